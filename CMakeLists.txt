@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.16)
+project(holdfast VERSION 0.1.0 LANGUAGES C DESCRIPTION "A terminal coding agent whose controls hold against a hostile model")
+
+option(BUILD_TESTING "Build the unit tests" ON)
+option(HOLDFAST_WERROR "Treat compiler warnings as errors" OFF)
+option(HOLDFAST_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Modules.cmake)
+
+# One static library for each module, so that tests/test_layering.py can see what each one calls.
+holdfast_module(base src/core/base LINKS PkgConfig::CJSON Crypto::PSA m)
+holdfast_module(proto src/core/proto LINKS hf_base)
+holdfast_module(os src/core/os LINKS hf_proto)
+holdfast_module(policy src/core/policy LINKS hf_proto PkgConfig::PCRE2)
+holdfast_module(audit src/core/audit LINKS hf_os)
+holdfast_module(store src/core/store LINKS hf_os hf_policy)
+holdfast_module(gate src/core/gate LINKS hf_audit hf_store)
+holdfast_module(agent src/core/agent LINKS hf_os)
+holdfast_module(evidence src/core/evidence LINKS hf_audit hf_store)
+holdfast_module(demo src/core/demo LINKS hf_os)
+
+holdfast_module(workspace src/sandbox/workspace LINKS hf_os hf_policy)
+holdfast_module(confine src/sandbox/confine LINKS hf_os ${HOLDFAST_SECCOMP})
+holdfast_module(sandbox src/sandbox/launch src/sandbox/probe LINKS hf_workspace hf_confine)
+
+holdfast_module(http src/net/http LINKS hf_os PkgConfig::CURL)
+holdfast_module(provider src/net/provider LINKS hf_proto)
+holdfast_module(tools src/tools LINKS hf_proto)
+
+holdfast_module(text src/ui/text LINKS hf_base PkgConfig::UTF8PROC PkgConfig::MD4C PkgConfig::GIT2)
+holdfast_module(view src/ui/view LINKS hf_proto hf_text)
+holdfast_module(panes src/ui/panes LINKS hf_view)
+holdfast_module(term src/ui/term LINKS hf_panes hf_os PkgConfig::NCURSES)
+holdfast_module(headless src/ui/headless LINKS hf_os hf_policy hf_text)
+holdfast_module(cli src/ui/cli LINKS hf_evidence)
+
+# The build tree has the install tree's shape, so the program finds its helpers and data the same way in both.
+holdfast_program(holdfast bin src LINKS ${HOLDFAST_MODULES})
+holdfast_program(holdfast-sandbox libexec/holdfast src/sandbox/helper LINKS hf_os ${HOLDFAST_SECCOMP})
+holdfast_program(holdfast-reader libexec/holdfast src/sandbox/reader LINKS hf_confine PkgConfig::PCRE2)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,17 @@
+/* The agent process: the turn loop. It holds one socket to the gate and no authority. */
+#pragma once
+
+#include "core/agent/tool.h"
+#include "core/os/channel.h"
+#include "core/proto/sandbox.h"
+
+struct wire_format;
+
+struct agent_parts {
+    const struct tool *const *tools;          /* ends with NULL */
+    const struct wire_format *const *formats; /* ends with NULL */
+    confine_function *confine;
+};
+
+/* Confines the process, then serves turns until the gate closes the channel. */
+void agent_run(struct channel *channel, const struct agent_parts *parts);

@@ -1,0 +1,18 @@
+/* The audit log: one hash-chained line for each audited event, holding only the fields that proto/event.h declares. */
+#pragma once
+
+#include "core/base/digest.h"
+#include "core/proto/event.h"
+
+struct audit;
+
+/* Creates `folder`/`run_id`.jsonl. */
+MUST_USE bool audit_open(struct audit **audit, const char *folder, const char *run_id, struct error *err);
+void audit_close(struct audit *audit);
+
+/* Appends the event's projection. A failure leaves no torn line, and a later record may succeed. */
+MUST_USE bool audit_record(struct audit *audit, const cJSON *event, struct error *err);
+/* Makes what has been recorded survive a power cut. */
+MUST_USE bool audit_sync(struct audit *audit, struct error *err);
+/* The SHA-256 of the last line. */
+const struct digest *audit_head(const struct audit *audit);

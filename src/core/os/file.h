@@ -1,0 +1,38 @@
+/* Descriptors and Holdfast's own files. Workspace files never come through here: see proto/workspace.h. */
+#pragma once
+
+#include "core/base/strings.h"
+
+#include <sys/types.h>
+
+/* Closes a descriptor variable when it leaves scope. Initialise it, with -1 if need be. */
+#define AUTO_FD CLEANUP(fd_close)
+
+/* Sets `*fd` to -1 and leaves errno alone. */
+void fd_close(int *fd);
+/* Hands the descriptor to the caller and leaves -1 behind. */
+int fd_take(int *fd);
+void fd_set_nonblocking(int fd);
+/* Both are close-on-exec and blocking. */
+MUST_USE bool fd_pipe(int ends[2], struct error *err);
+MUST_USE bool fd_socket_pair(int ends[2], struct error *err);
+
+/* `what` names the file in errors. */
+MUST_USE bool fd_read_all(struct buf *out, int fd, size_t cap, const char *what, struct error *err);
+/* Waits, even if `fd` is non-blocking. */
+MUST_USE bool fd_write_all(int fd, struct view bytes, const char *what, struct error *err);
+/* Appends a folder's entries, without "." and "..", sorted. */
+MUST_USE bool fd_list(struct strings *names, int folder, const char *what, struct error *err);
+
+/* Regular files only, so a FIFO cannot hang it. A missing file is ERROR_NOT_FOUND. */
+MUST_USE bool file_read(struct buf *out, const char *path, size_t cap, struct error *err);
+/* Synced, then renamed into place: a failure leaves the old content. */
+MUST_USE bool file_replace(const char *path, struct view content, mode_t mode, struct error *err);
+/* Creates the missing folders of `path` with mode 0700. */
+MUST_USE bool folder_create(const char *path, struct error *err);
+/* Removes `name` below `parent` with all that it holds, whatever its modes and depth, following no link. A missing
+ * name is no error. */
+MUST_USE bool tree_remove(int parent, const char *name, struct error *err);
+
+/* The running program's absolute path, or NULL. The caller frees it. */
+char *program_path(void);

@@ -1,0 +1,22 @@
+/* Starting programs, and keeping what this process holds from the ones that it starts. */
+#pragma once
+
+#include "core/base/error.h"
+
+#include <sys/types.h>
+
+struct spawn {
+    const char *path; /* absolute: PATH is never searched */
+    char *const *arguments;
+    char *const *environment; /* NULL for an empty one */
+    const int *fds;           /* fds[i] becomes descriptor i; -1 gives /dev/null */
+    size_t fd_count;          /* at least 3 */
+    bool keep_terminal;       /* otherwise it gets a process group of its own, away from the terminal's signals */
+};
+
+/* The child starts with default signal handling. Reap it with loop_child. */
+MUST_USE bool process_spawn(pid_t *pid, const struct spawn *spawn, struct error *err);
+/* Closes every descriptor from `first` up. */
+void process_close_from(int first);
+/* Refuses debuggers and core dumps, so that other programs of this user cannot read the process's memory. */
+void process_keep_private(void);

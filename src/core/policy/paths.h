@@ -1,0 +1,34 @@
+/* What a path is: the one answer that file tools, walks, the sandbox's masks and the gate all use. No I/O. */
+#pragma once
+
+#include "core/policy/policy.h"
+
+/* From strictest to loosest. */
+enum path_class {
+    PATH_DENIED,  /* not read, written or created */
+    PATH_HIDDEN,  /* not read, changed or removed; it may be created */
+    PATH_SEALED,  /* read, never written */
+    PATH_GUARDED, /* other programs later run it outside the sandbox, so a change always asks */
+    PATH_ORDINARY,
+};
+
+/* Every string is a name in the workspace, as in struct place. Zero is valid for all but `policy`. */
+struct path_rules {
+    const struct policy *policy;
+    struct strings own;    /* Holdfast's own folders that lie within the workspace: denied */
+    struct strings sealed; /* beyond the policy files that are known by name: a --policy file, a linked one's target */
+    struct strings
+        guarded; /* beyond the built-in list: folders on the user's PATH, hook folders, included git config */
+};
+
+/* Frees the lists; the policy is lent. */
+void path_rules_free(struct path_rules *rules);
+
+/* The class of `name`, its parents' rules included. `why`, unless NULL, is filled for all but PATH_ORDINARY.
+ * Under `paths.allow`, a folder that could hold an allowed path is not denied, so that a walk can pass through it. */
+enum path_class path_classify(const struct path_rules *rules, const char *name, bool folder, struct ruling *why);
+
+static inline bool path_is_readable(enum path_class class)
+{
+    return class >= PATH_SEALED;
+}

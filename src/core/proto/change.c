@@ -1,0 +1,48 @@
+#include "core/proto/change.h"
+
+#include <stdlib.h>
+
+void place_free(struct place *place)
+{
+    free(place->relative);
+    free(place->name);
+    *place = (struct place){0};
+}
+
+struct place place_copy(const struct place *place)
+{
+    return (struct place){place->root, string_copy(place->relative), string_copy(place->name), place->folder};
+}
+
+void changes_free(struct changes *changes)
+{
+    for (size_t i = 0; i < changes->count; i++) {
+        place_free(&changes->items[i].place);
+        buf_free(&changes->items[i].content);
+    }
+    free(changes->items);
+    *changes = (struct changes){0};
+}
+
+static void describe_node(cJSON *parent, const char *name, const struct node *node)
+{
+    static const char *const kinds[] = {"absent", "file", "link", "folder"};
+    cJSON *json = json_set(parent, name, json_new_object());
+    json_set_string(json, "kind", kinds[node->kind]);
+    if (node->kind == NODE_ABSENT)
+        return;
+    AUTO_FREE char *mode = string_format("%04o", node->mode);
+    json_set_string(json, "mode", mode);
+    json_set_integer(json, "size", (int64_t)node->size);
+    if (node->digest.hex[0])
+        json_set_string(json, "sha256", node->digest.hex);
+}
+
+void change_describe(cJSON *json, const struct change *change)
+{
+    const char *verb = change->before.kind == NODE_ABSENT ? "added" : "modified";
+    json_set_view(json, "path", view_of(change->place.name));
+    json_set_string(json, "change", change->after.kind == NODE_ABSENT ? "removed" : verb);
+    describe_node(json, "before", &change->before);
+    describe_node(json, "after", &change->after);
+}

@@ -1,0 +1,31 @@
+/* The closed set of things that Holdfast can do to the world. Policy judges these and nothing else. */
+#pragma once
+
+#include "core/proto/change.h"
+#include "core/proto/url.h"
+
+enum effect_kind {
+    EFFECT_NONE, /* always denied */
+    EFFECT_READ,
+    EFFECT_LIST,
+    EFFECT_SEARCH,
+    EFFECT_WRITE,
+    EFFECT_REMOVE,
+    EFFECT_EXECUTE,
+    EFFECT_FEED,
+    EFFECT_MODEL,
+    EFFECT_HTTP,
+};
+
+/* Everything in it is lent by whoever holds the action. */
+struct effect {
+    enum effect_kind kind;
+    const struct place *place;   /* read, list, search, write, remove */
+    const struct change *change; /* write, remove */
+    const char *text;            /* search: the pattern; execute: the command line; model: the model's id */
+    const struct url *url;       /* model, http */
+};
+
+const char *effect_kind_name(enum effect_kind kind);
+/* The effect as events carry it. */
+NEVER_NULL cJSON *effect_describe(const struct effect *effect);

@@ -1,0 +1,61 @@
+/* The one event stream. Every client, the journal and the audit log consume it. docs/events.md gives the fields. */
+#pragma once
+
+#include "core/proto/message.h"
+
+enum event_trait {
+    EVENT_BY_AGENT = 1 << 0, /* the agent may send it; all others only the gate can make */
+    EVENT_INTERNAL = 1 << 1, /* journalled, but no part of the public `stream-json` */
+};
+
+/* The last column is the audit log's projection: the only fields that it keeps, or NULL if the event is not audited.
+ * `a.b` is member b of the object a, or of each object in the list a. A field marked `#` is kept as its size and a
+ * salted digest; one marked `+` likewise, and also in full under `audit.detail: "full"`. */
+#define EVENT_KINDS(X)                                                                                                 \
+    X(EVENT_RUN_START, "run_start", 0,                                                                                 \
+      "version run_id session_id command workspace mode provider model origin network policy_hash layers.name "        \
+      "layers.path layers.sha256")                                                                                     \
+    X(EVENT_SETTINGS, "settings", 0, "mode provider model origin client")                                              \
+    X(EVENT_TURN_START, "turn_start", 0, "turn #text")                                                                 \
+    X(EVENT_ASSISTANT_TEXT, "assistant_text", EVENT_BY_AGENT, NULL)                                                    \
+    X(EVENT_REASONING, "reasoning", EVENT_BY_AGENT, NULL)                                                              \
+    X(EVENT_TOOL_CALL, "tool_call", 0, "call tool #arguments")                                                         \
+    X(EVENT_DECISION, "decision", 0,                                                                                   \
+      "action parent call tool hash verdict rule layer effects.kind effects.path effects.host effects.port "           \
+      "effects.model +effects.command #effects.pattern #effects.url")                                                  \
+    X(EVENT_POLICY_VIOLATION, "policy_violation", 0, "action call tool kind rule layer path host +command")            \
+    X(EVENT_CONTENT, "content", EVENT_INTERNAL, NULL)                                                                  \
+    X(EVENT_APPROVAL_REQUEST, "approval_request", 0, "request action hash rule")                                       \
+    X(EVENT_APPROVAL, "approval", 0, "request action hash answer client #note")                                        \
+    X(EVENT_EXEC_START, "exec_start", 0, "action call +command access network")                                        \
+    X(EVENT_EXEC_OUTPUT, "exec_output", 0, NULL)                                                                       \
+    X(EVENT_EXEC_END, "exec_end", 0, "action outcome exit_code duration_ms output_bytes")                              \
+    X(EVENT_FILE_CHANGE, "file_change", 0,                                                                             \
+      "action path change before.kind before.mode before.sha256 after.kind after.mode after.sha256 direct")            \
+    X(EVENT_EGRESS, "egress", 0, "action boundary host port status outcome bytes_sent bytes_received")                 \
+    X(EVENT_BOUNDARY, "boundary", 0, "id status mechanism")                                                            \
+    X(EVENT_TOOL_RESULT, "tool_result", 0, "call ok #text")                                                            \
+    X(EVENT_USAGE, "usage", EVENT_BY_AGENT, "input_tokens output_tokens")                                              \
+    X(EVENT_HISTORY, "history", EVENT_BY_AGENT | EVENT_INTERNAL, NULL)                                                 \
+    X(EVENT_NOTICE, "notice", EVENT_BY_AGENT, NULL)                                                                    \
+    X(EVENT_ERROR, "error", 0, "action kind #message")                                                                 \
+    X(EVENT_TURN_END, "turn_end", 0, "turn stop_reason")                                                               \
+    X(EVENT_RESULT, "result", 0, "ok stop_reason tool_calls denied")
+
+enum event_kind {
+#define X(symbol, name, traits, audited) symbol,
+    EVENT_KINDS(X)
+#undef X
+};
+
+struct event_descriptor {
+    enum event_kind kind;
+    unsigned traits;
+    const char *name;
+    const char *audited;
+};
+
+NEVER_NULL const struct event_descriptor *event_describe(enum event_kind kind);
+/* By the message's `type`; NULL if it is no event. */
+const struct event_descriptor *event_of(const cJSON *json);
+NEVER_NULL cJSON *event_new(enum event_kind kind);

@@ -1,0 +1,33 @@
+/* The command line, parsed. src/ui/cli fills it in. Strings are lent by argv; NULL and 0 mean "not given". */
+#pragma once
+
+#include "core/base/strings.h"
+#include "core/proto/names.h"
+
+enum command {
+    COMMAND_INTERACTIVE,
+    COMMAND_RUN,
+    COMMAND_EXEC,
+    COMMAND_DEMO,
+    COMMAND_REPORT_VERIFY,
+    COMMAND_HELP,
+    COMMAND_VERSION,
+};
+
+enum output { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_STREAM_JSON };
+
+struct options {
+    enum command command;
+    const char *name; /* the command's own words, such as "report verify"; for COMMAND_HELP, the one asked about */
+    struct strings operands; /* the prompt's words, exec's command, or what a command acts on */
+    const char *folder;
+    const char *provider;
+    const char *model;
+    const char *base_url;
+    const char *api;  /* one of api_names */
+    const char *mode; /* one of mode_names */
+    struct strings policies;
+    enum output output;
+    int64_t timeout_s;
+    int64_t max_turns; /* model requests in one turn */
+};

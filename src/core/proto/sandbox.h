@@ -1,0 +1,84 @@
+/* The table through which the gate runs programs. src/sandbox fills it in, with one backend for each platform.
+ * There is no way to run a program unconfined: where confinement fails, the program does not start. */
+#pragma once
+
+#include "core/proto/names.h"
+#include "core/proto/workspace.h"
+
+struct sandbox;
+struct process;
+
+/* Lent for as long as the sandbox is open. */
+struct sandbox_setup {
+    struct loop *loop;
+    const struct layout *layout;
+    const struct path_rules *rules;
+    const char *helpers;               /* the folder of holdfast-sandbox */
+    const char *scratch;               /* this run's private folder; removed when the run ends */
+    const char *caches;                /* this workspace's lasting cache folders go below here */
+    const struct strings *own_folders; /* Holdfast's config, state and runtime folders: in no mount */
+    const struct strings *readable;    /* further host paths that the user made readable */
+    const struct strings *variables;   /* further variables that the user passes, as NAME or NAME=value */
+};
+
+enum access {
+    ACCESS_READ_ONLY,
+    ACCESS_DIRECT, /* writable, but for sealed and guarded paths and git directories */
+};
+
+struct launch {
+    const char *command; /* a shell command line, run in the starting folder with empty input and no terminal */
+    enum access access;
+    bool git_writable; /* under ACCESS_DIRECT: the person approved this command for git directories */
+    bool keep_caches;
+    int64_t timeout_ms;
+};
+
+enum outcome { OUTCOME_NOT_RUN, OUTCOME_EXITED, OUTCOME_TIMED_OUT, OUTCOME_STOPPED };
+
+struct ending {
+    enum outcome outcome;
+    int exit_code;          /* 128 + N for signal N */
+    struct error failure;   /* why it was not run, with the remedy */
+    struct changes changes; /* under ACCESS_DIRECT, what a scan found changed afterwards; without content */
+};
+
+struct process_handlers {
+    void (*output)(void *context, int stream, struct view bytes); /* stream 1 or 2 */
+    /* Once, after all output, when no process of the sandbox is left. The process is freed when this returns. */
+    void (*ended)(void *context, struct ending *ending);
+};
+
+/* One live probe: an attempt that a guard should refuse, and the same attempt without the guard. */
+struct probe_result {
+    const char *boundary; /* the id of the boundary that it speaks for */
+    const char *name;
+    const char *attempt; /* what was tried, in words */
+    bool refused;
+    bool control_passed;
+    char detail[256]; /* what was observed */
+};
+
+/* `failure` is NULL unless the sandbox could not be started at all. */
+typedef void probes_done(void *context, const struct probe_result *results, size_t count, const struct error *failure);
+
+struct sandbox_ops {
+    const char *mechanism; /* in a few words */
+    /* Cheap, and starts nothing. What is missing shows when a command or a probe needs it. */
+    struct sandbox *(*open)(const struct sandbox_setup *setup);
+    /* Ends every process and waits until they are gone, without calling handlers. */
+    void (*close)(struct sandbox *sandbox);
+
+    /* No handler is called from within any of these. */
+    void (*probe)(struct sandbox *sandbox, probes_done *done, void *context);
+    struct process *(*launch)(struct sandbox *sandbox, const struct launch *launch,
+                              const struct process_handlers *handlers, void *context, struct error *err);
+    void (*stop)(struct process *process);
+    /* Stops reading output for a while, so that a slow client slows the command and memory stays flat. */
+    void (*pause)(struct process *process, bool paused);
+};
+
+enum role { ROLE_AGENT, ROLE_UI, ROLE_READER };
+
+/* Confines the calling process for good: it can no longer open, connect, execute, fork or signal another. */
+typedef bool confine_function(enum role role, struct error *err);

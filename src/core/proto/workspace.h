@@ -1,0 +1,78 @@
+/* The table through which the gate reaches workspace files. src/sandbox/workspace fills it in.
+ * The backend judges nothing but what a walk leaves out: it resolves, and does what the gate has decided. All access is
+ * relative to a root's descriptor and follows no link, so a link swapped in after the decision leads nowhere. */
+#pragma once
+
+#include "core/proto/change.h"
+
+struct loop;
+struct path_rules;
+struct workspace;
+struct walk;
+
+enum { WORKSPACE_MAX_ROOTS = 3 };
+/* The largest file that is read or written whole. */
+#define WORKSPACE_MAX_FILE MIB(16)
+
+struct root {
+    const char *path;   /* absolute, with no link in it */
+    const char *prefix; /* "" for the work tree; ".git" or ".git/worktrees/NAME" for a git directory outside it */
+    int fd;
+};
+
+/* Found once at the start, without a git library and without believing what the repository says of itself: a git
+ * directory outside the work tree counts only if it points back. */
+struct layout {
+    struct root roots[WORKSPACE_MAX_ROOTS]; /* the work tree first */
+    size_t root_count;
+    const char *start; /* the starting folder, relative to the work tree; "" if they are the same */
+    bool repository;
+    const char *branch; /* from HEAD, or NULL; outside text */
+};
+
+struct reading {
+    struct buf bytes;
+    struct node node;    /* it has a digest only if `bytes` is the whole file */
+    uint64_t first_line; /* the line, from 1, that `bytes` starts with */
+    size_t gap_at;       /* in a file too large to read whole: the offset in `bytes` at which its tail begins */
+};
+
+struct walk_request {
+    const struct place *start; /* a folder or a file */
+    const char *glob;          /* gitignore syntax, from `start`; NULL for every file */
+    const char *pattern;       /* PCRE2; NULL lists names and reads nothing */
+    const struct path_rules *rules;
+};
+
+/* `text` has one name a line, or "name:line:text" a match, sorted and capped, and says so where it was cut.
+ * `failure` is NULL on success. The walk is freed when this returns. */
+typedef void walk_done(void *context, struct view text, const struct error *failure);
+
+struct workspace_ops {
+    /* `helpers` is the folder of holdfast-reader. A missing folder is ERROR_USAGE. */
+    bool (*open)(struct workspace **workspace, const char *folder, const char *helpers, struct error *err);
+    void (*close)(struct workspace *workspace);
+    const struct layout *(*layout)(const struct workspace *workspace);
+
+    /* `path` is absolute or relative to the work tree, and need not exist. Links that stay inside are resolved, the
+     * last component's only if `follow`. A path that leaves every root is ERROR_DENIED. */
+    bool (*resolve)(struct workspace *workspace, struct place *place, const char *path, bool follow, struct error *err);
+    /* What stands there now, with its digest; NODE_ABSENT if nothing does. */
+    bool (*examine)(struct workspace *workspace, struct node *node, const struct place *place, struct error *err);
+    /* A regular file, or a link's target. `from_line` matters only beyond WORKSPACE_MAX_FILE, where the result is a
+     * window from that line and the file's tail. A file that is a hard link to one that `rules` keep from being read
+     * is ERROR_DENIED. */
+    bool (*read)(struct workspace *workspace, struct reading *reading, const struct place *place, uint64_t from_line,
+                 const struct path_rules *rules, struct error *err);
+
+    /* Lists or searches in slices on the loop, leaving out .git, what git ignores and what the rules keep from being
+     * read. `done` is never called from within `walk`, nor after `cancel_walk`. */
+    struct walk *(*walk)(struct workspace *workspace, struct loop *loop, const struct walk_request *request,
+                         walk_done *done, void *context, struct error *err);
+    void (*cancel_walk)(struct walk *walk);
+
+    /* The one function that changes the workspace: all of `changes` or none. ERROR_STALE unless each place still
+     * holds its `before`. It creates missing parents, and first copies what it replaces into the folder `keep`, named
+     * by digest. A new file's mode is reduced by the umask. */
+    bool (*land)(struct workspace *workspace, const struct changes *changes, const char *keep, struct error *err);
+};

@@ -1,0 +1,19 @@
+/* The user's config.json. It is the person's own word, so it may grant; nothing in a repository can. */
+#pragma once
+
+#include "core/base/json.h"
+
+struct config {
+    char *path;
+    cJSON *json;              /* validated: every key is known and of its type. An empty object if there is no file */
+    struct strings readable;  /* `readablePaths`, absolute, with ~ expanded */
+    struct strings variables; /* `variables` */
+};
+
+/* An invalid file is ERROR_USAGE, with file, line and cause. */
+MUST_USE bool config_load(struct config *config, const char *config_folder, const char *home, struct error *err);
+void config_free(struct config *config);
+/* Makes an endpoint the default, in the file and in `config`, and keeps all else that the file holds. Exactly one of
+ * `provider` and `base_url` is given. */
+MUST_USE bool config_save_endpoint(struct config *config, const char *provider, const char *base_url, const char *model,
+                                   struct error *err);

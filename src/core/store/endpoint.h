@@ -1,0 +1,25 @@
+/* The model endpoint: which one the flags and the config name, and its key. Only the gate holds one of these. */
+#pragma once
+
+#include "core/proto/options.h"
+#include "core/proto/url.h"
+#include "core/store/config.h"
+
+struct endpoint {
+    char *provider; /* a built-in provider's name, a profile's, or "custom" for --base-url */
+    bool built_in;  /* `provider` is a built-in one, at its own origin */
+    char *model;
+    enum api api;
+    struct url url;         /* where model requests go */
+    struct buf key;         /* empty if there is none */
+    struct strings headers; /* for its origin alone: the key's, and any that the API requires */
+};
+
+/* ERROR_NOT_FOUND if neither flags nor config name an endpoint; ERROR_USAGE if they name one that cannot work (no such
+ * provider, no model, no key, a bad URL). Both say what to do. */
+MUST_USE bool endpoint_choose(struct endpoint *endpoint, const struct options *options, const struct config *config,
+                              struct error *err);
+/* Wipes the key. */
+void endpoint_free(struct endpoint *endpoint);
+/* For the first-run screen: a new list of {provider, base_url, key_variable, key_set, local}. */
+NEVER_NULL cJSON *endpoint_offers(void);

@@ -1,0 +1,18 @@
+/* The journal: a run's whole event stream, private to the user. Replay and resume read it. One JSON line an event,
+ * after a first line that carries the format's version. */
+#pragma once
+
+#include "core/proto/event.h"
+
+struct journal;
+
+MUST_USE bool journal_open(struct journal **journal, const char *folder, const char *run_id, struct error *err);
+void journal_close(struct journal *journal);
+/* The line is in the kernel when this returns, so it survives `kill -9`. A failure leaves no torn line. */
+MUST_USE bool journal_append(struct journal *journal, const cJSON *event, struct view body, struct error *err);
+
+/* Return false to stop early. */
+typedef bool journal_visitor(void *context, const struct message *event);
+/* Streams the events in order. A torn last line is skipped. */
+MUST_USE bool journal_read(const char *folder, const char *run_id, journal_visitor *visit, void *context,
+                           struct error *err);

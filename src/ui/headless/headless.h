@@ -1,0 +1,9 @@
+/* The client of `run` and `exec`: events to standard output and standard error. It never approves. */
+#pragma once
+
+#include "core/os/channel.h"
+#include "core/proto/options.h"
+#include "core/proto/sandbox.h"
+
+/* Runs in the ui process until the gate closes the channel. */
+void headless_run(struct channel *channel, const struct options *options, confine_function *confine);

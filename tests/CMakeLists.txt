@@ -1,0 +1,18 @@
+# Each unit/test_NAME.c is one cmocka program. They all link unit/support and every module.
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB support CONFIGURE_DEPENDS unit/support/*.c)
+add_library(test_support STATIC ${support})
+target_include_directories(test_support PUBLIC unit)
+target_compile_options(test_support PUBLIC -Wall -Wextra -Wno-unused-parameter)
+target_compile_definitions(test_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
+                                               HELPERS_FOLDER="${PROJECT_BINARY_DIR}/libexec/holdfast")
+target_link_libraries(test_support PUBLIC ${HOLDFAST_MODULES} PkgConfig::CMOCKA)
+
+file(GLOB programs CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source ${programs})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
