@@ -43,6 +43,8 @@ void line_fill(struct line *line, struct style style, const char *filler, size_t
 /* Shortens the line to at most `cells`, ending it with an ellipsis. True if anything was cut. */
 bool line_clip(struct line *line, size_t cells);
 struct view line_span_text(const struct line *line, size_t index);
+/* The index of the span that holds the byte at `offset`; `span_count` beyond the end. */
+size_t line_span_at(const struct line *line, size_t offset);
 
 void lines_free(struct lines *lines);
 /* A new, empty last line. Earlier pointers into `lines` go stale. */

@@ -1,4 +1,4 @@
-/* Markdown to styled rows, through md4c. Nothing is hidden: HTML shows as text, and a link shows where it leads. */
+/* Markdown to styled rows, through md4c. HTML shows as text, and a link shows where it leads. */
 #pragma once
 
 #include "ui/text/line.h"

@@ -1,6 +1,6 @@
 /* A command's output as styled lines. It keeps text colours and emphasis, and a carriage return starts its line again,
- * as progress meters expect. Any other control is made visible, so output cannot move the cursor, erase an earlier line
- * or conceal itself. The result does not depend on how the bytes were split. */
+ * as progress meters expect. Any other control is made visible, so output cannot move the cursor or erase an earlier
+ * line. The result does not depend on how the bytes were split. */
 #pragma once
 
 #include "ui/text/line.h"
@@ -14,7 +14,7 @@ struct transcript {
     struct line current; /* the unfinished line, as last drawn */
     struct buf raw;      /* its bytes */
     struct style style;  /* at its start */
-    bool returned;       /* a carriage return has come, and no text since */
+    struct line earlier; /* what it held before a carriage return; shown until there is new text */
 };
 
 #define AUTO_TRANSCRIPT CLEANUP(transcript_free)

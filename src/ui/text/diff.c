@@ -1,0 +1,90 @@
+#include "ui/text/diff.h"
+
+#include <git2.h>
+#include <stdlib.h>
+
+void diff_prepare(void)
+{
+    /* Only the first call does anything. If it fails, so does each diff, with a message. */
+    git_libgit2_init();
+}
+
+void diff_free(struct diff *diff)
+{
+    for (size_t i = 0; i < diff->hunk_count; i++) {
+        for (size_t j = 0; j < diff->hunks[i].line_count; j++)
+            buf_free(&diff->hunks[i].lines[j].text);
+        free(diff->hunks[i].lines);
+    }
+    free(diff->hunks);
+    *diff = (struct diff){0};
+}
+
+static void add_line(struct diff *diff, struct diff_hunk *hunk, const git_diff_line *source)
+{
+    bool added = source->origin == GIT_DIFF_LINE_ADDITION;
+    bool removed = source->origin == GIT_DIFF_LINE_DELETION;
+    /* The others are remarks about a last newline, which each line's own ending records. */
+    if (!added && !removed && source->origin != GIT_DIFF_LINE_CONTEXT)
+        return;
+    struct diff_line *line = ARRAY_PUSH(hunk->lines, hunk->line_count);
+    line->kind = added ? DIFF_ADDED : removed ? DIFF_REMOVED : DIFF_CONTEXT;
+    line->old_number = added ? 0 : (size_t)source->old_lineno;
+    line->new_number = removed ? 0 : (size_t)source->new_lineno;
+    diff->added += added;
+    diff->removed += removed;
+
+    static const size_t ending_bytes[] = {[DIFF_LF] = 1, [DIFF_CRLF] = 2, [DIFF_NO_NEWLINE] = 0};
+    struct view text = {source->content, source->content_len};
+    line->ending = view_ends(text, "\r\n") ? DIFF_CRLF : view_ends(text, "\n") ? DIFF_LF : DIFF_NO_NEWLINE;
+    buf_append(&line->text, view_slice(text, 0, text.len - ending_bytes[line->ending]));
+}
+
+static bool add_hunk(struct diff *diff, git_patch *patch, size_t index)
+{
+    const git_diff_hunk *source;
+    size_t count;
+    if (git_patch_get_hunk(&source, &count, patch, index) < 0)
+        return false;
+    struct diff_hunk *hunk = ARRAY_PUSH(diff->hunks, diff->hunk_count);
+    hunk->old_start = (size_t)source->old_start;
+    hunk->old_count = (size_t)source->old_lines;
+    hunk->new_start = (size_t)source->new_start;
+    hunk->new_count = (size_t)source->new_lines;
+    for (size_t i = 0; i < count; i++) {
+        const git_diff_line *line;
+        if (git_patch_get_line_in_hunk(&line, patch, index, i) < 0)
+            return false;
+        add_line(diff, hunk, line);
+    }
+    return true;
+}
+
+static bool add_hunks(struct diff *diff, struct view before, struct view after)
+{
+    git_diff_options options;
+    if (git_libgit2_init() < 0 || git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION) < 0)
+        return false;
+    /* libgit2's own guess would let a few odd bytes hide a script's text from the approver. */
+    options.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC;
+    git_patch *patch = NULL;
+    bool ok = git_patch_from_buffers(&patch, before.data, before.len, NULL, after.data, after.len, NULL, &options) == 0;
+    for (size_t i = 0; ok && i < git_patch_num_hunks(patch); i++)
+        ok = add_hunk(diff, patch, i);
+    git_patch_free(patch);
+    return ok;
+}
+
+bool diff_compute(struct diff *diff, struct view before, struct view after, struct error *err)
+{
+    *diff = (struct diff){.old_size = before.len, .new_size = after.len};
+    if (view_equal(before, after))
+        return true;
+    diff->binary = view_find_byte(before, '\0') != NOT_FOUND || view_find_byte(after, '\0') != NOT_FOUND;
+    if (diff->binary || add_hunks(diff, before, after))
+        return true;
+    diff_free(diff);
+    const git_error *cause = git_error_last();
+    return error_set(err, ERROR_FAILED, "cannot compare the two versions: %s",
+                     cause ? cause->message : "libgit2 did not start");
+}

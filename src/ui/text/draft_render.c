@@ -1,0 +1,103 @@
+#include "ui/text/draft.h"
+
+#include "ui/text/cells.h"
+
+/* A row shows bytes `start` to `end`. The caret is in it from `start` until just before `next`. */
+struct draft_row {
+    size_t start, end, next;
+};
+
+static void add_cluster(struct line *line, struct view cluster)
+{
+    line_add(line, STYLE(TONE_PLAIN), cluster.data[0] == '\t' ? VIEW("    ") : cluster);
+}
+
+/* The cluster at `at`, with the cells that it takes once tabs and escapes are drawn. */
+static struct cluster shown_cluster(struct view text, size_t at)
+{
+    struct cluster cluster = cells_cluster(view_from(text, at));
+    if (cluster.len == 1 && cluster.cells == 1)
+        return cluster;
+    AUTO_LINE struct line line = {0};
+    add_cluster(&line, view_slice(text, at, at + cluster.len));
+    return (struct cluster){cluster.len, line.cells};
+}
+
+/* The last column stays free for the caret. */
+static struct draft_row row_at(struct view text, size_t start, size_t width)
+{
+    size_t after_space = start;
+    size_t used = 0;
+    size_t at = start;
+    while (at < text.len && text.data[at] != '\n') {
+        struct cluster cluster = shown_cluster(text, at);
+        if (used + cluster.cells >= width && at > start) {
+            size_t end = after_space > start ? after_space : at;
+            return (struct draft_row){start, end, end};
+        }
+        if (text.data[at] == ' ')
+            after_space = at + cluster.len;
+        used += cluster.cells;
+        at += cluster.len;
+    }
+    return (struct draft_row){start, at, at + 1};
+}
+
+static size_t column_of(struct view text, struct draft_row row, size_t offset)
+{
+    size_t column = 0;
+    for (size_t at = row.start; at < offset;) {
+        struct cluster cluster = shown_cluster(text, at);
+        column += cluster.cells;
+        at += cluster.len;
+    }
+    return column;
+}
+
+static size_t offset_of(struct view text, struct draft_row row, size_t column)
+{
+    size_t at = row.start;
+    while (at < row.end) {
+        struct cluster cluster = shown_cluster(text, at);
+        if (cluster.cells > column || at + cluster.len >= row.next)
+            break;
+        column -= cluster.cells;
+        at += cluster.len;
+    }
+    return at;
+}
+
+bool draft_move_row(struct draft *draft, bool down, size_t width)
+{
+    struct view text = buf_view(&draft->text);
+    struct draft_row row = row_at(text, 0, width);
+    struct draft_row above = row;
+    while (draft->caret >= row.next) {
+        above = row;
+        row = row_at(text, row.next, width);
+    }
+    if (down ? row.next > text.len : row.start == 0)
+        return false;
+    draft->caret = offset_of(text, down ? row_at(text, row.next, width) : above, column_of(text, row, draft->caret));
+    return true;
+}
+
+struct caret draft_render(struct lines *out, const struct draft *draft, size_t width)
+{
+    struct view text = buf_view(&draft->text);
+    struct caret caret = {0};
+    width = size_max(width, 1);
+    for (size_t start = 0, index = 0; start <= text.len; index++) {
+        struct draft_row row = row_at(text, start, width);
+        struct line *line = lines_add(out);
+        for (size_t at = row.start, length; at < row.end; at += length) {
+            length = cells_cluster(view_from(text, at)).len;
+            add_cluster(line, view_slice(text, at, at + length));
+        }
+        line_clip(line, width);
+        if (draft->caret >= row.start && draft->caret < row.next)
+            caret = (struct caret){index, size_min(column_of(text, row, draft->caret), width - 1)};
+        start = row.next;
+    }
+    return caret;
+}
