@@ -4,13 +4,17 @@
 #include "core/base/digest.h"
 #include "core/proto/event.h"
 
+enum { AUDIT_FORMAT = 1 };
+
 struct audit;
 
 /* Creates `folder`/`run_id`.jsonl. */
 MUST_USE bool audit_open(struct audit **audit, const char *folder, const char *run_id, struct error *err);
 void audit_close(struct audit *audit);
+/* Writes the salt of the log's digests to `folder`/RUN, so that the user can later show what a digest stands for. */
+MUST_USE bool audit_save_salt(const struct audit *audit, const char *folder, struct error *err);
 
-/* Appends the event's projection. A failure leaves no torn line, and a later record may succeed. */
+/* Appends the event's projection, if it has one. A failure leaves no torn line, and a later record may succeed. */
 MUST_USE bool audit_record(struct audit *audit, const cJSON *event, struct error *err);
 /* Makes what has been recorded survive a power cut. */
 MUST_USE bool audit_sync(struct audit *audit, struct error *err);

@@ -26,6 +26,7 @@ struct http_head {
     const char *redirect; /* the absolute URL, if this is a redirect */
 };
 
+/* Bytes of the two bodies. */
 struct http_totals {
     uint64_t sent;
     uint64_t received;

@@ -5,6 +5,7 @@
 
 struct config {
     char *path;
+    char *home;
     cJSON *json;              /* validated: every key is known and of its type. An empty object if there is no file */
     struct strings readable;  /* `readablePaths`, absolute, with ~ expanded */
     struct strings variables; /* `variables` */
@@ -13,6 +14,9 @@ struct config {
 /* An invalid file is ERROR_USAGE, with file, line and cause. */
 MUST_USE bool config_load(struct config *config, const char *config_folder, const char *home, struct error *err);
 void config_free(struct config *config);
+/* A path as the file gives it, made absolute: `~` is the home folder, and a relative one starts at the file's folder.
+ * The caller frees it. */
+NEVER_NULL char *config_expand_path(const struct config *config, const char *path);
 /* Makes an endpoint the default, in the file and in `config`, and keeps all else that the file holds. Exactly one of
  * `provider` and `base_url` is given. */
 MUST_USE bool config_save_endpoint(struct config *config, const char *provider, const char *base_url, const char *model,

@@ -9,6 +9,7 @@ struct folders {
     char *state;   /* $XDG_STATE_HOME/holdfast */
     char *audit;   /* below state */
     char *journal; /* below state */
+    char *salts;   /* below state: for each run, the salt of its audit log's digests */
     char *objects; /* below state: old file contents, by digest */
     char *scratch; /* below state: one folder for each live run */
     char *caches;  /* below state: one folder for each workspace */

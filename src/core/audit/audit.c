@@ -1,0 +1,120 @@
+#include "core/audit/audit.h"
+
+#include "core/audit/projection.h"
+#include "core/base/encoding.h"
+#include "core/os/clock.h"
+#include "core/os/file.h"
+#include "core/os/lines.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct audit {
+    struct line_file file;
+    int folder; /* open until the file's name in it has been synced */
+    char *run_id;
+    struct buf salt; /* hexadecimal */
+    int64_t records;
+    struct digest head;
+};
+
+bool audit_open(struct audit **audit, const char *folder, const char *run_id, struct error *err)
+{
+    AUTO_FREE char *path = string_format("%s/%s.jsonl", folder, run_id);
+    AUTO_FD int parent = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct line_file file = {0};
+    *audit = NULL;
+    if (parent < 0)
+        return error_errno(err, "cannot create the audit log in %s", folder);
+    if (!line_file_create(&file, path, err))
+        return error_prefix(err, "the audit log");
+    *audit = memory_new(1, sizeof **audit);
+    **audit = (struct audit){
+        .file = file, .folder = fd_take(&parent), .run_id = string_copy(run_id), .head = digest_of(view_of(run_id))};
+    char salt[DIGEST_BYTES];
+    random_fill(salt, sizeof salt);
+    encoding_hex(&(*audit)->salt, (struct view){salt, sizeof salt});
+    return true;
+}
+
+void audit_close(struct audit *audit)
+{
+    if (!audit)
+        return;
+    /* An empty log would read as one that someone had emptied. */
+    if (audit->records == 0)
+        unlink(audit->file.path);
+    line_file_close(&audit->file);
+    fd_close(&audit->folder);
+    buf_wipe(&audit->salt);
+    free(audit->run_id);
+    free(audit);
+}
+
+bool audit_save_salt(const struct audit *audit, const char *folder, struct error *err)
+{
+    AUTO_FREE char *path = string_format("%s/%s", folder, audit->run_id);
+    AUTO_FREE char *line = string_format("{\"format\":%d,\"salt\":\"%s\"}\n", AUDIT_FORMAT, buf_string(&audit->salt));
+    CLEANUP(line_file_close) struct line_file file = {0};
+    return line_file_create(&file, path, err) && line_file_append(&file, view_of(line), err);
+}
+
+static cJSON *new_record(const struct audit *audit, const char *type, const char *time)
+{
+    struct timestamp now = clock_timestamp(clock_wall_ms());
+    cJSON *record = json_new_object();
+    json_set_integer(record, "seq", audit->records);
+    json_set_string(record, "ts", time ? time : now.text);
+    json_set_string(record, "type", type);
+    json_set_string(record, "prev", audit->head.hex);
+    return record;
+}
+
+static bool append(struct audit *audit, cJSON *record, struct error *err)
+{
+    if (audit->records == 0) {
+        json_set_integer(record, "format", AUDIT_FORMAT);
+        json_set_string(record, "run_id", audit->run_id);
+    }
+    AUTO_BUF struct buf line = {0};
+    json_write(&line, record);
+    /* A line beyond the verifier's limits would read as tampering. */
+    if (!json_validate(buf_view(&line), err))
+        return false;
+    struct digest head = digest_of(buf_view(&line));
+    buf_append_byte(&line, '\n');
+    if (!line_file_check(&audit->file, err) || !line_file_append(&audit->file, buf_view(&line), err))
+        return false;
+    audit->head = head;
+    audit->records++;
+    return true;
+}
+
+bool audit_record(struct audit *audit, const cJSON *event, struct error *err)
+{
+    const struct event_descriptor *descriptor = event_of(event);
+    if (!descriptor)
+        return error_set(err, ERROR_INVALID, "the audit log has no record of type \"%s\"", json_text(event, "type"));
+    if (!descriptor->audited)
+        return true;
+    const char *time = descriptor->traits & EVENT_BY_AGENT ? NULL : json_string(event, "ts");
+    AUTO_JSON cJSON *record = new_record(audit, descriptor->name, time);
+    projection_add(record, event, descriptor, buf_view(&audit->salt));
+    return append(audit, record, err) || error_prefix(err, "the audit log");
+}
+
+bool audit_sync(struct audit *audit, struct error *err)
+{
+    /* EINVAL: this file system cannot sync a folder. */
+    if (fsync(audit->file.fd) != 0 || (audit->folder >= 0 && fsync(audit->folder) != 0 && errno != EINVAL))
+        return error_errno(err, "cannot sync the audit log %s", audit->file.path);
+    fd_close(&audit->folder);
+    return true;
+}
+
+const struct digest *audit_head(const struct audit *audit)
+{
+    return &audit->head;
+}

@@ -1,0 +1,8 @@
+/* What the audit log keeps of an event: the fields that proto/event.h declares for it, and nothing else. */
+#pragma once
+
+#include "core/proto/event.h"
+
+/* Adds those fields to `record`. A private one becomes {"bytes", "digest"}, the SHA-256 of `salt` and then the value.
+ */
+void projection_add(cJSON *record, const cJSON *event, const struct event_descriptor *descriptor, struct view salt);

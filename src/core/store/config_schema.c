@@ -1,0 +1,181 @@
+#include "core/store/config_schema.h"
+
+#include "core/base/json_text.h"
+#include "core/base/strings.h"
+#include "core/proto/names.h"
+#include "core/proto/url.h"
+
+enum shape { SHAPE_VERSION, SHAPE_STRING, SHAPE_STRINGS, SHAPE_NAMED_OBJECTS };
+
+/* A table of these ends with a NULL name. */
+struct key {
+    const char *name;
+    enum shape shape;
+    bool (*check)(struct view text, struct error *err); /* of each string */
+    const char *const *choices;                         /* for each string */
+    const struct key *members;                          /* of each named object */
+    const char *excludes;                               /* a key that may not stand beside this one */
+};
+
+static bool check_url(struct view text, struct error *err)
+{
+    AUTO_URL struct url url = {0};
+    return url_parse(&url, text, err);
+}
+
+/* The value is not quoted, because the usual mistake is to put a secret here. */
+static bool check_variable(struct view text, struct error *err)
+{
+    for (size_t i = 0; i < text.len; i++) {
+        char byte = ascii_lower(text.data[i]);
+        if (!(byte >= 'a' && byte <= 'z') && byte != '_' && !(i > 0 && byte >= '0' && byte <= '9'))
+            return error_set(err, ERROR_USAGE, "give the name of an environment variable, with no $ and no value");
+    }
+    return true;
+}
+
+static bool check_absolute(struct view text, struct error *err)
+{
+    return view_starts(text, "/") || view_starts(text, "~/") ||
+           error_set(err, ERROR_USAGE, "%.*s must start with / or ~/", VIEW_ARGS(text));
+}
+
+static const struct key provider_keys[] = {
+    {.name = "baseUrl", .shape = SHAPE_STRING, .check = check_url},
+    {.name = "api", .shape = SHAPE_STRING, .choices = api_names},
+    {.name = "model", .shape = SHAPE_STRING},
+    {.name = "keyVariable", .shape = SHAPE_STRING, .check = check_variable},
+    {.name = "keyFile", .shape = SHAPE_STRING, .excludes = "keyVariable"},
+    {0},
+};
+
+static const struct key top_keys[] = {
+    {.name = "version", .shape = SHAPE_VERSION},
+    {.name = "provider", .shape = SHAPE_STRING},
+    {.name = "model", .shape = SHAPE_STRING},
+    {.name = "mode", .shape = SHAPE_STRING, .choices = mode_names},
+    {.name = "providers", .shape = SHAPE_NAMED_OBJECTS, .members = provider_keys},
+    {.name = "readablePaths", .shape = SHAPE_STRINGS, .check = check_absolute},
+    {.name = "variables", .shape = SHAPE_STRINGS, .check = check_variable},
+    {0},
+};
+
+/* The file being checked, and the part of it that an error is about. */
+struct walk {
+    struct view whole;
+    struct view at;
+    struct error *err;
+};
+
+static bool check_object(struct walk *walk, struct view object, const struct key *keys);
+
+static bool expect(struct walk *walk, struct view value, const char *opening, const char *what)
+{
+    walk->at = value;
+    return view_starts(value, opening) || error_set(walk->err, ERROR_USAGE, "expected %s", what);
+}
+
+static bool check_choice(struct walk *walk, const char *text, const char *const *choices)
+{
+    if (name_index(choices, text) >= 0)
+        return true;
+    AUTO_BUF struct buf known = {0};
+    for (size_t i = 0; choices[i]; i++)
+        buf_format(&known, "%s%s", i ? ", " : "", choices[i]);
+    return error_set(walk->err, ERROR_USAGE, "\"%s\" is not one of %s", text, buf_string(&known));
+}
+
+static bool check_string(struct walk *walk, struct view value, const struct key *key)
+{
+    AUTO_BUF struct buf text = {0};
+    if (!expect(walk, value, "\"", "a string in double quotes"))
+        return false;
+    if (!json_unquote(&text, value) || text.len == 0)
+        return error_set(walk->err, ERROR_USAGE, "the string is empty");
+    return (!key->choices || check_choice(walk, buf_string(&text), key->choices)) &&
+           (!key->check || key->check(buf_view(&text), walk->err));
+}
+
+static bool check_strings(struct walk *walk, struct view list, const struct key *key)
+{
+    struct json_cursor cursor = json_cursor_of(list);
+    for (struct view item; json_cursor_next(&cursor, NULL, &item);)
+        if (!check_string(walk, item, key))
+            return false;
+    return true;
+}
+
+static bool check_named_objects(struct walk *walk, struct view object, const struct key *key)
+{
+    struct json_cursor cursor = json_cursor_of(object);
+    for (struct view name, value; json_cursor_next(&cursor, &name, &value);)
+        if (!check_object(walk, value, key->members))
+            return error_prefix(walk->err, "%.*s", VIEW_ARGS(name));
+    return true;
+}
+
+static bool check_version(struct walk *walk, struct view value)
+{
+    uint64_t version = 0;
+    walk->at = value;
+    return (view_to_number(value, &version) && version == CONFIG_FORMAT) ||
+           error_set(walk->err, ERROR_USAGE, "expected the number %d, the only format that this Holdfast reads",
+                     CONFIG_FORMAT);
+}
+
+static bool check_value(struct walk *walk, struct view value, const struct key *key)
+{
+    switch (key->shape) {
+    case SHAPE_VERSION:
+        return check_version(walk, value);
+    case SHAPE_STRING:
+        return check_string(walk, value, key);
+    case SHAPE_STRINGS:
+        return expect(walk, value, "[", "a list of strings") && check_strings(walk, value, key);
+    case SHAPE_NAMED_OBJECTS:
+        return expect(walk, value, "{", "an object") && check_named_objects(walk, value, key);
+    }
+    return false;
+}
+
+static const struct key *find_key(struct walk *walk, struct view name, const struct key *keys)
+{
+    AUTO_BUF struct buf known = {0};
+    walk->at = name;
+    for (const struct key *key = keys; key->name; key++) {
+        if (json_raw_is(name, key->name))
+            return key;
+        buf_format(&known, "%s%s", known.len ? ", " : "", key->name);
+    }
+    error_format(walk->err, ERROR_USAGE, "unknown key %.*s; the keys here are %s", VIEW_ARGS(name), buf_string(&known));
+    return NULL;
+}
+
+static bool check_object(struct walk *walk, struct view object, const struct key *keys)
+{
+    if (!expect(walk, object, "{", "an object"))
+        return false;
+    struct json_cursor cursor = json_cursor_of(object);
+    for (struct view name, value; json_cursor_next(&cursor, &name, &value);) {
+        const struct key *key = find_key(walk, name, keys);
+        if (!key)
+            return false;
+        if (key->excludes && json_raw_member(object, key->excludes).len)
+            return error_set(walk->err, ERROR_USAGE, "give %s or %s, not both", key->name, key->excludes);
+        if (!check_value(walk, value, key))
+            return error_prefix(walk->err, "%s", key->name);
+    }
+    return true;
+}
+
+bool config_validate(struct view text, struct error *err)
+{
+    struct walk walk = {.whole = text, .at = text, .err = err};
+    if (!json_validate(text, err))
+        return false;
+    /* The version comes first, since it explains every other complaint about a newer file. */
+    struct view version = json_raw_member(view_trim(text), "version");
+    bool valid = (!version.len || check_version(&walk, version) || error_prefix(err, "version")) &&
+                 check_object(&walk, view_trim(text), top_keys);
+    return valid || error_prefix(err, "line %zu", json_line_of(walk.whole, walk.at));
+}

@@ -1,0 +1,165 @@
+#include "core/store/folders.h"
+
+#include "core/base/digest.h"
+#include "core/os/clock.h"
+#include "core/os/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The XDG specification says to ignore a relative value. */
+static const char *absolute_variable(const char *name)
+{
+    const char *value = getenv(name);
+    return string_starts(value ? value : "", "/") ? value : NULL;
+}
+
+static char *join(const char *folder, const char *name)
+{
+    struct view base = view_of(folder);
+    while (view_ends(base, "/"))
+        base.len--;
+    return string_format("%.*s/%s", VIEW_ARGS(base), name);
+}
+
+static char *find_home(void)
+{
+    const char *named = absolute_variable("HOME");
+    const struct passwd *user = named ? NULL : getpwuid(geteuid());
+    struct view home = view_of(user ? user->pw_dir : named);
+    while (home.len > 1 && view_ends(home, "/"))
+        home.len--;
+    return view_starts(home, "/") ? view_copy(home) : NULL;
+}
+
+static char *own_folder(const char *variable, const char *home, const char *below_home)
+{
+    const char *base = absolute_variable(variable);
+    return base ? join(base, "holdfast") : join(home, below_home);
+}
+
+/* P, for P/bin/holdfast. */
+static char *find_prefix(void)
+{
+    char *path = program_path();
+    for (int level = 0; path && level < 2; level++) {
+        char *slash = strrchr(path, '/');
+        if (slash)
+            *slash = '\0';
+    }
+    return path;
+}
+
+bool folders_find(struct folders *folders, struct error *err)
+{
+    *folders = (struct folders){0};
+    AUTO_FREE char *prefix = find_prefix();
+    if (!prefix)
+        return error_set(err, ERROR_FAILED, "cannot find where the running program is installed (is /proc mounted?)");
+    folders->home = find_home();
+    if (!folders->home)
+        return error_set(err, ERROR_USAGE, "cannot find your home folder; set HOME to an absolute path");
+    folders->config = own_folder("XDG_CONFIG_HOME", folders->home, ".config/holdfast");
+    folders->state = own_folder("XDG_STATE_HOME", folders->home, ".local/state/holdfast");
+    folders->audit = join(folders->state, "audit");
+    folders->journal = join(folders->state, "journal");
+    folders->salts = join(folders->state, "salts");
+    folders->objects = join(folders->state, "objects");
+    folders->scratch = join(folders->state, "scratch");
+    folders->caches = join(folders->state, "caches");
+    folders->helpers = join(prefix, "libexec/holdfast");
+    folders->data = join(prefix, "share/holdfast");
+    return true;
+}
+
+void folders_free(struct folders *folders)
+{
+    char *paths[] = {folders->home,    folders->config,  folders->state,   folders->audit,
+                     folders->journal, folders->salts,   folders->objects, folders->scratch,
+                     folders->caches,  folders->helpers, folders->data};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        free(paths[i]);
+    *folders = (struct folders){0};
+}
+
+static int open_folder(int parent, const char *path, int flags)
+{
+    return openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | flags);
+}
+
+static bool make_private(const char *path, struct error *err)
+{
+    if (!folder_create(path, err))
+        return false;
+    AUTO_FD int folder = open_folder(AT_FDCWD, path, 0);
+    struct stat status;
+    if (folder < 0 || fstat(folder, &status) != 0)
+        return error_errno(err, "cannot open %s", path);
+    if (status.st_uid != geteuid())
+        return error_set(err, ERROR_FAILED, "%s belongs to another user", path);
+    return (status.st_mode & 077) == 0 || fchmod(folder, 0700) == 0 || error_errno(err, "cannot make %s private", path);
+}
+
+bool folders_prepare(const struct folders *folders, struct error *err)
+{
+    const char *paths[] = {folders->state,   folders->audit,   folders->journal, folders->salts,
+                           folders->objects, folders->scratch, folders->caches};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (!make_private(paths[i], err))
+            return error_prefix(err, "Holdfast needs a state folder of your own (XDG_STATE_HOME moves it)");
+    return true;
+}
+
+static bool lock_folder(int folder, int operation)
+{
+    int result = 0;
+    do
+        result = flock(folder, operation);
+    while (result != 0 && errno == EINTR);
+    return result == 0;
+}
+
+/* What cannot be removed now is tried again by the next run, and is no reason to stop this one. */
+static void remove_dead_runs(int scratch, const struct strings *names)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        AUTO_FD int folder = open_folder(scratch, names->items[i], O_NOFOLLOW);
+        if (folder >= 0 && lock_folder(folder, LOCK_EX | LOCK_NB))
+            (void)!tree_remove(scratch, names->items[i], NULL);
+    }
+}
+
+bool folders_claim_scratch(char **path, int *lock, const struct folders *folders, const char *run_id, struct error *err)
+{
+    /* The parent's lock keeps a run from listing a folder that another has made and not yet locked. */
+    AUTO_FD int scratch = open_folder(AT_FDCWD, folders->scratch, 0);
+    if (scratch < 0 || !lock_folder(scratch, LOCK_EX))
+        return error_errno(err, "cannot lock %s", folders->scratch);
+    AUTO_STRINGS struct strings others = {0};
+    if (!fd_list(&others, scratch, folders->scratch, err))
+        return false;
+    AUTO_FD int own = mkdirat(scratch, run_id, 0700) == 0 ? open_folder(scratch, run_id, O_NOFOLLOW) : -1;
+    if (own < 0 || !lock_folder(own, LOCK_EX | LOCK_NB))
+        return error_errno(err, "cannot create the folder %s/%s", folders->scratch, run_id);
+    lock_folder(scratch, LOCK_UN);
+    remove_dead_runs(scratch, &others);
+    *path = join(folders->scratch, run_id);
+    *lock = fd_take(&own);
+    return true;
+}
+
+char *folders_new_id(void)
+{
+    struct timestamp now = clock_timestamp(clock_wall_ms());
+    const char *at = now.text;
+    unsigned char random[3];
+    random_fill(random, sizeof random);
+    return string_format("%.4s%.2s%.2s-%.2s%.2s%.2s-%02x%02x%02x", at, at + 5, at + 8, at + 11, at + 14, at + 17,
+                         random[0], random[1], random[2]);
+}

@@ -1,0 +1,329 @@
+/* libcurl may not be re-entered from its callbacks, and handlers may start and cancel transfers. So the callbacks only
+ * note what arrived, and `deliver` calls the handlers once libcurl has returned. */
+#include "net/http/client.h"
+
+#include "core/os/loop.h"
+#include "net/http/head.h"
+#include "net/http/request.h"
+
+#include <stdlib.h>
+
+enum stage { STAGE_AWAITING_HEAD, STAGE_HEAD_ARRIVED, STAGE_BODY };
+
+struct transfer {
+    struct http *http;
+    struct transfer *next;
+    struct request request;
+    struct http_handlers handlers;
+    void *context;
+    int64_t first_byte_ms;
+    int64_t idle_ms;
+    size_t max_bytes;
+    struct watch *deadline;
+    enum stage stage;
+    int status;
+    struct head head;
+    struct buf arrived; /* body not yet delivered */
+    uint64_t received;
+    bool ended;  /* nothing more will arrive */
+    bool failed; /* `failure` says why */
+    bool closed; /* libcurl has let go, and no handler will be called again */
+    struct error failure;
+};
+
+struct http {
+    struct loop *loop;
+    CURLM *multi;
+    struct watch *timer;
+    struct connection *connections;
+    struct transfer *transfers;
+    bool delivering;
+};
+
+/* A socket that libcurl wants watched. */
+struct connection {
+    struct http *http;
+    struct connection *next;
+    curl_socket_t fd;
+    struct watch *watch;
+};
+
+static void close_transfer(struct transfer *transfer)
+{
+    if (!transfer->closed)
+        curl_multi_remove_handle(transfer->http->multi, transfer->request.easy);
+    watch_cancel(&transfer->deadline);
+    transfer->closed = true;
+}
+
+static void free_closed(struct http *http)
+{
+    for (struct transfer **link = &http->transfers; *link;) {
+        struct transfer *transfer = *link;
+        if (!transfer->closed) {
+            link = &transfer->next;
+            continue;
+        }
+        *link = transfer->next;
+        request_free(&transfer->request);
+        head_free(&transfer->head);
+        buf_free(&transfer->arrived);
+        free(transfer);
+    }
+}
+
+static void deliver_one(struct transfer *transfer)
+{
+    if (!transfer->closed && transfer->stage == STAGE_HEAD_ARRIVED) {
+        transfer->stage = STAGE_BODY;
+        AUTO_FREE char *redirect = head_redirect(&transfer->head, transfer->status, transfer->request.url);
+        struct http_head head = {.status = transfer->status, .headers = transfer->head.headers, .redirect = redirect};
+        transfer->handlers.head(transfer->context, &head);
+    }
+    if (!transfer->closed && transfer->arrived.len) {
+        transfer->handlers.data(transfer->context, buf_view(&transfer->arrived));
+        buf_truncate(&transfer->arrived, 0);
+    }
+    if (!transfer->closed && transfer->ended) {
+        close_transfer(transfer);
+        transfer->handlers.done(transfer->context, transfer->failed ? &transfer->failure : NULL);
+    }
+}
+
+static void deliver(struct http *http)
+{
+    http->delivering = true;
+    for (struct transfer *transfer = http->transfers; transfer; transfer = transfer->next)
+        deliver_one(transfer);
+    http->delivering = false;
+    free_closed(http);
+}
+
+static void on_deadline(void *context, int detail)
+{
+    (void)detail;
+    struct transfer *transfer = context;
+    transfer->deadline = NULL;
+    transfer->ended = transfer->failed = true;
+    if (transfer->received)
+        error_format(&transfer->failure, ERROR_TIMEOUT, "the answer from %s stalled for %g seconds",
+                     transfer->request.origin, (double)transfer->idle_ms / 1000);
+    else
+        error_format(&transfer->failure, ERROR_TIMEOUT, "%s did not begin to answer within %g seconds",
+                     transfer->request.origin, (double)transfer->first_byte_ms / 1000);
+    deliver(transfer->http);
+}
+
+static void set_deadline(struct transfer *transfer, int64_t delay_ms)
+{
+    watch_cancel(&transfer->deadline);
+    transfer->deadline = loop_timer(transfer->http->loop, delay_ms, on_deadline, transfer);
+}
+
+static size_t on_header(char *bytes, size_t size, size_t count, void *context)
+{
+    struct transfer *transfer = context;
+    struct view line = {bytes, size * count};
+    if (!head_add_line(&transfer->head, line)) {
+        transfer->failed = true;
+        error_format(&transfer->failure, ERROR_LIMIT, "%s sent too many headers", transfer->request.origin);
+        return 0;
+    }
+    long status = 0;
+    curl_easy_getinfo(transfer->request.easy, CURLINFO_RESPONSE_CODE, &status);
+    if (transfer->stage == STAGE_AWAITING_HEAD && view_trim(line).len == 0 && status >= 200) {
+        transfer->stage = STAGE_HEAD_ARRIVED;
+        transfer->status = (int)status;
+    }
+    return line.len;
+}
+
+static size_t on_body(char *bytes, size_t size, size_t count, void *context)
+{
+    struct transfer *transfer = context;
+    struct view piece = {bytes, size * count};
+    if (transfer->stage == STAGE_AWAITING_HEAD)
+        return 0;
+    if (piece.len > transfer->max_bytes - transfer->received) {
+        transfer->failed = true;
+        error_format(&transfer->failure, ERROR_LIMIT, "the answer from %s is larger than the limit of %zu bytes",
+                     transfer->request.origin, transfer->max_bytes);
+        return 0;
+    }
+    buf_append(&transfer->arrived, piece);
+    transfer->received += piece.len;
+    if (piece.len)
+        set_deadline(transfer, transfer->idle_ms);
+    return piece.len;
+}
+
+static void note_end(struct transfer *transfer, CURLcode code)
+{
+    if (code == CURLE_OK && transfer->stage == STAGE_AWAITING_HEAD)
+        code = CURLE_GOT_NOTHING;
+    if (code != CURLE_OK && !transfer->failed)
+        request_explain(&transfer->request, code, &transfer->failure);
+    transfer->failed = transfer->failed || code != CURLE_OK;
+    transfer->ended = true;
+}
+
+static void drive(struct http *http, curl_socket_t fd, int ready)
+{
+    int count = 0;
+    curl_multi_socket_action(http->multi, fd, ready, &count);
+    for (const CURLMsg *message; (message = curl_multi_info_read(http->multi, &count));)
+        for (struct transfer *transfer = http->transfers; transfer; transfer = transfer->next)
+            if (message->msg == CURLMSG_DONE && message->easy_handle == transfer->request.easy)
+                note_end(transfer, message->data.result);
+    deliver(http);
+}
+
+static void on_ready(void *context, int events)
+{
+    const struct connection *connection = context;
+    int ready = (events & (POLLIN | POLLHUP) ? CURL_CSELECT_IN : 0) | (events & POLLOUT ? CURL_CSELECT_OUT : 0) |
+                (events & (POLLERR | POLLNVAL) ? CURL_CSELECT_ERR : 0);
+    drive(connection->http, connection->fd, ready);
+}
+
+static void on_timer(void *context, int detail)
+{
+    (void)detail;
+    struct http *http = context;
+    http->timer = NULL;
+    drive(http, CURL_SOCKET_TIMEOUT, 0);
+}
+
+static void drop_connection(struct connection **link)
+{
+    struct connection *connection = *link;
+    *link = connection->next;
+    watch_cancel(&connection->watch);
+    free(connection);
+}
+
+static int watch_socket(CURL *easy, curl_socket_t fd, int wanted, void *context, void *socket_context)
+{
+    (void)easy;
+    (void)socket_context;
+    struct http *http = context;
+    struct connection **link = &http->connections;
+    while (*link && (*link)->fd != fd)
+        link = &(*link)->next;
+    if (wanted == CURL_POLL_REMOVE) {
+        if (*link)
+            drop_connection(link);
+        return 0;
+    }
+    if (!*link) {
+        *link = memory_new(1, sizeof **link);
+        **link =
+            (struct connection){.http = http, .fd = fd, .watch = loop_descriptor(http->loop, fd, 0, on_ready, *link)};
+    }
+    watch_set_events((*link)->watch, (wanted & CURL_POLL_IN ? POLLIN : 0) | (wanted & CURL_POLL_OUT ? POLLOUT : 0));
+    return 0;
+}
+
+static int set_timer(CURLM *multi, long delay_ms, void *context)
+{
+    (void)multi;
+    struct http *http = context;
+    watch_cancel(&http->timer);
+    if (delay_ms >= 0)
+        http->timer = loop_timer(http->loop, delay_ms, on_timer, http);
+    return 0;
+}
+
+static bool start_library(struct http *http, struct error *err)
+{
+    if (!request_start_library(err))
+        return false;
+    http->multi = curl_multi_init();
+    if (!http->multi)
+        abort();
+    curl_multi_setopt(http->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(http->multi, CURLMOPT_SOCKETDATA, http);
+    curl_multi_setopt(http->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    curl_multi_setopt(http->multi, CURLMOPT_TIMERDATA, http);
+    return true;
+}
+
+static bool attach(struct transfer *transfer, struct error *err)
+{
+    CURL *easy = transfer->request.easy;
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    CURLMcode code = curl_multi_add_handle(transfer->http->multi, easy);
+    return code == CURLM_OK || error_set(err, ERROR_FAILED, "cannot start a request: %s", curl_multi_strerror(code));
+}
+
+static struct transfer *client_start(struct http *http, const struct http_request *request,
+                                     const struct http_handlers *handlers, void *context, struct error *err)
+{
+    if (!http->multi && !start_library(http, err))
+        return NULL;
+    struct transfer *transfer = memory_new(1, sizeof *transfer);
+    *transfer = (struct transfer){.http = http,
+                                  .next = http->transfers,
+                                  .handlers = *handlers,
+                                  .context = context,
+                                  .first_byte_ms = request->first_byte_ms,
+                                  .idle_ms = request->idle_ms,
+                                  .max_bytes = request->max_bytes};
+    if (!request_prepare(&transfer->request, request, err) || !attach(transfer, err)) {
+        request_free(&transfer->request);
+        free(transfer);
+        return NULL;
+    }
+    http->transfers = transfer;
+    set_deadline(transfer, transfer->first_byte_ms);
+    return transfer;
+}
+
+static struct http_totals client_totals(const struct transfer *transfer)
+{
+    curl_off_t sent = 0;
+    curl_easy_getinfo(transfer->request.easy, CURLINFO_SIZE_UPLOAD_T, &sent);
+    return (struct http_totals){.sent = (uint64_t)sent, .received = transfer->received};
+}
+
+static void client_cancel(struct transfer *transfer)
+{
+    if (!transfer)
+        return;
+    close_transfer(transfer);
+    if (!transfer->http->delivering)
+        free_closed(transfer->http);
+}
+
+static struct http *client_open(struct loop *loop)
+{
+    struct http *http = memory_new(1, sizeof *http);
+    http->loop = loop;
+    return http;
+}
+
+static void client_close(struct http *http)
+{
+    if (!http)
+        return;
+    for (struct transfer *transfer = http->transfers; transfer; transfer = transfer->next)
+        close_transfer(transfer);
+    free_closed(http);
+    if (http->multi) {
+        curl_multi_cleanup(http->multi);
+        curl_global_cleanup();
+    }
+    while (http->connections)
+        drop_connection(&http->connections);
+    watch_cancel(&http->timer);
+    free(http);
+}
+
+const struct http_ops http_client = {.open = client_open,
+                                     .close = client_close,
+                                     .start = client_start,
+                                     .totals = client_totals,
+                                     .cancel = client_cancel};

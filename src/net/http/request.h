@@ -1,0 +1,24 @@
+/* One request as a libcurl handle: every option that Holdfast sets, and what libcurl's failures mean. */
+#pragma once
+
+#include "core/proto/http.h"
+
+#include <curl/curl.h>
+
+/* libcurl keeps pointers into it, so it may not move. */
+struct request {
+    CURL *easy;
+    struct curl_slist *headers;
+    char *url;
+    char *origin; /* for errors, which never quote the path or query */
+    char *trust;  /* where the certificate authorities come from, in words */
+    char detail[CURL_ERROR_SIZE];
+};
+
+/* Starts libcurl. Pair a success with curl_global_cleanup. */
+MUST_USE bool request_start_library(struct error *err);
+/* `request` starts zeroed; free it either way. */
+MUST_USE bool request_prepare(struct request *request, const struct http_request *wanted, struct error *err);
+void request_free(struct request *request);
+/* Fills `err`, with ERROR_NETWORK only if trying again could help. */
+void request_explain(const struct request *request, CURLcode code, struct error *err);
