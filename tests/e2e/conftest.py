@@ -6,7 +6,9 @@ import subprocess
 
 import pytest
 
-from support import Listener, MockModel, Terminal, World
+pytest.register_assert_rewrite("support")
+
+from support import Listener, MockModel, Terminal, World  # noqa: E402
 
 
 def pytest_configure(config):

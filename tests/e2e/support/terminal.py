@@ -13,6 +13,7 @@ TMUX_CONFIG = """\
 set -g status off
 set -g escape-time 0
 set -g remain-on-exit on
+set -gq remain-on-exit-format ''
 set -g default-shell /bin/sh
 set -g default-terminal tmux-256color
 """
@@ -106,5 +107,7 @@ class Terminal:
     def wait_for_exit(self, timeout=PATIENCE):
         """Returns the exit status, or minus the signal."""
         def ending():
+            # tmux 3.3 can miss a SIGCHLD while it updates utmp. A child of its own makes it look again.
+            self.tmux("run-shell", "true")
             return self.tmux("display-message", "-p", "#{?pane_dead_signal,-#{pane_dead_signal},#{pane_dead_status}}")
         return int(wait_until(lambda: ending().strip(), lambda: f"the program to end:\n{self.screen()}", timeout))

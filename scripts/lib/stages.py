@@ -1,0 +1,203 @@
+"""The stages of scripts/test. Every chosen stage runs, whatever the others found, and one line sums them up."""
+from __future__ import annotations
+
+import argparse
+import concurrent.futures
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Callable, Sequence, Union
+from xml.etree import ElementTree
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILDS = SOURCE / "build" / "test"
+PROCESSORS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+FOREIGN_PLATFORM = "linux" if sys.platform == "darwin" else "macos"
+UNIT_PROGRAM_SECONDS = 300
+
+Command = Sequence[Union[str, Path]]
+
+
+@dataclass
+class Tally:
+    """Only test cases pass. A failure is a test case, or a check or build that said no."""
+
+    passed: int = 0
+    skipped: int = 0
+    failures: list[str] = field(default_factory=list)
+    seconds: float = 0
+
+    def fail(self, name: str, output: str = "") -> None:
+        self.failures.append(name)
+        if output:
+            print(f"--- {name}\n{output.rstrip()}", flush=True)
+
+    def check(self, name: str, command: Command) -> bool:
+        succeeded, output = capture(command)
+        if not succeeded:
+            self.fail(name, output)
+        return succeeded
+
+
+def capture(command: Command, timeout: float | None = None) -> tuple[bool, str]:
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                              timeout=timeout)
+    except subprocess.TimeoutExpired as error:
+        return False, f"{(error.output or b'').decode(errors='replace')}\nstopped after {timeout} s"
+    except OSError as error:
+        return False, str(error)
+    return done.returncode == 0, done.stdout.decode(errors="replace")
+
+
+def capture_each(commands: Sequence[Command], timeout: float | None = None) -> list[tuple[bool, str]]:
+    with concurrent.futures.ThreadPoolExecutor(PROCESSORS) as pool:
+        return list(pool.map(lambda command: capture(command, timeout), commands))
+
+
+def files(pattern: str, *folders: str) -> list[Path]:
+    return sorted(path for folder in folders for path in Path(folder).rglob(pattern)
+                  if path.is_file() and "node_modules" not in path.parts)
+
+
+def configure(tally: Tally, name: str, *options: str) -> bool:
+    cache = ["-DCMAKE_C_COMPILER_LAUNCHER=ccache"] if shutil.which("ccache") and not os.environ.get("CI") else []
+    return tally.check(f"configuring the {name} build",
+                       ["cmake", "-S", SOURCE, "-B", BUILDS / name, "-G", "Ninja", *cache, *options])
+
+
+def build(tally: Tally, name: str, *options: str) -> bool:
+    command: Command = ["ninja", "-C", BUILDS / name, "-k", "0", "-j", str(PROCESSORS)]
+    if not configure(tally, name, "-DHOLDFAST_WERROR=ON", *options):
+        return False
+    succeeded, output = capture(command)
+    if not succeeded:
+        tally.fail(f"the {name} build", re.sub(r"(?m)^\[\d+/\d+\] .*\n", "", output))
+    return succeeded
+
+
+def stage_format(tally: Tally) -> None:
+    tally.check("clang-format", ["clang-format", "--dry-run", "--Werror", *files("*.[ch]", "src", "tests")])
+
+
+def stage_lint(tally: Tally) -> None:
+    scripts = [path for path in files("*", ".ci", "scripts", "tests")
+               if path.suffix == ".sh" or re.match(rb"#!.*\b(ba)?sh\b", path.read_bytes())]
+    tally.check("flake8", ["flake8", "scripts", "tests"])
+    tally.check("shellcheck", ["shellcheck", "--external-sources", *scripts])
+
+
+def stage_tidy(tally: Tally) -> None:
+    if not configure(tally, "tidy", "-DCMAKE_BUILD_TYPE=Debug"):
+        return
+    sources = [path for path in files("*.c", "src", "tests") if FOREIGN_PLATFORM not in path.parts]
+    results = capture_each([["nice", "clang-tidy", "--quiet", "-p", BUILDS / "tidy", path] for path in sources])
+    for path, (succeeded, output) in zip(sources, results):
+        if not succeeded:
+            tally.fail(f"clang-tidy {path}", output)
+
+
+def count_unit_cases(tally: Tally, program: str, succeeded: bool, output: str) -> None:
+    started, passed, skipped = (re.findall(rf"(?m)\[ *{word} *\] (\S+)$", output) for word in ("RUN", "OK", "SKIPPED"))
+    skipped = [] if os.environ.get("CI") else [name for name in started if name in skipped]
+    failed = [name for name in started if name not in passed and name not in skipped]
+    # A leak is found after the last case has passed.
+    if not failed and not (succeeded and started):
+        failed = ["the program failed, or ran no test"]
+    tally.passed += len(passed)
+    tally.skipped += len(skipped)
+    for index, name in enumerate(failed):
+        tally.fail(f"{program}: {name}", "" if index else output)
+
+
+def stage_unit(tally: Tally) -> None:
+    if not build(tally, "sanitize", "-DCMAKE_BUILD_TYPE=Debug", "-DHOLDFAST_SANITIZE=ON"):
+        return
+    # ctest knows the programs, but counts each as one test; so they are run here, where their cases can be counted.
+    listing = subprocess.check_output(["ctest", "--show-only=json-v1"], cwd=BUILDS / "sanitize")
+    programs = json.loads(listing)["tests"]
+    results = capture_each([program["command"] for program in programs], UNIT_PROGRAM_SECONDS)
+    for program, result in zip(programs, results):
+        count_unit_cases(tally, program["name"], *result)
+
+
+def count_junit_cases(tally: Tally, report: Path) -> None:
+    for case in ElementTree.parse(report).iter("testcase"):
+        outcomes = {child.tag for child in case}
+        if outcomes & {"failure", "error"}:
+            tally.fail(f"{case.get('classname')}: {case.get('name')}")
+        elif "skipped" in outcomes:
+            tally.skipped += 1
+        else:
+            tally.passed += 1
+
+
+def stage_e2e(tally: Tally) -> None:
+    if not build(tally, "release", "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=OFF"):
+        return
+    tally.check("installing tests/peers", ["npm", "ci", "--prefix", "tests/peers", "--ignore-scripts", "--no-audit",
+                                           "--no-fund", "--prefer-offline"])
+    report = BUILDS / "e2e.xml"
+    report.unlink(missing_ok=True)
+    done = subprocess.run(["bash", "scripts/e2e", "--build", BUILDS / "release", "--junit", report])
+    if report.exists():
+        count_junit_cases(tally, report)
+    if done.returncode and not tally.failures:
+        tally.fail(f"scripts/e2e ended with status {done.returncode}")
+
+
+STAGES: dict[str, Callable[[Tally], None]] = {
+    "format": stage_format, "lint": stage_lint, "tidy": stage_tidy, "unit": stage_unit, "e2e": stage_e2e,
+}
+# The longest stage runs beside the others at a low priority, on the processor time that they leave.
+BACKGROUND = "tidy"
+
+
+def run_stage(name: str) -> Tally:
+    print(f"== {name}", flush=True)
+    tally = Tally()
+    start = time.monotonic()
+    STAGES[name](tally)
+    tally.seconds = time.monotonic() - start
+    return tally
+
+
+def summarise(tallies: dict[str, Tally]) -> int:
+    print()
+    for name, tally in tallies.items():
+        print(f"{name:8}{tally.seconds:5.0f} s  {'FAILED' if tally.failures else 'ok'}")
+        print("".join(f"    {failure}\n" for failure in tally.failures), end="")
+    passed = sum(tally.passed for tally in tallies.values())
+    failed = sum(len(tally.failures) for tally in tallies.values())
+    skipped = sum(tally.skipped for tally in tallies.values())
+    print(f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else ""))
+    return 1 if failed else 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/test", description="Builds, lints and tests Holdfast.")
+    parser.add_argument("stages", nargs="*", metavar="STAGE", help=f"any of {', '.join(STAGES)}; by default all")
+    chosen = parser.parse_args().stages or list(STAGES)
+    for name in chosen:
+        if name not in STAGES:
+            parser.error(f"there is no stage {name!r}; choose from {', '.join(STAGES)}")
+    os.chdir(SOURCE)
+    # Ctrl-C ends everything at once; as an exception it would wait for the background stage.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    with concurrent.futures.ThreadPoolExecutor(1) as pool:
+        background = pool.submit(run_stage, BACKGROUND) if BACKGROUND in chosen else None
+        tallies = {name: run_stage(name) for name in STAGES if name in chosen and name != BACKGROUND}
+        if background:
+            tallies[BACKGROUND] = background.result()
+    return summarise(tallies)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

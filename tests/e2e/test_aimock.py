@@ -1,0 +1,40 @@
+"""The same fix against a server that others wrote, so that a misreading shared by our client and mock shows."""
+import json
+import re
+import shutil
+
+import pytest
+
+from support import SOURCE, broken_project as project, wait_until
+
+SERVER = SOURCE / "tests" / "peers" / "node_modules" / "@copilotkit" / "aimock" / "dist" / "cli.js"
+
+pytestmark = [
+    pytest.mark.sandbox,
+    pytest.mark.skipif(not SERVER.exists() or not shutil.which("node"), reason="needs `npm ci --prefix tests/peers`"),
+]
+
+
+def fixtures():
+    """Each response is given only once the result of the step before it has arrived."""
+    matches = [{"userMessage": project.PROMPT, "hasToolResult": False}]
+    matches += [{"toolResultContains": expected} for _, _, expected in project.STEPS]
+    responses = [{"toolCalls": [{"name": tool, "arguments": arguments}]} for tool, arguments, _ in project.STEPS]
+    responses.append({"content": project.ANSWER})
+    return [{"match": {**match, "turnIndex": turn}, "response": response}
+            for turn, (match, response) in enumerate(zip(matches, responses))]
+
+
+@pytest.fixture
+def aimock(world):
+    script = world.write(world.root / "fixtures.json", json.dumps({"fixtures": fixtures()}))
+    server = world.start(SERVER, "--host", "127.0.0.1", "--port", "0", "--fixtures", script, "--strict",
+                         program=shutil.which("node"), env={"AIMOCK_STRICT_TURN_INDEX": "1"})
+    return wait_until(lambda: re.search(r"listening on (http://127\.0\.0\.1:\d+)\n", server.stdout), server.__repr__)[1]
+
+
+def test_a_headless_run_fixes_a_failing_test_with_aimock(world, aimock):
+    world.commit(project.FILES)
+    run = world.holdfast("run", "--base-url", f"{aimock}/v1", "--model", "aimock", "--mode", "auto",
+                         "--output", "stream-json", project.PROMPT, status=0)
+    project.check_fixed(world, run)
