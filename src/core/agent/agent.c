@@ -1,0 +1,183 @@
+#include "core/agent/agent.h"
+
+#include "core/agent/calls.h"
+#include "core/agent/model.h"
+#include "core/agent/prompt.h"
+#include "core/proto/event.h"
+
+#include <stdlib.h>
+
+/* A model that is cut off this many times in a row is not going to fit. */
+enum { MAX_CUT_OFFS = 3 };
+
+struct turn {
+    struct buf output; /* the last answer */
+    bool refused;
+};
+
+static const struct entry *record(struct agent *agent, struct entry *entry)
+{
+    const struct entry *added = history_append(&agent->history, entry);
+    AUTO_JSON cJSON *event = event_new(EVENT_HISTORY);
+    AUTO_BUF struct buf body = {0};
+    entry_write(&body, added);
+    link_send(&agent->link, event, buf_view(&body));
+    return added;
+}
+
+static bool begin_conversation(struct agent *agent, struct error *err)
+{
+    AUTO_ENTRY struct entry system = {.kind = ENTRY_SYSTEM};
+    if (!prompt_write_system(&system.text, &agent->link, err))
+        return false;
+    agent->tools = calls_offer(agent);
+    record(agent, &system);
+    return true;
+}
+
+static void record_prompt(struct agent *agent, const cJSON *request)
+{
+    struct entry prompt = {.kind = ENTRY_USER};
+    const char *mode = json_text(request, "mode");
+    buf_append_string(&prompt.text, json_text(request, "text"));
+    if (!string_equal(mode, agent->told_mode))
+        prompt_write_mode(&prompt.text, mode);
+    string_replace(&agent->told_mode, mode);
+    record(agent, &prompt);
+}
+
+/* Strict chat templates refuse a user's message after anything but an answer, so every turn ends with one. */
+static void record_early_end(struct agent *agent, struct view said, const struct error *cause)
+{
+    struct entry entry = {.kind = ENTRY_ASSISTANT};
+    buf_append(&entry.text, said);
+    buf_format(&entry.text, "%s[Holdfast: %s]", said.len > 0 ? "\n\n" : "",
+               cause->kind == ERROR_INTERRUPTED ? "the developer interrupted this turn." : "this turn ended early.");
+    record(agent, &entry);
+}
+
+static const struct entry *record_answer(struct agent *agent, struct turn *turn, struct answer *answer)
+{
+    struct entry *entry = &answer->entry;
+    entry->kind = ENTRY_ASSISTANT;
+    turn->refused = answer->finish == FINISH_REFUSED;
+    buf_truncate(&turn->output, 0);
+    buf_append(&turn->output, buf_view(&entry->text));
+    if (entry->call_count == 0 && view_trim(buf_view(&entry->text)).len == 0) {
+        if (answer->finish == FINISH_COMPLETE)
+            link_warn(&agent->link, "The model's answer was empty.");
+        /* Several APIs refuse a history with an empty message in it. */
+        buf_append_string(&entry->text, "[Holdfast: this answer was empty.]");
+    }
+    return record(agent, entry);
+}
+
+/* Records one result for each call, even once the turn has to end. */
+static bool answer_calls(struct agent *agent, const struct call *calls, size_t count, enum finish finish,
+                         struct error *err)
+{
+    bool going = link_may_continue(&agent->link, err);
+    for (size_t i = 0; i < count; i++) {
+        struct entry result = {0};
+        if (going)
+            going = call_perform(&result, agent, &calls[i], finish, err);
+        else
+            call_skip(&result, &calls[i], err);
+        record(agent, &result);
+    }
+    return going;
+}
+
+static bool check_finish(enum finish finish, struct error *err)
+{
+    switch (finish) {
+    case FINISH_COMPLETE:
+        return true;
+    case FINISH_CUT_OFF:
+        return error_set(err, ERROR_LIMIT,
+                         "the answer was cut off by the model's output token limit; ask it to go on in smaller steps");
+    case FINISH_REFUSED:
+        break;
+    }
+    return error_set(err, ERROR_FAILED, "the model or its provider refused to answer");
+}
+
+/* The turn loop. How long it may go on is the gate's to say: it refuses a request once a budget is spent. */
+static bool converse(struct agent *agent, struct turn *turn, struct error *err)
+{
+    for (int cut_offs = 0;;) {
+        struct answer answer = {0};
+        if (!model_ask(agent, &answer, err)) {
+            record_early_end(agent, buf_view(&answer.entry.text), err);
+            entry_free(&answer.entry);
+            return false;
+        }
+        const struct entry *said = record_answer(agent, turn, &answer);
+        if (said->call_count == 0)
+            return check_finish(answer.finish, err);
+        cut_offs = answer.finish == FINISH_CUT_OFF ? cut_offs + 1 : 0;
+        bool last = turn->refused || cut_offs == MAX_CUT_OFFS;
+        if (!answer_calls(agent, said->calls, said->call_count, answer.finish, err) ||
+            (last && !check_finish(answer.finish, err))) {
+            record_early_end(agent, VIEW(""), err);
+            return false;
+        }
+    }
+}
+
+static const char *stop_reason(const struct turn *turn, const struct error *failure)
+{
+    if (failure->kind == ERROR_INTERRUPTED)
+        return "interrupted";
+    if (failure->kind == ERROR_LIMIT)
+        return "limit";
+    if (failure->kind == ERROR_DENIED)
+        return "policy";
+    return turn->refused ? "refusal" : "error";
+}
+
+static void serve_turn(struct agent *agent, const cJSON *request)
+{
+    struct turn turn = {0};
+    struct error err = {0};
+    bool done = agent->history.count > 0 || begin_conversation(agent, &err);
+    if (done) {
+        record_prompt(agent, request);
+        done = converse(agent, &turn, &err);
+    }
+    AUTO_JSON cJSON *report = message_new("turn_done");
+    json_set_string(report, "stop_reason", done ? "done" : stop_reason(&turn, &err));
+    json_set_view(report, "output", buf_view(&turn.output));
+    if (!done)
+        message_set_error(report, &err);
+    link_send(&agent->link, report, VIEW(""));
+    buf_free(&turn.output);
+}
+
+static bool confine(struct agent *agent)
+{
+    struct error err = {0};
+    digest_prepare();
+    bool confined = agent->parts->confine(ROLE_AGENT, &err);
+    AUTO_JSON cJSON *ready = message_new("ready");
+    json_set_bool(ready, "confined", confined);
+    if (!confined)
+        message_set_error(ready, &err);
+    link_send(&agent->link, ready, VIEW(""));
+    return confined;
+}
+
+void agent_run(struct channel *channel, const struct agent_parts *parts)
+{
+    struct agent agent = {.parts = parts, .link = {.channel = channel}};
+    if (!confine(&agent))
+        return;
+    AUTO_MESSAGE struct message request = {0};
+    while (link_await_turn(&agent.link, &request))
+        serve_turn(&agent, request.json);
+    history_free(&agent.history);
+    map_free(&agent.seen, free);
+    json_free_variable(&agent.tools);
+    json_free_variable(&agent.link.settings);
+    free(agent.told_mode);
+}

@@ -1,0 +1,52 @@
+/* The conversation as the model sees it, in no provider's format. Entries are only ever appended, so each request
+ * begins with the one before it: prompt caches hit, and signed reasoning stays valid. */
+#pragma once
+
+#include "core/base/buf.h"
+
+enum { HISTORY_VERSION = 1 };
+
+struct call {
+    struct buf id;
+    struct buf name;
+    struct buf arguments; /* the model's own text, which need not be JSON */
+    struct buf opaque;    /* as in the entry */
+    bool damaged;         /* the arguments arrived with bytes that are not text */
+};
+
+enum entry_kind { ENTRY_SYSTEM, ENTRY_USER, ENTRY_ASSISTANT, ENTRY_RESULT };
+
+/* A zeroed entry is valid. */
+struct entry {
+    enum entry_kind kind;
+    struct buf text;
+
+    /* ENTRY_ASSISTANT */
+    struct call *calls;
+    size_t call_count;
+    struct buf opaque; /* reasoning and signatures, as JSON text that only the wire format reads */
+    struct buf source; /* who produced `opaque`; nobody else is sent it */
+
+    /* ENTRY_RESULT */
+    struct buf call_id;
+    bool failed;
+};
+
+/* The first entry is the only ENTRY_SYSTEM. An entry with calls is followed by one result for each, in order. */
+struct history {
+    struct entry *entries;
+    size_t count;
+};
+
+#define AUTO_ENTRY CLEANUP(entry_free)
+
+void entry_free(struct entry *entry);
+/* Appends the entry as the body of a `history` event. */
+void entry_write(struct buf *out, const struct entry *entry);
+
+void history_free(struct history *history);
+/* Takes what `entry` owns and zeroes it. Calls with a missing or repeated id get a new one. The result is lent until
+ * the next append, and its `calls` for as long as the history. */
+NEVER_NULL const struct entry *history_append(struct history *history, struct entry *entry);
+/* The bytes of text and arguments, all of which a server must count as input. */
+size_t history_size(const struct history *history);

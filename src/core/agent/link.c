@@ -1,0 +1,86 @@
+#include "core/agent/link.h"
+
+#include "core/os/clock.h"
+#include "core/proto/event.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void link_send(struct link *link, const cJSON *json, struct view body)
+{
+    if (!link->closed && !channel_send(link->channel, json, body))
+        link->closed = true;
+}
+
+void link_warn(struct link *link, const char *format, ...)
+{
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    AUTO_JSON cJSON *notice = event_new(EVENT_NOTICE);
+    json_set_string(notice, "level", "warning");
+    json_set_view(notice, "message", view_of(length < 0 ? format : text));
+    link_send(link, notice, VIEW(""));
+}
+
+/* Takes note of the messages that may come at any time. */
+static bool receive(struct link *link, struct message *message, int timeout_ms)
+{
+    enum arrival arrival = channel_receive(link->channel, message, timeout_ms);
+    link->closed |= arrival == ARRIVAL_CLOSED;
+    if (arrival != ARRIVAL_MESSAGE)
+        return false;
+    link->interrupted |= message_is(message, "interrupt");
+    if (message_is(message, "configure")) {
+        json_free_variable(&link->settings);
+        link->settings = json_copy(message->json);
+    }
+    return true;
+}
+
+bool link_await_turn(struct link *link, struct message *turn)
+{
+    while (!link->closed) {
+        if (receive(link, turn, -1) && message_is(turn, "turn")) {
+            link->interrupted = false;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool link_await_reply(struct link *link, struct message *reply, chunk_handler *on_chunk, void *context,
+                      struct error *err)
+{
+    while (!link->closed) {
+        if (!receive(link, reply, -1))
+            continue;
+        if (message_is(reply, "reply"))
+            return json_true(reply->json, "ok") || message_get_error(reply->json, err);
+        if (on_chunk && message_is(reply, "chunk"))
+            on_chunk(context, reply);
+    }
+    return error_set(err, ERROR_INTERRUPTED, "the run has ended");
+}
+
+bool link_request(void *link, struct message *reply, const cJSON *request, struct view body, struct error *err)
+{
+    link_send(link, request, body);
+    return link_await_reply(link, reply, NULL, NULL, err);
+}
+
+bool link_may_continue(const struct link *link, struct error *err)
+{
+    return !(link->interrupted || link->closed) || error_set(err, ERROR_INTERRUPTED, "the turn was interrupted");
+}
+
+bool link_pause(struct link *link, int64_t duration_ms, struct error *err)
+{
+    AUTO_MESSAGE struct message message = {0};
+    int64_t deadline = clock_steady_ms() + duration_ms;
+    for (int64_t left = duration_ms; left > 0 && link_may_continue(link, NULL); left = deadline - clock_steady_ms())
+        receive(link, &message, (int)left);
+    return link_may_continue(link, err);
+}

@@ -1,0 +1,29 @@
+/* The agent's side of its conversation with the gate: one request at a time, and whatever arrives meanwhile. */
+#pragma once
+
+#include "core/os/channel.h"
+
+struct link {
+    struct channel *channel;
+    cJSON *settings;  /* the latest `configure`; any wait may replace it */
+    bool interrupted; /* since the turn began */
+    bool closed;
+};
+
+typedef void chunk_handler(void *context, const struct message *chunk);
+
+void link_send(struct link *link, const cJSON *json, struct view body);
+PRINTF_LIKE(2, 3) void link_warn(struct link *link, const char *format, ...);
+
+/* Waits for the next `turn`. False once the gate has gone. */
+MUST_USE bool link_await_turn(struct link *link, struct message *turn);
+/* Waits for the reply to the request just sent. A refusal comes back as `err`. `on_chunk` may be NULL. */
+MUST_USE bool link_await_reply(struct link *link, struct message *reply, chunk_handler *on_chunk, void *context,
+                               struct error *err);
+/* Both steps, in the shape that tools take. `link` is a struct link. */
+MUST_USE bool link_request(void *link, struct message *reply, const cJSON *request, struct view body,
+                           struct error *err);
+/* False, with ERROR_INTERRUPTED, if the turn must end. */
+MUST_USE bool link_may_continue(const struct link *link, struct error *err);
+/* The same after a wait, which an interrupt ends at once. */
+MUST_USE bool link_pause(struct link *link, int64_t duration_ms, struct error *err);

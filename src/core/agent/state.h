@@ -1,0 +1,16 @@
+/* What the agent keeps from one turn to the next. Private to this folder. */
+#pragma once
+
+#include "core/agent/agent.h"
+#include "core/agent/history.h"
+#include "core/agent/link.h"
+
+struct agent {
+    const struct agent_parts *parts;
+    struct link link;
+    struct history history;
+    cJSON *tools;    /* as offered to the model; fixed with the system prompt */
+    char *told_mode; /* the mode that the model last heard of */
+    struct map seen; /* the tools' own */
+    bool warned_of_truncation;
+};

@@ -1,0 +1,74 @@
+/* What a model API is. src/net/provider has one table for each: history to request bytes, and response bytes to an
+ * answer. A format keeps nothing between requests and does no I/O. */
+#pragma once
+
+#include "core/agent/history.h"
+#include "core/base/json.h"
+#include "core/proto/names.h"
+
+#define ANSWER_MAX_CALLS ((size_t)128)
+#define RESPONSE_MAX_BYTES MIB(64)
+
+struct model_request {
+    const char *model;
+    const char *source; /* opaque parts of the history are sent only if they came from here */
+    const struct history *history;
+    const cJSON *tools; /* a list of `name`, `description` and `parameters`, a JSON Schema */
+};
+
+enum finish {
+    FINISH_COMPLETE,
+    FINISH_CUT_OFF, /* by the token limit */
+    FINISH_REFUSED, /* by the model or the provider's filter */
+};
+
+struct usage {
+    bool known;
+    int64_t input;  /* cached tokens included */
+    int64_t output; /* reasoning included */
+    int64_t cached;
+    int64_t reasoning;
+};
+
+struct answer {
+    struct entry entry;
+    enum finish finish;
+    struct usage usage;
+};
+
+enum fault_kind {
+    FAULT_LASTING,
+    FAULT_PASSING,  /* the same request may succeed later */
+    FAULT_OVERFLOW, /* the history does not fit the model's context */
+};
+
+struct fault {
+    enum fault_kind kind;
+    struct error error;
+};
+
+enum piece { PIECE_TEXT, PIECE_REASONING };
+
+/* Where a response goes. `show` gets each piece as it arrives: valid UTF-8, and never empty. */
+struct answer_sink {
+    struct answer *answer;
+    void (*show)(void *context, enum piece piece, struct view text);
+    void *context;
+};
+
+struct decoder;
+
+struct wire_format {
+    enum api api;
+    void (*write_request)(struct buf *out, const struct model_request *request);
+
+    /* For the body of a successful response. The outcome does not depend on how the bytes are split. */
+    struct decoder *(*open)(const struct answer_sink *sink);
+    void (*feed)(struct decoder *decoder, struct view bytes);
+    /* Frees the decoder. False unless the response was whole and held no error; the answer then has what had arrived,
+     * and none of its calls may run. */
+    bool (*close)(struct decoder *decoder, struct fault *fault);
+
+    /* For any other status. */
+    void (*explain)(struct fault *fault, int status, struct view body);
+};

@@ -1,0 +1,18 @@
+#include "net/provider/raw.h"
+
+bool raw_present(struct view value)
+{
+    return value.len > 0 && !view_is(value, "null");
+}
+
+bool raw_append_string(struct buf *out, struct view object, const char *name)
+{
+    return json_unquote(out, json_raw_member(object, name));
+}
+
+int64_t raw_count(struct view object, const char *name, int64_t fallback)
+{
+    uint64_t number = 0;
+    bool sane = view_to_number(json_raw_member(object, name), &number) && number <= UINT64_C(1) << 40;
+    return sane ? (int64_t)number : fallback;
+}
