@@ -12,9 +12,10 @@ struct demo {
     const char *model;
     const char *prompt; /* the first prompt */
     pid_t server;
+    int lifeline; /* while `server` is set: the server ends when this closes */
 };
 
 /* Forks the server, which ends with this process. Call it before any thread exists. */
 MUST_USE bool demo_start(struct demo *demo, struct error *err);
-/* Ends the server and removes the project. */
+/* Ends the server and removes the project. Takes a zeroed demo. */
 void demo_stop(struct demo *demo);
