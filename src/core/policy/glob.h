@@ -17,7 +17,8 @@ enum glob_match { GLOB_NONE, GLOB_MATCHED, GLOB_NEGATED };
 #define AUTO_GLOBS CLEANUP(globs_free)
 
 void globs_free(struct globs *globs);
-/* One pattern. With `anchored`, one without a slash matches at the top only. A malformed pattern is an error. */
+/* One pattern. With `anchored`, one without a slash matches at the top only. Beyond gitignore, a leading "./" anchors
+ * and {a,b} gives alternatives. A pattern that is malformed or could never match is an error. */
 MUST_USE bool globs_add(struct globs *globs, struct view pattern, bool anchored, struct error *err);
 /* The lines of an ignore file, as git reads them: comments, a BOM and CRLF are skipped, and so is a malformed line. */
 void globs_add_lines(struct globs *globs, struct view text);
@@ -26,3 +27,7 @@ void globs_add_lines(struct globs *globs, struct view text);
 enum glob_match globs_match(const struct globs *globs, struct view path, bool folder);
 /* The pattern, as written, that covers `path` or one of its parents; else NULL. */
 const char *globs_cover(const struct globs *globs, struct view path, bool folder);
+/* The pattern that covers whatever `folder` might hold, as "x/" with two stars after it does for x; else NULL. */
+const char *globs_cover_content(const struct globs *globs, struct view folder);
+/* Whether some pattern could match a path below `folder`. */
+bool globs_reach_below(const struct globs *globs, struct view folder);

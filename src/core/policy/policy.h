@@ -31,6 +31,8 @@ MUST_USE bool policy_add_layer(struct policy *policy, const struct layer_source 
 struct digest policy_hash(const struct policy *policy);
 /* A new list of {name, path, sha256}. */
 NEVER_NULL cJSON *policy_describe_layers(const struct policy *policy);
+/* Appends the path of each layer's file. */
+void policy_list_files(struct strings *paths, const struct policy *policy);
 
 /* Each fills `why` only when it refuses. */
 MUST_USE bool policy_permits_mode(const struct policy *policy, enum mode mode, struct ruling *why);

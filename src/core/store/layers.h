@@ -9,8 +9,10 @@
  * `extra`. A file that is present but unreadable or invalid is ERROR_DENIED. */
 MUST_USE bool layers_load(struct policy *policy, const struct folders *folders, const struct layout *layout,
                           const struct strings *extra, struct error *err);
+/* The machine layer's part of that. Refuses a file that anyone but root could change, itself or through a folder. */
+MUST_USE bool layers_load_machine(struct policy *policy, const char *path, struct error *err);
 
-/* Fills in the path rules that depend on this machine: Holdfast's own folders, the policy's files and the folders on
- * PATH, as far as they lie within the workspace. */
+/* Fills in the path rules that depend on this machine: Holdfast's own folders, the policy's files, the folders on
+ * PATH, and the hooks and included files that git's config names, as far as they lie within the workspace. */
 void layers_path_rules(struct path_rules *rules, const struct policy *policy, const struct folders *folders,
                        const struct layout *layout);

@@ -1,0 +1,194 @@
+/* The path rules that depend on this machine. layers.h has the contract. */
+#include "core/os/file.h"
+#include "core/store/layers.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_CONFIG_FILES = 64 };
+
+struct survey {
+    const struct folders *folders;
+    const struct layout *layout;
+    struct strings *guarded;
+    struct strings configs; /* the git config files still to read, and those already read */
+};
+
+/* Resolves as much of `path` as exists, because a rule must hold for what is yet to be created. */
+static char *resolve(const char *path)
+{
+    char *real = realpath(path, NULL);
+    if (real)
+        return real;
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    AUTO_FREE char *parent =
+        slash ? view_copy((struct view){path, size_max(1, (size_t)(slash - path))}) : string_copy(".");
+    char *above = string_equal(parent, path) ? NULL : resolve(parent);
+    if (!above || !*name || string_equal(name, "."))
+        return above;
+    AUTO_FREE char *owned = above;
+    if (string_equal(name, ".."))
+        return view_copy((struct view){owned, size_max(1, (size_t)(strrchr(owned, '/') - owned))});
+    return string_format("%s/%s", string_equal(owned, "/") ? "" : owned, name);
+}
+
+static void add_name(struct strings *names, const struct layout *layout, const char *absolute)
+{
+    for (size_t i = 0; absolute && i < layout->root_count; i++) {
+        const struct root *root = &layout->roots[i];
+        size_t length = string_equal(root->path, "/") ? 0 : strlen(root->path);
+        if (!string_starts(absolute, root->path) || (absolute[length] && absolute[length] != '/'))
+            continue;
+        const char *rest = absolute + length + (absolute[length] == '/');
+        AUTO_FREE char *name = string_format("%s%s%s", root->prefix, *root->prefix && *rest ? "/" : "", rest);
+        if (!strings_contain(names, name))
+            strings_add(names, name);
+    }
+}
+
+/* Adds where `path` leads, and each link on the way, since replacing one would lead it elsewhere. */
+static void add_path(struct strings *names, const struct layout *layout, const char *path)
+{
+    struct view whole = view_of(path);
+    for (size_t end = 0; end < whole.len; end++) {
+        if (path[end] != '/' || strstr(path + end, "/.."))
+            continue;
+        AUTO_FREE char *parent = view_copy(view_slice(whole, 0, end + 1));
+        AUTO_FREE char *real_parent = resolve(parent);
+        if (real_parent && path[end + 1] && path[end + 1] != '/' && !string_starts(path + end, "/./") &&
+            !string_equal(path + end, "/.")) {
+            AUTO_FREE char *joined = string_format("%s%s", real_parent, path + end);
+            add_name(names, layout, joined);
+        }
+    }
+    AUTO_FREE char *real = resolve(path);
+    add_name(names, layout, real);
+}
+
+static char *locate(const struct survey *survey, struct view base, struct view path)
+{
+    if (view_starts(path, "~/"))
+        return string_format("%s%.*s", survey->folders->home, VIEW_ARGS(view_from(path, 1)));
+    if (view_starts(path, "/"))
+        return view_copy(path);
+    return string_format("%.*s/%.*s", VIEW_ARGS(base), VIEW_ARGS(path));
+}
+
+static void guard_search_path(const struct survey *survey)
+{
+    const struct layout *layout = survey->layout;
+    struct view rest = view_of(getenv("PATH"));
+    struct view entry;
+    while (view_split(&rest, ':', &entry)) {
+        AUTO_FREE char *path = locate(survey, view_of(layout->roots[0].path), entry);
+        add_path(survey->guarded, layout, path);
+    }
+}
+
+/* A hook is often a link to a tracked script. */
+static void guard_hooks(const struct survey *survey, const char *folder)
+{
+    add_path(survey->guarded, survey->layout, folder);
+    AUTO_FD int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_STRINGS struct strings hooks = {0};
+    if (fd < 0 || !fd_list(&hooks, fd, folder, NULL))
+        return;
+    AUTO_FREE char *real_folder = resolve(folder);
+    for (size_t i = 0; real_folder && i < hooks.count; i++) {
+        AUTO_FREE char *path = string_format("%s/%s", real_folder, hooks.items[i]);
+        AUTO_FREE char *target = resolve(path);
+        if (!string_equal(target, path))
+            add_name(survey->guarded, survey->layout, target);
+    }
+}
+
+static void unquote_setting(struct buf *out, struct view text)
+{
+    bool quoted = false;
+    size_t kept = 0;
+    for (size_t at = 0; at < text.len && (quoted || (text.data[at] != '#' && text.data[at] != ';')); at++) {
+        if (text.data[at] == '"') {
+            quoted = !quoted;
+            continue;
+        }
+        at += text.data[at] == '\\' && at + 1 < text.len;
+        buf_append_byte(out, text.data[at]);
+        if (quoted || view_trim(view_slice(text, at, at + 1)).len)
+            kept = out->len;
+    }
+    buf_truncate(out, kept);
+}
+
+/* Not a parser: it picks out two settings and ignores conditions, and all that it finds can only add a guard. */
+static void scan_config(struct survey *survey, const char *path)
+{
+    AUTO_BUF struct buf text = {0};
+    add_path(survey->guarded, survey->layout, path);
+    if (!file_read(&text, path, MIB(1), NULL))
+        return;
+    struct view folder = {path, (size_t)(strrchr(path, '/') - path)};
+    struct view rest = view_from(buf_view(&text), view_starts(buf_view(&text), "\xef\xbb\xbf") ? 3 : 0);
+    struct view line;
+    struct view key;
+    bool including = false;
+    while (view_split(&rest, '\n', &line)) {
+        line = view_trim(line);
+        if (view_starts(line, "[")) {
+            including = view_is_caseless(view_slice(line, 0, strlen("[include")), "[include");
+            line = view_from(view_from(line, view_find_byte(line, ']')), 1);
+        }
+        AUTO_BUF struct buf value = {0};
+        if (view_split(&line, '=', &key))
+            unquote_setting(&value, view_trim(line));
+        if (value.len && view_is_caseless(view_trim(key), "hookspath")) {
+            AUTO_FREE char *hooks = locate(survey, view_of(survey->layout->roots[0].path), buf_view(&value));
+            guard_hooks(survey, hooks);
+        } else if (value.len && including && view_is_caseless(view_trim(key), "path")) {
+            strings_take(&survey->configs, locate(survey, folder, buf_view(&value)));
+        }
+    }
+}
+
+static void guard_git_settings(struct survey *survey)
+{
+    const struct layout *layout = survey->layout;
+    for (size_t i = 0; layout->repository && i < layout->root_count; i++) {
+        AUTO_FREE char *git = string_format("%s%s", layout->roots[i].path, i ? "" : "/.git");
+        AUTO_FREE char *hooks = string_format("%s/hooks", git);
+        guard_hooks(survey, hooks);
+        strings_take(&survey->configs, string_format("%s/config", git));
+        strings_take(&survey->configs, string_format("%s/config.worktree", git));
+    }
+    strings_add(&survey->configs, "/etc/gitconfig");
+    strings_take(&survey->configs, string_format("%s/.gitconfig", survey->folders->home));
+    const char *config = survey->folders->config;
+    strings_take(&survey->configs, string_format("%.*s/git/config", (int)(strrchr(config, '/') - config), config));
+    for (size_t i = 0; i < size_min(survey->configs.count, MAX_CONFIG_FILES); i++)
+        scan_config(survey, survey->configs.items[i]);
+}
+
+void layers_path_rules(struct path_rules *rules, const struct policy *policy, const struct folders *folders,
+                       const struct layout *layout)
+{
+    *rules = (struct path_rules){.policy = policy};
+    add_path(&rules->own, layout, folders->config);
+    add_path(&rules->own, layout, folders->state);
+
+    AUTO_STRINGS struct strings files = {0};
+    policy_list_files(&files, policy);
+    for (size_t i = 0; i < files.count; i++) {
+        AUTO_FREE char *path = string_format("%s%s", files.items[i][0] == '/' ? "" : "./", files.items[i]);
+        add_path(&rules->sealed, layout, path);
+    }
+
+    struct survey survey = {.folders = folders, .layout = layout, .guarded = &rules->guarded};
+    guard_search_path(&survey);
+    guard_git_settings(&survey);
+    strings_free(&survey.configs);
+    /* Git directories are guarded by name, and each entry here costs time on every path. */
+    for (size_t i = rules->guarded.count; i--;)
+        if (string_starts(rules->guarded.items[i], ".git/"))
+            strings_remove(&rules->guarded, i);
+}
