@@ -1,19 +1,24 @@
 #include "core/proto/effect.h"
 
+#include "core/base/utf8.h"
+
+enum { PHRASE_BYTES = 200 };
+
 static const struct {
     const char *name;
     const char *text_field;
+    const char *doing;
 } kinds[] = {
-    [EFFECT_NONE] = {"none", NULL},
-    [EFFECT_READ] = {"read", NULL},
-    [EFFECT_LIST] = {"list", NULL},
-    [EFFECT_SEARCH] = {"search", "pattern"},
-    [EFFECT_WRITE] = {"write", NULL},
-    [EFFECT_REMOVE] = {"remove", NULL},
-    [EFFECT_EXECUTE] = {"execute", "command"},
-    [EFFECT_FEED] = {"feed", NULL},
-    [EFFECT_MODEL] = {"model", "model"},
-    [EFFECT_HTTP] = {"http", NULL},
+    [EFFECT_NONE] = {"none", NULL, "doing nothing"},
+    [EFFECT_READ] = {"read", NULL, "reading"},
+    [EFFECT_LIST] = {"list", NULL, "listing"},
+    [EFFECT_SEARCH] = {"search", "pattern", "searching"},
+    [EFFECT_WRITE] = {"write", NULL, "writing"},
+    [EFFECT_REMOVE] = {"remove", NULL, "removing"},
+    [EFFECT_EXECUTE] = {"execute", "command", "running"},
+    [EFFECT_FEED] = {"feed", NULL, "feeding a process"},
+    [EFFECT_MODEL] = {"model", "model", "a model request to"},
+    [EFFECT_HTTP] = {"http", NULL, "connecting to"},
 };
 
 const char *effect_kind_name(enum effect_kind kind)
@@ -39,4 +44,20 @@ cJSON *effect_describe(const struct effect *effect)
         json_set_integer(json, "port", effect->url->host.port);
     }
     return json;
+}
+
+void effect_phrase(struct buf *out, const struct effect *effect)
+{
+    AUTO_BUF struct buf object = {0};
+    if (effect->place)
+        buf_append_string(&object, *effect->place->name ? effect->place->name : ".");
+    else if (effect->url)
+        host_write(&object, &effect->url->host);
+    else if (effect->text)
+        buf_format(&object, "`%s`", effect->text);
+    bool cut = object.len > PHRASE_BYTES;
+    if (cut)
+        buf_truncate(&object, utf8_floor(buf_view(&object), PHRASE_BYTES));
+    buf_format(out, "%s%s%s%s", kinds[effect->kind].doing, object.len ? " " : "", buf_string(&object),
+               cut ? "..." : "");
 }

@@ -29,3 +29,5 @@ struct effect {
 const char *effect_kind_name(enum effect_kind kind);
 /* The effect as events carry it. */
 NEVER_NULL cJSON *effect_describe(const struct effect *effect);
+/* The effect in a few words, for messages: "reading src/a.c". */
+void effect_phrase(struct buf *out, const struct effect *effect);

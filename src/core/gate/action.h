@@ -1,0 +1,50 @@
+/* The chokepoint. An action is a list of effects that stand or fall together, and every one takes this path:
+ * decide, ask, record, perform, record. Whoever parses a request embeds an action, fills in the first group of
+ * members, and changes nothing that the effects point to from then on. */
+#pragma once
+
+#include "core/gate/judge.h"
+
+struct action_ops {
+    /* Runs only once the action is allowed and recorded. It calls action_finish, at once or later. */
+    void (*perform)(struct action *action);
+    /* Cuts `perform` short; action_finish follows, at once or later. NULL if `perform` always finishes at once. */
+    void (*stop)(struct action *action);
+    /* Adds to an approval request what the effects do not say. May be NULL. */
+    void (*describe)(struct action *action, cJSON *request);
+    /* Once, whether it was refused, failed or done (`failure` is NULL). The owner may free the action here. */
+    void (*finished)(struct action *action, const struct error *failure);
+};
+
+struct action {
+    const struct action_ops *ops;
+    void *owner;
+    struct effect *effects; /* added with action_add; freed by action_finish */
+    size_t count;
+    int64_t parent;
+    bool by_person;
+
+    struct gate *gate;
+    struct action *next;
+    int64_t number;
+    int64_t call;
+    char *tool;
+    struct digest hash;
+    int64_t request;     /* the approval request that it waits for, or 0 */
+    struct grants offer; /* what the answer `grant` would add */
+    bool approved;       /* a person said yes to this very action */
+    bool stopping;
+};
+
+void action_add(struct action *action, struct effect effect);
+/* `finished` may have run by the time that this returns. */
+void action_submit(struct gate *gate, struct action *action);
+void action_finish(struct action *action, const struct error *failure);
+/* Records a refusal by policy that showed only while `effect` was being performed, and finishes. */
+void action_violate(struct action *action, const struct effect *effect, const struct ruling *why);
+/* Stops every action under way, and cancels their requests. */
+void actions_stop(struct gate *gate);
+/* A new event that names the action and its tool call. */
+NEVER_NULL cJSON *action_event(const struct action *action, enum event_kind kind);
+/* A new list of its effects, as events carry them. */
+NEVER_NULL cJSON *action_describe_effects(const struct action *action);

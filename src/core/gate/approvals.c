@@ -1,0 +1,134 @@
+#include "core/gate/approvals.h"
+
+#include "core/gate/events.h"
+
+/* Uses the request up. */
+static cJSON *answer_event(struct action *action, const char *answer, const char *client)
+{
+    cJSON *event = action_event(action, EVENT_APPROVAL);
+    json_set_integer(event, "request", action->request);
+    json_set_string(event, "hash", action->hash.hex);
+    json_set_string(event, "answer", answer);
+    json_set_string(event, "client", client);
+    action->request = 0;
+    return event;
+}
+
+void approvals_note_want(struct gate *gate, const struct error *want)
+{
+    if (!gate->tally.wanting)
+        gate->tally.want = *want;
+    gate->tally.wanting = true;
+}
+
+static const char *remedy(const struct action *action, const struct effect *decisive)
+{
+    if (decisive->kind == EFFECT_HTTP || action->offer.count == 0)
+        return "It asks in every mode, so run holdfast in a terminal and approve it there";
+    return "Use --mode auto to allow it without asking, or run holdfast in a terminal";
+}
+
+static void refuse_unattended(struct action *action, const struct effect *decisive, const struct ruling *why)
+{
+    struct gate *gate = action->gate;
+    AUTO_BUF struct buf what = {0};
+    effect_phrase(&what, decisive);
+    struct error err;
+    error_format(&err, ERROR_REJECTED, "%s needs approval (%s), and nobody is here to give it. %s", buf_string(&what),
+                 why->rule, remedy(action, decisive));
+    gate->tally.denied++;
+    approvals_note_want(gate, &err);
+    events_emit(gate, answer_event(action, "no_approver", "gate"), VIEW(""));
+    action_finish(action, &err);
+}
+
+void approvals_ask(struct action *action, const struct effect *decisive, const struct ruling *why)
+{
+    struct gate *gate = action->gate;
+    cJSON *request = action_event(action, EVENT_APPROVAL_REQUEST);
+    action->request = ++gate->request_count;
+    json_set_integer(request, "request", action->request);
+    json_set_string(request, "hash", action->hash.hex);
+    json_set(request, "effects", action_describe_effects(action));
+    json_set_view(request, "rule", view_of(why->rule));
+    if (action->offer.count > 0) {
+        AUTO_BUF struct buf scope = {0};
+        grants_describe(&scope, &action->offer);
+        json_set_view(request, "grant", buf_view(&scope));
+    }
+    if (action->ops->describe)
+        action->ops->describe(action, request);
+
+    struct error err;
+    if (!events_record(gate, request, &err))
+        action_finish(action, &err);
+    else if (gate_is_headless(gate))
+        refuse_unattended(action, decisive, why);
+}
+
+void approvals_cancel(struct action *action)
+{
+    struct error err;
+    error_format(&err, ERROR_INTERRUPTED, "interrupted before it was approved; nothing was done");
+    events_emit(action->gate, answer_event(action, "cancelled", "gate"), VIEW(""));
+    action_finish(action, &err);
+}
+
+static void reject(struct action *action, const char *client, const char *note)
+{
+    struct error err;
+    cJSON *event = answer_event(action, "reject", client);
+    if (*note) {
+        json_set_string(event, "note", note);
+        error_format(&err, ERROR_REJECTED, "the person rejected this, so nothing was done. They said: %s", note);
+    } else {
+        error_format(&err, ERROR_REJECTED, "the person rejected this, so nothing was done");
+    }
+    action->gate->tally.denied++;
+    events_emit(action->gate, event, VIEW(""));
+    action_finish(action, &err);
+}
+
+/* The mode may have become stricter while the request waited, and an approval never beats a denial. */
+static bool still_permitted(struct action *action)
+{
+    for (size_t i = 0; i < action->count; i++) {
+        struct judgement now = judge_effect(action->gate, &action->effects[i], action->by_person);
+        if (now.verdict == VERDICT_DENY) {
+            action_violate(action, &action->effects[i], &now.why);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void approve(struct action *action, const char *client, bool grant)
+{
+    struct error err;
+    if (!events_record(action->gate, answer_event(action, grant ? "grant" : "once", client), &err)) {
+        action_finish(action, &err);
+        return;
+    }
+    if (!still_permitted(action))
+        return;
+    if (grant)
+        grants_adopt(&action->gate->grants, &action->offer);
+    action->approved = true;
+    action->ops->perform(action);
+}
+
+void approvals_answer(struct gate *gate, const char *client, const cJSON *op)
+{
+    int64_t request = json_integer(op, "request", 0);
+    struct action *action = gate->actions;
+    while (action && action->request != request)
+        action = action->next;
+    if (!action || request == 0 || !json_is(op, "hash", action->hash.hex))
+        return;
+    if (json_is(op, "answer", "once"))
+        approve(action, client, false);
+    else if (json_is(op, "answer", "grant") && action->offer.count > 0)
+        approve(action, client, true);
+    else if (json_is(op, "answer", "reject"))
+        reject(action, client, json_text(op, "note"));
+}

@@ -1,0 +1,9 @@
+/* Commands: the model's, the person's own, and the one of `holdfast exec`. All take the same path into the sandbox. */
+#pragma once
+
+#include "core/gate/state.h"
+
+void commands_serve_agent(struct gate *gate, struct message *request);
+void commands_serve_person(struct gate *gate, const char *line);
+/* Lets commands go on that were paused for a slow client. */
+void commands_resume(struct gate *gate);

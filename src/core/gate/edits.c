@@ -1,0 +1,104 @@
+#include "core/gate/edits.h"
+
+#include "core/gate/judge.h"
+#include "core/gate/landing.h"
+#include "core/gate/reads.h"
+#include "core/gate/requests.h"
+
+enum { MAX_CHANGES = 1000, NEW_FILE_MODE = 0666 };
+
+static bool check_expectation(const struct change *change, const char *expect, struct error *err)
+{
+    const char *name = change->place.name;
+    bool exists = change->before.kind != NODE_ABSENT;
+    if (change->before.kind == NODE_FOLDER)
+        return error_set(err, ERROR_INVALID, "%s is a folder, not a file", *name ? name : ".");
+    if (!exists && change->after.kind == NODE_ABSENT)
+        return error_set(err, ERROR_NOT_FOUND, "%s does not exist", name);
+    if (!expect && change->after.kind == NODE_ABSENT)
+        return true;
+    if (string_equal(expect, "absent"))
+        return !exists || error_set(err, ERROR_STALE, "%s already exists; read all of it before replacing it", name);
+    if (!exists || !change->before.digest.hex[0] || !string_equal(expect, change->before.digest.hex))
+        return error_set(err, ERROR_STALE, "%s changed since it was read; read it again", name);
+    return true;
+}
+
+/* Of a file that may not be read, nothing is learnt, not even whether a guess at its digest is right. The judge then
+ * refuses the change, unless it creates a hidden file. */
+static bool look_before(struct gate *gate, struct change *change, const char *expect, struct error *err)
+{
+    if (change->place.root == ROOT_OUTSIDE)
+        return true;
+    enum path_class class = path_classify(&gate->rules, change->place.name, change->place.folder, NULL);
+    if (class == PATH_DENIED)
+        return true;
+    if (!gate->parts->workspace->examine(gate->workspace, &change->before, &change->place, err))
+        return false;
+    if (class == PATH_HIDDEN && change->before.kind != NODE_ABSENT) {
+        change->before = (struct node){.kind = change->before.kind};
+        return true;
+    }
+    return class == PATH_SEALED || gate->mode == MODE_PLAN || check_expectation(change, expect, err);
+}
+
+static bool parse_change(struct gate *gate, struct change *change, const cJSON *item, struct view *contents,
+                         struct error *err)
+{
+    bool remove = json_true(item, "remove");
+    int64_t length = json_integer(item, "length", 0);
+    if (length < 0 || (uint64_t)length > contents->len)
+        return error_set(err, ERROR_INVALID, "the change's content is missing");
+    if ((uint64_t)length > WORKSPACE_MAX_FILE)
+        return error_set(err, ERROR_INVALID, "a file of more than %zu MiB cannot be written", WORKSPACE_MAX_FILE >> 20);
+    if (!reads_resolve(gate, &change->place, json_text(item, "path"), !remove, err))
+        return false;
+    struct view content = view_slice(*contents, 0, (size_t)length);
+    *contents = view_from(*contents, content.len);
+    if (!remove) {
+        buf_append(&change->content, content);
+        change->after = (struct node){NODE_FILE, NEW_FILE_MODE, content.len, digest_of(content)};
+    }
+    if (!look_before(gate, change, json_string(item, "expect"), err))
+        return false;
+    if (!remove && change->before.kind == NODE_FILE)
+        change->after.mode = change->before.mode;
+    return true;
+}
+
+static bool parse_changes(struct gate *gate, struct changes *changes, const struct message *request, struct error *err)
+{
+    struct view contents = buf_view(&request->body);
+    AUTO_STRINGS struct strings names = {0};
+    const cJSON *item = NULL;
+    cJSON_ArrayForEach(item, json_array(request->json, "changes")) {
+        if (changes->count == MAX_CHANGES)
+            return error_set(err, ERROR_INVALID, "one call can change at most %d files", MAX_CHANGES);
+        struct change *change = ARRAY_PUSH(changes->items, changes->count);
+        if (!parse_change(gate, change, item, &contents, err))
+            return false;
+        if (strings_contain(&names, change->place.name))
+            return error_set(err, ERROR_INVALID, "%s is named twice in one change", change->place.name);
+        strings_add(&names, change->place.name);
+    }
+    return changes->count > 0 || error_set(err, ERROR_INVALID, "the change names no file");
+}
+
+static void on_landed(void *context, const struct changes *changes, const struct error *failure)
+{
+    cJSON *fields = json_new_object();
+    cJSON *paths = json_set(fields, "paths", json_new_array());
+    for (size_t i = 0; i < changes->count && !failure; i++)
+        json_set_view(paths, NULL, view_of(changes->items[i].place.name));
+    requests_reply(context, failure, fields, VIEW(""));
+}
+
+void edits_serve(struct gate *gate, struct message *request)
+{
+    AUTO_CHANGES struct changes changes = {0};
+    struct error err;
+    if (parse_changes(gate, &changes, request, &err))
+        landing_submit(gate, &changes, 0, on_landed, gate);
+    else
+        requests_refuse(gate, &err);
+}

@@ -1,0 +1,147 @@
+#include "core/gate/exchange.h"
+
+#include "core/gate/action.h"
+#include "core/gate/events.h"
+
+#include <stdlib.h>
+
+enum { MAX_REDIRECTS = 5 };
+
+struct exchange {
+    struct action action;
+    struct exchange_request request;
+    const struct http_handlers *handlers;
+    void *context;
+    struct url url;
+    bool at_origin; /* no redirect has left the first origin; one that comes back does not count */
+    int redirects;
+    struct transfer *transfer;
+    int status;
+    char *redirect;
+};
+
+static void record_egress(struct exchange *exchange, const struct error *failure)
+{
+    struct gate *gate = exchange->action.gate;
+    struct http_totals totals = {0};
+    if (exchange->transfer)
+        totals = gate->parts->http->totals(exchange->transfer);
+    cJSON *event = action_event(&exchange->action, EVENT_EGRESS);
+    json_set_string(event, "boundary", exchange->request.boundary);
+    json_set_string(event, "host", exchange->url.host.name);
+    json_set_integer(event, "port", exchange->url.host.port);
+    if (exchange->status)
+        json_set_integer(event, "status", exchange->status);
+    json_set_string(event, "outcome", failure ? error_kind_name(failure->kind) : "done");
+    json_set_integer(event, "bytes_sent", (int64_t)totals.sent);
+    json_set_integer(event, "bytes_received", (int64_t)totals.received);
+    events_emit(gate, event, VIEW(""));
+}
+
+static void on_head(void *context, const struct http_head *head)
+{
+    struct exchange *exchange = context;
+    exchange->status = head->status;
+    string_replace(&exchange->redirect, head->redirect);
+    if (!head->redirect)
+        exchange->handlers->head(exchange->context, head);
+}
+
+static void on_data(void *context, struct view bytes)
+{
+    struct exchange *exchange = context;
+    if (!exchange->redirect)
+        exchange->handlers->data(exchange->context, bytes);
+}
+
+static void on_done(void *context, const struct error *failure)
+{
+    struct exchange *exchange = context;
+    record_egress(exchange, failure);
+    exchange->transfer = NULL;
+    action_finish(&exchange->action, failure);
+}
+
+static void perform(struct action *action)
+{
+    static const struct http_handlers handlers = {on_head, on_data, on_done};
+    struct exchange *exchange = action->owner;
+    struct gate *gate = action->gate;
+    AUTO_STRINGS struct strings headers = {0};
+    strings_extend(&headers, exchange->request.http.headers);
+    if (exchange->at_origin && exchange->request.credentials)
+        strings_extend(&headers, exchange->request.credentials);
+    struct http_request request = exchange->request.http;
+    request.url = &exchange->url;
+    request.headers = &headers;
+    struct error err;
+    exchange->transfer = gate->parts->http->start(gate->http, &request, &handlers, exchange, &err);
+    if (!exchange->transfer)
+        on_done(exchange, &err);
+}
+
+static void stop(struct action *action)
+{
+    struct exchange *exchange = action->owner;
+    struct error err;
+    error_format(&err, ERROR_INTERRUPTED, "the request was interrupted");
+    record_egress(exchange, &err);
+    action->gate->parts->http->cancel(exchange->transfer);
+    action_finish(action, &err);
+}
+
+static void submit(struct gate *gate, struct exchange *exchange);
+
+static bool aim_at_redirect(struct exchange *exchange, struct error *err)
+{
+    AUTO_FREE char *location = exchange->redirect;
+    exchange->redirect = NULL;
+    exchange->status = 0;
+    struct url next = {0};
+    if (++exchange->redirects > MAX_REDIRECTS)
+        return error_set(err, ERROR_FAILED, "%s redirected more than %d times", exchange->url.host.name, MAX_REDIRECTS);
+    if (!url_parse(&next, view_of(location), err))
+        return error_prefix(err, "%s redirected to a URL that cannot be used", exchange->url.host.name);
+    exchange->at_origin = exchange->at_origin && url_same_origin(&next, &exchange->url);
+    url_free(&exchange->url);
+    exchange->url = next;
+    return true;
+}
+
+static void finished(struct action *action, const struct error *failure)
+{
+    struct exchange *exchange = action->owner;
+    struct error err;
+    if (!failure && exchange->redirect) {
+        if (aim_at_redirect(exchange, &err)) {
+            submit(action->gate, exchange);
+            return;
+        }
+        failure = &err;
+    }
+    exchange->handlers->done(exchange->context, failure);
+    url_free(&exchange->url);
+    free(exchange->redirect);
+    free(exchange);
+}
+
+static void submit(struct gate *gate, struct exchange *exchange)
+{
+    static const struct action_ops ops = {.perform = perform, .stop = stop, .finished = finished};
+    bool model = exchange->request.model && exchange->at_origin;
+    exchange->action = (struct action){.ops = &ops, .owner = exchange, .parent = exchange->action.number};
+    action_add(&exchange->action, (struct effect){.kind = model ? EFFECT_MODEL : EFFECT_HTTP,
+                                                  .text = model ? exchange->request.model : NULL,
+                                                  .url = &exchange->url});
+    action_submit(gate, &exchange->action);
+}
+
+void exchange_start(struct gate *gate, const struct exchange_request *request, const struct http_handlers *handlers,
+                    void *context)
+{
+    struct exchange *exchange = memory_new(1, sizeof *exchange);
+    *exchange = (struct exchange){.request = *request, .handlers = handlers, .context = context, .at_origin = true};
+    exchange->url = *request->http.url;
+    exchange->url.target = string_copy(request->http.url->target);
+    submit(gate, exchange);
+}

@@ -1,0 +1,27 @@
+/* The gate: the one process with authority. It serves the agent and the ui, and every effect passes through it. */
+#pragma once
+
+#include "core/os/child.h"
+#include "core/proto/http.h"
+#include "core/proto/options.h"
+#include "core/proto/sandbox.h"
+
+struct gate_parts {
+    const struct options *options;
+    const struct workspace_ops *workspace;
+    const struct sandbox_ops *sandbox;
+    const struct http_ops *http;
+    struct child agent; /* none for `exec` */
+    struct child ui;
+};
+
+struct gate_outcome {
+    int status;
+    bool wants_demo; /* the person chose the demo on the first-run screen */
+    bool ui_lost;    /* the ui did not end by itself, so the terminal needs restoring */
+    bool unreported; /* `failure` reached no client */
+    struct error failure;
+};
+
+/* Runs until the run is over and both children have ended. Takes over their sockets. */
+struct gate_outcome gate_run(const struct gate_parts *parts);

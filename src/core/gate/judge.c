@@ -1,0 +1,125 @@
+#include "core/gate/judge.h"
+
+static struct judgement judged(enum verdict verdict, const char *layer, const char *rule)
+{
+    struct judgement result = {.verdict = verdict};
+    ruling_set(&result.why, layer, "%s", rule);
+    return result;
+}
+
+static struct judgement by_mode(const struct gate *gate, enum verdict verdict)
+{
+    struct judgement result = {.verdict = verdict};
+    ruling_set(&result.why, "built-in", "mode: %s", mode_names[gate->mode]);
+    return result;
+}
+
+static struct judgement unless_granted(const struct gate *gate, const struct effect *effect, struct judgement asking)
+{
+    if (grants_cover(&gate->grants, effect))
+        return judged(VERDICT_ALLOW, "person", "grant");
+    asking.grantable = true;
+    return asking;
+}
+
+static enum path_class classify(const struct gate *gate, const struct place *place, struct ruling *why)
+{
+    if (place->root != ROOT_OUTSIDE)
+        return path_classify(&gate->rules, place->name, place->folder, why);
+    ruling_set(why, "built-in", "outside the workspace");
+    return PATH_DENIED;
+}
+
+static struct judgement judge_read(const struct gate *gate, const struct effect *effect)
+{
+    struct judgement result = {0};
+    if (!path_is_readable(classify(gate, effect->place, &result.why)))
+        return result;
+    return judged(VERDICT_ALLOW, "built-in", "readable path");
+}
+
+static struct judgement judge_change(const struct gate *gate, const struct effect *effect)
+{
+    struct judgement result = {0};
+    enum path_class class = classify(gate, effect->place, &result.why);
+    if (class == PATH_DENIED || class == PATH_SEALED)
+        return result;
+    if (class == PATH_HIDDEN && effect->change->before.kind != NODE_ABSENT)
+        return result;
+    if (gate->mode == MODE_PLAN)
+        return by_mode(gate, VERDICT_DENY);
+    if (class == PATH_GUARDED) {
+        result.verdict = VERDICT_ASK;
+        return result;
+    }
+    if (gate->mode == MODE_AUTO)
+        return by_mode(gate, VERDICT_ALLOW);
+    return unless_granted(gate, effect, by_mode(gate, VERDICT_ASK));
+}
+
+static struct judgement judge_command(const struct gate *gate, const struct effect *effect, bool by_person)
+{
+    struct judgement result = {0};
+    if (!policy_permits_command(gate->policy, effect->text, &result.why))
+        return result;
+    if (by_person)
+        return judged(VERDICT_ALLOW, "person", "typed by the person");
+    /* A command writes to the workspace directly, so `review` has no later moment at which to ask. */
+    if (gate->mode == MODE_ASK || gate->mode == MODE_REVIEW)
+        return unless_granted(gate, effect, by_mode(gate, VERDICT_ASK));
+    return by_mode(gate, VERDICT_ALLOW);
+}
+
+static struct judgement judge_model(const struct gate *gate, const struct effect *effect)
+{
+    struct judgement result = {0};
+    if (!policy_permits_network(gate->policy, NETWORK_ENDPOINT_ONLY, &result.why))
+        return result;
+    if (!gate->endpoint.model || !url_same_origin(effect->url, &gate->endpoint.url))
+        return judged(VERDICT_DENY, "built-in", "not the model endpoint");
+    return judged(VERDICT_ALLOW, "built-in", "model endpoint");
+}
+
+static struct judgement judge_http(const struct gate *gate, const struct effect *effect)
+{
+    struct judgement result = {0};
+    if (!policy_permits_network(gate->policy, NETWORK_ON, &result.why))
+        return result;
+    return unless_granted(gate, effect, judged(VERDICT_ASK, "built-in", "new host"));
+}
+
+struct judgement judge_effect(const struct gate *gate, const struct effect *effect, bool by_person)
+{
+    switch (effect->kind) {
+    case EFFECT_READ:
+    case EFFECT_LIST:
+    case EFFECT_SEARCH:
+        return judge_read(gate, effect);
+    case EFFECT_WRITE:
+    case EFFECT_REMOVE:
+        return judge_change(gate, effect);
+    case EFFECT_EXECUTE:
+        return judge_command(gate, effect, by_person);
+    case EFFECT_MODEL:
+        return judge_model(gate, effect);
+    case EFFECT_HTTP:
+        return judge_http(gate, effect);
+    case EFFECT_FEED:
+    case EFFECT_NONE:
+        break;
+    }
+    return judged(VERDICT_DENY, "built-in", "no rule allows it");
+}
+
+void judge_explain(struct error *err, const struct effect *effect, const struct ruling *why)
+{
+    AUTO_BUF struct buf what = {0};
+    effect_phrase(&what, effect);
+    if (string_starts(why->rule, "mode: "))
+        error_format(err, ERROR_DENIED, "%s is refused in plan mode. Describe the change; the person can switch mode",
+                     buf_string(&what));
+    else if (string_equal(why->layer, "built-in"))
+        error_format(err, ERROR_DENIED, "%s is denied (%s)", buf_string(&what), why->rule);
+    else
+        error_format(err, ERROR_DENIED, "%s is denied by the %s policy (%s)", buf_string(&what), why->layer, why->rule);
+}

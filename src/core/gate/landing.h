@@ -1,0 +1,13 @@
+/* The one way into the workspace: a list of changes becomes one action, shows as a diff, and lands whole or not at all.
+ */
+#pragma once
+
+#include "core/gate/state.h"
+
+/* `failure` is NULL if all of `changes` landed; otherwise none did. */
+typedef void landing_done(void *context, const struct changes *changes, const struct error *failure);
+
+/* Takes the changes, of which there is at least one. `parent` is the action that made them, or 0. */
+void landing_submit(struct gate *gate, struct changes *changes, int64_t parent, landing_done *done, void *context);
+/* Records what a direct command was found to have changed. */
+void landing_record_direct(struct gate *gate, int64_t action, const struct changes *changes);

@@ -1,0 +1,120 @@
+#include "core/gate/model.h"
+
+#include "core/gate/events.h"
+#include "core/gate/exchange.h"
+#include "core/gate/model_check.h"
+#include "core/gate/requests.h"
+
+#include <stdlib.h>
+
+/* A local model can take minutes to load and read a long prompt; once it speaks, silence means a stall. */
+enum { FIRST_BYTE_MS = 600 * 1000, IDLE_MS = 300 * 1000, SHORTEST_MASKED_KEY = 8 };
+#define MAX_RESPONSE MIB(64)
+#define MAX_REFUSAL KIB(256)
+
+/* All that the agent needs of a response's head. */
+static const char *const passed_headers[] = {"content-type", "retry-after", "retry-after-ms", "x-should-retry", "date"};
+
+struct model_request {
+    struct gate *gate;
+    struct buf body;
+    struct strings headers;
+    bool accepted;
+    struct buf refusal; /* the body of any other status: held back, because it may quote the key */
+};
+
+static void send_chunk(struct gate *gate, struct view bytes)
+{
+    AUTO_JSON cJSON *chunk = message_new("chunk");
+    peer_send(&gate->agent, chunk, bytes);
+}
+
+static void on_head(void *context, const struct http_head *head)
+{
+    struct model_request *request = context;
+    request->accepted = head->status / 100 == 2;
+    request->gate->turn.model_requests += request->accepted;
+    AUTO_JSON cJSON *chunk = message_new("chunk");
+    json_set_integer(chunk, "status", head->status);
+    cJSON *headers = json_set(chunk, "headers", json_new_object());
+    for (size_t i = 0; i < COUNT_OF(passed_headers); i++)
+        json_set_string(headers, passed_headers[i], json_string(head->headers, passed_headers[i]));
+    peer_send(&request->gate->agent, chunk, VIEW(""));
+}
+
+static void on_data(void *context, struct view bytes)
+{
+    struct model_request *request = context;
+    if (request->accepted)
+        send_chunk(request->gate, bytes);
+    else if (request->refusal.len < MAX_REFUSAL)
+        buf_append(&request->refusal, bytes);
+}
+
+static void send_without_key(struct gate *gate, struct view text)
+{
+    struct view key = buf_view(&gate->endpoint.key);
+    AUTO_BUF struct buf masked = {0};
+    for (size_t at; key.len >= SHORTEST_MASKED_KEY && (at = view_find(text, key)) != NOT_FOUND;) {
+        buf_append(&masked, view_slice(text, 0, at));
+        buf_append_string(&masked, "[masked]");
+        text = view_from(text, at + key.len);
+    }
+    buf_append(&masked, text);
+    send_chunk(gate, buf_view(&masked));
+}
+
+static void on_done(void *context, const struct error *failure)
+{
+    struct model_request *request = context;
+    if (request->refusal.len > 0)
+        send_without_key(request->gate, buf_view(&request->refusal));
+    requests_reply(request->gate, failure, NULL, VIEW(""));
+    buf_free(&request->body);
+    buf_free(&request->refusal);
+    strings_free(&request->headers);
+    free(request);
+}
+
+static bool admit(struct gate *gate, struct view body, struct error *err)
+{
+    int64_t most = gate->options->max_turns;
+    if (most > 0 && gate->turn.model_requests >= most)
+        return error_set(err, ERROR_LIMIT, "stopped after %lld model requests; raise --max-turns to go further",
+                         (long long)most);
+    if (model_check(body, gate->endpoint.model, err))
+        return true;
+    struct ruling why;
+    ruling_set(&why, "built-in", "form of a model request");
+    events_emit(gate, events_violation(gate, "model", &why, err->message), VIEW(""));
+    return false;
+}
+
+void model_serve(struct gate *gate, struct message *request)
+{
+    static const struct http_handlers handlers = {on_head, on_data, on_done};
+    struct error err;
+    if (!admit(gate, buf_view(&request->body), &err)) {
+        requests_refuse(gate, &err);
+        return;
+    }
+    struct model_request *state = memory_new(1, sizeof *state);
+    state->gate = gate;
+    state->body = request->body;
+    request->body = (struct buf){0};
+    strings_add(&state->headers, "Content-Type: application/json");
+    strings_add(&state->headers, "Accept: text/event-stream");
+    struct exchange_request exchange = {
+        .boundary = "provider_http",
+        .model = gate->endpoint.model,
+        .credentials = &gate->endpoint.headers,
+        .http = {.method = "POST",
+                 .url = &gate->endpoint.url,
+                 .headers = &state->headers,
+                 .body = buf_view(&state->body),
+                 .first_byte_ms = FIRST_BYTE_MS,
+                 .idle_ms = IDLE_MS,
+                 .max_bytes = MAX_RESPONSE},
+    };
+    exchange_start(gate, &exchange, &handlers, state);
+}

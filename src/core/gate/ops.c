@@ -1,0 +1,110 @@
+#include "core/gate/ops.h"
+
+#include "core/gate/approvals.h"
+#include "core/gate/boundaries.h"
+#include "core/gate/commands.h"
+#include "core/gate/events.h"
+#include "core/gate/settings.h"
+#include "core/gate/turns.h"
+
+#include <signal.h>
+
+enum { MAX_QUEUED = 100 };
+
+static void on_prompt(struct gate *gate, const cJSON *op)
+{
+    struct error err;
+    const char *text = json_text(op, "text");
+    if (!gate->endpoint.model)
+        error_format(&err, ERROR_USAGE, "no model is configured; start with --provider or --base-url, and --model");
+    else if (view_trim(view_of(text)).len == 0)
+        error_format(&err, ERROR_USAGE, "the prompt is empty");
+    else if (gate->turn.queue.count >= MAX_QUEUED)
+        error_format(&err, ERROR_LIMIT, "%d messages are queued already, so this one was not sent", MAX_QUEUED);
+    else {
+        turns_queue(gate, text);
+        return;
+    }
+    if (gate_is_headless(gate))
+        gate_fail(gate, &err);
+    else
+        events_error(gate, 0, &err);
+}
+
+static void on_command(struct gate *gate, const cJSON *op)
+{
+    commands_serve_person(gate, json_text(op, "command"));
+}
+
+static void on_answer(struct gate *gate, const cJSON *op)
+{
+    approvals_answer(gate, "ui", op);
+}
+
+static void on_interrupt(struct gate *gate, const cJSON *op)
+{
+    (void)op;
+    turns_interrupt(gate, "interrupted");
+}
+
+static void on_mode(struct gate *gate, const cJSON *op)
+{
+    settings_switch_mode(gate, json_text(op, "mode"));
+}
+
+static void on_probe(struct gate *gate, const cJSON *op)
+{
+    (void)op;
+    boundaries_probe(gate);
+}
+
+static void on_setup(struct gate *gate, const cJSON *op)
+{
+    gate->outcome.wants_demo = json_true(op, "demo");
+    if (gate->outcome.wants_demo)
+        gate_end(gate, "done", STATUS_DONE, NULL);
+    else
+        settings_switch_endpoint(gate, json_string(op, "provider"), json_string(op, "base_url"),
+                                 json_string(op, "model"));
+}
+
+static void on_suspend(struct gate *gate, const cJSON *op)
+{
+    (void)op;
+    kill(0, SIGTSTP);
+    AUTO_JSON cJSON *resumed = message_new("resumed");
+    peer_send(&gate->ui, resumed, VIEW(""));
+}
+
+static void on_quit(struct gate *gate, const cJSON *op)
+{
+    (void)op;
+    if (gate_is_headless(gate))
+        gate_end(gate, "interrupted", STATUS_LIMIT, NULL);
+    else
+        gate_end(gate, "done", STATUS_DONE, NULL);
+}
+
+static const struct op {
+    const char *type;
+    void (*act)(struct gate *gate, const cJSON *op);
+} ops[] = {
+    {"prompt", on_prompt},       {"command", on_command}, {"answer", on_answer},
+    {"interrupt", on_interrupt}, {"mode", on_mode},       {"probe", on_probe},
+    {"setup", on_setup},         {"suspend", on_suspend}, {"quit", on_quit},
+};
+
+static bool on_op(struct gate *gate, struct message *message, struct error *err)
+{
+    (void)err;
+    for (size_t i = 0; i < COUNT_OF(ops); i++) {
+        if (!message_is(message, ops[i].type))
+            continue;
+        if (!gate->stop_reason)
+            ops[i].act(gate, message->json);
+        return true;
+    }
+    return false;
+}
+
+const struct peer_ops ops_channel = {.name = "ui", .serve = on_op, .drained = commands_resume};

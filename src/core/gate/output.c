@@ -1,0 +1,70 @@
+#include "core/gate/output.h"
+
+#include "core/base/utf8.h"
+#include "core/gate/events.h"
+
+/* The first part is shown as it comes. Of a flood, only the latest lines are, a few times a second. */
+#define SHOWN_WHOLE KIB(256)
+#define LATEST_BYTES KIB(4)
+enum { LATEST_INTERVAL_MS = 250 };
+
+static cJSON *output_event(const struct output *output, int stream)
+{
+    cJSON *event = event_new(EVENT_EXEC_OUTPUT);
+    json_set_integer(event, "action", output->action);
+    json_set_string(event, "stream", stream == 2 ? "stderr" : "stdout");
+    return event;
+}
+
+void output_flush(struct output *output)
+{
+    watch_cancel(&output->timer);
+    if (output->latest.len == 0)
+        return;
+    cJSON *event = output_event(output, output->latest_stream);
+    if (output->skipped)
+        json_set_integer(event, "skipped", (int64_t)output->skipped);
+    events_emit(output->gate, event, buf_view(&output->latest));
+    buf_truncate(&output->latest, 0);
+    output->skipped = 0;
+}
+
+static void on_interval(void *context, int detail)
+{
+    (void)detail;
+    struct output *output = context;
+    output->timer = NULL;
+    output_flush(output);
+}
+
+static void hold_back(struct output *output, int stream, struct view bytes)
+{
+    buf_append(&output->latest, bytes);
+    if (output->latest.len > LATEST_BYTES) {
+        size_t excess = utf8_floor(buf_view(&output->latest), output->latest.len - LATEST_BYTES);
+        buf_consume(&output->latest, excess);
+        output->skipped += excess;
+    }
+    output->latest_stream = stream;
+    if (!output->timer)
+        output->timer = loop_timer(output->gate->loop, LATEST_INTERVAL_MS, on_interval, output);
+}
+
+void output_add(struct output *output, int stream, struct view bytes)
+{
+    bool flood = output->for_model.total >= SHOWN_WHOLE;
+    excerpt_add(&output->for_model, bytes);
+    if (!flood)
+        events_emit(output->gate, output_event(output, stream), bytes);
+    else if (output->whole)
+        events_show(output->gate, output_event(output, stream), bytes);
+    else
+        hold_back(output, stream, bytes);
+}
+
+void output_free(struct output *output)
+{
+    watch_cancel(&output->timer);
+    excerpt_free(&output->for_model);
+    buf_free(&output->latest);
+}

@@ -1,0 +1,22 @@
+/* A command's output on its way to the clients and the model, in flat memory however much there is. */
+#pragma once
+
+#include "core/base/excerpt.h"
+#include "core/gate/state.h"
+
+/* Set the first three and `for_model.cap`, and zero the rest. */
+struct output {
+    struct gate *gate;
+    int64_t action;
+    bool whole; /* the client gets every byte, as `exec` must */
+    struct excerpt for_model;
+    struct buf latest; /* held back until the timer: the end of what came since the last event */
+    int latest_stream;
+    uint64_t skipped;
+    struct watch *timer;
+};
+
+void output_add(struct output *output, int stream, struct view bytes);
+/* Sends what was held back. */
+void output_flush(struct output *output);
+void output_free(struct output *output);

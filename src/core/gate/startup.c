@@ -1,0 +1,161 @@
+#include "core/gate/startup.h"
+
+#include "core/gate/events.h"
+#include "core/gate/settings.h"
+#include "core/gate/turns.h"
+#include "core/os/file.h"
+#include "core/store/layers.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+static bool open_workspace(struct gate *gate, struct error *err)
+{
+    const struct workspace_ops *files = gate->parts->workspace;
+    const char *folder = gate->options->folder ? gate->options->folder : ".";
+    if (!files->open(&gate->workspace, folder, gate->folders.helpers, err))
+        return false;
+    gate->layout = files->layout(gate->workspace);
+    return true;
+}
+
+static bool load_policy(struct gate *gate, struct error *err)
+{
+    struct policy *policy = policy_new();
+    if (!layers_load(policy, &gate->folders, gate->layout, &gate->options->policies, err)) {
+        policy_free(policy);
+        return false;
+    }
+    gate->policy = policy;
+    layers_path_rules(&gate->rules, policy, &gate->folders, gate->layout);
+    return true;
+}
+
+/* The full screen can start without an endpoint, and offers to choose one. */
+static bool choose_endpoint(struct gate *gate, struct error *err)
+{
+    if (gate->options->command == COMMAND_EXEC)
+        return true;
+    if (endpoint_choose(&gate->endpoint, gate->options, &gate->config, err))
+        return settings_check_workspace(gate, err);
+    endpoint_free(&gate->endpoint);
+    gate->endpoint = (struct endpoint){0};
+    if (err->kind != ERROR_NOT_FOUND)
+        return false;
+    err->kind = ERROR_USAGE;
+    return !gate_is_headless(gate);
+}
+
+static bool open_logs(struct gate *gate, struct error *err)
+{
+    gate->run_id = folders_new_id();
+    gate->session_id = string_copy(gate->run_id);
+    return audit_open(&gate->audit, gate->folders.audit, gate->run_id, err) &&
+           journal_open(&gate->journal, gate->folders.journal, gate->run_id, err) &&
+           folders_claim_scratch(&gate->scratch, &gate->scratch_lock, &gate->folders, gate->run_id, err);
+}
+
+static void open_backends(struct gate *gate)
+{
+    strings_add(&gate->own_folders, gate->folders.config);
+    strings_add(&gate->own_folders, gate->folders.state);
+    gate->caches = string_format("%s/%.32s", gate->folders.caches, digest_of(view_of(gate->layout->roots[0].path)).hex);
+    gate->sandbox_setup = (struct sandbox_setup){
+        .loop = gate->loop,
+        .layout = gate->layout,
+        .rules = &gate->rules,
+        .helpers = gate->folders.helpers,
+        .scratch = gate->scratch,
+        .caches = gate->caches,
+        .own_folders = &gate->own_folders,
+        .readable = &gate->config.readable,
+        .variables = &gate->config.variables,
+    };
+    gate->sandbox = gate->parts->sandbox->open(&gate->sandbox_setup);
+    gate->http = gate->parts->http->open(gate->loop);
+}
+
+static void greet(struct gate *gate)
+{
+    AUTO_JSON cJSON *hello = message_new("hello");
+    json_set_bool(hello, "setup", !gate->endpoint.model && !gate_is_headless(gate));
+    json_set(hello, "offers", endpoint_offers());
+    cJSON *modes = json_set(hello, "modes", json_new_array());
+    struct ruling why;
+    for (int mode = 0; mode_names[mode]; mode++)
+        if (policy_permits_mode(gate->policy, (enum mode)mode, &why))
+            json_set_string(modes, NULL, mode_names[mode]);
+    peer_send(&gate->ui, hello, VIEW(""));
+}
+
+static bool record_start(struct gate *gate, struct error *err)
+{
+    cJSON *event = event_new(EVENT_RUN_START);
+    json_set_string(event, "version", HOLDFAST_VERSION);
+    json_set_string(event, "run_id", gate->run_id);
+    json_set_string(event, "session_id", gate->session_id);
+    json_set_string(event, "command",
+                    gate->options->command == COMMAND_INTERACTIVE ? "interactive" : gate->options->name);
+    json_set_view(event, "workspace", view_of(gate->layout->roots[0].path));
+    if (gate->layout->branch)
+        json_set_view(event, "branch", view_of(gate->layout->branch));
+    events_describe_settings(gate, event);
+    json_set_string(event, "network", network_names[policy_network(gate->policy)]);
+    json_set_string(event, "policy_hash", policy_hash(gate->policy).hex);
+    json_set(event, "layers", policy_describe_layers(gate->policy));
+    if (gate->options->command == COMMAND_DEMO)
+        json_set_bool(event, "demo", true);
+    return events_record(gate, event, err);
+}
+
+bool startup_open(struct gate *gate, struct error *err)
+{
+    if (!folders_find(&gate->folders, err) ||
+        !config_load(&gate->config, gate->folders.config, gate->folders.home, err) || !open_workspace(gate, err) ||
+        !folders_prepare(&gate->folders, err) || !load_policy(gate, err) || !choose_endpoint(gate, err) ||
+        !open_logs(gate, err))
+        return false;
+    gate->mode = settings_first_mode(gate);
+    struct ruling why;
+    if (policy_permits_mode(gate->policy, gate->mode, &why))
+        greet(gate);
+    if (!record_start(gate, err) || !settings_check_mode(gate, gate->mode, err))
+        return false;
+    open_backends(gate);
+    if (gate->endpoint.model)
+        turns_configure(gate);
+    return true;
+}
+
+void startup_close(struct gate *gate)
+{
+    if (gate->sandbox)
+        gate->parts->sandbox->close(gate->sandbox);
+    if (gate->http)
+        gate->parts->http->close(gate->http);
+    /* If this fails, the next run removes it. */
+    if (gate->scratch && tree_remove(AT_FDCWD, gate->scratch, NULL))
+        fd_close(&gate->scratch_lock);
+    if (gate->workspace)
+        gate->parts->workspace->close(gate->workspace);
+    if (gate->journal)
+        journal_close(gate->journal);
+    if (gate->audit)
+        audit_close(gate->audit);
+    path_rules_free(&gate->rules);
+    if (gate->policy)
+        policy_free(gate->policy);
+    endpoint_free(&gate->endpoint);
+    config_free(&gate->config);
+    folders_free(&gate->folders);
+    grants_free(&gate->grants);
+    map_free(&gate->published, NULL);
+    strings_free(&gate->own_folders);
+    strings_free(&gate->turn.queue);
+    free(gate->call.tool);
+    free(gate->tally.output);
+    free(gate->scratch);
+    free(gate->caches);
+    free(gate->run_id);
+    free(gate->session_id);
+}

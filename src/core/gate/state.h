@@ -1,0 +1,105 @@
+/* What the gate holds during a run. Only this folder sees it. */
+#pragma once
+
+#include "core/audit/audit.h"
+#include "core/base/map.h"
+#include "core/gate/gate.h"
+#include "core/gate/grants.h"
+#include "core/gate/peer.h"
+#include "core/policy/paths.h"
+#include "core/store/endpoint.h"
+#include "core/store/folders.h"
+#include "core/store/journal.h"
+
+struct action;
+struct probe_waiter;
+struct tool_rights;
+
+/* The tool call that is under way. Its name is the model's label: it narrows what may be requested, and no more. */
+struct call {
+    int64_t number; /* 0 outside a call */
+    char *tool;
+    const struct tool_rights *rights; /* NULL if the call was refused, or the tool is unknown */
+};
+
+struct turn {
+    int64_t number;
+    bool running;
+    const char *stopped;    /* the stop reason, once the gate has cut the turn short */
+    int64_t model_requests; /* those that the endpoint accepted */
+    struct strings queue;   /* prompts that wait for this turn to end */
+};
+
+struct probing {
+    enum { PROBES_UNTRIED, PROBES_RUNNING, PROBES_PASSED, PROBES_FAILED } state;
+    struct error failure;
+    struct probe_waiter *waiters;
+};
+
+/* What `result` reports. */
+struct tally {
+    int64_t tool_calls;
+    int64_t denied;
+    int64_t input_tokens;
+    int64_t output_tokens;
+    char *output;
+    bool wanting;      /* something was refused for want of an approver or a sandbox */
+    struct error want; /* the first such refusal, with its remedy */
+};
+
+struct gate {
+    const struct gate_parts *parts;
+    const struct options *options;
+    struct loop *loop;
+
+    struct folders folders;
+    struct config config;
+    struct policy *policy;
+    struct path_rules rules;
+    struct grants grants;
+    enum mode mode;
+    struct endpoint endpoint; /* `model` is NULL until one is chosen */
+
+    char *run_id;
+    char *session_id;
+    struct audit *audit;
+    struct journal *journal;
+    bool audit_failing;
+    bool journal_failing;
+    struct map published; /* the digests whose content the clients have */
+
+    struct workspace *workspace;
+    const struct layout *layout;
+    struct sandbox *sandbox;
+    struct sandbox_setup sandbox_setup;
+    struct strings own_folders;
+    char *scratch;
+    int scratch_lock;
+    char *caches;
+    struct probing probing;
+    struct http *http;
+
+    struct peer agent;
+    struct peer ui;
+    bool agent_waiting; /* it has a request under way */
+    struct call call;
+    struct turn turn;
+    struct action *actions; /* those under way, newest first */
+    int64_t action_count;
+    int64_t request_count;
+
+    struct tally tally;
+    const char *stop_reason; /* set once the run is ending */
+    bool failed;             /* `outcome.failure` says why */
+    struct gate_outcome outcome;
+};
+
+static inline bool gate_is_headless(const struct gate *gate)
+{
+    return gate->options->command == COMMAND_RUN || gate->options->command == COMMAND_EXEC;
+}
+
+/* Begins the end of the run; only the first call counts. `failure` may be NULL. */
+void gate_end(struct gate *gate, const char *stop_reason, int status, const struct error *failure);
+/* The same, with the stop reason and status that belong to the error's kind. */
+void gate_fail(struct gate *gate, const struct error *failure);

@@ -1,0 +1,124 @@
+/* Wires the tables together and starts the three processes. This is the only file that sees every module. */
+#include "core/agent/agent.h"
+#include "core/demo/demo.h"
+#include "core/gate/gate.h"
+#include "core/os/file.h"
+#include "core/os/process.h"
+#include "core/os/terminal.h"
+#include "net/http/client.h"
+#include "net/provider/formats.h"
+#include "sandbox/confine/confine.h"
+#include "sandbox/launch/backend.h"
+#include "sandbox/workspace/files.h"
+#include "tools/registry.h"
+#include "ui/cli/cli.h"
+#include "ui/headless/headless.h"
+#include "ui/term/screen.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static void agent_main(struct channel *channel, const void *context)
+{
+    (void)context;
+    const struct agent_parts parts = {.tools = tool_registry, .formats = wire_formats, .confine = confine_self};
+    agent_run(channel, &parts);
+}
+
+static void headless_main(struct channel *channel, const void *options)
+{
+    headless_run(channel, options, confine_self);
+}
+
+static void screen_main(struct channel *channel, const void *options)
+{
+    screen_run(channel, options, confine_self);
+}
+
+/* The gate has held a key by now, so the demo's children must come from a fresh program. */
+static int restart_as_demo(void)
+{
+    AUTO_FREE char *program = program_path();
+    if (program)
+        execl(program, "holdfast", "demo", (char *)NULL);
+    struct error err;
+    error_format_errno(&err, "cannot start the demo");
+    return (int)cli_complain(&err);
+}
+
+static int run(const struct options *options)
+{
+    bool headless = options->command == COMMAND_RUN || options->command == COMMAND_EXEC;
+    struct terminal_state terminal = headless ? (struct terminal_state){0} : terminal_save();
+    struct gate_parts parts = {
+        .options = options,
+        .workspace = &workspace_files,
+        .sandbox = sandbox_backend,
+        .http = &http_client,
+    };
+    struct error err;
+    process_keep_private();
+    digest_prepare();
+    if ((options->command != COMMAND_EXEC && !child_start(&parts.agent, false, agent_main, NULL, &err)) ||
+        !child_start(&parts.ui, true, headless ? headless_main : screen_main, options, &err))
+        return (int)cli_complain(&err);
+
+    struct gate_outcome outcome = gate_run(&parts);
+    if (outcome.ui_lost)
+        terminal_restore(&terminal);
+    if (outcome.unreported)
+        cli_complain(&outcome.failure);
+    return outcome.wants_demo ? restart_as_demo() : outcome.status;
+}
+
+/* An ordinary run, whose endpoint is the demo's script. */
+static int run_demo(struct options *options)
+{
+    struct demo demo = {0};
+    struct error err;
+    unsetenv("HOLDFAST_API_KEY");
+    if (!demo_start(&demo, &err))
+        return (int)cli_complain(&err);
+    options->folder = demo.folder;
+    options->provider = NULL;
+    options->base_url = demo.base_url;
+    options->api = api_names[API_CHAT];
+    options->model = demo.model;
+    strings_add(&options->operands, demo.prompt);
+    int status = run(options);
+    demo_stop(&demo);
+    return status;
+}
+
+/* With a standard descriptor closed, the next file to be opened would take its place and receive the output. */
+static bool fill_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd) /* NOLINT(android-cloexec-open) */
+            return false;
+    return true;
+}
+
+static int dispatch(struct options *options)
+{
+    enum status status = STATUS_DONE;
+    if (cli_perform(options, &status))
+        return (int)status;
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+    return options->command == COMMAND_DEMO ? run_demo(options) : run(options);
+}
+
+int main(int count, char **arguments)
+{
+    if (!fill_standard_descriptors())
+        return STATUS_ERROR;
+    struct options options = {0};
+    struct error err;
+    int status = cli_parse(&options, count, arguments, &err) ? dispatch(&options) : (int)cli_complain(&err);
+    strings_free(&options.operands);
+    strings_free(&options.policies);
+    return status;
+}
