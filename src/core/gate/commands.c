@@ -29,7 +29,7 @@ struct execution {
     struct probe_waiter waiter;
     struct process *process;
     bool paused;
-    struct output output;
+    struct command_output output;
     int64_t started_ms;
     int64_t duration_ms;
     enum outcome outcome;
@@ -182,7 +182,7 @@ static struct execution *execution_new(struct gate *gate, const char *line, int6
         .keep_caches = true,
         .timeout_ms = timeout_s * 1000,
     };
-    execution->output = (struct output){.gate = gate, .for_model.cap = MODEL_OUTPUT};
+    execution->output = (struct command_output){.gate = gate, .for_model.cap = MODEL_OUTPUT};
     execution->action = (struct action){.ops = &ops, .owner = execution};
     action_add(&execution->action, (struct effect){.kind = EFFECT_EXECUTE, .text = execution->line});
     return execution;

@@ -8,7 +8,7 @@
 #define LATEST_BYTES KIB(4)
 enum { LATEST_INTERVAL_MS = 250 };
 
-static cJSON *output_event(const struct output *output, int stream)
+static cJSON *output_event(const struct command_output *output, int stream)
 {
     cJSON *event = event_new(EVENT_EXEC_OUTPUT);
     json_set_integer(event, "action", output->action);
@@ -16,7 +16,7 @@ static cJSON *output_event(const struct output *output, int stream)
     return event;
 }
 
-void output_flush(struct output *output)
+void output_flush(struct command_output *output)
 {
     watch_cancel(&output->timer);
     if (output->latest.len == 0)
@@ -32,12 +32,12 @@ void output_flush(struct output *output)
 static void on_interval(void *context, int detail)
 {
     (void)detail;
-    struct output *output = context;
+    struct command_output *output = context;
     output->timer = NULL;
     output_flush(output);
 }
 
-static void hold_back(struct output *output, int stream, struct view bytes)
+static void hold_back(struct command_output *output, int stream, struct view bytes)
 {
     buf_append(&output->latest, bytes);
     if (output->latest.len > LATEST_BYTES) {
@@ -50,7 +50,7 @@ static void hold_back(struct output *output, int stream, struct view bytes)
         output->timer = loop_timer(output->gate->loop, LATEST_INTERVAL_MS, on_interval, output);
 }
 
-void output_add(struct output *output, int stream, struct view bytes)
+void output_add(struct command_output *output, int stream, struct view bytes)
 {
     bool flood = output->for_model.total >= SHOWN_WHOLE;
     excerpt_add(&output->for_model, bytes);
@@ -62,7 +62,7 @@ void output_add(struct output *output, int stream, struct view bytes)
         hold_back(output, stream, bytes);
 }
 
-void output_free(struct output *output)
+void output_free(struct command_output *output)
 {
     watch_cancel(&output->timer);
     excerpt_free(&output->for_model);

@@ -5,7 +5,7 @@
 #include "core/gate/state.h"
 
 /* Set the first three and `for_model.cap`, and zero the rest. */
-struct output {
+struct command_output {
     struct gate *gate;
     int64_t action;
     bool whole; /* the client gets every byte, as `exec` must */
@@ -16,7 +16,7 @@ struct output {
     struct watch *timer;
 };
 
-void output_add(struct output *output, int stream, struct view bytes);
+void output_add(struct command_output *output, int stream, struct view bytes);
 /* Sends what was held back. */
-void output_flush(struct output *output);
-void output_free(struct output *output);
+void output_flush(struct command_output *output);
+void output_free(struct command_output *output);
