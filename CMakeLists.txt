@@ -41,7 +41,7 @@ holdfast_module(cli src/ui/cli LINKS hf_evidence)
 
 # The build tree has the install tree's shape, so the program finds its helpers and data the same way in both.
 holdfast_program(holdfast bin src LINKS ${HOLDFAST_MODULES})
-holdfast_program(holdfast-sandbox libexec/holdfast src/sandbox/helper LINKS hf_os ${HOLDFAST_SECCOMP})
+holdfast_program(holdfast-sandbox libexec/holdfast src/sandbox/helper LINKS hf_sandbox ${HOLDFAST_SECCOMP})
 holdfast_program(holdfast-reader libexec/holdfast src/sandbox/reader LINKS hf_confine PkgConfig::PCRE2)
 
 if(BUILD_TESTING)

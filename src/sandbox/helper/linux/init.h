@@ -1,0 +1,7 @@
+/* Process 1 of a sandbox. The kernel lets nothing inside stop or kill it, and kills everything inside when it exits. */
+#pragma once
+
+#include "sandbox/launch/plan.h"
+
+/* Starts the plan's program. Returns when that has ended, or the gate has said stop, or has gone. */
+MUST_USE bool init_run(int *status, const struct plan *plan, struct error *err);

@@ -1,0 +1,74 @@
+/* holdfast-sandbox: the parts of making a sandbox that need a process of their own. It has no privileges, and calls
+ * nothing but libc, because every command waits for it to start twice. */
+#include "core/os/file.h"
+#include "core/os/process.h"
+#include "sandbox/helper/linux/bubblewrap.h"
+#include "sandbox/helper/linux/init.h"
+#include "sandbox/helper/linux/mounts.h"
+#include "sandbox/helper/linux/namespaces.h"
+#include "sandbox/probe/probes.h"
+
+#include <stdio.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static bool read_plan(struct plan *plan, struct error *err)
+{
+    AUTO_BUF struct buf bytes = {0};
+    if (lseek(DESCRIPTOR_PLAN, 0, SEEK_SET) != 0)
+        return error_errno(err, "cannot read the launch plan");
+    return fd_read_all(&bytes, DESCRIPTOR_PLAN, PLAN_MAX_BYTES, "the launch plan", err) &&
+           plan_decode(plan, buf_view(&bytes), err);
+}
+
+static bool hold(int *status, struct error *err)
+{
+    *status = STATUS_DONE;
+    process_close_from(DESCRIPTOR_CONTROL + 1);
+    return namespaces_hold(DESCRIPTOR_CONTROL, err);
+}
+
+static bool enter(int *status, struct error *err)
+{
+    (void)status;
+    AUTO_PLAN struct plan plan = {0};
+    bool joined = false;
+    if (!read_plan(&plan, err) || !namespaces_join(&joined, DESCRIPTOR_HOLDER, err))
+        return false;
+    if (joined && !mounts_shield(&plan, err))
+        return false;
+    if (!joined)
+        send(DESCRIPTOR_CONTROL, &(char){REPORT_NO_NAMESPACES}, 1, MSG_NOSIGNAL);
+    process_close_from(DESCRIPTOR_HOLDER);
+    return bubblewrap_become(&plan, joined, err);
+}
+
+static bool init(int *status, struct error *err)
+{
+    AUTO_PLAN struct plan plan = {0};
+    return read_plan(&plan, err) && init_run(status, &plan, err);
+}
+
+static const struct {
+    const char *name;
+    bool (*run)(int *status, struct error *err);
+} stages[] = {{"hold", hold}, {"enter", enter}, {"init", init}};
+
+static int run(int count, char **arguments)
+{
+    if (count >= 2 && string_equal(arguments[1], "attempt"))
+        return probes_attempt_all(count - 2, arguments + 2);
+    struct error err = {ERROR_USAGE, "holdfast-sandbox is started by holdfast; try `holdfast exec -- COMMAND`"};
+    int status = STATUS_ERROR;
+    for (size_t i = 0; count == 2 && i < COUNT_OF(stages); i++)
+        if (string_equal(arguments[1], stages[i].name) && stages[i].run(&status, &err))
+            return status;
+    dprintf(STDERR_FILENO, "%s\n", err.message);
+    return (int)error_status(&err);
+}
+
+int main(int count, char **arguments)
+{
+    /* Without exit handlers: a sanitized build's leak check cannot trace a process that refuses debuggers. */
+    _exit(run(count, arguments));
+}

@@ -1,0 +1,76 @@
+#include "sandbox/helper/linux/mounts.h"
+
+#include "core/os/file.h"
+
+#include <fcntl.h>
+#include <linux/mount.h>
+#include <linux/openat2.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Older C libraries have neither this nor wrappers for the calls, and their <sys/mount.h> clashes with the kernel's. */
+#ifndef AT_RECURSIVE
+#define AT_RECURSIVE 0x8000
+#endif
+
+bool mounts_detach(struct error *err)
+{
+    if (unshare(CLONE_NEWNS) != 0 || syscall(SYS_mount, NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) != 0)
+        return error_errno(err, "cannot create a mount namespace");
+    return true;
+}
+
+static int open_exactly(const char *path)
+{
+    struct open_how how = {.flags = O_PATH | O_NOFOLLOW | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+    return (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+}
+
+/* A detached copy of what `source` names, with the mounts below it; or -1. */
+static int copy_tree(int source, bool read_only)
+{
+    struct mount_attr attributes = {.attr_set = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV};
+    if (read_only)
+        attributes.attr_set |= MOUNT_ATTR_RDONLY;
+    AUTO_FD int tree =
+        (int)syscall(SYS_open_tree, source, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE);
+    if (tree < 0 || syscall(SYS_mount_setattr, tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &attributes, sizeof attributes))
+        return -1;
+    return fd_take(&tree);
+}
+
+bool mounts_supported(void)
+{
+    AUTO_FD int root = open_exactly("/");
+    AUTO_FD int tree = root < 0 ? -1 : copy_tree(root, true);
+    return tree >= 0;
+}
+
+static bool attach(const struct step *step, int mask_file, int mask_folder)
+{
+    AUTO_FD int target = open_exactly(step->path);
+    if (target < 0)
+        return false;
+    int source = target;
+    if (step->kind == STEP_MASK_FILE)
+        source = mask_file;
+    else if (step->kind == STEP_MASK_FOLDER)
+        source = mask_folder;
+    AUTO_FD int tree = copy_tree(source, step->kind != STEP_PIN);
+    return tree >= 0 &&
+           syscall(SYS_move_mount, tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
+}
+
+bool mounts_shield(const struct plan *plan, struct error *err)
+{
+    AUTO_FD int mask_file = open(plan->mask_file, O_PATH | O_CLOEXEC);
+    AUTO_FD int mask_folder = open(plan->mask_folder, O_PATH | O_CLOEXEC);
+    if (mask_file < 0 || mask_folder < 0)
+        return error_errno(err, "cannot open %s", mask_file < 0 ? plan->mask_file : plan->mask_folder);
+    /* A path that has gone since the scan is a failure too: it may have moved to where no shield is. */
+    for (size_t i = 0; i < plan->step_count; i++)
+        if (step_is_shield(plan->steps[i].kind) && !attach(&plan->steps[i], mask_file, mask_folder))
+            return error_errno(err, "cannot protect %s", plan->steps[i].path);
+    return true;
+}

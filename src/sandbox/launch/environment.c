@@ -1,0 +1,86 @@
+#include "sandbox/launch/environment.h"
+
+#include "sandbox/launch/route.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Whole names, never prefixes: LC_ and GIT_ names are used to carry tokens too. */
+static const char *const inherited[] = {
+    "USER",
+    "LOGNAME",
+    "TZ",
+    "LANG",
+    "LANGUAGE",
+    "LC_ALL",
+    "LC_COLLATE",
+    "LC_CTYPE",
+    "LC_MESSAGES",
+    "LC_NUMERIC",
+    "LC_TIME",
+    "CC",
+    "CXX",
+    "GOROOT",
+    "JAVA_HOME",
+    "VIRTUAL_ENV",
+    "CONDA_PREFIX",
+    "PYENV_ROOT",
+    "PYENV_VERSION",
+    "RUSTUP_HOME",
+    "RUSTUP_TOOLCHAIN",
+    "GIT_AUTHOR_NAME",
+    "GIT_AUTHOR_EMAIL",
+    "GIT_COMMITTER_NAME",
+    "GIT_COMMITTER_EMAIL",
+};
+
+static const char *const fixed[] = {
+    "HOLDFAST_SANDBOX=1",
+    "TMPDIR=/tmp",
+    "TERM=dumb",
+    "NO_COLOR=1",
+    "PAGER=cat",
+    "GIT_PAGER=cat",
+    "MANPAGER=cat",
+    "EDITOR=true",
+    "VISUAL=true",
+    "GIT_EDITOR=true",
+    "GIT_TERMINAL_PROMPT=0",
+    "DEBIAN_FRONTEND=noninteractive",
+};
+
+static void assign(struct strings *environment, const char *assignment)
+{
+    size_t length = strcspn(assignment, "=") + 1;
+    for (size_t i = 0; i < environment->count; i++)
+        if (strncmp(environment->items[i], assignment, length) == 0) {
+            string_replace(&environment->items[i], assignment);
+            return;
+        }
+    strings_add(environment, assignment);
+}
+
+static void inherit(struct strings *environment, const char *name)
+{
+    const char *value = getenv(name);
+    if (!value)
+        return;
+    AUTO_FREE char *assignment = string_format("%s=%s", name, value);
+    assign(environment, assignment);
+}
+
+void environment_build(struct strings *environment, const char *home, const struct strings *passed)
+{
+    AUTO_STRINGS struct strings folders = {0};
+    AUTO_BUF struct buf path = {0};
+    route_search_path(&folders);
+    strings_join(&path, &folders, ":");
+    strings_take(environment, string_format("PATH=%s", buf_string(&path)));
+    strings_take(environment, string_format("HOME=%s", home));
+    for (size_t i = 0; i < COUNT_OF(inherited); i++)
+        inherit(environment, inherited[i]);
+    for (size_t i = 0; i < COUNT_OF(fixed); i++)
+        assign(environment, fixed[i]);
+    for (size_t i = 0; passed && i < passed->count; i++)
+        (strchr(passed->items[i], '=') ? assign : inherit)(environment, passed->items[i]);
+}

@@ -1,0 +1,17 @@
+/* What git needs in a fresh home to act as it does outside: the user's name, address and ignore list. Nothing else of
+ * their config enters a sandbox, since it can hold credentials and name programs. */
+#pragma once
+
+#include "core/proto/sandbox.h"
+#include "sandbox/launch/plan.h"
+
+struct git_settings {
+    struct buf user;    /* lines of a [user] section, as they were written */
+    struct buf ignored; /* the user's global ignore file */
+};
+
+void git_settings_free(struct git_settings *settings);
+/* A file that is missing or unreadable adds nothing, and neither does one that a sandbox could have written. */
+void git_settings_read(struct git_settings *settings, const struct sandbox_setup *setup);
+/* Adds the files for `home`. Git is told to ignore what the plan masks, or `git add -A` would fail on it. */
+void git_settings_plan(struct plan *plan, const struct git_settings *settings, const char *home, const char *work_tree);

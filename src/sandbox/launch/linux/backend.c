@@ -1,0 +1,163 @@
+/* The Linux backend: bubblewrap, entered through holdfast-sandbox. */
+#include "sandbox/launch/backend.h"
+
+#include "sandbox/launch/linux/holder.h"
+#include "sandbox/launch/planner.h"
+#include "sandbox/launch/programs.h"
+#include "sandbox/launch/supervisor.h"
+#include "sandbox/probe/probing.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+struct sandbox {
+    struct sandbox_setup setup;
+    char *helper;
+    char *bubblewrap;
+    struct error missing; /* why one of those two is NULL */
+    struct planner planner;
+    struct supervisor supervisor;
+    struct holder commands;
+    struct holder probes;
+    struct probing *probings;
+};
+
+struct command {
+    struct sandbox *sandbox;
+    struct process_handlers handlers;
+    void *context;
+    bool direct;
+    struct snapshot before;
+};
+
+static int nameless_file(void)
+{
+    return memfd_create("holdfast-plan", MFD_CLOEXEC);
+}
+
+static const char *remedy(bool namespaces_refused)
+{
+    if (!namespaces_refused)
+        return "Try again; if it persists, check that the first bwrap on PATH is the system's bubblewrap";
+    return "This system refuses user namespaces. On Ubuntu, give bwrap an AppArmor profile that allows `userns`; in a "
+           "container, allow them for that container; on WSL, use version 2. See docs/sandbox.md";
+}
+
+static struct sandbox *bubblewrap_open(const struct sandbox_setup *setup)
+{
+    struct sandbox *sandbox = memory_new(1, sizeof *sandbox);
+    sandbox->setup = *setup;
+    if (programs_find_helper(&sandbox->helper, setup, &sandbox->missing)) {
+        sandbox->bubblewrap = programs_find(setup, "bwrap");
+        error_format(&sandbox->missing, ERROR_NO_SANDBOX,
+                     "bwrap is not on PATH outside the workspace; install the bubblewrap package");
+    }
+    sandbox->planner =
+        (struct planner){.setup = &sandbox->setup, .helper = sandbox->helper, .confiner = sandbox->bubblewrap};
+    sandbox->supervisor = (struct supervisor){
+        .loop = setup->loop, .helper = sandbox->helper, .nameless_file = nameless_file, .remedy = remedy};
+    return sandbox;
+}
+
+static void bubblewrap_close(struct sandbox *sandbox)
+{
+    if (!sandbox)
+        return;
+    supervisor_close(&sandbox->supervisor);
+    probing_cancel_all(&sandbox->probings);
+    holder_stop(&sandbox->commands);
+    holder_stop(&sandbox->probes);
+    planner_free(&sandbox->planner);
+    free(sandbox->helper);
+    free(sandbox->bubblewrap);
+    free(sandbox);
+}
+
+static bool prepare(struct sandbox *sandbox, struct holder *holder, struct error *err)
+{
+    if (!sandbox->bubblewrap)
+        return error_set(err, ERROR_NO_SANDBOX, "%s", sandbox->missing.message);
+    return holder_start(holder, sandbox->setup.loop, sandbox->helper, err);
+}
+
+static void explain(struct error *err, const struct error *cause)
+{
+    error_format(err, ERROR_NO_SANDBOX, "the sandbox could not be set up: %s", cause->message);
+}
+
+static void bubblewrap_probe(struct sandbox *sandbox, probes_done *done, void *context)
+{
+    struct probing *probing = probing_new(&sandbox->probings, sandbox->setup.loop, done, context);
+    AUTO_PLAN struct plan plan = {0};
+    struct error err;
+    if (prepare(sandbox, &sandbox->probes, &err) && planner_bare(&sandbox->planner, &plan, &err) &&
+        probing_start(probing, &sandbox->supervisor, &plan, sandbox->probes.socket, sandbox->setup.scratch, &err))
+        return;
+    explain(&err, &err);
+    probing_fail(probing, &err);
+}
+
+static void command_output(void *context, int stream, struct view bytes)
+{
+    struct command *command = context;
+    command->handlers.output(command->context, stream, bytes);
+}
+
+static void command_ended(void *context, struct ending *ending)
+{
+    struct command *command = context;
+    struct error err;
+    if (command->direct && ending->outcome != OUTCOME_NOT_RUN &&
+        !planner_changes(&command->sandbox->planner, &ending->changes, &command->before, &err)) {
+        AUTO_FREE char *warning = string_format("holdfast: what the command changed is unknown: %s\n", err.message);
+        command_output(command, 2, view_of(warning));
+    }
+    command->handlers.ended(command->context, ending);
+}
+
+static void command_free(void *context)
+{
+    struct command *command = context;
+    snapshot_free(&command->before);
+    free(command);
+}
+
+static struct process *bubblewrap_launch(struct sandbox *sandbox, const struct launch *launch,
+                                         const struct process_handlers *handlers, void *context, struct error *err)
+{
+    struct command *command = memory_new(1, sizeof *command);
+    *command = (struct command){
+        .sandbox = sandbox, .handlers = *handlers, .context = context, .direct = launch->access == ACCESS_DIRECT};
+    AUTO_PLAN struct plan plan = {0};
+    struct process *process = NULL;
+    struct error cause;
+    if (prepare(sandbox, &sandbox->commands, &cause) &&
+        planner_command(&sandbox->planner, &plan, &command->before, launch, &cause)) {
+        const struct supervision supervision = {
+            .plan = &plan,
+            .holder = sandbox->commands.socket,
+            .timeout_ms = launch->timeout_ms,
+            .handlers = {command_output, command_ended},
+            .context = command,
+            .release = command_free,
+        };
+        process = supervisor_start(&sandbox->supervisor, &supervision, &cause);
+    }
+    if (!process) {
+        command_free(command);
+        explain(err, &cause);
+    }
+    return process;
+}
+
+static const struct sandbox_ops bubblewrap = {
+    .mechanism = "bubblewrap namespaces",
+    .open = bubblewrap_open,
+    .close = bubblewrap_close,
+    .probe = bubblewrap_probe,
+    .launch = bubblewrap_launch,
+    .stop = supervisor_stop,
+    .pause = supervisor_pause,
+};
+
+const struct sandbox_ops *const sandbox_backend = &bubblewrap;

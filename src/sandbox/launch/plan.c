@@ -1,0 +1,113 @@
+#include "sandbox/launch/plan.h"
+
+#include <stdlib.h>
+
+/* A record is a tag byte and a terminated string. A step's tag is TAG_STEP plus its kind, and it has two strings. */
+#define VERSION "holdfast plan 1 " HOLDFAST_VERSION
+
+enum tag {
+    TAG_VERSION = 1,
+    TAG_ARGUMENT,
+    TAG_VARIABLE,
+    TAG_FOLDER,
+    TAG_CONFINER,
+    TAG_MASK_FILE,
+    TAG_MASK_FOLDER,
+    TAG_END,
+    TAG_STEP,
+};
+
+void plan_free(struct plan *plan)
+{
+    for (size_t i = 0; i < plan->step_count; i++) {
+        free(plan->steps[i].path);
+        free(plan->steps[i].value);
+    }
+    free(plan->steps);
+    strings_free(&plan->arguments);
+    strings_free(&plan->environment);
+    free(plan->folder);
+    free(plan->confiner);
+    free(plan->mask_file);
+    free(plan->mask_folder);
+    *plan = (struct plan){0};
+}
+
+void plan_add(struct plan *plan, enum step_kind kind, const char *path, const char *value)
+{
+    struct step step = {kind, string_copy(path), string_copy(value ? value : "")};
+    *ARRAY_PUSH(plan->steps, plan->step_count) = step;
+}
+
+static void put_string(struct buf *out, const char *text)
+{
+    buf_append(out, view_of(text));
+    buf_append_byte(out, '\0');
+}
+
+static void put_record(struct buf *out, int tag, const char *text)
+{
+    buf_append_byte(out, (char)tag);
+    put_string(out, text);
+}
+
+void plan_encode(struct buf *out, const struct plan *plan)
+{
+    put_record(out, TAG_VERSION, VERSION);
+    put_record(out, TAG_FOLDER, plan->folder);
+    put_record(out, TAG_CONFINER, plan->confiner);
+    put_record(out, TAG_MASK_FILE, plan->mask_file);
+    put_record(out, TAG_MASK_FOLDER, plan->mask_folder);
+    for (size_t i = 0; i < plan->arguments.count; i++)
+        put_record(out, TAG_ARGUMENT, plan->arguments.items[i]);
+    for (size_t i = 0; i < plan->environment.count; i++)
+        put_record(out, TAG_VARIABLE, plan->environment.items[i]);
+    for (size_t i = 0; i < plan->step_count; i++) {
+        put_record(out, TAG_STEP + (int)plan->steps[i].kind, plan->steps[i].path);
+        put_string(out, plan->steps[i].value);
+    }
+    put_record(out, TAG_END, "");
+}
+
+static const char *take_string(struct view *rest)
+{
+    size_t end = view_find_byte(*rest, '\0');
+    if (end == NOT_FOUND)
+        return NULL;
+    const char *text = rest->data;
+    *rest = view_from(*rest, end + 1);
+    return text;
+}
+
+static bool apply_record(struct plan *plan, int tag, const char *text, struct view *rest)
+{
+    char **const fields[] = {&plan->folder, &plan->confiner, &plan->mask_file, &plan->mask_folder};
+    if (tag == TAG_ARGUMENT || tag == TAG_VARIABLE) {
+        strings_add(tag == TAG_ARGUMENT ? &plan->arguments : &plan->environment, text);
+        return true;
+    }
+    if (tag >= TAG_FOLDER && tag <= TAG_MASK_FOLDER) {
+        string_replace(fields[tag - TAG_FOLDER], text);
+        return true;
+    }
+    const char *value = take_string(rest);
+    if (!value || tag < TAG_STEP || tag >= TAG_STEP + STEP_KINDS)
+        return false;
+    plan_add(plan, (enum step_kind)(tag - TAG_STEP), text, value);
+    return true;
+}
+
+bool plan_decode(struct plan *plan, struct view bytes, struct error *err)
+{
+    const char *record = take_string(&bytes);
+    if (!record || record[0] != TAG_VERSION || !string_equal(record + 1, VERSION))
+        return error_set(err, ERROR_INVALID, "holdfast and holdfast-sandbox differ in version; install Holdfast again");
+    while ((record = take_string(&bytes)) != NULL && record[0]) {
+        bool whole = plan->arguments.count && plan->folder && plan->confiner && plan->mask_file && plan->mask_folder;
+        if (record[0] == TAG_END && whole)
+            return true;
+        if (!apply_record(plan, record[0], record + 1, &bytes))
+            break;
+    }
+    return error_set(err, ERROR_INVALID, "the launch plan is damaged");
+}

@@ -1,0 +1,79 @@
+/* The launch plan: all that one sandbox shows, hides and runs, as plain data that names no mechanism. The gate builds
+ * it, and holdfast-sandbox carries it out. A plan owns its strings; a zeroed one is valid. Paths are absolute. */
+#pragma once
+
+#include "core/base/strings.h"
+
+/* Where holdfast-sandbox appears inside a sandbox. */
+#define PLAN_HELPER_INSIDE "/run/holdfast/holdfast-sandbox"
+#define PLAN_MAX_BYTES MIB(64)
+
+enum step_kind {
+    /* The root is empty but for these, in order. */
+    STEP_TEMPORARY,    /* an empty, private folder */
+    STEP_LINK,         /* a link to `value` */
+    STEP_READ,         /* the host's `value`, read-only */
+    STEP_WRITE,        /* the host's `value`, writable */
+    STEP_COVER_FILE,   /* hides part of an earlier step, and leaves it usable as the `value` of others */
+    STEP_COVER_FOLDER, /* likewise */
+
+    /* Shields lie on existing paths of the workspace, parents first. None can be renamed or removed. */
+    STEP_MASK_FILE,
+    STEP_MASK_FOLDER,
+    STEP_SEAL, /* read-only, with all below it */
+    STEP_SEAL_LINK,
+    STEP_PIN, /* a folder that stays writable */
+
+    STEP_FILE, /* a new file in a temporary folder, holding `value` */
+    STEP_KINDS,
+};
+
+struct step {
+    enum step_kind kind;
+    char *path;
+    char *value; /* "" where the kind has none */
+};
+
+struct plan {
+    struct step *steps;
+    size_t step_count;
+    struct strings arguments; /* the first is an absolute path */
+    struct strings environment;
+    char *folder;      /* where the program starts */
+    char *confiner;    /* the system's program that sets the boundary up */
+    char *mask_file;   /* empty, of mode 000 */
+    char *mask_folder; /* likewise */
+};
+
+#define AUTO_PLAN CLEANUP(plan_free)
+
+void plan_free(struct plan *plan);
+/* `value` may be NULL. */
+void plan_add(struct plan *plan, enum step_kind kind, const char *path, const char *value);
+
+/* Not JSON, because names need not be UTF-8. */
+void plan_encode(struct buf *out, const struct plan *plan);
+/* Refuses another version's plan and one that was cut short, which could lack a mask. */
+MUST_USE bool plan_decode(struct plan *plan, struct view bytes, struct error *err);
+
+static inline bool step_is_shield(enum step_kind kind)
+{
+    return kind >= STEP_MASK_FILE && kind <= STEP_PIN;
+}
+
+/* The descriptors with which holdfast-sandbox starts. Its own standard error says why set-up failed, and so never
+ * mixes with the program's. */
+enum plan_descriptor {
+    DESCRIPTOR_CONTROL = 3, /* a socket: reports go up, and end of input ends the sandbox */
+    DESCRIPTOR_PLAN,        /* a file */
+    DESCRIPTOR_OUTPUT,
+    DESCRIPTOR_ERRORS,
+    DESCRIPTOR_HOLDER, /* a socket from the holder of the namespaces */
+    DESCRIPTOR_COUNT,
+};
+
+/* One byte each. */
+enum report {
+    REPORT_NO_NAMESPACES = 'N', /* the system refused them to the holder */
+    REPORT_STARTED = 'S',       /* from here on, the exit status is the program's */
+};

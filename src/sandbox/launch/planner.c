@@ -1,0 +1,80 @@
+#include "sandbox/launch/planner.h"
+
+#include "core/os/file.h"
+#include "sandbox/launch/environment.h"
+#include "sandbox/launch/programs.h"
+#include "sandbox/launch/route.h"
+#include "sandbox/launch/shields.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+void planner_free(struct planner *planner)
+{
+    scenery_free(&planner->scenery);
+    git_settings_free(&planner->git);
+    tree_free(&planner->tree);
+}
+
+static bool make_masks(const struct plan *plan, struct error *err)
+{
+    AUTO_FD int file = open(plan->mask_file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0);
+    if (file < 0 && errno != EEXIST)
+        return error_errno(err, "cannot create %s", plan->mask_file);
+    return mkdir(plan->mask_folder, 0) == 0 || errno == EEXIST ||
+           error_errno(err, "cannot create %s", plan->mask_folder);
+}
+
+static bool begin(struct planner *planner, struct plan *plan, struct error *err)
+{
+    plan->confiner = string_copy(planner->confiner);
+    plan->mask_file = route_join(planner->setup->scratch, "mask-file");
+    plan->mask_folder = route_join(planner->setup->scratch, "mask-folder");
+    if (planner->ready)
+        return true;
+    scenery_free(&planner->scenery);
+    if (!make_masks(plan, err) || !scenery_survey(&planner->scenery, planner->setup, planner->helper, err))
+        return false;
+    git_settings_read(&planner->git, planner->setup);
+    planner->ready = true;
+    return true;
+}
+
+bool planner_bare(struct planner *planner, struct plan *plan, struct error *err)
+{
+    if (!begin(planner, plan, err) || !scenery_plan(plan, &planner->scenery, planner->setup, NULL, err))
+        return false;
+    environment_build(&plan->environment, planner->scenery.home, NULL);
+    plan->folder = string_copy(planner->scenery.home);
+    return true;
+}
+
+bool planner_command(struct planner *planner, struct plan *plan, struct snapshot *before, const struct launch *launch,
+                     struct error *err)
+{
+    const struct sandbox_setup *setup = planner->setup;
+    bool direct = launch->access == ACCESS_DIRECT;
+    if (!begin(planner, plan, err) || !scenery_plan(plan, &planner->scenery, setup, launch, err) ||
+        !tree_refresh(&planner->tree, setup->layout, setup->rules, direct ? REFRESH_STAMPS : REFRESH_NAMES, err))
+        return false;
+    if (direct)
+        snapshot_take(before, &planner->tree);
+    shields_plan(plan, &planner->tree, setup->layout, launch);
+    git_settings_plan(plan, &planner->git, planner->scenery.home, setup->layout->roots[0].path);
+    environment_build(&plan->environment, planner->scenery.home, setup->variables);
+    plan->folder = route_join(setup->layout->roots[0].path, setup->layout->start);
+    strings_add(&plan->arguments, programs_shell());
+    strings_add(&plan->arguments, "-c");
+    strings_add(&plan->arguments, "--");
+    strings_add(&plan->arguments, launch->command);
+    return true;
+}
+
+bool planner_changes(struct planner *planner, struct changes *changes, const struct snapshot *before, struct error *err)
+{
+    if (!tree_refresh(&planner->tree, planner->setup->layout, planner->setup->rules, REFRESH_STAMPS, err))
+        return false;
+    snapshot_compare(changes, before, &planner->tree, planner->setup->layout);
+    return true;
+}

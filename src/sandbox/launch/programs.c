@@ -1,0 +1,53 @@
+#include "sandbox/launch/programs.h"
+
+#include "core/os/file.h"
+#include "sandbox/launch/route.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_program(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+char *programs_find(const struct sandbox_setup *setup, const char *name)
+{
+    AUTO_STRINGS struct strings folders = {0};
+    route_search_path(&folders);
+    for (size_t i = 0; i < folders.count; i++) {
+        AUTO_FREE char *path = route_join(folders.items[i], name);
+        AUTO_ROUTE struct route route = {0};
+        if (is_program(path) && route_find(&route, path) && !route_is_writable(&route, setup))
+            return string_copy(route.real);
+    }
+    return NULL;
+}
+
+bool programs_find_helper(char **path, const struct sandbox_setup *setup, struct error *err)
+{
+    AUTO_FREE char *installed = route_join(setup->helpers, "holdfast-sandbox");
+    AUTO_ROUTE struct route route = {0};
+    if (!is_program(installed) || !route_find(&route, installed))
+        return error_set(err, ERROR_NO_SANDBOX, "%s is missing; install Holdfast again", installed);
+    if (!route_is_writable(&route, setup)) {
+        *path = string_copy(route.real);
+        return true;
+    }
+    AUTO_FREE char *copy = route_join(setup->scratch, "holdfast-sandbox");
+    AUTO_BUF struct buf bytes = {0};
+    if (!file_read(&bytes, route.real, MIB(64), err) || !file_replace(copy, buf_view(&bytes), 0500, err))
+        return false;
+    *path = string_copy(copy);
+    return true;
+}
+
+const char *programs_shell(void)
+{
+    static const char *const shells[] = {"/bin/bash", "/usr/bin/bash"};
+    for (size_t i = 0; i < COUNT_OF(shells); i++)
+        if (is_program(shells[i]))
+            return shells[i];
+    return "/bin/sh";
+}
