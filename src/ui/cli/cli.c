@@ -1,0 +1,36 @@
+#include "ui/cli/cli.h"
+
+#include "core/base/utf8.h"
+#include "core/os/file.h"
+#include "ui/cli/help.h"
+
+#include <unistd.h>
+
+enum status cli_complain(const struct error *err)
+{
+    AUTO_BUF struct buf text = {0};
+    buf_append_string(&text, "holdfast: ");
+    utf8_escape(&text, view_of(err->message), ESCAPE_LINE);
+    buf_append_byte(&text, '\n');
+    bool told = fd_write_all(STDERR_FILENO, buf_view(&text), "standard error", NULL);
+    (void)told; /* There is nowhere left to report that, and the status still tells. */
+    return error_status(err);
+}
+
+bool cli_perform(const struct options *options, enum status *status)
+{
+    const struct command_descriptor *command = command_named(options->name);
+    AUTO_BUF struct buf text = {0};
+    if (options->command == COMMAND_HELP) {
+        help_write(&text, command);
+    } else if (options->command == COMMAND_VERSION) {
+        buf_append_string(&text, "holdfast " HOLDFAST_VERSION "\n");
+    } else {
+        if (command->perform)
+            *status = command->perform(options);
+        return command->perform != NULL;
+    }
+    struct error err;
+    *status = fd_write_all(STDOUT_FILENO, buf_view(&text), "standard output", &err) ? STATUS_DONE : cli_complain(&err);
+    return true;
+}

@@ -1,0 +1,74 @@
+#include "ui/cli/table.h"
+
+#include "ui/cli/report.h"
+
+#define FIELD(name) offsetof(struct options, name)
+
+enum {
+    HEADLESS = COMMAND_BIT(COMMAND_RUN) | COMMAND_BIT(COMMAND_EXEC),
+    WITH_MODEL = COMMAND_BIT(COMMAND_INTERACTIVE) | COMMAND_BIT(COMMAND_RUN),
+    WITH_WORKSPACE = WITH_MODEL | COMMAND_BIT(COMMAND_EXEC),
+    WITH_GATE = WITH_WORKSPACE | COMMAND_BIT(COMMAND_DEMO),
+    EVERY_COMMAND = 0x7fffffff,
+};
+
+static const char *const output_names[] = {
+    [OUTPUT_TEXT] = "text", [OUTPUT_JSON] = "json", [OUTPUT_STREAM_JSON] = "stream-json", NULL};
+
+const struct command_descriptor cli_commands[] = {
+    {COMMAND_INTERACTIVE, TAKES_OPERANDS, "", "[PROMPT]", "Open the full-screen UI", NULL, NULL},
+    {COMMAND_RUN, TAKES_OPERANDS | NEEDS_OPERANDS, "run", "PROMPT", "Do one task without a screen",
+     "A PROMPT of - is read from standard input. The answer goes to standard output,\n"
+     "and progress to standard error. Nobody is there to approve, so whatever would\n"
+     "ask is refused: use --mode auto to let edits and commands through.\n",
+     NULL},
+    {COMMAND_EXEC, TAKES_OPERANDS | NEEDS_OPERANDS | OPERAND_ENDS_FLAGS, "exec", "-- COMMAND...",
+     "Run one command in the sandbox, under policy",
+     "No model takes part, and the mode is auto unless given. Each word is passed as\n"
+     "it is; for pipes and lists, use sh -c '...'. The output and the exit status are\n"
+     "the command's own. If it may not run, the status is 126.\n",
+     NULL},
+    {COMMAND_DEMO, 0, "demo", "", "Try it on a scratch project, without a model",
+     "A built-in script stands in for the model. The gate, the sandbox and the audit\n"
+     "log are the real ones.\n",
+     NULL},
+    {COMMAND_REPORT_VERIFY, TAKES_OPERANDS, "report verify", "[RUN|FILE]", "Check the audit log's hash chain",
+     "With no operand it checks every run. The status is 5 if a chain is broken.\n", cli_report_verify},
+    {0},
+};
+
+const struct flag_descriptor cli_flags[] = {
+    {"-C", NULL, FLAG_TEXT, WITH_WORKSPACE | COMMAND_BIT(COMMAND_REPORT_VERIFY), FIELD(folder), "DIR", NULL,
+     "Work in DIR"},
+    {"--provider", NULL, FLAG_TEXT, WITH_MODEL, FIELD(provider), "NAME", NULL,
+     "A built-in provider, or one of your profiles"},
+    {"--model", NULL, FLAG_TEXT, WITH_MODEL, FIELD(model), "ID", NULL, "The model to use"},
+    {"--base-url", NULL, FLAG_TEXT, WITH_MODEL, FIELD(base_url), "URL", NULL,
+     "Any other endpoint; key in HOLDFAST_API_KEY"},
+    {"--api", NULL, FLAG_TEXT, WITH_MODEL, FIELD(api), NULL, api_names, "The endpoint's wire format"},
+    {"--mode", NULL, FLAG_TEXT, WITH_GATE, FIELD(mode), NULL, mode_names, "What happens without asking"},
+    {"--policy", NULL, FLAG_LIST, WITH_GATE, FIELD(policies), "FILE", NULL, "Add a policy layer; may be repeated"},
+    {"--output", NULL, FLAG_OUTPUT, HEADLESS, FIELD(output), NULL, output_names,
+     "The answer, the result, or every event"},
+    {"--timeout", NULL, FLAG_COUNT, HEADLESS, FIELD(timeout_s), "SECONDS", NULL, "Stop after this long"},
+    {"--max-turns", NULL, FLAG_COUNT, COMMAND_BIT(COMMAND_RUN), FIELD(max_turns), "N", NULL,
+     "Stop after N requests to the model"},
+    {"--help", "-h", FLAG_HELP, EVERY_COMMAND, 0, NULL, NULL, "Show this help"},
+    {"--version", NULL, FLAG_VERSION, EVERY_COMMAND, 0, NULL, NULL, "Show the version"},
+    {0},
+};
+
+const struct command_descriptor *command_named(const char *name)
+{
+    for (const struct command_descriptor *command = cli_commands; command->name; command++)
+        if (string_equal(command->name, name))
+            return command;
+    return NULL;
+}
+
+void flag_write_value(struct buf *out, const struct flag_descriptor *flag)
+{
+    buf_append(out, view_of(flag->value));
+    for (size_t i = 0; flag->choices && flag->choices[i]; i++)
+        buf_format(out, "%s%s", i ? "|" : "", flag->choices[i]);
+}

@@ -1,0 +1,74 @@
+#include "ui/headless/headless.h"
+
+#include "core/os/file.h"
+#include "ui/headless/printer.h"
+#include "ui/headless/progress.h"
+#include "ui/headless/request.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+struct client {
+    struct channel *channel;
+    struct printer printer;
+    bool output_lost;
+};
+
+static void send_ready(struct channel *channel, confine_function *confine)
+{
+    AUTO_JSON cJSON *ready = message_new("ready");
+    struct error err;
+    bool confined = confine(ROLE_UI, &err);
+    json_set_bool(ready, "confined", confined);
+    if (!confined)
+        message_set_error(ready, &err);
+    channel_send(channel, ready, VIEW(""));
+}
+
+/* Work whose output nobody receives should stop. A reader that has had enough, as `head` does, is no fault. */
+static void lose_output(struct client *client, const struct error *err, bool reader_left)
+{
+    AUTO_JSON cJSON *op = message_new(reader_left ? "quit" : "fail");
+    client->output_lost = true;
+    if (!reader_left) {
+        message_set_error(op, err);
+        progress_complain(&client->printer, "", err->message);
+    }
+    channel_send(client->channel, op, VIEW(""));
+}
+
+static void flush(struct client *client)
+{
+    struct printer *printer = &client->printer;
+    struct error err;
+    if (!client->output_lost && !fd_write_all(STDOUT_FILENO, buf_view(&printer->out), "standard output", &err))
+        lose_output(client, &err, errno == EPIPE);
+    /* For `exec` standard error is output too; `run` can do without its progress. */
+    if (!fd_write_all(STDERR_FILENO, buf_view(&printer->err), "standard error", &err) && printer->exec &&
+        !client->output_lost)
+        lose_output(client, &err, errno == EPIPE);
+    buf_truncate(&printer->out, 0);
+    buf_truncate(&printer->err, 0);
+}
+
+void headless_run(struct channel *channel, const struct options *options, confine_function *confine)
+{
+    (void)signal(SIGPIPE, SIG_IGN);
+    AUTO_JSON cJSON *request = request_new(options, STDIN_FILENO);
+    send_ready(channel, confine);
+
+    struct client client = {channel, {.output = options->output, .exec = options->command == COMMAND_EXEC}, false};
+    AUTO_MESSAGE struct message message = {0};
+    for (enum arrival arrival; (arrival = channel_receive(channel, &message, -1)) != ARRIVAL_CLOSED;) {
+        if (arrival != ARRIVAL_MESSAGE)
+            continue;
+        if (message_is(&message, "hello"))
+            channel_send(channel, request, VIEW(""));
+        printer_add(&client.printer, &message);
+        flush(&client);
+    }
+    printer_finish(&client.printer);
+    flush(&client);
+    printer_free(&client.printer);
+}

@@ -1,0 +1,27 @@
+/* Events to the bytes that `run` and `exec` print. It does no I/O: the caller writes and empties `out` and `err`. */
+#pragma once
+
+#include "core/base/excerpt.h"
+#include "core/proto/message.h"
+#include "core/proto/options.h"
+
+/* Set `output` and `exec`, and zero the rest. */
+struct printer {
+    enum output output;
+    bool exec;
+    struct buf out; /* for standard output */
+    struct buf err; /* for standard error */
+    bool ended;     /* `result` has come */
+
+    struct excerpt narration; /* text: the model's words that may yet turn out to be the answer */
+    struct buf complaint;     /* the last one, as several events can carry the same */
+    struct buf partial[2];    /* stream-json: a character that stdout's or stderr's last piece cut in two */
+};
+
+#define AUTO_PRINTER CLEANUP(printer_free)
+
+void printer_free(struct printer *printer);
+/* Ignores what is no event, or an internal one. */
+void printer_add(struct printer *printer, const struct message *message);
+/* If the gate went away without a `result`, prints one that says so. */
+void printer_finish(struct printer *printer);

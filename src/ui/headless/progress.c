@@ -1,0 +1,168 @@
+#include "ui/headless/progress.h"
+
+#include "core/base/utf8.h"
+
+#include <inttypes.h>
+
+#define NARRATION_BYTES KIB(64)
+
+static void write_line(struct buf *out, const char *label, struct view text)
+{
+    buf_append_string(out, label);
+    utf8_escape(out, text, ESCAPE_LINE);
+    buf_append_byte(out, '\n');
+}
+
+void progress_complain(struct printer *printer, const char *label, const char *message)
+{
+    if (!*message || view_is(buf_view(&printer->complaint), message))
+        return;
+    buf_truncate(&printer->complaint, 0);
+    buf_append_string(&printer->complaint, message);
+    buf_append_string(&printer->err, "holdfast: ");
+    write_line(&printer->err, label, view_of(message));
+}
+
+void progress_failure(struct printer *printer, const cJSON *result)
+{
+    const char *message = json_string(result, "error");
+    if (!message)
+        message = json_text(json_get(result, "error"), "message");
+    if (*message)
+        progress_complain(printer, "", message);
+    else if (!json_is(result, "stop_reason", "done") && !printer->complaint.len)
+        progress_complain(printer, "stopped: ", json_text(result, "stop_reason"));
+}
+
+static void drop_narration(struct printer *printer)
+{
+    excerpt_free(&printer->narration);
+    printer->narration = (struct excerpt){0};
+}
+
+/* Each line is marked, so that the model cannot write one that passes for Holdfast's. */
+static void print_narration(struct printer *printer)
+{
+    AUTO_BUF struct buf text = {0};
+    if (printer->narration.total)
+        excerpt_write(&text, &printer->narration);
+    drop_narration(printer);
+    for (struct view rest = view_trim(buf_view(&text)), line; view_split(&rest, '\n', &line);) {
+        buf_append_string(&printer->err, "> ");
+        utf8_escape(&printer->err, line, ESCAPE_TEXT);
+        buf_append_byte(&printer->err, '\n');
+    }
+}
+
+static void on_assistant_text(struct printer *printer, const cJSON *event)
+{
+    printer->narration.cap = NARRATION_BYTES;
+    excerpt_add(&printer->narration, view_of(json_text(event, "text")));
+}
+
+static void on_tool_call(struct printer *printer, const cJSON *event)
+{
+    print_narration(printer);
+    buf_truncate(&printer->complaint, 0);
+    AUTO_JSON cJSON *arguments = NULL;
+    AUTO_BUF struct buf text = {0};
+    buf_append_string(&text, json_text(event, "tool"));
+    if (json_parse_object(&arguments, view_of(json_text(event, "arguments")), NULL)) {
+        static const char *const shown[] = {"pattern", "path", "glob"};
+        for (size_t i = 0; i < COUNT_OF(shown); i++)
+            if (*json_text(arguments, shown[i]))
+                buf_format(&text, " %s", json_text(arguments, shown[i]));
+    }
+    write_line(&printer->err, "* ", buf_view(&text));
+}
+
+static void on_tool_result(struct printer *printer, const cJSON *event)
+{
+    struct view text = view_of(json_text(event, "text"));
+    if (!json_true(event, "ok") && !printer->complaint.len)
+        write_line(&printer->err, "  failed: ", view_slice(text, 0, view_find_byte(text, '\n')));
+}
+
+static void on_violation(struct printer *printer, const cJSON *event)
+{
+    progress_complain(printer, "refused: ", json_text(event, "message"));
+}
+
+static void on_approval(struct printer *printer, const cJSON *event)
+{
+    if (json_is(event, "answer", "no_approver"))
+        progress_complain(printer, "refused: ", "this needs approval, and nobody is there to give it");
+}
+
+static void on_exec_start(struct printer *printer, const cJSON *event)
+{
+    write_line(&printer->err, "  $ ", view_of(json_text(event, "command")));
+}
+
+static void on_exec_end(struct printer *printer, const cJSON *event)
+{
+    if (!json_is(event, "outcome", "exited")) {
+        const char *message = json_string(event, "message");
+        progress_complain(printer, message ? "" : "command: ", message ? message : json_text(event, "outcome"));
+    } else if (!printer->exec) {
+        buf_format(&printer->err, "  exit %" PRId64 " after %.1f s\n", json_integer(event, "exit_code", 0),
+                   json_number(event, "duration_ms", 0) / 1000);
+    }
+}
+
+static void on_file_change(struct printer *printer, const cJSON *event)
+{
+    AUTO_FREE char *text = string_format("%s %s", json_text(event, "change"), json_text(event, "path"));
+    write_line(&printer->err, "  ", view_of(text));
+}
+
+static void on_notice(struct printer *printer, const cJSON *event)
+{
+    if (json_true(event, "retry"))
+        drop_narration(printer);
+    if (json_is(event, "level", "warning"))
+        write_line(&printer->err, "holdfast: warning: ", view_of(json_text(event, "message")));
+    else if (!printer->exec)
+        write_line(&printer->err, "holdfast: ", view_of(json_text(event, "message")));
+}
+
+static void on_error(struct printer *printer, const cJSON *event)
+{
+    progress_complain(printer, "", json_text(event, "message"));
+}
+
+static void on_result(struct printer *printer, const cJSON *event)
+{
+    struct view answer = view_of(printer->exec ? "" : json_text(event, "output"));
+    utf8_escape(&printer->out, answer, ESCAPE_TEXT);
+    if (answer.len && !view_ends(answer, "\n"))
+        buf_append_byte(&printer->out, '\n');
+    /* An answer that broke off is not lost. */
+    if (!answer.len)
+        print_narration(printer);
+    progress_failure(printer, event);
+}
+
+void progress_add(struct printer *printer, enum event_kind kind, const cJSON *event)
+{
+    static const struct {
+        enum event_kind kind;
+        bool in_exec; /* `exec` adds to the command's own output only what went wrong */
+        void (*print)(struct printer *printer, const cJSON *event);
+    } printers[] = {
+        {EVENT_ASSISTANT_TEXT, false, on_assistant_text},
+        {EVENT_TOOL_CALL, false, on_tool_call},
+        {EVENT_TOOL_RESULT, false, on_tool_result},
+        {EVENT_EXEC_START, false, on_exec_start},
+        {EVENT_FILE_CHANGE, false, on_file_change},
+        {EVENT_POLICY_VIOLATION, true, on_violation},
+        {EVENT_APPROVAL, true, on_approval},
+        {EVENT_EXEC_END, true, on_exec_end},
+        {EVENT_NOTICE, true, on_notice},
+        {EVENT_ERROR, true, on_error},
+        {EVENT_RESULT, true, on_result},
+    };
+    for (size_t i = 0; i < COUNT_OF(printers); i++)
+        if (printers[i].kind == kind && (printers[i].in_exec || !printer->exec))
+            printers[i].print(printer, event);
+}

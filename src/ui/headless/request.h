@@ -1,0 +1,8 @@
+/* The one op that `run` or `exec` sends. */
+#pragma once
+
+#include "core/base/json.h"
+#include "core/proto/options.h"
+
+/* `prompt` or `command`; or `fail`, saying why there is none. For `run -` it reads `input` to its end. */
+NEVER_NULL cJSON *request_new(const struct options *options, int input);
