@@ -1,0 +1,12 @@
+# Turns each themes/NAME.json into themes/NAME.inc, a list of bytes, since the confined screen cannot open a file.
+function(holdfast_embed_themes target)
+  file(GLOB themes CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/themes/*.json)
+  foreach(theme ${themes})
+    get_filename_component(name ${theme} NAME_WE)
+    file(READ ${theme} hex HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+    file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/generated/themes/${name}.inc CONTENT "${bytes}\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${theme})
+  endforeach()
+  target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated)
+endfunction()

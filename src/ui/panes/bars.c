@@ -1,0 +1,93 @@
+#include "ui/panes/bars.h"
+
+#include "ui/panes/pane.h"
+#include "ui/panes/review.h"
+#include "ui/view/wording.h"
+
+#include <string.h>
+
+static void add_place(struct line *out, const cJSON *run)
+{
+    const char *workspace = json_text(run, "workspace");
+    const char *slash = strrchr(workspace, '/');
+    line_add_string(out, STYLE(TONE_PLAIN), slash && slash[1] ? slash + 1 : workspace);
+    if (json_string(run, "branch"))
+        line_format(out, STYLE(TONE_MUTED), " on %s", json_text(run, "branch"));
+}
+
+void bars_draw_header(const struct ui *ui, struct grid *grid, struct area area, bool tabs)
+{
+    AUTO_LINE struct line left = {0};
+    AUTO_LINE struct line right = {0};
+    if (tabs) {
+        for (size_t i = 0; i < PANE_COUNT; i++)
+            line_format(&left, ui->focus == i ? STYLE_WITH(TONE_FOCUS, EMPHASIS_REVERSE) : STYLE(TONE_MUTED), " %s ",
+                        panes[i]->title);
+    } else {
+        line_add_string(&left, STYLE(TONE_FOCUS), " Holdfast  ");
+        add_place(&left, ui->scene.run);
+    }
+    if (json_true(ui->scene.run, "demo"))
+        line_add_string(&right, STYLE(TONE_WARNING), "Demo: the model is a script");
+    else if (tabs)
+        add_place(&right, ui->scene.run);
+    line_clip(&right, size_less(area.width, left.cells + 3));
+    grid_put(grid, area, 0, &left);
+    grid_put_right(grid, area_inset(area, 1, 0), 0, &right);
+}
+
+void bars_draw_input(struct ui *ui, struct grid *grid, struct area area)
+{
+    bool focused = ui->focus != PANE_APPROVALS || !review_request(ui);
+    grid_frame(grid, area, STYLE(focused ? TONE_ACCENT : TONE_BORDER));
+    AUTO_LINE struct line label = {0};
+    if (view_starts(buf_view(&ui->input.draft.text), "!"))
+        line_add_string(&label, STYLE(TONE_ACCENT), " Your own command, in the sandbox ");
+    else if (ui->queued.count)
+        line_format(&label, STYLE(TONE_MUTED), " %zu queued: %.200s ", ui->queued.count,
+                    ui->queued.items[ui->queued.count - 1]);
+    grid_put(grid, area_inset(area, 2, 0), 0, &label);
+    struct area inside = area_inset(area, 2, 1);
+    ui->input_width = inside.width;
+    field_draw(&ui->input, grid, inside, "Ask anything", focused);
+}
+
+static void add_activity(struct line *out, const struct ui *ui)
+{
+    const struct scene *scene = &ui->scene;
+    if (scene->request_count) {
+        line_add_string(out, STYLE(TONE_WARNING), "? Waiting for you");
+        if (ui->input.draft.text.len > 1 && ui->focus != PANE_APPROVALS)
+            line_add_string(out, STYLE(TONE_MUTED), " · Tab answers, keeping the draft");
+    } else if (scene_busy(scene)) {
+        line_add_string(out, STYLE(TONE_ACCENT), scene->commands_running ? "● Running" : "● Working");
+        line_add_string(out, STYLE(TONE_MUTED), " · Esc interrupts");
+    } else {
+        line_add_string(out, STYLE(TONE_MUTED), "Ready");
+    }
+    if (ui->focus == PANE_BOUNDARIES)
+        line_add_string(out, STYLE(TONE_MUTED), " · Ctrl-P probes again");
+}
+
+void bars_draw_status(const struct ui *ui, struct grid *grid, struct area area)
+{
+    AUTO_LINE struct line left = {0};
+    AUTO_LINE struct line right = {0};
+    const cJSON *run = ui->scene.run;
+    area = area_inset(area, 1, 0);
+    if (ui->hint)
+        line_add_string(&left, STYLE(TONE_WARNING), ui->hint);
+    else
+        add_activity(&left, ui);
+    line_format(&right, STYLE(json_is(run, "mode", "auto") ? TONE_WARNING : TONE_ACCENT), "%s mode",
+                json_text(run, "mode"));
+    if (json_string(run, "model"))
+        line_format(&right, STYLE(TONE_MUTED), " · %s", json_text(run, "model"));
+    if (ui->scene.tokens) {
+        line_add_string(&right, STYLE(TONE_MUTED), " · ");
+        wording_amount(&right, STYLE(TONE_MUTED), ui->scene.tokens, " tokens");
+    }
+    line_clip(&right, size_less(area.width, left.cells + 2));
+    grid_put(grid, area, 0, &left);
+    grid_put_right(grid, area, 0, &right);
+}

@@ -1,0 +1,224 @@
+#include "ui/panes/bindings.h"
+
+#include "ui/panes/pane.h"
+#include "ui/panes/review.h"
+#include "ui/panes/setup.h"
+
+/* Pasted text can hold the marker that ends a paste, so what follows one closely is not trusted as typing. */
+enum { PASTE_SHADOW_MS = 100 };
+
+static struct field *active_field(struct ui *ui)
+{
+    if (ui->setup.step != SETUP_OFF)
+        return setup_field(ui);
+    return ui->focus == PANE_APPROVALS && review_request(ui) ? &ui->answer : &ui->input;
+}
+
+static void type(struct ui *ui, const struct press *press)
+{
+    struct field *field = active_field(ui);
+    if (field && !field_press(field, press, ui->now_ms < ui->pasting_until_ms, ui->now_ms))
+        string_replace(&ui->hint, "Not added: a draft holds at most 4 MiB.");
+}
+
+static void send(struct ui *ui)
+{
+    struct field *field = active_field(ui);
+    struct view text = view_trim(buf_view(&field->draft.text));
+    if (review_answer(ui, field) || !text.len || view_is(text, "!"))
+        return;
+    if (field == &ui->answer) {
+        string_replace(&ui->hint, "Answer y, a, or n and a reason.");
+        return;
+    }
+    if (view_is(text, "/quit") || view_is(text, "/exit"))
+        ui_send(ui, "quit");
+    else if (!view_starts(buf_view(&field->draft.text), "!"))
+        ui_prompt(ui, buf_view(&field->draft.text));
+    else if (!scene_busy(&ui->scene))
+        json_set_view(ui_send(ui, "command"), "command", view_trim(view_from(text, 1)));
+    else {
+        string_replace(&ui->hint, "Your command can run once this work ends. Esc interrupts it.");
+        return;
+    }
+    draft_clear(&field->draft);
+    ui->focus = PANE_CONVERSATION;
+    ui->held = false;
+}
+
+static void new_line(struct ui *ui)
+{
+    type(ui, &(struct press){.code = '\n'});
+}
+
+static void interrupt(struct ui *ui)
+{
+    if (scene_busy(&ui->scene))
+        ui_send(ui, "interrupt");
+    else
+        ui->focus = PANE_CONVERSATION;
+}
+
+static void cancel(struct ui *ui)
+{
+    struct field *field = active_field(ui);
+    if (field && field->draft.text.len) {
+        draft_clear(&field->draft);
+    } else if (ui->quit_armed) {
+        ui_send(ui, "quit");
+    } else if (scene_busy(&ui->scene)) {
+        ui_send(ui, "interrupt");
+    } else {
+        ui->quit_armed = true;
+        string_replace(&ui->hint, "Press Ctrl-C again to quit.");
+    }
+}
+
+static void next_pane(struct ui *ui)
+{
+    ui->focus = (enum pane_id)((ui->focus + 1) % PANE_COUNT);
+    ui->pane_chosen = true;
+}
+
+static void next_mode(struct ui *ui)
+{
+    AUTO_STRINGS struct strings modes = {0};
+    json_strings(&modes, ui->hello, "modes");
+    size_t at = 0;
+    while (at < modes.count && !json_is(ui->scene.run, "mode", modes.items[at]))
+        at++;
+    if (modes.count > 1)
+        json_set_string(ui_send(ui, "mode"), "mode", modes.items[(at + 1) % modes.count]);
+    else
+        string_replace(&ui->hint, "Policy permits no other mode.");
+}
+
+/* While a request waits, the scrolling keys serve it unless the person has picked another pane. */
+static enum pane_id scrolled_pane(struct ui *ui, bool down)
+{
+    const struct request *request = review_request(ui);
+    const struct review *review = &ui->review;
+    if (!request || (ui->pane_chosen && ui->focus != PANE_APPROVALS))
+        return ui->focus;
+    size_t hidden = size_less(approvals_pane.height(ui, review->width), ui->areas[PANE_APPROVALS].height);
+    if (!request->changes.count)
+        return hidden ? PANE_APPROVALS : PANE_CONVERSATION;
+    bool text_first = down ? review->text.first < hidden : !review->diff.first;
+    return text_first ? PANE_APPROVALS : PANE_DIFF;
+}
+
+static void scroll(struct ui *ui, bool down, bool page)
+{
+    if (review_request(ui) && !ui->review.visible)
+        return;
+    enum pane_id pane = scrolled_pane(ui, down);
+    size_t height = ui->areas[pane].height;
+    int rows = page && height > 2 ? (int)height - 2 : 1;
+    if (height)
+        panes[pane]->scroll(ui, down ? rows : -rows);
+}
+
+static void step(struct ui *ui, bool down)
+{
+    if (ui->focus != PANE_CONVERSATION || !field_move_row(&ui->input, down, ui->input_width))
+        scroll(ui, down, false);
+}
+
+static void up(struct ui *ui)
+{
+    step(ui, false);
+}
+
+static void down(struct ui *ui)
+{
+    step(ui, true);
+}
+
+static void page_up(struct ui *ui)
+{
+    scroll(ui, false, true);
+}
+
+static void page_down(struct ui *ui)
+{
+    scroll(ui, true, true);
+}
+
+static void expand(struct ui *ui)
+{
+    ui->expanded = !ui->expanded;
+}
+
+static void probe(struct ui *ui)
+{
+    ui_send(ui, "probe");
+}
+
+static void suspend(struct ui *ui)
+{
+    ui_send(ui, "suspend");
+}
+
+static void repaint(struct ui *ui)
+{
+    ui->repaint = true;
+}
+
+#define IN_PANE(pane) (1U << (pane))
+enum { IN_PANES = IN_PANE(PANE_COUNT) - 1, IN_SETUP = IN_PANE(PANE_COUNT), ANYWHERE = IN_PANES | IN_SETUP };
+
+static const struct binding {
+    uint32_t code;
+    bool alt;
+    unsigned where;
+    void (*command)(struct ui *ui);
+    const char *label;
+    const char *help;
+} bindings[] = {
+    {'\r', false, IN_PANES, send, "Enter", "send; start with ! to run a command"},
+    {'\n', false, IN_PANES, new_line, "Ctrl-J", "new line"},
+    {'\r', true, IN_PANES, new_line, NULL, NULL},
+    {'\t', false, IN_PANES, next_pane, "Tab", "next pane"},
+    {PRESS_BACK_TAB, false, IN_PANES, next_mode, "Shift-Tab", "next mode"},
+    {PRESS_UP, false, IN_PANES, up, NULL, NULL},
+    {PRESS_DOWN, false, IN_PANES, down, NULL, NULL},
+    {PRESS_PAGE_UP, false, IN_PANES, page_up, "PgUp PgDn", "scroll"},
+    {PRESS_PAGE_DOWN, false, IN_PANES, page_down, NULL, NULL},
+    {CONTROL('O'), false, IN_PANES, expand, "Ctrl-O", "expand folded output"},
+    {CONTROL('N'), false, IN_PANES, review_next, NULL, NULL},
+    {CONTROL('P'), false, IN_PANE(PANE_BOUNDARIES), probe, NULL, NULL},
+    {PRESS_ESCAPE, false, IN_PANES, interrupt, "Esc", "interrupt"},
+    {CONTROL('C'), false, ANYWHERE, cancel, "Ctrl-C", "clear the draft; twice to quit"},
+    {CONTROL('Z'), false, ANYWHERE, suspend, NULL, NULL},
+    {CONTROL('L'), false, ANYWHERE, repaint, NULL, NULL},
+};
+
+void bindings_describe(struct lines *out)
+{
+    for (size_t i = 0; i < COUNT_OF(bindings); i++) {
+        if (!bindings[i].label)
+            continue;
+        struct line *row = lines_add(out);
+        line_format(row, STYLE(TONE_ACCENT), "%-12s", bindings[i].label);
+        line_add_string(row, STYLE(TONE_MUTED), bindings[i].help);
+    }
+}
+
+void ui_press(struct ui *ui, const struct press *press, int64_t now_ms)
+{
+    ui->now_ms = now_ms;
+    ui->dirty = true;
+    ui->quit_armed &= press->code == CONTROL('C');
+    string_replace(&ui->hint, NULL);
+    if (press->code == PRESS_PASTE)
+        ui->pasting_until_ms = now_ms + PASTE_SHADOW_MS;
+    unsigned here = ui->setup.step == SETUP_OFF ? IN_PANE(ui->focus) : IN_SETUP;
+    for (size_t i = 0; i < COUNT_OF(bindings); i++) {
+        if (bindings[i].code == press->code && bindings[i].alt == press->alt && (bindings[i].where & here)) {
+            bindings[i].command(ui);
+            return;
+        }
+    }
+    if (here != IN_SETUP || !setup_press(ui, press))
+        type(ui, press);
+}

@@ -1,0 +1,125 @@
+/* Where everything goes at each size, and one frame's drawing. */
+#include "ui/panes/bars.h"
+#include "ui/panes/pane.h"
+#include "ui/panes/review.h"
+#include "ui/panes/setup.h"
+#include "ui/text/wrap.h"
+
+#include <string.h>
+
+enum {
+    LEAST_WIDTH = 40,
+    LEAST_HEIGHT = 14,
+    WIDE_WIDTH = 110,
+    WIDE_HEIGHT = 30,
+    FRAME_ROWS = 2,
+    FRAME_COLUMNS = 4,
+    LEAST_PANE = 5,
+    LEAST_APPROVALS = 6,
+};
+
+static size_t wanted(struct ui *ui, enum pane_id pane, struct area area)
+{
+    return panes[pane]->height(ui, area.width - FRAME_COLUMNS) + FRAME_ROWS;
+}
+
+static bool diff_proposed(const struct ui *ui)
+{
+    const struct request *request = review_request(ui);
+    return request && request->changes.count;
+}
+
+static void place_wide(struct area *frames, struct ui *ui, struct area body)
+{
+    size_t left = body.width / 2;
+    frames[PANE_CONVERSATION] = (struct area){body.left, body.top, left, body.height};
+    struct area side = {body.left + left, body.top, body.width - left, body.height};
+    size_t most = body.height - 2 * (size_t)LEAST_PANE;
+    frames[PANE_APPROVALS] =
+        area_take_top(&side, size_min(wanted(ui, PANE_APPROVALS, side), diff_proposed(ui) ? body.height / 2 : most));
+    size_t room = side.height - LEAST_PANE;
+    if (ui->focus != PANE_BOUNDARIES)
+        room = size_min(room, size_max(size_less(side.height, wanted(ui, PANE_DIFF, side)), side.height / 3));
+    frames[PANE_BOUNDARIES] = area_take_bottom(&side, size_min(wanted(ui, PANE_BOUNDARIES, side), room));
+    frames[PANE_DIFF] = side;
+}
+
+/* One pane at a time; but a waiting request always shows, and its diff does until the person picks another pane. */
+static void place_tabbed(struct area *frames, struct ui *ui, struct area body)
+{
+    if (!review_request(ui)) {
+        frames[ui->focus] = body;
+        return;
+    }
+    size_t most = size_max(diff_proposed(ui) ? body.height / 2 : size_less(body.height, LEAST_PANE), LEAST_APPROVALS);
+    frames[PANE_APPROVALS] = area_take_bottom(&body, size_min(wanted(ui, PANE_APPROVALS, body), most));
+    if (ui->pane_chosen && ui->focus != PANE_APPROVALS) {
+        frames[ui->focus] = body;
+        return;
+    }
+    if (diff_proposed(ui)) {
+        size_t rows = wanted(ui, PANE_DIFF, body);
+        frames[PANE_DIFF] = area_take_bottom(&body, rows + LEAST_PANE <= body.height ? rows : body.height);
+    }
+    frames[PANE_CONVERSATION] = body;
+}
+
+static void draw_pane(struct ui *ui, struct grid *grid, enum pane_id id, struct area frame)
+{
+    if (frame.height <= FRAME_ROWS)
+        return;
+    bool calling = id == PANE_APPROVALS && review_request(ui);
+    grid_frame(grid, frame, STYLE(calling ? TONE_WARNING : TONE_BORDER));
+    AUTO_LINE struct line title = {0};
+    line_format(&title, STYLE(ui->focus == id ? TONE_FOCUS : TONE_TITLE), " %s%s", ui->focus == id ? "▸ " : "",
+                panes[id]->title);
+    if (panes[id]->badge)
+        panes[id]->badge(ui, &title);
+    line_add_string(&title, STYLE(TONE_PLAIN), " ");
+    grid_put(grid, area_inset(frame, 1, 0), 0, &title);
+    ui->areas[id] = area_inset(frame, FRAME_COLUMNS / 2, FRAME_ROWS / 2);
+    panes[id]->draw(ui, grid, ui->areas[id]);
+}
+
+static void draw_run(struct ui *ui, struct grid *grid, struct area body)
+{
+    bool wide = body.width >= WIDE_WIDTH && body.height >= WIDE_HEIGHT;
+    size_t input_rows = size_min(field_height(&ui->input, body.width - FRAME_COLUMNS), body.height / 5);
+    bars_draw_header(ui, grid, area_take_top(&body, 1), !wide);
+    bars_draw_status(ui, grid, area_take_bottom(&body, 1));
+    AUTO_LINE struct line summary = {0};
+    boundaries_summarise(&summary, &ui->scene);
+    grid_put(grid, area_inset(area_take_bottom(&body, !wide), 1, 0), 0, &summary);
+    bars_draw_input(ui, grid, area_take_bottom(&body, input_rows + FRAME_ROWS));
+
+    struct area frames[PANE_COUNT] = {0};
+    (wide ? place_wide : place_tabbed)(frames, ui, body);
+    /* Backwards, because Approvals reports how much of the diff this frame leaves unseen. */
+    for (size_t i = PANE_COUNT; i--;)
+        draw_pane(ui, grid, (enum pane_id)i, frames[i]);
+}
+
+static void draw_too_small(const struct ui *ui, struct grid *grid, struct area area)
+{
+    AUTO_LINES struct lines rows = {0};
+    AUTO_FREE char *text = string_format("Too small: Holdfast needs %dx%d.%s", LEAST_WIDTH, LEAST_HEIGHT,
+                                         ui->scene.request_count ? " A request is waiting." : "");
+    wrap_text(&rows, STYLE(TONE_WARNING), view_of(text), &(struct wrap){.width = size_max(area.width, 1)});
+    grid_put_rows(grid, area, &rows, 0);
+}
+
+void ui_draw(struct ui *ui, struct grid *grid, int64_t now_ms)
+{
+    struct area whole = {0, 0, grid->width, grid->height};
+    if (!ui->review.visible)
+        ui->review.shown_ms = now_ms;
+    ui->review.visible = false;
+    ui->dirty = false;
+    memset(ui->areas, 0, sizeof ui->areas);
+    if (whole.width < LEAST_WIDTH || whole.height < LEAST_HEIGHT)
+        draw_too_small(ui, grid, whole);
+    else if (ui->setup.step != SETUP_OFF)
+        setup_draw(ui, grid, whole);
+    else
+        draw_run(ui, grid, whole);
+}

@@ -1,0 +1,33 @@
+/* The table that each pane fills in. Layout, tabs, focus and scrolling know panes only through it. */
+#pragma once
+
+#include "ui/panes/ui.h"
+
+struct pane {
+    const char *title;
+    /* Appends what follows the title. May be NULL. */
+    void (*badge)(const struct ui *ui, struct line *out);
+    /* The rows that would show all of it. NULL if it takes whatever is left. */
+    size_t (*height)(struct ui *ui, size_t width);
+    void (*draw)(struct ui *ui, struct grid *grid, struct area area);
+    /* Negative is up. The next draw brings the position within bounds. */
+    void (*scroll)(struct ui *ui, int rows);
+};
+
+extern const struct pane conversation_pane;
+extern const struct pane approvals_pane;
+extern const struct pane diff_pane;
+extern const struct pane boundaries_pane;
+/* Indexed by enum pane_id. */
+extern const struct pane *const panes[PANE_COUNT];
+
+void scroll_by(struct scroll *scroll, int rows);
+/* Draws the window, and counts its rows as seen if they join those seen before. */
+void scroll_draw(struct scroll *scroll, struct grid *grid, struct area area, const struct lines *rows);
+/* The same, giving the last row to a count of what lies above and below if not everything fits. */
+void scroll_draw_marked(struct scroll *scroll, struct grid *grid, struct area area, const struct lines *rows);
+/* Appends that count. */
+void scroll_describe(struct line *out, struct style style, const struct scroll *scroll, size_t height, size_t count);
+
+/* Appends the one line of boundary status that a small screen keeps. */
+void boundaries_summarise(struct line *out, const struct scene *scene);

@@ -1,0 +1,17 @@
+/* When an answer counts. Every `answer` op is made here, and only for the request in front. */
+#pragma once
+
+#include "ui/panes/ui.h"
+
+/* How long a request is on screen before an answer may begin. */
+enum { REVIEW_DELAY_MS = 400 };
+
+/* The request in front, or NULL. */
+struct request *review_request(const struct ui *ui);
+/* After an event: brings the oldest request to the front if the one there has gone. */
+void review_follow(struct ui *ui);
+/* Brings the next waiting request to the front. */
+void review_next(struct ui *ui);
+/* False if a request is not waiting or the text is no answer. Otherwise sends it, or leaves a hint that says why not.
+ */
+bool review_answer(struct ui *ui, struct field *field);

@@ -1,0 +1,79 @@
+#include "ui/panes/ui.h"
+
+#include "ui/panes/review.h"
+
+#include <stdlib.h>
+
+void ui_free(struct ui *ui)
+{
+    scene_free(&ui->scene);
+    json_free_variable(&ui->hello);
+    json_free_variable(&ui->outbox);
+    lines_free(&ui->review.rows);
+    draft_free(&ui->setup.url.draft);
+    draft_free(&ui->setup.model.draft);
+    draft_free(&ui->input.draft);
+    draft_free(&ui->answer.draft);
+    strings_free(&ui->queued);
+    free(ui->hint);
+}
+
+static void drop_started_prompts(struct ui *ui, const char *started)
+{
+    struct view rest = view_of(started);
+    while (ui->queued.count) {
+        struct view prompt = view_of(ui->queued.items[0]);
+        size_t at = view_find(rest, prompt);
+        if (at == NOT_FOUND)
+            return;
+        rest = view_from(rest, at + prompt.len);
+        strings_remove(&ui->queued, 0);
+    }
+}
+
+void ui_receive(struct ui *ui, const cJSON *json, struct view body)
+{
+    ui->dirty = true;
+    if (json_is(json, "type", "hello") && !ui->hello) {
+        ui->hello = json_copy(json);
+        ui->setup.step = json_true(json, "setup") ? SETUP_CHOICE : SETUP_OFF;
+        return;
+    }
+    scene_apply(&ui->scene, json, body);
+    if (json_is(json, "type", "settings") && json_string(json, "model"))
+        ui->setup.step = SETUP_OFF;
+    if (json_is(json, "type", "error") && ui->setup.step != SETUP_OFF)
+        string_replace(&ui->hint, json_text(json, "message"));
+    if (json_is(json, "type", "turn_start"))
+        drop_started_prompts(ui, json_text(json, "text"));
+    review_follow(ui);
+}
+
+void ui_hidden(struct ui *ui)
+{
+    ui->review.visible = false;
+    ui->dirty = true;
+}
+
+void ui_prompt(struct ui *ui, struct view text)
+{
+    if (ui->setup.step != SETUP_OFF) {
+        field_press(&ui->input, &(struct press){.code = PRESS_PASTE, .text = text}, true, ui->now_ms);
+        return;
+    }
+    json_set_view(ui_send(ui, "prompt"), "text", text);
+    if (scene_busy(&ui->scene))
+        strings_take(&ui->queued, view_copy(text));
+}
+
+cJSON *ui_send(struct ui *ui, const char *type)
+{
+    if (!ui->outbox)
+        ui->outbox = json_new_array();
+    return json_set(ui->outbox, NULL, message_new(type));
+}
+
+cJSON *ui_take_op(struct ui *ui)
+{
+    return ui->outbox ? cJSON_DetachItemFromArray(ui->outbox, 0) : NULL;
+}

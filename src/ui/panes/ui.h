@@ -1,0 +1,94 @@
+/* The screen as a state machine: messages and key presses go in; a grid and ops come out. It does no I/O and reads no
+ * clock, so a test can drive all of it. A zeroed ui is valid. */
+#pragma once
+
+#include "ui/panes/field.h"
+#include "ui/view/scene.h"
+
+/* In the order that Tab visits them. */
+enum pane_id { PANE_CONVERSATION, PANE_APPROVALS, PANE_DIFF, PANE_BOUNDARIES, PANE_COUNT };
+
+/* A window onto rows, and how far down they have been shown without a gap. */
+struct scroll {
+    size_t first;
+    size_t seen;
+    size_t width; /* at which `seen` was counted */
+    bool all_seen;
+};
+
+/* A row of the conversation. An entry is named by its lasting number, so that the view stays put while text streams. */
+struct anchor {
+    size_t entry;
+    size_t row;
+};
+
+/* What the person has been shown of the request in front. */
+struct review {
+    int64_t request;
+    bool visible;     /* in the last frame */
+    int64_t shown_ms; /* since when, without a break */
+    bool action_seen;
+    bool grant_seen;
+    bool answered;
+    struct scroll text;
+    struct scroll diff;
+    struct lines rows; /* the request in words, at `width` */
+    size_t width;
+    size_t action_rows; /* how many of them hold the action */
+    size_t grant_rows;  /* and how many reach to the end of the grant */
+};
+
+enum setup_step { SETUP_OFF, SETUP_CHOICE, SETUP_URL, SETUP_MODEL };
+
+struct setup {
+    enum setup_step step;
+    size_t choice;
+    struct field url;
+    struct field model;
+};
+
+struct ui {
+    struct scene scene;
+    cJSON *hello;
+    cJSON *outbox;
+    bool dirty;   /* the next frame would differ */
+    bool repaint; /* the person asked for the terminal to be painted afresh */
+    int64_t now_ms;
+
+    enum pane_id focus;
+    bool pane_chosen;              /* the person has moved the focus since the request in front appeared */
+    struct area areas[PANE_COUNT]; /* inside each frame, as last drawn; empty if the pane was not */
+    size_t input_width;
+    bool expanded;
+    bool held; /* the conversation stays at `anchor`, and does not follow its end */
+    struct anchor anchor;
+    struct scroll landed;
+    struct scroll boundaries;
+    struct review review;
+    struct setup setup;
+
+    struct field input;
+    struct field answer;
+    int64_t pasting_until_ms;
+    struct strings queued; /* prompts sent that no turn has taken up yet */
+    char *hint;            /* shown until the next key */
+    bool quit_armed;
+};
+
+#define AUTO_UI CLEANUP(ui_free)
+
+void ui_free(struct ui *ui);
+/* `hello`, or an event. */
+void ui_receive(struct ui *ui, const cJSON *json, struct view body);
+void ui_press(struct ui *ui, const struct press *press, int64_t now_ms);
+/* Draws on a blank grid. What it draws counts as seen, so the caller must show every frame. */
+void ui_draw(struct ui *ui, struct grid *grid, int64_t now_ms);
+/* The screen has been out of sight, as after Ctrl-Z. */
+void ui_hidden(struct ui *ui);
+/* Sends a prompt; on the first-run screen, leaves it as the draft. */
+void ui_prompt(struct ui *ui, struct view text);
+
+/* Queues an op, and lends it so that fields can be added. */
+NEVER_NULL cJSON *ui_send(struct ui *ui, const char *type);
+/* The oldest op, which the caller frees, or NULL. */
+cJSON *ui_take_op(struct ui *ui);

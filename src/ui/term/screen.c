@@ -1,0 +1,235 @@
+#include "ui/term/screen.h"
+
+#include "core/base/digest.h"
+#include "core/base/utf8.h"
+#include "core/os/clock.h"
+#include "core/os/file.h"
+#include "ui/panes/ui.h"
+#include "ui/term/terminal.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/select.h>
+#include <unistd.h>
+
+enum { FRAME_MS = 16, ESCAPE_MS = 25, FOR_EVER = -1 };
+
+struct screen_client {
+    struct channel *channel;
+    struct terminal *terminal;
+    struct ui ui;
+    struct grid grid;
+    struct keyboard keyboard;
+    sigset_t waiting_mask;
+    int64_t drawn_ms;
+    int64_t typed_ms;
+    bool terminal_gone;
+    bool closed;
+};
+
+static void send_op(struct screen_client *client, cJSON *op)
+{
+    channel_send(client->channel, op, VIEW(""));
+    json_free_variable(&op);
+}
+
+static void wake(int number)
+{
+    (void)number;
+}
+
+/* The gate decides when the run ends, and this process then restores the terminal. A resize only breaks the wait.
+ * ncurses installs handlers of its own for signals that have none, so this comes first. */
+static void arrange_signals(struct screen_client *client)
+{
+    static const int ignored[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGTSTP};
+    for (size_t i = 0; i < COUNT_OF(ignored); i++)
+        sigaction(ignored[i], &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+    sigaction(SIGWINCH, &(struct sigaction){.sa_handler = wake}, NULL);
+    sigset_t resize;
+    sigemptyset(&resize);
+    sigaddset(&resize, SIGWINCH);
+    sigprocmask(SIG_BLOCK, &resize, &client->waiting_mask);
+    sigdelset(&client->waiting_mask, SIGWINCH);
+}
+
+static bool prepare(struct screen_client *client, struct error *err)
+{
+    struct theme theme;
+    arrange_signals(client);
+    if (!theme_parse(&theme, theme_default(), err) || !terminal_open(&client->terminal, &theme, err))
+        return false;
+    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    diff_prepare();
+    digest_prepare();
+    return true;
+}
+
+/* False if the channel closed first. */
+static bool receive_until(struct screen_client *client, const char *type)
+{
+    AUTO_MESSAGE struct message message = {0};
+    for (enum arrival arrival; (arrival = channel_receive(client->channel, &message, FOR_EVER)) != ARRIVAL_CLOSED;) {
+        if (arrival != ARRIVAL_MESSAGE)
+            continue;
+        ui_receive(&client->ui, message.json, buf_view(&message.body));
+        if (message_is(&message, type))
+            return true;
+    }
+    return false;
+}
+
+/* True if it stopped only to let keys and a frame through. */
+static bool receive_some(struct screen_client *client)
+{
+    AUTO_MESSAGE struct message message = {0};
+    for (int64_t until = clock_steady_ms() + FRAME_MS; clock_steady_ms() < until;) {
+        enum arrival arrival = channel_receive(client->channel, &message, 0);
+        client->closed = arrival == ARRIVAL_CLOSED;
+        if (arrival != ARRIVAL_MESSAGE)
+            return false;
+        ui_receive(&client->ui, message.json, buf_view(&message.body));
+    }
+    return true;
+}
+
+static void draw(struct screen_client *client)
+{
+    bool appearing = !client->ui.review.visible;
+    terminal_measure(&client->grid);
+    ui_draw(&client->ui, &client->grid, clock_steady_ms());
+    terminal_show(client->terminal, &client->grid, client->ui.repaint);
+    client->ui.repaint = false;
+    client->drawn_ms = clock_steady_ms();
+    /* A slow frame must not use up the time that the person is given to read. */
+    if (appearing)
+        client->ui.review.shown_ms = client->drawn_ms;
+}
+
+static void send_ops(struct screen_client *client)
+{
+    for (cJSON *op; (op = ui_take_op(&client->ui));) {
+        bool suspending = json_is(op, "type", "suspend");
+        if (suspending)
+            terminal_leave(client->terminal);
+        send_op(client, op);
+        if (suspending) {
+            client->closed = !receive_until(client, "resumed");
+            client->ui.repaint = true;
+            ui_hidden(&client->ui);
+        }
+    }
+}
+
+static void handle_keys(struct screen_client *client)
+{
+    bool quiet = clock_steady_ms() - client->typed_ms >= ESCAPE_MS;
+    for (struct press press; !client->closed && keyboard_next(&client->keyboard, &press, quiet);) {
+        ui_press(&client->ui, &press, client->typed_ms);
+        send_ops(client);
+        /* Each step through a request gets its frame, or a held key would skip rows that must be seen. */
+        if ((press.code == PRESS_PAGE_DOWN || press.code == PRESS_DOWN) && client->ui.scene.request_count)
+            draw(client);
+    }
+}
+
+static void read_keys(struct screen_client *client)
+{
+    struct buf *bytes = &client->keyboard.bytes;
+    ssize_t count = read(STDIN_FILENO, buf_reserve(bytes, KIB(4)), KIB(4));
+    client->terminal_gone = count == 0 || (count < 0 && errno != EINTR && errno != EAGAIN);
+    buf_commit(bytes, count < 0 ? 0 : (size_t)count);
+    client->typed_ms = clock_steady_ms();
+}
+
+/* With nothing to draw or decide it waits for ever, so an idle screen makes no wake-ups. */
+static void wait_for_work(struct screen_client *client, bool backlog)
+{
+    long delay_ms = backlog ? 0 : client->ui.dirty ? FRAME_MS : ESCAPE_MS;
+    bool timed = backlog || client->ui.dirty || keyboard_undecided(&client->keyboard);
+    struct timespec delay = {.tv_nsec = delay_ms * 1000000};
+    fd_set readable;
+    FD_ZERO(&readable);
+    FD_SET(STDIN_FILENO, &readable);
+    FD_SET(client->channel->fd, &readable);
+    if (pselect(client->channel->fd + 1, &readable, NULL, NULL, timed ? &delay : NULL, &client->waiting_mask) < 0) {
+        client->terminal_gone = errno != EINTR;
+        client->ui.dirty = client->ui.repaint = true;
+    } else if (FD_ISSET(STDIN_FILENO, &readable)) {
+        read_keys(client);
+    }
+}
+
+static void serve(struct screen_client *client)
+{
+    while (!client->closed && !client->terminal_gone) {
+        send_ops(client);
+        bool backlog = receive_some(client);
+        if (client->closed)
+            return;
+        if (client->ui.dirty && clock_steady_ms() - client->drawn_ms >= FRAME_MS)
+            draw(client);
+        wait_for_work(client, backlog);
+        handle_keys(client);
+    }
+    if (client->terminal_gone)
+        send_op(client, message_new("quit"));
+}
+
+static void send_first_prompt(struct ui *ui, const struct options *options)
+{
+    AUTO_BUF struct buf prompt = {0};
+    strings_join(&prompt, &options->operands, " ");
+    if (prompt.len)
+        ui_prompt(ui, buf_view(&prompt));
+}
+
+/* On the ordinary screen, where it stays: why the run failed, or where its record is. */
+static void say_farewell(const struct scene *scene, bool shown)
+{
+    AUTO_BUF struct buf text = {0};
+    const char *run = json_text(scene->result, "run_id");
+    if (scene->error && !json_true(scene->result, "ok")) {
+        buf_append_string(&text, "holdfast: ");
+        utf8_escape(&text, view_of(scene->error), ESCAPE_TEXT);
+        buf_append_byte(&text, '\n');
+    }
+    if (shown && *run && scene->story.count) {
+        buf_append_string(&text, "To check this run's record: holdfast report verify ");
+        utf8_escape(&text, view_of(run), ESCAPE_LINE);
+        buf_append_byte(&text, '\n');
+    }
+    bool written = fd_write_all(STDERR_FILENO, buf_view(&text), "standard error", NULL);
+    (void)written;
+}
+
+static bool start(struct screen_client *client, confine_function *confine)
+{
+    struct error err = {0};
+    bool prepared = prepare(client, &err);
+    bool confined = prepared && confine(ROLE_UI, &err);
+    cJSON *op = message_new(prepared ? "ready" : "fail");
+    if (confined)
+        json_set_bool(op, "confined", true);
+    else
+        message_set_error(op, &err);
+    send_op(client, op);
+    return confined;
+}
+
+void screen_run(struct channel *channel, const struct options *options, confine_function *confine)
+{
+    struct screen_client client = {.channel = channel};
+    bool started = receive_until(&client, "hello") && start(&client, confine);
+    if (started) {
+        send_first_prompt(&client.ui, options);
+        serve(&client);
+    }
+    terminal_close(client.terminal);
+    if (!client.ui.scene.result)
+        receive_until(&client, "result");
+    say_farewell(&client.ui.scene, started);
+    ui_free(&client.ui);
+    grid_free(&client.grid);
+    keyboard_free(&client.keyboard);
+}

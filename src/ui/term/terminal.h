@@ -1,0 +1,18 @@
+/* The terminal, through ncurses: it shows a grid, sending only what changed. Input is read elsewhere, as bytes. */
+#pragma once
+
+#include "ui/panes/grid.h"
+#include "ui/panes/theme.h"
+
+struct terminal;
+
+/* Loads the locale and terminfo, so it comes before confinement. No terminal is ERROR_USAGE. */
+MUST_USE bool terminal_open(struct terminal **terminal, const struct theme *theme, struct error *err);
+/* Leaves first. Takes NULL. */
+void terminal_close(struct terminal *terminal);
+/* Restores every mode, until the next terminal_show. */
+void terminal_leave(struct terminal *terminal);
+/* Blanks `grid` at the terminal's present size. */
+void terminal_measure(struct grid *grid);
+/* `afresh` assumes nothing of what the terminal shows now. */
+void terminal_show(struct terminal *terminal, const struct grid *grid, bool afresh);

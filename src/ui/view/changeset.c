@@ -1,0 +1,133 @@
+#include "ui/view/changeset.h"
+
+#include "ui/text/wrap.h"
+
+#include <stdlib.h>
+
+#define CONTENTS_MAX_BYTES MIB(256)
+
+static void release_content(void *content)
+{
+    buf_free(content);
+    free(content);
+}
+
+void contents_free(struct contents *contents)
+{
+    map_free(&contents->by_digest, release_content);
+}
+
+void contents_add(struct contents *contents, const char *digest, struct view bytes)
+{
+    if (contents->bytes + bytes.len > CONTENTS_MAX_BYTES || map_has(&contents->by_digest, view_of(digest)))
+        return;
+    struct buf *content = memory_new(1, sizeof *content);
+    buf_append(content, bytes);
+    *map_slot(&contents->by_digest, view_of(digest)) = content;
+    contents->bytes += bytes.len;
+}
+
+static bool content_of(struct view *bytes, const cJSON *node, const struct contents *contents)
+{
+    const struct buf *content = map_get(&contents->by_digest, view_of(json_text(node, "sha256")));
+    *bytes = content ? buf_view(content) : VIEW("");
+    return content || json_is(node, "kind", "absent") || json_is(node, "kind", "folder") ||
+           json_integer(node, "size", -1) == 0;
+}
+
+void changed_file_open(struct changed_file *file, const cJSON *change, const struct contents *contents)
+{
+    struct view before;
+    struct view after;
+    *file = (struct changed_file){.change = json_copy(change)};
+    file->known = content_of(&before, json_get(change, "before"), contents) &&
+                  content_of(&after, json_get(change, "after"), contents) &&
+                  diff_compute(&file->diff, before, after, NULL);
+}
+
+void changed_file_free(struct changed_file *file)
+{
+    json_free_variable(&file->change);
+    diff_free(&file->diff);
+}
+
+void changed_file_summarise(struct line *out, const struct changed_file *file)
+{
+    const cJSON *before = json_get(file->change, "before");
+    const cJSON *after = json_get(file->change, "after");
+    if (file->known) {
+        line_add_string(out, STYLE(TONE_PLAIN), "  ");
+        diff_render_counts(out, &file->diff);
+    } else {
+        line_add_string(out, STYLE(TONE_WARNING), "  no diff");
+    }
+    if (json_is(after, "kind", "link") || json_is(after, "kind", "folder"))
+        line_format(out, STYLE(TONE_WARNING), "  a %s", json_text(after, "kind"));
+    int64_t old_mode = json_integer(before, "mode", -1);
+    int64_t new_mode = json_integer(after, "mode", -1);
+    if (old_mode >= 0 && new_mode >= 0 && old_mode != new_mode)
+        line_format(out, STYLE(TONE_WARNING), "  mode %o to %o", (unsigned)old_mode, (unsigned)new_mode);
+    else if (old_mode < 0 && new_mode >= 0 && (new_mode & 0111) && json_is(after, "kind", "file"))
+        line_add_string(out, STYLE(TONE_WARNING), "  executable");
+}
+
+void changeset_free(struct changeset *set)
+{
+    for (size_t i = 0; i < set->count; i++)
+        changed_file_free(&set->files[i]);
+    free(set->files);
+    map_free(&set->positions, free);
+    lines_free(&set->rows);
+}
+
+void changeset_add(struct changeset *set, const cJSON *change, const struct contents *contents)
+{
+    AUTO_JSON cJSON *whole = json_copy(change);
+    void **slot = map_slot(&set->positions, view_of(json_text(change, "path")));
+    size_t *position = *slot;
+    if (position) {
+        const cJSON *original = json_get(set->files[*position].change, "before");
+        if (original)
+            json_set(whole, "before", json_copy(original));
+        changed_file_free(&set->files[*position]);
+    } else {
+        *slot = position = memory_new(1, sizeof *position);
+        *position = set->count;
+        (void)ARRAY_PUSH(set->files, set->count);
+    }
+    changed_file_open(&set->files[*position], whole, contents);
+    set->width = 0;
+}
+
+static void render_file(struct lines *out, const struct changed_file *file, size_t width)
+{
+    AUTO_LINE struct line name = {0};
+    line_add_string(&name, STYLE(TONE_TITLE), json_text(file->change, "path"));
+    if (json_is(json_get(file->change, "before"), "kind", "absent"))
+        line_add_string(&name, STYLE(TONE_MUTED), "  new");
+    if (json_is(json_get(file->change, "after"), "kind", "absent"))
+        line_add_string(&name, STYLE(TONE_MUTED), "  deleted");
+    changed_file_summarise(&name, file);
+    wrap_line(out, &name, &(struct wrap){.width = width, .mode = WRAP_EXACT});
+    if (file->known)
+        diff_render(out, &file->diff, width);
+    else
+        wrap_text(out, STYLE(TONE_WARNING),
+                  view_of(json_true(file->change, "direct") ? "A command changed this file; no copy was kept."
+                                                            : "The content is too large to show, or was not kept."),
+                  &(struct wrap){.width = width});
+}
+
+const struct lines *changeset_rows(struct changeset *set, size_t width)
+{
+    if (set->width == width)
+        return &set->rows;
+    set->width = width;
+    lines_truncate(&set->rows, 0);
+    for (size_t i = 0; i < set->count; i++) {
+        if (i)
+            lines_add(&set->rows);
+        render_file(&set->rows, &set->files[i], width);
+    }
+    return &set->rows;
+}

@@ -1,0 +1,41 @@
+/* Changed files as a reviewer reads them: those of one request, or all that a run has landed. */
+#pragma once
+
+#include "core/base/json.h"
+#include "core/base/map.h"
+#include "ui/text/diff.h"
+
+/* File contents by digest, from `content` events. A zeroed store is valid. */
+struct contents {
+    struct map by_digest;
+    size_t bytes;
+};
+
+struct changed_file {
+    cJSON *change; /* `path`, `before` and `after` */
+    bool known;    /* both sides were at hand, and `diff` is their difference */
+    struct diff diff;
+};
+
+struct changeset {
+    struct changed_file *files;
+    size_t count;
+    struct map positions; /* by path: size_t */
+    size_t width;         /* of `rows`; 0 after a change */
+    struct lines rows;
+};
+
+void contents_free(struct contents *contents);
+/* Past a cap nothing more is kept, and a diff that needs it says that it cannot be shown. */
+void contents_add(struct contents *contents, const char *digest, struct view bytes);
+
+void changed_file_open(struct changed_file *file, const cJSON *change, const struct contents *contents);
+void changed_file_free(struct changed_file *file);
+/* Appends the counts of lines, and any change of kind or mode. */
+void changed_file_summarise(struct line *out, const struct changed_file *file);
+
+void changeset_free(struct changeset *set);
+/* A later change to the same path keeps the earlier one's `before`. */
+void changeset_add(struct changeset *set, const cJSON *change, const struct contents *contents);
+/* Lent until the next change. */
+const struct lines *changeset_rows(struct changeset *set, size_t width);

@@ -1,0 +1,28 @@
+/* One item of the conversation, and its rows, which are wrapped again only when the item or the width changes. */
+#pragma once
+
+#include "ui/text/markdown.h"
+#include "ui/text/transcript.h"
+
+enum entry_kind { ENTRY_PROMPT, ENTRY_ANSWER, ENTRY_REASONING, ENTRY_RECEIPT, ENTRY_COMMAND };
+
+struct entry {
+    enum entry_kind kind;
+    bool spaced;              /* a blank row goes before it */
+    struct buf text;          /* the prompt, answer, reasoning or command; a receipt's detail */
+    struct line mark;         /* receipts and commands: the sign in the margin, which the model's text cannot reach */
+    struct line headline;     /* receipts and commands */
+    struct transcript output; /* commands */
+    struct line ending;       /* commands */
+    int64_t action;           /* commands; 0 once it has ended */
+
+    size_t width; /* of `rows`; set it to 0 after any change */
+    bool expanded;
+    struct lines rows;
+    struct markdown markdown;
+    size_t settled; /* answers: how many of `rows` are final */
+};
+
+void entry_free(struct entry *entry);
+/* Lent until the next call. Unless `expanded`, long reasoning, output and details are folded. */
+const struct lines *entry_rows(struct entry *entry, size_t width, bool expanded);

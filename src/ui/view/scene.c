@@ -1,0 +1,174 @@
+#include "ui/view/scene.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SCENE_MAX_VIOLATIONS = 50, SCENE_MAX_CONTACTS = 1000 };
+
+static void request_free(struct request *request)
+{
+    json_free_variable(&request->json);
+    changeset_free(&request->changes);
+}
+
+void scene_free(struct scene *scene)
+{
+    json_free_variable(&scene->run);
+    json_free_variable(&scene->boundaries);
+    json_free_variable(&scene->violations);
+    json_free_variable(&scene->result);
+    free(scene->audit_head);
+    free(scene->error);
+    for (size_t i = 0; i < scene->request_count; i++)
+        request_free(&scene->requests[i]);
+    free(scene->requests);
+    for (size_t i = 0; i < scene->contact_count; i++)
+        free(scene->contacts[i].host);
+    free(scene->contacts);
+    story_free(&scene->story);
+    contents_free(&scene->contents);
+    changeset_free(&scene->landed);
+}
+
+bool scene_busy(const struct scene *scene)
+{
+    return scene->turn_running || scene->commands_running || scene->request_count;
+}
+
+struct request *scene_request(const struct scene *scene, int64_t id)
+{
+    for (size_t i = 0; i < scene->request_count; i++)
+        if (scene->requests[i].id == id)
+            return &scene->requests[i];
+    return NULL;
+}
+
+static void fold_settings(struct scene *scene, const struct occurrence *event)
+{
+    if (!scene->run)
+        scene->run = json_new_object();
+    const cJSON *member;
+    cJSON_ArrayForEach(member, event->json)
+        json_set(scene->run, member->string, json_copy(member));
+}
+
+static void fold_turn(struct scene *scene, const struct occurrence *event)
+{
+    scene->turn_running = event->kind == EVENT_TURN_START;
+}
+
+static void fold_command(struct scene *scene, const struct occurrence *event)
+{
+    if (event->kind == EVENT_EXEC_START)
+        scene->commands_running++;
+    else if (scene->commands_running)
+        scene->commands_running--;
+}
+
+static void fold_violation(struct scene *scene, const struct occurrence *event)
+{
+    if (!scene->violations)
+        scene->violations = json_new_array();
+    json_set(scene->violations, NULL, json_copy(event->json));
+    if (++scene->violation_count > SCENE_MAX_VIOLATIONS)
+        cJSON_DeleteItemFromArray(scene->violations, 0);
+}
+
+static void fold_content(struct scene *scene, const struct occurrence *event)
+{
+    if (*json_text(event->json, "sha256"))
+        contents_add(&scene->contents, json_text(event->json, "sha256"), event->body);
+}
+
+static void fold_request(struct scene *scene, const struct occurrence *event)
+{
+    struct request *request = ARRAY_PUSH(scene->requests, scene->request_count);
+    *request = (struct request){.json = json_copy(event->json), .id = json_integer(event->json, "request", 0)};
+    const cJSON *effects = json_array(event->json, "effects");
+    const cJSON *effect;
+    cJSON_ArrayForEach(effect, effects) {
+        if (json_get(effect, "after"))
+            changeset_add(&request->changes, effect, &scene->contents);
+    }
+}
+
+static void fold_approval(struct scene *scene, const struct occurrence *event)
+{
+    struct request *request = scene_request(scene, json_integer(event->json, "request", -1));
+    if (!request)
+        return;
+    request_free(request);
+    size_t later = --scene->request_count - (size_t)(request - scene->requests);
+    memmove(request, request + 1, later * sizeof *request);
+}
+
+static void fold_change(struct scene *scene, const struct occurrence *event)
+{
+    changeset_add(&scene->landed, event->json, &scene->contents);
+}
+
+static void fold_egress(struct scene *scene, const struct occurrence *event)
+{
+    AUTO_FREE char *host =
+        string_format("%s:%" PRId64, json_text(event->json, "host"), json_integer(event->json, "port", 0));
+    size_t i = 0;
+    while (i < scene->contact_count && !string_equal(scene->contacts[i].host, host))
+        i++;
+    if (i == SCENE_MAX_CONTACTS)
+        return;
+    if (i == scene->contact_count)
+        ARRAY_PUSH(scene->contacts, scene->contact_count)->host = string_copy(host);
+    scene->contacts[i].sent += json_integer(event->json, "bytes_sent", 0);
+    scene->contacts[i].received += json_integer(event->json, "bytes_received", 0);
+}
+
+static void fold_boundary(struct scene *scene, const struct occurrence *event)
+{
+    if (!scene->boundaries)
+        scene->boundaries = json_new_object();
+    json_set(scene->boundaries, json_text(event->json, "id"), json_copy(event->json));
+}
+
+static void fold_usage(struct scene *scene, const struct occurrence *event)
+{
+    int64_t tokens = json_integer(event->json, "input_tokens", 0) + json_integer(event->json, "output_tokens", 0);
+    if (tokens > 0 && tokens < INT64_MAX - scene->tokens)
+        scene->tokens += tokens;
+}
+
+static void fold_error(struct scene *scene, const struct occurrence *event)
+{
+    string_replace(&scene->error, json_text(event->json, "message"));
+}
+
+static void fold_result(struct scene *scene, const struct occurrence *event)
+{
+    json_free_variable(&scene->result);
+    scene->result = json_copy(event->json);
+}
+
+static void (*const folds[])(struct scene *scene, const struct occurrence *event) = {
+    [EVENT_RUN_START] = fold_settings, [EVENT_SETTINGS] = fold_settings,
+    [EVENT_TURN_START] = fold_turn,    [EVENT_POLICY_VIOLATION] = fold_violation,
+    [EVENT_CONTENT] = fold_content,    [EVENT_APPROVAL_REQUEST] = fold_request,
+    [EVENT_APPROVAL] = fold_approval,  [EVENT_EXEC_START] = fold_command,
+    [EVENT_EXEC_END] = fold_command,   [EVENT_FILE_CHANGE] = fold_change,
+    [EVENT_EGRESS] = fold_egress,      [EVENT_BOUNDARY] = fold_boundary,
+    [EVENT_USAGE] = fold_usage,        [EVENT_ERROR] = fold_error,
+    [EVENT_TURN_END] = fold_turn,      [EVENT_RESULT] = fold_result,
+};
+
+void scene_apply(struct scene *scene, const cJSON *json, struct view body)
+{
+    const struct event_descriptor *descriptor = event_of(json);
+    if (!descriptor)
+        return;
+    const struct request *request = scene_request(scene, json_integer(json, "request", -1));
+    struct occurrence event = {descriptor->kind, json, body, request ? request->json : NULL, &scene->contents};
+    story_tell(&scene->story, &event);
+    if (event.kind < COUNT_OF(folds) && folds[event.kind])
+        folds[event.kind](scene, &event);
+    if (json_string(json, "audit_head"))
+        string_replace(&scene->audit_head, json_text(json, "audit_head"));
+}

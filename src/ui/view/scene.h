@@ -1,0 +1,45 @@
+/* All that the screen knows of a run: a pure function of its events. A zeroed scene is valid, and owns what it holds.
+ */
+#pragma once
+
+#include "ui/view/story.h"
+
+struct request {
+    cJSON *json; /* the `approval_request` */
+    int64_t id;
+    struct changeset changes;
+};
+
+struct contact {
+    char *host; /* with its port */
+    int64_t sent;
+    int64_t received;
+};
+
+struct scene {
+    cJSON *run;        /* `run_start`, with later `settings` laid over it */
+    cJSON *boundaries; /* the latest `boundary` for each id, in order of first appearance */
+    cJSON *violations; /* the latest few, newest last */
+    cJSON *result;
+    char *audit_head;
+    char *error; /* the latest message */
+    size_t violation_count;
+    int64_t tokens;
+    bool turn_running;
+    size_t commands_running;
+    struct request *requests; /* waiting, oldest first */
+    size_t request_count;
+    struct contact *contacts;
+    size_t contact_count;
+    struct story story;
+    struct contents contents;
+    struct changeset landed;
+};
+
+void scene_free(struct scene *scene);
+/* Anything that is not a known event is skipped. */
+void scene_apply(struct scene *scene, const cJSON *json, struct view body);
+/* Whether there is anything to interrupt. */
+bool scene_busy(const struct scene *scene);
+/* NULL unless it is waiting. Lent until the next event. */
+struct request *scene_request(const struct scene *scene, int64_t id);

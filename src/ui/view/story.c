@@ -1,0 +1,273 @@
+#include "ui/view/story.h"
+
+#include "ui/view/wording.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STORY_MAX_ENTRIES = 20000 };
+#define ENTRY_MAX_BYTES MIB(1)
+
+void story_free(struct story *story)
+{
+    for (size_t i = 0; i < story->count; i++)
+        entry_free(&story->entries[i]);
+    free(story->entries);
+    free(story->tool);
+}
+
+static void forget_oldest(struct story *story, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        entry_free(&story->entries[i]);
+    story->count -= count;
+    story->forgotten += count;
+    memmove(story->entries, story->entries + count, story->count * sizeof *story->entries);
+}
+
+static struct entry *add(struct story *story, enum entry_kind kind)
+{
+    if (story->count == STORY_MAX_ENTRIES)
+        forget_oldest(story, STORY_MAX_ENTRIES / 2);
+    bool after_receipt = story->count && story->entries[story->count - 1].kind == ENTRY_RECEIPT;
+    bool spaced = story->count && !(after_receipt && (kind == ENTRY_RECEIPT || kind == ENTRY_COMMAND));
+    struct entry *entry = ARRAY_PUSH(story->entries, story->count);
+    *entry = (struct entry){.kind = kind, .spaced = spaced};
+    return entry;
+}
+
+static void set_headline(struct entry *entry, enum tone tone, const char *mark, const char *verb)
+{
+    line_free(&entry->mark);
+    line_free(&entry->headline);
+    line_format(&entry->mark, STYLE(tone), "%s ", mark);
+    line_format(&entry->headline, STYLE(tone), "%s ", verb);
+    entry->width = 0;
+}
+
+static struct entry *add_receipt(struct story *story, enum tone tone, const char *mark, const char *verb)
+{
+    struct entry *entry = add(story, ENTRY_RECEIPT);
+    set_headline(entry, tone, mark, verb);
+    return entry;
+}
+
+static void tell_prompt(struct story *story, const struct occurrence *event)
+{
+    buf_append_string(&add(story, ENTRY_PROMPT)->text, json_text(event->json, "text"));
+}
+
+static void tell_piece(struct story *story, const struct occurrence *event)
+{
+    enum entry_kind kind = event->kind == EVENT_REASONING ? ENTRY_REASONING : ENTRY_ANSWER;
+    struct entry *entry = story->count ? &story->entries[story->count - 1] : NULL;
+    if (!entry || entry->kind != kind || story->forgotten + story->count <= story->reply_start ||
+        entry->text.len > ENTRY_MAX_BYTES)
+        entry = add(story, kind);
+    buf_append_string(&entry->text, json_text(event->json, "text"));
+    entry->width = 0;
+}
+
+static void tell_call(struct story *story, const struct occurrence *event)
+{
+    string_replace(&story->tool, json_text(event->json, "tool"));
+}
+
+/* A refusal is told by its violation, and a question by its request. */
+static void tell_decision(struct story *story, const struct occurrence *event)
+{
+    const cJSON *effects = json_array(event->json, "effects");
+    const cJSON *first = effects ? effects->child : NULL;
+    if (json_is(first, "kind", "model")) {
+        story->reply_start = story->forgotten + story->count;
+        return;
+    }
+    bool looking_for_instructions = json_is(first, "kind", "read") && !json_get(event->json, "call");
+    if (json_is(event->json, "verdict", "allow") && !looking_for_instructions)
+        wording_effects(&add_receipt(story, TONE_MUTED, "·", "allowed to")->headline, STYLE(TONE_MUTED), effects);
+}
+
+static void tell_violation(struct story *story, const struct occurrence *event)
+{
+    struct entry *entry = add_receipt(story, TONE_DANGER, "✗", "refused to");
+    line_format(&entry->headline, STYLE(TONE_PLAIN), "%s %s", wording_verb(event->json), wording_object(event->json));
+    buf_append_string(&entry->text, json_text(event->json, "message"));
+    story->explained_call = json_integer(event->json, "call", 0);
+}
+
+static void tell_request(struct story *story, const struct occurrence *event)
+{
+    wording_effects(&add_receipt(story, TONE_WARNING, "?", "proposes to")->headline, STYLE(TONE_PLAIN),
+                    json_array(event->json, "effects"));
+}
+
+static void tell_approval(struct story *story, const struct occurrence *event)
+{
+    static const struct {
+        const char *answer;
+        enum tone tone;
+        const char *mark;
+        const char *verb;
+    } answers[] = {
+        {"once", TONE_GOOD, "✓", "approved:"},
+        {"grant", TONE_GOOD, "✓", "granted:"},
+        {"reject", TONE_DANGER, "✗", "rejected:"},
+        {"cancelled", TONE_MUTED, "·", "cancelled:"},
+        {"no_approver", TONE_DANGER, "✗", "refused, with nobody to ask:"},
+    };
+    for (size_t i = 0; i < COUNT_OF(answers); i++) {
+        if (!json_is(event->json, "answer", answers[i].answer))
+            continue;
+        struct entry *entry = add_receipt(story, answers[i].tone, answers[i].mark, answers[i].verb);
+        wording_effects(&entry->headline, STYLE(TONE_PLAIN), json_array(event->request, "effects"));
+        bool granted = json_is(event->json, "answer", "grant");
+        buf_append_string(&entry->text, granted ? json_text(event->request, "grant") : json_text(event->json, "note"));
+        if (answers[i].tone != TONE_GOOD)
+            story->explained_call = json_integer(event->request, "call", 0);
+    }
+}
+
+static void name_command(struct entry *entry, enum tone tone, const char *verb)
+{
+    set_headline(entry, tone, "$", verb);
+    line_add(&entry->headline, STYLE(TONE_TITLE), buf_view(&entry->text));
+}
+
+static void tell_start(struct story *story, const struct occurrence *event)
+{
+    struct entry *entry = add(story, ENTRY_COMMAND);
+    entry->action = json_integer(event->json, "action", 0);
+    buf_append_string(&entry->text, json_text(event->json, "command"));
+    name_command(entry, TONE_ACCENT, "running");
+}
+
+static struct entry *running_command(struct story *story, const cJSON *event)
+{
+    int64_t action = json_integer(event, "action", -1);
+    for (size_t i = story->count; i--;)
+        if (story->entries[i].kind == ENTRY_COMMAND && story->entries[i].action == action)
+            return &story->entries[i];
+    return NULL;
+}
+
+static void tell_output(struct story *story, const struct occurrence *event)
+{
+    struct entry *entry = running_command(story, event->json);
+    if (!entry)
+        return;
+    int64_t skipped = json_integer(event->json, "skipped", 0);
+    if (skipped > 0) {
+        AUTO_FREE char *gap = string_format("\n[%" PRId64 " bytes left out]\n", skipped);
+        transcript_add(&entry->output, view_of(gap));
+    }
+    transcript_add(&entry->output, event->body.len ? event->body : view_of(json_text(event->json, "text")));
+    entry->width = 0;
+}
+
+static void tell_end(struct story *story, const struct occurrence *event)
+{
+    const cJSON *json = event->json;
+    struct entry *entry = running_command(story, json);
+    if (!entry)
+        entry = add(story, ENTRY_COMMAND);
+    entry->action = 0;
+    if (json_is(json, "outcome", "not_run")) {
+        name_command(entry, TONE_DANGER, "did not run");
+        line_add_string(&entry->ending, STYLE(TONE_DANGER), json_text(json, "message"));
+        return;
+    }
+    name_command(entry, TONE_ACCENT, "ran");
+    int64_t code = json_integer(json, "exit_code", -1);
+    if (json_is(json, "outcome", "exited"))
+        line_format(&entry->ending, STYLE(code ? TONE_DANGER : TONE_GOOD), "exit %" PRId64, code);
+    else
+        line_add_string(&entry->ending, STYLE(TONE_WARNING),
+                        json_is(json, "outcome", "timed_out") ? "timed out" : "stopped");
+    line_format(&entry->ending, STYLE(TONE_MUTED), " · %.1f s · in the sandbox",
+                json_number(json, "duration_ms", 0) / 1000);
+}
+
+static void tell_change(struct story *story, const struct occurrence *event)
+{
+    struct entry *entry = add_receipt(story, TONE_ACCENT, "±", wording_past(event->json));
+    line_add_string(&entry->headline, STYLE(TONE_PLAIN), json_text(event->json, "path"));
+    if (json_true(event->json, "direct")) {
+        line_add_string(&entry->headline, STYLE(TONE_MUTED), "  by the command");
+        return;
+    }
+    struct changed_file file;
+    changed_file_open(&file, event->json, event->contents);
+    changed_file_summarise(&entry->headline, &file);
+    changed_file_free(&file);
+}
+
+static void tell_result(struct story *story, const struct occurrence *event)
+{
+    bool shown_by_command = story->count && story->entries[story->count - 1].kind == ENTRY_COMMAND &&
+                            story->forgotten + story->count > story->reply_start && string_equal(story->tool, "shell");
+    if (json_true(event->json, "ok") || shown_by_command ||
+        json_integer(event->json, "call", -1) == story->explained_call)
+        return;
+    struct entry *entry = add_receipt(story, TONE_WARNING, "!", "failed:");
+    line_add(&entry->headline, STYLE(TONE_PLAIN), view_of(story->tool));
+    buf_append_string(&entry->text, json_text(event->json, "text"));
+}
+
+static void void_reply(struct story *story)
+{
+    for (size_t i = size_max(story->reply_start, story->forgotten) - story->forgotten; i < story->count; i++) {
+        struct entry *entry = &story->entries[i];
+        if (entry->kind == ENTRY_ANSWER || entry->kind == ENTRY_REASONING) {
+            entry_free(entry);
+            *entry = (struct entry){.kind = ENTRY_ANSWER};
+        }
+    }
+}
+
+static void tell_notice(struct story *story, const struct occurrence *event)
+{
+    if (json_true(event->json, "retry"))
+        void_reply(story);
+    struct entry *entry = json_is(event->json, "level", "warning") ? add_receipt(story, TONE_WARNING, "!", "warning:")
+                                                                   : add_receipt(story, TONE_MUTED, "·", "note:");
+    line_add_string(&entry->headline, STYLE(TONE_PLAIN), json_text(event->json, "message"));
+}
+
+static void tell_error(struct story *story, const struct occurrence *event)
+{
+    line_add_string(&add_receipt(story, TONE_DANGER, "✗", "error:")->headline, STYLE(TONE_PLAIN),
+                    json_text(event->json, "message"));
+}
+
+static void tell_turn_end(struct story *story, const struct occurrence *event)
+{
+    if (!json_is(event->json, "stop_reason", "done") && !json_is(event->json, "stop_reason", "error"))
+        line_add_string(&add_receipt(story, TONE_WARNING, "■", "stopped:")->headline, STYLE(TONE_PLAIN),
+                        json_text(event->json, "stop_reason"));
+}
+
+static void (*const tellers[])(struct story *story, const struct occurrence *event) = {
+    [EVENT_TURN_START] = tell_prompt,
+    [EVENT_ASSISTANT_TEXT] = tell_piece,
+    [EVENT_REASONING] = tell_piece,
+    [EVENT_TOOL_CALL] = tell_call,
+    [EVENT_DECISION] = tell_decision,
+    [EVENT_POLICY_VIOLATION] = tell_violation,
+    [EVENT_APPROVAL_REQUEST] = tell_request,
+    [EVENT_APPROVAL] = tell_approval,
+    [EVENT_EXEC_START] = tell_start,
+    [EVENT_EXEC_OUTPUT] = tell_output,
+    [EVENT_EXEC_END] = tell_end,
+    [EVENT_FILE_CHANGE] = tell_change,
+    [EVENT_TOOL_RESULT] = tell_result,
+    [EVENT_NOTICE] = tell_notice,
+    [EVENT_ERROR] = tell_error,
+    [EVENT_TURN_END] = tell_turn_end,
+};
+
+void story_tell(struct story *story, const struct occurrence *event)
+{
+    if (event->kind < COUNT_OF(tellers) && tellers[event->kind])
+        tellers[event->kind](story, event);
+}

@@ -1,0 +1,27 @@
+/* The conversation: events told in order and in true tenses. A zeroed story is valid. */
+#pragma once
+
+#include "core/proto/event.h"
+#include "ui/view/changeset.h"
+#include "ui/view/entry.h"
+
+struct story {
+    struct entry *entries;
+    size_t count;
+    size_t forgotten;       /* old entries let go; an entry's lasting number is this plus its index */
+    size_t reply_start;     /* the number of the first entry since the last model request */
+    int64_t explained_call; /* the latest call whose failure already has a receipt */
+    char *tool;             /* of the latest call */
+};
+
+/* An event, with what the scene knows of it. */
+struct occurrence {
+    enum event_kind kind;
+    const cJSON *json;
+    struct view body;
+    const cJSON *request; /* for `approval`: the request that it answers, or NULL */
+    const struct contents *contents;
+};
+
+void story_free(struct story *story);
+void story_tell(struct story *story, const struct occurrence *event);
