@@ -21,9 +21,11 @@ static void compose(struct error *err, enum error_kind kind, const char *cause, 
         size_t room = sizeof composed.message - sizeof ": ";
         size_t cause_length = size_min(strlen(cause), room - KIB(1) / 8);
         size_t used = size_min(strlen(composed.message), room - cause_length);
-        memcpy(composed.message + used, ": ", 2);
-        memcpy(composed.message + used + 2, cause, cause_length);
-        composed.message[used + 2 + cause_length] = '\0';
+        /* A cause that is itself too long loses its middle, for its own cause is at its end. */
+        size_t cut = strlen(cause) - cause_length;
+        size_t half = cause_length / 2;
+        (void)snprintf(composed.message + used, sizeof composed.message - used, ": %.*s%s%s", (int)half, cause,
+                       cut ? "..." : "", cause + half + (cut ? cut + 3 : 0));
     }
     *err = composed;
 }

@@ -46,7 +46,7 @@ void map_free(struct map *map, void (*release)(void *value))
 
 void **map_slot(struct map *map, struct view key)
 {
-    if (map->count * 2 >= map->capacity)
+    if (map->count * 2 >= map->capacity && !map_has(map, key))
         grow(map);
     uint64_t hash = hash_of(key);
     struct map_entry *entry = locate(map, key, hash);
