@@ -1,0 +1,185 @@
+#include "sandbox/reader/scan.h"
+
+#include "core/base/encoding.h"
+#include "core/base/utf8.h"
+#include "core/os/file.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <inttypes.h>
+#include <pcre2.h>
+#include <unistd.h>
+
+enum { MATCH_LIMIT = 5000000, HEAP_LIMIT_KIB = 65536, SHOWN_BYTES = 300, SHOWN_BEFORE = 100 };
+#define BLOCK_BYTES KIB(128)
+/* A longer line is searched in pieces. */
+#define MAX_LINE MIB(16)
+
+struct scanner {
+    pcre2_code *code;
+    pcre2_match_context *limits;
+    pcre2_match_data *match;
+    size_t lines_left;
+    struct buf pending; /* read and not yet searched; it starts at the start of a line */
+    struct buf *out;
+    size_t label;
+    uint64_t line;
+};
+
+struct scanner *scanner_new(const char *pattern, size_t max_lines, struct error *err)
+{
+    int cause;
+    size_t offset;
+    pcre2_compile_context *options = pcre2_compile_context_create(NULL);
+    pcre2_set_newline(options, PCRE2_NEWLINE_ANYCRLF);
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
+                                     PCRE2_MULTILINE | PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_NEVER_BACKSLASH_C,
+                                     &cause, &offset, options);
+    pcre2_compile_context_free(options);
+    if (!code) {
+        PCRE2_UCHAR reason[256];
+        pcre2_get_error_message(cause, reason, sizeof reason);
+        error_format(err, ERROR_INVALID,
+                     "the pattern is not a valid regular expression: %s, at offset %zu; put \\ before a special "
+                     "character to match it as it is",
+                     (const char *)reason, offset);
+        return NULL;
+    }
+    /* Where this fails, matching is interpreted. */
+    (void)pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
+    struct scanner *scanner = memory_new(1, sizeof *scanner);
+    *scanner = (struct scanner){.code = code,
+                                .limits = pcre2_match_context_create(NULL),
+                                .match = pcre2_match_data_create(1, NULL),
+                                .lines_left = max_lines};
+    pcre2_set_match_limit(scanner->limits, MATCH_LIMIT);
+    pcre2_set_heap_limit(scanner->limits, HEAP_LIMIT_KIB);
+    pcre2_jit_stack_assign(scanner->limits, NULL, pcre2_jit_stack_create(KIB(32), MIB(8), NULL));
+    return scanner;
+}
+
+enum finding { FOUND_NOTHING, FOUND_MATCH, FOUND_LIMIT };
+
+static enum finding find(struct scanner *scanner, struct view text, size_t *start, size_t *end)
+{
+    int result = pcre2_match(scanner->code, (PCRE2_SPTR)text.data, text.len, 0, 0, scanner->match, scanner->limits);
+    if (result < 0)
+        return result == PCRE2_ERROR_NOMATCH ? FOUND_NOTHING : FOUND_LIMIT;
+    const size_t *span = pcre2_get_ovector_pointer(scanner->match);
+    *start = size_min(span[0], span[1]);
+    *end = span[1];
+    return FOUND_MATCH;
+}
+
+static void report(struct scanner *scanner, struct view line, size_t match)
+{
+    size_t start = line.len > SHOWN_BYTES && match > SHOWN_BEFORE ? utf8_floor(line, match - SHOWN_BEFORE) : 0;
+    size_t end = line.len - start > SHOWN_BYTES ? utf8_floor(line, start + SHOWN_BYTES) : line.len;
+    buf_format(scanner->out, "%zu:%" PRIu64 ":%s", scanner->label, scanner->line, start ? "[...]" : "");
+    buf_append(scanner->out, view_slice(line, start, end));
+    buf_append_string(scanner->out, end < line.len ? "[...]\n" : "\n");
+    scanner->lines_left--;
+}
+
+/* Searches the first line of `rest`, by itself, and takes it off. */
+static bool search_line(struct scanner *scanner, struct view *rest)
+{
+    bool ended = view_find_byte(*rest, '\n') != NOT_FOUND;
+    struct view line;
+    if (!view_split(rest, '\n', &line))
+        return true;
+    line.len -= view_ends(line, "\r");
+    size_t start;
+    size_t end;
+    enum finding finding = find(scanner, line, &start, &end);
+    if (finding == FOUND_MATCH)
+        report(scanner, line, start);
+    scanner->line += ended;
+    return finding != FOUND_LIMIT;
+}
+
+static size_t line_start(struct view text, size_t offset)
+{
+    while (offset && text.data[offset - 1] != '\n')
+        offset--;
+    return offset;
+}
+
+/* One call over many lines finds the next candidate far faster than a call for each. That stops paying once a match
+ * runs across lines or into a limit. Lines after the last match are counted only if `more` follows. */
+static bool search_lines(struct scanner *scanner, struct view rest, bool more)
+{
+    for (bool skipping = true; rest.len && scanner->lines_left;) {
+        size_t start = 0;
+        size_t end = 0;
+        enum finding finding = skipping ? find(scanner, rest, &start, &end) : FOUND_LIMIT;
+        if (finding == FOUND_NOTHING) {
+            scanner->line += more ? view_count_byte(rest, '\n') : 0;
+            return true;
+        }
+        skipping = finding == FOUND_MATCH && view_find_byte(view_slice(rest, start, end), '\n') == NOT_FOUND;
+        size_t passed = line_start(rest, start);
+        scanner->line += view_count_byte(view_slice(rest, 0, passed), '\n');
+        rest = view_from(rest, passed);
+        if (!search_line(scanner, &rest))
+            return false;
+    }
+    return true;
+}
+
+/* Reads at least another block, unless the file ends. */
+static bool fill(struct buf *pending, int fd, bool *more)
+{
+    for (size_t goal = pending->len + size_max(BLOCK_BYTES, pending->len); *more && pending->len < goal;) {
+        size_t wanted = goal - pending->len;
+        ssize_t count = read(fd, buf_reserve(pending, wanted), wanted);
+        if (count < 0)
+            return false;
+        buf_commit(pending, (size_t)count);
+        *more = count > 0;
+    }
+    return true;
+}
+
+/* Leaves the file's first text in `pending`, as UTF-8 where a byte order mark says what it is. */
+static bool begin(struct buf *pending, int fd, bool *more)
+{
+    buf_truncate(pending, 0);
+    if (!fill(pending, fd, more))
+        return false;
+    if (view_starts(buf_view(pending), "\xEF\xBB\xBF"))
+        buf_consume(pending, 3);
+    if (!view_starts(buf_view(pending), "\xFF\xFE") && !view_starts(buf_view(pending), "\xFE\xFF"))
+        return true;
+    AUTO_BUF struct buf text = {0};
+    if (!fd_read_all(pending, fd, MAX_LINE, "a file", NULL) || !encoding_to_utf8(&text, buf_view(pending), NULL))
+        return false;
+    buf_truncate(pending, 0);
+    buf_append(pending, buf_view(&text));
+    *more = false;
+    return true;
+}
+
+bool scanner_search(struct scanner *scanner, struct buf *out, int fd, size_t label)
+{
+    struct buf *pending = &scanner->pending;
+    bool more = true;
+    scanner->out = out;
+    scanner->label = label;
+    scanner->line = 1;
+    if (!begin(pending, fd, &more))
+        return false;
+    while (scanner->lines_left && view_find_byte(buf_view(pending), '\0') == NOT_FOUND) {
+        struct view text = buf_view(pending);
+        size_t whole = more ? line_start(text, text.len) : text.len;
+        if (!whole && text.len >= MAX_LINE)
+            whole = text.len;
+        if (!search_lines(scanner, view_slice(text, 0, whole), more))
+            return false;
+        if (!more)
+            break;
+        buf_consume(pending, whole);
+        if (!fill(pending, fd, &more))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,28 @@
+/* The only ways in which this module names a file: below a descriptor, through no link. Failures set errno. */
+#pragma once
+
+#include "core/base/memory.h"
+
+#include <sys/stat.h>
+
+/* Opens `relative` ("" is `root` itself) for reading, close-on-exec and without waiting on a FIFO. `flags` is 0 or
+ * O_DIRECTORY. A link at any level gives ELOOP or ENOTDIR. */
+int beneath_open(int root, const char *relative, int flags);
+/* The same, one component at a time, for kernels that cannot do it in one call. */
+int beneath_open_stepwise(int root, const char *relative, int flags);
+/* Opens the folder that holds `relative`, and lends its last component: "." for the root. */
+int beneath_parent(int root, const char *relative, const char **leaf);
+
+enum renaming {
+    RENAME_TO_VACANT, /* EEXIST if something is there */
+    RENAME_SWAPPING,  /* each takes the other's place */
+};
+
+/* Both names are single components. Atomic where the kernel and the file system can do that. */
+MUST_USE bool beneath_rename(int from_folder, const char *from, int to_folder, const char *to, enum renaming how);
+/* The same from plain renames. */
+MUST_USE bool beneath_rename_stepwise(int from_folder, const char *from, int to_folder, const char *to,
+                                      enum renaming how);
+
+/* When the content last changed. */
+struct timespec status_modified(const struct stat *status);

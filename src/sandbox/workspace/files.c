@@ -1,0 +1,19 @@
+#include "sandbox/workspace/files.h"
+
+#include "sandbox/workspace/land.h"
+#include "sandbox/workspace/node.h"
+#include "sandbox/workspace/read.h"
+#include "sandbox/workspace/resolve.h"
+#include "sandbox/workspace/walk.h"
+
+const struct workspace_ops workspace_files = {
+    .open = workspace_open,
+    .close = workspace_close,
+    .layout = workspace_layout,
+    .resolve = workspace_resolve,
+    .examine = workspace_examine,
+    .read = workspace_read,
+    .walk = workspace_walk,
+    .cancel_walk = walk_cancel,
+    .land = workspace_land,
+};

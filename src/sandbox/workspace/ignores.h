@@ -1,0 +1,21 @@
+/* What git ignores, for a walk from the top down: .git/info/exclude and each .gitignore on the way. */
+#pragma once
+
+#include "core/policy/glob.h"
+#include "core/proto/workspace.h"
+
+struct ignore_file;
+
+/* A zeroed set is valid. */
+struct ignores {
+    struct ignore_file *files; /* outermost first */
+    size_t count;
+};
+
+void ignores_free(struct ignores *ignores);
+/* Loads the files that apply from above `start`. */
+void ignores_load_above(struct ignores *ignores, const struct layout *layout, const struct place *start);
+/* Loads the .gitignore of the open folder called `name`, if it has one. */
+void ignores_enter(struct ignores *ignores, int folder, const char *name);
+/* Forgets the files of folders that the walk has left, as it goes. */
+bool ignores_match(struct ignores *ignores, const char *name, bool folder);

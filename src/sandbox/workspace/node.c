@@ -1,0 +1,99 @@
+#include "sandbox/workspace/node.h"
+
+#include "core/os/file.h"
+#include "sandbox/workspace/beneath.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+bool open_failure(const char *name, struct error *err)
+{
+    if (errno == ELOOP)
+        return error_set(err, ERROR_STALE, "a link has taken the place of %s or of a folder above it", name);
+    return error_errno(err, "cannot open %s", name);
+}
+
+bool link_read(struct buf *target, int folder, const char *leaf, const char *name, struct error *err)
+{
+    ssize_t count = readlinkat(folder, leaf, buf_reserve(target, KIB(4)), KIB(4));
+    buf_commit(target, count < 0 ? 0 : (size_t)count);
+    return count >= 0 || error_errno(err, "cannot read the link %s", name);
+}
+
+static bool require_regular(const struct stat *status, const char *name, struct error *err)
+{
+    if (S_ISDIR(status->st_mode))
+        return error_set(err, ERROR_INVALID, "%s is a folder, not a file", name);
+    return S_ISREG(status->st_mode) || error_set(err, ERROR_INVALID, "%s is not a regular file", name);
+}
+
+bool regular_open(int *fd, struct stat *status, int folder, const char *leaf, const char *name, struct error *err)
+{
+    *fd = beneath_open(folder, leaf, 0);
+    if (*fd < 0 || fstat(*fd, status) != 0)
+        return open_failure(name, err);
+    return require_regular(status, name, err);
+}
+
+static bool hash_file(struct node *node, int fd, int copy, const char *name, struct error *err)
+{
+    AUTO_FREE char *block = memory_resize(NULL, KIB(64), 1);
+    struct hasher *hasher = hasher_new();
+    bool sound = true;
+    for (node->size = 0; sound;) {
+        ssize_t count = read(fd, block, KIB(64));
+        if (count <= 0) {
+            sound = count == 0 || error_errno(err, "cannot read %s", name);
+            break;
+        }
+        struct view bytes = {block, (size_t)count};
+        hasher_add(hasher, bytes);
+        node->size += bytes.len;
+        if (node->size > NODE_MAX_HASHED)
+            sound = error_set(err, ERROR_STALE, "%s is still being written", name);
+        else if (copy >= 0)
+            sound = fd_write_all(copy, bytes, "a copy of the old content", err);
+    }
+    node->digest = hasher_finish(hasher);
+    return sound;
+}
+
+static bool examine_link(struct node *node, int folder, const char *leaf, int copy, const char *name, struct error *err)
+{
+    AUTO_BUF struct buf target = {0};
+    if (!link_read(&target, folder, leaf, name, err))
+        return false;
+    *node = (struct node){NODE_LINK, 0777, target.len, digest_of(buf_view(&target))};
+    return copy < 0 || fd_write_all(copy, buf_view(&target), "a copy of the old link", err);
+}
+
+bool node_examine(struct node *node, struct stat *status, int folder, const char *leaf, int copy, const char *name,
+                  struct error *err)
+{
+    *node = (struct node){0};
+    if (fstatat(folder, leaf, status, AT_SYMLINK_NOFOLLOW) != 0)
+        return errno == ENOENT || error_errno(err, "cannot examine %s", name);
+    if (S_ISLNK(status->st_mode))
+        return examine_link(node, folder, leaf, copy, name, err);
+    if (S_ISDIR(status->st_mode)) {
+        *node = (struct node){.kind = NODE_FOLDER, .mode = status->st_mode & 0777};
+        return true;
+    }
+    AUTO_FD int fd = -1;
+    if (!require_regular(status, name, err) || !regular_open(&fd, status, folder, leaf, name, err))
+        return false;
+    *node = (struct node){.kind = NODE_FILE, .mode = status->st_mode & 0777, .size = (uint64_t)status->st_size};
+    return node->size > NODE_MAX_HASHED || hash_file(node, fd, copy, name, err);
+}
+
+bool workspace_examine(struct workspace *workspace, struct node *node, const struct place *place, struct error *err)
+{
+    const char *leaf;
+    struct stat status;
+    *node = (struct node){0};
+    AUTO_FD int parent = beneath_parent(workspace->layout.roots[place->root].fd, place->relative, &leaf);
+    if (parent < 0)
+        return errno == ENOENT || errno == ENOTDIR || open_failure(place->name, err);
+    return node_examine(node, &status, parent, leaf, -1, place->name, err);
+}

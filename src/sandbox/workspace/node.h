@@ -1,0 +1,23 @@
+/* What stands at a place. */
+#pragma once
+
+#include "sandbox/workspace/roots.h"
+
+#include <sys/stat.h>
+
+/* A larger file has no digest, since hashing it would stall the gate, and so it cannot be replaced or removed. */
+#define NODE_MAX_HASHED MIB(256)
+
+MUST_USE bool workspace_examine(struct workspace *workspace, struct node *node, const struct place *place,
+                                struct error *err);
+/* The same for one entry of an open folder. `status` is from before the content was read. Unless `copy` is -1, the
+ * bytes that were hashed are written to it. A FIFO, a socket or a device is ERROR_INVALID. */
+MUST_USE bool node_examine(struct node *node, struct stat *status, int folder, const char *leaf, int copy,
+                           const char *name, struct error *err);
+/* Opens an entry that is a regular file, and fills `status` from the descriptor. */
+MUST_USE bool regular_open(int *fd, struct stat *status, int folder, const char *leaf, const char *name,
+                           struct error *err);
+/* Appends a link's target. */
+MUST_USE bool link_read(struct buf *target, int folder, const char *leaf, const char *name, struct error *err);
+/* Describes errno after a failed beneath_open: a link that has appeared since the place was resolved is ERROR_STALE. */
+bool open_failure(const char *name, struct error *err);

@@ -1,0 +1,16 @@
+#include "sandbox/workspace/beneath.h"
+
+int beneath_open(int root, const char *relative, int flags)
+{
+    return beneath_open_stepwise(root, relative, flags);
+}
+
+bool beneath_rename(int from_folder, const char *from, int to_folder, const char *to, enum renaming how)
+{
+    return beneath_rename_stepwise(from_folder, from, to_folder, to, how);
+}
+
+struct timespec status_modified(const struct stat *status)
+{
+    return status->st_mtim;
+}

@@ -1,0 +1,22 @@
+/* Opening a workspace: finding its work tree and its git directories. Contracts are in core/proto/workspace.h. */
+#pragma once
+
+#include "core/proto/workspace.h"
+
+struct workspace {
+    struct layout layout;
+    char *reader;         /* the path of holdfast-reader */
+    unsigned umask;       /* as it was at the start */
+    struct strings owned; /* the text that `layout` points to */
+};
+
+MUST_USE bool workspace_open(struct workspace **workspace, const char *folder, const char *helpers, struct error *err);
+void workspace_close(struct workspace *workspace);
+const struct layout *workspace_layout(const struct workspace *workspace);
+
+/* What follows `folder` in `path`: "" if they are the same, NULL if `path` is not within it. */
+const char *path_below(const char *path, const char *folder);
+/* Either may be "". The caller frees the result. */
+NEVER_NULL char *path_join(const char *folder, const char *name);
+/* The length of the folder part of `path`, without its slash; 0 if there is none. */
+size_t path_parent_length(struct view path);
