@@ -1,0 +1,220 @@
+/* The client against a server on loopback that runs on the same loop. TLS is in e2e/test_http.py. */
+#include "core/os/file.h"
+#include "core/os/loop.h"
+#include "net/http/client.h"
+#include "support/check.h"
+
+#include <arpa/inet.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { LONG_MS = 60000, SHORT_MS = 30 };
+#define OK_HEAD "HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\n"
+
+struct scene {
+    struct loop *loop;
+    struct http *http;
+    int listener;
+    int peer;
+    struct watch *reading;
+    const char *answer;
+    bool hang_up;
+    struct buf heard;
+    struct url url;
+    struct http_request request;
+    struct transfer *transfer;
+    bool cancel_on_head;
+    int restarts;
+    bool over;
+    struct buf seen; /* what the handlers were told */
+};
+
+static void hear(void *context, int detail)
+{
+    struct scene *scene = context;
+    ssize_t count = read(scene->peer, buf_reserve(&scene->heard, KIB(4)), KIB(4));
+    if (count <= 0) {
+        watch_cancel(&scene->reading);
+        return;
+    }
+    buf_commit(&scene->heard, (size_t)count);
+    if (!view_ends(buf_view(&scene->heard), "ping"))
+        return;
+    assert_true(fd_write_all(scene->peer, view_of(scene->answer), "the answer", NULL));
+    if (scene->hang_up)
+        shutdown(scene->peer, SHUT_WR);
+}
+
+static void admit(void *context, int detail)
+{
+    struct scene *scene = context;
+    assert_int_equal(scene->peer, -1);
+    scene->peer = accept(scene->listener, NULL, NULL);
+    scene->reading = loop_descriptor(scene->loop, scene->peer, POLLIN, hear, scene);
+}
+
+static int set_up(void **state)
+{
+    struct scene *scene = *state = memory_new(1, sizeof *scene);
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t size = sizeof address;
+    scene->peer = -1;
+    scene->listener = socket(AF_INET, SOCK_STREAM, 0);
+    if (scene->listener < 0 || bind(scene->listener, (struct sockaddr *)&address, size) || listen(scene->listener, 4) ||
+        getsockname(scene->listener, (struct sockaddr *)&address, &size) || !loop_open(&scene->loop, NULL))
+        return 1;
+    loop_descriptor(scene->loop, scene->listener, POLLIN, admit, scene);
+    scene->http = http_client.open(scene->loop);
+    scene->request = (struct http_request){"POST", &scene->url, NULL, VIEW("ping"), LONG_MS, LONG_MS, KIB(1)};
+    AUTO_FREE char *url = string_format("http://127.0.0.1:%d/v1/chat", ntohs(address.sin_port));
+    return !url_parse(&scene->url, view_of(url), NULL);
+}
+
+static int tear_down(void **state)
+{
+    struct scene *scene = *state;
+    http_client.close(scene->http);
+    loop_close(scene->loop);
+    fd_close(&scene->listener);
+    fd_close(&scene->peer);
+    buf_free(&scene->heard);
+    buf_free(&scene->seen);
+    url_free(&scene->url);
+    free(scene);
+    return 0;
+}
+
+static bool start(struct scene *scene);
+
+static void on_head(void *context, const struct http_head *head)
+{
+    struct scene *scene = context;
+    buf_format(&scene->seen, "%d ", head->status);
+    json_write(&scene->seen, head->headers);
+    buf_format(&scene->seen, " %s ", head->redirect ? head->redirect : "-");
+    if (scene->cancel_on_head)
+        http_client.cancel(scene->transfer);
+    scene->over = scene->cancel_on_head;
+}
+
+static void on_data(void *context, struct view bytes)
+{
+    buf_append(&((struct scene *)context)->seen, bytes);
+}
+
+static void on_done(void *context, const struct error *failure)
+{
+    struct scene *scene = context;
+    struct http_totals totals = http_client.totals(scene->transfer);
+    if (failure)
+        buf_format(&scene->seen, " %s: %s", error_kind_name(failure->kind), failure->message);
+    else
+        buf_format(&scene->seen, " done %d/%d;", (int)totals.sent, (int)totals.received);
+    scene->over = scene->restarts-- == 0;
+    assert_true(scene->over || start(scene));
+}
+
+static bool start(struct scene *scene)
+{
+    struct http_handlers handlers = {on_head, on_data, on_done};
+    scene->transfer = http_client.start(scene->http, &scene->request, &handlers, scene, NULL);
+    return scene->transfer;
+}
+
+static const char *exchange(struct scene *scene, const char *answer)
+{
+    scene->answer = answer;
+    assert_true(start(scene));
+    assert_int_equal(scene->seen.len, 0);
+    while (!scene->over)
+        loop_turn(scene->loop);
+    return buf_string(&scene->seen);
+}
+
+static void only_the_final_head_is_delivered(void **state)
+{
+    assert_string_equal(exchange(*state, "HTTP/1.1 103 Early\r\nLink: x\r\n\r\nHTTP/1.1 429 No\r\nX-A: 1\r\nx-a:  2\r\n"
+                                         "Content-Length: 4\r\n\r\npong"),
+                        "429 {\"x-a\":\"1, 2\",\"content-length\":\"4\"} - pong done 4/4;");
+}
+
+static void a_handler_may_start_a_transfer_and_it_reuses_the_connection(void **state)
+{
+    struct scene *scene = *state;
+    scene->restarts = 1;
+    assert_contains(exchange(scene, OK_HEAD "pong"), "done 4/4;200 {\"content-length\":\"4\"} - pong done 4/4;");
+}
+
+static void nothing_follows_a_cancel(void **state)
+{
+    struct scene *scene = *state;
+    scene->cancel_on_head = true;
+    assert_string_equal(exchange(scene, OK_HEAD "pong"), "200 {\"content-length\":\"4\"} - ");
+}
+
+static void a_redirect_is_resolved_and_not_followed(void **state)
+{
+    struct scene *scene = *state;
+    AUTO_FREE char *expected = string_format(" http://127.0.0.1:%d/v2  done", scene->url.host.port);
+    assert_contains(exchange(scene, "HTTP/1.1 307 Go\r\nLocation: ../v2\r\nContent-Length: 0\r\n\r\n"), expected);
+    assert_int_equal(view_find(buf_view(&scene->heard), VIEW("/v2")), NOT_FOUND);
+}
+
+static void headers_alone_do_not_satisfy_the_first_byte_limit(void **state)
+{
+    struct scene *scene = *state;
+    scene->request.first_byte_ms = SHORT_MS;
+    assert_contains(exchange(scene, OK_HEAD), "did not begin to answer within 0.03 seconds");
+}
+
+static void the_idle_limit_starts_with_the_body(void **state)
+{
+    struct scene *scene = *state;
+    scene->request.idle_ms = SHORT_MS;
+    assert_contains(exchange(scene, OK_HEAD "po"), "po timeout: the answer from");
+}
+
+static void an_answer_over_the_cap_fails(void **state)
+{
+    struct scene *scene = *state;
+    scene->request.max_bytes = 3;
+    assert_contains(exchange(scene, OK_HEAD "pong"), " limit: the answer from");
+}
+
+static void a_dropped_connection_is_a_fault_that_may_pass(void **state)
+{
+    struct scene *scene = *state;
+    scene->hang_up = true;
+    assert_contains(exchange(scene, OK_HEAD "po"), "po network: the connection to");
+}
+
+static void a_header_cannot_smuggle_another(void **state)
+{
+    struct scene *scene = *state;
+    AUTO_STRINGS struct strings headers = {0};
+    scene->request.headers = &headers;
+    strings_add(&headers, "X-A: 1");
+    exchange(scene, OK_HEAD "pong");
+    assert_contains(buf_string(&scene->heard), "\r\nX-A: 1\r\n");
+    strings_add(&headers, "X-B: 1\r\nX-C: 2");
+    assert_false(start(scene));
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(only_the_final_head_is_delivered),
+        TEST(a_handler_may_start_a_transfer_and_it_reuses_the_connection),
+        TEST(nothing_follows_a_cancel),
+        TEST(a_redirect_is_resolved_and_not_followed),
+        TEST(headers_alone_do_not_satisfy_the_first_byte_limit),
+        TEST(the_idle_limit_starts_with_the_body),
+        TEST(an_answer_over_the_cap_fails),
+        TEST(a_dropped_connection_is_a_fault_that_may_pass),
+        TEST(a_header_cannot_smuggle_another),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
