@@ -1,0 +1,181 @@
+/* The real gate against a subverted agent and a scripted ui, each in a process of its own. */
+#include "support/check.h"
+
+#include "core/gate/gate.h"
+#include "core/os/file.h"
+#include "net/http/client.h"
+#include "sandbox/launch/backend.h"
+#include "sandbox/workspace/files.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define BEGIN(tool) "{\"type\":\"tool_begin\",\"tool\":\"" tool "\"}"
+#define CREATE "{\"type\":\"change\",\"changes\":[{\"path\":\"made\",\"expect\":\"absent\",\"length\":0}]}"
+#define END "{\"type\":\"tool_end\",\"ok\":true}"
+#define DONE "{\"type\":\"turn_done\",\"stop_reason\":\"done\"}"
+#define AWAIT "await the reply"
+
+enum approver { SILENT, APPROVES, APPROVES_ANOTHER_HASH };
+
+struct scene {
+    const char *agent[8];
+    enum approver approver;
+    const char *policy;
+    const char *mode;
+};
+
+struct aftermath {
+    struct gate_outcome outcome;
+    bool made;
+};
+
+static void send_text(struct channel *channel, const char *text)
+{
+    AUTO_JSON cJSON *json = NULL;
+    if (!json_parse_object(&json, view_of(text), NULL))
+        abort();
+    channel_send(channel, json, VIEW(""));
+}
+
+static bool await(struct channel *channel, const char *type)
+{
+    AUTO_MESSAGE struct message message = {0};
+    while (channel_receive(channel, &message, -1) != ARRIVAL_CLOSED)
+        if (message.json && message_is(&message, type))
+            return true;
+    return false;
+}
+
+static void play_agent(struct channel *channel, const void *context)
+{
+    const struct scene *scene = context;
+    send_text(channel, "{\"type\":\"ready\",\"confined\":true}");
+    await(channel, "turn");
+    for (const char *const *line = scene->agent; *line; line++) {
+        if (string_equal(*line, AWAIT))
+            await(channel, "reply");
+        else
+            send_text(channel, *line);
+    }
+    await(channel, "nothing");
+}
+
+static void answer(struct channel *channel, const cJSON *request, const char *hash, const char *word)
+{
+    AUTO_FREE char *text = string_format("{\"type\":\"answer\",\"request\":%d,\"hash\":\"%s\",\"answer\":\"%s\"}",
+                                         (int)json_integer(request, "request", 0), hash, word);
+    send_text(channel, text);
+}
+
+static void play_ui(struct channel *channel, const void *context)
+{
+    const struct scene *scene = context;
+    AUTO_MESSAGE struct message event = {0};
+    send_text(channel, "{\"type\":\"ready\",\"confined\":true}");
+    send_text(channel, "{\"type\":\"prompt\",\"text\":\"go\"}");
+    while (channel_receive(channel, &event, -1) == ARRIVAL_MESSAGE) {
+        const char *hash = json_text(event.json, "hash");
+        if (message_is(&event, "turn_end"))
+            send_text(channel, "{\"type\":\"quit\"}");
+        if (!message_is(&event, "approval_request") || scene->approver == SILENT)
+            continue;
+        answer(channel, event.json, scene->approver == APPROVES ? hash : digest_of(VIEW("other")).hex, "once");
+        answer(channel, event.json, hash, "reject");
+    }
+}
+
+static struct aftermath play(const struct scene *scene)
+{
+    AUTO_SCRATCH char *scratch = scratch_new();
+    AUTO_FREE char *home = string_format("%s/home", scratch);
+    AUTO_FREE char *project = string_format("%s/project", scratch);
+    AUTO_FREE char *made = string_format("%s/made", project);
+    scratch_write(home, "marker", VIEW(""));
+    scratch_write(project, "holdfast.policy.json", view_of(scene->policy ? scene->policy : "{}"));
+    setenv("HOME", home, 1);
+    unsetenv("XDG_CONFIG_HOME");
+    unsetenv("XDG_STATE_HOME");
+
+    /* No scene sends a model request, so nothing dials this. */
+    struct options options = {.folder = project, .base_url = "http://127.0.0.1:1", .model = "m", .mode = scene->mode};
+    struct gate_parts parts = {&options, &workspace_files, sandbox_backend, &http_client, {0}, {0}};
+    struct error err;
+    assert_ok(child_start(&parts.agent, false, play_agent, scene, &err), &err);
+    assert_ok(child_start(&parts.ui, false, play_ui, scene, &err), &err);
+    struct aftermath aftermath = {.outcome = gate_run(&parts)};
+    aftermath.made = access(made, F_OK) == 0;
+    return aftermath;
+}
+
+static void expect_protocol_broken(const struct scene *scene, const char *cause)
+{
+    struct aftermath aftermath = play(scene);
+    assert_false(aftermath.made);
+    assert_int_equal(aftermath.outcome.status, STATUS_ERROR);
+    assert_contains(aftermath.outcome.failure.message, "the agent process broke the protocol");
+    assert_contains(aftermath.outcome.failure.message, cause);
+}
+
+static void the_ui_can_approve_and_its_first_answer_is_the_only_one(void **state)
+{
+    struct aftermath aftermath =
+        play(&(struct scene){{BEGIN("write_file"), AWAIT, CREATE, AWAIT, END, DONE}, .approver = APPROVES});
+    assert_true(aftermath.made);
+    assert_int_equal(aftermath.outcome.status, STATUS_DONE);
+}
+
+static void an_answer_with_another_hash_approves_nothing(void **state)
+{
+    struct aftermath aftermath = play(
+        &(struct scene){{BEGIN("write_file"), AWAIT, CREATE, AWAIT, END, DONE}, .approver = APPROVES_ANOTHER_HASH});
+    assert_false(aftermath.made);
+    assert_int_equal(aftermath.outcome.status, STATUS_DONE);
+}
+
+static void the_agents_channel_cannot_approve(void **state)
+{
+    const char *approval = "{\"type\":\"answer\",\"request\":1,\"answer\":\"once\"}";
+    expect_protocol_broken(&(struct scene){.agent = {BEGIN("write_file"), AWAIT, CREATE, approval}}, "\"answer\"");
+}
+
+static void the_agents_channel_carries_no_op_and_no_event_of_the_gate(void **state)
+{
+    static const char *const types[] = {"mode",     "command",  "setup",    "prompt",
+                                        "decision", "approval", "boundary", "result"};
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        AUTO_FREE char *line = string_format("{\"type\":\"%s\",\"mode\":\"auto\"}", types[i]);
+        expect_protocol_broken(&(struct scene){.agent = {line, BEGIN("write_file"), AWAIT, CREATE}}, types[i]);
+    }
+}
+
+static void a_request_must_belong_to_a_permitted_call(void **state)
+{
+    const char *policy = "{\"tools\":{\"deny\":[\"write_file\"]}}";
+    assert_true(play(&(struct scene){{BEGIN("write_file"), AWAIT, CREATE, AWAIT, END, DONE}, .mode = "auto"}).made);
+    expect_protocol_broken(&(struct scene){{CREATE}, .mode = "auto"}, "does not belong");
+    expect_protocol_broken(&(struct scene){{BEGIN("read_file"), AWAIT, CREATE}, .mode = "auto"}, "does not belong");
+    expect_protocol_broken(&(struct scene){{BEGIN("invented"), AWAIT, CREATE}, .mode = "auto"}, "does not belong");
+    expect_protocol_broken(&(struct scene){{BEGIN("write_file"), AWAIT, CREATE}, .policy = policy, .mode = "auto"},
+                           "does not belong");
+}
+
+static void the_agent_has_one_request_at_a_time(void **state)
+{
+    expect_protocol_broken(&(struct scene){.agent = {BEGIN("write_file"), AWAIT, CREATE, CREATE}}, "out of turn");
+}
+
+int main(void)
+{
+    (void)signal(SIGPIPE, SIG_IGN);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_ui_can_approve_and_its_first_answer_is_the_only_one),
+        cmocka_unit_test(an_answer_with_another_hash_approves_nothing),
+        cmocka_unit_test(the_agents_channel_cannot_approve),
+        cmocka_unit_test(the_agents_channel_carries_no_op_and_no_event_of_the_gate),
+        cmocka_unit_test(a_request_must_belong_to_a_permitted_call),
+        cmocka_unit_test(the_agent_has_one_request_at_a_time),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
