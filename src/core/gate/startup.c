@@ -51,6 +51,7 @@ static bool open_logs(struct gate *gate, struct error *err)
     gate->run_id = folders_new_id();
     gate->session_id = string_copy(gate->run_id);
     return audit_open(&gate->audit, gate->folders.audit, gate->run_id, err) &&
+           audit_save_salt(gate->audit, gate->folders.salts, err) &&
            journal_open(&gate->journal, gate->folders.journal, gate->run_id, err) &&
            folders_claim_scratch(&gate->scratch, &gate->scratch_lock, &gate->folders, gate->run_id, err);
 }
