@@ -130,16 +130,15 @@ static bool is_folder(const struct root *root, struct view relative)
     return fd >= 0;
 }
 
-/* A name in the nearest folder that is there both before and after, so that each move stays on one file system. */
+/* A name in the nearest folder that exists and that no change touches. Each move then stays on one file system, and the
+ * name can still be removed at the end. */
 static char *spare_name(const struct landing *landing, const struct item *item)
 {
     const struct place *place = &item->change->place;
     struct view folder = view_of(place->relative);
-    while ((folder.len = path_parent_length(folder))) {
-        const struct item *named = map_get(&landing->changed[place->root], folder);
-        if (!(named && withdraws(named->change)) && is_folder(item->root, folder))
-            break;
-    }
+    do
+        folder.len = path_parent_length(folder);
+    while (folder.len && (map_has(&landing->changed[place->root], folder) || !is_folder(item->root, folder)));
     return string_format("%.*s%s.holdfast-%016" PRIx64 "-%zu", VIEW_ARGS(folder), folder.len ? "/" : "", landing->token,
                          landing->steps.count);
 }

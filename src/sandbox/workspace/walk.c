@@ -99,9 +99,11 @@ static bool glob_takes(const struct walk *walk, const struct tree_entry *entry)
 static void consider(struct walk *walk, const struct tree_entry *entry)
 {
     bool folder = entry->kind == NODE_FOLDER;
-    if (string_equal(entry->leaf, ".git") || ignores_match(&walk->ignores, entry->name, folder) ||
-        (!folder && !glob_takes(walk, entry)) ||
-        !path_is_readable(path_classify(walk->rules, entry->name, folder, NULL)))
+    if (string_equal(entry->leaf, ".git") || ignores_match(&walk->ignores, entry->name, folder))
+        return;
+    if (!folder && !glob_takes(walk, entry))
+        return;
+    if (!path_is_readable(path_classify(walk->rules, entry->name, folder, NULL)))
         return;
     if (!folder)
         walk->file = *entry;
