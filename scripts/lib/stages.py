@@ -21,6 +21,8 @@ BUILDS = SOURCE / "build" / "test"
 PROCESSORS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 FOREIGN_PLATFORM = "linux" if sys.platform == "darwin" else "macos"
 UNIT_PROGRAM_SECONDS = 300
+# For sources that this platform's build leaves out, such as those under other/.
+UNBUILT_FLAGS = ["--", "-std=gnu11", "-D_GNU_SOURCE", "-Isrc"]
 
 Command = Sequence[Union[str, Path]]
 
@@ -98,7 +100,9 @@ def stage_tidy(tally: Tally) -> None:
     if not configure(tally, "tidy", "-DCMAKE_BUILD_TYPE=Debug"):
         return
     sources = [path for path in files("*.c", "src", "tests") if FOREIGN_PLATFORM not in path.parts]
-    results = capture_each([["nice", "clang-tidy", "--quiet", "-p", BUILDS / "tidy", path] for path in sources])
+    built = {Path(entry["file"]) for entry in json.loads((BUILDS / "tidy" / "compile_commands.json").read_text())}
+    results = capture_each([["nice", "clang-tidy", "--quiet", "-p", BUILDS / "tidy", path,
+                             *([] if SOURCE / path in built else UNBUILT_FLAGS)] for path in sources])
     for path, (succeeded, output) in zip(sources, results):
         if not succeeded:
             tally.fail(f"clang-tidy {path}", output)

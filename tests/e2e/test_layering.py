@@ -2,6 +2,7 @@
 
 These are allow-lists. Adding a name to one is a decision about what that module can do to the world.
 """
+import collections
 import re
 import subprocess
 import sys
@@ -31,8 +32,9 @@ SIGNALS = "signal sigaction sig(add|del|empty|fill)set sigprocmask".split()
 PROCESSES = SIGNALS + "fork _exit kill waitpid waitid getpid getppid setsid dup2".split()
 SOCKETS = "socket socketpair bind listen accept getsockname shutdown".split()
 CURSES = """
-    COLORS COLOR_PAIRS COLS LINES stdscr clearok curs_set delscreen endwin has_colors init_pair is_term_resized newterm
-    noecho nonl raw resize_term start_color typeahead use_default_colors waddnwstr wattr_set werase wmove wrefresh
+    COLORS COLOR_PAIRS COLS LINES stdscr clearok curs_set delscreen endwin has_colors init_pair is_term_resized isendwin
+    newterm noecho nonl raw resize_term start_color typeahead use_default_colors waddnwstr wattr_set werase wmove
+    wrefresh
 """.split()
 
 FOUNDATION = ["base", "proto"]
@@ -67,7 +69,8 @@ RULES = {
     "audit": (FOUNDATION + ["os"], FILES),
     "store": (FOUNDATION + ["os", "policy"], FILES + ["getenv", "getpwuid"]),
     "gate": (FOUNDATION + ["os", "policy", "audit", "store"], DESCRIPTORS + ["kill", "realpath", "shutdown"]),
-    "workspace": (FOUNDATION + ["os", "policy"], FILES),
+    "workspace": (FOUNDATION + ["os", "policy"], FILES + [
+        "dirfd", "fchown", "kill", "sendmsg", "symlinkat", "syscall", "umask"]),
     "confine": (FOUNDATION + ["os"], ["seccomp_\\w+", "prctl", "access", "getpid"]),
     "sandbox": (FOUNDATION + ["os", "policy", "workspace", "confine"], FILES + PROCESSES + SOCKETS + [
         "connect", "dprintf", "fnmatch", "getenv", "memfd_create"]),
@@ -118,6 +121,12 @@ def test_every_library_has_a_rule_and_every_rule_a_library():
 def test_a_library_calls_only_what_its_rule_allows(name, libraries):
     assert libraries[name].defined and libraries[name].undefined
     assert sorted(violations(name, libraries)) == []
+
+
+def test_no_two_libraries_define_the_same_name(libraries):
+    """A linker may take either without a word, and a call would then cross modules unseen."""
+    counts = collections.Counter(name for library in libraries.values() for name in library.defined)
+    assert [name for name, count in counts.items() if count > 1 and not name.startswith("__")] == []
 
 
 def test_a_layer_includes_only_itself_and_core():

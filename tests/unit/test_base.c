@@ -115,9 +115,10 @@ static void a_map_keeps_every_entry_as_it_grows(void **state)
 static void a_map_slot_lasts_until_the_next_new_key(void **state)
 {
     struct map map = {0};
-    for (char key = 'a'; key <= 'z'; key++) {
-        void **slot = map_slot(&map, (struct view){&key, 1});
-        assert_ptr_equal(map_slot(&map, (struct view){&key, 1}), slot);
+    for (int i = 0; i < 100; i++) {
+        AUTO_FREE char *key = string_format("%d", i);
+        void **slot = map_slot(&map, view_of(key));
+        assert_ptr_equal(map_slot(&map, view_of(key)), slot);
     }
     map_free(&map, NULL);
 }
