@@ -1,0 +1,12 @@
+/* The built-in tools, each defined in the file of its name. docs/tools.md says how they behave. */
+#pragma once
+
+#include "core/agent/tool.h"
+
+extern const struct tool tool_read_file;
+extern const struct tool tool_list_files;
+extern const struct tool tool_search_text;
+extern const struct tool tool_write_file;
+extern const struct tool tool_edit_file;
+extern const struct tool tool_delete_file;
+extern const struct tool tool_shell;

@@ -1,0 +1,8 @@
+#include "tools/registry.h"
+
+#include "tools/builtin.h"
+
+const struct tool *const tool_registry[] = {
+    &tool_read_file, &tool_list_files,  &tool_search_text, &tool_write_file,
+    &tool_edit_file, &tool_delete_file, &tool_shell,       NULL,
+};

@@ -1,0 +1,61 @@
+#include "core/base/utf8.h"
+#include "tools/builtin.h"
+
+#include <inttypes.h>
+
+static bool judge(const cJSON *reply, struct error *err)
+{
+    int64_t code = json_integer(reply, "exit_code", -1);
+    if (json_is(reply, "outcome", "exited"))
+        return code == 0 || error_set(err, ERROR_FAILED, "the command failed with exit code %" PRId64, code);
+    if (json_is(reply, "outcome", "timed_out"))
+        return error_set(err, ERROR_TIMEOUT,
+                         "the command timed out and was stopped; if it needs longer, raise timeout_s");
+    if (json_is(reply, "outcome", "stopped"))
+        return error_set(err, ERROR_INTERRUPTED, "the command was interrupted before it finished");
+    return error_set(err, ERROR_NO_SANDBOX, "the command was not run");
+}
+
+static bool run(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err)
+{
+    const char *command = json_text(arguments, "command");
+    int64_t timeout = json_integer(arguments, "timeout_s", 0);
+    if (!view_trim(view_of(command)).len)
+        return error_set(err, ERROR_INVALID, "command is empty");
+    if (timeout < 0)
+        return error_set(err, ERROR_INVALID, "timeout_s cannot be negative; leave it out for the default");
+    AUTO_JSON cJSON *request = message_new("execute");
+    json_set_string(request, "command", command);
+    json_set_string(request, "reason", json_string(arguments, "reason"));
+    if (timeout)
+        json_set_integer(request, "timeout_s", timeout);
+    AUTO_MESSAGE struct message reply = {0};
+    if (!context->request(context->gate, &reply, request, VIEW(""), err))
+        return false;
+
+    bool succeeded = judge(reply.json, err);
+    utf8_repair(out, buf_view(&reply.body));
+    if (reply.body.len && !view_ends(buf_view(out), "\n"))
+        buf_append_byte(out, '\n');
+    if (succeeded)
+        buf_format(out, "[exit code 0%s]\n", reply.body.len ? "" : ", no output");
+    if (*json_text(reply.json, "note"))
+        buf_format(out, "[%s]\n", json_text(reply.json, "note"));
+    return succeeded;
+}
+
+static const struct parameter parameters[] = {
+    {"command", PARAMETER_STRING, true, "The command line."},
+    {"timeout_s", PARAMETER_INTEGER, false, "The time limit in seconds, for a long build or test run."},
+    {"reason", PARAMETER_STRING, false, "One short sentence for the person who approves it."},
+    {0},
+};
+
+const struct tool tool_shell = {
+    .name = "shell",
+    .description = "Run a shell command in the sandbox and get its output and exit code. Each call starts afresh in "
+                   "the starting folder, with no terminal and no input, and nothing that it starts outlives it. Prefer "
+                   "the file tools for reading, searching and editing.",
+    .parameters = parameters,
+    .run = run,
+};
