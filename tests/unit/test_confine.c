@@ -167,8 +167,8 @@ static bool try_ordinary_work(const struct scene *scene)
 {
     AUTO_FREE char *large = memory_new(MIB(8), 1);
     large = memory_resize(large, MIB(32), 1);
-    return clock_timestamp(clock_wall_ms()).text[0] == '2' && poll(NULL, 0, 1) == 0 && usleep(1) == 0 &&
-           signal(SIGUSR1, ignore_signal) != SIG_ERR && raise(SIGUSR1) == 0;
+    return large[0] == 0 && clock_timestamp(clock_wall_ms()).text[0] == '2' && poll(NULL, 0, 1) == 0 &&
+           usleep(1) == 0 && signal(SIGUSR1, ignore_signal) != SIG_ERR && raise(SIGUSR1) == 0;
 }
 
 static void a_confined_process_cannot_reach_files(void **state)
