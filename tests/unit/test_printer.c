@@ -54,7 +54,7 @@ static void a_broken_answer_is_kept_but_not_the_attempt_before_a_retry(void **st
     feed(&printer, "{'type':'notice','level':'info','message':'again','retry':true}", VIEW(""));
     feed(&printer, "{'type':'assistant_text','text':'half\\nholdfast: fake'}", VIEW(""));
     feed(&printer, "{'type':'error','message':'cut'}", VIEW(""));
-    feed(&printer, "{'type':'result','stop_reason':'error','output':'','error':'cut'}", VIEW(""));
+    feed(&printer, "{'type':'result','stop_reason':'error','output':'','error':{'message':'cut'}}", VIEW(""));
     assert_view(buf_view(&printer.err), "holdfast: again\nholdfast: cut\n> half\n> holdfast: fake\n");
     assert_int_equal(printer.out.len, 0);
 }

@@ -127,6 +127,9 @@ static void take_leave(struct lifetime *lifetime)
         loop_turn(gate->loop);
     peer_close(&gate->ui);
     gate->outcome.unreported = gate->outcome.unreported || (gate->failed && gate->outcome.ui_lost);
+    /* A client that failed at the last may not have delivered the answer. */
+    if (gate->outcome.ui_lost && gate->outcome.status == STATUS_DONE)
+        gate->outcome.status = STATUS_ERROR;
     child_end(&gate->parts->agent);
 }
 

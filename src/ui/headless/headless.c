@@ -13,6 +13,7 @@ struct client {
     struct channel *channel;
     struct printer printer;
     bool output_lost;
+    bool lost_answer; /* after a result that said all was well, so only this process's exit can tell the gate */
 };
 
 static void send_ready(struct channel *channel, confine_function *confine)
@@ -31,6 +32,7 @@ static void lose_output(struct client *client, const struct error *err, bool rea
 {
     AUTO_JSON cJSON *op = message_new(reader_left ? "quit" : "fail");
     client->output_lost = true;
+    client->printer.reader_left = reader_left;
     if (!reader_left) {
         message_set_error(op, err);
         progress_complain(&client->printer, "", err->message);
@@ -55,10 +57,13 @@ static void flush(struct client *client)
 void headless_run(struct channel *channel, const struct options *options, confine_function *confine)
 {
     (void)signal(SIGPIPE, SIG_IGN);
-    AUTO_JSON cJSON *request = request_new(options, STDIN_FILENO);
+    AUTO_JSON cJSON *request = request_new(options, channel->fd);
     send_ready(channel, confine);
 
-    struct client client = {channel, {.output = options->output, .exec = options->command == COMMAND_EXEC}, false};
+    struct client client = {
+        .channel = channel,
+        .printer = {.output = options->output, .exec = options->command == COMMAND_EXEC},
+    };
     AUTO_MESSAGE struct message message = {0};
     for (enum arrival arrival; (arrival = channel_receive(channel, &message, -1)) != ARRIVAL_CLOSED;) {
         if (arrival != ARRIVAL_MESSAGE)
@@ -67,8 +72,12 @@ void headless_run(struct channel *channel, const struct options *options, confin
             channel_send(channel, request, VIEW(""));
         printer_add(&client.printer, &message);
         flush(&client);
+        if (message_is(&message, "result") && json_true(message.json, "ok"))
+            client.lost_answer = client.output_lost && !client.printer.reader_left;
     }
     printer_finish(&client.printer);
     flush(&client);
     printer_free(&client.printer);
+    if (client.lost_answer)
+        _exit(STATUS_ERROR);
 }

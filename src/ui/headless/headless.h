@@ -5,5 +5,6 @@
 #include "core/proto/options.h"
 #include "core/proto/sandbox.h"
 
-/* Runs in the ui process until the gate closes the channel. */
+/* Runs in the ui process until the gate closes the channel. If a successful run's output could not be written, it
+ * ends the process with STATUS_ERROR. */
 void headless_run(struct channel *channel, const struct options *options, confine_function *confine);

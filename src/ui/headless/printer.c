@@ -83,6 +83,8 @@ void printer_finish(struct printer *printer)
     json_set_bool(result.json, "ok", false);
     json_set_string(result.json, "stop_reason", "error");
     json_set_string(result.json, "output", "");
-    json_set_string(result.json, "error", "the gate ended without a result, so the audit log may be incomplete");
+    struct error err;
+    error_format(&err, ERROR_FAILED, "the gate ended without a result, so the audit log may be incomplete");
+    message_set_error(json_set(result.json, "error", json_new_object()), &err);
     printer_add(printer, &result);
 }

@@ -9,9 +9,10 @@
 struct printer {
     enum output output;
     bool exec;
-    struct buf out; /* for standard output */
-    struct buf err; /* for standard error */
-    bool ended;     /* `result` has come */
+    struct buf out;   /* for standard output */
+    struct buf err;   /* for standard error */
+    bool ended;       /* `result` has come */
+    bool reader_left; /* set by the caller: the run stops because of that, which needs no message */
 
     struct excerpt narration; /* text: the model's words that may yet turn out to be the answer */
     struct buf complaint;     /* the last one, as several events can carry the same */

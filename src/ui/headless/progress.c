@@ -25,12 +25,10 @@ void progress_complain(struct printer *printer, const char *label, const char *m
 
 void progress_failure(struct printer *printer, const cJSON *result)
 {
-    const char *message = json_string(result, "error");
-    if (!message)
-        message = json_text(json_get(result, "error"), "message");
+    const char *message = json_text(json_get(result, "error"), "message");
     if (*message)
         progress_complain(printer, "", message);
-    else if (!json_is(result, "stop_reason", "done") && !printer->complaint.len)
+    else if (!json_is(result, "stop_reason", "done") && !printer->reader_left)
         progress_complain(printer, "stopped: ", json_text(result, "stop_reason"));
 }
 
@@ -88,12 +86,6 @@ static void on_violation(struct printer *printer, const cJSON *event)
     progress_complain(printer, "refused: ", json_text(event, "message"));
 }
 
-static void on_approval(struct printer *printer, const cJSON *event)
-{
-    if (json_is(event, "answer", "no_approver"))
-        progress_complain(printer, "refused: ", "this needs approval, and nobody is there to give it");
-}
-
 static void on_exec_start(struct printer *printer, const cJSON *event)
 {
     write_line(&printer->err, "  $ ", view_of(json_text(event, "command")));
@@ -101,13 +93,11 @@ static void on_exec_start(struct printer *printer, const cJSON *event)
 
 static void on_exec_end(struct printer *printer, const cJSON *event)
 {
-    if (!json_is(event, "outcome", "exited")) {
-        const char *message = json_string(event, "message");
-        progress_complain(printer, message ? "" : "command: ", message ? message : json_text(event, "outcome"));
-    } else if (!printer->exec) {
-        buf_format(&printer->err, "  exit %" PRId64 " after %.1f s\n", json_integer(event, "exit_code", 0),
-                   json_number(event, "duration_ms", 0) / 1000);
-    }
+    double seconds = json_number(event, "duration_ms", 0) / 1000;
+    if (json_is(event, "outcome", "exited"))
+        buf_format(&printer->err, "  exit %" PRId64 " after %.1f s\n", json_integer(event, "exit_code", 0), seconds);
+    else if (!json_is(event, "outcome", "not_run"))
+        buf_format(&printer->err, "  stopped after %.1f s\n", seconds);
 }
 
 static void on_file_change(struct printer *printer, const cJSON *event)
@@ -154,10 +144,9 @@ void progress_add(struct printer *printer, enum event_kind kind, const cJSON *ev
         {EVENT_TOOL_CALL, false, on_tool_call},
         {EVENT_TOOL_RESULT, false, on_tool_result},
         {EVENT_EXEC_START, false, on_exec_start},
+        {EVENT_EXEC_END, false, on_exec_end},
         {EVENT_FILE_CHANGE, false, on_file_change},
         {EVENT_POLICY_VIOLATION, true, on_violation},
-        {EVENT_APPROVAL, true, on_approval},
-        {EVENT_EXEC_END, true, on_exec_end},
         {EVENT_NOTICE, true, on_notice},
         {EVENT_ERROR, true, on_error},
         {EVENT_RESULT, true, on_result},

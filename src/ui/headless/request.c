@@ -1,33 +1,63 @@
 #include "ui/headless/request.h"
 
 #include "core/base/encoding.h"
-#include "core/os/file.h"
 #include "core/policy/shell.h"
 #include "core/proto/message.h"
 
-#define MAX_PROMPT MIB(8)
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
 
-static bool read_input(struct buf *prompt, int input, struct error *err)
+#define MAX_PROMPT MIB(8)
+#define READ_SIZE KIB(64)
+
+/* Where there is no such flag, a peer that has stopped writing shows as POLLHUP. */
+#ifndef POLLRDHUP
+#define POLLRDHUP POLLHUP
+#endif
+
+/* Input may never end, so this also watches for the end of the run: a time limit, a signal or a failed start. */
+static bool read_to_end(struct buf *bytes, int gate, struct error *err)
+{
+    while (bytes->len <= MAX_PROMPT) {
+        struct pollfd watched[] = {{.fd = STDIN_FILENO, .events = POLLIN}, {.fd = gate, .events = POLLRDHUP}};
+        ssize_t count = poll(watched, COUNT_OF(watched), -1);
+        if (watched[1].revents)
+            return error_set(err, ERROR_INTERRUPTED, "the run ended before the prompt was read");
+        if (count > 0)
+            count = read(STDIN_FILENO, buf_reserve(bytes, READ_SIZE), READ_SIZE);
+        if (count == 0)
+            return true;
+        if (count > 0)
+            buf_commit(bytes, (size_t)count);
+        else if (errno != EINTR && errno != EAGAIN)
+            return error_errno(err, "cannot read the prompt on standard input");
+    }
+    return error_set(err, ERROR_LIMIT, "the prompt is larger than %zu MiB; put it in a file and name that",
+                     MAX_PROMPT >> 20);
+}
+
+static bool read_input(struct buf *prompt, int gate, struct error *err)
 {
     AUTO_BUF struct buf bytes = {0};
-    if (!fd_read_all(&bytes, input, MAX_PROMPT, "the prompt on standard input", err))
+    if (!read_to_end(&bytes, gate, err))
         return false;
     if (!encoding_to_utf8(prompt, buf_view(&bytes), err))
         return error_set(err, ERROR_USAGE, "the prompt on standard input: %s", err->message);
     return true;
 }
 
-static bool read_prompt(struct buf *prompt, const struct strings *words, int input, struct error *err)
+static bool read_prompt(struct buf *prompt, const struct strings *words, int gate, struct error *err)
 {
     if (words->count > 1 || !strings_contain(words, "-"))
         strings_join(prompt, words, " ");
-    else if (!read_input(prompt, input, err))
+    else if (!read_input(prompt, gate, err))
         return false;
     return view_trim(buf_view(prompt)).len ||
            error_set(err, ERROR_USAGE, "the prompt is empty; give one as an operand, or on standard input after -");
 }
 
-cJSON *request_new(const struct options *options, int input)
+cJSON *request_new(const struct options *options, int gate)
 {
     AUTO_BUF struct buf text = {0};
     struct error err;
@@ -39,7 +69,7 @@ cJSON *request_new(const struct options *options, int input)
         }
         op = message_new("command");
         json_set_view(op, "command", buf_view(&text));
-    } else if (read_prompt(&text, &options->operands, input, &err)) {
+    } else if (read_prompt(&text, &options->operands, gate, &err)) {
         op = message_new("prompt");
         json_set_view(op, "text", buf_view(&text));
     } else {

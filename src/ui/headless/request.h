@@ -4,5 +4,6 @@
 #include "core/base/json.h"
 #include "core/proto/options.h"
 
-/* `prompt` or `command`; or `fail`, saying why there is none. For `run -` it reads `input` to its end. */
-NEVER_NULL cJSON *request_new(const struct options *options, int input);
+/* `prompt` or `command`; or `fail`, saying why there is none. For `run -` it reads standard input to its end, unless
+ * the socket `gate` ends first. */
+NEVER_NULL cJSON *request_new(const struct options *options, int gate);
