@@ -112,7 +112,7 @@ static void a_stored_entry_has_a_version_and_its_opaque_text_byte_for_byte(void 
     AUTO_ENTRY struct entry entry = {.kind = ENTRY_ASSISTANT};
     buf_append_string(&entry.opaque, opaque);
     AUTO_BUF struct buf text = {0};
-    entry_write(&text, &entry);
+    history_entry_write(&text, &entry);
     AUTO_JSON cJSON *json = NULL;
     assert_true(json_parse_object(&json, buf_view(&text), NULL));
     assert_int_equal(json_integer(json, "version", 0), 1);

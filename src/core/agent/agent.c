@@ -20,7 +20,7 @@ static const struct entry *record(struct agent *agent, struct entry *entry)
     const struct entry *added = history_append(&agent->history, entry);
     AUTO_JSON cJSON *event = event_new(EVENT_HISTORY);
     AUTO_BUF struct buf body = {0};
-    entry_write(&body, added);
+    history_entry_write(&body, added);
     link_send(&agent->link, event, buf_view(&body));
     return added;
 }
@@ -109,7 +109,7 @@ static bool converse(struct agent *agent, struct turn *turn, struct error *err)
         struct answer answer = {0};
         if (!model_ask(agent, &answer, err)) {
             record_early_end(agent, buf_view(&answer.entry.text), err);
-            entry_free(&answer.entry);
+            history_entry_free(&answer.entry);
             return false;
         }
         const struct entry *said = record_answer(agent, turn, &answer);

@@ -7,7 +7,7 @@
 static const char *const role_names[] = {
     [ENTRY_SYSTEM] = "system", [ENTRY_USER] = "user", [ENTRY_ASSISTANT] = "assistant", [ENTRY_RESULT] = "result"};
 
-void entry_free(struct entry *entry)
+void history_entry_free(struct entry *entry)
 {
     for (size_t i = 0; i < entry->call_count; i++) {
         buf_free(&entry->calls[i].id);
@@ -29,7 +29,7 @@ static void set_unless_empty(cJSON *json, const char *name, const struct buf *te
         json_set_view(json, name, buf_view(text));
 }
 
-void entry_write(struct buf *out, const struct entry *entry)
+void history_entry_write(struct buf *out, const struct entry *entry)
 {
     AUTO_JSON cJSON *json = json_new_object();
     json_set_integer(json, "version", HISTORY_VERSION);
@@ -54,7 +54,7 @@ void entry_write(struct buf *out, const struct entry *entry)
 void history_free(struct history *history)
 {
     for (size_t i = 0; i < history->count; i++)
-        entry_free(&history->entries[i]);
+        history_entry_free(&history->entries[i]);
     free(history->entries);
     *history = (struct history){0};
 }

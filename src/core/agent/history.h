@@ -38,11 +38,11 @@ struct history {
     size_t count;
 };
 
-#define AUTO_ENTRY CLEANUP(entry_free)
+#define AUTO_ENTRY CLEANUP(history_entry_free)
 
-void entry_free(struct entry *entry);
+void history_entry_free(struct entry *entry);
 /* Appends the entry as the body of a `history` event. */
-void entry_write(struct buf *out, const struct entry *entry);
+void history_entry_write(struct buf *out, const struct entry *entry);
 
 void history_free(struct history *history);
 /* Takes what `entry` owns and zeroes it. Calls with a missing or repeated id get a new one. The result is lent until

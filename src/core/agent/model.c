@@ -154,7 +154,7 @@ bool model_ask(struct agent *agent, struct answer *answer, struct error *err)
             return error_prefix(err, "gave up after %d attempts", retry);
         int64_t wait_ms = retry_wait_ms(retry, attempt.headers, clock_wall_ms());
         announce_retry(&agent->link, err, retry, wait_ms);
-        entry_free(&answer->entry);
+        history_entry_free(&answer->entry);
         *answer = (struct answer){0};
         if (!link_pause(&agent->link, wait_ms, err))
             return false;

@@ -16,7 +16,7 @@ const struct wire_format *wire_format_for(enum api api)
 
 void decoded_free(struct decoded *decoded)
 {
-    entry_free(&decoded->answer.entry);
+    history_entry_free(&decoded->answer.entry);
     buf_free(&decoded->reasoning);
     buf_free(&decoded->trace);
     buf_free(&decoded->calls);
@@ -57,7 +57,7 @@ static char *summarize(const struct decoded *decoded)
 {
     const struct answer *answer = &decoded->answer;
     AUTO_BUF struct buf text = {0};
-    entry_write(&text, &answer->entry);
+    history_entry_write(&text, &answer->entry);
     buf_format(&text, " %d %d %lld %lld %d %s %s", decoded->whole, answer->finish, (long long)answer->usage.input,
                (long long)answer->usage.output, decoded->fault.kind, decoded->fault.error.message,
                buf_string(&decoded->trace));
