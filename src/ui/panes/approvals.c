@@ -58,24 +58,14 @@ static void describe_sandbox(struct buf *out, const cJSON *sandbox)
 {
     if (!sandbox)
         return;
-    const char *network = json_text(sandbox, "network");
-    bool offline =
-        cJSON_IsFalse(json_get(sandbox, "network")) || string_equal(network, "none") || string_equal(network, "off");
-    if (offline)
+    if (json_is(sandbox, "network", "none"))
         buf_append_string(out, "no network");
     else
-        buf_format(out, "network: %s", *network ? network : "on");
-    AUTO_STRINGS struct strings writable = {0};
-    json_strings(&writable, sandbox, "writable");
-    if (json_string(sandbox, "writable"))
-        strings_add(&writable, json_text(sandbox, "writable"));
+        buf_format(out, "network: %s", json_text(sandbox, "network"));
     if (json_is(sandbox, "access", "read_only"))
         buf_append_string(out, "; the workspace is read-only");
-    else if (json_is(sandbox, "access", "direct"))
-        buf_append_string(out, "; changes land directly");
-    if (writable.count)
-        buf_append_string(out, "; can write ");
-    strings_join(out, &writable, ", ");
+    else
+        buf_format(out, "; writes to %s (%s)", json_text(sandbox, "writable"), json_text(sandbox, "access"));
 }
 
 static const struct lines *rows_of(struct review *review, const struct request *request, size_t width)

@@ -51,12 +51,21 @@ static void new_line(struct ui *ui)
     type(ui, &(struct press){.code = '\n'});
 }
 
+/* The gate drops queued prompts, so they return to the draft. */
 static void interrupt(struct ui *ui)
 {
-    if (scene_busy(&ui->scene))
-        ui_send(ui, "interrupt");
-    else
+    if (!scene_busy(&ui->scene)) {
         ui->focus = PANE_CONVERSATION;
+        return;
+    }
+    ui_send(ui, "interrupt");
+    AUTO_BUF struct buf text = {0};
+    if (ui->input.draft.text.len)
+        buf_append_byte(&text, '\n');
+    strings_join(&text, &ui->queued, "\n");
+    if (ui->queued.count)
+        field_press(&ui->input, &(struct press){.code = PRESS_PASTE, .text = buf_view(&text)}, true, ui->now_ms);
+    strings_free(&ui->queued);
 }
 
 static void cancel(struct ui *ui)
@@ -67,7 +76,7 @@ static void cancel(struct ui *ui)
     } else if (ui->quit_armed) {
         ui_send(ui, "quit");
     } else if (scene_busy(&ui->scene)) {
-        ui_send(ui, "interrupt");
+        interrupt(ui);
     } else {
         ui->quit_armed = true;
         string_replace(&ui->hint, "Press Ctrl-C again to quit.");

@@ -18,19 +18,6 @@ void ui_free(struct ui *ui)
     free(ui->hint);
 }
 
-static void drop_started_prompts(struct ui *ui, const char *started)
-{
-    struct view rest = view_of(started);
-    while (ui->queued.count) {
-        struct view prompt = view_of(ui->queued.items[0]);
-        size_t at = view_find(rest, prompt);
-        if (at == NOT_FOUND)
-            return;
-        rest = view_from(rest, at + prompt.len);
-        strings_remove(&ui->queued, 0);
-    }
-}
-
 void ui_receive(struct ui *ui, const cJSON *json, struct view body)
 {
     ui->dirty = true;
@@ -44,8 +31,8 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
         ui->setup.step = SETUP_OFF;
     if (json_is(json, "type", "error") && ui->setup.step != SETUP_OFF)
         string_replace(&ui->hint, json_text(json, "message"));
-    if (json_is(json, "type", "turn_start"))
-        drop_started_prompts(ui, json_text(json, "text"));
+    if (json_is(json, "type", "turn_start") && ui->queued.count && json_is(json, "text", ui->queued.items[0]))
+        strings_remove(&ui->queued, 0);
     review_follow(ui);
 }
 

@@ -1,0 +1,415 @@
+/* The screen, driven by events and terminal bytes, with a clock that the test sets. */
+#include "support/check.h"
+
+#include "ui/panes/review.h"
+#include "ui/panes/theme.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct bench {
+    struct ui ui;
+    struct grid grid;
+    struct keyboard keyboard;
+    struct buf text;
+    size_t width, height;
+    int64_t now;
+};
+
+#define PAGE_DOWN "\033[6~"
+#define PAGE_UP "\033[5~"
+#define PASTE(text) "\033[200~" text "\033[201~"
+
+static const char *screen(struct bench *bench)
+{
+    grid_reset(&bench->grid, bench->width, bench->height);
+    ui_draw(&bench->ui, &bench->grid, bench->now);
+    buf_truncate(&bench->text, 0);
+    grid_write(&bench->text, &bench->grid);
+    return buf_string(&bench->text);
+}
+
+static const char *resize(struct bench *bench, size_t width, size_t height)
+{
+    bench->width = width;
+    bench->height = height;
+    return screen(bench);
+}
+
+/* Apostrophes stand for quotes. */
+static void event_with(struct bench *bench, const char *source, struct view body)
+{
+    AUTO_FREE char *text = string_copy(source);
+    for (char *quote; (quote = strchr(text, '\''));)
+        *quote = '"';
+    AUTO_JSON cJSON *json = NULL;
+    struct error err;
+    assert_ok(json_parse(&json, view_of(text), &err), &err);
+    ui_receive(&bench->ui, json, body);
+}
+
+PRINTF_LIKE(2, 3) static void event(struct bench *bench, const char *format, ...)
+{
+    char text[8192];
+    va_list arguments;
+    va_start(arguments, format);
+    assert_in_range(vsnprintf(text, sizeof text, format, arguments), 0, sizeof text - 1);
+    va_end(arguments);
+    event_with(bench, text, VIEW(""));
+}
+
+static void type(struct bench *bench, const char *bytes)
+{
+    buf_append_string(&bench->keyboard.bytes, bytes);
+    for (struct press press; keyboard_next(&bench->keyboard, &press, true); screen(bench))
+        ui_press(&bench->ui, &press, bench->now);
+}
+
+static void type_later(struct bench *bench, const char *bytes)
+{
+    bench->now += REVIEW_DELAY_MS;
+    type(bench, bytes);
+}
+
+/* All the ops made since the last call. */
+static const char *ops(struct bench *bench)
+{
+    buf_truncate(&bench->text, 0);
+    for (cJSON *op; (op = ui_take_op(&bench->ui)); cJSON_Delete(op))
+        json_write(&bench->text, op);
+    for (size_t i = 0; i < bench->text.len; i++)
+        if (bench->text.data[i] == '"')
+            bench->text.data[i] = '\'';
+    return buf_string(&bench->text);
+}
+
+#define APPROVED(id) "{'type':'answer','request':" #id ",'hash':'h" #id "','answer':'once'}"
+
+static void ask_to_run(struct bench *bench, int id, const char *command)
+{
+    event(bench,
+          "{'type':'approval_request','request':%d,'hash':'h%d','rule':'mode ask','grant':'this command',"
+          "'reason':'To test','sandbox':{'access':'direct','network':'none','writable':'the workspace'},"
+          "'effects':[{'kind':'execute','command':'%s'}]}",
+          id, id, command);
+    screen(bench);
+}
+
+static void ask_to_edit(struct bench *bench, struct view after)
+{
+    event_with(bench, "{'type':'content','sha256':'old'}", VIEW("one\ntwo\n"));
+    event_with(bench, "{'type':'content','sha256':'new'}", after);
+    event(bench, "{'type':'approval_request','request':1,'hash':'h1','rule':'mode ask','effects':[{'kind':'write',"
+                 "'path':'a.txt','change':'modified','before':{'kind':'file','sha256':'old'},"
+                 "'after':{'kind':'file','sha256':'new'}}]}");
+    screen(bench);
+}
+
+static void ask_to_run_something_long(struct bench *bench)
+{
+    AUTO_BUF struct buf command = {0};
+    buf_append_string(&command, "echo a");
+    for (int i = 0; i < 200; i++)
+        buf_append_string(&command, "\\n");
+    buf_append_string(&command, "touch m");
+    ask_to_run(bench, 1, buf_string(&command));
+}
+
+static int open_bench(void **state)
+{
+    struct bench *bench = *state = memory_new(1, sizeof *bench);
+    *bench = (struct bench){.width = 80, .height = 24, .now = 1000};
+    event(bench, "{'type':'hello','setup':false,'modes':['plan','ask'],'offers':[]}");
+    event(bench, "{'type':'run_start','workspace':'/w/shop','branch':'main','mode':'ask','model':'m1',"
+                 "'network':'on','policy_hash':'0123456789'}");
+    event(bench, "{'type':'boundary','id':'shell_network','status':'enforced','mechanism':'namespace'}");
+    screen(bench);
+    return 0;
+}
+
+static int close_bench(void **state)
+{
+    struct bench *bench = *state;
+    ui_free(&bench->ui);
+    grid_free(&bench->grid);
+    keyboard_free(&bench->keyboard);
+    buf_free(&bench->text);
+    free(bench);
+    return 0;
+}
+
+static void a_wide_screen_shows_four_panes(void **state)
+{
+    const char *shown = resize(*state, 120, 40);
+    const char *const parts[] = {"▸ Conversation ─", "╭ Approvals ─", "╭ Diff ─",
+                                 "╭ Boundaries ─",   "Ask anything",  "● shell_network     enforced  namespace"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        assert_contains(shown, parts[i]);
+}
+
+static void a_small_screen_shows_a_request_with_its_diff(void **state)
+{
+    ask_to_edit(*state, VIEW("one\n2\n"));
+    const char *const parts[] = {"Proposes to edit a.txt  +1 -1", "Diff proposed", "two", "● 1 enforced"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        assert_contains(screen(*state), parts[i]);
+    assert_null(strstr(screen(*state), "unseen"));
+}
+
+static void unseen_diff_lines_are_counted_until_shown(void **state)
+{
+    AUTO_BUF struct buf after = {0};
+    for (int i = 0; i < 50; i++)
+        buf_format(&after, "line %d\n", i);
+    ask_to_edit(*state, buf_view(&after));
+    /* A name, a hunk header, 2 removed and 50 added lines, of which 9 fit. */
+    assert_contains(screen(*state), "45 diff lines unseen");
+    for (int i = 0; i < 10; i++)
+        type(*state, PAGE_DOWN);
+    assert_contains(screen(*state), "line 49");
+    assert_null(strstr(screen(*state), "unseen"));
+}
+
+static void each_answer_names_its_request(void **state)
+{
+    static const char *const cases[][2] = {
+        {"y\r", "'hash':'h1','answer':'once'}"},
+        {"a\r", "'hash':'h2','answer':'grant'}"},
+        {"n use make\r", "'hash':'h3','answer':'reject','note':'use make'}"},
+        {"a small thing\r", "{'type':'prompt','text':'a small thing'}"},
+    };
+    for (int i = 0; i < (int)COUNT_OF(cases); i++) {
+        ask_to_run(*state, i + 1, "ls");
+        type_later(*state, cases[i][0]);
+        assert_contains(ops(*state), cases[i][1]);
+        event(*state, "{'type':'approval','request':%d,'answer':'once'}", i + 1);
+    }
+}
+
+static void an_answer_begun_too_soon_does_not_count(void **state)
+{
+    struct bench *bench = *state;
+    ask_to_run(bench, 1, "ls");
+    bench->now += REVIEW_DELAY_MS - 1;
+    type(bench, "y");
+    type_later(bench, "\r");
+    type_later(bench, "\r");
+    assert_string_equal(ops(bench), "");
+    assert_contains(screen(bench), "› y");
+    type(bench, "y\r");
+    assert_string_equal(ops(bench), APPROVED(1));
+}
+
+static void only_typing_answers(void **state)
+{
+    static const char *const attempts[] = {
+        "\r", " \r", PASTE("y") "\r", PASTE("y\r"), PASTE("") "y\r", "y\025\031\r", "\t" PASTE("y") "\r",
+    };
+    ask_to_run(*state, 1, "ls");
+    for (size_t i = 0; i < COUNT_OF(attempts); i++) {
+        type_later(*state, attempts[i]);
+        assert_string_equal(ops(*state), "");
+        type(*state, "\177\177");
+    }
+    type_later(*state, "y\r");
+    assert_string_equal(ops(*state), APPROVED(1));
+}
+
+static void the_draft_stays_while_a_request_is_answered(void **state)
+{
+    type(*state, "half a thought");
+    ask_to_run(*state, 1, "ls");
+    type_later(*state, "\ty\r");
+    assert_string_equal(ops(*state), APPROVED(1));
+    event(*state, "{'type':'approval','request':1,'answer':'once'}");
+    type(*state, "s\r");
+    assert_string_equal(ops(*state), "{'type':'prompt','text':'half a thoughts'}");
+}
+
+static void a_long_command_must_be_scrolled_through(void **state)
+{
+    struct bench *bench = *state;
+    ask_to_run_something_long(bench);
+    assert_contains(screen(bench), "more lines");
+    type_later(bench, "y\ra\r");
+    assert_string_equal(ops(bench), "");
+    for (int i = 0; i < 100 && !strstr(screen(bench), "touch m"); i++) {
+        type(bench, "y\r");
+        assert_string_equal(ops(bench), "");
+        type(bench, PAGE_DOWN);
+    }
+    type(bench, "y\r");
+    assert_string_equal(ops(bench), APPROVED(1));
+}
+
+static void rows_that_were_never_drawn_are_not_seen(void **state)
+{
+    struct bench *bench = *state;
+    ask_to_run_something_long(bench);
+    for (int i = 0; i < 100; i++)
+        ui_press(&bench->ui, &(struct press){.code = PRESS_PAGE_DOWN}, bench->now);
+    assert_contains(screen(bench), "touch m");
+    type_later(bench, "y\r");
+    assert_string_equal(ops(bench), "");
+    type(bench, "n\r");
+    assert_contains(ops(bench), "'reject'");
+}
+
+static void a_second_request_gets_its_own_pause(void **state)
+{
+    ask_to_run(*state, 1, "first");
+    ask_to_run(*state, 2, "second");
+    assert_contains(screen(*state), "1 of 2");
+    type_later(*state, "y\ry\r");
+    assert_string_equal(ops(*state), APPROVED(1));
+    event(*state, "{'type':'approval','request':1,'answer':'once'}");
+    type(*state, "y\ry\r");
+    assert_string_equal(ops(*state), "");
+    type_later(*state, "y\r");
+    assert_string_equal(ops(*state), APPROVED(2));
+}
+
+static void nothing_is_approved_while_the_screen_is_too_small(void **state)
+{
+    ask_to_run(*state, 1, "ls");
+    resize(*state, 20, 5);
+    type_later(*state, "y\r");
+    resize(*state, 80, 24);
+    type(*state, "y\r");
+    assert_string_equal(ops(*state), "");
+    type_later(*state, "y\r");
+    assert_string_equal(ops(*state), APPROVED(1));
+}
+
+static void any_resizes_end_in_the_same_screen(void **state)
+{
+    event(*state, "{'type':'assistant_text','text':'# 表題\\n\\nwide 👩‍👩‍👧 text\\n\\n- a\\n- b'}");
+    ask_to_edit(*state, VIEW("one\n日本語\n"));
+    type(*state, "a draft\nof 二 lines");
+    AUTO_FREE char *before = string_copy(screen(*state));
+    uint64_t seed = 7;
+    for (int i = 0; i < 300; i++)
+        resize(*state, 1 + seeded_below(&seed, 140), 1 + seeded_below(&seed, 45));
+    resize(*state, 1, 1);
+    assert_string_equal(resize(*state, 80, 24), before);
+}
+
+static void the_view_stays_put_while_text_streams(void **state)
+{
+    for (int i = 0; i < 5000; i++)
+        event(*state, "{'type':'notice','message':'number %d'}", i);
+    screen(*state);
+    type(*state, PAGE_UP);
+    AUTO_FREE char *before = string_copy(screen(*state));
+    event(*state, "{'type':'assistant_text','text':'newest'}");
+    assert_string_equal(screen(*state), before);
+    assert_int_equal(((struct bench *)*state)->ui.scene.story.entries[0].rows.count, 0);
+    type(*state, PAGE_DOWN PAGE_DOWN);
+    assert_contains(screen(*state), "newest");
+}
+
+static void outside_text_is_made_visible(void **state)
+{
+    event(*state, "{'type':'assistant_text','text':'a\\u001b[2Jb'}");
+    ask_to_run(*state, 1, "ls\\r\\u202erm\\u200b");
+    assert_contains(screen(*state), "a\\x1b[2Jb");
+    assert_contains(screen(*state), "\\u{202e}rm\\u{200b}");
+    assert_null(strpbrk(screen(*state), "\033\r"));
+}
+
+static void a_paste_is_one_draft_and_a_long_one_folds(void **state)
+{
+    type(*state, PASTE("one\rtwo\rthree\r"));
+    assert_string_equal(ops(*state), "");
+    type(*state, "\r");
+    assert_string_equal(ops(*state), "{'type':'prompt','text':'one\\ntwo\\nthree\\n'}");
+    AUTO_FREE char *large = string_format(PASTE("%*s"), (int)MIB(1), "end");
+    type(*state, large);
+    assert_contains(screen(*state), "1024 KiB]");
+    AUTO_FREE char *huge = string_format(PASTE("%*s"), (int)MIB(5), "end");
+    type(*state, huge);
+    assert_contains(screen(*state), "at most 4 MiB");
+}
+
+static void keys_make_their_ops(void **state)
+{
+    static const char *const cases[][2] = {
+        {"\033[Z", "{'type':'mode','mode':'plan'}"},
+        {"!ls -l\r", "{'type':'command','command':'ls -l'}"},
+        {"a\nb\033\rc\033[13;2ud\r", "{'type':'prompt','text':'a\\nb\\nc\\nd'}"},
+        {"\032", "{'type':'suspend'}"},
+        {"text\003\003", ""},
+        {"\003", "{'type':'quit'}"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        type(*state, cases[i][0]);
+        assert_string_equal(ops(*state), cases[i][1]);
+    }
+}
+
+static void an_interrupt_returns_queued_prompts_to_the_draft(void **state)
+{
+    event(*state, "{'type':'turn_start','text':'first'}");
+    type(*state, "second\r");
+    assert_contains(screen(*state), "1 queued: second");
+    type(*state, "\033");
+    assert_contains(ops(*state), "{'type':'interrupt'}");
+    assert_contains(screen(*state), "› second");
+}
+
+static void keys_do_not_depend_on_how_bytes_arrive(void **state)
+{
+    const struct view bytes = VIEW("é\033[5~" PASTE("p\033q") "\033b");
+    for (size_t split = 0; split <= bytes.len; split++) {
+        struct keyboard keyboard = {0};
+        AUTO_BUF struct buf seen = {0};
+        for (int part = 0; part < 2; part++) {
+            buf_append(&keyboard.bytes, part ? view_from(bytes, split) : view_slice(bytes, 0, split));
+            for (struct press press; keyboard_next(&keyboard, &press, false);)
+                buf_format(&seen, "%x/%d/%.*s ", press.code, press.alt, VIEW_ARGS(press.text));
+        }
+        AUTO_FREE char *expected = string_format("e9/0/ %x/0/ %x/0/p\033q 62/1/ ", PRESS_PAGE_UP, PRESS_PASTE);
+        assert_string_equal(buf_string(&seen), expected);
+        keyboard_free(&keyboard);
+    }
+}
+
+static void a_theme_names_its_mistake(void **state)
+{
+    struct theme theme;
+    struct error err;
+    assert_ok(theme_parse(&theme, theme_default(), &err), &err);
+    assert_int_equal(theme_apply(&theme, STYLE(TONE_DANGER)).colour, 2);
+    assert_false(theme_parse(&theme, VIEW("{\"version\":1,\"tones\":{\"good\":\"bold grene\"}}"), &err));
+    assert_contains(err.message, "grene");
+}
+
+#define ON_BENCH(test) cmocka_unit_test_setup_teardown(test, open_bench, close_bench)
+
+int main(void)
+{
+    diff_prepare();
+    const struct CMUnitTest tests[] = {
+        ON_BENCH(a_wide_screen_shows_four_panes),
+        ON_BENCH(a_small_screen_shows_a_request_with_its_diff),
+        ON_BENCH(unseen_diff_lines_are_counted_until_shown),
+        ON_BENCH(each_answer_names_its_request),
+        ON_BENCH(an_answer_begun_too_soon_does_not_count),
+        ON_BENCH(only_typing_answers),
+        ON_BENCH(the_draft_stays_while_a_request_is_answered),
+        ON_BENCH(a_long_command_must_be_scrolled_through),
+        ON_BENCH(rows_that_were_never_drawn_are_not_seen),
+        ON_BENCH(a_second_request_gets_its_own_pause),
+        ON_BENCH(nothing_is_approved_while_the_screen_is_too_small),
+        ON_BENCH(any_resizes_end_in_the_same_screen),
+        ON_BENCH(the_view_stays_put_while_text_streams),
+        ON_BENCH(outside_text_is_made_visible),
+        ON_BENCH(a_paste_is_one_draft_and_a_long_one_folds),
+        ON_BENCH(keys_make_their_ops),
+        ON_BENCH(an_interrupt_returns_queued_prompts_to_the_draft),
+        cmocka_unit_test(keys_do_not_depend_on_how_bytes_arrive),
+        cmocka_unit_test(a_theme_names_its_mistake),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
