@@ -8,7 +8,7 @@
 
 void aliases_free(struct aliases *aliases)
 {
-    tree_free(&aliases->tree);
+    tree_release(&aliases->tree);
     map_free(&aliases->unreadable, NULL);
 }
 

@@ -30,7 +30,7 @@ static void leave(struct tree *tree)
     closedir(level->stream);
 }
 
-void tree_free(struct tree *tree)
+void tree_release(struct tree *tree)
 {
     while (tree->depth)
         leave(tree);
@@ -104,7 +104,7 @@ static bool push(struct tree *tree, int folder, const char *relative)
 
 bool tree_start(struct tree *tree, int root, const char *relative, const char *name)
 {
-    tree_free(tree);
+    tree_release(tree);
     tree->levels = memory_new(TREE_MAX_DEPTH, sizeof *tree->levels);
     buf_append_string(&tree->name, name);
     return push(tree, root, relative);

@@ -24,7 +24,7 @@ struct tree_entry {
     enum node_kind kind;
 };
 
-void tree_free(struct tree *tree);
+void tree_release(struct tree *tree);
 /* These two set errno on failure. A tree that has ended can be started again. */
 MUST_USE bool tree_start(struct tree *tree, int root, const char *relative, const char *name);
 /* Makes the entries of the folder that tree_next has just given come next. */

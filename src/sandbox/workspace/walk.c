@@ -53,7 +53,7 @@ void walk_cancel(struct walk *walk)
     watch_cancel(&walk->deadline);
     matcher_free(walk->matcher);
     aliases_free(&walk->aliases);
-    tree_free(&walk->tree);
+    tree_release(&walk->tree);
     ignores_free(&walk->ignores);
     globs_free(&walk->glob);
     fd_close(&walk->start_parent);
