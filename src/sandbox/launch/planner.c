@@ -71,10 +71,26 @@ bool planner_command(struct planner *planner, struct plan *plan, struct snapshot
     return true;
 }
 
+/* Holdfast's own folders may lie in the workspace, where the gate writes them and no command can. */
+static void drop_own_changes(struct changes *changes, const struct planner *planner)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < changes->count; i++) {
+        struct place *place = &changes->items[i].place;
+        AUTO_FREE char *path = route_join(planner->setup->layout->roots[place->root].path, place->relative);
+        if (scenery_is_own(&planner->scenery, path))
+            place_free(place);
+        else
+            changes->items[kept++] = changes->items[i];
+    }
+    changes->count = kept;
+}
+
 bool planner_changes(struct planner *planner, struct changes *changes, const struct snapshot *before, struct error *err)
 {
     if (!tree_refresh(&planner->tree, planner->setup->layout, planner->setup->rules, REFRESH_STAMPS, err))
         return false;
     snapshot_compare(changes, before, &planner->tree, planner->setup->layout);
+    drop_own_changes(changes, planner);
     return true;
 }

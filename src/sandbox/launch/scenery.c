@@ -58,7 +58,7 @@ static int compare_steps(const void *left, const void *right)
     return order ? order : (int)first->kind - (int)second->kind;
 }
 
-static bool is_own(const struct scenery *scenery, const char *path)
+bool scenery_is_own(const struct scenery *scenery, const char *path)
 {
     for (size_t i = 0; i < scenery->own.count; i++)
         if (route_within(path, scenery->own.items[i]))
@@ -66,14 +66,29 @@ static bool is_own(const struct scenery *scenery, const char *path)
     return false;
 }
 
-/* A missing one is created, or a command that can write its parent could create it with content of its choice. */
+static bool command_could_create(const char *path, const struct sandbox_setup *setup)
+{
+    AUTO_FREE char *parent = string_copy(path);
+    for (char *slash; (slash = strrchr(parent, '/')) != NULL;) {
+        AUTO_ROUTE struct route route = {0};
+        *slash = '\0';
+        if (route_find(&route, parent))
+            return route_is_writable(&route, setup);
+    }
+    return false;
+}
+
+/* One that is missing from the workspace is created, before a command can do so with content of its choice. */
 static bool find_own_folders(struct scenery *scenery, const struct sandbox_setup *setup, struct error *err)
 {
     for (size_t i = 0; setup->own_folders && i < setup->own_folders->count; i++) {
         const char *folder = setup->own_folders->items[i];
         AUTO_ROUTE struct route route = {0};
-        if (access(folder, F_OK) != 0 && !folder_create(folder, NULL))
+        bool missing = access(folder, F_OK) != 0;
+        if (missing && !command_could_create(folder, setup))
             continue;
+        if (missing && !folder_create(folder, err))
+            return false;
         if (!route_find(&route, folder))
             return error_errno(err, "cannot resolve %s", folder);
         for (size_t link = 0; link < route.links.count; link++)
@@ -91,7 +106,7 @@ static void show(struct plan *wanted, const struct scenery *scenery, const struc
                  const char *path)
 {
     AUTO_ROUTE struct route route = {0};
-    if (!route_find(&route, path) || route_is_writable(&route, setup) || is_own(scenery, route.real))
+    if (!route_find(&route, path) || route_is_writable(&route, setup) || scenery_is_own(scenery, route.real))
         return;
     for (size_t i = 0; i < route.links.count; i++)
         plan_add(wanted, STEP_LINK, route.links.items[i], route.texts.items[i]);

@@ -35,8 +35,14 @@ static const struct {
 
 /* What a bin folder needs from beside it. */
 static const char *const siblings[] = {"lib", "lib64", "libexec", "include", "pyvenv.cfg"};
-/* The same, but in the home folder and ~/.local these names hold the user's own data. */
-static const char *const installation_siblings[] = {"share", "conf", "pkg", "src", "go.env", "VERSION"};
+/* The same, where `sign` is there too. In ~/.local, or in another project, these names hold the user's own data. */
+static const struct {
+    const char *sign;
+    const char *needs;
+} installations[] = {
+    {"lib", "share"},      {"release", "conf"}, {"go.env", "go.env"},
+    {"go.env", "VERSION"}, {"go.env", "pkg"},   {"go.env", "src"},
+};
 
 struct search {
     struct strings *paths;
@@ -87,8 +93,11 @@ static void add_installation(const struct search *search, const char *bin)
     for (size_t i = 0; i < COUNT_OF(siblings); i++)
         add_below(search, prefix, siblings[i]);
     AUTO_FREE char *above = parent_of(prefix);
-    for (size_t i = 0; !string_equal(above, search->home) && i < COUNT_OF(installation_siblings); i++)
-        add_below(search, prefix, installation_siblings[i]);
+    for (size_t i = 0; !string_equal(above, search->home) && i < COUNT_OF(installations); i++) {
+        AUTO_FREE char *sign = route_join(prefix, installations[i].sign);
+        if (access(sign, F_OK) == 0)
+            add_below(search, prefix, installations[i].needs);
+    }
 }
 
 /* Installers such as pipx put only a link on PATH. */

@@ -1,0 +1,440 @@
+/* The real backend on a scratch workspace. What `holdfast exec` can reach is tested in e2e/test_sandbox.py. */
+#include "core/os/clock.h"
+#include "core/os/file.h"
+#include "core/os/loop.h"
+#include "sandbox/launch/backend.h"
+#include "sandbox/launch/refusing.h"
+#include "sandbox/launch/route.h"
+#include "sandbox/launch/tree.h"
+#include "support/check.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { PATIENCE_MS = 30000 };
+
+struct world {
+    char *folder;
+    char *workspace;
+    char *scratch;
+    char *caches;
+    struct policy *policy;
+    struct path_rules rules;
+    struct layout layout;
+    struct sandbox_setup setup;
+    const struct sandbox_ops *backend;
+    struct sandbox *sandbox;
+};
+
+struct run {
+    struct process *process;
+    struct buf output;
+    struct buf changes;
+    struct ending ending;
+    bool ended;
+};
+
+struct round {
+    struct probe_result results[8];
+    size_t count;
+    struct error failure;
+    bool ended;
+};
+
+static char *make_folder(const char *parent, const char *name)
+{
+    char *path = route_join(parent, name);
+    assert_true(folder_create(path, NULL));
+    return path;
+}
+
+static void reopen(struct world *world, const struct sandbox_ops *backend)
+{
+    if (world->backend)
+        world->backend->close(world->sandbox);
+    world->backend = backend;
+    world->sandbox = backend->open(&world->setup);
+}
+
+static int set_up(void **state)
+{
+    struct world *world = *state = memory_new(1, sizeof *world);
+    world->folder = scratch_new();
+    world->workspace = make_folder(world->folder, "project");
+    world->scratch = make_folder(world->folder, "scratch");
+    world->caches = make_folder(world->folder, "caches");
+    AUTO_FREE char *home = make_folder(world->folder, "home");
+    setenv("HOME", home, 1);
+    setenv("PATH", "/usr/local/bin:/usr/bin:/bin", 1);
+    unsetenv("XDG_CONFIG_HOME");
+    scratch_write(home, ".gitconfig", VIEW("[user]\nname = Test\nemail = test@example.invalid\n"));
+
+    struct error err;
+    const struct layer_source layer = {"user", "policy.json", "",
+                                       VIEW("{\"paths\": {\"deny\": [\"app/*.key\"], \"readOnly\": [\"LICENSE\"]}}")};
+    world->rules.policy = world->policy = policy_new();
+    assert_ok(policy_add_layer(world->policy, &layer, &err), &err);
+    world->layout = (struct layout){
+        .roots = {{world->workspace, "", open(world->workspace, O_RDONLY | O_CLOEXEC)}}, .root_count = 1, .start = ""};
+    world->setup = (struct sandbox_setup){.layout = &world->layout,
+                                          .rules = &world->rules,
+                                          .helpers = HELPERS_FOLDER,
+                                          .scratch = world->scratch,
+                                          .caches = world->caches};
+    assert_ok(loop_open(&world->setup.loop, &err), &err);
+    reopen(world, sandbox_backend);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    struct world *world = *state;
+    world->backend->close(world->sandbox);
+    loop_close(world->setup.loop);
+    fd_close(&world->layout.roots[0].fd);
+    policy_free(world->policy);
+    scratch_remove(&world->folder);
+    free(world->workspace);
+    free(world->scratch);
+    free(world->caches);
+    free(world);
+    return 0;
+}
+
+static void on_output(void *context, int stream, struct view bytes)
+{
+    struct run *run = context;
+    buf_append(&run->output, bytes);
+}
+
+static void on_ended(void *context, struct ending *ending)
+{
+    struct run *run = context;
+    for (size_t i = 0; i < ending->changes.count; i++) {
+        const struct change *change = &ending->changes.items[i];
+        const char *sign = change->before.kind == NODE_ABSENT ? "+" : "~";
+        buf_format(&run->changes, "%s%s ", change->after.kind == NODE_ABSENT ? "-" : sign, change->place.name);
+    }
+    run->ending = *ending;
+    run->ended = true;
+}
+
+static void run_free(struct run *run)
+{
+    buf_free(&run->output);
+    buf_free(&run->changes);
+}
+
+#define AUTO_RUN CLEANUP(run_free)
+
+static const struct process_handlers handlers = {on_output, on_ended};
+
+static void start(struct world *world, struct run *run, struct launch launch)
+{
+    struct error err;
+    launch.timeout_ms = launch.timeout_ms ? launch.timeout_ms : PATIENCE_MS;
+    run->process = world->backend->launch(world->sandbox, &launch, &handlers, run, &err);
+    assert_ok(run->process != NULL, &err);
+}
+
+/* With NULL, waits for the end. */
+static void wait_for(struct world *world, struct run *run, const char *text)
+{
+    while (!run->ended && !(text && strstr(buf_string(&run->output), text)))
+        loop_turn(world->setup.loop);
+    if (text)
+        assert_contains(buf_string(&run->output), text);
+}
+
+static struct run run_launch(struct world *world, struct launch launch)
+{
+    struct run run = {0};
+    start(world, &run, launch);
+    wait_for(world, &run, NULL);
+    assert_ok(run.ending.outcome != OUTCOME_NOT_RUN, &run.ending.failure);
+    return run;
+}
+
+static void expect_output(struct world *world, struct launch launch, const char *expected)
+{
+    AUTO_RUN struct run run = run_launch(world, launch);
+    assert_string_equal(buf_string(&run.output), expected);
+}
+
+static struct launch direct(const char *command)
+{
+    return (struct launch){.command = command, .access = ACCESS_DIRECT};
+}
+
+static bool exists(const struct world *world, const char *name)
+{
+    return faccessat(world->layout.roots[0].fd, name, F_OK, 0) == 0;
+}
+
+static void on_probed(void *context, const struct probe_result *results, size_t count, const struct error *failure)
+{
+    struct round *round = context;
+    *round = (struct round){.count = count, .failure = failure ? *failure : (struct error){0}, .ended = true};
+    assert_true(count <= COUNT_OF(round->results));
+    memcpy(round->results, results, count * sizeof *results);
+}
+
+static struct round probe(struct world *world)
+{
+    struct round round = {0};
+    world->backend->probe(world->sandbox, on_probed, &round);
+    assert_false(round.ended);
+    while (!round.ended)
+        loop_turn(world->setup.loop);
+    return round;
+}
+
+static void use_bwrap(struct world *world, const char *script)
+{
+    AUTO_FREE char *program = route_join(world->folder, "bin/bwrap");
+    AUTO_FREE char *path = string_format("%s/bin:/usr/bin:/bin", world->folder);
+    scratch_write(world->folder, "bin/bwrap", view_of(script));
+    assert_int_equal(chmod(program, 0755), 0);
+    setenv("PATH", path, 1);
+    reopen(world, sandbox_backend);
+}
+
+static void probes_are_refused_and_their_controls_pass(void **state)
+{
+    struct round round = probe(*state);
+    assert_string_equal(round.failure.message, "");
+    assert_string_equal(round.results[0].boundary, "shell_network");
+    assert_string_equal(round.results[1].boundary, "shell_files");
+    for (size_t i = 0; i < round.count; i++)
+        assert_true(round.results[i].refused && round.results[i].control_passed);
+}
+
+static void the_file_probe_notices_a_leaky_sandbox(void **state)
+{
+    struct world *world = *state;
+    AUTO_FREE char *script = string_format("#!/bin/bash\nexec /usr/bin/bwrap \"${@:1:$#-3}\" --bind '%s' '%s' "
+                                           "\"${@: -3}\"\n",
+                                           world->scratch, world->scratch);
+    use_bwrap(world, script);
+    struct round round = probe(world);
+    assert_string_equal(round.failure.message, "");
+    assert_true(round.results[0].refused);
+    assert_false(round.results[1].refused);
+}
+
+static void the_refusing_backend_runs_nothing(void **state)
+{
+    struct world *world = *state;
+    reopen(world, &sandbox_refusing);
+    struct error err;
+    const struct launch launch = direct("touch ran");
+    assert_null(world->backend->launch(world->sandbox, &launch, &handlers, NULL, &err));
+    assert_int_equal(err.kind, ERROR_NO_SANDBOX);
+    struct round round = probe(world);
+    assert_int_equal(round.failure.kind, ERROR_NO_SANDBOX);
+    assert_false(round.results[0].refused || exists(world, "ran"));
+
+    reopen(world, sandbox_backend);
+    expect_output(world, launch, "");
+    assert_true(exists(world, "ran"));
+}
+
+static void a_failed_set_up_is_told_from_a_failed_command(void **state)
+{
+    struct world *world = *state;
+    AUTO_RUN struct run own = run_launch(world, direct("echo 'bwrap: no' >&2; exit 1"));
+    assert_int_equal(own.ending.outcome, OUTCOME_EXITED);
+    assert_int_equal(own.ending.exit_code, 1);
+
+    use_bwrap(world, "#!/bin/sh\necho 'bwrap: no' >&2; exit 1\n");
+    AUTO_RUN struct run run = {0};
+    start(world, &run, direct("true"));
+    wait_for(world, &run, NULL);
+    assert_int_equal(run.ending.outcome, OUTCOME_NOT_RUN);
+    assert_contains(run.ending.failure.message, "bwrap: no");
+    assert_int_equal(run.output.len, 0);
+}
+
+/* A lock lasts exactly as long as the last process that holds it. */
+#define LINGERING "exec 9>lock; flock 9; trap '' TERM HUP; setsid sleep 100 & echo locked; "
+
+static bool is_locked(const struct world *world)
+{
+    AUTO_FD int fd = openat(world->layout.roots[0].fd, "lock", O_RDONLY | O_CLOEXEC);
+    assert_true(fd >= 0);
+    return flock(fd, LOCK_EX | LOCK_NB) != 0;
+}
+
+static void no_process_outlives_a_stop_or_a_close(void **state)
+{
+    struct world *world = *state;
+    AUTO_RUN struct run stopped = {0};
+    start(world, &stopped, direct(LINGERING "kill -STOP 1; sleep 100"));
+    wait_for(world, &stopped, "locked");
+    assert_true(is_locked(world));
+    world->backend->stop(stopped.process);
+    wait_for(world, &stopped, NULL);
+    assert_int_equal(stopped.ending.outcome, OUTCOME_STOPPED);
+    assert_false(is_locked(world));
+
+    AUTO_RUN struct run closed = {0};
+    start(world, &closed, direct(LINGERING "sleep 100"));
+    wait_for(world, &closed, "locked");
+    reopen(world, sandbox_backend);
+    assert_false(is_locked(world) || closed.ended);
+}
+
+static void the_time_limit_ends_a_paused_flood(void **state)
+{
+    struct world *world = *state;
+    AUTO_RUN struct run run = {0};
+    start(world, &run, (struct launch){.command = "yes", .timeout_ms = 1000});
+    world->backend->pause(run.process, true);
+    wait_for(world, &run, NULL);
+    assert_int_equal(run.ending.outcome, OUTCOME_TIMED_OUT);
+    assert_in_range(run.output.len, 1, MIB(2));
+}
+
+static void commands_of_one_run_share_a_loopback_and_runs_do_not(void **state)
+{
+    struct world *world = *state;
+    AUTO_RUN struct run server = {0};
+    start(world, &server,
+          direct("python3 -c \"import socket, time; s = socket.create_server(('127.0.0.1', 0));"
+                 "print(s.getsockname()[1], file=open('port', 'w'), flush=True); print('up', flush=True);"
+                 "time.sleep(100)\""));
+    wait_for(world, &server, "up");
+    const struct launch client = direct("(: </dev/tcp/127.0.0.1/$(cat port)) 2>/dev/null; echo $?");
+    expect_output(world, client, "0\n");
+
+    struct world other = *world;
+    other.sandbox = sandbox_backend->open(&world->setup);
+    expect_output(&other, client, "1\n");
+    sandbox_backend->close(other.sandbox);
+    reopen(world, sandbox_backend);
+}
+
+static void changes_are_reported_even_with_times_set_back(void **state)
+{
+    struct world *world = *state;
+    expect_output(world, direct("mkdir d e; touch d/gone e/same moded; echo a >edited; touch -d @1 edited"), "");
+    AUTO_RUN struct run run = run_launch(world, direct("rm -r d; echo b >edited; touch -d @1 edited; chmod +x moded;"
+                                                       "mkdir -p n/m dark; ln -s /etc n/m/link; chmod 0 dark"));
+    assert_string_equal(buf_string(&run.changes), "-d/gone +dark ~edited ~moded +n/m/link ");
+}
+
+static void git_directories_are_writable_only_when_approved(void **state)
+{
+    struct world *world = *state;
+    scratch_write(world->workspace, "app/a.key", VIEW("secret"));
+    expect_output(world, direct("git init -q 2>/dev/null; touch file"), "");
+    struct launch launch = direct("(git add -A && git commit -qm one) 2>/dev/null; git ls-files");
+    expect_output(world, launch, "");
+    launch.git_writable = true;
+    expect_output(world, launch, "file\n");
+    launch.command = "(echo x >>.git/config || touch .git/hooks/x || mv .git g) 2>/dev/null || git log --format=%an";
+    expect_output(world, launch, "Test\n");
+}
+
+static void caches_last_only_when_asked(void **state)
+{
+    struct launch launch = {.command = "mkdir -p ~/.cache; echo x >>~/.cache/a; echo y >>~/b; cat ~/.cache/a ~/b"};
+    expect_output(*state, launch, "x\ny\n");
+    launch.keep_caches = true;
+    expect_output(*state, launch, "x\ny\n");
+    expect_output(*state, launch, "x\nx\ny\n");
+}
+
+static void shields_hold_and_follow_the_workspace(void **state)
+{
+    struct world *world = *state;
+    scratch_write(world->workspace, "app/open.txt", VIEW("open\n"));
+    scratch_write(world->workspace, "LICENSE", VIEW("terms\n"));
+    const struct launch reader = direct("exec 2>/dev/null; chmod 700 app; cat app/* LICENSE");
+    expect_output(world, reader, "open\nterms\n");
+    scratch_write(world->workspace, "app/late.key", VIEW("secret\n"));
+    expect_output(world, direct("exec 2>/dev/null; echo x >LICENSE; mv app b; chmod 0 app; cat b/*"), "");
+    AUTO_RUN struct run dark = run_launch(world, reader);
+    assert_null(strstr(buf_string(&dark.output), "secret"));
+    assert_int_equal(fchmodat(world->layout.roots[0].fd, "app", 0700, 0), 0);
+    expect_output(world, reader, "open\nterms\n");
+}
+
+static void only_changed_folders_are_read_again(void **state)
+{
+    struct world *world = *state;
+    scratch_write(world->workspace, "a/b/one", VIEW(""));
+    scratch_write(world->workspace, "c/two", VIEW(""));
+    CLEANUP(tree_free) struct tree tree = {0};
+    int64_t deadline = clock_steady_ms() + PATIENCE_MS;
+    do
+        assert_true(tree_refresh(&tree, &world->layout, &world->rules, REFRESH_NAMES, NULL));
+    while (tree.folders_read && clock_steady_ms() < deadline && poll(NULL, 0, 10) == 0);
+    assert_int_equal(tree.folders_read, 0);
+    scratch_write(world->workspace, "a/b/.env", VIEW(""));
+    assert_true(tree_refresh(&tree, &world->layout, &world->rules, REFRESH_NAMES, NULL));
+    assert_int_equal(tree.folders_read, 1);
+    assert_int_equal(tree.roots[0].children[0].children[0].children[0].class, PATH_HIDDEN);
+}
+
+/* Stands in for a system that lets bwrap alone make namespaces: the holder uses unshare, and bwrap uses clone. */
+static int refuse_the_holder(void **state)
+{
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    int failure = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(unshare), 1,
+                                   SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_NEWNET, CLONE_NEWNET));
+    failure = failure || seccomp_load(filter);
+    seccomp_release(filter);
+    return failure;
+}
+
+static void the_network_probe_notices_a_shared_network(void **state)
+{
+    use_bwrap(*state, "#!/bin/sh\nfor a; do shift; [ \"$a\" = --unshare-net ] || set -- \"$@\" \"$a\"; done\n"
+                      "exec /usr/bin/bwrap \"$@\"\n");
+    struct round round = probe(*state);
+    assert_string_equal(round.failure.message, "");
+    assert_false(round.results[0].refused);
+    assert_true(round.results[1].refused);
+}
+
+static void refused_namespaces_get_their_own_remedy(void **state)
+{
+    use_bwrap(*state, "#!/bin/sh\nexit 1\n");
+    struct round round = probe(*state);
+    assert_contains(round.failure.message, "AppArmor");
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest with_holder[] = {
+        TEST(probes_are_refused_and_their_controls_pass),
+        TEST(the_file_probe_notices_a_leaky_sandbox),
+        TEST(the_refusing_backend_runs_nothing),
+        TEST(a_failed_set_up_is_told_from_a_failed_command),
+        TEST(no_process_outlives_a_stop_or_a_close),
+        TEST(the_time_limit_ends_a_paused_flood),
+        TEST(commands_of_one_run_share_a_loopback_and_runs_do_not),
+        TEST(changes_are_reported_even_with_times_set_back),
+        TEST(git_directories_are_writable_only_when_approved),
+        TEST(caches_last_only_when_asked),
+        TEST(shields_hold_and_follow_the_workspace),
+        TEST(only_changed_folders_are_read_again),
+    };
+    const struct CMUnitTest without_holder[] = {
+        TEST(probes_are_refused_and_their_controls_pass), TEST(the_network_probe_notices_a_shared_network),
+        TEST(refused_namespaces_get_their_own_remedy),    TEST(git_directories_are_writable_only_when_approved),
+        TEST(shields_hold_and_follow_the_workspace),
+    };
+    int failed = cmocka_run_group_tests(with_holder, NULL, NULL);
+    return failed + cmocka_run_group_tests(without_holder, refuse_the_holder, NULL);
+}
