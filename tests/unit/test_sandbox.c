@@ -3,9 +3,9 @@
 #include "core/os/file.h"
 #include "core/os/loop.h"
 #include "sandbox/launch/backend.h"
+#include "sandbox/launch/listing.h"
 #include "sandbox/launch/refusing.h"
 #include "sandbox/launch/route.h"
-#include "sandbox/launch/tree.h"
 #include "support/check.h"
 
 #include <errno.h>
@@ -372,16 +372,16 @@ static void only_changed_folders_are_read_again(void **state)
     struct world *world = *state;
     scratch_write(world->workspace, "a/b/one", VIEW(""));
     scratch_write(world->workspace, "c/two", VIEW(""));
-    CLEANUP(tree_free) struct tree tree = {0};
+    CLEANUP(listing_free) struct listing listing = {0};
     int64_t deadline = clock_steady_ms() + PATIENCE_MS;
     do
-        assert_true(tree_refresh(&tree, &world->layout, &world->rules, REFRESH_NAMES, NULL));
-    while (tree.folders_read && clock_steady_ms() < deadline && poll(NULL, 0, 10) == 0);
-    assert_int_equal(tree.folders_read, 0);
+        assert_true(listing_refresh(&listing, &world->layout, &world->rules, REFRESH_NAMES, NULL));
+    while (listing.folders_read && clock_steady_ms() < deadline && poll(NULL, 0, 10) == 0);
+    assert_int_equal(listing.folders_read, 0);
     scratch_write(world->workspace, "a/b/.env", VIEW(""));
-    assert_true(tree_refresh(&tree, &world->layout, &world->rules, REFRESH_NAMES, NULL));
-    assert_int_equal(tree.folders_read, 1);
-    assert_int_equal(tree.roots[0].children[0].children[0].children[0].class, PATH_HIDDEN);
+    assert_true(listing_refresh(&listing, &world->layout, &world->rules, REFRESH_NAMES, NULL));
+    assert_int_equal(listing.folders_read, 1);
+    assert_int_equal(listing.roots[0].children[0].children[0].children[0].class, PATH_HIDDEN);
 }
 
 /* Stands in for a system that lets bwrap alone make namespaces: the holder uses unshare, and bwrap uses clone. */

@@ -14,7 +14,7 @@ void planner_free(struct planner *planner)
 {
     scenery_free(&planner->scenery);
     git_settings_free(&planner->git);
-    tree_free(&planner->tree);
+    listing_free(&planner->listing);
 }
 
 static bool make_masks(const struct plan *plan, struct error *err)
@@ -56,11 +56,11 @@ bool planner_command(struct planner *planner, struct plan *plan, struct snapshot
     const struct sandbox_setup *setup = planner->setup;
     bool direct = launch->access == ACCESS_DIRECT;
     if (!begin(planner, plan, err) || !scenery_plan(plan, &planner->scenery, setup, launch, err) ||
-        !tree_refresh(&planner->tree, setup->layout, setup->rules, direct ? REFRESH_STAMPS : REFRESH_NAMES, err))
+        !listing_refresh(&planner->listing, setup->layout, setup->rules, direct ? REFRESH_STAMPS : REFRESH_NAMES, err))
         return false;
     if (direct)
-        snapshot_take(before, &planner->tree);
-    shields_plan(plan, &planner->tree, setup->layout, launch);
+        snapshot_take(before, &planner->listing);
+    shields_plan(plan, &planner->listing, setup->layout, launch);
     git_settings_plan(plan, &planner->git, planner->scenery.home, setup->layout->roots[0].path);
     environment_build(&plan->environment, planner->scenery.home, setup->variables);
     plan->folder = route_join(setup->layout->roots[0].path, setup->layout->start);
@@ -88,9 +88,9 @@ static void drop_own_changes(struct changes *changes, const struct planner *plan
 
 bool planner_changes(struct planner *planner, struct changes *changes, const struct snapshot *before, struct error *err)
 {
-    if (!tree_refresh(&planner->tree, planner->setup->layout, planner->setup->rules, REFRESH_STAMPS, err))
+    if (!listing_refresh(&planner->listing, planner->setup->layout, planner->setup->rules, REFRESH_STAMPS, err))
         return false;
-    snapshot_compare(changes, before, &planner->tree, planner->setup->layout);
+    snapshot_compare(changes, before, &planner->listing, planner->setup->layout);
     drop_own_changes(changes, planner);
     return true;
 }

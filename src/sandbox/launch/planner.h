@@ -13,7 +13,7 @@ struct planner {
     bool ready;
     struct scenery scenery;
     struct git_settings git;
-    struct tree tree;
+    struct listing listing;
 };
 
 void planner_free(struct planner *planner);

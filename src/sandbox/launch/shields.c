@@ -129,22 +129,23 @@ static void shield_children(struct shielding *shielding, const struct entry *fol
 {
     for (size_t i = 0; i < folder->child_count; i++) {
         const struct entry *child = &folder->children[i];
-        size_t length = tree_descend(&shielding->path, child->name);
+        size_t length = listing_descend(&shielding->path, child->name);
         (S_ISDIR(child->stamp.mode) ? shield_folder : shield_file)(shielding, child, level);
         buf_truncate(&shielding->path, length);
     }
 }
 
-void shields_plan(struct plan *plan, const struct tree *tree, const struct layout *layout, const struct launch *launch)
+void shields_plan(struct plan *plan, const struct listing *listing, const struct layout *layout,
+                  const struct launch *launch)
 {
     struct shielding shielding = {.plan = plan, .launch = launch, .root_steps = plan->step_count};
     for (size_t i = 0; i < layout->root_count; i++)
-        collect_identities(&shielding, &tree->roots[i]);
+        collect_identities(&shielding, &listing->roots[i]);
     for (size_t i = 0; i < layout->root_count; i++) {
         bool writable = launch->access == ACCESS_DIRECT && (i == 0 || launch->git_writable);
         struct level level = {.fixed = true, .read_only = !writable, .in_git = i > 0};
         buf_append_string(&shielding.path, layout->roots[i].path);
-        shield_children(&shielding, &tree->roots[i], &level);
+        shield_children(&shielding, &listing->roots[i], &level);
         buf_free(&shielding.path);
     }
     map_free(&shielding.unreadable, NULL);

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "core/proto/sandbox.h"
+#include "sandbox/launch/listing.h"
 #include "sandbox/launch/plan.h"
-#include "sandbox/launch/tree.h"
 
 /* Masks what may not be read, under every name that it has in the workspace. Under ACCESS_DIRECT it also seals what may
  * not be written, and pins the parents of both, since a rule goes by name. The plan's root is already complete. */
-void shields_plan(struct plan *plan, const struct tree *tree, const struct layout *layout, const struct launch *launch);
+void shields_plan(struct plan *plan, const struct listing *listing, const struct layout *layout,
+                  const struct launch *launch);

@@ -16,7 +16,7 @@ struct comparison {
 void snapshot_free(struct snapshot *snapshot)
 {
     for (size_t i = 0; i < COUNT_OF(snapshot->roots); i++)
-        tree_free_children(&snapshot->roots[i]);
+        listing_free_children(&snapshot->roots[i]);
 }
 
 static struct entry copy_entry(const struct entry *entry)
@@ -29,10 +29,10 @@ static struct entry copy_entry(const struct entry *entry)
     return copy;
 }
 
-void snapshot_take(struct snapshot *snapshot, const struct tree *tree)
+void snapshot_take(struct snapshot *snapshot, const struct listing *listing)
 {
     for (size_t i = 0; i < COUNT_OF(snapshot->roots); i++)
-        snapshot->roots[i] = copy_entry(&tree->roots[i]);
+        snapshot->roots[i] = copy_entry(&listing->roots[i]);
 }
 
 static struct node node_of(const struct entry *entry)
@@ -92,7 +92,7 @@ static void compare_children(struct comparison *comparison, const struct entry *
             before = NULL;
         old_index += before != NULL;
         new_index += after != NULL;
-        size_t length = tree_descend(&comparison->relative, before ? before->name : after->name);
+        size_t length = listing_descend(&comparison->relative, before ? before->name : after->name);
         if (differs(before, after))
             record(comparison, before, after);
         if (!after || !after->opaque)
@@ -101,7 +101,7 @@ static void compare_children(struct comparison *comparison, const struct entry *
     }
 }
 
-void snapshot_compare(struct changes *changes, const struct snapshot *before, const struct tree *after,
+void snapshot_compare(struct changes *changes, const struct snapshot *before, const struct listing *after,
                       const struct layout *layout)
 {
     for (size_t i = 0; i < layout->root_count; i++) {

@@ -2,7 +2,7 @@
  * from others made meanwhile. Folders count only through what they hold. No I/O. */
 #pragma once
 
-#include "sandbox/launch/tree.h"
+#include "sandbox/launch/listing.h"
 
 /* Zero is valid. */
 struct snapshot {
@@ -10,7 +10,7 @@ struct snapshot {
 };
 
 void snapshot_free(struct snapshot *snapshot);
-void snapshot_take(struct snapshot *snapshot, const struct tree *tree);
+void snapshot_take(struct snapshot *snapshot, const struct listing *listing);
 /* Appends, in order of name, without digests or content. */
-void snapshot_compare(struct changes *changes, const struct snapshot *before, const struct tree *after,
+void snapshot_compare(struct changes *changes, const struct snapshot *before, const struct listing *after,
                       const struct layout *layout);

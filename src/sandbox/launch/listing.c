@@ -1,4 +1,4 @@
-#include "sandbox/launch/tree.h"
+#include "sandbox/launch/listing.h"
 
 #include "core/os/clock.h"
 #include "core/os/file.h"
@@ -21,7 +21,7 @@ enum { NS_PER_MS = 1000000, NS_PER_SECOND = 1000000000 };
 enum { FINE_TICK_MS = 50, COARSE_TICK_MS = 2100 };
 
 struct scan {
-    struct tree *tree;
+    struct listing *listing;
     const struct path_rules *rules;
     enum refresh refresh;
     int64_t started_ms;
@@ -29,10 +29,10 @@ struct scan {
     struct buf name;
 };
 
-void tree_free_children(struct entry *entry)
+void listing_free_children(struct entry *entry)
 {
     for (size_t i = 0; i < entry->child_count; i++) {
-        tree_free_children(&entry->children[i]);
+        listing_free_children(&entry->children[i]);
         free(entry->children[i].name);
     }
     free(entry->children);
@@ -40,14 +40,14 @@ void tree_free_children(struct entry *entry)
     entry->child_count = 0;
 }
 
-void tree_free(struct tree *tree)
+void listing_free(struct listing *listing)
 {
-    for (size_t i = 0; i < COUNT_OF(tree->roots); i++)
-        tree_free_children(&tree->roots[i]);
-    *tree = (struct tree){0};
+    for (size_t i = 0; i < COUNT_OF(listing->roots); i++)
+        listing_free_children(&listing->roots[i]);
+    *listing = (struct listing){0};
 }
 
-size_t tree_descend(struct buf *name, const char *component)
+size_t listing_descend(struct buf *name, const char *component)
 {
     size_t length = name->len;
     if (length)
@@ -75,7 +75,7 @@ static struct entry make_entry(struct scan *scan, struct entry *folder, const ch
     struct entry *old =
         folder->children ? bsearch(name, folder->children, folder->child_count, sizeof *old, compare_name) : NULL;
     if (!old || (old->stamp.mode & S_IFMT) != (status->st_mode & S_IFMT)) {
-        size_t length = tree_descend(&scan->name, name);
+        size_t length = listing_descend(&scan->name, name);
         entry.class = path_classify(scan->rules, buf_string(&scan->name), S_ISDIR(status->st_mode), NULL);
         buf_truncate(&scan->name, length);
         return entry;
@@ -97,7 +97,7 @@ static bool read_folder(struct scan *scan, struct entry *folder, int fd)
     AUTO_STRINGS struct strings names = {0};
     if (!fd_list(&names, fd, "a folder", NULL))
         return false;
-    scan->tree->folders_read++;
+    scan->listing->folders_read++;
     struct entry *children = memory_new(names.count + 1, sizeof *children);
     size_t count = 0;
     bool whole = true;
@@ -108,7 +108,7 @@ static bool read_folder(struct scan *scan, struct entry *folder, int fd)
         else if (errno != ENOENT)
             whole = false;
     }
-    tree_free_children(folder);
+    listing_free_children(folder);
     folder->children = children;
     folder->child_count = count;
     return whole;
@@ -150,28 +150,28 @@ static void refresh_folder(struct scan *scan, struct entry *folder, int parent, 
         struct entry *child = &folder->children[i];
         if (!S_ISDIR(child->stamp.mode))
             continue;
-        size_t length = tree_descend(&scan->name, child->name);
+        size_t length = listing_descend(&scan->name, child->name);
         refresh_folder(scan, child, fd, child->name, depth + 1);
         buf_truncate(&scan->name, length);
     }
 }
 
-bool tree_refresh(struct tree *tree, const struct layout *layout, const struct path_rules *rules, enum refresh refresh,
-                  struct error *err)
+bool listing_refresh(struct listing *listing, const struct layout *layout, const struct path_rules *rules,
+                     enum refresh refresh, struct error *err)
 {
-    struct scan scan = {.tree = tree, .rules = rules, .refresh = refresh, .started_ms = clock_wall_ms()};
-    tree->folders_read = 0;
+    struct scan scan = {.listing = listing, .rules = rules, .refresh = refresh, .started_ms = clock_wall_ms()};
+    listing->folders_read = 0;
     for (size_t i = 0; i < layout->root_count; i++) {
         const struct root *root = &layout->roots[i];
         if (route_root_is_nested(layout, i))
             continue;
         buf_append_string(&scan.name, root->prefix);
-        refresh_folder(&scan, &tree->roots[i], root->fd, ".", 0);
+        refresh_folder(&scan, &listing->roots[i], root->fd, ".", 0);
         buf_free(&scan.name);
         if (scan.entries > MAX_ENTRIES)
             return error_set(err, ERROR_LIMIT, "%s holds over %d files, too many to check; work in a smaller folder",
                              root->path, MAX_ENTRIES);
-        if (tree->roots[i].opaque)
+        if (listing->roots[i].opaque)
             return error_set(err, ERROR_FAILED, "cannot list %s; check its permissions", root->path);
     }
     return true;

@@ -25,7 +25,7 @@ struct entry {
 };
 
 /* Zero is valid. A root that lies within another has no children. */
-struct tree {
+struct listing {
     struct entry roots[WORKSPACE_MAX_ROOTS];
     size_t folders_read; /* by the last refresh */
 };
@@ -35,10 +35,10 @@ enum refresh {
     REFRESH_STAMPS, /* looks at every file */
 };
 
-void tree_free(struct tree *tree);
-void tree_free_children(struct entry *entry);
+void listing_free(struct listing *listing);
+void listing_free_children(struct entry *entry);
 /* `rules` must say the same at each call. */
-MUST_USE bool tree_refresh(struct tree *tree, const struct layout *layout, const struct path_rules *rules,
-                           enum refresh refresh, struct error *err);
+MUST_USE bool listing_refresh(struct listing *listing, const struct layout *layout, const struct path_rules *rules,
+                              enum refresh refresh, struct error *err);
 /* Appends a component to a name that may be empty, and returns the length to truncate to afterwards. */
-size_t tree_descend(struct buf *name, const char *component);
+size_t listing_descend(struct buf *name, const char *component);
