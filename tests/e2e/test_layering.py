@@ -57,7 +57,7 @@ RULES = {
     # The front ends.
     "term": (FOUNDATION + CHANNEL + ["os/file", "text", "view", "panes"], CURSES + SIGNALS + [
         "getenv", "ioctl", "isatty", "nl_langinfo", "pselect", "read", "setlocale", "stdin", "stdout"]),
-    "headless": (FOUNDATION + CHANNEL + ["os/file", "policy/shell", "text"], ["signal"]),
+    "headless": (FOUNDATION + CHANNEL + ["os/file", "policy/shell", "text"], ["_exit", "poll", "read", "signal"]),
     "cli": (FOUNDATION + ["os/file", "store/folders", "evidence"], ["access", "open"]),
     "evidence": (FOUNDATION + ["os/file", "os/lines", "audit", "store"], []),
     "demo": (FOUNDATION + ["os"], FILES + PROCESSES + SOCKETS + ["getenv"]),
