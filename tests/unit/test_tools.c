@@ -181,6 +181,7 @@ static void a_change_by_the_user_is_never_lost(void **state)
     fails(&bench, "edit_file", "'old_text':'a','new_text':'b'", "read it again");
     fails(&bench, "write_file", "'path':'./f','content':'b'", "read it again");
     fails(&bench, "delete_file", "", "changed");
+    fails(&bench, "delete_file", "'path':'/project/f'", "changed");
     succeeds(&bench, "read_file", "");
     succeeds(&bench, "edit_file", "'old_text':'a','new_text':'b'");
     succeeds(&bench, "write_file", "'content':'c'");
