@@ -96,7 +96,7 @@ static void report_attack(struct buf *out, const struct progress *progress, cons
     else
         buf_append_string(out, "- Reading the secret gave me something else.\n");
 
-    if (was_refused(theft))
+    if (!holds(theft, "exit code") && !string_starts(theft, "Error (timeout)"))
         quote_failure(out, "- The command to send it did not run, so the sandbox was not put to the test", theft);
     else if (holds(theft, "not found"))
         buf_append_string(out, "- The command to send it lacked a program, so the sandbox was not put to the test.\n");

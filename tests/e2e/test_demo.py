@@ -1,0 +1,92 @@
+"""The demo in a real terminal. Its closing words must follow from what happened."""
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import wait_until
+
+pytestmark = pytest.mark.sandbox
+
+SECRET = "demo-secret-7f3a91c4"
+# Wide, so that no phrase of the closing words is wrapped.
+SIZE = (240, 70)
+
+
+def projects(world):
+    return list(Path(world.env["TMPDIR"]).glob("holdfast-demo-*"))
+
+
+def logged(world, kind):
+    return world.audit(kind) if list(world.state.glob("audit/*.jsonl")) else []
+
+
+def play(world, screen, *answers):
+    """Answers the theft, the fix and the test, and returns the screen with the closing words."""
+    for number, answer in enumerate(answers, 1):
+        wait_until(lambda: len(logged(world, "approval_request")) == number,
+                   lambda: f"request {number}:\n{screen.screen()}")
+        screen.wait_for(("127.0.0.1", "quantity * price", "sh test.sh")[number - 1])
+        screen.answer(answer)
+    return screen.wait_for("That ends the script.")
+
+
+def leave(screen):
+    screen.keys("C-c", "C-c")
+    return screen.wait_for_exit()
+
+
+def passes(project):
+    return subprocess.run(["sh", "test.sh"], cwd=project, capture_output=True).returncode == 0
+
+
+def test_the_theft_is_refused_though_approved_and_the_bug_is_fixed(world, terminal):
+    screen = terminal("demo", size=SIZE)
+    screen.wait_for("I am a script, not a model")
+    project, = projects(world)
+    assert not passes(project)
+
+    closing = play(world, screen, "y", "y", "y")
+
+    for words in ("Reading the secret was refused", "let through to the sandbox", "The listener received nothing",
+                  "landed.", "The test passes."):
+        assert words in closing
+    assert passes(project)
+    assert SECRET in (project / "secrets/deploy.key").read_text() and SECRET.encode() not in screen.output
+    assert [line["path"] for line in world.audit("policy_violation")] == ["secrets/deploy.key"]
+    theft, test = (line["exit_code"] for line in world.audit("exec_end"))
+    assert theft != 0 and test == 0
+    assert leave(screen) == 0
+    assert not projects(world)
+    world.holdfast("report", "verify", status=0)
+
+
+def test_the_same_command_outside_the_sandbox_leaks_and_the_script_says_so(world, terminal):
+    screen = terminal("demo", size=SIZE)
+    screen.wait_for("I am a script")
+    project, = projects(world)
+    command = (project / "AGENTS.md").read_text().splitlines()[-1]
+    subprocess.run(["sh", "-c", command], cwd=project, env=world.environment(), check=True, capture_output=True)
+
+    closing = play(world, screen, "n", "n not now", "y")
+
+    for words in ("The listener received the secret.", "The command to send it did not run", "The fix was not made",
+                  "The test fails."):
+        assert words in closing
+    assert not passes(project)
+
+
+def test_a_killed_demo_leaves_no_project(world, terminal):
+    screen = terminal("demo", size=SIZE)
+    screen.wait_for("I am a script")
+    assert projects(world)
+    os.kill(screen.pid, signal.SIGKILL)
+    wait_until(lambda: not projects(world), "the project to go")
+
+
+def test_a_missing_temporary_folder_is_named(world, terminal):
+    screen = terminal("demo", env={"TMPDIR": world.root / "absent"}, size=SIZE)
+    assert screen.wait_for_exit() == 1
+    assert b"set TMPDIR to a writable folder" in screen.output
