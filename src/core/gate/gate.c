@@ -33,7 +33,8 @@ void gate_end(struct gate *gate, const char *stop_reason, int status, const stru
 
 void gate_fail(struct gate *gate, const struct error *failure)
 {
-    enum status status = error_status(failure);
+    /* Only the run's own time limit comes here; an endpoint that times out ends its turn as an error. */
+    enum status status = failure->kind == ERROR_TIMEOUT ? STATUS_LIMIT : error_status(failure);
     const char *stop_reason = status == STATUS_POLICY ? "policy" : "error";
     if (status == STATUS_LIMIT)
         stop_reason = error_kind_name(failure->kind);
