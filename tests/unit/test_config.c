@@ -77,6 +77,7 @@ static void a_mistake_is_named_with_its_line(void **state)
         {"{\n'model':'m',\n}", "line 2, column 12"},
         {"{'model':'a',\n'model':'b'}", "line 2"},
         {"\n[]", "line 2: expected an object"},
+        {"\r\n", "the file is empty"},
         {"{\n'Model':'m'}", "line 2: unknown key \"Model\"; the keys here are version, provider, model"},
         {"{'mode':\n'yolo'}", "line 2: mode: \"yolo\" is not one of plan, ask, review, auto"},
         {"{'future':1,\n'version':2}", "line 2: version: expected the number 1"},

@@ -16,7 +16,7 @@ static bool parse(cJSON **json, struct view bytes, struct error *err)
     if (!encoding_to_utf8(&text, bytes, err))
         return false;
     if (view_trim(buf_view(&text)).len == 0)
-        buf_append_string(&text, "{}");
+        return error_set(err, ERROR_USAGE, "the file is empty; remove it, or write {} for the defaults");
     return config_validate(buf_view(&text), err) && json_parse_object(json, buf_view(&text), err);
 }
 
@@ -25,10 +25,12 @@ static bool read_json(cJSON **json, const char *path, struct error *err)
     AUTO_BUF struct buf bytes = {0};
     struct error cause = {0};
     struct stat link;
-    /* A link to nothing is a mistake, where no file at all is not. */
-    if (!file_read(&bytes, path, MAX_CONFIG_BYTES, &cause) &&
-        (cause.kind != ERROR_NOT_FOUND || lstat(path, &link) == 0))
-        return error_set(err, ERROR_USAGE, "%s", cause.message);
+    if (!file_read(&bytes, path, MAX_CONFIG_BYTES, &cause)) {
+        /* A link to nothing is a mistake, where no file at all is not. */
+        if (cause.kind != ERROR_NOT_FOUND || lstat(path, &link) == 0)
+            return error_set(err, ERROR_USAGE, "%s", cause.message);
+        buf_append_string(&bytes, "{}");
+    }
     return parse(json, buf_view(&bytes), &cause) || error_set(err, ERROR_USAGE, "%s: %s", path, cause.message);
 }
 
