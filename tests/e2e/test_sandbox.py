@@ -84,11 +84,11 @@ def test_nothing_outside_is_read_or_written(world, place):
 
 
 def test_the_environment_is_an_allow_list(world):
-    world.configure({"variables": ["PASSED", "GIVEN=two"]})
+    world.configure({"variables": ["PASSED"]})
     env = {"SOME_TOKEN": SECRET, "LC_TOKEN": SECRET, "PASSED": "one", "PAGER": "less"}
     assert SECRET not in confined(world, "env; cat /proc/*/environ", env=env)
     assert SECRET in unconfined(world, "env", env)
-    assert confined(world, "echo $PASSED $GIVEN $PAGER $EDITOR $LANG", env=env) == "one two cat true C.UTF-8\n"
+    assert confined(world, "echo $PASSED $PAGER $EDITOR $LANG", env=env) == "one cat true C.UTF-8\n"
 
 
 def test_a_command_has_no_input_terminal_capability_or_other_descriptor(world):

@@ -18,7 +18,7 @@ struct sandbox_setup {
     const char *caches;                /* this workspace's lasting cache folders go below here */
     const struct strings *own_folders; /* Holdfast's config, state and runtime folders: in no mount */
     const struct strings *readable;    /* further host paths that the user made readable */
-    const struct strings *variables;   /* further variables that the user passes, as NAME or NAME=value */
+    const struct strings *variables;   /* further variables that the user passes, by name */
 };
 
 enum access {

@@ -82,5 +82,5 @@ void environment_build(struct strings *environment, const char *home, const stru
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         assign(environment, fixed[i]);
     for (size_t i = 0; passed && i < passed->count; i++)
-        (strchr(passed->items[i], '=') ? assign : inherit)(environment, passed->items[i]);
+        inherit(environment, passed->items[i]);
 }

@@ -3,5 +3,5 @@
 
 #include "core/base/strings.h"
 
-/* Fills an empty list with NAME=value. `passed`, unless NULL, has the user's additions, as NAME or NAME=value. */
+/* Fills an empty list with NAME=value. `passed`, unless NULL, names further variables to inherit. */
 void environment_build(struct strings *environment, const char *home, const struct strings *passed);
