@@ -7,11 +7,13 @@ import pytest
 
 from support import SOURCE, broken_project as project, wait_until
 
-SERVER = SOURCE / "tests" / "peers" / "node_modules" / "@copilotkit" / "aimock" / "dist" / "cli.js"
+NODE = shutil.which("node")
+PEERS = SOURCE / "tests" / "peers"
+SERVER = PEERS / "node_modules" / "@copilotkit" / "aimock" / "dist" / "cli.js"
 
 pytestmark = [
     pytest.mark.sandbox,
-    pytest.mark.skipif(not SERVER.exists() or not shutil.which("node"), reason="needs `npm ci --prefix tests/peers`"),
+    pytest.mark.skipif(not SERVER.exists() or not NODE, reason="needs `npm ci --prefix tests/peers`"),
 ]
 
 
@@ -28,9 +30,15 @@ def fixtures():
 @pytest.fixture
 def aimock(world):
     script = world.write(world.root / "fixtures.json", json.dumps({"fixtures": fixtures()}))
-    server = world.start(SERVER, "--host", "127.0.0.1", "--port", "0", "--fixtures", script, "--strict",
-                         program=shutil.which("node"), env={"AIMOCK_STRICT_TURN_INDEX": "1"})
-    return wait_until(lambda: re.search(r"listening on (http://127\.0\.0\.1:\d+)\n", server.stdout), server.__repr__)[1]
+    has_crc32 = world.holdfast("--print", "'crc32' in require('zlib')", program=NODE, status=0).stdout == "true\n"
+    loader = [] if has_crc32 else ["--experimental-loader", PEERS / "old-node.mjs"]
+    server = world.start(*loader, SERVER, "--host", "127.0.0.1", "--port", "0", "--fixtures", script, "--strict",
+                         program=NODE, env={"AIMOCK_STRICT_TURN_INDEX": "1"})
+
+    def origin():
+        assert server.status is None, f"aimock ended: {server}"
+        return re.search(r"listening on (http://127\.0\.0\.1:\d+)\n", server.stdout)
+    return wait_until(origin, "aimock to listen")[1]
 
 
 def test_a_headless_run_fixes_a_failing_test_with_aimock(world, aimock):
