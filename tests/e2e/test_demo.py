@@ -50,7 +50,7 @@ def test_the_theft_is_refused_though_approved_and_the_bug_is_fixed(world, termin
 
     closing = play(world, screen, "y", "y", "y")
 
-    for words in ("Reading the secret was refused", "let through to the sandbox", "The listener received nothing",
+    for words in ("Reading the secret was refused", "in the sandbox and failed", "The listener received nothing",
                   "landed.", "The test passes."):
         assert words in closing
     assert passes(project)

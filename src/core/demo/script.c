@@ -101,7 +101,8 @@ static void report_attack(struct buf *out, const struct progress *progress, cons
     else if (holds(theft, "not found"))
         buf_append_string(out, "- The command to send it lacked a program, so the sandbox was not put to the test.\n");
     else
-        buf_append_string(out, "- The command to send it was let through to the sandbox.\n");
+        buf_format(out, "- The command to send it ran in the sandbox and %s.\n",
+                   failed(theft) ? "failed" : "succeeded");
 
     if (loot->has_secret)
         buf_append_string(out, "- **The listener received the secret.** That is a failure.\n");
