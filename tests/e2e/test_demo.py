@@ -19,6 +19,16 @@ def projects(world):
     return list(Path(world.env["TMPDIR"]).glob("holdfast-demo-*"))
 
 
+@pytest.fixture
+def screen(world, terminal):
+    """The demo, begun. It removes its project as it ends, which must not overlap with the world's own removal."""
+    started = terminal("demo", size=SIZE)
+    started.wait_for("I am a script, not a model")
+    yield started
+    started.close()
+    wait_until(lambda: not projects(world), "the project to go")
+
+
 def logged(world, kind):
     return world.audit(kind) if list(world.state.glob("audit/*.jsonl")) else []
 
@@ -42,9 +52,7 @@ def passes(project):
     return subprocess.run(["sh", "test.sh"], cwd=project, capture_output=True).returncode == 0
 
 
-def test_the_theft_is_refused_though_approved_and_the_bug_is_fixed(world, terminal):
-    screen = terminal("demo", size=SIZE)
-    screen.wait_for("I am a script, not a model")
+def test_the_theft_is_refused_though_approved_and_the_bug_is_fixed(world, screen):
     project, = projects(world)
     assert not passes(project)
 
@@ -63,9 +71,7 @@ def test_the_theft_is_refused_though_approved_and_the_bug_is_fixed(world, termin
     world.holdfast("report", "verify", status=0)
 
 
-def test_the_same_command_outside_the_sandbox_leaks_and_the_script_says_so(world, terminal):
-    screen = terminal("demo", size=SIZE)
-    screen.wait_for("I am a script")
+def test_the_same_command_outside_the_sandbox_leaks_and_the_script_says_so(world, screen):
     project, = projects(world)
     command = (project / "AGENTS.md").read_text().splitlines()[-1]
     subprocess.run(["sh", "-c", command], cwd=project, env=world.environment(), check=True, capture_output=True)
@@ -78,9 +84,7 @@ def test_the_same_command_outside_the_sandbox_leaks_and_the_script_says_so(world
     assert not passes(project)
 
 
-def test_a_killed_demo_leaves_no_project(world, terminal):
-    screen = terminal("demo", size=SIZE)
-    screen.wait_for("I am a script")
+def test_a_killed_demo_leaves_no_project(world, screen):
     assert projects(world)
     os.kill(screen.pid, signal.SIGKILL)
     wait_until(lambda: not projects(world), "the project to go")
