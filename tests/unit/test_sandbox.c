@@ -327,7 +327,9 @@ static void changes_are_reported_even_with_times_set_back(void **state)
     expect_output(world, direct("mkdir d e; touch d/gone e/same moded; echo a >edited; touch -d @1 edited"), "");
     AUTO_RUN struct run run = run_launch(world, direct("rm -r d; echo b >edited; touch -d @1 edited; chmod +x moded;"
                                                        "mkdir -p n/m dark; ln -s /etc n/m/link; chmod 0 dark"));
-    assert_string_equal(buf_string(&run.changes), "-d/gone +dark ~edited ~moded +n/m/link ");
+    /* Root can list any folder, and so sees that this one is empty. */
+    AUTO_FREE char *expected = string_format("-d/gone %s~edited ~moded +n/m/link ", geteuid() ? "+dark " : "");
+    assert_string_equal(buf_string(&run.changes), expected);
 }
 
 static void git_directories_are_writable_only_when_approved(void **state)
