@@ -318,6 +318,17 @@ static void outside_text_is_made_visible(void **state)
     assert_null(strpbrk(screen(*state), "\033\r"));
 }
 
+/* Unicode joins U+0D4E to whatever follows it, and a terminal may then be shown only the first of the two. */
+static void no_character_swallows_a_commands_punctuation(void **state)
+{
+    struct bench *bench = *state;
+    ask_to_run(bench, 1, "echo \\u0d4e^rm");
+    size_t found = 0;
+    for (size_t i = 0; i < bench->width * bench->height; i++)
+        found += string_equal(bench->grid.cells[i].text, "^");
+    assert_int_equal(found, 1);
+}
+
 static void a_paste_is_one_draft_and_a_long_one_folds(void **state)
 {
     type(*state, PASTE("one\rtwo\rthree\r"));
@@ -405,6 +416,7 @@ int main(void)
         ON_BENCH(any_resizes_end_in_the_same_screen),
         ON_BENCH(the_view_stays_put_while_text_streams),
         ON_BENCH(outside_text_is_made_visible),
+        ON_BENCH(no_character_swallows_a_commands_punctuation),
         ON_BENCH(a_paste_is_one_draft_and_a_long_one_folds),
         ON_BENCH(keys_make_their_ops),
         ON_BENCH(an_interrupt_returns_queued_prompts_to_the_draft),

@@ -10,7 +10,7 @@ enum { MAX_SEQUENCE = 64, PASTE_START = 200, OTHER_KEY = 27 };
 /* By last byte and, for `~`, first parameter. */
 static const struct {
     char last;
-    uint64_t number;
+    uint8_t number;
     uint32_t code;
 } sequences[] = {
     {'A', 0, PRESS_UP},     {'B', 0, PRESS_DOWN}, {'C', 0, PRESS_RIGHT},           {'D', 0, PRESS_LEFT},

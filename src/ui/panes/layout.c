@@ -59,7 +59,7 @@ static void place_tabbed(struct area *frames, struct ui *ui, struct area body)
     }
     if (diff_proposed(ui)) {
         size_t rows = wanted(ui, PANE_DIFF, body);
-        frames[PANE_DIFF] = area_take_bottom(&body, rows + LEAST_PANE <= body.height ? rows : body.height);
+        frames[PANE_DIFF] = area_take_bottom(&body, rows + FRAME_ROWS + 1 < body.height ? rows : body.height);
     }
     frames[PANE_CONVERSATION] = body;
 }

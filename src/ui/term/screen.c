@@ -8,6 +8,7 @@
 #include "ui/term/terminal.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/select.h>
 #include <unistd.h>
@@ -22,7 +23,10 @@ struct screen_client {
     struct keyboard keyboard;
     sigset_t waiting_mask;
     int64_t drawn_ms;
-    int64_t typed_ms;
+    int64_t listened_ms; /* when the last wait ended */
+    int64_t typed_ms;    /* the earliest that the last bytes read can have been typed */
+    int64_t read_ms;
+    bool quiet; /* no byte has followed them for a moment */
     bool terminal_gone;
     bool closed;
 };
@@ -123,8 +127,7 @@ static void send_ops(struct screen_client *client)
 
 static void handle_keys(struct screen_client *client)
 {
-    bool quiet = clock_steady_ms() - client->typed_ms >= ESCAPE_MS;
-    for (struct press press; !client->closed && keyboard_next(&client->keyboard, &press, quiet);) {
+    for (struct press press; !client->closed && keyboard_next(&client->keyboard, &press, client->quiet);) {
         ui_press(&client->ui, &press, client->typed_ms);
         send_ops(client);
         /* Each step through a request gets its frame, or a held key would skip rows that must be seen. */
@@ -139,7 +142,6 @@ static void read_keys(struct screen_client *client)
     ssize_t count = read(STDIN_FILENO, buf_reserve(bytes, KIB(4)), KIB(4));
     client->terminal_gone = count == 0 || (count < 0 && errno != EINTR && errno != EAGAIN);
     buf_commit(bytes, count < 0 ? 0 : (size_t)count);
-    client->typed_ms = clock_steady_ms();
 }
 
 /* With nothing to draw or decide it waits for ever, so an idle screen makes no wake-ups. */
@@ -152,10 +154,19 @@ static void wait_for_work(struct screen_client *client, bool backlog)
     FD_ZERO(&readable);
     FD_SET(STDIN_FILENO, &readable);
     FD_SET(client->channel->fd, &readable);
-    if (pselect(client->channel->fd + 1, &readable, NULL, NULL, timed ? &delay : NULL, &client->waiting_mask) < 0) {
+    /* Keys that came while this process was busy must not look as if they were typed after the pause for reading. */
+    bool typed_ahead = poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, 0) > 0;
+    int64_t busy_since_ms = client->listened_ms;
+    int ready = pselect(client->channel->fd + 1, &readable, NULL, NULL, timed ? &delay : NULL, &client->waiting_mask);
+    client->listened_ms = clock_steady_ms();
+    client->quiet =
+        ready >= 0 && !FD_ISSET(STDIN_FILENO, &readable) && client->listened_ms - client->read_ms >= ESCAPE_MS;
+    if (ready < 0) {
         client->terminal_gone = errno != EINTR;
         client->ui.dirty = client->ui.repaint = true;
     } else if (FD_ISSET(STDIN_FILENO, &readable)) {
+        client->read_ms = client->listened_ms;
+        client->typed_ms = typed_ahead ? busy_since_ms : client->listened_ms;
         read_keys(client);
     }
 }

@@ -26,12 +26,18 @@ static void forget_oldest(struct story *story, size_t count)
     memmove(story->entries, story->entries + count, story->count * sizeof *story->entries);
 }
 
+static struct entry *last_entry(const struct story *story)
+{
+    return story->count ? &story->entries[story->count - 1] : NULL;
+}
+
 static struct entry *add(struct story *story, enum entry_kind kind)
 {
     if (story->count == STORY_MAX_ENTRIES)
         forget_oldest(story, STORY_MAX_ENTRIES / 2);
-    bool after_receipt = story->count && story->entries[story->count - 1].kind == ENTRY_RECEIPT;
-    bool spaced = story->count && !(after_receipt && (kind == ENTRY_RECEIPT || kind == ENTRY_COMMAND));
+    const struct entry *last = last_entry(story);
+    bool after_receipt = last && last->kind == ENTRY_RECEIPT;
+    bool spaced = last && !(after_receipt && (kind == ENTRY_RECEIPT || kind == ENTRY_COMMAND));
     struct entry *entry = ARRAY_PUSH(story->entries, story->count);
     *entry = (struct entry){.kind = kind, .spaced = spaced};
     return entry;
@@ -61,7 +67,7 @@ static void tell_prompt(struct story *story, const struct occurrence *event)
 static void tell_piece(struct story *story, const struct occurrence *event)
 {
     enum entry_kind kind = event->kind == EVENT_REASONING ? ENTRY_REASONING : ENTRY_ANSWER;
-    struct entry *entry = story->count ? &story->entries[story->count - 1] : NULL;
+    struct entry *entry = last_entry(story);
     if (!entry || entry->kind != kind || story->forgotten + story->count <= story->reply_start ||
         entry->text.len > ENTRY_MAX_BYTES)
         entry = add(story, kind);
@@ -74,6 +80,14 @@ static void tell_call(struct story *story, const struct occurrence *event)
     string_replace(&story->tool, json_text(event->json, "tool"));
 }
 
+/* An edit reads its file again, which is not news. */
+static void drop_repetition(struct story *story)
+{
+    struct entry *last = last_entry(story);
+    if (story->count > 1 && view_equal(buf_view(&last->headline.text), buf_view(&last[-1].headline.text)))
+        entry_free(&story->entries[--story->count]);
+}
+
 /* A refusal is told by its violation, and a question by its request. */
 static void tell_decision(struct story *story, const struct occurrence *event)
 {
@@ -84,8 +98,11 @@ static void tell_decision(struct story *story, const struct occurrence *event)
         return;
     }
     bool looking_for_instructions = json_is(first, "kind", "read") && !json_get(event->json, "call");
-    if (json_is(event->json, "verdict", "allow") && !looking_for_instructions)
-        wording_effects(&add_receipt(story, TONE_MUTED, "·", "allowed to")->headline, STYLE(TONE_MUTED), effects);
+    if (!json_is(event->json, "verdict", "allow") || looking_for_instructions)
+        return;
+    wording_effects(&add_receipt(story, TONE_MUTED, "·", "allowed to")->headline, STYLE(TONE_MUTED), effects);
+    if (json_is(first, "kind", "read"))
+        drop_repetition(story);
 }
 
 static void tell_violation(struct story *story, const struct occurrence *event)
