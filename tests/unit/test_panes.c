@@ -322,10 +322,10 @@ static void outside_text_is_made_visible(void **state)
 static void no_character_swallows_a_commands_punctuation(void **state)
 {
     struct bench *bench = *state;
-    ask_to_run(bench, 1, "echo \\u0d4e^rm");
+    ask_to_run(bench, 1, "echo \\u0d4e&rm");
     size_t found = 0;
     for (size_t i = 0; i < bench->width * bench->height; i++)
-        found += string_equal(bench->grid.cells[i].text, "^");
+        found += string_equal(bench->grid.cells[i].text, "&");
     assert_int_equal(found, 1);
 }
 

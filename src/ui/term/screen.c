@@ -8,7 +8,6 @@
 #include "ui/term/terminal.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <sys/select.h>
 #include <unistd.h>
@@ -144,6 +143,14 @@ static void read_keys(struct screen_client *client)
     buf_commit(bytes, count < 0 ? 0 : (size_t)count);
 }
 
+static bool keys_waiting(void)
+{
+    fd_set readable;
+    FD_ZERO(&readable);
+    FD_SET(STDIN_FILENO, &readable);
+    return pselect(STDIN_FILENO + 1, &readable, NULL, NULL, &(struct timespec){0}, NULL) > 0;
+}
+
 /* With nothing to draw or decide it waits for ever, so an idle screen makes no wake-ups. */
 static void wait_for_work(struct screen_client *client, bool backlog)
 {
@@ -155,7 +162,7 @@ static void wait_for_work(struct screen_client *client, bool backlog)
     FD_SET(STDIN_FILENO, &readable);
     FD_SET(client->channel->fd, &readable);
     /* Keys that came while this process was busy must not look as if they were typed after the pause for reading. */
-    bool typed_ahead = poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, 0) > 0;
+    bool typed_ahead = keys_waiting();
     int64_t busy_since_ms = client->listened_ms;
     int ready = pselect(client->channel->fd + 1, &readable, NULL, NULL, timed ? &delay : NULL, &client->waiting_mask);
     client->listened_ms = clock_steady_ms();

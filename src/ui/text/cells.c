@@ -40,7 +40,8 @@ struct cluster cells_cluster(struct view text)
     for (size_t count = 1; count < MAX_CHARACTERS && cluster.len < text.len; count++) {
         uint32_t next;
         size_t length = utf8_decode(view_from(text, cluster.len), &next);
-        if (is_control(next) || utf8proc_grapheme_break_stateful((int32_t)code, (int32_t)next, &state))
+        /* ASCII always gets a cell of its own, or a prefix character could hide the `;` of a command. */
+        if (next < 0x80 || is_control(next) || utf8proc_grapheme_break_stateful((int32_t)code, (int32_t)next, &state))
             break;
         cluster.len += length;
         cluster.cells = cluster.cells && widens(next) ? 2 : size_max(cluster.cells, character_cells(next));
