@@ -36,6 +36,10 @@ static size_t line_number(const struct edit *edit, size_t offset)
 
 static bool refuse_missing(struct buf *out, const struct edit *edit, struct error *err)
 {
+    if (view_find_byte(edit->saved, '\n') == NOT_FOUND && view_find_byte(edit->saved, '\r') != NOT_FOUND)
+        return error_set(err, ERROR_NOT_FOUND,
+                         "old_text was not found in %s, whose lines end in CR alone; write each line end as \\r",
+                         edit->name);
     bool near = nearest_show(out, buf_view(&edit->normal), buf_view(&edit->old_text));
     return error_set(err, ERROR_NOT_FOUND, "old_text was not found in %s, which is unchanged. %s", edit->name,
                      near ? "Copy it exactly, with its tabs and spaces and without line numbers. The nearest text is:"

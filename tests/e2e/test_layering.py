@@ -46,7 +46,7 @@ RULES = {
     # These have no file, process or socket call.
     "base": ([], ["psa_\\w+", "mbedtls_\\w+"]),
     "proto": (["base"], ["inet_pton", "inet_ntop"]),
-    "policy": (FOUNDATION, ["pcre2_\\w+"]),
+    "policy": (FOUNDATION, ["pcre2_\\w+", "utf8proc_map"]),
     "agent": (FOUNDATION + CHANNEL, ["strptime"]),
     "tools": (FOUNDATION, []),
     "provider": (FOUNDATION, []),

@@ -108,6 +108,14 @@ static void deny_and_read_only_follow_gitignore(void **state)
     check_policy(text, PATH_ORDINARY, "/|.env.example|secrets.c");
 }
 
+static void both_spellings_of_an_accent_are_one_name(void **state)
+{
+    static const char names[] = "cl\u00e9/k|cle\u0301/k|\xff/cle\u0301/k|cle\u0301/\xff";
+    check_policy("{'paths':{'deny':['cl\u00e9']}}", PATH_DENIED, names);
+    check_policy("{'paths':{'deny':['cle\u0301']}}", PATH_DENIED, names);
+    check_policy("{'paths':{'deny':['cle']}}", PATH_ORDINARY, names);
+}
+
 static void allow_is_anchored_and_lets_a_walk_through(void **state)
 {
     static const char text[] = "{'paths':{'allow':['README.md','a/src/**','!a/src/keys']}}";
@@ -155,6 +163,7 @@ int main(void)
         cmocka_unit_test(no_spelling_of_git_escapes),
         cmocka_unit_test(content_decides_for_a_todo_and_packed_refs),
         cmocka_unit_test(deny_and_read_only_follow_gitignore),
+        cmocka_unit_test(both_spellings_of_an_accent_are_one_name),
         cmocka_unit_test(allow_is_anchored_and_lets_a_walk_through),
         cmocka_unit_test(a_nested_policy_matches_from_its_own_folder),
         cmocka_unit_test(listed_paths_cover_their_content_and_a_link_in_place_of_a_parent),

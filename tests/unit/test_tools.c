@@ -152,6 +152,8 @@ static void a_miss_shows_the_nearest_text(void **state)
     assert_string_equal(buf_string(&bench.out), "2\tif (ready) {\n3\t\treturn total;\n");
     fails(&bench, "edit_file", "'old_text':'zzzzzz','new_text':''", "Read the file");
     fails(&bench, "edit_file", "'old_text':'','new_text':'x'", "write_file");
+    put(&bench, VIEW("a\rb\r"));
+    fails(&bench, "edit_file", "'old_text':'a\\nb','new_text':''", "CR alone");
 }
 
 static void an_ambiguous_edit_shows_each_match(void **state)

@@ -80,7 +80,7 @@ static bool add_plain(struct globs *globs, struct view pattern, struct view writ
         return false;
     }
     /* At the end, two stars need at least one component. */
-    if (glob.anchored && is_any_depth(glob.parts.items[glob.parts.count - 1]))
+    if (glob.anchored && glob.parts.count && is_any_depth(glob.parts.items[glob.parts.count - 1]))
         strings_add(&glob.parts, "*");
     glob.written = view_copy(written);
     *ARRAY_PUSH(globs->items, globs->count) = glob;

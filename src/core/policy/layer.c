@@ -1,6 +1,7 @@
 #include "core/policy/layer.h"
 
 #include "core/base/encoding.h"
+#include "core/policy/compose.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +32,7 @@ struct key {
 static bool store_version(void *field, const char *text, struct error *err)
 {
     (void)field;
-    return string_equal(text, "1") ||
+    return string_equal(text, "1") || string_equal(text, "1.0") ||
            error_set(err, ERROR_INVALID, "this Holdfast reads version 1, not %.40s; is an upgrade needed?", text);
 }
 
@@ -90,14 +91,21 @@ static bool store_expression(void *field, const char *text, struct error *err)
     return expressions_add(field, text, err);
 }
 
+static bool add_glob(struct globs *globs, const char *text, bool anchored, struct error *err)
+{
+    AUTO_BUF struct buf pattern = {0};
+    compose_path(&pattern, text);
+    return globs_add(globs, buf_view(&pattern), anchored, err);
+}
+
 static bool store_glob(void *field, const char *text, struct error *err)
 {
-    return globs_add(field, view_of(text), false, err);
+    return add_glob(field, text, false, err);
 }
 
 static bool store_anchored_glob(void *field, const char *text, struct error *err)
 {
-    return globs_add(field, view_of(text), true, err);
+    return add_glob(field, text, true, err);
 }
 
 static const struct key keys[] = {
@@ -201,10 +209,12 @@ static bool parse_object(const struct parser *parser, const char *parent, struct
 
 bool layer_parse(struct layer *layer, const struct layer_source *source, struct error *err)
 {
+    AUTO_BUF struct buf base = {0};
+    compose_path(&base, source->base ? source->base : "");
     *layer = (struct layer){
         .name = string_copy(source->name),
         .path = string_copy(source->path),
-        .base = string_copy(source->base ? source->base : ""),
+        .base = buf_take(&base),
         .digest = digest_of(source->bytes),
         .network = NETWORK_ON,
     };

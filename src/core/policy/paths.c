@@ -1,6 +1,7 @@
 #include "core/policy/paths.h"
 
 #include "core/policy/builtin.h"
+#include "core/policy/compose.h"
 #include "core/policy/layer.h"
 
 #include <string.h>
@@ -36,8 +37,10 @@ static bool is_within(const char *name, const char *parent, struct view *rest)
 static const char *find_listed(const struct strings *list, const struct subject *subject)
 {
     for (size_t i = 0; i < list->count; i++) {
+        AUTO_BUF struct buf name = {0};
         AUTO_BUF struct buf entry = {0};
-        builtin_fold(&entry, list->items[i]);
+        compose_path(&name, list->items[i]);
+        builtin_fold(&entry, buf_string(&name));
         size_t shared = subject->folder ? entry.len : size_min(entry.len, subject->folded.len);
         if (*subject->name &&
             view_equal(view_slice(subject->folded, 0, shared), view_slice(buf_view(&entry), 0, shared)))
@@ -134,7 +137,10 @@ static bool escapes_guard(const struct path_rules *rules, const struct subject *
 
 static enum path_class classify(const struct path_rules *rules, struct subject subject, struct ruling *why)
 {
+    AUTO_BUF struct buf name = {0};
     AUTO_BUF struct buf folded = {0};
+    compose_path(&name, subject.name);
+    subject.name = buf_string(&name);
     builtin_fold(&folded, subject.name);
     subject.folded = buf_view(&folded);
     if (!escapes_denial(rules, &subject, why))
