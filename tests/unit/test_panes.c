@@ -326,7 +326,7 @@ static void no_character_swallows_a_commands_punctuation(void **state)
     size_t found = 0;
     for (size_t i = 0; i < bench->width * bench->height; i++)
         found += string_equal(bench->grid.cells[i].text, "&");
-    assert_int_equal(found, 1);
+    assert_int_equal(found, 2); /* in Conversation and in Approvals */
 }
 
 static void a_paste_is_one_draft_and_a_long_one_folds(void **state)
