@@ -39,7 +39,7 @@ class Tally:
     def fail(self, name: str, output: str = "") -> None:
         self.failures.append(name)
         if output:
-            print(f"--- {name}\n{output.rstrip()}", flush=True)
+            print(f"\n--- {name}\n{output.rstrip()}", flush=True)
 
     def check(self, name: str, command: Command) -> bool:
         succeeded, output = capture(command)

@@ -1,6 +1,8 @@
 """Drives the program in a real terminal: a tmux server of the test's own."""
+import os
 import re
 import shlex
+import signal
 import subprocess
 import tempfile
 import time
@@ -107,7 +109,7 @@ class Terminal:
     def wait_for_exit(self, timeout=PATIENCE):
         """Returns the exit status, or minus the signal."""
         def ending():
-            # tmux 3.3 can miss a SIGCHLD while it updates utmp. A child of its own makes it look again.
-            self.tmux("run-shell", "true")
+            # tmux 3.3 can miss a SIGCHLD while it updates utmp. Another one makes it look again.
+            os.kill(int(self.query("pid")), signal.SIGCHLD)
             return self.tmux("display-message", "-p", "#{?pane_dead_signal,-#{pane_dead_signal},#{pane_dead_status}}")
         return int(wait_until(lambda: ending().strip(), lambda: f"the program to end:\n{self.screen()}", timeout))
