@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define BEGIN(tool) "{\"type\":\"tool_begin\",\"tool\":\"" tool "\"}"
+#define BEGIN(tool) ("{\"type\":\"tool_begin\",\"tool\":\"" tool "\"}")
 #define CREATE "{\"type\":\"change\",\"changes\":[{\"path\":\"made\",\"expect\":\"absent\",\"length\":0}]}"
 #define END "{\"type\":\"tool_end\",\"ok\":true}"
 #define DONE "{\"type\":\"turn_done\",\"stop_reason\":\"done\"}"
