@@ -26,12 +26,21 @@ enum access {
     ACCESS_DIRECT, /* writable, but for sealed and guarded paths and git directories */
 };
 
+enum { LAUNCH_MAX_HOST_PORTS = 64 };
+
 struct launch {
     const char *command; /* a shell command line, run in the starting folder with empty input and no terminal */
     enum access access;
     bool git_writable; /* under ACCESS_DIRECT: the person approved this command for git directories */
     bool keep_caches;
     int64_t timeout_ms;
+    /* The command gets a listener of its own on the sandbox's loopback, and variables that name it as the proxy for
+     * everything but that loopback. */
+    bool proxy;
+    /* With `proxy`: ports of the host's loopback that the person named. Each gets a listener on that very port inside,
+     * unless a server of the run has it already. */
+    const uint16_t *host_ports;
+    size_t host_port_count;
 };
 
 enum outcome { OUTCOME_NOT_RUN, OUTCOME_EXITED, OUTCOME_TIMED_OUT, OUTCOME_STOPPED };
@@ -47,6 +56,13 @@ struct process_handlers {
     void (*output)(void *context, int stream, struct view bytes); /* stream 1 or 2 */
     /* Once, after all output, when no process of the sandbox is left. The process is freed when this returns. */
     void (*ended)(void *context, struct ending *ending);
+    /* Needed with `launch.proxy`. Gives away a listening TCP socket, which does not block; close it in `ended`.
+     * `host_port` is 0 for the proxy's, or else the one of `host_ports` that the socket stands for. Commands that live
+     * at once each get a copy of the same socket for a host port, and any of them may accept a connection. */
+    void (*listening)(void *context, int fd, uint16_t host_port);
+    /* Optional. The command tried to connect directly to a numeric address other than loopback, which cannot succeed.
+     * Best effort: some kernels cannot tell, and only a command's first attempts are reported. */
+    void (*attempted)(void *context, const char *address, uint16_t port);
 };
 
 /* One live probe: an attempt that a guard should refuse, and the same attempt without the guard. */
