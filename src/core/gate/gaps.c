@@ -1,0 +1,57 @@
+#include "core/gate/gaps.h"
+
+const struct gap known_gaps[] = {
+    /* Files. */
+    {"git_history", "Git's history holds every tracked file, so a command can read a denied one with git show.",
+     "Keep secrets out of git. holdfast trust names the denied files that git tracks now.",
+     "Giving commands a filtered copy of the repository."},
+    {"new_protected_paths",
+     "A command that writes directly can create a denied, sealed or guarded path that did not exist, such as an "
+     ".envrc.",
+     "A scan after the command reports it. In plan mode the workspace is read-only.",
+     "Running commands on an overlay, and judging their changes before they land."},
+    {"late_secrets", "A secret that another program saves or creates while a command runs is not masked for it.",
+     "Masks are worked out again for each command.", "Running commands on a snapshot of the workspace."},
+    {"outside_hard_links", "A hard link whose other name is outside the workspace is not detected.",
+     "A command cannot make one. Names within the workspace share the strictest rule among them.",
+     "Refusing every file with more links than the workspace accounts for."},
+    {"case_insensitive_names", "Names are not canonicalised on case-insensitive file systems.",
+     "Keep the workspace on a case-sensitive file system.",
+     "Asking the file system for each name's stored spelling before judging it."},
+    {"link_targets", "The target of a protected symbolic link is judged by its own name, not by the link's.",
+     "Name the target in the rule too.", "Extending a rule to whatever its links point at."},
+    {"scan_attribution", "The scan after a command also reports what other programs changed meanwhile.",
+     "It errs towards reporting more.", "Running commands on an overlay."},
+    {"code_run_later", "Source files and build output that the model wrote may later be run outside the sandbox.",
+     "Changes to what runs by itself, such as hooks and CI workflows, always ask. Read the diff.",
+     "Running the project only in a sandbox."},
+
+    /* Network. */
+    {"endpoint_sees_reads", "Whatever the model may read is sent to the model endpoint.",
+     "Deny or hide what must not leave, and limit endpoints with providers.allow.", "A model that you host."},
+    {"company_proxy",
+     "A company proxy resolves names itself, so Holdfast cannot check the address behind a name that it sends there.",
+     "Host names are still judged. Have the proxy refuse private addresses.",
+     "A proxy that connects to the address that Holdfast checked."},
+
+    /* Commands. */
+    {"command_text", "Rules on a command's text are advisory: an interpreter or a makefile gets round any of them.",
+     "Protect files with paths and the network with network; the kernel upholds those.",
+     "Nothing, while commands may run interpreters."},
+    {"shared_kernel", "Commands share the host's kernel, so a flaw in it or in bubblewrap can defeat the sandbox.",
+     "Keep both patched, or run Holdfast in a virtual machine.", "A virtual machine for each command."},
+    {"resources", "A command's memory, disk space and number of processes are not capped.",
+     "Each command has a time limit, and its processes end with it.", "A control group and a disk quota for each run."},
+
+    /* Holdfast itself. */
+    {"ui_authority", "A memory bug in the ui could answer approvals as the person can.",
+     "The ui cannot open, connect or execute, and no answer beats a policy.",
+     "Taking approvals on a device or in a process that draws no outside text."},
+    {"audit_rewrite", "Anyone who can write your files can rewrite a whole audit log, or remove it.",
+     "The model and its commands cannot reach it. Keep each run's audit_head somewhere else.",
+     "Sending each record to a system that the user cannot write."},
+    {"probes_sample",
+     "A probe shows that one attempt was refused. A bwrap written to deceive the probes could pass them.",
+     "bwrap is never taken from a place that a sandbox can write.", "Verified system software."},
+    {NULL, NULL, NULL, NULL},
+};

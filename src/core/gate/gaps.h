@@ -1,0 +1,16 @@
+/* What Holdfast does not enforce. This is the one list: `holdfast trust` prints it, and scripts/write-gaps copies it
+ * into docs/threat-model.md. A change that opens or closes a gap edits the list and runs that script. */
+#pragma once
+
+#include <stddef.h>
+
+/* Each text is whole sentences, without Markdown. */
+struct gap {
+    const char *id;
+    const char *text;
+    const char *mitigation;
+    const char *closed_by; /* what would close it */
+};
+
+/* Ends with a NULL id. */
+extern const struct gap known_gaps[];
