@@ -58,7 +58,7 @@ struct process_handlers {
     void (*ended)(void *context, struct ending *ending);
     /* Needed with `launch.proxy`. Gives away a listening TCP socket, which does not block; close it in `ended`.
      * `host_port` is 0 for the proxy's, or else the one of `host_ports` that the socket stands for. Commands that live
-     * at once each get a copy of the same socket for a host port, and any of them may accept a connection. */
+     * at once each get a socket for a host port, and a connection to it may arrive at any of them. */
     void (*listening)(void *context, int fd, uint16_t host_port);
     /* Optional. The command tried to connect directly to a numeric address other than loopback, which cannot succeed.
      * Best effort: some kernels cannot tell, and only a command's first attempts are reported. */

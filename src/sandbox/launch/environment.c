@@ -84,3 +84,22 @@ void environment_build(struct strings *environment, const char *home, const stru
     for (size_t i = 0; passed && i < passed->count; i++)
         inherit(environment, passed->items[i]);
 }
+
+void environment_set(struct strings *environment, const char *name, const char *value)
+{
+    AUTO_FREE char *assignment = string_format("%s=%s", name, value);
+    assign(environment, assignment);
+}
+
+void environment_name_proxy(struct strings *environment, uint16_t port)
+{
+    static const char *const proxies[] = {"HTTP_PROXY", "http_proxy", "HTTPS_PROXY",      "https_proxy",
+                                          "ALL_PROXY",  "all_proxy",  "npm_config_proxy", "npm_config_https_proxy"};
+    static const char *const exceptions[] = {"NO_PROXY", "no_proxy", "npm_config_noproxy"};
+    AUTO_FREE char *url = string_format("http://127.0.0.1:%u", port);
+    for (size_t i = 0; i < COUNT_OF(proxies); i++)
+        environment_set(environment, proxies[i], url);
+    for (size_t i = 0; i < COUNT_OF(exceptions); i++)
+        environment_set(environment, exceptions[i], "localhost,127.0.0.1,::1,0.0.0.0");
+    environment_set(environment, "NODE_USE_ENV_PROXY", "1");
+}

@@ -5,3 +5,8 @@
 
 /* Fills an empty list with NAME=value. `passed`, unless NULL, names further variables to inherit. */
 void environment_build(struct strings *environment, const char *home, const struct strings *passed);
+/* Names the proxy on that port of the loopback, in each spelling that programs read, for all but the loopback itself.
+ */
+void environment_name_proxy(struct strings *environment, uint16_t port);
+/* Replaces any earlier value. */
+void environment_set(struct strings *environment, const char *name, const char *value);

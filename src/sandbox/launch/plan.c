@@ -13,6 +13,8 @@ enum tag {
     TAG_CONFINER,
     TAG_MASK_FILE,
     TAG_MASK_FOLDER,
+    TAG_OPTION,
+    TAG_HOST_PORT,
     TAG_END,
     TAG_STEP,
 };
@@ -24,6 +26,7 @@ void plan_free(struct plan *plan)
         free(plan->steps[i].value);
     }
     free(plan->steps);
+    free(plan->host_ports);
     strings_free(&plan->arguments);
     strings_free(&plan->environment);
     free(plan->folder);
@@ -51,6 +54,12 @@ static void put_record(struct buf *out, int tag, const char *text)
     put_string(out, text);
 }
 
+static void put_number(struct buf *out, int tag, unsigned number)
+{
+    AUTO_FREE char *text = string_format("%u", number);
+    put_record(out, tag, text);
+}
+
 void plan_encode(struct buf *out, const struct plan *plan)
 {
     put_record(out, TAG_VERSION, VERSION);
@@ -66,6 +75,11 @@ void plan_encode(struct buf *out, const struct plan *plan)
         put_record(out, TAG_STEP + (int)plan->steps[i].kind, plan->steps[i].path);
         put_string(out, plan->steps[i].value);
     }
+    for (unsigned i = 0; i < PLAN_OPTIONS; i++)
+        if (plan->options[i])
+            put_number(out, TAG_OPTION, i);
+    for (size_t i = 0; i < plan->host_port_count; i++)
+        put_number(out, TAG_HOST_PORT, plan->host_ports[i]);
     put_record(out, TAG_END, "");
 }
 
@@ -79,6 +93,18 @@ static const char *take_string(struct view *rest)
     return text;
 }
 
+static bool apply_number(struct plan *plan, int tag, const char *text)
+{
+    uint64_t number = 0;
+    if (!view_to_number(view_of(text), &number) || number > (tag == TAG_OPTION ? PLAN_OPTIONS - 1 : UINT16_MAX))
+        return false;
+    if (tag == TAG_OPTION)
+        plan->options[number] = true;
+    else
+        *ARRAY_PUSH(plan->host_ports, plan->host_port_count) = (uint16_t)number;
+    return true;
+}
+
 static bool apply_record(struct plan *plan, int tag, const char *text, struct view *rest)
 {
     char **const fields[] = {&plan->folder, &plan->confiner, &plan->mask_file, &plan->mask_folder};
@@ -90,6 +116,8 @@ static bool apply_record(struct plan *plan, int tag, const char *text, struct vi
         string_replace(fields[tag - TAG_FOLDER], text);
         return true;
     }
+    if (tag == TAG_OPTION || tag == TAG_HOST_PORT)
+        return apply_number(plan, tag, text);
     const char *value = take_string(rest);
     if (!value || tag < TAG_STEP || tag >= TAG_STEP + STEP_KINDS)
         return false;

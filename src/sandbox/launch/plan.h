@@ -34,6 +34,13 @@ struct step {
     char *value; /* "" where the kind has none */
 };
 
+enum plan_option {
+    PLAN_PROXY,           /* the gate gets a listener for its proxy, and one for each of `host_ports` */
+    PLAN_REPORT_ATTEMPTS, /* of direct connections */
+    PLAN_REDUCED,         /* the steps are upheld as rights on the host's own tree, where no root can be built */
+    PLAN_OPTIONS,
+};
+
 struct plan {
     struct step *steps;
     size_t step_count;
@@ -43,6 +50,9 @@ struct plan {
     char *confiner;    /* the system's program that sets the boundary up */
     char *mask_file;   /* empty, of mode 000 */
     char *mask_folder; /* likewise */
+    bool options[PLAN_OPTIONS];
+    uint16_t *host_ports;
+    size_t host_port_count;
 };
 
 #define AUTO_PLAN CLEANUP(plan_free)
@@ -72,8 +82,10 @@ enum plan_descriptor {
     DESCRIPTOR_COUNT,
 };
 
-/* One byte each. */
+/* See reports.h. */
 enum report {
     REPORT_NO_NAMESPACES = 'N', /* the system refused them to the holder */
+    REPORT_LISTENING = 'L',     /* with a socket, and the host port that it stands for or 0 */
+    REPORT_ATTEMPTED = 'A',     /* with an address and a port */
     REPORT_STARTED = 'S',       /* from here on, the exit status is the program's */
 };

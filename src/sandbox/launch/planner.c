@@ -64,6 +64,10 @@ bool planner_command(struct planner *planner, struct plan *plan, struct snapshot
     git_settings_plan(plan, &planner->git, planner->scenery.home, setup->layout->roots[0].path);
     environment_build(&plan->environment, planner->scenery.home, setup->variables);
     plan->folder = route_join(setup->layout->roots[0].path, setup->layout->start);
+    plan->options[PLAN_PROXY] = launch->proxy;
+    for (size_t i = 0; i < launch->host_port_count && i < LAUNCH_MAX_HOST_PORTS; i++)
+        if (launch->host_ports[i])
+            *ARRAY_PUSH(plan->host_ports, plan->host_port_count) = launch->host_ports[i];
     strings_add(&plan->arguments, programs_shell());
     strings_add(&plan->arguments, "-c");
     strings_add(&plan->arguments, "--");

@@ -3,6 +3,7 @@
 #include "core/os/file.h"
 #include "core/os/loop.h"
 #include "core/os/process.h"
+#include "sandbox/launch/reports.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -30,6 +31,9 @@ struct process {
     pid_t pid;
     int control;
     struct stream streams[STREAM_COUNT];
+    struct watch *reports;
+    bool started;
+    bool namespaces_refused;
     struct watch *child;
     struct watch *timer;
     struct buf complaint;
@@ -48,6 +52,7 @@ static void process_free(struct process *process)
         close_stream(&process->streams[i]);
     watch_cancel(&process->child);
     watch_cancel(&process->timer);
+    watch_cancel(&process->reports);
     fd_close(&process->control);
     buf_free(&process->complaint);
     if (process->supervision.release)
@@ -79,21 +84,43 @@ static void on_readable(void *context, int events)
     read_stream(context);
 }
 
+static bool read_report(struct process *process)
+{
+    const struct supervision *supervision = &process->supervision;
+    struct received_report report;
+    enum reception reception = report_receive(&report, process->control);
+    if (reception == RECEPTION_END)
+        watch_cancel(&process->reports);
+    if (reception != RECEPTION_REPORT)
+        return false;
+    AUTO_FD int fd = report.fd;
+    process->started |= report.kind == REPORT_STARTED;
+    process->namespaces_refused |= report.kind == REPORT_NO_NAMESPACES;
+    if (report.kind == REPORT_LISTENING && fd >= 0 && supervision->handlers.listening)
+        supervision->handlers.listening(supervision->context, fd_take(&fd), report.detail.port);
+    if (report.kind == REPORT_ATTEMPTED && supervision->handlers.attempted)
+        supervision->handlers.attempted(supervision->context, report.detail.address, report.detail.port);
+    return true;
+}
+
+static void on_report(void *context, int events)
+{
+    (void)events;
+    read_report(context);
+}
+
 static struct ending judge(const struct process *process, int status)
 {
-    char bytes[16];
-    ssize_t count = read(process->control, bytes, sizeof bytes);
-    struct view reports = {bytes, count > 0 ? (size_t)count : 0};
     int code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     struct ending ending = {.outcome = process->outcome, .exit_code = code};
-    if (process->outcome == OUTCOME_STOPPED || view_find_byte(reports, REPORT_STARTED) != NOT_FOUND)
+    if (process->outcome == OUTCOME_STOPPED || process->started)
         return ending;
 
     struct view cause = view_trim(buf_view(&process->complaint));
     if (!cause.len)
         cause = view_of(process->outcome == OUTCOME_TIMED_OUT ? "it did not start within the time limit"
                                                               : "it ended without starting the command");
-    const char *remedy = process->supervisor->remedy(view_find_byte(reports, REPORT_NO_NAMESPACES) != NOT_FOUND);
+    const char *remedy = process->supervisor->remedy(process->namespaces_refused);
     ending = (struct ending){.outcome = OUTCOME_NOT_RUN, .exit_code = 126};
     error_format(&ending.failure, ERROR_NO_SANDBOX, "the sandbox could not be set up: %.*s. %s", VIEW_ARGS(cause),
                  remedy);
@@ -104,6 +131,8 @@ static void on_exited(void *context, int status)
 {
     struct process *process = context;
     process->child = NULL;
+    while (read_report(process))
+        continue;
     /* Bounded, because a pipe's other end may have been handed to a sandbox that still runs. */
     for (size_t i = 0; i < STREAM_COUNT; i++)
         for (int reads = 0; reads < MAX_LAST_READS && read_stream(&process->streams[i]);)
@@ -206,6 +235,7 @@ struct process *supervisor_start(struct supervisor *supervisor, const struct sup
     process->supervision.plan = NULL;
     for (struct stream *stream = process->streams; stream < process->streams + STREAM_COUNT; stream++)
         stream->watch = loop_descriptor(supervisor->loop, stream->fd, POLLIN, on_readable, stream);
+    process->reports = loop_descriptor(supervisor->loop, process->control, POLLIN, on_report, process);
     process->child = loop_child(supervisor->loop, process->pid, on_exited, process);
     if (supervision->timeout_ms > 0)
         process->timer = loop_timer(supervisor->loop, supervision->timeout_ms, on_timeout, process);

@@ -2,6 +2,7 @@
 
 #include "core/os/file.h"
 #include "core/os/process.h"
+#include "sandbox/helper/linux/listeners.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -74,7 +75,7 @@ static int wait_for(pid_t program, int children)
     return STATUS_KILLED;
 }
 
-bool init_run(int *status, const struct plan *plan, struct error *err)
+bool init_run(int *status, struct plan *plan, struct error *err)
 {
     if (getpid() != 1)
         return error_set(err, ERROR_NO_SANDBOX, "%s did not isolate the command", plan->confiner);
@@ -89,7 +90,7 @@ bool init_run(int *status, const struct plan *plan, struct error *err)
     if (poll(&stop, 1, 0) != 0)
         return true;
     pid_t program = 0;
-    if (!start(&program, plan, err))
+    if (!listeners_open(plan, err) || !start(&program, plan, err))
         return false;
     if (send(DESCRIPTOR_CONTROL, &(char){REPORT_STARTED}, 1, MSG_NOSIGNAL) == 1)
         *status = wait_for(program, children);

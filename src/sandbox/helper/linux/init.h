@@ -4,4 +4,4 @@
 #include "sandbox/launch/plan.h"
 
 /* Starts the plan's program. Returns when that has ended, or the gate has said stop, or has gone. */
-MUST_USE bool init_run(int *status, const struct plan *plan, struct error *err);
+MUST_USE bool init_run(int *status, struct plan *plan, struct error *err);

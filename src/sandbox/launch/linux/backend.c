@@ -103,6 +103,18 @@ static void command_output(void *context, int stream, struct view bytes)
     command->handlers.output(command->context, stream, bytes);
 }
 
+static void command_listening(void *context, int fd, uint16_t host_port)
+{
+    struct command *command = context;
+    command->handlers.listening(command->context, fd, host_port);
+}
+
+static void command_attempted(void *context, const char *address, uint16_t port)
+{
+    struct command *command = context;
+    command->handlers.attempted(command->context, address, port);
+}
+
 static void command_ended(void *context, struct ending *ending)
 {
     struct command *command = context;
@@ -133,11 +145,12 @@ static struct process *bubblewrap_launch(struct sandbox *sandbox, const struct l
     struct error cause;
     if (prepare(sandbox, &sandbox->commands, &cause) &&
         planner_command(&sandbox->planner, &plan, &command->before, launch, &cause)) {
+        plan.options[PLAN_REPORT_ATTEMPTS] = handlers->attempted != NULL;
         const struct supervision supervision = {
             .plan = &plan,
             .holder = sandbox->commands.socket,
             .timeout_ms = launch->timeout_ms,
-            .handlers = {command_output, command_ended},
+            .handlers = {command_output, command_ended, command_listening, command_attempted},
             .context = command,
             .release = command_free,
         };
