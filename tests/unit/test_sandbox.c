@@ -134,7 +134,7 @@ static void run_free(struct run *run)
 
 #define AUTO_RUN CLEANUP(run_free)
 
-static const struct process_handlers handlers = {on_output, on_ended};
+static const struct process_handlers handlers = {.output = on_output, .ended = on_ended};
 
 static void start(struct world *world, struct run *run, struct launch launch)
 {

@@ -103,7 +103,7 @@ static bool record_start(struct execution *execution, struct error *err)
 
 static void on_probed(void *context, const struct error *failure)
 {
-    static const struct process_handlers handlers = {on_output, on_ended};
+    static const struct process_handlers handlers = {.output = on_output, .ended = on_ended};
     struct execution *execution = context;
     struct gate *gate = execution->action.gate;
     struct ending ending = {0};

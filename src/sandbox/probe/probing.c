@@ -137,7 +137,7 @@ bool probing_start(struct probing *probing, struct supervisor *supervisor, struc
     const struct supervision supervision = {.plan = plan,
                                             .holder = holder,
                                             .timeout_ms = TIMEOUT_MS,
-                                            .handlers = {on_output, on_ended},
+                                            .handlers = {.output = on_output, .ended = on_ended},
                                             .context = probing};
     return supervisor_start(supervisor, &supervision, err) != NULL;
 }
