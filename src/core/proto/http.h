@@ -3,11 +3,24 @@
 #pragma once
 
 #include "core/base/json.h"
-#include "core/proto/url.h"
+#include "core/proto/address.h"
 
 struct loop;
 struct http;
 struct transfer;
+
+/* How a connection is made; gate/hosts.h gives one. The zero value connects to nothing. */
+struct http_route {
+    /* A company proxy's URL, or NULL. The proxy resolves the name, so `admit` is not asked. */
+    const char *proxy;
+    /* Asked about each resolved address before a socket is opened for it. It may not call into this table. If it
+     * refuses them all, the transfer fails with ERROR_DENIED. */
+    bool (*admit)(void *context, const struct address *address);
+    void *context;
+    /* Whether it may use, and leave behind, a kept connection. `admit` is not asked about a kept one, so set this only
+     * on routes that all admit the same addresses. */
+    bool shared;
+};
 
 /* Copied by `start`. */
 struct http_request {
@@ -18,6 +31,7 @@ struct http_request {
     int64_t first_byte_ms; /* until the body begins */
     int64_t idle_ms;       /* between later bytes */
     size_t max_bytes;
+    struct http_route route;
 };
 
 struct http_head {
@@ -40,12 +54,19 @@ struct http_handlers {
     void (*done)(void *context, const struct error *failure);
 };
 
+/* `fd` is connected, non-blocking, close-on-exec and now the callee's; or it is -1 and `failure` says why. It is called
+ * as the handlers above are, and the transfer is freed on return. */
+typedef void http_dialled(void *context, int fd, const struct error *failure);
+
 struct http_ops {
     /* Cheap: libcurl starts with the first transfer. */
     struct http *(*open)(struct loop *loop);
     void (*close)(struct http *http);
     struct transfer *(*start)(struct http *http, const struct http_request *request,
                               const struct http_handlers *handlers, void *context, struct error *err);
+    /* A bare TCP connection to `host`, tunnelled through the route's proxy if it has one. `cancel` stops it. */
+    struct transfer *(*dial)(struct http *http, const struct host *host, const struct http_route *route,
+                             http_dialled *dialled, void *context, struct error *err);
     struct http_totals (*totals)(const struct transfer *transfer);
     void (*cancel)(struct transfer *transfer);
 };

@@ -1,0 +1,21 @@
+/* The company proxy: which connections the usual variables send through one. No I/O but reading the environment. */
+#pragma once
+
+#include "core/proto/url.h"
+
+/* Each is NULL if unset, and is lent by the environment. A proxy's URL may hold a password: show it only through
+ * upstream_write. */
+struct upstream {
+    const char *secure; /* https_proxy, else all_proxy */
+    const char *plain;  /* http_proxy, else all_proxy */
+    const char *bypass; /* no_proxy */
+};
+
+/* The lower-case spelling of each variable wins over the upper-case one. */
+struct upstream upstream_from_environment(void);
+/* The proxy for this URL, or NULL to go direct, as this machine's own names and addresses always do. */
+const char *upstream_choose(const struct upstream *upstream, const struct url *url);
+/* A proxy's scheme, host and port, without its user name and password. */
+void upstream_write(struct buf *out, const char *proxy);
+/* Whether any proxy is set. If so, appends a few sentences that name it and say what it hides from Holdfast. */
+bool upstream_describe(struct buf *out, const struct upstream *upstream);
