@@ -2,13 +2,15 @@
 
 #include "core/base/encoding.h"
 #include "core/policy/compose.h"
+#include "core/policy/values.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define FIELD(member) offsetof(struct layer, member)
+#define SINK_FIELD(member) offsetof(struct policy_sink, member)
 
-enum shape { SHAPE_OBJECT, SHAPE_LIST, SHAPE_STRING, SHAPE_BOOLEAN, SHAPE_NUMBER };
+enum shape { SHAPE_OBJECT, SHAPE_LIST, SHAPE_SINKS, SHAPE_STRING, SHAPE_BOOLEAN, SHAPE_NUMBER };
 
 static const struct {
     const char *first_bytes;
@@ -16,97 +18,17 @@ static const struct {
 } shapes[] = {
     [SHAPE_OBJECT] = {"{", "an object"},          [SHAPE_LIST] = {"[", "a list of strings"},
     [SHAPE_STRING] = {"\"", "a string"},          [SHAPE_BOOLEAN] = {"tf", "true or false"},
-    [SHAPE_NUMBER] = {"-0123456789", "a number"},
+    [SHAPE_NUMBER] = {"-0123456789", "a number"}, [SHAPE_SINKS] = {"[", "a list of objects"},
 };
 
 struct key {
     const char *parent; /* "" at the top */
     const char *name;
     enum shape shape;
-    /* Gets a decoded string, each string of a list in turn, or the text of a number or boolean. */
-    bool (*store)(void *field, const char *text, struct error *err);
+    value_store *store;
     size_t field;
     size_t listed; /* a flag to set when the key is present, or 0 */
 };
-
-static bool store_version(void *field, const char *text, struct error *err)
-{
-    (void)field;
-    return string_equal(text, "1") || string_equal(text, "1.0") ||
-           error_set(err, ERROR_INVALID, "this Holdfast reads version 1, not %.40s; is an upgrade needed?", text);
-}
-
-static bool store_mode(void *field, const char *text, struct error *err)
-{
-    static const struct {
-        const char *name;
-        unsigned modes;
-    } aliases[] = {
-        {"chat", 1U << MODE_PLAN},
-        {"cowork", 1U << MODE_ASK},
-        {"code", 1U << MODE_REVIEW | 1U << MODE_AUTO},
-        {"dvalin", 0},
-    };
-    unsigned *modes = field;
-    for (size_t i = 0; i < COUNT_OF(aliases); i++) {
-        if (string_equal(text, aliases[i].name)) {
-            *modes |= aliases[i].modes;
-            return true;
-        }
-    }
-    int mode = name_index(mode_names, text);
-    if (mode < 0)
-        return error_set(err, ERROR_INVALID, "unknown mode \"%.100s\"; use plan, ask, review or auto", text);
-    *modes |= 1U << mode;
-    return true;
-}
-
-static bool store_network(void *field, const char *text, struct error *err)
-{
-    int network = name_index(network_names, text);
-    if (network < 0)
-        return error_set(err, ERROR_INVALID, "unknown value \"%.100s\"; use off, endpoint-only or on", text);
-    *(enum network *)field = (enum network)network;
-    return true;
-}
-
-static bool store_boolean(void *field, const char *text, struct error *err)
-{
-    (void)err;
-    *(bool *)field = string_equal(text, "true");
-    return true;
-}
-
-static bool store_tool(void *field, const char *text, struct error *err)
-{
-    const char *rest = text + strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.*");
-    if (!*text || *rest)
-        return error_set(err, ERROR_INVALID, "\"%.100s\" is no tool name; use letters, digits, _, -, . and *", text);
-    strings_add(field, text);
-    return true;
-}
-
-static bool store_expression(void *field, const char *text, struct error *err)
-{
-    return expressions_add(field, text, err);
-}
-
-static bool add_glob(struct globs *globs, const char *text, bool anchored, struct error *err)
-{
-    AUTO_BUF struct buf pattern = {0};
-    compose_path(&pattern, text);
-    return globs_add(globs, buf_view(&pattern), anchored, err);
-}
-
-static bool store_glob(void *field, const char *text, struct error *err)
-{
-    return add_glob(field, text, false, err);
-}
-
-static bool store_anchored_glob(void *field, const char *text, struct error *err)
-{
-    return add_glob(field, text, true, err);
-}
 
 static const struct key keys[] = {
     {"", "$schema", SHAPE_STRING, NULL, 0, 0},
@@ -124,10 +46,35 @@ static const struct key keys[] = {
     {"paths", "deny", SHAPE_LIST, store_glob, FIELD(paths_deny), 0},
     {"paths", "readOnly", SHAPE_LIST, store_glob, FIELD(paths_read_only), 0},
     {"", "network", SHAPE_STRING, store_network, FIELD(network), 0},
+    {"", "providers", SHAPE_OBJECT, NULL, 0, 0},
+    {"providers", "allow", SHAPE_LIST, store_provider, FIELD(providers_allow), FIELD(providers_listed)},
+    {"", "models", SHAPE_OBJECT, NULL, 0, 0},
+    {"models", "allow", SHAPE_LIST, store_name, FIELD(models_allow), FIELD(models_listed)},
+    {"", "hosts", SHAPE_OBJECT, NULL, 0, 0},
+    {"hosts", "allow", SHAPE_LIST, store_host, FIELD(hosts_allow), FIELD(hosts_listed)},
+    {"hosts", "deny", SHAPE_LIST, store_host, FIELD(hosts_deny), 0},
+    {"", "mcp", SHAPE_OBJECT, NULL, 0, 0},
+    {"mcp", "allow", SHAPE_LIST, store_name, FIELD(mcp_allow), FIELD(mcp_listed)},
+    {"", "sandbox", SHAPE_OBJECT, NULL, 0, 0},
+    {"sandbox", "atLeast", SHAPE_STRING, store_tier, FIELD(sandbox_at_least), 0},
+    {"", "maxToolCalls", SHAPE_NUMBER, store_count, FIELD(limits[LIMIT_TOOL_CALLS]), 0},
+    {"", "maxTokens", SHAPE_NUMBER, store_count, FIELD(limits[LIMIT_TOKENS]), 0},
+    {"", "maxCostUsd", SHAPE_NUMBER, store_amount, FIELD(limits[LIMIT_COST_USD]), 0},
+    {"", "unattended", SHAPE_OBJECT, NULL, 0, 0},
+    {"unattended", "maxPermissionMode", SHAPE_STRING, store_permission_mode, FIELD(unattended_mode), 0},
+    {"unattended", "maxIterations", SHAPE_NUMBER, store_count, FIELD(limits[LIMIT_ITERATIONS]), 0},
+    {"unattended", "maxWallMinutes", SHAPE_NUMBER, store_amount, FIELD(limits[LIMIT_WALL_MINUTES]), 0},
+    {"", "audit", SHAPE_OBJECT, NULL, 0, FIELD(audit_listed)},
+    {"audit", "detail", SHAPE_STRING, store_detail, FIELD(audit_full), 0},
+    {"audit", "sinks", SHAPE_SINKS, NULL, 0, 0},
+    {"audit.sinks", "type", SHAPE_STRING, store_sink_type, SINK_FIELD(type), 0},
+    {"audit.sinks", "url", SHAPE_STRING, store_url, SINK_FIELD(url), 0},
+    {"audit.sinks", "required", SHAPE_BOOLEAN, store_boolean, SINK_FIELD(required), 0},
 };
 
 struct parser {
     struct layer *layer;
+    void *record; /* what the keys' fields lie in: the layer, or one of its sinks */
     struct view text;
     struct error *err;
 };
@@ -155,7 +102,7 @@ static bool store_value(const struct parser *parser, const struct key *key, stru
     AUTO_BUF struct buf text = {0};
     if (!json_unquote(&text, value))
         buf_append(&text, value);
-    return !key->store || key->store((char *)parser->layer + key->field, buf_string(&text), parser->err) ||
+    return !key->store || key->store((char *)parser->record + key->field, buf_string(&text), parser->err) ||
            fail_at(parser, key, value);
 }
 
@@ -185,6 +132,30 @@ static const struct key *find_key(const struct parser *parser, const char *paren
     return NULL;
 }
 
+static bool parse_object(const struct parser *parser, const char *parent, struct view object);
+
+static bool parse_sinks(const struct parser *parser, const struct key *key, struct view list)
+{
+    struct sinks *sinks = &parser->layer->sinks;
+    struct view item;
+    for (struct json_cursor cursor = json_cursor_of(list); json_cursor_next(&cursor, NULL, &item);) {
+        if (!has_shape(item, SHAPE_OBJECT))
+            return fail_shape(parser, key, item);
+        struct policy_sink *sink = ARRAY_PUSH(sinks->items, sinks->count);
+        sink->layer = parser->layer->name;
+        if (!parse_object(&(struct parser){parser->layer, sink, parser->text, parser->err}, "audit.sinks", item))
+            return false;
+        if (!json_raw_member(item, "type").len)
+            error_format(parser->err, ERROR_INVALID, "a sink needs a type: syslog, journald or otlp");
+        else if ((sink->type == SINK_OTLP) != (sink->url.target != NULL))
+            error_format(parser->err, ERROR_INVALID, "an otlp sink needs a url, and the other types take none");
+        else
+            continue;
+        return fail_at(parser, key, item);
+    }
+    return true;
+}
+
 static bool parse_object(const struct parser *parser, const char *parent, struct view object)
 {
     struct json_cursor cursor = json_cursor_of(object);
@@ -201,6 +172,8 @@ static bool parse_object(const struct parser *parser, const char *parent, struct
             *(bool *)((char *)parser->layer + key->listed) = true;
         if (key->shape == SHAPE_OBJECT)
             parsed = parse_object(parser, key->name, value);
+        else if (key->shape == SHAPE_SINKS)
+            parsed = parse_sinks(parser, key, value);
         else
             parsed = key->shape == SHAPE_LIST ? store_list(parser, key, value) : store_value(parser, key, value);
     }
@@ -217,11 +190,12 @@ bool layer_parse(struct layer *layer, const struct layer_source *source, struct 
         .base = buf_take(&base),
         .digest = digest_of(source->bytes),
         .network = NETWORK_ON,
+        .unattended_mode = MODE_AUTO,
     };
     AUTO_BUF struct buf text = {0};
     if (!encoding_to_utf8(&text, source->bytes, err))
         return false;
-    struct parser parser = {layer, buf_view(&text), err};
+    struct parser parser = {layer, layer, buf_view(&text), err};
     struct view top = view_trim(parser.text);
     if (!top.len)
         return error_set(err, ERROR_INVALID, "line 1: the file is empty; write {} for a policy without limits");
@@ -244,4 +218,12 @@ void layer_free(struct layer *layer)
     globs_free(&layer->paths_allow);
     globs_free(&layer->paths_deny);
     globs_free(&layer->paths_read_only);
+    strings_free(&layer->providers_allow);
+    strings_free(&layer->models_allow);
+    strings_free(&layer->mcp_allow);
+    host_patterns_free(&layer->hosts_allow);
+    host_patterns_free(&layer->hosts_deny);
+    for (size_t i = 0; i < layer->sinks.count; i++)
+        url_free(&layer->sinks.items[i].url);
+    free(layer->sinks.items);
 }

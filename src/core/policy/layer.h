@@ -3,7 +3,13 @@
 
 #include "core/policy/expressions.h"
 #include "core/policy/glob.h"
+#include "core/policy/host_patterns.h"
 #include "core/policy/policy.h"
+
+struct sinks {
+    struct policy_sink *items;
+    size_t count;
+};
 
 /* An absent `allow` sets no limit and an empty one allows nothing, hence each `…_listed`. */
 struct layer {
@@ -21,6 +27,21 @@ struct layer {
     struct globs paths_allow;
     struct globs paths_deny;
     struct globs paths_read_only;
+    struct strings providers_allow; /* names, and origins as url_write_origin spells them */
+    struct strings models_allow;
+    struct strings mcp_allow;
+    struct host_patterns hosts_allow;
+    struct host_patterns hosts_deny;
+    enum sandbox_tier sandbox_at_least;
+    enum mode unattended_mode;
+    double limits[LIMIT_COUNT]; /* 0: none */
+    struct sinks sinks;
+    bool audit_listed;
+    bool audit_full;
+    bool providers_listed;
+    bool models_listed;
+    bool mcp_listed;
+    bool hosts_listed;
     bool modes_listed;
     bool tools_listed;
     bool commands_listed;

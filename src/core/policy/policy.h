@@ -5,6 +5,7 @@
 #include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/proto/names.h"
+#include "core/proto/url.h"
 
 struct policy;
 
@@ -39,8 +40,39 @@ MUST_USE bool policy_permits_mode(const struct policy *policy, enum mode mode, s
 MUST_USE bool policy_permits_tool(const struct policy *policy, const char *tool, struct ruling *why);
 MUST_USE bool policy_permits_command(const struct policy *policy, const char *line, struct ruling *why);
 MUST_USE bool policy_permits_network(const struct policy *policy, enum network needed, struct ruling *why);
+/* For commands, MCP servers and fetches, which also need `network: on`. The model's endpoint is a provider instead. */
+MUST_USE bool policy_permits_host(const struct policy *policy, const struct host *host, struct ruling *why);
+/* `built_in` is the provider's name only if it is a built-in one at its own origin; else NULL. */
+MUST_USE bool policy_permits_provider(const struct policy *policy, const char *built_in, const struct url *url,
+                                      struct ruling *why);
+MUST_USE bool policy_permits_model(const struct policy *policy, const char *model, struct ruling *why);
+MUST_USE bool policy_permits_mcp(const struct policy *policy, const char *server, struct ruling *why);
+MUST_USE bool policy_permits_sandbox(const struct policy *policy, enum sandbox_tier tier, struct ruling *why);
+/* What a run with nobody present needs besides policy_permits_mode. */
+MUST_USE bool policy_permits_unattended(const struct policy *policy, enum mode mode, struct ruling *why);
+
 /* The strictest of the layers'. */
 enum network policy_network(const struct policy *policy);
+
+enum limit { LIMIT_TOOL_CALLS, LIMIT_TOKENS, LIMIT_COST_USD, LIMIT_ITERATIONS, LIMIT_WALL_MINUTES, LIMIT_COUNT };
+
+/* The lowest of the layers', with `why` naming it; 0 if none sets it. */
+double policy_limit(const struct policy *policy, enum limit limit, struct ruling *why);
+
+enum sink_type { SINK_SYSLOG, SINK_JOURNALD, SINK_OTLP };
+extern const char *const sink_type_names[];
+
+struct policy_sink {
+    enum sink_type type;
+    struct url url; /* for SINK_OTLP */
+    bool required;
+    const char *layer;
+};
+
+/* `audit` counts only in the machine and user layers: a repository must not send a person's log anywhere. */
+bool policy_audits_in_full(const struct policy *policy);
+/* Lends the sink at `index`, counting through the layers; NULL past the last. */
+const struct policy_sink *policy_sink(const struct policy *policy, size_t index);
 
 /* Fills a ruling and returns false. */
 PRINTF_LIKE(3, 4) bool ruling_set(struct ruling *why, const char *layer, const char *format, ...);
