@@ -3,12 +3,15 @@
 #include "ui/panes/pane.h"
 #include "ui/panes/review.h"
 #include "ui/panes/setup.h"
+#include "ui/panes/slash.h"
 
 /* Pasted text can hold the marker that ends a paste, so what follows one closely is not trusted as typing. */
 enum { PASTE_SHADOW_MS = 100 };
 
 static struct field *active_field(struct ui *ui)
 {
+    if (ui->picker.menu)
+        return &ui->picker.filter;
     if (ui->setup.step != SETUP_OFF)
         return setup_field(ui);
     return ui->focus == PANE_APPROVALS && review_request(ui) ? &ui->answer : &ui->input;
@@ -21,6 +24,23 @@ static void type(struct ui *ui, const struct press *press)
         string_replace(&ui->hint, "Not added: a draft holds at most 4 MiB.");
 }
 
+/* False if the draft should stay. */
+static bool submit(struct ui *ui, struct view text)
+{
+    enum slash_outcome outcome = slash_run(ui, text);
+    if (outcome != SLASH_NONE)
+        return outcome == SLASH_DONE;
+    if (!view_starts(text, "!")) {
+        ui_prompt(ui, text);
+    } else if (!scene_busy(&ui->scene)) {
+        json_set_view(ui_send(ui, "command"), "command", view_trim(view_from(text, 1)));
+    } else {
+        string_replace(&ui->hint, "Your command can run once this work ends. Esc interrupts it.");
+        return false;
+    }
+    return true;
+}
+
 static void send(struct ui *ui)
 {
     struct field *field = active_field(ui);
@@ -31,16 +51,8 @@ static void send(struct ui *ui)
         string_replace(&ui->hint, "Answer y, a, or n and a reason.");
         return;
     }
-    if (view_is(text, "/quit") || view_is(text, "/exit"))
-        ui_send(ui, "quit");
-    else if (!view_starts(buf_view(&field->draft.text), "!"))
-        ui_prompt(ui, buf_view(&field->draft.text));
-    else if (!scene_busy(&ui->scene))
-        json_set_view(ui_send(ui, "command"), "command", view_trim(view_from(text, 1)));
-    else {
-        string_replace(&ui->hint, "Your command can run once this work ends. Esc interrupts it.");
+    if (!submit(ui, buf_view(&field->draft.text)))
         return;
-    }
     draft_clear(&field->draft);
     ui->focus = PANE_CONVERSATION;
     ui->held = false;
@@ -221,6 +233,11 @@ void ui_press(struct ui *ui, const struct press *press, int64_t now_ms)
     string_replace(&ui->hint, NULL);
     if (press->code == PRESS_PASTE)
         ui->pasting_until_ms = now_ms + PASTE_SHADOW_MS;
+    if (ui->picker.menu && press->code != CONTROL('Z')) {
+        if (!picker_press(ui, press))
+            type(ui, press);
+        return;
+    }
     unsigned here = ui->setup.step == SETUP_OFF ? IN_PANE(ui->focus) : IN_SETUP;
     for (size_t i = 0; i < COUNT_OF(bindings); i++) {
         if (bindings[i].code == press->code && bindings[i].alt == press->alt && (bindings[i].where & here)) {

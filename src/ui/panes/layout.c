@@ -92,6 +92,10 @@ static void draw_run(struct ui *ui, struct grid *grid, struct area body)
     grid_put(grid, area_inset(area_take_bottom(&body, !wide), 1, 0), 0, &summary);
     bars_draw_input(ui, grid, area_take_bottom(&body, input_rows + FRAME_ROWS));
 
+    if (ui->picker.menu) {
+        picker_draw(&ui->picker, grid, body);
+        return;
+    }
     struct area frames[PANE_COUNT] = {0};
     (wide ? place_wide : place_tabbed)(frames, ui, body);
     /* Backwards, because Approvals reports how much of the diff this frame leaves unseen. */
@@ -118,6 +122,8 @@ void ui_draw(struct ui *ui, struct grid *grid, int64_t now_ms)
     memset(ui->areas, 0, sizeof ui->areas);
     if (whole.width < LEAST_WIDTH || whole.height < LEAST_HEIGHT)
         draw_too_small(ui, grid, whole);
+    else if (ui->setup.step != SETUP_OFF && ui->picker.menu)
+        picker_draw(&ui->picker, grid, whole);
     else if (ui->setup.step != SETUP_OFF)
         setup_draw(ui, grid, whole);
     else

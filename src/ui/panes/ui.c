@@ -12,6 +12,7 @@ void ui_free(struct ui *ui)
     lines_free(&ui->review.rows);
     draft_free(&ui->setup.url.draft);
     draft_free(&ui->setup.model.draft);
+    picker_close(&ui->picker);
     draft_free(&ui->input.draft);
     draft_free(&ui->answer.draft);
     strings_free(&ui->queued);
@@ -24,6 +25,10 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
     if (json_is(json, "type", "hello") && !ui->hello) {
         ui->hello = json_copy(json);
         ui->setup.step = json_true(json, "setup") ? SETUP_CHOICE : SETUP_OFF;
+        return;
+    }
+    if (json_is(json, "type", "menu")) {
+        picker_open(&ui->picker, json_copy(json));
         return;
     }
     scene_apply(&ui->scene, json, body);
@@ -55,9 +60,14 @@ void ui_prompt(struct ui *ui, struct view text)
 
 cJSON *ui_send(struct ui *ui, const char *type)
 {
+    return ui_send_op(ui, message_new(type));
+}
+
+cJSON *ui_send_op(struct ui *ui, cJSON *op)
+{
     if (!ui->outbox)
         ui->outbox = json_new_array();
-    return json_set(ui->outbox, NULL, message_new(type));
+    return json_set(ui->outbox, NULL, op);
 }
 
 cJSON *ui_take_op(struct ui *ui)

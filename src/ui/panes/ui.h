@@ -2,7 +2,7 @@
  * clock, so a test can drive all of it. A zeroed ui is valid. */
 #pragma once
 
-#include "ui/panes/field.h"
+#include "ui/panes/picker.h"
 #include "ui/view/scene.h"
 
 /* In the order that Tab visits them. */
@@ -66,6 +66,7 @@ struct ui {
     struct scroll boundaries;
     struct review review;
     struct setup setup;
+    struct picker picker;
 
     struct field input;
     struct field answer;
@@ -90,5 +91,7 @@ void ui_prompt(struct ui *ui, struct view text);
 
 /* Queues an op, and lends it so that fields can be added. */
 NEVER_NULL cJSON *ui_send(struct ui *ui, const char *type);
+/* The same for a whole op, which it takes. */
+NEVER_NULL cJSON *ui_send_op(struct ui *ui, cJSON *op);
 /* The oldest op, which the caller frees, or NULL. */
 cJSON *ui_take_op(struct ui *ui);

@@ -1,0 +1,76 @@
+#include "ui/panes/slash.h"
+
+#include "core/proto/menu.h"
+
+#include <stdlib.h>
+
+static void help(struct ui *ui, const char *argument)
+{
+    (void)argument;
+    cJSON *menu = menu_new("Commands", NULL);
+    json_set_string(menu, "verb", "closes");
+    for (const struct slash *slash = slashes; slash->name; slash++) {
+        AUTO_FREE char *label = string_format("/%-8s %-8s", slash->name, slash->argument ? slash->argument : "");
+        if (slash->help)
+            menu_add(menu, label, slash->help);
+    }
+    picker_open(&ui->picker, menu);
+}
+
+static void mode(struct ui *ui, const char *argument)
+{
+    if (*argument) {
+        json_set_string(ui_send(ui, "mode"), "mode", argument);
+        return;
+    }
+    AUTO_STRINGS struct strings modes = {0};
+    json_strings(&modes, ui->hello, "modes");
+    cJSON *menu = menu_new("Mode", NULL);
+    for (size_t i = 0; i < modes.count; i++) {
+        cJSON *item = menu_add(menu, modes.items[i], json_is(ui->scene.run, "mode", modes.items[i]) ? "now" : NULL);
+        json_set_string(menu_set_op(item, "mode"), "mode", modes.items[i]);
+    }
+    picker_open(&ui->picker, menu);
+}
+
+const struct slash slashes[] = {
+    {"help", NULL, "list the commands", NULL, help},
+    {"mode", "[MODE]", "switch to plan, ask, review or auto", NULL, mode},
+    {"quit", NULL, "end the run", "quit", NULL},
+    {"exit", NULL, NULL, "quit", NULL},
+    {0},
+};
+
+static enum slash_outcome refuse(struct ui *ui, char *hint)
+{
+    free(ui->hint);
+    ui->hint = hint;
+    return SLASH_REFUSED;
+}
+
+enum slash_outcome slash_run(struct ui *ui, struct view text)
+{
+    if (!view_starts(text, "/"))
+        return SLASH_NONE;
+    size_t end = 1;
+    while (end < text.len && text.data[end] >= 'a' && text.data[end] <= 'z')
+        end++;
+    if (end < text.len && text.data[end] != ' ' && text.data[end] != '\n')
+        return SLASH_NONE;
+    struct view name = view_slice(text, 1, end);
+    AUTO_FREE char *argument = view_copy(view_trim(view_from(text, end)));
+    const struct slash *slash = slashes;
+    while (slash->name && !view_is(name, slash->name))
+        slash++;
+    if (!slash->name)
+        return refuse(ui,
+                      string_format("There is no /%.*s. /help lists the commands; a leading space sends it as text.",
+                                    VIEW_ARGS(view_slice(name, 0, 20))));
+    if (*argument && !slash->argument)
+        return refuse(ui, string_format("/%s takes nothing after its name.", slash->name));
+    if (slash->run)
+        slash->run(ui, argument);
+    else
+        json_set_string(ui_send(ui, slash->op), "argument", *argument ? argument : NULL);
+    return SLASH_DONE;
+}
