@@ -6,6 +6,7 @@ import concurrent.futures
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -23,6 +24,9 @@ FOREIGN_PLATFORM = "linux" if sys.platform == "darwin" else "macos"
 UNIT_PROGRAM_SECONDS = 300
 # For sources that this platform's build leaves out, such as those under other/.
 UNBUILT_FLAGS = ["--", "-std=gnu11", "-D_GNU_SOURCE", "-Isrc"]
+ZIG = "zig=0.15"
+LIBRARY_HEADERS = ["cjson", "curl", "git2", "git2.h", "md4c.h", "mbedtls", "psa", "pcre2.h", "utf8proc.h", "*curses*.h",
+                   "unctrl.h"]
 
 Command = Sequence[Union[str, Path]]
 
@@ -108,6 +112,57 @@ def stage_tidy(tally: Tally) -> None:
             tally.fail(f"clang-tidy {path}", output)
 
 
+def find_zig(tally: Tally) -> Path | None:
+    """Zig's C compiler carries the macOS headers. It is installed once, into the build folder."""
+    zig = BUILDS / "zig" / "bin" / "zig"
+    if zig.exists():
+        return zig
+    if shutil.which("micromamba"):
+        return zig if tally.check("installing zig", [
+            "micromamba", "create", "--yes", "--quiet", "--prefix", BUILDS / "zig", "--override-channels",
+            "--channel", "conda-forge", ZIG]) else None
+    if os.environ.get("CI"):
+        tally.fail("micromamba is missing, so the macOS sources cannot be compiled")
+    else:
+        print("micromamba is missing, so the macOS sources are not compiled", flush=True)
+        tally.skipped += 1
+    return None
+
+
+def link_library_headers(folder: Path) -> None:
+    """The libraries' headers without the C library's beside them, which would hide what macOS lacks."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    for pattern in LIBRARY_HEADERS:
+        for header in [*Path("/usr/include").glob(pattern), *Path("/usr/include").glob(f"*-linux-*/{pattern}")]:
+            if not (folder / header.name).exists():
+                (folder / header.name).symlink_to(header)
+
+
+def stage_platforms(tally: Tally) -> None:
+    if not configure(tally, "platforms", "-DBUILD_TESTING=OFF", "-DHOLDFAST_WERROR=ON"):
+        return
+    folder = BUILDS / "platforms"
+    # The warnings and definitions are those of the real build.
+    native = shlex.split(json.loads((folder / "compile_commands.json").read_text())[0]["command"])
+    flags = [*(flag for flag in native if flag.startswith(("-W", "-D", "-std"))), "-Isrc", f"-I{folder}/generated"]
+    sources = files("*.c", "src")
+    commands: dict[str, Command] = {
+        str(path): ["cc", *flags, "-fsyntax-only", path] for path in sources if "other" in path.parts}
+    zig = find_zig(tally) if sys.platform == "linux" else None
+    if zig:
+        link_library_headers(folder / "include")
+        for path in sources:
+            if not {"linux", "other"} & set(path.parts):
+                commands[f"{path} for macOS"] = [
+                    "env", f"ZIG_GLOBAL_CACHE_DIR={folder}/cache", f"ZIG_LOCAL_CACHE_DIR={folder}/cache", zig, "cc",
+                    "-target", "aarch64-macos", *flags, "-O0", "-g0", "-fno-sanitize=undefined", "-isystem",
+                    folder / "include", "-c", path, "-o", folder / ("-".join(path.parts) + ".o")]
+    for name, (succeeded, output) in zip(commands, capture_each(list(commands.values()))):
+        if not succeeded:
+            tally.fail(f"compiling {name}", output)
+
+
 def count_unit_cases(tally: Tally, program: str, succeeded: bool, output: str) -> None:
     started, passed, skipped = (re.findall(rf"(?m)\[ *{word} *\] (\S+)$", output) for word in ("RUN", "OK", "SKIPPED"))
     skipped = [] if os.environ.get("CI") else [name for name in started if name in skipped]
@@ -158,7 +213,8 @@ def stage_e2e(tally: Tally) -> None:
 
 
 STAGES: dict[str, Callable[[Tally], None]] = {
-    "format": stage_format, "lint": stage_lint, "tidy": stage_tidy, "unit": stage_unit, "e2e": stage_e2e,
+    "format": stage_format, "lint": stage_lint, "tidy": stage_tidy, "platforms": stage_platforms,
+    "unit": stage_unit, "e2e": stage_e2e,
 }
 # The longest stage runs beside the others at a low priority, on the processor time that they leave.
 BACKGROUND = "tidy"
@@ -176,7 +232,7 @@ def run_stage(name: str) -> Tally:
 def summarise(tallies: dict[str, Tally]) -> int:
     print()
     for name, tally in tallies.items():
-        print(f"{name:8}{tally.seconds:5.0f} s  {'FAILED' if tally.failures else 'ok'}")
+        print(f"{name:10}{tally.seconds:5.0f} s  {'FAILED' if tally.failures else 'ok'}")
         print("".join(f"    {failure}\n" for failure in tally.failures), end="")
     passed = sum(tally.passed for tally in tallies.values())
     failed = sum(len(tally.failures) for tally in tallies.values())

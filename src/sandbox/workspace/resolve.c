@@ -3,6 +3,7 @@
 #include "core/os/file.h"
 #include "sandbox/workspace/beneath.h"
 #include "sandbox/workspace/node.h"
+#include "sandbox/workspace/spelling.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -96,10 +97,34 @@ static bool divert(struct trail *trail, struct buf *target, struct error *err)
     return true;
 }
 
+/* Gives the trail's last component the spelling that it has on disk, if it exists. */
+static bool respell(struct trail *trail, struct error *err)
+{
+    size_t root = 0;
+    const char *relative = find_root(trail, &root);
+    if (!relative)
+        return true;
+    const char *leaf;
+    struct stat status;
+    AUTO_FD int parent = beneath_parent(trail->layout->roots[root].fd, relative, &leaf);
+    if (parent < 0 || !spelling_is_doubtful(parent, leaf) || fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return true;
+    AUTO_BUF struct buf listed = {0};
+    if (!spelling_find(&listed, parent, leaf, &status, err))
+        return false;
+    if (listed.len) {
+        trail_back(trail);
+        buf_format(&trail->reached, "/%s", buf_string(&listed));
+    }
+    return true;
+}
+
 static bool descend(struct trail *trail, const char *component, bool follow, struct error *err)
 {
     const struct layout *layout = trail->layout;
     buf_format(&trail->reached, "/%s", component);
+    if (!respell(trail, err))
+        return false;
     size_t root = 0;
     const char *relative = find_root(trail, &root);
     if (!relative)

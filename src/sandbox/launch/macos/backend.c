@@ -1,5 +1,155 @@
+/* The macOS backend: Seatbelt, entered through holdfast-sandbox. A command has no network, so `launch.proxy` gives it
+ * no listener. */
 #include "sandbox/launch/backend.h"
 
-#include "sandbox/launch/refusing.h"
+#include "sandbox/launch/planner.h"
+#include "sandbox/launch/programs.h"
+#include "sandbox/launch/supervisor.h"
+#include "sandbox/probe/probing.h"
 
-const struct sandbox_ops *const sandbox_backend = &sandbox_refusing;
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct sandbox {
+    struct sandbox_setup setup;
+    char *helper;
+    struct error missing; /* why that is NULL */
+    struct planner planner;
+    struct supervisor supervisor;
+    struct probing *probings;
+};
+
+struct command {
+    struct sandbox *sandbox;
+    struct process_handlers handlers;
+    void *context;
+    bool direct;
+    struct snapshot before;
+};
+
+static int nameless_file(void)
+{
+    FILE *file = tmpfile();
+    if (!file)
+        return -1;
+    int fd = fcntl(fileno(file), F_DUPFD_CLOEXEC, 0);
+    (void)fclose(file);
+    return fd;
+}
+
+static const char *remedy(bool namespaces_refused)
+{
+    (void)namespaces_refused;
+    return "Seatbelt does not nest, so start Holdfast outside any other sandbox. See docs/platforms.md";
+}
+
+static struct sandbox *macos_open(const struct sandbox_setup *setup)
+{
+    struct sandbox *sandbox = memory_new(1, sizeof *sandbox);
+    sandbox->setup = *setup;
+    if (!programs_find_helper(&sandbox->helper, setup, &sandbox->missing))
+        sandbox->helper = NULL;
+    sandbox->planner =
+        (struct planner){.setup = &sandbox->setup, .helper = sandbox->helper, .confiner = sandbox->helper};
+    sandbox->supervisor = (struct supervisor){
+        .loop = setup->loop, .helper = sandbox->helper, .nameless_file = nameless_file, .remedy = remedy};
+    return sandbox;
+}
+
+static void macos_close(struct sandbox *sandbox)
+{
+    if (!sandbox)
+        return;
+    supervisor_close(&sandbox->supervisor);
+    probing_cancel_all(&sandbox->probings);
+    planner_free(&sandbox->planner);
+    free(sandbox->helper);
+    free(sandbox);
+}
+
+static bool prepare(const struct sandbox *sandbox, struct error *err)
+{
+    return sandbox->helper || error_set(err, ERROR_NO_SANDBOX, "%s", sandbox->missing.message);
+}
+
+static void explain(struct error *err, const struct error *cause)
+{
+    error_format(err, ERROR_NO_SANDBOX, "the sandbox could not be set up: %s", cause->message);
+}
+
+static void macos_probe(struct sandbox *sandbox, probes_done *done, void *context)
+{
+    struct probing *probing = probing_new(&sandbox->probings, sandbox->setup.loop, done, context);
+    AUTO_PLAN struct plan plan = {0};
+    struct error err;
+    if (prepare(sandbox, &err) && planner_bare(&sandbox->planner, &plan, &err) &&
+        probing_start(probing, &sandbox->supervisor, &plan, -1, sandbox->setup.scratch, &err))
+        return;
+    explain(&err, &err);
+    probing_fail(probing, &err);
+}
+
+static void command_output(void *context, int stream, struct view bytes)
+{
+    struct command *command = context;
+    command->handlers.output(command->context, stream, bytes);
+}
+
+static void command_ended(void *context, struct ending *ending)
+{
+    struct command *command = context;
+    struct error err;
+    if (command->direct && ending->outcome != OUTCOME_NOT_RUN &&
+        !planner_changes(&command->sandbox->planner, &ending->changes, &command->before, &err)) {
+        AUTO_FREE char *warning = string_format("holdfast: what the command changed is unknown: %s\n", err.message);
+        command_output(command, 2, view_of(warning));
+    }
+    command->handlers.ended(command->context, ending);
+}
+
+static void command_free(void *context)
+{
+    struct command *command = context;
+    snapshot_free(&command->before);
+    free(command);
+}
+
+static struct process *macos_launch(struct sandbox *sandbox, const struct launch *launch,
+                                    const struct process_handlers *handlers, void *context, struct error *err)
+{
+    struct command *command = memory_new(1, sizeof *command);
+    *command = (struct command){
+        .sandbox = sandbox, .handlers = *handlers, .context = context, .direct = launch->access == ACCESS_DIRECT};
+    AUTO_PLAN struct plan plan = {0};
+    struct process *process = NULL;
+    struct error cause;
+    if (prepare(sandbox, &cause) && planner_command(&sandbox->planner, &plan, &command->before, launch, &cause)) {
+        const struct supervision supervision = {
+            .plan = &plan,
+            .holder = -1,
+            .timeout_ms = launch->timeout_ms,
+            .handlers = {.output = command_output, .ended = command_ended},
+            .context = command,
+            .release = command_free,
+        };
+        process = supervisor_start(&sandbox->supervisor, &supervision, &cause);
+    }
+    if (!process) {
+        command_free(command);
+        explain(err, &cause);
+    }
+    return process;
+}
+
+static const struct sandbox_ops macos = {
+    .mechanism = "Seatbelt",
+    .open = macos_open,
+    .close = macos_close,
+    .probe = macos_probe,
+    .launch = macos_launch,
+    .stop = supervisor_stop,
+    .pause = supervisor_pause,
+};
+
+const struct sandbox_ops *const sandbox_backend = &macos;
