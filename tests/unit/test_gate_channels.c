@@ -5,14 +5,17 @@
 #include "core/os/file.h"
 #include "net/http/client.h"
 #include "sandbox/launch/backend.h"
+#include "sandbox/launch/refusing.h"
 #include "sandbox/workspace/files.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #define BEGIN(tool) ("{\"type\":\"tool_begin\",\"tool\":\"" tool "\"}")
 #define CREATE "{\"type\":\"change\",\"changes\":[{\"path\":\"made\",\"expect\":\"absent\",\"length\":0}]}"
+#define EXECUTE "{\"type\":\"execute\",\"command\":\"touch made\"}"
 #define END "{\"type\":\"tool_end\",\"ok\":true}"
 #define DONE "{\"type\":\"turn_done\",\"stop_reason\":\"done\"}"
 #define AWAIT "await the reply"
@@ -24,11 +27,14 @@ struct scene {
     enum approver approver;
     const char *policy;
     const char *mode;
+    const struct sandbox_ops *sandbox; /* NULL for this platform's */
+    const char *home;                  /* set by play */
 };
 
 struct aftermath {
     struct gate_outcome outcome;
     bool made;
+    char reply[1024]; /* the last that the agent got */
 };
 
 static void send_text(struct channel *channel, const char *text)
@@ -39,12 +45,22 @@ static void send_text(struct channel *channel, const char *text)
     channel_send(channel, json, VIEW(""));
 }
 
-static bool await(struct channel *channel, const char *type)
+static void keep_reply(const struct message *message, const char *folder)
+{
+    AUTO_FREE char *text = cJSON_PrintUnformatted(message->json);
+    scratch_write(folder, "reply", view_of(text));
+}
+
+/* Keeps the message in `folder`, unless that is NULL. */
+static bool await(struct channel *channel, const char *type, const char *folder)
 {
     AUTO_MESSAGE struct message message = {0};
     while (channel_receive(channel, &message, -1) != ARRIVAL_CLOSED)
-        if (message.json && message_is(&message, type))
+        if (message.json && message_is(&message, type)) {
+            if (folder)
+                keep_reply(&message, folder);
             return true;
+        }
     return false;
 }
 
@@ -52,14 +68,14 @@ static void play_agent(struct channel *channel, const void *context)
 {
     const struct scene *scene = context;
     send_text(channel, "{\"type\":\"ready\",\"confined\":true}");
-    await(channel, "turn");
+    await(channel, "turn", NULL);
     for (const char *const *line = scene->agent; *line; line++) {
         if (string_equal(*line, AWAIT))
-            await(channel, "reply");
+            await(channel, "reply", scene->home);
         else
             send_text(channel, *line);
     }
-    await(channel, "nothing");
+    await(channel, "nothing", NULL);
 }
 
 static void answer(struct channel *channel, const cJSON *request, const char *hash, const char *word)
@@ -101,11 +117,19 @@ static struct aftermath play(const struct scene *scene)
     /* No scene sends a model request, so nothing dials this. */
     struct options options = {.folder = project, .base_url = "http://127.0.0.1:1", .model = "m", .mode = scene->mode};
     struct gate_parts parts = {&options, &workspace_files, sandbox_backend, &http_client, {0}, {0}};
+    if (scene->sandbox)
+        parts.sandbox = scene->sandbox;
     struct error err;
-    assert_ok(child_start(&parts.agent, false, play_agent, scene, &err), &err);
+    struct scene at_home = *scene;
+    at_home.home = home;
+    assert_ok(child_start(&parts.agent, false, play_agent, &at_home, &err), &err);
     assert_ok(child_start(&parts.ui, false, play_ui, scene, &err), &err);
     struct aftermath aftermath = {.outcome = gate_run(&parts)};
     aftermath.made = access(made, F_OK) == 0;
+    AUTO_FREE char *kept = string_format("%s/reply", home);
+    AUTO_BUF struct buf reply = {0};
+    if (file_read(&reply, kept, MIB(1), NULL))
+        (void)snprintf(aftermath.reply, sizeof aftermath.reply, "%s", buf_string(&reply));
     return aftermath;
 }
 
@@ -166,6 +190,17 @@ static void the_agent_has_one_request_at_a_time(void **state)
     expect_protocol_broken(&(struct scene){.agent = {BEGIN("write_file"), AWAIT, CREATE, CREATE}}, "out of turn");
 }
 
+static void a_system_without_a_sandbox_runs_no_command_and_says_why(void **state)
+{
+    struct scene scene = {{BEGIN("shell"), AWAIT, EXECUTE, AWAIT, END, DONE}, .approver = APPROVES};
+    assert_true(play(&scene).made);
+    scene.sandbox = &sandbox_refusing;
+    struct aftermath aftermath = play(&scene);
+    assert_false(aftermath.made);
+    assert_contains(aftermath.reply, "no_sandbox");
+    assert_contains(aftermath.reply, "no sandbox for this operating system, so it runs no commands. Use Linux");
+}
+
 int main(void)
 {
     (void)signal(SIGPIPE, SIG_IGN);
@@ -175,6 +210,7 @@ int main(void)
         cmocka_unit_test(the_agents_channel_cannot_approve),
         cmocka_unit_test(the_agents_channel_carries_no_op_and_no_event_of_the_gate),
         cmocka_unit_test(a_request_must_belong_to_a_permitted_call),
+        cmocka_unit_test(a_system_without_a_sandbox_runs_no_command_and_says_why),
         cmocka_unit_test(the_agent_has_one_request_at_a_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -40,7 +40,7 @@ int64_t retry_wait_ms(int retry, const cJSON *headers, int64_t wall_ms)
     const char *after = json_text(headers, "retry-after");
     if (parse_amount(&asked, json_text(headers, "retry-after-ms"), 1) || parse_amount(&asked, after, 1000) ||
         parse_date(&asked, after, wall_ms))
-        return asked < RETRY_MAX_WAIT_MS ? (int64_t)asked : RETRY_MAX_WAIT_MS;
+        return asked < (double)RETRY_MAX_WAIT_MS ? (int64_t)asked : RETRY_MAX_WAIT_MS;
     int64_t wait = FIRST_WAIT_MS;
     for (int i = 1; i < retry && wait < LONGEST_OWN_WAIT_MS; i++)
         wait *= 2;

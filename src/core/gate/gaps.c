@@ -15,9 +15,11 @@ const struct gap known_gaps[] = {
     {"outside_hard_links", "A hard link whose other name is outside the workspace is not detected.",
      "A command cannot make one. Names within the workspace share the strictest rule among them.",
      "Refusing every file with more links than the workspace accounts for."},
-    {"case_insensitive_names", "Names are not canonicalised on case-insensitive file systems.",
-     "Keep the workspace on a case-sensitive file system.",
-     "Asking the file system for each name's stored spelling before judging it."},
+    {"case_insensitive_names",
+     "On a file system that ignores case, a rule must spell a name as the disk does, and a denied name that does not "
+     "exist yet can be created in another case.",
+     "A name that exists is judged by its stored spelling, and built-in names match in any case.",
+     "Matching rules by each volume's own comparison of names."},
     {"link_targets", "The target of a protected symbolic link is judged by its own name, not by the link's.",
      "Name the target in the rule too.", "Extending a rule to whatever its links point at."},
     {"scan_attribution", "The scan after a command also reports what other programs changed meanwhile.",
@@ -42,6 +44,19 @@ const struct gap known_gaps[] = {
      "Keep both patched, or run Holdfast in a virtual machine.", "A virtual machine for each command."},
     {"resources", "A command's memory, disk space and number of processes are not capped.",
      "Each command has a time limit, and its processes end with it.", "A control group and a disk quota for each run."},
+
+    /* macOS. */
+    {"macos_not_run",
+     "The macOS code is compiled and its profile is tested as text, but it has never been run on a Mac.",
+     "The live probes run before the first command, and one that fails blocks commands.",
+     "Running the test suite on a Mac."},
+    {"macos_survivors",
+     "On macOS, a process that leaves its command's process group outlives the command and its time limit.",
+     "It keeps that command's profile, so it has no network. It can still read and write what that command could, and "
+     "no scan reports it.",
+     "A virtual machine for each command."},
+    {"macos_metadata", "On macOS, a command can learn that a path exists, and a masked file's size and times.",
+     "The profile denies reading the content.", "A virtual machine for each command."},
 
     /* Holdfast itself. */
     {"ui_authority", "A memory bug in the ui could answer approvals as the person can.",

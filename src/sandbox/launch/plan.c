@@ -119,7 +119,7 @@ static bool apply_record(struct plan *plan, int tag, const char *text, struct vi
     if (tag == TAG_OPTION || tag == TAG_HOST_PORT)
         return apply_number(plan, tag, text);
     const char *value = take_string(rest);
-    if (!value || tag < TAG_STEP || tag >= TAG_STEP + STEP_KINDS)
+    if (!value || tag < TAG_STEP || tag >= TAG_STEP + (int)STEP_KINDS)
         return false;
     plan_add(plan, (enum step_kind)(tag - TAG_STEP), text, value);
     return true;

@@ -47,7 +47,7 @@ struct style {
     uint16_t colour;  /* only a command's output sets it: 1 + an index into the 256 colours, in place of the tone's */
 };
 
-#define STYLE(tone_) ((struct style){.tone = (tone_)})
+#define STYLE(tone_) ((struct style){.tone = (uint8_t)(tone_)})
 #define STYLE_WITH(tone_, emphasis_) ((struct style){.tone = (tone_), .emphasis = (emphasis_)})
 
 /* Indexed by tone; ends with NULL. */

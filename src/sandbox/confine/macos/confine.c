@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <termios.h>
 
 /* The second denial names what the default leaves allowed. */
 static const char common[] = "(version 1)\n"
