@@ -3,10 +3,12 @@
 #include "core/store/layers.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { MAX_CONFIG_FILES = 64 };
+enum { MAX_CONFIG_FILES = 64, MAX_LINKS = 40 };
 
 struct survey {
     const struct folders *folders;
@@ -48,22 +50,39 @@ static void add_name(struct strings *names, const struct layout *layout, const c
     }
 }
 
-/* Adds where `path` leads, and each link on the way, since replacing one would lead it elsewhere. */
+/* `path` with its first link replaced by that link's target, or NULL if it has none. Adds the link. */
+static char *follow_link(struct strings *names, const struct layout *layout, const char *path)
+{
+    char target[PATH_MAX];
+    for (size_t start = 0; path[start];) {
+        size_t end = start + strcspn(path + start, "/");
+        AUTO_FREE char *part = view_copy((struct view){path, end});
+        ssize_t length = readlink(part, target, sizeof target);
+        if (length > 0) {
+            AUTO_FREE char *parent = string_format("%.*s.", (int)start, path);
+            AUTO_FREE char *real_parent = resolve(parent);
+            AUTO_FREE char *link = real_parent ? string_format("%s/%s", real_parent, part + start) : NULL;
+            add_name(names, layout, link);
+            return string_format("%.*s%.*s%s", *target == '/' ? 0 : (int)start, path, (int)length, target, path + end);
+        }
+        start = end + (path[end] == '/');
+    }
+    return NULL;
+}
+
+/* Adds where `path` leads, even if nothing is there yet, and each link on the way, since replacing one would lead it
+ * elsewhere. */
 static void add_path(struct strings *names, const struct layout *layout, const char *path)
 {
-    struct view whole = view_of(path);
-    for (size_t end = 0; end < whole.len; end++) {
-        if (path[end] != '/' || strstr(path + end, "/.."))
-            continue;
-        AUTO_FREE char *parent = view_copy(view_slice(whole, 0, end + 1));
-        AUTO_FREE char *real_parent = resolve(parent);
-        if (real_parent && path[end + 1] && path[end + 1] != '/' && !string_starts(path + end, "/./") &&
-            !string_equal(path + end, "/.")) {
-            AUTO_FREE char *joined = string_format("%s%s", real_parent, path + end);
-            add_name(names, layout, joined);
-        }
+    AUTO_FREE char *current = string_copy(path);
+    for (int links = 0; links < MAX_LINKS; links++) {
+        char *next = follow_link(names, layout, current);
+        if (!next)
+            break;
+        free(current);
+        current = next;
     }
-    AUTO_FREE char *real = resolve(path);
+    AUTO_FREE char *real = resolve(current);
     add_name(names, layout, real);
 }
 
@@ -98,9 +117,9 @@ static void guard_hooks(const struct survey *survey, const char *folder)
     AUTO_FREE char *real_folder = resolve(folder);
     for (size_t i = 0; real_folder && i < hooks.count; i++) {
         AUTO_FREE char *path = string_format("%s/%s", real_folder, hooks.items[i]);
-        AUTO_FREE char *target = resolve(path);
-        if (!string_equal(target, path))
-            add_name(survey->guarded, survey->layout, target);
+        AUTO_FREE char *target = follow_link(survey->guarded, survey->layout, path);
+        if (target)
+            add_path(survey->guarded, survey->layout, target);
     }
 }
 
