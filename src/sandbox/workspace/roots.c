@@ -66,11 +66,16 @@ static bool points_to(const char *folder, struct view text, const char *expected
     return string_equal(found, expected);
 }
 
+static bool has_entry(const char *folder, const char *name)
+{
+    AUTO_FREE char *path = path_join(folder, name);
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
 static bool has_head(const char *folder)
 {
-    AUTO_FREE char *head = path_join(folder, "HEAD");
-    struct stat status;
-    return lstat(head, &status) == 0;
+    return has_entry(folder, "HEAD");
 }
 
 /* Another user's .git in a shared parent such as /tmp must not widen the workspace to that parent. */
@@ -80,7 +85,8 @@ static bool is_work_tree(const char *folder, uid_t start_owner)
     struct stat status;
     if (lstat(git, &status) != 0 || (status.st_uid != geteuid() && status.st_uid != start_owner))
         return false;
-    return S_ISREG(status.st_mode) || (S_ISDIR(status.st_mode) && has_head(git));
+    /* HEAD can be removed unasked, and the config cannot. That must not put the root's policy out of a run's sight. */
+    return S_ISREG(status.st_mode) || (S_ISDIR(status.st_mode) && (has_head(git) || has_entry(git, "config")));
 }
 
 static char *find_work_tree(const char *start, uid_t start_owner)
