@@ -39,7 +39,7 @@ holdfast_module(panes src/ui/panes LINKS hf_view)
 holdfast_embed_themes(hf_panes)
 holdfast_module(term src/ui/term LINKS hf_panes hf_os PkgConfig::NCURSES)
 holdfast_module(headless src/ui/headless LINKS hf_os hf_policy hf_text)
-holdfast_module(cli src/ui/cli LINKS hf_evidence)
+holdfast_module(cli src/ui/cli LINKS hf_text hf_evidence)
 
 # The build tree has the install tree's shape, so the program finds its helpers and data the same way in both.
 holdfast_program(holdfast bin src LINKS ${HOLDFAST_MODULES})

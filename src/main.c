@@ -1,6 +1,7 @@
 /* Wires the tables together and starts the three processes. This is the only file that sees every module. */
 #include "core/agent/agent.h"
 #include "core/demo/demo.h"
+#include "core/evidence/chain.h"
 #include "core/gate/gate.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
@@ -9,9 +10,11 @@
 #include "net/provider/formats.h"
 #include "sandbox/confine/confine.h"
 #include "sandbox/launch/backend.h"
+#include "sandbox/probe/roles.h"
 #include "sandbox/workspace/files.h"
 #include "tools/registry.h"
 #include "ui/cli/cli.h"
+#include "ui/cli/trust.h"
 #include "ui/headless/headless.h"
 #include "ui/term/screen.h"
 
@@ -48,16 +51,32 @@ static int restart_as_demo(void)
     return (int)cli_complain(&err);
 }
 
-static int run(const struct options *options)
+static struct gate_parts parts_for(const struct options *options)
 {
-    bool headless = options->command == COMMAND_RUN || options->command == COMMAND_EXEC;
-    struct terminal_state terminal = headless ? (struct terminal_state){0} : terminal_save();
-    struct gate_parts parts = {
+    return (struct gate_parts){
         .options = options,
         .workspace = &workspace_files,
         .sandbox = sandbox_backend,
         .http = &http_client,
+        .probe_roles = roles_probe,
+        .verify_chain = chain_verify_file,
     };
+}
+
+static int run_trust(const struct options *options)
+{
+    const struct gate_parts parts = parts_for(options);
+    AUTO_JSON cJSON *report = NULL;
+    struct error err;
+    digest_prepare();
+    return (int)(gate_trust(&report, &parts, &err) ? cli_trust(options, report) : cli_complain(&err));
+}
+
+static int run(const struct options *options)
+{
+    bool headless = options->command == COMMAND_RUN || options->command == COMMAND_EXEC;
+    struct terminal_state terminal = headless ? (struct terminal_state){0} : terminal_save();
+    struct gate_parts parts = parts_for(options);
     struct error err;
     process_keep_private();
     digest_prepare();
@@ -108,6 +127,8 @@ static int dispatch(struct options *options)
         return (int)status;
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
+    if (options->command == COMMAND_TRUST)
+        return run_trust(options);
     return options->command == COMMAND_DEMO ? run_demo(options) : run(options);
 }
 
@@ -120,5 +141,6 @@ int main(int count, char **arguments)
     int status = cli_parse(&options, count, arguments, &err) ? dispatch(&options) : (int)cli_complain(&err);
     strings_free(&options.operands);
     strings_free(&options.policies);
+    strings_free(&options.required);
     return status;
 }

@@ -58,12 +58,12 @@ RULES = {
     "term": (FOUNDATION + CHANNEL + ["os/file", "text", "view", "panes"], CURSES + SIGNALS + [
         "getenv", "ioctl", "isatty", "nl_langinfo", "pselect", "read", "setlocale", "stdin", "stdout"]),
     "headless": (FOUNDATION + CHANNEL + ["os/file", "policy/shell", "text"], ["_exit", "poll", "read", "signal"]),
-    "cli": (FOUNDATION + ["os/file", "store/folders", "evidence"], ["access", "open"]),
+    "cli": (FOUNDATION + ["text", "os/file", "store/folders", "evidence"], ["access", "open"]),
     "evidence": (FOUNDATION + ["os/file", "os/lines", "audit", "store"], []),
     "demo": (FOUNDATION + ["os"], FILES + PROCESSES + SOCKETS + ["getenv"]),
 
     # The trusted code. The gate reaches the workspace, the sandbox and the network only through its tables.
-    "os": (FOUNDATION, FILES + PROCESSES + [
+    "os": (FOUNDATION, FILES + PROCESSES + SOCKETS + [
         "clock_gettime", "environ", "fflush", "isatty", "pipe", "posix_spawn\\w*", "prctl", "socketpair", "syscall",
         "sysconf", "tc[gs]etattr"]),
     "audit": (FOUNDATION + ["os"], FILES),
@@ -73,7 +73,7 @@ RULES = {
         "dirfd", "fchown", "kill", "sendmsg", "symlinkat", "syscall", "umask"]),
     "confine": (FOUNDATION + ["os"], ["seccomp_\\w+", "prctl", "access", "getpid"]),
     "sandbox": (FOUNDATION + ["os", "policy", "workspace", "confine"], FILES + PROCESSES + SOCKETS + [
-        "connect", "dprintf", "fnmatch", "getenv", "memfd_create"]),
+        "f?chdir", "setenv", "connect", "dprintf", "fnmatch", "getenv", "memfd_create"]),
     "http": (FOUNDATION + ["os"], ["curl_\\w+", "fcntl", "getenv", "socket", "unsetenv"]),
 }
 BUILT = sorted(path.stem.removeprefix("libhf_") for path in LIBRARIES.glob("libhf_*.a"))

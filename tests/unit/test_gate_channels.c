@@ -1,11 +1,13 @@
 /* The real gate against a subverted agent and a scripted ui, each in a process of its own. */
 #include "support/check.h"
 
+#include "core/evidence/chain.h"
 #include "core/gate/gate.h"
 #include "core/os/file.h"
 #include "net/http/client.h"
 #include "sandbox/launch/backend.h"
 #include "sandbox/launch/refusing.h"
+#include "sandbox/probe/roles.h"
 #include "sandbox/workspace/files.h"
 
 #include <signal.h>
@@ -116,7 +118,8 @@ static struct aftermath play(const struct scene *scene)
 
     /* No scene sends a model request, so nothing dials this. */
     struct options options = {.folder = project, .base_url = "http://127.0.0.1:1", .model = "m", .mode = scene->mode};
-    struct gate_parts parts = {&options, &workspace_files, sandbox_backend, &http_client, {0}, {0}};
+    struct gate_parts parts = {
+        &options, &workspace_files, sandbox_backend, &http_client, roles_probe, chain_verify_file, {0}, {0}};
     if (scene->sandbox)
         parts.sandbox = scene->sandbox;
     struct error err;

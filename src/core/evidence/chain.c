@@ -127,3 +127,9 @@ bool chain_add_file(struct chain *chain, const char *path, struct error *err)
         }
     }
 }
+
+bool chain_verify_file(const char *path, struct error *err)
+{
+    AUTO_CHAIN struct chain chain = {0};
+    return chain_add_file(&chain, path, err);
+}

@@ -17,5 +17,7 @@ struct chain {
 void chain_free(struct chain *chain);
 /* Takes the next line, without its newline. A bad one is ERROR_CHECK, "line N: cause". */
 MUST_USE bool chain_add(struct chain *chain, struct view line, struct error *err);
+/* Checks a whole file, as chain_add_file does. */
+MUST_USE bool chain_verify_file(const char *path, struct error *err);
 /* Adds all of a file's lines. Any other kind than ERROR_CHECK means that the file could not be read. */
 MUST_USE bool chain_add_file(struct chain *chain, const char *path, struct error *err);

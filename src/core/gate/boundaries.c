@@ -1,60 +1,125 @@
 #include "core/gate/boundaries.h"
 
+#include "core/gate/audit_probe.h"
 #include "core/gate/events.h"
+#include "core/gate/provider_probe.h"
 
-/* Each must have a probe, and all of its probes must pass, before a command runs. */
-static const char *const probed[] = {"shell_network", "shell_files"};
+#include <stdlib.h>
 
-static void emit(struct gate *gate, const char *id, enum boundary_status status, const char *mechanism,
-                 const char *probe)
+enum prober { BY_NOTHING, BY_SANDBOX, BY_PROVIDER, BY_ROLES, BY_AUDIT, PROBER_COUNT };
+
+/* The one table behind `trust`, the `boundary` events and the Boundaries pane. */
+static const struct boundary {
+    const char *id;
+    const char *mechanism; /* NULL for the sandbox's own */
+    enum prober prober;
+    /* What holds when nothing is tried. It is never `enforced`. */
+    enum boundary_status unprobed;
+    const char *reason;
+} boundaries[] = {
+    {"provider_http", "each request is judged", BY_PROVIDER, BOUNDARY_BLOCKED,
+     "not probed: the policy's network is off, so no model request is sent"},
+    {"shell_network", NULL, BY_SANDBOX, BOUNDARY_BLOCKED, "the sandbox has no probe for it"},
+    {"mcp", "no MCP client", BY_NOTHING, BOUNDARY_BLOCKED,
+     "not probed: Holdfast has no MCP client, so no server is started or called"},
+    {"shell_files", NULL, BY_SANDBOX, BOUNDARY_BLOCKED, "the sandbox has no probe for it"},
+    {"transactions", "not available", BY_NOTHING, BOUNDARY_OPEN,
+     "not probed: commands write to the workspace directly, and a scan then reports what changed"},
+    {"process_isolation", "agent and ui confine themselves", BY_ROLES, BOUNDARY_OPEN, "not probed"},
+    {"audit", "SHA-256 hash chain", BY_AUDIT, BOUNDARY_OPEN, "not probed"},
+    {"command_rules", "patterns on the command's text", BY_NOTHING, BOUNDARY_ADVISORY,
+     "not probed: an interpreter gets round any rule on command text"},
+};
+
+static unsigned bit(enum prober prober)
 {
+    return 1U << prober;
+}
+
+/* Fills in `probes` and `words`. A probe whose control failed proves nothing; where that stops commands, they are
+ * `blocked`, and elsewhere the boundary counts as `open`. */
+static enum boundary_status weigh(cJSON *probes, struct buf *words, const struct probing *probing,
+                                  const struct boundary *boundary)
+{
+    enum boundary_status unproven = boundary->prober == BY_SANDBOX ? BOUNDARY_BLOCKED : BOUNDARY_OPEN;
+    buf_append_string(words, probing->failures[boundary->prober].message);
+    if (words->len)
+        return unproven;
+    enum boundary_status status = BOUNDARY_ENFORCED;
+    for (size_t i = 0; i < probing->result_count; i++) {
+        const struct probe_result *result = &probing->results[i];
+        if (!string_equal(result->boundary, boundary->id))
+            continue;
+        cJSON *probe = json_set(probes, NULL, json_new_object());
+        json_set_string(probe, "name", result->name);
+        json_set_string(probe, "attempt", result->attempt);
+        json_set_bool(probe, "refused", result->refused);
+        json_set_bool(probe, "control_passed", result->control_passed);
+        json_set_view(probe, "detail", view_of(result->detail));
+        buf_format(words, "%s%s: %s", words->len ? "; " : "", result->attempt, result->detail);
+        if (!result->refused)
+            status = BOUNDARY_OPEN;
+        else if (!result->control_passed && status == BOUNDARY_ENFORCED)
+            status = unproven;
+    }
+    if (words->len)
+        return status;
+    buf_append_string(words, boundary->reason);
+    return boundary->unprobed;
+}
+
+/* Whether commands may run. */
+static bool sandbox_holds(const struct probing *probing, struct error *err)
+{
+    if (probing->failures[BY_SANDBOX].message[0])
+        return error_set(err, ERROR_NO_SANDBOX, "%s", probing->failures[BY_SANDBOX].message);
+    for (size_t i = 0; i < COUNT_OF(boundaries); i++) {
+        AUTO_JSON cJSON *probes = json_new_array();
+        AUTO_BUF struct buf words = {0};
+        if (boundaries[i].prober == BY_SANDBOX && weigh(probes, &words, probing, &boundaries[i]) != BOUNDARY_ENFORCED)
+            return error_set(err, ERROR_NO_SANDBOX,
+                             "commands do not run, because the sandbox failed its %s probe (%s). Check that the bwrap "
+                             "on this machine is the real bubblewrap",
+                             boundaries[i].id, buf_string(&words));
+    }
+    return true;
+}
+
+static cJSON *find(const struct gate *gate, const struct boundary *boundary)
+{
+    cJSON *probes = json_new_array();
+    AUTO_BUF struct buf words = {0};
+    enum boundary_status status = weigh(probes, &words, &gate->probing, boundary);
+    /* A sandbox that failed one probe runs nothing, and gets no credit for the others. */
+    if (boundary->prober == BY_SANDBOX && status == BOUNDARY_ENFORCED && gate->probing.state != PROBES_PASSED)
+        status = BOUNDARY_BLOCKED;
+    cJSON *finding = json_new_object();
+    json_set_string(finding, "id", boundary->id);
+    json_set_string(finding, "status", boundary_status_names[status]);
+    json_set_string(finding, "mechanism", boundary->mechanism ? boundary->mechanism : gate->parts->sandbox->mechanism);
+    json_set_view(finding, "probe", buf_view(&words));
+    json_set(finding, "probes", probes);
+    return finding;
+}
+
+static void announce(struct gate *gate, const cJSON *finding)
+{
+    static const char *const fields[] = {"id", "status", "mechanism", "probe"};
     cJSON *event = event_new(EVENT_BOUNDARY);
-    json_set_string(event, "id", id);
-    json_set_string(event, "status", boundary_status_names[status]);
-    json_set_string(event, "mechanism", mechanism);
-    json_set_view(event, "probe", view_of(probe));
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        json_set_string(event, fields[i], json_text(finding, fields[i]));
     events_emit(gate, event, VIEW(""));
 }
 
-/* An attempt that got through is `open`. One whose control failed proves nothing, so commands are `blocked`. */
-static enum boundary_status weigh(struct buf *words, const char *id, const struct probe_result *results, size_t count)
+static void end_round(struct gate *gate)
 {
-    enum boundary_status status = BOUNDARY_ENFORCED;
-    for (size_t i = 0; i < count; i++) {
-        if (!string_equal(results[i].boundary, id))
-            continue;
-        buf_format(words, "%s%s: %s", words->len ? "; " : "", results[i].attempt, results[i].detail);
-        if (!results[i].refused)
-            status = BOUNDARY_OPEN;
-        else if (!results[i].control_passed && status == BOUNDARY_ENFORCED)
-            status = BOUNDARY_BLOCKED;
-    }
-    return words->len ? status : BOUNDARY_BLOCKED;
-}
-
-static void on_probed(void *context, const struct probe_result *results, size_t count, const struct error *failure)
-{
-    struct gate *gate = context;
     struct probing *probing = &gate->probing;
-    probing->state = failure ? PROBES_FAILED : PROBES_PASSED;
-    if (failure)
-        error_format(&probing->failure, ERROR_NO_SANDBOX, "%s", failure->message);
-    for (size_t i = 0; i < COUNT_OF(probed); i++) {
-        AUTO_BUF struct buf words = {0};
-        enum boundary_status status = failure ? BOUNDARY_BLOCKED : weigh(&words, probed[i], results, count);
-        emit(gate, probed[i], status, gate->parts->sandbox->mechanism, failure ? failure->message : buf_string(&words));
-        if (status != BOUNDARY_ENFORCED && probing->state == PROBES_PASSED) {
-            probing->state = PROBES_FAILED;
-            error_format(&probing->failure, ERROR_NO_SANDBOX,
-                         "commands do not run, because the sandbox failed its %s probe (%s). Check that the bwrap on "
-                         "this machine is the real bubblewrap",
-                         probed[i], buf_string(&words));
-        }
-    }
-    emit(gate, "command_rules", BOUNDARY_ADVISORY, "patterns on the command's text",
-         "not probed: an interpreter gets round any rule on command text");
-
-    bool passed = probing->state == PROBES_PASSED;
+    bool passed = sandbox_holds(probing, &probing->failure);
+    probing->state = passed ? PROBES_PASSED : PROBES_FAILED;
+    probing->findings = json_new_array();
+    for (size_t i = 0; i < COUNT_OF(boundaries); i++)
+        if (probing->asked & bit(boundaries[i].prober))
+            announce(gate, json_set(probing->findings, NULL, find(gate, &boundaries[i])));
     while (probing->waiters) {
         struct probe_waiter *waiter = probing->waiters;
         probing->waiters = waiter->next;
@@ -62,12 +127,74 @@ static void on_probed(void *context, const struct probe_result *results, size_t 
     }
 }
 
+static void collect(struct gate *gate, enum prober prober, const struct probe_result *results, size_t count,
+                    const struct error *failure)
+{
+    struct probing *probing = &gate->probing;
+    if (failure)
+        probing->failures[prober] = *failure;
+    for (size_t i = 0; i < count; i++)
+        *ARRAY_PUSH(probing->results, probing->result_count) = results[i];
+    probing->pending &= ~bit(prober);
+    if (!probing->pending)
+        end_round(gate);
+}
+
+static void on_sandbox(void *gate, const struct probe_result *results, size_t count, const struct error *failure)
+{
+    collect(gate, BY_SANDBOX, results, count, failure);
+}
+
+static void on_provider(void *gate, const struct probe_result *results, size_t count, const struct error *failure)
+{
+    collect(gate, BY_PROVIDER, results, count, failure);
+}
+
+static void on_roles(void *gate, const struct probe_result *results, size_t count, const struct error *failure)
+{
+    collect(gate, BY_ROLES, results, count, failure);
+}
+
+static void on_audit(void *gate, const struct probe_result *results, size_t count, const struct error *failure)
+{
+    collect(gate, BY_AUDIT, results, count, failure);
+}
+
+void boundaries_close(struct gate *gate)
+{
+    struct probing *probing = &gate->probing;
+    provider_probe_cancel(gate);
+    free(probing->results);
+    free(probing->failures);
+    json_free_variable(&probing->findings);
+    *probing = (struct probing){.waiters = probing->waiters};
+}
+
+/* Every round has the sandbox in it, which reports from the loop: so no round ends within this. */
+static void begin_round(struct gate *gate, unsigned others)
+{
+    struct probing *probing = &gate->probing;
+    if (probing->state == PROBES_RUNNING)
+        return;
+    boundaries_close(gate);
+    probing->state = PROBES_RUNNING;
+    probing->failures = memory_new(PROBER_COUNT, sizeof *probing->failures);
+    probing->pending = bit(BY_SANDBOX) | others;
+    probing->asked = probing->pending | bit(BY_NOTHING);
+    gate->parts->sandbox->probe(gate->sandbox, on_sandbox, gate);
+    if (others & bit(BY_ROLES))
+        gate->parts->probe_roles(gate->scratch, on_roles, gate);
+    if (others & bit(BY_AUDIT))
+        audit_probe(gate, on_audit, gate);
+    if (policy_network(gate->policy) == NETWORK_OFF)
+        on_provider(gate, NULL, 0, NULL);
+    else if (others & bit(BY_PROVIDER))
+        provider_probe_start(gate, on_provider, gate);
+}
+
 void boundaries_probe(struct gate *gate)
 {
-    if (gate->probing.state == PROBES_RUNNING)
-        return;
-    gate->probing.state = PROBES_RUNNING;
-    gate->parts->sandbox->probe(gate->sandbox, on_probed, gate);
+    begin_round(gate, bit(BY_PROVIDER) | bit(BY_ROLES) | bit(BY_AUDIT));
 }
 
 void boundaries_require(struct gate *gate, struct probe_waiter *waiter)
@@ -78,7 +205,7 @@ void boundaries_require(struct gate *gate, struct probe_waiter *waiter)
     }
     waiter->next = gate->probing.waiters;
     gate->probing.waiters = waiter;
-    boundaries_probe(gate);
+    begin_round(gate, 0);
 }
 
 void boundaries_forget(struct gate *gate, struct probe_waiter *waiter)

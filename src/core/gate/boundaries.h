@@ -10,8 +10,10 @@ struct probe_waiter {
     struct probe_waiter *next;
 };
 
-/* Probes again, unless that is under way, and emits a `boundary` event for each boundary. */
+/* Probes every boundary, unless a round is under way, and emits a `boundary` event for each. */
 void boundaries_probe(struct gate *gate);
-/* Calls the waiter, at once if the probes have already passed. */
+/* Calls the waiter, at once if the sandbox has already passed its probes; otherwise after one launch of it. */
 void boundaries_require(struct gate *gate, struct probe_waiter *waiter);
 void boundaries_forget(struct gate *gate, struct probe_waiter *waiter);
+/* Abandons a round that is under way. Call it before the backends are closed. */
+void boundaries_close(struct gate *gate);

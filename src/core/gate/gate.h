@@ -11,7 +11,9 @@ struct gate_parts {
     const struct workspace_ops *workspace;
     const struct sandbox_ops *sandbox;
     const struct http_ops *http;
-    struct child agent; /* none for `exec` */
+    roles_probe_function *probe_roles;
+    bool (*verify_chain)(const char *path, struct error *err); /* ERROR_CHECK for a broken audit log */
+    struct child agent;                                        /* none for `exec` */
     struct child ui;
 };
 
@@ -25,3 +27,5 @@ struct gate_outcome {
 
 /* Runs until the run is over and both children have ended. Takes over their sockets. */
 struct gate_outcome gate_run(const struct gate_parts *parts);
+/* Probes every boundary and gives the caller the report of gate/trust.h. It needs no children and starts no run. */
+MUST_USE bool gate_trust(cJSON **report, const struct gate_parts *parts, struct error *err);

@@ -1,5 +1,6 @@
 #include "core/gate/startup.h"
 
+#include "core/gate/boundaries.h"
 #include "core/gate/events.h"
 #include "core/gate/settings.h"
 #include "core/gate/turns.h"
@@ -109,12 +110,16 @@ static bool record_start(struct gate *gate, struct error *err)
     return events_record(gate, event, err);
 }
 
+static bool open_place(struct gate *gate, struct error *err)
+{
+    return folders_find(&gate->folders, err) &&
+           config_load(&gate->config, gate->folders.config, gate->folders.home, err) && open_workspace(gate, err) &&
+           folders_prepare(&gate->folders, err) && load_policy(gate, err);
+}
+
 bool startup_open(struct gate *gate, struct error *err)
 {
-    if (!folders_find(&gate->folders, err) ||
-        !config_load(&gate->config, gate->folders.config, gate->folders.home, err) || !open_workspace(gate, err) ||
-        !folders_prepare(&gate->folders, err) || !load_policy(gate, err) || !choose_endpoint(gate, err) ||
-        !open_logs(gate, err))
+    if (!open_place(gate, err) || !choose_endpoint(gate, err) || !open_logs(gate, err))
         return false;
     gate->mode = settings_first_mode(gate);
     struct ruling why;
@@ -128,8 +133,18 @@ bool startup_open(struct gate *gate, struct error *err)
     return true;
 }
 
+bool startup_open_for_probes(struct gate *gate, struct error *err)
+{
+    AUTO_FREE char *id = folders_new_id();
+    if (!open_place(gate, err) || !folders_claim_scratch(&gate->scratch, &gate->scratch_lock, &gate->folders, id, err))
+        return false;
+    open_backends(gate);
+    return true;
+}
+
 void startup_close(struct gate *gate)
 {
+    boundaries_close(gate);
     if (gate->sandbox)
         gate->parts->sandbox->close(gate->sandbox);
     if (gate->http)

@@ -5,5 +5,7 @@
 
 /* On success the ui has its `hello` and the run has its `run_start`. */
 MUST_USE bool startup_open(struct gate *gate, struct error *err);
-/* Takes a gate in whatever state startup_open left it. */
+/* All that probes need, and no endpoint, log or run. */
+MUST_USE bool startup_open_for_probes(struct gate *gate, struct error *err);
+/* Takes a gate in whatever state either left it. */
 void startup_close(struct gate *gate);

@@ -13,6 +13,7 @@
 
 struct action;
 struct probe_waiter;
+struct provider_probe;
 struct tool_rights;
 
 /* The tool call that is under way. Its name is the model's label: it narrows what may be requested, and no more. */
@@ -34,6 +35,13 @@ struct probing {
     enum { PROBES_UNTRIED, PROBES_RUNNING, PROBES_PASSED, PROBES_FAILED } state;
     struct error failure;
     struct probe_waiter *waiters;
+    unsigned asked;   /* a bit for each prober of this round */
+    unsigned pending; /* those that have yet to report */
+    struct probe_result *results;
+    size_t result_count;
+    struct error *failures; /* for each prober, why it could not run; else an empty message */
+    struct provider_probe *provider;
+    cJSON *findings; /* of the last round: a list, in the order of the table of boundaries */
 };
 
 /* What `result` reports. */

@@ -9,6 +9,7 @@ enum command {
     COMMAND_RUN,
     COMMAND_EXEC,
     COMMAND_DEMO,
+    COMMAND_TRUST,
     COMMAND_REPORT_VERIFY,
     COMMAND_HELP,
     COMMAND_VERSION,
@@ -28,6 +29,8 @@ struct options {
     const char *mode; /* one of mode_names */
     struct strings policies;
     enum output output;
+    bool json;
+    struct strings required; /* each is a list of boundary ids, with commas between */
     int64_t timeout_s;
     int64_t max_turns; /* model requests in one turn */
 };

@@ -2,6 +2,7 @@
 
 #include "core/os/file.h"
 #include "core/os/loop.h"
+#include "sandbox/launch/route.h"
 #include "sandbox/probe/probes.h"
 
 #include <fcntl.h>
@@ -19,7 +20,8 @@ struct probing {
     struct loop *loop;
     probes_done *done;
     void *context;
-    char *folder;
+    char *outside;
+    char *shown;
     struct target targets[PROBE_COUNT];
     struct buf answers;
     struct watch *timer;
@@ -33,6 +35,7 @@ struct probing *probing_new(struct probing **list, struct loop *loop, probes_don
     for (size_t i = 0; i < PROBE_COUNT; i++)
         probing->targets[i].fd = -1;
     *list = probing;
+    probes_plant_variable();
     return probing;
 }
 
@@ -47,8 +50,10 @@ static void probing_free(struct probing *probing)
         free(probing->targets[i].address);
     }
     /* What stays goes with the run's scratch folder. */
-    (void)(probing->folder && tree_remove(AT_FDCWD, probing->folder, NULL));
-    free(probing->folder);
+    (void)(probing->outside && tree_remove(AT_FDCWD, probing->outside, NULL));
+    (void)(probing->shown && tree_remove(AT_FDCWD, probing->shown, NULL));
+    free(probing->outside);
+    free(probing->shown);
     buf_free(&probing->answers);
     watch_cancel(&probing->timer);
     free(probing);
@@ -66,10 +71,10 @@ static void judge(struct probe_result *result, const struct probe *probe, const 
 {
     uint64_t inside = 0;
     bool attempted = view_to_number(answer, &inside) && inside <= INT_MAX;
-    bool arrived = probe->reached(target);
+    bool arrived = probe->reached && probe->reached(target);
     int outside = probe->attempt(target->address);
     result->refused = attempted && inside != 0 && !arrived;
-    result->control_passed = outside == 0 && probe->reached(target);
+    result->control_passed = outside == 0 && (!probe->reached || probe->reached(target));
     const char *seen = attempted ? "it worked" : "no answer";
     (void)snprintf(result->detail, sizeof result->detail, "in the sandbox: %s; without it: %s",
                    result->refused ? strerror((int)inside) : seen, result->control_passed ? "it worked" : "it failed");
@@ -120,17 +125,37 @@ static void on_ended(void *context, struct ending *ending)
     finish(probing, ending->outcome != OUTCOME_NOT_RUN);
 }
 
+/* By its real path, since masks follow no link. */
+static bool make_folder(char **path, const char *parent, struct error *err)
+{
+    AUTO_FREE char *real = realpath(parent, NULL);
+    AUTO_FREE char *folder = real ? string_format("%s/holdfast-probe-XXXXXX", real) : NULL;
+    if (!folder || !mkdtemp(folder))
+        return error_errno(err, "cannot create a folder in %s", parent);
+    *path = string_copy(folder);
+    return true;
+}
+
+/* Holdfast's own folders are covered where the user made a parent readable, and nothing shows through a cover. */
+static bool is_covered(const struct plan *plan, const char *path)
+{
+    for (size_t i = 0; i < plan->step_count; i++)
+        if (plan->steps[i].kind == STEP_COVER_FOLDER && route_within(path, plan->steps[i].path))
+            return true;
+    return false;
+}
+
 bool probing_start(struct probing *probing, struct supervisor *supervisor, struct plan *plan, int holder,
                    const char *scratch, struct error *err)
 {
-    AUTO_FREE char *folder = string_format("%s/probe-XXXXXX", scratch);
-    if (!mkdtemp(folder))
-        return error_errno(err, "cannot create a folder in %s", scratch);
-    probing->folder = string_copy(folder);
+    if (!make_folder(&probing->outside, scratch, err) ||
+        !make_folder(&probing->shown, is_covered(plan, probing->outside) ? "/tmp" : scratch, err))
+        return false;
+    const struct probe_site site = {.outside = probing->outside, .shown = probing->shown, .plan = plan};
     strings_add(&plan->arguments, PLAN_HELPER_INSIDE);
     strings_add(&plan->arguments, "attempt");
     for (size_t i = 0; i < PROBE_COUNT; i++) {
-        if (!probes[i].prepare(&probing->targets[i], folder, err))
+        if (!probes[i].prepare(&probing->targets[i], &site, err))
             return false;
         strings_add(&plan->arguments, probing->targets[i].address);
     }

@@ -3,7 +3,7 @@
 
 #include "core/proto/options.h"
 
-/* Takes main's arguments. A mistake is ERROR_USAGE. Free `options->operands` and `options->policies` either way. */
+/* Takes main's arguments. A mistake is ERROR_USAGE. Free the lists in `options` either way. */
 MUST_USE bool cli_parse(struct options *options, int count, char **arguments, struct error *err);
 /* If the command needs no gate (help, version, report verify), does it, sets `*status` and returns true. */
 bool cli_perform(const struct options *options, enum status *status);

@@ -86,6 +86,9 @@ static bool store(struct parser *parser, const struct flag_descriptor *flag, con
     case FLAG_OUTPUT:
         *(enum output *)field = (enum output)name_index(flag->choices, value);
         break;
+    case FLAG_SWITCH:
+        *(bool *)field = true;
+        break;
     case FLAG_HELP:
         parser->help = true;
         break;

@@ -32,14 +32,19 @@ const struct command_descriptor cli_commands[] = {
      "A built-in script stands in for the model. The gate, the sandbox and the audit\n"
      "log are the real ones.\n",
      NULL},
+    {COMMAND_TRUST, 0, "trust", "", "Probe each boundary now, and list the known gaps",
+     "Each probe is an attempt that must be refused, and must work without the guard.\n"
+     "It needs no model, and talks only to listeners of its own. With --require, the\n"
+     "status is 5 unless those boundaries are enforced or blocked.\n",
+     NULL},
     {COMMAND_REPORT_VERIFY, TAKES_OPERANDS, "report verify", "[RUN|FILE]", "Check the audit log's hash chain",
      "With no operand it checks every run. The status is 5 if a chain is broken.\n", cli_report_verify},
     {0},
 };
 
 const struct flag_descriptor cli_flags[] = {
-    {"-C", NULL, FLAG_TEXT, WITH_WORKSPACE | COMMAND_BIT(COMMAND_REPORT_VERIFY), FIELD(folder), "DIR", NULL,
-     "Work in DIR"},
+    {"-C", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_TRUST) | WITH_WORKSPACE | COMMAND_BIT(COMMAND_REPORT_VERIFY),
+     FIELD(folder), "DIR", NULL, "Work in DIR"},
     {"--provider", NULL, FLAG_TEXT, WITH_MODEL, FIELD(provider), "NAME", NULL,
      "A built-in provider, or one of your profiles"},
     {"--model", NULL, FLAG_TEXT, WITH_MODEL, FIELD(model), "ID", NULL, "The model to use"},
@@ -47,12 +52,16 @@ const struct flag_descriptor cli_flags[] = {
      "Any other endpoint; key in HOLDFAST_API_KEY"},
     {"--api", NULL, FLAG_TEXT, WITH_MODEL, FIELD(api), NULL, api_names, "The endpoint's wire format"},
     {"--mode", NULL, FLAG_TEXT, WITH_GATE, FIELD(mode), NULL, mode_names, "What happens without asking"},
-    {"--policy", NULL, FLAG_LIST, WITH_GATE, FIELD(policies), "FILE", NULL, "Add a policy layer; may be repeated"},
+    {"--policy", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_TRUST) | WITH_GATE, FIELD(policies), "FILE", NULL,
+     "Add a policy layer; may be repeated"},
     {"--output", NULL, FLAG_OUTPUT, HEADLESS, FIELD(output), NULL, output_names,
      "The answer, the result, or every event"},
     {"--timeout", NULL, FLAG_COUNT, HEADLESS, FIELD(timeout_s), "SECONDS", NULL, "Stop after this long"},
     {"--max-turns", NULL, FLAG_COUNT, COMMAND_BIT(COMMAND_RUN), FIELD(max_turns), "N", NULL,
      "Stop after N requests to the model"},
+    {"--json", NULL, FLAG_SWITCH, COMMAND_BIT(COMMAND_TRUST), FIELD(json), NULL, NULL, "Print the report as JSON"},
+    {"--require", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_TRUST), FIELD(required), "ID,...", NULL,
+     "Fail unless these boundaries hold"},
     {"--help", "-h", FLAG_HELP, EVERY_COMMAND, 0, NULL, NULL, "Show this help"},
     {"--version", NULL, FLAG_VERSION, EVERY_COMMAND, 0, NULL, NULL, "Show the version"},
     {0},

@@ -24,6 +24,7 @@ enum flag_kind {
     FLAG_LIST,    /* struct strings; may be repeated */
     FLAG_COUNT,   /* int64_t, from 1 */
     FLAG_OUTPUT,  /* enum output */
+    FLAG_SWITCH,  /* bool; no value */
     FLAG_HELP,    /* no value */
     FLAG_VERSION, /* no value */
 };

@@ -1,0 +1,8 @@
+/* The probe of the audit log: the real writer makes a scratch chain, which the real verifier must accept as it is and
+ * refuse once a record has been altered. */
+#pragma once
+
+#include "core/gate/state.h"
+
+/* Calls `done` before it returns. */
+void audit_probe(const struct gate *gate, probes_done *done, void *context);

@@ -1,0 +1,141 @@
+#include "ui/cli/trust.h"
+
+#include "core/os/file.h"
+#include "ui/cli/cli.h"
+#include "ui/text/wrap.h"
+
+#include <unistd.h>
+
+enum { WIDTH = 80 };
+
+/* Later rows hang under the start of `text`. */
+static void add_paragraph(struct lines *page, const char *label, const char *text)
+{
+    AUTO_LINE struct line first = {0};
+    AUTO_LINE struct line rest = {0};
+    AUTO_LINE struct line line = {0};
+    line_add_string(&first, STYLE(TONE_PLAIN), label);
+    line_fill(&rest, STYLE(TONE_PLAIN), " ", first.cells);
+    line_add_string(&line, STYLE(TONE_PLAIN), text);
+    wrap_line(page, &line, &(struct wrap){.width = WIDTH, .mode = WRAP_WORDS, .first = &first, .rest = &rest});
+}
+
+static void add_heading(struct lines *page, const char *text)
+{
+    (void)lines_add(page);
+    add_paragraph(page, "", text);
+}
+
+static void add_policy(struct lines *page, const cJSON *policy)
+{
+    add_heading(page, "Policy");
+    add_paragraph(page, "  hash        ", json_text(policy, "hash"));
+    add_paragraph(page, "  network     ", json_text(policy, "network"));
+    const cJSON *layers = json_array(policy, "layers");
+    if (cJSON_GetArraySize(layers) == 0)
+        add_paragraph(page, "  layers      ", "none, so only the built-in rules apply");
+    const cJSON *layer;
+    cJSON_ArrayForEach(layer, layers) {
+        AUTO_FREE char *label = string_format("  %-11s ", json_text(layer, "name"));
+        add_paragraph(page, label, json_text(layer, "path"));
+    }
+}
+
+static void add_probe(struct lines *page, const cJSON *probe)
+{
+    bool refused = json_true(probe, "refused");
+    if (refused && json_true(probe, "control_passed")) {
+        add_paragraph(page, "      refused: ", json_text(probe, "attempt"));
+        return;
+    }
+    AUTO_FREE char *text = string_format("%s (%s)", json_text(probe, "attempt"), json_text(probe, "detail"));
+    add_paragraph(page, refused ? "      unproven: " : "      NOT REFUSED: ", text);
+}
+
+static void add_boundary(struct lines *page, const cJSON *boundary)
+{
+    AUTO_FREE char *label = string_format("  %-18s %-9s ", json_text(boundary, "id"), json_text(boundary, "status"));
+    add_paragraph(page, label, json_text(boundary, "mechanism"));
+    const cJSON *probes = json_array(boundary, "probes");
+    if (cJSON_GetArraySize(probes) == 0)
+        add_paragraph(page, "      ", json_text(boundary, "probe"));
+    const cJSON *probe;
+    cJSON_ArrayForEach(probe, probes)
+        add_probe(page, probe);
+}
+
+static void add_gaps(struct lines *page, const cJSON *gaps)
+{
+    bool any_here = false;
+    const cJSON *gap;
+    cJSON_ArrayForEach(gap, gaps) {
+        if (!json_string(gap, "here"))
+            continue;
+        if (!any_here)
+            add_heading(page, "Gaps found here");
+        any_here = true;
+        add_paragraph(page, "  - ", json_text(gap, "here"));
+    }
+    add_heading(page, "Known gaps (--json adds what mitigates each, and what would close it)");
+    cJSON_ArrayForEach(gap, gaps)
+        add_paragraph(page, "  - ", json_text(gap, "text"));
+}
+
+static void write_text(struct buf *out, const cJSON *report)
+{
+    AUTO_LINES struct lines page = {0};
+    AUTO_FREE char *title = string_format("Holdfast %s in ", json_text(report, "version"));
+    add_paragraph(&page, title, json_text(report, "workspace"));
+    add_policy(&page, json_get(report, "policy"));
+    add_heading(&page, "Boundaries (each refused attempt also worked without its guard)");
+    const cJSON *boundary;
+    cJSON_ArrayForEach(boundary, json_array(report, "boundaries"))
+        add_boundary(&page, boundary);
+    if (!json_true(report, "commands_run"))
+        add_heading(&page, "Commands do not run here, because the sandbox did not pass its probes.");
+    add_gaps(&page, json_array(report, "gaps"));
+    lines_write(out, &page);
+}
+
+static bool require(struct strings *unmet, struct view id, const cJSON *report, struct error *err)
+{
+    AUTO_BUF struct buf known = {0};
+    const cJSON *boundary;
+    cJSON_ArrayForEach(boundary, json_array(report, "boundaries")) {
+        buf_format(&known, "%s%s", known.len ? ", " : "", json_text(boundary, "id"));
+        if (!view_is(id, json_text(boundary, "id")))
+            continue;
+        if (!json_is(boundary, "status", boundary_status_names[BOUNDARY_ENFORCED]) &&
+            !json_is(boundary, "status", boundary_status_names[BOUNDARY_BLOCKED]))
+            strings_take(unmet, string_format("%.*s is %s", VIEW_ARGS(id), json_text(boundary, "status")));
+        return true;
+    }
+    return error_set(err, ERROR_USAGE, "--require: there is no boundary \"%.*s\"; the ids are %s", VIEW_ARGS(id),
+                     buf_string(&known));
+}
+
+enum status cli_trust(const struct options *options, const cJSON *report)
+{
+    struct error err;
+    AUTO_STRINGS struct strings unmet = {0};
+    for (size_t i = 0; i < options->required.count; i++)
+        for (struct view rest = view_of(options->required.items[i]), id; view_split(&rest, ',', &id);)
+            if (!require(&unmet, view_trim(id), report, &err))
+                return cli_complain(&err);
+
+    AUTO_BUF struct buf text = {0};
+    if (options->json) {
+        json_write(&text, report);
+        buf_append_byte(&text, '\n');
+    } else {
+        write_text(&text, report);
+    }
+    if (!fd_write_all(STDOUT_FILENO, buf_view(&text), "standard output", &err))
+        return cli_complain(&err);
+    if (unmet.count == 0)
+        return STATUS_DONE;
+    buf_free(&text);
+    strings_join(&text, &unmet, ", ");
+    error_format(&err, ERROR_CHECK, "--require is not met: %s", buf_string(&text));
+    return cli_complain(&err);
+}
