@@ -10,7 +10,8 @@ from support.places import BUILD_TYPE
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads ELF files")
 
-PROGRAMS = ["bin/holdfast", "libexec/holdfast/holdfast-sandbox", "libexec/holdfast/holdfast-reader"]
+PROGRAMS = ["bin/holdfast", "libexec/holdfast/holdfast-sandbox", "libexec/holdfast/holdfast-reader",
+            "libexec/holdfast/holdfast-git"]
 # What readelf prints of a program that has each defence.
 DEFENCES = {
     "position independence": r"\(FLAGS_1\).*\bPIE\b",

@@ -77,7 +77,7 @@ static void on_ended(void *context, struct ending *ending)
     execution->outcome = ending->outcome;
     execution->exit_code = ran ? ending->exit_code : EXIT_NOT_RUN;
     execution->duration_ms = clock_steady_ms() - execution->started_ms;
-    output_flush(&execution->output);
+    output_end(&execution->output);
 
     cJSON *event = action_event(action, EVENT_EXEC_END);
     json_set_string(event, "outcome", outcome_names[ending->outcome]);
@@ -127,6 +127,9 @@ static void perform(struct action *action)
         execution->launch.keep_caches = false;
     }
     execution->launch.git_writable = execution->launch.git_writable && (action->approved || action->by_person);
+    tracked_pin(action->gate);
+    if (execution->launch.git_writable)
+        tracked_settle(action->gate);
     execution->output.action = action->number;
     execution->waiter = (struct probe_waiter){.proven = on_probed, .context = execution};
     boundaries_require(action->gate, &execution->waiter);

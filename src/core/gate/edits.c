@@ -42,6 +42,22 @@ static bool look_before(struct gate *gate, struct change *change, const char *ex
     return class == PATH_SEALED || gate->mode == MODE_PLAN || check_expectation(change, expect, err);
 }
 
+/* The model edits what it was shown, in which a mask stands for a value that must not be lost. */
+static bool restore_secrets(struct gate *gate, struct change *change, struct error *err)
+{
+    if (change->place.root == ROOT_OUTSIDE || !secrets_has_mask(&gate->secrets, buf_view(&change->content)))
+        return true;
+    struct reading reading = {0};
+    bool known = !change->before.digest.hex[0] ||
+                 gate->parts->workspace->read(gate->workspace, &reading, &change->place, 1, &gate->rules, err);
+    AUTO_BUF struct buf before = reading.bytes;
+    if (!known || !secrets_restore(&change->content, &gate->secrets, buf_view(&before), err))
+        return false;
+    change->after.size = change->content.len;
+    change->after.digest = digest_of(buf_view(&change->content));
+    return true;
+}
+
 static bool parse_change(struct gate *gate, struct change *change, const cJSON *item, struct view *contents,
                          struct error *err)
 {
@@ -63,7 +79,7 @@ static bool parse_change(struct gate *gate, struct change *change, const cJSON *
         return false;
     if (!remove && change->before.kind == NODE_FILE)
         change->after.mode = change->before.mode;
-    return true;
+    return restore_secrets(gate, change, err);
 }
 
 static bool parse_changes(struct gate *gate, struct changes *changes, const struct message *request, struct error *err)

@@ -113,7 +113,9 @@ void events_content(struct gate *gate, const struct digest *digest, struct view 
     *map_slot(&gate->published, view_of(digest->hex)) = gate;
     cJSON *event = event_new(EVENT_CONTENT);
     json_set_string(event, "sha256", digest->hex);
-    events_emit(gate, event, bytes);
+    AUTO_BUF struct buf masked = {0};
+    secrets_mask(&masked, &gate->secrets, bytes);
+    events_emit(gate, event, buf_view(&masked));
 }
 
 void events_describe_settings(const struct gate *gate, cJSON *event)

@@ -41,7 +41,9 @@ static struct judgement judge_read(const struct gate *gate, const struct effect 
 static struct judgement judge_change(const struct gate *gate, const struct effect *effect)
 {
     struct judgement result = {0};
-    enum path_class class = classify(gate, effect->place, &result.why);
+    enum path_class class = effect->place->root == ROOT_OUTSIDE
+                                ? classify(gate, effect->place, &result.why)
+                                : path_classify_change(&gate->rules, effect->change, &result.why);
     if (class == PATH_DENIED || class == PATH_SEALED)
         return result;
     if (class == PATH_HIDDEN && effect->change->before.kind != NODE_ABSENT)

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* A local model can take minutes to load and read a long prompt; once it speaks, silence means a stall. */
-enum { FIRST_BYTE_MS = 600 * 1000, IDLE_MS = 300 * 1000, SHORTEST_MASKED_KEY = 8 };
+enum { FIRST_BYTE_MS = 600 * 1000, IDLE_MS = 300 * 1000 };
 #define MAX_RESPONSE MIB(64)
 #define MAX_REFUSAL KIB(256)
 
@@ -20,11 +20,14 @@ struct model_request {
     struct buf body;
     struct strings headers;
     bool accepted;
-    struct buf refusal; /* the body of any other status: held back, because it may quote the key */
+    size_t refusal_bytes; /* of the body of any other status */
+    struct buf held;      /* an end that may be the beginning of a secret */
 };
 
 static void send_chunk(struct gate *gate, struct view bytes)
 {
+    if (!bytes.len)
+        return;
     AUTO_JSON cJSON *chunk = message_new("chunk");
     peer_send(&gate->agent, chunk, bytes);
 }
@@ -45,33 +48,23 @@ static void on_head(void *context, const struct http_head *head)
 static void on_data(void *context, struct view bytes)
 {
     struct model_request *request = context;
-    if (request->accepted)
-        send_chunk(request->gate, bytes);
-    else if (request->refusal.len < MAX_REFUSAL)
-        buf_append(&request->refusal, bytes);
-}
-
-static void send_without_key(struct gate *gate, struct view text)
-{
-    struct view key = buf_view(&gate->endpoint.key);
+    if (request->refusal_bytes >= MAX_REFUSAL)
+        return;
+    request->refusal_bytes += request->accepted ? 0 : bytes.len;
     AUTO_BUF struct buf masked = {0};
-    for (size_t at; key.len >= SHORTEST_MASKED_KEY && (at = view_find(text, key)) != NOT_FOUND;) {
-        buf_append(&masked, view_slice(text, 0, at));
-        buf_append_string(&masked, "[masked]");
-        text = view_from(text, at + key.len);
-    }
-    buf_append(&masked, text);
-    send_chunk(gate, buf_view(&masked));
+    secrets_mask_piece(&masked, &request->gate->secrets, &request->held, bytes);
+    send_chunk(request->gate, buf_view(&masked));
 }
 
 static void on_done(void *context, const struct error *failure)
 {
     struct model_request *request = context;
-    if (request->refusal.len > 0)
-        send_without_key(request->gate, buf_view(&request->refusal));
+    AUTO_BUF struct buf masked = {0};
+    secrets_mask(&masked, &request->gate->secrets, buf_view(&request->held));
+    send_chunk(request->gate, buf_view(&masked));
     requests_reply(request->gate, failure, NULL, VIEW(""));
     buf_free(&request->body);
-    buf_free(&request->refusal);
+    buf_free(&request->held);
     strings_free(&request->headers);
     free(request);
 }

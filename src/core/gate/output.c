@@ -16,7 +16,7 @@ static cJSON *output_event(const struct command_output *output, int stream)
     return event;
 }
 
-void output_flush(struct command_output *output)
+static void send_latest(struct command_output *output)
 {
     watch_cancel(&output->timer);
     if (output->latest.len == 0)
@@ -34,7 +34,7 @@ static void on_interval(void *context, int detail)
     (void)detail;
     struct command_output *output = context;
     output->timer = NULL;
-    output_flush(output);
+    send_latest(output);
 }
 
 static void hold_back(struct command_output *output, int stream, struct view bytes)
@@ -50,8 +50,10 @@ static void hold_back(struct command_output *output, int stream, struct view byt
         output->timer = loop_timer(output->gate->loop, LATEST_INTERVAL_MS, on_interval, output);
 }
 
-void output_add(struct command_output *output, int stream, struct view bytes)
+static void pass_on(struct command_output *output, int stream, struct view bytes)
 {
+    if (!bytes.len)
+        return;
     bool flood = output->for_model.total >= SHOWN_WHOLE;
     excerpt_add(&output->for_model, bytes);
     if (!flood)
@@ -62,9 +64,29 @@ void output_add(struct command_output *output, int stream, struct view bytes)
         hold_back(output, stream, bytes);
 }
 
+void output_add(struct command_output *output, int stream, struct view bytes)
+{
+    AUTO_BUF struct buf masked = {0};
+    secrets_mask_piece(&masked, &output->gate->secrets, &output->held[stream == 2], bytes);
+    pass_on(output, stream, buf_view(&masked));
+}
+
+void output_end(struct command_output *output)
+{
+    for (int i = 0; i < 2; i++) {
+        AUTO_BUF struct buf masked = {0};
+        secrets_mask(&masked, &output->gate->secrets, buf_view(&output->held[i]));
+        buf_free(&output->held[i]);
+        pass_on(output, i + 1, buf_view(&masked));
+    }
+    send_latest(output);
+}
+
 void output_free(struct command_output *output)
 {
     watch_cancel(&output->timer);
     excerpt_free(&output->for_model);
     buf_free(&output->latest);
+    buf_free(&output->held[0]);
+    buf_free(&output->held[1]);
 }

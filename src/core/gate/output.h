@@ -10,13 +10,14 @@ struct command_output {
     int64_t action;
     bool whole; /* the client gets every byte, as `exec` must */
     struct excerpt for_model;
-    struct buf latest; /* held back until the timer: the end of what came since the last event */
+    struct buf held[2]; /* of each stream, an end that may be the beginning of a secret */
+    struct buf latest;  /* held back until the timer: the end of what came since the last event */
     int latest_stream;
     uint64_t skipped;
     struct watch *timer;
 };
 
 void output_add(struct command_output *output, int stream, struct view bytes);
-/* Sends what was held back. */
-void output_flush(struct command_output *output);
+/* Sends what was held back, once the command has ended. */
+void output_end(struct command_output *output);
 void output_free(struct command_output *output);

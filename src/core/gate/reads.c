@@ -34,7 +34,10 @@ static void perform_read(struct action *action)
     int64_t line = json_integer(lookup->request, "from_line", 1);
     bool done = gate->parts->workspace->read(gate->workspace, &reading, &lookup->place, line > 1 ? (uint64_t)line : 1,
                                              &gate->rules, &err);
-    lookup->text = reading.bytes;
+    AUTO_BUF struct buf bytes = reading.bytes;
+    secrets_mask(&lookup->text, &gate->secrets, view_slice(buf_view(&bytes), 0, reading.gap_at));
+    size_t gap_at = lookup->text.len;
+    secrets_mask(&lookup->text, &gate->secrets, view_from(buf_view(&bytes), reading.gap_at));
     if (!done && err.kind == ERROR_DENIED) {
         struct ruling why;
         ruling_set(&why, "built-in", "hard link to an unreadable file");
@@ -48,14 +51,14 @@ static void perform_read(struct action *action)
     if (reading.node.digest.hex[0])
         json_set_string(lookup->fields, "sha256", reading.node.digest.hex);
     else
-        json_set_integer(lookup->fields, "gap_at", (int64_t)reading.gap_at);
+        json_set_integer(lookup->fields, "gap_at", (int64_t)gap_at);
     action_finish(action, done ? NULL : &err);
 }
 
 static void on_walked(void *context, struct view text, const struct error *failure)
 {
     struct lookup *lookup = context;
-    buf_append(&lookup->text, text);
+    secrets_mask(&lookup->text, &lookup->action.gate->secrets, text);
     action_finish(&lookup->action, failure);
 }
 

@@ -83,6 +83,7 @@ static bool switch_endpoint(struct gate *gate, const struct options *choice, str
     }
     struct endpoint before = gate->endpoint;
     gate->endpoint = chosen;
+    secrets_add(&gate->secrets, "key", buf_view(&chosen.key));
     if (!record_settings(gate, err)) {
         endpoint_free(&gate->endpoint);
         gate->endpoint = before;

@@ -29,6 +29,7 @@ static bool load_policy(struct gate *gate, struct error *err)
     }
     gate->policy = policy;
     layers_path_rules(&gate->rules, policy, &gate->folders, gate->layout);
+    tracked_attach(gate);
     return true;
 }
 
@@ -119,7 +120,8 @@ static bool open_place(struct gate *gate, struct error *err)
 
 bool startup_open(struct gate *gate, struct error *err)
 {
-    if (!open_place(gate, err) || !choose_endpoint(gate, err) || !open_logs(gate, err))
+    if (!open_place(gate, err) || !choose_endpoint(gate, err) || !secrets_gather(&gate->secrets, &gate->config, err) ||
+        !open_logs(gate, err))
         return false;
     gate->mode = settings_first_mode(gate);
     struct ruling why;
@@ -159,6 +161,8 @@ void startup_close(struct gate *gate)
     if (gate->audit)
         audit_close(gate->audit);
     path_rules_free(&gate->rules);
+    tracked_free(&gate->tracked);
+    secrets_free(&gate->secrets);
     if (gate->policy)
         policy_free(gate->policy);
     endpoint_free(&gate->endpoint);

@@ -6,6 +6,8 @@
 #include "core/gate/gate.h"
 #include "core/gate/grants.h"
 #include "core/gate/peer.h"
+#include "core/gate/secrets.h"
+#include "core/gate/tracked.h"
 #include "core/policy/paths.h"
 #include "core/store/endpoint.h"
 #include "core/store/folders.h"
@@ -64,6 +66,8 @@ struct gate {
     struct config config;
     struct policy *policy;
     struct path_rules rules;
+    struct tracked tracked;
+    struct secrets secrets;
     struct grants grants;
     enum mode mode;
     struct endpoint endpoint; /* `model` is NULL until one is chosen */

@@ -135,10 +135,22 @@ static bool escapes_guard(const struct path_rules *rules, const struct subject *
     return true;
 }
 
+static const char *find_hiding(const struct path_rules *rules, const struct subject *subject)
+{
+    if (subject->folder)
+        return NULL;
+    if (!rules->hide)
+        return builtin_hidden(subject->folded);
+    /* Git tracks none of its own files, and a pattern such as "config" is not meant for them. */
+    return is_within(subject->name, ".git", NULL) ? NULL : globs_cover(rules->hide, view_of(subject->name), false);
+}
+
 static enum path_class classify(const struct path_rules *rules, struct subject subject, struct ruling *why)
 {
     AUTO_BUF struct buf name = {0};
     AUTO_BUF struct buf folded = {0};
+    /* Two spellings may be two files, of which git tracks one. */
+    const char *exact = subject.name;
     compose_path(&name, subject.name);
     subject.name = buf_string(&name);
     builtin_fold(&folded, subject.name);
@@ -150,8 +162,8 @@ static enum path_class classify(const struct path_rules *rules, struct subject s
         class = PATH_SEALED;
     else if (!escapes_guard(rules, &subject, why))
         class = PATH_GUARDED;
-    const char *hidden = subject.folder ? NULL : builtin_hidden(subject.folded);
-    if (!hidden)
+    const char *hidden = find_hiding(rules, &subject);
+    if (!hidden || (rules->is_tracked && rules->is_tracked(rules->context, exact)))
         return class;
     /* A hidden file may be created unasked, which the other two classes forbid. Only denial keeps both promises. */
     if (class != PATH_ORDINARY)
@@ -169,4 +181,12 @@ enum path_class path_classify_content(const struct path_rules *rules, const char
                                       struct ruling *why)
 {
     return classify(rules, (struct subject){.name = name, .content = &content}, why);
+}
+
+enum path_class path_classify_change(const struct path_rules *rules, const struct change *change, struct ruling *why)
+{
+    /* A change that was only observed comes without its content, which then proves nothing. */
+    if (change->after.kind == NODE_FILE && change->after.size == change->content.len && !change->place.folder)
+        return path_classify_content(rules, change->place.name, buf_view(&change->content), why);
+    return path_classify(rules, change->place.name, change->place.folder, why);
 }

@@ -1,7 +1,9 @@
 /* What a path is: the one answer that file tools, walks, the sandbox's masks and the gate all use. No I/O. */
 #pragma once
 
+#include "core/policy/glob.h"
 #include "core/policy/policy.h"
+#include "core/proto/change.h"
 
 /* From strictest to loosest. */
 enum path_class {
@@ -19,6 +21,10 @@ struct path_rules {
     struct strings sealed; /* beyond the policy files that are known by name: a --policy file, a linked one's target */
     struct strings
         guarded; /* beyond the built-in list: folders on the user's PATH, hook folders, included git config */
+    const struct globs *hide; /* the user's list; NULL for the default one */
+    /* Asked only about a name on that list, and must keep to its answer. Without it, nothing counts as tracked. */
+    bool (*is_tracked)(void *context, const char *name);
+    void *context;
 };
 
 /* Frees the lists; the policy is lent. */
@@ -31,6 +37,9 @@ enum path_class path_classify(const struct path_rules *rules, const char *name, 
  * once it is known that they hold no command and no replacement. */
 enum path_class path_classify_content(const struct path_rules *rules, const char *name, struct view content,
                                       struct ruling *why);
+/* The class of one of a list of changes, by what it leaves there. A list cannot make a folder look like a repository
+ * without a change that is guarded, since git needs a file named HEAD in it. */
+enum path_class path_classify_change(const struct path_rules *rules, const struct change *change, struct ruling *why);
 
 static inline bool path_is_readable(enum path_class class)
 {

@@ -71,6 +71,12 @@ struct workspace_ops {
                          walk_done *done, void *context, struct error *err);
     void (*cancel_walk)(struct walk *walk);
 
+    /* In a repository: has a confined reader answer `job`, and waits a few seconds at most. "tracked" gives the names
+     * in git's index, each followed by a NUL. */
+    bool (*ask_git)(struct workspace *workspace, struct buf *answer, const char *job, struct error *err);
+    /* A number that changes when git's index does. */
+    uint64_t (*index_stamp)(const struct workspace *workspace);
+
     /* The one function that changes the workspace: all of `changes` or none. ERROR_STALE unless each place still
      * holds its `before`. It creates missing parents, and first copies what it replaces into the folder `keep`, named
      * by digest. A new file's mode is reduced by the umask. */

@@ -61,6 +61,13 @@ bool config_load(struct config *config, const char *config_folder, const char *h
     for (size_t i = 0; i < paths.count; i++)
         strings_take(&config->readable, config_expand_path(config, paths.items[i]));
     json_strings(&config->variables, config->json, "variables");
+    AUTO_STRINGS struct strings patterns = {0};
+    json_strings(&patterns, config->json, "hide");
+    for (size_t i = 0; i < patterns.count; i++)
+        if (!globs_add(&config->hide, view_of(patterns.items[i]), false, err)) {
+            config_free(config);
+            return false;
+        }
     return true;
 }
 
@@ -71,6 +78,7 @@ void config_free(struct config *config)
     json_free_variable(&config->json);
     strings_free(&config->readable);
     strings_free(&config->variables);
+    globs_free(&config->hide);
     *config = (struct config){0};
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/json.h"
+#include "core/policy/glob.h"
 
 struct config {
     char *path;
@@ -9,6 +10,7 @@ struct config {
     cJSON *json;              /* validated: every key is known and of its type. An empty object if there is no file */
     struct strings readable;  /* `readablePaths`, absolute, with ~ expanded */
     struct strings variables; /* `variables` */
+    struct globs hide;        /* `hide`; empty if it is not given */
 };
 
 /* An invalid file is ERROR_USAGE, with file, line and cause. */

@@ -2,6 +2,7 @@
 
 #include "core/base/json_text.h"
 #include "core/base/strings.h"
+#include "core/policy/glob.h"
 #include "core/proto/names.h"
 #include "core/proto/url.h"
 
@@ -40,6 +41,12 @@ static bool check_absolute(struct view text, struct error *err)
            error_set(err, ERROR_USAGE, "%.*s must start with / or ~/", VIEW_ARGS(text));
 }
 
+static bool check_pattern(struct view text, struct error *err)
+{
+    AUTO_GLOBS struct globs globs = {0};
+    return globs_add(&globs, text, false, err);
+}
+
 static const struct key provider_keys[] = {
     {.name = "baseUrl", .shape = SHAPE_STRING, .check = check_url},
     {.name = "api", .shape = SHAPE_STRING, .choices = api_names},
@@ -56,6 +63,7 @@ static const struct key top_keys[] = {
     {.name = "mode", .shape = SHAPE_STRING, .choices = mode_names},
     {.name = "providers", .shape = SHAPE_NAMED_OBJECTS, .members = provider_keys},
     {.name = "readablePaths", .shape = SHAPE_STRINGS, .check = check_absolute},
+    {.name = "hide", .shape = SHAPE_STRINGS, .check = check_pattern},
     {.name = "variables", .shape = SHAPE_STRINGS, .check = check_variable},
     {0},
 };

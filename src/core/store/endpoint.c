@@ -221,6 +221,14 @@ void endpoint_free(struct endpoint *endpoint)
     *endpoint = (struct endpoint){0};
 }
 
+void endpoint_list_key_variables(struct strings *names)
+{
+    strings_add(names, CUSTOM_KEY_VARIABLE);
+    for (size_t i = 0; i < COUNT_OF(providers); i++)
+        if (providers[i].key_variable)
+            strings_add(names, providers[i].key_variable);
+}
+
 cJSON *endpoint_offers(void)
 {
     cJSON *offers = json_new_array();

@@ -21,5 +21,7 @@ MUST_USE bool endpoint_choose(struct endpoint *endpoint, const struct options *o
                               struct error *err);
 /* Wipes the key. */
 void endpoint_free(struct endpoint *endpoint);
+/* Appends the variables from which a key is taken when no profile names one. */
+void endpoint_list_key_variables(struct strings *names);
 /* For the first-run screen: a new list of {provider, base_url, key_variable, key_set, local}. */
 NEVER_NULL cJSON *endpoint_offers(void);

@@ -1,5 +1,6 @@
 #include "sandbox/workspace/files.h"
 
+#include "sandbox/workspace/git_reader.h"
 #include "sandbox/workspace/land.h"
 #include "sandbox/workspace/node.h"
 #include "sandbox/workspace/read.h"
@@ -15,5 +16,7 @@ const struct workspace_ops workspace_files = {
     .read = workspace_read,
     .walk = workspace_walk,
     .cancel_walk = walk_cancel,
+    .ask_git = workspace_ask_git,
+    .index_stamp = workspace_index_stamp,
     .land = workspace_land,
 };

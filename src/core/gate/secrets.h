@@ -1,0 +1,36 @@
+/* The secrets that Holdfast holds, and their masking: each value is replaced with [masked:NAME] on its way to the
+ * model, the clients and the journal. Best effort: a value that is encoded, cut or very short is not recognised. */
+#pragma once
+
+#include "core/store/config.h"
+
+struct secret {
+    struct buf value;
+    char *mask;
+};
+
+/* Zero is valid. */
+struct secrets {
+    struct secret *items;
+    size_t count;
+};
+
+/* Adds every provider's key that is present, and the credentials of proxies. ERROR_USAGE if the config's `variables`
+ * would pass one to commands. */
+MUST_USE bool secrets_gather(struct secrets *secrets, const struct config *config, struct error *err);
+/* `name` is shown in the mask, and holds nothing that JSON would escape. */
+void secrets_add(struct secrets *secrets, const char *name, struct view value);
+/* Wipes the values. */
+void secrets_free(struct secrets *secrets);
+
+/* Appends `text`, masked. */
+void secrets_mask(struct buf *out, const struct secrets *secrets, struct view text);
+/* The same for one piece of a stream. An end that could begin a secret waits in `held` for the next piece; when the
+ * stream is over, pass `held` to secrets_mask. */
+void secrets_mask_piece(struct buf *out, const struct secrets *secrets, struct buf *held, struct view piece);
+
+bool secrets_has_mask(const struct secrets *secrets, struct view text);
+/* Puts back, in the new `content` of a file that now holds `before`, the values that a read of it masked. A mask that
+ * stands for nothing in that file, or could be its own text too, is ERROR_INVALID. */
+MUST_USE bool secrets_restore(struct buf *content, const struct secrets *secrets, struct view before,
+                              struct error *err);

@@ -1,0 +1,8 @@
+/* Confinement for a process that must open a repository's files by name. */
+#pragma once
+
+#include "core/base/error.h"
+
+/* From here on the process can read `roots` (which end with NULL) and the system's libraries, and replace itself with
+ * `program`, unless that is NULL. It cannot write a file, make a socket, start a process or signal one. */
+MUST_USE bool cell_enter(char *const *roots, const char *program, struct error *err);
