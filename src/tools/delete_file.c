@@ -21,7 +21,7 @@ static bool run(struct buf *out, const struct tool_context *context, const cJSON
     const char *path = json_text(arguments, "path");
     const struct sighting *sighting = find_sighting(context, path);
     AUTO_BUF struct buf name = {0};
-    if (!file_change(&name, context, path, sighting ? sighting->digest.hex : NULL, NULL, err))
+    if (!file_change(&name, NULL, context, path, sighting ? sighting->digest.hex : NULL, NULL, err))
         return false;
     seen_set(context, buf_string(&name), NULL);
     buf_format(out, "Deleted %s.", buf_string(&name));

@@ -103,11 +103,12 @@ static bool save(const struct tool_context *context, const struct file *file, co
     AUTO_BUF struct buf name = {0};
     text_encode(&encoded, text, content);
     struct view bytes = buf_view(&encoded);
-    if (!file_change(&name, context, file->name, file->digest.hex, &bytes, err))
+    struct digest saved;
+    if (!file_change(&name, &saved, context, file->name, file->digest.hex, &bytes, err))
         return false;
     const struct sighting *earlier = seen_find(context, file->name);
     if (earlier)
-        seen_set(context, file->name, &(struct sighting){.digest = digest_of(bytes), .whole = earlier->whole});
+        seen_set(context, file->name, &(struct sighting){.digest = saved, .whole = earlier->whole});
     return true;
 }
 

@@ -35,8 +35,8 @@ bool file_is_current(const struct file *file, const struct tool_context *context
     return true;
 }
 
-bool file_change(struct buf *name, const struct tool_context *context, const char *path, const char *expect,
-                 const struct view *content, struct error *err)
+bool file_change(struct buf *name, struct digest *saved, const struct tool_context *context, const char *path,
+                 const char *expect, const struct view *content, struct error *err)
 {
     AUTO_JSON cJSON *request = message_new("change");
     cJSON *change = json_set(json_set(request, "changes", json_new_array()), NULL, json_new_object());
@@ -52,6 +52,11 @@ bool file_change(struct buf *name, const struct tool_context *context, const cha
     AUTO_STRINGS struct strings paths = {0};
     json_strings(&paths, reply.json, "paths");
     buf_append_string(name, paths.count ? paths.items[0] : path);
+    /* The gate puts masked values back, so what it saved may differ from what was sent. */
+    AUTO_STRINGS struct strings digests = {0};
+    json_strings(&digests, reply.json, "digests");
+    if (content && !(digests.count && digest_parse(saved, digests.items[0])))
+        *saved = digest_of(body);
     return true;
 }
 

@@ -26,9 +26,9 @@ MUST_USE bool file_fetch(struct file *file, const struct tool_context *context, 
 /* Refuses a file that is too large to change, or that has changed since the model saw it. */
 MUST_USE bool file_is_current(const struct file *file, const struct tool_context *context, struct error *err);
 /* Writes `*content`, or removes the file if that is NULL. `expect` is as in docs/protocol.md. `name` receives the
- * resolved path. */
-MUST_USE bool file_change(struct buf *name, const struct tool_context *context, const char *path, const char *expect,
-                          const struct view *content, struct error *err);
+ * resolved path, and `saved` the digest of what was written. */
+MUST_USE bool file_change(struct buf *name, struct digest *saved, const struct tool_context *context, const char *path,
+                          const char *expect, const struct view *content, struct error *err);
 /* Sends a `list` or `search` request with the call's path, glob and pattern. `nothing` is said of an empty result. */
 MUST_USE bool files_walk(struct buf *out, const struct tool_context *context, const char *type, const cJSON *arguments,
                          const char *nothing, struct error *err);

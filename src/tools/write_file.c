@@ -6,9 +6,10 @@ static bool save(struct buf *out, const struct tool_context *context, const char
                  struct view bytes, struct error *err)
 {
     AUTO_BUF struct buf name = {0};
-    if (!file_change(&name, context, path, replaced ? replaced->digest.hex : "absent", &bytes, err))
+    struct digest saved;
+    if (!file_change(&name, &saved, context, path, replaced ? replaced->digest.hex : "absent", &bytes, err))
         return false;
-    seen_set(context, buf_string(&name), &(struct sighting){.digest = digest_of(bytes), .whole = true});
+    seen_set(context, buf_string(&name), &(struct sighting){.digest = saved, .whole = true});
     buf_format(out, "%s %s (%zu bytes).", replaced ? "Replaced" : "Created", buf_string(&name), bytes.len);
     return true;
 }

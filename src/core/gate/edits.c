@@ -104,8 +104,11 @@ static void on_landed(void *context, const struct changes *changes, const struct
 {
     cJSON *fields = json_new_object();
     cJSON *paths = json_set(fields, "paths", json_new_array());
-    for (size_t i = 0; i < changes->count && !failure; i++)
+    cJSON *digests = json_set(fields, "digests", json_new_array());
+    for (size_t i = 0; i < changes->count && !failure; i++) {
         json_set_view(paths, NULL, view_of(changes->items[i].place.name));
+        json_set_string(digests, NULL, changes->items[i].after.digest.hex);
+    }
     requests_reply(context, failure, fields, VIEW(""));
 }
 

@@ -6,9 +6,10 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_CONFIG_FILES = 64, MAX_LINKS = 40 };
+enum { MAX_CONFIG_FILES = 64, MAX_LINKS = 40, MAX_LINK_SEARCH = 2000 };
 
 struct survey {
     const struct folders *folders;
@@ -188,6 +189,57 @@ static void guard_git_settings(struct survey *survey)
         scan_config(survey, survey->configs.items[i]);
 }
 
+/* Adds each step of a chain of links, whose last target need not exist. */
+static void add_targets(struct strings *names, const struct layout *layout, const char *link)
+{
+    AUTO_FREE char *path = string_copy(link);
+    char target[PATH_MAX];
+    ssize_t length = 0;
+    for (int hop = 0; hop < MAX_LINKS && (length = readlink(path, target, sizeof target)) > 0; hop++) {
+        int kept = target[0] == '/' ? 0 : (int)(strrchr(path, '/') - path + 1);
+        AUTO_FREE char *next = string_format("%.*s%.*s", kept, path, (int)length, target);
+        add_path(names, layout, next);
+        string_replace(&path, next);
+    }
+}
+
+static void search_links(struct path_rules *rules, const struct layout *layout, const char *folder, size_t *budget)
+{
+    AUTO_FD int fd = openat(layout->roots[0].fd, *folder ? folder : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_STRINGS struct strings entries = {0};
+    AUTO_STRINGS struct strings below = {0};
+    if (fd < 0 || !fd_list(&entries, fd, folder, NULL))
+        return;
+    for (size_t i = 0; i < entries.count && *budget; i++, --*budget) {
+        struct stat status;
+        if (fstatat(fd, entries.items[i], &status, AT_SYMLINK_NOFOLLOW) != 0 || S_ISREG(status.st_mode) ||
+            string_equal(entries.items[i], ".git"))
+            continue;
+        AUTO_FREE char *name = string_format("%s%s%s", folder, *folder ? "/" : "", entries.items[i]);
+        enum path_class class = path_classify(rules, name, S_ISDIR(status.st_mode), NULL);
+        bool protected = class == PATH_SEALED || class == PATH_GUARDED;
+        if (S_ISLNK(status.st_mode) && protected) {
+            AUTO_FREE char *path = string_format("%s/%s", layout->roots[0].path, name);
+            add_targets(class == PATH_SEALED ? &rules->sealed : &rules->guarded, layout, path);
+        } else if (S_ISDIR(status.st_mode) && (protected || (!*folder && name[0] == '.'))) {
+            strings_add(&below, name);
+        }
+    }
+    for (size_t i = 0; i < below.count; i++)
+        search_links(rules, layout, below.items[i], budget);
+}
+
+/* A sealed or guarded link passes its class on to its target. Start-up cannot afford the whole tree, so this looks at
+ * the top, in the dot folders there, and in the protected folders that those or the machine's settings lead to. */
+static void protect_link_targets(struct path_rules *rules, const struct layout *layout)
+{
+    size_t budget = MAX_LINK_SEARCH;
+    search_links(rules, layout, "", &budget);
+    for (size_t i = 0; i < rules->guarded.count && budget; i++)
+        if (*rules->guarded.items[i])
+            search_links(rules, layout, rules->guarded.items[i], &budget);
+}
+
 void layers_path_rules(struct path_rules *rules, const struct policy *policy, const struct folders *folders,
                        const struct layout *layout)
 {
@@ -210,4 +262,5 @@ void layers_path_rules(struct path_rules *rules, const struct policy *policy, co
     for (size_t i = rules->guarded.count; i--;)
         if (string_starts(rules->guarded.items[i], ".git/"))
             strings_remove(&rules->guarded, i);
+    protect_link_targets(rules, layout);
 }
