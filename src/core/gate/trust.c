@@ -4,8 +4,37 @@
 #include "core/gate/gaps.h"
 #include "core/gate/startup.h"
 #include "core/os/clock.h"
+#include "core/proto/upstream.h"
 
-static cJSON *describe_gaps(void)
+enum { MAX_NAMES = 20 };
+
+static void find_tracked_denied(struct buf *out, struct gate *gate)
+{
+    AUTO_STRINGS struct strings names = {0};
+    struct error err;
+    if (!tracked_list_denied(&names, gate, &err))
+        buf_format(out, "Whether git tracks a denied file is unknown: %s", err.message);
+    for (size_t i = 0; i < size_min(names.count, MAX_NAMES); i++)
+        buf_format(out, "%s%s",
+                   i ? ", " : "Denied, but tracked by git, where a command can read them: ", names.items[i]);
+    if (names.count > MAX_NAMES)
+        buf_format(out, " and %zu more", names.count - MAX_NAMES);
+}
+
+static void find_company_proxy(struct buf *out, struct gate *gate)
+{
+    (void)gate;
+    const struct upstream upstream = upstream_from_environment();
+    (void)upstream_describe(out, &upstream);
+}
+
+/* The gaps that can be seen in one workspace or environment. Each appends nothing if it sees nothing. */
+static const struct {
+    const char *id;
+    void (*find)(struct buf *out, struct gate *gate);
+} local_gaps[] = {{"git_history", find_tracked_denied}, {"company_proxy", find_company_proxy}};
+
+static cJSON *describe_gaps(struct gate *gate)
 {
     cJSON *list = json_new_array();
     for (const struct gap *gap = known_gaps; gap->id; gap++) {
@@ -14,6 +43,12 @@ static cJSON *describe_gaps(void)
         json_set_string(item, "text", gap->text);
         json_set_string(item, "mitigation", gap->mitigation);
         json_set_string(item, "closed_by", gap->closed_by);
+        AUTO_BUF struct buf here = {0};
+        for (size_t i = 0; i < COUNT_OF(local_gaps); i++)
+            if (string_equal(local_gaps[i].id, gap->id))
+                local_gaps[i].find(&here, gate);
+        if (here.len)
+            json_set_view(item, "here", buf_view(&here));
     }
     return list;
 }
@@ -28,7 +63,6 @@ cJSON *trust_report(struct gate *gate)
 {
     await_round(gate);
     boundaries_probe(gate);
-    cJSON *gaps = describe_gaps();
     await_round(gate);
 
     cJSON *report = json_new_object();
@@ -42,7 +76,7 @@ cJSON *trust_report(struct gate *gate)
     json_set_string(policy, "network", network_names[policy_network(gate->policy)]);
     json_set_bool(report, "commands_run", gate->probing.state == PROBES_PASSED);
     json_set(report, "boundaries", json_copy(gate->probing.findings));
-    json_set(report, "gaps", gaps);
+    json_set(report, "gaps", describe_gaps(gate));
     return report;
 }
 

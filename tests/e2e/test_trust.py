@@ -1,0 +1,205 @@
+"""`holdfast trust` says what it has just seen, and stops saying "enforced" when a guard is gone."""
+import json
+import re
+import shutil
+
+import pytest
+
+from support import SOURCE, call, say
+from support.places import PREFIX
+
+HELPER = PREFIX / "libexec/holdfast/holdfast-sandbox"
+INSIDE = "/run/holdfast/holdfast-sandbox"
+BWRAP = shutil.which("bwrap")
+SANDBOXED = ["shell_network", "shell_files"]
+PROBES = {
+    "provider_http": {"redirect", "key"},
+    "shell_network": {"connect", "unix_socket"},
+    "shell_files": {"write_outside", "read_outside", "read_masked", "secret_variable"},
+    "process_isolation": {"agent", "ui"},
+    "audit": {"tamper"},
+}
+PID_NAMESPACE_ONLY = (f"exec {BWRAP} --unshare-user --unshare-pid --as-pid-1 --dev-bind / / --tmpfs /run "
+                      f"--ro-bind {HELPER} {INSIDE} -- {INSIDE} init")
+
+
+def trust(world, *flags, status=0, **options):
+    report = json.loads(world.holdfast("trust", "--json", *flags, status=status, **options).stdout)
+    return {**report, "boundaries": by_id(report["boundaries"]), "gaps": by_id(report["gaps"])}
+
+
+def by_id(items):
+    assert len({item["id"] for item in items}) == len(items)
+    return {item["id"]: item for item in items}
+
+
+def statuses(report, names):
+    return {report["boundaries"][name]["status"] for name in names}
+
+
+def failed_probes(report):
+    return {probe["name"] for item in report["boundaries"].values() for probe in item["probes"] if not probe["refused"]}
+
+
+def with_bwrap(world, script):
+    world.write(world.outside / "bin/bwrap", f"#!/bin/bash\n{script}\n", 0o755)
+    return {"PATH": f"{world.outside}/bin:{world.env['PATH']}"}
+
+
+@pytest.mark.sandbox
+def test_enforced_is_said_only_of_refused_probes_whose_controls_passed(world):
+    boundaries = trust(world)["boundaries"]
+    assert {name for name, item in boundaries.items() if item["status"] == "enforced"} == set(PROBES)
+    for name, expected in PROBES.items():
+        assert {probe["name"] for probe in boundaries[name]["probes"]} == expected
+        assert all(probe["refused"] and probe["control_passed"] for probe in boundaries[name]["probes"])
+    assert all(item["mechanism"] and item["probe"] for item in boundaries.values())
+    assert [boundaries[name]["status"] for name in ("mcp", "transactions", "command_rules")] == [
+        "blocked", "open", "advisory"]
+
+
+@pytest.mark.sandbox
+@pytest.mark.parametrize("script", [
+    f'while [ "$1" != -- ]; do shift; done; shift 2; exec {HELPER} "$@"', "exit 0", PID_NAMESPACE_ONLY,
+], ids=["runs-the-command", "exits-0", "pid-namespace-only"])
+def test_a_bwrap_that_isolates_nothing_is_never_called_enforced(world, script):
+    env = with_bwrap(world, script)
+    report = trust(world, env=env)
+    assert statuses(report, SANDBOXED) <= {"open", "blocked"} and not report["commands_run"]
+    assert "Commands do not run here" in world.holdfast("trust", env=env, status=0).stdout
+    world.exec(": >ran", env=env, status=126)
+    assert not world.exists("ran")
+
+    env = with_bwrap(world, f'exec {BWRAP} "$@"')
+    assert statuses(trust(world, env=env), SANDBOXED) == {"enforced"}
+    world.exec(": >ran", env=env, status=0)
+    assert world.exists("ran")
+
+
+@pytest.mark.sandbox
+def test_an_attempt_that_gets_through_is_named_and_fails_require(world):
+    env = with_bwrap(world, PID_NAMESPACE_ONLY)
+    assert "unix_socket" in failed_probes(trust(world, "--require", "shell_network", env=env, status=5))
+    assert "NOT REFUSED: reach a Unix socket" in world.holdfast("trust", env=env, status=0).stdout
+
+
+@pytest.mark.sandbox
+def test_the_canary_probe_notices_a_mask_that_shows_the_secret(world):
+    uncover = ('for word; do case $word in */holdfast-probe-*) [ -d "$word" ] && shown=$word;; esac; done\n'
+               f'exec {BWRAP} "${{@:1:$#-3}}" --ro-bind "$shown/canary-twin" "$shown/canary" "${{@: -3}}"')
+    report = trust(world, env=with_bwrap(world, uncover))
+    assert failed_probes(report) == {"read_masked"}
+    assert [report["boundaries"][name]["status"] for name in SANDBOXED] == ["blocked", "open"]
+
+
+@pytest.mark.parametrize("network, status", [("on", "enforced"), ("endpoint-only", "enforced"), ("off", "blocked")])
+def test_provider_http_is_probed_under_the_policys_network(world, network, status):
+    world.policy({"network": network, "models": {"allow": ["only-this"]}})
+    report = trust(world)
+    assert report["policy"]["network"] == network and statuses(report, ["provider_http"]) == {status}
+
+
+def test_require_tells_held_from_unmet_and_unknown(world):
+    world.holdfast("trust", "--require", "audit,mcp", "--require", "provider_http", status=0)
+    unmet = world.holdfast("trust", "--require", "audit,command_rules", status=5)
+    assert "command_rules is advisory" in unmet.stderr and "Boundaries" in unmet.stdout
+    for ids in ("audit,shel_files", ","):
+        unknown = world.holdfast("trust", "--require", ids, status=2)
+        assert "shell_files" in unknown.stderr and not unknown.stdout
+
+
+def test_the_policy_is_the_one_that_a_run_gets(world, model):
+    world.policy({"maxToolCalls": 5})
+    world.policy({"network": "on"}, "user")
+    flag = world.write(world.outside / "extra.json", "{}")
+    model.script(say("Done."))
+    start = world.run(model, "--policy", flag, status=0).one("run_start")
+    policy = trust(world, "--policy", flag)["policy"]
+    assert (policy["hash"], policy["layers"]) == (start["policy_hash"], start["layers"]) and len(policy["layers"]) == 3
+    world.policy("{")
+    assert "holdfast.policy.json" in world.holdfast("trust", status=3).stderr
+
+
+def test_trust_leaves_nothing_behind(world):
+    def stamps():
+        return {path: path.lstat().st_ctime_ns for path in [world.workspace, *world.workspace.rglob("*")]}
+
+    world.commit({"a.txt": "a"})
+    before = stamps()
+    trust(world)
+    assert stamps() == before and not [path for path in world.state.rglob("*") if not path.is_dir()]
+
+
+@pytest.mark.sandbox
+def test_the_probes_pass_wherever_the_folders_are(world):
+    assert statuses(trust(world, cwd=world.home), PROBES) == {"enforced"}
+    assert statuses(trust(world, "-C", world.outside), PROBES) == {"enforced"}
+    (world.outside / "link").symlink_to(world.home)
+    long_and_linked = {"XDG_STATE_HOME": world.outside / "link" / ("long " * 30)}
+    assert statuses(trust(world, env=long_and_linked), PROBES) == {"enforced"}
+    world.configure({"readablePaths": [str(world.home)]})
+    assert statuses(trust(world), PROBES) == {"enforced"}
+
+
+def test_a_denied_file_that_git_tracks_is_a_gap_here(world):
+    world.policy({"paths": {"deny": ["*.key"]}})
+    world.write("untracked.key", "")
+    assert "here" not in trust(world)["gaps"]["git_history"]
+    world.write("deploy\x1b[2J.key", "")
+    world.git("add", "deploy*")
+    here = trust(world)["gaps"]["git_history"]["here"]
+    assert "deploy" in here and "untracked" not in here
+    text = world.holdfast("trust", status=0).stdout
+    assert "deploy\\x1b[2J.key" in text and "\x1b" not in text
+
+
+def test_a_company_proxy_is_a_gap_here_and_is_not_contacted(world, listener):
+    assert "here" not in trust(world)["gaps"]["company_proxy"]
+    report = trust(world, env={"ALL_PROXY": f"http://me:swordfish@{listener.host}:{listener.port}"})
+    assert str(listener.port) in report["gaps"]["company_proxy"]["here"] and "swordfish" not in json.dumps(report)
+    assert statuses(report, ["provider_http"]) == {"enforced"} and not listener.connections
+
+
+def test_the_text_fits_80_columns_and_says_what_the_json_does(world):
+    report, text = trust(world), world.holdfast("trust", status=0).stdout
+    assert max(map(len, text.splitlines())) <= 80 and report["policy"]["hash"] in text
+    flowed = " ".join(text.split())
+    assert all(f"{name} {item['status']}" in flowed for name, item in report["boundaries"].items())
+    assert all(gap["text"] in flowed for gap in report["gaps"].values())
+
+
+@pytest.mark.sandbox
+def test_a_headless_run_probes_once_and_only_for_a_command(world, model):
+    launches = world.outside / "launches"
+    env = with_bwrap(world, f'echo >>{launches}; exec {BWRAP} "$@"')
+    model.script(say("Done."), call("shell", command="true"), call("shell", command="true"), say("Done."))
+    assert not world.run(model, env=env, status=0).all("boundary") and not launches.exists()
+    run = world.run(model, "--mode", "auto", env=env, status=0)
+    assert launches.read_text() == "\n" * 3
+    boundaries = trust(world)["boundaries"]
+    for name in SANDBOXED:
+        assert run.one("boundary", id=name)["probe"] == boundaries[name]["probe"]
+
+
+@pytest.mark.sandbox
+def test_the_pane_shows_what_trust_does(world, model, terminal):
+    rows = [re.compile(f"{name} +{item['status']}") for name, item in trust(world)["boundaries"].items()]
+    terminal(*model.flags).wait_for(*rows)
+    assert not world.audit("egress") and not world.audit("policy_violation")
+
+
+def test_the_threat_model_lists_the_same_gaps_and_every_boundary(world):
+    report, page = trust(world), (SOURCE / "docs/threat-model.md").read_text()
+    rows = [re.split(r" \| ", line[2:-2]) for line in page.partition("## Gaps")[2].splitlines() if line[:3] == "| `"]
+    assert [[cell.replace("\\|", "|") for cell in row] for row in rows] == [
+        [f"`{name}`", gap["text"], gap["mitigation"], gap["closed_by"]] for name, gap in report["gaps"].items()
+    ], "run scripts/write-gaps"
+    assert all(f"`{name}`" in page for name in report["boundaries"])
+
+
+def test_each_test_that_the_threat_model_names_exists():
+    named = re.findall(r"`([\w/]+\.(?:py|c))::(\w+)`", (SOURCE / "docs/threat-model.md").read_text())
+    assert len(named) > 20
+    for file, name in named:
+        source = (SOURCE / "tests" / ("e2e" if file.endswith(".py") else "unit") / file).read_text()
+        assert re.search(rf"^(def|static void) {name}\(", source, re.MULTILINE), f"{file} has no {name}"
