@@ -29,7 +29,9 @@ static struct change *propose(struct site *site, struct changes *changes, const 
 static bool land(struct site *site, const struct changes *changes)
 {
     AUTO_FREE char *keep = string_format("%s/keep", site->top);
-    return workspace_files.land(site->workspace, changes, keep, &site->err);
+    AUTO_FREE char *journals = string_format("%s/journals", site->top);
+    struct landing_setup setup = {.journals = journals, .keep = keep};
+    return workspace_files.land(site->workspace, changes, &setup, &site->err);
 }
 
 static void assert_nothing_lands(struct site *site, const struct changes *changes, enum error_kind kind)

@@ -73,7 +73,8 @@ static bool parse_change(struct gate *gate, struct change *change, const cJSON *
     *contents = view_from(*contents, content.len);
     if (!remove) {
         buf_append(&change->content, content);
-        change->after = (struct node){NODE_FILE, NEW_FILE_MODE, content.len, digest_of(content)};
+        change->after =
+            (struct node){.kind = NODE_FILE, .mode = NEW_FILE_MODE, .size = content.len, .digest = digest_of(content)};
     }
     if (!look_before(gate, change, json_string(item, "expect"), err))
         return false;

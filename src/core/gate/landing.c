@@ -66,13 +66,14 @@ static void perform(struct action *action)
 {
     const struct landing *landing = action->owner;
     struct gate *gate = action->gate;
+    const struct landing_setup setup = {.journals = gate->folders.landings, .keep = gate->folders.objects};
     struct error err;
     for (size_t i = 0; i < landing->changes.count; i++)
         if (view_is_caseless(view_slice(view_of(landing->changes.items[i].place.name), 0, sizeof ".git"), ".git/"))
             tracked_settle(gate);
     publish(gate, &landing->changes);
     if (!audit_sync(gate->audit, &err) ||
-        !gate->parts->workspace->land(gate->workspace, &landing->changes, gate->folders.objects, &err)) {
+        !gate->parts->workspace->land(gate->workspace, &landing->changes, &setup, &err)) {
         events_error(gate, action->number, &err);
         action_finish(action, &err);
         return;

@@ -4,6 +4,8 @@
 #include "core/base/digest.h"
 #include "core/base/json.h"
 
+#include <time.h>
+
 /* A resolved path: no link, "." or ".." remains in it. */
 struct place {
     size_t root;    /* an index into the workspace's roots */
@@ -19,6 +21,7 @@ struct node {
     unsigned mode; /* permission bits */
     uint64_t size;
     struct digest digest; /* of a file's bytes or a link's target; none where it is unknown */
+    uint64_t identity;    /* of a workspace file too large to hash: stands for its inode, size and time; else 0 */
 };
 
 struct change {
@@ -26,6 +29,13 @@ struct change {
     struct node before;
     struct node after;
     struct buf content; /* the new file's bytes, or the new link's target */
+    /* In place of `content`: the absolute path of a regular file that holds those bytes, or of a link with that target.
+     * Nothing else may write to it any more, and no folder on the way may be a link that a command made. */
+    char *source;
+    bool source_movable;      /* landing may take the file away, even if it then fails; otherwise it copies */
+    bool exact_mode;          /* `after.mode` is not reduced by the umask; a `source` implies this */
+    bool unkept;              /* no copy of the old content is wanted */
+    struct timespec modified; /* the time that the new file, link or folder gets; zero leaves it to the system */
 };
 
 struct changes {
@@ -39,5 +49,9 @@ struct changes {
 void place_free(struct place *place);
 struct place place_copy(const struct place *place);
 void changes_free(struct changes *changes);
+/* Appends the new content, from memory or from `source`. More than `cap` bytes is ERROR_LIMIT. */
+MUST_USE bool change_load(struct buf *out, const struct change *change, size_t cap, struct error *err);
+/* Whether both are of one kind and, for a file or a link, are known to have the same content. Modes do not count. */
+bool node_same_content(const struct node *left, const struct node *right);
 /* Adds `path`, `change` ("added", "modified" or "removed"), `before` and `after` to an event or an effect. */
 void change_describe(cJSON *json, const struct change *change);

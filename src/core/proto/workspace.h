@@ -48,6 +48,21 @@ struct walk_request {
  * `failure` is NULL on success. The walk is freed when this returns. */
 typedef void walk_done(void *context, struct view text, const struct error *failure);
 
+struct landing_setup {
+    const char *journals; /* the folder of landing journals */
+    const char *keep;     /* old content goes into this folder, named by digest; NULL keeps none */
+    uint64_t keep_cap;    /* a larger file is not kept, nor is one without a digest; 0 is no cap */
+};
+
+/* What became of a landing that was cut short. */
+struct recovery {
+    bool completed;           /* otherwise it was rolled back */
+    size_t count;             /* how many changes it had */
+    struct strings conflicts; /* paths that were changed since, and were left as they are */
+};
+
+typedef void recovery_report(void *context, const struct recovery *recovery);
+
 struct workspace_ops {
     /* `helpers` is the folder of holdfast-reader. A missing folder is ERROR_USAGE. */
     bool (*open)(struct workspace **workspace, const char *folder, const char *helpers, struct error *err);
@@ -78,7 +93,11 @@ struct workspace_ops {
     uint64_t (*index_stamp)(const struct workspace *workspace);
 
     /* The one function that changes the workspace: all of `changes` or none. ERROR_STALE unless each place still
-     * holds its `before`. It creates missing parents, and first copies what it replaces into the folder `keep`, named
-     * by digest. A new file's mode is reduced by the umask. */
-    bool (*land)(struct workspace *workspace, const struct changes *changes, const char *keep, struct error *err);
+     * holds its `before`. It creates missing parents, and first keeps what it replaces. */
+    bool (*land)(struct workspace *workspace, const struct changes *changes, const struct landing_setup *setup,
+                 struct error *err);
+    /* Completes or rolls back each landing in this workspace whose process has died, and reports each before it
+     * forgets it. A live landing is left alone. After a failure the journal stays, for another try. */
+    bool (*recover)(struct workspace *workspace, const char *journals, recovery_report *report, void *context,
+                    struct error *err);
 };

@@ -5,16 +5,17 @@
 
 struct folders {
     char *home;
-    char *config;  /* $XDG_CONFIG_HOME/holdfast */
-    char *state;   /* $XDG_STATE_HOME/holdfast */
-    char *audit;   /* below state */
-    char *journal; /* below state */
-    char *salts;   /* below state: for each run, the salt of its audit log's digests */
-    char *objects; /* below state: old file contents, by digest */
-    char *scratch; /* below state: one folder for each live run */
-    char *caches;  /* below state: one folder for each workspace */
-    char *helpers; /* libexec/holdfast, found from the running program */
-    char *data;    /* share/holdfast, likewise */
+    char *config;   /* $XDG_CONFIG_HOME/holdfast */
+    char *state;    /* $XDG_STATE_HOME/holdfast */
+    char *audit;    /* below state */
+    char *journal;  /* below state */
+    char *salts;    /* below state: for each run, the salt of its audit log's digests */
+    char *objects;  /* below state: old file contents, by digest */
+    char *landings; /* below state: the journals of landings under way */
+    char *scratch;  /* below state: one folder for each live run */
+    char *caches;   /* below state: one folder for each workspace */
+    char *helpers;  /* libexec/holdfast, found from the running program */
+    char *data;     /* share/holdfast, likewise */
 };
 
 /* Reads the environment and creates nothing. */

@@ -227,13 +227,14 @@ static bool stage(const struct landing *landing, const char *keep, struct error 
     return true;
 }
 
-bool workspace_land(struct workspace *workspace, const struct changes *changes, const char *keep, struct error *err)
+bool workspace_land(struct workspace *workspace, const struct changes *changes, const struct landing_setup *setup,
+                    struct error *err)
 {
     CLEANUP(landing_free) struct landing landing = {.workspace = workspace};
     random_fill(&landing.token, sizeof landing.token);
     if (!check(&landing, changes, err) || !plan(&landing, err))
         return false;
-    if (stage(&landing, keep, err))
+    if (stage(&landing, setup->keep, err))
         return steps_commit(&landing.steps, err);
     steps_abandon(&landing.steps);
     return false;

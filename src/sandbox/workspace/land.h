@@ -4,6 +4,5 @@
 
 #include "sandbox/workspace/roots.h"
 
-/* With a NULL `keep`, no copies are made. */
-MUST_USE bool workspace_land(struct workspace *workspace, const struct changes *changes, const char *keep,
-                             struct error *err);
+MUST_USE bool workspace_land(struct workspace *workspace, const struct changes *changes,
+                             const struct landing_setup *setup, struct error *err);

@@ -64,7 +64,7 @@ static bool examine_link(struct node *node, int folder, const char *leaf, int co
     AUTO_BUF struct buf target = {0};
     if (!link_read(&target, folder, leaf, name, err))
         return false;
-    *node = (struct node){NODE_LINK, 0777, target.len, digest_of(buf_view(&target))};
+    *node = (struct node){.kind = NODE_LINK, .mode = 0777, .size = target.len, .digest = digest_of(buf_view(&target))};
     return copy < 0 || fd_write_all(copy, buf_view(&target), "a copy of the old link", err);
 }
 
