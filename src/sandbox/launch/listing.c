@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* POSIX's name for the field, which macOS spells differently. */
 #ifdef __APPLE__
@@ -59,8 +60,8 @@ size_t listing_descend(struct buf *name, const char *component)
 static struct stamp stamp_of(const struct stat *status)
 {
     uint64_t changed = (uint64_t)status->st_ctim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_ctim.tv_nsec;
-    return (struct stamp){(uint64_t)status->st_dev, status->st_ino, (uint64_t)status->st_size, (int64_t)changed,
-                          status->st_mode};
+    return (struct stamp){(uint64_t)status->st_dev, status->st_ino,       (uint64_t)status->st_size,  (int64_t)changed,
+                          status->st_mode,          status->st_nlink > 1, status->st_uid == geteuid()};
 }
 
 static int compare_name(const void *name, const void *entry)

@@ -12,6 +12,8 @@ struct stamp {
     uint64_t size;
     int64_t changed_ns;
     unsigned mode; /* with the type */
+    bool linked;   /* it has another name somewhere */
+    bool owned;    /* by this user */
 };
 
 struct entry {

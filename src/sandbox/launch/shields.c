@@ -10,6 +10,7 @@ struct shielding {
     size_t root_steps;
     struct map unreadable; /* files by identity, so that a hard link shares its file's fate */
     struct map unwritable;
+    bool blind; /* a command could have locked or buried a folder, and any hard link's other name could be in it */
     struct buf path;
 };
 
@@ -34,6 +35,7 @@ static struct view identity_of(struct identity *storage, const struct entry *ent
 
 static void collect_identities(struct shielding *shielding, const struct entry *folder)
 {
+    shielding->blind |= folder->opaque && folder->stamp.owned;
     for (size_t i = 0; i < folder->child_count; i++) {
         const struct entry *entry = &folder->children[i];
         struct map *files = path_is_readable(entry->class) ? &shielding->unwritable : &shielding->unreadable;
@@ -118,7 +120,7 @@ static void shield_file(struct shielding *shielding, const struct entry *file, s
     struct view identity = identity_of(&storage, file);
     /* Rules go by the resolved path, so a link is only kept in place: its target has a class of its own. */
     bool link = S_ISLNK(file->stamp.mode);
-    bool unreadable = map_has(&shielding->unreadable, identity);
+    bool unreadable = map_has(&shielding->unreadable, identity) || (shielding->blind && file->stamp.linked);
     if (unreadable && !link)
         shield(shielding, parent, STEP_MASK_FILE);
     else if (!parent->read_only && (unreadable || is_git_name(file) || map_has(&shielding->unwritable, identity)))
