@@ -47,6 +47,9 @@ holdfast_program(holdfast-sandbox libexec/holdfast src/sandbox/helper LINKS hf_s
 holdfast_program(holdfast-reader libexec/holdfast src/sandbox/reader LINKS hf_confine PkgConfig::PCRE2)
 holdfast_program(holdfast-git libexec/holdfast src/sandbox/reader/git LINKS hf_os PkgConfig::GIT2 ${HOLDFAST_SECCOMP})
 
+configure_file(share/policy.schema.json share/holdfast/policy.schema.json COPYONLY)
+install(FILES share/policy.schema.json DESTINATION share/holdfast)
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

@@ -3,6 +3,7 @@
 #include "core/demo/demo.h"
 #include "core/evidence/chain.h"
 #include "core/gate/gate.h"
+#include "core/gate/inquiry.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
 #include "core/os/terminal.h"
@@ -111,6 +112,16 @@ static int run_demo(struct options *options)
     return status;
 }
 
+static int inquire(const struct options *options)
+{
+    AUTO_BUF struct buf answer = {0};
+    struct error err;
+    if (!inquiry_answer(&answer, &(struct gate_parts){.options = options, .workspace = &workspace_files}, &err) ||
+        !fd_write_all(STDOUT_FILENO, buf_view(&answer), "standard output", &err))
+        return (int)cli_complain(&err);
+    return STATUS_DONE;
+}
+
 /* With a standard descriptor closed, the next file to be opened would take its place and receive the output. */
 static bool fill_standard_descriptors(void)
 {
@@ -125,6 +136,8 @@ static int dispatch(struct options *options)
     enum status status = STATUS_DONE;
     if (cli_perform(options, &status))
         return (int)status;
+    if (options->command == COMMAND_POLICY_CHECK || options->command == COMMAND_POLICY_EXPLAIN)
+        return inquire(options);
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
     if (options->command == COMMAND_TRUST)

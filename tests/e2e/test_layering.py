@@ -58,7 +58,7 @@ RULES = {
     "term": (FOUNDATION + CHANNEL + ["os/file", "text", "view", "panes"], CURSES + SIGNALS + [
         "getenv", "ioctl", "isatty", "nl_langinfo", "pselect", "read", "setlocale", "stdin", "stdout"]),
     "headless": (FOUNDATION + CHANNEL + ["os/file", "policy/shell", "text"], ["_exit", "poll", "read", "signal"]),
-    "cli": (FOUNDATION + ["text", "os/file", "store/folders", "evidence"], ["access", "open"]),
+    "cli": (FOUNDATION + ["text", "os/file", "store/folders", "evidence"], ["access", "open", "unlink"]),
     "evidence": (FOUNDATION + ["os/file", "os/lines", "audit", "store"], []),
     "demo": (FOUNDATION + ["os"], FILES + PROCESSES + SOCKETS + ["getenv"]),
 

@@ -142,6 +142,32 @@ static void a_repository_cannot_lift_default_deny(void **state)
     assert_string_equal(why.layer, "machine");
 }
 
+static void a_host_pattern_covers_whole_labels_and_its_port(void **state)
+{
+    static const struct {
+        const char *host;
+        bool permitted;
+    } cases[] = {
+        {"a.corp.example:443", true},
+        {"a.b.CORP.example.:80", true},
+        {"corp.example:443", false},
+        {"evilcorp.example:443", false},
+        {"a.corp.example.evil.test:443", false},
+        {"PASTE.corp.example.:8443", false},
+        {"one.test:8080", true},
+        {"one.test:443", false},
+        {"[0:0::1]:80", true},
+        {"a.corp.example:22", false},
+    };
+    AUTO_POLICY struct policy *policy = policy_of("{'hosts':{'allow':['*.Corp.example','one.test:8080','[::1]'],"
+                                                  "'deny':['paste.corp.example','*:22']}}");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct host host;
+        assert_true(host_parse(&host, view_of(cases[i].host), NULL));
+        assert_int_equal(policy_permits_host(policy, &host, NULL), cases[i].permitted);
+    }
+}
+
 static void the_hash_covers_name_base_and_bytes(void **state)
 {
     static const char *const layers[][3] = {
@@ -157,6 +183,29 @@ static void the_hash_covers_name_base_and_bytes(void **state)
 
 #define PICK(seed, list) ((list)[seeded_below(seed, COUNT_OF(list))])
 
+/* Each key is left out, or takes one of three values. */
+static void add_generated_terms(struct buf *text, uint64_t *seed)
+{
+    static const char *const choices[][4] = {
+        {"providers", "{'allow':['openai']}", "{'allow':['https://a.example']}", "{'allow':[]}"},
+        {"models", "{'allow':['m']}", "{'allow':['m','n']}", "{}"},
+        {"hosts", "{'allow':['*.example']}", "{'deny':['a.example']}", "{'allow':['*'],'deny':['*:80']}"},
+        {"mcp", "{'allow':['m']}", "{'allow':['n']}", "{'allow':[]}"},
+        {"sandbox", "{'atLeast':'reduced'}", "{'atLeast':'direct'}", "{'atLeast':'transactions'}"},
+        {"maxToolCalls", "1", "5", "50"},
+        {"maxTokens", "1", "5", "50"},
+        {"maxCostUsd", "0.5", "5", "50"},
+        {"unattended", "{'maxPermissionMode':'plan','maxIterations':50}", "{'maxIterations':1,'maxWallMinutes':5}",
+         "{'maxPermissionMode':'bypass','maxWallMinutes':0.5}"},
+        {"audit", "{'detail':'full'}", "{'detail':'minimal','sinks':[]}", "{'sinks':[{'type':'syslog'}]}"},
+    };
+    for (size_t i = 0; i < COUNT_OF(choices); i++) {
+        size_t choice = seeded_below(seed, COUNT_OF(choices[i]));
+        if (choice)
+            buf_format(text, "'%s':%s,", choices[i][0], choices[i][choice]);
+    }
+}
+
 static void add_generated_layer(struct policy *policy, uint64_t *seed)
 {
     static const char *const modes[] = {"", "'modes':['plan','code'],", "'modes':['ask','auto'],"};
@@ -169,6 +218,7 @@ static void add_generated_layer(struct policy *policy, uint64_t *seed)
     static const char *const bases[] = {"", "", "a"};
     AUTO_BUF struct buf text = {0};
     buf_format(&text, "{%s", PICK(seed, modes));
+    add_generated_terms(&text, seed);
     buf_format(&text, "'network':'%s',", PICK(seed, networks));
     buf_format(&text, "'tools':{'%s':", PICK(seed, lists));
     buf_format(&text, "['%s']},", PICK(seed, tools));
@@ -178,7 +228,8 @@ static void add_generated_layer(struct policy *policy, uint64_t *seed)
     buf_format(&text, "'paths':{'%s':", PICK(seed, path_lists));
     buf_format(&text, "['%s',", PICK(seed, globs));
     buf_format(&text, "'%s']}}", PICK(seed, globs));
-    layer_add(policy, "repository", PICK(seed, bases), buf_string(&text));
+    const char *name = seeded_below(seed, 2) ? "repository" : "user";
+    layer_add(policy, name, PICK(seed, bases), buf_string(&text));
 }
 
 /* One bit for each thing that the policy allows. */
@@ -203,22 +254,58 @@ static uint64_t allowed_by(const struct policy *policy)
     return bits;
 }
 
+enum { TERMS = 27 };
+
+/* The same for the other keys. */
+static uint64_t terms_allowed_by(const struct policy *policy)
+{
+    static const char *const urls[] = {"https://a.example", "http://b.example", "https://other.test"};
+    static const char *const names[] = {"m", "n"};
+    uint64_t bits = !policy_audits_in_full(policy);
+    bits = bits << 1 | !policy_sink(policy, 0);
+    for (size_t i = 0; i < COUNT_OF(urls); i++) {
+        AUTO_URL struct url url = {0};
+        assert_true(url_parse(&url, view_of(urls[i]), NULL));
+        bits = bits << 1 | policy_permits_host(policy, &url.host, NULL);
+        bits = bits << 1 | policy_permits_provider(policy, i == 1 ? "openai" : NULL, &url, NULL);
+    }
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        bits = bits << 1 | policy_permits_model(policy, names[i], NULL);
+        bits = bits << 1 | policy_permits_mcp(policy, names[i], NULL);
+    }
+    for (enum sandbox_tier tier = TIER_REDUCED; tier < TIER_TRANSACTIONS; tier++)
+        bits = bits << 1 | policy_permits_sandbox(policy, tier, NULL);
+    for (enum mode mode = MODE_ASK; mode <= MODE_AUTO; mode++)
+        bits = bits << 1 | policy_permits_unattended(policy, mode, NULL);
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        double most = policy_limit(policy, limit, NULL);
+        bits = bits << 1 | (most == 0 || most > 2);
+        bits = bits << 1 | (most == 0 || most > 20);
+    }
+    return bits;
+}
+
 static void adding_a_layer_never_allows_more(void **state)
 {
     enum { ROUNDS = 500 };
     uint64_t seed = 3;
     size_t narrowed = 0;
+    uint64_t ever_refused = 0;
     for (int round = 0; round < ROUNDS; round++) {
         AUTO_POLICY struct policy *policy = policy_new();
         for (int layer = 0; layer < 4; layer++) {
             uint64_t before = allowed_by(policy);
+            uint64_t terms = terms_allowed_by(policy);
             add_generated_layer(policy, &seed);
+            assert_int_equal(terms_allowed_by(policy) & ~terms, 0);
+            ever_refused |= terms & ~terms_allowed_by(policy);
             uint64_t after = allowed_by(policy);
             assert_int_equal(after & ~before, 0);
             narrowed += after != before;
         }
     }
     assert_true(narrowed > ROUNDS);
+    assert_int_equal(ever_refused, (UINT64_C(1) << TERMS) - 1);
 }
 
 int main(void)
@@ -232,6 +319,7 @@ int main(void)
         cmocka_unit_test(deny_sees_the_line_and_each_command),
         cmocka_unit_test(an_undecided_match_refuses),
         cmocka_unit_test(a_repository_cannot_lift_default_deny),
+        cmocka_unit_test(a_host_pattern_covers_whole_labels_and_its_port),
         cmocka_unit_test(the_hash_covers_name_base_and_bytes),
         cmocka_unit_test(adding_a_layer_never_allows_more),
     };

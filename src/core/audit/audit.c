@@ -16,6 +16,7 @@ struct audit {
     int folder; /* open until the file's name in it has been synced */
     char *run_id;
     struct buf salt; /* hexadecimal */
+    bool full;
     int64_t records;
     struct digest head;
 };
@@ -61,6 +62,11 @@ bool audit_save_salt(const struct audit *audit, const char *folder, struct error
     return line_file_create(&file, path, err) && line_file_append(&file, view_of(line), err);
 }
 
+void audit_keep_in_full(struct audit *audit)
+{
+    audit->full = true;
+}
+
 static cJSON *new_record(const struct audit *audit, const char *type, const char *time)
 {
     struct timestamp now = clock_timestamp(clock_wall_ms());
@@ -101,7 +107,7 @@ bool audit_record(struct audit *audit, const cJSON *event, struct error *err)
         return true;
     const char *time = descriptor->traits & EVENT_BY_AGENT ? NULL : json_string(event, "ts");
     AUTO_JSON cJSON *record = new_record(audit, descriptor->name, time);
-    projection_add(record, event, descriptor, buf_view(&audit->salt));
+    projection_add(record, event, descriptor, buf_view(&audit->salt), audit->full);
     return append(audit, record, err) || error_prefix(err, "the audit log");
 }
 

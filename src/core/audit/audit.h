@@ -13,6 +13,8 @@ MUST_USE bool audit_open(struct audit **audit, const char *folder, const char *r
 void audit_close(struct audit *audit);
 /* Writes the salt of the log's digests to `folder`/RUN, so that the user can later show what a digest stands for. */
 MUST_USE bool audit_save_salt(const struct audit *audit, const char *folder, struct error *err);
+/* From now on, commands are kept as text too. */
+void audit_keep_in_full(struct audit *audit);
 
 /* Appends the event's projection, if it has one. A failure leaves no torn line, and a later record may succeed. */
 MUST_USE bool audit_record(struct audit *audit, const cJSON *event, struct error *err);

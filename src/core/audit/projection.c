@@ -9,23 +9,26 @@ enum { MAX_CLEAR_BYTES = 4096 };
 
 struct field {
     bool private;
+    bool with_text;
     bool from_agent;
     struct view salt;
 };
 
-static cJSON *summarise(const cJSON *value, struct view salt)
+static cJSON *summarise(const cJSON *value, const struct field *field)
 {
     AUTO_BUF struct buf printed = {0};
     if (!cJSON_IsString(value))
         json_write(&printed, value);
     struct view text = cJSON_IsString(value) ? view_of(value->valuestring) : buf_view(&printed);
     struct hasher *hasher = hasher_new();
-    hasher_add(hasher, salt);
+    hasher_add(hasher, field->salt);
     hasher_add(hasher, text);
     struct digest digest = hasher_finish(hasher);
     cJSON *summary = json_new_object();
     json_set_integer(summary, "bytes", (int64_t)text.len);
     json_set_string(summary, "digest", digest.hex);
+    if (field->with_text)
+        json_set_view(summary, "text", text);
     return summary;
 }
 
@@ -61,7 +64,7 @@ static void project(cJSON *to, const cJSON *from, struct view path, const struct
     if (!value)
         return;
     if (path.len == 0) {
-        json_set(to, name, may_stay_clear(value, field) ? json_copy(value) : summarise(value, field->salt));
+        json_set(to, name, may_stay_clear(value, field) ? json_copy(value) : summarise(value, field));
         return;
     }
     cJSON *kept = json_get(to, name);
@@ -71,11 +74,13 @@ static void project(cJSON *to, const cJSON *from, struct view path, const struct
         project(kept ? kept : json_set(to, name, json_new_object()), value, path, field);
 }
 
-void projection_add(cJSON *record, const cJSON *event, const struct event_descriptor *descriptor, struct view salt)
+void projection_add(cJSON *record, const cJSON *event, const struct event_descriptor *descriptor, struct view salt,
+                    bool full)
 {
     struct view rest = view_of(descriptor->audited);
     for (struct view path; view_split(&rest, ' ', &path);) {
         struct field field = {.private = view_starts(path, "#") || view_starts(path, "+"),
+                              .with_text = full && view_starts(path, "+"),
                               .from_agent = descriptor->traits & EVENT_BY_AGENT,
                               .salt = salt};
         project(record, event, view_from(path, field.private ? 1 : 0), &field);

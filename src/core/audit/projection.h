@@ -4,5 +4,6 @@
 #include "core/proto/event.h"
 
 /* Adds those fields to `record`. A private one becomes {"bytes", "digest"}, the SHA-256 of `salt` and then the value.
- */
-void projection_add(cJSON *record, const cJSON *event, const struct event_descriptor *descriptor, struct view salt);
+ * With `full`, one marked `+` also has "text". */
+void projection_add(cJSON *record, const cJSON *event, const struct event_descriptor *descriptor, struct view salt,
+                    bool full);

@@ -44,6 +44,13 @@ const struct gap known_gaps[] = {
      "Host names are still judged. Have the proxy refuse private addresses.",
      "A proxy that connects to the address that Holdfast checked."},
 
+    /* Budgets. */
+    {"budget_estimates",
+     "maxTokens rests on the usage that the agent passes on, and the last answer can overshoot it. maxToolCalls counts "
+     "calls, and a subverted agent could ask for several actions within one.",
+     "Each request is charged at least a token for every four bytes sent, and each action is still judged.",
+     "A spending limit at the provider, and one change or command for each call."},
+
     /* Commands. */
     {"command_text", "Rules on a command's text are advisory: an interpreter or a makefile gets round any of them.",
      "Protect files with paths and the network with network; the kernel upholds those.",

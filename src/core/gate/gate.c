@@ -74,6 +74,17 @@ static void on_time_limit(void *context, int detail)
         end_soon(lifetime, &err);
 }
 
+static void on_policy_time_limit(void *context, int detail)
+{
+    (void)detail;
+    struct lifetime *lifetime = context;
+    if (lifetime->gate->stop_reason)
+        return;
+    struct error err;
+    budget_time_out(lifetime->gate, &err);
+    end_soon(lifetime, &err);
+}
+
 static void on_ui_exit(void *context, int status)
 {
     struct lifetime *lifetime = context;
@@ -155,6 +166,8 @@ struct gate_outcome gate_run(const struct gate_parts *parts)
         gate_fail(&gate, &err);
     else if (!gate_is_headless(&gate))
         boundaries_probe(&gate);
+    if (!gate.stop_reason && budget_time_ms(&gate) > 0)
+        loop_timer(gate.loop, budget_time_ms(&gate), on_policy_time_limit, &lifetime);
     while (!gate.stop_reason)
         loop_turn(gate.loop);
 

@@ -62,7 +62,8 @@ static struct judgement judge_change(const struct gate *gate, const struct effec
 static struct judgement judge_command(const struct gate *gate, const struct effect *effect, bool by_person)
 {
     struct judgement result = {0};
-    if (!policy_permits_command(gate->policy, effect->text, &result.why))
+    if (!policy_permits_command(gate->policy, effect->text, &result.why) ||
+        !policy_permits_sandbox(gate->policy, TIER_DIRECT, &result.why))
         return result;
     if (by_person)
         return judged(VERDICT_ALLOW, "person", "typed by the person");

@@ -4,6 +4,7 @@
 #include "core/gate/exchange.h"
 #include "core/gate/model_check.h"
 #include "core/gate/requests.h"
+#include "core/gate/terms.h"
 
 #include <stdlib.h>
 
@@ -48,6 +49,7 @@ static void on_head(void *context, const struct http_head *head)
 static void on_data(void *context, struct view bytes)
 {
     struct model_request *request = context;
+    request->gate->budget.bytes_received += bytes.len;
     if (request->refusal_bytes >= MAX_REFUSAL)
         return;
     request->refusal_bytes += request->accepted ? 0 : bytes.len;
@@ -76,7 +78,7 @@ static bool admit(struct gate *gate, struct view body, struct error *err)
         return error_set(err, ERROR_LIMIT, "stopped after %lld model requests; raise --max-turns to go further",
                          (long long)most);
     if (model_check(body, gate->endpoint.model, err))
-        return true;
+        return terms_check_endpoint(gate, &gate->endpoint, err) && budget_admit_request(gate, body.len, err);
     struct ruling why;
     ruling_set(&why, "built-in", "form of a model request");
     events_emit(gate, events_violation(gate, "model", &why, err->message), VIEW(""));

@@ -130,6 +130,8 @@ static bool admit_call(struct gate *gate, struct view arguments, struct error *e
     if (!events_record(gate, event, err))
         return false;
 
+    if (!budget_admit_call(gate, err))
+        return false;
     struct ruling why;
     if (!policy_permits_tool(gate->policy, call->tool, &why)) {
         error_format(err, ERROR_DENIED, "the tool %s is denied by the %s policy (%s)", call->tool, why.layer, why.rule);

@@ -1,6 +1,7 @@
 #include "core/gate/settings.h"
 
 #include "core/gate/events.h"
+#include "core/gate/terms.h"
 #include "core/gate/turns.h"
 
 #include <stdlib.h>
@@ -17,7 +18,7 @@ enum mode settings_first_mode(const struct gate *gate)
         wanted = MODE_REVIEW;
     struct ruling why;
     for (int mode = wanted; mode >= MODE_PLAN; mode--)
-        if (policy_permits_mode(gate->policy, (enum mode)mode, &why))
+        if (terms_permit_mode(gate, (enum mode)mode, &why))
             return (enum mode)mode;
     return (enum mode)wanted;
 }
@@ -25,7 +26,7 @@ enum mode settings_first_mode(const struct gate *gate)
 bool settings_check_mode(struct gate *gate, enum mode mode, struct error *err)
 {
     struct ruling why;
-    if (policy_permits_mode(gate->policy, mode, &why))
+    if (terms_permit_mode(gate, mode, &why))
         return true;
     error_format(err, ERROR_DENIED, "the %s policy does not permit %s mode (%s); choose another with --mode", why.layer,
                  mode_names[mode], why.rule);
@@ -77,7 +78,8 @@ static bool switch_endpoint(struct gate *gate, const struct options *choice, str
     if (!choice->provider == !choice->base_url || !choice->model)
         return error_set(err, ERROR_USAGE, "choose a provider or a base URL, and a model");
     struct endpoint chosen = {0};
-    if (!settings_check_workspace(gate, err) || !endpoint_choose(&chosen, choice, &gate->config, err)) {
+    if (!settings_check_workspace(gate, err) || !endpoint_choose(&chosen, choice, &gate->config, err) ||
+        !terms_check_endpoint(gate, &chosen, err)) {
         endpoint_free(&chosen);
         return false;
     }

@@ -3,6 +3,7 @@
 #include "core/gate/boundaries.h"
 #include "core/gate/events.h"
 #include "core/gate/settings.h"
+#include "core/gate/terms.h"
 #include "core/gate/turns.h"
 #include "core/os/file.h"
 #include "core/store/layers.h"
@@ -111,7 +112,7 @@ static bool record_start(struct gate *gate, struct error *err)
     return events_record(gate, event, err);
 }
 
-static bool open_place(struct gate *gate, struct error *err)
+bool startup_load(struct gate *gate, struct error *err)
 {
     return folders_find(&gate->folders, err) &&
            config_load(&gate->config, gate->folders.config, gate->folders.home, err) && open_workspace(gate, err) &&
@@ -120,14 +121,15 @@ static bool open_place(struct gate *gate, struct error *err)
 
 bool startup_open(struct gate *gate, struct error *err)
 {
-    if (!open_place(gate, err) || !choose_endpoint(gate, err) || !secrets_gather(&gate->secrets, &gate->config, err) ||
-        !open_logs(gate, err))
+    if (!startup_load(gate, err) || !choose_endpoint(gate, err) ||
+        !secrets_gather(&gate->secrets, &gate->config, err) || !open_logs(gate, err))
         return false;
     gate->mode = settings_first_mode(gate);
-    struct ruling why;
-    if (policy_permits_mode(gate->policy, gate->mode, &why))
+    if (policy_audits_in_full(gate->policy))
+        audit_keep_in_full(gate->audit);
+    if (terms_are_met(gate))
         greet(gate);
-    if (!record_start(gate, err) || !settings_check_mode(gate, gate->mode, err))
+    if (!record_start(gate, err) || !settings_check_mode(gate, gate->mode, err) || !terms_check_start(gate, err))
         return false;
     open_backends(gate);
     if (gate->endpoint.model)
@@ -138,7 +140,8 @@ bool startup_open(struct gate *gate, struct error *err)
 bool startup_open_for_probes(struct gate *gate, struct error *err)
 {
     AUTO_FREE char *id = folders_new_id();
-    if (!open_place(gate, err) || !folders_claim_scratch(&gate->scratch, &gate->scratch_lock, &gate->folders, id, err))
+    if (!startup_load(gate, err) ||
+        !folders_claim_scratch(&gate->scratch, &gate->scratch_lock, &gate->folders, id, err))
         return false;
     open_backends(gate);
     return true;

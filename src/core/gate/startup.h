@@ -3,6 +3,8 @@
 
 #include "core/gate/state.h"
 
+/* The part of startup_open that judging needs: config, workspace and policy. */
+MUST_USE bool startup_load(struct gate *gate, struct error *err);
 /* On success the ui has its `hello` and the run has its `run_start`. */
 MUST_USE bool startup_open(struct gate *gate, struct error *err);
 /* All that probes need, and no endpoint, log or run. */

@@ -3,6 +3,7 @@
 
 #include "core/audit/audit.h"
 #include "core/base/map.h"
+#include "core/gate/budget.h"
 #include "core/gate/gate.h"
 #include "core/gate/grants.h"
 #include "core/gate/peer.h"
@@ -101,6 +102,7 @@ struct gate {
     int64_t request_count;
 
     struct tally tally;
+    struct budget budget;
     const char *stop_reason; /* set once the run is ending */
     bool failed;             /* `outcome.failure` says why */
     struct gate_outcome outcome;

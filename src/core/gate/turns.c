@@ -93,6 +93,10 @@ void turns_finish(struct gate *gate, const cJSON *done)
     bool failed = !stopped && json_string(done, "message") && !message_get_error(done, &failure);
     if (failed && error_status(&failure) == STATUS_POLICY)
         ending = ending_for("policy");
+    if (string_equal(stopped, "limit") && gate_is_headless(gate)) {
+        failure = gate->budget.refusal;
+        failed = true;
+    }
     string_replace(&gate->tally.output, json_text(done, "output"));
 
     if (failed && !gate_is_headless(gate))

@@ -2,6 +2,7 @@
 
 #include "core/base/encoding.h"
 #include "core/policy/compose.h"
+#include "core/policy/dvalin.h"
 #include "core/policy/values.h"
 
 #include <stdlib.h>
@@ -97,13 +98,30 @@ static bool fail_shape(const struct parser *parser, const struct key *key, struc
     return fail_at(parser, key, value);
 }
 
+static bool is_named(const struct layer *layer, const char *name)
+{
+    const char *slash = strrchr(layer->path, '/');
+    return string_equal(slash ? slash + 1 : layer->path, name);
+}
+
+/* In DvalinCode's file a pattern allows what it allowed there, and denies by that reading and by git's. */
+static bool store_text(const struct parser *parser, const struct key *key, const char *text)
+{
+    void *field = (char *)parser->record + key->field;
+    if (!string_equal(key->parent, "paths") || !is_named(parser->layer, "dvalin.policy.json"))
+        return key->store(field, text, parser->err);
+    AUTO_BUF struct buf theirs = {0};
+    dvalin_translate(&theirs, text);
+    bool both = !string_equal(key->name, "allow") && !string_equal(buf_string(&theirs), text);
+    return key->store(field, buf_string(&theirs), parser->err) && (!both || key->store(field, text, parser->err));
+}
+
 static bool store_value(const struct parser *parser, const struct key *key, struct view value)
 {
     AUTO_BUF struct buf text = {0};
     if (!json_unquote(&text, value))
         buf_append(&text, value);
-    return !key->store || key->store((char *)parser->record + key->field, buf_string(&text), parser->err) ||
-           fail_at(parser, key, value);
+    return !key->store || store_text(parser, key, buf_string(&text)) || fail_at(parser, key, value);
 }
 
 static bool store_list(const struct parser *parser, const struct key *key, struct view list)
@@ -195,6 +213,8 @@ bool layer_parse(struct layer *layer, const struct layer_source *source, struct 
     AUTO_BUF struct buf text = {0};
     if (!encoding_to_utf8(&text, source->bytes, err))
         return false;
+    if (is_named(layer, ".dvalincodeignore"))
+        return dvalin_add_ignored(&layer->paths_deny, buf_view(&text), err);
     struct parser parser = {layer, layer, buf_view(&text), err};
     struct view top = view_trim(parser.text);
     if (!top.len)

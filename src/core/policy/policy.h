@@ -17,7 +17,7 @@ struct ruling {
 
 struct layer_source {
     const char *name;  /* as in a ruling */
-    const char *path;  /* for messages */
+    const char *path;  /* for messages; DvalinCode's two files are known by their names */
     const char *base;  /* the folder, relative to the work tree, from which its paths are matched; "" for the top */
     struct view bytes; /* as saved, in whatever encoding */
 };
@@ -71,6 +71,8 @@ struct policy_sink {
 
 /* `audit` counts only in the machine and user layers: a repository must not send a person's log anywhere. */
 bool policy_audits_in_full(const struct policy *policy);
+/* Appends the path of each other layer that has the key. */
+void policy_list_ignored_audit(struct strings *paths, const struct policy *policy);
 /* Lends the sink at `index`, counting through the layers; NULL past the last. */
 const struct policy_sink *policy_sink(const struct policy *policy, size_t index);
 

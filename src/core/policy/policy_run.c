@@ -57,6 +57,13 @@ bool policy_audits_in_full(const struct policy *policy)
     return false;
 }
 
+void policy_list_ignored_audit(struct strings *paths, const struct policy *policy)
+{
+    for (size_t i = 0; i < policy->count; i++)
+        if (policy->layers[i].audit_listed && !governs_audit(&policy->layers[i]))
+            strings_add(paths, policy->layers[i].path);
+}
+
 const struct policy_sink *policy_sink(const struct policy *policy, size_t index)
 {
     for (size_t i = 0; i < policy->count; i++) {

@@ -10,7 +10,7 @@
 #define MAX_POLICY_BYTES MIB(1)
 
 static const char machine_policy[] = "/etc/holdfast/policy.json";
-static const char *const repository_policies[] = {"holdfast.policy.json", "dvalin.policy.json"};
+static const char *const repository_policies[] = {"holdfast.policy.json", "dvalin.policy.json", ".dvalincodeignore"};
 
 /* A dangling link, or a folder that cannot be searched, may hide a policy: neither counts as absent. */
 static bool is_absent(const char *path)
@@ -19,7 +19,7 @@ static bool is_absent(const char *path)
     return lstat(path, &status) != 0 && (errno == ENOENT || errno == ENOTDIR);
 }
 
-static bool load(struct policy *policy, const char *name, const char *path, const char *base, struct error *err)
+bool layers_load_file(struct policy *policy, const char *name, const char *path, const char *base, struct error *err)
 {
     AUTO_BUF struct buf bytes = {0};
     struct error cause = {0};
@@ -31,7 +31,7 @@ static bool load(struct policy *policy, const char *name, const char *path, cons
 static bool load_if_present(struct policy *policy, const char *name, const char *path, const char *base,
                             struct error *err)
 {
-    return is_absent(path) || load(policy, name, path, base, err);
+    return is_absent(path) || layers_load_file(policy, name, path, base, err);
 }
 
 /* Checks `path` and each folder above it. In a sticky folder, others cannot replace what root owns. */
@@ -62,7 +62,7 @@ bool layers_load_machine(struct policy *policy, const char *path, struct error *
     if (!real)
         error_format_errno(&cause, "cannot read it");
     else if (only_root_can_change(path, &cause) && only_root_can_change(real, &cause))
-        return load(policy, "machine", path, "", err);
+        return layers_load_file(policy, "machine", path, "", err);
     return error_set(err, ERROR_DENIED, "the machine policy %s is refused: %s", path, cause.message);
 }
 
@@ -89,7 +89,7 @@ bool layers_load(struct policy *policy, const struct folders *folders, const str
             !load_folder(policy, layout->roots[0].path, view_slice(start, 0, end), err))
             return false;
     for (size_t i = 0; extra && i < extra->count; i++)
-        if (!load(policy, "flag", extra->items[i], "", err))
+        if (!layers_load_file(policy, "flag", extra->items[i], "", err))
             return false;
     return true;
 }

@@ -9,7 +9,10 @@
  * `extra`. A file that is present but unreadable or invalid is ERROR_DENIED. */
 MUST_USE bool layers_load(struct policy *policy, const struct folders *folders, const struct layout *layout,
                           const struct strings *extra, struct error *err);
-/* The machine layer's part of that. Refuses a file that anyone but root could change, itself or through a folder. */
+/* One file, which must exist. `name` and `base` are as in struct layer_source. */
+MUST_USE bool layers_load_file(struct policy *policy, const char *name, const char *path, const char *base,
+                               struct error *err);
+/* The machine layer. Refuses a file that anyone but root could change, itself or through a folder. */
 MUST_USE bool layers_load_machine(struct policy *policy, const char *path, struct error *err);
 
 /* Fills in the path rules that depend on this machine: Holdfast's own folders, the policy's files, the folders on

@@ -1,5 +1,6 @@
 #include "ui/cli/table.h"
 
+#include "ui/cli/presets.h"
 #include "ui/cli/report.h"
 
 #define FIELD(name) offsetof(struct options, name)
@@ -9,6 +10,7 @@ enum {
     WITH_MODEL = COMMAND_BIT(COMMAND_INTERACTIVE) | COMMAND_BIT(COMMAND_RUN),
     WITH_WORKSPACE = WITH_MODEL | COMMAND_BIT(COMMAND_EXEC),
     WITH_GATE = WITH_WORKSPACE | COMMAND_BIT(COMMAND_DEMO),
+    ABOUT_POLICY = COMMAND_BIT(COMMAND_POLICY_CHECK) | COMMAND_BIT(COMMAND_POLICY_EXPLAIN),
     EVERY_COMMAND = 0x7fffffff,
 };
 
@@ -37,13 +39,28 @@ const struct command_descriptor cli_commands[] = {
      "It needs no model, and talks only to listeners of its own. With --require, the\n"
      "status is 5 unless those boundaries are enforced or blocked.\n",
      NULL},
+    {COMMAND_POLICY_CHECK, TAKES_OPERANDS, "policy check", "[FILE]", "Validate a policy file, or every layer",
+     "The status is 5 if a policy is invalid, and the message gives file, line and\n"
+     "cause.\n",
+     NULL},
+    {COMMAND_POLICY_EXPLAIN, TAKES_OPERANDS | NEEDS_OPERANDS, "policy explain", "KIND VALUE",
+     "Say which rule decides something",
+     "KIND is read, write, command, host or tool. It prints the verdict (allow, ask or\n"
+     "deny) that a run here would reach, with its rule and layer, and does nothing.\n",
+     NULL},
+    {COMMAND_POLICY_INIT, TAKES_OPERANDS, "policy init", "PRESET", "Write a starter policy",
+     "PRESET is locked-down, endpoint-only or everyday. It writes holdfast.policy.json\n"
+     "in this folder, and never overwrites.\n",
+     cli_policy_init},
     {COMMAND_REPORT_VERIFY, TAKES_OPERANDS, "report verify", "[RUN|FILE]", "Check the audit log's hash chain",
      "With no operand it checks every run. The status is 5 if a chain is broken.\n", cli_report_verify},
     {0},
 };
 
 const struct flag_descriptor cli_flags[] = {
-    {"-C", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_TRUST) | WITH_WORKSPACE | COMMAND_BIT(COMMAND_REPORT_VERIFY),
+    {"-C", NULL, FLAG_TEXT,
+     COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | COMMAND_BIT(COMMAND_POLICY_INIT) | WITH_WORKSPACE |
+         COMMAND_BIT(COMMAND_REPORT_VERIFY),
      FIELD(folder), "DIR", NULL, "Work in DIR"},
     {"--provider", NULL, FLAG_TEXT, WITH_MODEL, FIELD(provider), "NAME", NULL,
      "A built-in provider, or one of your profiles"},
@@ -51,8 +68,9 @@ const struct flag_descriptor cli_flags[] = {
     {"--base-url", NULL, FLAG_TEXT, WITH_MODEL, FIELD(base_url), "URL", NULL,
      "Any other endpoint; key in HOLDFAST_API_KEY"},
     {"--api", NULL, FLAG_TEXT, WITH_MODEL, FIELD(api), NULL, api_names, "The endpoint's wire format"},
-    {"--mode", NULL, FLAG_TEXT, WITH_GATE, FIELD(mode), NULL, mode_names, "What happens without asking"},
-    {"--policy", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_TRUST) | WITH_GATE, FIELD(policies), "FILE", NULL,
+    {"--mode", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_POLICY_EXPLAIN) | WITH_GATE, FIELD(mode), NULL, mode_names,
+     "What happens without asking"},
+    {"--policy", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | WITH_GATE, FIELD(policies), "FILE", NULL,
      "Add a policy layer; may be repeated"},
     {"--output", NULL, FLAG_OUTPUT, HEADLESS, FIELD(output), NULL, output_names,
      "The answer, the result, or every event"},

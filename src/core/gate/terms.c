@@ -1,0 +1,69 @@
+#include "core/gate/terms.h"
+
+#include "core/gate/events.h"
+
+bool terms_permit_mode(const struct gate *gate, enum mode mode, struct ruling *why)
+{
+    return policy_permits_mode(gate->policy, mode, why) &&
+           (!gate_is_headless(gate) || policy_permits_unattended(gate->policy, mode, why));
+}
+
+bool terms_permit_endpoint(const struct policy *policy, const struct endpoint *endpoint, struct ruling *why)
+{
+    return policy_permits_provider(policy, endpoint->built_in ? endpoint->provider : NULL, &endpoint->url, why) &&
+           policy_permits_model(policy, endpoint->model, why);
+}
+
+bool terms_can_be_kept(const struct policy *policy, bool with_model, struct ruling *why, struct error *err)
+{
+    const struct policy_sink *sink = policy_sink(policy, 0);
+    if (sink) {
+        ruling_set(why, sink->layer, "audit.sinks: %s", sink_type_names[sink->type]);
+        return error_set(err, ERROR_DENIED,
+                         "the %s policy (%s) cannot be kept, because this version sends the audit log nowhere; "
+                         "remove the sink, and collect the log's files instead",
+                         why->layer, why->rule);
+    }
+    if (with_model && policy_limit(policy, LIMIT_COST_USD, why) > 0)
+        return error_set(err, ERROR_DENIED,
+                         "the %s policy (%s) cannot be kept, because no model's price is known; use maxTokens instead",
+                         why->layer, why->rule);
+    return true;
+}
+
+bool terms_check_endpoint(struct gate *gate, const struct endpoint *endpoint, struct error *err)
+{
+    struct ruling why;
+    if (terms_permit_endpoint(gate->policy, endpoint, &why))
+        return true;
+    AUTO_BUF struct buf origin = {0};
+    url_write_origin(&origin, &endpoint->url);
+    error_format(err, ERROR_DENIED,
+                 "the %s policy does not permit %s at %s (%s); choose another with --provider or --model", why.layer,
+                 endpoint->model, buf_string(&origin), why.rule);
+    cJSON *event = events_violation(gate, "model", &why, err->message);
+    json_set_string(event, "host", endpoint->url.host.name);
+    events_emit(gate, event, VIEW(""));
+    return false;
+}
+
+static bool uses_model(const struct gate *gate)
+{
+    return gate->endpoint.model || !gate_is_headless(gate);
+}
+
+bool terms_check_start(struct gate *gate, struct error *err)
+{
+    struct ruling why;
+    if (terms_can_be_kept(gate->policy, uses_model(gate), &why, err))
+        return !gate->endpoint.model || terms_check_endpoint(gate, &gate->endpoint, err);
+    events_emit(gate, events_violation(gate, "start", &why, err->message), VIEW(""));
+    return false;
+}
+
+bool terms_are_met(const struct gate *gate)
+{
+    struct ruling why;
+    return terms_permit_mode(gate, gate->mode, &why) && terms_can_be_kept(gate->policy, uses_model(gate), &why, NULL) &&
+           (!gate->endpoint.model || terms_permit_endpoint(gate->policy, &gate->endpoint, &why));
+}
