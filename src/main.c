@@ -155,5 +155,6 @@ int main(int count, char **arguments)
     strings_free(&options.operands);
     strings_free(&options.policies);
     strings_free(&options.required);
+    strings_free(&options.hosts);
     return status;
 }

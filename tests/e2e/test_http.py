@@ -1,36 +1,17 @@
 """The connection to the model: TLS, redirects, and what the environment may not change."""
 import socket
-import ssl
-import subprocess
 
 import pytest
 
 from support import redirect, say
+from support.pki import make_pki, serving
 
 KEY = {"HOLDFAST_API_KEY": "the-key"}
 
 
 @pytest.fixture(scope="module")
 def pki(tmp_path_factory):
-    """A folder with two authorities, and two certificates from `ca`: `right` for 127.0.0.1 and `wrong` for a name."""
-    folder = tmp_path_factory.mktemp("pki")
-
-    def certify(name, *flags):
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                        "-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.pem", *flags],
-                       cwd=folder, check=True, capture_output=True)
-
-    certify("ca")
-    certify("stranger")
-    for name, subject in {"right": "IP:127.0.0.1", "wrong": "DNS:other.invalid"}.items():
-        certify(name, "-CA", "ca.pem", "-CAkey", "ca.key", "-addext", f"subjectAltName={subject}")
-    return folder
-
-
-def serving(pki, name):
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(pki / f"{name}.pem", pki / f"{name}.key")
-    return context
+    return make_pki(tmp_path_factory.mktemp("pki"))
 
 
 def test_a_company_authority_works_and_no_tls_secret_is_written(world, new_model, pki):
@@ -76,7 +57,7 @@ def test_an_approved_redirect_to_another_origin_carries_no_key(world, model, new
     assert "the-key" not in str(other.requests[0].headers)
 
 
-def test_proxy_variables_and_netrc_change_nothing(world, model, listener):
+def test_a_loopback_endpoint_goes_direct_and_netrc_is_ignored(world, model, listener):
     world.write(world.home / ".netrc", "default login someone password netrc-secret\n", 0o600)
     proxies = dict.fromkeys(["http_proxy", "HTTPS_PROXY", "ALL_PROXY"], listener.origin)
     world.run(model.script(say("Direct.")), env=proxies, status=0)

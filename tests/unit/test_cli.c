@@ -15,6 +15,7 @@ static void parsed_free(struct parsed *parsed)
     strings_free(&parsed->words);
     strings_free(&parsed->options.operands);
     strings_free(&parsed->options.policies);
+    strings_free(&parsed->options.hosts);
 }
 
 #define AUTO_PARSED CLEANUP(parsed_free)

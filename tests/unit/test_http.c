@@ -5,6 +5,7 @@
 #include "support/check.h"
 
 #include <arpa/inet.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@ struct scene {
     int listener;
     int peer;
     struct watch *reading;
+    const char *cue; /* the server answers once it has heard this */
     const char *answer;
     bool hang_up;
     struct buf heard;
@@ -26,6 +28,10 @@ struct scene {
     struct transfer *transfer;
     bool cancel_on_head;
     int restarts;
+    bool refusing;
+    struct buf asked; /* the addresses that the route was asked about */
+    int connections;
+    int dialled;
     bool over;
     struct buf seen; /* what the handlers were told */
 };
@@ -39,7 +45,7 @@ static void hear(void *context, int detail)
         return;
     }
     buf_commit(&scene->heard, (size_t)count);
-    if (!view_ends(buf_view(&scene->heard), "ping"))
+    if (!view_ends(buf_view(&scene->heard), scene->cue))
         return;
     assert_true(fd_write_all(scene->peer, view_of(scene->answer), "the answer", NULL));
     if (scene->hang_up)
@@ -49,9 +55,19 @@ static void hear(void *context, int detail)
 static void admit(void *context, int detail)
 {
     struct scene *scene = context;
-    assert_int_equal(scene->peer, -1);
+    watch_cancel(&scene->reading);
+    fd_close(&scene->peer);
+    scene->connections++;
     scene->peer = accept(scene->listener, NULL, NULL);
     scene->reading = loop_descriptor(scene->loop, scene->peer, POLLIN, hear, scene);
+}
+
+static bool judge_address(void *context, const struct address *address)
+{
+    struct scene *scene = context;
+    struct host host = address_host(address);
+    host_write(&scene->asked, &host);
+    return !scene->refusing && string_equal(host.name, "127.0.0.1");
 }
 
 static int set_up(void **state)
@@ -60,13 +76,15 @@ static int set_up(void **state)
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
     scene->peer = -1;
+    scene->cue = "ping";
     scene->listener = socket(AF_INET, SOCK_STREAM, 0);
     if (scene->listener < 0 || bind(scene->listener, (struct sockaddr *)&address, size) || listen(scene->listener, 4) ||
         getsockname(scene->listener, (struct sockaddr *)&address, &size) || !loop_open(&scene->loop, NULL))
         return 1;
     loop_descriptor(scene->loop, scene->listener, POLLIN, admit, scene);
     scene->http = http_client.open(scene->loop);
-    scene->request = (struct http_request){"POST", &scene->url, NULL, VIEW("ping"), LONG_MS, LONG_MS, KIB(1)};
+    struct http_route route = {.admit = judge_address, .context = scene, .shared = true};
+    scene->request = (struct http_request){"POST", &scene->url, NULL, VIEW("ping"), LONG_MS, LONG_MS, KIB(1), route};
     AUTO_FREE char *url = string_format("http://127.0.0.1:%d/v1/chat", ntohs(address.sin_port));
     return !url_parse(&scene->url, view_of(url), NULL);
 }
@@ -80,6 +98,7 @@ static int tear_down(void **state)
     fd_close(&scene->peer);
     buf_free(&scene->heard);
     buf_free(&scene->seen);
+    buf_free(&scene->asked);
     url_free(&scene->url);
     free(scene);
     return 0;
@@ -144,6 +163,7 @@ static void a_handler_may_start_a_transfer_and_it_reuses_the_connection(void **s
     struct scene *scene = *state;
     scene->restarts = 1;
     assert_contains(exchange(scene, OK_HEAD "pong"), "done 4/4;200 {\"content-length\":\"4\"} - pong done 4/4;");
+    assert_int_equal(scene->connections, 1);
 }
 
 static void nothing_follows_a_cancel(void **state)
@@ -201,6 +221,106 @@ static void a_header_cannot_smuggle_another(void **state)
     assert_false(start(scene));
 }
 
+static const char *exchange_again(struct scene *scene)
+{
+    buf_truncate(&scene->seen, 0);
+    scene->restarts = 0;
+    scene->over = false;
+    return exchange(scene, OK_HEAD "pong");
+}
+
+static void a_name_is_judged_by_the_address_that_it_resolves_to(void **state)
+{
+    struct scene *scene = *state;
+    scene->url.host = (struct host){"localhost", scene->url.host.port};
+    scene->refusing = true;
+    assert_contains(exchange_again(scene), " denied: ");
+    AUTO_FREE char *address = string_format("127.0.0.1:%d", scene->url.host.port);
+    assert_contains(buf_string(&scene->asked), address);
+    scene->refusing = false;
+    assert_contains(exchange_again(scene), "pong done");
+    assert_int_equal(scene->connections, 1);
+}
+
+static void a_route_without_a_check_connects_to_nothing(void **state)
+{
+    struct scene *scene = *state;
+    scene->request.route = (struct http_route){0};
+    assert_contains(exchange_again(scene), " denied: ");
+}
+
+static void a_connection_does_not_pass_between_verdicts(void **state)
+{
+    struct scene *scene = *state;
+    struct http_route *route = &scene->request.route;
+    for (int first_shared = 0; first_shared < 2; first_shared++) {
+        route->shared = first_shared;
+        scene->refusing = false;
+        assert_contains(exchange_again(scene), "pong done");
+        route->shared = !first_shared;
+        scene->refusing = true;
+        assert_contains(exchange_again(scene), " denied: ");
+    }
+}
+
+static void on_dialled(void *context, int fd, const struct error *failure)
+{
+    struct scene *scene = context;
+    scene->dialled = fd;
+    scene->over = true;
+    if (failure)
+        buf_format(&scene->seen, "%s: %s", error_kind_name(failure->kind), failure->message);
+}
+
+static int dial(struct scene *scene, const struct host *host)
+{
+    scene->over = false;
+    assert_non_null(http_client.dial(scene->http, host, &scene->request.route, on_dialled, scene, NULL));
+    while (!scene->over)
+        loop_turn(scene->loop);
+    return scene->dialled;
+}
+
+static void a_dialled_descriptor_is_checked_and_outlives_its_transfer(void **state)
+{
+    struct scene *scene = *state;
+    scene->refusing = true;
+    assert_int_equal(dial(scene, &scene->url.host), -1);
+    assert_contains(buf_string(&scene->seen), "denied: ");
+    scene->refusing = false;
+    int fd = dial(scene, &scene->url.host);
+    assert_true(fcntl(fd, F_GETFL) & O_NONBLOCK);
+    assert_true(fcntl(fd, F_GETFD) & FD_CLOEXEC);
+    assert_true(fd_write_all(fd, VIEW("hello"), "the greeting", NULL));
+    while (scene->heard.len < 5)
+        loop_turn(scene->loop);
+    assert_string_equal(buf_string(&scene->heard), "hello");
+    assert_int_equal(scene->connections, 1);
+    fd_close(&fd);
+    while (scene->reading)
+        loop_turn(scene->loop);
+}
+
+static void a_tunnel_through_a_proxy_keeps_what_the_server_says_first(void **state)
+{
+    struct scene *scene = *state;
+    AUTO_FREE char *proxy = string_format("http://127.0.0.1:%d", scene->url.host.port);
+    scene->request.route.proxy = proxy;
+    scene->cue = "\r\n\r\n";
+    scene->answer = "HTTP/1.1 200 Connected\r\n\r\nbanner";
+    int fd = dial(scene, &(struct host){"far.invalid", 22});
+    assert_contains(buf_string(&scene->heard), "CONNECT far.invalid:22 ");
+    char banner[16] = {0};
+    assert_int_equal(poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, LONG_MS), 1);
+    assert_int_equal(read(fd, banner, sizeof banner - 1), 6);
+    assert_string_equal(banner, "banner");
+    fd_close(&fd);
+
+    scene->answer = "HTTP/1.1 403 No\r\nContent-Length: 0\r\n\r\n";
+    assert_int_equal(dial(scene, &(struct host){"far.invalid", 22}), -1);
+    assert_contains(buf_string(&scene->seen), "answered 403 when asked for far.invalid:22");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -215,6 +335,11 @@ int main(void)
         TEST(an_answer_over_the_cap_fails),
         TEST(a_dropped_connection_is_a_fault_that_may_pass),
         TEST(a_header_cannot_smuggle_another),
+        TEST(a_name_is_judged_by_the_address_that_it_resolves_to),
+        TEST(a_route_without_a_check_connects_to_nothing),
+        TEST(a_connection_does_not_pass_between_verdicts),
+        TEST(a_dialled_descriptor_is_checked_and_outlives_its_transfer),
+        TEST(a_tunnel_through_a_proxy_keeps_what_the_server_says_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -21,11 +21,17 @@ void approvals_note_want(struct gate *gate, const struct error *want)
     gate->tally.wanting = true;
 }
 
-static const char *remedy(const struct action *action, const struct effect *decisive)
+static char *remedy(const struct action *action, const struct effect *decisive)
 {
-    if (decisive->kind == EFFECT_HTTP || action->offer.count == 0)
-        return "It asks in every mode, so run holdfast in a terminal and approve it there";
-    return "Use --mode auto to allow it without asking, or run holdfast in a terminal";
+    if (decisive->kind == EFFECT_HTTP) {
+        AUTO_BUF struct buf host = {0};
+        host_write(&host, &decisive->url->host);
+        return string_format("Use --allow-host %s to allow it without asking, or run holdfast in a terminal",
+                             buf_string(&host));
+    }
+    if (action->offer.count == 0)
+        return string_copy("It asks in every mode, so run holdfast in a terminal and approve it there");
+    return string_copy("Use --mode auto to allow it without asking, or run holdfast in a terminal");
 }
 
 static void refuse_unattended(struct action *action, const struct effect *decisive, const struct ruling *why)
@@ -33,9 +39,10 @@ static void refuse_unattended(struct action *action, const struct effect *decisi
     struct gate *gate = action->gate;
     AUTO_BUF struct buf what = {0};
     effect_phrase(&what, decisive);
+    AUTO_FREE char *advice = remedy(action, decisive);
     struct error err;
     error_format(&err, ERROR_REJECTED, "%s needs approval (%s), and nobody is here to give it. %s", buf_string(&what),
-                 why->rule, remedy(action, decisive));
+                 why->rule, advice);
     gate->tally.denied++;
     approvals_note_want(gate, &err);
     events_emit(gate, answer_event(action, "no_approver", "gate"), VIEW(""));

@@ -1,11 +1,12 @@
 #include "core/gate/exchange.h"
 
-#include "core/gate/action.h"
 #include "core/gate/events.h"
+#include "core/gate/hosts.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { MAX_REDIRECTS = 5 };
+enum { MAX_REDIRECTS = 5, MOVED = 301, FOUND = 302, SEE_OTHER = 303 };
 
 struct exchange {
     struct action action;
@@ -14,7 +15,9 @@ struct exchange {
     void *context;
     struct url url;
     bool at_origin; /* no redirect has left the first origin; one that comes back does not count */
+    bool bodiless;  /* a redirect has turned it into a GET */
     int redirects;
+    struct host_check check;
     struct transfer *transfer;
     int status;
     char *redirect;
@@ -30,6 +33,7 @@ static void record_egress(struct exchange *exchange, const struct error *failure
     json_set_string(event, "boundary", exchange->request.boundary);
     json_set_string(event, "host", exchange->url.host.name);
     json_set_integer(event, "port", exchange->url.host.port);
+    hosts_describe_route(event, &exchange->check);
     if (exchange->status)
         json_set_integer(event, "status", exchange->status);
     json_set_string(event, "outcome", failure ? error_kind_name(failure->kind) : "done");
@@ -59,7 +63,19 @@ static void on_done(void *context, const struct error *failure)
     struct exchange *exchange = context;
     record_egress(exchange, failure);
     exchange->transfer = NULL;
-    action_finish(&exchange->action, failure);
+    hosts_finish(&exchange->check, failure);
+}
+
+static void gather_headers(struct strings *headers, const struct exchange *exchange)
+{
+    const struct strings *given = exchange->request.http.headers;
+    for (size_t i = 0; given && i < given->count; i++) {
+        struct view start = view_slice(view_of(given->items[i]), 0, strlen("content-"));
+        if (!exchange->bodiless || !view_is_caseless(start, "content-"))
+            strings_add(headers, given->items[i]);
+    }
+    if (exchange->at_origin && exchange->request.credentials)
+        strings_extend(headers, exchange->request.credentials);
 }
 
 static void perform(struct action *action)
@@ -68,14 +84,19 @@ static void perform(struct action *action)
     struct exchange *exchange = action->owner;
     struct gate *gate = action->gate;
     AUTO_STRINGS struct strings headers = {0};
-    strings_extend(&headers, exchange->request.http.headers);
-    if (exchange->at_origin && exchange->request.credentials)
-        strings_extend(&headers, exchange->request.credentials);
+    gather_headers(&headers, exchange);
     struct http_request request = exchange->request.http;
     request.url = &exchange->url;
     request.headers = &headers;
+    request.route = hosts_route(&exchange->check, action);
+    if (exchange->bodiless) {
+        request.method = "GET";
+        request.body = VIEW("");
+    }
     struct error err;
     exchange->transfer = gate->parts->http->start(gate->http, &request, &handlers, exchange, &err);
+    for (size_t i = 0; i < headers.count; i++)
+        memory_wipe(headers.items[i], strlen(headers.items[i]));
     if (!exchange->transfer)
         on_done(exchange, &err);
 }
@@ -92,19 +113,45 @@ static void stop(struct action *action)
 
 static void submit(struct gate *gate, struct exchange *exchange);
 
+/* As browsers do: 307 and 308 repeat the request, and the others ask for a GET in place of a POST. */
+static bool drops_body(int status, const char *method)
+{
+    if (status == SEE_OTHER)
+        return !string_equal(method, "HEAD");
+    return (status == MOVED || status == FOUND) && string_equal(method, "POST");
+}
+
+static bool refuse_downgrade(struct exchange *exchange, const struct url *next, struct error *err)
+{
+    struct gate *gate = exchange->action.gate;
+    struct effect effect = {.kind = EFFECT_HTTP, .url = next};
+    struct ruling why;
+    ruling_set(&why, "built-in", "redirect from https to http");
+    judge_explain(err, &effect, &why);
+    cJSON *event = events_violation(gate, effect_kind_name(effect.kind), &why, err->message);
+    json_set_integer(event, "action", exchange->action.number);
+    json_set_string(event, "host", next->host.name);
+    events_emit(gate, event, VIEW(""));
+    return false;
+}
+
 static bool aim_at_redirect(struct exchange *exchange, struct error *err)
 {
     AUTO_FREE char *location = exchange->redirect;
     exchange->redirect = NULL;
+    exchange->bodiless = exchange->bodiless || drops_body(exchange->status, exchange->request.http.method);
     exchange->status = 0;
-    struct url next = {0};
+    AUTO_URL struct url next = {0};
     if (++exchange->redirects > MAX_REDIRECTS)
         return error_set(err, ERROR_FAILED, "%s redirected more than %d times", exchange->url.host.name, MAX_REDIRECTS);
     if (!url_parse(&next, view_of(location), err))
         return error_prefix(err, "%s redirected to a URL that cannot be used", exchange->url.host.name);
+    if (exchange->url.secure && !next.secure)
+        return refuse_downgrade(exchange, &next, err);
     exchange->at_origin = exchange->at_origin && url_same_origin(&next, &exchange->url);
     url_free(&exchange->url);
     exchange->url = next;
+    next = (struct url){0};
     return true;
 }
 

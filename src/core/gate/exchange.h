@@ -1,14 +1,15 @@
 /* One HTTP request through the gate. The request and each redirect that follows is an action of its own, and each ends
- * in an `egress` event. Credentials go only to the origin of the first URL. */
+ * in an `egress` event. Credentials go only to the origin of the first URL, and no redirect leads from https to http.
+ */
 #pragma once
 
 #include "core/gate/state.h"
 
 /* `url` is copied; the rest is lent until `done`. */
 struct exchange_request {
-    const char *boundary; /* the id that `egress` names */
-    const char *model;    /* set for a request to the model endpoint */
-    struct http_request http;
+    const char *boundary;              /* the id that `egress` names */
+    const char *model;                 /* set for a request to the model endpoint */
+    struct http_request http;          /* its route is filled in here */
     const struct strings *credentials; /* further headers; may be NULL */
 };
 

@@ -1,5 +1,7 @@
 #include "core/gate/grants.h"
 
+#include "core/gate/reach.h"
+
 #include <stdlib.h>
 
 void grants_free(struct grants *grants)
@@ -54,6 +56,8 @@ bool grants_cover(const struct grants *grants, const struct effect *effect)
 {
     if (grants->count == 0)
         return false;
+    if (effect->kind == EFFECT_HTTP)
+        return reach_is_granted(grants, &effect->url->host);
     struct grant needed = grant_for(effect);
     AUTO_FREE char *subject = needed.subject;
     for (size_t i = 0; i < grants->count; i++)

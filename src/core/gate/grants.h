@@ -7,7 +7,7 @@ enum grant_kind { GRANT_COMMAND, GRANT_FILE, GRANT_HOST };
 
 struct grant {
     enum grant_kind kind;
-    char *subject; /* the exact command line, the file's name, or host:port */
+    char *subject; /* the exact command line, the file's name, or a host as host_write gives it */
 };
 
 /* A zeroed list is valid. */

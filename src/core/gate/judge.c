@@ -1,5 +1,7 @@
 #include "core/gate/judge.h"
 
+#include "core/gate/reach.h"
+
 static struct judgement judged(enum verdict verdict, const char *layer, const char *rule)
 {
     struct judgement result = {.verdict = verdict};
@@ -80,15 +82,22 @@ static struct judgement judge_model(const struct gate *gate, const struct effect
         return result;
     if (!gate->endpoint.model || !url_same_origin(effect->url, &gate->endpoint.url))
         return judged(VERDICT_DENY, "built-in", "not the model endpoint");
+    const char *built_in = gate->endpoint.built_in ? gate->endpoint.provider : NULL;
+    if (!policy_permits_provider(gate->policy, built_in, effect->url, &result.why) ||
+        !policy_permits_model(gate->policy, effect->text, &result.why))
+        return result;
     return judged(VERDICT_ALLOW, "built-in", "model endpoint");
 }
 
 static struct judgement judge_http(const struct gate *gate, const struct effect *effect)
 {
     struct judgement result = {0};
-    if (!policy_permits_network(gate->policy, NETWORK_ON, &result.why))
+    if (!policy_permits_host(gate->policy, &effect->url->host, &result.why))
         return result;
-    return unless_granted(gate, effect, judged(VERDICT_ASK, "built-in", "new host"));
+    if (!reach_may_ask(&effect->url->host, &result.why) && !grants_cover(&gate->grants, effect))
+        return result;
+    result.verdict = VERDICT_ASK;
+    return unless_granted(gate, effect, result);
 }
 
 struct judgement judge_effect(const struct gate *gate, const struct effect *effect, bool by_person)

@@ -2,6 +2,7 @@
 
 #include "core/gate/boundaries.h"
 #include "core/gate/events.h"
+#include "core/gate/hosts.h"
 #include "core/gate/settings.h"
 #include "core/gate/terms.h"
 #include "core/gate/turns.h"
@@ -115,8 +116,8 @@ static bool record_start(struct gate *gate, struct error *err)
 bool startup_load(struct gate *gate, struct error *err)
 {
     return folders_find(&gate->folders, err) &&
-           config_load(&gate->config, gate->folders.config, gate->folders.home, err) && open_workspace(gate, err) &&
-           folders_prepare(&gate->folders, err) && load_policy(gate, err);
+           config_load(&gate->config, gate->folders.config, gate->folders.home, err) && hosts_load_grants(gate, err) &&
+           open_workspace(gate, err) && folders_prepare(&gate->folders, err) && load_policy(gate, err);
 }
 
 bool startup_open(struct gate *gate, struct error *err)

@@ -4,7 +4,7 @@
 #include "core/gate/gaps.h"
 #include "core/gate/startup.h"
 #include "core/os/clock.h"
-#include "core/proto/upstream.h"
+#include "core/store/proxy_variables.h"
 
 enum { MAX_NAMES = 20 };
 

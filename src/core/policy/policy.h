@@ -42,6 +42,8 @@ MUST_USE bool policy_permits_command(const struct policy *policy, const char *li
 MUST_USE bool policy_permits_network(const struct policy *policy, enum network needed, struct ruling *why);
 /* For commands, MCP servers and fetches, which also need `network: on`. The model's endpoint is a provider instead. */
 MUST_USE bool policy_permits_host(const struct policy *policy, const struct host *host, struct ruling *why);
+/* `hosts.deny` alone, for the addresses behind a name that is permitted. */
+MUST_USE bool policy_denies_host(const struct policy *policy, const struct host *host, struct ruling *why);
 /* `built_in` is the provider's name only if it is a built-in one at its own origin; else NULL. */
 MUST_USE bool policy_permits_provider(const struct policy *policy, const char *built_in, const struct url *url,
                                       struct ruling *why);

@@ -1,15 +1,24 @@
 /* The rules on whom a run may talk to. As with commands, a ruling quotes the policy and never what was asked. */
 #include "core/policy/layer.h"
 
+bool policy_denies_host(const struct policy *policy, const struct host *host, struct ruling *why)
+{
+    for (size_t i = 0; i < policy->count; i++) {
+        const char *denied = host_patterns_find(&policy->layers[i].hosts_deny, host);
+        if (denied) {
+            ruling_set(why, policy->layers[i].name, "hosts.deny: %s", denied);
+            return true;
+        }
+    }
+    return false;
+}
+
 bool policy_permits_host(const struct policy *policy, const struct host *host, struct ruling *why)
 {
-    if (!policy_permits_network(policy, NETWORK_ON, why))
+    if (!policy_permits_network(policy, NETWORK_ON, why) || policy_denies_host(policy, host, why))
         return false;
     for (size_t i = 0; i < policy->count; i++) {
         const struct layer *layer = &policy->layers[i];
-        const char *denied = host_patterns_find(&layer->hosts_deny, host);
-        if (denied)
-            return ruling_set(why, layer->name, "hosts.deny: %s", denied);
         if (layer->hosts_listed && !host_patterns_find(&layer->hosts_allow, host))
             return ruling_set(why, layer->name, "hosts.allow: the host is not listed");
     }

@@ -31,6 +31,7 @@ struct options {
     const char *api;  /* one of api_names */
     const char *mode; /* one of mode_names */
     struct strings policies;
+    struct strings hosts; /* each --allow-host, not yet parsed */
     enum output output;
     bool json;
     struct strings required; /* each is a list of boundary ids, with commas between */

@@ -2,24 +2,7 @@
 
 #include "core/proto/address.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-static const char *variable(const char *lower, const char *upper, const char *otherwise)
-{
-    const char *value = getenv(lower);
-    if (!value || !*value)
-        value = getenv(upper);
-    return value && *value ? value : otherwise;
-}
-
-struct upstream upstream_from_environment(void)
-{
-    const char *all = variable("all_proxy", "ALL_PROXY", NULL);
-    return (struct upstream){.secure = variable("https_proxy", "HTTPS_PROXY", all),
-                             .plain = variable("http_proxy", "HTTP_PROXY", all),
-                             .bypass = variable("no_proxy", "NO_PROXY", NULL)};
-}
 
 /* To a proxy, these would mean the proxy's own machine. */
 static bool is_this_machine(const struct host *host)

@@ -1,4 +1,5 @@
-/* The company proxy: which connections the usual variables send through one. No I/O but reading the environment. */
+/* The company proxy: which connections the usual variables send through one. No I/O: store/proxy_variables.h reads
+ * them. */
 #pragma once
 
 #include "core/proto/url.h"
@@ -11,8 +12,6 @@ struct upstream {
     const char *bypass; /* no_proxy */
 };
 
-/* The lower-case spelling of each variable wins over the upper-case one. */
-struct upstream upstream_from_environment(void);
 /* The proxy for this URL, or NULL to go direct, as this machine's own names and addresses always do. */
 const char *upstream_choose(const struct upstream *upstream, const struct url *url);
 /* A proxy's scheme, host and port, without its user name and password. */

@@ -24,6 +24,12 @@ static bool check_url(struct view text, struct error *err)
     return url_parse(&url, text, err);
 }
 
+static bool check_host(struct view text, struct error *err)
+{
+    struct host host;
+    return host_parse(&host, text, err) || error_prefix(err, "expected HOST or HOST:PORT, with no scheme or path");
+}
+
 /* The value is not quoted, because the usual mistake is to put a secret here. */
 static bool check_variable(struct view text, struct error *err)
 {
@@ -64,6 +70,7 @@ static const struct key top_keys[] = {
     {.name = "providers", .shape = SHAPE_NAMED_OBJECTS, .members = provider_keys},
     {.name = "readablePaths", .shape = SHAPE_STRINGS, .check = check_absolute},
     {.name = "hide", .shape = SHAPE_STRINGS, .check = check_pattern},
+    {.name = "hosts", .shape = SHAPE_STRINGS, .check = check_host},
     {.name = "variables", .shape = SHAPE_STRINGS, .check = check_variable},
     {0},
 };

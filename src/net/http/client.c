@@ -2,6 +2,7 @@
  * note what arrived, and `deliver` calls the handlers once libcurl has returned. */
 #include "net/http/client.h"
 
+#include "core/os/file.h"
 #include "core/os/loop.h"
 #include "net/http/head.h"
 #include "net/http/request.h"
@@ -15,6 +16,8 @@ struct transfer {
     struct transfer *next;
     struct request request;
     struct http_handlers handlers;
+    http_dialled *dialled; /* in place of the handlers, for a bare connection */
+    int fd;                /* that connection, until it is handed over */
     void *context;
     int64_t first_byte_ms;
     int64_t idle_ms;
@@ -66,10 +69,23 @@ static void free_closed(struct http *http)
         }
         *link = transfer->next;
         request_free(&transfer->request);
+        fd_close(&transfer->fd);
         head_free(&transfer->head);
         buf_free(&transfer->arrived);
         free(transfer);
     }
+}
+
+static void deliver_end(struct transfer *transfer)
+{
+    const struct error *failure = transfer->failed ? &transfer->failure : NULL;
+    int fd = transfer->fd;
+    transfer->fd = -1;
+    close_transfer(transfer);
+    if (transfer->dialled)
+        transfer->dialled(transfer->context, fd, failure);
+    else
+        transfer->handlers.done(transfer->context, failure);
 }
 
 static void deliver_one(struct transfer *transfer)
@@ -84,10 +100,8 @@ static void deliver_one(struct transfer *transfer)
         transfer->handlers.data(transfer->context, buf_view(&transfer->arrived));
         buf_truncate(&transfer->arrived, 0);
     }
-    if (!transfer->closed && transfer->ended) {
-        close_transfer(transfer);
-        transfer->handlers.done(transfer->context, transfer->failed ? &transfer->failure : NULL);
-    }
+    if (!transfer->closed && transfer->ended)
+        deliver_end(transfer);
 }
 
 static void deliver(struct http *http)
@@ -159,8 +173,12 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
 
 static void note_end(struct transfer *transfer, CURLcode code)
 {
-    if (code == CURLE_OK && transfer->stage == STAGE_AWAITING_HEAD)
+    if (code == CURLE_OK && transfer->dialled) {
+        transfer->fd = request_take_socket(&transfer->request, &transfer->failure);
+        transfer->failed = transfer->fd < 0;
+    } else if (code == CURLE_OK && transfer->stage == STAGE_AWAITING_HEAD) {
         code = CURLE_GOT_NOTHING;
+    }
     if (code != CURLE_OK && !transfer->failed)
         request_explain(&transfer->request, code, &transfer->failure);
     transfer->failed = transfer->failed || code != CURLE_OK;
@@ -259,6 +277,21 @@ static bool attach(struct transfer *transfer, struct error *err)
     return code == CURLM_OK || error_set(err, ERROR_FAILED, "cannot start a request: %s", curl_multi_strerror(code));
 }
 
+/* Sets a new transfer going, or frees it. */
+static struct transfer *launch(struct transfer *transfer, bool prepared, struct error *err)
+{
+    if (!prepared || !attach(transfer, err)) {
+        request_free(&transfer->request);
+        free(transfer);
+        return NULL;
+    }
+    transfer->fd = -1;
+    transfer->next = transfer->http->transfers;
+    transfer->http->transfers = transfer;
+    set_deadline(transfer, transfer->first_byte_ms);
+    return transfer;
+}
+
 static struct transfer *client_start(struct http *http, const struct http_request *request,
                                      const struct http_handlers *handlers, void *context, struct error *err)
 {
@@ -266,20 +299,23 @@ static struct transfer *client_start(struct http *http, const struct http_reques
         return NULL;
     struct transfer *transfer = memory_new(1, sizeof *transfer);
     *transfer = (struct transfer){.http = http,
-                                  .next = http->transfers,
                                   .handlers = *handlers,
                                   .context = context,
                                   .first_byte_ms = request->first_byte_ms,
                                   .idle_ms = request->idle_ms,
                                   .max_bytes = request->max_bytes};
-    if (!request_prepare(&transfer->request, request, err) || !attach(transfer, err)) {
-        request_free(&transfer->request);
-        free(transfer);
+    return launch(transfer, request_prepare(&transfer->request, request, err), err);
+}
+
+static struct transfer *client_dial(struct http *http, const struct host *host, const struct http_route *route,
+                                    http_dialled *dialled, void *context, struct error *err)
+{
+    if (!http->multi && !start_library(http, err))
         return NULL;
-    }
-    http->transfers = transfer;
-    set_deadline(transfer, transfer->first_byte_ms);
-    return transfer;
+    struct transfer *transfer = memory_new(1, sizeof *transfer);
+    *transfer =
+        (struct transfer){.http = http, .dialled = dialled, .context = context, .first_byte_ms = REQUEST_CONNECT_MS};
+    return launch(transfer, request_prepare_dial(&transfer->request, host, route, err), err);
 }
 
 static struct http_totals client_totals(const struct transfer *transfer)
@@ -325,5 +361,6 @@ static void client_close(struct http *http)
 const struct http_ops http_client = {.open = client_open,
                                      .close = client_close,
                                      .start = client_start,
+                                     .dial = client_dial,
                                      .totals = client_totals,
                                      .cancel = client_cancel};

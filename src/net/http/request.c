@@ -1,5 +1,6 @@
 #include "net/http/request.h"
 
+#include "core/proto/upstream.h"
 #include "net/http/head.h"
 
 #include <fcntl.h>
@@ -7,7 +8,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-enum { CONNECT_TIMEOUT_MS = 30000 };
+enum { PROXY_WANTS_PASSWORD = 407, FIRST_SERVER_FAULT = 500 };
 
 static const struct {
     CURLoption option;
@@ -20,7 +21,8 @@ static const struct {
     {CURLOPT_NETRC, CURL_NETRC_IGNORED},
     {CURLOPT_PATH_AS_IS, 1},
     {CURLOPT_TCP_KEEPALIVE, 1},
-    {CURLOPT_CONNECTTIMEOUT_MS, CONNECT_TIMEOUT_MS},
+    {CURLOPT_CONNECTTIMEOUT_MS, REQUEST_CONNECT_MS},
+    {CURLOPT_SUPPRESS_CONNECT_HEADERS, 1},
 #if LIBCURL_VERSION_NUM >= 0x075700
     /* Cancelling must not wait for a name server. */
     {CURLOPT_QUICK_EXIT, 1},
@@ -41,11 +43,24 @@ bool request_start_library(struct error *err)
     return code == CURLE_OK || error_set(err, ERROR_FAILED, "cannot start libcurl: %s", curl_easy_strerror(code));
 }
 
+static bool admits(const struct http_route *route, const struct curl_sockaddr *resolved)
+{
+    struct address address;
+    return route->admit && address_from_socket(&address, &resolved->addr, resolved->addrlen) &&
+           route->admit(route->context, &address);
+}
+
 /* Every connection passes here with its resolved address, before it is made. */
 static curl_socket_t open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *address)
 {
-    (void)context;
     (void)purpose;
+    struct request *request = context;
+    /* With a proxy, this is the proxy's own address, which the person chose. */
+    if (!request->via && !admits(&request->route, address)) {
+        request->refused = true;
+        return CURL_SOCKET_BAD;
+    }
+    request->admitted = true;
     int fd = socket(address->family, address->socktype, address->protocol);
     if (fd >= 0)
         fcntl(fd, F_SETFD, FD_CLOEXEC);
@@ -55,6 +70,11 @@ static curl_socket_t open_socket(void *context, curlsocktype purpose, struct cur
 static bool set_text(struct request *request, CURLoption option, const char *text)
 {
     return curl_easy_setopt(request->easy, option, text) == CURLE_OK;
+}
+
+static bool set_flag(struct request *request, CURLoption option, bool on)
+{
+    return curl_easy_setopt(request->easy, option, (long)on) == CURLE_OK;
 }
 
 static bool restrict_protocols(struct request *request)
@@ -71,9 +91,14 @@ static bool set_route(struct request *request)
     for (size_t i = 0; i < COUNT_OF(fixed_options); i++)
         if (curl_easy_setopt(request->easy, fixed_options[i].option, fixed_options[i].value) != CURLE_OK)
             return false;
-    /* An empty proxy overrides the proxy variables: the host that the gate judged and recorded is the one dialled. */
-    return restrict_protocols(request) && set_text(request, CURLOPT_PROXY, "") &&
+    /* Even when empty, these override the proxy variables, so libcurl takes the way that the gate chose and records. */
+    return set_text(request, CURLOPT_PROXY, request->via ? request->route.proxy : "") &&
+           set_text(request, CURLOPT_NOPROXY, "") && restrict_protocols(request) &&
            set_text(request, CURLOPT_URL, request->url) &&
+           set_text(request, CURLOPT_USERAGENT, "holdfast/" HOLDFAST_VERSION) &&
+           set_flag(request, CURLOPT_FRESH_CONNECT, !request->route.shared) &&
+           curl_easy_setopt(request->easy, CURLOPT_ERRORBUFFER, request->detail) == CURLE_OK &&
+           curl_easy_setopt(request->easy, CURLOPT_OPENSOCKETDATA, request) == CURLE_OK &&
            curl_easy_setopt(request->easy, CURLOPT_OPENSOCKETFUNCTION, open_socket) == CURLE_OK;
 }
 
@@ -88,6 +113,11 @@ static bool set_authorities(struct request *request)
     /* Beside a bundle, the default folder adds nothing but time. A TLS library without folders refuses the option. */
     if (file && !folder)
         set_text(request, CURLOPT_CAPATH, NULL);
+    /* For a proxy that itself speaks TLS. Where these are refused, it is verified with the system's authorities. */
+    if (file)
+        set_text(request, CURLOPT_PROXY_CAINFO, file);
+    if (folder)
+        set_text(request, CURLOPT_PROXY_CAPATH, folder);
     return (!file || set_text(request, CURLOPT_CAINFO, file)) && (!folder || set_text(request, CURLOPT_CAPATH, folder));
 }
 
@@ -131,23 +161,67 @@ static bool add_headers(struct request *request, const struct strings *headers, 
     return true;
 }
 
-bool request_prepare(struct request *request, const struct http_request *wanted, struct error *err)
+static void aim(struct request *request, const struct url *url, const struct http_route *route)
 {
     AUTO_BUF struct buf text = {0};
-    url_write(&text, wanted->url);
+    url_write(&text, url);
     request->url = buf_take(&text);
-    url_write_origin(&text, wanted->url);
-    request->origin = buf_take(&text);
+    request->route = *route;
+    if (route->proxy && *route->proxy) {
+        upstream_write(&text, route->proxy);
+        request->via = buf_take(&text);
+    }
+}
+
+static bool refuse_library(struct error *err)
+{
+    return error_set(err, ERROR_FAILED, "%s refuses an option that Holdfast needs", curl_version());
+}
+
+bool request_prepare(struct request *request, const struct http_request *wanted, struct error *err)
+{
+    aim(request, wanted->url, &wanted->route);
+    AUTO_BUF struct buf origin = {0};
+    url_write_origin(&origin, wanted->url);
+    request->origin = buf_take(&origin);
     if (!head_is_token(view_of(wanted->method)))
         return error_set(err, ERROR_INVALID, "the method of a request to %s is malformed", request->origin);
     if (!add_headers(request, wanted->headers, err))
         return false;
     request->easy = curl_easy_init();
     return (request->easy && set_route(request) && set_authorities(request) && set_method(request, wanted) &&
-            set_text(request, CURLOPT_USERAGENT, "holdfast/" HOLDFAST_VERSION) &&
-            curl_easy_setopt(request->easy, CURLOPT_ERRORBUFFER, request->detail) == CURLE_OK &&
+            set_flag(request, CURLOPT_FORBID_REUSE, !request->route.shared) &&
             curl_easy_setopt(request->easy, CURLOPT_HTTPHEADER, request->headers) == CURLE_OK) ||
-           error_set(err, ERROR_FAILED, "%s refuses an option that Holdfast needs", curl_version());
+           refuse_library(err);
+}
+
+bool request_prepare_dial(struct request *request, const struct host *host, const struct http_route *route,
+                          struct error *err)
+{
+    char target[] = "/";
+    aim(request, &(struct url){.host = *host, .target = target}, route);
+    request->route.shared = false;
+    AUTO_BUF struct buf origin = {0};
+    host_write(&origin, host);
+    request->origin = buf_take(&origin);
+    /* The descriptor would carry libcurl's TLS session with the proxy, which nobody else can continue. */
+    if (view_is_caseless(view_slice(view_of(request->via), 0, strlen("https:")), "https:"))
+        return error_set(err, ERROR_FAILED, "cannot tunnel to %s through %s; name the proxy with an http:// URL",
+                         request->origin, request->via);
+    request->easy = curl_easy_init();
+    return (request->easy && set_route(request) && set_flag(request, CURLOPT_CONNECT_ONLY, true) &&
+            set_flag(request, CURLOPT_HTTPPROXYTUNNEL, request->via != NULL)) ||
+           refuse_library(err);
+}
+
+int request_take_socket(const struct request *request, struct error *err)
+{
+    curl_socket_t connected = CURL_SOCKET_BAD;
+    curl_easy_getinfo(request->easy, CURLINFO_ACTIVESOCKET, &connected);
+    int fd = fcntl(connected, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        error_format_errno(err, "cannot keep the connection to %s", request->origin);
+    return fd;
 }
 
 void request_free(struct request *request)
@@ -159,16 +233,37 @@ void request_free(struct request *request)
     free(request->url);
     free(request->origin);
     free(request->trust);
+    free(request->via);
     *request = (struct request){0};
 }
 
-static const char *proxy_note(void)
+/* False if the proxy is not at fault. libcurl's own detail is left out, since it can quote the proxy's password. */
+static bool blame_proxy(const struct request *request, CURLcode code, struct error *err)
 {
-    return variable("HTTPS_PROXY") || variable("https_proxy") ? " (Holdfast does not use HTTPS_PROXY)" : "";
+    long status = 0;
+    curl_easy_getinfo(request->easy, CURLINFO_HTTP_CONNECTCODE, &status);
+    if (status && status / 100 != 2)
+        error_format(err, status >= FIRST_SERVER_FAULT ? ERROR_NETWORK : ERROR_FAILED,
+                     "the proxy %s answered %ld when asked for %s; %s", request->via, status, request->origin,
+                     status == PROXY_WANTS_PASSWORD ? "put a valid user name and password in the proxy's URL"
+                                                    : "to go direct, add the host to NO_PROXY");
+    else if (code == CURLE_COULDNT_RESOLVE_PROXY || code == CURLE_COULDNT_CONNECT || code == CURLE_NOT_BUILT_IN)
+        error_format(err, ERROR_NETWORK,
+                     "cannot reach %s through the proxy %s: %s; check HTTPS_PROXY, HTTP_PROXY and NO_PROXY",
+                     request->origin, request->via, curl_easy_strerror(code));
+    else
+        return false;
+    return true;
 }
 
 void request_explain(const struct request *request, CURLcode code, struct error *err)
 {
+    if (request->refused && !request->admitted) {
+        error_format(err, ERROR_DENIED, "no address of %s may be reached", request->origin);
+        return;
+    }
+    if (request->via && blame_proxy(request, code, err))
+        return;
     const char *detail = request->detail[0] ? request->detail : curl_easy_strerror(code);
     switch (code) {
     case CURLE_PEER_FAILED_VERIFICATION:
@@ -182,8 +277,8 @@ void request_explain(const struct request *request, CURLcode code, struct error 
     case CURLE_COULDNT_RESOLVE_HOST:
     case CURLE_COULDNT_CONNECT:
     case CURLE_OPERATION_TIMEDOUT:
-        error_format(err, ERROR_NETWORK, "cannot connect to %s: %s; check the URL and that the server is running%s",
-                     request->origin, detail, proxy_note());
+        error_format(err, ERROR_NETWORK, "cannot connect to %s: %s; check the URL and that the server is running",
+                     request->origin, detail);
         break;
     case CURLE_UNSUPPORTED_PROTOCOL:
     case CURLE_WEIRD_SERVER_REPLY:

@@ -5,6 +5,8 @@
 
 #include <curl/curl.h>
 
+enum { REQUEST_CONNECT_MS = 30000 };
+
 /* libcurl keeps pointers into it, so it may not move. */
 struct request {
     CURL *easy;
@@ -12,6 +14,10 @@ struct request {
     char *url;
     char *origin; /* for errors, which never quote the path or query */
     char *trust;  /* where the certificate authorities come from, in words */
+    char *via;    /* the company proxy without its password, or NULL */
+    struct http_route route;
+    bool admitted; /* the route let an address through */
+    bool refused;  /* it turned one away */
     char detail[CURL_ERROR_SIZE];
 };
 
@@ -19,6 +25,11 @@ struct request {
 MUST_USE bool request_start_library(struct error *err);
 /* `request` starts zeroed; free it either way. */
 MUST_USE bool request_prepare(struct request *request, const struct http_request *wanted, struct error *err);
+/* The same, for a connection that carries no request. */
+MUST_USE bool request_prepare_dial(struct request *request, const struct host *host, const struct http_route *route,
+                                   struct error *err);
+/* Once libcurl has made that connection: a descriptor for it that outlives the request, or -1. */
+int request_take_socket(const struct request *request, struct error *err);
 void request_free(struct request *request);
 /* Fills `err`, with ERROR_NETWORK only if trying again could help. */
 void request_explain(const struct request *request, CURLcode code, struct error *err);

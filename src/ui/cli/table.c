@@ -72,6 +72,8 @@ const struct flag_descriptor cli_flags[] = {
      "What happens without asking"},
     {"--policy", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | WITH_GATE, FIELD(policies), "FILE", NULL,
      "Add a policy layer; may be repeated"},
+    {"--allow-host", NULL, FLAG_LIST, WITH_GATE, FIELD(hosts), "HOST[:PORT]", NULL,
+     "Connect there without asking; may be repeated"},
     {"--output", NULL, FLAG_OUTPUT, HEADLESS, FIELD(output), NULL, output_names,
      "The answer, the result, or every event"},
     {"--timeout", NULL, FLAG_COUNT, HEADLESS, FIELD(timeout_s), "SECONDS", NULL, "Stop after this long"},
