@@ -1,6 +1,7 @@
 #include "core/gate/audit_probe.h"
 
 #include "core/os/file.h"
+#include "core/os/lines.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -30,8 +31,10 @@ static bool alter_decision(const char *path, struct error *err)
     if (at == NOT_FOUND)
         return error_set(err, ERROR_FAILED, "the scratch log lacks its decision");
     log.data[at + rule.len] = 'b';
-    AUTO_FD int fd = open(path, O_WRONLY | O_CLOEXEC);
-    return fd >= 0 ? fd_write_all(fd, buf_view(&log), path, err) : error_errno(err, "cannot open %s", path);
+    /* Not file_replace, which would wait for the disk. */
+    CLEANUP(line_file_close) struct line_file file = {0};
+    return tree_remove(AT_FDCWD, path, err) && line_file_create(&file, path, err) &&
+           line_file_append(&file, buf_view(&log), err);
 }
 
 void audit_probe(const struct gate *gate, probes_done *done, void *context)
