@@ -8,6 +8,7 @@
 #include "core/os/process.h"
 #include "core/os/terminal.h"
 #include "net/http/client.h"
+#include "net/http/tunnel.h"
 #include "net/provider/formats.h"
 #include "sandbox/confine/confine.h"
 #include "sandbox/launch/backend.h"
@@ -59,6 +60,7 @@ static struct gate_parts parts_for(const struct options *options)
         .workspace = &workspace_files,
         .sandbox = sandbox_backend,
         .http = &http_client,
+        .tunnels = &http_tunnels,
         .probe_roles = roles_probe,
         .verify_chain = chain_verify_file,
     };

@@ -74,7 +74,8 @@ RULES = {
     "confine": (FOUNDATION + ["os"], ["seccomp_\\w+", "prctl", "access", "getpid"]),
     "sandbox": (FOUNDATION + ["os", "policy", "workspace", "confine"], FILES + PROCESSES + SOCKETS + [
         "f?chdir", "setenv", "connect", "dprintf", "fnmatch", "getenv", "memfd_create"]),
-    "http": (FOUNDATION + ["os"], ["curl_\\w+", "fcntl", "getenv", "socket", "unsetenv"]),
+    "http": (FOUNDATION + ["os"], ["accept", "read", "send", "setsockopt", "shutdown"] + [
+        "curl_\\w+", "fcntl", "getenv", "socket", "unsetenv"]),
 }
 BUILT = sorted(path.stem.removeprefix("libhf_") for path in LIBRARIES.glob("libhf_*.a"))
 

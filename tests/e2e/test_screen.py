@@ -45,7 +45,7 @@ def test_a_fix_is_approved_from_its_diff_tested_and_verified(world, model, start
     screen.wait_for("Proposes to edit cart.py", project.BROKEN, project.MENDED)
     assert project.BROKEN in world.read("cart.py")
     screen.answer("y")
-    screen.wait_for("Proposes to run", project.TEST_COMMAND, "no network")
+    screen.wait_for("Proposes to run", project.TEST_COMMAND, "network only to hosts")
     assert project.MENDED in world.read("cart.py") and not world.audit("exec_start")
     screen.answer("y")
     screen.wait_for(f"ran {project.TEST_COMMAND}", project.PASSING_OUTPUT, "exit 0", "It passes now.", "enforced")

@@ -5,6 +5,7 @@
 #include "core/gate/gate.h"
 #include "core/os/file.h"
 #include "net/http/client.h"
+#include "net/http/tunnel.h"
 #include "sandbox/launch/backend.h"
 #include "sandbox/launch/refusing.h"
 #include "sandbox/probe/roles.h"
@@ -119,7 +120,8 @@ static struct aftermath play(const struct scene *scene)
     /* No scene sends a model request, so nothing dials this. */
     struct options options = {.folder = project, .base_url = "http://127.0.0.1:1", .model = "m", .mode = scene->mode};
     struct gate_parts parts = {
-        &options, &workspace_files, sandbox_backend, &http_client, roles_probe, chain_verify_file, {0}, {0}};
+        &options, &workspace_files, sandbox_backend, &http_client, &http_tunnels, roles_probe, chain_verify_file, {0},
+        {0}};
     if (scene->sandbox)
         parts.sandbox = scene->sandbox;
     struct error err;

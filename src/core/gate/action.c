@@ -51,6 +51,11 @@ static struct judgement decide(struct action *action, const struct effect **deci
     bool grantable = true;
     for (size_t i = 0; i < action->count; i++) {
         struct judgement one = judge_effect(action->gate, &action->effects[i], action->by_person);
+        if (one.verdict == VERDICT_ASK && one.grantable && action->covered &&
+            grants_cover(action->covered, &action->effects[i])) {
+            one = (struct judgement){.verdict = VERDICT_ALLOW};
+            ruling_set(&one.why, "person", "approved for this command");
+        }
         bool always_asks = one.verdict == VERDICT_ASK && !one.grantable;
         if (i == 0 || one.verdict < strictest.verdict || (always_asks && strictest.grantable)) {
             strictest = one;
@@ -99,8 +104,9 @@ void action_submit(struct gate *gate, struct action *action)
     action->next = gate->actions;
     gate->actions = action;
     action->number = ++gate->action_count;
-    action->call = action->by_person ? 0 : gate->call.number;
-    action->tool = string_copy(gate->call.tool);
+    int64_t call = action->opener ? action->opener->call : gate->call.number;
+    action->call = action->by_person ? 0 : call;
+    action->tool = string_copy(action->opener ? action->opener->tool : gate->call.tool);
 
     struct error err;
     const struct effect *decisive = NULL;

@@ -23,6 +23,8 @@ struct action {
     size_t count;
     int64_t parent;
     bool by_person;
+    const struct action *opener;  /* if not NULL, the running action whose tool call this one belongs to */
+    const struct grants *covered; /* if not NULL, what the person has allowed the opener alone */
 
     struct gate *gate;
     struct action *next;

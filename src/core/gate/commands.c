@@ -2,9 +2,11 @@
 
 #include "core/gate/approvals.h"
 #include "core/gate/boundaries.h"
+#include "core/gate/countdown.h"
 #include "core/gate/events.h"
 #include "core/gate/landing.h"
 #include "core/gate/output.h"
+#include "core/gate/proxy.h"
 #include "core/gate/requests.h"
 #include "core/os/clock.h"
 #include "core/policy/shell.h"
@@ -28,6 +30,9 @@ struct execution {
     struct launch launch;
     struct probe_waiter waiter;
     struct process *process;
+    struct countdown limit;
+    struct proxy *proxy;
+    struct buf blocked; /* what it could not reach, in words */
     bool paused;
     struct command_output output;
     int64_t started_ms;
@@ -51,7 +56,7 @@ static void describe(struct action *action, cJSON *request)
     const struct execution *execution = action->owner;
     cJSON *sandbox = json_set(request, "sandbox", json_new_object());
     json_set_string(sandbox, "access", access_names[execution->launch.access]);
-    json_set_string(sandbox, "network", "none");
+    json_set_string(sandbox, "network", proxy_access_name(action->gate));
     json_set_string(sandbox, "writable",
                     execution->launch.git_writable ? "the workspace and its git directory" : "the workspace");
     json_set_string(request, "reason", execution->reason);
@@ -68,12 +73,41 @@ static void on_output(void *context, int stream, struct view bytes)
     }
 }
 
+static void on_listening(void *context, int fd, uint16_t host_port)
+{
+    const struct execution *execution = context;
+    proxy_listen(execution->proxy, fd, host_port);
+}
+
+static void on_attempted(void *context, const char *address, uint16_t port)
+{
+    const struct execution *execution = context;
+    proxy_attempted(execution->proxy, address, port);
+}
+
+static void on_waiting(void *context, bool waiting)
+{
+    struct execution *execution = context;
+    countdown_run(&execution->limit, !waiting && !execution->action.stopping);
+}
+
+static void on_expired(void *context)
+{
+    struct execution *execution = context;
+    execution->action.stopping = true;
+    execution->action.gate->parts->sandbox->stop(execution->process);
+}
+
 static void on_ended(void *context, struct ending *ending)
 {
     struct execution *execution = context;
     struct action *action = &execution->action;
     bool ran = ending->outcome != OUTCOME_NOT_RUN;
     execution->process = NULL;
+    countdown_run(&execution->limit, false);
+    proxy_close(execution->proxy, &execution->blocked);
+    if (ending->outcome == OUTCOME_STOPPED && execution->limit.expired)
+        ending->outcome = OUTCOME_TIMED_OUT;
     execution->outcome = ending->outcome;
     execution->exit_code = ran ? ending->exit_code : EXIT_NOT_RUN;
     execution->duration_ms = clock_steady_ms() - execution->started_ms;
@@ -96,14 +130,15 @@ static bool record_start(struct execution *execution, struct error *err)
     cJSON *event = action_event(&execution->action, EVENT_EXEC_START);
     json_set_string(event, "command", execution->line);
     json_set_string(event, "access", access_names[execution->launch.access]);
-    json_set_string(event, "network", "none");
-    json_set_integer(event, "timeout_s", execution->launch.timeout_ms / 1000);
+    json_set_string(event, "network", proxy_access_name(execution->action.gate));
+    json_set_integer(event, "timeout_s", execution->limit.left_ms / 1000);
     return events_record(execution->action.gate, event, err);
 }
 
 static void on_probed(void *context, const struct error *failure)
 {
-    static const struct process_handlers handlers = {.output = on_output, .ended = on_ended};
+    static const struct process_handlers handlers = {
+        .output = on_output, .ended = on_ended, .listening = on_listening, .attempted = on_attempted};
     struct execution *execution = context;
     struct gate *gate = execution->action.gate;
     struct ending ending = {0};
@@ -111,7 +146,14 @@ static void on_probed(void *context, const struct error *failure)
         action_finish(&execution->action, failure ? failure : &ending.failure);
         return;
     }
+    struct proxy_setup network = {.parent = &execution->action,
+                                  .boundary = "shell_network",
+                                  .program = execution->line,
+                                  .waiting = on_waiting,
+                                  .context = execution};
+    execution->proxy = proxy_open(&network, &execution->launch);
     execution->started_ms = clock_steady_ms();
+    countdown_run(&execution->limit, true);
     execution->process =
         gate->parts->sandbox->launch(gate->sandbox, &execution->launch, &handlers, execution, &ending.failure);
     if (!execution->process)
@@ -139,6 +181,7 @@ static void stop(struct action *action)
 {
     struct execution *execution = action->owner;
     if (execution->process) {
+        countdown_run(&execution->limit, false);
         action->gate->parts->sandbox->pause(execution->process, false);
         action->gate->parts->sandbox->stop(execution->process);
         return;
@@ -158,6 +201,7 @@ static void finished(struct action *action, const struct error *failure)
     }
     execution->conclude(execution, failure);
     output_free(&execution->output);
+    buf_free(&execution->blocked);
     free(execution->line);
     free(execution->reason);
     free(execution);
@@ -183,8 +227,9 @@ static struct execution *execution_new(struct gate *gate, const char *line, int6
         .access = ACCESS_DIRECT,
         .git_writable = runs_git(line),
         .keep_caches = true,
-        .timeout_ms = timeout_s * 1000,
     };
+    execution->limit =
+        (struct countdown){.loop = gate->loop, .left_ms = timeout_s * 1000, .expire = on_expired, .context = execution};
     execution->output = (struct command_output){.gate = gate, .for_model.cap = MODEL_OUTPUT};
     execution->action = (struct action){.ops = &ops, .owner = execution};
     action_add(&execution->action, (struct effect){.kind = EFFECT_EXECUTE, .text = execution->line});
@@ -210,7 +255,10 @@ static void conclude_for_agent(struct execution *execution, const struct error *
     json_set_string(fields, "outcome", outcome_names[execution->outcome]);
     json_set_integer(fields, "exit_code", execution->exit_code);
     json_set_integer(fields, "duration_ms", execution->duration_ms);
-    json_set_string(fields, "note", note_for_model(execution));
+    const char *note = note_for_model(execution);
+    if (note)
+        buf_format(&execution->blocked, "%s%s", execution->blocked.len ? " " : "", note);
+    json_set_string(fields, "note", execution->blocked.len ? buf_string(&execution->blocked) : NULL);
     requests_reply(execution->action.gate, failure, fields, buf_view(&text));
 }
 

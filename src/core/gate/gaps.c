@@ -43,6 +43,14 @@ const struct gap known_gaps[] = {
      "A company proxy resolves names itself, so Holdfast cannot check the address behind a name that it sends there.",
      "Host names are still judged. Have the proxy refuse private addresses.",
      "A proxy that connects to the address that Holdfast checked."},
+    {"allowed_hosts",
+     "The proxy does not look inside a connection, so a command can send what it can read to an allowed host, or to "
+     "another site that the same server fronts.",
+     "Allow few hosts, or set network to endpoint-only. Each connection's byte counts are logged.",
+     "Ending TLS in the proxy, and judging each request."},
+    {"shared_proxy",
+     "Commands that run at once share a loopback, so one can use the other's proxy and the hosts approved for it.",
+     "Policy judges every connection, and an approval ends with its command.", "A network namespace for each command."},
 
     /* Budgets. */
     {"budget_estimates",

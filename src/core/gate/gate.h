@@ -5,12 +5,14 @@
 #include "core/proto/http.h"
 #include "core/proto/options.h"
 #include "core/proto/sandbox.h"
+#include "core/proto/tunnel.h"
 
 struct gate_parts {
     const struct options *options;
     const struct workspace_ops *workspace;
     const struct sandbox_ops *sandbox;
     const struct http_ops *http;
+    const struct tunnel_ops *tunnels;
     roles_probe_function *probe_roles;
     bool (*verify_chain)(const char *path, struct error *err); /* ERROR_CHECK for a broken audit log */
     struct child agent;                                        /* none for `exec` */

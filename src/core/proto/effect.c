@@ -38,8 +38,12 @@ cJSON *effect_describe(const struct effect *effect)
         json_set_string(json, kinds[effect->kind].text_field, effect->text);
     if (effect->url) {
         AUTO_BUF struct buf url = {0};
-        url_write(&url, effect->url);
-        json_set_view(json, "url", buf_view(&url));
+        bool whole_host = !*effect->url->target;
+        if (whole_host)
+            host_write(&url, &effect->url->host);
+        else
+            url_write(&url, effect->url);
+        json_set_view(json, whole_host ? "address" : "url", buf_view(&url));
         json_set_string(json, "host", effect->url->host.name);
         json_set_integer(json, "port", effect->url->host.port);
     }

@@ -23,7 +23,7 @@ struct effect {
     const struct place *place;   /* read, list, search, write, remove */
     const struct change *change; /* write, remove */
     const char *text;            /* search: the pattern; execute: the command line; model: the model's id */
-    const struct url *url;       /* model, http */
+    const struct url *url;       /* model, http; an empty target stands for any bytes to that host */
 };
 
 const char *effect_kind_name(enum effect_kind kind);

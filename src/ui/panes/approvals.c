@@ -60,6 +60,8 @@ static void describe_sandbox(struct buf *out, const cJSON *sandbox)
         return;
     if (json_is(sandbox, "network", "none"))
         buf_append_string(out, "no network");
+    else if (json_is(sandbox, "network", "proxy"))
+        buf_append_string(out, "network only to hosts that you allow");
     else
         buf_format(out, "network: %s", json_text(sandbox, "network"));
     if (json_is(sandbox, "access", "read_only"))
@@ -79,6 +81,8 @@ static const struct lines *rows_of(struct review *review, const struct request *
     const cJSON *effect;
     cJSON_ArrayForEach(effect, effects)
         add_effect(rows, request, effect, width);
+    add_fact(rows, "Warning", STYLE(TONE_WARNING), json_text(request->json, "warning"), width);
+    add_fact(rows, "Approve", STYLE(TONE_PLAIN), json_text(request->json, "once"), width);
     review->action_rows = rows->count;
     AUTO_BUF struct buf sandbox = {0};
     describe_sandbox(&sandbox, json_get(request->json, "sandbox"));
@@ -86,6 +90,7 @@ static const struct lines *rows_of(struct review *review, const struct request *
     add_fact(rows, "Rule", STYLE(TONE_PLAIN), json_text(request->json, "rule"), width);
     add_fact(rows, "Grant", STYLE(TONE_PLAIN), json_text(request->json, "grant"), width);
     review->grant_rows = rows->count;
+    add_fact(rows, "Command", STYLE(TONE_MUTED), json_text(request->json, "program"), width);
     add_fact(rows, "The model says: ", STYLE_WITH(TONE_MUTED, EMPHASIS_ITALIC), json_text(request->json, "reason"),
              width);
     return rows;

@@ -80,7 +80,7 @@ static void tell_call(struct story *story, const struct occurrence *event)
     string_replace(&story->tool, json_text(event->json, "tool"));
 }
 
-/* An edit reads its file again, which is not news. */
+/* An edit reads its file again and an install connects many times, which is not news. */
 static void drop_repetition(struct story *story)
 {
     struct entry *last = last_entry(story);
@@ -101,7 +101,7 @@ static void tell_decision(struct story *story, const struct occurrence *event)
     if (!json_is(event->json, "verdict", "allow") || looking_for_instructions)
         return;
     wording_effects(&add_receipt(story, TONE_MUTED, "·", "allowed to")->headline, STYLE(TONE_MUTED), effects);
-    if (json_is(first, "kind", "read"))
+    if (json_is(first, "kind", "read") || json_is(first, "kind", "http"))
         drop_repetition(story);
 }
 

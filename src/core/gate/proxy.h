@@ -1,0 +1,32 @@
+/* The network of one sandboxed program. Each connection to its listeners is an action whose parent is the program's.
+ * Connections to one host share one question, and the answer holds for as long as the proxy is open. */
+#pragma once
+
+#include "core/gate/action.h"
+
+struct proxy;
+
+struct proxy_setup {
+    const struct action *parent; /* lent until the proxy is closed */
+    const char *boundary;        /* for `egress` events */
+    const char *program;         /* in words, for the person who is asked; lent */
+    /* If not NULL, these hosts are reached without asking and no others at all. Policy still applies. A port of 0
+     * stands for any. Lent. */
+    const struct host *fixed_hosts;
+    size_t fixed_host_count;
+    /* Optional. Whether a question now waits for the person. */
+    void (*waiting)(void *context, bool waiting);
+    void *context;
+};
+
+/* What a program's network access is, as events name it: "proxy" or "none". */
+const char *proxy_access_name(const struct gate *gate);
+
+/* Sets the network members of `launch`, which then borrows from the proxy. Where policy allows no network the program
+ * gets no listener, and the proxy only reports what it attempts. */
+NEVER_NULL struct proxy *proxy_open(const struct proxy_setup *setup, struct launch *launch);
+/* For the process handlers `listening` and `attempted`. */
+void proxy_listen(struct proxy *proxy, int fd, uint16_t host_port);
+void proxy_attempted(struct proxy *proxy, const char *address, uint16_t port);
+/* Ends every connection and withdraws every question. Appends to `note` what was blocked, and what would allow it. */
+void proxy_close(struct proxy *proxy, struct buf *note);

@@ -1,0 +1,59 @@
+/* What is said of direct attempts. They are handed in as text, so nothing is dialled. */
+#include "support/check.h"
+
+#include "core/gate/proxy.h"
+#include "core/os/file.h"
+
+/* Gives the note and the audit log of a command that tries 100 addresses, each twice. */
+static void attempt_many(struct buf *note, struct buf *log, struct view policy)
+{
+    AUTO_SCRATCH char *scratch = scratch_new();
+    struct options options = {0};
+    struct gate gate = {.options = &options, .policy = policy_new()};
+    struct layer_source layer = {"user", "policy.json", "", policy};
+    struct error err;
+    assert_ok(policy_add_layer(gate.policy, &layer, &err), &err);
+    assert_ok(audit_open(&gate.audit, scratch, "run", &err), &err);
+
+    struct action command = {.gate = &gate, .number = 7};
+    struct launch launch = {0};
+    struct proxy *proxy = proxy_open(&(struct proxy_setup){.parent = &command, .boundary = "shell_network"}, &launch);
+    for (int i = 0; i < 200; i++)
+        proxy_attempted(proxy, "192.0.2.1", (uint16_t)(1000 + i / 2));
+    proxy_close(proxy, note);
+
+    audit_close(gate.audit);
+    policy_free(gate.policy);
+    AUTO_FREE char *path = string_format("%s/run.jsonl", scratch);
+    assert_ok(file_read(log, path, MIB(1), &err), &err);
+}
+
+static void direct_attempts_are_logged_once_each_up_to_a_cap(void **state)
+{
+    (void)state;
+    AUTO_BUF struct buf note = {0};
+    AUTO_BUF struct buf log = {0};
+    attempt_many(&note, &log, VIEW("{\"network\":\"on\"}"));
+    assert_int_equal(view_count_byte(buf_view(&log), '\n'), 16);
+    assert_contains(buf_string(&log), "\"direct\":true");
+    assert_contains(buf_string(&log), "\"port\":1015");
+    assert_contains(buf_string(&note), "192.0.2.1:1000 was blocked: the only way out is the proxy");
+}
+
+static void without_a_network_the_note_names_the_policy(void **state)
+{
+    (void)state;
+    AUTO_BUF struct buf note = {0};
+    AUTO_BUF struct buf log = {0};
+    attempt_many(&note, &log, VIEW("{\"network\":\"endpoint-only\"}"));
+    assert_contains(buf_string(&note), "the user policy gives commands no network");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(direct_attempts_are_logged_once_each_up_to_a_cap),
+        cmocka_unit_test(without_a_network_the_note_names_the_policy),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
