@@ -188,7 +188,7 @@ static void add_generated_terms(struct buf *text, uint64_t *seed)
 {
     static const char *const choices[][4] = {
         {"providers", "{'allow':['openai']}", "{'allow':['https://a.example']}", "{'allow':[]}"},
-        {"models", "{'allow':['m']}", "{'allow':['m','n']}", "{}"},
+        {"models", "{'allow':['m']}", "{'allow':['n']}", "{}"},
         {"hosts", "{'allow':['*.example']}", "{'deny':['a.example']}", "{'allow':['*'],'deny':['*:80']}"},
         {"mcp", "{'allow':['m']}", "{'allow':['n']}", "{'allow':[]}"},
         {"sandbox", "{'atLeast':'reduced'}", "{'atLeast':'direct'}", "{'atLeast':'transactions'}"},
