@@ -32,7 +32,8 @@ enum event_trait {
     X(EVENT_EXEC_END, "exec_end", 0, "action outcome exit_code duration_ms output_bytes")                              \
     X(EVENT_FILE_CHANGE, "file_change", 0,                                                                             \
       "action path change before.kind before.mode before.sha256 after.kind after.mode after.sha256 direct")            \
-    X(EVENT_EGRESS, "egress", 0, "action parent direct boundary host port status outcome bytes_sent bytes_received")   \
+    X(EVENT_EGRESS, "egress", 0,                                                                                       \
+      "action parent direct boundary host port via status outcome bytes_sent bytes_received")                          \
     X(EVENT_BOUNDARY, "boundary", 0, "id status mechanism")                                                            \
     X(EVENT_TOOL_RESULT, "tool_result", 0, "call ok #text")                                                            \
     X(EVENT_USAGE, "usage", EVENT_BY_AGENT, "input_tokens output_tokens")                                              \
