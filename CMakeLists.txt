@@ -12,6 +12,7 @@ include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Modules.cmake)
 include(cmake/Themes.cmake)
+include(cmake/AppArmor.cmake)
 
 # One static library for each module, so that tests/test_layering.py can see what each one calls.
 holdfast_module(base src/core/base LINKS PkgConfig::CJSON Crypto::PSA m)

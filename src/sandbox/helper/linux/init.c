@@ -3,6 +3,8 @@
 #include "core/os/file.h"
 #include "core/os/process.h"
 #include "sandbox/helper/linux/listeners.h"
+#include "sandbox/helper/linux/program.h"
+#include "sandbox/helper/linux/traps.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,29 +46,18 @@ static bool watch_children(int *fd, struct error *err)
     return *fd >= 0 || error_errno(err, "cannot watch for processes that end");
 }
 
-static bool start(pid_t *pid, const struct plan *plan, struct error *err)
+static int wait_for(pid_t program, int children, int listener)
 {
-    for (int fd = DESCRIPTOR_CONTROL; fd < DESCRIPTOR_HOLDER; fd++)
-        if (fcntl(fd, F_SETFD, FD_CLOEXEC) != 0)
-            return error_errno(err, "cannot keep descriptor %d from the command", fd);
-    if (chdir(plan->folder) != 0)
-        return error_errno(err, "cannot enter %s", plan->folder);
-    const int fds[] = {-1, DESCRIPTOR_OUTPUT, DESCRIPTOR_ERRORS};
-    const struct spawn spawn = {.path = plan->arguments.items[0],
-                                .arguments = plan->arguments.items,
-                                .environment = plan->environment.items,
-                                .fds = fds,
-                                .fd_count = COUNT_OF(fds)};
-    return process_spawn(pid, &spawn, err);
-}
-
-static int wait_for(pid_t program, int children)
-{
-    struct pollfd watched[] = {{.fd = DESCRIPTOR_CONTROL, .events = POLLIN}, {.fd = children, .events = POLLIN}};
+    struct traps traps = {.listener = listener};
+    struct pollfd watched[] = {{.fd = DESCRIPTOR_CONTROL, .events = POLLIN}, {.fd = children, .events = POLLIN}, {.fd = listener, .events = POLLIN}};
     while (poll(watched, COUNT_OF(watched), -1) > 0 || errno == EINTR) {
         struct signalfd_siginfo information;
         if (watched[0].revents || (watched[1].revents && read(children, &information, sizeof information) < 0))
             break;
+        if (watched[2].revents & POLLIN)
+            traps_serve(&traps);
+        else if (watched[2].revents & POLLHUP)
+            watched[2].fd = -1;
         int status = 0;
         for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
             if (pid == program)
@@ -77,7 +68,7 @@ static int wait_for(pid_t program, int children)
 
 bool init_run(int *status, struct plan *plan, struct error *err)
 {
-    if (getpid() != 1)
+    if (getpid() != 1 && !plan->options[PLAN_REDUCED])
         return error_set(err, ERROR_NO_SANDBOX, "%s did not isolate the command", plan->confiner);
     /* Or the program could take the control socket through /proc, or stop this process with a debugger. */
     process_keep_private();
@@ -90,9 +81,10 @@ bool init_run(int *status, struct plan *plan, struct error *err)
     if (poll(&stop, 1, 0) != 0)
         return true;
     pid_t program = 0;
-    if (!listeners_open(plan, err) || !start(&program, plan, err))
+    AUTO_FD int listener = -1;
+    if (!listeners_open(plan, err) || !program_start(&program, &listener, plan, err))
         return false;
     if (send(DESCRIPTOR_CONTROL, &(char){REPORT_STARTED}, 1, MSG_NOSIGNAL) == 1)
-        *status = wait_for(program, children);
+        *status = wait_for(program, children, listener);
     return true;
 }

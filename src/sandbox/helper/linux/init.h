@@ -1,4 +1,5 @@
-/* Process 1 of a sandbox. The kernel lets nothing inside stop or kill it, and kills everything inside when it exits. */
+/* Process 1 of a sandbox. The kernel lets nothing inside stop or kill it, and kills everything inside when it exits.
+ * The reduced tier runs the same code as an ordinary process; see reduced.h. */
 #pragma once
 
 #include "sandbox/launch/plan.h"

@@ -1,11 +1,12 @@
 /* holdfast-sandbox: the parts of making a sandbox that need a process of their own. It has no privileges, and calls
- * nothing but libc, because every command waits for it to start twice. */
+ * nothing but libc and libseccomp, because every command waits for it to start twice. */
 #include "core/os/file.h"
 #include "core/os/process.h"
 #include "sandbox/helper/linux/bubblewrap.h"
 #include "sandbox/helper/linux/init.h"
 #include "sandbox/helper/linux/mounts.h"
 #include "sandbox/helper/linux/namespaces.h"
+#include "sandbox/helper/linux/reduced.h"
 #include "sandbox/probe/probes.h"
 
 #include <stdio.h>
@@ -30,10 +31,13 @@ static bool hold(int *status, struct error *err)
 
 static bool enter(int *status, struct error *err)
 {
-    (void)status;
     AUTO_PLAN struct plan plan = {0};
     bool joined = false;
-    if (!read_plan(&plan, err) || !namespaces_join(&joined, DESCRIPTOR_HOLDER, err))
+    if (!read_plan(&plan, err))
+        return false;
+    if (plan.options[PLAN_REDUCED])
+        return reduced_run(status, &plan, err);
+    if (!namespaces_join(&joined, DESCRIPTOR_HOLDER, err))
         return false;
     if (joined && !mounts_shield(&plan, err))
         return false;

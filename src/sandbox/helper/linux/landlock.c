@@ -1,0 +1,142 @@
+#include "sandbox/helper/linux/landlock.h"
+
+#include "core/os/file.h"
+#include "sandbox/launch/route.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The kernel's numbers, spelled out because the headers of the build machine are often older than the kernel. */
+enum { ABI_REFER = 2, ABI_SCOPES = 6, ABI_SOCKETS = 9 };
+enum { QUERY_VERSION = 1, RULE_PATH_BENEATH = 1, SCOPE_ABSTRACT_SOCKETS = 1, SCOPE_SIGNALS = 2 };
+enum {
+    RIGHT_EXECUTE = 1 << 0,
+    RIGHT_WRITE_FILE = 1 << 1,
+    RIGHT_READ_FILE = 1 << 2,
+    RIGHT_LIST = 1 << 3,
+    RIGHTS_REMOVE_AND_MAKE = (1 << 13) - (1 << 4),
+    RIGHT_REFER = 1 << 13,
+    RIGHT_TRUNCATE = 1 << 14,
+    RIGHT_DEVICE_CONTROL = 1 << 15,
+    RIGHT_OUTSIDE_SOCKETS = 1 << 16,
+
+    RIGHTS_READ = RIGHT_EXECUTE | RIGHT_READ_FILE | RIGHT_LIST,
+    RIGHTS_WRITE = RIGHT_WRITE_FILE | RIGHTS_REMOVE_AND_MAKE | RIGHT_REFER | RIGHT_TRUNCATE,
+    RIGHTS_OF_FILES = RIGHT_EXECUTE | RIGHT_WRITE_FILE | RIGHT_READ_FILE | RIGHT_TRUNCATE,
+};
+
+struct ruleset_attributes {
+    uint64_t files;
+    uint64_t network;
+    uint64_t scopes;
+};
+
+struct __attribute__((packed)) path_rule {
+    uint64_t rights;
+    int32_t fd;
+};
+
+static long abi_version(void)
+{
+    return syscall(SYS_landlock_create_ruleset, NULL, 0, QUERY_VERSION);
+}
+
+bool landlock_covers_sockets(void)
+{
+    return abi_version() >= ABI_SOCKETS;
+}
+
+static int create_ruleset(uint64_t rights, uint64_t scopes)
+{
+    const struct ruleset_attributes attributes = {
+        .files = rights | (landlock_covers_sockets() ? RIGHT_OUTSIDE_SOCKETS : 0), .scopes = scopes};
+    return (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
+}
+
+/* What is missing or is a link gets no right, which errs towards refusing. */
+static bool grant(int ruleset, const char *path, uint64_t rights)
+{
+    AUTO_FD int fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0 || S_ISLNK(status.st_mode))
+        return true;
+    const struct path_rule rule = {S_ISDIR(status.st_mode) ? rights : rights & RIGHTS_OF_FILES, fd};
+    return !rule.rights || syscall(SYS_landlock_add_rule, ruleset, RULE_PATH_BENEATH, &rule, 0) == 0;
+}
+
+static bool enforce(int ruleset, bool complete, struct error *err)
+{
+    return (complete && syscall(SYS_landlock_restrict_self, ruleset, 0) == 0) ||
+           error_errno(err, "cannot apply Landlock rules");
+}
+
+bool landlock_tighten(const struct plan *plan, struct error *err)
+{
+    /* The first version would refuse every rename from one folder to another. */
+    if (abi_version() < ABI_REFER)
+        return true;
+    const uint64_t rights = RIGHT_WRITE_FILE | RIGHT_REFER;
+    AUTO_FD int ruleset = create_ruleset(rights, 0);
+    bool complete = ruleset >= 0 && grant(ruleset, "/dev", rights) && grant(ruleset, "/proc", rights);
+    for (size_t i = 0; complete && i < plan->step_count; i++)
+        if (plan->steps[i].kind == STEP_TEMPORARY || plan->steps[i].kind == STEP_WRITE)
+            complete = grant(ruleset, plan->steps[i].path, rights);
+    return enforce(ruleset, complete, err);
+}
+
+static bool withholds(enum step_kind kind, uint64_t rights)
+{
+    if (kind == STEP_SEAL || kind == STEP_SEAL_LINK)
+        return rights == RIGHTS_WRITE;
+    return kind == STEP_TEMPORARY || (kind >= STEP_COVER_FILE && kind <= STEP_MASK_FOLDER);
+}
+
+/* `rights` is RIGHTS_READ or RIGHTS_WRITE. */
+static bool grant_around(int ruleset, const struct plan *plan, const char *path, uint64_t rights)
+{
+    bool whole = true;
+    for (const struct step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        if (!withholds(step->kind, rights) || !route_within(step->path, path))
+            continue;
+        if (string_equal(step->path, path))
+            return true;
+        whole = false;
+    }
+    if (whole)
+        return grant(ruleset, path, rights);
+    DIR *folder = opendir(path);
+    bool complete = folder && grant(ruleset, path, rights & RIGHT_LIST);
+    for (const struct dirent *entry; complete && (entry = readdir(folder)) != NULL;) {
+        AUTO_FREE char *child = route_join(path, entry->d_name);
+        if (entry->d_type != DT_LNK && !string_equal(entry->d_name, ".") && !string_equal(entry->d_name, ".."))
+            complete = grant_around(ruleset, plan, child, rights);
+    }
+    if (folder)
+        closedir(folder);
+    return complete;
+}
+
+bool landlock_confine(const struct plan *plan, struct error *err)
+{
+    static const char *const devices[] = {"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"};
+    if (abi_version() < ABI_SCOPES)
+        return error_set(err, ERROR_NO_SANDBOX,
+                         "the reduced sandbox needs the Landlock of Linux 6.12 or later, without which a command could "
+                         "signal Holdfast");
+    AUTO_FD int ruleset =
+        create_ruleset(RIGHTS_READ | RIGHTS_WRITE | RIGHT_DEVICE_CONTROL, SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS);
+    bool complete = ruleset >= 0 && grant(ruleset, "/proc", RIGHT_READ_FILE | RIGHT_LIST);
+    for (size_t i = 0; complete && i < COUNT_OF(devices); i++)
+        complete = grant(ruleset, devices[i], RIGHT_READ_FILE | RIGHT_WRITE_FILE);
+    for (const struct step *step = plan->steps; complete && step < plan->steps + plan->step_count; step++) {
+        if (step->kind == STEP_READ || step->kind == STEP_WRITE)
+            complete = grant_around(ruleset, plan, step->value, RIGHTS_READ);
+        if (complete && step->kind == STEP_WRITE)
+            complete = grant_around(ruleset, plan, step->value, RIGHTS_WRITE);
+    }
+    return enforce(ruleset, complete, err);
+}
