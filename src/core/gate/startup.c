@@ -5,6 +5,7 @@
 #include "core/gate/hosts.h"
 #include "core/gate/settings.h"
 #include "core/gate/terms.h"
+#include "core/gate/tier.h"
 #include "core/gate/turns.h"
 #include "core/os/file.h"
 #include "core/store/layers.h"
@@ -76,6 +77,7 @@ static void open_backends(struct gate *gate)
         .readable = &gate->config.readable,
         .variables = &gate->config.variables,
     };
+    tier_choose(gate);
     gate->sandbox = gate->parts->sandbox->open(&gate->sandbox_setup);
     gate->http = gate->parts->http->open(gate->loop);
 }

@@ -60,6 +60,7 @@ struct tally {
 
 struct gate {
     const struct gate_parts *parts;
+    struct gate_parts chosen_parts; /* what `parts` points to once the config has replaced one */
     const struct options *options;
     struct loop *loop;
 

@@ -80,6 +80,10 @@ typedef void probes_done(void *context, const struct probe_result *results, size
 
 struct sandbox_ops {
     const char *mechanism; /* in a few words */
+    /* NULL unless this is the reduced tier, whose boundaries show as `reduced` with these words. */
+    const char *lacks;
+    /* The platform's reduced tier, or NULL. Only the user's config may choose it. */
+    const struct sandbox_ops *reduced;
     /* Cheap, and starts nothing. What is missing shows when a command or a probe needs it. */
     struct sandbox *(*open)(const struct sandbox_setup *setup);
     /* Ends every process and waits until they are gone, without calling handlers. */

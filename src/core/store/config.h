@@ -11,6 +11,7 @@ struct config {
     struct strings readable;  /* `readablePaths`, absolute, with ~ expanded */
     struct strings variables; /* `variables` */
     struct globs hide;        /* `hide`; empty if it is not given */
+    bool reduced_sandbox;     /* `sandbox` */
 };
 
 /* An invalid file is ERROR_USAGE, with file, line and cause. */

@@ -29,6 +29,7 @@ static bool make_masks(const struct plan *plan, struct error *err)
 static bool begin(struct planner *planner, struct plan *plan, struct error *err)
 {
     plan->confiner = string_copy(planner->confiner);
+    plan->options[PLAN_REDUCED] = planner->reduced;
     plan->mask_file = route_join(planner->setup->scratch, "mask-file");
     plan->mask_folder = route_join(planner->setup->scratch, "mask-folder");
     if (planner->ready)
@@ -64,7 +65,7 @@ bool planner_command(struct planner *planner, struct plan *plan, struct snapshot
     git_settings_plan(plan, &planner->git, planner->scenery.home, setup->layout->roots[0].path);
     environment_build(&plan->environment, planner->scenery.home, setup->variables);
     plan->folder = route_join(setup->layout->roots[0].path, setup->layout->start);
-    plan->options[PLAN_PROXY] = launch->proxy;
+    plan->options[PLAN_PROXY] = launch->proxy && !planner->reduced;
     for (size_t i = 0; i < launch->host_port_count && i < LAUNCH_MAX_HOST_PORTS; i++)
         if (launch->host_ports[i])
             *ARRAY_PUSH(plan->host_ports, plan->host_port_count) = launch->host_ports[i];

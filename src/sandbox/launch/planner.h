@@ -5,11 +5,12 @@
 #include "sandbox/launch/scenery.h"
 #include "sandbox/launch/snapshot.h"
 
-/* Set the first three, which are lent, and zero the rest. */
+/* Set the first four, which are lent, and zero the rest. */
 struct planner {
     const struct sandbox_setup *setup;
     const char *helper;
     const char *confiner;
+    bool reduced;
     bool ready;
     struct scenery scenery;
     struct git_settings git;

@@ -49,7 +49,9 @@ static bool watch_children(int *fd, struct error *err)
 static int wait_for(pid_t program, int children, int listener)
 {
     struct traps traps = {.listener = listener};
-    struct pollfd watched[] = {{.fd = DESCRIPTOR_CONTROL, .events = POLLIN}, {.fd = children, .events = POLLIN}, {.fd = listener, .events = POLLIN}};
+    struct pollfd watched[] = {{.fd = DESCRIPTOR_CONTROL, .events = POLLIN},
+                               {.fd = children, .events = POLLIN},
+                               {.fd = listener, .events = POLLIN}};
     while (poll(watched, COUNT_OF(watched), -1) > 0 || errno == EINTR) {
         struct signalfd_siginfo information;
         if (watched[0].revents || (watched[1].revents && read(children, &information, sizeof information) < 0))

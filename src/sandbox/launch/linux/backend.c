@@ -1,7 +1,8 @@
-/* The Linux backend: bubblewrap, entered through holdfast-sandbox. */
+/* The Linux backend: bubblewrap, entered through holdfast-sandbox. In the reduced tier, holdfast-sandbox alone. */
 #include "sandbox/launch/backend.h"
 
 #include "sandbox/launch/linux/holder.h"
+#include "sandbox/launch/linux/remedy.h"
 #include "sandbox/launch/planner.h"
 #include "sandbox/launch/programs.h"
 #include "sandbox/launch/supervisor.h"
@@ -39,8 +40,7 @@ static const char *remedy(bool namespaces_refused)
 {
     if (!namespaces_refused)
         return "Try again; if it persists, check that the first bwrap on PATH is the system's bubblewrap";
-    return "This system refuses user namespaces. On Ubuntu, give bwrap an AppArmor profile that allows `userns`; in a "
-           "container, allow them for that container; on WSL, use version 2. See docs/sandbox.md";
+    return remedy_for_namespaces("");
 }
 
 static struct sandbox *bubblewrap_open(const struct sandbox_setup *setup)
@@ -56,6 +56,22 @@ static struct sandbox *bubblewrap_open(const struct sandbox_setup *setup)
         (struct planner){.setup = &sandbox->setup, .helper = sandbox->helper, .confiner = sandbox->bubblewrap};
     sandbox->supervisor = (struct supervisor){
         .loop = setup->loop, .helper = sandbox->helper, .nameless_file = nameless_file, .remedy = remedy};
+    return sandbox;
+}
+
+static const char *reduced_remedy(bool namespaces_refused)
+{
+    (void)namespaces_refused;
+    return "Where user namespaces are allowed, remove \"sandbox\" from your config.json to get the full sandbox";
+}
+
+static struct sandbox *reduced_open(const struct sandbox_setup *setup)
+{
+    struct sandbox *sandbox = bubblewrap_open(setup);
+    sandbox->planner.reduced = true;
+    sandbox->planner.confiner = sandbox->helper;
+    sandbox->supervisor.remedy = reduced_remedy;
+    sandbox->commands.socket = sandbox->probes.socket = -1;
     return sandbox;
 }
 
@@ -75,9 +91,9 @@ static void bubblewrap_close(struct sandbox *sandbox)
 
 static bool prepare(struct sandbox *sandbox, struct holder *holder, struct error *err)
 {
-    if (!sandbox->bubblewrap)
+    if (!sandbox->planner.confiner)
         return error_set(err, ERROR_NO_SANDBOX, "%s", sandbox->missing.message);
-    return holder_start(holder, sandbox->setup.loop, sandbox->helper, err);
+    return sandbox->planner.reduced || holder_start(holder, sandbox->setup.loop, sandbox->helper, err);
 }
 
 static void explain(struct error *err, const struct error *cause)
@@ -134,6 +150,18 @@ static void command_free(void *context)
     free(command);
 }
 
+/* Landlock can withhold a file's content, but neither its mode nor the names in a folder. */
+static bool can_uphold(const struct plan *plan, struct error *err)
+{
+    for (size_t i = 0; plan->options[PLAN_REDUCED] && i < plan->step_count; i++)
+        if (plan->steps[i].kind == STEP_MASK_FILE || plan->steps[i].kind == STEP_MASK_FOLDER)
+            return error_set(
+                err, ERROR_NO_SANDBOX,
+                "the reduced sandbox cannot hide %s; move it out of the workspace, or use the full sandbox",
+                plan->steps[i].path);
+    return true;
+}
+
 static struct process *bubblewrap_launch(struct sandbox *sandbox, const struct launch *launch,
                                          const struct process_handlers *handlers, void *context, struct error *err)
 {
@@ -144,8 +172,8 @@ static struct process *bubblewrap_launch(struct sandbox *sandbox, const struct l
     struct process *process = NULL;
     struct error cause;
     if (prepare(sandbox, &sandbox->commands, &cause) &&
-        planner_command(&sandbox->planner, &plan, &command->before, launch, &cause)) {
-        plan.options[PLAN_REPORT_ATTEMPTS] = handlers->attempted != NULL;
+        planner_command(&sandbox->planner, &plan, &command->before, launch, &cause) && can_uphold(&plan, &cause)) {
+        plan.options[PLAN_REPORT_ATTEMPTS] = handlers->attempted && !sandbox->planner.reduced;
         const struct supervision supervision = {
             .plan = &plan,
             .holder = sandbox->commands.socket,
@@ -163,7 +191,20 @@ static struct process *bubblewrap_launch(struct sandbox *sandbox, const struct l
     return process;
 }
 
+static const struct sandbox_ops reduced = {
+    .mechanism = "Landlock and seccomp, without namespaces",
+    .lacks = "a command sees the names of outside files and processes, and can change the modes and times of your "
+             "files; it has no loopback, no proxy and no transactions",
+    .open = reduced_open,
+    .close = bubblewrap_close,
+    .probe = bubblewrap_probe,
+    .launch = bubblewrap_launch,
+    .stop = supervisor_stop,
+    .pause = supervisor_pause,
+};
+
 static const struct sandbox_ops bubblewrap = {
+    .reduced = &reduced,
     .mechanism = "bubblewrap namespaces",
     .open = bubblewrap_open,
     .close = bubblewrap_close,

@@ -9,7 +9,8 @@
 #define REDUCED "Or put \"sandbox\": \"reduced\" in your config.json, after reading what it lacks in docs/sandbox.md"
 #define CONTAINER                                                                                                      \
     "This container refuses user namespaces. Start it with a seccomp profile that allows clone, unshare, setns, "      \
-    "pivot_root and the mount calls, and with /proc unmasked; it needs neither --privileged nor a capability. " REDUCED
+    "pivot_root and the mount calls, and with /proc unmasked; it needs neither --privileged nor a "                    \
+    "capability. " REDUCED
 
 /* The first that fits. A container comes first, because it shows the host's settings and cannot change them. */
 static const struct {
