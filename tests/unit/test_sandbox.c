@@ -15,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,10 +34,14 @@ struct world {
     struct sandbox *sandbox;
 };
 
+enum { HOST_PORT = 5432 };
+
 struct run {
     struct process *process;
     struct buf output;
     struct buf changes;
+    struct buf attempts;
+    int listeners[2]; /* the proxy's, and the one for a host port; 0 for none */
     struct ending ending;
     bool ended;
 };
@@ -126,15 +131,33 @@ static void on_ended(void *context, struct ending *ending)
     run->ended = true;
 }
 
+static void on_listening(void *context, int fd, uint16_t host_port)
+{
+    struct run *run = context;
+    assert_true(host_port == 0 || host_port == HOST_PORT);
+    run->listeners[host_port != 0] = fd;
+}
+
+static void on_attempted(void *context, const char *address, uint16_t port)
+{
+    struct run *run = context;
+    buf_format(&run->attempts, "%s %u;", address, port);
+}
+
 static void run_free(struct run *run)
 {
+    for (size_t i = 0; i < COUNT_OF(run->listeners); i++)
+        if (run->listeners[i])
+            fd_close(&run->listeners[i]);
+    buf_free(&run->attempts);
     buf_free(&run->output);
     buf_free(&run->changes);
 }
 
 #define AUTO_RUN CLEANUP(run_free)
 
-static const struct process_handlers handlers = {.output = on_output, .ended = on_ended};
+static const struct process_handlers handlers = {
+    .output = on_output, .ended = on_ended, .listening = on_listening, .attempted = on_attempted};
 
 static void start(struct world *world, struct run *run, struct launch launch)
 {
@@ -416,6 +439,46 @@ static void refused_namespaces_get_their_own_remedy(void **state)
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
+static void expect_greeting(int listener, const char *expected)
+{
+    char bytes[16] = {0};
+    AUTO_FD int connection = accept(listener, NULL, NULL);
+    assert_true(connection >= 0 && read(connection, bytes, sizeof bytes - 1) > 0);
+    assert_string_equal(bytes, expected);
+}
+
+static void the_gate_gets_the_listeners_that_a_command_reaches(void **state)
+{
+    const uint16_t ports[] = {HOST_PORT};
+    struct launch launch = {.proxy = true, .host_ports = ports, .host_port_count = 1};
+    launch.command = "printf proxy >/dev/tcp/127.0.0.1/${https_proxy##*:}; printf port >/dev/tcp/127.0.0.1/5432; "
+                     "echo $NO_PROXY";
+    AUTO_RUN struct run first = run_launch(*state, launch);
+    assert_contains(buf_string(&first.output), "localhost,127.0.0.1");
+    expect_greeting(first.listeners[0], "proxy");
+    expect_greeting(first.listeners[1], "port");
+
+    launch.command = "true";
+    AUTO_RUN struct run second = run_launch(*state, launch);
+    assert_true(second.listeners[0] && second.listeners[1]);
+    AUTO_RUN struct run without = run_launch(*state, (struct launch){.command = "env | grep -ic proxy"});
+    assert_string_equal(buf_string(&without.output), "0\n");
+    assert_false(without.listeners[0] || without.listeners[1]);
+}
+
+static void direct_connections_are_reported_once_each_unless_to_loopback(void **state)
+{
+    /* Nothing is tried unless loopback is the only interface. The addresses are those kept for documentation. */
+    const char *command = "[ \"$(sed -n 's/ *\\(.*\\): .*/\\1/p' /proc/net/dev)\" = lo ] || exit 9; "
+                          "for host in 127.0.0.1 192.0.2.1 ::1 192.0.2.1 2001:db8::1 ::ffff:127.0.0.1; do "
+                          "(: >/dev/tcp/$host/81) 2>/dev/null && echo reached; done; exit 0";
+    AUTO_RUN struct run run = run_launch(*state, (struct launch){.command = command});
+    if (run.ending.exit_code == 9)
+        skip();
+    assert_string_equal(buf_string(&run.output), "");
+    assert_string_equal(buf_string(&run.attempts), "192.0.2.1 81;2001:db8::1 81;");
+}
+
 int main(void)
 {
     const struct CMUnitTest with_holder[] = {
@@ -433,9 +496,13 @@ int main(void)
         TEST(only_changed_folders_are_read_again),
     };
     const struct CMUnitTest without_holder[] = {
-        TEST(probes_are_refused_and_their_controls_pass), TEST(the_network_probe_notices_a_shared_network),
-        TEST(refused_namespaces_get_their_own_remedy),    TEST(git_directories_are_writable_only_when_approved),
+        TEST(probes_are_refused_and_their_controls_pass),
+        TEST(the_network_probe_notices_a_shared_network),
+        TEST(refused_namespaces_get_their_own_remedy),
+        TEST(git_directories_are_writable_only_when_approved),
         TEST(shields_hold_and_follow_the_workspace),
+        TEST(the_gate_gets_the_listeners_that_a_command_reaches),
+        TEST(direct_connections_are_reported_once_each_unless_to_loopback),
     };
     int failed = cmocka_run_group_tests(with_holder, NULL, NULL);
     return failed + cmocka_run_group_tests(without_holder, refuse_the_holder, NULL);

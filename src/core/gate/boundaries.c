@@ -3,6 +3,7 @@
 #include "core/gate/audit_probe.h"
 #include "core/gate/events.h"
 #include "core/gate/provider_probe.h"
+#include "core/gate/tier.h"
 
 #include <stdlib.h>
 
@@ -93,6 +94,12 @@ static cJSON *find(const struct gate *gate, const struct boundary *boundary)
     /* A sandbox that failed one probe runs nothing, and gets no credit for the others. */
     if (boundary->prober == BY_SANDBOX && status == BOUNDARY_ENFORCED && gate->probing.state != PROBES_PASSED)
         status = BOUNDARY_BLOCKED;
+    if (boundary->prober == BY_SANDBOX && status == BOUNDARY_ENFORCED && gate->parts->sandbox->lacks) {
+        status = BOUNDARY_REDUCED;
+        buf_format(&words, "; reduced: %s", gate->parts->sandbox->lacks);
+    }
+    if (boundary->prober == BY_SANDBOX && status == BOUNDARY_BLOCKED && gate->probing.failure.kind == ERROR_DENIED)
+        buf_format(&words, "; %s", gate->probing.failure.message);
     cJSON *finding = json_new_object();
     json_set_string(finding, "id", boundary->id);
     json_set_string(finding, "status", boundary_status_names[status]);
@@ -114,7 +121,7 @@ static void announce(struct gate *gate, const cJSON *finding)
 static void end_round(struct gate *gate)
 {
     struct probing *probing = &gate->probing;
-    bool passed = sandbox_holds(probing, &probing->failure);
+    bool passed = tier_check(gate, &probing->failure) && sandbox_holds(probing, &probing->failure);
     probing->state = passed ? PROBES_PASSED : PROBES_FAILED;
     probing->findings = json_new_array();
     for (size_t i = 0; i < COUNT_OF(boundaries); i++)
