@@ -94,6 +94,7 @@ def need_landlock(attempts, version):
 def reduced(world, attempts):
     need_landlock(attempts, 6)
     world.configure({"sandbox": "reduced"})
+    world.write("src/a", "")
     return world
 
 
@@ -178,7 +179,7 @@ def test_ordinary_tools_still_work(world, tool):
 
 
 def test_the_reduced_tier_works_in_the_workspace_and_says_what_it_is(reduced):
-    assert inside(reduced, "mkdir d; echo a >d/a; mv d/a b; touch ~/x $TMPDIR/y && cat b") == "a\n"
+    assert inside(reduced, "cd src; mkdir d; echo a >d/a; mv d/a b; touch ~/x $TMPDIR/y && cat b") == "a\n"
     assert {event["status"] for event in reduced.audit("boundary", id="shell_files")} == {"reduced"}
 
 
@@ -203,7 +204,7 @@ def test_the_reduced_tier_keeps_a_command_from_other_processes(reduced):
 
 
 def test_the_reduced_tier_ends_what_a_command_left_running(reduced):
-    pid = inside(reduced, "mkfifo f; setsid sh -c 'sleep 100 & echo $! >f; wait' & cat f")
+    pid = inside(reduced, "cd src; mkfifo f; setsid sh -c 'sleep 100 & echo $! >f; wait' & cat f")
     assert int(pid) and not os.path.exists(f"/proc/{int(pid)}")
 
 
@@ -214,6 +215,12 @@ def test_the_reduced_tier_keeps_a_read_only_path_as_it_is(reduced):
     inside(reduced, "echo new | tee docs/LICENSE docs/other src/b; ln docs/LICENSE src/link; echo new >src/link; "
                     "truncate -s0 docs/LICENSE; rm -f docs/LICENSE; mv docs src/docs")
     assert [reduced.read(name) for name in ("docs/LICENSE", "docs/other", "src/b")] == ["old\n", "new\n", "new\n"]
+
+
+def test_the_reduced_tier_keeps_the_git_directory_as_it_is(reduced):
+    assert_only_outside(reduced, "(echo >>.git/config)")
+    assert_only_outside(reduced, "touch .git/planted")
+    assert_only_outside(reduced, "mv .git src/moved")
 
 
 def test_the_reduced_tier_refuses_a_workspace_with_a_denied_path(reduced):
@@ -230,19 +237,20 @@ def test_the_reduced_tier_refuses_a_workspace_with_a_denied_path(reduced):
 def test_a_policy_sets_the_weakest_tier(reduced, named, least, runs):
     reduced.configure({"sandbox": named})
     reduced.policy({"sandbox": {"atLeast": least}}, "user")
-    run = reduced.exec("touch ran")
-    assert reduced.path("ran").exists() == runs
+    run = reduced.exec("touch src/ran")
+    assert reduced.path("src/ran").exists() == runs
     assert ("sandbox.atLeast" in run.stderr) != runs
 
 
 def test_refused_namespaces_give_a_remedy_and_never_the_reduced_tier_unasked(world, attempts):
     need_landlock(attempts, 6)
+    world.write("src/a", "")
     script = 'echo 0 >/proc/sys/user/max_user_namespaces && exec "$@"'  # The limit of the new namespace alone.
-    command = ["unshare", "-Ur", "sh", "-c", script, "sh", PROGRAM, "exec", "--", "touch", "ran"]
+    command = ["unshare", "-Ur", "sh", "-c", script, "sh", PROGRAM, "exec", "--", "touch", "src/ran"]
     options = dict(cwd=world.workspace, env=world.environment(), text=True, capture_output=True,
                    stdin=subprocess.DEVNULL)
     run = subprocess.run(command, **options)
-    assert run.returncode == 126 and not world.path("ran").exists()
+    assert run.returncode == 126 and not world.path("src/ran").exists()
     assert "user.max_user_namespaces" in run.stderr or "This container" in run.stderr
     world.configure({"sandbox": "reduced"})
-    assert subprocess.run(command, **options).returncode == 0 and world.path("ran").exists()
+    assert subprocess.run(command, **options).returncode == 0 and world.path("src/ran").exists()

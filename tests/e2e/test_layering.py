@@ -73,7 +73,7 @@ RULES = {
         "dirfd", "fchown", "kill", "sendmsg", "symlinkat", "syscall", "umask"]),
     "confine": (FOUNDATION + ["os"], ["seccomp_\\w+", "prctl", "access", "getpid"]),
     "sandbox": (FOUNDATION + ["os", "policy", "workspace", "confine"], FILES + PROCESSES + SOCKETS + [
-        "f?chdir", "setenv", "connect", "dprintf", "fnmatch", "getenv", "memfd_create"]),
+        "f?chdir", "setenv", "connect", "dprintf", "fnmatch", "getenv", "memfd_create", "recv", "recvmsg", "sendmsg"]),
     "http": (FOUNDATION + ["os"], ["accept", "read", "send", "setsockopt", "shutdown"] + [
         "curl_\\w+", "fcntl", "getenv", "socket", "unsetenv"]),
 }

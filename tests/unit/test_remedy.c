@@ -1,4 +1,4 @@
-#include "support/support.h"
+#include "support/check.h"
 
 #ifdef __linux__
 #include "sandbox/launch/linux/remedy.h"

@@ -434,7 +434,7 @@ static void refused_namespaces_get_their_own_remedy(void **state)
 {
     use_bwrap(*state, "#!/bin/sh\nexit 1\n");
     struct round round = probe(*state);
-    assert_contains(round.failure.message, "AppArmor");
+    assert_contains(round.failure.message, "user namespaces");
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)

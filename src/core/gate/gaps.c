@@ -65,7 +65,7 @@ const struct gap known_gaps[] = {
      "Nothing, while commands may run interpreters."},
     {"shared_kernel", "Commands share the host's kernel, so a flaw in it or in bubblewrap can defeat the sandbox.",
      "Keep both patched, or run Holdfast in a virtual machine.", "A virtual machine for each command."},
-    {"resources", "A command's memory, disk space and number of processes are not capped.",
+    {"resources", "A command's memory and disk space are not capped, nor is root's number of processes.",
      "Each command has a time limit, and its processes end with it.", "A control group and a disk quota for each run."},
 
     /* macOS. */
@@ -80,6 +80,27 @@ const struct gap known_gaps[] = {
      "A virtual machine for each command."},
     {"macos_metadata", "On macOS, a command can learn that a path exists, and a masked file's size and times.",
      "The profile denies reading the content.", "A virtual machine for each command."},
+    {"shown_sockets",
+     "Where Landlock is older than version 9, a command can reach a Unix socket in a folder that it is shown.",
+     "Only the workspace, system folders, toolchains and readablePaths are shown. Keep sockets out of them.",
+     "A newer kernel."},
+    {"shown_fifos",
+     "A command can read a FIFO that it is shown, and write to one that lies below the workspace, the home folder or a "
+     "temporary folder. Without Landlock it can write to any that it is shown.",
+     "Keep FIFOs out of the workspace and readablePaths.", "Showing those folders through an overlay."},
+    {"unreported_attempts",
+     "Reports of direct connections are best effort: they miss datagrams sent without connecting, all after a "
+     "command's first 32 addresses, and a program that hides its own.",
+     "The empty network namespace refuses them, reported or not.", "Logging packets in the namespace."},
+    {"shared_loopback",
+     "Commands that live at once share a loopback, so one can use another's proxy, and the connection is recorded as "
+     "the other's.",
+     "Every connection is still judged and recorded.", "A network namespace for each command."},
+    {"reduced_tier",
+     "In the reduced sandbox a command sees the names of outside files and the command lines of other processes, can "
+     "change the modes, times and attributes of your files and the priority of your processes, and outlives a "
+     "holdfast-sandbox that is killed from outside.",
+     "It runs only if your config names it. A policy forbids it with sandbox.atLeast.", "Allowing user namespaces."},
 
     /* Holdfast itself. */
     {"ui_authority", "A memory bug in the ui could answer approvals as the person can.",

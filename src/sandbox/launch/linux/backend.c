@@ -194,7 +194,8 @@ static struct process *bubblewrap_launch(struct sandbox *sandbox, const struct l
 static const struct sandbox_ops reduced = {
     .mechanism = "Landlock and seccomp, without namespaces",
     .lacks = "a command sees the names of outside files and processes, and can change the modes and times of your "
-             "files; it has no loopback, no proxy and no transactions",
+             "files; it has no loopback, no proxy and no transactions, and cannot create or remove anything directly "
+             "in a folder that holds a protected path",
     .open = reduced_open,
     .close = bubblewrap_close,
     .probe = bubblewrap_probe,
