@@ -30,6 +30,17 @@ def test_an_unlisted_endpoint_is_sent_nothing(world, model, key):
     assert model.requests
 
 
+def test_the_screen_cannot_switch_to_an_unlisted_model(world, model, terminal):
+    world.policy({"models": {"allow": ["another"]}})
+    screen = terminal()
+    screen.wait_for("Enter a base URL")
+    screen.keys("Down", "Enter")
+    screen.send(model.url)
+    screen.send(model.name)
+    screen.wait_for("models.allow")
+    assert world.audit("policy_violation") and not world.audit("settings") and not model.requests
+
+
 def test_the_tool_budget_stops_within_one_answer(world, model):
     world.policy({"maxToolCalls": 50})
     world.policy({"maxToolCalls": 2}, "user")
