@@ -70,7 +70,7 @@ RULES = {
     "store": (FOUNDATION + ["os", "policy"], FILES + ["getenv", "getpwuid"]),
     "gate": (FOUNDATION + ["os", "policy", "audit", "store"], DESCRIPTORS + ["kill", "realpath", "shutdown"]),
     "workspace": (FOUNDATION + ["os", "policy"], FILES + [
-        "dirfd", "fchown", "kill", "sendmsg", "symlinkat", "syscall", "umask"]),
+        "dirfd", "fchown", "kill", "sendmsg", "symlinkat", "syscall", "umask", "waitpid"]),
     "confine": (FOUNDATION + ["os"], ["seccomp_\\w+", "prctl", "access", "getpid"]),
     "sandbox": (FOUNDATION + ["os", "policy", "workspace", "confine"], FILES + PROCESSES + SOCKETS + [
         "f?chdir", "setenv", "connect", "dprintf", "fnmatch", "getenv", "memfd_create", "recv", "recvmsg", "sendmsg"]),

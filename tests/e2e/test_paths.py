@@ -45,11 +45,13 @@ def test_one_rule_means_the_same_for_every_tool_and_command(world, model, kind, 
         assert (("swordfish" if effect == "sees" else "memo.txt") in model.tool_results[0]) == readable
 
 
-@pytest.mark.parametrize("form", ["plain", "sha256", "split", "version 4", "worktree"])
+@pytest.mark.parametrize("form", ["plain", "sha256", "split", "sparse", "version 4", "worktree"])
 def test_only_untracked_files_are_hidden(world, model, form):
     if form == "sha256":
         git_init(world, "--object-format=sha256")
-    world.commit({".env": "herring\n"})
+    world.commit({".env": "herring\n", "far/away": ""})
+    if form == "sparse":
+        world.git("sparse-checkout", "set", "--cone", "--sparse-index", "near")
     if form in ("split", "version 4"):
         world.git("update-index", "--split-index" if form == "split" else "--index-version=4")
     folder = world.root / "linked" if form == "worktree" else world.workspace
@@ -88,6 +90,12 @@ def test_adding_a_file_to_the_index_during_a_run_does_not_reveal_it(world, model
     world.write("go", "")
     run.wait(0)
     assert len(model.tool_results) == 3 and not model.saw("swordfish")
+
+
+def test_the_names_are_learnt_before_a_tool_changes_the_index(world, model):
+    world.commit({".env": "herring"})
+    play(world, model, call("delete_file", path=".git/index"), call("read_file", path=".env"))
+    assert not world.exists(".git/index") and model.saw("herring")
 
 
 @pytest.mark.parametrize("fault", ["fifo", "link", "garbage"])

@@ -62,6 +62,11 @@ static void describe(struct action *action, cJSON *request)
     publish(action->gate, &landing->changes);
 }
 
+static bool is_in_git_directory(const struct place *place)
+{
+    return place->root > 0 || view_is_caseless(view_slice(view_of(place->name), 0, VIEW(".git/").len), ".git/");
+}
+
 static void perform(struct action *action)
 {
     const struct landing *landing = action->owner;
@@ -69,7 +74,7 @@ static void perform(struct action *action)
     const struct landing_setup setup = {.journals = gate->folders.landings, .keep = gate->folders.objects};
     struct error err;
     for (size_t i = 0; i < landing->changes.count; i++)
-        if (view_is_caseless(view_slice(view_of(landing->changes.items[i].place.name), 0, sizeof ".git"), ".git/"))
+        if (is_in_git_directory(&landing->changes.items[i].place))
             tracked_settle(gate);
     publish(gate, &landing->changes);
     if (!audit_sync(gate->audit, &err) ||

@@ -1,6 +1,5 @@
 #include "sandbox/workspace/git_reader.h"
 
-#include "core/os/child.h"
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
@@ -8,8 +7,10 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* POSIX's name for the field, which macOS spells differently. */
@@ -40,9 +41,8 @@ uint64_t workspace_index_stamp(const struct workspace *workspace)
     return (uint64_t)status.st_ctim.tv_sec * 1000000000U + (uint64_t)status.st_ctim.tv_nsec;
 }
 
-static bool collect(struct buf *answer, int fd, struct error *err)
+static bool collect(struct buf *answer, int fd, int64_t deadline, struct error *err)
 {
-    int64_t deadline = clock_steady_ms() + TIME_LIMIT_MS;
     for (int64_t left; (left = deadline - clock_steady_ms()) > 0;) {
         struct pollfd wanted = {.fd = fd, .events = POLLIN};
         if (poll(&wanted, 1, (int)left) <= 0)
@@ -59,15 +59,25 @@ static bool collect(struct buf *answer, int fd, struct error *err)
     return error_set(err, ERROR_TIMEOUT, "reading the repository took over %d seconds", TIME_LIMIT_MS / 1000);
 }
 
-/* The reader says why it failed on its standard error, and is silent otherwise. */
-static bool check_silence(int fd, struct error *err)
+/* A process whose pipes have closed is exiting with its own status, which a signal no longer changes. */
+static bool end_reader(pid_t pid)
 {
+    int status = -1;
+    kill(pid, SIGKILL);
+    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return status == 0;
+}
+
+static bool hear_reader(struct buf *answer, pid_t pid, int output, int errors, struct error *err)
+{
+    int64_t deadline = clock_steady_ms() + TIME_LIMIT_MS;
     AUTO_BUF struct buf said = {0};
-    if (!fd_read_all(&said, fd, KIB(64), "the git reader's message", err))
-        return false;
-    struct view cause = view_trim(buf_view(&said));
-    return !cause.len || error_set(err, ERROR_FAILED, "cannot read the repository: %.*s",
-                                   VIEW_ARGS(view_slice(cause, 0, view_find_byte(cause, '\n'))));
+    bool whole = collect(answer, output, deadline, err) && collect(&said, errors, deadline, err);
+    bool succeeded = end_reader(pid);
+    struct view cause = said.len ? view_trim(buf_view(&said)) : VIEW("the git reader ended early");
+    return whole && (succeeded || error_set(err, ERROR_FAILED, "cannot read the repository: %.*s",
+                                            VIEW_ARGS(view_slice(cause, 0, view_find_byte(cause, '\n')))));
 }
 
 bool workspace_ask_git(struct workspace *workspace, struct buf *answer, const char *job, struct error *err)
@@ -83,9 +93,9 @@ bool workspace_ask_git(struct workspace *workspace, struct buf *answer, const ch
 
     int output[2] = {-1, -1};
     int errors[2] = {-1, -1};
-    struct child reader = {.fd = -1};
+    pid_t pid = 0;
     bool started = fd_pipe(output, err) && fd_pipe(errors, err) &&
-                   process_spawn(&reader.pid,
+                   process_spawn(&pid,
                                  &(struct spawn){.path = arguments.items[0],
                                                  .arguments = arguments.items,
                                                  .fds = (int[]){-1, output[1], errors[1]},
@@ -95,12 +105,5 @@ bool workspace_ask_git(struct workspace *workspace, struct buf *answer, const ch
     AUTO_FD int said = errors[0];
     fd_close(&output[1]);
     fd_close(&errors[1]);
-    if (!started)
-        return false;
-    bool whole = collect(answer, heard, err);
-    child_end(&reader);
-    /* Half a name could be another file's whole one. */
-    return whole && check_silence(said, err) &&
-           (!answer->len || answer->data[answer->len - 1] == '\0' ||
-            error_set(err, ERROR_FAILED, "the git reader ended early"));
+    return started && hear_reader(answer, pid, heard, said, err);
 }

@@ -1,6 +1,6 @@
 /* holdfast-git JOB GIT_DIRECTORY WORK_TREE [ROOT...]: answers one question about a repository that may be hostile.
- * Each name of the answer ends with a NUL; a failure is a line on standard error. It is apart from holdfast-reader
- * because loading libgit2 would slow every search. */
+ * Each name of the answer ends with a NUL; a failure is a status and a line on standard error. It is apart from
+ * holdfast-reader because loading libgit2 would slow every search. */
 #include "core/base/strings.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
