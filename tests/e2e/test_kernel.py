@@ -181,6 +181,8 @@ def test_ordinary_tools_still_work(world, tool):
 def test_the_reduced_tier_works_in_the_workspace_and_says_what_it_is(reduced):
     assert inside(reduced, "cd src; mkdir d; echo a >d/a; mv d/a b; touch ~/x $TMPDIR/y && cat b") == "a\n"
     assert {event["status"] for event in reduced.audit("boundary", id="shell_files")} == {"reduced"}
+    assert "but: a command sees" in reduced.holdfast("trust", status=0).stdout
+    reduced.holdfast("trust", "--require", "shell_files", status=5)
 
 
 def test_the_reduced_tier_keeps_a_command_from_outside_files_and_listeners(reduced, listener):

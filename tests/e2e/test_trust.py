@@ -79,8 +79,8 @@ def test_a_bwrap_that_isolates_nothing_is_never_called_enforced(world, script):
 @pytest.mark.sandbox
 def test_an_attempt_that_gets_through_is_named_and_fails_require(world):
     env = with_bwrap(world, PID_NAMESPACE_ONLY)
-    assert "unix_socket" in failed_probes(trust(world, "--require", "shell_network", env=env, status=5))
-    assert "NOT REFUSED: reach a Unix socket" in world.holdfast("trust", env=env, status=0).stdout
+    assert "read_outside" in failed_probes(trust(world, "--require", "shell_files", env=env, status=5))
+    assert "NOT REFUSED: read a file outside" in world.holdfast("trust", env=env, status=0).stdout
 
 
 @pytest.mark.sandbox

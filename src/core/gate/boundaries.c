@@ -105,6 +105,8 @@ static cJSON *find(const struct gate *gate, const struct boundary *boundary)
     json_set_string(finding, "status", boundary_status_names[status]);
     json_set_string(finding, "mechanism", boundary->mechanism ? boundary->mechanism : gate->parts->sandbox->mechanism);
     json_set_view(finding, "probe", buf_view(&words));
+    if (status == BOUNDARY_REDUCED)
+        json_set_string(finding, "lacks", gate->parts->sandbox->lacks);
     json_set(finding, "probes", probes);
     return finding;
 }

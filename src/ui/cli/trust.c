@@ -62,6 +62,8 @@ static void add_boundary(struct lines *page, const cJSON *boundary)
     const cJSON *probe;
     cJSON_ArrayForEach(probe, probes)
         add_probe(page, probe);
+    if (json_string(boundary, "lacks"))
+        add_paragraph(page, "      but: ", json_text(boundary, "lacks"));
 }
 
 static void add_gaps(struct lines *page, const cJSON *gaps)
