@@ -81,7 +81,8 @@ def test_a_new_host_gets_a_403_and_the_model_learns_the_smallest_grant(world, mo
     run = world.run(model, "--mode", "auto", "--allow-host", "bb.invalid", status=3)
     assert company.targets == ["bb.invalid:80"]
     assert model.saw("403 Blocked by Holdfast") and model.saw("hi-bb")
-    assert re.search(r"\[A connection to a.invalid:80 was blocked.*--allow-host a.invalid:80", run.one("tool_result")["text"])
+    told = run.one("tool_result")["text"]
+    assert re.search(r"\[A connection to a.invalid:80 was blocked.*--allow-host a.invalid:80", told)
     assert any("--allow-host a.invalid:80" in notice["message"] for notice in run.all("notice"))
     assert run.one("egress", host="a.invalid")["outcome"] == "rejected"
 
