@@ -7,6 +7,7 @@
 
 struct sandbox;
 struct process;
+struct transaction;
 
 /* Lent for as long as the sandbox is open. */
 struct sandbox_setup {
@@ -23,7 +24,8 @@ struct sandbox_setup {
 
 enum access {
     ACCESS_READ_ONLY,
-    ACCESS_DIRECT, /* writable, but for sealed and guarded paths and git directories */
+    ACCESS_DIRECT,  /* writable, but for sealed and guarded paths and git directories */
+    ACCESS_OVERLAY, /* all but masked paths are writable, and no write reaches the workspace: see `ending.changes` */
 };
 
 enum { LAUNCH_MAX_HOST_PORTS = 64 };
@@ -47,9 +49,18 @@ enum outcome { OUTCOME_NOT_RUN, OUTCOME_EXITED, OUTCOME_TIMED_OUT, OUTCOME_STOPP
 
 struct ending {
     enum outcome outcome;
-    int exit_code;          /* 128 + N for signal N */
-    struct error failure;   /* why it was not run, with the remedy */
-    struct changes changes; /* under ACCESS_DIRECT, what a scan found changed afterwards; without content */
+    int exit_code;        /* 128 + N for signal N */
+    struct error failure; /* why it was not run, with the remedy */
+    /* Under ACCESS_DIRECT, what a scan found changed afterwards; without content.
+     * Under ACCESS_OVERLAY, whatever the outcome, all that the command changed, in order of name, a folder before what
+     * it holds. A removed folder's entries are each listed. A new file has a movable `source`, and a link `content`.
+     * A handler that keeps them moves them out, and leaves this zeroed. */
+    struct changes changes;
+    /* Holds the sources; NULL if there are no changes. The handler owns it, and passes it to `discard` in the end. */
+    struct transaction *transaction;
+    /* If set, nothing may land, and `changes` is empty: a conflict, a cap that was passed, or a masked path. */
+    struct error unlandable;
+    char left_out[512]; /* words for what cannot be part of a change, such as a FIFO; "" if there was none */
 };
 
 struct process_handlers {
@@ -96,6 +107,12 @@ struct sandbox_ops {
     void (*stop)(struct process *process);
     /* Stops reading output for a while, so that a slow client slows the command and memory stays flat. */
     void (*pause)(struct process *process, bool paused);
+
+    /* The best tier that was seen to work here; meaningful once `probe` is done. Below TIER_TRANSACTIONS, `*why` gets
+     * the reason in words, which lasts as long as the sandbox. NULL in a table means TIER_DIRECT. */
+    enum sandbox_tier (*tier)(const struct sandbox *sandbox, const char **why);
+    /* Removes what is left of a transaction, landed or not. NULL is ignored, and `close` discards all that remain. */
+    void (*discard)(struct sandbox *sandbox, struct transaction *transaction);
 };
 
 enum role { ROLE_AGENT, ROLE_UI, ROLE_READER };
