@@ -70,7 +70,7 @@ static void describe(struct action *action, cJSON *request)
     const struct connection *connection = action->owner;
     json_set_string(request, "program", connection->report->setup->program);
     json_set_string(request, "once", "connections to this host and port, until this command ends");
-    json_set_string(request, "warning", "What it sends or changes there cannot be undone.");
+    json_set_string(request, "warning", "What it does there cannot be undone.");
 }
 
 static void finished(struct action *action, const struct error *failure)

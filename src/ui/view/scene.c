@@ -110,6 +110,9 @@ static void fold_change(struct scene *scene, const struct occurrence *event)
 
 static void fold_egress(struct scene *scene, const struct occurrence *event)
 {
+    /* A host that was refused was not contacted. */
+    if (json_is(event->json, "outcome", "denied") || json_is(event->json, "outcome", "rejected"))
+        return;
     AUTO_FREE char *host =
         string_format("%s:%" PRId64, json_text(event->json, "host"), json_integer(event->json, "port", 0));
     size_t i = 0;
