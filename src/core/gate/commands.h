@@ -5,5 +5,3 @@
 
 void commands_serve_agent(struct gate *gate, struct message *request);
 void commands_serve_person(struct gate *gate, const char *line);
-/* Lets commands go on that were paused for a slow client. */
-void commands_resume(struct gate *gate);

@@ -4,6 +4,7 @@
 #include "core/gate/boundaries.h"
 #include "core/gate/commands.h"
 #include "core/gate/events.h"
+#include "core/gate/execution.h"
 #include "core/gate/settings.h"
 #include "core/gate/turns.h"
 
@@ -107,4 +108,4 @@ static bool on_op(struct gate *gate, struct message *message, struct error *err)
     return false;
 }
 
-const struct peer_ops ops_channel = {.name = "ui", .serve = on_op, .drained = commands_resume};
+const struct peer_ops ops_channel = {.name = "ui", .serve = on_op, .drained = executions_resume};
