@@ -30,7 +30,8 @@ struct change {
     struct node after;
     struct buf content; /* the new file's bytes, or the new link's target */
     /* In place of `content`: the absolute path of a regular file that holds those bytes, or of a link with that target.
-     * Nothing else may write to it any more, and no folder on the way may be a link that a command made. */
+     * Nothing else may write to it any more, and no folder on the way may be a link that a command made.
+     * change_load in core/os/source.h reads either. */
     char *source;
     bool source_movable;      /* landing may take the file away, even if it then fails; otherwise it copies */
     bool exact_mode;          /* `after.mode` is not reduced by the umask; a `source` implies this */
@@ -49,8 +50,6 @@ struct changes {
 void place_free(struct place *place);
 struct place place_copy(const struct place *place);
 void changes_free(struct changes *changes);
-/* Appends the new content, from memory or from `source`. More than `cap` bytes is ERROR_LIMIT. */
-MUST_USE bool change_load(struct buf *out, const struct change *change, size_t cap, struct error *err);
 /* Whether both are of one kind and, for a file or a link, are known to have the same content. Modes do not count. */
 bool node_same_content(const struct node *left, const struct node *right);
 /* Adds `path`, `change` ("added", "modified" or "removed"), `before` and `after` to an event or an effect. */
