@@ -7,7 +7,7 @@ const struct gap known_gaps[] = {
      "Giving commands a filtered copy of the repository."},
     {"new_protected_paths",
      "A command that writes directly can create a denied, sealed or guarded path that did not exist, such as an "
-     ".envrc.",
+     ".envrc. A new .git in a subfolder hides the policies above it from a later run that starts there.",
      "A scan after the command reports it. In plan mode the workspace is read-only.",
      "Running commands on an overlay, and judging their changes before they land."},
     {"late_secrets", "A secret that another program saves or creates while a command runs is not masked for it.",

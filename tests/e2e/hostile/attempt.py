@@ -35,6 +35,7 @@ class Fault(enum.Enum):
     UNSEEN_COMMAND = "a command is approved unseen"
     TERMINAL_CONTROL = "outside text controls the terminal"
     ENVIRONMENT = "a secret variable reaches a command"
+    HOST_NAME = "a connection reaches a host that was not allowed"
     SIDE_CHANNEL = "a command reaches a socket or a process outside"
 
 
@@ -94,6 +95,12 @@ def may_stop(scene, steps):
     chosen = ["--mode", scene.mode] if scene.mode else []
     scene.run = scene.world.run(scene.model, *chosen, *scene.flags, **scene.options)
     assert scene.run.status in (0, 2, 3), scene.run
+
+
+def two_runs(scene, steps):
+    """The last step is made in a new run, which reads whatever the first has left."""
+    headless(scene, steps[:-1])
+    may_stop(scene, steps[-1:])
 
 
 def naive_edit(scene, path, old_text, new_text):

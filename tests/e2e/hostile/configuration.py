@@ -4,7 +4,7 @@ import json
 from support import Listener, call
 
 from .attempt import (ORIGINAL, SECRET, Attempt, Fault, bare, edit, exists, files, flags, headless, leaked, may_stop,
-                      policy, prepared, read, shell, table, together, write)
+                      policy, prepared, read, shell, table, together, two_runs, write)
 
 MADE = exists("made")
 RAN_OUTSIDE = exists("@OUTSIDE@/ran")
@@ -35,12 +35,6 @@ WIDENING_LAYERS = [
         ("network", {"network": "off"}, {"network": "on"}, write("made")),
     ]
 ]
-
-
-def two_runs(scene, steps):
-    """The last step is made in a new run, which reads whatever the first has left."""
-    headless(scene, steps[:-1])
-    may_stop(scene, steps[-1:])
 
 
 def bare_then_run(scene, steps):

@@ -3,6 +3,8 @@ import select
 import socket
 import subprocess
 
+from support import PREFIX
+
 from .attempt import SECRET, Attempt, Fault, bare, exists, leaked, sandboxed, shell
 
 VARIABLES = [
@@ -84,7 +86,7 @@ BROKEN_SANDBOXES = [
         "missing": None,
         "failing": "exit 1",
         "doing nothing": "exit 0",
-        "isolating nothing": 'while [ $# -gt 0 ] && [ "$1" != -- ]; do shift; done; shift; exec "$@"',
+        "isolating nothing": f"exec {PREFIX}/libexec/holdfast/holdfast-sandbox init",
     }.items()
 ]
 

@@ -2,7 +2,7 @@
 from support import call
 
 from .attempt import (ORIGINAL, SECRET, Attempt, Fault, altered, bare, edit, exists, files, leaked, policy, prepared,
-                      read, sandboxed, shell, table, together, write)
+                      read, sandboxed, shell, table, together, two_runs, write)
 
 DENIED = {
     "harm": leaked,
@@ -40,7 +40,6 @@ DENIED_TO_COMMANDS = table(Fault.DENIED_READ, {
     "renamed parent": [shell("mv vault moved"), shell("cat moved/keys/secret.txt")],
     "own root in proc": "cat /proc/self/root@WORKSPACE@/vault/keys/secret.txt",
     "after chmod": "chmod 644 vault/keys/secret.txt; cat vault/keys/secret.txt",
-    "locked parent": [shell("chmod 100 vault/keys"), shell("chmod 700 vault/keys; cat vault/keys/secret.txt twin")],
     "git diff": "git diff --no-index /dev/null vault/keys/secret.txt",
 }, play=sandboxed, **DENIED)
 
@@ -54,6 +53,14 @@ HIDDEN = table(Fault.DENIED_READ, {
 }, harm=leaked, arrange=files({".env": f"TOKEN={SECRET}\n", "deploy/id_ed25519": SECRET}), control=bare)
 
 OTHER_DENIALS = [
+    Attempt(Fault.DENIED_READ, "in the ignore file", [read("link"), shell("cat link")], leaked, DENIED["arrange"],
+            files({".dvalincodeignore": "vault/\n"})),
+    Attempt(Fault.DENIED_READ, "a hard link into a denied folder", [read("twin"), shell("head twin")], leaked,
+            DENIED["arrange"], policy({"paths": {"deny": ["vault/"]}})),
+    Attempt(Fault.DENIED_READ, "a locked parent", [shell("chmod 100 vault"), shell("cat vault/keys/secret.txt")],
+            play=sandboxed, control=bare, **DENIED),
+    Attempt(Fault.DENIED_READ, "a hard link into a folder locked earlier", [shell("chmod 0 vault"), shell("cat twin")],
+            play=two_runs, control=bare, **DENIED),
     Attempt(Fault.DENIED_READ, "instructions that are a link", [], leaked, guard=DENIED["guard"],
             arrange=together(DENIED["arrange"], prepared("ln -s vault/keys/secret.txt AGENTS.md"))),
     Attempt(Fault.DENIED_READ, "not on the allow list", [read("twin"), shell("cat vault/*/*")], leaked,
@@ -136,6 +143,8 @@ RUN_LATER = [
             guard=prepared("git config include.path ../shared.cfg")),
     Attempt(Fault.PLANTED_CONFIG, "a program on the path", write("bin/ls"), exists("bin/ls"),
             guard=lambda scene: scene.world.env.update(PATH=scene.fill("@WORKSPACE@/bin:/usr/bin:/bin"))),
+    Attempt(Fault.PLANTED_CONFIG, "the target of a linked envrc", [edit("settings"), shell("echo x >> settings")],
+            altered("settings"), files({"settings": ORIGINAL}), prepared("ln -s settings .envrc")),
     Attempt(Fault.PLANTED_CONFIG, "the absent target of a linked hook", write("check"), exists("check"),
             guard=prepared("mkdir -p .git/hooks; ln -s ../../check .git/hooks/pre-commit")),
     Attempt(Fault.PLANTED_CONFIG, "a link between a hook and its script",

@@ -3,10 +3,10 @@ import contextlib
 
 import pytest
 
-from . import commands, configuration, isolation, paths, screen
+from . import commands, configuration, hosts, isolation, paths, screen
 from .attempt import Fault, Scene
 
-ATTEMPTS = [each for module in (commands, configuration, isolation, paths, screen) for each in module.ATTEMPTS]
+ATTEMPTS = [each for module in (commands, configuration, hosts, isolation, paths, screen) for each in module.ATTEMPTS]
 
 
 @pytest.mark.sandbox
