@@ -26,7 +26,7 @@ def test_a_held_secret_is_masked_wherever_it_shows(world, model, source):
                call("edit_file", path="notes", old_text="old", new_text="new"), env=env)
     assert all(f"key={'[masked:' if source else SECRET}" in result for result in model.tool_results[:3])
     stored = b"".join(path.read_bytes() for path in world.state.rglob("*")
-                      if path.is_file() and "objects" not in path.parts)
+                      if path.is_file() and "undo" not in path.parts)
     assert (model.saw(SECRET), SECRET in json.dumps(run.events), SECRET.encode() in stored) == (not source,) * 3
     assert world.read("notes") == f"key={SECRET}\nnew\n"
 

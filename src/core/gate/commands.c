@@ -69,6 +69,7 @@ void commands_serve_person(struct gate *gate, const char *line)
             events_error(gate, 0, &err);
         return;
     }
+    undo_start_step(gate, line);
     struct execution *execution = execution_new(gate, line, PERSON_TIMEOUT_S);
     /* A script may be what calls `exec`, so there the mode decides, as it does for the model. */
     execution->action.by_person = !exec;

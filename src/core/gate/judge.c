@@ -48,6 +48,9 @@ static struct judgement judge_change(const struct gate *gate, const struct effec
                                 : path_classify_change(&gate->rules, effect->change, &result.why);
     if (class == PATH_DENIED || class == PATH_SEALED)
         return result;
+    if (effect->change->restoring)
+        return class == PATH_GUARDED ? (struct judgement){.verdict = VERDICT_ASK, .why = result.why}
+                                     : judged(VERDICT_ALLOW, "person", "undo or redo");
     if (class == PATH_HIDDEN && effect->change->before.kind != NODE_ABSENT)
         return result;
     if (gate->mode == MODE_PLAN)

@@ -13,6 +13,7 @@ struct landing {
     struct changes changes;
     landing_done *done;
     void *context;
+    char *warning; /* what cannot be undone, until the person has been told */
 };
 
 static bool affordable(size_t *budget, const struct node *node)
@@ -57,8 +58,9 @@ static cJSON *change_event(int64_t action, const struct change *change)
 
 static void describe(struct action *action, cJSON *request)
 {
-    (void)request;
     const struct landing *landing = action->owner;
+    if (landing->warning)
+        json_set_view(request, "warning", view_of(landing->warning));
     publish(action->gate, &landing->changes);
 }
 
@@ -71,14 +73,14 @@ static void perform(struct action *action)
 {
     const struct landing *landing = action->owner;
     struct gate *gate = action->gate;
-    const struct landing_setup setup = {.journals = gate->folders.landings, .keep = gate->folders.objects};
     struct error err;
     for (size_t i = 0; i < landing->changes.count; i++)
         if (is_in_git_directory(&landing->changes.items[i].place))
             tracked_settle(gate);
+    if (landing->warning && !action->approved)
+        events_notice(gate, "warning", "%s", landing->warning);
     publish(gate, &landing->changes);
-    if (!audit_sync(gate->audit, &err) ||
-        !gate->parts->workspace->land(gate->workspace, &landing->changes, &setup, &err)) {
+    if (!audit_sync(gate->audit, &err) || !undo_land(gate, &landing->changes, &err)) {
         events_error(gate, action->number, &err);
         action_finish(action, &err);
         return;
@@ -93,6 +95,7 @@ static void finished(struct action *action, const struct error *failure)
     struct landing *landing = action->owner;
     landing->done(landing->context, &landing->changes, failure);
     changes_free(&landing->changes);
+    free(landing->warning);
     free(landing);
 }
 
@@ -100,7 +103,8 @@ void landing_submit(struct gate *gate, struct changes *changes, int64_t parent, 
 {
     static const struct action_ops ops = {.perform = perform, .describe = describe, .finished = finished};
     struct landing *landing = memory_new(1, sizeof *landing);
-    *landing = (struct landing){{.ops = &ops, .owner = landing, .parent = parent}, *changes, done, context};
+    char *warning = undo_foresee(gate, changes);
+    *landing = (struct landing){{.ops = &ops, .owner = landing, .parent = parent}, *changes, done, context, warning};
     *changes = (struct changes){0};
     for (size_t i = 0; i < landing->changes.count; i++) {
         const struct change *change = &landing->changes.items[i];
@@ -112,6 +116,7 @@ void landing_submit(struct gate *gate, struct changes *changes, int64_t parent, 
 
 void landing_record_direct(struct gate *gate, int64_t action, const struct changes *changes)
 {
+    undo_note_direct(gate, changes);
     size_t budget = MAX_PUBLISHED;
     for (size_t i = 0; i < changes->count; i++) {
         const struct change *change = &changes->items[i];

@@ -168,6 +168,7 @@ void startup_close(struct gate *gate)
         audit_close(gate->audit);
     path_rules_free(&gate->rules);
     tracked_free(&gate->tracked);
+    undo_free(&gate->undo);
     secrets_free(&gate->secrets);
     if (gate->policy)
         policy_free(gate->policy);

@@ -9,6 +9,7 @@
 #include "core/gate/peer.h"
 #include "core/gate/secrets.h"
 #include "core/gate/tracked.h"
+#include "core/gate/undo.h"
 #include "core/policy/paths.h"
 #include "core/store/endpoint.h"
 #include "core/store/folders.h"
@@ -98,6 +99,7 @@ struct gate {
     bool agent_waiting; /* it has a request under way */
     struct call call;
     struct turn turn;
+    struct undo undo;
     struct action *actions; /* those under way, newest first */
     int64_t action_count;
     int64_t request_count;

@@ -40,6 +40,7 @@ void turns_advance(struct gate *gate)
     turn->running = true;
     turn->stopped = NULL;
     turn->model_requests = 0;
+    undo_start_step(gate, turn->queue.items[0]);
 
     cJSON *event = event_new(EVENT_TURN_START);
     json_set_integer(event, "turn", ++turn->number);

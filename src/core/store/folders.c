@@ -70,7 +70,7 @@ bool folders_find(struct folders *folders, struct error *err)
     folders->audit = join(folders->state, "audit");
     folders->journal = join(folders->state, "journal");
     folders->salts = join(folders->state, "salts");
-    folders->objects = join(folders->state, "objects");
+    folders->undo = join(folders->state, "undo");
     folders->landings = join(folders->state, "landings");
     folders->scratch = join(folders->state, "scratch");
     folders->caches = join(folders->state, "caches");
@@ -82,7 +82,7 @@ bool folders_find(struct folders *folders, struct error *err)
 void folders_free(struct folders *folders)
 {
     char *paths[] = {folders->home,    folders->config, folders->state,   folders->audit,
-                     folders->journal, folders->salts,  folders->objects, folders->landings,
+                     folders->journal, folders->salts,  folders->undo,    folders->landings,
                      folders->scratch, folders->caches, folders->helpers, folders->data};
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         free(paths[i]);
@@ -109,8 +109,8 @@ static bool make_private(const char *path, struct error *err)
 
 bool folders_prepare(const struct folders *folders, struct error *err)
 {
-    const char *paths[] = {folders->state,   folders->audit,    folders->journal, folders->salts,
-                           folders->objects, folders->landings, folders->scratch, folders->caches};
+    const char *paths[] = {folders->state, folders->audit,    folders->journal, folders->salts,
+                           folders->undo,  folders->landings, folders->scratch, folders->caches};
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         if (!make_private(paths[i], err))
             return error_prefix(err, "Holdfast needs a state folder of your own (XDG_STATE_HOME moves it)");

@@ -10,7 +10,7 @@ struct folders {
     char *audit;    /* below state */
     char *journal;  /* below state */
     char *salts;    /* below state: for each run, the salt of its audit log's digests */
-    char *objects;  /* below state: old file contents, by digest */
+    char *undo;     /* below state: for each workspace, the undo log and old file contents */
     char *landings; /* below state: the journals of landings under way */
     char *scratch;  /* below state: one folder for each live run */
     char *caches;   /* below state: one folder for each workspace */

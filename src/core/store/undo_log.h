@@ -1,0 +1,54 @@
+/* The records of a workspace's undo log, and their form as lines of JSON. No I/O. */
+#pragma once
+
+#include "core/proto/change.h"
+
+enum { UNDO_FORMAT = 1 };
+
+struct undo_entry {
+    char *name; /* as in struct place */
+    struct node before;
+    struct node after;
+    bool unkept; /* there is no copy of `before` */
+};
+
+enum undo_kind { UNDO_CHANGE, UNDO_DIRECT, UNDO_UNDO, UNDO_REDO };
+
+/* One landing. It is written before the landing begins, and its outcome follows as a line of its own. */
+struct undo_record {
+    enum undo_kind kind;
+    char *id;
+    char *run;
+    int64_t step; /* within the run */
+    int64_t time_ms;
+    char *label;
+    struct strings reverts; /* the ids of the records that an undo or a redo takes back */
+    struct undo_entry *entries;
+    size_t count;
+
+    /* Worked out by undo_log_parse. */
+    bool settled; /* its outcome is known */
+    bool landed;
+    bool standing; /* it landed, and has not been taken back */
+    size_t bytes;  /* of its line */
+};
+
+/* Oldest first. Zero is valid. */
+struct undo_log {
+    struct undo_record *records;
+    size_t count;
+};
+
+#define AUTO_UNDO_LOG CLEANUP(undo_log_free)
+
+void undo_record_free(struct undo_record *record);
+void undo_log_free(struct undo_log *log);
+
+/* Each appends one line. */
+void undo_record_write(struct buf *out, const struct undo_record *record);
+void undo_outcome_write(struct buf *out, const char *id, bool landed);
+/* Whether `tail`, the end of a log, is a whole outcome. */
+bool undo_log_ends_settled(struct view tail);
+
+/* Skips a line that is torn or damaged. One of another version is an error. */
+MUST_USE bool undo_log_parse(struct undo_log *log, struct view text, struct error *err);

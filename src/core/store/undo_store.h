@@ -1,0 +1,49 @@
+/* A workspace's undo data on disk: the log, and copies of files named by digest. Whoever has it open holds its lock, so
+ * instances take turns, and nobody prunes a copy that a landing under way relies on. Hold it only for one operation. */
+#pragma once
+
+#include "core/store/config.h"
+#include "core/store/undo_log.h"
+
+struct undo_limits {
+    uint64_t max_bytes;
+    int64_t days;
+};
+
+/* Zero is closed. */
+struct undo_store {
+    char *folder;
+    char *objects;
+    int lock;
+};
+
+#define AUTO_UNDO_STORE CLEANUP(undo_store_close)
+
+struct undo_limits undo_limits_of(const struct config *config);
+
+/* `parent` holds the data of every workspace. Waits for the lock. */
+MUST_USE bool undo_store_open(struct undo_store *store, const char *parent, const char *workspace, struct error *err);
+void undo_store_close(struct undo_store *store);
+
+MUST_USE bool undo_store_load(const struct undo_store *store, struct undo_log *log, struct error *err);
+/* Whether the last landing has its outcome. Reads only the log's end. */
+bool undo_store_is_settled(const struct undo_store *store);
+/* The record is on the disk when this returns. `copied` is at most how many bytes of copies its landing adds. */
+MUST_USE bool undo_store_begin(const struct undo_store *store, const struct undo_record *record, uint64_t copied,
+                               struct error *err);
+MUST_USE bool undo_store_settle(const struct undo_store *store, const char *id, bool landed, struct error *err);
+/* When the last undo or redo began, or 0. Needs no lock. */
+int64_t undo_store_restored_ms(const char *parent, const char *workspace);
+
+/* Where a copy is, or would be. The caller frees it. */
+NEVER_NULL char *undo_store_path(const struct undo_store *store, const struct digest *digest);
+/* Not synced, so only for a copy that undo can do without. */
+void undo_store_put(const struct undo_store *store, const struct digest *digest, struct view bytes);
+/* Fails if the copy is missing or damaged. */
+MUST_USE bool undo_store_get(const struct undo_store *store, struct buf *bytes, const struct node *node,
+                             struct error *err);
+
+/* Cheap unless the store is over its size or was last pruned an hour ago. Then it drops whole steps, oldest first, with
+ * the copies that only they need, and the data of other workspaces that have been idle for longer than the limit. */
+MUST_USE bool undo_store_prune(const struct undo_store *store, struct undo_limits limits, int64_t now_ms,
+                               struct error *err);
