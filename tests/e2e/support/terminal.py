@@ -19,6 +19,8 @@ set -gq remain-on-exit-format ''
 set -g default-shell /bin/sh
 set -g default-terminal tmux-256color
 """
+# A tmux server leaves its parent's session, so an interrupted test run would otherwise leave it behind.
+WATCHDOG = "run-shell -b 'while kill -0 %d; do sleep 2; done; kill #{pid}'\n"
 # The program ignores an answer begun within 0.4 s of its request. Nothing shows when that time has passed.
 ANSWER_DELAY = 0.6
 
@@ -30,7 +32,7 @@ class Terminal:
         variables = world.environment({"TERM": "tmux-256color", **(env or {})})
         command = ["env", "-i", *(f"{name}={value}" for name, value in variables.items()), program, *arguments]
         output = shlex.quote(str(self.folder / "output"))
-        (self.folder / "config").write_text(TMUX_CONFIG)
+        (self.folder / "config").write_text(TMUX_CONFIG + WATCHDOG % os.getpid())
         # One invocation, so that the recording is in place before tmux reads the program's first byte.
         self.tmux("-f", self.folder / "config", "new-session", "-d", "-x", size[0], "-y", size[1],
                   "-c", world.path(cwd), "exec " + shlex.join(map(str, command)), ";", "pipe-pane", f"cat > {output}")
