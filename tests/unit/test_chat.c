@@ -55,7 +55,8 @@ static void assert_echo(const char *lines, const char *destination, const char *
     buf_append_string(&decoded.answer.entry.source, "here");
     history_append(&history, &decoded.answer.entry);
     AUTO_BUF struct buf body = {0};
-    wire_format_for(API_CHAT)->write_request(&body, &(struct model_request){"m", destination, &history, NULL});
+    wire_format_for(API_CHAT)->write_request(
+        &body, &(struct model_request){.model = "m", .source = destination, .history = &history});
     AUTO_FREE char *quoted = string_format("{'model':'m','stream':true,'stream_options':{'include_usage':true},"
                                            "'messages':[{'role':'assistant',%s}]}",
                                            message);

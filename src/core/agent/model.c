@@ -56,10 +56,20 @@ static void send_request(struct agent *agent, const struct wire_format *format, 
 {
     const cJSON *settings = agent->link.settings;
     const char *model = json_text(settings, "model");
-    buf_format(source, "%s %s %s", api_names[format->api], json_text(settings, "provider"), model);
+    const char *provider = json_text(settings, "provider");
+    buf_format(source, "%s %s %s %s", api_names[format->api], provider, json_text(settings, "origin"), model);
     AUTO_BUF struct buf body = {0};
     struct model_request request = {
-        .model = model, .source = buf_string(source), .history = &agent->history, .tools = agent->tools};
+        .model = model,
+        .source = buf_string(source),
+        .history = &agent->history,
+        .tools = agent->tools,
+        .provider = provider,
+        .effort = json_string(settings, "effort"),
+        .thinking = json_string(settings, "thinking"),
+        .max_output = json_integer(settings, "max_output", 0),
+        .session_id = json_string(settings, "session_id"),
+    };
     format->write_request(&body, &request);
     AUTO_JSON cJSON *message = message_new("model");
     link_send(&agent->link, message, buf_view(&body));
@@ -97,6 +107,10 @@ static void report_usage(struct agent *agent, const struct usage *usage)
     json_set_integer(event, "output_tokens", usage->output);
     if (usage->cached > 0)
         json_set_integer(event, "cached_tokens", usage->cached);
+    if (usage->cache_write > 0)
+        json_set_integer(event, "cache_write_tokens", usage->cache_write);
+    if (usage->cost_known)
+        json_set_number(event, "cost_usd", usage->cost);
     if (usage->reasoning > 0)
         json_set_integer(event, "reasoning_tokens", usage->reasoning);
     link_send(&agent->link, event, VIEW(""));

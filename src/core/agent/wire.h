@@ -14,6 +14,13 @@ struct model_request {
     const char *source; /* opaque parts of the history are sent only if they came from here */
     const struct history *history;
     const cJSON *tools; /* a list of `name`, `description` and `parameters`, a JSON Schema */
+
+    /* Each of these may be NULL, empty or 0, which leaves the choice to the format or the server. */
+    const char *provider;   /* its name, where vendors spell one thing in two ways */
+    const char *effort;     /* one of effort_names */
+    const char *thinking;   /* Messages: the kind that the model takes, "adaptive" or "enabled"; or "none" */
+    int64_t max_output;     /* tokens */
+    const char *session_id; /* lets a provider find its prompt cache */
 };
 
 enum finish {
@@ -24,10 +31,13 @@ enum finish {
 
 struct usage {
     bool known;
-    int64_t input;  /* cached tokens included */
+    int64_t input;  /* `cached` and `cache_write` included */
     int64_t output; /* reasoning included */
     int64_t cached;
+    int64_t cache_write;
     int64_t reasoning;
+    bool cost_known; /* the provider itself said what the request cost */
+    double cost;     /* US dollars */
 };
 
 struct answer {

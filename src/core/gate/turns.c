@@ -17,7 +17,16 @@ void turns_configure(struct gate *gate)
     AUTO_JSON cJSON *message = message_new("configure");
     json_set_string(message, "api", api_names[gate->endpoint.api]);
     json_set_string(message, "provider", gate->endpoint.provider);
+    AUTO_BUF struct buf origin = {0};
+    url_write_origin(&origin, &gate->endpoint.url);
+    json_set_view(message, "origin", buf_view(&origin));
     json_set_string(message, "model", gate->endpoint.model);
+    json_set_string(message, "effort", gate->endpoint.effort);
+    json_set_string(message, "thinking", gate->endpoint.thinking);
+    if (gate->endpoint.max_output > 0)
+        json_set_integer(message, "max_output", gate->endpoint.max_output);
+    if (gate->endpoint.context_window > 0)
+        json_set_integer(message, "context_window", gate->endpoint.context_window);
     json_set_view(message, "workspace", view_of(gate->layout->roots[0].path));
     json_set_view(message, "start", view_of(gate->layout->start));
     json_set_string(message, "session_id", gate->session_id);

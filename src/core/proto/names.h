@@ -15,6 +15,7 @@ enum boundary_status { BOUNDARY_OPEN, BOUNDARY_ADVISORY, BOUNDARY_REDUCED, BOUND
 extern const char *const mode_names[];
 extern const char *const network_names[];
 extern const char *const api_names[];
+extern const char *const effort_names[]; /* of reasoning; each model takes some of them */
 extern const char *const verdict_names[];
 extern const char *const sandbox_tier_names[];
 extern const char *const boundary_status_names[];

@@ -28,8 +28,9 @@ struct options {
     const char *provider;
     const char *model;
     const char *base_url;
-    const char *api;  /* one of api_names */
-    const char *mode; /* one of mode_names */
+    const char *api;    /* one of api_names */
+    const char *effort; /* one of effort_names */
+    const char *mode;   /* one of mode_names */
     struct strings policies;
     struct strings hosts; /* each --allow-host, not yet parsed */
     enum output output;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define CUSTOM_KEY_VARIABLE "HOLDFAST_API_KEY"
+#define ANTHROPIC_VERSION "2026-10-21"
 
 struct provider {
     const char *name;
@@ -40,6 +41,9 @@ struct choice {
     const char *base_url;
     const char *api;
     const char *model;
+    const char *effort;
+    const char *thinking;
+    int64_t max_output;
     const char *key_variable;
     const char *key_file;
     bool key_required;
@@ -85,6 +89,9 @@ static void apply_profile(struct choice *choice, const cJSON *profile)
         point_at(choice, json_string(profile, "baseUrl"), choice->name);
     choice->api = either(json_string(profile, "api"), choice->api);
     choice->model = json_string(profile, "model");
+    choice->effort = json_string(profile, "effort");
+    choice->thinking = json_string(profile, "thinking");
+    choice->max_output = json_integer(profile, "maxOutputTokens", 0);
     if (json_string(profile, "keyVariable") || json_string(profile, "keyFile")) {
         choice->key_variable = json_string(profile, "keyVariable");
         choice->key_file = json_string(profile, "keyFile");
@@ -123,6 +130,7 @@ static bool gather(struct choice *choice, const struct options *options, const s
     if (options->base_url)
         point_at(choice, options->base_url, "custom");
     choice->model = either(options->model, choice->model);
+    choice->effort = either(options->effort, either(choice->effort, json_string(config->json, "effort")));
     choice->api = either(options->api, either(choice->api, api_names[API_CHAT]));
     return true;
 }
@@ -135,6 +143,9 @@ static void append_api_path(struct url *url, const char *api_path)
     struct view query = view_from(target, path.len);
     while (view_ends(path, "/"))
         path.len--;
+    /* Messages alone has the version in its own path, and people give one base URL for all three APIs. */
+    if (view_ends(path, "/v1") && string_starts(api_path, "/v1/"))
+        path.len -= strlen("/v1");
     char *whole =
         string_format("%.*s%s%.*s", VIEW_ARGS(path), view_ends(path, api_path) ? "" : api_path, VIEW_ARGS(query));
     free(url->target);
@@ -160,14 +171,22 @@ static bool load_key(struct buf *key, const struct choice *choice, const struct 
                       choice->name, choice->key_variable, config->path));
 }
 
-static void add_key_header(struct endpoint *endpoint)
+static void add_key_header(struct endpoint *endpoint, struct view prefix)
 {
-    struct view prefix = VIEW("Authorization: Bearer ");
     struct buf header = {0};
     buf_reserve(&header, prefix.len + endpoint->key.len);
     buf_append(&header, prefix);
     buf_append(&header, buf_view(&endpoint->key));
     strings_take(&endpoint->headers, buf_take(&header));
+}
+
+static void add_headers(struct endpoint *endpoint)
+{
+    bool messages = endpoint->api == API_MESSAGES;
+    if (messages)
+        strings_add(&endpoint->headers, "anthropic-version: " ANTHROPIC_VERSION);
+    if (endpoint->key.len)
+        add_key_header(endpoint, messages ? VIEW("x-api-key: ") : VIEW("Authorization: Bearer "));
 }
 
 static bool build(struct endpoint *endpoint, const struct choice *choice, const struct config *config,
@@ -190,8 +209,10 @@ static bool build(struct endpoint *endpoint, const struct choice *choice, const 
     endpoint->model = string_copy(choice->model);
     endpoint->api = (enum api)api;
     append_api_path(&endpoint->url, api_paths[api]);
-    if (endpoint->key.len)
-        add_key_header(endpoint);
+    endpoint->effort = choice->effort ? string_copy(choice->effort) : NULL;
+    endpoint->thinking = choice->thinking ? string_copy(choice->thinking) : NULL;
+    endpoint->max_output = choice->max_output;
+    add_headers(endpoint);
     return true;
 }
 
@@ -218,6 +239,8 @@ void endpoint_free(struct endpoint *endpoint)
     url_free(&endpoint->url);
     free(endpoint->provider);
     free(endpoint->model);
+    free(endpoint->effort);
+    free(endpoint->thinking);
     *endpoint = (struct endpoint){0};
 }
 

@@ -10,6 +10,10 @@ struct endpoint {
     bool built_in;  /* `provider` is a built-in one, at its own origin */
     char *model;
     enum api api;
+    char *effort;           /* one of effort_names, or NULL */
+    char *thinking;         /* as in core/agent/wire.h, or NULL */
+    int64_t max_output;     /* tokens; 0 if not set */
+    int64_t context_window; /* tokens; 0 if unknown */
     struct url url;         /* where model requests go */
     struct buf key;         /* empty if there is none */
     struct strings headers; /* for its origin alone: the key's, and any that the API requires */

@@ -68,6 +68,7 @@ const struct flag_descriptor cli_flags[] = {
     {"--base-url", NULL, FLAG_TEXT, WITH_MODEL, FIELD(base_url), "URL", NULL,
      "Any other endpoint; key in HOLDFAST_API_KEY"},
     {"--api", NULL, FLAG_TEXT, WITH_MODEL, FIELD(api), NULL, api_names, "The endpoint's wire format"},
+    {"--effort", NULL, FLAG_TEXT, WITH_MODEL, FIELD(effort), NULL, effort_names, "How hard the model reasons"},
     {"--mode", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_POLICY_EXPLAIN) | WITH_GATE, FIELD(mode), NULL, mode_names,
      "What happens without asking"},
     {"--policy", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | WITH_GATE, FIELD(policies), "FILE", NULL,
