@@ -3,6 +3,7 @@
 #include "core/gate/approvals.h"
 #include "core/gate/events.h"
 #include "core/gate/landing.h"
+#include "core/gate/obstacles.h"
 #include "core/os/clock.h"
 #include "core/policy/shell.h"
 
@@ -90,6 +91,8 @@ static void on_ended(void *context, struct ending *ending)
     execution->exit_code = ran ? ending->exit_code : EXIT_NOT_RUN;
     execution->duration_ms = clock_steady_ms() - execution->started_ms;
     output_end(&execution->output);
+    if (ending->outcome == OUTCOME_EXITED && ending->exit_code != 0)
+        obstacles_explain(&execution->blocked, action->gate, &execution->output.for_model);
 
     cJSON *event = action_event(action, EVENT_EXEC_END);
     json_set_string(event, "outcome", execution_outcome_names[ending->outcome]);

@@ -1,5 +1,6 @@
 #include "sandbox/launch/environment.h"
 
+#include "sandbox/launch/authorities.h"
 #include "sandbox/launch/route.h"
 
 #include <stdlib.h>
@@ -81,6 +82,7 @@ void environment_build(struct strings *environment, const char *home, const stru
         inherit(environment, inherited[i]);
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         assign(environment, fixed[i]);
+    authorities_name(environment);
     for (size_t i = 0; passed && i < passed->count; i++)
         inherit(environment, passed->items[i]);
 }

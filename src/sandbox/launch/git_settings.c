@@ -9,6 +9,12 @@
 
 enum { MAX_INCLUDE_DEPTH = 4 };
 
+/* Who commits, and what decides the bytes and names that git writes. None can hold a secret or name a program. */
+static const struct {
+    const char *section;
+    const char *key;
+} passed[] = {{"user", "name"}, {"user", "email"}, {"core", "autocrlf"}, {"core", "eol"}, {"init", "defaultBranch"}};
+
 struct reader {
     struct git_settings *settings;
     const struct sandbox_setup *setup;
@@ -63,6 +69,14 @@ static bool section_includes(const struct reader *reader, const char *file, stru
     return fnmatch(pattern, git_directory, 0) == 0;
 }
 
+static bool is_passed(struct view section, struct view key)
+{
+    for (size_t i = 0; i < COUNT_OF(passed); i++)
+        if (view_is_caseless(section, passed[i].section) && view_is_caseless(key, passed[i].key))
+            return true;
+    return false;
+}
+
 static void read_config(struct reader *reader, const char *file, int depth)
 {
     AUTO_BUF struct buf bytes = {0};
@@ -80,8 +94,8 @@ static void read_config(struct reader *reader, const char *file, int depth)
             continue;
         struct view key = view_trim(view_slice(line, 0, equals));
         struct view value = unquoted(view_from(line, equals + 1));
-        if (view_is_caseless(section, "user") && (view_is_caseless(key, "name") || view_is_caseless(key, "email"))) {
-            buf_format(&reader->settings->user, "\t%.*s\n", VIEW_ARGS(line));
+        if (is_passed(section, key)) {
+            buf_format(&reader->settings->user, "[%.*s]\n\t%.*s\n", VIEW_ARGS(section), VIEW_ARGS(line));
         } else if (view_is_caseless(section, "core") && view_is_caseless(key, "excludesFile")) {
             free(reader->ignore_file);
             reader->ignore_file = expand(reader, file, value);
@@ -133,8 +147,10 @@ void git_settings_plan(struct plan *plan, const struct git_settings *settings, c
     }
     AUTO_FREE char *ignore_file = route_join(home, ".gitignore");
     AUTO_FREE char *config_file = route_join(home, ".gitconfig");
+    /* Housekeeping would be killed with the command, or make a small commit a large change. */
     AUTO_FREE char *config =
-        string_format("[core]\n\texcludesFile = ~/.gitignore\n[user]\n%s", buf_string(&settings->user));
+        string_format("[core]\n\texcludesFile = ~/.gitignore\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n%s",
+                      buf_string(&settings->user));
     plan_add(plan, STEP_FILE, ignore_file, buf_string(&ignored));
     plan_add(plan, STEP_FILE, config_file, config);
 }

@@ -1,12 +1,12 @@
-/* What git needs in a fresh home to act as it does outside: the user's name, address and ignore list. Nothing else of
- * their config enters a sandbox, since it can hold credentials and name programs. */
+/* What git needs in a fresh home to act as it does outside: the user's identity, line ends and ignore list. Nothing
+ * else of their config enters a sandbox, since it can hold credentials and name programs. */
 #pragma once
 
 #include "core/proto/sandbox.h"
 #include "sandbox/launch/plan.h"
 
 struct git_settings {
-    struct buf user;    /* lines of a [user] section, as they were written */
+    struct buf user;    /* those settings, as lines of a config file */
     struct buf ignored; /* the user's global ignore file */
 };
 

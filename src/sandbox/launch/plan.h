@@ -36,6 +36,7 @@ struct step {
 
 enum plan_option {
     PLAN_PROXY,           /* the gate gets a listener for its proxy, and one for each of `host_ports` */
+    PLAN_TRAP_RENAMES,    /* so that folders of an overlay can be renamed */
     PLAN_REPORT_ATTEMPTS, /* of direct connections */
     PLAN_REDUCED,         /* the steps are upheld as rights on the host's own tree, where no root can be built */
     PLAN_OPTIONS,

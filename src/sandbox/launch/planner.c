@@ -66,6 +66,7 @@ bool planner_command(struct planner *planner, struct plan *plan, struct snapshot
     environment_build(&plan->environment, planner->scenery.home, setup->variables);
     plan->folder = route_join(setup->layout->roots[0].path, setup->layout->start);
     plan->options[PLAN_PROXY] = launch->proxy && !planner->reduced;
+    plan->options[PLAN_TRAP_RENAMES] = launch->access == ACCESS_OVERLAY;
     for (size_t i = 0; i < launch->host_port_count && i < LAUNCH_MAX_HOST_PORTS; i++)
         if (launch->host_ports[i])
             *ARRAY_PUSH(plan->host_ports, plan->host_port_count) = launch->host_ports[i];

@@ -1,6 +1,7 @@
 #include "sandbox/launch/scenery.h"
 
 #include "core/os/file.h"
+#include "sandbox/launch/authorities.h"
 #include "sandbox/launch/route.h"
 #include "sandbox/launch/toolchains.h"
 
@@ -140,6 +141,7 @@ bool scenery_survey(struct scenery *scenery, const struct sandbox_setup *setup, 
             plan_add(&wanted, STEP_LINK, home.links.items[i], home.texts.items[i]);
     AUTO_STRINGS struct strings paths = {0};
     toolchains_list(&paths, setup, usable ? home.real : NULL);
+    authorities_list(&paths);
     if (setup->readable)
         strings_extend(&paths, setup->readable);
     for (size_t i = 0; i < paths.count; i++)

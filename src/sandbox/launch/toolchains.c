@@ -33,6 +33,13 @@ static const struct {
     {".local/bin", ".local/share/uv/python"},
 };
 
+/* Each of these is passed on, so the toolchain that it names must be there. `sign` shows it to be one. */
+static const struct {
+    const char *variable;
+    const char *sign;
+} homes[] = {
+    {"RUSTUP_HOME", "toolchains"}, {"PYENV_ROOT", "versions"}, {"GOROOT", "bin/go"}, {"JAVA_HOME", "bin/java"}};
+
 /* What a bin folder needs from beside it. */
 static const char *const siblings[] = {"lib", "lib64", "libexec", "include", "pyvenv.cfg"};
 /* The same, where `sign` is there too. In ~/.local, or in another project, these names hold the user's own data. */
@@ -123,11 +130,22 @@ static void add_linked_programs(const struct search *search, const char *folder)
     }
 }
 
+static void add_named_homes(const struct search *search)
+{
+    for (size_t i = 0; i < COUNT_OF(homes); i++) {
+        const char *folder = getenv(homes[i].variable);
+        AUTO_FREE char *sign = folder && folder[0] == '/' ? route_join(folder, homes[i].sign) : NULL;
+        if (sign && access(sign, F_OK) == 0)
+            add_below(search, folder, "");
+    }
+}
+
 void toolchains_list(struct strings *paths, const struct sandbox_setup *setup, const char *home)
 {
     const struct search search = {paths, setup, home};
     for (size_t i = 0; i < COUNT_OF(system_folders); i++)
         strings_add(paths, system_folders[i]);
+    add_named_homes(&search);
     AUTO_STRINGS struct strings folders = {0};
     route_search_path(&folders);
     for (size_t i = 0; i < folders.count; i++) {

@@ -1,12 +1,25 @@
 #include "sandbox/helper/linux/traps.h"
 
+#include "sandbox/helper/linux/renames.h"
+
 #include <arpa/inet.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/filter.h>
 #include <seccomp.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 enum { API_LEVEL_TO_CONTINUE = 6 }; /* Linux 5.7; before 5.5 a trapped call could not be let through */
-enum { IPV4_IN_IPV6_OFFSET = 12 };
+enum { IPV4_IN_IPV6_OFFSET = 12, SMALLEST_PAGE = 4096 };
+/* The kernel's numbers, of Linux 5.19 and 6.6, which older headers and libseccomp lack. */
+enum { FLAG_WAIT_KILLABLE = 1 << 5, FLAG_WAKE_AT_ONCE = 1 };
+#define REQUEST_SET_FLAGS _IOW('!', 4, uint64_t)
 
 union endpoint {
     struct sockaddr_in four;
@@ -42,7 +55,7 @@ static bool read_caller(void *out, const struct seccomp_notif *call, uint64_t ad
     return process_vm_readv((pid_t)call->pid, &ours, 1, &theirs, 1, 0) == (ssize_t)length;
 }
 
-static void on_connect(struct traps *traps, const struct seccomp_notif *call)
+static int on_connect(struct traps *traps, const struct seccomp_notif *call)
 {
     union endpoint endpoint = {.six = {0}};
     size_t length = (socklen_t)call->data.args[2];
@@ -50,33 +63,83 @@ static void on_connect(struct traps *traps, const struct seccomp_notif *call)
     if (traps->attempt_count == TRAPS_MAX_ATTEMPTS ||
         !read_caller(&endpoint, call, call->data.args[1], length < sizeof endpoint ? length : sizeof endpoint) ||
         !describe(&attempt, &endpoint))
-        return;
+        return 0;
     for (size_t i = 0; i < traps->attempt_count; i++)
         if (traps->attempts[i].port == attempt.port && string_equal(traps->attempts[i].address, attempt.address))
-            return;
+            return 0;
     traps->attempts[traps->attempt_count++] = attempt;
     report_send(DESCRIPTOR_CONTROL, REPORT_ATTEMPTED, &attempt, -1);
+    return 0;
 }
 
-/* Process 1 is not itself trapped, so a handler may make the same call. */
+/* A page at a time, since the one after the path's end may not exist. */
+static bool read_path(char path[PATH_MAX], const struct seccomp_notif *call, uint64_t address)
+{
+    for (size_t done = 0, length; done < PATH_MAX; done += length) {
+        length = size_min(SMALLEST_PAGE - (address + done) % SMALLEST_PAGE, PATH_MAX - done);
+        if (!read_caller(path + done, call, address + done, length))
+            return false;
+        if (memchr(path + done, '\0', length))
+            return true;
+    }
+    return false;
+}
+
+static int on_rename(struct traps *traps, const struct seccomp_notif *call)
+{
+    (void)traps;
+    const __u64 *arguments = call->data.args;
+    bool plain = call->data.nr == SCMP_SYS(rename);
+    char from[PATH_MAX];
+    char to[PATH_MAX];
+    if (!read_path(from, call, arguments[plain ? 0 : 1]) || !read_path(to, call, arguments[plain ? 1 : 3]))
+        return 0;
+    return renames_prepare((pid_t)call->pid, (struct rename_end){plain ? AT_FDCWD : (int)arguments[0], from},
+                           (struct rename_end){plain ? AT_FDCWD : (int)arguments[2], to},
+                           call->data.nr == SCMP_SYS(renameat2) && (arguments[4] & RENAME_EXCHANGE));
+}
+
+/* Process 1 is not itself trapped, so a handler may make the same call. It returns 0, or an errno for the caller. */
 static const struct {
-    int call;
+    int call; /* negative where the processor has no such call */
     enum plan_option wanted_by;
-    void (*look)(struct traps *traps, const struct seccomp_notif *call);
+    int (*look)(struct traps *traps, const struct seccomp_notif *call);
 } trapped[] = {
     {SCMP_SYS(connect), PLAN_REPORT_ATTEMPTS, on_connect},
+    {SCMP_SYS(rename), PLAN_TRAP_RENAMES, on_rename},
+    {SCMP_SYS(renameat), PLAN_TRAP_RENAMES, on_rename},
+    {SCMP_SYS(renameat2), PLAN_TRAP_RENAMES, on_rename},
 };
 
+/* Without the first flag, any signal would fail a call with EINTR for as long as it is being served. The second
+ * shortens the wait until it is taken up, during which one still can. */
+static int listen_to(const struct sock_fprog *program)
+{
+    const unsigned flags = SECCOMP_FILTER_FLAG_NEW_LISTENER;
+    int listener = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | FLAG_WAIT_KILLABLE, program);
+    if (listener < 0 && errno == EINVAL)
+        listener = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, program);
+    if (listener >= 0)
+        (void)ioctl(listener, REQUEST_SET_FLAGS, (unsigned long)FLAG_WAKE_AT_ONCE);
+    return listener;
+}
+
+/* The ABI is not checked: the filter of refusals kills a process that uses another. */
 int traps_set(const struct plan *plan)
 {
-    scmp_filter_ctx filter = seccomp_api_get() >= API_LEVEL_TO_CONTINUE ? seccomp_init(SCMP_ACT_ALLOW) : NULL;
-    size_t count = 0;
-    for (size_t i = 0; filter && i < COUNT_OF(trapped); i++)
-        if (plan->options[trapped[i].wanted_by] && seccomp_rule_add(filter, SCMP_ACT_NOTIFY, trapped[i].call, 0) == 0)
-            count++;
-    int listener = count && seccomp_load(filter) == 0 ? seccomp_notify_fd(filter) : -1;
-    seccomp_release(filter);
-    return listener < 0 ? -1 : listener;
+    struct sock_filter code[2 * COUNT_OF(trapped) + 2] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr))};
+    unsigned short count = 1;
+    for (size_t i = 0; i < COUNT_OF(trapped); i++) {
+        if (!plan->options[trapped[i].wanted_by] || trapped[i].call < 0)
+            continue;
+        code[count++] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (unsigned)trapped[i].call, 0, 1);
+        code[count++] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF);
+    }
+    if (count == 1 || seccomp_api_get() < API_LEVEL_TO_CONTINUE)
+        return -1;
+    code[count++] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+    return listen_to(&(struct sock_fprog){count, code});
 }
 
 void traps_serve(struct traps *traps)
@@ -87,10 +150,12 @@ void traps_serve(struct traps *traps)
         return;
     /* Either step fails if the caller was killed meanwhile, which leaves nothing to do. */
     if (seccomp_notify_receive(traps->listener, call) == 0) {
+        int refusal = 0;
         for (size_t i = 0; i < COUNT_OF(trapped); i++)
             if (trapped[i].call == call->data.nr)
-                trapped[i].look(traps, call);
-        *answer = (struct seccomp_notif_resp){.id = call->id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
+                refusal = trapped[i].look(traps, call);
+        *answer = (struct seccomp_notif_resp){
+            .id = call->id, .error = -refusal, .flags = refusal ? 0 : (uint32_t)SECCOMP_USER_NOTIF_FLAG_CONTINUE};
         (void)seccomp_notify_respond(traps->listener, answer);
     }
     seccomp_notify_free(call, answer);

@@ -1,5 +1,5 @@
-/* System calls that wait until process 1 has looked at them, and then go on unchanged. No refusal may rest on this: the
- * caller can alter its arguments after they were read. */
+/* System calls that wait until process 1 has looked at them, and then go on unchanged or fail. No control may rest on
+ * this: the caller can alter its arguments after they were read. */
 #pragma once
 
 #include "sandbox/launch/reports.h"
