@@ -39,7 +39,7 @@ static const char *const calls[] = {
     "faccessat", "faccessat2", "readlink", "readlinkat", "getcwd", "chdir",
     "brk", "mmap", "mmap2", "munmap", "mremap", "mprotect", "madvise", "futex", "getrandom", "clock_gettime",
     "rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "getpid", "gettid", "getuid", "geteuid", "exit", "exit_group",
-    "execve", "arch_prctl", "set_thread_area", "set_tid_address", "set_robust_list", "rseq",
+    "execve", "arch_prctl", "set_thread_area", "set_tid_address", "set_robust_list", "rseq", "sigaltstack",
 };
 /* clang-format on */
 
