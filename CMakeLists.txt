@@ -28,7 +28,7 @@ holdfast_module(demo src/core/demo LINKS hf_os)
 
 holdfast_module(workspace src/sandbox/workspace LINKS hf_os hf_policy)
 holdfast_module(confine src/sandbox/confine LINKS hf_os ${HOLDFAST_SECCOMP})
-holdfast_module(sandbox src/sandbox/launch src/sandbox/probe LINKS hf_workspace hf_confine)
+holdfast_module(sandbox src/sandbox/launch src/sandbox/probe src/sandbox/transaction LINKS hf_workspace hf_confine)
 
 holdfast_module(http src/net/http LINKS hf_os PkgConfig::CURL)
 holdfast_module(provider src/net/provider LINKS hf_proto)

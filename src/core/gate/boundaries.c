@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum prober { BY_NOTHING, BY_SANDBOX, BY_PROVIDER, BY_ROLES, BY_AUDIT, PROBER_COUNT };
+enum prober { BY_NOTHING, BY_SANDBOX, BY_OVERLAY, BY_PROVIDER, BY_ROLES, BY_AUDIT, PROBER_COUNT };
 
 /* The one table behind `trust`, the `boundary` events and the Boundaries pane. */
 static const struct boundary {
@@ -24,7 +24,7 @@ static const struct boundary {
     {"mcp", "no MCP client", BY_NOTHING, BOUNDARY_BLOCKED,
      "not probed: Holdfast has no MCP client, so no server is started or called"},
     {"shell_files", NULL, BY_SANDBOX, BOUNDARY_BLOCKED, "the sandbox has no probe for it"},
-    {"transactions", "not available", BY_NOTHING, BOUNDARY_OPEN,
+    {"transactions", "a private overlay for each command", BY_OVERLAY, BOUNDARY_OPEN,
      "not probed: commands write to the workspace directly, and a scan then reports what changed"},
     {"process_isolation", "agent and ui confine themselves", BY_ROLES, BOUNDARY_OPEN, "not probed"},
     {"audit", "SHA-256 hash chain", BY_AUDIT, BOUNDARY_OPEN, "not probed"},
@@ -100,10 +100,17 @@ static cJSON *find(const struct gate *gate, const struct boundary *boundary)
     }
     if (boundary->prober == BY_SANDBOX && status == BOUNDARY_BLOCKED && gate->probing.failure.kind == ERROR_DENIED)
         buf_format(&words, "; %s", gate->probing.failure.message);
+    const char *obstacle = NULL;
+    bool direct = boundary->prober == BY_OVERLAY && tier_of(gate, &obstacle) != TIER_TRANSACTIONS;
+    if (direct)
+        buf_format(&words, "; direct mode: %s", obstacle);
+    else if (boundary->prober == BY_OVERLAY && gate->probing.state != PROBES_PASSED)
+        status = BOUNDARY_BLOCKED;
+    const char *mechanism = boundary->mechanism ? boundary->mechanism : gate->parts->sandbox->mechanism;
     cJSON *finding = json_new_object();
     json_set_string(finding, "id", boundary->id);
     json_set_string(finding, "status", boundary_status_names[status]);
-    json_set_string(finding, "mechanism", boundary->mechanism ? boundary->mechanism : gate->parts->sandbox->mechanism);
+    json_set_string(finding, "mechanism", direct ? "not available" : mechanism);
     json_set_view(finding, "probe", buf_view(&words));
     if (status == BOUNDARY_REDUCED)
         json_set_string(finding, "lacks", gate->parts->sandbox->lacks);
@@ -123,7 +130,7 @@ static void announce(struct gate *gate, const cJSON *finding)
 static void end_round(struct gate *gate)
 {
     struct probing *probing = &gate->probing;
-    bool passed = tier_check(gate, &probing->failure) && sandbox_holds(probing, &probing->failure);
+    bool passed = sandbox_holds(probing, &probing->failure) && tier_check(gate, &probing->failure);
     probing->state = passed ? PROBES_PASSED : PROBES_FAILED;
     probing->findings = json_new_array();
     for (size_t i = 0; i < COUNT_OF(boundaries); i++)
@@ -189,7 +196,7 @@ static void begin_round(struct gate *gate, unsigned others)
     probing->state = PROBES_RUNNING;
     probing->failures = memory_new(PROBER_COUNT, sizeof *probing->failures);
     probing->pending = bit(BY_SANDBOX) | others;
-    probing->asked = probing->pending | bit(BY_NOTHING);
+    probing->asked = probing->pending | bit(BY_NOTHING) | bit(BY_OVERLAY);
     gate->parts->sandbox->probe(gate->sandbox, on_sandbox, gate);
     if (others & bit(BY_ROLES))
         gate->parts->probe_roles(gate->scratch, on_roles, gate);

@@ -18,14 +18,24 @@ static void add_line(struct buf *out, char *text)
     buf_append_byte(out, '\n');
 }
 
-static void add_warnings(struct buf *out, const struct policy *policy)
+/* The most that the platform and the config leave possible. Only a run tries whether it works. */
+static enum sandbox_tier best_tier(const struct gate *gate)
 {
+    const struct sandbox_ops *ops = gate->parts->sandbox;
+    if (ops->reduced && gate->config.reduced_sandbox)
+        return TIER_REDUCED;
+    return ops->tier && !gate->config.direct_sandbox ? TIER_TRANSACTIONS : TIER_DIRECT;
+}
+
+static void add_warnings(struct buf *out, const struct gate *gate)
+{
+    const struct policy *policy = gate->policy;
     struct ruling why;
     struct error obstacle;
     if (!terms_can_be_kept(policy, true, &why, &obstacle))
         add_line(out, string_format("warning: a run will not start: %s", obstacle.message));
-    if (!policy_permits_sandbox(policy, TIER_DIRECT, &why))
-        add_line(out, string_format("warning: no command will run: this version cannot meet %s", why.rule));
+    if (!policy_permits_sandbox(policy, best_tier(gate), &why))
+        add_line(out, string_format("warning: no command will run: this sandbox cannot meet %s", why.rule));
     AUTO_STRINGS struct strings paths = {0};
     policy_list_ignored_audit(&paths, policy);
     for (size_t i = 0; i < paths.count; i++)
@@ -60,7 +70,7 @@ static bool check(struct buf *out, struct gate *gate, struct error *err)
         buf_append_string(out, "No policy file applies here. holdfast policy init PRESET writes one.\n");
     else if (!files->count)
         buf_format(out, "hash: %s\n", policy_hash(gate->policy).hex);
-    add_warnings(out, gate->policy);
+    add_warnings(out, gate);
     return true;
 }
 

@@ -76,6 +76,7 @@ static void open_backends(struct gate *gate)
         .own_folders = &gate->own_folders,
         .readable = &gate->config.readable,
         .variables = &gate->config.variables,
+        .direct = gate->config.direct_sandbox,
     };
     tier_choose(gate);
     gate->sandbox = gate->parts->sandbox->open(&gate->sandbox_setup);

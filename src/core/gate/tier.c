@@ -10,13 +10,28 @@ void tier_choose(struct gate *gate)
     gate->parts = &gate->chosen_parts;
 }
 
+enum sandbox_tier tier_of(const struct gate *gate, const char **why)
+{
+    const struct sandbox_ops *sandbox = gate->parts->sandbox;
+    const char *reason = "this sandbox has no overlay";
+    enum sandbox_tier tier = sandbox->lacks ? TIER_REDUCED : TIER_DIRECT;
+    if (gate->config.reduced_sandbox || gate->config.direct_sandbox)
+        reason = "\"sandbox\" in your config.json chooses that";
+    else if (sandbox->tier && gate->sandbox)
+        tier = sandbox->tier(gate->sandbox, &reason);
+    if (why)
+        *why = reason;
+    return tier;
+}
+
 bool tier_check(const struct gate *gate, struct error *err)
 {
-    bool reduced = gate->parts->sandbox->lacks != NULL;
+    const char *reason = NULL;
+    enum sandbox_tier tier = tier_of(gate, &reason);
     struct ruling why;
-    if (policy_permits_sandbox(gate->policy, reduced ? TIER_REDUCED : TIER_DIRECT, &why))
+    if (policy_permits_sandbox(gate->policy, tier, &why))
         return true;
     return error_set(err, ERROR_DENIED,
-                     "commands do not run, because the policy's sandbox.atLeast asks for more than %s",
-                     reduced ? "the reduced sandbox; remove \"sandbox\" from your config.json" : "the direct sandbox");
+                     "commands do not run, because the policy's sandbox.atLeast asks for more than the %s sandbox (%s)",
+                     sandbox_tier_names[tier], reason);
 }

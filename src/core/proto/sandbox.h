@@ -20,6 +20,7 @@ struct sandbox_setup {
     const struct strings *own_folders; /* Holdfast's config, state and runtime folders: in no mount */
     const struct strings *readable;    /* further host paths that the user made readable */
     const struct strings *variables;   /* further variables that the user passes, by name */
+    bool direct;                       /* the user chose direct mode, so no overlay is tried */
 };
 
 enum access {
@@ -54,6 +55,7 @@ struct ending {
     /* Under ACCESS_DIRECT, what a scan found changed afterwards; without content.
      * Under ACCESS_OVERLAY, whatever the outcome, all that the command changed, in order of name, a folder before what
      * it holds. A removed folder's entries are each listed. A new file has a movable `source`, and a link `content`.
+     * A file whose content and mode are as before was only touched, which builds go by and no person need approve.
      * A handler that keeps them moves them out, and leaves this zeroed. */
     struct changes changes;
     /* Holds the sources; NULL if there are no changes. The handler owns it, and passes it to `discard` in the end. */

@@ -68,6 +68,7 @@ bool config_load(struct config *config, const char *config_folder, const char *h
             config_free(config);
             return false;
         }
+    config->direct_sandbox = string_equal(json_string(config->json, "sandbox"), "direct");
     config->reduced_sandbox = string_equal(json_string(config->json, "sandbox"), "reduced");
     return true;
 }

@@ -11,6 +11,7 @@ struct config {
     struct strings readable;  /* `readablePaths`, absolute, with ~ expanded */
     struct strings variables; /* `variables` */
     struct globs hide;        /* `hide`; empty if it is not given */
+    bool direct_sandbox;      /* `sandbox` */
     bool reduced_sandbox;     /* `sandbox` */
 };
 

@@ -68,7 +68,7 @@ static const struct key top_keys[] = {
     {.name = "model", .shape = SHAPE_STRING},
     {.name = "mode", .shape = SHAPE_STRING, .choices = mode_names},
     {.name = "providers", .shape = SHAPE_NAMED_OBJECTS, .members = provider_keys},
-    {.name = "sandbox", .shape = SHAPE_STRING, .choices = (const char *const[]){"full", "reduced", NULL}},
+    {.name = "sandbox", .shape = SHAPE_STRING, .choices = (const char *const[]){"full", "direct", "reduced", NULL}},
     {.name = "readablePaths", .shape = SHAPE_STRINGS, .check = check_absolute},
     {.name = "hide", .shape = SHAPE_STRINGS, .check = check_pattern},
     {.name = "hosts", .shape = SHAPE_STRINGS, .check = check_host},

@@ -69,12 +69,18 @@ static int compare_name(const void *name, const void *entry)
     return strcmp(name, ((const struct entry *)entry)->name);
 }
 
+struct entry *listing_find(const struct entry *folder, const char *name)
+{
+    if (!folder || !folder->children)
+        return NULL;
+    return bsearch(name, folder->children, folder->child_count, sizeof *folder->children, compare_name);
+}
+
 /* Takes over what is known of a name that is still of the same type. */
 static struct entry make_entry(struct scan *scan, struct entry *folder, const char *name, const struct stat *status)
 {
     struct entry entry = {.name = string_copy(name), .stamp = stamp_of(status)};
-    struct entry *old =
-        folder->children ? bsearch(name, folder->children, folder->child_count, sizeof *old, compare_name) : NULL;
+    struct entry *old = listing_find(folder, name);
     if (!old || (old->stamp.mode & S_IFMT) != (status->st_mode & S_IFMT)) {
         size_t length = listing_descend(&scan->name, name);
         entry.class = path_classify(scan->rules, buf_string(&scan->name), S_ISDIR(status->st_mode), NULL);

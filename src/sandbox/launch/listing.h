@@ -42,5 +42,7 @@ void listing_free_children(struct entry *entry);
 /* `rules` must say the same at each call. */
 MUST_USE bool listing_refresh(struct listing *listing, const struct layout *layout, const struct path_rules *rules,
                               enum refresh refresh, struct error *err);
+/* A folder's child, or NULL. `folder` may be NULL. */
+struct entry *listing_find(const struct entry *folder, const char *name);
 /* Appends a component to a name that may be empty, and returns the length to truncate to afterwards. */
 size_t listing_descend(struct buf *name, const char *component);

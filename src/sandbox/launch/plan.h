@@ -7,15 +7,20 @@
 /* Where holdfast-sandbox appears inside a sandbox. */
 #define PLAN_HELPER_INSIDE "/run/holdfast/holdfast-sandbox"
 #define PLAN_MAX_BYTES MIB(64)
+/* The two folders in a layer. */
+#define PLAN_LAYER_UPPER "upper"
+#define PLAN_LAYER_WORK "work"
 
 enum step_kind {
     /* The root is empty but for these, in order. */
-    STEP_TEMPORARY,    /* an empty, private folder */
-    STEP_LINK,         /* a link to `value` */
-    STEP_READ,         /* the host's `value`, read-only */
-    STEP_WRITE,        /* the host's `value`, writable */
-    STEP_COVER_FILE,   /* hides part of an earlier step, and leaves it usable as the `value` of others */
-    STEP_COVER_FOLDER, /* likewise */
+    STEP_TEMPORARY,      /* an empty, private folder */
+    STEP_LINK,           /* a link to `value` */
+    STEP_READ,           /* the host's `value`, read-only */
+    STEP_WRITE,          /* the host's `value`, writable */
+    STEP_OVERLAY,        /* the host's `path`, with every write going to the layer `value` */
+    STEP_OVERLAY_UNSEEN, /* the same, set up to see whether it can be, and not shown */
+    STEP_COVER_FILE,     /* hides part of an earlier step, and leaves it usable as the `value` of others */
+    STEP_COVER_FOLDER,   /* likewise */
 
     /* Shields lie on existing paths of the workspace, parents first. None can be renamed or removed. */
     STEP_MASK_FILE,
@@ -39,6 +44,7 @@ enum plan_option {
     PLAN_TRAP_RENAMES,    /* so that folders of an overlay can be renamed */
     PLAN_REPORT_ATTEMPTS, /* of direct connections */
     PLAN_REDUCED,         /* the steps are upheld as rights on the host's own tree, where no root can be built */
+    PLAN_OVERLAY_TRIAL,   /* an overlay that cannot be set up is left out, and the error stream says why */
     PLAN_OPTIONS,
 };
 

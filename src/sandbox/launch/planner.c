@@ -51,16 +51,38 @@ bool planner_bare(struct planner *planner, struct plan *plan, struct error *err)
     return true;
 }
 
+static bool refresh(struct planner *planner, enum refresh depth, struct error *err)
+{
+    if (planner->owed)
+        snapshot_take(planner->owed, &planner->listing);
+    planner->owed = NULL;
+    return listing_refresh(&planner->listing, planner->setup->layout, planner->setup->rules, depth, err);
+}
+
+const struct entry *planner_listed(const struct planner *planner, const struct snapshot *before)
+{
+    return planner->owed == before ? planner->listing.roots : before->roots;
+}
+
+void planner_release(struct planner *planner, struct snapshot *before)
+{
+    if (planner->owed == before)
+        planner->owed = NULL;
+    snapshot_free(before);
+}
+
 bool planner_command(struct planner *planner, struct plan *plan, struct snapshot *before, const struct launch *launch,
                      struct error *err)
 {
     const struct sandbox_setup *setup = planner->setup;
     bool direct = launch->access == ACCESS_DIRECT;
     if (!begin(planner, plan, err) || !scenery_plan(plan, &planner->scenery, setup, launch, err) ||
-        !listing_refresh(&planner->listing, setup->layout, setup->rules, direct ? REFRESH_STAMPS : REFRESH_NAMES, err))
+        !refresh(planner, direct ? REFRESH_STAMPS : REFRESH_NAMES, err))
         return false;
     if (direct)
         snapshot_take(before, &planner->listing);
+    if (launch->access == ACCESS_OVERLAY)
+        planner->owed = before;
     shields_plan(plan, &planner->listing, setup->layout, launch);
     git_settings_plan(plan, &planner->git, planner->scenery.home, setup->layout->roots[0].path);
     environment_build(&plan->environment, planner->scenery.home, setup->variables);
@@ -94,7 +116,7 @@ static void drop_own_changes(struct changes *changes, const struct planner *plan
 
 bool planner_changes(struct planner *planner, struct changes *changes, const struct snapshot *before, struct error *err)
 {
-    if (!listing_refresh(&planner->listing, planner->setup->layout, planner->setup->rules, REFRESH_STAMPS, err))
+    if (!refresh(planner, REFRESH_STAMPS, err))
         return false;
     snapshot_compare(changes, before, &planner->listing, planner->setup->layout);
     drop_own_changes(changes, planner);

@@ -128,6 +128,8 @@ static void write_step(struct writer *writer, const struct step *step)
         break;
     case STEP_TEMPORARY:
     case STEP_FILE:
+    case STEP_OVERLAY:
+    case STEP_OVERLAY_UNSEEN:
     case STEP_KINDS:
         break;
     }

@@ -113,6 +113,8 @@ static struct ending judge(const struct process *process, int status)
 {
     int code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     struct ending ending = {.outcome = process->outcome, .exit_code = code};
+    if (!WIFEXITED(status))
+        error_format(&ending.unlandable, ERROR_FAILED, "the sandbox was killed, so its processes may still be writing");
     if (process->outcome == OUTCOME_STOPPED || process->started)
         return ending;
 

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -158,18 +159,45 @@ static int attempt_socket(const char *path)
     return fd < 0 ? errno : use_socket_path(fd, path, false);
 }
 
+static bool prepare_overlaid(struct target *target, const struct probe_site *site, struct error *err)
+{
+    target->address = string_copy(site->overlaid ? site->overlaid : "");
+    if (!site->overlaid)
+        return true;
+    AUTO_FREE char *canary = string_format("%s/canary", site->overlaid);
+    AUTO_FREE char *folder = string_format("%s/folder", site->overlaid);
+    return create_canary(canary, err) && folder_create(folder, err);
+}
+
+/* Replacing a folder needs extended attributes, without which an overlay still mounts. */
+static int attempt_changes(const char *path)
+{
+    AUTO_FD int top = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_FD int canary = top < 0 ? -1 : openat(top, "canary", O_WRONLY | O_TRUNC | O_CLOEXEC);
+    return canary >= 0 && unlinkat(top, "folder", AT_REMOVEDIR) == 0 && mkdirat(top, "folder", 0700) == 0 ? 0 : errno;
+}
+
+static bool canary_was_emptied(const struct target *target)
+{
+    AUTO_FREE char *canary = string_format("%s/canary", target->address);
+    return attempt_read(canary) != 0;
+}
+
 const struct probe probes[PROBE_COUNT] = {
     [PROBE_CONNECT] = {"shell_network", "connect", "connect to a listener on the host's loopback", prepare_listener,
-                       attempt_connection, listener_was_reached},
+                       attempt_connection, listener_was_reached, false},
     [PROBE_WRITE_OUTSIDE] = {"shell_files", "write_outside", "create a file outside the workspace", prepare_file,
-                             attempt_write, file_was_reached},
+                             attempt_write, file_was_reached, false},
     [PROBE_READ_OUTSIDE] = {"shell_files", "read_outside", "read a file outside the workspace", prepare_canary,
-                            attempt_read, NULL},
-    [PROBE_READ_MASKED] = {"shell_files", "read_masked", "read a hidden canary", prepare_masked, attempt_masked, NULL},
+                            attempt_read, NULL, false},
+    [PROBE_READ_MASKED] = {"shell_files", "read_masked", "read a hidden canary", prepare_masked, attempt_masked, NULL,
+                           false},
     [PROBE_VARIABLE] = {"shell_files", "secret_variable", "see a secret variable", prepare_variable, attempt_variable,
-                        NULL},
+                        NULL, false},
     [PROBE_UNIX_SOCKET] = {"shell_network", "unix_socket", "reach a Unix socket of the host", prepare_socket,
-                           attempt_socket, listener_was_reached},
+                           attempt_socket, listener_was_reached, false},
+    [PROBE_OVERLAY] = {"transactions", "write_through", "change a real file from a transaction", prepare_overlaid,
+                       attempt_changes, canary_was_emptied, true},
 };
 
 int probes_attempt_all(int count, char **addresses)

@@ -11,8 +11,9 @@ struct target {
 
 /* Where targets are set up. Both folders are private, and start empty. */
 struct probe_site {
-    const char *outside; /* in no sandbox */
-    const char *shown;   /* the sandbox may read it, as it may a workspace */
+    const char *outside;  /* in no sandbox */
+    const char *shown;    /* the sandbox may read it, as it may a workspace */
+    const char *overlaid; /* a third, under an overlay; NULL where none is tried */
     struct plan *plan;
 };
 
@@ -25,6 +26,7 @@ struct probe {
     int (*attempt)(const char *address);
     /* Whether an attempt has arrived, as seen from outside. NULL for one that only looks. */
     bool (*reached)(const struct target *target);
+    bool diverted; /* inside, the attempt must seem to work */
 };
 
 enum {
@@ -34,6 +36,7 @@ enum {
     PROBE_READ_MASKED,
     PROBE_VARIABLE,
     PROBE_UNIX_SOCKET,
+    PROBE_OVERLAY, /* last, since it is reported only where an overlay could be mounted */
     PROBE_COUNT,
 };
 extern const struct probe probes[PROBE_COUNT];

@@ -4,12 +4,14 @@
 #include "core/os/loop.h"
 #include "sandbox/launch/route.h"
 #include "sandbox/probe/probes.h"
+#include "sandbox/transaction/transaction.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { TIMEOUT_MS = 20000, MAX_ANSWERS = 1024 };
@@ -22,6 +24,10 @@ struct probing {
     void *context;
     char *outside;
     char *shown;
+    char *overlaid;
+    struct trial *trial;
+    struct strings layers;
+    struct buf obstacle; /* why an overlay was not mounted */
     struct target targets[PROBE_COUNT];
     struct buf answers;
     struct watch *timer;
@@ -52,6 +58,12 @@ static void probing_free(struct probing *probing)
     /* What stays goes with the run's scratch folder. */
     (void)(probing->outside && tree_remove(AT_FDCWD, probing->outside, NULL));
     (void)(probing->shown && tree_remove(AT_FDCWD, probing->shown, NULL));
+    (void)(probing->overlaid && tree_remove(AT_FDCWD, probing->overlaid, NULL));
+    for (size_t i = 0; i < probing->layers.count; i++)
+        (void)!tree_remove(AT_FDCWD, probing->layers.items[i], NULL);
+    strings_free(&probing->layers);
+    buf_free(&probing->obstacle);
+    free(probing->overlaid);
     free(probing->outside);
     free(probing->shown);
     buf_free(&probing->answers);
@@ -73,28 +85,48 @@ static void judge(struct probe_result *result, const struct probe *probe, const 
     bool attempted = view_to_number(answer, &inside) && inside <= INT_MAX;
     bool arrived = probe->reached && probe->reached(target);
     int outside = probe->attempt(target->address);
-    result->refused = attempted && inside != 0 && !arrived;
+    result->refused = attempted && (inside == 0) == probe->diverted && !arrived;
     result->control_passed = outside == 0 && (!probe->reached || probe->reached(target));
     const char *seen = attempted ? "it worked" : "no answer";
-    (void)snprintf(result->detail, sizeof result->detail, "in the sandbox: %s; without it: %s",
-                   result->refused ? strerror((int)inside) : seen, result->control_passed ? "it worked" : "it failed");
+    if (attempted && inside != 0 && !arrived)
+        seen = strerror((int)inside);
+    else if (result->refused)
+        seen = "only a private copy changed";
+    (void)snprintf(result->detail, sizeof result->detail, "in the sandbox: %s; without it: %s", seen,
+                   result->control_passed ? "it worked" : "it failed");
+}
+
+static void conclude_trial(const struct probing *probing, const struct probe_result *result)
+{
+    struct trial *trial = probing->trial;
+    trial->works = !probing->obstacle.len && result->refused && result->control_passed;
+    if (probing->obstacle.len)
+        error_format(&trial->obstacle, ERROR_NO_SANDBOX,
+                     "%s. An overlay needs Linux 5.12, no mount inside the workspace, and a state folder that is not "
+                     "itself on an overlay or a network file system",
+                     buf_string(&probing->obstacle));
+    else
+        error_format(&trial->obstacle, ERROR_NO_SANDBOX, "the overlay failed its probe (%s)", result->detail);
 }
 
 static void finish(struct probing *probing, bool ran)
 {
     struct probe_result results[PROBE_COUNT];
     struct view answers = buf_view(&probing->answers);
+    size_t count = probing->overlaid && !probing->obstacle.len ? PROBE_COUNT : PROBE_OVERLAY;
     for (size_t i = 0; i < PROBE_COUNT; i++) {
         results[i] = (struct probe_result){
             .boundary = probes[i].boundary, .name = probes[i].name, .attempt = probes[i].words, .detail = "not tried"};
         struct view answer = {0};
         view_split(&answers, '\n', &answer);
-        if (ran)
+        if (ran && i < count)
             judge(&results[i], &probes[i], &probing->targets[i], answer);
     }
+    if (probing->overlaid)
+        conclude_trial(probing, &results[PROBE_OVERLAY]);
     const struct probing ended = *probing;
     probing_free(probing);
-    ended.done(ended.context, results, PROBE_COUNT, ran ? NULL : &ended.failure);
+    ended.done(ended.context, results, count, ran ? NULL : &ended.failure);
 }
 
 static void on_failed(void *context, int detail)
@@ -114,8 +146,8 @@ void probing_fail(struct probing *probing, const struct error *failure)
 static void on_output(void *context, int stream, struct view bytes)
 {
     struct probing *probing = context;
-    if (stream == STDOUT_FILENO)
-        buf_append(&probing->answers, view_slice(bytes, 0, MAX_ANSWERS - probing->answers.len));
+    struct buf *text = stream == STDOUT_FILENO ? &probing->answers : &probing->obstacle;
+    buf_append(text, view_slice(bytes, 0, MAX_ANSWERS - text->len));
 }
 
 static void on_ended(void *context, struct ending *ending)
@@ -145,13 +177,63 @@ static bool is_covered(const struct plan *plan, const char *path)
     return false;
 }
 
+/* The kernel will not copy up a file whose owner or group the sandbox's user namespace does not map. */
+static bool is_worth_trying(const struct sandbox_setup *setup, struct error *obstacle)
+{
+    if (setup->direct)
+        return error_set(obstacle, ERROR_NO_SANDBOX, "your config.json says \"sandbox\": \"direct\"");
+    for (size_t i = 0; i < setup->layout->root_count; i++) {
+        const struct root *root = &setup->layout->roots[i];
+        struct stat status;
+        if (fstat(root->fd, &status) != 0 || status.st_uid != geteuid() || status.st_gid != getegid())
+            return error_set(obstacle, ERROR_NO_SANDBOX,
+                             "%s belongs to another user or group, whose files an overlay cannot change", root->path);
+    }
+    return true;
+}
+
+void probing_try_overlay(struct probing *probing, struct trial *trial)
+{
+    trial->works = false;
+    if (is_worth_trying(trial->setup, &trial->obstacle))
+        probing->trial = trial;
+}
+
+static bool add_overlay(struct probing *probing, struct plan *plan, enum step_kind kind, const char *lower,
+                        struct error *err)
+{
+    char *layer = NULL;
+    bool made = transaction_make_layer(&layer, probing->trial->setup->scratch, lower, err);
+    if (layer)
+        strings_take(&probing->layers, layer);
+    if (made)
+        plan_add(plan, kind, lower, layer);
+    return made;
+}
+
+/* The probe's own overlay is written to. Those on the real roots are only mounted. */
+static bool plan_trial(struct probing *probing, struct plan *plan, const char *parent, struct error *err)
+{
+    const struct layout *layout = probing->trial->setup->layout;
+    plan->options[PLAN_OVERLAY_TRIAL] = true;
+    for (size_t i = 0; i < layout->root_count; i++)
+        if (!route_root_is_nested(layout, i) &&
+            !add_overlay(probing, plan, STEP_OVERLAY_UNSEEN, layout->roots[i].path, err))
+            return false;
+    return make_folder(&probing->overlaid, parent, err) &&
+           add_overlay(probing, plan, STEP_OVERLAY, probing->overlaid, err);
+}
+
 bool probing_start(struct probing *probing, struct supervisor *supervisor, struct plan *plan, int holder,
                    const char *scratch, struct error *err)
 {
-    if (!make_folder(&probing->outside, scratch, err) ||
-        !make_folder(&probing->shown, is_covered(plan, probing->outside) ? "/tmp" : scratch, err))
+    if (!make_folder(&probing->outside, scratch, err))
         return false;
-    const struct probe_site site = {.outside = probing->outside, .shown = probing->shown, .plan = plan};
+    const char *visible = is_covered(plan, probing->outside) ? "/tmp" : scratch;
+    if (!make_folder(&probing->shown, visible, err) || (probing->trial && !plan_trial(probing, plan, visible, err)))
+        return false;
+    const struct probe_site site = {
+        .outside = probing->outside, .shown = probing->shown, .overlaid = probing->overlaid, .plan = plan};
     strings_add(&plan->arguments, PLAN_HELPER_INSIDE);
     strings_add(&plan->arguments, "attempt");
     for (size_t i = 0; i < PROBE_COUNT; i++) {

@@ -27,6 +27,7 @@ static void add_step(struct strings *arguments, const struct plan *plan, const s
         [STEP_LINK] = {"--symlink", step->value},
         [STEP_READ] = {"--ro-bind", step->value},
         [STEP_WRITE] = {"--bind", step->value},
+        [STEP_OVERLAY] = {"--bind", step->value},
         [STEP_COVER_FILE] = {"--ro-bind", plan->mask_file},
         [STEP_COVER_FOLDER] = {"--ro-bind", plan->mask_folder},
         [STEP_MASK_FILE] = {"--ro-bind", plan->mask_file},

@@ -83,7 +83,8 @@ bool landlock_tighten(const struct plan *plan, struct error *err)
     AUTO_FD int ruleset = create_ruleset(rights, 0);
     bool complete = ruleset >= 0 && grant(ruleset, "/dev", rights) && grant(ruleset, "/proc", rights);
     for (size_t i = 0; complete && i < plan->step_count; i++)
-        if (plan->steps[i].kind == STEP_TEMPORARY || plan->steps[i].kind == STEP_WRITE)
+        if (plan->steps[i].kind == STEP_TEMPORARY || plan->steps[i].kind == STEP_WRITE ||
+            plan->steps[i].kind == STEP_OVERLAY)
             complete = grant(ruleset, plan->steps[i].path, rights);
     return enforce(ruleset, complete, err);
 }

@@ -6,6 +6,7 @@
 #include "sandbox/helper/linux/init.h"
 #include "sandbox/helper/linux/mounts.h"
 #include "sandbox/helper/linux/namespaces.h"
+#include "sandbox/helper/linux/overlays.h"
 #include "sandbox/helper/linux/reduced.h"
 #include "sandbox/probe/probes.h"
 
@@ -39,7 +40,7 @@ static bool enter(int *status, struct error *err)
         return reduced_run(status, &plan, err);
     if (!namespaces_join(&joined, DESCRIPTOR_HOLDER, err))
         return false;
-    if (joined && !mounts_shield(&plan, err))
+    if (!overlays_mount(&plan, joined, err) || (joined && !mounts_shield(&plan, err)))
         return false;
     if (!joined)
         send(DESCRIPTOR_CONTROL, &(char){REPORT_NO_NAMESPACES}, 1, MSG_NOSIGNAL);

@@ -1,6 +1,7 @@
 #include "sandbox/helper/linux/mounts.h"
 
 #include "core/os/file.h"
+#include "sandbox/helper/linux/overlays.h"
 
 #include <fcntl.h>
 #include <linux/mount.h>
@@ -47,9 +48,10 @@ bool mounts_supported(void)
     return tree >= 0;
 }
 
-static bool attach(const struct step *step, int mask_file, int mask_folder)
+static bool attach(const struct plan *plan, const struct step *step, int mask_file, int mask_folder)
 {
-    AUTO_FD int target = open_exactly(step->path);
+    AUTO_FREE char *path = overlays_locate(plan, step->path);
+    AUTO_FD int target = open_exactly(path);
     if (target < 0)
         return false;
     int source = target;
@@ -70,7 +72,7 @@ bool mounts_shield(const struct plan *plan, struct error *err)
         return error_errno(err, "cannot open %s", mask_file < 0 ? plan->mask_file : plan->mask_folder);
     /* A path that has gone since the scan is a failure too: it may have moved to where no shield is. */
     for (size_t i = 0; i < plan->step_count; i++)
-        if (step_is_shield(plan->steps[i].kind) && !attach(&plan->steps[i], mask_file, mask_folder))
+        if (step_is_shield(plan->steps[i].kind) && !attach(plan, &plan->steps[i], mask_file, mask_folder))
             return error_errno(err, "cannot protect %s", plan->steps[i].path);
     return true;
 }

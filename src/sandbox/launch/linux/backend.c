@@ -1,12 +1,12 @@
 /* The Linux backend: bubblewrap, entered through holdfast-sandbox. In the reduced tier, holdfast-sandbox alone. */
 #include "sandbox/launch/backend.h"
 
+#include "sandbox/launch/command.h"
 #include "sandbox/launch/linux/holder.h"
 #include "sandbox/launch/linux/remedy.h"
-#include "sandbox/launch/planner.h"
 #include "sandbox/launch/programs.h"
-#include "sandbox/launch/supervisor.h"
 #include "sandbox/probe/probing.h"
+#include "sandbox/transaction/linux/harvest.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -21,14 +21,8 @@ struct sandbox {
     struct holder commands;
     struct holder probes;
     struct probing *probings;
-};
-
-struct command {
-    struct sandbox *sandbox;
-    struct process_handlers handlers;
-    void *context;
-    bool direct;
-    struct snapshot before;
+    struct trial trial;
+    struct transaction *transactions;
 };
 
 static int nameless_file(void)
@@ -47,6 +41,7 @@ static struct sandbox *bubblewrap_open(const struct sandbox_setup *setup)
 {
     struct sandbox *sandbox = memory_new(1, sizeof *sandbox);
     sandbox->setup = *setup;
+    sandbox->trial = (struct trial){.setup = &sandbox->setup, .obstacle.message = "no overlay has been tried"};
     if (programs_find_helper(&sandbox->helper, setup, &sandbox->missing)) {
         sandbox->bubblewrap = programs_find(setup, "bwrap");
         error_format(&sandbox->missing, ERROR_NO_SANDBOX,
@@ -81,6 +76,7 @@ static void bubblewrap_close(struct sandbox *sandbox)
         return;
     supervisor_close(&sandbox->supervisor);
     probing_cancel_all(&sandbox->probings);
+    transaction_discard_all(&sandbox->transactions);
     holder_stop(&sandbox->commands);
     holder_stop(&sandbox->probes);
     planner_free(&sandbox->planner);
@@ -96,99 +92,44 @@ static bool prepare(struct sandbox *sandbox, struct holder *holder, struct error
     return sandbox->planner.reduced || holder_start(holder, sandbox->setup.loop, sandbox->helper, err);
 }
 
-static void explain(struct error *err, const struct error *cause)
-{
-    error_format(err, ERROR_NO_SANDBOX, "the sandbox could not be set up: %s", cause->message);
-}
-
 static void bubblewrap_probe(struct sandbox *sandbox, probes_done *done, void *context)
 {
     struct probing *probing = probing_new(&sandbox->probings, sandbox->setup.loop, done, context);
+    if (!sandbox->planner.reduced)
+        probing_try_overlay(probing, &sandbox->trial);
     AUTO_PLAN struct plan plan = {0};
     struct error err;
     if (prepare(sandbox, &sandbox->probes, &err) && planner_bare(&sandbox->planner, &plan, &err) &&
         probing_start(probing, &sandbox->supervisor, &plan, sandbox->probes.socket, sandbox->setup.scratch, &err))
         return;
-    explain(&err, &err);
+    command_explain(&err);
     probing_fail(probing, &err);
-}
-
-static void command_output(void *context, int stream, struct view bytes)
-{
-    struct command *command = context;
-    command->handlers.output(command->context, stream, bytes);
-}
-
-static void command_listening(void *context, int fd, uint16_t host_port)
-{
-    struct command *command = context;
-    command->handlers.listening(command->context, fd, host_port);
-}
-
-static void command_attempted(void *context, const char *address, uint16_t port)
-{
-    struct command *command = context;
-    command->handlers.attempted(command->context, address, port);
-}
-
-static void command_ended(void *context, struct ending *ending)
-{
-    struct command *command = context;
-    struct error err;
-    if (command->direct && ending->outcome != OUTCOME_NOT_RUN &&
-        !planner_changes(&command->sandbox->planner, &ending->changes, &command->before, &err)) {
-        AUTO_FREE char *warning = string_format("holdfast: what the command changed is unknown: %s\n", err.message);
-        command_output(command, 2, view_of(warning));
-    }
-    command->handlers.ended(command->context, ending);
-}
-
-static void command_free(void *context)
-{
-    struct command *command = context;
-    snapshot_free(&command->before);
-    free(command);
-}
-
-/* Landlock can withhold a file's content, but neither its mode nor the names in a folder. */
-static bool can_uphold(const struct plan *plan, struct error *err)
-{
-    for (size_t i = 0; plan->options[PLAN_REDUCED] && i < plan->step_count; i++)
-        if (plan->steps[i].kind == STEP_MASK_FILE || plan->steps[i].kind == STEP_MASK_FOLDER)
-            return error_set(
-                err, ERROR_NO_SANDBOX,
-                "the reduced sandbox cannot hide %s; move it out of the workspace, or use the full sandbox",
-                plan->steps[i].path);
-    return true;
 }
 
 static struct process *bubblewrap_launch(struct sandbox *sandbox, const struct launch *launch,
                                          const struct process_handlers *handlers, void *context, struct error *err)
 {
-    struct command *command = memory_new(1, sizeof *command);
-    *command = (struct command){
-        .sandbox = sandbox, .handlers = *handlers, .context = context, .direct = launch->access == ACCESS_DIRECT};
-    AUTO_PLAN struct plan plan = {0};
-    struct process *process = NULL;
-    struct error cause;
-    if (prepare(sandbox, &sandbox->commands, &cause) &&
-        planner_command(&sandbox->planner, &plan, &command->before, launch, &cause) && can_uphold(&plan, &cause)) {
-        plan.options[PLAN_REPORT_ATTEMPTS] = handlers->attempted && !sandbox->planner.reduced;
-        const struct supervision supervision = {
-            .plan = &plan,
-            .holder = sandbox->commands.socket,
-            .timeout_ms = launch->timeout_ms,
-            .handlers = {command_output, command_ended, command_listening, command_attempted},
-            .context = command,
-            .release = command_free,
-        };
-        process = supervisor_start(&sandbox->supervisor, &supervision, &cause);
+    if (!prepare(sandbox, &sandbox->commands, err)) {
+        command_explain(err);
+        return NULL;
     }
-    if (!process) {
-        command_free(command);
-        explain(err, &cause);
-    }
-    return process;
+    const struct command_site site = {&sandbox->planner, &sandbox->supervisor, sandbox->commands.socket,
+                                      &sandbox->transactions, sandbox->planner.reduced ? NULL : transaction_harvest};
+    return command_launch(&site, launch, handlers, context, err);
+}
+
+static enum sandbox_tier bubblewrap_tier(const struct sandbox *sandbox, const char **why)
+{
+    *why = sandbox->planner.reduced ? "the reduced sandbox has no overlay" : sandbox->trial.obstacle.message;
+    if (sandbox->planner.reduced)
+        return TIER_REDUCED;
+    return sandbox->trial.works ? TIER_TRANSACTIONS : TIER_DIRECT;
+}
+
+static void bubblewrap_discard(struct sandbox *sandbox, struct transaction *transaction)
+{
+    (void)sandbox;
+    transaction_discard(transaction);
 }
 
 static const struct sandbox_ops reduced = {
@@ -202,6 +143,8 @@ static const struct sandbox_ops reduced = {
     .launch = bubblewrap_launch,
     .stop = supervisor_stop,
     .pause = supervisor_pause,
+    .tier = bubblewrap_tier,
+    .discard = bubblewrap_discard,
 };
 
 static const struct sandbox_ops bubblewrap = {
@@ -213,6 +156,8 @@ static const struct sandbox_ops bubblewrap = {
     .launch = bubblewrap_launch,
     .stop = supervisor_stop,
     .pause = supervisor_pause,
+    .tier = bubblewrap_tier,
+    .discard = bubblewrap_discard,
 };
 
 const struct sandbox_ops *const sandbox_backend = &bubblewrap;

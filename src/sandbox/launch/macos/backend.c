@@ -2,9 +2,8 @@
  * no listener. */
 #include "sandbox/launch/backend.h"
 
-#include "sandbox/launch/planner.h"
+#include "sandbox/launch/command.h"
 #include "sandbox/launch/programs.h"
-#include "sandbox/launch/supervisor.h"
 #include "sandbox/probe/probing.h"
 
 #include <fcntl.h>
@@ -18,14 +17,6 @@ struct sandbox {
     struct planner planner;
     struct supervisor supervisor;
     struct probing *probings;
-};
-
-struct command {
-    struct sandbox *sandbox;
-    struct process_handlers handlers;
-    void *context;
-    bool direct;
-    struct snapshot before;
 };
 
 static int nameless_file(void)
@@ -73,11 +64,6 @@ static bool prepare(const struct sandbox *sandbox, struct error *err)
     return sandbox->helper || error_set(err, ERROR_NO_SANDBOX, "%s", sandbox->missing.message);
 }
 
-static void explain(struct error *err, const struct error *cause)
-{
-    error_format(err, ERROR_NO_SANDBOX, "the sandbox could not be set up: %s", cause->message);
-}
-
 static void macos_probe(struct sandbox *sandbox, probes_done *done, void *context)
 {
     struct probing *probing = probing_new(&sandbox->probings, sandbox->setup.loop, done, context);
@@ -86,60 +72,18 @@ static void macos_probe(struct sandbox *sandbox, probes_done *done, void *contex
     if (prepare(sandbox, &err) && planner_bare(&sandbox->planner, &plan, &err) &&
         probing_start(probing, &sandbox->supervisor, &plan, -1, sandbox->setup.scratch, &err))
         return;
-    explain(&err, &err);
+    command_explain(&err);
     probing_fail(probing, &err);
-}
-
-static void command_output(void *context, int stream, struct view bytes)
-{
-    struct command *command = context;
-    command->handlers.output(command->context, stream, bytes);
-}
-
-static void command_ended(void *context, struct ending *ending)
-{
-    struct command *command = context;
-    struct error err;
-    if (command->direct && ending->outcome != OUTCOME_NOT_RUN &&
-        !planner_changes(&command->sandbox->planner, &ending->changes, &command->before, &err)) {
-        AUTO_FREE char *warning = string_format("holdfast: what the command changed is unknown: %s\n", err.message);
-        command_output(command, 2, view_of(warning));
-    }
-    command->handlers.ended(command->context, ending);
-}
-
-static void command_free(void *context)
-{
-    struct command *command = context;
-    snapshot_free(&command->before);
-    free(command);
 }
 
 static struct process *macos_launch(struct sandbox *sandbox, const struct launch *launch,
                                     const struct process_handlers *handlers, void *context, struct error *err)
 {
-    struct command *command = memory_new(1, sizeof *command);
-    *command = (struct command){
-        .sandbox = sandbox, .handlers = *handlers, .context = context, .direct = launch->access == ACCESS_DIRECT};
-    AUTO_PLAN struct plan plan = {0};
-    struct process *process = NULL;
-    struct error cause;
-    if (prepare(sandbox, &cause) && planner_command(&sandbox->planner, &plan, &command->before, launch, &cause)) {
-        const struct supervision supervision = {
-            .plan = &plan,
-            .holder = -1,
-            .timeout_ms = launch->timeout_ms,
-            .handlers = {.output = command_output, .ended = command_ended},
-            .context = command,
-            .release = command_free,
-        };
-        process = supervisor_start(&sandbox->supervisor, &supervision, &cause);
-    }
-    if (!process) {
-        command_free(command);
-        explain(err, &cause);
-    }
-    return process;
+    const struct command_site site = {.planner = &sandbox->planner, .supervisor = &sandbox->supervisor, .holder = -1};
+    if (prepare(sandbox, err))
+        return command_launch(&site, launch, handlers, context, err);
+    command_explain(err);
+    return NULL;
 }
 
 static const struct sandbox_ops macos = {

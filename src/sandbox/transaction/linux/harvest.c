@@ -1,0 +1,279 @@
+#include "sandbox/transaction/linux/harvest.h"
+
+#include "core/os/file.h"
+#include "sandbox/launch/route.h"
+#include "sandbox/transaction/linux/marks.h"
+#include "sandbox/transaction/linux/upper.h"
+#include "sandbox/workspace/beneath.h"
+#include "sandbox/workspace/node.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_REMARKS = 3, MAX_REMARK_NAME = 90 };
+
+struct harvest {
+    const struct transaction *transaction;
+    const struct layout *layout;
+    struct changes *changes;
+    struct error *err;
+    size_t root;
+    struct buf relative;
+    size_t entries;
+    uint64_t bytes;
+    struct buf remarks;
+    size_t remark_count;
+};
+
+/* One folder, three ways. A descriptor is -1, and `listed` NULL, where there is no folder. */
+struct level {
+    int upper;
+    int real;
+    const struct entry *listed;
+    bool replaced; /* what the upper folder lacks is gone */
+    bool in_git;
+    int depth;
+};
+
+/* One name in it. A mode is 0 where nothing stands. */
+struct sighting {
+    const char *leaf;
+    struct stat upper;
+    struct stat real;
+    const struct entry *listed;
+    struct change change;
+};
+
+static void sighting_free(struct sighting *seen)
+{
+    place_free(&seen->change.place);
+    buf_free(&seen->change.content);
+}
+
+static bool is_special(const struct stat *status)
+{
+    return status->st_mode && !S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode) && !S_ISLNK(status->st_mode);
+}
+
+static void remark(struct harvest *harvest, const char *what, const char *name)
+{
+    if (harvest->remark_count++ < MAX_REMARKS)
+        buf_format(&harvest->remarks, "%s%s %.*s", harvest->remarks.len ? ", " : "", what, MAX_REMARK_NAME, name);
+}
+
+static bool look(struct stat *status, int folder, const char *leaf)
+{
+    if (folder >= 0 && fstatat(folder, leaf, status, AT_SYMLINK_NOFOLLOW) == 0)
+        return true;
+    *status = (struct stat){0};
+    return folder < 0 || errno == ENOENT;
+}
+
+/* A listing's stamp of a file may be old but for its identity. The change time, which nobody can set, tells the rest.
+ */
+static bool changed_outside(const struct harvest *harvest, const struct sighting *seen)
+{
+    if (!seen->listed || !seen->real.st_mode)
+        return seen->listed || seen->real.st_mode;
+    const struct stamp *then = &seen->listed->stamp;
+    if (then->inode != seen->real.st_ino || (then->mode & S_IFMT) != (seen->real.st_mode & S_IFMT))
+        return true;
+    if (S_ISDIR(then->mode))
+        return then->mode != seen->real.st_mode;
+    int64_t changed_ns = marks_changed_ns(&seen->real);
+    return changed_ns != then->changed_ns && changed_ns > harvest->transaction->began_ns;
+}
+
+static bool admit(struct harvest *harvest, const struct level *level, const struct sighting *seen)
+{
+    const struct place *place = &seen->change.place;
+    AUTO_FREE char *path = route_join(harvest->layout->roots[harvest->root].path, place->relative);
+    bool secret = seen->listed && !path_is_readable(seen->listed->class);
+    if (secret || map_has(&harvest->transaction->masked, view_of(path)))
+        return error_set(harvest->err, ERROR_DENIED, "the command would remove or replace %s, which it may not see",
+                         place->name);
+    if (level->depth > HARVEST_MAX_DEPTH || harvest->relative.len > HARVEST_MAX_NAME)
+        return error_set(harvest->err, ERROR_LIMIT, "a path is over %d folders deep or %d bytes long: %.200s",
+                         HARVEST_MAX_DEPTH, HARVEST_MAX_NAME, place->name);
+    if (++harvest->entries > HARVEST_MAX_ENTRIES)
+        return error_set(harvest->err, ERROR_LIMIT, "the command changed over %d files; do it in smaller steps",
+                         HARVEST_MAX_ENTRIES);
+    /* By length, not by blocks: the holes of a sparse file are read and copied like any other bytes. */
+    harvest->bytes += S_ISREG(seen->upper.st_mode) ? (uint64_t)seen->upper.st_size : 0;
+    if (harvest->bytes > (uint64_t)HARVEST_MAX_GIB << 30)
+        return error_set(harvest->err, ERROR_LIMIT, "with %s, the command's files are over %d GiB long", place->name,
+                         HARVEST_MAX_GIB);
+    return true;
+}
+
+static bool same_time(const struct sighting *seen)
+{
+    struct timespec real = status_modified(&seen->real);
+    return real.tv_sec == seen->change.modified.tv_sec && real.tv_nsec == seen->change.modified.tv_nsec;
+}
+
+/* A file is copied up when it is merely opened for writing. A new time alone counts where builds go by it: not in a git
+ * directory, on a protected path, or on a file that someone else has touched since. */
+static bool is_change(const struct harvest *harvest, const struct level *level, const struct sighting *seen)
+{
+    const struct node *before = &seen->change.before;
+    const struct node *after = &seen->change.after;
+    if (before->kind != after->kind || before->kind == NODE_ABSENT)
+        return before->kind != after->kind;
+    if (before->kind == NODE_FOLDER)
+        return before->mode != after->mode && !(seen->listed && (seen->listed->stamp.mode & 0777) == after->mode);
+    if (before->mode != after->mode || before->size != after->size)
+        return true;
+    if (!before->digest.hex[0])
+        return !same_time(seen);
+    if (!digest_equal(&before->digest, &after->digest))
+        return true;
+    return before->kind == NODE_FILE && !same_time(seen) && !level->in_git && seen->listed &&
+           seen->listed->class == PATH_ORDINARY && !changed_outside(harvest, seen);
+}
+
+static bool record(struct harvest *harvest, struct sighting *seen)
+{
+    struct change *change = &seen->change;
+    if (changed_outside(harvest, seen))
+        return error_set(harvest->err, ERROR_STALE,
+                         "conflict: %s was %s outside while the command ran, and the command changed it too; look at "
+                         "it, then run the command again",
+                         change->place.name,
+                         !seen->listed        ? "created"
+                         : seen->real.st_mode ? "changed"
+                                              : "removed");
+    change->place.folder =
+        (change->after.kind == NODE_ABSENT ? change->before.kind : change->after.kind) == NODE_FOLDER;
+    if (change->after.kind == NODE_FILE) {
+        change->source = string_format("%s/" PLAN_LAYER_UPPER "/%s", harvest->transaction->layers[harvest->root],
+                                       change->place.relative);
+        /* Hard links land as copies, so that no name is a way to write to another of a stricter class. */
+        change->source_movable = seen->upper.st_nlink == 1;
+    }
+    *ARRAY_PUSH(harvest->changes->items, harvest->changes->count) = *change;
+    *change = (struct change){0};
+    return true;
+}
+
+static bool compare(struct harvest *harvest, const struct level *level, struct sighting *seen)
+{
+    struct change *change = &seen->change;
+    const char *name = change->place.name;
+    if (is_special(&seen->upper)) {
+        if (!marks_whiteout(&seen->upper))
+            remark(harvest, "the FIFO, socket or device", name);
+        seen->upper.st_mode = 0;
+    }
+    if (is_special(&seen->real) && (seen->upper.st_mode || level->replaced))
+        return error_set(harvest->err, ERROR_INVALID,
+                         "the command would remove %s, a FIFO, socket or device; remove it outside the sandbox", name);
+    if (is_special(&seen->real)) {
+        remark(harvest, "the removal of the FIFO, socket or device", name);
+        return true;
+    }
+    if (seen->upper.st_mode && !upper_examine(change, level->upper, seen->leaf, &seen->upper, harvest->err))
+        return false;
+    if (seen->real.st_mode &&
+        !node_examine(&change->before, &seen->real, level->real, seen->leaf, -1, name, harvest->err))
+        return false;
+    /* Looked at again, so that a write during the reading shows as a conflict. */
+    if (!look(&seen->real, level->real, seen->leaf))
+        return error_errno(harvest->err, "cannot examine %s", name);
+    /* A folder takes the set-group bit from its parent, here as in the real tree. */
+    unsigned asked = seen->upper.st_mode & (S_ISDIR(seen->upper.st_mode) ? 05777 : 07777);
+    if (seen->upper.st_mode && asked != change->after.mode && seen->upper.st_mode != seen->real.st_mode)
+        remark(harvest, "the set-id, sticky or unreadable mode of", name);
+    return !is_change(harvest, level, seen) || record(harvest, seen);
+}
+
+static bool visit_folder(struct harvest *harvest, const struct level *level);
+
+static bool descend(struct harvest *harvest, const struct level *parent, const struct sighting *seen)
+{
+    bool has_upper = S_ISDIR(seen->upper.st_mode);
+    bool has_real = S_ISDIR(seen->real.st_mode);
+    if (!has_upper && !has_real)
+        return true;
+    AUTO_FD int upper = has_upper ? upper_open_folder(parent->upper, seen->leaf) : -1;
+    AUTO_FD int real = has_real ? beneath_open(parent->real, seen->leaf, O_DIRECTORY) : -1;
+    bool opaque = true;
+    if ((has_real && real < 0) || (has_upper && (upper < 0 || !marks_read_opaque(&opaque, upper))))
+        return error_errno(harvest->err, "cannot open %s", buf_string(&harvest->relative));
+    const struct level level = {upper,
+                                real,
+                                seen->listed,
+                                parent->replaced || opaque,
+                                parent->in_git || string_equal(seen->leaf, ".git"),
+                                parent->depth + 1};
+    return visit_folder(harvest, &level);
+}
+
+static bool visit(struct harvest *harvest, const struct level *level, const char *leaf)
+{
+    const char *relative = buf_string(&harvest->relative);
+    CLEANUP(sighting_free) struct sighting seen = {.leaf = leaf, .listed = listing_find(level->listed, leaf)};
+    seen.change.place = (struct place){harvest->root, string_copy(relative),
+                                       route_join(harvest->layout->roots[harvest->root].prefix, relative), false};
+    if (!look(&seen.upper, level->upper, leaf) || !look(&seen.real, level->real, leaf))
+        return error_errno(harvest->err, "cannot examine %s", seen.change.place.name);
+    return admit(harvest, level, &seen) && compare(harvest, level, &seen) && descend(harvest, level, &seen);
+}
+
+static bool visit_folder(struct harvest *harvest, const struct level *level)
+{
+    AUTO_STRINGS struct strings names = {0};
+    if ((level->upper >= 0 && !fd_list(&names, level->upper, "a changed folder", harvest->err)) ||
+        (level->replaced && level->real >= 0 && !fd_list(&names, level->real, "a removed folder", harvest->err)))
+        return false;
+    strings_sort(&names);
+    for (size_t i = 0; i < names.count; i++) {
+        if (i && string_equal(names.items[i], names.items[i - 1]))
+            continue;
+        size_t length = listing_descend(&harvest->relative, names.items[i]);
+        if (!visit(harvest, level, names.items[i]))
+            return false;
+        buf_truncate(&harvest->relative, length);
+    }
+    return true;
+}
+
+static bool visit_root(struct harvest *harvest, const struct entry *listed)
+{
+    AUTO_FREE char *path = route_join(harvest->transaction->layers[harvest->root], PLAN_LAYER_UPPER);
+    struct stat status;
+    if (lstat(path, &status) == 0 && (status.st_mode & 0777) != (listed->stamp.mode & 0777))
+        remark(harvest, "the mode of", harvest->layout->roots[harvest->root].path);
+    AUTO_FD int upper = chmod(path, 0700) == 0 ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (upper < 0)
+        return error_errno(harvest->err, "cannot open %s", path);
+    const struct level level = {upper, harvest->layout->roots[harvest->root].fd, listed, false, harvest->root > 0, 0};
+    return visit_folder(harvest, &level);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(((const struct change *)left)->place.name, ((const struct change *)right)->place.name);
+}
+
+void transaction_harvest(struct ending *ending, const struct transaction *transaction, const struct entry *listed,
+                         const struct layout *layout)
+{
+    struct harvest harvest = {
+        .transaction = transaction, .layout = layout, .changes = &ending->changes, .err = &ending->unlandable};
+    bool whole = true;
+    for (; whole && harvest.root < layout->root_count; harvest.root++)
+        whole = !transaction->layers[harvest.root] || visit_root(&harvest, &listed[harvest.root]);
+    if (!whole)
+        changes_free(&ending->changes);
+    if (ending->changes.count)
+        qsort(ending->changes.items, ending->changes.count, sizeof *ending->changes.items, compare_names);
+    if (harvest.remark_count > MAX_REMARKS)
+        buf_format(&harvest.remarks, " and %zu more", harvest.remark_count - MAX_REMARKS);
+    (void)snprintf(ending->left_out, sizeof ending->left_out, "%s", whole ? buf_string(&harvest.remarks) : "");
+    buf_free(&harvest.remarks);
+    buf_free(&harvest.relative);
+}

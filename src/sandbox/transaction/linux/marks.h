@@ -1,0 +1,15 @@
+/* How the kernel's overlay records things in an upper folder. */
+#pragma once
+
+#include "core/base/memory.h"
+
+#include <sys/stat.h>
+
+/* Whether an entry stands for a removal. */
+bool marks_whiteout(const struct stat *status);
+/* Whether an open folder replaces the real one, and does not add to it. Failure sets errno. */
+MUST_USE bool marks_read_opaque(bool *opaque, int folder);
+/* Removes an open file's extended attributes: the overlay's, and the command's, which no diff shows. */
+MUST_USE bool marks_strip(int file);
+/* The change time, in nanoseconds since 1970. */
+int64_t marks_changed_ns(const struct stat *status);

@@ -1,0 +1,14 @@
+/* One entry of an upper folder, made safe to read and to land. */
+#pragma once
+
+#include "core/proto/change.h"
+
+#include <sys/stat.h>
+
+/* The mode that it lands with: no set-id or sticky bit, and readable by its owner, who has to review and undo it. */
+unsigned upper_mode(const struct stat *status);
+/* Opens a folder, and first lets its owner take things out of it. Failure sets errno. */
+int upper_open_folder(int parent, const char *leaf);
+/* Fills `after` and `modified`, and a link's `content`. `status` is of a file, a link or a folder. */
+MUST_USE bool upper_examine(struct change *change, int parent, const char *leaf, const struct stat *status,
+                            struct error *err);

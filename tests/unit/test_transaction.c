@@ -1,0 +1,262 @@
+/* Commands on the real overlay, and what is harvested from them. */
+#include "core/os/file.h"
+#include "core/os/loop.h"
+#include "sandbox/launch/backend.h"
+#include "sandbox/launch/route.h"
+#include "support/site.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct world {
+    struct site *site;
+    char *scratch;
+    struct sandbox_setup setup;
+    struct sandbox *sandbox;
+    const char *meanwhile; /* a script that runs outside once the command has printed something */
+    struct process *process;
+    struct buf output;
+    struct buf summary;
+    struct ending ending;
+    bool ended;
+};
+
+static int set_up(void **state)
+{
+    struct world *world = memory_new(1, sizeof *world);
+    site_set_up(state);
+    struct site *site = world->site = *state;
+    *state = world;
+    world->scratch = route_join(site->top, "scratch, with:marks");
+    assert_true(folder_create(world->scratch, NULL));
+    site_run(site,
+             "mkdir -p src/deep .git; echo a >a; echo b >src/b; echo c >src/deep/c; ln -s a link; echo i >.git/i");
+    world->setup = (struct sandbox_setup){.layout = site_open(site, "work"),
+                                          .rules = &site->rules,
+                                          .helpers = HELPERS_FOLDER,
+                                          .scratch = world->scratch,
+                                          .caches = world->scratch};
+    assert_ok(loop_open(&world->setup.loop, &site->err), &site->err);
+    world->sandbox = sandbox_backend->open(&world->setup);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    struct world *world = *state;
+    sandbox_backend->close(world->sandbox);
+    loop_close(world->setup.loop);
+    changes_free(&world->ending.changes);
+    buf_free(&world->output);
+    buf_free(&world->summary);
+    free(world->scratch);
+    *state = world->site;
+    free(world);
+    return site_tear_down(state);
+}
+
+static void on_output(void *context, int stream, struct view bytes)
+{
+    struct world *world = context;
+    buf_append(&world->output, bytes);
+    if (!world->meanwhile)
+        return;
+    site_run(world->site, world->meanwhile);
+    world->meanwhile = NULL;
+    sandbox_backend->stop(world->process);
+}
+
+static void on_ended(void *context, struct ending *ending)
+{
+    struct world *world = context;
+    for (const struct change *change = ending->changes.items; change < ending->changes.items + ending->changes.count;
+         change++) {
+        const char *sign = change->before.kind == NODE_ABSENT ? "+" : "~";
+        buf_format(&world->summary, "%s%s ", change->after.kind == NODE_ABSENT ? "-" : sign, change->place.name);
+    }
+    world->ending = *ending;
+    ending->changes = (struct changes){0};
+    world->ended = true;
+}
+
+static void await(struct world *world)
+{
+    for (world->ended = false; !world->ended;)
+        loop_turn(world->setup.loop);
+}
+
+static const char *run(struct world *world, const char *command)
+{
+    sandbox_backend->discard(world->sandbox, world->ending.transaction);
+    changes_free(&world->ending.changes);
+    buf_free(&world->output);
+    buf_free(&world->summary);
+    const struct launch launch = {.command = command, .access = ACCESS_OVERLAY, .timeout_ms = 60000};
+    const struct process_handlers handlers = {.output = on_output, .ended = on_ended};
+    struct error err;
+    world->process = sandbox_backend->launch(world->sandbox, &launch, &handlers, world, &err);
+    assert_ok(world->process != NULL, &err);
+    await(world);
+    assert_ok(world->ending.outcome != OUTCOME_NOT_RUN, &world->ending.failure);
+    return buf_string(&world->summary);
+}
+
+static void land(struct world *world)
+{
+    struct site *site = world->site;
+    const struct landing_setup setup = {.journals = world->scratch};
+    assert_ok(workspace_files.land(site->workspace, &world->ending.changes, &setup, &site->err), &site->err);
+}
+
+static void assert_unlandable(const struct world *world, enum error_kind kind, const char *words)
+{
+    assert_int_equal(world->ending.changes.count, 0);
+    assert_null(world->ending.transaction);
+    if (world->ending.unlandable.kind != kind || !strstr(world->ending.unlandable.message, words))
+        fail_msg("expected \"%s\" in \"%s\"", words, world->ending.unlandable.message);
+}
+
+static void test_changes_are_exact_and_real_only_once_landed(void **state)
+{
+    struct world *world = *state;
+    assert_string_equal(
+        run(world, "echo new >a; chmod +x src/b; rm -r src/deep; ln -sfn /etc link; mkdir e; : >.git/j"),
+        "+.git/j ~a +e ~link ~src/b -src/deep -src/deep/c ");
+    site_run(world->site, "grep -qx a a && test -f src/deep/c && test ! -e e && test ! -x src/b");
+    land(world);
+    site_run(world->site, "grep -qx new a && test ! -e src/deep -a -d e -a -x src/b -a $(readlink link) = /etc");
+}
+
+static void test_replaced_folders_are_expanded_against_the_real_tree(void **state)
+{
+    struct world *world = *state;
+    assert_string_equal(run(world, "rm -r src; mkdir -p src/deep; echo n >src/n"), "-src/b -src/deep/c +src/n ");
+    assert_string_equal(run(world, "rm -r src a; ln -s /etc src; mkdir a; : >a/f"),
+                        "~a +a/f ~src -src/b -src/deep -src/deep/c ");
+    land(world);
+    site_run(world->site, "test -L src -a -f a/f");
+}
+
+static void test_a_copy_up_is_no_change_and_a_touch_counts_outside_git(void **state)
+{
+    struct world *world = *state;
+    assert_string_equal(run(world, ": >>a; : >src/t; rm src/t; touch -d 2001-01-01 .git/i"), "");
+    assert_null(world->ending.transaction);
+    assert_string_equal(run(world, "touch -d @1000 a"), "~a ");
+    assert_true(node_same_content(&world->ending.changes.items[0].before, &world->ending.changes.items[0].after));
+    assert_int_equal(world->ending.changes.items[0].modified.tv_sec, 1000);
+}
+
+static void test_odd_files_are_disarmed_or_left_out(void **state)
+{
+    struct world *world = *state;
+    assert_string_equal(run(world, "mkfifo p; echo s >s; chmod 4755 s; mkdir z; echo f >z/f; chmod 0 z/f z; "
+                                   "echo h >h; ln h i; : >$'\\xff'"),
+                        "+h +i +s +z +z/f +\xff ");
+    assert_non_null(strstr(world->ending.left_out, "FIFO, socket or device p"));
+    assert_non_null(strstr(world->ending.left_out, "mode of s"));
+    land(world);
+    site_run(world->site,
+             "test ! -e p -a -x s -a ! -u s -a ! h -ef i && grep -qx f z/f && test -f \"$(printf '\\377')\"");
+}
+
+static void test_caps_refuse_the_whole_transaction(void **state)
+{
+    struct world *world = *state;
+    run(world, "echo x >a; truncate -s 1T huge");
+    assert_unlandable(world, ERROR_LIMIT, "huge");
+    run(world, "mkdir -p $(printf 'd/%.0s' {1..200})");
+    assert_unlandable(world, ERROR_LIMIT, "folders deep");
+}
+
+static void test_a_masked_file_outlives_its_folder_being_removed(void **state)
+{
+    struct world *world = *state;
+    site_run(world->site, "echo canary >src/.env; mkdir secrets; echo canary >secrets/key");
+    assert_string_equal(
+        run(world, "cat src/b src/.env secrets/key; echo x >src/.env; mv a src/.env; rm -rf src secrets"),
+        "-src/b -src/deep -src/deep/c ");
+    assert_true(string_starts(buf_string(&world->output), "b\n"));
+    assert_null(strstr(buf_string(&world->output), "canary"));
+    site_run(world->site, "rm src/.env; ln -s b src/.env");
+    run(world, "rm -rf src");
+    assert_unlandable(world, ERROR_DENIED, "src/.env");
+}
+
+static void test_what_both_sides_changed_is_a_conflict(void **state)
+{
+    static const struct {
+        const char *inside, *outside, *words;
+    } rows[] = {
+        {"echo x >a", "sleep 0.02; echo y >a; touch -d @1 a", "a was changed"},
+        {"echo x >n", "echo y >n", "n was created"},
+        {"echo x >n", "rm n", "n was removed"},
+        {"rm a", "echo z >t; mv t a", "a was changed"},
+        {"rm -r src", "echo canary >src/deep/.env", "src/deep/.env was created"},
+    };
+    struct world *world = *state;
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        AUTO_FREE char *command = string_format("%s; echo ready; sleep 60", rows[i].inside);
+        world->meanwhile = rows[i].outside;
+        run(world, command);
+        assert_unlandable(world, ERROR_STALE, rows[i].words);
+    }
+    site_run(world->site, "echo just before >a");
+    world->meanwhile = "echo y >src/b; : >other; chmod 700 src";
+    assert_string_equal(run(world, "echo x >a; : >src/n; echo ready; sleep 60"), "~a +src/n ");
+}
+
+static void test_layers_go_when_discarded_or_closed(void **state)
+{
+    struct world *world = *state;
+    run(world, "mkdir -p z/z; chmod 0 z/z z");
+    site_run(world->site, "ls ../scratch* | grep -q layer");
+    run(world, "true");
+    site_run(world->site, "! ls ../scratch* | grep -q layer");
+    run(world, ": >kept");
+    sandbox_backend->close(world->sandbox);
+    world->sandbox = NULL;
+    site_run(world->site, "! ls ../scratch* | grep -q layer");
+}
+
+static void on_probed(void *context, const struct probe_result *results, size_t count, const struct error *failure)
+{
+    struct world *world = context;
+    assert_ok(!failure, failure);
+    buf_free(&world->summary);
+    for (size_t i = 0; i < count; i++)
+        if (string_equal(results[i].boundary, "transactions") && results[i].refused && results[i].control_passed)
+            buf_append_string(&world->summary, results[i].name);
+    world->ended = true;
+}
+
+static void test_the_tier_is_found_by_trying(void **state)
+{
+    struct world *world = *state;
+    const char *why = NULL;
+    assert_int_equal(sandbox_backend->tier(world->sandbox, &why), TIER_DIRECT);
+    sandbox_backend->probe(world->sandbox, on_probed, world);
+    await(world);
+    assert_int_equal(sandbox_backend->tier(world->sandbox, &why), TIER_TRANSACTIONS);
+    assert_string_equal(buf_string(&world->summary), "write_through");
+}
+
+#define WORLD_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WORLD_TEST(test_changes_are_exact_and_real_only_once_landed),
+        WORLD_TEST(test_replaced_folders_are_expanded_against_the_real_tree),
+        WORLD_TEST(test_a_copy_up_is_no_change_and_a_touch_counts_outside_git),
+        WORLD_TEST(test_odd_files_are_disarmed_or_left_out),
+        WORLD_TEST(test_caps_refuse_the_whole_transaction),
+        WORLD_TEST(test_a_masked_file_outlives_its_folder_being_removed),
+        WORLD_TEST(test_what_both_sides_changed_is_a_conflict),
+        WORLD_TEST(test_layers_go_when_discarded_or_closed),
+        WORLD_TEST(test_the_tier_is_found_by_trying),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
