@@ -18,3 +18,7 @@ foreach(source ${programs})
 endforeach()
 add_dependencies(test_workspace_walk holdfast-reader)
 add_dependencies(test_transaction holdfast-sandbox)
+
+# Lands changes with nothing around them, for the tests that inject faults and for the benchmark.
+add_executable(land_driver drivers/land.c)
+target_link_libraries(land_driver PRIVATE test_support)

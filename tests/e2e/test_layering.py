@@ -70,7 +70,8 @@ RULES = {
     "store": (FOUNDATION + ["os", "policy"], FILES + ["getenv", "getpwuid"]),
     "gate": (FOUNDATION + ["os", "policy", "audit", "store"], DESCRIPTORS + ["kill", "realpath", "shutdown"]),
     "workspace": (FOUNDATION + ["os", "policy"], FILES + [
-        "dirfd", "fchown", "kill", "sendmsg", "symlinkat", "syscall", "umask", "waitpid"]),
+        "dirfd", "fchown", "flistxattr", "fremovexattr", "kill", "linkat", "sendmsg", "symlinkat", "syscall", "umask",
+        "utimensat", "waitpid"]),
     "confine": (FOUNDATION + ["os"], ["seccomp_\\w+", "prctl", "access", "getpid"]),
     "sandbox": (FOUNDATION + ["os", "policy", "workspace", "confine"], FILES + PROCESSES + SOCKETS + [
         "f?chdir", "setenv", "connect", "dprintf", "fnmatch", "getenv", "memfd_create", "recv", "recvmsg", "sendmsg"]),

@@ -1,6 +1,7 @@
 #include "core/os/file.h"
 #include "sandbox/workspace/beneath.h"
-#include "sandbox/workspace/steps.h"
+#include "sandbox/workspace/node.h"
+#include "sandbox/workspace/rollback.h"
 #include "support/site.h"
 
 #include <fcntl.h>
@@ -117,10 +118,17 @@ static void an_edit_between_check_and_commit_is_not_lost(void **state)
     site_run(site, "echo old > file; echo staged > spare");
     const struct root *root = &workspace_files.layout(site->workspace)->roots[0];
     struct step step = {.kind = STEP_SWAP, .root = root, .path = "file", .spare = "spare"};
-    assert_int_equal(fstatat(root->fd, "file", &step.seen, 0), 0);
+    struct stat status;
+    assert_true(step_look(&step, "file", &status));
+    step.seen = status_identity(&status);
+    assert_true(step_look(&step, "spare", &status));
+    step.staged = status_identity(&status);
     site_run(site, "echo saved > file");
-    assert_false(steps_commit(&(struct steps){&step, 1}, &site->err));
+    const struct steps steps = {.items = &step, .count = 1};
+    assert_false(steps_take(&steps, &site->err));
     assert_int_equal(site->err.kind, ERROR_STALE);
+    AUTO_STRINGS struct strings conflicts = {0};
+    assert_ok(steps_roll_back(&steps, &conflicts, &site->err), &site->err);
     site_run(site, "test $(ls) = file; test $(cat file) = saved");
 }
 
@@ -263,6 +271,51 @@ static void both_ways_of_renaming_swap_and_never_overwrite(void **state)
     }
 }
 
+static void a_stored_copy_is_checked_and_stays_where_it_is(void **state)
+{
+    struct site *site = *state;
+    AUTO_CHANGES struct changes changes = {0};
+    struct change *change = propose(site, &changes, "file", NODE_FILE, NULL);
+    change->source = string_format("%s/stored", site->top);
+    change->after = (struct node){.kind = NODE_FILE, .mode = 0666, .size = 4, .digest = digest_of(VIEW("good"))};
+    site_run(site, "printf evil > ../stored");
+    assert_nothing_lands(site, &changes, ERROR_INVALID);
+    site_run(site, "rm ../stored; mkfifo ../stored");
+    assert_nothing_lands(site, &changes, ERROR_INVALID);
+    site_run(site, "rm ../stored; printf good > ../stored");
+    assert_ok(land(site, &changes), &site->err);
+    site_run(site, "cmp file ../stored; test ! file -ef ../stored");
+    assert_mode(site, "file", 0666);
+}
+
+static void a_file_too_large_to_hash_is_known_by_its_identity(void **state)
+{
+    struct site *site = *state;
+    site_run(site, "dd if=/dev/null of=huge bs=1048576 seek=300 2>/dev/null");
+    AUTO_CHANGES struct changes stale = {0};
+    AUTO_CHANGES struct changes fresh = {0};
+    assert_string_equal(propose(site, &stale, "huge", NODE_ABSENT, NULL)->before.digest.hex, "");
+    site_run(site, "echo more >> huge");
+    assert_nothing_lands(site, &stale, ERROR_STALE);
+    propose(site, &fresh, "huge", NODE_FILE, "small");
+    assert_ok(land(site, &fresh), &site->err);
+    site_run(site, NO_LEFTOVERS "test $(cat huge) = small; test ! -e ../keep");
+}
+
+static void only_wanted_content_within_the_cap_is_kept(void **state)
+{
+    struct site *site = *state;
+    site_run(site, "printf four > within; printf seven > beyond; printf no > unwanted");
+    AUTO_CHANGES struct changes changes = {0};
+    propose(site, &changes, "within", NODE_ABSENT, NULL);
+    propose(site, &changes, "beyond", NODE_ABSENT, NULL);
+    propose(site, &changes, "unwanted", NODE_ABSENT, NULL)->unkept = true;
+    AUTO_FREE char *keep = string_format("%s/keep", site->top);
+    const struct landing_setup setup = {.journals = site->top, .keep = keep, .keep_cap = 4};
+    assert_ok(workspace_files.land(site->workspace, &changes, &setup, &site->err), &site->err);
+    site_run(site, "test -z \"$(ls)\"; test $(cat ../keep/*) = four");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -278,6 +331,9 @@ int main(void)
         SITE_TEST(a_folder_that_gained_a_file_is_not_removed),
         SITE_TEST(nothing_is_written_through_a_link),
         SITE_TEST(other_names_of_a_replaced_file_keep_their_content),
+        SITE_TEST(a_stored_copy_is_checked_and_stays_where_it_is),
+        SITE_TEST(a_file_too_large_to_hash_is_known_by_its_identity),
+        SITE_TEST(only_wanted_content_within_the_cap_is_kept),
         SITE_TEST(a_malformed_action_is_refused),
         SITE_TEST(both_ways_of_renaming_swap_and_never_overwrite),
     };

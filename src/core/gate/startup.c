@@ -3,6 +3,7 @@
 #include "core/gate/boundaries.h"
 #include "core/gate/events.h"
 #include "core/gate/hosts.h"
+#include "core/gate/recovery.h"
 #include "core/gate/settings.h"
 #include "core/gate/terms.h"
 #include "core/gate/tier.h"
@@ -21,6 +22,15 @@ static bool open_workspace(struct gate *gate, struct error *err)
         return false;
     gate->layout = files->layout(gate->workspace);
     return true;
+}
+
+/* A repair can bring back .git, and with it another layout. */
+static bool repair_workspace(struct gate *gate, struct error *err)
+{
+    if (!recovery_repair(gate))
+        return true;
+    gate->parts->workspace->close(gate->workspace);
+    return open_workspace(gate, err);
 }
 
 static bool load_policy(struct gate *gate, struct error *err)
@@ -120,7 +130,8 @@ bool startup_load(struct gate *gate, struct error *err)
 {
     return folders_find(&gate->folders, err) &&
            config_load(&gate->config, gate->folders.config, gate->folders.home, err) && hosts_load_grants(gate, err) &&
-           open_workspace(gate, err) && folders_prepare(&gate->folders, err) && load_policy(gate, err);
+           open_workspace(gate, err) && folders_prepare(&gate->folders, err) && repair_workspace(gate, err) &&
+           load_policy(gate, err);
 }
 
 bool startup_open(struct gate *gate, struct error *err)
@@ -135,6 +146,7 @@ bool startup_open(struct gate *gate, struct error *err)
         greet(gate);
     if (!record_start(gate, err) || !settings_check_mode(gate, gate->mode, err) || !terms_check_start(gate, err))
         return false;
+    recovery_announce(gate);
     open_backends(gate);
     if (gate->endpoint.model)
         turns_configure(gate);

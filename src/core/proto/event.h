@@ -32,6 +32,7 @@ enum event_trait {
     X(EVENT_EXEC_END, "exec_end", 0, "action outcome exit_code duration_ms output_bytes")                              \
     X(EVENT_FILE_CHANGE, "file_change", 0,                                                                             \
       "action path change before.kind before.mode before.sha256 after.kind after.mode after.sha256 direct")            \
+    X(EVENT_RECOVERY, "recovery", 0, "outcome changes conflict_count conflicts.path")                                  \
     X(EVENT_EGRESS, "egress", 0,                                                                                       \
       "action parent direct boundary host port via status outcome bytes_sent bytes_received")                          \
     X(EVENT_BOUNDARY, "boundary", 0, "id status mechanism")                                                            \

@@ -61,7 +61,8 @@ struct recovery {
     struct strings conflicts; /* paths that were changed since, and were left as they are */
 };
 
-typedef void recovery_report(void *context, const struct recovery *recovery);
+/* Returns whether it has been put on record. If not, the next recovery reports it again. */
+typedef bool recovery_report(void *context, const struct recovery *recovery);
 
 struct workspace_ops {
     /* `helpers` is the folder of holdfast-reader. A missing folder is ERROR_USAGE. */

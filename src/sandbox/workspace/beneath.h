@@ -26,3 +26,7 @@ MUST_USE bool beneath_rename_stepwise(int from_folder, const char *from, int to_
 
 /* When the content last changed. */
 struct timespec status_modified(const struct stat *status);
+/* Syncs the whole file system that holds `fd`. */
+MUST_USE bool beneath_sync_all(int fd);
+/* Takes an overlay's bookkeeping and any capabilities off a file. False if some may remain. */
+MUST_USE bool beneath_strip_attributes(int fd);

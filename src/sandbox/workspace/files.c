@@ -4,6 +4,7 @@
 #include "sandbox/workspace/land.h"
 #include "sandbox/workspace/node.h"
 #include "sandbox/workspace/read.h"
+#include "sandbox/workspace/recover.h"
 #include "sandbox/workspace/resolve.h"
 #include "sandbox/workspace/walk.h"
 
@@ -19,4 +20,5 @@ const struct workspace_ops workspace_files = {
     .ask_git = workspace_ask_git,
     .index_stamp = workspace_index_stamp,
     .land = workspace_land,
+    .recover = workspace_recover,
 };

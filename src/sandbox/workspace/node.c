@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 bool open_failure(const char *name, struct error *err)
@@ -12,6 +13,18 @@ bool open_failure(const char *name, struct error *err)
     if (errno == ELOOP)
         return error_set(err, ERROR_STALE, "a link has taken the place of %s or of a folder above it", name);
     return error_errno(err, "cannot open %s", name);
+}
+
+uint64_t status_identity(const struct stat *status)
+{
+    /* The device's number is left out, since it can differ after a restart. */
+    struct timespec modified = status_modified(status);
+    const uint64_t facts[] = {status->st_ino, status->st_mode, (uint64_t)status->st_size, (uint64_t)modified.tv_sec,
+                              (uint64_t)modified.tv_nsec};
+    struct digest digest =
+        digest_of((struct view){(const char *)facts, S_ISDIR(status->st_mode) ? sizeof *facts : sizeof facts});
+    digest.hex[16] = '\0';
+    return strtoull(digest.hex, NULL, 16) | 1;
 }
 
 bool link_read(struct buf *target, int folder, const char *leaf, const char *name, struct error *err)
@@ -84,7 +97,9 @@ bool node_examine(struct node *node, struct stat *status, int folder, const char
     if (!require_regular(status, name, err) || !regular_open(&fd, status, folder, leaf, name, err))
         return false;
     *node = (struct node){.kind = NODE_FILE, .mode = status->st_mode & 0777, .size = (uint64_t)status->st_size};
-    return node->size > NODE_MAX_HASHED || hash_file(node, fd, copy, name, err);
+    if (node->size > NODE_MAX_HASHED)
+        node->identity = status_identity(status);
+    return node->identity || hash_file(node, fd, copy, name, err);
 }
 
 bool workspace_examine(struct workspace *workspace, struct node *node, const struct place *place, struct error *err)

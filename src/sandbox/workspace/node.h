@@ -5,7 +5,7 @@
 
 #include <sys/stat.h>
 
-/* A larger file has no digest, since hashing it would stall the gate, and so it cannot be replaced or removed. */
+/* A larger file has no digest, since hashing it would stall the gate. It is known by its identity. */
 #define NODE_MAX_HASHED MIB(256)
 
 MUST_USE bool workspace_examine(struct workspace *workspace, struct node *node, const struct place *place,
@@ -21,3 +21,6 @@ MUST_USE bool regular_open(int *fd, struct stat *status, int folder, const char 
 MUST_USE bool link_read(struct buf *target, int folder, const char *leaf, const char *name, struct error *err);
 /* Describes errno after a failed beneath_open: a link that has appeared since the place was resolved is ERROR_STALE. */
 bool open_failure(const char *name, struct error *err);
+/* A number, never 0, that survives a rename and changes when a file or a link is replaced, written to or given another
+ * mode. A folder's changes only when it is replaced. */
+uint64_t status_identity(const struct stat *status);

@@ -1,13 +1,16 @@
 #include "sandbox/workspace/stage.h"
 
 #include "core/os/file.h"
+#include "core/os/source.h"
 #include "sandbox/workspace/beneath.h"
 #include "sandbox/workspace/node.h"
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+#define BLOCK KIB(64)
 
 /* As far as this user may: only root can give a file away, and others only to their own groups. */
 static void keep_owner(int fd, const struct stat *old)
@@ -16,56 +19,138 @@ static void keep_owner(int fd, const struct stat *old)
         (void)!fchown(fd, (uid_t)-1, old->st_gid);
 }
 
-bool stage_content(const struct step *step, const struct change *change, struct error *err)
+static bool require_decided(const struct change *change, struct digest digest, struct error *err)
+{
+    return !change->after.digest.hex[0] || digest_equal(&digest, &change->after.digest) ||
+           error_set(err, ERROR_INVALID, "the content for %s is not what was decided on", change->place.name);
+}
+
+static bool stage_link(int parent, const char *leaf, const struct change *change, struct error *err)
+{
+    const char *name = change->place.name;
+    AUTO_BUF struct buf target = {0};
+    if (!change_load(&target, change, KIB(4), err) || !require_decided(change, digest_of(buf_view(&target)), err))
+        return false;
+    if (strlen(buf_string(&target)) != target.len)
+        return error_set(err, ERROR_INVALID, "the target of the link %s holds a NUL", name);
+    return symlinkat(buf_string(&target), parent, leaf) == 0 || error_errno(err, "cannot create the link %s", name);
+}
+
+/* Blocks of zeros become holes, so that a sparse file stays small. */
+static bool write_block(int fd, struct view bytes, const char *name, struct error *err)
+{
+    if (bytes.len < BLOCK || bytes.data[0] || memcmp(bytes.data, bytes.data + 1, bytes.len - 1) != 0)
+        return fd_write_all(fd, bytes, name, err);
+    off_t end = lseek(fd, (off_t)bytes.len, SEEK_CUR);
+    return (end >= 0 && ftruncate(fd, end) == 0) || error_errno(err, "cannot write %s", name);
+}
+
+static bool copy_source(int fd, int source, const struct change *change, struct error *err)
+{
+    const char *name = change->place.name;
+    AUTO_FREE char *block = memory_resize(NULL, BLOCK, 1);
+    struct hasher *hasher = hasher_new();
+    bool sound = true;
+    for (ssize_t count; sound && (count = read(source, block, BLOCK)) != 0;) {
+        if (count < 0) {
+            sound = error_errno(err, "cannot read the new content of %s", name);
+            break;
+        }
+        struct view bytes = {block, (size_t)count};
+        if (change->after.digest.hex[0])
+            hasher_add(hasher, bytes);
+        sound = write_block(fd, bytes, name, err);
+    }
+    struct digest digest = hasher_finish(hasher);
+    return sound && require_decided(change, digest, err);
+}
+
+static bool open_source(int *fd, struct stat *status, const struct change *change, struct error *err)
+{
+    const char *name = change->place.name;
+    /* A command may have left its file unreadable, and taking attributes off needs the right to write. */
+    if (change->source_movable && lstat(change->source, status) == 0 && S_ISREG(status->st_mode) &&
+        (status->st_mode & 0600) != 0600)
+        (void)chmod(change->source, 0600);
+    *fd = open(change->source, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (*fd < 0 || fstat(*fd, status) != 0)
+        return error_errno(err, "cannot read the new content of %s", name);
+    return (S_ISREG(status->st_mode) && (uint64_t)status->st_size == change->after.size) ||
+           error_set(err, ERROR_INVALID, "the content for %s is not what was decided on", name);
+}
+
+/* A file with a second name is copied, so that the two do not share their later changes. */
+static bool move_source(int source, const struct stat *status, int parent, const char *leaf,
+                        const struct change *change)
+{
+    return change->source_movable && status->st_nlink == 1 && fchmod(source, 0600) == 0 &&
+           beneath_strip_attributes(source) && renameat(AT_FDCWD, change->source, parent, leaf) == 0;
+}
+
+static bool make_file(int *fd, int parent, const char *leaf, const struct change *change, struct error *err)
+{
+    const char *name = change->place.name;
+    struct stat status;
+    AUTO_FD int source = -1;
+    if (change->source && !open_source(&source, &status, change, err))
+        return false;
+    if (change->source && move_source(source, &status, parent, leaf, change)) {
+        *fd = fd_take(&source);
+        return true;
+    }
+    *fd = openat(parent, leaf, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (*fd < 0)
+        return error_errno(err, "cannot write %s", name);
+    if (change->source)
+        return copy_source(*fd, source, change, err);
+    struct view content = buf_view(&change->content);
+    return require_decided(change, digest_of(content), err) && fd_write_all(*fd, content, name, err);
+}
+
+bool stage_time(const struct root *root, const char *path, const struct change *change)
+{
+    if (!change->modified.tv_sec && !change->modified.tv_nsec)
+        return true;
+    const char *leaf;
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, change->modified};
+    AUTO_FD int parent = beneath_parent(root->fd, path, &leaf);
+    return parent >= 0 && utimensat(parent, leaf, times, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+static bool note_staged(struct step *step, struct error *err)
+{
+    struct stat status;
+    if (!step_look(step, step->spare, &status))
+        return error_errno(err, "cannot write %s", step->path);
+    step->staged = status_identity(&status);
+    return true;
+}
+
+bool stage_content(struct step *step, const struct change *change, const struct stat *old, bool sync, struct error *err)
 {
     const char *name = change->place.name;
     const char *leaf;
     AUTO_FD int parent = beneath_parent(step->root->fd, step->spare, &leaf);
+    AUTO_FD int fd = -1;
     if (parent < 0)
         return open_failure(name, err);
-    if (change->after.kind == NODE_LINK)
-        return symlinkat(buf_string(&change->content), parent, leaf) == 0 ||
-               error_errno(err, "cannot create the link %s", name);
-    AUTO_FD int fd = openat(parent, leaf, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0)
+    if (!(change->after.kind == NODE_LINK ? stage_link(parent, leaf, change, err)
+                                          : make_file(&fd, parent, leaf, change, err)))
+        return false;
+    if (fd >= 0)
+        keep_owner(fd, old);
+    if ((fd >= 0 && fchmod(fd, (mode_t)step->mode) != 0) || !stage_time(step->root, step->spare, change) ||
+        (fd >= 0 && sync && fsync(fd) != 0))
         return error_errno(err, "cannot write %s", name);
-    if (!fd_write_all(fd, buf_view(&change->content), name, err))
-        return false;
-    keep_owner(fd, &step->seen);
-    return (fchmod(fd, (mode_t)step->mode) == 0 && fsync(fd) == 0) || error_errno(err, "cannot write %s", name);
+    return note_staged(step, err);
 }
 
-static bool copy_old(int copy, const struct root *root, const struct change *change, struct error *err)
+bool stage_folder(struct step *step, struct error *err)
 {
-    const char *name = change->place.name;
     const char *leaf;
-    struct node node;
-    struct stat status;
-    AUTO_FD int parent = beneath_parent(root->fd, change->place.relative, &leaf);
-    if (parent < 0)
-        return open_failure(name, err);
-    if (!node_examine(&node, &status, parent, leaf, copy, name, err))
-        return false;
-    return digest_equal(&node.digest, &change->before.digest) ||
-           error_set(err, ERROR_STALE, "%s changed since it was read; read it again", name);
-}
-
-bool stage_keep(const struct root *root, const struct change *change, const char *keep, struct error *err)
-{
-    AUTO_FREE char *path = path_join(keep, change->before.digest.hex);
-    if (access(path, F_OK) == 0)
-        return true;
-    if (!folder_create(keep, err))
-        return false;
-    AUTO_FREE char *temporary = string_format("%s.XXXXXX", path);
-    AUTO_FD int copy = mkostemp(temporary, O_CLOEXEC);
-    if (copy < 0)
-        return error_errno(err, "cannot keep the old content of %s in %s", change->place.name, keep);
-    if (copy_old(copy, root, change, err)) {
-        if (fsync(copy) == 0 && rename(temporary, path) == 0)
-            return true;
-        error_format_errno(err, "cannot keep the old content of %s in %s", change->place.name, keep);
-    }
-    unlink(temporary);
-    return false;
+    AUTO_FD int parent = beneath_parent(step->root->fd, step->spare, &leaf);
+    const struct step spare = {.root = step->root, .path = step->spare};
+    if (parent < 0 || mkdirat(parent, leaf, 0700) != 0 || !step_set_mode(&spare, step->mode))
+        return error_errno(err, "cannot create %s", step->path);
+    return note_staged(step, err);
 }

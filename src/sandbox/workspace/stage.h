@@ -1,9 +1,12 @@
-/* All the writing of content that a landing does. It comes before the commit, and touches nothing that the user has. */
+/* Putting a landing's new content in place under spare names. It touches nothing that the user has. */
 #pragma once
 
 #include "sandbox/workspace/steps.h"
 
-/* Writes the new file or link at the step's spare name, synced, with the step's mode. */
-MUST_USE bool stage_content(const struct step *step, const struct change *change, struct error *err);
-/* Copies the file or link that `change` replaces to `keep`/DIGEST, unless that is there already. */
-MUST_USE bool stage_keep(const struct root *root, const struct change *change, const char *keep, struct error *err);
+/* Each makes the step's spare name, with the step's mode, and sets `staged`. `old` is what stands at the path now.
+ * Without `sync`, the caller syncs the file system. */
+MUST_USE bool stage_content(struct step *step, const struct change *change, const struct stat *old, bool sync,
+                            struct error *err);
+MUST_USE bool stage_folder(struct step *step, struct error *err);
+/* Gives what stands at `path` the change's time, if it names one. Sets errno on failure. */
+MUST_USE bool stage_time(const struct root *root, const char *path, const struct change *change);

@@ -2,11 +2,14 @@
 
 #include "core/os/file.h"
 #include "sandbox/workspace/beneath.h"
+#include "sandbox/workspace/node.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+enum { MAX_SYNCED_SINGLY = 16 };
 
 void steps_free(struct steps *steps)
 {
@@ -15,128 +18,155 @@ void steps_free(struct steps *steps)
         free(steps->items[i].spare);
     }
     free(steps->items);
+    free(steps->keep);
     *steps = (struct steps){0};
 }
 
-static bool move(const struct step *step, const char *from, const char *to, enum renaming how)
+bool steps_are_many(const struct steps *steps)
+{
+    return steps->count > MAX_SYNCED_SINGLY;
+}
+
+bool errno_means_absent(void)
+{
+    return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ENAMETOOLONG;
+}
+
+bool step_move(const struct step *step, const char *from, const char *to, bool swap)
 {
     const char *from_leaf;
     const char *to_leaf;
     AUTO_FD int from_folder = beneath_parent(step->root->fd, from, &from_leaf);
     AUTO_FD int to_folder = from_folder < 0 ? -1 : beneath_parent(step->root->fd, to, &to_leaf);
-    return to_folder >= 0 && beneath_rename(from_folder, from_leaf, to_folder, to_leaf, how);
+    return to_folder >= 0 &&
+           beneath_rename(from_folder, from_leaf, to_folder, to_leaf, swap ? RENAME_SWAPPING : RENAME_TO_VACANT);
 }
 
-static bool make_folder(const struct step *step, bool forward)
+bool step_look(const struct step *step, const char *name, struct stat *status)
 {
     const char *leaf;
-    AUTO_FD int parent = beneath_parent(step->root->fd, step->path, &leaf);
-    return parent >= 0 &&
-           (forward ? mkdirat(parent, leaf, (mode_t)step->mode) : unlinkat(parent, leaf, AT_REMOVEDIR)) == 0;
+    AUTO_FD int parent = beneath_parent(step->root->fd, name, &leaf);
+    return parent >= 0 && fstatat(parent, leaf, status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+bool step_remove(const struct step *step, const char *name)
+{
+    const char *leaf;
+    struct stat status;
+    AUTO_FD int parent = beneath_parent(step->root->fd, name, &leaf);
+    if (parent < 0 || fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return errno_means_absent();
+    return unlinkat(parent, leaf, S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0) == 0;
 }
 
 /* A shared folder's set-group and sticky bits stay. */
-static bool set_mode(const struct step *step, bool forward)
-{
-    struct stat status;
-    AUTO_FD int folder = beneath_open(step->root->fd, step->path, O_DIRECTORY);
-    return folder >= 0 && fstat(folder, &status) == 0 &&
-           fchmod(folder, (mode_t)((status.st_mode & 07000) | (forward ? step->mode : step->seen.st_mode & 0777))) == 0;
-}
-
-/* Sets errno on failure. */
-static bool apply(const struct step *step, bool forward)
-{
-    switch (step->kind) {
-    case STEP_WITHDRAW:
-    case STEP_PLACE:
-        if (forward == (step->kind == STEP_PLACE))
-            return move(step, step->spare, step->path, RENAME_TO_VACANT);
-        return move(step, step->path, step->spare, RENAME_TO_VACANT);
-    case STEP_SWAP:
-        return move(step, step->spare, step->path, RENAME_SWAPPING);
-    case STEP_FOLDER:
-        return make_folder(step, forward);
-    case STEP_MODE:
-        return set_mode(step, forward);
-    }
-    return false;
-}
-
-static bool is_empty(int parent, const char *leaf)
-{
-    AUTO_FD int folder = beneath_open(parent, leaf, O_DIRECTORY);
-    AUTO_STRINGS struct strings names = {0};
-    return folder >= 0 && fd_list(&names, folder, leaf, NULL) && names.count == 0;
-}
-
-/* Looking after the move, at a name that nobody else uses, leaves no moment in which a save could be lost. */
-static bool moved_what_was_seen(const struct step *step)
+bool step_set_mode(const struct step *step, unsigned mode)
 {
     const char *leaf;
-    struct stat now;
-    AUTO_FD int parent = beneath_parent(step->root->fd, step->spare, &leaf);
-    if (parent < 0 || fstatat(parent, leaf, &now, AT_SYMLINK_NOFOLLOW) != 0)
+    struct stat status;
+    AUTO_FD int parent = beneath_parent(step->root->fd, step->path, &leaf);
+    if (parent < 0 || fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return false;
-    if (S_ISDIR(step->seen.st_mode))
-        return is_empty(parent, leaf);
-    struct timespec before = status_modified(&step->seen);
-    struct timespec after = status_modified(&now);
-    return now.st_ino == step->seen.st_ino && now.st_size == step->seen.st_size && before.tv_sec == after.tv_sec &&
-           before.tv_nsec == after.tv_nsec;
+    mode_t whole = (mode_t)((status.st_mode & 03000) | mode);
+    AUTO_FD int folder = beneath_open(parent, leaf, O_DIRECTORY);
+    if (folder >= 0)
+        return fchmod(folder, whole) == 0;
+    /* Not every C library can do this, so it serves only a folder that its owner cannot read. */
+    return errno == EACCES && fchmodat(parent, leaf, whole, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-static bool take(struct step *step, struct error *err)
+static bool apply(const struct step *step)
 {
-    step->taken = apply(step, true);
-    if (!step->taken && errno != EEXIST && errno != ENOENT && errno != ELOOP)
-        return error_errno(err, "cannot change %s", step->path);
-    if (step->taken && ((step->kind != STEP_WITHDRAW && step->kind != STEP_SWAP) || moved_what_was_seen(step)))
-        return true;
-    if (step->taken && S_ISDIR(step->seen.st_mode))
-        return error_set(err, ERROR_STALE, "the folder %s is not empty", step->path);
+    if (step->kind == STEP_MODE)
+        return step_set_mode(step, step->mode);
+    if (step->kind == STEP_WITHDRAW)
+        return step_move(step, step->path, step->spare, false);
+    return step_move(step, step->spare, step->path, step->kind == STEP_SWAP);
+}
+
+static bool is_empty(const struct step *step)
+{
+    AUTO_FD int folder = beneath_open(step->root->fd, step->spare, O_DIRECTORY);
+    AUTO_STRINGS struct strings names = {0};
+    return folder >= 0 && fd_list(&names, folder, step->path, NULL) && names.count == 0;
+}
+
+static bool changed_meanwhile(const struct step *step, struct error *err)
+{
     return error_set(err, ERROR_STALE, "%s changed while it was being written; read it again", step->path);
 }
 
-static void clear_spare(const struct step *step)
+static bool take(const struct step *step, struct error *err)
+{
+    if (!apply(step)) {
+        if (errno == EEXIST || errno == ENOENT || errno == ELOOP)
+            return changed_meanwhile(step, err);
+        return error_errno(err, "cannot change %s", step->path);
+    }
+    if (step->kind != STEP_WITHDRAW && step->kind != STEP_SWAP)
+        return true;
+    /* Looking after the move, at a name that nobody else uses, leaves no moment in which a save could be lost. */
+    struct stat now;
+    if (!step_look(step, step->spare, &now))
+        return error_errno(err, "cannot change %s", step->path);
+    if (status_identity(&now) != step->seen)
+        return changed_meanwhile(step, err);
+    return !S_ISDIR(now.st_mode) || is_empty(step) ||
+           error_set(err, ERROR_STALE, "the folder %s is not empty", step->path);
+}
+
+bool steps_take(const struct steps *steps, struct error *err)
+{
+    for (size_t i = 0; i < steps->count; i++)
+        if (!take(&steps->items[i], err))
+            return false;
+    return true;
+}
+
+/* A folder that is gone or closed has nothing that can be synced, and some file systems cannot sync any. */
+static bool sync_folder(int folder, bool whole)
+{
+    return folder < 0 || (whole ? beneath_sync_all(folder) : fsync(folder) == 0 || errno == EINVAL);
+}
+
+static bool sync_parent(const struct step *step, const char *name)
 {
     const char *leaf;
-    AUTO_FD int parent = step->spare ? beneath_parent(step->root->fd, step->spare, &leaf) : -1;
-    if (parent >= 0 && unlinkat(parent, leaf, 0) != 0)
-        (void)unlinkat(parent, leaf, AT_REMOVEDIR);
+    AUTO_FD int parent = name ? beneath_parent(step->root->fd, name, &leaf) : -1;
+    return sync_folder(parent, false);
 }
 
-void steps_abandon(const struct steps *steps)
+static bool sync_steps(const struct steps *steps)
 {
-    for (size_t i = 0; i < steps->count; i++)
-        if (!steps->items[i].taken)
-            clear_spare(&steps->items[i]);
-}
-
-static void roll_back(struct steps *steps, struct error *err)
-{
-    for (size_t i = steps->count; i-- > 0;) {
-        struct step *step = &steps->items[i];
-        if (!step->taken || apply(step, false))
-            step->taken = false;
-        else if (step->kind == STEP_WITHDRAW || step->kind == STEP_SWAP)
-            error_format_prefix(err, "%s could not be put back, and its old content is in %s", step->path, step->spare);
-        else
-            error_format_prefix(err, "the change to %s could not be taken back", step->path);
-    }
-    steps_abandon(steps);
-}
-
-bool steps_commit(struct steps *steps, struct error *err)
-{
-    for (size_t i = 0; i < steps->count; i++) {
-        if (!take(&steps->items[i], err)) {
-            roll_back(steps, err);
-            return false;
+    const struct root *synced[WORKSPACE_MAX_ROOTS] = {0};
+    for (const struct step *step = steps->items; step < steps->items + steps->count; step++) {
+        if (!steps_are_many(steps)) {
+            if (!sync_parent(step, step->path) || !sync_parent(step, step->spare))
+                return false;
+            continue;
         }
+        size_t slot = 0;
+        while (slot + 1 < WORKSPACE_MAX_ROOTS && synced[slot] && synced[slot] != step->root)
+            slot++;
+        if (synced[slot] != step->root && !sync_folder(step->root->fd, true))
+            return false;
+        synced[slot] = step->root;
     }
-    for (size_t i = 0; i < steps->count; i++)
-        if (steps->items[i].kind != STEP_PLACE)
-            clear_spare(&steps->items[i]);
     return true;
+}
+
+bool steps_sync(const struct steps *steps, struct error *err)
+{
+    AUTO_FD int keep = steps->keep ? open(steps->keep, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    return (sync_steps(steps) && sync_folder(keep, steps_are_many(steps))) ||
+           error_errno(err, "cannot write the changes to disk");
+}
+
+bool steps_clear(const struct steps *steps, struct error *err)
+{
+    bool cleared = true;
+    for (const struct step *step = steps->items; step < steps->items + steps->count; step++)
+        if (step->spare && !step_remove(step, step->spare))
+            cleared = error_errno(err, "cannot remove %s", step->spare);
+    return cleared;
 }

@@ -1,10 +1,13 @@
 #include "sandbox/workspace/beneath.h"
 
+#include "core/base/view.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <linux/openat2.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 int beneath_open(int root, const char *relative, int flags)
@@ -30,4 +33,24 @@ bool beneath_rename(int from_folder, const char *from, int to_folder, const char
 struct timespec status_modified(const struct stat *status)
 {
     return status->st_mtim;
+}
+
+bool beneath_sync_all(int fd)
+{
+    return syscall(SYS_syncfs, fd) == 0;
+}
+
+bool beneath_strip_attributes(int fd)
+{
+    char names[KIB(4)];
+    ssize_t length = flistxattr(fd, names, sizeof names);
+    if (length < 0)
+        return errno == ENOTSUP;
+    struct view rest = {names, (size_t)length};
+    for (struct view name; view_split(&rest, '\0', &name);)
+        if ((view_starts(name, "user.overlay.") || view_starts(name, "trusted.overlay.") ||
+             view_is(name, "security.capability")) &&
+            fremovexattr(fd, name.data) != 0)
+            return false;
+    return true;
 }

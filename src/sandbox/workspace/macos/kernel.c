@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 /* O_NOFOLLOW_ANY refuses links, but neither ".." nor an absolute path. */
 static bool stays_beneath(const char *relative)
@@ -40,4 +41,18 @@ bool beneath_rename(int from_folder, const char *from, int to_folder, const char
 struct timespec status_modified(const struct stat *status)
 {
     return status->st_mtimespec;
+}
+
+bool beneath_sync_all(int fd)
+{
+    (void)fd;
+    sync();
+    return true;
+}
+
+/* Files are copied here, which carries no attribute over. */
+bool beneath_strip_attributes(int fd)
+{
+    (void)fd;
+    return false;
 }

@@ -1,5 +1,7 @@
 #include "sandbox/workspace/beneath.h"
 
+#include <unistd.h>
+
 int beneath_open(int root, const char *relative, int flags)
 {
     return beneath_open_stepwise(root, relative, flags);
@@ -13,4 +15,18 @@ bool beneath_rename(int from_folder, const char *from, int to_folder, const char
 struct timespec status_modified(const struct stat *status)
 {
     return status->st_mtim;
+}
+
+bool beneath_sync_all(int fd)
+{
+    (void)fd;
+    sync();
+    return true;
+}
+
+/* Files are copied here, which carries no attribute over. */
+bool beneath_strip_attributes(int fd)
+{
+    (void)fd;
+    return false;
 }

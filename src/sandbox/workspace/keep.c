@@ -1,0 +1,76 @@
+#include "sandbox/workspace/keep.h"
+
+#include "core/os/file.h"
+#include "sandbox/workspace/beneath.h"
+#include "sandbox/workspace/node.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* A smaller file is copied: that costs little, and a program that still has the file open cannot spoil the copy. */
+#define MIN_LINKED KIB(256)
+
+static char *partial_path(const struct steps *steps)
+{
+    return string_format("%s/" SPARE_PREFIX "%016" PRIx64, steps->keep, steps->token);
+}
+
+/* With another name, or another owner, the file could still change after it has left the workspace. */
+static bool link_old(int parent, const char *leaf, const struct step *step, const char *path)
+{
+    struct stat status;
+    return fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode) &&
+           status_identity(&status) == step->seen && status.st_nlink == 1 && status.st_uid == geteuid() &&
+           (size_t)status.st_size >= MIN_LINKED && linkat(parent, leaf, AT_FDCWD, path, 0) == 0;
+}
+
+bool keep_old(const struct steps *steps, const struct step *step, const struct change *change, struct error *err)
+{
+    const char *name = change->place.name;
+    AUTO_FREE char *path = path_join(steps->keep, step->kept.hex);
+    struct stat status;
+    /* A loss of power can leave a copy short. */
+    if (stat(path, &status) == 0 && (uint64_t)status.st_size == change->before.size)
+        return true;
+    const char *leaf;
+    AUTO_FD int parent = beneath_parent(step->root->fd, step->path, &leaf);
+    if (parent < 0)
+        return open_failure(name, err);
+    if (link_old(parent, leaf, step, path))
+        return true;
+    AUTO_FREE char *partial = partial_path(steps);
+    AUTO_FD int copy = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    struct node node;
+    if (copy >= 0 && !node_examine(&node, &status, parent, leaf, copy, name, err))
+        return false;
+    if (copy >= 0 && !digest_equal(&node.digest, &step->kept))
+        return error_set(err, ERROR_STALE, "%s changed since it was read; read it again", name);
+    return (copy >= 0 && (steps_are_many(steps) || fsync(copy) == 0) && rename(partial, path) == 0) ||
+           error_errno(err, "cannot keep the old content of %s in %s", name, steps->keep);
+}
+
+/* By inode alone, since the file may have been edited since. */
+static bool is_at(const struct step *step, const char *name, const struct stat *kept)
+{
+    struct stat status;
+    return step_look(step, name, &status) && status.st_dev == kept->st_dev && status.st_ino == kept->st_ino;
+}
+
+bool keep_abandon(const struct steps *steps, struct error *err)
+{
+    if (!steps->keep)
+        return true;
+    for (const struct step *step = steps->items; step < steps->items + steps->count; step++) {
+        AUTO_FREE char *path = path_join(steps->keep, step->kept.hex);
+        struct stat kept;
+        if (step->kept.hex[0] && stat(path, &kept) == 0 &&
+            (is_at(step, step->path, &kept) || is_at(step, step->spare, &kept) ||
+             status_identity(&kept) == step->seen) &&
+            unlink(path) != 0)
+            return error_errno(err, "cannot remove %s", path);
+    }
+    AUTO_FREE char *partial = partial_path(steps);
+    return unlink(partial) == 0 || errno_means_absent() || error_errno(err, "cannot remove %s", partial);
+}
