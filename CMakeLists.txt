@@ -46,7 +46,7 @@ holdfast_module(cli src/ui/cli LINKS hf_text hf_evidence)
 holdfast_program(holdfast bin src LINKS ${HOLDFAST_MODULES})
 holdfast_program(holdfast-sandbox libexec/holdfast src/sandbox/helper LINKS hf_sandbox ${HOLDFAST_SECCOMP})
 holdfast_program(holdfast-reader libexec/holdfast src/sandbox/reader LINKS hf_confine PkgConfig::PCRE2)
-holdfast_program(holdfast-git libexec/holdfast src/sandbox/reader/git LINKS hf_os PkgConfig::GIT2 ${HOLDFAST_SECCOMP})
+holdfast_program(holdfast-git libexec/holdfast src/sandbox/reader/git LINKS hf_os hf_policy PkgConfig::GIT2 ${HOLDFAST_SECCOMP})
 
 configure_file(share/policy.schema.json share/holdfast/policy.schema.json COPYONLY)
 install(FILES share/policy.schema.json DESTINATION share/holdfast)

@@ -14,7 +14,7 @@ void git_mark_ignored(bool *ignored, struct gate *gate, const struct changes *ch
 /* Whether the change is to the repository's own git directories. */
 bool git_owns(const struct change *change);
 /* Whether the change replaces git's index with one that differs only in what it remembers of files' times and inodes.
- * It costs nothing for any other path. */
+ * Drop such a change, since its caches are unchecked. It costs nothing for any other path. */
 bool git_index_is_refreshed(struct gate *gate, const struct change *change);
 
 /* Appends lines that say what the changes do to the repository, or nothing if they leave it alone:

@@ -14,7 +14,8 @@ void tracked_settle(struct gate *gate)
         return;
     tracked->settled = true;
     AUTO_BUF struct buf names = {0};
-    tracked->failed = !gate->parts->workspace->ask_git(gate->workspace, &names, "tracked", &tracked->failure) ||
+    tracked->failed = !gate->parts->workspace->ask_git(gate->workspace, &names,
+                                                       &(struct git_question){.job = "tracked"}, &tracked->failure) ||
                       !(is_pin_intact(gate) ||
                         error_set(&tracked->failure, ERROR_STALE, "git's index changed after a command had started"));
     struct view rest = buf_view(&names);

@@ -4,7 +4,9 @@
 #pragma once
 
 #include "core/proto/change.h"
+#include "core/proto/git.h"
 
+struct git_reader;
 struct loop;
 struct path_rules;
 struct workspace;
@@ -87,9 +89,14 @@ struct workspace_ops {
                          walk_done *done, void *context, struct error *err);
     void (*cancel_walk)(struct walk *walk);
 
-    /* In a repository: has a confined reader answer `job`, and waits a few seconds at most. "tracked" gives the names
-     * in git's index, each followed by a NUL. */
-    bool (*ask_git)(struct workspace *workspace, struct buf *answer, const char *job, struct error *err);
+    /* Has a confined reader answer, and waits a few seconds at most. */
+    bool (*ask_git)(struct workspace *workspace, struct buf *answer, const struct git_question *question,
+                    struct error *err);
+    /* The same on the loop, with more patience. `done` is never called from within `start_git`, nor after
+     * `cancel_git`, and the reader is freed when it returns. */
+    struct git_reader *(*start_git)(struct workspace *workspace, struct loop *loop, const struct git_question *question,
+                                    git_answered *done, void *context, struct error *err);
+    void (*cancel_git)(struct git_reader *reader);
     /* A number that changes when git's index does. */
     uint64_t (*index_stamp)(const struct workspace *workspace);
 

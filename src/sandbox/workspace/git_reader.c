@@ -2,12 +2,14 @@
 
 #include "core/os/clock.h"
 #include "core/os/file.h"
+#include "core/os/loop.h"
 #include "core/os/process.h"
 #include "sandbox/workspace/roots.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -18,8 +20,23 @@
 #define st_ctim st_ctimespec
 #endif
 
-enum { TIME_LIMIT_MS = 3000 };
-#define MAX_ANSWER MIB(128)
+enum { WAITING_LIMIT_MS = 3000, BACKGROUND_LIMIT_MS = 30000 };
+enum { ANSWER, REMARKS, STREAM_COUNT };
+
+struct stream {
+    struct git_reader *reader;
+    int fd; /* -1 once it has ended */
+    struct watch *watch;
+    struct buf bytes;
+};
+
+struct git_reader {
+    pid_t pid;
+    struct stream streams[STREAM_COUNT];
+    struct watch *timer;
+    git_answered *done;
+    void *context;
+};
 
 /* The one that holds the index: a linked work tree's own, if there is one. */
 static char *git_directory(const struct layout *layout)
@@ -41,69 +58,173 @@ uint64_t workspace_index_stamp(const struct workspace *workspace)
     return (uint64_t)status.st_ctim.tv_sec * 1000000000U + (uint64_t)status.st_ctim.tv_nsec;
 }
 
-static bool collect(struct buf *answer, int fd, int64_t deadline, struct error *err)
-{
-    for (int64_t left; (left = deadline - clock_steady_ms()) > 0;) {
-        struct pollfd wanted = {.fd = fd, .events = POLLIN};
-        if (poll(&wanted, 1, (int)left) <= 0)
-            continue;
-        ssize_t count = read(fd, buf_reserve(answer, KIB(64)), KIB(64));
-        buf_commit(answer, count < 0 ? 0 : (size_t)count);
-        if (count == 0)
-            return true;
-        if (count < 0 && errno != EINTR)
-            return error_errno(err, "cannot hear the git reader");
-        if (answer->len > MAX_ANSWER)
-            return error_set(err, ERROR_LIMIT, "the repository lists over %zu MiB of names", MAX_ANSWER >> 20);
-    }
-    return error_set(err, ERROR_TIMEOUT, "reading the repository took over %d seconds", TIME_LIMIT_MS / 1000);
-}
-
 /* A process whose pipes have closed is exiting with its own status, which a signal no longer changes. */
-static bool end_reader(pid_t pid)
+static bool end_process(struct git_reader *reader)
 {
+    if (!reader->pid)
+        return false;
     int status = -1;
-    kill(pid, SIGKILL);
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
+    kill(reader->pid, SIGKILL);
+    while (waitpid(reader->pid, &status, 0) < 0 && errno == EINTR)
         continue;
+    reader->pid = 0;
     return status == 0;
 }
 
-static bool hear_reader(struct buf *answer, pid_t pid, int output, int errors, struct error *err)
+void git_reader_cancel(struct git_reader *reader)
 {
-    int64_t deadline = clock_steady_ms() + TIME_LIMIT_MS;
-    AUTO_BUF struct buf said = {0};
-    bool whole = collect(answer, output, deadline, err) && collect(&said, errors, deadline, err);
-    bool succeeded = end_reader(pid);
-    struct view cause = said.len ? view_trim(buf_view(&said)) : VIEW("the git reader ended early");
-    return whole && (succeeded || error_set(err, ERROR_FAILED, "cannot read the repository: %.*s",
-                                            VIEW_ARGS(view_slice(cause, 0, view_find_byte(cause, '\n')))));
+    (void)end_process(reader);
+    watch_cancel(&reader->timer);
+    for (size_t i = 0; i < STREAM_COUNT; i++) {
+        watch_cancel(&reader->streams[i].watch);
+        fd_close(&reader->streams[i].fd);
+        buf_free(&reader->streams[i].bytes);
+    }
+    free(reader);
 }
 
-bool workspace_ask_git(struct workspace *workspace, struct buf *answer, const char *job, struct error *err)
+static void list_arguments(struct strings *arguments, struct workspace *workspace, const struct git_question *question)
 {
     const struct layout *layout = workspace_layout(workspace);
-    AUTO_STRINGS struct strings arguments = {0};
     int helpers_length = (int)(strrchr(workspace->reader, '/') - workspace->reader);
-    strings_take(&arguments, string_format("%.*s/holdfast-git", helpers_length, workspace->reader));
-    strings_add(&arguments, job);
-    strings_take(&arguments, git_directory(layout));
+    strings_take(arguments, string_format("%.*s/holdfast-git", helpers_length, workspace->reader));
+    strings_add(arguments, question->job);
+    strings_take(arguments, git_directory(layout));
     for (size_t i = 0; i < layout->root_count; i++)
-        strings_add(&arguments, layout->roots[i].path);
+        strings_add(arguments, layout->roots[i].path);
+    if (question->objects)
+        strings_add(arguments, question->objects);
+}
 
+/* The reader takes in the whole question before it touches the repository, so writing that cannot hang. */
+static struct git_reader *launch(struct workspace *workspace, const struct git_question *question, struct error *err)
+{
+    AUTO_STRINGS struct strings arguments = {0};
+    list_arguments(&arguments, workspace, question);
+    struct git_reader *reader = memory_new(1, sizeof *reader);
+    int input[2] = {-1, -1};
     int output[2] = {-1, -1};
     int errors[2] = {-1, -1};
-    pid_t pid = 0;
-    bool started = fd_pipe(output, err) && fd_pipe(errors, err) &&
-                   process_spawn(&pid,
+    bool started = fd_pipe(input, err) && fd_pipe(output, err) && fd_pipe(errors, err) &&
+                   process_spawn(&reader->pid,
                                  &(struct spawn){.path = arguments.items[0],
                                                  .arguments = arguments.items,
-                                                 .fds = (int[]){-1, output[1], errors[1]},
+                                                 .fds = (int[]){input[0], output[1], errors[1]},
                                                  .fd_count = 3},
                                  err);
-    AUTO_FD int heard = output[0];
-    AUTO_FD int said = errors[0];
+    AUTO_FD int asking = input[1];
+    reader->streams[ANSWER] = (struct stream){.reader = reader, .fd = output[0]};
+    reader->streams[REMARKS] = (struct stream){.reader = reader, .fd = errors[0]};
+    fd_close(&input[0]);
     fd_close(&output[1]);
     fd_close(&errors[1]);
-    return started && hear_reader(answer, pid, heard, said, err);
+    if (started && fd_write_all(asking, question->input, "the question for the git reader", err))
+        return reader;
+    git_reader_cancel(reader);
+    return NULL;
+}
+
+static bool hear(struct stream *stream, struct error *err)
+{
+    ssize_t count = read(stream->fd, buf_reserve(&stream->bytes, KIB(64)), KIB(64));
+    buf_commit(&stream->bytes, count < 0 ? 0 : (size_t)count);
+    if (count < 0 && errno != EINTR)
+        return error_errno(err, "cannot hear the git reader");
+    if (count == 0) {
+        watch_cancel(&stream->watch);
+        fd_close(&stream->fd);
+    }
+    return stream->bytes.len <= GIT_MAX_MESSAGE ||
+           error_set(err, ERROR_LIMIT, "git's answer is over %zu MiB", GIT_MAX_MESSAGE >> 20);
+}
+
+static bool is_speaking(const struct git_reader *reader)
+{
+    return reader->streams[ANSWER].fd >= 0 || reader->streams[REMARKS].fd >= 0;
+}
+
+static bool time_out(int limit_ms, struct error *err)
+{
+    return error_set(err, ERROR_TIMEOUT, "reading the repository took over %d seconds", limit_ms / 1000);
+}
+
+static bool conclude(struct git_reader *reader, struct error *err)
+{
+    const struct buf *said = &reader->streams[REMARKS].bytes;
+    struct view cause = said->len ? view_trim(buf_view(said)) : VIEW("the git reader ended early");
+    return end_process(reader) || error_set(err, ERROR_FAILED, "cannot read the repository: %.*s",
+                                            VIEW_ARGS(view_slice(cause, 0, view_find_byte(cause, '\n'))));
+}
+
+static bool wait_for_answer(struct git_reader *reader, struct error *err)
+{
+    int64_t deadline = clock_steady_ms() + WAITING_LIMIT_MS;
+    while (is_speaking(reader)) {
+        int64_t left = deadline - clock_steady_ms();
+        if (left <= 0)
+            return time_out(WAITING_LIMIT_MS, err);
+        struct pollfd wanted[] = {{.fd = reader->streams[ANSWER].fd, .events = POLLIN},
+                                  {.fd = reader->streams[REMARKS].fd, .events = POLLIN}};
+        if (poll(wanted, STREAM_COUNT, (int)left) <= 0)
+            continue;
+        for (size_t i = 0; i < STREAM_COUNT; i++)
+            if (wanted[i].revents && !hear(&reader->streams[i], err))
+                return false;
+    }
+    return conclude(reader, err);
+}
+
+bool workspace_ask_git(struct workspace *workspace, struct buf *answer, const struct git_question *question,
+                       struct error *err)
+{
+    struct git_reader *reader = launch(workspace, question, err);
+    if (!reader)
+        return false;
+    bool answered = wait_for_answer(reader, err);
+    if (answered)
+        buf_append(answer, buf_view(&reader->streams[ANSWER].bytes));
+    git_reader_cancel(reader);
+    return answered;
+}
+
+static void report(struct git_reader *reader, const struct error *failure)
+{
+    reader->done(reader->context, buf_view(&reader->streams[ANSWER].bytes), buf_view(&reader->streams[REMARKS].bytes),
+                 failure);
+    git_reader_cancel(reader);
+}
+
+static void on_readable(void *context, int events)
+{
+    (void)events;
+    struct stream *stream = context;
+    struct error err;
+    if (!hear(stream, &err))
+        report(stream->reader, &err);
+    else if (!is_speaking(stream->reader))
+        report(stream->reader, conclude(stream->reader, &err) ? NULL : &err);
+}
+
+static void on_late(void *context, int detail)
+{
+    (void)detail;
+    struct git_reader *reader = context;
+    struct error err;
+    reader->timer = NULL;
+    (void)time_out(BACKGROUND_LIMIT_MS, &err);
+    report(reader, &err);
+}
+
+struct git_reader *git_reader_start(struct workspace *workspace, struct loop *loop, const struct git_question *question,
+                                    git_answered *done, void *context, struct error *err)
+{
+    struct git_reader *reader = launch(workspace, question, err);
+    if (!reader)
+        return NULL;
+    reader->done = done;
+    reader->context = context;
+    reader->timer = loop_timer(loop, BACKGROUND_LIMIT_MS, on_late, reader);
+    for (struct stream *stream = reader->streams; stream < reader->streams + STREAM_COUNT; stream++)
+        stream->watch = loop_descriptor(loop, stream->fd, POLLIN, on_readable, stream);
+    return reader;
 }

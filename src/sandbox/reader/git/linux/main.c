@@ -1,39 +1,25 @@
 /* holdfast-git JOB GIT_DIRECTORY WORK_TREE [ROOT...]: answers one question about a repository that may be hostile.
- * Each name of the answer ends with a NUL; a failure is a status and a line on standard error. It is apart from
+ * The question's fields come on standard input; a failure is a status and a line on standard error. It is apart from
  * holdfast-reader because loading libgit2 would slow every search. */
 #include "core/base/strings.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
 #include "sandbox/reader/git/linux/cell.h"
+#include "sandbox/reader/git/linux/jobs.h"
 
 #include <git2.h>
 #include <stdio.h>
 #include <unistd.h>
 
-struct job {
+static const struct job {
     const char *name;
-    /* False if libgit2 cannot read this repository. */
-    bool (*answer)(struct buf *names, const char *git_directory);
-    const char *const *fallback; /* the arguments with which git gives the same answer */
-};
-
-/* The index alone is opened, so none of the repository's settings is read. */
-static bool list_tracked(struct buf *names, const char *git_directory)
-{
-    AUTO_FREE char *path = string_format("%s/index", git_directory);
-    git_index *index = NULL;
-    if (git_index_open(&index, path) != 0)
-        return false;
-    for (size_t i = 0; i < git_index_entrycount(index); i++) {
-        buf_append_string(names, git_index_get_byindex(index, i)->path);
-        buf_append_byte(names, '\0');
-    }
-    git_index_free(index);
-    return true;
-}
-
-static const struct job jobs[] = {
-    {"tracked", list_tracked, (const char *const[]){"ls-files", "-z", "--cached", "--full-name", NULL}},
+    job_answer *answer;
+    job_fallback *fallback; /* NULL if git has no such answer */
+} jobs[] = {
+    {"tracked", tracked_answer, tracked_fallback},
+    {"ignored", ignored_answer, NULL},
+    {"refreshed", refreshed_answer, NULL},
+    {"pending", pending_answer, NULL},
 };
 
 /* PATH is not searched: the workspace may be on it. */
@@ -47,39 +33,57 @@ static const char *find_git(void)
     return NULL;
 }
 
-/* Returns only on failure. Git stays in the cell, where it can start nothing that the repository names. */
-static bool become_git(const char *git, const struct job *job, char *const *folders, struct error *err)
+/* Returns only on failure. Git stays in the cell, where it can start nothing that the repository names, nor a thread.
+ */
+static bool become_git(const char *git, const struct job *job, const struct query *query, struct error *err)
 {
+    static const char *const settings[] = {"core.fsmonitor=", "core.preloadIndex=false", "index.threads=1",
+                                           "core.quotePath=false"};
     if (!git)
-        return error_set(err, ERROR_FAILED, "libgit2 cannot read its format, and git is not installed");
+        return error_set(err, ERROR_FAILED, "libgit2 cannot answer, and git is not installed");
     AUTO_STRINGS struct strings arguments = {0};
     strings_add(&arguments, git);
-    strings_take(&arguments, string_format("--git-dir=%s", folders[0]));
-    strings_take(&arguments, string_format("--work-tree=%s", folders[1]));
-    strings_add(&arguments, "-c");
-    strings_add(&arguments, "core.fsmonitor=");
-    for (const char *const *argument = job->fallback; *argument; argument++)
-        strings_add(&arguments, *argument);
+    strings_take(&arguments, string_format("--git-dir=%s", query->git_directory));
+    strings_take(&arguments, string_format("--work-tree=%s", query->work_tree));
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        strings_add(&arguments, "-c");
+        strings_add(&arguments, settings[i]);
+    }
+    job->fallback(&arguments, query);
     AUTO_STRINGS struct strings environment = {0};
-    strings_add(&environment, "GIT_CONFIG_NOSYSTEM=1");
-    strings_add(&environment, "GIT_OPTIONAL_LOCKS=0");
+    words_add(&environment, "GIT_CONFIG_NOSYSTEM=1 GIT_ATTR_NOSYSTEM=1 GIT_OPTIONAL_LOCKS=0 GIT_LITERAL_PATHSPECS=1 "
+                            "GIT_NO_REPLACE_OBJECTS=1");
     execve(git, arguments.items, environment.items);
     return error_errno(err, "cannot run %s", git);
 }
 
+/* It reads only the system's own files, and fails without them. The gate has already checked who owns the repository.
+ */
+static bool load_library(void)
+{
+    static const int levels[] = {GIT_CONFIG_LEVEL_SYSTEM, GIT_CONFIG_LEVEL_XDG, GIT_CONFIG_LEVEL_GLOBAL};
+    bool loaded = git_libgit2_init() > 0 && git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0) == 0;
+    for (size_t i = 0; loaded && i < COUNT_OF(levels); i++)
+        loaded = git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, levels[i], "") == 0;
+    return loaded;
+}
+
 static bool serve(const struct job *job, char *const *folders, struct error *err)
 {
-    const char *git = find_git();
-    AUTO_BUF struct buf names = {0};
+    const char *git = job->fallback ? find_git() : NULL;
+    AUTO_BUF struct buf input = {0};
+    AUTO_BUF struct buf answer = {0};
+    if (!fd_read_all(&input, STDIN_FILENO, GIT_MAX_MESSAGE, "the question", err))
+        return false;
     if (chdir(folders[1]) != 0)
         return error_errno(err, "cannot enter %s", folders[1]);
-    /* It reads only the system's own files, and fails without them. */
-    bool loaded = git_libgit2_init() > 0;
+    bool loaded = load_library();
     if (!cell_enter(folders + 1, git, err))
         return false;
-    if (loaded && job->answer(&names, folders[0]))
-        return fd_write_all(STDOUT_FILENO, buf_view(&names), "the answer", err);
-    return become_git(git, job, folders, err);
+    const struct query query = {folders[0], folders[1], buf_view(&input)};
+    if (loaded && job->answer(&answer, &query))
+        return fd_write_all(STDOUT_FILENO, buf_view(&answer), "the answer", err);
+    return job->fallback ? become_git(git, job, &query, err) : error_set(err, ERROR_FAILED, "its format is unknown");
 }
 
 int main(int count, char **arguments)
