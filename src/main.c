@@ -77,13 +77,13 @@ static int run_trust(const struct options *options)
 
 static int run(const struct options *options)
 {
-    bool headless = options->command == COMMAND_RUN || options->command == COMMAND_EXEC;
+    bool headless = options_are_headless(options);
     struct terminal_state terminal = headless ? (struct terminal_state){0} : terminal_save();
     struct gate_parts parts = parts_for(options);
     struct error err;
     process_keep_private();
     digest_prepare();
-    if ((options->command != COMMAND_EXEC && !child_start(&parts.agent, false, agent_main, NULL, &err)) ||
+    if ((options_need_model(options) && !child_start(&parts.agent, false, agent_main, NULL, &err)) ||
         !child_start(&parts.ui, true, headless ? headless_main : screen_main, options, &err))
         return (int)cli_complain(&err);
 

@@ -40,6 +40,8 @@ static void record_prompt(struct agent *agent, const cJSON *request)
     struct entry prompt = {.kind = ENTRY_USER};
     const char *mode = json_text(request, "mode");
     buf_append_string(&prompt.text, json_text(request, "text"));
+    if (json_string(request, "note"))
+        buf_format(&prompt.text, "\n\n[Holdfast: %s]", json_text(request, "note"));
     if (!string_equal(mode, agent->told_mode))
         prompt_write_mode(&prompt.text, mode);
     string_replace(&agent->told_mode, mode);
@@ -154,6 +156,17 @@ static void serve_turn(struct agent *agent, const cJSON *request)
     buf_free(&turn.output);
 }
 
+/* What the model had read, and the mode that it was told, may have gone with the turns. */
+static void serve_rewind(struct agent *agent, const cJSON *request)
+{
+    AUTO_JSON cJSON *event = event_new(EVENT_HISTORY);
+    AUTO_BUF struct buf body = {0};
+    history_rewind(&agent->history, &body, json_integer(request, "turns", 0));
+    link_send(&agent->link, event, buf_view(&body));
+    map_free(&agent->seen, free);
+    string_replace(&agent->told_mode, NULL);
+}
+
 static bool confine(struct agent *agent)
 {
     struct error err = {0};
@@ -174,7 +187,7 @@ void agent_run(struct channel *channel, const struct agent_parts *parts)
         return;
     AUTO_MESSAGE struct message request = {0};
     while (link_await_turn(&agent.link, &request))
-        serve_turn(&agent, request.json);
+        (message_is(&request, "rewind") ? serve_rewind : serve_turn)(&agent, request.json);
     history_free(&agent.history);
     map_free(&agent.seen, free);
     json_free_variable(&agent.tools);

@@ -83,6 +83,20 @@ const struct entry *history_append(struct history *history, struct entry *entry)
     return added;
 }
 
+void history_rewind(struct history *history, struct buf *out, int64_t turns)
+{
+    while (turns > 0 && history->count > 1) {
+        struct entry *last = &history->entries[--history->count];
+        turns -= last->kind == ENTRY_USER;
+        history_entry_free(last);
+    }
+    AUTO_JSON cJSON *json = json_new_object();
+    json_set_integer(json, "version", HISTORY_VERSION);
+    json_set_string(json, "role", "rewind");
+    json_set_integer(json, "keep", (int64_t)history->count);
+    json_write(out, json);
+}
+
 size_t history_size(const struct history *history)
 {
     size_t size = 0;

@@ -1,5 +1,5 @@
-/* The conversation as the model sees it, in no provider's format. Entries are only ever appended, so each request
- * begins with the one before it: prompt caches hit, and signed reasoning stays valid. */
+/* The conversation as the model sees it, in no provider's format. Entries are only appended, or cut off by a
+ * rewind, so each request begins with an earlier one: prompt caches hit, and signed reasoning stays valid. */
 #pragma once
 
 #include "core/base/buf.h"
@@ -48,5 +48,8 @@ void history_free(struct history *history);
 /* Takes what `entry` owns and zeroes it. Calls with a missing or repeated id get a new one. The result is lent until
  * the next append, and its `calls` for as long as the history. */
 NEVER_NULL const struct entry *history_append(struct history *history, struct entry *entry);
+/* Drops the last `turns` prompts with all that follows them, and appends the entry that says so as the body of a
+ * `history` event: its role is "rewind", and `keep` is the number of entries that remain. */
+void history_rewind(struct history *history, struct buf *out, int64_t turns);
 /* The bytes of text and arguments, all of which a server must count as input. */
 size_t history_size(const struct history *history);

@@ -43,7 +43,7 @@ static bool receive(struct link *link, struct message *message, int timeout_ms)
 bool link_await_turn(struct link *link, struct message *turn)
 {
     while (!link->closed) {
-        if (receive(link, turn, -1) && message_is(turn, "turn")) {
+        if (receive(link, turn, -1) && (message_is(turn, "turn") || message_is(turn, "rewind"))) {
             link->interrupted = false;
             return true;
         }

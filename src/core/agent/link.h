@@ -15,7 +15,7 @@ typedef void chunk_handler(void *context, const struct message *chunk);
 void link_send(struct link *link, const cJSON *json, struct view body);
 PRINTF_LIKE(2, 3) void link_warn(struct link *link, const char *format, ...);
 
-/* Waits for the next `turn`. False once the gate has gone. */
+/* Waits for the next `turn` or `rewind`. False once the gate has gone. */
 MUST_USE bool link_await_turn(struct link *link, struct message *turn);
 /* Waits for the reply to the request just sent. A refusal comes back as `err`. `on_chunk` may be NULL. */
 MUST_USE bool link_await_reply(struct link *link, struct message *reply, chunk_handler *on_chunk, void *context,

@@ -7,6 +7,8 @@
 #include "core/gate/execution.h"
 #include "core/gate/settings.h"
 #include "core/gate/turns.h"
+#include "core/gate/undo_restore.h"
+#include "core/gate/undo_rewind.h"
 
 #include <signal.h>
 
@@ -90,9 +92,9 @@ static const struct op {
     const char *type;
     void (*act)(struct gate *gate, const cJSON *op);
 } ops[] = {
-    {"prompt", on_prompt},       {"command", on_command}, {"answer", on_answer},
-    {"interrupt", on_interrupt}, {"mode", on_mode},       {"probe", on_probe},
-    {"setup", on_setup},         {"suspend", on_suspend}, {"quit", on_quit},
+    {"prompt", on_prompt}, {"command", on_command}, {"answer", on_answer},     {"interrupt", on_interrupt},
+    {"mode", on_mode},     {"probe", on_probe},     {"setup", on_setup},       {"suspend", on_suspend},
+    {"quit", on_quit},     {"undo", undo_serve},    {"redo", undo_serve_redo}, {"rewind", rewind_serve},
 };
 
 static bool on_op(struct gate *gate, struct message *message, struct error *err)

@@ -49,7 +49,7 @@ static bool load_policy(struct gate *gate, struct error *err)
 /* The full screen can start without an endpoint, and offers to choose one. */
 static bool choose_endpoint(struct gate *gate, struct error *err)
 {
-    if (gate->options->command == COMMAND_EXEC)
+    if (!options_need_model(gate->options))
         return true;
     if (endpoint_choose(&gate->endpoint, gate->options, &gate->config, err))
         return settings_check_workspace(gate, err);

@@ -113,7 +113,7 @@ struct gate {
 
 static inline bool gate_is_headless(const struct gate *gate)
 {
-    return gate->options->command == COMMAND_RUN || gate->options->command == COMMAND_EXEC;
+    return options_are_headless(gate->options);
 }
 
 /* Begins the end of the run; only the first call counts. `failure` may be NULL. */

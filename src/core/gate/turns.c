@@ -3,6 +3,7 @@
 #include "core/gate/action.h"
 #include "core/gate/events.h"
 #include "core/gate/requests.h"
+#include "core/gate/undo_rewind.h"
 
 static const struct ending_rule {
     const char *stop_reason;
@@ -49,7 +50,6 @@ void turns_advance(struct gate *gate)
     turn->running = true;
     turn->stopped = NULL;
     turn->model_requests = 0;
-    undo_start_step(gate, turn->queue.items[0]);
 
     cJSON *event = event_new(EVENT_TURN_START);
     json_set_integer(event, "turn", ++turn->number);
@@ -59,6 +59,7 @@ void turns_advance(struct gate *gate)
     AUTO_JSON cJSON *message = message_new("turn");
     json_set_string(message, "text", turn->queue.items[0]);
     json_set_string(message, "mode", mode_names[gate->mode]);
+    rewind_start_turn(gate, message);
     peer_send(&gate->agent, message, VIEW(""));
     strings_remove(&turn->queue, 0);
 }

@@ -13,8 +13,10 @@ enum { MAX_LABEL = 60, MAX_NAMED = 3 };
 
 void undo_free(struct undo *undo)
 {
-    for (size_t i = 0; i < undo->turn_count; i++)
+    for (size_t i = 0; i < undo->turn_count; i++) {
         free(undo->turns[i].prompt);
+        free(undo->turns[i].label);
+    }
     free(undo->turns);
     free(undo->label);
 }
@@ -214,14 +216,21 @@ bool undo_land(struct gate *gate, const struct changes *changes, struct error *e
     return landed;
 }
 
+bool undo_record_fileless(struct gate *gate, const struct undo_store *store, const struct undo_record *what,
+                          struct error *err)
+{
+    CLEANUP(undo_record_free) struct undo_record record = record_new(gate, what->kind, what->label);
+    strings_extend(&record.reverts, &what->reverts);
+    return undo_store_begin(store, &record, 0, err) && undo_store_settle(store, record.id, true, err);
+}
+
 void undo_note_direct(struct gate *gate, const struct changes *changes)
 {
     if (changes->count == 0)
         return;
-    CLEANUP(undo_record_free) struct undo_record record = record_new(gate, UNDO_DIRECT, gate->undo.label);
+    const struct undo_record record = {.kind = UNDO_DIRECT, .label = gate->undo.label};
     AUTO_UNDO_STORE struct undo_store store = {0};
     struct error err;
-    if (!undo_open_store(gate, &store, &err) || !undo_store_begin(&store, &record, 0, &err) ||
-        !undo_store_settle(&store, record.id, true, &err))
+    if (!undo_open_store(gate, &store, &err) || !undo_record_fileless(gate, &store, &record, &err))
         events_notice(gate, "warning", "The undo log does not know of this command: %s", err.message);
 }

@@ -12,6 +12,7 @@ struct undo_turn {
     int64_t number;
     int64_t step;
     char *prompt;
+    char *label;
 };
 
 /* Zero is valid. */
@@ -40,6 +41,9 @@ MUST_USE bool undo_land(struct gate *gate, const struct changes *changes, struct
 /* Notes that a direct command made changes in this step, of which no copy exists. */
 void undo_note_direct(struct gate *gate, const struct changes *changes);
 
+/* Records a step's event that changes no file through a landing. Of `what` it uses the kind, label and `reverts`. */
+MUST_USE bool undo_record_fileless(struct gate *gate, const struct undo_store *store, const struct undo_record *what,
+                                   struct error *err);
 /* Locks the workspace's store, and settles a landing whose process died by looking at the files. */
 MUST_USE bool undo_open_store(struct gate *gate, struct undo_store *store, struct error *err);
 /* The place of a recorded name. No link is followed: the name was resolved when it was recorded. */

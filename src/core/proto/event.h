@@ -42,6 +42,7 @@ enum event_trait {
     X(EVENT_NOTICE, "notice", EVENT_BY_AGENT, NULL)                                                                    \
     X(EVENT_ERROR, "error", 0, "action kind #message")                                                                 \
     X(EVENT_TURN_END, "turn_end", 0, "turn stop_reason")                                                               \
+    X(EVENT_REWIND, "rewind", 0, "turn")                                                                               \
     X(EVENT_RESULT, "result", 0, "ok stop_reason tool_calls denied")
 
 enum event_kind {

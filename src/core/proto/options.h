@@ -8,6 +8,7 @@ enum command {
     COMMAND_INTERACTIVE,
     COMMAND_RUN,
     COMMAND_EXEC,
+    COMMAND_UNDO,
     COMMAND_DEMO,
     COMMAND_TRUST,
     COMMAND_POLICY_CHECK,
@@ -39,3 +40,13 @@ struct options {
     int64_t timeout_s;
     int64_t max_turns; /* model requests in one turn */
 };
+
+static inline bool options_need_model(const struct options *options)
+{
+    return options->command != COMMAND_EXEC && options->command != COMMAND_UNDO;
+}
+
+static inline bool options_are_headless(const struct options *options)
+{
+    return options->command == COMMAND_RUN || !options_need_model(options);
+}

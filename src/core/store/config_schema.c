@@ -6,7 +6,7 @@
 #include "core/proto/names.h"
 #include "core/proto/url.h"
 
-enum shape { SHAPE_VERSION, SHAPE_STRING, SHAPE_STRINGS, SHAPE_NAMED_OBJECTS };
+enum shape { SHAPE_VERSION, SHAPE_STRING, SHAPE_STRINGS, SHAPE_NAMED_OBJECTS, SHAPE_OBJECT, SHAPE_COUNT };
 
 /* A table of these ends with a NULL name. */
 struct key {
@@ -14,7 +14,7 @@ struct key {
     enum shape shape;
     bool (*check)(struct view text, struct error *err); /* of each string */
     const char *const *choices;                         /* for each string */
-    const struct key *members;                          /* of each named object */
+    const struct key *members;                          /* of the object, or of each named one */
     const char *excludes;                               /* a key that may not stand beside this one */
 };
 
@@ -62,6 +62,12 @@ static const struct key provider_keys[] = {
     {0},
 };
 
+static const struct key undo_keys[] = {
+    {.name = "maxBytes", .shape = SHAPE_COUNT},
+    {.name = "days", .shape = SHAPE_COUNT},
+    {0},
+};
+
 static const struct key top_keys[] = {
     {.name = "version", .shape = SHAPE_VERSION},
     {.name = "provider", .shape = SHAPE_STRING},
@@ -72,6 +78,7 @@ static const struct key top_keys[] = {
     {.name = "readablePaths", .shape = SHAPE_STRINGS, .check = check_absolute},
     {.name = "hide", .shape = SHAPE_STRINGS, .check = check_pattern},
     {.name = "hosts", .shape = SHAPE_STRINGS, .check = check_host},
+    {.name = "undo", .shape = SHAPE_OBJECT, .members = undo_keys},
     {.name = "variables", .shape = SHAPE_STRINGS, .check = check_variable},
     {0},
 };
@@ -139,6 +146,14 @@ static bool check_version(struct walk *walk, struct view value)
                      CONFIG_FORMAT);
 }
 
+static bool check_count(struct walk *walk, struct view value)
+{
+    uint64_t count = 0;
+    walk->at = value;
+    return (view_to_number(value, &count) && count < UINT64_C(1) << 53) ||
+           error_set(walk->err, ERROR_USAGE, "expected a whole number from 0 up, in digits alone");
+}
+
 static bool check_value(struct walk *walk, struct view value, const struct key *key)
 {
     switch (key->shape) {
@@ -148,6 +163,10 @@ static bool check_value(struct walk *walk, struct view value, const struct key *
         return check_string(walk, value, key);
     case SHAPE_STRINGS:
         return expect(walk, value, "[", "a list of strings") && check_strings(walk, value, key);
+    case SHAPE_COUNT:
+        return check_count(walk, value);
+    case SHAPE_OBJECT:
+        return check_object(walk, value, key->members);
     case SHAPE_NAMED_OBJECTS:
         return expect(walk, value, "{", "an object") && check_named_objects(walk, value, key);
     }

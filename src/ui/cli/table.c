@@ -6,7 +6,7 @@
 #define FIELD(name) offsetof(struct options, name)
 
 enum {
-    HEADLESS = COMMAND_BIT(COMMAND_RUN) | COMMAND_BIT(COMMAND_EXEC),
+    HEADLESS = COMMAND_BIT(COMMAND_RUN) | COMMAND_BIT(COMMAND_EXEC) | COMMAND_BIT(COMMAND_UNDO),
     WITH_MODEL = COMMAND_BIT(COMMAND_INTERACTIVE) | COMMAND_BIT(COMMAND_RUN),
     WITH_WORKSPACE = WITH_MODEL | COMMAND_BIT(COMMAND_EXEC),
     WITH_GATE = WITH_WORKSPACE | COMMAND_BIT(COMMAND_DEMO),
@@ -29,6 +29,10 @@ const struct command_descriptor cli_commands[] = {
      "No model takes part, and the mode is auto unless given. Each word is passed as\n"
      "it is; for pipes and lists, use sh -c '...'. The output and the exit status are\n"
      "the command's own. If it may not run, the status is 126.\n",
+     NULL},
+    {COMMAND_UNDO, TAKES_OPERANDS, "undo", "[N]", "Take back the changes of the last N steps",
+     "A step is a turn, a ! command or an exec that changed this workspace; N is 1\n"
+     "unless given. Later edits are kept. If they conflict, nothing is changed.\n",
      NULL},
     {COMMAND_DEMO, 0, "demo", "", "Try it on a scratch project, without a model",
      "A built-in script stands in for the model. The gate, the sandbox and the audit\n"
@@ -60,7 +64,7 @@ const struct command_descriptor cli_commands[] = {
 const struct flag_descriptor cli_flags[] = {
     {"-C", NULL, FLAG_TEXT,
      COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | COMMAND_BIT(COMMAND_POLICY_INIT) | WITH_WORKSPACE |
-         COMMAND_BIT(COMMAND_REPORT_VERIFY),
+         COMMAND_BIT(COMMAND_REPORT_VERIFY) | COMMAND_BIT(COMMAND_UNDO),
      FIELD(folder), "DIR", NULL, "Work in DIR"},
     {"--provider", NULL, FLAG_TEXT, WITH_MODEL, FIELD(provider), "NAME", NULL,
      "A built-in provider, or one of your profiles"},
@@ -71,8 +75,8 @@ const struct flag_descriptor cli_flags[] = {
     {"--effort", NULL, FLAG_TEXT, WITH_MODEL, FIELD(effort), NULL, effort_names, "How hard the model reasons"},
     {"--mode", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_POLICY_EXPLAIN) | WITH_GATE, FIELD(mode), NULL, mode_names,
      "What happens without asking"},
-    {"--policy", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | WITH_GATE, FIELD(policies), "FILE", NULL,
-     "Add a policy layer; may be repeated"},
+    {"--policy", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | WITH_GATE | COMMAND_BIT(COMMAND_UNDO),
+     FIELD(policies), "FILE", NULL, "Add a policy layer; may be repeated"},
     {"--allow-host", NULL, FLAG_LIST, WITH_GATE, FIELD(hosts), "HOST[:PORT]", NULL,
      "Connect there without asking; may be repeated"},
     {"--output", NULL, FLAG_OUTPUT, HEADLESS, FIELD(output), NULL, output_names,

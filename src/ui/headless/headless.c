@@ -62,7 +62,9 @@ void headless_run(struct channel *channel, const struct options *options, confin
 
     struct client client = {
         .channel = channel,
-        .printer = {.output = options->output, .exec = options->command == COMMAND_EXEC},
+        .printer = {.output = options->output,
+                    .exec = options->command == COMMAND_EXEC,
+                    .undo = options->command == COMMAND_UNDO},
     };
     AUTO_MESSAGE struct message message = {0};
     for (enum arrival arrival; (arrival = channel_receive(channel, &message, -1)) != ARRIVAL_CLOSED;) {

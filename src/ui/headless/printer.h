@@ -5,10 +5,11 @@
 #include "core/proto/message.h"
 #include "core/proto/options.h"
 
-/* Set `output` and `exec`, and zero the rest. */
+/* Set `output`, `exec` and `undo`, and zero the rest. */
 struct printer {
     enum output output;
     bool exec;
+    bool undo;        /* the result lists the changes */
     struct buf out;   /* for standard output */
     struct buf err;   /* for standard error */
     bool ended;       /* `result` has come */

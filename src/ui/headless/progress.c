@@ -102,6 +102,8 @@ static void on_exec_end(struct printer *printer, const cJSON *event)
 
 static void on_file_change(struct printer *printer, const cJSON *event)
 {
+    if (printer->undo)
+        return;
     AUTO_FREE char *text = string_format("%s %s", json_text(event, "change"), json_text(event, "path"));
     write_line(&printer->err, "  ", view_of(text));
 }

@@ -69,6 +69,10 @@ cJSON *request_new(const struct options *options, int gate)
         }
         op = message_new("command");
         json_set_view(op, "command", buf_view(&text));
+    } else if (options->command == COMMAND_UNDO) {
+        strings_join(&text, &options->operands, " ");
+        op = message_new("undo");
+        json_set_string(op, "argument", options->operands.count ? buf_string(&text) : NULL);
     } else if (read_prompt(&text, &options->operands, gate, &err)) {
         op = message_new("prompt");
         json_set_view(op, "text", buf_view(&text));

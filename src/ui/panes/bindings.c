@@ -80,6 +80,17 @@ static void interrupt(struct ui *ui)
     strings_free(&ui->queued);
 }
 
+static void escape(struct ui *ui)
+{
+    bool idle = !scene_busy(&ui->scene);
+    if (idle && ui->rewind_armed)
+        ui_send(ui, "rewind");
+    ui->rewind_armed = idle && !ui->rewind_armed;
+    if (ui->rewind_armed)
+        string_replace(&ui->hint, "Press Esc again to rewind.");
+    interrupt(ui);
+}
+
 static void cancel(struct ui *ui)
 {
     struct field *field = active_field(ui);
@@ -208,7 +219,7 @@ static const struct binding {
     {CONTROL('O'), false, IN_PANES, expand, "Ctrl-O", "expand folded output"},
     {CONTROL('N'), false, IN_PANES, review_next, NULL, NULL},
     {CONTROL('P'), false, IN_PANE(PANE_BOUNDARIES), probe, NULL, NULL},
-    {PRESS_ESCAPE, false, IN_PANES, interrupt, "Esc", "interrupt"},
+    {PRESS_ESCAPE, false, IN_PANES, escape, "Esc", "interrupt; twice to rewind"},
     {CONTROL('C'), false, ANYWHERE, cancel, "Ctrl-C", "clear the draft; twice to quit"},
     {CONTROL('Z'), false, ANYWHERE, suspend, NULL, NULL},
     {CONTROL('L'), false, ANYWHERE, repaint, NULL, NULL},
@@ -230,6 +241,7 @@ void ui_press(struct ui *ui, const struct press *press, int64_t now_ms)
     ui->now_ms = now_ms;
     ui->dirty = true;
     ui->quit_armed &= press->code == CONTROL('C');
+    ui->rewind_armed &= press->code == PRESS_ESCAPE;
     string_replace(&ui->hint, NULL);
     if (press->code == PRESS_PASTE)
         ui->pasting_until_ms = now_ms + PASTE_SHADOW_MS;

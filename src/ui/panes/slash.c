@@ -36,6 +36,9 @@ static void mode(struct ui *ui, const char *argument)
 const struct slash slashes[] = {
     {"help", NULL, "list the commands", NULL, help},
     {"mode", "[MODE]", "switch to plan, ask, review or auto", NULL, mode},
+    {"undo", "[N]", "take back the changes of the last N steps", "undo", NULL},
+    {"redo", NULL, "bring back what was last undone", "redo", NULL},
+    {"rewind", NULL, "go back to before a turn, as Esc Esc does", "rewind", NULL},
     {"quit", NULL, "end the run", "quit", NULL},
     {"exit", NULL, NULL, "quit", NULL},
     {0},

@@ -19,6 +19,13 @@ void ui_free(struct ui *ui)
     free(ui->hint);
 }
 
+/* Whatever has been typed meanwhile stays. */
+static void return_to_draft(struct ui *ui, const char *prompt)
+{
+    AUTO_FREE char *text = string_format("%s%s", ui->input.draft.text.len ? "\n" : "", prompt);
+    field_press(&ui->input, &(struct press){.code = PRESS_PASTE, .text = view_of(text)}, true, ui->now_ms);
+}
+
 void ui_receive(struct ui *ui, const cJSON *json, struct view body)
 {
     ui->dirty = true;
@@ -38,6 +45,8 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
         string_replace(&ui->hint, json_text(json, "message"));
     if (json_is(json, "type", "turn_start") && ui->queued.count && json_is(json, "text", ui->queued.items[0]))
         strings_remove(&ui->queued, 0);
+    if (json_is(json, "type", "rewind"))
+        return_to_draft(ui, json_text(json, "text"));
     review_follow(ui);
 }
 

@@ -74,6 +74,7 @@ struct ui {
     struct strings queued; /* prompts sent that no turn has taken up yet */
     char *hint;            /* shown until the next key */
     bool quit_armed;
+    bool rewind_armed; /* the last key was an Esc that had nothing to interrupt */
 };
 
 #define AUTO_UI CLEANUP(ui_free)

@@ -6,6 +6,7 @@
 #include "core/os/process.h"
 #include "sandbox/reader/git/linux/cell.h"
 #include "sandbox/reader/git/linux/jobs.h"
+#include "sandbox/reader/git/linux/merge.h"
 
 #include <git2.h>
 #include <stdio.h>
@@ -88,6 +89,8 @@ static bool serve(const struct job *job, char *const *folders, struct error *err
 
 int main(int count, char **arguments)
 {
+    if (count == 2 && string_equal(arguments[1], "merge"))
+        _exit(merge_serve(NULL) ? STATUS_DONE : STATUS_ERROR);
     process_close_from(STDERR_FILENO + 1);
     struct error err;
     error_format(&err, ERROR_USAGE, "holdfast-git is started by holdfast, and is of no use by itself");

@@ -1,0 +1,13 @@
+/* The person's undo and redo: one landing, judged and audited like any other. The outcome is a notice or an error; for
+ * `holdfast undo` it ends the run. */
+#pragma once
+
+#include "core/gate/state.h"
+
+/* The ops `undo`, whose `argument` is a number of steps, and `redo`. */
+void undo_serve(struct gate *gate, const cJSON *op);
+void undo_serve_redo(struct gate *gate, const cJSON *op);
+/* Undoes this run's steps from `step` on. Unless that fails, `then` follows, if it is not NULL. */
+void undo_since(struct gate *gate, int64_t step, void (*then)(struct gate *gate, int64_t step));
+/* False while work is under way that an undo or a rewind would pull the ground from. */
+MUST_USE bool undo_check_idle(const struct gate *gate, struct error *err);
