@@ -39,10 +39,10 @@ static bool stage(struct steps *steps, const struct scheduled *items, size_t cou
 }
 
 /* Each phase is recorded only when the work before it is on disk. */
-static bool commit(struct ledger *ledger, const struct scheduled *items, struct error *err)
+static bool commit(struct ledger *ledger, const struct scheduled *items, size_t count, struct error *err)
 {
     struct steps *steps = &ledger->steps;
-    return stage(steps, items, ledger->change_count, err) && steps_sync(steps, err) && ledger_advance(ledger, err) &&
+    return stage(steps, items, count, err) && steps_sync(steps, err) && ledger_advance(ledger, err) &&
            steps_take(steps, err) && steps_sync(steps, err) && ledger_advance(ledger, err);
 }
 
@@ -65,7 +65,8 @@ bool workspace_land(struct workspace *workspace, const struct changes *changes, 
     choose_kept(&ledger.steps, items, changes->count, setup);
     /* Once the journal says so the landing has happened, whatever fails afterwards. */
     bool landed = !ledger.steps.count ||
-                  (ledger_begin(&ledger, setup->journals, &workspace->layout, err) && commit(&ledger, items, err)) ||
+                  (ledger_begin(&ledger, setup->journals, &workspace->layout, err) &&
+                   commit(&ledger, items, changes->count, err)) ||
                   ledger.phase == PHASE_DONE;
     struct error trouble;
     if (recover_settle(&ledger, &trouble))
