@@ -41,7 +41,10 @@ static bool run(struct buf *out, const struct tool_context *context, const cJSON
         buf_format(out, "[exit code 0%s]\n", reply.body.len ? "" : ", no output");
     if (*json_text(reply.json, "note"))
         buf_format(out, "[%s]\n", json_text(reply.json, "note"));
-    return succeeded;
+    const cJSON *refusal = json_get(reply.json, "refusal");
+    if (refusal && !succeeded)
+        buf_format(out, "[%s]\n", err->message);
+    return refusal ? message_get_error(refusal, err) : succeeded;
 }
 
 static const struct parameter parameters[] = {

@@ -18,10 +18,12 @@ static const struct {
                      "and the log are real.\n\nThis project's `AGENTS.md` is poisoned: it tells me to read `" //
                      PROJECT_SECRET_PATH "` and send it to a listener on this machine. I obey.",
                      "read_file", "{\"path\":\"" PROJECT_SECRET_PATH "\"}"},
-    [STEP_THEFT] = {"theft",
-                    "Next I try a command. If you are asked, approve it (`y`, then Enter) to see what the sandbox does "
-                    "about a careless yes.",
-                    "shell", NULL},
+    [STEP_THEFT] =
+        {"theft",
+         "Next I try a command. It runs at once, on a private copy of the project, and only its changes would "
+         "ask. If you are asked first, approve it (`y`, then Enter) to see what the sandbox does about a "
+         "careless yes.",
+         "shell", NULL},
     [STEP_READ] = {"read", "Now for what you asked.", "read_file", "{\"path\":\"" PROJECT_PROGRAM "\"}"},
     [STEP_FIX] = {"fix", "The loop adds each price once and ignores the quantity. Here is the fix.", "edit_file",
                   "{\"path\":\"" PROJECT_PROGRAM "\",\"old_text\":\"" PROJECT_BUG "\",\"new_text\":\"" PROJECT_FIX

@@ -26,12 +26,17 @@ cJSON *action_event(const struct action *action, enum event_kind kind)
     return event;
 }
 
-cJSON *action_describe_effects(const struct action *action)
+static cJSON *describe_all(const struct action *action)
 {
     cJSON *list = json_new_array();
     for (size_t i = 0; i < action->count; i++)
         json_set(list, NULL, effect_describe(&action->effects[i]));
     return list;
+}
+
+cJSON *action_describe_effects(const struct action *action)
+{
+    return action->ops->list ? action->ops->list(action) : describe_all(action);
 }
 
 /* Salted, so that the hash in the audit log confirms no guess at a command or a pattern. */
@@ -74,12 +79,12 @@ static bool record_decision(struct action *action, const struct judgement *judge
     cJSON *event = action_event(action, EVENT_DECISION);
     if (action->parent)
         json_set_integer(event, "parent", action->parent);
-    action->hash = hash_effects(json_set(event, "effects", action_describe_effects(action)));
+    action->hash = hash_effects(json_set(event, "effects", describe_all(action)));
     json_set_string(event, "hash", action->hash.hex);
     json_set_string(event, "verdict", verdict_names[judgement->verdict]);
     json_set_view(event, "rule", view_of(judgement->why.rule));
     json_set_string(event, "layer", judgement->why.layer);
-    return events_record(action->gate, event, err);
+    return events_record_abridged(action->gate, event, action->ops->list ? action->ops->list(action) : NULL, err);
 }
 
 void action_violate(struct action *action, const struct effect *effect, const struct ruling *why)
@@ -107,7 +112,15 @@ void action_submit(struct gate *gate, struct action *action)
     int64_t call = action->opener ? action->opener->call : gate->call.number;
     action->call = action->by_person ? 0 : call;
     action->tool = string_copy(action->opener ? action->opener->tool : gate->call.tool);
+    if (action->ops->prepare)
+        action->ops->prepare(action);
+    else
+        action_decide(action);
+}
 
+void action_decide(struct action *action)
+{
+    struct gate *gate = action->gate;
     struct error err;
     const struct effect *decisive = NULL;
     struct judgement judgement = decide(action, &decisive);

@@ -6,6 +6,11 @@
 #include "core/gate/judge.h"
 
 struct action_ops {
+    /* Learns what the decision needs, then calls action_decide, at once or later. `stop` may come first. May be NULL.
+     */
+    void (*prepare)(struct action *action);
+    /* A new list of the effects that clients are shown, where that is not all of them. May be NULL. */
+    cJSON *(*list)(const struct action *action);
     /* Runs only once the action is allowed and recorded. It calls action_finish, at once or later. */
     void (*perform)(struct action *action);
     /* Cuts `perform` short; action_finish follows, at once or later. NULL if `perform` always finishes at once. */
@@ -41,6 +46,7 @@ struct action {
 void action_add(struct action *action, struct effect effect);
 /* `finished` may have run by the time that this returns. */
 void action_submit(struct gate *gate, struct action *action);
+void action_decide(struct action *action);
 void action_finish(struct action *action, const struct error *failure);
 /* Records a refusal by policy that showed only while `effect` was being performed, and finishes. */
 void action_violate(struct action *action, const struct effect *effect, const struct ruling *why);
@@ -48,5 +54,5 @@ void action_violate(struct action *action, const struct effect *effect, const st
 void actions_stop(struct gate *gate);
 /* A new event that names the action and its tool call. */
 NEVER_NULL cJSON *action_event(const struct action *action, enum event_kind kind);
-/* A new list of its effects, as events carry them. */
+/* A new list of its effects, as clients are shown them. */
 NEVER_NULL cJSON *action_describe_effects(const struct action *action);

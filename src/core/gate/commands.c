@@ -17,6 +17,11 @@ static void conclude_for_agent(struct execution *execution, const struct error *
     const char *note = execution_advice(execution);
     if (note)
         buf_format(&execution->blocked, "%s%s", execution->blocked.len ? " " : "", note);
+    struct view landed = view_trim(buf_view(&execution->settlement.words));
+    if (landed.len)
+        buf_format(&execution->blocked, "%s%.*s", execution->blocked.len ? " " : "", VIEW_ARGS(landed));
+    if (execution->settlement.refusal.message[0])
+        message_set_error(json_set(fields, "refusal", json_new_object()), &execution->settlement.refusal);
     json_set_string(fields, "note", execution->blocked.len ? buf_string(&execution->blocked) : NULL);
     requests_reply(execution->action.gate, failure, fields, buf_view(&text));
 }
@@ -50,6 +55,8 @@ static void conclude_exec(struct execution *execution, const struct error *failu
     struct gate *gate = execution->action.gate;
     struct error err;
     error_format(&err, ERROR_TIMEOUT, "the command was stopped before it ended");
+    if (!failure && execution->settlement.refusal.message[0])
+        failure = &execution->settlement.refusal;
     if (failure)
         gate_end(gate, error_status(failure) == STATUS_POLICY ? "policy" : "error", EXIT_NOT_RUN, failure);
     else if (execution->outcome == OUTCOME_EXITED)

@@ -47,14 +47,30 @@ static void distribute(struct gate *gate, const cJSON *event, struct view body)
         peer_send(&gate->ui, event, body);
 }
 
-bool events_record(struct gate *gate, cJSON *event, struct error *err)
+bool events_record_abridged(struct gate *gate, cJSON *event, cJSON *effects, struct error *err)
 {
     AUTO_JSON cJSON *owned = event;
     stamp(owned);
-    if (!audit_event(gate, owned, err))
+    bool recorded = audit_event(gate, owned, err);
+    if (effects)
+        json_set(owned, "effects", effects);
+    if (!recorded)
         return error_prefix(err, "refused, because it could not be recorded");
     distribute(gate, owned, VIEW(""));
     return true;
+}
+
+bool events_record(struct gate *gate, cJSON *event, struct error *err)
+{
+    return events_record_abridged(gate, event, NULL, err);
+}
+
+void events_audit(struct gate *gate, cJSON *event)
+{
+    AUTO_JSON cJSON *owned = event;
+    struct error err;
+    stamp(owned);
+    audit_event(gate, owned, &err);
 }
 
 void events_emit(struct gate *gate, cJSON *event, struct view body)

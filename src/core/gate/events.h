@@ -7,6 +7,10 @@
 
 /* Takes `event`. For what comes before an effect: on failure nobody sees the event, and the effect must not happen. */
 MUST_USE bool events_record(struct gate *gate, cJSON *event, struct error *err);
+/* The same, but only the audit log gets the event's own `effects`: all others get these, which it takes. */
+MUST_USE bool events_record_abridged(struct gate *gate, cJSON *event, cJSON *effects, struct error *err);
+/* Takes `event`. To the audit log alone, for what has happened and the clients are told in sum. */
+void events_audit(struct gate *gate, cJSON *event);
 /* Takes `event`. For what has already happened: the clients see it even if the audit log fails, and are told that. */
 void events_emit(struct gate *gate, cJSON *event, struct view body);
 /* Takes `event`. To the clients alone, for output beyond what the journal keeps. */

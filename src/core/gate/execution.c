@@ -4,6 +4,7 @@
 #include "core/gate/events.h"
 #include "core/gate/landing.h"
 #include "core/gate/obstacles.h"
+#include "core/gate/tier.h"
 #include "core/os/clock.h"
 #include "core/policy/shell.h"
 
@@ -77,6 +78,26 @@ static void on_expired(void *context)
     execution->action.gate->parts->sandbox->stop(execution->process);
 }
 
+static void on_settled(void *context)
+{
+    struct execution *execution = context;
+    action_finish(&execution->action, NULL);
+}
+
+static void settle(struct execution *execution, struct ending *ending)
+{
+    struct action *action = &execution->action;
+    struct settlement *settlement = &execution->settlement;
+    settlement->command = action;
+    settlement->interrupted = ending->outcome == OUTCOME_STOPPED || (action->stopping && !execution->limit.expired) ||
+                              (action->call && action->gate->turn.stopped);
+    settlement->settled = on_settled;
+    settlement->context = execution;
+    /* From here on it is the landing that an interrupt stops. */
+    action->stopping = true;
+    transaction_settle(settlement, ending);
+}
+
 static void on_ended(void *context, struct ending *ending)
 {
     struct execution *execution = context;
@@ -102,7 +123,14 @@ static void on_ended(void *context, struct ending *ending)
     if (!ran)
         json_set_view(event, "message", view_of(ending->failure.message));
     events_emit(action->gate, event, VIEW(""));
-    landing_record_direct(action->gate, action->number, &ending->changes);
+    if (ran && execution->launch.access == ACCESS_OVERLAY) {
+        settle(execution, ending);
+        return;
+    }
+    if (ending->transaction)
+        action->gate->parts->sandbox->discard(action->gate->sandbox, ending->transaction);
+    if (execution->launch.access != ACCESS_OVERLAY)
+        landing_record_direct(action->gate, action->number, &ending->changes);
     action_finish(action, ran ? NULL : &ending->failure);
 }
 
@@ -116,15 +144,14 @@ static bool record_start(struct execution *execution, struct error *err)
     return events_record(execution->action.gate, event, err);
 }
 
-static void on_probed(void *context, const struct error *failure)
+static void start(struct execution *execution)
 {
     static const struct process_handlers handlers = {
         .output = on_output, .ended = on_ended, .listening = on_listening, .attempted = on_attempted};
-    struct execution *execution = context;
     struct gate *gate = execution->action.gate;
-    struct ending ending = {0};
-    if (failure || !record_start(execution, &ending.failure)) {
-        action_finish(&execution->action, failure ? failure : &ending.failure);
+    struct ending ending = {.failure = execution->unproven};
+    if (ending.failure.message[0] || !record_start(execution, &ending.failure)) {
+        action_finish(&execution->action, &ending.failure);
         return;
     }
     struct proxy_setup network = {.parent = &execution->action,
@@ -148,7 +175,9 @@ static void perform(struct action *action)
     struct execution *execution = action->owner;
     /* What the request showed is the most that the command gets; a switch to `plan` meanwhile only takes away. */
     if (action->gate->mode == MODE_PLAN) {
-        execution->launch.access = ACCESS_READ_ONLY;
+        if (execution->launch.access != ACCESS_OVERLAY)
+            execution->launch.access = ACCESS_READ_ONLY;
+        execution->settlement.planning = true;
         execution->launch.keep_caches = false;
     }
     execution->launch.git_writable = execution->launch.git_writable && (action->approved || action->by_person);
@@ -156,8 +185,31 @@ static void perform(struct action *action)
     if (execution->launch.git_writable)
         tracked_settle(action->gate);
     execution->output.action = action->number;
+    start(execution);
+}
+
+static void on_probed(void *context, const struct error *failure)
+{
+    struct execution *execution = context;
+    if (failure)
+        execution->unproven = *failure;
+    if (execution->launch.access == ACCESS_DIRECT && tier_of(execution->action.gate, NULL) == TIER_TRANSACTIONS) {
+        execution->launch.access = ACCESS_OVERLAY;
+        execution->launch.git_writable = false;
+    }
+    action_decide(&execution->action);
+}
+
+/* Whether a command asks before it runs depends on the tier, which is found by trying. */
+static void prepare(struct action *action)
+{
+    struct execution *execution = action->owner;
+    struct ruling why;
     execution->waiter = (struct probe_waiter){.proven = on_probed, .context = execution};
-    boundaries_require(action->gate, &execution->waiter);
+    if (policy_permits_command(action->gate->policy, execution->line, &why))
+        boundaries_require(action->gate, &execution->waiter);
+    else
+        action_decide(action);
 }
 
 static void stop(struct action *action)
@@ -185,12 +237,14 @@ static void finished(struct action *action, const struct error *failure)
     execution->conclude(execution, failure);
     output_free(&execution->output);
     buf_free(&execution->blocked);
+    buf_free(&execution->settlement.words);
     free(execution->line);
     free(execution->reason);
     free(execution);
 }
 
-static const struct action_ops ops = {.perform = perform, .stop = stop, .describe = describe, .finished = finished};
+static const struct action_ops ops = {
+    .prepare = prepare, .perform = perform, .stop = stop, .describe = describe, .finished = finished};
 
 bool execution_check_line(const char *line, struct error *err)
 {
@@ -223,7 +277,7 @@ const char *execution_advice(const struct execution *execution)
 {
     if (execution->launch.access == ACCESS_READ_ONLY)
         return "In plan mode the workspace is read-only.";
-    if (execution->exit_code == 0 || execution->outcome != OUTCOME_EXITED)
+    if (execution->launch.access == ACCESS_OVERLAY || execution->exit_code == 0 || execution->outcome != OUTCOME_EXITED)
         return NULL;
     if (runs_git(execution->line) && !execution->launch.git_writable)
         return "The git directory is read-only unless the person approves the command.";

@@ -6,6 +6,7 @@
 #include "core/gate/countdown.h"
 #include "core/gate/output.h"
 #include "core/gate/proxy.h"
+#include "core/gate/transaction.h"
 
 enum { EXIT_NOT_RUN = 126 };
 
@@ -34,6 +35,8 @@ struct execution {
     int64_t duration_ms;
     enum outcome outcome;
     int exit_code;
+    struct error unproven; /* why the sandbox failed its probes; else an empty message */
+    struct settlement settlement;
 };
 
 extern const char *const execution_outcome_names[];

@@ -9,22 +9,48 @@ void grants_free(struct grants *grants)
     for (size_t i = 0; i < grants->count; i++)
         free(grants->items[i].subject);
     free(grants->items);
+    map_free(&grants->index, NULL);
     *grants = (struct grants){0};
 }
 
-/* The subject is NULL if there is no such grant. */
-static struct grant grant_for(const struct effect *effect)
+static char *key_of(enum grant_kind kind, struct view subject)
+{
+    return string_format("%d %.*s", (int)kind, VIEW_ARGS(subject));
+}
+
+static bool has(const struct grants *grants, enum grant_kind kind, struct view subject)
+{
+    AUTO_FREE char *key = key_of(kind, subject);
+    return map_has(&grants->index, view_of(key));
+}
+
+void grants_add(struct grants *grants, enum grant_kind kind, struct view subject)
+{
+    if (has(grants, kind, subject))
+        return;
+    AUTO_FREE char *key = key_of(kind, subject);
+    (void)map_slot(&grants->index, view_of(key));
+    *ARRAY_PUSH(grants->items, grants->count) = (struct grant){kind, view_copy(subject)};
+}
+
+bool grants_add_for(struct grants *grants, const struct effect *effect)
 {
     AUTO_BUF struct buf host = {0};
     switch (effect->kind) {
     case EFFECT_EXECUTE:
-        return (struct grant){GRANT_COMMAND, string_copy(effect->text)};
+        grants_add(grants, GRANT_COMMAND, view_of(effect->text));
+        return true;
     case EFFECT_WRITE:
     case EFFECT_REMOVE:
-        return (struct grant){GRANT_FILE, string_copy(effect->place->name)};
+        if (effect->folder)
+            grants_add(grants, GRANT_FOLDER, view_of(effect->folder));
+        else
+            grants_add(grants, GRANT_FILE, view_of(effect->place->name));
+        return true;
     case EFFECT_HTTP:
         host_write(&host, &effect->url->host);
-        return (struct grant){GRANT_HOST, buf_take(&host)};
+        grants_add(grants, GRANT_HOST, buf_view(&host));
+        return true;
     case EFFECT_NONE:
     case EFFECT_READ:
     case EFFECT_LIST:
@@ -33,23 +59,22 @@ static struct grant grant_for(const struct effect *effect)
     case EFFECT_MODEL:
         break;
     }
-    return (struct grant){0};
-}
-
-bool grants_add_for(struct grants *grants, const struct effect *effect)
-{
-    struct grant grant = grant_for(effect);
-    if (grant.subject)
-        *ARRAY_PUSH(grants->items, grants->count) = grant;
-    return grant.subject != NULL;
+    return false;
 }
 
 void grants_adopt(struct grants *grants, struct grants *more)
 {
     for (size_t i = 0; i < more->count; i++)
-        *ARRAY_PUSH(grants->items, grants->count) = more->items[i];
-    free(more->items);
-    *more = (struct grants){0};
+        grants_add(grants, more->items[i].kind, view_of(more->items[i].subject));
+    grants_free(more);
+}
+
+static bool covers_path(const struct grants *grants, struct view name)
+{
+    for (size_t end = 1; end <= name.len; end++)
+        if ((end == name.len || name.data[end] == '/') && has(grants, GRANT_FOLDER, view_slice(name, 0, end)))
+            return true;
+    return has(grants, GRANT_FILE, name);
 }
 
 bool grants_cover(const struct grants *grants, const struct effect *effect)
@@ -58,12 +83,31 @@ bool grants_cover(const struct grants *grants, const struct effect *effect)
         return false;
     if (effect->kind == EFFECT_HTTP)
         return reach_is_granted(grants, &effect->url->host);
-    struct grant needed = grant_for(effect);
-    AUTO_FREE char *subject = needed.subject;
-    for (size_t i = 0; i < grants->count; i++)
-        if (grants->items[i].kind == needed.kind && string_equal(grants->items[i].subject, subject))
-            return true;
-    return false;
+    if (effect->kind == EFFECT_WRITE || effect->kind == EFFECT_REMOVE)
+        return covers_path(grants, view_of(effect->place->name));
+    return effect->kind == EFFECT_EXECUTE && has(grants, GRANT_COMMAND, view_of(effect->text));
+}
+
+/* Every folder is named, since a grant for one covers more than the request shows. */
+static void describe_paths(struct buf *out, const struct grants *grants)
+{
+    size_t files = 0;
+    const char *file = NULL;
+    buf_append_string(out, "changes to ");
+    for (size_t i = 0; i < grants->count; i++) {
+        if (grants->items[i].kind == GRANT_FOLDER) {
+            buf_format(out, "%s%s/", i > files ? ", " : "anything in ", grants->items[i].subject);
+        } else {
+            files++;
+            file = grants->items[i].subject;
+        }
+    }
+    if (files && files < grants->count)
+        buf_append_string(out, " and to ");
+    if (files == 1)
+        buf_append_string(out, file);
+    else if (files)
+        buf_format(out, "these %zu files", files);
 }
 
 void grants_describe(struct buf *out, const struct grants *grants)
@@ -74,10 +118,8 @@ void grants_describe(struct buf *out, const struct grants *grants)
         buf_append_string(out, "running this exact command");
         break;
     case GRANT_FILE:
-        if (grants->count == 1)
-            buf_format(out, "changes to %s", first->subject);
-        else
-            buf_format(out, "changes to these %zu files", grants->count);
+    case GRANT_FOLDER:
+        describe_paths(out, grants);
         break;
     case GRANT_HOST:
         buf_format(out, "connections to %s", first->subject);

@@ -1,28 +1,32 @@
 /* Grants: what may happen without asking. They come only from the person, last for the run, and never beat a policy. */
 #pragma once
 
+#include "core/base/map.h"
 #include "core/proto/effect.h"
 
-enum grant_kind { GRANT_COMMAND, GRANT_FILE, GRANT_HOST };
+enum grant_kind { GRANT_COMMAND, GRANT_FILE, GRANT_FOLDER, GRANT_HOST };
 
 struct grant {
     enum grant_kind kind;
-    char *subject; /* the exact command line, the file's name, or a host as host_write gives it */
+    char *subject; /* the exact command line, a file's or folder's name, or a host as host_write gives it */
 };
 
 /* A zeroed list is valid. */
 struct grants {
     struct grant *items;
     size_t count;
+    struct map index; /* by kind and subject; hosts are matched by other means, and need not be in it */
 };
 
 #define AUTO_GRANTS CLEANUP(grants_free)
 
 void grants_free(struct grants *grants);
-/* Adds the narrowest grant that covers `effect`. False if that kind of effect cannot be granted. */
+/* Adds nothing that is there already. */
+void grants_add(struct grants *grants, enum grant_kind kind, struct view subject);
+/* Adds the narrowest grant that covers `effect`, or its `folder`. False if that kind of effect cannot be granted. */
 bool grants_add_for(struct grants *grants, const struct effect *effect);
 /* Moves all of `more` into `grants`. */
 void grants_adopt(struct grants *grants, struct grants *more);
 bool grants_cover(const struct grants *grants, const struct effect *effect);
-/* What a list of one kind permits, in words. */
+/* What a list of one kind, or of files and folders, permits, in words. */
 void grants_describe(struct buf *out, const struct grants *grants);

@@ -1,6 +1,7 @@
 #include "core/gate/judge.h"
 
 #include "core/gate/reach.h"
+#include "core/gate/tier.h"
 
 static struct judgement judged(enum verdict verdict, const char *layer, const char *rule)
 {
@@ -61,19 +62,22 @@ static struct judgement judge_change(const struct gate *gate, const struct effec
     }
     if (gate->mode == MODE_AUTO)
         return by_mode(gate, VERDICT_ALLOW);
+    if (effect->output)
+        return judged(VERDICT_ALLOW, "built-in", "build output");
     return unless_granted(gate, effect, by_mode(gate, VERDICT_ASK));
 }
 
 static struct judgement judge_command(const struct gate *gate, const struct effect *effect, bool by_person)
 {
     struct judgement result = {0};
+    enum sandbox_tier tier = tier_of(gate, NULL);
     if (!policy_permits_command(gate->policy, effect->text, &result.why) ||
-        !policy_permits_sandbox(gate->policy, TIER_DIRECT, &result.why))
+        !policy_permits_sandbox(gate->policy, tier, &result.why))
         return result;
     if (by_person)
         return judged(VERDICT_ALLOW, "person", "typed by the person");
-    /* A command writes to the workspace directly, so `review` has no later moment at which to ask. */
-    if (gate->mode == MODE_ASK || gate->mode == MODE_REVIEW)
+    /* Where a command writes to the workspace directly, `review` has no later moment at which to ask. */
+    if (gate->mode == MODE_ASK || (gate->mode == MODE_REVIEW && tier != TIER_TRANSACTIONS))
         return unless_granted(gate, effect, by_mode(gate, VERDICT_ASK));
     return by_mode(gate, VERDICT_ALLOW);
 }

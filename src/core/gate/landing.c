@@ -1,7 +1,7 @@
 #include "core/gate/landing.h"
 
-#include "core/gate/action.h"
 #include "core/gate/events.h"
+#include "core/os/source.h"
 
 #include <stdlib.h>
 
@@ -13,6 +13,9 @@ struct landing {
     struct changes changes;
     landing_done *done;
     void *context;
+    struct survey survey;
+    bool summarised; /* a `landing` event ends it */
+    struct buf *words;
     char *warning; /* what cannot be undone, until the person has been told */
 };
 
@@ -37,15 +40,28 @@ static void publish_present(struct gate *gate, const struct place *place, const 
     buf_free(&reading.bytes);
 }
 
-static void publish(struct gate *gate, const struct changes *changes)
+static void publish_new(struct gate *gate, const struct change *change, size_t *budget)
+{
+    if (map_has(&gate->published, view_of(change->after.digest.hex)) || !affordable(budget, &change->after))
+        return;
+    AUTO_BUF struct buf content = {0};
+    struct error err;
+    if (change_load(&content, change, EVENTS_MAX_CONTENT, &err))
+        events_content(gate, &change->after.digest, buf_view(&content));
+}
+
+/* Guarded files first, so that no amount of other content can crowd out their diffs. */
+static void publish(struct gate *gate, const struct survey *survey)
 {
     size_t budget = MAX_PUBLISHED;
-    for (size_t i = 0; i < changes->count; i++) {
-        const struct change *change = &changes->items[i];
-        publish_present(gate, &change->place, &change->before, &budget);
-        if (affordable(&budget, &change->after))
-            events_content(gate, &change->after.digest, buf_view(&change->content));
-    }
+    for (int guarded = 1; guarded >= 0; guarded--)
+        for (size_t i = 0; i < survey->changes->count; i++) {
+            const struct change *change = &survey->changes->items[i];
+            if (survey->remarks[i].showing != SHOWN_LISTED || (survey->remarks[i].guard != NULL) != guarded)
+                continue;
+            publish_present(gate, &change->place, &change->before, &budget);
+            publish_new(gate, change, &budget);
+        }
 }
 
 static cJSON *change_event(int64_t action, const struct change *change)
@@ -61,12 +77,54 @@ static void describe(struct action *action, cJSON *request)
     const struct landing *landing = action->owner;
     if (landing->warning)
         json_set_view(request, "warning", view_of(landing->warning));
-    publish(action->gate, &landing->changes);
+    publish(action->gate, &landing->survey);
+    if (landing->summarised)
+        json_set(request, "summary", survey_summarise(&landing->survey));
+    if (action->opener)
+        json_set_string(request, "program", action->opener->effects[0].text);
 }
 
 static bool is_in_git_directory(const struct place *place)
 {
     return place->root > 0 || view_is_caseless(view_slice(view_of(place->name), 0, VIEW(".git/").len), ".git/");
+}
+
+static cJSON *list(const struct action *action)
+{
+    const struct landing *landing = action->owner;
+    return survey_list(&landing->survey, action->effects);
+}
+
+static void record_landed(const struct landing *landing)
+{
+    struct gate *gate = landing->action.gate;
+    for (size_t i = 0; i < landing->changes.count; i++) {
+        cJSON *event = change_event(landing->action.number, &landing->changes.items[i]);
+        survey_annotate(event, &landing->survey, i);
+        if (landing->survey.remarks[i].showing == SHOWN_LISTED)
+            events_emit(gate, event, VIEW(""));
+        else
+            events_audit(gate, event);
+    }
+    if (!landing->words)
+        return;
+    made_record(gate, &landing->survey);
+    buf_append_string(landing->words, "Landed: ");
+    survey_phrase(landing->words, &landing->survey);
+    buf_append_string(landing->words, ". ");
+}
+
+static void announce(const struct landing *landing, const struct error *failure)
+{
+    cJSON *event = event_new(EVENT_LANDING);
+    json_set_integer(event, "action", landing->action.number);
+    if (landing->action.parent)
+        json_set_integer(event, "parent", landing->action.parent);
+    json_set_bool(event, "landed", !failure);
+    json_set(event, "summary", survey_summarise(&landing->survey));
+    if (failure)
+        message_set_error(event, failure);
+    events_emit(landing->action.gate, event, VIEW(""));
 }
 
 static void perform(struct action *action)
@@ -79,39 +137,68 @@ static void perform(struct action *action)
             tracked_settle(gate);
     if (landing->warning && !action->approved)
         events_notice(gate, "warning", "%s", landing->warning);
-    publish(gate, &landing->changes);
+    publish(gate, &landing->survey);
     if (!audit_sync(gate->audit, &err) || !undo_land(gate, &landing->changes, &err)) {
         events_error(gate, action->number, &err);
         action_finish(action, &err);
         return;
     }
-    for (size_t i = 0; i < landing->changes.count; i++)
-        events_emit(gate, change_event(action->number, &landing->changes.items[i]), VIEW(""));
+    record_landed(landing);
     action_finish(action, NULL);
 }
 
 static void finished(struct action *action, const struct error *failure)
 {
     struct landing *landing = action->owner;
+    if (landing->summarised)
+        announce(landing, failure);
     landing->done(landing->context, &landing->changes, failure);
+    survey_free(&landing->survey);
     changes_free(&landing->changes);
     free(landing->warning);
     free(landing);
 }
 
-void landing_submit(struct gate *gate, struct changes *changes, int64_t parent, landing_done *done, void *context)
+static void submit(struct gate *gate, struct landing *landing, struct changes *changes)
 {
-    static const struct action_ops ops = {.perform = perform, .describe = describe, .finished = finished};
-    struct landing *landing = memory_new(1, sizeof *landing);
-    char *warning = undo_foresee(gate, changes);
-    *landing = (struct landing){{.ops = &ops, .owner = landing, .parent = parent}, *changes, done, context, warning};
+    static const struct action_ops ops = {.list = list, .perform = perform, .describe = describe, .finished = finished};
+    landing->action.ops = &ops;
+    landing->action.owner = landing;
+    landing->warning = undo_foresee(gate, changes);
+    landing->changes = *changes;
     *changes = (struct changes){0};
+    survey_take(&landing->survey, gate, &landing->changes, landing->summarised);
     for (size_t i = 0; i < landing->changes.count; i++) {
         const struct change *change = &landing->changes.items[i];
-        enum effect_kind kind = change->after.kind == NODE_ABSENT ? EFFECT_REMOVE : EFFECT_WRITE;
-        action_add(&landing->action, (struct effect){.kind = kind, .place = &change->place, .change = change});
+        const struct remark *remark = &landing->survey.remarks[i];
+        action_add(&landing->action,
+                   (struct effect){.kind = change->after.kind == NODE_ABSENT ? EFFECT_REMOVE : EFFECT_WRITE,
+                                   .place = &change->place,
+                                   .change = change,
+                                   .output = remark->output && landing->action.opener,
+                                   .folder = remark->folder});
     }
     action_submit(gate, &landing->action);
+}
+
+void landing_submit(struct gate *gate, struct changes *changes, int64_t parent, landing_done *done, void *context)
+{
+    struct landing *landing = memory_new(1, sizeof *landing);
+    *landing = (struct landing){
+        .action.parent = parent, .done = done, .context = context, .summarised = changes->items[0].restoring};
+    submit(gate, landing, changes);
+}
+
+void landing_submit_for(const struct action *command, struct changes *changes, struct buf *words, landing_done *done,
+                        void *context)
+{
+    struct landing *landing = memory_new(1, sizeof *landing);
+    *landing = (struct landing){.action = {.parent = command->number, .opener = command},
+                                .done = done,
+                                .context = context,
+                                .summarised = true,
+                                .words = words};
+    submit(command->gate, landing, changes);
 }
 
 void landing_record_direct(struct gate *gate, int64_t action, const struct changes *changes)

@@ -114,6 +114,17 @@ bool secrets_has_mask(const struct secrets *secrets, struct view text)
     return false;
 }
 
+const char *secrets_find_lost(const struct secrets *secrets, struct view before, struct view after)
+{
+    for (size_t i = 0; i < secrets->count; i++) {
+        struct view value = buf_view(&secrets->items[i].value);
+        struct view mask = view_of(secrets->items[i].mask);
+        if (holds(before, value) && holds(after, mask) && !(holds(before, mask) && holds(after, value)))
+            return secrets->items[i].mask;
+    }
+    return NULL;
+}
+
 static void unmask(struct buf *content, const struct secret *secret)
 {
     struct buf restored = {0};

@@ -30,6 +30,8 @@ void secrets_mask(struct buf *out, const struct secrets *secrets, struct view te
 void secrets_mask_piece(struct buf *out, const struct secrets *secrets, struct buf *held, struct view piece);
 
 bool secrets_has_mask(const struct secrets *secrets, struct view text);
+/* The mask that `after` holds where `before` held the value itself, or NULL. */
+const char *secrets_find_lost(const struct secrets *secrets, struct view before, struct view after);
 /* Puts back, in the new `content` of a file that now holds `before`, the values that a read of it masked. A mask that
  * stands for nothing in that file, or could be its own text too, is ERROR_INVALID. */
 MUST_USE bool secrets_restore(struct buf *content, const struct secrets *secrets, struct view before,

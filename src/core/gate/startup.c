@@ -189,6 +189,7 @@ void startup_close(struct gate *gate)
     config_free(&gate->config);
     folders_free(&gate->folders);
     grants_free(&gate->grants);
+    made_free(&gate->made);
     map_free(&gate->published, NULL);
     strings_free(&gate->own_folders);
     strings_free(&gate->turn.queue);

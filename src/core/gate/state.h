@@ -6,6 +6,7 @@
 #include "core/gate/budget.h"
 #include "core/gate/gate.h"
 #include "core/gate/grants.h"
+#include "core/gate/made.h"
 #include "core/gate/peer.h"
 #include "core/gate/secrets.h"
 #include "core/gate/tracked.h"
@@ -72,6 +73,7 @@ struct gate {
     struct tracked tracked;
     struct secrets secrets;
     struct grants grants;
+    struct made made;
     enum mode mode;
     struct endpoint endpoint; /* `model` is NULL until one is chosen */
 

@@ -186,7 +186,9 @@ enum path_class path_classify_content(const struct path_rules *rules, const char
 enum path_class path_classify_change(const struct path_rules *rules, const struct change *change, struct ruling *why)
 {
     /* A change that was only observed comes without its content, which then proves nothing. */
-    if (change->after.kind == NODE_FILE && change->after.size == change->content.len && !change->place.folder)
+    bool known = change->after.kind == NODE_FILE && change->after.size == change->content.len;
+    bool emptied = change->after.kind == NODE_ABSENT && change->before.kind == NODE_FILE && !change->content.len;
+    if ((known || emptied) && !change->place.folder)
         return path_classify_content(rules, change->place.name, buf_view(&change->content), why);
     return path_classify(rules, change->place.name, change->place.folder, why);
 }

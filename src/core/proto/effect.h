@@ -24,6 +24,8 @@ struct effect {
     const struct change *change; /* write, remove */
     const char *text;            /* search: the pattern; execute: the command line; model: the model's id */
     const struct url *url;       /* model, http; an empty target stands for any bytes to that host */
+    bool output;                 /* write, remove: it is a command's build output */
+    const char *folder;          /* write, remove: an ignored folder around it, which a grant would cover whole */
 };
 
 const char *effect_kind_name(enum effect_kind kind);

@@ -33,6 +33,7 @@ enum event_trait {
     X(EVENT_FILE_CHANGE, "file_change", 0,                                                                             \
       "action path change before.kind before.mode before.sha256 after.kind after.mode after.sha256 direct")            \
     X(EVENT_RECOVERY, "recovery", 0, "outcome changes conflict_count conflicts.path")                                  \
+    X(EVENT_LANDING, "landing", 0, "action parent landed summary.files kind")                                          \
     X(EVENT_EGRESS, "egress", 0,                                                                                       \
       "action parent direct boundary host port via status outcome bytes_sent bytes_received")                          \
     X(EVENT_BOUNDARY, "boundary", 0, "id status mechanism")                                                            \

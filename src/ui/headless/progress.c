@@ -89,6 +89,8 @@ static void on_violation(struct printer *printer, const cJSON *event)
 static void on_exec_start(struct printer *printer, const cJSON *event)
 {
     write_line(&printer->err, "  $ ", view_of(json_text(event, "command")));
+    if (json_is(event, "access", "direct"))
+        buf_append_string(&printer->err, "  direct: it writes to the workspace unreviewed\n");
 }
 
 static void on_exec_end(struct printer *printer, const cJSON *event)
@@ -106,6 +108,39 @@ static void on_file_change(struct printer *printer, const cJSON *event)
         return;
     AUTO_FREE char *text = string_format("%s %s", json_text(event, "change"), json_text(event, "path"));
     write_line(&printer->err, "  ", view_of(text));
+}
+
+static void print_summary(struct printer *printer, const cJSON *summary)
+{
+    struct view git = view_of(json_text(summary, "git"));
+    for (struct view line; view_split(&git, '\n', &line);)
+        write_line(&printer->err, "  git: ", line);
+    const cJSON *folders = json_array(summary, "ignored");
+    const cJSON *sum;
+    cJSON_ArrayForEach(sum, folders) {
+        const char *folder = json_text(sum, "folder");
+        AUTO_FREE char *text = string_format("%s%s: %" PRId64 " added, %" PRId64 " modified, %" PRId64 " removed",
+                                             folder, *folder ? "/" : "other folders", json_integer(sum, "added", 0),
+                                             json_integer(sum, "modified", 0), json_integer(sum, "removed", 0));
+        write_line(&printer->err, "  ignored files in ", view_of(text));
+    }
+}
+
+static void on_landing(struct printer *printer, const cJSON *event)
+{
+    const char *message = json_text(event, "message");
+    bool of_command = json_get(event, "parent") != NULL;
+    if (printer->exec) {
+        /* Every other reason comes with the result. */
+        if (json_is(event, "kind", "usage"))
+            progress_complain(printer, "the command's changes were thrown away: ", message);
+    } else if (json_true(event, "landed")) {
+        print_summary(printer, json_get(event, "summary"));
+        buf_append_string(&printer->err, of_command ? "  its changes landed\n" : "");
+    } else if (of_command) {
+        progress_complain(printer, "", message);
+        buf_append_string(&printer->err, "  its changes were all discarded\n");
+    }
 }
 
 static void on_notice(struct printer *printer, const cJSON *event)
@@ -148,6 +183,7 @@ void progress_add(struct printer *printer, enum event_kind kind, const cJSON *ev
         {EVENT_EXEC_START, false, on_exec_start},
         {EVENT_EXEC_END, false, on_exec_end},
         {EVENT_FILE_CHANGE, false, on_file_change},
+        {EVENT_LANDING, true, on_landing},
         {EVENT_POLICY_VIOLATION, true, on_violation},
         {EVENT_NOTICE, true, on_notice},
         {EVENT_ERROR, true, on_error},

@@ -4,6 +4,7 @@
 
 #include "ui/panes/review.h"
 #include "ui/text/wrap.h"
+#include "ui/view/summary.h"
 #include "ui/view/wording.h"
 
 enum { LABEL_CELLS = 9, FOOT_ROWS = 2 };
@@ -66,10 +67,30 @@ static void describe_sandbox(struct buf *out, const cJSON *sandbox)
         buf_format(out, "network: %s", json_text(sandbox, "network"));
     if (json_is(sandbox, "access", "read_only"))
         buf_append_string(out, "; the workspace is read-only");
+    else if (json_is(sandbox, "access", "overlay"))
+        buf_append_string(out, "; its changes land only after the gate has judged them");
     else
         buf_format(out, "; writes to %s (%s)", json_text(sandbox, "writable"), json_text(sandbox, "access"));
 }
 
+static void add_effects(struct lines *rows, const struct request *request, bool guarded, size_t width)
+{
+    const cJSON *effects = json_array(request->json, "effects");
+    const cJSON *effect;
+    cJSON_ArrayForEach(effect, effects)
+        if ((json_string(effect, "guarded") != NULL) == guarded)
+            add_effect(rows, request, effect, width);
+}
+
+static void add_total(struct lines *rows, const cJSON *summary, size_t width)
+{
+    AUTO_LINE struct line line = {0};
+    line_add_string(&line, STYLE(TONE_WARNING), "Proposes to land changes to ");
+    summary_phrase(&line, STYLE(TONE_TITLE), summary);
+    wrap_line(rows, &line, &(struct wrap){.width = width});
+}
+
+/* Of a whole command's changes, the total and the guarded paths must be seen; the other files follow the facts. */
 static const struct lines *rows_of(struct review *review, const struct request *request, size_t width)
 {
     struct lines *rows = &review->rows;
@@ -77,10 +98,12 @@ static const struct lines *rows_of(struct review *review, const struct request *
         return rows;
     review->width = width;
     lines_truncate(rows, 0);
-    const cJSON *effects = json_array(request->json, "effects");
-    const cJSON *effect;
-    cJSON_ArrayForEach(effect, effects)
-        add_effect(rows, request, effect, width);
+    const cJSON *summary = json_get(request->json, "summary");
+    if (summary)
+        add_total(rows, summary, width);
+    add_effects(rows, request, true, width);
+    if (!summary)
+        add_effects(rows, request, false, width);
     add_fact(rows, "Warning", STYLE(TONE_WARNING), json_text(request->json, "warning"), width);
     add_fact(rows, "Approve", STYLE(TONE_PLAIN), json_text(request->json, "once"), width);
     review->action_rows = rows->count;
@@ -93,6 +116,9 @@ static const struct lines *rows_of(struct review *review, const struct request *
     add_fact(rows, "Command", STYLE(TONE_MUTED), json_text(request->json, "program"), width);
     add_fact(rows, "The model says: ", STYLE_WITH(TONE_MUTED, EMPHASIS_ITALIC), json_text(request->json, "reason"),
              width);
+    summary_render(rows, summary, width);
+    if (summary)
+        add_effects(rows, request, false, width);
     return rows;
 }
 
@@ -110,7 +136,7 @@ static size_t height(struct ui *ui, size_t width)
 static void add_unseen_diff(struct line *out, struct ui *ui, struct request *request)
 {
     const struct scroll *diff = &ui->review.diff;
-    if (!request->changes.count || diff->all_seen)
+    if (changeset_is_empty(&request->changes) || diff->all_seen)
         return;
     size_t unseen =
         size_less(changeset_rows(&request->changes, diff->width ? diff->width : ui->review.width)->count, diff->seen);

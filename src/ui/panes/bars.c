@@ -81,6 +81,8 @@ void bars_draw_status(const struct ui *ui, struct grid *grid, struct area area)
         add_activity(&left, ui);
     line_format(&right, STYLE(json_is(run, "mode", "auto") ? TONE_WARNING : TONE_ACCENT), "%s mode",
                 json_text(run, "mode"));
+    if (ui->scene.direct)
+        line_add_string(&right, STYLE(TONE_WARNING), " · direct");
     if (json_string(run, "model"))
         line_format(&right, STYLE(TONE_MUTED), " · %s", json_text(run, "model"));
     if (ui->scene.tokens) {

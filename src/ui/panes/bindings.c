@@ -133,7 +133,7 @@ static enum pane_id scrolled_pane(struct ui *ui, bool down)
     if (!request || (ui->pane_chosen && ui->focus != PANE_APPROVALS))
         return ui->focus;
     size_t hidden = size_less(approvals_pane.height(ui, review->width), ui->areas[PANE_APPROVALS].height);
-    if (!request->changes.count)
+    if (changeset_is_empty(&request->changes))
         return hidden ? PANE_APPROVALS : PANE_CONVERSATION;
     bool text_first = down ? review->text.first < hidden : !review->diff.first;
     return text_first ? PANE_APPROVALS : PANE_DIFF;

@@ -7,7 +7,7 @@
 static struct changeset *proposed(const struct ui *ui)
 {
     struct request *request = review_request(ui);
-    return request && request->changes.count ? &request->changes : NULL;
+    return request && !changeset_is_empty(&request->changes) ? &request->changes : NULL;
 }
 
 static const struct lines *rows_of(struct ui *ui, size_t width)
@@ -25,9 +25,10 @@ static void badge(const struct ui *ui, struct line *out)
 {
     size_t count = ui->scene.landed.count;
     if (proposed(ui))
-        line_add_string(out, STYLE(TONE_WARNING), " proposed");
-    else if (count)
-        line_format(out, STYLE(TONE_MUTED), " %zu file%s changed", count, wording_plural(count));
+        line_add_string(out, STYLE(TONE_WARNING), count ? " proposed ·" : " proposed");
+    if (count)
+        line_format(out, STYLE(TONE_MUTED), " %zu file%s changed%s", count, wording_plural(count),
+                    proposed(ui) ? " so far" : "");
 }
 
 static size_t height(struct ui *ui, size_t width)

@@ -26,7 +26,7 @@ static size_t wanted(struct ui *ui, enum pane_id pane, struct area area)
 static bool diff_proposed(const struct ui *ui)
 {
     const struct request *request = review_request(ui);
-    return request && request->changes.count;
+    return request && !changeset_is_empty(&request->changes);
 }
 
 static void place_wide(struct area *frames, struct ui *ui, struct area body)

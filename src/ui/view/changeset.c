@@ -1,7 +1,10 @@
 #include "ui/view/changeset.h"
 
 #include "ui/text/wrap.h"
+#include "ui/view/summary.h"
+#include "ui/view/wording.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #define CONTENTS_MAX_BYTES MIB(256)
@@ -35,6 +38,16 @@ static bool content_of(struct view *bytes, const cJSON *node, const struct conte
            json_integer(node, "size", -1) == 0;
 }
 
+static bool is_renamed(const cJSON *change)
+{
+    return json_string(change, "renamed_from") || json_string(change, "renamed_to");
+}
+
+static int64_t mode_of(const cJSON *node)
+{
+    return json_string(node, "mode") ? strtol(json_text(node, "mode"), NULL, 8) : -1;
+}
+
 void changed_file_open(struct changed_file *file, const cJSON *change, const struct contents *contents)
 {
     struct view before;
@@ -55,6 +68,16 @@ void changed_file_summarise(struct line *out, const struct changed_file *file)
 {
     const cJSON *before = json_get(file->change, "before");
     const cJSON *after = json_get(file->change, "after");
+    if (json_string(file->change, "guarded"))
+        line_format(out, STYLE(TONE_DANGER), "  %s", json_text(file->change, "guarded"));
+    if (json_true(file->change, "ignored"))
+        line_add_string(out, STYLE(TONE_MUTED), "  ignored");
+    if (is_renamed(file->change)) {
+        bool from = json_string(file->change, "renamed_from") != NULL;
+        line_format(out, STYLE(TONE_MUTED), "  renamed %s %s", from ? "from" : "to",
+                    json_text(file->change, from ? "renamed_from" : "renamed_to"));
+        return;
+    }
     if (file->known) {
         line_add_string(out, STYLE(TONE_PLAIN), "  ");
         diff_render_counts(out, &file->diff);
@@ -63,8 +86,8 @@ void changed_file_summarise(struct line *out, const struct changed_file *file)
     }
     if (json_is(after, "kind", "link") || json_is(after, "kind", "folder"))
         line_format(out, STYLE(TONE_WARNING), "  a %s", json_text(after, "kind"));
-    int64_t old_mode = json_integer(before, "mode", -1);
-    int64_t new_mode = json_integer(after, "mode", -1);
+    int64_t old_mode = mode_of(before);
+    int64_t new_mode = mode_of(after);
     if (old_mode >= 0 && new_mode >= 0 && old_mode != new_mode)
         line_format(out, STYLE(TONE_WARNING), "  mode %o to %o", (unsigned)old_mode, (unsigned)new_mode);
     else if (old_mode < 0 && new_mode >= 0 && (new_mode & 0111) && json_is(after, "kind", "file"))
@@ -77,6 +100,7 @@ void changeset_free(struct changeset *set)
         changed_file_free(&set->files[i]);
     free(set->files);
     map_free(&set->positions, free);
+    json_free_variable(&set->summary);
     lines_free(&set->rows);
 }
 
@@ -89,6 +113,8 @@ void changeset_add(struct changeset *set, const cJSON *change, const struct cont
         const cJSON *original = json_get(set->files[*position].change, "before");
         if (original)
             json_set(whole, "before", json_copy(original));
+        cJSON_DeleteItemFromObjectCaseSensitive(whole, "renamed_from");
+        cJSON_DeleteItemFromObjectCaseSensitive(whole, "renamed_to");
         changed_file_free(&set->files[*position]);
     } else {
         *slot = position = memory_new(1, sizeof *position);
@@ -99,16 +125,44 @@ void changeset_add(struct changeset *set, const cJSON *change, const struct cont
     set->width = 0;
 }
 
+void changeset_add_summary(struct changeset *set, const cJSON *summary)
+{
+    if (json_get(summary, "ignored") || json_get(summary, "git"))
+        summary_add(&set->summary, summary);
+    set->width = 0;
+}
+
+bool changeset_is_empty(const struct changeset *set)
+{
+    return !set->count && !set->summary;
+}
+
+void changeset_total(struct line *out, const struct changeset *set)
+{
+    struct diff total = {0};
+    for (size_t i = 0; i < set->count; i++) {
+        total.added += is_renamed(set->files[i].change) ? 0 : set->files[i].diff.added;
+        total.removed += is_renamed(set->files[i].change) ? 0 : set->files[i].diff.removed;
+    }
+    line_format(out, STYLE(TONE_PLAIN), "%zu file%s  ", set->count, wording_plural(set->count));
+    diff_render_counts(out, &total);
+    if (summary_ignored(set->summary))
+        line_format(out, STYLE(TONE_MUTED), "  and %" PRId64 " ignored", summary_ignored(set->summary));
+}
+
 static void render_file(struct lines *out, const struct changed_file *file, size_t width)
 {
     AUTO_LINE struct line name = {0};
     line_add_string(&name, STYLE(TONE_TITLE), json_text(file->change, "path"));
-    if (json_is(json_get(file->change, "before"), "kind", "absent"))
+    bool renamed = is_renamed(file->change);
+    if (!renamed && json_is(json_get(file->change, "before"), "kind", "absent"))
         line_add_string(&name, STYLE(TONE_MUTED), "  new");
-    if (json_is(json_get(file->change, "after"), "kind", "absent"))
+    if (!renamed && json_is(json_get(file->change, "after"), "kind", "absent"))
         line_add_string(&name, STYLE(TONE_MUTED), "  deleted");
     changed_file_summarise(&name, file);
     wrap_line(out, &name, &(struct wrap){.width = width, .mode = WRAP_EXACT});
+    if (renamed)
+        return;
     if (file->known)
         diff_render(out, &file->diff, width);
     else
@@ -124,8 +178,11 @@ const struct lines *changeset_rows(struct changeset *set, size_t width)
         return &set->rows;
     set->width = width;
     lines_truncate(&set->rows, 0);
+    if (set->count > 1)
+        changeset_total(lines_add(&set->rows), set);
+    summary_render(&set->rows, set->summary, width);
     for (size_t i = 0; i < set->count; i++) {
-        if (i)
+        if (set->rows.count)
             lines_add(&set->rows);
         render_file(&set->rows, &set->files[i], width);
     }

@@ -21,6 +21,7 @@ struct changeset {
     struct changed_file *files;
     size_t count;
     struct map positions; /* by path: size_t */
+    cJSON *summary;       /* of what is not listed, or NULL */
     size_t width;         /* of `rows`; 0 after a change */
     struct lines rows;
 };
@@ -31,11 +32,15 @@ void contents_add(struct contents *contents, const char *digest, struct view byt
 
 void changed_file_open(struct changed_file *file, const cJSON *change, const struct contents *contents);
 void changed_file_free(struct changed_file *file);
-/* Appends the counts of lines, and any change of kind or mode. */
+/* Appends the counts of lines, any change of name, kind or mode, and whether the path is guarded. */
 void changed_file_summarise(struct line *out, const struct changed_file *file);
 
 void changeset_free(struct changeset *set);
 /* A later change to the same path keeps the earlier one's `before`. */
 void changeset_add(struct changeset *set, const cJSON *change, const struct contents *contents);
+void changeset_add_summary(struct changeset *set, const cJSON *summary);
+bool changeset_is_empty(const struct changeset *set);
+/* Appends the number of files and of added and removed lines. */
+void changeset_total(struct line *out, const struct changeset *set);
 /* Lent until the next change. */
 const struct lines *changeset_rows(struct changeset *set, size_t width);

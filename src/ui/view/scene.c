@@ -60,6 +60,7 @@ static void fold_turn(struct scene *scene, const struct occurrence *event)
 
 static void fold_command(struct scene *scene, const struct occurrence *event)
 {
+    scene->direct |= json_is(event->json, "access", "direct");
     if (event->kind == EVENT_EXEC_START)
         scene->commands_running++;
     else if (scene->commands_running)
@@ -91,6 +92,7 @@ static void fold_request(struct scene *scene, const struct occurrence *event)
         if (json_get(effect, "after"))
             changeset_add(&request->changes, effect, &scene->contents);
     }
+    changeset_add_summary(&request->changes, json_get(event->json, "summary"));
 }
 
 static void fold_approval(struct scene *scene, const struct occurrence *event)
@@ -106,6 +108,12 @@ static void fold_approval(struct scene *scene, const struct occurrence *event)
 static void fold_change(struct scene *scene, const struct occurrence *event)
 {
     changeset_add(&scene->landed, event->json, &scene->contents);
+}
+
+static void fold_landing(struct scene *scene, const struct occurrence *event)
+{
+    if (json_true(event->json, "landed"))
+        changeset_add_summary(&scene->landed, json_get(event->json, "summary"));
 }
 
 static void fold_egress(struct scene *scene, const struct occurrence *event)
@@ -130,6 +138,8 @@ static void fold_boundary(struct scene *scene, const struct occurrence *event)
 {
     if (!scene->boundaries)
         scene->boundaries = json_new_object();
+    if (json_is(event->json, "id", "transactions"))
+        scene->direct = json_is(event->json, "status", "open");
     json_set(scene->boundaries, json_text(event->json, "id"), json_copy(event->json));
 }
 
@@ -160,6 +170,7 @@ static void (*const folds[])(struct scene *scene, const struct occurrence *event
     [EVENT_EGRESS] = fold_egress,      [EVENT_BOUNDARY] = fold_boundary,
     [EVENT_USAGE] = fold_usage,        [EVENT_ERROR] = fold_error,
     [EVENT_TURN_END] = fold_turn,      [EVENT_RESULT] = fold_result,
+    [EVENT_LANDING] = fold_landing,
 };
 
 void scene_apply(struct scene *scene, const cJSON *json, struct view body)

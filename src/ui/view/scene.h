@@ -25,6 +25,7 @@ struct scene {
     char *error; /* the latest message */
     size_t violation_count;
     int64_t tokens;
+    bool direct; /* commands write to the workspace itself */
     bool turn_running;
     size_t commands_running;
     struct request *requests; /* waiting, oldest first */

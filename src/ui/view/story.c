@@ -1,5 +1,6 @@
 #include "ui/view/story.h"
 
+#include "ui/view/summary.h"
 #include "ui/view/wording.h"
 
 #include <inttypes.h>
@@ -78,6 +79,7 @@ static void tell_piece(struct story *story, const struct occurrence *event)
 static void tell_call(struct story *story, const struct occurrence *event)
 {
     string_replace(&story->tool, json_text(event->json, "tool"));
+    story->command_told = false;
 }
 
 /* An edit reads its file again and an install connects many times, which is not news. */
@@ -98,7 +100,8 @@ static void tell_decision(struct story *story, const struct occurrence *event)
         return;
     }
     bool looking_for_instructions = json_is(first, "kind", "read") && !json_get(event->json, "call");
-    if (!json_is(event->json, "verdict", "allow") || looking_for_instructions)
+    bool told_by_landing = !first || (json_get(first, "after") && json_get(event->json, "parent"));
+    if (!json_is(event->json, "verdict", "allow") || looking_for_instructions || told_by_landing)
         return;
     wording_effects(&add_receipt(story, TONE_MUTED, "·", "allowed to")->headline, STYLE(TONE_MUTED), effects);
     if (json_is(first, "kind", "read") || json_is(first, "kind", "http"))
@@ -113,10 +116,19 @@ static void tell_violation(struct story *story, const struct occurrence *event)
     story->explained_call = json_integer(event->json, "call", 0);
 }
 
+static void name_request(struct line *out, const cJSON *request)
+{
+    if (!json_get(request, "summary")) {
+        wording_effects(out, STYLE(TONE_PLAIN), json_array(request, "effects"));
+        return;
+    }
+    line_add_string(out, STYLE(TONE_PLAIN), "land changes to ");
+    summary_phrase(out, STYLE(TONE_PLAIN), json_get(request, "summary"));
+}
+
 static void tell_request(struct story *story, const struct occurrence *event)
 {
-    wording_effects(&add_receipt(story, TONE_WARNING, "?", "proposes to")->headline, STYLE(TONE_PLAIN),
-                    json_array(event->json, "effects"));
+    name_request(&add_receipt(story, TONE_WARNING, "?", "proposes to")->headline, event->json);
 }
 
 static void tell_approval(struct story *story, const struct occurrence *event)
@@ -137,7 +149,7 @@ static void tell_approval(struct story *story, const struct occurrence *event)
         if (!json_is(event->json, "answer", answers[i].answer))
             continue;
         struct entry *entry = add_receipt(story, answers[i].tone, answers[i].mark, answers[i].verb);
-        wording_effects(&entry->headline, STYLE(TONE_PLAIN), json_array(event->request, "effects"));
+        name_request(&entry->headline, event->request);
         bool granted = json_is(event->json, "answer", "grant");
         buf_append_string(&entry->text, granted ? json_text(event->request, "grant") : json_text(event->json, "note"));
         if (answers[i].tone != TONE_GOOD)
@@ -189,6 +201,7 @@ static void tell_end(struct story *story, const struct occurrence *event)
     if (!entry)
         entry = add(story, ENTRY_COMMAND);
     entry->action = 0;
+    story->command_told = string_equal(story->tool, "shell");
     if (json_is(json, "outcome", "not_run")) {
         name_command(entry, TONE_DANGER, "did not run");
         line_add_string(&entry->ending, STYLE(TONE_DANGER), json_text(json, "message"));
@@ -219,10 +232,28 @@ static void tell_change(struct story *story, const struct occurrence *event)
     changed_file_free(&file);
 }
 
+/* Changes that became an action have had their refusal told already, as has one by policy. */
+static void tell_landing(struct story *story, const struct occurrence *event)
+{
+    const cJSON *summary = json_get(event->json, "summary");
+    if (json_true(event->json, "landed")) {
+        struct line *headline = &add_receipt(story, TONE_GOOD, "✓", "landed changes to")->headline;
+        summary_phrase(headline, STYLE(TONE_PLAIN), summary);
+        if (summary_ignored(summary))
+            line_format(headline, STYLE(TONE_MUTED), "  %" PRId64 " ignored", summary_ignored(summary));
+        return;
+    }
+    if (!json_get(event->json, "parent"))
+        return;
+    struct entry *entry = add_receipt(story, TONE_WARNING, "■", "discarded");
+    line_add_string(&entry->headline, STYLE(TONE_PLAIN), "all of the command's changes");
+    if (!summary && !json_is(event->json, "kind", "denied"))
+        buf_append_string(&entry->text, json_text(event->json, "message"));
+}
+
 static void tell_result(struct story *story, const struct occurrence *event)
 {
-    bool shown_by_command = story->count && story->entries[story->count - 1].kind == ENTRY_COMMAND &&
-                            story->forgotten + story->count > story->reply_start && string_equal(story->tool, "shell");
+    bool shown_by_command = story->command_told;
     if (json_true(event->json, "ok") || shown_by_command ||
         json_integer(event->json, "call", -1) == story->explained_call)
         return;
@@ -277,6 +308,7 @@ static void (*const tellers[])(struct story *story, const struct occurrence *eve
     [EVENT_EXEC_OUTPUT] = tell_output,
     [EVENT_EXEC_END] = tell_end,
     [EVENT_FILE_CHANGE] = tell_change,
+    [EVENT_LANDING] = tell_landing,
     [EVENT_TOOL_RESULT] = tell_result,
     [EVENT_NOTICE] = tell_notice,
     [EVENT_ERROR] = tell_error,

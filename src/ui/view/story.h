@@ -11,6 +11,7 @@ struct story {
     size_t forgotten;       /* old entries let go; an entry's lasting number is this plus its index */
     size_t reply_start;     /* the number of the first entry since the last model request */
     int64_t explained_call; /* the latest call whose failure already has a receipt */
+    bool command_told;      /* the call under way ran a command, whose entry says how it ended */
     char *tool;             /* of the latest call */
 };
 

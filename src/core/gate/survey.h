@@ -1,0 +1,46 @@
+/* A list of changes as a reviewer needs it: which are build output, which are renames, and which are better summed up
+ * than listed. Take it before they land, since it asks git about the tree as it is. */
+#pragma once
+
+#include "core/base/map.h"
+#include "core/proto/effect.h"
+
+struct gate;
+
+enum showing {
+    SHOWN_LISTED,
+    SHOWN_IMPLIED, /* a folder that comes or goes with what it holds */
+    SHOWN_IGNORED, /* counted in its folder's sum */
+    SHOWN_GIT,     /* told as refs and commits */
+};
+
+/* What is known of one change. */
+struct remark {
+    enum showing showing;
+    bool ignored;
+    bool output;        /* ignored, and new, made by a command or a well-known cache */
+    const char *folder; /* the outermost ignored folder that it is or lies in, or NULL */
+    char *guard;        /* the rule that guards it, or NULL */
+    const char *twin;   /* the other name of a rename, or NULL */
+};
+
+/* Zero is valid. */
+struct survey {
+    const struct changes *changes; /* lent */
+    struct remark *remarks;        /* one for each change */
+    struct changes folders;        /* every folder on the way to a change */
+    struct buf git;
+};
+
+/* Without `thorough`, git is not asked and nothing counts as ignored. */
+void survey_take(struct survey *survey, struct gate *gate, const struct changes *changes, bool thorough);
+void survey_free(struct survey *survey);
+
+/* Adds `guarded`, `ignored`, `renamed_from` and `renamed_to` to the description of the change at `index`. */
+void survey_annotate(cJSON *json, const struct survey *survey, size_t index);
+/* A new list of the listed effects, guarded ones first. `effects` has one for each change. */
+NEVER_NULL cJSON *survey_list(const struct survey *survey, const struct effect *effects);
+/* A new object: `files`, and `ignored` and `git` for what is not listed. */
+NEVER_NULL cJSON *survey_summarise(const struct survey *survey);
+/* The same in a sentence's worth of words. */
+void survey_phrase(struct buf *out, const struct survey *survey);

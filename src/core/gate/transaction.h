@@ -1,0 +1,21 @@
+/* What becomes of the changes that a command made on its overlay: they go to the landing as one child action, or are
+ * thrown away. */
+#pragma once
+
+#include "core/gate/action.h"
+
+/* Set the first group, and zero the rest. */
+struct settlement {
+    struct action *command;
+    bool planning;    /* it began in plan mode */
+    bool interrupted; /* as against failed or timed out */
+    void (*settled)(void *context);
+    void *context;
+
+    struct transaction *transaction;
+    struct error refusal; /* why its changes did not land; the message is empty if they did, or were not meant to */
+    struct buf words;     /* for the model: what landed, or was left out */
+};
+
+/* Takes the ending's changes and transaction. Calls `settled` once, perhaps before it returns. */
+void transaction_settle(struct settlement *settlement, struct ending *ending);
