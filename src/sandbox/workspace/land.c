@@ -25,8 +25,8 @@ static bool stage(struct steps *steps, const struct scheduled *items, size_t cou
     if (steps->keep && !folder_create(steps->keep, err))
         return false;
     for (const struct scheduled *item = items; item < items + count; item++) {
-        const struct step *departure = item->departure == NOT_FOUND ? NULL : &steps->items[item->departure];
-        if (departure && departure->kept.hex[0] && !keep_old(steps, departure, item->change, err))
+        if (item->departure != NOT_FOUND && steps->items[item->departure].kept.hex[0] &&
+            !keep_old(steps, &steps->items[item->departure], item->change, err))
             return false;
         if (item->arrival != NOT_FOUND &&
             !stage_content(&steps->items[item->arrival], item->change, &item->seen, !steps_are_many(steps), err))
