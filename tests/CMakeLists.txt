@@ -22,3 +22,8 @@ add_dependencies(test_transaction holdfast-sandbox)
 # Lands changes with nothing around them, for the tests that inject faults and for the benchmark.
 add_executable(land_driver drivers/land.c)
 target_link_libraries(land_driver PRIVATE test_support)
+if(HOLDFAST_PLATFORM STREQUAL "linux")
+  add_executable(bench_transaction bench/transaction.c)
+  target_link_libraries(bench_transaction PRIVATE test_support)
+  add_dependencies(bench_transaction holdfast-sandbox)
+endif()

@@ -121,14 +121,32 @@ static bool read_folder(struct scan *scan, struct entry *folder, int fd)
     return whole;
 }
 
+static bool is_as_listed(const struct entry *folder, const struct stamp *now)
+{
+    return folder->settled && now->changed_ns == folder->stamp.changed_ns && now->inode == folder->stamp.inode &&
+           now->device == folder->stamp.device;
+}
+
+/* Most folders hold only files, and one that has not changed need not even be opened. */
+static bool is_unchanged_leaf(const struct entry *folder, int parent, const char *name)
+{
+    for (size_t i = 0; i < folder->child_count; i++)
+        if (S_ISDIR(folder->children[i].stamp.mode))
+            return false;
+    struct stat status;
+    if (!folder->settled || fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return false;
+    struct stamp now = stamp_of(&status);
+    return is_as_listed(folder, &now);
+}
+
 static bool update_listing(struct scan *scan, struct entry *folder, int fd)
 {
     struct stat status;
     if (fstat(fd, &status) != 0)
         return false;
     struct stamp now = stamp_of(&status);
-    bool same = folder->settled && now.changed_ns == folder->stamp.changed_ns && now.inode == folder->stamp.inode &&
-                now.device == folder->stamp.device;
+    bool same = is_as_listed(folder, &now);
     folder->stamp = now;
     int64_t tick_ms = now.changed_ns % NS_PER_SECOND ? FINE_TICK_MS : COARSE_TICK_MS;
     folder->settled = now.changed_ns / NS_PER_MS + tick_ms < scan->started_ms;
@@ -145,6 +163,10 @@ static bool update_listing(struct scan *scan, struct entry *folder, int fd)
 
 static void refresh_folder(struct scan *scan, struct entry *folder, int parent, const char *name, int depth)
 {
+    if (scan->refresh == REFRESH_NAMES && is_unchanged_leaf(folder, parent, name)) {
+        scan->entries += folder->child_count;
+        return;
+    }
     AUTO_FD int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     folder->opaque = fd < 0 || depth > MAX_DEPTH || scan->name.len > MAX_NAME || scan->entries > MAX_ENTRIES ||
                      !update_listing(scan, folder, fd);

@@ -4,12 +4,15 @@
 
 #include <sys/stat.h>
 
+enum { SIEVE_SIZE = 8191 };
+
 struct shielding {
     struct plan *plan;
     const struct launch *launch;
     size_t root_steps;
     struct map unreadable; /* files by identity, so that a hard link shares its file's fate */
     struct map unwritable;
+    bool sieve[SIEVE_SIZE]; /* by inode: false for nearly every file that is in neither, which saves looking */
     bool blind; /* a command could have locked or buried a folder, and any hard link's other name could be in it */
     struct buf path;
 };
@@ -42,8 +45,10 @@ static void collect_identities(struct shielding *shielding, const struct entry *
         struct identity storage;
         if (S_ISDIR(entry->stamp.mode))
             collect_identities(shielding, entry);
-        else if (entry->class != PATH_ORDINARY)
+        else if (entry->class != PATH_ORDINARY) {
             (void)map_slot(files, identity_of(&storage, entry));
+            shielding->sieve[entry->stamp.inode % SIEVE_SIZE] = true;
+        }
     }
 }
 
@@ -127,10 +132,18 @@ static void shield_file(struct shielding *shielding, const struct entry *file, s
         shield(shielding, parent, link ? STEP_SEAL_LINK : STEP_SEAL);
 }
 
+static bool is_plain_file(const struct shielding *shielding, const struct entry *entry)
+{
+    return !S_ISDIR(entry->stamp.mode) && !shielding->sieve[entry->stamp.inode % SIEVE_SIZE] && !shielding->blind &&
+           entry->name[0] != '.';
+}
+
 static void shield_children(struct shielding *shielding, const struct entry *folder, struct level *level)
 {
     for (size_t i = 0; i < folder->child_count; i++) {
         const struct entry *child = &folder->children[i];
+        if (is_plain_file(shielding, child))
+            continue;
         size_t length = listing_descend(&shielding->path, child->name);
         (S_ISDIR(child->stamp.mode) ? shield_folder : shield_file)(shielding, child, level);
         buf_truncate(&shielding->path, length);
