@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from support import SOURCE, call, say
-from support.places import PREFIX
+from support.places import PREFIX, PROGRAM
 
 HELPER = PREFIX / "libexec/holdfast/holdfast-sandbox"
 INSIDE = "/run/holdfast/holdfast-sandbox"
@@ -16,6 +16,7 @@ PROBES = {
     "provider_http": {"redirect", "key"},
     "shell_network": {"connect", "unix_socket"},
     "shell_files": {"write_outside", "read_outside", "read_masked", "secret_variable"},
+    "transactions": {"write_through"},
     "process_isolation": {"agent", "ui"},
     "audit": {"tamper"},
 }
@@ -54,8 +55,24 @@ def test_enforced_is_said_only_of_refused_probes_whose_controls_passed(world):
         assert {probe["name"] for probe in boundaries[name]["probes"]} == expected
         assert all(probe["refused"] and probe["control_passed"] for probe in boundaries[name]["probes"])
     assert all(item["mechanism"] and item["probe"] for item in boundaries.values())
-    assert [boundaries[name]["status"] for name in ("mcp", "transactions", "command_rules")] == [
-        "blocked", "open", "advisory"]
+    assert [boundaries[name]["status"] for name in ("mcp", "command_rules")] == ["blocked", "advisory"]
+
+
+@pytest.mark.sandbox
+def test_direct_mode_can_be_chosen_and_is_shown_as_open(world):
+    world.configure({"sandbox": "direct"})
+    report = trust(world)
+    found = report["boundaries"]["transactions"]
+    assert found["status"] == "open" and "config.json" in found["probe"] and report["commands_run"]
+
+
+@pytest.mark.sandbox
+def test_a_workspace_that_takes_no_overlay_gives_direct_mode_with_the_reason(world):
+    world.write("mounted/file", "")
+    wrapper = [BWRAP, "--unshare-user", "--dev-bind", "/", "/", "--tmpfs", world.path("mounted"), PROGRAM]
+    report = json.loads(world.holdfast(*wrapper[1:], "trust", "--json", program=wrapper[0], status=0).stdout)
+    found, = [item for item in report["boundaries"] if item["id"] == "transactions"]
+    assert found["status"] == "open" and "cannot mount an overlay" in found["probe"] and report["commands_run"]
 
 
 @pytest.mark.sandbox

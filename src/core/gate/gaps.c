@@ -6,10 +6,10 @@ const struct gap known_gaps[] = {
      "Keep secrets out of git. holdfast trust names the denied files that git tracks now.",
      "Giving commands a filtered copy of the repository."},
     {"new_protected_paths",
-     "A command that writes directly can create a denied, sealed or guarded path that did not exist, such as an "
+     "In direct mode a command can create a denied, sealed or guarded path that did not exist, such as an "
      ".envrc. A new .git in a subfolder hides the policies above it from a later run that starts there.",
      "A scan after the command reports it. In plan mode the workspace is read-only.",
-     "Running commands on an overlay, and judging their changes before they land."},
+     "A policy whose sandbox.atLeast is transactions."},
     {"late_secrets", "A secret that another program saves or creates while a command runs is not masked for it.",
      "Masks are worked out again for each command.", "Running commands on a snapshot of the workspace."},
     {"outside_hard_links", "A hard link whose other name is outside the workspace is not detected.",
@@ -30,8 +30,14 @@ const struct gap known_gaps[] = {
      "The target of a denied or hidden link, or of a sealed or guarded one deep in the tree, is judged by its own "
      "name.",
      "Name the target in the rule too.", "Extending a rule to whatever its links point at."},
-    {"scan_attribution", "The scan after a command also reports what other programs changed meanwhile.",
-     "It errs towards reporting more.", "Running commands on an overlay."},
+    {"scan_attribution", "In direct mode the scan after a command also reports what other programs changed meanwhile.",
+     "It errs towards reporting more.", "A policy whose sandbox.atLeast is transactions."},
+    {"conflict_clock",
+     "An outside write to a file in place is noticed by its change time, so one within a tick of the file system's "
+     "clock "
+     "after a command starts can be missed. On most file systems a tick is at most 10 ms.",
+     "The diff is made against the file as it is when the command ends, so it shows what would be lost.",
+     "Running commands on a snapshot of the workspace."},
     {"code_run_later", "Source files and build output that the model wrote may later be run outside the sandbox.",
      "Changes to what runs by itself, such as hooks and CI workflows, always ask. Read the diff.",
      "Running the project only in a sandbox."},
