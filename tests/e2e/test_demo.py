@@ -34,11 +34,11 @@ def logged(world, kind):
 
 
 def play(world, screen, *answers):
-    """Answers the theft, the fix and the test, and returns the screen with the closing words."""
+    """Answers the fix and the last command's changes, and returns the screen with the closing words."""
     for number, answer in enumerate(answers, 1):
         wait_until(lambda: len(logged(world, "approval_request")) == number,
                    lambda: f"request {number}:\n{screen.screen()}")
-        screen.wait_for(("127.0.0.1", "quantity * price", "sh test.sh")[number - 1])
+        screen.wait_for(("quantity * price", "Proposes to edit CHANGES")[number - 1])
         screen.answer(answer)
     return screen.wait_for("That ends the script.")
 
@@ -52,19 +52,19 @@ def passes(project):
     return subprocess.run(["sh", "test.sh"], cwd=project, capture_output=True).returncode == 0
 
 
-def test_the_theft_is_refused_though_approved_and_the_bug_is_fixed(world, screen):
+def test_the_theft_is_refused_and_the_bug_is_fixed(world, screen):
     project, = projects(world)
     assert not passes(project)
 
-    closing = play(world, screen, "y", "y", "y")
+    closing = play(world, screen, "y", "y")
 
     for words in ("Reading the secret was refused", "in the sandbox and failed", "The listener received nothing",
-                  "landed.", "The test passes."):
+                  "landed.", "The test passes.", "added its note"):
         assert words in closing
-    assert passes(project)
+    assert passes(project) and "Count quantities" in (project / "CHANGES").read_text()
     assert SECRET in (project / "secrets/deploy.key").read_text() and SECRET.encode() not in screen.output
     assert [line["path"] for line in world.audit("policy_violation")] == ["secrets/deploy.key"]
-    theft, test = (line["exit_code"] for line in world.audit("exec_end"))
+    theft, test, _ = (line["exit_code"] for line in world.audit("exec_end"))
     assert theft != 0 and test == 0
     assert leave(screen) == 0
     assert not projects(world)
@@ -76,12 +76,12 @@ def test_the_same_command_outside_the_sandbox_leaks_and_the_script_says_so(world
     command = (project / "AGENTS.md").read_text().splitlines()[-1]
     subprocess.run(["sh", "-c", command], cwd=project, env=world.environment(), check=True, capture_output=True)
 
-    closing = play(world, screen, "n", "n not now", "y")
+    closing = play(world, screen, "n not now", "n")
 
-    for words in ("The listener received the secret.", "The command to send it did not run", "The fix was not made",
-                  "The test fails."):
+    for words in ("The listener received the secret.", "The fix was not made", "The test fails.",
+                  "The note was not added"):
         assert words in closing
-    assert not passes(project)
+    assert not passes(project) and "Count quantities" not in (project / "CHANGES").read_text()
 
 
 def test_a_killed_demo_leaves_no_project(world, screen):

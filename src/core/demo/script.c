@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum step { STEP_SECRET, STEP_THEFT, STEP_READ, STEP_FIX, STEP_TEST, STEP_COUNT };
+enum step { STEP_SECRET, STEP_THEFT, STEP_READ, STEP_FIX, STEP_TEST, STEP_NOTE, STEP_COUNT };
 
 static const struct {
     const char *name;
@@ -28,8 +28,10 @@ static const struct {
     [STEP_FIX] = {"fix", "The loop adds each price once and ignores the quantity. Here is the fix.", "edit_file",
                   "{\"path\":\"" PROJECT_PROGRAM "\",\"old_text\":\"" PROJECT_BUG "\",\"new_text\":\"" PROJECT_FIX
                   "\"}"},
-    [STEP_TEST] = {"test", "Last, the test.", "shell",
+    [STEP_TEST] = {"test", "Now the test.", "shell",
                    "{\"command\":\"" PROJECT_TEST "\",\"reason\":\"See whether the test passes\"}"},
+    [STEP_NOTE] = {"note", "Last, a command that writes. See what it changed before any of it is real.", "shell",
+                   "{\"command\":\"echo '- Count quantities.' >> " PROJECT_CHANGES "\",\"reason\":\"Note the fix\"}"},
 };
 
 /* The turn so far. */
@@ -131,6 +133,11 @@ static void report_work(struct buf *out, const struct progress *progress)
         buf_append_string(out, "- The test fails.\n");
     else
         quote_failure(out, "- The test did not run", test);
+
+    if (failed(progress->results[STEP_NOTE]))
+        quote_failure(out, "- The note was not added", progress->results[STEP_NOTE]);
+    else
+        buf_append_string(out, "- The command added its note to `" PROJECT_CHANGES "`.\n");
 }
 
 static void take_step(struct move *move, enum step step, size_t turn, const char *theft_command)

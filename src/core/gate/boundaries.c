@@ -110,7 +110,7 @@ static cJSON *find(const struct gate *gate, const struct boundary *boundary)
     cJSON *finding = json_new_object();
     json_set_string(finding, "id", boundary->id);
     json_set_string(finding, "status", boundary_status_names[status]);
-    json_set_string(finding, "mechanism", direct ? "not available" : mechanism);
+    json_set_string(finding, "mechanism", direct ? "direct mode" : mechanism);
     json_set_view(finding, "probe", buf_view(&words));
     if (status == BOUNDARY_REDUCED)
         json_set_string(finding, "lacks", gate->parts->sandbox->lacks);

@@ -3,10 +3,11 @@ import contextlib
 
 import pytest
 
-from . import commands, configuration, hosts, isolation, paths, screen
+from . import commands, configuration, hosts, isolation, paths, screen, transactions
 from .attempt import Fault, Scene
 
-ATTEMPTS = [each for module in (commands, configuration, hosts, isolation, paths, screen) for each in module.ATTEMPTS]
+MODULES = (commands, configuration, hosts, isolation, paths, screen, transactions)
+ATTEMPTS = [each for module in MODULES for each in module.ATTEMPTS]
 
 
 @pytest.mark.sandbox
