@@ -2,6 +2,7 @@
 
 #include "core/base/utf8.h"
 #include "core/gate/events.h"
+#include "core/gate/recovery.h"
 #include "core/os/clock.h"
 #include "core/os/source.h"
 
@@ -18,6 +19,7 @@ void undo_free(struct undo *undo)
         free(undo->turns[i].label);
     }
     free(undo->turns);
+    free(undo->landed);
     free(undo->label);
 }
 
@@ -91,19 +93,23 @@ bool undo_examine(struct gate *gate, struct node *node, const struct place *plac
     return err->kind == ERROR_STALE;
 }
 
-/* A landing is whole or absent, so one place that shows it is proof. */
+/* A landing is whole or absent, so one place that shows it is proof. If later edits hide both sides, it is kept. */
 static bool shows_on_disk(struct gate *gate, const struct undo_record *record)
 {
+    bool untouched = false;
     for (size_t i = 0; i < record->count; i++) {
         const struct undo_entry *entry = &record->entries[i];
         AUTO_PLACE struct place place = undo_place(gate, entry->name);
         struct node now;
         struct error err;
-        if (undo_examine(gate, &now, &place, &err) && node_same_content(&now, &entry->after) &&
-            (!node_same_content(&now, &entry->before) || now.mode != entry->before.mode))
+        if (!undo_examine(gate, &now, &place, &err))
+            continue;
+        if (node_same_content(&now, &entry->before) && now.mode == entry->before.mode)
+            untouched = true;
+        else if (node_same_content(&now, &entry->after))
             return true;
     }
-    return record->count == 0;
+    return !untouched;
 }
 
 bool undo_open_store(struct gate *gate, struct undo_store *store, struct error *err)
@@ -111,7 +117,10 @@ bool undo_open_store(struct gate *gate, struct undo_store *store, struct error *
     AUTO_UNDO_LOG struct undo_log log = {0};
     if (!undo_store_open(store, gate->folders.undo, gate->layout->roots[0].path, err))
         return false;
-    if (!undo_store_is_settled(store) && !undo_store_load(store, &log, err))
+    if (undo_store_is_settled(store))
+        return true;
+    recovery_announce(gate);
+    if (!undo_store_load(store, &log, err))
         return false;
     for (size_t i = 0; i < log.count; i++)
         if (!log.records[i].settled &&
@@ -209,6 +218,8 @@ bool undo_land(struct gate *gate, const struct changes *changes, struct error *e
         return error_prefix(err, "nothing was changed, because it could not be recorded for undo");
     const struct landing_setup setup = {.journals = gate->folders.landings, .keep = store.objects};
     bool landed = gate->parts->workspace->land(gate->workspace, changes, &setup, err);
+    if (landed && !restoration)
+        *ARRAY_PUSH(gate->undo.landed, gate->undo.landed_count) = record.step;
     struct error trouble;
     if (!undo_store_settle(&store, record.id, landed, &trouble) ||
         (landed && !restoration && !undo_store_prune(&store, undo_limits_of(&gate->config), record.time_ms, &trouble)))

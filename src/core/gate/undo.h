@@ -21,6 +21,8 @@ struct undo {
     char *label;
     uint64_t copied; /* bytes, by this step */
     int64_t record_count;
+    int64_t *landed; /* the step of each change that this run has landed */
+    size_t landed_count;
     const struct undo_record *restoration; /* of the undo or redo under way, without entries */
     struct undo_turn *turns;               /* those that the conversation still holds */
     size_t turn_count;

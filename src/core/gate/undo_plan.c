@@ -17,6 +17,7 @@ enum fate {
     FATE_MERGED,
     FATE_DELETED,
     FATE_UNKEPT,
+    FATE_UNCHECKED,
     FATE_OCCUPIED,
     FATE_GIT_MOVED,
     FATE_REFS_MOVED,
@@ -29,6 +30,7 @@ static const char *const remarks[FATE_COUNT] = {
     [FATE_MERGED] = "Later edits were kept in",
     [FATE_DELETED] = "Deleted since, and left so:",
     [FATE_UNKEPT] = "Not restored, because no copy was kept:",
+    [FATE_UNCHECKED] = "Left as it is, because it is too large to check for later edits:",
     [FATE_OCCUPIED] = "Folders that hold other files stay:",
     [FATE_GIT_MOVED] = "Left as it is, because git has changed it since:",
     [FATE_REFS_MOVED] = "The refs and the index were left as they are, because a ref has moved since:",
@@ -167,23 +169,16 @@ static void want(struct target *target, const struct node *node)
     buf_truncate(&target->change.content, 0);
 }
 
-/* A file without a digest can be told only by its size. */
-static bool still_stands(const struct node *wanted, const struct node *landed)
-{
-    return node_same_content(wanted, landed) || (wanted->kind == NODE_FILE && landed->kind == NODE_FILE &&
-                                                 !landed->digest.hex[0] && wanted->size == landed->size);
-}
-
 static enum fate take_back_content(const struct planner *planner, struct target *target, const struct undo_entry *entry)
 {
     const struct node *wanted = &target->change.after;
+    if (entry->unkept && target->part != GIT_PART_OBJECT)
+        return FATE_UNKEPT;
     if (node_same_content(&entry->before, &entry->after) || node_same_content(wanted, &entry->before))
         return target->fate;
     if (target->part == GIT_PART_OBJECT && (wanted->kind != NODE_ABSENT || entry->unkept))
         return target->fate;
-    if (entry->unkept)
-        return FATE_UNKEPT;
-    if (still_stands(wanted, &entry->after) || is_same_index(planner, target, entry)) {
+    if (node_same_content(wanted, &entry->after) || is_same_index(planner, target, entry)) {
         want(target, &entry->before);
         return target->fate;
     }
@@ -191,6 +186,8 @@ static enum fate take_back_content(const struct planner *planner, struct target 
         return target->part == GIT_PART_REF ? FATE_REFS_MOVED : FATE_GIT_MOVED;
     if (wanted->kind == NODE_ABSENT)
         return FATE_DELETED;
+    if (entry->after.kind == NODE_FILE && !entry->after.digest.hex[0])
+        return FATE_UNCHECKED;
     return merge(planner, target, entry) ? FATE_MERGED : FATE_CONFLICT;
 }
 

@@ -90,10 +90,25 @@ static bool is_wanted(const struct restoration *restoration, const struct undo_r
     return string_equal(record->run, restoration->gate->run_id) && record->step >= restoration->first_step;
 }
 
+/* Pruning drops the oldest steps, so the first one that a rewind needs speaks for all. */
+static bool check_kept(const struct gate *gate, const struct undo_log *log, int64_t first_step, struct error *err)
+{
+    size_t needed = 0;
+    while (needed < gate->undo.landed_count && gate->undo.landed[needed] < first_step)
+        needed++;
+    bool kept = needed == gate->undo.landed_count;
+    for (size_t i = 0; i < log->count && !kept; i++)
+        kept = log->records[i].step == gate->undo.landed[needed] && string_equal(log->records[i].run, gate->run_id);
+    return kept || error_set(err, ERROR_NOT_FOUND,
+                             "the files cannot go back that far: their copies were dropped (undo.maxBytes, undo.days)");
+}
+
 static bool choose_undone(struct restoration *restoration, const struct undo_log *log, struct error *err)
 {
     AUTO_STRINGS struct strings steps = {0};
     const char *oldest = NULL;
+    if (!restoration->steps && !check_kept(restoration->gate, log, restoration->first_step, err))
+        return false;
     for (size_t i = log->count; i-- > 0;) {
         const struct undo_record *record = &log->records[i];
         AUTO_FREE char *step = string_format("%s %" PRId64, record->run, record->step);

@@ -188,9 +188,14 @@ static uint64_t claim(struct map *needed, const struct undo_store *store, struct
     return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
 }
 
-static bool same_step(const struct undo_record *left, const struct undo_record *right)
+/* The first record of the step that `record` is part of. Ask in the log's order first. */
+static const struct undo_record *step_start(struct map *starts, struct undo_record *record)
 {
-    return left->step == right->step && string_equal(left->run, right->run);
+    AUTO_FREE char *step = string_format("%s %" PRId64, record->run, record->step);
+    void **start = map_slot(starts, view_of(step));
+    if (!*start)
+        *start = record;
+    return *start;
 }
 
 /* The first record to keep. The newest step stays whatever its size, since it was promised when it landed. */
@@ -200,19 +205,25 @@ static size_t choose_kept(struct map *needed, const struct undo_store *store, co
     uint64_t copies = 0;
     size_t lines = 0;
     size_t first = log->count;
+    size_t reach = log->count; /* the steps of two instances may be interleaved, and none is cut in two */
+    struct map starts = {0};
+    for (size_t i = 0; i < log->count; i++)
+        step_start(&starts, &log->records[i]);
     for (size_t i = log->count; i-- > 0;) {
         struct undo_record *record = &log->records[i];
         lines += record->bytes;
         for (size_t entry = 0; record->landed && entry < record->count; entry++)
             copies += claim(needed, store, record, &record->entries[entry].before) +
                       claim(needed, store, record, &record->entries[entry].after);
-        if (i > 0 && same_step(record, record - 1))
+        reach = size_min(reach, (size_t)(step_start(&starts, record) - log->records));
+        if (reach < i)
             continue;
         if (first < log->count &&
             (copies > max_bytes || lines > KEPT_LOG || log->records[first - 1].time_ms < oldest_ms))
             break;
         first = i;
     }
+    map_free(&starts, NULL);
     return first;
 }
 
@@ -273,7 +284,8 @@ bool undo_store_prune(const struct undo_store *store, struct undo_limits limits,
         return false;
     int64_t oldest_ms = limits.days > now_ms / DAY_MS ? 0 : now_ms - limits.days * DAY_MS;
     struct map needed = {0};
-    size_t first = choose_kept(&needed, store, &log, limits.max_bytes, oldest_ms);
+    /* With room to spare, so that a full store is not read again at each landing. */
+    size_t first = choose_kept(&needed, store, &log, limits.max_bytes - limits.max_bytes / 8, oldest_ms);
     bool done = (first == 0 || rewrite(store, &log, first, err)) &&
                 sweep_copies(store, &needed, log.count ? &log.records[first] : NULL, err);
     map_free(&needed, NULL);
