@@ -158,5 +158,6 @@ int main(int count, char **arguments)
     strings_free(&options.policies);
     strings_free(&options.required);
     strings_free(&options.hosts);
+    strings_free(&options.published);
     return status;
 }

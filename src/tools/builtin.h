@@ -10,3 +10,4 @@ extern const struct tool tool_write_file;
 extern const struct tool tool_edit_file;
 extern const struct tool tool_delete_file;
 extern const struct tool tool_shell;
+extern const struct tool tool_job;

@@ -1,5 +1,6 @@
 #include "core/base/utf8.h"
 #include "tools/builtin.h"
+#include "tools/job.h"
 
 #include <inttypes.h>
 
@@ -16,6 +17,23 @@ static bool judge(const cJSON *reply, struct error *err)
     return error_set(err, ERROR_NO_SANDBOX, "the command was not run");
 }
 
+static bool add_job_arguments(cJSON *request, const cJSON *arguments, struct error *err)
+{
+    static const char *const lists[] = {"writable", "publish"};
+    bool background = json_true(arguments, "background");
+    if (background)
+        json_set_bool(request, "background", true);
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        const cJSON *list = json_array(arguments, lists[i]);
+        if (!list || !list->child)
+            continue;
+        if (!background)
+            return error_set(err, ERROR_INVALID, "%s needs background: true", lists[i]);
+        json_set(request, lists[i], json_copy(list));
+    }
+    return true;
+}
+
 static bool run(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err)
 {
     const char *command = json_text(arguments, "command");
@@ -30,8 +48,12 @@ static bool run(struct buf *out, const struct tool_context *context, const cJSON
     if (timeout)
         json_set_integer(request, "timeout_s", timeout);
     AUTO_MESSAGE struct message reply = {0};
-    if (!context->request(context->gate, &reply, request, VIEW(""), err))
+    if (!add_job_arguments(request, arguments, err) || !context->request(context->gate, &reply, request, VIEW(""), err))
         return false;
+    if (json_true(arguments, "background")) {
+        job_write_reply(out, &reply);
+        return !json_true(reply.json, "failed") || error_set(err, ERROR_FAILED, "the job failed as it started");
+    }
 
     bool succeeded = judge(reply.json, err);
     utf8_repair(out, buf_view(&reply.body));
@@ -50,6 +72,11 @@ static bool run(struct buf *out, const struct tool_context *context, const cJSON
 static const struct parameter parameters[] = {
     {"command", PARAMETER_STRING, true, "The command line."},
     {"timeout_s", PARAMETER_INTEGER, false, "The time limit in seconds, for a long build or test run."},
+    {"background", PARAMETER_BOOLEAN, false,
+     "Start it as a job that keeps running, such as a server or a watcher. A job sees the workspace live but "
+     "read-only, and later commands reach it on 127.0.0.1."},
+    {"writable", PARAMETER_STRINGS, false, "For a job: folders that it must write in, such as build output. Asks."},
+    {"publish", PARAMETER_INTEGERS, false, "For a job: ports that the person should reach from outside. Asks."},
     {"reason", PARAMETER_STRING, false, "One short sentence for the person who approves it."},
     {0},
 };
@@ -57,7 +84,8 @@ static const struct parameter parameters[] = {
 const struct tool tool_shell = {
     .name = "shell",
     .description = "Run a shell command in the sandbox and get its output and exit code. Each call starts afresh in "
-                   "the starting folder, with no terminal and no input, and nothing that it starts outlives it. Prefer "
+                   "the starting folder, with no terminal and no input, and nothing that it starts outlives it, unless "
+                   "it is a background job. Prefer "
                    "the file tools for reading, searching and editing.",
     .parameters = parameters,
     .run = run,

@@ -75,7 +75,7 @@ RULES = {
     "confine": (FOUNDATION + ["os"], ["seccomp_\\w+", "prctl", "access", "getpid"]),
     "sandbox": (FOUNDATION + ["os", "policy", "workspace", "confine"], FILES + PROCESSES + SOCKETS + [
         "f?chdir", "setenv", "connect", "dprintf", "fnmatch", "getenv", "memfd_create", "recv", "recvmsg", "sendmsg"]),
-    "http": (FOUNDATION + ["os"], ["accept", "read", "send", "setsockopt", "shutdown"] + [
+    "http": (FOUNDATION + ["os"], ["accept", "bind", "listen", "read", "send", "setsockopt", "shutdown"] + [
         "curl_\\w+", "fcntl", "getenv", "socket", "unsetenv"]),
 }
 BUILT = sorted(path.stem.removeprefix("libhf_") for path in LIBRARIES.glob("libhf_*.a"))

@@ -17,6 +17,10 @@ struct turn {
 
 static const struct entry *record(struct agent *agent, struct entry *entry)
 {
+    if (entry->kind == ENTRY_USER || entry->kind == ENTRY_RESULT) {
+        buf_append(&entry->text, buf_view(&agent->link.news));
+        buf_free(&agent->link.news);
+    }
     const struct entry *added = history_append(&agent->history, entry);
     AUTO_JSON cJSON *event = event_new(EVENT_HISTORY);
     AUTO_BUF struct buf body = {0};
@@ -193,4 +197,5 @@ void agent_run(struct channel *channel, const struct agent_parts *parts)
     json_free_variable(&agent.tools);
     json_free_variable(&agent.link.settings);
     free(agent.told_mode);
+    buf_free(&agent.link.news);
 }

@@ -33,6 +33,7 @@ static bool receive(struct link *link, struct message *message, int timeout_ms)
     if (arrival != ARRIVAL_MESSAGE)
         return false;
     link->interrupted |= message_is(message, "interrupt");
+    buf_append_string(&link->news, json_text(message->json, "news"));
     if (message_is(message, "configure")) {
         json_free_variable(&link->settings);
         link->settings = json_copy(message->json);

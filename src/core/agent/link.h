@@ -8,6 +8,7 @@ struct link {
     cJSON *settings;  /* the latest `configure`; any wait may replace it */
     bool interrupted; /* since the turn began */
     bool closed;
+    struct buf news; /* what the gate wants the model to hear with its next message */
 };
 
 typedef void chunk_handler(void *context, const struct message *chunk);

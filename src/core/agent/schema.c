@@ -1,7 +1,10 @@
 #include "core/agent/schema.h"
 
-static const char *const type_names[] = {
-    [PARAMETER_STRING] = "string", [PARAMETER_INTEGER] = "integer", [PARAMETER_BOOLEAN] = "boolean"};
+static const char *const type_names[] = {[PARAMETER_STRING] = "string",
+                                         [PARAMETER_INTEGER] = "integer",
+                                         [PARAMETER_BOOLEAN] = "boolean",
+                                         [PARAMETER_STRINGS] = "array",
+                                         [PARAMETER_INTEGERS] = "array"};
 
 cJSON *schema_describe(const struct tool *tool)
 {
@@ -15,6 +18,9 @@ cJSON *schema_describe(const struct tool *tool)
     for (const struct parameter *parameter = tool->parameters; parameter->name; parameter++) {
         cJSON *property = json_set(properties, parameter->name, json_new_object());
         json_set_string(property, "type", type_names[parameter->type]);
+        if (parameter->type == PARAMETER_STRINGS || parameter->type == PARAMETER_INTEGERS)
+            json_set_string(json_set(property, "items", json_new_object()), "type",
+                            parameter->type == PARAMETER_STRINGS ? "string" : "integer");
         json_set_string(property, "description", parameter->description);
         if (parameter->required)
             strings_add(&required, parameter->name);
@@ -24,6 +30,14 @@ cJSON *schema_describe(const struct tool *tool)
     return json;
 }
 
+static bool is_list_of(const cJSON *list, cJSON_bool (*is_item)(const cJSON *item))
+{
+    for (const cJSON *item = list ? list->child : NULL; item; item = item->next)
+        if (!is_item(item))
+            return false;
+    return list != NULL;
+}
+
 static bool has_type(const cJSON *arguments, const struct parameter *parameter)
 {
     switch (parameter->type) {
@@ -31,6 +45,10 @@ static bool has_type(const cJSON *arguments, const struct parameter *parameter)
         return json_string(arguments, parameter->name) != NULL;
     case PARAMETER_INTEGER:
         return json_integer(arguments, parameter->name, INT64_MIN) != INT64_MIN;
+    case PARAMETER_STRINGS:
+        return is_list_of(json_array(arguments, parameter->name), cJSON_IsString);
+    case PARAMETER_INTEGERS:
+        return is_list_of(json_array(arguments, parameter->name), cJSON_IsNumber);
     case PARAMETER_BOOLEAN:
         return cJSON_IsBool(json_get(arguments, parameter->name));
     }

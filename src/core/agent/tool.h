@@ -13,7 +13,7 @@ struct tool_context {
     struct map *seen;
 };
 
-enum parameter_type { PARAMETER_STRING, PARAMETER_INTEGER, PARAMETER_BOOLEAN };
+enum parameter_type { PARAMETER_STRING, PARAMETER_INTEGER, PARAMETER_BOOLEAN, PARAMETER_STRINGS, PARAMETER_INTEGERS };
 
 struct parameter {
     const char *name;

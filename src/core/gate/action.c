@@ -161,19 +161,30 @@ void action_finish(struct action *action, const struct error *failure)
     action->ops->finished(action, failure);
 }
 
+void action_stop(struct action *action)
+{
+    action->stopping = true;
+    if (action->request)
+        approvals_cancel(action);
+    else if (action->ops->stop)
+        action->ops->stop(action);
+}
+
+static bool is_spared(const struct action *action)
+{
+    bool lasting = action->lasting || (action->opener && action->opener->lasting);
+    return lasting && !action->request && !action->gate->stop_reason;
+}
+
 void actions_stop(struct gate *gate)
 {
     /* Stopping one action can end others, so the search starts afresh each time. */
     for (struct action *action = gate->actions; action;) {
-        if (action->stopping) {
+        if (action->stopping || is_spared(action)) {
             action = action->next;
             continue;
         }
-        action->stopping = true;
-        if (action->request)
-            approvals_cancel(action);
-        else if (action->ops->stop)
-            action->ops->stop(action);
+        action_stop(action);
         action = gate->actions;
     }
 }

@@ -28,6 +28,7 @@ struct action {
     size_t count;
     int64_t parent;
     bool by_person;
+    bool lasting;                 /* an interrupt stops neither it nor what it opens; may be set at any time */
     const struct action *opener;  /* if not NULL, the running action whose tool call this one belongs to */
     const struct grants *covered; /* if not NULL, what the person has allowed the opener alone */
 
@@ -50,7 +51,9 @@ void action_decide(struct action *action);
 void action_finish(struct action *action, const struct error *failure);
 /* Records a refusal by policy that showed only while `effect` was being performed, and finishes. */
 void action_violate(struct action *action, const struct effect *effect, const struct ruling *why);
-/* Stops every action under way, and cancels their requests. */
+/* Cancels its request, or cuts it short. It may have finished by the time that this returns. */
+void action_stop(struct action *action);
+/* Cancels every request and stops every action, but for lasting ones while the run goes on. */
 void actions_stop(struct gate *gate);
 /* A new event that names the action and its tool call. */
 NEVER_NULL cJSON *action_event(const struct action *action, enum event_kind kind);

@@ -23,6 +23,14 @@ void approvals_note_want(struct gate *gate, const struct error *want)
 
 static char *remedy(const struct action *action, const struct effect *decisive)
 {
+    for (size_t i = 0; i < action->count; i++) {
+        const struct effect *effect = &action->effects[i];
+        if (effect->kind == EFFECT_OPEN_FOLDER && !grants_cover(&action->gate->grants, effect))
+            return string_format("Add %s to jobFolders in your config.json, or run holdfast in a terminal",
+                                 effect->place->name);
+        if (effect->kind == EFFECT_PUBLISH && !grants_cover(&action->gate->grants, effect))
+            return string_format("Use --publish %u, or run holdfast in a terminal", effect->url->host.port);
+    }
     if (decisive->kind == EFFECT_HTTP) {
         AUTO_BUF struct buf host = {0};
         host_write(&host, &decisive->url->host);

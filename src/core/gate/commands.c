@@ -2,6 +2,7 @@
 
 #include "core/gate/events.h"
 #include "core/gate/execution.h"
+#include "core/gate/jobs.h"
 #include "core/gate/requests.h"
 
 enum { DEFAULT_TIMEOUT_S = 120, MAX_TIMEOUT_S = 3600, PERSON_TIMEOUT_S = 24 * 3600 };
@@ -28,6 +29,10 @@ static void conclude_for_agent(struct execution *execution, const struct error *
 
 void commands_serve_agent(struct gate *gate, struct message *request)
 {
+    if (json_true(request->json, "background")) {
+        jobs_serve_start(gate, request);
+        return;
+    }
     const char *line = json_text(request->json, "command");
     struct error err;
     if (!execution_check_line(line, &err)) {

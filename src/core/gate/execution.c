@@ -2,6 +2,8 @@
 
 #include "core/gate/approvals.h"
 #include "core/gate/events.h"
+#include "core/gate/job.h"
+#include "core/gate/jobs.h"
 #include "core/gate/landing.h"
 #include "core/gate/obstacles.h"
 #include "core/gate/tier.h"
@@ -36,6 +38,8 @@ static void describe(struct action *action, cJSON *request)
     json_set_string(sandbox, "writable",
                     execution->launch.git_writable ? "the workspace and its git directory" : "the workspace");
     json_set_string(request, "reason", execution->reason);
+    if (execution->job)
+        job_describe(request, execution);
 }
 
 static void on_output(void *context, int stream, struct view bytes)
@@ -63,6 +67,13 @@ static void on_attempted(void *context, const char *address, uint16_t port)
 {
     const struct execution *execution = context;
     proxy_attempted(execution->proxy, address, port);
+}
+
+static void on_running(void *context)
+{
+    struct execution *execution = context;
+    if (execution->running)
+        execution->running(execution);
 }
 
 static void on_waiting(void *context, bool waiting)
@@ -104,6 +115,8 @@ static void on_ended(void *context, struct ending *ending)
     struct action *action = &execution->action;
     bool ran = ending->outcome != OUTCOME_NOT_RUN;
     execution->process = NULL;
+    if (execution->leaving)
+        execution->leaving(execution, ending);
     countdown_run(&execution->limit, false);
     proxy_close(execution->proxy, &execution->blocked);
     if (ending->outcome == OUTCOME_STOPPED && execution->limit.expired)
@@ -116,6 +129,8 @@ static void on_ended(void *context, struct ending *ending)
         obstacles_explain(&execution->blocked, action->gate, &execution->output.for_model);
 
     cJSON *event = action_event(action, EVENT_EXEC_END);
+    if (execution->job)
+        json_set_integer(event, "job", execution->job);
     json_set_string(event, "outcome", execution_outcome_names[ending->outcome]);
     json_set_integer(event, "exit_code", execution->exit_code);
     json_set_integer(event, "duration_ms", execution->duration_ms);
@@ -137,6 +152,8 @@ static void on_ended(void *context, struct ending *ending)
 static bool record_start(struct execution *execution, struct error *err)
 {
     cJSON *event = action_event(&execution->action, EVENT_EXEC_START);
+    if (execution->job)
+        json_set_integer(event, "job", execution->job);
     json_set_string(event, "command", execution->line);
     json_set_string(event, "access", access_names[execution->launch.access]);
     json_set_string(event, "network", proxy_access_name(execution->action.gate));
@@ -146,8 +163,11 @@ static bool record_start(struct execution *execution, struct error *err)
 
 static void start(struct execution *execution)
 {
-    static const struct process_handlers handlers = {
-        .output = on_output, .ended = on_ended, .listening = on_listening, .attempted = on_attempted};
+    static const struct process_handlers handlers = {.output = on_output,
+                                                     .ended = on_ended,
+                                                     .listening = on_listening,
+                                                     .attempted = on_attempted,
+                                                     .running = on_running};
     struct gate *gate = execution->action.gate;
     struct ending ending = {.failure = execution->unproven};
     if (ending.failure.message[0] || !record_start(execution, &ending.failure)) {
@@ -162,8 +182,10 @@ static void start(struct execution *execution)
     execution->proxy = proxy_open(&network, &execution->launch);
     execution->started_ms = clock_steady_ms();
     countdown_run(&execution->limit, true);
-    execution->process =
-        gate->parts->sandbox->launch(gate->sandbox, &execution->launch, &handlers, execution, &ending.failure);
+    jobs_inspect(gate);
+    if (!execution->prepare || execution->prepare(execution, &ending.failure))
+        execution->process =
+            gate->parts->sandbox->launch(gate->sandbox, &execution->launch, &handlers, execution, &ending.failure);
     if (!execution->process)
         on_ended(execution, &ending);
     else if (execution->started)

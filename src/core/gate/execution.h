@@ -17,7 +17,13 @@ struct execution {
     void (*started)(struct execution *execution);
     /* Optional: takes the output, unmasked, which then reaches neither the clients nor `output`. */
     void (*take_output)(struct execution *execution, int stream, struct view bytes);
+    /* Optional: the last step before the launch; the moment at which the program runs; the first step after it. Once
+     * `prepare` has been called, so will `leaving` be. */
+    bool (*prepare)(struct execution *execution, struct error *err);
+    void (*running)(struct execution *execution);
+    void (*leaving)(struct execution *execution, const struct ending *ending);
     void *owner;
+    int64_t job;  /* its number, if it is a background job */
     char *reason; /* the model's words, or NULL; owned */
     /* Set `access` to ACCESS_READ_ONLY to keep it so; otherwise the tier and the mode choose. */
     struct launch launch;

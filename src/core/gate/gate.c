@@ -2,7 +2,9 @@
 
 #include "core/gate/boundaries.h"
 #include "core/gate/events.h"
+#include "core/gate/jobs.h"
 #include "core/gate/ops.h"
+#include "core/gate/publication.h"
 #include "core/gate/requests.h"
 #include "core/gate/startup.h"
 #include "core/gate/turns.h"
@@ -122,6 +124,7 @@ static void wind_down(struct gate *gate)
     turns_interrupt(gate, string_equal(gate->stop_reason, "done") ? "interrupted" : gate->stop_reason);
     while (gate->actions)
         loop_turn(gate->loop);
+    jobs_free(gate);
     turns_abandon(gate);
     record_result(gate);
 }
@@ -166,6 +169,8 @@ struct gate_outcome gate_run(const struct gate_parts *parts)
         gate_fail(&gate, &err);
     else if (!gate_is_headless(&gate))
         boundaries_probe(&gate);
+    if (!gate.stop_reason)
+        publication_start_standing(&gate);
     if (!gate.stop_reason && budget_time_ms(&gate) > 0)
         loop_timer(gate.loop, budget_time_ms(&gate), on_policy_time_limit, &lifetime);
     while (!gate.stop_reason)

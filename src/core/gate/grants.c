@@ -1,5 +1,6 @@
 #include "core/gate/grants.h"
 
+#include "core/gate/job_rights.h"
 #include "core/gate/reach.h"
 
 #include <stdlib.h>
@@ -51,6 +52,13 @@ bool grants_add_for(struct grants *grants, const struct effect *effect)
         host_write(&host, &effect->url->host);
         grants_add(grants, GRANT_HOST, buf_view(&host));
         return true;
+    case EFFECT_OPEN_FOLDER:
+        grants_add(grants, GRANT_JOB_FOLDER, view_of(effect->place->name));
+        return true;
+    case EFFECT_PUBLISH:
+        host_write(&host, &effect->url->host);
+        grants_add(grants, GRANT_PORT, buf_view(&host));
+        return true;
     case EFFECT_NONE:
     case EFFECT_READ:
     case EFFECT_LIST:
@@ -77,12 +85,28 @@ static bool covers_path(const struct grants *grants, struct view name)
     return has(grants, GRANT_FILE, name);
 }
 
+static bool covers_for_job(const struct grants *grants, const struct effect *effect)
+{
+    if (effect->kind == EFFECT_PUBLISH) {
+        AUTO_BUF struct buf host = {0};
+        host_write(&host, &effect->url->host);
+        return has(grants, GRANT_PORT, buf_view(&host));
+    }
+    for (size_t i = 0; i < grants->count; i++)
+        if (grants->items[i].kind == GRANT_JOB_FOLDER &&
+            job_rights_is_below(effect->place->name, grants->items[i].subject))
+            return true;
+    return has(grants, GRANT_JOB_FOLDER, view_of(effect->place->name));
+}
+
 bool grants_cover(const struct grants *grants, const struct effect *effect)
 {
     if (grants->count == 0)
         return false;
     if (effect->kind == EFFECT_HTTP)
         return reach_is_granted(grants, &effect->url->host);
+    if (effect->kind == EFFECT_OPEN_FOLDER || effect->kind == EFFECT_PUBLISH)
+        return covers_for_job(grants, effect);
     if (effect->kind == EFFECT_WRITE || effect->kind == EFFECT_REMOVE)
         return covers_path(grants, view_of(effect->place->name));
     return effect->kind == EFFECT_EXECUTE && has(grants, GRANT_COMMAND, view_of(effect->text));
@@ -121,9 +145,16 @@ void grants_describe(struct buf *out, const struct grants *grants)
     case GRANT_FOLDER:
         describe_paths(out, grants);
         break;
+    case GRANT_JOB_FOLDER:
+    case GRANT_PORT:
+        break;
     case GRANT_HOST:
         buf_format(out, "connections to %s", first->subject);
         break;
     }
+    for (const struct grant *grant = first; grant < first + grants->count; grant++)
+        if (grant->kind == GRANT_JOB_FOLDER || grant->kind == GRANT_PORT)
+            buf_format(out, "%s%s %s", grant == first ? "" : " and ",
+                       grant->kind == GRANT_PORT ? "publishing" : "any job writing in", grant->subject);
     buf_append_string(out, ", until Holdfast exits");
 }

@@ -4,7 +4,7 @@
 #include "core/base/map.h"
 #include "core/proto/effect.h"
 
-enum grant_kind { GRANT_COMMAND, GRANT_FILE, GRANT_FOLDER, GRANT_HOST };
+enum grant_kind { GRANT_COMMAND, GRANT_FILE, GRANT_FOLDER, GRANT_HOST, GRANT_JOB_FOLDER, GRANT_PORT };
 
 struct grant {
     enum grant_kind kind;

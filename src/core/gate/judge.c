@@ -1,5 +1,6 @@
 #include "core/gate/judge.h"
 
+#include "core/gate/job_rights.h"
 #include "core/gate/reach.h"
 #include "core/gate/tier.h"
 
@@ -123,6 +124,10 @@ struct judgement judge_effect(const struct gate *gate, const struct effect *effe
         return judge_model(gate, effect);
     case EFFECT_HTTP:
         return judge_http(gate, effect);
+    case EFFECT_OPEN_FOLDER:
+        return job_rights_judge_folder(gate, effect);
+    case EFFECT_PUBLISH:
+        return job_rights_judge_port(gate, effect);
     case EFFECT_FEED:
     case EFFECT_NONE:
         break;

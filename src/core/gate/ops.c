@@ -5,6 +5,7 @@
 #include "core/gate/commands.h"
 #include "core/gate/events.h"
 #include "core/gate/execution.h"
+#include "core/gate/jobs.h"
 #include "core/gate/settings.h"
 #include "core/gate/turns.h"
 #include "core/gate/undo_restore.h"
@@ -92,9 +93,13 @@ static const struct op {
     const char *type;
     void (*act)(struct gate *gate, const cJSON *op);
 } ops[] = {
-    {"prompt", on_prompt}, {"command", on_command}, {"answer", on_answer},     {"interrupt", on_interrupt},
-    {"mode", on_mode},     {"probe", on_probe},     {"setup", on_setup},       {"suspend", on_suspend},
-    {"quit", on_quit},     {"undo", undo_serve},    {"redo", undo_serve_redo}, {"rewind", rewind_serve},
+    {"prompt", on_prompt},     {"command", on_command},
+    {"answer", on_answer},     {"interrupt", on_interrupt},
+    {"mode", on_mode},         {"probe", on_probe},
+    {"setup", on_setup},       {"suspend", on_suspend},
+    {"quit", on_quit},         {"undo", undo_serve},
+    {"redo", undo_serve_redo}, {"rewind", rewind_serve},
+    {"jobs", jobs_send_menu},  {"stop_job", jobs_stop_for_person},
 };
 
 static bool on_op(struct gate *gate, struct message *message, struct error *err)

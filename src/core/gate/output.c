@@ -24,7 +24,7 @@ static void send_latest(struct command_output *output)
     cJSON *event = output_event(output, output->latest_stream);
     if (output->skipped)
         json_set_integer(event, "skipped", (int64_t)output->skipped);
-    events_emit(output->gate, event, buf_view(&output->latest));
+    (output->context ? events_show : events_emit)(output->gate, event, buf_view(&output->latest));
     buf_truncate(&output->latest, 0);
     output->skipped = 0;
 }
@@ -56,6 +56,8 @@ static void pass_on(struct command_output *output, int stream, struct view bytes
         return;
     bool flood = output->for_model.total >= SHOWN_WHOLE;
     excerpt_add(&output->for_model, bytes);
+    if (output->copy)
+        output->copy(output->context, bytes);
     if (!flood)
         events_emit(output->gate, output_event(output, stream), bytes);
     else if (output->whole)

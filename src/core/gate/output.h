@@ -9,6 +9,9 @@ struct command_output {
     struct gate *gate;
     int64_t action;
     bool whole; /* the client gets every byte, as `exec` must */
+    /* Optional, for a program that lasts: gets all of the masked output, and the journal only its beginning. */
+    void (*copy)(void *context, struct view bytes);
+    void *context;
     struct excerpt for_model;
     struct buf held[2]; /* of each stream, an end that may be the beginning of a secret */
     struct buf latest;  /* held back until the timer: the end of what came since the last event */

@@ -40,9 +40,14 @@ struct proxy {
     struct watch *review;
 };
 
+static bool is_offered(const struct gate *gate)
+{
+    return policy_network(gate->policy) == NETWORK_ON && gate->parts->sandbox->dial;
+}
+
 const char *proxy_access_name(const struct gate *gate)
 {
-    return policy_network(gate->policy) == NETWORK_ON ? "proxy" : "none";
+    return is_offered(gate) ? "proxy" : "none";
 }
 
 /* For `host`, or with NULL for any. */
@@ -235,7 +240,7 @@ struct proxy *proxy_open(const struct proxy_setup *setup, struct launch *launch)
     proxy->setup = *setup;
     proxy->gate = setup->parent->gate;
     proxy->report.setup = &proxy->setup;
-    launch->proxy = policy_network(proxy->gate->policy) == NETWORK_ON;
+    launch->proxy = is_offered(proxy->gate);
     if (launch->proxy)
         find_local_hosts(proxy);
     launch->host_ports = proxy->local_ports;
@@ -260,6 +265,12 @@ void proxy_attempted(struct proxy *proxy, const char *address, uint16_t port)
     struct host host = {.port = port};
     (void)snprintf(host.name, sizeof host.name, "%s", address);
     proxy_report_attempt(&proxy->report, &host);
+}
+
+void proxy_take_note(struct proxy *proxy, struct buf *note)
+{
+    for (struct proxy_report *report = &proxy->report; report->taken < report->sentences.count; report->taken++)
+        buf_format(note, "%s%s", note->len ? " " : "", report->sentences.items[report->taken]);
 }
 
 void proxy_close(struct proxy *proxy, struct buf *note)

@@ -22,11 +22,13 @@ struct proxy_setup {
 /* What a program's network access is, as events name it: "proxy" or "none". */
 const char *proxy_access_name(const struct gate *gate);
 
-/* Sets the network members of `launch`, which then borrows from the proxy. Where policy allows no network the program
- * gets no listener, and the proxy only reports what it attempts. */
+/* Sets the network members of `launch`, which then borrows from the proxy. Where policy or the backend allows none the
+ * program gets no listener, and the proxy only reports what it attempts. */
 NEVER_NULL struct proxy *proxy_open(const struct proxy_setup *setup, struct launch *launch);
 /* For the process handlers `listening` and `attempted`. */
 void proxy_listen(struct proxy *proxy, int fd, uint16_t host_port);
 void proxy_attempted(struct proxy *proxy, const char *address, uint16_t port);
+/* Appends what was blocked since the last call. */
+void proxy_take_note(struct proxy *proxy, struct buf *note);
 /* Ends every connection and withdraws every question. Appends to `note` what was blocked, and what would allow it. */
 void proxy_close(struct proxy *proxy, struct buf *note);

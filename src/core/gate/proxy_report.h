@@ -8,6 +8,7 @@
 struct proxy_report {
     const struct proxy_setup *setup;
     struct strings sentences;
+    size_t taken;            /* how many of those the model has been given while the program ran */
     struct strings attempts; /* the addresses that were tried directly */
     size_t repeats;          /* connections that were turned away without an action of their own */
 };

@@ -4,6 +4,7 @@
 #include "core/gate/commands.h"
 #include "core/gate/edits.h"
 #include "core/gate/events.h"
+#include "core/gate/jobs.h"
 #include "core/gate/model.h"
 #include "core/gate/reads.h"
 #include "core/gate/turns.h"
@@ -22,6 +23,7 @@ enum right {
     MAY_SEARCH = 1 << 2,
     MAY_CHANGE = 1 << 3,
     MAY_EXECUTE = 1 << 4,
+    MAY_MANAGE_JOBS = 1 << 8,
 };
 
 /* So `tools.deny` holds even against a subverted agent: no other tool's name gets it the same requests. */
@@ -36,6 +38,7 @@ static const struct tool_rights {
     {"edit_file", MAY_READ | MAY_CHANGE},
     {"delete_file", MAY_CHANGE},
     {"shell", MAY_EXECUTE},
+    {"job", MAY_MANAGE_JOBS},
 };
 
 static const struct service {
@@ -45,7 +48,7 @@ static const struct service {
 } services[] = {
     {"read", MAY_READ, reads_serve_read},           {"list", MAY_LIST, reads_serve_list},
     {"search", MAY_SEARCH, reads_serve_search},     {"change", MAY_CHANGE, edits_serve},
-    {"execute", MAY_EXECUTE, commands_serve_agent},
+    {"execute", MAY_EXECUTE, commands_serve_agent}, {"job", MAY_MANAGE_JOBS, jobs_serve},
 };
 
 void requests_reply(struct gate *gate, const struct error *failure, cJSON *fields, struct view body)
@@ -55,6 +58,9 @@ void requests_reply(struct gate *gate, const struct error *failure, cJSON *field
     json_set_bool(reply, "ok", !failure);
     if (failure)
         message_set_error(reply, failure);
+    if (gate->call.number && gate->call.begun)
+        jobs_add_news(gate, reply);
+    gate->call.begun = gate->call.number != 0;
     gate->agent_waiting = false;
     peer_send(&gate->agent, reply, failure ? VIEW("") : body);
 }

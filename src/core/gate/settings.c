@@ -1,6 +1,7 @@
 #include "core/gate/settings.h"
 
 #include "core/gate/events.h"
+#include "core/gate/jobs.h"
 #include "core/gate/terms.h"
 #include "core/gate/turns.h"
 
@@ -64,8 +65,10 @@ void settings_switch_mode(struct gate *gate, const char *name)
         error_format(&err, ERROR_USAGE, "there is no mode \"%.40s\"; the modes are plan, ask, review and auto", name);
     } else if (settings_check_mode(gate, (enum mode)mode, &err)) {
         gate->mode = (enum mode)mode;
-        if (record_settings(gate, &err))
+        if (record_settings(gate, &err)) {
+            jobs_inspect(gate);
             return;
+        }
         gate->mode = before;
     }
     events_error(gate, 0, &err);

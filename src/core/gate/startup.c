@@ -3,6 +3,7 @@
 #include "core/gate/boundaries.h"
 #include "core/gate/events.h"
 #include "core/gate/hosts.h"
+#include "core/gate/job_rights.h"
 #include "core/gate/recovery.h"
 #include "core/gate/settings.h"
 #include "core/gate/terms.h"
@@ -139,6 +140,7 @@ bool startup_open(struct gate *gate, struct error *err)
     if (!startup_load(gate, err) || !choose_endpoint(gate, err) ||
         !secrets_gather(&gate->secrets, &gate->config, err) || !open_logs(gate, err))
         return false;
+    job_rights_load_grants(gate);
     gate->mode = settings_first_mode(gate);
     if (policy_audits_in_full(gate->policy))
         audit_keep_in_full(gate->audit);

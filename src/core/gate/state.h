@@ -17,6 +17,7 @@
 #include "core/store/journal.h"
 
 struct action;
+struct job;
 struct probe_waiter;
 struct provider_probe;
 struct tool_rights;
@@ -25,6 +26,7 @@ struct tool_rights;
 struct call {
     int64_t number; /* 0 outside a call */
     char *tool;
+    bool begun;                       /* `tool_begin` has had its reply */
     const struct tool_rights *rights; /* NULL if the call was refused, or the tool is unknown */
 };
 
@@ -47,6 +49,15 @@ struct probing {
     struct error *failures; /* for each prober, why it could not run; else an empty message */
     struct provider_probe *provider;
     cJSON *findings; /* of the last round: a list, in the order of the table of boundaries */
+};
+
+struct jobs {
+    struct job *list; /* newest first, with some that have ended */
+    int64_t count;
+    struct job *awaited; /* the one that the agent's request is about */
+    struct watch *patience;
+    bool gathering;
+    struct watch *inspection;
 };
 
 /* What `result` reports. */
@@ -101,6 +112,7 @@ struct gate {
     bool agent_waiting; /* it has a request under way */
     struct call call;
     struct turn turn;
+    struct jobs jobs;
     struct undo undo;
     struct action *actions; /* those under way, newest first */
     int64_t action_count;

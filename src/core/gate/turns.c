@@ -2,6 +2,7 @@
 
 #include "core/gate/action.h"
 #include "core/gate/events.h"
+#include "core/gate/jobs.h"
 #include "core/gate/requests.h"
 #include "core/gate/undo_rewind.h"
 
@@ -60,6 +61,7 @@ void turns_advance(struct gate *gate)
     json_set_string(message, "text", turn->queue.items[0]);
     json_set_string(message, "mode", mode_names[gate->mode]);
     rewind_start_turn(gate, message);
+    jobs_add_news(gate, message);
     peer_send(&gate->agent, message, VIEW(""));
     strings_remove(&turn->queue, 0);
 }
@@ -77,6 +79,7 @@ void turns_interrupt(struct gate *gate, const char *stop_reason)
         peer_send(&gate->agent, message, VIEW(""));
     }
     actions_stop(gate);
+    jobs_interrupt(gate);
 }
 
 static void record_end(struct gate *gate, const char *stop_reason)

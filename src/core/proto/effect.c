@@ -19,6 +19,8 @@ static const struct {
     [EFFECT_FEED] = {"feed", NULL, "feeding a process"},
     [EFFECT_MODEL] = {"model", "model", "a model request to"},
     [EFFECT_HTTP] = {"http", NULL, "connecting to"},
+    [EFFECT_OPEN_FOLDER] = {"open_folder", NULL, "letting a job write in"},
+    [EFFECT_PUBLISH] = {"publish", NULL, "publishing a port on"},
 };
 
 const char *effect_kind_name(enum effect_kind kind)

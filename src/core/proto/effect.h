@@ -15,6 +15,8 @@ enum effect_kind {
     EFFECT_FEED,
     EFFECT_MODEL,
     EFFECT_HTTP,
+    EFFECT_OPEN_FOLDER, /* a job may write below `place`, unreviewed */
+    EFFECT_PUBLISH,     /* the host's `url` leads to the same port of the sandbox */
 };
 
 /* Everything in it is lent by whoever holds the action. */

@@ -27,15 +27,15 @@ enum event_trait {
     X(EVENT_CONTENT, "content", EVENT_INTERNAL, NULL)                                                                  \
     X(EVENT_APPROVAL_REQUEST, "approval_request", 0, "request action hash rule")                                       \
     X(EVENT_APPROVAL, "approval", 0, "request action hash answer client #note")                                        \
-    X(EVENT_EXEC_START, "exec_start", 0, "action call +command access network")                                        \
+    X(EVENT_EXEC_START, "exec_start", 0, "action call job +command access network")                                    \
     X(EVENT_EXEC_OUTPUT, "exec_output", 0, NULL)                                                                       \
-    X(EVENT_EXEC_END, "exec_end", 0, "action outcome exit_code duration_ms output_bytes")                              \
+    X(EVENT_EXEC_END, "exec_end", 0, "action job outcome exit_code duration_ms output_bytes")                          \
     X(EVENT_FILE_CHANGE, "file_change", 0,                                                                             \
       "action path change before.kind before.mode before.sha256 after.kind after.mode after.sha256 direct")            \
     X(EVENT_RECOVERY, "recovery", 0, "outcome changes conflict_count conflicts.path")                                  \
     X(EVENT_LANDING, "landing", 0, "action parent landed summary.files kind")                                          \
     X(EVENT_EGRESS, "egress", 0,                                                                                       \
-      "action parent direct boundary host port via status outcome bytes_sent bytes_received")                          \
+      "action parent direct inbound boundary host port via status outcome bytes_sent bytes_received")                  \
     X(EVENT_BOUNDARY, "boundary", 0, "id status mechanism")                                                            \
     X(EVENT_TOOL_RESULT, "tool_result", 0, "call ok #text")                                                            \
     X(EVENT_USAGE, "usage", EVENT_BY_AGENT, "input_tokens output_tokens")                                              \

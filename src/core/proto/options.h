@@ -33,7 +33,8 @@ struct options {
     const char *effort; /* one of effort_names */
     const char *mode;   /* one of mode_names */
     struct strings policies;
-    struct strings hosts; /* each --allow-host, not yet parsed */
+    struct strings hosts;     /* each --allow-host, not yet parsed */
+    struct strings published; /* each --publish, not yet parsed */
     enum output output;
     bool json;
     struct strings required; /* each is a list of boundary ids, with commas between */

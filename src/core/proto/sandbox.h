@@ -6,6 +6,7 @@
 #include "core/proto/workspace.h"
 
 struct sandbox;
+struct dial;
 struct process;
 struct transaction;
 
@@ -35,6 +36,10 @@ struct launch {
     const char *command; /* a shell command line, run in the starting folder with empty input and no terminal */
     enum access access;
     bool git_writable; /* under ACCESS_DIRECT: the person approved this command for git directories */
+    /* Under ACCESS_READ_ONLY, or NULL: folders of the work tree, by name, that are as under ACCESS_DIRECT. Missing ones
+     * are created, and `ending.changes` has what a scan of them found. */
+    const struct strings *writable;
+    bool lasting; /* `exposed` will be asked about it */
     bool keep_caches;
     int64_t timeout_ms;
     /* The command gets a listener of its own on the sandbox's loopback, and variables that name it as the proxy for
@@ -62,6 +67,7 @@ struct ending {
     struct transaction *transaction;
     /* If set, nothing may land, and `changes` is empty: a conflict, a cap that was passed, or a masked path. */
     struct error unlandable;
+    char exposed[512];  /* of a lasting launch: what `exposed` would have said at its end, or "" */
     char left_out[512]; /* words for what cannot be part of a change, such as a FIFO; "" if there was none */
 };
 
@@ -76,7 +82,12 @@ struct process_handlers {
     /* Optional. The command tried to connect directly to a numeric address other than loopback, which cannot succeed.
      * Best effort: some kernels cannot tell, and only a command's first attempts are reported. */
     void (*attempted)(void *context, const char *address, uint16_t port);
+    /* Optional. The sandbox is built, and the program runs. */
+    void (*running)(void *context);
 };
+
+/* Gives away a connected socket, unless `failure` is set. */
+typedef void dial_done(void *context, int fd, const struct error *failure);
 
 /* One live probe: an attempt that a guard should refuse, and the same attempt without the guard. */
 struct probe_result {
@@ -109,6 +120,14 @@ struct sandbox_ops {
     void (*stop)(struct process *process);
     /* Stops reading output for a while, so that a slow client slows the command and memory stays flat. */
     void (*pause)(struct process *process, bool paused);
+    /* Of a lasting launch: a protected path that has appeared or been replaced since, and so has no shield. The caller
+     * frees it; NULL if there is none. */
+    char *(*exposed)(struct process *process);
+
+    /* Connects to a port on the commands' loopback. NULL in a table means that they have none, and so no proxy. */
+    struct dial *(*dial)(struct sandbox *sandbox, uint16_t port, dial_done *done, void *context, struct error *err);
+    /* Before `done`, which is then not called. */
+    void (*cancel_dial)(struct dial *dial);
 
     /* The best tier that was seen to work here; meaningful once `probe` is done. Below TIER_TRANSACTIONS, `*why` gets
      * the reason in words, which lasts as long as the sandbox. NULL in a table means TIER_DIRECT. */

@@ -15,6 +15,8 @@ struct tunnel_handlers {
 };
 
 struct tunnel_ops {
+    /* A socket that listens on the host's 127.0.0.1 and does not block, for the caller to close; or -1. */
+    int (*listen)(uint16_t port, struct error *err);
     /* NULL if no client could be accepted. A `bare` client speaks to the server at once, and makes no request. */
     struct tunnel *(*accept)(struct loop *loop, int listener, bool bare, const struct tunnel_handlers *handlers,
                              void *context);

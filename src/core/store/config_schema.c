@@ -6,7 +6,7 @@
 #include "core/proto/names.h"
 #include "core/proto/url.h"
 
-enum shape { SHAPE_VERSION, SHAPE_STRING, SHAPE_STRINGS, SHAPE_NAMED_OBJECTS, SHAPE_OBJECT, SHAPE_COUNT };
+enum shape { SHAPE_VERSION, SHAPE_STRING, SHAPE_STRINGS, SHAPE_NAMED_OBJECTS, SHAPE_OBJECT, SHAPE_COUNT, SHAPE_PORTS };
 
 /* A table of these ends with a NULL name. */
 struct key {
@@ -47,6 +47,15 @@ static bool check_absolute(struct view text, struct error *err)
            error_set(err, ERROR_USAGE, "%.*s must start with / or ~/", VIEW_ARGS(text));
 }
 
+static bool check_folder(struct view text, struct error *err)
+{
+    struct view rest = view_slice(text, 0, text.len - view_ends(text, "/"));
+    bool plain = rest.len > 0;
+    for (struct view name; plain && view_split(&rest, '/', &name);)
+        plain = name.len > 0 && !view_is(name, ".") && !view_is(name, "..") && !view_is(name, "~");
+    return plain || error_set(err, ERROR_USAGE, "name a folder from the top of the workspace, such as web/dist");
+}
+
 static bool check_pattern(struct view text, struct error *err)
 {
     AUTO_GLOBS struct globs globs = {0};
@@ -79,6 +88,8 @@ static const struct key top_keys[] = {
     {.name = "hide", .shape = SHAPE_STRINGS, .check = check_pattern},
     {.name = "hosts", .shape = SHAPE_STRINGS, .check = check_host},
     {.name = "undo", .shape = SHAPE_OBJECT, .members = undo_keys},
+    {.name = "jobFolders", .shape = SHAPE_STRINGS, .check = check_folder},
+    {.name = "publish", .shape = SHAPE_PORTS},
     {.name = "variables", .shape = SHAPE_STRINGS, .check = check_variable},
     {0},
 };
@@ -128,6 +139,15 @@ static bool check_strings(struct walk *walk, struct view list, const struct key 
     return true;
 }
 
+static bool check_ports(struct walk *walk, struct view list)
+{
+    struct json_cursor cursor = json_cursor_of(list);
+    for (uint64_t port = 0; json_cursor_next(&cursor, NULL, &walk->at);)
+        if (!view_to_number(walk->at, &port) || port == 0 || port > UINT16_MAX)
+            return error_set(walk->err, ERROR_USAGE, "expected a port number from 1 to 65535, without quotes");
+    return true;
+}
+
 static bool check_named_objects(struct walk *walk, struct view object, const struct key *key)
 {
     struct json_cursor cursor = json_cursor_of(object);
@@ -167,6 +187,8 @@ static bool check_value(struct walk *walk, struct view value, const struct key *
         return check_count(walk, value);
     case SHAPE_OBJECT:
         return check_object(walk, value, key->members);
+    case SHAPE_PORTS:
+        return expect(walk, value, "[", "a list of port numbers") && check_ports(walk, value);
     case SHAPE_NAMED_OBJECTS:
         return expect(walk, value, "{", "an object") && check_named_objects(walk, value, key);
     }

@@ -215,6 +215,23 @@ static void on_head_overdue(void *context, int detail)
     tunnel_refuse(tunnel, &err);
 }
 
+static int tunnel_listen(uint16_t port, struct error *err)
+{
+    const int on = 1;
+    const struct sockaddr_in address = {
+        .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    AUTO_FD int fd = socket(AF_INET, SOCK_STREAM, 0);
+    if (fd < 0 || fcntl(fd, F_SETFD, FD_CLOEXEC) != 0 ||
+        setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
+        bind(fd, (const struct sockaddr *)&address, sizeof address) != 0 || listen(fd, SOMAXCONN) != 0) {
+        error_format_errno(err, "cannot listen on 127.0.0.1:%u", port);
+        err->kind = ERROR_NETWORK;
+        return -1;
+    }
+    fd_set_nonblocking(fd);
+    return fd_take(&fd);
+}
+
 static struct tunnel *tunnel_accept(struct loop *loop, int listener, bool bare, const struct tunnel_handlers *handlers,
                                     void *context)
 {
@@ -256,7 +273,8 @@ static void tunnel_close(struct tunnel *tunnel)
     free(tunnel);
 }
 
-const struct tunnel_ops http_tunnels = {.accept = tunnel_accept,
+const struct tunnel_ops http_tunnels = {.listen = tunnel_listen,
+                                        .accept = tunnel_accept,
                                         .join = tunnel_join,
                                         .refuse = tunnel_refuse,
                                         .totals = tunnel_totals,

@@ -1,7 +1,10 @@
 #include "sandbox/launch/command.h"
 
+#include "sandbox/launch/exposure.h"
+#include "sandbox/launch/writable.h"
 #include "sandbox/transaction/transaction.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 struct command {
@@ -9,7 +12,9 @@ struct command {
     struct process_handlers handlers;
     void *context;
     enum access access;
+    bool direct;
     struct snapshot before;
+    struct exposure exposure;
     struct transaction *transaction;
     harvest_function *harvest;
 };
@@ -38,6 +43,19 @@ static void on_attempted(void *context, const char *address, uint16_t port)
     command->handlers.attempted(command->context, address, port);
 }
 
+static void on_running(void *context)
+{
+    struct command *command = context;
+    if (command->handlers.running)
+        command->handlers.running(command->context);
+}
+
+char *command_exposed(struct process *process)
+{
+    const struct command *command = supervisor_context(process);
+    return exposure_find(&command->exposure, command->planner);
+}
+
 static void scan(struct command *command, struct ending *ending)
 {
     struct error err;
@@ -62,11 +80,13 @@ static void on_ended(void *context, struct ending *ending)
     struct command *command = context;
     if (command->access != ACCESS_OVERLAY)
         ending->unlandable = (struct error){0};
-    if (ending->outcome != OUTCOME_NOT_RUN && command->access == ACCESS_DIRECT)
+    if (ending->outcome != OUTCOME_NOT_RUN && command->direct)
         scan(command, ending);
     if (ending->outcome != OUTCOME_NOT_RUN && command->transaction && !ending->unlandable.message[0])
         harvest(command, ending);
     planner_release(command->planner, &command->before);
+    AUTO_FREE char *exposed = exposure_find(&command->exposure, command->planner);
+    (void)snprintf(ending->exposed, sizeof ending->exposed, "%s", exposed ? exposed : "");
     command->handlers.ended(command->context, ending);
 }
 
@@ -75,6 +95,7 @@ static void command_free(void *context)
     struct command *command = context;
     planner_release(command->planner, &command->before);
     transaction_discard(command->transaction);
+    exposure_free(&command->exposure);
     free(command);
 }
 
@@ -106,6 +127,8 @@ static bool make_plan(struct plan *plan, struct command *command, const struct c
         return false;
     if (command->transaction)
         transaction_plan(command->transaction, plan, setup->layout);
+    if (launch->lasting)
+        exposure_begin(&command->exposure, site->planner, launch);
     plan->options[PLAN_REPORT_ATTEMPTS] = command->handlers.attempted && site->holder >= 0;
     return can_uphold(plan, err);
 }
@@ -114,14 +137,17 @@ struct process *command_launch(const struct command_site *site, const struct lau
                                const struct process_handlers *handlers, void *context, struct error *err)
 {
     struct command *command = memory_new(1, sizeof *command);
-    *command =
-        (struct command){.planner = site->planner, .handlers = *handlers, .context = context, .access = launch->access};
+    *command = (struct command){.planner = site->planner,
+                                .handlers = *handlers,
+                                .context = context,
+                                .access = launch->access,
+                                .direct = writable_is_direct(launch)};
     AUTO_PLAN struct plan plan = {0};
     const struct supervision supervision = {
         .plan = &plan,
         .holder = site->holder,
         .timeout_ms = launch->timeout_ms,
-        .handlers = {on_output, on_ended, on_listening, on_attempted},
+        .handlers = {on_output, on_ended, on_listening, on_attempted, on_running},
         .context = command,
         .release = command_free,
     };

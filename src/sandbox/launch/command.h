@@ -18,5 +18,7 @@ struct command_site {
 
 struct process *command_launch(const struct command_site *site, const struct launch *launch,
                                const struct process_handlers *handlers, void *context, struct error *err);
+/* For `exposed` in the sandbox's table. */
+char *command_exposed(struct process *process);
 /* Words an error as a sandbox that could not be set up. */
 void command_explain(struct error *err);

@@ -94,6 +94,7 @@ enum report {
     REPORT_NO_NAMESPACES = 'N', /* the system refused them to the holder */
     REPORT_LISTENING = 'L',     /* with a socket, and the host port that it stands for or 0 */
     REPORT_ATTEMPTED = 'A',     /* with an address and a port */
+    REPORT_CONNECTED = 'C',     /* with a socket */
     REPORT_FAILED = 'F',        /* within the helper only: the rest of the stream says why */
     REPORT_STARTED = 'S',       /* from here on, the exit status is the program's */
 };

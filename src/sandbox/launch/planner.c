@@ -5,6 +5,7 @@
 #include "sandbox/launch/programs.h"
 #include "sandbox/launch/route.h"
 #include "sandbox/launch/shields.h"
+#include "sandbox/launch/writable.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -51,7 +52,7 @@ bool planner_bare(struct planner *planner, struct plan *plan, struct error *err)
     return true;
 }
 
-static bool refresh(struct planner *planner, enum refresh depth, struct error *err)
+bool planner_refresh(struct planner *planner, enum refresh depth, struct error *err)
 {
     if (planner->owed)
         snapshot_take(planner->owed, &planner->listing);
@@ -75,12 +76,15 @@ bool planner_command(struct planner *planner, struct plan *plan, struct snapshot
                      struct error *err)
 {
     const struct sandbox_setup *setup = planner->setup;
-    bool direct = launch->access == ACCESS_DIRECT;
-    if (!begin(planner, plan, err) || !scenery_plan(plan, &planner->scenery, setup, launch, err) ||
-        !refresh(planner, direct ? REFRESH_STAMPS : REFRESH_NAMES, err))
+    bool direct = writable_is_direct(launch);
+    if (!begin(planner, plan, err) || !writable_prepare(setup->layout, launch, err) ||
+        !scenery_plan(plan, &planner->scenery, setup, launch, err) ||
+        !planner_refresh(planner, direct ? REFRESH_STAMPS : REFRESH_NAMES, err))
         return false;
     if (direct)
         snapshot_take(before, &planner->listing);
+    if (launch->writable)
+        strings_extend(&before->only, launch->writable);
     if (launch->access == ACCESS_OVERLAY)
         planner->owed = before;
     shields_plan(plan, &planner->listing, setup->layout, launch);
@@ -116,7 +120,7 @@ static void drop_own_changes(struct changes *changes, const struct planner *plan
 
 bool planner_changes(struct planner *planner, struct changes *changes, const struct snapshot *before, struct error *err)
 {
-    if (!refresh(planner, REFRESH_STAMPS, err))
+    if (!planner_refresh(planner, REFRESH_STAMPS, err))
         return false;
     snapshot_compare(changes, before, &planner->listing, planner->setup->layout);
     drop_own_changes(changes, planner);

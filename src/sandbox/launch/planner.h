@@ -19,6 +19,8 @@ struct planner {
 };
 
 void planner_free(struct planner *planner);
+/* The only way to refresh its listing. */
+MUST_USE bool planner_refresh(struct planner *planner, enum refresh depth, struct error *err);
 /* The root and environment of a command, without the workspace or the user's variables. The caller adds arguments. */
 MUST_USE bool planner_bare(struct planner *planner, struct plan *plan, struct error *err);
 /* `before` is for planner_changes or planner_listed. It must stay where it is until planner_release. */

@@ -4,6 +4,7 @@
 #include "sandbox/launch/authorities.h"
 #include "sandbox/launch/route.h"
 #include "sandbox/launch/toolchains.h"
+#include "sandbox/launch/writable.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -211,6 +212,8 @@ bool scenery_plan(struct plan *plan, const struct scenery *scenery, const struct
     }
     if (launch)
         add_workspace(plan, setup->layout, launch);
+    if (launch)
+        writable_plan(plan, setup->layout, launch);
     if (launch && launch->keep_caches && !add_caches(plan, scenery, setup, err))
         return false;
     qsort(plan->steps, plan->step_count, sizeof *plan->steps, compare_steps);

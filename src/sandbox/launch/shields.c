@@ -1,6 +1,7 @@
 #include "sandbox/launch/shields.h"
 
 #include "core/base/map.h"
+#include "sandbox/launch/writable.h"
 
 #include <sys/stat.h>
 
@@ -9,6 +10,7 @@ enum { SIEVE_SIZE = 8191 };
 struct shielding {
     struct plan *plan;
     const struct launch *launch;
+    const struct layout *layout;
     size_t root_steps;
     struct map unreadable; /* files by identity, so that a hard link shares its file's fate */
     struct map unwritable;
@@ -112,6 +114,10 @@ static void shield_folder(struct shielding *shielding, const struct entry *folde
         return;
     }
     struct level level = {parent, shielding->path.len, false, parent->read_only, parent->in_git || is_git_name(folder)};
+    if (writable_is_granted(shielding->layout, shielding->launch, buf_string(&shielding->path))) {
+        level.fixed = true;
+        level.read_only = false;
+    }
     if (!level.read_only && folder_needs_seal(shielding, folder, level.in_git)) {
         shield(shielding, parent, STEP_SEAL);
         level.read_only = true;
@@ -153,7 +159,7 @@ static void shield_children(struct shielding *shielding, const struct entry *fol
 void shields_plan(struct plan *plan, const struct listing *listing, const struct layout *layout,
                   const struct launch *launch)
 {
-    struct shielding shielding = {.plan = plan, .launch = launch, .root_steps = plan->step_count};
+    struct shielding shielding = {.plan = plan, .launch = launch, .layout = layout, .root_steps = plan->step_count};
     for (size_t i = 0; i < layout->root_count; i++)
         collect_identities(&shielding, &listing->roots[i]);
     for (size_t i = 0; i < layout->root_count; i++) {

@@ -96,6 +96,8 @@ static bool read_report(struct process *process)
     AUTO_FD int fd = report.fd;
     process->started |= report.kind == REPORT_STARTED;
     process->namespaces_refused |= report.kind == REPORT_NO_NAMESPACES;
+    if (report.kind == REPORT_STARTED && supervision->handlers.running)
+        supervision->handlers.running(supervision->context);
     if (report.kind == REPORT_LISTENING && fd >= 0 && supervision->handlers.listening)
         supervision->handlers.listening(supervision->context, fd_take(&fd), report.detail.port);
     if (report.kind == REPORT_ATTEMPTED && supervision->handlers.attempted)
@@ -271,6 +273,11 @@ void supervisor_close(struct supervisor *supervisor)
             wait_until_gone(process);
         process_free(process);
     }
+}
+
+void *supervisor_context(const struct process *process)
+{
+    return process->supervision.context;
 }
 
 void supervisor_stop(struct process *process)

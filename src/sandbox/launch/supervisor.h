@@ -30,5 +30,6 @@ struct process *supervisor_start(struct supervisor *supervisor, const struct sup
                                  struct error *err);
 /* Ends every process, and waits until each is gone. */
 void supervisor_close(struct supervisor *supervisor);
+void *supervisor_context(const struct process *process);
 void supervisor_stop(struct process *process);
 void supervisor_pause(struct process *process, bool paused);

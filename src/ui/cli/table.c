@@ -79,6 +79,8 @@ const struct flag_descriptor cli_flags[] = {
      FIELD(policies), "FILE", NULL, "Add a policy layer; may be repeated"},
     {"--allow-host", NULL, FLAG_LIST, WITH_GATE, FIELD(hosts), "HOST[:PORT]", NULL,
      "Connect there without asking; may be repeated"},
+    {"--publish", NULL, FLAG_LIST, WITH_GATE, FIELD(published), "PORT", NULL,
+     "Show a sandbox port on 127.0.0.1; may be repeated"},
     {"--output", NULL, FLAG_OUTPUT, HEADLESS, FIELD(output), NULL, output_names,
      "The answer, the result, or every event"},
     {"--timeout", NULL, FLAG_COUNT, HEADLESS, FIELD(timeout_s), "SECONDS", NULL, "Stop after this long"},

@@ -88,7 +88,8 @@ static void on_violation(struct printer *printer, const cJSON *event)
 
 static void on_exec_start(struct printer *printer, const cJSON *event)
 {
-    write_line(&printer->err, "  $ ", view_of(json_text(event, "command")));
+    AUTO_FREE char *job = string_format("  job %" PRId64 " $ ", json_integer(event, "job", 0));
+    write_line(&printer->err, json_get(event, "job") ? job : "  $ ", view_of(json_text(event, "command")));
     if (json_is(event, "access", "direct"))
         buf_append_string(&printer->err, "  direct: it writes to the workspace unreviewed\n");
 }
@@ -96,6 +97,8 @@ static void on_exec_start(struct printer *printer, const cJSON *event)
 static void on_exec_end(struct printer *printer, const cJSON *event)
 {
     double seconds = json_number(event, "duration_ms", 0) / 1000;
+    if (json_get(event, "job") && !json_is(event, "outcome", "not_run"))
+        buf_format(&printer->err, "  job %" PRId64 ":", json_integer(event, "job", 0));
     if (json_is(event, "outcome", "exited"))
         buf_format(&printer->err, "  exit %" PRId64 " after %.1f s\n", json_integer(event, "exit_code", 0), seconds);
     else if (!json_is(event, "outcome", "not_run"))

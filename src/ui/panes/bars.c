@@ -65,6 +65,8 @@ static void add_activity(struct line *out, const struct ui *ui)
     } else {
         line_add_string(out, STYLE(TONE_MUTED), "Ready");
     }
+    if (scene->jobs_running)
+        line_format(out, STYLE(TONE_ACCENT), " · %zu job%s", scene->jobs_running, wording_plural(scene->jobs_running));
     if (ui->focus == PANE_BOUNDARIES)
         line_add_string(out, STYLE(TONE_MUTED), " · Ctrl-P probes again");
 }

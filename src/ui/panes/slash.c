@@ -39,6 +39,7 @@ const struct slash slashes[] = {
     {"undo", "[N]", "take back the changes of the last N steps", "undo", NULL},
     {"redo", NULL, "bring back what was last undone", "redo", NULL},
     {"rewind", NULL, "go back to before a turn, as Esc Esc does", "rewind", NULL},
+    {"jobs", NULL, "list background jobs, and stop one", "jobs", NULL},
     {"quit", NULL, "end the run", "quit", NULL},
     {"exit", NULL, NULL, "quit", NULL},
     {0},

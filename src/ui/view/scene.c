@@ -61,10 +61,11 @@ static void fold_turn(struct scene *scene, const struct occurrence *event)
 static void fold_command(struct scene *scene, const struct occurrence *event)
 {
     scene->direct |= json_is(event->json, "access", "direct");
+    size_t *running = json_get(event->json, "job") ? &scene->jobs_running : &scene->commands_running;
     if (event->kind == EVENT_EXEC_START)
-        scene->commands_running++;
-    else if (scene->commands_running)
-        scene->commands_running--;
+        (*running)++;
+    else if (*running)
+        (*running)--;
 }
 
 static void fold_violation(struct scene *scene, const struct occurrence *event)

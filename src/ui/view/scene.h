@@ -28,6 +28,7 @@ struct scene {
     bool direct; /* commands write to the workspace itself */
     bool turn_running;
     size_t commands_running;
+    size_t jobs_running;
     struct request *requests; /* waiting, oldest first */
     size_t request_count;
     struct contact *contacts;

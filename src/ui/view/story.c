@@ -103,6 +103,9 @@ static void tell_decision(struct story *story, const struct occurrence *event)
     bool told_by_landing = !first || (json_get(first, "after") && json_get(event->json, "parent"));
     if (!json_is(event->json, "verdict", "allow") || looking_for_instructions || told_by_landing)
         return;
+    /* A visit to a published port; the contacts count those. */
+    if (json_is(first, "kind", "publish"))
+        return;
     wording_effects(&add_receipt(story, TONE_MUTED, "·", "allowed to")->headline, STYLE(TONE_MUTED), effects);
     if (json_is(first, "kind", "read") || json_is(first, "kind", "http"))
         drop_repetition(story);
@@ -168,7 +171,8 @@ static void tell_start(struct story *story, const struct occurrence *event)
     struct entry *entry = add(story, ENTRY_COMMAND);
     entry->action = json_integer(event->json, "action", 0);
     buf_append_string(&entry->text, json_text(event->json, "command"));
-    name_command(entry, TONE_ACCENT, "running");
+    AUTO_FREE char *job = string_format("job %" PRId64 ":", json_integer(event->json, "job", 0));
+    name_command(entry, TONE_ACCENT, json_get(event->json, "job") ? job : "running");
 }
 
 static struct entry *running_command(struct story *story, const cJSON *event)
@@ -216,6 +220,9 @@ static void tell_end(struct story *story, const struct occurrence *event)
                         json_is(json, "outcome", "timed_out") ? "timed out" : "stopped");
     line_format(&entry->ending, STYLE(TONE_MUTED), " · %.1f s · in the sandbox",
                 json_number(json, "duration_ms", 0) / 1000);
+    if (json_get(json, "job") && entry != last_entry(story))
+        line_format(&add_receipt(story, TONE_MUTED, "·", "ended:")->headline, STYLE(TONE_PLAIN), "job %" PRId64,
+                    json_integer(json, "job", 0));
 }
 
 static void tell_change(struct story *story, const struct occurrence *event)

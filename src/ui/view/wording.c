@@ -17,6 +17,8 @@ static const struct verb verbs[] = {
     {"execute", "run", "ran"},
     {"model", "call the model at", "called the model at"},
     {"http", "contact", "contacted"},
+    {"open_folder", "let a job write in", "let a job write in"},
+    {"publish", "publish a port on", "published a port on"},
     {"tool", "use", "used"},
     {"mode", "switch mode", "switched mode"},
 };

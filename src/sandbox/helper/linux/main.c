@@ -3,6 +3,7 @@
 #include "core/os/file.h"
 #include "core/os/process.h"
 #include "sandbox/helper/linux/bubblewrap.h"
+#include "sandbox/helper/linux/dialler.h"
 #include "sandbox/helper/linux/init.h"
 #include "sandbox/helper/linux/mounts.h"
 #include "sandbox/helper/linux/namespaces.h"
@@ -57,7 +58,7 @@ static bool init(int *status, struct error *err)
 static const struct {
     const char *name;
     bool (*run)(int *status, struct error *err);
-} stages[] = {{"hold", hold}, {"enter", enter}, {"init", init}};
+} stages[] = {{"hold", hold}, {"enter", enter}, {"init", init}, {"dial", dialler_run}};
 
 static int run(int count, char **arguments)
 {

@@ -2,6 +2,7 @@
 #include "sandbox/launch/backend.h"
 
 #include "sandbox/launch/command.h"
+#include "sandbox/launch/linux/dial.h"
 #include "sandbox/launch/linux/holder.h"
 #include "sandbox/launch/linux/remedy.h"
 #include "sandbox/launch/programs.h"
@@ -132,12 +133,21 @@ static void bubblewrap_discard(struct sandbox *sandbox, struct transaction *tran
     transaction_discard(transaction);
 }
 
+static struct dial *bubblewrap_dial(struct sandbox *sandbox, uint16_t port, dial_done *done, void *context,
+                                    struct error *err)
+{
+    if (!prepare(sandbox, &sandbox->commands, err))
+        return NULL;
+    return dial_start(sandbox->setup.loop, sandbox->helper, sandbox->commands.socket, port, done, context, err);
+}
+
 static const struct sandbox_ops reduced = {
     .mechanism = "Landlock and seccomp, without namespaces",
     .lacks = "a command sees the names of outside files and processes, and can change the modes and times of your "
              "files; it has no loopback, no proxy and no transactions, and cannot create or remove anything directly "
              "in a folder that holds a protected path",
     .open = reduced_open,
+    .exposed = command_exposed,
     .close = bubblewrap_close,
     .probe = bubblewrap_probe,
     .launch = bubblewrap_launch,
@@ -151,6 +161,9 @@ static const struct sandbox_ops bubblewrap = {
     .reduced = &reduced,
     .mechanism = "bubblewrap namespaces",
     .open = bubblewrap_open,
+    .exposed = command_exposed,
+    .dial = bubblewrap_dial,
+    .cancel_dial = dial_cancel,
     .close = bubblewrap_close,
     .probe = bubblewrap_probe,
     .launch = bubblewrap_launch,

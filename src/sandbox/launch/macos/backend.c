@@ -94,6 +94,7 @@ static const struct sandbox_ops macos = {
     .launch = macos_launch,
     .stop = supervisor_stop,
     .pause = supervisor_pause,
+    .exposed = command_exposed,
 };
 
 const struct sandbox_ops *const sandbox_backend = &macos;

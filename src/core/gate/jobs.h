@@ -1,0 +1,23 @@
+/* Background jobs: commands that outlast their tool call and their turn. A job sees the live workspace read-only, but
+ * for the folders granted to it, and ends with the run. docs/jobs.md says how they behave. */
+#pragma once
+
+#include "core/gate/state.h"
+
+/* An `execute` request with `background`. */
+void jobs_serve_start(struct gate *gate, struct message *request);
+/* A `job` request. */
+void jobs_serve(struct gate *gate, struct message *request);
+/* Answers a request that is only waiting for output. */
+void jobs_interrupt(struct gate *gate);
+/* Adds `news` to a message for the agent if a job has ended and the model has not heard. */
+void jobs_add_news(struct gate *gate, cJSON *message);
+/* Stops each job that can now reach more than it may. Call it before anything could take data from one. */
+void jobs_inspect(struct gate *gate);
+
+/* The ui's ops. */
+void jobs_send_menu(struct gate *gate, const cJSON *op);
+void jobs_stop_for_person(struct gate *gate, const cJSON *op);
+
+/* Once no action is left. */
+void jobs_free(struct gate *gate);
