@@ -39,7 +39,8 @@ const struct gap known_gaps[] = {
      "The diff is made against the file as it is when the command ends, so it shows what would be lost.",
      "Running commands on a snapshot of the workspace."},
     {"code_run_later", "Source files and build output that the model wrote may later be run outside the sandbox.",
-     "Changes to what runs by itself, such as hooks and CI workflows, always ask. Read the diff.",
+     "Changes to what runs by itself, such as hooks and CI workflows, always ask. Read the diff; ignored build output "
+     "lands unasked, and is only counted.",
      "Running the project only in a sandbox."},
 
     /* Network. */
