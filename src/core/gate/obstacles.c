@@ -36,6 +36,14 @@ static bool is_within(const char *path, const char *folder)
     return string_starts(path, folder) && strchr("/", path[strlen(folder)]);
 }
 
+static bool is_in_workspace(const char *path, const struct layout *layout)
+{
+    for (size_t i = 0; i < layout->root_count; i++)
+        if (is_within(path, layout->roots[i].path))
+            return true;
+    return false;
+}
+
 static void tell(struct search *search, bool person_too, char *sentence)
 {
     if (search->sentences.count == MAX_SENTENCES || strings_contain(&search->sentences, sentence)) {
@@ -103,7 +111,7 @@ static void explain_word(struct search *search, struct view word, enum complaint
     bool absolute = view_starts(word, "/");
     AUTO_FREE char *path =
         absolute || !*layout->start ? view_copy(word) : string_format("%s/%.*s", layout->start, VIEW_ARGS(word));
-    if (absolute && !is_within(path, layout->roots[0].path))
+    if (absolute && !is_in_workspace(path, layout))
         explain_outside(search, path, complaint);
     else if (complaint == COMPLAINT_REFUSED)
         explain_inside(search, path);
