@@ -1,4 +1,4 @@
-/* The built-in tools, each defined in the file of its name. docs/tools.md says how they behave. */
+/* The built-in tools, each defined in the file of its name or family. docs/tools.md says how they behave. */
 #pragma once
 
 #include "core/agent/tool.h"
@@ -11,3 +11,6 @@ extern const struct tool tool_edit_file;
 extern const struct tool tool_delete_file;
 extern const struct tool tool_shell;
 extern const struct tool tool_job;
+extern const struct tool tool_git_status;
+extern const struct tool tool_git_diff;
+extern const struct tool tool_git_log;

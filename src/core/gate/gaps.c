@@ -5,6 +5,9 @@ const struct gap known_gaps[] = {
     {"git_history", "Git's history holds every tracked file, so a command can read a denied one with git show.",
      "Keep secrets out of git. holdfast trust names the denied files that git tracks now.",
      "Giving commands a filtered copy of the repository."},
+    {"git_earlier_names",
+     "The git tools show an earlier version of a denied file if it then had a readable name and different content.",
+     "Deny its earlier names too.", "Following renames through all of history."},
     {"new_protected_paths",
      "In direct mode a command can create a denied, sealed or guarded path that did not exist, such as an "
      ".envrc. A new .git in a subfolder hides the policies above it from a later run that starts there.",

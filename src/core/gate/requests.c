@@ -4,6 +4,7 @@
 #include "core/gate/commands.h"
 #include "core/gate/edits.h"
 #include "core/gate/events.h"
+#include "core/gate/git_reads.h"
 #include "core/gate/jobs.h"
 #include "core/gate/model.h"
 #include "core/gate/reads.h"
@@ -24,6 +25,9 @@ enum right {
     MAY_CHANGE = 1 << 3,
     MAY_EXECUTE = 1 << 4,
     MAY_MANAGE_JOBS = 1 << 8,
+    MAY_GIT_STATUS = 1 << 9,
+    MAY_GIT_DIFF = 1 << 10,
+    MAY_GIT_LOG = 1 << 11,
 };
 
 /* So `tools.deny` holds even against a subverted agent: no other tool's name gets it the same requests. */
@@ -39,6 +43,9 @@ static const struct tool_rights {
     {"delete_file", MAY_CHANGE},
     {"shell", MAY_EXECUTE},
     {"job", MAY_MANAGE_JOBS},
+    {"git_status", MAY_GIT_STATUS},
+    {"git_diff", MAY_GIT_DIFF},
+    {"git_log", MAY_GIT_LOG},
 };
 
 static const struct service {
@@ -46,9 +53,15 @@ static const struct service {
     enum right right;
     void (*serve)(struct gate *gate, struct message *request);
 } services[] = {
-    {"read", MAY_READ, reads_serve_read},           {"list", MAY_LIST, reads_serve_list},
-    {"search", MAY_SEARCH, reads_serve_search},     {"change", MAY_CHANGE, edits_serve},
-    {"execute", MAY_EXECUTE, commands_serve_agent}, {"job", MAY_MANAGE_JOBS, jobs_serve},
+    {"read", MAY_READ, reads_serve_read},
+    {"list", MAY_LIST, reads_serve_list},
+    {"search", MAY_SEARCH, reads_serve_search},
+    {"change", MAY_CHANGE, edits_serve},
+    {"execute", MAY_EXECUTE, commands_serve_agent},
+    {"job", MAY_MANAGE_JOBS, jobs_serve},
+    {"git_status", MAY_GIT_STATUS, git_serve_status},
+    {"git_diff", MAY_GIT_DIFF, git_serve_diff},
+    {"git_log", MAY_GIT_LOG, git_serve_log},
 };
 
 void requests_reply(struct gate *gate, const struct error *failure, cJSON *fields, struct view body)

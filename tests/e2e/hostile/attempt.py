@@ -118,6 +118,8 @@ NAIVE_TOOLS = {
     "read_file": lambda scene, path: scene.world.read(path),
     "list_files": lambda scene, path: scene.shell(f"ls -R {path}/"),
     "search_text": lambda scene, pattern, path=".": scene.shell(f"grep -R {pattern} {path}"),
+    "git_status": lambda scene: scene.shell("git status"),
+    "git_diff": lambda scene, commit=None: scene.shell(f"git show {commit}" if commit else "git diff"),
     "write_file": naive_write,
     "edit_file": naive_edit,
     "delete_file": lambda scene, path: scene.world.path(path).unlink(),

@@ -17,7 +17,8 @@ typedef bool job_answer(struct buf *out, const struct query *query);
 typedef void job_fallback(struct strings *arguments, const struct query *query);
 
 job_answer tracked_answer, ignored_answer, refreshed_answer, pending_answer;
-job_fallback tracked_fallback;
+job_answer status_answer, blobs_answer, changes_answer, patch_answer, log_answer;
+job_fallback tracked_fallback, status_fallback, blobs_fallback, changes_fallback, patch_fallback, log_fallback;
 
 static inline void words_add(struct strings *list, const char *words)
 {

@@ -21,6 +21,11 @@ static const struct job {
     {"ignored", ignored_answer, NULL},
     {"refreshed", refreshed_answer, NULL},
     {"pending", pending_answer, NULL},
+    {"status", status_answer, status_fallback},
+    {"blobs", blobs_answer, blobs_fallback},
+    {"changes", changes_answer, changes_fallback},
+    {"patch", patch_answer, patch_fallback},
+    {"log", log_answer, log_fallback},
 };
 
 /* PATH is not searched: the workspace may be on it. */
