@@ -8,7 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import Listener, MockModel, Terminal, World  # noqa: E402
+from support import APIS, Listener, MockModel, Terminal, World  # noqa: E402
 
 
 def pytest_configure(config):
@@ -81,6 +81,12 @@ def new_model():
 @pytest.fixture
 def model(new_model):
     return new_model()
+
+
+@pytest.fixture(params=APIS)
+def each_model(request, new_model):
+    """Runs the test once on each API."""
+    return new_model(api=request.param)
 
 
 @pytest.fixture

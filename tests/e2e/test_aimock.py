@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support import SOURCE, broken_project as project, wait_until
+from support import APIS, SOURCE, broken_project as project, wait_until
 
 NODE = shutil.which("node")
 PEERS = SOURCE / "tests" / "peers"
@@ -21,7 +21,8 @@ def fixtures():
     """Each response is given only once the result of the step before it has arrived."""
     matches = [{"userMessage": project.PROMPT, "hasToolResult": False}]
     matches += [{"toolResultContains": expected} for _, _, expected in project.STEPS]
-    responses = [{"toolCalls": [{"name": tool, "arguments": arguments}]} for tool, arguments, _ in project.STEPS]
+    responses = [{"reasoning": f"Next is {tool}.", "toolCalls": [{"name": tool, "arguments": arguments}]}
+                 for tool, arguments, _ in project.STEPS]
     responses.append({"content": project.ANSWER})
     return [{"match": {**match, "turnIndex": turn}, "response": response}
             for turn, (match, response) in enumerate(zip(matches, responses))]
@@ -41,8 +42,10 @@ def aimock(world):
     return wait_until(origin, "aimock to listen")[1]
 
 
-def test_a_headless_run_fixes_a_failing_test_with_aimock(world, aimock):
+@pytest.mark.parametrize("api", APIS)
+def test_a_headless_run_fixes_a_failing_test_with_aimock(world, aimock, api):
     world.commit(project.FILES)
-    run = world.holdfast("run", "--base-url", f"{aimock}/v1", "--model", "aimock", "--mode", "auto",
+    run = world.holdfast("run", "--base-url", f"{aimock}/v1", "--api", api, "--model", "aimock", "--mode", "auto",
                          "--output", "stream-json", project.PROMPT, status=0)
     project.check_fixed(world, run)
+    assert "Next is edit_file." in "".join(event["text"] for event in run.all("reasoning"))

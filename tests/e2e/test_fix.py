@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from support import broken_project as project, call, say
+from support import broken_project as project, call, calls, say
 
 pytestmark = pytest.mark.sandbox
 
@@ -15,8 +15,11 @@ def fix(world, model):
     return lambda **options: world.run(model, "--mode", "auto", prompt=project.PROMPT, status=0, **options)
 
 
-def test_a_headless_run_fixes_a_failing_test(world, model, fix):
-    project.check_fixed(world, fix())
+def test_a_headless_run_fixes_a_failing_test(world, each_model):
+    world.commit(project.FILES)
+    steps = [calls(call(tool, **arguments), reasoning=f"Next is {tool}.") for tool, arguments, _ in project.STEPS]
+    model = each_model.script(*steps, say(project.ANSWER))
+    project.check_fixed(world, world.run(model, "--mode", "auto", prompt=project.PROMPT, status=0))
     assert model.saw(project.PROMPT)
     assert len(model.tool_results) == len(project.STEPS)
     for result, (_, _, expected) in zip(model.tool_results, project.STEPS):

@@ -259,7 +259,7 @@ static void a_mangled_stream_never_spoils_the_next_request(void **state)
         CLEANUP(history_free) struct history history = {0};
         history_append(&history, &answer.entry);
         AUTO_BUF struct buf body = {0};
-        format->write_request(&body, &(struct model_request){"m", "", &history, NULL});
+        format->write_request(&body, &(struct model_request){.model = "m", .source = "", .history = &history});
         assert_ok(json_validate(buf_view(&body), &fault.error), &fault.error);
     }
 }

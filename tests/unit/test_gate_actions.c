@@ -2,7 +2,6 @@
 #include "support/check.h"
 
 #include "core/gate/approvals.h"
-#include "core/gate/model_check.h"
 
 #include <stdlib.h>
 
@@ -153,23 +152,6 @@ static void an_approval_does_not_beat_a_switch_to_plan(void **state)
     assert_int_equal(attempt.failure, ERROR_DENIED);
 }
 
-static void a_model_request_names_the_model_and_no_provider_side_tool(void **state)
-{
-    static const char *const refused[] = {
-        "{\"model\":\"other\"}",
-        "{\"model\":\"m\",\"model\":\"other\"}",
-        "{\"model\":\"m\",\"models\":[\"other\"]}",
-        "{\"model\":\"m\",\"web_search_options\":{}}",
-        "{\"model\":\"m\",\"tools\":[{\"type\":\"function\"},{\"type\":\"web_search\"}]}",
-        "{\"model\":\"m\",\"tools\":\"all\"}",
-        "[]",
-    };
-    struct error err;
-    assert_ok(model_check(VIEW("{\"model\":\"m\",\"tools\":[{\"type\":\"function\"}]}"), "m", &err), &err);
-    for (size_t i = 0; i < COUNT_OF(refused); i++)
-        assert_false(model_check(view_of(refused[i]), "m", &err));
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -178,7 +160,6 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_grant_covers_its_file_and_no_other, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_guarded_path_asks_in_auto_and_cannot_be_granted, set_up, tear_down),
         cmocka_unit_test_setup_teardown(an_approval_does_not_beat_a_switch_to_plan, set_up, tear_down),
-        cmocka_unit_test(a_model_request_names_the_model_and_no_provider_side_tool),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

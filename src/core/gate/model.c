@@ -77,7 +77,7 @@ static bool admit(struct gate *gate, struct view body, struct error *err)
     if (most > 0 && gate->turn.model_requests >= most)
         return error_set(err, ERROR_LIMIT, "stopped after %lld model requests; raise --max-turns to go further",
                          (long long)most);
-    if (model_check(body, gate->endpoint.model, err))
+    if (model_check(body, gate->endpoint.api, gate->endpoint.model, err))
         return terms_check_endpoint(gate, &gate->endpoint, err) && budget_admit_request(gate, body.len, err);
     struct ruling why;
     ruling_set(&why, "built-in", "form of a model request");

@@ -3,6 +3,8 @@
 
 #include "core/base/error.h"
 #include "core/base/view.h"
+#include "core/proto/names.h"
 
-/* The body must name `model`, use only known members, and offer no tool that the provider would run itself. */
-MUST_USE bool model_check(struct view body, const char *model, struct error *err);
+/* The body must name `model` and hold only what model_forms.c lists for the API: no tool that the provider would run
+ * itself, and nothing that makes it fetch a URL, keep the conversation or look one up. */
+MUST_USE bool model_check(struct view body, enum api api, const char *model, struct error *err);

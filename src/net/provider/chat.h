@@ -2,10 +2,7 @@
  * What is opaque in an entry or a call is an object, whose members go back into that message or call. */
 #pragma once
 
-#include "net/provider/fault.h"
+#include "core/agent/wire.h"
 
 void chat_write_request(struct buf *out, const struct model_request *request);
-
 NEVER_NULL struct decoder *chat_open(const struct answer_sink *sink);
-void chat_feed(struct decoder *decoder, struct view bytes);
-MUST_USE bool chat_close(struct decoder *decoder, struct fault *fault);

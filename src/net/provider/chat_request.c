@@ -1,13 +1,13 @@
 #include "net/provider/chat.h"
 
-#include <string.h>
+#include "net/provider/echo.h"
 
 static const char *const role_names[] = {
     [ENTRY_SYSTEM] = "system", [ENTRY_USER] = "user", [ENTRY_ASSISTANT] = "assistant", [ENTRY_RESULT] = "tool"};
 
-static void echo_opaque(cJSON *json, const struct buf *opaque)
+static void add_members(cJSON *json, struct view opaque)
 {
-    struct json_cursor cursor = json_cursor_of(buf_view(opaque));
+    struct json_cursor cursor = json_cursor_of(opaque);
     for (struct view key, value; json_cursor_next(&cursor, &key, &value);) {
         AUTO_BUF struct buf name = {0};
         if (json_unquote(&name, key))
@@ -15,32 +15,20 @@ static void echo_opaque(cJSON *json, const struct buf *opaque)
     }
 }
 
-static bool is_tool_name(const struct buf *name)
+static cJSON *describe_call(const struct call *call, struct view opaque)
 {
-    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
-    return name->len > 0 && name->len <= 64 && strspn(buf_string(name), allowed) == name->len;
-}
-
-/* Servers check the names and parse the arguments of earlier calls, so one bad call echoed as it came would fail every
- * later request. Its result tells the model what was wrong. */
-static cJSON *describe_call(const struct call *call, bool same_source)
-{
-    struct view arguments = buf_view(&call->arguments);
-    bool well_formed = view_starts(view_trim(arguments), "{") && json_validate(arguments, NULL);
     cJSON *json = json_new_object();
     json_set_view(json, "id", buf_view(&call->id));
     json_set_string(json, "type", "function");
     cJSON *function = json_set(json, "function", json_new_object());
-    json_set_string(function, "name", is_tool_name(&call->name) ? buf_string(&call->name) : "invalid_name");
-    json_set_view(function, "arguments", well_formed ? arguments : VIEW("{}"));
-    if (same_source)
-        echo_opaque(json, &call->opaque);
+    json_set_string(function, "name", echo_name(call));
+    json_set_view(function, "arguments", echo_arguments(call));
+    add_members(json, opaque);
     return json;
 }
 
-static cJSON *describe_entry(const struct entry *entry, const char *source)
+static cJSON *describe_entry(const struct entry *entry, const struct model_request *request)
 {
-    bool same_source = view_is(buf_view(&entry->source), source);
     cJSON *json = json_new_object();
     json_set_string(json, "role", role_names[entry->kind]);
     if (entry->kind == ENTRY_RESULT)
@@ -51,10 +39,21 @@ static cJSON *describe_entry(const struct entry *entry, const char *source)
         json_set_view(json, "content", buf_view(&entry->text));
     cJSON *calls = entry->call_count > 0 ? json_set(json, "tool_calls", json_new_array()) : NULL;
     for (size_t i = 0; i < entry->call_count; i++)
-        json_set(calls, NULL, describe_call(&entry->calls[i], same_source));
-    if (same_source)
-        echo_opaque(json, &entry->opaque);
+        json_set(calls, NULL, describe_call(&entry->calls[i], echo_opaque(request, entry, &entry->calls[i].opaque)));
+    add_members(json, echo_opaque(request, entry, &entry->opaque));
     return json;
+}
+
+static void set_options(cJSON *json, const struct model_request *request)
+{
+    /* OpenAI's models refuse `max_tokens`; other servers ignore or refuse the newer members. */
+    bool openai = string_equal(request->provider, "openai") || string_equal(request->provider, "azure");
+    if (request->max_output > 0)
+        json_set_integer(json, openai ? "max_completion_tokens" : "max_tokens", request->max_output);
+    if (openai && request->session_id && *request->session_id)
+        json_set_string(json, "prompt_cache_key", request->session_id);
+    if (request->effort && *request->effort)
+        json_set_string(json, "reasoning_effort", request->effort);
 }
 
 void chat_write_request(struct buf *out, const struct model_request *request)
@@ -63,6 +62,7 @@ void chat_write_request(struct buf *out, const struct model_request *request)
     json_set_string(json, "model", request->model);
     json_set_bool(json, "stream", true);
     json_set_bool(json_set(json, "stream_options", json_new_object()), "include_usage", true);
+    set_options(json, request);
     /* An empty list of tools is an error at OpenAI. */
     if (request->tools && request->tools->child) {
         cJSON *tools = json_set(json, "tools", json_new_array());
@@ -74,6 +74,6 @@ void chat_write_request(struct buf *out, const struct model_request *request)
     }
     cJSON *messages = json_set(json, "messages", json_new_array());
     for (size_t i = 0; i < request->history->count; i++)
-        json_set(messages, NULL, describe_entry(&request->history->entries[i], request->source));
+        json_set(messages, NULL, describe_entry(&request->history->entries[i], request));
     json_write(out, json);
 }

@@ -5,10 +5,17 @@
 enum { QUOTED_BYTES = 600 };
 
 /* Providers share no codes, so these are looked for in the code, the type and the message, in lower case. */
-static const char *const overflow_signs[] = {
-    "context_length_exceeded", "exceed_context_size_error", "exceeds the context window",
-    "maximum context length",  "prompt is too long",        "reduce the length",
-    "input token count",       "maximum prompt length",     NULL};
+static const char *const overflow_signs[] = {"context_length_exceeded",
+                                             "exceed_context_size_error",
+                                             "exceeds the context window",
+                                             "maximum context length",
+                                             "prompt is too long",
+                                             "reduce the length",
+                                             "input token count",
+                                             "maximum prompt length",
+                                             "exceed context limit",
+                                             "request_too_large",
+                                             NULL};
 static const char *const quota_signs[] = {"insufficient_quota", "spend_limit_reached", "billing_error", NULL};
 /* For an error with no status. Groq's tool_use_failed is one bad sample, and the next may be good. */
 static const char *const passing_signs[] = {"overloaded", "rate_limit",  "server_error",    "api_error",
@@ -31,7 +38,7 @@ static const char *remedy_for(int64_t status)
 {
     if (status == 401 || status == 403)
         return " (check the API key; with --base-url it is read from HOLDFAST_API_KEY)";
-    return status == 404 ? " (check the model's id, and that the base URL ends before /chat/completions)" : "";
+    return status == 404 ? " (check the model's id, the base URL, and that the server speaks this --api)" : "";
 }
 
 /* The error may be nested or flat, a bare string, or the first item of a list. */

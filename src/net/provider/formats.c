@@ -1,14 +1,18 @@
 #include "net/provider/formats.h"
 
 #include "net/provider/chat.h"
+#include "net/provider/decoder.h"
+#include "net/provider/fault.h"
+#include "net/provider/messages.h"
+#include "net/provider/responses.h"
 
-static const struct wire_format chat_format = {
-    .api = API_CHAT,
-    .write_request = chat_write_request,
-    .open = chat_open,
-    .feed = chat_feed,
-    .close = chat_close,
-    .explain = fault_from_response,
-};
+#define SHARED .feed = decoder_feed, .close = decoder_close, .explain = fault_from_response
 
-const struct wire_format *const wire_formats[] = {&chat_format, NULL};
+static const struct wire_format chat = {
+    .api = API_CHAT, .write_request = chat_write_request, .open = chat_open, SHARED};
+static const struct wire_format responses = {
+    .api = API_RESPONSES, .write_request = responses_write_request, .open = responses_open, SHARED};
+static const struct wire_format messages = {
+    .api = API_MESSAGES, .write_request = messages_write_request, .open = messages_open, SHARED};
+
+const struct wire_format *const wire_formats[] = {&chat, &responses, &messages, NULL};

@@ -1,7 +1,7 @@
 /* Lenient readers for a provider's validated JSON text, where any member may be absent, null or of another type. */
 #pragma once
 
-#include "core/base/json_text.h"
+#include "core/agent/wire.h"
 
 /* False for an absent value and for null. */
 bool raw_present(struct view value);
@@ -9,3 +9,7 @@ bool raw_present(struct view value);
 bool raw_append_string(struct buf *out, struct view object, const char *name);
 /* `fallback` unless the member is a whole number from 0 to 2^40, which leaves room for sums. */
 int64_t raw_count(struct view object, const char *name, int64_t fallback);
+/* Sets the member of `to` if that of `object` is a string. */
+void raw_copy_string(cJSON *to, struct view object, const char *name);
+/* Takes the `cost` that some gateways add to any API's usage, if it is a sane one. */
+void raw_read_cost(struct usage *usage, struct view json);

@@ -1,18 +1,15 @@
-"""The Chat Completions wire format, as strict as the strictest real servers.
-
-A wire format is a module with PATH, BASE_PATH, check, tool_results and stream. model.py lists them.
-"""
+"""The Chat Completions wire format, as strict as the strictest real servers. wire.py says what a format is."""
 import json
-import re
 
-from .replies import raw
+from .replies import raw, status
+from .wire import check_basics, check_tools, new_token, pieces, require
 
 BASE_PATH = "/v1"
 PATH = "/v1/chat/completions"
 
 REQUEST_KEYS = {
     "model", "messages", "stream", "stream_options", "tools", "tool_choice", "parallel_tool_calls", "temperature",
-    "top_p", "max_tokens", "max_completion_tokens", "reasoning_effort",
+    "top_p", "max_tokens", "max_completion_tokens", "reasoning_effort", "prompt_cache_key",
 }
 MESSAGE_KEYS = {
     "system": {"role", "content"},
@@ -20,23 +17,6 @@ MESSAGE_KEYS = {
     "assistant": {"role", "content", "tool_calls", "refusal", "reasoning_content", "reasoning", "reasoning_details"},
     "tool": {"role", "content", "tool_call_id"},
 }
-TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
-PIECE_LENGTH = 7
-MOST_PIECES = 64
-
-
-def require(condition, reason):
-    if not condition:
-        raise ValueError(reason)
-
-
-def check_tools(tools):
-    require(isinstance(tools, list) and tools, "tools must be a list that is not empty")
-    names = [tool["function"]["name"] for tool in tools]
-    require(len(set(names)) == len(names), "two tools share a name")
-    for tool, name in zip(tools, names):
-        require(tool["type"] == "function" and TOOL_NAME.fullmatch(name), f"invalid tool {name!r}")
-        require(tool["function"]["parameters"]["type"] == "object", f"the parameters of {name} are not an object")
 
 
 def check_calls(tool_calls):
@@ -72,27 +52,35 @@ def check_messages(messages):
     require(messages[-1]["role"] in ("user", "tool"), "the last message must be the user's or a tool's")
 
 
-def check(body):
-    """Raises ValueError, KeyError or TypeError for a request that a real server would answer with 400."""
-    require(set(body) <= REQUEST_KEYS, f"unknown keys: {sorted(set(body) - REQUEST_KEYS)}")
-    require(isinstance(body["model"], str) and body["model"], "no model")
-    require(body.get("stream") is True, "stream must be true")
+def check_reasoning(body, issued):
+    """DeepSeek's rule: the reasoning that led to a call comes back with it."""
+    for message in body["messages"]:
+        for each in message.get("tool_calls", []):
+            model, reasoning = issued.get(each["id"], (None, None))
+            require(model != body["model"] or message.get("reasoning_content") == reasoning,
+                    "the reasoning_content in thinking mode must be passed back unchanged")
+
+
+def check(body, headers, issued):
+    check_basics(body, REQUEST_KEYS)
     if "tools" in body:
-        check_tools(body["tools"])
+        require(all(tool["type"] == "function" for tool in body["tools"]), "a tool is not a function")
+        check_tools([tool["function"] for tool in body["tools"]], "parameters")
     check_messages(body["messages"])
+    check_reasoning(body, issued)
+
+
+def overflow():
+    error = {"message": "This model's maximum context length is 8192 tokens.", "type": "invalid_request_error",
+             "param": "messages", "code": "context_length_exceeded"}
+    return status(400, body=json.dumps({"error": error}).encode())
 
 
 def tool_results(body):
     return [message["content"] for message in body["messages"] if message["role"] == "tool"]
 
 
-def pieces(text):
-    length = max(PIECE_LENGTH, len(text) // MOST_PIECES)
-    return [text[start:start + length] for start in range(0, len(text), length)]
-
-
-def stream(answer, body, number):
-    """The events for the `number`th answer, as two lists of bytes: up to the end of its text, and the rest."""
+def stream(answer, body, number, issued):
     def event(choices, **more):
         return {"id": f"chatcmpl-{number}", "object": "chat.completion.chunk", "model": body["model"],
                 "choices": choices, **more}
@@ -108,7 +96,11 @@ def stream(answer, body, number):
     text += [delta(content=piece) for piece in pieces(answer.text)]
     rest = []
     for index, each in enumerate(answer.calls):
-        rest.append(delta(tool_calls=[{"index": index, "id": f"call_{number}_{index}", "type": "function",
+        call_id = f"call_{number}_{index}"
+        if answer.reasoning:
+            call_id += new_token()
+            issued[call_id] = (body["model"], answer.reasoning)
+        rest.append(delta(tool_calls=[{"index": index, "id": call_id, "type": "function",
                                        "function": {"name": each.name, "arguments": ""}}]))
         rest += [delta(tool_calls=[{"index": index, "function": {"arguments": piece}}])
                  for piece in pieces(each.arguments)]

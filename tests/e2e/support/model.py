@@ -4,12 +4,13 @@ import http.server
 import json
 import threading
 
-from . import chat
+from . import chat, messages, responses
 from .listener import LoopbackServer
-from .replies import Answer, Response, Stall, raw, status
+from .replies import Answer, Overflow, Response, Stall, raw, status
 from .waiting import wait_until
 
-FORMATS = {"chat": chat}
+FORMATS = {"chat": chat, "messages": messages, "responses": responses}
+APIS = list(FORMATS)
 
 
 def strict_json(data):
@@ -61,11 +62,14 @@ class Handler(http.server.BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = Request(self.server.wire, self.command, self.path, self.headers, body)
         number, step = self.server.next_step(request)
+        if isinstance(step, Overflow):
+            step = self.server.wire.overflow()
         if isinstance(step, Response):
             self.respond(step)
             return
         stall = step if isinstance(step, Stall) else None
-        text, rest = self.server.wire.stream(stall.answer if stall else step, request.json, number)
+        text, rest = self.server.wire.stream(stall.answer if stall else step, request.json, number,
+                                             self.server.issued)
         pause_at = None if not stall else len(text) if stall.after is None else stall.after
         self.respond(raw(*text, *rest), stall, pause_at)
 
@@ -88,11 +92,13 @@ class MockModel(LoopbackServer):
     """`tls` is an ssl.SSLContext. `requests` has all that came; `rejections` says why any was refused."""
 
     def __init__(self, api="chat", tls=None):
+        self.api = api
         self.wire = FORMATS[api]
         self.steps = collections.deque()
         self.requests = []
         self.rejections = []
         self.stalls = []
+        self.issued = {}
         self.lock = threading.Lock()
         super().__init__(Handler, tls)
         self.name = "mock-model"
@@ -122,7 +128,7 @@ class MockModel(LoopbackServer):
             raise ValueError(f"no route for {request.method} {request.path}")
         if request.headers.get_content_type() != "application/json":
             raise ValueError("the content type is not application/json")
-        self.wire.check(request.json)
+        self.wire.check(request.json, request.headers, self.issued)
         if not self.steps:
             raise ValueError("the script has no step left")
 
@@ -133,7 +139,7 @@ class MockModel(LoopbackServer):
             try:
                 self.check(request)
                 step = self.steps.popleft()
-                return number, step if isinstance(step, (Answer, Response, Stall)) else step(request)
+                return number, step if isinstance(step, (Answer, Overflow, Response, Stall)) else step(request)
             except (AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
                 self.rejections.append(f"request {number}: {type(error).__name__}: {error}")
                 return number, status(400, self.rejections[-1], type="invalid_request_error")

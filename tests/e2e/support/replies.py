@@ -27,6 +27,10 @@ class Response:
     complete: bool = True
 
 
+class Overflow:
+    pass
+
+
 @dataclass
 class Stall:
     answer: Answer
@@ -58,6 +62,11 @@ def status(code, message="scripted failure", headers=None, body=None, **error):
     if body is None:
         body = json.dumps({"error": {"message": message, "type": "error", "code": None, **error}}).encode()
     return Response(code, {"Content-Type": "application/json", **(headers or {})}, [body])
+
+
+def overflow():
+    """The error for a conversation that does not fit the context, in the API's own form."""
+    return Overflow()
 
 
 def raw(*chunks, complete=True):
