@@ -78,6 +78,24 @@ const struct gap known_gaps[] = {
     {"resources", "A command's memory and disk space are not capped, nor is root's number of processes.",
      "Each command has a time limit, and its processes end with it.", "A control group and a disk quota for each run."},
 
+    /* Jobs. */
+    {"job_masks",
+     "A running job can reach a protected path that appears or is replaced, or create one in a granted folder, until "
+     "the next inspection.",
+     "Jobs are inspected about twice a second. One that is exposed is stopped, and the model gets none of its unread "
+     "output. Stop jobs before you save a secret.",
+     "Showing jobs the workspace through a file system that applies the rules to each open."},
+    {"job_folders",
+     "What a job writes in a granted folder is not reviewed, cannot be undone, and is recorded only when the job ends, "
+     "so not at all if Holdfast is killed.",
+     "Each folder asks. Grant only folders of build output, or forbid all with sandbox.atLeast.",
+     "Running jobs on an overlay that follows the workspace."},
+    {"published_ports",
+     "Every local program and user can reach a published port, any command can answer on it, and a page served there "
+     "runs in your browser with your network.",
+     "It listens on 127.0.0.1 alone, needs network: on, and each connection's byte counts are logged.",
+     "Opening such pages in a confined browser."},
+
     /* macOS. */
     {"macos_not_run",
      "The macOS code is compiled and its profile is tested as text, but it has never been run on a Mac.",

@@ -64,7 +64,7 @@ static void start(struct gate *gate, uint16_t port, bool required)
         return;
     }
     struct standing *standing = memory_new(1, sizeof *standing);
-    *standing = (struct standing){.action = {.ops = &ops, .owner = standing, .by_person = true, .lasting = true},
+    *standing = (struct standing){.action = {.ops = &ops, .owner = standing, .lasting = true},
                                   .address = publication_address(port),
                                   .required = required};
     action_add(&standing->action, (struct effect){.kind = EFFECT_PUBLISH, .url = &standing->address});
