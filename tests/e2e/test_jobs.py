@@ -281,3 +281,21 @@ def test_a_sandbox_with_no_proxy_does_not_claim_one(world, model):
 
     assert world.run(model, "--mode", "ask", status=3).one("approval_request")["sandbox"]["network"] == "none"
     assert world.run(model, "--mode", "auto").one("exec_start")["network"] == "none"
+
+
+def test_a_job_keeps_to_its_folder_in_the_reduced_sandbox(world, model):
+    world.configure({"sandbox": "reduced", "jobFolders": ["out"]})
+
+    play(world, model, start("touch top out/made", writable=["out"]), output(wait_s=30), start("true", publish=[4000]))
+
+    assert world.exists("out/made") and not world.exists("top")
+    assert "has no loopback" in model.tool_results[2]
+
+
+def test_a_folder_below_a_running_jobs_is_refused(world, model):
+    world.configure({"jobFolders": ["out"]})
+
+    play(world, model, start("echo up; sleep 600", writable=["out"]), start("true", writable=["out/sub"]),
+         call("job", id=1, action="stop"), start("true", writable=["out/sub"]))
+
+    assert "job 1 can write in out" in model.tool_results[1] and "[job 2 " in model.tool_results[3]
