@@ -135,10 +135,14 @@ static bool merge(const struct planner *planner, struct target *target, const st
     struct error err;
     if (!path_is_readable(target->class) || !is_mergeable(&entry->before) || !is_mergeable(&entry->after) ||
         !is_mergeable(&change->after) || !undo_store_get(planner->store, &base, &entry->after, &err) ||
-        !undo_store_get(planner->store, &old, &entry->before, &err) || !load_wanted(&edited, planner, target) ||
-        !gate->parts->workspace->merge(gate->workspace, &merged,
-                                       (struct view[]){buf_view(&base), buf_view(&edited), buf_view(&old)},
-                                       gate->scratch, &err))
+        !undo_store_get(planner->store, &old, &entry->before, &err) || !load_wanted(&edited, planner, target))
+        return false;
+    AUTO_BUF struct buf texts = {0};
+    field_add(&texts, buf_view(&base));
+    field_add(&texts, buf_view(&edited));
+    field_add(&texts, buf_view(&old));
+    const struct git_question question = {.job = "merge", .input = buf_view(&texts)};
+    if (!gate->parts->workspace->ask_git(gate->workspace, &merged, &question, &err))
         return false;
     buf_truncate(&change->content, 0);
     buf_append(&change->content, buf_view(&merged));

@@ -102,9 +102,6 @@ struct workspace_ops {
 
     /* Appends the names in a folder, whatever the rules say of them. */
     bool (*entries)(struct workspace *workspace, struct strings *names, const struct place *place, struct error *err);
-    /* Has a confined reader merge `texts`: a common ancestor, then the two sides. A conflict is ERROR_STALE. */
-    bool (*merge)(struct workspace *workspace, struct buf *merged, const struct view texts[3], const char *scratch,
-                  struct error *err);
 
     /* The one function that changes the workspace: all of `changes` or none. ERROR_STALE unless each place still
      * holds its `before`. It creates missing parents, and first keeps what it replaces. */

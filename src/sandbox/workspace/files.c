@@ -6,7 +6,6 @@
 #include "sandbox/workspace/read.h"
 #include "sandbox/workspace/recover.h"
 #include "sandbox/workspace/resolve.h"
-#include "sandbox/workspace/restore.h"
 #include "sandbox/workspace/walk.h"
 
 const struct workspace_ops workspace_files = {
@@ -16,7 +15,6 @@ const struct workspace_ops workspace_files = {
     .resolve = workspace_resolve,
     .examine = workspace_examine,
     .entries = workspace_entries,
-    .merge = workspace_merge,
     .read = workspace_read,
     .walk = workspace_walk,
     .cancel_walk = walk_cancel,

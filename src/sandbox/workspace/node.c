@@ -112,3 +112,9 @@ bool workspace_examine(struct workspace *workspace, struct node *node, const str
         return errno == ENOENT || errno == ENOTDIR || open_failure(place->name, err);
     return node_examine(node, &status, parent, leaf, -1, place->name, err);
 }
+
+bool workspace_entries(struct workspace *workspace, struct strings *names, const struct place *place, struct error *err)
+{
+    AUTO_FD int folder = beneath_open(workspace->layout.roots[place->root].fd, place->relative, O_DIRECTORY);
+    return folder >= 0 ? fd_list(names, folder, place->name, err) : open_failure(place->name, err);
+}

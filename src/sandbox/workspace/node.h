@@ -14,6 +14,8 @@ MUST_USE bool workspace_examine(struct workspace *workspace, struct node *node, 
  * bytes that were hashed are written to it. A FIFO, a socket or a device is ERROR_INVALID. */
 MUST_USE bool node_examine(struct node *node, struct stat *status, int folder, const char *leaf, int copy,
                            const char *name, struct error *err);
+MUST_USE bool workspace_entries(struct workspace *workspace, struct strings *names, const struct place *place,
+                                struct error *err);
 /* Opens an entry that is a regular file, and fills `status` from the descriptor. */
 MUST_USE bool regular_open(int *fd, struct stat *status, int folder, const char *leaf, const char *name,
                            struct error *err);

@@ -94,12 +94,12 @@ static bool serve(const struct job *job, char *const *folders, struct error *err
 
 int main(int count, char **arguments)
 {
-    if (count == 2 && string_equal(arguments[1], "merge"))
-        _exit(merge_serve(NULL) ? STATUS_DONE : STATUS_ERROR);
     process_close_from(STDERR_FILENO + 1);
     struct error err;
     error_format(&err, ERROR_USAGE, "holdfast-git is started by holdfast, and is of no use by itself");
     /* Exit handlers may need calls that are refused by then. */
+    if (count >= 2 && string_equal(arguments[1], "merge") && merge_serve(&err))
+        _exit(STATUS_DONE);
     for (size_t i = 0; count >= 4 && i < COUNT_OF(jobs); i++)
         if (string_equal(arguments[1], jobs[i].name) && serve(&jobs[i], arguments + 2, &err))
             _exit(STATUS_DONE);

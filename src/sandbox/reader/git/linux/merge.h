@@ -3,6 +3,6 @@
 
 #include "core/base/error.h"
 
-/* Reads the common ancestor and the two sides from descriptors 3, 4 and 5, and writes the merge to standard output.
+/* Reads the common ancestor and the two sides as fields on standard input, and writes the merge to standard output.
  * A conflict is a failure, and so is a binary file. */
 MUST_USE bool merge_serve(struct error *err);
