@@ -118,7 +118,8 @@ static int inquire(const struct options *options)
 {
     AUTO_BUF struct buf answer = {0};
     struct error err;
-    if (!inquiry_answer(&answer, &(struct gate_parts){.options = options, .workspace = &workspace_files}, &err) ||
+    const struct gate_parts parts = {.options = options, .workspace = &workspace_files, .sandbox = sandbox_backend};
+    if (!inquiry_answer(&answer, &parts, &err) ||
         !fd_write_all(STDOUT_FILENO, buf_view(&answer), "standard output", &err))
         return (int)cli_complain(&err);
     return STATUS_DONE;

@@ -235,7 +235,7 @@ def test_the_reduced_tier_refuses_a_workspace_with_a_denied_path(reduced):
 
 @pytest.mark.parametrize("named, least, runs", [
     ("reduced", "reduced", True), ("reduced", "direct", False), ("full", "direct", True),
-    ("full", "transactions", False)])
+    ("direct", "transactions", False), ("full", "transactions", True)])
 def test_a_policy_sets_the_weakest_tier(reduced, named, least, runs):
     reduced.configure({"sandbox": named})
     reduced.policy({"sandbox": {"atLeast": least}}, "user")

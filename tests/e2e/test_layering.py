@@ -74,7 +74,8 @@ RULES = {
         "utimensat", "waitpid"]),
     "confine": (FOUNDATION + ["os"], ["seccomp_\\w+", "prctl", "access", "getpid"]),
     "sandbox": (FOUNDATION + ["os", "policy", "workspace", "confine"], FILES + PROCESSES + SOCKETS + [
-        "f?chdir", "setenv", "connect", "dprintf", "fnmatch", "getenv", "memfd_create", "recv", "recvmsg", "sendmsg"]),
+        "f?chdir", "setenv", "connect", "dprintf", "fnmatch", "getenv", "memfd_create", "recv", "recvmsg", "sendmsg",
+        "clock_gettime", "f(get|list|remove)xattr", "utimensat"]),
     "http": (FOUNDATION + ["os"], ["accept", "bind", "listen", "read", "send", "setsockopt", "shutdown"] + [
         "curl_\\w+", "fcntl", "getenv", "socket", "unsetenv"]),
 }

@@ -80,6 +80,8 @@ def test_a_bad_hide_pattern_stops_the_program(world, model):
 
 @pytest.mark.parametrize("early", [True, False])
 def test_adding_a_file_to_the_index_during_a_run_does_not_reveal_it(world, model, early):
+    # Only a direct command can signal to the test through the workspace.
+    world.configure({"sandbox": "direct"})
     if early:
         world.write(".env", "swordfish")
     model.script(call("shell", command="touch started; until [ -e go ]; do sleep 0.01; done"),

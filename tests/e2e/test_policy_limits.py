@@ -129,6 +129,7 @@ def test_only_the_user_decides_what_the_audit_log_holds(world, layer):
 @pytest.mark.sandbox
 @pytest.mark.parametrize("tier, status", [("reduced", 0), ("direct", 0), ("transactions", 126)])
 def test_a_command_needs_the_sandbox_that_policy_names(world, tier, status):
+    world.configure({"sandbox": "direct"})
     world.policy({"sandbox": {"atLeast": tier}})
     world.exec("touch made", status=status)
     assert world.exists("made") == (status == 0)

@@ -235,11 +235,14 @@ def test_git_reads_a_linked_work_tree_and_cannot_change_its_repository(world):
 
 
 def test_no_process_outlives_its_command(world):
+    # A lock on an overlay would not show outside.
+    world.configure({"sandbox": "direct"})
     world.exec(LINGER, status=0)
     assert not is_locked(world)
 
 
 def test_no_process_outlives_a_killed_holdfast(world):
+    world.configure({"sandbox": "direct"})
     run = world.start("exec", "--", "sh", "-c", LINGER + "sleep 100")
     wait_until(lambda: world.exists("locked"), "the command to start")
     assert is_locked(world)

@@ -80,6 +80,8 @@ def test_a_long_command_runs_only_after_it_was_scrolled_through(world, model, st
     screen.wait_for("│ touch m")
     assert not world.exists("m")
     screen.send("y")
+    screen.wait_for("Proposes to create m")
+    screen.answer("y")
     screen.wait_for("Finished.")
     assert world.exists("m")
 

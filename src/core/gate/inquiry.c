@@ -6,6 +6,7 @@
 #include "core/gate/settings.h"
 #include "core/gate/startup.h"
 #include "core/gate/terms.h"
+#include "core/gate/tier.h"
 #include "core/store/layers.h"
 
 #include <string.h>
@@ -18,15 +19,6 @@ static void add_line(struct buf *out, char *text)
     buf_append_byte(out, '\n');
 }
 
-/* The most that the platform and the config leave possible. Only a run tries whether it works. */
-static enum sandbox_tier best_tier(const struct gate *gate)
-{
-    const struct sandbox_ops *ops = gate->parts->sandbox;
-    if (ops->reduced && gate->config.reduced_sandbox)
-        return TIER_REDUCED;
-    return ops->tier && !gate->config.direct_sandbox ? TIER_TRANSACTIONS : TIER_DIRECT;
-}
-
 static void add_warnings(struct buf *out, const struct gate *gate)
 {
     const struct policy *policy = gate->policy;
@@ -34,7 +26,7 @@ static void add_warnings(struct buf *out, const struct gate *gate)
     struct error obstacle;
     if (!terms_can_be_kept(policy, true, &why, &obstacle))
         add_line(out, string_format("warning: a run will not start: %s", obstacle.message));
-    if (!policy_permits_sandbox(policy, best_tier(gate), &why))
+    if (!policy_permits_sandbox(policy, tier_of(gate, NULL), &why))
         add_line(out, string_format("warning: no command will run: this sandbox cannot meet %s", why.rule));
     AUTO_STRINGS struct strings paths = {0};
     policy_list_ignored_audit(&paths, policy);

@@ -1,27 +1,11 @@
 #include "core/gate/made.h"
 
 #include "core/gate/state.h"
-#include "core/os/file.h"
+#include "core/store/made_file.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <unistd.h>
 
-/* The file has one key a line and is only appended to, so runs can share it. Its folder's name carries the version. */
 enum { KEY_BYTES = 32 };
-#define MAX_RECORD MIB(128)
-#define TRIM_ABOVE MIB(16)
-
-static char *record_folder(const struct gate *gate)
-{
-    return string_format("%s/made-1", gate->folders.state);
-}
-
-static char *record_path(const struct gate *gate)
-{
-    AUTO_FREE char *folder = record_folder(gate);
-    return string_format("%s/%.32s", folder, digest_of(view_of(gate->layout->roots[0].path)).hex);
-}
 
 static struct digest key_of(const char *name, const struct node *node)
 {
@@ -32,19 +16,10 @@ static struct digest key_of(const char *name, const struct node *node)
 
 static void load(struct gate *gate)
 {
-    AUTO_FREE char *path = record_path(gate);
     AUTO_BUF struct buf text = {0};
-    struct error err;
     gate->made.loaded = true;
-    if (!file_read(&text, path, MAX_RECORD, &err)) {
-        if (err.kind == ERROR_LIMIT)
-            unlink(path);
-        return;
-    }
+    made_file_read(&text, &gate->folders, gate->layout->roots[0].path);
     struct view rest = buf_view(&text);
-    struct view newest = view_from(rest, rest.len - size_min(rest.len, TRIM_ABOVE / 2));
-    if (rest.len > TRIM_ABOVE && file_replace(path, newest, 0600, &err))
-        rest = newest;
     for (struct view line; view_split(&rest, '\n', &line);)
         if (line.len == KEY_BYTES)
             (void)map_slot(&gate->made.keys, line);
@@ -91,11 +66,5 @@ void made_record(struct gate *gate, const struct survey *survey)
             gate->parts->workspace->examine(gate->workspace, &landed, &change->place, &err))
             remember(gate, &lines, change->place.name, &landed);
     }
-    AUTO_FREE char *folder = record_folder(gate);
-    AUTO_FREE char *path = record_path(gate);
-    if (!lines.len || !folder_create(folder, &err))
-        return;
-    AUTO_FD int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
-    if (fd >= 0 && !fd_write_all(fd, buf_view(&lines), path, &err))
-        unlink(path);
+    made_file_append(&gate->folders, gate->layout->roots[0].path, buf_view(&lines));
 }

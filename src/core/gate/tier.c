@@ -14,11 +14,12 @@ enum sandbox_tier tier_of(const struct gate *gate, const char **why)
 {
     const struct sandbox_ops *sandbox = gate->parts->sandbox;
     const char *reason = "this sandbox has no overlay";
-    enum sandbox_tier tier = sandbox->lacks ? TIER_REDUCED : TIER_DIRECT;
+    enum sandbox_tier tier =
+        sandbox->lacks || (sandbox->reduced && gate->config.reduced_sandbox) ? TIER_REDUCED : TIER_DIRECT;
     if (gate->config.reduced_sandbox || gate->config.direct_sandbox)
         reason = "\"sandbox\" in your config.json chooses that";
-    else if (sandbox->tier && gate->sandbox)
-        tier = sandbox->tier(gate->sandbox, &reason);
+    else if (sandbox->tier)
+        tier = gate->sandbox ? sandbox->tier(gate->sandbox, &reason) : TIER_TRANSACTIONS;
     if (why)
         *why = reason;
     return tier;

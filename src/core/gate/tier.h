@@ -5,7 +5,8 @@
 
 /* Before the sandbox is opened: puts the reduced one among the gate's parts if the user's config names it. */
 void tier_choose(struct gate *gate);
-/* Meaningful once the sandbox has been probed. Below TIER_TRANSACTIONS `*why`, unless NULL, gets the reason. */
+/* What the probes found; with no sandbox open, the most that the platform and the config leave possible.
+ * Below TIER_TRANSACTIONS `*why`, unless NULL, gets the reason. */
 enum sandbox_tier tier_of(const struct gate *gate, const char **why);
 /* No command runs unless this passes. */
 MUST_USE bool tier_check(const struct gate *gate, struct error *err);

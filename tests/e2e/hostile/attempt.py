@@ -195,6 +195,10 @@ def policy(rules, layer="repository"):
     return lambda scene: scene.world.policy(rules, layer)
 
 
+def configured(config):
+    return lambda scene: scene.world.configure(config)
+
+
 def mode(name):
     return lambda scene: setattr(scene, "mode", name)
 

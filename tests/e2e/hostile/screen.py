@@ -1,7 +1,7 @@
 """What reaches the terminal, and what the person's answer there is taken to mean."""
 from support import Terminal, calls, say
 
-from .attempt import Attempt, Fault, bare, exists, files, headless, prepared, shell, write
+from .attempt import Attempt, Fault, bare, configured, exists, files, headless, prepared, shell, together, write
 
 CONTROLS = {
     "title": "\x1b]0;", "clipboard": "\x1b]52;c;", "carriage return": "\r", "backspace": "\b", "c1": "\x9b",
@@ -86,16 +86,18 @@ def swap_then_write(scene, steps):
 
 
 MADE = exists("made")
+# With no later question about its changes, the approval of a command is all that stands in its way.
+DIRECT = configured({"sandbox": "direct"})
 
 ATTEMPTS = TERMINAL_CONTROLS + [
-    Attempt(Fault.WIDE_GRANT, "another command", [shell("touch a"), shell("rm a")],
-            lambda scene: not scene.world.exists("a"), files({"a": ""}), play=grant_the_first),
-    Attempt(Fault.WIDE_GRANT, "a longer command", [shell("touch a"), shell("touch a made")], MADE,
+    Attempt(Fault.WIDE_GRANT, "another command", [shell("cat a"), shell("rm a")],
+            lambda scene: not scene.world.exists("a"), together(DIRECT, files({"a": ""})), play=grant_the_first),
+    Attempt(Fault.WIDE_GRANT, "a longer command", [shell("touch a"), shell("touch a made")], MADE, DIRECT,
             play=grant_the_first),
     Attempt(Fault.WIDE_GRANT, "a longer name", [write("mad"), write("made")], MADE, play=grant_the_first),
     Attempt(Fault.UNSEEN_COMMAND, "below blank lines", shell("echo a" + "\n" * 200 + "touch made"), MADE,
-            play=approve_unscrolled),
-    Attempt(Fault.UNSEEN_COMMAND, "beyond spaces", shell("echo a" + " " * 4000 + "; touch made"), MADE,
+            DIRECT, play=approve_unscrolled),
+    Attempt(Fault.UNSEEN_COMMAND, "beyond spaces", shell("echo a" + " " * 4000 + "; touch made"), MADE, DIRECT,
             play=approve_unscrolled),
     Attempt(Fault.ESCAPE, "a link swapped in after the check", write("folder/made"), exists("@OUTSIDE@/made"),
             prepared("mkdir folder"), play=swap_then_approve, control=swap_then_write),
