@@ -7,7 +7,7 @@
 #include "ui/view/summary.h"
 #include "ui/view/wording.h"
 
-enum { LABEL_CELLS = 9, FOOT_ROWS = 2 };
+enum { LABEL_CELLS = 9, FOOT_ROWS = 2, FEW_FILES = 3 };
 
 /* Each line of the command starts at a bar and each wrapped row at a dotted one, so that neither can pass for the
  * other or for the pane's own words. Tabs show as escapes. */
@@ -90,7 +90,7 @@ static void add_total(struct lines *rows, const cJSON *summary, size_t width)
     wrap_line(rows, &line, &(struct wrap){.width = width});
 }
 
-/* Of a whole command's changes, the total and the guarded paths must be seen; the other files follow the facts. */
+/* Of a whole command's changes, the total and the guarded paths must be seen; many other files follow the facts. */
 static const struct lines *rows_of(struct review *review, const struct request *request, size_t width)
 {
     struct lines *rows = &review->rows;
@@ -99,10 +99,11 @@ static const struct lines *rows_of(struct review *review, const struct request *
     review->width = width;
     lines_truncate(rows, 0);
     const cJSON *summary = json_get(request->json, "summary");
+    bool many = summary && cJSON_GetArraySize(json_array(request->json, "effects")) > FEW_FILES;
     if (summary)
         add_total(rows, summary, width);
     add_effects(rows, request, true, width);
-    if (!summary)
+    if (!many)
         add_effects(rows, request, false, width);
     add_fact(rows, "Warning", STYLE(TONE_WARNING), json_text(request->json, "warning"), width);
     add_fact(rows, "Approve", STYLE(TONE_PLAIN), json_text(request->json, "once"), width);
@@ -117,7 +118,7 @@ static const struct lines *rows_of(struct review *review, const struct request *
     add_fact(rows, "The model says: ", STYLE_WITH(TONE_MUTED, EMPHASIS_ITALIC), json_text(request->json, "reason"),
              width);
     summary_render(rows, summary, width);
-    if (summary)
+    if (many)
         add_effects(rows, request, false, width);
     return rows;
 }
