@@ -175,7 +175,7 @@ static void submit(struct gate *gate, struct landing *landing, struct changes *c
                    (struct effect){.kind = change->after.kind == NODE_ABSENT ? EFFECT_REMOVE : EFFECT_WRITE,
                                    .place = &change->place,
                                    .change = change,
-                                   .output = remark->output && landing->action.opener,
+                                   .output = (remark->output || remark->touch) && landing->action.opener,
                                    .folder = remark->folder});
     }
     action_submit(gate, &landing->action);

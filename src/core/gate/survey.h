@@ -9,7 +9,7 @@ struct gate;
 
 enum showing {
     SHOWN_LISTED,
-    SHOWN_IMPLIED, /* a folder that comes or goes with what it holds */
+    SHOWN_IMPLIED, /* a folder that comes or goes with what it holds, or a file that was only touched */
     SHOWN_IGNORED, /* counted in its folder's sum */
     SHOWN_GIT,     /* told as refs and commits */
 };
@@ -19,6 +19,7 @@ struct remark {
     enum showing showing;
     bool ignored;
     bool output;        /* ignored, and new, made by a command or a well-known cache */
+    bool touch;         /* only its time is new */
     const char *folder; /* the outermost ignored folder that it is or lies in, or NULL */
     char *guard;        /* the rule that guards it, or NULL */
     const char *twin;   /* the other name of a rename, or NULL */

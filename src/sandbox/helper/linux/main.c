@@ -4,6 +4,7 @@
 #include "core/os/process.h"
 #include "sandbox/helper/linux/bubblewrap.h"
 #include "sandbox/helper/linux/dialler.h"
+#include "sandbox/helper/linux/home.h"
 #include "sandbox/helper/linux/init.h"
 #include "sandbox/helper/linux/mounts.h"
 #include "sandbox/helper/linux/namespaces.h"
@@ -41,7 +42,7 @@ static bool enter(int *status, struct error *err)
         return reduced_run(status, &plan, err);
     if (!namespaces_join(&joined, DESCRIPTOR_HOLDER, err))
         return false;
-    if (!overlays_mount(&plan, joined, err) || (joined && !mounts_shield(&plan, err)))
+    if (!overlays_mount(&plan, joined, err) || (joined && !(mounts_shield(&plan, err) && home_assemble(&plan, err))))
         return false;
     if (!joined)
         send(DESCRIPTOR_CONTROL, &(char){REPORT_NO_NAMESPACES}, 1, MSG_NOSIGNAL);
