@@ -20,6 +20,11 @@ def ask(request):
 """
 
 
+def share_the_workspace(world):
+    """For a test and a running command that signal to each other through files."""
+    world.configure({"sandbox": "direct"})
+
+
 class Greeter(socketserver.StreamRequestHandler):
     """Accepts a CONNECT, and then plays the server itself."""
 
@@ -127,6 +132,7 @@ print(sum("hi-bb" in reply for reply in replies))
 
 
 def test_a_slow_reader_holds_the_server_back_and_loses_nothing(world):
+    share_the_workspace(world)
     size = 128 << 20
 
     class Flood(socketserver.BaseRequestHandler):
@@ -158,6 +164,7 @@ def test_connections_end_with_their_command(world, model, listener):
 
 @pytest.mark.parametrize("size", [(120, 40), (80, 24)])
 def test_two_hosts_wait_at_once_and_each_asks_once(world, model, terminal, company, size):
+    share_the_workspace(world)
     world.write("fetch.sh", "for i in 1 2 3; do curl -s http://aa.invalid/ & done\n"
                             "until [ -e next ]; do sleep 0.05; done; curl -s http://bb.invalid/; wait\n")
     model.script(call("shell", command="sh fetch.sh"), say("Fetched."))
@@ -185,6 +192,7 @@ def test_once_lasts_for_a_command_and_a_grant_for_the_run(world, model, terminal
 
 
 def test_a_slow_person_does_not_use_up_the_time_limit(world, model, terminal):
+    share_the_workspace(world)
     script = "(sleep 3; touch late) & curl -s http://aa.invalid/"
     model.script(call("shell", command=script, timeout_s=2), say("Fetched."))
     screen = terminal(*model.flags, "--mode", "auto", "Fetch.")
@@ -196,6 +204,7 @@ def test_a_slow_person_does_not_use_up_the_time_limit(world, model, terminal):
 
 
 def test_a_question_is_withdrawn_when_its_command_ends(world, model, terminal, company):
+    share_the_workspace(world)
     script = "curl -s http://aa.invalid/ & until [ -e enough ]; do sleep 0.05; done"
     model.script(call("shell", command=script), say("Gave up."))
     screen = terminal(*model.flags, "--mode", "auto", "Fetch.")
