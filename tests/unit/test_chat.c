@@ -3,20 +3,10 @@
 #include "support/check.h"
 #include "support/streams.h"
 
-#include <string.h>
-
 #define DELTA(members) "{'choices':[{'delta':{" members "}}]}\n"
 #define CALL(members) DELTA("'tool_calls':[{" members "}]")
 #define FINISH(reason) "{'choices':[{'delta':{},'finish_reason':'" reason "'}]}\n"
 #define END FINISH("stop") "[DONE]"
-
-static char *requote(const char *text)
-{
-    char *copy = string_copy(text);
-    for (char *at = copy; (at = strchr(at, '\''));)
-        *at = '"';
-    return copy;
-}
 
 static struct decoded decode_body(const char *text)
 {

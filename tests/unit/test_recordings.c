@@ -14,8 +14,14 @@ struct recording {
     int64_t input, output, cached;
     const char *opaque; /* a part of it */
     const char *fault;  /* a part of the message */
+    size_t text_size;   /* if set, `text` is only the end */
+    bool unshown;       /* the opaque part comes with no reasoning to show */
+    bool unkept;        /* reasoning is shown, but may not go back */
+    enum finish finish;
+    int response; /* from 1, in a file that holds several */
 };
 
+#define REASONED "responses--openai-reasoning-encrypted-content.1.chunks.txt"
 #define WEATHER "weather {\"location\": \"San Francisco\"}"
 
 static const struct recording recordings[] = {
@@ -37,30 +43,80 @@ static const struct recording recordings[] = {
     {"chat--openrouter-reasoning-details.sse", .text = "2 + 2 = 4", .input = 43, .output = 36,
      .opaque = "\"signature\":\"Et0BCkgIChACGAIqQA2s"},
     {"chat--openrouter-stream-error.sse", .input = 43, .output = 10, .opaque = "reasoning_details",
-     .fault = "Token limit reached"},
+     .fault = "Token limit reached", .finish = FINISH_CUT_OFF},
     {"chat--xai-tool-call.chunks.txt", .calls = "weather {\"location\":\"San Francisco\"}", .input = 291, .output = 222,
      .cached = 290, .opaque = "{\"reasoning_content\":\"First,"},
+    {"messages--anthropic-clear-thinking.1.chunks.txt", .text = "925 \xc3\xb7 5 = 185", .input = 69, .output = 53,
+     .opaque = "\"signature\":\"EvQBCkYICxgCKkAx"},
+    {"messages--anthropic-json-tool.2.chunks.txt", .text = "I'll invoke the JSON response tool.",
+     .calls = "json {\"elements\": [{\"location\": \"San Francisco\", \"temperature\": 58, \"condition\": \"sunny\"}]}",
+     .input = 849, .output = 47},
+    {"messages--anthropic-message-delta-input-tokens.chunks.txt", .text = "pong", .input = 61, .output = 2},
+    {"messages--anthropic-redacted-thinking.sse", .text = "task or question?", .text_size = 359, .input = 92,
+     .output = 189, .opaque = "{\"type\":\"redacted_thinking\",\"data\":\"EtgBCkYI", .unshown = true},
+    {"messages--anthropic-refusal.chunks.txt", .input = 18, .output = 5, .finish = FINISH_REFUSED},
+    {"messages--anthropic-text.chunks.txt", .text = "I can help you with?", .text_size = 108, .input = 12,
+     .output = 30},
+    {"messages--anthropic-thinking.sse", .text = "crossing streets.", .text_size = 1021, .input = 43, .output = 282,
+     .opaque = "\"signature\":\"EvMCCkYICxgCKkCH"},
+    {"messages--anthropic-tool-no-args.chunks.txt", .text = "I'll update the issue list for you.",
+     .calls = "updateIssueList {}", .input = 565, .output = 48},
+    {"messages--llamacpp-tool-call.sse", .calls = "shell {\"command\": \"echo hi\"}", .input = 219, .output = 6,
+     .cached = 218},
+    {"messages--spliced-message-start.chunks.txt", .calls = "test-tool {\"value\":\"Spark", .input = 17, .output = 1,
+     .opaque = "sig-first", .fault = "second answer"},
+    {"responses--azure-tool-call.1.chunks.txt", .calls = "weather {\"location\":\"San Francisco\"}", .input = 45,
+     .output = 24},
+    {"responses--github-copilot-id-rotation.1.chunks.txt", .text = "**3, 8, and 9**.", .text_size = 146, .input = 19,
+     .output = 105, .unkept = true},
+    {"responses--llamacpp-cut-off-call.sse", .calls = "shell {\"command\": \"echo h", .input = 219, .output = 3,
+     .cached = 218, .finish = FINISH_CUT_OFF},
+    {"responses--llamacpp-tool-call.sse", .calls = "shell {\"command\": \"echo hi\"}", .input = 219, .output = 6,
+     .cached = 218},
+    {"responses--lmstudio-tool-call.1.chunks.txt",
+     .text = "I'll get the current weather information for San Francisco for you.",
+     .calls = "weather {\"location\":\"San Francisco\"}", .input = 182, .output = 61, .cached = 2, .unkept = true},
+    {"responses--openai-error.1.chunks.txt", .fault = "quota is spent"},
+    {"responses--openai-phase.1.chunks.txt", .text = "with timestamps.", .text_size = 1650, .input = 7112,
+     .output = 463, .cached = 3072, .opaque = "\"phase\":\"commentary\"", .unshown = true},
+    {REASONED, .response = 1, .calls = "calculator {\"a\":12,\"b\":7,\"op\":\"add\"}", .input = 134, .output = 28,
+     .opaque = "\"encrypted_content\":\"gAAAAABpPDIVOKrs"},
+    {REASONED, .response = 2, .calls = "calculator {\"a\":19,\"b\":3,\"op\":\"multiply\"}", .input = 221, .output = 26},
+    {REASONED, .response = 3, .calls = "calculator {\"a\":57,\"b\":10,\"op\":\"multiply\"}", .input = 260,
+     .output = 26},
+    {REASONED, .response = 4, .text = "The final result is **570**.", .input = 299, .output = 12},
 };
 
 /* NULL for a recording that is absent and was not asked for. */
 static char *locate(const char *name)
 {
     const char *folder = getenv("HOLDFAST_RECORDINGS");
-    if (string_starts(name, "chat--llamacpp-"))
+    if (view_find(view_of(name), VIEW("--llamacpp-")) != NOT_FOUND)
         folder = SOURCE_FOLDER "/tests/unit/recordings";
     AUTO_FREE char *path = string_format("%s/%s", folder ? folder : SOURCE_FOLDER "/../shared/streams", name);
     return folder || access(path, F_OK) == 0 ? string_copy(path) : NULL;
 }
 
-static void load(struct buf *stream, const char *name)
+static enum api api_of(const char *name)
+{
+    enum api api = API_CHAT;
+    while (!string_starts(name, api_names[api]))
+        api++;
+    return api;
+}
+
+static void load(struct buf *stream, const char *name, int response)
 {
     AUTO_FREE char *path = locate(name);
     AUTO_BUF struct buf bytes = {0};
     struct error err = {0};
     assert_ok(file_read(&bytes, path, MIB(1), &err), &err);
     if (view_ends(view_of(name), ".chunks.txt")) {
-        frame_events(stream, buf_view(&bytes));
-        frame_events(stream, VIEW("[DONE]"));
+        struct view lines = buf_view(&bytes);
+        for (struct view line; response > 1 && view_split(&lines, '\n', &line);)
+            response -= view_starts(line, "{\"type\":\"response.completed\"");
+        frame_events(stream, lines);
+        frame_events(stream, api_of(name) == API_CHAT ? VIEW("[DONE]") : VIEW(""));
     } else {
         buf_append(stream, buf_view(&bytes));
     }
@@ -70,13 +126,15 @@ static void check_recording(void **state)
 {
     const struct recording *expected = *state;
     AUTO_BUF struct buf stream = {0};
-    load(&stream, expected->name);
-    AUTO_DECODED struct decoded decoded = decode_at_every_split(API_CHAT, buf_view(&stream));
+    load(&stream, expected->name, expected->response);
+    AUTO_DECODED struct decoded decoded = decode_at_every_split(api_of(expected->name), buf_view(&stream));
     const struct entry *entry = &decoded.answer.entry;
     if (expected->fault)
         assert_contains(decoded.fault.error.message, expected->fault);
     assert_int_equal(decoded.whole, !expected->fault);
-    assert_string_equal(buf_string(&entry->text), expected->text ? expected->text : "");
+    assert_int_equal(decoded.answer.finish, expected->finish);
+    assert_int_equal(entry->text.len, expected->text_size ? expected->text_size : view_of(expected->text).len);
+    assert_true(view_ends(buf_view(&entry->text), expected->text ? expected->text : ""));
     assert_int_equal(entry->call_count, expected->calls != NULL);
     if (expected->calls) {
         AUTO_FREE char *line = string_format("%s %s\n", buf_string(&entry->calls[0].id), expected->calls);
@@ -86,7 +144,8 @@ static void check_recording(void **state)
     assert_int_equal(decoded.answer.usage.input, expected->input);
     assert_int_equal(decoded.answer.usage.output, expected->output);
     assert_int_equal(decoded.answer.usage.cached, expected->cached);
-    assert_int_equal(decoded.reasoning.len > 0, expected->opaque != NULL);
+    assert_int_equal(decoded.reasoning.len > 0, expected->unkept || (expected->opaque && !expected->unshown));
+    assert_false(expected->unkept && view_find(buf_view(&entry->opaque), VIEW("reasoning")) != NOT_FOUND);
     if (expected->opaque)
         assert_contains(buf_string(&entry->opaque), expected->opaque);
 }

@@ -3,6 +3,8 @@
 #include "net/provider/formats.h"
 #include "support/check.h"
 
+#include <string.h>
+
 enum { EXHAUSTIVE_UP_TO = 1024, SAMPLES = 40 };
 
 const struct wire_format *wire_format_for(enum api api)
@@ -20,6 +22,14 @@ void decoded_free(struct decoded *decoded)
     buf_free(&decoded->reasoning);
     buf_free(&decoded->trace);
     buf_free(&decoded->calls);
+}
+
+char *requote(const char *text)
+{
+    char *copy = string_copy(text);
+    for (char *at = copy; (at = strchr(at, '\''));)
+        *at = '"';
+    return copy;
 }
 
 void frame_events(struct buf *out, struct view lines)

@@ -18,6 +18,8 @@ void decoded_free(struct decoded *decoded);
 /* Fails the test unless the outcome is the same in one piece, a byte at a time, and cut in two at each offset. Long
  * streams are cut at a seeded sample of offsets. */
 struct decoded decode_at_every_split(enum api api, struct view stream);
+/* A copy, which the caller frees, with double quotes for single ones. */
+char *requote(const char *text);
 /* Appends each line of `lines` as a `data:` event. */
 void frame_events(struct buf *out, struct view lines);
 const struct wire_format *wire_format_for(enum api api);
