@@ -340,6 +340,28 @@ static void text_before_an_interrupt_is_remembered_and_text_before_a_retry_is_no
     assert_contains(await(&gate, "model"), "\"content\":\"Half\\n\\n[Holdfast: the developer interrupted");
 }
 
+static void reasoning_goes_back_only_to_its_own_origin_and_model(void **state)
+{
+    static const struct {
+        const char *endpoint;
+        bool gets_it;
+    } steps[] = {{"'model':'m','origin':'http://other'", false}, {"'model':'other'", false}, {"'model':'m'", true}};
+    AUTO_GATE struct gate gate = start("");
+    send_to(&gate, "{'type':'chunk','status':200}",
+            "data: {\"choices\":[{\"delta\":{\"content\":\"Said.\",\"reasoning\":\"Private.\"}}]}\n\ndata: [DONE]\n\n");
+    send_to(&gate, "{'type':'reply','ok':true}", NULL);
+    await(&gate, "reasoning");
+    await_end(&gate, "done");
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        AUTO_FREE char *configure = string_format("{'type':'configure','api':'chat',%s}", steps[i].endpoint);
+        send_to(&gate, configure, NULL);
+        begin_turn(&gate);
+        assert_int_equal(strstr(await(&gate, "model"), "Private.") != NULL, steps[i].gets_it);
+        answer(&gate, "", "stop");
+        await_end(&gate, "done");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -352,6 +374,7 @@ int main(void)
         cmocka_unit_test(a_spent_budget_ends_the_turn),
         cmocka_unit_test(a_call_in_a_cut_off_answer_never_runs_even_if_it_parses),
         cmocka_unit_test(a_call_in_a_refusal_never_runs),
+        cmocka_unit_test(reasoning_goes_back_only_to_its_own_origin_and_model),
         cmocka_unit_test(retries_are_bounded_and_visible),
         cmocka_unit_test(lasting_faults_and_the_gates_refusals_are_not_retried),
         cmocka_unit_test(an_interrupt_ends_the_wait_before_a_retry),
