@@ -11,10 +11,9 @@
 #define REDACTED "'type':'redacted_thinking','data':'d'"
 #define TEXT "'type':'text','text':'hi'"
 #define USE(id) "'type':'tool_use','id':'" id "','name':'f'"
-#define INTERLEAVED                                                                                                    \
-    START(0, THINKING)                                                                                                 \
-    START(1, USE("a")) START(2, REDACTED) START(3, TEXT) START(4, USE("b"))                                            \
-        DELTA(4, "'partial_json':'{\\'n\\': 12345678901234567890}'") DELTA(1, "'partial_json':'{ }'") STOP("tool_use")
+#define THOUGHTS START(0, THINKING) START(1, USE("a")) START(2, REDACTED)
+#define INPUTS DELTA(4, "'partial_json':'{\\'n\\': 12345678901234567890}'") DELTA(1, "'partial_json':'{ }'")
+#define INTERLEAVED THOUGHTS START(3, TEXT) START(4, USE("b")) INPUTS STOP("tool_use")
 
 #define ITEM(members) "{'type':'response.output_item.done','item':{" members "}}\n"
 #define LAST(state, members) "{'type':'response." state "','response':{" members "}}\n"
