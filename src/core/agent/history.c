@@ -4,8 +4,12 @@
 
 #include <stdlib.h>
 
-static const char *const role_names[] = {
-    [ENTRY_SYSTEM] = "system", [ENTRY_USER] = "user", [ENTRY_ASSISTANT] = "assistant", [ENTRY_RESULT] = "result"};
+static const char *const role_names[] = {[ENTRY_SYSTEM] = "system",
+                                         [ENTRY_USER] = "user",
+                                         [ENTRY_ASSISTANT] = "assistant",
+                                         [ENTRY_RESULT] = "result",
+                                         [ENTRY_INTERJECTION] = "interjection",
+                                         [ENTRY_SUMMARY] = "summary"};
 
 void history_entry_free(struct entry *entry)
 {

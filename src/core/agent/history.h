@@ -14,7 +14,15 @@ struct call {
     bool damaged;         /* the arguments arrived with bytes that are not text */
 };
 
-enum entry_kind { ENTRY_SYSTEM, ENTRY_USER, ENTRY_ASSISTANT, ENTRY_RESULT };
+/* A wire format meets only the first four: window.h turns the others into ENTRY_USER. */
+enum entry_kind {
+    ENTRY_SYSTEM,
+    ENTRY_USER, /* begins a turn */
+    ENTRY_ASSISTANT,
+    ENTRY_RESULT,
+    ENTRY_INTERJECTION, /* what the person typed during a turn */
+    ENTRY_SUMMARY,      /* a compaction: its text is sent in place of all between the system prompt and itself */
+};
 
 /* A zeroed entry is valid. */
 struct entry {

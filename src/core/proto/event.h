@@ -17,6 +17,7 @@ enum event_trait {
       "layers.path layers.sha256")                                                                                     \
     X(EVENT_SETTINGS, "settings", 0, "mode provider model origin client")                                              \
     X(EVENT_TURN_START, "turn_start", 0, "turn #text")                                                                 \
+    X(EVENT_INTERJECTION, "interjection", 0, "turn #text")                                                             \
     X(EVENT_ASSISTANT_TEXT, "assistant_text", EVENT_BY_AGENT, NULL)                                                    \
     X(EVENT_REASONING, "reasoning", EVENT_BY_AGENT, NULL)                                                              \
     X(EVENT_TOOL_CALL, "tool_call", 0, "call tool #arguments")                                                         \
@@ -40,6 +41,7 @@ enum event_trait {
     X(EVENT_TOOL_RESULT, "tool_result", 0, "call ok #text")                                                            \
     X(EVENT_USAGE, "usage", EVENT_BY_AGENT, "input_tokens output_tokens")                                              \
     X(EVENT_HISTORY, "history", EVENT_BY_AGENT | EVENT_INTERNAL, NULL)                                                 \
+    X(EVENT_COMPACTION, "compaction", EVENT_BY_AGENT, NULL)                                                            \
     X(EVENT_NOTICE, "notice", EVENT_BY_AGENT, NULL)                                                                    \
     X(EVENT_ERROR, "error", 0, "action kind #message")                                                                 \
     X(EVENT_TURN_END, "turn_end", 0, "turn stop_reason")                                                               \
