@@ -64,11 +64,30 @@ def test_pool(method):
     with multiprocessing.get_context(method).Pool(2) as pool:
         assert pool.map(abs, [-1, -2]) == [1, 2]
 """})
-    # Before Python 3.12 a venv comes with setuptools, whose .pth file is guarded and would ask.
-    inside(world, "/usr/bin/python3 -m venv --system-site-packages .venv; .venv/bin/pip uninstall -qy setuptools")
+    inside(world, "/usr/bin/python3 -m venv --system-site-packages .venv")
     assert "2 passed" in inside(world, ". .venv/bin/activate; python -m pytest -q")
     assert str(world.path(".venv")) in outside(world, ".venv/bin/pip --version")
     assert world.git("status", "--short") == ""
+
+
+@pytest.mark.parametrize("folder, extra, lands", [("new", "", True), ("new", "import os", False), ("old", "", False)])
+def test_only_the_stock_pth_of_a_new_venv_lands_unasked(world, folder, extra, lands):
+    stock = ("import os; var = 'SETUPTOOLS_USE_DISTUTILS'; enabled = os.environ.get(var, 'local') == 'local'; "
+             "enabled and __import__('_distutils_hack').add_shim(); \n")
+    world.commit({"stock": stock + extra, "old/keep": ""})
+    site = f"{folder}/lib/python3.11/site-packages"
+    inside(world, f"mkdir -p {site}; touch {folder}/pyvenv.cfg; cp stock {site}/distutils-precedence.pth", *AUTO,
+           status=0 if lands else 126)
+    assert world.exists(f"{site}/distutils-precedence.pth") == lands
+    if lands:
+        world.holdfast("undo", status=0)
+        assert not world.exists(folder)
+
+
+def test_git_gc_asks_nothing(world):
+    world.commit({"a": "1"})
+    inside(world, "git gc -q", *AUTO)
+    assert world.exists(".git/packed-refs") and world.git("fsck") == ""
 
 
 def test_cargo_builds_unasked_and_stays_fresh(world):

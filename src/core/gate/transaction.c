@@ -4,6 +4,7 @@
 #include "core/gate/git_changes.h"
 #include "core/gate/landing.h"
 #include "core/os/source.h"
+#include "core/policy/venv.h"
 
 #include <stdlib.h>
 
@@ -62,6 +63,7 @@ static bool keeps_secrets(struct gate *gate, const struct change *change, struct
 
 static bool prepare(struct gate *gate, struct changes *changes, struct error *err)
 {
+    venv_mark_stock(changes);
     for (size_t i = 0; i < changes->count; i++) {
         load_if_judged_by_content(gate, &changes->items[i]);
         if (!keeps_secrets(gate, &changes->items[i], err))

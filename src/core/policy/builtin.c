@@ -64,6 +64,11 @@ static const char *const git_data_files[] = {"index",
                                              "tag_editmsg",
                                              "packed-refs",
                                              "packed-refs.new",
+                                             "bisect_ancestors_ok",
+                                             "bisect_expected_rev",
+                                             "bisect_log",
+                                             "bisect_start",
+                                             "bisect_terms",
                                              NULL};
 /* Within those, what redirects git or names a program. */
 static const char *const git_exceptions[] = {"/objects/info/alternates/",
@@ -220,6 +225,9 @@ static const char *guarded_by_name(struct view folded, bool folder)
     if (git != NOT_FOUND) {
         /* NAME.git is the usual name of a bare repository, which nothing needs to write without asking. */
         struct view inside = view_from(folded, git + strlen(".git"));
+        /* The list of refs for dumb transports, which `git gc` rewrites. */
+        if (!folder && view_is(folded, "/.git/info/refs/"))
+            return NULL;
         bool data = folded.data[git - 1] == '/' && (is_git_data(inside, folder) || is_submodule_data(inside, folder));
         if (!data || touches_any(inside, folder, git_exceptions) || touches(inside, true, "/.git/"))
             return "git directory";

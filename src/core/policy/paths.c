@@ -3,6 +3,7 @@
 #include "core/policy/builtin.h"
 #include "core/policy/compose.h"
 #include "core/policy/layer.h"
+#include "core/policy/venv.h"
 
 #include <string.h>
 
@@ -13,6 +14,7 @@ struct subject {
     struct view folded;
     bool folder;
     const struct view *content; /* NULL unless it is known */
+    bool stock;
 };
 
 void path_rules_free(struct path_rules *rules)
@@ -124,6 +126,8 @@ static bool escapes_seal(const struct path_rules *rules, const struct subject *s
 static bool escapes_guard(const struct path_rules *rules, const struct subject *subject, struct ruling *why)
 {
     const char *rule = builtin_guarded(subject->folded, subject->folder);
+    if (subject->stock && string_equal(rule, "*.pth"))
+        rule = NULL;
     if (rule && !(subject->content && builtin_content_is_inert(subject->folded, *subject->content)))
         return ruling_set(why, built_in, "guarded: %s", rule);
     for (size_t i = 0; i < rules->guarded.count; i++) {
@@ -185,6 +189,8 @@ enum path_class path_classify_content(const struct path_rules *rules, const char
 
 enum path_class path_classify_change(const struct path_rules *rules, const struct change *change, struct ruling *why)
 {
+    if (venv_is_stock(change))
+        return classify(rules, (struct subject){.name = change->place.name, .stock = true}, why);
     /* A change that was only observed comes without its content, which then proves nothing. */
     bool known = change->after.kind == NODE_FILE && change->after.size == change->content.len;
     bool emptied = change->after.kind == NODE_ABSENT && change->before.kind == NODE_FILE && !change->content.len;

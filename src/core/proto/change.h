@@ -36,6 +36,7 @@ struct change {
     bool source_movable;      /* landing may take the file away, even if it then fails; otherwise it copies */
     bool exact_mode;          /* `after.mode` is not reduced by the umask; a `source` implies this */
     bool restoring;           /* part of an undo or a redo that the person asked for */
+    bool stock;               /* see policy/venv.h */
     bool unkept;              /* no copy of the old content is wanted */
     struct timespec modified; /* the time that the new file, link or folder gets; zero leaves it to the system */
 };
