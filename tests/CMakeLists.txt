@@ -17,6 +17,8 @@ foreach(source ${programs})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 add_dependencies(test_workspace_walk holdfast-reader)
+target_sources(test_literals PRIVATE ../src/sandbox/reader/literals.c)
+target_link_libraries(test_literals PRIVATE PkgConfig::PCRE2)
 add_dependencies(test_transaction holdfast-sandbox)
 
 # Lands changes with nothing around them, for the tests that inject faults and for the benchmark.

@@ -3,6 +3,7 @@
 #include "core/base/encoding.h"
 #include "core/base/utf8.h"
 #include "core/os/file.h"
+#include "sandbox/reader/literals.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <inttypes.h>
@@ -16,6 +17,8 @@ enum { MATCH_LIMIT = 5000000, HEAP_LIMIT_KIB = 65536, SHOWN_BYTES = 300, SHOWN_B
 
 struct scanner {
     pcre2_code *code;
+    pcre2_code *literals[LITERALS_MAX]; /* a line that holds none of these cannot match */
+    size_t literal_count;
     pcre2_match_context *limits;
     pcre2_match_data *match;
     size_t lines_left;
@@ -24,6 +27,22 @@ struct scanner {
     size_t label;
     uint64_t line;
 };
+
+/* PCRE2's compiled search for a literal uses vector instructions, with or without case. */
+static void compile_literals(struct scanner *scanner, const char *pattern)
+{
+    struct literals required = literals_required(pattern);
+    for (size_t i = 0; i < required.count; i++) {
+        int cause;
+        size_t offset;
+        scanner->literals[i] = pcre2_compile((PCRE2_SPTR)required.items[i].bytes, required.items[i].length,
+                                             PCRE2_LITERAL | (required.caseless ? PCRE2_CASELESS : 0), &cause, &offset, NULL);
+        if (!scanner->literals[i])
+            return;
+        (void)pcre2_jit_compile(scanner->literals[i], PCRE2_JIT_COMPLETE);
+    }
+    scanner->literal_count = required.count;
+}
 
 struct scanner *scanner_new(const char *pattern, size_t max_lines, struct error *err)
 {
@@ -54,6 +73,7 @@ struct scanner *scanner_new(const char *pattern, size_t max_lines, struct error 
     pcre2_set_match_limit(scanner->limits, MATCH_LIMIT);
     pcre2_set_heap_limit(scanner->limits, HEAP_LIMIT_KIB);
     pcre2_jit_stack_assign(scanner->limits, NULL, pcre2_jit_stack_create(KIB(32), MIB(8), NULL));
+    compile_literals(scanner, pattern);
     return scanner;
 }
 
@@ -104,6 +124,15 @@ static size_t line_start(struct view text, size_t offset)
     return offset;
 }
 
+/* Searches the line that holds `offset`, and takes it off with those before it. */
+static bool search_line_at(struct scanner *scanner, struct view *rest, size_t offset)
+{
+    size_t passed = line_start(*rest, offset);
+    scanner->line += view_count_byte(view_slice(*rest, 0, passed), '\n');
+    *rest = view_from(*rest, passed);
+    return search_line(scanner, rest);
+}
+
 /* One call over many lines finds the next candidate far faster than a call for each. That stops paying once a match
  * runs across lines or into a limit. Lines after the last match are counted only if `more` follows. */
 static bool search_lines(struct scanner *scanner, struct view rest, bool more)
@@ -117,10 +146,38 @@ static bool search_lines(struct scanner *scanner, struct view rest, bool more)
             return true;
         }
         skipping = finding == FOUND_MATCH && view_find_byte(view_slice(rest, start, end), '\n') == NOT_FOUND;
-        size_t passed = line_start(rest, start);
-        scanner->line += view_count_byte(view_slice(rest, 0, passed), '\n');
-        rest = view_from(rest, passed);
-        if (!search_line(scanner, &rest))
+        if (!search_line_at(scanner, &rest, start))
+            return false;
+    }
+    return true;
+}
+
+/* Where the literal next starts, or the end. After an error it could be anywhere, so the answer is `from`. */
+static size_t find_literal(struct scanner *scanner, size_t index, struct view text, size_t from)
+{
+    int result = pcre2_match(scanner->literals[index], (PCRE2_SPTR)text.data, text.len, from, 0, scanner->match, NULL);
+    if (result < 0)
+        return result == PCRE2_ERROR_NOMATCH ? text.len : from;
+    return pcre2_get_ovector_pointer(scanner->match)[0];
+}
+
+/* As search_lines, running the pattern only on the lines that hold a literal. Each literal makes one pass. */
+static bool search_candidates(struct scanner *scanner, struct view text, bool more)
+{
+    size_t next[LITERALS_MAX] = {0};
+    for (struct view rest = text; rest.len && scanner->lines_left;) {
+        size_t from = text.len - rest.len;
+        size_t first = text.len;
+        for (size_t i = 0; i < scanner->literal_count; i++) {
+            if (next[i] <= from)
+                next[i] = find_literal(scanner, i, text, from);
+            first = size_min(first, next[i]);
+        }
+        if (first == text.len) {
+            scanner->line += more ? view_count_byte(rest, '\n') : 0;
+            break;
+        }
+        if (!search_line_at(scanner, &rest, first - from))
             return false;
     }
     return true;
@@ -173,7 +230,7 @@ bool scanner_search(struct scanner *scanner, struct buf *out, int fd, size_t lab
         size_t whole = more ? line_start(text, text.len) : text.len;
         if (!whole && text.len >= MAX_LINE)
             whole = text.len;
-        if (!search_lines(scanner, view_slice(text, 0, whole), more))
+        if (!(scanner->literal_count ? search_candidates : search_lines)(scanner, view_slice(text, 0, whole), more))
             return false;
         if (!more)
             break;
