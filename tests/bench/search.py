@@ -50,7 +50,7 @@ def holdfast(world, program, pattern):
     with contextlib.closing(MockModel()) as model:
         model.script(call("search_text", pattern=pattern), say("Done."))
         taken, _ = timed(world, [program, "run", *model.flags, "Search."])
-        return taken, model.tool_results()[0]
+        return taken, model.tool_results[0]
 
 
 def ripgrep(world, pattern):

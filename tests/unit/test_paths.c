@@ -14,6 +14,7 @@ static void check(const struct path_rules *rules, enum path_class expected, cons
         if (class != expected)
             fail_msg("%.*s is of class %d, not %d (%s)", VIEW_ARGS(item), class, expected, why.rule);
         assert_true((class == PATH_ORDINARY) == !why.layer);
+        assert_int_equal(path_may_read(rules, name, folder), path_is_readable(class));
     }
 }
 

@@ -1,5 +1,6 @@
 #include "core/os/file.h"
 #include "core/os/loop.h"
+#include "sandbox/workspace/aliases.h"
 #include "support/site.h"
 
 #include <fcntl.h>
@@ -82,6 +83,24 @@ static void unreadable_files_are_neither_listed_nor_searched(void **state)
     assert_true(string_starts(text, "one:1:key\ntwo:1:key\n[1 not covered"));
     site_run(site, "mv secrets plain");
     assert_walk(site, ".", NULL, "key", "alias:1:key\none:1:key\nplain/key:1:key\ntwo:1:key\n");
+}
+
+static void a_hard_link_is_refused_if_its_names_cannot_be_checked_in_time(void **state)
+{
+    struct site *site = *state;
+    site_run(site, "echo key > one; ln one two");
+    const struct layout *layout = workspace_files.layout(site->workspace);
+    struct stat status;
+    assert_int_equal(fstatat(layout->roots[0].fd, "one", &status, 0), 0);
+    assert_ok(aliases_permit(layout, &site->rules, &status, "one", 60000, &site->err), &site->err);
+    assert_false(aliases_permit(layout, &site->rules, &status, "one", 0, &site->err));
+    assert_int_equal(site->err.kind, ERROR_LIMIT);
+}
+
+static void lines_with_any_required_text_are_each_tried_once(void **state)
+{
+    site_run(*state, "printf 'two\\nnone\\nONE two\\n\\ntwofold\\none' > file");
+    assert_walk(*state, ".", NULL, "(?i)\\b(one|two)\\b", "file:1:two\nfile:3:ONE two\nfile:6:one\n");
 }
 
 static void files_are_searched_as_people_save_them(void **state)
@@ -182,6 +201,8 @@ int main(void)
         SITE_TEST(what_git_ignores_is_left_out),
         SITE_TEST(a_glob_counts_from_the_start),
         SITE_TEST(unreadable_files_are_neither_listed_nor_searched),
+        SITE_TEST(a_hard_link_is_refused_if_its_names_cannot_be_checked_in_time),
+        SITE_TEST(lines_with_any_required_text_are_each_tried_once),
         SITE_TEST(files_are_searched_as_people_save_them),
         SITE_TEST(a_match_lies_within_one_line),
         SITE_TEST(line_numbers_hold_across_blocks_and_long_lines_are_cut),

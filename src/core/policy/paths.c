@@ -14,6 +14,7 @@ struct subject {
     struct view folded;
     bool folder;
     const struct view *content; /* NULL unless it is known */
+    bool reading;               /* the readable classes need not be told apart */
     bool stock;
 };
 
@@ -161,12 +162,14 @@ static enum path_class classify(const struct path_rules *rules, struct subject s
     subject.folded = buf_view(&folded);
     if (!escapes_denial(rules, &subject, why))
         return PATH_DENIED;
+    const char *hidden = find_hiding(rules, &subject);
+    if (subject.reading && !hidden)
+        return PATH_SEALED;
     enum path_class class = PATH_ORDINARY;
     if (!escapes_seal(rules, &subject, why))
         class = PATH_SEALED;
     else if (!escapes_guard(rules, &subject, why))
         class = PATH_GUARDED;
-    const char *hidden = find_hiding(rules, &subject);
     if (!hidden || (rules->is_tracked && rules->is_tracked(rules->context, exact)))
         return class;
     /* A hidden file may be created unasked, which the other two classes forbid. Only denial keeps both promises. */
@@ -179,6 +182,11 @@ static enum path_class classify(const struct path_rules *rules, struct subject s
 enum path_class path_classify(const struct path_rules *rules, const char *name, bool folder, struct ruling *why)
 {
     return classify(rules, (struct subject){.name = name, .folder = folder}, why);
+}
+
+bool path_may_read(const struct path_rules *rules, const char *name, bool folder)
+{
+    return path_is_readable(classify(rules, (struct subject){.name = name, .folder = folder, .reading = true}, NULL));
 }
 
 enum path_class path_classify_content(const struct path_rules *rules, const char *name, struct view content,

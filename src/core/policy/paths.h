@@ -33,6 +33,8 @@ void path_rules_free(struct path_rules *rules);
 /* The class of `name`, its parents' rules included. `why`, unless NULL, is filled for all but PATH_ORDINARY.
  * Under `paths.allow`, a folder that could hold an allowed path is not denied, so that a walk can pass through it. */
 enum path_class path_classify(const struct path_rules *rules, const char *name, bool folder, struct ruling *why);
+/* Whether that class is a readable one, at a fraction of the cost: for walks. */
+bool path_may_read(const struct path_rules *rules, const char *name, bool folder);
 /* The class for writing `content` to the file `name`. A rebase's todo and packed-refs are guarded by name, and ordinary
  * once it is known that they hold no command and no replacement. */
 enum path_class path_classify_content(const struct path_rules *rules, const char *name, struct view content,

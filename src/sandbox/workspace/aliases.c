@@ -1,5 +1,6 @@
 #include "sandbox/workspace/aliases.h"
 
+#include "core/os/clock.h"
 #include "core/policy/paths.h"
 
 #include <errno.h>
@@ -43,7 +44,7 @@ bool aliases_advance(struct aliases *aliases)
         aliases->blind |= !tree_start(&aliases->tree, root->fd, "", root->prefix);
     } else if (entry.kind == NODE_FOLDER) {
         aliases->blind |= !tree_enter(&aliases->tree, &entry) && may_hide_a_name(&entry);
-    } else if (entry.kind == NODE_FILE && !path_is_readable(path_classify(aliases->rules, entry.name, false, NULL))) {
+    } else if (entry.kind == NODE_FILE && !path_may_read(aliases->rules, entry.name, false)) {
         note_unreadable(aliases, &entry);
     }
     return true;
@@ -56,13 +57,14 @@ bool aliases_cover(const struct aliases *aliases, const struct stat *status)
 }
 
 bool aliases_permit(const struct layout *layout, const struct path_rules *rules, const struct stat *status,
-                    const char *name, struct error *err)
+                    const char *name, int64_t patience_ms, struct error *err)
 {
     if (status->st_nlink <= 1)
         return true;
     CLEANUP(aliases_free) struct aliases aliases = {.layout = layout, .rules = rules};
-    while (aliases_advance(&aliases))
-        continue;
+    for (int64_t end = clock_steady_ms() + patience_ms; aliases_advance(&aliases);)
+        if (clock_steady_ms() >= end)
+            return error_set(err, ERROR_LIMIT, "%s is a hard link, and checking its other names took too long in a workspace this large; try again, or use search_text on it", name);
     if (aliases.blind)
         return error_set(err, ERROR_DENIED,
                          "%s is a hard link, and its other names cannot be checked while a folder of the workspace is "

@@ -24,6 +24,7 @@ bool aliases_advance(struct aliases *aliases);
 /* After a complete scan. */
 bool aliases_cover(const struct aliases *aliases, const struct stat *status);
 
-/* All of that at once for one file, scanning only if it has several names. A refusal is ERROR_DENIED. */
+/* All of that at once for one file, scanning only if it has several names. A refusal is ERROR_DENIED, or
+ * ERROR_LIMIT if the scan outlasts the patience. Nothing is cached, since a link can be made at any time. */
 MUST_USE bool aliases_permit(const struct layout *layout, const struct path_rules *rules, const struct stat *status,
-                             const char *name, struct error *err);
+                             const char *name, int64_t patience_ms, struct error *err);

@@ -13,6 +13,8 @@
 #define TAIL_BYTES KIB(16)
 /* How far the gate will look for a line, so that a sparse terabyte cannot stall it. */
 #define MAX_SKIPPED MIB(2048)
+/* How long it will look for a hard link's other names. */
+enum { ALIAS_PATIENCE_MS = 2000 };
 
 static bool read_at(struct buf *out, int fd, uint64_t offset, size_t count, const char *name, struct error *err)
 {
@@ -102,7 +104,7 @@ bool workspace_read(struct workspace *workspace, struct reading *reading, const 
     }
     AUTO_FD int fd = -1;
     if (!regular_open(&fd, &status, parent, leaf, place->name, err) ||
-        !aliases_permit(&workspace->layout, rules, &status, place->name, err))
+        !aliases_permit(&workspace->layout, rules, &status, place->name, ALIAS_PATIENCE_MS, err))
         return false;
     reading->node = (struct node){.kind = NODE_FILE, .mode = status.st_mode & 0777, .size = (uint64_t)status.st_size};
     if (reading->node.size > WORKSPACE_MAX_FILE)

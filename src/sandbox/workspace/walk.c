@@ -103,7 +103,7 @@ static void consider(struct walk *walk, const struct tree_entry *entry)
         return;
     if (!folder && !glob_takes(walk, entry))
         return;
-    if (!path_is_readable(path_classify(walk->rules, entry->name, folder, NULL)))
+    if (!path_may_read(walk->rules, entry->name, folder))
         return;
     if (!folder)
         walk->file = *entry;
