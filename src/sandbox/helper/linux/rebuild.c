@@ -105,7 +105,7 @@ static bool move_entry(struct linked *linked, int from, int to, const char *name
     bool moved = renameat(from, name, to, name) == 0 ||
                  (errno == EXDEV && replace_folder(linked, from, name, depth + 1) && !renameat(from, name, to, name));
     if (read_only)
-        (void)fchmodat(moved ? to : from, name, status.st_mode, AT_SYMLINK_NOFOLLOW);
+        (void)!fchmodat(moved ? to : from, name, status.st_mode, AT_SYMLINK_NOFOLLOW);
     return moved;
 }
 
