@@ -10,9 +10,10 @@
 static void the_longest_required_text_is_chosen(void **state)
 {
     static const char *const cases[][2] = {
-        {"\\w+_x\\(", "_x( "}, {"colou?r", "colo "}, {"\\b(one|two)\\b", "one two "}, {"ab(cdef)?", "ab "},
-        {"(?i)tasking", "ing "}, {"[]ab]cd", "cd "}, {"one|.", ""}, {"one(?i)two", ""}, {"\\x41bc", ""},
-        {"(*ACCEPT)one", ""}, {"(?!one)", ""}, {"aa|bb|cc|dd|ee|ff|gg|hh|ii", ""},
+        {"\\w+_x\\(", "_x( "}, {"colou?r", "colo "},    {"\\b(one|two)\\b", "one two "},
+        {"ab(cdef)?", "ab "},  {"(?i)tasking", "ing "}, {"[]ab]cd", "cd "},
+        {"one|.", ""},         {"one(?i)two", ""},      {"\\x41bc", ""},
+        {"(*ACCEPT)one", ""},  {"(?!one)", ""},         {"aa|bb|cc|dd|ee|ff|gg|hh|ii", ""},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct literals required = literals_required(cases[i][0]);
@@ -42,11 +43,14 @@ static bool holds_one(const struct literals *required, const char *line)
 static void every_line_that_pcre2_matches_holds_a_literal(void **state)
 {
     static const char *const syntax[] = {
-        "a", "b", "ab", "ab", "ba", "Ab", "ak", "sa", "é", " ", "1", "|", "|", "(", ")", "(?:", "(ab|ba)", "(ab)", "?", "*", "+",
-        "{0}", "{0,1}", "{,1}", "{ 0 }", "{", "}", "[", "]", "[^", "[ab]", "[]a]", "[[:alpha:]]", ".", "^", "$", "\\", "\\.", "\\w",
-        "\\b", "\\Q", "\\E", "\\x61", "\\141", "(?i)", "(?x)", "(?!", "(?#", "(*ACCEPT)",
+        "a",    "b",    "ab",          "ab",    "ba",    "Ab",   "ak",      "sa",   "é",         " ",
+        "1",    "|",    "|",           "(",     ")",     "(?:",  "(ab|ba)", "(ab)", "?",         "*",
+        "+",    "{0}",  "{0,1}",       "{,1}",  "{ 0 }", "{",    "}",       "[",    "]",         "[^",
+        "[ab]", "[]a]", "[[:alpha:]]", ".",     "^",     "$",    "\\",      "\\.",  "\\w",       "\\b",
+        "\\Q",  "\\E",  "\\x61",       "\\141", "(?i)",  "(?x)", "(?!",     "(?#",  "(*ACCEPT)",
     };
-    static const char *const text[] = {"a", "a", "b", "b", "ab", "A", "B", "k", "s", "\u212A", "\u017F", "é", " ", "1", ".", "]", "\xFF"};
+    static const char *const text[] = {"a",      "a",      "b", "b", "ab", "A", "B", "k",   "s",
+                                       "\u212A", "\u017F", "é", " ", "1",  ".", "]", "\xFF"};
     unsigned seed = 1;
     size_t checked = 0;
     AUTO_BUF struct buf body = {0};

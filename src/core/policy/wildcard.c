@@ -89,9 +89,20 @@ size_t wildcard_element_length(struct view pattern)
     return pattern.len ? read_element(pattern, 0, &matched) : 0;
 }
 
+/* Most patterns end in a plain byte, which settles most names without trying a star at every place. */
+static bool ends_differ(struct view pattern, struct view name)
+{
+    if (!pattern.len || !name.len)
+        return false;
+    char last = pattern.data[pattern.len - 1];
+    return last != '*' && last != '?' && last != ']' && last != name.data[name.len - 1];
+}
+
 /* Only the latest star is ever retried, which is enough, and keeps the time polynomial. */
 bool wildcard_matches(struct view pattern, struct view name)
 {
+    if (ends_differ(pattern, name))
+        return false;
     size_t at = 0;
     size_t after_star = NOT_FOUND;
     size_t resume = 0;

@@ -35,8 +35,9 @@ static void compile_literals(struct scanner *scanner, const char *pattern)
     for (size_t i = 0; i < required.count; i++) {
         int cause;
         size_t offset;
-        scanner->literals[i] = pcre2_compile((PCRE2_SPTR)required.items[i].bytes, required.items[i].length,
-                                             PCRE2_LITERAL | (required.caseless ? PCRE2_CASELESS : 0), &cause, &offset, NULL);
+        scanner->literals[i] =
+            pcre2_compile((PCRE2_SPTR)required.items[i].bytes, required.items[i].length,
+                          PCRE2_LITERAL | (required.caseless ? PCRE2_CASELESS : 0), &cause, &offset, NULL);
         if (!scanner->literals[i])
             return;
         (void)pcre2_jit_compile(scanner->literals[i], PCRE2_JIT_COMPLETE);

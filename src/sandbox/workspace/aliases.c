@@ -64,7 +64,10 @@ bool aliases_permit(const struct layout *layout, const struct path_rules *rules,
     CLEANUP(aliases_free) struct aliases aliases = {.layout = layout, .rules = rules};
     for (int64_t end = clock_steady_ms() + patience_ms; aliases_advance(&aliases);)
         if (clock_steady_ms() >= end)
-            return error_set(err, ERROR_LIMIT, "%s is a hard link, and checking its other names took too long in a workspace this large; try again, or use search_text on it", name);
+            return error_set(err, ERROR_LIMIT,
+                             "%s is a hard link, and checking its other names took too long in a workspace this large; "
+                             "try again, or use search_text on it",
+                             name);
     if (aliases.blind)
         return error_set(err, ERROR_DENIED,
                          "%s is a hard link, and its other names cannot be checked while a folder of the workspace is "
