@@ -21,7 +21,7 @@ holdfast_module(os src/core/os LINKS hf_proto)
 holdfast_module(policy src/core/policy LINKS hf_proto PkgConfig::PCRE2 PkgConfig::UTF8PROC)
 holdfast_module(audit src/core/audit LINKS hf_os)
 holdfast_module(store src/core/store LINKS hf_os hf_policy)
-holdfast_module(gate src/core/gate LINKS hf_audit hf_store)
+holdfast_module(gate src/core/gate src/core/gate/mcp LINKS hf_audit hf_store)
 holdfast_module(agent src/core/agent LINKS hf_os)
 holdfast_module(evidence src/core/evidence LINKS hf_audit hf_store)
 holdfast_module(demo src/core/demo LINKS hf_os)
@@ -32,7 +32,7 @@ holdfast_module(sandbox src/sandbox/launch src/sandbox/probe src/sandbox/transac
 
 holdfast_module(http src/net/http LINKS hf_os PkgConfig::CURL)
 holdfast_module(provider src/net/provider LINKS hf_proto)
-holdfast_module(tools src/tools LINKS hf_proto)
+holdfast_module(tools src/tools src/tools/mcp LINKS hf_proto)
 
 holdfast_module(text src/ui/text LINKS hf_base PkgConfig::UTF8PROC PkgConfig::MD4C PkgConfig::GIT2)
 holdfast_module(view src/ui/view LINKS hf_proto hf_text)
