@@ -15,6 +15,7 @@
 #include "core/store/endpoint.h"
 #include "core/store/folders.h"
 #include "core/store/journal.h"
+#include "core/store/mcp_servers.h"
 
 struct action;
 struct job;
@@ -85,6 +86,7 @@ struct gate {
     struct secrets secrets;
     struct grants grants;
     struct made made;
+    struct mcp_servers mcp_servers; /* as declared when the run began */
     enum mode mode;
     struct endpoint endpoint; /* `model` is NULL until one is chosen */
 

@@ -1,0 +1,25 @@
+/* Whether a declared MCP server may run: policy first, then the person's pin. Only then are its variables expanded. */
+#pragma once
+
+#include "core/gate/state.h"
+#include "core/store/mcp_pins.h"
+
+enum mcp_standing {
+    MCP_BLOCKED, /* by policy */
+    MCP_DISABLED,
+    MCP_UNAPPROVED,
+    MCP_CHANGED, /* its launch is not the one that was approved */
+    MCP_APPROVED,
+};
+
+/* Reads the pin anew. Unless the server is approved, `why` says what is wrong and what to do; it may be NULL. */
+enum mcp_standing mcp_standing_of(struct mcp_pin *pin, const struct gate *gate, const struct mcp_server *server,
+                                  struct error *why);
+/* Fails unless `server`, one of `gate->mcp_servers`, is approved. Fills `ready` with a copy that has its variables
+ * expanded, and masks the values of those in `env` and `headers` from then on. Offer only the tools that `pin` covers.
+ * Free both whatever the result. */
+MUST_USE bool mcp_standing_admit(struct mcp_server *ready, struct mcp_pin *pin, struct gate *gate,
+                                 const struct mcp_server *server, struct error *err);
+/* For the roster to call whenever a server's state or list has changed, and once for each that it does not start.
+ * Tells the person what is withheld, and lets an approval that waits for the list go on. */
+void mcp_standing_changed(struct gate *gate, const char *name);
