@@ -85,8 +85,7 @@ const struct tool tool_shell = {
     .name = "shell",
     .description = "Run a shell command in the sandbox and get its output and exit code. Each call starts afresh in "
                    "the starting folder, with no terminal and no input, and nothing that it starts outlives it, unless "
-                   "it is a background job. Prefer "
-                   "the file tools for reading, searching and editing.",
+                   "it is a background job.",
     .parameters = parameters,
     .run = run,
 };

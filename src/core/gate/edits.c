@@ -83,6 +83,22 @@ static bool parse_change(struct gate *gate, struct change *change, const cJSON *
     return restore_secrets(gate, change, err);
 }
 
+/* A file that moves takes the mode of the removal before it. Whoever may read a file that is made executable may run
+ * it. */
+static void settle_mode(struct change *change, const struct change *previous, const cJSON *item)
+{
+    if (change->after.kind != NODE_FILE)
+        return;
+    if (json_true(item, "moved") && previous && previous->before.kind == NODE_FILE) {
+        change->after.mode = previous->before.mode & 0777;
+        change->exact_mode = true;
+    }
+    if (json_true(item, "executable"))
+        change->after.mode |= (change->after.mode & 0444) >> 2;
+    else if (json_get(item, "executable"))
+        change->after.mode &= ~0111U;
+}
+
 static bool parse_changes(struct gate *gate, struct changes *changes, const struct message *request, struct error *err)
 {
     struct view contents = buf_view(&request->body);
@@ -94,6 +110,7 @@ static bool parse_changes(struct gate *gate, struct changes *changes, const stru
         struct change *change = ARRAY_PUSH(changes->items, changes->count);
         if (!parse_change(gate, change, item, &contents, err))
             return false;
+        settle_mode(change, changes->count > 1 ? change - 1 : NULL, item);
         if (strings_contain(&names, change->place.name))
             return error_set(err, ERROR_INVALID, "%s is named twice in one change", change->place.name);
         strings_add(&names, change->place.name);
@@ -108,6 +125,7 @@ static void on_landed(void *context, const struct changes *changes, const struct
     cJSON *digests = json_set(fields, "digests", json_new_array());
     for (size_t i = 0; i < changes->count && !failure; i++) {
         json_set_view(paths, NULL, view_of(changes->items[i].place.name));
+        instructions_touch(context, &changes->items[i].place);
         json_set_string(digests, NULL, changes->items[i].after.digest.hex);
     }
     requests_reply(context, failure, fields, VIEW(""));

@@ -3,6 +3,7 @@
 #include "core/gate/approvals.h"
 #include "core/gate/boundaries.h"
 #include "core/gate/commands.h"
+#include "core/gate/dialogue.h"
 #include "core/gate/events.h"
 #include "core/gate/execution.h"
 #include "core/gate/jobs.h"
@@ -93,13 +94,11 @@ static const struct op {
     const char *type;
     void (*act)(struct gate *gate, const cJSON *op);
 } ops[] = {
-    {"prompt", on_prompt},     {"command", on_command},
-    {"answer", on_answer},     {"interrupt", on_interrupt},
-    {"mode", on_mode},         {"probe", on_probe},
-    {"setup", on_setup},       {"suspend", on_suspend},
-    {"quit", on_quit},         {"undo", undo_serve},
-    {"redo", undo_serve_redo}, {"rewind", rewind_serve},
-    {"jobs", jobs_send_menu},  {"stop_job", jobs_stop_for_person},
+    {"prompt", on_prompt},         {"command", on_command},  {"answer", on_answer},
+    {"interrupt", on_interrupt},   {"mode", on_mode},        {"probe", on_probe},
+    {"setup", on_setup},           {"suspend", on_suspend},  {"quit", on_quit},
+    {"respond", dialogue_respond}, {"undo", undo_serve},     {"redo", undo_serve_redo},
+    {"rewind", rewind_serve},      {"jobs", jobs_send_menu}, {"stop_job", jobs_stop_for_person},
 };
 
 static bool on_op(struct gate *gate, struct message *message, struct error *err)

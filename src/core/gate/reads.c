@@ -1,7 +1,9 @@
 #include "core/gate/reads.h"
 
 #include "core/gate/action.h"
+#include "core/gate/attachment.h"
 #include "core/gate/requests.h"
+#include "core/proto/quotation.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +27,13 @@ bool reads_resolve(struct gate *gate, struct place *place, const char *path, boo
     return true;
 }
 
+static bool announce(const struct lookup *lookup, struct error *err)
+{
+    AUTO_BUF struct buf text = {0};
+    quotation_decode(&text, buf_view(&lookup->text), err);
+    return instructions_announce(lookup->action.gate, "project", lookup->place.name, buf_view(&text), err);
+}
+
 static void perform_read(struct action *action)
 {
     struct lookup *lookup = action->owner;
@@ -44,6 +53,7 @@ static void perform_read(struct action *action)
         action_violate(action, &action->effects[0], &why);
         return;
     }
+    done = done && (action->call || announce(lookup, &err));
     lookup->fields = json_new_object();
     json_set_view(lookup->fields, "path", view_of(lookup->place.name));
     json_set_integer(lookup->fields, "size", (int64_t)reading.node.size);
@@ -90,6 +100,8 @@ static void stop_walk(struct action *action)
 static void finished(struct action *action, const struct error *failure)
 {
     struct lookup *lookup = action->owner;
+    if (!failure && action->call)
+        instructions_touch(action->gate, &lookup->place);
     requests_reply(action->gate, failure, lookup->fields, buf_view(&lookup->text));
     place_free(&lookup->place);
     cJSON_Delete(lookup->request);
@@ -137,14 +149,9 @@ static bool is_instruction_file(struct gate *gate, const char *path)
 {
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;
-    const struct workspace_ops *files = gate->parts->workspace;
     AUTO_PLACE struct place place = {0};
-    struct node node = {0};
-    struct error err;
     return (string_equal(name, "AGENTS.md") || string_equal(name, "CLAUDE.md")) &&
-           files->resolve(gate->workspace, &place, path, true, &err) &&
-           path_is_readable(path_classify(&gate->rules, place.name, place.folder, NULL)) &&
-           files->examine(gate->workspace, &node, &place, &err) && node.kind == NODE_FILE;
+           attachment_find(&place, gate, path, NODE_FILE);
 }
 
 void reads_serve_instructions(struct gate *gate, struct message *request)

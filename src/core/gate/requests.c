@@ -2,12 +2,14 @@
 
 #include "core/base/utf8.h"
 #include "core/gate/commands.h"
+#include "core/gate/dialogue.h"
 #include "core/gate/edits.h"
 #include "core/gate/events.h"
 #include "core/gate/git_reads.h"
 #include "core/gate/jobs.h"
 #include "core/gate/model.h"
 #include "core/gate/reads.h"
+#include "core/gate/skills.h"
 #include "core/gate/turns.h"
 
 #include <stdlib.h>
@@ -28,6 +30,9 @@ enum right {
     MAY_GIT_STATUS = 1 << 9,
     MAY_GIT_DIFF = 1 << 10,
     MAY_GIT_LOG = 1 << 11,
+    MAY_PLAN = 1 << 12,
+    MAY_ASK = 1 << 13,
+    MAY_READ_SKILL = 1 << 14,
 };
 
 /* So `tools.deny` holds even against a subverted agent: no other tool's name gets it the same requests. */
@@ -46,6 +51,10 @@ static const struct tool_rights {
     {"git_status", MAY_GIT_STATUS},
     {"git_diff", MAY_GIT_DIFF},
     {"git_log", MAY_GIT_LOG},
+    {"apply_patch", MAY_READ | MAY_CHANGE},
+    {"update_plan", MAY_PLAN},
+    {"ask_user", MAY_ASK},
+    {"read_skill", MAY_READ_SKILL},
 };
 
 static const struct service {
@@ -62,6 +71,9 @@ static const struct service {
     {"git_status", MAY_GIT_STATUS, git_serve_status},
     {"git_diff", MAY_GIT_DIFF, git_serve_diff},
     {"git_log", MAY_GIT_LOG, git_serve_log},
+    {"plan", MAY_PLAN, dialogue_serve_plan},
+    {"question", MAY_ASK, dialogue_serve_question},
+    {"skill", MAY_READ_SKILL, skills_serve},
 };
 
 void requests_reply(struct gate *gate, const struct error *failure, cJSON *fields, struct view body)
@@ -73,6 +85,8 @@ void requests_reply(struct gate *gate, const struct error *failure, cJSON *field
         message_set_error(reply, failure);
     if (gate->call.number && gate->call.begun)
         jobs_add_news(gate, reply);
+    if (gate->call.number)
+        instructions_add_news(gate, reply, NULL);
     gate->call.begun = gate->call.number != 0;
     gate->agent_waiting = false;
     peer_send(&gate->agent, reply, failure ? VIEW("") : body);
@@ -202,6 +216,12 @@ static int64_t token_count(const cJSON *usage, const char *name)
     return count < 0 ? 0 : count > MAX_TOKENS ? MAX_TOKENS : count;
 }
 
+static bool shortens_history(struct view entry)
+{
+    struct view role = json_validate(entry, NULL) ? json_raw_member(entry, "role") : VIEW("");
+    return json_raw_is(role, "rewind") || json_raw_is(role, "summary");
+}
+
 static bool on_event(struct gate *gate, struct message *message, struct error *err)
 {
     const struct event_descriptor *descriptor = event_of(message->json);
@@ -218,6 +238,8 @@ static bool on_event(struct gate *gate, struct message *message, struct error *e
         gate->tally.input_tokens += input;
         gate->tally.output_tokens += output;
     }
+    if (descriptor->kind == EVENT_HISTORY && shortens_history(buf_view(&message->body)))
+        instructions_forget(&gate->instructions);
     events_emit(gate, event, buf_view(&message->body));
     return true;
 }

@@ -193,6 +193,8 @@ void startup_close(struct gate *gate)
     grants_free(&gate->grants);
     made_free(&gate->made);
     map_free(&gate->published, NULL);
+    instructions_forget(&gate->instructions);
+    json_free_variable(&gate->question);
     strings_free(&gate->own_folders);
     strings_free(&gate->turn.queue);
     free(gate->call.tool);

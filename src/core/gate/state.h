@@ -6,6 +6,7 @@
 #include "core/gate/budget.h"
 #include "core/gate/gate.h"
 #include "core/gate/grants.h"
+#include "core/gate/instructions.h"
 #include "core/gate/made.h"
 #include "core/gate/peer.h"
 #include "core/gate/secrets.h"
@@ -116,6 +117,8 @@ struct gate {
     struct turn turn;
     struct jobs jobs;
     struct undo undo;
+    struct instructions instructions;
+    cJSON *question;        /* the event of the one that waits for the person, or NULL */
     struct action *actions; /* those under way, newest first */
     int64_t action_count;
     int64_t request_count;

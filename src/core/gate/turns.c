@@ -1,6 +1,7 @@
 #include "core/gate/turns.h"
 
 #include "core/gate/action.h"
+#include "core/gate/dialogue.h"
 #include "core/gate/events.h"
 #include "core/gate/jobs.h"
 #include "core/gate/requests.h"
@@ -62,6 +63,7 @@ void turns_advance(struct gate *gate)
     json_set_string(message, "mode", mode_names[gate->mode]);
     rewind_start_turn(gate, message);
     jobs_add_news(gate, message);
+    instructions_add_news(gate, message, json_text(message, "text"));
     peer_send(&gate->agent, message, VIEW(""));
     strings_remove(&turn->queue, 0);
 }
@@ -80,6 +82,7 @@ void turns_interrupt(struct gate *gate, const char *stop_reason)
     }
     actions_stop(gate);
     jobs_interrupt(gate);
+    dialogue_interrupt(gate);
 }
 
 static void record_end(struct gate *gate, const char *stop_reason)

@@ -38,6 +38,10 @@ enum event_trait {
     X(EVENT_EGRESS, "egress", 0,                                                                                       \
       "action parent direct inbound boundary host port via status outcome bytes_sent bytes_received")                  \
     X(EVENT_BOUNDARY, "boundary", 0, "id status mechanism")                                                            \
+    X(EVENT_INSTRUCTIONS, "instructions", 0, "kind path size hidden")                                                  \
+    X(EVENT_PLAN, "plan", 0, NULL)                                                                                     \
+    X(EVENT_QUESTION, "question", 0, "call #text")                                                                     \
+    X(EVENT_RESPONSE, "response", 0, "call #text")                                                                     \
     X(EVENT_TOOL_RESULT, "tool_result", 0, "call ok #text")                                                            \
     X(EVENT_USAGE, "usage", EVENT_BY_AGENT, "input_tokens output_tokens")                                              \
     X(EVENT_HISTORY, "history", EVENT_BY_AGENT | EVENT_INTERNAL, NULL)                                                 \

@@ -156,6 +156,32 @@ static void on_notice(struct printer *printer, const cJSON *event)
         write_line(&printer->err, "holdfast: ", view_of(json_text(event, "message")));
 }
 
+static void on_instructions(struct printer *printer, const cJSON *event)
+{
+    const char *path = json_text(event, "path");
+    write_line(&printer->err,
+               json_is(event, "kind", "skill_offered") ? "  skill on offer: " : "  instructions: ", view_of(path));
+    if (json_integer(event, "hidden", 0))
+        write_line(&printer->err, "holdfast: warning: hidden characters in ", view_of(path));
+}
+
+static void on_plan(struct printer *printer, const cJSON *event)
+{
+    const cJSON *steps = json_array(event, "steps");
+    const cJSON *step;
+    cJSON_ArrayForEach(step, steps) {
+        const char *box = json_is(step, "status", "in_progress") ? "> [>] " : "> [ ] ";
+        write_line(&printer->err, json_is(step, "status", "completed") ? "> [x] " : box,
+                   view_of(json_text(step, "text")));
+    }
+}
+
+static void on_question(struct printer *printer, const cJSON *event)
+{
+    write_line(&printer->err, "> ", view_of(json_text(event, "text")));
+    buf_append_string(&printer->err, "  nobody can answer in this run\n");
+}
+
 static void on_error(struct printer *printer, const cJSON *event)
 {
     progress_complain(printer, "", json_text(event, "message"));
@@ -186,6 +212,9 @@ void progress_add(struct printer *printer, enum event_kind kind, const cJSON *ev
         {EVENT_EXEC_START, false, on_exec_start},
         {EVENT_EXEC_END, false, on_exec_end},
         {EVENT_FILE_CHANGE, false, on_file_change},
+        {EVENT_INSTRUCTIONS, false, on_instructions},
+        {EVENT_PLAN, false, on_plan},
+        {EVENT_QUESTION, false, on_question},
         {EVENT_LANDING, true, on_landing},
         {EVENT_POLICY_VIOLATION, true, on_violation},
         {EVENT_NOTICE, true, on_notice},

@@ -41,7 +41,9 @@ void bars_draw_input(struct ui *ui, struct grid *grid, struct area area)
     bool focused = ui->focus != PANE_APPROVALS || !review_request(ui);
     grid_frame(grid, area, STYLE(focused ? TONE_ACCENT : TONE_BORDER));
     AUTO_LINE struct line label = {0};
-    if (view_starts(buf_view(&ui->input.draft.text), "!"))
+    if (ui->question)
+        line_add_string(&label, STYLE(TONE_ACCENT), " Your reply to the model's question ");
+    else if (view_starts(buf_view(&ui->input.draft.text), "!"))
         line_add_string(&label, STYLE(TONE_ACCENT), " Your own command, in the sandbox ");
     else if (ui->queued.count)
         line_format(&label, STYLE(TONE_MUTED), " %zu queued: %.200s ", ui->queued.count,
@@ -49,7 +51,7 @@ void bars_draw_input(struct ui *ui, struct grid *grid, struct area area)
     grid_put(grid, area_inset(area, 2, 0), 0, &label);
     struct area inside = area_inset(area, 2, 1);
     ui->input_width = inside.width;
-    field_draw(&ui->input, grid, inside, "Ask anything", focused);
+    field_draw(&ui->input, grid, inside, ui->question ? "Your words, or a choice's number" : "Ask anything", focused);
 }
 
 static void add_activity(struct line *out, const struct ui *ui)

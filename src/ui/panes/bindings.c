@@ -30,7 +30,12 @@ static bool submit(struct ui *ui, struct view text)
     enum slash_outcome outcome = slash_run(ui, text);
     if (outcome != SLASH_NONE)
         return outcome == SLASH_DONE;
-    if (!view_starts(text, "!")) {
+    if (ui->question) {
+        cJSON *op = ui_send(ui, "respond");
+        json_set_integer(op, "call", ui->question);
+        json_set_view(op, "text", text);
+        ui->question = 0;
+    } else if (!view_starts(text, "!")) {
         ui_prompt(ui, text);
     } else if (!scene_busy(&ui->scene)) {
         json_set_view(ui_send(ui, "command"), "command", view_trim(view_from(text, 1)));

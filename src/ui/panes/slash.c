@@ -33,6 +33,14 @@ static void mode(struct ui *ui, const char *argument)
     picker_open(&ui->picker, menu);
 }
 
+static void init(struct ui *ui, const char *argument)
+{
+    (void)argument;
+    ui_prompt(ui, VIEW("Study this project and write AGENTS.md at its root, or improve the one that is there. In under "
+                       "60 lines, tell a coding agent how to build, test and lint, where things are, and which "
+                       "conventions the code follows. Include only what you have checked."));
+}
+
 const struct slash slashes[] = {
     {"help", NULL, "list the commands", NULL, help},
     {"mode", "[MODE]", "switch to plan, ask, review or auto", NULL, mode},
@@ -40,6 +48,7 @@ const struct slash slashes[] = {
     {"redo", NULL, "bring back what was last undone", "redo", NULL},
     {"rewind", NULL, "go back to before a turn, as Esc Esc does", "rewind", NULL},
     {"jobs", NULL, "list background jobs, and stop one", "jobs", NULL},
+    {"init", NULL, "have the model write AGENTS.md", NULL, init},
     {"quit", NULL, "end the run", "quit", NULL},
     {"exit", NULL, NULL, "quit", NULL},
     {0},

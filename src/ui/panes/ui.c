@@ -47,6 +47,10 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
         strings_remove(&ui->queued, 0);
     if (json_is(json, "type", "rewind"))
         return_to_draft(ui, json_text(json, "text"));
+    if (json_is(json, "type", "question"))
+        ui->question = json_integer(json, "call", 0);
+    if (json_is(json, "type", "tool_result") || json_is(json, "type", "turn_end"))
+        ui->question = 0;
     review_follow(ui);
 }
 

@@ -73,6 +73,7 @@ struct ui {
     int64_t pasting_until_ms;
     struct strings queued; /* prompts sent that no turn has taken up yet */
     char *hint;            /* shown until the next key */
+    int64_t question;      /* the call whose question the next text replies to, or 0 */
     bool quit_armed;
     bool rewind_armed; /* the last key was an Esc that had nothing to interrupt */
 };

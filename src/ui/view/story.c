@@ -99,7 +99,8 @@ static void tell_decision(struct story *story, const struct occurrence *event)
         story->reply_start = story->forgotten + story->count;
         return;
     }
-    bool looking_for_instructions = json_is(first, "kind", "read") && !json_get(event->json, "call");
+    bool looking_for_instructions =
+        (json_is(first, "kind", "read") || json_is(first, "kind", "list")) && !json_get(event->json, "call");
     bool told_by_landing = !first || (json_get(first, "after") && json_get(event->json, "parent"));
     if (!json_is(event->json, "verdict", "allow") || looking_for_instructions || told_by_landing)
         return;
@@ -289,6 +290,60 @@ static void tell_notice(struct story *story, const struct occurrence *event)
     line_add_string(&entry->headline, STYLE(TONE_PLAIN), json_text(event->json, "message"));
 }
 
+static void tell_instructions(struct story *story, const struct occurrence *event)
+{
+    int64_t hidden = json_integer(event->json, "hidden", 0);
+    struct entry *entry =
+        add_receipt(story, hidden ? TONE_WARNING : TONE_MUTED, hidden ? "!" : "·",
+                    json_is(event->json, "kind", "skill_offered") ? "skill on offer:" : "instructions:");
+    line_add_string(&entry->headline, STYLE(TONE_PLAIN), json_text(event->json, "path"));
+    line_add_string(&entry->headline, STYLE(TONE_MUTED),
+                    json_true(event->json, "cut") ? "  untrusted, cut short" : "  untrusted");
+    if (hidden)
+        line_format(&entry->headline, STYLE(TONE_WARNING), "  hidden characters: %" PRId64, hidden);
+}
+
+/* The margin stays empty beside the model's own words. */
+static void add_item(struct story *story, enum tone tone, const char *label, const char *text)
+{
+    struct line *headline = &add_receipt(story, TONE_MUTED, " ", label)->headline;
+    line_add_string(headline, STYLE(tone), text);
+}
+
+static void tell_plan(struct story *story, const struct occurrence *event)
+{
+    add_receipt(story, TONE_MUTED, "·", "the model's plan:");
+    const cJSON *steps = json_array(event->json, "steps");
+    const cJSON *step;
+    cJSON_ArrayForEach(step, steps) {
+        bool done = json_is(step, "status", "completed");
+        bool current = json_is(step, "status", "in_progress");
+        add_item(story,
+                 done      ? TONE_MUTED
+                 : current ? TONE_TITLE
+                           : TONE_PLAIN,
+                 done      ? "[x]"
+                 : current ? "[>]"
+                           : "[ ]",
+                 json_text(step, "text"));
+    }
+}
+
+static void tell_question(struct story *story, const struct occurrence *event)
+{
+    add_receipt(story, TONE_MUTED, "·", "the model asks; your reply approves nothing:");
+    for (struct view rest = view_of(json_text(event->json, "text")), line; view_split(&rest, '\n', &line);) {
+        AUTO_FREE char *text = view_copy(line);
+        add_item(story, TONE_PLAIN, ">", text);
+    }
+    AUTO_STRINGS struct strings choices = {0};
+    json_strings(&choices, event->json, "choices");
+    for (size_t i = 0; i < choices.count; i++) {
+        AUTO_FREE char *number = string_format("> %zu.", i + 1);
+        add_item(story, TONE_PLAIN, number, choices.items[i]);
+    }
+}
+
 static void tell_error(struct story *story, const struct occurrence *event)
 {
     line_add_string(&add_receipt(story, TONE_DANGER, "✗", "error:")->headline, STYLE(TONE_PLAIN),
@@ -317,6 +372,10 @@ static void (*const tellers[])(struct story *story, const struct occurrence *eve
     [EVENT_FILE_CHANGE] = tell_change,
     [EVENT_LANDING] = tell_landing,
     [EVENT_TOOL_RESULT] = tell_result,
+    [EVENT_INSTRUCTIONS] = tell_instructions,
+    [EVENT_PLAN] = tell_plan,
+    [EVENT_QUESTION] = tell_question,
+    [EVENT_RESPONSE] = tell_prompt,
     [EVENT_NOTICE] = tell_notice,
     [EVENT_ERROR] = tell_error,
     [EVENT_TURN_END] = tell_turn_end,

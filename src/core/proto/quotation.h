@@ -1,0 +1,12 @@
+/* How a file's text is set apart in what the model is sent. It is advice to the model, and no control. */
+#pragma once
+
+#include "core/base/buf.h"
+
+/* Of one instruction file, skill or mentioned file. */
+#define QUOTATION_MAX KIB(32)
+
+/* Appends `text`, cut to QUOTATION_MAX, between tags that it cannot forge. */
+void quotation_write(struct buf *out, struct view text);
+/* Appends a saved file as UTF-8. After a failure the text is there all the same, with U+FFFD for each bad byte. */
+bool quotation_decode(struct buf *out, struct view bytes, struct error *err);
