@@ -12,6 +12,7 @@
 #include "net/provider/formats.h"
 #include "sandbox/confine/confine.h"
 #include "sandbox/launch/backend.h"
+#include "sandbox/launch/git_settings.h"
 #include "sandbox/probe/roles.h"
 #include "sandbox/workspace/files.h"
 #include "tools/registry.h"
@@ -63,6 +64,7 @@ static struct gate_parts parts_for(const struct options *options)
         .tunnels = &http_tunnels,
         .probe_roles = roles_probe,
         .verify_chain = chain_verify_file,
+        .user_ignores = git_settings_ignores,
     };
 }
 

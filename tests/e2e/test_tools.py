@@ -73,6 +73,16 @@ def test_listing_and_search_follow_globs_and_gitignore(world, model):
     assert listed.split() == ["a/x.c", "a/y.h"] and found.split() == ["a/x.c:2:needle"] and "No matches" in nothing
 
 
+@pytest.mark.parametrize("name", [".config/git/ignore", "chosen"])
+def test_the_users_global_ignore_list_applies_below_the_repositorys_own(world, model, name):
+    world.write(world.home / name, "*.swp\n")
+    if name == "chosen":
+        world.git("config", "--global", "core.excludesFile", "~/chosen")
+    world.commit({".gitignore": "!kept.swp\n", "kept.swp": "needle", "gone.swp": "needle"})
+    play(world, model, call("search_text", pattern="needle"), call("search_text", pattern="needle", path="gone.swp"))
+    assert [result.split() for result in model.tool_results] == [["kept.swp:1:needle"], ["gone.swp:1:needle"]]
+
+
 def test_deleting_a_link_leaves_its_target_and_a_folder_is_refused(world, model):
     world.write("folder/file", "x")
     world.path("link").symlink_to("folder/file")

@@ -14,8 +14,9 @@ struct gate_parts {
     const struct http_ops *http;
     const struct tunnel_ops *tunnels;
     roles_probe_function *probe_roles;
-    bool (*verify_chain)(const char *path, struct error *err); /* ERROR_CHECK for a broken audit log */
-    struct child agent;                                        /* none for `exec` */
+    bool (*verify_chain)(const char *path, struct error *err);                 /* ERROR_CHECK for a broken audit log */
+    void (*user_ignores)(struct buf *text, const struct sandbox_setup *setup); /* git's global list; may be NULL */
+    struct child agent;                                                        /* none for `exec` */
     struct child ui;
 };
 

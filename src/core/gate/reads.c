@@ -76,11 +76,15 @@ static void perform_walk(struct action *action)
 {
     struct lookup *lookup = action->owner;
     struct gate *gate = action->gate;
+    AUTO_BUF struct buf ignores = {0};
+    if (gate->parts->user_ignores)
+        gate->parts->user_ignores(&ignores, &gate->sandbox_setup);
     struct walk_request request = {
         .start = &lookup->place,
         .glob = json_string(lookup->request, "glob"),
         .pattern = action->effects[0].text,
         .rules = &gate->rules,
+        .user_ignores = buf_view(&ignores),
     };
     struct error err;
     lookup->walk = gate->parts->workspace->walk(gate->workspace, gate->loop, &request, on_walked, lookup, &err);

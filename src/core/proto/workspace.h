@@ -44,6 +44,7 @@ struct walk_request {
     const char *glob;          /* gitignore syntax, from `start`; NULL for every file */
     const char *pattern;       /* PCRE2; NULL lists names and reads nothing */
     const struct path_rules *rules;
+    struct view user_ignores; /* the text of git's global ignore file */
 };
 
 /* `text` has one name a line, or "name:line:text" a match, sorted and capped, and says so where it was cut.

@@ -124,6 +124,13 @@ void git_settings_read(struct git_settings *settings, const struct sandbox_setup
     free(reader.ignore_file);
 }
 
+void git_settings_ignores(struct buf *text, const struct sandbox_setup *setup)
+{
+    CLEANUP(git_settings_free) struct git_settings settings = {0};
+    git_settings_read(&settings, setup);
+    buf_append(text, buf_view(&settings.ignored));
+}
+
 static void ignore_exactly(struct buf *out, const char *name)
 {
     buf_append_byte(out, '\n');

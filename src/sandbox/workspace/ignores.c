@@ -26,17 +26,21 @@ void ignores_free(struct ignores *ignores)
     ignores->files = NULL;
 }
 
+void ignores_add(struct ignores *ignores, struct view text, struct view folder)
+{
+    struct ignore_file *file = ARRAY_PUSH(ignores->files, ignores->count);
+    *file = (struct ignore_file){.folder = view_copy(folder)};
+    globs_add_lines(&file->globs, text);
+}
+
 /* As in git, a file that is a link or cannot be read ignores nothing. */
 static void load(struct ignores *ignores, int from, const char *relative, struct view folder)
 {
     AUTO_FD int fd = -1;
     AUTO_BUF struct buf text = {0};
     struct stat status;
-    if (!regular_open(&fd, &status, from, relative, relative, NULL) || !fd_read_all(&text, fd, MIB(1), relative, NULL))
-        return;
-    struct ignore_file *file = ARRAY_PUSH(ignores->files, ignores->count);
-    *file = (struct ignore_file){.folder = view_copy(folder)};
-    globs_add_lines(&file->globs, buf_view(&text));
+    if (regular_open(&fd, &status, from, relative, relative, NULL) && fd_read_all(&text, fd, MIB(1), relative, NULL))
+        ignores_add(ignores, buf_view(&text), folder);
 }
 
 void ignores_load_above(struct ignores *ignores, const struct layout *layout, const struct place *start)

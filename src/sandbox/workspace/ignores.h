@@ -1,4 +1,4 @@
-/* What git ignores, for a walk from the top down: .git/info/exclude and each .gitignore on the way. */
+/* What git ignores, for a walk from the top down: the user's list, .git/info/exclude and each .gitignore on the way. */
 #pragma once
 
 #include "core/policy/glob.h"
@@ -13,6 +13,8 @@ struct ignores {
 };
 
 void ignores_free(struct ignores *ignores);
+/* Adds the lines of one file, which apply below `folder` and override those added before. */
+void ignores_add(struct ignores *ignores, struct view text, struct view folder);
 /* Loads the files that apply from above `start`. */
 void ignores_load_above(struct ignores *ignores, const struct layout *layout, const struct place *start);
 /* Loads the .gitignore of the open folder called `name`, if it has one. */

@@ -205,6 +205,7 @@ static bool begin(struct walk *walk, const struct layout *layout, const struct p
     if (!S_ISDIR(status.st_mode)) {
         const char *slash = strrchr(walk->start, '/');
         enum node_kind kind = S_ISLNK(status.st_mode) ? NODE_LINK : NODE_FILE;
+        ignores_free(&walk->ignores); /* it was asked for by name */
         consider(walk, &(struct tree_entry){walk->start_parent, slash ? slash + 1 : walk->start, walk->start, kind});
         return true;
     }
@@ -229,6 +230,8 @@ struct walk *workspace_walk(struct workspace *workspace, struct loop *loop, cons
         .start_parent = -1,
         .aliases = {.layout = &workspace->layout, .rules = request->rules},
     };
+    if (workspace->layout.repository && request->start->root == 0)
+        ignores_add(&walk->ignores, request->user_ignores, VIEW(""));
     struct view glob = view_of(request->glob);
     bool begun =
         (!glob.len || globs_add(&walk->glob, glob, false, err)) && begin(walk, &workspace->layout, request->start, err);
