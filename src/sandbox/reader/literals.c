@@ -93,7 +93,8 @@ static char read_item(struct cursor *cursor, struct literals *group) // NOLINT(m
         cursor->lost = true;
     } else if (byte >= ' ' && byte <= '~' && !is_among(byte, ".^$")) {
         /* Without case, these also match the Kelvin sign and the long s. */
-        return cursor->caseless && is_among(byte, "kKsS") ? '\0' : byte;
+        if (!cursor->caseless || !is_among(byte, "kKsS"))
+            return byte;
     }
     return 0;
 }
