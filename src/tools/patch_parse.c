@@ -254,7 +254,7 @@ static bool read_diff_line(struct parser *parser, struct view line, struct error
         return read_hunk_line(parser, line, err);
     if (parser->file && (view_starts(line, "+") || view_starts(line, "-")))
         return error_set(err, ERROR_INVALID, "this change is in no hunk; put a line \"@@\" before it");
-    return !parser->git_header || read_git_header(parser->file, line, err);
+    return !parser->file || !parser->git_header || read_git_header(parser->file, line, err);
 }
 
 static bool check_files(const struct patch *patch, struct error *err)
