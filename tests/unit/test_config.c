@@ -1,6 +1,7 @@
 /* The config, and the endpoint that it and the flags name. Nothing here connects. */
 #include "core/os/file.h"
 #include "core/store/endpoint.h"
+#include "core/store/providers.h"
 #include "support/check.h"
 
 #include <stdlib.h>
@@ -50,7 +51,7 @@ static bool load(struct scene *scene, const char *text)
 static bool choose(struct scene *scene, struct options options)
 {
     endpoint_free(&scene->endpoint);
-    return endpoint_choose(&scene->endpoint, &options, &scene->config, &scene->err);
+    return endpoint_locate(&scene->endpoint, &options, &scene->config, &scene->err);
 }
 
 static void check_choice(struct scene *scene, struct options options, const char *expected)
@@ -134,7 +135,8 @@ static void a_model_stays_with_its_provider(void **state)
     check_choice(scene, (struct options){.provider = "p"}, "p own [custom-key] https://a.example/chat/completions");
     assert_true(choose(scene, (struct options){.model = "flag"}));
     assert_string_equal(scene->endpoint.model, "flag");
-    check_refusal(scene, (struct options){.provider = "ollama"}, "--model");
+    assert_true(choose(scene, (struct options){.provider = "ollama"}));
+    assert_null(scene->endpoint.model);
 }
 
 static void an_endpoint_that_cannot_work_says_what_to_do(void **state)
@@ -188,7 +190,7 @@ static void saving_keeps_the_rest_and_moves_no_key(void **state)
 
 static void offers_say_whether_a_key_is_set_and_not_what_it_is(void **state)
 {
-    AUTO_JSON cJSON *offers = endpoint_offers();
+    AUTO_JSON cJSON *offers = provider_offers();
     AUTO_BUF struct buf text = {0};
     json_write(&text, offers);
     assert_contains(buf_string(&text), "\"GROQ_API_KEY\",\"key_set\":true");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/error.h"
+#include "core/store/price.h"
 
 struct gate;
 
@@ -10,6 +11,9 @@ struct budget {
     int64_t reported_before; /* the reported total when the latest request began */
     size_t bytes_sent;       /* of the latest request */
     size_t bytes_received;
+    double settled_usd; /* the same two, in money */
+    double reported_usd_before;
+    struct price price;   /* of the latest request */
     struct error refusal; /* why the turn was stopped, if its stop reason is "limit" */
 };
 

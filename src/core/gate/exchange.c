@@ -175,10 +175,11 @@ static void finished(struct action *action, const struct error *failure)
 static void submit(struct gate *gate, struct exchange *exchange)
 {
     static const struct action_ops ops = {.perform = perform, .stop = stop, .finished = finished};
-    bool model = exchange->request.model && exchange->at_origin;
+    bool model = (exchange->request.model || exchange->request.listed) && exchange->at_origin;
     exchange->action = (struct action){.ops = &ops, .owner = exchange, .parent = exchange->action.number};
     action_add(&exchange->action, (struct effect){.kind = model ? EFFECT_MODEL : EFFECT_HTTP,
                                                   .text = model ? exchange->request.model : NULL,
+                                                  .listed = model ? exchange->request.listed : NULL,
                                                   .url = &exchange->url});
     action_submit(gate, &exchange->action);
 }

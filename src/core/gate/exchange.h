@@ -9,6 +9,7 @@
 struct exchange_request {
     const char *boundary;              /* the id that `egress` names */
     const char *model;                 /* set for a request to the model endpoint */
+    const struct endpoint *listed;     /* or, for a request for its list of models, the endpoint */
     struct http_request http;          /* its route is filled in here */
     const struct strings *credentials; /* further headers; may be NULL */
 };

@@ -6,6 +6,7 @@
 #include "core/gate/ops.h"
 #include "core/gate/publication.h"
 #include "core/gate/requests.h"
+#include "core/gate/spending.h"
 #include "core/gate/startup.h"
 #include "core/gate/turns.h"
 
@@ -107,9 +108,7 @@ static void record_result(struct gate *gate)
     json_set_view(event, "session_id", view_of(gate->session_id));
     json_set_integer(event, "tool_calls", gate->tally.tool_calls);
     json_set_integer(event, "denied", gate->tally.denied);
-    cJSON *usage = json_set(event, "usage", json_new_object());
-    json_set_integer(usage, "input_tokens", gate->tally.input_tokens);
-    json_set_integer(usage, "output_tokens", gate->tally.output_tokens);
+    spending_describe(gate, json_set(event, "usage", json_new_object()));
     json_set_string(event, "policy_hash", gate->policy ? policy_hash(gate->policy).hex : "");
     json_set_string(event, "audit_head", "");
     if (gate->failed)
@@ -171,6 +170,8 @@ struct gate_outcome gate_run(const struct gate_parts *parts)
         boundaries_probe(&gate);
     if (!gate.stop_reason)
         publication_start_standing(&gate);
+    if (!gate.stop_reason)
+        models_start(&gate);
     if (!gate.stop_reason && budget_time_ms(&gate) > 0)
         loop_timer(gate.loop, budget_time_ms(&gate), on_policy_time_limit, &lifetime);
     while (!gate.stop_reason)

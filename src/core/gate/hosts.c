@@ -43,6 +43,8 @@ static bool admit(void *context, const struct address *address)
     struct host_check *check = context;
     const struct gate *gate = check->action->gate;
     const struct host *endpoint = gate->endpoint.model ? &gate->endpoint.url.host : NULL;
+    if (check->effect->listed)
+        endpoint = &check->effect->listed->url.host;
     struct ruling why;
     if ((check->effect->kind == EFFECT_MODEL || policy_admits(gate->policy, address, &why)) &&
         reach_admits(&gate->grants, endpoint, &check->effect->url->host, address, &why))

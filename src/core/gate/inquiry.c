@@ -24,8 +24,10 @@ static void add_warnings(struct buf *out, const struct gate *gate)
     const struct policy *policy = gate->policy;
     struct ruling why;
     struct error obstacle;
-    if (!terms_can_be_kept(policy, true, &why, &obstacle))
+    if (!terms_can_be_kept(policy, &why, &obstacle))
         add_line(out, string_format("warning: a run will not start: %s", obstacle.message));
+    if (policy_limit(policy, LIMIT_COST_USD, &why) > 0)
+        add_line(out, string_format("warning: under %s, a run starts only if its model's price is known", why.rule));
     if (!policy_permits_sandbox(policy, tier_of(gate, NULL), &why))
         add_line(out, string_format("warning: no command will run: this sandbox cannot meet %s", why.rule));
     AUTO_STRINGS struct strings paths = {0};

@@ -88,13 +88,14 @@ static struct judgement judge_model(const struct gate *gate, const struct effect
     struct judgement result = {0};
     if (!policy_permits_network(gate->policy, NETWORK_ENDPOINT_ONLY, &result.why))
         return result;
-    if (!gate->endpoint.model || !url_same_origin(effect->url, &gate->endpoint.url))
+    const struct endpoint *endpoint = effect->listed ? effect->listed : &gate->endpoint;
+    if ((!effect->listed && !endpoint->model) || !url_same_origin(effect->url, &endpoint->url))
         return judged(VERDICT_DENY, "built-in", "not the model endpoint");
-    const char *built_in = gate->endpoint.built_in ? gate->endpoint.provider : NULL;
+    const char *built_in = endpoint->built_in ? endpoint->provider : NULL;
     if (!policy_permits_provider(gate->policy, built_in, effect->url, &result.why) ||
-        !policy_permits_model(gate->policy, effect->text, &result.why))
+        (!effect->listed && !policy_permits_model(gate->policy, effect->text, &result.why)))
         return result;
-    return judged(VERDICT_ALLOW, "built-in", "model endpoint");
+    return judged(VERDICT_ALLOW, "built-in", effect->listed ? "list of models" : "model endpoint");
 }
 
 static struct judgement judge_http(const struct gate *gate, const struct effect *effect)

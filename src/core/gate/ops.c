@@ -69,8 +69,7 @@ static void on_setup(struct gate *gate, const cJSON *op)
     if (gate->outcome.wants_demo)
         gate_end(gate, "done", STATUS_DONE, NULL);
     else
-        settings_switch_endpoint(gate, json_string(op, "provider"), json_string(op, "base_url"),
-                                 json_string(op, "model"));
+        models_serve_setup(gate, op);
 }
 
 static void on_suspend(struct gate *gate, const cJSON *op)
@@ -94,11 +93,14 @@ static const struct op {
     const char *type;
     void (*act)(struct gate *gate, const cJSON *op);
 } ops[] = {
-    {"prompt", on_prompt},         {"command", on_command},  {"answer", on_answer},
-    {"interrupt", on_interrupt},   {"mode", on_mode},        {"probe", on_probe},
-    {"setup", on_setup},           {"suspend", on_suspend},  {"quit", on_quit},
-    {"respond", dialogue_respond}, {"undo", undo_serve},     {"redo", undo_serve_redo},
-    {"rewind", rewind_serve},      {"jobs", jobs_send_menu}, {"stop_job", jobs_stop_for_person},
+    {"prompt", on_prompt},    {"command", on_command},
+    {"answer", on_answer},    {"interrupt", on_interrupt},
+    {"mode", on_mode},        {"probe", on_probe},
+    {"setup", on_setup},      {"suspend", on_suspend},
+    {"quit", on_quit},        {"respond", dialogue_respond},
+    {"undo", undo_serve},     {"redo", undo_serve_redo},
+    {"rewind", rewind_serve}, {"models", models_serve},
+    {"jobs", jobs_send_menu}, {"stop_job", jobs_stop_for_person},
 };
 
 static bool on_op(struct gate *gate, struct message *message, struct error *err)

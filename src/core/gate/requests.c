@@ -10,6 +10,7 @@
 #include "core/gate/model.h"
 #include "core/gate/reads.h"
 #include "core/gate/skills.h"
+#include "core/gate/spending.h"
 #include "core/gate/turns.h"
 
 #include <stdlib.h>
@@ -17,8 +18,6 @@
 enum { MAX_TOOL_NAME = 128 };
 /* Of a call's arguments or result, in its event. */
 #define MAX_SHOWN MIB(1)
-/* Beyond this, a count is a lie that would only overflow the total. */
-#define MAX_TOKENS ((int64_t)1 << 32)
 
 enum right {
     MAY_READ = 1 << 0,
@@ -210,12 +209,6 @@ static bool on_tool_end(struct gate *gate, struct message *message, struct error
     return true;
 }
 
-static int64_t token_count(const cJSON *usage, const char *name)
-{
-    int64_t count = json_integer(usage, name, 0);
-    return count < 0 ? 0 : count > MAX_TOKENS ? MAX_TOKENS : count;
-}
-
 static bool shortens_history(struct view entry)
 {
     struct view role = json_validate(entry, NULL) ? json_raw_member(entry, "role") : VIEW("");
@@ -230,14 +223,8 @@ static bool on_event(struct gate *gate, struct message *message, struct error *e
     cJSON *event = message->json;
     message->json = NULL;
     cJSON_DeleteItemFromObjectCaseSensitive(event, "audit_head");
-    if (descriptor->kind == EVENT_USAGE) {
-        int64_t input = token_count(event, "input_tokens");
-        int64_t output = token_count(event, "output_tokens");
-        json_set_integer(event, "input_tokens", input);
-        json_set_integer(event, "output_tokens", output);
-        gate->tally.input_tokens += input;
-        gate->tally.output_tokens += output;
-    }
+    if (descriptor->kind == EVENT_USAGE)
+        spending_count(gate, event);
     if (descriptor->kind == EVENT_HISTORY && shortens_history(buf_view(&message->body)))
         instructions_forget(&gate->instructions);
     events_emit(gate, event, buf_view(&message->body));

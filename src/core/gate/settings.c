@@ -74,38 +74,24 @@ void settings_switch_mode(struct gate *gate, const char *name)
     events_error(gate, 0, &err);
 }
 
-static bool switch_endpoint(struct gate *gate, const struct options *choice, struct error *err)
+bool settings_switch_endpoint(struct gate *gate, struct endpoint *chosen, struct error *err)
 {
     if (gate->turn.running)
         return error_set(err, ERROR_USAGE, "the model cannot change during a turn");
-    if (!choice->provider == !choice->base_url || !choice->model)
-        return error_set(err, ERROR_USAGE, "choose a provider or a base URL, and a model");
-    struct endpoint chosen = {0};
-    if (!settings_check_workspace(gate, err) || !endpoint_choose(&chosen, choice, &gate->config, err) ||
-        !terms_check_endpoint(gate, &chosen, err)) {
-        endpoint_free(&chosen);
+    if (!chosen->model)
+        return error_set(err, ERROR_USAGE, "no model is named");
+    if (!settings_check_workspace(gate, err) || !terms_check_endpoint(gate, chosen, err) ||
+        !terms_check_price(gate, chosen, err))
         return false;
-    }
     struct endpoint before = gate->endpoint;
-    gate->endpoint = chosen;
-    secrets_add(&gate->secrets, "key", buf_view(&chosen.key));
+    gate->endpoint = *chosen;
     if (!record_settings(gate, err)) {
-        endpoint_free(&gate->endpoint);
         gate->endpoint = before;
         return false;
     }
-    endpoint_free(&before);
+    *chosen = before;
+    if (gate->endpoint.warning)
+        events_notice(gate, "warning", "%s", gate->endpoint.warning);
     turns_configure(gate);
-    struct error unsaved;
-    if (!config_save_endpoint(&gate->config, choice->provider, choice->base_url, choice->model, &unsaved))
-        events_notice(gate, "warning", "This choice holds for this run only: %s", unsaved.message);
     return true;
-}
-
-void settings_switch_endpoint(struct gate *gate, const char *provider, const char *base_url, const char *model)
-{
-    struct options choice = {.provider = provider, .base_url = base_url, .model = model};
-    struct error err;
-    if (!switch_endpoint(gate, &choice, &err))
-        events_error(gate, 0, &err);
 }

@@ -9,7 +9,7 @@ enum mode settings_first_mode(const struct gate *gate);
 MUST_USE bool settings_check_mode(struct gate *gate, enum mode mode, struct error *err);
 /* No model is given a workspace that is or contains the home folder. */
 MUST_USE bool settings_check_workspace(const struct gate *gate, struct error *err);
-/* Each ends in a `settings` event or an `error`. */
+/* Ends in a `settings` event or an `error`. */
 void settings_switch_mode(struct gate *gate, const char *name);
-/* It also becomes the default in the user's config. */
-void settings_switch_endpoint(struct gate *gate, const char *provider, const char *base_url, const char *model);
+/* On success it exchanges `chosen` with the gate's endpoint. The caller frees it either way. */
+MUST_USE bool settings_switch_endpoint(struct gate *gate, struct endpoint *chosen, struct error *err);

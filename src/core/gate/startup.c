@@ -11,6 +11,7 @@
 #include "core/gate/turns.h"
 #include "core/os/file.h"
 #include "core/store/layers.h"
+#include "core/store/providers.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -50,10 +51,15 @@ static bool load_policy(struct gate *gate, struct error *err)
 /* The full screen can start without an endpoint, and offers to choose one. */
 static bool choose_endpoint(struct gate *gate, struct error *err)
 {
-    if (!options_need_model(gate->options))
+    bool listing = gate->options->command == COMMAND_MODELS;
+    if (!options_need_model(gate->options) && !listing)
         return true;
-    if (endpoint_choose(&gate->endpoint, gate->options, &gate->config, err))
-        return settings_check_workspace(gate, err);
+    if (endpoint_locate(&gate->endpoint, gate->options, &gate->config, err)) {
+        /* Listing uses no model, so one that policy forbids is no obstacle. */
+        if (listing)
+            string_replace(&gate->endpoint.model, NULL);
+        return listing || settings_check_workspace(gate, err);
+    }
     endpoint_free(&gate->endpoint);
     gate->endpoint = (struct endpoint){0};
     if (err->kind != ERROR_NOT_FOUND)
@@ -98,7 +104,7 @@ static void greet(struct gate *gate)
 {
     AUTO_JSON cJSON *hello = message_new("hello");
     json_set_bool(hello, "setup", !gate->endpoint.model && !gate_is_headless(gate));
-    json_set(hello, "offers", endpoint_offers());
+    json_set(hello, "offers", provider_offers());
     cJSON *modes = json_set(hello, "modes", json_new_array());
     struct ruling why;
     for (int mode = 0; mode_names[mode]; mode++)
@@ -188,6 +194,7 @@ void startup_close(struct gate *gate)
     if (gate->policy)
         policy_free(gate->policy);
     endpoint_free(&gate->endpoint);
+    models_free(&gate->models);
     config_free(&gate->config);
     folders_free(&gate->folders);
     grants_free(&gate->grants);

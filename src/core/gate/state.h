@@ -8,6 +8,7 @@
 #include "core/gate/grants.h"
 #include "core/gate/instructions.h"
 #include "core/gate/made.h"
+#include "core/gate/models.h"
 #include "core/gate/peer.h"
 #include "core/gate/secrets.h"
 #include "core/gate/tracked.h"
@@ -68,6 +69,9 @@ struct tally {
     int64_t denied;
     int64_t input_tokens;
     int64_t output_tokens;
+    double cost_usd; /* of the requests whose cost is known */
+    bool priced;     /* there is such a request */
+    bool unpriced;   /* there is another */
     char *output;
     bool wanting;      /* something was refused for want of an approver or a sandbox */
     struct error want; /* the first such refusal, with its remedy */
@@ -90,6 +94,7 @@ struct gate {
     struct mcp_servers mcp_servers; /* as declared when the run began */
     enum mode mode;
     struct endpoint endpoint; /* `model` is NULL until one is chosen */
+    struct models models;
 
     char *run_id;
     char *session_id;

@@ -14,7 +14,7 @@ bool terms_permit_endpoint(const struct policy *policy, const struct endpoint *e
            policy_permits_model(policy, endpoint->model, why);
 }
 
-bool terms_can_be_kept(const struct policy *policy, bool with_model, struct ruling *why, struct error *err)
+bool terms_can_be_kept(const struct policy *policy, struct ruling *why, struct error *err)
 {
     const struct policy_sink *sink = policy_sink(policy, 0);
     if (sink) {
@@ -24,10 +24,6 @@ bool terms_can_be_kept(const struct policy *policy, bool with_model, struct ruli
                          "remove the sink, and collect the log's files instead",
                          why->layer, why->rule);
     }
-    if (with_model && policy_limit(policy, LIMIT_COST_USD, why) > 0)
-        return error_set(err, ERROR_DENIED,
-                         "the %s policy (%s) cannot be kept, because no model's price is known; use maxTokens instead",
-                         why->layer, why->rule);
     return true;
 }
 
@@ -47,15 +43,28 @@ bool terms_check_endpoint(struct gate *gate, const struct endpoint *endpoint, st
     return false;
 }
 
-static bool uses_model(const struct gate *gate)
+bool terms_lack_price(const struct policy *policy, const struct endpoint *endpoint, struct ruling *why)
 {
-    return gate->endpoint.model || !gate_is_headless(gate);
+    return policy_limit(policy, LIMIT_COST_USD, why) > 0 && !endpoint->price.known;
+}
+
+bool terms_check_price(struct gate *gate, const struct endpoint *endpoint, struct error *err)
+{
+    struct ruling why;
+    if (!terms_lack_price(gate->policy, endpoint, &why))
+        return true;
+    error_format(
+        err, ERROR_DENIED,
+        "the %s policy (%s) cannot be kept, because the price of %s is unknown; give it under \"prices\" in %s",
+        why.layer, why.rule, endpoint->model, gate->config.path);
+    events_emit(gate, events_violation(gate, "start", &why, err->message), VIEW(""));
+    return false;
 }
 
 bool terms_check_start(struct gate *gate, struct error *err)
 {
     struct ruling why;
-    if (terms_can_be_kept(gate->policy, uses_model(gate), &why, err))
+    if (terms_can_be_kept(gate->policy, &why, err))
         return !gate->endpoint.model || terms_check_endpoint(gate, &gate->endpoint, err);
     events_emit(gate, events_violation(gate, "start", &why, err->message), VIEW(""));
     return false;
@@ -64,6 +73,8 @@ bool terms_check_start(struct gate *gate, struct error *err)
 bool terms_are_met(const struct gate *gate)
 {
     struct ruling why;
-    return terms_permit_mode(gate, gate->mode, &why) && terms_can_be_kept(gate->policy, uses_model(gate), &why, NULL) &&
+    if (options_need_model(gate->options) && gate->endpoint.provider && !gate->endpoint.model)
+        return false;
+    return terms_permit_mode(gate, gate->mode, &why) && terms_can_be_kept(gate->policy, &why, NULL) &&
            (!gate->endpoint.model || terms_permit_endpoint(gate->policy, &gate->endpoint, &why));
 }

@@ -47,7 +47,7 @@ void turns_queue(struct gate *gate, const char *prompt)
 void turns_advance(struct gate *gate)
 {
     struct turn *turn = &gate->turn;
-    if (turn->running || turn->queue.count == 0 || !gate->agent.ready || gate->stop_reason)
+    if (turn->running || turn->queue.count == 0 || !gate->agent.ready || gate->stop_reason || !models_admit_turn(gate))
         return;
     turn->running = true;
     turn->stopped = NULL;

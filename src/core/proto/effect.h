@@ -19,15 +19,18 @@ enum effect_kind {
     EFFECT_PUBLISH,     /* the host's `url` leads to the same port of the sandbox */
 };
 
+struct endpoint;
+
 /* Everything in it is lent by whoever holds the action. */
 struct effect {
     enum effect_kind kind;
-    const struct place *place;   /* read, list, search, write, remove */
-    const struct change *change; /* write, remove */
-    const char *text;            /* search: the pattern; execute: the command line; model: the model's id */
-    const struct url *url;       /* model, http; an empty target stands for any bytes to that host */
-    bool output;                 /* write, remove: it is a command's build output */
-    const char *folder;          /* write, remove: an ignored folder around it, which a grant would cover whole */
+    const struct place *place;     /* read, list, search, write, remove */
+    const struct change *change;   /* write, remove */
+    const char *text;              /* search: the pattern; execute: the command line; model: the model's id */
+    const struct url *url;         /* model, http; an empty target stands for any bytes to that host */
+    const struct endpoint *listed; /* model: it asks only for this endpoint's list of models, and has no `text` */
+    bool output;                   /* write, remove: it is a command's build output */
+    const char *folder;            /* write, remove: an ignored folder around it, which a grant would cover whole */
 };
 
 const char *effect_kind_name(enum effect_kind kind);

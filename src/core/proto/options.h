@@ -9,6 +9,7 @@ enum command {
     COMMAND_RUN,
     COMMAND_EXEC,
     COMMAND_UNDO,
+    COMMAND_MODELS,
     COMMAND_DEMO,
     COMMAND_TRUST,
     COMMAND_POLICY_CHECK,
@@ -44,7 +45,7 @@ struct options {
 
 static inline bool options_need_model(const struct options *options)
 {
-    return options->command != COMMAND_EXEC && options->command != COMMAND_UNDO;
+    return options->command != COMMAND_EXEC && options->command != COMMAND_UNDO && options->command != COMMAND_MODELS;
 }
 
 static inline bool options_are_headless(const struct options *options)

@@ -5,8 +5,18 @@
 #include "core/policy/glob.h"
 #include "core/proto/names.h"
 #include "core/proto/url.h"
+#include "core/store/price.h"
 
-enum shape { SHAPE_VERSION, SHAPE_STRING, SHAPE_STRINGS, SHAPE_NAMED_OBJECTS, SHAPE_OBJECT, SHAPE_COUNT, SHAPE_PORTS };
+enum shape {
+    SHAPE_VERSION,
+    SHAPE_STRING,
+    SHAPE_STRINGS,
+    SHAPE_NAMED_OBJECTS,
+    SHAPE_OBJECT,
+    SHAPE_COUNT,
+    SHAPE_PRICE,
+    SHAPE_PORTS
+};
 
 /* A table of these ends with a NULL name. */
 struct key {
@@ -16,6 +26,7 @@ struct key {
     const char *const *choices;                         /* for each string */
     const struct key *members;                          /* of the object, or of each named one */
     const char *excludes;                               /* a key that may not stand beside this one */
+    bool required;
 };
 
 static bool check_url(struct view text, struct error *err)
@@ -62,6 +73,14 @@ static bool check_pattern(struct view text, struct error *err)
     return globs_add(&globs, text, false, err);
 }
 
+static const struct key price_keys[] = {
+    {.name = "input", .shape = SHAPE_PRICE, .required = true},
+    {.name = "output", .shape = SHAPE_PRICE, .required = true},
+    {.name = "cachedInput", .shape = SHAPE_PRICE},
+    {.name = "cacheWrite", .shape = SHAPE_PRICE},
+    {0},
+};
+
 static const struct key provider_keys[] = {
     {.name = "baseUrl", .shape = SHAPE_STRING, .check = check_url},
     {.name = "api", .shape = SHAPE_STRING, .choices = api_names},
@@ -69,6 +88,8 @@ static const struct key provider_keys[] = {
     {.name = "effort", .shape = SHAPE_STRING, .choices = effort_names},
     {.name = "thinking", .shape = SHAPE_STRING, .choices = (const char *const[]){"adaptive", "enabled", "none", NULL}},
     {.name = "maxOutputTokens", .shape = SHAPE_COUNT},
+    {.name = "contextWindow", .shape = SHAPE_COUNT},
+    {.name = "prices", .shape = SHAPE_NAMED_OBJECTS, .members = price_keys},
     {.name = "keyVariable", .shape = SHAPE_STRING, .check = check_variable},
     {.name = "keyFile", .shape = SHAPE_STRING, .excludes = "keyVariable"},
     {0},
@@ -87,6 +108,7 @@ static const struct key top_keys[] = {
     {.name = "effort", .shape = SHAPE_STRING, .choices = effort_names},
     {.name = "mode", .shape = SHAPE_STRING, .choices = mode_names},
     {.name = "providers", .shape = SHAPE_NAMED_OBJECTS, .members = provider_keys},
+    {.name = "prices", .shape = SHAPE_NAMED_OBJECTS, .members = price_keys},
     {.name = "sandbox", .shape = SHAPE_STRING, .choices = (const char *const[]){"full", "direct", "reduced", NULL}},
     {.name = "readablePaths", .shape = SHAPE_STRINGS, .check = check_absolute},
     {.name = "hide", .shape = SHAPE_STRINGS, .check = check_pattern},
@@ -178,6 +200,15 @@ static bool check_count(struct walk *walk, struct view value)
            error_set(walk->err, ERROR_USAGE, "expected a whole number from 0 up, in digits alone");
 }
 
+static bool check_price(struct walk *walk, struct view value)
+{
+    AUTO_JSON cJSON *number = NULL;
+    walk->at = value;
+    return (json_parse(&number, value, NULL) && cJSON_IsNumber(number) && number->valuedouble >= 0 &&
+            number->valuedouble <= PRICE_MAX) ||
+           error_set(walk->err, ERROR_USAGE, "expected US dollars for a million tokens, as a number such as 2.5");
+}
+
 static bool check_value(struct walk *walk, struct view value, const struct key *key)
 {
     switch (key->shape) {
@@ -189,6 +220,8 @@ static bool check_value(struct walk *walk, struct view value, const struct key *
         return expect(walk, value, "[", "a list of strings") && check_strings(walk, value, key);
     case SHAPE_COUNT:
         return check_count(walk, value);
+    case SHAPE_PRICE:
+        return check_price(walk, value);
     case SHAPE_OBJECT:
         return check_object(walk, value, key->members);
     case SHAPE_PORTS:
@@ -226,6 +259,10 @@ static bool check_object(struct walk *walk, struct view object, const struct key
         if (!check_value(walk, value, key))
             return error_prefix(walk->err, "%s", key->name);
     }
+    walk->at = object;
+    for (const struct key *key = keys; key->name; key++)
+        if (key->required && !json_raw_member(object, key->name).len)
+            return error_set(walk->err, ERROR_USAGE, "\"%s\" is missing", key->name);
     return true;
 }
 

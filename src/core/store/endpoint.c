@@ -1,6 +1,7 @@
 #include "core/store/endpoint.h"
 
 #include "core/store/key.h"
+#include "core/store/providers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,26 +9,7 @@
 #define CUSTOM_KEY_VARIABLE "HOLDFAST_API_KEY"
 #define ANTHROPIC_VERSION "2026-10-21"
 
-struct provider {
-    const char *name;
-    const char *base_url;
-    const char *key_variable;
-    enum api api;
-    bool local; /* runs on this machine, and works without a key */
-};
-
-static const struct provider providers[] = {
-    {"openai", "https://api.openai.com/v1", "OPENAI_API_KEY", API_CHAT, false},
-    {"gemini", "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", API_CHAT, false},
-    {"deepseek", "https://api.deepseek.com", "DEEPSEEK_API_KEY", API_CHAT, false},
-    {"openrouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", API_CHAT, false},
-    {"groq", "https://api.groq.com/openai/v1", "GROQ_API_KEY", API_CHAT, false},
-    {"mistral", "https://api.mistral.ai/v1", "MISTRAL_API_KEY", API_CHAT, false},
-    {"xai", "https://api.x.ai/v1", "XAI_API_KEY", API_CHAT, false},
-    {"ollama", "http://127.0.0.1:11434/v1", NULL, API_CHAT, true},
-    {"llama.cpp", "http://127.0.0.1:8080/v1", "LLAMA_API_KEY", API_CHAT, true},
-    {"vllm", "http://localhost:8000/v1", "VLLM_API_KEY", API_CHAT, true},
-};
+#define BEARER "Authorization: Bearer "
 
 static const char *const api_paths[] = {
     [API_CHAT] = "/chat/completions",
@@ -44,6 +26,10 @@ struct choice {
     const char *effort;
     const char *thinking;
     int64_t max_output;
+    int64_t context_window;
+    const cJSON *prices;
+    const struct provider *vendor; /* whose conventions it follows, at any origin */
+    const char *key_header;
     const char *key_variable;
     const char *key_file;
     bool key_required;
@@ -63,31 +49,45 @@ static bool same_origin(const char *left, const char *right)
            url_same_origin(&first, &second);
 }
 
+static bool stays_home(const struct choice *choice, const char *base_url)
+{
+    AUTO_URL struct url url = {0};
+    if (choice->base_url)
+        return same_origin(choice->base_url, base_url);
+    return choice->vendor && url_parse(&url, view_trim(view_of(base_url)), NULL) && provider_owns(choice->vendor, &url);
+}
+
 /* A key belongs to its origin, so a URL on another one starts afresh, under `name`. */
 static void point_at(struct choice *choice, const char *base_url, const char *name)
 {
-    if (!same_origin(choice->base_url, base_url))
+    if (!stays_home(choice, base_url))
         *choice = (struct choice){.name = name, .model = choice->model, .key_variable = CUSTOM_KEY_VARIABLE};
     choice->base_url = base_url;
 }
 
-static void apply_built_in(struct choice *choice)
+static void apply_built_in(struct choice *choice, const struct provider *known)
 {
-    for (const struct provider *known = providers; known < providers + COUNT_OF(providers); known++)
-        if (string_equal(known->name, choice->name))
-            *choice = (struct choice){.name = known->name,
-                                      .base_url = known->base_url,
-                                      .api = api_names[known->api],
-                                      .key_variable = known->key_variable,
-                                      .key_required = !known->local,
-                                      .built_in = true};
+    bool token = !provider_variable(known->key_variable) && provider_variable(known->token_variable);
+    *choice = (struct choice){.name = known->name,
+                              .base_url = known->base_url,
+                              .vendor = known,
+                              .key_variable = token ? known->token_variable : known->key_variable,
+                              .key_header = token ? BEARER : NULL,
+                              .key_required = !known->local,
+                              .built_in = true};
 }
 
 static void apply_profile(struct choice *choice, const cJSON *profile)
 {
-    if (json_string(profile, "baseUrl"))
-        point_at(choice, json_string(profile, "baseUrl"), choice->name);
-    choice->api = either(json_string(profile, "api"), choice->api);
+    const struct provider *vendor = choice->vendor;
+    const char *moved =
+        either(json_string(profile, "baseUrl"), vendor ? provider_variable(vendor->url_variable) : NULL);
+    if (moved)
+        point_at(choice, moved, choice->name);
+    choice->vendor = vendor;
+    choice->api = either(json_string(profile, "api"), vendor ? api_names[vendor->api] : NULL);
+    choice->context_window = json_integer(profile, "contextWindow", 0);
+    choice->prices = json_get(profile, "prices");
     choice->model = json_string(profile, "model");
     choice->effort = json_string(profile, "effort");
     choice->thinking = json_string(profile, "thinking");
@@ -96,14 +96,20 @@ static void apply_profile(struct choice *choice, const cJSON *profile)
         choice->key_variable = json_string(profile, "keyVariable");
         choice->key_file = json_string(profile, "keyFile");
         choice->key_required = true;
+        choice->key_header = NULL;
     }
 }
 
 static bool refuse_name(const char *name, const struct config *config, struct error *err)
 {
     AUTO_BUF struct buf known = {0};
-    for (size_t i = 0; i < COUNT_OF(providers); i++)
-        buf_format(&known, "%s%s", i ? ", " : "", providers[i].name);
+    const struct provider *vendor = provider_named(name);
+    if (vendor)
+        return error_set(err, ERROR_USAGE,
+                         "the provider \"%s\" needs your resource's URL; set %s, or its baseUrl in %s", name,
+                         vendor->url_variable, config->path);
+    for (vendor = built_in_providers; vendor->name; vendor++)
+        buf_format(&known, "%s%s", known.len ? ", " : "", vendor->name);
     return error_set(err, ERROR_USAGE,
                      "the provider \"%s\" is not built in (%s) and has no baseUrl under \"providers\" in %s", name,
                      buf_string(&known), config->path);
@@ -119,9 +125,10 @@ static bool gather(struct choice *choice, const struct options *options, const s
                          "holdfast with no arguments to choose one");
     if (name) {
         choice->name = name;
-        apply_built_in(choice);
+        if (provider_named(name))
+            apply_built_in(choice, provider_named(name));
         apply_profile(choice, json_get(json_get(config->json, "providers"), name));
-        if (!choice->base_url)
+        if (!choice->base_url && !(choice->vendor && options->base_url))
             return refuse_name(name, config, err);
     }
     /* The config's model goes with the config's provider, if it names one. */
@@ -136,20 +143,51 @@ static bool gather(struct choice *choice, const struct options *options, const s
 }
 
 /* The API's path goes before any query, and is not doubled if the base URL has it already. */
-static void append_api_path(struct url *url, const char *api_path)
+static char *target_for(const char *base, const char *default_path, enum api api, bool list)
 {
-    struct view target = view_of(url->target);
+    const char *api_path = api_paths[api];
+    struct view target = view_of(base);
     struct view path = view_slice(target, 0, view_find_byte(target, '?'));
     struct view query = view_from(target, path.len);
     while (view_ends(path, "/"))
         path.len--;
+    if (view_ends(path, api_path))
+        path.len -= strlen(api_path);
     /* Messages alone has the version in its own path, and people give one base URL for all three APIs. */
-    if (view_ends(path, "/v1") && string_starts(api_path, "/v1/"))
+    if (view_ends(path, "/v1") && api == API_MESSAGES)
         path.len -= strlen("/v1");
-    char *whole =
-        string_format("%.*s%s%.*s", VIEW_ARGS(path), view_ends(path, api_path) ? "" : api_path, VIEW_ARGS(query));
-    free(url->target);
-    url->target = whole;
+    if (!path.len)
+        path = view_of(default_path);
+    if (list)
+        api_path = api == API_MESSAGES ? "/v1/models" : "/models";
+    return string_format("%.*s%s%.*s", VIEW_ARGS(path), api_path, VIEW_ARGS(query));
+}
+
+static void set_targets(struct endpoint *endpoint, const struct provider *vendor)
+{
+    AUTO_FREE char *base = endpoint->url.target;
+    const char *default_path = vendor ? vendor->default_path : NULL;
+    endpoint->url.target = target_for(base, default_path, endpoint->api, false);
+    endpoint->list_target = target_for(base, default_path, endpoint->api, true);
+}
+
+/* Other programs send the key wherever the variable points, so without a word the refusal would be a riddle. */
+static char *explain_missing_key(const struct endpoint *endpoint, const struct provider *vendor)
+{
+    if (!vendor || endpoint->built_in || endpoint->key.len || !provider_variable(vendor->key_variable))
+        return NULL;
+    return string_format("%s is not sent to %s, which is not that provider's own origin. If it needs a key, "
+                         "set " CUSTOM_KEY_VARIABLE ", or keyVariable in the profile \"%s\".",
+                         vendor->key_variable, endpoint->url.host.name, vendor->name);
+}
+
+static void set_prices(struct endpoint *endpoint, const cJSON *general, const cJSON *own)
+{
+    endpoint->prices = general ? json_copy(general) : json_new_object();
+    for (const cJSON *entry = own ? own->child : NULL; entry; entry = entry->next)
+        json_set(endpoint->prices, entry->string, json_copy(entry));
+    if (endpoint->model)
+        endpoint->price = price_read(json_get(endpoint->prices, endpoint->model));
 }
 
 static bool load_key(struct buf *key, const struct choice *choice, const struct config *config, struct error *err)
@@ -180,13 +218,14 @@ static void add_key_header(struct endpoint *endpoint, struct view prefix)
     strings_take(&endpoint->headers, buf_take(&header));
 }
 
-static void add_headers(struct endpoint *endpoint)
+static void add_headers(struct endpoint *endpoint, const struct choice *choice)
 {
+    const char *prefix = either(choice->key_header, choice->vendor ? choice->vendor->key_header : NULL);
     bool messages = endpoint->api == API_MESSAGES;
     if (messages)
         strings_add(&endpoint->headers, "anthropic-version: " ANTHROPIC_VERSION);
     if (endpoint->key.len)
-        add_key_header(endpoint, messages ? VIEW("x-api-key: ") : VIEW("Authorization: Bearer "));
+        add_key_header(endpoint, view_of(either(prefix, messages ? "x-api-key: " : BEARER)));
 }
 
 static bool build(struct endpoint *endpoint, const struct choice *choice, const struct config *config,
@@ -197,26 +236,25 @@ static bool build(struct endpoint *endpoint, const struct choice *choice, const 
         return error_set(err, ERROR_USAGE, "there is no API named \"%s\"", choice->api);
     if (!url_parse(&endpoint->url, view_trim(view_of(choice->base_url)), err))
         return error_prefix(err, "the base URL is not usable");
-    if (!choice->model || !*choice->model)
-        return error_set(err, ERROR_USAGE,
-                         "no model is named for the provider \"%s\"; pass --model ID, or set \"model\" "
-                         "in %s",
-                         choice->name, config->path);
     if (!load_key(&endpoint->key, choice, config, err))
         return false;
     endpoint->provider = string_copy(choice->name);
     endpoint->built_in = choice->built_in;
-    endpoint->model = string_copy(choice->model);
+    endpoint->model = choice->model && *choice->model ? string_copy(choice->model) : NULL;
+    endpoint->deployments = choice->vendor && choice->vendor->deployments;
     endpoint->api = (enum api)api;
-    append_api_path(&endpoint->url, api_paths[api]);
+    set_targets(endpoint, choice->vendor);
     endpoint->effort = choice->effort ? string_copy(choice->effort) : NULL;
     endpoint->thinking = choice->thinking ? string_copy(choice->thinking) : NULL;
     endpoint->max_output = choice->max_output;
-    add_headers(endpoint);
+    endpoint->context_window = choice->context_window;
+    endpoint->warning = explain_missing_key(endpoint, choice->vendor);
+    set_prices(endpoint, json_get(config->json, "prices"), choice->prices);
+    add_headers(endpoint, choice);
     return true;
 }
 
-bool endpoint_choose(struct endpoint *endpoint, const struct options *options, const struct config *config,
+bool endpoint_locate(struct endpoint *endpoint, const struct options *options, const struct config *config,
                      struct error *err)
 {
     struct choice choice = {0};
@@ -241,27 +279,19 @@ void endpoint_free(struct endpoint *endpoint)
     free(endpoint->model);
     free(endpoint->effort);
     free(endpoint->thinking);
+    free(endpoint->warning);
+    free(endpoint->list_target);
+    json_free_variable(&endpoint->prices);
     *endpoint = (struct endpoint){0};
 }
 
 void endpoint_list_key_variables(struct strings *names)
 {
     strings_add(names, CUSTOM_KEY_VARIABLE);
-    for (size_t i = 0; i < COUNT_OF(providers); i++)
-        if (providers[i].key_variable)
-            strings_add(names, providers[i].key_variable);
-}
-
-cJSON *endpoint_offers(void)
-{
-    cJSON *offers = json_new_array();
-    for (const struct provider *known = providers; known < providers + COUNT_OF(providers); known++) {
-        cJSON *offer = json_set(offers, NULL, json_new_object());
-        json_set_string(offer, "provider", known->name);
-        json_set_string(offer, "base_url", known->base_url);
-        json_set_string(offer, "key_variable", known->key_variable);
-        json_set_bool(offer, "key_set", known->key_variable && view_trim(view_of(getenv(known->key_variable))).len);
-        json_set_bool(offer, "local", known->local);
+    for (const struct provider *known = built_in_providers; known->name; known++) {
+        if (known->key_variable)
+            strings_add(names, known->key_variable);
+        if (known->token_variable)
+            strings_add(names, known->token_variable);
     }
-    return offers;
 }

@@ -8,6 +8,7 @@
 enum {
     HEADLESS = COMMAND_BIT(COMMAND_RUN) | COMMAND_BIT(COMMAND_EXEC) | COMMAND_BIT(COMMAND_UNDO),
     WITH_MODEL = COMMAND_BIT(COMMAND_INTERACTIVE) | COMMAND_BIT(COMMAND_RUN),
+    WITH_ENDPOINT = WITH_MODEL | COMMAND_BIT(COMMAND_MODELS),
     WITH_WORKSPACE = WITH_MODEL | COMMAND_BIT(COMMAND_EXEC),
     WITH_GATE = WITH_WORKSPACE | COMMAND_BIT(COMMAND_DEMO),
     ABOUT_POLICY = COMMAND_BIT(COMMAND_POLICY_CHECK) | COMMAND_BIT(COMMAND_POLICY_EXPLAIN),
@@ -33,6 +34,10 @@ const struct command_descriptor cli_commands[] = {
     {COMMAND_UNDO, TAKES_OPERANDS, "undo", "[N]", "Take back the changes of the last N steps",
      "A step is a turn, a ! command or an exec that changed this workspace; N is 1\n"
      "unless given. Later edits are kept. If they conflict, nothing is changed.\n",
+     NULL},
+    {COMMAND_MODELS, 0, "models", "", "List the models that the endpoint serves",
+     "It shows context sizes and prices where they are known, and marks the models\n"
+     "that policy forbids. The request is judged and recorded like any other.\n",
      NULL},
     {COMMAND_DEMO, 0, "demo", "", "Try it on a scratch project, without a model",
      "A built-in script stands in for the model. The gate, the sandbox and the audit\n"
@@ -63,19 +68,20 @@ const struct command_descriptor cli_commands[] = {
 
 const struct flag_descriptor cli_flags[] = {
     {"-C", NULL, FLAG_TEXT,
-     COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | COMMAND_BIT(COMMAND_POLICY_INIT) | WITH_WORKSPACE |
-         COMMAND_BIT(COMMAND_REPORT_VERIFY) | COMMAND_BIT(COMMAND_UNDO),
+     COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | COMMAND_BIT(COMMAND_POLICY_INIT) |
+         WITH_WORKSPACE | COMMAND_BIT(COMMAND_REPORT_VERIFY) | COMMAND_BIT(COMMAND_UNDO),
      FIELD(folder), "DIR", NULL, "Work in DIR"},
-    {"--provider", NULL, FLAG_TEXT, WITH_MODEL, FIELD(provider), "NAME", NULL,
+    {"--provider", NULL, FLAG_TEXT, WITH_ENDPOINT, FIELD(provider), "NAME", NULL,
      "A built-in provider, or one of your profiles"},
     {"--model", NULL, FLAG_TEXT, WITH_MODEL, FIELD(model), "ID", NULL, "The model to use"},
-    {"--base-url", NULL, FLAG_TEXT, WITH_MODEL, FIELD(base_url), "URL", NULL,
+    {"--base-url", NULL, FLAG_TEXT, WITH_ENDPOINT, FIELD(base_url), "URL", NULL,
      "Any other endpoint; key in HOLDFAST_API_KEY"},
-    {"--api", NULL, FLAG_TEXT, WITH_MODEL, FIELD(api), NULL, api_names, "The endpoint's wire format"},
+    {"--api", NULL, FLAG_TEXT, WITH_ENDPOINT, FIELD(api), NULL, api_names, "The endpoint's wire format"},
     {"--effort", NULL, FLAG_TEXT, WITH_MODEL, FIELD(effort), NULL, effort_names, "How hard the model reasons"},
     {"--mode", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_POLICY_EXPLAIN) | WITH_GATE, FIELD(mode), NULL, mode_names,
      "What happens without asking"},
-    {"--policy", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | WITH_GATE | COMMAND_BIT(COMMAND_UNDO),
+    {"--policy", NULL, FLAG_LIST,
+     COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | WITH_GATE | COMMAND_BIT(COMMAND_UNDO),
      FIELD(policies), "FILE", NULL, "Add a policy layer; may be repeated"},
     {"--allow-host", NULL, FLAG_LIST, WITH_GATE, FIELD(hosts), "HOST[:PORT]", NULL,
      "Connect there without asking; may be repeated"},
@@ -85,7 +91,8 @@ const struct flag_descriptor cli_flags[] = {
     {"--timeout", NULL, FLAG_COUNT, HEADLESS, FIELD(timeout_s), "SECONDS", NULL, "Stop after this long"},
     {"--max-turns", NULL, FLAG_COUNT, COMMAND_BIT(COMMAND_RUN), FIELD(max_turns), "N", NULL,
      "Stop after N requests to the model"},
-    {"--json", NULL, FLAG_SWITCH, COMMAND_BIT(COMMAND_TRUST), FIELD(json), NULL, NULL, "Print the report as JSON"},
+    {"--json", NULL, FLAG_SWITCH, COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_TRUST), FIELD(json), NULL, NULL,
+     "Print the report as JSON"},
     {"--require", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_TRUST), FIELD(required), "ID,...", NULL,
      "Fail unless these boundaries hold"},
     {"--help", "-h", FLAG_HELP, EVERY_COMMAND, 0, NULL, NULL, "Show this help"},

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { CROWDED_PERCENT = 80 };
+
 static void add_place(struct line *out, const cJSON *run)
 {
     const char *workspace = json_text(run, "workspace");
@@ -73,6 +75,26 @@ static void add_activity(struct line *out, const struct ui *ui)
         line_add_string(out, STYLE(TONE_MUTED), " · Ctrl-P probes again");
 }
 
+static void add_figures(struct line *out, const struct scene *scene)
+{
+    struct style muted = STYLE(TONE_MUTED);
+    if (!scene->tokens)
+        return;
+    line_add_string(out, muted, " · ");
+    if (scene->context_window > 0) {
+        double percent = 100 * (double)scene->context_used / (double)scene->context_window;
+        line_format(out, percent >= CROWDED_PERCENT ? STYLE(TONE_WARNING) : muted, "%.0f%% context", percent);
+    } else {
+        wording_amount(out, muted, scene->context_used, " context");
+    }
+    line_add_string(out, muted, " · ");
+    wording_amount(out, muted, scene->tokens, " tokens");
+    if (scene->cost_unknown)
+        line_add_string(out, muted, " · cost unknown");
+    else
+        line_format(out, muted, " · $%.*f", scene->cost_usd < 0.1 ? 4 : 2, scene->cost_usd);
+}
+
 void bars_draw_status(const struct ui *ui, struct grid *grid, struct area area)
 {
     AUTO_LINE struct line left = {0};
@@ -87,12 +109,15 @@ void bars_draw_status(const struct ui *ui, struct grid *grid, struct area area)
                 json_text(run, "mode"));
     if (ui->scene.direct)
         line_add_string(&right, STYLE(TONE_WARNING), " · direct");
+    AUTO_LINE struct line figures = {0};
+    AUTO_LINE struct line model = {0};
+    add_figures(&figures, &ui->scene);
     if (json_string(run, "model"))
+        line_format(&model, STYLE(TONE_MUTED), " · %s", json_text(run, "model"));
+    /* Where room is short, what changes matters more than the model's name. */
+    if (model.cells && (!figures.cells || left.cells + right.cells + model.cells + figures.cells + 2 <= area.width))
         line_format(&right, STYLE(TONE_MUTED), " · %s", json_text(run, "model"));
-    if (ui->scene.tokens) {
-        line_add_string(&right, STYLE(TONE_MUTED), " · ");
-        wording_amount(&right, STYLE(TONE_MUTED), ui->scene.tokens, " tokens");
-    }
+    add_figures(&right, &ui->scene);
     line_clip(&right, size_less(area.width, left.cells + 2));
     grid_put(grid, area, 0, &left);
     grid_put_right(grid, area, 0, &right);

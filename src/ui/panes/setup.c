@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* The providers on offer follow these. */
+/* These stand between the providers that are ready to use and those that lack a key. */
 enum { CHOICE_DEMO, CHOICE_URL, FIXED_CHOICES };
 enum { CARD_WIDTH = 72, NAME_CELLS = 18, NOTE_ROWS = 3 };
 
@@ -13,15 +13,33 @@ static size_t choice_count(const struct ui *ui)
     return FIXED_CHOICES + (size_t)cJSON_GetArraySize(json_array(ui->hello, "offers"));
 }
 
-static const cJSON *offer_of(const struct ui *ui, size_t choice)
-{
-    return choice < FIXED_CHOICES ? NULL
-                                  : cJSON_GetArrayItem(json_array(ui->hello, "offers"), (int)(choice - FIXED_CHOICES));
-}
-
 static bool lacks_key(const cJSON *offer)
 {
     return *json_text(offer, "key_variable") && !json_true(offer, "key_set") && !json_true(offer, "local");
+}
+
+static size_t row_of(const struct ui *ui, size_t fixed)
+{
+    const cJSON *offers = json_array(ui->hello, "offers");
+    for (const cJSON *offer = offers ? offers->child : NULL; offer && !lacks_key(offer); offer = offer->next)
+        fixed++;
+    return fixed;
+}
+
+/* NULL for a fixed choice. */
+static const cJSON *offer_of(const struct ui *ui, size_t choice)
+{
+    if (choice == row_of(ui, CHOICE_DEMO) || choice == row_of(ui, CHOICE_URL))
+        return NULL;
+    size_t index = choice < row_of(ui, CHOICE_DEMO) ? choice : choice - FIXED_CHOICES;
+    return cJSON_GetArrayItem(json_array(ui->hello, "offers"), (int)index);
+}
+
+void setup_open(struct ui *ui)
+{
+    ui->setup.step = SETUP_CHOICE;
+    /* Nobody knows yet whether a local server is running. */
+    ui->setup.choice = json_true(offer_of(ui, 0), "key_set") ? 0 : row_of(ui, CHOICE_DEMO);
 }
 
 struct field *setup_field(struct ui *ui)
@@ -34,17 +52,33 @@ static struct view text_of(const struct field *field)
     return view_trim(buf_view(&field->draft.text));
 }
 
+/* Without a model, the op asks for a menu of them. */
+static cJSON *send_choice(struct ui *ui)
+{
+    const cJSON *offer = offer_of(ui, ui->setup.choice);
+    cJSON *op = ui_send(ui, "setup");
+    if (offer)
+        json_set_string(op, "provider", json_text(offer, "provider"));
+    else
+        json_set_view(op, "base_url", text_of(&ui->setup.url));
+    ui->setup.step = SETUP_MODEL;
+    string_replace(&ui->hint, NULL);
+    return op;
+}
+
 static void choose(struct ui *ui)
 {
     const cJSON *offer = offer_of(ui, ui->setup.choice);
-    if (ui->setup.choice == CHOICE_DEMO) {
+    if (ui->setup.choice == row_of(ui, CHOICE_DEMO)) {
         json_set_bool(ui_send(ui, "setup"), "demo", true);
     } else if (lacks_key(offer)) {
         free(ui->hint);
         ui->hint = string_format("Set %s in your shell, then start Holdfast again. The key is never typed here.",
                                  json_text(offer, "key_variable"));
+    } else if (offer) {
+        send_choice(ui);
     } else {
-        ui->setup.step = offer ? SETUP_MODEL : SETUP_URL;
+        ui->setup.step = SETUP_URL;
     }
 }
 
@@ -54,14 +88,11 @@ static void advance(struct ui *ui)
     if (setup->step == SETUP_CHOICE) {
         choose(ui);
     } else if (setup->step == SETUP_URL && text_of(&setup->url).len) {
-        setup->step = SETUP_MODEL;
-    } else if (setup->step == SETUP_MODEL && text_of(&setup->model).len) {
-        cJSON *op = ui_send(ui, "setup");
-        if (setup->choice == CHOICE_URL)
-            json_set_view(op, "base_url", text_of(&setup->url));
-        else
-            json_set_string(op, "provider", json_text(offer_of(ui, setup->choice), "provider"));
-        json_set_view(op, "model", text_of(&setup->model));
+        send_choice(ui);
+    } else if (setup->step == SETUP_MODEL) {
+        cJSON *op = send_choice(ui);
+        if (text_of(&setup->model).len)
+            json_set_view(op, "model", text_of(&setup->model));
     }
 }
 
@@ -72,7 +103,7 @@ bool setup_press(struct ui *ui, const struct press *press)
     if (press->code == '\r' || press->code == '\n')
         advance(ui);
     else if (press->code == PRESS_ESCAPE)
-        setup->step = setup->step == SETUP_MODEL && setup->choice == CHOICE_URL ? SETUP_URL : SETUP_CHOICE;
+        setup->step = setup->step == SETUP_MODEL && !offer_of(ui, setup->choice) ? SETUP_URL : SETUP_CHOICE;
     else if (setup->step != SETUP_CHOICE)
         return false;
     else if (press->code == PRESS_UP || press->code == PRESS_BACK_TAB)
@@ -89,11 +120,12 @@ static void add_choice(struct line *row, const struct ui *ui, size_t choice)
         [CHOICE_URL] = {"Enter a base URL", "any OpenAI-compatible server"},
     };
     const cJSON *offer = offer_of(ui, choice);
+    const char *const *words = fixed[choice == row_of(ui, CHOICE_DEMO) ? CHOICE_DEMO : CHOICE_URL];
     bool chosen = choice == ui->setup.choice;
     line_format(row, STYLE(chosen ? TONE_FOCUS : TONE_PLAIN), "%s %-*s ", chosen ? "▸" : " ", NAME_CELLS,
-                choice < FIXED_CHOICES ? fixed[choice][0] : json_text(offer, "provider"));
-    if (choice < FIXED_CHOICES)
-        line_add_string(row, STYLE(TONE_MUTED), fixed[choice][1]);
+                offer ? json_text(offer, "provider") : words[0]);
+    if (!offer)
+        line_add_string(row, STYLE(TONE_MUTED), words[1]);
     else if (lacks_key(offer))
         line_format(row, STYLE(TONE_MUTED), "needs %s", json_text(offer, "key_variable"));
     else if (json_true(offer, "key_set"))
@@ -116,7 +148,8 @@ static void draw_question(const struct ui *ui, struct grid *grid, struct area ar
     AUTO_LINE struct line label = {0};
     line_add_string(&label, STYLE(TONE_TITLE), url ? "Base URL" : "Model");
     line_add_string(&label, STYLE(TONE_MUTED),
-                    url ? "  a key, if it needs one, comes from HOLDFAST_API_KEY" : "  its id, as the server names it");
+                    url ? "  a key, if it needs one, comes from HOLDFAST_API_KEY"
+                        : "  its id, or Enter alone for the server's list");
     grid_put(grid, area_take_top(&area, 1), 0, &label);
     field_draw(url ? &ui->setup.url : &ui->setup.model, grid, area, url ? "the part before /chat/completions" : "",
                true);

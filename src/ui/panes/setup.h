@@ -3,6 +3,7 @@
 
 #include "ui/panes/ui.h"
 
+void setup_open(struct ui *ui);
 void setup_draw(const struct ui *ui, struct grid *grid, struct area area);
 /* False if the key is for the field. */
 bool setup_press(struct ui *ui, const struct press *press);

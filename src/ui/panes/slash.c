@@ -44,6 +44,7 @@ static void init(struct ui *ui, const char *argument)
 const struct slash slashes[] = {
     {"help", NULL, "list the commands", NULL, help},
     {"mode", "[MODE]", "switch to plan, ask, review or auto", NULL, mode},
+    {"model", "[ID]", "list the endpoint's models, or switch to one", "models", NULL},
     {"undo", "[N]", "take back the changes of the last N steps", "undo", NULL},
     {"redo", NULL, "bring back what was last undone", "redo", NULL},
     {"rewind", NULL, "go back to before a turn, as Esc Esc does", "rewind", NULL},

@@ -1,6 +1,7 @@
 #include "ui/panes/ui.h"
 
 #include "ui/panes/review.h"
+#include "ui/panes/setup.h"
 
 #include <stdlib.h>
 
@@ -31,7 +32,8 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
     ui->dirty = true;
     if (json_is(json, "type", "hello") && !ui->hello) {
         ui->hello = json_copy(json);
-        ui->setup.step = json_true(json, "setup") ? SETUP_CHOICE : SETUP_OFF;
+        if (json_true(json, "setup"))
+            setup_open(ui);
         return;
     }
     if (json_is(json, "type", "menu")) {

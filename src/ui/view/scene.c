@@ -149,6 +149,10 @@ static void fold_usage(struct scene *scene, const struct occurrence *event)
     int64_t tokens = json_integer(event->json, "input_tokens", 0) + json_integer(event->json, "output_tokens", 0);
     if (tokens > 0 && tokens < INT64_MAX - scene->tokens)
         scene->tokens += tokens;
+    scene->context_used = tokens;
+    scene->context_window = json_integer(event->json, "context_window", 0);
+    scene->cost_usd += json_number(event->json, "cost_usd", 0);
+    scene->cost_unknown |= !json_get(event->json, "cost_usd");
 }
 
 static void fold_error(struct scene *scene, const struct occurrence *event)

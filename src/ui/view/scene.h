@@ -25,7 +25,11 @@ struct scene {
     char *error; /* the latest message */
     size_t violation_count;
     int64_t tokens;
-    bool direct; /* commands write to the workspace itself */
+    int64_t context_used;   /* by the latest request and its answer */
+    int64_t context_window; /* 0 if unknown */
+    double cost_usd;
+    bool cost_unknown; /* for some request */
+    bool direct;       /* commands write to the workspace itself */
     bool turn_running;
     size_t commands_running;
     size_t jobs_running;

@@ -73,7 +73,14 @@ class Handler(http.server.BaseHTTPRequestHandler):
         pause_at = None if not stall else len(text) if stall.after is None else stall.after
         self.respond(raw(*text, *rest), stall, pause_at)
 
-    do_GET = do_POST
+    def do_GET(self):
+        if not self.path.partition("?")[0].endswith("/models"):
+            self.do_POST()
+            return
+        request = Request(self.server.wire, self.command, self.path, self.headers, b"")
+        self.server.listings.append(request)
+        page = self.server.models(request) if callable(self.server.models) else self.server.models
+        self.respond(page if isinstance(page, Response) else raw(json.dumps(page).encode()))
 
     def respond(self, response, stall=None, pause_at=None):
         head = [f"HTTP/1.1 {response.status} Scripted", "Transfer-Encoding: chunked"]
@@ -96,6 +103,8 @@ class MockModel(LoopbackServer):
         self.wire = FORMATS[api]
         self.steps = collections.deque()
         self.requests = []
+        self.listings = []  # The requests for the list of models, which are not among `requests`.
+        self.models = status(404)  # That list: JSON, a reply, or a function from the Request to either.
         self.rejections = []
         self.stalls = []
         self.issued = {}
