@@ -82,6 +82,8 @@ static void a_mistake_is_named_with_its_line(void **state)
         {"{\n'Model':'m'}", "line 2: unknown key \"Model\"; the keys here are version, provider, model"},
         {"{'mode':\n'yolo'}", "line 2: mode: \"yolo\" is not one of plan, ask, review, auto"},
         {"{'future':1,\n'version':2}", "line 2: version: expected the number 1"},
+        {"{'prices':{'m':{'input':1}}}", "\"output\" is missing"},
+        {"{'prices':{'m':{'input':'$1','output':1}}}", "input: expected US dollars"},
         {"{'model':''}", "model: the string is empty"},
         {"{'variables':'CC'}", "variables: expected a list"},
         {"{'variables':['CC',\n'A=b']}", "line 2: variables: give the name"},
@@ -123,6 +125,55 @@ static void a_key_stays_with_its_origin(void **state)
     assert_true(load(scene, "{'model':'m','providers':{'groq':{'baseUrl':'http://api.groq.com?v=1'}}}"));
     check_choice(scene, (struct options){.provider = "groq"},
                  "groq m [custom-key] http://api.groq.com/chat/completions?v=1");
+}
+
+static void check_hosted(struct scene *scene, const char *provider, const char *expected, const char *header,
+                         const char *list)
+{
+    check_choice(scene, (struct options){.provider = provider, .model = "m"}, expected);
+    assert_true(header ? strings_contain(&scene->endpoint.headers, header) : !scene->endpoint.headers.count);
+    assert_string_equal(scene->endpoint.list_target, list);
+}
+
+static void each_provider_has_its_api_header_and_list(void **state)
+{
+    struct scene *scene = *state;
+    assert_true(load(scene, NULL));
+    unsetenv("ANTHROPIC_API_KEY");
+    unsetenv("ANTHROPIC_BASE_URL");
+    unsetenv("OPENAI_BASE_URL");
+    setenv("ANTHROPIC_AUTH_TOKEN", "t", 1);
+    check_hosted(scene, "anthropic", "built-in anthropic m [t] https://api.anthropic.com/v1/messages",
+                 "Authorization: Bearer t", "/v1/models");
+    setenv("ANTHROPIC_API_KEY", "k", 1);
+    check_hosted(scene, "anthropic", "built-in anthropic m [k] https://api.anthropic.com/v1/messages", "x-api-key: k",
+                 "/v1/models");
+    setenv("OPENAI_API_KEY", "k", 1);
+    check_hosted(scene, "openai", "built-in openai m [k] https://api.openai.com/v1/responses",
+                 "Authorization: Bearer k", "/v1/models");
+    setenv("OPENAI_BASE_URL", "https://a.example/x", 1);
+    unsetenv("HOLDFAST_API_KEY");
+    check_hosted(scene, "openai", "openai m [] https://a.example/x/responses", NULL, "/x/models");
+}
+
+static void an_azure_key_goes_only_to_azure(void **state)
+{
+    static const char *const elsewhere[] = {"http://r.openai.azure.com", "https://r.openai.azure.com:444",
+                                            "https://r.openai.azure.com.a.example", "https://ropenai.azure.com"};
+    struct scene *scene = *state;
+    const struct options azure = {.provider = "azure", .model = "m"};
+    assert_true(load(scene, NULL));
+    setenv("AZURE_OPENAI_API_KEY", "k", 1);
+    unsetenv("AZURE_OPENAI_ENDPOINT");
+    check_refusal(scene, azure, "set AZURE_OPENAI_ENDPOINT");
+    setenv("AZURE_OPENAI_ENDPOINT", "https://r.openai.azure.com/", 1);
+    check_hosted(scene, "azure", "built-in azure m [k] https://r.openai.azure.com/openai/v1/responses", "api-key: k",
+                 "/openai/v1/models");
+    for (size_t i = 0; i < COUNT_OF(elsewhere); i++) {
+        setenv("AZURE_OPENAI_ENDPOINT", elsewhere[i], 1);
+        assert_true(choose(scene, azure) && !scene->endpoint.built_in);
+        assert_string_equal(buf_string(&scene->endpoint.key), "custom-key");
+    }
 }
 
 static void a_model_stays_with_its_provider(void **state)
@@ -206,6 +257,8 @@ int main(void)
         TEST(a_mistake_is_named_with_its_line),
         TEST(paths_and_variables_are_read),
         TEST(a_key_stays_with_its_origin),
+        TEST(each_provider_has_its_api_header_and_list),
+        TEST(an_azure_key_goes_only_to_azure),
         TEST(a_model_stays_with_its_provider),
         TEST(an_endpoint_that_cannot_work_says_what_to_do),
         TEST(a_key_file_must_be_private),

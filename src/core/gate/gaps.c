@@ -64,7 +64,8 @@ const struct gap known_gaps[] = {
 
     /* Budgets. */
     {"budget_estimates",
-     "maxTokens rests on the usage that the agent passes on, and the last answer can overshoot it. maxToolCalls counts "
+     "maxTokens and maxCostUsd rest on the usage that the agent passes on, and the last answer can overshoot them. "
+     "Prices are the user's or the provider's word. maxToolCalls counts "
      "calls, and a subverted agent could ask for several actions within one.",
      "Each request is charged at least a token for every four bytes sent, and each action is still judged.",
      "A spending limit at the provider, and one change or command for each call."},
