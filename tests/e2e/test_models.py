@@ -101,7 +101,7 @@ def test_the_cost_budget_stops_the_turn(world, model, source):
     assert len(model.requests) == 2 and len(model.listings) == (source == "list")
     assert [each["cost_usd"] for each in run.all("usage")] == pytest.approx([2.1, 2.1])
     assert run.result["usage"]["cost_usd"] == pytest.approx(4.2) and run.result["stop_reason"] == "limit"
-    assert "maxCostUsd" in run.one("policy_violation", kind="budget")["rule"]
+    assert "maxCostUsd" in run.one("policy_violation")["rule"]
 
 
 def test_an_endpoint_that_reports_no_tokens_is_still_charged(world, model):

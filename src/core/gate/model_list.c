@@ -61,7 +61,7 @@ static void on_done(void *context, const struct error *failure)
         AUTO_BUF struct buf origin = {0};
         url_write_origin(&origin, &fetch->endpoint->url);
         error_format_prefix(&err, "cannot list the models at %s", buf_string(&origin));
-        if (err.kind != ERROR_DENIED && err.kind != ERROR_INTERRUPTED)
+        if (error_status(&err) != STATUS_POLICY && err.kind != ERROR_INTERRUPTED)
             err.kind = ERROR_FAILED;
     }
     fetch->done(fetch->context, taken ? fetch->catalog : NULL, taken ? NULL : &err);
