@@ -3,13 +3,15 @@
 
 #include "core/gate/proxy.h"
 #include "core/os/file.h"
+#include "sandbox/launch/backend.h"
 
 /* Gives the note and the audit log of a command that tries 100 addresses, each twice. */
 static void attempt_many(struct buf *note, struct buf *log, struct view policy)
 {
     AUTO_SCRATCH char *scratch = scratch_new();
     struct options options = {0};
-    struct gate gate = {.options = &options, .policy = policy_new()};
+    struct gate_parts parts = {.sandbox = sandbox_backend};
+    struct gate gate = {.parts = &parts, .options = &options, .policy = policy_new()};
     struct layer_source layer = {"user", "policy.json", "", policy};
     struct error err;
     assert_ok(policy_add_layer(gate.policy, &layer, &err), &err);

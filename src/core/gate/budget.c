@@ -87,7 +87,7 @@ bool budget_admit_request(struct gate *gate, size_t bytes, struct error *err)
 int64_t budget_time_ms(const struct gate *gate)
 {
     double minutes = gate_is_headless(gate) ? policy_limit(gate->policy, LIMIT_WALL_MINUTES, NULL) : 0;
-    return minutes > 0 ? (int64_t)(minutes * MINUTE_MS) + 1 : 0;
+    return minutes > 0 ? (int64_t)(minutes * (double)MINUTE_MS) + 1 : 0;
 }
 
 void budget_time_out(struct gate *gate, struct error *err)

@@ -43,7 +43,7 @@ const struct command_descriptor cli_commands[] = {
      "A built-in script stands in for the model. The gate, the sandbox and the audit\n"
      "log are the real ones.\n",
      NULL},
-    {COMMAND_TRUST, 0, "trust", "", "Probe each boundary now, and list the known gaps",
+    {COMMAND_TRUST, 0, "trust", "", "Probe each boundary now, and list the gaps",
      "Each probe is an attempt that must be refused, and must work without the guard.\n"
      "It needs no model, and talks only to listeners of its own. With --require, the\n"
      "status is 5 unless those boundaries are enforced or blocked.\n",
