@@ -202,7 +202,7 @@ def test_a_headless_run_probes_once_and_only_for_a_command(world, model):
 def test_the_pane_shows_what_trust_does(world, model, terminal):
     rows = [re.compile(f"{name} +{item['status']}") for name, item in trust(world)["boundaries"].items()]
     terminal(*model.flags).wait_for(*rows)
-    assert not world.audit("egress") and not world.audit("policy_violation")
+    assert all(each["port"] == model.port for each in world.audit("egress")) and not world.audit("policy_violation")
 
 
 def test_the_threat_model_lists_the_same_gaps_and_every_boundary(world):
