@@ -45,6 +45,7 @@ static bool load_policy(struct gate *gate, struct error *err)
     gate->policy = policy;
     layers_path_rules(&gate->rules, policy, &gate->folders, gate->layout);
     tracked_attach(gate);
+    mcp_servers_load(&gate->mcp_servers, &gate->config, gate->layout->roots[0].path);
     return true;
 }
 
@@ -195,6 +196,7 @@ void startup_close(struct gate *gate)
         policy_free(gate->policy);
     endpoint_free(&gate->endpoint);
     models_free(&gate->models);
+    mcp_servers_free(&gate->mcp_servers);
     config_free(&gate->config);
     folders_free(&gate->folders);
     grants_free(&gate->grants);
