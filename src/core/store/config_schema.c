@@ -5,6 +5,7 @@
 #include "core/policy/glob.h"
 #include "core/proto/names.h"
 #include "core/proto/url.h"
+#include "core/store/mcp_servers.h"
 #include "core/store/price.h"
 
 enum shape {
@@ -15,6 +16,7 @@ enum shape {
     SHAPE_OBJECT,
     SHAPE_COUNT,
     SHAPE_PRICE,
+    SHAPE_SERVERS,
     SHAPE_PORTS
 };
 
@@ -115,6 +117,7 @@ static const struct key top_keys[] = {
     {.name = "hosts", .shape = SHAPE_STRINGS, .check = check_host},
     {.name = "undo", .shape = SHAPE_OBJECT, .members = undo_keys},
     {.name = "jobFolders", .shape = SHAPE_STRINGS, .check = check_folder},
+    {.name = "mcpServers", .shape = SHAPE_SERVERS},
     {.name = "publish", .shape = SHAPE_PORTS},
     {.name = "variables", .shape = SHAPE_STRINGS, .check = check_variable},
     {0},
@@ -183,6 +186,21 @@ static bool check_named_objects(struct walk *walk, struct view object, const str
     return true;
 }
 
+static bool check_servers(struct walk *walk, struct view object)
+{
+    struct json_cursor cursor = json_cursor_of(object);
+    for (struct view value; json_cursor_next(&cursor, &walk->at, &value);) {
+        AUTO_BUF struct buf name = {0};
+        AUTO_JSON cJSON *entry = NULL;
+        CLEANUP(mcp_server_free) struct mcp_server server = {0};
+        json_unquote(&name, walk->at);
+        if (!json_parse(&entry, value, walk->err) ||
+            !mcp_server_parse(&server, buf_string(&name), entry, false, walk->err))
+            return error_prefix(walk->err, "%.*s", VIEW_ARGS(walk->at));
+    }
+    return true;
+}
+
 static bool check_version(struct walk *walk, struct view value)
 {
     uint64_t version = 0;
@@ -226,6 +244,8 @@ static bool check_value(struct walk *walk, struct view value, const struct key *
         return check_object(walk, value, key->members);
     case SHAPE_PORTS:
         return expect(walk, value, "[", "a list of port numbers") && check_ports(walk, value);
+    case SHAPE_SERVERS:
+        return expect(walk, value, "{", "an object") && check_servers(walk, value);
     case SHAPE_NAMED_OBJECTS:
         return expect(walk, value, "{", "an object") && check_named_objects(walk, value, key);
     }
