@@ -3,6 +3,7 @@
 #include "core/agent/calls.h"
 #include "core/agent/model.h"
 #include "core/agent/prompt.h"
+#include "core/agent/recall.h"
 #include "core/proto/event.h"
 
 #include <stdlib.h>
@@ -34,8 +35,10 @@ static bool begin_conversation(struct agent *agent, struct error *err)
     AUTO_ENTRY struct entry system = {.kind = ENTRY_SYSTEM};
     if (!prompt_write_system(&system.text, &agent->link, err))
         return false;
-    agent->tools = calls_offer(agent);
+    AUTO_JSON cJSON *tools = calls_offer(agent);
+    json_write(&system.opaque, tools);
     record(agent, &system);
+    recall_tools(agent);
     return true;
 }
 
@@ -148,6 +151,8 @@ static void serve_turn(struct agent *agent, const cJSON *request)
     struct error err = {0};
     bool done = agent->history.count > 0 || begin_conversation(agent, &err);
     if (done) {
+        for (struct entry missing = {0}; recall_next_missing(&missing, &agent->history);)
+            record(agent, &missing);
         record_prompt(agent, request);
         done = converse(agent, &turn, &err);
     }
@@ -171,6 +176,18 @@ static void serve_rewind(struct agent *agent, const cJSON *request)
     string_replace(&agent->told_mode, NULL);
 }
 
+static void serve(struct agent *agent, const struct message *request)
+{
+    if (message_is(request, "recall"))
+        recall_entry(agent, buf_view(&request->body));
+    else if (message_is(request, "forget"))
+        recall_forget(agent);
+    else if (message_is(request, "rewind"))
+        serve_rewind(agent, request->json);
+    else
+        serve_turn(agent, request->json);
+}
+
 static bool confine(struct agent *agent)
 {
     struct error err = {0};
@@ -191,7 +208,7 @@ void agent_run(struct channel *channel, const struct agent_parts *parts)
         return;
     AUTO_MESSAGE struct message request = {0};
     while (link_await_turn(&agent.link, &request))
-        (message_is(&request, "rewind") ? serve_rewind : serve_turn)(&agent, request.json);
+        serve(&agent, &request);
     history_free(&agent.history);
     map_free(&agent.seen, free);
     json_free_variable(&agent.tools);

@@ -55,6 +55,32 @@ void history_entry_write(struct buf *out, const struct entry *entry)
     json_write(out, json);
 }
 
+bool history_entry_read(struct entry *entry, const cJSON *json, struct error *err)
+{
+    size_t kind = 0;
+    while (kind < COUNT_OF(role_names) && !json_is(json, "role", role_names[kind]))
+        kind++;
+    if (kind == COUNT_OF(role_names))
+        return error_set(err, ERROR_INVALID, "an entry has the role \"%.40s\"; a newer Holdfast may have written it",
+                         json_text(json, "role"));
+    entry->kind = (enum entry_kind)kind;
+    entry->failed = entry->kind == ENTRY_RESULT && !json_true(json, "ok");
+    buf_append_string(&entry->text, json_text(json, "text"));
+    buf_append_string(&entry->source, json_text(json, "source"));
+    buf_append_string(&entry->opaque, json_text(json, "opaque"));
+    buf_append_string(&entry->call_id, json_text(json, "call_id"));
+    const cJSON *calls = json_array(json, "calls");
+    const cJSON *stored;
+    cJSON_ArrayForEach(stored, calls) {
+        struct call *call = ARRAY_PUSH(entry->calls, entry->call_count);
+        buf_append_string(&call->id, json_text(stored, "id"));
+        buf_append_string(&call->name, json_text(stored, "name"));
+        buf_append_string(&call->arguments, json_text(stored, "arguments"));
+        buf_append_string(&call->opaque, json_text(stored, "opaque"));
+    }
+    return true;
+}
+
 void history_free(struct history *history)
 {
     for (size_t i = 0; i < history->count; i++)
@@ -87,13 +113,18 @@ const struct entry *history_append(struct history *history, struct entry *entry)
     return added;
 }
 
+void history_keep(struct history *history, int64_t count)
+{
+    while (history->count > 1 && (int64_t)history->count > count)
+        history_entry_free(&history->entries[--history->count]);
+}
+
 void history_rewind(struct history *history, struct buf *out, int64_t turns)
 {
-    while (turns > 0 && history->count > 1) {
-        struct entry *last = &history->entries[--history->count];
-        turns -= last->kind == ENTRY_USER;
-        history_entry_free(last);
-    }
+    size_t keep = history->count;
+    while (turns > 0 && keep > 1)
+        turns -= history->entries[--keep].kind == ENTRY_USER;
+    history_keep(history, (int64_t)keep);
     AUTO_JSON cJSON *json = json_new_object();
     json_set_integer(json, "version", HISTORY_VERSION);
     json_set_string(json, "role", "rewind");

@@ -2,7 +2,7 @@
  * rewind, so each request begins with an earlier one: prompt caches hit, and signed reasoning stays valid. */
 #pragma once
 
-#include "core/base/buf.h"
+#include "core/base/json.h"
 
 enum { HISTORY_VERSION = 1 };
 
@@ -29,7 +29,7 @@ struct entry {
     enum entry_kind kind;
     struct buf text;
 
-    /* ENTRY_ASSISTANT */
+    /* ENTRY_ASSISTANT; and ENTRY_SYSTEM keeps the tool list in `opaque` */
     struct call *calls;
     size_t call_count;
     struct buf opaque; /* reasoning and signatures, as JSON text that only the wire format reads */
@@ -51,11 +51,15 @@ struct history {
 void history_entry_free(struct entry *entry);
 /* Appends the entry as the body of a `history` event. */
 void history_entry_write(struct buf *out, const struct entry *entry);
+/* The reverse. Free `entry` either way. */
+MUST_USE bool history_entry_read(struct entry *entry, const cJSON *json, struct error *err);
 
 void history_free(struct history *history);
 /* Takes what `entry` owns and zeroes it. Calls with a missing or repeated id get a new one. The result is lent until
  * the next append, and its `calls` for as long as the history. */
 NEVER_NULL const struct entry *history_append(struct history *history, struct entry *entry);
+/* Drops all but the first `count` entries. The system prompt stays. */
+void history_keep(struct history *history, int64_t count);
 /* Drops the last `turns` prompts with all that follows them, and appends the entry that says so as the body of a
  * `history` event: its role is "rewind", and `keep` is the number of entries that remain. */
 void history_rewind(struct history *history, struct buf *out, int64_t turns);

@@ -44,7 +44,8 @@ static bool receive(struct link *link, struct message *message, int timeout_ms)
 bool link_await_turn(struct link *link, struct message *turn)
 {
     while (!link->closed) {
-        if (receive(link, turn, -1) && (message_is(turn, "turn") || message_is(turn, "rewind"))) {
+        if (receive(link, turn, -1) && (message_is(turn, "turn") || message_is(turn, "rewind") ||
+                                        message_is(turn, "recall") || message_is(turn, "forget"))) {
             link->interrupted = false;
             return true;
         }

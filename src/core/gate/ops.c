@@ -93,14 +93,25 @@ static const struct op {
     const char *type;
     void (*act)(struct gate *gate, const cJSON *op);
 } ops[] = {
-    {"prompt", on_prompt},    {"command", on_command},
-    {"answer", on_answer},    {"interrupt", on_interrupt},
-    {"mode", on_mode},        {"probe", on_probe},
-    {"setup", on_setup},      {"suspend", on_suspend},
-    {"quit", on_quit},        {"respond", dialogue_respond},
-    {"undo", undo_serve},     {"redo", undo_serve_redo},
-    {"rewind", rewind_serve}, {"models", models_serve},
-    {"jobs", jobs_send_menu}, {"stop_job", jobs_stop_for_person},
+    {"prompt", on_prompt},
+    {"command", on_command},
+    {"answer", on_answer},
+    {"interrupt", on_interrupt},
+    {"mode", on_mode},
+    {"probe", on_probe},
+    {"setup", on_setup},
+    {"suspend", on_suspend},
+    {"quit", on_quit},
+    {"respond", dialogue_respond},
+    {"undo", undo_serve},
+    {"redo", undo_serve_redo},
+    {"rewind", rewind_serve},
+    {"models", models_serve},
+    {"jobs", jobs_send_menu},
+    {"stop_job", jobs_stop_for_person},
+    {"resume", resume_serve},
+    {"new", resume_serve_new},
+    {"export", resume_serve_export},
 };
 
 static bool on_op(struct gate *gate, struct message *message, struct error *err)

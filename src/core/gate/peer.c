@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define READ_SIZE KIB(64)
+enum { FLUSH_PATIENCE_MS = 1000 };
 
 static bool accept_ready(struct peer *peer, const cJSON *json, struct error *err)
 {
@@ -110,6 +111,13 @@ void peer_send(struct peer *peer, const cJSON *json, struct view body)
         return;
     message_encode(&peer->outbox, json, body);
     watch_set_events(peer->watch, POLLIN | POLLOUT);
+}
+
+void peer_flush(struct peer *peer)
+{
+    while (peer_backlog(peer) > 0 &&
+           poll(&(struct pollfd){.fd = peer->fd, .events = POLLOUT}, 1, FLUSH_PATIENCE_MS) > 0)
+        transmit(peer);
 }
 
 size_t peer_backlog(const struct peer *peer)

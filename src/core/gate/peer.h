@@ -31,5 +31,8 @@ void peer_open(struct peer *peer, struct gate *gate, struct loop *loop, int fd, 
 /* Both do nothing if the channel is not open. What is sent leaves with the loop's next turn, in one write. */
 void peer_close(struct peer *peer);
 void peer_send(struct peer *peer, const cJSON *json, struct view body);
+/* The one exception to never blocking, for bulk that a peer only reads: sends until that is done or makes no headway.
+ */
+void peer_flush(struct peer *peer);
 /* The bytes that wait to be sent. */
 size_t peer_backlog(const struct peer *peer);

@@ -72,7 +72,8 @@ static bool choose_endpoint(struct gate *gate, struct error *err)
 static bool open_logs(struct gate *gate, struct error *err)
 {
     gate->run_id = folders_new_id();
-    gate->session_id = string_copy(gate->run_id);
+    if (!gate->session_id)
+        gate->session_id = string_copy(gate->run_id);
     return audit_open(&gate->audit, gate->folders.audit, gate->run_id, err) &&
            audit_save_salt(gate->audit, gate->folders.salts, err) &&
            journal_open(&gate->journal, gate->folders.journal, gate->run_id, err) &&
@@ -145,7 +146,7 @@ bool startup_load(struct gate *gate, struct error *err)
 bool startup_open(struct gate *gate, struct error *err)
 {
     if (!startup_load(gate, err) || !choose_endpoint(gate, err) ||
-        !secrets_gather(&gate->secrets, &gate->config, err) || !open_logs(gate, err))
+        !secrets_gather(&gate->secrets, &gate->config, err) || !resume_choose(gate, err) || !open_logs(gate, err))
         return false;
     job_rights_load_grants(gate);
     gate->mode = settings_first_mode(gate);
@@ -159,7 +160,7 @@ bool startup_open(struct gate *gate, struct error *err)
     open_backends(gate);
     if (gate->endpoint.model)
         turns_configure(gate);
-    return true;
+    return resume_start(gate, err);
 }
 
 bool startup_open_for_probes(struct gate *gate, struct error *err)
@@ -191,6 +192,7 @@ void startup_close(struct gate *gate)
     path_rules_free(&gate->rules);
     tracked_free(&gate->tracked);
     undo_free(&gate->undo);
+    resume_free(&gate->resume);
     secrets_free(&gate->secrets);
     if (gate->policy)
         policy_free(gate->policy);

@@ -10,6 +10,7 @@
 #include "core/gate/made.h"
 #include "core/gate/models.h"
 #include "core/gate/peer.h"
+#include "core/gate/resume.h"
 #include "core/gate/secrets.h"
 #include "core/gate/tracked.h"
 #include "core/gate/undo.h"
@@ -123,7 +124,8 @@ struct gate {
     struct jobs jobs;
     struct undo undo;
     struct instructions instructions;
-    cJSON *question;        /* the event of the one that waits for the person, or NULL */
+    cJSON *question; /* the event of the one that waits for the person, or NULL */
+    struct resume resume;
     struct action *actions; /* those under way, newest first */
     int64_t action_count;
     int64_t request_count;

@@ -1,6 +1,7 @@
 /* Writes the undo log as changes land. undo_restore.h takes them back. A step is a turn, or a command of the person. */
 #pragma once
 
+#include "core/os/clock.h"
 #include "core/store/undo_store.h"
 
 struct gate;
@@ -13,6 +14,8 @@ struct undo_turn {
     int64_t step;
     char *prompt;
     char *label;
+    struct timestamp began;   /* empty unless the turn was replayed */
+    struct timestamp changed; /* likewise: when it first changed a file */
 };
 
 /* Zero is valid. */

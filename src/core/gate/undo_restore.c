@@ -4,6 +4,7 @@
 #include "core/gate/action.h"
 #include "core/gate/events.h"
 #include "core/gate/landing.h"
+#include "core/gate/resume_replay.h"
 #include "core/gate/undo_plan.h"
 
 #include <inttypes.h>
@@ -13,7 +14,7 @@ struct restoration {
     struct gate *gate;
     struct undo_record record; /* its kind, its label and what it reverts */
     struct undo_plan plan;
-    uint64_t steps; /* how many to undo, or 0 for this run's from `first_step` on */
+    uint64_t steps; /* how many to undo, or 0 for this conversation's from `first_step` on */
     int64_t first_step;
     bool direct; /* a direct command changed files in them */
     void (*then)(struct gate *gate, int64_t step);
@@ -87,7 +88,8 @@ static bool is_wanted(const struct restoration *restoration, const struct undo_r
         return false;
     if (restoration->steps)
         return steps->count < restoration->steps || strings_contain(steps, step);
-    return string_equal(record->run, restoration->gate->run_id) && record->step >= restoration->first_step;
+    return (string_equal(record->run, restoration->gate->run_id) && record->step >= restoration->first_step) ||
+           resume_replay_covers(restoration->gate, record, restoration->first_step);
 }
 
 /* Pruning drops the oldest steps, so the first one that a rewind needs speaks for all. */
@@ -99,8 +101,9 @@ static bool check_kept(const struct gate *gate, const struct undo_log *log, int6
     bool kept = needed == gate->undo.landed_count;
     for (size_t i = 0; i < log->count && !kept; i++)
         kept = log->records[i].step == gate->undo.landed[needed] && string_equal(log->records[i].run, gate->run_id);
-    return kept || error_set(err, ERROR_NOT_FOUND,
-                             "the files cannot go back that far: their copies were dropped (undo.maxBytes, undo.days)");
+    return (kept && resume_replay_is_kept(gate, log, first_step)) ||
+           error_set(err, ERROR_NOT_FOUND,
+                     "the files cannot go back that far: their copies were dropped (undo.maxBytes, undo.days)");
 }
 
 static bool choose_undone(struct restoration *restoration, const struct undo_log *log, struct error *err)

@@ -75,8 +75,11 @@ void rewind_start_turn(struct gate *gate, cJSON *message)
     undo->rewound = false;
     undo->told_ms = clock_wall_ms();
     undo_start_step(gate, prompt);
-    *ARRAY_PUSH(undo->turns, undo->turn_count) =
-        (struct undo_turn){gate->turn.number, undo->step, string_copy(prompt), string_copy(undo->label)};
+    *ARRAY_PUSH(undo->turns, undo->turn_count) = (struct undo_turn){.number = gate->turn.number,
+                                                                    .step = undo->step,
+                                                                    .prompt = string_copy(prompt),
+                                                                    .label = string_copy(undo->label)};
+    resume_note_turn(gate);
 }
 
 static void send_menu(struct gate *gate)

@@ -16,6 +16,7 @@ enum event_trait {
       "version run_id session_id command workspace mode provider model origin network policy_hash layers.name "        \
       "layers.path layers.sha256")                                                                                     \
     X(EVENT_SETTINGS, "settings", 0, "mode provider model origin client")                                              \
+    X(EVENT_SESSION, "session", 0, "session_id resumed")                                                               \
     X(EVENT_TURN_START, "turn_start", 0, "turn #text")                                                                 \
     X(EVENT_INTERJECTION, "interjection", 0, "turn #text")                                                             \
     X(EVENT_ASSISTANT_TEXT, "assistant_text", EVENT_BY_AGENT, NULL)                                                    \

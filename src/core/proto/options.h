@@ -16,6 +16,8 @@ enum command {
     COMMAND_POLICY_EXPLAIN,
     COMMAND_POLICY_INIT,
     COMMAND_REPORT_VERIFY,
+    COMMAND_SESSIONS,
+    COMMAND_SESSIONS_EXPORT,
     COMMAND_HELP,
     COMMAND_VERSION,
 };
@@ -38,6 +40,9 @@ struct options {
     struct strings published; /* each --publish, not yet parsed */
     enum output output;
     bool json;
+    bool all;
+    bool continues;
+    const char *resume;      /* an id or its start; "" asks for the picker */
     struct strings required; /* each is a list of boundary ids, with commas between */
     int64_t timeout_s;
     int64_t max_turns; /* model requests in one turn */

@@ -76,6 +76,7 @@ static bool store(struct parser *parser, const struct flag_descriptor *flag, con
     void *field = (char *)parser->options + flag->field;
     switch (flag->kind) {
     case FLAG_TEXT:
+    case FLAG_OPTIONAL:
         *(const char **)field = value;
         break;
     case FLAG_LIST:
@@ -115,6 +116,8 @@ static bool read_flag(struct parser *parser, const char *argument, struct error 
     flag_write_value(&expected, flag);
     if (!expected.len)
         return value ? error_set(err, ERROR_USAGE, "%s takes no value", flag->name) : store(parser, flag, "", err);
+    if (flag->kind == FLAG_OPTIONAL && !value && (parser->next == parser->end || **parser->next == '-'))
+        return store(parser, flag, "", err);
     if (!value && parser->next < parser->end && !string_starts(*parser->next, "--"))
         value = *parser->next++;
     if (!value || !*value)

@@ -39,6 +39,11 @@ const struct command_descriptor cli_commands[] = {
      "It shows context sizes and prices where they are known, and marks the models\n"
      "that policy forbids. The request is judged and recorded like any other.\n",
      NULL},
+    {COMMAND_SESSIONS, 0, "sessions", "", "List this workspace's conversations",
+     "The newest is first. Give an id, or enough of its start, to --resume.\n", NULL},
+    {COMMAND_SESSIONS_EXPORT, TAKES_OPERANDS | NEEDS_OPERANDS, "sessions export", "ID",
+     "Print a conversation as Markdown",
+     "It holds prompts, answers and tool results, so read it before you share it.\n", NULL},
     {COMMAND_DEMO, 0, "demo", "", "Try it on a scratch project, without a model",
      "A built-in script stands in for the model. The gate, the sandbox and the audit\n"
      "log are the real ones.\n",
@@ -68,8 +73,9 @@ const struct command_descriptor cli_commands[] = {
 
 const struct flag_descriptor cli_flags[] = {
     {"-C", NULL, FLAG_TEXT,
-     COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | COMMAND_BIT(COMMAND_POLICY_INIT) |
-         WITH_WORKSPACE | COMMAND_BIT(COMMAND_REPORT_VERIFY) | COMMAND_BIT(COMMAND_UNDO),
+     COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_SESSIONS) | COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY |
+         COMMAND_BIT(COMMAND_POLICY_INIT) | WITH_WORKSPACE | COMMAND_BIT(COMMAND_REPORT_VERIFY) |
+         COMMAND_BIT(COMMAND_UNDO),
      FIELD(folder), "DIR", NULL, "Work in DIR"},
     {"--provider", NULL, FLAG_TEXT, WITH_ENDPOINT, FIELD(provider), "NAME", NULL,
      "A built-in provider, or one of your profiles"},
@@ -86,12 +92,18 @@ const struct flag_descriptor cli_flags[] = {
     {"--allow-host", NULL, FLAG_LIST, WITH_GATE, FIELD(hosts), "HOST[:PORT]", NULL,
      "Connect there without asking; may be repeated"},
     {"--publish", NULL, FLAG_LIST, WITH_GATE, FIELD(published), "PORT", NULL, "Show a sandbox port on 127.0.0.1"},
+    {"--continue", NULL, FLAG_SWITCH, WITH_MODEL, FIELD(continues), NULL, NULL,
+     "Go on with the newest conversation here"},
+    {"--resume", NULL, FLAG_OPTIONAL, WITH_MODEL, FIELD(resume), "[ID]", NULL,
+     "Go on with that conversation, or pick one"},
+    {"--all", NULL, FLAG_SWITCH, COMMAND_BIT(COMMAND_SESSIONS), FIELD(all), NULL, NULL, "List every workspace's"},
     {"--output", NULL, FLAG_OUTPUT, HEADLESS, FIELD(output), NULL, output_names,
      "The answer, the result, or every event"},
     {"--timeout", NULL, FLAG_COUNT, HEADLESS, FIELD(timeout_s), "SECONDS", NULL, "Stop after this long"},
     {"--max-turns", NULL, FLAG_COUNT, COMMAND_BIT(COMMAND_RUN), FIELD(max_turns), "N", NULL,
      "Stop after N requests to the model"},
-    {"--json", NULL, FLAG_SWITCH, COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_TRUST), FIELD(json), NULL, NULL,
+    {"--json", NULL, FLAG_SWITCH,
+     COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_SESSIONS) | COMMAND_BIT(COMMAND_TRUST), FIELD(json), NULL, NULL,
      "Print the report as JSON"},
     {"--require", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_TRUST), FIELD(required), "ID,...", NULL,
      "Fail unless these boundaries hold"},

@@ -20,13 +20,14 @@ struct command_descriptor {
 };
 
 enum flag_kind {
-    FLAG_TEXT,    /* const char *; one of `choices`, if there are any */
-    FLAG_LIST,    /* struct strings; may be repeated */
-    FLAG_COUNT,   /* int64_t, from 1 */
-    FLAG_OUTPUT,  /* enum output */
-    FLAG_SWITCH,  /* bool; no value */
-    FLAG_HELP,    /* no value */
-    FLAG_VERSION, /* no value */
+    FLAG_TEXT,     /* const char *; one of `choices`, if there are any */
+    FLAG_OPTIONAL, /* const char *; "" if no value follows */
+    FLAG_LIST,     /* struct strings; may be repeated */
+    FLAG_COUNT,    /* int64_t, from 1 */
+    FLAG_OUTPUT,   /* enum output */
+    FLAG_SWITCH,   /* bool; no value */
+    FLAG_HELP,     /* no value */
+    FLAG_VERSION,  /* no value */
 };
 
 struct flag_descriptor {

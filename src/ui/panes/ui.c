@@ -2,6 +2,7 @@
 
 #include "ui/panes/review.h"
 #include "ui/panes/setup.h"
+#include "ui/view/past.h"
 
 #include <stdlib.h>
 
@@ -38,6 +39,10 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
     }
     if (json_is(json, "type", "menu")) {
         picker_open(&ui->picker, json_copy(json));
+        return;
+    }
+    if (json_is(json, "type", "past")) {
+        past_apply(&ui->scene, json_get(json, "event"), body);
         return;
     }
     scene_apply(&ui->scene, json, body);

@@ -18,6 +18,7 @@ void scene_free(struct scene *scene)
     json_free_variable(&scene->boundaries);
     json_free_variable(&scene->violations);
     json_free_variable(&scene->result);
+    json_free_variable(&scene->past_requests);
     free(scene->audit_head);
     free(scene->error);
     for (size_t i = 0; i < scene->request_count; i++)

@@ -37,6 +37,8 @@ struct scene {
     size_t request_count;
     struct contact *contacts;
     size_t contact_count;
+    cJSON *past_requests; /* of the earlier run that is being told, those without an answer so far */
+    bool past_turn_open;
     struct story story;
     struct contents contents;
     struct changeset landed;

@@ -357,7 +357,30 @@ static void tell_turn_end(struct story *story, const struct occurrence *event)
                         json_text(event->json, "stop_reason"));
 }
 
+static void tell_session(struct story *story, const struct occurrence *event)
+{
+    (void)event;
+    if (story->count)
+        forget_oldest(story, story->count);
+    story->run_start = story->forgotten;
+}
+
+void story_end_run(struct story *story)
+{
+    for (size_t i = size_max(story->run_start, story->forgotten) - story->forgotten; i < story->count; i++) {
+        struct entry *entry = &story->entries[i];
+        if (entry->kind != ENTRY_COMMAND || !entry->action)
+            continue;
+        entry->action = 0;
+        name_command(entry, TONE_ACCENT, "started");
+        line_add_string(&entry->ending, STYLE(TONE_WARNING), "its end was not recorded");
+    }
+    story->run_start = story->reply_start = story->forgotten + story->count;
+    story->explained_call = 0;
+}
+
 static void (*const tellers[])(struct story *story, const struct occurrence *event) = {
+    [EVENT_SESSION] = tell_session,
     [EVENT_TURN_START] = tell_prompt,
     [EVENT_ASSISTANT_TEXT] = tell_piece,
     [EVENT_REASONING] = tell_piece,

@@ -9,6 +9,7 @@ struct story {
     struct entry *entries;
     size_t count;
     size_t forgotten;       /* old entries let go; an entry's lasting number is this plus its index */
+    size_t run_start;       /* the number of the first entry of the run that is being told */
     size_t reply_start;     /* the number of the first entry since the last model request */
     int64_t explained_call; /* the latest call whose failure already has a receipt */
     bool command_told;      /* the call under way ran a command, whose entry says how it ended */
@@ -26,3 +27,5 @@ struct occurrence {
 
 void story_free(struct story *story);
 void story_tell(struct story *story, const struct occurrence *event);
+/* The events so far came from a run that is over: its commands have ended, and its numbers mean nothing now. */
+void story_end_run(struct story *story);

@@ -1,0 +1,56 @@
+#include "ui/view/past.h"
+
+static void tell(struct scene *scene, enum event_kind kind, const cJSON *json, struct view body, const cJSON *request)
+{
+    story_tell(&scene->story,
+               &(struct occurrence){
+                   .kind = kind, .json = json, .body = body, .request = request, .contents = &scene->contents});
+}
+
+static cJSON *take_request(const struct scene *scene, const cJSON *approval)
+{
+    cJSON *request;
+    cJSON_ArrayForEach(request, scene->past_requests) {
+        if (json_integer(request, "request", 0) == json_integer(approval, "request", -1))
+            return cJSON_DetachItemViaPointer(scene->past_requests, request);
+    }
+    return NULL;
+}
+
+static void end_run(struct scene *scene)
+{
+    AUTO_JSON cJSON *ending = json_new_object();
+    json_set_string(ending, "answer", "cancelled");
+    json_set_string(ending, "stop_reason", "the run ended during this turn");
+    const cJSON *request;
+    cJSON_ArrayForEach(request, scene->past_requests)
+        tell(scene, EVENT_APPROVAL, ending, VIEW(""), request);
+    json_free_variable(&scene->past_requests);
+    if (scene->past_turn_open)
+        tell(scene, EVENT_TURN_END, ending, VIEW(""), NULL);
+    scene->past_turn_open = false;
+    story_end_run(&scene->story);
+}
+
+void past_apply(struct scene *scene, const cJSON *event, struct view body)
+{
+    const struct event_descriptor *descriptor = event_of(event);
+    if (!event)
+        end_run(scene);
+    if (!descriptor)
+        return;
+    enum event_kind kind = descriptor->kind;
+    if (kind == EVENT_TURN_START || kind == EVENT_TURN_END)
+        scene->past_turn_open = kind == EVENT_TURN_START;
+    if (kind == EVENT_CONTENT) {
+        scene_apply(scene, event, body);
+    } else if (kind == EVENT_APPROVAL_REQUEST) {
+        /* Only its outcome is told, since nothing is proposed any more. */
+        if (!scene->past_requests)
+            scene->past_requests = json_new_array();
+        json_set(scene->past_requests, NULL, json_copy(event));
+    } else {
+        AUTO_JSON cJSON *request = kind == EVENT_APPROVAL ? take_request(scene, event) : NULL;
+        tell(scene, kind, event, body, request);
+    }
+}
