@@ -84,6 +84,7 @@ static void turn_to_session(struct gate *gate)
     AUTO_JSON cJSON *forget = message_new("forget");
     peer_send(&gate->agent, forget, VIEW(""));
     resume_replay_forget(gate);
+    instructions_forget(&gate->instructions);
     if (gate->endpoint.model)
         turns_configure(gate);
 }
