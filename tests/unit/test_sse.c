@@ -1,4 +1,4 @@
-#include "net/provider/sse.h"
+#include "core/proto/sse.h"
 #include "support/check.h"
 
 #include <string.h>

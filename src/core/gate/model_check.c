@@ -17,15 +17,14 @@ static bool is_plain(struct view value)
     return !view_starts(value, "{") && !view_starts(value, "[");
 }
 
-/* A server that turns schemas into grammars may fetch what one refers to. */
-static bool check_schema(struct view schema, struct error *err)
+bool model_check_schema(struct view schema, struct error *err)
 {
     struct json_cursor cursor = json_cursor_of(schema);
     for (struct view key = {0}, value; json_cursor_next(&cursor, &key, &value);) {
         bool reference = cursor.object && (json_raw_is(key, "$ref") || json_raw_is(key, "$dynamicRef"));
         if (reference && view_starts(value, "\"") && !view_starts(value, "\"#"))
             return refuse(value, "a schema's reference", err);
-        if (!check_schema(value, err))
+        if (!model_check_schema(value, err))
             return false;
     }
     return true;
@@ -59,7 +58,7 @@ static bool check_value(struct view value, const struct member_form *member, str
     case VALUE_DATA:
         return true;
     case VALUE_SCHEMA:
-        return check_schema(value, err);
+        return model_check_schema(value, err);
     case VALUE_OBJECT:
         return check_choice(value, member, err);
     case VALUE_LIST:

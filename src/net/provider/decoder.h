@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/agent/wire.h"
-#include "net/provider/sse.h"
+#include "core/proto/sse.h"
 
 /* Blocks or items in one answer. */
 #define ANSWER_MAX_PARTS (4 * ANSWER_MAX_CALLS)

@@ -15,7 +15,10 @@ struct sse {
     struct buf line;
     struct buf name;
     struct buf data;
-    bool after_return; /* the last byte was a CR, so an LF now belongs to it */
+    struct buf id;      /* of the last whole event that had one */
+    struct buf next_id; /* takes its place when this event is whole */
+    uint64_t retry_ms;  /* the last `retry`, or what the caller put here */
+    bool after_return;  /* the last byte was a CR, so an LF now belongs to it */
     bool past_first_line;
 };
 

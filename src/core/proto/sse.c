@@ -1,14 +1,21 @@
-#include "net/provider/sse.h"
+#include "core/proto/sse.h"
 
 void sse_free(struct sse *sse)
 {
     buf_free(&sse->line);
     buf_free(&sse->name);
     buf_free(&sse->data);
+    buf_free(&sse->id);
+    buf_free(&sse->next_id);
 }
 
 static void dispatch(struct sse *sse)
 {
+    if (sse->next_id.len > 0) {
+        buf_free(&sse->id);
+        sse->id = sse->next_id;
+        sse->next_id = (struct buf){0};
+    }
     if (sse->data.len > 0)
         sse->handler(sse->context, buf_view(&sse->name), view_slice(buf_view(&sse->data), 0, sse->data.len - 1));
     buf_truncate(&sse->name, 0);
@@ -25,6 +32,7 @@ static void end_line(struct sse *sse)
     struct view field = view_slice(line, 0, colon);
     struct view value = view_from(line, colon + 1);
     value = view_from(value, view_starts(value, " ") ? 1 : 0);
+    uint64_t number;
     if (line.len == 0) {
         dispatch(sse);
     } else if (view_is(field, "data")) {
@@ -33,6 +41,11 @@ static void end_line(struct sse *sse)
     } else if (view_is(field, "event")) {
         buf_truncate(&sse->name, 0);
         buf_append(&sse->name, value);
+    } else if (view_is(field, "id")) {
+        buf_truncate(&sse->next_id, 0);
+        buf_append(&sse->next_id, value);
+    } else if (view_is(field, "retry") && view_to_number(value, &number)) {
+        sse->retry_ms = number;
     }
     buf_truncate(&sse->line, 0);
 }
@@ -46,8 +59,7 @@ bool sse_feed(struct sse *sse, struct view bytes, struct error *err)
         while (end < bytes.len && bytes.data[end] != '\n' && bytes.data[end] != '\r')
             end++;
         if (sse->data.len + sse->line.len + end > SSE_MAX_EVENT)
-            return error_set(err, ERROR_INVALID, "an event in the model's stream is larger than %zu bytes",
-                             SSE_MAX_EVENT);
+            return error_set(err, ERROR_INVALID, "an event in the stream is larger than %zu bytes", SSE_MAX_EVENT);
         buf_append(&sse->line, view_slice(bytes, 0, end));
         sse->after_return = end < bytes.len && bytes.data[end] == '\r';
         if (end < bytes.len)
