@@ -16,6 +16,7 @@
 #include "sandbox/launch/git_settings.h"
 #include "sandbox/probe/roles.h"
 #include "sandbox/workspace/files.h"
+#include "tools/mcp/source.h"
 #include "tools/registry.h"
 #include "ui/cli/cli.h"
 #include "ui/cli/trust.h"
@@ -30,7 +31,8 @@
 static void agent_main(struct channel *channel, const void *context)
 {
     (void)context;
-    const struct agent_parts parts = {.tools = tool_registry, .formats = wire_formats, .confine = confine_self};
+    const struct agent_parts parts = {
+        .tools = tool_registry, .formats = wire_formats, .mcp = &mcp_tool_source, .confine = confine_self};
     agent_run(channel, &parts);
 }
 

@@ -116,7 +116,7 @@ static bool converse(struct agent *agent, struct turn *turn, struct error *err)
 {
     for (int cut_offs = 0;;) {
         struct answer answer = {0};
-        if (!model_ask(agent, &answer, err)) {
+        if (!calls_renew_offer(agent, err) || !model_ask(agent, &answer, err)) {
             record_early_end(agent, buf_view(&answer.entry.text), err);
             history_entry_free(&answer.entry);
             return false;

@@ -10,6 +10,7 @@ struct wire_format;
 struct agent_parts {
     const struct tool *const *tools;          /* ends with NULL */
     const struct wire_format *const *formats; /* ends with NULL */
+    const struct tool_source *mcp;            /* may be NULL */
     confine_function *confine;
 };
 

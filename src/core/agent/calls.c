@@ -13,6 +13,16 @@ cJSON *calls_offer(const struct agent *agent)
     return tools;
 }
 
+bool calls_renew_offer(struct agent *agent, struct error *err)
+{
+    if (!agent->parts->mcp || !json_true(agent->link.settings, "mcp"))
+        return true;
+    struct tool_context context = {.request = link_request, .gate = &agent->link};
+    json_free_variable(&agent->tools);
+    agent->tools = calls_offer(agent);
+    return agent->parts->mcp->offer(agent->tools, &context, err);
+}
+
 static const struct tool *find_tool(const struct agent *agent, struct view name, struct error *err)
 {
     for (const struct tool *const *tool = agent->parts->tools; *tool; tool++)
@@ -37,9 +47,11 @@ static bool run_tool(struct buf *out, struct agent *agent, const struct call *ca
         return error_set(err, ERROR_FAILED, "not run, because the answer ended in a refusal");
     if (call->damaged)
         return error_set(err, ERROR_INVALID, "not run, because the arguments hold NUL or invalid Unicode");
+    struct tool_context context = {.request = link_request, .gate = &agent->link, .seen = &agent->seen};
+    if (agent->parts->mcp && view_starts(buf_view(&call->name), agent->parts->mcp->prefix))
+        return agent->parts->mcp->run(out, &context, buf_view(&call->arguments), err);
     const struct tool *tool = find_tool(agent, buf_view(&call->name), err);
     AUTO_JSON cJSON *arguments = NULL;
-    struct tool_context context = {.request = link_request, .gate = &agent->link, .seen = &agent->seen};
     return tool && schema_parse_arguments(&arguments, tool, buf_view(&call->arguments), err) &&
            tool->run(out, &context, arguments, err);
 }

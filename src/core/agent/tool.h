@@ -30,3 +30,12 @@ struct tool {
      * `err`, followed by whatever is in `out`. */
     bool (*run)(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err);
 };
+
+/* Tools that are known only at run time. Their schemas are their own, and so is the check of their arguments. */
+struct tool_source {
+    const char *prefix; /* of all their names */
+    /* Appends to the list that a model request offers. */
+    bool (*offer)(cJSON *tools, const struct tool_context *context, struct error *err);
+    /* The tool is that of the call under way. */
+    bool (*run)(struct buf *out, const struct tool_context *context, struct view arguments, struct error *err);
+};

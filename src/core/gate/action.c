@@ -97,7 +97,7 @@ void action_violate(struct action *action, const struct effect *effect, const st
         json_set_view(event, "path", view_of(effect->place->name));
     else if (effect->url)
         json_set_string(event, "host", effect->url->host.name);
-    else
+    else if (effect->kind != EFFECT_MCP)
         json_set_string(event, "command", effect->text);
     events_emit(action->gate, event, VIEW(""));
     action_finish(action, &err);

@@ -37,6 +37,10 @@ static char *remedy(const struct action *action, const struct effect *decisive)
         return string_format("Use --allow-host %s to allow it without asking, or run holdfast in a terminal",
                              buf_string(&host));
     }
+    if (decisive->kind == EFFECT_MCP)
+        return string_format(
+            "Add \"%s\" to the \"allow\" list of the server %s in your config.json, or run holdfast in a terminal",
+            decisive->tool, decisive->server);
     if (action->offer.count == 0)
         return string_copy("It asks in every mode, so run holdfast in a terminal and approve it there");
     return string_copy("Use --mode auto to allow it without asking, or run holdfast in a terminal");

@@ -175,8 +175,14 @@ static void finished(struct action *action, const struct error *failure)
 static void submit(struct gate *gate, struct exchange *exchange)
 {
     static const struct action_ops ops = {.perform = perform, .stop = stop, .finished = finished};
+    const struct exchange_request *request = &exchange->request;
     bool model = (exchange->request.model || exchange->request.listed) && exchange->at_origin;
-    exchange->action = (struct action){.ops = &ops, .owner = exchange, .parent = exchange->action.number};
+    exchange->action = (struct action){.ops = &ops,
+                                       .owner = exchange,
+                                       .parent = exchange->redirects ? exchange->action.number : request->parent,
+                                       .by_person = request->lasting && !request->parent,
+                                       .lasting = request->lasting,
+                                       .covered = request->covered};
     action_add(&exchange->action, (struct effect){.kind = model ? EFFECT_MODEL : EFFECT_HTTP,
                                                   .text = model ? exchange->request.model : NULL,
                                                   .listed = model ? exchange->request.listed : NULL,
@@ -191,5 +197,12 @@ void exchange_start(struct gate *gate, const struct exchange_request *request, c
     *exchange = (struct exchange){.request = *request, .handlers = handlers, .context = context, .at_origin = true};
     exchange->url = *request->http.url;
     exchange->url.target = string_copy(request->http.url->target);
+    if (request->handle)
+        *request->handle = exchange;
     submit(gate, exchange);
+}
+
+void exchange_stop(struct exchange *exchange)
+{
+    action_stop(&exchange->action);
 }

@@ -5,6 +5,8 @@
 
 #include "core/gate/state.h"
 
+struct exchange;
+
 /* `url` is copied; the rest is lent until `done`. */
 struct exchange_request {
     const char *boundary;              /* the id that `egress` names */
@@ -12,8 +14,14 @@ struct exchange_request {
     const struct endpoint *listed;     /* or, for a request for its list of models, the endpoint */
     struct http_request http;          /* its route is filled in here */
     const struct strings *credentials; /* further headers; may be NULL */
+    const struct grants *covered;      /* what the person has allowed this request alone; may be NULL */
+    bool lasting;                      /* an interrupt spares it, and without a `parent` it belongs to no tool call */
+    int64_t parent;                    /* the action that it serves, or 0 */
+    struct exchange **handle;          /* unless NULL, set before any handler is called; valid until `done` */
 };
 
 /* The handlers see the last response only. `done` may be called from within this, and comes exactly once. */
 void exchange_start(struct gate *gate, const struct exchange_request *request, const struct http_handlers *handlers,
                     void *context);
+/* Cuts it short. `done` is called from within this. */
+void exchange_stop(struct exchange *exchange);

@@ -3,6 +3,7 @@
 #include "core/gate/boundaries.h"
 #include "core/gate/events.h"
 #include "core/gate/jobs.h"
+#include "core/gate/mcp/roster.h"
 #include "core/gate/ops.h"
 #include "core/gate/publication.h"
 #include "core/gate/requests.h"
@@ -121,6 +122,7 @@ static void wind_down(struct gate *gate)
 {
     peer_close(&gate->agent);
     turns_interrupt(gate, string_equal(gate->stop_reason, "done") ? "interrupted" : gate->stop_reason);
+    mcp_roster_close(gate);
     while (gate->actions)
         loop_turn(gate->loop);
     jobs_free(gate);
@@ -172,6 +174,8 @@ struct gate_outcome gate_run(const struct gate_parts *parts)
         publication_start_standing(&gate);
     if (!gate.stop_reason)
         models_start(&gate);
+    if (!gate.stop_reason && options_need_model(gate.options))
+        mcp_roster_open(&gate);
     if (!gate.stop_reason && budget_time_ms(&gate) > 0)
         loop_timer(gate.loop, budget_time_ms(&gate), on_policy_time_limit, &lifetime);
     while (!gate.stop_reason)

@@ -34,10 +34,19 @@ void grants_add(struct grants *grants, enum grant_kind kind, struct view subject
     *ARRAY_PUSH(grants->items, grants->count) = (struct grant){kind, view_copy(subject)};
 }
 
+static char *tool_subject(const struct effect *effect)
+{
+    return string_format("%s %s", effect->server, effect->pin);
+}
+
 bool grants_add_for(struct grants *grants, const struct effect *effect)
 {
     AUTO_BUF struct buf host = {0};
+    AUTO_FREE char *tool = effect->kind == EFFECT_MCP ? tool_subject(effect) : NULL;
     switch (effect->kind) {
+    case EFFECT_MCP:
+        grants_add(grants, GRANT_TOOL, view_of(tool));
+        return true;
     case EFFECT_EXECUTE:
         grants_add(grants, GRANT_COMMAND, view_of(effect->text));
         return true;
@@ -103,6 +112,10 @@ bool grants_cover(const struct grants *grants, const struct effect *effect)
 {
     if (grants->count == 0)
         return false;
+    if (effect->kind == EFFECT_MCP) {
+        AUTO_FREE char *tool = tool_subject(effect);
+        return has(grants, GRANT_TOOL, view_of(tool));
+    }
     if (effect->kind == EFFECT_HTTP)
         return reach_is_granted(grants, &effect->url->host);
     if (effect->kind == EFFECT_OPEN_FOLDER || effect->kind == EFFECT_PUBLISH)
@@ -147,6 +160,9 @@ void grants_describe(struct buf *out, const struct grants *grants)
         break;
     case GRANT_JOB_FOLDER:
     case GRANT_PORT:
+        break;
+    case GRANT_TOOL:
+        buf_append_string(out, "any call of this tool while its definition stands");
         break;
     case GRANT_HOST:
         buf_format(out, "connections to %s", first->subject);

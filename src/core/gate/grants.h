@@ -4,11 +4,12 @@
 #include "core/base/map.h"
 #include "core/proto/effect.h"
 
-enum grant_kind { GRANT_COMMAND, GRANT_FILE, GRANT_FOLDER, GRANT_HOST, GRANT_JOB_FOLDER, GRANT_PORT };
+enum grant_kind { GRANT_COMMAND, GRANT_FILE, GRANT_FOLDER, GRANT_HOST, GRANT_JOB_FOLDER, GRANT_PORT, GRANT_TOOL };
 
 struct grant {
     enum grant_kind kind;
-    char *subject; /* the exact command line, a file's or folder's name, or a host as host_write gives it */
+    char *subject; /* the exact command line, a file's or folder's name, a host as host_write gives it, or a tool with
+                      its pin */
 };
 
 /* A zeroed list is valid. */

@@ -1,6 +1,7 @@
 #include "core/gate/judge.h"
 
 #include "core/gate/job_rights.h"
+#include "core/gate/mcp/calls.h"
 #include "core/gate/reach.h"
 #include "core/gate/tier.h"
 
@@ -75,6 +76,10 @@ static struct judgement judge_command(const struct gate *gate, const struct effe
     if (!policy_permits_command(gate->policy, effect->text, &result.why) ||
         !policy_permits_sandbox(gate->policy, tier, &result.why))
         return result;
+    if (effect->server)
+        return policy_permits_mcp(gate->policy, effect->server, &result.why)
+                   ? judged(VERDICT_ALLOW, "person", "approved MCP server")
+                   : result;
     if (by_person)
         return judged(VERDICT_ALLOW, "person", "typed by the person");
     /* Where a command writes to the workspace directly, `review` has no later moment at which to ask. */
@@ -129,6 +134,8 @@ struct judgement judge_effect(const struct gate *gate, const struct effect *effe
         return job_rights_judge_folder(gate, effect);
     case EFFECT_PUBLISH:
         return job_rights_judge_port(gate, effect);
+    case EFFECT_MCP:
+        return mcp_calls_judge(gate, effect);
     case EFFECT_FEED:
     case EFFECT_NONE:
         break;

@@ -7,6 +7,9 @@
 #include "core/gate/events.h"
 #include "core/gate/git_reads.h"
 #include "core/gate/jobs.h"
+#include "core/gate/mcp/calls.h"
+#include "core/gate/mcp/definition.h"
+#include "core/gate/mcp/roster.h"
 #include "core/gate/model.h"
 #include "core/gate/reads.h"
 #include "core/gate/skills.h"
@@ -25,6 +28,7 @@ enum right {
     MAY_SEARCH = 1 << 2,
     MAY_CHANGE = 1 << 3,
     MAY_EXECUTE = 1 << 4,
+    MAY_CALL_MCP = 1 << 5,
     MAY_MANAGE_JOBS = 1 << 8,
     MAY_GIT_STATUS = 1 << 9,
     MAY_GIT_DIFF = 1 << 10,
@@ -56,22 +60,19 @@ static const struct tool_rights {
     {"read_skill", MAY_READ_SKILL},
 };
 
+static const struct tool_rights mcp_rights = {MCP_TOOL_PREFIX, MAY_CALL_MCP};
+
 static const struct service {
     const char *type;
     enum right right;
     void (*serve)(struct gate *gate, struct message *request);
 } services[] = {
-    {"read", MAY_READ, reads_serve_read},
-    {"list", MAY_LIST, reads_serve_list},
-    {"search", MAY_SEARCH, reads_serve_search},
-    {"change", MAY_CHANGE, edits_serve},
-    {"execute", MAY_EXECUTE, commands_serve_agent},
-    {"job", MAY_MANAGE_JOBS, jobs_serve},
-    {"git_status", MAY_GIT_STATUS, git_serve_status},
-    {"git_diff", MAY_GIT_DIFF, git_serve_diff},
-    {"git_log", MAY_GIT_LOG, git_serve_log},
-    {"plan", MAY_PLAN, dialogue_serve_plan},
-    {"question", MAY_ASK, dialogue_serve_question},
+    {"read", MAY_READ, reads_serve_read},           {"list", MAY_LIST, reads_serve_list},
+    {"search", MAY_SEARCH, reads_serve_search},     {"change", MAY_CHANGE, edits_serve},
+    {"execute", MAY_EXECUTE, commands_serve_agent}, {"mcp_call", MAY_CALL_MCP, mcp_calls_serve},
+    {"job", MAY_MANAGE_JOBS, jobs_serve},           {"git_status", MAY_GIT_STATUS, git_serve_status},
+    {"git_diff", MAY_GIT_DIFF, git_serve_diff},     {"git_log", MAY_GIT_LOG, git_serve_log},
+    {"plan", MAY_PLAN, dialogue_serve_plan},        {"question", MAY_ASK, dialogue_serve_question},
     {"skill", MAY_READ_SKILL, skills_serve},
 };
 
@@ -131,6 +132,16 @@ static bool on_model(struct gate *gate, struct message *message, struct error *e
     return true;
 }
 
+static bool on_mcp_tools(struct gate *gate, struct message *message, struct error *err)
+{
+    (void)message;
+    if (!begin_request(gate, err))
+        return false;
+    if (!refuse_if_stopped(gate))
+        mcp_roster_serve_tools(gate);
+    return true;
+}
+
 static bool on_service(struct gate *gate, const struct service *service, struct message *message, struct error *err)
 {
     if (!begin_request(gate, err))
@@ -176,6 +187,8 @@ static bool admit_call(struct gate *gate, struct view arguments, struct error *e
     for (size_t i = 0; i < COUNT_OF(tool_rights); i++)
         if (string_equal(call->tool, tool_rights[i].tool))
             call->rights = &tool_rights[i];
+    if (string_starts(call->tool, mcp_rights.tool))
+        call->rights = &mcp_rights;
     return true;
 }
 
@@ -244,9 +257,10 @@ static const struct {
     const char *type;
     bool (*handle)(struct gate *gate, struct message *message, struct error *err);
 } messages[] = {
-    {"assistant_text", on_event},  {"reasoning", on_event},   {"usage", on_event},
-    {"history", on_event},         {"notice", on_event},      {"model", on_model},
-    {"tool_begin", on_tool_begin}, {"tool_end", on_tool_end}, {"turn_done", on_turn_done},
+    {"assistant_text", on_event}, {"reasoning", on_event},       {"usage", on_event},
+    {"history", on_event},        {"notice", on_event},          {"model", on_model},
+    {"mcp_tools", on_mcp_tools},  {"tool_begin", on_tool_begin}, {"tool_end", on_tool_end},
+    {"turn_done", on_turn_done},
 };
 
 static bool serve(struct gate *gate, struct message *message, struct error *err)

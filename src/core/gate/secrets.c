@@ -100,6 +100,39 @@ void secrets_mask(struct buf *out, const struct secrets *secrets, struct view te
     mask_before(out, secrets, text, text.len);
 }
 
+static void mask_scalar(struct buf *out, const struct secrets *secrets, struct view scalar)
+{
+    AUTO_BUF struct buf text = {0};
+    AUTO_BUF struct buf masked = {0};
+    if (!json_unquote(&text, scalar))
+        buf_append(&text, scalar);
+    secrets_mask(&masked, secrets, buf_view(&text));
+    if (view_equal(buf_view(&masked), buf_view(&text)))
+        buf_append(out, scalar);
+    else
+        json_quote(out, buf_view(&masked));
+}
+
+void secrets_mask_json(struct buf *out, const struct secrets *secrets, struct view json)
+{
+    if (!view_starts(json, "{") && !view_starts(json, "[")) {
+        mask_scalar(out, secrets, json);
+        return;
+    }
+    struct json_cursor cursor = json_cursor_of(json);
+    buf_append_byte(out, json.data[0]);
+    const char *separator = "";
+    for (struct view key = {0}, value; json_cursor_next(&cursor, &key, &value); separator = ",") {
+        buf_append_string(out, separator);
+        if (cursor.object) {
+            mask_scalar(out, secrets, key);
+            buf_append_byte(out, ':');
+        }
+        secrets_mask_json(out, secrets, value);
+    }
+    buf_append_byte(out, json.data[0] == '{' ? '}' : ']');
+}
+
 void secrets_mask_piece(struct buf *out, const struct secrets *secrets, struct buf *held, struct view piece)
 {
     buf_append(held, piece);

@@ -25,6 +25,8 @@ void secrets_free(struct secrets *secrets);
 
 /* Appends `text`, masked. */
 void secrets_mask(struct buf *out, const struct secrets *secrets, struct view text);
+/* The same for validated JSON, however its strings are escaped. Masking may make two keys alike. */
+void secrets_mask_json(struct buf *out, const struct secrets *secrets, struct view json);
 /* The same for one piece of a stream. An end that could begin a secret waits in `held` for the next piece; when the
  * stream is over, pass `held` to secrets_mask. */
 void secrets_mask_piece(struct buf *out, const struct secrets *secrets, struct buf *held, struct view piece);

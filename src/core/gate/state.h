@@ -22,6 +22,7 @@
 
 struct action;
 struct job;
+struct mcp_roster;
 struct probe_waiter;
 struct provider_probe;
 struct tool_rights;
@@ -93,6 +94,7 @@ struct gate {
     struct grants grants;
     struct made made;
     struct mcp_servers mcp_servers; /* as declared when the run began */
+    struct mcp_roster *mcp;         /* NULL while none is declared */
     enum mode mode;
     struct endpoint endpoint; /* `model` is NULL until one is chosen */
     struct models models;

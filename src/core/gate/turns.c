@@ -4,6 +4,7 @@
 #include "core/gate/dialogue.h"
 #include "core/gate/events.h"
 #include "core/gate/jobs.h"
+#include "core/gate/mcp/roster.h"
 #include "core/gate/requests.h"
 #include "core/gate/undo_rewind.h"
 
@@ -33,6 +34,7 @@ void turns_configure(struct gate *gate)
     json_set_view(message, "workspace", view_of(gate->layout->roots[0].path));
     json_set_view(message, "start", view_of(gate->layout->start));
     json_set_string(message, "session_id", gate->session_id);
+    json_set_bool(message, "mcp", gate->mcp_servers.count > 0);
     cJSON *denied = json_set(message, "tools_denied", json_new_array());
     requests_list_denied_tools(gate, denied);
     peer_send(&gate->agent, message, VIEW(""));
@@ -82,6 +84,7 @@ void turns_interrupt(struct gate *gate, const char *stop_reason)
     }
     actions_stop(gate);
     jobs_interrupt(gate);
+    mcp_roster_interrupt(gate);
     dialogue_interrupt(gate);
 }
 

@@ -21,6 +21,7 @@ static const struct {
     [EFFECT_HTTP] = {"http", NULL, "connecting to"},
     [EFFECT_OPEN_FOLDER] = {"open_folder", NULL, "letting a job write in"},
     [EFFECT_PUBLISH] = {"publish", NULL, "publishing a port on"},
+    [EFFECT_MCP] = {"mcp", "arguments", "calling the MCP tool"},
 };
 
 const char *effect_kind_name(enum effect_kind kind)
@@ -38,6 +39,9 @@ cJSON *effect_describe(const struct effect *effect)
         json_set_view(json, "path", view_of(*effect->place->name ? effect->place->name : "."));
     if (kinds[effect->kind].text_field)
         json_set_string(json, kinds[effect->kind].text_field, effect->text);
+    json_set_string(json, "server", effect->server);
+    json_set_string(json, "tool", effect->tool);
+    json_set_string(json, "pin", effect->pin);
     if (effect->url) {
         AUTO_BUF struct buf url = {0};
         bool whole_host = !*effect->url->target;
@@ -59,6 +63,8 @@ void effect_phrase(struct buf *out, const struct effect *effect)
         buf_append_string(&object, *effect->place->name ? effect->place->name : ".");
     else if (effect->url)
         host_write(&object, &effect->url->host);
+    else if (effect->tool)
+        buf_format(&object, "%s of %s", effect->tool, effect->server);
     else if (effect->text)
         buf_format(&object, "`%s`", effect->text);
     bool cut = object.len > PHRASE_BYTES;

@@ -17,6 +17,7 @@ enum effect_kind {
     EFFECT_HTTP,
     EFFECT_OPEN_FOLDER, /* a job may write below `place`, unreviewed */
     EFFECT_PUBLISH,     /* the host's `url` leads to the same port of the sandbox */
+    EFFECT_MCP,         /* a call of `tool` on `server`, with the arguments in `text` */
 };
 
 struct endpoint;
@@ -31,6 +32,9 @@ struct effect {
     const struct endpoint *listed; /* model: it asks only for this endpoint's list of models, and has no `text` */
     bool output;                   /* write, remove: it is a command's build output */
     const char *folder;            /* write, remove: an ignored folder around it, which a grant would cover whole */
+    const char *server;            /* mcp; execute: the MCP server that it starts, or NULL */
+    const char *tool;              /* mcp: as the server names it */
+    const char *pin;               /* mcp: the digest of that tool's definition */
 };
 
 const char *effect_kind_name(enum effect_kind kind);

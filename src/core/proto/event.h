@@ -24,14 +24,15 @@ enum event_trait {
     X(EVENT_TOOL_CALL, "tool_call", 0, "call tool #arguments")                                                         \
     X(EVENT_DECISION, "decision", 0,                                                                                   \
       "action parent call tool hash verdict rule layer effects.kind effects.path effects.host effects.port "           \
+      "effects.server effects.tool effects.pin #effects.arguments "                                                    \
       "effects.model +effects.command #effects.pattern #effects.url")                                                  \
     X(EVENT_POLICY_VIOLATION, "policy_violation", 0, "action call tool kind rule layer path host +command")            \
     X(EVENT_CONTENT, "content", EVENT_INTERNAL, NULL)                                                                  \
     X(EVENT_APPROVAL_REQUEST, "approval_request", 0, "request action hash rule")                                       \
     X(EVENT_APPROVAL, "approval", 0, "request action hash answer client #note")                                        \
-    X(EVENT_EXEC_START, "exec_start", 0, "action call job +command access network")                                    \
+    X(EVENT_EXEC_START, "exec_start", 0, "action call job server +command access network")                             \
     X(EVENT_EXEC_OUTPUT, "exec_output", 0, NULL)                                                                       \
-    X(EVENT_EXEC_END, "exec_end", 0, "action job outcome exit_code duration_ms output_bytes")                          \
+    X(EVENT_EXEC_END, "exec_end", 0, "action job server outcome exit_code duration_ms output_bytes")                   \
     X(EVENT_FILE_CHANGE, "file_change", 0,                                                                             \
       "action path change before.kind before.mode before.sha256 after.kind after.mode after.sha256 direct")            \
     X(EVENT_RECOVERY, "recovery", 0, "outcome changes conflict_count conflicts.path")                                  \

@@ -32,7 +32,16 @@ enum access {
 
 enum { LAUNCH_MAX_HOST_PORTS = 64 };
 
+/* A stdio MCP server. It gets a home and a network namespace of its own, and its input stays open for `feed`. */
+struct launch_server {
+    const char *name;
+    const struct strings *arguments; /* the program, then its arguments; no shell reads them */
+    const struct strings *variables; /* "NAME=value", in place of those that the user passes to commands */
+    const char *folder;              /* where it starts, or NULL for the workspace */
+};
+
 struct launch {
+    const struct launch_server *server; /* if set, it runs in place of `command` */
     const char *command; /* a shell command line, run in the starting folder with empty input and no terminal */
     enum access access;
     bool git_writable; /* under ACCESS_DIRECT: the person approved this command for git directories */
@@ -123,6 +132,12 @@ struct sandbox_ops {
     /* Of a lasting launch: a protected path that has appeared or been replaced since, and so has no shield. The caller
      * frees it; NULL if there is none. */
     char *(*exposed)(struct process *process);
+
+    /* Queues bytes for a server's input, and fails if too many wait unread. NULL in a table means that it runs no
+     * servers. */
+    bool (*feed)(struct process *process, struct view bytes, struct error *err);
+    /* Closes that input once the queue has been written. */
+    void (*end_input)(struct process *process);
 
     /* Connects to a port on the commands' loopback. NULL in a table means that they have none, and so no proxy. */
     struct dial *(*dial)(struct sandbox *sandbox, uint16_t port, dial_done *done, void *context, struct error *err);

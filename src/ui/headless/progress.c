@@ -88,6 +88,8 @@ static void on_violation(struct printer *printer, const cJSON *event)
 
 static void on_exec_start(struct printer *printer, const cJSON *event)
 {
+    if (json_get(event, "server"))
+        return;
     AUTO_FREE char *job = string_format("  job %" PRId64 " $ ", json_integer(event, "job", 0));
     write_line(&printer->err, json_get(event, "job") ? job : "  $ ", view_of(json_text(event, "command")));
     if (json_is(event, "access", "direct"))
@@ -96,6 +98,8 @@ static void on_exec_start(struct printer *printer, const cJSON *event)
 
 static void on_exec_end(struct printer *printer, const cJSON *event)
 {
+    if (json_get(event, "server"))
+        return;
     double seconds = json_number(event, "duration_ms", 0) / 1000;
     if (json_get(event, "job") && !json_is(event, "outcome", "not_run"))
         buf_format(&printer->err, "  job %" PRId64 ":", json_integer(event, "job", 0));

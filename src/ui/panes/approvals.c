@@ -11,13 +11,15 @@ enum { LABEL_CELLS = 9, FOOT_ROWS = 2, FEW_FILES = 3 };
 
 /* Each line of the command starts at a bar and each wrapped row at a dotted one, so that neither can pass for the
  * other or for the pane's own words. Tabs show as escapes. */
-static void add_command(struct lines *rows, struct view command, size_t width)
+static void add_command(struct lines *rows, const char *title, struct view command, size_t width)
 {
     AUTO_LINE struct line first = {0};
     AUTO_LINE struct line rest = {0};
     line_add_string(&first, STYLE(TONE_ACCENT), "│ ");
     line_add_string(&rest, STYLE(TONE_ACCENT), "┆ ");
-    line_add_string(lines_add(rows), STYLE(TONE_WARNING), "Proposes to run");
+    AUTO_LINE struct line heading = {0};
+    line_add_string(&heading, STYLE(TONE_WARNING), title);
+    wrap_line(rows, &heading, &(struct wrap){width, WRAP_EXACT, NULL, &rest});
     for (struct view piece; view_split(&command, '\n', &piece);) {
         AUTO_LINE struct line line = {0};
         line_add(&line, STYLE(TONE_TITLE), piece);
@@ -28,7 +30,13 @@ static void add_command(struct lines *rows, struct view command, size_t width)
 static void add_effect(struct lines *rows, const struct request *request, const cJSON *effect, size_t width)
 {
     if (json_string(effect, "command")) {
-        add_command(rows, view_of(json_text(effect, "command")), width);
+        add_command(rows, "Proposes to run", view_of(json_text(effect, "command")), width);
+        return;
+    }
+    if (json_is(effect, "kind", "mcp")) {
+        AUTO_FREE char *title = string_format("Proposes to have the MCP server %s run %s with",
+                                              json_text(effect, "server"), json_text(effect, "tool"));
+        add_command(rows, title, view_of(json_text(effect, "arguments")), width);
         return;
     }
     AUTO_LINE struct line line = {0};

@@ -61,6 +61,8 @@ static void fold_turn(struct scene *scene, const struct occurrence *event)
 
 static void fold_command(struct scene *scene, const struct occurrence *event)
 {
+    if (json_get(event->json, "server"))
+        return;
     scene->direct |= json_is(event->json, "access", "direct");
     size_t *running = json_get(event->json, "job") ? &scene->jobs_running : &scene->commands_running;
     if (event->kind == EVENT_EXEC_START)

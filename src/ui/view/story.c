@@ -107,6 +107,10 @@ static void tell_decision(struct story *story, const struct occurrence *event)
     /* A visit to a published port; the contacts count those. */
     if (json_is(first, "kind", "publish"))
         return;
+    /* An MCP server's upkeep, which is no part of the conversation. */
+    bool upkeep = json_is(first, "kind", "http") && !json_get(event->json, "call") && !json_get(event->json, "parent");
+    if (upkeep || (json_is(first, "kind", "execute") && json_get(first, "server")))
+        return;
     wording_effects(&add_receipt(story, TONE_MUTED, "·", "allowed to")->headline, STYLE(TONE_MUTED), effects);
     if (json_is(first, "kind", "read") || json_is(first, "kind", "http"))
         drop_repetition(story);
@@ -169,6 +173,8 @@ static void name_command(struct entry *entry, enum tone tone, const char *verb)
 
 static void tell_start(struct story *story, const struct occurrence *event)
 {
+    if (json_get(event->json, "server"))
+        return;
     struct entry *entry = add(story, ENTRY_COMMAND);
     entry->action = json_integer(event->json, "action", 0);
     buf_append_string(&entry->text, json_text(event->json, "command"));
@@ -201,6 +207,8 @@ static void tell_output(struct story *story, const struct occurrence *event)
 
 static void tell_end(struct story *story, const struct occurrence *event)
 {
+    if (json_get(event->json, "server"))
+        return;
     const cJSON *json = event->json;
     struct entry *entry = running_command(story, json);
     if (!entry)

@@ -19,6 +19,7 @@ static const struct verb verbs[] = {
     {"http", "contact", "contacted"},
     {"open_folder", "let a job write in", "let a job write in"},
     {"publish", "publish a port on", "published a port on"},
+    {"mcp", "call", "called"},
     {"tool", "use", "used"},
     {"mode", "switch mode", "switched mode"},
 };
@@ -55,6 +56,8 @@ void wording_effects(struct line *out, struct style style, const cJSON *effects)
 {
     const cJSON *first = effects ? effects->child : NULL;
     line_format(out, style, "%s %s", wording_verb(first), wording_object(first));
+    if (json_is(first, "kind", "mcp"))
+        line_format(out, style, " of %s", json_text(first, "server"));
     if (json_string(first, "pattern"))
         line_format(out, style, " for %s", json_text(first, "pattern"));
     if (first && first->next)

@@ -36,8 +36,9 @@ NEVER_NULL struct mcp_connection *mcp_connection_open(struct gate *gate, const s
 void mcp_connection_close(struct mcp_connection *connection);
 NEVER_NULL const struct mcp_status *mcp_connection_status(const struct mcp_connection *connection);
 
-/* One call at a time, in MCP_READY, of the tool with this definition. `arguments` is a validated JSON object. */
+/* One call at a time, in MCP_READY, of the tool with this definition. `arguments` is a validated JSON object, and
+ * `parent` the number of the action that allows the call. */
 void mcp_connection_call(struct mcp_connection *connection, struct view definition, struct view arguments,
-                         mcp_answered *answered, void *context);
+                         int64_t parent, mcp_answered *answered, void *context);
 /* Tells the server. `answered` is not called. */
 void mcp_connection_cancel(struct mcp_connection *connection);

@@ -11,3 +11,8 @@ void mcp_roster_close(struct gate *gate);
 void mcp_roster_refresh(struct gate *gate);
 /* Lent until the loop turns. NULL if that server was not started. */
 const struct mcp_status *mcp_roster_status(const struct gate *gate, const char *name);
+
+/* The agent's `mcp_tools`. It waits a short while for servers that are starting. */
+void mcp_roster_serve_tools(struct gate *gate);
+/* Ends that wait. */
+void mcp_roster_interrupt(struct gate *gate);

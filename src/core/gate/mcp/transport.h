@@ -19,6 +19,7 @@ struct mcp_outgoing {
     int64_t ticket;
     struct view body;
     const struct strings *headers; /* for HTTP */
+    bool greeting;                 /* for HTTP: its response may name a session */
     bool resumable;                /* for HTTP: a broken stream may be taken up again */
     int64_t parent;                /* the action of the tool call that it belongs to, or 0 */
 };

@@ -1,0 +1,67 @@
+/* What connection.c, which sends and routes, shares with methods.c, which knows what each answer means. */
+#pragma once
+
+#include "core/gate/mcp/connection.h"
+#include "core/gate/mcp/rpc.h"
+#include "core/gate/mcp/transport.h"
+
+/* `answer` is a result or an error; if none came, it is NULL and `failure` says why. */
+typedef void mcp_step(struct mcp_connection *connection, const struct mcp_message *answer, const struct error *failure);
+
+struct mcp_connection {
+    struct gate *gate;
+    const struct mcp_server *server;
+    mcp_changed *changed;
+    void *context;
+    struct mcp_status status;
+    struct mcp_transport *transport;
+    bool serving; /* its arrivals, so a close must leave the freeing to that */
+    bool closed;
+    bool heard; /* it has sent a message */
+    struct watch *announcement;
+
+    int64_t tickets;
+    int64_t awaited; /* the one request under way, or 0 */
+    mcp_step *step;
+    struct watch *deadline;
+    int64_t limit_ms;
+    int http_status; /* of the request that has just ended without an answer */
+
+    int discoveries;
+    bool greeted;   /* `initialize` has been tried */
+    bool announces; /* it says when its tools change */
+    int64_t stream; /* the ticket of the stream on which it does, or 0 */
+    bool stale;
+    int relistings; /* since the last call */
+    struct watch *relisting;
+    struct strings pages; /* the definitions of the listing under way */
+    size_t page_count;
+    size_t page_bytes;
+
+    mcp_answered *answered;
+    void *caller;
+    int64_t parent;
+    struct buf call; /* its name and arguments, as members */
+    struct strings call_headers;
+    int rounds;
+};
+
+static inline bool mcp_is_stateless(const struct mcp_connection *connection)
+{
+    return string_equal(connection->status.revision, MCP_STATELESS_REVISION);
+}
+
+/* Replaces the transport, and with it the process or the session. */
+void mcp_connection_dial(struct mcp_connection *connection);
+/* Returns the ticket. A NULL `method` opens HTTP's own stream. */
+int64_t mcp_connection_send(struct mcp_connection *connection, enum mcp_dispatch dispatch, const char *method,
+                            struct view members);
+void mcp_connection_await(struct mcp_connection *connection, int64_t ticket, int64_t limit_ms, mcp_step *step);
+/* Stops waiting. Unless it was `answered`, closes its stream. */
+void mcp_connection_forget(struct mcp_connection *connection, bool answered);
+void mcp_connection_enter(struct mcp_connection *connection, enum mcp_state state);
+void mcp_connection_fail(struct mcp_connection *connection, const struct error *failure);
+
+void mcp_methods_begin(struct mcp_connection *connection);
+/* Lists the tools again if they have changed and nothing else is under way. */
+void mcp_methods_catch_up(struct mcp_connection *connection);

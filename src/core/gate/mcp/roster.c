@@ -1,0 +1,259 @@
+#include "core/gate/mcp/roster_state.h"
+
+#include "core/gate/events.h"
+#include "core/gate/mcp/definition.h"
+#include "core/gate/mcp/rpc.h"
+#include "core/gate/mcp/standing.h"
+#include "core/gate/requests.h"
+#include "core/os/clock.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A headless run has no later turn in which a slow server's tools could appear. */
+enum { WAIT_MS = 3000, HEADLESS_WAIT_MS = 15000, MAX_RESTARTS = 3, MAX_WARNINGS = 16 };
+
+/* Takes `text`. */
+static void warn_once(struct mcp_member *member, char *text)
+{
+    AUTO_FREE char *owned = text;
+    if (strings_contain(&member->told, owned) || member->told.count == MAX_WARNINGS)
+        return;
+    strings_add(&member->told, owned);
+    events_notice(member->gate, "warning", "%s", owned);
+}
+
+static void drop_offers(struct mcp_member *member)
+{
+    for (size_t i = 0; i < member->offer_count; i++) {
+        free(member->offers[i].label);
+        free(member->offers[i].name);
+        free(member->offers[i].definition);
+    }
+    free(member->offers);
+    member->offers = NULL;
+    member->offer_count = 0;
+}
+
+const struct mcp_offer *mcp_roster_find(struct mcp_member **member, const struct gate *gate, const char *label)
+{
+    for (size_t i = 0; gate->mcp && i < gate->mcp->count; i++) {
+        *member = &gate->mcp->members[i];
+        for (size_t j = 0; j < (*member)->offer_count; j++)
+            if (string_equal((*member)->offers[j].label, label))
+                return &(*member)->offers[j];
+    }
+    return NULL;
+}
+
+static void offer(struct mcp_member *member, const char *definition, bool mirrored)
+{
+    AUTO_BUF struct buf name = {0};
+    json_unquote(&name, json_raw_member(view_of(definition), "name"));
+    AUTO_FREE char *label = mcp_definition_label(member->server.name, buf_string(&name));
+    struct mcp_member *other;
+    struct error err;
+    if (mcp_roster_find(&other, member->gate, label)) {
+        warn_once(member, string_format("A second MCP tool named %s is withheld.", label));
+    } else if (!mcp_definition_check(view_of(definition), mirrored, &err)) {
+        warn_once(member, string_format("The MCP tool %s is withheld: %s.", label, err.message));
+    } else {
+        *ARRAY_PUSH(member->offers, member->offer_count) =
+            (struct mcp_offer){string_copy(label), buf_take(&name), string_copy(definition)};
+    }
+}
+
+static int by_label(const void *left, const void *right)
+{
+    return strcmp(((const struct mcp_offer *)left)->label, ((const struct mcp_offer *)right)->label);
+}
+
+static void renew_offers(struct mcp_member *member)
+{
+    const struct mcp_status *status = mcp_connection_status(member->connection);
+    if (status->state != MCP_READY)
+        return;
+    bool mirrored = member->server.url && string_equal(status->revision, MCP_STATELESS_REVISION);
+    drop_offers(member);
+    for (size_t i = 0; i < status->definitions.count; i++)
+        if (mcp_pin_covers(&member->pin, view_of(status->definitions.items[i])))
+            offer(member, status->definitions.items[i], mirrored);
+    if (member->offer_count)
+        qsort(member->offers, member->offer_count, sizeof *member->offers, by_label);
+    member->behind = false;
+}
+
+static void reply_with_tools(struct gate *gate)
+{
+    AUTO_BUF struct buf list = {0};
+    struct ruling why;
+    for (size_t i = 0; gate->mcp && i < gate->mcp->count; i++) {
+        const struct mcp_member *member = &gate->mcp->members[i];
+        for (size_t j = 0; j < member->offer_count; j++) {
+            const struct mcp_offer *tool = &member->offers[j];
+            if (policy_permits_tool(gate->policy, tool->label, &why) &&
+                mcp_calls_permitted(gate, member->server.name, tool->name, &why))
+                buf_format(&list, "%s\"%s\":%s", list.len ? "," : "{", tool->label, tool->definition);
+        }
+    }
+    buf_append_string(&list, list.len ? "}" : "{}");
+    requests_reply(gate, NULL, NULL, buf_view(&list));
+}
+
+static void on_patience(void *context, int detail)
+{
+    (void)detail;
+    struct gate *gate = context;
+    gate->mcp->patience = NULL;
+    reply_with_tools(gate);
+}
+
+static bool is_awaited(const struct mcp_member *member)
+{
+    return member->connection && (member->behind || mcp_connection_status(member->connection)->state == MCP_STARTING);
+}
+
+/* The wait is counted from the first request that meets it, so that later ones do not wait all over again. */
+void mcp_roster_serve_tools(struct gate *gate)
+{
+    int64_t now = clock_steady_ms();
+    int64_t till = now;
+    for (size_t i = 0; gate->mcp && i < gate->mcp->count; i++) {
+        struct mcp_member *member = &gate->mcp->members[i];
+        if (!is_awaited(member))
+            continue;
+        if (!member->awaited_till)
+            member->awaited_till = now + (gate_is_headless(gate) ? HEADLESS_WAIT_MS : WAIT_MS);
+        till = member->awaited_till > till ? member->awaited_till : till;
+    }
+    if (till > now)
+        gate->mcp->patience = loop_timer(gate->loop, till - now, on_patience, gate);
+    else
+        reply_with_tools(gate);
+}
+
+void mcp_roster_interrupt(struct gate *gate)
+{
+    if (!gate->mcp || !gate->mcp->patience)
+        return;
+    watch_cancel(&gate->mcp->patience);
+    reply_with_tools(gate);
+}
+
+static void on_changed(void *context)
+{
+    struct mcp_member *member = context;
+    struct gate *gate = member->gate;
+    struct mcp_roster *roster = gate->mcp;
+    const struct mcp_status *status = mcp_connection_status(member->connection);
+    if (status->state != MCP_STARTING) {
+        member->behind = false;
+        member->awaited_till = 0;
+    }
+    if (status->state == MCP_FAILED && status->failure.kind != ERROR_STALE)
+        warn_once(member, string_format("The MCP server %s failed: %s", member->server.name, status->failure.message));
+    renew_offers(member);
+    mcp_standing_changed(gate, member->server.name);
+    if (roster->observer)
+        roster->observer(roster->observer_context);
+    if (roster->patience) {
+        watch_cancel(&roster->patience);
+        mcp_roster_serve_tools(gate);
+    }
+}
+
+static void start(struct mcp_member *member)
+{
+    mcp_connection_close(member->connection);
+    member->behind = true;
+    member->connection = mcp_connection_open(member->gate, &member->server, on_changed, member);
+}
+
+bool mcp_roster_restart(struct mcp_member *member, struct error *err)
+{
+    const struct error *failure = &mcp_connection_status(member->connection)->failure;
+    if (member->restarts == MAX_RESTARTS)
+        return error_set(err, ERROR_FAILED, "it is not started again, after %d restarts in a row. Last time: %s",
+                         MAX_RESTARTS, failure->message);
+    member->restarts++;
+    start(member);
+    return true;
+}
+
+static void admit(struct mcp_member *member)
+{
+    struct error err;
+    mcp_pin_free(&member->pin);
+    if (member->connection) {
+        if (mcp_standing_of(&member->pin, member->gate, member->declared, NULL) != MCP_APPROVED) {
+            mcp_pin_free(&member->pin);
+            drop_offers(member);
+        } else if (mcp_connection_status(member->connection)->state == MCP_FAILED) {
+            member->restarts = 0;
+            start(member);
+        }
+        renew_offers(member);
+    } else if (mcp_standing_admit(&member->server, &member->pin, member->gate, member->declared, &err)) {
+        start(member);
+    } else {
+        mcp_server_free(&member->server);
+        member->server = (struct mcp_server){0};
+        mcp_pin_free(&member->pin);
+        if (mcp_standing_of(&member->pin, member->gate, member->declared, NULL) == MCP_APPROVED)
+            warn_once(member,
+                      string_format("The MCP server %s is not started: %s", member->declared->name, err.message));
+    }
+}
+
+void mcp_roster_refresh(struct gate *gate)
+{
+    for (size_t i = 0; gate->mcp && i < gate->mcp->count; i++)
+        admit(&gate->mcp->members[i]);
+}
+
+void mcp_roster_open(struct gate *gate)
+{
+    if (gate->mcp || gate->mcp_servers.count == 0)
+        return;
+    struct mcp_roster *roster = memory_new(1, sizeof *roster);
+    roster->count = gate->mcp_servers.count;
+    roster->members = memory_new(roster->count, sizeof *roster->members);
+    for (size_t i = 0; i < roster->count; i++)
+        roster->members[i] = (struct mcp_member){.gate = gate, .declared = &gate->mcp_servers.items[i]};
+    gate->mcp = roster;
+    mcp_roster_refresh(gate);
+    for (size_t i = 0; i < roster->count; i++)
+        if (!roster->members[i].connection)
+            mcp_standing_changed(gate, roster->members[i].declared->name);
+}
+
+void mcp_roster_close(struct gate *gate)
+{
+    struct mcp_roster *roster = gate->mcp;
+    if (!roster)
+        return;
+    if (roster->call)
+        action_stop(roster->call);
+    gate->mcp = NULL;
+    for (size_t i = 0; i < roster->count; i++) {
+        struct mcp_member *member = &roster->members[i];
+        mcp_connection_close(member->connection);
+        drop_offers(member);
+        mcp_server_free(&member->server);
+        mcp_pin_free(&member->pin);
+        strings_free(&member->told);
+    }
+    watch_cancel(&roster->patience);
+    free(roster->members);
+    free(roster);
+}
+
+const struct mcp_status *mcp_roster_status(const struct gate *gate, const char *name)
+{
+    for (size_t i = 0; gate->mcp && i < gate->mcp->count; i++) {
+        const struct mcp_member *member = &gate->mcp->members[i];
+        if (member->connection && string_equal(member->declared->name, name))
+            return mcp_connection_status(member->connection);
+    }
+    return NULL;
+}

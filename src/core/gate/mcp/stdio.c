@@ -1,0 +1,267 @@
+/* The stdio transport: a sandboxed program, as one lasting action, that reads and writes one message a line. */
+#include "core/base/utf8.h"
+#include "core/gate/boundaries.h"
+#include "core/gate/events.h"
+#include "core/gate/execution.h"
+#include "core/gate/landing.h"
+#include "core/gate/mcp/rpc.h"
+#include "core/gate/mcp/transport.h"
+#include "core/os/clock.h"
+
+#include <stdlib.h>
+
+enum { GRACE_MS = 300, LOG_BYTES = 4096, QUOTED_LOG_BYTES = 400 };
+
+struct program {
+    struct mcp_transport transport;
+    const struct mcp_server *server; /* NULL once the transport is closed */
+    struct action action;
+    bool acting;
+    char *name;
+    char *line; /* masked */
+    struct host *hosts;
+    struct probe_waiter waiter;
+    struct error unproven;
+    struct proxy *proxy;
+    struct process *process;
+    struct watch *grace;
+    int64_t started_ms;
+    struct buf unsent;  /* until the process exists */
+    struct buf partial; /* of a line of its output */
+    struct buf log;     /* the end of its standard error */
+};
+
+static void free_if_unused(struct program *program)
+{
+    if (program->server || program->acting)
+        return;
+    buf_free(&program->unsent);
+    buf_free(&program->partial);
+    buf_free(&program->log);
+    free(program->hosts);
+    free(program->line);
+    free(program->name);
+    free(program);
+}
+
+static void on_output(void *context, int stream, struct view bytes)
+{
+    struct program *program = context;
+    mcp_transport_count(&program->transport, bytes.len);
+    if (stream != 1) {
+        buf_append(&program->log, bytes);
+        buf_consume(&program->log, program->log.len - size_min(program->log.len, LOG_BYTES));
+        return;
+    }
+    while (bytes.len && !program->transport.deaf) {
+        size_t end = size_min(view_find_byte(bytes, '\n'), bytes.len);
+        if (!buf_append_capped(&program->partial, view_slice(bytes, 0, end), MCP_MAX_MESSAGE, "a message", NULL))
+            mcp_transport_overflow(&program->transport);
+        if (end < bytes.len) {
+            mcp_transport_receive(&program->transport, 0, buf_view(&program->partial));
+            buf_free(&program->partial);
+        }
+        bytes = view_from(bytes, end + 1);
+    }
+}
+
+static void explain_exit(struct error *err, const struct program *program, int exit_code, struct view blocked)
+{
+    AUTO_BUF struct buf masked = {0};
+    secrets_mask(&masked, &program->transport.gate->secrets, buf_view(&program->log));
+    struct view log = view_trim(buf_view(&masked));
+    log = view_from(log, utf8_floor(log, log.len - size_min(log.len, QUOTED_LOG_BYTES)));
+    error_format(err, ERROR_FAILED, "it exited with status %d. %.*s%s%.*s", exit_code, VIEW_ARGS(blocked),
+                 log.len ? "Its last words: " : "It gave no reason.", VIEW_ARGS(log));
+}
+
+static void on_ended(void *context, struct ending *ending)
+{
+    struct program *program = context;
+    bool ran = ending->outcome != OUTCOME_NOT_RUN;
+    AUTO_BUF struct buf blocked = {0};
+    program->process = NULL;
+    watch_cancel(&program->grace);
+    proxy_close(program->proxy, &blocked);
+    cJSON *event = action_event(&program->action, EVENT_EXEC_END);
+    json_set_string(event, "server", program->name);
+    json_set_string(event, "outcome", execution_outcome_names[ending->outcome]);
+    json_set_integer(event, "exit_code", ran ? ending->exit_code : EXIT_NOT_RUN);
+    json_set_integer(event, "duration_ms", clock_steady_ms() - program->started_ms);
+    events_emit(program->transport.gate, event, VIEW(""));
+    landing_record_direct(program->transport.gate, program->action.number, &ending->changes);
+    struct error err = ending->failure;
+    if (ran)
+        explain_exit(&err, program, ending->exit_code, buf_view(&blocked));
+    action_finish(&program->action, &err);
+}
+
+static void on_listening(void *context, int fd, uint16_t host_port)
+{
+    proxy_listen(((struct program *)context)->proxy, fd, host_port);
+}
+
+static void on_attempted(void *context, const char *address, uint16_t port)
+{
+    proxy_attempted(((struct program *)context)->proxy, address, port);
+}
+
+static void flush(struct program *program)
+{
+    struct error err;
+    if (!program->process || program->unsent.len == 0)
+        return;
+    if (!program->transport.gate->parts->sandbox->feed(program->process, buf_view(&program->unsent), &err))
+        mcp_transport_lose(&program->transport, &err);
+    buf_free(&program->unsent);
+}
+
+static bool record_start(struct program *program, struct error *err)
+{
+    struct gate *gate = program->transport.gate;
+    if (program->unproven.message[0]) {
+        *err = program->unproven;
+        return false;
+    }
+    if (!gate->parts->sandbox->feed)
+        return error_set(err, ERROR_NO_SANDBOX, "this sandbox cannot confine a stdio server, so it is not started");
+    cJSON *event = action_event(&program->action, EVENT_EXEC_START);
+    json_set_string(event, "server", program->name);
+    json_set_string(event, "command", program->line);
+    json_set_string(event, "access", program->server->writes ? "direct" : "read_only");
+    json_set_string(event, "network", program->server->hosts.count ? proxy_access_name(gate) : "none");
+    return events_record(gate, event, err);
+}
+
+static void open_proxy(struct program *program, struct launch *launch)
+{
+    const struct strings *hosts = &program->server->hosts;
+    program->hosts = memory_new(hosts->count + 1, sizeof *program->hosts);
+    struct proxy_setup setup = {
+        .parent = &program->action, .boundary = "mcp", .program = program->name, .fixed_hosts = program->hosts};
+    for (size_t i = 0; i < hosts->count; i++)
+        if (host_parse(&program->hosts[setup.fixed_host_count], view_of(hosts->items[i]), NULL))
+            setup.fixed_host_count++;
+    program->proxy = proxy_open(&setup, launch);
+}
+
+static void perform(struct action *action)
+{
+    static const struct process_handlers handlers = {
+        .output = on_output, .ended = on_ended, .listening = on_listening, .attempted = on_attempted};
+    struct program *program = action->owner;
+    struct gate *gate = action->gate;
+    const struct mcp_server *server = program->server;
+    struct ending ending = {0};
+    if (!record_start(program, &ending.failure)) {
+        action_finish(action, &ending.failure);
+        return;
+    }
+    struct launch_server own = {server->name, &server->arguments, &server->variables, server->folder};
+    struct launch launch = {.server = &own, .access = server->writes ? ACCESS_DIRECT : ACCESS_READ_ONLY};
+    tracked_pin(gate);
+    open_proxy(program, &launch);
+    program->started_ms = clock_steady_ms();
+    program->process = gate->parts->sandbox->launch(gate->sandbox, &launch, &handlers, program, &ending.failure);
+    if (program->process)
+        flush(program);
+    else
+        on_ended(program, &ending);
+}
+
+static void on_probed(void *context, const struct error *failure)
+{
+    struct program *program = context;
+    if (failure)
+        program->unproven = *failure;
+    action_decide(&program->action);
+}
+
+static void prepare(struct action *action)
+{
+    struct program *program = action->owner;
+    program->waiter = (struct probe_waiter){.proven = on_probed, .context = program};
+    boundaries_require(action->gate, &program->waiter);
+}
+
+static void on_grace_over(void *context, int detail)
+{
+    (void)detail;
+    struct program *program = context;
+    program->grace = NULL;
+    program->transport.gate->parts->sandbox->stop(program->process);
+}
+
+static void stop(struct action *action)
+{
+    struct program *program = action->owner;
+    if (program->process) {
+        action->gate->parts->sandbox->end_input(program->process);
+        program->grace = loop_timer(action->gate->loop, GRACE_MS, on_grace_over, program);
+        return;
+    }
+    struct error err;
+    error_format(&err, ERROR_INTERRUPTED, "it was stopped before it started");
+    boundaries_forget(action->gate, &program->waiter);
+    action_finish(action, &err);
+}
+
+static void finished(struct action *action, const struct error *failure)
+{
+    struct program *program = action->owner;
+    program->acting = false;
+    mcp_transport_lose(&program->transport, failure);
+    free_if_unused(program);
+}
+
+static void program_send(struct mcp_transport *transport, const struct mcp_outgoing *outgoing)
+{
+    struct program *program = (struct program *)transport;
+    if (transport->deaf)
+        return;
+    buf_append(&program->unsent, outgoing->body);
+    buf_append_byte(&program->unsent, '\n');
+    flush(program);
+    if (outgoing->dispatch == DISPATCH_ONE_WAY)
+        mcp_transport_end(transport, outgoing->ticket, 0, NULL);
+}
+
+/* All requests share the one stream, so there is nothing to close. */
+static void program_forget(struct mcp_transport *transport, int64_t ticket, bool answered)
+{
+    (void)transport;
+    (void)ticket;
+    (void)answered;
+}
+
+static void program_close(struct mcp_transport *transport)
+{
+    struct program *program = (struct program *)transport;
+    if (program->acting && !program->action.stopping)
+        action_stop(&program->action);
+    program->server = NULL;
+    free_if_unused(program);
+}
+
+struct mcp_transport *mcp_stdio_open(struct gate *gate, const struct mcp_server *server, loop_callback *wake,
+                                     void *context)
+{
+    static const struct mcp_transport_ops ops = {program_send, program_forget, program_close};
+    static const struct action_ops acting = {
+        .prepare = prepare, .perform = perform, .stop = stop, .finished = finished};
+    AUTO_BUF struct buf line = {0};
+    AUTO_BUF struct buf masked = {0};
+    strings_join(&line, &server->arguments, " ");
+    secrets_mask(&masked, &gate->secrets, buf_view(&line));
+    struct program *program = memory_new(1, sizeof *program);
+    *program = (struct program){.transport = {.ops = &ops, .gate = gate, .wake = wake, .context = context},
+                                .server = server,
+                                .action = {.ops = &acting, .owner = program, .by_person = true, .lasting = true},
+                                .acting = true,
+                                .name = string_copy(server->name),
+                                .line = buf_take(&masked)};
+    action_add(&program->action,
+               (struct effect){.kind = EFFECT_EXECUTE, .text = program->line, .server = program->name});
+    action_submit(gate, &program->action);
+    return &program->transport;
+}
