@@ -24,6 +24,8 @@ add_dependencies(test_transaction holdfast-sandbox)
 # Lands changes with nothing around them, for the tests that inject faults and for the benchmark.
 add_executable(land_driver drivers/land.c)
 target_link_libraries(land_driver PRIVATE test_support)
+# All that scripts/e2e needs.
+add_custom_target(e2e DEPENDS ${HOLDFAST_PROGRAMS} land_driver)
 if(HOLDFAST_PLATFORM STREQUAL "linux")
   add_executable(bench_transaction bench/transaction.c)
   target_link_libraries(bench_transaction PRIVATE test_support)

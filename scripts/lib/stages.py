@@ -79,8 +79,8 @@ def configure(tally: Tally, name: str, *options: str) -> bool:
                        ["cmake", "-S", SOURCE, "-B", BUILDS / name, "-G", "Ninja", *cache, *options])
 
 
-def build(tally: Tally, name: str, *options: str) -> bool:
-    command: Command = ["ninja", "-C", BUILDS / name, "-k", "0", "-j", str(PROCESSORS)]
+def build(tally: Tally, name: str, target: str, *options: str) -> bool:
+    command: Command = ["ninja", "-C", BUILDS / name, "-k", "0", "-j", str(PROCESSORS), target]
     if not configure(tally, name, "-DHOLDFAST_WERROR=ON", *options):
         return False
     succeeded, output = capture(command)
@@ -177,7 +177,7 @@ def count_unit_cases(tally: Tally, program: str, succeeded: bool, output: str) -
 
 
 def stage_unit(tally: Tally) -> None:
-    if not build(tally, "sanitize", "-DCMAKE_BUILD_TYPE=Debug", "-DHOLDFAST_SANITIZE=ON"):
+    if not build(tally, "sanitize", "all", "-DCMAKE_BUILD_TYPE=Debug", "-DHOLDFAST_SANITIZE=ON"):
         return
     # ctest knows the programs, but counts each as one test; so they are run here, where their cases can be counted.
     listing = subprocess.check_output(["ctest", "--show-only=json-v1"], cwd=BUILDS / "sanitize")
@@ -199,7 +199,7 @@ def count_junit_cases(tally: Tally, report: Path) -> None:
 
 
 def stage_e2e(tally: Tally) -> None:
-    if not build(tally, "release", "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=OFF"):
+    if not build(tally, "release", "e2e", "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=ON"):
         return
     tally.check("installing tests/peers", ["npm", "ci", "--prefix", "tests/peers", "--ignore-scripts", "--no-audit",
                                            "--no-fund", "--prefer-offline"])
