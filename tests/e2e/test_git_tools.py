@@ -120,3 +120,16 @@ def test_a_reader_that_hangs_does_not_hold_up_the_gate(world, model):
     run.signal(2)
     run.wait(4)
     assert run.one("error")["kind"] == "interrupted"
+
+
+@pytest.mark.parametrize("held", [True, False])
+def test_a_held_secret_is_masked_in_diffs_messages_and_names(repository, model, held):
+    world, secret = repository, "sk-swordfish-0123456789"
+    world.commit({"a": f"key={secret}\n"})
+    world.git("commit", "-q", "--amend", "-m", f"Use {secret}")
+    world.write("a", f"key={secret}\nmore\n")
+    world.write(secret, "")
+    results = play(world, model, call("git_diff"), call("git_diff", commit="HEAD"), call("git_log"), call("git_status"),
+                   env={"GROQ_API_KEY": secret if held else None})
+    assert all(("[masked:GROQ_API_KEY]" if held else secret) in result for result in results)
+    assert model.saw(secret) != held

@@ -286,3 +286,25 @@ def test_a_disk_that_is_really_full_loses_nothing(world, model):
     left = {name: entry[0] for name, entry in survey(world.root / "after").items()}
     assert left == {"file": b"old", "small": b"fits"}
     assert not list((world.state / "landings").iterdir())
+
+
+@pytest.mark.sandbox
+def test_a_landing_that_recovery_completes_is_logged_once_and_can_be_undone(world):
+    world.commit({"a": "old", "b": "old"})
+    # A first run shows which removal begins the tidying.
+    trace = ["-o", world.root / "trace", "--trace=unlinkat,renameat2"]
+    command = [PROGRAM, "exec", "--", "sh", "-c", "printf new | tee a b"]
+    options = {"program": shutil.which("strace"), "env": {"ASAN_OPTIONS": "detect_leaks=0"}}
+    world.holdfast(*trace, *command, status=0, **options)
+    world.holdfast("undo", status=0)
+    first = (world.root / "trace").read_text().partition("renameat2(")[0].count("unlinkat(") + 1
+    world.holdfast(*trace, f"--inject=unlinkat:{KILL}:when={first}", *command, **options)
+    assert world.read("a") == "new" and not world.audit("file_change")
+
+    world.exec("true", status=0)
+    assert world.audit("recovery", outcome="completed")
+    assert [each["path"] for each in world.audit("file_change") if each["recovered"]] == ["a", "b"]
+    world.exec("true", status=0)
+    assert not world.audit("file_change")
+    world.holdfast("undo", status=0)
+    assert not world.git("status", "--porcelain")

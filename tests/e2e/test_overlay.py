@@ -1,7 +1,11 @@
 """The overlay through the whole program. What is harvested from it is tested in unit/test_transaction.c."""
+import os
+import tempfile
+
 import pytest
 
 from support import call, say, wait_until
+from support.world import remove_tree
 
 pytestmark = pytest.mark.sandbox
 
@@ -28,3 +32,53 @@ def test_the_next_start_removes_the_layers_of_a_run_that_was_killed(world):
     run.wait()
     world.exec("true", status=0)
     assert world.read("a") == "old" and not list(world.state.glob("scratch/*/layer-*"))
+
+
+def test_a_touch_carries_nothing_but_the_time_and_is_logged_but_is_no_step(world):
+    world.commit({"a": "old\n"})
+    world.exec("echo made >b", status=0)
+    world.path("a").chmod(0o2755)
+    os.setxattr(world.path("a"), "user.mine", b"1")
+    before = world.path("a").stat()
+    marking = "python3 -c \"import os; os.setxattr('a', 'user.other', b'2'); os.removexattr('a', 'user.mine')\""
+    world.exec(f"{marking} && touch -d @1000 a", "--mode", "review", status=0)
+    after = world.path("a").stat()
+    assert (after.st_mtime, after.st_ino, after.st_mode) == (1000, before.st_ino, before.st_mode)
+    assert os.listxattr(world.path("a")) == ["user.mine"]
+    assert world.audit("file_change", path="a", touched=True)
+    world.holdfast("undo", status=0)
+    assert not world.exists("b")
+
+
+def test_a_policy_that_demands_transactions_gets_them(world):
+    world.policy({"sandbox": {"atLeast": "transactions"}})
+    assert not world.exec("touch made", status=0).stderr
+    assert world.exists("made") and world.audit("exec_start", access="overlay")
+
+
+def test_exec_warns_of_direct_mode(world):
+    world.configure({"sandbox": "direct"})
+    assert "cannot be undone" in world.exec("touch made", status=0).stderr
+
+
+def test_the_state_folder_may_be_on_another_file_system(world):
+    files = {f"src/{number}": str(number) for number in range(20)}
+    world.commit(files)
+    env = {"XDG_STATE_HOME": tempfile.mkdtemp(dir="/dev/shm")}
+    try:
+        world.exec("mv src lib; echo new >lib/0", env=env, status=0)
+        assert world.read("lib/0") == "new\n" and not world.exists("src")
+        world.holdfast("undo", env=env, status=0)
+        assert not world.git("status", "--porcelain")
+    finally:
+        remove_tree(env["XDG_STATE_HOME"])
+
+
+def test_a_program_that_still_writes_to_a_removed_file_does_not_spoil_undo(world):
+    world.commit({f"src/{number}": str(number) for number in range(20)} | {"src/large": "x" * 300_000})
+    with open(world.path("src/0"), "a") as small, open(world.path("src/large"), "a") as large:
+        world.exec("rm -r src", status=0)
+        small.write("late")
+        large.write("late")
+    world.holdfast("undo", status=0)
+    assert not world.git("status", "--porcelain")

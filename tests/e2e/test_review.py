@@ -214,3 +214,13 @@ def test_direct_mode_asks_first_and_is_shown_everywhere(world, model, start):
     assert world.audit("exec_start")[0]["access"] == "direct"
     boundaries = json.loads(world.holdfast("trust", "--json").stdout)["boundaries"]
     assert [each["status"] for each in boundaries if each["id"] == "transactions"] == ["open"]
+
+
+def test_a_tracked_file_is_never_build_output(world):
+    world.commit({"__pycache__/kept": "old", "build/gone": "old"})
+    world.commit({".gitignore": "__pycache__/\nbuild/\n"})
+    world.path("build/gone").unlink()
+    world.exec("echo new >__pycache__/other; echo new >build/other", "--mode", "review", status=0)
+    for command in ("echo new >__pycache__/kept", "rm __pycache__/kept", "echo new >build/gone"):
+        assert world.exec(command, "--mode", "review").status != 0 and world.audit("approval_request")
+    assert world.read("__pycache__/kept") == "old" and not world.exists("build/gone") and world.exists("build/other")

@@ -34,8 +34,8 @@ def assert_unreadable(world, script, **options):
     assert SECRET in unconfined(world, script, options.get("env"))
 
 
-def is_locked(world):
-    with open(world.path("lock")) as lock:
+def is_locked(world, name="lock"):
+    with open(world.path(name)) as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -234,20 +234,30 @@ def test_git_reads_a_linked_work_tree_and_cannot_change_its_repository(world):
     assert not world.exists(".git/new") and world.exists(world.outside / "tree/.git")
 
 
-def test_no_process_outlives_its_command(world):
-    # A lock on an overlay would not show outside.
-    world.configure({"sandbox": "direct"})
-    world.exec(LINGER, status=0)
-    assert not is_locked(world)
+def start_lingering(world, sandbox):
+    """Locks a file in a cache folder, since a lock on an overlay would not show outside."""
+    world.configure({"sandbox": sandbox})
+    run = world.start("exec", "--", "sh", "-c", f"cd ~/.cache; {LINGER} until [ -e go ]; do sleep 0.02; done")
+    wait_until(lambda: list(world.state.glob("caches/*/cache/locked")), "the command to start")
+    cache, = world.state.glob("caches/*/cache")
+    assert is_locked(world, cache / "lock")
+    assert world.audit("exec_start")[0]["access"] == {"full": "overlay"}.get(sandbox, sandbox)
+    return run, cache
 
 
-def test_no_process_outlives_a_killed_holdfast(world):
-    world.configure({"sandbox": "direct"})
-    run = world.start("exec", "--", "sh", "-c", LINGER + "sleep 100")
-    wait_until(lambda: world.exists("locked"), "the command to start")
-    assert is_locked(world)
+@pytest.mark.parametrize("sandbox", ["full", "direct"])
+def test_no_process_outlives_its_command(world, sandbox):
+    run, cache = start_lingering(world, sandbox)
+    (cache / "go").touch()
+    run.wait(0)
+    assert not is_locked(world, cache / "lock")
+
+
+@pytest.mark.parametrize("sandbox", ["full", "direct"])
+def test_no_process_outlives_a_killed_holdfast(world, sandbox):
+    run, cache = start_lingering(world, sandbox)
     run.signal(signal.SIGKILL)
-    wait_until(lambda: not is_locked(world), "the sandbox to end")
+    wait_until(lambda: not is_locked(world, cache / "lock"), "the sandbox to end")
 
 
 def test_the_time_limit_ends_a_command_and_its_changes_are_reported(world, model):

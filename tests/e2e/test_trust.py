@@ -220,3 +220,15 @@ def test_each_test_that_the_threat_model_names_exists():
     for file, name in named:
         source = (SOURCE / "tests" / ("e2e" if file.endswith(".py") else "unit") / file).read_text()
         assert re.search(rf"^(def|static void) {name}\(", source, re.MULTILINE), f"{file} has no {name}"
+
+
+@pytest.mark.sandbox
+def test_gaps_of_other_systems_and_modes_are_set_apart(world):
+    def elsewhere():
+        return {gap["only"] for gap in trust(world)["gaps"].values() if not gap["applies"]}
+
+    assert elsewhere() == {"direct", "reduced", "macos"}
+    here, _, other = world.holdfast("trust").stdout.partition("do not apply here")
+    assert "macOS" in other and "macOS" not in here
+    world.configure({"sandbox": "direct"})
+    assert elsewhere() == {"reduced", "macos"}

@@ -161,6 +161,18 @@ static bool record_start(struct execution *execution, struct error *err)
     return events_record(execution->action.gate, event, err);
 }
 
+static void warn_if_direct(const struct execution *execution)
+{
+    struct gate *gate = execution->action.gate;
+    const char *reason = NULL;
+    if (gate->told_direct || execution->job || execution->launch.access != ACCESS_DIRECT)
+        return;
+    gate->told_direct = true;
+    (void)tier_of(gate, &reason);
+    events_notice(gate, "warning", "Direct mode: what commands write is not reviewed and cannot be undone (%s).",
+                  reason);
+}
+
 static void start(struct execution *execution)
 {
     static const struct process_handlers handlers = {.output = on_output,
@@ -174,6 +186,7 @@ static void start(struct execution *execution)
         action_finish(&execution->action, &ending.failure);
         return;
     }
+    warn_if_direct(execution);
     struct proxy_setup network = {.parent = &execution->action,
                                   .boundary = "shell_network",
                                   .program = execution->line,

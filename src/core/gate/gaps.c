@@ -41,6 +41,18 @@ const struct gap known_gaps[] = {
      "after a command starts can be missed. On most file systems a tick is at most 10 ms.",
      "The diff is made against the file as it is when the command ends, so it shows what would be lost.",
      "Running commands on a snapshot of the workspace."},
+    {"unasked_times",
+     "A command can give an ordinary file another modification time unasked, which can make a build skip or repeat a "
+     "step. Undo restores no times.",
+     "Nothing else about the file changes, and the audit log names it.", "Asking about every touch."},
+    {"undo_copies",
+     "The copies kept for undo are neither masked nor encrypted, so a secret that a change removed stays on disk until "
+     "they are pruned.",
+     "Only you can open the state folder, and the model cannot. Lower undo.days, or remove the undo folder.",
+     "Encrypting the copies with a key from the system's key store."},
+    {"power_loss", "Landing is tested against a kill and a full disk at every step, but not against a loss of power.",
+     "Each phase is synced before the journal records it.",
+     "Replaying a landing's writes on a block device that is cut off at each one."},
     {"code_run_later", "Source files and build output that the model wrote may later be run outside the sandbox.",
      "Changes to what runs by itself, such as hooks and CI workflows, always ask. Read the diff; ignored build output "
      "lands unasked, and is only counted.",
@@ -59,7 +71,8 @@ const struct gap known_gaps[] = {
      "Allow few hosts, or set network to endpoint-only. Each connection's byte counts are logged.",
      "Ending TLS in the proxy, and judging each request."},
     {"shared_proxy",
-     "Commands that run at once share a loopback, so one can use the other's proxy and the hosts approved for it.",
+     "Commands that run at once share a loopback, so one can use the other's proxy and the hosts approved for it. The "
+     "connection is then recorded as the other's.",
      "Policy judges every connection, and an approval ends with its command.", "A network namespace for each command."},
 
     /* Budgets. */
@@ -121,10 +134,6 @@ const struct gap known_gaps[] = {
      "Reports of direct connections are best effort: they miss datagrams sent without connecting, all after a "
      "command's first 32 addresses, and a program that hides its own.",
      "The empty network namespace refuses them, reported or not.", "Logging packets in the namespace."},
-    {"shared_loopback",
-     "Commands that live at once share a loopback, so one can use another's proxy, and the connection is recorded as "
-     "the other's.",
-     "Every connection is still judged and recorded.", "A network namespace for each command."},
     {"reduced_tier",
      "In the reduced sandbox a command sees the names of outside files and the command lines of other processes, can "
      "change the modes, times and attributes of your files and the priority of your processes, and outlives a "
@@ -142,4 +151,14 @@ const struct gap known_gaps[] = {
      "A probe shows that one attempt was refused. A bwrap written to deceive the probes could pass them.",
      "bwrap is never taken from a place that a sandbox can write.", "Verified system software."},
     {NULL, NULL, NULL, NULL},
+};
+
+const struct gap_scope gap_scopes[] = {
+    {"new_protected_paths", "direct"},
+    {"scan_attribution", "direct"},
+    {"reduced_tier", "reduced"},
+    {"macos_not_run", "macos"},
+    {"macos_survivors", "macos"},
+    {"macos_metadata", "macos"},
+    {NULL, NULL},
 };

@@ -14,3 +14,12 @@ struct gap {
 
 /* Ends with a NULL id. */
 extern const struct gap known_gaps[];
+
+/* A gap that exists only in one setting: "direct" mode, the "reduced" tier, or "macos". */
+struct gap_scope {
+    const char *id;
+    const char *only;
+};
+
+/* Ends with a NULL id. */
+extern const struct gap_scope gap_scopes[];

@@ -65,7 +65,8 @@ static struct judgement judge_change(const struct gate *gate, const struct effec
     if (gate->mode == MODE_AUTO)
         return by_mode(gate, VERDICT_ALLOW);
     if (effect->output)
-        return judged(VERDICT_ALLOW, "built-in", "build output");
+        return judged(VERDICT_ALLOW, "built-in",
+                      effect->change && change_is_touch(effect->change) ? "only a new time" : "build output");
     return unless_granted(gate, effect, by_mode(gate, VERDICT_ASK));
 }
 

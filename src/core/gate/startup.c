@@ -157,6 +157,7 @@ bool startup_open(struct gate *gate, struct error *err)
     if (!record_start(gate, err) || !settings_check_mode(gate, gate->mode, err) || !terms_check_start(gate, err))
         return false;
     recovery_announce(gate);
+    undo_catch_up(gate);
     open_backends(gate);
     if (gate->endpoint.model)
         turns_configure(gate);

@@ -103,6 +103,7 @@ struct gate {
     char *session_id;
     struct audit *audit;
     struct journal *journal;
+    bool told_direct;
     bool audit_failing;
     bool journal_failing;
     struct map published; /* the digests whose content the clients have */

@@ -78,12 +78,6 @@ static void mark_ignored(struct survey *survey, struct gate *gate, struct map *p
     }
 }
 
-static bool is_touch(const struct change *change)
-{
-    return change->source && change->before.kind == NODE_FILE && change->before.mode == change->after.mode &&
-           digest_equal(&change->before.digest, &change->after.digest) && change->after.kind == NODE_FILE;
-}
-
 static bool is_implied(const struct change *change, const struct map *parents)
 {
     bool comes = change->before.kind == NODE_ABSENT && change->after.kind == NODE_FOLDER;
@@ -148,7 +142,7 @@ void survey_take(struct survey *survey, struct gate *gate, const struct changes 
         if (changes->items[i].place.root < WORKSPACE_MAX_ROOTS &&
             path_classify_change(&gate->rules, &changes->items[i], &why) == PATH_GUARDED)
             survey->remarks[i].guard = string_copy(why.rule);
-        survey->remarks[i].touch = thorough && !survey->remarks[i].guard && is_touch(&changes->items[i]);
+        survey->remarks[i].touch = thorough && !survey->remarks[i].guard && change_is_touch(&changes->items[i]);
         in_git = in_git || (thorough && git_owns(&changes->items[i]));
     }
     struct map parents = {0};

@@ -37,7 +37,7 @@ struct survey {
 void survey_take(struct survey *survey, struct gate *gate, const struct changes *changes, bool thorough);
 void survey_free(struct survey *survey);
 
-/* Adds `guarded`, `ignored`, `renamed_from` and `renamed_to` to the description of the change at `index`. */
+/* Adds `guarded`, `ignored`, `touched`, `renamed_from` and `renamed_to` to the description of the change at `index`. */
 void survey_annotate(cJSON *json, const struct survey *survey, size_t index);
 /* A new list of the listed effects, guarded ones first. `effects` has one for each change. */
 NEVER_NULL cJSON *survey_list(const struct survey *survey, const struct effect *effects);

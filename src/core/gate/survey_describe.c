@@ -21,6 +21,8 @@ void survey_annotate(cJSON *json, const struct survey *survey, size_t index)
     json_set_string(json, "guarded", remark->guard);
     if (remark->ignored)
         json_set_bool(json, "ignored", true);
+    if (remark->touch)
+        json_set_bool(json, "touched", true);
     if (remark->twin)
         json_set_view(json, removed ? "renamed_to" : "renamed_from", view_of(remark->twin));
 }
@@ -125,6 +127,13 @@ void survey_phrase(struct buf *out, const struct survey *survey)
     if (ignored) {
         separate(out, start, "; ");
         buf_format(out, "%zu ignored file%s", ignored, ignored == 1 ? "" : "s");
+    }
+    size_t touched = 0;
+    for (size_t i = 0; i < survey->changes->count; i++)
+        touched += survey->remarks[i].touch;
+    if (touched) {
+        separate(out, start, "; ");
+        buf_format(out, "a new time for %zu file%s", touched, touched == 1 ? "" : "s");
     }
     if (count_shown(survey, SHOWN_GIT)) {
         separate(out, start, "; ");

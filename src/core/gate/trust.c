@@ -3,8 +3,11 @@
 #include "core/gate/boundaries.h"
 #include "core/gate/gaps.h"
 #include "core/gate/startup.h"
+#include "core/gate/tier.h"
 #include "core/os/clock.h"
 #include "core/store/proxy_variables.h"
+
+#include <sys/utsname.h>
 
 enum { MAX_NAMES = 20 };
 
@@ -34,6 +37,24 @@ static const struct {
     void (*find)(struct buf *out, struct gate *gate);
 } local_gaps[] = {{"git_history", find_tracked_denied}, {"company_proxy", find_company_proxy}};
 
+static bool is_setting(const struct gate *gate, const char *setting)
+{
+    struct utsname system;
+    if (string_equal(setting, "macos"))
+        return uname(&system) != 0 || string_equal(system.sysname, "Darwin");
+    enum sandbox_tier tier = tier_of(gate, NULL);
+    return string_equal(setting, "reduced") ? tier == TIER_REDUCED : tier != TIER_TRANSACTIONS;
+}
+
+static void describe_scope(cJSON *item, const struct gate *gate, const char *id)
+{
+    const struct gap_scope *scope = gap_scopes;
+    while (scope->id && !string_equal(scope->id, id))
+        scope++;
+    json_set_string(item, "only", scope->only);
+    json_set_bool(item, "applies", !scope->only || is_setting(gate, scope->only));
+}
+
 static cJSON *describe_gaps(struct gate *gate)
 {
     cJSON *list = json_new_array();
@@ -43,6 +64,7 @@ static cJSON *describe_gaps(struct gate *gate)
         json_set_string(item, "text", gap->text);
         json_set_string(item, "mitigation", gap->mitigation);
         json_set_string(item, "closed_by", gap->closed_by);
+        describe_scope(item, gate, gap->id);
         AUTO_BUF struct buf here = {0};
         for (size_t i = 0; i < COUNT_OF(local_gaps); i++)
             if (string_equal(local_gaps[i].id, gap->id))

@@ -39,7 +39,7 @@ void undo_start_step(struct gate *gate, const char *text)
 
 static bool needs_copy(const struct change *change)
 {
-    return change->before.kind == NODE_FILE || change->before.kind == NODE_LINK;
+    return (change->before.kind == NODE_FILE || change->before.kind == NODE_LINK) && !change_is_touch(change);
 }
 
 static uint64_t room_left(const struct gate *gate)
@@ -112,6 +112,27 @@ static bool shows_on_disk(struct gate *gate, const struct undo_record *record)
     return !untouched;
 }
 
+/* The run that made these changes died before it could record them. */
+static void record_recovered(struct gate *gate, const struct undo_record *record)
+{
+    for (const struct undo_entry *entry = record->entries; entry != record->entries + record->count; entry++) {
+        cJSON *event = event_new(EVENT_FILE_CHANGE);
+        change_describe(event,
+                        &(struct change){.place.name = entry->name, .before = entry->before, .after = entry->after});
+        json_set_string(event, "recovered", record->run);
+        events_audit(gate, event);
+    }
+}
+
+static bool settle(struct gate *gate, const struct undo_store *store, const struct undo_record *record,
+                   struct error *err)
+{
+    bool landed = shows_on_disk(gate, record);
+    if (landed)
+        record_recovered(gate, record);
+    return undo_store_settle(store, record->id, landed, err);
+}
+
 bool undo_open_store(struct gate *gate, struct undo_store *store, struct error *err)
 {
     AUTO_UNDO_LOG struct undo_log log = {0};
@@ -123,10 +144,18 @@ bool undo_open_store(struct gate *gate, struct undo_store *store, struct error *
     if (!undo_store_load(store, &log, err))
         return false;
     for (size_t i = 0; i < log.count; i++)
-        if (!log.records[i].settled &&
-            !undo_store_settle(store, log.records[i].id, shows_on_disk(gate, &log.records[i]), err))
+        if (!log.records[i].settled && !settle(gate, store, &log.records[i], err))
             return false;
     return true;
+}
+
+void undo_catch_up(struct gate *gate)
+{
+    AUTO_UNDO_STORE struct undo_store store = {0};
+    struct error err;
+    if (!undo_store_is_settled_for(gate->folders.undo, gate->layout->roots[0].path) &&
+        !undo_open_store(gate, &store, &err))
+        events_notice(gate, "warning", "An earlier run's last change could not be recorded: %s", err.message);
 }
 
 static struct undo_record record_new(struct gate *gate, enum undo_kind kind, const char *label)
@@ -165,6 +194,8 @@ static uint64_t add_entries(struct gate *gate, struct undo_record *record, const
     uint64_t bytes = 0;
     for (size_t i = 0; i < changes->count; i++) {
         const struct change *change = &changes->items[i];
+        if (change_is_touch(change))
+            continue;
         (void)map_slot(&known, view_of(change->place.name));
         *ARRAY_PUSH(record->entries, record->count) =
             (struct undo_entry){string_copy(change->place.name), change->before, change->after, change->unkept};
@@ -185,8 +216,8 @@ static uint64_t keep_bases(const struct undo_store *store, const struct changes 
         const struct change *change = &changes->items[i];
         AUTO_BUF struct buf content = {0};
         if (change->before.kind != NODE_FILE || change->after.kind != NODE_FILE || change->unkept ||
-            !change->after.digest.hex[0] || change->after.size > UNDO_MAX_MERGED || change->after.size > room - bytes ||
-            !change_load(&content, change, (size_t)change->after.size, NULL))
+            change_is_touch(change) || !change->after.digest.hex[0] || change->after.size > UNDO_MAX_MERGED ||
+            change->after.size > room - bytes || !change_load(&content, change, (size_t)change->after.size, NULL))
             continue;
         struct digest digest = digest_of(buf_view(&content));
         undo_store_put(store, &digest, buf_view(&content));
@@ -205,8 +236,20 @@ static bool begin(struct gate *gate, const struct undo_store *store, struct undo
     return undo_store_begin(store, record, old + bases, err);
 }
 
+static bool only_touches(const struct changes *changes)
+{
+    for (size_t i = 0; i < changes->count; i++)
+        if (!change_is_touch(&changes->items[i]))
+            return false;
+    return true;
+}
+
 bool undo_land(struct gate *gate, const struct changes *changes, struct error *err)
 {
+    /* Undo restores no times, so this would be a step with nothing in it. */
+    if (only_touches(changes))
+        return gate->parts->workspace->land(gate->workspace, changes,
+                                            &(struct landing_setup){.journals = gate->folders.landings}, err);
     const struct undo_record *restoration = changes->items[0].restoring ? gate->undo.restoration : NULL;
     CLEANUP(undo_record_free)
     struct undo_record record = restoration ? record_new(gate, restoration->kind, restoration->label)

@@ -51,6 +51,8 @@ MUST_USE bool undo_record_fileless(struct gate *gate, const struct undo_store *s
                                    struct error *err);
 /* Locks the workspace's store, and settles a landing whose process died by looking at the files. */
 MUST_USE bool undo_open_store(struct gate *gate, struct undo_store *store, struct error *err);
+/* At a start: does that if it is needed, and gives the audit log the files of such a landing. */
+void undo_catch_up(struct gate *gate);
 /* The place of a recorded name. No link is followed: the name was resolved when it was recorded. */
 struct place undo_place(const struct gate *gate, const char *name);
 /* What stands there; nothing, if a link has taken a parent's place. */

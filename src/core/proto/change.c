@@ -33,6 +33,12 @@ bool node_same_content(const struct node *left, const struct node *right)
            (left->identity && left->identity == right->identity);
 }
 
+bool change_is_touch(const struct change *change)
+{
+    return change->source && change->before.kind == NODE_FILE && change->after.kind == NODE_FILE &&
+           change->before.mode == change->after.mode && digest_equal(&change->before.digest, &change->after.digest);
+}
+
 static void describe_node(cJSON *parent, const char *name, const struct node *node)
 {
     static const char *const kinds[] = {"absent", "file", "link", "folder"};

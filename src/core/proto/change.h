@@ -54,5 +54,7 @@ struct place place_copy(const struct place *place);
 void changes_free(struct changes *changes);
 /* Whether both are of one kind and, for a file or a link, are known to have the same content. Modes do not count. */
 bool node_same_content(const struct node *left, const struct node *right);
+/* Whether a command gave a file a new time and nothing else. Landing then sets that time on the file that is there. */
+bool change_is_touch(const struct change *change);
 /* Adds `path`, `change` ("added", "modified" or "removed"), `before` and `after` to an event or an effect. */
 void change_describe(cJSON *json, const struct change *change);

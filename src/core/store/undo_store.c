@@ -118,6 +118,14 @@ bool undo_store_is_settled(const struct undo_store *store)
     return fd < 0 || undo_log_ends_settled(read_tail(block, sizeof block, fd));
 }
 
+bool undo_store_is_settled_for(const char *parent, const char *workspace)
+{
+    AUTO_FREE char *folder = folder_for(parent, workspace);
+    /* While another instance holds the lock, the open record is its own live landing. */
+    AUTO_FD int lock = lock_folder(folder, LOCK_EX | LOCK_NB);
+    return lock < 0 || undo_store_is_settled(&(struct undo_store){.folder = folder});
+}
+
 static bool append(const struct undo_store *store, struct view line, bool synced, struct error *err)
 {
     char last;

@@ -28,6 +28,8 @@ void undo_store_close(struct undo_store *store);
 MUST_USE bool undo_store_load(const struct undo_store *store, struct undo_log *log, struct error *err);
 /* Whether the last landing has its outcome. Reads only the log's end. */
 bool undo_store_is_settled(const struct undo_store *store);
+/* The same for a store that is not open. It neither creates one nor waits; one that is in use counts as settled. */
+bool undo_store_is_settled_for(const char *parent, const char *workspace);
 /* The record is on the disk when this returns. `copied` is at most how many bytes of copies its landing adds. */
 MUST_USE bool undo_store_begin(const struct undo_store *store, const struct undo_record *record, uint64_t copied,
                                struct error *err);

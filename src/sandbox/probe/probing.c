@@ -177,17 +177,38 @@ static bool is_covered(const struct plan *plan, const char *path)
     return false;
 }
 
-/* The kernel will not copy up a file whose owner or group the sandbox's user namespace does not map. */
+static bool is_own(const struct stat *status)
+{
+    return status->st_uid == geteuid() && status->st_gid == getegid();
+}
+
+/* The kernel will not copy up a file whose owner or group the sandbox's user namespace does not map. A root itself is
+ * never copied up, so its group matters only as a sign of what it holds, or hands down. */
+static bool can_be_copied_up(const struct root *root)
+{
+    struct stat status;
+    if (fstat(root->fd, &status) != 0 || status.st_uid != geteuid())
+        return false;
+    if (is_own(&status))
+        return true;
+    AUTO_STRINGS struct strings names = {0};
+    bool own = !(status.st_mode & S_ISGID) && fd_list(&names, root->fd, root->path, NULL);
+    for (size_t i = 0; own && i < names.count; i++)
+        own = fstatat(root->fd, names.items[i], &status, AT_SYMLINK_NOFOLLOW) != 0 || is_own(&status);
+    return own;
+}
+
 static bool is_worth_trying(const struct sandbox_setup *setup, struct error *obstacle)
 {
     if (setup->direct)
         return error_set(obstacle, ERROR_NO_SANDBOX, "your config.json says \"sandbox\": \"direct\"");
     for (size_t i = 0; i < setup->layout->root_count; i++) {
         const struct root *root = &setup->layout->roots[i];
-        struct stat status;
-        if (fstat(root->fd, &status) != 0 || status.st_uid != geteuid() || status.st_gid != getegid())
+        if (!can_be_copied_up(root))
             return error_set(obstacle, ERROR_NO_SANDBOX,
-                             "%s belongs to another user or group, whose files an overlay cannot change", root->path);
+                             "%s belongs to another user or group, whose files an overlay cannot change; for a group "
+                             "of yours, start Holdfast after newgrp",
+                             root->path);
     }
     return true;
 }

@@ -30,3 +30,7 @@ struct timespec status_modified(const struct stat *status);
 MUST_USE bool beneath_sync_all(int fd);
 /* Takes an overlay's bookkeeping and any capabilities off a file. False if some may remain. */
 MUST_USE bool beneath_strip_attributes(int fd);
+
+enum writers { WRITERS_UNKNOWN, WRITERS_NONE, WRITERS_SOME };
+/* Whether any process has one of this user's regular files open for writing. */
+enum writers beneath_writers(int folder, const char *leaf);

@@ -9,7 +9,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* A smaller file is copied: that costs little, and a program that still has the file open cannot spoil the copy. */
+/* A few small files are copied: that costs little, and nothing can spoil the copy. For many, writing each copy and
+ * freeing each original would take most of the landing's time. */
 #define MIN_LINKED KIB(256)
 
 static char *partial_path(const struct steps *steps)
@@ -17,13 +18,19 @@ static char *partial_path(const struct steps *steps)
     return string_format("%s/" SPARE_PREFIX "%016" PRIx64, steps->keep, steps->token);
 }
 
-/* With another name, or another owner, the file could still change after it has left the workspace. */
-static bool link_old(int parent, const char *leaf, const struct step *step, const char *path)
+/* With another name, another owner or a writer, the file could still change after it has left the workspace. */
+static bool link_old(const struct steps *steps, int parent, const char *leaf, const struct step *step, const char *path)
 {
     struct stat status;
-    return fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode) &&
-           status_identity(&status) == step->seen && status.st_nlink == 1 && status.st_uid == geteuid() &&
-           (size_t)status.st_size >= MIN_LINKED && linkat(parent, leaf, AT_FDCWD, path, 0) == 0;
+    if (fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode) ||
+        status_identity(&status) != step->seen || status.st_nlink != 1 || status.st_uid != geteuid())
+        return false;
+    bool large = (size_t)status.st_size >= MIN_LINKED;
+    if (!large && !steps_are_many(steps))
+        return false;
+    enum writers writers = beneath_writers(parent, leaf);
+    return (writers == WRITERS_NONE || (writers == WRITERS_UNKNOWN && large)) &&
+           linkat(parent, leaf, AT_FDCWD, path, 0) == 0;
 }
 
 bool keep_old(const struct steps *steps, const struct step *step, const struct change *change, struct error *err)
@@ -38,7 +45,7 @@ bool keep_old(const struct steps *steps, const struct step *step, const struct c
     AUTO_FD int parent = beneath_parent(step->root->fd, step->path, &leaf);
     if (parent < 0)
         return open_failure(name, err);
-    if (link_old(parent, leaf, step, path))
+    if (link_old(steps, parent, leaf, step, path))
         return true;
     AUTO_FREE char *partial = partial_path(steps);
     AUTO_FD int copy = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);

@@ -46,11 +46,12 @@ static bool commit(struct ledger *ledger, const struct scheduled *items, size_t 
            steps_take(steps, err) && steps_sync(steps, err) && ledger_advance(ledger, err);
 }
 
-/* Every move changes a folder's time, so these come last. A time that cannot be set costs a rebuild at worst. */
-static void set_folder_times(const struct scheduled *items, size_t count)
+/* Every move changes a folder's time, so these come last, and with them the files that were only touched. Those keep
+ * their inode, owner and attributes. A time that cannot be set is no reason to take a landing back. */
+static void set_times(const struct scheduled *items, size_t count)
 {
     for (const struct scheduled *item = items; item < items + count; item++)
-        if (item->change->after.kind == NODE_FOLDER)
+        if (item->change->after.kind == NODE_FOLDER || change_is_touch(item->change))
             (void)!stage_time(item->root, item->change->place.relative, item->change);
 }
 
@@ -74,7 +75,7 @@ bool workspace_land(struct workspace *workspace, const struct changes *changes, 
     else if (!landed)
         error_format_prefix(err, "part of the change may remain until Holdfast next starts here (%s)", trouble.message);
     if (landed)
-        set_folder_times(items, changes->count);
+        set_times(items, changes->count);
     else if (ledger.conflicts.count)
         error_format_prefix(err, "%s was changed meanwhile and is left as it is", ledger.conflicts.items[0]);
     return landed;

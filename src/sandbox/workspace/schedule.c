@@ -183,7 +183,7 @@ static unsigned final_mode(const struct landing *landing, const struct scheduled
 static bool plan_arrival(struct landing *landing, struct scheduled *item, struct error *err)
 {
     const struct change *change = item->change;
-    if (change->after.kind == NODE_ABSENT)
+    if (change->after.kind == NODE_ABSENT || change_is_touch(change))
         return true;
     if (!plan_parents(landing, item, path_of(item), err))
         return false;

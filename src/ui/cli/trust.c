@@ -80,7 +80,12 @@ static void add_gaps(struct lines *page, const cJSON *gaps)
     }
     add_heading(page, "Known gaps (--json adds what mitigates each, and what would close it)");
     cJSON_ArrayForEach(gap, gaps)
-        add_paragraph(page, "  - ", json_text(gap, "text"));
+        if (json_true(gap, "applies"))
+            add_paragraph(page, "  - ", json_text(gap, "text"));
+    add_heading(page, "Gaps of other systems and modes, which do not apply here");
+    cJSON_ArrayForEach(gap, gaps)
+        if (!json_true(gap, "applies"))
+            add_paragraph(page, "  - ", json_text(gap, "text"));
 }
 
 static void write_text(struct buf *out, const cJSON *report)

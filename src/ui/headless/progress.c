@@ -93,7 +93,7 @@ static void on_exec_start(struct printer *printer, const cJSON *event)
     AUTO_FREE char *job = string_format("  job %" PRId64 " $ ", json_integer(event, "job", 0));
     write_line(&printer->err, json_get(event, "job") ? job : "  $ ", view_of(json_text(event, "command")));
     if (json_is(event, "access", "direct"))
-        buf_append_string(&printer->err, "  direct: it writes to the workspace unreviewed\n");
+        buf_append_string(&printer->err, "  direct: it writes to the workspace unreviewed, with no undo\n");
 }
 
 static void on_exec_end(struct printer *printer, const cJSON *event)

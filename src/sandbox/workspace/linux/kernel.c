@@ -2,10 +2,13 @@
 
 #include "core/base/view.h"
 
+#include "core/os/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <linux/openat2.h>
+#include <signal.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -53,4 +56,16 @@ bool beneath_strip_attributes(int fd)
             fremovexattr(fd, name.data) != 0)
             return false;
     return true;
+}
+
+/* A lease for reading is refused while there is a writer. It ends with the descriptor. An open in that moment sends a
+ * signal, so one is chosen that is ignored. */
+enum writers beneath_writers(int folder, const char *leaf)
+{
+    AUTO_FD int fd = beneath_open(folder, leaf, 0);
+    if (fd < 0 || fcntl(fd, F_SETSIG, SIGURG) != 0)
+        return WRITERS_UNKNOWN;
+    if (fcntl(fd, F_SETLEASE, F_RDLCK) == 0)
+        return WRITERS_NONE;
+    return errno == EAGAIN ? WRITERS_SOME : WRITERS_UNKNOWN;
 }

@@ -56,3 +56,10 @@ bool beneath_strip_attributes(int fd)
     (void)fd;
     return false;
 }
+
+enum writers beneath_writers(int folder, const char *leaf)
+{
+    (void)folder;
+    (void)leaf;
+    return WRITERS_UNKNOWN;
+}
