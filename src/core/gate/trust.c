@@ -7,8 +7,6 @@
 #include "core/os/clock.h"
 #include "core/store/proxy_variables.h"
 
-#include <sys/utsname.h>
-
 enum { MAX_NAMES = 20 };
 
 static void find_tracked_denied(struct buf *out, struct gate *gate)
@@ -39,9 +37,8 @@ static const struct {
 
 static bool is_setting(const struct gate *gate, const char *setting)
 {
-    struct utsname system;
     if (string_equal(setting, "macos"))
-        return uname(&system) != 0 || string_equal(system.sysname, "Darwin");
+        return view_find(view_of(gate->parts->sandbox->mechanism), VIEW("Seatbelt")) != NOT_FOUND;
     enum sandbox_tier tier = tier_of(gate, NULL);
     return string_equal(setting, "reduced") ? tier == TIER_REDUCED : tier != TIER_TRANSACTIONS;
 }
