@@ -20,6 +20,13 @@
     X(TONE_CODE, "code")                                                                                               \
     X(TONE_LINK, "link")                                                                                               \
     X(TONE_QUOTE, "quote")                                                                                             \
+    X(TONE_KEYWORD, "keyword")                                                                                         \
+    X(TONE_TYPE, "type")                                                                                               \
+    X(TONE_FUNCTION, "function")                                                                                       \
+    X(TONE_STRING, "string")                                                                                           \
+    X(TONE_NUMBER, "number")                                                                                           \
+    X(TONE_COMMENT, "comment")                                                                                         \
+    X(TONE_MATCH, "match")                                                                                             \
     X(TONE_ADDED, "added")                                                                                             \
     X(TONE_REMOVED, "removed")                                                                                         \
     X(TONE_HUNK, "hunk")
