@@ -3,6 +3,8 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 file(GLOB support CONFIGURE_DEPENDS unit/support/*.c)
 add_library(test_support STATIC ${support})
+# Every program gets check.c, whose constructor keeps a forked child from running the remaining tests.
+target_link_options(test_support INTERFACE "LINKER:-u,$<$<PLATFORM_ID:Darwin>:_>check_ok")
 target_include_directories(test_support PUBLIC unit)
 target_compile_options(test_support PUBLIC -Wall -Wextra -Wno-unused-parameter)
 target_compile_definitions(test_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"

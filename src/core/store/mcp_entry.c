@@ -128,8 +128,8 @@ static bool read_allow(struct mcp_server *server, const cJSON *value, struct err
 static bool read_timeout(struct mcp_server *server, const cJSON *value, struct error *err)
 {
     double given = cJSON_IsNumber(value) ? value->valuedouble : 0;
-    double seconds = given > MAX_TIMEOUT_S ? given / 1000 : given;
-    if (seconds < 1 || seconds > MAX_TIMEOUT_S)
+    double seconds = given > (double)MAX_TIMEOUT_S ? given / 1000 : given;
+    if (seconds < 1 || seconds > (double)MAX_TIMEOUT_S)
         return error_set(err, ERROR_USAGE, "expected a number of seconds from 1 to %d", MAX_TIMEOUT_S);
     server->timeout_s = (int64_t)seconds;
     return true;

@@ -83,7 +83,7 @@ static void add_figures(struct line *out, const struct scene *scene)
     line_add_string(out, muted, " · ");
     if (scene->context_window > 0) {
         double percent = 100 * (double)scene->context_used / (double)scene->context_window;
-        line_format(out, percent >= CROWDED_PERCENT ? STYLE(TONE_WARNING) : muted, "%.0f%% context", percent);
+        line_format(out, percent >= (double)CROWDED_PERCENT ? STYLE(TONE_WARNING) : muted, "%.0f%% context", percent);
     } else {
         wording_amount(out, muted, scene->context_used, " context");
     }

@@ -3,8 +3,26 @@
 #include "core/os/file.h"
 
 #include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* cmocka answers a crash or a failed assertion by going on to the next test. A forked child that did so would run the
+ * rest of the program again, and so would each of its children: the number of processes doubles with every test. */
+static void die_on_failure(void)
+{
+    static const int caught[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGSYS};
+    for (size_t i = 0; i < COUNT_OF(caught); i++)
+        (void)signal(caught[i], SIG_DFL);
+    setenv("CMOCKA_TEST_ABORT", "1", 1);
+}
+
+__attribute__((constructor)) static void guard_children(void)
+{
+    if (pthread_atfork(NULL, NULL, die_on_failure) != 0)
+        abort();
+}
 
 void check_contains(const char *text, const char *part, const char *file, int line)
 {
