@@ -66,7 +66,7 @@ static const char *await(struct gate *gate, const char *type)
             buf_format(&gate->roles, "%.*s", VIEW_ARGS(json_raw_member(buf_view(&gate->last.body), "role")));
         if (message_is(&gate->last, type))
             return buf_string(&gate->last.body);
-        if (!strstr("notice history usage assistant_text", json_text(gate->last.json, "type")))
+        if (!strstr("notice history compaction usage assistant_text", json_text(gate->last.json, "type")))
             fail_msg("expected %s, got %s", type, json_text(gate->last.json, "type"));
     }
 }

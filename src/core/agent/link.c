@@ -34,6 +34,12 @@ static bool receive(struct link *link, struct message *message, int timeout_ms)
         return false;
     link->interrupted |= message_is(message, "interrupt");
     buf_append_string(&link->news, json_text(message->json, "news"));
+    if (json_string(message->json, "mode"))
+        string_replace(&link->mode, json_string(message->json, "mode"));
+    if (message_is(message, "reply")) {
+        link->queued = json_true(message->json, "queued");
+        link->polling |= json_get(message->json, "job") && !json_get(message->json, "ending");
+    }
     if (message_is(message, "configure")) {
         json_free_variable(&link->settings);
         link->settings = json_copy(message->json);
@@ -47,6 +53,7 @@ bool link_await_turn(struct link *link, struct message *turn)
         if (receive(link, turn, -1) && (message_is(turn, "turn") || message_is(turn, "rewind") ||
                                         message_is(turn, "recall") || message_is(turn, "forget"))) {
             link->interrupted = false;
+            link->queued = false;
             return true;
         }
     }

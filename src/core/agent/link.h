@@ -8,6 +8,9 @@ struct link {
     cJSON *settings;  /* the latest `configure`; any wait may replace it */
     bool interrupted; /* since the turn began */
     bool closed;
+    char *mode;      /* as the gate last gave it */
+    bool queued;     /* at the last reply, the person had typed a message that waits */
+    bool polling;    /* a reply has told of a job that still runs; whoever reads this clears it */
     struct buf news; /* what the gate wants the model to hear with its next message */
 };
 

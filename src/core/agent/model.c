@@ -1,6 +1,7 @@
 #include "core/agent/model.h"
 
 #include "core/agent/retry.h"
+#include "core/agent/window.h"
 #include "core/os/clock.h"
 #include "core/proto/event.h"
 
@@ -11,6 +12,8 @@
 
 /* One request and its response. */
 struct attempt {
+    const struct history *history;
+    bool aside;
     const struct wire_format *format;
     struct decoder *decoder;
     int status;
@@ -37,6 +40,13 @@ static void show_piece(void *link, enum piece piece, struct view text)
     link_send(link, event, VIEW(""));
 }
 
+static void hide_piece(void *link, enum piece piece, struct view text)
+{
+    (void)link;
+    (void)piece;
+    (void)text;
+}
+
 static void take_chunk(void *context, const struct message *chunk)
 {
     struct attempt *attempt = context;
@@ -52,8 +62,9 @@ static void take_chunk(void *context, const struct message *chunk)
         buf_append(&attempt->error_body, view_slice(bytes, 0, ERROR_BODY_MAX - attempt->error_body.len));
 }
 
-static void send_request(struct agent *agent, const struct wire_format *format, struct buf *source)
+static void send_request(struct agent *agent, const struct attempt *attempt, struct buf *source)
 {
+    const struct wire_format *format = attempt->format;
     const cJSON *settings = agent->link.settings;
     const char *model = json_text(settings, "model");
     const char *provider = json_text(settings, "provider");
@@ -62,8 +73,8 @@ static void send_request(struct agent *agent, const struct wire_format *format, 
     struct model_request request = {
         .model = model,
         .source = buf_string(source),
-        .history = &agent->history,
-        .tools = agent->tools,
+        .history = attempt->history,
+        .tools = attempt->aside ? NULL : agent->tools,
         .provider = provider,
         .effort = json_string(settings, "effort"),
         .thinking = json_string(settings, "thinking"),
@@ -78,10 +89,11 @@ static void send_request(struct agent *agent, const struct wire_format *format, 
 static bool attempt_run(struct attempt *attempt, struct agent *agent, struct answer *answer)
 {
     const struct wire_format *format = attempt->format;
-    send_request(agent, format, &answer->entry.source);
+    send_request(agent, attempt, &answer->entry.source);
     AUTO_MESSAGE struct message reply = {0};
     struct error failure = {0};
-    attempt->decoder = format->open(&(struct answer_sink){answer, show_piece, &agent->link});
+    attempt->decoder =
+        format->open(&(struct answer_sink){answer, attempt->aside ? hide_piece : show_piece, &agent->link});
     bool transferred = link_await_reply(&agent->link, &reply, take_chunk, attempt, &failure);
     bool whole = format->close(attempt->decoder, &attempt->fault);
 
@@ -116,9 +128,8 @@ static void report_usage(struct agent *agent, const struct usage *usage)
     link_send(&agent->link, event, VIEW(""));
 }
 
-static void warn_of_truncation(struct agent *agent, const struct usage *usage)
+static void warn_of_truncation(struct agent *agent, const struct usage *usage, size_t sent)
 {
-    size_t sent = history_size(&agent->history);
     if (agent->warned_of_truncation || usage->input <= 0 || sent < SUSPECT_FROM_BYTES ||
         (size_t)usage->input >= sent / SUSPECT_BYTES_A_TOKEN)
         return;
@@ -148,29 +159,54 @@ static const struct wire_format *find_format(const struct agent *agent)
     return NULL;
 }
 
-bool model_ask(struct agent *agent, struct answer *answer, struct error *err)
+static enum asked ask(struct agent *agent, const struct history *history, bool aside, struct answer *answer,
+                      struct error *err)
 {
     for (int retry = 1;; retry++) {
-        CLEANUP(attempt_free) struct attempt attempt = {.format = find_format(agent)};
-        if (!attempt.format)
-            return error_set(err, ERROR_USAGE, "this version does not speak the \"%s\" API; use --api chat",
-                             json_text(agent->link.settings, "api"));
+        CLEANUP(attempt_free)
+        struct attempt attempt = {.history = history, .aside = aside, .format = find_format(agent)};
+        if (!attempt.format) {
+            error_format(err, ERROR_USAGE, "this version does not speak the \"%s\" API",
+                         json_text(agent->link.settings, "api"));
+            return ASKED_FAILED;
+        }
         bool answered = attempt_run(&attempt, agent, answer);
         report_usage(agent, &answer->usage);
         if (answered) {
-            warn_of_truncation(agent, &answer->usage);
-            return true;
+            warn_of_truncation(agent, &answer->usage, history_size(history));
+            return ASKED_ANSWERED;
         }
         *err = attempt.fault.error;
-        if (!link_may_continue(&agent->link, err) || !retry_may_help(&attempt.fault, attempt.headers))
-            return false;
-        if (retry > RETRY_MAX)
-            return error_prefix(err, "gave up after %d attempts", retry);
+        if (!link_may_continue(&agent->link, err))
+            return ASKED_FAILED;
+        if (!retry_may_help(&attempt.fault, attempt.headers))
+            return attempt.fault.kind == FAULT_OVERFLOW ? ASKED_OVERFLOWED : ASKED_FAILED;
+        if (retry > RETRY_MAX) {
+            error_format_prefix(err, "gave up after %d attempts", retry);
+            return ASKED_FAILED;
+        }
         int64_t wait_ms = retry_wait_ms(retry, attempt.headers, clock_wall_ms());
         announce_retry(&agent->link, err, retry, wait_ms);
         history_entry_free(&answer->entry);
         *answer = (struct answer){0};
         if (!link_pause(&agent->link, wait_ms, err))
-            return false;
+            return ASKED_FAILED;
     }
+}
+
+enum asked model_ask(struct agent *agent, struct answer *answer, struct error *err)
+{
+    bool alternate = json_is(agent->link.settings, "api", api_names[API_CHAT]);
+    AUTO_WINDOW struct window window = window_of(&agent->history, alternate);
+    enum asked asked = ask(agent, &window.history, false, answer, err);
+    if (asked == ASKED_ANSWERED && answer->usage.input > 0)
+        agent->fill = (struct fill){answer->usage.input + answer->usage.output,
+                                    history_size(&window.history) + history_size(&(struct history){&answer->entry, 1})};
+    return asked;
+}
+
+enum asked model_ask_aside(struct agent *agent, const struct history *question, struct answer *answer,
+                           struct error *err)
+{
+    return ask(agent, question, true, answer, err);
 }

@@ -5,6 +5,12 @@
 #include "core/agent/history.h"
 #include "core/agent/link.h"
 
+/* The server's last count of the window, and the window's size then. Zero if there has been none. */
+struct fill {
+    int64_t tokens;
+    size_t bytes;
+};
+
 struct agent {
     const struct agent_parts *parts;
     struct link link;
@@ -12,5 +18,6 @@ struct agent {
     cJSON *tools;    /* as offered to the model; fixed with the system prompt */
     char *told_mode; /* the mode that the model last heard of */
     struct map seen; /* the tools' own */
+    struct fill fill;
     bool warned_of_truncation;
 };

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* A local model can take minutes to load and read a long prompt; once it speaks, silence means a stall. */
-enum { FIRST_BYTE_MS = 600 * 1000, IDLE_MS = 300 * 1000 };
+enum { FIRST_TOKEN_S = 600, IDLE_S = 300, LONGEST_WAIT_S = 24 * 3600 };
 #define MAX_RESPONSE MIB(64)
 #define MAX_REFUSAL KIB(256)
 
@@ -21,6 +21,7 @@ struct model_request {
     struct buf body;
     struct strings headers;
     bool accepted;
+    bool begun;           /* some of the body has come */
     size_t refusal_bytes; /* of the body of any other status */
     struct buf held;      /* an end that may be the beginning of a secret */
 };
@@ -49,6 +50,7 @@ static void on_head(void *context, const struct http_head *head)
 static void on_data(void *context, struct view bytes)
 {
     struct model_request *request = context;
+    request->begun = true;
     request->gate->budget.bytes_received += bytes.len;
     if (request->refusal_bytes >= MAX_REFUSAL)
         return;
@@ -64,6 +66,12 @@ static void on_done(void *context, const struct error *failure)
     AUTO_BUF struct buf masked = {0};
     secrets_mask(&masked, &request->gate->secrets, buf_view(&request->held));
     send_chunk(request->gate, buf_view(&masked));
+    struct error late;
+    if (failure && failure->kind == ERROR_TIMEOUT) {
+        error_format(&late, ERROR_TIMEOUT, "%s (see timeouts.%s in the config)", failure->message,
+                     request->begun ? "idleSeconds" : "firstTokenSeconds");
+        failure = &late;
+    }
     requests_reply(request->gate, failure, NULL, VIEW(""));
     buf_free(&request->body);
     buf_free(&request->held);
@@ -83,6 +91,12 @@ static bool admit(struct gate *gate, struct view body, struct error *err)
     ruling_set(&why, "built-in", "form of a model request");
     events_emit(gate, events_violation(gate, "model", &why, err->message), VIEW(""));
     return false;
+}
+
+static int64_t patience_ms(const struct gate *gate, const char *key, int64_t usual_s)
+{
+    int64_t seconds = json_integer(json_get(gate->config.json, "timeouts"), key, usual_s);
+    return (seconds > 0 && seconds < LONGEST_WAIT_S ? seconds : LONGEST_WAIT_S) * 1000;
 }
 
 void model_serve(struct gate *gate, struct message *request)
@@ -107,8 +121,8 @@ void model_serve(struct gate *gate, struct message *request)
                  .url = &gate->endpoint.url,
                  .headers = &state->headers,
                  .body = buf_view(&state->body),
-                 .first_byte_ms = FIRST_BYTE_MS,
-                 .idle_ms = IDLE_MS,
+                 .first_byte_ms = patience_ms(gate, "firstTokenSeconds", FIRST_TOKEN_S),
+                 .idle_ms = patience_ms(gate, "idleSeconds", IDLE_S),
                  .max_bytes = MAX_RESPONSE},
     };
     exchange_start(gate, &exchange, &handlers, state);

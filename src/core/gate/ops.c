@@ -112,6 +112,7 @@ static const struct op {
     {"resume", resume_serve},
     {"new", resume_serve_new},
     {"export", resume_serve_export},
+    {"compact", turns_compact},
 };
 
 static bool on_op(struct gate *gate, struct message *message, struct error *err)

@@ -87,6 +87,9 @@ void requests_reply(struct gate *gate, const struct error *failure, cJSON *field
         jobs_add_news(gate, reply);
     if (gate->call.number)
         instructions_add_news(gate, reply, NULL);
+    json_set_string(reply, "mode", mode_names[gate->mode]);
+    if (gate->turn.queue.count > 0)
+        json_set_bool(reply, "queued", true);
     gate->call.begun = gate->call.number != 0;
     gate->agent_waiting = false;
     peer_send(&gate->agent, reply, failure ? VIEW("") : body);
@@ -129,6 +132,15 @@ static bool on_model(struct gate *gate, struct message *message, struct error *e
         return false;
     if (!refuse_if_stopped(gate))
         model_serve(gate, message);
+    return true;
+}
+
+static bool on_queued(struct gate *gate, struct message *message, struct error *err)
+{
+    (void)message;
+    if (!begin_request(gate, err))
+        return false;
+    turns_serve_queued(gate);
     return true;
 }
 
@@ -260,7 +272,7 @@ static const struct {
     {"assistant_text", on_event}, {"reasoning", on_event},       {"usage", on_event},
     {"history", on_event},        {"notice", on_event},          {"model", on_model},
     {"mcp_tools", on_mcp_tools},  {"tool_begin", on_tool_begin}, {"tool_end", on_tool_end},
-    {"turn_done", on_turn_done},
+    {"turn_done", on_turn_done},  {"compaction", on_event},      {"queued", on_queued},
 };
 
 static bool serve(struct gate *gate, struct message *message, struct error *err)

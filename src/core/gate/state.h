@@ -40,7 +40,7 @@ struct turn {
     bool running;
     const char *stopped;    /* the stop reason, once the gate has cut the turn short */
     int64_t model_requests; /* those that the endpoint accepted */
-    struct strings queue;   /* prompts that wait for this turn to end */
+    struct strings queue;   /* prompts that wait for the next step, or else the next turn */
 };
 
 struct probing {

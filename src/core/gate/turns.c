@@ -46,19 +46,64 @@ void turns_queue(struct gate *gate, const char *prompt)
     turns_advance(gate);
 }
 
+/* Returns the `turn_start` for the caller to emit. */
+static cJSON *begin_turn(struct turn *turn, const char *text)
+{
+    turn->running = true;
+    turn->stopped = NULL;
+    turn->model_requests = 0;
+    cJSON *event = event_new(EVENT_TURN_START);
+    json_set_integer(event, "turn", ++turn->number);
+    json_set_string(event, "text", text);
+    return event;
+}
+
+void turns_compact(struct gate *gate, const cJSON *op)
+{
+    struct error err;
+    if (gate->turn.running || !gate->agent.ready || !gate->endpoint.model) {
+        error_format(&err, ERROR_USAGE, "%s",
+                     gate->turn.running ? "/compact works between turns; wait, or press Esc"
+                                        : "there is nothing to compact yet");
+        events_error(gate, 0, &err);
+        return;
+    }
+    const char *focus = json_text(op, "argument");
+    AUTO_FREE char *text = string_format("/compact%s%s", *focus ? " " : "", focus);
+    cJSON *event = begin_turn(&gate->turn, text);
+    json_set_bool(event, "compact", true);
+    events_emit(gate, event, VIEW(""));
+    AUTO_JSON cJSON *message = message_new("turn");
+    json_set_string(message, "compact", focus);
+    json_set_string(message, "mode", mode_names[gate->mode]);
+    peer_send(&gate->agent, message, VIEW(""));
+}
+
+void turns_serve_queued(struct gate *gate)
+{
+    struct turn *turn = &gate->turn;
+    if (turn->queue.count == 0) {
+        struct error err;
+        error_format(&err, ERROR_NOT_FOUND, "no message is queued");
+        requests_refuse(gate, &err);
+        return;
+    }
+    cJSON *event = event_new(EVENT_INTERJECTION);
+    json_set_integer(event, "turn", turn->number);
+    json_set_string(event, "text", turn->queue.items[0]);
+    events_emit(gate, event, VIEW(""));
+    cJSON *reply = json_new_object();
+    json_set_string(reply, "text", turn->queue.items[0]);
+    strings_remove(&turn->queue, 0);
+    requests_reply(gate, NULL, reply, VIEW(""));
+}
+
 void turns_advance(struct gate *gate)
 {
     struct turn *turn = &gate->turn;
     if (turn->running || turn->queue.count == 0 || !gate->agent.ready || gate->stop_reason || !models_admit_turn(gate))
         return;
-    turn->running = true;
-    turn->stopped = NULL;
-    turn->model_requests = 0;
-
-    cJSON *event = event_new(EVENT_TURN_START);
-    json_set_integer(event, "turn", ++turn->number);
-    json_set_string(event, "text", turn->queue.items[0]);
-    events_emit(gate, event, VIEW(""));
+    events_emit(gate, begin_turn(turn, turn->queue.items[0]), VIEW(""));
 
     AUTO_JSON cJSON *message = message_new("turn");
     json_set_string(message, "text", turn->queue.items[0]);

@@ -6,6 +6,10 @@
 /* Tells the agent about the endpoint and the workspace. */
 void turns_configure(struct gate *gate);
 void turns_queue(struct gate *gate, const char *prompt);
+/* The op `compact`: a turn in which the agent only compacts. */
+void turns_compact(struct gate *gate, const cJSON *op);
+/* Replies to the agent's `queued` with the oldest message that waits. */
+void turns_serve_queued(struct gate *gate);
 /* Starts the next prompt, if there is one and the agent is free. */
 void turns_advance(struct gate *gate);
 /* Stops the turn and every action, and drops the prompts that wait. `stop_reason` is a constant. */

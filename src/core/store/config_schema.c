@@ -103,6 +103,12 @@ static const struct key undo_keys[] = {
     {0},
 };
 
+static const struct key timeout_keys[] = {
+    {.name = "firstTokenSeconds", .shape = SHAPE_COUNT},
+    {.name = "idleSeconds", .shape = SHAPE_COUNT},
+    {0},
+};
+
 static const struct key top_keys[] = {
     {.name = "version", .shape = SHAPE_VERSION},
     {.name = "provider", .shape = SHAPE_STRING},
@@ -116,6 +122,7 @@ static const struct key top_keys[] = {
     {.name = "hide", .shape = SHAPE_STRINGS, .check = check_pattern},
     {.name = "hosts", .shape = SHAPE_STRINGS, .check = check_host},
     {.name = "undo", .shape = SHAPE_OBJECT, .members = undo_keys},
+    {.name = "timeouts", .shape = SHAPE_OBJECT, .members = timeout_keys},
     {.name = "jobFolders", .shape = SHAPE_STRINGS, .check = check_folder},
     {.name = "mcpServers", .shape = SHAPE_SERVERS},
     {.name = "publish", .shape = SHAPE_PORTS},

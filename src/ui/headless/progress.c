@@ -186,6 +186,13 @@ static void on_question(struct printer *printer, const cJSON *event)
     buf_append_string(&printer->err, "  nobody can answer in this run\n");
 }
 
+static void on_compaction(struct printer *printer, const cJSON *event)
+{
+    buf_format(&printer->err, "holdfast: compacted the conversation from %.1f to %.1f KiB, %s\n",
+               json_number(event, "bytes_before", 0) / 1024, json_number(event, "bytes_after", 0) / 1024,
+               json_is(event, "method", "trim") ? "by trimming it" : "with a summary");
+}
+
 static void on_error(struct printer *printer, const cJSON *event)
 {
     progress_complain(printer, "", json_text(event, "message"));
@@ -222,6 +229,7 @@ void progress_add(struct printer *printer, enum event_kind kind, const cJSON *ev
         {EVENT_LANDING, true, on_landing},
         {EVENT_POLICY_VIOLATION, true, on_violation},
         {EVENT_NOTICE, true, on_notice},
+        {EVENT_COMPACTION, true, on_compaction},
         {EVENT_ERROR, true, on_error},
         {EVENT_RESULT, true, on_result},
     };

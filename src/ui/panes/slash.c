@@ -52,6 +52,7 @@ const struct slash slashes[] = {
     {"clear", NULL, NULL, "new", NULL},
     {"resume", "[ID]", "go on with an earlier conversation", "resume", NULL},
     {"export", NULL, "save this conversation as Markdown", "export", NULL},
+    {"compact", "[FOCUS]", "replace the conversation with a summary", "compact", NULL},
     {"jobs", NULL, "list background jobs, and stop one", "jobs", NULL},
     {"init", NULL, "have the model write AGENTS.md", NULL, init},
     {"quit", NULL, "end the run", "quit", NULL},

@@ -50,7 +50,8 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
         ui->setup.step = SETUP_OFF;
     if (json_is(json, "type", "error") && ui->setup.step != SETUP_OFF)
         string_replace(&ui->hint, json_text(json, "message"));
-    if (json_is(json, "type", "turn_start") && ui->queued.count && json_is(json, "text", ui->queued.items[0]))
+    bool taken_up = json_is(json, "type", "turn_start") || json_is(json, "type", "interjection");
+    if (taken_up && ui->queued.count && json_is(json, "text", ui->queued.items[0]))
         strings_remove(&ui->queued, 0);
     if (json_is(json, "type", "rewind"))
         return_to_draft(ui, json_text(json, "text"));

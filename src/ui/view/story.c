@@ -352,6 +352,14 @@ static void tell_question(struct story *story, const struct occurrence *event)
     }
 }
 
+static void tell_compaction(struct story *story, const struct occurrence *event)
+{
+    line_format(&add_receipt(story, TONE_ACCENT, "·", "compacted")->headline, STYLE(TONE_PLAIN),
+                "the conversation from %.1f to %.1f KiB, %s", json_number(event->json, "bytes_before", 0) / 1024,
+                json_number(event->json, "bytes_after", 0) / 1024,
+                json_is(event->json, "method", "trim") ? "by trimming it" : "with a summary");
+}
+
 static void tell_error(struct story *story, const struct occurrence *event)
 {
     line_add_string(&add_receipt(story, TONE_DANGER, "✗", "error:")->headline, STYLE(TONE_PLAIN),
@@ -407,6 +415,8 @@ static void (*const tellers[])(struct story *story, const struct occurrence *eve
     [EVENT_PLAN] = tell_plan,
     [EVENT_QUESTION] = tell_question,
     [EVENT_RESPONSE] = tell_prompt,
+    [EVENT_INTERJECTION] = tell_prompt,
+    [EVENT_COMPACTION] = tell_compaction,
     [EVENT_NOTICE] = tell_notice,
     [EVENT_ERROR] = tell_error,
     [EVENT_TURN_END] = tell_turn_end,
