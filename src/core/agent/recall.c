@@ -9,6 +9,7 @@ void recall_forget(struct agent *agent)
     map_free(&agent->seen, free);
     json_free_variable(&agent->tools);
     string_replace(&agent->told_mode, NULL);
+    agent->fill = (struct fill){0};
 }
 
 void recall_tools(struct agent *agent)

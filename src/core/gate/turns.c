@@ -94,6 +94,7 @@ void turns_serve_queued(struct gate *gate)
     events_emit(gate, event, VIEW(""));
     cJSON *reply = json_new_object();
     json_set_string(reply, "text", turn->queue.items[0]);
+    instructions_add_news(gate, reply, turn->queue.items[0]);
     strings_remove(&turn->queue, 0);
     requests_reply(gate, NULL, reply, VIEW(""));
 }
