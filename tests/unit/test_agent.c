@@ -132,7 +132,11 @@ static struct gate gate_open(confine_function *confine)
         struct channel channel = {.fd = ends[1]};
         fd_close(&ends[0]);
         assert_true(signal(SIGPIPE, SIG_IGN) != SIG_ERR);
-        agent_run(&channel, &(struct agent_parts){tools, wire_formats, confine});
+        /* cmocka would catch a crash and run the remaining tests in this child too, each forking again. */
+        static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGSYS};
+        for (size_t i = 0; i < COUNT_OF(crashes); i++)
+            (void)signal(crashes[i], SIG_DFL);
+        agent_run(&channel, &(struct agent_parts){.tools = tools, .formats = wire_formats, .confine = confine});
         channel_free(&channel);
         exit(0);
     }

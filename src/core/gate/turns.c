@@ -68,6 +68,10 @@ void turns_compact(struct gate *gate, const cJSON *op)
         events_error(gate, 0, &err);
         return;
     }
+    if (!models_admit_turn(gate)) {
+        events_notice(gate, "info", "The model's details are still being fetched; try /compact again in a moment.");
+        return;
+    }
     const char *focus = json_text(op, "argument");
     AUTO_FREE char *text = string_format("/compact%s%s", *focus ? " " : "", focus);
     cJSON *event = begin_turn(&gate->turn, text);
