@@ -104,6 +104,11 @@ const struct gap known_gaps[] = {
      "so not at all if Holdfast is killed.",
      "Each folder asks. Grant only folders of build output, or forbid all with sandbox.atLeast.",
      "Running jobs on an overlay that follows the workspace."},
+    {"mcp_workspace",
+     "A stdio MCP server runs what it loads from the workspace, which commands can change. What a writing server "
+     "changes is not reviewed, cannot be undone, and is recorded only when it ends, along with what others changed.",
+     "Its PATH has no folder of the workspace. Give it a cwd outside, and forbid writing with sandbox.atLeast.",
+     "Pinning the files that a server loads, and running it on an overlay."},
     {"published_ports",
      "Every local program and user can reach a published port, any command can answer on it, and a page served there "
      "runs in your browser with your network.",

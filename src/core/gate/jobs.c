@@ -99,7 +99,8 @@ static void on_inspection_due(void *context, int detail)
     int64_t began_ms = clock_steady_ms();
     jobs_inspect(gate);
     int64_t delay_ms = INSPECT_MS + (clock_steady_ms() - began_ms) * INSPECT_SHARE;
-    gate->jobs.inspection = count_jobs(gate, true) ? loop_timer(gate->loop, delay_ms, on_inspection_due, gate) : NULL;
+    bool needed = count_jobs(gate, true) || gate->jobs.lookouts;
+    gate->jobs.inspection = needed ? loop_timer(gate->loop, delay_ms, on_inspection_due, gate) : NULL;
 }
 
 static void on_stirred(struct job *job)
@@ -211,6 +212,25 @@ void jobs_inspect(struct gate *gate)
 {
     for (struct job *job = gate->jobs.list; job; job = job->next)
         job_inspect(job);
+    for (struct lookout *lookout = gate->jobs.lookouts; lookout; lookout = lookout->next)
+        lookout->inspect(lookout->context);
+}
+
+void jobs_add_lookout(struct gate *gate, struct lookout *lookout)
+{
+    lookout->next = gate->jobs.lookouts;
+    gate->jobs.lookouts = lookout;
+    if (!gate->jobs.inspection)
+        gate->jobs.inspection = loop_timer(gate->loop, INSPECT_MS, on_inspection_due, gate);
+}
+
+void jobs_remove_lookout(struct gate *gate, struct lookout *lookout)
+{
+    struct lookout **link = &gate->jobs.lookouts;
+    while (*link && *link != lookout)
+        link = &(*link)->next;
+    if (*link)
+        *link = lookout->next;
 }
 
 static void add_to_menu(cJSON *menu, const struct job *job)

@@ -15,6 +15,17 @@ void jobs_add_news(struct gate *gate, cJSON *message);
 /* Stops each job that can now reach more than it may. Call it before anything could take data from one. */
 void jobs_inspect(struct gate *gate);
 
+/* Another lasting program, which is inspected whenever jobs are. `inspect` must not remove a lookout. */
+struct lookout {
+    struct lookout *next;
+    void (*inspect)(void *context);
+    void *context;
+};
+
+void jobs_add_lookout(struct gate *gate, struct lookout *lookout);
+/* Does nothing if it was not added. */
+void jobs_remove_lookout(struct gate *gate, struct lookout *lookout);
+
 /* The ui's ops. */
 void jobs_send_menu(struct gate *gate, const cJSON *op);
 void jobs_stop_for_person(struct gate *gate, const cJSON *op);

@@ -62,6 +62,7 @@ struct jobs {
     struct job *awaited; /* the one that the agent's request is about */
     struct watch *patience;
     bool gathering;
+    struct lookout *lookouts;
     struct watch *inspection;
 };
 

@@ -115,6 +115,8 @@ static bool make_plan(struct plan *plan, struct command *command, const struct c
                       const struct launch *launch, struct error *err)
 {
     const struct sandbox_setup *setup = site->planner->setup;
+    if (launch->server && site->holder < 0)
+        return error_set(err, ERROR_NO_SANDBOX, "a stdio server needs a network of its own, which this sandbox lacks");
     if (launch->access == ACCESS_OVERLAY) {
         if (!site->harvest)
             return error_set(err, ERROR_NO_SANDBOX, "this sandbox has no overlay");

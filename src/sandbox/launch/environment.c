@@ -50,7 +50,7 @@ static const char *const fixed[] = {
     "DEBIAN_FRONTEND=noninteractive",
 };
 
-static void assign(struct strings *environment, const char *assignment)
+void environment_assign(struct strings *environment, const char *assignment)
 {
     size_t length = strcspn(assignment, "=") + 1;
     for (size_t i = 0; i < environment->count; i++)
@@ -67,7 +67,7 @@ static void inherit(struct strings *environment, const char *name)
     if (!value)
         return;
     AUTO_FREE char *assignment = string_format("%s=%s", name, value);
-    assign(environment, assignment);
+    environment_assign(environment, assignment);
 }
 
 void environment_build(struct strings *environment, const char *home, const struct strings *passed)
@@ -81,7 +81,7 @@ void environment_build(struct strings *environment, const char *home, const stru
     for (size_t i = 0; i < COUNT_OF(inherited); i++)
         inherit(environment, inherited[i]);
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
-        assign(environment, fixed[i]);
+        environment_assign(environment, fixed[i]);
     authorities_name(environment);
     for (size_t i = 0; passed && i < passed->count; i++)
         inherit(environment, passed->items[i]);
@@ -90,7 +90,7 @@ void environment_build(struct strings *environment, const char *home, const stru
 void environment_set(struct strings *environment, const char *name, const char *value)
 {
     AUTO_FREE char *assignment = string_format("%s=%s", name, value);
-    assign(environment, assignment);
+    environment_assign(environment, assignment);
 }
 
 void environment_name_proxy(struct strings *environment, uint16_t port)

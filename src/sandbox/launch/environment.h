@@ -10,3 +10,5 @@ void environment_build(struct strings *environment, const char *home, const stru
 void environment_name_proxy(struct strings *environment, uint16_t port);
 /* Replaces any earlier value. */
 void environment_set(struct strings *environment, const char *name, const char *value);
+/* The same, from NAME=value. */
+void environment_assign(struct strings *environment, const char *assignment);

@@ -20,7 +20,7 @@ struct shield {
 
 static void plan_shields(struct plan *plan, const struct exposure *exposure, const struct planner *planner)
 {
-    const struct launch launch = {.access = ACCESS_READ_ONLY, .writable = &exposure->writable};
+    const struct launch launch = {.access = exposure->access, .writable = &exposure->writable};
     shields_plan(plan, &planner->listing, planner->setup->layout, &launch);
 }
 
@@ -28,6 +28,7 @@ void exposure_begin(struct exposure *exposure, const struct planner *planner, co
 {
     AUTO_PLAN struct plan plan = {0};
     exposure->watched = true;
+    exposure->access = launch->access;
     if (launch->writable)
         strings_extend(&exposure->writable, launch->writable);
     plan_shields(&plan, exposure, planner);

@@ -7,6 +7,7 @@
 
 /* Zero is valid, and never exposed. */
 struct exposure {
+    enum access access;
     bool watched;
     struct strings writable;
     struct map shields; /* by path */

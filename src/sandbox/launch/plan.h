@@ -45,6 +45,8 @@ enum plan_option {
     PLAN_REPORT_ATTEMPTS, /* of direct connections */
     PLAN_REDUCED,         /* the steps are upheld as rights on the host's own tree, where no root can be built */
     PLAN_OVERLAY_TRIAL,   /* an overlay that cannot be set up is left out, and the error stream says why */
+    PLAN_INPUT,           /* the program keeps the helper's standard input */
+    PLAN_OWN_NETWORK,     /* it shares its loopback with no other sandbox */
     PLAN_OPTIONS,
 };
 

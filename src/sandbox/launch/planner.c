@@ -4,6 +4,7 @@
 #include "sandbox/launch/environment.h"
 #include "sandbox/launch/programs.h"
 #include "sandbox/launch/route.h"
+#include "sandbox/launch/server.h"
 #include "sandbox/launch/shields.h"
 #include "sandbox/launch/writable.h"
 
@@ -89,13 +90,15 @@ bool planner_command(struct planner *planner, struct plan *plan, struct snapshot
         planner->owed = before;
     shields_plan(plan, &planner->listing, setup->layout, launch);
     git_settings_plan(plan, &planner->git, planner->scenery.home, setup->layout->roots[0].path);
-    environment_build(&plan->environment, planner->scenery.home, setup->variables);
-    plan->folder = route_join(setup->layout->roots[0].path, setup->layout->start);
+    environment_build(&plan->environment, planner->scenery.home, launch->server ? NULL : setup->variables);
     plan->options[PLAN_PROXY] = launch->proxy && !planner->reduced;
     plan->options[PLAN_TRAP_RENAMES] = launch->access == ACCESS_OVERLAY;
     for (size_t i = 0; i < launch->host_port_count && i < LAUNCH_MAX_HOST_PORTS; i++)
         if (launch->host_ports[i])
             *ARRAY_PUSH(plan->host_ports, plan->host_port_count) = launch->host_ports[i];
+    if (launch->server)
+        return server_plan(plan, setup, launch->server, err);
+    plan->folder = route_join(setup->layout->roots[0].path, setup->layout->start);
     strings_add(&plan->arguments, programs_shell());
     strings_add(&plan->arguments, "-c");
     strings_add(&plan->arguments, "--");

@@ -3,6 +3,7 @@
 #include "core/os/file.h"
 #include "sandbox/launch/authorities.h"
 #include "sandbox/launch/route.h"
+#include "sandbox/launch/server.h"
 #include "sandbox/launch/toolchains.h"
 #include "sandbox/launch/writable.h"
 
@@ -50,6 +51,19 @@ static const struct step *enclosing(const struct plan *plan, const char *path)
         if (route_within(path, plan->steps[i].path) && (!found || route_within(plan->steps[i].path, found->path)))
             found = &plan->steps[i];
     return found;
+}
+
+bool scenery_shows(const struct plan *plan, const char *path)
+{
+    const struct step *step = enclosing(plan, path);
+    if (step && (step->kind == STEP_LINK || step->kind == STEP_SEAL_LINK))
+        return string_equal(step->path, path);
+    if (step && (step->kind == STEP_SEAL || step->kind == STEP_PIN))
+        return true;
+    /* A temporary folder is there to start in, though it has none of the host's content. */
+    if (step && step->kind == STEP_TEMPORARY)
+        return string_equal(step->path, path);
+    return step && shows_host(step) && string_equal(step->path, step->value);
 }
 
 static int compare_steps(const void *left, const void *right)
@@ -170,10 +184,11 @@ static bool overlaps_a_step(const struct plan *plan, const char *path)
 
 /* A cache with a mount point in it is left out: a command could turn that into a link for the next one to follow. */
 static bool add_caches(struct plan *plan, const struct scenery *scenery, const struct sandbox_setup *setup,
-                       struct error *err)
+                       const struct launch *launch, struct error *err)
 {
+    AUTO_FREE char *folder = launch->server ? server_caches(setup, launch->server) : string_copy(setup->caches);
     for (size_t i = 0; i < COUNT_OF(caches); i++) {
-        AUTO_FREE char *source = route_join(setup->caches, caches[i].name);
+        AUTO_FREE char *source = route_join(folder, caches[i].name);
         AUTO_FREE char *path = route_join(scenery->home, caches[i].in_home);
         if (overlaps_a_step(plan, path))
             continue;
@@ -214,7 +229,7 @@ bool scenery_plan(struct plan *plan, const struct scenery *scenery, const struct
         add_workspace(plan, setup->layout, launch);
     if (launch)
         writable_plan(plan, setup->layout, launch);
-    if (launch && launch->keep_caches && !add_caches(plan, scenery, setup, err))
+    if (launch && (launch->keep_caches || launch->server) && !add_caches(plan, scenery, setup, launch, err))
         return false;
     qsort(plan->steps, plan->step_count, sizeof *plan->steps, compare_steps);
     for (size_t i = 0; i < scenery->own.count; i++)

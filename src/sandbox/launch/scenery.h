@@ -15,6 +15,8 @@ void scenery_free(struct scenery *scenery);
 MUST_USE bool scenery_survey(struct scenery *scenery, const struct sandbox_setup *setup, const char *helper,
                              struct error *err);
 bool scenery_is_own(const struct scenery *scenery, const char *path);
+/* Whether the host's `path`, whose folders hold no link, is the same inside. */
+bool scenery_shows(const struct plan *plan, const char *path);
 /* Adds the root's steps to an empty plan. With a NULL `launch` it shows neither the workspace nor its caches. */
 MUST_USE bool scenery_plan(struct plan *plan, const struct scenery *scenery, const struct sandbox_setup *setup,
                            const struct launch *launch, struct error *err);

@@ -3,6 +3,7 @@
 #include "core/os/file.h"
 #include "core/os/loop.h"
 #include "core/os/process.h"
+#include "sandbox/launch/feeder.h"
 #include "sandbox/launch/reports.h"
 
 #include <errno.h>
@@ -31,6 +32,7 @@ struct process {
     pid_t pid;
     int control;
     struct stream streams[STREAM_COUNT];
+    struct feeder input;
     struct watch *reports;
     bool started;
     bool namespaces_refused;
@@ -53,6 +55,7 @@ static void process_free(struct process *process)
     watch_cancel(&process->child);
     watch_cancel(&process->timer);
     watch_cancel(&process->reports);
+    feeder_close(&process->input);
     fd_close(&process->control);
     buf_free(&process->complaint);
     if (process->supervision.release)
@@ -206,6 +209,9 @@ static bool spawn_helper(struct process *process, const struct supervision *supe
     AUTO_FD int setup = -1;
     AUTO_FD int output = -1;
     AUTO_FD int errors = -1;
+    AUTO_FD int input = -1;
+    if (supervision->plan->options[PLAN_INPUT] && !feeder_open(&process->input, &input, process->supervisor->loop, err))
+        return false;
     if (!write_plan(&plan, process->supervisor, supervision->plan, err) ||
         !connect_ends(&process->control, &control, fd_socket_pair, err) ||
         !connect_ends(&process->streams[STREAM_SETUP].fd, &setup, fd_pipe, err) ||
@@ -213,7 +219,7 @@ static bool spawn_helper(struct process *process, const struct supervision *supe
         !connect_ends(&process->streams[STREAM_ERRORS].fd, &errors, fd_pipe, err))
         return false;
     const int fds[DESCRIPTOR_COUNT] = {
-        [STDIN_FILENO] = -1,          [STDOUT_FILENO] = -1,
+        [STDIN_FILENO] = input,       [STDOUT_FILENO] = -1,
         [STDERR_FILENO] = setup,      [DESCRIPTOR_CONTROL] = control,
         [DESCRIPTOR_PLAN] = plan,     [DESCRIPTOR_OUTPUT] = output,
         [DESCRIPTOR_ERRORS] = errors, [DESCRIPTOR_HOLDER] = supervision->holder,
@@ -228,7 +234,7 @@ struct process *supervisor_start(struct supervisor *supervisor, const struct sup
                                  struct error *err)
 {
     struct process *process = memory_new(1, sizeof *process);
-    *process = (struct process){.supervisor = supervisor, .control = -1, .outcome = OUTCOME_EXITED};
+    *process = (struct process){.supervisor = supervisor, .control = -1, .input.fd = -1, .outcome = OUTCOME_EXITED};
     for (size_t i = 0; i < STREAM_COUNT; i++)
         process->streams[i] = (struct stream){.process = process, .fd = -1};
     if (!spawn_helper(process, supervision, err)) {
@@ -283,6 +289,16 @@ void *supervisor_context(const struct process *process)
 void supervisor_stop(struct process *process)
 {
     end_early(process, OUTCOME_STOPPED);
+}
+
+bool supervisor_feed(struct process *process, struct view bytes, struct error *err)
+{
+    return feeder_add(&process->input, bytes, err);
+}
+
+void supervisor_end_input(struct process *process)
+{
+    feeder_end(&process->input);
 }
 
 void supervisor_pause(struct process *process, bool paused)

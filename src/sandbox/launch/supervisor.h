@@ -33,3 +33,6 @@ void supervisor_close(struct supervisor *supervisor);
 void *supervisor_context(const struct process *process);
 void supervisor_stop(struct process *process);
 void supervisor_pause(struct process *process, bool paused);
+/* For a plan with PLAN_INPUT. */
+MUST_USE bool supervisor_feed(struct process *process, struct view bytes, struct error *err);
+void supervisor_end_input(struct process *process);

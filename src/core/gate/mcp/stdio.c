@@ -3,6 +3,7 @@
 #include "core/gate/boundaries.h"
 #include "core/gate/events.h"
 #include "core/gate/execution.h"
+#include "core/gate/jobs.h"
 #include "core/gate/landing.h"
 #include "core/gate/mcp/rpc.h"
 #include "core/gate/mcp/transport.h"
@@ -24,6 +25,9 @@ struct program {
     struct error unproven;
     struct proxy *proxy;
     struct process *process;
+    struct lookout lookout;
+    bool writes;
+    bool halted; /* by an inspection */
     struct watch *grace;
     int64_t started_ms;
     struct buf unsent;  /* until the process exists */
@@ -44,6 +48,30 @@ static void free_if_unused(struct program *program)
     free(program);
 }
 
+static bool check_reach(const struct program *program, struct error *err)
+{
+    const struct gate *gate = program->transport.gate;
+    if (program->writes && gate->mode == MODE_PLAN)
+        return error_set(err, ERROR_DENIED, "it may write to the workspace, and plan mode lets nothing do that");
+    AUTO_FREE char *path = program->process ? gate->parts->sandbox->exposed(program->process) : NULL;
+    return !path || error_set(err, ERROR_FAILED,
+                              "it was stopped because the protected path %s appeared or was replaced, and only a new "
+                              "sandbox can shield it",
+                              path);
+}
+
+/* It gets no time to end by itself, and nothing more that it writes is read. */
+static void inspect(void *context)
+{
+    struct program *program = context;
+    struct error err;
+    if (!program->process || program->halted || check_reach(program, &err))
+        return;
+    program->halted = true;
+    mcp_transport_lose(&program->transport, &err);
+    program->transport.gate->parts->sandbox->stop(program->process);
+}
+
 static void on_output(void *context, int stream, struct view bytes)
 {
     struct program *program = context;
@@ -53,6 +81,8 @@ static void on_output(void *context, int stream, struct view bytes)
         buf_consume(&program->log, program->log.len - size_min(program->log.len, LOG_BYTES));
         return;
     }
+    if (!program->transport.deaf && view_find_byte(bytes, '\n') != NOT_FOUND)
+        inspect(program);
     while (bytes.len && !program->transport.deaf) {
         size_t end = size_min(view_find_byte(bytes, '\n'), bytes.len);
         if (!buf_append_capped(&program->partial, view_slice(bytes, 0, end), MCP_MAX_MESSAGE, "a message", NULL))
@@ -81,6 +111,10 @@ static void on_ended(void *context, struct ending *ending)
     bool ran = ending->outcome != OUTCOME_NOT_RUN;
     AUTO_BUF struct buf blocked = {0};
     program->process = NULL;
+    jobs_remove_lookout(program->transport.gate, &program->lookout);
+    /* Its last words may come from that path. */
+    if (*ending->exposed)
+        buf_free(&program->log);
     watch_cancel(&program->grace);
     proxy_close(program->proxy, &blocked);
     cJSON *event = action_event(&program->action, EVENT_EXEC_END);
@@ -125,6 +159,12 @@ static bool record_start(struct program *program, struct error *err)
     }
     if (!gate->parts->sandbox->feed)
         return error_set(err, ERROR_NO_SANDBOX, "this sandbox cannot confine a stdio server, so it is not started");
+    if (!check_reach(program, err))
+        return false;
+    struct judgement direct = {0};
+    if (program->writes && !policy_permits_sandbox(gate->policy, TIER_DIRECT, &direct.why))
+        return error_set(err, ERROR_DENIED,
+                         "it would write to the workspace directly, which the policy's sandbox.atLeast forbids");
     cJSON *event = action_event(&program->action, EVENT_EXEC_START);
     json_set_string(event, "server", program->name);
     json_set_string(event, "command", program->line);
@@ -158,9 +198,12 @@ static void perform(struct action *action)
         return;
     }
     struct launch_server own = {server->name, &server->arguments, &server->variables, server->folder};
-    struct launch launch = {.server = &own, .access = server->writes ? ACCESS_DIRECT : ACCESS_READ_ONLY};
+    struct launch launch = {
+        .server = &own, .access = server->writes ? ACCESS_DIRECT : ACCESS_READ_ONLY, .lasting = true};
     tracked_pin(gate);
     open_proxy(program, &launch);
+    program->lookout = (struct lookout){.inspect = inspect, .context = program};
+    jobs_add_lookout(gate, &program->lookout);
     program->started_ms = clock_steady_ms();
     program->process = gate->parts->sandbox->launch(gate->sandbox, &launch, &handlers, program, &ending.failure);
     if (program->process)
@@ -217,6 +260,7 @@ static void finished(struct action *action, const struct error *failure)
 static void program_send(struct mcp_transport *transport, const struct mcp_outgoing *outgoing)
 {
     struct program *program = (struct program *)transport;
+    inspect(program);
     if (transport->deaf)
         return;
     buf_append(&program->unsent, outgoing->body);
@@ -258,6 +302,7 @@ struct mcp_transport *mcp_stdio_open(struct gate *gate, const struct mcp_server 
                                 .server = server,
                                 .action = {.ops = &acting, .owner = program, .by_person = true, .lasting = true},
                                 .acting = true,
+                                .writes = server->writes,
                                 .name = string_copy(server->name),
                                 .line = buf_take(&masked)};
     action_add(&program->action,

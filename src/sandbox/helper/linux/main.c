@@ -42,6 +42,8 @@ static bool enter(int *status, struct error *err)
         return reduced_run(status, &plan, err);
     if (!namespaces_join(&joined, DESCRIPTOR_HOLDER, err))
         return false;
+    if (joined && plan.options[PLAN_OWN_NETWORK] && !namespaces_leave_network(err))
+        return false;
     if (!overlays_mount(&plan, joined, err) || (joined && !(mounts_shield(&plan, err) && home_assemble(&plan, err))))
         return false;
     if (!joined)

@@ -88,3 +88,8 @@ bool namespaces_join(bool *joined, int holder, struct error *err)
         return error_errno(err, "cannot join the run's namespaces");
     return mounts_detach(err);
 }
+
+bool namespaces_leave_network(struct error *err)
+{
+    return (unshare(CLONE_NEWNET) == 0 && raise_loopback()) || error_errno(err, "cannot create a network namespace");
+}

@@ -16,14 +16,15 @@
 /* Threads count too. */
 enum { MAX_PROCESSES = 4096 };
 
-static bool take_streams(struct error *err)
+static bool take_streams(const struct plan *plan, struct error *err)
 {
     AUTO_FD int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    bool done = nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 && dup2(DESCRIPTOR_OUTPUT, STDOUT_FILENO) >= 0 &&
-                dup2(DESCRIPTOR_ERRORS, STDERR_FILENO) >= 0 && setpgid(0, 0) == 0;
+    bool done = nothing >= 0 && (plan->options[PLAN_INPUT] || dup2(nothing, STDIN_FILENO) >= 0) &&
+                dup2(DESCRIPTOR_OUTPUT, STDOUT_FILENO) >= 0 && dup2(DESCRIPTOR_ERRORS, STDERR_FILENO) >= 0 &&
+                setpgid(0, 0) == 0;
     for (int fd = DESCRIPTOR_CONTROL; done && fd < DESCRIPTOR_HOLDER; fd++)
         done = fcntl(fd, F_SETFD, FD_CLOEXEC) == 0;
     return done || error_errno(err, "cannot arrange the command's descriptors");
@@ -53,7 +54,7 @@ static bool become_program(const struct plan *plan, int parent, struct error *er
 {
     if (chdir(plan->folder) != 0)
         return error_errno(err, "cannot enter %s", plan->folder);
-    if (!take_streams(err) || !drop_privileges(err) || !restrict_self(plan, err))
+    if (!take_streams(plan, err) || !drop_privileges(err) || !restrict_self(plan, err))
         return false;
     AUTO_FD int listener = traps_set(plan);
     if (report_send(parent, REPORT_STARTED, NULL, listener))
