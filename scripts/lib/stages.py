@@ -25,6 +25,8 @@ UNIT_PROGRAM_SECONDS = 300
 # For sources that this platform's build leaves out, such as those under other/.
 UNBUILT_FLAGS = ["--", "-std=gnu11", "-D_GNU_SOURCE", "-Isrc"]
 ZIG = "zig=0.15"
+# The MCP conformance suite needs a newer Node.js than distributions ship.
+NODE = "nodejs=22"
 LIBRARY_HEADERS = ["cjson", "curl", "git2", "git2.h", "md4c.h", "mbedtls", "psa", "pcre2.h", "utf8proc.h", "*curses*.h",
                    "unctrl.h"]
 
@@ -112,21 +114,25 @@ def stage_tidy(tally: Tally) -> None:
             tally.fail(f"clang-tidy {path}", output)
 
 
-def find_zig(tally: Tally) -> Path | None:
-    """Zig's C compiler carries the macOS headers. It is installed once, into the build folder."""
-    zig = BUILDS / "zig" / "bin" / "zig"
-    if zig.exists():
-        return zig
+def find_in_conda(tally: Tally, package: str, program: Path, loss: str) -> Path | None:
+    """Installs the package once, so that `program` is in its bin folder."""
+    if program.exists():
+        return program
     if shutil.which("micromamba"):
-        return zig if tally.check("installing zig", [
-            "micromamba", "create", "--yes", "--quiet", "--prefix", BUILDS / "zig", "--override-channels",
-            "--channel", "conda-forge", ZIG]) else None
+        return program if tally.check(f"installing {package}", [
+            "micromamba", "create", "--yes", "--quiet", "--prefix", program.parents[1], "--override-channels",
+            "--channel", "conda-forge", package]) else None
     if os.environ.get("CI"):
-        tally.fail("micromamba is missing, so the macOS sources cannot be compiled")
+        tally.fail(f"micromamba is missing, so {loss}")
     else:
-        print("micromamba is missing, so the macOS sources are not compiled", flush=True)
+        print(f"micromamba is missing, so {loss}", flush=True)
         tally.skipped += 1
     return None
+
+
+def find_zig(tally: Tally) -> Path | None:
+    """Zig's C compiler carries the macOS headers."""
+    return find_in_conda(tally, ZIG, BUILDS / "zig" / "bin" / "zig", "the macOS sources are not compiled")
 
 
 def link_library_headers(folder: Path) -> None:
@@ -203,6 +209,7 @@ def stage_e2e(tally: Tally) -> None:
         return
     tally.check("installing tests/peers", ["npm", "ci", "--prefix", "tests/peers", "--ignore-scripts", "--no-audit",
                                            "--no-fund", "--prefer-offline"])
+    find_in_conda(tally, NODE, SOURCE / "tests/peers/node_modules/.node/bin/node", "the MCP peers are not tested")
     report = BUILDS / "e2e.xml"
     report.unlink(missing_ok=True)
     done = subprocess.run(["bash", "scripts/e2e", "--build", BUILDS / "release", "--junit", report])
