@@ -67,7 +67,7 @@ def test_a_stdio_server_that_refuses_the_handshake_works(world, model):
 
 # The client connects twice, to approve and to run, and the suite counts some checks each time.
 @pytest.mark.parametrize("scenario, revision, passed", [
-    ("initialize", HANDSHAKE, 1),
+    ("initialize", HANDSHAKE, 2),
     ("tools_call", HANDSHAKE, 2),
     ("sse-retry", HANDSHAKE, 3),
     ("tools_call", STATELESS, 2),
