@@ -5,7 +5,7 @@ static void blocks_are_laid_out_for_reading(void **state)
 {
     static const char *const cases[][2] = {
         {"# Title\nOne\ntwo\n\nThree", "Title\n\nOne\ntwo\n\nThree\n"},
-        {"- one two three four five\n  - inner\n- [x] done\n", "• one two three four\n  five\n  • inner\n• [x] done\n"},
+        {"- one two three four five\n  - inner\n- [x] done\n", "• one two three four\n  five\n  • inner\n[x] done\n"},
         {"3. a\n\n3. b\n\nafter\n", "3. a\n\n4. b\n\nafter\n"},
         {"> a\n>\n> b\n", "│ a\n│ \n│ b\n"},
         {"```c\nint  a;\n\n# b\n\treturn a_long_name;\n```\nend",

@@ -1,5 +1,6 @@
 #include "ui/text/blocks.h"
 
+#include "ui/text/columns.h"
 #include "ui/text/wrap.h"
 
 #include <limits.h>
@@ -21,11 +22,16 @@ struct container {
 struct renderer {
     struct lines *out;
     size_t width;
+    size_t indent;
+    unsigned first_number;
     struct container containers[MAX_DEPTH];
     size_t depth; /* may pass MAX_DEPTH */
     struct line line;
     bool gap_due; /* an empty row comes before the next one */
     bool in_code;
+    struct highlighter highlighter;
+    struct buf code; /* the line of code so far */
+    struct columns table;
     bool in_heading;
     unsigned open_spans[MD_SPAN_U + 1];
     size_t link_start; /* in `line` */
@@ -34,6 +40,7 @@ struct renderer {
 static void add_gap(struct renderer *renderer)
 {
     struct line *row = lines_add(renderer->out);
+    line_fill(row, STYLE(TONE_PLAIN), " ", renderer->indent);
     for (size_t i = 0; i < size_min(renderer->depth, MAX_DEPTH); i++)
         if (renderer->containers[i].begun)
             line_extend(row, &renderer->containers[i].rest);
@@ -47,6 +54,8 @@ static void end_line(struct renderer *renderer)
     renderer->gap_due = false;
     AUTO_LINE struct line first = {0};
     AUTO_LINE struct line rest = {0};
+    line_fill(&first, STYLE(TONE_PLAIN), " ", renderer->indent);
+    line_extend(&rest, &first);
     for (size_t i = 0; i < size_min(renderer->depth, MAX_DEPTH); i++) {
         struct container *container = &renderer->containers[i];
         line_extend(&first, container->begun ? &container->rest : &container->first);
@@ -54,6 +63,8 @@ static void end_line(struct renderer *renderer)
         container->begun = true;
     }
     if (renderer->in_code) {
+        highlight_line(&renderer->highlighter, &renderer->line, buf_view(&renderer->code));
+        buf_free(&renderer->code);
         line_add(&first, STYLE(TONE_PLAIN), VIEW("  "));
         line_add(&rest, STYLE(TONE_MUTED), VIEW("» "));
     }
@@ -80,10 +91,11 @@ static void mark_item(struct container *item, struct container *list, const MD_B
 {
     if (list->ordered)
         line_format(&item->first, STYLE(TONE_MUTED), "%u. ", list->number++);
-    else
+    else if (!detail->is_task)
         line_add(&item->first, STYLE(TONE_MUTED), VIEW("• "));
+    bool done = detail->task_mark != ' ';
     if (detail->is_task)
-        line_add_string(&item->first, STYLE(TONE_MUTED), detail->task_mark == ' ' ? "[ ] " : "[x] ");
+        line_add_string(&item->first, STYLE(done ? TONE_GOOD : TONE_MUTED), done ? "[x] " : "[ ] ");
     line_fill(&item->rest, STYLE(TONE_PLAIN), " ", item->first.cells);
     item->tight = list->tight;
 }
@@ -103,6 +115,9 @@ static void open_container(struct renderer *renderer, MD_BLOCKTYPE type, const v
     } else if (type == MD_BLOCK_OL) {
         const MD_BLOCK_OL_DETAIL *list = detail;
         *container = (struct container){.tight = list->is_tight, .ordered = true, .number = list->start};
+        if (renderer->depth == 1 && renderer->first_number)
+            container->number = renderer->first_number;
+        renderer->first_number = 0;
     } else if (parent) {
         mark_item(container, parent, detail);
     }
@@ -125,23 +140,59 @@ static bool is_container(MD_BLOCKTYPE type)
     return type == MD_BLOCK_QUOTE || type == MD_BLOCK_UL || type == MD_BLOCK_OL || type == MD_BLOCK_LI;
 }
 
+static void enter_table_part(struct columns *table, MD_BLOCKTYPE type, const void *detail)
+{
+    static const enum alignment alignments[] = {[MD_ALIGN_CENTER] = ALIGN_CENTRE, [MD_ALIGN_RIGHT] = ALIGN_RIGHT};
+    if (type == MD_BLOCK_TABLE)
+        table->count = ((const MD_BLOCK_TABLE_DETAIL *)detail)->col_count;
+    if (type == MD_BLOCK_TH && table->cells.count < COLUMNS_MAX)
+        table->alignments[table->cells.count] = alignments[((const MD_BLOCK_TD_DETAIL *)detail)->align];
+}
+
+static void end_table(struct renderer *renderer)
+{
+    size_t margin = renderer->indent;
+    for (size_t i = 0; i < size_min(renderer->depth, MAX_DEPTH); i++)
+        margin += renderer->containers[i].rest.cells;
+    AUTO_LINES struct lines rows = {0};
+    columns_render(&rows, &renderer->table, renderer->width - size_min(margin, renderer->width / 2));
+    for (size_t i = 0; i < rows.count; i++) {
+        line_extend(&renderer->line, &rows.items[i]);
+        end_line(renderer);
+    }
+    lines_free(&renderer->table.cells);
+    renderer->table.count = 0;
+}
+
 static int enter_block(MD_BLOCKTYPE type, void *detail, void *context)
 {
     struct renderer *renderer = context;
     end_open_text(renderer);
     renderer->in_code = type == MD_BLOCK_CODE;
-    renderer->in_heading = type == MD_BLOCK_H;
+    renderer->in_heading = type == MD_BLOCK_H || type == MD_BLOCK_TH;
+    if (renderer->in_code) {
+        const MD_ATTRIBUTE *name = &((const MD_BLOCK_CODE_DETAIL *)detail)->lang;
+        renderer->highlighter =
+            (struct highlighter){.language = language_by_file((struct view){name->text, name->size})};
+    }
+    enter_table_part(&renderer->table, type, detail);
     if (is_container(type))
         open_container(renderer, type, detail);
     if (type == MD_BLOCK_HR)
         line_fill(&renderer->line, STYLE(TONE_BORDER), "─", size_min(size_max(renderer->width / 4, 1), 24));
-    return 0;
+    return renderer->table.count > COLUMNS_MAX;
 }
 
 static int leave_block(MD_BLOCKTYPE type, void *detail, void *context)
 {
     (void)detail;
     struct renderer *renderer = context;
+    if (type == MD_BLOCK_TH || type == MD_BLOCK_TD)
+        lines_take(&renderer->table.cells, &renderer->line);
+    if (type == MD_BLOCK_TABLE)
+        end_table(renderer);
+    if (renderer->table.count)
+        return 0;
     end_open_text(renderer);
     renderer->in_code = renderer->in_heading = false;
     if (is_container(type))
@@ -186,7 +237,7 @@ static struct style current_style(const struct renderer *renderer)
 {
     const unsigned *open = renderer->open_spans;
     struct style style = STYLE(renderer->in_heading ? TONE_HEADING : TONE_PLAIN);
-    if (renderer->in_code || open[MD_SPAN_CODE])
+    if (open[MD_SPAN_CODE])
         style.tone = TONE_CODE;
     if (open[MD_SPAN_A] || open[MD_SPAN_IMG])
         style = STYLE_WITH(TONE_LINK, EMPHASIS_UNDERLINE);
@@ -216,25 +267,39 @@ static int add_text(MD_TEXTTYPE type, const MD_CHAR *bytes, MD_SIZE size, void *
     struct view text = {bytes, size};
     if (view_is(text, "\n"))
         end_line(renderer);
+    else if (renderer->in_code)
+        buf_append(&renderer->code, text);
     else
         line_add_tabbed(&renderer->line, current_style(renderer), type == MD_TEXT_ENTITY ? entity_text(text) : text);
     return 0;
 }
 
-bool blocks_render(struct lines *out, struct view source, size_t width)
+bool blocks_render(struct lines *out, struct view source, size_t width, size_t indent, unsigned number)
 {
     static const MD_PARSER parser = {
-        .flags = MD_FLAG_NOHTML | MD_FLAG_TASKLISTS,
+        .flags = MD_FLAG_NOHTML | MD_FLAG_TASKLISTS | MD_FLAG_TABLES,
         .enter_block = enter_block,
         .leave_block = leave_block,
         .enter_span = enter_span,
         .leave_span = leave_span,
         .text = add_text,
     };
-    struct renderer renderer = {.out = out, .width = width};
+    struct renderer renderer = {.out = out, .width = width, .indent = indent, .first_number = number};
     bool parsed = source.len <= INT_MAX && md_parse(source.data, (MD_SIZE)source.len, &parser, &renderer) == 0;
     while (renderer.depth)
         close_container(&renderer);
     line_free(&renderer.line);
+    buf_free(&renderer.code);
+    lines_free(&renderer.table.cells);
     return parsed;
+}
+
+void blocks_render_code(struct lines *out, struct highlighter *highlighter, struct view text, size_t width,
+                        size_t indent)
+{
+    struct renderer renderer = {
+        .out = out, .width = width, .indent = indent, .in_code = true, .highlighter = *highlighter};
+    buf_append(&renderer.code, text);
+    end_line(&renderer);
+    *highlighter = renderer.highlighter;
 }

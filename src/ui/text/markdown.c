@@ -4,6 +4,16 @@
 #include "ui/text/blocks.h"
 #include "ui/text/wrap.h"
 
+enum { CODE_INDENT = 4, NUMBER_DIGITS = 9 };
+
+struct reader {
+    struct markdown_place *place;
+    struct lines *out;
+    size_t width;
+    struct view source;
+    bool ended; /* read as if no more text will come */
+};
+
 static size_t run_of(struct view line, char byte)
 {
     size_t count = 0;
@@ -12,51 +22,84 @@ static size_t run_of(struct view line, char byte)
     return count;
 }
 
-/* The backticks or tildes with which `line` opens a code block, or nothing. */
-static struct view opening_fence(struct view line)
+static struct view dedent(struct view line, size_t indent)
 {
+    return view_from(line, size_min(run_of(line, ' '), indent));
+}
+
+static struct markdown_fence opening_fence(struct view line)
+{
+    size_t indent = run_of(line, ' ');
+    line = view_from(line, indent);
     if (!view_starts(line, "```") && !view_starts(line, "~~~"))
-        return VIEW("");
+        return (struct markdown_fence){0};
     size_t length = run_of(line, line.data[0]);
     bool code_span = line.data[0] == '`' && view_find_byte(view_from(line, length), '`') != NOT_FOUND;
-    return view_slice(line, 0, code_span ? 0 : length);
+    return (struct markdown_fence){line.data[0], code_span ? 0 : length, indent};
 }
 
-static bool closes_fence(struct view line, struct view fence)
+static bool closes_fence(struct view line, struct markdown_fence fence)
 {
     struct view marks = view_trim(line);
-    return run_of(line, ' ') < 4 && marks.len >= fence.len && run_of(marks, fence.data[0]) == marks.len;
+    return run_of(line, ' ') < fence.indent + CODE_INDENT && marks.len >= fence.length &&
+           run_of(marks, fence.mark) == marks.len;
 }
 
-/* Whether `line`, after an empty one, could belong to a list or an indented block above it. */
-static bool may_continue(struct view line)
+/* Where the text of a list's item starts in `line`; 0 if it is no item. `number` is 0 for a bullet. */
+static size_t item_start(struct view line, unsigned *number)
 {
-    char first = line.data[0];
-    return first == ' ' || first == '\t' || (first >= '0' && first <= '9') || view_starts(line, "- ") ||
-           view_starts(line, "* ") || view_starts(line, "+ ");
+    size_t indent = run_of(line, ' ');
+    size_t at = indent;
+    unsigned value = 0;
+    while (at < size_min(line.len, indent + NUMBER_DIGITS) && line.data[at] >= '0' && line.data[at] <= '9')
+        value = value * 10 + (unsigned)(line.data[at++] - '0');
+    struct view rest = view_from(line, at);
+    bool marked = at > indent ? view_starts(rest, ". ") || view_starts(rest, ") ")
+                              : view_starts(rest, "- ") || view_starts(rest, "* ") || view_starts(rest, "+ ");
+    *number = marked ? value : 0;
+    return marked ? at + 2 : 0;
 }
 
-/* The length of the first section: blocks that no later text can alter. NOT_FOUND while it may still grow. */
-static size_t section_length(struct view source)
+/* The line at `at`, with its line end; empty if it has not all arrived. One that is too long comes in parts. */
+static struct view line_at(const struct reader *reader, size_t at)
 {
-    struct view fence = {0};
-    bool begun = false;
-    bool after_gap = false;
-    for (size_t at = 0, length; (length = view_find_byte(view_from(source, at), '\n')) != NOT_FOUND; at += length + 1) {
-        struct view line = view_slice(source, at, at + length);
-        if (fence.len) {
-            fence.len = closes_fence(line, fence) ? 0 : fence.len;
-        } else if (!view_trim(line).len) {
-            after_gap = begun;
-        } else if (after_gap && !may_continue(line)) {
+    struct view rest = view_from(reader->source, at);
+    size_t end = view_find_byte(view_slice(rest, 0, MARKDOWN_SECTION_MAX), '\n');
+    if (end != NOT_FOUND)
+        return view_slice(rest, 0, end + 1);
+    if (rest.len <= MARKDOWN_SECTION_MAX)
+        return view_slice(rest, 0, reader->ended ? rest.len : 0);
+    end = MARKDOWN_SECTION_MAX;
+    while (end && rest.data[end - 1] != ' ')
+        end--;
+    return view_slice(rest, 0, end > MARKDOWN_SECTION_MAX / 2 ? end : utf8_floor(rest, MARKDOWN_SECTION_MAX));
+}
+
+/* Where the section that begins with `first` ends, or NOT_FOUND while it may still grow. `cut` says that only its
+ * length ended it. */
+static size_t section_end(const struct reader *reader, struct view first, size_t indent, bool *cut)
+{
+    unsigned number;
+    size_t start = reader->place->offset;
+    size_t text = item_start(first, &number);
+    /* A fence on the line of an item's mark is left to md4c. */
+    struct markdown_fence fence = opening_fence(view_from(first, text));
+    fence.indent += text;
+    for (size_t at = start + first.len;;) {
+        struct view line = line_at(reader, at);
+        if (!line.len)
+            return reader->ended ? at : NOT_FOUND;
+        if (fence.length)
+            fence.length = closes_fence(line, fence) ? 0 : fence.length;
+        else if (!view_trim(line).len || run_of(line, ' ') < indent || opening_fence(line).length)
             return at;
-        } else {
-            fence = opening_fence(line);
-            begun = true;
-            after_gap = false;
-        }
+        else if (item_start(line, &number) && (reader->place->in_list || run_of(line, ' ') < CODE_INDENT))
+            return at;
+        *cut = at + line.len - start > MARKDOWN_SECTION_MAX;
+        if (*cut)
+            return at;
+        at += line.len;
     }
-    return NOT_FOUND;
 }
 
 /* md4c would take a lone CR for a line end and replace a NUL, and it expects valid UTF-8. */
@@ -76,20 +119,130 @@ static void escape_unparsable(struct buf *out, struct view source)
     buf_append(out, view_from(source, kept));
 }
 
-static void render_section(struct lines *out, struct view section, size_t width, bool first)
+/* Follows the lists that a block starting with `line` is in. Returns its number if it is a numbered item. */
+static unsigned enter_block(struct markdown_place *place, struct view line)
 {
-    if (!view_trim(section).len)
-        return;
-    if (!first)
-        lines_add(out);
-    size_t start = out->count;
+    unsigned number;
+    size_t indent = run_of(line, ' ');
+    bool item = item_start(line, &number) && (place->in_list || indent < CODE_INDENT);
+    place->in_list = item || (place->in_list && indent);
+    if (number && indent < MARKDOWN_LIST_COLUMNS && place->numbers[indent])
+        number = place->numbers[indent];
+    for (size_t i = indent; i < MARKDOWN_LIST_COLUMNS; i++)
+        place->numbers[i] = item && number && i == indent ? number + 1 : 0;
+    return item ? number : 0;
+}
+
+static void pay_gap(const struct reader *reader)
+{
+    if (reader->place->gap_due && reader->out->count)
+        lines_add(reader->out);
+    reader->place->gap_due = false;
+}
+
+static void render_section(const struct reader *reader, struct view section, size_t indent, unsigned number)
+{
+    const struct markdown_place *place = reader->place;
     AUTO_BUF struct buf source = {0};
-    escape_unparsable(&source, section);
-    if (blocks_render(out, buf_view(&source), width) && out->count > start)
+    escape_unparsable(&source, view_slice(reader->source, place->header_start, place->header_end));
+    for (struct view rest = section, line; rest.len; rest = view_from(rest, line.len)) {
+        line = view_slice(rest, 0, size_min(view_find_byte(rest, '\n'), rest.len) + 1);
+        escape_unparsable(&source, dedent(line, indent));
+    }
+    pay_gap(reader);
+    size_t start = reader->out->count;
+    if (blocks_render(reader->out, buf_view(&source), reader->width, indent, number) && reader->out->count > start)
         return;
     /* Link definitions give no rows, and the links of other sections cannot use them: show them as they are. */
-    lines_truncate(out, start);
-    wrap_text(out, STYLE(TONE_MUTED), view_trim(section), &(struct wrap){.width = width});
+    lines_truncate(reader->out, start);
+    wrap_text(reader->out, STYLE(TONE_MUTED), view_trim(section), &(struct wrap){.width = reader->width});
+}
+
+static bool is_table_rule(struct view line)
+{
+    size_t marks = view_count_byte(line, '|') + view_count_byte(line, '-');
+    return view_count_byte(line, '|') && view_count_byte(line, '-') &&
+           marks + view_count_byte(line, ':') + view_count_byte(view_trim(line), ' ') == view_trim(line).len;
+}
+
+/* A table that was cut goes on under its header again. */
+static void carry_header(const struct reader *reader, size_t end, bool cut)
+{
+    struct markdown_place *place = reader->place;
+    if (!cut)
+        place->header_start = place->header_end = 0;
+    for (size_t at = place->offset, above = at; cut && at < end;) {
+        struct view line = line_at(reader, at);
+        if (at > above && is_table_rule(line) && at + line.len - above < MARKDOWN_SECTION_MAX / 4) {
+            place->header_start = above;
+            place->header_end = at + line.len;
+        }
+        above = at;
+        at += line.len;
+    }
+    place->gap_due = place->header_end > 0;
+}
+
+static bool read_section(const struct reader *reader, struct view first)
+{
+    struct markdown_place *place = reader->place;
+    struct markdown_place before = *place;
+    unsigned number = enter_block(place, first);
+    size_t indent = place->in_list ? run_of(first, ' ') : 0;
+    bool cut = false;
+    size_t end = section_end(reader, first, indent, &cut);
+    if (end == NOT_FOUND) {
+        *place = before;
+        return false;
+    }
+    render_section(reader, view_slice(reader->source, place->offset, end), indent, number);
+    carry_header(reader, end, cut);
+    place->gap_due |= !cut && !place->in_list;
+    place->offset = end;
+    return true;
+}
+
+static void open_fence(const struct reader *reader, struct view line)
+{
+    struct markdown_place *place = reader->place;
+    enter_block(place, line);
+    place->fence = opening_fence(line);
+    struct view words = view_trim(view_from(line, place->fence.indent + place->fence.length));
+    struct view name = view_slice(words, 0, size_min(view_find_byte(words, ' '), view_find_byte(words, ',')));
+    place->highlighter = (struct highlighter){.language = language_by_file(name)};
+}
+
+static void read_code(const struct reader *reader, struct view line)
+{
+    struct markdown_place *place = reader->place;
+    if (closes_fence(line, place->fence)) {
+        place->fence.length = 0;
+        place->gap_due = !place->in_list;
+        return;
+    }
+    line.len -= view_ends(line, "\r\n") ? 2 : view_ends(line, "\n");
+    pay_gap(reader);
+    blocks_render_code(reader->out, &place->highlighter, dedent(line, place->fence.indent), reader->width,
+                       place->in_list ? place->fence.indent : 0);
+}
+
+/* Renders as many sections as are whole. */
+static void read_on(const struct reader *reader)
+{
+    struct markdown_place *place = reader->place;
+    for (struct view line; (line = line_at(reader, place->offset)).len;) {
+        if (place->fence.length)
+            read_code(reader, line);
+        else if (opening_fence(line).length)
+            open_fence(reader, line);
+        else if (!view_trim(line).len)
+            place->gap_due = true;
+        else if (read_section(reader, line))
+            continue;
+        else
+            return;
+        place->offset += line.len;
+    }
 }
 
 void markdown_free(struct markdown *markdown)
@@ -107,15 +260,10 @@ void markdown_update(struct markdown *markdown, struct view source, size_t width
     markdown->width = width;
     markdown->source_len = source.len;
     lines_truncate(&markdown->lines, markdown->settled_lines);
-    for (;;) {
-        struct view rest = view_from(source, markdown->settled_bytes);
-        size_t length = section_length(rest);
-        render_section(&markdown->lines, view_slice(rest, 0, length), width, !markdown->settled_bytes);
-        if (length == NOT_FOUND)
-            return;
-        markdown->settled_bytes += length;
-        markdown->settled_lines = markdown->lines.count;
-    }
+    read_on(&(struct reader){&markdown->settled, &markdown->lines, width, source, .ended = false});
+    markdown->settled_lines = markdown->lines.count;
+    struct markdown_place draft = markdown->settled;
+    read_on(&(struct reader){&draft, &markdown->lines, width, source, .ended = true});
 }
 
 void markdown_render(struct lines *out, struct view source, size_t width)

@@ -1,14 +1,37 @@
-/* Markdown to styled rows, through md4c. HTML shows as text, and a link shows where it leads. */
+/* Markdown to styled rows, through md4c. HTML shows as text, and a link shows where it leads.
+ *
+ * The text is cut into sections that later text cannot alter: a paragraph, a table, a list's item, a line of fenced
+ * code. Only the last is rendered again as text arrives, and none is longer than MARKDOWN_SECTION_MAX, so the cost is
+ * linear in the stream. */
 #pragma once
 
-#include "ui/text/line.h"
+#include "ui/text/highlight.h"
+
+enum { MARKDOWN_SECTION_MAX = 8192, MARKDOWN_LIST_COLUMNS = 16 };
+
+struct markdown_fence {
+    char mark;
+    size_t length; /* 0 outside a code block */
+    size_t indent;
+};
+
+/* All that one section passes on to the next. */
+struct markdown_place {
+    size_t offset;
+    bool gap_due;
+    bool in_list;
+    unsigned numbers[MARKDOWN_LIST_COLUMNS]; /* of the next item at each indentation; 0 outside a numbered list */
+    struct markdown_fence fence;
+    struct highlighter highlighter;
+    size_t header_start, header_end; /* of a table that was cut for its length */
+};
 
 /* The rendering of one text that grows. Zero it to begin; free it to begin again. */
 struct markdown {
     struct lines lines; /* read these */
     size_t width;
     size_t source_len;
-    size_t settled_bytes; /* finished blocks, which are not rendered again */
+    struct markdown_place settled; /* after the finished sections, which are not rendered again */
     size_t settled_lines;
 };
 

@@ -15,12 +15,19 @@ struct entry {
     struct transcript output; /* commands */
     struct line ending;       /* commands */
     int64_t action;           /* commands; 0 once it has ended */
+    bool timed;               /* commands other than background jobs */
+    int64_t started_ms;       /* those: when the screen first knew of it */
+    int64_t elapsed_s;
+    struct buf result; /* receipts: the start of what the tool gave the model */
+    bool pinned;       /* part of an unfinished plan, which the pane shows in a place of its own */
+    bool flipped;      /* the person has folded or unfolded this one by itself */
 
     size_t width; /* of `rows`; set it to 0 after any change */
     bool expanded;
+    bool foldable; /* its rows depend on `expanded` */
     struct lines rows;
     struct markdown markdown;
-    size_t settled; /* answers: how many of `rows` are final */
+    size_t settled; /* answers and reasoning: how many of `rows` are final */
 };
 
 void entry_free(struct entry *entry);

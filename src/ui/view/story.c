@@ -1,5 +1,6 @@
 #include "ui/view/story.h"
 
+#include "core/base/utf8.h"
 #include "ui/view/summary.h"
 #include "ui/view/wording.h"
 
@@ -9,6 +10,7 @@
 
 enum { STORY_MAX_ENTRIES = 20000 };
 #define ENTRY_MAX_BYTES MIB(1)
+#define RESULT_MAX_BYTES KIB(32)
 
 void story_free(struct story *story)
 {
@@ -16,6 +18,7 @@ void story_free(struct story *story)
         entry_free(&story->entries[i]);
     free(story->entries);
     free(story->tool);
+    json_free_variable(&story->plan);
 }
 
 static void forget_oldest(struct story *story, size_t count)
@@ -80,6 +83,7 @@ static void tell_call(struct story *story, const struct occurrence *event)
 {
     string_replace(&story->tool, json_text(event->json, "tool"));
     story->command_told = false;
+    story->call_start = story->forgotten + story->count;
 }
 
 /* An edit reads its file again and an install connects many times, which is not news. */
@@ -177,6 +181,7 @@ static void tell_start(struct story *story, const struct occurrence *event)
         return;
     struct entry *entry = add(story, ENTRY_COMMAND);
     entry->action = json_integer(event->json, "action", 0);
+    entry->timed = !json_get(event->json, "job");
     buf_append_string(&entry->text, json_text(event->json, "command"));
     AUTO_FREE char *job = string_format("job %" PRId64 ":", json_integer(event->json, "job", 0));
     name_command(entry, TONE_ACCENT, json_get(event->json, "job") ? job : "running");
@@ -267,8 +272,24 @@ static void tell_landing(struct story *story, const struct occurrence *event)
         buf_append_string(&entry->text, json_text(event->json, "message"));
 }
 
+/* Under the call's last receipt, unless that tells of a change, which says enough. */
+static void keep_result(struct story *story, struct view text)
+{
+    struct entry *entry = last_entry(story);
+    if (!entry || story->forgotten + story->count <= story->call_start ||
+        !view_starts(buf_view(&entry->headline.text), "allowed to") || entry->result.len)
+        return;
+    size_t kept = utf8_floor(text, size_min(text.len, RESULT_MAX_BYTES));
+    buf_append(&entry->result, view_slice(text, 0, kept));
+    if (kept < text.len)
+        buf_format(&entry->result, "\n[%zu bytes left out]", text.len - kept);
+    entry->width = 0;
+}
+
 static void tell_result(struct story *story, const struct occurrence *event)
 {
+    if (json_true(event->json, "ok"))
+        keep_result(story, view_of(json_text(event->json, "text")));
     bool shown_by_command = story->command_told;
     if (json_true(event->json, "ok") || shown_by_command ||
         json_integer(event->json, "call", -1) == story->explained_call)
@@ -323,6 +344,12 @@ static void tell_plan(struct story *story, const struct occurrence *event)
     add_receipt(story, TONE_MUTED, "·", "the model's plan:");
     const cJSON *steps = json_array(event->json, "steps");
     const cJSON *step;
+    bool finished = true;
+    cJSON_ArrayForEach(step, steps)
+        finished &= json_is(step, "status", "completed");
+    json_free_variable(&story->plan);
+    story->plan = finished ? NULL : json_copy(steps);
+    last_entry(story)->pinned = !finished;
     cJSON_ArrayForEach(step, steps) {
         bool done = json_is(step, "status", "completed");
         bool current = json_is(step, "status", "in_progress");
@@ -334,6 +361,7 @@ static void tell_plan(struct story *story, const struct occurrence *event)
                  : current ? "[>]"
                            : "[ ]",
                  json_text(step, "text"));
+        last_entry(story)->pinned = !finished;
     }
 }
 
@@ -376,6 +404,7 @@ static void tell_turn_end(struct story *story, const struct occurrence *event)
 static void tell_session(struct story *story, const struct occurrence *event)
 {
     (void)event;
+    json_free_variable(&story->plan);
     if (story->count)
         forget_oldest(story, story->count);
     story->run_start = story->forgotten;

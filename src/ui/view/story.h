@@ -13,6 +13,8 @@ struct story {
     size_t reply_start;     /* the number of the first entry since the last model request */
     int64_t explained_call; /* the latest call whose failure already has a receipt */
     bool command_told;      /* the call under way ran a command, whose entry says how it ended */
+    size_t call_start;      /* the number of the first entry since the latest call */
+    cJSON *plan;            /* the steps of the latest plan, while it is unfinished */
     char *tool;             /* of the latest call */
 };
 
