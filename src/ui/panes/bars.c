@@ -17,14 +17,17 @@ static void add_place(struct line *out, const cJSON *run)
         line_format(out, STYLE(TONE_MUTED), " on %s", json_text(run, "branch"));
 }
 
-void bars_draw_header(const struct ui *ui, struct grid *grid, struct area area, bool tabs)
+void bars_draw_header(struct ui *ui, struct grid *grid, struct area area, bool tabs)
 {
     AUTO_LINE struct line left = {0};
     AUTO_LINE struct line right = {0};
     if (tabs) {
-        for (size_t i = 0; i < PANE_COUNT; i++)
+        for (size_t i = 0; i < PANE_COUNT; i++) {
+            size_t start = left.cells;
             line_format(&left, ui->focus == i ? STYLE_WITH(TONE_FOCUS, EMPHASIS_REVERSE) : STYLE(TONE_MUTED), " %s ",
                         panes[i]->title);
+            mouse_offer(ui, (struct area){area.left + start, area.top, left.cells - start, 1}, mouse_focus, i);
+        }
     } else {
         line_add_string(&left, STYLE(TONE_FOCUS), " Holdfast  ");
         add_place(&left, ui->scene.run);

@@ -245,6 +245,8 @@ void ui_press(struct ui *ui, const struct press *press, int64_t now_ms)
 {
     ui->now_ms = now_ms;
     ui->dirty = true;
+    if (mouse_press(ui, press))
+        return;
     ui->quit_armed &= press->code == CONTROL('C');
     ui->rewind_armed &= press->code == PRESS_ESCAPE;
     string_replace(&ui->hint, NULL);

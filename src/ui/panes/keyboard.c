@@ -6,6 +6,7 @@
 #define PASTE_END VIEW("\033[201~")
 
 enum { MAX_SEQUENCE = 64, PASTE_START = 200, OTHER_KEY = 27 };
+enum { LEFT_BUTTON = 0, WHEEL_UP = 64, WHEEL_DOWN = 65, OLD_MOUSE_BYTES = 6 };
 
 /* By last byte and, for `~`, first parameter. */
 static const struct {
@@ -30,13 +31,27 @@ bool keyboard_undecided(const struct keyboard *keyboard)
     return keyboard->bytes.len && !keyboard->pasting;
 }
 
+static struct press interpret_mouse(uint64_t button, uint64_t column, uint64_t row, bool down)
+{
+    struct press press = {.code = PRESS_OTHER_MOUSE, .column = (size_t)column - 1, .row = (size_t)row - 1};
+    if (down && button == LEFT_BUTTON)
+        press.code = PRESS_CLICK;
+    if (down && (button == WHEEL_UP || button == WHEEL_DOWN))
+        press.code = button == WHEEL_UP ? PRESS_WHEEL_UP : PRESS_WHEEL_DOWN;
+    return press;
+}
+
 static struct press interpret(struct view parameters, char last)
 {
+    bool mouse = view_starts(parameters, "<") && (last == 'M' || last == 'm');
+    parameters = view_from(parameters, mouse);
     uint64_t numbers[3] = {0};
     struct view piece;
     for (size_t i = 0; i < COUNT_OF(numbers) && view_split(&parameters, ';', &piece); i++)
         if (!view_to_number(piece, &numbers[i]))
             return (struct press){.code = PRESS_UNKNOWN};
+    if (mouse)
+        return interpret_mouse(numbers[0], numbers[1], numbers[2], last == 'M');
     bool modified = numbers[1] > 1;
     /* The two ways in which terminals report a modified Enter. */
     if ((last == 'u' && numbers[0] == '\r') || (last == '~' && numbers[0] == OTHER_KEY && numbers[2] == '\r'))
@@ -59,6 +74,16 @@ static size_t decode_sequence(struct press *press, struct view bytes)
     return end + 1;
 }
 
+/* A terminal that lacks the SGR form reports three raw bytes, which must not be taken for typing. */
+static size_t decode_old_mouse(struct press *press, struct view bytes)
+{
+    if (bytes.len < OLD_MOUSE_BYTES)
+        return 0;
+    const uint8_t *raw = (const uint8_t *)bytes.data + 3;
+    *press = interpret_mouse((uint8_t)(raw[0] - ' '), (uint8_t)(raw[1] - ' '), (uint8_t)(raw[2] - ' '), true);
+    return OLD_MOUSE_BYTES;
+}
+
 static size_t decode_character(struct press *press, struct view bytes)
 {
     if (!utf8_complete(bytes))
@@ -73,6 +98,8 @@ static size_t decode(struct press *press, struct view bytes)
 {
     if (bytes.data[0] != PRESS_ESCAPE || view_starts(bytes, "\033\033"))
         return decode_character(press, bytes);
+    if (view_starts(bytes, "\033[M"))
+        return decode_old_mouse(press, bytes);
     if (view_starts(bytes, "\033[") || view_starts(bytes, "\033O"))
         return decode_sequence(press, bytes);
     size_t len = bytes.len > 1 ? decode_character(press, view_from(bytes, 1)) : 0;

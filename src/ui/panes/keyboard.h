@@ -1,4 +1,4 @@
-/* A terminal's bytes as key presses and pastes. The result does not depend on how the bytes were split. */
+/* A terminal's bytes as key presses, clicks and pastes. The result does not depend on how the bytes were split. */
 #pragma once
 
 #include "core/base/buf.h"
@@ -19,13 +19,18 @@ enum {
     PRESS_PAGE_DOWN,
     PRESS_BACK_TAB,
     PRESS_PASTE,
+    PRESS_CLICK, /* the left button went down */
+    PRESS_WHEEL_UP,
+    PRESS_WHEEL_DOWN,
+    PRESS_OTHER_MOUSE,
     PRESS_UNKNOWN,
 };
 
 struct press {
     uint32_t code;
-    bool alt;         /* also stands for Ctrl with an arrow, and Shift with Enter */
-    struct view text; /* a paste's, cut just past what a draft holds; lent until the next call */
+    bool alt;           /* also stands for Ctrl with an arrow, and Shift with Enter */
+    struct view text;   /* a paste's, cut just past what a draft holds; lent until the next call */
+    size_t column, row; /* the mouse's, from 0 */
 };
 
 /* A zeroed keyboard is valid. Append what was read to `bytes`. */

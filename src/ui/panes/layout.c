@@ -68,6 +68,7 @@ static void draw_pane(struct ui *ui, struct grid *grid, enum pane_id id, struct 
 {
     if (frame.height <= FRAME_ROWS)
         return;
+    mouse_offer(ui, frame, mouse_focus, id);
     bool calling = id == PANE_APPROVALS && review_request(ui);
     grid_frame(grid, frame, STYLE(calling ? TONE_WARNING : TONE_BORDER));
     AUTO_LINE struct line title = {0};
@@ -119,6 +120,7 @@ void ui_draw(struct ui *ui, struct grid *grid, int64_t now_ms)
         ui->review.shown_ms = now_ms;
     ui->review.visible = false;
     ui->dirty = false;
+    ui->clickables.count = 0;
     memset(ui->areas, 0, sizeof ui->areas);
     if (whole.width < LEAST_WIDTH || whole.height < LEAST_HEIGHT)
         draw_too_small(ui, grid, whole);

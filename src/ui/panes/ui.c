@@ -65,6 +65,7 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
 void ui_hidden(struct ui *ui)
 {
     ui->review.visible = false;
+    ui->clickables.count = 0;
     ui->dirty = true;
 }
 

@@ -2,6 +2,7 @@
  * clock, so a test can drive all of it. A zeroed ui is valid. */
 #pragma once
 
+#include "ui/panes/mouse.h"
 #include "ui/panes/picker.h"
 #include "ui/view/scene.h"
 
@@ -58,6 +59,7 @@ struct ui {
     enum pane_id focus;
     bool pane_chosen;              /* the person has moved the focus since the request in front appeared */
     struct area areas[PANE_COUNT]; /* inside each frame, as last drawn; empty if the pane was not */
+    struct clickables clickables;
     size_t input_width;
     bool expanded;
     bool held; /* the conversation stays at `anchor`, and does not follow its end */

@@ -130,7 +130,8 @@ static void handle_keys(struct screen_client *client)
         ui_press(&client->ui, &press, client->typed_ms);
         send_ops(client);
         /* Each step through a request gets its frame, or a held key would skip rows that must be seen. */
-        if ((press.code == PRESS_PAGE_DOWN || press.code == PRESS_DOWN) && client->ui.scene.request_count)
+        if ((press.code == PRESS_PAGE_DOWN || press.code == PRESS_DOWN || press.code == PRESS_WHEEL_DOWN) &&
+            client->ui.scene.request_count)
             draw(client);
     }
 }
