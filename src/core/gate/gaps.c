@@ -167,3 +167,36 @@ const struct gap_scope gap_scopes[] = {
     {"macos_metadata", "macos"},
     {NULL, NULL},
 };
+
+/* Where the screen shows each gap. One that is named nowhere still shows in the list of all. */
+static const struct {
+    const char *boundary;
+    const char *gaps;
+} weakened[] = {
+    {"provider_http", "endpoint_sees_reads company_proxy masking budget_estimates"},
+    {"shell_network", "allowed_hosts shared_proxy company_proxy published_ports shown_sockets unreported_attempts "
+                      "shared_kernel probes_sample"},
+    {"shell_files", "git_history new_protected_paths late_secrets outside_hard_links case_insensitive_names "
+                    "tracked_later link_targets job_masks shown_fifos resources shared_kernel probes_sample "
+                    "reduced_tier macos_not_run macos_metadata macos_survivors"},
+    {"transactions", "scan_attribution conflict_clock unasked_times undo_copies power_loss code_run_later job_folders"},
+    {"process_isolation", "ui_authority"},
+    {"audit", "audit_rewrite"},
+    {"command_rules", "command_text"},
+};
+
+cJSON *gaps_for_screen(void)
+{
+    cJSON *list = json_new_array();
+    for (const struct gap *gap = known_gaps; gap->id; gap++) {
+        cJSON *item = json_set(list, NULL, json_new_object());
+        json_set_string(item, "text", gap->text);
+        json_set_string(item, "mitigation", gap->mitigation);
+        cJSON *boundaries = json_set(item, "boundaries", json_new_object());
+        for (size_t i = 0; i < COUNT_OF(weakened); i++)
+            for (struct view rest = view_of(weakened[i].gaps), name; view_split(&rest, ' ', &name);)
+                if (view_is(name, gap->id))
+                    json_set_bool(boundaries, weakened[i].boundary, true);
+    }
+    return list;
+}

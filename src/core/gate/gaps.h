@@ -2,7 +2,7 @@
  * into docs/threat-model.md. A change that opens or closes a gap edits the list and runs that script. */
 #pragma once
 
-#include <stddef.h>
+#include "core/base/json.h"
 
 /* Each text is whole sentences, without Markdown. */
 struct gap {
@@ -23,3 +23,6 @@ struct gap_scope {
 
 /* Ends with a NULL id. */
 extern const struct gap_scope gap_scopes[];
+
+/* A new list for the Boundaries pane: each gap's `text`, `mitigation` and the `boundaries` that it weakens. */
+NEVER_NULL cJSON *gaps_for_screen(void);

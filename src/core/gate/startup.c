@@ -2,6 +2,7 @@
 
 #include "core/gate/boundaries.h"
 #include "core/gate/events.h"
+#include "core/gate/gaps.h"
 #include "core/gate/hosts.h"
 #include "core/gate/job_rights.h"
 #include "core/gate/recovery.h"
@@ -112,6 +113,8 @@ static void greet(struct gate *gate)
     for (int mode = 0; mode_names[mode]; mode++)
         if (policy_permits_mode(gate->policy, (enum mode)mode, &why))
             json_set_string(modes, NULL, mode_names[mode]);
+    if (!gate_is_headless(gate))
+        json_set(hello, "gaps", gaps_for_screen());
     peer_send(&gate->ui, hello, VIEW(""));
 }
 

@@ -257,6 +257,8 @@ void ui_press(struct ui *ui, const struct press *press, int64_t now_ms)
             type(ui, press);
         return;
     }
+    if (ui->focus == PANE_BOUNDARIES && boundaries_press(ui, press))
+        return;
     unsigned here = ui->setup.step == SETUP_OFF ? IN_PANE(ui->focus) : IN_SETUP;
     for (size_t i = 0; i < COUNT_OF(bindings); i++) {
         if (bindings[i].code == press->code && bindings[i].alt == press->alt && (bindings[i].where & here)) {

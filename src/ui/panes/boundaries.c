@@ -22,27 +22,61 @@ static size_t status_of(const cJSON *boundary)
     return status < 0 ? BOUNDARY_OPEN : (size_t)status;
 }
 
-static void add_detail(struct lines *rows, const char *text, size_t width)
+static void add_fact(struct lines *rows, const char *label, enum tone tone, struct view text, size_t width)
 {
-    AUTO_LINE struct line indent = {0};
-    line_fill(&indent, STYLE(TONE_PLAIN), " ", 4);
-    if (*text)
-        wrap_text(rows, STYLE(TONE_MUTED), view_of(text), &(struct wrap){width, WRAP_WORDS, &indent, &indent});
+    AUTO_LINE struct line first = {0};
+    AUTO_LINE struct line rest = {0};
+    line_format(&first, STYLE(TONE_MUTED), "%-*s", STATUS_CELLS, label);
+    line_fill(&rest, STYLE(TONE_PLAIN), " ", first.cells);
+    wrap_text(rows, STYLE(tone), text, &(struct wrap){width, WRAP_WORDS, &first, &rest});
 }
 
-static void add_boundary(struct lines *rows, const cJSON *boundary, size_t width, bool detailed)
+/* The time of day, since an age would need the screen to wake while idle. */
+static struct view time_of(const cJSON *event)
+{
+    return view_slice(view_of(json_text(event, "ts")), sizeof "2026-01-02", sizeof "2026-01-02 03:04:05" - 1);
+}
+
+static void add_boundary(struct lines *rows, const cJSON *boundary, bool timed, bool selected)
 {
     struct style style = STYLE(looks[status_of(boundary)].tone);
     struct line *row = lines_add(rows);
-    line_format(row, style, "%s ", looks[status_of(boundary)].mark);
-    line_format(row, STYLE(TONE_PLAIN), "%-*s ", NAME_CELLS - 3, json_text(boundary, "id"));
+    line_format(row, style, "%s ", selected ? "▸" : looks[status_of(boundary)].mark);
+    line_format(row, STYLE(selected ? TONE_FOCUS : TONE_PLAIN), "%-*s ", NAME_CELLS - 3, json_text(boundary, "id"));
     line_format(row, style, "%-*s", STATUS_CELLS, json_text(boundary, "status"));
-    if (!detailed) {
-        line_add_string(row, STYLE(TONE_MUTED), json_text(boundary, "mechanism"));
+    if (timed && time_of(boundary).len)
+        line_format(row, STYLE(TONE_MUTED), "%.*s UTC  ", VIEW_ARGS(time_of(boundary)));
+    line_add_string(row, STYLE(TONE_MUTED), json_text(boundary, "mechanism"));
+}
+
+/* Of one boundary, or all if `id` is NULL. */
+static void add_gaps(struct lines *rows, const struct ui *ui, const char *id, size_t width)
+{
+    const cJSON *gaps = json_array(ui->hello, "gaps");
+    const cJSON *gap;
+    cJSON_ArrayForEach(gap, gaps) {
+        if (id && !json_true(json_get(gap, "boundaries"), id))
+            continue;
+        lines_add(rows);
+        add_fact(rows, "Known gap", TONE_WARNING, view_of(json_text(gap, "text")), width);
+        add_fact(rows, "Eased by", TONE_PLAIN, view_of(json_text(gap, "mitigation")), width);
+    }
+}
+
+/* The row after the last boundary is the run's own: its hashes in full, and every gap. */
+static void render_open(struct lines *rows, const struct ui *ui, size_t width)
+{
+    const cJSON *boundary = cJSON_GetArrayItem(ui->scene.boundaries, (int)ui->boundary_row);
+    if (!boundary) {
+        add_fact(rows, "Policy", TONE_PLAIN, view_of(json_text(ui->scene.run, "policy_hash")), width);
+        add_fact(rows, "Audit", TONE_PLAIN, view_of(ui->scene.audit_head), width);
+        add_gaps(rows, ui, NULL, width);
         return;
     }
-    add_detail(rows, json_text(boundary, "mechanism"), width);
-    add_detail(rows, json_text(boundary, "probe"), width);
+    add_boundary(rows, boundary, true, false);
+    add_fact(rows, "Mechanism", TONE_PLAIN, view_of(json_text(boundary, "mechanism")), width);
+    add_fact(rows, "Evidence", TONE_PLAIN, view_of(json_text(boundary, "probe")), width);
+    add_gaps(rows, ui, json_text(boundary, "id"), width);
 }
 
 static void add_contact(struct lines *rows, const struct contact *contact)
@@ -61,18 +95,23 @@ static void add_violation(struct lines *rows, const cJSON *violation)
     wording_rule(row, violation);
 }
 
-/* With the focus, each boundary shows its evidence. */
 static void render(struct lines *rows, const struct ui *ui, size_t width)
 {
     const struct scene *scene = &ui->scene;
     const cJSON *item;
+    bool focused = ui->focus == PANE_BOUNDARIES;
+    if (focused && ui->boundary_open) {
+        render_open(rows, ui, width);
+        return;
+    }
     if (!scene->boundaries)
         line_add_string(lines_add(rows), STYLE(TONE_MUTED), "Not probed yet.");
     cJSON_ArrayForEach(item, scene->boundaries)
-        add_boundary(rows, item, width, ui->focus == PANE_BOUNDARIES);
-    line_format(lines_add(rows), STYLE(TONE_MUTED), "policy %.8s · audit %.8s · network %s",
-                json_text(scene->run, "policy_hash"), scene->audit_head ? scene->audit_head : "none",
-                json_text(scene->run, "network"));
+        add_boundary(rows, item, focused, focused && rows->count == ui->boundary_row);
+    bool selected = focused && rows->count == ui->boundary_row;
+    line_format(lines_add(rows), STYLE(selected ? TONE_FOCUS : TONE_MUTED), "%spolicy %.8s · audit %.8s · network %s",
+                selected ? "▸ " : "", json_text(scene->run, "policy_hash"),
+                scene->audit_head ? scene->audit_head : "none", json_text(scene->run, "network"));
     for (int i = cJSON_GetArraySize(scene->violations); i--;)
         add_violation(rows, cJSON_GetArrayItem(scene->violations, i));
     for (size_t i = 0; i < scene->contact_count; i++)
@@ -105,19 +144,42 @@ static size_t height(struct ui *ui, size_t width)
 {
     AUTO_LINES struct lines rows = {0};
     render(&rows, ui, width);
-    return rows.count;
+    return rows.count + (ui->focus == PANE_BOUNDARIES);
 }
 
 static void draw(struct ui *ui, struct grid *grid, struct area area)
 {
     AUTO_LINES struct lines rows = {0};
     render(&rows, ui, area.width);
+    AUTO_LINE struct line keys = {0};
+    line_format(&keys, STYLE(TONE_ACCENT), "%s · Ctrl-P probes again",
+                ui->boundary_open ? "↑↓ scroll · Esc goes back" : "↑↓ select · Enter opens");
+    grid_put(grid, area_take_bottom(&area, ui->focus == PANE_BOUNDARIES), 0, &keys);
     scroll_draw_marked(&ui->boundaries, grid, area, &rows);
 }
 
 static void scroll(struct ui *ui, int rows)
 {
     scroll_by(&ui->boundaries, rows);
+}
+
+bool boundaries_press(struct ui *ui, const struct press *press)
+{
+    bool enter = press->code == '\r' && !press->alt && !ui->input.draft.text.len;
+    if (enter || (press->code == PRESS_ESCAPE && ui->boundary_open)) {
+        ui->boundary_open = !ui->boundary_open;
+        ui->boundaries.first = 0;
+        return true;
+    }
+    bool down = press->code == PRESS_DOWN;
+    size_t end = down ? (size_t)cJSON_GetArraySize(ui->scene.boundaries) : 0;
+    /* Beyond the last row, the arrows scroll on to the refusals and the hosts. */
+    if (ui->boundary_open || (!down && press->code != PRESS_UP) || ui->boundary_row == end)
+        return false;
+    ui->boundary_row = down ? ui->boundary_row + 1 : ui->boundary_row - 1;
+    size_t window = size_max(size_less(ui->areas[PANE_BOUNDARIES].height, 2), 1);
+    ui->boundaries.first = size_less(ui->boundary_row + 1, window);
+    return true;
 }
 
 const struct pane boundaries_pane = {"Boundaries", badge, height, draw, scroll};

@@ -31,3 +31,5 @@ void scroll_describe(struct line *out, struct style style, const struct scroll *
 
 /* Appends the one line of boundary status that a small screen keeps. */
 void boundaries_summarise(struct line *out, const struct scene *scene);
+/* The keys of the Boundaries pane, while it has the focus. False if the press is not one of them. */
+bool boundaries_press(struct ui *ui, const struct press *press);

@@ -66,6 +66,8 @@ struct ui {
     struct anchor anchor;
     struct scroll landed;
     struct scroll boundaries;
+    size_t boundary_row; /* the selected one */
+    bool boundary_open;
     struct review review;
     struct setup setup;
     struct picker picker;

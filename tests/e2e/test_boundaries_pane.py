@@ -1,0 +1,20 @@
+"""The reviewer's pane, on the smallest ordinary screen."""
+import re
+
+from support import wait_until
+
+
+def test_a_row_opens_its_evidence_and_only_its_own_gaps(world, model, terminal):
+    screen = terminal(*model.flags, size=(80, 24))
+    screen.wait_for("enforced")
+    screen.keys("Tab", "Tab", "Tab")
+    screen.wait_for(re.compile(r"▸ provider_http +enforced +\d\d:\d\d:\d\d UTC"), "Enter opens")
+    screen.keys(*["Down"] * 6, "Enter")
+    opened = screen.wait_for("Evidence", "rewrite a whole audit log", "Esc goes back")
+    assert opened.count("Known gap") == 1
+    screen.keys("Escape")
+    screen.wait_for("▸ audit")
+    screen.keys("Down", "Down", "Enter")
+    screen.wait_for(world.audit("run_start")[0]["policy_hash"])
+    screen.keys("C-p")
+    wait_until(lambda: len(world.audit("boundary", id="audit")) == 2, "a second round of probes")
