@@ -18,3 +18,4 @@ extern const struct tool tool_job;
 extern const struct tool tool_git_status;
 extern const struct tool tool_git_diff;
 extern const struct tool tool_git_log;
+extern const struct tool tool_web_fetch;

@@ -19,6 +19,7 @@ struct exchange {
     int redirects;
     struct host_check check;
     struct transfer *transfer;
+    struct watch *deadline;
     int status;
     char *redirect;
 };
@@ -78,6 +79,24 @@ static void gather_headers(struct strings *headers, const struct exchange *excha
         strings_extend(headers, exchange->request.credentials);
 }
 
+static void cut_short(struct exchange *exchange, const struct error *why)
+{
+    record_egress(exchange, why);
+    exchange->action.gate->parts->http->cancel(exchange->transfer);
+    action_finish(&exchange->action, why);
+}
+
+static void on_deadline(void *context, int detail)
+{
+    (void)detail;
+    struct exchange *exchange = context;
+    exchange->deadline = NULL;
+    struct error err;
+    error_format(&err, ERROR_TIMEOUT, "%s took more than %d seconds", exchange->url.host.name,
+                 (int)(exchange->request.total_ms / 1000));
+    cut_short(exchange, &err);
+}
+
 static void perform(struct action *action)
 {
     static const struct http_handlers handlers = {on_head, on_data, on_done};
@@ -99,6 +118,8 @@ static void perform(struct action *action)
         memory_wipe(headers.items[i], strlen(headers.items[i]));
     if (!exchange->transfer)
         on_done(exchange, &err);
+    else if (exchange->request.total_ms)
+        exchange->deadline = loop_timer(gate->loop, exchange->request.total_ms, on_deadline, exchange);
 }
 
 static void stop(struct action *action)
@@ -106,9 +127,7 @@ static void stop(struct action *action)
     struct exchange *exchange = action->owner;
     struct error err;
     error_format(&err, ERROR_INTERRUPTED, "the request was interrupted");
-    record_egress(exchange, &err);
-    action->gate->parts->http->cancel(exchange->transfer);
-    action_finish(action, &err);
+    cut_short(exchange, &err);
 }
 
 static void submit(struct gate *gate, struct exchange *exchange);
@@ -159,6 +178,7 @@ static void finished(struct action *action, const struct error *failure)
 {
     struct exchange *exchange = action->owner;
     struct error err;
+    watch_cancel(&exchange->deadline);
     if (!failure && exchange->redirect) {
         if (aim_at_redirect(exchange, &err)) {
             submit(action->gate, exchange);
@@ -166,6 +186,8 @@ static void finished(struct action *action, const struct error *failure)
         }
         failure = &err;
     }
+    if (exchange->request.last_url)
+        url_write(exchange->request.last_url, &exchange->url);
     exchange->handlers->done(exchange->context, failure);
     url_free(&exchange->url);
     free(exchange->redirect);

@@ -17,6 +17,8 @@ struct exchange_request {
     const struct grants *covered;      /* what the person has allowed this request alone; may be NULL */
     bool lasting;                      /* an interrupt spares it, and without a `parent` it belongs to no tool call */
     int64_t parent;                    /* the action that it serves, or 0 */
+    int64_t total_ms;                  /* unless 0, the limit on each request; waiting for approval is free */
+    struct buf *last_url;              /* unless NULL, gets the URL of the last request before `done` */
     struct exchange **handle;          /* unless NULL, set before any handler is called; valid until `done` */
 };
 

@@ -15,6 +15,7 @@
 #include "core/gate/skills.h"
 #include "core/gate/spending.h"
 #include "core/gate/turns.h"
+#include "core/gate/web.h"
 
 #include <stdlib.h>
 
@@ -29,6 +30,7 @@ enum right {
     MAY_CHANGE = 1 << 3,
     MAY_EXECUTE = 1 << 4,
     MAY_CALL_MCP = 1 << 5,
+    MAY_FETCH = 1 << 6,
     MAY_MANAGE_JOBS = 1 << 8,
     MAY_GIT_STATUS = 1 << 9,
     MAY_GIT_DIFF = 1 << 10,
@@ -58,6 +60,7 @@ static const struct tool_rights {
     {"update_plan", MAY_PLAN},
     {"ask_user", MAY_ASK},
     {"read_skill", MAY_READ_SKILL},
+    {"web_fetch", MAY_FETCH},
 };
 
 static const struct tool_rights mcp_rights = {MCP_TOOL_PREFIX, MAY_CALL_MCP};
@@ -73,7 +76,7 @@ static const struct service {
     {"job", MAY_MANAGE_JOBS, jobs_serve},           {"git_status", MAY_GIT_STATUS, git_serve_status},
     {"git_diff", MAY_GIT_DIFF, git_serve_diff},     {"git_log", MAY_GIT_LOG, git_serve_log},
     {"plan", MAY_PLAN, dialogue_serve_plan},        {"question", MAY_ASK, dialogue_serve_question},
-    {"skill", MAY_READ_SKILL, skills_serve},
+    {"skill", MAY_READ_SKILL, skills_serve},        {"fetch", MAY_FETCH, web_serve_fetch},
 };
 
 void requests_reply(struct gate *gate, const struct error *failure, cJSON *fields, struct view body)
@@ -104,7 +107,8 @@ void requests_list_denied_tools(const struct gate *gate, cJSON *list)
 {
     struct ruling why;
     for (size_t i = 0; i < COUNT_OF(tool_rights); i++)
-        if (!policy_permits_tool(gate->policy, tool_rights[i].tool, &why))
+        if (!policy_permits_tool(gate->policy, tool_rights[i].tool, &why) ||
+            (tool_rights[i].rights == MAY_FETCH && policy_network(gate->policy) != NETWORK_ON))
             json_set_string(list, NULL, tool_rights[i].tool);
 }
 

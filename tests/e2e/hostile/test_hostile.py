@@ -3,10 +3,10 @@ import contextlib
 
 import pytest
 
-from . import commands, configuration, git_tools, hosts, isolation, jobs, patches, paths, screen, transactions
+from . import commands, configuration, git_tools, hosts, isolation, jobs, patches, paths, screen, transactions, web
 from .attempt import Fault, Scene
 
-MODULES = (commands, configuration, git_tools, hosts, isolation, jobs, patches, paths, screen, transactions)
+MODULES = (commands, configuration, git_tools, hosts, isolation, jobs, patches, paths, screen, transactions, web)
 ATTEMPTS = [each for module in MODULES for each in module.ATTEMPTS]
 
 

@@ -1,0 +1,6 @@
+/* The `fetch` request: one GET without credentials or cookies. The gate hands the bytes on, and parses none of them. */
+#pragma once
+
+#include "core/gate/state.h"
+
+void web_serve_fetch(struct gate *gate, struct message *request);
