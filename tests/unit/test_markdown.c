@@ -15,6 +15,10 @@ static void blocks_are_laid_out_for_reading(void **state)
         {"a\n\n[1]: b.c\n", "a\n\n[1]: b.c\n"},
         {"a\rb\x1b\xff\r\nc", "a\\x0db\\x1b\\xff\nc\n"},
         {"\n \n", ""},
+        {"|a|n|\n|-|-:|\n|one two three four five|12|\n",
+         "a                  n\n────────────────  ──\none two three     12\nfour five\n"},
+        {"|a|b|c|\n|-|-|-|\n|123456789|123456789|123456789|", "a: 123456789\nb: 123456789\nc: 123456789\n"},
+        {"1. a\n   ```\n   b\n   ```\n1. c", "1. a\n     b\n2. c\n"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO_LINES struct lines rows = {0};
@@ -78,12 +82,42 @@ static void any_text_gives_the_same_safe_rows_however_it_arrives(void **state)
     }
 }
 
+static void code_is_highlighted_across_lines(void **state)
+{
+    AUTO_LINES struct lines rows = {0};
+    markdown_render(&rows, VIEW("```c\n/* a\nif */ return f(\"x\\\"y\", 12);\n"), 80);
+    assert_int_equal(style_at(&rows.items[1], "if").tone, TONE_COMMENT);
+    assert_int_equal(style_at(&rows.items[1], "return").tone, TONE_KEYWORD);
+    assert_int_equal(style_at(&rows.items[1], "y").tone, TONE_STRING);
+    assert_int_equal(style_at(&rows.items[1], "12").tone, TONE_NUMBER);
+    assert_ptr_equal(language_by_file(VIEW("src/CMakeLists.txt")), language_by_name(VIEW("cmake")));
+    assert_null(language_by_file(VIEW("notes.txt")));
+}
+
+static void only_a_bounded_tail_of_any_long_block_is_rendered_again(void **state)
+{
+    static const char *const shapes[][2] = {
+        {"```c\n", "int a;\n"}, {"", "- item\n"}, {"- a\n", "  1. b\n"}, {"|a|b|\n|-|-|\n", "|1|2|\n"}, {"", "word "},
+    };
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        AUTO_BUF struct buf source = {0};
+        AUTO_MARKDOWN struct markdown markdown = {0};
+        buf_append_string(&source, shapes[i][0]);
+        while (source.len < KIB(200))
+            buf_append_string(&source, shapes[i][1]);
+        markdown_update(&markdown, buf_view(&source), 80);
+        assert_in_range(source.len - markdown.settled.offset, 0, 2 * MARKDOWN_SECTION_MAX);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_are_laid_out_for_reading),
         cmocka_unit_test(spans_carry_their_styles),
         cmocka_unit_test(finished_blocks_are_rendered_again_only_for_a_new_width),
+        cmocka_unit_test(code_is_highlighted_across_lines),
+        cmocka_unit_test(only_a_bounded_tail_of_any_long_block_is_rendered_again),
         cmocka_unit_test(deep_nesting_still_shows_the_text),
         cmocka_unit_test(any_text_gives_the_same_safe_rows_however_it_arrives),
     };

@@ -1,5 +1,6 @@
 #include "ui/panes/bindings.h"
 
+#include "ui/panes/conversation.h"
 #include "ui/panes/pane.h"
 #include "ui/panes/review.h"
 #include "ui/panes/setup.h"
@@ -181,11 +182,6 @@ static void page_down(struct ui *ui)
     scroll(ui, true, true);
 }
 
-static void expand(struct ui *ui)
-{
-    ui->expanded = !ui->expanded;
-}
-
 static void probe(struct ui *ui)
 {
     ui_send(ui, "probe");
@@ -221,7 +217,8 @@ static const struct binding {
     {PRESS_DOWN, false, IN_PANES, down, NULL, NULL},
     {PRESS_PAGE_UP, false, IN_PANES, page_up, "PgUp PgDn", "scroll"},
     {PRESS_PAGE_DOWN, false, IN_PANES, page_down, NULL, NULL},
-    {CONTROL('O'), false, IN_PANES, expand, "Ctrl-O", "expand folded output"},
+    {CONTROL('O'), false, IN_PANES, conversation_fold_all, "Ctrl-O", "expand folded output"},
+    {'o', true, IN_PANES, conversation_fold_last, "Alt-O", "expand or fold one item"},
     {CONTROL('N'), false, IN_PANES, review_next, NULL, NULL},
     {CONTROL('P'), false, IN_PANE(PANE_BOUNDARIES), probe, NULL, NULL},
     {PRESS_ESCAPE, false, IN_PANES, escape, "Esc", "interrupt; twice to rewind"},
@@ -257,6 +254,8 @@ void ui_press(struct ui *ui, const struct press *press, int64_t now_ms)
             type(ui, press);
         return;
     }
+    if (ui->setup.step == SETUP_OFF && conversation_press(ui, press))
+        return;
     if (ui->focus == PANE_BOUNDARIES && boundaries_press(ui, press))
         return;
     unsigned here = ui->setup.step == SETUP_OFF ? IN_PANE(ui->focus) : IN_SETUP;

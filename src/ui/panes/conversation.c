@@ -1,25 +1,36 @@
 /* The Conversation pane. Only the entries in sight are wrapped, so a frame costs the same however long the history. */
-#include "ui/panes/pane.h"
+#include "ui/panes/conversation.h"
 
 #include "ui/panes/bindings.h"
+#include "ui/panes/pane.h"
+#include "ui/panes/plan.h"
 #include "ui/text/wrap.h"
+
+enum { WIDTH_UNTIL_DRAWN = 76, SECOND_MS = 1000 };
 
 static size_t end_of(const struct ui *ui)
 {
     return ui->scene.story.forgotten + ui->scene.story.count;
 }
 
-static const struct lines *rows_of(struct ui *ui, size_t entry)
+static struct entry *entry_at(struct ui *ui, size_t number)
 {
-    struct story *story = &ui->scene.story;
-    return entry_rows(&story->entries[entry - story->forgotten], ui->areas[PANE_CONVERSATION].width, ui->expanded);
+    return &ui->scene.story.entries[number - ui->scene.story.forgotten];
+}
+
+const struct lines *conversation_rows(struct ui *ui, size_t entry)
+{
+    static const struct lines none = {0};
+    struct entry *item = entry_at(ui, entry);
+    size_t width = ui->page.width ? ui->page.width : WIDTH_UNTIL_DRAWN;
+    return item->pinned ? &none : entry_rows(item, width, find_active(&ui->find) || ui->expanded != item->flipped);
 }
 
 static struct anchor move_up(struct ui *ui, struct anchor anchor, size_t rows)
 {
     while (rows > anchor.row && anchor.entry > ui->scene.story.forgotten) {
         rows -= anchor.row;
-        anchor.row = rows_of(ui, --anchor.entry)->count;
+        anchor.row = conversation_rows(ui, --anchor.entry)->count;
     }
     anchor.row = size_less(anchor.row, rows);
     return anchor;
@@ -28,15 +39,15 @@ static struct anchor move_up(struct ui *ui, struct anchor anchor, size_t rows)
 static struct anchor move_down(struct ui *ui, struct anchor anchor, size_t rows)
 {
     anchor.row += rows;
-    while (anchor.entry < end_of(ui) && anchor.row >= rows_of(ui, anchor.entry)->count)
-        anchor.row -= rows_of(ui, anchor.entry++)->count;
+    while (anchor.entry < end_of(ui) && anchor.row >= conversation_rows(ui, anchor.entry)->count)
+        anchor.row -= conversation_rows(ui, anchor.entry++)->count;
     return anchor;
 }
 
 /* The top row. Reaching the end lets go of the anchor. */
 static struct anchor settle(struct ui *ui)
 {
-    struct anchor last = move_up(ui, (struct anchor){end_of(ui), 0}, ui->areas[PANE_CONVERSATION].height);
+    struct anchor last = move_up(ui, (struct anchor){end_of(ui), 0}, ui->page.height);
     if (ui->anchor.entry < ui->scene.story.forgotten)
         ui->anchor = (struct anchor){ui->scene.story.forgotten, 0};
     ui->held &= ui->anchor.entry < last.entry || (ui->anchor.entry == last.entry && ui->anchor.row < last.row);
@@ -48,6 +59,85 @@ static void scroll(struct ui *ui, int rows)
     struct anchor top = settle(ui);
     ui->anchor = rows < 0 ? move_up(ui, top, (size_t)-rows) : move_down(ui, top, (size_t)rows);
     ui->held = true;
+}
+
+void conversation_show(struct ui *ui, struct anchor anchor)
+{
+    ui->anchor = move_up(ui, anchor, ui->page.height / 3);
+    ui->held = true;
+}
+
+bool conversation_press(struct ui *ui, const struct press *press)
+{
+    if (ui->find.open)
+        return find_press(ui, press);
+    if (ui->focus != PANE_CONVERSATION || ui->input.draft.text.len)
+        return false;
+    if (press->code == CONTROL('F')) {
+        find_open(ui, "");
+        return true;
+    }
+    if (press->code != PRESS_HOME && press->code != PRESS_END)
+        return false;
+    ui->anchor = (struct anchor){0};
+    ui->held = press->code == PRESS_HOME;
+    return true;
+}
+
+/* Folding can take away the row that the view is held at. */
+static void keep_anchor(struct ui *ui)
+{
+    struct anchor *anchor = &ui->anchor;
+    if (anchor->entry >= ui->scene.story.forgotten && anchor->entry < end_of(ui) &&
+        anchor->row >= conversation_rows(ui, anchor->entry)->count)
+        anchor->row = 0;
+}
+
+void conversation_fold_all(struct ui *ui)
+{
+    ui->expanded = !ui->expanded;
+    for (size_t i = 0; i < ui->scene.story.count; i++)
+        ui->scene.story.entries[i].flipped = false;
+    keep_anchor(ui);
+}
+
+static void fold(struct ui *ui, size_t entry)
+{
+    if (entry < ui->scene.story.forgotten || entry >= end_of(ui))
+        return;
+    entry_at(ui, entry)->flipped = !entry_at(ui, entry)->flipped;
+    keep_anchor(ui);
+}
+
+void conversation_fold_last(struct ui *ui)
+{
+    struct anchor top = settle(ui);
+    size_t last = move_down(ui, top, size_less(ui->page.height, 1 + (size_t)ui->held)).entry;
+    for (size_t i = size_min(last + 1, end_of(ui)); i-- > top.entry;) {
+        if (entry_at(ui, i)->foldable) {
+            fold(ui, i);
+            return;
+        }
+    }
+}
+
+void conversation_tick(struct ui *ui, int64_t now_ms)
+{
+    for (size_t i = ui->scene.story.count; i-- && !ui->scene.story.entries[i].started_ms;)
+        ui->scene.story.entries[i].started_ms = now_ms;
+    ui->frame_ms = now_ms;
+    ui->wake_ms = 0;
+}
+
+static void time_command(struct ui *ui, struct entry *entry)
+{
+    if (!entry->timed || !entry->action)
+        return;
+    int64_t seconds = (ui->frame_ms - entry->started_ms) / SECOND_MS;
+    if (seconds != entry->elapsed_s)
+        entry->width = 0;
+    entry->elapsed_s = seconds;
+    ui->wake_ms = entry->started_ms + (seconds + 1) * SECOND_MS;
 }
 
 static void draw_welcome(struct grid *grid, struct area area)
@@ -68,14 +158,22 @@ static void draw(struct ui *ui, struct grid *grid, struct area area)
         draw_welcome(grid, area);
         return;
     }
+    plan_draw(&ui->scene, grid, &area);
+    ui->page = area;
+    for (size_t i = settle(ui).entry, end = size_min(end_of(ui), i + area.height); i < end; i++)
+        time_command(ui, entry_at(ui, i));
     struct anchor at = settle(ui);
     struct area foot = area_take_bottom(&area, ui->held);
     for (; area.height && at.entry < end_of(ui); at = (struct anchor){at.entry + 1, 0}) {
-        const struct lines *rows = rows_of(ui, at.entry);
-        grid_put_rows(grid, area_take_top(&area, size_less(rows->count, at.row)), rows, at.row);
+        const struct lines *rows = conversation_rows(ui, at.entry);
+        struct area part = area_take_top(&area, size_less(rows->count, at.row));
+        grid_put_rows(grid, part, rows, at.row);
+        if (entry_at(ui, at.entry)->foldable)
+            mouse_offer(ui, part, fold, at.entry);
+        find_mark(ui, grid, part, at.entry, at.row);
     }
     AUTO_LINE struct line mark = {0};
-    line_add_string(&mark, STYLE(TONE_ACCENT), "↓ more below (PgDn)");
+    line_add_string(&mark, STYLE(TONE_ACCENT), "↓ more below (PgDn, End)");
     grid_put_right(grid, foot, 0, &mark);
 }
 

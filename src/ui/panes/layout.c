@@ -1,5 +1,6 @@
 /* Where everything goes at each size, and one frame's drawing. */
 #include "ui/panes/bars.h"
+#include "ui/panes/conversation.h"
 #include "ui/panes/pane.h"
 #include "ui/panes/review.h"
 #include "ui/panes/setup.h"
@@ -91,7 +92,7 @@ static void draw_run(struct ui *ui, struct grid *grid, struct area body)
     AUTO_LINE struct line summary = {0};
     boundaries_summarise(&summary, &ui->scene);
     grid_put(grid, area_inset(area_take_bottom(&body, !wide), 1, 0), 0, &summary);
-    bars_draw_input(ui, grid, area_take_bottom(&body, input_rows + FRAME_ROWS));
+    (ui->find.open ? find_draw : bars_draw_input)(ui, grid, area_take_bottom(&body, input_rows + FRAME_ROWS));
 
     if (ui->picker.menu) {
         picker_draw(&ui->picker, grid, body);
@@ -121,6 +122,7 @@ void ui_draw(struct ui *ui, struct grid *grid, int64_t now_ms)
     ui->review.visible = false;
     ui->dirty = false;
     ui->clickables.count = 0;
+    conversation_tick(ui, now_ms);
     memset(ui->areas, 0, sizeof ui->areas);
     if (whole.width < LEAST_WIDTH || whole.height < LEAST_HEIGHT)
         draw_too_small(ui, grid, whole);

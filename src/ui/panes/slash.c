@@ -1,6 +1,7 @@
 #include "ui/panes/slash.h"
 
 #include "core/proto/menu.h"
+#include "ui/panes/copy.h"
 
 #include <stdlib.h>
 
@@ -51,6 +52,8 @@ const struct slash slashes[] = {
     {"new", NULL, "start a new conversation", "new", NULL},
     {"clear", NULL, NULL, "new", NULL},
     {"resume", "[ID]", "go on with an earlier conversation", "resume", NULL},
+    {"find", "[TEXT]", "search the conversation, as Ctrl-F does", NULL, find_open},
+    {"copy", NULL, "copy the last answer, or one of its code blocks", NULL, copy_answer},
     {"export", NULL, "save this conversation as Markdown", "export", NULL},
     {"compact", "[FOCUS]", "replace the conversation with a summary", "compact", NULL},
     {"jobs", NULL, "list background jobs, and stop one", "jobs", NULL},

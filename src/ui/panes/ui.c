@@ -15,6 +15,7 @@ void ui_free(struct ui *ui)
     draft_free(&ui->setup.url.draft);
     draft_free(&ui->setup.model.draft);
     picker_close(&ui->picker);
+    draft_free(&ui->find.query.draft);
     draft_free(&ui->input.draft);
     draft_free(&ui->answer.draft);
     strings_free(&ui->queued);

@@ -2,6 +2,7 @@
  * clock, so a test can drive all of it. A zeroed ui is valid. */
 #pragma once
 
+#include "ui/panes/find.h"
 #include "ui/panes/mouse.h"
 #include "ui/panes/picker.h"
 #include "ui/view/scene.h"
@@ -64,6 +65,10 @@ struct ui {
     bool expanded;
     bool held; /* the conversation stays at `anchor`, and does not follow its end */
     struct anchor anchor;
+    struct area page; /* where the conversation's entries were last drawn */
+    struct find find;
+    int64_t frame_ms;
+    int64_t wake_ms; /* when a running command's clock needs the next frame; 0 if none is in sight */
     struct scroll landed;
     struct scroll boundaries;
     size_t boundary_row; /* the selected one */

@@ -4,6 +4,7 @@
 #include "core/base/utf8.h"
 #include "core/os/clock.h"
 #include "core/os/file.h"
+#include "ui/panes/copy.h"
 #include "ui/panes/ui.h"
 #include "ui/term/terminal.h"
 
@@ -109,9 +110,21 @@ static void draw(struct screen_client *client)
         client->ui.review.shown_ms = client->drawn_ms;
 }
 
+static void copy_out(struct screen_client *client, cJSON *op)
+{
+    AUTO_BUF struct buf sequence = {0};
+    copy_encode(&client->ui, &sequence, op);
+    client->terminal_gone |= !fd_write_all(STDOUT_FILENO, buf_view(&sequence), "the terminal", NULL);
+    json_free_variable(&op);
+}
+
 static void send_ops(struct screen_client *client)
 {
     for (cJSON *op; (op = ui_take_op(&client->ui));) {
+        if (json_is(op, "type", "copy")) {
+            copy_out(client, op);
+            continue;
+        }
         bool suspending = json_is(op, "type", "suspend");
         if (suspending)
             terminal_leave(client->terminal);
@@ -157,7 +170,12 @@ static void wait_for_work(struct screen_client *client, bool backlog)
 {
     long delay_ms = backlog ? 0 : client->ui.dirty ? FRAME_MS : ESCAPE_MS;
     bool timed = backlog || client->ui.dirty || keyboard_undecided(&client->keyboard);
-    struct timespec delay = {.tv_nsec = delay_ms * 1000000};
+    if (!timed && client->ui.wake_ms) {
+        int64_t left_ms = client->ui.wake_ms - clock_steady_ms();
+        delay_ms = left_ms > 0 ? (long)left_ms : 0;
+        timed = true;
+    }
+    struct timespec delay = {.tv_sec = delay_ms / 1000, .tv_nsec = delay_ms % 1000 * 1000000};
     fd_set readable;
     FD_ZERO(&readable);
     FD_SET(STDIN_FILENO, &readable);
@@ -186,6 +204,7 @@ static void serve(struct screen_client *client)
         bool backlog = receive_some(client);
         if (client->closed)
             return;
+        client->ui.dirty |= client->ui.wake_ms && clock_steady_ms() >= client->ui.wake_ms;
         if (client->ui.dirty && clock_steady_ms() - client->drawn_ms >= FRAME_MS)
             draw(client);
         wait_for_work(client, backlog);

@@ -273,3 +273,21 @@ void markdown_render(struct lines *out, struct view source, size_t width)
     for (size_t i = 0; i < markdown.lines.count; i++)
         lines_take(out, &markdown.lines.items[i]);
 }
+
+void markdown_code_blocks(struct strings *codes, struct strings *languages, struct view source)
+{
+    for (struct view line; view_split(&source, '\n', &line);) {
+        struct markdown_fence fence = opening_fence(line);
+        if (!fence.length)
+            continue;
+        strings_take(languages, view_copy(view_trim(view_from(line, fence.indent + fence.length))));
+        struct buf code = {0};
+        while (view_split(&source, '\n', &line) && !closes_fence(line, fence)) {
+            buf_append(&code, dedent(line, fence.indent));
+            buf_append_byte(&code, '\n');
+        }
+        while (view_ends(buf_view(&code), "\n") || view_ends(buf_view(&code), "\r"))
+            buf_truncate(&code, code.len - 1);
+        strings_take(codes, buf_take(&code));
+    }
+}

@@ -5,6 +5,7 @@
  * linear in the stream. */
 #pragma once
 
+#include "core/base/strings.h"
 #include "ui/text/highlight.h"
 
 enum { MARKDOWN_SECTION_MAX = 8192, MARKDOWN_LIST_COLUMNS = 16 };
@@ -43,3 +44,6 @@ void markdown_free(struct markdown *markdown);
 void markdown_update(struct markdown *markdown, struct view source, size_t width);
 /* Appends the rows of a whole text. */
 void markdown_render(struct lines *out, struct view source, size_t width);
+/* Adds the source of each fenced block to `codes`, and the words after its fence to `languages`. Tabs stay, which md4c
+ * would expand. The last line end goes, as it would make a shell run a pasted command. */
+void markdown_code_blocks(struct strings *codes, struct strings *languages, struct view source);
