@@ -62,3 +62,13 @@ def test_a_command_shows_its_time_and_unfolds_by_itself(terminal, model):
     screen.wait_for("│ 101")
     screen.keys("Escape")
     screen.wait_for_absence("so far")
+
+
+def test_an_unfinished_plan_stays_in_view(terminal, model):
+    model.script(call("update_plan", steps=["Read it", "Mend it"], done=1), say(numbered(1, 50)),
+                 call("update_plan", steps=["Read it", "Mend it"], done=2), say("Finished."))
+    screen = start(terminal, model)
+    screen.send("go")
+    screen.wait_for("line_50;", "1 of 2 done", "[>] Mend it", "Ready")
+    screen.send("go")
+    assert "of 2 done" not in screen.wait_for("Finished.", "[x] Mend it")

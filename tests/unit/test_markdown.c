@@ -15,6 +15,7 @@ static void blocks_are_laid_out_for_reading(void **state)
         {"a\n\n[1]: b.c\n", "a\n\n[1]: b.c\n"},
         {"a\rb\x1b\xff\r\nc", "a\\x0db\\x1b\\xff\nc\n"},
         {"\n \n", ""},
+        {"x\n|a|\n|-|\n|b|", "x\n\na\n─\nb\n"},
         {"|a|n|\n|-|-:|\n|one two three four five|12|\n",
          "a                  n\n────────────────  ──\none two three     12\nfour five\n"},
         {"|a|b|c|\n|-|-|-|\n|123456789|123456789|123456789|", "a: 123456789\nb: 123456789\nc: 123456789\n"},

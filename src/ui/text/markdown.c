@@ -75,6 +75,13 @@ static struct view line_at(const struct reader *reader, size_t at)
     return view_slice(rest, 0, end > MARKDOWN_SECTION_MAX / 2 ? end : utf8_floor(rest, MARKDOWN_SECTION_MAX));
 }
 
+static bool is_table_rule(struct view line)
+{
+    size_t marks = view_count_byte(line, '|') + view_count_byte(line, '-');
+    return view_count_byte(line, '|') && view_count_byte(line, '-') &&
+           marks + view_count_byte(line, ':') + view_count_byte(view_trim(line), ' ') == view_trim(line).len;
+}
+
 /* Where the section that begins with `first` ends, or NOT_FOUND while it may still grow. `cut` says that only its
  * length ended it. */
 static size_t section_end(const struct reader *reader, struct view first, size_t indent, bool *cut)
@@ -85,7 +92,8 @@ static size_t section_end(const struct reader *reader, struct view first, size_t
     /* A fence on the line of an item's mark is left to md4c. */
     struct markdown_fence fence = opening_fence(view_from(first, text));
     fence.indent += text;
-    for (size_t at = start + first.len;;) {
+    bool table = reader->place->header_end > 0;
+    for (size_t at = start + first.len, above = start;;) {
         struct view line = line_at(reader, at);
         if (!line.len)
             return reader->ended ? at : NOT_FOUND;
@@ -95,6 +103,11 @@ static size_t section_end(const struct reader *reader, struct view first, size_t
             return at;
         else if (item_start(line, &number) && (reader->place->in_list || run_of(line, ' ') < CODE_INDENT))
             return at;
+        /* md4c lets no table interrupt a paragraph. */
+        if (!fence.length && !table && above > start && is_table_rule(line))
+            return above;
+        table |= is_table_rule(line);
+        above = at;
         *cut = at + line.len - start > MARKDOWN_SECTION_MAX;
         if (*cut)
             return at;
@@ -140,6 +153,26 @@ static void pay_gap(const struct reader *reader)
     reader->place->gap_due = false;
 }
 
+/* Older versions of md4c need three dashes in each column of a table's rule, which is its second line. */
+static void widen_rule(struct buf *source)
+{
+    struct view rest = buf_view(source);
+    struct view header;
+    struct view rule;
+    if (!view_split(&rest, '\n', &header) || !view_split(&rest, '\n', &rule) || !is_table_rule(rule) ||
+        !view_count_byte(header, '|') || run_of(rule, ' ') >= CODE_INDENT)
+        return;
+    struct buf widened = {0};
+    buf_append(&widened, view_slice(buf_view(source), 0, header.len + 1));
+    for (size_t i = 0; i < rule.len; i++)
+        buf_append(&widened, rule.data[i] == '-' && !view_starts(view_from(rule, i), "--")
+                                 ? VIEW("---")
+                                 : view_slice(rule, i, i + 1));
+    buf_append(&widened, view_from(buf_view(source), header.len + 1 + rule.len));
+    buf_free(source);
+    *source = widened;
+}
+
 static void render_section(const struct reader *reader, struct view section, size_t indent, unsigned number)
 {
     const struct markdown_place *place = reader->place;
@@ -149,6 +182,7 @@ static void render_section(const struct reader *reader, struct view section, siz
         line = view_slice(rest, 0, size_min(view_find_byte(rest, '\n'), rest.len) + 1);
         escape_unparsable(&source, dedent(line, indent));
     }
+    widen_rule(&source);
     pay_gap(reader);
     size_t start = reader->out->count;
     if (blocks_render(reader->out, buf_view(&source), reader->width, indent, number) && reader->out->count > start)
@@ -156,13 +190,6 @@ static void render_section(const struct reader *reader, struct view section, siz
     /* Link definitions give no rows, and the links of other sections cannot use them: show them as they are. */
     lines_truncate(reader->out, start);
     wrap_text(reader->out, STYLE(TONE_MUTED), view_trim(section), &(struct wrap){.width = reader->width});
-}
-
-static bool is_table_rule(struct view line)
-{
-    size_t marks = view_count_byte(line, '|') + view_count_byte(line, '-');
-    return view_count_byte(line, '|') && view_count_byte(line, '-') &&
-           marks + view_count_byte(line, ':') + view_count_byte(view_trim(line), ' ') == view_trim(line).len;
 }
 
 /* A table that was cut goes on under its header again. */
