@@ -5,6 +5,7 @@
 #include "core/gate/gate.h"
 #include "core/gate/inquiry.h"
 #include "core/gate/resume_inquiry.h"
+#include "core/gate/watch/relay.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
 #include "core/os/terminal.h"
@@ -88,11 +89,12 @@ static int run(const struct options *options)
     struct error err;
     process_keep_private();
     digest_prepare();
-    if ((options_need_model(options) && !child_start(&parts.agent, false, agent_main, NULL, &err)) ||
+    bool watching = options->command == COMMAND_WATCH;
+    if ((options_need_model(options) && !watching && !child_start(&parts.agent, false, agent_main, NULL, &err)) ||
         !child_start(&parts.ui, true, headless ? headless_main : screen_main, options, &err))
         return (int)cli_complain(&err);
 
-    struct gate_outcome outcome = gate_run(&parts);
+    struct gate_outcome outcome = watching ? relay_run(&parts) : gate_run(&parts);
     if (outcome.ui_lost)
         terminal_restore(&terminal);
     if (outcome.unreported)

@@ -1,15 +1,20 @@
 #include "core/gate/approvals.h"
 
 #include "core/gate/events.h"
+#include "core/gate/watch/watchers.h"
 
 /* Uses the request up. */
-static cJSON *answer_event(struct action *action, const char *answer, const char *client)
+static cJSON *answer_event(struct action *action, const char *answer, const struct approver *client)
 {
     cJSON *event = action_event(action, EVENT_APPROVAL);
     json_set_integer(event, "request", action->request);
     json_set_string(event, "hash", action->hash.hex);
     json_set_string(event, "answer", answer);
-    json_set_string(event, "client", client);
+    json_set_string(event, "client", client->client);
+    if (client->identity) {
+        json_set_integer(event, "pid", client->identity->pid);
+        json_set_integer(event, "uid", client->identity->uid);
+    }
     action->request = 0;
     return event;
 }
@@ -53,11 +58,12 @@ static void refuse_unattended(struct action *action, const struct effect *decisi
     effect_phrase(&what, decisive);
     AUTO_FREE char *advice = remedy(action, decisive);
     struct error err;
-    error_format(&err, ERROR_REJECTED, "%s needs approval (%s), and nobody is here to give it. %s", buf_string(&what),
-                 why->rule, advice);
+    error_format(&err, ERROR_REJECTED, "%s needs approval (%s), and nobody is here to give it. %s%s", buf_string(&what),
+                 why->rule, advice,
+                 gate->options->command == COMMAND_RUN ? ". With --wait-for-approver, holdfast watch can answer" : "");
     gate->tally.denied++;
     approvals_note_want(gate, &err);
-    events_emit(gate, answer_event(action, "no_approver", "gate"), VIEW(""));
+    events_emit(gate, answer_event(action, "no_approver", &(struct approver){.client = "gate"}), VIEW(""));
     action_finish(action, &err);
 }
 
@@ -77,11 +83,14 @@ void approvals_ask(struct action *action, const struct effect *decisive, const s
     }
     if (action->ops->describe)
         action->ops->describe(action, request);
+    AUTO_FREE char *attach =
+        watchers_may_answer(gate) ? string_format("holdfast watch %s --approve", gate->run_id) : NULL;
+    json_set_string(request, "attach", attach);
 
     struct error err;
     if (!events_record(gate, request, &err))
         action_finish(action, &err);
-    else if (gate_is_headless(gate))
+    else if (gate_is_headless(gate) && !attach)
         refuse_unattended(action, decisive, why);
 }
 
@@ -89,11 +98,11 @@ void approvals_cancel(struct action *action)
 {
     struct error err;
     error_format(&err, ERROR_INTERRUPTED, "interrupted before it was approved; nothing was done");
-    events_emit(action->gate, answer_event(action, "cancelled", "gate"), VIEW(""));
+    events_emit(action->gate, answer_event(action, "cancelled", &(struct approver){.client = "gate"}), VIEW(""));
     action_finish(action, &err);
 }
 
-static void reject(struct action *action, const char *client, const char *note)
+static void reject(struct action *action, const struct approver *client, const char *note)
 {
     struct error err;
     cJSON *event = answer_event(action, "reject", client);
@@ -121,7 +130,7 @@ static bool still_permitted(struct action *action)
     return true;
 }
 
-static void approve(struct action *action, const char *client, bool grant)
+static void approve(struct action *action, const struct approver *client, bool grant)
 {
     struct error err;
     if (!events_record(action->gate, answer_event(action, grant ? "grant" : "once", client), &err)) {
@@ -136,7 +145,7 @@ static void approve(struct action *action, const char *client, bool grant)
     action->ops->perform(action);
 }
 
-void approvals_answer(struct gate *gate, const char *client, const cJSON *op)
+void approvals_answer(struct gate *gate, const struct approver *client, const cJSON *op)
 {
     int64_t request = json_integer(op, "request", 0);
     struct action *action = gate->actions;

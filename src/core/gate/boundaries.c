@@ -121,6 +121,9 @@ static cJSON *find(const struct gate *gate, const struct boundary *boundary)
 static void announce(struct gate *gate, const cJSON *finding)
 {
     static const char *const fields[] = {"id", "status", "mechanism", "probe"};
+    /* A round can outlast the run, and nothing may follow the result. */
+    if (gate->stop_reason)
+        return;
     cJSON *event = event_new(EVENT_BOUNDARY);
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         json_set_string(event, fields[i], json_text(finding, fields[i]));

@@ -1,5 +1,6 @@
 #include "core/gate/events.h"
 
+#include "core/gate/watch/watchers.h"
 #include "core/os/clock.h"
 
 #include <stdarg.h>
@@ -43,6 +44,7 @@ static void distribute(struct gate *gate, const cJSON *event, struct view body)
     struct error err;
     if (gate->journal && !journal_append(gate->journal, event, body, &err))
         warn_once(gate, &gate->journal_failing, "This part of the conversation is not being saved.", &err);
+    watchers_wake(gate);
     if (event_of(event)->kind != EVENT_HISTORY)
         peer_send(&gate->ui, event, body);
 }

@@ -149,6 +149,10 @@ const struct gap known_gaps[] = {
     {"ui_authority", "A memory bug in the ui could answer approvals as the person can.",
      "The ui cannot open, connect or execute, and no answer beats a policy.",
      "Taking approvals on a device or in a process that draws no outside text."},
+    {"same_user_approves",
+     "Any process of your user outside the sandbox can answer the requests of a run started with --wait-for-approver.",
+     "No answer beats a policy, and the audit log names the process that answered.",
+     "Approvals signed with a key that the user does not hold."},
     {"audit_rewrite", "Anyone who can write your files can rewrite a whole audit log, or remove it.",
      "The model and its commands cannot reach it. Keep each run's audit_head somewhere else.",
      "Sending each record to a system that the user cannot write."},
@@ -180,7 +184,7 @@ static const struct {
                     "tracked_later link_targets job_masks shown_fifos resources shared_kernel probes_sample "
                     "reduced_tier macos_not_run macos_metadata macos_survivors"},
     {"transactions", "scan_attribution conflict_clock unasked_times undo_copies power_loss code_run_later job_folders"},
-    {"process_isolation", "ui_authority"},
+    {"process_isolation", "ui_authority same_user_approves"},
     {"audit", "audit_rewrite"},
     {"command_rules", "command_text"},
 };

@@ -43,7 +43,7 @@ static void on_command(struct gate *gate, const cJSON *op)
 
 static void on_answer(struct gate *gate, const cJSON *op)
 {
-    approvals_answer(gate, "ui", op);
+    approvals_answer(gate, &(struct approver){.client = "ui"}, op);
 }
 
 static void on_interrupt(struct gate *gate, const cJSON *op)

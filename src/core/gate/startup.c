@@ -10,6 +10,7 @@
 #include "core/gate/terms.h"
 #include "core/gate/tier.h"
 #include "core/gate/turns.h"
+#include "core/gate/watch/watchers.h"
 #include "core/os/file.h"
 #include "core/store/layers.h"
 #include "core/store/providers.h"
@@ -155,6 +156,8 @@ bool startup_open(struct gate *gate, struct error *err)
     gate->mode = settings_first_mode(gate);
     if (policy_audits_in_full(gate->policy))
         audit_keep_in_full(gate->audit);
+    if (!watchers_open(gate, err))
+        return false;
     if (terms_are_met(gate))
         greet(gate);
     if (!record_start(gate, err) || !settings_check_mode(gate, gate->mode, err) || !terms_check_start(gate, err))
@@ -179,6 +182,7 @@ bool startup_open_for_probes(struct gate *gate, struct error *err)
 
 void startup_close(struct gate *gate)
 {
+    watchers_close(gate);
     boundaries_close(gate);
     if (gate->sandbox)
         gate->parts->sandbox->close(gate->sandbox);

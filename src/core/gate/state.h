@@ -122,7 +122,8 @@ struct gate {
 
     struct peer agent;
     struct peer ui;
-    bool agent_waiting; /* it has a request under way */
+    struct watchers *watchers; /* NULL unless it listens */
+    bool agent_waiting;        /* it has a request under way */
     struct call call;
     struct turn turn;
     struct jobs jobs;

@@ -11,6 +11,7 @@ enum command {
     COMMAND_UNDO,
     COMMAND_MODELS,
     COMMAND_DEMO,
+    COMMAND_WATCH,
     COMMAND_TRUST,
     COMMAND_POLICY_CHECK,
     COMMAND_POLICY_EXPLAIN,
@@ -41,6 +42,8 @@ struct options {
     enum output output;
     bool json;
     bool all;
+    bool approve;
+    bool wait_for_approver;
     bool continues;
     const char *resume;      /* an id or its start; "" asks for the picker */
     struct strings required; /* each is a list of boundary ids, with commas between */

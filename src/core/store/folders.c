@@ -73,6 +73,7 @@ bool folders_find(struct folders *folders, struct error *err)
     folders->undo = join(folders->state, "undo");
     folders->landings = join(folders->state, "landings");
     folders->scratch = join(folders->state, "scratch");
+    folders->sockets = join(folders->state, "sockets");
     folders->caches = join(folders->state, "caches");
     folders->helpers = join(prefix, "libexec/holdfast");
     folders->data = join(prefix, "share/holdfast");
@@ -81,9 +82,9 @@ bool folders_find(struct folders *folders, struct error *err)
 
 void folders_free(struct folders *folders)
 {
-    char *paths[] = {folders->home,    folders->config, folders->state,   folders->audit,
-                     folders->journal, folders->salts,  folders->undo,    folders->landings,
-                     folders->scratch, folders->caches, folders->helpers, folders->data};
+    char *paths[] = {folders->home,   folders->config,  folders->state,    folders->audit,   folders->journal,
+                     folders->salts,  folders->undo,    folders->landings, folders->scratch, folders->sockets,
+                     folders->caches, folders->helpers, folders->data};
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         free(paths[i]);
     *folders = (struct folders){0};
@@ -109,8 +110,8 @@ static bool make_private(const char *path, struct error *err)
 
 bool folders_prepare(const struct folders *folders, struct error *err)
 {
-    const char *paths[] = {folders->state, folders->audit,    folders->journal, folders->salts,
-                           folders->undo,  folders->landings, folders->scratch, folders->caches};
+    const char *paths[] = {folders->state,    folders->audit,   folders->journal, folders->salts, folders->undo,
+                           folders->landings, folders->scratch, folders->sockets, folders->caches};
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         if (!make_private(paths[i], err))
             return error_prefix(err, "Holdfast needs a state folder of your own (XDG_STATE_HOME moves it)");

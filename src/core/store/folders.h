@@ -13,6 +13,7 @@ struct folders {
     char *undo;     /* below state: for each workspace, the undo log and old file contents */
     char *landings; /* below state: the journals of landings under way */
     char *scratch;  /* below state: one folder for each live run */
+    char *sockets;  /* below state: one for each live run */
     char *caches;   /* below state: one folder for each workspace */
     char *helpers;  /* libexec/holdfast, found from the running program */
     char *data;     /* share/holdfast, likewise */

@@ -1,9 +1,12 @@
 #include "core/store/journal.h"
 
 #include "core/base/encoding.h"
-#include "core/os/lines.h"
+#include "core/os/file.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 enum { JOURNAL_FORMAT = 1 };
 #define BODY_MEMBER "body_base64"
@@ -89,4 +92,45 @@ bool journal_read(const char *folder, const char *run_id, journal_visitor *visit
         if (number > 1 && !visit(context, &event))
             return true;
     }
+}
+
+static bool keep_first(void *first, const struct message *event)
+{
+    *(cJSON **)first = json_copy(event->json);
+    return false;
+}
+
+bool journal_find(char **run_id, struct line_reader *reader, const char *folder, const char *prefix,
+                  const char *workspace, struct error *err)
+{
+    AUTO_FD int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_STRINGS struct strings names = {0};
+    if (fd >= 0 && !fd_list(&names, fd, folder, err))
+        return false;
+    for (size_t i = names.count; i--;) {
+        char *id = names.items[i];
+        AUTO_JSON cJSON *start = NULL;
+        id[strcspn(id, ".")] = '\0';
+        if (!string_starts(id, prefix) || (workspace && !(journal_read(folder, id, keep_first, &start, err) &&
+                                                          json_is(start, "workspace", workspace))))
+            continue;
+        *run_id = string_copy(id);
+        AUTO_FREE char *path = journal_path(folder, id);
+        return line_reader_open(reader, path, JSON_MAX_BYTES, err);
+    }
+    return error_set(err, ERROR_NOT_FOUND, "there is no run %s%s", workspace ? "in " : "",
+                     workspace ? workspace : prefix);
+}
+
+bool journal_follow(struct line_reader *reader, struct message *event, struct error *err)
+{
+    struct view line = {0};
+    enum line_state state = line_reader_next(reader, &line, err);
+    /* The writer may finish a torn line or take it back, so it is read afresh. */
+    if (state == LINE_END || state == LINE_TORN)
+        return lseek(reader->fd, -(off_t)line.len, SEEK_CUR) >= 0 || error_errno(err, "cannot read %s", reader->path);
+    if (state == LINE_FAILED || !decode(event, line, err))
+        return error_prefix(err, "%s is damaged", reader->path);
+    return !message_is(event, "journal") || is_known_header(event) ||
+           error_set(err, ERROR_INVALID, "%s is not a journal of format %d", reader->path, JOURNAL_FORMAT);
 }

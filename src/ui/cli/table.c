@@ -48,6 +48,8 @@ const struct command_descriptor cli_commands[] = {
      "A built-in script stands in for the model. The gate, the sandbox and the audit\n"
      "log are the real ones.\n",
      NULL},
+    {COMMAND_WATCH, TAKES_OPERANDS, "watch", "[RUN]", "Follow a run, or replay it",
+     "RUN is an id; the default is the newest run here.\n", NULL},
     {COMMAND_TRUST, 0, "trust", "", "Probe each boundary now, and list the gaps",
      "Each probe is an attempt that must be refused, and must work without the guard.\n"
      "It needs no model, and talks only to listeners of its own. With --require, the\n"
@@ -73,9 +75,9 @@ const struct command_descriptor cli_commands[] = {
 
 const struct flag_descriptor cli_flags[] = {
     {"-C", NULL, FLAG_TEXT,
-     COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_SESSIONS) | COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY |
-         COMMAND_BIT(COMMAND_POLICY_INIT) | WITH_WORKSPACE | COMMAND_BIT(COMMAND_REPORT_VERIFY) |
-         COMMAND_BIT(COMMAND_UNDO),
+     COMMAND_BIT(COMMAND_WATCH) | COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_SESSIONS) |
+         COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | COMMAND_BIT(COMMAND_POLICY_INIT) | WITH_WORKSPACE |
+         COMMAND_BIT(COMMAND_REPORT_VERIFY) | COMMAND_BIT(COMMAND_UNDO),
      FIELD(folder), "DIR", NULL, "Work in DIR"},
     {"--provider", NULL, FLAG_TEXT, WITH_ENDPOINT, FIELD(provider), "NAME", NULL,
      "A built-in provider, or one of your profiles"},
@@ -102,6 +104,10 @@ const struct flag_descriptor cli_flags[] = {
     {"--timeout", NULL, FLAG_COUNT, HEADLESS, FIELD(timeout_s), "SECONDS", NULL, "Stop after this long"},
     {"--max-turns", NULL, FLAG_COUNT, COMMAND_BIT(COMMAND_RUN), FIELD(max_turns), "N", NULL,
      "Stop after N requests to the model"},
+    {"--wait-for-approver", NULL, FLAG_SWITCH, COMMAND_BIT(COMMAND_RUN), FIELD(wait_for_approver), NULL, NULL,
+     "Let holdfast watch --approve answer"},
+    {"--approve", NULL, FLAG_SWITCH, COMMAND_BIT(COMMAND_WATCH), FIELD(approve), NULL, NULL,
+     "Answer the run's requests"},
     {"--json", NULL, FLAG_SWITCH,
      COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_SESSIONS) | COMMAND_BIT(COMMAND_TRUST), FIELD(json), NULL, NULL,
      "Print the report as JSON"},

@@ -66,6 +66,9 @@ void printer_add(struct printer *printer, const struct message *message)
     if (!event || (event->traits & EVENT_INTERNAL) || printer->ended)
         return;
     printer->ended = event->kind == EVENT_RESULT;
+    if (event->kind == EVENT_APPROVAL_REQUEST)
+        progress_complain(printer,
+                          "waiting for an approver; in another terminal: ", json_text(message->json, "attach"));
     if (printer->output == OUTPUT_TEXT) {
         text_event(printer, event->kind, message);
         return;

@@ -46,7 +46,12 @@ void bars_draw_input(struct ui *ui, struct grid *grid, struct area area)
     bool focused = ui->focus != PANE_APPROVALS || !review_request(ui);
     grid_frame(grid, area, STYLE(focused ? TONE_ACCENT : TONE_BORDER));
     AUTO_LINE struct line label = {0};
-    if (ui->question)
+    if (json_get(ui->hello, "watch"))
+        line_format(&label, STYLE(TONE_WARNING), " Watching %s · Tab: next pane · Ctrl-C leaves ",
+                    ui->detached                          ? "a finished run"
+                    : json_is(ui->hello, "watch", "read") ? "read-only"
+                                                          : "as an approver");
+    else if (ui->question)
         line_add_string(&label, STYLE(TONE_ACCENT), " Your reply to the model's question ");
     else if (view_starts(buf_view(&ui->input.draft.text), "!"))
         line_add_string(&label, STYLE(TONE_ACCENT), " Your own command, in the sandbox ");

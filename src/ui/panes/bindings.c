@@ -102,7 +102,7 @@ static void cancel(struct ui *ui)
     struct field *field = active_field(ui);
     if (field && field->draft.text.len) {
         draft_clear(&field->draft);
-    } else if (ui->quit_armed) {
+    } else if (ui->quit_armed || json_get(ui->hello, "watch")) {
         ui_send(ui, "quit");
     } else if (scene_busy(&ui->scene)) {
         interrupt(ui);

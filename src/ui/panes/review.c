@@ -77,6 +77,8 @@ bool review_answer(struct ui *ui, struct field *field)
     if (!request || !answer)
         return false;
     string_replace(&ui->hint, objection(&ui->review, request->json, field, answer));
+    if (ui->detached || json_is(ui->hello, "watch", "read"))
+        string_replace(&ui->hint, "Not counted: this screen is read-only.");
     if (ui->hint) {
         field->spent = !note.len;
         return true;

@@ -38,6 +38,7 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
             setup_open(ui);
         return;
     }
+    ui->detached |= json_is(json, "type", "detached");
     if (json_is(json, "type", "menu")) {
         picker_open(&ui->picker, json_copy(json));
         return;
@@ -72,6 +73,10 @@ void ui_hidden(struct ui *ui)
 
 void ui_prompt(struct ui *ui, struct view text)
 {
+    if (json_get(ui->hello, "watch")) {
+        string_replace(&ui->hint, "A watcher cannot prompt.");
+        return;
+    }
     if (ui->setup.step != SETUP_OFF) {
         field_press(&ui->input, &(struct press){.code = PRESS_PASTE, .text = text}, true, ui->now_ms);
         return;

@@ -83,6 +83,7 @@ struct ui {
     struct strings queued; /* prompts sent that no turn has taken up yet */
     char *hint;            /* shown until the next key */
     int64_t question;      /* the call whose question the next text replies to, or 0 */
+    bool detached;         /* the watched run has ended */
     bool quit_armed;
     bool rewind_armed; /* the last key was an Esc that had nothing to interrupt */
 };

@@ -1,0 +1,12 @@
+/* The gate's side of `holdfast watch`. A watcher reads the journal, and the gate only says when there is more, so a
+ * slow one costs the run one small message. */
+#pragma once
+
+#include "core/gate/state.h"
+
+/* A run that cannot listen goes on unwatched, unless it was to wait for an approver. */
+MUST_USE bool watchers_open(struct gate *gate, struct error *err);
+void watchers_close(struct gate *gate);
+void watchers_wake(struct gate *gate);
+/* Whether a request of this headless run should wait for a watcher's answer. */
+bool watchers_may_answer(const struct gate *gate);
