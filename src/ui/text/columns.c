@@ -69,6 +69,8 @@ static void add_fields(struct lines *out, const struct columns *columns, size_t 
 void columns_render(struct lines *out, const struct columns *columns, size_t width)
 {
     size_t widths[COLUMNS_MAX] = {0};
+    if (!columns->count)
+        return;
     if (!choose_widths(widths, columns, width)) {
         add_fields(out, columns, width);
         return;

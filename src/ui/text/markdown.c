@@ -99,9 +99,8 @@ static size_t section_end(const struct reader *reader, struct view first, size_t
             return reader->ended ? at : NOT_FOUND;
         if (fence.length)
             fence.length = closes_fence(line, fence) ? 0 : fence.length;
-        else if (!view_trim(line).len || run_of(line, ' ') < indent || opening_fence(line).length)
-            return at;
-        else if (item_start(line, &number) && (reader->place->in_list || run_of(line, ' ') < CODE_INDENT))
+        else if (!view_trim(line).len || run_of(line, ' ') < indent || opening_fence(line).length ||
+                 (item_start(line, &number) && (reader->place->in_list || run_of(line, ' ') < CODE_INDENT)))
             return at;
         /* md4c lets no table interrupt a paragraph. */
         if (!fence.length && !table && above > start && is_table_rule(line))
