@@ -1,15 +1,38 @@
 #include "core/agent/link.h"
 
 #include "core/os/clock.h"
-#include "core/proto/event.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
-void link_send(struct link *link, const cJSON *json, struct view body)
+static void transmit(struct link *link, const cJSON *json, struct view body)
 {
     if (!link->closed && !channel_send(link->channel, json, body))
         link->closed = true;
+}
+
+static void flush_prose(struct link *link)
+{
+    if (!link->prose.len)
+        return;
+    AUTO_JSON cJSON *event = event_new(link->prose_kind);
+    json_set_view(event, "text", buf_view(&link->prose));
+    buf_free(&link->prose);
+    transmit(link, event, VIEW(""));
+}
+
+void link_send(struct link *link, const cJSON *json, struct view body)
+{
+    flush_prose(link);
+    transmit(link, json, body);
+}
+
+void link_show(struct link *link, enum event_kind kind, struct view text)
+{
+    if (kind != link->prose_kind)
+        flush_prose(link);
+    link->prose_kind = kind;
+    buf_append(&link->prose, text);
 }
 
 void link_warn(struct link *link, const char *format, ...)
@@ -28,6 +51,7 @@ void link_warn(struct link *link, const char *format, ...)
 /* Takes note of the messages that may come at any time. */
 static bool receive(struct link *link, struct message *message, int timeout_ms)
 {
+    flush_prose(link);
     enum arrival arrival = channel_receive(link->channel, message, timeout_ms);
     link->closed |= arrival == ARRIVAL_CLOSED;
     if (arrival != ARRIVAL_MESSAGE)

@@ -2,21 +2,26 @@
 #pragma once
 
 #include "core/os/channel.h"
+#include "core/proto/event.h"
 
 struct link {
     struct channel *channel;
     cJSON *settings;  /* the latest `configure`; any wait may replace it */
     bool interrupted; /* since the turn began */
     bool closed;
-    char *mode;      /* as the gate last gave it */
-    bool queued;     /* at the last reply, the person had typed a message that waits */
-    bool polling;    /* a reply has told of a job that still runs; whoever reads this clears it */
-    struct buf news; /* what the gate wants the model to hear with its next message */
+    char *mode;       /* as the gate last gave it */
+    bool queued;      /* at the last reply, the person had typed a message that waits */
+    bool polling;     /* a reply has told of a job that still runs; whoever reads this clears it */
+    struct buf news;  /* what the gate wants the model to hear with its next message */
+    struct buf prose; /* pieces of one kind that have not been sent yet */
+    enum event_kind prose_kind;
 };
 
 typedef void chunk_handler(void *context, const struct message *chunk);
 
 void link_send(struct link *link, const cJSON *json, struct view body);
+/* Pieces that arrive together leave as one event, before the next message or wait. */
+void link_show(struct link *link, enum event_kind kind, struct view text);
 PRINTF_LIKE(2, 3) void link_warn(struct link *link, const char *format, ...);
 
 /* Waits for the next `turn` or `rewind`. False once the gate has gone. */

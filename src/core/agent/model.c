@@ -35,9 +35,7 @@ static bool is_success(int status)
 
 static void show_piece(void *link, enum piece piece, struct view text)
 {
-    AUTO_JSON cJSON *event = event_new(piece == PIECE_TEXT ? EVENT_ASSISTANT_TEXT : EVENT_REASONING);
-    json_set_view(event, "text", text);
-    link_send(link, event, VIEW(""));
+    link_show(link, piece == PIECE_TEXT ? EVENT_ASSISTANT_TEXT : EVENT_REASONING, text);
 }
 
 static void hide_piece(void *link, enum piece piece, struct view text)

@@ -12,11 +12,12 @@
 enum { FIRST_TOKEN_S = 600, IDLE_S = 300, LONGEST_WAIT_S = 24 * 3600 };
 #define MAX_RESPONSE MIB(64)
 #define MAX_REFUSAL KIB(256)
+#define SLICE KIB(32)
 
 /* All that the agent needs of a response's head. */
 static const char *const passed_headers[] = {"content-type", "retry-after", "retry-after-ms", "x-should-retry", "date"};
 
-struct model_request {
+struct model_response {
     struct gate *gate;
     struct buf body;
     struct strings headers;
@@ -24,19 +25,50 @@ struct model_request {
     bool begun;           /* some of the body has come */
     size_t refusal_bytes; /* of the body of any other status */
     struct buf held;      /* an end that may be the beginning of a secret */
+    struct buf waiting;   /* for the agent, from `passed` on */
+    size_t passed;
+    bool ended; /* the transfer has */
+    bool failed;
+    struct error failure;
 };
 
-static void send_chunk(struct gate *gate, struct view bytes)
+static void conclude(struct model_response *request)
 {
-    if (!bytes.len)
+    request->gate->response = NULL;
+    requests_reply(request->gate, request->failed ? &request->failure : NULL, NULL, VIEW(""));
+    buf_free(&request->body);
+    buf_free(&request->held);
+    buf_free(&request->waiting);
+    strings_free(&request->headers);
+    free(request);
+}
+
+void model_pass_on(struct gate *gate)
+{
+    struct model_response *request = gate->response;
+    if (!request)
         return;
-    AUTO_JSON cJSON *chunk = message_new("chunk");
-    peer_send(&gate->agent, chunk, bytes);
+    if (gate->turn.stopped && request->passed < request->waiting.len) {
+        request->passed = request->waiting.len;
+        request->failed = !error_set(&request->failure, ERROR_INTERRUPTED, "the request was interrupted");
+    }
+    struct view rest = view_from(buf_view(&request->waiting), request->passed);
+    if (rest.len && peer_backlog(&gate->agent) < SLICE && peer_backlog(&gate->ui) < SLICE) {
+        AUTO_JSON cJSON *chunk = message_new("chunk");
+        peer_send(&gate->agent, chunk, view_slice(rest, 0, SLICE));
+        request->passed += size_min(rest.len, SLICE);
+    }
+    if (request->passed < request->waiting.len)
+        return;
+    buf_truncate(&request->waiting, 0);
+    request->passed = 0;
+    if (request->ended)
+        conclude(request);
 }
 
 static void on_head(void *context, const struct http_head *head)
 {
-    struct model_request *request = context;
+    struct model_response *request = context;
     request->accepted = head->status / 100 == 2;
     request->gate->turn.model_requests += request->accepted;
     AUTO_JSON cJSON *chunk = message_new("chunk");
@@ -49,34 +81,29 @@ static void on_head(void *context, const struct http_head *head)
 
 static void on_data(void *context, struct view bytes)
 {
-    struct model_request *request = context;
+    struct model_response *request = context;
     request->begun = true;
     request->gate->budget.bytes_received += bytes.len;
     if (request->refusal_bytes >= MAX_REFUSAL)
         return;
     request->refusal_bytes += request->accepted ? 0 : bytes.len;
-    AUTO_BUF struct buf masked = {0};
-    secrets_mask_piece(&masked, &request->gate->secrets, &request->held, bytes);
-    send_chunk(request->gate, buf_view(&masked));
+    secrets_mask_piece(&request->waiting, &request->gate->secrets, &request->held, bytes);
+    model_pass_on(request->gate);
 }
 
 static void on_done(void *context, const struct error *failure)
 {
-    struct model_request *request = context;
-    AUTO_BUF struct buf masked = {0};
-    secrets_mask(&masked, &request->gate->secrets, buf_view(&request->held));
-    send_chunk(request->gate, buf_view(&masked));
-    struct error late;
-    if (failure && failure->kind == ERROR_TIMEOUT) {
-        error_format(&late, ERROR_TIMEOUT, "%s (see timeouts.%s in the config)", failure->message,
-                     request->begun ? "idleSeconds" : "firstTokenSeconds");
-        failure = &late;
+    struct model_response *request = context;
+    secrets_mask(&request->waiting, &request->gate->secrets, buf_view(&request->held));
+    request->ended = true;
+    if (failure) {
+        request->failed = true;
+        request->failure = *failure;
     }
-    requests_reply(request->gate, failure, NULL, VIEW(""));
-    buf_free(&request->body);
-    buf_free(&request->held);
-    strings_free(&request->headers);
-    free(request);
+    if (failure && failure->kind == ERROR_TIMEOUT)
+        error_format(&request->failure, ERROR_TIMEOUT, "%s (see timeouts.%s in the config)", failure->message,
+                     request->begun ? "idleSeconds" : "firstTokenSeconds");
+    model_pass_on(request->gate);
 }
 
 static bool admit(struct gate *gate, struct view body, struct error *err)
@@ -107,8 +134,9 @@ void model_serve(struct gate *gate, struct message *request)
         requests_refuse(gate, &err);
         return;
     }
-    struct model_request *state = memory_new(1, sizeof *state);
+    struct model_response *state = memory_new(1, sizeof *state);
     state->gate = gate;
+    gate->response = state;
     state->body = request->body;
     request->body = (struct buf){0};
     strings_add(&state->headers, "Content-Type: application/json");

@@ -7,6 +7,7 @@
 #include "core/gate/events.h"
 #include "core/gate/execution.h"
 #include "core/gate/jobs.h"
+#include "core/gate/model.h"
 #include "core/gate/settings.h"
 #include "core/gate/turns.h"
 #include "core/gate/undo_restore.h"
@@ -128,4 +129,10 @@ static bool on_op(struct gate *gate, struct message *message, struct error *err)
     return false;
 }
 
-const struct peer_ops ops_channel = {.name = "ui", .serve = on_op, .drained = executions_resume};
+static void on_drained(struct gate *gate)
+{
+    executions_resume(gate);
+    model_pass_on(gate);
+}
+
+const struct peer_ops ops_channel = {.name = "ui", .serve = on_op, .drained = on_drained};

@@ -290,4 +290,5 @@ static bool serve(struct gate *gate, struct message *message, struct error *err)
     return false;
 }
 
-const struct peer_ops requests_channel = {.name = "agent", .serve = serve, .ready = turns_advance};
+const struct peer_ops requests_channel = {
+    .name = "agent", .serve = serve, .drained = model_pass_on, .ready = turns_advance};

@@ -122,8 +122,9 @@ struct gate {
 
     struct peer agent;
     struct peer ui;
-    struct watchers *watchers; /* NULL unless it listens */
-    bool agent_waiting;        /* it has a request under way */
+    struct watchers *watchers;       /* NULL unless it listens */
+    bool agent_waiting;              /* it has a request under way */
+    struct model_response *response; /* the model's, while some of it has yet to reach the agent */
     struct call call;
     struct turn turn;
     struct jobs jobs;

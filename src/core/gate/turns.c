@@ -5,6 +5,7 @@
 #include "core/gate/events.h"
 #include "core/gate/jobs.h"
 #include "core/gate/mcp/roster.h"
+#include "core/gate/model.h"
 #include "core/gate/requests.h"
 #include "core/gate/undo_rewind.h"
 
@@ -133,6 +134,7 @@ void turns_interrupt(struct gate *gate, const char *stop_reason)
         peer_send(&gate->agent, message, VIEW(""));
     }
     actions_stop(gate);
+    model_pass_on(gate);
     jobs_interrupt(gate);
     mcp_roster_interrupt(gate);
     dialogue_interrupt(gate);
