@@ -196,6 +196,7 @@ static void start(struct execution *execution)
     execution->started_ms = clock_steady_ms();
     countdown_run(&execution->limit, true);
     jobs_inspect(gate);
+    execution->launch.unwanted = &execution->interrupted;
     if (!execution->prepare || execution->prepare(execution, &ending.failure))
         execution->process =
             gate->parts->sandbox->launch(gate->sandbox, &execution->launch, &handlers, execution, &ending.failure);
@@ -251,6 +252,7 @@ static void stop(struct action *action)
 {
     struct execution *execution = action->owner;
     if (execution->process) {
+        execution->interrupted = true;
         countdown_run(&execution->limit, false);
         action->gate->parts->sandbox->pause(execution->process, false);
         action->gate->parts->sandbox->stop(execution->process);

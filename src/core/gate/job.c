@@ -2,6 +2,7 @@
 
 #include "core/gate/events.h"
 #include "core/gate/job_rights.h"
+#include "core/gate/jobs.h"
 
 #include <stdlib.h>
 
@@ -28,9 +29,14 @@ static void on_output(void *context, struct view bytes)
     job->handlers->stirred(job);
 }
 
-/* A job could swap a folder below its own for a link, just as another's sandbox is being built on it. */
+/* A job could swap a folder below its own for a link, just as another's sandbox is being built on it. So
+ * could an MCP server that writes. */
 static bool check_nesting(const struct job *job, struct error *err)
 {
+    for (const struct lookout *server = job->gate->jobs.lookouts; server; server = server->next)
+        if (server->writes && job->folder_names.count)
+            return error_set(err, ERROR_INVALID,
+                             "no job can be given a folder while an MCP server may write to the workspace");
     for (const struct job *other = job->gate->jobs.list; other; other = other->next) {
         for (size_t i = 0; other != job && other->execution && i < job->folder_names.count; i++) {
             const char *name = job->folder_names.items[i];

@@ -20,6 +20,7 @@ struct lookout {
     struct lookout *next;
     void (*inspect)(void *context);
     void *context;
+    bool writes; /* to the whole work tree */
 };
 
 void jobs_add_lookout(struct gate *gate, struct lookout *lookout);

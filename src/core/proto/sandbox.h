@@ -50,6 +50,8 @@ struct launch {
     const struct strings *writable;
     bool lasting; /* `exposed` will be asked about it */
     bool keep_caches;
+    /* May be NULL; lent until `ended`. If it is true by then, an overlay's changes are not even gathered. */
+    const bool *unwanted;
     int64_t timeout_ms;
     /* The command gets a listener of its own on the sandbox's loopback, and variables that name it as the proxy for
      * everything but that loopback. */

@@ -13,6 +13,7 @@ struct command {
     void *context;
     enum access access;
     bool direct;
+    const bool *unwanted;
     struct snapshot before;
     struct exposure exposure;
     struct transaction *transaction;
@@ -82,6 +83,11 @@ static void on_ended(void *context, struct ending *ending)
         ending->unlandable = (struct error){0};
     if (ending->outcome != OUTCOME_NOT_RUN && command->direct)
         scan(command, ending);
+    if (command->transaction && command->unwanted && *command->unwanted) {
+        error_format(&ending->unlandable, ERROR_INTERRUPTED, "the command was interrupted");
+        command->transaction->abandoned = true;
+        command->transaction = NULL;
+    }
     if (ending->outcome != OUTCOME_NOT_RUN && command->transaction && !ending->unlandable.message[0])
         harvest(command, ending);
     planner_release(command->planner, &command->before);
@@ -143,6 +149,7 @@ struct process *command_launch(const struct command_site *site, const struct lau
                                 .handlers = *handlers,
                                 .context = context,
                                 .access = launch->access,
+                                .unwanted = launch->unwanted,
                                 .direct = writable_is_direct(launch)};
     AUTO_PLAN struct plan plan = {0};
     const struct supervision supervision = {

@@ -28,8 +28,18 @@ bool transaction_make_layer(char **layer, const char *scratch, const char *lower
     return true;
 }
 
+static void discard_abandoned(struct transaction **list)
+{
+    for (struct transaction *each = *list, *next; each; each = next) {
+        next = each->next;
+        if (each->abandoned)
+            transaction_discard(each);
+    }
+}
+
 struct transaction *transaction_begin(struct transaction **list, const struct sandbox_setup *setup, struct error *err)
 {
+    discard_abandoned(list);
     struct timespec now;
     (void)clock_gettime(CLOCK_REALTIME, &now);
     struct transaction *transaction = memory_new(1, sizeof *transaction);

@@ -12,6 +12,7 @@ struct transaction {
     char *layers[WORKSPACE_MAX_ROOTS]; /* NULL for a root that lies within another */
     struct map masked;                 /* the absolute paths that the command could not see */
     int64_t began_ns;
+    bool abandoned; /* left for the next transaction_begin to discard, so that an interrupt need not wait for that */
 };
 
 /* Joins `*list`. Call it before the workspace is scanned for the command. */

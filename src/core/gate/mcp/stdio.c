@@ -202,7 +202,7 @@ static void perform(struct action *action)
         .server = &own, .access = server->writes ? ACCESS_DIRECT : ACCESS_READ_ONLY, .lasting = true};
     tracked_pin(gate);
     open_proxy(program, &launch);
-    program->lookout = (struct lookout){.inspect = inspect, .context = program};
+    program->lookout = (struct lookout){.inspect = inspect, .context = program, .writes = program->writes};
     jobs_add_lookout(gate, &program->lookout);
     program->started_ms = clock_steady_ms();
     program->process = gate->parts->sandbox->launch(gate->sandbox, &launch, &handlers, program, &ending.failure);
