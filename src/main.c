@@ -48,11 +48,11 @@ static void screen_main(struct channel *channel, const void *options)
 }
 
 /* The gate has held a key by now, so the demo's children must come from a fresh program. */
-static int restart_as_demo(void)
+static int restart_as_demo(const struct options *options)
 {
     AUTO_FREE char *program = program_path();
     if (program)
-        execl(program, "holdfast", "demo", (char *)NULL);
+        execl(program, "holdfast", "demo", options->plain ? "--plain" : NULL, (char *)NULL);
     struct error err;
     error_format_errno(&err, "cannot start the demo");
     return (int)cli_complain(&err);
@@ -99,7 +99,7 @@ static int run(const struct options *options)
         terminal_restore(&terminal);
     if (outcome.unreported)
         cli_complain(&outcome.failure);
-    return outcome.wants_demo ? restart_as_demo() : outcome.status;
+    return outcome.wants_demo ? restart_as_demo(options) : outcome.status;
 }
 
 /* An ordinary run, whose endpoint is the demo's script. */

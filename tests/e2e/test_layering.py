@@ -56,7 +56,8 @@ RULES = {
 
     # The front ends.
     "term": (FOUNDATION + CHANNEL + ["os/file", "text", "view", "panes"], CURSES + SIGNALS + [
-        "getenv", "ioctl", "isatty", "nl_langinfo", "pselect", "read", "setlocale", "stdin", "stdout"]),
+        "getenv", "ioctl", "isatty", "nl_langinfo", "pselect", "read", "setlocale", "stdin", "stdout",
+        "tcgetattr", "tcsetattr"]),
     "headless": (FOUNDATION + CHANNEL + ["os/file", "policy/shell", "text"], ["_exit", "poll", "read", "signal"]),
     "cli": (FOUNDATION + ["text", "os/file", "store/folders", "evidence"], ["access", "open", "unlink"]),
     "evidence": (FOUNDATION + ["os/file", "os/lines", "audit", "store"], []),

@@ -73,6 +73,17 @@ static void on_setup(struct gate *gate, const cJSON *op)
         models_serve_setup(gate, op);
 }
 
+static void on_theme(struct gate *gate, const cJSON *op)
+{
+    struct error err;
+    const char *name = json_text(op, "name");
+    peer_send(&gate->ui, op, VIEW(""));
+    if (config_save_theme(&gate->config, name, &err))
+        events_notice(gate, "info", "the theme %s is saved in %s", name, gate->config.path);
+    else
+        events_notice(gate, "warning", "the theme lasts only for this run: %s", err.message);
+}
+
 static void on_suspend(struct gate *gate, const cJSON *op)
 {
     (void)op;
@@ -101,6 +112,7 @@ static const struct op {
     {"mode", on_mode},
     {"probe", on_probe},
     {"setup", on_setup},
+    {"theme", on_theme},
     {"suspend", on_suspend},
     {"quit", on_quit},
     {"respond", dialogue_respond},

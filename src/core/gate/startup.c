@@ -14,6 +14,7 @@
 #include "core/os/file.h"
 #include "core/store/layers.h"
 #include "core/store/providers.h"
+#include "core/store/theme_files.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -114,8 +115,10 @@ static void greet(struct gate *gate)
     for (int mode = 0; mode_names[mode]; mode++)
         if (policy_permits_mode(gate->policy, (enum mode)mode, &why))
             json_set_string(modes, NULL, mode_names[mode]);
-    if (!gate_is_headless(gate))
+    if (!gate_is_headless(gate)) {
         json_set(hello, "gaps", gaps_for_screen());
+        theme_files_offer(hello, &gate->folders, &gate->config, gate->options->theme);
+    }
     peer_send(&gate->ui, hello, VIEW(""));
 }
 

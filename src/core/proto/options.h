@@ -36,6 +36,8 @@ struct options {
     const char *api;    /* one of api_names */
     const char *effort; /* one of effort_names */
     const char *mode;   /* one of mode_names */
+    const char *theme;
+    bool plain;
     struct strings policies;
     struct strings hosts;     /* each --allow-host, not yet parsed */
     struct strings published; /* each --publish, not yet parsed */

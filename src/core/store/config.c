@@ -140,3 +140,12 @@ bool config_save_endpoint(struct config *config, const char *provider, const cha
     set_endpoint(config->json, provider, base_url, model);
     return true;
 }
+
+bool config_save_theme(const struct config *config, const char *name, struct error *err)
+{
+    AUTO_JSON cJSON *current = NULL;
+    if (!read_json(&current, config->path, err))
+        return false;
+    json_set_string(current, "theme", name);
+    return write_json(config->path, current, err);
+}

@@ -25,3 +25,4 @@ NEVER_NULL char *config_expand_path(const struct config *config, const char *pat
  * `provider` and `base_url` is given. */
 MUST_USE bool config_save_endpoint(struct config *config, const char *provider, const char *base_url, const char *model,
                                    struct error *err);
+MUST_USE bool config_save_theme(const struct config *config, const char *name, struct error *err);

@@ -115,6 +115,7 @@ static const struct key top_keys[] = {
     {.name = "model", .shape = SHAPE_STRING},
     {.name = "effort", .shape = SHAPE_STRING, .choices = effort_names},
     {.name = "mode", .shape = SHAPE_STRING, .choices = mode_names},
+    {.name = "theme", .shape = SHAPE_STRING},
     {.name = "providers", .shape = SHAPE_NAMED_OBJECTS, .members = provider_keys},
     {.name = "prices", .shape = SHAPE_NAMED_OBJECTS, .members = price_keys},
     {.name = "sandbox", .shape = SHAPE_STRING, .choices = (const char *const[]){"full", "direct", "reduced", NULL}},

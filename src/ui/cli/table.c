@@ -11,6 +11,7 @@ enum {
     WITH_ENDPOINT = WITH_MODEL | COMMAND_BIT(COMMAND_MODELS),
     WITH_WORKSPACE = WITH_MODEL | COMMAND_BIT(COMMAND_EXEC),
     WITH_GATE = WITH_WORKSPACE | COMMAND_BIT(COMMAND_DEMO),
+    WITH_SCREEN = COMMAND_BIT(COMMAND_INTERACTIVE) | COMMAND_BIT(COMMAND_DEMO),
     ABOUT_POLICY = COMMAND_BIT(COMMAND_POLICY_CHECK) | COMMAND_BIT(COMMAND_POLICY_EXPLAIN),
     EVERY_COMMAND = 0x7fffffff,
 };
@@ -98,6 +99,9 @@ const struct flag_descriptor cli_flags[] = {
      "Go on with the newest conversation here"},
     {"--resume", NULL, FLAG_OPTIONAL, WITH_MODEL, FIELD(resume), "[ID]", NULL,
      "Go on with that conversation, or pick one"},
+    {"--plain", NULL, FLAG_SWITCH, WITH_SCREEN | COMMAND_BIT(COMMAND_WATCH), FIELD(plain), NULL, NULL,
+     "Append-only text, as for a screen reader"},
+    {"--theme", NULL, FLAG_TEXT, WITH_SCREEN, FIELD(theme), "NAME", NULL, "The colours; /theme lists them"},
     {"--all", NULL, FLAG_SWITCH, COMMAND_BIT(COMMAND_SESSIONS), FIELD(all), NULL, NULL, "List every workspace's"},
     {"--output", NULL, FLAG_OUTPUT, HEADLESS, FIELD(output), NULL, output_names,
      "The answer, the result, or every event"},

@@ -6,9 +6,6 @@
 #include "ui/panes/setup.h"
 #include "ui/panes/slash.h"
 
-/* Pasted text can hold the marker that ends a paste, so what follows one closely is not trusted as typing. */
-enum { PASTE_SHADOW_MS = 100 };
-
 static struct field *active_field(struct ui *ui)
 {
     if (ui->picker.menu)

@@ -5,6 +5,9 @@
 #include "ui/panes/keyboard.h"
 #include "ui/text/draft.h"
 
+/* Pasted text can hold the marker that ends a paste, so what follows one closely is not trusted as typing. */
+enum { PASTE_SHADOW_MS = 100 };
+
 struct field {
     struct draft draft;
     int64_t begun_ms; /* when it stopped being empty */

@@ -1,6 +1,6 @@
 #include "ui/panes/picker.h"
 
-#include "ui/panes/ui.h"
+#include "ui/panes/themes.h"
 #include "ui/text/wrap.h"
 
 enum { PAGE_ROWS = 10, DETAIL_ROWS = 3 };
@@ -45,7 +45,7 @@ static const cJSON *first_match(const struct picker *picker)
 }
 
 /* Brings the choice within the matches, and returns its item, or NULL if there is none. */
-static const cJSON *settle(struct picker *picker)
+const cJSON *picker_chosen(struct picker *picker)
 {
     const cJSON *item = first_match(picker);
     size_t at = 0;
@@ -57,7 +57,7 @@ static const cJSON *settle(struct picker *picker)
 
 static void choose(struct ui *ui)
 {
-    const cJSON *item = settle(&ui->picker);
+    const cJSON *item = picker_chosen(&ui->picker);
     AUTO_JSON cJSON *menu = ui->picker.menu;
     ui->picker.menu = NULL;
     picker_close(&ui->picker);
@@ -79,7 +79,7 @@ bool picker_press(struct ui *ui, const struct press *press)
         picker->choice = size_less(picker->choice, step);
     } else if (press->code == PRESS_DOWN || press->code == PRESS_PAGE_DOWN || press->code == '\t') {
         picker->choice += step;
-        settle(picker);
+        picker_chosen(picker);
     } else {
         picker->choice = 0;
         return false;
@@ -113,7 +113,7 @@ static void draw_text(struct grid *grid, struct area area, const char *text)
 
 void picker_draw(struct picker *picker, struct grid *grid, struct area area)
 {
-    const cJSON *chosen = settle(picker);
+    const cJSON *chosen = picker_chosen(picker);
     AUTO_LINE struct line title = {0};
     line_format(&title, STYLE(TONE_FOCUS), " %s ", json_text(picker->menu, "title"));
     grid_frame(grid, area, STYLE(TONE_ACCENT));
@@ -130,5 +130,7 @@ void picker_draw(struct picker *picker, struct grid *grid, struct area area)
     }
     if (json_string(chosen, "note"))
         draw_text(grid, area_take_bottom(&area, DETAIL_ROWS), json_text(chosen, "note"));
+    if (json_string(chosen, "theme"))
+        themes_draw_sample(grid, &area);
     draw_items(picker, grid, area);
 }

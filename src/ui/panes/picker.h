@@ -17,6 +17,8 @@ struct picker {
 /* Takes `menu`. */
 void picker_open(struct picker *picker, cJSON *menu);
 void picker_close(struct picker *picker);
+/* The selected item, or NULL. */
+const cJSON *picker_chosen(struct picker *picker);
 /* False if the key is for the filter. */
 bool picker_press(struct ui *ui, const struct press *press);
 void picker_draw(struct picker *picker, struct grid *grid, struct area area);

@@ -113,7 +113,7 @@ bool setup_press(struct ui *ui, const struct press *press)
     return true;
 }
 
-static void add_choice(struct line *row, const struct ui *ui, size_t choice)
+static void add_choice(struct line *row, const struct ui *ui, size_t choice, const char *sign)
 {
     static const char *const fixed[FIXED_CHOICES][2] = {
         [CHOICE_DEMO] = {"Try the demo", "no key needed; the model is a script"},
@@ -122,7 +122,7 @@ static void add_choice(struct line *row, const struct ui *ui, size_t choice)
     const cJSON *offer = offer_of(ui, choice);
     const char *const *words = fixed[choice == row_of(ui, CHOICE_DEMO) ? CHOICE_DEMO : CHOICE_URL];
     bool chosen = choice == ui->setup.choice;
-    line_format(row, STYLE(chosen ? TONE_FOCUS : TONE_PLAIN), "%s %-*s ", chosen ? "▸" : " ", NAME_CELLS,
+    line_format(row, STYLE(chosen ? TONE_FOCUS : TONE_PLAIN), "%s %-*s ", sign, NAME_CELLS,
                 offer ? json_text(offer, "provider") : words[0]);
     if (!offer)
         line_add_string(row, STYLE(TONE_MUTED), words[1]);
@@ -134,11 +134,19 @@ static void add_choice(struct line *row, const struct ui *ui, size_t choice)
         line_add_string(row, STYLE(TONE_MUTED), json_text(offer, "base_url"));
 }
 
+void setup_list(struct lines *rows, const struct ui *ui)
+{
+    for (size_t i = 0; i < choice_count(ui); i++) {
+        AUTO_FREE char *number = string_format("%zu.", i + 1);
+        add_choice(lines_add(rows), ui, i, number);
+    }
+}
+
 static void draw_choices(const struct ui *ui, struct grid *grid, struct area area)
 {
     AUTO_LINES struct lines rows = {0};
     for (size_t i = 0; i < choice_count(ui); i++)
-        add_choice(lines_add(&rows), ui, i);
+        add_choice(lines_add(&rows), ui, i, i == ui->setup.choice ? "▸" : " ");
     grid_put_rows(grid, area, &rows, size_less(ui->setup.choice + 1, area.height));
 }
 

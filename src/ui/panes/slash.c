@@ -2,6 +2,7 @@
 
 #include "core/proto/menu.h"
 #include "ui/panes/copy.h"
+#include "ui/panes/themes.h"
 
 #include <stdlib.h>
 
@@ -57,6 +58,7 @@ const struct slash slashes[] = {
     {"export", NULL, "save this conversation as Markdown", "export", NULL},
     {"compact", "[FOCUS]", "replace the conversation with a summary", "compact", NULL},
     {"jobs", NULL, "list background jobs, and stop one", "jobs", NULL},
+    {"theme", "[NAME]", "preview the themes, and save one", NULL, themes_command},
     {"init", NULL, "have the model write AGENTS.md", NULL, init},
     {"quit", NULL, "end the run", "quit", NULL},
     {"exit", NULL, NULL, "quit", NULL},

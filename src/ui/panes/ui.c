@@ -2,6 +2,7 @@
 
 #include "ui/panes/review.h"
 #include "ui/panes/setup.h"
+#include "ui/panes/themes.h"
 #include "ui/view/past.h"
 
 #include <stdlib.h>
@@ -41,6 +42,12 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
     ui->detached |= json_is(json, "type", "detached");
     if (json_is(json, "type", "menu")) {
         picker_open(&ui->picker, json_copy(json));
+        return;
+    }
+    if (json_is(json, "type", "theme")) {
+        struct error err;
+        if (!themes_use(ui, json_text(json, "name"), &err))
+            string_replace(&ui->hint, err.message);
         return;
     }
     if (json_is(json, "type", "past")) {

@@ -5,6 +5,7 @@
 #include "ui/panes/find.h"
 #include "ui/panes/mouse.h"
 #include "ui/panes/picker.h"
+#include "ui/panes/theme.h"
 #include "ui/view/scene.h"
 
 /* In the order that Tab visits them. */
@@ -53,6 +54,7 @@ struct ui {
     struct scene scene;
     cJSON *hello;
     cJSON *outbox;
+    struct theme theme;
     bool dirty;   /* the next frame would differ */
     bool repaint; /* the person asked for the terminal to be painted afresh */
     int64_t now_ms;

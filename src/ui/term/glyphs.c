@@ -2,13 +2,32 @@
 
 #include "core/base/utf8.h"
 
-static wchar_t to_ascii(wchar_t glyph)
+#include <stdlib.h>
+
+bool glyphs_unicode_wanted(void)
 {
-    static const wchar_t signs[] = L"╭╮╰╯─│┆▌›▸…·•✓✗±●◐○■↑↓→";
-    static const wchar_t stand_ins[] = L"++++-|:|>>~.*+x~*oo#^v>";
-    _Static_assert(sizeof signs == sizeof stand_ins, "each sign has a stand-in");
-    const wchar_t *sign = wcschr(signs, glyph);
-    return sign ? stand_ins[sign - signs] : glyph < 0x80 ? glyph : L'?';
+    struct view type = view_of(getenv("TERM"));
+    if (string_equal(getenv("LC_ALL"), "C") || string_equal(getenv("LC_ALL"), "POSIX") ||
+        (view_starts(type, "vt") && !view_starts(type, "vte")))
+        return false;
+    static const char *const names[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+    struct view locale = {0};
+    for (size_t i = 0; !locale.len && i < COUNT_OF(names); i++)
+        locale = view_of(getenv(names[i]));
+    size_t dot = view_find_byte(locale, '.');
+    return dot == NOT_FOUND || view_is_caseless(view_slice(locale, dot + 1, dot + 4), "utf");
+}
+
+char glyphs_stand_in(uint32_t code, struct style style)
+{
+    static const wchar_t signs[] = L"╭╮╰╯┌┐└┘├┤┬┴┼─━│┃┆▌█›»▸▾…·•✓✗±●◐○■↑↓→←";
+    static const char stand_ins[] = "+++++++++++++-=||:|#>>>v~.*+x~*oo#^v><";
+    _Static_assert(COUNT_OF(signs) == sizeof stand_ins, "each sign has a stand-in");
+    if (code < 0x80)
+        return (char)code;
+    /* A command or a path must not seem to hold a character that it does not. */
+    const wchar_t *sign = style.tone == TONE_TITLE ? NULL : wcschr(signs, (wchar_t)code);
+    return (char)(sign ? stand_ins[sign - signs] : '?');
 }
 
 void glyphs_of(wchar_t glyphs[GLYPHS_MAX], const struct cell *cell, bool unicode)
@@ -22,7 +41,7 @@ void glyphs_of(wchar_t glyphs[GLYPHS_MAX], const struct cell *cell, bool unicode
     }
     if (!unicode || wcswidth(glyphs, count) != cell->width) {
         if (!unicode)
-            glyphs[0] = to_ascii(glyphs[0]);
+            glyphs[0] = (unsigned char)glyphs_stand_in((uint32_t)glyphs[0], cell->style);
         if (wcwidth(glyphs[0]) < 1 || wcwidth(glyphs[0]) > cell->width)
             glyphs[0] = L'?';
         count = 1;

@@ -5,7 +5,8 @@
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "ui/panes/copy.h"
-#include "ui/panes/ui.h"
+#include "ui/panes/themes.h"
+#include "ui/term/teletype.h"
 #include "ui/term/terminal.h"
 
 #include <errno.h>
@@ -17,6 +18,8 @@ enum { FRAME_MS = 16, ESCAPE_MS = 25, FOR_EVER = -1 };
 
 struct screen_client {
     struct channel *channel;
+    bool plain; /* `teletype` serves in place of `terminal` */
+    struct teletype teletype;
     struct terminal *terminal;
     struct ui ui;
     struct grid grid;
@@ -59,9 +62,10 @@ static void arrange_signals(struct screen_client *client)
 
 static bool prepare(struct screen_client *client, struct error *err)
 {
-    struct theme theme;
     arrange_signals(client);
-    if (!theme_parse(&theme, theme_default(), err) || !terminal_open(&client->terminal, &theme, err))
+    if (!themes_use(&client->ui, json_text(client->ui.hello, "theme"), err))
+        return false;
+    if (!(client->plain ? teletype_open(&client->teletype, err) : terminal_open(&client->terminal, err)))
         return false;
     sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     diff_prepare();
@@ -97,12 +101,21 @@ static bool receive_some(struct screen_client *client)
     return true;
 }
 
+static void draw_panes(struct screen_client *client)
+{
+    terminal_measure(&client->grid);
+    ui_draw(&client->ui, &client->grid, clock_steady_ms());
+    struct theme theme = themes_shown(&client->ui);
+    terminal_show(client->terminal, &client->grid, &theme, client->ui.repaint);
+}
+
 static void draw(struct screen_client *client)
 {
     bool appearing = !client->ui.review.visible;
-    terminal_measure(&client->grid);
-    ui_draw(&client->ui, &client->grid, clock_steady_ms());
-    terminal_show(client->terminal, &client->grid, client->ui.repaint);
+    if (client->plain)
+        teletype_show(&client->teletype, &client->ui);
+    else
+        draw_panes(client);
     client->ui.repaint = false;
     client->drawn_ms = clock_steady_ms();
     /* A slow frame must not use up the time that the person is given to read. */
@@ -126,7 +139,9 @@ static void send_ops(struct screen_client *client)
             continue;
         }
         bool suspending = json_is(op, "type", "suspend");
-        if (suspending)
+        if (suspending && client->plain)
+            teletype_leave(&client->teletype);
+        else if (suspending)
             terminal_leave(client->terminal);
         send_op(client, op);
         if (suspending) {
@@ -140,7 +155,10 @@ static void send_ops(struct screen_client *client)
 static void handle_keys(struct screen_client *client)
 {
     for (struct press press; !client->closed && keyboard_next(&client->keyboard, &press, client->quiet);) {
-        ui_press(&client->ui, &press, client->typed_ms);
+        if (client->plain)
+            plain_press(&client->teletype.plain, &client->ui, &press, client->typed_ms);
+        else
+            ui_press(&client->ui, &press, client->typed_ms);
         send_ops(client);
         /* Each step through a request gets its frame, or a held key would skip rows that must be seen. */
         if ((press.code == PRESS_PAGE_DOWN || press.code == PRESS_DOWN || press.code == PRESS_WHEEL_DOWN) &&
@@ -257,12 +275,15 @@ static bool start(struct screen_client *client, confine_function *confine)
 
 void screen_run(struct channel *channel, const struct options *options, confine_function *confine)
 {
-    struct screen_client client = {.channel = channel};
+    struct screen_client client = {.channel = channel, .plain = options->plain || teletype_needed()};
     bool started = receive_until(&client, "hello") && start(&client, confine);
     if (started) {
         send_first_prompt(&client.ui, options);
         serve(&client);
     }
+    if (started && client.plain)
+        teletype_finish(&client.teletype, &client.ui);
+    plain_free(&client.teletype.plain);
     terminal_close(client.terminal);
     if (!client.ui.scene.result)
         receive_until(&client, "result");

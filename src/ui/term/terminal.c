@@ -16,11 +16,11 @@ enum { PALETTE = 256, MAX_SIDE = 1000 };
 
 struct terminal {
     SCREEN *screen;
-    struct theme theme;
     bool unicode;
     bool coloured;
     bool entered;
-    bool paired[PALETTE + 1];
+    short pair_count;
+    short pairs[PALETTE + 1][PALETTE + 1]; /* by colour and background; 0 until needed */
 };
 
 /* Indexed by the bits of enum emphasis. Terminfo has no strike-through. */
@@ -52,20 +52,18 @@ static void set_bracketed_paste(bool on)
     (void)written;
 }
 
-bool terminal_open(struct terminal **terminal, const struct theme *theme, struct error *err)
+bool terminal_open(struct terminal **terminal, struct error *err)
 {
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
         return error_set(err, ERROR_USAGE,
                          "the full screen needs a terminal for input and output; in a script or a pipe, use "
                          "`holdfast run PROMPT`");
-    if (string_equal(getenv("TERM"), "dumb"))
-        return error_set(err, ERROR_USAGE, "the full screen cannot work with TERM=dumb; use `holdfast run PROMPT`");
-    bool unicode = choose_locale();
+    bool unicode = glyphs_unicode_wanted() && choose_locale();
     SCREEN *screen = open_screen();
     if (!screen)
         return error_set(err, ERROR_USAGE,
                          "no terminfo entry was found for this terminal; install your system's terminfo package, or "
-                         "use `holdfast run PROMPT`");
+                         "use --plain");
     bool coloured = !view_of(getenv("NO_COLOR")).len && has_colors() && start_color() == OK &&
                     use_default_colors() == OK && COLORS <= PALETTE;
     raw();
@@ -73,7 +71,9 @@ bool terminal_open(struct terminal **terminal, const struct theme *theme, struct
     nonl();
     typeahead(-1);
     *terminal = memory_new(1, sizeof **terminal);
-    **terminal = (struct terminal){screen, *theme, unicode, coloured, .entered = false};
+    (*terminal)->screen = screen;
+    (*terminal)->unicode = unicode;
+    (*terminal)->coloured = coloured;
     return true;
 }
 
@@ -107,39 +107,38 @@ void terminal_measure(struct grid *grid)
     grid_reset(grid, (size_t)COLS, (size_t)LINES);
 }
 
-static short pair_for(struct terminal *terminal, uint16_t colour)
+static short pair_for(struct terminal *terminal, struct look look)
 {
-    /* Where there are only eight colours, the bright ones borrow them and the rest are dropped. */
-    if (colour > COLORS && colour <= 16)
-        colour -= 8;
-    if (!terminal->coloured || !colour || colour > COLORS || colour >= COLOR_PAIRS)
-        return 0;
-    if (!terminal->paired[colour])
-        init_pair((short)colour, (short)(colour - 1), -1);
-    terminal->paired[colour] = true;
-    return (short)colour;
+    short *pair = &terminal->pairs[look.colour][look.background];
+    if (!*pair && (look.colour || look.background) && terminal->pair_count + 1 < COLOR_PAIRS &&
+        terminal->pair_count < INT16_MAX) {
+        *pair = ++terminal->pair_count;
+        init_pair(*pair, (short)(look.colour - 1), (short)(look.background - 1));
+    }
+    return *pair;
 }
 
-static void show_cell(struct terminal *terminal, const struct cell *cell, int row, int column)
+static void show_cell(struct terminal *terminal, const struct cell *cell, struct look style, int row, int column)
 {
-    struct style style = theme_apply(&terminal->theme, cell->style);
+    style = look_reduce(style, terminal->coloured ? COLORS : 0);
     attr_t look = A_NORMAL;
     for (size_t i = 0; i < COUNT_OF(attributes); i++)
         if (style.emphasis & (1U << i))
             look |= attributes[i];
     wchar_t glyphs[GLYPHS_MAX];
     glyphs_of(glyphs, cell, terminal->unicode);
-    (void)attr_set(look, pair_for(terminal, style.colour), NULL);
+    (void)attr_set(look, pair_for(terminal, style), NULL);
     mvaddwstr(row, column, glyphs);
 }
 
-void terminal_show(struct terminal *terminal, const struct grid *grid, bool afresh)
+void terminal_show(struct terminal *terminal, const struct grid *grid, const struct theme *theme, bool afresh)
 {
     erase();
     for (size_t i = 0; i < grid->width * grid->height; i++) {
         const struct cell *cell = &grid->cells[i];
-        if (cell->width && !(string_equal(cell->text, " ") && style_equal(cell->style, STYLE(TONE_PLAIN))))
-            show_cell(terminal, cell, (int)(i / grid->width), (int)(i % grid->width));
+        struct look look = theme_apply(theme, cell->style);
+        if (cell->width && (look.background || look.emphasis || !string_equal(cell->text, " ")))
+            show_cell(terminal, cell, look, (int)(i / grid->width), (int)(i % grid->width));
     }
     if (grid->caret_shown)
         move((int)grid->caret_row, (int)grid->caret_column);

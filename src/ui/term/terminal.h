@@ -7,7 +7,7 @@
 struct terminal;
 
 /* Loads the locale and terminfo, so it comes before confinement. No terminal is ERROR_USAGE. */
-MUST_USE bool terminal_open(struct terminal **terminal, const struct theme *theme, struct error *err);
+MUST_USE bool terminal_open(struct terminal **terminal, struct error *err);
 /* Leaves first. Takes NULL. */
 void terminal_close(struct terminal *terminal);
 /* Restores every mode, until the next terminal_show. */
@@ -15,4 +15,4 @@ void terminal_leave(struct terminal *terminal);
 /* Blanks `grid` at the terminal's present size. */
 void terminal_measure(struct grid *grid);
 /* `afresh` assumes nothing of what the terminal shows now. */
-void terminal_show(struct terminal *terminal, const struct grid *grid, bool afresh);
+void terminal_show(struct terminal *terminal, const struct grid *grid, const struct theme *theme, bool afresh);

@@ -1,0 +1,105 @@
+#include "ui/panes/plain_pages.h"
+
+#include "ui/panes/pane.h"
+#include "ui/panes/review.h"
+#include "ui/panes/slash.h"
+
+#include <inttypes.h>
+
+static void print_help(struct paper *paper, struct ui *ui);
+
+static void print_diff(struct paper *paper, struct ui *ui)
+{
+    if (changeset_is_empty(&ui->scene.landed))
+        paper_say(paper, "Nothing has changed in this run.");
+    else
+        paper_rows(paper, changeset_rows(&ui->scene.landed, paper->width));
+}
+
+static void print_status(struct paper *paper, struct ui *ui)
+{
+    const struct scene *scene = &ui->scene;
+    const cJSON *boundary;
+    cJSON_ArrayForEach(boundary, scene->boundaries)
+        paper_say(paper, "%s: %s, %s", json_text(boundary, "id"), json_text(boundary, "status"),
+                  json_text(boundary, "mechanism"));
+    for (size_t i = 0; i < scene->contact_count; i++)
+        paper_say(paper, "contacted %s: %" PRId64 " bytes sent, %" PRId64 " received", scene->contacts[i].host,
+                  scene->contacts[i].sent, scene->contacts[i].received);
+    paper_say(paper, "refusals: %zu; tokens: %" PRId64, scene->violation_count, scene->tokens);
+    if (!scene->cost_unknown)
+        paper_say(paper, "cost: $%.2f", scene->cost_usd);
+    paper_say(paper, "audit head: %s", scene->audit_head ? scene->audit_head : "none yet");
+}
+
+static const struct {
+    const char *name;
+    const char *help;
+    void (*print)(struct paper *paper, struct ui *ui);
+} pages[] = {
+    {"/help", NULL, print_help},
+    {"/diff", "print all that has landed in this run", print_diff},
+    {"/status", "print the boundaries, hosts contacted and cost", print_status},
+};
+
+static void print_help(struct paper *paper, struct ui *ui)
+{
+    (void)ui;
+    for (const struct slash *slash = slashes; slash->name; slash++)
+        if (slash->help)
+            paper_say(paper, "/%s%s%s: %s", slash->name, slash->argument ? " " : "",
+                      slash->argument ? slash->argument : "", slash->help);
+    for (size_t i = 0; i < COUNT_OF(pages); i++)
+        if (pages[i].help)
+            paper_say(paper, "%s: %s", pages[i].name, pages[i].help);
+    paper_say(paper, "!COMMAND runs your own command. Ctrl-C clears the line, else interrupts, else (twice) quits.");
+}
+
+bool plain_page(struct paper *paper, struct ui *ui, struct view line)
+{
+    for (size_t i = 0; i < COUNT_OF(pages); i++) {
+        if (view_is(line, pages[i].name)) {
+            pages[i].print(paper, ui);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool plain_list(struct paper *paper, const cJSON *menu)
+{
+    paper_say(paper, "List: %s", json_text(menu, "title"));
+    bool choosable = false;
+    size_t number = 0;
+    const cJSON *items = json_array(menu, "items");
+    const cJSON *item;
+    cJSON_ArrayForEach(item, items) {
+        const char *detail = json_text(item, "detail");
+        const char *note = json_text(item, "note");
+        struct view label = view_trim(view_of(json_text(item, "label")));
+        paper_say(paper, "%zu. %.*s%s%s%s%s", ++number, VIEW_ARGS(label), *detail ? ": " : "", detail,
+                  *note ? "; " : "", note);
+        choosable |= json_get(item, "op") || json_get(item, "items");
+    }
+    if (!number)
+        paper_say(paper, "%s", json_text(menu, "empty"));
+    if (choosable && json_string(menu, "verb"))
+        paper_say(paper, "A number %s that item.", json_text(menu, "verb"));
+    return choosable;
+}
+
+void plain_request(struct paper *paper, struct ui *ui, int64_t now_ms)
+{
+    struct review *review = &ui->review;
+    struct request *request = review_request(ui);
+    if (!changeset_is_empty(&request->changes))
+        paper_rows(paper, changeset_rows(&request->changes, paper->width));
+    /* Measuring the pane puts the request into words. */
+    approvals_pane.height(ui, paper->width);
+    paper_rows(paper, &review->rows);
+    paper_say(paper, "The request above has %zu lines. Type y to approve, %sor n and a reason to reject.",
+              review->rows.count, json_string(request->json, "grant") ? "a to grant, " : "");
+    review->visible = true;
+    review->action_seen = review->grant_seen = review->rows.count > 0;
+    review->shown_ms = now_ms;
+}
