@@ -1,10 +1,13 @@
 """holdfast watch."""
+import json
 import os
 import signal
+import socket
+import struct
 
 import pytest
 
-from support import call, say
+from support import call, say, stall
 
 
 @pytest.mark.sandbox
@@ -42,7 +45,7 @@ def test_of_two_approvers_only_the_first_counts(world, model, terminal):
     run.signal(signal.SIGSTOP)
     for screen, answer in zip(screens, "yn"):
         screen.answer(answer)
-        screen.wait_for("Ask anything")
+        screen.wait_for("Answer requests here")
     run.signal(signal.SIGCONT)
     run.wait(0)
     assert world.exists("new.txt") == (run.one("approval")["answer"] == "once")
@@ -52,3 +55,64 @@ def test_the_time_limit_ends_a_wait(world, model):
     model.script(call("write_file", path="new.txt", content="hello\n"))
     run = world.run(model, "--mode", "ask", "--wait-for-approver", "--timeout", "2", status=4)
     assert run.one("approval")["answer"] == "cancelled"
+
+
+def attach(world, *messages):
+    """A watcher of the test's own. By descriptor, because the path is too long for a socket address."""
+    folder = os.open(world.state / "sockets", os.O_RDONLY)
+    client = socket.socket(socket.AF_UNIX)
+    client.settimeout(30)
+    client.connect(f"/proc/self/fd/{folder}/{os.listdir(folder)[0]}")
+    os.close(folder)
+    texts = [json.dumps(message).encode() for message in messages]
+    client.sendall(b"".join(struct.pack(">II", len(text), 0) + text for text in texts))
+    return client
+
+
+@pytest.mark.parametrize("approver", [False, True])
+def test_the_gate_takes_an_answer_only_from_an_approver(world, model, approver):
+    model.script(call("write_file", path="new.txt", content="hello\n"), *[say("All done.")] * approver)
+    run = world.start_run(model, "--mode", "ask", "--wait-for-approver")
+    request = run.wait_for("approval_request")
+    answer = {"type": "answer", "request": request["request"], "hash": request["hash"], "answer": "once"}
+    with attach(world, {"type": "attach", "approve": approver}, answer) as client:
+        client.makefile("rb").read()
+    if not approver:
+        run.signal(signal.SIGINT)
+    run.wait(0 if approver else 4)
+    assert world.exists("new.txt") == approver
+
+
+@pytest.mark.parametrize("messages", [
+    [{"type": "attach", "approve": True}],
+    [{"type": "attach"}, {"type": "mode", "mode": "auto"}],
+    [{"type": "attach"}, {"type": "command", "command": "touch new.txt"}],
+], ids=["approver of a run that does not wait", "mode", "command"])
+def test_a_watcher_that_oversteps_is_dropped_and_the_run_goes_on(world, model, messages):
+    waiting = stall(say("All done."))
+    run = world.start_run(model.script(waiting))
+    assert waiting.reached.wait(30)
+    with attach(world, *messages) as client:
+        client.makefile("rb").read()
+    waiting.release()
+    run.wait(0)
+    assert not run.all("settings") and not run.all("exec_start")
+
+
+def test_a_watcher_that_never_reads_does_not_stall_the_run(world, model):
+    waiting = stall(call("list_files"))
+    steps = [call("read_file", path=f"missing{number}") for number in range(60)]
+    run = world.start_run(model.script(waiting, *steps, say("word " * 20000)))
+    assert waiting.reached.wait(30)
+    with attach(world, {"type": "attach"}):
+        waiting.release()
+        assert run.wait(0).result["tool_calls"] == 61
+
+
+def test_a_live_run_is_preferred_to_a_newer_finished_one(world, model, new_model, terminal):
+    waiting = stall(say("Still going."))
+    world.start_run(model.script(waiting))
+    assert waiting.reached.wait(30)
+    world.run(new_model().script(say("Over.")), status=0)
+    terminal("watch").wait_for("Watching read-only", "Still going.")
+    waiting.release()

@@ -42,7 +42,8 @@ void proxy_report_failure(struct proxy_report *report, const struct host *host, 
     bool blocked = why->kind == ERROR_DENIED || why->kind == ERROR_REJECTED;
     buf_format(&sentence, "A connection to %s %s: %s.", buf_string(&name), blocked ? "was blocked" : "failed",
                why->message);
-    bool person_said_no = asked && why->kind == ERROR_REJECTED && !gate_is_headless(gate);
+    bool person_said_no =
+        asked && why->kind == ERROR_REJECTED && (!gate_is_headless(gate) || gate->options->wait_for_approver);
     if (person_said_no)
         buf_format(&sentence, " Only they can allow it, when asked or with --allow-host %s.", buf_string(&name));
     /* A denial has been shown as a violation already. */

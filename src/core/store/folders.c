@@ -3,6 +3,7 @@
 #include "core/base/digest.h"
 #include "core/os/clock.h"
 #include "core/os/file.h"
+#include "core/os/local.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -128,12 +129,14 @@ static bool lock_folder(int folder, int operation)
 }
 
 /* What cannot be removed now is tried again by the next run, and is no reason to stop this one. */
-static void remove_dead_runs(int scratch, const struct strings *names)
+static void remove_dead_runs(int scratch, const char *sockets, const struct strings *names)
 {
     for (size_t i = 0; i < names->count; i++) {
         AUTO_FD int folder = open_folder(scratch, names->items[i], O_NOFOLLOW);
-        if (folder >= 0 && lock_folder(folder, LOCK_EX | LOCK_NB))
-            (void)!tree_remove(scratch, names->items[i], NULL);
+        if (folder < 0 || !lock_folder(folder, LOCK_EX | LOCK_NB))
+            continue;
+        local_remove(sockets, names->items[i]);
+        (void)!tree_remove(scratch, names->items[i], NULL);
     }
 }
 
@@ -150,7 +153,7 @@ bool folders_claim_scratch(char **path, int *lock, const struct folders *folders
     if (own < 0 || !lock_folder(own, LOCK_EX | LOCK_NB))
         return error_errno(err, "cannot create the folder %s/%s", folders->scratch, run_id);
     lock_folder(scratch, LOCK_UN);
-    remove_dead_runs(scratch, &others);
+    remove_dead_runs(scratch, folders->sockets, &others);
     *path = join(folders->scratch, run_id);
     *lock = fd_take(&own);
     return true;
@@ -162,6 +165,6 @@ char *folders_new_id(void)
     const char *at = now.text;
     unsigned char random[3];
     random_fill(random, sizeof random);
-    return string_format("%.4s%.2s%.2s-%.2s%.2s%.2s-%02x%02x%02x", at, at + 5, at + 8, at + 11, at + 14, at + 17,
-                         random[0], random[1], random[2]);
+    return string_format("%.4s%.2s%.2s-%.2s%.2s%.2s-%.3s%02x%02x%02x", at, at + 5, at + 8, at + 11, at + 14, at + 17,
+                         at + 20, random[0], random[1], random[2]);
 }

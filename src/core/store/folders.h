@@ -28,5 +28,5 @@ MUST_USE bool folders_prepare(const struct folders *folders, struct error *err);
 /* Makes the run's scratch folder and locks it for as long as `*lock` stays open; then removes those of dead runs. */
 MUST_USE bool folders_claim_scratch(char **path, int *lock, const struct folders *folders, const char *run_id,
                                     struct error *err);
-/* A new id such as 20261225-045018-3f9a1c: they sort by time. The caller frees it. */
+/* A new id such as 20261225-045018-2503f9a1c: they sort by time, to the millisecond. The caller frees it. */
 NEVER_NULL char *folders_new_id(void);

@@ -41,6 +41,14 @@ void bars_draw_header(struct ui *ui, struct grid *grid, struct area area, bool t
     grid_put_right(grid, area_inset(area, 1, 0), 0, &right);
 }
 
+static const char *placeholder(const struct ui *ui)
+{
+    if (!json_get(ui->hello, "watch"))
+        return ui->question ? "Your words, or a choice's number" : "Ask anything";
+    return json_is(ui->hello, "watch", "approve") && !ui->detached ? "Answer requests here · Ctrl-C leaves"
+                                                                   : "Tab moves between the panes · Ctrl-C leaves";
+}
+
 void bars_draw_input(struct ui *ui, struct grid *grid, struct area area)
 {
     bool focused = ui->focus != PANE_APPROVALS || !review_request(ui);
@@ -61,7 +69,7 @@ void bars_draw_input(struct ui *ui, struct grid *grid, struct area area)
     grid_put(grid, area_inset(area, 2, 0), 0, &label);
     struct area inside = area_inset(area, 2, 1);
     ui->input_width = inside.width;
-    field_draw(&ui->input, grid, inside, ui->question ? "Your words, or a choice's number" : "Ask anything", focused);
+    field_draw(&ui->input, grid, inside, placeholder(ui), focused);
 }
 
 static void add_activity(struct line *out, const struct ui *ui)
@@ -73,7 +81,8 @@ static void add_activity(struct line *out, const struct ui *ui)
             line_add_string(out, STYLE(TONE_MUTED), " · Tab answers, keeping the draft");
     } else if (scene_busy(scene)) {
         line_add_string(out, STYLE(TONE_ACCENT), scene->commands_running ? "● Running" : "● Working");
-        line_add_string(out, STYLE(TONE_MUTED), " · Esc interrupts");
+        if (!json_get(ui->hello, "watch"))
+            line_add_string(out, STYLE(TONE_MUTED), " · Esc interrupts");
     } else {
         line_add_string(out, STYLE(TONE_MUTED), "Ready");
     }

@@ -7,6 +7,7 @@
 #include "core/store/folders.h"
 #include "core/store/journal.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -106,6 +107,20 @@ static void on_signal(void *relay, int number)
     leave(relay, NULL);
 }
 
+/* The newest run in `workspace` that still has its socket, if there is one. */
+static bool find_live(struct relay *relay, const char *workspace)
+{
+    AUTO_FD int folder = open(relay->folders.sockets, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_STRINGS struct strings names = {0};
+    struct error err;
+    if (folder < 0 || !fd_list(&names, folder, relay->folders.sockets, &err))
+        return false;
+    for (size_t i = names.count; i--;)
+        if (journal_find(&relay->run_id, &relay->journal, relay->folders.journal, names.items[i], workspace, &err))
+            return true;
+    return false;
+}
+
 static bool attach(struct relay *relay, const struct gate_parts *parts, struct loop *loop, struct error *err)
 {
     const struct options *options = parts->options;
@@ -116,9 +131,10 @@ static bool attach(struct relay *relay, const struct gate_parts *parts, struct l
         (!options->operands.count &&
          !parts->workspace->open(&workspace, options->folder ? options->folder : ".", relay->folders.helpers, err)))
         return false;
-    bool found = journal_find(&relay->run_id, &relay->journal, relay->folders.journal,
-                              workspace ? "" : options->operands.items[0],
-                              workspace ? parts->workspace->layout(workspace)->roots[0].path : NULL, err);
+    const char *root = workspace ? parts->workspace->layout(workspace)->roots[0].path : NULL;
+    bool found =
+        (root && find_live(relay, root)) || journal_find(&relay->run_id, &relay->journal, relay->folders.journal,
+                                                         root ? "" : options->operands.items[0], root, err);
     if (workspace)
         parts->workspace->close(workspace);
     if (!found || !local_open(&relay->gate.fd, relay->folders.sockets, relay->run_id, false, err))
