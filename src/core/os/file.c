@@ -124,6 +124,12 @@ bool file_replace(const char *path, struct view content, mode_t mode, struct err
     return false;
 }
 
+bool folder_list(struct strings *names, const char *path, struct error *err)
+{
+    AUTO_FD int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return folder >= 0 ? fd_list(names, folder, path, err) : error_errno(err, "cannot list %s", path);
+}
+
 bool folder_create(const char *path, struct error *err)
 {
     struct stat status;

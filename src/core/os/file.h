@@ -28,6 +28,8 @@ MUST_USE bool fd_list(struct strings *names, int folder, const char *what, struc
 MUST_USE bool file_read(struct buf *out, const char *path, size_t cap, struct error *err);
 /* Synced, then renamed into place: a failure leaves the old content. */
 MUST_USE bool file_replace(const char *path, struct view content, mode_t mode, struct error *err);
+/* As fd_list. */
+MUST_USE bool folder_list(struct strings *names, const char *path, struct error *err);
 /* Creates the missing folders of `path` with mode 0700. */
 MUST_USE bool folder_create(const char *path, struct error *err);
 /* Removes `name` below `parent` with all that it holds, whatever its modes and depth, following no link. A missing

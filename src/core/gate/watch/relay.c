@@ -7,7 +7,6 @@
 #include "core/store/folders.h"
 #include "core/store/journal.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -110,10 +109,9 @@ static void on_signal(void *relay, int number)
 /* The newest run in `workspace` that still has its socket, if there is one. */
 static bool find_live(struct relay *relay, const char *workspace)
 {
-    AUTO_FD int folder = open(relay->folders.sockets, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     AUTO_STRINGS struct strings names = {0};
     struct error err;
-    if (folder < 0 || !fd_list(&names, folder, relay->folders.sockets, &err))
+    if (!folder_list(&names, relay->folders.sockets, &err))
         return false;
     for (size_t i = names.count; i--;)
         if (journal_find(&relay->run_id, &relay->journal, relay->folders.journal, names.items[i], workspace, &err))
