@@ -77,6 +77,13 @@ def test_a_model_that_goes_in_circles_is_warned_and_then_stopped(world, each_mod
     assert [WARNING in result for result in each_model.tool_results].index(True) == 3 * length - 1
 
 
+@pytest.mark.sandbox
+@pytest.mark.parametrize("command, rounds", [("false", 5), ("true", 60)])
+def test_a_command_that_passes_may_be_repeated_longer(world, model, command, rounds):
+    run = world.run(model.script(*[call("shell", command=command)] * 61), "--mode", "auto", status=4)
+    assert run.result["tool_calls"] == rounds
+
+
 def test_a_model_that_heeds_the_warning_goes_on(world, model):
     world.run(model.script(*[LOOK] * 4, call("read_file", path="other"), *[LOOK] * 2, say("Done.")), status=0)
     assert [WARNING in result for result in model.tool_results] == [False, False, True, True, False, False, False]

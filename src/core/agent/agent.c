@@ -98,18 +98,20 @@ static bool check_progress(struct agent *agent, struct turn *turn, size_t count,
     if (agent->link.polling)
         turn->repetition = (struct repetition){0};
     agent->link.polling = false;
-    int rounds = repetition_note(&turn->repetition, &agent->history.entries[agent->history.count - count], last);
-    if (rounds >= REPETITION_STOP_AT)
+    const struct entry *answer = &agent->history.entries[agent->history.count - count];
+    int rounds = repetition_note(&turn->repetition, answer, last);
+    int limit = repetition_limit(answer, last);
+    if (rounds >= limit)
         return error_set(err, ERROR_LIMIT,
                          "stopped, because the model made the same calls with the same results %d times in a row; tell "
                          "it what to try instead",
                          rounds);
-    if (rounds >= REPETITION_WARN_AT) {
+    if (rounds >= limit - REPETITION_WARNINGS) {
         link_warn(&agent->link, "The model is repeating itself, and will be stopped if it goes on.");
         buf_format(&agent->link.news,
                    "\n\n[Holdfast: you have made the same calls with the same results %d times. Try something else, or "
                    "say what is in your way. At %d the turn is stopped.]",
-                   rounds, REPETITION_STOP_AT);
+                   rounds, limit);
     }
     return true;
 }

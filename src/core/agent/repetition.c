@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { USUAL_LIMIT = 5, PASSING_COMMAND_LIMIT = 60 };
+
 static void add_text(struct hasher *hasher, const struct buf *text)
 {
     hasher_add(hasher, (struct view){(const char *)&text->len, sizeof text->len});
@@ -32,4 +34,11 @@ int repetition_note(struct repetition *repetition, const struct entry *answer, c
     memmove(repetition->recent + 1, repetition->recent, sizeof repetition->recent - sizeof step);
     repetition->recent[0] = step;
     return rounds;
+}
+
+/* Running a command that passes again and again is how one hunts a flaky test, so that gets more patience. */
+int repetition_limit(const struct entry *answer, const struct entry *last)
+{
+    bool passing = answer->call_count == 1 && view_is(buf_view(&answer->calls[0].name), "shell") && !last->failed;
+    return passing ? PASSING_COMMAND_LIMIT : USUAL_LIMIT;
 }

@@ -4,7 +4,7 @@
 #include "core/agent/history.h"
 #include "core/base/digest.h"
 
-enum { REPETITION_LONGEST_CYCLE = 4, REPETITION_WARN_AT = 3, REPETITION_STOP_AT = 5 };
+enum { REPETITION_LONGEST_CYCLE = 4, REPETITION_WARNINGS = 2 };
 
 /* A zeroed one has seen nothing. */
 struct repetition {
@@ -15,3 +15,5 @@ struct repetition {
 /* Takes note of a step: `answer`, which all its results but `last` follow in memory. Returns how many times in a row
  * the cycle that it ends has been gone through, from 1. */
 int repetition_note(struct repetition *repetition, const struct entry *answer, const struct entry *last);
+/* The round of that step's cycle that ends the turn. The rounds just before it are warned. */
+int repetition_limit(const struct entry *answer, const struct entry *last);
