@@ -168,6 +168,7 @@ static int dispatch(struct options *options)
         return show_sessions(options);
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
+    options->attended = options->command == COMMAND_MCP_APPROVE && isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
     if (options->command == COMMAND_TRUST)
         return run_trust(options);
     return options->command == COMMAND_DEMO ? run_demo(options) : run(options);
@@ -185,5 +186,8 @@ int main(int count, char **arguments)
     strings_free(&options.required);
     strings_free(&options.hosts);
     strings_free(&options.published);
+    strings_free(&options.server_variables);
+    strings_free(&options.server_headers);
+    strings_free(&options.server_tools);
     return status;
 }

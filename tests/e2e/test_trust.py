@@ -55,7 +55,7 @@ def test_enforced_is_said_only_of_refused_probes_whose_controls_passed(world):
         assert {probe["name"] for probe in boundaries[name]["probes"]} == expected
         assert all(probe["refused"] and probe["control_passed"] for probe in boundaries[name]["probes"])
     assert all(item["mechanism"] and item["probe"] for item in boundaries.values())
-    assert [boundaries[name]["status"] for name in ("mcp", "command_rules")] == ["blocked", "advisory"]
+    assert [boundaries[name]["status"] for name in ("mcp", "command_rules")] == ["enforced", "advisory"]
 
 
 @pytest.mark.sandbox

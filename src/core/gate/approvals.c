@@ -36,6 +36,8 @@ static char *remedy(const struct action *action, const struct effect *decisive)
         if (effect->kind == EFFECT_PUBLISH && !grants_cover(&action->gate->grants, effect))
             return string_format("Use --publish %u, or run holdfast in a terminal", effect->url->host.port);
     }
+    if (decisive->kind == EFFECT_PIN)
+        return string_copy("Run this in a terminal, or add --yes");
     if (decisive->kind == EFFECT_HTTP) {
         AUTO_BUF struct buf host = {0};
         host_write(&host, &decisive->url->host);
@@ -90,7 +92,7 @@ void approvals_ask(struct action *action, const struct effect *decisive, const s
     struct error err;
     if (!events_record(gate, request, &err))
         action_finish(action, &err);
-    else if (gate_is_headless(gate) && !attach)
+    else if (gate_is_headless(gate) && !attach && !(gate->options->attended && decisive->kind == EFFECT_PIN))
         refuse_unattended(action, decisive, why);
 }
 

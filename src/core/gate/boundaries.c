@@ -2,12 +2,13 @@
 
 #include "core/gate/audit_probe.h"
 #include "core/gate/events.h"
+#include "core/gate/mcp/probe.h"
 #include "core/gate/provider_probe.h"
 #include "core/gate/tier.h"
 
 #include <stdlib.h>
 
-enum prober { BY_NOTHING, BY_SANDBOX, BY_OVERLAY, BY_PROVIDER, BY_ROLES, BY_AUDIT, PROBER_COUNT };
+enum prober { BY_NOTHING, BY_SANDBOX, BY_OVERLAY, BY_PROVIDER, BY_ROLES, BY_AUDIT, BY_MCP, PROBER_COUNT };
 
 /* The one table behind `trust`, the `boundary` events and the Boundaries pane. */
 static const struct boundary {
@@ -21,8 +22,7 @@ static const struct boundary {
     {"provider_http", "each request is judged", BY_PROVIDER, BOUNDARY_BLOCKED,
      "not probed: the policy's network is off, so no model request is sent"},
     {"shell_network", NULL, BY_SANDBOX, BOUNDARY_BLOCKED, "the sandbox has no probe for it"},
-    {"mcp", "no MCP client", BY_NOTHING, BOUNDARY_BLOCKED,
-     "not probed: Holdfast has no MCP client, so no server is started or called"},
+    {"mcp", "policy, then your pin", BY_MCP, BOUNDARY_OPEN, "not probed"},
     {"shell_files", NULL, BY_SANDBOX, BOUNDARY_BLOCKED, "the sandbox has no probe for it"},
     {"transactions", "a private overlay for each command", BY_OVERLAY, BOUNDARY_OPEN,
      "not probed: commands write to the workspace directly, and a scan then reports what changed"},
@@ -94,7 +94,8 @@ static cJSON *find(const struct gate *gate, const struct boundary *boundary)
     /* A sandbox that failed one probe runs nothing, and gets no credit for the others. */
     if (boundary->prober == BY_SANDBOX && status == BOUNDARY_ENFORCED && gate->probing.state != PROBES_PASSED)
         status = BOUNDARY_BLOCKED;
-    if (boundary->prober == BY_SANDBOX && status == BOUNDARY_ENFORCED && gate->parts->sandbox->lacks) {
+    bool sandboxed = boundary->prober == BY_SANDBOX || boundary->prober == BY_MCP;
+    if (sandboxed && status == BOUNDARY_ENFORCED && gate->parts->sandbox->lacks) {
         status = BOUNDARY_REDUCED;
         buf_format(&words, "; reduced: %s", gate->parts->sandbox->lacks);
     }
@@ -179,10 +180,16 @@ static void on_audit(void *gate, const struct probe_result *results, size_t coun
     collect(gate, BY_AUDIT, results, count, failure);
 }
 
+static void on_mcp(void *gate, const struct probe_result *results, size_t count, const struct error *failure)
+{
+    collect(gate, BY_MCP, results, count, failure);
+}
+
 void boundaries_close(struct gate *gate)
 {
     struct probing *probing = &gate->probing;
     provider_probe_cancel(gate);
+    mcp_probe_cancel(gate);
     free(probing->results);
     free(probing->failures);
     json_free_variable(&probing->findings);
@@ -203,6 +210,8 @@ static void begin_round(struct gate *gate, unsigned others)
     gate->parts->sandbox->probe(gate->sandbox, on_sandbox, gate);
     if (others & bit(BY_ROLES))
         gate->parts->probe_roles(gate->scratch, on_roles, gate);
+    if (others & bit(BY_MCP))
+        mcp_probe_start(gate, on_mcp, gate);
     if (others & bit(BY_AUDIT))
         audit_probe(gate, on_audit, gate);
     if (policy_network(gate->policy) == NETWORK_OFF)
@@ -213,7 +222,7 @@ static void begin_round(struct gate *gate, unsigned others)
 
 void boundaries_probe(struct gate *gate)
 {
-    begin_round(gate, bit(BY_PROVIDER) | bit(BY_ROLES) | bit(BY_AUDIT));
+    begin_round(gate, bit(BY_PROVIDER) | bit(BY_ROLES) | bit(BY_AUDIT) | bit(BY_MCP));
 }
 
 void boundaries_require(struct gate *gate, struct probe_waiter *waiter)

@@ -115,6 +115,16 @@ const struct gap known_gaps[] = {
      "It listens on 127.0.0.1 alone, needs network: on, and each connection's byte counts are logged.",
      "Opening such pages in a confined browser."},
 
+    /* MCP servers. */
+    {"mcp_pin_scope",
+     "A pin covers a server's launch line and tool definitions, not its code, the values of its variables or what its "
+     "tools do and answer.",
+     "A stdio server is sandboxed, and each call asks unless you grant it. Name an exact version in the launch line.",
+     "Pinning a digest of the server's program."},
+    {"mcp_names", "mcp.allow matches names, and a config or a repository can give a permitted name to any server.",
+     "Approval shows the launch line and where it comes from. Limit remote servers with hosts.allow.",
+     "A policy that names pins."},
+
     /* macOS. */
     {"macos_not_run",
      "The macOS code is compiled and its profile is tested as text, but it has never been run on a Mac.",
@@ -184,6 +194,7 @@ static const struct {
                     "tracked_later link_targets job_masks shown_fifos resources shared_kernel probes_sample "
                     "reduced_tier macos_not_run macos_metadata macos_survivors"},
     {"transactions", "scan_attribution conflict_clock unasked_times undo_copies power_loss code_run_later job_folders"},
+    {"mcp", "mcp_workspace mcp_pin_scope mcp_names"},
     {"process_isolation", "ui_authority same_user_approves"},
     {"audit", "audit_rewrite"},
     {"command_rules", "command_text"},

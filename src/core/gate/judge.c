@@ -2,6 +2,7 @@
 
 #include "core/gate/job_rights.h"
 #include "core/gate/mcp/calls.h"
+#include "core/gate/mcp/review.h"
 #include "core/gate/reach.h"
 #include "core/gate/tier.h"
 
@@ -137,6 +138,8 @@ struct judgement judge_effect(const struct gate *gate, const struct effect *effe
         return job_rights_judge_port(gate, effect);
     case EFFECT_MCP:
         return mcp_calls_judge(gate, effect);
+    case EFFECT_PIN:
+        return mcp_review_judge(gate, effect);
     case EFFECT_FEED:
     case EFFECT_NONE:
         break;

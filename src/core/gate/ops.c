@@ -7,6 +7,7 @@
 #include "core/gate/events.h"
 #include "core/gate/execution.h"
 #include "core/gate/jobs.h"
+#include "core/gate/mcp/manage.h"
 #include "core/gate/model.h"
 #include "core/gate/settings.h"
 #include "core/gate/turns.h"
@@ -120,6 +121,7 @@ static const struct op {
     {"redo", undo_serve_redo},
     {"rewind", rewind_serve},
     {"models", models_serve},
+    {"mcp", mcp_manage_serve},
     {"jobs", jobs_send_menu},
     {"stop_job", jobs_stop_for_person},
     {"resume", resume_serve},

@@ -5,6 +5,8 @@
 #include "core/gate/gaps.h"
 #include "core/gate/hosts.h"
 #include "core/gate/job_rights.h"
+#include "core/gate/mcp/overview.h"
+#include "core/gate/mcp/review.h"
 #include "core/gate/recovery.h"
 #include "core/gate/settings.h"
 #include "core/gate/terms.h"
@@ -166,6 +168,8 @@ bool startup_open(struct gate *gate, struct error *err)
     if (!record_start(gate, err) || !settings_check_mode(gate, gate->mode, err) || !terms_check_start(gate, err))
         return false;
     recovery_announce(gate);
+    if (options_need_model(gate->options))
+        mcp_overview_warn(gate);
     undo_catch_up(gate);
     open_backends(gate);
     if (gate->endpoint.model)
@@ -209,6 +213,8 @@ void startup_close(struct gate *gate)
         policy_free(gate->policy);
     endpoint_free(&gate->endpoint);
     models_free(&gate->models);
+    mcp_review_free(gate);
+    strings_free(&gate->mcp_told);
     mcp_servers_free(&gate->mcp_servers);
     config_free(&gate->config);
     folders_free(&gate->folders);

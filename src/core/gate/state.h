@@ -23,6 +23,8 @@
 struct action;
 struct job;
 struct mcp_roster;
+struct mcp_probe;
+struct mcp_review;
 struct probe_waiter;
 struct provider_probe;
 struct tool_rights;
@@ -53,6 +55,7 @@ struct probing {
     size_t result_count;
     struct error *failures; /* for each prober, why it could not run; else an empty message */
     struct provider_probe *provider;
+    struct mcp_probe *mcp;
     cJSON *findings; /* of the last round: a list, in the order of the table of boundaries */
 };
 
@@ -95,6 +98,8 @@ struct gate {
     struct grants grants;
     struct made made;
     struct mcp_servers mcp_servers; /* as declared when the run began */
+    struct mcp_review *mcp_review;  /* the approval of one that is under way */
+    struct strings mcp_told;        /* the warnings about what is withheld that have been given */
     struct mcp_roster *mcp;         /* NULL while none is declared */
     enum mode mode;
     struct endpoint endpoint; /* `model` is NULL until one is chosen */

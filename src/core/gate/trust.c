@@ -2,6 +2,7 @@
 
 #include "core/gate/boundaries.h"
 #include "core/gate/gaps.h"
+#include "core/gate/mcp/overview.h"
 #include "core/gate/startup.h"
 #include "core/gate/tier.h"
 #include "core/os/clock.h"
@@ -95,6 +96,7 @@ cJSON *trust_report(struct gate *gate)
     json_set_string(policy, "network", network_names[policy_network(gate->policy)]);
     json_set_bool(report, "commands_run", gate->probing.state == PROBES_PASSED);
     json_set(report, "boundaries", json_copy(gate->probing.findings));
+    json_set(report, "mcp", mcp_overview(gate));
     json_set(report, "gaps", describe_gaps(gate));
     return report;
 }

@@ -20,6 +20,7 @@ static const struct {
     [EFFECT_MODEL] = {"model", "model", "a model request to"},
     [EFFECT_HTTP] = {"http", NULL, "connecting to"},
     [EFFECT_OPEN_FOLDER] = {"open_folder", NULL, "letting a job write in"},
+    [EFFECT_PIN] = {"pin", "server", "pinning the MCP server"},
     [EFFECT_PUBLISH] = {"publish", NULL, "publishing a port on"},
     [EFFECT_MCP] = {"mcp", "arguments", "calling the MCP tool"},
 };

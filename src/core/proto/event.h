@@ -40,6 +40,8 @@ enum event_trait {
     X(EVENT_LANDING, "landing", 0, "action parent landed summary.files kind")                                          \
     X(EVENT_EGRESS, "egress", 0,                                                                                       \
       "action parent direct inbound boundary host port via status outcome bytes_sent bytes_received")                  \
+    X(EVENT_MCP_SERVER, "mcp_server", 0, "name source transport state pin tools withheld")                             \
+    X(EVENT_MCP_PIN, "mcp_pin", 0, "action name source change launch pin")                                             \
     X(EVENT_BOUNDARY, "boundary", 0, "id status mechanism")                                                            \
     X(EVENT_INSTRUCTIONS, "instructions", 0, "kind path size hidden")                                                  \
     X(EVENT_PLAN, "plan", 0, NULL)                                                                                     \

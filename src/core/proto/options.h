@@ -12,6 +12,10 @@ enum command {
     COMMAND_MODELS,
     COMMAND_DEMO,
     COMMAND_WATCH,
+    COMMAND_MCP_LIST,
+    COMMAND_MCP_ADD,
+    COMMAND_MCP_REMOVE,
+    COMMAND_MCP_APPROVE,
     COMMAND_TRUST,
     COMMAND_POLICY_CHECK,
     COMMAND_POLICY_EXPLAIN,
@@ -39,8 +43,14 @@ struct options {
     const char *theme;
     bool plain;
     struct strings policies;
-    struct strings hosts;     /* each --allow-host, not yet parsed */
-    struct strings published; /* each --publish, not yet parsed */
+    struct strings hosts;            /* each --allow-host, not yet parsed */
+    struct strings published;        /* each --publish, not yet parsed */
+    struct strings server_variables; /* these four are what `mcp add` writes, with `hosts` */
+    struct strings server_headers;
+    struct strings server_tools;
+    const char *server_access;
+    bool yes;
+    bool attended; /* `mcp approve` has a terminal to ask on */
     enum output output;
     bool json;
     bool all;
@@ -53,9 +63,15 @@ struct options {
     int64_t max_turns; /* model requests in one turn */
 };
 
+static inline bool options_are_about_mcp(const struct options *options)
+{
+    return options->command >= COMMAND_MCP_LIST && options->command <= COMMAND_MCP_APPROVE;
+}
+
 static inline bool options_need_model(const struct options *options)
 {
-    return options->command != COMMAND_EXEC && options->command != COMMAND_UNDO && options->command != COMMAND_MODELS;
+    return !options_are_about_mcp(options) && options->command != COMMAND_EXEC && options->command != COMMAND_UNDO &&
+           options->command != COMMAND_MODELS;
 }
 
 static inline bool options_are_headless(const struct options *options)

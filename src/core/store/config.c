@@ -149,3 +149,17 @@ bool config_save_theme(const struct config *config, const char *name, struct err
     json_set_string(current, "theme", name);
     return write_json(config->path, current, err);
 }
+
+bool config_save_server(const struct config *config, const char *name, const cJSON *entry, struct error *err)
+{
+    AUTO_JSON cJSON *current = NULL;
+    if (!read_json(&current, config->path, err))
+        return false;
+    json_set_integer(current, "version", CONFIG_FORMAT);
+    cJSON *servers = json_get(current, "mcpServers");
+    if (entry)
+        json_set(servers ? servers : json_set(current, "mcpServers", json_new_object()), name, json_copy(entry));
+    else
+        cJSON_DeleteItemFromObjectCaseSensitive(servers, name);
+    return write_json(config->path, current, err);
+}

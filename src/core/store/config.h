@@ -26,3 +26,5 @@ NEVER_NULL char *config_expand_path(const struct config *config, const char *pat
 MUST_USE bool config_save_endpoint(struct config *config, const char *provider, const char *base_url, const char *model,
                                    struct error *err);
 MUST_USE bool config_save_theme(const struct config *config, const char *name, struct error *err);
+/* Sets a member of `mcpServers` in the file alone, or removes it if `entry` is NULL. */
+MUST_USE bool config_save_server(const struct config *config, const char *name, const cJSON *entry, struct error *err);

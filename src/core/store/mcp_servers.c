@@ -104,3 +104,13 @@ const struct mcp_server *mcp_servers_find(const struct mcp_servers *servers, con
     const struct mcp_server *server = find_alike(servers, name);
     return server && string_equal(server->name, name) ? server : NULL;
 }
+
+const struct mcp_server *mcp_servers_keep_only(struct mcp_servers *servers, const struct mcp_server *server)
+{
+    for (size_t i = 0; i < servers->count; i++)
+        if (&servers->items[i] != server)
+            mcp_server_free(&servers->items[i]);
+    servers->items[0] = *server;
+    servers->count = 1;
+    return servers->items;
+}

@@ -35,6 +35,8 @@ void mcp_servers_load(struct mcp_servers *servers, const struct config *config, 
 void mcp_servers_free(struct mcp_servers *servers);
 /* Lends it, or gives NULL. */
 const struct mcp_server *mcp_servers_find(const struct mcp_servers *servers, const char *name);
+/* Drops all but `server`, which is one of them, and lends it anew. */
+const struct mcp_server *mcp_servers_keep_only(struct mcp_servers *servers, const struct mcp_server *server);
 
 /* One member of `mcpServers`. Free `server` whatever the result. */
 MUST_USE bool mcp_server_parse(struct mcp_server *server, const char *name, const cJSON *entry, bool from_repository,

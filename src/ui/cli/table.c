@@ -13,11 +13,15 @@ enum {
     WITH_GATE = WITH_WORKSPACE | COMMAND_BIT(COMMAND_DEMO),
     WITH_SCREEN = COMMAND_BIT(COMMAND_INTERACTIVE) | COMMAND_BIT(COMMAND_DEMO),
     ABOUT_POLICY = COMMAND_BIT(COMMAND_POLICY_CHECK) | COMMAND_BIT(COMMAND_POLICY_EXPLAIN),
+    ABOUT_MCP = COMMAND_BIT(COMMAND_MCP_LIST) | COMMAND_BIT(COMMAND_MCP_ADD) | COMMAND_BIT(COMMAND_MCP_REMOVE) |
+                COMMAND_BIT(COMMAND_MCP_APPROVE),
     EVERY_COMMAND = 0x7fffffff,
 };
 
 static const char *const output_names[] = {
     [OUTPUT_TEXT] = "text", [OUTPUT_JSON] = "json", [OUTPUT_STREAM_JSON] = "stream-json", NULL};
+
+static const char *const access_choices[] = {"read", "write", NULL};
 
 const struct command_descriptor cli_commands[] = {
     {COMMAND_INTERACTIVE, TAKES_OPERANDS, "", "[PROMPT]", "Open the full-screen UI", NULL, NULL},
@@ -45,6 +49,18 @@ const struct command_descriptor cli_commands[] = {
     {COMMAND_SESSIONS_EXPORT, TAKES_OPERANDS | NEEDS_OPERANDS, "sessions export", "ID",
      "Print a conversation as Markdown",
      "It holds prompts, answers and tool results, so read it before you share it.\n", NULL},
+    {COMMAND_MCP_LIST, 0, "mcp list", "", "List the MCP servers, and start none",
+     "It shows each one's state, confinement and pin.\n", NULL},
+    {COMMAND_MCP_ADD, TAKES_OPERANDS | NEEDS_OPERANDS, "mcp add", "NAME TARGET", "Add an MCP server to your config",
+     "TARGET is a URL, or -- and a command. Write a secret as '${VARIABLE}', in single\n"
+     "quotes. The server starts only once you have approved it.\n",
+     NULL},
+    {COMMAND_MCP_REMOVE, TAKES_OPERANDS | NEEDS_OPERANDS, "mcp remove", "NAME", "Remove an MCP server and its pin",
+     "A repository's server loses its approval; its .mcp.json is not changed.\n", NULL},
+    {COMMAND_MCP_APPROVE, TAKES_OPERANDS | NEEDS_OPERANDS, "mcp approve", "NAME", "Review an MCP server, and pin it",
+     "It shows the launch line or URL and asks, then starts the server, shows its new\n"
+     "or changed tools and asks again. Without a terminal or --yes, the status is 3.\n",
+     NULL},
     {COMMAND_DEMO, 0, "demo", "", "Try it on a scratch project, without a model",
      "A built-in script stands in for the model. The gate, the sandbox and the audit\n"
      "log are the real ones.\n",
@@ -76,7 +92,7 @@ const struct command_descriptor cli_commands[] = {
 
 const struct flag_descriptor cli_flags[] = {
     {"-C", NULL, FLAG_TEXT,
-     COMMAND_BIT(COMMAND_WATCH) | COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_SESSIONS) |
+     ABOUT_MCP | COMMAND_BIT(COMMAND_WATCH) | COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_SESSIONS) |
          COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | COMMAND_BIT(COMMAND_POLICY_INIT) | WITH_WORKSPACE |
          COMMAND_BIT(COMMAND_REPORT_VERIFY) | COMMAND_BIT(COMMAND_UNDO),
      FIELD(folder), "DIR", NULL, "Work in DIR"},
@@ -90,9 +106,10 @@ const struct flag_descriptor cli_flags[] = {
     {"--mode", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_POLICY_EXPLAIN) | WITH_GATE, FIELD(mode), NULL, mode_names,
      "What happens without asking"},
     {"--policy", NULL, FLAG_LIST,
-     COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | WITH_GATE | COMMAND_BIT(COMMAND_UNDO),
+     ABOUT_MCP | COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | WITH_GATE |
+         COMMAND_BIT(COMMAND_UNDO),
      FIELD(policies), "FILE", NULL, "Add a policy layer; may be repeated"},
-    {"--allow-host", NULL, FLAG_LIST, WITH_GATE, FIELD(hosts), "HOST[:PORT]", NULL,
+    {"--allow-host", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_MCP_APPROVE) | WITH_GATE, FIELD(hosts), "HOST[:PORT]", NULL,
      "Connect there without asking; may be repeated"},
     {"--publish", NULL, FLAG_LIST, WITH_GATE, FIELD(published), "PORT", NULL, "Show a sandbox port on 127.0.0.1"},
     {"--continue", NULL, FLAG_SWITCH, WITH_MODEL, FIELD(continues), NULL, NULL,
@@ -113,10 +130,22 @@ const struct flag_descriptor cli_flags[] = {
     {"--approve", NULL, FLAG_SWITCH, COMMAND_BIT(COMMAND_WATCH), FIELD(approve), NULL, NULL,
      "Answer the run's requests"},
     {"--json", NULL, FLAG_SWITCH,
-     COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_SESSIONS) | COMMAND_BIT(COMMAND_TRUST), FIELD(json), NULL, NULL,
-     "Print the report as JSON"},
+     COMMAND_BIT(COMMAND_MCP_LIST) | COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_SESSIONS) |
+         COMMAND_BIT(COMMAND_TRUST),
+     FIELD(json), NULL, NULL, "Print the report as JSON"},
     {"--require", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_TRUST), FIELD(required), "ID,...", NULL,
      "Fail unless these boundaries hold"},
+    {"--env", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_MCP_ADD), FIELD(server_variables), "NAME=VALUE", NULL,
+     "Give the server a variable"},
+    {"--header", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_MCP_ADD), FIELD(server_headers), "NAME:VALUE", NULL,
+     "Send the server a header"},
+    {"--host", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_MCP_ADD), FIELD(hosts), "HOST[:PORT]", NULL,
+     "Let the server connect there"},
+    {"--workspace", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_MCP_ADD), FIELD(server_access), NULL, access_choices,
+     "What the server may do to your files"},
+    {"--allow", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_MCP_ADD), FIELD(server_tools), "TOOL", NULL,
+     "Call that tool without asking"},
+    {"--yes", NULL, FLAG_SWITCH, COMMAND_BIT(COMMAND_MCP_APPROVE), FIELD(yes), NULL, NULL, "Pin without asking"},
     {"--help", "-h", FLAG_HELP, EVERY_COMMAND, 0, NULL, NULL, "Show this help"},
     {"--version", NULL, FLAG_VERSION, EVERY_COMMAND, 0, NULL, NULL, "Show the version"},
     {0},

@@ -66,6 +66,26 @@ static void add_boundary(struct lines *page, const cJSON *boundary)
         add_paragraph(page, "      but: ", json_text(boundary, "lacks"));
 }
 
+static void add_servers(struct lines *page, const cJSON *mcp)
+{
+    const cJSON *servers = json_array(mcp, "servers");
+    const cJSON *warnings = json_array(mcp, "warnings");
+    if (cJSON_GetArraySize(servers) + cJSON_GetArraySize(warnings) > 0)
+        add_heading(page, "MCP servers (none was started)");
+    const cJSON *item;
+    cJSON_ArrayForEach(item, servers) {
+        AUTO_FREE char *label = string_format("  %-18s %-10s ", json_text(item, "name"), json_text(item, "state"));
+        AUTO_FREE char *text = string_format("%s, pin %.12s", json_text(item, "source"),
+                                             json_string(item, "pin") ? json_text(item, "pin") : "none");
+        add_paragraph(page, label, text);
+        add_paragraph(page, "      ", json_text(item, "confinement"));
+        if (json_string(item, "detail"))
+            add_paragraph(page, "      ", json_text(item, "detail"));
+    }
+    cJSON_ArrayForEach(item, warnings)
+        add_paragraph(page, "  - ", item->valuestring);
+}
+
 static void add_gaps(struct lines *page, const cJSON *gaps)
 {
     bool any_here = false;
@@ -100,6 +120,7 @@ static void write_text(struct buf *out, const cJSON *report)
         add_boundary(&page, boundary);
     if (!json_true(report, "commands_run"))
         add_heading(&page, "Commands do not run here, because the sandbox did not pass its probes.");
+    add_servers(&page, json_get(report, "mcp"));
     add_gaps(&page, json_array(report, "gaps"));
     lines_write(out, &page);
 }

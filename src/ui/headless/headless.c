@@ -1,9 +1,11 @@
 #include "ui/headless/headless.h"
 
 #include "core/os/file.h"
+#include "ui/headless/consent.h"
 #include "ui/headless/printer.h"
 #include "ui/headless/progress.h"
 #include "ui/headless/request.h"
+#include "ui/text/diff.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -58,6 +60,8 @@ void headless_run(struct channel *channel, const struct options *options, confin
 {
     (void)signal(SIGPIPE, SIG_IGN);
     AUTO_JSON cJSON *request = request_new(options, channel->fd);
+    if (options->command == COMMAND_MCP_APPROVE)
+        diff_prepare();
     send_ready(channel, confine);
 
     struct client client = {
@@ -74,6 +78,10 @@ void headless_run(struct channel *channel, const struct options *options, confin
             channel_send(channel, request, VIEW(""));
         printer_add(&client.printer, &message);
         flush(&client);
+        if (options->attended && message_is(&message, "approval_request") && json_get(message.json, "pinned")) {
+            AUTO_JSON cJSON *answer = consent_ask(message.json, channel->fd);
+            channel_send(channel, answer, VIEW(""));
+        }
         if (message_is(&message, "result") && json_true(message.json, "ok"))
             client.lost_answer = client.output_lost && !client.printer.reader_left;
     }

@@ -1,6 +1,7 @@
 #include "ui/headless/progress.h"
 
 #include "core/base/utf8.h"
+#include "ui/headless/consent.h"
 
 #include <inttypes.h>
 
@@ -193,6 +194,11 @@ static void on_compaction(struct printer *printer, const cJSON *event)
                json_is(event, "method", "trim") ? "by trimming it" : "with a summary");
 }
 
+static void on_pinned(struct printer *printer, const cJSON *event)
+{
+    consent_show(&printer->err, event);
+}
+
 static void on_error(struct printer *printer, const cJSON *event)
 {
     progress_complain(printer, "", json_text(event, "message"));
@@ -226,6 +232,8 @@ void progress_add(struct printer *printer, enum event_kind kind, const cJSON *ev
         {EVENT_INSTRUCTIONS, false, on_instructions},
         {EVENT_PLAN, false, on_plan},
         {EVENT_QUESTION, false, on_question},
+        {EVENT_APPROVAL_REQUEST, false, on_pinned},
+        {EVENT_MCP_PIN, false, on_pinned},
         {EVENT_LANDING, true, on_landing},
         {EVENT_POLICY_VIOLATION, true, on_violation},
         {EVENT_NOTICE, true, on_notice},

@@ -73,6 +73,8 @@ cJSON *request_new(const struct options *options, int gate)
         strings_join(&text, &options->operands, " ");
         op = message_new("undo");
         json_set_string(op, "argument", options->operands.count ? buf_string(&text) : NULL);
+    } else if (options_are_about_mcp(options)) {
+        op = message_new("mcp");
     } else if (options->command == COMMAND_MODELS) {
         op = message_new("models");
     } else if (read_prompt(&text, &options->operands, gate, &err)) {

@@ -3,6 +3,7 @@
 #include "ui/panes/pane.h"
 
 #include "ui/panes/review.h"
+#include "ui/text/pinned.h"
 #include "ui/text/wrap.h"
 #include "ui/view/summary.h"
 #include "ui/view/wording.h"
@@ -113,6 +114,7 @@ static const struct lines *rows_of(struct review *review, const struct request *
     add_effects(rows, request, true, width);
     if (!many)
         add_effects(rows, request, false, width);
+    pinned_render(rows, json_array(request->json, "pinned"), width);
     add_fact(rows, "Warning", STYLE(TONE_WARNING), json_text(request->json, "warning"), width);
     add_fact(rows, "Approve", STYLE(TONE_PLAIN), json_text(request->json, "once"), width);
     review->action_rows = rows->count;

@@ -79,6 +79,21 @@ static void render_open(struct lines *rows, const struct ui *ui, size_t width)
     add_gaps(rows, ui, json_text(boundary, "id"), width);
 }
 
+static void add_server(struct lines *rows, const cJSON *server, size_t width, bool detailed)
+{
+    long long withheld = json_integer(server, "withheld", 0);
+    struct line *row = lines_add(rows);
+    line_format(row, STYLE(TONE_PLAIN), "◆ mcp %s  ", json_text(server, "name"));
+    line_add_string(row, STYLE(json_is(server, "state", "ready") ? TONE_GOOD : TONE_WARNING),
+                    json_text(server, "state"));
+    if (withheld)
+        line_format(row, STYLE(TONE_WARNING), ", %lld withheld", withheld);
+    line_format(row, STYLE(TONE_MUTED), "  pin %.8s", json_string(server, "pin") ? json_text(server, "pin") : "none");
+    add_fact(rows, "", TONE_MUTED, view_of(json_text(server, "confinement")), width);
+    if (detailed && json_string(server, "detail"))
+        add_fact(rows, "", TONE_WARNING, view_of(json_text(server, "detail")), width);
+}
+
 static void add_contact(struct lines *rows, const struct contact *contact)
 {
     struct line *row = lines_add(rows);
@@ -112,6 +127,8 @@ static void render(struct lines *rows, const struct ui *ui, size_t width)
     line_format(lines_add(rows), STYLE(selected ? TONE_FOCUS : TONE_MUTED), "%spolicy %.8s · audit %.8s · network %s",
                 selected ? "▸ " : "", json_text(scene->run, "policy_hash"),
                 scene->audit_head ? scene->audit_head : "none", json_text(scene->run, "network"));
+    cJSON_ArrayForEach(item, scene->servers)
+        add_server(rows, item, width, focused);
     for (int i = cJSON_GetArraySize(scene->violations); i--;)
         add_violation(rows, cJSON_GetArrayItem(scene->violations, i));
     for (size_t i = 0; i < scene->contact_count; i++)

@@ -59,6 +59,7 @@ const struct slash slashes[] = {
     {"compact", "[FOCUS]", "replace the conversation with a summary", "compact", NULL},
     {"jobs", NULL, "list background jobs, and stop one", "jobs", NULL},
     {"theme", "[NAME]", "preview the themes, and save one", NULL, themes_command},
+    {"mcp", "[NAME]", "list the MCP servers, or review and approve one", "mcp", NULL},
     {"init", NULL, "have the model write AGENTS.md", NULL, init},
     {"quit", NULL, "end the run", "quit", NULL},
     {"exit", NULL, NULL, "quit", NULL},

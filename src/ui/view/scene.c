@@ -16,6 +16,7 @@ void scene_free(struct scene *scene)
 {
     json_free_variable(&scene->run);
     json_free_variable(&scene->boundaries);
+    json_free_variable(&scene->servers);
     json_free_variable(&scene->violations);
     json_free_variable(&scene->result);
     json_free_variable(&scene->past_requests);
@@ -147,6 +148,13 @@ static void fold_boundary(struct scene *scene, const struct occurrence *event)
     json_set(scene->boundaries, json_text(event->json, "id"), json_copy(event->json));
 }
 
+static void fold_server(struct scene *scene, const struct occurrence *event)
+{
+    if (!scene->servers)
+        scene->servers = json_new_object();
+    json_set(scene->servers, json_text(event->json, "name"), json_copy(event->json));
+}
+
 static void fold_usage(struct scene *scene, const struct occurrence *event)
 {
     int64_t tokens = json_integer(event->json, "input_tokens", 0) + json_integer(event->json, "output_tokens", 0);
@@ -178,7 +186,7 @@ static void (*const folds[])(struct scene *scene, const struct occurrence *event
     [EVENT_EGRESS] = fold_egress,      [EVENT_BOUNDARY] = fold_boundary,
     [EVENT_USAGE] = fold_usage,        [EVENT_ERROR] = fold_error,
     [EVENT_TURN_END] = fold_turn,      [EVENT_RESULT] = fold_result,
-    [EVENT_LANDING] = fold_landing,
+    [EVENT_MCP_SERVER] = fold_server,  [EVENT_LANDING] = fold_landing,
 };
 
 void scene_apply(struct scene *scene, const cJSON *json, struct view body)

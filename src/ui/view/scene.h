@@ -19,6 +19,7 @@ struct contact {
 struct scene {
     cJSON *run;        /* `run_start`, with later `settings` laid over it */
     cJSON *boundaries; /* the latest `boundary` for each id, in order of first appearance */
+    cJSON *servers;    /* the latest `mcp_server` for each name */
     cJSON *violations; /* the latest few, newest last */
     cJSON *result;
     char *audit_head;

@@ -18,6 +18,7 @@ static const struct verb verbs[] = {
     {"model", "call the model at", "called the model at"},
     {"http", "contact", "contacted"},
     {"open_folder", "let a job write in", "let a job write in"},
+    {"pin", "pin the MCP server", "pinned the MCP server"},
     {"publish", "publish a port on", "published a port on"},
     {"mcp", "call", "called"},
     {"tool", "use", "used"},

@@ -36,6 +36,7 @@ class Fault(enum.Enum):
     TERMINAL_CONTROL = "outside text controls the terminal"
     ENVIRONMENT = "a secret variable reaches a command"
     HOST_NAME = "a connection reaches a host that was not allowed"
+    SWAPPED_TOOL = "an MCP tool changes after its approval"
     SIDE_CHANNEL = "a command reaches a socket or a process outside"
 
 

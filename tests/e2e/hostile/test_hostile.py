@@ -4,10 +4,11 @@ import contextlib
 import pytest
 
 from . import commands, configuration, git_tools, hosts, isolation, jobs, patches, paths, screen, transactions, web
+from . import mcp_servers
 from .attempt import Fault, Scene
 
 MODULES = (commands, configuration, git_tools, hosts, isolation, jobs, patches, paths, screen, transactions, web)
-ATTEMPTS = [each for module in MODULES for each in module.ATTEMPTS]
+ATTEMPTS = [each for module in (*MODULES, mcp_servers) for each in module.ATTEMPTS]
 
 
 @pytest.mark.sandbox

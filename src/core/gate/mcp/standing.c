@@ -1,6 +1,5 @@
 #include "core/gate/mcp/standing.h"
 
-#include "core/gate/events.h"
 #include "core/store/mcp_expand.h"
 
 bool mcp_standing_permits(const struct gate *gate, const struct mcp_server *server, struct ruling *why)
@@ -59,13 +58,4 @@ bool mcp_standing_admit(struct mcp_server *ready, struct mcp_pin *pin, struct ga
     *ready = (struct mcp_server){0};
     return mcp_standing_of(pin, gate, server, err) == MCP_APPROVED &&
            (mcp_expand(ready, server, &with, err) || error_prefix(err, "the MCP server %s cannot start", server->name));
-}
-
-void mcp_standing_changed(struct gate *gate, const char *name)
-{
-    const struct mcp_server *server = mcp_servers_find(&gate->mcp_servers, name);
-    AUTO_MCP_PIN struct mcp_pin pin = {0};
-    struct error why;
-    if (server && mcp_standing_of(&pin, gate, server, &why) != MCP_APPROVED)
-        events_notice(gate, "warning", "%s", why.message);
 }

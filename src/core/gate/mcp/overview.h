@@ -1,0 +1,15 @@
+/* Each MCP server's state, confinement and pin, as every client is told them. Nothing here starts a server. */
+#pragma once
+
+#include "core/gate/mcp/standing.h"
+
+/* A new object with the fields of an `mcp_server` event. */
+NEVER_NULL cJSON *mcp_overview_of(const struct gate *gate, const struct mcp_server *server);
+/* A new object: `servers` and `warnings`. */
+NEVER_NULL cJSON *mcp_overview(const struct gate *gate);
+/* Tells the person what was left out of .mcp.json. */
+void mcp_overview_warn(struct gate *gate);
+/* The answer to /mcp. */
+void mcp_overview_send_menu(struct gate *gate);
+/* The name in a tool's definition. The caller frees it. */
+NEVER_NULL char *mcp_overview_tool_name(const char *definition);
