@@ -10,6 +10,7 @@
 #include "core/gate/spending.h"
 #include "core/gate/startup.h"
 #include "core/gate/turns.h"
+#include "core/gate/typing.h"
 
 #include <signal.h>
 #include <sys/socket.h>
@@ -62,6 +63,10 @@ static void end_soon(struct lifetime *lifetime, const struct error *why)
 
 static void on_signal(void *context, int number)
 {
+    const struct lifetime *lifetime = context;
+    /* An open editor has the terminal, so its keys are meant for that. */
+    if (lifetime->gate->editor.pid && (number == SIGINT || number == SIGQUIT))
+        return;
     struct error err;
     error_format(&err, ERROR_INTERRUPTED, "interrupted by signal %d", number);
     end_soon(context, &err);
@@ -122,6 +127,7 @@ static void wind_down(struct gate *gate)
 {
     peer_close(&gate->agent);
     turns_interrupt(gate, string_equal(gate->stop_reason, "done") ? "interrupted" : gate->stop_reason);
+    typing_close(gate);
     mcp_roster_close(gate);
     while (gate->actions)
         loop_turn(gate->loop);

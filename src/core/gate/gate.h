@@ -16,7 +16,9 @@ struct gate_parts {
     roles_probe_function *probe_roles;
     bool (*verify_chain)(const char *path, struct error *err);                 /* ERROR_CHECK for a broken audit log */
     void (*user_ignores)(struct buf *text, const struct sandbox_setup *setup); /* git's global list; may be NULL */
-    struct child agent;                                                        /* none for `exec` */
+    bool (*find_editor)(struct strings *words, struct strings *search_path, const struct sandbox_setup *setup,
+                        struct error *err);
+    struct child agent; /* none for `exec` */
     struct child ui;
 };
 

@@ -11,6 +11,7 @@
 #include "core/gate/model.h"
 #include "core/gate/settings.h"
 #include "core/gate/turns.h"
+#include "core/gate/typing.h"
 #include "core/gate/undo_restore.h"
 #include "core/gate/undo_rewind.h"
 
@@ -128,6 +129,9 @@ static const struct op {
     {"new", resume_serve_new},
     {"export", resume_serve_export},
     {"compact", turns_compact},
+    {"remember", typing_remember},
+    {"names", typing_send_names},
+    {"edit", editor_serve},
 };
 
 static bool on_op(struct gate *gate, struct message *message, struct error *err)

@@ -12,6 +12,7 @@
 #include "core/gate/terms.h"
 #include "core/gate/tier.h"
 #include "core/gate/turns.h"
+#include "core/gate/typing.h"
 #include "core/gate/watch/watchers.h"
 #include "core/os/file.h"
 #include "core/store/layers.h"
@@ -121,6 +122,8 @@ static void greet(struct gate *gate)
         json_set(hello, "gaps", gaps_for_screen());
         theme_files_offer(hello, &gate->folders, &gate->config, gate->options->theme);
     }
+    if (!gate_is_headless(gate))
+        typing_describe(gate, hello);
     peer_send(&gate->ui, hello, VIEW(""));
 }
 
@@ -172,6 +175,8 @@ bool startup_open(struct gate *gate, struct error *err)
         mcp_overview_warn(gate);
     undo_catch_up(gate);
     open_backends(gate);
+    if (!gate_is_headless(gate))
+        editor_locate(gate);
     if (gate->endpoint.model)
         turns_configure(gate);
     return resume_start(gate, err);

@@ -4,6 +4,7 @@
 #include "core/audit/audit.h"
 #include "core/base/map.h"
 #include "core/gate/budget.h"
+#include "core/gate/editor.h"
 #include "core/gate/gate.h"
 #include "core/gate/grants.h"
 #include "core/gate/instructions.h"
@@ -137,6 +138,9 @@ struct gate {
     struct instructions instructions;
     cJSON *question; /* the event of the one that waits for the person, or NULL */
     struct resume resume;
+    struct editor editor;
+    struct walk *names_walk; /* under way, for completion */
+    bool told_history_failing;
     struct action *actions; /* those under way, newest first */
     int64_t action_count;
     int64_t request_count;

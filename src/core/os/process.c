@@ -5,6 +5,14 @@
 #include <signal.h>
 #include <spawn.h>
 
+extern char **environ; /* NOLINT(readability-redundant-declaration): only some systems' headers declare it */
+
+void process_environment(struct strings *variables)
+{
+    for (size_t i = 0; environ[i]; i++)
+        strings_add(variables, environ[i]);
+}
+
 /* Goes by way of high numbers, so that no descriptor is overwritten before it has been copied. */
 static int arrange_descriptors(posix_spawn_file_actions_t *actions, const struct spawn *spawn)
 {
@@ -41,6 +49,8 @@ bool process_spawn(pid_t *pid, const struct spawn *spawn, struct error *err)
     posix_spawnattr_setflags(&attributes, (short)(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | group));
 
     int failure = arrange_descriptors(&actions, spawn);
+    if (!failure && spawn->folder)
+        failure = posix_spawn_file_actions_addchdir_np(&actions, spawn->folder);
     if (!failure)
         failure = posix_spawn(pid, spawn->path, &actions, &attributes, spawn->arguments,
                               spawn->environment ? spawn->environment : empty);

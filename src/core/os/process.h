@@ -1,7 +1,7 @@
 /* Starting programs, and keeping what this process holds from the ones that it starts. */
 #pragma once
 
-#include "core/base/error.h"
+#include "core/base/strings.h"
 
 #include <sys/types.h>
 
@@ -11,11 +11,14 @@ struct spawn {
     char *const *environment; /* NULL for an empty one */
     const int *fds;           /* fds[i] becomes descriptor i; -1 gives /dev/null */
     size_t fd_count;          /* at least 3 */
+    const char *folder;       /* where it starts, or NULL for this process's */
     bool keep_terminal;       /* otherwise it gets a process group of its own, away from the terminal's signals */
 };
 
 /* The child starts with default signal handling. Reap it with loop_child. */
 MUST_USE bool process_spawn(pid_t *pid, const struct spawn *spawn, struct error *err);
+/* Appends this process's variables, each as NAME=value. */
+void process_environment(struct strings *variables);
 /* Closes every descriptor from `first` up. */
 void process_close_from(int first);
 /* Refuses debuggers and core dumps, so that other programs of this user cannot read the process's memory. */

@@ -45,6 +45,7 @@ struct walk_request {
     const char *pattern;       /* PCRE2; NULL lists names and reads nothing */
     const struct path_rules *rules;
     struct view user_ignores; /* the text of git's global ignore file */
+    bool for_completion;      /* many more names, and nothing but names */
 };
 
 /* `text` has one name a line, or "name:line:text" a match, sorted and capped, and says so where it was cut.

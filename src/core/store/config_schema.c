@@ -15,6 +15,7 @@ enum shape {
     SHAPE_NAMED_OBJECTS,
     SHAPE_OBJECT,
     SHAPE_COUNT,
+    SHAPE_BOOLEAN,
     SHAPE_PRICE,
     SHAPE_SERVERS,
     SHAPE_PORTS
@@ -126,6 +127,8 @@ static const struct key top_keys[] = {
     {.name = "timeouts", .shape = SHAPE_OBJECT, .members = timeout_keys},
     {.name = "jobFolders", .shape = SHAPE_STRINGS, .check = check_folder},
     {.name = "mcpServers", .shape = SHAPE_SERVERS},
+    {.name = "mouse", .shape = SHAPE_BOOLEAN},
+    {.name = "notify", .shape = SHAPE_STRING, .choices = (const char *const[]){"bell", "osc9", "off", NULL}},
     {.name = "publish", .shape = SHAPE_PORTS},
     {.name = "variables", .shape = SHAPE_STRINGS, .check = check_variable},
     {0},
@@ -246,6 +249,8 @@ static bool check_value(struct walk *walk, struct view value, const struct key *
         return expect(walk, value, "[", "a list of strings") && check_strings(walk, value, key);
     case SHAPE_COUNT:
         return check_count(walk, value);
+    case SHAPE_BOOLEAN:
+        return view_is(value, "true") || expect(walk, value, "false", "true or false, without quotes");
     case SHAPE_PRICE:
         return check_price(walk, value);
     case SHAPE_OBJECT:

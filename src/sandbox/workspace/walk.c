@@ -17,6 +17,7 @@
 #include <string.h>
 
 enum { SLICE_MS = 5, TIME_LIMIT_S = 30, MAX_NAMES = 2000 };
+#define MAX_COMPLETION_TEXT MIB(4)
 #define MAX_TEXT KIB(48)
 
 struct walk {
@@ -43,6 +44,7 @@ struct walk {
     size_t lines;
     size_t skipped;
     bool full;
+    bool for_completion;
 };
 
 void walk_cancel(struct walk *walk)
@@ -65,9 +67,9 @@ void walk_cancel(struct walk *walk)
 static void finish(struct walk *walk, const struct error *failure)
 {
     size_t skipped = walk->skipped + (walk->matcher ? matcher_skipped(walk->matcher) : 0);
-    if (walk->full)
+    if (walk->full && !walk->for_completion)
         buf_format(&walk->text, "[cut after %zu lines; give a narrower path, glob or pattern]\n", walk->lines);
-    if (skipped)
+    if (skipped && !walk->for_completion)
         buf_format(&walk->text, "[%zu not covered: unreadable, too deep, or too costly for the pattern]\n", skipped);
     walk->done(walk->context, failure ? VIEW("") : buf_view(&walk->text), failure);
     walk_cancel(walk);
@@ -76,7 +78,10 @@ static void finish(struct walk *walk, const struct error *failure)
 static void add_line(void *context, const char *name, struct view match)
 {
     struct walk *walk = context;
-    walk->full = walk->lines >= (walk->matcher ? MATCH_MAX_LINES : MAX_NAMES) || walk->text.len >= MAX_TEXT;
+    if (walk->for_completion)
+        walk->full = walk->text.len >= MAX_COMPLETION_TEXT;
+    else
+        walk->full = walk->lines >= (walk->matcher ? MATCH_MAX_LINES : MAX_NAMES) || walk->text.len >= MAX_TEXT;
     if (walk->full)
         return;
     walk->lines++;
@@ -190,7 +195,8 @@ static void on_deadline(void *context, int detail)
     (void)detail;
     struct walk *walk = context;
     walk->deadline = NULL;
-    buf_format(&walk->text, "[stopped after %d seconds; give a narrower path, glob or pattern]\n", TIME_LIMIT_S);
+    if (!walk->for_completion)
+        buf_format(&walk->text, "[stopped after %d seconds; give a narrower path, glob or pattern]\n", TIME_LIMIT_S);
     finish(walk, NULL);
 }
 
@@ -224,6 +230,7 @@ struct walk *workspace_walk(struct workspace *workspace, struct loop *loop, cons
     *walk = (struct walk){
         .loop = loop,
         .rules = request->rules,
+        .for_completion = request->for_completion,
         .done = done,
         .context = context,
         .start = string_copy(request->start->name),

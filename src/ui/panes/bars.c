@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { CROWDED_PERCENT = 80 };
+enum { CROWDED_PERCENT = 80, LEAST_NAME = 7 };
 
 static void add_place(struct line *out, const cJSON *run)
 {
@@ -44,7 +44,7 @@ void bars_draw_header(struct ui *ui, struct grid *grid, struct area area, bool t
 static const char *placeholder(const struct ui *ui)
 {
     if (!json_get(ui->hello, "watch"))
-        return ui->question ? "Your words, or a choice's number" : "Ask anything";
+        return ui->question ? "Your words, or a choice's number" : "Ask anything · / commands · @ files · ? help";
     return json_is(ui->hello, "watch", "approve") && !ui->detached ? "Answer requests here · Ctrl-C leaves"
                                                                    : "Tab moves between the panes · Ctrl-C leaves";
 }
@@ -92,7 +92,7 @@ static void add_activity(struct line *out, const struct ui *ui)
         line_add_string(out, STYLE(TONE_MUTED), " · Ctrl-P probes again");
 }
 
-static void add_figures(struct line *out, const struct scene *scene)
+static void add_figures(struct line *out, const struct scene *scene, bool tokens)
 {
     struct style muted = STYLE(TONE_MUTED);
     if (!scene->tokens)
@@ -104,38 +104,62 @@ static void add_figures(struct line *out, const struct scene *scene)
     } else {
         wording_amount(out, muted, scene->context_used, " context");
     }
-    line_add_string(out, muted, " · ");
-    wording_amount(out, muted, scene->tokens, " tokens");
+    if (tokens) {
+        line_add_string(out, muted, " · ");
+        wording_amount(out, muted, scene->tokens, " tokens");
+    }
     if (scene->cost_unknown)
-        line_add_string(out, muted, " · cost unknown");
+        line_add_string(out, muted, tokens ? " · cost unknown" : " · $?");
     else
         line_format(out, muted, " · $%.*f", scene->cost_usd < 0.1 ? 4 : 2, scene->cost_usd);
+}
+
+static void add_name(struct line *out, const char *name, size_t most)
+{
+    AUTO_LINE struct line part = {0};
+    if (!*name || most < LEAST_NAME)
+        return;
+    line_format(&part, STYLE(TONE_MUTED), " · %s", name);
+    line_clip(&part, most);
+    line_extend(out, &part);
+}
+
+/* Where room is short the token count goes first, and then the two names are cut. */
+static void add_settings(struct line *out, const struct scene *scene, size_t width)
+{
+    const cJSON *run = scene->run;
+    line_format(out, STYLE(json_is(run, "mode", "auto") ? TONE_WARNING : TONE_ACCENT), "%s mode",
+                json_text(run, "mode"));
+    if (scene->direct)
+        line_add_string(out, STYLE(TONE_WARNING), " · direct");
+    AUTO_LINE struct line model = {0};
+    AUTO_LINE struct line branch = {0};
+    AUTO_LINE struct line figures = {0};
+    add_name(&model, json_text(run, "model"), width);
+    add_name(&branch, json_text(run, "branch"), width);
+    add_figures(&figures, scene, true);
+    if (out->cells + model.cells + branch.cells + figures.cells > width) {
+        line_free(&figures);
+        add_figures(&figures, scene, false);
+    }
+    size_t room = size_less(width, out->cells + figures.cells);
+    size_t for_branch = room < 2 * (size_t)LEAST_NAME ? 0 : size_min(branch.cells, size_max(room / 3, LEAST_NAME));
+    add_name(out, json_text(run, "model"), room - for_branch);
+    add_name(out, json_text(run, "branch"), size_less(width, out->cells + figures.cells));
+    line_extend(out, &figures);
+    line_clip(out, width);
 }
 
 void bars_draw_status(const struct ui *ui, struct grid *grid, struct area area)
 {
     AUTO_LINE struct line left = {0};
     AUTO_LINE struct line right = {0};
-    const cJSON *run = ui->scene.run;
     area = area_inset(area, 1, 0);
     if (ui->hint)
         line_add_string(&left, STYLE(TONE_WARNING), ui->hint);
     else
         add_activity(&left, ui);
-    line_format(&right, STYLE(json_is(run, "mode", "auto") ? TONE_WARNING : TONE_ACCENT), "%s mode",
-                json_text(run, "mode"));
-    if (ui->scene.direct)
-        line_add_string(&right, STYLE(TONE_WARNING), " · direct");
-    AUTO_LINE struct line figures = {0};
-    AUTO_LINE struct line model = {0};
-    add_figures(&figures, &ui->scene);
-    if (json_string(run, "model"))
-        line_format(&model, STYLE(TONE_MUTED), " · %s", json_text(run, "model"));
-    /* Where room is short, what changes matters more than the model's name. */
-    if (model.cells && (!figures.cells || left.cells + right.cells + model.cells + figures.cells + 2 <= area.width))
-        line_format(&right, STYLE(TONE_MUTED), " · %s", json_text(run, "model"));
-    add_figures(&right, &ui->scene);
-    line_clip(&right, size_less(area.width, left.cells + 2));
+    add_settings(&right, &ui->scene, size_less(area.width, left.cells + 2));
     grid_put(grid, area, 0, &left);
     grid_put_right(grid, area, 0, &right);
 }

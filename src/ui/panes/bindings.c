@@ -1,5 +1,6 @@
 #include "ui/panes/bindings.h"
 
+#include "core/proto/menu.h"
 #include "ui/panes/conversation.h"
 #include "ui/panes/pane.h"
 #include "ui/panes/review.h"
@@ -18,14 +19,20 @@ static struct field *active_field(struct ui *ui)
 static void type(struct ui *ui, const struct press *press)
 {
     struct field *field = active_field(ui);
-    if (field && !field_press(field, press, ui->now_ms < ui->pasting_until_ms, ui->now_ms))
+    if (!field)
+        return;
+    ui->completion.dismissed = press->code == PRESS_PASTE;
+    /* A command must be seen before it runs. */
+    bool folding = press->code == PRESS_PASTE && field == &ui->input && !view_starts(buf_view(&field->draft.text), "!");
+    if (folding ? !field_paste(field, press->text, ui->now_ms)
+                : !field_press(field, press, ui->now_ms < ui->pasting_until_ms, ui->now_ms))
         string_replace(&ui->hint, "Not added: a draft holds at most 4 MiB.");
 }
 
-/* False if the draft should stay. */
-static bool submit(struct ui *ui, struct view text)
+/* False if the draft should stay. Text that starts out of sight, in a folded paste, is never a command. */
+static bool submit(struct ui *ui, struct view text, bool folded)
 {
-    enum slash_outcome outcome = slash_run(ui, text);
+    enum slash_outcome outcome = folded ? SLASH_NONE : slash_run(ui, text);
     if (outcome != SLASH_NONE)
         return outcome == SLASH_DONE;
     if (ui->question) {
@@ -33,7 +40,7 @@ static bool submit(struct ui *ui, struct view text)
         json_set_integer(op, "call", ui->question);
         json_set_view(op, "text", text);
         ui->question = 0;
-    } else if (!view_starts(text, "!")) {
+    } else if (folded || !view_starts(text, "!")) {
         ui_prompt(ui, text);
     } else if (!scene_busy(&ui->scene)) {
         json_set_view(ui_send(ui, "command"), "command", view_trim(view_from(text, 1)));
@@ -54,8 +61,11 @@ static void send(struct ui *ui)
         string_replace(&ui->hint, "Answer y, a, or n and a reason.");
         return;
     }
-    if (!submit(ui, buf_view(&field->draft.text)))
+    AUTO_BUF struct buf whole = {0};
+    draft_expand(&whole, &field->draft);
+    if (!submit(ui, buf_view(&whole), draft_fold_at(&field->draft, buf_view(&field->draft.text)) != NULL))
         return;
+    recall_add(ui, buf_view(&whole));
     draft_clear(&field->draft);
     ui->focus = PANE_CONVERSATION;
     ui->held = false;
@@ -155,7 +165,10 @@ static void scroll(struct ui *ui, bool down, bool page)
 
 static void step(struct ui *ui, bool down)
 {
-    if (ui->focus != PANE_CONVERSATION || !field_move_row(&ui->input, down, ui->input_width))
+    bool typing = ui->focus == PANE_CONVERSATION;
+    if (typing && field_move_row(&ui->input, down, ui->input_width))
+        return;
+    if (!typing || review_request(ui) || !recall_step(ui, down))
         scroll(ui, down, false);
 }
 
@@ -194,6 +207,10 @@ static void repaint(struct ui *ui)
     ui->repaint = true;
 }
 
+enum { HELP_LABEL_CELLS = 18 };
+
+static void help(struct ui *ui);
+
 #define IN_PANE(pane) (1U << (pane))
 enum { IN_PANES = IN_PANE(PANE_COUNT) - 1, IN_SETUP = IN_PANE(PANE_COUNT), ANYWHERE = IN_PANES | IN_SETUP };
 
@@ -208,26 +225,57 @@ static const struct binding {
     {'\r', false, IN_PANES, send, "Enter", "send; start with ! to run a command"},
     {'\n', false, IN_PANES, new_line, "Ctrl-J", "new line"},
     {'\r', true, IN_PANES, new_line, NULL, NULL},
-    {'\t', false, IN_PANES, next_pane, "Tab", "next pane"},
+    {'\t', false, IN_PANES, next_pane, "Tab", "complete a /command or an @file, else next pane"},
     {PRESS_BACK_TAB, false, IN_PANES, next_mode, "Shift-Tab", "next mode"},
-    {PRESS_UP, false, IN_PANES, up, NULL, NULL},
+    {PRESS_UP, false, IN_PANES, up, "↑ ↓", "earlier prompts; in other panes, scroll"},
     {PRESS_DOWN, false, IN_PANES, down, NULL, NULL},
     {PRESS_PAGE_UP, false, IN_PANES, page_up, "PgUp PgDn", "scroll"},
     {PRESS_PAGE_DOWN, false, IN_PANES, page_down, NULL, NULL},
+    {CONTROL('R'), false, IN_PANES, recall_search, "Ctrl-R", "search earlier prompts"},
+    {CONTROL('G'), false, IN_PANES, recall_edit, "Ctrl-G", "edit the draft in $VISUAL or $EDITOR"},
     {CONTROL('O'), false, IN_PANES, conversation_fold_all, "Ctrl-O", "expand folded output"},
     {'o', true, IN_PANES, conversation_fold_last, "Alt-O", "expand or fold one item"},
-    {CONTROL('N'), false, IN_PANES, review_next, NULL, NULL},
-    {CONTROL('P'), false, IN_PANE(PANE_BOUNDARIES), probe, NULL, NULL},
+    {CONTROL('N'), false, IN_PANES, review_next, "Ctrl-N", "next waiting request"},
+    {CONTROL('P'), false, IN_PANE(PANE_BOUNDARIES), probe, "Ctrl-P", "in Boundaries, probe again"},
     {PRESS_ESCAPE, false, IN_PANES, escape, "Esc", "interrupt; twice to rewind"},
     {CONTROL('C'), false, ANYWHERE, cancel, "Ctrl-C", "clear the draft; twice to quit"},
-    {CONTROL('Z'), false, ANYWHERE, suspend, NULL, NULL},
-    {CONTROL('L'), false, ANYWHERE, repaint, NULL, NULL},
+    {CONTROL('Z'), false, ANYWHERE, suspend, "Ctrl-Z", "suspend"},
+    {CONTROL('L'), false, ANYWHERE, repaint, "Ctrl-L", "paint afresh"},
+    {'?', false, IN_PANES, help, "?", "all keys and commands"},
 };
+
+static void help(struct ui *ui)
+{
+    if (active_field(ui) != &ui->input || ui->input.draft.text.len) {
+        type(ui, &(struct press){.code = '?'});
+        return;
+    }
+    cJSON *menu = menu_new("Keys and commands", NULL);
+    json_set_string(menu, "verb", "closes");
+    for (size_t i = 0; i < COUNT_OF(bindings); i++) {
+        AUTO_LINE struct line label = {0};
+        line_add(&label, STYLE(TONE_PLAIN), view_of(bindings[i].label));
+        line_fill(&label, STYLE(TONE_PLAIN), " ", HELP_LABEL_CELLS);
+        if (bindings[i].label)
+            menu_add(menu, buf_string(&label.text), bindings[i].help);
+    }
+    slash_add_help(menu);
+    picker_open(&ui->picker, menu);
+}
+
+static bool is_first_to_learn(const struct binding *binding)
+{
+    static const uint32_t codes[] = {'\r', '\n', '\t', PRESS_BACK_TAB, PRESS_ESCAPE, CONTROL('C'), '?'};
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        if (binding->code == codes[i])
+            return binding->label != NULL;
+    return false;
+}
 
 void bindings_describe(struct lines *out)
 {
     for (size_t i = 0; i < COUNT_OF(bindings); i++) {
-        if (!bindings[i].label)
+        if (!is_first_to_learn(&bindings[i]))
             continue;
         struct line *row = lines_add(out);
         line_format(row, STYLE(TONE_ACCENT), "%-12s", bindings[i].label);
@@ -252,6 +300,8 @@ void ui_press(struct ui *ui, const struct press *press, int64_t now_ms)
         return;
     }
     if (ui->setup.step == SETUP_OFF && conversation_press(ui, press))
+        return;
+    if (ui->setup.step == SETUP_OFF && completion_press(ui, press))
         return;
     if (ui->focus == PANE_BOUNDARIES && boundaries_press(ui, press))
         return;

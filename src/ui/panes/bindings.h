@@ -3,5 +3,5 @@
 
 #include "ui/text/line.h"
 
-/* Appends a row of help for each key that has one. */
+/* Appends a row of help for each key that a newcomer needs. */
 void bindings_describe(struct lines *out);

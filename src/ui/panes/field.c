@@ -64,9 +64,12 @@ static struct caret render(struct lines *rows, const struct draft *draft, size_t
     struct view near = view_slice(text, utf8_floor(text, size_less(draft->caret, FOLDED_CONTEXT)), draft->caret);
     for (size_t end; (end = view_find_byte(near, '\n')) != NOT_FOUND;)
         near = view_from(near, end + 1);
-    AUTO_DRAFT struct draft window = {0};
+    struct draft window = *draft; /* lends the folds */
     AUTO_LINES struct lines tail = {0};
-    draft_insert(&window, near);
+    AUTO_BUF struct buf shown = {0};
+    buf_append(&shown, near);
+    window.text = shown;
+    window.caret = shown.len;
     struct caret caret = draft_render(&tail, &window, text_width(width));
     line_format(lines_add(rows), STYLE(TONE_ACCENT), "[%zu lines, %zu KiB]", view_count_byte(text, '\n') + 1,
                 text.len / 1024);
@@ -74,6 +77,12 @@ static struct caret render(struct lines *rows, const struct draft *draft, size_t
         lines_take(rows, &tail.items[i]);
     caret.row++;
     return caret;
+}
+
+bool field_paste(struct field *field, struct view text, int64_t now_ms)
+{
+    field_press(field, &(struct press){.code = PRESS_PASTE}, true, now_ms);
+    return draft_paste(&field->draft, text);
 }
 
 size_t field_height(const struct field *field, size_t width)

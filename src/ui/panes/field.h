@@ -17,6 +17,8 @@ struct field {
 
 /* Types, pastes or edits. `pasted` marks even a character as not typed. False if the text would be too long. */
 bool field_press(struct field *field, const struct press *press, bool pasted, int64_t now_ms);
+/* Pastes, and folds the text if it is long. */
+bool field_paste(struct field *field, struct view text, int64_t now_ms);
 /* The rows that it needs in an area this wide. */
 size_t field_height(const struct field *field, size_t width);
 /* With a prompt sign, and `placeholder` if it is empty. */

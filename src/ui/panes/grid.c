@@ -72,6 +72,14 @@ void grid_put_rows(struct grid *grid, struct area area, const struct lines *rows
         grid_put(grid, area, row, &rows->items[first + row]);
 }
 
+void grid_blank(struct grid *grid, struct area area)
+{
+    AUTO_LINE struct line spaces = {0};
+    line_fill(&spaces, STYLE(TONE_PLAIN), " ", area.width);
+    for (size_t row = 0; row < area.height; row++)
+        grid_put(grid, area, row, &spaces);
+}
+
 void grid_frame(struct grid *grid, struct area area, struct style style)
 {
     if (area.width < 2 || area.height < 2)

@@ -30,6 +30,7 @@ void grid_put(struct grid *grid, struct area area, size_t row, const struct line
 void grid_put_right(struct grid *grid, struct area area, size_t row, const struct line *line);
 /* Fills `area` with the rows from `first` on. */
 void grid_put_rows(struct grid *grid, struct area area, const struct lines *rows, size_t first);
+void grid_blank(struct grid *grid, struct area area);
 void grid_frame(struct grid *grid, struct area area, struct style style);
 void grid_set_caret(struct grid *grid, size_t column, size_t row);
 /* Appends the text alone, without trailing blanks. */

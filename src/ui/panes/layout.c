@@ -98,11 +98,19 @@ static void draw_run(struct ui *ui, struct grid *grid, struct area body)
         picker_draw(&ui->picker, grid, body);
         return;
     }
+    /* The popup lies over the panes, but never over a request, whose rows count as seen once drawn. */
+    struct area rest = body;
+    size_t popup_most =
+        review_request(ui) ? size_less(body.height, LEAST_APPROVALS + 2 * (size_t)LEAST_PANE) : body.height;
+    struct area popup = area_take_bottom(&rest, size_min(completion_height(ui), popup_most));
+    if (review_request(ui) && popup.height > FRAME_ROWS)
+        body = rest;
     struct area frames[PANE_COUNT] = {0};
     (wide ? place_wide : place_tabbed)(frames, ui, body);
     /* Backwards, because Approvals reports how much of the diff this frame leaves unseen. */
     for (size_t i = PANE_COUNT; i--;)
         draw_pane(ui, grid, (enum pane_id)i, frames[i]);
+    completion_draw(ui, grid, popup);
 }
 
 static void draw_too_small(const struct ui *ui, struct grid *grid, struct area area)

@@ -63,6 +63,8 @@ static void choose(struct ui *ui)
     picker_close(&ui->picker);
     if (json_array(item, "items"))
         picker_open(&ui->picker, json_copy(item));
+    else if (json_get(item, "recall"))
+        recall_choose(ui, (size_t)json_integer(item, "recall", 0));
     else if (json_get(item, "op"))
         ui_send_op(ui, json_copy(json_get(item, "op")));
 }
@@ -77,7 +79,8 @@ bool picker_press(struct ui *ui, const struct press *press)
         picker_close(picker);
     } else if (press->code == PRESS_UP || press->code == PRESS_PAGE_UP || press->code == PRESS_BACK_TAB) {
         picker->choice = size_less(picker->choice, step);
-    } else if (press->code == PRESS_DOWN || press->code == PRESS_PAGE_DOWN || press->code == '\t') {
+    } else if (press->code == PRESS_DOWN || press->code == PRESS_PAGE_DOWN || press->code == '\t' ||
+               press->code == CONTROL('R')) {
         picker->choice += step;
         picker_chosen(picker);
     } else {

@@ -6,17 +6,30 @@
 
 #include <stdlib.h>
 
-static void help(struct ui *ui, const char *argument)
+void slash_add_help(cJSON *menu)
 {
-    (void)argument;
-    cJSON *menu = menu_new("Commands", NULL);
-    json_set_string(menu, "verb", "closes");
     for (const struct slash *slash = slashes; slash->name; slash++) {
         AUTO_FREE char *label = string_format("/%-8s %-8s", slash->name, slash->argument ? slash->argument : "");
         if (slash->help)
             menu_add(menu, label, slash->help);
     }
+}
+
+static void help(struct ui *ui, const char *argument)
+{
+    (void)argument;
+    cJSON *menu = menu_new("Commands", NULL);
+    json_set_string(menu, "verb", "closes");
+    slash_add_help(menu);
     picker_open(&ui->picker, menu);
+}
+
+static void mouse(struct ui *ui, const char *argument)
+{
+    (void)argument;
+    ui->mouse = !ui->mouse;
+    string_replace(&ui->hint,
+                   ui->mouse ? "The mouse clicks and scrolls." : "The mouse selects text, as the terminal does.");
 }
 
 static void mode(struct ui *ui, const char *argument)
@@ -60,6 +73,7 @@ const struct slash slashes[] = {
     {"jobs", NULL, "list background jobs, and stop one", "jobs", NULL},
     {"theme", "[NAME]", "preview the themes, and save one", NULL, themes_command},
     {"mcp", "[NAME]", "list the MCP servers, or review and approve one", "mcp", NULL},
+    {"mouse", NULL, "free the mouse to select text, or take it back", NULL, mouse},
     {"init", NULL, "have the model write AGENTS.md", NULL, init},
     {"quit", NULL, "end the run", "quit", NULL},
     {"exit", NULL, NULL, "quit", NULL},

@@ -13,6 +13,9 @@ struct slash {
 
 extern const struct slash slashes[];
 
+/* Adds an item to a menu for each command. */
+void slash_add_help(cJSON *menu);
+
 enum slash_outcome {
     SLASH_NONE, /* the text is a prompt, such as one that starts with an absolute path */
     SLASH_DONE,

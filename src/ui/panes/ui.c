@@ -18,6 +18,8 @@ void ui_free(struct ui *ui)
     picker_close(&ui->picker);
     draft_free(&ui->find.query.draft);
     draft_free(&ui->input.draft);
+    recall_free(&ui->recall);
+    completion_free(&ui->completion);
     draft_free(&ui->answer.draft);
     strings_free(&ui->queued);
     free(ui->hint);
@@ -30,16 +32,35 @@ static void return_to_draft(struct ui *ui, const char *prompt)
     field_press(&ui->input, &(struct press){.code = PRESS_PASTE, .text = view_of(text)}, true, ui->now_ms);
 }
 
+static void note_alert(struct ui *ui, const cJSON *event)
+{
+    if (json_is(event, "type", "approval_request") || json_is(event, "type", "question"))
+        ui->alert = "Holdfast is waiting for you";
+    if (json_is(event, "type", "turn_end") && !json_is(event, "stop_reason", "interrupted") && !ui->queued.count)
+        ui->alert = "Holdfast has ended its turn";
+}
+
 void ui_receive(struct ui *ui, const cJSON *json, struct view body)
 {
     ui->dirty = true;
     if (json_is(json, "type", "hello") && !ui->hello) {
         ui->hello = json_copy(json);
+        ui->mouse = json_true(json, "mouse");
+        json_strings(&ui->recall.prompts, json, "prompts");
         if (json_true(json, "setup"))
             setup_open(ui);
         return;
     }
     ui->detached |= json_is(json, "type", "detached");
+    if (json_is(json, "type", "names")) {
+        completion_take_names(ui, body);
+        return;
+    }
+    if (json_is(json, "type", "edited")) {
+        if (json_true(json, "ok"))
+            recall_edited(ui, body);
+        return;
+    }
     if (json_is(json, "type", "menu")) {
         picker_open(&ui->picker, json_copy(json));
         return;
@@ -55,6 +76,7 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
         return;
     }
     scene_apply(&ui->scene, json, body);
+    note_alert(ui, json);
     if (json_is(json, "type", "settings") && json_string(json, "model"))
         ui->setup.step = SETUP_OFF;
     if (json_is(json, "type", "error") && ui->setup.step != SETUP_OFF)

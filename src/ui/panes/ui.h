@@ -2,9 +2,11 @@
  * clock, so a test can drive all of it. A zeroed ui is valid. */
 #pragma once
 
+#include "ui/panes/completion.h"
 #include "ui/panes/find.h"
 #include "ui/panes/mouse.h"
 #include "ui/panes/picker.h"
+#include "ui/panes/recall.h"
 #include "ui/panes/theme.h"
 #include "ui/view/scene.h"
 
@@ -55,8 +57,10 @@ struct ui {
     cJSON *hello;
     cJSON *outbox;
     struct theme theme;
-    bool dirty;   /* the next frame would differ */
-    bool repaint; /* the person asked for the terminal to be painted afresh */
+    bool dirty;        /* the next frame would differ */
+    bool repaint;      /* the person asked for the terminal to be painted afresh */
+    bool mouse;        /* the terminal should report it */
+    const char *alert; /* why the person is wanted, until the terminal has said so; a literal */
     int64_t now_ms;
 
     enum pane_id focus;
@@ -80,6 +84,8 @@ struct ui {
     struct picker picker;
 
     struct field input;
+    struct recall recall;
+    struct completion completion;
     struct field answer;
     int64_t pasting_until_ms;
     struct strings queued; /* prompts sent that no turn has taken up yet */

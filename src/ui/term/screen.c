@@ -106,6 +106,10 @@ static void draw_panes(struct screen_client *client)
     terminal_measure(&client->grid);
     ui_draw(&client->ui, &client->grid, clock_steady_ms());
     struct theme theme = themes_shown(&client->ui);
+    terminal_capture_mouse(client->terminal, client->ui.mouse);
+    if (client->ui.alert)
+        terminal_notify(json_text(client->ui.hello, "notify"), client->ui.alert);
+    client->ui.alert = NULL;
     terminal_show(client->terminal, &client->grid, &theme, client->ui.repaint);
 }
 
@@ -138,14 +142,15 @@ static void send_ops(struct screen_client *client)
             copy_out(client, op);
             continue;
         }
-        bool suspending = json_is(op, "type", "suspend");
-        if (suspending && client->plain)
+        /* These two hand the terminal to another program, until the gate's reply. */
+        const char *reply = json_is(op, "type", "suspend") ? "resumed" : json_is(op, "type", "edit") ? "edited" : NULL;
+        if (reply && client->plain)
             teletype_leave(&client->teletype);
-        else if (suspending)
+        else if (reply)
             terminal_leave(client->terminal);
         send_op(client, op);
-        if (suspending) {
-            client->closed = !receive_until(client, "resumed");
+        if (reply) {
+            client->closed = !receive_until(client, reply);
             client->ui.repaint = true;
             ui_hidden(&client->ui);
         }

@@ -19,6 +19,8 @@ struct terminal {
     bool unicode;
     bool coloured;
     bool entered;
+    bool mouse_wanted;
+    bool mouse_on;
     short pair_count;
     short pairs[PALETTE + 1][PALETTE + 1]; /* by colour and background; 0 until needed */
 };
@@ -45,11 +47,37 @@ static SCREEN *open_screen(void)
     return screen;
 }
 
-static void set_bracketed_paste(bool on)
+static void write_control(const char *sequence)
 {
     /* A terminal that has gone is noticed where input is read. */
-    bool written = fd_write_all(STDOUT_FILENO, on ? VIEW("\033[?2004h") : VIEW("\033[?2004l"), "the terminal", NULL);
+    bool written = fd_write_all(STDOUT_FILENO, view_of(sequence), "the terminal", NULL);
     (void)written;
+}
+
+static void set_bracketed_paste(bool on)
+{
+    write_control(on ? "\033[?2004h" : "\033[?2004l");
+}
+
+static void set_mouse(struct terminal *terminal, bool on)
+{
+    if (on != terminal->mouse_on)
+        write_control(on ? "\033[?1000h\033[?1006h" : "\033[?1000l\033[?1006l");
+    terminal->mouse_on = on;
+}
+
+void terminal_capture_mouse(struct terminal *terminal, bool on)
+{
+    terminal->mouse_wanted = on;
+}
+
+void terminal_notify(const char *how, const char *literal)
+{
+    AUTO_FREE char *notification = string_format("\033]9;%s\a", literal);
+    if (string_equal(how, "bell"))
+        write_control("\a");
+    else if (string_equal(how, "osc9"))
+        write_control(notification);
 }
 
 bool terminal_open(struct terminal **terminal, struct error *err)
@@ -81,6 +109,7 @@ void terminal_leave(struct terminal *terminal)
 {
     if (terminal->entered)
         set_bracketed_paste(false);
+    set_mouse(terminal, false);
     if (!isendwin())
         endwin();
     terminal->entered = false;
@@ -146,6 +175,7 @@ void terminal_show(struct terminal *terminal, const struct grid *grid, const str
     if (!terminal->entered)
         set_bracketed_paste(true);
     terminal->entered = true;
+    set_mouse(terminal, terminal->mouse_wanted);
     refresh();
     curs_set(grid->caret_shown);
 }

@@ -12,6 +12,10 @@ MUST_USE bool terminal_open(struct terminal **terminal, struct error *err);
 void terminal_close(struct terminal *terminal);
 /* Restores every mode, until the next terminal_show. */
 void terminal_leave(struct terminal *terminal);
+/* Whether the terminal reports the mouse, from the next terminal_show. */
+void terminal_capture_mouse(struct terminal *terminal, bool on);
+/* `how` is the config's `notify`. `literal` must be the program's own words. */
+void terminal_notify(const char *how, const char *literal);
 /* Blanks `grid` at the terminal's present size. */
 void terminal_measure(struct grid *grid);
 /* `afresh` assumes nothing of what the terminal shows now. */

@@ -132,6 +132,8 @@ void draft_free(struct draft *draft)
 {
     buf_free(&draft->text);
     buf_free(&draft->killed);
+    for (size_t i = 0; i < DRAFT_FOLDS; i++)
+        string_replace(&draft->folds[i].text, NULL);
     draft->caret = 0;
 }
 

@@ -5,10 +5,19 @@
 
 #define DRAFT_MAX_BYTES MIB(4)
 
+enum { DRAFT_FOLDS = 32 };
+
+/* A long paste, which shows as a placeholder. */
+struct fold {
+    char *text;
+    size_t lines, bytes;
+};
+
 struct draft {
     struct buf text; /* valid UTF-8 without NUL */
     size_t caret;    /* an offset between clusters */
     struct buf killed;
+    struct fold folds[DRAFT_FOLDS];
 };
 
 /* With the keys that readline gives them. */
@@ -44,6 +53,12 @@ void draft_clear(struct draft *draft);
 /* Typed or pasted bytes, at the caret. CR and CRLF become newlines, and bad bytes U+FFFD. False, with nothing changed,
  * if the draft would pass DRAFT_MAX_BYTES. */
 bool draft_insert(struct draft *draft, struct view text);
+/* The same, but long text is folded. */
+bool draft_paste(struct draft *draft, struct view text);
+/* Appends the text, with each folded paste in its place. */
+void draft_expand(struct buf *out, const struct draft *draft);
+/* The paste that `text`, a part of the draft's, starts with, or NULL. */
+const struct fold *draft_fold_at(const struct draft *draft, struct view text);
 /* False if there was nothing to do, as at either end. */
 bool draft_edit(struct draft *draft, enum draft_edit edit);
 /* The edit for a key: a control byte, or with `alt` the byte that follows ESC. False if it has none. */

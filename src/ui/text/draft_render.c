@@ -7,30 +7,37 @@ struct draft_row {
     size_t start, end, next;
 };
 
-static void add_cluster(struct line *line, struct view cluster)
+static void add_cluster(struct line *line, const struct draft *draft, struct view cluster)
 {
-    line_add(line, STYLE(TONE_PLAIN), cluster.data[0] == '\t' ? VIEW("    ") : cluster);
+    const struct fold *fold = draft_fold_at(draft, cluster);
+    if (fold)
+        line_format(line, STYLE(TONE_ACCENT), "[Pasted: %zu line%s, %zu KiB]", fold->lines, fold->lines == 1 ? "" : "s",
+                    (fold->bytes + KIB(1) - 1) / KIB(1));
+    else
+        line_add(line, STYLE(TONE_PLAIN), cluster.data[0] == '\t' ? VIEW("    ") : cluster);
 }
 
 /* The cluster at `at`, with the cells that it takes once tabs and escapes are drawn. */
-static struct cluster shown_cluster(struct view text, size_t at)
+static struct cluster shown_cluster(const struct draft *draft, size_t at)
 {
+    struct view text = buf_view(&draft->text);
     struct cluster cluster = cells_cluster(view_from(text, at));
     if (cluster.len == 1 && cluster.cells == 1)
         return cluster;
     AUTO_LINE struct line line = {0};
-    add_cluster(&line, view_slice(text, at, at + cluster.len));
+    add_cluster(&line, draft, view_slice(text, at, at + cluster.len));
     return (struct cluster){cluster.len, line.cells};
 }
 
 /* The last column stays free for the caret. */
-static struct draft_row row_at(struct view text, size_t start, size_t width)
+static struct draft_row row_at(const struct draft *draft, size_t start, size_t width)
 {
+    struct view text = buf_view(&draft->text);
     size_t after_space = start;
     size_t used = 0;
     size_t at = start;
     while (at < text.len && text.data[at] != '\n') {
-        struct cluster cluster = shown_cluster(text, at);
+        struct cluster cluster = shown_cluster(draft, at);
         if (used + cluster.cells >= width && at > start) {
             size_t end = after_space > start ? after_space : at;
             return (struct draft_row){start, end, end};
@@ -43,22 +50,22 @@ static struct draft_row row_at(struct view text, size_t start, size_t width)
     return (struct draft_row){start, at, at + 1};
 }
 
-static size_t column_of(struct view text, struct draft_row row, size_t offset)
+static size_t column_of(const struct draft *draft, struct draft_row row, size_t offset)
 {
     size_t column = 0;
     for (size_t at = row.start; at < offset;) {
-        struct cluster cluster = shown_cluster(text, at);
+        struct cluster cluster = shown_cluster(draft, at);
         column += cluster.cells;
         at += cluster.len;
     }
     return column;
 }
 
-static size_t offset_of(struct view text, struct draft_row row, size_t column)
+static size_t offset_of(const struct draft *draft, struct draft_row row, size_t column)
 {
     size_t at = row.start;
     while (at < row.end) {
-        struct cluster cluster = shown_cluster(text, at);
+        struct cluster cluster = shown_cluster(draft, at);
         if (cluster.cells > column || at + cluster.len >= row.next)
             break;
         column -= cluster.cells;
@@ -70,15 +77,15 @@ static size_t offset_of(struct view text, struct draft_row row, size_t column)
 bool draft_move_row(struct draft *draft, bool down, size_t width)
 {
     struct view text = buf_view(&draft->text);
-    struct draft_row row = row_at(text, 0, width);
+    struct draft_row row = row_at(draft, 0, width);
     struct draft_row above = row;
     while (draft->caret >= row.next) {
         above = row;
-        row = row_at(text, row.next, width);
+        row = row_at(draft, row.next, width);
     }
     if (down ? row.next > text.len : row.start == 0)
         return false;
-    draft->caret = offset_of(text, down ? row_at(text, row.next, width) : above, column_of(text, row, draft->caret));
+    draft->caret = offset_of(draft, down ? row_at(draft, row.next, width) : above, column_of(draft, row, draft->caret));
     return true;
 }
 
@@ -88,15 +95,15 @@ struct caret draft_render(struct lines *out, const struct draft *draft, size_t w
     struct caret caret = {0};
     width = size_max(width, 1);
     for (size_t start = 0, index = 0; start <= text.len; index++) {
-        struct draft_row row = row_at(text, start, width);
+        struct draft_row row = row_at(draft, start, width);
         struct line *line = lines_add(out);
         for (size_t at = row.start, length; at < row.end; at += length) {
             length = cells_cluster(view_from(text, at)).len;
-            add_cluster(line, view_slice(text, at, at + length));
+            add_cluster(line, draft, view_slice(text, at, at + length));
         }
         line_clip(line, width);
         if (draft->caret >= row.start && draft->caret < row.next)
-            caret = (struct caret){index, size_min(column_of(text, row, draft->caret), width - 1)};
+            caret = (struct caret){index, size_min(column_of(draft, row, draft->caret), width - 1)};
         start = row.next;
     }
     return caret;

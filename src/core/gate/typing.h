@@ -1,0 +1,11 @@
+/* What the screen's input needs and, being confined, cannot fetch: its settings, earlier prompts and file names. */
+#pragma once
+
+#include "core/gate/state.h"
+
+/* Adds to `hello`. */
+void typing_describe(struct gate *gate, cJSON *hello);
+/* The ops `remember` and `names`. */
+void typing_remember(struct gate *gate, const cJSON *op);
+void typing_send_names(struct gate *gate, const cJSON *op);
+void typing_close(struct gate *gate);

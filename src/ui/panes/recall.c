@@ -1,0 +1,86 @@
+#include "ui/panes/recall.h"
+
+#include "core/proto/menu.h"
+#include "core/proto/prompts.h"
+#include "ui/panes/ui.h"
+
+#include <stdlib.h>
+
+void recall_free(struct recall *recall)
+{
+    strings_free(&recall->prompts);
+    free(recall->unsent);
+}
+
+/* Only a run's own screen is given a history, and may use the gate's editor. */
+static bool is_served(const struct ui *ui)
+{
+    return json_array(ui->hello, "prompts") != NULL;
+}
+
+void recall_add(struct ui *ui, struct view prompt)
+{
+    ui->recall.back = 0;
+    if (prompts_remember(&ui->recall.prompts, prompt) && is_served(ui))
+        json_set_view(ui_send(ui, "remember"), "text", prompt);
+}
+
+static void replace_draft(struct ui *ui, struct view text)
+{
+    draft_clear(&ui->input.draft);
+    field_press(&ui->input, &(struct press){.code = PRESS_PASTE, .text = text}, true, ui->now_ms);
+    ui->completion.dismissed = true;
+}
+
+void recall_choose(struct ui *ui, size_t back)
+{
+    struct recall *recall = &ui->recall;
+    if (back > recall->prompts.count)
+        return;
+    AUTO_BUF struct buf draft = {0};
+    draft_expand(&draft, &ui->input.draft);
+    /* A recalled prompt that has been edited is the person's own now. */
+    if (!recall->back ||
+        (draft.len && !view_is(buf_view(&draft), recall->prompts.items[recall->prompts.count - recall->back])))
+        string_replace(&recall->unsent, buf_string(&draft));
+    recall->back = back;
+    replace_draft(ui, view_of(back ? recall->prompts.items[recall->prompts.count - back] : recall->unsent));
+}
+
+bool recall_step(struct ui *ui, bool newer)
+{
+    size_t back = ui->recall.back;
+    if (back == (newer ? 0 : ui->recall.prompts.count))
+        return false;
+    recall_choose(ui, newer ? back - 1 : back + 1);
+    return true;
+}
+
+void recall_search(struct ui *ui)
+{
+    const struct strings *prompts = &ui->recall.prompts;
+    cJSON *menu = menu_new("Earlier prompts", "No prompt has been sent in this workspace yet.");
+    json_set_string(menu, "verb", "makes it the draft");
+    for (size_t back = 1; back <= prompts->count; back++) {
+        AUTO_FREE char *label = string_copy(prompts->items[prompts->count - back]);
+        for (char *at = label; *at; at++)
+            if (*at == '\n' || *at == '\t')
+                *at = ' ';
+        json_set_integer(menu_add(menu, label, NULL), "recall", (int64_t)back);
+    }
+    picker_open(&ui->picker, menu);
+}
+
+void recall_edit(struct ui *ui)
+{
+    AUTO_BUF struct buf draft = {0};
+    draft_expand(&draft, &ui->input.draft);
+    if (is_served(ui))
+        json_set_view(ui_send(ui, "edit"), "text", buf_view(&draft));
+}
+
+void recall_edited(struct ui *ui, struct view text)
+{
+    text.len -= view_ends(text, "\r\n") ? 2 : view_ends(text, "\n");
+    replace_draft(ui, text);
+}
