@@ -22,6 +22,8 @@ add_dependencies(test_workspace_walk holdfast-reader)
 target_sources(test_literals PRIVATE ../src/sandbox/reader/literals.c)
 target_link_libraries(test_literals PRIVATE PkgConfig::PCRE2)
 add_dependencies(test_transaction holdfast-sandbox)
+# Rewrites unit/snapshots, after a change to how the screen looks.
+add_custom_target(snapshots COMMAND test_snapshots --write)
 
 # Lands changes with nothing around them, for the tests that inject faults and for the benchmark.
 add_executable(land_driver drivers/land.c)

@@ -8,12 +8,24 @@
 
 static void print_help(struct paper *paper, struct ui *ui);
 
+static void print_changes(struct paper *paper, struct changeset *changes)
+{
+    const struct lines *rows = changeset_rows(changes, paper->width - 2);
+    AUTO_LINES struct lines indented = {0};
+    for (size_t i = 0; i < rows->count; i++) {
+        struct line *row = lines_add(&indented);
+        line_fill(row, STYLE(TONE_PLAIN), " ", 2);
+        line_extend(row, &rows->items[i]);
+    }
+    paper_rows(paper, &indented);
+}
+
 static void print_diff(struct paper *paper, struct ui *ui)
 {
     if (changeset_is_empty(&ui->scene.landed))
         paper_say(paper, "Nothing has changed in this run.");
     else
-        paper_rows(paper, changeset_rows(&ui->scene.landed, paper->width));
+        print_changes(paper, &ui->scene.landed);
 }
 
 static void print_status(struct paper *paper, struct ui *ui)
@@ -93,7 +105,7 @@ void plain_request(struct paper *paper, struct ui *ui, int64_t now_ms)
     struct review *review = &ui->review;
     struct request *request = review_request(ui);
     if (!changeset_is_empty(&request->changes))
-        paper_rows(paper, changeset_rows(&request->changes, paper->width));
+        print_changes(paper, &request->changes);
     /* Measuring the pane puts the request into words. */
     approvals_pane.height(ui, paper->width);
     paper_rows(paper, &review->rows);
