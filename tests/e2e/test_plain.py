@@ -87,7 +87,7 @@ def test_the_models_text_stays_off_the_margin_and_cannot_act(model, start):
 
 
 def test_an_answer_streams_and_ctrl_c_interrupts_it(model, start):
-    model.script(stall("Thinking it over "))
+    model.script(stall(say("Thinking it over for a while")))
     screen = start("Go.")
     screen.wait_for("Thinking it over")
     screen.keys("C-c")
@@ -129,8 +129,8 @@ def test_the_first_run_takes_a_base_url(terminal, model):
     screen.send(re.search(r"(\d+)\. Enter a base URL", at_prompt(screen, "Number>"))[1])
     at_prompt(screen, "Base URL>")
     screen.send(model.flags[model.flags.index("--base-url") + 1])
-    at_prompt(screen, "Number, or Enter to close>")
-    screen.send("1")
+    at_prompt(screen, "Model id, or Enter for the list>", "cannot list the models")
+    screen.send("mock-model")
     screen.wait_for("/help lists the commands")
     screen.send("Hi.")
     screen.wait_for("Hello there.")
@@ -141,6 +141,20 @@ def test_the_first_run_starts_a_plain_demo(terminal):
     screen.send(re.search(r"(\d+)\. Try the demo", at_prompt(screen, "Number>"))[1])
     at_prompt(screen, "Answer>")
     assert screen.query("alternate_on") == "0"
+    screen.keys("C-d")
+    screen.wait_for_exit()
+
+
+def test_only_an_approver_is_asked_while_watching(world, model, terminal):
+    model.script(call("write_file", path="new.txt", content="hello\n"), say("All done."))
+    run = world.start_run(model, "--mode", "ask", "--wait-for-approver")
+    run.wait_for("approval_request")
+    reader, approver = terminal("watch", "--plain"), terminal("watch", "--plain", "--approve", "--theme", "dark")
+    assert "Answer>" not in reader.wait_for("Proposes to create new.txt")
+    at_prompt(approver, "Answer>")
+    approver.answer("y")
+    run.wait(0)
+    reader.wait_for("All done.", "The run has ended")
 
 
 def test_a_pipe_cannot_answer(world, model):

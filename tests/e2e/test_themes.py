@@ -7,7 +7,7 @@ import pytest
 
 from support import call
 
-SHIPPED = sorted(path.stem for path in (Path(__file__).parents[2] / "themes").glob("*.json"))
+SHIPPED = ["default", "dark", "light", "high-contrast", "colour-blind", "monochrome"]
 DARK, LIGHT = "\x1b[48;5;234m", "\x1b[48;5;231m"
 
 

@@ -12,6 +12,7 @@ struct plain {
     struct buf echoed;  /* the input line, as printed */
     char *settings;     /* as last printed */
     enum setup_step step;
+    bool detached;
     bool awaiting; /* an op was sent, and nothing has been printed since */
 };
 

@@ -100,7 +100,7 @@ bool plain_list(struct paper *paper, const cJSON *menu)
     return choosable;
 }
 
-void plain_request(struct paper *paper, struct ui *ui, int64_t now_ms)
+void plain_request(struct paper *paper, struct ui *ui, bool answerable, int64_t now_ms)
 {
     struct review *review = &ui->review;
     struct request *request = review_request(ui);
@@ -109,8 +109,9 @@ void plain_request(struct paper *paper, struct ui *ui, int64_t now_ms)
     /* Measuring the pane puts the request into words. */
     approvals_pane.height(ui, paper->width);
     paper_rows(paper, &review->rows);
-    paper_say(paper, "The request above has %zu lines. Type y to approve, %sor n and a reason to reject.",
-              review->rows.count, json_string(request->json, "grant") ? "a to grant, " : "");
+    if (answerable)
+        paper_say(paper, "The request above has %zu lines. Type y to approve, %sor n and a reason to reject.",
+                  review->rows.count, json_string(request->json, "grant") ? "a to grant, " : "");
     review->visible = true;
     review->action_seen = review->grant_seen = review->rows.count > 0;
     review->shown_ms = now_ms;

@@ -9,4 +9,4 @@ bool plain_page(struct paper *paper, struct ui *ui, struct view line);
 /* Numbers the items. False if none can be chosen. */
 bool plain_list(struct paper *paper, const cJSON *menu);
 /* The whole diff, then the whole request in front. */
-void plain_request(struct paper *paper, struct ui *ui, int64_t now_ms);
+void plain_request(struct paper *paper, struct ui *ui, bool answerable, int64_t now_ms);

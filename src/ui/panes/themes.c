@@ -10,7 +10,9 @@ static bool load(struct theme *theme, const cJSON *file, struct error *err)
 {
     if (json_string(file, "error"))
         return error_set(err, ERROR_USAGE, "%s", json_text(file, "error"));
-    return theme_parse(theme, view_of(json_text(file, "text")), err);
+    struct error fault;
+    return theme_parse(theme, view_of(json_text(file, "text")), &fault) ||
+           error_set(err, ERROR_USAGE, "%s", fault.message);
 }
 
 static bool find(struct theme *theme, const struct ui *ui, const char *name, struct error *err)

@@ -6,6 +6,7 @@
 #include "core/os/local.h"
 #include "core/store/folders.h"
 #include "core/store/journal.h"
+#include "core/store/theme_files.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -31,13 +32,24 @@ static void leave(struct relay *relay, const struct error *failure)
         shutdown(relay->ui.fd, SHUT_WR);
 }
 
+/* A fault in the config need not keep a run from being watched. */
+static void offer_themes(cJSON *hello, const struct folders *folders, const char *wanted)
+{
+    struct config config = {0};
+    struct error err;
+    bool loaded = config_load(&config, folders->config, folders->home, &err);
+    theme_files_offer(hello, folders, &config, wanted || loaded ? wanted : "");
+    config_free(&config);
+}
+
 /* The journal is the only source, live or not, so no event can be missed or sent twice. */
-static void feed(struct relay *relay, bool approve)
+static void feed(struct relay *relay, const struct options *options)
 {
     if (!relay->greeted && (relay->heard || !relay->gate.watch)) {
         AUTO_JSON cJSON *hello = message_new("hello");
-        json_set_string(hello, "watch", approve ? "approve" : "read");
+        json_set_string(hello, "watch", options->approve ? "approve" : "read");
         json_set(hello, "gaps", gaps_for_screen());
+        offer_themes(hello, &relay->folders, options->theme);
         conduit_send(&relay->ui, hello, VIEW(""));
         relay->greeted = true;
     }
@@ -84,6 +96,8 @@ static bool serve_ui(void *context, const struct message *message)
         leave(relay, &err);
     } else if (message_is(message, "quit")) {
         leave(relay, NULL);
+    } else if (message_is(message, "theme")) {
+        conduit_send(&relay->ui, message->json, VIEW(""));
     } else if (message_is(message, "suspend")) {
         kill(0, SIGTSTP);
         conduit_say(&relay->ui, "resumed");
@@ -161,7 +175,7 @@ struct gate_outcome relay_run(const struct gate_parts *parts)
         leave(&relay, &err);
     while (!relay.ui_ended || relay.ui.watch) {
         if (!relay.leaving)
-            feed(&relay, parts->options->approve);
+            feed(&relay, parts->options);
         loop_turn(loop);
     }
     conduit_close(&relay.gate);
