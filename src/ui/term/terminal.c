@@ -166,7 +166,7 @@ void terminal_show(struct terminal *terminal, const struct grid *grid, const str
     for (size_t i = 0; i < grid->width * grid->height; i++) {
         const struct cell *cell = &grid->cells[i];
         struct look look = theme_apply(theme, cell->style);
-        if (cell->width && (look.background || look.emphasis || !string_equal(cell->text, " ")))
+        if (cell->width && (look.colour || look.background || look.emphasis || !string_equal(cell->text, " ")))
             show_cell(terminal, cell, look, (int)(i / grid->width), (int)(i % grid->width));
     }
     if (grid->caret_shown)
