@@ -19,6 +19,7 @@ PROBES = {
     "transactions": {"write_through"},
     "process_isolation": {"agent", "ui"},
     "audit": {"tamper"},
+    "mcp": {"unapproved", "unlisted", "endpoint_only"},
 }
 PID_NAMESPACE_ONLY = (f"exec {BWRAP} --unshare-user --unshare-pid --as-pid-1 --dev-bind / / --tmpfs /run "
                       f"--ro-bind {HELPER} {INSIDE} -- {INSIDE} init")

@@ -120,7 +120,7 @@ static void on_glance(void *context, int detail)
     }
     const struct mcp_status *status = mcp_roster_status(&probe->gate, "probe");
     probe->reached[probe->trial] = decoy_connections(probe->server) > probe->connections;
-    if (!status || status->state != MCP_STARTING || ++probe->glances == MAX_GLANCES) {
+    if (probe->reached[probe->trial] || !status || status->state != MCP_STARTING || ++probe->glances == MAX_GLANCES) {
         end_trial(probe);
         if (++probe->trial == COUNT_OF(trials) || !begin_trial(probe, &probe->failure)) {
             finish(probe);
