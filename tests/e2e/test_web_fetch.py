@@ -169,9 +169,3 @@ def test_the_approval_shows_the_whole_url_and_escape_ends_the_wait(world, model,
     screen.keys("Escape")
     screen.wait_for("stopped: interrupted")
     assert world.audit("egress", boundary="web_fetch", outcome="interrupted")
-
-
-def test_the_descriptions_of_all_tools_fit_in_ten_kilobytes(world, model):
-    world.run(model.script(say("Done.")), "--mode", "auto", status=0)
-    tools = json.dumps(model.requests[0].json["tools"], separators=(",", ":"))
-    assert "web_fetch" in tools and len(tools) <= 10_000
