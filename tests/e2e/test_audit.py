@@ -36,7 +36,7 @@ def test_the_chain_holds_under_an_independent_check(world, result):
         head = sha256(line)
 
     records = world.audit()
-    assert (records[0]["type"], records[0]["format"], records[-1]["type"]) == ("run_start", 1, "result")
+    assert (records[0]["type"], records[0]["format"], records[-1]["type"]) == ("run_start", 1, "seal")
     assert world.audit("file_change", path="note.txt")[0]["after"]["sha256"] == sha256(b"hello\n")
     assert result["audit_head"] == head
     assert [stat.S_IMODE(path.stat().st_mode) for path in (log, log.parent)] == [0o600, 0o700]

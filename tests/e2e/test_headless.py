@@ -199,5 +199,5 @@ def test_exec_stops_at_the_time_limit(world):
 def test_a_reader_that_leaves_ends_the_run_quietly_with_a_whole_log(world):
     run = in_shell(world, '{ "$@"; echo "status $?" >&2; } | head -n 1', "exec", "yes", status=0)
     assert (run.stdout, run.stderr) == ("y\n", "status 4\n")
-    assert world.audit()[-1]["type"] == "result"
+    assert [line["type"] for line in world.audit()[-2:]] == ["result", "seal"]
     world.holdfast("report", "verify", status=0)

@@ -67,7 +67,7 @@ RULES = {
     "os": (FOUNDATION, FILES + PROCESSES + SOCKETS + [
         "clock_gettime", "environ", "fflush", "isatty", "pipe", "posix_spawn\\w*", "prctl", "socketpair", "syscall",
         "sysconf", "connect", "f?chdir", "getsockopt", "tc[gs]etattr"]),
-    "audit": (FOUNDATION + ["os"], FILES),
+    "audit": (FOUNDATION + ["os"], ["psa_\\w+"] + FILES),
     "store": (FOUNDATION + ["os", "policy"], FILES + ["getenv", "getpwuid"]),
     "gate": (FOUNDATION + ["os", "policy", "audit", "store"], DESCRIPTORS + ["kill", "realpath", "shutdown"]),
     "workspace": (FOUNDATION + ["os", "policy"], FILES + [

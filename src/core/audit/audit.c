@@ -1,6 +1,9 @@
 #include "core/audit/audit.h"
 
+#include "core/audit/locks.h"
 #include "core/audit/projection.h"
+#include "core/audit/run_ledger.h"
+#include "core/audit/signed_line.h"
 #include "core/base/encoding.h"
 #include "core/os/clock.h"
 #include "core/os/file.h"
@@ -19,6 +22,11 @@ struct audit {
     bool full;
     int64_t records;
     struct digest head;
+    const struct signer *signer;
+    char *state;        /* the ledger's folder, or NULL */
+    bool listed;        /* the ledger has the run's start */
+    bool ledger_synced; /* and has it on disk */
+    bool finished;
 };
 
 bool audit_open(struct audit **audit, const char *folder, const char *run_id, struct error *err)
@@ -37,7 +45,11 @@ bool audit_open(struct audit **audit, const char *folder, const char *run_id, st
     char salt[DIGEST_BYTES];
     random_fill(salt, sizeof salt);
     encoding_hex(&(*audit)->salt, (struct view){salt, sizeof salt});
-    return true;
+    if (lock_file(file.fd, LOCK_KIND_SOLE, path, err))
+        return true;
+    audit_close(*audit);
+    *audit = NULL;
+    return false;
 }
 
 void audit_close(struct audit *audit)
@@ -50,6 +62,7 @@ void audit_close(struct audit *audit)
     line_file_close(&audit->file);
     fd_close(&audit->folder);
     buf_wipe(&audit->salt);
+    free(audit->state);
     free(audit->run_id);
     free(audit);
 }
@@ -60,6 +73,17 @@ bool audit_save_salt(const struct audit *audit, const char *folder, struct error
     AUTO_FREE char *line = string_format("{\"format\":%d,\"salt\":\"%s\"}\n", AUDIT_FORMAT, buf_string(&audit->salt));
     CLEANUP(line_file_close) struct line_file file = {0};
     return line_file_create(&file, path, err) && line_file_append(&file, view_of(line), err);
+}
+
+void audit_sign_with(struct audit *audit, const struct signer *signer, const char *state)
+{
+    audit->signer = signer;
+    string_replace(&audit->state, state);
+}
+
+bool audit_is_finished(const struct audit *audit)
+{
+    return audit->finished;
 }
 
 void audit_keep_in_full(struct audit *audit)
@@ -86,6 +110,8 @@ static bool append(struct audit *audit, cJSON *record, struct error *err)
     }
     AUTO_BUF struct buf line = {0};
     json_write(&line, record);
+    if (json_is(record, "type", AUDIT_SEAL))
+        signed_line_finish(&line, audit->signer);
     /* A line beyond the verifier's limits would read as tampering. */
     if (!json_validate(buf_view(&line), err))
         return false;
@@ -98,6 +124,47 @@ static bool append(struct audit *audit, cJSON *record, struct error *err)
     return true;
 }
 
+static bool tell_ledger(const struct audit *audit, const char *type, struct error *err)
+{
+    const struct run_ledger_entry entry = {
+        .type = type, .run_id = audit->run_id, .records = (uint64_t)audit->records, .head = audit->head};
+    return !audit->state || run_ledger_append(audit->state, audit->signer, &entry, err);
+}
+
+/* After the first line, so that a kill between the two leaves no entry for a log that has nothing in it. */
+static bool list_run(struct audit *audit, struct error *err)
+{
+    audit->listed = audit->listed || tell_ledger(audit, "start", err);
+    return audit->listed;
+}
+
+static bool seal(struct audit *audit, const char *scope, struct error *err)
+{
+    AUTO_JSON cJSON *record = new_record(audit, AUDIT_SEAL, NULL);
+    json_set_string(record, "run_id", audit->run_id);
+    json_set_string(record, "scope", scope);
+    return append(audit, record, err);
+}
+
+/* Both writes come before either sync, so that the moment in which a kill leaves one without the other is short. */
+static bool finish(struct audit *audit, struct error *err)
+{
+    if (!seal(audit, "run", err))
+        return false;
+    audit->finished = true;
+    audit->ledger_synced = false;
+    return !audit->state || (tell_ledger(audit, "end", err) && audit_sync(audit, err));
+}
+
+static bool seal_if_due(struct audit *audit, enum event_kind kind, struct error *err)
+{
+    if (!audit->signer)
+        return true;
+    if (kind == EVENT_RESULT)
+        return finish(audit, err);
+    return kind != EVENT_TURN_END || seal(audit, "turn", err);
+}
+
 bool audit_record(struct audit *audit, const cJSON *event, struct error *err)
 {
     const struct event_descriptor *descriptor = event_of(event);
@@ -105,10 +172,13 @@ bool audit_record(struct audit *audit, const cJSON *event, struct error *err)
         return error_set(err, ERROR_INVALID, "the audit log has no record of type \"%s\"", json_text(event, "type"));
     if (!descriptor->audited)
         return true;
+    if (audit->finished)
+        return error_set(err, ERROR_FAILED, "the audit log has its final seal");
     const char *time = descriptor->traits & EVENT_BY_AGENT ? NULL : json_string(event, "ts");
     AUTO_JSON cJSON *record = new_record(audit, descriptor->name, time);
     projection_add(record, event, descriptor, buf_view(&audit->salt), audit->full);
-    return append(audit, record, err) || error_prefix(err, "the audit log");
+    return (append(audit, record, err) && list_run(audit, err) && seal_if_due(audit, descriptor->kind, err)) ||
+           error_prefix(err, "the audit log");
 }
 
 bool audit_sync(struct audit *audit, struct error *err)
@@ -117,7 +187,8 @@ bool audit_sync(struct audit *audit, struct error *err)
     if (fsync(audit->file.fd) != 0 || (audit->folder >= 0 && fsync(audit->folder) != 0 && errno != EINVAL))
         return error_errno(err, "cannot sync the audit log %s", audit->file.path);
     fd_close(&audit->folder);
-    return true;
+    audit->ledger_synced = audit->ledger_synced || !audit->state || run_ledger_sync(audit->state, err);
+    return audit->ledger_synced;
 }
 
 const struct digest *audit_head(const struct audit *audit)

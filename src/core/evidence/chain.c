@@ -1,6 +1,8 @@
 #include "core/evidence/chain.h"
 
 #include "core/audit/audit.h"
+#include "core/audit/run_ledger.h"
+#include "core/audit/signed_line.h"
 #include "core/base/encoding.h"
 #include "core/os/lines.h"
 
@@ -58,6 +60,10 @@ static bool check_sequence(const struct chain *chain, struct view value, struct 
 
 static bool begin(struct chain *chain, struct view line, struct error *err)
 {
+    if (chain->ledger) {
+        chain->head = digest_of(VIEW(RUN_LEDGER_ORIGIN));
+        return true;
+    }
     uint64_t format = 0;
     AUTO_BUF struct buf run_id = {0};
     if (!view_to_number(json_raw_member(line, "format"), &format) || format != AUDIT_FORMAT)
@@ -76,7 +82,8 @@ static bool check_link(const struct chain *chain, struct view prev, struct error
     if (json_raw_is(prev, chain->head.hex))
         return true;
     if (chain->records == 0)
-        return error_set(err, ERROR_CHECK, "its prev is not the hash of the run id");
+        return error_set(err, ERROR_CHECK, "its prev is not the hash of %s",
+                         chain->ledger ? "\"" RUN_LEDGER_ORIGIN "\"" : "the run id");
     return error_set(err, ERROR_CHECK, "its prev is not the hash of line %" PRIu64 ": one of the two was changed",
                      chain->records);
 }
@@ -86,23 +93,49 @@ static bool blame_next_line(const struct chain *chain, struct error *err)
     return error_prefix(err, "line %" PRIu64, chain->records + 1);
 }
 
-bool chain_add(struct chain *chain, struct view line, struct error *err)
-{
-    struct view members[MEMBER_COUNT] = {{0}};
-    if (!check_bytes(line, err) || !find_members(members, line, err) ||
-        !check_sequence(chain, members[MEMBER_SEQ], err) ||
-        (chain->records == 0 && !begin(chain, view_trim(line), err)) || !check_link(chain, members[MEMBER_PREV], err))
-        return blame_next_line(chain, err);
-    chain->head = digest_of(line);
-    chain->records++;
-    chain->finished = json_raw_is(members[MEMBER_TYPE], event_describe(EVENT_RESULT)->name);
-    return true;
-}
-
 static bool refuse_next_line(const struct chain *chain, const char *cause, struct error *err)
 {
     error_format(err, ERROR_CHECK, "%s", cause);
     return blame_next_line(chain, err);
+}
+
+static bool check_seal(struct chain *chain, struct view line, struct error *err)
+{
+    if (!signed_line_check(line, &chain->key, err))
+        return chain->ledger || chain->sealed == chain->records
+                   ? false
+                   : error_prefix(err, "the seal over lines %" PRIu64 " to %" PRIu64, chain->sealed + 1,
+                                  chain->records);
+    if (!chain->ledger && !json_raw_is(json_raw_member(line, "run_id"), chain->run_id))
+        return error_set(err, ERROR_CHECK, "it seals another run");
+    chain->seals++;
+    chain->sealed = chain->records + 1;
+    chain->finished = !chain->ledger && json_raw_is(json_raw_member(line, "scope"), "run");
+    return true;
+}
+
+bool chain_add(struct chain *chain, struct view line, struct error *err)
+{
+    struct view members[MEMBER_COUNT] = {{0}};
+    if (chain->finished)
+        return refuse_next_line(chain, "it comes after the run's final seal", err);
+    if (!check_bytes(line, err) || !find_members(members, line, err) ||
+        !check_sequence(chain, members[MEMBER_SEQ], err) ||
+        (chain->records == 0 && !begin(chain, view_trim(line), err)) || !check_link(chain, members[MEMBER_PREV], err))
+        return blame_next_line(chain, err);
+    if ((chain->ledger || json_raw_is(members[MEMBER_TYPE], AUDIT_SEAL)) && !check_seal(chain, line, err))
+        return blame_next_line(chain, err);
+    chain->head = digest_of(line);
+    chain->records++;
+    return !chain->visit || chain->visit(chain->context, chain, line, members[MEMBER_TYPE], err) ||
+           error_prefix(err, "line %" PRIu64, chain->records);
+}
+
+static bool could_begin_next_line(const struct chain *chain, struct view part)
+{
+    AUTO_FREE char *start = string_format("{\"seq\":%" PRIu64 ",", chain->records);
+    struct view expected = view_slice(view_of(start), 0, part.len);
+    return !chain->finished && view_equal(view_slice(part, 0, expected.len), expected);
 }
 
 bool chain_add_file(struct chain *chain, const char *path, struct error *err)
@@ -118,8 +151,9 @@ bool chain_add_file(struct chain *chain, const char *path, struct error *err)
                 return false;
             break;
         case LINE_END:
-            return chain->records || refuse_next_line(chain, "the log is empty", err);
+            return chain->records || chain->ledger || refuse_next_line(chain, "the log is empty", err);
         case LINE_TORN:
+            chain->torn = could_begin_next_line(chain, line);
             return refuse_next_line(chain, "it has no newline: the file was cut short, or a power cut tore it", err);
         case LINE_FAILED:
             return cause.kind == ERROR_LIMIT ? refuse_next_line(chain, cause.message, err)
@@ -128,8 +162,9 @@ bool chain_add_file(struct chain *chain, const char *path, struct error *err)
     }
 }
 
-bool chain_verify_file(const char *path, struct error *err)
+bool chain_verify_file(const char *path, const struct public_key *key, struct error *err)
 {
-    AUTO_CHAIN struct chain chain = {0};
-    return chain_add_file(&chain, path, err);
+    AUTO_CHAIN struct chain chain = {.key = *key};
+    return chain_add_file(&chain, path, err) &&
+           (chain.finished || refuse_next_line(&chain, "the run's final seal is missing", err));
 }

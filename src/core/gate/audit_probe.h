@@ -1,5 +1,5 @@
 /* The probe of the audit log: the real writer makes a scratch chain, which the real verifier must accept as it is and
- * refuse once a record has been altered. */
+ * refuse once it has been edited, cut or recomputed. */
 #pragma once
 
 #include "core/gate/state.h"

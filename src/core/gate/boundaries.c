@@ -27,7 +27,7 @@ static const struct boundary {
     {"transactions", "a private overlay for each command", BY_OVERLAY, BOUNDARY_OPEN,
      "not probed: commands write to the workspace directly, and a scan then reports what changed"},
     {"process_isolation", "agent and ui confine themselves", BY_ROLES, BOUNDARY_OPEN, "not probed"},
-    {"audit", "SHA-256 hash chain", BY_AUDIT, BOUNDARY_OPEN, "not probed"},
+    {"audit", "SHA-256 hash chain, P-256 seals", BY_AUDIT, BOUNDARY_OPEN, "not probed"},
     {"command_rules", "patterns on the command's text", BY_NOTHING, BOUNDARY_ADVISORY,
      "not probed: an interpreter gets round any rule on command text"},
 };

@@ -28,7 +28,7 @@ static bool audit_event(struct gate *gate, cJSON *event, struct error *err)
 {
     if (!event_of(event)->audited)
         return true;
-    if (!gate->audit)
+    if (!gate->audit || audit_is_finished(gate->audit))
         return error_set(err, ERROR_FAILED, "the audit log is not open");
     if (!audit_record(gate->audit, event, err)) {
         warn_once(gate, &gate->audit_failing, "Every action is refused until the audit log can be written.", err);

@@ -7,6 +7,8 @@
 #include "core/proto/sandbox.h"
 #include "core/proto/tunnel.h"
 
+struct public_key;
+
 struct gate_parts {
     const struct options *options;
     const struct workspace_ops *workspace;
@@ -14,7 +16,8 @@ struct gate_parts {
     const struct http_ops *http;
     const struct tunnel_ops *tunnels;
     roles_probe_function *probe_roles;
-    bool (*verify_chain)(const char *path, struct error *err);                 /* ERROR_CHECK for a broken audit log */
+    /* ERROR_CHECK for a broken audit log. */
+    bool (*verify_chain)(const char *path, const struct public_key *key, struct error *err);
     void (*user_ignores)(struct buf *text, const struct sandbox_setup *setup); /* git's global list; may be NULL */
     bool (*find_editor)(struct strings *words, struct strings *search_path, const struct sandbox_setup *setup,
                         struct error *err);

@@ -1,5 +1,6 @@
 #include "core/gate/startup.h"
 
+#include "core/audit/identity.h"
 #include "core/gate/boundaries.h"
 #include "core/gate/events.h"
 #include "core/gate/gaps.h"
@@ -80,8 +81,11 @@ static bool open_logs(struct gate *gate, struct error *err)
     gate->run_id = folders_new_id();
     if (!gate->session_id)
         gate->session_id = string_copy(gate->run_id);
-    return audit_open(&gate->audit, gate->folders.audit, gate->run_id, err) &&
-           audit_save_salt(gate->audit, gate->folders.salts, err) &&
+    if (!identity_open(&gate->signer, gate->folders.state, err) ||
+        !audit_open(&gate->audit, gate->folders.audit, gate->run_id, err))
+        return false;
+    audit_sign_with(gate->audit, gate->signer, gate->folders.state);
+    return audit_save_salt(gate->audit, gate->folders.salts, err) &&
            journal_open(&gate->journal, gate->folders.journal, gate->run_id, err) &&
            folders_claim_scratch(&gate->scratch, &gate->scratch_lock, &gate->folders, gate->run_id, err);
 }
@@ -209,6 +213,7 @@ void startup_close(struct gate *gate)
         journal_close(gate->journal);
     if (gate->audit)
         audit_close(gate->audit);
+    signer_free_variable(&gate->signer);
     path_rules_free(&gate->rules);
     tracked_free(&gate->tracked);
     undo_free(&gate->undo);

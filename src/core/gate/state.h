@@ -108,6 +108,7 @@ struct gate {
 
     char *run_id;
     char *session_id;
+    struct signer *signer;
     struct audit *audit;
     struct journal *journal;
     bool told_direct;

@@ -1,0 +1,41 @@
+/* ECDSA over P-256 with SHA-256, through mbedTLS's PSA interface, in the encodings that `openssl dgst` reads. */
+#pragma once
+
+#include "core/base/buf.h"
+#include "core/base/digest.h"
+
+enum { PUBLIC_KEY_POINT_BYTES = 65 };
+
+/* A plain value. The zero value is "no key". */
+struct public_key {
+    uint8_t point[PUBLIC_KEY_POINT_BYTES];
+};
+
+struct signer;
+
+#define AUTO_SIGNER CLEANUP(signer_free_variable)
+
+/* A new random key, in memory alone. The installation's own comes from audit/identity.h. */
+NEVER_NULL struct signer *signer_new(void);
+/* Reads what signer_write_pem wrote: SEC 1, "EC PRIVATE KEY". */
+MUST_USE bool signer_from_pem(struct signer **signer, struct view pem, struct error *err);
+/* Give it an empty buffer, and wipe that afterwards. */
+void signer_write_pem(struct buf *out, const struct signer *signer);
+void signer_free_variable(struct signer **signer);
+NEVER_NULL const struct public_key *signer_public_key(const struct signer *signer);
+/* Appends the signature of `message`, in DER. */
+void signer_sign(struct buf *der, const struct signer *signer, struct view message);
+
+/* Anyone can turn an ECDSA signature into a second valid one. This accepts only the one that signer_sign makes, with
+ * the lower s in minimal DER, so that no byte of a signed line can change unnoticed. */
+MUST_USE bool public_key_verify(const struct public_key *key, struct view message, struct view der);
+bool public_key_is_set(const struct public_key *key);
+bool public_key_equal(const struct public_key *left, const struct public_key *right);
+/* The SHA-256 of its DER form. */
+struct digest public_key_id(const struct public_key *key);
+/* DER and PEM are a SubjectPublicKeyInfo, "PUBLIC KEY". */
+void public_key_write_der(struct buf *out, const struct public_key *key);
+void public_key_write_pem(struct buf *out, const struct public_key *key);
+MUST_USE bool public_key_from_der(struct public_key *key, struct view der);
+/* Takes a file's bytes as people save them: with CRLF, a byte order mark or as UTF-16. */
+MUST_USE bool public_key_from_pem(struct public_key *key, struct view pem, struct error *err);
