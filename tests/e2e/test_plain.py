@@ -1,9 +1,10 @@
 """--plain, in tmux."""
 import re
+import shlex
 
 import pytest
 
-from support import broken_project as project, call, say, stall
+from support import PROGRAM, broken_project as project, call, say, stall
 
 
 @pytest.fixture
@@ -159,3 +160,20 @@ def test_only_an_approver_is_asked_while_watching(world, model, terminal):
 
 def test_a_pipe_cannot_answer(world, model):
     assert "holdfast run" in world.holdfast(*model.flags, "--plain", input="y\n", status=2).stderr
+
+
+def test_suspending_restores_the_terminal_and_the_request_is_printed_again(world, terminal, model):
+    model.script(call("write_file", path="new.txt", content="hello\n"), say("Done."))
+    screen = terminal("--norc", "-i", program="/bin/bash", env={"PS1": "shell:"}, size=(100, 70))
+    screen.send(shlex.join([str(PROGRAM), *model.flags, "--plain", "--mode", "ask", "Go."]))
+    at_prompt(screen, "Answer>")
+    screen.keys("C-z")
+    at_prompt(screen, "shell:", "Stopped")
+    screen.send("fg")
+    assert at_prompt(screen, "Answer>").count("Proposes to create new.txt") == 2
+    screen.answer("y")
+    at_prompt(screen, ">", "Done.")
+    screen.keys("C-d")
+    at_prompt(screen, "shell:")
+    screen.send("stty -a")
+    screen.wait_for(" icanon", " echo ")
