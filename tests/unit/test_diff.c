@@ -39,6 +39,48 @@ static void a_long_line_wraps_and_its_tail_is_marked(void **state)
                 "+1 -0\n@@ -0,0 +1,1 @@\n+echo a         \n»; touch m\n");
 }
 
+/* The reversed parts of the last row. */
+static void assert_marked(const char *before, const char *after, const char *expected)
+{
+    AUTO_DIFF struct diff diff = {0};
+    AUTO_LINES struct lines rows = {0};
+    AUTO_BUF struct buf marked = {0};
+    assert_true(diff_compute(&diff, view_of(before), view_of(after), NULL));
+    diff_render(&rows, &diff, 80);
+    const struct line *row = &rows.items[rows.count - 1];
+    for (size_t i = 0; i < row->span_count; i++)
+        if (row->spans[i].style.emphasis & EMPHASIS_REVERSE)
+            buf_format(&marked, "<%.*s>", VIEW_ARGS(line_span_text(row, i)));
+    assert_string_equal(buf_string(&marked), expected);
+}
+
+static void changed_words_are_marked(void **state)
+{
+    assert_marked("total = price + tax(a);\n", "total = price * tax(b);\n", "<*><b>");
+    assert_marked("one thing\n", "quite another\n", "");
+}
+
+static void changed_blanks_are_visible(void **state)
+{
+    assert_diff(VIEW("\ta b\n"), VIEW("  a  b \n"), 80, "+1 -1\n@@ -1,1 +1,1 @@\n1 -→   a·b\n1 +··a··b·\n");
+    assert_diff(VIEW(""), VIEW("  a b \n"), 80, "+1 -0\n@@ -0,0 +1,1 @@\n1 +  a b·\n");
+}
+
+static void a_hunk_inside_a_comment_is_highlighted_as_one(void **state)
+{
+    struct view after = VIEW("/*\n\n\n\n\nif\n*/\nif\n");
+    AUTO_DIFF struct diff diff = {0};
+    assert_true(diff_compute(&diff, VIEW("/*\n\n\n\n\n*/\n"), after, NULL));
+    struct diff_syntax syntax = {.unread = after, .next.language = language_by_file(VIEW("a.c"))};
+    AUTO_LINES struct lines rows = {0};
+    for (size_t i = 0; i < diff.hunks[0].line_count; i++)
+        if (diff.hunks[0].lines[i].kind == DIFF_ADDED)
+            diff_render_line(&rows, &diff, &diff.hunks[0].lines[i], &(struct diff_look){80, false, &syntax});
+    diff_syntax_free(&syntax);
+    assert_int_equal(rows.items[0].spans[rows.items[0].span_count - 1].style.tone, TONE_COMMENT);
+    assert_int_equal(rows.items[1].spans[rows.items[1].span_count - 1].style.tone, TONE_KEYWORD);
+}
+
 static void rebuild(struct buf *out, struct view before, const struct diff *diff)
 {
     static const char *const endings[] = {[DIFF_LF] = "\n", [DIFF_CRLF] = "\r\n", [DIFF_NO_NEWLINE] = ""};
@@ -91,6 +133,9 @@ int main(void)
         cmocka_unit_test(line_ends_are_shown_truthfully),
         cmocka_unit_test(only_a_nul_makes_a_file_binary),
         cmocka_unit_test(a_long_line_wraps_and_its_tail_is_marked),
+        cmocka_unit_test(changed_words_are_marked),
+        cmocka_unit_test(changed_blanks_are_visible),
+        cmocka_unit_test(a_hunk_inside_a_comment_is_highlighted_as_one),
         cmocka_unit_test(the_hunks_account_for_every_changed_byte),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -171,6 +171,233 @@ static void unseen_diff_lines_are_counted_until_shown(void **state)
     assert_null(strstr(screen(*state), "unseen"));
 }
 
+static void announce(struct bench *bench, const char *digest, const char *format, int count)
+{
+    AUTO_BUF struct buf text = {0};
+    for (int i = 0; i < count; i++)
+        buf_format(&text, "%s %d\n", i % 20 == 10 || count > 1000 ? format : "same", i);
+    AUTO_FREE char *source = string_format("{'type':'content','sha256':'%s'}", digest);
+    event_with(bench, source, buf_view(&text));
+}
+
+#define CHANGE(path) "'path':'" path "','before':{'kind':'file','sha256':'A'},'after':{'kind':'file','sha256':'B'}"
+
+static void ask_to_edit_two_files(struct bench *bench, int lines)
+{
+    announce(bench, "A", "old", lines);
+    announce(bench, "B", "new", lines);
+    event(bench,
+          "{'type':'approval_request','request':1,'hash':'h1','rule':'mode ask','effects':[{'kind':'write'," CHANGE(
+              "a.c") "},{'kind':'write'," CHANGE("b.c") "}]}");
+    screen(bench);
+}
+
+static void keys_move_by_hunk_and_by_file(void **state)
+{
+    ask_to_edit_two_files(*state, 100);
+    assert_contains(screen(*state), "• b.c  +5 -5");
+    static const char *const steps[][2] = {{"\t\t]", "│ a.c  +5 -5"}, {"]", "+new 30"},      {"]", "+new 50"},
+                                           {"[", "+new 30"},          {"}", "│ b.c  +5 -5"}, {"{", "│ a.c  +5 -5"},
+                                           {"\033[F", "+new 90"},     {"\033[H", "2 files"}};
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        type(*state, steps[i][0]);
+        assert_contains(screen(*state), steps[i][1]);
+    }
+    assert_contains(screen(*state), "[ ] hunk { } file = scope + zoom");
+}
+
+static void the_scope_is_the_proposal_the_turn_or_the_conversation(void **state)
+{
+    ask_to_edit_two_files(*state, 20);
+    event(*state, "{'type':'file_change'," CHANGE("early.c") "}");
+    event(*state, "{'type':'turn_start','text':'more'}");
+    event(*state, "{'type':'file_change'," CHANGE("late.c") "}");
+    type(*state, "\t\t=");
+    assert_contains(screen(*state), "not the proposal · 1 file changed this turn");
+    assert_null(strstr(screen(*state), "early.c"));
+    type(*state, "=");
+    assert_contains(screen(*state), "• early.c");
+    type(*state, "=");
+    assert_contains(screen(*state), "• a.c");
+}
+
+/* Each changed line has a text of its own, so the screens themselves tell which have been shown. */
+static void the_unseen_count_is_true_in_every_layout(void **state)
+{
+    struct bench *bench = *state;
+    static const char *const moves[] = {PAGE_DOWN, PAGE_UP, "]", "[", "+", "|", "\033[F", "\033[B", "}"};
+    bool shown[2][1001] = {0};
+    announce(bench, "A", "old", 1001);
+    announce(bench, "B", "new", 1001);
+    event(bench, "{'type':'approval_request','request':1,'hash':'h1','effects':[{'kind':'write'," CHANGE("a.c") "}]}");
+    uint64_t seed = 5;
+    for (int step = 0; step < 150; step++) {
+        const char *text = screen(bench);
+        size_t unseen = 0;
+        for (size_t side = 0; side < 2; side++) {
+            for (const char *at = text; (at = strstr(at, side ? "+new " : "-old ")); at++)
+                shown[side][strtol(at + 5, NULL, 10)] = true;
+            for (size_t i = 0; i < 1001; i++)
+                unseen += !shown[side][i];
+        }
+        assert_int_equal(diff_view_unseen(&bench->ui), unseen);
+        if (step > 1 && step % 4 == 0)
+            resize(bench, 60 + seeded_below(&seed, 160), 24 + seeded_below(&seed, 30));
+        else
+            type(bench, step < 2 ? "\t" : moves[seeded_below(&seed, COUNT_OF(moves))]);
+    }
+}
+
+static void a_line_taller_than_the_pane_is_unseen_until_read_through(void **state)
+{
+    AUTO_BUF struct buf after = {0};
+    buf_format(&after, "one\ntwo\n%03000d\n", 1);
+    ask_to_edit(*state, buf_view(&after));
+    type(*state, "\t\t\033[F");
+    assert_contains(screen(*state), "1 diff line unseen");
+    type(*state, "\033[H");
+    for (int i = 0; i < 10; i++)
+        type(*state, PAGE_DOWN);
+    assert_null(strstr(screen(*state), "unseen"));
+}
+
+static void a_huge_diff_is_laid_out_only_where_it_shows(void **state)
+{
+    struct bench *bench = *state;
+    ask_to_edit_two_files(bench, 12500);
+    size_t rendered = 0;
+    for (size_t i = 0; i < SHEET_CACHE_SLOTS; i++)
+        rendered += bench->ui.review.diff.cache[i].piece != 0;
+    assert_in_range(rendered, 1, bench->height);
+    resize(bench, 120, 40);
+    type(bench, "\t\t+\033[F");
+    assert_contains(screen(bench), "│ 12500 +new 12499");
+    assert_contains(screen(bench), "12500 -old 12499");
+}
+
+static void nothing_is_approved_while_the_diff_has_the_whole_screen(void **state)
+{
+    ask_to_edit(*state, VIEW("one\n2\n"));
+    type(*state, "\t\t+");
+    assert_contains(screen(*state), "Esc to answer");
+    type_later(*state, "y\r\177+\033");
+    assert_string_equal(ops(*state), "");
+    type_later(*state, "y\r");
+    assert_string_equal(ops(*state), APPROVED(1));
+}
+
+static void a_request_ends_with_the_models_words(void **state)
+{
+    ask_to_run(*state, 1, "ls");
+    const char *at = strstr(screen(*state), "╭ Approvals");
+    static const char *const order[] = {"│ ls", "Sandbox  no network", "Rule     mode ask", "Grant    this command",
+                                        "The model says: To test"};
+    for (size_t i = 0; i < COUNT_OF(order); i++)
+        assert_non_null(at = strstr(at, order[i]));
+}
+
+/* The report of the left button going down ('M') or up ('m') on that text, `above` rows higher. */
+static char *pointing(struct bench *bench, const char *label, char edge, size_t above)
+{
+    const char *text = screen(bench);
+    const char *found = strstr(text, label);
+    assert_non_null(found);
+    size_t row = 1;
+    size_t column = 1;
+    for (; text < found; text++) {
+        row += *text == '\n';
+        column = *text == '\n' ? 1 : column + ((*text & 0xc0) != 0x80);
+    }
+    return string_format("\033[<0;%zu;%zu%c", column, row - above, edge);
+}
+
+static void mouse(struct bench *bench, const char *label, const char *edges)
+{
+    for (; *edges; edges++) {
+        AUTO_FREE char *report = pointing(bench, label, *edges, 0);
+        type_later(bench, report);
+    }
+}
+
+static void each_button_gives_its_answer(void **state)
+{
+    static const char *const cases[][3] = {{"[y approve]", "", "'once'}"},
+                                           {"[a grant]", "", "'grant'}"},
+                                           {"[n reject]", "", "'reject'}"},
+                                           {"[n why", "use make\r", "'reject','note':'use make'}"}};
+    for (int i = 0; i < (int)COUNT_OF(cases); i++) {
+        ask_to_run(*state, i + 1, "ls");
+        mouse(*state, cases[i][0], "Mm");
+        type(*state, cases[i][1]);
+        assert_contains(ops(*state), cases[i][2]);
+        event(*state, "{'type':'approval','request':%d,'answer':'once'}", i + 1);
+    }
+}
+
+static void a_stray_click_approves_nothing(void **state)
+{
+    struct bench *bench = *state;
+    ask_to_run(bench, 1, "ls");
+    AUTO_FREE char *down = pointing(bench, "[y approve]", 'M', 0);
+    AUTO_FREE char *up = pointing(bench, "[y approve]", 'm', 0);
+    type(bench, down);
+    type_later(bench, up);
+    type_later(bench, up);
+    mouse(bench, "[a grant]", "M");
+    type(bench, up);
+    type(bench, down);
+    mouse(bench, "[a grant]", "m");
+    AUTO_FREE char *interrupted = string_format("%s \177%s", down, up);
+    AUTO_FREE char *pasted = string_format(PASTE("%s%s") "%s%s\025", down, up, down, up);
+    type_later(bench, interrupted);
+    type_later(bench, pasted);
+    assert_string_equal(ops(bench), "");
+
+    type_later(bench, down);
+    event(bench, "{'type':'approval','request':1,'answer':'cancelled'}");
+    ask_to_run(bench, 2, "rm");
+    type_later(bench, up);
+    assert_string_equal(ops(bench), "");
+    type(bench, down);
+    type(bench, up);
+    assert_string_equal(ops(bench), APPROVED(2));
+}
+
+static void a_button_that_moves_under_a_double_click_is_not_clicked(void **state)
+{
+    ask_to_run(*state, 1, "ls");
+    AUTO_FREE char *down = pointing(*state, "[y approve]", 'M', 1);
+    AUTO_FREE char *up = pointing(*state, "[y approve]", 'm', 1);
+    AUTO_FREE char *twice = string_format("%s%s%s%s", down, up, down, up);
+    type_later(*state, twice);
+    assert_string_equal(ops(*state), "");
+    type_later(*state, twice);
+    assert_string_equal(ops(*state), APPROVED(1));
+}
+
+static void a_read_only_watcher_has_no_buttons(void **state)
+{
+    struct bench *bench = *state;
+    ask_to_run(bench, 1, "ls");
+    AUTO_FREE char *down = pointing(bench, "[y approve]", 'M', 0);
+    AUTO_FREE char *up = pointing(bench, "[y approve]", 'm', 0);
+    json_set_string(bench->ui.hello, "watch", "read");
+    type_later(bench, down);
+    type(bench, up);
+    assert_string_equal(ops(bench), "");
+    assert_null(strstr(screen(bench), "[y approve]"));
+}
+
+static void a_click_cannot_approve_hidden_lines(void **state)
+{
+    ask_to_run_something_long(*state);
+    mouse(*state, "[y approve]", "Mm");
+    mouse(*state, "[a grant]", "Mm");
+    assert_string_equal(ops(*state), "");
+    mouse(*state, "[n reject]", "Mm");
+    assert_contains(ops(*state), "'reject'");
+}
+
 static void each_answer_names_its_request(void **state)
 {
     static const char *const cases[][2] = {
@@ -204,7 +431,7 @@ static void an_answer_begun_too_soon_does_not_count(void **state)
 static void only_typing_answers(void **state)
 {
     static const char *const attempts[] = {
-        "\r", " \r", PASTE("y") "\r", PASTE("y\r"), PASTE("") "y\r", "y\025\031\r", "\t" PASTE("y") "\r",
+        "\r", " ", " \r", PASTE("y") "\r", PASTE("y\r"), PASTE("") "y\r", "y\025\031\r", "\t" PASTE("y") "\r",
     };
     ask_to_run(*state, 1, "ls");
     for (size_t i = 0; i < COUNT_OF(attempts); i++) {
@@ -405,6 +632,18 @@ int main(void)
         ON_BENCH(a_wide_screen_shows_four_panes),
         ON_BENCH(a_small_screen_shows_a_request_with_its_diff),
         ON_BENCH(unseen_diff_lines_are_counted_until_shown),
+        ON_BENCH(keys_move_by_hunk_and_by_file),
+        ON_BENCH(the_scope_is_the_proposal_the_turn_or_the_conversation),
+        ON_BENCH(the_unseen_count_is_true_in_every_layout),
+        ON_BENCH(a_line_taller_than_the_pane_is_unseen_until_read_through),
+        ON_BENCH(a_huge_diff_is_laid_out_only_where_it_shows),
+        ON_BENCH(nothing_is_approved_while_the_diff_has_the_whole_screen),
+        ON_BENCH(a_request_ends_with_the_models_words),
+        ON_BENCH(each_button_gives_its_answer),
+        ON_BENCH(a_stray_click_approves_nothing),
+        ON_BENCH(a_button_that_moves_under_a_double_click_is_not_clicked),
+        ON_BENCH(a_click_cannot_approve_hidden_lines),
+        ON_BENCH(a_read_only_watcher_has_no_buttons),
         ON_BENCH(each_answer_names_its_request),
         ON_BENCH(an_answer_begun_too_soon_does_not_count),
         ON_BENCH(only_typing_answers),

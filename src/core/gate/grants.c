@@ -34,6 +34,16 @@ void grants_add(struct grants *grants, enum grant_kind kind, struct view subject
     *ARRAY_PUSH(grants->items, grants->count) = (struct grant){kind, view_copy(subject)};
 }
 
+void grants_remove(struct grants *grants, const struct grant *grant)
+{
+    struct grants kept = {.removals = grants->removals + 1};
+    for (const struct grant *each = grants->items; each < grants->items + grants->count; each++)
+        if (each->kind != grant->kind || !string_equal(each->subject, grant->subject))
+            grants_add(&kept, each->kind, view_of(each->subject));
+    grants_free(grants);
+    *grants = kept;
+}
+
 static char *tool_subject(const struct effect *effect)
 {
     return string_format("%s %s", effect->server, effect->pin);

@@ -16,6 +16,7 @@ struct grant {
 struct grants {
     struct grant *items;
     size_t count;
+    int64_t removals;
     struct map index; /* by kind and subject; hosts are matched by other means, and need not be in it */
 };
 
@@ -26,6 +27,8 @@ void grants_free(struct grants *grants);
 void grants_add(struct grants *grants, enum grant_kind kind, struct view subject);
 /* Adds the narrowest grant that covers `effect`, or its `folder`. False if that kind of effect cannot be granted. */
 bool grants_add_for(struct grants *grants, const struct effect *effect);
+/* Removes `grant`, which is in the list, and any that equals it. */
+void grants_remove(struct grants *grants, const struct grant *grant);
 /* Moves all of `more` into `grants`. */
 void grants_adopt(struct grants *grants, struct grants *more);
 bool grants_cover(const struct grants *grants, const struct effect *effect);

@@ -6,6 +6,7 @@
 #include "core/gate/dialogue.h"
 #include "core/gate/events.h"
 #include "core/gate/execution.h"
+#include "core/gate/grant_menu.h"
 #include "core/gate/jobs.h"
 #include "core/gate/mcp/manage.h"
 #include "core/gate/model.h"
@@ -125,6 +126,9 @@ static const struct op {
     {"mcp", mcp_manage_serve},
     {"jobs", jobs_send_menu},
     {"stop_job", jobs_stop_for_person},
+    {"grants", grant_menu_send},
+    {"revoke_grant", grant_menu_revoke},
+    {"save_grant", grant_menu_save},
     {"resume", resume_serve},
     {"new", resume_serve_new},
     {"export", resume_serve_export},

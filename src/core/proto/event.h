@@ -30,6 +30,7 @@ enum event_trait {
     X(EVENT_CONTENT, "content", EVENT_INTERNAL, NULL)                                                                  \
     X(EVENT_APPROVAL_REQUEST, "approval_request", 0, "request action hash rule")                                       \
     X(EVENT_APPROVAL, "approval", 0, "request action hash answer client pid uid #note")                                \
+    X(EVENT_GRANT, "grant", 0, "change kind path host tool +command client")                                           \
     X(EVENT_EXEC_START, "exec_start", 0, "action call job server +command access network")                             \
     X(EVENT_EXEC_OUTPUT, "exec_output", 0, NULL)                                                                       \
     X(EVENT_EXEC_END, "exec_end", 0, "action job server outcome exit_code duration_ms output_bytes")                   \

@@ -163,3 +163,27 @@ bool config_save_server(const struct config *config, const char *name, const cJS
         cJSON_DeleteItemFromObjectCaseSensitive(servers, name);
     return write_json(config->path, current, err);
 }
+
+static void add_host(cJSON *json, const char *host)
+{
+    json_set_integer(json, "version", CONFIG_FORMAT);
+    cJSON *hosts = json_get(json, "hosts");
+    if (!hosts)
+        hosts = json_set(json, "hosts", json_new_array());
+    for (const cJSON *item = hosts->child; item; item = item->next)
+        if (string_equal(item->valuestring, host))
+            return;
+    json_set_string(hosts, NULL, host);
+}
+
+bool config_save_host(struct config *config, const char *host, struct error *err)
+{
+    AUTO_JSON cJSON *current = NULL;
+    if (!read_json(&current, config->path, err))
+        return false;
+    add_host(current, host);
+    if (!write_json(config->path, current, err))
+        return false;
+    add_host(config->json, host);
+    return true;
+}

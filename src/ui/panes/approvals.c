@@ -77,9 +77,21 @@ static void describe_sandbox(struct buf *out, const cJSON *sandbox)
     if (json_is(sandbox, "access", "read_only"))
         buf_append_string(out, "; the workspace is read-only");
     else if (json_is(sandbox, "access", "overlay"))
-        buf_append_string(out, "; its changes land only after the gate has judged them");
+        buf_append_string(
+            out, "; writes to a copy of the workspace, and its changes land only after the gate has judged them");
     else
         buf_format(out, "; writes to %s (%s)", json_text(sandbox, "writable"), json_text(sandbox, "access"));
+}
+
+/* What holds an action that starts no process. */
+static const char *limits_without_sandbox(const cJSON *request)
+{
+    const cJSON *effect = cJSON_GetArrayItem(json_array(request, "effects"), 0);
+    if (json_get(request, "summary") || json_get(effect, "after"))
+        return "nothing runs: the gate writes just this";
+    if (json_is(effect, "kind", "mcp"))
+        return "no new rights: the server acts with its own";
+    return json_string(effect, "host") ? "stays closed: the gate makes the connection" : "";
 }
 
 static void add_effects(struct lines *rows, const struct request *request, bool guarded, size_t width)
@@ -120,16 +132,18 @@ static const struct lines *rows_of(struct review *review, const struct request *
     review->action_rows = rows->count;
     AUTO_BUF struct buf sandbox = {0};
     describe_sandbox(&sandbox, json_get(request->json, "sandbox"));
+    if (!sandbox.len)
+        buf_append_string(&sandbox, limits_without_sandbox(request->json));
     add_fact(rows, "Sandbox", STYLE(TONE_PLAIN), buf_string(&sandbox), width);
     add_fact(rows, "Rule", STYLE(TONE_PLAIN), json_text(request->json, "rule"), width);
     add_fact(rows, "Grant", STYLE(TONE_PLAIN), json_text(request->json, "grant"), width);
     review->grant_rows = rows->count;
     add_fact(rows, "Command", STYLE(TONE_MUTED), json_text(request->json, "program"), width);
-    add_fact(rows, "The model says: ", STYLE_WITH(TONE_MUTED, EMPHASIS_ITALIC), json_text(request->json, "reason"),
-             width);
     summary_render(rows, summary, width);
     if (many)
         add_effects(rows, request, false, width);
+    add_fact(rows, "The model says: ", STYLE_WITH(TONE_MUTED, EMPHASIS_ITALIC), json_text(request->json, "reason"),
+             width);
     return rows;
 }
 
@@ -144,39 +158,57 @@ static size_t height(struct ui *ui, size_t width)
     return request ? rows_of(&ui->review, request, width)->count + foot_height(ui) : 1;
 }
 
-static void add_unseen_diff(struct line *out, struct ui *ui, struct request *request)
+static const struct {
+    const char *label;
+    uint8_t tone;
+} buttons[] = {
+    [BUTTON_ONCE] = {"[y approve]", TONE_GOOD},
+    [BUTTON_GRANT] = {"[a grant]", TONE_WARNING},
+    [BUTTON_REJECT] = {"[n reject]", TONE_DANGER},
+    [BUTTON_NOTE] = {"[n why…]", TONE_DANGER},
+};
+
+static void draw_buttons(struct ui *ui, struct grid *grid, struct area row, const struct request *request)
 {
-    const struct scroll *diff = &ui->review.diff;
-    if (changeset_is_empty(&request->changes) || diff->all_seen)
-        return;
-    size_t unseen =
-        size_less(changeset_rows(&request->changes, diff->width ? diff->width : ui->review.width)->count, diff->seen);
-    line_format(out, STYLE(TONE_WARNING), "%zu diff line%s unseen  ", unseen, wording_plural(unseen));
+    struct review *review = &ui->review;
+    if (row.left != review->buttons.left || row.top != review->buttons.top)
+        review->buttons_ms = ui->now_ms;
+    review->buttons = row;
+    AUTO_LINE struct line line = {0};
+    for (size_t i = 0; i < COUNT_OF(buttons); i++) {
+        if (i == BUTTON_GRANT && !json_string(request->json, "grant"))
+            continue;
+        bool usable = i == BUTTON_ONCE ? review->action_seen : i != BUTTON_GRANT || review->grant_seen;
+        size_t start = line.cells;
+        line_add_string(&line, usable ? STYLE_WITH(buttons[i].tone, EMPHASIS_BOLD) : STYLE(TONE_MUTED),
+                        buttons[i].label);
+        if (line.cells < row.width)
+            mouse_offer_button(ui, (struct area){row.left + start, row.top, line.cells - start, row.height},
+                               review_button_down, review_button_up, i);
+        line_add_string(&line, STYLE(TONE_PLAIN), " ");
+    }
+    const char *advice = " Click, or type it + Enter";
+    line_add_string(&line, STYLE(TONE_MUTED), line.cells + view_of(advice).len <= row.width ? advice : "+ Enter");
+    grid_put(grid, row, 0, &line);
 }
 
-static void add_key(struct line *out, const char *key, bool usable, const char *meaning)
-{
-    line_add_string(out, STYLE(usable ? TONE_FOCUS : TONE_MUTED), key);
-    line_format(out, STYLE(usable ? TONE_PLAIN : TONE_MUTED), " %s  ", meaning);
-}
-
-static void draw_foot(struct ui *ui, struct grid *grid, struct area foot, struct request *request, size_t shown)
+static void draw_foot(struct ui *ui, struct grid *grid, struct area foot, const struct request *request, size_t shown)
 {
     const struct review *review = &ui->review;
-    AUTO_LINE struct line unseen = {0};
-    if (review->action_seen)
-        add_unseen_diff(&unseen, ui, request);
-    scroll_describe(&unseen, STYLE(TONE_WARNING), &review->text, shown, review->rows.count);
-    grid_put(grid, area_take_top(&foot, 1), 0, &unseen);
-
-    AUTO_LINE struct line keys = {0};
-    add_key(&keys, "y", review->action_seen, "approve");
-    if (json_string(request->json, "grant"))
-        add_key(&keys, "a", review->grant_seen, "grant");
-    add_key(&keys, "n [why]", true, "reject");
-    line_add_string(&keys, STYLE(TONE_MUTED), "+ Enter");
-    grid_put(grid, area_take_top(&foot, 1), 0, &keys);
-    field_draw(&ui->answer, grid, foot, "Your answer", true);
+    AUTO_LINE struct line status = {0};
+    size_t unseen = diff_view_unseen(ui);
+    if (review->action_seen && unseen)
+        line_format(&status, STYLE(TONE_WARNING), "%zu diff line%s unseen  ", unseen, wording_plural(unseen));
+    scroll_describe(&status, STYLE(TONE_WARNING), &review->text, shown, review->rows.count);
+    grid_put(grid, area_take_top(&foot, 1), 0, &status);
+    if (review_is_read_only(ui)) {
+        AUTO_LINE struct line line = {0};
+        line_add_string(&line, STYLE(TONE_MUTED), "This screen only watches, and cannot answer.");
+        grid_put(grid, foot, 0, &line);
+        return;
+    }
+    draw_buttons(ui, grid, area_take_top(&foot, 1), request);
+    field_draw(&ui->answer, grid, foot, "y, a, or n and a note for the model", true);
 }
 
 static void draw(struct ui *ui, struct grid *grid, struct area area)

@@ -67,7 +67,8 @@ static void send(struct ui *ui)
         return;
     recall_add(ui, buf_view(&whole));
     draft_clear(&field->draft);
-    ui->focus = PANE_CONVERSATION;
+    if (!diff_view_is_full(ui))
+        ui->focus = PANE_CONVERSATION;
     ui->held = false;
 }
 
@@ -148,13 +149,13 @@ static enum pane_id scrolled_pane(struct ui *ui, bool down)
     size_t hidden = size_less(approvals_pane.height(ui, review->width), ui->areas[PANE_APPROVALS].height);
     if (changeset_is_empty(&request->changes))
         return hidden ? PANE_APPROVALS : PANE_CONVERSATION;
-    bool text_first = down ? review->text.first < hidden : !review->diff.first;
+    bool text_first = down ? review->text.first < hidden : diff_view_at_top(ui);
     return text_first ? PANE_APPROVALS : PANE_DIFF;
 }
 
 static void scroll(struct ui *ui, bool down, bool page)
 {
-    if (review_request(ui) && !ui->review.visible)
+    if (review_request(ui) && !ui->review.visible && !diff_view_is_full(ui))
         return;
     enum pane_id pane = scrolled_pane(ui, down);
     size_t height = ui->areas[pane].height;
@@ -299,6 +300,8 @@ void ui_press(struct ui *ui, const struct press *press, int64_t now_ms)
             type(ui, press);
         return;
     }
+    if (diff_view_press(ui, press))
+        return;
     if (ui->setup.step == SETUP_OFF && conversation_press(ui, press))
         return;
     if (ui->setup.step == SETUP_OFF && completion_press(ui, press))

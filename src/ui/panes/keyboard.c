@@ -6,7 +6,7 @@
 #define PASTE_END VIEW("\033[201~")
 
 enum { MAX_SEQUENCE = 64, PASTE_START = 200, OTHER_KEY = 27 };
-enum { LEFT_BUTTON = 0, WHEEL_UP = 64, WHEEL_DOWN = 65, OLD_MOUSE_BYTES = 6 };
+enum { LEFT_BUTTON = 0, OLD_RELEASE = 3, WHEEL_UP = 64, WHEEL_DOWN = 65, OLD_MOUSE_BYTES = 6 };
 
 /* By last byte and, for `~`, first parameter. */
 static const struct {
@@ -34,8 +34,8 @@ bool keyboard_undecided(const struct keyboard *keyboard)
 static struct press interpret_mouse(uint64_t button, uint64_t column, uint64_t row, bool down)
 {
     struct press press = {.code = PRESS_OTHER_MOUSE, .column = (size_t)column - 1, .row = (size_t)row - 1};
-    if (down && button == LEFT_BUTTON)
-        press.code = PRESS_CLICK;
+    if (button == LEFT_BUTTON || button == OLD_RELEASE)
+        press.code = down && button == LEFT_BUTTON ? PRESS_CLICK : PRESS_RELEASE;
     if (down && (button == WHEEL_UP || button == WHEEL_DOWN))
         press.code = button == WHEEL_UP ? PRESS_WHEEL_UP : PRESS_WHEEL_DOWN;
     return press;

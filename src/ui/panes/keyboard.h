@@ -19,7 +19,8 @@ enum {
     PRESS_PAGE_DOWN,
     PRESS_BACK_TAB,
     PRESS_PASTE,
-    PRESS_CLICK, /* the left button went down */
+    PRESS_CLICK,   /* the left button went down */
+    PRESS_RELEASE, /* and came up */
     PRESS_WHEEL_UP,
     PRESS_WHEEL_DOWN,
     PRESS_OTHER_MOUSE,

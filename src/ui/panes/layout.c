@@ -89,6 +89,10 @@ static void draw_run(struct ui *ui, struct grid *grid, struct area body)
     size_t input_rows = size_min(field_height(&ui->input, body.width - FRAME_COLUMNS), body.height / 5);
     bars_draw_header(ui, grid, area_take_top(&body, 1), !wide);
     bars_draw_status(ui, grid, area_take_bottom(&body, 1));
+    if (diff_view_is_full(ui) && !ui->picker.menu) {
+        draw_pane(ui, grid, PANE_DIFF, body);
+        return;
+    }
     AUTO_LINE struct line summary = {0};
     boundaries_summarise(&summary, &ui->scene);
     grid_put(grid, area_inset(area_take_bottom(&body, !wide), 1, 0), 0, &summary);
@@ -128,6 +132,7 @@ void ui_draw(struct ui *ui, struct grid *grid, int64_t now_ms)
     if (!ui->review.visible)
         ui->review.shown_ms = now_ms;
     ui->review.visible = false;
+    ui->now_ms = now_ms;
     ui->dirty = false;
     ui->clickables.count = 0;
     conversation_tick(ui, now_ms);

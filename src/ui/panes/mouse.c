@@ -10,10 +10,15 @@ static bool points_into(const struct press *press, struct area area)
            press->row - area.top < area.height;
 }
 
-void mouse_offer(struct ui *ui, struct area area, click_function *act, size_t value)
+void mouse_offer_button(struct ui *ui, struct area area, click_function *act, click_function *release, size_t value)
 {
     if (ui->clickables.count < CLICKABLES_MAX)
-        ui->clickables.items[ui->clickables.count++] = (struct clickable){area, act, value};
+        ui->clickables.items[ui->clickables.count++] = (struct clickable){area, act, value, release};
+}
+
+void mouse_offer(struct ui *ui, struct area area, click_function *act, size_t value)
+{
+    mouse_offer_button(ui, area, act, NULL, value);
 }
 
 void mouse_focus(struct ui *ui, size_t pane)
@@ -22,16 +27,26 @@ void mouse_focus(struct ui *ui, size_t pane)
     ui->pane_chosen = true;
 }
 
+static struct clickable target_of(const struct ui *ui, const struct press *press)
+{
+    for (size_t i = ui->clickables.count; i--;)
+        if (points_into(press, ui->clickables.items[i].area))
+            return ui->clickables.items[i];
+    return (struct clickable){0};
+}
+
 static void click(struct ui *ui, const struct press *press)
 {
-    for (size_t i = ui->clickables.count; i--;) {
-        struct clickable hit = ui->clickables.items[i];
-        if (!points_into(press, hit.area))
-            continue;
-        if (hit.act)
-            hit.act(ui, hit.value);
-        return;
-    }
+    struct clickable hit = ui->clickables.held = target_of(ui, press);
+    if (hit.act)
+        hit.act(ui, hit.value);
+}
+
+static void let_go(struct ui *ui, const struct press *press, struct clickable held)
+{
+    struct clickable hit = target_of(ui, press);
+    if (hit.release && hit.release == held.release && hit.value == held.value)
+        hit.release(ui, hit.value);
 }
 
 static void turn_wheel(struct ui *ui, const struct press *press)
@@ -52,10 +67,16 @@ static void turn_wheel(struct ui *ui, const struct press *press)
 
 bool mouse_press(struct ui *ui, const struct press *press)
 {
+    struct clickable held = ui->clickables.held;
+    ui->clickables.held = (struct clickable){0};
     if (press->code < PRESS_CLICK || press->code > PRESS_OTHER_MOUSE)
         return false;
     if (press->code == PRESS_OTHER_MOUSE || ui->now_ms < ui->pasting_until_ms)
         return true;
+    if (press->code == PRESS_RELEASE) {
+        let_go(ui, press, held);
+        return true;
+    }
     string_replace(&ui->hint, NULL);
     ui->quit_armed = ui->rewind_armed = false;
     (press->code == PRESS_CLICK ? click : turn_wheel)(ui, press);

@@ -10,12 +10,13 @@ static void print_help(struct paper *paper, struct ui *ui);
 
 static void print_changes(struct paper *paper, struct changeset *changes)
 {
-    const struct lines *rows = changeset_rows(changes, paper->width - 2);
+    AUTO_LINES struct lines rows = {0};
+    sheet_render(&rows, changes, paper->width - 2);
     AUTO_LINES struct lines indented = {0};
-    for (size_t i = 0; i < rows->count; i++) {
+    for (size_t i = 0; i < rows.count; i++) {
         struct line *row = lines_add(&indented);
         line_fill(row, STYLE(TONE_PLAIN), " ", 2);
-        line_extend(row, &rows->items[i]);
+        line_extend(row, &rows.items[i]);
     }
     paper_rows(paper, &indented);
 }
@@ -50,7 +51,7 @@ static const struct {
     void (*print)(struct paper *paper, struct ui *ui);
 } pages[] = {
     {"/help", NULL, print_help},
-    {"/diff", "print all that has landed in this run", print_diff},
+    {"/diff", NULL, print_diff},
     {"/status", "print the boundaries, hosts contacted and cost", print_status},
 };
 

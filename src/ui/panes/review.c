@@ -8,6 +8,7 @@ struct request *review_request(const struct ui *ui)
 static void bring_to_front(struct ui *ui, int64_t request)
 {
     lines_free(&ui->review.rows);
+    sheet_free(&ui->review.diff);
     ui->review = (struct review){.request = request};
     ui->pane_chosen = false;
     string_replace(&ui->hint, NULL);
@@ -48,9 +49,16 @@ static const char *parse(struct view *note, struct view text)
     return "reject";
 }
 
-static const char *objection(const struct review *review, const cJSON *request, const struct field *field,
-                             const char *answer)
+bool review_is_read_only(const struct ui *ui)
 {
+    return ui->detached || json_is(ui->hello, "watch", "read");
+}
+
+static const char *objection(const struct ui *ui, const cJSON *request, const struct field *field, const char *answer)
+{
+    const struct review *review = &ui->review;
+    if (review_is_read_only(ui))
+        return "Not counted: this screen is read-only.";
     if (!review->visible)
         return "Not counted: the request is not on screen.";
     if (review->answered)
@@ -69,20 +77,8 @@ static const char *objection(const struct review *review, const cJSON *request, 
     return NULL;
 }
 
-bool review_answer(struct ui *ui, struct field *field)
+static void send_answer(struct ui *ui, const struct request *request, const char *answer, struct view note)
 {
-    const struct request *request = review_request(ui);
-    struct view note;
-    const char *answer = parse(&note, view_trim(buf_view(&field->draft.text)));
-    if (!request || !answer)
-        return false;
-    string_replace(&ui->hint, objection(&ui->review, request->json, field, answer));
-    if (ui->detached || json_is(ui->hello, "watch", "read"))
-        string_replace(&ui->hint, "Not counted: this screen is read-only.");
-    if (ui->hint) {
-        field->spent = !note.len;
-        return true;
-    }
     cJSON *op = ui_send(ui, "answer");
     json_set_integer(op, "request", request->id);
     json_set_string(op, "hash", json_text(request->json, "hash"));
@@ -90,6 +86,65 @@ bool review_answer(struct ui *ui, struct field *field)
     if (note.len)
         json_set_view(op, "note", note);
     ui->review.answered = true;
+}
+
+bool review_answer(struct ui *ui, struct field *field)
+{
+    const struct request *request = review_request(ui);
+    struct view note;
+    const char *answer = parse(&note, view_trim(buf_view(&field->draft.text)));
+    if (!request || !answer)
+        return false;
+    string_replace(&ui->hint, objection(ui, request->json, field, answer));
+    if (ui->hint) {
+        field->spent = !note.len;
+        return true;
+    }
+    send_answer(ui, request, answer, note);
     draft_clear(&field->draft);
     return true;
+}
+
+static const char *const button_answers[] = {
+    [BUTTON_ONCE] = "once", [BUTTON_GRANT] = "grant", [BUTTON_REJECT] = "reject", [BUTTON_NOTE] = "reject"};
+
+/* Buttons that have just moved may have come under a click that was aimed at something else. */
+static bool click_counts(struct ui *ui, size_t button, int64_t pressed_ms)
+{
+    const struct request *request = review_request(ui);
+    if (!request)
+        return false;
+    const char *why = objection(ui, request->json, &(struct field){.begun_ms = pressed_ms}, button_answers[button]);
+    if (pressed_ms < ui->review.buttons_ms + REVIEW_DELAY_MS || pressed_ms < ui->review.shown_ms + REVIEW_DELAY_MS)
+        why = "Not counted: the buttons had only just appeared there. Click again.";
+    string_replace(&ui->hint, why);
+    return !why;
+}
+
+void review_button_down(struct ui *ui, size_t button)
+{
+    ui->review.pressed_ms = click_counts(ui, button, ui->now_ms) ? ui->now_ms : 0;
+}
+
+static void begin_note(struct ui *ui)
+{
+    mouse_focus(ui, PANE_APPROVALS);
+    draft_clear(&ui->answer.draft);
+    for (const char *at = "n "; *at; at++)
+        field_press(&ui->answer, &(struct press){.code = (uint32_t)*at}, false, ui->now_ms);
+    string_replace(&ui->hint, "Type a note for the model, then Enter to reject.");
+}
+
+void review_button_up(struct ui *ui, size_t button)
+{
+    int64_t pressed_ms = ui->review.pressed_ms;
+    ui->review.pressed_ms = 0;
+    if (!pressed_ms || !click_counts(ui, button, pressed_ms))
+        return;
+    struct view note;
+    parse(&note, view_trim(buf_view(&ui->answer.draft.text)));
+    if (button == BUTTON_NOTE && !note.len)
+        begin_note(ui);
+    else
+        send_answer(ui, review_request(ui), button_answers[button], button >= BUTTON_REJECT ? note : VIEW(""));
 }

@@ -12,6 +12,14 @@ struct request *review_request(const struct ui *ui);
 void review_follow(struct ui *ui);
 /* Brings the next waiting request to the front. */
 void review_next(struct ui *ui);
+/* Whether this screen can only watch. */
+bool review_is_read_only(const struct ui *ui);
 /* False if a request is not waiting or the text is no answer. Otherwise sends it, or leaves a hint that says why not.
  */
 bool review_answer(struct ui *ui, struct field *field);
+
+enum review_button { BUTTON_ONCE, BUTTON_GRANT, BUTTON_REJECT, BUTTON_NOTE };
+
+/* The two halves of a click on a button. It counts only if a typed answer would have at both. */
+void review_button_down(struct ui *ui, size_t button);
+void review_button_up(struct ui *ui, size_t button);

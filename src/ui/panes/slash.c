@@ -74,6 +74,8 @@ const struct slash slashes[] = {
     {"theme", "[NAME]", "preview the themes, and save one", NULL, themes_command},
     {"mcp", "[NAME]", "list the MCP servers, or review and approve one", "mcp", NULL},
     {"mouse", NULL, "free the mouse to select text, or take it back", NULL, mouse},
+    {"diff", NULL, "review the changes", NULL, diff_view_open},
+    {"grants", NULL, "list what is granted; revoke or save a grant", "grants", NULL},
     {"init", NULL, "have the model write AGENTS.md", NULL, init},
     {"quit", NULL, "end the run", "quit", NULL},
     {"exit", NULL, NULL, "quit", NULL},

@@ -13,6 +13,8 @@ void ui_free(struct ui *ui)
     json_free_variable(&ui->hello);
     json_free_variable(&ui->outbox);
     lines_free(&ui->review.rows);
+    sheet_free(&ui->review.diff);
+    diff_view_free(&ui->diff);
     draft_free(&ui->setup.url.draft);
     draft_free(&ui->setup.model.draft);
     picker_close(&ui->picker);

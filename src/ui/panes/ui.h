@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ui/panes/completion.h"
+#include "ui/panes/diff.h"
 #include "ui/panes/find.h"
 #include "ui/panes/mouse.h"
 #include "ui/panes/picker.h"
@@ -36,8 +37,12 @@ struct review {
     bool grant_seen;
     bool answered;
     struct scroll text;
-    struct scroll diff;
-    struct lines rows; /* the request in words, at `width` */
+    struct sheet diff;
+    bool diff_aside;     /* the Diff pane shows what has landed instead */
+    struct area buttons; /* where their row was last drawn */
+    int64_t buttons_ms;  /* since when */
+    int64_t pressed_ms;  /* when one went down, if that could count; else 0 */
+    struct lines rows;   /* the request in words, at `width` */
     size_t width;
     size_t action_rows; /* how many of them hold the action */
     size_t grant_rows;  /* and how many reach to the end of the grant */
@@ -75,7 +80,7 @@ struct ui {
     struct find find;
     int64_t frame_ms;
     int64_t wake_ms; /* when a running command's clock needs the next frame; 0 if none is in sight */
-    struct scroll landed;
+    struct diff_view diff;
     struct scroll boundaries;
     size_t boundary_row; /* the selected one */
     bool boundary_open;

@@ -38,6 +38,23 @@ static void add_line(struct diff *diff, struct diff_hunk *hunk, const git_diff_l
     struct view text = {source->content, source->content_len};
     line->ending = view_ends(text, "\r\n") ? DIFF_CRLF : view_ends(text, "\n") ? DIFF_LF : DIFF_NO_NEWLINE;
     buf_append(&line->text, view_slice(text, 0, text.len - ending_bytes[line->ending]));
+    diff->has_lf |= line->ending == DIFF_LF;
+    diff->has_crlf |= line->ending == DIFF_CRLF;
+}
+
+/* Pairs each run of removed lines with the added lines that follow it, in order. */
+static void pair_lines(struct diff_hunk *hunk)
+{
+    size_t old = 0;
+    for (size_t i = 0; i < hunk->line_count; i++) {
+        struct diff_line *line = &hunk->lines[i];
+        if (line->kind == DIFF_CONTEXT || (line->kind == DIFF_REMOVED && (!i || line[-1].kind != DIFF_REMOVED)))
+            old = i;
+        if (line->kind == DIFF_ADDED && hunk->lines[old].kind == DIFF_REMOVED) {
+            line->partner = &hunk->lines[old];
+            hunk->lines[old++].partner = line;
+        }
+    }
 }
 
 static bool add_hunk(struct diff *diff, git_patch *patch, size_t index)
@@ -57,6 +74,11 @@ static bool add_hunk(struct diff *diff, git_patch *patch, size_t index)
             return false;
         add_line(diff, hunk, line);
     }
+    pair_lines(hunk);
+    diff->digits = 1;
+    size_t past = size_max(hunk->old_start + hunk->old_count, hunk->new_start + hunk->new_count);
+    for (size_t last = past - 1; last >= 10; last /= 10)
+        diff->digits++;
     return true;
 }
 

@@ -1,7 +1,7 @@
 /* The difference between two versions of a file, through libgit2: as hunks and lines, and as styled rows. */
 #pragma once
 
-#include "ui/text/line.h"
+#include "ui/text/highlight.h"
 
 enum diff_kind { DIFF_CONTEXT, DIFF_ADDED, DIFF_REMOVED };
 enum diff_ending { DIFF_LF, DIFF_CRLF, DIFF_NO_NEWLINE };
@@ -11,7 +11,8 @@ struct diff_line {
     enum diff_ending ending;
     size_t old_number; /* from 1; 0 on the side that lacks the line */
     size_t new_number;
-    struct buf text; /* raw bytes, without the ending */
+    struct buf text;                 /* raw bytes, without the ending */
+    const struct diff_line *partner; /* in the same hunk, the line that replaces this one or that it replaces */
 };
 
 struct diff_hunk {
@@ -26,8 +27,24 @@ struct diff {
     bool binary; /* the versions differ and one holds a NUL; there are no hunks */
     size_t old_size, new_size;
     size_t added, removed; /* lines */
+    int digits;            /* of the largest line number */
+    bool has_lf, has_crlf;
     struct diff_hunk *hunks;
     size_t hunk_count;
+};
+
+/* The highlighter's state at each line of the new version, found on demand. Set `unread` and `next.language`. */
+struct diff_syntax {
+    struct view unread; /* borrowed */
+    struct highlighter next;
+    struct highlighter *states;
+    size_t count;
+};
+
+struct diff_look {
+    size_t width;
+    bool side_by_side;
+    struct diff_syntax *syntax; /* may be NULL */
 };
 
 #define AUTO_DIFF CLEANUP(diff_free)
@@ -42,3 +59,8 @@ void diff_render_counts(struct line *out, const struct diff *diff);
 /* Appends the hunks, with line numbers and signs. Long lines wrap, so nothing is out of sight. A changed line end and a
  * missing last newline are marked; a binary or unchanged file gets one row that says so. The caller adds the name. */
 void diff_render(struct lines *out, const struct diff *diff, size_t width);
+/* The parts of that. Side by side, a removed line brings its partner with it, which then adds nothing by itself. */
+void diff_render_heading(struct lines *out, const struct diff *diff, const struct diff_hunk *hunk, size_t width);
+void diff_render_line(struct lines *out, const struct diff *diff, const struct diff_line *line,
+                      const struct diff_look *look);
+void diff_syntax_free(struct diff_syntax *syntax);

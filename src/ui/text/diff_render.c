@@ -1,6 +1,9 @@
 #include "ui/text/diff.h"
 
+#include "ui/text/diff_words.h"
 #include "ui/text/wrap.h"
+
+#include <stdlib.h>
 
 /* In less room than this, the text matters more than its line numbers. */
 enum { NUMBERED_WIDTH = 30 };
@@ -9,32 +12,30 @@ static const struct {
     const char *sign;
     uint8_t tone;
 } kinds[] = {
-    [DIFF_CONTEXT] = {" ", TONE_PLAIN},
+    [DIFF_CONTEXT] = {" ", TONE_MUTED},
     [DIFF_ADDED] = {"+", TONE_ADDED},
     [DIFF_REMOVED] = {"-", TONE_REMOVED},
 };
 
-struct diff_layout {
-    size_t width;
-    int digits; /* 0: no line numbers */
-    bool has_lf, has_crlf;
-};
-
-static struct diff_layout measure(const struct diff *diff, size_t width)
+void diff_syntax_free(struct diff_syntax *syntax)
 {
-    struct diff_layout layout = {.width = width};
-    size_t largest = 0;
-    for (size_t i = 0; i < diff->hunk_count; i++) {
-        for (size_t j = 0; j < diff->hunks[i].line_count; j++) {
-            const struct diff_line *line = &diff->hunks[i].lines[j];
-            largest = size_max(largest, size_max(line->old_number, line->new_number));
-            layout.has_lf |= line->ending == DIFF_LF;
-            layout.has_crlf |= line->ending == DIFF_CRLF;
-        }
+    free(syntax->states);
+    *syntax = (struct diff_syntax){0};
+}
+
+/* A hunk can begin inside a comment or string, so the state comes from reading the file down to the line. */
+static struct highlighter state_at(struct diff_syntax *syntax, size_t number)
+{
+    if (!syntax || !syntax->next.language || !number)
+        return (struct highlighter){0};
+    while (syntax->count < number) {
+        *ARRAY_PUSH(syntax->states, syntax->count) = syntax->next;
+        size_t end = size_min(view_find_byte(syntax->unread, '\n'), syntax->unread.len);
+        struct view text = view_slice(syntax->unread, 0, end);
+        highlight_skip(&syntax->next, view_slice(text, 0, text.len - view_ends(text, "\r")));
+        syntax->unread = view_from(syntax->unread, end + 1);
     }
-    for (; largest && width >= NUMBERED_WIDTH; largest /= 10)
-        layout.digits++;
-    return layout;
+    return syntax->states[number - 1];
 }
 
 static void add_remark(struct lines *out, enum tone tone, const char *text, size_t width)
@@ -42,26 +43,64 @@ static void add_remark(struct lines *out, enum tone tone, const char *text, size
     wrap_text(out, STYLE(tone), view_of(text), &(struct wrap){.width = width});
 }
 
-static void render_line(struct lines *out, const struct diff_line *line, const struct diff_layout *layout)
+static void render_line(struct lines *out, const struct diff *diff, const struct diff_line *line, size_t number,
+                        const struct diff_look *look)
 {
     struct style style = STYLE(kinds[line->kind].tone);
     AUTO_LINE struct line first = {0};
     AUTO_LINE struct line rest = {0};
-    if (layout->digits)
-        line_format(&first, STYLE(TONE_MUTED), "%*zu ", layout->digits,
-                    line->kind == DIFF_REMOVED ? line->old_number : line->new_number);
+    if (look->width >= NUMBERED_WIDTH)
+        line_format(&first, style, "%*zu ", diff->digits, number);
     line_fill(&rest, STYLE(TONE_MUTED), " ", first.cells);
-    line_add_string(&first, style, kinds[line->kind].sign);
+    line_add_string(&first, STYLE_WITH(style.tone, EMPHASIS_BOLD), kinds[line->kind].sign);
     /* Without this mark, the tail of a long line could pass for a line of its own. */
     line_add(&rest, style, VIEW("»"));
 
     AUTO_LINE struct line text = {0};
-    line_add_tabbed(&text, style, buf_view(&line->text));
-    if (line->ending == DIFF_CRLF && layout->has_lf)
+    diff_words_render(&text, line, line->partner, state_at(look->syntax, line->new_number));
+    if (line->ending == DIFF_CRLF && diff->has_lf)
         line_add(&text, STYLE(TONE_ESCAPE), VIEW(" [CRLF]"));
-    wrap_line(out, &text, &(struct wrap){layout->width, WRAP_EXACT, &first, &rest});
+    wrap_line(out, &text, &(struct wrap){look->width, WRAP_EXACT, &first, &rest});
     if (line->ending == DIFF_NO_NEWLINE)
-        add_remark(out, TONE_MUTED, "\\ No newline at end of file", layout->width);
+        add_remark(out, TONE_MUTED, "\\ No newline at end of file", look->width);
+}
+
+static void render_pair(struct lines *out, const struct diff *diff, const struct diff_line *line,
+                        const struct diff_look *look)
+{
+    struct diff_look half = {.width = (look->width - 2) / 2, .syntax = look->syntax};
+    const struct diff_line *new = line->kind == DIFF_REMOVED ? line->partner : line;
+    AUTO_LINES struct lines left = {0};
+    AUTO_LINES struct lines right = {0};
+    if (line->kind != DIFF_ADDED)
+        render_line(&left, diff, line, line->old_number, &half);
+    if (new)
+        render_line(&right, diff, new, new->new_number, &half);
+    for (size_t i = 0; i < size_max(left.count, right.count); i++) {
+        struct line *row = lines_add(out);
+        if (i < left.count)
+            line_extend(row, &left.items[i]);
+        line_fill(row, STYLE(TONE_PLAIN), " ", half.width);
+        line_add_string(row, STYLE(TONE_BORDER), "│ ");
+        if (i < right.count)
+            line_extend(row, &right.items[i]);
+    }
+}
+
+void diff_render_line(struct lines *out, const struct diff *diff, const struct diff_line *line,
+                      const struct diff_look *look)
+{
+    if (!look->side_by_side || !diff->old_size || !diff->new_size)
+        render_line(out, diff, line, line->kind == DIFF_REMOVED ? line->old_number : line->new_number, look);
+    else if (line->kind != DIFF_ADDED || !line->partner)
+        render_pair(out, diff, line, look);
+}
+
+void diff_render_heading(struct lines *out, const struct diff *diff, const struct diff_hunk *hunk, size_t width)
+{
+    AUTO_FREE char *text = string_format("@@ -%zu,%zu +%zu,%zu @@%s", hunk->old_start, hunk->old_count, hunk->new_start,
+                                         hunk->new_count, diff->has_crlf && !diff->has_lf ? " CRLF" : "");
+    add_remark(out, TONE_HUNK, text, width);
 }
 
 void diff_render(struct lines *out, const struct diff *diff, size_t width)
@@ -73,15 +112,10 @@ void diff_render(struct lines *out, const struct diff *diff, size_t width)
     } else if (!diff->hunk_count) {
         add_remark(out, TONE_MUTED, diff->new_size ? "The content is the same" : "Empty file", width);
     }
-    struct diff_layout layout = measure(diff, width);
-    for (size_t i = 0; i < diff->hunk_count; i++) {
-        const struct diff_hunk *hunk = &diff->hunks[i];
-        AUTO_FREE char *head =
-            string_format("@@ -%zu,%zu +%zu,%zu @@%s", hunk->old_start, hunk->old_count, hunk->new_start,
-                          hunk->new_count, layout.has_crlf && !layout.has_lf ? " CRLF" : "");
-        add_remark(out, TONE_HUNK, head, width);
-        for (size_t j = 0; j < hunk->line_count; j++)
-            render_line(out, &hunk->lines[j], &layout);
+    for (const struct diff_hunk *hunk = diff->hunks; hunk && hunk < diff->hunks + diff->hunk_count; hunk++) {
+        diff_render_heading(out, diff, hunk, width);
+        for (size_t i = 0; i < hunk->line_count; i++)
+            diff_render_line(out, diff, &hunk->lines[i], &(struct diff_look){.width = width});
     }
 }
 

@@ -168,3 +168,9 @@ void highlight_line(struct highlighter *highlighter, struct line *out, struct vi
     }
     line_add_tabbed(out, STYLE(tone), view_from(text, start));
 }
+
+void highlight_skip(struct highlighter *highlighter, struct view text)
+{
+    for (size_t at = 0; highlighter->language && at < text.len;)
+        at = read_token(highlighter, text, at).end;
+}

@@ -19,3 +19,5 @@ const struct language *language_by_name(struct view name);
 const struct language *language_by_file(struct view path);
 /* Appends one line of source, given without its line end. Tabs become spaces. */
 void highlight_line(struct highlighter *highlighter, struct line *out, struct view text);
+/* Only brings the state past that line. */
+void highlight_skip(struct highlighter *highlighter, struct view text);

@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TAB_CELLS = 4 };
-
 void line_free(struct line *line)
 {
     buf_free(&line->text);
@@ -121,7 +119,7 @@ void line_add_tabbed(struct line *line, struct style style, struct view text)
 {
     for (size_t tab; (tab = view_find_byte(text, '\t')) != NOT_FOUND; text = view_from(text, tab + 1)) {
         line_add(line, style, view_slice(text, 0, tab));
-        line_fill(line, style, " ", (line->cells / TAB_CELLS + 1) * TAB_CELLS);
+        line_fill(line, style, " ", (line->cells / LINE_TAB_CELLS + 1) * LINE_TAB_CELLS);
     }
     line_add(line, style, text);
 }

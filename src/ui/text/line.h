@@ -5,6 +5,8 @@
 #include "core/base/buf.h"
 #include "ui/text/style.h"
 
+enum { LINE_TAB_CELLS = 4 };
+
 /* Bytes `start` to `end` of the line's text. The spans of a line cover it, in order. */
 struct span {
     size_t start;

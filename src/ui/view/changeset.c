@@ -51,17 +51,25 @@ static int64_t mode_of(const cJSON *node)
 void changed_file_open(struct changed_file *file, const cJSON *change, const struct contents *contents)
 {
     struct view before;
-    struct view after;
+    struct view after = {0};
     *file = (struct changed_file){.change = json_copy(change)};
     file->known = content_of(&before, json_get(change, "before"), contents) &&
                   content_of(&after, json_get(change, "after"), contents) &&
                   diff_compute(&file->diff, before, after, NULL);
+    file->syntax =
+        (struct diff_syntax){.unread = after, .next.language = language_by_file(view_of(json_text(change, "path")))};
 }
 
 void changed_file_free(struct changed_file *file)
 {
     json_free_variable(&file->change);
     diff_free(&file->diff);
+    diff_syntax_free(&file->syntax);
+}
+
+bool changed_file_is_renamed(const struct changed_file *file)
+{
+    return is_renamed(file->change);
 }
 
 void changed_file_summarise(struct line *out, const struct changed_file *file)
@@ -101,7 +109,7 @@ void changeset_free(struct changeset *set)
     free(set->files);
     map_free(&set->positions, free);
     json_free_variable(&set->summary);
-    lines_free(&set->rows);
+    *set = (struct changeset){.revision = set->revision + 1};
 }
 
 void changeset_add(struct changeset *set, const cJSON *change, const struct contents *contents)
@@ -122,14 +130,14 @@ void changeset_add(struct changeset *set, const cJSON *change, const struct cont
         (void)ARRAY_PUSH(set->files, set->count);
     }
     changed_file_open(&set->files[*position], whole, contents);
-    set->width = 0;
+    set->revision++;
 }
 
 void changeset_add_summary(struct changeset *set, const cJSON *summary)
 {
     if (json_get(summary, "ignored") || json_get(summary, "git"))
         summary_add(&set->summary, summary);
-    set->width = 0;
+    set->revision++;
 }
 
 bool changeset_is_empty(const struct changeset *set)
@@ -150,18 +158,34 @@ void changeset_total(struct line *out, const struct changeset *set)
         line_format(out, STYLE(TONE_MUTED), "  and %" PRId64 " ignored", summary_ignored(set->summary));
 }
 
-static void render_file(struct lines *out, const struct changed_file *file, size_t width)
+static void add_name(struct line *out, struct style style, const struct changed_file *file)
 {
-    AUTO_LINE struct line name = {0};
-    line_add_string(&name, STYLE(TONE_TITLE), json_text(file->change, "path"));
+    line_add_string(out, style, json_text(file->change, "path"));
     bool renamed = is_renamed(file->change);
     if (!renamed && json_is(json_get(file->change, "before"), "kind", "absent"))
-        line_add_string(&name, STYLE(TONE_MUTED), "  new");
+        line_add_string(out, STYLE(TONE_MUTED), "  new");
     if (!renamed && json_is(json_get(file->change, "after"), "kind", "absent"))
-        line_add_string(&name, STYLE(TONE_MUTED), "  deleted");
-    changed_file_summarise(&name, file);
+        line_add_string(out, STYLE(TONE_MUTED), "  deleted");
+    changed_file_summarise(out, file);
+}
+
+void changed_file_render_entry(struct lines *out, const struct changed_file *file, size_t width)
+{
+    AUTO_LINE struct line name = {0};
+    AUTO_LINE struct line first = {0};
+    AUTO_LINE struct line rest = {0};
+    line_add_string(&first, STYLE(TONE_MUTED), "• ");
+    line_add_string(&rest, STYLE(TONE_MUTED), "  ");
+    add_name(&name, STYLE(TONE_PLAIN), file);
+    wrap_line(out, &name, &(struct wrap){width, WRAP_EXACT, &first, &rest});
+}
+
+void changed_file_render_name(struct lines *out, const struct changed_file *file, size_t width)
+{
+    AUTO_LINE struct line name = {0};
+    add_name(&name, STYLE(TONE_TITLE), file);
     wrap_line(out, &name, &(struct wrap){.width = width, .mode = WRAP_EXACT});
-    if (renamed)
+    if (is_renamed(file->change) || file->diff.hunk_count)
         return;
     if (file->known)
         diff_render(out, &file->diff, width);
@@ -170,21 +194,4 @@ static void render_file(struct lines *out, const struct changed_file *file, size
                   view_of(json_true(file->change, "direct") ? "A command changed this file; no copy was kept."
                                                             : "The content is too large to show, or was not kept."),
                   &(struct wrap){.width = width});
-}
-
-const struct lines *changeset_rows(struct changeset *set, size_t width)
-{
-    if (set->width == width)
-        return &set->rows;
-    set->width = width;
-    lines_truncate(&set->rows, 0);
-    if (set->count > 1)
-        changeset_total(lines_add(&set->rows), set);
-    summary_render(&set->rows, set->summary, width);
-    for (size_t i = 0; i < set->count; i++) {
-        if (set->rows.count)
-            lines_add(&set->rows);
-        render_file(&set->rows, &set->files[i], width);
-    }
-    return &set->rows;
 }

@@ -42,6 +42,8 @@ void past_apply(struct scene *scene, const cJSON *event, struct view body)
     enum event_kind kind = descriptor->kind;
     if (kind == EVENT_TURN_START || kind == EVENT_TURN_END)
         scene->past_turn_open = kind == EVENT_TURN_START;
+    if (kind == EVENT_FILE_CHANGE)
+        changeset_add(&scene->landed, event, &scene->contents);
     if (kind == EVENT_CONTENT) {
         scene_apply(scene, event, body);
     } else if (kind == EVENT_APPROVAL_REQUEST) {

@@ -31,6 +31,7 @@ void scene_free(struct scene *scene)
     story_free(&scene->story);
     contents_free(&scene->contents);
     changeset_free(&scene->landed);
+    changeset_free(&scene->turn_landed);
 }
 
 bool scene_busy(const struct scene *scene)
@@ -58,6 +59,15 @@ static void fold_settings(struct scene *scene, const struct occurrence *event)
 static void fold_turn(struct scene *scene, const struct occurrence *event)
 {
     scene->turn_running = event->kind == EVENT_TURN_START;
+    if (scene->turn_running)
+        changeset_free(&scene->turn_landed);
+}
+
+static void fold_session(struct scene *scene, const struct occurrence *event)
+{
+    (void)event;
+    changeset_free(&scene->landed);
+    changeset_free(&scene->turn_landed);
 }
 
 static void fold_command(struct scene *scene, const struct occurrence *event)
@@ -113,12 +123,15 @@ static void fold_approval(struct scene *scene, const struct occurrence *event)
 static void fold_change(struct scene *scene, const struct occurrence *event)
 {
     changeset_add(&scene->landed, event->json, &scene->contents);
+    changeset_add(&scene->turn_landed, event->json, &scene->contents);
 }
 
 static void fold_landing(struct scene *scene, const struct occurrence *event)
 {
-    if (json_true(event->json, "landed"))
-        changeset_add_summary(&scene->landed, json_get(event->json, "summary"));
+    if (!json_true(event->json, "landed"))
+        return;
+    changeset_add_summary(&scene->landed, json_get(event->json, "summary"));
+    changeset_add_summary(&scene->turn_landed, json_get(event->json, "summary"));
 }
 
 static void fold_egress(struct scene *scene, const struct occurrence *event)
@@ -187,6 +200,7 @@ static void (*const folds[])(struct scene *scene, const struct occurrence *event
     [EVENT_USAGE] = fold_usage,        [EVENT_ERROR] = fold_error,
     [EVENT_TURN_END] = fold_turn,      [EVENT_RESULT] = fold_result,
     [EVENT_MCP_SERVER] = fold_server,  [EVENT_LANDING] = fold_landing,
+    [EVENT_SESSION] = fold_session,
 };
 
 void scene_apply(struct scene *scene, const cJSON *json, struct view body)

@@ -42,7 +42,8 @@ struct scene {
     bool past_turn_open;
     struct story story;
     struct contents contents;
-    struct changeset landed;
+    struct changeset landed;      /* in this conversation */
+    struct changeset turn_landed; /* since the latest turn began */
 };
 
 void scene_free(struct scene *scene);
