@@ -203,7 +203,7 @@ static void keys_move_by_hunk_and_by_file(void **state)
         type(*state, steps[i][0]);
         assert_contains(screen(*state), steps[i][1]);
     }
-    assert_contains(screen(*state), "[ ] hunk { } file = scope + zoom");
+    assert_contains(screen(*state), "[ ] hunk  { } file  = scope  + zoom");
 }
 
 static void the_scope_is_the_proposal_the_turn_or_the_conversation(void **state)

@@ -119,12 +119,12 @@ static const struct key {
     size_t least_width;
 } keys[] = {
     {'[', jump_to_hunk, false, "", 0},
-    {']', jump_to_hunk, true, "hunk ", 0},
+    {']', jump_to_hunk, true, "hunk  ", 0},
     {'{', jump_to_file, false, "", 0},
-    {'}', jump_to_file, true, "file ", 0},
-    {'=', next_scope, 0, "scope ", 0},
-    {'+', toggle_full, 0, "zoom ", 0},
-    {'|', toggle_columns, 0, "columns ", SIDE_BY_SIDE_WIDTH},
+    {'}', jump_to_file, true, "file  ", 0},
+    {'=', next_scope, 0, "scope  ", 0},
+    {'+', toggle_full, 0, "zoom  ", 0},
+    {'|', toggle_columns, 0, "columns  ", SIDE_BY_SIDE_WIDTH},
     {PRESS_HOME, go_to, 0, NULL, 0},
     {PRESS_END, go_to, SIZE_MAX, NULL, 0},
 };

@@ -52,7 +52,8 @@ static void place_tabbed(struct area *frames, struct ui *ui, struct area body)
         frames[ui->focus] = body;
         return;
     }
-    size_t most = size_max(diff_proposed(ui) ? body.height / 2 : size_less(body.height, LEAST_PANE), LEAST_APPROVALS);
+    size_t above = !diff_proposed(ui) ? LEAST_PANE : ui->focus == PANE_DIFF ? body.height / 2 : body.height * 2 / 5;
+    size_t most = size_max(size_less(body.height, above), LEAST_APPROVALS);
     frames[PANE_APPROVALS] = area_take_bottom(&body, size_min(wanted(ui, PANE_APPROVALS, body), most));
     if (ui->pane_chosen && ui->focus != PANE_APPROVALS) {
         frames[ui->focus] = body;
