@@ -168,6 +168,7 @@ static void submit(struct plain *plain, struct ui *ui, const struct press *enter
     } else if (!plain_page(&plain->paper, ui, line)) {
         free(plain->paper.typed);
         plain->paper.typed = view_copy(line);
+        ui->completion.dismissed = true;
         ui_press(ui, enter, ui->now_ms);
     }
     draft_clear(&ui->input.draft);

@@ -1,10 +1,13 @@
 #include "ui/panes/plain_pages.h"
 
+#include "core/proto/names.h"
 #include "ui/panes/pane.h"
 #include "ui/panes/review.h"
 #include "ui/panes/slash.h"
 
 #include <inttypes.h>
+
+static const char *const screen_only[] = {"find", "copy", "mouse", NULL};
 
 static void print_help(struct paper *paper, struct ui *ui);
 
@@ -59,7 +62,7 @@ static void print_help(struct paper *paper, struct ui *ui)
 {
     (void)ui;
     for (const struct slash *slash = slashes; slash->name; slash++)
-        if (slash->help)
+        if (slash->help && name_index(screen_only, slash->name) < 0)
             paper_say(paper, "/%s%s%s: %s", slash->name, slash->argument ? " " : "",
                       slash->argument ? slash->argument : "", slash->help);
     for (size_t i = 0; i < COUNT_OF(pages); i++)
@@ -70,6 +73,12 @@ static void print_help(struct paper *paper, struct ui *ui)
 
 bool plain_page(struct paper *paper, struct ui *ui, struct view line)
 {
+    size_t end = size_min(view_find_byte(line, ' '), view_find_byte(line, '\n'));
+    AUTO_FREE char *word = view_copy(view_slice(line, 0, end));
+    if (*word == '/' && name_index(screen_only, word + 1) >= 0) {
+        paper_say(paper, "%s needs the full screen.", word);
+        return true;
+    }
     for (size_t i = 0; i < COUNT_OF(pages); i++) {
         if (view_is(line, pages[i].name)) {
             pages[i].print(paper, ui);
