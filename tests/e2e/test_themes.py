@@ -77,6 +77,15 @@ def test_a_bad_theme_is_named_with_its_fault(world, terminal, model, content, ca
     assert cause in screen.screen(history=True)
 
 
+@pytest.mark.parametrize("name", ["default", "high-contrast"])
+def test_high_contrast_dims_not_even_a_diffs_context(world, model, start, name):
+    world.write("a.txt", "one\ntwo\n")
+    model.script(call("read_file", path="a.txt"), call("edit_file", path="a.txt", old_text="two", new_text="three"))
+    screen = start("--theme", name, "Go.")
+    screen.wait_for("Proposes to edit a.txt", "three")
+    assert bool(re.search(r"\x1b\[(\d;)*2[;m]", screen.screen(colours=True))) == (name == "default")
+
+
 def test_no_color_overrides_a_theme(start):
     assert not colours(start("--theme", "dark", env={"NO_COLOR": "1"}))
 

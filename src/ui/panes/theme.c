@@ -113,7 +113,8 @@ bool theme_parse(struct theme *theme, struct view text, struct error *err)
 struct look theme_apply(const struct theme *theme, struct style style)
 {
     struct look look = theme->tones[style.tone];
-    look.emphasis |= style.emphasis;
+    bool dims = theme->tones[TONE_MUTED].emphasis & EMPHASIS_DIM;
+    look.emphasis |= dims ? style.emphasis : (uint8_t)(style.emphasis & ~EMPHASIS_DIM);
     if (style.colour)
         look.colour = style.colour;
     if (!look.colour)
