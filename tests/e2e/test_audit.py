@@ -43,7 +43,7 @@ def test_the_chain_holds_under_an_independent_check(world, result):
     shutil.copy(log, world.path("copy.jsonl"))
     for operands in ([], [result["run_id"]], [log], ["copy.jsonl"]):
         verified = world.holdfast("report", "verify", *operands, status=0)
-        assert verified.stdout.endswith(f"chain ok, {len(records)} records, head {head}\n")
+        assert f": chain ok, {len(records)} records, 2 seals, head {head}\n" in verified.stdout
 
 
 def test_the_documented_shell_lines_check_a_log(world, result):
@@ -86,7 +86,7 @@ def test_verify_names_the_first_bad_line(world, result):
         "line 2: its seq is 2": lambda a: [a[0], a[2], a[1]] + a[3:],
         "line 1: its seq is 1": lambda a: a[1:],
         "line 2: it is not valid JSON": lambda a: [a[0], b"\n"] + a[1:],
-        f"line {count}: it has no newline": lambda a: a[:-1] + [a[-1][:20]],
+        f"line {count}: it is missing or cut short": lambda a: a[:-1] + [a[-1][:20]],
         "line 1: the log is empty": lambda a: [],
         "line 1: it ends in CRLF": lambda a: [line.replace(b"\n", b"\r\n") for line in a],
         "line 1: it starts with a byte order mark": lambda a: [b"\xef\xbb\xbf"] + a,
@@ -100,7 +100,7 @@ def test_verify_names_the_first_bad_line(world, result):
 
 def test_a_log_under_another_name_fails_and_the_rest_are_still_checked(world, result):
     shutil.copy(world.audit_file(), world.audit_file("0-\x1b[2J"))
-    broken, intact = world.holdfast("report", "verify", status=5).stdout.splitlines()
+    broken, intact, _ = world.holdfast("report", "verify", status=5).stdout.splitlines()
     assert "belongs to another run" in broken and "\x1b" not in broken
     assert intact.startswith(f"{result['run_id']}: chain ok")
 
@@ -111,7 +111,7 @@ def test_a_killed_run_verifies_with_a_note(world, model):
     model.wait_for_requests(1)
     run.signal(signal.SIGKILL)
     run.wait()
-    assert "no result" in world.holdfast("report", "verify", status=0).stdout
+    assert "UNFINISHED" in world.holdfast("report", "verify", status=0).stdout
 
 
 def test_verify_says_when_there_is_nothing_to_check(world):

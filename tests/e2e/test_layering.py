@@ -59,7 +59,7 @@ RULES = {
         "getenv", "ioctl", "isatty", "nl_langinfo", "pselect", "read", "setlocale", "stdin", "stdout",
         "tcgetattr", "tcsetattr"]),
     "headless": (FOUNDATION + CHANNEL + ["os/file", "policy/shell", "text"], ["_exit", "poll", "read", "signal"]),
-    "cli": (FOUNDATION + ["text", "os/file", "store/folders", "evidence"], ["access", "open", "unlink"]),
+    "cli": (FOUNDATION + ["text", "os/file", "store/folders", "evidence", "audit/identity", "audit/signing"], ["access", "open", "unlink"]),
     "evidence": (FOUNDATION + ["os/file", "os/lines", "audit", "store"], []),
     "demo": (FOUNDATION + ["os"], FILES + PROCESSES + SOCKETS + ["getenv"]),
 

@@ -1,5 +1,5 @@
 /* Appends to the ledger, the chained and signed list of runs that all of an installation's processes share. The cost
- * does not grow with the ledger. docs/audit.md gives the format, and evidence/listing.h reads it. */
+ * does not grow with the ledger. docs/audit.md gives the format, and evidence/run_list.h reads it. */
 #pragma once
 
 #include "core/audit/signing.h"

@@ -168,3 +168,14 @@ bool chain_verify_file(const char *path, const struct public_key *key, struct er
     return chain_add_file(&chain, path, err) &&
            (chain.finished || refuse_next_line(&chain, "the run's final seal is missing", err));
 }
+
+char *chain_run_of_file(const char *path)
+{
+    AUTO_LINE_READER struct line_reader reader = {0};
+    AUTO_CHAIN struct chain chain = {0};
+    struct view line = {0};
+    if (line_reader_open(&reader, path, JSON_MAX_BYTES, NULL) && line_reader_next(&reader, &line, NULL) == LINE_WHOLE &&
+        chain_add(&chain, line, NULL))
+        return string_copy(chain.run_id);
+    return NULL;
+}

@@ -35,3 +35,5 @@ MUST_USE bool chain_add(struct chain *chain, struct view line, struct error *err
 MUST_USE bool chain_verify_file(const char *path, const struct public_key *key, struct error *err);
 /* Adds all of a file's lines. Any other kind than ERROR_CHECK means that the file could not be read. */
 MUST_USE bool chain_add_file(struct chain *chain, const char *path, struct error *err);
+/* The run that a log's first line names, unchecked; or NULL. The caller frees it. */
+char *chain_run_of_file(const char *path);

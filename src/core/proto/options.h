@@ -21,6 +21,7 @@ enum command {
     COMMAND_POLICY_EXPLAIN,
     COMMAND_POLICY_INIT,
     COMMAND_REPORT_VERIFY,
+    COMMAND_REPORT_PRUNE,
     COMMAND_SESSIONS,
     COMMAND_SESSIONS_EXPORT,
     COMMAND_HELP,
@@ -59,6 +60,9 @@ struct options {
     bool continues;
     const char *resume;      /* an id or its start; "" asks for the picker */
     struct strings required; /* each is a list of boundary ids, with commas between */
+    const char *key;         /* a file with a public key */
+    const char *before;
+    int64_t keep;
     int64_t timeout_s;
     int64_t max_turns; /* model requests in one turn */
 };

@@ -1,18 +1,21 @@
 #include "ui/cli/report.h"
 
+#include "core/audit/identity.h"
 #include "core/base/utf8.h"
-#include "core/evidence/chain.h"
+#include "core/evidence/run_list.h"
+#include "core/evidence/prune.h"
 #include "core/os/file.h"
-#include "core/store/folders.h"
 #include "ui/cli/cli.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
-#define LOG_SUFFIX ".jsonl"
+struct check {
+    const struct options *options;
+    const struct run_list *list;
+    bool ledger_matters; /* to an operand so far */
+};
 
 /* Takes `text`, and escapes it: names and run ids come from files that anyone may have written. */
 static enum status say(enum status status, char *text)
@@ -33,61 +36,161 @@ static enum status worse(enum status left, enum status right)
     return left > right ? left : right;
 }
 
-static enum status verify_log(const char *name, const char *path, const char *run_id)
+static const char *plural(uint64_t count)
 {
-    AUTO_CHAIN struct chain chain = {.run_id = string_copy(run_id)};
+    return count == 1 ? "" : "s";
+}
+
+static char *resolve(const struct options *options, const char *path)
+{
+    return options->folder && path[0] != '/' ? string_format("%s/%s", options->folder, path) : string_copy(path);
+}
+
+static char *describe(const struct chain *chain)
+{
+    return string_format("chain ok, %" PRIu64 " record%s, %" PRIu64 " seal%s, head %s", chain->records,
+                         plural(chain->records), chain->seals, plural(chain->seals),
+                         chain->records ? chain->head.hex : "none");
+}
+
+static enum status say_unfinished(const char *name, const struct chain *chain, const char *meaning, enum status status)
+{
+    AUTO_FREE char *facts = describe(chain);
+    return say(status, string_format("%s: %s; %s; no seal covers what follows line %" PRIu64 "%s", name, meaning, facts,
+                                     chain->sealed, chain->torn ? ", and the last line is torn" : ""));
+}
+
+static enum status verify_run(struct check *check, const char *name, const struct listed_run *run, const char *copy)
+{
+    AUTO_CHAIN struct chain chain = {0};
+    struct error err = {0};
+    check->ledger_matters = true;
+    if (run->pruned && !copy)
+        return say(STATUS_DONE, string_format("%s: pruned, as line %" PRIu64 " of the ledger records%s%s", name,
+                                              run->ledger_line, run->pruned_broken ? "; it was broken by then" : "",
+                                              run->on_disk ? "; a log of that name is still there, unchecked" : ""));
+    switch (run_list_judge(check->list, run, copy, &chain, &err)) {
+    case RUN_UNREADABLE:
+        return cli_complain(&err);
+    case RUN_BROKEN:
+        return say(STATUS_CHECK, string_format("%s: BROKEN at %s", name, err.message));
+    case RUN_LIVE:
+        return say_unfinished(name, &chain, "LIVE: it is still running", STATUS_DONE);
+    case RUN_UNFINISHED:
+        return say_unfinished(name, &chain,
+                              "UNFINISHED: the log and the ledger agree that it never ended, as after a crash or a "
+                              "kill, though cutting both looks the same",
+                              STATUS_DONE);
+    case RUN_INTACT:
+        break;
+    }
+    AUTO_FREE char *facts = describe(&chain);
+    return say(STATUS_DONE, string_format("%s: %s", name, facts));
+}
+
+/* No ledger speaks for this file, so only its final seal shows that it is whole. */
+static enum status verify_alone(const struct check *check, const char *name, const char *path)
+{
+    AUTO_CHAIN struct chain chain = {0};
+    if (check->options->key)
+        chain.key = check->list->key;
     struct error err = {0};
     if (!chain_add_file(&chain, path, &err))
         return err.kind == ERROR_CHECK ? say(STATUS_CHECK, string_format("%s: BROKEN at %s", name, err.message))
                                        : cli_complain(&err);
-    const char *caveat =
-        chain.finished ? "" : "; no result: the run is live, was killed, or its last lines were removed";
-    return say(STATUS_DONE, string_format("%s: chain ok, %" PRIu64 " record%s, head %s%s", name, chain.records,
-                                          chain.records == 1 ? "" : "s", chain.head.hex, caveat));
-}
-
-static enum status verify_operand(const struct folders *folders, const char *folder, const char *operand)
-{
-    AUTO_FREE char *log = string_format("%s/%s" LOG_SUFFIX, folders->audit, operand);
-    bool bare = !strchr(operand, '/');
-    if (bare && access(log, F_OK) == 0)
-        return verify_log(operand, log, operand);
-    AUTO_FREE char *file = folder && operand[0] != '/' ? string_format("%s/%s", folder, operand) : string_copy(operand);
-    if (!bare || access(file, F_OK) == 0)
-        return verify_log(operand, file, NULL);
-    struct error err = {0};
-    error_format(&err, ERROR_NOT_FOUND, "%s is neither a file nor a run in %s", operand, folders->audit);
-    return cli_complain(&err);
-}
-
-static bool list_runs(struct strings *runs, const char *path, struct error *err)
-{
-    AUTO_STRINGS struct strings names = {0};
-    AUTO_FD int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return errno == ENOENT || error_errno(err, "cannot list %s", path);
-    if (!fd_list(&names, folder, path, err))
-        return false;
-    for (size_t i = 0; i < names.count; i++) {
-        struct view name = view_of(names.items[i]);
-        if (view_ends(name, LOG_SUFFIX))
-            strings_take(runs, view_copy(view_slice(name, 0, name.len - strlen(LOG_SUFFIX))));
+    if (!chain.finished) {
+        AUTO_FREE char *meaning = string_format("INCOMPLETE at line %" PRIu64 ": the final seal is missing, and a file "
+                                                "alone cannot tell a cut tail from a run that crashed or is live",
+                                                chain.records + 1);
+        return say_unfinished(name, &chain, meaning, STATUS_CHECK);
     }
-    return true;
+    AUTO_FREE char *facts = describe(&chain);
+    if (public_key_equal(&chain.key, &check->list->key))
+        return say(STATUS_DONE, string_format("%s: %s", name, facts));
+    return say(STATUS_DONE, string_format("%s: %s; the signer is not established: anyone could have made key %s, so "
+                                          "name the one that you trust with --key",
+                                          name, facts, public_key_id(&chain.key).hex));
+}
+
+static enum status verify_operand(struct check *check, const char *operand)
+{
+    const struct listed_run *run = run_list_find(check->list, operand);
+    if (run)
+        return verify_run(check, operand, run, NULL);
+    AUTO_FREE char *path = resolve(check->options, operand);
+    if (!strchr(operand, '/') && access(path, F_OK) != 0) {
+        struct error err = {0};
+        error_format(&err, ERROR_NOT_FOUND, "%s is neither a file nor a run in %s", operand,
+                     check->list->folders->audit);
+        return cli_complain(&err);
+    }
+    AUTO_FREE char *id = chain_run_of_file(path);
+    run = id ? run_list_find(check->list, id) : NULL;
+    return run && run->start.records ? verify_run(check, operand, run, path) : verify_alone(check, operand, path);
+}
+
+static enum status say_ledger_is_broken(const struct run_list *list)
+{
+    return say(STATUS_CHECK, string_format("ledger: BROKEN at %s", list->fault.message));
+}
+
+static enum status verify_all(struct check *check)
+{
+    const struct run_list *list = check->list;
+    enum status status = STATUS_DONE;
+    size_t pruned = 0;
+    if (list->broken)
+        status = say_ledger_is_broken(list);
+    else if (list->count == 0)
+        return say(STATUS_DONE, string_format("There are no runs in %s.", list->folders->audit));
+    for (size_t i = 0; i < list->count; i++) {
+        const struct listed_run *run = list->runs[i];
+        pruned += run->pruned;
+        if (!run->pruned || run->pruned_broken || run->on_disk)
+            status = worse(status, verify_run(check, run->id, run, NULL));
+    }
+    if (list->broken || list->ledger.records == 0)
+        return status;
+    return worse(status, say(STATUS_DONE, string_format("ledger: %" PRIu64 " signed line%s, %zu run%s pruned, key %s%s",
+                                                        list->ledger.records, plural(list->ledger.records),
+                                                        pruned, plural(pruned), public_key_id(&list->key).hex,
+                                                        list->ledger.torn ? "; a torn line follows them" : "")));
 }
 
 enum status cli_report_verify(const struct options *options)
 {
     CLEANUP(folders_free) struct folders folders = {0};
-    AUTO_STRINGS struct strings operands = {0};
+    AUTO_RUN_LIST struct run_list list = {0};
+    AUTO_FREE char *key_path = options->key ? resolve(options, options->key) : NULL;
+    struct public_key key = {0};
     struct error err = {0};
-    strings_extend(&operands, &options->operands);
-    if (!folders_find(&folders, &err) || (operands.count == 0 && !list_runs(&operands, folders.audit, &err)))
+    if ((key_path && !identity_read_public_key(&key, key_path, &err)) || !folders_find(&folders, &err) ||
+        !run_list_load(&list, &folders, key_path ? &key : NULL, false, &err))
         return cli_complain(&err);
-    if (operands.count == 0)
-        return say(STATUS_DONE, string_format("There are no runs in %s.", folders.audit));
+    struct check check = {options, &list, false};
+    if (options->operands.count == 0)
+        return verify_all(&check);
     enum status status = STATUS_DONE;
-    for (size_t i = 0; i < operands.count; i++)
-        status = worse(status, verify_operand(&folders, options->folder, operands.items[i]));
-    return status;
+    for (size_t i = 0; i < options->operands.count; i++)
+        status = worse(status, verify_operand(&check, options->operands.items[i]));
+    return check.ledger_matters && list.broken ? say_ledger_is_broken(&list) : status;
+}
+
+enum status cli_report_prune(const struct options *options)
+{
+    CLEANUP(folders_free) struct folders folders = {0};
+    AUTO_STRINGS struct strings removed = {0};
+    const struct prune_choice choice = {options->before, (size_t)options->keep};
+    struct error err = {0};
+    if ((options->before != NULL) == (options->keep > 0)) {
+        error_format(&err, ERROR_USAGE, "report prune takes either --before DATE or --keep N");
+        return cli_complain(&err);
+    }
+    bool done = folders_find(&folders, &err) && prune_runs(&removed, &folders, &choice, &err);
+    enum status status = STATUS_DONE;
+    for (size_t i = 0; i < removed.count; i++)
+        status = worse(status, say(STATUS_DONE, string_format("%s: pruned", removed.items[i])));
+    if (!done)
+        return cli_complain(&err);
+    return removed.count ? status : say(STATUS_DONE, string_copy("There is nothing to prune."));
 }

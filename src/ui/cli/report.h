@@ -3,6 +3,7 @@
 
 #include "core/proto/options.h"
 
-/* `report verify [RUN|FILE]`: checks each operand's chain, or with none every run's, and prints a line for each.
- * STATUS_CHECK if a chain is broken. */
+/* `report verify [RUN|FILE]`: checks each operand, or with none the ledger and every run, and prints a line for each.
+ * STATUS_CHECK if one is broken. */
 enum status cli_report_verify(const struct options *options);
+enum status cli_report_prune(const struct options *options);

@@ -85,8 +85,15 @@ const struct command_descriptor cli_commands[] = {
      "PRESET is locked-down, endpoint-only or everyday. It writes holdfast.policy.json\n"
      "in this folder, and never overwrites.\n",
      cli_policy_init},
-    {COMMAND_REPORT_VERIFY, TAKES_OPERANDS, "report verify", "[RUN|FILE]", "Check the audit log's hash chain",
-     "With no operand it checks every run. The status is 5 if a chain is broken.\n", cli_report_verify},
+    {COMMAND_REPORT_VERIFY, TAKES_OPERANDS, "report verify", "[RUN|FILE]",
+     "Check audit logs, their seals and the ledger",
+     "With no operand it checks every run. The status is 5 if a log or the ledger was\n"
+     "changed, cut or removed. A FILE from elsewhere needs its signer's --key.\n",
+     cli_report_verify},
+    {COMMAND_REPORT_PRUNE, 0, "report prune", "", "Remove old audit logs, on the record",
+     "Give --before or --keep. It removes those runs' logs and salts for good, and the\n"
+     "ledger records that. Live runs and saved conversations stay.\n",
+     cli_report_prune},
     {0},
 };
 
@@ -132,6 +139,12 @@ const struct flag_descriptor cli_flags[] = {
      COMMAND_BIT(COMMAND_MCP_LIST) | COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_SESSIONS) |
          COMMAND_BIT(COMMAND_TRUST),
      FIELD(json), NULL, NULL, "Print the report as JSON"},
+    {"--key", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_REPORT_VERIFY), FIELD(key), "PEM", NULL,
+     "The signer's public key, in this file"},
+    {"--before", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_REPORT_PRUNE), FIELD(before), "DATE", NULL,
+     "Runs begun before this YYYY-MM-DD, in UTC"},
+    {"--keep", NULL, FLAG_COUNT, COMMAND_BIT(COMMAND_REPORT_PRUNE), FIELD(keep), "N", NULL,
+     "All but the newest N runs"},
     {"--require", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_TRUST), FIELD(required), "ID,...", NULL,
      "Fail unless these boundaries hold"},
     {"--env", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_MCP_ADD), FIELD(server_variables), "NAME=VALUE", NULL,
