@@ -38,9 +38,10 @@ def history_files(world):
 
 def assert_restored(screen):
     def modes():
-        return [screen.query(name) for name in ("alternate_on", "mouse_any_flag", "mouse_sgr_flag", "cursor_flag")]
-    wait_until(lambda: modes() == ["0", "0", "0", "1"], lambda: f"the modes to be restored: {modes()}")
+        return [screen.query(name) for name in ("alternate_on", "mouse_any_flag", "mouse_sgr_flag")]
+    wait_until(lambda: modes() == ["0", "0", "0"], lambda: f"the modes to be restored: {modes()}")
     wait_until(lambda: screen.output.rfind(b"\x1b[?2004l") > screen.output.rfind(b"\x1b[?2004h"), "plain pastes")
+    wait_until(lambda: screen.output.rfind(b"\x1b[?25h") > screen.output.rfind(b"\x1b[?25l"), "the cursor to show")
 
 
 def test_a_click_chooses_a_tab_and_the_wheel_scrolls(model, start):
@@ -208,9 +209,9 @@ def test_sigterm_ends_an_open_editor_too(world, start):
     assert_restored(screen)
 
 
-@pytest.mark.parametrize("setting", ["{inside}", "sh {inside}", "{link}", "edit", "./bin/edit"])
+@pytest.mark.parametrize("setting", ["{inside}", "sh {inside}", "{link}", "planted", "./bin/planted"])
 def test_an_editor_in_the_workspace_is_not_started(world, start, setting):
-    inside = script(world.path("bin/edit"), f"touch {world.root}/ran")
+    inside = script(world.path("bin/planted"), f"touch {world.root}/ran")
     (world.root / "link").symlink_to(inside)
     screen = start(env={"EDITOR": setting.format(inside=inside, link=world.root / "link"),
                         "PATH": f"{inside.parent}:/usr/bin:/bin"})

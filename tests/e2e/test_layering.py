@@ -57,6 +57,7 @@ RULES = {
     # The front ends.
     "term": (FOUNDATION + CHANNEL + ["os/file", "text", "view", "panes"], CURSES + SIGNALS + [
         "getenv", "ioctl", "isatty", "nl_langinfo", "pselect", "read", "setlocale", "stdin", "stdout",
+        "tcgetattr",
         "tcgetattr", "tcsetattr"]),
     "headless": (FOUNDATION + CHANNEL + ["os/file", "policy/shell", "text"], ["_exit", "poll", "read", "signal"]),
     "cli": (FOUNDATION + ["text", "os/file", "store/folders", "evidence", "audit/identity", "audit/signing"], ["access", "open", "unlink"]),

@@ -150,6 +150,8 @@ static void describe(struct line *row, const struct candidate *candidate, bool c
 void completion_draw(struct ui *ui, struct grid *grid, struct area area)
 {
     const struct completion *completion = &ui->completion;
+    /* With no room to show, it must not take keys. */
+    ui->completion.dismissed |= completion->count && area.height <= FRAME_ROWS;
     if (area.height <= FRAME_ROWS)
         return;
     area.width = size_min(area.width, WIDEST);

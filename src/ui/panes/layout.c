@@ -105,8 +105,7 @@ static void draw_run(struct ui *ui, struct grid *grid, struct area body)
     }
     /* The popup lies over the panes, but never over a request, whose rows count as seen once drawn. */
     struct area rest = body;
-    size_t popup_most =
-        review_request(ui) ? size_less(body.height, LEAST_APPROVALS + 2 * (size_t)LEAST_PANE) : body.height;
+    size_t popup_most = review_request(ui) ? size_less(body.height, (size_t)LEAST_APPROVALS + LEAST_PANE) : body.height;
     struct area popup = area_take_bottom(&rest, size_min(completion_height(ui), popup_most));
     if (review_request(ui) && popup.height > FRAME_ROWS)
         body = rest;

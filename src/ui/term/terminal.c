@@ -5,8 +5,10 @@
 
 #include <langinfo.h>
 #include <locale.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <termios.h>
 #include <unistd.h>
 
 #define NCURSES_WIDECHAR 1
@@ -119,6 +121,11 @@ void terminal_close(struct terminal *terminal)
 {
     if (!terminal)
         return;
+    /* If the gate has died, the shell has taken the terminal back, and only a process that ignores SIGTTOU may still
+     * set its modes. A shell that has set modes of its own is left alone. */
+    struct termios modes;
+    if (tcgetattr(STDIN_FILENO, &modes) == 0 && !(modes.c_lflag & ISIG))
+        sigaction(SIGTTOU, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
     terminal_leave(terminal);
     delscreen(terminal->screen);
     free(terminal);
