@@ -45,6 +45,11 @@ const struct gap known_gaps[] = {
      "A command can give an ordinary file another modification time unasked, which can make a build skip or repeat a "
      "step. Undo restores no times.",
      "Nothing else about the file changes, and the audit log names it.", "Asking about every touch."},
+    {"editor",
+     "The editor that Ctrl-G starts runs unconfined and unrecorded. A script or setting of its own that loads files "
+     "from the workspace runs what the model wrote there.",
+     "Only the person starts it. It lies outside the workspace, starts in a private folder, and gets no provider key.",
+     "Confining the editor."},
     {"undo_copies",
      "The copies kept for undo are neither masked nor encrypted, so a secret that a change removed stays on disk until "
      "they are pruned.",
