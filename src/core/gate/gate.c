@@ -19,6 +19,9 @@
 /* How long a ui may take to write out its last events, once a signal or the time limit has asked for the end. */
 enum { LAST_WORDS_MS = 2000 };
 
+/* The probes that feed the Boundaries pane leave the processors to the prompt first. No command waits for this. */
+enum { FIRST_PROBE_MS = 30 };
+
 struct lifetime {
     struct gate *gate;
     bool ui_running;
@@ -92,6 +95,14 @@ static void on_policy_time_limit(void *context, int detail)
     struct error err;
     budget_time_out(lifetime->gate, &err);
     end_soon(lifetime, &err);
+}
+
+static void on_first_probe(void *context, int detail)
+{
+    (void)detail;
+    struct gate *gate = context;
+    if (!gate->stop_reason && gate->probing.state == PROBES_UNTRIED)
+        boundaries_probe(gate);
 }
 
 static void on_ui_exit(void *context, int status)
@@ -175,7 +186,7 @@ struct gate_outcome gate_run(const struct gate_parts *parts)
     if (!startup_open(&gate, &err))
         gate_fail(&gate, &err);
     else if (!gate_is_headless(&gate))
-        boundaries_probe(&gate);
+        loop_timer(gate.loop, FIRST_PROBE_MS, on_first_probe, &gate);
     if (!gate.stop_reason)
         publication_start_standing(&gate);
     if (!gate.stop_reason)

@@ -83,11 +83,8 @@ static void on_ended(void *context, struct ending *ending)
         ending->unlandable = (struct error){0};
     if (ending->outcome != OUTCOME_NOT_RUN && command->direct)
         scan(command, ending);
-    if (command->transaction && command->unwanted && *command->unwanted) {
+    if (command->transaction && command->unwanted && *command->unwanted)
         error_format(&ending->unlandable, ERROR_INTERRUPTED, "the command was interrupted");
-        command->transaction->abandoned = true;
-        command->transaction = NULL;
-    }
     if (ending->outcome != OUTCOME_NOT_RUN && command->transaction && !ending->unlandable.message[0])
         harvest(command, ending);
     planner_release(command->planner, &command->before);
@@ -100,7 +97,8 @@ static void command_free(void *context)
 {
     struct command *command = context;
     planner_release(command->planner, &command->before);
-    transaction_discard(command->transaction);
+    if (command->transaction)
+        command->transaction->abandoned = true;
     exposure_free(&command->exposure);
     free(command);
 }
@@ -166,5 +164,7 @@ struct process *command_launch(const struct command_site *site, const struct lau
         command_free(command);
         command_explain(err);
     }
+    if (site->transactions)
+        transaction_discard_abandoned(site->transactions);
     return process;
 }

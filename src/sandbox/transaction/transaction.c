@@ -28,7 +28,7 @@ bool transaction_make_layer(char **layer, const char *scratch, const char *lower
     return true;
 }
 
-static void discard_abandoned(struct transaction **list)
+void transaction_discard_abandoned(struct transaction **list)
 {
     for (struct transaction *each = *list, *next; each; each = next) {
         next = each->next;
@@ -39,7 +39,6 @@ static void discard_abandoned(struct transaction **list)
 
 struct transaction *transaction_begin(struct transaction **list, const struct sandbox_setup *setup, struct error *err)
 {
-    discard_abandoned(list);
     struct timespec now;
     (void)clock_gettime(CLOCK_REALTIME, &now);
     struct transaction *transaction = memory_new(1, sizeof *transaction);

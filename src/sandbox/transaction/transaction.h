@@ -12,7 +12,7 @@ struct transaction {
     char *layers[WORKSPACE_MAX_ROOTS]; /* NULL for a root that lies within another */
     struct map masked;                 /* the absolute paths that the command could not see */
     int64_t began_ns;
-    bool abandoned; /* left for the next transaction_begin to discard, so that an interrupt need not wait for that */
+    bool abandoned; /* nothing will land from it */
 };
 
 /* Joins `*list`. Call it before the workspace is scanned for the command. */
@@ -21,6 +21,9 @@ struct transaction *transaction_begin(struct transaction **list, const struct sa
 void transaction_plan(struct transaction *transaction, struct plan *plan, const struct layout *layout);
 /* NULL is ignored. */
 void transaction_discard(struct transaction *transaction);
+/* Removing a layer takes milliseconds at best, so it is done while the next sandbox starts, when nobody waits for it.
+ */
+void transaction_discard_abandoned(struct transaction **list);
 void transaction_discard_all(struct transaction **list);
 
 /* Makes the `value` of a STEP_OVERLAY over the folder `lower`. The caller frees and removes it, even on failure. */

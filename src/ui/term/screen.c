@@ -14,9 +14,10 @@
 #include <sys/select.h>
 #include <unistd.h>
 
-enum { FRAME_MS = 16, ESCAPE_MS = 25, FOR_EVER = -1 };
+enum { FRAME_MS = 16, STREAM_FRAME_MS = 40, ESCAPE_MS = 25, FOR_EVER = -1 };
 
 struct screen_client {
+    bool pressed; /* since the last frame */
     struct channel *channel;
     bool plain; /* `teletype` serves in place of `terminal` */
     struct teletype teletype;
@@ -68,8 +69,6 @@ static bool prepare(struct screen_client *client, struct error *err)
     if (!(client->plain ? teletype_open(&client->teletype, err) : terminal_open(&client->terminal, err)))
         return false;
     sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    diff_prepare();
-    digest_prepare();
     return true;
 }
 
@@ -115,6 +114,7 @@ static void draw_panes(struct screen_client *client)
 
 static void draw(struct screen_client *client)
 {
+    client->pressed = false;
     bool appearing = !client->ui.review.visible;
     if (client->plain)
         teletype_show(&client->teletype, &client->ui);
@@ -160,6 +160,7 @@ static void send_ops(struct screen_client *client)
 static void handle_keys(struct screen_client *client)
 {
     for (struct press press; !client->closed && keyboard_next(&client->keyboard, &press, client->quiet);) {
+        client->pressed = true;
         if (client->plain)
             plain_press(&client->teletype.plain, &client->ui, &press, client->typed_ms);
         else
@@ -188,10 +189,20 @@ static bool keys_waiting(void)
     return pselect(STDIN_FILENO + 1, &readable, NULL, NULL, &(struct timespec){0}, NULL) > 0;
 }
 
+/* A key shows at once, unless more are waiting. What merely streams in is drawn at a calmer rate. */
+static long frame_due_ms(const struct screen_client *client)
+{
+    bool answering = client->read_ms >= client->drawn_ms - ESCAPE_MS;
+    if (client->pressed && !keys_waiting())
+        return 0;
+    int64_t left_ms = client->drawn_ms + (answering ? FRAME_MS : STREAM_FRAME_MS) - clock_steady_ms();
+    return left_ms > 0 ? (long)left_ms : 0;
+}
+
 /* With nothing to draw or decide it waits for ever, so an idle screen makes no wake-ups. */
 static void wait_for_work(struct screen_client *client, bool backlog)
 {
-    long delay_ms = backlog ? 0 : client->ui.dirty ? FRAME_MS : ESCAPE_MS;
+    long delay_ms = backlog ? 0 : client->ui.dirty ? frame_due_ms(client) : ESCAPE_MS;
     bool timed = backlog || client->ui.dirty || keyboard_undecided(&client->keyboard);
     if (!timed && client->ui.wake_ms) {
         int64_t left_ms = client->ui.wake_ms - clock_steady_ms();
@@ -228,7 +239,7 @@ static void serve(struct screen_client *client)
         if (client->closed)
             return;
         client->ui.dirty |= client->ui.wake_ms && clock_steady_ms() >= client->ui.wake_ms;
-        if (client->ui.dirty && clock_steady_ms() - client->drawn_ms >= FRAME_MS)
+        if (client->ui.dirty && frame_due_ms(client) == 0)
             draw(client);
         wait_for_work(client, backlog);
         handle_keys(client);
@@ -281,6 +292,9 @@ static bool start(struct screen_client *client, confine_function *confine)
 void screen_run(struct channel *channel, const struct options *options, confine_function *confine)
 {
     struct screen_client client = {.channel = channel, .plain = options->plain || teletype_needed()};
+    /* While the gate is still starting. */
+    diff_prepare();
+    digest_prepare();
     bool started = receive_until(&client, "hello") && start(&client, confine);
     if (started) {
         send_first_prompt(&client.ui, options);
