@@ -208,13 +208,13 @@ static void test_what_both_sides_changed_is_a_conflict(void **state)
     assert_string_equal(run(world, "echo x >a; : >src/n; echo ready; sleep 60"), "~a +src/n ");
 }
 
-static void test_layers_go_when_discarded_or_closed(void **state)
+static void test_layers_go_when_discarded_or_with_the_next_command_or_at_the_close(void **state)
 {
     struct world *world = *state;
     run(world, "mkdir -p z/z; chmod 0 z/z z");
     site_run(world->site, "ls ../scratch* | grep -q layer");
     run(world, "true");
-    site_run(world->site, "! ls ../scratch* | grep -q layer");
+    site_run(world->site, "! ls -d ../scratch*/layer*/*/z && test $(ls ../scratch* | grep -c layer) = 1");
     run(world, ": >kept");
     sandbox_backend->close(world->sandbox);
     world->sandbox = NULL;
@@ -255,7 +255,7 @@ int main(void)
         WORLD_TEST(test_caps_refuse_the_whole_transaction),
         WORLD_TEST(test_a_masked_file_outlives_its_folder_being_removed),
         WORLD_TEST(test_what_both_sides_changed_is_a_conflict),
-        WORLD_TEST(test_layers_go_when_discarded_or_closed),
+        WORLD_TEST(test_layers_go_when_discarded_or_with_the_next_command_or_at_the_close),
         WORLD_TEST(test_the_tier_is_found_by_trying),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
