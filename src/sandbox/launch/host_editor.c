@@ -63,7 +63,7 @@ bool host_editor_find(struct strings *words, struct strings *search_path, const 
 {
     const char *variable = view_of(getenv("VISUAL")).len ? "VISUAL" : "EDITOR";
     const char *setting = getenv(variable);
-    if (!split(words, view_of(setting).len ? setting : "vi"))
+    if (!split(words, setting && *setting ? setting : "vi"))
         return error_set(err, ERROR_USAGE, "$%s is blank, or has a quote that is not closed", variable);
     AUTO_STRINGS struct strings folders = {0};
     route_search_path(&folders);
