@@ -77,9 +77,7 @@ def test_a_revoked_host_is_closed_however_often_it_was_named(world, model, termi
 
 def test_a_host_is_saved_only_by_an_explicit_choice(world, model, terminal, listener):
     host = f"127.0.0.1:{listener.port}"
-    config = world.config / "config.json"
-    config.parent.mkdir(parents=True, exist_ok=True)
-    config.write_text(json.dumps({"hide": ["kept"]}))
+    config = world.configure({"hide": ["kept"]})
     before = config.read_text()
     screen = terminal(*model.flags, "--allow-host", host, size=SMALL)
     screen.wait_for("Ask anything")
