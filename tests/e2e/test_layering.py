@@ -67,7 +67,7 @@ RULES = {
     # The trusted code. The gate reaches the workspace, the sandbox and the network only through its tables.
     "os": (FOUNDATION, FILES + PROCESSES + SOCKETS + [
         "clock_gettime", "environ", "fflush", "isatty", "pipe", "posix_spawn\\w*", "prctl", "socketpair", "syscall",
-        "sysconf", "connect", "f?chdir", "getsockopt", "tc[gs]etattr"]),
+        "sysconf", "connect", "f?chdir", "getsockopt", "tc[gs]etattr", "gethostname", "inet_pton", "setsockopt"]),
     "audit": (FOUNDATION + ["os"], ["psa_\\w+"] + FILES),
     "store": (FOUNDATION + ["os", "policy"], FILES + ["getenv", "getpwuid"]),
     "gate": (FOUNDATION + ["os", "policy", "audit", "store"], DESCRIPTORS + ["kill", "realpath", "shutdown"]),

@@ -22,7 +22,8 @@ EVERY_KEY = {
     "mcp": {"allow": ["tickets"]},
     "maxToolCalls": 100, "maxTokens": 2000000, "maxCostUsd": 5,
     "unattended": {"maxPermissionMode": "auto", "maxIterations": 40, "maxWallMinutes": 30},
-    "audit": {"detail": "minimal", "sinks": [{"type": "otlp", "url": "https://logs.example/v1", "required": True}]},
+    "audit": {"detail": "minimal", "sinks": [{"type": "otlp", "url": "https://logs.example/v1", "required": True,
+                                              "header": "X-Key", "headerVariable": "LOGS_KEY"}]},
 }
 
 
@@ -54,6 +55,7 @@ def corpus():
         yield from ({key: {"allow": [text]}} for key in ("hosts", "providers", "models", "mcp", "tools"))
     for kind in ("syslog", "journald", "otlp"):
         yield from ({"audit": {"sinks": [{"type": kind, **more}]}} for more in ({}, {"url": "http://a:1/x"}))
+        yield from ({"audit": {"sinks": [{"type": kind, "url": url}]}} for url in ("/a", "unix:///a", "tcp://a:1", "a"))
     for word in ("off endpoint-only on reduced direct transactions plan ask auto bypass minimal full".split()):
         yield from ({"network": word}, {"sandbox": {"atLeast": word}}, {"audit": {"detail": word}},
                     {"unattended": {"maxPermissionMode": word}})

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from support import call, calls, say, stall
+from support.resolver import Resolver
 from support.places import PROGRAM
 
 
@@ -107,10 +108,12 @@ def test_the_screen_ignores_unattended_and_outlives_a_budget(world, model, termi
 
 @pytest.mark.parametrize("policy, layer, cause", [
     ({"maxCostUsd": 5}, "repository", "price"),
-    ({"audit": {"sinks": [{"type": "syslog"}]}}, "user", "audit.sinks: syslog"),
+    ({"network": "off", "audit": {"sinks": [{"type": "syslog", "url": "tcp://logs.invalid", "required": True}]}},
+     "user", "audit.sinks: syslog"),
 ])
 def test_a_rule_that_cannot_be_kept_stops_the_start(world, model, policy, layer, cause):
     world.policy(policy, layer)
+    Resolver(world)
     assert cause in world.run(model, status=3).stderr and not model.requests
     assert cause in world.holdfast("policy", "check", status=0).stdout
 
@@ -118,7 +121,7 @@ def test_a_rule_that_cannot_be_kept_stops_the_start(world, model, policy, layer,
 @pytest.mark.sandbox
 @pytest.mark.parametrize("layer", ["user", "repository"])
 def test_only_the_user_decides_what_the_audit_log_holds(world, layer):
-    sinks = [{"type": "journald", "required": True}] if layer == "repository" else []
+    sinks = [{"type": "journald", "url": str(world.outside / "none"), "required": True}] * (layer == "repository")
     world.policy({"audit": {"detail": "full", "sinks": sinks}}, layer)
     world.exec("echo swordfish", status=0)
     assert ("swordfish" in world.audit("exec_start")[0]["command"].get("text", "")) == (layer == "user")

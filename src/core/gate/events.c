@@ -1,5 +1,6 @@
 #include "core/gate/events.h"
 
+#include "core/gate/sinks.h"
 #include "core/gate/watch/watchers.h"
 #include "core/os/clock.h"
 
@@ -35,6 +36,7 @@ static bool audit_event(struct gate *gate, cJSON *event, struct error *err)
         return false;
     }
     gate->audit_failing = false;
+    sinks_wake(gate);
     json_set_string(event, "audit_head", audit_head(gate->audit)->hex);
     return true;
 }

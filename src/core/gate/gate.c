@@ -7,6 +7,7 @@
 #include "core/gate/ops.h"
 #include "core/gate/publication.h"
 #include "core/gate/requests.h"
+#include "core/gate/sinks.h"
 #include "core/gate/spending.h"
 #include "core/gate/startup.h"
 #include "core/gate/turns.h"
@@ -200,6 +201,7 @@ struct gate_outcome gate_run(const struct gate_parts *parts)
 
     wind_down(&gate);
     take_leave(&lifetime);
+    sinks_close(&gate);
     startup_close(&gate);
     loop_close(gate.loop);
     return gate.outcome;

@@ -4,6 +4,7 @@
 #include "core/gate/mcp/calls.h"
 #include "core/gate/mcp/review.h"
 #include "core/gate/reach.h"
+#include "core/gate/sinks.h"
 #include "core/gate/tier.h"
 
 static struct judgement judged(enum verdict verdict, const char *layer, const char *rule)
@@ -118,6 +119,9 @@ static struct judgement judge_http(const struct gate *gate, const struct effect 
 
 struct judgement judge_effect(const struct gate *gate, const struct effect *effect, bool by_person)
 {
+    struct judgement unrecorded = {0};
+    if (!sinks_permit_actions(gate, &unrecorded.why))
+        return unrecorded;
     switch (effect->kind) {
     case EFFECT_READ:
     case EFFECT_LIST:

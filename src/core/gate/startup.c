@@ -10,6 +10,7 @@
 #include "core/gate/mcp/review.h"
 #include "core/gate/recovery.h"
 #include "core/gate/settings.h"
+#include "core/gate/sinks.h"
 #include "core/gate/terms.h"
 #include "core/gate/tier.h"
 #include "core/gate/turns.h"
@@ -168,7 +169,7 @@ bool startup_open(struct gate *gate, struct error *err)
     gate->mode = settings_first_mode(gate);
     if (policy_audits_in_full(gate->policy))
         audit_keep_in_full(gate->audit);
-    if (!watchers_open(gate, err))
+    if (!sinks_open(gate, err) || !watchers_open(gate, err))
         return false;
     if (terms_are_met(gate))
         greet(gate);

@@ -110,6 +110,7 @@ struct gate {
     char *session_id;
     struct signer *signer;
     struct audit *audit;
+    struct sinks_state *sinks; /* NULL unless policy names one */
     struct journal *journal;
     bool told_direct;
     bool audit_failing;

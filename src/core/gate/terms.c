@@ -1,6 +1,8 @@
 #include "core/gate/terms.h"
 
 #include "core/gate/events.h"
+#include "core/gate/sinks.h"
+#include "core/policy/sinks.h"
 
 bool terms_permit_mode(const struct gate *gate, enum mode mode, struct ruling *why)
 {
@@ -16,13 +18,16 @@ bool terms_permit_endpoint(const struct policy *policy, const struct endpoint *e
 
 bool terms_can_be_kept(const struct policy *policy, struct ruling *why, struct error *err)
 {
-    const struct policy_sink *sink = policy_sink(policy, 0);
-    if (sink) {
+    const struct policy_sink *sink;
+    struct ruling network;
+    for (size_t i = 0; (sink = policy_sink(policy, i)); i++) {
+        if (!sink->required || policy_permits_sink(policy, sink, &network))
+            continue;
         ruling_set(why, sink->layer, "audit.sinks: %s", sink_type_names[sink->type]);
         return error_set(err, ERROR_DENIED,
-                         "the %s policy (%s) cannot be kept, because this version sends the audit log nowhere; "
-                         "remove the sink, and collect the log's files instead",
-                         why->layer, why->rule);
+                         "the %s policy (%s) requires a sink on %s, which the %s policy (%s) puts out of reach; "
+                         "use a collector on this machine",
+                         why->layer, why->rule, sink->url.host.name, network.layer, network.rule);
     }
     return true;
 }
@@ -64,7 +69,7 @@ bool terms_check_price(struct gate *gate, const struct endpoint *endpoint, struc
 bool terms_check_start(struct gate *gate, struct error *err)
 {
     struct ruling why;
-    if (terms_can_be_kept(gate->policy, &why, err))
+    if (terms_can_be_kept(gate->policy, &why, err) && sinks_await_required(gate, &why, err))
         return !gate->endpoint.model || terms_check_endpoint(gate, &gate->endpoint, err);
     events_emit(gate, events_violation(gate, "start", &why, err->message), VIEW(""));
     return false;

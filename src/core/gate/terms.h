@@ -6,7 +6,7 @@
 /* Each fills `why` only when it refuses. */
 MUST_USE bool terms_permit_mode(const struct gate *gate, enum mode mode, struct ruling *why);
 MUST_USE bool terms_permit_endpoint(const struct policy *policy, const struct endpoint *endpoint, struct ruling *why);
-/* False if the policy asks for what this version cannot do. `err` says what. */
+/* False if the policy requires a sink that it also puts out of reach. `err` says what. */
 MUST_USE bool terms_can_be_kept(const struct policy *policy, struct ruling *why, struct error *err);
 
 /* These record a refusal as a violation, and give ERROR_DENIED. */

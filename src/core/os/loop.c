@@ -19,6 +19,7 @@ struct watch {
     int64_t due_ms;
     loop_callback *callback;
     void *context;
+    bool held;
 };
 
 struct loop {
@@ -147,7 +148,7 @@ void loop_turn(struct loop *loop)
     AUTO_FREE struct pollfd *polled = memory_new(count, sizeof *polled);
     for (size_t i = 0; i < count; i++) {
         const struct watch *watch = loop->watches[i];
-        bool active = watch->kind == WATCH_DESCRIPTOR && watch->events;
+        bool active = watch->kind == WATCH_DESCRIPTOR && watch->events && !watch->held;
         polled[i] = (struct pollfd){.fd = active ? watch->number : -1, .events = (short)watch->events};
     }
     if (poll(polled, (nfds_t)count, next_timeout(loop)) < 0)
@@ -164,25 +165,31 @@ void loop_turn(struct loop *loop)
 
 struct watch *loop_descriptor(struct loop *loop, int fd, int events, loop_callback *callback, void *context)
 {
-    return add(loop, (struct watch){WATCH_DESCRIPTOR, fd, events, 0, callback, context});
+    return add(loop, (struct watch){WATCH_DESCRIPTOR, fd, events, 0, callback, context, false});
 }
 
 struct watch *loop_timer(struct loop *loop, int64_t delay_ms, loop_callback *callback, void *context)
 {
-    return add(loop, (struct watch){WATCH_TIMER, 0, 0, clock_steady_ms() + delay_ms, callback, context});
+    return add(loop, (struct watch){WATCH_TIMER, 0, 0, clock_steady_ms() + delay_ms, callback, context, false});
 }
 
 struct watch *loop_signal(struct loop *loop, int number, loop_callback *callback, void *context)
 {
     catch_signal(number);
-    return add(loop, (struct watch){WATCH_SIGNAL, number, 0, 0, callback, context});
+    return add(loop, (struct watch){WATCH_SIGNAL, number, 0, 0, callback, context, false});
 }
 
 struct watch *loop_child(struct loop *loop, pid_t pid, loop_callback *callback, void *context)
 {
     /* It may have ended before the loop caught signals. */
     note_signal(SIGCHLD);
-    return add(loop, (struct watch){WATCH_CHILD, pid, 0, 0, callback, context});
+    return add(loop, (struct watch){WATCH_CHILD, pid, 0, 0, callback, context, false});
+}
+
+void loop_hold(struct loop *loop, bool held)
+{
+    for (size_t i = 0; i < loop->count; i++)
+        loop->watches[i]->held = held && loop->watches[i]->callback != read_signals;
 }
 
 void watch_set_events(struct watch *watch, int events)

@@ -3,6 +3,7 @@
 #include "core/base/encoding.h"
 #include "core/policy/compose.h"
 #include "core/policy/dvalin.h"
+#include "core/policy/sinks.h"
 #include "core/policy/values.h"
 
 #include <stdlib.h>
@@ -69,7 +70,9 @@ static const struct key keys[] = {
     {"audit", "detail", SHAPE_STRING, store_detail, FIELD(audit_full), 0},
     {"audit", "sinks", SHAPE_SINKS, NULL, 0, 0},
     {"audit.sinks", "type", SHAPE_STRING, store_sink_type, SINK_FIELD(type), 0},
-    {"audit.sinks", "url", SHAPE_STRING, store_url, SINK_FIELD(url), 0},
+    {"audit.sinks", "url", SHAPE_STRING, store_string, SINK_FIELD(address), 0},
+    {"audit.sinks", "header", SHAPE_STRING, store_string, SINK_FIELD(header), 0},
+    {"audit.sinks", "headerVariable", SHAPE_STRING, store_string, SINK_FIELD(header_variable), 0},
     {"audit.sinks", "required", SHAPE_BOOLEAN, store_boolean, SINK_FIELD(required), 0},
 };
 
@@ -165,9 +168,7 @@ static bool parse_sinks(const struct parser *parser, const struct key *key, stru
             return false;
         if (!json_raw_member(item, "type").len)
             error_format(parser->err, ERROR_INVALID, "a sink needs a type: syslog, journald or otlp");
-        else if ((sink->type == SINK_OTLP) != (sink->url.target != NULL))
-            error_format(parser->err, ERROR_INVALID, "an otlp sink needs a url, and the other types take none");
-        else
+        else if (policy_sink_settle(sink, parser->err))
             continue;
         return fail_at(parser, key, item);
     }
@@ -244,6 +245,6 @@ void layer_free(struct layer *layer)
     host_patterns_free(&layer->hosts_allow);
     host_patterns_free(&layer->hosts_deny);
     for (size_t i = 0; i < layer->sinks.count; i++)
-        url_free(&layer->sinks.items[i].url);
+        policy_sink_free(&layer->sinks.items[i]);
     free(layer->sinks.items);
 }

@@ -64,11 +64,18 @@ double policy_limit(const struct policy *policy, enum limit limit, struct ruling
 enum sink_type { SINK_SYSLOG, SINK_JOURNALD, SINK_OTLP };
 extern const char *const sink_type_names[];
 
+enum sink_transport { SINK_BY_UNIX, SINK_BY_UDP, SINK_BY_TCP, SINK_BY_HTTP };
+
 struct policy_sink {
     enum sink_type type;
-    struct url url; /* for SINK_OTLP */
+    char *address; /* the `url` key as written; this and the next two may be NULL */
+    char *header;
+    char *header_variable;
     bool required;
     const char *layer;
+    enum sink_transport transport;
+    char *path;     /* of a Unix socket */
+    struct url url; /* otherwise; UDP and TCP have only its host */
 };
 
 /* `audit` counts only in the machine and user layers: a repository must not send a person's log anywhere. */

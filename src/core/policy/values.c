@@ -148,9 +148,11 @@ bool store_name(void *field, const char *text, struct error *err)
     return true;
 }
 
-bool store_url(void *field, const char *text, struct error *err)
+bool store_string(void *field, const char *text, struct error *err)
 {
-    return url_parse(field, view_of(text), err);
+    (void)err;
+    string_replace(field, text);
+    return true;
 }
 
 bool store_provider(void *field, const char *text, struct error *err)

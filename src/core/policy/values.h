@@ -20,7 +20,7 @@ value_store store_count;           /* double */
 value_store store_name;            /* struct strings */
 value_store store_tool;            /* struct strings */
 value_store store_provider;        /* struct strings */
-value_store store_url;             /* struct url */
+value_store store_string;          /* char * */
 value_store store_host;            /* struct host_patterns */
 value_store store_expression;      /* struct expressions */
 value_store store_glob;            /* struct globs */

@@ -100,3 +100,14 @@ bool credentials_visit(const struct config *config, credential_found *found, voi
                      "\"variables\" in %s",
                      visit.exposing, config->path);
 }
+
+bool credentials_visit_variable(const struct config *config, const char *name, credential_found *found, void *context,
+                                struct error *err)
+{
+    struct visit visit = {.config = config, .found = found, .context = context};
+    report(&visit, name, view_trim(view_of(getenv(name))));
+    return !visit.exposing ||
+           error_set(err, ERROR_USAGE,
+                     "%s holds a secret, which commands may not see; take it out of \"variables\" in %s",
+                     visit.exposing, config->path);
+}

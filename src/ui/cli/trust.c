@@ -41,6 +41,23 @@ static void add_policy(struct lines *page, const cJSON *policy)
     }
 }
 
+static void add_sinks(struct lines *page, const cJSON *sinks)
+{
+    if (cJSON_GetArraySize(sinks) > 0)
+        add_heading(page, "Audit sinks (Holdfast's own traffic; not probed)");
+    const cJSON *sink;
+    cJSON_ArrayForEach(sink, sinks) {
+        AUTO_FREE char *label = string_format("  %-11s ", json_text(sink, "type"));
+        AUTO_BUF struct buf text = {0};
+        buf_format(&text, "%s, from the %s policy%s%s", json_text(sink, "destination"), json_text(sink, "layer"),
+                   json_true(sink, "required") ? ", required" : "",
+                   json_true(sink, "blocked") ? ", blocked by network: off" : "");
+        if (json_integer(sink, "waiting_runs", 0) > 0)
+            buf_format(&text, "; runs not yet delivered: %lld", (long long)json_integer(sink, "waiting_runs", 0));
+        add_paragraph(page, label, buf_string(&text));
+    }
+}
+
 static void add_probe(struct lines *page, const cJSON *probe)
 {
     bool refused = json_true(probe, "refused");
@@ -114,6 +131,7 @@ static void write_text(struct buf *out, const cJSON *report)
     AUTO_FREE char *title = string_format("Holdfast %s in ", json_text(report, "version"));
     add_paragraph(&page, title, json_text(report, "workspace"));
     add_policy(&page, json_get(report, "policy"));
+    add_sinks(&page, json_array(report, "sinks"));
     add_heading(&page, "Boundaries (each refused attempt also worked without its guard)");
     const cJSON *boundary;
     cJSON_ArrayForEach(boundary, json_array(report, "boundaries"))
