@@ -171,6 +171,11 @@ const struct gap known_gaps[] = {
     {"audit_rewrite", "Anyone who can write your files can rewrite a whole audit log, or remove it.",
      "The model and its commands cannot reach it. Keep each run's audit_head somewhere else.",
      "Sending each record to a system that the user cannot write."},
+    {"sink_delivery",
+     "A sink gets a record only after it is written, and syslog and journald do not acknowledge it. Whoever has the "
+     "signing key can rewrite what has not arrived, or prune a run that has.",
+     "Make an OTLP sink required in the machine policy, and run report verify --anchors on what it kept.",
+     "Waiting for the collector's receipt before each action."},
     {"probes_sample",
      "A probe shows that one attempt was refused. A bwrap written to deceive the probes could pass them.",
      "bwrap is never taken from a place that a sandbox can write.", "Verified system software."},
@@ -201,7 +206,7 @@ static const struct {
     {"transactions", "scan_attribution conflict_clock unasked_times undo_copies power_loss code_run_later job_folders"},
     {"mcp", "mcp_workspace mcp_pin_scope mcp_names"},
     {"process_isolation", "ui_authority same_user_approves"},
-    {"audit", "audit_rewrite"},
+    {"audit", "sink_delivery audit_rewrite"},
     {"command_rules", "command_text"},
 };
 

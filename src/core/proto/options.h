@@ -60,6 +60,7 @@ struct options {
     bool continues;
     const char *resume;      /* an id or its start; "" asks for the picker */
     struct strings required; /* each is a list of boundary ids, with commas between */
+    const char *anchors;     /* a file with seals that were kept elsewhere */
     const char *key;         /* a file with a public key */
     const char *before;
     int64_t keep;

@@ -2,8 +2,9 @@
 
 #include "core/audit/identity.h"
 #include "core/base/utf8.h"
-#include "core/evidence/run_list.h"
+#include "core/evidence/anchors.h"
 #include "core/evidence/prune.h"
+#include "core/evidence/run_list.h"
 #include "core/os/file.h"
 #include "ui/cli/cli.h"
 
@@ -152,9 +153,70 @@ static enum status verify_all(struct check *check)
     if (list->broken || list->ledger.records == 0)
         return status;
     return worse(status, say(STATUS_DONE, string_format("ledger: %" PRIu64 " signed line%s, %zu run%s pruned, key %s%s",
-                                                        list->ledger.records, plural(list->ledger.records),
-                                                        pruned, plural(pruned), public_key_id(&list->key).hex,
+                                                        list->ledger.records, plural(list->ledger.records), pruned,
+                                                        plural(pruned), public_key_id(&list->key).hex,
                                                         list->ledger.torn ? "; a torn line follows them" : "")));
+}
+
+static enum status compare(const struct anchors *anchors, const char *name, const char *id, const char *path,
+                           enum status if_none)
+{
+    const struct anchored_run *run = anchors_find(anchors, id);
+    struct error err = {0};
+    if (!run)
+        return say(if_none, string_format("%s: NOT ANCHORED: the file has no seal of it", name));
+    if (!anchors_compare(run, path, &err))
+        return err.kind == ERROR_CHECK ? say(STATUS_CHECK, string_format("%s: BROKEN at %s", name, err.message))
+                                       : cli_complain(&err);
+    return say(STATUS_DONE,
+               string_format("%s: %zu seal%s the anchors, up to line %" PRIu64, name, run->count,
+                             run->count == 1 ? " matches" : "s match", run->seals[run->count - 1].seq + 1));
+}
+
+static enum status anchor_run(const struct check *check, const struct anchors *anchors, const char *id,
+                              enum status if_none)
+{
+    const struct listed_run *run = run_list_find(check->list, id);
+    if (!run)
+        return say(STATUS_CHECK, string_format("%s: MISSING: a seal of it was kept, but it is neither on disk nor in "
+                                               "the ledger",
+                                               id));
+    if (run->pruned)
+        return say(STATUS_DONE, string_format("%s: anchors not compared, because it was pruned", id));
+    AUTO_FREE char *path = run_list_log_path(check->list->folders, id);
+    return compare(anchors, id, id, path, if_none);
+}
+
+static enum status anchor_operand(const struct check *check, const struct anchors *anchors, const char *operand)
+{
+    AUTO_FREE char *path = resolve(check->options, operand);
+    if (run_list_find(check->list, operand) || (anchors_find(anchors, operand) && access(path, F_OK) != 0))
+        return anchor_run(check, anchors, operand, STATUS_CHECK);
+    AUTO_FREE char *id = chain_run_of_file(path);
+    return compare(anchors, operand, id, path, STATUS_CHECK);
+}
+
+static enum status verify_anchors(const struct check *check)
+{
+    const struct strings *operands = &check->options->operands;
+    AUTO_FREE char *path = resolve(check->options, check->options->anchors);
+    AUTO_ANCHORS struct anchors anchors = {0};
+    struct error err = {0};
+    if (!anchors_load(&anchors, path, &err))
+        return cli_complain(&err);
+    enum status status = STATUS_DONE;
+    for (size_t i = 0; i < operands->count; i++)
+        status = worse(status, anchor_operand(check, &anchors, operands->items[i]));
+    if (operands->count > 0)
+        return status;
+    for (size_t i = 0; i < anchors.count; i++)
+        status = worse(status, anchor_run(check, &anchors, anchors.runs[i]->id, STATUS_DONE));
+    for (size_t i = 0; i < check->list->count; i++) {
+        const struct listed_run *run = check->list->runs[i];
+        if (!run->pruned && !anchors_find(&anchors, run->id))
+            status = worse(status, anchor_run(check, &anchors, run->id, STATUS_DONE));
+    }
+    return status;
 }
 
 enum status cli_report_verify(const struct options *options)
@@ -168,12 +230,12 @@ enum status cli_report_verify(const struct options *options)
         !run_list_load(&list, &folders, key_path ? &key : NULL, false, &err))
         return cli_complain(&err);
     struct check check = {options, &list, false};
-    if (options->operands.count == 0)
-        return verify_all(&check);
-    enum status status = STATUS_DONE;
+    enum status status = options->operands.count == 0 ? verify_all(&check) : STATUS_DONE;
     for (size_t i = 0; i < options->operands.count; i++)
         status = worse(status, verify_operand(&check, options->operands.items[i]));
-    return check.ledger_matters && list.broken ? say_ledger_is_broken(&list) : status;
+    if (options->operands.count > 0 && check.ledger_matters && list.broken)
+        status = say_ledger_is_broken(&list);
+    return options->anchors ? worse(status, verify_anchors(&check)) : status;
 }
 
 enum status cli_report_prune(const struct options *options)

@@ -139,6 +139,8 @@ const struct flag_descriptor cli_flags[] = {
      COMMAND_BIT(COMMAND_MCP_LIST) | COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_SESSIONS) |
          COMMAND_BIT(COMMAND_TRUST),
      FIELD(json), NULL, NULL, "Print the report as JSON"},
+    {"--anchors", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_REPORT_VERIFY), FIELD(anchors), "FILE", NULL,
+     "Hold the logs against the seals in FILE"},
     {"--key", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_REPORT_VERIFY), FIELD(key), "PEM", NULL,
      "The signer's public key, in this file"},
     {"--before", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_REPORT_PRUNE), FIELD(before), "DATE", NULL,
