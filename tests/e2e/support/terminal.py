@@ -44,7 +44,15 @@ class Terminal:
         return done.stdout.decode(errors="replace")
 
     def close(self):
+        """Waits for the program too, which would otherwise still be saving while its folders are removed."""
+        pid = self.tmux("display-message", "-p", "#{?pane_dead,,#{pane_pid}}", check=False).strip()
         self.tmux("kill-server", check=False)
+
+        def ended():
+            state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout.strip()
+            return not state or state.startswith("Z")
+        if pid:
+            wait_until(ended, "the program to end with its terminal")
 
     def query(self, name):
         """A tmux format variable, such as alternate_on, cursor_x or pane_tty."""
