@@ -2,6 +2,7 @@
 
 #include "core/base/encoding.h"
 #include "core/gate/events.h"
+#include "core/os/clock.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
 
@@ -12,6 +13,11 @@
 
 enum { GRACE_MS = 500 };
 #define MAX_DRAFT MIB(4)
+
+bool editor_has_terminal(const struct editor *editor)
+{
+    return editor->pid || (editor->closed_ms && clock_steady_ms() - editor->closed_ms < GRACE_MS);
+}
 
 void editor_locate(struct gate *gate)
 {
@@ -38,6 +44,7 @@ static void on_closed(void *context, int status)
     AUTO_BUF struct buf text = {0};
     struct error err;
     editor->pid = 0;
+    editor->closed_ms = clock_steady_ms();
     if (!WIFEXITED(status) || gate->stop_reason)
         terminal_restore(&editor->terminal);
     bool saved = (WIFEXITED(status) && !WEXITSTATUS(status)) ||

@@ -16,9 +16,12 @@ struct editor {
     pid_t pid; /* 0 unless it is open */
     char *file;
     int64_t uses;
+    int64_t closed_ms;
     struct terminal_state terminal;
 };
 
+/* Also for a moment after its end: the signal of the key that ended it may be handled later. */
+bool editor_has_terminal(const struct editor *editor);
 void editor_locate(struct gate *gate);
 /* The op `edit`. Every one is answered with `edited`. */
 void editor_serve(struct gate *gate, const cJSON *op);

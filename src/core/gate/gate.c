@@ -69,7 +69,7 @@ static void on_signal(void *context, int number)
 {
     const struct lifetime *lifetime = context;
     /* An open editor has the terminal, so its keys are meant for that. */
-    if (lifetime->gate->editor.pid && (number == SIGINT || number == SIGQUIT))
+    if (editor_has_terminal(&lifetime->gate->editor) && (number == SIGINT || number == SIGQUIT))
         return;
     struct error err;
     error_format(&err, ERROR_INTERRUPTED, "interrupted by signal %d", number);
