@@ -112,6 +112,23 @@ static void repair_saves_prose_and_leaves_escaped_backslashes(void **state)
     assert_string_equal(buf_string(&out), "\"\\ufffd \\ufffd \\\\u0000 \\ud83d\\ude00 \ufffd\"");
 }
 
+static void a_raw_string_ends_at_its_first_unescaped_quote(void **state)
+{
+    AUTO_BUF struct buf text = {0};
+    for (unsigned bits = 0; bits < 1U << 12; bits++) {
+        AUTO_BUF struct buf value = {0};
+        AUTO_BUF struct buf quoted = {0};
+        for (unsigned rest = bits; rest; rest /= 4)
+            buf_append_byte(&value, "\\\",}"[rest % 4]);
+        json_quote(&quoted, buf_view(&value));
+        buf_truncate(&text, 0);
+        buf_format(&text, "{\"a\":%s,\"b\":1}", buf_string(&quoted));
+        assert_true(view_equal(json_raw_member(buf_view(&text), "a"), buf_view(&quoted)));
+        assert_true(view_is(json_raw_member(buf_view(&text), "b"), "1"));
+    }
+    assert_true(view_is(json_raw_member(VIEW("{\"a\":\"open\\\""), "a"), "\"open\\\""));
+}
+
 static void raw_members_are_the_original_bytes(void **state)
 {
     struct view text = VIEW("{\"x\": \"\\\",\\\"k\\\":\", \"in\": {\"k\": 0},\n \"\\u006b\" : [ 1.0, \"]\" ] }");
@@ -137,6 +154,7 @@ int main(void)
         cmocka_unit_test(getters_mind_case_and_type),
         cmocka_unit_test(written_strings_are_valid_and_harmless_on_a_terminal),
         cmocka_unit_test(repair_saves_prose_and_leaves_escaped_backslashes),
+        cmocka_unit_test(a_raw_string_ends_at_its_first_unescaped_quote),
         cmocka_unit_test(raw_members_are_the_original_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -118,6 +118,22 @@ static void events_without_their_fields_are_harmless(void **state)
     assert_contains(text, "error:");
 }
 
+static void the_oldest_output_is_let_go_when_there_is_too_much(void **state)
+{
+    enum { COMMANDS = 200, LINES = 64, LINE_BYTES = 4000 };
+    AUTO_SCENE struct scene scene = {0};
+    AUTO_BUF struct buf output = {0};
+    for (int i = 0; i < LINES; i++)
+        buf_format(&output, "%0*d\n", LINE_BYTES, i);
+    for (int i = 0; i < COMMANDS; i++) {
+        apply(&scene, "{'type':'exec_start','action':2,'command':'make'}", "");
+        apply(&scene, "{'type':'exec_output','action':2}", buf_string(&output));
+        apply(&scene, "{'type':'exec_end','action':2,'outcome':'exited','exit_code':0}", "");
+    }
+    assert_in_range(scene.story.count * output.len, MIB(16), MIB(33));
+    assert_int_equal(scene.story.forgotten + scene.story.count, COMMANDS);
+}
+
 int main(void)
 {
     diff_prepare();
@@ -128,6 +144,7 @@ int main(void)
         cmocka_unit_test(a_retry_voids_only_the_last_reply),
         cmocka_unit_test(an_answer_looks_the_same_however_it_streamed),
         cmocka_unit_test(two_edits_of_a_file_make_one_diff),
+        cmocka_unit_test(the_oldest_output_is_let_go_when_there_is_too_much),
         cmocka_unit_test(events_without_their_fields_are_harmless),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

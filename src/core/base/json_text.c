@@ -4,6 +4,8 @@
 #include "core/base/json_escape.h"
 #include "core/base/utf8.h"
 
+#include <string.h>
+
 static const struct view escape_letters = {"\"\\/bfnrt", 8};
 static const struct view escape_bytes = {"\"\\/\b\f\n\r\t", 8};
 
@@ -54,11 +56,18 @@ void json_repair(struct buf *out, struct view text)
     utf8_repair(out, text);
 }
 
+/* `at` is the opening quote. A later quote closes the string unless an odd number of backslashes precedes it. */
 static size_t string_end(struct view text, size_t at)
 {
-    for (at++; at < text.len && text.data[at] != '"'; at++)
-        at += text.data[at] == '\\';
-    return at + 1;
+    for (const char *quote; (quote = memchr(text.data + at + 1, '"', text.len - at - 1));) {
+        size_t backslashes = 0;
+        at = (size_t)(quote - text.data);
+        while (text.data[at - backslashes - 1] == '\\')
+            backslashes++;
+        if (backslashes % 2 == 0)
+            return at + 1;
+    }
+    return text.len;
 }
 
 /* Moves the text before the next comma, colon or closer that is outside any string or container out of `rest`. */

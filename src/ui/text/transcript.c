@@ -93,3 +93,13 @@ const struct line *transcript_line(const struct transcript *transcript, size_t i
 {
     return index < transcript->finished.count ? &transcript->finished.items[index] : unfinished(transcript);
 }
+
+size_t transcript_bytes(const struct transcript *transcript)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < transcript_count(transcript); i++) {
+        const struct line *line = transcript_line(transcript, i);
+        bytes += sizeof *line + line->text.capacity + line->span_count * sizeof *line->spans;
+    }
+    return bytes;
+}

@@ -22,6 +22,8 @@ struct transcript {
 void transcript_free(struct transcript *transcript);
 /* A line longer than TRANSCRIPT_MAX_LINE_BYTES continues on the next. */
 void transcript_add(struct transcript *transcript, struct view bytes);
+/* About how much memory it takes. */
+size_t transcript_bytes(const struct transcript *transcript);
 /* The lines kept, with an unfinished last one. They are not wrapped, and are lent until the next change. */
 size_t transcript_count(const struct transcript *transcript);
 const struct line *transcript_line(const struct transcript *transcript, size_t index);

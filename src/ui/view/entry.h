@@ -13,6 +13,7 @@ struct entry {
     struct line mark;         /* receipts and commands: the sign in the margin, which the model's text cannot reach */
     struct line headline;     /* receipts and commands */
     struct transcript output; /* commands */
+    size_t output_bytes;      /* commands: the memory that `output` takes, once it has ended */
     struct line ending;       /* commands */
     int64_t action;           /* commands; 0 once it has ended */
     bool timed;               /* commands other than background jobs */

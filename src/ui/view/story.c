@@ -9,6 +9,7 @@
 #include <string.h>
 
 enum { STORY_MAX_ENTRIES = 20000 };
+#define STORY_MAX_BYTES MIB(32)
 #define ENTRY_MAX_BYTES MIB(1)
 #define RESULT_MAX_BYTES KIB(32)
 
@@ -28,6 +29,18 @@ static void forget_oldest(struct story *story, size_t count)
     story->count -= count;
     story->forgotten += count;
     memmove(story->entries, story->entries + count, story->count * sizeof *story->entries);
+}
+
+static void forget_excess(struct story *story)
+{
+    size_t bytes = 0;
+    for (size_t i = story->count; i--;) {
+        if (bytes > STORY_MAX_BYTES) {
+            forget_oldest(story, i + 1);
+            return;
+        }
+        bytes += story->entries[i].text.len + story->entries[i].result.len + story->entries[i].output_bytes;
+    }
 }
 
 static struct entry *last_entry(const struct story *story)
@@ -219,6 +232,7 @@ static void tell_end(struct story *story, const struct occurrence *event)
     if (!entry)
         entry = add(story, ENTRY_COMMAND);
     entry->action = 0;
+    entry->output_bytes = transcript_bytes(&entry->output);
     story->command_told = string_equal(story->tool, "shell");
     if (json_is(json, "outcome", "not_run")) {
         name_command(entry, TONE_DANGER, "did not run");
@@ -455,4 +469,6 @@ void story_tell(struct story *story, const struct occurrence *event)
 {
     if (event->kind < COUNT_OF(tellers) && tellers[event->kind])
         tellers[event->kind](story, event);
+    if (event->kind == EVENT_EXEC_END || event->kind == EVENT_TOOL_RESULT || event->kind == EVENT_TURN_END)
+        forget_excess(story);
 }
