@@ -24,6 +24,7 @@ holdfast_module(store src/core/store LINKS hf_os hf_policy)
 holdfast_module(gate src/core/gate src/core/gate/mcp src/core/gate/watch LINKS hf_audit hf_store)
 holdfast_module(agent src/core/agent LINKS hf_os)
 holdfast_module(evidence src/core/evidence LINKS hf_audit hf_store)
+target_include_directories(hf_evidence PRIVATE ${PROJECT_BINARY_DIR}/generated)
 holdfast_module(demo src/core/demo LINKS hf_os)
 
 holdfast_module(workspace src/sandbox/workspace LINKS hf_os hf_policy)

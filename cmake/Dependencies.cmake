@@ -21,3 +21,14 @@ endif()
 add_library(Crypto::PSA UNKNOWN IMPORTED)
 set_target_properties(Crypto::PSA PROPERTIES IMPORTED_LOCATION ${PSA_LIBRARY}
                                              INTERFACE_INCLUDE_DIRECTORIES ${PSA_INCLUDE_DIR})
+
+# For the Evidence Pack: "name=version," for each.
+set(library_versions "")
+foreach(library CJSON CURL GIT2 MD4C NCURSES PCRE2 SECCOMP UTF8PROC)
+  if(${library}_VERSION)
+    string(TOLOWER ${library} name)
+    string(APPEND library_versions "${name}=${${library}_VERSION},")
+  endif()
+endforeach()
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/generated/libraries.h
+     CONTENT "#define HOLDFAST_LIBRARIES \"${library_versions}\"\n")

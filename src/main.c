@@ -21,6 +21,7 @@
 #include "tools/mcp/source.h"
 #include "tools/registry.h"
 #include "ui/cli/cli.h"
+#include "ui/cli/evidence.h"
 #include "ui/cli/trust.h"
 #include "ui/headless/headless.h"
 #include "ui/term/screen.h"
@@ -81,6 +82,18 @@ static int run_trust(const struct options *options)
     struct error err;
     digest_prepare();
     return (int)(gate_trust(&report, &parts, &err) ? cli_trust(options, report) : cli_complain(&err));
+}
+
+static int export_evidence(const struct options *options)
+{
+    const struct gate_parts parts = parts_for(options);
+    AUTO_JSON cJSON *report = NULL;
+    struct error err;
+    digest_prepare();
+    if (!cli_evidence_check_usage(options, &err) || !gate_trust(&report, &parts, &err))
+        return (int)cli_complain(&err);
+    process_keep_private();
+    return (int)cli_evidence_export(options, report);
 }
 
 static int run(const struct options *options)
@@ -171,6 +184,8 @@ static int dispatch(struct options *options)
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
     options->attended = options->command == COMMAND_MCP_APPROVE && isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+    if (options->command == COMMAND_EVIDENCE_EXPORT)
+        return export_evidence(options);
     if (options->command == COMMAND_TRUST)
         return run_trust(options);
     return options->command == COMMAND_DEMO ? run_demo(options) : run(options);
@@ -187,6 +202,7 @@ int main(int count, char **arguments)
     strings_free(&options.policies);
     strings_free(&options.required);
     strings_free(&options.hosts);
+    strings_free(&options.runs);
     strings_free(&options.published);
     strings_free(&options.server_variables);
     strings_free(&options.server_headers);

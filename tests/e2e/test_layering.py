@@ -60,8 +60,9 @@ RULES = {
         "tcgetattr",
         "tcgetattr", "tcsetattr"]),
     "headless": (FOUNDATION + CHANNEL + ["os/file", "policy/shell", "text"], ["_exit", "poll", "read", "signal"]),
-    "cli": (FOUNDATION + ["text", "os/file", "store/folders", "evidence", "audit/identity", "audit/signing"], ["access", "open", "unlink"]),
-    "evidence": (FOUNDATION + ["os/file", "os/lines", "audit", "store"], []),
+    "cli": (FOUNDATION + ["text", "os/file", "store/folders", "evidence", "audit/identity", "audit/signing"], [
+        "access", "open", "unlink", "_exit", "alarm", "signal", "write"]),
+    "evidence": (FOUNDATION + ["os/clock", "os/file", "os/lines", "os/system", "policy", "audit", "store"], []),
     "demo": (FOUNDATION + ["os"], FILES + PROCESSES + SOCKETS + ["getenv"]),
 
     # The trusted code. The gate reaches the workspace, the sandbox and the network only through its tables.

@@ -80,8 +80,7 @@ static void a_mistake_is_named_with_its_remedy(void **state)
 {
     static const char *const cases[][2] = {
         {"rnu go", "did you mean holdfast run?"},
-        {"report", "holdfast report verify"},
-        {"report verfy", "holdfast report verify"},
+        {"evidence", "holdfast evidence export"},
         {"run --modle m go", "did you mean --model?"},
         {"run -model m go", "did you mean --model?"},
         {"run --out json go", "did you mean --output?"},

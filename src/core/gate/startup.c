@@ -18,6 +18,7 @@
 #include "core/gate/watch/watchers.h"
 #include "core/os/file.h"
 #include "core/store/layers.h"
+#include "core/store/policy_archive.h"
 #include "core/store/providers.h"
 #include "core/store/theme_files.h"
 
@@ -87,6 +88,7 @@ static bool open_logs(struct gate *gate, struct error *err)
         return false;
     audit_sign_with(gate->audit, gate->signer, gate->folders.state);
     return audit_save_salt(gate->audit, gate->folders.salts, err) &&
+           policy_archive_keep(&gate->folders, gate->policy, err) &&
            journal_open(&gate->journal, gate->folders.journal, gate->run_id, err) &&
            folders_claim_scratch(&gate->scratch, &gate->scratch_lock, &gate->folders, gate->run_id, err);
 }

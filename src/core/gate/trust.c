@@ -7,6 +7,7 @@
 #include "core/gate/startup.h"
 #include "core/gate/tier.h"
 #include "core/os/clock.h"
+#include "core/store/policy_archive.h"
 #include "core/store/proxy_variables.h"
 
 enum { MAX_NAMES = 20 };
@@ -109,6 +110,10 @@ bool gate_trust(cJSON **report, const struct gate_parts *parts, struct error *er
     if (!loop_open(&gate.loop, err))
         return false;
     *report = startup_open_for_probes(&gate, err) ? trust_report(&gate) : NULL;
+    /* A pack holds the report's policy too. */
+    if (*report && parts->options->command == COMMAND_EVIDENCE_EXPORT &&
+        !policy_archive_keep(&gate.folders, gate.policy, err))
+        json_free_variable(report);
     startup_close(&gate);
     loop_close(gate.loop);
     return *report != NULL;

@@ -211,6 +211,7 @@ bool layer_parse(struct layer *layer, const struct layer_source *source, struct 
         .network = NETWORK_ON,
         .unattended_mode = MODE_AUTO,
     };
+    buf_append(&layer->bytes, source->bytes);
     AUTO_BUF struct buf text = {0};
     if (!encoding_to_utf8(&text, source->bytes, err))
         return false;
@@ -232,6 +233,7 @@ void layer_free(struct layer *layer)
     free(layer->name);
     free(layer->path);
     free(layer->base);
+    buf_free(&layer->bytes);
     strings_free(&layer->tools_allow);
     strings_free(&layer->tools_deny);
     expressions_free(&layer->commands_allow);

@@ -16,6 +16,7 @@ struct layer {
     char *name;
     char *path;
     char *base;
+    struct buf bytes; /* as saved */
     struct digest digest;
 
     unsigned modes; /* one bit for each enum mode */

@@ -73,6 +73,15 @@ cJSON *policy_describe_layers(const struct policy *policy)
     return list;
 }
 
+bool policy_layer_source(const struct policy *policy, size_t index, struct layer_source *source)
+{
+    if (index >= policy->count)
+        return false;
+    const struct layer *layer = &policy->layers[index];
+    *source = (struct layer_source){layer->name, layer->path, layer->base, buf_view(&layer->bytes)};
+    return true;
+}
+
 void policy_list_files(struct strings *paths, const struct policy *policy)
 {
     for (size_t i = 0; i < policy->count; i++)

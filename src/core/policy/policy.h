@@ -32,6 +32,8 @@ MUST_USE bool policy_add_layer(struct policy *policy, const struct layer_source 
 struct digest policy_hash(const struct policy *policy);
 /* A new list of {name, path, sha256}. */
 NEVER_NULL cJSON *policy_describe_layers(const struct policy *policy);
+/* Lends what the layer at `index` was made from. False past the last. */
+bool policy_layer_source(const struct policy *policy, size_t index, struct layer_source *source);
 /* Appends the path of each layer's file. */
 void policy_list_files(struct strings *paths, const struct policy *policy);
 

@@ -30,6 +30,14 @@ const char *effect_kind_name(enum effect_kind kind)
     return kinds[kind].name;
 }
 
+enum effect_kind effect_kind_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (string_equal(kinds[i].name, name))
+            return (enum effect_kind)i;
+    return EFFECT_NONE;
+}
+
 cJSON *effect_describe(const struct effect *effect)
 {
     cJSON *json = json_new_object();
@@ -38,6 +46,8 @@ cJSON *effect_describe(const struct effect *effect)
         change_describe(json, effect->change);
     else if (effect->place)
         json_set_view(json, "path", view_of(*effect->place->name ? effect->place->name : "."));
+    if (effect->place && effect->place->folder)
+        json_set_bool(json, "is_folder", true);
     if (kinds[effect->kind].text_field)
         json_set_string(json, kinds[effect->kind].text_field, effect->text);
     json_set_string(json, "server", effect->server);

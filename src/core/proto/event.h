@@ -24,7 +24,7 @@ enum event_trait {
     X(EVENT_TOOL_CALL, "tool_call", 0, "call tool #arguments")                                                         \
     X(EVENT_DECISION, "decision", 0,                                                                                   \
       "action parent call tool hash verdict rule layer effects.kind effects.path effects.host effects.port "           \
-      "effects.server effects.tool effects.pin #effects.arguments "                                                    \
+      "effects.is_folder effects.server effects.tool effects.pin #effects.arguments "                                  \
       "effects.model +effects.command #effects.pattern #effects.url")                                                  \
     X(EVENT_POLICY_VIOLATION, "policy_violation", 0, "action call tool kind rule layer path host +command")            \
     X(EVENT_CONTENT, "content", EVENT_INTERNAL, NULL)                                                                  \

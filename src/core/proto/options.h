@@ -20,6 +20,10 @@ enum command {
     COMMAND_POLICY_CHECK,
     COMMAND_POLICY_EXPLAIN,
     COMMAND_POLICY_INIT,
+    COMMAND_EVIDENCE_EXPORT,
+    COMMAND_EVIDENCE_VERIFY,
+    COMMAND_EVIDENCE_KEY,
+    COMMAND_REPORT,
     COMMAND_REPORT_VERIFY,
     COMMAND_REPORT_PRUNE,
     COMMAND_SESSIONS,
@@ -51,7 +55,12 @@ struct options {
     struct strings server_tools;
     const char *server_access;
     bool yes;
-    bool attended; /* `mcp approve` has a terminal to ask on */
+    bool attended;      /* `mcp approve` has a terminal to ask on */
+    const char *format; /* of a report */
+    const char *out;
+    const char *html;
+    struct strings runs; /* each --run */
+    int64_t last;
     enum output output;
     bool json;
     bool all;

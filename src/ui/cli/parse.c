@@ -168,8 +168,11 @@ static bool read_argument(struct parser *parser, struct error *err)
     return true;
 }
 
-static bool misplaced_flag(const struct flag_descriptor *flag, struct error *err)
+static bool misplaced_flag(const struct flag_descriptor *flag, enum command here, struct error *err)
 {
+    for (const struct flag_descriptor *longer = cli_flags; longer->name; longer++)
+        if ((longer->commands & COMMAND_BIT(here)) && string_starts(longer->name, flag->name))
+            return error_set(err, ERROR_USAGE, "%s does not apply here; did you mean %s?", flag->name, longer->name);
     AUTO_BUF struct buf takers = {0};
     for (const struct command_descriptor *command = cli_commands; command->name; command++)
         if (flag->commands & COMMAND_BIT(command->command))
@@ -184,7 +187,7 @@ static bool check_whole(const struct parser *parser, struct error *err)
     const struct strings *operands = &parser->options->operands;
     for (size_t i = 0; cli_flags[i].name; i++)
         if ((parser->given >> i & 1) && !(cli_flags[i].commands & COMMAND_BIT(command->command)))
-            return misplaced_flag(&cli_flags[i], err);
+            return misplaced_flag(&cli_flags[i], command->command, err);
     if (operands->count && !(command->traits & TAKES_OPERANDS))
         return error_set(err, ERROR_USAGE, "%s takes no operand, but was given \"%s\"", command->name,
                          operands->items[0]);

@@ -1,4 +1,6 @@
 #include "ui/cli/table.h"
+#include "ui/cli/account.h"
+#include "ui/cli/evidence.h"
 
 #include "ui/cli/presets.h"
 #include "ui/cli/report.h"
@@ -15,6 +17,7 @@ enum {
     ABOUT_POLICY = COMMAND_BIT(COMMAND_POLICY_CHECK) | COMMAND_BIT(COMMAND_POLICY_EXPLAIN),
     ABOUT_MCP = COMMAND_BIT(COMMAND_MCP_LIST) | COMMAND_BIT(COMMAND_MCP_ADD) | COMMAND_BIT(COMMAND_MCP_REMOVE) |
                 COMMAND_BIT(COMMAND_MCP_APPROVE),
+    EXPORTING = COMMAND_BIT(COMMAND_EVIDENCE_EXPORT),
     EVERY_COMMAND = 0x7fffffff,
 };
 
@@ -22,6 +25,8 @@ static const char *const output_names[] = {
     [OUTPUT_TEXT] = "text", [OUTPUT_JSON] = "json", [OUTPUT_STREAM_JSON] = "stream-json", NULL};
 
 static const char *const access_choices[] = {"read", "write", NULL};
+
+static const char *const report_formats[] = {"text", "json", "html", NULL};
 
 const struct command_descriptor cli_commands[] = {
     {COMMAND_INTERACTIVE, TAKES_OPERANDS, "", "[PROMPT]", "Open the full-screen UI", NULL, NULL},
@@ -85,6 +90,21 @@ const struct command_descriptor cli_commands[] = {
      "PRESET is locked-down, endpoint-only or everyday. It writes holdfast.policy.json\n"
      "in this folder, and never overwrites.\n",
      cli_policy_init},
+    {COMMAND_EVIDENCE_EXPORT, 0, "evidence export", "", "Write a signed Evidence Pack",
+     "It holds the policy, fresh probes and the chosen runs' audit logs: by default\n"
+     "the last 10, from any workspace. --out is required.\n",
+     NULL},
+    {COMMAND_EVIDENCE_VERIFY, TAKES_OPERANDS | NEEDS_OPERANDS, "evidence verify", "FILE", "Check a pack, offline",
+     "It checks the signature, chains and seals, that each effect was allowed first,\n"
+     "and that verdicts follow from the policy. The status is 5 if not. Only --key\n"
+     "establishes who signed it.\n",
+     cli_evidence_verify},
+    {COMMAND_EVIDENCE_KEY, 0, "evidence key", "", "Print the public signing key",
+     "It is in PEM. Give it to a reviewer by another way than the pack.\n", cli_evidence_key},
+    {COMMAND_REPORT, TAKES_OPERANDS, "report", "[RUN]", "Say what a run did and was refused",
+     "It reads the audit log alone. RUN is the newest unless given. The status is 5\n"
+     "if the log does not verify.\n",
+     cli_report},
     {COMMAND_REPORT_VERIFY, TAKES_OPERANDS, "report verify", "[RUN|FILE]",
      "Check audit logs, their seals and the ledger",
      "With no operand it checks every run. The status is 5 if a log or the ledger was\n"
@@ -99,7 +119,7 @@ const struct command_descriptor cli_commands[] = {
 
 const struct flag_descriptor cli_flags[] = {
     {"-C", NULL, FLAG_TEXT,
-     ABOUT_MCP | COMMAND_BIT(COMMAND_WATCH) | COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_SESSIONS) |
+     EXPORTING | ABOUT_MCP | COMMAND_BIT(COMMAND_WATCH) | COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_SESSIONS) |
          COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | COMMAND_BIT(COMMAND_POLICY_INIT) | WITH_WORKSPACE |
          COMMAND_BIT(COMMAND_REPORT_VERIFY) | COMMAND_BIT(COMMAND_UNDO),
      FIELD(folder), "DIR", NULL, "Work in DIR"},
@@ -113,7 +133,7 @@ const struct flag_descriptor cli_flags[] = {
     {"--mode", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_POLICY_EXPLAIN) | WITH_GATE, FIELD(mode), NULL, mode_names,
      "What happens without asking"},
     {"--policy", NULL, FLAG_LIST,
-     ABOUT_MCP | COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | WITH_GATE |
+     EXPORTING | ABOUT_MCP | COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | WITH_GATE |
          COMMAND_BIT(COMMAND_UNDO),
      FIELD(policies), "FILE", NULL, "Add a policy layer; may be repeated"},
     {"--allow-host", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_MCP_APPROVE) | WITH_GATE, FIELD(hosts), "HOST[:PORT]", NULL,
@@ -141,12 +161,19 @@ const struct flag_descriptor cli_flags[] = {
      FIELD(json), NULL, NULL, "Print the report as JSON"},
     {"--anchors", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_REPORT_VERIFY), FIELD(anchors), "FILE", NULL,
      "Hold the logs against the seals in FILE"},
-    {"--key", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_REPORT_VERIFY), FIELD(key), "PEM", NULL,
-     "The signer's public key, in this file"},
+    {"--key", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_EVIDENCE_VERIFY) | COMMAND_BIT(COMMAND_REPORT_VERIFY), FIELD(key),
+     "PEM", NULL, "The signer's public key, in this file"},
     {"--before", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_REPORT_PRUNE), FIELD(before), "DATE", NULL,
      "Runs begun before this YYYY-MM-DD, in UTC"},
     {"--keep", NULL, FLAG_COUNT, COMMAND_BIT(COMMAND_REPORT_PRUNE), FIELD(keep), "N", NULL,
      "All but the newest N runs"},
+    {"--format", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_REPORT), FIELD(format), NULL, report_formats,
+     "HTML is one page, with a timeline"},
+    {"--out", NULL, FLAG_TEXT, EXPORTING, FIELD(out), "FILE", NULL, "Write the pack here"},
+    {"--last", NULL, FLAG_COUNT, EXPORTING, FIELD(last), "N", NULL, "Include the newest N runs"},
+    {"--run", NULL, FLAG_LIST, EXPORTING, FIELD(runs), "ID", NULL, "Include this run; may be repeated"},
+    {"--html", NULL, FLAG_TEXT, EXPORTING | COMMAND_BIT(COMMAND_EVIDENCE_VERIFY), FIELD(html), "FILE", NULL,
+     "Also write a page for a reviewer"},
     {"--require", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_TRUST), FIELD(required), "ID,...", NULL,
      "Fail unless these boundaries hold"},
     {"--env", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_MCP_ADD), FIELD(server_variables), "NAME=VALUE", NULL,

@@ -1,0 +1,383 @@
+#include "core/evidence/account.h"
+
+#include "core/proto/event.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MAX_PHRASED_EFFECTS = 3 };
+
+static const char *const lists[] = {"read",    "changed",   "ran",        "called",  "contacted",
+                                    "refused", "approvals", "boundaries", "timeline"};
+
+struct decided {
+    char *phrase;
+    cJSON *waiting; /* the decision, while it waits for an answer */
+    cJSON *command; /* its lent row of `ran` */
+};
+
+static void decided_free(void *value)
+{
+    struct decided *decided = value;
+    free(decided->phrase);
+    json_free_variable(&decided->waiting);
+    free(decided);
+}
+
+void account_free(struct account *account)
+{
+    json_free_variable(&account->json);
+    map_free(&account->actions, decided_free);
+    map_free(&account->contacts, NULL);
+    map_free(&account->totals, free);
+}
+
+static struct decided *decided_for(struct account *account, const cJSON *record)
+{
+    int64_t number = json_integer(record, "action", 0);
+    void **slot = map_slot(&account->actions, (struct view){(const char *)&number, sizeof number});
+    if (!*slot)
+        *slot = memory_new(1, sizeof(struct decided));
+    return *slot;
+}
+
+/* `names` has spaces between. A NULL `to` is a row that was left out. */
+static void copy_fields(cJSON *to, const cJSON *from, const char *names)
+{
+    struct view rest = view_of(names);
+    for (struct view piece; to && view_split(&rest, ' ', &piece);) {
+        AUTO_FREE char *name = view_copy(piece);
+        if (json_get(from, name))
+            json_set(to, name, json_copy(json_get(from, name)));
+    }
+}
+
+static void set_text(cJSON *row, const char *name, const char *text)
+{
+    if (row)
+        json_set_string(row, name, text);
+}
+
+/* NULL once the list is full. */
+static cJSON *add_row(struct account *account, const char *list, const cJSON *record, const char *fields)
+{
+    void **total = map_slot(&account->totals, view_of(list));
+    if (!*total)
+        *total = memory_new(1, sizeof(int64_t));
+    if (++*(int64_t *)*total > ACCOUNT_MAX_ROWS)
+        return NULL;
+    cJSON *row = json_set(json_get(account->json, list), NULL, json_new_object());
+    copy_fields(row, record, "seq ts");
+    copy_fields(row, record, fields);
+    return row;
+}
+
+PRINTF_LIKE(4, 5)
+static void tell(struct account *account, const cJSON *record, bool alert, const char *format, ...)
+{
+    cJSON *row = add_row(account, "timeline", record, "type");
+    if (!row)
+        return;
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    json_set_view(row, "text", view_of(text));
+    if (alert)
+        json_set_bool(row, "alert", true);
+}
+
+/* A value as the log kept it: in the clear, or as its size and salted digest. */
+static void write_kept(struct buf *out, const cJSON *value)
+{
+    const char *text = cJSON_IsString(value) ? value->valuestring : json_string(value, "text");
+    if (text)
+        buf_append_string(out, text);
+    else if (value)
+        buf_format(out, "(%" PRId64 " bytes, digest %.12s)", json_integer(value, "bytes", 0),
+                   json_text(value, "digest"));
+}
+
+/* What an effect or a violation is about. */
+static void write_subject(struct buf *out, const cJSON *item)
+{
+    if (json_get(item, "path")) {
+        write_kept(out, json_get(item, "path"));
+    } else if (json_get(item, "command")) {
+        write_kept(out, json_get(item, "command"));
+    } else if (json_get(item, "host")) {
+        buf_append_string(out, json_text(item, "host"));
+        if (json_get(item, "port"))
+            buf_format(out, ":%" PRId64, json_integer(item, "port", 0));
+    } else {
+        write_kept(out, json_get(item, "tool"));
+        if (json_get(item, "server"))
+            buf_format(out, "%s%s", json_get(item, "tool") ? " of " : "", json_text(item, "server"));
+    }
+}
+
+static char *phrase_of(const cJSON *item)
+{
+    AUTO_BUF struct buf text = {0};
+    buf_format(&text, "%s ", json_text(item, "kind"));
+    write_subject(&text, item);
+    return view_copy(view_trim(buf_view(&text)));
+}
+
+static char *phrase_effects(const cJSON *effects)
+{
+    AUTO_BUF struct buf text = {0};
+    size_t count = 0;
+    for (const cJSON *effect = effects ? effects->child : NULL; effect; effect = effect->next)
+        if (count++ < MAX_PHRASED_EFFECTS) {
+            AUTO_FREE char *phrase = phrase_of(effect);
+            buf_format(&text, "%s%s", text.len ? ", " : "", phrase);
+        }
+    if (count > MAX_PHRASED_EFFECTS)
+        buf_format(&text, " and %zu more", count - MAX_PHRASED_EFFECTS);
+    return buf_take(&text);
+}
+
+/* Reads and MCP calls have no record but the decision that lets them happen. */
+static void list_permitted(struct account *account, const cJSON *decision)
+{
+    const cJSON *effects = json_array(decision, "effects");
+    for (const cJSON *effect = effects ? effects->child : NULL; effect; effect = effect->next)
+        if (json_is(effect, "kind", "read") || json_is(effect, "kind", "list") || json_is(effect, "kind", "search"))
+            copy_fields(add_row(account, "read", decision, "tool"), effect, "kind path");
+        else if (json_is(effect, "kind", "mcp"))
+            copy_fields(add_row(account, "called", decision, ""), effect, "server tool pin");
+}
+
+static void on_decision(struct account *account, const cJSON *record)
+{
+    struct decided *decided = decided_for(account, record);
+    free(decided->phrase);
+    decided->phrase = phrase_effects(json_array(record, "effects"));
+    tell(account, record, json_is(record, "verdict", "deny"), "%s: %s (%s, %s)", json_text(record, "verdict"),
+         decided->phrase, json_text(record, "rule"), json_text(record, "layer"));
+    if (json_is(record, "verdict", "allow"))
+        list_permitted(account, record);
+    else if (json_is(record, "verdict", "ask") && !decided->waiting)
+        decided->waiting = json_copy(record);
+}
+
+static void on_approval(struct account *account, const cJSON *record)
+{
+    struct decided *decided = decided_for(account, record);
+    bool yes = json_is(record, "answer", "once") || json_is(record, "answer", "grant");
+    cJSON *row = add_row(account, "approvals", record, "answer client");
+    set_text(row, "what", decided->phrase);
+    copy_fields(row, decided->waiting, "rule");
+    if (yes) {
+        list_permitted(account, decided->waiting);
+    } else {
+        row = add_row(account, "refused", record, "");
+        set_text(row, "what", decided->phrase);
+        set_text(row, "rule", json_text(record, "answer"));
+        set_text(row, "by", json_text(record, "client"));
+    }
+    tell(account, record, !yes, "%s, by %s: %s", json_text(record, "answer"), json_text(record, "client"),
+         decided->phrase ? decided->phrase : "");
+    json_free_variable(&decided->waiting);
+}
+
+static void on_violation(struct account *account, const cJSON *record)
+{
+    AUTO_FREE char *what = phrase_of(record);
+    cJSON *row = add_row(account, "refused", record, "rule");
+    set_text(row, "what", what);
+    set_text(row, "by", json_text(record, "layer"));
+    tell(account, record, true, "%s (%s)", what, json_text(record, "rule"));
+}
+
+static void on_exec_start(struct account *account, const cJSON *record)
+{
+    AUTO_BUF struct buf command = {0};
+    write_kept(&command, json_get(record, "command"));
+    cJSON *row = add_row(account, "ran", record, "job server access network");
+    set_text(row, "command", buf_string(&command));
+    set_text(row, "digest", json_string(json_get(record, "command"), "digest"));
+    decided_for(account, record)->command = row;
+    tell(account, record, false, "%s; files: %s, network: %s", buf_string(&command), json_text(record, "access"),
+         json_text(record, "network"));
+}
+
+static void on_exec_end(struct account *account, const cJSON *record)
+{
+    copy_fields(decided_for(account, record)->command, record, "outcome exit_code duration_ms");
+    tell(account, record, false, "%s, status %" PRId64, json_text(record, "outcome"),
+         json_integer(record, "exit_code", -1));
+}
+
+static void on_file_change(struct account *account, const cJSON *record)
+{
+    cJSON *row = add_row(account, "changed", record, "path change touched recovered");
+    const char *ordinary = json_get(record, "recovered") ? "recovered" : "landed";
+    set_text(row, "how", json_true(record, "direct") ? "direct" : ordinary);
+    set_text(row, "before", json_string(json_get(record, "before"), "sha256"));
+    set_text(row, "after", json_string(json_get(record, "after"), "sha256"));
+    tell(account, record, false, "%s %s", json_text(record, "change"), json_text(record, "path"));
+}
+
+static void add_to(cJSON *row, const char *name, int64_t more)
+{
+    json_set_integer(row, name, json_integer(row, name, 0) + more);
+}
+
+static void on_egress(struct account *account, const cJSON *record)
+{
+    AUTO_BUF struct buf address = {0};
+    write_subject(&address, record);
+    bool refused = json_is(record, "outcome", "denied") || json_is(record, "outcome", "rejected");
+    tell(account, record, refused, "%s (%s): %s", buf_string(&address), json_text(record, "boundary"),
+         json_text(record, "outcome"));
+    if (json_true(record, "direct")) {
+        AUTO_FREE char *what = string_format("connect %s", buf_string(&address));
+        cJSON *row = add_row(account, "refused", record, "");
+        set_text(row, "what", what);
+        set_text(row, "rule", "not through the proxy");
+        set_text(row, "by", "sandbox");
+    }
+    if (refused)
+        return;
+    AUTO_FREE char *key = string_format("%s %s %s %d", buf_string(&address), json_text(record, "boundary"),
+                                        json_text(record, "outcome"), json_true(record, "inbound"));
+    cJSON *row = map_get(&account->contacts, view_of(key));
+    if (!row)
+        row = add_row(account, "contacted", record, "host port boundary outcome inbound via");
+    if (!row)
+        return;
+    *map_slot(&account->contacts, view_of(key)) = row;
+    add_to(row, "count", 1);
+    add_to(row, "bytes_sent", json_integer(record, "bytes_sent", 0));
+    add_to(row, "bytes_received", json_integer(record, "bytes_received", 0));
+}
+
+static void on_run_start(struct account *account, const cJSON *record)
+{
+    copy_fields(account->json, record,
+                "run_id session_id version command workspace mode provider model origin network policy_hash layers");
+    set_text(account->json, "started", json_string(record, "ts"));
+    tell(account, record, false, "%s, in mode %s", json_text(record, "command"), json_text(record, "mode"));
+}
+
+static void on_result(struct account *account, const cJSON *record)
+{
+    copy_fields(account->json, record, "stop_reason tool_calls denied");
+    set_text(account->json, "ended", json_string(record, "ts"));
+    tell(account, record, false, "%s", json_text(record, "stop_reason"));
+}
+
+static void on_instructions(struct account *account, const cJSON *record)
+{
+    set_text(add_row(account, "read", record, "path"), "kind", "instructions");
+    tell(account, record, false, "%s", json_text(record, "path"));
+}
+
+static void on_boundary(struct account *account, const cJSON *record)
+{
+    (void)add_row(account, "boundaries", record, "id status mechanism");
+}
+
+/* A record is handled by its function, or else told in the timeline by those fields. */
+static const struct {
+    enum event_kind kind;
+    void (*handle)(struct account *account, const cJSON *record);
+    const char *told;
+} handlers[] = {
+    {EVENT_RUN_START, on_run_start, NULL},
+    {EVENT_DECISION, on_decision, NULL},
+    {EVENT_APPROVAL, on_approval, NULL},
+    {EVENT_POLICY_VIOLATION, on_violation, NULL},
+    {EVENT_EXEC_START, on_exec_start, NULL},
+    {EVENT_EXEC_END, on_exec_end, NULL},
+    {EVENT_FILE_CHANGE, on_file_change, NULL},
+    {EVENT_EGRESS, on_egress, NULL},
+    {EVENT_INSTRUCTIONS, on_instructions, NULL},
+    {EVENT_BOUNDARY, on_boundary, NULL},
+    {EVENT_RESULT, on_result, NULL},
+    {EVENT_SETTINGS, NULL, "mode model origin client"},
+    {EVENT_SESSION, NULL, "session_id"},
+    {EVENT_TURN_START, NULL, "text"},
+    {EVENT_INTERJECTION, NULL, "text"},
+    {EVENT_TOOL_CALL, NULL, "tool"},
+    {EVENT_MCP_SERVER, NULL, "name state"},
+    {EVENT_MCP_PIN, NULL, "name change"},
+    {EVENT_RECOVERY, NULL, "outcome"},
+    {EVENT_ERROR, NULL, "kind"},
+    {EVENT_REWIND, NULL, ""},
+    {EVENT_TURN_END, NULL, "stop_reason"},
+};
+
+static void tell_fields(struct account *account, const cJSON *record, const char *names)
+{
+    AUTO_BUF struct buf text = {0};
+    struct view rest = view_of(names);
+    for (struct view piece; view_split(&rest, ' ', &piece);) {
+        AUTO_FREE char *name = view_copy(piece);
+        if (text.len && json_get(record, name))
+            buf_append_string(&text, ", ");
+        write_kept(&text, json_get(record, name));
+    }
+    tell(account, record, false, "%s", buf_string(&text));
+}
+
+static void start(struct account *account)
+{
+    if (account->json)
+        return;
+    account->json = json_new_object();
+    json_set_integer(account->json, "format", ACCOUNT_FORMAT);
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        json_set(account->json, lists[i], json_new_array());
+}
+
+void account_add(struct account *account, const cJSON *record)
+{
+    start(account);
+    const struct event_descriptor *event = event_of(record);
+    for (size_t i = 0; event && i < COUNT_OF(handlers); i++) {
+        if (handlers[i].kind != event->kind)
+            continue;
+        if (handlers[i].handle)
+            handlers[i].handle(account, record);
+        else
+            tell_fields(account, record, handlers[i].told);
+    }
+}
+
+cJSON *account_finish(struct account *account)
+{
+    start(account);
+    cJSON *totals = json_set(account->json, "totals", json_new_object());
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        const int64_t *total = map_get(&account->totals, view_of(lists[i]));
+        json_set_integer(totals, lists[i], total ? *total : 0);
+    }
+    cJSON *json = account->json;
+    account->json = NULL;
+    return json;
+}
+
+void account_set_chain(cJSON *json, const struct chain *chain, const char *failure)
+{
+    AUTO_BUF struct buf text = {0};
+    if (failure)
+        buf_format(&text, "The log does NOT verify: %s. Rely on nothing below; it stops at the first bad line.",
+                   failure);
+    else
+        buf_format(&text, "The chain verifies: %" PRIu64 " records, %" PRIu64 " seal%s.%s", chain->records,
+                   chain->seals, chain->seals == 1 ? "" : "s",
+                   chain->finished ? "" : " There is no final seal: the run is live, was killed, or was cut short.");
+    cJSON *state = json_set(json, "chain", json_new_object());
+    json_set_bool(state, "ok", !failure);
+    json_set_bool(state, "closed", chain->finished);
+    json_set_integer(state, "records", (int64_t)chain->records);
+    json_set_integer(state, "seals", (int64_t)chain->seals);
+    json_set_string(state, "head", chain->head.hex);
+    json_set_view(state, "text", buf_view(&text));
+}

@@ -1,0 +1,70 @@
+#include "core/evidence/account_page.h"
+
+#include "core/evidence/account.h"
+
+#include <inttypes.h>
+
+static const struct page_column facts[] = {
+    {"Started", "started"},     {"Ended", "ended"},        {"Outcome", "stop_reason"}, {"Command", "command"},
+    {"Workspace", "workspace"}, {"First mode", "mode"},    {"Model", "model"},         {"Endpoint", "origin"},
+    {"Network", "network"},     {"Policy", "policy_hash"}, {"Holdfast", "version"},
+};
+
+static const struct section {
+    const char *title;
+    const char *list;
+    bool html_only;
+    struct page_column columns[PAGE_MAX_COLUMNS];
+} sections[] = {
+    {"Read", "read", false, {{"How", "kind"}, {"Path", "path"}, {"Tool", "tool"}}},
+    {"Changed", "changed", false, {{"Change", "change"}, {"Path", "path"}, {"How", "how"}, {"SHA-256 after", "after"}}},
+    {"Ran",
+     "ran",
+     false,
+     {{"Command", "command"},
+      {"Files", "access"},
+      {"Network", "network"},
+      {"Outcome", "outcome"},
+      {"Status", "exit_code"}}},
+    {"MCP calls", "called", false, {{"Server", "server"}, {"Tool", "tool"}}},
+    {"Contacted",
+     "contacted",
+     false,
+     {{"Host", "host"},
+      {"Port", "port"},
+      {"Boundary", "boundary"},
+      {"Outcome", "outcome"},
+      {"Times", "count"},
+      {"Sent", "bytes_sent"},
+      {"Received", "bytes_received"}}},
+    {"Refused", "refused", false, {{"What", "what"}, {"Why", "rule"}, {"By", "by"}}},
+    {"Approvals",
+     "approvals",
+     false,
+     {{"Answer", "answer"}, {"By", "client"}, {"What", "what"}, {"Asked because", "rule"}}},
+    {"Boundaries", "boundaries", true, {{"Boundary", "id"}, {"Status", "status"}, {"Mechanism", "mechanism"}}},
+    {"Timeline", "timeline", true, {{"Record", "seq"}, {"Time", "ts"}, {"Event", "type"}, {"What", "text"}}},
+};
+
+static void write_section(struct page *page, const cJSON *account, const struct section *section, int level)
+{
+    int64_t total = json_integer(json_get(account, "totals"), section->list, 0);
+    AUTO_FREE char *title = string_format("%s (%" PRId64 ")", section->title, total);
+    page_heading(page, level, title);
+    if (total)
+        page_table(page, json_array(account, section->list), section->columns);
+    if (total > ACCOUNT_MAX_ROWS) {
+        AUTO_FREE char *rest = string_format("%" PRId64 " more are in the log.", total - ACCOUNT_MAX_ROWS);
+        page_paragraph(page, rest);
+    }
+}
+
+void account_page_write(struct page *page, const cJSON *account, int level)
+{
+    const cJSON *chain = json_get(account, "chain");
+    page_verdict(page, json_true(chain, "ok") && json_true(chain, "closed"), json_text(chain, "text"));
+    page_facts(page, account, facts, COUNT_OF(facts));
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (page->html || !sections[i].html_only)
+            write_section(page, account, &sections[i], level);
+}

@@ -1,0 +1,132 @@
+#include "core/evidence/pack_page.h"
+
+#include "core/evidence/account_page.h"
+
+#include <inttypes.h>
+
+#define COLUMNS(...) ((const struct page_column[PAGE_MAX_COLUMNS]){__VA_ARGS__})
+
+static const struct {
+    const char *count;
+    const char *text;
+} caveats[] = {
+    {"unsealed", "records follow its last seal: it was live, was killed, or was cut short"},
+    {"direct", "changes were made directly by allowed commands, and were not judged one by one"},
+    {"recovered", "changes were left by a run that died, whose log holds their decision"},
+};
+
+void pack_page_write_runs(struct page *page, const cJSON *findings)
+{
+    const cJSON *runs = json_array(findings, "runs");
+    page_heading(page, 2, "Runs");
+    page_table(page, runs,
+               COLUMNS({"Run", "run_id"}, {"Records", "records"}, {"Seals", "seals"}, {"Closed", "closed"},
+                       {"Effects traced", "effects"}, {"Verdicts redone", "verdicts"}, {"Workspace", "workspace"}));
+    for (const cJSON *run = runs->child; run; run = run->next) {
+        if (!json_true(run, "closed")) {
+            AUTO_FREE char *text =
+                string_format("%s has no final seal, so its end is unknown.", json_text(run, "run_id"));
+            page_paragraph(page, text);
+        }
+        for (size_t i = 0; i < COUNT_OF(caveats); i++) {
+            int64_t count = json_integer(run, caveats[i].count, 0);
+            AUTO_FREE char *text =
+                string_format("%s: %" PRId64 " %s.", json_text(run, "run_id"), count, caveats[i].text);
+            if (count)
+                page_paragraph(page, text);
+        }
+    }
+}
+
+static void write_controls(struct page *page, const cJSON *controls)
+{
+    size_t backed = 0;
+    for (const cJSON *control = controls->child; control; control = control->next)
+        backed += json_is(control, "status", "backed");
+    AUTO_FREE char *text = string_format("%zu of %d are backed: this pack holds evidence that bears on them. That does "
+                                         "not show compliance.",
+                                         backed, cJSON_GetArraySize(controls));
+    page_heading(page, 2, "Controls");
+    page_paragraph(page, text);
+    if (page->html)
+        page_table(page, controls,
+                   COLUMNS({"Framework", "framework"}, {"Control", "id"}, {"Title", "title"}, {"Status", "status"},
+                           {"Evidence", "evidence"}));
+}
+
+static void write_trust(struct page *page, const cJSON *trust)
+{
+    const cJSON *boundaries = json_array(trust, "boundaries");
+    page_heading(page, 2, "Boundaries, probed at export");
+    page_table(page, boundaries, COLUMNS({"Boundary", "id"}, {"Status", "status"}, {"Mechanism", "mechanism"}));
+    for (const cJSON *boundary = boundaries->child; boundary; boundary = boundary->next) {
+        const cJSON *probes = json_array(boundary, "probes");
+        if (!probes || !probes->child)
+            continue;
+        page_heading(page, 3, json_text(boundary, "id"));
+        page_table(page, probes,
+                   COLUMNS({"Attempt", "attempt"}, {"Refused", "refused"}, {"Worked unguarded", "control_passed"},
+                           {"Detail", "detail"}));
+    }
+    page_heading(page, 2, "Known gaps");
+    page_table(page, json_array(trust, "gaps"),
+               COLUMNS({"Gap", "text"}, {"Mitigation", "mitigation"}, {"Applies", "applies"}, {"Here", "here"}));
+}
+
+static void write_policies(struct page *page, const cJSON *findings)
+{
+    const char *present = json_text(json_get(json_get(findings, "trust"), "policy"), "hash");
+    page_heading(page, 2, "Policies");
+    for (const cJSON *policy = json_get(findings, "policies")->child; policy; policy = policy->next) {
+        AUTO_FREE char *title =
+            string_format("%s%s", policy->string, string_equal(policy->string, present) ? " (at export)" : "");
+        page_heading(page, 3, title);
+        if (!policy->child)
+            page_paragraph(page, "No layers: only the built-in rules apply.");
+        for (const cJSON *layer = policy->child; layer; layer = layer->next) {
+            AUTO_FREE char *name = string_format("%s: %s", json_text(layer, "name"), json_text(layer, "path"));
+            page_paragraph(page, name);
+            page_listing(page, json_text(layer, "text"));
+        }
+    }
+}
+
+static void write_program(struct page *page, const cJSON *program)
+{
+    static const struct page_column facts[] = {{"Version", "version"}, {"SHA-256", "sha256"}};
+    page_heading(page, 2, "Program");
+    page_facts(page, program, facts, COUNT_OF(facts));
+    page_table(page, json_array(program, "helpers"), COLUMNS({"Helper", "name"}, {"SHA-256", "sha256"}));
+    page_table(page, json_array(program, "libraries"), COLUMNS({"Library", "name"}, {"Built against", "version"}));
+}
+
+void pack_page_write(struct page *page, const cJSON *findings)
+{
+    static const struct page_column facts[] = {{"Created", "created"}, {"Key", "key_id"}};
+    const cJSON *runs = json_array(findings, "runs");
+    page_begin(page, "Holdfast Evidence Pack");
+    page_verdict(page, true, "The pack verifies: signature, chains, seals, decisions and verdicts.");
+    if (json_true(findings, "signer_established"))
+        page_verdict(page, true, "The signer is the holder of the given key.");
+    else
+        page_verdict(page, false,
+                     "The signer is not established: anyone can make a key. Get the public key another way, and give "
+                     "it to holdfast evidence verify --key.");
+    page_facts(page, findings, facts, COUNT_OF(facts));
+    if (page->html)
+        page_paragraph(page, "This page is not signed. To rely on it, make it yourself from the pack, with holdfast "
+                             "evidence verify PACK --key PEM --html PAGE.");
+    pack_page_write_runs(page, findings);
+    write_controls(page, json_array(findings, "controls"));
+    if (!page->html)
+        return;
+    write_trust(page, json_get(findings, "trust"));
+    write_policies(page, findings);
+    write_program(page, json_get(findings, "program"));
+    for (const cJSON *run = runs->child; run; run = run->next) {
+        AUTO_FREE char *title = string_format("Run %s", json_text(run, "run_id"));
+        page_heading(page, 2, title);
+        account_page_write(page, json_get(run, "account"), 3);
+    }
+    page_end(page);
+}

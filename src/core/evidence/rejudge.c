@@ -1,0 +1,133 @@
+#include "core/evidence/rejudge.h"
+
+#include "core/policy/paths.h"
+#include "core/proto/effect.h"
+
+#include <string.h>
+
+static const char *const reproducible_rules[] = {"paths.", "hosts.", "network:", "tools.", "mcp.", "models."};
+
+/* Which files git tracked is not recorded, and a tracked file is never hidden. */
+static bool assume_tracked(void *context, const char *name)
+{
+    (void)context;
+    (void)name;
+    return true;
+}
+
+static bool path_reaches(const struct policy *policy, const cJSON *effect, enum path_class least, struct ruling *why)
+{
+    const struct path_rules rules = {.policy = policy, .is_tracked = assume_tracked};
+    const char *path = json_string(effect, "path");
+    if (!path)
+        return ruling_set(why, "built-in", "the path is not in the log");
+    bool folder = json_true(effect, "is_folder") || json_is(effect, "kind", "open_folder");
+    return path_classify(&rules, string_equal(path, ".") ? "" : path, folder, why) >= least;
+}
+
+static bool permits_host(const struct policy *policy, const cJSON *effect, struct ruling *why)
+{
+    struct host host = {.port = (uint16_t)json_integer(effect, "port", 0)};
+    const char *name = json_text(effect, "host");
+    AUTO_FREE char *text = string_format(strchr(name, ':') ? "[%s]:%u" : "%s:%u", name, host.port);
+    if (!host_parse(&host, view_of(text), NULL) || host.port != json_integer(effect, "port", 0))
+        return ruling_set(why, "built-in", "that is no host");
+    return policy_permits_host(policy, &host, why);
+}
+
+static bool permits_port(const struct policy *policy, const cJSON *effect, struct ruling *why)
+{
+    const struct host by_name = {.name = "localhost", .port = (uint16_t)json_integer(effect, "port", 0)};
+    return permits_host(policy, effect, why) && !policy_denies_host(policy, &by_name, why);
+}
+
+/* A request for the list of models names none. */
+static bool permits_model(const struct policy *policy, const cJSON *effect, struct ruling *why)
+{
+    const char *model = json_string(effect, "model");
+    return policy_permits_network(policy, NETWORK_ENDPOINT_ONLY, why) &&
+           (!model || policy_permits_model(policy, model, why));
+}
+
+static bool permits_server(const struct policy *policy, const cJSON *effect, struct ruling *why)
+{
+    const char *server = json_string(effect, "server");
+    return !server || policy_permits_mcp(policy, server, why);
+}
+
+static bool permits_call(const struct policy *policy, const cJSON *effect, struct ruling *why)
+{
+    AUTO_FREE char *tool = string_format("mcp__%s__%s", json_text(effect, "server"), json_text(effect, "tool"));
+    return policy_permits_mcp(policy, json_text(effect, "server"), why) && policy_permits_tool(policy, tool, why);
+}
+
+static bool permits(const struct policy *policy, const cJSON *effect, struct ruling *why)
+{
+    switch (effect_kind_named(json_text(effect, "kind"))) {
+    case EFFECT_READ:
+    case EFFECT_LIST:
+    case EFFECT_SEARCH:
+        return path_reaches(policy, effect, PATH_SEALED, why);
+    case EFFECT_WRITE:
+    case EFFECT_REMOVE:
+    case EFFECT_OPEN_FOLDER:
+        return path_reaches(policy, effect, PATH_GUARDED, why);
+    case EFFECT_HTTP:
+        return permits_host(policy, effect, why);
+    case EFFECT_PUBLISH:
+        return permits_port(policy, effect, why);
+    case EFFECT_MODEL:
+        return permits_model(policy, effect, why);
+    case EFFECT_EXECUTE:
+    case EFFECT_PIN:
+        return permits_server(policy, effect, why);
+    case EFFECT_MCP:
+        return permits_call(policy, effect, why);
+    case EFFECT_FEED:
+    case EFFECT_NONE:
+        break;
+    }
+    return ruling_set(why, "built-in", "no rule allows it");
+}
+
+static bool is_reproducible(const char *rule)
+{
+    for (size_t i = 0; i < COUNT_OF(reproducible_rules); i++)
+        if (string_starts(rule, reproducible_rules[i]))
+            return true;
+    return false;
+}
+
+/* It compares rulings and not verdicts: to read a hidden file that is also read-only is refused by the second rule. */
+static bool check_refusal(const struct policy *policy, const cJSON *decision, int64_t *judged, struct error *err)
+{
+    if (!is_reproducible(json_text(decision, "rule")))
+        return true;
+    ++*judged;
+    for (const cJSON *effect = json_array(decision, "effects")->child; effect; effect = effect->next) {
+        struct ruling why = {0};
+        (void)permits(policy, effect, &why);
+        if (json_is(decision, "rule", why.rule) && string_equal(json_text(decision, "layer"), why.layer))
+            return true;
+    }
+    return error_set(err, ERROR_CHECK, "the refusal by \"%s\" does not follow from the policy",
+                     json_text(decision, "rule"));
+}
+
+bool rejudge_decision(const struct policy *policy, const cJSON *decision, int64_t *judged, struct error *err)
+{
+    const cJSON *effects = json_array(decision, "effects");
+    if (!effects)
+        return error_set(err, ERROR_CHECK, "the decision lists no effects");
+    if (json_is(decision, "verdict", "deny"))
+        return check_refusal(policy, decision, judged, err);
+    struct ruling why = {0};
+    const char *tool = json_string(decision, "tool");
+    bool permitted = !tool || policy_permits_tool(policy, tool, &why);
+    for (const cJSON *effect = effects->child; permitted && effect; effect = effect->next) {
+        permitted = permits(policy, effect, &why);
+        *judged += !json_is(effect, "kind", "execute");
+    }
+    return permitted || error_set(err, ERROR_CHECK, "the verdict \"%s\" is against the policy (%s, %s)",
+                                  json_text(decision, "verdict"), why.rule, why.layer);
+}
