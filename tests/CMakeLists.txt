@@ -6,7 +6,8 @@ add_library(test_support STATIC ${support})
 # Every program gets check.c, whose constructor keeps a forked child from running the remaining tests.
 target_link_options(test_support INTERFACE "LINKER:-u,$<$<PLATFORM_ID:Darwin>:_>check_ok")
 target_include_directories(test_support PUBLIC unit)
-target_compile_options(test_support PUBLIC -Wall -Wextra -Wno-unused-parameter -Werror=incompatible-pointer-types)
+target_compile_options(test_support PUBLIC -Wall -Wextra -Wno-unused-parameter -Werror=incompatible-pointer-types
+                                           -Werror=int-conversion)
 target_compile_definitions(test_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
                                                HELPERS_FOLDER="${PROJECT_BINARY_DIR}/libexec/holdfast")
 target_link_libraries(test_support PUBLIC ${HOLDFAST_MODULES} PkgConfig::CMOCKA)

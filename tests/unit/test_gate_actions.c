@@ -52,7 +52,7 @@ static void answer(struct gate *gate, const struct attempt *attempt, const char 
     json_set_integer(op, "request", attempt->action.request);
     json_set_string(op, "hash", attempt->action.hash.hex);
     json_set_string(op, "answer", word);
-    approvals_answer(gate, "ui", op);
+    approvals_answer(gate, &(struct approver){.client = "ui"}, op);
 }
 
 static int set_up(void **state)

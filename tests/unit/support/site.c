@@ -38,7 +38,12 @@ void site_run(const struct site *site, const char *script)
     AUTO_FREE char *path = string_format("PATH=%s", getenv("PATH"));
     char *const arguments[] = {"sh", "-ec", line, site->work, NULL};
     char *const environment[] = {path, "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", NULL};
-    const struct spawn spawn = {"/bin/sh", arguments, environment, (const int[]){-1, 1, 2}, 3, true};
+    const struct spawn spawn = {.path = "/bin/sh",
+                                .arguments = arguments,
+                                .environment = environment,
+                                .fds = (const int[]){-1, 1, 2},
+                                .fd_count = 3,
+                                .keep_terminal = true};
     struct error err = {0};
     pid_t child = 0;
     int status = 0;
