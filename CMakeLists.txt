@@ -51,6 +51,7 @@ holdfast_program(holdfast-git libexec/holdfast src/sandbox/reader/git LINKS hf_o
 
 configure_file(share/policy.schema.json share/holdfast/policy.schema.json COPYONLY)
 install(FILES share/policy.schema.json DESTINATION share/holdfast)
+include(cmake/Package.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -1,8 +1,11 @@
-# A profile names its program by path, so it is written for the prefix that was configured.
+# A profile names its program by path, so it is written while installing, when the prefix is known for certain.
 if(HOLDFAST_PLATFORM STREQUAL "linux")
-  set(profile share/holdfast/apparmor/holdfast)
-  configure_file(cmake/apparmor.in ${profile} @ONLY)
-  install(FILES ${PROJECT_BINARY_DIR}/${profile} DESTINATION share/holdfast/apparmor)
-  set_source_files_properties(src/sandbox/launch/linux/remedy.c PROPERTIES
-                              COMPILE_DEFINITIONS HOLDFAST_APPARMOR_PROFILE="${CMAKE_INSTALL_PREFIX}/${profile}")
+  install(CODE "set(template \"${PROJECT_SOURCE_DIR}/cmake/apparmor.in\")")
+  install(CODE [[
+    get_filename_component(HOLDFAST_PREFIX "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
+    set(profile "${HOLDFAST_PREFIX}/share/holdfast/apparmor/holdfast")
+    message(STATUS "Installing: $ENV{DESTDIR}${profile}")
+    configure_file("${template}" "$ENV{DESTDIR}${profile}" @ONLY)
+    list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${profile}")
+  ]])
 endif()

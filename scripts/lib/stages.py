@@ -96,8 +96,8 @@ def stage_format(tally: Tally) -> None:
 
 
 def stage_lint(tally: Tally) -> None:
-    scripts = [path for path in files("*", ".ci", "scripts", "tests")
-               if path.suffix == ".sh" or re.match(rb"#!.*\b(ba)?sh\b", path.read_bytes())]
+    scripts = [path for path in files("*", ".ci", "scripts", "share", "tests")
+               if path.suffix in (".sh", ".bash") or re.match(rb"#!.*\b(ba)?sh\b", path.read_bytes())]
     tally.check("flake8", ["flake8", "scripts", "tests"])
     tally.check("shellcheck", ["shellcheck", "--external-sources", *scripts])
 
@@ -204,6 +204,16 @@ def count_junit_cases(tally: Tally, report: Path) -> None:
             tally.passed += 1
 
 
+def build_package(tally: Tally) -> Command:
+    """Returns the arguments that give the Debian package to scripts/e2e, where one can be made."""
+    if not shutil.which("dpkg-shlibdeps"):
+        return []
+    folder = BUILDS / "package"
+    shutil.rmtree(folder, ignore_errors=True)
+    tally.check("packaging", ["cpack", "--config", BUILDS / "release" / "CPackConfig.cmake", "-B", folder])
+    return [argument for package in folder.glob("*.deb") for argument in ("--package", str(package))]
+
+
 def stage_e2e(tally: Tally) -> None:
     if not build(tally, "release", "e2e", "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=ON"):
         return
@@ -212,7 +222,8 @@ def stage_e2e(tally: Tally) -> None:
     find_in_conda(tally, NODE, SOURCE / "tests/peers/node_modules/.node/bin/node", "the MCP peers are not tested")
     report = BUILDS / "e2e.xml"
     report.unlink(missing_ok=True)
-    done = subprocess.run(["bash", "scripts/e2e", "--build", BUILDS / "release", "--junit", report])
+    done = subprocess.run(["bash", "scripts/e2e", "--build", BUILDS / "release", "--junit", report,
+                           *build_package(tally)])
     if report.exists():
         count_junit_cases(tally, report)
     if done.returncode and not tally.failures:

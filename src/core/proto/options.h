@@ -47,6 +47,7 @@ struct options {
     const char *mode;   /* one of mode_names */
     const char *theme;
     bool plain;
+    bool completes; /* the operands are a shell's unfinished command line */
     struct strings policies;
     struct strings hosts;            /* each --allow-host, not yet parsed */
     struct strings published;        /* each --publish, not yet parsed */

@@ -2,6 +2,7 @@
 
 #include "core/base/utf8.h"
 #include "core/os/file.h"
+#include "ui/cli/complete.h"
 #include "ui/cli/help.h"
 
 #include <unistd.h>
@@ -25,6 +26,8 @@ bool cli_perform(const struct options *options, enum status *status)
         help_write(&text, command);
     } else if (options->command == COMMAND_VERSION) {
         buf_append_string(&text, "holdfast " HOLDFAST_VERSION "\n");
+    } else if (options->completes) {
+        complete_write(&text, &options->operands);
     } else {
         if (command->perform)
             *status = command->perform(options);

@@ -187,6 +187,8 @@ const struct flag_descriptor cli_flags[] = {
     {"--allow", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_MCP_ADD), FIELD(server_tools), "TOOL", NULL,
      "Call that tool without asking"},
     {"--yes", NULL, FLAG_SWITCH, COMMAND_BIT(COMMAND_MCP_APPROVE), FIELD(yes), NULL, NULL, "Pin without asking"},
+    {"--complete", NULL, FLAG_SWITCH, COMMAND_BIT(COMMAND_INTERACTIVE), FIELD(completes), NULL, NULL,
+     "For shells: complete the words after --"},
     {"--help", "-h", FLAG_HELP, EVERY_COMMAND, 0, NULL, NULL, "Show this help"},
     {"--version", NULL, FLAG_VERSION, EVERY_COMMAND, 0, NULL, NULL, "Show the version"},
     {0},

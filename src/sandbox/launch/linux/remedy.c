@@ -27,8 +27,8 @@ static const struct {
      "This system allows no user namespaces. Run: sudo sysctl user.max_user_namespaces=1024"},
     {"/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1",
      "AppArmor keeps user namespaces from programs without a profile. Allow them for bwrap and holdfast-sandbox alone: "
-     "sudo install -m 644 " HOLDFAST_APPARMOR_PROFILE " /etc/apparmor.d/holdfast && "
-     "sudo apparmor_parser -r /etc/apparmor.d/holdfast"},
+     "sudo install -m 644 PREFIX/share/holdfast/apparmor/holdfast /etc/apparmor.d/holdfast && "
+     "sudo apparmor_parser -r /etc/apparmor.d/holdfast (PREFIX is where Holdfast is installed: /usr for the package)"},
 };
 
 static bool fits(const char *path, const char *holds)
