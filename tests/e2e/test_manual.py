@@ -131,3 +131,15 @@ def test_each_shell_completes_the_flags_of_the_command_and_their_values(offers, 
 def test_no_shell_offers_holdfasts_flags_to_another_program(offers):
     assert offers("exec --mo") == {"--mode"}
     assert offers("exec make --mo") == offers("exec -- --mo") == set()
+
+
+@pytest.mark.sandbox
+def test_the_reviewers_page_works_as_written(world):
+    text = (SOURCE / "docs/review.md").read_text().replace("/var/tmp", str(world.outside))
+    script = "".join(re.findall(r"(?s)```sh\n(.*?)```", text))
+    # A line that is said to fail must be refused, and not merely misspelt, which gives status 2.
+    script = re.sub(r"(?m)^(.*)# fails$", r'status=0; \1 || status=$?; case $status in 0|2) exit 99; esac', script)
+    script += 'test "$status" = 5; test -f note.txt; test ! -e Jenkinsfile; grep -q secrets holdfast.policy.json'
+    run = world.holdfast("-exc", script, program="/bin/sh", env={"PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"},
+                         status=0, timeout=180)
+    assert "swordfish" not in run.stdout
