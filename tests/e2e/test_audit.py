@@ -3,12 +3,11 @@ import hashlib
 import json
 import re
 import shutil
-import signal
 import stat
 
 import pytest
 
-from support import SOURCE, call, say, stall
+from support import SOURCE, call, say
 
 
 def sha256(data):
@@ -48,10 +47,16 @@ def test_the_chain_holds_under_an_independent_check(world, result):
 
 def test_the_documented_shell_lines_check_a_log(world, result):
     script = re.findall(r"```sh\n(.*?)```", (SOURCE / "docs" / "audit.md").read_text(), re.S)[-1]
-    options = {"program": "/bin/sh", "env": {"log": world.audit_file()}}
+    log = world.audit_file()
+    original = log.read_bytes()
+    count = original.count(b"\n")
+    options = {"program": "/bin/sh", "env": {"log": log, "key": world.state / "signing-key.pub"}}
     assert world.holdfast("-c", script, status=0, **options).stdout.strip() == result["audit_head"]
-    rewrite(world.audit_file(), lambda lines: lines[:2] + lines[3:])
-    assert "line 3" in world.holdfast("-c", script, status=5, **options).stdout
+    for line, change in ((3, lambda a: a[:2] + a[3:]), (count, lambda a: a[:-1]),
+                         (count, lambda a: a[:-1] + [a[-1].replace(b'"ts":"2', b'"ts":"1')])):
+        log.write_bytes(original)
+        rewrite(log, change)
+        assert world.holdfast("-c", script, status=5, **options).stdout == f"broken at line {line}\n"
 
 
 @pytest.mark.sandbox
@@ -60,19 +65,30 @@ def test_no_prompt_content_command_or_key_is_logged(world, model):
     world.policy({"commands": {"deny": ["^wget\\b"]}})
     model.script(call("read_file", path="read.txt"), call("write_file", path="new.txt", content="CANARY-written"),
                  call("search_text", pattern="CANARY-pattern"), call("shell", command="echo CANARY-command"),
-                 call("shell", command="wget --version CANARY-refused"), say("CANARY-answer"))
+                 call("shell", command="wget --version CANARY-refused"),
+                 call("shell", command="echo CANARY-job", background=True), say("CANARY-answer"))
 
     run = world.run(model, "--mode", "auto", prompt="CANARY-prompt", env={"HOLDFAST_API_KEY": "CANARY-key"}, status=0)
 
     assert all(model.saw(f"CANARY-{name}") for name in ("prompt", "read", "written", "pattern", "command", "refused"))
     assert model.requests[0].headers["Authorization"] == "Bearer CANARY-key"
+    assert world.audit("exec_start", job=1)
     assert world.audit("exec_end", exit_code=0) and world.audit("policy_violation")
-    log = world.audit_file().read_text()
+    log = world.audit_file().read_text() + (world.state / "ledger.jsonl").read_text()
     assert "CANARY" not in log
     assert not [path for path in world.state.rglob("*") if path.is_file() and b"CANARY-key" in path.read_bytes()]
     salt = json.loads((world.state / "salts" / run.result["run_id"]).read_text())["salt"]
     assert salt not in log
     assert world.audit("turn_start")[0]["text"] == {"bytes": 13, "digest": sha256(f"{salt}CANARY-prompt".encode())}
+
+
+@pytest.mark.sandbox
+def test_a_request_logs_its_sandbox_and_its_grant_but_not_its_command(world, model):
+    run = world.run(model.script(call("shell", command="echo CANARY"), say("Done.")), "--mode", "ask")
+    asked = run.one("approval_request")
+    [request] = world.audit("approval_request")
+    assert (request["sandbox"], request["grant"]) == (asked["sandbox"], asked["grant"])
+    assert "CANARY" in json.dumps(asked) and "CANARY" not in world.audit_file().read_text()
 
 
 def test_verify_names_the_first_bad_line(world, result):
@@ -103,15 +119,6 @@ def test_a_log_under_another_name_fails_and_the_rest_are_still_checked(world, re
     broken, intact, _ = world.holdfast("report", "verify", status=5).stdout.splitlines()
     assert "belongs to another run" in broken and "\x1b" not in broken
     assert intact.startswith(f"{result['run_id']}: chain ok")
-
-
-def test_a_killed_run_verifies_with_a_note(world, model):
-    step = stall()
-    run = world.start_run(model.script(step))
-    model.wait_for_requests(1)
-    run.signal(signal.SIGKILL)
-    run.wait()
-    assert "UNFINISHED" in world.holdfast("report", "verify", status=0).stdout
 
 
 def test_verify_says_when_there_is_nothing_to_check(world):

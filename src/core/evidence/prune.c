@@ -38,8 +38,7 @@ static size_t count_old(const struct run_list *list, const struct prune_choice *
 }
 
 /* The line says how the run was found, so that pruning does not hide a log that was changed or missing. */
-static bool record(const struct run_list *list, struct listed_run *run, const struct signer *signer,
-                   struct error *err)
+static bool record(const struct run_list *list, struct listed_run *run, const struct signer *signer, struct error *err)
 {
     static const char *const words[] = {
         [RUN_INTACT] = "intact", [RUN_UNFINISHED] = "unfinished", [RUN_BROKEN] = "broken"};

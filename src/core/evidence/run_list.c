@@ -103,7 +103,7 @@ static int compare_age(const void *left, const void *right)
 }
 
 bool run_list_load(struct run_list *list, const struct folders *folders, const struct public_key *key, bool to_prune,
-                  struct error *err)
+                   struct error *err)
 {
     struct error cause = {0};
     *list = (struct run_list){.folders = folders, .lock = -1};
@@ -183,13 +183,12 @@ static bool check_extent(const struct run_list *list, const struct listed_run *r
 }
 
 enum run_state run_list_judge(const struct run_list *list, const struct listed_run *run, const char *path,
-                             struct chain *chain, struct error *err)
+                              struct chain *chain, struct error *err)
 {
     AUTO_FREE char *own = run_list_log_path(list->folders, run->id);
     struct comparison with = {run, chain->visit, chain->context};
     bool settled = (run->settled || run->pruned) && !lock_is_held(own);
-    *chain =
-        (struct chain){.run_id = string_copy(run->id), .key = list->key, .visit = compare_line, .context = &with};
+    *chain = (struct chain){.run_id = string_copy(run->id), .key = list->key, .visit = compare_line, .context = &with};
     bool whole = chain_add_file(chain, path ? path : own, err);
     chain->visit = with.visit;
     chain->context = with.context;

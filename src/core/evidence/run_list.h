@@ -47,7 +47,7 @@ enum run_state {
 /* Checks every line of the ledger with `key`, or with the installation's if that is NULL. A broken ledger is no
  * failure. Until it is freed nobody else prunes, and with `to_prune` nobody else lists. It borrows `folders`. */
 MUST_USE bool run_list_load(struct run_list *list, const struct folders *folders, const struct public_key *key,
-                           bool to_prune, struct error *err);
+                            bool to_prune, struct error *err);
 /* A zeroed one is fine. */
 void run_list_free(struct run_list *list);
 /* Or NULL. */
@@ -57,4 +57,4 @@ NEVER_NULL char *run_list_log_path(const struct folders *folders, const char *id
 /* Checks the run's log, or a copy of it at `path` if that is not NULL. `chain` is zeroed, but for a visitor if one is
  * wanted. `err` says why for the last two states. */
 MUST_USE enum run_state run_list_judge(const struct run_list *list, const struct listed_run *run, const char *path,
-                                      struct chain *chain, struct error *err);
+                                       struct chain *chain, struct error *err);

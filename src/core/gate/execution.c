@@ -158,7 +158,11 @@ static bool record_start(struct execution *execution, struct error *err)
     json_set_string(event, "access", access_names[execution->launch.access]);
     json_set_string(event, "network", proxy_access_name(execution->action.gate));
     json_set_integer(event, "timeout_s", execution->limit.left_ms / 1000);
-    return events_record(execution->action.gate, event, err);
+    struct gate *gate = execution->action.gate;
+    const struct launch *launch = &execution->launch;
+    /* What it writes directly has no landing, whose sync would cover this record. */
+    bool direct = launch->access == ACCESS_DIRECT || (launch->writable && launch->writable->count > 0);
+    return events_record(gate, event, err) && (!direct || audit_sync(gate->audit, err));
 }
 
 static void warn_if_direct(const struct execution *execution)

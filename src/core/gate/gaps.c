@@ -168,9 +168,15 @@ const struct gap known_gaps[] = {
      "Any process of your user outside the sandbox can answer the requests of a run started with --wait-for-approver.",
      "No answer beats a policy, and the audit log names the process that answered.",
      "Approvals signed with a key that the user does not hold."},
-    {"audit_rewrite", "Anyone who can write your files can rewrite a whole audit log, or remove it.",
+    {"audit_rewrite",
+     "The signing key is a file of yours, so anyone with your rights can rewrite logs and ledger and sign them again.",
      "The model and its commands cannot reach it. Keep each run's audit_head somewhere else.",
-     "Sending each record to a system that the user cannot write."},
+     "A key in hardware that signs no second history."},
+    {"audit_tail",
+     "Cutting the ledger's end together with the logs that it lists needs no key. Nor does changing what follows an "
+     "unfinished run's last seal.",
+     "verify calls such a run unfinished, unless it is gone altogether. Seals kept elsewhere show the cut.",
+     "A counter in hardware that never goes back."},
     {"sink_delivery",
      "A sink gets a record only after it is written, and syslog and journald do not acknowledge it. Whoever has the "
      "signing key can rewrite what has not arrived, or prune a run that has.",
@@ -206,7 +212,7 @@ static const struct {
     {"transactions", "scan_attribution conflict_clock unasked_times undo_copies power_loss code_run_later job_folders"},
     {"mcp", "mcp_workspace mcp_pin_scope mcp_names"},
     {"process_isolation", "ui_authority same_user_approves"},
-    {"audit", "sink_delivery audit_rewrite"},
+    {"audit", "sink_delivery audit_rewrite audit_tail"},
     {"command_rules", "command_text"},
 };
 

@@ -28,7 +28,8 @@ enum event_trait {
       "effects.model +effects.command #effects.pattern #effects.url")                                                  \
     X(EVENT_POLICY_VIOLATION, "policy_violation", 0, "action call tool kind rule layer path host +command")            \
     X(EVENT_CONTENT, "content", EVENT_INTERNAL, NULL)                                                                  \
-    X(EVENT_APPROVAL_REQUEST, "approval_request", 0, "request action hash rule")                                       \
+    X(EVENT_APPROVAL_REQUEST, "approval_request", 0,                                                                   \
+      "request action hash rule sandbox.access sandbox.network sandbox.writable grant")                                \
     X(EVENT_APPROVAL, "approval", 0, "request action hash answer client pid uid #note")                                \
     X(EVENT_GRANT, "grant", 0, "change kind path host tool +command client")                                           \
     X(EVENT_EXEC_START, "exec_start", 0, "action call job server +command access network")                             \
@@ -36,7 +37,7 @@ enum event_trait {
     X(EVENT_EXEC_END, "exec_end", 0, "action job server outcome exit_code duration_ms output_bytes")                   \
     X(EVENT_FILE_CHANGE, "file_change", 0,                                                                             \
       "action path change before.kind before.mode before.sha256 after.kind after.mode after.sha256 direct "            \
-      "touched recovered")                                                                                             \
+      "touched recovered guarded")                                                                                     \
     X(EVENT_RECOVERY, "recovery", 0, "outcome changes conflict_count conflicts.path")                                  \
     X(EVENT_LANDING, "landing", 0, "action parent landed summary.files kind")                                          \
     X(EVENT_EGRESS, "egress", 0,                                                                                       \
@@ -56,7 +57,7 @@ enum event_trait {
     X(EVENT_ERROR, "error", 0, "action kind #message")                                                                 \
     X(EVENT_TURN_END, "turn_end", 0, "turn stop_reason")                                                               \
     X(EVENT_REWIND, "rewind", 0, "turn")                                                                               \
-    X(EVENT_RESULT, "result", 0, "ok stop_reason tool_calls denied")
+    X(EVENT_RESULT, "result", 0, "ok exit_status stop_reason tool_calls denied")
 
 enum event_kind {
 #define X(symbol, name, traits, audited) symbol,

@@ -170,7 +170,7 @@ static bool record_start(struct program *program, struct error *err)
     json_set_string(event, "command", program->line);
     json_set_string(event, "access", program->server->writes ? "direct" : "read_only");
     json_set_string(event, "network", program->server->hosts.count ? proxy_access_name(gate) : "none");
-    return events_record(gate, event, err);
+    return events_record(gate, event, err) && (!program->server->writes || audit_sync(gate->audit, err));
 }
 
 static void open_proxy(struct program *program, struct launch *launch)
