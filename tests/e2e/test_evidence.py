@@ -264,6 +264,13 @@ def test_runs_are_chosen_and_a_cut_one_is_not_signed(world, model):
     assert "--out" in world.holdfast("evidence", "export", status=2).stderr and not world.exists("cut.json")
 
 
+def test_a_link_is_not_replaced_by_the_pack(world):
+    world.path("link").symlink_to(world.write("kept.txt", "kept"))
+
+    assert "not an ordinary file" in world.holdfast("evidence", "export", "--out", "link", status=2).stderr
+    assert world.path("link").is_symlink() and world.read("kept.txt") == "kept"
+
+
 def test_a_killed_run_is_in_the_pack_and_pointed_out(world, model):
     pause = stall()
     run = world.start_run(model.script(pause))

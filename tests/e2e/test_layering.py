@@ -61,7 +61,7 @@ RULES = {
         "tcgetattr", "tcsetattr"]),
     "headless": (FOUNDATION + CHANNEL + ["os/file", "policy/shell", "text"], ["_exit", "poll", "read", "signal"]),
     "cli": (FOUNDATION + ["text", "os/file", "store/folders", "evidence", "audit/identity", "audit/signing"], [
-        "access", "open", "unlink", "_exit", "alarm", "signal", "write"]),
+        "access", "open", "unlink", "_exit", "alarm", "lstat", "signal", "write"]),
     "evidence": (FOUNDATION + ["os/clock", "os/file", "os/lines", "os/system", "policy", "audit", "store"], []),
     "demo": (FOUNDATION + ["os"], FILES + PROCESSES + SOCKETS + ["getenv"]),
 

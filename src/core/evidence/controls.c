@@ -96,7 +96,7 @@ static bool is_enforced(const cJSON *trust, const char *id)
 
 static bool cite_count(struct strings *evidence, int64_t count, const char *what)
 {
-    strings_take(evidence, string_format("runs: %" PRId64 " %s", count, what));
+    strings_take(evidence, string_format("runs: %s (%" PRId64 ")", what, count));
     return count > 0;
 }
 
@@ -118,7 +118,7 @@ static bool cite(struct strings *evidence, unsigned needs, const struct control_
     if (needs & BY_DECISIONS)
         holds &= cite_count(evidence, facts->counts.effects, "effects traced to decisions");
     if (needs & BY_APPROVALS)
-        holds &= cite_count(evidence, facts->counts.approvals, "approved by a person");
+        holds &= cite_count(evidence, facts->counts.approvals, "approvals by a person");
     if (needs & BY_SEALS)
         holds &= cite_count(evidence, facts->runs, "sealed to the end") && facts->closed_runs == facts->runs;
     if (needs & BY_PINS)

@@ -10,9 +10,9 @@ static const struct {
     const char *count;
     const char *text;
 } caveats[] = {
-    {"unsealed", "records follow its last seal: it was live, was killed, or was cut short"},
-    {"direct", "changes were made directly by allowed commands, and were not judged one by one"},
-    {"recovered", "changes were left by a run that died, whose log holds their decision"},
+    {"unsealed", "records after the last seal of a run that was live, killed or cut short"},
+    {"direct", "changes made directly by allowed commands, and not judged one by one"},
+    {"recovered", "changes left by a run that died, whose log holds their decision"},
 };
 
 void pack_page_write_runs(struct page *page, const cJSON *findings)
@@ -31,7 +31,7 @@ void pack_page_write_runs(struct page *page, const cJSON *findings)
         for (size_t i = 0; i < COUNT_OF(caveats); i++) {
             int64_t count = json_integer(run, caveats[i].count, 0);
             AUTO_FREE char *text =
-                string_format("%s: %" PRId64 " %s.", json_text(run, "run_id"), count, caveats[i].text);
+                string_format("%s, %s: %" PRId64 ".", json_text(run, "run_id"), caveats[i].text, count);
             if (count)
                 page_paragraph(page, text);
         }

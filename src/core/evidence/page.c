@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* A cell wider than this pushes the rest of its own line along, and no other. */
-enum { MAX_PADDED_WIDTH = 48, MAX_UNBROKEN_BYTES = 16 };
+enum { MAX_PADDED_WIDTH = 48, MAX_UNBROKEN_BYTES = 25 };
 
 static const char html_head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"

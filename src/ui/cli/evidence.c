@@ -8,6 +8,7 @@
 #include "ui/cli/cli.h"
 
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { DEFAULT_LAST = 10, VERIFY_SECONDS = 20 };
@@ -26,6 +27,10 @@ static char *locate(const struct options *options, const char *path)
 static bool save(const struct options *options, const char *name, struct view content, struct error *err)
 {
     AUTO_FREE char *path = locate(options, name);
+    /* Saving renames a new file into place, which would replace a link or a device and not write to it. */
+    struct stat status;
+    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return error_set(err, ERROR_USAGE, "%s is not an ordinary file; name one", path);
     return file_replace(path, content, 0600, err);
 }
 
