@@ -4,6 +4,7 @@ project(holdfast VERSION 0.1.0 LANGUAGES C DESCRIPTION "A terminal coding agent 
 option(BUILD_TESTING "Build the unit tests" ON)
 option(HOLDFAST_WERROR "Treat compiler warnings as errors" OFF)
 option(HOLDFAST_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(HOLDFAST_FUZZ "Build the fuzzer of tests/fuzz, with both sanitizers; needs clang" OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
@@ -53,7 +54,9 @@ configure_file(share/policy.schema.json share/holdfast/policy.schema.json COPYON
 install(FILES share/policy.schema.json DESTINATION share/holdfast)
 include(cmake/Package.cmake)
 
-if(BUILD_TESTING)
+if(HOLDFAST_FUZZ)
+  add_subdirectory(tests/fuzz)
+elseif(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -22,6 +22,7 @@ BUILDS = SOURCE / "build" / "test"
 PROCESSORS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 FOREIGN_PLATFORM = "linux" if sys.platform == "darwin" else "macos"
 UNIT_PROGRAM_SECONDS = 300
+FUZZ_OPTIONS = ["-seed=1", "-runs=3000", "-max_len=4096", "-rss_limit_mb=1024", "-timeout=25", "-verbosity=0"]
 # For sources that this platform's build leaves out, such as those under other/.
 UNBUILT_FLAGS = ["--", "-std=gnu11", "-D_GNU_SOURCE", "-Isrc"]
 ZIG = "zig=0.15"
@@ -193,6 +194,24 @@ def stage_unit(tally: Tally) -> None:
         count_unit_cases(tally, program["name"], *result)
 
 
+def stage_fuzz(tally: Tally) -> None:
+    if not build(tally, "fuzz", "fuzzer", "-DCMAKE_C_COMPILER=clang", "-DCMAKE_BUILD_TYPE=Debug", "-DHOLDFAST_FUZZ=ON"):
+        return
+    # libFuzzer adds to its first folder, which must start empty for the run to be the same each time.
+    found = BUILDS / "fuzz" / "found"
+    shutil.rmtree(found, ignore_errors=True)
+    commands: dict[str, Command] = {}
+    for seeds in sorted(Path("tests/fuzz/seeds").iterdir()):
+        (found / seeds.name).mkdir(parents=True)
+        commands[seeds.name] = ["env", f"HOLDFAST_FUZZ_TARGET={seeds.name}", BUILDS / "fuzz/tests/fuzz/fuzzer",
+                                *FUZZ_OPTIONS, f"-artifact_prefix={found / seeds.name}-", found / seeds.name, seeds]
+    for name, (succeeded, output) in zip(commands, capture_each(list(commands.values()), UNIT_PROGRAM_SECONDS)):
+        if succeeded:
+            tally.passed += 1
+        else:
+            tally.fail(f"fuzzing {name}", output)
+
+
 def count_junit_cases(tally: Tally, report: Path) -> None:
     for case in ElementTree.parse(report).iter("testcase"):
         outcomes = {child.tag for child in case}
@@ -232,7 +251,7 @@ def stage_e2e(tally: Tally) -> None:
 
 STAGES: dict[str, Callable[[Tally], None]] = {
     "format": stage_format, "lint": stage_lint, "tidy": stage_tidy, "platforms": stage_platforms,
-    "unit": stage_unit, "e2e": stage_e2e,
+    "unit": stage_unit, "fuzz": stage_fuzz, "e2e": stage_e2e,
 }
 # The longest stage runs beside the others at a low priority, on the processor time that they leave.
 BACKGROUND = "tidy"

@@ -59,6 +59,7 @@ static void choose(struct ui *ui)
 {
     const cJSON *item = picker_chosen(&ui->picker);
     AUTO_JSON cJSON *menu = ui->picker.menu;
+    (void)menu; /* keeps `item` alive */
     ui->picker.menu = NULL;
     picker_close(&ui->picker);
     if (json_array(item, "items"))

@@ -1,0 +1,140 @@
+/* Targets for the formats that Holdfast stores, or passes between its own processes. */
+#include "fuzz.h"
+
+#include "core/base/encoding.h"
+#include "core/evidence/chain.h"
+#include "core/proto/message.h"
+#include "sandbox/launch/plan.h"
+#include "tools/text.h"
+
+/* The cursor and cJSON must read the same thing, or what is judged would not be what is used. */
+static void compare_readings(struct view raw, const cJSON *tree)
+{
+    AUTO_BUF struct buf text = {0};
+    REQUIRE(json_unquote(&text, raw) == (bool)cJSON_IsString(tree));
+    REQUIRE_SAME(buf_view(&text), view_of(cJSON_GetStringValue(tree)));
+    const cJSON *child = tree->child;
+    struct json_cursor cursor = json_cursor_of(raw);
+    for (struct view key, value; json_cursor_next(&cursor, &key, &value); child = child->next) {
+        REQUIRE(child);
+        REQUIRE(!cursor.object || (json_raw_is(key, child->string) && json_get(tree, child->string) == child));
+        compare_readings(value, child);
+    }
+    REQUIRE(!child);
+}
+
+void fuzz_json(struct view input)
+{
+    AUTO_BUF struct buf quoted = {0};
+    json_quote(&quoted, input);
+    REQUIRE(json_validate(buf_view(&quoted), NULL) && is_harmless(buf_view(&quoted)));
+
+    AUTO_BUF struct buf repaired = {0};
+    json_repair(&repaired, input);
+    REQUIRE(utf8_valid(buf_view(&repaired)));
+
+    AUTO_JSON cJSON *tree = NULL;
+    struct error err;
+    if (!json_validate(input, &err))
+        return;
+    REQUIRE_SAME(buf_view(&repaired), input);
+    if (!json_parse(&tree, input, &err))
+        return;
+    compare_readings(view_trim(input), tree);
+    AUTO_BUF struct buf written = {0};
+    json_write(&written, tree);
+    REQUIRE(json_validate(buf_view(&written), NULL));
+}
+
+void fuzz_encoding(struct view input)
+{
+    struct error err;
+    AUTO_BUF struct buf converted = {0};
+    REQUIRE(!encoding_to_utf8(&converted, input, &err) || utf8_valid(buf_view(&converted)));
+
+    AUTO_BUF struct buf encoded = {0};
+    AUTO_BUF struct buf decoded = {0};
+    encoding_base64(&encoded, input);
+    REQUIRE(encoding_from_base64(&decoded, buf_view(&encoded)));
+    REQUIRE_SAME(buf_view(&decoded), input);
+    REQUIRE(!encoding_from_base64(&decoded, input) || decoded.len <= 2 * input.len);
+
+    AUTO_TEXT struct text text = {0};
+    AUTO_BUF struct buf saved = {0};
+    if (!text_decode(&text, input, "file", &err))
+        return;
+    text_encode(&saved, &text, buf_view(&text.content));
+    REQUIRE_SAME(buf_view(&saved), input);
+}
+
+static void read_frames(struct buf *trace, struct view input, bool in_pieces)
+{
+    struct inbox inbox = {0};
+    AUTO_MESSAGE struct message message = {0};
+    struct error err;
+    bool usable = true;
+    while (usable && input.len) {
+        buf_append(&inbox.bytes, in_pieces ? take_piece(&input) : input);
+        input.len = in_pieces ? input.len : 0;
+        while ((usable = inbox_next(&inbox, &message, &err)) && message.json)
+            message_encode(trace, message.json, buf_view(&message.body));
+    }
+    buf_append_string(trace, usable ? "" : err.message);
+    buf_free(&inbox.bytes);
+}
+
+void fuzz_frames(struct view input)
+{
+    AUTO_BUF struct buf whole = {0};
+    AUTO_BUF struct buf split = {0};
+    read_frames(&whole, input, false);
+    read_frames(&split, input, true);
+    REQUIRE_SAME(buf_view(&whole), buf_view(&split));
+}
+
+/* The record that names the version is put in front, so that seeds outlive a release. */
+void fuzz_plan(struct view input)
+{
+    AUTO_BUF struct buf bytes = {0};
+    plan_encode(&bytes, &(struct plan){0});
+    buf_truncate(&bytes, view_find_byte(buf_view(&bytes), '\0') + 1);
+    buf_append(&bytes, input);
+    struct error err;
+    AUTO_PLAN struct plan plan = {0};
+    if (!plan_decode(&plan, buf_view(&bytes), &err))
+        return;
+    AUTO_PLAN struct plan again = {0};
+    AUTO_PLAN struct plan cut = {0};
+    AUTO_BUF struct buf first = {0};
+    AUTO_BUF struct buf second = {0};
+    plan_encode(&first, &plan);
+    REQUIRE(plan_decode(&again, buf_view(&first), &err));
+    plan_encode(&second, &again);
+    REQUIRE_SAME(buf_view(&first), buf_view(&second));
+    REQUIRE(!plan_decode(&cut, view_slice(buf_view(&first), 0, input.len * 31 % first.len), &err));
+}
+
+/* No search finds a hash, so an @ in a line stands for the one that belongs there. */
+void fuzz_audit(struct view input)
+{
+    AUTO_CHAIN struct chain chain = {0};
+    struct digest previous = digest_of(VIEW("run"));
+    struct error err;
+    while (input.len) {
+        struct view source = take_line(&input);
+        size_t mark = view_find_byte(source, '@');
+        AUTO_BUF struct buf line = {0};
+        buf_append(&line, view_slice(source, 0, mark));
+        if (mark != NOT_FOUND) {
+            buf_append_string(&line, previous.hex);
+            buf_append(&line, view_from(source, mark + 1));
+        }
+        if (!chain_add(&chain, buf_view(&line), &err)) {
+            REQUIRE(err.kind == ERROR_CHECK && string_starts(err.message, "line "));
+            return;
+        }
+        REQUIRE(chain.records == 1 || json_raw_is(json_raw_member(view_trim(buf_view(&line)), "prev"), previous.hex));
+        previous = digest_of(buf_view(&line));
+        REQUIRE(!chain_add(&chain, buf_view(&line), &err));
+    }
+}
