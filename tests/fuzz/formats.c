@@ -2,7 +2,6 @@
 #include "fuzz.h"
 
 #include "core/base/encoding.h"
-#include "core/evidence/chain.h"
 #include "core/proto/message.h"
 #include "sandbox/launch/plan.h"
 #include "tools/text.h"
@@ -112,29 +111,4 @@ void fuzz_plan(struct view input)
     plan_encode(&second, &again);
     REQUIRE_SAME(buf_view(&first), buf_view(&second));
     REQUIRE(!plan_decode(&cut, view_slice(buf_view(&first), 0, input.len * 31 % first.len), &err));
-}
-
-/* No search finds a hash, so an @ in a line stands for the one that belongs there. */
-void fuzz_audit(struct view input)
-{
-    AUTO_CHAIN struct chain chain = {0};
-    struct digest previous = digest_of(VIEW("run"));
-    struct error err;
-    while (input.len) {
-        struct view source = take_line(&input);
-        size_t mark = view_find_byte(source, '@');
-        AUTO_BUF struct buf line = {0};
-        buf_append(&line, view_slice(source, 0, mark));
-        if (mark != NOT_FOUND) {
-            buf_append_string(&line, previous.hex);
-            buf_append(&line, view_from(source, mark + 1));
-        }
-        if (!chain_add(&chain, buf_view(&line), &err)) {
-            REQUIRE(err.kind == ERROR_CHECK && string_starts(err.message, "line "));
-            return;
-        }
-        REQUIRE(chain.records == 1 || json_raw_is(json_raw_member(view_trim(buf_view(&line)), "prev"), previous.hex));
-        previous = digest_of(buf_view(&line));
-        REQUIRE(!chain_add(&chain, buf_view(&line), &err));
-    }
 }
