@@ -34,6 +34,7 @@ static void reading_tells_missing_from_too_large_and_refuses_a_fifo(void **state
     assert_contains(err.message, "not a regular file");
     scratch_write(folder, "file", VIEW("1234"));
     assert_ok(file_read(&content, path, 4, &err), &err);
+    assert_in_range(content.capacity, 5, 64);
     assert_false(file_read(&content, path, 3, &err));
     assert_int_equal(err.kind, ERROR_LIMIT);
 }

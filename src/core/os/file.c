@@ -51,7 +51,9 @@ bool fd_socket_pair(int ends[2], struct error *err)
 bool fd_read_all(struct buf *out, int fd, size_t cap, const char *what, struct error *err)
 {
     for (size_t total = 0; total <= cap;) {
-        ssize_t count = read(fd, buf_reserve(out, KIB(64)), KIB(64));
+        size_t spare = out->capacity > out->len ? out->capacity - out->len - 1 : 0;
+        size_t wanted = spare ? size_min(spare, KIB(64)) : KIB(64);
+        ssize_t count = read(fd, buf_reserve(out, wanted), wanted);
         if (count == 0)
             return true;
         if (count < 0 && errno != EINTR)
@@ -106,6 +108,9 @@ bool file_read(struct buf *out, const char *path, size_t cap, struct error *err)
         return error_errno(err, "cannot read %s", path);
     if (!S_ISREG(status.st_mode))
         return error_set(err, ERROR_INVALID, "%s is not a regular file", path);
+    /* No more than it needs, and a byte to find its end with: a caller may keep thousands of small files. */
+    if (status.st_size > 0)
+        buf_reserve(out, size_min((size_t)status.st_size, cap) + 1);
     return fd_read_all(out, fd, cap, path, err);
 }
 
