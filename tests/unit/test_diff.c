@@ -77,8 +77,9 @@ static void a_hunk_inside_a_comment_is_highlighted_as_one(void **state)
         if (diff.hunks[0].lines[i].kind == DIFF_ADDED)
             diff_render_line(&rows, &diff, &diff.hunks[0].lines[i], &(struct diff_look){80, false, &syntax});
     diff_syntax_free(&syntax);
-    assert_int_equal(rows.items[0].spans[rows.items[0].span_count - 1].style.tone, TONE_COMMENT);
-    assert_int_equal(rows.items[1].spans[rows.items[1].span_count - 1].style.tone, TONE_KEYWORD);
+    assert_int_equal(rows.count, 2);
+    for (size_t i = 0; i < rows.count; i++)
+        assert_int_equal(rows.items[i].spans[rows.items[i].span_count - 1].style.tone, i ? TONE_KEYWORD : TONE_COMMENT);
 }
 
 static void rebuild(struct buf *out, struct view before, const struct diff *diff)

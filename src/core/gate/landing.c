@@ -167,7 +167,9 @@ static void submit(struct gate *gate, struct landing *landing, struct changes *c
     landing->warning = undo_foresee(gate, changes);
     landing->changes = *changes;
     *changes = (struct changes){0};
-    survey_take(&landing->survey, gate, &landing->changes, landing->summarised);
+    struct survey survey;
+    survey_take(&survey, gate, &landing->changes, landing->summarised);
+    landing->survey = survey;
     for (size_t i = 0; i < landing->changes.count; i++) {
         const struct change *change = &landing->changes.items[i];
         const struct remark *remark = &landing->survey.remarks[i];

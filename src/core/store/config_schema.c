@@ -25,11 +25,11 @@ enum shape {
 struct key {
     const char *name;
     enum shape shape;
+    bool required;
     bool (*check)(struct view text, struct error *err); /* of each string */
     const char *const *choices;                         /* for each string */
     const struct key *members;                          /* of the object, or of each named one */
     const char *excludes;                               /* a key that may not stand beside this one */
-    bool required;
 };
 
 static bool check_url(struct view text, struct error *err)

@@ -108,7 +108,7 @@ bool server_plan(struct plan *plan, const struct sandbox_setup *setup, const str
     plan->folder = anchored(setup->layout->roots[0].path, server->folder ? server->folder : "");
     if (!check_shown(plan, plan->folder, err))
         return false;
-    struct error missing;
+    struct error missing = {0};
     AUTO_FREE char *program = find_program(plan, server->arguments->items[0], &missing);
     if (!program)
         return error_set(err, missing.kind, "%s", missing.message);
