@@ -13,6 +13,7 @@ struct target {
     size_t count;
     size_t done; /* lines that are copied or replaced */
     size_t comparisons;
+    size_t end_length; /* of the last line written. The bytes cannot tell: a line's own text may end in CR */
 };
 
 struct matches {
@@ -151,12 +152,19 @@ static struct view end_near(const struct target *target, size_t index)
     return target->count && view_ends(target->lines[index], "\r\n") ? VIEW("\r\n") : VIEW("\n");
 }
 
+static void write_line(struct buf *out, struct target *target, struct view text, struct view end)
+{
+    buf_append(out, text);
+    buf_append(out, end);
+    target->end_length = end.len;
+}
+
 static void copy_until(struct buf *out, struct target *target, size_t end)
 {
     for (; target->done < size_min(end, target->count); target->done++) {
-        buf_append(out, target->lines[target->done]);
-        if (!view_ends(target->lines[target->done], "\n"))
-            buf_append(out, end_near(target, target->done));
+        struct view line = target->lines[target->done];
+        line.len -= view_ends(line, "\n") + view_ends(line, "\r\n");
+        write_line(out, target, line, end_near(target, target->done));
     }
 }
 
@@ -169,8 +177,7 @@ static void write_hunk(struct buf *out, struct target *target, const struct hunk
         } else if (line->sign == '-') {
             target->done++;
         } else if (line->sign == '+') {
-            buf_append(out, line->text);
-            buf_append(out, end_near(target, target->done ? target->done - 1 : 0));
+            write_line(out, target, line->text, end_near(target, target->done ? target->done - 1 : 0));
         }
     }
 }
@@ -196,6 +203,6 @@ bool patch_apply(struct buf *out, struct buf *advice, const struct file_patch *f
     }
     copy_until(out, &target, target.count);
     if (unended)
-        buf_truncate(out, out->len - view_ends(buf_view(out), "\n") - view_ends(buf_view(out), "\r\n"));
+        buf_truncate(out, out->len - target.end_length);
     return true;
 }

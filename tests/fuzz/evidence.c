@@ -1,9 +1,11 @@
-/* The target for audit logs, the ledger, kept seals and keys. */
+/* Targets for audit logs, the ledger, kept seals, keys and Evidence Packs. */
 #include "fuzz.h"
 
 #include "core/audit/signed_line.h"
 #include "core/evidence/anchors.h"
 #include "core/evidence/chain.h"
+#include "core/evidence/pack.h"
+#include "core/evidence/pack_page.h"
 #include "core/os/file.h"
 
 #include <sys/mman.h>
@@ -61,4 +63,48 @@ void fuzz_audit(struct view input)
         buf_append_byte(&file, '\n');
     }
     read_as_file(buf_view(&file));
+}
+
+static void add_run(cJSON *predicate, struct view lines)
+{
+    AUTO_BUF struct buf log = {0};
+    struct digest head = digest_of(VIEW("run"));
+    while (lines.len) {
+        AUTO_BUF struct buf line = {0};
+        complete_line(&line, take_line(&lines), &head);
+        head = digest_of(buf_view(&line));
+        buf_format(&log, "%s\n", buf_string(&line));
+    }
+    cJSON *run = json_set(json_set(predicate, "runs", json_new_array()), NULL, json_new_object());
+    json_set_string(run, "run_id", "run");
+    json_set_string(run, "head", head.hex);
+    json_set_view(run, "log", buf_view(&log));
+}
+
+static void check_page(const cJSON *findings, bool html)
+{
+    CLEANUP(page_free) struct page page = {.html = html};
+    pack_page_write(&page, findings);
+    REQUIRE(is_harmless(buf_view(&page.out)));
+    REQUIRE(!html || view_find(buf_view(&page.out), VIEW("<script")) == NOT_FOUND);
+}
+
+/* The whole input is a pack. Anyone can sign one, so the first line is also examined as a predicate whose signature
+ * held, with the other lines as its run's log. */
+void fuzz_pack(struct view input)
+{
+    const struct public_key anyone = {0};
+    AUTO_JSON cJSON *verified = NULL;
+    AUTO_JSON cJSON *predicate = NULL;
+    AUTO_JSON cJSON *findings = NULL;
+    struct error err;
+    REQUIRE(!pack_verify(&verified, input, &anyone, true, &err) && err.kind == ERROR_CHECK);
+    if (!json_parse_object(&predicate, take_line(&input), &err))
+        return;
+    if (input.len)
+        add_run(predicate, input);
+    if (!pack_examine(&findings, predicate, &anyone, true, &err))
+        return;
+    check_page(findings, false);
+    check_page(findings, true);
 }
