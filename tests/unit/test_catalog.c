@@ -1,5 +1,5 @@
 /* What is read from each vendor's list of models, and what tokens then cost. */
-#include "core/gate/catalog.h"
+#include "core/gate/model/catalog.h"
 #include "support/check.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* What is said of direct attempts. They are handed in as text, so nothing is dialled. */
 #include "support/check.h"
 
-#include "core/gate/proxy.h"
+#include "core/gate/network/proxy.h"
 #include "core/os/file.h"
 #include "sandbox/launch/backend.h"
 

@@ -1,6 +1,6 @@
 #include "core/gate/events.h"
 
-#include "core/gate/sinks.h"
+#include "core/gate/sinks/sinks.h"
 #include "core/gate/watch/watchers.h"
 #include "core/os/clock.h"
 

@@ -1,17 +1,17 @@
 #include "core/gate/gate.h"
 
-#include "core/gate/boundaries.h"
+#include "core/gate/commands/jobs.h"
 #include "core/gate/events.h"
-#include "core/gate/jobs.h"
 #include "core/gate/mcp/roster.h"
+#include "core/gate/model/spending.h"
+#include "core/gate/network/publication.h"
 #include "core/gate/ops.h"
-#include "core/gate/publication.h"
+#include "core/gate/person/typing.h"
+#include "core/gate/posture/boundaries.h"
 #include "core/gate/requests.h"
-#include "core/gate/sinks.h"
-#include "core/gate/spending.h"
+#include "core/gate/sinks/sinks.h"
 #include "core/gate/startup.h"
 #include "core/gate/turns.h"
-#include "core/gate/typing.h"
 
 #include <signal.h>
 #include <sys/socket.h>

@@ -35,5 +35,6 @@ struct gate_outcome {
 
 /* Runs until the run is over and both children have ended. Takes over their sockets. */
 struct gate_outcome gate_run(const struct gate_parts *parts);
-/* Probes every boundary and gives the caller the report of gate/trust.h. It needs no children and starts no run. */
+/* Probes every boundary and gives the caller the report of gate/posture/trust.h. It needs no children and starts no
+ * run. */
 MUST_USE bool gate_trust(cJSON **report, const struct gate_parts *parts, struct error *err);

@@ -1,7 +1,7 @@
 #include "core/gate/grants.h"
 
-#include "core/gate/job_rights.h"
-#include "core/gate/reach.h"
+#include "core/gate/commands/job_rights.h"
+#include "core/gate/network/reach.h"
 
 #include <stdlib.h>
 

@@ -1,11 +1,11 @@
 #include "core/gate/judge.h"
 
-#include "core/gate/job_rights.h"
+#include "core/gate/commands/job_rights.h"
+#include "core/gate/commands/tier.h"
 #include "core/gate/mcp/calls.h"
 #include "core/gate/mcp/review.h"
-#include "core/gate/reach.h"
-#include "core/gate/sinks.h"
-#include "core/gate/tier.h"
+#include "core/gate/network/reach.h"
+#include "core/gate/sinks/sinks.h"
 
 static struct judgement judged(enum verdict verdict, const char *layer, const char *rule)
 {

@@ -1,7 +1,7 @@
 #include "core/gate/settings.h"
 
+#include "core/gate/commands/jobs.h"
 #include "core/gate/events.h"
-#include "core/gate/jobs.h"
 #include "core/gate/terms.h"
 #include "core/gate/turns.h"
 

@@ -1,7 +1,7 @@
 #include "core/gate/terms.h"
 
 #include "core/gate/events.h"
-#include "core/gate/sinks.h"
+#include "core/gate/sinks/sinks.h"
 #include "core/policy/sinks.h"
 
 bool terms_permit_mode(const struct gate *gate, enum mode mode, struct ruling *why)

@@ -1,13 +1,13 @@
 #include "core/gate/turns.h"
 
 #include "core/gate/action.h"
-#include "core/gate/dialogue.h"
+#include "core/gate/commands/jobs.h"
+#include "core/gate/context/dialogue.h"
 #include "core/gate/events.h"
-#include "core/gate/jobs.h"
 #include "core/gate/mcp/roster.h"
-#include "core/gate/model.h"
+#include "core/gate/model/model.h"
 #include "core/gate/requests.h"
-#include "core/gate/undo_rewind.h"
+#include "core/gate/undo/undo_rewind.h"
 
 static const struct ending_rule {
     const char *stop_reason;

@@ -9,7 +9,7 @@ struct loop;
 struct http;
 struct transfer;
 
-/* How a connection is made; gate/hosts.h gives one. The zero value connects to nothing. */
+/* How a connection is made; gate/network/hosts.h gives one. The zero value connects to nothing. */
 struct http_route {
     /* A company proxy's URL, or NULL. The proxy resolves the name, so `admit` is not asked. */
     const char *proxy;

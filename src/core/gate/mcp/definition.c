@@ -2,7 +2,7 @@
 
 #include "core/base/digest.h"
 #include "core/base/encoding.h"
-#include "core/gate/model_check.h"
+#include "core/gate/model/model_check.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Streamable HTTP: one exchange for each message, whose response is JSON or a stream of events. */
-#include "core/gate/exchange.h"
 #include "core/gate/mcp/rpc.h"
 #include "core/gate/mcp/transport.h"
+#include "core/gate/network/exchange.h"
 #include "core/proto/sse.h"
 
 #include <stdlib.h>

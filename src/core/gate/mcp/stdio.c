@@ -1,12 +1,12 @@
 /* The stdio transport: a sandboxed program, as one lasting action, that reads and writes one message a line. */
 #include "core/base/utf8.h"
-#include "core/gate/boundaries.h"
+#include "core/gate/commands/execution.h"
+#include "core/gate/commands/jobs.h"
 #include "core/gate/events.h"
-#include "core/gate/execution.h"
-#include "core/gate/jobs.h"
-#include "core/gate/landing.h"
+#include "core/gate/files/landing.h"
 #include "core/gate/mcp/rpc.h"
 #include "core/gate/mcp/transport.h"
+#include "core/gate/posture/boundaries.h"
 #include "core/os/clock.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "core/gate/watch/relay.h"
 
-#include "core/gate/gaps.h"
+#include "core/gate/posture/gaps.h"
 #include "core/gate/watch/conduit.h"
 #include "core/os/file.h"
 #include "core/os/local.h"

@@ -1,7 +1,7 @@
 #include "core/gate/watch/watchers.h"
 
 #include "core/gate/approvals.h"
-#include "core/gate/boundaries.h"
+#include "core/gate/posture/boundaries.h"
 #include "core/gate/watch/conduit.h"
 #include "core/os/file.h"
 

@@ -1,0 +1,91 @@
+#include "core/gate/commands/commands.h"
+
+#include "core/gate/commands/execution.h"
+#include "core/gate/commands/jobs.h"
+#include "core/gate/events.h"
+#include "core/gate/requests.h"
+
+enum { DEFAULT_TIMEOUT_S = 120, MAX_TIMEOUT_S = 3600, PERSON_TIMEOUT_S = 24 * 3600 };
+
+static void conclude_for_agent(struct execution *execution, const struct error *failure)
+{
+    AUTO_BUF struct buf text = {0};
+    excerpt_write(&text, &execution->output.for_model);
+    cJSON *fields = json_new_object();
+    json_set_string(fields, "outcome", execution_outcome_names[execution->outcome]);
+    json_set_integer(fields, "exit_code", execution->exit_code);
+    json_set_integer(fields, "duration_ms", execution->duration_ms);
+    const char *note = execution_advice(execution);
+    if (note)
+        buf_format(&execution->blocked, "%s%s", execution->blocked.len ? " " : "", note);
+    struct view landed = view_trim(buf_view(&execution->settlement.words));
+    if (landed.len)
+        buf_format(&execution->blocked, "%s%.*s", execution->blocked.len ? " " : "", VIEW_ARGS(landed));
+    if (execution->settlement.refusal.message[0])
+        message_set_error(json_set(fields, "refusal", json_new_object()), &execution->settlement.refusal);
+    json_set_string(fields, "note", execution->blocked.len ? buf_string(&execution->blocked) : NULL);
+    requests_reply(execution->action.gate, failure, fields, buf_view(&text));
+}
+
+void commands_serve_agent(struct gate *gate, struct message *request)
+{
+    if (json_true(request->json, "background")) {
+        jobs_serve_start(gate, request);
+        return;
+    }
+    const char *line = json_text(request->json, "command");
+    struct error err;
+    if (!execution_check_line(line, &err)) {
+        requests_refuse(gate, &err);
+        return;
+    }
+    int64_t timeout_s = json_integer(request->json, "timeout_s", 0);
+    if (timeout_s <= 0)
+        timeout_s = DEFAULT_TIMEOUT_S;
+    struct execution *execution = execution_new(gate, line, timeout_s < MAX_TIMEOUT_S ? timeout_s : MAX_TIMEOUT_S);
+    execution->reason = string_copy(json_string(request->json, "reason"));
+    execution->conclude = conclude_for_agent;
+    action_submit(gate, &execution->action);
+}
+
+static void conclude_for_person(struct execution *execution, const struct error *failure)
+{
+    /* A denial has been shown as a violation already. */
+    if (failure && failure->kind != ERROR_DENIED)
+        events_error(execution->action.gate, execution->action.number, failure);
+}
+
+static void conclude_exec(struct execution *execution, const struct error *failure)
+{
+    struct gate *gate = execution->action.gate;
+    struct error err;
+    error_format(&err, ERROR_TIMEOUT, "the command was stopped before it ended");
+    if (!failure && execution->settlement.refusal.message[0])
+        failure = &execution->settlement.refusal;
+    if (failure)
+        gate_end(gate, error_status(failure) == STATUS_POLICY ? "policy" : "error", EXIT_NOT_RUN, failure);
+    else if (execution->outcome == OUTCOME_EXITED)
+        gate_end(gate, "done", execution->exit_code, NULL);
+    else
+        gate_fail(gate, &err);
+}
+
+void commands_serve_person(struct gate *gate, const char *line)
+{
+    bool exec = gate->options->command == COMMAND_EXEC;
+    struct error err;
+    if (!execution_check_line(line, &err)) {
+        if (exec)
+            gate_end(gate, "error", EXIT_NOT_RUN, &err);
+        else
+            events_error(gate, 0, &err);
+        return;
+    }
+    undo_start_step(gate, line);
+    struct execution *execution = execution_new(gate, line, PERSON_TIMEOUT_S);
+    /* A script may be what calls `exec`, so there the mode decides, as it does for the model. */
+    execution->action.by_person = !exec;
+    execution->output.whole = exec;
+    execution->conclude = exec ? conclude_exec : conclude_for_person;
+    action_submit(gate, &execution->action);
+}

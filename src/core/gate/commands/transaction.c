@@ -1,0 +1,147 @@
+#include "core/gate/commands/transaction.h"
+
+#include "core/gate/events.h"
+#include "core/gate/files/git_changes.h"
+#include "core/gate/files/landing.h"
+#include "core/os/source.h"
+#include "core/policy/venv.h"
+
+#include <stdlib.h>
+
+static void drop_refreshed_index(struct gate *gate, struct changes *changes)
+{
+    struct changes kept = {0};
+    AUTO_CHANGES struct changes dropped = {0};
+    for (size_t i = 0; i < changes->count; i++) {
+        struct changes *list = git_index_is_refreshed(gate, &changes->items[i]) ? &dropped : &kept;
+        *ARRAY_PUSH(list->items, list->count) = changes->items[i];
+    }
+    free(changes->items);
+    *changes = kept;
+}
+
+/* A rebase's todo and packed-refs are judged by what they hold. What was judged is then what lands. */
+static void load_if_judged_by_content(const struct gate *gate, struct change *change)
+{
+    const char *name = change->place.name;
+    struct error err;
+    bool candidate = view_ends(view_of(name), "todo") || view_ends(view_of(name), "/packed-refs");
+    if (!candidate || !change->source || change->after.kind != NODE_FILE ||
+        path_classify(&gate->rules, name, false, NULL) != PATH_GUARDED)
+        return;
+    if (!change_load(&change->content, change, WORKSPACE_MAX_FILE, &err)) {
+        buf_free(&change->content);
+        return;
+    }
+    string_replace(&change->source, NULL);
+    change->source_movable = false;
+    change->exact_mode = true;
+}
+
+/* A model that rewrites a file from what it was shown writes the mask where the value was. */
+static bool keeps_secrets(struct gate *gate, const struct change *change, struct error *err)
+{
+    if (!gate->secrets.count || change->before.kind != NODE_FILE || change->after.kind != NODE_FILE ||
+        change->after.size > WORKSPACE_MAX_FILE)
+        return true;
+    AUTO_BUF struct buf after = {0};
+    if (!change_load(&after, change, WORKSPACE_MAX_FILE, err))
+        return false;
+    if (!secrets_has_mask(&gate->secrets, buf_view(&after)))
+        return true;
+    struct reading reading = {0};
+    bool known = gate->parts->workspace->read(gate->workspace, &reading, &change->place, 1, &gate->rules, err);
+    AUTO_BUF struct buf before = reading.bytes;
+    const char *mask = known ? secrets_find_lost(&gate->secrets, buf_view(&before), buf_view(&after)) : NULL;
+    if (mask)
+        return error_set(err, ERROR_INVALID,
+                         "%s would get the text %s in place of the secret that it stands for; leave that value as it "
+                         "is, or use edit_file",
+                         change->place.name, mask);
+    return known;
+}
+
+static bool prepare(struct gate *gate, struct changes *changes, struct error *err)
+{
+    venv_mark_stock(changes);
+    for (size_t i = 0; i < changes->count; i++) {
+        load_if_judged_by_content(gate, &changes->items[i]);
+        if (!keeps_secrets(gate, &changes->items[i], err))
+            return false;
+    }
+    return true;
+}
+
+static void end(struct settlement *settlement, const struct error *refusal)
+{
+    struct gate *gate = settlement->command->gate;
+    if (refusal)
+        error_format(&settlement->refusal, refusal->kind, "the command's changes were all discarded: %s",
+                     refusal->message);
+    gate->parts->sandbox->discard(gate->sandbox, settlement->transaction);
+    settlement->transaction = NULL;
+    settlement->settled(settlement->context);
+}
+
+static void on_landed(void *context, const struct changes *changes, const struct error *failure)
+{
+    (void)changes;
+    end(context, failure);
+}
+
+/* For changes that never became an action. */
+static void announce_discarded(const struct settlement *settlement, const struct error *why)
+{
+    cJSON *event = event_new(EVENT_LANDING);
+    json_set_integer(event, "parent", settlement->command->number);
+    json_set_bool(event, "landed", false);
+    message_set_error(event, why);
+    events_emit(settlement->command->gate, event, VIEW(""));
+}
+
+static void refuse(struct settlement *settlement, const struct error *why)
+{
+    if (why->kind == ERROR_DENIED) {
+        struct ruling rule;
+        ruling_set(&rule, "built-in", "a command changed a protected path");
+        cJSON *event = events_violation(settlement->command->gate, "write", &rule, why->message);
+        json_set_integer(event, "action", settlement->command->number);
+        events_emit(settlement->command->gate, event, VIEW(""));
+    }
+    announce_discarded(settlement, why);
+    end(settlement, why);
+}
+
+/* Nobody refused these: they were never meant to land. */
+static void throw_away(struct settlement *settlement, enum error_kind kind, const char *because)
+{
+    struct error why;
+    error_format(&why, kind, "%s", because);
+    buf_format(&settlement->words, "Its changes were thrown away, because %s. ", because);
+    announce_discarded(settlement, &why);
+    end(settlement, NULL);
+}
+
+void transaction_settle(struct settlement *settlement, struct ending *ending)
+{
+    struct gate *gate = settlement->command->gate;
+    AUTO_CHANGES struct changes changes = ending->changes;
+    ending->changes = (struct changes){0};
+    settlement->transaction = ending->transaction;
+    if (ending->left_out[0]) {
+        buf_format(&settlement->words, "Left out: %s. ", ending->left_out);
+        events_notice(gate, "warning", "Left out of the command's changes: %s", ending->left_out);
+    }
+    drop_refreshed_index(gate, &changes);
+    struct error err = ending->unlandable;
+    if (!changes.count && !err.message[0])
+        end(settlement, NULL);
+    else if (settlement->interrupted)
+        throw_away(settlement, ERROR_INTERRUPTED, "the command was interrupted");
+    else if (settlement->planning || gate->mode == MODE_PLAN)
+        throw_away(settlement, ERROR_USAGE, "nothing lands in plan mode");
+    else if (err.message[0] || !prepare(gate, &changes, &err))
+        refuse(settlement, &err);
+    else
+        landing_submit_for(settlement->command, &changes, &settlement->words, on_landed, settlement);
+}

@@ -1,0 +1,142 @@
+#include "core/gate/files/git_filter.h"
+
+#include <string.h>
+
+enum { MAX_NAMES = 200 };
+
+/* The names point into the reader's answer, where a NUL follows each. */
+struct delta {
+    struct view ids[2];
+    struct view names[2];
+};
+
+static bool delta_next(struct view *rest, struct delta *delta)
+{
+    struct view header;
+    struct view mode;
+    if (!view_split(rest, '\0', &header) || !view_split(&header, ' ', &mode) || !view_split(&header, ' ', &mode) ||
+        !view_split(&header, ' ', &delta->ids[0]) || !view_split(&header, ' ', &delta->ids[1]) ||
+        !view_split(rest, '\0', &delta->names[0]))
+        return false;
+    delta->names[1] = delta->names[0];
+    return !view_starts(header, "R") || view_split(rest, '\0', &delta->names[1]);
+}
+
+static bool is_readable(struct gate *gate, struct view name)
+{
+    bool folder = view_ends(name, "/");
+    AUTO_FREE char *path = view_copy(view_slice(name, 0, name.len - folder));
+    return *path && path_is_readable(path_classify(&gate->rules, path, folder, NULL));
+}
+
+static bool is_below(struct view name, struct view folder)
+{
+    folder.len -= view_ends(folder, "/");
+    return !folder.len || (view_equal(view_slice(name, 0, folder.len), folder) &&
+                           (name.len == folder.len || name.data[folder.len] == '/'));
+}
+
+/* Neither "no object" nor the empty file, under either hash, says anything about a secret. */
+static bool is_telling(struct view id)
+{
+    return view_count_byte(id, '0') != id.len && !view_starts(id, "e69de29bb2d1d6434b8b") &&
+           !view_starts(id, "473a0f4c3be8a93681a2");
+}
+
+static bool has_readable_names(struct gate *gate, const struct delta *delta)
+{
+    return is_readable(gate, delta->names[0]) &&
+           (delta->names[1].data == delta->names[0].data || is_readable(gate, delta->names[1]));
+}
+
+static void bar_changes(struct map *barred, struct gate *gate, struct view changes)
+{
+    for (struct delta delta; delta_next(&changes, &delta);) {
+        bool readable = has_readable_names(gate, &delta);
+        for (size_t side = 0; side < 2 && !readable; side++)
+            if (is_telling(delta.ids[side]))
+                (void)map_slot(barred, delta.ids[side]);
+    }
+}
+
+/* Only entries whose content is in the comparison are judged, since an index can be very long. */
+static void bar_blobs(struct map *barred, struct gate *gate, const struct git_findings *findings)
+{
+    struct map wanted = {0};
+    struct view rest = findings->changes;
+    for (struct delta delta; delta_next(&rest, &delta);)
+        for (size_t side = 0; side < 2; side++)
+            (void)map_slot(&wanted, delta.ids[side]);
+    rest = findings->blobs;
+    for (struct view entry, word, id; view_split(&rest, '\0', &entry);)
+        if (view_split(&entry, ' ', &word) && view_split(&entry, ' ', &id) && view_split(&entry, '\t', &word) &&
+            map_has(&wanted, id) && is_telling(id) && !is_readable(gate, entry))
+            (void)map_slot(barred, id);
+    map_free(&wanted, NULL);
+}
+
+static bool is_link_to_unreadable(struct gate *gate, const char *name)
+{
+    const struct workspace_ops *files = gate->parts->workspace;
+    AUTO_PLACE struct place place = {0};
+    struct reading reading = {0};
+    struct error err;
+    bool read = files->resolve(gate->workspace, &place, name, false, &err) &&
+                files->read(gate->workspace, &reading, &place, 1, &gate->rules, &err);
+    buf_free(&reading.bytes);
+    return !read && err.kind == ERROR_DENIED;
+}
+
+/* To git a name also means all below it, and a file can have taken a folder's place. */
+static void drop_covering(struct git_choice *choice, struct view withheld)
+{
+    for (size_t i = choice->names.count; i-- > 0;)
+        if (is_below(withheld, view_of(choice->names.items[i])))
+            strings_remove(&choice->names, i);
+}
+
+void git_choose_changes(struct git_choice *choice, struct gate *gate, const struct git_findings *findings,
+                        const char *scope)
+{
+    struct map barred = {0};
+    bar_changes(&barred, gate, findings->changes);
+    bar_changes(&barred, gate, findings->staged);
+    bar_blobs(&barred, gate, findings);
+    struct map unchosen = {0};
+    struct view rest = findings->changes;
+    for (struct delta delta; delta_next(&rest, &delta);) {
+        bool wanted = is_below(delta.names[0], view_of(scope)) || is_below(delta.names[1], view_of(scope));
+        bool room = choice->names.count < MAX_NAMES;
+        bool chosen = wanted && room && has_readable_names(gate, &delta) && !map_has(&barred, delta.ids[0]) &&
+                      !map_has(&barred, delta.ids[1]) &&
+                      !(findings->from_disk && is_link_to_unreadable(gate, delta.names[1].data));
+        choice->surplus += wanted && !room;
+        choice->withheld += wanted && room && !chosen;
+        for (size_t side = view_equal(delta.names[0], delta.names[1]); side < 2; side++) {
+            if (chosen)
+                strings_take(&choice->names, view_copy(delta.names[side]));
+            else
+                (void)map_slot(&unchosen, delta.names[side]);
+        }
+    }
+    size_t chosen_count = choice->names.count;
+    size_t position = 0;
+    for (const struct map_entry *entry; (entry = map_next(&unchosen, &position));)
+        drop_covering(choice, view_of(entry->key));
+    choice->withheld += chosen_count - choice->names.count;
+    map_free(&unchosen, NULL);
+    map_free(&barred, NULL);
+}
+
+void git_filter_status(struct buf *out, struct gate *gate, struct view status, const char *scope)
+{
+    for (struct view entry; view_split(&status, '\0', &entry);) {
+        struct view name = view_from(entry, strlen("XY "));
+        bool near = is_below(name, view_of(scope)) || is_below(view_of(scope), name);
+        if (!view_starts(entry, "## ") && !(near && is_readable(gate, name)))
+            continue;
+        for (size_t i = 0; i < entry.len; i++)
+            buf_append_byte(out, (char)(entry.data[i] == '\n' ? '?' : entry.data[i]));
+        buf_append_byte(out, '\n');
+    }
+}

@@ -1,0 +1,288 @@
+#include "core/gate/files/git_reads.h"
+
+#include "core/base/utf8.h"
+#include "core/gate/action.h"
+#include "core/gate/files/git_filter.h"
+#include "core/gate/files/reads.h"
+#include "core/gate/requests.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_STEPS = 5, MAX_REVISION = 256, DEFAULT_COMMITS = 20, MAX_COMMITS = 200 };
+#define MAX_SHOWN KIB(48)
+
+struct study;
+
+struct step {
+    const char *job;
+    /* Writes the question's fields. False skips the step. NULL asks with none. */
+    bool (*prepare)(struct buf *fields, struct study *study);
+};
+
+struct procedure {
+    enum effect_kind effect;
+    struct step steps[MAX_STEPS];
+    void (*compose)(struct buf *text, struct study *study);
+};
+
+struct study {
+    struct action action;
+    const struct procedure *procedure;
+    struct place place;
+    cJSON *request;
+    size_t step;
+    struct git_reader *reader;
+    struct buf answers[MAX_STEPS];
+    struct git_choice choice;
+    bool unfiltered; /* git wanted to run a filter */
+    struct buf text;
+};
+
+static void compose_status(struct buf *text, struct study *study)
+{
+    git_filter_status(text, study->action.gate, buf_view(&study->answers[0]), study->place.name);
+    if (view_count_byte(buf_view(text), '\n') == 1)
+        buf_append_string(text, "No changes.\n");
+}
+
+static void add_history(struct buf *fields, const char *revision, int64_t count, const char *path, bool bodies)
+{
+    AUTO_FREE char *number = string_format("%d", (int)(count < 1             ? DEFAULT_COMMITS
+                                                       : count > MAX_COMMITS ? MAX_COMMITS
+                                                                             : count));
+    field_add(fields, view_of(*revision ? revision : "HEAD"));
+    field_add(fields, view_of(number));
+    field_add(fields, view_of(path));
+    field_add(fields, view_of(bodies ? "1" : ""));
+}
+
+static bool prepare_log(struct buf *fields, struct study *study)
+{
+    add_history(fields, json_text(study->request, "revision"), json_integer(study->request, "count", 0),
+                study->place.name, false);
+    return true;
+}
+
+static void compose_log(struct buf *text, struct study *study)
+{
+    buf_append(text, study->answers[0].len ? buf_view(&study->answers[0]) : VIEW("No commits.\n"));
+}
+
+enum diff_step { MESSAGE, CHANGES, STAGED, BLOBS, PATCH };
+
+static bool prepare_message(struct buf *fields, struct study *study)
+{
+    add_history(fields, json_text(study->request, "commit"), 1, "", true);
+    return *json_text(study->request, "commit") && !*json_text(study->request, "revision");
+}
+
+static bool prepare_changes(struct buf *fields, struct study *study)
+{
+    field_add(fields, view_of(json_true(study->request, "staged") ? "1" : ""));
+    field_add(fields, view_of(json_text(study->request, "revision")));
+    field_add(fields, view_of(json_text(study->request, "commit")));
+    return true;
+}
+
+static bool prepare_staged(struct buf *fields, struct study *study)
+{
+    field_add(fields, VIEW("1"));
+    return study->answers[CHANGES].len;
+}
+
+static bool prepare_blobs(struct buf *fields, struct study *study)
+{
+    (void)fields;
+    return study->answers[CHANGES].len;
+}
+
+static bool prepare_patch(struct buf *fields, struct study *study)
+{
+    const struct git_findings findings = {
+        .changes = buf_view(&study->answers[CHANGES]),
+        .staged = buf_view(&study->answers[STAGED]),
+        .blobs = buf_view(&study->answers[BLOBS]),
+        .from_disk = !json_true(study->request, "staged") && !*json_text(study->request, "commit"),
+    };
+    git_choose_changes(&study->choice, study->action.gate, &findings, study->place.name);
+    (void)prepare_changes(fields, study);
+    for (size_t i = 0; i < study->choice.names.count; i++)
+        field_add(fields, view_of(study->choice.names.items[i]));
+    /* With no name, git would show everything. */
+    return study->choice.names.count;
+}
+
+static void compose_diff(struct buf *text, struct study *study)
+{
+    const struct git_choice *choice = &study->choice;
+    if (choice->withheld)
+        buf_format(text, "[Changed files left out because they hold content that may not be read: %zu]\n",
+                   choice->withheld);
+    if (choice->surplus)
+        buf_format(text, "[%zu more changed files are not shown. Give a path to narrow it.]\n", choice->surplus);
+    buf_append(text, buf_view(&study->answers[MESSAGE]));
+    buf_append(text, buf_view(&study->answers[PATCH]));
+    if (!text->len)
+        buf_append_string(text, "No differences.\n");
+}
+
+static void conclude(struct study *study)
+{
+    AUTO_BUF struct buf plain = {0};
+    struct buf *text = &study->text;
+    study->procedure->compose(&plain, study);
+    /* Masking comes before the visible cut, which could otherwise halve a secret. */
+    secrets_mask(text, &study->action.gate->secrets, view_slice(buf_view(&plain), 0, MIB(1)));
+    if (text->len > MAX_SHOWN) {
+        buf_truncate(text, utf8_floor(buf_view(text), MAX_SHOWN));
+        buf_format(text, "\n[Cut at %zu KiB. Give a path to narrow it.]\n", MAX_SHOWN >> 10);
+    }
+    if (study->unfiltered)
+        buf_append_string(text, "[This tool runs no git filter, so a filtered file may show a false change.]\n");
+    action_finish(&study->action, NULL);
+}
+
+static bool mentions(struct view text, const char *words)
+{
+    return view_find(text, view_of(words)) != NOT_FOUND;
+}
+
+/* Git's own complaint is not passed on: it can quote a line of any file that the repository points it to. */
+static void explain(struct error *err, const struct error *failure, struct view remarks)
+{
+    if (failure->kind != ERROR_FAILED)
+        *err = *failure;
+    else if (mentions(remarks, "bad revision") || mentions(remarks, "bad object"))
+        error_format(err, ERROR_NOT_FOUND, "there is no such commit; give a branch, a tag or a commit's id");
+    else
+        error_format(err, ERROR_FAILED,
+                     "this tool cannot read the repository; git, run with shell, may, or will say why not");
+}
+
+static void advance(struct study *study);
+
+static void on_answer(void *context, struct view answer, struct view remarks, const struct error *failure)
+{
+    struct study *study = context;
+    if (failure) {
+        struct error err;
+        explain(&err, failure, remarks);
+        action_finish(&study->action, &err);
+        return;
+    }
+    study->unfiltered = study->unfiltered || mentions(remarks, "filter");
+    buf_append(&study->answers[study->step++], answer);
+    advance(study);
+}
+
+static void advance(struct study *study)
+{
+    struct gate *gate = study->action.gate;
+    for (; study->step < MAX_STEPS; study->step++) {
+        const struct step *step = &study->procedure->steps[study->step];
+        AUTO_BUF struct buf fields = {0};
+        if (!step->job || (step->prepare && !step->prepare(&fields, study)))
+            continue;
+        const struct git_question question = {.job = step->job, .input = buf_view(&fields)};
+        struct error err;
+        study->reader =
+            gate->parts->workspace->start_git(gate->workspace, gate->loop, &question, on_answer, study, &err);
+        if (!study->reader)
+            action_finish(&study->action, &err);
+        return;
+    }
+    conclude(study);
+}
+
+static void perform(struct action *action)
+{
+    advance(action->owner);
+}
+
+static void stop(struct action *action)
+{
+    struct study *study = action->owner;
+    struct error err;
+    action->gate->parts->workspace->cancel_git(study->reader);
+    error_format(&err, ERROR_INTERRUPTED, "interrupted before it finished");
+    action_finish(action, &err);
+}
+
+static void finished(struct action *action, const struct error *failure)
+{
+    struct study *study = action->owner;
+    requests_reply(action->gate, failure, NULL, buf_view(&study->text));
+    for (size_t i = 0; i < MAX_STEPS; i++)
+        buf_free(&study->answers[i]);
+    strings_free(&study->choice.names);
+    place_free(&study->place);
+    cJSON_Delete(study->request);
+    buf_free(&study->text);
+    free(study);
+}
+
+/* No option, range, or REVISION:PATH. */
+static bool check_revision(const cJSON *request, const char *field, struct error *err)
+{
+    const char *text = json_text(request, field);
+    return (strlen(text) <= MAX_REVISION && *text != '-' && *text != '^' && !strpbrk(text, ":\n") &&
+            !strstr(text, "..")) ||
+           error_set(err, ERROR_INVALID,
+                     "%s must name one commit, such as main, HEAD~2 or an id; not a range, an option or a file", field);
+}
+
+static bool check(const struct gate *gate, const cJSON *request, struct error *err)
+{
+    if (!gate->layout->repository)
+        return error_set(err, ERROR_NOT_FOUND, "the workspace is not a git repository");
+    if (json_true(request, "staged") && *json_text(request, "commit"))
+        return error_set(err, ERROR_INVALID, "give staged or commit, not both");
+    return check_revision(request, "revision", err) && check_revision(request, "commit", err);
+}
+
+static void submit(struct gate *gate, struct message *request, const struct procedure *procedure)
+{
+    static const struct action_ops ops = {.perform = perform, .stop = stop, .finished = finished};
+    const char *path = json_text(request->json, "path");
+    struct place place = {0};
+    struct error err;
+    if (!check(gate, request->json, &err) || !reads_resolve(gate, &place, *path ? path : ".", false, &err)) {
+        requests_refuse(gate, &err);
+        return;
+    }
+    struct study *study = memory_new(1, sizeof *study);
+    *study = (struct study){
+        .action = {.ops = &ops, .owner = study}, .procedure = procedure, .place = place, .request = request->json};
+    request->json = NULL;
+    action_add(&study->action, (struct effect){.kind = procedure->effect, .place = &study->place});
+    action_submit(gate, &study->action);
+}
+
+void git_serve_status(struct gate *gate, struct message *request)
+{
+    static const struct procedure status = {EFFECT_LIST, {{"status", NULL}}, compose_status};
+    submit(gate, request, &status);
+}
+
+void git_serve_diff(struct gate *gate, struct message *request)
+{
+    static const struct procedure diff = {
+        EFFECT_READ,
+        {
+            [MESSAGE] = {"log", prepare_message},
+            [CHANGES] = {"changes", prepare_changes},
+            [STAGED] = {"changes", prepare_staged},
+            [BLOBS] = {"blobs", prepare_blobs},
+            [PATCH] = {"patch", prepare_patch},
+        },
+        compose_diff,
+    };
+    submit(gate, request, &diff);
+}
+
+void git_serve_log(struct gate *gate, struct message *request)
+{
+    static const struct procedure log = {EFFECT_LIST, {{"log", prepare_log}}, compose_log};
+    submit(gate, request, &log);
+}

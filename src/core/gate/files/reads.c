@@ -1,0 +1,170 @@
+#include "core/gate/files/reads.h"
+
+#include "core/gate/action.h"
+#include "core/gate/context/attachment.h"
+#include "core/gate/requests.h"
+#include "core/proto/quotation.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct lookup {
+    struct action action;
+    struct place place;
+    cJSON *request;
+    struct walk *walk;
+    cJSON *fields; /* of the reply */
+    struct buf text;
+};
+
+bool reads_resolve(struct gate *gate, struct place *place, const char *path, bool follow, struct error *err)
+{
+    if (gate->parts->workspace->resolve(gate->workspace, place, path, follow, err))
+        return true;
+    if (err->kind != ERROR_DENIED)
+        return false;
+    *place = (struct place){.root = ROOT_OUTSIDE, .name = string_copy(path)};
+    return true;
+}
+
+static bool announce(const struct lookup *lookup, struct error *err)
+{
+    AUTO_BUF struct buf text = {0};
+    quotation_decode(&text, buf_view(&lookup->text), err);
+    return instructions_announce(lookup->action.gate, "project", lookup->place.name, buf_view(&text), err);
+}
+
+static void perform_read(struct action *action)
+{
+    struct lookup *lookup = action->owner;
+    struct gate *gate = action->gate;
+    struct reading reading = {0};
+    struct error err;
+    int64_t line = json_integer(lookup->request, "from_line", 1);
+    bool done = gate->parts->workspace->read(gate->workspace, &reading, &lookup->place, line > 1 ? (uint64_t)line : 1,
+                                             &gate->rules, &err);
+    AUTO_BUF struct buf bytes = reading.bytes;
+    secrets_mask(&lookup->text, &gate->secrets, view_slice(buf_view(&bytes), 0, reading.gap_at));
+    size_t gap_at = lookup->text.len;
+    secrets_mask(&lookup->text, &gate->secrets, view_from(buf_view(&bytes), reading.gap_at));
+    if (!done && err.kind == ERROR_DENIED) {
+        struct ruling why;
+        ruling_set(&why, "built-in", "hard link to an unreadable file");
+        action_violate(action, &action->effects[0], &why);
+        return;
+    }
+    done = done && (action->call || announce(lookup, &err));
+    lookup->fields = json_new_object();
+    json_set_view(lookup->fields, "path", view_of(lookup->place.name));
+    json_set_integer(lookup->fields, "size", (int64_t)reading.node.size);
+    json_set_integer(lookup->fields, "first_line", (int64_t)reading.first_line);
+    if (reading.node.digest.hex[0])
+        json_set_string(lookup->fields, "sha256", reading.node.digest.hex);
+    else
+        json_set_integer(lookup->fields, "gap_at", (int64_t)gap_at);
+    action_finish(action, done ? NULL : &err);
+}
+
+static void on_walked(void *context, struct view text, const struct error *failure)
+{
+    struct lookup *lookup = context;
+    secrets_mask(&lookup->text, &lookup->action.gate->secrets, text);
+    action_finish(&lookup->action, failure);
+}
+
+static void perform_walk(struct action *action)
+{
+    struct lookup *lookup = action->owner;
+    struct gate *gate = action->gate;
+    AUTO_BUF struct buf ignores = {0};
+    if (gate->parts->user_ignores)
+        gate->parts->user_ignores(&ignores, &gate->sandbox_setup);
+    struct walk_request request = {
+        .start = &lookup->place,
+        .glob = json_string(lookup->request, "glob"),
+        .pattern = action->effects[0].text,
+        .rules = &gate->rules,
+        .user_ignores = buf_view(&ignores),
+    };
+    struct error err;
+    lookup->walk = gate->parts->workspace->walk(gate->workspace, gate->loop, &request, on_walked, lookup, &err);
+    if (!lookup->walk)
+        action_finish(action, &err);
+}
+
+static void stop_walk(struct action *action)
+{
+    struct lookup *lookup = action->owner;
+    struct error err;
+    action->gate->parts->workspace->cancel_walk(lookup->walk);
+    error_format(&err, ERROR_INTERRUPTED, "interrupted before it finished");
+    action_finish(action, &err);
+}
+
+static void finished(struct action *action, const struct error *failure)
+{
+    struct lookup *lookup = action->owner;
+    if (!failure && action->call)
+        instructions_touch(action->gate, &lookup->place);
+    requests_reply(action->gate, failure, lookup->fields, buf_view(&lookup->text));
+    place_free(&lookup->place);
+    cJSON_Delete(lookup->request);
+    buf_free(&lookup->text);
+    free(lookup);
+}
+
+static void submit(struct gate *gate, struct message *request, enum effect_kind kind)
+{
+    static const struct action_ops read_ops = {.perform = perform_read, .finished = finished};
+    static const struct action_ops walk_ops = {.perform = perform_walk, .stop = stop_walk, .finished = finished};
+    const char *path = json_text(request->json, "path");
+    struct place place = {0};
+    struct error err;
+    if (!reads_resolve(gate, &place, *path ? path : ".", true, &err)) {
+        requests_refuse(gate, &err);
+        return;
+    }
+    struct lookup *lookup = memory_new(1, sizeof *lookup);
+    lookup->place = place;
+    lookup->request = request->json;
+    request->json = NULL;
+    lookup->action = (struct action){.ops = kind == EFFECT_READ ? &read_ops : &walk_ops, .owner = lookup};
+    const char *pattern = kind == EFFECT_SEARCH ? json_text(lookup->request, "pattern") : NULL;
+    action_add(&lookup->action, (struct effect){.kind = kind, .place = &lookup->place, .text = pattern});
+    action_submit(gate, &lookup->action);
+}
+
+void reads_serve_read(struct gate *gate, struct message *request)
+{
+    submit(gate, request, EFFECT_READ);
+}
+
+void reads_serve_list(struct gate *gate, struct message *request)
+{
+    submit(gate, request, EFFECT_LIST);
+}
+
+void reads_serve_search(struct gate *gate, struct message *request)
+{
+    submit(gate, request, EFFECT_SEARCH);
+}
+
+static bool is_instruction_file(struct gate *gate, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    AUTO_PLACE struct place place = {0};
+    return (string_equal(name, "AGENTS.md") || string_equal(name, "CLAUDE.md")) &&
+           attachment_find(&place, gate, path, NODE_FILE);
+}
+
+void reads_serve_instructions(struct gate *gate, struct message *request)
+{
+    if (is_instruction_file(gate, json_text(request->json, "path"))) {
+        submit(gate, request, EFFECT_READ);
+        return;
+    }
+    struct error err;
+    error_format(&err, ERROR_NOT_FOUND, "there is no such instruction file");
+    requests_refuse(gate, &err);
+}

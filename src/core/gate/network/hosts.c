@@ -1,0 +1,83 @@
+#include "core/gate/network/hosts.h"
+
+#include "core/gate/network/reach.h"
+#include "core/store/proxy_variables.h"
+
+#include <string.h>
+
+static bool grant_host(struct grants *grants, const char *text, struct error *err)
+{
+    struct host host;
+    if (!host_parse(&host, view_of(text), err))
+        return error_set(err, ERROR_USAGE, "--allow-host takes HOST or HOST:PORT, with no scheme or path: %s",
+                         err->message);
+    AUTO_BUF struct buf subject = {0};
+    host_write(&subject, &host);
+    *ARRAY_PUSH(grants->items, grants->count) = (struct grant){.kind = GRANT_HOST, .subject = buf_take(&subject)};
+    return true;
+}
+
+bool hosts_load_grants(struct gate *gate, struct error *err)
+{
+    const cJSON *configured = json_get(gate->config.json, "hosts");
+    for (const cJSON *item = configured ? configured->child : NULL; item; item = item->next)
+        if (!grant_host(&gate->grants, item->valuestring, err))
+            return false;
+    for (size_t i = 0; i < gate->options->hosts.count; i++)
+        if (!grant_host(&gate->grants, gate->options->hosts.items[i], err))
+            return false;
+    return true;
+}
+
+/* Another name for a denied address must not get round the rule. */
+static bool policy_admits(const struct policy *policy, const struct address *address, struct ruling *why)
+{
+    struct host found = address_host(address);
+    struct host localhost = {.name = "localhost", .port = address->port};
+    return !policy_denies_host(policy, &found, why) &&
+           !(address_is_localhost(address) && policy_denies_host(policy, &localhost, why));
+}
+
+static bool admit(void *context, const struct address *address)
+{
+    struct host_check *check = context;
+    const struct gate *gate = check->action->gate;
+    const struct host *endpoint = gate->endpoint.model ? &gate->endpoint.url.host : NULL;
+    if (check->effect->listed)
+        endpoint = &check->effect->listed->url.host;
+    struct ruling why;
+    if ((check->effect->kind == EFFECT_MODEL || policy_admits(gate->policy, address, &why)) &&
+        reach_admits(&gate->grants, endpoint, &check->effect->url->host, address, &why))
+        return true;
+    /* Of several refusals, one about an IPv4 address gives the advice that most often works. */
+    if (!check->refused || !strchr(address_host(address).name, ':'))
+        check->why = why;
+    check->refused = true;
+    return false;
+}
+
+struct http_route hosts_route(struct host_check *check, struct action *action)
+{
+    const struct effect *effect = &action->effects[0];
+    struct upstream upstream = upstream_from_environment();
+    *check = (struct host_check){.action = action, .effect = effect, .proxy = upstream_choose(&upstream, effect->url)};
+    return (struct http_route){
+        .proxy = check->proxy, .admit = admit, .context = check, .shared = effect->kind == EFFECT_MODEL};
+}
+
+void hosts_describe_route(cJSON *event, const struct host_check *check)
+{
+    if (!check->proxy)
+        return;
+    AUTO_BUF struct buf via = {0};
+    upstream_write(&via, check->proxy);
+    json_set_view(event, "via", buf_view(&via));
+}
+
+void hosts_finish(struct host_check *check, const struct error *failure)
+{
+    if (failure && failure->kind == ERROR_DENIED && check->refused)
+        action_violate(check->action, check->effect, &check->why);
+    else
+        action_finish(check->action, failure);
+}

@@ -1,0 +1,289 @@
+#include "core/gate/network/proxy.h"
+
+#include "core/gate/network/proxy_connection.h"
+#include "core/gate/network/reach.h"
+#include "core/os/file.h"
+#include "core/os/loop.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Clients beyond MAX_CONNECTIONS wait in the listener's backlog, and hosts beyond MAX_QUESTIONS wait their turn. */
+enum { MAX_CONNECTIONS = 128, MAX_QUESTIONS = 8, MAX_REFUSALS = 64, ACCEPT_AGAIN_MS = 20 };
+
+struct listener {
+    struct proxy *proxy;
+    int fd;
+    struct watch *watch;
+    const struct host *bare; /* the host that it stands for, or NULL if clients name theirs */
+};
+
+struct refusal {
+    struct host host;
+    struct error why;
+};
+
+struct proxy {
+    struct proxy_setup setup;
+    struct gate *gate;
+    struct proxy_report report;
+    struct listener listeners[1 + LAUNCH_MAX_HOST_PORTS];
+    size_t listener_count;
+    struct host local_hosts[LAUNCH_MAX_HOST_PORTS]; /* on the host's loopback, as the person named them */
+    uint16_t local_ports[LAUNCH_MAX_HOST_PORTS];
+    size_t local_count;
+    struct connection *connections; /* oldest first */
+    size_t connection_count;
+    struct grants allowed;
+    struct refusal *refusals;
+    size_t refusal_count;
+    struct watch *review;
+};
+
+static bool is_offered(const struct gate *gate)
+{
+    return policy_network(gate->policy) == NETWORK_ON && gate->parts->sandbox->dial;
+}
+
+const char *proxy_access_name(const struct gate *gate)
+{
+    return is_offered(gate) ? "proxy" : "none";
+}
+
+/* For `host`, or with NULL for any. */
+static size_t count_questions(const struct proxy *proxy, const struct host *host)
+{
+    size_t count = 0;
+    for (const struct connection *other = proxy->connections; other; other = other->next)
+        count += other->stage == CONNECTION_DECIDING && (!host || host_equal(&other->url.host, host));
+    return count;
+}
+
+static const struct error *earlier_refusal(const struct proxy *proxy, const struct host *host)
+{
+    for (size_t i = 0; i < proxy->refusal_count; i++)
+        if (host_equal(&proxy->refusals[i].host, host))
+            return &proxy->refusals[i].why;
+    return NULL;
+}
+
+static bool is_fixed(const struct proxy_setup *setup, const struct host *host)
+{
+    for (const struct host *fixed = setup->fixed_hosts; fixed < setup->fixed_hosts + setup->fixed_host_count; fixed++)
+        if (string_equal(fixed->name, host->name) && (!fixed->port || fixed->port == host->port))
+            return true;
+    return false;
+}
+
+static void allow(struct proxy *proxy, const struct effect *effect)
+{
+    if (!grants_cover(&proxy->allowed, effect))
+        grants_add_for(&proxy->allowed, effect);
+}
+
+/* A command must not be able to talk the person into opening one of their own machine's ports. */
+static bool may_ask(const struct host *host, struct error *err)
+{
+    AUTO_BUF struct buf name = {0};
+    host_write(&name, host);
+    if (reach_class(host) == ADDRESS_LOOPBACK)
+        return error_set(err, ERROR_REJECTED, "a port of this machine must be named in advance, with --allow-host %s",
+                         buf_string(&name));
+    return true;
+}
+
+static void turn_away(struct proxy *proxy, struct connection *connection, const struct error *why)
+{
+    proxy_report_failure(&proxy->report, &connection->url.host, why, false);
+    connection_turn_away(connection, why);
+}
+
+/* Submits the connection, turns it away, or leaves it held. */
+static void consider(struct proxy *proxy, struct connection *connection)
+{
+    const struct host *host = &connection->url.host;
+    struct effect effect = connection_effect(connection);
+    struct error err;
+    if (proxy->setup.fixed_hosts && !is_fixed(&proxy->setup, host)) {
+        error_format(&err, ERROR_REJECTED, "%s is not among the hosts listed for %s", host->name, proxy->setup.program);
+        turn_away(proxy, connection, &err);
+        return;
+    }
+    if (proxy->setup.fixed_hosts)
+        allow(proxy, &effect);
+    const struct error *refusal = earlier_refusal(proxy, host);
+    enum verdict verdict = judge_effect(proxy->gate, &effect, false).verdict;
+    bool allowed = verdict == VERDICT_ALLOW || grants_cover(&proxy->allowed, &effect);
+    if (!refusal && !allowed && proxy->refusal_count == MAX_REFUSALS) {
+        error_format(&err, ERROR_REJECTED, "%d hosts have been refused, so no more are asked about", MAX_REFUSALS);
+        refusal = &err;
+    }
+    if (refusal)
+        connection_turn_away(connection, refusal);
+    else if (!allowed && verdict == VERDICT_ASK && !may_ask(host, &err))
+        turn_away(proxy, connection, &err);
+    else if (allowed || (!count_questions(proxy, host) && count_questions(proxy, NULL) < MAX_QUESTIONS))
+        connection_submit(connection, &proxy->allowed);
+}
+
+static void set_accepting(struct proxy *proxy, bool accepting)
+{
+    for (size_t i = 0; i < proxy->listener_count; i++)
+        watch_set_events(proxy->listeners[i].watch, accepting ? POLLIN : 0);
+}
+
+/* Runs from the loop, where no connection is in the middle of anything. Nothing here frees one. */
+static void on_review(void *context, int detail)
+{
+    (void)detail;
+    struct proxy *proxy = context;
+    proxy->review = NULL;
+    for (struct connection *connection = proxy->connections; connection; connection = connection->next)
+        if (connection->stage == CONNECTION_HELD && !proxy->setup.parent->stopping)
+            consider(proxy, connection);
+    set_accepting(proxy, proxy->connection_count < MAX_CONNECTIONS);
+    if (proxy->setup.waiting)
+        proxy->setup.waiting(proxy->setup.context, count_questions(proxy, NULL) > 0);
+}
+
+static void review_after(struct proxy *proxy, int64_t delay_ms)
+{
+    if (!proxy->review)
+        proxy->review = loop_timer(proxy->gate->loop, delay_ms, on_review, proxy);
+}
+
+static void on_held(struct connection *connection)
+{
+    review_after(connection->proxy, 0);
+}
+
+static void on_decided(struct connection *connection, const struct error *refusal)
+{
+    struct proxy *proxy = connection->proxy;
+    struct effect effect = connection_effect(connection);
+    if (!refusal && connection->action.approved)
+        allow(proxy, &effect);
+    else if (refusal && refusal->kind != ERROR_INTERRUPTED && proxy->refusal_count < MAX_REFUSALS &&
+             !earlier_refusal(proxy, &connection->url.host))
+        *ARRAY_PUSH(proxy->refusals, proxy->refusal_count) = (struct refusal){connection->url.host, *refusal};
+    review_after(proxy, 0);
+}
+
+static struct connection **link_to(struct proxy *proxy, const struct connection *connection)
+{
+    struct connection **link = &proxy->connections;
+    while (*link != connection)
+        link = &(*link)->next;
+    return link;
+}
+
+static void on_gone(struct connection *connection)
+{
+    struct proxy *proxy = connection->proxy;
+    *link_to(proxy, connection) = connection->next;
+    proxy->connection_count--;
+    review_after(proxy, 0);
+}
+
+static void on_client(void *context, int detail)
+{
+    (void)detail;
+    static const struct connection_handlers handlers = {on_held, on_decided, on_gone};
+    const struct listener *listener = context;
+    struct proxy *proxy = listener->proxy;
+    struct connection *connection = connection_accept(&proxy->report, listener->fd, listener->bare, &handlers);
+    if (connection) {
+        connection->proxy = proxy;
+        *link_to(proxy, NULL) = connection;
+        proxy->connection_count++;
+    }
+    /* With no descriptor to spare the listener stays ready, and would keep the loop spinning. */
+    set_accepting(proxy, connection && proxy->connection_count < MAX_CONNECTIONS);
+    review_after(proxy, connection ? 0 : ACCEPT_AGAIN_MS);
+}
+
+static const struct host *local_host(const struct proxy *proxy, uint16_t port)
+{
+    for (size_t i = 0; i < proxy->local_count; i++)
+        if (proxy->local_ports[i] == port)
+            return &proxy->local_hosts[i];
+    return NULL;
+}
+
+/* Clients bypass the proxy for loopback, so each port of the host's that the person named gets a listener inside. */
+static void add_if_local(struct proxy *proxy, const struct host *host)
+{
+    struct address address;
+    bool local =
+        address_from_host(&address, host) ? address_is_localhost(&address) : string_equal(host->name, "localhost");
+    if (!local || !host->port || local_host(proxy, host->port) || proxy->local_count == LAUNCH_MAX_HOST_PORTS)
+        return;
+    proxy->local_hosts[proxy->local_count] = *host;
+    proxy->local_ports[proxy->local_count++] = host->port;
+}
+
+static void find_local_hosts(struct proxy *proxy)
+{
+    for (size_t i = 0; i < proxy->setup.fixed_host_count; i++)
+        add_if_local(proxy, &proxy->setup.fixed_hosts[i]);
+    const struct grants *grants = &proxy->gate->grants;
+    for (size_t i = 0; i < grants->count && !proxy->setup.fixed_hosts; i++) {
+        struct host host;
+        if (grants->items[i].kind == GRANT_HOST && host_parse(&host, view_of(grants->items[i].subject), NULL))
+            add_if_local(proxy, &host);
+    }
+}
+
+struct proxy *proxy_open(const struct proxy_setup *setup, struct launch *launch)
+{
+    struct proxy *proxy = memory_new(1, sizeof *proxy);
+    proxy->setup = *setup;
+    proxy->gate = setup->parent->gate;
+    proxy->report.setup = &proxy->setup;
+    launch->proxy = is_offered(proxy->gate);
+    if (launch->proxy)
+        find_local_hosts(proxy);
+    launch->host_ports = proxy->local_ports;
+    launch->host_port_count = proxy->local_count;
+    return proxy;
+}
+
+void proxy_listen(struct proxy *proxy, int fd, uint16_t host_port)
+{
+    const struct host *bare = local_host(proxy, host_port);
+    if (proxy->listener_count == COUNT_OF(proxy->listeners) || (host_port && !bare)) {
+        fd_close(&fd);
+        return;
+    }
+    struct listener *listener = &proxy->listeners[proxy->listener_count++];
+    *listener = (struct listener){.proxy = proxy, .fd = fd, .bare = bare};
+    listener->watch = loop_descriptor(proxy->gate->loop, fd, POLLIN, on_client, listener);
+}
+
+void proxy_attempted(struct proxy *proxy, const char *address, uint16_t port)
+{
+    struct host host = {.port = port};
+    (void)snprintf(host.name, sizeof host.name, "%s", address);
+    proxy_report_attempt(&proxy->report, &host);
+}
+
+void proxy_take_note(struct proxy *proxy, struct buf *note)
+{
+    for (struct proxy_report *report = &proxy->report; report->taken < report->sentences.count; report->taken++)
+        buf_format(note, "%s%s", note->len ? " " : "", report->sentences.items[report->taken]);
+}
+
+void proxy_close(struct proxy *proxy, struct buf *note)
+{
+    while (proxy->connections)
+        connection_close(proxy->connections);
+    for (size_t i = 0; i < proxy->listener_count; i++) {
+        watch_cancel(&proxy->listeners[i].watch);
+        fd_close(&proxy->listeners[i].fd);
+    }
+    watch_cancel(&proxy->review);
+    proxy_report_close(&proxy->report, note);
+    grants_free(&proxy->allowed);
+    free(proxy->refusals);
+    free(proxy);
+}

@@ -1,0 +1,104 @@
+#include "core/gate/network/proxy_report.h"
+
+#include "core/gate/events.h"
+
+enum { MAX_SENTENCES = 8, MAX_ATTEMPTS = 16, MAX_REPEATS = 32, DNS_PORT = 53 };
+
+cJSON *proxy_report_event(const struct proxy_report *report, const struct action *action, const struct host *host,
+                          const char *outcome, struct http_totals totals)
+{
+    cJSON *event = action_event(action, EVENT_EGRESS);
+    json_set_integer(event, "parent", report->setup->parent->number);
+    json_set_string(event, "boundary", report->setup->boundary);
+    json_set_string(event, "host", host->name);
+    json_set_integer(event, "port", host->port);
+    json_set_string(event, "outcome", outcome);
+    json_set_integer(event, "bytes_sent", (int64_t)totals.sent);
+    json_set_integer(event, "bytes_received", (int64_t)totals.received);
+    return event;
+}
+
+/* `level` is NULL if the person has been told in another way. */
+static void tell(struct proxy_report *report, const char *level, const char *sentence)
+{
+    if (report->sentences.count == MAX_SENTENCES || strings_contain(&report->sentences, sentence))
+        return;
+    strings_add(&report->sentences, sentence);
+    if (level)
+        events_notice(report->setup->parent->gate, level, "%s", sentence);
+}
+
+void proxy_report_failure(struct proxy_report *report, const struct host *host, const struct error *why, bool asked)
+{
+    const struct gate *gate = report->setup->parent->gate;
+    AUTO_BUF struct buf name = {0};
+    AUTO_BUF struct buf sentence = {0};
+    host_write(&name, host);
+    if (why->kind == ERROR_INTERRUPTED) {
+        buf_format(&sentence, "A connection to %s was still waiting when it was ended.", buf_string(&name));
+        tell(report, NULL, buf_string(&sentence));
+        return;
+    }
+    bool blocked = why->kind == ERROR_DENIED || why->kind == ERROR_REJECTED;
+    buf_format(&sentence, "A connection to %s %s: %s.", buf_string(&name), blocked ? "was blocked" : "failed",
+               why->message);
+    bool person_said_no =
+        asked && why->kind == ERROR_REJECTED && (!gate_is_headless(gate) || gate->options->wait_for_approver);
+    if (person_said_no)
+        buf_format(&sentence, " Only they can allow it, when asked or with --allow-host %s.", buf_string(&name));
+    /* A denial has been shown as a violation already. */
+    tell(report, person_said_no || why->kind == ERROR_DENIED ? NULL : "warning", buf_string(&sentence));
+}
+
+void proxy_report_repeat(struct proxy_report *report, const struct host *host, const struct error *why)
+{
+    const struct action *parent = report->setup->parent;
+    if (++report->repeats <= MAX_REPEATS)
+        events_emit(parent->gate,
+                    proxy_report_event(report, parent, host, error_kind_name(why->kind), (struct http_totals){0}),
+                    VIEW(""));
+}
+
+static void explain_attempt(struct buf *out, const struct gate *gate, const struct host *host, const char *name)
+{
+    if (host->port == DNS_PORT)
+        buf_append_string(out, "A name lookup was blocked: ");
+    else
+        buf_format(out, "A direct connection to %s was blocked: ", name);
+    struct ruling why = {0};
+    if (policy_permits_network(gate->policy, NETWORK_ON, &why))
+        buf_append_string(out, "the only way out is the proxy that HTTP_PROXY and HTTPS_PROXY name, so tell the "
+                               "program to use it.");
+    else
+        buf_format(out, "the %s policy gives commands no network (%s), and no grant can change that.", why.layer,
+                   why.rule);
+}
+
+void proxy_report_attempt(struct proxy_report *report, const struct host *host)
+{
+    const struct action *parent = report->setup->parent;
+    AUTO_BUF struct buf name = {0};
+    host_write(&name, host);
+    if (report->attempts.count == MAX_ATTEMPTS || strings_contain(&report->attempts, buf_string(&name)))
+        return;
+    strings_add(&report->attempts, buf_string(&name));
+    cJSON *event = proxy_report_event(report, parent, host, error_kind_name(ERROR_DENIED), (struct http_totals){0});
+    json_set_bool(event, "direct", true);
+    events_emit(parent->gate, event, VIEW(""));
+    /* The advice is the same for each, and must not crowd out the hosts that can be granted. */
+    if (report->attempts.count > 1)
+        return;
+    AUTO_BUF struct buf sentence = {0};
+    explain_attempt(&sentence, parent->gate, host, buf_string(&name));
+    tell(report, "warning", buf_string(&sentence));
+}
+
+void proxy_report_close(struct proxy_report *report, struct buf *note)
+{
+    if (report->repeats > MAX_REPEATS)
+        events_notice(report->setup->parent->gate, "warning", "%zu more connections were blocked, and are not listed.",
+                      report->repeats - MAX_REPEATS);
+    strings_join(note, &report->sentences, " ");
+    strings_free(&report->sentences);
+    strings_free(&report->attempts);
+}

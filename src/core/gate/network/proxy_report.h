@@ -1,0 +1,25 @@
+/* What a sandboxed program could not reach: `egress` events, notices for the person and a note for the model. All are
+ * capped, so that a program that tries without end fills neither the log nor the screen. */
+#pragma once
+
+#include "core/gate/network/proxy.h"
+
+/* Fill in `setup`, and zero the rest. */
+struct proxy_report {
+    const struct proxy_setup *setup;
+    struct strings sentences;
+    size_t taken;            /* how many of those the model has been given while the program ran */
+    struct strings attempts; /* the addresses that were tried directly */
+    size_t repeats;          /* connections that were turned away without an action of their own */
+};
+
+/* A new `egress` event of `action`. */
+NEVER_NULL cJSON *proxy_report_event(const struct proxy_report *report, const struct action *action,
+                                     const struct host *host, const char *outcome, struct http_totals totals);
+/* A connection failed before any byte passed. `asked`: it got as far as an action, which may have asked. */
+void proxy_report_failure(struct proxy_report *report, const struct host *host, const struct error *why, bool asked);
+/* A connection was turned away on the strength of an earlier refusal. */
+void proxy_report_repeat(struct proxy_report *report, const struct host *host, const struct error *why);
+void proxy_report_attempt(struct proxy_report *report, const struct host *host);
+/* Appends the note, and frees the report's members. */
+void proxy_report_close(struct proxy_report *report, struct buf *note);

@@ -1,0 +1,91 @@
+#include "core/gate/posture/audit_probe.h"
+
+#include "core/os/file.h"
+#include "core/os/lines.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+struct scratch_log {
+    const struct gate *gate;
+    const struct signer *signer;
+    char *id;
+    char *path;
+};
+
+static bool write_log(struct buf *bytes, const struct scratch_log *log, const char *rule, struct error *err)
+{
+    static const enum event_kind kinds[] = {EVENT_RUN_START, EVENT_DECISION, EVENT_RESULT};
+    struct audit *audit = NULL;
+    if (!tree_remove(AT_FDCWD, log->path, err) || !audit_open(&audit, log->gate->scratch, log->id, err))
+        return false;
+    audit_sign_with(audit, log->signer, NULL);
+    bool written = true;
+    for (size_t i = 0; written && i < COUNT_OF(kinds); i++) {
+        AUTO_JSON cJSON *event = event_new(kinds[i]);
+        json_set_string(event, "rule", rule);
+        written = audit_record(audit, event, err);
+    }
+    audit_close(audit);
+    return written && file_read(bytes, log->path, KIB(64), err);
+}
+
+/* Not through file_replace, which would wait for the disk. */
+static bool is_refused(const struct scratch_log *log, struct view bytes)
+{
+    CLEANUP(line_file_close) struct line_file file = {0};
+    struct error err;
+    return tree_remove(AT_FDCWD, log->path, &err) && line_file_create(&file, log->path, &err) &&
+           line_file_append(&file, bytes, &err) &&
+           !log->gate->parts->verify_chain(log->path, signer_public_key(log->signer), &err) && err.kind == ERROR_CHECK;
+}
+
+/* The offset of the line with this `seq`. */
+static size_t line_start(struct view log, int seq)
+{
+    AUTO_FREE char *start = string_format("{\"seq\":%d,", seq);
+    return view_find(log, view_of(start));
+}
+
+/* `other` is a whole chain with another decision. Returns the first forgery that passed, or NULL. */
+static const char *try_forgeries(const struct scratch_log *log, struct view real, struct view other)
+{
+    const struct view rule = VIEW("\"rule\":\"");
+    const struct view signature = VIEW(",\"sig\":");
+    AUTO_BUF struct buf edited = {0};
+    buf_append(&edited, view_slice(real, 0, view_find(real, rule) + rule.len));
+    buf_append_byte(&edited, 'b');
+    buf_append(&edited, view_from(real, edited.len));
+    AUTO_BUF struct buf recomputed = {0};
+    buf_append(&recomputed, view_slice(other, 0, view_find(other, signature)));
+    buf_append(&recomputed, view_from(real, view_find(real, signature)));
+    if (!is_refused(log, buf_view(&edited)))
+        return "an edited log passed";
+    if (!is_refused(log, view_slice(real, 0, line_start(real, 2))))
+        return "a cut log passed";
+    return is_refused(log, buf_view(&recomputed)) ? NULL : "a recomputed log passed";
+}
+
+/* With a key of its own: the installation's signs only what really happened. */
+void audit_probe(const struct gate *gate, probes_done *done, void *context)
+{
+    struct probe_result result = {.boundary = "audit", .name = "tamper", .attempt = "pass off an altered scratch log"};
+    AUTO_SIGNER struct signer *signer = signer_new();
+    AUTO_FREE char *id = folders_new_id();
+    AUTO_FREE char *path = string_format("%s/%s.jsonl", gate->scratch, id);
+    const struct scratch_log log = {gate, signer, id, path};
+    AUTO_BUF struct buf real = {0};
+    AUTO_BUF struct buf other = {0};
+    struct error err;
+    if (!write_log(&other, &log, "b", &err) || !write_log(&real, &log, "a", &err)) {
+        done(context, &result, 0, &err);
+        return;
+    }
+    result.control_passed = gate->parts->verify_chain(path, signer_public_key(signer), &err);
+    const char *passed = try_forgeries(&log, buf_view(&real), buf_view(&other));
+    result.refused = !passed;
+    (void)snprintf(result.detail, sizeof result.detail, "%s; untouched: %s",
+                   passed ? passed : "edited, cut and recomputed: all refused",
+                   result.control_passed ? "it verified" : "it failed");
+    done(context, &result, 1, NULL);
+}

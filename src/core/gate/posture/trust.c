@@ -1,0 +1,120 @@
+#include "core/gate/posture/trust.h"
+
+#include "core/gate/commands/tier.h"
+#include "core/gate/mcp/overview.h"
+#include "core/gate/posture/boundaries.h"
+#include "core/gate/posture/gaps.h"
+#include "core/gate/sinks/sinks.h"
+#include "core/gate/startup.h"
+#include "core/os/clock.h"
+#include "core/store/policy_archive.h"
+#include "core/store/proxy_variables.h"
+
+enum { MAX_NAMES = 20 };
+
+static void find_tracked_denied(struct buf *out, struct gate *gate)
+{
+    AUTO_STRINGS struct strings names = {0};
+    struct error err;
+    if (!tracked_list_denied(&names, gate, &err))
+        buf_format(out, "Whether git tracks a denied file is unknown: %s", err.message);
+    for (size_t i = 0; i < size_min(names.count, MAX_NAMES); i++)
+        buf_format(out, "%s%s",
+                   i ? ", " : "Denied, but tracked by git, where a command can read them: ", names.items[i]);
+    if (names.count > MAX_NAMES)
+        buf_format(out, " and %zu more", names.count - MAX_NAMES);
+}
+
+static void find_company_proxy(struct buf *out, struct gate *gate)
+{
+    (void)gate;
+    const struct upstream upstream = upstream_from_environment();
+    (void)upstream_describe(out, &upstream);
+}
+
+/* The gaps that can be seen in one workspace or environment. Each appends nothing if it sees nothing. */
+static const struct {
+    const char *id;
+    void (*find)(struct buf *out, struct gate *gate);
+} local_gaps[] = {{"git_history", find_tracked_denied}, {"company_proxy", find_company_proxy}};
+
+static bool is_setting(const struct gate *gate, const char *setting)
+{
+    if (string_equal(setting, "macos"))
+        return view_find(view_of(gate->parts->sandbox->mechanism), VIEW("Seatbelt")) != NOT_FOUND;
+    enum sandbox_tier tier = tier_of(gate, NULL);
+    return string_equal(setting, "reduced") ? tier == TIER_REDUCED : tier != TIER_TRANSACTIONS;
+}
+
+static void describe_scope(cJSON *item, const struct gate *gate, const char *id)
+{
+    const struct gap_scope *scope = gap_scopes;
+    while (scope->id && !string_equal(scope->id, id))
+        scope++;
+    json_set_string(item, "only", scope->only);
+    json_set_bool(item, "applies", !scope->only || is_setting(gate, scope->only));
+}
+
+static cJSON *describe_gaps(struct gate *gate)
+{
+    cJSON *list = json_new_array();
+    for (const struct gap *gap = known_gaps; gap->id; gap++) {
+        cJSON *item = json_set(list, NULL, json_new_object());
+        json_set_string(item, "id", gap->id);
+        json_set_string(item, "text", gap->text);
+        json_set_string(item, "mitigation", gap->mitigation);
+        json_set_string(item, "closed_by", gap->closed_by);
+        describe_scope(item, gate, gap->id);
+        AUTO_BUF struct buf here = {0};
+        for (size_t i = 0; i < COUNT_OF(local_gaps); i++)
+            if (string_equal(local_gaps[i].id, gap->id))
+                local_gaps[i].find(&here, gate);
+        if (here.len)
+            json_set_view(item, "here", buf_view(&here));
+    }
+    return list;
+}
+
+static void await_round(struct gate *gate)
+{
+    while (gate->probing.state == PROBES_RUNNING)
+        loop_turn(gate->loop);
+}
+
+cJSON *trust_report(struct gate *gate)
+{
+    await_round(gate);
+    boundaries_probe(gate);
+    await_round(gate);
+
+    cJSON *report = json_new_object();
+    json_set_integer(report, "format", TRUST_FORMAT);
+    json_set_string(report, "version", HOLDFAST_VERSION);
+    json_set_string(report, "ts", clock_timestamp(clock_wall_ms()).text);
+    json_set_view(report, "workspace", view_of(gate->layout->roots[0].path));
+    cJSON *policy = json_set(report, "policy", json_new_object());
+    json_set_string(policy, "hash", policy_hash(gate->policy).hex);
+    json_set(policy, "layers", policy_describe_layers(gate->policy));
+    json_set_string(policy, "network", network_names[policy_network(gate->policy)]);
+    json_set(report, "sinks", sinks_describe(gate));
+    json_set_bool(report, "commands_run", gate->probing.state == PROBES_PASSED);
+    json_set(report, "boundaries", json_copy(gate->probing.findings));
+    json_set(report, "mcp", mcp_overview(gate));
+    json_set(report, "gaps", describe_gaps(gate));
+    return report;
+}
+
+bool gate_trust(cJSON **report, const struct gate_parts *parts, struct error *err)
+{
+    struct gate gate = {.parts = parts, .options = parts->options, .scratch_lock = -1};
+    if (!loop_open(&gate.loop, err))
+        return false;
+    *report = startup_open_for_probes(&gate, err) ? trust_report(&gate) : NULL;
+    /* A pack holds the report's policy too. */
+    if (*report && parts->options->command == COMMAND_EVIDENCE_EXPORT &&
+        !policy_archive_keep(&gate.folders, gate.policy, err))
+        json_free_variable(report);
+    startup_close(&gate);
+    loop_close(gate.loop);
+    return *report != NULL;
+}

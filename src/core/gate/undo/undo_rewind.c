@@ -1,0 +1,154 @@
+#include "core/gate/undo/undo_rewind.h"
+
+#include "core/base/utf8.h"
+#include "core/gate/events.h"
+#include "core/gate/undo/undo_git.h"
+#include "core/gate/undo/undo_restore.h"
+#include "core/os/clock.h"
+#include "core/proto/menu.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { MAX_TOLD_NAMES = 40 };
+
+static const struct choice {
+    const char *label;
+    const char *detail;
+    bool code;
+    bool conversation;
+} choices[] = {
+    {"Code and conversation", "undo the changes; the prompt returns to the draft", true, true},
+    {"Conversation", "the files stay; the prompt returns to the draft", false, true},
+    {"Code", "undo the changes; the conversation stays", true, false},
+};
+
+static void describe_restoration(struct buf *note, const struct undo_record *record)
+{
+    size_t count = 0;
+    bool git = false;
+    buf_format(note, "The developer %s earlier changes, so read these again before relying on them:",
+               record->kind == UNDO_UNDO ? "undid" : "redid");
+    for (size_t i = 0; i < record->count; i++) {
+        const struct undo_entry *entry = &record->entries[i];
+        struct view directory;
+        if (undo_git_part(entry->name, &directory) != GIT_PART_NONE) {
+            git = true;
+        } else if (++count <= MAX_TOLD_NAMES) {
+            buf_append_byte(note, ' ');
+            utf8_escape(note, view_of(entry->name), ESCAPE_LINE);
+            buf_append_string(note, entry->after.kind == NODE_ABSENT ? " (removed);" : " (restored);");
+        }
+    }
+    if (count > MAX_TOLD_NAMES)
+        buf_format(note, " %zu more;", count - MAX_TOLD_NAMES);
+    buf_append_string(note, git ? " git's refs or index.\n" : "\n");
+}
+
+static void describe_restorations(struct buf *note, struct gate *gate)
+{
+    AUTO_UNDO_STORE struct undo_store store = {0};
+    AUTO_UNDO_LOG struct undo_log log = {0};
+    struct error err;
+    if (undo_store_restored_ms(gate->folders.undo, gate->layout->roots[0].path) < gate->undo.told_ms)
+        return;
+    if (!undo_open_store(gate, &store, &err) || !undo_store_load(&store, &log, &err))
+        buf_append_string(note, "The developer undid or redid changes, so read files again before relying on them.");
+    for (size_t i = 0; i < log.count; i++) {
+        const struct undo_record *record = &log.records[i];
+        if (record->landed && record->reverts.count && record->count && record->time_ms >= gate->undo.told_ms)
+            describe_restoration(note, record);
+    }
+}
+
+void rewind_start_turn(struct gate *gate, cJSON *message)
+{
+    struct undo *undo = &gate->undo;
+    const char *prompt = json_text(message, "text");
+    AUTO_BUF struct buf note = {0};
+    if (undo->turn_count > 0)
+        describe_restorations(&note, gate);
+    if (undo->rewound)
+        buf_append_string(&note, "The conversation was rewound, and files may hold the work of the turns removed.");
+    if (note.len)
+        json_set_view(message, "note", view_trim(buf_view(&note)));
+    undo->rewound = false;
+    undo->told_ms = clock_wall_ms();
+    undo_start_step(gate, prompt);
+    *ARRAY_PUSH(undo->turns, undo->turn_count) = (struct undo_turn){.number = gate->turn.number,
+                                                                    .step = undo->step,
+                                                                    .prompt = string_copy(prompt),
+                                                                    .label = string_copy(undo->label)};
+    resume_note_turn(gate);
+}
+
+static void send_menu(struct gate *gate)
+{
+    AUTO_JSON cJSON *menu = menu_new("Rewind to before", "This conversation has no turns yet.");
+    for (size_t i = gate->undo.turn_count; i-- > 0;) {
+        const struct undo_turn *turn = &gate->undo.turns[i];
+        AUTO_FREE char *detail = string_format("turn %" PRId64, turn->number);
+        AUTO_FREE char *title = string_format("Rewind to before \"%s\"", turn->label);
+        cJSON *item = menu_add(menu, turn->label, detail);
+        json_set_string(item, "title", title);
+        for (const struct choice *choice = choices; choice < choices + COUNT_OF(choices); choice++) {
+            cJSON *op = menu_set_op(menu_add(item, choice->label, choice->detail), "rewind");
+            json_set_integer(op, "turn", turn->number);
+            json_set_bool(op, "code", choice->code);
+            json_set_bool(op, "conversation", choice->conversation);
+        }
+    }
+    peer_send(&gate->ui, menu, VIEW(""));
+}
+
+/* Drops the turn of `step` and all after it. */
+static void rewind_conversation(struct gate *gate, int64_t step)
+{
+    struct undo *undo = &gate->undo;
+    if (gate->turn.running) {
+        events_notice(gate, "warning", "The conversation was not rewound, because a new turn has begun.");
+        return;
+    }
+    cJSON *event = event_new(EVENT_REWIND);
+    int64_t dropped = 0;
+    for (; undo->turn_count > 0 && undo->turns[undo->turn_count - 1].step >= step; dropped++) {
+        struct undo_turn *turn = &undo->turns[--undo->turn_count];
+        json_set_integer(event, "turn", turn->number);
+        json_set_string(event, "text", turn->prompt);
+        free(turn->prompt);
+        free(turn->label);
+    }
+    AUTO_JSON cJSON *message = message_new("rewind");
+    json_set_integer(message, "turns", dropped);
+    peer_send(&gate->agent, message, VIEW(""));
+    events_emit(gate, event, VIEW(""));
+    events_notice(gate, "info", "Rewound the conversation: the model has forgotten the last %" PRId64 " %s.", dropped,
+                  dropped == 1 ? "turn" : "turns");
+}
+
+static bool find_step(int64_t *step, const struct undo *undo, int64_t turn, struct error *err)
+{
+    for (size_t i = 0; i < undo->turn_count; i++) {
+        *step = undo->turns[i].step;
+        if (undo->turns[i].number == turn)
+            return true;
+    }
+    return error_set(err, ERROR_NOT_FOUND, "this conversation has no turn %" PRId64, turn);
+}
+
+void rewind_serve(struct gate *gate, const cJSON *op)
+{
+    struct error err;
+    int64_t step = 0;
+    bool chosen = json_get(op, "turn") != NULL;
+    if (!undo_check_idle(gate, &err) || (chosen && !find_step(&step, &gate->undo, json_integer(op, "turn", 0), &err))) {
+        events_error(gate, 0, &err);
+    } else if (!chosen) {
+        send_menu(gate);
+    } else if (json_true(op, "code")) {
+        undo_since(gate, step, json_true(op, "conversation") ? rewind_conversation : NULL);
+    } else if (json_true(op, "conversation")) {
+        gate->undo.rewound = true;
+        rewind_conversation(gate, step);
+    }
+}
