@@ -10,6 +10,11 @@ processor_count() {
     nproc 2>/dev/null || getconf _NPROCESSORS_ONLN
 }
 
+# Root's own PATH may lead through folders that the unprivileged user who runs the tests cannot enter.
+use_testers_path() {
+    [ "$(id -u)" != 0 ] || PATH=/usr/local/bin:/usr/bin:/bin
+}
+
 # Prints a Python that has these modules. The system's comes first, since that is where packages put them.
 python_with() {
     local python

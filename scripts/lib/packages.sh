@@ -42,7 +42,10 @@ missing_packages() {
         brew) names=$brew ;;
         *) names=$test ;;
         esac
-        [ "$names" = - ] || probe "$test" || echo "${names//,/ }"
+        [ "$names" = - ] || (
+            [ "$purpose" != test ] || use_testers_path
+            probe "$test"
+        ) || echo "${names//,/ }"
     done <"$package_table"
 }
 
