@@ -10,8 +10,8 @@ def test_a_row_opens_its_evidence_and_only_its_own_gaps(world, model, terminal):
     screen.keys("Tab", "Tab", "Tab")
     screen.wait_for(re.compile(r"▸ provider_http +enforced +\d\d:\d\d:\d\d UTC"), "Enter opens")
     screen.keys(*["Down"] * 6, "Enter")
-    opened = screen.wait_for("Evidence", "rewrite a whole audit log", "Esc goes back")
-    assert opened.count("Known gap") == 1
+    opened = screen.wait_for("Evidence", "rewrite logs and ledger", "Esc goes back")
+    assert re.search(r"Evidence .*\n.*\n.*\n. Known gap The signing key", opened)
     screen.keys("Escape")
     screen.wait_for("▸ audit")
     screen.keys("Down", "Down", "Enter")

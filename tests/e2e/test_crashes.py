@@ -81,7 +81,7 @@ def test_a_killed_process_loses_nothing(world, model, terminal, victim, seed):
     wait_until(lambda: line_modes(screen) == modes, "the line discipline to be restored")
     wait_until(lambda: [screen.query(name) for name in ("alternate_on", "mouse_any_flag", "cursor_flag")]
                == ["0", "0", "1"], "the screen to be restored")
-    assert ("no result" in check_nothing_is_lost(world, model)) == (victim == "gate")
+    assert ("UNFINISHED" in check_nothing_is_lost(world, model)) == (victim == "gate")
 
 
 def test_a_dropped_connection_loses_nothing(world, each_model):

@@ -4,7 +4,7 @@
 #include "ui/panes/review.h"
 #include "ui/view/wording.h"
 
-enum { SIDE_BY_SIDE_WIDTH = 96, MOST_CLICKABLE_ROWS = CLICKABLES_MAX / 2 };
+enum { SIDE_BY_SIDE_WIDTH = 96, LONGEST_SHORT_LIST = 6, MOST_CLICKABLE_ROWS = CLICKABLES_MAX / 2 };
 
 void diff_view_free(struct diff_view *view)
 {
@@ -23,13 +23,24 @@ static enum diff_scope scope_of(const struct ui *ui)
     return proposed(ui) && !ui->review.diff_aside ? SCOPE_PENDING : ui->diff.scope;
 }
 
+/* The request names every file too. So a long list, which would fill the pane, is scrolled past at first. */
+static struct sheet *proposal_sheet(struct ui *ui)
+{
+    struct sheet *sheet = &ui->review.diff;
+    bool fresh = !sheet->count;
+    sheet_follow(sheet, proposed(ui));
+    if (fresh && sheet->set->count > LONGEST_SHORT_LIST)
+        sheet_go_to_unseen(sheet);
+    return sheet;
+}
+
 static struct sheet *sheet_of(struct ui *ui)
 {
     enum diff_scope scope = scope_of(ui);
-    struct sheet *sheet = scope == SCOPE_PENDING ? &ui->review.diff : &ui->diff.sheets[scope];
-    struct changeset *landed = scope == SCOPE_TURN ? &ui->scene.turn_landed : &ui->scene.landed;
-    sheet_follow(sheet, scope == SCOPE_PENDING ? proposed(ui) : landed);
-    return sheet;
+    if (scope == SCOPE_PENDING)
+        return proposal_sheet(ui);
+    sheet_follow(&ui->diff.sheets[scope], scope == SCOPE_TURN ? &ui->scene.turn_landed : &ui->scene.landed);
+    return &ui->diff.sheets[scope];
 }
 
 static struct sheet *laid_out(struct ui *ui, size_t width)
@@ -41,10 +52,7 @@ static struct sheet *laid_out(struct ui *ui, size_t width)
 
 size_t diff_view_unseen(struct ui *ui)
 {
-    if (!proposed(ui))
-        return 0;
-    sheet_follow(&ui->review.diff, proposed(ui));
-    return ui->review.diff.unseen;
+    return proposed(ui) ? proposal_sheet(ui)->unseen : 0;
 }
 
 bool diff_view_at_top(struct ui *ui)
@@ -150,6 +158,11 @@ static void badge(const struct ui *ui, struct line *out)
 {
     enum diff_scope scope = scope_of(ui);
     size_t count = scope == SCOPE_TURN ? ui->scene.turn_landed.count : ui->scene.landed.count;
+    if (scope == SCOPE_PENDING && proposed(ui)->count > LONGEST_SHORT_LIST) {
+        line_add_string(out, STYLE(TONE_WARNING), " proposed · ");
+        changeset_total(out, proposed(ui));
+        return;
+    }
     if (scope == SCOPE_PENDING)
         line_add_string(out, STYLE(TONE_WARNING), count ? " proposed ·" : " proposed");
     else if (proposed(ui))

@@ -174,6 +174,14 @@ void sheet_go_to(struct sheet *sheet, size_t piece)
     sheet->top = (struct sheet_place){.piece = sheet->mark};
 }
 
+void sheet_go_to_unseen(struct sheet *sheet)
+{
+    size_t piece = 0;
+    while (piece < sheet->count && sheet->pieces[piece].seen)
+        piece++;
+    sheet_go_to(sheet, piece);
+}
+
 void sheet_jump(struct sheet *sheet, enum piece_kind kind, bool forward)
 {
     size_t at = forward ? sheet->mark : sheet->top.piece;

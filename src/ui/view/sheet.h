@@ -52,6 +52,7 @@ size_t sheet_height(struct sheet *sheet);
 /* Negative is up. */
 void sheet_scroll(struct sheet *sheet, int rows);
 void sheet_go_to(struct sheet *sheet, size_t piece);
+void sheet_go_to_unseen(struct sheet *sheet);
 /* To the next or previous piece of that kind, if there is one. */
 void sheet_jump(struct sheet *sheet, enum piece_kind kind, bool forward);
 /* Fills a window, and counts what it holds as seen. */
