@@ -178,6 +178,22 @@ def test_a_readable_path_is_read_only_and_shows_no_own_folder(world, readable):
     assert world.read(world.home / "notes") == "open" and world.exists("new")
 
 
+@pytest.mark.parametrize("readable", ["/", "/run"])
+def test_a_readable_path_that_is_too_wide_is_named(world, readable):
+    world.configure({"readablePaths": [readable]})
+    assert f"all of {readable} cannot be shown" in world.exec("touch new", status=126).stderr
+    assert not world.exists("new")
+
+
+def test_the_root_is_read_only_and_has_only_a_few_devices(world):
+    mounts = {line.split()[1]: line.split()[3].split(",") for line in confined(world, "cat /proc/mounts").splitlines()}
+    assert "ro" in mounts["/"] and all("nosuid" in options for options in mounts.values())
+    assert {path for path, options in mounts.items() if "nodev" not in options} == {
+        f"/dev/{name}" for name in ("null", "zero", "full", "random", "urandom", "tty", "pts")}
+    use = "import os; os.openpty(); print(len(open('/dev/urandom', 'rb').read(4)), file=open('/dev/stdout', 'w'))"
+    assert confined(world, f'python3 -c "{use}" | cat') == "4\n"
+
+
 def test_home_and_tmp_are_fresh_and_caches_last_for_one_workspace(world):
     files = "~/a /tmp/a /dev/shm/a ~/.cache/a"
     world.exec(f"for file in {files}; do echo $file >$file || exit; done", status=0)

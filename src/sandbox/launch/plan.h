@@ -75,6 +75,11 @@ void plan_encode(struct buf *out, const struct plan *plan);
 /* Refuses another version's plan and one that was cut short, which could lack a mask. */
 MUST_USE bool plan_decode(struct plan *plan, struct view bytes, struct error *err);
 
+static inline bool step_is_cover(enum step_kind kind)
+{
+    return kind == STEP_COVER_FILE || kind == STEP_COVER_FOLDER;
+}
+
 static inline bool step_is_shield(enum step_kind kind)
 {
     return kind >= STEP_MASK_FILE && kind <= STEP_PIN;

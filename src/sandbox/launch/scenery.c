@@ -169,6 +169,12 @@ bool scenery_survey(struct scenery *scenery, const struct sandbox_setup *setup, 
         if (step->kind == STEP_TEMPORARY || !outer || outer->kind == STEP_TEMPORARY)
             plan_add(&scenery->fixed, step->kind, step->path, step->value);
     }
+    const struct step *around = enclosing(&scenery->fixed, PLAN_HELPER_INSIDE);
+    if (around && shows_host(around))
+        return error_set(err, ERROR_NO_SANDBOX,
+                         "all of %s cannot be shown to commands, since it holds the host's sockets; name narrower "
+                         "folders in readablePaths",
+                         around->path);
     plan_add(&scenery->fixed, STEP_READ, PLAN_HELPER_INSIDE, helper);
     return true;
 }

@@ -40,38 +40,34 @@ static void add_step(struct strings *arguments, const struct plan *plan, const s
         add_option(arguments, forms[step->kind].option, forms[step->kind].source, step->path);
 }
 
-static bool is_cover(enum step_kind kind)
+static void add_root(struct strings *arguments, const struct plan *plan)
 {
-    return kind == STEP_COVER_FILE || kind == STEP_COVER_FOLDER;
-}
-
-static void add_root(struct strings *arguments, const struct plan *plan, bool joined)
-{
-    size_t first = 0;
-    /* A user who made all of / readable must not get the host's /proc and /dev with it. */
-    for (; first < plan->step_count && string_equal(plan->steps[first].path, "/"); first++)
-        add_step(arguments, plan, &plan->steps[first]);
     add_option(arguments, "--proc", NULL, "/proc");
     add_option(arguments, "--dev", NULL, "/dev");
-    for (size_t i = first; i < plan->step_count; i++)
-        if (!is_cover(plan->steps[i].kind) && !(joined && step_is_shield(plan->steps[i].kind)))
+    for (size_t i = 0; i < plan->step_count; i++)
+        if (!step_is_cover(plan->steps[i].kind))
             add_step(arguments, plan, &plan->steps[i]);
     /* Last, because binding a pinned parent from the host would undo them. */
-    for (size_t i = first; i < plan->step_count; i++)
-        if (is_cover(plan->steps[i].kind))
+    for (size_t i = 0; i < plan->step_count; i++)
+        if (step_is_cover(plan->steps[i].kind))
             add_step(arguments, plan, &plan->steps[i]);
     add_option(arguments, "--remount-ro", NULL, "/");
 }
 
-bool bubblewrap_become(const struct plan *plan, bool joined, struct error *err)
+bool bubblewrap_become(const struct plan *plan, const char *root, struct error *err)
 {
     AUTO_STRINGS struct strings arguments = {0};
     strings_add(&arguments, "bwrap");
     for (size_t i = 0; i < COUNT_OF(isolation); i++)
         strings_add(&arguments, isolation[i]);
-    if (!joined)
+    if (root) {
+        /* It lifts no restriction, and the root refuses devices everywhere but on its own few. */
+        add_option(&arguments, "--dev-bind", root, "/");
+        add_option(&arguments, "--proc", NULL, "/proc");
+    } else {
         strings_add(&arguments, "--unshare-net");
-    add_root(&arguments, plan, joined);
+        add_root(&arguments, plan);
+    }
     add_option(&arguments, "--chdir", NULL, "/");
     add_option(&arguments, "--", PLAN_HELPER_INSIDE, "init");
     char *const no_variables[] = {NULL};

@@ -3,6 +3,6 @@
 
 #include "sandbox/launch/plan.h"
 
-/* Replaces this process with bwrap, and returns only on failure. Unless the holder's namespaces were `joined`, bwrap
- * also makes the network namespace and the shields. */
-MUST_USE bool bubblewrap_become(const struct plan *plan, bool joined, struct error *err);
+/* Replaces this process with bwrap, and returns only on failure. `root` is NULL where the holder's namespaces could not
+ * be joined; bwrap then also makes the network namespace, the root and the shields. */
+MUST_USE bool bubblewrap_become(const struct plan *plan, const char *root, struct error *err);

@@ -4,12 +4,12 @@
 #include "core/os/process.h"
 #include "sandbox/helper/linux/bubblewrap.h"
 #include "sandbox/helper/linux/dialler.h"
-#include "sandbox/helper/linux/home.h"
 #include "sandbox/helper/linux/init.h"
 #include "sandbox/helper/linux/mounts.h"
 #include "sandbox/helper/linux/namespaces.h"
 #include "sandbox/helper/linux/overlays.h"
 #include "sandbox/helper/linux/reduced.h"
+#include "sandbox/helper/linux/root.h"
 #include "sandbox/probe/probes.h"
 
 #include <stdio.h>
@@ -44,12 +44,14 @@ static bool enter(int *status, struct error *err)
         return false;
     if (joined && plan.options[PLAN_OWN_NETWORK] && !namespaces_leave_network(err))
         return false;
-    if (!overlays_mount(&plan, joined, err) || (joined && !(mounts_shield(&plan, err) && home_assemble(&plan, err))))
+    AUTO_FREE char *root = NULL;
+    if (!overlays_mount(&plan, joined, err) ||
+        (joined && !(mounts_shield(&plan, err) && root_assemble(&root, &plan, err))))
         return false;
     if (!joined)
         send(DESCRIPTOR_CONTROL, &(char){REPORT_NO_NAMESPACES}, 1, MSG_NOSIGNAL);
     process_close_from(DESCRIPTOR_HOLDER);
-    return bubblewrap_become(&plan, joined, err);
+    return bubblewrap_become(&plan, root, err);
 }
 
 static bool init(int *status, struct error *err)

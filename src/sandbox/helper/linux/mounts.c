@@ -29,10 +29,12 @@ static int open_exactly(const char *path)
 }
 
 /* A detached copy of what `source` names, with the mounts below it; or -1. */
-static int copy_tree(int source, bool read_only)
+static int copy_tree(int source, enum mount_rights rights)
 {
-    struct mount_attr attributes = {.attr_set = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV};
-    if (read_only)
+    struct mount_attr attributes = {.attr_set = MOUNT_ATTR_NOSUID};
+    if (rights != MOUNT_DEVICE)
+        attributes.attr_set |= MOUNT_ATTR_NODEV;
+    if (rights == MOUNT_READ)
         attributes.attr_set |= MOUNT_ATTR_RDONLY;
     AUTO_FD int tree =
         (int)syscall(SYS_open_tree, source, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE);
@@ -44,8 +46,15 @@ static int copy_tree(int source, bool read_only)
 bool mounts_supported(void)
 {
     AUTO_FD int root = open_exactly("/");
-    AUTO_FD int tree = root < 0 ? -1 : copy_tree(root, true);
+    AUTO_FD int tree = root < 0 ? -1 : copy_tree(root, MOUNT_READ);
     return tree >= 0;
+}
+
+bool mounts_bind(int source, int target, enum mount_rights rights)
+{
+    AUTO_FD int tree = copy_tree(source, rights);
+    return tree >= 0 &&
+           syscall(SYS_move_mount, tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
 }
 
 static bool attach(const struct plan *plan, const struct step *step, int mask_file, int mask_folder)
@@ -59,9 +68,7 @@ static bool attach(const struct plan *plan, const struct step *step, int mask_fi
         source = mask_file;
     else if (step->kind == STEP_MASK_FOLDER)
         source = mask_folder;
-    AUTO_FD int tree = copy_tree(source, step->kind != STEP_PIN);
-    return tree >= 0 &&
-           syscall(SYS_move_mount, tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
+    return mounts_bind(source, target, step->kind == STEP_PIN ? MOUNT_WRITE : MOUNT_READ);
 }
 
 bool mounts_shield(const struct plan *plan, struct error *err)

@@ -4,9 +4,13 @@
 
 #include "sandbox/launch/plan.h"
 
+enum mount_rights { MOUNT_READ, MOUNT_WRITE, MOUNT_DEVICE };
+
 /* Moves to a new mount namespace whose mounts do not reach the host's. */
 MUST_USE bool mounts_detach(struct error *err);
 /* Whether the kernel has the calls that mounts_shield needs (Linux 5.12). */
 bool mounts_supported(void);
+/* Shows `source`, with the mounts below it, at `target`. No right is ever added. Sets errno. */
+MUST_USE bool mounts_bind(int source, int target, enum mount_rights rights);
 /* Puts every shield of the plan in place, or fails. */
 MUST_USE bool mounts_shield(const struct plan *plan, struct error *err);
