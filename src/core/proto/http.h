@@ -31,6 +31,7 @@ struct http_request {
     int64_t first_byte_ms; /* until the body begins */
     int64_t idle_ms;       /* between later bytes */
     size_t max_bytes;
+    bool trickles; /* a long answer in small pieces may be read a few times a second, and not as each arrives */
     struct http_route route;
 };
 

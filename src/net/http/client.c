@@ -2,6 +2,7 @@
  * note what arrived, and `deliver` calls the handlers once libcurl has returned. */
 #include "net/http/client.h"
 
+#include "core/os/clock.h"
 #include "core/os/file.h"
 #include "core/os/loop.h"
 #include "net/http/head.h"
@@ -10,6 +11,10 @@
 #include <stdlib.h>
 
 enum stage { STAGE_AWAITING_HEAD, STAGE_HEAD_ARRIVED, STAGE_BODY };
+
+/* Waking for each token costs more than all else that is done with it, in every process. So once an answer has
+ * trickled for a while, its socket is left alone for a frame after each read; longer, if it is too fast to read. */
+enum { PROMPT_MS = 250, REST_MS = 40, LONG_REST_MS = 120, UNREADABLE_BYTES_PER_MS = 50, BULK_BYTES = 16000 };
 
 struct transfer {
     struct http *http;
@@ -22,6 +27,9 @@ struct transfer {
     int64_t first_byte_ms;
     int64_t idle_ms;
     size_t max_bytes;
+    bool trickles;
+    int64_t begun_ms; /* when the body was first delivered */
+    int64_t delivered_ms;
     struct watch *deadline;
     enum stage stage;
     int status;
@@ -41,6 +49,7 @@ struct http {
     struct connection *connections;
     struct transfer *transfers;
     bool delivering;
+    int64_t rest_ms; /* what the socket that is being served has earned */
 };
 
 /* A socket that libcurl wants watched. */
@@ -49,6 +58,8 @@ struct connection {
     struct connection *next;
     curl_socket_t fd;
     struct watch *watch;
+    int events;
+    struct watch *rest;
 };
 
 static void close_transfer(struct transfer *transfer)
@@ -88,6 +99,18 @@ static void deliver_end(struct transfer *transfer)
         transfer->handlers.done(transfer->context, failure);
 }
 
+static void note_pace(struct transfer *transfer)
+{
+    int64_t now_ms = clock_steady_ms();
+    int64_t bytes = (int64_t)transfer->arrived.len;
+    if (!transfer->begun_ms)
+        transfer->begun_ms = now_ms;
+    if (now_ms - transfer->begun_ms >= PROMPT_MS && bytes < BULK_BYTES)
+        transfer->http->rest_ms =
+            bytes > (now_ms - transfer->delivered_ms) * UNREADABLE_BYTES_PER_MS ? LONG_REST_MS : REST_MS;
+    transfer->delivered_ms = now_ms;
+}
+
 static void deliver_one(struct transfer *transfer)
 {
     if (!transfer->closed && transfer->stage == STAGE_HEAD_ARRIVED) {
@@ -97,6 +120,8 @@ static void deliver_one(struct transfer *transfer)
         transfer->handlers.head(transfer->context, &head);
     }
     if (!transfer->closed && transfer->arrived.len) {
+        if (transfer->trickles && !transfer->ended)
+            note_pace(transfer);
         transfer->handlers.data(transfer->context, buf_view(&transfer->arrived));
         buf_truncate(&transfer->arrived, 0);
     }
@@ -196,12 +221,36 @@ static void drive(struct http *http, curl_socket_t fd, int ready)
     deliver(http);
 }
 
+static struct connection **find_connection(struct http *http, curl_socket_t fd)
+{
+    struct connection **link = &http->connections;
+    while (*link && (*link)->fd != fd)
+        link = &(*link)->next;
+    return link;
+}
+
+static void on_rested(void *context, int detail)
+{
+    (void)detail;
+    struct connection *connection = context;
+    connection->rest = NULL;
+    watch_set_events(connection->watch, connection->events);
+}
+
 static void on_ready(void *context, int events)
 {
-    const struct connection *connection = context;
+    struct connection *connection = context;
+    struct http *http = connection->http;
+    curl_socket_t fd = connection->fd;
     int ready = (events & (POLLIN | POLLHUP) ? CURL_CSELECT_IN : 0) | (events & POLLOUT ? CURL_CSELECT_OUT : 0) |
                 (events & (POLLERR | POLLNVAL) ? CURL_CSELECT_ERR : 0);
-    drive(connection->http, connection->fd, ready);
+    http->rest_ms = 0;
+    drive(http, fd, ready);
+    connection = *find_connection(http, fd);
+    if (!http->rest_ms || !connection || connection->events != POLLIN || connection->rest)
+        return;
+    watch_set_events(connection->watch, 0);
+    connection->rest = loop_timer(http->loop, http->rest_ms, on_rested, connection);
 }
 
 static void on_timer(void *context, int detail)
@@ -217,6 +266,7 @@ static void drop_connection(struct connection **link)
     struct connection *connection = *link;
     *link = connection->next;
     watch_cancel(&connection->watch);
+    watch_cancel(&connection->rest);
     free(connection);
 }
 
@@ -225,9 +275,7 @@ static int watch_socket(CURL *easy, curl_socket_t fd, int wanted, void *context,
     (void)easy;
     (void)socket_context;
     struct http *http = context;
-    struct connection **link = &http->connections;
-    while (*link && (*link)->fd != fd)
-        link = &(*link)->next;
+    struct connection **link = find_connection(http, fd);
     if (wanted == CURL_POLL_REMOVE) {
         if (*link)
             drop_connection(link);
@@ -238,7 +286,8 @@ static int watch_socket(CURL *easy, curl_socket_t fd, int wanted, void *context,
         **link =
             (struct connection){.http = http, .fd = fd, .watch = loop_descriptor(http->loop, fd, 0, on_ready, *link)};
     }
-    watch_set_events((*link)->watch, (wanted & CURL_POLL_IN ? POLLIN : 0) | (wanted & CURL_POLL_OUT ? POLLOUT : 0));
+    (*link)->events = (wanted & CURL_POLL_IN ? POLLIN : 0) | (wanted & CURL_POLL_OUT ? POLLOUT : 0);
+    watch_set_events((*link)->watch, (*link)->events);
     return 0;
 }
 
@@ -303,7 +352,8 @@ static struct transfer *client_start(struct http *http, const struct http_reques
                                   .context = context,
                                   .first_byte_ms = request->first_byte_ms,
                                   .idle_ms = request->idle_ms,
-                                  .max_bytes = request->max_bytes};
+                                  .max_bytes = request->max_bytes,
+                                  .trickles = request->trickles};
     return launch(transfer, request_prepare(&transfer->request, request, err), err);
 }
 

@@ -13,8 +13,6 @@ enum { FIRST_TOKEN_S = 600, IDLE_S = 300, LONGEST_WAIT_S = 24 * 3600 };
 #define MAX_RESPONSE MIB(64)
 #define MAX_REFUSAL KIB(256)
 #define SLICE KIB(32)
-/* Pieces that trickle in are gathered for about one frame, which spares the agent and the ui most of their wake-ups. */
-enum { GATHER_MS = 40 };
 
 /* All that the agent needs of a response's head. */
 static const char *const passed_headers[] = {"content-type", "retry-after", "retry-after-ms", "x-should-retry", "date"};
@@ -29,8 +27,7 @@ struct model_response {
     struct buf held;      /* an end that may be the beginning of a secret */
     struct buf waiting;   /* for the agent, from `passed` on */
     size_t passed;
-    struct watch *pause; /* after a slice */
-    bool ended;          /* the transfer has */
+    bool ended; /* the transfer has */
     bool failed;
     struct error failure;
 };
@@ -38,21 +35,12 @@ struct model_response {
 static void conclude(struct model_response *request)
 {
     request->gate->response = NULL;
-    watch_cancel(&request->pause);
     requests_reply(request->gate, request->failed ? &request->failure : NULL, NULL, VIEW(""));
     buf_free(&request->body);
     buf_free(&request->held);
     buf_free(&request->waiting);
     strings_free(&request->headers);
     free(request);
-}
-
-static void on_gathered(void *context, int detail)
-{
-    (void)detail;
-    struct model_response *request = context;
-    request->pause = NULL;
-    model_pass_on(request->gate);
 }
 
 void model_pass_on(struct gate *gate)
@@ -65,13 +53,10 @@ void model_pass_on(struct gate *gate)
         request->failed = !error_set(&request->failure, ERROR_INTERRUPTED, "the request was interrupted");
     }
     struct view rest = view_from(buf_view(&request->waiting), request->passed);
-    bool due = !request->pause || request->ended || rest.len >= SLICE;
-    if (rest.len && due && peer_backlog(&gate->agent) < SLICE && peer_backlog(&gate->ui) < SLICE) {
+    if (rest.len && peer_backlog(&gate->agent) < SLICE && peer_backlog(&gate->ui) < SLICE) {
         AUTO_JSON cJSON *chunk = message_new("chunk");
         peer_send(&gate->agent, chunk, view_slice(rest, 0, SLICE));
         request->passed += size_min(rest.len, SLICE);
-        if (!request->pause)
-            request->pause = loop_timer(gate->loop, GATHER_MS, on_gathered, request);
     }
     if (request->passed < request->waiting.len)
         return;
@@ -166,7 +151,8 @@ void model_serve(struct gate *gate, struct message *request)
                  .body = buf_view(&state->body),
                  .first_byte_ms = patience_ms(gate, "firstTokenSeconds", FIRST_TOKEN_S),
                  .idle_ms = patience_ms(gate, "idleSeconds", IDLE_S),
-                 .max_bytes = MAX_RESPONSE},
+                 .max_bytes = MAX_RESPONSE,
+                 .trickles = true},
     };
     exchange_start(gate, &exchange, &handlers, state);
 }
