@@ -627,7 +627,6 @@ static void a_theme_names_its_mistake(void **state)
 
 int main(void)
 {
-    diff_prepare();
     const struct CMUnitTest tests[] = {
         ON_BENCH(a_wide_screen_shows_four_panes),
         ON_BENCH(a_small_screen_shows_a_request_with_its_diff),

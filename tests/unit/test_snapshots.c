@@ -89,7 +89,6 @@ static void a_wide_screen_looks_as_recorded(void **state)
 int main(int count, char **arguments)
 {
     writing = count == 2 && string_equal(arguments[1], "--write");
-    diff_prepare();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_small_screen_looks_as_recorded),
         cmocka_unit_test(a_usual_screen_looks_as_recorded),

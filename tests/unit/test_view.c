@@ -136,7 +136,6 @@ static void the_oldest_output_is_let_go_when_there_is_too_much(void **state)
 
 int main(void)
 {
-    diff_prepare();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rejected_command_is_never_said_to_have_run),
         cmocka_unit_test(a_command_is_running_until_it_has_ended),

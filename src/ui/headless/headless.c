@@ -5,7 +5,6 @@
 #include "ui/headless/printer.h"
 #include "ui/headless/progress.h"
 #include "ui/headless/request.h"
-#include "ui/text/diff.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -60,8 +59,6 @@ void headless_run(struct channel *channel, const struct options *options, confin
 {
     (void)signal(SIGPIPE, SIG_IGN);
     AUTO_JSON cJSON *request = request_new(options, channel->fd);
-    if (options->command == COMMAND_MCP_APPROVE)
-        diff_prepare();
     send_ready(channel, confine);
 
     struct client client = {

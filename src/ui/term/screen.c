@@ -293,7 +293,6 @@ void screen_run(struct channel *channel, const struct options *options, confine_
 {
     struct screen_client client = {.channel = channel, .plain = options->plain || teletype_needed()};
     /* While the gate is still starting. */
-    diff_prepare();
     digest_prepare();
     bool started = receive_until(&client, "hello") && start(&client, confine);
     if (started) {

@@ -3,12 +3,6 @@
 #include <git2.h>
 #include <stdlib.h>
 
-void diff_prepare(void)
-{
-    /* Only the first call does anything. If it fails, so does each diff, with a message. */
-    git_libgit2_init();
-}
-
 void diff_free(struct diff *diff)
 {
     for (size_t i = 0; i < diff->hunk_count; i++) {
@@ -85,6 +79,7 @@ static bool add_hunk(struct diff *diff, git_patch *patch, size_t index)
 static bool add_hunks(struct diff *diff, struct view before, struct view after)
 {
     git_diff_options options;
+    /* Not before the process is confined: if it can, libgit2 first reads every certificate that the system trusts. */
     if (git_libgit2_init() < 0 || git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION) < 0)
         return false;
     /* libgit2's own guess would let a few odd bytes hide a script's text from the approver. */

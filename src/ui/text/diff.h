@@ -49,8 +49,6 @@ struct diff_look {
 
 #define AUTO_DIFF CLEANUP(diff_free)
 
-/* Starts libgit2, which opens files. A process that confines itself calls this first. */
-void diff_prepare(void);
 void diff_free(struct diff *diff);
 /* An absent file is an empty view. */
 MUST_USE bool diff_compute(struct diff *diff, struct view before, struct view after, struct error *err);

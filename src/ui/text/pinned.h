@@ -4,6 +4,5 @@
 #include "core/base/json.h"
 #include "ui/text/line.h"
 
-/* `items` is a request's `pinned`, or NULL. A changed text is shown as a diff, a new one whole, and nothing is cut.
- * Call diff_prepare first. */
+/* `items` is a request's `pinned`, or NULL. A changed text is shown as a diff, a new one whole, and nothing is cut. */
 void pinned_render(struct lines *out, const cJSON *items, size_t width);
