@@ -73,6 +73,15 @@ def test_the_hide_list_replaces_the_default_one(world, model):
     assert model.saw("herring") and model.saw("mackerel") and not model.saw("swordfish")
 
 
+def test_a_hide_pattern_covers_both_spellings_of_an_accent(world, model):
+    world.configure({"hide": ["cle\u0301.*", "caf\u00e9.*"]})
+    names = ["cl\u00e9.a", "cle\u0301.b", "caf\u00e9.a", "cafe\u0301.b"]
+    for name in [*names, "cle.a"]:
+        world.write(name, "swordfish" if name in names else "herring")
+    play(world, model, *(call("read_file", path=name) for name in [*names, "cle.a"]))
+    assert model.saw("herring") and not model.saw("swordfish")
+
+
 def test_a_bad_hide_pattern_stops_the_program(world, model):
     world.configure({"hide": ["[a"]})
     assert "hide" in world.run(model, output="text", status=2).stderr

@@ -83,7 +83,6 @@ static bool permits(const struct policy *policy, const cJSON *effect, struct rul
         return permits_server(policy, effect, why);
     case EFFECT_MCP:
         return permits_call(policy, effect, why);
-    case EFFECT_FEED:
     case EFFECT_NONE:
         break;
     }

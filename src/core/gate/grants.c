@@ -83,7 +83,6 @@ bool grants_add_for(struct grants *grants, const struct effect *effect)
     case EFFECT_LIST:
     case EFFECT_SEARCH:
     case EFFECT_PIN:
-    case EFFECT_FEED:
     case EFFECT_MODEL:
         break;
     }

@@ -144,7 +144,6 @@ struct judgement judge_effect(const struct gate *gate, const struct effect *effe
         return mcp_calls_judge(gate, effect);
     case EFFECT_PIN:
         return mcp_review_judge(gate, effect);
-    case EFFECT_FEED:
     case EFFECT_NONE:
         break;
     }

@@ -31,13 +31,13 @@ enum right {
     MAY_EXECUTE = 1 << 4,
     MAY_CALL_MCP = 1 << 5,
     MAY_FETCH = 1 << 6,
-    MAY_MANAGE_JOBS = 1 << 8,
-    MAY_GIT_STATUS = 1 << 9,
-    MAY_GIT_DIFF = 1 << 10,
-    MAY_GIT_LOG = 1 << 11,
-    MAY_PLAN = 1 << 12,
-    MAY_ASK = 1 << 13,
-    MAY_READ_SKILL = 1 << 14,
+    MAY_MANAGE_JOBS = 1 << 7,
+    MAY_GIT_STATUS = 1 << 8,
+    MAY_GIT_DIFF = 1 << 9,
+    MAY_GIT_LOG = 1 << 10,
+    MAY_PLAN = 1 << 11,
+    MAY_ASK = 1 << 12,
+    MAY_READ_SKILL = 1 << 13,
 };
 
 /* So `tools.deny` holds even against a subverted agent: no other tool's name gets it the same requests. */

@@ -9,11 +9,6 @@ void place_free(struct place *place)
     *place = (struct place){0};
 }
 
-struct place place_copy(const struct place *place)
-{
-    return (struct place){place->root, string_copy(place->relative), string_copy(place->name), place->folder};
-}
-
 void changes_free(struct changes *changes)
 {
     for (size_t i = 0; i < changes->count; i++) {

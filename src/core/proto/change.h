@@ -50,7 +50,6 @@ struct changes {
 #define AUTO_CHANGES CLEANUP(changes_free)
 
 void place_free(struct place *place);
-struct place place_copy(const struct place *place);
 void changes_free(struct changes *changes);
 /* Whether both are of one kind and, for a file or a link, are known to have the same content. Modes do not count. */
 bool node_same_content(const struct node *left, const struct node *right);

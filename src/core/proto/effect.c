@@ -16,7 +16,6 @@ static const struct {
     [EFFECT_WRITE] = {"write", NULL, "writing"},
     [EFFECT_REMOVE] = {"remove", NULL, "removing"},
     [EFFECT_EXECUTE] = {"execute", "command", "running"},
-    [EFFECT_FEED] = {"feed", NULL, "feeding a process"},
     [EFFECT_MODEL] = {"model", "model", "a model request to"},
     [EFFECT_HTTP] = {"http", NULL, "connecting to"},
     [EFFECT_OPEN_FOLDER] = {"open_folder", NULL, "letting a job write in"},

@@ -12,7 +12,6 @@ enum effect_kind {
     EFFECT_WRITE,
     EFFECT_REMOVE,
     EFFECT_EXECUTE,
-    EFFECT_FEED,
     EFFECT_MODEL,
     EFFECT_HTTP,
     EFFECT_OPEN_FOLDER, /* a job may write below `place`, unreviewed */

@@ -6,11 +6,6 @@ static const struct event_descriptor descriptors[] = {
 #undef X
 };
 
-const struct event_descriptor *event_describe(enum event_kind kind)
-{
-    return &descriptors[kind];
-}
-
 const struct event_descriptor *event_of(const cJSON *json)
 {
     const char *type = json_string(json, "type");

@@ -72,7 +72,6 @@ struct event_descriptor {
     const char *audited;
 };
 
-NEVER_NULL const struct event_descriptor *event_describe(enum event_kind kind);
 /* By the message's `type`; NULL if it is no event. */
 const struct event_descriptor *event_of(const cJSON *json);
 NEVER_NULL cJSON *event_new(enum event_kind kind);

@@ -2,6 +2,7 @@
 
 #include "core/base/encoding.h"
 #include "core/os/file.h"
+#include "core/policy/compose.h"
 #include "core/store/config_schema.h"
 
 #include <stdlib.h>
@@ -63,11 +64,14 @@ bool config_load(struct config *config, const char *config_folder, const char *h
     json_strings(&config->variables, config->json, "variables");
     AUTO_STRINGS struct strings patterns = {0};
     json_strings(&patterns, config->json, "hide");
-    for (size_t i = 0; i < patterns.count; i++)
-        if (!globs_add(&config->hide, view_of(patterns.items[i]), false, err)) {
+    for (size_t i = 0; i < patterns.count; i++) {
+        AUTO_BUF struct buf pattern = {0};
+        compose_path(&pattern, patterns.items[i]);
+        if (!globs_add(&config->hide, buf_view(&pattern), false, err)) {
             config_free(config);
             return false;
         }
+    }
     config->direct_sandbox = string_equal(json_string(config->json, "sandbox"), "direct");
     config->reduced_sandbox = string_equal(json_string(config->json, "sandbox"), "reduced");
     return true;
