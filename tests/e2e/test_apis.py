@@ -5,7 +5,8 @@ import urllib.request
 
 import pytest
 
-from support import call, calls, overflow, say, status
+from support import call, calls, mcp_setup, overflow, say, status
+from support.replies import raw
 
 pytestmark = pytest.mark.sandbox
 
@@ -72,6 +73,59 @@ def test_effort_and_the_output_limit_reach_the_server(world, each_model, flags, 
                      "thinking": {"type": "adaptive", "display": "summarized"}},
     }[each_model.api]
     assert {name: each_model.requests[0].json.get(name) for name in expected} == expected
+
+
+def test_a_profile_sets_the_key_header_and_the_version(world, new_model):
+    model = new_model(api="messages").script(say("Hi."))
+    profile = {"baseUrl": model.url, "api": "messages", "keyHeader": "authorization", "anthropicVersion": "2023-06-01"}
+    world.configure({"provider": "mine", "model": "m", "providers": {"mine": profile}})
+    world.holdfast("run", "Go on.", env={"HOLDFAST_API_KEY": KEY}, status=0)
+    sent = [model.requests[0].headers[name] for name in ("Authorization", "x-api-key", "anthropic-version")]
+    assert sent == [f"Bearer {KEY}", None, "2023-06-01"]
+
+
+def go_on_with(world, provider, model):
+    world.configure({"providers": {provider: {"baseUrl": model.url}}})
+    world.holdfast("run", "--provider", provider, "--model", "other", "--continue", "Go on.", status=0)
+    return model.requests[-1].json
+
+
+def test_deepseek_gets_reasoning_content_on_every_answer(world, model):
+    world.run(model.script(READ, status(401)), status=1)
+    body = go_on_with(world, "deepseek", model.script(calls(READ, reasoning=THOUGHT), say("Done.")))
+    assert [each["reasoning_content"] for each in body["messages"] if each["role"] == "assistant"] == ["", "", THOUGHT]
+
+
+def test_mistral_gets_ids_of_its_own_form_and_no_stream_options(world, each_model, new_model):
+    world.run(each_model.script(calls(READ, READ, reasoning=THOUGHT), say("Done.")), status=0)
+    body = go_on_with(world, "mistral", new_model().script(say("Yes.")))
+    ids = [each["tool_call_id"] for each in body["messages"] if each["role"] == "tool"]
+    assert [(len(each), each.isalnum()) for each in ids] == [(9, True)] * 2
+    assert "stream_options" not in body and "naïvely" not in str(body)
+
+
+def test_a_change_of_mcp_tools_breaks_no_signature(world, new_model):
+    model = new_model(api="messages")
+    steps = calls(READ, reasoning=THOUGHT), say("Done.")
+    world.run(model.script(*steps), status=0)
+    mcp_setup.for_user(world, mock=mcp_setup.install(world))
+    mcp_setup.approve(world)
+    world.run(model.script(*steps), "--continue", status=0)
+    assert b"mcp__mock__echo" in model.requests[-1].body
+    world.configure({})
+    world.run(model.script(*steps), "--continue", status=0)
+    assert [each.body.count(THOUGHT.encode()) for each in model.requests] == [0, 1, 0, 1, 1, 2]
+
+
+def test_refused_reasoning_names_the_way_on(world, model):
+    run = world.run(model.script(status(400, "The block is bound to a different conversation.")), status=1)
+    assert "/compact" in run.result["error"]["message"]
+
+
+def test_output_that_only_the_total_shows_is_counted(world, model):
+    usage = {"prompt_tokens": 10, "completion_tokens": 2, "total_tokens": 112}
+    answer = raw({"choices": [{"delta": {"content": "Hi."}, "finish_reason": "stop"}], "usage": usage})
+    assert world.run(model.script(answer), status=0).one("usage")["output_tokens"] == 102
 
 
 def resend(model, body):

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from support import call, calls, overflow, say, stall, status
+from support import call, calls, overflow, say, stall, status, wait_until
 
 REQUEST = "Count the sheep."
 NOTES = "The flock is in a.txt."
@@ -58,6 +58,17 @@ def test_a_context_that_is_nearly_full_is_compacted_first(world, each_model, use
     run = run_with_window(world, each_model, 100_000)
     assert len(run.all("compaction", reason="full")) == compacts
     assert run.result["output"] == "Done."
+
+
+def test_a_run_that_grows_learns_the_window_from_the_list(world, model):
+    def once_the_list_has_come(request):
+        wait_until(lambda: len(world.audit("egress")) > len(model.requests) - 1, "the list")
+        return read("b.txt", usage=(81_000, 5))
+
+    model.models = {"data": [{"id": model.name, "context_length": 100_000}]}
+    large = calls(*[call("read_file", path="a.txt")] * 4)
+    run = world.run(model.script(large, once_the_list_has_come, say(NOTES), say("Done.")), status=0)
+    assert run.one("compaction", reason="full") and len(model.listings) == 1
 
 
 def test_a_result_that_the_server_has_yet_to_count_fills_the_context_too(world, model):

@@ -63,8 +63,8 @@ static void an_answer_goes_back_in_order_and_its_reasoning_only_to_its_source(vo
              "b") ",'input':{'n': "
                   "12345678901234567890}}]},{'role':'user','content':[{'type':'tool_result','tool_use_id':'a',"
                   "'content':''},{'type':'tool_result','tool_use_id':'b','content':'','is_error':true}]}]"},
-        {API_MESSAGES, INTERLEAVED, "elsewhere", "[{" TEXT "},{" USE("call_hf_0_0") ",'input':{ }},{'type':'tool_use'"},
-        {API_MESSAGES, INTERLEAVED, "elsewhere", "'tool_use_id':'call_hf_0_1','content':'','is_error':true"},
+        {API_MESSAGES, INTERLEAVED, "elsewhere", "[{" TEXT "},{" USE("c00000000") ",'input':{ }},{'type':'tool_use'"},
+        {API_MESSAGES, INTERLEAVED, "elsewhere", "'tool_use_id':'c00000001','content':'','is_error':true"},
         {API_MESSAGES,
          START(0, "'type':'text','text':' '") START(1, USE("a")) DELTA(1, "'partial_json':'{\\''") STOP("max_tokens"),
          "here", "'content':[{" USE("a") ",'input':{}}]"},
@@ -73,7 +73,7 @@ static void an_answer_goes_back_in_order_and_its_reasoning_only_to_its_source(vo
         {API_RESPONSES, REASONED, "here", "'input':[{" REASONING "},{" MESSAGE "},{" CALL("a") ",'id':'fc'},"},
         {API_RESPONSES, REASONED, "elsewhere",
          "'input':[{'type':'message','role':'assistant'," SAID
-         "},{" CALL("call_hf_0_0") "},{'type':'function_call_output','call_id':'call_hf_0_0'"},
+         "},{" CALL("c00000000") "},{'type':'function_call_output','call_id':'c00000000'"},
         {API_RESPONSES, ITEM("'type':'reasoning','id':'r'") ITEM(CALL("a") ",'id':'fc'") COMPLETED, "here",
          "'input':[{" CALL("a") "},"},
         {API_RESPONSES, ITEM(MESSAGE) ITEM(REASONING) LAST("incomplete", ""), "here", "'input':[{" MESSAGE "}]"},

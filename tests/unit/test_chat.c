@@ -172,10 +172,11 @@ static void opaque_parts_go_back_unchanged_and_only_to_their_source(void **state
     const char *lines = DELTA("'reasoning_content':'a'") DELTA("'reasoning_content':'b'")
         CALL("'id':'c','function':{'name':'f','arguments':'{ }'}")
             CALL("'extra_content':{'n': 9007199254740993,'s':'\\/'}") END;
-#define PLAIN_CALL "'content':null,'tool_calls':[{'id':'c','type':'function','function':{'name':'f','arguments':'{ }'}"
+#define PLAIN_CALL(id)                                                                                                 \
+    "'content':null,'tool_calls':[{'id':'" id "','type':'function','function':{'name':'f','arguments':'{ }'}"
     assert_echo(lines, "here",
-                PLAIN_CALL ",'extra_content':{'n': 9007199254740993,'s':'\\/'}}],'reasoning_content':'ab'");
-    assert_echo(lines, "elsewhere", PLAIN_CALL "}]");
+                PLAIN_CALL("c") ",'extra_content':{'n': 9007199254740993,'s':'\\/'}}],'reasoning_content':'ab'");
+    assert_echo(lines, "elsewhere", PLAIN_CALL("c00000000") "}]");
     assert_echo(DELTA("'reasoning':'a','content':'b'") END, "here", "'content':'b','reasoning':'a'");
 }
 

@@ -64,6 +64,8 @@ static bool receive(struct link *link, struct message *message, int timeout_ms)
         link->queued = json_true(message->json, "queued");
         link->polling |= json_get(message->json, "job") && !json_get(message->json, "ending");
     }
+    if (json_get(message->json, "context_window") || message_is(message, "configure"))
+        link->context_window = json_integer(message->json, "context_window", 0);
     if (message_is(message, "configure")) {
         json_free_variable(&link->settings);
         link->settings = json_copy(message->json);

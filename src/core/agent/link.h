@@ -9,11 +9,12 @@ struct link {
     cJSON *settings;  /* the latest `configure`; any wait may replace it */
     bool interrupted; /* since the turn began */
     bool closed;
-    char *mode;       /* as the gate last gave it */
-    bool queued;      /* at the last reply, the person had typed a message that waits */
-    bool polling;     /* a reply has told of a job that still runs; whoever reads this clears it */
-    struct buf news;  /* what the gate wants the model to hear with its next message */
-    struct buf prose; /* pieces of one kind that have not been sent yet */
+    int64_t context_window; /* tokens; 0 while the gate does not know it */
+    char *mode;             /* as the gate last gave it */
+    bool queued;            /* at the last reply, the person had typed a message that waits */
+    bool polling;           /* a reply has told of a job that still runs; whoever reads this clears it */
+    struct buf news;        /* what the gate wants the model to hear with its next message */
+    struct buf prose;       /* pieces of one kind that have not been sent yet */
     enum event_kind prose_kind;
 };
 
@@ -24,7 +25,7 @@ void link_send(struct link *link, const cJSON *json, struct view body);
 void link_show(struct link *link, enum event_kind kind, struct view text);
 PRINTF_LIKE(2, 3) void link_warn(struct link *link, const char *format, ...);
 
-/* Waits for the next `turn` or `rewind`. False once the gate has gone. */
+/* Waits for the next `turn`, `rewind`, `recall` or `forget`. False once the gate has gone. */
 MUST_USE bool link_await_turn(struct link *link, struct message *turn);
 /* Waits for the reply to the request just sent. A refusal comes back as `err`. `on_chunk` may be NULL. */
 MUST_USE bool link_await_reply(struct link *link, struct message *reply, chunk_handler *on_chunk, void *context,

@@ -2,6 +2,7 @@
 
 #include "core/agent/retry.h"
 #include "core/agent/window.h"
+#include "core/base/digest.h"
 #include "core/os/clock.h"
 #include "core/proto/event.h"
 
@@ -60,20 +61,33 @@ static void take_chunk(void *context, const struct message *chunk)
         buf_append(&attempt->error_body, view_slice(bytes, 0, ERROR_BODY_MAX - attempt->error_body.len));
 }
 
+/* Who is asked. The MCP tools can change within a conversation, and reasoning that was signed for other tools must be
+ * left out as another model's is. The models that take a thinking budget sign no tools, and need theirs back. */
+static void write_source(struct buf *out, const struct agent *agent, const struct wire_format *format)
+{
+    const cJSON *settings = agent->link.settings;
+    buf_format(out, "%s %s %s %s", api_names[format->api], json_text(settings, "provider"),
+               json_text(settings, "origin"), json_text(settings, "model"));
+    if (!format->signs_tools || json_is(settings, "thinking", "enabled"))
+        return;
+    AUTO_BUF struct buf tools = {0};
+    json_write(&tools, agent->tools);
+    struct digest digest = digest_of(buf_view(&tools));
+    buf_format(out, " %.16s", digest.hex);
+}
+
 static void send_request(struct agent *agent, const struct attempt *attempt, struct buf *source)
 {
     const struct wire_format *format = attempt->format;
     const cJSON *settings = agent->link.settings;
-    const char *model = json_text(settings, "model");
-    const char *provider = json_text(settings, "provider");
-    buf_format(source, "%s %s %s %s", api_names[format->api], provider, json_text(settings, "origin"), model);
+    write_source(source, agent, format);
     AUTO_BUF struct buf body = {0};
     struct model_request request = {
-        .model = model,
+        .model = json_text(settings, "model"),
         .source = buf_string(source),
         .history = attempt->history,
         .tools = attempt->aside ? NULL : agent->tools,
-        .provider = provider,
+        .provider = json_text(settings, "provider"),
         .effort = json_string(settings, "effort"),
         .thinking = json_string(settings, "thinking"),
         .max_output = json_integer(settings, "max_output", 0),

@@ -5,7 +5,6 @@
 void recall_forget(struct agent *agent)
 {
     history_free(&agent->history);
-    agent->history = (struct history){0};
     map_free(&agent->seen, free);
     json_free_variable(&agent->tools);
     string_replace(&agent->told_mode, NULL);

@@ -15,7 +15,7 @@ struct agent {
     const struct agent_parts *parts;
     struct link link;
     struct history history;
-    cJSON *tools;    /* as offered to the model; fixed with the system prompt */
+    cJSON *tools;    /* as offered to the model; fixed with the system prompt, unless MCP servers are declared */
     char *told_mode; /* the mode that the model last heard of */
     struct map seen; /* the tools' own */
     struct fill fill;

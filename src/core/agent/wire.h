@@ -70,6 +70,7 @@ struct decoder;
 
 struct wire_format {
     enum api api;
+    bool signs_tools; /* its reasoning is valid only with the tool list that it was made with */
     void (*write_request)(struct buf *out, const struct model_request *request);
 
     /* For the body of a successful response. The outcome does not depend on how the bytes are split. */

@@ -11,6 +11,11 @@
 
 #define BEARER "Authorization: Bearer "
 
+static const struct {
+    const char *name;
+    const char *prefix;
+} key_headers[] = {{"authorization", BEARER}, {"x-api-key", "x-api-key: "}, {"api-key", "api-key: "}};
+
 static const char *const api_paths[] = {
     [API_CHAT] = "/chat/completions",
     [API_RESPONSES] = "/responses",
@@ -30,6 +35,7 @@ struct choice {
     const cJSON *prices;
     const struct provider *vendor; /* whose conventions it follows, at any origin */
     const char *key_header;
+    const char *version; /* of Messages */
     const char *key_variable;
     const char *key_file;
     bool key_required;
@@ -98,6 +104,10 @@ static void apply_profile(struct choice *choice, const cJSON *profile)
         choice->key_required = true;
         choice->key_header = NULL;
     }
+    for (size_t i = 0; i < COUNT_OF(key_headers); i++)
+        if (json_is(profile, "keyHeader", key_headers[i].name))
+            choice->key_header = key_headers[i].prefix;
+    choice->version = json_string(profile, "anthropicVersion");
 }
 
 static bool refuse_name(const char *name, const struct config *config, struct error *err)
@@ -223,7 +233,8 @@ static void add_headers(struct endpoint *endpoint, const struct choice *choice)
     const char *prefix = either(choice->key_header, choice->vendor ? choice->vendor->key_header : NULL);
     bool messages = endpoint->api == API_MESSAGES;
     if (messages)
-        strings_add(&endpoint->headers, "anthropic-version: " ANTHROPIC_VERSION);
+        strings_take(&endpoint->headers,
+                     string_format("anthropic-version: %s", either(choice->version, ANTHROPIC_VERSION)));
     if (endpoint->key.len)
         add_key_header(endpoint, view_of(either(prefix, messages ? "x-api-key: " : BEARER)));
 }

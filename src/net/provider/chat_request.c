@@ -15,37 +15,46 @@ static void add_members(cJSON *json, struct view opaque)
     }
 }
 
-static cJSON *describe_call(const struct call *call, struct view opaque)
+static cJSON *describe_call(const struct model_request *request, size_t index, size_t number)
 {
+    const struct entry *entry = &request->history->entries[index];
+    const struct call *call = &entry->calls[number];
     cJSON *json = json_new_object();
-    json_set_view(json, "id", buf_view(&call->id));
+    echo_call_id(json, "id", request, index, number);
     json_set_string(json, "type", "function");
     cJSON *function = json_set(json, "function", json_new_object());
     json_set_string(function, "name", echo_name(call));
     json_set_view(function, "arguments", echo_arguments(call));
-    add_members(json, opaque);
+    add_members(json, echo_opaque(request, entry, &call->opaque));
     return json;
 }
 
-static cJSON *describe_entry(const struct entry *entry, const struct model_request *request)
+static cJSON *describe_entry(const struct model_request *request, size_t index)
 {
+    const struct entry *entry = &request->history->entries[index];
     cJSON *json = json_new_object();
     json_set_string(json, "role", role_names[entry->kind]);
     if (entry->kind == ENTRY_RESULT)
-        json_set_view(json, "tool_call_id", buf_view(&entry->call_id));
+        echo_result_id(json, "tool_call_id", request, index);
     if (entry->text.len == 0 && entry->call_count > 0)
         json_set_raw(json, "content", VIEW("null"));
     else
         json_set_view(json, "content", buf_view(&entry->text));
     cJSON *calls = entry->call_count > 0 ? json_set(json, "tool_calls", json_new_array()) : NULL;
     for (size_t i = 0; i < entry->call_count; i++)
-        json_set(calls, NULL, describe_call(&entry->calls[i], echo_opaque(request, entry, &entry->calls[i].opaque)));
+        json_set(calls, NULL, describe_call(request, index, i));
+    /* DeepSeek refuses any answer without the member, even one that Holdfast or another model wrote. */
+    if (entry->kind == ENTRY_ASSISTANT && string_equal(request->provider, "deepseek"))
+        json_set_string(json, "reasoning_content", "");
     add_members(json, echo_opaque(request, entry, &entry->opaque));
     return json;
 }
 
 static void set_options(cJSON *json, const struct model_request *request)
 {
+    /* Mistral reports usage unasked, and refuses to be asked. */
+    if (!string_equal(request->provider, "mistral"))
+        json_set_bool(json_set(json, "stream_options", json_new_object()), "include_usage", true);
     /* OpenAI's models refuse `max_tokens`; other servers ignore or refuse the newer members. */
     bool openai = string_equal(request->provider, "openai") || string_equal(request->provider, "azure");
     if (request->max_output > 0)
@@ -61,7 +70,6 @@ void chat_write_request(struct buf *out, const struct model_request *request)
     AUTO_JSON cJSON *json = json_new_object();
     json_set_string(json, "model", request->model);
     json_set_bool(json, "stream", true);
-    json_set_bool(json_set(json, "stream_options", json_new_object()), "include_usage", true);
     set_options(json, request);
     /* An empty list of tools is an error at OpenAI. */
     if (request->tools && request->tools->child) {
@@ -74,6 +82,6 @@ void chat_write_request(struct buf *out, const struct model_request *request)
     }
     cJSON *messages = json_set(json, "messages", json_new_array());
     for (size_t i = 0; i < request->history->count; i++)
-        json_set(messages, NULL, describe_entry(&request->history->entries[i], request));
+        json_set(messages, NULL, describe_entry(request, i));
     json_write(out, json);
 }

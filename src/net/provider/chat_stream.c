@@ -33,9 +33,10 @@ static void read_usage(struct usage *usage, struct view json)
     usage->cache_write = raw_count(json_raw_member(json, "prompt_tokens_details"), "cache_write_tokens", 0);
     raw_read_cost(usage, json);
     usage->reasoning = raw_count(json_raw_member(json, "completion_tokens_details"), "reasoning_tokens", 0);
-    /* xAI counts reasoning beside the completion, which only the total shows. */
-    if (raw_count(json, "total_tokens", 0) == input + usage->output + usage->reasoning)
-        usage->output += usage->reasoning;
+    /* Some servers, such as xAI, count reasoning beside the completion, which only the total shows. */
+    int64_t total = raw_count(json, "total_tokens", 0);
+    if (total > input + usage->output)
+        usage->output = total - input;
 }
 
 static void read_text(struct decoder *decoder, struct view delta)

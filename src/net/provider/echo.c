@@ -34,7 +34,7 @@ struct view echo_arguments(const struct call *call)
 void echo_call_id(cJSON *json, const char *name, const struct model_request *request, size_t index, size_t call)
 {
     const struct entry *entry = &request->history->entries[index];
-    AUTO_FREE char *place = string_format("call_hf_%zu_%zu", index, call);
+    AUTO_FREE char *place = string_format("c%05zx%03zu", index, call);
     bool own = call < entry->call_count && is_own(request, entry);
     json_set_view(json, name, own ? buf_view(&entry->calls[call].id) : view_of(place));
 }

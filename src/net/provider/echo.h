@@ -11,7 +11,7 @@ NEVER_NULL const char *echo_name(const struct call *call);
 /* Always a JSON object. */
 struct view echo_arguments(const struct call *call);
 /* Sets `name` to the id of a call of the entry at `index`. Another server's id may be too long, repeated or in the
- * wrong alphabet, so it is replaced by the call's place in the history. */
+ * wrong alphabet, so it is replaced by the call's place in the history: nine letters and digits, as Mistral wants. */
 void echo_call_id(cJSON *json, const char *name, const struct model_request *request, size_t index, size_t call);
 /* The same for the call that the result at `index` answers. */
 void echo_result_id(cJSON *json, const char *name, const struct model_request *request, size_t index);

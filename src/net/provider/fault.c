@@ -17,6 +17,8 @@ static const char *const overflow_signs[] = {"context_length_exceeded",
                                              "request_too_large",
                                              NULL};
 static const char *const quota_signs[] = {"insufficient_quota", "spend_limit_reached", "billing_error", NULL};
+static const char *const reasoning_signs[] = {"bound to a different conversation", "invalid `signature`",
+                                              "invalid_encrypted_content", "must be passed back", NULL};
 /* For an error with no status. Groq's tool_use_failed is one bad sample, and the next may be good. */
 static const char *const passing_signs[] = {"overloaded", "rate_limit",  "server_error",    "api_error",
                                             "timeout",    "unavailable", "tool_use_failed", NULL};
@@ -84,6 +86,8 @@ void fault_from_response(struct fault *fault, int status, struct view body)
     } else if (code != 429 && shows_any(buf_view(&signs), overflow_signs)) {
         *fault = (struct fault){FAULT_OVERFLOW, {.kind = ERROR_LIMIT}};
         remedy = " (the conversation does not fit the model's context; start a new one, or use a larger context)";
+    } else if (shows_any(buf_view(&signs), reasoning_signs)) {
+        remedy = " (the provider refuses the conversation's earlier reasoning; /compact goes on without it)";
     } else if (status_may_pass(code) || (status == 0 && shows_any(buf_view(&signs), passing_signs))) {
         fault->kind = FAULT_PASSING;
     }

@@ -13,6 +13,6 @@ static const struct wire_format chat = {
 static const struct wire_format responses = {
     .api = API_RESPONSES, .write_request = responses_write_request, .open = responses_open, SHARED};
 static const struct wire_format messages = {
-    .api = API_MESSAGES, .write_request = messages_write_request, .open = messages_open, SHARED};
+    .api = API_MESSAGES, .signs_tools = true, .write_request = messages_write_request, .open = messages_open, SHARED};
 
 const struct wire_format *const wire_formats[] = {&chat, &responses, &messages, NULL};

@@ -35,7 +35,10 @@ struct model_response {
 static void conclude(struct model_response *request)
 {
     request->gate->response = NULL;
-    requests_reply(request->gate, request->failed ? &request->failure : NULL, NULL, VIEW(""));
+    cJSON *reply = json_new_object();
+    if (request->gate->endpoint.context_window > 0)
+        json_set_integer(reply, "context_window", request->gate->endpoint.context_window);
+    requests_reply(request->gate, request->failed ? &request->failure : NULL, reply, VIEW(""));
     buf_free(&request->body);
     buf_free(&request->held);
     buf_free(&request->waiting);
@@ -134,6 +137,7 @@ void model_serve(struct gate *gate, struct message *request)
         requests_refuse(gate, &err);
         return;
     }
+    models_note_request(gate, request->body.len);
     struct model_response *state = memory_new(1, sizeof *state);
     state->gate = gate;
     gate->response = state;

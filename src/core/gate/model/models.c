@@ -11,6 +11,8 @@
 #include <stdlib.h>
 
 enum { EXAMPLES = 8 };
+/* About half of a small context. */
+#define LARGE_REQUEST KIB(64)
 
 struct errand;
 typedef void errand_finish(struct errand *errand, const cJSON *catalog, const struct error *failure);
@@ -237,8 +239,19 @@ void models_start(struct gate *gate)
     bool useful = gate->options->command == COMMAND_INTERACTIVE &&
                   policy_permits_network(gate->policy, NETWORK_ENDPOINT_ONLY, &why);
     struct error err;
-    if ((needed || useful) && !send_errand(gate, NULL, NULL, endpoint->model ? learn : refuse_start, needed, &err))
+    gate->models.asked = needed || useful;
+    if (gate->models.asked && !send_errand(gate, NULL, NULL, endpoint->model ? learn : refuse_start, needed, &err))
         gate_fail(gate, &err);
+}
+
+void models_note_request(struct gate *gate, size_t bytes)
+{
+    if (gate->models.asked || gate->endpoint.context_window > 0 || bytes < LARGE_REQUEST)
+        return;
+    gate->models.asked = true;
+    struct error err;
+    if (!send_errand(gate, NULL, NULL, learn, false, &err))
+        events_notice(gate, "warning", "%s", err.message);
 }
 
 bool models_admit_turn(struct gate *gate)
