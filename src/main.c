@@ -4,7 +4,6 @@
 #include "core/evidence/chain.h"
 #include "core/gate/gate.h"
 #include "core/gate/posture/inquiry.h"
-#include "core/gate/resume/resume_inquiry.h"
 #include "core/gate/watch/relay.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
@@ -22,6 +21,7 @@
 #include "tools/registry.h"
 #include "ui/cli/cli.h"
 #include "ui/cli/evidence.h"
+#include "ui/cli/sessions.h"
 #include "ui/cli/trust.h"
 #include "ui/headless/headless.h"
 #include "ui/term/screen.h"
@@ -147,22 +147,6 @@ static int inquire(const struct options *options)
     return STATUS_DONE;
 }
 
-static int show_sessions(const struct options *options)
-{
-    AUTO_BUF struct buf answer = {0};
-    AUTO_STRINGS struct strings warnings = {0};
-    struct error err;
-    const struct gate_parts parts = parts_for(options);
-    if (!resume_inquiry_answer(&answer, &warnings, &parts, &err) ||
-        !fd_write_all(STDOUT_FILENO, buf_view(&answer), "standard output", &err))
-        return (int)cli_complain(&err);
-    for (size_t i = 0; i < warnings.count; i++) {
-        error_format(&err, ERROR_INVALID, "left out: %s", warnings.items[i]);
-        cli_complain(&err);
-    }
-    return STATUS_DONE;
-}
-
 /* With a standard descriptor closed, the next file to be opened would take its place and receive the output. */
 static bool fill_standard_descriptors(void)
 {
@@ -180,7 +164,7 @@ static int dispatch(struct options *options)
     if (options->command == COMMAND_POLICY_CHECK || options->command == COMMAND_POLICY_EXPLAIN)
         return inquire(options);
     if (options->command == COMMAND_SESSIONS || options->command == COMMAND_SESSIONS_EXPORT)
-        return show_sessions(options);
+        return (int)cli_sessions(options, &workspace_files);
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
     options->attended = options->command == COMMAND_MCP_APPROVE && isatty(STDIN_FILENO) && isatty(STDERR_FILENO);

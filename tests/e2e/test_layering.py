@@ -60,7 +60,8 @@ RULES = {
         "tcgetattr",
         "tcgetattr", "tcsetattr"]),
     "headless": (FOUNDATION + CHANNEL + ["os/file", "policy/shell", "text"], ["_exit", "poll", "read", "signal"]),
-    "cli": (FOUNDATION + ["text", "os/file", "store/folders", "evidence", "audit/identity", "audit/signing"], [
+    "cli": (FOUNDATION + ["text", "os/file", "store/folders", "store/sessions", "store/sessions_export",
+                          "evidence", "audit/identity", "audit/signing"], [
         "access", "open", "unlink", "_exit", "alarm", "lstat", "signal", "write"]),
     "evidence": (FOUNDATION + ["os/clock", "os/file", "os/lines", "os/system", "policy", "audit", "store"], []),
     "demo": (FOUNDATION + ["os"], FILES + PROCESSES + SOCKETS + ["getenv"]),

@@ -155,3 +155,16 @@ def test_the_first_run_offers_a_set_key_first_and_picks_from_the_list(world, ter
     screen.keys("Down", "Enter")
     screen.wait_for("Conversation", "· mock-model")
     screen.wait_until(lambda *_: "mock-model" in (world.config / "config.json").read_text())
+
+
+def test_the_screens_totals_are_the_conversations(world, terminal, model):
+    world.configure({"prices": {model.name: {"input": 1000, "output": 2000}}})
+    world.run(model.script(*[say(text, usage=(200, 50)) for text in ("One.", "Two.", "Three.")]), status=0)
+    screen = terminal(*model.flags, "--continue")
+    screen.wait_for("250 context · 250 tokens · $0.30")
+    screen.send("Go.")
+    screen.wait_for("500 tokens · $0.60", "Ready")
+    screen.send("/new")
+    screen.wait_for_absence("tokens")
+    screen.send("Go.")
+    screen.wait_for("Three.", "250 tokens · $0.30")

@@ -1,9 +1,11 @@
 """Saved conversations: resume, list and export."""
+import base64
 import json
+import re
 import shutil
 import signal
 
-from support import SOURCE, call, calls, say, stall, wait_until
+from support import APIS, SOURCE, call, calls, say, stall, wait_until
 
 STORED = SOURCE / "tests/e2e/fixtures/conversation-1"
 
@@ -110,10 +112,35 @@ def test_the_screen_resumes_rewinds_and_starts_anew(world, model, terminal):
     assert "Answered one." not in sent(model)
 
 
-def test_a_conversation_of_the_first_format_still_opens(world, model):
+def restore(world, model):
+    """Installs what record_conversation.py had the program write, as if in this workspace and with this endpoint."""
     shutil.copytree(STORED, world.state, dirs_exist_ok=True)
     [index] = world.state.glob("sessions/*/index.json")
     index.write_text(json.dumps({**json.loads(index.read_text()), "workspace": str(world.workspace)}))
-    talk(world, model, "two", "--continue")
-    assert model.requests[-1].tool_results == ["stored text"]
-    assert "Stored answer." in sent(model) and "Stored system prompt." in sent(model)
+
+    def move(match):
+        body = re.sub(rb"http://127\.0\.0\.1:\d+", model.origin.encode(), base64.b64decode(match[0]))
+        return base64.b64encode(body).decode()
+
+    for journal in world.state.glob("journal/*"):
+        journal.write_text(re.sub(r'(?<="body_base64":")[^"]+', move, journal.read_text()))
+    return index.parent.name
+
+
+def test_a_conversation_of_the_first_format_still_opens(world, each_model):
+    model = each_model
+    session = restore(world, model)
+    model.check = lambda request: None  # It would refuse reasoning that an earlier mock signed.
+    talk(world, model, "again", "--continue")
+
+    *read, killed = model.tool_results
+    assert read == ["1\tstored text\n"] * len(APIS) and "has not run it again" in killed
+    assert all(map(model.saw, ["Stored prompt.", "Stored notes.", *(f"Answer on {api}." for api in APIS)]))
+    assert [api for api in APIS if model.saw(f"Thought on {api}.")] == [model.api]
+    assert not model.saw("Taken back.")
+    assert "Answer on chat." in world.holdfast("sessions", "export", session, status=0).stdout
+
+
+def test_the_screen_shows_a_conversation_of_the_first_format(world, model, terminal):
+    restore(world, model)
+    terminal(*model.flags, "--continue").wait_for("sleep 20", "the run ended during this turn", "Resumed conversation")

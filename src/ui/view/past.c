@@ -44,7 +44,7 @@ void past_apply(struct scene *scene, const cJSON *event, struct view body)
         scene->past_turn_open = kind == EVENT_TURN_START;
     if (kind == EVENT_FILE_CHANGE)
         changeset_add(&scene->landed, event, &scene->contents);
-    if (kind == EVENT_CONTENT) {
+    if (kind == EVENT_CONTENT || kind == EVENT_USAGE) {
         scene_apply(scene, event, body);
     } else if (kind == EVENT_APPROVAL_REQUEST) {
         /* Only its outcome is told, since nothing is proposed any more. */

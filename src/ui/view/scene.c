@@ -68,6 +68,9 @@ static void fold_session(struct scene *scene, const struct occurrence *event)
     (void)event;
     changeset_free(&scene->landed);
     changeset_free(&scene->turn_landed);
+    scene->tokens = 0;
+    scene->cost_usd = 0;
+    scene->cost_unknown = false;
 }
 
 static void fold_command(struct scene *scene, const struct occurrence *event)

@@ -25,7 +25,7 @@ struct scene {
     char *audit_head;
     char *error; /* the latest message */
     size_t violation_count;
-    int64_t tokens;
+    int64_t tokens;         /* of this conversation, as is the cost */
     int64_t context_used;   /* by the latest request and its answer */
     int64_t context_window; /* 0 if unknown */
     double cost_usd;

@@ -121,7 +121,7 @@ static bool replay_event(void *context, const struct message *event)
         peer_send(&gate->agent, recall, buf_view(&event->body));
         if (peer_backlog(&gate->agent) > MAX_BACKLOG)
             peer_flush(&gate->agent);
-    } else if (replay->unseen <= MAX_SHOWN) {
+    } else if (replay->unseen <= MAX_SHOWN || message_is(event, "usage")) {
         show(gate, event->json, buf_view(&event->body));
     }
     replay->unseen -= size_min(replay->unseen, weight_of(event));

@@ -1,5 +1,5 @@
-/* Replays a stored conversation: its history to the agent, its latest events to the screen, and its turns to undo.
- * Nothing is performed, audited or journalled again, and no grant, mode or request comes back. */
+/* Replays a stored conversation: its history to the agent, its usage and latest events to the screen, and its turns to
+ * undo. Nothing is performed, audited or journalled again, and no grant, mode or request comes back. */
 #pragma once
 
 #include "core/gate/state.h"

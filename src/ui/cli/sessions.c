@@ -1,10 +1,13 @@
-#include "core/gate/resume/resume_inquiry.h"
+#include "ui/cli/sessions.h"
 
 #include "core/base/utf8.h"
+#include "core/os/file.h"
 #include "core/store/sessions_export.h"
+#include "ui/cli/cli.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static bool write_export(struct buf *out, const struct folders *folders, const struct strings *ids, struct error *err)
 {
@@ -45,20 +48,21 @@ static void write_table(struct buf *out, const cJSON *list, bool all)
     }
 }
 
-static bool find_root(char **root, const struct folders *folders, const struct gate_parts *parts, struct error *err)
+static bool find_root(char **root, const struct folders *folders, const struct options *options,
+                      const struct workspace_ops *files, struct error *err)
 {
     struct workspace *workspace = NULL;
-    if (!parts->workspace->open(&workspace, parts->options->folder ? parts->options->folder : ".", folders->helpers,
-                                err))
+    if (!files->open(&workspace, options->folder ? options->folder : ".", folders->helpers, err))
         return false;
-    *root = string_copy(parts->workspace->layout(workspace)->roots[0].path);
-    parts->workspace->close(workspace);
+    *root = string_copy(files->layout(workspace)->roots[0].path);
+    files->close(workspace);
     return true;
 }
 
-bool resume_inquiry_answer(struct buf *out, struct strings *warnings, const struct gate_parts *parts, struct error *err)
+/* `warnings` gets the reason for each conversation that is left out. */
+static bool answer(struct buf *out, struct strings *warnings, const struct options *options,
+                   const struct workspace_ops *files, struct error *err)
 {
-    const struct options *options = parts->options;
     CLEANUP(folders_free) struct folders folders = {0};
     AUTO_FREE char *root = NULL;
     AUTO_JSON cJSON *list = NULL;
@@ -66,7 +70,7 @@ bool resume_inquiry_answer(struct buf *out, struct strings *warnings, const stru
         return false;
     if (options->command == COMMAND_SESSIONS_EXPORT)
         return write_export(out, &folders, &options->operands, err);
-    if ((!options->all && !find_root(&root, &folders, parts, err)) ||
+    if ((!options->all && !find_root(&root, &folders, options, files, err)) ||
         !sessions_list(&list, warnings, &folders, root, err))
         return false;
     if (options->json)
@@ -74,4 +78,19 @@ bool resume_inquiry_answer(struct buf *out, struct strings *warnings, const stru
     else
         write_table(out, list, options->all);
     return true;
+}
+
+enum status cli_sessions(const struct options *options, const struct workspace_ops *files)
+{
+    AUTO_BUF struct buf text = {0};
+    AUTO_STRINGS struct strings warnings = {0};
+    struct error err;
+    if (!answer(&text, &warnings, options, files, &err) ||
+        !fd_write_all(STDOUT_FILENO, buf_view(&text), "standard output", &err))
+        return cli_complain(&err);
+    for (size_t i = 0; i < warnings.count; i++) {
+        error_format(&err, ERROR_INVALID, "left out: %s", warnings.items[i]);
+        cli_complain(&err);
+    }
+    return STATUS_DONE;
 }
