@@ -194,6 +194,35 @@ def test_the_root_is_read_only_and_has_only_a_few_devices(world):
     assert confined(world, f'python3 -c "{use}" | cat') == "4\n"
 
 
+def test_what_the_host_mounts_later_does_not_appear_in_a_sandbox(world):
+    """The "host" is a mount namespace of the test's own, whose mounts are shared as systemd's are."""
+    shown = world.write(world.outside / "disk/unmounted", "").parent
+    world.configure({"readablePaths": [str(world.outside)]})
+    inside = f"echo up; until test -e {shown}/../go; do sleep 0.01; done; mkdir {shown}/made; ls {shown}"
+    host = f'''
+        mount --make-rshared / && setpriv --ambient-caps=-all --inh-caps=-all {PROGRAM} exec -- sh -c "{inside}" | {{
+            read up && mount -t tmpfs disk {shown} && touch {shown}/mounted {shown}/../go; cat; ls {shown}; }}'''
+
+    result = subprocess.run(["unshare", "--map-current-user", "--keep-caps", "--mount", "sh", "-c", host],
+                            cwd=world.workspace, env=world.environment(), text=True, capture_output=True, timeout=60)
+
+    assert result.stdout.split() == ["unmounted", "mounted"], result.stderr
+
+
+@pytest.mark.parametrize("tier", ["full", "reduced"])
+def test_the_home_and_state_folders_may_be_reached_through_links(world, tier):
+    world.configure({"sandbox": tier})
+    world.write("src/file", "")
+    link = world.root / "link"
+    link.symlink_to(world.root)
+    env = {name: value.replace(str(world.root), str(link)) for name, value in world.environment().items()
+           if name == "HOME" or name.startswith("XDG_")}
+
+    world.exec("echo kept > ~/.cache/note && touch ~/own src/new", env=env, status=0)
+
+    assert confined(world, "cat ~/.cache/note", env=env) == "kept\n" and world.exists("src/new")
+
+
 def test_home_and_tmp_are_fresh_and_caches_last_for_one_workspace(world):
     files = "~/a /tmp/a /dev/shm/a ~/.cache/a"
     world.exec(f"for file in {files}; do echo $file >$file || exit; done", status=0)

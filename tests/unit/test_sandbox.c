@@ -392,6 +392,67 @@ static void shields_hold_and_follow_the_workspace(void **state)
     expect_output(world, reader, "open\nterms\n");
 }
 
+/* Runs `script` in the workspace after the gate has made its checks, and before the helper starts. */
+static void meddle_before_set_up(struct world *world, const char *script)
+{
+    AUTO_FREE char *text =
+        string_format("#!/bin/sh\n[ $1 != enter ] || (cd %s && %s) || exit\nexec %s/holdfast-sandbox \"$@\"\n",
+                      world->workspace, script, HELPERS_FOLDER);
+    AUTO_FREE char *program = route_join(world->folder, "holdfast-sandbox");
+    scratch_write(world->folder, "holdfast-sandbox", view_of(text));
+    assert_int_equal(chmod(program, 0755), 0);
+    static char *readable[] = {HELPERS_FOLDER, NULL};
+    static const struct strings shown = {.items = readable, .count = 1};
+    world->setup.helpers = world->folder;
+    world->setup.readable = &shown;
+    world->backend->close(world->sandbox);
+    world->sandbox = world->backend->open(&world->setup);
+}
+
+static void expect_no_link_to_be_followed(struct world *world)
+{
+    static const char *const swaps[] = {"rm -r out/sub && ln -s ../src/sub out/sub", "rm -r out && ln -s src out"};
+    AUTO_STRINGS struct strings folders = {0};
+    strings_add(&folders, "out/sub");
+    const struct launch job = {.command = "echo x >out/sub/made", .access = ACCESS_READ_ONLY, .writable = &folders};
+    scratch_write(world->workspace, "src/sub/file", VIEW(""));
+    meddle_before_set_up(world, "true");
+    expect_output(world, job, "");
+    assert_true(exists(world, "out/sub/made"));
+    for (size_t i = 0; i < COUNT_OF(swaps); i++) {
+        AUTO_RUN struct run run = {0};
+        assert_true(tree_remove(world->layout.roots[0].fd, "out", NULL));
+        meddle_before_set_up(world, swaps[i]);
+        start(world, &run, job);
+        wait_for(world, &run, NULL);
+        assert_true(exists(world, "out/sub/file"));
+        assert_false(exists(world, "src/sub/made"));
+    }
+}
+
+static void a_granted_folder_swapped_for_a_link_opens_nothing(void **state)
+{
+    expect_no_link_to_be_followed(*state);
+}
+
+static void nor_does_it_in_the_reduced_tier(void **state)
+{
+    reopen(*state, sandbox_backend->reduced);
+    expect_no_link_to_be_followed(*state);
+}
+
+static void a_toolchain_that_is_removed_stops_no_command(void **state)
+{
+    struct world *world = *state;
+    AUTO_FREE char *tools = make_folder(world->folder, "tools");
+    AUTO_FREE char *path = string_format("%s:/usr/bin:/bin", tools);
+    AUTO_FREE char *look = string_format("test -d %s; echo $?", tools);
+    setenv("PATH", path, 1);
+    expect_output(world, direct(look), "0\n");
+    assert_int_equal(rmdir(tools), 0);
+    expect_output(world, direct(look), "1\n");
+}
+
 static void only_changed_folders_are_read_again(void **state)
 {
     struct world *world = *state;
@@ -493,6 +554,9 @@ int main(void)
         TEST(git_directories_are_writable_only_when_approved),
         TEST(caches_last_only_when_asked),
         TEST(shields_hold_and_follow_the_workspace),
+        TEST(a_granted_folder_swapped_for_a_link_opens_nothing),
+        TEST(nor_does_it_in_the_reduced_tier),
+        TEST(a_toolchain_that_is_removed_stops_no_command),
         TEST(only_changed_folders_are_read_again),
     };
     const struct CMUnitTest without_holder[] = {
@@ -501,6 +565,7 @@ int main(void)
         TEST(refused_namespaces_get_their_own_remedy),
         TEST(git_directories_are_writable_only_when_approved),
         TEST(shields_hold_and_follow_the_workspace),
+        TEST(a_toolchain_that_is_removed_stops_no_command),
         TEST(the_gate_gets_the_listeners_that_a_command_reaches),
         TEST(direct_connections_are_reported_once_each_unless_to_loopback),
     };

@@ -1,5 +1,8 @@
 /* The launch plan: all that one sandbox shows, hides and runs, as plain data that names no mechanism. The gate builds
- * it, and holdfast-sandbox carries it out. A plan owns its strings; a zeroed one is valid. Paths are absolute. */
+ * it, and holdfast-sandbox carries it out. A plan owns its strings; a zeroed one is valid. Paths are absolute.
+ *
+ * A step whose `value` is its `path` was judged by that real path. A link on the way to it has been put there since,
+ * and must not be followed. */
 #pragma once
 
 #include "core/base/strings.h"
@@ -15,7 +18,7 @@ enum step_kind {
     /* The root is empty but for these, in order. */
     STEP_TEMPORARY,      /* an empty, private folder */
     STEP_LINK,           /* a link to `value` */
-    STEP_READ,           /* the host's `value`, read-only */
+    STEP_READ,           /* the host's `value`, read-only; nothing, if that has gone */
     STEP_WRITE,          /* the host's `value`, writable */
     STEP_OVERLAY,        /* the host's `path`, with every write going to the layer `value` */
     STEP_OVERLAY_UNSEEN, /* the same, set up to see whether it can be, and not shown */

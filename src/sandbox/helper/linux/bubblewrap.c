@@ -25,7 +25,7 @@ static void add_step(struct strings *arguments, const struct plan *plan, const s
     } forms[STEP_KINDS] = {
         [STEP_TEMPORARY] = {"--tmpfs", NULL},
         [STEP_LINK] = {"--symlink", step->value},
-        [STEP_READ] = {"--ro-bind", step->value},
+        [STEP_READ] = {"--ro-bind-try", step->value},
         [STEP_WRITE] = {"--bind", step->value},
         [STEP_OVERLAY] = {"--bind", step->value},
         [STEP_COVER_FILE] = {"--ro-bind", plan->mask_file},

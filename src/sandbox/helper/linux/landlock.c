@@ -1,11 +1,13 @@
 #include "sandbox/helper/linux/landlock.h"
 
 #include "core/os/file.h"
+#include "sandbox/helper/linux/mounts.h"
 #include "sandbox/launch/route.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -57,15 +59,20 @@ static int create_ruleset(uint64_t rights, uint64_t scopes)
     return (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
 }
 
-/* What is missing or is a link gets no right, which errs towards refusing. */
-static bool grant(int ruleset, const char *path, uint64_t rights)
+/* Takes the descriptor. What could not be opened gets no right, which errs towards refusing. */
+static bool grant_opened(int ruleset, int opened, uint64_t rights)
 {
-    AUTO_FD int fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    AUTO_FD int fd = opened;
     struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0 || S_ISLNK(status.st_mode))
+    if (fd < 0 || fstat(fd, &status) != 0)
         return true;
     const struct path_rule rule = {S_ISDIR(status.st_mode) ? rights : rights & RIGHTS_OF_FILES, fd};
     return !rule.rights || syscall(SYS_landlock_add_rule, ruleset, RULE_PATH_BENEATH, &rule, 0) == 0;
+}
+
+static bool grant(int ruleset, const char *real_path, uint64_t rights)
+{
+    return grant_opened(ruleset, mounts_open_exactly(real_path, O_PATH), rights);
 }
 
 static bool enforce(int ruleset, bool complete, struct error *err)
@@ -85,7 +92,7 @@ bool landlock_tighten(const struct plan *plan, struct error *err)
     for (size_t i = 0; complete && i < plan->step_count; i++)
         if (plan->steps[i].kind == STEP_TEMPORARY || plan->steps[i].kind == STEP_WRITE ||
             plan->steps[i].kind == STEP_OVERLAY)
-            complete = grant(ruleset, plan->steps[i].path, rights);
+            complete = grant_opened(ruleset, open(plan->steps[i].path, O_PATH | O_NOFOLLOW | O_CLOEXEC), rights);
     return enforce(ruleset, complete, err);
 }
 
@@ -134,10 +141,12 @@ bool landlock_confine(const struct plan *plan, struct error *err)
     for (size_t i = 0; complete && i < COUNT_OF(devices); i++)
         complete = grant(ruleset, devices[i], RIGHT_READ_FILE | RIGHT_WRITE_FILE);
     for (const struct step *step = plan->steps; complete && step < plan->steps + plan->step_count; step++) {
-        if (step->kind == STEP_READ || step->kind == STEP_WRITE)
-            complete = grant_around(ruleset, plan, step->value, RIGHTS_READ);
-        if (complete && step->kind == STEP_WRITE)
-            complete = grant_around(ruleset, plan, step->value, RIGHTS_WRITE);
+        if (step->kind != STEP_READ && step->kind != STEP_WRITE)
+            continue;
+        AUTO_FREE char *real = string_equal(step->path, step->value) ? NULL : realpath(step->value, NULL);
+        const char *source = real ? real : step->value;
+        complete = grant_around(ruleset, plan, source, RIGHTS_READ) &&
+                   (step->kind == STEP_READ || grant_around(ruleset, plan, source, RIGHTS_WRITE));
     }
     return enforce(ruleset, complete, err);
 }

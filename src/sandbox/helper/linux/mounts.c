@@ -15,16 +15,17 @@
 #define AT_RECURSIVE 0x8000
 #endif
 
+/* Private, because what the host mounts later would arrive writable and unmasked. */
 bool mounts_detach(struct error *err)
 {
-    if (unshare(CLONE_NEWNS) != 0 || syscall(SYS_mount, NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) != 0)
+    if (unshare(CLONE_NEWNS) != 0 || syscall(SYS_mount, NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0)
         return error_errno(err, "cannot create a mount namespace");
     return true;
 }
 
-static int open_exactly(const char *path)
+int mounts_open_exactly(const char *path, int flags)
 {
-    struct open_how how = {.flags = O_PATH | O_NOFOLLOW | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+    struct open_how how = {.flags = (unsigned)(flags | O_CLOEXEC), .resolve = RESOLVE_NO_SYMLINKS};
     return (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
 }
 
@@ -45,7 +46,7 @@ static int copy_tree(int source, enum mount_rights rights)
 
 bool mounts_supported(void)
 {
-    AUTO_FD int root = open_exactly("/");
+    AUTO_FD int root = mounts_open_exactly("/", O_PATH);
     AUTO_FD int tree = root < 0 ? -1 : copy_tree(root, MOUNT_READ);
     return tree >= 0;
 }
@@ -60,7 +61,7 @@ bool mounts_bind(int source, int target, enum mount_rights rights)
 static bool attach(const struct plan *plan, const struct step *step, int mask_file, int mask_folder)
 {
     AUTO_FREE char *path = overlays_locate(plan, step->path);
-    AUTO_FD int target = open_exactly(path);
+    AUTO_FD int target = mounts_open_exactly(path, O_PATH | O_NOFOLLOW);
     if (target < 0)
         return false;
     int source = target;

@@ -6,7 +6,9 @@
 
 enum mount_rights { MOUNT_READ, MOUNT_WRITE, MOUNT_DEVICE };
 
-/* Moves to a new mount namespace whose mounts do not reach the host's. */
+/* Like open, but fails with ELOOP where it would follow a link. */
+int mounts_open_exactly(const char *path, int flags);
+/* Moves to a new mount namespace. No later mount passes between it and the host's, either way. */
 MUST_USE bool mounts_detach(struct error *err);
 /* Whether the kernel has the calls that mounts_shield needs (Linux 5.12). */
 bool mounts_supported(void);

@@ -1,6 +1,7 @@
 #include "sandbox/helper/linux/overlays.h"
 
 #include "core/os/file.h"
+#include "sandbox/helper/linux/mounts.h"
 #include "sandbox/launch/route.h"
 
 #include <fcntl.h>
@@ -12,8 +13,8 @@
  * waits until the whole file system is synced. Without `index=off`, a hard link's copy could lie in the work folder. */
 static bool mount_overlay(const struct step *step, struct error *err)
 {
-    AUTO_FD int lower = open(step->path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    AUTO_FD int layer = open(step->value, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    AUTO_FD int lower = mounts_open_exactly(step->path, O_PATH | O_DIRECTORY);
+    AUTO_FD int layer = mounts_open_exactly(step->value, O_PATH | O_DIRECTORY);
     if (lower < 0 || layer < 0)
         return error_errno(err, "cannot open %s", lower < 0 ? step->path : step->value);
     AUTO_FREE char *options =

@@ -80,9 +80,10 @@ bool reduced_run(int *status, struct plan *plan, struct error *err)
     if (access(CHILDREN, R_OK) != 0 || prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0)
         return error_errno(err, "the reduced sandbox cannot keep track of a command's processes through " CHILDREN);
     /* Beside the masks, in the run's private folder. */
-    AUTO_FREE char *folder = string_format("%s-private-XXXXXX", plan->mask_folder);
-    if (!mkdtemp(folder))
-        return error_errno(err, "cannot create %s", folder);
+    AUTO_FREE char *pattern = string_format("%s-private-XXXXXX", plan->mask_folder);
+    AUTO_FREE char *folder = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
+    if (!folder)
+        return error_errno(err, "cannot create %s", pattern);
     bool done = relocate(plan, folder, err) && init_run(status, plan, err);
     end_descendants();
     /* What stays goes with the run's folder. */

@@ -24,9 +24,11 @@ static const struct {
                     {"/dev/ptmx", "pts/ptmx"}};
 
 /* A link on the way is followed as it will be inside, so it cannot lead to the host. */
-static int open_inside(int root, const char *path)
+enum links { LINKS_FOLLOWED = RESOLVE_NO_MAGICLINKS, LINKS_REFUSED = RESOLVE_NO_SYMLINKS };
+
+static int open_inside(int root, const char *path, enum links links)
 {
-    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | links};
     int fd = -1;
     /* The kernel asks for another try if a mount or a rename anywhere raced with a "..". */
     do
@@ -35,38 +37,38 @@ static int open_inside(int root, const char *path)
     return fd;
 }
 
-static int place(int root, const char *path, mode_t type);
+static int place(int root, const char *path, mode_t type, enum links links);
 
 /* NOLINTNEXTLINE(misc-no-recursion): once for each part of a path */
-static int place_parent(int root, const char *path)
+static int place_parent(int root, const char *path, enum links links)
 {
     AUTO_FREE char *parent = string_format("%.*s", (int)(strrchr(path, '/') - path), path);
-    return place(root, parent, S_IFDIR);
+    return place(root, parent, S_IFDIR, links);
 }
 
 /* Opens what stands at `path`, after making an empty file or folder if nothing does. */
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static int place(int root, const char *path, mode_t type)
+static int place(int root, const char *path, mode_t type, enum links links)
 {
-    int found = open_inside(root, path);
+    int found = open_inside(root, path, links);
     if (found >= 0 || errno != ENOENT || !*path)
         return found;
-    AUTO_FD int parent = place_parent(root, path);
+    AUTO_FD int parent = place_parent(root, path, links);
     const char *name = strrchr(path, '/') + 1;
     if (parent < 0 || (S_ISDIR(type) ? mkdirat(parent, name, 0755) : mknodat(parent, name, S_IFREG | 0444, 0)) != 0)
         return -1;
-    return open_inside(root, path);
+    return open_inside(root, path, links);
 }
 
 static bool add_link(int root, const char *path, const char *text)
 {
-    AUTO_FD int parent = place_parent(root, path);
+    AUTO_FD int parent = place_parent(root, path, LINKS_FOLLOWED);
     return parent >= 0 && symlinkat(text, parent, strrchr(path, '/') + 1) == 0;
 }
 
 static bool add_new(int root, const char *path, const char *type, unsigned long flags, const char *options)
 {
-    AUTO_FD int target = place(root, path, S_IFDIR);
+    AUTO_FD int target = place(root, path, S_IFDIR, LINKS_FOLLOWED);
     AUTO_FREE char *name = string_format("/proc/self/fd/%d", target);
     return target >= 0 && syscall(SYS_mount, type, name, type, MS_NOSUID | flags, options) == 0;
 }
@@ -78,11 +80,12 @@ static bool add_temporary(int root, const char *path)
 
 static bool add_bound(int root, const char *path, const char *source, enum mount_rights rights)
 {
-    AUTO_FD int host = open(source, O_PATH | O_CLOEXEC);
+    bool real = string_equal(path, source) && rights != MOUNT_DEVICE;
+    AUTO_FD int host = real ? mounts_open_exactly(source, O_PATH) : open(source, O_PATH | O_CLOEXEC);
     struct stat status;
     if (host < 0 || fstat(host, &status) != 0)
         return false;
-    AUTO_FD int target = place(root, path, status.st_mode);
+    AUTO_FD int target = place(root, path, status.st_mode, real ? LINKS_REFUSED : LINKS_FOLLOWED);
     return target >= 0 && mounts_bind(host, target, rights);
 }
 
@@ -96,6 +99,11 @@ static bool add_devices(int root)
     return added && add_new(root, "/dev/pts", "devpts", MS_NOEXEC, "newinstance,ptmxmode=0666,mode=620");
 }
 
+static bool is_gone(const char *source)
+{
+    return errno == ENOENT && access(source, F_OK) != 0;
+}
+
 static bool add_step(int root, const struct plan *plan, const struct step *step)
 {
     switch (step->kind) {
@@ -104,7 +112,7 @@ static bool add_step(int root, const struct plan *plan, const struct step *step)
     case STEP_LINK:
         return add_link(root, step->path, step->value);
     case STEP_READ:
-        return add_bound(root, step->path, step->value, MOUNT_READ);
+        return add_bound(root, step->path, step->value, MOUNT_READ) || is_gone(step->value);
     case STEP_WRITE:
     case STEP_OVERLAY:
         return add_bound(root, step->path, step->value, MOUNT_WRITE);
@@ -130,7 +138,7 @@ static bool add_step(int root, const struct plan *plan, const struct step *step)
 
 static bool fill(int root, const struct plan *plan, struct error *err)
 {
-    AUTO_FD int proc = place(root, "/proc", S_IFDIR);
+    AUTO_FD int proc = place(root, "/proc", S_IFDIR, LINKS_REFUSED);
     if (proc < 0 || !add_devices(root))
         return error_errno(err, "cannot make the sandbox's /dev");
     /* Covers come last, since a later step would hide them. */
