@@ -167,6 +167,38 @@ def test_a_secret_saved_under_a_job_stops_it_and_its_output_is_dropped(world, mo
     assert (f"protected path {name}" in model.tool_results[1]) == stopped
 
 
+@pytest.mark.parametrize("name, exposed", [(".env", True), ("plain.txt", False)])
+def test_what_an_exposed_job_printed_is_not_quoted_in_advice(world, model, name, exposed):
+    def save():
+        world.write("saving", "swordfish")
+        os.replace(world.path("saving"), world.path(name))
+        wait_until(lambda: world.audit("exec_end", job=1))
+
+    play(world, model, start(f"echo up; until test -e {name}; do sleep 0.01; done; ls /$(cat {name})"),
+         after(save, output()))
+
+    assert model.saw("/swordfish is outside") != exposed
+
+
+def test_a_job_that_fails_to_write_is_told_the_smallest_grant(world, model):
+    world.commit({"dist/old": ""})
+
+    play(world, model, start("touch dist/new"), after(lambda: wait_until(lambda: world.audit("exec_end")), output()))
+
+    assert model.saw('the folder named in "writable"')
+
+
+def test_the_end_of_a_job_does_not_stand_in_the_way_of_undo(world, model):
+    world.configure({"jobFolders": ["out"]})
+    world.exec("echo new > file", status=0)
+    play(world, model, start("touch out/made; echo up; sleep 600", writable=["out"]),
+         after(lambda: wait_until(lambda: world.exists("out/made")), output()))
+
+    world.holdfast("undo", status=0)
+
+    assert not world.exists("file") and world.exists("out/made")
+
+
 def test_jobs_are_capped_in_number_and_in_output(world, model):
     flood = start("head -c 50000000 /dev/zero | tr '\\0' x; echo; echo last")
     ended = after(lambda: wait_until(lambda: world.audit("exec_end", job=1)), output())

@@ -126,7 +126,7 @@ static void on_ended(void *context, struct ending *ending)
     execution->duration_ms = clock_steady_ms() - execution->started_ms;
     output_end(&execution->output);
     if (ending->outcome == OUTCOME_EXITED && ending->exit_code != 0)
-        obstacles_explain(&execution->blocked, action->gate, &execution->output.for_model);
+        obstacles_explain(&execution->blocked, action->gate, &execution->output.for_model, execution->job != 0);
 
     cJSON *event = action_event(action, EVENT_EXEC_END);
     if (execution->job)
@@ -144,6 +144,9 @@ static void on_ended(void *context, struct ending *ending)
     }
     if (ending->transaction)
         action->gate->parts->sandbox->discard(action->gate->sandbox, ending->transaction);
+    /* A job outlasts its step, so its end would pass for part of a later one. */
+    if (execution->launch.access != ACCESS_OVERLAY && !execution->launch.lasting)
+        undo_note_direct(action->gate, &ending->changes);
     if (execution->launch.access != ACCESS_OVERLAY)
         landing_record_direct(action->gate, action->number, &ending->changes);
     action_finish(action, ran ? NULL : &ending->failure);

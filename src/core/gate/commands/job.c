@@ -16,7 +16,7 @@ static void on_running(struct execution *execution)
     job->handlers->stirred(job);
 }
 
-static void forget_output(struct job *job)
+void job_forget_output(struct job *job)
 {
     excerpt_free(&job->unread);
     job->unread = (struct excerpt){.cap = UNREAD_BYTES};
@@ -29,8 +29,8 @@ static void on_output(void *context, struct view bytes)
     job->handlers->stirred(job);
 }
 
-/* A job could swap a folder below its own for a link, just as another's sandbox is being built on it. So
- * could an MCP server that writes. */
+/* A job could swap a folder below its own for a link, just as another's sandbox is being built on it. So could an MCP
+ * server that writes. holdfast-sandbox follows no such link, but bwrap does where it has to make the root. */
 static bool check_nesting(const struct job *job, struct error *err)
 {
     for (const struct lookout *server = job->gate->jobs.lookouts; server; server = server->next)
@@ -64,19 +64,12 @@ static bool prepare(struct execution *execution, struct error *err)
     return true;
 }
 
-static void close_ports(struct execution *execution)
-{
-    struct job *job = execution->owner;
-    for (size_t i = 0; i < job->port_count; i++)
-        publication_close(&job->publications[i]);
-}
-
 /* What it printed meanwhile may come from that path, so the model gets none of it. */
 static void note_exposure(struct job *job, const char *path)
 {
-    struct execution *execution = job->execution;
-    execution->output.copy = NULL;
-    forget_output(job);
+    job->exposed = true;
+    job->execution->output.copy = NULL;
+    job_forget_output(job);
     free(job->stopped_because);
     job->stopped_because =
         string_format("because the protected path %s appeared or was replaced, and only a new sandbox can shield it. "
@@ -87,9 +80,11 @@ static void note_exposure(struct job *job, const char *path)
 
 static void on_leaving(struct execution *execution, const struct ending *ending)
 {
-    if (execution->output.copy && *ending->exposed)
-        note_exposure(execution->owner, ending->exposed);
-    close_ports(execution);
+    struct job *job = execution->owner;
+    if (!job->exposed && *ending->exposed)
+        note_exposure(job, ending->exposed);
+    for (size_t i = 0; i < job->port_count; i++)
+        publication_close(&job->publications[i]);
 }
 
 static void conclude(struct execution *execution, const struct error *failure)
@@ -98,12 +93,15 @@ static void conclude(struct execution *execution, const struct error *failure)
     const char *because = job->stopped_because;
     if (execution->outcome == OUTCOME_TIMED_OUT)
         buf_append_string(&job->ending, "reached its time limit and was stopped");
-    else if (execution->outcome == OUTCOME_EXITED && execution->output.copy)
+    else if (execution->outcome == OUTCOME_EXITED && !job->exposed)
         buf_format(&job->ending, "ended with exit code %d", execution->exit_code);
     else
         buf_format(&job->ending, "was stopped%s%s", because ? " " : "", because ? because : "");
     job->failed = execution->outcome == OUTCOME_EXITED && execution->exit_code != 0;
-    buf_format(&job->ending, ".%s%s", execution->blocked.len ? " " : "", buf_string(&execution->blocked));
+    buf_append_byte(&job->ending, '.');
+    /* These words quote paths and hosts of the job's choosing. */
+    if (execution->blocked.len && !job->exposed)
+        buf_format(&job->ending, " %s", buf_string(&execution->blocked));
     job->execution = NULL;
     job->handlers->ended(job, failure);
 }
@@ -220,7 +218,7 @@ void job_inspect(struct job *job)
 {
     struct execution *execution = job->execution;
     const struct sandbox_ops *sandbox = job->gate->parts->sandbox;
-    if (!execution || !execution->process || !execution->output.copy)
+    if (!execution || !execution->process || job->exposed)
         return;
     AUTO_FREE char *path = sandbox->exposed(execution->process);
     if (path) {

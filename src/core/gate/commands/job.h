@@ -26,6 +26,7 @@ struct job {
     struct excerpt unread;
     struct buf ending; /* how it ended, in words */
     bool failed;       /* by itself, with a status other than 0 */
+    bool exposed;      /* a protected path came within its reach */
     bool told;         /* the model knows that it has ended */
     char *stopped_because;
 
@@ -45,5 +46,7 @@ void job_describe(cJSON *request, const struct execution *execution);
 void job_stop(struct job *job, const char *because);
 /* Stops it if the mode no longer allows its folders, or if a protected path has appeared within its reach. */
 void job_inspect(struct job *job);
+/* Empties `unread`. */
+void job_forget_output(struct job *job);
 /* Once it has ended. */
 void job_free(struct job *job);

@@ -60,9 +60,7 @@ static void answer(struct job *job)
     stop_waiting(&gate->jobs);
     AUTO_BUF struct buf text = {0};
     excerpt_write(&text, &job->unread);
-    size_t cap = job->unread.cap;
-    excerpt_free(&job->unread);
-    job->unread = (struct excerpt){.cap = cap};
+    job_forget_output(job);
     cJSON *fields = json_new_object();
     json_set_integer(fields, "job", job->id);
     json_set_bool(fields, "failed", job->failed);

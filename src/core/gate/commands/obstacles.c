@@ -27,6 +27,7 @@ static const char *const quotes[] = {"\xe2\x80\x98", "\xe2\x80\x99"};
 
 struct search {
     struct gate *gate;
+    bool of_job;
     struct strings sentences;
     size_t word_count;
 };
@@ -125,11 +126,15 @@ static void explain_line(struct search *search, struct view line, enum complaint
         explain_word(search, view_slice(line, start, end), complaint);
         start = end + 1;
     }
+    if (complaint == COMPLAINT_READ_ONLY && search->of_job && search->gate->mode != MODE_PLAN)
+        tell(search, true,
+             string_copy("A job sees the workspace read-only. To write there it must be started again, with the "
+                         "folder named in \"writable\"."));
 }
 
-void obstacles_explain(struct buf *note, struct gate *gate, const struct excerpt *output)
+void obstacles_explain(struct buf *note, struct gate *gate, const struct excerpt *output, bool of_job)
 {
-    struct search search = {.gate = gate};
+    struct search search = {.gate = gate, .of_job = of_job};
     AUTO_BUF struct buf text = {0};
     excerpt_write(&text, output);
     struct view rest = buf_view(&text);

@@ -7,4 +7,4 @@
 
 /* Appends to the model's `note` what was blocked and the smallest grant, and tells the person the same. The note never
  * depends on whether a path outside the workspace exists. */
-void obstacles_explain(struct buf *note, struct gate *gate, const struct excerpt *output);
+void obstacles_explain(struct buf *note, struct gate *gate, const struct excerpt *output, bool of_job);

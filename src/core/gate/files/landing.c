@@ -205,7 +205,6 @@ void landing_submit_for(const struct action *command, struct changes *changes, s
 
 void landing_record_direct(struct gate *gate, int64_t action, const struct changes *changes)
 {
-    undo_note_direct(gate, changes);
     size_t budget = MAX_PUBLISHED;
     for (size_t i = 0; i < changes->count; i++) {
         const struct change *change = &changes->items[i];
