@@ -81,7 +81,7 @@ RULES = {
         "f?chdir", "setenv", "connect", "dprintf", "fnmatch", "getenv", "memfd_create", "recv", "recvmsg", "sendmsg",
         "clock_gettime", "f(get|list|remove)xattr", "utimensat"]),
     "http": (FOUNDATION + ["os"], ["accept", "bind", "listen", "read", "send", "setsockopt", "shutdown"] + [
-        "curl_\\w+", "fcntl", "getenv", "socket", "unsetenv"]),
+        "curl_\\w+", "fcntl", "getenv", "poll", "socket", "unsetenv"]),
 }
 BUILT = sorted(path.stem.removeprefix("libhf_") for path in LIBRARIES.glob("libhf_*.a"))
 

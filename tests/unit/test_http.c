@@ -1,4 +1,5 @@
 /* The client against a server on loopback that runs on the same loop. TLS is in e2e/test_http.py. */
+#include "core/os/clock.h"
 #include "core/os/file.h"
 #include "core/os/loop.h"
 #include "net/http/client.h"
@@ -6,18 +7,31 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { LONG_MS = 60000, SHORT_MS = 30 };
 #define OK_HEAD "HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\n"
+
+/* Unless 0, the time on the clock of the loop and the client, for which this program stands in. */
+static int64_t stopped_clock_ms;
+
+int64_t clock_steady_ms(void)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return stopped_clock_ms ? stopped_clock_ms : (now.tv_sec * 1000) + (now.tv_nsec / 1000000);
+}
 
 struct scene {
     struct loop *loop;
     struct http *http;
     int listener;
     int peer;
+    int client; /* the other end of `peer`, once `begin_stream` has found it */
     struct watch *reading;
     const char *cue; /* the server answers once it has heard this */
     const char *answer;
@@ -27,6 +41,7 @@ struct scene {
     struct http_request request;
     struct transfer *transfer;
     bool cancel_on_head;
+    const char *meanwhile; /* the server sends this while the next piece of the body is being handled */
     int restarts;
     bool refusing;
     struct buf asked; /* the addresses that the route was asked about */
@@ -59,6 +74,7 @@ static void admit(void *context, int detail)
     fd_close(&scene->peer);
     scene->connections++;
     scene->peer = accept(scene->listener, NULL, NULL);
+    setsockopt(scene->peer, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     scene->reading = loop_descriptor(scene->loop, scene->peer, POLLIN, hear, scene);
 }
 
@@ -84,7 +100,13 @@ static int set_up(void **state)
     loop_descriptor(scene->loop, scene->listener, POLLIN, admit, scene);
     scene->http = http_client.open(scene->loop);
     struct http_route route = {.admit = judge_address, .context = scene, .shared = true};
-    scene->request = (struct http_request){"POST", &scene->url, NULL, VIEW("ping"), LONG_MS, LONG_MS, KIB(1), route};
+    scene->request = (struct http_request){.method = "POST",
+                                           .url = &scene->url,
+                                           .body = VIEW("ping"),
+                                           .first_byte_ms = LONG_MS,
+                                           .idle_ms = LONG_MS,
+                                           .max_bytes = KIB(1),
+                                           .route = route};
     AUTO_FREE char *url = string_format("http://127.0.0.1:%d/v1/chat", ntohs(address.sin_port));
     return !url_parse(&scene->url, view_of(url), NULL);
 }
@@ -92,6 +114,7 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
     struct scene *scene = *state;
+    stopped_clock_ms = 0;
     http_client.close(scene->http);
     loop_close(scene->loop);
     fd_close(&scene->listener);
@@ -117,9 +140,20 @@ static void on_head(void *context, const struct http_head *head)
     scene->over = scene->cancel_on_head;
 }
 
+/* Returns once the client's kernel has the bytes. */
+static void send_piece(struct scene *scene, const char *piece)
+{
+    assert_true(fd_write_all(scene->peer, view_of(piece), "a piece", NULL));
+    assert_int_equal(poll(&(struct pollfd){.fd = scene->client, .events = POLLIN}, 1, LONG_MS), 1);
+}
+
 static void on_data(void *context, struct view bytes)
 {
-    buf_append(&((struct scene *)context)->seen, bytes);
+    struct scene *scene = context;
+    buf_append(&scene->seen, bytes);
+    if (scene->meanwhile)
+        send_piece(scene, scene->meanwhile);
+    scene->meanwhile = NULL;
 }
 
 static void on_done(void *context, const struct error *failure)
@@ -321,6 +355,98 @@ static void a_tunnel_through_a_proxy_keeps_what_the_server_says_first(void **sta
     assert_contains(buf_string(&scene->seen), "answered 403 when asked for far.invalid:22");
 }
 
+static bool has_seen(const struct scene *scene, const char *end)
+{
+    return view_ends(buf_view(&scene->seen), end);
+}
+
+static uint16_t port_of(int fd, int (*ask)(int, struct sockaddr *, socklen_t *))
+{
+    struct sockaddr_in address = {0};
+    socklen_t size = sizeof address;
+    return ask(fd, (struct sockaddr *)&address, &size) == 0 && address.sin_family == AF_INET ? address.sin_port : 0;
+}
+
+static void begin_stream(struct scene *scene, bool trickles)
+{
+    stopped_clock_ms = clock_steady_ms();
+    scene->request.trickles = trickles;
+    scene->answer = "HTTP/1.1 200 OK\r\n\r\nbegun";
+    assert_true(start(scene));
+    while (!has_seen(scene, "begun"))
+        loop_turn(scene->loop);
+    while (port_of(scene->client, getsockname) != port_of(scene->peer, getpeername))
+        assert_true(++scene->client < 1024);
+}
+
+/* Moves the clock on, and lets the loop do all that it then can. */
+static void let_pass(struct scene *scene, int64_t ms)
+{
+    stopped_clock_ms += ms;
+    for (int turn = 0; turn < 4; turn++) {
+        loop_timer(scene->loop, 0, NULL, NULL);
+        loop_turn(scene->loop);
+    }
+}
+
+static bool arrives_at_once(struct scene *scene, const char *piece)
+{
+    send_piece(scene, piece);
+    let_pass(scene, 0);
+    return has_seen(scene, piece);
+}
+
+static void a_trickle_is_read_at_once_at_first_and_then_once_a_frame(void **state)
+{
+    struct scene *scene = *state;
+    begin_stream(scene, true);
+    assert_true(arrives_at_once(scene, "a"));
+    let_pass(scene, 250);
+    assert_true(arrives_at_once(scene, "b"));
+    assert_false(arrives_at_once(scene, "c"));
+    let_pass(scene, 39);
+    assert_true(has_seen(scene, "b"));
+    let_pass(scene, 1);
+    assert_true(has_seen(scene, "bc"));
+
+    shutdown(scene->peer, SHUT_WR);
+    stopped_clock_ms += 40;
+    while (!scene->over)
+        loop_turn(scene->loop);
+    assert_true(has_seen(scene, "begunabc done 4/8;"));
+}
+
+static void a_socket_with_more_to_read_does_not_rest(void **state)
+{
+    struct scene *scene = *state;
+    begin_stream(scene, true);
+    let_pass(scene, 250);
+    scene->meanwhile = "b";
+    send_piece(scene, "a");
+    let_pass(scene, 0);
+    assert_true(has_seen(scene, "ab"));
+}
+
+static void only_an_answer_that_may_trickle_rests(void **state)
+{
+    struct scene *scene = *state;
+    begin_stream(scene, false);
+    let_pass(scene, 250);
+    assert_true(arrives_at_once(scene, "a") && arrives_at_once(scene, "b"));
+}
+
+static void a_rest_ends_with_its_transfer(void **state)
+{
+    struct scene *scene = *state;
+    begin_stream(scene, true);
+    let_pass(scene, 250);
+    assert_true(arrives_at_once(scene, "a"));
+    http_client.cancel(scene->transfer);
+    let_pass(scene, 40);
+    stopped_clock_ms = 0;
+    assert_contains(exchange_again(scene), "pong done");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -340,6 +466,10 @@ int main(void)
         TEST(a_connection_does_not_pass_between_verdicts),
         TEST(a_dialled_descriptor_is_checked_and_outlives_its_transfer),
         TEST(a_tunnel_through_a_proxy_keeps_what_the_server_says_first),
+        TEST(a_trickle_is_read_at_once_at_first_and_then_once_a_frame),
+        TEST(a_socket_with_more_to_read_does_not_rest),
+        TEST(only_an_answer_that_may_trickle_rests),
+        TEST(a_rest_ends_with_its_transfer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -237,6 +237,12 @@ static void on_rested(void *context, int detail)
     watch_set_events(connection->watch, connection->events);
 }
 
+/* Some versions of libcurl read one TLS record a call. Resting with more to read would slow the answer itself. */
+static bool is_drained(curl_socket_t fd)
+{
+    return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, 0) == 0;
+}
+
 static void on_ready(void *context, int events)
 {
     struct connection *connection = context;
@@ -247,7 +253,7 @@ static void on_ready(void *context, int events)
     http->rest_ms = 0;
     drive(http, fd, ready);
     connection = *find_connection(http, fd);
-    if (!http->rest_ms || !connection || connection->events != POLLIN || connection->rest)
+    if (!http->rest_ms || !connection || connection->events != POLLIN || connection->rest || !is_drained(fd))
         return;
     watch_set_events(connection->watch, 0);
     connection->rest = loop_timer(http->loop, http->rest_ms, on_rested, connection);
