@@ -1,5 +1,6 @@
 """Undo, redo and rewind."""
 import base64
+import hashlib
 import json
 import os
 import shutil
@@ -7,7 +8,8 @@ import stat
 
 import pytest
 
-from support import call, calls, say, wait_until
+import record_undo
+from support import SOURCE, call, calls, say, wait_until
 
 LINES = "".join(f"line {number}\n" for number in range(20))
 
@@ -140,6 +142,19 @@ def test_a_landing_without_an_outcome_is_judged_by_the_files(world, model, lande
     undo(world, "2")
 
     assert [world.exists(name) for name in ("first", "second", "third")] == [landed, False, False]
+
+
+def test_undo_data_of_the_first_release_still_opens(world):
+    record_undo.shell(world, f"{record_undo.START} && echo later >> text")
+    wanted = tree(world)
+    record_undo.shell(world, record_undo.STEP)
+    name = hashlib.sha256(bytes(world.workspace)).hexdigest()[:32]
+    shutil.copytree(SOURCE / "tests/e2e/fixtures/undo-1", world.state / "undo" / name)
+
+    assert "Later edits were kept in text" in undo(world).stderr
+
+    assert tree(world) == wanted
+    assert "nothing to undo" in undo(world, status=1).stderr
 
 
 def test_a_log_of_another_version_and_a_damaged_copy_are_refused(world, model):
