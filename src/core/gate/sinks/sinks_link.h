@@ -1,4 +1,4 @@
-/* The way to one sink: it carries one batch at a time, and never blocks. gate/sinks/sinks.c decides what to send and
+/* The way to one sink: it carries one batch at a time, and never blocks. gate/sinks/outlet.h decides what to send and
  * when. */
 #pragma once
 
