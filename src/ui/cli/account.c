@@ -3,10 +3,7 @@
 #include "core/evidence/account.h"
 #include "core/evidence/account_page.h"
 #include "core/evidence/run_list.h"
-#include "core/os/file.h"
 #include "ui/cli/cli.h"
-
-#include <unistd.h>
 
 static bool add_line(void *account, const struct chain *chain, struct view line, struct view type, struct error *err)
 {
@@ -69,9 +66,7 @@ static enum status report_run(const struct run_list *list, const struct listed_r
     account_set_chain(json, &chain, broken ? err.message : NULL);
     CLEANUP(page_free) struct page page = {0};
     write_account(&page, json, format);
-    if (!fd_write_all(STDOUT_FILENO, buf_view(&page.out), "the report", &err))
-        return cli_complain(&err);
-    return broken ? STATUS_CHECK : STATUS_DONE;
+    return cli_print(broken ? STATUS_CHECK : STATUS_DONE, buf_view(&page.out));
 }
 
 enum status cli_report(const struct options *options)

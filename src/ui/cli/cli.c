@@ -18,6 +18,20 @@ enum status cli_complain(const struct error *err)
     return error_status(err);
 }
 
+char *cli_locate(const struct options *options, const char *path)
+{
+    return options->folder && path[0] != '/' ? string_format("%s/%s", options->folder, path) : string_copy(path);
+}
+
+enum status cli_print(enum status status, struct view text)
+{
+    struct error err;
+    if (fd_write_all(STDOUT_FILENO, text, "standard output", &err))
+        return status;
+    enum status failure = cli_complain(&err);
+    return status == STATUS_DONE ? failure : status;
+}
+
 bool cli_perform(const struct options *options, enum status *status)
 {
     const struct command_descriptor *command = command_named(options->name);
@@ -33,7 +47,6 @@ bool cli_perform(const struct options *options, enum status *status)
             *status = command->perform(options);
         return command->perform != NULL;
     }
-    struct error err;
-    *status = fd_write_all(STDOUT_FILENO, buf_view(&text), "standard output", &err) ? STATUS_DONE : cli_complain(&err);
+    *status = cli_print(STATUS_DONE, buf_view(&text));
     return true;
 }

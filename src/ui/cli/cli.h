@@ -7,5 +7,9 @@
 MUST_USE bool cli_parse(struct options *options, int count, char **arguments, struct error *err);
 /* If the command needs no gate (help, version, report verify), does it, sets `*status` and returns true. */
 bool cli_perform(const struct options *options, enum status *status);
+/* The file that an operand or a flag names: a relative one starts at -C. The caller frees it. */
+NEVER_NULL char *cli_locate(const struct options *options, const char *path);
+/* Writes to standard output. Returns `status`, unless that is STATUS_DONE and the write fails. */
+enum status cli_print(enum status status, struct view text);
 /* Prints "holdfast: message", escaped, on standard error, and returns the error's exit status. */
 enum status cli_complain(const struct error *err);

@@ -13,20 +13,9 @@
 
 enum { DEFAULT_LAST = 10, VERIFY_SECONDS = 20 };
 
-static bool print(const struct page *page, struct error *err)
-{
-    return fd_write_all(STDOUT_FILENO, buf_view(&page->out), "standard output", err);
-}
-
-/* As with every operand, a relative name starts at -C. */
-static char *locate(const struct options *options, const char *path)
-{
-    return options->folder && path[0] != '/' ? string_format("%s/%s", options->folder, path) : string_copy(path);
-}
-
 static bool save(const struct options *options, const char *name, struct view content, struct error *err)
 {
-    AUTO_FREE char *path = locate(options, name);
+    AUTO_FREE char *path = cli_locate(options, name);
     /* Saving renames a new file into place, which would replace a link or a device and not write to it. */
     struct stat status;
     if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
@@ -86,7 +75,7 @@ enum status cli_evidence_export(const struct options *options, const cJSON *trus
         string_format("Wrote %s. A reviewer also needs the output of: holdfast evidence key", options->out);
     page_begin(&page, title);
     pack_page_write_runs(&page, findings);
-    return print(&page, &err) ? STATUS_DONE : cli_complain(&err);
+    return cli_print(STATUS_DONE, buf_view(&page.out));
 }
 
 static void give_up(int signal_number)
@@ -133,7 +122,7 @@ enum status cli_evidence_verify(const struct options *options)
     if (!verify_file(&findings, options, &err) || !save_page(options, findings, &err))
         return cli_complain(&err);
     pack_page_write(&page, findings);
-    return print(&page, &err) ? STATUS_DONE : cli_complain(&err);
+    return cli_print(STATUS_DONE, buf_view(&page.out));
 }
 
 enum status cli_evidence_key(const struct options *options)
@@ -147,5 +136,5 @@ enum status cli_evidence_key(const struct options *options)
         !identity_open(&signer, folders.state, &err))
         return cli_complain(&err);
     public_key_write_pem(&page.out, signer_public_key(signer));
-    return print(&page, &err) ? STATUS_DONE : cli_complain(&err);
+    return cli_print(STATUS_DONE, buf_view(&page.out));
 }

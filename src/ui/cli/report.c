@@ -5,7 +5,6 @@
 #include "core/evidence/anchors.h"
 #include "core/evidence/prune.h"
 #include "core/evidence/run_list.h"
-#include "core/os/file.h"
 #include "ui/cli/cli.h"
 
 #include <inttypes.h>
@@ -23,12 +22,9 @@ static enum status say(enum status status, char *text)
 {
     AUTO_FREE char *owned = text;
     AUTO_BUF struct buf line = {0};
-    struct error err = {0};
     utf8_escape(&line, view_of(owned), ESCAPE_LINE);
     buf_append_byte(&line, '\n');
-    if (fd_write_all(STDOUT_FILENO, buf_view(&line), "the report", &err) || status != STATUS_DONE)
-        return status;
-    return cli_complain(&err);
+    return cli_print(status, buf_view(&line));
 }
 
 /* STATUS_CHECK is the highest, so a broken chain outranks a file that could not be read. */
@@ -40,11 +36,6 @@ static enum status worse(enum status left, enum status right)
 static const char *plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
-}
-
-static char *resolve(const struct options *options, const char *path)
-{
-    return options->folder && path[0] != '/' ? string_format("%s/%s", options->folder, path) : string_copy(path);
 }
 
 static char *describe(const struct chain *chain)
@@ -118,7 +109,7 @@ static enum status verify_operand(struct check *check, const char *operand)
     const struct listed_run *run = run_list_find(check->list, operand);
     if (run)
         return verify_run(check, operand, run, NULL);
-    AUTO_FREE char *path = resolve(check->options, operand);
+    AUTO_FREE char *path = cli_locate(check->options, operand);
     if (!strchr(operand, '/') && access(path, F_OK) != 0) {
         struct error err = {0};
         error_format(&err, ERROR_NOT_FOUND, "%s is neither a file nor a run in %s", operand,
@@ -189,7 +180,7 @@ static enum status anchor_run(const struct check *check, const struct anchors *a
 
 static enum status anchor_operand(const struct check *check, const struct anchors *anchors, const char *operand)
 {
-    AUTO_FREE char *path = resolve(check->options, operand);
+    AUTO_FREE char *path = cli_locate(check->options, operand);
     if (run_list_find(check->list, operand) || (anchors_find(anchors, operand) && access(path, F_OK) != 0))
         return anchor_run(check, anchors, operand, STATUS_CHECK);
     AUTO_FREE char *id = chain_run_of_file(path);
@@ -199,7 +190,7 @@ static enum status anchor_operand(const struct check *check, const struct anchor
 static enum status verify_anchors(const struct check *check)
 {
     const struct strings *operands = &check->options->operands;
-    AUTO_FREE char *path = resolve(check->options, check->options->anchors);
+    AUTO_FREE char *path = cli_locate(check->options, check->options->anchors);
     AUTO_ANCHORS struct anchors anchors = {0};
     struct error err = {0};
     if (!anchors_load(&anchors, path, &err))
@@ -223,7 +214,7 @@ enum status cli_report_verify(const struct options *options)
 {
     CLEANUP(folders_free) struct folders folders = {0};
     AUTO_RUN_LIST struct run_list list = {0};
-    AUTO_FREE char *key_path = options->key ? resolve(options, options->key) : NULL;
+    AUTO_FREE char *key_path = options->key ? cli_locate(options, options->key) : NULL;
     struct public_key key = {0};
     struct error err = {0};
     if ((key_path && !identity_read_public_key(&key, key_path, &err)) || !folders_find(&folders, &err) ||

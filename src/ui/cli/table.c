@@ -1,7 +1,7 @@
 #include "ui/cli/table.h"
+
 #include "ui/cli/account.h"
 #include "ui/cli/evidence.h"
-
 #include "ui/cli/presets.h"
 #include "ui/cli/report.h"
 

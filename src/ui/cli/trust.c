@@ -1,10 +1,7 @@
 #include "ui/cli/trust.h"
 
-#include "core/os/file.h"
 #include "ui/cli/cli.h"
 #include "ui/text/wrap.h"
-
-#include <unistd.h>
 
 enum { WIDTH = 80 };
 
@@ -176,10 +173,9 @@ enum status cli_trust(const struct options *options, const cJSON *report)
     } else {
         write_text(&text, report);
     }
-    if (!fd_write_all(STDOUT_FILENO, buf_view(&text), "standard output", &err))
-        return cli_complain(&err);
+    enum status status = cli_print(STATUS_DONE, buf_view(&text));
     if (unmet.count == 0)
-        return STATUS_DONE;
+        return status;
     buf_free(&text);
     strings_join(&text, &unmet, ", ");
     error_format(&err, ERROR_CHECK, "--require is not met: %s", buf_string(&text));
