@@ -3,19 +3,22 @@ only the check in question can refuse them."""
 import base64
 import hashlib
 import json
+import os
 import re
 import shutil
 import signal
 import subprocess
+import sys
 
 import pytest
 
 from support import PROGRAM, SOURCE, call, say, stall, wait_until
+from support.forgery import sha256, sign
 from test_jobs import ECHO, ask, free_port
 from test_mcp_calls import approve, server  # noqa: F401
-from test_report import MARKUP, SHOWN, Page
+from test_report import MARKUP, SHOWN, Page, column, report
+from test_watch import attach
 
-ORDER = 0xffffffff00000000ffffffffffffffffbce6faada7179e84f3b9cac2fc632551
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 POLICY = {"paths": {"deny": ["secret.txt", "vault/"], "readOnly": ["LICENSE"]}, "tools": {"deny": ["delete_file"]},
           "hosts": {"deny": ["localhost:1"]}}
@@ -23,10 +26,6 @@ POLICY = {"paths": {"deny": ["secret.txt", "vault/"], "readOnly": ["LICENSE"]}, 
 
 def compact(value):
     return json.dumps(value, separators=(",", ":"))
-
-
-def sha256(text):
-    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def export(world, *flags):
@@ -42,17 +41,6 @@ def verify(world, *flags, status=0):
 
 def public_key(world):
     return world.write(world.root / "key.pem", world.holdfast("evidence", "key", status=0).stdout)
-
-
-def sign(world, text):
-    """In DER and base64, with the lower s."""
-    der = subprocess.run(["openssl", "dgst", "-sha256", "-sign", world.state / "signing-key.pem"], input=text.encode(),
-                         check=True, capture_output=True).stdout
-    r = der[2:4 + der[3]]
-    s = int.from_bytes(der[4 + len(r):], "big")
-    s = min(s, ORDER - s)
-    s = s.to_bytes(s.bit_length() // 8 + 1, "big")
-    return base64.b64encode(bytes([0x30, len(r) + 2 + len(s)]) + r + bytes([2, len(s)]) + s).decode()
 
 
 def sign_pack(world, statement):
@@ -130,7 +118,7 @@ def test_a_pack_of_runs_with_every_kind_of_effect_verifies(world, model, listene
     run.wait(3)
     assert {effect["kind"] for each in world.audit("decision", verdict="allow") for effect in each["effects"]} == set(
         "read list search write remove execute model http mcp open_folder publish".split())
-    world.holdfast("undo", status=0)
+    undo = world.holdfast("undo", "--output", "stream-json", status=0)
     world.holdfast("mcp", "remove", "desk", status=0)
     world.configure({"sandbox": "direct"})
     world.exec("echo x > direct.txt", status=0)
@@ -143,6 +131,8 @@ def test_a_pack_of_runs_with_every_kind_of_effect_verifies(world, model, listene
         path.name: path.read_bytes() for path in (world.state / "audit").iterdir()}
     assert statement["predicate"]["program"]["sha256"] == hashlib.sha256(PROGRAM.read_bytes()).hexdigest()
     assert {"curl", "mbedtls"} <= {each["name"] for each in statement["predicate"]["program"]["libraries"]}
+    undone = json.loads(world.holdfast("report", "--format", "json", undo.result["run_id"], status=0).stdout)
+    assert {each["allowed_by"] for each in undone["changed"]} == {"undo or redo"}
     assert {"AC-3", "AU-10", "SI-7", "SC-7"} <= backed(statement)
 
 
@@ -207,6 +197,23 @@ def test_an_approval_counts_only_for_the_action_that_it_answers(world, model, te
                    lambda records: first(records, "approval").update(hash="0" * 64)):
         forge(world, statement, change)
         assert "approval" in verify(world, status=5).stderr
+
+
+def test_a_watchers_grant_is_in_the_report_with_its_process_and_verifies_in_a_pack(world, model):
+    model.script(*[call("write_file", path="new.txt", content=text) for text in "xy"], say("Done."))
+    run = world.start_run(model, "--mode", "ask", "--wait-for-approver")
+    request = run.wait_for("approval_request")
+    answer = {"type": "answer", "request": request["request"], "hash": request["hash"], "answer": "grant"}
+    with attach(world, {"type": "attach", "approve": True}, answer) as client:
+        client.makefile("rb").read()
+    run.wait(0)
+
+    found = report(world)
+
+    assert column(found["approvals"], "client", "uid", "pid") == [("watch", os.getuid(), os.getpid())]
+    assert column(found["grants"], "change", "what") == [("give", request["grant"])]
+    assert column(found["changed"], "allowed_by") == [("approval (watch)",), ("grant",)]
+    assert "A.9.2" in backed(export(world))
 
 
 def test_each_run_keeps_the_policy_that_it_ran_under(world, model):
@@ -283,13 +290,17 @@ def test_a_killed_run_is_in_the_pack_and_pointed_out(world, model):
 
 
 @pytest.mark.sandbox
-def test_no_prompt_content_argument_or_key_is_in_a_pack_or_a_report(world, model):
+def test_no_prompt_content_argument_or_key_is_in_a_pack_or_a_report(world, model, listener, server):  # noqa: F811
     world.commit({"read.txt": "CANARY-read"})
     model.script(call("read_file", path="read.txt"), call("write_file", path="new.txt", content="CANARY-written"),
-                 call("shell", command="echo CANARY-argument"), say("CANARY-answer"))
+                 call("shell", command="echo CANARY-argument"), call("shell(command='echo CANARY-garbled')"),
+                 call("web_fetch", url=f"{listener.url}/CANARY-path?q=CANARY-query"),
+                 call("mcp__desk__one", note="CANARY-mcp"), say("CANARY-answer"))
+    approve(world, server, headers={"X-Team": "CANARY-header"})
     world.env["HOLDFAST_API_KEY"] = "CANARY-key-0123456789"
-    world.run(model, "--mode", "auto", prompt="CANARY-prompt", status=0)
-    assert all(model.saw(f"CANARY-{each}") for each in ("read", "written", "argument", "prompt"))
+    world.run(model, "--mode", "auto", "--allow-host", f"127.0.0.1:{listener.port}", prompt="CANARY-prompt", status=0)
+    assert b"CANARY-query" in listener.connections[0] and "CANARY-mcp" in str(server.got("tools/call"))
+    assert all(model.saw(f"CANARY-{each}") for each in ("read", "written", "argument", "prompt", "garbled"))
     assert "CANARY-key" in str(model.requests[0].headers)
 
     statement = export(world, "--html", world.root / "pack.html")
@@ -333,6 +344,52 @@ def test_a_malformed_or_oversized_pack_is_refused_with_the_cause(world):
     with pack.open("wb") as file:
         file.truncate(1 << 30)
     assert "at most 64 MiB" in verify(world, status=5).stderr
+
+
+FAST_ALARM = r"""
+#include <sys/time.h>
+
+unsigned alarm(unsigned seconds)
+{
+    return setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = seconds * 5000}, 0);
+}
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs LD_PRELOAD")
+def test_a_pack_that_is_too_costly_to_check_is_given_up(world, model):
+    """The alarm runs 200 times as fast. The pack is sound, so nothing else refuses it."""
+    library = world.outside / "alarm.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, "-x", "c", "-"], input=FAST_ALARM, text=True, check=True)
+    world.policy({"paths": {"deny": [f"*a*b{number}*" for number in range(500)]}})
+    world.run(model.script(call("list_files"), say("Done.")), status=0)
+    statement = export(world)
+
+    def with_reads(count):
+        effects = [{"kind": "read", "path": "/".join(["a" * 200] * 10)}] * count
+        forge(world, statement, lambda records: decision(records, "list")["effects"].extend(effects))
+
+    with_reads(1)
+    verify(world)
+    with_reads(1000)
+    world.env["LD_PRELOAD"] = str(library)
+    assert "takes too long" in verify(world, status=5).stderr
+
+
+@pytest.mark.sandbox
+@pytest.mark.skipif(sys.platform != "linux", reason="other file systems refuse such a name")
+def test_a_name_that_the_log_cannot_spell_does_not_keep_its_run_out_of_a_pack(world, model):
+    world.policy({"paths": {"deny": ["x?", "y???"]}, "tools": {"deny": ["mcp__*"]}})
+    model.script(*[call("shell", command=f"touch $(printf '{name}\\377')") for name in "xy"], call("mcp__a b"),
+                 say("Done."))
+    world.run(model, "--mode", "auto", status=0)
+    assert [each["rule"] for each in world.audit("policy_violation")] == ["paths.deny: x?", "tools.deny: mcp__*"]
+    assert world.audit("file_change", path="y\ufffd")
+
+    statement = export(world)
+
+    forge(world, statement, lambda records: first(records, "tool_result", call=3).update(ok=True))
+    assert "no earlier decision" in verify(world, status=5).stderr
 
 
 def test_the_documented_lines_verify_a_pack_without_holdfast(world, model):

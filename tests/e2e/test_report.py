@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 from support import call, say
+from test_approver import open_first_grant
 
 MARKUP = "<img src=x onerror=alert(1)>&\"'\x1b[2J\u202e.txt"
 SHOWN = "<img src=x onerror=alert(1)>&\"'\\x1b[2J\\u{202e}.txt"
@@ -35,9 +36,11 @@ class Page(html.parser.HTMLParser):
 
     def assert_inert(self):
         assert {tag for tag, _ in self.tags} <= set(
-            "html head meta style title body h1 h2 h3 p pre dl dt dd table tr th td".split())
+            "html head meta style title body nav a h1 h2 h3 p pre dl dt dd table tr th td".split())
         assert {name for _, each in self.tags for name in each} <= set(
-            "lang charset http-equiv content name class scope".split())
+            "lang charset http-equiv content name class scope id href".split())
+        links, places = ([each[name] for _, each in self.tags if name in each] for name in ("href", "id"))
+        assert links and links == [f"#{place}" for place in places]
         [policy] = [each["content"] for _, each in self.tags if each.get("http-equiv") == "Content-Security-Policy"]
         [style] = [text for text in self.texts if text.startswith(":root")]
         digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
@@ -66,20 +69,25 @@ def test_the_log_alone_says_what_was_read_changed_run_contacted_and_refused(worl
                                                         ("write .envrc", "no_approver")]
     text = world.holdfast("report", found["run_id"], status=0).stdout
     assert all(words in text for words in ("The chain verifies", "b.txt", "paths.deny: secret.txt", "Ran (1)"))
+    assert "Allowed by" in text and "MCP server" not in text
 
 
-def test_an_approval_is_listed_with_who_gave_it(world, model, terminal):
+def test_a_grant_is_listed_with_who_gave_it_and_its_revocation(world, model, terminal):
     model.script(call("write_file", path="new.txt", content="x"), say("All finished."))
     screen = terminal(*model.flags, "--mode", "ask", "Go on.")
     screen.wait_until(lambda _: list(world.state.glob("audit/*")) and world.audit("approval_request"))
     screen.wait_for("new.txt")
-    screen.answer("y")
-    screen.wait_for("All finished.")
+    screen.answer("a")
+    screen.wait_for("All finished.", "Ready")
+    open_first_grant(screen, "new.txt")
+    screen.keys("Enter")
+    screen.wait_for("Revoked the grant")
 
     found = report(world)
 
-    assert column(found["approvals"], "answer", "client", "what") == [
-        ("once", world.audit("approval")[0]["client"], "write new.txt")]
+    assert column(found["approvals"], "answer", "client", "what") == [("grant", "ui", "write new.txt")]
+    assert column(found["grants"], "change", "what") == [("give", "changes to new.txt, until Holdfast exits"),
+                                                         ("revoke", "file new.txt")]
     assert found["chain"]["ok"] and not found["chain"]["closed"]
 
 

@@ -6,10 +6,13 @@
 
 /* No path is longer. The model chooses some names, and must not be able to put whole files in the log through them. */
 enum { MAX_CLEAR_BYTES = 4096 };
+/* A model's garbled call can have its arguments in the place of the tool's name. */
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
 struct field {
     bool private;
     bool with_text;
+    bool only_a_name;
     bool from_agent;
     struct view salt;
 };
@@ -36,6 +39,8 @@ static cJSON *summarise(const cJSON *value, const struct field *field)
 static bool may_stay_clear(const cJSON *value, const struct field *field)
 {
     if (field->private)
+        return false;
+    if (field->only_a_name && cJSON_IsString(value) && value->valuestring[strspn(value->valuestring, NAME_LETTERS)])
         return false;
     if (cJSON_IsString(value))
         return !field->from_agent && strlen(value->valuestring) <= MAX_CLEAR_BYTES;
@@ -81,8 +86,9 @@ void projection_add(cJSON *record, const cJSON *event, const struct event_descri
     for (struct view path; view_split(&rest, ' ', &path);) {
         struct field field = {.private = view_starts(path, "#") || view_starts(path, "+"),
                               .with_text = full && view_starts(path, "+"),
+                              .only_a_name = view_starts(path, "?"),
                               .from_agent = descriptor->traits & EVENT_BY_AGENT,
                               .salt = salt};
-        project(record, event, view_from(path, field.private ? 1 : 0), &field);
+        project(record, event, view_from(path, field.private || field.only_a_name ? 1 : 0), &field);
     }
 }

@@ -1,5 +1,6 @@
 #include "core/evidence/account.h"
 
+#include "core/evidence/phrase.h"
 #include "core/proto/event.h"
 
 #include <inttypes.h>
@@ -7,21 +8,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_PHRASED_EFFECTS = 3 };
-
-static const char *const lists[] = {"read",    "changed",   "ran",        "called",  "contacted",
-                                    "refused", "approvals", "boundaries", "timeline"};
+static const char *const lists[] = {"read",    "changed",   "ran",    "called",     "contacted",
+                                    "refused", "approvals", "grants", "boundaries", "timeline"};
 
 struct decided {
     char *phrase;
-    cJSON *waiting; /* the decision, while it waits for an answer */
-    cJSON *command; /* its lent row of `ran` */
+    char *allowed_by; /* the rule, or the approval */
+    char *offer;      /* what the answer `grant` would permit */
+    cJSON *waiting;   /* the decision, while it waits for an answer */
+    cJSON *command;   /* its lent row of `ran` */
 };
 
 static void decided_free(void *value)
 {
     struct decided *decided = value;
     free(decided->phrase);
+    free(decided->allowed_by);
+    free(decided->offer);
     json_free_variable(&decided->waiting);
     free(decided);
 }
@@ -74,6 +77,14 @@ static cJSON *add_row(struct account *account, const char *list, const cJSON *re
     return row;
 }
 
+/* A row for something that happened, which names what allowed the record's action. */
+static cJSON *add_effect(struct account *account, const char *list, const cJSON *record, const char *fields)
+{
+    cJSON *row = add_row(account, list, record, fields);
+    set_text(row, "allowed_by", decided_for(account, record)->allowed_by);
+    return row;
+}
+
 PRINTF_LIKE(4, 5)
 static void tell(struct account *account, const cJSON *record, bool alert, const char *format, ...)
 {
@@ -90,57 +101,6 @@ static void tell(struct account *account, const cJSON *record, bool alert, const
         json_set_bool(row, "alert", true);
 }
 
-/* A value as the log kept it: in the clear, or as its size and salted digest. */
-static void write_kept(struct buf *out, const cJSON *value)
-{
-    const char *text = cJSON_IsString(value) ? value->valuestring : json_string(value, "text");
-    if (text)
-        buf_append_string(out, text);
-    else if (value)
-        buf_format(out, "(%" PRId64 " bytes, digest %.12s)", json_integer(value, "bytes", 0),
-                   json_text(value, "digest"));
-}
-
-/* What an effect or a violation is about. */
-static void write_subject(struct buf *out, const cJSON *item)
-{
-    if (json_get(item, "path")) {
-        write_kept(out, json_get(item, "path"));
-    } else if (json_get(item, "command")) {
-        write_kept(out, json_get(item, "command"));
-    } else if (json_get(item, "host")) {
-        buf_append_string(out, json_text(item, "host"));
-        if (json_get(item, "port"))
-            buf_format(out, ":%" PRId64, json_integer(item, "port", 0));
-    } else {
-        write_kept(out, json_get(item, "tool"));
-        if (json_get(item, "server"))
-            buf_format(out, "%s%s", json_get(item, "tool") ? " of " : "", json_text(item, "server"));
-    }
-}
-
-static char *phrase_of(const cJSON *item)
-{
-    AUTO_BUF struct buf text = {0};
-    buf_format(&text, "%s ", json_text(item, "kind"));
-    write_subject(&text, item);
-    return view_copy(view_trim(buf_view(&text)));
-}
-
-static char *phrase_effects(const cJSON *effects)
-{
-    AUTO_BUF struct buf text = {0};
-    size_t count = 0;
-    for (const cJSON *effect = effects ? effects->child : NULL; effect; effect = effect->next)
-        if (count++ < MAX_PHRASED_EFFECTS) {
-            AUTO_FREE char *phrase = phrase_of(effect);
-            buf_format(&text, "%s%s", text.len ? ", " : "", phrase);
-        }
-    if (count > MAX_PHRASED_EFFECTS)
-        buf_format(&text, " and %zu more", count - MAX_PHRASED_EFFECTS);
-    return buf_take(&text);
-}
-
 /* Reads and MCP calls have no record but the decision that lets them happen. */
 static void list_permitted(struct account *account, const cJSON *decision)
 {
@@ -149,30 +109,58 @@ static void list_permitted(struct account *account, const cJSON *decision)
         if (json_is(effect, "kind", "read") || json_is(effect, "kind", "list") || json_is(effect, "kind", "search"))
             copy_fields(add_row(account, "read", decision, "tool"), effect, "kind path");
         else if (json_is(effect, "kind", "mcp"))
-            copy_fields(add_row(account, "called", decision, ""), effect, "server tool pin");
+            copy_fields(add_effect(account, "called", decision, ""), effect, "server tool pin");
 }
 
 static void on_decision(struct account *account, const cJSON *record)
 {
     struct decided *decided = decided_for(account, record);
     free(decided->phrase);
-    decided->phrase = phrase_effects(json_array(record, "effects"));
+    decided->phrase = phrase_of_effects(json_array(record, "effects"));
     tell(account, record, json_is(record, "verdict", "deny"), "%s: %s (%s, %s)", json_text(record, "verdict"),
          decided->phrase, json_text(record, "rule"), json_text(record, "layer"));
-    if (json_is(record, "verdict", "allow"))
-        list_permitted(account, record);
-    else if (json_is(record, "verdict", "ask") && !decided->waiting)
+    if (json_is(record, "verdict", "ask") && !decided->waiting)
         decided->waiting = json_copy(record);
+    if (!json_is(record, "verdict", "allow"))
+        return;
+    string_replace(&decided->allowed_by, json_text(record, "rule"));
+    list_permitted(account, record);
+    /* The flag answers in advance, so no request is recorded. */
+    if (json_is(record, "rule", "--yes")) {
+        cJSON *row = add_row(account, "approvals", record, "");
+        set_text(row, "answer", "once");
+        set_text(row, "client", "--yes");
+        set_text(row, "what", decided->phrase);
+    }
+}
+
+static void on_request(struct account *account, const cJSON *record)
+{
+    string_replace(&decided_for(account, record)->offer, json_string(record, "grant"));
+}
+
+static void on_grant(struct account *account, const cJSON *record)
+{
+    AUTO_FREE char *what = phrase_of(record);
+    set_text(add_row(account, "grants", record, "change client"), "what", what);
+    tell(account, record, false, "%s: %s", json_text(record, "change"), what);
 }
 
 static void on_approval(struct account *account, const cJSON *record)
 {
     struct decided *decided = decided_for(account, record);
     bool yes = json_is(record, "answer", "once") || json_is(record, "answer", "grant");
-    cJSON *row = add_row(account, "approvals", record, "answer client");
+    cJSON *row = add_row(account, "approvals", record, "answer client pid uid");
     set_text(row, "what", decided->phrase);
     copy_fields(row, decided->waiting, "rule");
+    if (json_is(record, "answer", "grant")) {
+        row = add_row(account, "grants", record, "client");
+        set_text(row, "change", "give");
+        set_text(row, "what", decided->offer);
+    }
     if (yes) {
+        free(decided->allowed_by);
+        decided->allowed_by = string_format("approval (%s)", json_text(record, "client"));
         list_permitted(account, decided->waiting);
     } else {
         row = add_row(account, "refused", record, "");
@@ -197,8 +185,8 @@ static void on_violation(struct account *account, const cJSON *record)
 static void on_exec_start(struct account *account, const cJSON *record)
 {
     AUTO_BUF struct buf command = {0};
-    write_kept(&command, json_get(record, "command"));
-    cJSON *row = add_row(account, "ran", record, "job server access network");
+    phrase_write_kept(&command, json_get(record, "command"));
+    cJSON *row = add_effect(account, "ran", record, "job server access network");
     set_text(row, "command", buf_string(&command));
     set_text(row, "digest", json_string(json_get(record, "command"), "digest"));
     decided_for(account, record)->command = row;
@@ -215,12 +203,18 @@ static void on_exec_end(struct account *account, const cJSON *record)
 
 static void on_file_change(struct account *account, const cJSON *record)
 {
-    cJSON *row = add_row(account, "changed", record, "path change touched recovered");
+    cJSON *row = add_effect(account, "changed", record, "path change touched recovered");
     const char *ordinary = json_get(record, "recovered") ? "recovered" : "landed";
     set_text(row, "how", json_true(record, "direct") ? "direct" : ordinary);
     set_text(row, "before", json_string(json_get(record, "before"), "sha256"));
     set_text(row, "after", json_string(json_get(record, "after"), "sha256"));
     tell(account, record, false, "%s %s", json_text(record, "change"), json_text(record, "path"));
+}
+
+static void on_landing(struct account *account, const cJSON *record)
+{
+    if (!json_true(record, "landed"))
+        tell(account, record, true, "the changes were discarded (%s)", json_text(record, "kind"));
 }
 
 static void add_to(cJSON *row, const char *name, int64_t more)
@@ -231,7 +225,7 @@ static void add_to(cJSON *row, const char *name, int64_t more)
 static void on_egress(struct account *account, const cJSON *record)
 {
     AUTO_BUF struct buf address = {0};
-    write_subject(&address, record);
+    phrase_write_subject(&address, record);
     bool refused = json_is(record, "outcome", "denied") || json_is(record, "outcome", "rejected");
     tell(account, record, refused, "%s (%s): %s", buf_string(&address), json_text(record, "boundary"),
          json_text(record, "outcome"));
@@ -244,11 +238,13 @@ static void on_egress(struct account *account, const cJSON *record)
     }
     if (refused)
         return;
-    AUTO_FREE char *key = string_format("%s %s %s %d", buf_string(&address), json_text(record, "boundary"),
-                                        json_text(record, "outcome"), json_true(record, "inbound"));
+    const char *allowed_by = decided_for(account, record)->allowed_by;
+    AUTO_FREE char *key =
+        string_format("%s %s %s %d %s", buf_string(&address), json_text(record, "boundary"),
+                      json_text(record, "outcome"), json_true(record, "inbound"), allowed_by ? allowed_by : "");
     cJSON *row = map_get(&account->contacts, view_of(key));
     if (!row)
-        row = add_row(account, "contacted", record, "host port boundary outcome inbound via");
+        row = add_effect(account, "contacted", record, "host port boundary outcome inbound via");
     if (!row)
         return;
     *map_slot(&account->contacts, view_of(key)) = row;
@@ -291,11 +287,14 @@ static const struct {
 } handlers[] = {
     {EVENT_RUN_START, on_run_start, NULL},
     {EVENT_DECISION, on_decision, NULL},
+    {EVENT_APPROVAL_REQUEST, on_request, NULL},
     {EVENT_APPROVAL, on_approval, NULL},
+    {EVENT_GRANT, on_grant, NULL},
     {EVENT_POLICY_VIOLATION, on_violation, NULL},
     {EVENT_EXEC_START, on_exec_start, NULL},
     {EVENT_EXEC_END, on_exec_end, NULL},
     {EVENT_FILE_CHANGE, on_file_change, NULL},
+    {EVENT_LANDING, on_landing, NULL},
     {EVENT_EGRESS, on_egress, NULL},
     {EVENT_INSTRUCTIONS, on_instructions, NULL},
     {EVENT_BOUNDARY, on_boundary, NULL},
@@ -309,22 +308,9 @@ static const struct {
     {EVENT_MCP_PIN, NULL, "name change"},
     {EVENT_RECOVERY, NULL, "outcome"},
     {EVENT_ERROR, NULL, "kind"},
-    {EVENT_REWIND, NULL, ""},
+    {EVENT_REWIND, NULL, "turn"},
     {EVENT_TURN_END, NULL, "stop_reason"},
 };
-
-static void tell_fields(struct account *account, const cJSON *record, const char *names)
-{
-    AUTO_BUF struct buf text = {0};
-    struct view rest = view_of(names);
-    for (struct view piece; view_split(&rest, ' ', &piece);) {
-        AUTO_FREE char *name = view_copy(piece);
-        if (text.len && json_get(record, name))
-            buf_append_string(&text, ", ");
-        write_kept(&text, json_get(record, name));
-    }
-    tell(account, record, false, "%s", buf_string(&text));
-}
 
 static void start(struct account *account)
 {
@@ -343,10 +329,12 @@ void account_add(struct account *account, const cJSON *record)
     for (size_t i = 0; event && i < COUNT_OF(handlers); i++) {
         if (handlers[i].kind != event->kind)
             continue;
-        if (handlers[i].handle)
+        if (handlers[i].handle) {
             handlers[i].handle(account, record);
-        else
-            tell_fields(account, record, handlers[i].told);
+        } else {
+            AUTO_FREE char *text = phrase_of_fields(record, handlers[i].told);
+            tell(account, record, false, "%s", text);
+        }
     }
 }
 

@@ -16,32 +16,51 @@ static const struct section {
     bool html_only;
     struct page_column columns[PAGE_MAX_COLUMNS];
 } sections[] = {
-    {"Read", "read", false, {{"How", "kind"}, {"Path", "path"}, {"Tool", "tool"}}},
-    {"Changed", "changed", false, {{"Change", "change"}, {"Path", "path"}, {"How", "how"}, {"SHA-256 after", "after"}}},
+    {"Refused", "refused", false, {{"Record", "seq"}, {"What", "what"}, {"Why", "rule"}, {"By", "by"}}},
+    {"Approvals",
+     "approvals",
+     false,
+     {{"Record", "seq"},
+      {"Answer", "answer"},
+      {"By", "client"},
+      {"User id", "uid"},
+      {"Process", "pid"},
+      {"Asked because", "rule"},
+      {"What", "what"}}},
+    {"Grants", "grants", false, {{"Record", "seq"}, {"Change", "change"}, {"By", "client"}, {"What", "what"}}},
+    {"Changed",
+     "changed",
+     false,
+     {{"Change", "change"},
+      {"Path", "path"},
+      {"How", "how"},
+      {"Allowed by", "allowed_by"},
+      {"SHA-256 after", "after"}}},
     {"Ran",
      "ran",
      false,
      {{"Command", "command"},
+      {"Job", "job"},
+      {"MCP server", "server"},
       {"Files", "access"},
       {"Network", "network"},
       {"Outcome", "outcome"},
-      {"Status", "exit_code"}}},
-    {"MCP calls", "called", false, {{"Server", "server"}, {"Tool", "tool"}}},
+      {"Status", "exit_code"},
+      {"Allowed by", "allowed_by"}}},
+    {"MCP calls", "called", false, {{"Server", "server"}, {"Tool", "tool"}, {"Allowed by", "allowed_by"}}},
     {"Contacted",
      "contacted",
      false,
      {{"Host", "host"},
       {"Port", "port"},
+      {"Inbound", "inbound"},
       {"Boundary", "boundary"},
       {"Outcome", "outcome"},
       {"Times", "count"},
       {"Sent", "bytes_sent"},
-      {"Received", "bytes_received"}}},
-    {"Refused", "refused", false, {{"What", "what"}, {"Why", "rule"}, {"By", "by"}}},
-    {"Approvals",
-     "approvals",
-     false,
-     {{"Answer", "answer"}, {"By", "client"}, {"What", "what"}, {"Asked because", "rule"}}},
+      {"Received", "bytes_received"},
+      {"Allowed by", "allowed_by"}}},
+    {"Read", "read", false, {{"How", "kind"}, {"Path", "path"}, {"Tool", "tool"}}},
     {"Boundaries", "boundaries", true, {{"Boundary", "id"}, {"Status", "status"}, {"Mechanism", "mechanism"}}},
     {"Timeline", "timeline", true, {{"Record", "seq"}, {"Time", "ts"}, {"Event", "type"}, {"What", "text"}}},
 };
@@ -64,6 +83,12 @@ void account_page_write(struct page *page, const cJSON *account, int level)
     const cJSON *chain = json_get(account, "chain");
     page_verdict(page, json_true(chain, "ok") && json_true(chain, "closed"), json_text(chain, "text"));
     page_facts(page, account, facts, COUNT_OF(facts));
+    if (page->html && level == 2) {
+        page_paragraph(page,
+                       "Prompts, and commands unless the policy asks for full detail, appear as their size and a "
+                       "salted digest. What a command reads, or the sandbox keeps it from reading, is not recorded.");
+        page_contents(page);
+    }
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         if (page->html || !sections[i].html_only)
             write_section(page, account, &sections[i], level);

@@ -16,6 +16,7 @@ struct judged_action {
 };
 
 struct judged_call {
+    bool named; /* else the log has only a digest, and no tool has such a name */
     bool forbidden;
     bool needs_decision;
     bool allowed;
@@ -171,6 +172,8 @@ static bool on_tool_call(struct authority *authority, const cJSON *record, struc
     if (!call)
         return error_set(err, ERROR_CHECK, "the tool call has no number of its own");
     const char *tool = json_text(record, "tool");
+    call->named = json_string(record, "tool") != NULL;
+    call->needs_decision = !call->named;
     call->forbidden = !policy_permits_tool(authority->policy, tool, NULL);
     for (size_t i = 0; i < COUNT_OF(reading_tools); i++)
         call->needs_decision |= string_starts(tool, reading_tools[i]);
@@ -194,6 +197,8 @@ static bool on_violation(struct authority *authority, const cJSON *record, struc
     if (!json_is(record, "kind", "tool") || !string_starts(json_text(record, "rule"), "tools."))
         return true;
     const struct judged_call *call = find(&authority->calls, json_integer(record, "call", 0));
+    if (call && !call->named)
+        return true;
     authority->counts.verdicts++;
     return (call && call->forbidden) || error_set(err, ERROR_CHECK, "a tool was refused that the policy permits");
 }

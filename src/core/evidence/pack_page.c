@@ -54,23 +54,61 @@ static void write_controls(struct page *page, const cJSON *controls)
                            {"Evidence", "evidence"}));
 }
 
-static void write_trust(struct page *page, const cJSON *trust)
+static void write_boundaries(struct page *page, const cJSON *boundaries)
 {
-    const cJSON *boundaries = json_array(trust, "boundaries");
-    page_heading(page, 2, "Boundaries, probed at export");
-    page_table(page, boundaries, COLUMNS({"Boundary", "id"}, {"Status", "status"}, {"Mechanism", "mechanism"}));
+    AUTO_JSON cJSON *rows = json_new_array();
     for (const cJSON *boundary = boundaries->child; boundary; boundary = boundary->next) {
         const cJSON *probes = json_array(boundary, "probes");
-        if (!probes || !probes->child)
-            continue;
-        page_heading(page, 3, json_text(boundary, "id"));
-        page_table(page, probes,
-                   COLUMNS({"Attempt", "attempt"}, {"Refused", "refused"}, {"Worked unguarded", "control_passed"},
-                           {"Detail", "detail"}));
+        for (const cJSON *probe = probes ? probes->child : NULL; probe; probe = probe->next) {
+            cJSON *row = json_set(rows, NULL, json_new_object());
+            json_set_string(row, "id", json_text(boundary, "id"));
+            json_set_string(row, "attempt", json_text(probe, "attempt"));
+            json_set_bool(row, "refused", json_true(probe, "refused"));
+            json_set_bool(row, "control_passed", json_true(probe, "control_passed"));
+            json_set_string(row, "detail", json_text(probe, "detail"));
+            json_set_bool(row, "alert", !json_true(probe, "refused") || !json_true(probe, "control_passed"));
+        }
     }
+    page_heading(page, 2, "Boundaries, probed at export");
+    page_table(page, boundaries,
+               COLUMNS({"Boundary", "id"}, {"Status", "status"}, {"Mechanism", "mechanism"}, {"But", "lacks"}));
+    page_heading(page, 3, "Probes");
+    page_table(page, rows,
+               COLUMNS({"Boundary", "id"}, {"Attempt", "attempt"}, {"Refused", "refused"},
+                       {"Worked unguarded", "control_passed"}, {"Detail", "detail"}));
+}
+
+/* Where the exporting installation can send data, besides the model's endpoint. */
+static void write_peers(struct page *page, const cJSON *trust)
+{
+    page_heading(page, 2, "Audit sinks");
+    page_table(page, json_array(trust, "sinks"),
+               COLUMNS({"Type", "type"}, {"Destination", "destination"}, {"Layer", "layer"}, {"Required", "required"},
+                       {"Blocked", "blocked"}, {"Runs not delivered", "waiting_runs"}));
+    page_heading(page, 2, "MCP servers");
+    page_table(page, json_array(json_get(trust, "mcp"), "servers"),
+               COLUMNS({"Name", "name"}, {"Source", "source"}, {"State", "state"}, {"Confinement", "confinement"},
+                       {"Pin", "pin"}));
+}
+
+static void write_gaps(struct page *page, const cJSON *gaps)
+{
+    AUTO_JSON cJSON *found = json_new_array();
+    AUTO_JSON cJSON *applying = json_new_array();
+    AUTO_JSON cJSON *others = json_new_array();
+    for (const cJSON *gap = gaps->child; gap; gap = gap->next)
+        json_set(json_string(gap, "here")    ? found
+                 : json_true(gap, "applies") ? applying
+                                             : others,
+                 NULL, json_copy(gap));
+    const struct page_column *columns = COLUMNS({"Found", "here"}, {"Gap", "text"}, {"Mitigation", "mitigation"});
     page_heading(page, 2, "Known gaps");
-    page_table(page, json_array(trust, "gaps"),
-               COLUMNS({"Gap", "text"}, {"Mitigation", "mitigation"}, {"Applies", "applies"}, {"Here", "here"}));
+    page_heading(page, 3, "Found at export");
+    page_table(page, found, columns);
+    page_heading(page, 3, "Others that apply to the exporting machine");
+    page_table(page, applying, columns);
+    page_heading(page, 3, "Of other systems and modes");
+    page_table(page, others, columns);
 }
 
 static void write_policies(struct page *page, const cJSON *findings)
@@ -116,11 +154,16 @@ void pack_page_write(struct page *page, const cJSON *findings)
     if (page->html)
         page_paragraph(page, "This page is not signed. To rely on it, make it yourself from the pack, with holdfast "
                              "evidence verify PACK --key PEM --html PAGE.");
+    page_contents(page);
     pack_page_write_runs(page, findings);
+    page_paragraph(page, "The exporter chose these runs. A pack does not show what other runs there were.");
     write_controls(page, json_array(findings, "controls"));
     if (!page->html)
         return;
-    write_trust(page, json_get(findings, "trust"));
+    const cJSON *trust = json_get(findings, "trust");
+    write_boundaries(page, json_array(trust, "boundaries"));
+    write_peers(page, trust);
+    write_gaps(page, json_array(trust, "gaps"));
     write_policies(page, findings);
     write_program(page, json_get(findings, "program"));
     for (const cJSON *run = runs->child; run; run = run->next) {

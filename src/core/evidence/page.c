@@ -22,6 +22,7 @@ static const char style[] =
     "table{border-collapse:collapse;width:100%;font-size:14px}"
     "th,td{text-align:left;vertical-align:top;padding:.25rem .6rem;border-bottom:1px solid #8884}"
     "td,dd,p,h1,h2{overflow-wrap:anywhere;unicode-bidi:isolate}th,.short{white-space:nowrap}"
+    "nav{display:flex;flex-wrap:wrap;gap:.3rem 1.2rem;padding:.7rem 1rem;background:#8882}"
     "pre{white-space:pre-wrap;overflow-wrap:anywhere;padding:.6rem;background:#8882}"
     "dl{display:grid;grid-template-columns:max-content 1fr;gap:.1rem 1.2rem}dt{font-weight:600}dd{margin:0}"
     ".good,.bad{padding:.7rem 1rem;border-left:5px solid;font-weight:600}"
@@ -30,6 +31,7 @@ static const char style[] =
 void page_free(struct page *page)
 {
     buf_free(&page->out);
+    buf_free(&page->links);
 }
 
 static void add_text(struct page *page, struct view text)
@@ -78,12 +80,31 @@ void page_begin(struct page *page, const char *title)
 void page_end(struct page *page)
 {
     add_markup(page, "</body>\n</html>\n", "");
+    if (!page->html || !page->contents_at)
+        return;
+    AUTO_BUF struct buf rest = {0};
+    buf_append(&rest, view_from(buf_view(&page->out), page->contents_at));
+    buf_truncate(&page->out, page->contents_at);
+    buf_format(&page->out, "<nav>\n%s</nav>\n", buf_string(&page->links));
+    buf_append(&page->out, buf_view(&rest));
+}
+
+void page_contents(struct page *page)
+{
+    page->contents_at = page->out.len;
 }
 
 void page_heading(struct page *page, int level, const char *title)
 {
-    add_markup(page, level == 2 ? "<h2>" : "<h3>", "\n");
+    bool linked = page->html && level == 2;
+    if (linked)
+        buf_format(&page->out, "<h2 id=\"part-%zu\">", ++page->headings);
+    else
+        add_markup(page, "<h3>", "\n");
+    size_t start = page->out.len;
     add_text(page, view_of(title));
+    if (linked)
+        buf_format(&page->links, "<a href=\"#part-%zu\">%s</a>\n", page->headings, buf_string(&page->out) + start);
     add_markup(page, level == 2 ? "</h2>\n" : "</h3>\n", "\n");
 }
 
@@ -179,9 +200,10 @@ static void add_text_row(struct page *page, const cJSON *row, const struct page_
     buf_append_byte(&page->out, '\n');
 }
 
+/* Of the widest value. */
 static size_t measure(const cJSON *rows, const struct page_column *column)
 {
-    size_t width = strlen(column->title);
+    size_t width = 0;
     for (const cJSON *row = rows->child; row; row = row->next) {
         AUTO_BUF struct buf cell = {0};
         write_cell(&cell, row, column);
@@ -206,12 +228,18 @@ void page_table(struct page *page, const cJSON *rows, const struct page_column c
         return;
     }
     size_t widths[PAGE_MAX_COLUMNS] = {0};
+    struct page_column filled[PAGE_MAX_COLUMNS] = {{0}};
     size_t count = 0;
-    for (; count < PAGE_MAX_COLUMNS && columns[count].title; count++)
-        widths[count] = measure(rows, &columns[count]);
+    for (size_t i = 0; i < PAGE_MAX_COLUMNS && columns[i].title; i++) {
+        size_t width = measure(rows, &columns[i]);
+        if (!width)
+            continue;
+        widths[count] = size_max(width, strlen(columns[i].title));
+        filled[count++] = columns[i];
+    }
     add_markup(page, "<table>\n", "");
-    add_row(page, NULL, columns, widths, count);
+    add_row(page, NULL, filled, widths, count);
     for (const cJSON *row = rows->child; row; row = row->next)
-        add_row(page, row, columns, widths, count);
+        add_row(page, row, filled, widths, count);
     add_markup(page, "</table>\n", "");
 }

@@ -89,6 +89,12 @@ static bool permits(const struct policy *policy, const cJSON *effect, struct rul
     return ruling_set(why, "built-in", "no rule allows it");
 }
 
+/* The log has U+FFFD for the bytes of a name that are not UTF-8, so a pattern may match one and not the other. */
+static bool has_inexact_path(const cJSON *effect)
+{
+    return strstr(json_text(effect, "path"), "\xef\xbf\xbd") != NULL;
+}
+
 static bool is_reproducible(const char *rule)
 {
     for (size_t i = 0; i < COUNT_OF(reproducible_rules); i++)
@@ -102,15 +108,18 @@ static bool check_refusal(const struct policy *policy, const cJSON *decision, in
 {
     if (!is_reproducible(json_text(decision, "rule")))
         return true;
-    ++*judged;
+    bool inexact = false;
     for (const cJSON *effect = json_array(decision, "effects")->child; effect; effect = effect->next) {
         struct ruling why = {0};
         (void)permits(policy, effect, &why);
-        if (json_is(decision, "rule", why.rule) && string_equal(json_text(decision, "layer"), why.layer))
+        if (json_is(decision, "rule", why.rule) && string_equal(json_text(decision, "layer"), why.layer)) {
+            ++*judged;
             return true;
+        }
+        inexact |= has_inexact_path(effect);
     }
-    return error_set(err, ERROR_CHECK, "the refusal by \"%s\" does not follow from the policy",
-                     json_text(decision, "rule"));
+    return inexact || error_set(err, ERROR_CHECK, "the refusal by \"%s\" does not follow from the policy",
+                                json_text(decision, "rule"));
 }
 
 bool rejudge_decision(const struct policy *policy, const cJSON *decision, int64_t *judged, struct error *err)
@@ -124,6 +133,8 @@ bool rejudge_decision(const struct policy *policy, const cJSON *decision, int64_
     const char *tool = json_string(decision, "tool");
     bool permitted = !tool || policy_permits_tool(policy, tool, &why);
     for (const cJSON *effect = effects->child; permitted && effect; effect = effect->next) {
+        if (has_inexact_path(effect))
+            continue;
         permitted = permits(policy, effect, &why);
         *judged += !json_is(effect, "kind", "execute");
     }

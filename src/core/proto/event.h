@@ -10,7 +10,8 @@ enum event_trait {
 
 /* The last column is the audit log's projection: the only fields that it keeps, or NULL if the event is not audited.
  * `a.b` is member b of the object a, or of each object in the list a. A field marked `#` is kept as its size and a
- * salted digest; one marked `+` likewise, and also in full under `audit.detail: "full"`. */
+ * salted digest; one marked `+` likewise, and also in full under `audit.detail: "full"`. One marked `?` is kept in
+ * the clear only if it has the form of a tool's name. */
 #define EVENT_KINDS(X)                                                                                                 \
     X(EVENT_RUN_START, "run_start", 0,                                                                                 \
       "version run_id session_id command workspace mode provider model origin network policy_hash layers.name "        \
@@ -21,12 +22,12 @@ enum event_trait {
     X(EVENT_INTERJECTION, "interjection", 0, "turn #text")                                                             \
     X(EVENT_ASSISTANT_TEXT, "assistant_text", EVENT_BY_AGENT, NULL)                                                    \
     X(EVENT_REASONING, "reasoning", EVENT_BY_AGENT, NULL)                                                              \
-    X(EVENT_TOOL_CALL, "tool_call", 0, "call tool #arguments")                                                         \
+    X(EVENT_TOOL_CALL, "tool_call", 0, "call ?tool #arguments")                                                        \
     X(EVENT_DECISION, "decision", 0,                                                                                   \
-      "action parent call tool hash verdict rule layer effects.kind effects.path effects.host effects.port "           \
+      "action parent call ?tool hash verdict rule layer effects.kind effects.path effects.host effects.port "          \
       "effects.is_folder effects.server effects.tool effects.pin #effects.arguments "                                  \
       "effects.model +effects.command #effects.pattern #effects.url")                                                  \
-    X(EVENT_POLICY_VIOLATION, "policy_violation", 0, "action call tool kind rule layer path host +command")            \
+    X(EVENT_POLICY_VIOLATION, "policy_violation", 0, "action call ?tool kind rule layer path host +command")           \
     X(EVENT_CONTENT, "content", EVENT_INTERNAL, NULL)                                                                  \
     X(EVENT_APPROVAL_REQUEST, "approval_request", 0,                                                                   \
       "request action hash rule sandbox.access sandbox.network sandbox.writable grant")                                \

@@ -12,12 +12,14 @@ def sha256(text):
 
 
 def sign(world, text):
-    """Until openssl happens on the lower of the two values of s."""
-    while True:
-        der = subprocess.run(["openssl", "dgst", "-sha256", "-sign", world.state / "signing-key.pem"],
-                             input=text.encode(), capture_output=True, check=True).stdout
-        if int.from_bytes(der[4 + der[3] + 2:], "big") <= ORDER // 2:
-            return base64.b64encode(der).decode()
+    """In DER and base64, with the lower s."""
+    der = subprocess.run(["openssl", "dgst", "-sha256", "-sign", world.state / "signing-key.pem"], input=text.encode(),
+                         check=True, capture_output=True).stdout
+    r = der[2:4 + der[3]]
+    s = int.from_bytes(der[4 + len(r):], "big")
+    s = min(s, ORDER - s)
+    s = s.to_bytes(s.bit_length() // 8 + 1, "big")
+    return base64.b64encode(bytes([0x30, len(r) + 2 + len(s)]) + r + bytes([2, len(s)]) + s).decode()
 
 
 def rechain(world, path, start, change):
