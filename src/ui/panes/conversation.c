@@ -8,11 +8,6 @@
 
 enum { WIDTH_UNTIL_DRAWN = 76, SECOND_MS = 1000 };
 
-static size_t end_of(const struct ui *ui)
-{
-    return ui->scene.story.forgotten + ui->scene.story.count;
-}
-
 static struct entry *entry_at(struct ui *ui, size_t number)
 {
     return &ui->scene.story.entries[number - ui->scene.story.forgotten];
@@ -39,7 +34,7 @@ static struct anchor move_up(struct ui *ui, struct anchor anchor, size_t rows)
 static struct anchor move_down(struct ui *ui, struct anchor anchor, size_t rows)
 {
     anchor.row += rows;
-    while (anchor.entry < end_of(ui) && anchor.row >= conversation_rows(ui, anchor.entry)->count)
+    while (anchor.entry < story_end(&ui->scene.story) && anchor.row >= conversation_rows(ui, anchor.entry)->count)
         anchor.row -= conversation_rows(ui, anchor.entry++)->count;
     return anchor;
 }
@@ -47,7 +42,7 @@ static struct anchor move_down(struct ui *ui, struct anchor anchor, size_t rows)
 /* The top row. Reaching the end lets go of the anchor. */
 static struct anchor settle(struct ui *ui)
 {
-    struct anchor last = move_up(ui, (struct anchor){end_of(ui), 0}, ui->page.height);
+    struct anchor last = move_up(ui, (struct anchor){story_end(&ui->scene.story), 0}, ui->page.height);
     if (ui->anchor.entry < ui->scene.story.forgotten)
         ui->anchor = (struct anchor){ui->scene.story.forgotten, 0};
     ui->held &= ui->anchor.entry < last.entry || (ui->anchor.entry == last.entry && ui->anchor.row < last.row);
@@ -88,7 +83,7 @@ bool conversation_press(struct ui *ui, const struct press *press)
 static void keep_anchor(struct ui *ui)
 {
     struct anchor *anchor = &ui->anchor;
-    if (anchor->entry >= ui->scene.story.forgotten && anchor->entry < end_of(ui) &&
+    if (anchor->entry >= ui->scene.story.forgotten && anchor->entry < story_end(&ui->scene.story) &&
         anchor->row >= conversation_rows(ui, anchor->entry)->count)
         anchor->row = 0;
 }
@@ -103,7 +98,7 @@ void conversation_fold_all(struct ui *ui)
 
 static void fold(struct ui *ui, size_t entry)
 {
-    if (entry < ui->scene.story.forgotten || entry >= end_of(ui))
+    if (entry < ui->scene.story.forgotten || entry >= story_end(&ui->scene.story))
         return;
     entry_at(ui, entry)->flipped = !entry_at(ui, entry)->flipped;
     keep_anchor(ui);
@@ -113,7 +108,7 @@ void conversation_fold_last(struct ui *ui)
 {
     struct anchor top = settle(ui);
     size_t last = move_down(ui, top, size_less(ui->page.height, 1 + (size_t)ui->held)).entry;
-    for (size_t i = size_min(last + 1, end_of(ui)); i-- > top.entry;) {
+    for (size_t i = size_min(last + 1, story_end(&ui->scene.story)); i-- > top.entry;) {
         if (entry_at(ui, i)->foldable) {
             fold(ui, i);
             return;
@@ -160,11 +155,11 @@ static void draw(struct ui *ui, struct grid *grid, struct area area)
     }
     plan_draw(&ui->scene, grid, &area);
     ui->page = area;
-    for (size_t i = settle(ui).entry, end = size_min(end_of(ui), i + area.height); i < end; i++)
+    for (size_t i = settle(ui).entry, end = size_min(story_end(&ui->scene.story), i + area.height); i < end; i++)
         time_command(ui, entry_at(ui, i));
     struct anchor at = settle(ui);
     struct area foot = area_take_bottom(&area, ui->held);
-    for (; area.height && at.entry < end_of(ui); at = (struct anchor){at.entry + 1, 0}) {
+    for (; area.height && at.entry < story_end(&ui->scene.story); at = (struct anchor){at.entry + 1, 0}) {
         const struct lines *rows = conversation_rows(ui, at.entry);
         struct area part = area_take_top(&area, size_less(rows->count, at.row));
         grid_put_rows(grid, part, rows, at.row);

@@ -172,7 +172,7 @@ void paper_tell(struct paper *paper, const struct story *story, bool growing, bo
         paper->told = 0;
     }
     follow_commands(paper, story, hushed);
-    for (size_t end = story->forgotten + story->count; paper->entry < end; paper->entry++, paper->told = 0) {
+    for (size_t end = story_end(story); paper->entry < end; paper->entry++, paper->told = 0) {
         const struct entry *entry = &story->entries[paper->entry - story->forgotten];
         bool last = paper->entry + 1 == end;
         if (entry->kind != ENTRY_ANSWER && entry->kind != ENTRY_REASONING) {

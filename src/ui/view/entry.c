@@ -19,6 +19,15 @@ void entry_free(struct entry *entry)
     markdown_free(&entry->markdown);
 }
 
+void entry_set_headline(struct entry *entry, enum tone tone, const char *mark, const char *verb)
+{
+    line_free(&entry->mark);
+    line_free(&entry->headline);
+    line_format(&entry->mark, STYLE(tone), "%s ", mark);
+    line_format(&entry->headline, STYLE(tone), "%s ", verb);
+    entry->width = 0;
+}
+
 static struct line margin(enum tone tone, const char *text)
 {
     struct line line = {0};

@@ -32,5 +32,7 @@ struct entry {
 };
 
 void entry_free(struct entry *entry);
+/* Starts the headline afresh with `verb`, beside `mark` in the margin. */
+void entry_set_headline(struct entry *entry, enum tone tone, const char *mark, const char *verb);
 /* Lent until the next call. Unless `expanded`, long reasoning, output and details are folded. */
 const struct lines *entry_rows(struct entry *entry, size_t width, bool expanded);

@@ -1,8 +1,10 @@
 #include "ui/view/past.h"
 
+#include "ui/view/tell.h"
+
 static void tell(struct scene *scene, enum event_kind kind, const cJSON *json, struct view body, const cJSON *request)
 {
-    story_tell(&scene->story,
+    tell_event(&scene->story,
                &(struct occurrence){
                    .kind = kind, .json = json, .body = body, .request = request, .contents = &scene->contents});
 }
@@ -29,7 +31,7 @@ static void end_run(struct scene *scene)
     if (scene->past_turn_open)
         tell(scene, EVENT_TURN_END, ending, VIEW(""), NULL);
     scene->past_turn_open = false;
-    story_end_run(&scene->story);
+    tell_run_over(&scene->story);
 }
 
 void past_apply(struct scene *scene, const cJSON *event, struct view body)

@@ -1,5 +1,7 @@
 #include "ui/view/scene.h"
 
+#include "ui/view/tell.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -213,7 +215,7 @@ void scene_apply(struct scene *scene, const cJSON *json, struct view body)
         return;
     const struct request *request = scene_request(scene, json_integer(json, "request", -1));
     struct occurrence event = {descriptor->kind, json, body, request ? request->json : NULL, &scene->contents};
-    story_tell(&scene->story, &event);
+    tell_event(&scene->story, &event);
     if (event.kind < COUNT_OF(folds) && folds[event.kind])
         folds[event.kind](scene, &event);
     if (json_string(json, "audit_head"))

@@ -1,4 +1,4 @@
-/* The conversation: events told in order and in true tenses. A zeroed story is valid. */
+/* The conversation's entries, in order, within a cap on their number and size. A zeroed story is valid. */
 #pragma once
 
 #include "core/proto/event.h"
@@ -28,6 +28,15 @@ struct occurrence {
 };
 
 void story_free(struct story *story);
-void story_tell(struct story *story, const struct occurrence *event);
-/* The events so far came from a run that is over: its commands have ended, and its numbers mean nothing now. */
-void story_end_run(struct story *story);
+/* Each lends a new last entry, until the next is added. */
+NEVER_NULL struct entry *story_add(struct story *story, enum entry_kind kind);
+NEVER_NULL struct entry *story_add_receipt(struct story *story, enum tone tone, const char *mark, const char *verb);
+/* NULL if there is none. */
+struct entry *story_last(const struct story *story);
+/* The lasting number that the next entry will get. */
+size_t story_end(const struct story *story);
+/* Where the entries from that lasting number on begin in `entries`. */
+size_t story_index(const struct story *story, size_t number);
+/* Lets the oldest entries go, if together they take too much memory. */
+void story_forget_excess(struct story *story);
+void story_clear(struct story *story);

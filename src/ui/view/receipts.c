@@ -1,0 +1,159 @@
+#include "ui/view/receipts.h"
+
+#include "core/base/utf8.h"
+#include "ui/view/summary.h"
+#include "ui/view/wording.h"
+
+#include <inttypes.h>
+
+#define RESULT_MAX_BYTES KIB(32)
+
+void receipts_tell_call(struct story *story, const struct occurrence *event)
+{
+    string_replace(&story->tool, json_text(event->json, "tool"));
+    story->command_told = false;
+    story->call_start = story_end(story);
+}
+
+/* An edit reads its file again and an install connects many times, which is not news. */
+static void drop_repetition(struct story *story)
+{
+    struct entry *last = story_last(story);
+    if (story->count > 1 && view_equal(buf_view(&last->headline.text), buf_view(&last[-1].headline.text)))
+        entry_free(&story->entries[--story->count]);
+}
+
+/* A refusal is told by its violation, and a question by its request. */
+void receipts_tell_decision(struct story *story, const struct occurrence *event)
+{
+    const cJSON *effects = json_array(event->json, "effects");
+    const cJSON *first = effects ? effects->child : NULL;
+    if (json_is(first, "kind", "model")) {
+        story->reply_start = story_end(story);
+        return;
+    }
+    bool looking_for_instructions =
+        (json_is(first, "kind", "read") || json_is(first, "kind", "list")) && !json_get(event->json, "call");
+    bool told_by_landing = !first || (json_get(first, "after") && json_get(event->json, "parent"));
+    if (!json_is(event->json, "verdict", "allow") || looking_for_instructions || told_by_landing)
+        return;
+    /* A visit to a published port; the contacts count those. */
+    if (json_is(first, "kind", "publish"))
+        return;
+    /* An MCP server's upkeep, which is no part of the conversation. */
+    bool upkeep = json_is(first, "kind", "http") && !json_get(event->json, "call") && !json_get(event->json, "parent");
+    if (upkeep || (json_is(first, "kind", "execute") && json_get(first, "server")))
+        return;
+    wording_effects(&story_add_receipt(story, TONE_MUTED, "·", "allowed to")->headline, STYLE(TONE_MUTED), effects);
+    if (json_is(first, "kind", "read") || json_is(first, "kind", "http"))
+        drop_repetition(story);
+}
+
+void receipts_tell_violation(struct story *story, const struct occurrence *event)
+{
+    struct entry *entry = story_add_receipt(story, TONE_DANGER, "✗", "refused to");
+    line_format(&entry->headline, STYLE(TONE_PLAIN), "%s %s", wording_verb(event->json), wording_object(event->json));
+    buf_append_string(&entry->text, json_text(event->json, "message"));
+    story->explained_call = json_integer(event->json, "call", 0);
+}
+
+static void name_request(struct line *out, const cJSON *request)
+{
+    if (!json_get(request, "summary")) {
+        wording_effects(out, STYLE(TONE_PLAIN), json_array(request, "effects"));
+        return;
+    }
+    line_add_string(out, STYLE(TONE_PLAIN), "land changes to ");
+    summary_phrase(out, STYLE(TONE_PLAIN), json_get(request, "summary"));
+}
+
+void receipts_tell_request(struct story *story, const struct occurrence *event)
+{
+    name_request(&story_add_receipt(story, TONE_WARNING, "?", "proposes to")->headline, event->json);
+}
+
+void receipts_tell_approval(struct story *story, const struct occurrence *event)
+{
+    static const struct {
+        const char *answer;
+        enum tone tone;
+        const char *mark;
+        const char *verb;
+    } answers[] = {
+        {"once", TONE_GOOD, "✓", "approved:"},
+        {"grant", TONE_GOOD, "✓", "granted:"},
+        {"reject", TONE_DANGER, "✗", "rejected:"},
+        {"cancelled", TONE_MUTED, "·", "cancelled:"},
+        {"no_approver", TONE_DANGER, "✗", "refused, with nobody to ask:"},
+    };
+    for (size_t i = 0; i < COUNT_OF(answers); i++) {
+        if (!json_is(event->json, "answer", answers[i].answer))
+            continue;
+        struct entry *entry = story_add_receipt(story, answers[i].tone, answers[i].mark, answers[i].verb);
+        name_request(&entry->headline, event->request);
+        bool granted = json_is(event->json, "answer", "grant");
+        buf_append_string(&entry->text, granted ? json_text(event->request, "grant") : json_text(event->json, "note"));
+        if (answers[i].tone != TONE_GOOD)
+            story->explained_call = json_integer(event->request, "call", 0);
+    }
+}
+
+void receipts_tell_change(struct story *story, const struct occurrence *event)
+{
+    struct entry *entry = story_add_receipt(story, TONE_ACCENT, "±", wording_past(event->json));
+    line_add_string(&entry->headline, STYLE(TONE_PLAIN), json_text(event->json, "path"));
+    if (json_true(event->json, "direct")) {
+        line_add_string(&entry->headline, STYLE(TONE_MUTED), "  by the command");
+        return;
+    }
+    struct changed_file file;
+    changed_file_open(&file, event->json, event->contents);
+    changed_file_summarise(&entry->headline, &file);
+    changed_file_free(&file);
+}
+
+/* Changes that became an action have had their refusal told already, as has one by policy. */
+void receipts_tell_landing(struct story *story, const struct occurrence *event)
+{
+    const cJSON *summary = json_get(event->json, "summary");
+    if (json_true(event->json, "landed")) {
+        struct line *headline = &story_add_receipt(story, TONE_GOOD, "✓", "landed changes to")->headline;
+        summary_phrase(headline, STYLE(TONE_PLAIN), summary);
+        if (summary_ignored(summary))
+            line_format(headline, STYLE(TONE_MUTED), "  %" PRId64 " ignored", summary_ignored(summary));
+        return;
+    }
+    if (!json_get(event->json, "parent"))
+        return;
+    struct entry *entry = story_add_receipt(story, TONE_WARNING, "■", "discarded");
+    line_add_string(&entry->headline, STYLE(TONE_PLAIN), "all of the command's changes");
+    if (!summary && !json_is(event->json, "kind", "denied"))
+        buf_append_string(&entry->text, json_text(event->json, "message"));
+}
+
+/* Under the call's last receipt, unless that tells of a change, which says enough. */
+static void keep_result(struct story *story, struct view text)
+{
+    struct entry *entry = story_last(story);
+    if (!entry || story_end(story) <= story->call_start ||
+        !view_starts(buf_view(&entry->headline.text), "allowed to") || entry->result.len)
+        return;
+    size_t kept = utf8_floor(text, size_min(text.len, RESULT_MAX_BYTES));
+    buf_append(&entry->result, view_slice(text, 0, kept));
+    if (kept < text.len)
+        buf_format(&entry->result, "\n[%zu bytes left out]", text.len - kept);
+    entry->width = 0;
+}
+
+void receipts_tell_result(struct story *story, const struct occurrence *event)
+{
+    if (json_true(event->json, "ok"))
+        keep_result(story, view_of(json_text(event->json, "text")));
+    bool shown_by_command = story->command_told;
+    if (json_true(event->json, "ok") || shown_by_command ||
+        json_integer(event->json, "call", -1) == story->explained_call)
+        return;
+    struct entry *entry = story_add_receipt(story, TONE_WARNING, "!", "failed:");
+    line_add(&entry->headline, STYLE(TONE_PLAIN), view_of(story->tool));
+    buf_append_string(&entry->text, json_text(event->json, "text"));
+}

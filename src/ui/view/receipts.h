@@ -1,0 +1,13 @@
+/* Tells what the gate decided and did, in true tenses. What a later receipt will say anyway is left out. */
+#pragma once
+
+#include "ui/view/story.h"
+
+void receipts_tell_call(struct story *story, const struct occurrence *event);
+void receipts_tell_decision(struct story *story, const struct occurrence *event);
+void receipts_tell_violation(struct story *story, const struct occurrence *event);
+void receipts_tell_request(struct story *story, const struct occurrence *event);
+void receipts_tell_approval(struct story *story, const struct occurrence *event);
+void receipts_tell_change(struct story *story, const struct occurrence *event);
+void receipts_tell_landing(struct story *story, const struct occurrence *event);
+void receipts_tell_result(struct story *story, const struct occurrence *event);
