@@ -40,7 +40,7 @@ def play(world, screen, *answers):
                    lambda: f"request {number}:\n{screen.screen()}")
         screen.wait_for(("quantity * price", "Proposes to edit CHANGES")[number - 1])
         screen.answer(answer)
-    return screen.wait_for("That ends the script.")
+    return screen.wait_for("That ends the script.", "Ready")
 
 
 def leave(screen):

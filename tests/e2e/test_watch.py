@@ -1,4 +1,5 @@
 """holdfast watch."""
+import contextlib
 import json
 import os
 import signal
@@ -107,6 +108,22 @@ def test_a_watcher_that_never_reads_does_not_stall_the_run(world, model):
     with attach(world, {"type": "attach"}):
         waiting.release()
         assert run.wait(0).result["tool_calls"] == 61
+
+
+def test_a_ninth_watcher_is_turned_away_until_one_leaves(world, model, terminal):
+    waiting = stall(say("Still going."))
+    run = world.start_run(model.script(waiting))
+    assert waiting.reached.wait(30)
+    with contextlib.ExitStack() as stack:
+        clients = [stack.enter_context(attach(world, {"type": "attach"})) for _ in range(8)]
+        assert all(b'"more"' in client.recv(4096) for client in clients)
+        ninth = terminal("watch")
+        assert ninth.wait_for_exit() == 2
+        assert "too many watchers" in ninth.screen(history=True)
+        clients[0].close()
+        terminal("watch").wait_for("Watching read-only", "Still going.")
+    waiting.release()
+    run.wait(0)
 
 
 def test_a_live_run_is_preferred_to_a_newer_finished_one(world, model, new_model, terminal):

@@ -163,8 +163,8 @@ static void unseen_diff_lines_are_counted_until_shown(void **state)
     for (int i = 0; i < 50; i++)
         buf_format(&after, "line %d\n", i);
     ask_to_edit(*state, buf_view(&after));
-    /* A name, a hunk header, 2 removed and 50 added lines, of which 9 fit. */
-    assert_contains(screen(*state), "45 diff lines unseen");
+    /* A name, a hunk header, 2 removed and 50 added lines, of which 10 fit. */
+    assert_contains(screen(*state), "44 diff lines unseen");
     for (int i = 0; i < 10; i++)
         type(*state, PAGE_DOWN);
     assert_contains(screen(*state), "line 49");
@@ -190,6 +190,125 @@ static void ask_to_edit_two_files(struct bench *bench, int lines)
           "{'type':'approval_request','request':1,'hash':'h1','rule':'mode ask','effects':[{'kind':'write'," CHANGE(
               "a.c") "},{'kind':'write'," CHANGE("b.c") "}]}");
     screen(bench);
+}
+
+static void ask_to_land(struct bench *bench, int files)
+{
+    announce(bench, "A", "old", 20);
+    announce(bench, "B", "new", 20);
+    AUTO_BUF struct buf effects = {0};
+    for (int i = 1; i < files; i++)
+        buf_format(&effects, "{'kind':'write','change':'modified'," CHANGE("f%d.c") "},", i);
+    event(bench,
+          "{'type':'approval_request','request':1,'hash':'h1','rule':'mode review','program':'make',"
+          "'summary':{'files':%d},'effects':[%s{'kind':'remove','change':'removed','path':'last.c',"
+          "'before':{'kind':'file','sha256':'A'},'after':{'kind':'absent'}}]}",
+          files, buf_string(&effects));
+    screen(bench);
+}
+
+static void a_large_landing_is_summed_up_and_leaves_the_room_to_its_diff(void **state)
+{
+    struct bench *bench = *state;
+    ask_to_land(bench, 30);
+    assert_contains(screen(bench), "Proposes to land changes to 30 files: delete 1, edit 29");
+    assert_contains(screen(bench), "↓ 30 more lines (Tab here)");
+    assert_int_equal(bench->ui.areas[PANE_DIFF].height, 9);
+    size_t unseen = diff_view_unseen(&bench->ui);
+    type(bench, PAGE_DOWN);
+    assert_true(diff_view_unseen(&bench->ui) < unseen);
+    type(bench, "\t" PAGE_DOWN);
+    assert_contains(screen(bench), "│   edit f5.c  +1 -1");
+    type(bench, PAGE_DOWN PAGE_DOWN PAGE_DOWN PAGE_DOWN);
+    assert_contains(screen(bench), "│   delete last.c");
+}
+
+static void a_landing_of_one_file_is_named_once(void **state)
+{
+    ask_to_land(*state, 1);
+    assert_contains(screen(*state), "Proposes to delete last.c");
+    assert_null(strstr(screen(*state), "Proposes to land"));
+}
+
+static void an_answer_takes_the_place_of_its_proposal(void **state)
+{
+    event(*state, "{'type':'turn_start','text':'go'}");
+    ask_to_run(*state, 1, "first");
+    ask_to_run(*state, 2, "second");
+    resize(*state, 120, 40);
+    event(*state, "{'type':'approval','request':1,'answer':'reject'}");
+    assert_null(strstr(screen(*state), "proposes to run first"));
+    assert_contains(screen(*state), "? proposes to run second");
+    assert_contains(screen(*state), "✗ rejected: run first");
+    event(*state, "{'type':'approval','request':2,'answer':'once'}");
+    assert_null(strstr(screen(*state), "proposes to"));
+    assert_true(((struct bench *)*state)->ui.scene.story.entries[3].spaced);
+}
+
+static void a_squeezed_boundaries_pane_keeps_the_bad_news(void **state)
+{
+    for (int i = 0; i < 9; i++)
+        event(*state, "{'type':'boundary','id':'sound%d','status':'enforced'}", i);
+    event(*state, "{'type':'boundary','id':'transactions','status':'open'}");
+    event(*state, "{'type':'policy_violation','kind':'read','path':'key'}");
+    assert_contains(resize(*state, 120, 40), "● sound8");
+    ask_to_edit_two_files(*state, 100);
+    assert_contains(screen(*state), "✗ transactions      open");
+    assert_contains(screen(*state), " more enforced");
+    assert_contains(strstr(screen(*state), "╭ Boundaries"), "read key");
+}
+
+static void a_gap_shows_only_in_the_setting_that_has_it(void **state)
+{
+    static const char *const cases[][4] = {{"bubblewrap", "enforced", "enforced", ""},
+                                           {"bubblewrap", "enforced", "open", "direct "},
+                                           {"Landlock", "reduced", "open", "direct reduced "},
+                                           {"Seatbelt", "enforced", "open", "direct macos "}};
+    static const char *const settings[] = {"direct", "reduced", "macos"};
+    struct bench *bench = *state;
+    cJSON *gaps = json_set(bench->ui.hello, "gaps", json_new_array());
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        cJSON *gap = json_set(gaps, NULL, json_new_object());
+        json_set_string(gap, "text", settings[i]);
+        json_set_string(gap, "only", settings[i]);
+    }
+    bench->ui.boundary_row = 3;
+    type(bench, "\t\t\t\r");
+    assert_contains(screen(bench), "Known gap macos");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        event(bench, "{'type':'boundary','id':'shell_files','mechanism':'%s','status':'%s'}", cases[i][0], cases[i][1]);
+        event(bench, "{'type':'boundary','id':'transactions','status':'%s'}", cases[i][2]);
+        AUTO_BUF struct buf shown = {0};
+        for (const char *at = screen(bench); (at = strstr(at, "Known gap "));) {
+            at += strlen("Known gap ");
+            buf_append(&shown, (struct view){at, strcspn(at, " ") + 1});
+        }
+        assert_string_equal(buf_string(&shown), cases[i][3]);
+    }
+}
+
+static void the_help_has_the_keys_of_every_pane(void **state)
+{
+    static const char *const cases[][2] = {
+        {"?reject", "n [why] Enter"}, {"?hunk", "[ ]"}, {"?search it", "Ctrl-F"}, {"?evidence", "↑ ↓ Enter"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        type(*state, cases[i][0]);
+        assert_contains(screen(*state), cases[i][1]);
+        type(*state, "\r");
+    }
+}
+
+static void the_status_line_says_who_is_waited_for(void **state)
+{
+    struct bench *bench = *state;
+    event(bench, "{'type':'turn_start','text':'go'}");
+    event(bench, "{'type':'question','call':1,'text':'Which?'}");
+    assert_contains(screen(bench), "? Waiting for your reply");
+    json_set_string(bench->ui.hello, "watch", "read");
+    ask_to_run(bench, 1, "ls");
+    assert_contains(screen(bench), "? Waiting for an answer");
+    event(bench, "{'type':'detached'}");
+    assert_contains(screen(bench), "\n Ended ");
 }
 
 static void keys_move_by_hunk_and_by_file(void **state)
@@ -631,6 +750,13 @@ int main(void)
         ON_BENCH(a_wide_screen_shows_four_panes),
         ON_BENCH(a_small_screen_shows_a_request_with_its_diff),
         ON_BENCH(unseen_diff_lines_are_counted_until_shown),
+        ON_BENCH(a_large_landing_is_summed_up_and_leaves_the_room_to_its_diff),
+        ON_BENCH(a_landing_of_one_file_is_named_once),
+        ON_BENCH(an_answer_takes_the_place_of_its_proposal),
+        ON_BENCH(a_squeezed_boundaries_pane_keeps_the_bad_news),
+        ON_BENCH(a_gap_shows_only_in_the_setting_that_has_it),
+        ON_BENCH(the_help_has_the_keys_of_every_pane),
+        ON_BENCH(the_status_line_says_who_is_waited_for),
         ON_BENCH(keys_move_by_hunk_and_by_file),
         ON_BENCH(the_scope_is_the_proposal_the_turn_or_the_conversation),
         ON_BENCH(the_unseen_count_is_true_in_every_layout),

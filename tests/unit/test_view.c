@@ -54,6 +54,23 @@ static void a_command_is_running_until_it_has_ended(void **state)
     assert_told(&scene, "$ ran make\n  │ built\n  ╰ exit 2 · 1.2 s · in the sandbox\n");
 }
 
+static void an_action_gets_one_receipt(void **state)
+{
+    AUTO_SCENE struct scene scene = {0};
+    static const char *const allowed[][2] = {{"read_file", "'kind':'read','path':'a'"},
+                                             {"edit_file", "'kind':'read','path':'b'"},
+                                             {"edit_file", "'kind':'write','path':'b','after':{}"},
+                                             {"shell", "'kind':'execute','command':'make'"}};
+    for (size_t i = 0; i < COUNT_OF(allowed); i++) {
+        AUTO_FREE char *decision =
+            string_format("{'type':'decision','verdict':'allow','call':1,'tool':'%s','effects':[{%s}]}", allowed[i][0],
+                          allowed[i][1]);
+        apply(&scene, decision, "");
+    }
+    apply(&scene, "{'type':'exec_start','action':2,'command':'make'}", "");
+    assert_told(&scene, "· allowed to read a\n$ running make\n");
+}
+
 static void a_command_without_a_sandbox_did_not_run(void **state)
 {
     AUTO_SCENE struct scene scene = {0};
@@ -139,6 +156,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rejected_command_is_never_said_to_have_run),
         cmocka_unit_test(a_command_is_running_until_it_has_ended),
+        cmocka_unit_test(an_action_gets_one_receipt),
         cmocka_unit_test(a_command_without_a_sandbox_did_not_run),
         cmocka_unit_test(a_retry_voids_only_the_last_reply),
         cmocka_unit_test(an_answer_looks_the_same_however_it_streamed),

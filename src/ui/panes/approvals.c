@@ -8,7 +8,7 @@
 #include "ui/view/summary.h"
 #include "ui/view/wording.h"
 
-enum { LABEL_CELLS = 9, FOOT_ROWS = 2, FEW_FILES = 3 };
+enum { LABEL_CELLS = 9, FEW_FILES = 3 };
 
 /* Each line of the command starts at a bar and each wrapped row at a dotted one, so that neither can pass for the
  * other or for the pane's own words. Tabs show as escapes. */
@@ -28,7 +28,9 @@ static void add_command(struct lines *rows, const char *title, struct view comma
     }
 }
 
-static void add_effect(struct lines *rows, const struct request *request, const cJSON *effect, size_t width)
+/* Below a total, a file is one item of a list. */
+static void add_effect(struct lines *rows, const struct request *request, const cJSON *effect, bool listed,
+                       size_t width)
 {
     if (json_string(effect, "command")) {
         add_command(rows, "Proposes to run", view_of(json_text(effect, "command")), width);
@@ -43,7 +45,7 @@ static void add_effect(struct lines *rows, const struct request *request, const 
     AUTO_LINE struct line line = {0};
     AUTO_LINE struct line indent = {0};
     line_add_string(&indent, STYLE(TONE_ACCENT), "┆ ");
-    line_format(&line, STYLE(TONE_WARNING), "Proposes to %s ", wording_verb(effect));
+    line_format(&line, STYLE(TONE_WARNING), listed ? "  %s " : "Proposes to %s ", wording_verb(effect));
     line_add_string(&line, STYLE(TONE_TITLE), wording_object(effect));
     const size_t *position = map_get(&request->changes.positions, view_of(json_text(effect, "path")));
     if (position)
@@ -94,20 +96,53 @@ static const char *limits_without_sandbox(const cJSON *request)
     return json_string(effect, "host") ? "stays closed: the gate makes the connection" : "";
 }
 
+static bool has_total(const struct request *request)
+{
+    const cJSON *summary = json_get(request->json, "summary");
+    int effects = cJSON_GetArraySize(json_array(request->json, "effects"));
+    if (!summary)
+        return effects > 1 && request->changes.count == (size_t)effects;
+    return effects != 1 || json_integer(summary, "files", 0) != 1 || json_string(summary, "git");
+}
+
 static void add_effects(struct lines *rows, const struct request *request, bool guarded, size_t width)
 {
+    bool listed = has_total(request);
     const cJSON *effects = json_array(request->json, "effects");
     const cJSON *effect;
     cJSON_ArrayForEach(effect, effects)
         if ((json_string(effect, "guarded") != NULL) == guarded)
-            add_effect(rows, request, effect, width);
+            add_effect(rows, request, effect, listed, width);
 }
 
-static void add_total(struct lines *rows, const cJSON *summary, size_t width)
+/* So that a deletion is not lost in a list that need not be read. */
+static void add_tally(struct line *line, const cJSON *effects)
 {
+    static const char *const verbs[] = {"delete", "create", "edit"};
+    const char *separator = ": ";
+    for (size_t i = 0; i < COUNT_OF(verbs); i++) {
+        size_t count = 0;
+        const cJSON *effect;
+        cJSON_ArrayForEach(effect, effects)
+            count += string_equal(wording_verb(effect), verbs[i]);
+        if (!count)
+            continue;
+        line_format(line, STYLE(TONE_PLAIN), "%s%s %zu", separator, verbs[i], count);
+        separator = ", ";
+    }
+}
+
+static void add_total(struct lines *rows, const struct request *request, bool many, size_t width)
+{
+    const cJSON *summary = json_get(request->json, "summary");
     AUTO_LINE struct line line = {0};
-    line_add_string(&line, STYLE(TONE_WARNING), "Proposes to land changes to ");
-    summary_phrase(&line, STYLE(TONE_TITLE), summary);
+    line_add_string(&line, STYLE(TONE_WARNING), summary ? "Proposes to land changes to " : "Proposes to change ");
+    if (summary)
+        summary_phrase(&line, STYLE(TONE_TITLE), summary);
+    else
+        line_format(&line, STYLE(TONE_TITLE), "%zu files", request->changes.count);
+    if (many)
+        add_tally(&line, json_array(request->json, "effects"));
     wrap_line(rows, &line, &(struct wrap){.width = width});
 }
 
@@ -121,8 +156,8 @@ static const struct lines *rows_of(struct review *review, const struct request *
     lines_truncate(rows, 0);
     const cJSON *summary = json_get(request->json, "summary");
     bool many = summary && cJSON_GetArraySize(json_array(request->json, "effects")) > FEW_FILES;
-    if (summary)
-        add_total(rows, summary, width);
+    if (has_total(request))
+        add_total(rows, request, many, width);
     add_effects(rows, request, true, width);
     if (!many)
         add_effects(rows, request, false, width);
@@ -140,22 +175,43 @@ static const struct lines *rows_of(struct review *review, const struct request *
     review->grant_rows = rows->count;
     add_fact(rows, "Command", STYLE(TONE_MUTED), json_text(request->json, "program"), width);
     summary_render(rows, summary, width);
+    size_t list_start = rows->count;
     if (many)
         add_effects(rows, request, false, width);
     add_fact(rows, "The model says: ", STYLE_WITH(TONE_MUTED, EMPHASIS_ITALIC), json_text(request->json, "reason"),
              width);
+    review->lead_rows = many ? list_start : rows->count;
     return rows;
 }
 
+/* The buttons, and with the focus the answer's field. */
 static size_t foot_height(const struct ui *ui)
 {
-    return FOOT_ROWS + (size_t)(ui->focus == PANE_APPROVALS);
+    return 1 + (size_t)(ui->focus == PANE_APPROVALS);
 }
 
+/* A long list of files comes between the person and the diff only if they come here for it. */
+static size_t paged_rows(const struct ui *ui)
+{
+    return ui->focus == PANE_APPROVALS ? ui->review.rows.count : ui->review.lead_rows;
+}
+
+/* With a blank row above the buttons. */
 static size_t height(struct ui *ui, size_t width)
 {
     const struct request *request = review_request(ui);
-    return request ? rows_of(&ui->review, request, width)->count + foot_height(ui) : 1;
+    return request ? rows_of(&ui->review, request, width)->count + 1 + foot_height(ui) : 1;
+}
+
+size_t approvals_tight_height(struct ui *ui, size_t width)
+{
+    rows_of(&ui->review, review_request(ui), width);
+    return paged_rows(ui) + foot_height(ui);
+}
+
+size_t approvals_overflow(const struct ui *ui)
+{
+    return size_less(paged_rows(ui) + foot_height(ui), ui->areas[PANE_APPROVALS].height);
 }
 
 static const struct {
@@ -192,15 +248,21 @@ static void draw_buttons(struct ui *ui, struct grid *grid, struct area row, cons
     grid_put(grid, row, 0, &line);
 }
 
-static void draw_foot(struct ui *ui, struct grid *grid, struct area foot, const struct request *request, size_t shown)
+/* On the frame's lower edge, since a small screen has no row to spare. */
+static void draw_unseen(struct ui *ui, struct grid *grid, struct area edge, size_t shown)
 {
     const struct review *review = &ui->review;
     AUTO_LINE struct line status = {0};
     size_t unseen = diff_view_unseen(ui);
     if (review->action_seen && unseen)
-        line_format(&status, STYLE(TONE_WARNING), "%zu diff line%s unseen  ", unseen, wording_plural(unseen));
-    scroll_describe(&status, STYLE(TONE_WARNING), &review->text, shown, review->rows.count);
-    grid_put(grid, area_take_top(&foot, 1), 0, &status);
+        line_format(&status, STYLE(TONE_WARNING), " %zu diff line%s unseen ", unseen, wording_plural(unseen));
+    bool paged = (!ui->pane_chosen || ui->focus == PANE_APPROVALS) && review->text.first < approvals_overflow(ui);
+    scroll_describe(&status, STYLE(TONE_WARNING), &review->text, size_less(review->rows.count, shown), paged);
+    grid_put(grid, edge, 0, &status);
+}
+
+static void draw_foot(struct ui *ui, struct grid *grid, struct area foot, const struct request *request)
+{
     if (review_is_read_only(ui)) {
         AUTO_LINE struct line line = {0};
         line_add_string(&line, STYLE(TONE_MUTED), "This screen only watches, and cannot answer.");
@@ -226,7 +288,8 @@ static void draw(struct ui *ui, struct grid *grid, struct area area)
     review->visible = area.height > 0;
     review->action_seen |= review->text.seen >= review->action_rows;
     review->grant_seen |= review->text.seen >= review->grant_rows;
-    draw_foot(ui, grid, foot, request, area.height);
+    draw_foot(ui, grid, foot, request);
+    draw_unseen(ui, grid, area_lower_edge(ui->areas[PANE_APPROVALS]), area.height);
 }
 
 static void badge(const struct ui *ui, struct line *out)

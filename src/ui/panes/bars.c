@@ -45,8 +45,9 @@ static const char *placeholder(const struct ui *ui)
 {
     if (!json_get(ui->hello, "watch"))
         return ui->question ? "Your words, or a choice's number" : "Ask anything · / commands · @ files · ? help";
-    return json_is(ui->hello, "watch", "approve") && !ui->detached ? "Answer requests here · Ctrl-C leaves"
-                                                                   : "Tab moves between the panes · Ctrl-C leaves";
+    return json_is(ui->hello, "watch", "approve") && !ui->detached
+               ? "Answer requests here · Tab: next pane · Ctrl-C leaves"
+               : "Tab moves between the panes · Ctrl-C leaves";
 }
 
 void bars_draw_input(struct ui *ui, struct grid *grid, struct area area)
@@ -55,7 +56,7 @@ void bars_draw_input(struct ui *ui, struct grid *grid, struct area area)
     grid_frame(grid, area, STYLE(focused ? TONE_ACCENT : TONE_BORDER));
     AUTO_LINE struct line label = {0};
     if (json_get(ui->hello, "watch"))
-        line_format(&label, STYLE(TONE_WARNING), " Watching %s · Tab: next pane · Ctrl-C leaves ",
+        line_format(&label, STYLE(TONE_WARNING), " Watching %s ",
                     ui->detached                          ? "a finished run"
                     : json_is(ui->hello, "watch", "read") ? "read-only"
                                                           : "as an approver");
@@ -75,10 +76,19 @@ void bars_draw_input(struct ui *ui, struct grid *grid, struct area area)
 static void add_activity(struct line *out, const struct ui *ui)
 {
     const struct scene *scene = &ui->scene;
-    if (scene->request_count) {
+    bool asked = ui->question && !json_get(ui->hello, "watch");
+    if (ui->detached) {
+        line_add_string(out, STYLE(TONE_MUTED), "Ended");
+        return;
+    }
+    if (scene->request_count && review_is_read_only(ui)) {
+        line_add_string(out, STYLE(TONE_WARNING), "? Waiting for an answer");
+    } else if (scene->request_count) {
         line_add_string(out, STYLE(TONE_WARNING), "? Waiting for you");
         if (ui->input.draft.text.len > 1 && ui->focus != PANE_APPROVALS)
             line_add_string(out, STYLE(TONE_MUTED), " · Tab answers, keeping the draft");
+    } else if (asked) {
+        line_add_string(out, STYLE(TONE_WARNING), "? Waiting for your reply");
     } else if (scene_busy(scene)) {
         line_add_string(out, STYLE(TONE_ACCENT), scene->commands_running ? "● Running" : "● Working");
         if (!json_get(ui->hello, "watch"))
@@ -88,8 +98,6 @@ static void add_activity(struct line *out, const struct ui *ui)
     }
     if (scene->jobs_running)
         line_format(out, STYLE(TONE_ACCENT), " · %zu job%s", scene->jobs_running, wording_plural(scene->jobs_running));
-    if (ui->focus == PANE_BOUNDARIES)
-        line_add_string(out, STYLE(TONE_MUTED), " · Ctrl-P probes again");
 }
 
 static void add_figures(struct line *out, const struct scene *scene, bool tokens)

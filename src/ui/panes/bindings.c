@@ -1,7 +1,7 @@
 #include "ui/panes/bindings.h"
 
-#include "core/proto/menu.h"
 #include "ui/panes/conversation.h"
+#include "ui/panes/help.h"
 #include "ui/panes/pane.h"
 #include "ui/panes/review.h"
 #include "ui/panes/setup.h"
@@ -146,7 +146,7 @@ static enum pane_id scrolled_pane(struct ui *ui, bool down)
     const struct review *review = &ui->review;
     if (!request || (ui->pane_chosen && ui->focus != PANE_APPROVALS))
         return ui->focus;
-    size_t hidden = size_less(approvals_pane.height(ui, review->width), ui->areas[PANE_APPROVALS].height);
+    size_t hidden = approvals_overflow(ui);
     if (changeset_is_empty(&request->changes))
         return hidden ? PANE_APPROVALS : PANE_CONVERSATION;
     bool text_first = down ? review->text.first < hidden : diff_view_at_top(ui);
@@ -208,9 +208,13 @@ static void repaint(struct ui *ui)
     ui->repaint = true;
 }
 
-enum { HELP_LABEL_CELLS = 18 };
-
-static void help(struct ui *ui);
+static void help(struct ui *ui)
+{
+    if (active_field(ui) != &ui->input || ui->input.draft.text.len)
+        type(ui, &(struct press){.code = '?'});
+    else
+        help_open(ui);
+}
 
 #define IN_PANE(pane) (1U << (pane))
 enum { IN_PANES = IN_PANE(PANE_COUNT) - 1, IN_SETUP = IN_PANE(PANE_COUNT), ANYWHERE = IN_PANES | IN_SETUP };
@@ -226,7 +230,7 @@ static const struct binding {
     {'\r', false, IN_PANES, send, "Enter", "send; start with ! to run a command"},
     {'\n', false, IN_PANES, new_line, "Ctrl-J", "new line"},
     {'\r', true, IN_PANES, new_line, NULL, NULL},
-    {'\t', false, IN_PANES, next_pane, "Tab", "complete a /command or an @file, else next pane"},
+    {'\t', false, IN_PANES, next_pane, "Tab", "complete a name, else next pane"},
     {PRESS_BACK_TAB, false, IN_PANES, next_mode, "Shift-Tab", "next mode"},
     {PRESS_UP, false, IN_PANES, up, "↑ ↓", "earlier prompts; in other panes, scroll"},
     {PRESS_DOWN, false, IN_PANES, down, NULL, NULL},
@@ -245,23 +249,11 @@ static const struct binding {
     {'?', false, IN_PANES, help, "?", "all keys and commands"},
 };
 
-static void help(struct ui *ui)
+void bindings_add_help(cJSON *menu)
 {
-    if (active_field(ui) != &ui->input || ui->input.draft.text.len) {
-        type(ui, &(struct press){.code = '?'});
-        return;
-    }
-    cJSON *menu = menu_new("Keys and commands", NULL);
-    json_set_string(menu, "verb", "closes");
-    for (size_t i = 0; i < COUNT_OF(bindings); i++) {
-        AUTO_LINE struct line label = {0};
-        line_add(&label, STYLE(TONE_PLAIN), view_of(bindings[i].label));
-        line_fill(&label, STYLE(TONE_PLAIN), " ", HELP_LABEL_CELLS);
+    for (size_t i = 0; i < COUNT_OF(bindings); i++)
         if (bindings[i].label)
-            menu_add(menu, buf_string(&label.text), bindings[i].help);
-    }
-    slash_add_help(menu);
-    picker_open(&ui->picker, menu);
+            help_add(menu, bindings[i].label, bindings[i].help);
 }
 
 static bool is_first_to_learn(const struct binding *binding)

@@ -49,13 +49,36 @@ static void add_boundary(struct lines *rows, const cJSON *boundary, bool timed, 
     line_add_string(row, STYLE(TONE_MUTED), json_text(boundary, "mechanism"));
 }
 
+/* A gap of another setting is left out only once the probes have shown which one this run has. */
+static bool applies(const cJSON *gap, const struct scene *scene)
+{
+    const cJSON *files = json_get(scene->boundaries, "shell_files");
+    if (!files || !json_string(gap, "only"))
+        return true;
+    if (json_is(gap, "only", "macos"))
+        return view_find(view_of(json_text(files, "mechanism")), VIEW("Seatbelt")) != NOT_FOUND;
+    if (json_is(gap, "only", "reduced"))
+        return status_of(files) != BOUNDARY_ENFORCED;
+    return status_of(json_get(scene->boundaries, "transactions")) != BOUNDARY_ENFORCED;
+}
+
+/* A row for each finding. */
+static void add_evidence(struct lines *rows, struct view rest, size_t width)
+{
+    for (const char *label = "Evidence"; rest.len; label = "") {
+        size_t end = size_min(view_find(rest, VIEW("; ")), rest.len);
+        add_fact(rows, label, TONE_PLAIN, view_slice(rest, 0, end), width);
+        rest = view_from(rest, size_min(end + 2, rest.len));
+    }
+}
+
 /* Of one boundary, or all if `id` is NULL. */
 static void add_gaps(struct lines *rows, const struct ui *ui, const char *id, size_t width)
 {
     const cJSON *gaps = json_array(ui->hello, "gaps");
     const cJSON *gap;
     cJSON_ArrayForEach(gap, gaps) {
-        if (id && !json_true(json_get(gap, "boundaries"), id))
+        if (!applies(gap, &ui->scene) || (id && !json_true(json_get(gap, "boundaries"), id)))
             continue;
         lines_add(rows);
         add_fact(rows, "Known gap", TONE_WARNING, view_of(json_text(gap, "text")), width);
@@ -75,7 +98,7 @@ static void render_open(struct lines *rows, const struct ui *ui, size_t width)
     }
     add_boundary(rows, boundary, true, false);
     add_fact(rows, "Mechanism", TONE_PLAIN, view_of(json_text(boundary, "mechanism")), width);
-    add_fact(rows, "Evidence", TONE_PLAIN, view_of(json_text(boundary, "probe")), width);
+    add_evidence(rows, view_of(json_text(boundary, "probe")), width);
     add_gaps(rows, ui, json_text(boundary, "id"), width);
 }
 
@@ -110,7 +133,27 @@ static void add_violation(struct lines *rows, const cJSON *violation)
     wording_rule(row, violation);
 }
 
-static void render(struct lines *rows, const struct ui *ui, size_t width)
+/* Where `excess` rows would not fit, the weakest come first, and the good news gives up its rows to the rest. */
+static void add_boundaries_briefly(struct lines *rows, const cJSON *boundaries, size_t excess)
+{
+    size_t enforced = 0;
+    const cJSON *boundary;
+    for (size_t status = 0; status < COUNT_OF(looks); status++) {
+        cJSON_ArrayForEach(boundary, boundaries) {
+            if (status_of(boundary) != status)
+                continue;
+            add_boundary(rows, boundary, false, false);
+            enforced += status == BOUNDARY_ENFORCED;
+        }
+    }
+    size_t folded = size_min(enforced, excess + 1);
+    lines_truncate(rows, rows->count - folded);
+    if (folded)
+        line_format(lines_add(rows), STYLE(TONE_GOOD), "%s %zu %senforced", looks[BOUNDARY_ENFORCED].mark, folded,
+                    folded < enforced ? "more " : "");
+}
+
+static void render(struct lines *rows, const struct ui *ui, size_t width, size_t excess)
 {
     const struct scene *scene = &ui->scene;
     const cJSON *item;
@@ -121,8 +164,11 @@ static void render(struct lines *rows, const struct ui *ui, size_t width)
     }
     if (!scene->boundaries)
         line_add_string(lines_add(rows), STYLE(TONE_MUTED), "Not probed yet.");
-    cJSON_ArrayForEach(item, scene->boundaries)
-        add_boundary(rows, item, focused, focused && rows->count == ui->boundary_row);
+    if (excess)
+        add_boundaries_briefly(rows, scene->boundaries, excess);
+    else
+        cJSON_ArrayForEach(item, scene->boundaries)
+            add_boundary(rows, item, focused, focused && rows->count == ui->boundary_row);
     bool selected = focused && rows->count == ui->boundary_row;
     line_format(lines_add(rows), STYLE(selected ? TONE_FOCUS : TONE_MUTED), "%spolicy %.8s · audit %.8s · network %s",
                 selected ? "▸ " : "", json_text(scene->run, "policy_hash"),
@@ -160,19 +206,28 @@ static void badge(const struct ui *ui, struct line *out)
 static size_t height(struct ui *ui, size_t width)
 {
     AUTO_LINES struct lines rows = {0};
-    render(&rows, ui, width);
+    render(&rows, ui, width, 0);
+    ui->boundary_rows = rows.count;
     return rows.count + (ui->focus == PANE_BOUNDARIES);
 }
 
 static void draw(struct ui *ui, struct grid *grid, struct area area)
 {
     AUTO_LINES struct lines rows = {0};
-    render(&rows, ui, area.width);
+    bool focused = ui->focus == PANE_BOUNDARIES;
+    struct area edge = area_lower_edge(area);
+    if (ui->boundaries_focused && !focused)
+        ui->boundaries.first = 0;
+    ui->boundaries_focused = focused;
+    render(&rows, ui, area.width, focused ? 0 : size_less(ui->boundary_rows, area.height));
     AUTO_LINE struct line keys = {0};
     line_format(&keys, STYLE(TONE_ACCENT), "%s · Ctrl-P probes again",
                 ui->boundary_open ? "↑↓ scroll · Esc goes back" : "↑↓ select · Enter opens");
-    grid_put(grid, area_take_bottom(&area, ui->focus == PANE_BOUNDARIES), 0, &keys);
-    scroll_draw_marked(&ui->boundaries, grid, area, &rows);
+    grid_put(grid, area_take_bottom(&area, focused), 0, &keys);
+    scroll_draw(&ui->boundaries, grid, area, &rows);
+    AUTO_LINE struct line mark = {0};
+    scroll_describe(&mark, STYLE(TONE_MUTED), &ui->boundaries, size_less(rows.count, area.height), focused);
+    grid_put(grid, edge, 0, &mark);
 }
 
 static void scroll(struct ui *ui, int rows)
@@ -194,7 +249,7 @@ bool boundaries_press(struct ui *ui, const struct press *press)
     if (ui->boundary_open || (!down && press->code != PRESS_UP) || ui->boundary_row == end)
         return false;
     ui->boundary_row = down ? ui->boundary_row + 1 : ui->boundary_row - 1;
-    size_t window = size_max(size_less(ui->areas[PANE_BOUNDARIES].height, 2), 1);
+    size_t window = size_max(size_less(ui->areas[PANE_BOUNDARIES].height, 1), 1);
     ui->boundaries.first = size_less(ui->boundary_row + 1, window);
     return true;
 }

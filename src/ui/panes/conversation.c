@@ -18,7 +18,7 @@ const struct lines *conversation_rows(struct ui *ui, size_t entry)
     static const struct lines none = {0};
     struct entry *item = entry_at(ui, entry);
     size_t width = ui->page.width ? ui->page.width : WIDTH_UNTIL_DRAWN;
-    return item->pinned ? &none : entry_rows(item, width, find_active(&ui->find) || ui->expanded != item->flipped);
+    return item->unlisted ? &none : entry_rows(item, width, find_active(&ui->find) || ui->expanded != item->flipped);
 }
 
 static struct anchor move_up(struct ui *ui, struct anchor anchor, size_t rows)

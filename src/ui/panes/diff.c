@@ -1,5 +1,6 @@
 #include "ui/panes/diff.h"
 
+#include "ui/panes/help.h"
 #include "ui/panes/pane.h"
 #include "ui/panes/review.h"
 #include "ui/view/wording.h"
@@ -125,17 +126,26 @@ static const struct key {
     size_t value;
     const char *meaning; /* NULL if it is not named on screen */
     size_t least_width;
+    const char *label; /* in the help, for this key and the one before it if that has none */
+    const char *help;
 } keys[] = {
-    {'[', jump_to_hunk, false, "", 0},
-    {']', jump_to_hunk, true, "hunk  ", 0},
-    {'{', jump_to_file, false, "", 0},
-    {'}', jump_to_file, true, "file  ", 0},
-    {'=', next_scope, 0, "scope  ", 0},
-    {'+', toggle_full, 0, "zoom  ", 0},
-    {'|', toggle_columns, 0, "columns  ", SIDE_BY_SIDE_WIDTH},
-    {PRESS_HOME, go_to, 0, NULL, 0},
-    {PRESS_END, go_to, SIZE_MAX, NULL, 0},
+    {'[', jump_to_hunk, false, "", 0, NULL, NULL},
+    {']', jump_to_hunk, true, "hunk  ", 0, "[ ]", "in Diff, the previous or next hunk"},
+    {'{', jump_to_file, false, "", 0, NULL, NULL},
+    {'}', jump_to_file, true, "file  ", 0, "{ }", "in Diff, the previous or next file"},
+    {'=', next_scope, 0, "scope  ", 0, "=", "in Diff, the proposal, this turn or the conversation"},
+    {'+', toggle_full, 0, "zoom  ", 0, "+", "in Diff, take the whole screen"},
+    {'|', toggle_columns, 0, "columns  ", SIDE_BY_SIDE_WIDTH, "|", "in Diff, when wide, one column or two"},
+    {PRESS_HOME, go_to, 0, NULL, 0, NULL, NULL},
+    {PRESS_END, go_to, SIZE_MAX, NULL, 0, "Home End", "in Diff, the list of files or the last line"},
 };
+
+void diff_view_add_help(cJSON *menu)
+{
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (keys[i].label)
+            help_add(menu, keys[i].label, keys[i].help);
+}
 
 bool diff_view_press(struct ui *ui, const struct press *press)
 {
@@ -158,16 +168,16 @@ static void badge(const struct ui *ui, struct line *out)
 {
     enum diff_scope scope = scope_of(ui);
     size_t count = scope == SCOPE_TURN ? ui->scene.turn_landed.count : ui->scene.landed.count;
-    if (scope == SCOPE_PENDING && proposed(ui)->count > LONGEST_SHORT_LIST) {
-        line_add_string(out, STYLE(TONE_WARNING), " proposed · ");
-        changeset_total(out, proposed(ui));
+    if (scope == SCOPE_PENDING) {
+        bool long_list = proposed(ui)->count > LONGEST_SHORT_LIST;
+        line_add_string(out, STYLE(TONE_WARNING), long_list ? " proposed · " : " proposed");
+        if (long_list)
+            changeset_total(out, proposed(ui));
         return;
     }
-    if (scope == SCOPE_PENDING)
-        line_add_string(out, STYLE(TONE_WARNING), count ? " proposed ·" : " proposed");
-    else if (proposed(ui))
+    if (proposed(ui))
         line_add_string(out, STYLE(TONE_WARNING), " not the proposal ·");
-    if (count || scope == SCOPE_TURN || (scope != SCOPE_PENDING && proposed(ui)))
+    if (count || scope == SCOPE_TURN || proposed(ui))
         line_format(out, STYLE(TONE_MUTED), " %zu file%s changed %s", count, wording_plural(count),
                     scope == SCOPE_TURN ? "this turn" : "so far");
 }
@@ -214,7 +224,7 @@ static void draw_keys(struct ui *ui, struct grid *grid, struct area edge, size_t
 /* The keys and the position lie on the frame's lower edge, since a small screen has no row to spare. */
 static void draw_foot(struct ui *ui, struct grid *grid, struct area area, const struct sheet *sheet)
 {
-    struct area edge = {area.left - 1, area.top + area.height, area.width + 2, 1};
+    struct area edge = area_lower_edge(area);
     AUTO_LINE struct line place = {0};
     if (diff_view_is_full(ui) && scope_of(ui) == SCOPE_PENDING && sheet->unseen)
         line_format(&place, STYLE(TONE_WARNING), " %zu unseen", sheet->unseen);

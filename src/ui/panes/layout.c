@@ -54,7 +54,9 @@ static void place_tabbed(struct area *frames, struct ui *ui, struct area body)
     }
     size_t above = !diff_proposed(ui) ? LEAST_PANE : ui->focus == PANE_DIFF ? body.height / 2 : body.height * 2 / 5;
     size_t most = size_max(size_less(body.height, above), LEAST_APPROVALS);
-    frames[PANE_APPROVALS] = area_take_bottom(&body, size_min(wanted(ui, PANE_APPROVALS, body), most));
+    size_t request = diff_proposed(ui) ? approvals_tight_height(ui, body.width - FRAME_COLUMNS) + FRAME_ROWS
+                                       : wanted(ui, PANE_APPROVALS, body);
+    frames[PANE_APPROVALS] = area_take_bottom(&body, size_min(request, most));
     if (ui->pane_chosen && ui->focus != PANE_APPROVALS) {
         frames[ui->focus] = body;
         return;

@@ -26,20 +26,16 @@ void scroll_draw(struct scroll *scroll, struct grid *grid, struct area area, con
     scroll->all_seen |= scroll->seen >= rows->count;
 }
 
-void scroll_describe(struct line *out, struct style style, const struct scroll *scroll, size_t height, size_t count)
+void scroll_describe(struct line *out, struct style style, const struct scroll *scroll, size_t overflow, bool paged)
 {
-    size_t below = size_less(count, scroll->first + height);
+    size_t below = size_less(overflow, scroll->first);
     if (below)
-        line_format(out, style, "↓ %zu more line%s (PgDn)  ", below, wording_plural(below));
+        line_format(out, style, " ↓ %zu more line%s (%s) ", below, wording_plural(below), paged ? "PgDn" : "Tab here");
     if (scroll->first)
-        line_format(out, style, "↑ %zu above  ", scroll->first);
+        line_format(out, style, " ↑ %zu above ", scroll->first);
 }
 
-void scroll_draw_marked(struct scroll *scroll, struct grid *grid, struct area area, const struct lines *rows)
+struct area area_lower_edge(struct area area)
 {
-    struct area foot = area_take_bottom(&area, rows->count > area.height && area.height > 1);
-    scroll_draw(scroll, grid, area, rows);
-    AUTO_LINE struct line mark = {0};
-    scroll_describe(&mark, STYLE(TONE_MUTED), scroll, area.height, rows->count);
-    grid_put(grid, foot, 0, &mark);
+    return (struct area){area.left - 1, area.top + area.height, area.width + 2, 1};
 }

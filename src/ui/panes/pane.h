@@ -24,10 +24,15 @@ extern const struct pane *const panes[PANE_COUNT];
 void scroll_by(struct scroll *scroll, int rows);
 /* Draws the window, and counts its rows as seen if they join those seen before. */
 void scroll_draw(struct scroll *scroll, struct grid *grid, struct area area, const struct lines *rows);
-/* The same, giving the last row to a count of what lies above and below if not everything fits. */
-void scroll_draw_marked(struct scroll *scroll, struct grid *grid, struct area area, const struct lines *rows);
-/* Appends that count. */
-void scroll_describe(struct line *out, struct style style, const struct scroll *scroll, size_t height, size_t count);
+/* Appends how many of the `overflow` rows lie below and above the window, and the key that leads to them. */
+void scroll_describe(struct line *out, struct style style, const struct scroll *scroll, size_t overflow, bool paged);
+/* The row of the frame below a pane's area. */
+struct area area_lower_edge(struct area area);
+
+/* Only while a request waits. The rows that Approvals needs where its diff is short of room. */
+size_t approvals_tight_height(struct ui *ui, size_t width);
+/* How far the paging keys scroll the request before they move on to its diff. */
+size_t approvals_overflow(const struct ui *ui);
 
 /* Appends the one line of boundary status that a small screen keeps. */
 void boundaries_summarise(struct line *out, const struct scene *scene);

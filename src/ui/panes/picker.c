@@ -128,8 +128,10 @@ void picker_draw(struct picker *picker, struct grid *grid, struct area area)
     size_t count = 0;
     for (const cJSON *item = first_match(picker); item; item = match_from(picker, item->next))
         count++;
-    AUTO_FREE char *keys = string_format("%zu of %zu · ↑ ↓ move · Enter %s · Esc closes",
-                                         size_min(picker->choice + 1, count), count, verb ? verb : "chooses");
+    AUTO_FREE char *enter =
+        string_equal(verb, "closes") ? string_copy("or") : string_format("%s ·", verb ? verb : "chooses");
+    AUTO_FREE char *keys =
+        string_format("%zu of %zu · ↑ ↓ move · Enter %s Esc closes", size_min(picker->choice + 1, count), count, enter);
     draw_text(grid, area_take_bottom(&area, 1), keys);
     field_draw(&picker->filter, grid, area_take_top(&area, 1), "Type to narrow the list", true);
     if (!chosen) {

@@ -24,14 +24,9 @@ static struct field *field_of(struct plain *plain, struct ui *ui)
     return ui->setup.step == SETUP_OFF ? &ui->input : setup_field(ui);
 }
 
-static bool may_answer(const struct ui *ui)
-{
-    return !ui->detached && !json_is(ui->hello, "watch", "read");
-}
-
 static bool asking(const struct ui *ui)
 {
-    return review_request(ui) && may_answer(ui) && ui->review.visible && !ui->review.answered;
+    return review_request(ui) && !review_is_read_only(ui) && ui->review.visible && !ui->review.answered;
 }
 
 /* NULL while there is nothing to ask for. */
@@ -127,7 +122,7 @@ void plain_draw(struct plain *plain, struct ui *ui, int64_t now_ms)
     if (ui->picker.menu)
         take_menu(plain, ui);
     if (review_request(ui) && !ui->review.visible && !plain->menu)
-        plain_request(paper, ui, may_answer(ui), now_ms);
+        plain_request(paper, ui, !review_is_read_only(ui), now_ms);
     if (ui->detached && !plain->detached)
         paper_say(paper, "The run has ended. Ctrl-C leaves.");
     plain->detached = ui->detached;

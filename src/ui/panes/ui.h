@@ -46,6 +46,7 @@ struct review {
     size_t width;
     size_t action_rows; /* how many of them hold the action */
     size_t grant_rows;  /* and how many reach to the end of the grant */
+    size_t lead_rows;   /* and how many come before a long list of files */
 };
 
 enum setup_step { SETUP_OFF, SETUP_CHOICE, SETUP_URL, SETUP_MODEL };
@@ -82,8 +83,10 @@ struct ui {
     int64_t wake_ms; /* when a running command's clock needs the next frame; 0 if none is in sight */
     struct diff_view diff;
     struct scroll boundaries;
-    size_t boundary_row; /* the selected one */
+    size_t boundary_rows; /* how many the pane last asked for */
+    size_t boundary_row;  /* the selected one */
     bool boundary_open;
+    bool boundaries_focused; /* when last drawn */
     struct review review;
     struct setup setup;
     struct picker picker;

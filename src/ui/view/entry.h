@@ -20,8 +20,10 @@ struct entry {
     int64_t started_ms;       /* those: when the screen first knew of it */
     int64_t elapsed_s;
     struct buf result; /* receipts: the start of what the tool gave the model */
-    bool pinned;       /* part of an unfinished plan, which the pane shows in a place of its own */
-    bool flipped;      /* the person has folded or unfolded this one by itself */
+    bool allowed;      /* receipts: of an action that went ahead unasked, so that `result` may follow */
+    int64_t request;   /* receipts: the request that this proposes, or 0 */
+    bool unlisted; /* the pane leaves it out: an answered proposal, or an unfinished plan, which has its own place */
+    bool flipped;  /* the person has folded or unfolded this one by itself */
 
     size_t width; /* of `rows`; set it to 0 after any change */
     bool expanded;

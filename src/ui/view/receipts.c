@@ -1,6 +1,7 @@
 #include "ui/view/receipts.h"
 
 #include "core/base/utf8.h"
+#include "core/proto/names.h"
 #include "ui/view/summary.h"
 #include "ui/view/wording.h"
 
@@ -15,12 +16,30 @@ void receipts_tell_call(struct story *story, const struct occurrence *event)
     story->call_start = story_end(story);
 }
 
-/* An edit reads its file again and an install connects many times, which is not news. */
+/* A long file is read in parts and an install connects many times, which is not news. */
 static void drop_repetition(struct story *story)
 {
     struct entry *last = story_last(story);
     if (story->count > 1 && view_equal(buf_view(&last->headline.text), buf_view(&last[-1].headline.text)))
         entry_free(&story->entries[--story->count]);
+}
+
+/* Holdfast's own upkeep, or an action whose outcome gets a receipt. */
+static bool goes_without_saying(const cJSON *decision, const cJSON *first)
+{
+    static const char *const editing_tools[] = {"edit_file", "write_file", "delete_file", "apply_patch", NULL};
+    bool called = json_get(decision, "call");
+    if (!first || json_get(first, "after"))
+        return true;
+    if (json_is(first, "kind", "execute"))
+        return !first->next || json_get(first, "server");
+    /* Without a call, it is the search for instructions. */
+    if (json_is(first, "kind", "read") || json_is(first, "kind", "list"))
+        return !called || name_index(editing_tools, json_text(decision, "tool")) >= 0;
+    /* The contacts count an MCP server's own requests, and visits to a published port. */
+    if (json_is(first, "kind", "http"))
+        return !called && !json_get(decision, "parent");
+    return json_is(first, "kind", "publish");
 }
 
 /* A refusal is told by its violation, and a question by its request. */
@@ -32,19 +51,11 @@ void receipts_tell_decision(struct story *story, const struct occurrence *event)
         story->reply_start = story_end(story);
         return;
     }
-    bool looking_for_instructions =
-        (json_is(first, "kind", "read") || json_is(first, "kind", "list")) && !json_get(event->json, "call");
-    bool told_by_landing = !first || (json_get(first, "after") && json_get(event->json, "parent"));
-    if (!json_is(event->json, "verdict", "allow") || looking_for_instructions || told_by_landing)
+    if (!json_is(event->json, "verdict", "allow") || goes_without_saying(event->json, first))
         return;
-    /* A visit to a published port; the contacts count those. */
-    if (json_is(first, "kind", "publish"))
-        return;
-    /* An MCP server's upkeep, which is no part of the conversation. */
-    bool upkeep = json_is(first, "kind", "http") && !json_get(event->json, "call") && !json_get(event->json, "parent");
-    if (upkeep || (json_is(first, "kind", "execute") && json_get(first, "server")))
-        return;
-    wording_effects(&story_add_receipt(story, TONE_MUTED, "·", "allowed to")->headline, STYLE(TONE_MUTED), effects);
+    struct entry *entry = story_add_receipt(story, TONE_MUTED, "·", "allowed to");
+    entry->allowed = true;
+    wording_effects(&entry->headline, STYLE(TONE_MUTED), effects);
     if (json_is(first, "kind", "read") || json_is(first, "kind", "http"))
         drop_repetition(story);
 }
@@ -69,7 +80,26 @@ static void name_request(struct line *out, const cJSON *request)
 
 void receipts_tell_request(struct story *story, const struct occurrence *event)
 {
-    name_request(&story_add_receipt(story, TONE_WARNING, "?", "proposes to")->headline, event->json);
+    struct entry *entry = story_add_receipt(story, TONE_WARNING, "?", "proposes to");
+    entry->request = json_integer(event->json, "request", 0);
+    name_request(&entry->headline, event->json);
+}
+
+/* Once it is answered, nothing is proposed any more. The blank row before it passes to the next entry in sight. */
+static void withdraw_proposal(struct story *story, int64_t request)
+{
+    struct entry *next = story_last(story);
+    for (size_t i = story->count - 1; request && i-- > story_index(story, story->run_start);) {
+        struct entry *entry = &story->entries[i];
+        if (entry->request != request) {
+            next = entry->unlisted ? next : entry;
+            continue;
+        }
+        entry->unlisted = true;
+        next->spaced |= entry->spaced;
+        next->width = next->settled = 0;
+        return;
+    }
 }
 
 void receipts_tell_approval(struct story *story, const struct occurrence *event)
@@ -95,6 +125,7 @@ void receipts_tell_approval(struct story *story, const struct occurrence *event)
         buf_append_string(&entry->text, granted ? json_text(event->request, "grant") : json_text(event->json, "note"));
         if (answers[i].tone != TONE_GOOD)
             story->explained_call = json_integer(event->request, "call", 0);
+        withdraw_proposal(story, json_integer(event->json, "request", 0));
     }
 }
 
@@ -131,12 +162,11 @@ void receipts_tell_landing(struct story *story, const struct occurrence *event)
         buf_append_string(&entry->text, json_text(event->json, "message"));
 }
 
-/* Under the call's last receipt, unless that tells of a change, which says enough. */
+/* Under the call's last receipt, unless that tells of a change or a command, which says enough. */
 static void keep_result(struct story *story, struct view text)
 {
     struct entry *entry = story_last(story);
-    if (!entry || story_end(story) <= story->call_start ||
-        !view_starts(buf_view(&entry->headline.text), "allowed to") || entry->result.len)
+    if (!entry || story_end(story) <= story->call_start || !entry->allowed || entry->result.len)
         return;
     size_t kept = utf8_floor(text, size_min(text.len, RESULT_MAX_BYTES));
     buf_append(&entry->result, view_slice(text, 0, kept));

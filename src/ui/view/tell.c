@@ -73,7 +73,7 @@ static void tell_plan(struct story *story, const struct occurrence *event)
         finished &= json_is(step, "status", "completed");
     json_free_variable(&story->plan);
     story->plan = finished ? NULL : json_copy(steps);
-    story_last(story)->pinned = !finished;
+    story_last(story)->unlisted = !finished;
     cJSON_ArrayForEach(step, steps) {
         bool done = json_is(step, "status", "completed");
         bool current = json_is(step, "status", "in_progress");
@@ -85,7 +85,7 @@ static void tell_plan(struct story *story, const struct occurrence *event)
                  : current ? "[>]"
                            : "[ ]",
                  json_text(step, "text"));
-        story_last(story)->pinned = !finished;
+        story_last(story)->unlisted = !finished;
     }
 }
 

@@ -168,6 +168,13 @@ const struct gap known_gaps[] = {
      "Any process of your user outside the sandbox can answer the requests of a run started with --wait-for-approver.",
      "No answer beats a policy, and the audit log names the process that answered.",
      "Approvals signed with a key that the user does not hold."},
+    {"unmarked_paste",
+     "Where the terminal does not mark pastes, as in plain mode with TERM=dumb, a paste cannot be told from typing: "
+     "each of its lines is sent, and one that reads y answers a waiting request.",
+     "An answer still counts only if it is begun 0.4 s after the request appeared, and none beats a policy. Use "
+     "--plain "
+     "with a TERM that has bracketed paste.",
+     "Asking for a word that differs with each request."},
     {"audit_rewrite",
      "The signing key is a file of yours, so anyone with your rights can rewrite logs and ledger and sign them again.",
      "The model and its commands cannot reach it. Keep each run's audit_head somewhere else.",
@@ -211,7 +218,7 @@ static const struct {
                     "reduced_tier macos_not_run macos_metadata macos_survivors"},
     {"transactions", "scan_attribution conflict_clock unasked_times undo_copies power_loss code_run_later job_folders"},
     {"mcp", "mcp_workspace mcp_pin_scope mcp_names"},
-    {"process_isolation", "ui_authority same_user_approves"},
+    {"process_isolation", "ui_authority same_user_approves unmarked_paste"},
     {"audit", "sink_delivery audit_rewrite audit_tail"},
     {"command_rules", "command_text"},
 };
@@ -223,6 +230,9 @@ cJSON *gaps_for_screen(void)
         cJSON *item = json_set(list, NULL, json_new_object());
         json_set_string(item, "text", gap->text);
         json_set_string(item, "mitigation", gap->mitigation);
+        for (const struct gap_scope *scope = gap_scopes; scope->id; scope++)
+            if (string_equal(scope->id, gap->id))
+                json_set_string(item, "only", scope->only);
         cJSON *boundaries = json_set(item, "boundaries", json_new_object());
         for (size_t i = 0; i < COUNT_OF(weakened); i++)
             for (struct view rest = view_of(weakened[i].gaps), name; view_split(&rest, ' ', &name);)

@@ -24,5 +24,5 @@ struct gap_scope {
 /* Ends with a NULL id. */
 extern const struct gap_scope gap_scopes[];
 
-/* A new list for the Boundaries pane: each gap's `text`, `mitigation` and the `boundaries` that it weakens. */
+/* A new list for the Boundaries pane: each gap's `text`, `mitigation`, `only`? and the `boundaries` that it weakens. */
 NEVER_NULL cJSON *gaps_for_screen(void);
