@@ -63,17 +63,32 @@ static bool rewrite(struct buf *bytes, struct buf *advice, const struct file_pat
     return true;
 }
 
+/* Models also add a file in order to rewrite it, which is held to the rules of write_file. */
+static bool add_whole(struct batch *batch, struct buf *advice, const struct file_patch *patch, struct error *err)
+{
+    AUTO_BUF struct buf content = {0};
+    AUTO_BUF struct buf bytes = {0};
+    AUTO_FILE struct file file = {0};
+    if (!patch_apply(&content, advice, patch, VIEW(""), err))
+        return false;
+    bool seen = seen_guess(batch->context, patch->path) != NULL;
+    if (seen && file_fetch(&file, batch->context, patch->path, 1, err)) {
+        if (!file_overwrite(&bytes, &file, batch->context, buf_view(&content), err))
+            return false;
+        add_write(batch, patch, file.digest.hex, buf_view(&bytes));
+        return true;
+    }
+    add_write(batch, patch, "absent", buf_view(&content));
+    return !seen || err->kind == ERROR_NOT_FOUND;
+}
+
 static bool add_file(struct batch *batch, struct buf *advice, const struct file_patch *patch, struct error *err)
 {
     AUTO_BUF struct buf bytes = {0};
-    if (patch->verb == PATCH_ADD) {
-        if (!patch_apply(&bytes, advice, patch, VIEW(""), err))
-            return false;
-        add_write(batch, patch, "absent", buf_view(&bytes));
-        return true;
-    }
+    if (patch->verb == PATCH_ADD)
+        return add_whole(batch, advice, patch, err);
     if (patch->verb == PATCH_DELETE && !patch->count) {
-        const struct sighting *sighting = seen_find(batch->context, patch->path);
+        const struct sighting *sighting = seen_guess(batch->context, patch->path);
         add_removal(batch, patch->path, sighting ? sighting->digest.hex : NULL);
         return true;
     }

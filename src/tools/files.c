@@ -1,8 +1,10 @@
 #include "tools/files.h"
 
 #include "core/base/utf8.h"
+#include "tools/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void file_free(struct file *file)
 {
@@ -17,7 +19,9 @@ bool file_fetch(struct file *file, const struct tool_context *context, const cha
     if (from_line > 1)
         json_set_integer(request, "from_line", from_line);
     if (!context->request(context->gate, &file->reply, request, VIEW(""), err))
-        return false;
+        return err->kind == ERROR_NOT_FOUND &&
+               error_set(err, ERROR_NOT_FOUND, "%s. Paths start at the workspace root; list_files finds a file by name",
+                         err->message);
     file->name = json_text(file->reply.json, "path");
     file->bytes = buf_view(&file->reply.body);
     if (!digest_parse(&file->digest, json_text(file->reply.json, "sha256")))
@@ -33,6 +37,37 @@ bool file_is_current(const struct file *file, const struct tool_context *context
     if (sighting && !digest_equal(&sighting->digest, &file->digest))
         return error_set(err, ERROR_STALE, "%s changed since you read it; read it again, then retry", file->name);
     return true;
+}
+
+/* The model was shown neither the file's line ends nor its encoding, so both carry over, unless it spells out CRLF. */
+static bool restyle(struct buf *bytes, const struct file *file, struct view content, struct error *err)
+{
+    AUTO_TEXT struct text text = {0};
+    if (!text_decode(&text, file->bytes, file->name, err) || !text_accepts(&text, content, file->name, err))
+        return false;
+    if (text.marked && view_starts(content, "\xef\xbb\xbf"))
+        content = view_from(content, 3);
+    AUTO_BUF struct buf styled = {0};
+    struct view old_text = buf_view(&text.content);
+    if (view_find(content, VIEW("\r\n")) == NOT_FOUND)
+        text_splice(&styled, old_text, content, text_line_end_near(old_text, 0));
+    else
+        buf_append(&styled, content);
+    text_encode(bytes, &text, buf_view(&styled));
+    return true;
+}
+
+bool file_overwrite(struct buf *bytes, const struct file *file, const struct tool_context *context, struct view content,
+                    struct error *err)
+{
+    if (!file_is_current(file, context, err))
+        return false;
+    const struct sighting *sighting = seen_find(context, file->name);
+    if (file->bytes.len && !(sighting && sighting->whole))
+        return error_set(err, ERROR_STALE,
+                         "%s exists and you have %s; read all of it before overwriting it, or use edit_file",
+                         file->name, sighting ? "read only part of it" : "not read it");
+    return restyle(bytes, file, content, err);
 }
 
 bool file_change(struct buf *name, struct digest *saved, const struct tool_context *context, const char *path,
@@ -82,6 +117,17 @@ bool files_walk(struct buf *out, const struct tool_context *context, const char 
 const struct sighting *seen_find(const struct tool_context *context, const char *name)
 {
     return map_get(context->seen, view_of(name));
+}
+
+const struct sighting *seen_guess(const struct tool_context *context, const char *path)
+{
+    const struct sighting *sighting = seen_find(context, path);
+    bool roundabout = *path == '/' || strstr(path, "../");
+    while (!sighting && strchr(path, '/') && (roundabout || string_starts(path, "./"))) {
+        path = strchr(path, '/') + 1;
+        sighting = seen_find(context, path);
+    }
+    return sighting;
 }
 
 void seen_set(const struct tool_context *context, const char *name, const struct sighting *sighting)

@@ -25,6 +25,10 @@ MUST_USE bool file_fetch(struct file *file, const struct tool_context *context, 
                          struct error *err);
 /* Refuses a file that is too large to change, or that has changed since the model saw it. */
 MUST_USE bool file_is_current(const struct file *file, const struct tool_context *context, struct error *err);
+/* Appends the bytes that replace all of `file` with `content`. Refuses unless the model has read all of it, as it is.
+ */
+MUST_USE bool file_overwrite(struct buf *bytes, const struct file *file, const struct tool_context *context,
+                             struct view content, struct error *err);
 /* Writes `*content`, or removes the file if that is NULL. `expect` is as in docs/protocol.md. `name` receives the
  * resolved path, and `saved` the digest of what was written. */
 MUST_USE bool file_change(struct buf *name, struct digest *saved, const struct tool_context *context, const char *path,
@@ -35,5 +39,8 @@ MUST_USE bool files_walk(struct buf *out, const struct tool_context *context, co
 
 /* NULL if the model has not seen the file. */
 const struct sighting *seen_find(const struct tool_context *context, const char *name);
+/* The same for a path that the gate has not resolved. An absolute or roundabout one is taken to be the longest seen
+ * name that ends it; a wrong guess only asks for a read. */
+const struct sighting *seen_guess(const struct tool_context *context, const char *path);
 /* A NULL `sighting` forgets the file. */
 void seen_set(const struct tool_context *context, const char *name, const struct sighting *sighting);

@@ -56,9 +56,22 @@ static uint64_t take_number(struct view *text)
     return valid ? number : 0;
 }
 
+/* A file's section may go on under a second heading, and a deletion that an addition follows is a rewrite. */
+static bool continues(const struct file_patch *last, enum patch_verb verb, const char *path)
+{
+    if (!last || !string_equal(last->path, path) || last->destination)
+        return false;
+    return verb == PATCH_ADD ? last->verb == PATCH_DELETE && !last->count
+                             : verb == PATCH_UPDATE && last->verb == PATCH_UPDATE;
+}
+
+/* Takes ownership of `path`. */
 static struct file_patch *begin_file(struct parser *parser, enum patch_verb verb, char *path)
 {
-    parser->file = ARRAY_PUSH(parser->patch->files, parser->patch->count);
+    if (continues(parser->file, verb, path))
+        free(parser->file->path);
+    else
+        parser->file = ARRAY_PUSH(parser->patch->files, parser->patch->count);
     parser->file->verb = verb;
     parser->file->path = path;
     parser->hunk = NULL;
@@ -138,7 +151,8 @@ static bool read_envelope_line(struct parser *parser, struct view line, struct e
     }
     struct file_patch *file = parser->file;
     if (file && file->verb == PATCH_UPDATE && !file->destination && take(&line, "*** Move to:")) {
-        file->destination = view_copy(view_trim(line));
+        if (!view_is(view_trim(line), file->path))
+            file->destination = view_copy(view_trim(line));
         return true;
     }
     if (parser->hunk && view_is(view_trim(line), "*** End of File")) {
@@ -188,18 +202,22 @@ static void read_names(struct parser *parser, struct view old_text, struct view 
     bool added = string_equal(old_name, "/dev/null");
     bool deleted = string_equal(new_name, "/dev/null");
     bool prefixed = (added || string_starts(old_name, "a/")) && (deleted || string_starts(new_name, "b/"));
-    struct file_patch *file = parser->git_header ? parser->file : begin_file(parser, PATCH_UPDATE, NULL);
+    enum patch_verb verb = added ? PATCH_ADD : deleted ? PATCH_DELETE : PATCH_UPDATE;
+    const char *path = added && deleted ? "" : (deleted ? old_name : new_name) + (prefixed ? 2 : 0);
+    if (!parser->git_header) {
+        begin_file(parser, verb, string_copy(path));
+    } else if (!parser->file->destination) {
+        parser->file->verb = verb;
+        string_replace(&parser->file->path, path);
+    }
     parser->git_header = false;
-    if (file->destination)
-        return;
-    file->verb = added ? PATCH_ADD : deleted ? PATCH_DELETE : PATCH_UPDATE;
-    string_replace(&file->path, added && deleted ? "" : (deleted ? old_name : new_name) + (prefixed ? 2 : 0));
 }
 
 /* Names may hold spaces, but unless the file moves they are the same, so the second begins in the middle. */
 static void read_git_opening(struct parser *parser, struct view names)
 {
     AUTO_FREE char *name = read_name(view_from(names, names.len / 2));
+    parser->file = NULL; /* Its verb is still to come, so it continues no other. */
     begin_file(parser, PATCH_UPDATE, string_copy(name + (string_starts(name, "b/") ? 2 : 0)));
     parser->git_header = true;
 }

@@ -5,7 +5,8 @@ from support import call, say
 
 
 def skill(name, body):
-    return f"---\r\nname: {name}\r\ndescription: >\r\n  About\r\n  {name}.\r\nallowed-tools: shell\r\n---\r\n{body}"
+    return f"---\r\nname: {name} # As its folder\r\ndescription: >\r\n  About\r\n  {name}.\r\n" \
+           f"allowed-tools: shell\r\n---\r\n{body}"
 
 
 def test_the_system_prompt_and_tools_stay_under_ten_kilobytes(world, model):

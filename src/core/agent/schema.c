@@ -6,6 +6,13 @@ static const char *const type_names[] = {[PARAMETER_STRING] = "string",
                                          [PARAMETER_STRINGS] = "array",
                                          [PARAMETER_INTEGERS] = "array"};
 
+static const char *type_in_words(enum parameter_type type)
+{
+    return type == PARAMETER_STRINGS    ? "array of strings"
+           : type == PARAMETER_INTEGERS ? "array of integers"
+                                        : type_names[type];
+}
+
 cJSON *schema_describe(const struct tool *tool)
 {
     cJSON *json = json_new_object();
@@ -76,7 +83,7 @@ static bool check_arguments(const struct tool *tool, const cJSON *arguments, str
             return error_set(err, ERROR_INVALID, "the argument \"%s\" is missing", parameter->name);
         if (!absent && !has_type(arguments, parameter))
             return error_set(err, ERROR_INVALID, "the argument \"%s\" must be of type %s", parameter->name,
-                             type_names[parameter->type]);
+                             type_in_words(parameter->type));
     }
     return true;
 }
@@ -89,7 +96,7 @@ bool schema_parse_arguments(cJSON **arguments, const struct tool *tool, struct v
         return true;
     AUTO_BUF struct buf usage = {0};
     for (const struct parameter *parameter = tool->parameters; parameter->name; parameter++)
-        buf_format(&usage, "%s%s (%s%s)", usage.len > 0 ? ", " : "", parameter->name, type_names[parameter->type],
+        buf_format(&usage, "%s%s (%s%s)", usage.len > 0 ? ", " : "", parameter->name, type_in_words(parameter->type),
                    parameter->required ? "" : ", optional");
     return error_set(err, ERROR_INVALID, "%s. %s takes: %s", err->message, tool->name,
                      usage.len > 0 ? buf_string(&usage) : "no arguments");

@@ -24,6 +24,9 @@ static struct view read_value(struct buf *value, struct view matter, const char 
     while (!found && view_split(&matter, '\n', &line))
         found = view_starts(line, key);
     line = found ? view_trim(view_from(line, strlen(key))) : VIEW("");
+    /* A name holds no #, so one there begins a comment. In a description it is more often meant as text. */
+    if (string_equal(key, "name:"))
+        line = view_slice(line, 0, view_find_byte(line, '#'));
     if (!view_starts(line, "|") && !view_starts(line, ">"))
         buf_append(value, line);
     while (view_split(&matter, '\n', &line) && (view_starts(line, " ") || !view_trim(line).len))

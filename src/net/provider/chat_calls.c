@@ -55,17 +55,17 @@ static struct call *find_call(const struct chat_calls *calls, const struct call_
     return NULL;
 }
 
-bool chat_calls_add(struct chat_calls *calls, struct view piece, bool repaired, struct error *err)
+void chat_calls_add(struct chat_calls *calls, struct decoder *decoder, struct view piece)
 {
     CLEANUP(piece_free) struct call_piece parts = {0};
     piece_read(&parts, piece);
     if (parts.id.len + parts.name.len + parts.arguments.len == 0 && !raw_present(parts.extra))
-        return true;
+        return;
     struct call *call = find_call(calls, &parts);
     if (!call) {
         struct entry *entry = calls->entry;
-        if (entry->call_count == ANSWER_MAX_CALLS)
-            return error_set(err, ERROR_INVALID, "the model made more than %zu calls in one answer", ANSWER_MAX_CALLS);
+        if (!decoder_has_room(decoder, entry->call_count, ANSWER_MAX_CALLS, "calls"))
+            return;
         calls->indexes[entry->call_count] = parts.index;
         call = ARRAY_PUSH(entry->calls, entry->call_count);
     }
@@ -73,11 +73,9 @@ bool chat_calls_add(struct chat_calls *calls, struct view piece, bool repaired, 
         buf_append(&call->id, buf_view(&parts.id));
     if (call->name.len == 0)
         buf_append(&call->name, buf_view(&parts.name));
-    buf_append(&call->arguments, buf_view(&parts.arguments));
-    call->damaged |= repaired && view_find(buf_view(&parts.arguments), VIEW("\xef\xbf\xbd")) != NOT_FOUND;
+    decoder_add_arguments(decoder, call, buf_view(&parts.arguments));
     if (raw_present(parts.extra)) {
         buf_truncate(&call->opaque, 0);
         buf_format(&call->opaque, "{\"extra_content\":%.*s}", VIEW_ARGS(parts.extra));
     }
-    return true;
 }

@@ -2,12 +2,12 @@
  * them, or send them empty, so each is only a clue to the call that a piece belongs to. */
 #pragma once
 
-#include "core/agent/wire.h"
+#include "net/provider/decoder.h"
 
 struct chat_calls {
     struct entry *entry;               /* receives the calls */
     int64_t indexes[ANSWER_MAX_CALLS]; /* the `index` that each began with, or -1 */
 };
 
-/* `piece` is an item of `tool_calls`. `repaired` says that bad characters in its event were replaced. */
-MUST_USE bool chat_calls_add(struct chat_calls *calls, struct view piece, bool repaired, struct error *err);
+/* `piece` is an item of `tool_calls`. One call too many fails the decoder. */
+void chat_calls_add(struct chat_calls *calls, struct decoder *decoder, struct view piece);

@@ -75,7 +75,7 @@ static void read_choice(struct decoder *decoder, struct view choice)
     read_text(decoder, delta);
     struct json_cursor pieces = json_cursor_of(json_raw_member(delta, "tool_calls"));
     for (struct view piece; !decoder->failed && json_cursor_next(&pieces, NULL, &piece);)
-        decoder->failed = !chat_calls_add(&state->calls, piece, decoder->repaired, &decoder->fault.error);
+        chat_calls_add(&state->calls, decoder, piece);
     read_finish(decoder, json_raw_member(choice, "finish_reason"));
 }
 
