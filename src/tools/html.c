@@ -16,21 +16,60 @@ static const struct element {
     const char *before;
     const char *after;
 } elements[] = {
-    {"title", BLOCK, "Title: ", ""},  {"h1", BLOCK, "# ", ""},         {"h2", BLOCK, "## ", ""},
-    {"h3", BLOCK, "### ", ""},        {"h4", BLOCK, "#### ", ""},      {"h5", BLOCK, "##### ", ""},
-    {"h6", BLOCK, "###### ", ""},     {"p", BLOCK | UNCLOSED, "", ""}, {"div", LINE, "", ""},
-    {"section", BLOCK, "", ""},       {"article", BLOCK, "", ""},      {"nav", BLOCK, "", ""},
-    {"header", BLOCK, "", ""},        {"footer", BLOCK, "", ""},       {"blockquote", BLOCK, "", ""},
-    {"ul", LINE | LIST, "", ""},      {"ol", LINE | LIST, "", ""},     {"li", LINE | UNCLOSED, "- ", ""},
-    {"dt", LINE | UNCLOSED, "", ""},  {"dd", LINE | UNCLOSED, "", ""}, {"table", BLOCK, "", ""},
-    {"tr", LINE | UNCLOSED, "|", ""}, {"td", UNCLOSED, " ", " |"},     {"th", UNCLOSED, " ", " |"},
-    {"pre", BLOCK, "```\n", "\n```"}, {"code", 0, "`", "`"},           {"br", LINE | EMPTY, "", ""},
-    {"hr", BLOCK | EMPTY, "", ""},    {"img", EMPTY, "", ""},          {"input", EMPTY, "", ""},
-    {"meta", EMPTY, "", ""},          {"link", EMPTY, "", ""},         {"source", EMPTY, "", ""},
-    {"col", EMPTY, "", ""},           {"wbr", EMPTY, "", ""},          {"area", EMPTY, "", ""},
-    {"embed", EMPTY, "", ""},         {"track", EMPTY, "", ""},        {"script", RAW, "", ""},
-    {"style", RAW, "", ""},           {"iframe", RAW, "", ""},         {"template", DROPPED, "", ""},
+    {"title", BLOCK, "Title: ", ""},
+    {"h1", BLOCK, "# ", ""},
+    {"h2", BLOCK, "## ", ""},
+    {"h3", BLOCK, "### ", ""},
+    {"h4", BLOCK, "#### ", ""},
+    {"h5", BLOCK, "##### ", ""},
+    {"h6", BLOCK, "###### ", ""},
+    {"p", BLOCK | UNCLOSED, "", ""},
+    {"div", LINE, "", ""},
+    {"section", BLOCK, "", ""},
+    {"article", BLOCK, "", ""},
+    {"nav", BLOCK, "", ""},
+    {"header", BLOCK, "", ""},
+    {"footer", BLOCK, "", ""},
+    {"blockquote", BLOCK, "", ""},
+    {"ul", LINE | LIST, "", ""},
+    {"ol", LINE | LIST, "", ""},
+    {"li", LINE | UNCLOSED, "- ", ""},
+    {"dt", LINE | UNCLOSED, "", ""},
+    {"dd", LINE | UNCLOSED, "", ""},
+    {"table", BLOCK, "", ""},
+    {"tr", LINE | UNCLOSED, "|", ""},
+    {"td", UNCLOSED, " ", " |"},
+    {"th", UNCLOSED, " ", " |"},
+    {"pre", BLOCK, "```\n", "\n```"},
+    {"code", 0, "`", "`"},
+    {"br", LINE | EMPTY, "", ""},
+    {"hr", BLOCK | EMPTY, "", ""},
+    {"img", EMPTY, "", ""},
+    {"input", EMPTY, "", ""},
+    {"meta", EMPTY, "", ""},
+    {"link", EMPTY, "", ""},
+    {"source", EMPTY, "", ""},
+    {"col", EMPTY, "", ""},
+    {"wbr", EMPTY, "", ""},
+    {"area", EMPTY, "", ""},
+    {"embed", EMPTY, "", ""},
+    {"track", EMPTY, "", ""},
+    {"script", RAW, "", ""},
+    {"style", RAW, "", ""},
+    {"iframe", RAW, "", ""},
+    {"template", DROPPED, "", ""},
     {"svg", DROPPED, "", ""},
+    {"main", BLOCK, "", ""},
+    {"aside", BLOCK, "", ""},
+    {"details", BLOCK, "", ""},
+    {"summary", LINE, "", ""},
+    {"figure", BLOCK, "", ""},
+    {"figcaption", LINE, "", ""},
+    {"caption", LINE, "", ""},
+    {"form", BLOCK, "", ""},
+    {"dl", LINE, "", ""},
+    {"select", LINE, "", ""},
+    {"option", LINE | UNCLOSED, "", ""},
 };
 
 static const struct {
@@ -58,7 +97,8 @@ struct reader {
     struct buf text;
     struct buf link;     /* of the open anchor */
     struct view hiding;  /* the element that is being dropped */
-    size_t hiding_depth; /* how many of that name are open */
+    size_t hiding_depth; /* how many of that name are open; or 1, and 1 for each block, if it needs no end tag */
+    bool hiding_unclosed;
     size_t lists;
     bool preformatted;
     bool marked; /* the line holds only a marker, which the next block must not leave behind */
@@ -284,6 +324,23 @@ static void put_element(struct reader *reader, const struct tag *tag, const stru
     reader->marked = true;
 }
 
+/* Whether the tag belongs to the element that is being dropped. One that needs no end tag also ends at the next of its
+ * name, and with the block around it. */
+static bool is_hidden(struct reader *reader, const struct tag *tag, unsigned traits)
+{
+    bool namesake = same_name(tag->name, reader->hiding);
+    bool block = (traits & (BLOCK | LINE)) && !(traits & (UNCLOSED | EMPTY));
+    if (reader->hiding_unclosed && reader->hiding_depth == 1 && (namesake || (block && tag->closing))) {
+        reader->hiding_depth = 0;
+        return namesake && tag->closing;
+    }
+    if (!reader->hiding_depth)
+        return false;
+    if ((reader->hiding_unclosed ? block : namesake) && !tag->self_closing)
+        reader->hiding_depth = tag->closing ? reader->hiding_depth - 1 : reader->hiding_depth + 1;
+    return true;
+}
+
 static void read_tag(struct reader *reader)
 {
     struct tag tag = take_tag(&reader->rest);
@@ -292,16 +349,15 @@ static void read_tag(struct reader *reader)
         if (view_is_caseless(tag.name, elements[i].name))
             element = &elements[i];
     unsigned traits = element ? element->traits : 0;
-    /* Where the end tag is optional, the next of the same name ends the element. */
-    if ((traits & UNCLOSED) && !tag.closing && same_name(tag.name, reader->hiding))
-        reader->hiding_depth = 0;
     if ((traits & RAW) && !tag.closing) {
         skip_raw_text(&reader->rest, tag.name);
-    } else if (reader->hiding_depth) {
-        if (same_name(tag.name, reader->hiding) && !tag.self_closing)
-            reader->hiding_depth = tag.closing ? reader->hiding_depth - 1 : reader->hiding_depth + 1;
-    } else if (!tag.closing && (tag.hidden || (traits & DROPPED))) {
+        return;
+    }
+    if (is_hidden(reader, &tag, traits))
+        return;
+    if (!tag.closing && (tag.hidden || (traits & DROPPED))) {
         reader->hiding = tag.name;
+        reader->hiding_unclosed = traits & UNCLOSED;
         reader->hiding_depth = !(traits & EMPTY) && !tag.self_closing;
     } else if (element) {
         put_element(reader, &tag, element);

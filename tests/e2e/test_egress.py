@@ -1,5 +1,7 @@
 """Where a request may lead: grants, policy, resolved addresses, redirects and the company proxy."""
 import base64
+import contextlib
+import json
 import select
 import socket
 import socketserver
@@ -7,7 +9,7 @@ import sys
 
 import pytest
 
-from support import redirect, say
+from support import call, redirect, say
 from support.listener import LoopbackServer
 from support.pki import make_pki, serving
 from support.resolver import Resolver
@@ -157,6 +159,31 @@ def test_a_company_proxy_carries_verified_tls_and_is_recorded_without_its_passwo
 
     run = run_at(world, "https://other.invalid/v1", env={**env, "SSL_CERT_FILE": pki / "stranger.pem"}, status=1)
     assert "cannot verify the TLS certificate" in run.stderr and len(company.model.requests) == 1
+
+
+class Socks(socketserver.StreamRequestHandler):
+    """Notes where it is asked to connect, and refuses."""
+
+    def handle(self):
+        self.rfile.read(self.rfile.read(2)[1])
+        self.wfile.write(b"\5\0")
+        named = self.rfile.read(4)[3] == 3
+        self.server.targets.append(self.rfile.read(self.rfile.read(1)[0]).decode() if named
+                                   else socket.inet_ntoa(self.rfile.read(4)))
+        self.wfile.write(b"\5\2\0\1" + bytes(6))
+
+
+@pytest.mark.parametrize("scheme, target", [("socks5", "127.0.0.1"), ("socks5h", "inner.test")])
+def test_a_socks_proxy_gets_only_allowed_names_and_trust_admits_that_addresses_go_unchecked(
+        world, model, resolver, scheme, target):
+    with contextlib.closing(LoopbackServer(Socks)) as proxy:
+        proxy.targets = []
+        world.env["ALL_PROXY"] = f"{scheme}://{address(proxy)}"
+        for flags, targets in ([], []), (["--allow-host", "inner.test"], [target]):
+            world.run(model.script(call("web_fetch", url=f"http://inner.test:{proxy.port}/"), say("Done.")), *flags)
+            assert proxy.targets == targets
+    gaps = json.loads(world.holdfast("trust", "--json", status=0).stdout)["gaps"]
+    assert any(gap["id"] == "company_proxy" and "SOCKS" in str(gap) for gap in gaps)
 
 
 def test_no_proxy_sends_a_host_direct(world, model, new_listener, resolver):

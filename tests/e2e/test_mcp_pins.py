@@ -24,7 +24,7 @@ def test_a_server_is_added_approved_and_removed_on_the_record(world):
     assert states(world) == {"mock": "unapproved"}
     assert "already" in world.holdfast("mcp", "add", "mock", "--", "true", status=2).stderr
 
-    assert "approved with 5 tools" in approve(world).stdout
+    assert "approved with 7 tools" in approve(world).stdout
     records = world.audit("mcp_pin")
     assert [record["change"] for record in records] == ["launch", "tools"]
     assert listed(world)["servers"][0]["pin"] == records[-1]["pin"]

@@ -1,13 +1,18 @@
 """web_fetch against listeners on loopback. Each refusal is paired with a run in which the same attempt arrives."""
+import contextlib
 import gzip
 import http.server
 import json
+import socketserver
 import sys
-import threading
+import time
 
 import pytest
 
 from support import call, say
+from support.clock import Clock
+from support.listener import LoopbackServer
+from support.pki import make_pki, serving
 from support.resolver import Resolver
 
 
@@ -27,19 +32,17 @@ class Handler(http.server.BaseHTTPRequestHandler):
 def serve():
     sites = []
 
-    def start(body=b"", kind="text/html", status=200, headers=()):
-        site = http.server.HTTPServer(("127.0.0.1", 0), Handler)
+    def start(body=b"", kind="text/html", status=200, headers=(), tls=None, handler=Handler):
+        site = LoopbackServer(handler, tls)
         site.page, site.seen = (status, {"Content-Type": kind, **dict(headers)}, body), []
         site.paths = []
-        site.host = f"127.0.0.1:{site.server_port}"
-        site.url = f"http://{site.host}/docs/a/page?q=swordfish"
-        threading.Thread(target=site.serve_forever, args=(0.01,), daemon=True).start()
+        site.host = f"127.0.0.1:{site.port}"
+        site.url = f"{site.origin}/docs/a/page?q=swordfish"
         sites.append(site)
         return site
     yield start
     for site in sites:
-        site.shutdown()
-        site.server_close()
+        site.close()
 
 
 def fetch(world, model, site, *granted, **arguments):
@@ -55,6 +58,12 @@ def test_html_becomes_text_and_no_credentials_are_sent(world, model, serve):
     assert "untrusted" in label
     assert text == f"Title: T\n\n## A & B\n\n- [b](http://{site.host}/docs/b)\n\n```\na\n  b\n```\n\n| 1 |"
     assert not {"authorization", "x-api-key", "cookie"} & {name.lower() for name in site.seen[0]}
+
+
+def test_blocks_do_not_run_together_and_a_hidden_item_ends_with_its_list(world, model, serve):
+    site = serve(b"<details><summary>a</summary>b</details><main>c</main><select><option>d<option>e</select>"
+                 b"<ul><li>f<li hidden>no<ul><li>no</ul>no</ul>g<div><p hidden>no<b>no</b></div>h")
+    assert fetch(world, model, site, site).split("\n", 1)[1].split() == list("abcde-fgh")
 
 
 @pytest.mark.parametrize("body, kind, headers, expected", [
@@ -89,6 +98,47 @@ def test_policy_beats_a_grant(world, model, serve, network):
     assert ("web_fetch" in str(model.requests[0].json["tools"])) == (network == "on")
 
 
+def test_with_the_network_off_nothing_is_fetched_or_asked_of_the_model(world, model, serve):
+    world.policy({"network": "off"})
+    site = serve(b"herring")
+    world.run(model.script(call("web_fetch", url=site.url)), "--allow-host", site.host, status=3)
+    assert not site.seen and not model.requests
+
+
+def test_https_is_verified_and_never_left_for_http(world, model, serve, tmp_path):
+    pki = make_pki(tmp_path)
+    site, impostor = (serve(b"herring", tls=serving(pki, name)) for name in ("right", "wrong"))
+    assert "cannot verify" in fetch(world, model, site, site) and not site.seen
+    world.env["SSL_CERT_FILE"] = pki / "ca.pem"
+    assert "herring" in fetch(world, model, site, site)
+    assert "cannot verify" in fetch(world, model, impostor, impostor) and not impostor.seen
+
+    plain = serve(b"herring")
+    site.page = (302, {"Location": plain.url}, b"")
+    assert "from https to http" in fetch(world, model, site, site, plain) and not plain.seen
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the clock is preloaded as Linux does it")
+@pytest.mark.parametrize("seconds, ends", [(5, True), (10 ** 6, False)])
+def test_a_page_that_drips_is_cut_off(world, model, serve, seconds, ends):
+    clock = Clock(world)
+
+    class Dripping(socketserver.StreamRequestHandler):
+        def handle(self):
+            list(iter(lambda: self.rfile.readline().strip(), b""))
+            with contextlib.suppress(OSError):
+                self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+                while clock.seconds < seconds:
+                    self.wfile.write(b"drip ")
+                    time.sleep(0.005)
+                    clock.advance(1)
+
+    site = serve(handler=Dripping)
+    text = fetch(world, model, site, site)
+    assert ("drip" in text) == ends == ("30 seconds" not in text)
+    assert world.audit("egress", boundary="web_fetch", outcome="done" if ends else "timeout")
+
+
 def test_the_endpoints_own_origin_is_no_exception(world, model):
     world.policy({"network": "endpoint-only"})
     model.script(call("web_fetch", url=model.origin + "/v1/models"), say("Done."))
@@ -109,7 +159,7 @@ def test_a_redirects_name_is_not_looked_up_before_it_is_allowed_nor_trusted_afte
     fetch(world, model, site, site)
     assert "inner.test" not in resolver.names
 
-    world.configure({"hosts": [f"inner.test:{target.server_port}"]})
+    world.configure({"hosts": [f"inner.test:{target.port}"]})
     fetch(world, model, site, site)
     assert "inner.test" in resolver.names and not target.seen
     assert "herring" in fetch(world, model, site, site, target)
@@ -124,7 +174,7 @@ def test_a_circle_of_redirects_ends(world, model, serve):
 def test_the_log_keeps_no_path_or_query(world, model, serve, outcome):
     site = serve(b"herring", status=404 if outcome == "missing" else 200)
     if outcome == "denied":
-        world.policy({"hosts": {"deny": ["127.0.0.1:%d" % site.server_port]}})
+        world.policy({"hosts": {"deny": [site.host]}})
     if outcome == "malformed":
         site.url = site.url.replace("http:", "ftp:")
     fetch(world, model, site, *[site] * (outcome != "ungranted"))

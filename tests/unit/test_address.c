@@ -148,6 +148,24 @@ static void a_name_leads_to_a_private_address_only_where_the_person_said_so(void
     }
 }
 
+static void a_servers_own_list_opens_a_private_address_but_no_metadata(void **state)
+{
+    CLEANUP(grants_free) struct grants listed = {0};
+    grants_add(&listed, GRANT_HOST, VIEW("10.0.0.5:80"));
+    grants_add(&listed, GRANT_HOST, VIEW("10.0.0.6"));
+    grants_add(&listed, GRANT_HOST, VIEW("169.254.169.254:80"));
+    static const struct {
+        const char *address;
+        bool admitted;
+    } cases[] = {{"8.8.8.8", true}, {"10.0.0.5", true}, {"10.0.0.6", false}, {"169.254.169.254", false}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct address address = resolved(cases[i].address, 80);
+        struct ruling why;
+        if (reach_admits_listed(&listed, "desk", &address, &why) != cases[i].admitted)
+            fail_msg("%s", cases[i].address);
+    }
+}
+
 static void no_prompt_offers_a_metadata_address(void **state)
 {
     struct ruling why;
@@ -195,7 +213,7 @@ static void a_proxy_is_described_without_its_password(void **state)
     AUTO_BUF struct buf text = {0};
     assert_false(upstream_describe(&text, &(struct upstream){.bypass = "*"}));
     assert_true(upstream_describe(&text, &(struct upstream){"http://me:p@s/s@a.test:1/", "me:pass@b.test:2", NULL}));
-    assert_contains(buf_string(&text), "the proxy http://a.test:1 or b.test:2. It resolves names itself");
+    assert_contains(buf_string(&text), "the proxy http://a.test:1 or b.test:2. It makes the connection");
 }
 
 int main(void)
@@ -206,6 +224,7 @@ int main(void)
         cmocka_unit_test(only_whole_internet_addresses_are_read),
         cmocka_unit_test(a_grant_covers_what_it_names_and_no_more),
         cmocka_unit_test(a_name_leads_to_a_private_address_only_where_the_person_said_so),
+        cmocka_unit_test(a_servers_own_list_opens_a_private_address_but_no_metadata),
         cmocka_unit_test(no_prompt_offers_a_metadata_address),
         cmocka_unit_test(no_proxy_is_read_as_people_write_it),
         cmocka_unit_test(a_proxy_is_described_without_its_password),

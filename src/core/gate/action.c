@@ -124,7 +124,7 @@ void action_decide(struct action *action)
     struct error err;
     const struct effect *decisive = NULL;
     struct judgement judgement = decide(action, &decisive);
-    if (!decisive || gate->stop_reason) {
+    if (!decisive || (gate->stop_reason && !(action->parting && judgement.verdict == VERDICT_ALLOW))) {
         error_format(&err, ERROR_INTERRUPTED, "%s", decisive ? "the run is ending" : "there is nothing to do");
         action_finish(action, &err);
         return;

@@ -29,6 +29,7 @@ struct action {
     int64_t parent;
     bool by_person;
     bool lasting;                 /* an interrupt stops neither it nor what it opens; may be set at any time */
+    bool parting;                 /* it may begin while the run ends, if nobody need be asked; it keeps a time limit */
     const struct action *opener;  /* if not NULL, the running action whose tool call this one belongs to */
     const struct grants *covered; /* if not NULL, what the person has allowed the opener alone */
 

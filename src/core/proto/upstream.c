@@ -87,7 +87,7 @@ bool upstream_describe(struct buf *out, const struct upstream *upstream)
         buf_append_string(out, " or ");
         upstream_write(out, upstream->plain);
     }
-    buf_append_string(out, ". It resolves names itself, so Holdfast checks each host's name but cannot see whether it "
+    buf_append_string(out, ". It makes the connection, so Holdfast checks each host's name but does not see whether it "
                            "leads to a private address. The proxy reads plain HTTP, and HTTPS too if this machine "
                            "trusts its certificate authority; that includes the API key.");
     return true;

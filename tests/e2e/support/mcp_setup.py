@@ -30,3 +30,8 @@ def for_repository(world, **servers):
 
 def approve(world, name="mock", status=0, **options):
     return world.holdfast("mcp", "approve", name, "--yes", status=status, **options)
+
+
+def offered(request):
+    """The MCP tools in a request to the model."""
+    return [each["function"]["name"] for each in request.json["tools"] if each["function"]["name"].startswith("mcp__")]

@@ -11,12 +11,20 @@ int getaddrinfo(const char *name, const char *service, const struct addrinfo *hi
 {
     __typeof__(getaddrinfo) *real = dlsym(RTLD_NEXT, "getaddrinfo");
     struct addrinfo numeric = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
-    FILE *log = fopen(LOG, "a");
+    FILE *log = fopen(PLACE, "a");
     fprintf(log, "%s\n", name);
     fclose(log);
     return real("127.0.0.1", service, &numeric, found);
 }
 """
+
+
+def preload(world, source, place):
+    """Compiles a library for the later runs of `world`. In it, PLACE is the path `place`."""
+    library = place.with_suffix(".so")
+    subprocess.run(["cc", "-shared", "-fPIC", f'-DPLACE="{place}"', "-o", library, "-x", "c", "-", "-ldl"],
+                   input=source, text=True, check=True)
+    world.env["LD_PRELOAD"] = str(library)
 
 
 class Resolver:
@@ -25,10 +33,7 @@ class Resolver:
     def __init__(self, world):
         self.log = world.outside / "resolved"
         self.log.touch()
-        library = world.outside / "resolver.so"
-        subprocess.run(["cc", "-shared", "-fPIC", f'-DLOG="{self.log}"', "-o", library, "-x", "c", "-", "-ldl"],
-                       input=SOURCE, text=True, check=True)
-        world.env["LD_PRELOAD"] = str(library)
+        preload(world, SOURCE, self.log)
 
     @property
     def names(self):

@@ -70,13 +70,12 @@ static void dispatch_body(struct mcp_connection *connection, struct mcp_outgoing
 {
     AUTO_STRINGS struct strings headers = {0};
     bool calling = string_equal(method, "tools/call");
-    if (connection->status.revision[0])
-        strings_take(&headers, string_format("MCP-Protocol-Version: %s", connection->status.revision));
     if (mcp_is_stateless(connection) && method)
         strings_take(&headers, string_format("Mcp-Method: %s", method));
     if (calling)
         strings_extend(&headers, &connection->call_headers);
     outgoing.headers = &headers;
+    outgoing.revision = connection->status.revision;
     outgoing.greeting = string_equal(method, "initialize");
     outgoing.resumable = !mcp_is_stateless(connection);
     outgoing.parent = calling ? connection->parent : 0;
@@ -195,6 +194,7 @@ struct mcp_connection *mcp_connection_open(struct gate *gate, const struct mcp_s
 {
     struct mcp_connection *connection = memory_new(1, sizeof *connection);
     *connection = (struct mcp_connection){.gate = gate, .server = server, .changed = changed, .context = context};
+    mcp_connection_enter(connection, MCP_STARTING);
     mcp_connection_dial(connection);
     mcp_methods_begin(connection);
     return connection;

@@ -29,7 +29,7 @@ typedef void mcp_changed(void *context);
 typedef void mcp_answered(void *context, struct view result, const struct error *failure);
 
 /* Starts the server and lists its tools. `server` has its variables expanded, and is lent until the close. `changed`
- * follows each change of state. */
+ * follows this, and each change of state. */
 NEVER_NULL struct mcp_connection *mcp_connection_open(struct gate *gate, const struct mcp_server *server,
                                                       mcp_changed *changed, void *context);
 /* Calls nothing back. What is left of the server winds down among the gate's actions. Takes NULL. */

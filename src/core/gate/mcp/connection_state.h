@@ -29,6 +29,7 @@ struct mcp_connection {
 
     int discoveries;
     bool greeted;   /* `initialize` has been tried */
+    bool redialled; /* a second process has been started, which was sent nothing before that */
     bool announces; /* it says when its tools change */
     int64_t stream; /* the ticket of the stream on which it does, or 0 */
     bool stale;

@@ -10,6 +10,8 @@
 enum { MAX_POSTS = 32, MAX_RESUMPTIONS = 100, MAX_TOKEN = 1024 };
 enum { UNAUTHORIZED = 401, FORBIDDEN = 403, GONE = 404 };
 enum { RETRY_MS = 1000, SHORTEST_RETRY_MS = 50, LONGEST_RETRY_MS = 30000, LINGER_MS = 1000, ONE_WAY_MS = 10000 };
+/* The end of a run waits this long for a session to be ended. */
+enum { PARTING_MS = 1000 };
 /* A request's time limit is the connection's to keep. */
 enum { PATIENCE_MS = 24 * 3600 * 1000 };
 
@@ -18,8 +20,10 @@ struct remote {
     struct url url;
     struct grants named;        /* its own host and port, for its own requests alone */
     struct strings credentials; /* the configured headers, then the session's id once there is one */
+    char *revision;             /* as the last message named it */
     bool has_headers;
     bool has_session;
+    bool session_ended; /* by the server */
     bool closed;
     struct post *posts;
     size_t post_count;
@@ -37,6 +41,7 @@ struct post {
     int status;
     bool streamed;
     bool forgotten;
+    bool parting; /* the DELETE that ends the session */
     int resumptions;
     struct sse events;
     struct buf content;
@@ -51,6 +56,7 @@ static void free_if_unused(struct remote *remote)
     strings_free(&remote->credentials);
     grants_free(&remote->named);
     url_free(&remote->url);
+    free(remote->revision);
     free(remote);
 }
 
@@ -132,8 +138,13 @@ static bool conclude(struct post *post, struct error *err)
                          "\"headers\": {\"Authorization\": \"Bearer ${VARIABLE}\"} in its config",
                          post->status,
                          remote->has_headers ? " despite its configured headers" : ": it needs a sign-in");
-    if (post->status == GONE && remote->has_session)
+    if (post->status == GONE && remote->has_session) {
+        remote->session_ended = true;
+        /* Only a request that was turned away may be sent again. */
+        if (post->resumptions)
+            return error_set(err, ERROR_FAILED, "it ended the session before it answered, and may have acted");
         return error_set(err, ERROR_STALE, "it has ended the session");
+    }
     bool accepted = post->status / 100 == 2;
     struct mcp_message message;
     if (post->outgoing.dispatch == DISPATCH_REQUEST &&
@@ -188,7 +199,10 @@ static void start(struct post *post)
     struct strings *headers = &post->sent_headers;
     strings_free(headers);
     strings_extend(headers, &post->headers);
-    strings_add(headers, posting ? "Accept: application/json, text/event-stream" : "Accept: text/event-stream");
+    bool listening = !posting && !post->parting;
+    strings_add(headers, listening ? "Accept: text/event-stream" : "Accept: application/json, text/event-stream");
+    if (*remote->revision)
+        strings_take(headers, string_format("MCP-Protocol-Version: %s", remote->revision));
     if (posting)
         strings_add(headers, "Content-Type: application/json");
     if (post->resumptions)
@@ -206,9 +220,14 @@ static void start(struct post *post)
         .credentials = &remote->credentials,
         .covered = &remote->named,
         .lasting = true,
+        .parting = post->parting,
+        .masked = true,
+        .total_ms = post->parting ? PARTING_MS : 0,
         .parent = post->outgoing.parent,
         .handle = &post->exchange,
-        .http = {.method = posting ? "POST" : "GET",
+        .http = {.method = post->parting ? "DELETE"
+                           : posting     ? "POST"
+                                         : "GET",
                  .url = &remote->url,
                  .headers = headers,
                  .body = buf_view(&post->body),
@@ -217,6 +236,15 @@ static void start(struct post *post)
                  .max_bytes = MIB(64)},
     };
     exchange_start(remote->transport.gate, &request, &handlers, post);
+}
+
+static struct post *post_new(struct remote *remote, const struct mcp_outgoing *outgoing)
+{
+    struct post *post = memory_new(1, sizeof *post);
+    *post = (struct post){.remote = remote, .next = remote->posts, .outgoing = *outgoing, .events.retry_ms = RETRY_MS};
+    remote->posts = post;
+    remote->post_count++;
+    return post;
 }
 
 static void remote_send(struct mcp_transport *transport, const struct mcp_outgoing *outgoing)
@@ -229,12 +257,10 @@ static void remote_send(struct mcp_transport *transport, const struct mcp_outgoi
     }
     if (transport->deaf)
         return;
-    struct post *post = memory_new(1, sizeof *post);
-    *post = (struct post){.remote = remote, .next = remote->posts, .outgoing = *outgoing, .events.retry_ms = RETRY_MS};
+    struct post *post = post_new(remote, outgoing);
     buf_append(&post->body, outgoing->body);
     strings_extend(&post->headers, outgoing->headers);
-    remote->posts = post;
-    remote->post_count++;
+    string_replace(&remote->revision, outgoing->revision);
     start(post);
 }
 
@@ -267,6 +293,11 @@ static void remote_close(struct mcp_transport *transport)
         next = post->next;
         if (post->outgoing.dispatch != DISPATCH_ONE_WAY)
             abandon(post);
+    }
+    if (remote->has_session && !remote->session_ended) {
+        struct post *post = post_new(remote, &(struct mcp_outgoing){.dispatch = DISPATCH_ONE_WAY});
+        post->parting = true;
+        start(post);
     }
     remote->closed = true;
     free_if_unused(remote);

@@ -132,9 +132,25 @@ static void on_initialized(struct mcp_connection *connection, const struct mcp_m
         list(connection);
 }
 
+static void greet(struct mcp_connection *connection);
+
+/* Some older programs exit when the first request is not `initialize`; a slow one, only after that has been sent. */
+static bool greet_afresh(struct mcp_connection *connection, const struct error *failure)
+{
+    bool exited = !connection->server->url && connection->transport->deaf && failure->kind == ERROR_FAILED;
+    if (!exited || connection->redialled)
+        return false;
+    connection->redialled = true;
+    mcp_connection_dial(connection);
+    greet(connection);
+    return true;
+}
+
 static void on_greeted(struct mcp_connection *connection, const struct mcp_message *answer, const struct error *failure)
 {
     struct error err;
+    if (!answer && greet_afresh(connection, failure))
+        return;
     if (answer && mcp_rpc_is_stateless_error(answer) && connection->discoveries < MAX_DISCOVERIES) {
         mcp_methods_begin(connection);
         return;
@@ -166,18 +182,12 @@ static void greet(struct mcp_connection *connection)
 
 static void on_undiscovered(struct mcp_connection *connection, const struct error *failure)
 {
-    bool remote = connection->server->url != NULL;
-    bool lost = connection->transport->deaf;
-    /* Some older programs exit when the first request is not `initialize`. */
-    bool exited = !remote && lost && failure->kind == ERROR_FAILED;
-    bool older = remote ? connection->http_status && failure->kind != ERROR_USAGE : !lost;
-    if (connection->greeted || !(exited || older)) {
+    bool older = connection->server->url ? connection->http_status && failure->kind != ERROR_USAGE
+                                         : !connection->transport->deaf;
+    if (older && !connection->greeted)
+        greet(connection);
+    else if (!greet_afresh(connection, failure))
         mcp_connection_fail(connection, failure);
-        return;
-    }
-    if (exited)
-        mcp_connection_dial(connection);
-    greet(connection);
 }
 
 static void on_discovered(struct mcp_connection *connection, const struct mcp_message *answer,

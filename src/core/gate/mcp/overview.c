@@ -133,7 +133,7 @@ static void warn_of(struct gate *gate, const struct mcp_server *server, const cJ
     events_notice(gate, "warning", "%s", detail);
 }
 
-void mcp_standing_changed(struct gate *gate, const char *name)
+void mcp_overview_announce(struct gate *gate, const char *name)
 {
     const struct mcp_server *server = mcp_servers_find(&gate->mcp_servers, name);
     if (!server)

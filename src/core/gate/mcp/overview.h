@@ -9,6 +9,9 @@ NEVER_NULL cJSON *mcp_overview_of(const struct gate *gate, const struct mcp_serv
 NEVER_NULL cJSON *mcp_overview(const struct gate *gate);
 /* Tells the person what was left out of .mcp.json. */
 void mcp_overview_warn(struct gate *gate);
+/* Call it whenever a server's state, list or pin has changed, and once for each that is not started. Tells the person
+ * what is withheld, and lets an approval that waits for the list go on. */
+void mcp_overview_announce(struct gate *gate, const char *name);
 /* The answer to /mcp. */
 void mcp_overview_send_menu(struct gate *gate);
 /* The name in a tool's definition. The caller frees it. */

@@ -121,7 +121,7 @@ static void take_effect(struct mcp_review *review)
     struct gate *gate = review->gate;
     mcp_roster_open(gate);
     mcp_roster_refresh(gate);
-    mcp_standing_changed(gate, review->server->name);
+    mcp_overview_announce(gate, review->server->name);
 }
 
 static void finished(struct action *action, const struct error *failure)

@@ -2,8 +2,8 @@
 
 #include "core/gate/events.h"
 #include "core/gate/mcp/definition.h"
+#include "core/gate/mcp/overview.h"
 #include "core/gate/mcp/rpc.h"
-#include "core/gate/mcp/standing.h"
 #include "core/gate/requests.h"
 #include "core/os/clock.h"
 
@@ -153,7 +153,7 @@ static void on_changed(void *context)
     if (status->state == MCP_FAILED && status->failure.kind != ERROR_STALE)
         warn_once(member, string_format("The MCP server %s failed: %s", member->server.name, status->failure.message));
     renew_offers(member);
-    mcp_standing_changed(gate, member->server.name);
+    mcp_overview_announce(gate, member->server.name);
     if (roster->observer)
         roster->observer(roster->observer_context);
     if (roster->patience) {
@@ -197,7 +197,6 @@ static void admit(struct mcp_member *member)
         start(member);
     } else {
         mcp_server_free(&member->server);
-        member->server = (struct mcp_server){0};
         mcp_pin_free(&member->pin);
         if (mcp_standing_of(&member->pin, member->gate, member->declared, NULL) == MCP_APPROVED)
             warn_once(member,
@@ -224,7 +223,7 @@ void mcp_roster_open(struct gate *gate)
     mcp_roster_refresh(gate);
     for (size_t i = 0; i < roster->count; i++)
         if (!roster->members[i].connection)
-            mcp_standing_changed(gate, roster->members[i].declared->name);
+            mcp_overview_announce(gate, roster->members[i].declared->name);
 }
 
 void mcp_roster_close(struct gate *gate)

@@ -24,6 +24,3 @@ enum mcp_standing mcp_standing_of(struct mcp_pin *pin, const struct gate *gate, 
  * Free both whatever the result. */
 MUST_USE bool mcp_standing_admit(struct mcp_server *ready, struct mcp_pin *pin, struct gate *gate,
                                  const struct mcp_server *server, struct error *err);
-/* For the roster to call whenever a server's state or list has changed, and once for each that it does not start.
- * Tells the person what is withheld, and lets an approval that waits for the list go on. */
-void mcp_standing_changed(struct gate *gate, const char *name);

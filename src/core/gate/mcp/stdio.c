@@ -20,7 +20,7 @@ struct program {
     bool acting;
     char *name;
     char *line; /* masked */
-    struct host *hosts;
+    struct grants hosts;
     struct probe_waiter waiter;
     struct error unproven;
     struct proxy *proxy;
@@ -42,7 +42,7 @@ static void free_if_unused(struct program *program)
     buf_free(&program->unsent);
     buf_free(&program->partial);
     buf_free(&program->log);
-    free(program->hosts);
+    grants_free(&program->hosts);
     free(program->line);
     free(program->name);
     free(program);
@@ -176,12 +176,10 @@ static bool record_start(struct program *program, struct error *err)
 static void open_proxy(struct program *program, struct launch *launch)
 {
     const struct strings *hosts = &program->server->hosts;
-    program->hosts = memory_new(hosts->count + 1, sizeof *program->hosts);
-    struct proxy_setup setup = {
-        .parent = &program->action, .boundary = "mcp", .program = program->name, .fixed_hosts = program->hosts};
     for (size_t i = 0; i < hosts->count; i++)
-        if (host_parse(&program->hosts[setup.fixed_host_count], view_of(hosts->items[i]), NULL))
-            setup.fixed_host_count++;
+        grants_add(&program->hosts, GRANT_HOST, view_of(hosts->items[i]));
+    struct proxy_setup setup = {
+        .parent = &program->action, .boundary = "mcp", .program = program->name, .listed = &program->hosts};
     program->proxy = proxy_open(&setup, launch);
 }
 

@@ -19,6 +19,7 @@ struct mcp_outgoing {
     int64_t ticket;
     struct view body;
     const struct strings *headers; /* for HTTP */
+    const char *revision;          /* for HTTP: of the protocol; empty until one is chosen */
     bool greeting;                 /* for HTTP: its response may name a session */
     bool resumable;                /* for HTTP: a broken stream may be taken up again */
     int64_t parent;                /* the action of the tool call that it belongs to, or 0 */
@@ -40,7 +41,7 @@ struct mcp_transport_ops {
     void (*send)(struct mcp_transport *transport, const struct mcp_outgoing *outgoing);
     /* Nothing more is wanted for this ticket. Unless it was `answered`, its stream is closed at once. */
     void (*forget)(struct mcp_transport *transport, int64_t ticket, bool answered);
-    /* It frees itself, at once or when its actions have ended. */
+    /* Ends the process or the session. It frees itself, at once or when its actions have ended. */
     void (*close)(struct mcp_transport *transport);
 };
 

@@ -92,8 +92,8 @@ static void on_deadline(void *context, int detail)
     struct exchange *exchange = context;
     exchange->deadline = NULL;
     struct error err;
-    error_format(&err, ERROR_TIMEOUT, "%s took more than %d seconds", exchange->url.host.name,
-                 (int)(exchange->request.total_ms / 1000));
+    error_format(&err, ERROR_TIMEOUT, "%s took more than %g seconds", exchange->url.host.name,
+                 (double)exchange->request.total_ms / 1000);
     cut_short(exchange, &err);
 }
 
@@ -194,9 +194,22 @@ static void finished(struct action *action, const struct error *failure)
     free(exchange);
 }
 
+static cJSON *list(const struct action *action)
+{
+    const struct exchange *exchange = action->owner;
+    cJSON *effects = json_new_array();
+    cJSON *effect = json_set(effects, NULL, effect_describe(action->effects));
+    if (exchange->request.masked) {
+        AUTO_BUF struct buf url = {0};
+        secrets_mask(&url, &action->gate->secrets, view_of(json_text(effect, "url")));
+        json_set_view(effect, "url", buf_view(&url));
+    }
+    return effects;
+}
+
 static void submit(struct gate *gate, struct exchange *exchange)
 {
-    static const struct action_ops ops = {.perform = perform, .stop = stop, .finished = finished};
+    static const struct action_ops ops = {.list = list, .perform = perform, .stop = stop, .finished = finished};
     const struct exchange_request *request = &exchange->request;
     bool model = (exchange->request.model || exchange->request.listed) && exchange->at_origin;
     exchange->action = (struct action){.ops = &ops,
@@ -204,6 +217,7 @@ static void submit(struct gate *gate, struct exchange *exchange)
                                        .parent = exchange->redirects ? exchange->action.number : request->parent,
                                        .by_person = request->lasting && !request->parent,
                                        .lasting = request->lasting,
+                                       .parting = request->parting,
                                        .covered = request->covered};
     action_add(&exchange->action, (struct effect){.kind = model ? EFFECT_MODEL : EFFECT_HTTP,
                                                   .text = model ? exchange->request.model : NULL,

@@ -13,7 +13,7 @@ static bool grant_host(struct grants *grants, const char *text, struct error *er
                          err->message);
     AUTO_BUF struct buf subject = {0};
     host_write(&subject, &host);
-    *ARRAY_PUSH(grants->items, grants->count) = (struct grant){.kind = GRANT_HOST, .subject = buf_take(&subject)};
+    grants_add(grants, GRANT_HOST, buf_view(&subject));
     return true;
 }
 
@@ -38,16 +38,24 @@ static bool policy_admits(const struct policy *policy, const struct address *add
            !(address_is_localhost(address) && policy_denies_host(policy, &localhost, why));
 }
 
-static bool admit(void *context, const struct address *address)
+static bool grants_admit(const struct host_check *check, const struct address *address, struct ruling *why)
 {
-    struct host_check *check = context;
     const struct gate *gate = check->action->gate;
+    const struct host *host = &check->effect->url->host;
+    if (check->confined)
+        return reach_admits_listed(check->action->covered, check->confined, address, why);
     const struct host *endpoint = gate->endpoint.model ? &gate->endpoint.url.host : NULL;
     if (check->effect->listed)
         endpoint = &check->effect->listed->url.host;
+    return reach_admits(&gate->grants, endpoint, host, address, why);
+}
+
+static bool admit(void *context, const struct address *address)
+{
+    struct host_check *check = context;
     struct ruling why;
-    if ((check->effect->kind == EFFECT_MODEL || policy_admits(gate->policy, address, &why)) &&
-        reach_admits(&gate->grants, endpoint, &check->effect->url->host, address, &why))
+    if ((check->effect->kind == EFFECT_MODEL || policy_admits(check->action->gate->policy, address, &why)) &&
+        grants_admit(check, address, &why))
         return true;
     /* Of several refusals, one about an IPv4 address gives the advice that most often works. */
     if (!check->refused || !strchr(address_host(address).name, ':'))

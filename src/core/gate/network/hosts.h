@@ -12,7 +12,9 @@ struct host_check {
     struct action *action;
     const struct effect *effect;
     const char *proxy; /* the company proxy that carries the connection, or NULL; it may hold a password */
-    bool refused;      /* an address was refused, and `why` says which */
+    /* If not NULL, the name of a program that has only the hosts that cover its action, and not the person's. */
+    const char *confined;
+    bool refused; /* an address was refused, and `why` says which */
     struct ruling why;
 };
 

@@ -67,20 +67,6 @@ static const struct error *earlier_refusal(const struct proxy *proxy, const stru
     return NULL;
 }
 
-static bool is_fixed(const struct proxy_setup *setup, const struct host *host)
-{
-    for (const struct host *fixed = setup->fixed_hosts; fixed < setup->fixed_hosts + setup->fixed_host_count; fixed++)
-        if (string_equal(fixed->name, host->name) && (!fixed->port || fixed->port == host->port))
-            return true;
-    return false;
-}
-
-static void allow(struct proxy *proxy, const struct effect *effect)
-{
-    if (!grants_cover(&proxy->allowed, effect))
-        grants_add_for(&proxy->allowed, effect);
-}
-
 /* A command must not be able to talk the person into opening one of their own machine's ports. */
 static bool may_ask(const struct host *host, struct error *err)
 {
@@ -104,16 +90,16 @@ static void consider(struct proxy *proxy, struct connection *connection)
     const struct host *host = &connection->url.host;
     struct effect effect = connection_effect(connection);
     struct error err;
-    if (proxy->setup.fixed_hosts && !is_fixed(&proxy->setup, host)) {
-        error_format(&err, ERROR_REJECTED, "%s is not among the hosts listed for %s", host->name, proxy->setup.program);
+    const struct grants *covered = proxy->setup.listed ? proxy->setup.listed : &proxy->allowed;
+    if (proxy->setup.listed && !grants_cover(covered, &effect)) {
+        error_format(&err, ERROR_REJECTED, "that host and port are not among the hosts listed for %s",
+                     proxy->setup.program);
         turn_away(proxy, connection, &err);
         return;
     }
-    if (proxy->setup.fixed_hosts)
-        allow(proxy, &effect);
     const struct error *refusal = earlier_refusal(proxy, host);
     enum verdict verdict = judge_effect(proxy->gate, &effect, false).verdict;
-    bool allowed = verdict == VERDICT_ALLOW || grants_cover(&proxy->allowed, &effect);
+    bool allowed = verdict == VERDICT_ALLOW || grants_cover(covered, &effect);
     if (!refusal && !allowed && proxy->refusal_count == MAX_REFUSALS) {
         error_format(&err, ERROR_REJECTED, "%d hosts have been refused, so no more are asked about", MAX_REFUSALS);
         refusal = &err;
@@ -123,7 +109,7 @@ static void consider(struct proxy *proxy, struct connection *connection)
     else if (!allowed && verdict == VERDICT_ASK && !may_ask(host, &err))
         turn_away(proxy, connection, &err);
     else if (allowed || (!count_questions(proxy, host) && count_questions(proxy, NULL) < MAX_QUESTIONS))
-        connection_submit(connection, &proxy->allowed);
+        connection_submit(connection, covered);
 }
 
 static void set_accepting(struct proxy *proxy, bool accepting)
@@ -162,7 +148,7 @@ static void on_decided(struct connection *connection, const struct error *refusa
     struct proxy *proxy = connection->proxy;
     struct effect effect = connection_effect(connection);
     if (!refusal && connection->action.approved)
-        allow(proxy, &effect);
+        grants_add_for(&proxy->allowed, &effect);
     else if (refusal && refusal->kind != ERROR_INTERRUPTED && proxy->refusal_count < MAX_REFUSALS &&
              !earlier_refusal(proxy, &connection->url.host))
         *ARRAY_PUSH(proxy->refusals, proxy->refusal_count) = (struct refusal){connection->url.host, *refusal};
@@ -224,10 +210,8 @@ static void add_if_local(struct proxy *proxy, const struct host *host)
 
 static void find_local_hosts(struct proxy *proxy)
 {
-    for (size_t i = 0; i < proxy->setup.fixed_host_count; i++)
-        add_if_local(proxy, &proxy->setup.fixed_hosts[i]);
-    const struct grants *grants = &proxy->gate->grants;
-    for (size_t i = 0; i < grants->count && !proxy->setup.fixed_hosts; i++) {
+    const struct grants *grants = proxy->setup.listed ? proxy->setup.listed : &proxy->gate->grants;
+    for (size_t i = 0; i < grants->count; i++) {
         struct host host;
         if (grants->items[i].kind == GRANT_HOST && host_parse(&host, view_of(grants->items[i].subject), NULL))
             add_if_local(proxy, &host);

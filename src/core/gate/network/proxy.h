@@ -10,10 +10,8 @@ struct proxy_setup {
     const struct action *parent; /* lent until the proxy is closed */
     const char *boundary;        /* for `egress` events */
     const char *program;         /* in words, for the person who is asked; lent */
-    /* If not NULL, these hosts are reached without asking and no others at all. Policy still applies. A port of 0
-     * stands for any. Lent. */
-    const struct host *fixed_hosts;
-    size_t fixed_host_count;
+    /* If not NULL, these hosts are reached without asking and no others at all. Policy still applies. Lent. */
+    const struct grants *listed;
     /* Optional. Whether a question now waits for the person. */
     void (*waiting)(void *context, bool waiting);
     void *context;

@@ -47,6 +47,8 @@ static void perform(struct action *action)
     connection->stage = CONNECTION_ALLOWED;
     connection->handlers->decided(connection, NULL);
     struct http_route route = hosts_route(&connection->check, action);
+    const struct proxy_setup *setup = connection->report->setup;
+    connection->check.confined = setup->listed ? setup->program : NULL;
     struct error err;
     connection->dial = gate->parts->http->dial(gate->http, &connection->url.host, &route, on_dialled, connection, &err);
     if (!connection->dial)

@@ -73,3 +73,18 @@ bool reach_admits(const struct grants *grants, const struct host *endpoint, cons
         return true;
     return (endpoint && host_equal(endpoint, host) && !needs_naming_in_advance(class)) || refuse(&found, why);
 }
+
+bool reach_admits_listed(const struct grants *listed, const char *program, const struct address *address,
+                         struct ruling *why)
+{
+    enum address_class class = address_classify(address);
+    struct host found = address_host(address);
+    if (needs_naming_in_advance(class))
+        return ruling_set(why, "built-in", "%s address, which no MCP server may reach", address_class_name(class));
+    if (class == ADDRESS_PUBLIC || reach_is_granted(listed, &found))
+        return true;
+    AUTO_BUF struct buf grant = {0};
+    host_write(&grant, &found);
+    return ruling_set(why, "built-in", "%s address; adding %s to the hosts of %s would allow it",
+                      address_class_name(class), buf_string(&grant), program);
+}

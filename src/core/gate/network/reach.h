@@ -21,3 +21,7 @@ MUST_USE bool reach_may_ask(const struct host *host, struct ruling *why);
  * grant that would lift it. */
 MUST_USE bool reach_admits(const struct grants *grants, const struct host *endpoint, const struct host *host,
                            const struct address *address, struct ruling *why);
+/* The same for a program that has only the hosts `listed` for it. A repository may have written that list, so it
+ * counts for no more than a prompt would. */
+MUST_USE bool reach_admits_listed(const struct grants *listed, const char *program, const struct address *address,
+                                  struct ruling *why);

@@ -67,7 +67,7 @@ const struct gap known_gaps[] = {
     {"endpoint_sees_reads", "Whatever the model may read is sent to the model endpoint.",
      "Deny or hide what must not leave, and limit endpoints with providers.allow.", "A model that you host."},
     {"company_proxy",
-     "A company proxy resolves names itself, so Holdfast cannot check the address behind a name that it sends there.",
+     "Holdfast does not check the address behind a name that it reaches through a company proxy, HTTP or SOCKS.",
      "Host names are still judged. Have the proxy refuse private addresses.",
      "A proxy that connects to the address that Holdfast checked."},
     {"allowed_hosts",
@@ -217,7 +217,7 @@ static const struct {
                     "tracked_later link_targets job_masks shown_fifos resources shared_kernel probes_sample "
                     "reduced_tier macos_not_run macos_metadata macos_survivors"},
     {"transactions", "scan_attribution conflict_clock unasked_times undo_copies power_loss code_run_later job_folders"},
-    {"mcp", "mcp_workspace mcp_pin_scope mcp_names"},
+    {"mcp", "mcp_workspace mcp_pin_scope mcp_names allowed_hosts company_proxy"},
     {"process_isolation", "ui_authority same_user_approves unmarked_paste"},
     {"audit", "sink_delivery audit_rewrite audit_tail"},
     {"command_rules", "command_text"},
