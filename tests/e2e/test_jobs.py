@@ -3,6 +3,7 @@ import os
 import pathlib
 import signal
 import socket
+import subprocess
 import uuid
 
 import pytest
@@ -186,6 +187,17 @@ def test_a_job_that_fails_to_write_is_told_the_smallest_grant(world, model):
     play(world, model, start("touch dist/new"), after(lambda: wait_until(lambda: world.audit("exec_end")), output()))
 
     assert model.saw('the folder named in "writable"')
+
+
+@pytest.mark.parametrize("script, stopped", [
+    ("rm -r out && mkdir out", True), ("mv out elsewhere", True), ("touch out/file && chmod 700 out", False)])
+def test_a_job_whose_folder_goes_is_stopped(world, model, script, stopped):
+    world.configure({"jobFolders": ["out"]})
+
+    play(world, model, start("echo up; sleep 600", writable=["out"]),
+         after(lambda: subprocess.run(["sh", "-c", script], cwd=world.workspace, check=True), output()))
+
+    assert ("its folder out was removed or moved" if stopped else "job 1 is running") in model.tool_results[1]
 
 
 def test_the_end_of_a_job_does_not_stand_in_the_way_of_undo(world, model):

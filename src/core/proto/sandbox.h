@@ -134,6 +134,9 @@ struct sandbox_ops {
     /* Of a lasting launch: a protected path that has appeared or been replaced since, and so has no shield. The caller
      * frees it; NULL if there is none. */
     char *(*exposed)(struct process *process);
+    /* Of a lasting launch: a name in `writable` that no longer leads to the folder that it writes in, lent; or NULL.
+     * Absent where rights go by name. */
+    const char *(*lost_folder)(struct process *process);
 
     /* Queues bytes for a server's input, and fails if too many wait unread. NULL in a table means that it runs no
      * servers. */

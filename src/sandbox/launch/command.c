@@ -57,6 +57,12 @@ char *command_exposed(struct process *process)
     return exposure_find(&command->exposure, command->planner);
 }
 
+const char *command_lost_folder(struct process *process)
+{
+    const struct command *command = supervisor_context(process);
+    return exposure_lost_folder(&command->exposure, command->planner->setup->layout);
+}
+
 static void scan(struct command *command, struct ending *ending)
 {
     struct error err;

@@ -18,7 +18,8 @@ struct command_site {
 
 struct process *command_launch(const struct command_site *site, const struct launch *launch,
                                const struct process_handlers *handlers, void *context, struct error *err);
-/* For `exposed` in the sandbox's table. */
+/* For `exposed` and `lost_folder` in the sandbox's table. */
 char *command_exposed(struct process *process);
+const char *command_lost_folder(struct process *process);
 /* Words an error as a sandbox that could not be set up. */
 void command_explain(struct error *err);

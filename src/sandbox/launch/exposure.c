@@ -12,8 +12,9 @@
 
 enum { MAX_HELD = 64 };
 
-/* An inode's number is used again once it is free, so the file is held open. Where it is not, any change counts. */
-struct shield {
+/* What a mount lies on. An inode's number is used again once it is free, so the file is held open. Where it is not,
+ * any change counts. */
+struct footing {
     int held;
     struct stat status;
 };
@@ -24,38 +25,46 @@ static void plan_shields(struct plan *plan, const struct exposure *exposure, con
     shields_plan(plan, &planner->listing, planner->setup->layout, &launch);
 }
 
+static void remember(struct map *footings, const char *path, size_t *held)
+{
+    struct stat status;
+    if (map_has(footings, view_of(path)) || lstat(path, &status) != 0)
+        return;
+    struct footing *footing = memory_new(1, sizeof *footing);
+    *footing = (struct footing){-1, status};
+    if ((S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) && (*held)++ < MAX_HELD)
+        footing->held = open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+    *map_slot(footings, view_of(path)) = footing;
+}
+
 void exposure_begin(struct exposure *exposure, const struct planner *planner, const struct launch *launch)
 {
     AUTO_PLAN struct plan plan = {0};
+    size_t held = 0;
     exposure->watched = true;
     exposure->access = launch->access;
     if (launch->writable)
         strings_extend(&exposure->writable, launch->writable);
-    plan_shields(&plan, exposure, planner);
-    for (size_t i = 0, held = 0; i < plan.step_count; i++) {
-        const char *path = plan.steps[i].path;
-        struct shield shield = {.held = -1};
-        if (plan.steps[i].kind == STEP_PIN || map_has(&exposure->shields, view_of(path)) ||
-            lstat(path, &shield.status) != 0)
-            continue;
-        if ((S_ISREG(shield.status.st_mode) || S_ISDIR(shield.status.st_mode)) && held++ < MAX_HELD)
-            shield.held = open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
-        struct shield *kept = memory_new(1, sizeof *kept);
-        *kept = shield;
-        *map_slot(&exposure->shields, view_of(path)) = kept;
+    for (size_t i = 0; i < exposure->writable.count; i++) {
+        AUTO_FREE char *path = route_join(planner->setup->layout->roots[0].path, exposure->writable.items[i]);
+        remember(&exposure->folders, path, &held);
     }
+    plan_shields(&plan, exposure, planner);
+    for (size_t i = 0; i < plan.step_count; i++)
+        if (plan.steps[i].kind != STEP_PIN)
+            remember(&exposure->shields, plan.steps[i].path, &held);
 }
 
-static bool still_stands(const struct shield *shield, const char *path)
+static bool is_same(const struct footing *footing, const struct stat *now)
+{
+    return footing && now->st_dev == footing->status.st_dev && now->st_ino == footing->status.st_ino &&
+           (footing->held >= 0 || now->st_ctime == footing->status.st_ctime);
+}
+
+static bool lacks_shield(const struct exposure *exposure, const char *path)
 {
     struct stat now;
-    if (lstat(path, &now) != 0)
-        return errno == ENOENT;
-    if (!shield)
-        return false;
-    const struct stat *then = &shield->status;
-    return now.st_dev == then->st_dev && now.st_ino == then->st_ino &&
-           (shield->held >= 0 || now.st_ctime == then->st_ctime);
+    return lstat(path, &now) == 0 ? !is_same(map_get(&exposure->shields, view_of(path)), &now) : errno != ENOENT;
 }
 
 char *exposure_find(const struct exposure *exposure, struct planner *planner)
@@ -71,21 +80,33 @@ char *exposure_find(const struct exposure *exposure, struct planner *planner)
     plan_shields(&plan, exposure, planner);
     for (size_t i = 0; i < plan.step_count; i++) {
         const char *path = plan.steps[i].path;
-        if (plan.steps[i].kind != STEP_PIN && !still_stands(map_get(&exposure->shields, view_of(path)), path))
+        if (plan.steps[i].kind != STEP_PIN && lacks_shield(exposure, path))
             return string_copy(route_within(path, top) ? path + strlen(top) + 1 : path);
     }
     return NULL;
 }
 
-static void shield_free(void *value)
+const char *exposure_lost_folder(const struct exposure *exposure, const struct layout *layout)
 {
-    struct shield *shield = value;
-    fd_close(&shield->held);
-    free(shield);
+    for (size_t i = 0; i < exposure->writable.count; i++) {
+        AUTO_FREE char *path = route_join(layout->roots[0].path, exposure->writable.items[i]);
+        struct stat now;
+        if (lstat(path, &now) != 0 || !is_same(map_get(&exposure->folders, view_of(path)), &now))
+            return exposure->writable.items[i];
+    }
+    return NULL;
+}
+
+static void footing_free(void *value)
+{
+    struct footing *footing = value;
+    fd_close(&footing->held);
+    free(footing);
 }
 
 void exposure_free(struct exposure *exposure)
 {
     strings_free(&exposure->writable);
-    map_free(&exposure->shields, shield_free);
+    map_free(&exposure->shields, footing_free);
+    map_free(&exposure->folders, footing_free);
 }

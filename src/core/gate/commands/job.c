@@ -64,6 +64,11 @@ static bool prepare(struct execution *execution, struct error *err)
     return true;
 }
 
+static void announce_stop(const struct job *job)
+{
+    events_notice(job->gate, "warning", "Job %lld was stopped %s.", (long long)job->id, job->stopped_because);
+}
+
 /* What it printed meanwhile may come from that path, so the model gets none of it. */
 static void note_exposure(struct job *job, const char *path)
 {
@@ -75,7 +80,7 @@ static void note_exposure(struct job *job, const char *path)
         string_format("because the protected path %s appeared or was replaced, and only a new sandbox can shield it. "
                       "Its unread output was dropped; start it again",
                       path);
-    events_notice(job->gate, "warning", "Job %lld was stopped %s.", (long long)job->id, job->stopped_because);
+    announce_stop(job);
 }
 
 static void on_leaving(struct execution *execution, const struct ending *ending)
@@ -221,9 +226,14 @@ void job_inspect(struct job *job)
     if (!execution || !execution->process || job->exposed)
         return;
     AUTO_FREE char *path = sandbox->exposed(execution->process);
+    const char *lost = sandbox->lost_folder ? sandbox->lost_folder(execution->process) : NULL;
     if (path) {
         job_stop(job, NULL);
         note_exposure(job, path);
+    } else if (lost && !execution->action.stopping) {
+        AUTO_FREE char *because = string_format("because its folder %s was removed or moved; start it again", lost);
+        job_stop(job, because);
+        announce_stop(job);
     } else if (job->gate->mode == MODE_PLAN && job->folder_names.count) {
         job_stop(job, "because plan mode lets nothing write to the workspace");
     }

@@ -44,7 +44,7 @@ struct job *job_new(struct gate *gate, int64_t id, const cJSON *request, const s
 void job_describe(cJSON *request, const struct execution *execution);
 /* Does nothing if it is ending already. `because` completes "was stopped ...", and may be NULL. */
 void job_stop(struct job *job, const char *because);
-/* Stops it if the mode no longer allows its folders, or if a protected path has appeared within its reach. */
+/* Stops it if a folder of its own has gone or is no longer allowed, or if a protected path is within its reach. */
 void job_inspect(struct job *job);
 /* Empties `unread`. */
 void job_forget_output(struct job *job);
