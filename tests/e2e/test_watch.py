@@ -126,6 +126,16 @@ def test_a_ninth_watcher_is_turned_away_until_one_leaves(world, model, terminal)
     run.wait(0)
 
 
+@pytest.mark.sandbox
+def test_a_watcher_sees_every_boundary_of_a_run_that_probed_only_its_sandbox(world, model, terminal):
+    waiting = stall(say("Still going."))
+    world.start_run(model.script(call("shell", command="true"), waiting))
+    assert waiting.reached.wait(30)
+    assert world.audit("boundary", id="shell_files") and not world.audit("boundary", id="audit")
+    terminal("watch").wait_for("provider_http", "process_isolation", "shell_files")
+    waiting.release()
+
+
 def test_a_live_run_is_preferred_to_a_newer_finished_one(world, model, new_model, terminal):
     waiting = stall(say("Still going."))
     world.start_run(model.script(waiting))

@@ -314,10 +314,16 @@ static void the_status_line_says_who_is_waited_for(void **state)
 static void keys_move_by_hunk_and_by_file(void **state)
 {
     ask_to_edit_two_files(*state, 100);
-    assert_contains(screen(*state), "• b.c  +5 -5");
-    static const char *const steps[][2] = {{"\t\t]", "│ a.c  +5 -5"}, {"]", "+new 30"},      {"]", "+new 50"},
-                                           {"[", "+new 30"},          {"}", "│ b.c  +5 -5"}, {"{", "│ a.c  +5 -5"},
-                                           {"\033[F", "+new 90"},     {"\033[H", "2 files"}};
+    assert_contains(screen(*state), "│ a.c  +5 -5");
+    static const char *const steps[][2] = {{"\t\t\033[H", "• b.c  +5 -5"},
+                                           {"]", "│ a.c  +5 -5"},
+                                           {"]", "+new 30"},
+                                           {"]", "+new 50"},
+                                           {"[", "+new 30"},
+                                           {"}", "│ b.c  +5 -5"},
+                                           {"{", "│ a.c  +5 -5"},
+                                           {"\033[F", "+new 90"},
+                                           {"\033[H", "2 files"}};
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         type(*state, steps[i][0]);
         assert_contains(screen(*state), steps[i][1]);
@@ -337,7 +343,7 @@ static void the_scope_is_the_proposal_the_turn_or_the_conversation(void **state)
     type(*state, "=");
     assert_contains(screen(*state), "• early.c");
     type(*state, "=");
-    assert_contains(screen(*state), "• a.c");
+    assert_contains(screen(*state), "proposed · 2 files");
 }
 
 /* Each changed line has a text of its own, so the screens themselves tell which have been shown. */

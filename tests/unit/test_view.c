@@ -71,6 +71,14 @@ static void an_action_gets_one_receipt(void **state)
     assert_told(&scene, "· allowed to read a\n$ running make\n");
 }
 
+static void the_lines_of_a_command_are_joined_by_a_sign(void **state)
+{
+    AUTO_SCENE struct scene scene = {0};
+    apply(&scene, "{'type':'approval_request','effects':[{'kind':'execute','command':'cd a\\nmake\\r'}]}", "");
+    apply(&scene, "{'type':'exec_start','action':2,'command':'cd a\\nmake\\n'}", "");
+    assert_told(&scene, "? proposes to run cd a ↵ make\\x0d\n$ running cd a ↵ make\n");
+}
+
 static void a_command_without_a_sandbox_did_not_run(void **state)
 {
     AUTO_SCENE struct scene scene = {0};
@@ -157,6 +165,7 @@ int main(void)
         cmocka_unit_test(a_rejected_command_is_never_said_to_have_run),
         cmocka_unit_test(a_command_is_running_until_it_has_ended),
         cmocka_unit_test(an_action_gets_one_receipt),
+        cmocka_unit_test(the_lines_of_a_command_are_joined_by_a_sign),
         cmocka_unit_test(a_command_without_a_sandbox_did_not_run),
         cmocka_unit_test(a_retry_voids_only_the_last_reply),
         cmocka_unit_test(an_answer_looks_the_same_however_it_streamed),

@@ -5,7 +5,7 @@
 #include "ui/panes/review.h"
 #include "ui/view/wording.h"
 
-enum { SIDE_BY_SIDE_WIDTH = 96, LONGEST_SHORT_LIST = 6, MOST_CLICKABLE_ROWS = CLICKABLES_MAX / 2 };
+enum { SIDE_BY_SIDE_WIDTH = 96, MOST_CLICKABLE_ROWS = CLICKABLES_MAX / 2 };
 
 void diff_view_free(struct diff_view *view)
 {
@@ -24,13 +24,13 @@ static enum diff_scope scope_of(const struct ui *ui)
     return proposed(ui) && !ui->review.diff_aside ? SCOPE_PENDING : ui->diff.scope;
 }
 
-/* The request names every file too. So a long list, which would fill the pane, is scrolled past at first. */
+/* The request names every file too. So unless the whole diff fits, its list is scrolled past at first. */
 static struct sheet *proposal_sheet(struct ui *ui)
 {
     struct sheet *sheet = &ui->review.diff;
     bool fresh = !sheet->count;
     sheet_follow(sheet, proposed(ui));
-    if (fresh && sheet->set->count > LONGEST_SHORT_LIST)
+    if (fresh)
         sheet_go_to_unseen(sheet);
     return sheet;
 }
@@ -169,9 +169,9 @@ static void badge(const struct ui *ui, struct line *out)
     enum diff_scope scope = scope_of(ui);
     size_t count = scope == SCOPE_TURN ? ui->scene.turn_landed.count : ui->scene.landed.count;
     if (scope == SCOPE_PENDING) {
-        bool long_list = proposed(ui)->count > LONGEST_SHORT_LIST;
-        line_add_string(out, STYLE(TONE_WARNING), long_list ? " proposed · " : " proposed");
-        if (long_list)
+        bool several = proposed(ui)->count > 1;
+        line_add_string(out, STYLE(TONE_WARNING), several ? " proposed · " : " proposed");
+        if (several)
             changeset_total(out, proposed(ui));
         return;
     }

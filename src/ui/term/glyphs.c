@@ -20,8 +20,8 @@ bool glyphs_unicode_wanted(void)
 
 char glyphs_stand_in(uint32_t code, struct style style)
 {
-    static const wchar_t signs[] = L"╭╮╰╯┌┐└┘├┤┬┴┼─━│┃┆▌█›»▸▾…·•✓✗±●◐○■↑↓→←";
-    static const char stand_ins[] = "+++++++++++++-=||:|#>>>v~.*+x~*oo#^v><";
+    static const wchar_t signs[] = L"╭╮╰╯┌┐└┘├┤┬┴┼─━│┃┆▌█›»▸▾…·•✓✗±●◐○■↑↓→←↵";
+    static const char stand_ins[] = "+++++++++++++-=||:|#>>>v~.*+x~*oo#^v><$";
     _Static_assert(COUNT_OF(signs) == sizeof stand_ins, "each sign has a stand-in");
     if (code < 0x80)
         return (char)code;

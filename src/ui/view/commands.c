@@ -1,11 +1,13 @@
 #include "ui/view/commands.h"
 
+#include "ui/view/wording.h"
+
 #include <inttypes.h>
 
 static void name_command(struct entry *entry, enum tone tone, const char *verb)
 {
     entry_set_headline(entry, tone, "$", verb);
-    line_add(&entry->headline, STYLE(TONE_TITLE), buf_view(&entry->text));
+    wording_command(&entry->headline, STYLE(TONE_TITLE), buf_view(&entry->text));
 }
 
 void commands_tell_start(struct story *story, const struct occurrence *event)

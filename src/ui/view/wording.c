@@ -53,10 +53,23 @@ const char *wording_object(const cJSON *effect)
     return "";
 }
 
+void wording_command(struct line *out, struct style style, struct view command)
+{
+    for (struct view piece; view_split(&command, '\n', &piece);) {
+        line_add(out, style, piece);
+        if (command.len)
+            line_add_string(out, STYLE(TONE_MUTED), " ↵ ");
+    }
+}
+
 void wording_effects(struct line *out, struct style style, const cJSON *effects)
 {
     const cJSON *first = effects ? effects->child : NULL;
-    line_format(out, style, "%s %s", wording_verb(first), wording_object(first));
+    line_format(out, style, "%s ", wording_verb(first));
+    if (json_string(first, "command"))
+        wording_command(out, style, view_of(json_text(first, "command")));
+    else
+        line_add_string(out, style, wording_object(first));
     if (json_is(first, "kind", "mcp"))
         line_format(out, style, " of %s", json_text(first, "server"));
     if (json_string(first, "pattern"))

@@ -10,6 +10,8 @@ const char *wording_past(const cJSON *effect);
 /* The command, path or host. */
 const char *wording_object(const cJSON *effect);
 
+/* Appends a command on one line, with a sign where each of its own ends. */
+void wording_command(struct line *out, struct style style, struct view command);
 /* Appends "edit a.c", or "edit a.c and 2 more". */
 void wording_effects(struct line *out, struct style style, const cJSON *effects);
 /* Appends "rule (layer)". */

@@ -225,6 +225,12 @@ void boundaries_probe(struct gate *gate)
     begin_round(gate, bit(BY_PROVIDER) | bit(BY_ROLES) | bit(BY_AUDIT) | bit(BY_MCP));
 }
 
+void boundaries_complete(struct gate *gate)
+{
+    if (!(gate->probing.asked & bit(BY_AUDIT)))
+        boundaries_probe(gate);
+}
+
 void boundaries_require(struct gate *gate, struct probe_waiter *waiter)
 {
     if (gate->probing.state == PROBES_PASSED) {

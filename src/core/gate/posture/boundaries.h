@@ -12,6 +12,8 @@ struct probe_waiter {
 
 /* Probes every boundary, unless a round is under way, and emits a `boundary` event for each. */
 void boundaries_probe(struct gate *gate);
+/* The same, unless the last round had them all. That before a headless run's first command has only the sandbox. */
+void boundaries_complete(struct gate *gate);
 /* Calls the waiter, at once if the sandbox has already passed its probes; otherwise after one launch of it. */
 void boundaries_require(struct gate *gate, struct probe_waiter *waiter);
 void boundaries_forget(struct gate *gate, struct probe_waiter *waiter);

@@ -35,8 +35,8 @@ static bool serve(void *context, const struct message *message)
         watcher->approver = json_true(message->json, "approve");
         bool welcome = !watcher->approver || gate->options->wait_for_approver;
         conduit_say(&watcher->conduit, welcome ? "more" : "not_waiting");
-        if (welcome && gate->probing.state == PROBES_UNTRIED)
-            boundaries_probe(gate);
+        if (welcome)
+            boundaries_complete(gate);
         return welcome;
     }
     if (watcher->attached && message_is(message, "probe"))
