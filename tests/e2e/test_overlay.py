@@ -50,6 +50,14 @@ def test_a_touch_carries_nothing_but_the_time_and_is_logged_but_is_no_step(world
     assert not world.exists("b")
 
 
+def test_a_touch_is_named_on_the_screen(world, model, terminal):
+    world.commit({"file": "x"})
+    screen = terminal(*model.flags)
+    screen.wait_for("Ask anything")
+    screen.send("!touch -d yesterday file")
+    screen.wait_for("landed changes to file times")
+
+
 def test_a_policy_that_demands_transactions_gets_them(world):
     world.policy({"sandbox": {"atLeast": "transactions"}})
     assert not world.exec("touch made", status=0).stderr
