@@ -87,6 +87,15 @@ void environment_build(struct strings *environment, const char *home, const stru
         inherit(environment, passed->items[i]);
 }
 
+const char *environment_get(const struct strings *environment, const char *name)
+{
+    size_t length = strlen(name);
+    for (size_t i = 0; i < environment->count; i++)
+        if (string_starts(environment->items[i], name) && environment->items[i][length] == '=')
+            return environment->items[i] + length + 1;
+    return "";
+}
+
 void environment_set(struct strings *environment, const char *name, const char *value)
 {
     AUTO_FREE char *assignment = string_format("%s=%s", name, value);

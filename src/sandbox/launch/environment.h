@@ -8,6 +8,8 @@ void environment_build(struct strings *environment, const char *home, const stru
 /* Names the proxy on that port of the loopback, in each spelling that programs read, for all but the loopback itself.
  */
 void environment_name_proxy(struct strings *environment, uint16_t port);
+/* Lent; "" if it is not set. */
+const char *environment_get(const struct strings *environment, const char *name);
 /* Replaces any earlier value. */
 void environment_set(struct strings *environment, const char *name, const char *value);
 /* The same, from NAME=value. */

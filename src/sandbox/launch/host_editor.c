@@ -1,10 +1,10 @@
 #include "sandbox/launch/host_editor.h"
 
+#include "sandbox/launch/programs.h"
 #include "sandbox/launch/route.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* At spaces outside quotes. No shell reads the setting, so nothing in it is expanded. */
@@ -40,19 +40,13 @@ static bool is_writable(const char *path, const struct sandbox_setup *setup)
     return false;
 }
 
-static bool is_program(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
-}
-
 static char *search(const char *name, const struct strings *folders, const struct sandbox_setup *setup)
 {
     if (strchr(name, '/'))
-        return name[0] == '/' && is_program(name) ? string_copy(name) : NULL;
+        return name[0] == '/' && programs_can_run(name) ? string_copy(name) : NULL;
     for (size_t i = 0; i < folders->count; i++) {
         AUTO_FREE char *path = route_join(folders->items[i], name);
-        if (is_program(path) && !is_writable(path, setup))
+        if (programs_can_run(path) && !is_writable(path, setup))
             return string_copy(path);
     }
     return NULL;

@@ -1,6 +1,9 @@
 #include "sandbox/launch/plan.h"
 
+#include "core/os/file.h"
+
 #include <stdlib.h>
+#include <unistd.h>
 
 /* A record is a tag byte and a terminated string. A step's tag is TAG_STEP plus its kind, and it has two strings. */
 #define VERSION "holdfast plan 1 " HOLDFAST_VERSION
@@ -138,4 +141,13 @@ bool plan_decode(struct plan *plan, struct view bytes, struct error *err)
             break;
     }
     return error_set(err, ERROR_INVALID, "the launch plan is damaged");
+}
+
+bool plan_receive(struct plan *plan, struct error *err)
+{
+    AUTO_BUF struct buf bytes = {0};
+    if (lseek(DESCRIPTOR_PLAN, 0, SEEK_SET) != 0)
+        return error_errno(err, "cannot read the launch plan");
+    return fd_read_all(&bytes, DESCRIPTOR_PLAN, PLAN_MAX_BYTES, "the launch plan", err) &&
+           plan_decode(plan, buf_view(&bytes), err);
 }

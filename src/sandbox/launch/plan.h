@@ -77,6 +77,8 @@ void plan_add(struct plan *plan, enum step_kind kind, const char *path, const ch
 void plan_encode(struct buf *out, const struct plan *plan);
 /* Refuses another version's plan and one that was cut short, which could lack a mask. */
 MUST_USE bool plan_decode(struct plan *plan, struct view bytes, struct error *err);
+/* In holdfast-sandbox: decodes what DESCRIPTOR_PLAN holds. */
+MUST_USE bool plan_receive(struct plan *plan, struct error *err);
 
 static inline bool step_is_cover(enum step_kind kind)
 {

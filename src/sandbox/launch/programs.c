@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_program(const char *path)
+bool programs_can_run(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
@@ -19,7 +19,7 @@ char *programs_find(const struct sandbox_setup *setup, const char *name)
     for (size_t i = 0; i < folders.count; i++) {
         AUTO_FREE char *path = route_join(folders.items[i], name);
         AUTO_ROUTE struct route route = {0};
-        if (is_program(path) && route_find(&route, path) && !route_is_writable(&route, setup))
+        if (programs_can_run(path) && route_find(&route, path) && !route_is_writable(&route, setup))
             return string_copy(route.real);
     }
     return NULL;
@@ -29,7 +29,7 @@ bool programs_find_helper(char **path, const struct sandbox_setup *setup, struct
 {
     AUTO_FREE char *installed = route_join(setup->helpers, "holdfast-sandbox");
     AUTO_ROUTE struct route route = {0};
-    if (!is_program(installed) || !route_find(&route, installed))
+    if (!programs_can_run(installed) || !route_find(&route, installed))
         return error_set(err, ERROR_NO_SANDBOX, "%s is missing; install Holdfast again", installed);
     if (!route_is_writable(&route, setup)) {
         *path = string_copy(route.real);
@@ -47,7 +47,7 @@ const char *programs_shell(void)
 {
     static const char *const shells[] = {"/bin/bash", "/usr/bin/bash"};
     for (size_t i = 0; i < COUNT_OF(shells); i++)
-        if (is_program(shells[i]))
+        if (programs_can_run(shells[i]))
             return shells[i];
     return "/bin/sh";
 }

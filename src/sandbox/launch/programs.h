@@ -3,6 +3,8 @@
 
 #include "core/proto/sandbox.h"
 
+/* Whether it is a regular file that this user may execute. */
+bool programs_can_run(const char *path);
 /* The first `name` on PATH outside such places, or NULL. The caller frees it. */
 char *programs_find(const struct sandbox_setup *setup, const char *name);
 /* holdfast-sandbox. If Holdfast was built inside this workspace, it is a private copy, made now, before any command has

@@ -2,13 +2,12 @@
 
 #include "core/base/digest.h"
 #include "sandbox/launch/environment.h"
+#include "sandbox/launch/programs.h"
 #include "sandbox/launch/route.h"
 #include "sandbox/launch/scenery.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define SHOW_IT "add its folder to readablePaths in your config.json"
 
@@ -40,23 +39,9 @@ static void set_search_path(struct plan *plan, const struct sandbox_setup *setup
     environment_set(&plan->environment, "PATH", path.len ? buf_string(&path) : "/usr/bin:/bin");
 }
 
-static struct view search_path_of(const struct plan *plan)
-{
-    for (size_t i = 0; i < plan->environment.count; i++)
-        if (view_starts(view_of(plan->environment.items[i]), "PATH="))
-            return view_of(plan->environment.items[i] + strlen("PATH="));
-    return VIEW("");
-}
-
 static char *anchored(const char *folder, const char *path)
 {
     return path[0] == '/' ? string_copy(path) : route_join(folder, path);
-}
-
-static bool is_program(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
 }
 
 static bool check_shown(const struct plan *plan, const char *path, struct error *err)
@@ -77,7 +62,7 @@ static char *find_program(const struct plan *plan, const char *name, struct erro
 {
     if (strchr(name, '/')) {
         AUTO_FREE char *path = anchored(plan->folder, name);
-        if (is_program(path))
+        if (programs_can_run(path))
             return check_shown(plan, path, err) ? string_copy(path) : NULL;
         error_format(err, ERROR_NO_SANDBOX, "%s is missing, or is not an executable file", path);
         return NULL;
@@ -86,10 +71,10 @@ static char *find_program(const struct plan *plan, const char *name, struct erro
                  "%s is not on PATH outside the workspace; install it, or give its path and, unless it is in the "
                  "workspace, " SHOW_IT,
                  name);
-    struct view rest = search_path_of(plan);
+    struct view rest = view_of(environment_get(&plan->environment, "PATH"));
     for (struct view folder; view_split(&rest, ':', &folder);) {
         AUTO_FREE char *path = string_format("%.*s/%s", VIEW_ARGS(folder), name);
-        if (view_starts(folder, "/") && is_program(path) && check_shown(plan, path, err))
+        if (view_starts(folder, "/") && programs_can_run(path) && check_shown(plan, path, err))
             return string_copy(path);
     }
     return NULL;

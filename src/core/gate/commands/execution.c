@@ -144,8 +144,8 @@ static void on_ended(void *context, struct ending *ending)
     }
     if (ending->transaction)
         action->gate->parts->sandbox->discard(action->gate->sandbox, ending->transaction);
-    /* A job outlasts its step, so its end would pass for part of a later one. */
-    if (execution->launch.access != ACCESS_OVERLAY && !execution->launch.lasting)
+    /* Not for a job's folders: it outlasts its step, so its end would pass for part of a later one. */
+    if (execution->launch.access == ACCESS_DIRECT)
         undo_note_direct(action->gate, &ending->changes);
     if (execution->launch.access != ACCESS_OVERLAY)
         landing_record_direct(action->gate, action->number, &ending->changes);

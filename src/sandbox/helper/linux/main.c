@@ -1,6 +1,5 @@
 /* holdfast-sandbox: the parts of making a sandbox that need a process of their own. It has no privileges, and calls
  * nothing but libc and libseccomp, because every command waits for it to start twice. */
-#include "core/os/file.h"
 #include "core/os/process.h"
 #include "sandbox/helper/linux/bubblewrap.h"
 #include "sandbox/helper/linux/dialler.h"
@@ -16,15 +15,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-static bool read_plan(struct plan *plan, struct error *err)
-{
-    AUTO_BUF struct buf bytes = {0};
-    if (lseek(DESCRIPTOR_PLAN, 0, SEEK_SET) != 0)
-        return error_errno(err, "cannot read the launch plan");
-    return fd_read_all(&bytes, DESCRIPTOR_PLAN, PLAN_MAX_BYTES, "the launch plan", err) &&
-           plan_decode(plan, buf_view(&bytes), err);
-}
-
 static bool hold(int *status, struct error *err)
 {
     *status = STATUS_DONE;
@@ -36,7 +26,7 @@ static bool enter(int *status, struct error *err)
 {
     AUTO_PLAN struct plan plan = {0};
     bool joined = false;
-    if (!read_plan(&plan, err))
+    if (!plan_receive(&plan, err))
         return false;
     if (plan.options[PLAN_REDUCED])
         return reduced_run(status, &plan, err);
@@ -57,7 +47,7 @@ static bool enter(int *status, struct error *err)
 static bool init(int *status, struct error *err)
 {
     AUTO_PLAN struct plan plan = {0};
-    return read_plan(&plan, err) && init_run(status, &plan, err);
+    return plan_receive(&plan, err) && init_run(status, &plan, err);
 }
 
 static const struct {

@@ -15,14 +15,6 @@
 
 #define CHILDREN "/proc/thread-self/children"
 
-static const char *home_of(const struct plan *plan)
-{
-    for (size_t i = 0; i < plan->environment.count; i++)
-        if (strncmp(plan->environment.items[i], "HOME=", strlen("HOME=")) == 0)
-            return plan->environment.items[i] + strlen("HOME=");
-    return "";
-}
-
 static bool link_cache(const char *path, const char *target, struct error *err)
 {
     AUTO_FREE char *parent = view_copy((struct view){path, (size_t)(strrchr(path, '/') - path)});
@@ -32,7 +24,7 @@ static bool link_cache(const char *path, const char *target, struct error *err)
 /* Nothing can be put at another path here, so whatever the plan placed is found where it really is. */
 static bool relocate(struct plan *plan, const char *folder, struct error *err)
 {
-    AUTO_FREE char *planned_home = string_copy(home_of(plan));
+    AUTO_FREE char *planned_home = string_copy(environment_get(&plan->environment, "HOME"));
     AUTO_FREE char *home = route_join(folder, "home");
     AUTO_FREE char *temporary = route_join(folder, "tmp");
     if (!folder_create(home, err) || !folder_create(temporary, err))

@@ -9,15 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool read_plan(struct plan *plan, struct error *err)
-{
-    AUTO_BUF struct buf bytes = {0};
-    if (lseek(DESCRIPTOR_PLAN, 0, SEEK_SET) != 0)
-        return error_errno(err, "cannot read the launch plan");
-    return fd_read_all(&bytes, DESCRIPTOR_PLAN, PLAN_MAX_BYTES, "the launch plan", err) &&
-           plan_decode(plan, buf_view(&bytes), err);
-}
-
 static bool resolve(char **path, struct error *err)
 {
     char *real = realpath(*path, NULL);
@@ -57,7 +48,7 @@ static bool run_in(int *status, struct plan *plan, const char *folder, struct er
 static bool enter(int *status, struct error *err)
 {
     AUTO_PLAN struct plan plan = {0};
-    if (!read_plan(&plan, err))
+    if (!plan_receive(&plan, err))
         return false;
     /* Beside the mask, and so in the run's scratch folder, which takes along whatever cannot be removed here. */
     AUTO_FREE char *folder = string_format("%s-XXXXXX", plan.mask_folder);

@@ -7,7 +7,8 @@
 
 #include <fcntl.h>
 
-unsigned upper_mode(const struct stat *status)
+/* The mode that it lands with: no set-id or sticky bit, and readable by its owner, who has to review and undo it. */
+static unsigned upper_mode(const struct stat *status)
 {
     return (status->st_mode & 0777) | (S_ISDIR(status->st_mode) ? 0500 : 0400);
 }

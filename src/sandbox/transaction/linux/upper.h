@@ -5,8 +5,6 @@
 
 #include <sys/stat.h>
 
-/* The mode that it lands with: no set-id or sticky bit, and readable by its owner, who has to review and undo it. */
-unsigned upper_mode(const struct stat *status);
 /* Opens a folder, and first lets its owner take things out of it. Failure sets errno. */
 int upper_open_folder(int parent, const char *leaf);
 /* Fills `after` and `modified`, and a link's `content`. `status` is of a file, a link or a folder. */
