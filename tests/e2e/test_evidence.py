@@ -346,6 +346,15 @@ def test_a_malformed_or_oversized_pack_is_refused_with_the_cause(world):
     assert "at most 64 MiB" in verify(world, status=5).stderr
 
 
+@pytest.mark.parametrize("policy", [{"network": "off"}, {"hosts": {"deny": ["127.0.0.1"]}}])
+def test_a_run_that_was_refused_a_remote_server_goes_into_a_pack(world, server, policy):  # noqa: F811
+    world.policy(policy)
+    approve(world, server, status=3)
+    assert decision(world.audit(), "pin", "deny")["layer"] == "repository"
+
+    assert len(export(world)["predicate"]["runs"]) == 1
+
+
 FAST_ALARM = r"""
 #include <sys/time.h>
 

@@ -95,6 +95,12 @@ static bool has_inexact_path(const cJSON *effect)
     return strstr(json_text(effect, "path"), "\xef\xbf\xbd") != NULL;
 }
 
+/* A remote server's pin is also refused for its address, which the log does not have. */
+static bool rests_on_address(const cJSON *effect, const char *rule)
+{
+    return json_is(effect, "kind", "pin") && (string_starts(rule, "network:") || string_starts(rule, "hosts."));
+}
+
 static bool is_reproducible(const char *rule)
 {
     for (size_t i = 0; i < COUNT_OF(reproducible_rules); i++)
@@ -108,7 +114,7 @@ static bool check_refusal(const struct policy *policy, const cJSON *decision, in
 {
     if (!is_reproducible(json_text(decision, "rule")))
         return true;
-    bool inexact = false;
+    bool unknown = false;
     for (const cJSON *effect = json_array(decision, "effects")->child; effect; effect = effect->next) {
         struct ruling why = {0};
         (void)permits(policy, effect, &why);
@@ -116,9 +122,9 @@ static bool check_refusal(const struct policy *policy, const cJSON *decision, in
             ++*judged;
             return true;
         }
-        inexact |= has_inexact_path(effect);
+        unknown |= has_inexact_path(effect) || rests_on_address(effect, json_text(decision, "rule"));
     }
-    return inexact || error_set(err, ERROR_CHECK, "the refusal by \"%s\" does not follow from the policy",
+    return unknown || error_set(err, ERROR_CHECK, "the refusal by \"%s\" does not follow from the policy",
                                 json_text(decision, "rule"));
 }
 
