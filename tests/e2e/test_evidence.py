@@ -15,7 +15,7 @@ import pytest
 from support import PROGRAM, SOURCE, call, say, stall, wait_until
 from support.forgery import sha256, sign
 from test_jobs import ECHO, ask, free_port
-from test_mcp_calls import approve, server  # noqa: F401
+from test_mcp_calls import server  # noqa: F401
 from test_report import MARKUP, SHOWN, Page, column, report
 from test_watch import attach
 
@@ -99,7 +99,7 @@ def busy(world, model, listener):
 def test_a_pack_of_runs_with_every_kind_of_effect_verifies(world, model, listener, new_listener, server):  # noqa: F811
     port, unnamed = free_port(), new_listener(b"")
     world.commit({"a.txt": "a", "gone.txt": "g", "echo.py": ECHO})
-    approve(world, server)
+    server.approve(world)
     world.configure({**json.loads((world.config / "config.json").read_text()), "jobFolders": ["out"]})
     pause = stall(say("Done."))
     fetch = "python3 -c 'import sys, urllib.request as r; r.urlopen(sys.argv[1])' "
@@ -296,7 +296,7 @@ def test_no_prompt_content_argument_or_key_is_in_a_pack_or_a_report(world, model
                  call("shell", command="echo CANARY-argument"), call("shell(command='echo CANARY-garbled')"),
                  call("web_fetch", url=f"{listener.url}/CANARY-path?q=CANARY-query"),
                  call("mcp__desk__one", note="CANARY-mcp"), say("CANARY-answer"))
-    approve(world, server, headers={"X-Team": "CANARY-header"})
+    server.approve(world, headers={"X-Team": "CANARY-header"})
     world.env["HOLDFAST_API_KEY"] = "CANARY-key-0123456789"
     world.run(model, "--mode", "auto", "--allow-host", f"127.0.0.1:{listener.port}", prompt="CANARY-prompt", status=0)
     assert b"CANARY-query" in listener.connections[0] and "CANARY-mcp" in str(server.got("tools/call"))
@@ -349,7 +349,7 @@ def test_a_malformed_or_oversized_pack_is_refused_with_the_cause(world):
 @pytest.mark.parametrize("policy", [{"network": "off"}, {"hosts": {"deny": ["127.0.0.1"]}}])
 def test_a_run_that_was_refused_a_remote_server_goes_into_a_pack(world, server, policy):  # noqa: F811
     world.policy(policy)
-    approve(world, server, status=3)
+    server.approve(world, status=3)
     assert decision(world.audit(), "pin", "deny")["layer"] == "repository"
 
     assert len(export(world)["predicate"]["runs"]) == 1
