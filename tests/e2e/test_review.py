@@ -192,6 +192,12 @@ def test_a_commit_shows_as_a_ref_and_a_commit_and_not_as_objects(world, model):
     assert world.git("log", "-1", "--format=%s") == "Fix\n"
 
 
+def test_a_grant_counts_gits_files_apart_from_those_that_the_request_lists(world, model):
+    model.script(call("shell", command="touch a b; git add a b"), say("Done."))
+    assert world.run(model, status=3).one("approval_request")["grant"].startswith(
+        "changes to these 2 files and to the same 3 of git's own files,")
+
+
 def test_a_secrets_mask_never_lands_over_its_value(world):
     key = "sk-test-0123456789abcdef"
     world.write("settings", f"key={key}\n")

@@ -159,9 +159,33 @@ static void the_oldest_output_is_let_go_when_there_is_too_much(void **state)
     assert_int_equal(scene.story.forgotten + scene.story.count, COMMANDS);
 }
 
+static void change(struct scene *scene, const char *path, const char *before, const char *after)
+{
+    AUTO_FREE char *event = string_format("{'type':'file_change','path':'%s','before':{'kind':'file','sha256':'%s'},"
+                                          "'after':{'kind':'file','sha256':'%s'}}",
+                                          path, before, after);
+    apply(scene, event, "");
+}
+
+static void a_file_that_is_back_as_it_was_leaves_the_total(void **state)
+{
+    AUTO_SCENE struct scene scene = {0};
+    change(&scene, "a", "1", "2");
+    change(&scene, "b", "1", "2");
+    change(&scene, "a", "2", "1");
+    change(&scene, "b", "2", "3");
+    assert_int_equal(scene.landed.count, 1);
+    assert_string_equal(json_text(scene.landed.files[0].change, "path"), "b");
+    change(&scene, "a", "1", "2");
+    change(&scene, "b", "3", "1");
+    assert_int_equal(scene.landed.count, 1);
+    assert_string_equal(json_text(scene.landed.files[0].change, "path"), "a");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_file_that_is_back_as_it_was_leaves_the_total),
         cmocka_unit_test(a_rejected_command_is_never_said_to_have_run),
         cmocka_unit_test(a_command_is_running_until_it_has_ended),
         cmocka_unit_test(an_action_gets_one_receipt),

@@ -2,6 +2,7 @@
 
 #include "core/gate/commands/job_rights.h"
 #include "core/gate/network/reach.h"
+#include "core/gate/undo/undo_git.h"
 
 #include <stdlib.h>
 
@@ -135,26 +136,34 @@ bool grants_cover(const struct grants *grants, const struct effect *effect)
     return effect->kind == EFFECT_EXECUTE && has(grants, GRANT_COMMAND, view_of(effect->text));
 }
 
-/* Every folder is named, since a grant for one covers more than the request shows. */
+/* Every folder is named, since a grant for one covers more than the request shows. Git's files are counted apart, since
+ * a request shows them as refs and commits. */
 static void describe_paths(struct buf *out, const struct grants *grants)
 {
+    size_t folders = 0;
     size_t files = 0;
+    size_t git_files = 0;
     const char *file = NULL;
     buf_append_string(out, "changes to ");
-    for (size_t i = 0; i < grants->count; i++) {
-        if (grants->items[i].kind == GRANT_FOLDER) {
-            buf_format(out, "%s%s/", i > files ? ", " : "anything in ", grants->items[i].subject);
+    for (const struct grant *grant = grants->items; grant < grants->items + grants->count; grant++) {
+        struct view directory;
+        if (grant->kind == GRANT_FOLDER) {
+            buf_format(out, "%s%s/", folders++ ? ", " : "anything in ", grant->subject);
+        } else if (undo_git_part(grant->subject, &directory) != GIT_PART_NONE) {
+            git_files++;
         } else {
             files++;
-            file = grants->items[i].subject;
+            file = grant->subject;
         }
     }
-    if (files && files < grants->count)
+    if (files && folders)
         buf_append_string(out, " and to ");
     if (files == 1)
         buf_append_string(out, file);
     else if (files)
         buf_format(out, "these %zu files", files);
+    if (git_files)
+        buf_format(out, "%sthe same %zu of git's own files", files || folders ? " and to " : "", git_files);
 }
 
 void grants_describe(struct buf *out, const struct grants *grants)

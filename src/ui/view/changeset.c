@@ -112,6 +112,29 @@ void changeset_free(struct changeset *set)
     *set = (struct changeset){.revision = set->revision + 1};
 }
 
+static bool is_back_as_it_was(const cJSON *change)
+{
+    const cJSON *before = json_get(change, "before");
+    const cJSON *after = json_get(change, "after");
+    bool comparable =
+        json_string(after, "sha256") || json_is(after, "kind", "absent") || json_is(after, "kind", "folder");
+    return comparable && json_is(before, "kind", json_text(after, "kind")) && mode_of(before) == mode_of(after) &&
+           string_equal(json_text(before, "sha256"), json_text(after, "sha256"));
+}
+
+/* The last file takes the place of one that was freed. */
+static void close_gap(struct changeset *set, void **slot)
+{
+    size_t position = *(size_t *)*slot;
+    free(*slot);
+    *slot = NULL;
+    if (position == --set->count)
+        return;
+    set->files[position] = set->files[set->count];
+    size_t *moved = map_get(&set->positions, view_of(json_text(set->files[position].change, "path")));
+    *moved = position;
+}
+
 void changeset_add(struct changeset *set, const cJSON *change, const struct contents *contents)
 {
     AUTO_JSON cJSON *whole = json_copy(change);
@@ -124,6 +147,11 @@ void changeset_add(struct changeset *set, const cJSON *change, const struct cont
         cJSON_DeleteItemFromObjectCaseSensitive(whole, "renamed_from");
         cJSON_DeleteItemFromObjectCaseSensitive(whole, "renamed_to");
         changed_file_free(&set->files[*position]);
+        if (is_back_as_it_was(whole)) {
+            close_gap(set, slot);
+            set->revision++;
+            return;
+        }
     } else {
         *slot = position = memory_new(1, sizeof *position);
         *position = set->count;

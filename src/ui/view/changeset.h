@@ -42,7 +42,7 @@ void changed_file_render_name(struct lines *out, const struct changed_file *file
 
 /* Leaves it empty and valid. */
 void changeset_free(struct changeset *set);
-/* A later change to the same path keeps the earlier one's `before`. */
+/* A later change to the same path keeps the earlier one's `before`, and one that restores it drops the path. */
 void changeset_add(struct changeset *set, const cJSON *change, const struct contents *contents);
 void changeset_add_summary(struct changeset *set, const cJSON *summary);
 bool changeset_is_empty(const struct changeset *set);
