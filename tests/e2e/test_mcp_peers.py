@@ -46,6 +46,7 @@ def test_the_tools_of_server_everything_work(world, model, transport):
     assert echo == "Echo: héllo\nthere"
     assert "42" in total
     assert "[image image/png, not shown]" in image
+    assert transport != "http" or wait_until(lambda: "termination request" in world.runs[0].stdout, "the DELETE")
 
 
 @pytest.mark.sandbox
@@ -60,9 +61,13 @@ def test_server_filesystem_cannot_read_a_denied_file(world, model):
 
 
 @pytest.mark.sandbox
-def test_a_stdio_server_that_refuses_the_handshake_works(world, model):
-    server = {**program(PEERS / "stateless.mjs"), "allow": ["greet"]}
-    assert use(world, model, server, call("mcp__peer__greet")) == ["hello"]
+def test_a_stdio_server_that_refuses_the_handshake_works_and_its_new_tool_is_withheld(world, model):
+    def once_it_is_noticed(request):
+        world.runs[-1].wait_for("mcp_server", withheld=1)
+        return call("mcp__peer__greet")
+    server = {**program(PEERS / "stateless.mjs"), "allow": ["greet", "grow"]}
+    assert use(world, model, server, call("mcp__peer__grow"), once_it_is_noticed) == ["grown", "hello"]
+    assert not model.saw("Came later.")
 
 
 # The client connects twice, to approve and to run, and the suite counts some checks each time.

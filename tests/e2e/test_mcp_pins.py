@@ -179,7 +179,7 @@ def test_a_server_is_approved_on_the_screen_and_used_at_once(world, model, termi
     screen.send("/mcp")
     screen.wait_for("MCP servers", "pin none")
     screen.keys("Enter")
-    screen.wait_for("command: python3 server.py")
+    screen.wait_for("pin the MCP server mock", "command: python3 server.py")
     screen.answer("y")
     screen.wait_for("New tool echo")
     screen.answer("y")

@@ -51,6 +51,17 @@ def test_a_server_that_never_answers_delays_neither_the_prompt_nor_the_end(world
     assert screen.wait_for_exit() == 0
 
 
+def test_a_writing_server_starts_once_plan_mode_is_left(world, model, terminal):
+    use(world, workspace="write")
+    screen = terminal(*model.script(ECHO, say("All done.")).flags, "--mode", "plan")
+    screen.wait_for("mcp mock  failed")
+    screen.keys("BTab")
+    screen.wait_for("ask mode")
+    screen.send("Go.")
+    screen.wait_for("All done.")
+    assert model.tool_results == ["echoed again"]
+
+
 @pytest.mark.parametrize("era", ["handshake", "stateless"])
 def test_a_tool_that_changes_during_a_run_is_withheld(world, model, era):
     use(world, era)

@@ -46,7 +46,7 @@ const char *wording_past(const cJSON *effect)
 
 const char *wording_object(const cJSON *effect)
 {
-    static const char *const fields[] = {"command", "path", "url", "address", "host", "tool"};
+    static const char *const fields[] = {"command", "path", "url", "address", "host", "tool", "server"};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (json_string(effect, fields[i]))
             return json_text(effect, fields[i]);

@@ -139,7 +139,8 @@ static bool conclude(struct post *post, struct error *err)
                          post->status,
                          remote->has_headers ? " despite its configured headers" : ": it needs a sign-in");
     if (post->status == GONE && remote->has_session) {
-        remote->session_ended = true;
+        /* To a GET for the standing stream, 404 may only mean that there is none. */
+        remote->session_ended = remote->session_ended || post->outgoing.dispatch == DISPATCH_REQUEST;
         /* Only a request that was turned away may be sent again. */
         if (post->resumptions)
             return error_set(err, ERROR_FAILED, "it ended the session before it answered, and may have acted");

@@ -113,6 +113,8 @@ static bool is_awaited(const struct mcp_member *member)
     return member->connection && (member->behind || mcp_connection_status(member->connection)->state == MCP_STARTING);
 }
 
+static void admit(struct mcp_member *member);
+
 /* The wait is counted from the first request that meets it, so that later ones do not wait all over again. */
 void mcp_roster_serve_tools(struct gate *gate)
 {
@@ -120,6 +122,8 @@ void mcp_roster_serve_tools(struct gate *gate)
     int64_t till = now;
     for (size_t i = 0; gate->mcp && i < gate->mcp->count; i++) {
         struct mcp_member *member = &gate->mcp->members[i];
+        if (member->awaits_mode && gate->mode != MODE_PLAN)
+            admit(member);
         if (!is_awaited(member))
             continue;
         if (!member->awaited_till)
@@ -150,6 +154,7 @@ static void on_changed(void *context)
         member->behind = false;
         member->awaited_till = 0;
     }
+    member->awaits_mode = status->state == MCP_FAILED && member->server.writes && gate->mode == MODE_PLAN;
     if (status->state == MCP_FAILED && status->failure.kind != ERROR_STALE)
         warn_once(member, string_format("The MCP server %s failed: %s", member->server.name, status->failure.message));
     renew_offers(member);
@@ -183,6 +188,7 @@ bool mcp_roster_restart(struct mcp_member *member, struct error *err)
 static void admit(struct mcp_member *member)
 {
     struct error err;
+    member->awaits_mode = false;
     mcp_pin_free(&member->pin);
     if (member->connection) {
         if (mcp_standing_of(&member->pin, member->gate, member->declared, NULL) != MCP_APPROVED) {

@@ -22,6 +22,7 @@ struct mcp_member {
     size_t offer_count;
     struct strings told;  /* the warnings that have been given */
     bool behind;          /* it was started, and has yet to list its tools or fail */
+    bool awaits_mode;     /* it writes, and failed in plan mode */
     int restarts;         /* since a call last succeeded */
     int64_t awaited_till; /* on the steady clock: how long a model request waits for its list */
 };
