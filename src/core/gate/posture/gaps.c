@@ -2,86 +2,93 @@
 
 const struct gap known_gaps[] = {
     /* Files. */
-    {"git_history", "Git's history holds every tracked file, so a command can read a denied one with git show.",
+    {"git_history", "shell_files", NULL,
+     "Git's history holds every tracked file, so a command can read a denied one with git show.",
      "Keep secrets out of git. holdfast trust names the denied files that git tracks now.",
      "Giving commands a filtered copy of the repository."},
-    {"git_earlier_names",
+    {"git_earlier_names", "shell_files", NULL,
      "The git tools show an earlier version of a denied file if it then had a readable name and different content.",
      "Deny its earlier names too.", "Following renames through all of history."},
-    {"new_protected_paths",
+    {"new_protected_paths", "shell_files", "direct",
      "In direct mode a command can create a denied, sealed or guarded path that did not exist, such as an "
      ".envrc. A new .git in a subfolder hides the policies above it from a later run that starts there.",
      "A scan after the command reports it. In plan mode the workspace is read-only.",
      "A policy whose sandbox.atLeast is transactions."},
-    {"late_secrets", "A secret that another program saves or creates while a command runs is not masked for it.",
+    {"late_secrets", "shell_files", NULL,
+     "A secret that another program saves or creates while a command runs is not masked for it.",
      "Masks are worked out again for each command.", "Running commands on a snapshot of the workspace."},
-    {"outside_hard_links", "A hard link whose other name is outside the workspace is not detected.",
+    {"outside_hard_links", "shell_files", NULL,
+     "A hard link whose other name is outside the workspace is not detected.",
      "A command cannot make one. Names within the workspace share the strictest rule among them.",
      "Refusing every file with more links than the workspace accounts for."},
-    {"case_insensitive_names",
+    {"case_insensitive_names", "shell_files", NULL,
      "On a file system that ignores case, a rule must spell a name as the disk does, and a denied name that does not "
      "exist yet can be created in another case.",
      "A name that exists is judged by its stored spelling, and built-in names match in any case.",
      "Matching rules by each volume's own comparison of names."},
-    {"tracked_later", "A hidden file that the model adds to git's index counts as tracked in later runs.",
+    {"tracked_later", "shell_files", NULL,
+     "A hidden file that the model adds to git's index counts as tracked in later runs.",
      "The change to the index is recorded. Deny what must never be read.",
      "Remembering across runs which files were hidden."},
-    {"masking", "Masking misses a secret that is encoded or cut, and any that Holdfast does not hold.",
+    {"masking", "provider_http", NULL,
+     "Masking misses a secret that is encoded or cut, and any that Holdfast does not hold.",
      "Commands get no variable that holds a key. Deny or hide the files that hold secrets.",
      "Nothing, while commands may transform what they read."},
-    {"link_targets",
+    {"link_targets", "shell_files", NULL,
      "The target of a denied or hidden link, or of a sealed or guarded one deep in the tree, is judged by its own "
      "name.",
      "Name the target in the rule too.", "Extending a rule to whatever its links point at."},
-    {"scan_attribution", "In direct mode the scan after a command also reports what other programs changed meanwhile.",
+    {"scan_attribution", "transactions", "direct",
+     "In direct mode the scan after a command also reports what other programs changed meanwhile.",
      "It errs towards reporting more.", "A policy whose sandbox.atLeast is transactions."},
-    {"conflict_clock",
+    {"conflict_clock", "transactions", NULL,
      "An outside write to a file in place is noticed by its change time, so one within a tick of the file system's "
-     "clock "
-     "after a command starts can be missed. On most file systems a tick is at most 10 ms.",
+     "clock after a command starts can be missed. On most file systems a tick is at most 10 ms.",
      "The diff is made against the file as it is when the command ends, so it shows what would be lost.",
      "Running commands on a snapshot of the workspace."},
-    {"unasked_times",
+    {"unasked_times", "transactions", NULL,
      "A command can give an ordinary file another modification time unasked, which can make a build skip or repeat a "
      "step. Undo restores no times.",
      "Nothing else about the file changes, and the audit log names it.", "Asking about every touch."},
-    {"editor",
+    {"editor", "", NULL,
      "The editor that Ctrl-G starts runs unconfined and unrecorded. A script or setting of its own that loads files "
      "from the workspace runs what the model wrote there.",
      "Only the person starts it. It lies outside the workspace, starts in a private folder, and gets no provider key.",
      "Confining the editor."},
-    {"undo_copies",
+    {"undo_copies", "transactions", NULL,
      "The copies kept for undo are neither masked nor encrypted, so a secret that a change removed stays on disk until "
      "they are pruned.",
      "Only you can open the state folder, and the model cannot. Lower undo.days, or remove the undo folder.",
      "Encrypting the copies with a key from the system's key store."},
-    {"power_loss", "Landing is tested against a kill and a full disk at every step, but not against a loss of power.",
+    {"power_loss", "transactions", NULL,
+     "Landing is tested against a kill and a full disk at every step, but not against a loss of power.",
      "Each phase is synced before the journal records it.",
      "Replaying a landing's writes on a block device that is cut off at each one."},
-    {"code_run_later", "Source files and build output that the model wrote may later be run outside the sandbox.",
+    {"code_run_later", "transactions", NULL,
+     "Source files and build output that the model wrote may later be run outside the sandbox.",
      "Changes to what runs by itself, such as hooks and CI workflows, always ask. Read the diff; ignored build output "
      "lands unasked, and is only counted.",
      "Running the project only in a sandbox."},
 
     /* Network. */
-    {"endpoint_sees_reads", "Whatever the model may read is sent to the model endpoint.",
+    {"endpoint_sees_reads", "provider_http", NULL, "Whatever the model may read is sent to the model endpoint.",
      "Deny or hide what must not leave, and limit endpoints with providers.allow.", "A model that you host."},
-    {"company_proxy",
+    {"company_proxy", "provider_http shell_network mcp", NULL,
      "Holdfast does not check the address behind a name that it reaches through a company proxy, HTTP or SOCKS.",
      "Host names are still judged. Have the proxy refuse private addresses.",
      "A proxy that connects to the address that Holdfast checked."},
-    {"allowed_hosts",
+    {"allowed_hosts", "shell_network mcp", NULL,
      "The proxy does not look inside a connection, so a command can send what it can read to an allowed host, or to "
      "another site that the same server fronts.",
      "Allow few hosts, or set network to endpoint-only. Each connection's byte counts are logged.",
      "Ending TLS in the proxy, and judging each request."},
-    {"shared_proxy",
+    {"shared_proxy", "shell_network", NULL,
      "Commands that run at once share a loopback, so one can use the other's proxy and the hosts approved for it. The "
      "connection is then recorded as the other's.",
      "Policy judges every connection, and an approval ends with its command.", "A network namespace for each command."},
 
     /* Budgets. */
-    {"budget_estimates",
+    {"budget_estimates", "provider_http", NULL,
      "maxTokens and maxCostUsd rest on the usage that the agent passes on, and the last answer can overshoot them. "
      "Prices are the user's or the provider's word. maxToolCalls counts "
      "calls, and a subverted agent could ask for several actions within one.",
@@ -89,138 +96,121 @@ const struct gap known_gaps[] = {
      "A spending limit at the provider, and one change or command for each call."},
 
     /* Commands. */
-    {"command_text", "Rules on a command's text are advisory: an interpreter or a makefile gets round any of them.",
+    {"command_text", "command_rules", NULL,
+     "Rules on a command's text are advisory: an interpreter or a makefile gets round any of them.",
      "Protect files with paths and the network with network; the kernel upholds those.",
      "Nothing, while commands may run interpreters."},
-    {"shared_kernel", "Commands share the host's kernel, so a flaw in it or in bubblewrap can defeat the sandbox.",
+    {"shared_kernel", "shell_network shell_files", NULL,
+     "Commands share the host's kernel, so a flaw in it or in bubblewrap can defeat the sandbox.",
      "Keep both patched, or run Holdfast in a virtual machine.", "A virtual machine for each command."},
-    {"resources", "A command's memory and disk space are not capped, nor is root's number of processes.",
+    {"resources", "shell_files", NULL,
+     "A command's memory and disk space are not capped, nor is root's number of processes.",
      "Each command has a time limit, and its processes end with it.", "A control group and a disk quota for each run."},
 
     /* Jobs. */
-    {"job_masks",
+    {"job_masks", "shell_files", NULL,
      "A running job can reach a protected path that appears or is replaced, or create one in a granted folder, until "
      "the next inspection.",
      "Jobs are inspected about twice a second. One that is exposed is stopped, and the model gets none of its unread "
      "output. Stop jobs before you save a secret.",
      "Showing jobs the workspace through a file system that applies the rules to each open."},
-    {"job_folders",
+    {"job_folders", "transactions", NULL,
      "What a job writes in a granted folder is not reviewed, cannot be undone, and is recorded only when the job ends, "
      "so not at all if Holdfast is killed.",
      "Each folder asks. Grant only folders of build output, or forbid all with sandbox.atLeast.",
      "Running jobs on an overlay that follows the workspace."},
-    {"mcp_workspace",
+    {"mcp_workspace", "mcp", NULL,
      "A stdio MCP server runs what it loads from the workspace, which commands can change. What a writing server "
      "changes is not reviewed, cannot be undone, and is recorded only when it ends, along with what others changed.",
      "Its PATH has no folder of the workspace. Give it a cwd outside, and forbid writing with sandbox.atLeast.",
      "Pinning the files that a server loads, and running it on an overlay."},
-    {"published_ports",
+    {"published_ports", "shell_network", NULL,
      "Every local program and user can reach a published port, any command can answer on it, and a page served there "
      "runs in your browser with your network.",
      "It listens on 127.0.0.1 alone, needs network: on, and each connection's byte counts are logged.",
      "Opening such pages in a confined browser."},
 
     /* MCP servers. */
-    {"mcp_pin_scope",
+    {"mcp_pin_scope", "mcp", NULL,
      "A pin covers a server's launch line and tool definitions, not its code, the values of its variables or what its "
      "tools do and answer.",
      "A stdio server is sandboxed, and each call asks unless you grant it. Name an exact version in the launch line.",
      "Pinning a digest of the server's program."},
-    {"mcp_names", "mcp.allow matches names, and a config or a repository can give a permitted name to any server.",
+    {"mcp_names", "mcp", NULL,
+     "mcp.allow matches names, and a config or a repository can give a permitted name to any server.",
      "Approval shows the launch line and where it comes from. Limit remote servers with hosts.allow.",
      "A policy that names pins."},
 
     /* macOS. */
-    {"macos_not_run",
+    {"macos_not_run", "shell_files", "macos",
      "The macOS code is compiled and its profile is tested as text, but it has never been run on a Mac.",
      "The live probes run before the first command, and one that fails blocks commands.",
      "Running the test suite on a Mac."},
-    {"macos_survivors",
+    {"macos_survivors", "shell_files", "macos",
      "On macOS, a process that leaves its command's process group outlives the command and its time limit.",
      "It keeps that command's profile, so it has no network. It can still read and write what that command could, and "
      "no scan reports it.",
      "A virtual machine for each command."},
-    {"macos_metadata", "On macOS, a command can learn that a path exists, and a masked file's size and times.",
+    {"macos_metadata", "shell_files", "macos",
+     "On macOS, a command can learn that a path exists, and a masked file's size and times.",
      "The profile denies reading the content.", "A virtual machine for each command."},
-    {"shown_sockets",
+    {"shown_sockets", "shell_network", NULL,
      "Where Landlock is older than version 9, a command can reach a Unix socket in a folder that it is shown.",
      "Only the workspace, system folders, toolchains and readablePaths are shown. Keep sockets out of them.",
      "A newer kernel."},
-    {"shown_fifos",
+    {"shown_fifos", "shell_files", NULL,
      "A command can read a FIFO that it is shown, and write to one that lies below the workspace, the home folder or a "
      "temporary folder. Without Landlock it can write to any that it is shown.",
      "Keep FIFOs out of the workspace and readablePaths.", "Showing those folders through an overlay."},
-    {"unreported_attempts",
+    {"unreported_attempts", "shell_network", NULL,
      "Reports of direct connections are best effort: they miss datagrams sent without connecting, all after a "
      "command's first 32 addresses, and a program that hides its own.",
      "The empty network namespace refuses them, reported or not.", "Logging packets in the namespace."},
-    {"reduced_tier",
+    {"bwrap_mounts", "shell_files", "direct",
+     "Where only bwrap may create namespaces, or Linux is older than 5.12, a link that another program swaps in while "
+     "a sandbox is set up is followed, a protected name that is a link can be replaced, and the host's later mounts "
+     "appear inside.",
+     "Commands run direct there, so review asks before each, and a scan reports what changed.",
+     "Loading Holdfast's AppArmor profile, or a newer kernel."},
+    {"reduced_tier", "shell_files", "reduced",
      "In the reduced sandbox a command sees the names of outside files and the command lines of other processes, can "
      "change the modes, times and attributes of your files and the priority of your processes, and outlives a "
      "holdfast-sandbox that is killed from outside.",
      "It runs only if your config names it. A policy forbids it with sandbox.atLeast.", "Allowing user namespaces."},
 
     /* Holdfast itself. */
-    {"ui_authority", "A memory bug in the ui could answer approvals as the person can.",
+    {"ui_authority", "process_isolation", NULL, "A memory bug in the ui could answer approvals as the person can.",
      "The ui cannot open, connect or execute, and no answer beats a policy.",
      "Taking approvals on a device or in a process that draws no outside text."},
-    {"same_user_approves",
+    {"same_user_approves", "process_isolation", NULL,
      "Any process of your user outside the sandbox can answer the requests of a run started with --wait-for-approver.",
      "No answer beats a policy, and the audit log names the process that answered.",
      "Approvals signed with a key that the user does not hold."},
-    {"unmarked_paste",
+    {"unmarked_paste", "process_isolation", NULL,
      "Where the terminal does not mark pastes, as in plain mode with TERM=dumb, a paste cannot be told from typing: "
      "each of its lines is sent, and one that reads y answers a waiting request.",
      "An answer still counts only if it is begun 0.4 s after the request appeared, and none beats a policy. Use "
      "--plain "
      "with a TERM that has bracketed paste.",
      "Asking for a word that differs with each request."},
-    {"audit_rewrite",
+    {"audit_rewrite", "audit", NULL,
      "The signing key is a file of yours, so anyone with your rights can rewrite logs and ledger and sign them again.",
      "The model and its commands cannot reach it. Keep each run's audit_head somewhere else.",
      "A key in hardware that signs no second history."},
-    {"audit_tail",
+    {"audit_tail", "audit", NULL,
      "Cutting the ledger's end together with the logs that it lists needs no key. Nor does changing what follows an "
      "unfinished run's last seal.",
      "verify calls such a run unfinished, unless it is gone altogether. Seals kept elsewhere show the cut.",
      "A counter in hardware that never goes back."},
-    {"sink_delivery",
+    {"sink_delivery", "audit", NULL,
      "A sink gets a record only after it is written, and syslog and journald do not acknowledge it. Whoever has the "
      "signing key can rewrite what has not arrived, or prune a run that has.",
      "Make an OTLP sink required in the machine policy, and run report verify --anchors on what it kept.",
      "Waiting for the collector's receipt before each action."},
-    {"probes_sample",
+    {"probes_sample", "shell_network shell_files", NULL,
      "A probe shows that one attempt was refused. A bwrap written to deceive the probes could pass them.",
      "bwrap is never taken from a place that a sandbox can write.", "Verified system software."},
-    {NULL, NULL, NULL, NULL},
-};
-
-const struct gap_scope gap_scopes[] = {
-    {"new_protected_paths", "direct"},
-    {"scan_attribution", "direct"},
-    {"reduced_tier", "reduced"},
-    {"macos_not_run", "macos"},
-    {"macos_survivors", "macos"},
-    {"macos_metadata", "macos"},
-    {NULL, NULL},
-};
-
-/* Where the screen shows each gap. One that is named nowhere still shows in the list of all. */
-static const struct {
-    const char *boundary;
-    const char *gaps;
-} weakened[] = {
-    {"provider_http", "endpoint_sees_reads company_proxy masking budget_estimates"},
-    {"shell_network", "allowed_hosts shared_proxy company_proxy published_ports shown_sockets unreported_attempts "
-                      "shared_kernel probes_sample"},
-    {"shell_files", "git_history new_protected_paths late_secrets outside_hard_links case_insensitive_names "
-                    "tracked_later link_targets job_masks shown_fifos resources shared_kernel probes_sample "
-                    "reduced_tier macos_not_run macos_metadata macos_survivors"},
-    {"transactions", "scan_attribution conflict_clock unasked_times undo_copies power_loss code_run_later job_folders"},
-    {"mcp", "mcp_workspace mcp_pin_scope mcp_names allowed_hosts company_proxy"},
-    {"process_isolation", "ui_authority same_user_approves unmarked_paste"},
-    {"audit", "sink_delivery audit_rewrite audit_tail"},
-    {"command_rules", "command_text"},
+    {0},
 };
 
 cJSON *gaps_for_screen(void)
@@ -230,14 +220,12 @@ cJSON *gaps_for_screen(void)
         cJSON *item = json_set(list, NULL, json_new_object());
         json_set_string(item, "text", gap->text);
         json_set_string(item, "mitigation", gap->mitigation);
-        for (const struct gap_scope *scope = gap_scopes; scope->id; scope++)
-            if (string_equal(scope->id, gap->id))
-                json_set_string(item, "only", scope->only);
+        json_set_string(item, "only", gap->only);
         cJSON *boundaries = json_set(item, "boundaries", json_new_object());
-        for (size_t i = 0; i < COUNT_OF(weakened); i++)
-            for (struct view rest = view_of(weakened[i].gaps), name; view_split(&rest, ' ', &name);)
-                if (view_is(name, gap->id))
-                    json_set_bool(boundaries, weakened[i].boundary, true);
+        for (struct view rest = view_of(gap->boundaries), name; view_split(&rest, ' ', &name);) {
+            AUTO_FREE char *boundary = view_copy(name);
+            json_set_bool(boundaries, boundary, true);
+        }
     }
     return list;
 }

@@ -7,6 +7,8 @@
 /* Each text is whole sentences, without Markdown. */
 struct gap {
     const char *id;
+    const char *boundaries; /* the ids of those that it weakens, with spaces between */
+    const char *only;       /* unless NULL, the one setting that has it: "direct", "reduced" or "macos" */
     const char *text;
     const char *mitigation;
     const char *closed_by; /* what would close it */
@@ -14,15 +16,6 @@ struct gap {
 
 /* Ends with a NULL id. */
 extern const struct gap known_gaps[];
-
-/* A gap that exists only in one setting: "direct" mode, the "reduced" tier, or "macos". */
-struct gap_scope {
-    const char *id;
-    const char *only;
-};
-
-/* Ends with a NULL id. */
-extern const struct gap_scope gap_scopes[];
 
 /* A new list for the Boundaries pane: each gap's `text`, `mitigation`, `only`? and the `boundaries` that it weakens. */
 NEVER_NULL cJSON *gaps_for_screen(void);

@@ -46,15 +46,6 @@ static bool is_setting(const struct gate *gate, const char *setting)
     return string_equal(setting, "reduced") ? tier == TIER_REDUCED : tier != TIER_TRANSACTIONS;
 }
 
-static void describe_scope(cJSON *item, const struct gate *gate, const char *id)
-{
-    const struct gap_scope *scope = gap_scopes;
-    while (scope->id && !string_equal(scope->id, id))
-        scope++;
-    json_set_string(item, "only", scope->only);
-    json_set_bool(item, "applies", !scope->only || is_setting(gate, scope->only));
-}
-
 static cJSON *describe_gaps(struct gate *gate)
 {
     cJSON *list = json_new_array();
@@ -64,7 +55,8 @@ static cJSON *describe_gaps(struct gate *gate)
         json_set_string(item, "text", gap->text);
         json_set_string(item, "mitigation", gap->mitigation);
         json_set_string(item, "closed_by", gap->closed_by);
-        describe_scope(item, gate, gap->id);
+        json_set_string(item, "only", gap->only);
+        json_set_bool(item, "applies", !gap->only || is_setting(gate, gap->only));
         AUTO_BUF struct buf here = {0};
         for (size_t i = 0; i < COUNT_OF(local_gaps); i++)
             if (string_equal(local_gaps[i].id, gap->id))
