@@ -143,3 +143,18 @@ def test_the_reviewers_page_works_as_written(world):
     run = world.holdfast("-exc", script, program="/bin/sh", env={"PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"},
                          status=0, timeout=180)
     assert "swordfish" not in run.stdout
+
+
+def sources(pattern):
+    return [path for top in SOURCE.glob(pattern) for path in [top, *top.rglob("*")] if path.suffix in (".c", ".h")]
+
+
+def test_the_architecture_page_places_every_file_and_gives_true_sizes():
+    table, rest = (SOURCE / "docs/architecture.md").read_text().split("The rest holds no authority")
+    placed = [path for name in re.findall(r"`(src/\S+)`", rest) for path in sources(name)]
+    for names, size in re.findall(r"(?m)^\| (`src/.*?) \|.*\| ([\d,]+) \|$", table):
+        files = [path for name in re.findall(r"`(\S+)`", names) for path in sources(name)]
+        lines = sum(path.read_bytes().count(b"\n") for path in files)
+        assert lines == pytest.approx(int(size.replace(",", "")), rel=0.2), names
+        placed += files
+    assert sorted(placed) == sorted(sources("src"))
