@@ -80,7 +80,6 @@ static int run_trust(const struct options *options)
     const struct gate_parts parts = parts_for(options);
     AUTO_JSON cJSON *report = NULL;
     struct error err;
-    digest_prepare();
     return (int)(gate_trust(&report, &parts, &err) ? cli_trust(options, report) : cli_complain(&err));
 }
 
@@ -89,7 +88,6 @@ static int export_evidence(const struct options *options)
     const struct gate_parts parts = parts_for(options);
     AUTO_JSON cJSON *report = NULL;
     struct error err;
-    digest_prepare();
     if (!cli_evidence_check_usage(options, &err) || !gate_trust(&report, &parts, &err))
         return (int)cli_complain(&err);
     process_keep_private();
@@ -103,7 +101,6 @@ static int run(const struct options *options)
     struct gate_parts parts = parts_for(options);
     struct error err;
     process_keep_private();
-    digest_prepare();
     bool watching = options->command == COMMAND_WATCH;
     if ((options_need_model(options) && !watching && !child_start(&parts.agent, false, agent_main, NULL, &err)) ||
         !child_start(&parts.ui, true, headless ? headless_main : screen_main, options, &err))

@@ -44,7 +44,7 @@ CHANNEL = ["os/channel", "os/clock"]
 # Module: the modules that it may call, and the outside functions beyond PURE.
 RULES = {
     # These have no file, process or socket call.
-    "base": ([], ["psa_\\w+", "mbedtls_\\w+"]),
+    "base": ([], ["psa_crypto_init", "psa_hash_\\w+", "mbedtls_\\w+", "getentropy"]),
     "proto": (["base"], ["inet_pton", "inet_ntop"]),
     "policy": (FOUNDATION, ["pcre2_\\w+", "utf8proc_map"]),
     "agent": (FOUNDATION + CHANNEL, ["strptime"]),
@@ -57,7 +57,6 @@ RULES = {
     # The front ends.
     "term": (FOUNDATION + CHANNEL + ["os/file", "text", "view", "panes"], CURSES + SIGNALS + [
         "getenv", "ioctl", "isatty", "nl_langinfo", "pselect", "read", "setlocale", "stdin", "stdout",
-        "tcgetattr",
         "tcgetattr", "tcsetattr"]),
     "headless": (FOUNDATION + CHANNEL + ["os/file", "policy/shell", "text"], ["_exit", "poll", "read", "signal"]),
     "cli": (FOUNDATION + ["text", "os/file", "store/folders", "store/sessions", "store/sessions_export",
@@ -70,7 +69,7 @@ RULES = {
     "os": (FOUNDATION, FILES + PROCESSES + SOCKETS + [
         "clock_gettime", "environ", "fflush", "isatty", "pipe", "posix_spawn\\w*", "prctl", "socketpair", "syscall",
         "sysconf", "connect", "f?chdir", "getsockopt", "tc[gs]etattr", "gethostname", "inet_pton", "setsockopt"]),
-    "audit": (FOUNDATION + ["os"], ["psa_\\w+"] + FILES),
+    "audit": (FOUNDATION + ["os"], ["psa_(?!generate)\\w+"] + FILES),
     "store": (FOUNDATION + ["os", "policy"], FILES + ["getenv", "getpwuid"]),
     "gate": (FOUNDATION + ["os", "policy", "audit", "store"], DESCRIPTORS + ["kill", "realpath", "shutdown"]),
     "workspace": (FOUNDATION + ["os", "policy"], FILES + [

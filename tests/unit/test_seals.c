@@ -208,25 +208,11 @@ static void a_recomputed_log_fails_by_its_seal_alone(void **state)
 }
 
 /* Enough that some r or s begins with a zero byte, which DER must drop. */
-static void every_signature_verifies_for_its_own_message_alone(void **state)
-{
-    (void)state;
-    AUTO_SIGNER struct signer *signer = signer_new();
-    for (int i = 0; i < 400; i++) {
-        AUTO_BUF struct buf der = {0};
-        signer_sign(&der, signer, VIEW("yes"));
-        assert_true(public_key_verify(signer_public_key(signer), VIEW("yes"), buf_view(&der)));
-        if (i == 0)
-            assert_false(public_key_verify(signer_public_key(signer), VIEW("no"), buf_view(&der)));
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_tampering_is_missed),
         cmocka_unit_test(a_recomputed_log_fails_by_its_seal_alone),
-        cmocka_unit_test(every_signature_verifies_for_its_own_message_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,7 +8,8 @@
 
 enum { SCALAR_BYTES = 32, PEM_COLUMNS = 64, DER_INTEGER = 0x02, DER_SEQUENCE = 0x30 };
 
-#define ALGORITHM PSA_ALG_ECDSA(PSA_ALG_SHA_256)
+/* A nonce gives the key away, so it is derived as in RFC 6979, and owes nothing to the library's generator. */
+#define ALGORITHM PSA_ALG_DETERMINISTIC_ECDSA(PSA_ALG_SHA_256)
 #define CURVE_NAME "\x06\x08\x2a\x86\x48\xce\x3d\x03\x01\x07"
 /* With one curve, each structure is fixed bytes around the numbers. */
 #define PUBLIC_PREFIX VIEW("\x30\x59\x30\x13\x06\x07\x2a\x86\x48\xce\x3d\x02\x01" CURVE_NAME "\x03\x42\x00")
@@ -112,7 +113,12 @@ struct signer *signer_new(void)
 {
     psa_key_attributes_t attributes = private_attributes();
     psa_key_id_t id = 0;
-    require(psa_generate_key(&attributes, &id));
+    uint8_t scalar[SCALAR_BYTES];
+    do
+        random_fill(scalar, sizeof scalar);
+    while (memcmp(scalar, curve_order, sizeof scalar) >= 0);
+    require(psa_import_key(&attributes, scalar, sizeof scalar, &id));
+    memory_wipe(scalar, sizeof scalar);
     return signer_of(id);
 }
 

@@ -5,6 +5,8 @@
 #include <psa/crypto.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
 
 struct hasher {
     psa_hash_operation_t operation;
@@ -70,6 +72,8 @@ bool digest_parse(struct digest *digest, const char *hex)
 
 void random_fill(void *bytes, size_t count)
 {
-    digest_prepare();
-    require(psa_generate_random(bytes, count));
+    enum { MOST_AT_ONCE = 256 };
+    for (size_t done = 0; done < count; done += MOST_AT_ONCE)
+        if (getentropy((char *)bytes + done, size_min(count - done, MOST_AT_ONCE)) != 0)
+            abort();
 }

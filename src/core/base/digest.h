@@ -1,4 +1,4 @@
-/* SHA-256 and random bytes, through mbedTLS's PSA interface. A failure inside the library aborts. */
+/* SHA-256 through mbedTLS's PSA interface, and random bytes. A failure of either aborts. */
 #pragma once
 
 #include "core/base/view.h"
@@ -24,4 +24,5 @@ void hasher_add(struct hasher *hasher, struct view bytes);
 /* Frees the hasher. */
 struct digest hasher_finish(struct hasher *hasher);
 
+/* From the kernel. No secret may come from the library's generator, of which a forked process has a copy. */
 void random_fill(void *bytes, size_t count);

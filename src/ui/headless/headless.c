@@ -1,5 +1,6 @@
 #include "ui/headless/headless.h"
 
+#include "core/base/digest.h"
 #include "core/os/file.h"
 #include "ui/headless/consent.h"
 #include "ui/headless/printer.h"
@@ -21,6 +22,7 @@ static void send_ready(struct channel *channel, confine_function *confine)
 {
     AUTO_JSON cJSON *ready = message_new("ready");
     struct error err;
+    digest_prepare();
     bool confined = confine(ROLE_UI, &err);
     json_set_bool(ready, "confined", confined);
     if (!confined)
