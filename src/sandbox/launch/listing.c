@@ -3,6 +3,7 @@
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "sandbox/launch/route.h"
+#include "sandbox/workspace/beneath.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,11 +11,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* POSIX's name for the field, which macOS spells differently. */
-#ifdef __APPLE__
-#define st_ctim st_ctimespec
-#endif
 
 enum { MAX_DEPTH = 128, MAX_NAME = 3000, MAX_ENTRIES = 5000000 };
 enum { NS_PER_MS = 1000000, NS_PER_SECOND = 1000000000 };
@@ -59,9 +55,9 @@ size_t listing_descend(struct buf *name, const char *component)
 
 static struct stamp stamp_of(const struct stat *status)
 {
-    uint64_t changed = (uint64_t)status->st_ctim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_ctim.tv_nsec;
-    return (struct stamp){(uint64_t)status->st_dev, status->st_ino,       (uint64_t)status->st_size,  (int64_t)changed,
-                          status->st_mode,          status->st_nlink > 1, status->st_uid == geteuid()};
+    return (struct stamp){(uint64_t)status->st_dev,   status->st_ino,  (uint64_t)status->st_size,
+                          status_changed_ns(status),  status->st_mode, status->st_nlink > 1,
+                          status->st_uid == geteuid()};
 }
 
 static int compare_name(const void *name, const void *entry)

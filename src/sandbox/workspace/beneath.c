@@ -65,3 +65,9 @@ bool beneath_rename_stepwise(int from_folder, const char *from, int to_folder, c
         return renameat(from_folder, from, to_folder, to) == 0;
     return false;
 }
+
+int64_t status_changed_ns(const struct stat *status)
+{
+    struct timespec changed = status_changed(status);
+    return (int64_t)((uint64_t)changed.tv_sec * 1000000000U + (uint64_t)changed.tv_nsec);
+}

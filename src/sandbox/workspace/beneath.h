@@ -3,6 +3,7 @@
 
 #include "core/base/memory.h"
 
+#include <stdint.h>
 #include <sys/stat.h>
 
 /* Opens `relative` ("" is `root` itself) for reading, close-on-exec and without waiting on a FIFO. `flags` is 0 or
@@ -24,6 +25,9 @@ MUST_USE bool beneath_rename(int from_folder, const char *from, int to_folder, c
 MUST_USE bool beneath_rename_stepwise(int from_folder, const char *from, int to_folder, const char *to,
                                       enum renaming how);
 
+/* When the content or any attribute last changed, which no program can set. The second counts from 1970. */
+struct timespec status_changed(const struct stat *status);
+int64_t status_changed_ns(const struct stat *status);
 /* When the content last changed. */
 struct timespec status_modified(const struct stat *status);
 /* Syncs the whole file system that holds `fd`. */

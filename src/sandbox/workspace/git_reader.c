@@ -4,6 +4,7 @@
 #include "core/os/file.h"
 #include "core/os/loop.h"
 #include "core/os/process.h"
+#include "sandbox/workspace/beneath.h"
 #include "sandbox/workspace/roots.h"
 
 #include <errno.h>
@@ -14,11 +15,6 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* POSIX's name for the field, which macOS spells differently. */
-#ifdef __APPLE__
-#define st_ctim st_ctimespec
-#endif
 
 enum { WAITING_LIMIT_MS = 3000, BACKGROUND_LIMIT_MS = 30000 };
 enum { ANSWER, REMARKS, STREAM_COUNT };
@@ -55,7 +51,7 @@ uint64_t workspace_index_stamp(const struct workspace *workspace)
     struct stat status;
     if (stat(path, &status) != 0)
         return 0;
-    return (uint64_t)status.st_ctim.tv_sec * 1000000000U + (uint64_t)status.st_ctim.tv_nsec;
+    return (uint64_t)status_changed_ns(&status);
 }
 
 /* A process whose pipes have closed is exiting with its own status, which a signal no longer changes. */

@@ -2,18 +2,13 @@
 
 #include "core/os/file.h"
 #include "core/proto/message.h"
+#include "ui/headless/input.h"
 #include "ui/text/pinned.h"
 
-#include <poll.h>
 #include <unistd.h>
 
 /* The terminal wraps, so that a description stays one line for a pager or a search. */
 enum { UNWRAPPED = 1 << 20 };
-
-/* Where there is no such flag, a peer that has stopped writing shows as POLLHUP. */
-#ifndef POLLRDHUP
-#define POLLRDHUP POLLHUP
-#endif
 
 void consent_show(struct buf *out, const cJSON *event)
 {
@@ -30,9 +25,7 @@ void consent_show(struct buf *out, const cJSON *event)
 /* One line, or nothing at the end of the input, of the run or of the wait. */
 static struct view read_line(char *line, size_t size, int gate, int wait_ms)
 {
-    struct pollfd watched[] = {{.fd = STDIN_FILENO, .events = POLLIN}, {.fd = gate, .events = POLLRDHUP}};
-    bool readable = poll(watched, COUNT_OF(watched), wait_ms) > 0 && !watched[1].revents;
-    ssize_t count = readable ? read(STDIN_FILENO, line, size) : 0;
+    ssize_t count = input_wait(gate, wait_ms) == INPUT_READY ? read(STDIN_FILENO, line, size) : 0;
     return (struct view){line, count > 0 ? (size_t)count : 0};
 }
 

@@ -3,29 +3,21 @@
 #include "core/base/encoding.h"
 #include "core/policy/shell.h"
 #include "core/proto/message.h"
+#include "ui/headless/input.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <unistd.h>
 
 #define MAX_PROMPT MIB(8)
 #define READ_SIZE KIB(64)
 
-/* Where there is no such flag, a peer that has stopped writing shows as POLLHUP. */
-#ifndef POLLRDHUP
-#define POLLRDHUP POLLHUP
-#endif
-
-/* Input may never end, so this also watches for the end of the run: a time limit, a signal or a failed start. */
 static bool read_to_end(struct buf *bytes, int gate, struct error *err)
 {
     while (bytes->len <= MAX_PROMPT) {
-        struct pollfd watched[] = {{.fd = STDIN_FILENO, .events = POLLIN}, {.fd = gate, .events = POLLRDHUP}};
-        ssize_t count = poll(watched, COUNT_OF(watched), -1);
-        if (watched[1].revents)
+        enum input_state state = input_wait(gate, -1);
+        if (state == INPUT_RUN_ENDED)
             return error_set(err, ERROR_INTERRUPTED, "the run ended before the prompt was read");
-        if (count > 0)
-            count = read(STDIN_FILENO, buf_reserve(bytes, READ_SIZE), READ_SIZE);
+        ssize_t count = state == INPUT_NONE ? -1 : read(STDIN_FILENO, buf_reserve(bytes, READ_SIZE), READ_SIZE);
         if (count == 0)
             return true;
         if (count > 0)

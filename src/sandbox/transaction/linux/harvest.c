@@ -83,7 +83,7 @@ static bool changed_outside(const struct harvest *harvest, const struct sighting
         return true;
     if (S_ISDIR(then->mode))
         return then->mode != seen->real.st_mode;
-    int64_t changed_ns = marks_changed_ns(&seen->real);
+    int64_t changed_ns = status_changed_ns(&seen->real);
     return changed_ns != then->changed_ns && changed_ns > harvest->transaction->began_ns;
 }
 

@@ -30,8 +30,3 @@ bool marks_strip(int file)
             return false;
     return length >= 0;
 }
-
-int64_t marks_changed_ns(const struct stat *status)
-{
-    return (int64_t)((uint64_t)status->st_ctim.tv_sec * 1000000000U + (uint64_t)status->st_ctim.tv_nsec);
-}

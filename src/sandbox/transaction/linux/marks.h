@@ -11,5 +11,3 @@ bool marks_whiteout(const struct stat *status);
 MUST_USE bool marks_read_opaque(bool *opaque, int folder);
 /* Removes an open file's extended attributes: the overlay's, and the command's, which no diff shows. */
 MUST_USE bool marks_strip(int file);
-/* The change time, in nanoseconds since 1970. */
-int64_t marks_changed_ns(const struct stat *status);

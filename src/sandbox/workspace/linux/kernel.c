@@ -33,6 +33,11 @@ bool beneath_rename(int from_folder, const char *from, int to_folder, const char
     return (errno == EINVAL || errno == ENOSYS) && beneath_rename_stepwise(from_folder, from, to_folder, to, how);
 }
 
+struct timespec status_changed(const struct stat *status)
+{
+    return status->st_ctim;
+}
+
 struct timespec status_modified(const struct stat *status)
 {
     return status->st_mtim;

@@ -12,6 +12,11 @@ bool beneath_rename(int from_folder, const char *from, int to_folder, const char
     return beneath_rename_stepwise(from_folder, from, to_folder, to, how);
 }
 
+struct timespec status_changed(const struct stat *status)
+{
+    return status->st_ctim;
+}
+
 struct timespec status_modified(const struct stat *status)
 {
     return status->st_mtim;
