@@ -179,6 +179,11 @@ const struct gap known_gaps[] = {
      "It runs only if your config names it. A policy forbids it with sandbox.atLeast.", "Allowing user namespaces."},
 
     /* Holdfast itself. */
+    {"shared_layout", "process_isolation", NULL,
+     "The agent and the ui are forked from the gate, so a hijacked one knows the gate's addresses and stack guard, "
+     "which would help it to exploit a second memory bug there.",
+     "They are forked before any secret is read or made, and each message of theirs is validated.",
+     "Starting each as a new program, which would slow every start."},
     {"ui_authority", "process_isolation", NULL, "A memory bug in the ui could answer approvals as the person can.",
      "The ui cannot open, connect or execute, and no answer beats a policy.",
      "Taking approvals on a device or in a process that draws no outside text."},
