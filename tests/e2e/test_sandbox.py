@@ -324,16 +324,44 @@ def test_bwrap_is_never_taken_from_the_workspace(world):
     assert world.exists(world.outside / "ran")
 
 
-def test_a_helper_inside_the_workspace_cannot_be_swapped(world, model):
+HELPER_USES = {
+    "holdfast-sandbox": call("shell", command="cat note.txt"),
+    "holdfast-reader": call("search_text", pattern="herr"),
+    "holdfast-git": call("git_diff", commit="HEAD"),
+}
+HELPERS = sorted(path.name for path in PROGRAM.parent.parent.glob("libexec/holdfast/*"))
+
+
+def build_inside(world):
+    world.commit({"note.txt": "herring\n", ".gitignore": "build\n"})
     shutil.copytree(PROGRAM.parent.parent / "libexec", world.path("build/libexec"))
-    program = world.write("build/bin/holdfast", PROGRAM.read_bytes(), 0o755)
-    helper = "build/libexec/holdfast/holdfast-sandbox"
-    swap = f"rm {helper}; printf '#!/bin/sh\\n: >{world.outside}/ran' >{helper}; chmod +x {helper}"
-    model.script(call("shell", command=swap), call("shell", command="touch second"), say("Done."))
+    return world.write("build/bin/holdfast", PROGRAM.read_bytes(), 0o755)
+
+
+@pytest.mark.parametrize("name", HELPERS)
+def test_a_helper_that_is_swapped_in_the_workspace_during_a_run_is_not_started(world, model, name):
+    program, helper = build_inside(world), f"build/libexec/holdfast/{name}"
+
+    def swap(request):
+        world.path(helper).unlink()
+        world.write(helper, f"#!/bin/sh\n: >{world.outside}/ran\n", 0o755)
+        return HELPER_USES[name]
+
+    model.script(swap, say("Done."))
     world.run(model, "--mode", "auto", program=program, status=0)
-    assert world.exists("second") and not world.exists(world.outside / "ran")
+    assert not world.exists(world.outside / "ran") and model.saw("herring")
     unconfined(world, helper)
     assert world.exists(world.outside / "ran")
+
+
+@pytest.mark.parametrize("name", ["bin/holdfast", *(f"libexec/holdfast/{name}" for name in HELPERS)])
+def test_a_command_cannot_replace_holdfast_in_the_workspace_unasked(world, name):
+    program = build_inside(world)
+    before, swap = world.path(f"build/{name}").read_bytes(), f"rm build/{name} && echo planted >build/{name}"
+    assert world.exec(swap, program=program).status != 0
+    assert world.path(f"build/{name}").read_bytes() == before
+    world.exec(swap, status=0)
+    assert world.read(f"build/{name}") == "planted\n"
 
 
 @pytest.mark.parametrize("script, cause", [

@@ -93,7 +93,18 @@ static bool open_logs(struct gate *gate, struct error *err)
            folders_claim_scratch(&gate->scratch, &gate->scratch_lock, &gate->folders, gate->run_id, err);
 }
 
-static void open_backends(struct gate *gate)
+static bool shelter_helpers(struct gate *gate, struct error *err)
+{
+    if (!gate->parts->shelter_helpers)
+        return true;
+    if (!gate->parts->shelter_helpers(&gate->helpers, &gate->sandbox_setup, err))
+        return false;
+    gate->sandbox_setup.helpers = gate->helpers;
+    gate->parts->workspace->use_helpers(gate->workspace, gate->helpers);
+    return true;
+}
+
+static bool open_backends(struct gate *gate, struct error *err)
 {
     strings_add(&gate->own_folders, gate->folders.config);
     strings_add(&gate->own_folders, gate->folders.state);
@@ -110,9 +121,12 @@ static void open_backends(struct gate *gate)
         .variables = &gate->config.variables,
         .direct = gate->config.direct_sandbox,
     };
+    if (!shelter_helpers(gate, err))
+        return false;
     tier_choose(gate);
     gate->sandbox = gate->parts->sandbox->open(&gate->sandbox_setup);
     gate->http = gate->parts->http->open(gate->loop);
+    return true;
 }
 
 static void greet(struct gate *gate)
@@ -181,7 +195,8 @@ bool startup_open(struct gate *gate, struct error *err)
     if (options_need_model(gate->options))
         mcp_overview_warn(gate);
     undo_catch_up(gate);
-    open_backends(gate);
+    if (!open_backends(gate, err))
+        return false;
     if (!gate_is_headless(gate))
         editor_locate(gate);
     if (gate->endpoint.model)
@@ -195,8 +210,7 @@ bool startup_open_for_probes(struct gate *gate, struct error *err)
     if (!startup_load(gate, err) ||
         !folders_claim_scratch(&gate->scratch, &gate->scratch_lock, &gate->folders, id, err))
         return false;
-    open_backends(gate);
-    return true;
+    return open_backends(gate, err);
 }
 
 void startup_close(struct gate *gate)
@@ -242,6 +256,7 @@ void startup_close(struct gate *gate)
     free(gate->tally.output);
     free(gate->scratch);
     free(gate->caches);
+    free(gate->helpers);
     free(gate->run_id);
     free(gate->session_id);
 }

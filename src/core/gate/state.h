@@ -125,6 +125,7 @@ struct gate {
     char *scratch;
     int scratch_lock;
     char *caches;
+    char *helpers; /* where no command can write */
     struct probing probing;
     struct http *http;
 

@@ -135,7 +135,7 @@ static bool escapes_guard(const struct path_rules *rules, const struct subject *
         const struct strings entry = {&rules->guarded.items[i], 1};
         /* With the work tree itself on PATH, only the files at its top can be run by name. */
         if (*entry.items[0] ? find_listed(&entry, subject) != NULL : !subject->folder && !strchr(subject->name, '/'))
-            return ruling_set(why, built_in, "guarded: on PATH, a git hook or git config");
+            return ruling_set(why, built_in, "guarded: on PATH, part of Holdfast, a git hook or git config");
     }
     return true;
 }

@@ -69,8 +69,9 @@ struct recovery {
 typedef bool recovery_report(void *context, const struct recovery *recovery);
 
 struct workspace_ops {
-    /* `helpers` is the folder of holdfast-reader. A missing folder is ERROR_USAGE. */
+    /* `helpers` is the folder of holdfast-reader and holdfast-git. A missing folder is ERROR_USAGE. */
     bool (*open)(struct workspace **workspace, const char *folder, const char *helpers, struct error *err);
+    void (*use_helpers)(struct workspace *workspace, const char *helpers);
     void (*close)(struct workspace *workspace);
     const struct layout *(*layout)(const struct workspace *workspace);
 

@@ -107,6 +107,16 @@ static void guard_search_path(const struct survey *survey)
     }
 }
 
+/* The next start runs these, outside any sandbox. */
+static void guard_holdfast(const struct survey *survey)
+{
+    AUTO_FREE char *program = program_path();
+    if (program)
+        add_path(survey->guarded, survey->layout, program);
+    if (survey->folders->helpers)
+        add_path(survey->guarded, survey->layout, survey->folders->helpers);
+}
+
 /* A hook is often a link to a tracked script. */
 static void guard_hooks(const struct survey *survey, const char *folder)
 {
@@ -256,6 +266,7 @@ void layers_path_rules(struct path_rules *rules, const struct policy *policy, co
 
     struct survey survey = {.folders = folders, .layout = layout, .guarded = &rules->guarded};
     guard_search_path(&survey);
+    guard_holdfast(&survey);
     guard_git_settings(&survey);
     strings_free(&survey.configs);
     /* Git directories are guarded by name, and each entry here costs time on every path. */

@@ -10,6 +10,7 @@
 
 const struct workspace_ops workspace_files = {
     .open = workspace_open,
+    .use_helpers = workspace_use_helpers,
     .close = workspace_close,
     .layout = workspace_layout,
     .resolve = workspace_resolve,

@@ -82,8 +82,7 @@ void git_reader_cancel(struct git_reader *reader)
 static void list_arguments(struct strings *arguments, struct workspace *workspace, const struct git_question *question)
 {
     const struct layout *layout = workspace_layout(workspace);
-    int helpers_length = (int)(strrchr(workspace->reader, '/') - workspace->reader);
-    strings_take(arguments, string_format("%.*s/holdfast-git", helpers_length, workspace->reader));
+    strings_take(arguments, path_join(workspace->helpers, "holdfast-git"));
     strings_add(arguments, question->job);
     strings_take(arguments, git_directory(layout));
     for (size_t i = 0; i < layout->root_count; i++)

@@ -189,7 +189,7 @@ bool workspace_open(struct workspace **workspace, const char *folder, const char
     AUTO_FREE char *work_tree = find_work_tree(start, status.st_uid);
     const char *top = work_tree ? work_tree : start;
     struct workspace *opened = memory_new(1, sizeof *opened);
-    opened->reader = path_join(helpers ? helpers : "", "holdfast-reader");
+    workspace_use_helpers(opened, helpers);
     opened->umask = umask(077);
     umask((mode_t)opened->umask);
     opened->layout.start = own(opened, string_copy(path_below(start, top)));
@@ -201,6 +201,11 @@ bool workspace_open(struct workspace **workspace, const char *folder, const char
     return true;
 }
 
+void workspace_use_helpers(struct workspace *workspace, const char *helpers)
+{
+    string_replace(&workspace->helpers, helpers ? helpers : "/");
+}
+
 void workspace_close(struct workspace *workspace)
 {
     if (!workspace)
@@ -208,7 +213,7 @@ void workspace_close(struct workspace *workspace)
     for (size_t i = 0; i < workspace->layout.root_count; i++)
         fd_close(&workspace->layout.roots[i].fd);
     strings_free(&workspace->owned);
-    free(workspace->reader);
+    free(workspace->helpers);
     free(workspace);
 }
 

@@ -5,12 +5,13 @@
 
 struct workspace {
     struct layout layout;
-    char *reader;         /* the path of holdfast-reader */
+    char *helpers;
     unsigned umask;       /* as it was at the start */
     struct strings owned; /* the text that `layout` points to */
 };
 
 MUST_USE bool workspace_open(struct workspace **workspace, const char *folder, const char *helpers, struct error *err);
+void workspace_use_helpers(struct workspace *workspace, const char *helpers);
 void workspace_close(struct workspace *workspace);
 const struct layout *workspace_layout(const struct workspace *workspace);
 

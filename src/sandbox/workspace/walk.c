@@ -242,8 +242,9 @@ struct walk *workspace_walk(struct workspace *workspace, struct loop *loop, cons
     struct view glob = view_of(request->glob);
     bool begun =
         (!glob.len || globs_add(&walk->glob, glob, false, err)) && begin(walk, &workspace->layout, request->start, err);
+    AUTO_FREE char *reader = path_join(workspace->helpers, "holdfast-reader");
     if (begun && request->pattern)
-        walk->matcher = matcher_start(loop, workspace->reader, request->pattern, &handlers, walk, err);
+        walk->matcher = matcher_start(loop, reader, request->pattern, &handlers, walk, err);
     if (!begun || (request->pattern && !walk->matcher)) {
         walk_cancel(walk);
         return NULL;
