@@ -14,7 +14,7 @@
 #include <sys/select.h>
 #include <unistd.h>
 
-enum { FRAME_MS = 16, STREAM_FRAME_MS = 40, ESCAPE_MS = 25, FOR_EVER = -1 };
+enum { FRAME_MS = 16, STREAM_FRAME_MS = 40, ANSWER_MS = 100, ESCAPE_MS = 25, FOR_EVER = -1 };
 
 struct screen_client {
     bool pressed; /* since the last frame */
@@ -30,7 +30,8 @@ struct screen_client {
     int64_t listened_ms; /* when the last wait ended */
     int64_t typed_ms;    /* the earliest that the last bytes read can have been typed */
     int64_t read_ms;
-    bool quiet; /* no byte has followed them for a moment */
+    int64_t pressed_ms; /* later than that for Esc */
+    bool quiet;         /* no byte has followed them for a moment */
     bool terminal_gone;
     bool closed;
 };
@@ -161,6 +162,7 @@ static void handle_keys(struct screen_client *client)
 {
     for (struct press press; !client->closed && keyboard_next(&client->keyboard, &press, client->quiet);) {
         client->pressed = true;
+        client->pressed_ms = clock_steady_ms();
         if (client->plain)
             plain_press(&client->teletype.plain, &client->ui, &press, client->typed_ms);
         else
@@ -189,10 +191,11 @@ static bool keys_waiting(void)
     return pselect(STDIN_FILENO + 1, &readable, NULL, NULL, &(struct timespec){0}, NULL) > 0;
 }
 
-/* A key shows at once, unless more are waiting. What merely streams in is drawn at a calmer rate. */
+/* A key shows at once, unless more are waiting, and what it causes within a frame. What merely streams in is drawn at a
+ * calmer rate. */
 static long frame_due_ms(const struct screen_client *client)
 {
-    bool answering = client->read_ms >= client->drawn_ms - ESCAPE_MS;
+    bool answering = client->drawn_ms - client->pressed_ms < ANSWER_MS;
     if (client->pressed && !keys_waiting())
         return 0;
     int64_t left_ms = client->drawn_ms + (answering ? FRAME_MS : STREAM_FRAME_MS) - clock_steady_ms();
