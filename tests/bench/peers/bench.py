@@ -7,6 +7,7 @@ import fcntl
 import json
 import os
 import pty
+import pwd
 import re
 import resource
 import select
@@ -34,16 +35,22 @@ PROJECT = {
 }
 
 
-def isolate():
-    """Re-run this script with an empty environment in a network namespace that has only loopback."""
+def isolate(user):
+    """Re-run this script as `user`, with an empty environment, in a network namespace that has only loopback."""
+    if os.geteuid():
+        sys.exit("start it as root: in a user namespace made for the purpose, Codex's sandbox does not start")
     if "PEERBENCH_INSIDE" not in os.environ:
         env = {k: v for k, v in os.environ.items() if k in ("PEERS_ROOT", "PEERBENCH_SCRATCH", "HOLDFAST")}
         env.update(PEERBENCH_INSIDE="1", PATH="/usr/sbin:/usr/bin:/sbin:/bin", LANG="C.UTF-8")
-        os.execvpe("unshare", ["unshare", "-rn" if os.geteuid() else "-n", sys.executable, "-B", *sys.argv], env)
+        os.execvpe("unshare", ["unshare", "-n", sys.executable, "-B", *sys.argv], env)
     links = [line.split(":")[0].strip() for line in Path("/proc/net/dev").read_text().splitlines()[2:]]
     if links != ["lo"]:
         sys.exit(f"refusing to run: network interfaces are {links}")
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    account = pwd.getpwnam(user)
+    os.setgroups([])
+    os.setgid(account.pw_gid)
+    os.setresuid(account.pw_uid, account.pw_uid, 0)  # The last is for as_root, and no program inherits it.
     ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER: daemons stay in our tree
 
 
@@ -72,10 +79,21 @@ def cpu():
     return total
 
 
+@contextlib.contextmanager
+def as_root():
+    """A process that refuses debuggers shows its memory to root alone."""
+    os.seteuid(0)
+    try:
+        yield
+    finally:
+        os.seteuid(os.getuid())
+
+
+@as_root()
 def memory():
     out = {"pss_mib": 0, "rss_mib": 0, "procs": 0}
     for pid in tree():
-        with contextlib.suppress(OSError, KeyError):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError, KeyError):
             kb = dict(re.findall(r"^(Pss|Rss): +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M))
             out["pss_mib"] += int(kb["Pss"]) / 1024
             out["rss_mib"] += int(kb["Rss"]) / 1024
@@ -334,13 +352,14 @@ def main():
     ap = argparse.ArgumentParser(description=__doc__)
     ap.add_argument("-p", "--peers", nargs="+", choices=PEERS, default=list(PEERS))
     ap.add_argument("-b", "--bench", nargs="+", choices=BENCHES, default=list(BENCHES))
+    ap.add_argument("-u", "--user", default="hftest", help="who runs the agents; scripts/test creates the default")
     ap.add_argument("-n", "--max-runs", type=int, default=99)
     ap.add_argument("-o", "--out", default="results.json")
     ap.add_argument("--report", nargs="+", metavar="JSON", help="print tables from saved results")
     args = ap.parse_args()
     if args.report:
         return [report(json.loads(Path(f).read_text())) for f in args.report]
-    isolate()
+    isolate(args.user)
     try:
         measure(args)
     finally:
