@@ -104,5 +104,5 @@ int main(int count, char **arguments)
         if (string_equal(arguments[1], jobs[i].name) && serve(&jobs[i], arguments + 2, &err))
             _exit(STATUS_DONE);
     (void)fprintf(stderr, "%s\n", err.message);
-    _exit(error_status(&err));
+    _exit((int)error_status(&err));
 }
