@@ -37,7 +37,7 @@ prove_current() {
     local libraries=$scratch/libraries
     micromamba create --yes --quiet --prefix "$libraries" --override-channels --channel conda-forge libgit2 mbedtls
     chmod -R a+rX "$libraries"
-    tests=("$FIX" tests/e2e/test_audit.py tests/e2e/test_git_reader.py)
+    tests=("$FIX" tests/e2e/test_audit.py tests/e2e/test_git_reader.py tests/e2e/test_seals.py tests/e2e/test_review.py)
     build_and_test -DCMAKE_PREFIX_PATH="$libraries" -DCMAKE_INSTALL_RPATH="$libraries/lib"
     ldd build/dev/bin/holdfast build/dev/libexec/holdfast/holdfast-git >"$scratch/linked"
     grep -F "=> $libraries/lib/libgit2" "$scratch/linked" || die "the system's libgit2 was used"
