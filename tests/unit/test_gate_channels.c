@@ -119,9 +119,13 @@ static struct aftermath play(const struct scene *scene)
 
     /* No scene sends a model request, so nothing dials this. */
     struct options options = {.folder = project, .base_url = "http://127.0.0.1:1", .model = "m", .mode = scene->mode};
-    struct gate_parts parts = {
-        &options, &workspace_files, sandbox_backend, &http_client, &http_tunnels, roles_probe, chain_verify_file, {0},
-        {0}};
+    struct gate_parts parts = {.options = &options,
+                               .workspace = &workspace_files,
+                               .sandbox = sandbox_backend,
+                               .http = &http_client,
+                               .tunnels = &http_tunnels,
+                               .probe_roles = roles_probe,
+                               .verify_chain = chain_verify_file};
     if (scene->sandbox)
         parts.sandbox = scene->sandbox;
     struct error err;

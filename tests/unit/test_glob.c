@@ -102,7 +102,11 @@ static void ask_git(struct buf *ignored, char *folder)
                          NULL};
     AUTO_FREE char *search = string_format("PATH=%s", getenv("PATH"));
     char *environment[] = {search, "GIT_CONFIG_NOSYSTEM=1", NULL};
-    struct spawn spawn = {"/bin/sh", arguments, environment, (int[]){-1, -1, 2}, 3, false};
+    struct spawn spawn = {.path = "/bin/sh",
+                          .arguments = arguments,
+                          .environment = environment,
+                          .fds = (int[]){-1, -1, 2},
+                          .fd_count = 3};
     struct error err = {0};
     pid_t pid = 0;
     int status = -1;

@@ -179,7 +179,11 @@ static void a_child_gets_only_what_it_was_given_and_is_reaped(void **state)
     pid_t pid = 0;
     struct error err = {0};
     assert_ok(fd_pipe(ends, &err), &err);
-    struct spawn spawn = {"/bin/sh", arguments, environment, (int[]){-1, -1, -1, ends[1]}, 4, false};
+    struct spawn spawn = {.path = "/bin/sh",
+                          .arguments = arguments,
+                          .environment = environment,
+                          .fds = (int[]){-1, -1, -1, ends[1]},
+                          .fd_count = 4};
     assert_ok(process_spawn(&pid, &spawn, &err), &err);
     fd_close(&ends[1]);
 
@@ -197,7 +201,8 @@ static void spawning_does_not_search_the_path(void **state)
 {
     pid_t pid = 0;
     struct error err = {0};
-    struct spawn spawn = {"true", (char *[]){"true", NULL}, NULL, (int[]){-1, -1, -1}, 3, false};
+    struct spawn spawn = {
+        .path = "true", .arguments = (char *[]){"true", NULL}, .fds = (int[]){-1, -1, -1}, .fd_count = 3};
     assert_false(process_spawn(&pid, &spawn, &err));
     assert_int_equal(err.kind, ERROR_NOT_FOUND);
 }

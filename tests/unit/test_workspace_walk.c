@@ -25,7 +25,8 @@ static char *walk(struct site *site, const char *path, const char *glob, const c
     struct loop *loop = NULL;
     struct answer answer = {0};
     AUTO_PLACE struct place start = site_place(site, path);
-    const struct walk_request request = {&start, glob, pattern, &site->rules, VIEW("")};
+    const struct walk_request request = {
+        .start = &start, .glob = glob, .pattern = pattern, .rules = &site->rules, .user_ignores = VIEW("")};
     assert_ok(loop_open(&loop, &site->err), &site->err);
     if (workspace_files.walk(site->workspace, loop, &request, on_done, &answer, &site->err))
         assert_false(answer.done);
@@ -179,7 +180,8 @@ static void a_cancelled_walk_says_nothing_and_holds_nothing(void **state)
     struct answer cancelled = {0};
     struct answer kept = {0};
     AUTO_PLACE struct place start = site_place(site, ".");
-    const struct walk_request request = {&start, NULL, "word", &site->rules, VIEW("")};
+    const struct walk_request request = {
+        .start = &start, .pattern = "word", .rules = &site->rules, .user_ignores = VIEW("")};
     assert_ok(loop_open(&loop, &site->err), &site->err);
     size_t before = open_descriptors();
     struct walk *first = workspace_files.walk(site->workspace, loop, &request, on_done, &cancelled, &site->err);
