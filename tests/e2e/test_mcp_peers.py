@@ -16,7 +16,8 @@ EVERYTHING = PACKAGES / "server-everything" / "dist" / "index.js"
 LOOPBACK = ["--require", PEERS / "loopback.cjs"]
 HANDSHAKE, STATELESS = "2025-11-25", "2026-07-28"
 
-pytestmark = pytest.mark.skipif(not EVERYTHING.exists() or not NODE.exists(), reason="needs `scripts/test e2e`")
+pytestmark = pytest.mark.skipif(not EVERYTHING.exists() or not NODE.exists(),
+                                reason="needs `scripts/test e2e` with micromamba")
 
 
 def use(world, model, server, *steps):

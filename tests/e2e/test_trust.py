@@ -103,7 +103,7 @@ def test_an_attempt_that_gets_through_is_named_and_fails_require(world):
 
 @pytest.mark.sandbox
 def test_the_canary_probe_notices_a_mask_that_shows_the_secret(world):
-    uncover = ('shown=$(sed -n "s|.* /.*/root\\(/.*\\)/canary .*|\\1|p" /proc/self/mountinfo)\n'
+    uncover = ('shown=$(cut -d" " -f5 /proc/self/mountinfo | sed -n "s|.*/root\\(/.*\\)/canary$|\\1|p")\n'
                f'exec {BWRAP} "${{@:1:$#-3}}" --ro-bind "$shown/canary-twin" "$shown/canary" "${{@: -3}}"')
     report = trust(world, env=with_bwrap(world, uncover))
     assert failed_probes(report) == {"read_masked"}

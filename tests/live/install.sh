@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The proofs of installing that are too slow for CI, or need root or the network. docs/installing.md describes each.
 #
-# Usage: tests/live/install.sh clone | current | package FILE.deb | bootstrap
+# Usage: tests/live/install.sh clone | current | package FILE.deb | bootstrap | suite
 #
 # They test what is committed. HOLDFAST_ROOT may name an untouched debootstrap root, which is copied in place of
 # making a new one. HOLDFAST_SUITE chooses the release of a new one; the default is this machine's.
@@ -51,6 +51,8 @@ make_root() {
     else
         debootstrap --variant=minbase "${HOLDFAST_SUITE:-$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)}" "$root"
     fi
+    # An installer writes this file, and debootstrap does not.
+    [ -e "$root/etc/hosts" ] || printf '127.0.0.1 localhost\n::1 localhost\n' >"$root/etc/hosts"
     git clone -q "file://$source_folder" "$root/holdfast"
     inside useradd --create-home tester
 }
@@ -90,8 +92,16 @@ prove_bootstrap() {
     run_and_fix "$(cd "$root" && echo opt/holdfast-run/* | sed 's|^|/|')"
 }
 
+prove_suite() {
+    make_root
+    # npm must trust whatever this machine's network needs it to.
+    mkdir -p "$root/usr/local/share"
+    cp -r /usr/local/share/ca-certificates "$root/usr/local/share"
+    inside env NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt /holdfast/scripts/test
+}
+
 case ${1:-} in
-clone | current | package | bootstrap) "prove_$1" "${@:2}" ;;
-*) die "choose one of clone, current, package FILE.deb and bootstrap" ;;
+clone | current | package | bootstrap | suite) "prove_$1" "${@:2}" ;;
+*) die "choose one of clone, current, package FILE.deb, bootstrap and suite" ;;
 esac
 echo "$1: proved"
