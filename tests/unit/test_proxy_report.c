@@ -2,6 +2,7 @@
 #include "support/check.h"
 
 #include "core/gate/network/proxy.h"
+#include "core/gate/network/sent_tally.h"
 #include "core/os/file.h"
 #include "sandbox/launch/backend.h"
 
@@ -51,11 +52,29 @@ static void without_a_network_the_note_names_the_policy(void **state)
     assert_contains(buf_string(&note), "the user policy gives commands no network");
 }
 
+static void what_was_sent_is_summed_by_host_in_a_bounded_list(void **state)
+{
+    (void)state;
+    AUTO_BUF struct buf words = {0};
+    struct sent_tally tally = {0};
+    sent_tally_add(&tally, &(struct host){.name = "silent.example", .port = 443}, 0);
+    sent_tally_write(&words, &tally);
+    assert_int_equal(words.len, 0);
+
+    for (uint16_t port = 1; port <= 20; port++)
+        sent_tally_add(&tally, &(struct host){.name = "a.example", .port = port}, 1);
+    sent_tally_add(&tally, &(struct host){.name = "a.example", .port = 2}, 99);
+    sent_tally_write(&words, &tally);
+    assert_true(string_starts(buf_string(&words), "a.example:1 (1 byte), a.example:2 (100 bytes), a.example:3 "));
+    assert_true(view_ends(buf_view(&words), "a.example:8 (1 byte), other hosts (12 bytes)"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(direct_attempts_are_logged_once_each_up_to_a_cap),
         cmocka_unit_test(without_a_network_the_note_names_the_policy),
+        cmocka_unit_test(what_was_sent_is_summed_by_host_in_a_bounded_list),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

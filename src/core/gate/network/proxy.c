@@ -257,6 +257,15 @@ void proxy_take_note(struct proxy *proxy, struct buf *note)
         buf_format(note, "%s%s", note->len ? " " : "", report->sentences.items[report->taken]);
 }
 
+void proxy_describe_sent(const struct proxy *proxy, struct buf *out)
+{
+    struct sent_tally tally = proxy->report.sent;
+    for (const struct connection *connection = proxy->connections; connection; connection = connection->next)
+        if (connection->stage == CONNECTION_ALLOWED)
+            sent_tally_add(&tally, &connection->url.host, connection_totals(connection).sent);
+    sent_tally_write(out, &tally);
+}
+
 void proxy_close(struct proxy *proxy, struct buf *note)
 {
     while (proxy->connections)

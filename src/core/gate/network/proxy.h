@@ -28,5 +28,9 @@ void proxy_listen(struct proxy *proxy, int fd, uint16_t host_port);
 void proxy_attempted(struct proxy *proxy, const char *address, uint16_t port);
 /* Appends what was blocked since the last call. */
 void proxy_take_note(struct proxy *proxy, struct buf *note);
+/* Appends each host that the program has sent bytes to so far, over open connections too, as a list with no full stop:
+ * "a.example:443 (1200 bytes), b.example:80 (1 byte)". Beyond 8 hosts it ends in "other hosts (N bytes)". Appends
+ * nothing if nothing was sent. */
+void proxy_describe_sent(const struct proxy *proxy, struct buf *out);
 /* Ends every connection and withdraws every question. Appends to `note` what was blocked, and what would allow it. */
 void proxy_close(struct proxy *proxy, struct buf *note);

@@ -79,9 +79,10 @@ static void finished(struct action *action, const struct error *failure)
 {
     struct connection *connection = action->owner;
     const struct host *host = &connection->url.host;
+    struct http_totals totals = connection_totals(connection);
+    sent_tally_add(&connection->report->sent, host, totals.sent);
     cJSON *event =
-        proxy_report_event(connection->report, action, host, failure ? error_kind_name(failure->kind) : "done",
-                           tunnels(connection)->totals(connection->tunnel));
+        proxy_report_event(connection->report, action, host, failure ? error_kind_name(failure->kind) : "done", totals);
     hosts_describe_route(event, &connection->check);
     events_emit(action->gate, event, VIEW(""));
     if (connection->joined || !failure) {
@@ -139,6 +140,11 @@ struct connection *connection_accept(struct proxy_report *report, int listener, 
 struct effect connection_effect(const struct connection *connection)
 {
     return (struct effect){.kind = EFFECT_HTTP, .url = &connection->url};
+}
+
+struct http_totals connection_totals(const struct connection *connection)
+{
+    return tunnels(connection)->totals(connection->tunnel);
 }
 
 void connection_submit(struct connection *connection, const struct grants *covered)

@@ -43,6 +43,8 @@ struct connection {
 struct connection *connection_accept(struct proxy_report *report, int listener, const struct host *bare,
                                      const struct connection_handlers *handlers);
 struct effect connection_effect(const struct connection *connection);
+/* What has passed to and from the host so far. */
+struct http_totals connection_totals(const struct connection *connection);
 /* For a held one. `covered` is what the person has allowed the parent. */
 void connection_submit(struct connection *connection, const struct grants *covered);
 /* For a held one, which then makes no action. */

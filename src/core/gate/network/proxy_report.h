@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/gate/network/proxy.h"
+#include "core/gate/network/sent_tally.h"
 
 /* Fill in `setup`, and zero the rest. */
 struct proxy_report {
@@ -11,6 +12,7 @@ struct proxy_report {
     size_t taken;            /* how many of those the model has been given while the program ran */
     struct strings attempts; /* the addresses that were tried directly */
     size_t repeats;          /* connections that were turned away without an action of their own */
+    struct sent_tally sent;  /* over the connections that have ended */
 };
 
 /* A new `egress` event of `action`. */
