@@ -106,6 +106,7 @@ static bool append(struct audit *audit, cJSON *record, struct error *err)
 {
     if (audit->records == 0) {
         json_set_integer(record, "format", AUDIT_FORMAT);
+        json_set_integer(record, "revision", AUDIT_REVISION);
         json_set_string(record, "run_id", audit->run_id);
     }
     AUTO_BUF struct buf line = {0};

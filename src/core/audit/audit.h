@@ -4,7 +4,8 @@
 #include "core/audit/signing.h"
 #include "core/proto/event.h"
 
-enum { AUDIT_FORMAT = 1 };
+/* A new format is one that earlier readers would misread. A new revision records more, and they can still check it. */
+enum { AUDIT_FORMAT = 1, AUDIT_REVISION = 2 };
 
 /* The `type` of a seal, which is a line of the log but no event. */
 #define AUDIT_SEAL "seal"

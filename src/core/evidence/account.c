@@ -1,5 +1,6 @@
 #include "core/evidence/account.h"
 
+#include "core/evidence/decision.h"
 #include "core/evidence/phrase.h"
 #include "core/proto/event.h"
 
@@ -7,16 +8,18 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const char *const lists[] = {"read",    "changed",   "ran",    "called",     "contacted",
                                     "refused", "approvals", "grants", "boundaries", "timeline"};
 
 struct decided {
     char *phrase;
-    char *allowed_by; /* the rule, or the approval */
-    char *offer;      /* what the answer `grant` would permit */
-    cJSON *waiting;   /* the decision, while it waits for an answer */
-    cJSON *command;   /* its lent row of `ran` */
+    char *allowed_by;  /* of its first effect: the rule, or the approval */
+    struct map others; /* by decision_write_key: the same for each effect where it differs, and for a job's folders */
+    char *offer;       /* what the answer `grant` would permit */
+    cJSON *waiting;    /* the decision, while it waits for an answer */
+    cJSON *command;    /* its lent row of `ran` */
 };
 
 static void decided_free(void *value)
@@ -24,6 +27,7 @@ static void decided_free(void *value)
     struct decided *decided = value;
     free(decided->phrase);
     free(decided->allowed_by);
+    map_free(&decided->others, free);
     free(decided->offer);
     json_free_variable(&decided->waiting);
     free(decided);
@@ -77,12 +81,64 @@ static cJSON *add_row(struct account *account, const char *list, const cJSON *re
     return row;
 }
 
-/* A row for something that happened, which names what allowed the record's action. */
-static cJSON *add_effect(struct account *account, const char *list, const cJSON *record, const char *fields)
+/* A row for something that happened. */
+static cJSON *add_effect(struct account *account, const char *list, const cJSON *record, const char *fields,
+                         const char *allowed_by)
 {
     cJSON *row = add_row(account, list, record, fields);
-    set_text(row, "allowed_by", decided_for(account, record)->allowed_by);
+    set_text(row, "allowed_by", allowed_by);
     return row;
+}
+
+/* `approval` is who answered, if the action asked. It counts only for the effects that asked. */
+static void note_what_allowed(struct decided *decided, const cJSON *decision, const char *approval)
+{
+    struct ruled_effect each = decision_first_effect(decision);
+    for (bool first = true; each.effect; each = decision_next_effect(each), first = false) {
+        bool unasked = !approval || json_is(each.ruling, "verdict", "allow");
+        /* A log of revision 1 has the rule of an allowed action's first effect alone. */
+        bool unknown = unasked && !first && each.ruling == decision;
+        AUTO_FREE char *words = string_format("%s%s", unasked ? json_text(each.ruling, "rule") : approval,
+                                              unknown ? " (recorded for the action's first effect)" : "");
+        if (first)
+            string_replace(&decided->allowed_by, words);
+        if (string_equal(words, decided->allowed_by) && !json_is(each.effect, "kind", "open_folder"))
+            continue;
+        AUTO_BUF struct buf key = {0};
+        decision_write_key(&key, json_text(each.effect, "kind"), each.effect);
+        void **slot = map_slot(&decided->others, buf_view(&key));
+        free(*slot);
+        *slot = string_copy(words);
+    }
+}
+
+static const char *find_other(const struct decided *decided, const char *kind, const cJSON *item)
+{
+    AUTO_BUF struct buf key = {0};
+    decision_write_key(&key, kind, item);
+    return map_get(&decided->others, buf_view(&key));
+}
+
+static const char *what_allowed(const struct decided *decided, const char *kind, const cJSON *record)
+{
+    const char *other = find_other(decided, kind, record);
+    return other ? other : decided->allowed_by;
+}
+
+/* A job writes by the ruling on the folder that it was given, and a direct command by the ruling on itself. */
+static const char *what_allowed_direct(const struct decided *decided, const cJSON *change)
+{
+    const char *path = json_text(change, "path");
+    for (size_t length = strlen(path); decided->others.count > 0 && length > 0; length--) {
+        if (path[length] != '/' && path[length] != '\0')
+            continue;
+        AUTO_JSON cJSON *folder = json_new_object();
+        json_set_view(folder, "path", (struct view){path, length});
+        const char *other = find_other(decided, "open_folder", folder);
+        if (other)
+            return other;
+    }
+    return decided->allowed_by;
 }
 
 PRINTF_LIKE(4, 5)
@@ -109,7 +165,8 @@ static void list_permitted(struct account *account, const cJSON *decision)
         if (json_is(effect, "kind", "read") || json_is(effect, "kind", "list") || json_is(effect, "kind", "search"))
             copy_fields(add_row(account, "read", decision, "tool"), effect, "kind path");
         else if (json_is(effect, "kind", "mcp"))
-            copy_fields(add_effect(account, "called", decision, ""), effect, "server tool pin");
+            copy_fields(add_effect(account, "called", decision, "", decided_for(account, decision)->allowed_by), effect,
+                        "server tool pin");
 }
 
 static void on_decision(struct account *account, const cJSON *record)
@@ -117,13 +174,14 @@ static void on_decision(struct account *account, const cJSON *record)
     struct decided *decided = decided_for(account, record);
     free(decided->phrase);
     decided->phrase = phrase_of_effects(json_array(record, "effects"));
-    tell(account, record, json_is(record, "verdict", "deny"), "%s: %s (%s, %s)", json_text(record, "verdict"),
-         decided->phrase, json_text(record, "rule"), json_text(record, "layer"));
+    AUTO_FREE char *rulings = phrase_of_rulings(record);
+    tell(account, record, json_is(record, "verdict", "deny"), "%s: %s (%s)", json_text(record, "verdict"),
+         decided->phrase, rulings);
     if (json_is(record, "verdict", "ask") && !decided->waiting)
         decided->waiting = json_copy(record);
     if (!json_is(record, "verdict", "allow"))
         return;
-    string_replace(&decided->allowed_by, json_text(record, "rule"));
+    note_what_allowed(decided, record, NULL);
     list_permitted(account, record);
     /* The flag answers in advance, so no request is recorded. */
     if (json_is(record, "rule", "--yes")) {
@@ -159,8 +217,8 @@ static void on_approval(struct account *account, const cJSON *record)
         set_text(row, "what", decided->offer);
     }
     if (yes) {
-        free(decided->allowed_by);
-        decided->allowed_by = string_format("approval (%s)", json_text(record, "client"));
+        AUTO_FREE char *approval = string_format("approval (%s)", json_text(record, "client"));
+        note_what_allowed(decided, decided->waiting, approval);
         list_permitted(account, decided->waiting);
     } else {
         row = add_row(account, "refused", record, "");
@@ -186,7 +244,8 @@ static void on_exec_start(struct account *account, const cJSON *record)
 {
     AUTO_BUF struct buf command = {0};
     phrase_write_kept(&command, json_get(record, "command"));
-    cJSON *row = add_effect(account, "ran", record, "job server access network");
+    cJSON *row =
+        add_effect(account, "ran", record, "job server access network", decided_for(account, record)->allowed_by);
     set_text(row, "command", buf_string(&command));
     set_text(row, "digest", json_string(json_get(record, "command"), "digest"));
     decided_for(account, record)->command = row;
@@ -203,7 +262,11 @@ static void on_exec_end(struct account *account, const cJSON *record)
 
 static void on_file_change(struct account *account, const cJSON *record)
 {
-    cJSON *row = add_effect(account, "changed", record, "path change touched recovered");
+    const struct decided *decided = decided_for(account, record);
+    const char *allowed_by = json_true(record, "direct")
+                                 ? what_allowed_direct(decided, record)
+                                 : what_allowed(decided, decision_kind_of_change(record), record);
+    cJSON *row = add_effect(account, "changed", record, "path change touched recovered", allowed_by);
     const char *ordinary = json_get(record, "recovered") ? "recovered" : "landed";
     set_text(row, "how", json_true(record, "direct") ? "direct" : ordinary);
     set_text(row, "before", json_string(json_get(record, "before"), "sha256"));
@@ -238,13 +301,13 @@ static void on_egress(struct account *account, const cJSON *record)
     }
     if (refused)
         return;
-    const char *allowed_by = decided_for(account, record)->allowed_by;
+    const char *allowed_by = what_allowed(decided_for(account, record), decision_kind_of_egress(record), record);
     AUTO_FREE char *key =
         string_format("%s %s %s %d %s", buf_string(&address), json_text(record, "boundary"),
                       json_text(record, "outcome"), json_true(record, "inbound"), allowed_by ? allowed_by : "");
     cJSON *row = map_get(&account->contacts, view_of(key));
     if (!row)
-        row = add_effect(account, "contacted", record, "host port boundary outcome inbound via");
+        row = add_effect(account, "contacted", record, "host port boundary outcome inbound via", allowed_by);
     if (!row)
         return;
     *map_slot(&account->contacts, view_of(key)) = row;
@@ -255,8 +318,9 @@ static void on_egress(struct account *account, const cJSON *record)
 
 static void on_run_start(struct account *account, const cJSON *record)
 {
-    copy_fields(account->json, record,
-                "run_id session_id version command workspace mode provider model origin network policy_hash layers");
+    copy_fields(
+        account->json, record,
+        "revision run_id session_id version command workspace mode provider model origin network policy_hash layers");
     set_text(account->json, "started", json_string(record, "ts"));
     tell(account, record, false, "%s, in mode %s", json_text(record, "command"), json_text(record, "mode"));
 }

@@ -1,5 +1,6 @@
 #include "core/evidence/authority.h"
 
+#include "core/evidence/decision.h"
 #include "core/evidence/rejudge.h"
 #include "core/proto/event.h"
 
@@ -12,7 +13,8 @@ struct judged_action {
     struct digest hash;
     int64_t call;
     bool started;
-    struct map subjects; /* as write_key spells them */
+    struct map subjects; /* by decision_write_key */
+    struct map touches;  /* those that were allowed as "only a new time" */
 };
 
 struct judged_call {
@@ -29,6 +31,7 @@ static void action_free(void *value)
 {
     struct judged_action *action = value;
     map_free(&action->subjects, NULL);
+    map_free(&action->touches, NULL);
     free(action);
 }
 
@@ -54,18 +57,6 @@ static void *create(struct map *map, const cJSON *record, const char *field, siz
     return value;
 }
 
-/* The same for an effect in a decision and for the record of it happening. */
-static void write_key(struct buf *out, const char *kind, const cJSON *item)
-{
-    static const char *const fields[] = {"path", "command", "host", "port", "server"};
-    buf_append_string(out, string_equal(kind, "model") ? "http" : kind);
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        buf_append_byte(out, ' ');
-        if (json_get(item, fields[i]))
-            json_write(out, json_get(item, fields[i]));
-    }
-}
-
 static void allow(struct authority *authority, struct judged_action *action)
 {
     action->standing = STANDING_ALLOWED;
@@ -74,18 +65,30 @@ static void allow(struct authority *authority, struct judged_action *action)
         call->allowed = true;
 }
 
+static bool on_run_start(struct authority *authority, const cJSON *record, struct error *err)
+{
+    authority->revision = json_integer(record, "revision", 1);
+    return authority->revision > 0 || error_set(err, ERROR_CHECK, "its revision is not a positive number");
+}
+
 static bool on_decision(struct authority *authority, const cJSON *record, struct error *err)
 {
     struct judged_action *action = create(&authority->actions, record, "action", sizeof *action);
-    const cJSON *effects = json_array(record, "effects");
-    if (!action || !effects || !digest_parse(&action->hash, json_text(record, "hash")))
+    if (!action || !digest_parse(&action->hash, json_text(record, "hash")))
         return error_set(err, ERROR_CHECK, "the decision is malformed, or is a second one on its action");
     action->call = json_integer(record, "call", 0);
-    for (const cJSON *effect = effects->child; effect; effect = effect->next) {
+    for (struct ruled_effect each = decision_first_effect(record); each.effect; each = decision_next_effect(each)) {
+        if (each.ruling == record && authority->revision > 1)
+            return error_set(err, ERROR_CHECK, "the decision gives no ruling on one of its effects");
         AUTO_BUF struct buf key = {0};
-        write_key(&key, json_text(effect, "kind"), effect);
+        decision_write_key(&key, json_text(each.effect, "kind"), each.effect);
+        /* Two names that are not UTF-8 can share a key, and then neither's rule can be held against a change. */
+        bool touch = each.ruling != record && json_is(each.ruling, "rule", "only a new time") &&
+                     !map_has(&action->subjects, buf_view(&key));
+        if (touch || map_has(&action->touches, buf_view(&key)))
+            *map_slot(&action->touches, buf_view(&key)) = touch ? action : NULL;
         *map_slot(&action->subjects, buf_view(&key)) = action;
-        authority->counts.pinned += json_string(effect, "pin") != NULL;
+        authority->counts.pinned += json_string(each.effect, "pin") != NULL;
     }
     if (json_is(record, "verdict", "allow"))
         allow(authority, action);
@@ -113,7 +116,7 @@ static struct judged_action *trace(struct authority *authority, const cJSON *rec
                                    struct error *err)
 {
     AUTO_BUF struct buf key = {0};
-    write_key(&key, kind, record);
+    decision_write_key(&key, kind, record);
     struct judged_action *action = find(&authority->actions, json_integer(record, "action", 0));
     if (action && action->standing == STANDING_ALLOWED && map_has(&action->subjects, buf_view(&key))) {
         authority->counts.effects++;
@@ -135,6 +138,20 @@ static bool on_exec_start(struct authority *authority, const cJSON *record, stru
     return true;
 }
 
+static bool trace_landed_change(struct authority *authority, const cJSON *record, struct error *err)
+{
+    const struct judged_action *action = trace(authority, record, decision_kind_of_change(record), err);
+    if (!action)
+        return false;
+    AUTO_BUF struct buf key = {0};
+    decision_write_key(&key, decision_kind_of_change(record), record);
+    if (!map_get(&action->touches, buf_view(&key)))
+        return true;
+    const char *before = json_text(json_get(record, "before"), "sha256");
+    return (json_true(record, "touched") && string_equal(before, json_text(json_get(record, "after"), "sha256"))) ||
+           error_set(err, ERROR_CHECK, "this file_change was allowed as \"only a new time\", and changed more");
+}
+
 static bool on_file_change(struct authority *authority, const cJSON *record, struct error *err)
 {
     if (json_string(record, "recovered") && !json_get(record, "action")) {
@@ -142,7 +159,7 @@ static bool on_file_change(struct authority *authority, const cJSON *record, str
         return true;
     }
     if (!json_true(record, "direct"))
-        return trace(authority, record, json_is(record, "change", "removed") ? "remove" : "write", err) != NULL;
+        return trace_landed_change(authority, record, err);
     const struct judged_action *action = find(&authority->actions, json_integer(record, "action", 0));
     authority->counts.direct++;
     return (action && action->started) ||
@@ -153,7 +170,7 @@ static bool on_egress(struct authority *authority, const cJSON *record, struct e
 {
     bool happened = json_is(record, "outcome", "done") || json_get(record, "status") ||
                     json_integer(record, "bytes_sent", 1) != 0 || json_integer(record, "bytes_received", 1) != 0;
-    return !happened || trace(authority, record, json_true(record, "inbound") ? "publish" : "http", err) != NULL;
+    return !happened || trace(authority, record, decision_kind_of_egress(record), err) != NULL;
 }
 
 static bool on_pin(struct authority *authority, const cJSON *record, struct error *err)
@@ -207,14 +224,9 @@ static const struct {
     enum event_kind kind;
     bool (*check)(struct authority *authority, const cJSON *record, struct error *err);
 } checks[] = {
-    {EVENT_DECISION, on_decision},
-    {EVENT_APPROVAL, on_approval},
-    {EVENT_EXEC_START, on_exec_start},
-    {EVENT_FILE_CHANGE, on_file_change},
-    {EVENT_EGRESS, on_egress},
-    {EVENT_TOOL_CALL, on_tool_call},
-    {EVENT_TOOL_RESULT, on_tool_result},
-    {EVENT_POLICY_VIOLATION, on_violation},
+    {EVENT_RUN_START, on_run_start},   {EVENT_DECISION, on_decision},       {EVENT_APPROVAL, on_approval},
+    {EVENT_EXEC_START, on_exec_start}, {EVENT_FILE_CHANGE, on_file_change}, {EVENT_EGRESS, on_egress},
+    {EVENT_TOOL_CALL, on_tool_call},   {EVENT_TOOL_RESULT, on_tool_result}, {EVENT_POLICY_VIOLATION, on_violation},
     {EVENT_MCP_PIN, on_pin},
 };
 

@@ -18,6 +18,7 @@ struct authority_counts {
 /* Set `policy`, which is lent, and zero the rest. */
 struct authority {
     const struct policy *policy;
+    int64_t revision;   /* of the log */
     struct map actions; /* by number */
     struct map calls;   /* by number */
     struct authority_counts counts;

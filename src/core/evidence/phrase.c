@@ -1,8 +1,10 @@
 #include "core/evidence/phrase.h"
 
+#include "core/evidence/decision.h"
+
 #include <inttypes.h>
 
-enum { MAX_PHRASED_EFFECTS = 3 };
+enum { MAX_PHRASED_EFFECTS = 3, MAX_PHRASED_RULINGS = 6 };
 
 void phrase_write_kept(struct buf *out, const cJSON *value)
 {
@@ -52,6 +54,31 @@ char *phrase_of_effects(const cJSON *effects)
         }
     if (count > MAX_PHRASED_EFFECTS)
         buf_format(&text, " and %zu more", count - MAX_PHRASED_EFFECTS);
+    return buf_take(&text);
+}
+
+char *phrase_of_rulings(const cJSON *decision)
+{
+    AUTO_STRINGS struct strings rulings = {0};
+    size_t counts[MAX_PHRASED_RULINGS + 1] = {0};
+    struct ruled_effect each = decision_first_effect(decision);
+    for (; each.effect; each = decision_next_effect(each)) {
+        AUTO_FREE char *words = string_format("%s by %s, %s", json_text(each.ruling, "verdict"),
+                                              json_text(each.ruling, "rule"), json_text(each.ruling, "layer"));
+        size_t at = 0;
+        while (at < rulings.count && !string_equal(rulings.items[at], words))
+            at++;
+        if (at == rulings.count && at < MAX_PHRASED_RULINGS)
+            strings_add(&rulings, words);
+        counts[at]++;
+    }
+    if (rulings.count <= 1)
+        return string_format("%s, %s", json_text(decision, "rule"), json_text(decision, "layer"));
+    AUTO_BUF struct buf text = {0};
+    for (size_t i = 0; i < rulings.count; i++)
+        buf_format(&text, "%s%zu: %s", i > 0 ? "; " : "", counts[i], rulings.items[i]);
+    if (counts[MAX_PHRASED_RULINGS])
+        buf_format(&text, "; %zu by other rules", counts[MAX_PHRASED_RULINGS]);
     return buf_take(&text);
 }
 

@@ -11,5 +11,7 @@ void phrase_write_subject(struct buf *out, const cJSON *item);
 NEVER_NULL char *phrase_of(const cJSON *item);
 /* The first few of a decision's effects. */
 NEVER_NULL char *phrase_of_effects(const cJSON *effects);
+/* A decision's rule and layer; or, if its effects differ in those, how many have each. */
+NEVER_NULL char *phrase_of_rulings(const cJSON *decision);
 /* The values of those members, whose names have spaces between. */
 NEVER_NULL char *phrase_of_fields(const cJSON *record, const char *names);

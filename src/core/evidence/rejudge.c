@@ -1,5 +1,6 @@
 #include "core/evidence/rejudge.h"
 
+#include "core/evidence/decision.h"
 #include "core/policy/paths.h"
 #include "core/proto/effect.h"
 
@@ -110,40 +111,81 @@ static bool is_reproducible(const char *rule)
 }
 
 /* It compares rulings and not verdicts: to read a hidden file that is also read-only is refused by the second rule. */
-static bool check_refusal(const struct policy *policy, const cJSON *decision, int64_t *judged, struct error *err)
+static bool is_refused_by(const struct policy *policy, const cJSON *effect, const cJSON *ruling)
 {
-    if (!is_reproducible(json_text(decision, "rule")))
+    struct ruling why = {0};
+    (void)permits(policy, effect, &why);
+    return json_is(ruling, "rule", why.rule) && string_equal(json_text(ruling, "layer"), why.layer);
+}
+
+/* The ruling must follow for one of the effects from `first` up to, and without, `end`. */
+static bool check_refusal(const struct policy *policy, const cJSON *ruling, const cJSON *first, const cJSON *end,
+                          int64_t *judged, struct error *err)
+{
+    const char *rule = json_text(ruling, "rule");
+    if (!is_reproducible(rule))
         return true;
     bool unknown = false;
-    for (const cJSON *effect = json_array(decision, "effects")->child; effect; effect = effect->next) {
-        struct ruling why = {0};
-        (void)permits(policy, effect, &why);
-        if (json_is(decision, "rule", why.rule) && string_equal(json_text(decision, "layer"), why.layer)) {
+    for (const cJSON *effect = first; effect != end; effect = effect->next) {
+        if (is_refused_by(policy, effect, ruling)) {
             ++*judged;
             return true;
         }
-        unknown |= has_inexact_path(effect) || rests_on_address(effect, json_text(decision, "rule"));
+        unknown |= has_inexact_path(effect) || rests_on_address(effect, rule);
     }
-    return unknown || error_set(err, ERROR_CHECK, "the refusal by \"%s\" does not follow from the policy",
-                                json_text(decision, "rule"));
+    return unknown || error_set(err, ERROR_CHECK, "the refusal by \"%s\" does not follow from the policy", rule);
+}
+
+static bool contradict_verdict(const cJSON *ruling, const struct ruling *why, struct error *err)
+{
+    return error_set(err, ERROR_CHECK, "the verdict \"%s\" is against the policy (%s, %s)",
+                     json_text(ruling, "verdict"), why->rule, why->layer);
+}
+
+static bool check_permission(const struct policy *policy, const cJSON *ruling, const cJSON *effect, int64_t *judged,
+                             struct error *err)
+{
+    struct ruling why = {0};
+    if (has_inexact_path(effect))
+        return true;
+    *judged += !json_is(effect, "kind", "execute");
+    return permits(policy, effect, &why) || contradict_verdict(ruling, &why, err);
+}
+
+static bool check_effect(const struct policy *policy, const cJSON *decision, struct ruled_effect each, int64_t *judged,
+                         struct error *err)
+{
+    int of_action = name_index(verdict_names, json_text(decision, "verdict"));
+    int of_effect = name_index(verdict_names, json_text(each.ruling, "verdict"));
+    if (of_action < 0 || of_effect < 0)
+        return error_set(err, ERROR_CHECK, "a verdict is not allow, ask or deny");
+    if (of_action == VERDICT_DENY && of_effect == VERDICT_DENY)
+        return each.ruling == decision ||
+               check_refusal(policy, each.ruling, each.effect, each.effect->next, judged, err);
+    if (!check_permission(policy, of_effect == VERDICT_DENY ? decision : each.ruling, each.effect, judged, err))
+        return false;
+    return of_action <= of_effect ||
+           error_set(err, ERROR_CHECK, "the action's verdict is \"%s\", but that on one of its effects is \"%s\"",
+                     verdict_names[of_action], verdict_names[of_effect]);
 }
 
 bool rejudge_decision(const struct policy *policy, const cJSON *decision, int64_t *judged, struct error *err)
 {
-    const cJSON *effects = json_array(decision, "effects");
-    if (!effects)
+    struct ruled_effect each = decision_first_effect(decision);
+    if (!each.effect)
         return error_set(err, ERROR_CHECK, "the decision lists no effects");
-    if (json_is(decision, "verdict", "deny"))
-        return check_refusal(policy, decision, judged, err);
     struct ruling why = {0};
     const char *tool = json_string(decision, "tool");
-    bool permitted = !tool || policy_permits_tool(policy, tool, &why);
-    for (const cJSON *effect = effects->child; permitted && effect; effect = effect->next) {
-        if (has_inexact_path(effect))
-            continue;
-        permitted = permits(policy, effect, &why);
-        *judged += !json_is(effect, "kind", "execute");
+    /* Where the effects have rulings of their own, those are what is counted. */
+    int64_t uncounted = 0;
+    if (json_is(decision, "verdict", "deny")) {
+        if (!check_refusal(policy, decision, each.effect, NULL, each.ruling == decision ? judged : &uncounted, err))
+            return false;
+    } else if (tool && !policy_permits_tool(policy, tool, &why)) {
+        return contradict_verdict(decision, &why, err);
     }
-    return permitted || error_set(err, ERROR_CHECK, "the verdict \"%s\" is against the policy (%s, %s)",
-                                  json_text(decision, "verdict"), why.rule, why.layer);
+    for (; each.effect; each = decision_next_effect(each))
+        if (!check_effect(policy, decision, each, judged, err))
+            return false;
+    return true;
 }

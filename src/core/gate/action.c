@@ -2,6 +2,7 @@
 
 #include "core/gate/approvals.h"
 #include "core/gate/events.h"
+#include "core/gate/rulings.h"
 
 #include <stdlib.h>
 
@@ -50,7 +51,7 @@ static struct digest hash_effects(const cJSON *effects)
 }
 
 /* The strictest effect speaks for the action. A grant is offered only if it would cover all that asks. */
-static struct judgement decide(struct action *action, const struct effect **decisive)
+static struct judgement decide(struct action *action, struct rulings *rulings, const struct effect **decisive)
 {
     struct judgement strictest = {0};
     bool grantable = true;
@@ -61,6 +62,7 @@ static struct judgement decide(struct action *action, const struct effect **deci
             one = (struct judgement){.verdict = VERDICT_ALLOW};
             ruling_set(&one.why, "person", "approved for this command");
         }
+        rulings_add(rulings, &one);
         bool always_asks = one.verdict == VERDICT_ASK && !one.grantable;
         if (i == 0 || one.verdict < strictest.verdict || (always_asks && strictest.grantable)) {
             strictest = one;
@@ -74,17 +76,20 @@ static struct judgement decide(struct action *action, const struct effect **deci
     return strictest;
 }
 
-static bool record_decision(struct action *action, const struct judgement *judgement, struct error *err)
+static bool record_decision(struct action *action, const struct rulings *rulings, const struct judgement *strictest,
+                            struct error *err)
 {
     cJSON *event = action_event(action, EVENT_DECISION);
     if (action->parent)
         json_set_integer(event, "parent", action->parent);
-    action->hash = hash_effects(json_set(event, "effects", describe_all(action)));
+    cJSON *all = json_set(event, "effects", describe_all(action));
+    cJSON *shown = action_describe_effects(action);
+    action->hash = hash_effects(all);
     json_set_string(event, "hash", action->hash.hex);
-    json_set_string(event, "verdict", verdict_names[judgement->verdict]);
-    json_set_view(event, "rule", view_of(judgement->why.rule));
-    json_set_string(event, "layer", judgement->why.layer);
-    return events_record_abridged(action->gate, event, action->ops->list ? action->ops->list(action) : NULL, err);
+    rulings_describe(event, rulings, strictest);
+    rulings_mark_changes(all, rulings);
+    rulings_mark_each(shown, all, rulings);
+    return events_record_abridged(action->gate, event, shown, err);
 }
 
 void action_violate(struct action *action, const struct effect *effect, const struct ruling *why)
@@ -123,13 +128,14 @@ void action_decide(struct action *action)
     struct gate *gate = action->gate;
     struct error err;
     const struct effect *decisive = NULL;
-    struct judgement judgement = decide(action, &decisive);
+    CLEANUP(rulings_free) struct rulings rulings = {0};
+    struct judgement judgement = decide(action, &rulings, &decisive);
     if (!decisive || (gate->stop_reason && !(action->parting && judgement.verdict == VERDICT_ALLOW))) {
         error_format(&err, ERROR_INTERRUPTED, "%s", decisive ? "the run is ending" : "there is nothing to do");
         action_finish(action, &err);
         return;
     }
-    if (!record_decision(action, &judgement, &err)) {
+    if (!record_decision(action, &rulings, &judgement, &err)) {
         action_finish(action, &err);
         return;
     }

@@ -26,7 +26,7 @@ enum event_trait {
     X(EVENT_DECISION, "decision", 0,                                                                                   \
       "action parent call ?tool hash verdict rule layer effects.kind effects.path effects.host effects.port "          \
       "effects.is_folder effects.server effects.tool effects.pin #effects.arguments "                                  \
-      "effects.model +effects.command #effects.pattern #effects.url")                                                  \
+      "effects.model +effects.command #effects.pattern #effects.url effects.verdict effects.rule effects.layer")       \
     X(EVENT_POLICY_VIOLATION, "policy_violation", 0, "action call ?tool kind rule layer path host +command")           \
     X(EVENT_CONTENT, "content", EVENT_INTERNAL, NULL)                                                                  \
     X(EVENT_APPROVAL_REQUEST, "approval_request", 0,                                                                   \

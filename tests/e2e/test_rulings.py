@@ -1,0 +1,93 @@
+"""A decision gives a ruling on each of its effects: in the stream, the log, the report and the pack."""
+import json
+
+import pytest
+
+from support import call, say
+from test_evidence import decision, export, first, forge, verify
+from test_report import column, report
+from test_watch import attach
+
+pytestmark = pytest.mark.sandbox
+
+
+def rulings(record):
+    """In the log, an effect without a verdict has the ruling of the one before it."""
+    found, ruling = {}, None
+    for effect in record["effects"]:
+        ruling = (effect["verdict"], effect["rule"], effect["layer"]) if "verdict" in effect else ruling
+        found[effect["path"]] = ruling
+    return found
+
+
+def shell(world, model, command, mode="review", status=0):
+    world.commit({"a": "a", ".gitignore": "ignored/\n"})
+    world.write("ignored/old", "old")
+    return world.run(model.script(call("shell", command=command), say("Done.")), "--mode", mode, status=status)
+
+
+def test_each_effect_is_recorded_with_the_rule_that_allowed_it(world, model):
+    run = shell(world, model, "touch a; echo x > ignored/new")
+
+    logged = decision(world.audit(), "write")
+    assert rulings(logged) == {"a": ("allow", "only a new time", "built-in"),
+                               "ignored/new": ("allow", "build output", "built-in")}
+    streamed = run.one("decision", action=logged["action"])
+    assert set(streamed["rule"].split("; ")) == {"only a new time", "build output"}
+    assert sorted(column(streamed["rulings"], "rule", "count")) == [("build output", 1), ("only a new time", 1)]
+    assert sorted(column(report(world)["changed"], "path", "allowed_by")) == [("a", "only a new time"),
+                                                                              ("ignored/new", "build output")]
+    export(world, "--html", world.root / "pack.html")
+    assert "1: allow by build output" in (world.root / "pack.html").read_text()
+
+
+def test_an_approval_is_credited_only_with_the_effects_that_asked(world, model):
+    world.commit({".gitignore": "*.o\n"})
+    model.script(call("shell", command="echo x > main.c; echo x > main.o"), say("Done."))
+    run = world.start_run(model, "--mode", "review", "--wait-for-approver")
+    request = run.wait_for("approval_request")
+    answer = {"type": "answer", "request": request["request"], "hash": request["hash"], "answer": "once"}
+    with attach(world, {"type": "attach", "approve": True}, answer) as client:
+        client.makefile("rb").read()
+    run.wait(0)
+
+    assert sorted(column(run.one("decision", verdict="ask")["effects"], "path", "verdict", "rule")) == [
+        ("main.c", "ask", "mode: review"), ("main.o", "allow", "build output")]
+    assert sorted(column(report(world)["changed"], "path", "allowed_by")) == [("main.c", "approval (watch)"),
+                                                                              ("main.o", "build output")]
+
+
+def test_a_ruling_that_many_effects_share_is_logged_once(world, model):
+    shell(world, model, "touch a; for n in $(seq 300); do echo x > ignored/$n; done")
+
+    logged = decision(world.audit(), "write")
+    assert len(logged["effects"]) == 301 and json.dumps(logged["effects"]).count("build output") == 1
+
+
+def effect_on(records, path):
+    return next(effect for each in records for effect in each.get("effects", []) if effect.get("path") == path)
+
+
+def test_the_verifier_judges_each_effect_by_its_own_ruling(world, model):
+    world.policy({"paths": {"deny": ["one", "two"]}})
+    world.commit({"a": "a", ".gitignore": "ignored/\n"})
+    world.write("ignored/old", "old")
+    model.script(call("shell", command="touch a; echo x > ignored/new"), call("shell", command="touch one two"),
+                 say("Done."))
+    world.run(model, "--mode", "review", status=0)
+    assert rulings(decision(world.audit(), "write", "deny")) == {"one": ("deny", "paths.deny: one", "repository"),
+                                                                 "two": ("deny", "paths.deny: two", "repository")}
+    statement = export(world)
+    forge(world, statement, lambda records: None)
+    verify(world)
+
+    for change, cause in [
+        (lambda records: effect_on(records, "ignored/new").update(rule="only a new time"), "and changed more"),
+        (lambda records: first(records, "file_change", path="a")["after"].update(sha256="0" * 64), "and changed more"),
+        (lambda records: effect_on(records, "ignored/new").update(verdict="ask"), "one of its effects"),
+        (lambda records: effect_on(records, "two").update(verdict="allow"), "against the policy"),
+        (lambda records: effect_on(records, "two").update(rule="paths.deny: one"), "does not follow"),
+        (lambda records: decision(records, "write")["effects"][0].pop("verdict"), "no ruling"),
+    ]:
+        forge(world, statement, change)
+        assert cause in verify(world, status=5).stderr
