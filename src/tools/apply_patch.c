@@ -51,7 +51,7 @@ static bool rewrite(struct buf *bytes, struct buf *advice, const struct file_pat
         return false;
     for (const struct hunk *hunk = patch->hunks; hunk < patch->hunks + patch->count; hunk++)
         for (size_t i = 0; i < hunk->count; i++)
-            if (hunk->lines[i].sign == '+' && !text_accepts(&text, hunk->lines[i].text, file->name, err))
+            if (hunk->lines[i].sign != '@' && !text_check_words(&text, hunk->lines[i].text, file->name, err))
                 return false;
     if (!patch_apply(&result, advice, patch, buf_view(&text.content), err))
         return false;

@@ -1,6 +1,7 @@
 #include "core/proto/workspace.h"
 #include "tools/builtin.h"
 #include "tools/files.h"
+#include "tools/line_ends.h"
 #include "tools/nearest.h"
 #include "tools/text.h"
 
@@ -9,6 +10,7 @@ enum { MAX_SHOWN_MATCHES = 5 };
 /* Matching is done on normalised text, so that it does not matter which line ends the model sends. */
 struct edit {
     const char *name;
+    const struct text *text;
     struct view saved;
     struct buf normal;
     struct buf old_text;
@@ -84,9 +86,11 @@ static bool replace_each(struct buf *result, struct edit *edit, struct error *er
         /* Once a line, or many matches in one long line would take quadratic time. */
         if (!line_end.len || view_find_byte(kept, '\n') != NOT_FOUND ||
             view_find_byte(buf_view(&edit->old_text), '\n') != NOT_FOUND)
-            line_end = text_line_end_near(edit->saved, start);
+            line_end = line_ends_near(edit->saved, start);
         buf_append(result, kept);
-        text_splice(result, view_slice(edit->saved, start, end), buf_view(&edit->new_text), line_end);
+        if (!text_check_match(edit->text, start, edit->name, err) ||
+            !line_ends_splice(result, view_slice(edit->saved, start, end), buf_view(&edit->new_text), line_end, err))
+            return false;
         if (result->len > WORKSPACE_MAX_FILE)
             return error_set(err, ERROR_LIMIT, "%s would grow too large for this tool; use shell", edit->name);
         done = at + edit->old_text.len;
@@ -115,8 +119,8 @@ static bool save(const struct tool_context *context, const struct file *file, co
 static bool run(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err)
 {
     CLEANUP(edit_free) struct edit edit = {0};
-    text_normalise(&edit.old_text, view_of(json_text(arguments, "old_text")));
-    text_normalise(&edit.new_text, view_of(json_text(arguments, "new_text")));
+    line_ends_normalise(&edit.old_text, view_of(json_text(arguments, "old_text")));
+    line_ends_normalise(&edit.new_text, view_of(json_text(arguments, "new_text")));
     if (!edit.old_text.len)
         return error_set(err, ERROR_INVALID,
                          "old_text is empty; give the text to replace, or use write_file for a new file");
@@ -128,11 +132,13 @@ static bool run(struct buf *out, const struct tool_context *context, const cJSON
     AUTO_TEXT struct text text = {0};
     if (!file_fetch(&file, context, json_text(arguments, "path"), 1, err) || !file_is_current(&file, context, err) ||
         !text_decode(&text, file.bytes, file.name, err) ||
-        !text_accepts(&text, buf_view(&edit.new_text), file.name, err))
+        !text_check_words(&text, buf_view(&edit.old_text), file.name, err) ||
+        !text_check_words(&text, buf_view(&edit.new_text), file.name, err))
         return false;
     edit.name = file.name;
+    edit.text = &text;
     edit.saved = buf_view(&text.content);
-    text_normalise(&edit.normal, edit.saved);
+    line_ends_normalise(&edit.normal, edit.saved);
 
     size_t first = find_from(&edit, 0);
     if (first == NOT_FOUND)

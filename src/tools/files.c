@@ -1,6 +1,7 @@
 #include "tools/files.h"
 
 #include "core/base/utf8.h"
+#include "tools/line_ends.h"
 #include "tools/text.h"
 
 #include <stdlib.h>
@@ -43,16 +44,16 @@ bool file_is_current(const struct file *file, const struct tool_context *context
 static bool restyle(struct buf *bytes, const struct file *file, struct view content, struct error *err)
 {
     AUTO_TEXT struct text text = {0};
-    if (!text_decode(&text, file->bytes, file->name, err) || !text_accepts(&text, content, file->name, err))
+    if (!text_decode(&text, file->bytes, file->name, err) || !text_check_rewrite(&text, file->name, err))
         return false;
     if (text.marked && view_starts(content, "\xef\xbb\xbf"))
         content = view_from(content, 3);
     AUTO_BUF struct buf styled = {0};
     struct view old_text = buf_view(&text.content);
-    if (view_find(content, VIEW("\r\n")) == NOT_FOUND)
-        text_splice(&styled, old_text, content, text_line_end_near(old_text, 0));
-    else
+    if (view_find(content, VIEW("\r\n")) != NOT_FOUND)
         buf_append(&styled, content);
+    else if (!line_ends_splice(&styled, old_text, content, line_ends_near(old_text, 0), err))
+        return false;
     text_encode(bytes, &text, buf_view(&styled));
     return true;
 }

@@ -14,12 +14,12 @@ static void append_lower(struct buf *out, struct view text)
         buf_append_byte(out, ascii_lower(text.data[i]));
 }
 
-static struct view find_charset(struct view text)
+static struct view find_charset(struct view text, struct view key)
 {
-    size_t at = view_find(text, VIEW("charset="));
+    size_t at = view_find(text, key);
     if (at == NOT_FOUND)
         return VIEW("");
-    text = view_from(text, at + strlen("charset="));
+    text = view_from(text, at + key.len);
     if (view_starts(text, "\"") || view_starts(text, "'"))
         text = view_from(text, 1);
     size_t len = 0;
@@ -43,12 +43,12 @@ static bool decode(struct buf *out, struct view bytes, struct view charset, stru
     if (encoding_is_utf16(bytes))
         return encoding_to_utf8(out, bytes, err);
     if (view_find_byte(bytes, '\0') != NOT_FOUND)
-        return error_set(err, ERROR_INVALID, "the page is binary data, not text");
+        return error_set(err, ERROR_INVALID, "the page is binary data, or UTF-16 without a byte order mark");
     if (view_starts(bytes, "\xef\xbb\xbf"))
         utf8_repair(out, view_from(bytes, 3));
-    else if (view_is(charset, "utf-8") || view_is(charset, "utf8") || (!charset.len && utf8_valid(bytes)))
+    else if (!charset.len || view_is(charset, "utf-8") || view_is(charset, "utf8"))
         utf8_repair(out, bytes);
-    else if (!charset.len || is_western(charset))
+    else if (is_western(charset))
         for (size_t i = 0; i < bytes.len; i++)
             utf8_append(out, html_western_code((unsigned char)bytes.data[i]));
     else
@@ -77,9 +77,12 @@ bool page_to_text(struct buf *out, struct view bytes, struct view type, const st
         return error_set(err, ERROR_INVALID, "the page is %.*s, not text", VIEW_ARGS(media));
     bool html = view_is(media, "text/html") || view_is(media, "application/xhtml+xml") ||
                 (!media.len && view_starts(buf_view(&start), "<"));
-    struct view charset = find_charset(buf_view(&header));
+    struct view charset = find_charset(buf_view(&header), VIEW("charset="));
+    if (!charset.len && view_starts(buf_view(&start), "<?xml"))
+        charset =
+            find_charset(view_slice(buf_view(&start), 0, view_find_byte(buf_view(&start), '>')), VIEW("encoding="));
     if (html && !charset.len)
-        charset = find_charset(buf_view(&start));
+        charset = find_charset(buf_view(&start), VIEW("charset="));
     AUTO_BUF struct buf text = {0};
     if (!decode(html ? &text : out, bytes, charset, err))
         return false;

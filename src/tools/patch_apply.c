@@ -1,6 +1,6 @@
+#include "tools/line_ends.h"
 #include "tools/nearest.h"
 #include "tools/patch.h"
-#include "tools/text.h"
 
 #include <stdlib.h>
 
@@ -100,7 +100,7 @@ static bool refuse_missing(struct buf *advice, struct target *target, const stru
     for (size_t i = 0; i < hunk->count; i++)
         if (is_old(&hunk->lines[i]))
             buf_format(&wanted, "%.*s\n", VIEW_ARGS(hunk->lines[i].text));
-    text_normalise(&normal, target->content);
+    line_ends_normalise(&normal, target->content);
     bool near = nearest_show(advice, buf_view(&normal), buf_view(&wanted));
     return error_set(err, ERROR_NOT_FOUND,
                      "its context and - lines were not found%s. Copy them exactly from the file%s",

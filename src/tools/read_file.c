@@ -2,6 +2,7 @@
 #include "core/base/utf8.h"
 #include "tools/builtin.h"
 #include "tools/files.h"
+#include "tools/line_ends.h"
 #include "tools/text.h"
 
 #include <inttypes.h>
@@ -36,7 +37,7 @@ static void show_tail(struct buf *out, struct view content)
     if (tail.len < content.len && partial != NOT_FOUND && partial + 1 < tail.len)
         tail = view_from(tail, partial + 1);
     AUTO_BUF struct buf normal = {0};
-    text_normalise(&normal, tail);
+    line_ends_normalise(&normal, tail);
     buf_append_string(out, "[The file ends with:]\n");
     utf8_repair(out, buf_view(&normal));
 }
@@ -70,9 +71,12 @@ static bool show_whole(struct buf *out, const struct tool_context *context, cons
     show_page(out, page, content, 1);
     if (!total)
         buf_append_string(out, "[The file is empty.]\n");
-    if (!utf8_valid(content))
-        buf_append_string(
-            out, "[Bytes that are not UTF-8 show as U+FFFD. edit_file keeps them; leave them out of old_text.]\n");
+    if (text.encoding == TEXT_LEGACY)
+        buf_append_string(out, "[Bytes that are not UTF-8 show as U+FFFD, and other non-ASCII characters may be wrong "
+                               "too. Only the ASCII parts of this file can be edited.]\n");
+    if (text.encoding == TEXT_OPAQUE)
+        buf_append_string(out, "[This file holds NUL bytes or ISO 2022 escapes, so the text shown may be wrong. Read "
+                               "and change it with shell (file, iconv).]\n");
     if (page->more)
         buf_format(out, "[Lines %" PRIu64 "-%" PRIu64 " of %" PRIu64 ". Continue with offset %" PRIu64 ".]\n",
                    page->first, page->next - 1, total, page->next);

@@ -13,34 +13,34 @@ void text_free(struct text *text)
     buf_free(&text->content);
 }
 
-/* A UTF-8 file may have a stray byte, and a legacy one a chance sequence that is valid, so the majority decides. */
-static bool is_legacy(struct view bytes)
+static enum text_encoding encoding_of_bytes(struct view bytes)
 {
-    size_t valid = 0;
-    size_t invalid = 0;
-    for (size_t at = 0, length = 0; at < bytes.len; at += length) {
-        uint32_t code = 0;
-        length = utf8_decode(view_from(bytes, at), &code);
-        valid += length > 1;
-        invalid += code == UTF8_INVALID;
-    }
-    return invalid > valid;
+    /* ISO 2022 is valid UTF-8. These escapes switch it to a two-byte set, to katakana and to Japanese ASCII. */
+    const struct view signs[] = {VIEW("\0"), VIEW("\x1b$"), VIEW("\x1b(I"), VIEW("\x1b(J")};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (view_find(bytes, signs[i]) != NOT_FOUND)
+            return TEXT_OPAQUE;
+    return utf8_valid(bytes) ? TEXT_UTF8 : TEXT_LEGACY;
 }
 
 bool text_decode(struct text *text, struct view bytes, const char *name, struct error *err)
 {
     if (encoding_is_utf16(bytes)) {
-        text->marked = view_starts(bytes, "\xff\xfe") || view_starts(bytes, "\xfe\xff");
-        text->encoding = bytes.data[0] == '\xfe' || !bytes.data[0] ? TEXT_UTF16_BIG : TEXT_UTF16_LITTLE;
+        text->marked = true;
+        text->encoding = view_starts(bytes, "\xfe\xff") ? TEXT_UTF16_BIG : TEXT_UTF16_LITTLE;
         if (!encoding_to_utf8(&text->content, bytes, err))
             return error_prefix(err, "%s", name);
-    } else {
-        text->marked = view_starts(bytes, "\xef\xbb\xbf");
-        text->encoding = is_legacy(bytes) ? TEXT_LEGACY : TEXT_UTF8;
-        buf_append(&text->content, view_from(bytes, text->marked ? 3 : 0));
+        if (view_find_byte(buf_view(&text->content), '\0') != NOT_FOUND)
+            return error_set(err, ERROR_INVALID, "%s is a binary file; use shell for it (file, xxd, strings)", name);
+        return true;
     }
-    if (view_find_byte(view_slice(buf_view(&text->content), 0, SNIFFED_BYTES), 0) != NOT_FOUND)
-        return error_set(err, ERROR_INVALID, "%s is a binary file; use shell for it (file, xxd, strings)", name);
+    if (view_find_byte(view_slice(bytes, 0, SNIFFED_BYTES), '\0') != NOT_FOUND)
+        return error_set(
+            err, ERROR_INVALID,
+            "%s is a binary file, or UTF-16 without a byte order mark; use shell for it (file, xxd, iconv)", name);
+    text->marked = view_starts(bytes, "\xef\xbb\xbf");
+    text->encoding = encoding_of_bytes(bytes);
+    buf_append(&text->content, view_from(bytes, text->marked ? 3 : 0));
     return true;
 }
 
@@ -52,14 +52,13 @@ static void append_unit(struct buf *out, uint32_t unit, enum text_encoding encod
 
 void text_encode(struct buf *out, const struct text *original, struct view content)
 {
-    if (original->encoding == TEXT_UTF8 || original->encoding == TEXT_LEGACY) {
+    if (original->encoding != TEXT_UTF16_LITTLE && original->encoding != TEXT_UTF16_BIG) {
         if (original->marked)
             utf8_append(out, BYTE_ORDER_MARK);
         buf_append(out, content);
         return;
     }
-    if (original->marked)
-        append_unit(out, BYTE_ORDER_MARK, original->encoding);
+    append_unit(out, BYTE_ORDER_MARK, original->encoding);
     while (content.len) {
         uint32_t code = 0;
         content = view_from(content, utf8_decode(content, &code));
@@ -71,93 +70,56 @@ void text_encode(struct buf *out, const struct text *original, struct view conte
     }
 }
 
-bool text_accepts(const struct text *text, struct view addition, const char *name, struct error *err)
+static bool is_ascii(struct view text)
 {
-    for (size_t i = 0; text->encoding == TEXT_LEGACY && i < addition.len; i++)
-        if ((unsigned char)addition.data[i] >= 0x80)
-            return error_set(err, ERROR_INVALID,
-                             "%s is not UTF-8, so non-ASCII text would be garbled in it. Use edit_file on its ASCII "
-                             "parts, or convert it first (iconv)",
-                             name);
+    for (size_t i = 0; i < text.len; i++)
+        if ((unsigned char)text.data[i] >= 0x80)
+            return false;
     return true;
 }
 
-/* The first line, with its end. */
-static struct view first_line(struct view text)
+static bool refuse_opaque(const char *name, struct error *err)
 {
-    size_t end = view_find_byte(text, '\n');
-    return end == NOT_FOUND ? text : view_slice(text, 0, end + 1);
+    return error_set(err, ERROR_INVALID,
+                     "%s holds NUL bytes or ISO 2022 escapes, so any change could garble it. Change it with shell, in "
+                     "its own encoding (file, iconv)",
+                     name);
 }
 
-static struct view last_line(struct view text)
+bool text_check_words(const struct text *text, struct view words, const char *name, struct error *err)
 {
-    size_t start = text.len ? text.len - 1 : 0;
-    while (start && text.data[start - 1] != '\n')
-        start--;
-    return view_from(text, start);
+    if (text->encoding == TEXT_OPAQUE)
+        return refuse_opaque(name, err);
+    return text->encoding != TEXT_LEGACY || is_ascii(words) ||
+           error_set(err, ERROR_INVALID,
+                     "%s is not UTF-8, so only ASCII text can be matched or added in it. Use edit_file on its ASCII "
+                     "parts, or change it with shell, in its own encoding (file, iconv)",
+                     name);
 }
 
-static struct view end_of(struct view line)
+bool text_check_match(const struct text *text, size_t offset, const char *name, struct error *err)
 {
-    return view_from(line, line.len - view_ends(line, "\n") - view_ends(line, "\r\n"));
+    /* GBK, Big5, Shift-JIS and their kin may end a character with a byte such as that of a backslash, and GB18030 has
+     * digits within one. None of them uses a byte below that of '0'. */
+    struct view content = buf_view(&text->content);
+    if (text->encoding != TEXT_LEGACY || !offset || (unsigned char)content.data[offset - 1] < 0x80 ||
+        (unsigned char)content.data[offset] < '0')
+        return true;
+    return error_set(err, ERROR_INVALID,
+                     "%s is not UTF-8, and the match at line %zu comes straight after a non-ASCII byte, so it may "
+                     "begin with half of a character. Nothing was changed; give old_text that does not match there",
+                     name, 1 + view_count_byte(view_slice(content, 0, offset), '\n'));
 }
 
-static struct view without_end(struct view line)
+bool text_check_rewrite(const struct text *text, const char *name, struct error *err)
 {
-    return view_slice(line, 0, line.len - end_of(line).len);
-}
-
-static bool same_line(struct view left, struct view right)
-{
-    return left.len && view_equal(without_end(left), without_end(right)) && !end_of(left).len == !end_of(right).len;
-}
-
-/* Where `old_text` has a line at the same position, its end is taken. */
-static void append_lines(struct buf *out, struct view old_text, struct view new_text, struct view line_end)
-{
-    while (new_text.len) {
-        struct view line = first_line(new_text);
-        struct view replaced = first_line(old_text);
-        if (end_of(replaced).len)
-            line_end = end_of(replaced);
-        buf_append(out, without_end(line));
-        if (end_of(line).len)
-            buf_append(out, line_end);
-        new_text = view_from(new_text, line.len);
-        old_text = view_from(old_text, replaced.len);
-    }
-}
-
-void text_normalise(struct buf *out, struct view text)
-{
-    append_lines(out, VIEW(""), text, VIEW("\n"));
-}
-
-struct view text_line_end_near(struct view content, size_t offset)
-{
-    size_t end = offset + first_line(view_from(content, offset)).len;
-    while (end && content.data[end - 1] != '\n')
-        end--;
-    return end ? end_of(view_slice(content, 0, end)) : VIEW("\n");
-}
-
-void text_splice(struct buf *out, struct view old_text, struct view new_text, struct view line_end)
-{
-    while (same_line(first_line(old_text), first_line(new_text))) {
-        struct view line = first_line(old_text);
-        buf_append(out, line);
-        if (end_of(line).len)
-            line_end = end_of(line);
-        old_text = view_from(old_text, line.len);
-        new_text = view_from(new_text, first_line(new_text).len);
-    }
-    struct view rest = old_text;
-    while (same_line(last_line(old_text), last_line(new_text))) {
-        old_text.len -= last_line(old_text).len;
-        new_text.len -= last_line(new_text).len;
-    }
-    append_lines(out, old_text, new_text, line_end);
-    buf_append(out, view_from(rest, old_text.len));
+    if (text->encoding == TEXT_OPAQUE)
+        return refuse_opaque(name, err);
+    return text->encoding != TEXT_LEGACY ||
+           error_set(err, ERROR_INVALID,
+                     "%s is not UTF-8, so rewriting it would lose the characters that you were shown as U+FFFD. Use "
+                     "edit_file on its ASCII parts, or change it with shell, in its own encoding (file, iconv)",
+                     name);
 }
 
 bool text_show_line(struct buf *out, uint64_t number, struct view line)

@@ -3,7 +3,13 @@
 
 #include "core/base/buf.h"
 
-enum text_encoding { TEXT_UTF8, TEXT_LEGACY, TEXT_UTF16_LITTLE, TEXT_UTF16_BIG };
+enum text_encoding {
+    TEXT_UTF8,
+    TEXT_UTF16_LITTLE,
+    TEXT_UTF16_BIG,
+    TEXT_LEGACY, /* not valid Unicode. Which encoding it is stays unknown */
+    TEXT_OPAQUE, /* it has a NUL or an ISO 2022 escape, so even a byte below 128 may be half of a character */
+};
 
 struct text {
     struct buf content; /* without the byte order mark; UTF-16 is converted, and any other byte is as saved */
@@ -18,16 +24,15 @@ void text_free(struct text *text);
 MUST_USE bool text_decode(struct text *text, struct view bytes, const char *name, struct error *err);
 /* Appends `content` with the mark and encoding of `original`. */
 void text_encode(struct buf *out, const struct text *original, struct view content);
-/* Refuses to put non-ASCII text in a file whose encoding is unknown, where it would be garbled. */
-MUST_USE bool text_accepts(const struct text *text, struct view addition, const char *name, struct error *err);
 
-/* Appends `text` with each CRLF as LF. */
-void text_normalise(struct buf *out, struct view text);
-/* The end of the line in which `offset` lies, or of the one before it if that has none; LF in a file without any. */
-struct view text_line_end_near(struct view content, size_t offset);
-/* Appends `new_text`, which is normalised, in place of `old_text`, which is as saved. Lines that stay keep their ends,
- * and the others take a neighbour's: `line_end` where there is none. */
-void text_splice(struct buf *out, struct view old_text, struct view new_text, struct view line_end);
+/* A file that is not Unicode may only be changed in ways that are harmless whichever encoding it has. */
+
+/* Refuses `words` that an edit would match or add, unless they are ASCII or the file is Unicode. */
+MUST_USE bool text_check_words(const struct text *text, struct view words, const char *name, struct error *err);
+/* Refuses a match at `offset` in the content, if that could be the middle of a character. A line's start never is. */
+MUST_USE bool text_check_match(const struct text *text, size_t offset, const char *name, struct error *err);
+/* Refuses to replace all of a file that is not Unicode, since the model was never shown what would be lost. */
+MUST_USE bool text_check_rewrite(const struct text *text, const char *name, struct error *err);
 
 /* Appends "NUMBER<tab>line" as valid UTF-8. False if the line was too long, and its middle was left out. */
 bool text_show_line(struct buf *out, uint64_t number, struct view line);

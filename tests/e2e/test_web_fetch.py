@@ -69,13 +69,15 @@ def test_blocks_do_not_run_together_and_a_hidden_item_ends_with_its_list(world, 
 @pytest.mark.parametrize("body, kind, headers, expected", [
     ("é€".encode("cp1252"), "text/plain; charset=ISO-8859-1", {}, "é€"),
     ("é€".encode("utf-16"), "text/plain", {}, "é€"),
+    ('<?xml version="1.0" encoding="ISO-8859-1"?><a>é</a>'.encode("cp1252"), "text/xml", {}, "<a>é</a>"),
+    ("<中文>".encode("gbk"), "text/plain", {}, "<\ufffd\ufffd\ufffd\ufffd>"),
     (json.dumps("<b>").encode(), "application/json", {}, '"<b>"'),
     (b"\x82\xa0", "text/plain; charset=shift_jis", {}, "is in shift_jis"),
     (b"\x89PNG", "image/png", {}, "not text"),
     (gzip.compress(b"x"), "text/plain", {"Content-Encoding": "gzip"}, "compressed"),
     (b"x" * (6 << 20), "text/plain", {}, str(5 << 20)),
     (b"x" * 40005, "text/plain", {}, "5 bytes remain. Continue with offset 40000."),
-], ids=["latin", "utf-16", "json", "foreign", "binary", "gzip", "huge", "long"])
+], ids=["latin", "utf-16", "xml", "undeclared", "json", "foreign", "binary", "gzip", "huge", "long"])
 def test_a_page_is_read_or_the_reason_is_given(world, model, serve, body, kind, headers, expected):
     site = serve(body, kind, headers=headers)
     assert expected in fetch(world, model, site, site)

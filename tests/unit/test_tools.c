@@ -133,7 +133,9 @@ static void an_edit_keeps_every_other_byte(void **state)
         {VIEW("caf\xe9 x\n"), "'old_text':'x','new_text':'y'", VIEW("caf\xe9 y\n")},
         {VIEW("\xff\xfex\0\r\0\n\0"), "'old_text':'x','new_text':'y\\n😀'",
          VIEW("\xff\xfey\0\r\0\n\0\x3d\xd8\0\xde\r\0\n\0")},
-        {VIEW("\0x\0y"), "'old_text':'x','new_text':'z'", VIEW("\0z\0y")},
+        {VIEW("\xfe\xff\0x\0y"), "'old_text':'x','new_text':'z'", VIEW("\xfe\xff\0z\0y")},
+        {VIEW("a\nb\r\n\nc\r\n\r\nd\n"), "'old_text':'a\\nb\\n\\nc\\n\\nd','new_text':'1\\n2\\nb\\n\\nc\\n\\n3'",
+         VIEW("1\n2\nb\r\n\nc\r\n\r\n3\n")},
         {VIEW("x"), "'old_text':'x','new_text':'$$ \\\\1 %s $&'", VIEW("$$ \\1 %s $&")},
         {VIEW("x x\r\nx\n"), "'old_text':'x','new_text':'x\\nx','replace_all':true", VIEW("x\r\nx x\r\nx\r\nx\nx\n")},
     };

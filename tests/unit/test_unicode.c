@@ -87,7 +87,6 @@ static void files_are_read_as_editors_save_them(void **state)
         VIEW("\xef\xbb\xbf{}😀"),
         VIEW("\xff\xfe{\0}\0\x3d\xd8\x00\xde"),
         VIEW("\xfe\xff\0{\0}\xd8\x3d\xde\x00"),
-        VIEW("{\0}\0\x3d\xd8\x00\xde"),
     };
     for (size_t i = 0; i < COUNT_OF(saved); i++) {
         AUTO_BUF struct buf out = {0};
@@ -105,6 +104,7 @@ static void other_encodings_are_refused_with_the_cause(void **state)
     } cases[] = {
         {VIEW("one\ncaf\xe9"), "line 2"},
         {VIEW("\xff\xfe\0\0{\0\0\0"), "UTF-32"},
+        {VIEW("{\0}\0"), "without a byte order mark"},
         {VIEW("\xff\xfe{"), "half a character"},
         {VIEW("\xff\xfe\x3d\xd8"), "damaged"},
     };

@@ -8,10 +8,7 @@ static const char base64_digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopq
 
 bool encoding_is_utf16(struct view bytes)
 {
-    if (view_starts(bytes, "\xff\xfe") || view_starts(bytes, "\xfe\xff"))
-        return true;
-    const char *b = bytes.data;
-    return bytes.len >= 4 && ((b[0] && !b[1] && b[2] && !b[3]) || (!b[0] && b[1] && !b[2] && b[3]));
+    return view_starts(bytes, "\xff\xfe") || view_starts(bytes, "\xfe\xff");
 }
 
 static uint32_t unit_at(struct view bytes, size_t at, bool big_endian)
@@ -21,9 +18,9 @@ static uint32_t unit_at(struct view bytes, size_t at, bool big_endian)
     return big_endian ? first << 8 | second : second << 8 | first;
 }
 
-static bool from_utf16(struct buf *out, struct view bytes, struct error *err)
+/* iconv cannot do this in a confined process, since glibc loads its UTF-16 converter from a file. */
+static bool from_utf16(struct buf *out, struct view bytes, bool big_endian, struct error *err)
 {
-    bool big_endian = bytes.data[0] == '\xfe' || bytes.data[0] == 0;
     if (bytes.len % 2)
         return error_set(err, ERROR_INVALID, "the file is UTF-16 but ends in half a character; save it as UTF-8");
     for (size_t at = unit_at(bytes, 0, big_endian) == 0xfeff ? 2 : 0; at < bytes.len; at += 2) {
@@ -46,7 +43,10 @@ bool encoding_to_utf8(struct buf *out, struct view bytes, struct error *err)
     if (view_equal(start, VIEW("\xff\xfe\0\0")) || view_equal(start, VIEW("\0\0\xfe\xff")))
         return error_set(err, ERROR_INVALID, "the file is UTF-32; save it as UTF-8");
     if (encoding_is_utf16(bytes))
-        return from_utf16(out, bytes, err);
+        return from_utf16(out, bytes, view_starts(bytes, "\xfe\xff"), err);
+    if (view_find_byte(bytes, '\0') != NOT_FOUND)
+        return error_set(err, ERROR_INVALID,
+                         "it holds NUL bytes (binary, or UTF-16 without a byte order mark?); save it as UTF-8");
     while (view_starts(bytes, "\xef\xbb\xbf"))
         bytes = view_from(bytes, 3);
     struct view rest = bytes;
@@ -58,6 +58,14 @@ bool encoding_to_utf8(struct buf *out, struct view bytes, struct error *err)
                              number);
     buf_append(out, bytes);
     return true;
+}
+
+bool encoding_settings_to_utf8(struct buf *out, struct view bytes, struct error *err)
+{
+    if (view_count_byte(view_slice(bytes, 0, 2), '\0') != 1)
+        return encoding_to_utf8(out, bytes, err);
+    AUTO_BUF struct buf text = {0};
+    return from_utf16(&text, bytes, !bytes.data[0], err) && encoding_to_utf8(out, buf_view(&text), err);
 }
 
 void encoding_hex(struct buf *out, struct view bytes)
