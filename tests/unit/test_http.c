@@ -48,7 +48,8 @@ struct scene {
     int connections;
     int dialled;
     bool over;
-    struct buf seen; /* what the handlers were told */
+    struct http_totals totals; /* of all transfers that have ended */
+    struct buf seen;           /* what the handlers were told */
 };
 
 static void hear(void *context, int detail)
@@ -160,10 +161,12 @@ static void on_done(void *context, const struct error *failure)
 {
     struct scene *scene = context;
     struct http_totals totals = http_client.totals(scene->transfer);
+    scene->totals.sent += totals.sent;
+    scene->totals.received += totals.received;
     if (failure)
         buf_format(&scene->seen, " %s: %s", error_kind_name(failure->kind), failure->message);
     else
-        buf_format(&scene->seen, " done %d/%d;", (int)totals.sent, (int)totals.received);
+        buf_append_string(&scene->seen, " done;");
     scene->over = scene->restarts-- == 0;
     assert_true(scene->over || start(scene));
 }
@@ -189,14 +192,16 @@ static void only_the_final_head_is_delivered(void **state)
 {
     assert_string_equal(exchange(*state, "HTTP/1.1 103 Early\r\nLink: x\r\n\r\nHTTP/1.1 429 No\r\nX-A: 1\r\nx-a:  2\r\n"
                                          "Content-Length: 4\r\n\r\npong"),
-                        "429 {\"x-a\":\"1, 2\",\"content-length\":\"4\"} - pong done 4/4;");
+                        "429 {\"x-a\":\"1, 2\",\"content-length\":\"4\"} - pong done;");
 }
 
 static void a_handler_may_start_a_transfer_and_it_reuses_the_connection(void **state)
 {
     struct scene *scene = *state;
     scene->restarts = 1;
-    assert_contains(exchange(scene, OK_HEAD "pong"), "done 4/4;200 {\"content-length\":\"4\"} - pong done 4/4;");
+    assert_contains(exchange(scene, OK_HEAD "pong"), "done;200 {\"content-length\":\"4\"} - pong done;");
+    assert_int_equal(scene->totals.sent, scene->heard.len);
+    assert_int_equal(scene->totals.received, 2 * strlen(scene->answer));
     assert_int_equal(scene->connections, 1);
 }
 
@@ -413,7 +418,7 @@ static void a_trickle_is_read_at_once_at_first_and_then_once_a_frame(void **stat
     stopped_clock_ms += 40;
     while (!scene->over)
         loop_turn(scene->loop);
-    assert_true(has_seen(scene, "begunabc done 4/8;"));
+    assert_true(has_seen(scene, "begunabc done;"));
 }
 
 static void a_socket_with_more_to_read_does_not_rest(void **state)

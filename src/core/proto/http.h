@@ -41,7 +41,8 @@ struct http_head {
     const char *redirect; /* the absolute URL, if this is a redirect */
 };
 
-/* Bytes of the two bodies. */
+/* Bytes of HTTP that have passed so far: request and status lines, headers and bodies, also those exchanged with a
+ * company proxy to open a tunnel. What TLS and TCP add is not counted, and HTTP/2 headers count as their text. */
 struct http_totals {
     uint64_t sent;
     uint64_t received;
@@ -68,6 +69,7 @@ struct http_ops {
     /* A bare TCP connection to `host`, tunnelled through the route's proxy if it has one. `cancel` stops it. */
     struct transfer *(*dial)(struct http *http, const struct host *host, const struct http_route *route,
                              http_dialled *dialled, void *context, struct error *err);
+    /* For either kind of transfer, until it is freed. */
     struct http_totals (*totals)(const struct transfer *transfer);
     void (*cancel)(struct transfer *transfer);
 };

@@ -35,10 +35,10 @@ struct transfer {
     int status;
     struct head head;
     struct buf arrived; /* body not yet delivered */
-    uint64_t received;
-    bool ended;  /* nothing more will arrive */
-    bool failed; /* `failure` says why */
-    bool closed; /* libcurl has let go, and no handler will be called again */
+    uint64_t received;  /* of the body */
+    bool ended;         /* nothing more will arrive */
+    bool failed;        /* `failure` says why */
+    bool closed;        /* libcurl has let go, and no handler will be called again */
     struct error failure;
 };
 
@@ -376,9 +376,7 @@ static struct transfer *client_dial(struct http *http, const struct host *host, 
 
 static struct http_totals client_totals(const struct transfer *transfer)
 {
-    curl_off_t sent = 0;
-    curl_easy_getinfo(transfer->request.easy, CURLINFO_SIZE_UPLOAD_T, &sent);
-    return (struct http_totals){.sent = (uint64_t)sent, .received = transfer->received};
+    return transfer->request.totals;
 }
 
 static void client_cancel(struct transfer *transfer)

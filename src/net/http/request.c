@@ -23,6 +23,8 @@ static const struct {
     {CURLOPT_TCP_KEEPALIVE, 1},
     {CURLOPT_CONNECTTIMEOUT_MS, REQUEST_CONNECT_MS},
     {CURLOPT_SUPPRESS_CONNECT_HEADERS, 1},
+    /* Only so that count_traffic is called. It prints nothing. */
+    {CURLOPT_VERBOSE, 1},
 #if LIBCURL_VERSION_NUM >= 0x075700
     /* Cancelling must not wait for a name server. */
     {CURLOPT_QUICK_EXIT, 1},
@@ -67,6 +69,20 @@ static curl_socket_t open_socket(void *context, curlsocktype purpose, struct cur
     return fd;
 }
 
+/* libcurl's own size figures leave out headers or count a small body twice, depending on its version. Its trace tells
+ * of each byte once, as it passes. */
+static int count_traffic(CURL *easy, curl_infotype type, char *bytes, size_t size, void *context)
+{
+    (void)easy;
+    (void)bytes;
+    struct request *request = context;
+    if (type == CURLINFO_HEADER_OUT || type == CURLINFO_DATA_OUT)
+        request->totals.sent += size;
+    if (type == CURLINFO_HEADER_IN || type == CURLINFO_DATA_IN)
+        request->totals.received += size;
+    return 0;
+}
+
 static bool set_text(struct request *request, CURLoption option, const char *text)
 {
     return curl_easy_setopt(request->easy, option, text) == CURLE_OK;
@@ -98,6 +114,8 @@ static bool set_route(struct request *request)
            set_text(request, CURLOPT_USERAGENT, "holdfast/" HOLDFAST_VERSION) &&
            set_flag(request, CURLOPT_FRESH_CONNECT, !request->route.shared) &&
            curl_easy_setopt(request->easy, CURLOPT_ERRORBUFFER, request->detail) == CURLE_OK &&
+           curl_easy_setopt(request->easy, CURLOPT_DEBUGDATA, request) == CURLE_OK &&
+           curl_easy_setopt(request->easy, CURLOPT_DEBUGFUNCTION, count_traffic) == CURLE_OK &&
            curl_easy_setopt(request->easy, CURLOPT_OPENSOCKETDATA, request) == CURLE_OK &&
            curl_easy_setopt(request->easy, CURLOPT_OPENSOCKETFUNCTION, open_socket) == CURLE_OK;
 }

@@ -16,6 +16,7 @@ struct request {
     char *trust;  /* where the certificate authorities come from, in words */
     char *via;    /* the company proxy without its password, or NULL */
     struct http_route route;
+    struct http_totals totals;
     bool admitted; /* the route let an address through */
     bool refused;  /* it turned one away */
     char detail[CURL_ERROR_SIZE];

@@ -29,9 +29,16 @@ static void refuse(struct connection *connection, const struct error *why)
     tunnels(connection)->refuse(connection->tunnel, why);
 }
 
+static void count_dialling(struct connection *connection)
+{
+    if (connection->dial)
+        connection->dialling = gate_of(connection)->parts->http->totals(connection->dial);
+}
+
 static void on_dialled(void *context, int fd, const struct error *failure)
 {
     struct connection *connection = context;
+    count_dialling(connection);
     connection->dial = NULL;
     connection->joined = !failure;
     if (failure)
@@ -58,6 +65,7 @@ static void perform(struct action *action)
 static void stop(struct action *action)
 {
     struct connection *connection = action->owner;
+    count_dialling(connection);
     if (connection->dial)
         action->gate->parts->http->cancel(connection->dial);
     connection->dial = NULL;
@@ -81,6 +89,8 @@ static void finished(struct action *action, const struct error *failure)
     const struct host *host = &connection->url.host;
     struct http_totals totals = connection_totals(connection);
     sent_tally_add(&connection->report->sent, host, totals.sent);
+    totals.sent += connection->dialling.sent;
+    totals.received += connection->dialling.received;
     cJSON *event =
         proxy_report_event(connection->report, action, host, failure ? error_kind_name(failure->kind) : "done", totals);
     hosts_describe_route(event, &connection->check);

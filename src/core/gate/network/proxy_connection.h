@@ -33,6 +33,7 @@ struct connection {
     struct proxy_report *report;
     struct tunnel *tunnel;
     struct transfer *dial;
+    struct http_totals dialling; /* what passed to and from a company proxy before the tunnel was open */
     struct host_check check;
     bool joined;
     bool closing;
