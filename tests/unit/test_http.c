@@ -201,7 +201,7 @@ static void a_handler_may_start_a_transfer_and_it_reuses_the_connection(void **s
     scene->restarts = 1;
     assert_contains(exchange(scene, OK_HEAD "pong"), "done;200 {\"content-length\":\"4\"} - pong done;");
     assert_int_equal(scene->totals.sent, scene->heard.len);
-    assert_int_equal(scene->totals.received, 2 * strlen(scene->answer));
+    assert_int_equal(scene->totals.received, 2 * view_of(scene->answer).len);
     assert_int_equal(scene->connections, 1);
 }
 

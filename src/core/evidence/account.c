@@ -1,6 +1,6 @@
 #include "core/evidence/account.h"
 
-#include "core/evidence/decision.h"
+#include "core/evidence/allowance.h"
 #include "core/evidence/phrase.h"
 #include "core/proto/event.h"
 
@@ -8,26 +8,23 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static const char *const lists[] = {"read",    "changed",   "ran",    "called",     "contacted",
                                     "refused", "approvals", "grants", "boundaries", "timeline"};
 
 struct decided {
     char *phrase;
-    char *allowed_by;  /* of its first effect: the rule, or the approval */
-    struct map others; /* by decision_write_key: the same for each effect where it differs, and for a job's folders */
-    char *offer;       /* what the answer `grant` would permit */
-    cJSON *waiting;    /* the decision, while it waits for an answer */
-    cJSON *command;    /* its lent row of `ran` */
+    struct allowance allowed;
+    char *offer;    /* what the answer `grant` would permit */
+    cJSON *waiting; /* the decision, while it waits for an answer */
+    cJSON *command; /* its lent row of `ran` */
 };
 
 static void decided_free(void *value)
 {
     struct decided *decided = value;
     free(decided->phrase);
-    free(decided->allowed_by);
-    map_free(&decided->others, free);
+    allowance_free(&decided->allowed);
     free(decided->offer);
     json_free_variable(&decided->waiting);
     free(decided);
@@ -38,6 +35,7 @@ void account_free(struct account *account)
     json_free_variable(&account->json);
     map_free(&account->actions, decided_free);
     map_free(&account->contacts, NULL);
+    map_free(&account->blocked, NULL);
     map_free(&account->totals, free);
 }
 
@@ -90,57 +88,6 @@ static cJSON *add_effect(struct account *account, const char *list, const cJSON 
     return row;
 }
 
-/* `approval` is who answered, if the action asked. It counts only for the effects that asked. */
-static void note_what_allowed(struct decided *decided, const cJSON *decision, const char *approval)
-{
-    struct ruled_effect each = decision_first_effect(decision);
-    for (bool first = true; each.effect; each = decision_next_effect(each), first = false) {
-        bool unasked = !approval || json_is(each.ruling, "verdict", "allow");
-        /* A log of revision 1 has the rule of an allowed action's first effect alone. */
-        bool unknown = unasked && !first && each.ruling == decision;
-        AUTO_FREE char *words = string_format("%s%s", unasked ? json_text(each.ruling, "rule") : approval,
-                                              unknown ? " (recorded for the action's first effect)" : "");
-        if (first)
-            string_replace(&decided->allowed_by, words);
-        if (string_equal(words, decided->allowed_by) && !json_is(each.effect, "kind", "open_folder"))
-            continue;
-        AUTO_BUF struct buf key = {0};
-        decision_write_key(&key, json_text(each.effect, "kind"), each.effect);
-        void **slot = map_slot(&decided->others, buf_view(&key));
-        free(*slot);
-        *slot = string_copy(words);
-    }
-}
-
-static const char *find_other(const struct decided *decided, const char *kind, const cJSON *item)
-{
-    AUTO_BUF struct buf key = {0};
-    decision_write_key(&key, kind, item);
-    return map_get(&decided->others, buf_view(&key));
-}
-
-static const char *what_allowed(const struct decided *decided, const char *kind, const cJSON *record)
-{
-    const char *other = find_other(decided, kind, record);
-    return other ? other : decided->allowed_by;
-}
-
-/* A job writes by the ruling on the folder that it was given, and a direct command by the ruling on itself. */
-static const char *what_allowed_direct(const struct decided *decided, const cJSON *change)
-{
-    const char *path = json_text(change, "path");
-    for (size_t length = strlen(path); decided->others.count > 0 && length > 0; length--) {
-        if (path[length] != '/' && path[length] != '\0')
-            continue;
-        AUTO_JSON cJSON *folder = json_new_object();
-        json_set_view(folder, "path", (struct view){path, length});
-        const char *other = find_other(decided, "open_folder", folder);
-        if (other)
-            return other;
-    }
-    return decided->allowed_by;
-}
-
 PRINTF_LIKE(4, 5)
 static void tell(struct account *account, const cJSON *record, bool alert, const char *format, ...)
 {
@@ -165,8 +112,8 @@ static void list_permitted(struct account *account, const cJSON *decision)
         if (json_is(effect, "kind", "read") || json_is(effect, "kind", "list") || json_is(effect, "kind", "search"))
             copy_fields(add_row(account, "read", decision, "tool"), effect, "kind path");
         else if (json_is(effect, "kind", "mcp"))
-            copy_fields(add_effect(account, "called", decision, "", decided_for(account, decision)->allowed_by), effect,
-                        "server tool pin");
+            copy_fields(add_effect(account, "called", decision, "", decided_for(account, decision)->allowed.first),
+                        effect, "server tool pin");
 }
 
 static void on_decision(struct account *account, const cJSON *record)
@@ -181,7 +128,7 @@ static void on_decision(struct account *account, const cJSON *record)
         decided->waiting = json_copy(record);
     if (!json_is(record, "verdict", "allow"))
         return;
-    note_what_allowed(decided, record, NULL);
+    allowance_note(&decided->allowed, record, NULL);
     list_permitted(account, record);
     /* The flag answers in advance, so no request is recorded. */
     if (json_is(record, "rule", "--yes")) {
@@ -190,6 +137,16 @@ static void on_decision(struct account *account, const cJSON *record)
         set_text(row, "client", "--yes");
         set_text(row, "what", decided->phrase);
     }
+}
+
+static cJSON *add_refusal(struct account *account, const cJSON *record, const char *what, const char *rule,
+                          const char *by)
+{
+    cJSON *row = add_row(account, "refused", record, "inferred count");
+    set_text(row, "what", what);
+    set_text(row, "rule", rule);
+    set_text(row, "by", by);
+    return row;
 }
 
 static void on_request(struct account *account, const cJSON *record)
@@ -218,26 +175,22 @@ static void on_approval(struct account *account, const cJSON *record)
     }
     if (yes) {
         AUTO_FREE char *approval = string_format("approval (%s)", json_text(record, "client"));
-        note_what_allowed(decided, decided->waiting, approval);
+        allowance_note(&decided->allowed, decided->waiting, approval);
         list_permitted(account, decided->waiting);
     } else {
-        row = add_row(account, "refused", record, "");
-        set_text(row, "what", decided->phrase);
-        set_text(row, "rule", json_text(record, "answer"));
-        set_text(row, "by", json_text(record, "client"));
+        add_refusal(account, record, decided->phrase, json_text(record, "answer"), json_text(record, "client"));
     }
     tell(account, record, !yes, "%s, by %s: %s", json_text(record, "answer"), json_text(record, "client"),
          decided->phrase ? decided->phrase : "");
     json_free_variable(&decided->waiting);
 }
 
-static void on_violation(struct account *account, const cJSON *record)
+static void on_refusal(struct account *account, const cJSON *record)
 {
     AUTO_FREE char *what = phrase_of(record);
-    cJSON *row = add_row(account, "refused", record, "rule");
-    set_text(row, "what", what);
-    set_text(row, "by", json_text(record, "layer"));
-    tell(account, record, true, "%s (%s)", what, json_text(record, "rule"));
+    const char *basis = json_true(record, "inferred") ? "inferred from the command's output" : NULL;
+    set_text(add_refusal(account, record, what, json_text(record, "rule"), json_text(record, "layer")), "basis", basis);
+    tell(account, record, true, "%s (%s)%s%s", what, json_text(record, "rule"), basis ? ", " : "", basis ? basis : "");
 }
 
 static void on_exec_start(struct account *account, const cJSON *record)
@@ -245,7 +198,7 @@ static void on_exec_start(struct account *account, const cJSON *record)
     AUTO_BUF struct buf command = {0};
     phrase_write_kept(&command, json_get(record, "command"));
     cJSON *row =
-        add_effect(account, "ran", record, "job server access network", decided_for(account, record)->allowed_by);
+        add_effect(account, "ran", record, "job server access network", decided_for(account, record)->allowed.first);
     set_text(row, "command", buf_string(&command));
     set_text(row, "digest", json_string(json_get(record, "command"), "digest"));
     decided_for(account, record)->command = row;
@@ -255,17 +208,17 @@ static void on_exec_start(struct account *account, const cJSON *record)
 
 static void on_exec_end(struct account *account, const cJSON *record)
 {
-    copy_fields(decided_for(account, record)->command, record, "outcome exit_code duration_ms");
+    const struct decided *decided = decided_for(account, record);
+    copy_fields(decided->command, record, "outcome exit_code duration_ms");
+    if (json_is(record, "outcome", "not_run"))
+        add_refusal(account, record, decided->phrase, "its sandbox could not be set up", "sandbox");
     tell(account, record, false, "%s, status %" PRId64, json_text(record, "outcome"),
          json_integer(record, "exit_code", -1));
 }
 
 static void on_file_change(struct account *account, const cJSON *record)
 {
-    const struct decided *decided = decided_for(account, record);
-    const char *allowed_by = json_true(record, "direct")
-                                 ? what_allowed_direct(decided, record)
-                                 : what_allowed(decided, decision_kind_of_change(record), record);
+    const char *allowed_by = allowance_for_change(&decided_for(account, record)->allowed, record);
     cJSON *row = add_effect(account, "changed", record, "path change touched recovered", allowed_by);
     const char *ordinary = json_get(record, "recovered") ? "recovered" : "landed";
     set_text(row, "how", json_true(record, "direct") ? "direct" : ordinary);
@@ -274,10 +227,27 @@ static void on_file_change(struct account *account, const cJSON *record)
     tell(account, record, false, "%s %s", json_text(record, "change"), json_text(record, "path"));
 }
 
+/* Why the gate kept changes from landing, by the error's kind. A denial or an answer has a record of its own, and an
+ * interrupt or a failure is no refusal. */
+static const struct {
+    const char *kind;
+    const char *rule;
+} discards[] = {
+    {"usage", "not in this mode or state"},
+    {"invalid", "a change that cannot land"},
+    {"stale", "a conflict"},
+    {"limit", "over a limit"},
+};
+
 static void on_landing(struct account *account, const cJSON *record)
 {
-    if (!json_true(record, "landed"))
-        tell(account, record, true, "the changes were discarded (%s)", json_text(record, "kind"));
+    if (json_true(record, "landed"))
+        return;
+    tell(account, record, true, "the changes were discarded (%s)", json_text(record, "kind"));
+    const char *phrase = decided_for(account, record)->phrase;
+    for (size_t i = 0; i < COUNT_OF(discards); i++)
+        if (json_is(record, "kind", discards[i].kind))
+            add_refusal(account, record, phrase ? phrase : "land a command's changes", discards[i].rule, "built-in");
 }
 
 static void add_to(cJSON *row, const char *name, int64_t more)
@@ -285,23 +255,38 @@ static void add_to(cJSON *row, const char *name, int64_t more)
     json_set_integer(row, name, json_integer(row, name, 0) + more);
 }
 
+/* A connection with an action of its own was refused in another record. One without is listed once for its command. */
+static void list_blocked(struct account *account, const cJSON *record, const char *address, bool own_action)
+{
+    bool direct = json_true(record, "direct");
+    AUTO_FREE char *key = string_format("%" PRId64 " %d %s", json_integer(record, "parent", 0), direct, address);
+    bool listed = map_has(&account->blocked, view_of(key));
+    (void)map_slot(&account->blocked, view_of(key));
+    if (listed || own_action)
+        return;
+    AUTO_FREE char *what = string_format("connect %s", address);
+    const char *rule = json_string(record, "rule") ? json_text(record, "rule") : "turned away by the proxy";
+    if (direct)
+        set_text(add_refusal(account, record, what, "not through the proxy", "sandbox"), "basis",
+                 "observed by the sandbox");
+    else
+        add_refusal(account, record, what, rule, "built-in");
+}
+
 static void on_egress(struct account *account, const cJSON *record)
 {
     AUTO_BUF struct buf address = {0};
     phrase_write_subject(&address, record);
     bool refused = json_is(record, "outcome", "denied") || json_is(record, "outcome", "rejected");
+    bool own_action = json_integer(record, "action", 0) != json_integer(record, "parent", -1);
     tell(account, record, refused, "%s (%s): %s", buf_string(&address), json_text(record, "boundary"),
          json_text(record, "outcome"));
-    if (json_true(record, "direct")) {
-        AUTO_FREE char *what = string_format("connect %s", buf_string(&address));
-        cJSON *row = add_row(account, "refused", record, "");
-        set_text(row, "what", what);
-        set_text(row, "rule", "not through the proxy");
-        set_text(row, "by", "sandbox");
-    }
     if (refused)
+        list_blocked(account, record, buf_string(&address), own_action);
+    /* A connection that was still waiting for its turn or its answer when it ended contacted nobody. */
+    if (refused || !own_action || !decided_for(account, record)->allowed.first)
         return;
-    const char *allowed_by = what_allowed(decided_for(account, record), decision_kind_of_egress(record), record);
+    const char *allowed_by = allowance_for_egress(&decided_for(account, record)->allowed, record);
     AUTO_FREE char *key =
         string_format("%s %s %s %d %s", buf_string(&address), json_text(record, "boundary"),
                       json_text(record, "outcome"), json_true(record, "inbound"), allowed_by ? allowed_by : "");
@@ -354,7 +339,8 @@ static const struct {
     {EVENT_APPROVAL_REQUEST, on_request, NULL},
     {EVENT_APPROVAL, on_approval, NULL},
     {EVENT_GRANT, on_grant, NULL},
-    {EVENT_POLICY_VIOLATION, on_violation, NULL},
+    {EVENT_POLICY_VIOLATION, on_refusal, NULL},
+    {EVENT_REFUSAL, on_refusal, NULL},
     {EVENT_EXEC_START, on_exec_start, NULL},
     {EVENT_EXEC_END, on_exec_end, NULL},
     {EVENT_FILE_CHANGE, on_file_change, NULL},

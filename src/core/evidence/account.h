@@ -13,6 +13,7 @@ struct account {
     cJSON *json;
     struct map actions;  /* by number: what was decided */
     struct map contacts; /* lent rows of `contacted` */
+    struct map blocked;  /* each command's refused addresses */
     struct map totals;   /* for each list, how many rows it was offered */
 };
 

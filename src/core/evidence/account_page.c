@@ -16,7 +16,15 @@ static const struct section {
     bool html_only;
     struct page_column columns[PAGE_MAX_COLUMNS];
 } sections[] = {
-    {"Refused", "refused", false, {{"Record", "seq"}, {"What", "what"}, {"Why", "rule"}, {"By", "by"}}},
+    {"Refused",
+     "refused",
+     false,
+     {{"Record", "seq"},
+      {"What", "what"},
+      {"Why", "rule"},
+      {"By", "by"},
+      {"Times", "count"},
+      {"How it is known", "basis"}}},
     {"Approvals",
      "approvals",
      false,
@@ -84,9 +92,10 @@ void account_page_write(struct page *page, const cJSON *account, int level)
     page_verdict(page, json_true(chain, "ok") && json_true(chain, "closed"), json_text(chain, "text"));
     page_facts(page, account, facts, COUNT_OF(facts));
     if (page->html && level == 2) {
-        page_paragraph(page,
-                       "Prompts, and commands unless the policy asks for full detail, appear as their size and a "
-                       "salted digest. What a command reads, or the sandbox keeps it from reading, is not recorded.");
+        page_paragraph(
+            page, "Prompts, and commands unless the policy asks for full detail, appear as their size and a "
+                  "salted digest. What a command reads is not recorded. That the sandbox kept a file from it is known "
+                  "only from its output, which can mislead or say nothing.");
         page_contents(page);
     }
     for (size_t i = 0; i < COUNT_OF(sections); i++)

@@ -38,7 +38,7 @@ void phrase_write_subject(struct buf *out, const cJSON *item)
 char *phrase_of(const cJSON *item)
 {
     AUTO_BUF struct buf text = {0};
-    buf_format(&text, "%s ", json_text(item, "kind"));
+    buf_format(&text, "%s %s", json_text(item, "kind"), json_true(item, "below") ? "below " : "");
     phrase_write_subject(&text, item);
     return view_copy(view_trim(buf_view(&text)));
 }

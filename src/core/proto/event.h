@@ -28,6 +28,7 @@ enum event_trait {
       "effects.is_folder effects.server effects.tool effects.pin #effects.arguments "                                  \
       "effects.model +effects.command #effects.pattern #effects.url effects.verdict effects.rule effects.layer")       \
     X(EVENT_POLICY_VIOLATION, "policy_violation", 0, "action call ?tool kind rule layer path host +command")           \
+    X(EVENT_REFUSAL, "refusal", 0, "action call ?tool kind rule layer path below server inferred count")               \
     X(EVENT_CONTENT, "content", EVENT_INTERNAL, NULL)                                                                  \
     X(EVENT_APPROVAL_REQUEST, "approval_request", 0,                                                                   \
       "request action hash rule sandbox.access sandbox.network sandbox.writable grant")                                \
@@ -42,7 +43,7 @@ enum event_trait {
     X(EVENT_RECOVERY, "recovery", 0, "outcome changes conflict_count conflicts.path")                                  \
     X(EVENT_LANDING, "landing", 0, "action parent landed summary.files kind")                                          \
     X(EVENT_EGRESS, "egress", 0,                                                                                       \
-      "action parent direct inbound boundary host port via status outcome bytes_sent bytes_received")                  \
+      "action parent direct inbound boundary host port via status outcome rule bytes_sent bytes_received")             \
     X(EVENT_MCP_SERVER, "mcp_server", 0, "name source transport state pin tools withheld")                             \
     X(EVENT_MCP_PIN, "mcp_pin", 0, "action name source change launch pin")                                             \
     X(EVENT_BOUNDARY, "boundary", 0, "id status mechanism")                                                            \

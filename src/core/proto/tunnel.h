@@ -6,12 +6,14 @@
 
 struct tunnel;
 
-/* Neither is called from within an op, and each may call any op. */
+/* None is called from within an op, and each may call any op. */
 struct tunnel_handlers {
     /* The client has said where it wants to go, and waits for `join` or `refuse`. */
     void (*request)(void *context, const struct host *host);
     /* Nothing more will pass. Close the tunnel. `failure` is NULL unless the server's side broke. */
     void (*ended)(void *context, const struct error *failure);
+    /* The client's request was malformed or never came whole, and it is being told so. `ended` follows. */
+    void (*unreadable)(void *context);
 };
 
 struct tunnel_ops {

@@ -197,6 +197,7 @@ static void on_head(void *context, int detail)
     struct error err;
     if (!proxy_request_parse(&tunnel->request, view_slice(buf_view(bytes), 0, length), &err)) {
         tunnel_refuse(tunnel, &err);
+        tunnel->handlers->unreadable(tunnel->context);
         return;
     }
     buf_consume(bytes, length);
@@ -213,6 +214,7 @@ static void on_head_overdue(void *context, int detail)
     error_format(&err, ERROR_TIMEOUT, "no whole request came within %d s", HEAD_MS / 1000);
     tunnel->timer = NULL;
     tunnel_refuse(tunnel, &err);
+    tunnel->handlers->unreadable(tunnel->context);
 }
 
 static int tunnel_listen(uint16_t port, struct error *err)

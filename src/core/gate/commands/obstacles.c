@@ -1,11 +1,14 @@
 #include "core/gate/commands/obstacles.h"
 
 #include "core/gate/events.h"
+#include "core/gate/refusals.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_SENTENCES = 3, MAX_WORDS = 200, MAX_WORD = 300 };
+enum { MAX_SENTENCES = 3, MAX_REFUSALS = 16, MAX_WORDS = 200, MAX_WORD = 300 };
+
+#define INFERRED "(Inferred from the output.)"
 
 enum complaint { COMPLAINT_MISSING, COMPLAINT_REFUSED, COMPLAINT_READ_ONLY };
 
@@ -28,7 +31,7 @@ static const char *const quotes[] = {"\xe2\x80\x98", "\xe2\x80\x99"};
 struct search {
     struct gate *gate;
     bool of_job;
-    struct strings sentences;
+    struct strings sentences; /* the first few are told */
     size_t word_count;
 };
 
@@ -45,26 +48,67 @@ static bool is_in_workspace(const char *path, const struct layout *layout)
     return false;
 }
 
-static void tell(struct search *search, bool person_too, char *sentence)
+/* What the output suggests that the sandbox refused. */
+struct obstacle {
+    const char *kind; /* `access` where the output does not say whether it read or wrote */
+    const char *layer;
+    const char *rule;
+    const char *path;     /* as the output has it, or NULL */
+    const char *existing; /* the longest start of `path` that exists */
+};
+
+/* The log keeps no command output, so it gets only as much of the path as names something on disk. */
+static void record(const struct search *search, const struct obstacle *obstacle)
 {
-    if (search->sentences.count == MAX_SENTENCES || strings_contain(&search->sentences, sentence)) {
+    cJSON *event = refusals_event(NULL, obstacle->kind, obstacle->layer, obstacle->rule);
+    if (obstacle->path)
+        json_set_view(event, "path", view_of(obstacle->existing));
+    if (obstacle->path && !string_equal(obstacle->path, obstacle->existing))
+        json_set_bool(event, "below", true);
+    json_set_bool(event, "inferred", true);
+    events_emit(search->gate, event, VIEW(""));
+}
+
+/* Takes `sentence`. Without an `obstacle` nothing was refused, and only the model is told. */
+static void tell(struct search *search, const struct obstacle *obstacle, char *sentence)
+{
+    if (search->sentences.count == MAX_REFUSALS || strings_contain(&search->sentences, sentence)) {
         free(sentence);
         return;
     }
-    if (person_too)
-        events_notice(search->gate, "warning", "%s", sentence);
+    if (obstacle)
+        record(search, obstacle);
+    if (obstacle && search->sentences.count < MAX_SENTENCES)
+        events_notice(search->gate, "warning", "%s " INFERRED, sentence);
     strings_take(&search->sentences, sentence);
 }
 
-static void explain_outside(struct search *search, const char *path, enum complaint complaint)
+/* The longest start of `path`, in whole names, that exists below `folder`. The caller frees it. */
+static char *existing_start(const char *folder, const char *path)
 {
-    if (complaint == COMPLAINT_READ_ONLY)
-        tell(search, true,
-             string_format("Writing to %s was blocked, and no grant can change that: commands write only to the "
-                           "workspace, /tmp and caches such as ~/.cache.",
-                           path));
-    if (complaint != COMPLAINT_MISSING)
-        return;
+    char *start = string_copy(path);
+    while (*start) {
+        AUTO_FREE char *whole = string_format("%s/%s", folder, start);
+        AUTO_FREE char *real = realpath(whole, NULL);
+        if (real)
+            break;
+        char *slash = strrchr(start, '/');
+        *(slash ? slash : start) = '\0';
+    }
+    return start;
+}
+
+static void explain_read_only(struct search *search, const char *path)
+{
+    AUTO_FREE char *existing = existing_start("", path);
+    tell(search, &(struct obstacle){"write", "built-in", "outside the workspace", path, *existing ? existing : "/"},
+         string_format("Writing to %s was blocked, and no grant can change that: commands write only to the "
+                       "workspace, /tmp and caches such as ~/.cache.",
+                       path));
+}
+
+static void explain_missing(struct search *search, const char *path)
+{
     for (size_t i = 0; i < COUNT_OF(present); i++)
         if (is_within(path, present[i]))
             return;
@@ -72,7 +116,7 @@ static void explain_outside(struct search *search, const char *path, enum compla
         if (is_within(path, search->gate->config.readable.items[i]))
             return;
     AUTO_FREE char *real = realpath(path, NULL);
-    tell(search, real != NULL,
+    tell(search, real ? &(struct obstacle){"access", "built-in", "outside the workspace", path, path} : NULL,
          string_format("%s is outside the workspace, where commands see only the system and toolchains. If it is "
                        "needed, the person can add it to \"readablePaths\" in Holdfast's config.json.",
                        path));
@@ -87,12 +131,21 @@ static void explain_inside(struct search *search, const char *path)
     if (!gate->parts->workspace->resolve(gate->workspace, &place, path, true, &err))
         return;
     enum path_class class = path_classify(&gate->rules, place.name, place.folder, &why);
+    if (path_is_readable(class))
+        return;
+    /* Only what exists is masked. Under `paths.allow`, every other word of the line would count as a denied path. */
+    AUTO_FREE char *relative = existing_start(gate->layout->roots[place.root].path, place.relative);
+    size_t absent = strlen(place.relative) - strlen(relative);
+    AUTO_FREE char *existing = view_copy(view_slice(view_of(place.name), 0, strlen(place.name) - absent));
+    if (absent > 0 && (!*relative || path_may_read(&gate->rules, existing, true)))
+        return;
+    const struct obstacle obstacle = {"access", why.layer, why.rule, place.name, existing};
     if (class == PATH_DENIED)
-        tell(search, true,
+        tell(search, &obstacle,
              string_format("%s was blocked by the %s policy (%s), and no grant can change that.", place.name, why.layer,
                            why.rule));
-    if (class == PATH_HIDDEN)
-        tell(search, true,
+    else
+        tell(search, &obstacle,
              string_format("%s was blocked as a likely secret (%s). The person can leave that pattern out of \"hide\" "
                            "in Holdfast's config.json.",
                            place.name, why.rule));
@@ -112,9 +165,12 @@ static void explain_word(struct search *search, struct view word, enum complaint
     bool absolute = view_starts(word, "/");
     AUTO_FREE char *path =
         absolute || !*layout->start ? view_copy(word) : string_format("%s/%.*s", layout->start, VIEW_ARGS(word));
-    if (absolute && !is_in_workspace(path, layout))
-        explain_outside(search, path, complaint);
-    else if (complaint == COMPLAINT_REFUSED)
+    bool outside = absolute && !is_in_workspace(path, layout);
+    if (outside && complaint == COMPLAINT_READ_ONLY)
+        explain_read_only(search, path);
+    else if (outside && complaint == COMPLAINT_MISSING)
+        explain_missing(search, path);
+    else if (!outside && complaint == COMPLAINT_REFUSED)
         explain_inside(search, path);
 }
 
@@ -127,7 +183,7 @@ static void explain_line(struct search *search, struct view line, enum complaint
         start = end + 1;
     }
     if (complaint == COMPLAINT_READ_ONLY && search->of_job && search->gate->mode != MODE_PLAN)
-        tell(search, true,
+        tell(search, &(struct obstacle){"write", "built-in", "a job sees the workspace read-only", NULL, NULL},
              string_copy("A job sees the workspace read-only. To write there it must be started again, with the "
                          "folder named in \"writable\"."));
 }
@@ -142,7 +198,9 @@ void obstacles_explain(struct buf *note, struct gate *gate, const struct excerpt
         for (size_t i = 0; i < COUNT_OF(complaints); i++)
             if (view_find(line, view_of(complaints[i].words)) != NOT_FOUND)
                 explain_line(&search, line, complaints[i].complaint);
-    for (size_t i = 0; i < search.sentences.count; i++)
+    for (size_t i = 0; i < size_min(search.sentences.count, MAX_SENTENCES); i++)
         buf_format(note, "%s%s", note->len ? " " : "", search.sentences.items[i]);
+    if (search.sentences.count > 0)
+        buf_append_string(note, " " INFERRED);
     strings_free(&search.sentences);
 }

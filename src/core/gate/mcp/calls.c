@@ -1,6 +1,8 @@
 /* A call of an MCP tool, as an action. The gate builds the message from the pinned name and the approved arguments. */
+#include "core/gate/events.h"
 #include "core/gate/mcp/definition.h"
 #include "core/gate/mcp/roster_state.h"
+#include "core/gate/refusals.h"
 #include "core/gate/requests.h"
 
 #include <stdlib.h>
@@ -67,8 +69,11 @@ static bool send_if_pinned(struct invocation *call, struct error *err)
         struct digest now = pin_of(listed->items[i]);
         call->sent = digest_equal(&now, &call->pin) && mcp_pin_covers(&member->pin, view_of(listed->items[i]));
     }
-    if (!call->sent)
+    if (!call->sent) {
+        cJSON *event = refusals_event(&call->action, "mcp", "built-in", "the tool changed since its approval");
+        events_emit(member->gate, event, VIEW(""));
         return error_set(err, ERROR_STALE, "it has changed or removed this tool, so the call was not sent");
+    }
     mcp_connection_call(member->connection, view_of(call->definition), view_of(call->arguments), call->action.number,
                         on_answered, call);
     return true;
@@ -147,9 +152,11 @@ void mcp_calls_serve(struct gate *gate, struct message *request)
     const struct mcp_offer *offer = mcp_roster_find(&member, gate, gate->call.tool);
     struct view arguments = view_trim(buf_view(&request->body));
     struct error err;
-    if (!offer)
+    if (!offer) {
         error_format(&err, ERROR_NOT_FOUND, "there is no tool %s, or it is withheld until the person approves it",
                      gate->call.tool);
+        refusals_record_mcp(gate, NULL, gate->call.tool, "built-in", "no such tool is approved");
+    }
     if (!offer || !check_arguments(arguments, &err)) {
         requests_refuse(gate, &err);
         return;

@@ -3,6 +3,7 @@
 #include "core/gate/events.h"
 #include "core/gate/mcp/review.h"
 #include "core/gate/mcp/roster.h"
+#include "core/gate/refusals.h"
 #include "core/proto/menu.h"
 
 enum { MAX_NAMED = 8, MAX_WARNINGS = 128 };
@@ -120,6 +121,17 @@ void mcp_overview_send_menu(struct gate *gate)
     peer_send(&gate->ui, menu, VIEW(""));
 }
 
+static void record_refusal(struct gate *gate, const struct mcp_server *server, const cJSON *state)
+{
+    struct ruling why;
+    if (mcp_standing_permits(gate, server, &why))
+        ruling_set(&why, "built-in", "%s",
+                   json_is(state, "state", "unapproved") ? "the server is not approved"
+                   : json_is(state, "state", "changed")  ? "the server's launch changed since its approval"
+                                                         : "new or changed tools are withheld");
+    refusals_record_mcp(gate, server->name, NULL, why.layer, why.rule);
+}
+
 /* The roster reports failures itself, and whoever disabled a server knows. */
 static void warn_of(struct gate *gate, const struct mcp_server *server, const cJSON *state)
 {
@@ -130,6 +142,7 @@ static void warn_of(struct gate *gate, const struct mcp_server *server, const cJ
         gate->mcp_told.count == MAX_WARNINGS)
         return;
     strings_add(&gate->mcp_told, detail);
+    record_refusal(gate, server, state);
     events_notice(gate, "warning", "%s", detail);
 }
 

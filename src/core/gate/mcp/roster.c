@@ -4,6 +4,7 @@
 #include "core/gate/mcp/definition.h"
 #include "core/gate/mcp/overview.h"
 #include "core/gate/mcp/rpc.h"
+#include "core/gate/refusals.h"
 #include "core/gate/requests.h"
 #include "core/os/clock.h"
 
@@ -13,14 +14,15 @@
 /* A headless run has no later turn in which a slow server's tools could appear. */
 enum { WAIT_MS = 3000, HEADLESS_WAIT_MS = 15000, MAX_RESTARTS = 3, MAX_WARNINGS = 16 };
 
-/* Takes `text`. */
-static void warn_once(struct mcp_member *member, char *text)
+/* Takes `text`. Returns whether the person was told. */
+static bool warn_once(struct mcp_member *member, char *text)
 {
     AUTO_FREE char *owned = text;
     if (strings_contain(&member->told, owned) || member->told.count == MAX_WARNINGS)
-        return;
+        return false;
     strings_add(&member->told, owned);
     events_notice(member->gate, "warning", "%s", owned);
+    return true;
 }
 
 static void drop_offers(struct mcp_member *member)
@@ -54,9 +56,11 @@ static void offer(struct mcp_member *member, const char *definition, bool mirror
     struct mcp_member *other;
     struct error err;
     if (mcp_roster_find(&other, member->gate, label)) {
-        warn_once(member, string_format("A second MCP tool named %s is withheld.", label));
+        if (warn_once(member, string_format("A second MCP tool named %s is withheld.", label)))
+            refusals_record_mcp(member->gate, member->server.name, label, "built-in", "another tool has that name");
     } else if (!mcp_definition_check(view_of(definition), mirrored, &err)) {
-        warn_once(member, string_format("The MCP tool %s is withheld: %s.", label, err.message));
+        if (warn_once(member, string_format("The MCP tool %s is withheld: %s.", label, err.message)))
+            refusals_record_mcp(member->gate, member->server.name, label, "built-in", "form of a tool's definition");
     } else {
         *ARRAY_PUSH(member->offers, member->offer_count) =
             (struct mcp_offer){string_copy(label), buf_take(&name), string_copy(definition)};
@@ -204,9 +208,12 @@ static void admit(struct mcp_member *member)
     } else {
         mcp_server_free(&member->server);
         mcp_pin_free(&member->pin);
-        if (mcp_standing_of(&member->pin, member->gate, member->declared, NULL) == MCP_APPROVED)
-            warn_once(member,
-                      string_format("The MCP server %s is not started: %s", member->declared->name, err.message));
+        if (mcp_standing_of(&member->pin, member->gate, member->declared, NULL) != MCP_APPROVED)
+            return;
+        const char *name = member->declared->name;
+        if (warn_once(member, string_format("The MCP server %s is not started: %s", name, err.message)) &&
+            err.kind == ERROR_DENIED)
+            refusals_record_mcp(member->gate, name, NULL, "built-in", "a repository's server gets no key");
     }
 }
 

@@ -7,6 +7,7 @@
 #include "core/gate/mcp/rpc.h"
 #include "core/gate/mcp/transport.h"
 #include "core/gate/posture/boundaries.h"
+#include "core/gate/refusals.h"
 #include "core/os/clock.h"
 
 #include <stdlib.h>
@@ -48,12 +49,23 @@ static void free_if_unused(struct program *program)
     free(program);
 }
 
+static void record_refusal(const struct program *program, const char *layer, const char *rule)
+{
+    cJSON *event = refusals_event(&program->action, effect_kind_name(EFFECT_EXECUTE), layer, rule);
+    json_set_string(event, "server", program->name);
+    events_emit(program->transport.gate, event, VIEW(""));
+}
+
 static bool check_reach(const struct program *program, struct error *err)
 {
     const struct gate *gate = program->transport.gate;
-    if (program->writes && gate->mode == MODE_PLAN)
+    if (program->writes && gate->mode == MODE_PLAN) {
+        record_refusal(program, "built-in", "mode: plan");
         return error_set(err, ERROR_DENIED, "it may write to the workspace, and plan mode lets nothing do that");
+    }
     AUTO_FREE char *path = program->process ? gate->parts->sandbox->exposed(program->process) : NULL;
+    if (path)
+        record_refusal(program, "built-in", "a protected path appeared or was replaced");
     return !path || error_set(err, ERROR_FAILED,
                               "it was stopped because the protected path %s appeared or was replaced, and only a new "
                               "sandbox can shield it",
@@ -157,14 +169,18 @@ static bool record_start(struct program *program, struct error *err)
         *err = program->unproven;
         return false;
     }
-    if (!gate->parts->sandbox->feed)
+    if (!gate->parts->sandbox->feed) {
+        record_refusal(program, "built-in", "this sandbox cannot confine a server");
         return error_set(err, ERROR_NO_SANDBOX, "this sandbox cannot confine a stdio server, so it is not started");
+    }
     if (!check_reach(program, err))
         return false;
     struct judgement direct = {0};
-    if (program->writes && !policy_permits_sandbox(gate->policy, TIER_DIRECT, &direct.why))
+    if (program->writes && !policy_permits_sandbox(gate->policy, TIER_DIRECT, &direct.why)) {
+        record_refusal(program, direct.why.layer, direct.why.rule);
         return error_set(err, ERROR_DENIED,
                          "it would write to the workspace directly, which the policy's sandbox.atLeast forbids");
+    }
     cJSON *event = action_event(&program->action, EVENT_EXEC_START);
     json_set_string(event, "server", program->name);
     json_set_string(event, "command", program->line);

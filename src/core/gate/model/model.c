@@ -3,6 +3,7 @@
 #include "core/gate/events.h"
 #include "core/gate/model/model_check.h"
 #include "core/gate/network/exchange.h"
+#include "core/gate/refusals.h"
 #include "core/gate/requests.h"
 #include "core/gate/terms.h"
 
@@ -112,9 +113,11 @@ static void on_done(void *context, const struct error *failure)
 static bool admit(struct gate *gate, struct view body, struct error *err)
 {
     int64_t most = gate->options->max_turns;
-    if (most > 0 && gate->turn.model_requests >= most)
+    if (most > 0 && gate->turn.model_requests >= most) {
+        events_emit(gate, refusals_event(NULL, "budget", "person", "--max-turns"), VIEW(""));
         return error_set(err, ERROR_LIMIT, "stopped after %lld model requests; raise --max-turns to go further",
                          (long long)most);
+    }
     if (model_check(body, gate->endpoint.api, gate->endpoint.model, err))
         return terms_check_endpoint(gate, &gate->endpoint, err) && budget_admit_request(gate, body.len, err);
     struct ruling why;

@@ -78,12 +78,6 @@ static bool may_ask(const struct host *host, struct error *err)
     return true;
 }
 
-static void turn_away(struct proxy *proxy, struct connection *connection, const struct error *why)
-{
-    proxy_report_failure(&proxy->report, &connection->url.host, why, false);
-    connection_turn_away(connection, why);
-}
-
 /* Submits the connection, turns it away, or leaves it held. */
 static void consider(struct proxy *proxy, struct connection *connection)
 {
@@ -94,22 +88,22 @@ static void consider(struct proxy *proxy, struct connection *connection)
     if (proxy->setup.listed && !grants_cover(covered, &effect)) {
         error_format(&err, ERROR_REJECTED, "that host and port are not among the hosts listed for %s",
                      proxy->setup.program);
-        turn_away(proxy, connection, &err);
+        connection_turn_away(connection, &err, "not among the server's hosts");
         return;
     }
     const struct error *refusal = earlier_refusal(proxy, host);
     enum verdict verdict = judge_effect(proxy->gate, &effect, false).verdict;
     bool allowed = verdict == VERDICT_ALLOW || grants_cover(covered, &effect);
-    if (!refusal && !allowed && proxy->refusal_count == MAX_REFUSALS) {
+    if (refusal) {
+        connection_turn_away(connection, refusal, NULL);
+    } else if (!allowed && proxy->refusal_count == MAX_REFUSALS) {
         error_format(&err, ERROR_REJECTED, "%d hosts have been refused, so no more are asked about", MAX_REFUSALS);
-        refusal = &err;
-    }
-    if (refusal)
-        connection_turn_away(connection, refusal);
-    else if (!allowed && verdict == VERDICT_ASK && !may_ask(host, &err))
-        turn_away(proxy, connection, &err);
-    else if (allowed || (!count_questions(proxy, host) && count_questions(proxy, NULL) < MAX_QUESTIONS))
+        connection_turn_away(connection, &err, "too many hosts were refused");
+    } else if (!allowed && verdict == VERDICT_ASK && !may_ask(host, &err)) {
+        connection_turn_away(connection, &err, "a port of this machine that was not named");
+    } else if (allowed || (!count_questions(proxy, host) && count_questions(proxy, NULL) < MAX_QUESTIONS)) {
         connection_submit(connection, covered);
+    }
 }
 
 static void set_accepting(struct proxy *proxy, bool accepting)

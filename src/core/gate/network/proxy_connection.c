@@ -130,10 +130,16 @@ static void on_ended(void *context, const struct error *failure)
         destroy(connection);
 }
 
+static void on_unreadable(void *context)
+{
+    const struct connection *connection = context;
+    proxy_report_unreadable(connection->report);
+}
+
 struct connection *connection_accept(struct proxy_report *report, int listener, const struct host *bare,
                                      const struct connection_handlers *handlers)
 {
-    static const struct tunnel_handlers tunnel_handlers = {on_request, on_ended};
+    static const struct tunnel_handlers tunnel_handlers = {on_request, on_ended, on_unreadable};
     struct connection *connection = memory_new(1, sizeof *connection);
     *connection = (struct connection){.handlers = handlers, .report = report};
     connection->tunnel =
@@ -168,9 +174,9 @@ void connection_submit(struct connection *connection, const struct grants *cover
     action_submit(parent->gate, &connection->action);
 }
 
-void connection_turn_away(struct connection *connection, const struct error *why)
+void connection_turn_away(struct connection *connection, const struct error *why, const char *rule)
 {
-    proxy_report_repeat(connection->report, &connection->url.host, why);
+    proxy_report_turned_away(connection->report, &connection->url.host, why, rule);
     refuse(connection, why);
 }
 
@@ -183,7 +189,8 @@ void connection_close(struct connection *connection)
         stop(&connection->action);
     } else {
         if (connection->stage == CONNECTION_HELD)
-            proxy_report_repeat(connection->report, &connection->url.host, &(struct error){.kind = ERROR_INTERRUPTED});
+            proxy_report_turned_away(connection->report, &connection->url.host,
+                                     &(struct error){.kind = ERROR_INTERRUPTED}, NULL);
         destroy(connection);
     }
 }

@@ -48,7 +48,7 @@ struct effect connection_effect(const struct connection *connection);
 struct http_totals connection_totals(const struct connection *connection);
 /* For a held one. `covered` is what the person has allowed the parent. */
 void connection_submit(struct connection *connection, const struct grants *covered);
-/* For a held one, which then makes no action. */
-void connection_turn_away(struct connection *connection, const struct error *why);
+/* For a held one, which then makes no action. `rule` is as for proxy_report_turned_away. */
+void connection_turn_away(struct connection *connection, const struct error *why, const char *rule);
 /* At any stage. `gone` is called before it returns. */
 void connection_close(struct connection *connection);

@@ -1,6 +1,7 @@
 #include "core/gate/network/proxy_report.h"
 
 #include "core/gate/events.h"
+#include "core/gate/refusals.h"
 
 enum { MAX_SENTENCES = 8, MAX_ATTEMPTS = 16, MAX_REPEATS = 32, DNS_PORT = 53 };
 
@@ -50,12 +51,26 @@ void proxy_report_failure(struct proxy_report *report, const struct host *host, 
     tell(report, person_said_no || why->kind == ERROR_DENIED ? NULL : "warning", buf_string(&sentence));
 }
 
-void proxy_report_repeat(struct proxy_report *report, const struct host *host, const struct error *why)
+void proxy_report_turned_away(struct proxy_report *report, const struct host *host, const struct error *why,
+                              const char *rule)
+{
+    const struct action *parent = report->setup->parent;
+    size_t told = report->sentences.count;
+    if (rule)
+        proxy_report_failure(report, host, why, false);
+    /* What is told in words is always logged. */
+    if (report->sentences.count == told && ++report->repeats > MAX_REPEATS)
+        return;
+    cJSON *event = proxy_report_event(report, parent, host, error_kind_name(why->kind), (struct http_totals){0});
+    json_set_string(event, "rule", rule);
+    events_emit(parent->gate, event, VIEW(""));
+}
+
+void proxy_report_unreadable(struct proxy_report *report)
 {
     const struct action *parent = report->setup->parent;
     if (++report->repeats <= MAX_REPEATS)
-        events_emit(parent->gate,
-                    proxy_report_event(report, parent, host, error_kind_name(why->kind), (struct http_totals){0}),
+        events_emit(parent->gate, refusals_event(parent, "http", "built-in", "form of a request to the proxy"),
                     VIEW(""));
 }
 
@@ -95,9 +110,14 @@ void proxy_report_attempt(struct proxy_report *report, const struct host *host)
 
 void proxy_report_close(struct proxy_report *report, struct buf *note)
 {
-    if (report->repeats > MAX_REPEATS)
-        events_notice(report->setup->parent->gate, "warning", "%zu more connections were blocked, and are not listed.",
-                      report->repeats - MAX_REPEATS);
+    const struct action *parent = report->setup->parent;
+    if (report->repeats > MAX_REPEATS) {
+        size_t unlisted = report->repeats - MAX_REPEATS;
+        cJSON *event = refusals_event(parent, "http", "built-in", "further connections that the proxy turned away");
+        json_set_integer(event, "count", (int64_t)unlisted);
+        events_emit(parent->gate, event, VIEW(""));
+        events_notice(parent->gate, "warning", "%zu more connections were blocked, and are not listed.", unlisted);
+    }
     strings_join(note, &report->sentences, " ");
     strings_free(&report->sentences);
     strings_free(&report->attempts);

@@ -20,8 +20,12 @@ NEVER_NULL cJSON *proxy_report_event(const struct proxy_report *report, const st
                                      const struct host *host, const char *outcome, struct http_totals totals);
 /* A connection failed before any byte passed. `asked`: it got as far as an action, which may have asked. */
 void proxy_report_failure(struct proxy_report *report, const struct host *host, const struct error *why, bool asked);
-/* A connection was turned away on the strength of an earlier refusal. */
-void proxy_report_repeat(struct proxy_report *report, const struct host *host, const struct error *why);
+/* A connection ended without an action of its own. `rule` is why, for the log; it is NULL if the connection was
+ * interrupted, or if its host has been refused already. */
+void proxy_report_turned_away(struct proxy_report *report, const struct host *host, const struct error *why,
+                              const char *rule);
+/* A client's request could not be read, and so names no host. */
+void proxy_report_unreadable(struct proxy_report *report);
 void proxy_report_attempt(struct proxy_report *report, const struct host *host);
 /* Appends the note, and frees the report's members. */
 void proxy_report_close(struct proxy_report *report, struct buf *note);

@@ -5,6 +5,7 @@
 #include "core/gate/mcp/probe.h"
 #include "core/gate/posture/audit_probe.h"
 #include "core/gate/posture/provider_probe.h"
+#include "core/gate/refusals.h"
 
 #include <stdlib.h>
 
@@ -143,6 +144,10 @@ static void end_round(struct gate *gate)
     while (probing->waiters) {
         struct probe_waiter *waiter = probing->waiters;
         probing->waiters = waiter->next;
+        /* A tier that policy forbids is the judge's to refuse. */
+        if (!passed && probing->failure.kind == ERROR_NO_SANDBOX)
+            events_emit(gate, refusals_event(NULL, "execute", "built-in", "the sandbox did not pass its probes"),
+                        VIEW(""));
         waiter->proven(waiter->context, passed ? NULL : &probing->failure);
     }
 }
