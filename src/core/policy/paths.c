@@ -99,7 +99,7 @@ static bool escapes_denial(const struct path_rules *rules, const struct subject 
     if (!is_resolved(subject->name))
         return ruling_set(why, built_in, "the path is not resolved");
     if (find_listed(&rules->own, subject))
-        return ruling_set(why, built_in, "Holdfast's own folder");
+        return ruling_set(why, built_in, "Holdfast's own file or folder");
     for (size_t i = 0; i < rules->policy->count; i++) {
         const struct layer *layer = &rules->policy->layers[i];
         const char *pattern = find_pattern(layer, &layer->paths_deny, subject);
@@ -113,8 +113,10 @@ static bool escapes_denial(const struct path_rules *rules, const struct subject 
 
 static bool escapes_seal(const struct path_rules *rules, const struct subject *subject, struct ruling *why)
 {
-    if (builtin_sealed(subject->folded) || find_listed(&rules->sealed, subject))
+    if (builtin_sealed(subject->folded))
         return ruling_set(why, built_in, "sealed: policy file");
+    if (find_listed(&rules->sealed, subject))
+        return ruling_set(why, built_in, "sealed: Holdfast's own file");
     for (size_t i = 0; i < rules->policy->count; i++) {
         const struct layer *layer = &rules->policy->layers[i];
         const char *pattern = find_pattern(layer, &layer->paths_read_only, subject);
@@ -131,6 +133,8 @@ static bool escapes_guard(const struct path_rules *rules, const struct subject *
         rule = NULL;
     if (rule && !(subject->content && builtin_content_is_inert(subject->folded, *subject->content)))
         return ruling_set(why, built_in, "guarded: %s", rule);
+    if (rules->within_skill && *subject->name && *subject->name != '.')
+        return ruling_set(why, built_in, "guarded: personal skill");
     for (size_t i = 0; i < rules->guarded.count; i++) {
         const struct strings entry = {&rules->guarded.items[i], 1};
         /* With the work tree itself on PATH, only the files at its top can be run by name. */

@@ -17,10 +17,11 @@ enum path_class {
 /* Every string is a name in the workspace, as in struct place. Zero is valid for all but `policy`. */
 struct path_rules {
     const struct policy *policy;
-    struct strings own;    /* Holdfast's own folders that lie within the workspace: denied */
-    struct strings sealed; /* beyond the policy files that are known by name: a --policy file, a linked one's target */
+    struct strings own;    /* Holdfast's own folders, and its files that may hold a secret: denied */
+    struct strings sealed; /* its other files, beyond the policies that are known by name, and links to any of them */
     struct strings
-        guarded; /* beyond the built-in list: folders on the user's PATH, hook folders, included git config */
+        guarded;       /* beyond the built-in list: folders on the user's PATH, hook folders, included git config */
+    bool within_skill; /* the workspace is one of the person's own skills, so what a skill can show is guarded */
     const struct globs *hide; /* the user's list; NULL for the default one */
     /* Asked only about a name on that list, and must keep to its answer. Without it, nothing counts as tracked. */
     bool (*is_tracked)(void *context, const char *name);

@@ -9,7 +9,6 @@
 
 #define MAX_POLICY_BYTES MIB(1)
 
-static const char machine_policy[] = "/etc/holdfast/policy.json";
 static const char *const repository_policies[] = {"holdfast.policy.json", "dvalin.policy.json", ".dvalincodeignore"};
 
 /* A dangling link, or a folder that cannot be searched, may hide a policy: neither counts as absent. */
@@ -81,7 +80,7 @@ bool layers_load(struct policy *policy, const struct folders *folders, const str
                  const struct strings *extra, struct error *err)
 {
     AUTO_FREE char *user = string_format("%s/policy.json", folders->config);
-    if (!layers_load_machine(policy, machine_policy, err) || !load_if_present(policy, "user", user, "", err))
+    if (!layers_load_machine(policy, LAYERS_MACHINE_POLICY, err) || !load_if_present(policy, "user", user, "", err))
         return false;
     struct view start = view_of(layout->start);
     for (size_t end = 0; end <= start.len; end++)

@@ -5,6 +5,8 @@
 #include "core/proto/workspace.h"
 #include "core/store/folders.h"
 
+#define LAYERS_MACHINE_POLICY "/etc/holdfast/policy.json"
+
 /* Adds the machine's layer, the user's, the repository's from its root down to the starting folder, and each of
  * `extra`. A file that is present but unreadable or invalid is ERROR_DENIED. */
 MUST_USE bool layers_load(struct policy *policy, const struct folders *folders, const struct layout *layout,
@@ -15,7 +17,7 @@ MUST_USE bool layers_load_file(struct policy *policy, const char *name, const ch
 /* The machine layer. Refuses a file that anyone but root could change, itself or through a folder. */
 MUST_USE bool layers_load_machine(struct policy *policy, const char *path, struct error *err);
 
-/* Fills in the path rules that depend on this machine: Holdfast's own folders, the policy's files, the folders on
+/* Fills in the path rules that depend on this machine: Holdfast's own files, the policy's among them, the folders on
  * PATH, and the hooks and included files that git's config names, as far as they lie within the workspace. */
 void layers_path_rules(struct path_rules *rules, const struct policy *policy, const struct folders *folders,
                        const struct layout *layout);

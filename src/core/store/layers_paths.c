@@ -1,6 +1,8 @@
 /* The path rules that depend on this machine. layers.h has the contract. */
 #include "core/os/file.h"
 #include "core/store/layers.h"
+#include "core/store/own_paths.h"
+#include "core/store/path_names.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -9,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_CONFIG_FILES = 64, MAX_LINKS = 40, MAX_LINK_SEARCH = 2000 };
+enum { MAX_CONFIG_FILES = 64, MAX_LINK_SEARCH = 2000 };
 
 struct survey {
     const struct folders *folders;
@@ -17,75 +19,6 @@ struct survey {
     struct strings *guarded;
     struct strings configs; /* the git config files still to read, and those already read */
 };
-
-/* Resolves as much of `path` as exists, because a rule must hold for what is yet to be created. */
-static char *resolve(const char *path)
-{
-    char *real = realpath(path, NULL);
-    if (real)
-        return real;
-    const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
-    AUTO_FREE char *parent =
-        slash ? view_copy((struct view){path, size_max(1, (size_t)(slash - path))}) : string_copy(".");
-    char *above = string_equal(parent, path) ? NULL : resolve(parent);
-    if (!above || !*name || string_equal(name, "."))
-        return above;
-    AUTO_FREE char *owned = above;
-    if (string_equal(name, ".."))
-        return view_copy((struct view){owned, size_max(1, (size_t)(strrchr(owned, '/') - owned))});
-    return string_format("%s/%s", string_equal(owned, "/") ? "" : owned, name);
-}
-
-static void add_name(struct strings *names, const struct layout *layout, const char *absolute)
-{
-    for (size_t i = 0; absolute && i < layout->root_count; i++) {
-        const struct root *root = &layout->roots[i];
-        size_t length = string_equal(root->path, "/") ? 0 : strlen(root->path);
-        if (!string_starts(absolute, root->path) || (absolute[length] && absolute[length] != '/'))
-            continue;
-        const char *rest = absolute + length + (absolute[length] == '/');
-        AUTO_FREE char *name = string_format("%s%s%s", root->prefix, *root->prefix && *rest ? "/" : "", rest);
-        if (!strings_contain(names, name))
-            strings_add(names, name);
-    }
-}
-
-/* `path` with its first link replaced by that link's target, or NULL if it has none. Adds the link. */
-static char *follow_link(struct strings *names, const struct layout *layout, const char *path)
-{
-    char target[PATH_MAX];
-    for (size_t start = 0; path[start];) {
-        size_t end = start + strcspn(path + start, "/");
-        AUTO_FREE char *part = view_copy((struct view){path, end});
-        ssize_t length = readlink(part, target, sizeof target);
-        if (length > 0) {
-            AUTO_FREE char *parent = string_format("%.*s.", (int)start, path);
-            AUTO_FREE char *real_parent = resolve(parent);
-            AUTO_FREE char *link = real_parent ? string_format("%s/%s", real_parent, part + start) : NULL;
-            add_name(names, layout, link);
-            return string_format("%.*s%.*s%s", *target == '/' ? 0 : (int)start, path, (int)length, target, path + end);
-        }
-        start = end + (path[end] == '/');
-    }
-    return NULL;
-}
-
-/* Adds where `path` leads, even if nothing is there yet, and each link on the way, since replacing one would lead it
- * elsewhere. */
-static void add_path(struct strings *names, const struct layout *layout, const char *path)
-{
-    AUTO_FREE char *current = string_copy(path);
-    for (int links = 0; links < MAX_LINKS; links++) {
-        char *next = follow_link(names, layout, current);
-        if (!next)
-            break;
-        free(current);
-        current = next;
-    }
-    AUTO_FREE char *real = resolve(current);
-    add_name(names, layout, real);
-}
 
 static char *locate(const struct survey *survey, struct view base, struct view path)
 {
@@ -103,34 +36,45 @@ static void guard_search_path(const struct survey *survey)
     struct view entry;
     while (view_split(&rest, ':', &entry)) {
         AUTO_FREE char *path = locate(survey, view_of(layout->roots[0].path), entry);
-        add_path(survey->guarded, layout, path);
+        path_names_add(survey->guarded, layout, path);
     }
 }
 
-/* The next start runs these, outside any sandbox. */
+/* The next start runs these programs outside any sandbox, and trusts these certificates with its keys. They are often
+ * the output of a build or of a package manager, so they are not sealed. */
 static void guard_holdfast(const struct survey *survey)
 {
     AUTO_FREE char *program = program_path();
     if (program)
-        add_path(survey->guarded, survey->layout, program);
+        path_names_add(survey->guarded, survey->layout, program);
     if (survey->folders->helpers)
-        add_path(survey->guarded, survey->layout, survey->folders->helpers);
+        path_names_add(survey->guarded, survey->layout, survey->folders->helpers);
+    if (survey->folders->data)
+        path_names_add(survey->guarded, survey->layout, survey->folders->data);
+    static const char *const variables[] = {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "SSL_CERT_DIR"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        struct view rest = view_of(getenv(variables[i]));
+        for (struct view entry; view_split(&rest, ':', &entry);) {
+            AUTO_FREE char *path = view_copy(entry);
+            if (*path)
+                path_names_add(survey->guarded, survey->layout, path);
+        }
+    }
 }
 
 /* A hook is often a link to a tracked script. */
 static void guard_hooks(const struct survey *survey, const char *folder)
 {
-    add_path(survey->guarded, survey->layout, folder);
+    path_names_add(survey->guarded, survey->layout, folder);
     AUTO_FD int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     AUTO_STRINGS struct strings hooks = {0};
     if (fd < 0 || !fd_list(&hooks, fd, folder, NULL))
         return;
-    AUTO_FREE char *real_folder = resolve(folder);
-    for (size_t i = 0; real_folder && i < hooks.count; i++) {
-        AUTO_FREE char *path = string_format("%s/%s", real_folder, hooks.items[i]);
-        AUTO_FREE char *target = follow_link(survey->guarded, survey->layout, path);
-        if (target)
-            add_path(survey->guarded, survey->layout, target);
+    for (size_t i = 0; i < hooks.count; i++) {
+        AUTO_FREE char *path = string_format("%s/%s", folder, hooks.items[i]);
+        struct stat status;
+        if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode))
+            path_names_add(survey->guarded, survey->layout, path);
     }
 }
 
@@ -155,7 +99,7 @@ static void unquote_setting(struct buf *out, struct view text)
 static void scan_config(struct survey *survey, const char *path)
 {
     AUTO_BUF struct buf text = {0};
-    add_path(survey->guarded, survey->layout, path);
+    path_names_add(survey->guarded, survey->layout, path);
     if (!file_read(&text, path, MIB(1), NULL))
         return;
     struct view folder = {path, (size_t)(strrchr(path, '/') - path)};
@@ -205,10 +149,10 @@ static void add_targets(struct strings *names, const struct layout *layout, cons
     AUTO_FREE char *path = string_copy(link);
     char target[PATH_MAX];
     ssize_t length = 0;
-    for (int hop = 0; hop < MAX_LINKS && (length = readlink(path, target, sizeof target)) > 0; hop++) {
+    for (int hop = 0; hop < PATH_NAMES_MAX_LINKS && (length = readlink(path, target, sizeof target)) > 0; hop++) {
         int kept = target[0] == '/' ? 0 : (int)(strrchr(path, '/') - path + 1);
         AUTO_FREE char *next = string_format("%.*s%.*s", kept, path, (int)length, target);
-        add_path(names, layout, next);
+        path_names_add(names, layout, next);
         string_replace(&path, next);
     }
 }
@@ -254,15 +198,7 @@ void layers_path_rules(struct path_rules *rules, const struct policy *policy, co
                        const struct layout *layout)
 {
     *rules = (struct path_rules){.policy = policy};
-    add_path(&rules->own, layout, folders->config);
-    add_path(&rules->own, layout, folders->state);
-
-    AUTO_STRINGS struct strings files = {0};
-    policy_list_files(&files, policy);
-    for (size_t i = 0; i < files.count; i++) {
-        AUTO_FREE char *path = string_format("%s%s", files.items[i][0] == '/' ? "" : "./", files.items[i]);
-        add_path(&rules->sealed, layout, path);
-    }
+    own_paths_protect(rules, folders, layout);
 
     struct survey survey = {.folders = folders, .layout = layout, .guarded = &rules->guarded};
     guard_search_path(&survey);

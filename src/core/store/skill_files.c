@@ -9,6 +9,8 @@
 
 enum { MAX_NAME = 64, MAX_DESCRIPTION = 1024 };
 
+const char *const skill_shelves[SKILL_SHELF_COUNT] = {".agents/skills", ".claude/skills"};
+
 static bool is_skill_name(const char *name)
 {
     size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-");

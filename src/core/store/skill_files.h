@@ -3,6 +3,10 @@
 
 #include "core/base/strings.h"
 
+enum { SKILL_SHELF_COUNT = 2 };
+/* The folders that hold skills, relative to the home folder or to the workspace. */
+extern const char *const skill_shelves[SKILL_SHELF_COUNT];
+
 /* Checks the front matter against the folder's `name`, and appends the description as one line. Other keys, such as
  * `allowed-tools`, are skipped unread. */
 MUST_USE bool skill_describe(struct buf *out, const char *name, struct view text, struct error *err);

@@ -1,0 +1,176 @@
+#include "core/store/own_paths.h"
+
+#include "core/os/file.h"
+#include "core/store/config.h"
+#include "core/store/layers.h"
+#include "core/store/path_names.h"
+#include "core/store/skill_files.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* How many levels of each folder are looked at. */
+enum { STATE_LEVELS = 1, PIN_LEVELS = 2, THEME_LEVELS = 1, SKILL_LEVELS = 2, WORKSPACE_LEVELS = 200 };
+
+enum own_kind {
+    OWN_PLAIN,
+    OWN_SECRET,
+    OWN_SKILL, /* Holdfast follows no link within a skill's folder that leads out of it */
+};
+
+/* A file with several names, some of which may be in the workspace. */
+struct linked_file {
+    dev_t device;
+    ino_t inode;
+    enum own_kind kind;
+};
+
+struct own_search {
+    struct path_rules *rules;
+    const struct layout *layout;
+    struct linked_file *linked;
+    size_t linked_count;
+};
+
+static struct strings *list_for(const struct own_search *search, enum own_kind kind)
+{
+    return kind == OWN_SECRET ? &search->rules->own : &search->rules->sealed;
+}
+
+static void protect_path(struct own_search *search, const char *path, enum own_kind kind)
+{
+    AUTO_FREE char *real = path_names_follow(&search->rules->sealed, search->layout, path);
+    if (!real)
+        return;
+    if (!path_names_within(search->layout->roots[0].path, real))
+        path_names_add_exact(list_for(search, kind), search->layout, real);
+    else if (kind == OWN_SKILL)
+        search->rules->within_skill = true;
+    else
+        strings_add(list_for(search, kind), "");
+}
+
+static bool is_link(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
+/* Notes `path` if it has hard links, and protects where the links in the `levels` below it lead. */
+static void protect_content(struct own_search *search, const char *path, enum own_kind kind, int levels)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return;
+    if (S_ISREG(status.st_mode) && status.st_nlink > 1)
+        *ARRAY_PUSH(search->linked, search->linked_count) = (struct linked_file){status.st_dev, status.st_ino, kind};
+    AUTO_STRINGS struct strings names = {0};
+    if (!levels || !S_ISDIR(status.st_mode) || !folder_list(&names, path, NULL))
+        return;
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *entry = string_format("%s/%s", path, names.items[i]);
+        bool link = is_link(entry);
+        if (names.items[i][0] == '.' || (link && kind == OWN_SKILL))
+            continue;
+        if (link)
+            protect_path(search, entry, kind);
+        protect_content(search, entry, kind, levels - 1);
+    }
+}
+
+static void protect_own(struct own_search *search, const char *folder, const char *name, enum own_kind kind, int levels)
+{
+    AUTO_FREE char *path = name ? string_format("%s/%s", folder, name) : string_copy(folder);
+    protect_path(search, path, kind);
+    protect_content(search, path, kind, levels);
+}
+
+/* An MCP server's entry can have a token in any of its values, and a URL can have one in its query. */
+static bool config_may_hold_secret(const cJSON *config)
+{
+    const cJSON *profile = NULL;
+    cJSON_ArrayForEach(profile, json_get(config, "providers"))
+        if (strpbrk(json_text(profile, "baseUrl"), "?@"))
+            return true;
+    return cJSON_GetArraySize(json_get(config, "mcpServers")) > 0;
+}
+
+static void protect_config(struct own_search *search, const struct folders *folders)
+{
+    CLEANUP(config_free) struct config config = {0};
+    struct error err;
+    bool secret = !config_load(&config, folders->config, folders->home, &err) || config_may_hold_secret(config.json);
+    protect_own(search, folders->config, NULL, OWN_SECRET, 0);
+    protect_own(search, folders->config, "config.json", secret ? OWN_SECRET : OWN_PLAIN, 0);
+    protect_own(search, folders->config, "themes", OWN_PLAIN, THEME_LEVELS);
+    const cJSON *profile = NULL;
+    cJSON_ArrayForEach(profile, json_get(config.json, "providers")) {
+        if (!json_string(profile, "keyFile"))
+            continue;
+        AUTO_FREE char *path = config_expand_path(&config, json_string(profile, "keyFile"));
+        protect_own(search, path, NULL, OWN_SECRET, 0);
+    }
+}
+
+static void protect_policies(struct own_search *search)
+{
+    AUTO_STRINGS struct strings files = {0};
+    strings_add(&files, LAYERS_MACHINE_POLICY);
+    policy_list_files(&files, search->rules->policy);
+    for (size_t i = 0; i < files.count; i++) {
+        AUTO_FREE char *path = string_format("%s%s", files.items[i][0] == '/' ? "" : "./", files.items[i]);
+        protect_own(search, path, NULL, OWN_PLAIN, 0);
+    }
+}
+
+static void protect_skills(struct own_search *search, const char *home)
+{
+    for (size_t i = 0; i < SKILL_SHELF_COUNT; i++) {
+        AUTO_FREE char *shelf = string_format("%s/%s", home, skill_shelves[i]);
+        AUTO_STRINGS struct strings names = {0};
+        protect_path(search, shelf, OWN_SKILL);
+        if (!folder_list(&names, shelf, NULL))
+            continue;
+        for (size_t skill = 0; skill < names.count; skill++) {
+            AUTO_FREE char *path = string_format("%s/%s", shelf, names.items[skill]);
+            if (is_link(path))
+                protect_path(search, path, OWN_SKILL);
+            protect_content(search, path, OWN_SKILL, SKILL_LEVELS);
+        }
+    }
+}
+
+/* A hard link cannot be followed, so the workspace is searched for it. Few people have one, and only they wait. */
+static void protect_hard_links(struct own_search *search, int parent, const char *leaf, const char *path, int levels)
+{
+    AUTO_FD int folder = openat(parent, leaf, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    AUTO_STRINGS struct strings names = {0};
+    if (folder < 0 || !levels || !fd_list(&names, folder, path, NULL))
+        return;
+    for (size_t i = 0; i < names.count; i++) {
+        struct stat status;
+        if (fstatat(folder, names.items[i], &status, AT_SYMLINK_NOFOLLOW) != 0)
+            continue;
+        AUTO_FREE char *entry = string_format("%s/%s", string_equal(path, "/") ? "" : path, names.items[i]);
+        if (S_ISDIR(status.st_mode))
+            protect_hard_links(search, folder, names.items[i], entry, levels - 1);
+        for (size_t file = 0; status.st_nlink > 1 && file < search->linked_count; file++)
+            if (search->linked[file].inode == status.st_ino && search->linked[file].device == status.st_dev)
+                path_names_add_exact(list_for(search, search->linked[file].kind), search->layout, entry);
+    }
+}
+
+void own_paths_protect(struct path_rules *rules, const struct folders *folders, const struct layout *layout)
+{
+    struct own_search search = {.rules = rules, .layout = layout};
+    protect_config(&search, folders);
+    protect_own(&search, folders->state, NULL, OWN_SECRET, STATE_LEVELS);
+    protect_own(&search, folders->state, "mcp-pins", OWN_SECRET, PIN_LEVELS);
+    protect_policies(&search);
+    protect_skills(&search, folders->home);
+    for (size_t i = 0; search.linked_count && i < layout->root_count; i++)
+        protect_hard_links(&search, AT_FDCWD, layout->roots[i].path, layout->roots[i].path, WORKSPACE_LEVELS);
+    free(search.linked);
+}

@@ -1,0 +1,11 @@
+/* Finds where the files that Holdfast reads as its own reach into the workspace, as they do in a dotfiles repository.
+ */
+#pragma once
+
+#include "core/policy/paths.h"
+#include "core/proto/workspace.h"
+#include "core/store/folders.h"
+
+/* Seals each such file or folder, each link on the way to it and each of its hard links. One that may hold a secret is
+ * denied instead. `rules` already has its policy. */
+void own_paths_protect(struct path_rules *rules, const struct folders *folders, const struct layout *layout);
