@@ -236,9 +236,7 @@ def test_each_run_keeps_the_policy_that_it_ran_under(world, model):
 
 def test_a_control_is_backed_only_by_what_the_pack_holds(world):
     statement = export(world)
-    assert not {"AC-3", "AU-10", "SI-7", "LLM06:2026"} & backed(statement)
-    world.policy({"maxToolCalls": 5})
-    assert backed(export(world)) - backed(statement) == {"LLM06:2026"}
+    assert backed(statement) == set()
 
     next(each for each in statement["predicate"]["controls"] if each["id"] == "AC-3")["status"] = "backed"
     sign_pack(world, statement)

@@ -17,6 +17,7 @@ def test_a_stored_log_and_ledger_verify_and_give_their_report(world):
     assert f"{log.stem}: chain ok" in verified and "5 signed lines, 1 run pruned" in verified
     assert [each["path"] for each in found["changed"]] == ["new.txt"]
     assert [each["what"] for each in found["refused"]] == ["read secret.txt", "write .envrc"]
+    assert "opened" not in found and "did not record it" in world.holdfast("report", status=0).stdout
     log.write_bytes(log.read_bytes().replace(b"new.txt", b"old.txt"))
     world.holdfast("report", "verify", status=5)
 

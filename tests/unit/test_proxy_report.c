@@ -37,7 +37,8 @@ static void direct_attempts_are_logged_once_each_up_to_a_cap(void **state)
     AUTO_BUF struct buf note = {0};
     AUTO_BUF struct buf log = {0};
     attempt_many(&note, &log, VIEW("{\"network\":\"on\"}"));
-    assert_int_equal(view_count_byte(buf_view(&log), '\n'), 16);
+    assert_int_equal(view_count_byte(buf_view(&log), '\n'), 17);
+    assert_contains(buf_string(&log), "direct connections to further addresses");
     assert_contains(buf_string(&log), "\"direct\":true");
     assert_contains(buf_string(&log), "\"port\":1015");
     assert_contains(buf_string(&note), "192.0.2.1:1000 was blocked: the only way out is the proxy");

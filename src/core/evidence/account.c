@@ -36,6 +36,7 @@ void account_free(struct account *account)
     map_free(&account->actions, decided_free);
     map_free(&account->contacts, NULL);
     map_free(&account->blocked, NULL);
+    conditions_free(&account->conditions);
     map_free(&account->totals, free);
 }
 
@@ -305,7 +306,8 @@ static void on_run_start(struct account *account, const cJSON *record)
 {
     copy_fields(
         account->json, record,
-        "revision run_id session_id version command workspace mode provider model origin network policy_hash layers");
+        "revision run_id session_id version command workspace mode provider model origin network policy_hash layers "
+        "opened");
     set_text(account->json, "started", json_string(record, "ts"));
     tell(account, record, false, "%s, in mode %s", json_text(record, "command"), json_text(record, "mode"));
 }
@@ -354,7 +356,7 @@ static const struct {
     {EVENT_TURN_START, NULL, "text"},
     {EVENT_INTERJECTION, NULL, "text"},
     {EVENT_TOOL_CALL, NULL, "tool"},
-    {EVENT_MCP_SERVER, NULL, "name state"},
+    {EVENT_MCP_SERVER, NULL, "name state confinement"},
     {EVENT_MCP_PIN, NULL, "name change"},
     {EVENT_RECOVERY, NULL, "outcome"},
     {EVENT_ERROR, NULL, "kind"},
@@ -375,6 +377,7 @@ static void start(struct account *account)
 void account_add(struct account *account, const cJSON *record)
 {
     start(account);
+    conditions_add(&account->conditions, record);
     const struct event_descriptor *event = event_of(record);
     for (size_t i = 0; event && i < COUNT_OF(handlers); i++) {
         if (handlers[i].kind != event->kind)
@@ -396,6 +399,8 @@ cJSON *account_finish(struct account *account)
         const int64_t *total = map_get(&account->totals, view_of(lists[i]));
         json_set_integer(totals, lists[i], total ? *total : 0);
     }
+    AUTO_FREE char *commands = conditions_phrase(&account->conditions);
+    json_set_string(account->json, "commands", commands);
     cJSON *json = account->json;
     account->json = NULL;
     return json;

@@ -5,12 +5,14 @@
 #include "core/base/json.h"
 #include "core/base/map.h"
 #include "core/evidence/chain.h"
+#include "core/evidence/conditions.h"
 
 enum { ACCOUNT_FORMAT = 1, ACCOUNT_MAX_ROWS = 20000 };
 
 /* Starts zeroed. */
 struct account {
     cJSON *json;
+    struct conditions conditions;
     struct map actions;  /* by number: what was decided */
     struct map contacts; /* lent rows of `contacted` */
     struct map blocked;  /* each command's refused addresses */

@@ -7,7 +7,7 @@
 static const struct page_column facts[] = {
     {"Started", "started"},     {"Ended", "ended"},        {"Outcome", "stop_reason"}, {"Command", "command"},
     {"Workspace", "workspace"}, {"First mode", "mode"},    {"Model", "model"},         {"Endpoint", "origin"},
-    {"Network", "network"},     {"Policy", "policy_hash"}, {"Holdfast", "version"},
+    {"Network", "network"},     {"Policy", "policy_hash"}, {"Commands", "commands"},   {"Holdfast", "version"},
 };
 
 static const struct section {
@@ -86,6 +86,17 @@ static void write_section(struct page *page, const cJSON *account, const struct 
     }
 }
 
+void account_page_write_openings(struct page *page, const cJSON *opened)
+{
+    static const struct page_column columns[PAGE_MAX_COLUMNS] = {
+        {"Boundary", "boundary"}, {"By", "key"},         {"What", "value"},
+        {"From", "source"},       {"So that", "effect"}, {"Blocked by policy", "blocked"}};
+    if (opened)
+        page_table(page, opened, columns);
+    else
+        page_paragraph(page, "Unknown: that version of Holdfast did not record it.");
+}
+
 void account_page_write(struct page *page, const cJSON *account, int level)
 {
     const cJSON *chain = json_get(account, "chain");
@@ -98,6 +109,11 @@ void account_page_write(struct page *page, const cJSON *account, int level)
                   "only from its output, which can mislead or say nothing.");
         page_contents(page);
     }
+    if (json_get(account, "started") && !json_get(account, "revision"))
+        page_paragraph(page, "An earlier Holdfast wrote this log. It counted only the bodies of its own requests, and "
+                             "did not record files that the sandbox kept from a command.");
+    page_heading(page, level, "Opened by the user");
+    account_page_write_openings(page, json_array(account, "opened"));
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         if (page->html || !sections[i].html_only)
             write_section(page, account, &sections[i], level);

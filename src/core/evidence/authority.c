@@ -67,7 +67,7 @@ static void allow(struct authority *authority, struct judged_action *action)
 
 static bool on_run_start(struct authority *authority, const cJSON *record, struct error *err)
 {
-    authority->revision = json_integer(record, "revision", 1);
+    authority->revision = json_get(record, "revision") ? json_integer(record, "revision", 0) : 1;
     return authority->revision > 0 || error_set(err, ERROR_CHECK, "its revision is not a positive number");
 }
 

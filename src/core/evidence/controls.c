@@ -69,14 +69,11 @@ static const struct {
     {ISO, "A.10.3", "Suppliers", BY_NOTHING},
 };
 
-static const struct {
-    enum support support;
-    const char *boundary;
-} probed[] = {
-    {BY_FILE_PROBES, "shell_files"},
-    {BY_NETWORK_PROBES, "shell_network"},
-    {BY_ISOLATION_PROBES, "process_isolation"},
-    {BY_TRANSACTION_PROBES, "transactions"},
+static const enum support guard_supports[GUARD_COUNT] = {
+    [GUARD_FILES] = BY_FILE_PROBES,
+    [GUARD_NETWORK] = BY_NETWORK_PROBES,
+    [GUARD_TRANSACTIONS] = BY_TRANSACTION_PROBES,
+    [GUARD_ISOLATION] = BY_ISOLATION_PROBES,
 };
 
 /* A status alone is a claim. The evidence is a probe that was refused, and that worked without the guard. */
@@ -94,56 +91,129 @@ static bool is_enforced(const cJSON *trust, const char *id)
     return true;
 }
 
-static bool cite_count(struct strings *evidence, int64_t count, const char *what)
+bool controls_find_budget(const struct policy *policy, bool headless)
 {
-    strings_take(evidence, string_format("runs: %s (%" PRId64 ")", what, count));
-    return count > 0;
-}
-
-static bool cite_budget(struct strings *evidence, const struct policy *policy)
-{
-    struct ruling why = {0};
-    for (int limit = 0; limit < LIMIT_COUNT; limit++)
-        if (policy_limit(policy, (enum limit)limit, &why) > 0) {
-            strings_take(evidence, string_format("policy: %s", why.rule));
+    for (int limit = 0; limit < LIMIT_COUNT; limit++) {
+        bool applies = headless || (limit != LIMIT_ITERATIONS && limit != LIMIT_WALL_MINUTES);
+        if (applies && policy_limit(policy, (enum limit)limit, NULL) > 0)
             return true;
-        }
+    }
     return false;
 }
 
-/* Whether the pack has all of `needs`. If so, `evidence` says where. */
-static bool cite(struct strings *evidence, unsigned needs, const struct control_facts *facts)
+static bool has_inventory(const cJSON *program)
 {
-    bool holds = needs != BY_NOTHING;
+    return json_string(program, "sha256") && json_array(program, "libraries");
+}
+
+/* One command without a guard is enough for the pack to show that the guard was not upheld. */
+static bool guarded_all_commands(const struct conditions *conditions, enum guard guard)
+{
+    return conditions->commands > 0 && conditions->unguarded[guard] == 0;
+}
+
+/* The supports that the runs give. */
+static unsigned find_supports(const struct control_facts *facts)
+{
+    const struct conditions *conditions = &facts->conditions;
+    bool made_by_program = facts->runs > 0 && facts->runs_of_other_versions == 0;
+    const struct {
+        enum support support;
+        bool given;
+    } supports[] = {
+        {BY_DECISIONS, facts->counts.effects > 0},
+        {BY_APPROVALS, facts->counts.approvals > 0},
+        {BY_SEALS, facts->runs > 0 && facts->closed_runs == facts->runs},
+        {BY_PINS, facts->counts.pinned > 0},
+        {BY_BUDGET, facts->model_runs > 0 && facts->budgeted_runs == facts->model_runs},
+        {BY_INVENTORY, made_by_program && has_inventory(facts->program)},
+        {BY_FILE_PROBES, guarded_all_commands(conditions, GUARD_FILES)},
+        {BY_NETWORK_PROBES, guarded_all_commands(conditions, GUARD_NETWORK)},
+        {BY_TRANSACTION_PROBES,
+         guarded_all_commands(conditions, GUARD_TRANSACTIONS) && conditions->overlaid > 0 && conditions->direct == 0},
+        /* A headless run does not probe its agent, but no setting changes how that confines itself. */
+        {BY_ISOLATION_PROBES, facts->model_runs > 0 && made_by_program && !conditions->failed[GUARD_ISOLATION] &&
+                                  is_enforced(facts->trust, guard_boundaries[GUARD_ISOLATION])},
+    };
+    unsigned given = BY_NOTHING;
+    for (size_t i = 0; i < COUNT_OF(supports); i++)
+        if (supports[i].given)
+            given |= supports[i].support;
+    return given;
+}
+
+/* What a pack of revision 1 took from the state at export, whatever its runs had. */
+static unsigned find_supports_at_export(const struct control_facts *facts)
+{
+    unsigned given = BY_NOTHING;
+    if (controls_find_budget(facts->policy, true))
+        given |= BY_BUDGET;
+    if (has_inventory(facts->program))
+        given |= BY_INVENTORY;
+    for (size_t guard = 0; guard < GUARD_COUNT; guard++)
+        if (is_enforced(facts->trust, guard_boundaries[guard]))
+            given |= guard_supports[guard];
+    return given;
+}
+
+static bool is_backed(unsigned needs, unsigned given)
+{
+    return needs != BY_NOTHING && (needs & ~given) == 0;
+}
+
+static void cite_count(struct strings *evidence, int64_t count, const char *what)
+{
+    strings_take(evidence, string_format("runs: %s (%" PRId64 ")", what, count));
+}
+
+static void cite_guard(struct strings *evidence, const struct control_facts *facts, enum guard guard)
+{
+    const struct conditions *conditions = &facts->conditions;
+    AUTO_BUF struct buf text = {0};
+    if (guard == GUARD_ISOLATION)
+        buf_format(&text, "runs: with an agent (%" PRId64 "), of the version whose %s probes were refused at export",
+                   facts->model_runs, guard_boundaries[guard]);
+    else
+        buf_format(&text, "runs: commands after %s probes were refused (%" PRId64 ")", guard_boundaries[guard],
+                   guard == GUARD_TRANSACTIONS ? conditions->overlaid : conditions->commands);
+    if (conditions->opened[guard].count > 0)
+        buf_append_string(&text, ", except as opened by ");
+    strings_join(&text, &conditions->opened[guard], ", ");
+    if (conditions->openings_unknown)
+        buf_append_string(&text, ", with openings that an earlier version did not record");
+    strings_take(evidence, buf_take(&text));
+}
+
+static void cite(struct strings *evidence, unsigned needs, const struct control_facts *facts)
+{
     if (needs & BY_DECISIONS)
-        holds &= cite_count(evidence, facts->counts.effects, "effects traced to decisions");
+        cite_count(evidence, facts->counts.effects, "effects traced to decisions");
+    if ((needs & BY_DECISIONS) && facts->counts.direct > 0)
+        cite_count(evidence, facts->counts.direct, "direct changes that were not judged one by one");
     if (needs & BY_APPROVALS)
-        holds &= cite_count(evidence, facts->counts.approvals, "approvals by a person");
+        cite_count(evidence, facts->counts.approvals, "requests approved on the screen or by a watcher");
     if (needs & BY_SEALS)
-        holds &= cite_count(evidence, facts->runs, "sealed to the end") && facts->closed_runs == facts->runs;
+        cite_count(evidence, facts->runs, "sealed to the end");
     if (needs & BY_PINS)
-        holds &= cite_count(evidence, facts->counts.pinned, "MCP calls judged by a pinned definition");
+        cite_count(evidence, facts->counts.pinned, "MCP calls judged by a pinned definition");
     if (needs & BY_BUDGET)
-        holds &= cite_budget(evidence, facts->policy);
-    if (needs & BY_INVENTORY) {
-        strings_add(evidence, "program: hashes and library versions");
-        holds &= json_string(facts->program, "sha256") && json_array(facts->program, "libraries");
-    }
-    for (size_t i = 0; i < COUNT_OF(probed); i++)
-        if (needs & probed[i].support) {
-            strings_take(evidence, string_format("trust: %s probes refused", probed[i].boundary));
-            holds &= is_enforced(facts->trust, probed[i].boundary);
-        }
-    return holds;
+        cite_count(evidence, facts->budgeted_runs, "under a budget of their own policy");
+    if (needs & BY_INVENTORY)
+        strings_add(evidence, "program: hashes and library versions, of the version that made the runs");
+    for (size_t guard = 0; guard < GUARD_COUNT; guard++)
+        if (needs & guard_supports[guard])
+            cite_guard(evidence, facts, (enum guard)guard);
 }
 
 cJSON *controls_map(const struct control_facts *facts)
 {
+    unsigned given = find_supports(facts);
     cJSON *list = json_new_array();
     for (size_t i = 0; i < COUNT_OF(controls); i++) {
         AUTO_STRINGS struct strings evidence = {0};
         AUTO_BUF struct buf text = {0};
-        bool backed = cite(&evidence, controls[i].needs, facts);
+        bool backed = is_backed(controls[i].needs, given);
+        cite(&evidence, controls[i].needs, facts);
         strings_join(&text, &evidence, "; ");
         cJSON *item = json_set(list, NULL, json_new_object());
         json_set_string(item, "framework", controls[i].framework);
@@ -155,16 +225,27 @@ cJSON *controls_map(const struct control_facts *facts)
     return list;
 }
 
-bool controls_check(const cJSON *claimed, const cJSON *found, struct error *err)
+static unsigned needs_of(const char *id)
 {
-    if (!cJSON_IsArray(claimed))
-        return error_set(err, ERROR_CHECK, "it has no map of controls");
-    for (const cJSON *claim = claimed->child; claim; claim = claim->next) {
-        const cJSON *own = found->child;
-        while (own && !json_is(own, "id", json_text(claim, "id")))
-            own = own->next;
-        if (!json_is(claim, "status", "unbacked") && !json_is(own, "status", "backed"))
+    for (size_t i = 0; i < COUNT_OF(controls); i++)
+        if (string_equal(controls[i].id, id))
+            return controls[i].needs;
+    return BY_NOTHING;
+}
+
+bool controls_check(const cJSON *claimed, const struct control_facts *facts, int64_t revision, int64_t *overclaimed,
+                    struct error *err)
+{
+    unsigned given = find_supports(facts);
+    unsigned excused = revision == 1 ? given | find_supports_at_export(facts) : given;
+    const cJSON *claim;
+    cJSON_ArrayForEach(claim, claimed) {
+        unsigned needs = needs_of(json_text(claim, "id"));
+        if (json_is(claim, "status", "unbacked") || is_backed(needs, given))
+            continue;
+        if (!is_backed(needs, excused))
             return error_set(err, ERROR_CHECK, "nothing in it backs the control %s", json_text(claim, "id"));
+        ++*overclaimed;
     }
     return true;
 }

@@ -4,6 +4,7 @@
 #include "core/evidence/chain.h"
 #include "core/evidence/controls.h"
 #include "core/evidence/pack.h"
+#include "core/policy/sinks.h"
 #include "core/store/policy_archive.h"
 
 struct examination {
@@ -54,6 +55,8 @@ static bool replay_line(void *context, const struct chain *chain, struct view li
         return false;
     if (first || replay->examination->with_accounts)
         account_add(&replay->account, record);
+    else
+        conditions_add(&replay->account.conditions, record);
     return authority_add(&replay->authority, record, err);
 }
 
@@ -73,11 +76,29 @@ static bool replay_log(struct replay *replay, const cJSON *run, struct error *er
            error_set(err, ERROR_CHECK, "its last line does not give the stated head");
 }
 
-static void describe_run(cJSON *found, struct replay *replay)
+/* Whether they took the records is not in a log. */
+static void describe_sinks(cJSON *found, const struct policy *policy)
+{
+    AUTO_BUF struct buf text = {0};
+    const struct policy_sink *sink;
+    struct ruling why;
+    for (size_t i = 0; (sink = policy_sink(policy, i)); i++) {
+        buf_format(&text, "%s%s%s", i > 0 ? ", " : "", sink_type_names[sink->type],
+                   sink->required ? " (required)" : "");
+        if (!policy_permits_sink(policy, sink, &why))
+            buf_append_string(&text, " (blocked)");
+    }
+    json_set_string(found, "sinks", text.len ? buf_string(&text) : "none");
+}
+
+static void describe_run(cJSON *found, const struct replay *replay, const cJSON *account)
 {
     const struct authority_counts *counts = &replay->authority.counts;
-    AUTO_JSON cJSON *account = account_finish(&replay->account);
-    account_set_chain(account, &replay->chain, NULL);
+    json_set_string(found, "commands", json_text(account, "commands"));
+    json_set_string(found, "network", json_text(account, "network"));
+    describe_sinks(found, replay->policy);
+    if (json_array(account, "opened"))
+        json_set(found, "opened", json_copy(json_get(account, "opened")));
     json_set_string(found, "run_id", replay->chain.run_id);
     json_set_string(found, "workspace", json_text(account, "workspace"));
     json_set_string(found, "policy_hash", json_text(account, "policy_hash"));
@@ -112,6 +133,33 @@ static void describe_policy(cJSON *findings, const struct policy *policy)
     }
 }
 
+static void add_facts(struct control_facts *facts, const struct replay *replay, const cJSON *account)
+{
+    const struct authority_counts *counts = &replay->authority.counts;
+    const struct conditions *conditions = &replay->account.conditions;
+    facts->runs++;
+    facts->closed_runs += replay->chain.finished;
+    facts->runs_of_other_versions += !json_is(account, "version", json_text(facts->program, "version"));
+    facts->counts.effects += counts->effects;
+    facts->counts.approvals += counts->approvals;
+    facts->counts.pinned += counts->pinned;
+    facts->counts.direct += counts->direct;
+    conditions_merge(&facts->conditions, conditions);
+    if (conditions->turns == 0)
+        return;
+    facts->model_runs++;
+    facts->budgeted_runs += controls_find_budget(replay->policy, json_is(account, "command", "run"));
+}
+
+/* A gap of one setting bears on the pack if any of its runs had that setting. */
+static void describe_settings(cJSON *findings, const struct conditions *conditions)
+{
+    cJSON *settings = json_set(findings, "settings", json_new_object());
+    json_set_bool(settings, "direct", conditions->unguarded[GUARD_TRANSACTIONS] > 0);
+    json_set_bool(settings, "reduced", conditions->reduced);
+    json_set_bool(settings, "macos", conditions->macos);
+}
+
 static bool examine_run(struct examination *examination, cJSON *findings, const cJSON *run, struct error *err)
 {
     const char *id = json_text(run, "run_id");
@@ -124,14 +172,11 @@ static bool examine_run(struct examination *examination, cJSON *findings, const 
         (struct chain){.run_id = string_copy(id), .key = *examination->key, .visit = replay_line, .context = &replay};
     if (!replay_log(&replay, run, err))
         return false;
-    describe_run(json_set(json_get(findings, "runs"), NULL, json_new_object()), &replay);
+    AUTO_JSON cJSON *account = account_finish(&replay.account);
+    account_set_chain(account, &replay.chain, NULL);
+    describe_run(json_set(json_get(findings, "runs"), NULL, json_new_object()), &replay, account);
     describe_policy(findings, replay.policy);
-    struct control_facts *facts = &examination->facts;
-    facts->runs++;
-    facts->closed_runs += replay.chain.finished;
-    facts->counts.effects += replay.authority.counts.effects;
-    facts->counts.approvals += replay.authority.counts.approvals;
-    facts->counts.pinned += replay.authority.counts.pinned;
+    add_facts(&examination->facts, &replay, account);
     return true;
 }
 
@@ -157,6 +202,14 @@ static bool examine(struct examination *examination, cJSON *findings, struct pol
     json_set(findings, "program", json_copy(program));
     json_set(findings, "trust", json_copy(trust));
     json_set(findings, "controls", controls_map(&examination->facts));
+    describe_settings(findings, &examination->facts.conditions);
+    int64_t overclaimed = 0;
+    int64_t revision = json_get(predicate, "revision") ? json_integer(predicate, "revision", 0) : 1;
+    if (revision < 1)
+        return error_set(err, ERROR_CHECK, "its revision is not a positive number");
+    if (!controls_check(json_array(predicate, "controls"), &examination->facts, revision, &overclaimed, err))
+        return false;
+    json_set_integer(findings, "overclaimed", overclaimed);
     return true;
 }
 
@@ -171,6 +224,7 @@ bool pack_examine(cJSON **findings, const cJSON *predicate, const struct public_
     bool sound = examine(&examination, *findings, present, err);
     policy_free(present);
     map_free(&examination.seen, NULL);
+    conditions_free(&examination.facts.conditions);
     if (sound)
         return true;
     json_free_variable(findings);

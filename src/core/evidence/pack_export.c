@@ -90,6 +90,7 @@ static cJSON *new_statement(const struct public_key *key, const cJSON *trust)
     json_set_string(statement, "predicateType", PACK_PREDICATE_TYPE);
     cJSON *predicate = json_set(statement, "predicate", json_new_object());
     json_set_integer(predicate, "format", PACK_FORMAT);
+    json_set_integer(predicate, "revision", PACK_REVISION);
     json_set_string(predicate, "created", clock_timestamp(clock_wall_ms()).text);
     json_set_string(predicate, "public_key", buf_string(&pem));
     json_set(predicate, "program", json_new_object());

@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+enum { MAX_KEYS = 400 }; /* more than 64 MCP servers and all other openings can have */
+
 #define COLUMNS(...) ((const struct page_column[PAGE_MAX_COLUMNS]){__VA_ARGS__})
 
 static const struct {
@@ -38,24 +40,60 @@ void pack_page_write_runs(struct page *page, const cJSON *findings)
     }
 }
 
-static void write_controls(struct page *page, const cJSON *controls)
+static void write_conditions(struct page *page, const cJSON *runs)
 {
+    AUTO_JSON cJSON *rows = json_new_array();
+    for (const cJSON *run = runs->child; run; run = run->next) {
+        AUTO_STRINGS struct strings keys = {0};
+        AUTO_BUF struct buf opened = {0};
+        const cJSON *opening;
+        cJSON_ArrayForEach(opening, json_array(run, "opened"))
+            if (keys.count < MAX_KEYS && !json_true(opening, "blocked") &&
+                !strings_contain(&keys, json_text(opening, "key")))
+                strings_add(&keys, json_text(opening, "key"));
+        strings_join(&opened, &keys, ", ");
+        if (keys.count == 0)
+            buf_append_string(&opened, json_get(run, "opened") ? "nothing" : "not recorded");
+        static const char *const copied[] = {"run_id", "commands", "network", "sinks"};
+        cJSON *row = json_set(rows, NULL, json_new_object());
+        for (size_t i = 0; i < COUNT_OF(copied); i++)
+            json_set_string(row, copied[i], json_text(run, copied[i]));
+        json_set_view(row, "opened", buf_view(&opened));
+    }
+    page_heading(page, 2, "What each run had");
+    page_table(page, rows,
+               COLUMNS({"Run", "run_id"}, {"Commands", "commands"}, {"Network", "network"},
+                       {"Sinks in its policy", "sinks"}, {"Opened by the user", "opened"}));
+}
+
+static void write_controls(struct page *page, const cJSON *findings)
+{
+    const cJSON *controls = json_array(findings, "controls");
     size_t backed = 0;
     for (const cJSON *control = controls->child; control; control = control->next)
         backed += json_is(control, "status", "backed");
-    AUTO_FREE char *text = string_format("%zu of %d are backed: this pack holds evidence that bears on them. That does "
-                                         "not show compliance.",
-                                         backed, cJSON_GetArraySize(controls));
+    AUTO_FREE char *text =
+        string_format("%zu of %d are backed: this pack's runs hold evidence that bears on them. That does "
+                      "not show compliance.",
+                      backed, cJSON_GetArraySize(controls));
     page_heading(page, 2, "Controls");
     page_paragraph(page, text);
+    int64_t overclaimed = json_integer(findings, "overclaimed", 0);
+    AUTO_FREE char *correction = string_format("An earlier Holdfast wrote this pack, and called %" PRId64
+                                               " more backed because of the probes or the "
+                                               "policy at export. Its runs do not back those.",
+                                               overclaimed);
+    if (overclaimed > 0)
+        page_paragraph(page, correction);
     if (page->html)
         page_table(page, controls,
                    COLUMNS({"Framework", "framework"}, {"Control", "id"}, {"Title", "title"}, {"Status", "status"},
                            {"Evidence", "evidence"}));
 }
 
-static void write_boundaries(struct page *page, const cJSON *boundaries)
+static void write_boundaries(struct page *page, const cJSON *trust)
 {
+    const cJSON *boundaries = json_array(trust, "boundaries");
     AUTO_JSON cJSON *rows = json_new_array();
     for (const cJSON *boundary = boundaries->child; boundary; boundary = boundary->next) {
         const cJSON *probes = json_array(boundary, "probes");
@@ -70,8 +108,12 @@ static void write_boundaries(struct page *page, const cJSON *boundaries)
         }
     }
     page_heading(page, 2, "Boundaries, probed at export");
+    page_paragraph(
+        page, "This is the exporting machine as it was then. A run may have had other settings: see its own section.");
     page_table(page, boundaries,
                COLUMNS({"Boundary", "id"}, {"Status", "status"}, {"Mechanism", "mechanism"}, {"But", "lacks"}));
+    page_heading(page, 3, "Opened by the user at export");
+    account_page_write_openings(page, json_array(trust, "opened"));
     page_heading(page, 3, "Probes");
     page_table(page, rows,
                COLUMNS({"Boundary", "id"}, {"Attempt", "attempt"}, {"Refused", "refused"},
@@ -81,28 +123,32 @@ static void write_boundaries(struct page *page, const cJSON *boundaries)
 /* Where the exporting installation can send data, besides the model's endpoint. */
 static void write_peers(struct page *page, const cJSON *trust)
 {
-    page_heading(page, 2, "Audit sinks");
+    page_heading(page, 2, "Audit sinks at export");
     page_table(page, json_array(trust, "sinks"),
                COLUMNS({"Type", "type"}, {"Destination", "destination"}, {"Layer", "layer"}, {"Required", "required"},
                        {"Blocked", "blocked"}, {"Runs not delivered", "waiting_runs"}));
-    page_heading(page, 2, "MCP servers");
+    page_heading(page, 2, "MCP servers at export");
     page_table(page, json_array(json_get(trust, "mcp"), "servers"),
                COLUMNS({"Name", "name"}, {"Source", "source"}, {"State", "state"}, {"Confinement", "confinement"},
                        {"Pin", "pin"}));
 }
 
-static void write_gaps(struct page *page, const cJSON *gaps)
+static void write_gaps(struct page *page, const cJSON *gaps, const cJSON *settings)
 {
+    AUTO_JSON cJSON *of_runs = json_new_array();
     AUTO_JSON cJSON *found = json_new_array();
     AUTO_JSON cJSON *applying = json_new_array();
     AUTO_JSON cJSON *others = json_new_array();
-    for (const cJSON *gap = gaps->child; gap; gap = gap->next)
-        json_set(json_string(gap, "here")    ? found
-                 : json_true(gap, "applies") ? applying
-                                             : others,
-                 NULL, json_copy(gap));
+    for (const cJSON *gap = gaps->child; gap; gap = gap->next) {
+        cJSON *list = json_true(gap, "applies") ? applying : others;
+        if (json_true(settings, json_text(gap, "only")))
+            list = of_runs;
+        json_set(json_string(gap, "here") ? found : list, NULL, json_copy(gap));
+    }
     const struct page_column *columns = COLUMNS({"Found", "here"}, {"Gap", "text"}, {"Mitigation", "mitigation"});
     page_heading(page, 2, "Known gaps");
+    page_heading(page, 3, "Of a system or mode that a run in this pack had");
+    page_table(page, of_runs, columns);
     page_heading(page, 3, "Found at export");
     page_table(page, found, columns);
     page_heading(page, 3, "Others that apply to the exporting machine");
@@ -132,7 +178,7 @@ static void write_policies(struct page *page, const cJSON *findings)
 static void write_program(struct page *page, const cJSON *program)
 {
     static const struct page_column facts[] = {{"Version", "version"}, {"SHA-256", "sha256"}};
-    page_heading(page, 2, "Program");
+    page_heading(page, 2, "Program at export");
     page_facts(page, program, facts, COUNT_OF(facts));
     page_table(page, json_array(program, "helpers"), COLUMNS({"Helper", "name"}, {"SHA-256", "sha256"}));
     page_table(page, json_array(program, "libraries"), COLUMNS({"Library", "name"}, {"Built against", "version"}));
@@ -157,13 +203,14 @@ void pack_page_write(struct page *page, const cJSON *findings)
     page_contents(page);
     pack_page_write_runs(page, findings);
     page_paragraph(page, "The exporter chose these runs. A pack does not show what other runs there were.");
-    write_controls(page, json_array(findings, "controls"));
+    write_conditions(page, runs);
+    write_controls(page, findings);
     if (!page->html)
         return;
     const cJSON *trust = json_get(findings, "trust");
-    write_boundaries(page, json_array(trust, "boundaries"));
+    write_boundaries(page, trust);
     write_peers(page, trust);
-    write_gaps(page, json_array(trust, "gaps"));
+    write_gaps(page, json_array(trust, "gaps"), json_get(findings, "settings"));
     write_policies(page, findings);
     write_program(page, json_get(findings, "program"));
     for (const cJSON *run = runs->child; run; run = run->next) {

@@ -1,5 +1,4 @@
 /* From a file's bytes to a predicate that can be examined. pack.h has the contract. */
-#include "core/evidence/controls.h"
 #include "core/evidence/envelope.h"
 #include "core/evidence/pack.h"
 
@@ -56,9 +55,11 @@ bool pack_verify(cJSON **findings, struct view text, const struct public_key *ke
         return error_set(err, ERROR_CHECK, "it holds no P-256 public key");
     if (established ? !public_key_equal(&own, key) : !envelope_is_signed_by(&envelope, &own))
         return error_set(err, ERROR_CHECK, "its signature is not by the key that it holds: it was changed");
+    if (!json_array(predicate, "controls"))
+        return error_set(err, ERROR_CHECK, "it has no map of controls");
     if (!check_subjects(statement, err) || !pack_examine(findings, predicate, &own, with_accounts, err))
         return false;
     json_set_string(*findings, "key_id", public_key_id(&own).hex);
     json_set_bool(*findings, "signer_established", established);
-    return controls_check(json_get(predicate, "controls"), json_get(*findings, "controls"), err);
+    return true;
 }

@@ -11,6 +11,7 @@
 #include "core/gate/person/typing.h"
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/posture/gaps.h"
+#include "core/gate/posture/openings.h"
 #include "core/gate/settings.h"
 #include "core/gate/sinks/sinks.h"
 #include "core/gate/terms.h"
@@ -163,6 +164,7 @@ static bool record_start(struct gate *gate, struct error *err)
     json_set_string(event, "network", network_names[policy_network(gate->policy)]);
     json_set_string(event, "policy_hash", policy_hash(gate->policy).hex);
     json_set(event, "layers", policy_describe_layers(gate->policy));
+    json_set(event, "opened", openings_describe(gate));
     if (gate->options->command == COMMAND_DEMO)
         json_set_bool(event, "demo", true);
     return events_record(gate, event, err);

@@ -15,7 +15,7 @@ enum event_trait {
 #define EVENT_KINDS(X)                                                                                                 \
     X(EVENT_RUN_START, "run_start", 0,                                                                                 \
       "version run_id session_id command workspace mode provider model origin network policy_hash layers.name "        \
-      "layers.path layers.sha256")                                                                                     \
+      "layers.path layers.sha256 opened.boundary opened.key opened.value opened.source opened.effect opened.blocked")  \
     X(EVENT_SETTINGS, "settings", 0, "mode provider model origin client")                                              \
     X(EVENT_SESSION, "session", 0, "session_id resumed")                                                               \
     X(EVENT_TURN_START, "turn_start", 0, "turn #text")                                                                 \
@@ -44,7 +44,7 @@ enum event_trait {
     X(EVENT_LANDING, "landing", 0, "action parent landed summary.files kind")                                          \
     X(EVENT_EGRESS, "egress", 0,                                                                                       \
       "action parent direct inbound boundary host port via status outcome rule bytes_sent bytes_received")             \
-    X(EVENT_MCP_SERVER, "mcp_server", 0, "name source transport state pin tools withheld")                             \
+    X(EVENT_MCP_SERVER, "mcp_server", 0, "name source transport state confinement pin tools withheld")                 \
     X(EVENT_MCP_PIN, "mcp_pin", 0, "action name source change launch pin")                                             \
     X(EVENT_BOUNDARY, "boundary", 0, "id status mechanism")                                                            \
     X(EVENT_INSTRUCTIONS, "instructions", 0, "kind path size hidden")                                                  \

@@ -72,4 +72,6 @@ struct http_ops {
     /* For either kind of transfer, until it is freed. */
     struct http_totals (*totals)(const struct transfer *transfer);
     void (*cancel)(struct transfer *transfer);
+    /* Appends the file and the folder of certificate authorities that the environment names, if it does. */
+    void (*list_authorities)(struct strings *paths);
 };

@@ -417,4 +417,5 @@ const struct http_ops http_client = {.open = client_open,
                                      .start = client_start,
                                      .dial = client_dial,
                                      .totals = client_totals,
-                                     .cancel = client_cancel};
+                                     .cancel = client_cancel,
+                                     .list_authorities = request_list_authorities};

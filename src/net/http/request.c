@@ -120,10 +120,28 @@ static bool set_route(struct request *request)
            curl_easy_setopt(request->easy, CURLOPT_OPENSOCKETFUNCTION, open_socket) == CURLE_OK;
 }
 
+static const char *authority_file(void)
+{
+    return variable("SSL_CERT_FILE") ? variable("SSL_CERT_FILE") : variable("CURL_CA_BUNDLE");
+}
+
+static const char *authority_folder(void)
+{
+    return variable("SSL_CERT_DIR");
+}
+
+void request_list_authorities(struct strings *paths)
+{
+    if (authority_file())
+        strings_add(paths, authority_file());
+    if (authority_folder())
+        strings_add(paths, authority_folder());
+}
+
 static bool set_authorities(struct request *request)
 {
-    const char *file = variable("SSL_CERT_FILE") ? variable("SSL_CERT_FILE") : variable("CURL_CA_BUNDLE");
-    const char *folder = variable("SSL_CERT_DIR");
+    const char *file = authority_file();
+    const char *folder = authority_folder();
     if (!file)
         file = curl_version_info(CURLVERSION_NOW)->cainfo;
     request->trust =

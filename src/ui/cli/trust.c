@@ -66,10 +66,21 @@ static void add_probe(struct lines *page, const cJSON *probe)
     add_paragraph(page, refused ? "      unproven: " : "      NOT REFUSED: ", text);
 }
 
+static void add_opening(struct lines *page, const cJSON *opening)
+{
+    AUTO_FREE char *text = string_format("%s %s: %s", json_text(opening, "key"), json_text(opening, "value"),
+                                         json_text(opening, "effect"));
+    add_paragraph(page, "      opened: ", text);
+}
+
 static void add_boundary(struct lines *page, const cJSON *boundary)
 {
     AUTO_FREE char *label = string_format("  %-18s %-9s ", json_text(boundary, "id"), json_text(boundary, "status"));
-    add_paragraph(page, label, json_text(boundary, "mechanism"));
+    const cJSON *opened = json_array(boundary, "opened");
+    bool excepted = json_is(boundary, "status", "enforced") && cJSON_GetArraySize(opened) > 0;
+    AUTO_FREE char *mechanism =
+        string_format("%s%s", excepted ? "but for what you opened; " : "", json_text(boundary, "mechanism"));
+    add_paragraph(page, label, mechanism);
     const cJSON *probes = json_array(boundary, "probes");
     if (cJSON_GetArraySize(probes) == 0)
         add_paragraph(page, "      ", json_text(boundary, "probe"));
@@ -78,6 +89,24 @@ static void add_boundary(struct lines *page, const cJSON *boundary)
         add_probe(page, probe);
     if (json_string(boundary, "lacks"))
         add_paragraph(page, "      but: ", json_text(boundary, "lacks"));
+    const cJSON *opening;
+    cJSON_ArrayForEach(opening, opened)
+        add_opening(page, opening);
+}
+
+static void add_blocked_openings(struct lines *page, const cJSON *opened)
+{
+    bool any = false;
+    const cJSON *opening;
+    cJSON_ArrayForEach(opening, opened) {
+        if (!json_true(opening, "blocked"))
+            continue;
+        if (!any)
+            add_heading(page, "Opened by you, but blocked by policy");
+        any = true;
+        AUTO_FREE char *text = string_format("%s %s", json_text(opening, "key"), json_text(opening, "value"));
+        add_paragraph(page, "  - ", text);
+    }
 }
 
 static void add_servers(struct lines *page, const cJSON *mcp)
@@ -135,6 +164,7 @@ static void write_text(struct buf *out, const cJSON *report)
         add_boundary(&page, boundary);
     if (!json_true(report, "commands_run"))
         add_heading(&page, "Commands do not run here, because the sandbox did not pass its probes.");
+    add_blocked_openings(&page, json_array(report, "opened"));
     add_servers(&page, json_get(report, "mcp"));
     add_gaps(&page, json_array(report, "gaps"));
     lines_write(out, &page);

@@ -94,8 +94,14 @@ void proxy_report_attempt(struct proxy_report *report, const struct host *host)
     const struct action *parent = report->setup->parent;
     AUTO_BUF struct buf name = {0};
     host_write(&name, host);
-    if (report->attempts.count == MAX_ATTEMPTS || strings_contain(&report->attempts, buf_string(&name)))
+    if (report->more_attempts || strings_contain(&report->attempts, buf_string(&name)))
         return;
+    if (report->attempts.count == MAX_ATTEMPTS) {
+        report->more_attempts = true;
+        events_emit(parent->gate, refusals_event(parent, "http", "built-in", "direct connections to further addresses"),
+                    VIEW(""));
+        return;
+    }
     strings_add(&report->attempts, buf_string(&name));
     cJSON *event = proxy_report_event(report, parent, host, error_kind_name(ERROR_DENIED), (struct http_totals){0});
     json_set_bool(event, "direct", true);

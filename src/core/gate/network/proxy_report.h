@@ -11,6 +11,7 @@ struct proxy_report {
     struct strings sentences;
     size_t taken;            /* how many of those the model has been given while the program ran */
     struct strings attempts; /* the addresses that were tried directly */
+    bool more_attempts;      /* than `attempts` holds */
     size_t repeats;          /* connections that were turned away without an action of their own */
     struct sent_tally sent;  /* over the connections that have ended */
 };

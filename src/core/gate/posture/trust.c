@@ -4,6 +4,7 @@
 #include "core/gate/mcp/overview.h"
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/posture/gaps.h"
+#include "core/gate/posture/openings.h"
 #include "core/gate/sinks/sinks.h"
 #include "core/gate/startup.h"
 #include "core/os/clock.h"
@@ -88,6 +89,7 @@ cJSON *trust_report(struct gate *gate)
     json_set_string(policy, "hash", policy_hash(gate->policy).hex);
     json_set(policy, "layers", policy_describe_layers(gate->policy));
     json_set_string(policy, "network", network_names[policy_network(gate->policy)]);
+    json_set(report, "opened", openings_describe(gate));
     json_set(report, "sinks", sinks_describe(gate));
     json_set_bool(report, "commands_run", gate->probing.state == PROBES_PASSED);
     json_set(report, "boundaries", json_copy(gate->probing.findings));

@@ -1,0 +1,10 @@
+/* What the user has opened in the boundaries, by a flag, the config or the environment. The probes try canaries that
+ * none of these touch, so whatever says that a boundary holds must name them too. */
+#pragma once
+
+#include "core/gate/state.h"
+
+/* A new list of {boundary, key, value, source, effect, blocked?}. Each `value` is a name, never a secret. */
+NEVER_NULL cJSON *openings_describe(const struct gate *gate);
+/* A new list of those of `all` that bear on `boundary` and that policy does not block. */
+NEVER_NULL cJSON *openings_of_boundary(const cJSON *all, const char *boundary);
