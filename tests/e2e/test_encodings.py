@@ -72,3 +72,12 @@ def test_a_rewrite_keeps_the_end_of_each_line_that_stays(world, model):
     file = world.write("file", b"first\nb\r\n\nc\r\n\r\nd\nlast\r\n")
     assert all(play(world, model, call("write_file", path="file", content="1\n2\nb\n\nc\nnew\n\nd\nend\n")))
     assert file.read_bytes() == b"1\n2\nb\r\n\nc\r\nnew\r\n\r\nd\nend\r\n"
+
+
+@pytest.mark.parametrize("held", [True, False])
+def test_a_held_secret_is_not_decoded_out_of_a_utf_16_file(world, model, held):
+    secret = "sk-swordfish-0123456789"
+    world.write("file", iconv(f"key={secret}\n", "UTF-16"))
+    world.env["GROQ_API_KEY" if held else "UNRELATED"] = secret
+    play(world, model, edit("key=sk-sword typo", ""))
+    assert model.saw(secret) != held and ("cannot be masked" in model.tool_results[0]) == held

@@ -1,5 +1,6 @@
 #include "core/gate/files/reads.h"
 
+#include "core/base/encoding.h"
 #include "core/gate/action.h"
 #include "core/gate/context/attachment.h"
 #include "core/gate/requests.h"
@@ -34,6 +35,20 @@ static bool announce(const struct lookup *lookup, struct error *err)
     return instructions_announce(lookup->action.gate, "project", lookup->place.name, buf_view(&text), err);
 }
 
+/* Masks are put into bytes and taken out of them as UTF-8, and the agent would decode the value past that. */
+static bool check_maskable(const struct lookup *lookup, struct view bytes, struct error *err)
+{
+    CLEANUP(buf_wipe) struct buf text = {0};
+    AUTO_BUF struct buf masked = {0};
+    if (!encoding_is_utf16(bytes) || !encoding_to_utf8(&text, bytes, NULL))
+        return true;
+    secrets_mask(&masked, &lookup->action.gate->secrets, buf_view(&text));
+    return view_equal(buf_view(&masked), buf_view(&text)) ||
+           error_set(err, ERROR_INVALID,
+                     "%s holds a secret that cannot be masked in UTF-16; ask the user to save it as UTF-8",
+                     lookup->place.name);
+}
+
 static void perform_read(struct action *action)
 {
     struct lookup *lookup = action->owner;
@@ -53,7 +68,7 @@ static void perform_read(struct action *action)
         action_violate(action, &action->effects[0], &why);
         return;
     }
-    done = done && (action->call || announce(lookup, &err));
+    done = done && check_maskable(lookup, buf_view(&bytes), &err) && (action->call || announce(lookup, &err));
     lookup->fields = json_new_object();
     json_set_view(lookup->fields, "path", view_of(lookup->place.name));
     json_set_integer(lookup->fields, "size", (int64_t)reading.node.size);
