@@ -25,6 +25,7 @@
 #include "ui/cli/sessions.h"
 #include "ui/cli/trust.h"
 #include "ui/headless/headless.h"
+#include "ui/term/charset.h"
 #include "ui/term/screen.h"
 
 #include <fcntl.h>
@@ -42,11 +43,13 @@ static void agent_main(struct channel *channel, const void *context)
 
 static void headless_main(struct channel *channel, const void *options)
 {
+    charset_choose();
     headless_run(channel, options, confine_self);
 }
 
 static void screen_main(struct channel *channel, const void *options)
 {
+    charset_choose();
     screen_run(channel, options, confine_self);
 }
 
@@ -82,7 +85,10 @@ static int run_trust(const struct options *options)
     const struct gate_parts parts = parts_for(options);
     AUTO_JSON cJSON *report = NULL;
     struct error err;
-    return (int)(gate_trust(&report, &parts, &err) ? cli_trust(options, report) : cli_complain(&err));
+    if (!gate_trust(&report, &parts, &err))
+        return (int)cli_complain(&err);
+    charset_choose();
+    return (int)cli_trust(options, report);
 }
 
 static int export_evidence(const struct options *options)

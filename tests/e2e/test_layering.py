@@ -18,7 +18,7 @@ PURE = """
     abort malloc calloc realloc free qsort bsearch abs labs llabs v?snprintf v?asprintf v?sscanf
     mem(chr|cmp|cpy|mem|move|rchr|set) bcmp explicit_bzero strerror strto(d|l|ll|ul|ull) stpcpy
     str(cat|chr|cmp|cpy|cspn|dup|len|ncmp|ncpy|ndup|nlen|pbrk|rchr|spn|str|n?casecmp)
-    fdelt wcs(chr|len|width) wcwidth hton[ls] ntoh[ls]
+    fdelt wcs(chr|len) wcwidth __ctype_get_mb_cur_max hton[ls] ntoh[ls]
     ceil floor l?l?round pow sqrt fmax fmin cJSON_\\w+ __errno_location __ctype_\\w+_loc __assert_fail
     __stack_chk_(fail|guard) _GLOBAL_OFFSET_TABLE_ __(asan|ubsan|aarch64)_\\w+ __popcountdi2 _Unwind_Resume
 """.split()
@@ -33,8 +33,8 @@ PROCESSES = SIGNALS + "fork _exit kill waitpid waitid getpid getppid setsid dup2
 SOCKETS = "socket socketpair bind listen accept getsockname shutdown".split()
 CURSES = """
     COLORS COLOR_PAIRS COLS LINES stdscr clearok curs_set delscreen endwin has_colors init_pair is_term_resized isendwin
-    newterm noecho nonl raw resize_term start_color typeahead use_default_colors waddnwstr wattr_set werase wmove
-    wrefresh
+    newterm noecho nonl raw resize_term start_color typeahead use_default_colors setcchar wadd_wch werase wmove
+    wrefresh wredrawln mvcur getcur[xy]
 """.split()
 
 FOUNDATION = ["base", "proto"]

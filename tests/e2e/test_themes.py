@@ -100,6 +100,6 @@ def test_eight_colours_get_the_nearest_and_no_background(start):
 def test_an_ascii_terminal_gets_only_ascii(terminal, model, env, flags):
     model.script(call("shell", command="echo a│b"))
     screen = terminal(*model.flags, "--mode", "ask", *flags, "Go.", env=env)
-    text = screen.wait_for("Proposes to run", "echo a?b" if env else "echo a│b")
+    text = screen.wait_for("Proposes to run", r"echo a\u{2502}b" if env else "echo a│b")
     assert text.isascii() == screen.output.isascii() == bool(env)
     assert not env or "??" not in text

@@ -6,6 +6,15 @@
 #include "ui/text/transcript.h"
 #include "ui/text/wrap.h"
 
+#include <locale.h>
+
+/* Without this, all text beyond ASCII would be escaped before it was laid out. */
+static void use_unicode(void)
+{
+    if (cells_are_ascii())
+        REQUIRE(setlocale(LC_CTYPE, "C.UTF-8") || setlocale(LC_CTYPE, "en_US.UTF-8"));
+}
+
 static void trace_line(struct buf *trace, const struct line *line)
 {
     struct view text = buf_view(&line->text);
@@ -52,6 +61,7 @@ static void trace_presses(struct buf *trace, struct view input, bool in_pieces)
 
 void fuzz_terminal(struct view input)
 {
+    use_unicode();
     AUTO_BUF struct buf whole = {0};
     AUTO_BUF struct buf split = {0};
     trace_output(&whole, input, false);
@@ -70,6 +80,7 @@ void fuzz_terminal(struct view input)
 
 void fuzz_markdown(struct view input)
 {
+    use_unicode();
     size_t width = 1 + input.len % 60;
     AUTO_LINES struct lines rows = {0};
     AUTO_MARKDOWN struct markdown streamed = {0};
@@ -100,6 +111,7 @@ static void receive(struct ui *ui, struct view line)
 /* A line is an event, with its body after a form feed; or "=" and two bytes that give a new size; or else keys. */
 void fuzz_screen(struct view input)
 {
+    use_unicode();
     AUTO_UI struct ui ui = {0};
     AUTO_GRID struct grid grid = {0};
     struct keyboard keyboard = {0};

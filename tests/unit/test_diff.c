@@ -139,5 +139,5 @@ int main(void)
         cmocka_unit_test(a_hunk_inside_a_comment_is_highlighted_as_one),
         cmocka_unit_test(the_hunks_account_for_every_changed_byte),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, use_unicode, NULL);
 }

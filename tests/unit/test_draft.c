@@ -121,5 +121,5 @@ int main(void)
         cmocka_unit_test(up_and_down_follow_the_drawn_rows),
         cmocka_unit_test(any_edits_keep_the_caret_between_clusters_and_on_screen),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, use_unicode, NULL);
 }

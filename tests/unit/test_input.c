@@ -1,5 +1,5 @@
 /* The input's pure parts: mouse reports, ranking, folded pastes and the history's bounds. */
-#include "support/check.h"
+#include "support/rows.h"
 
 #include "core/proto/prompts.h"
 #include "ui/panes/ui.h"
@@ -114,5 +114,5 @@ int main(void)
         cmocka_unit_test(folded_text_counts_towards_the_cap),
         cmocka_unit_test(the_history_keeps_the_newest_once_each),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, use_unicode, NULL);
 }

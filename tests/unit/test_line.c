@@ -2,18 +2,19 @@
 #include "ui/text/cells.h"
 #include "ui/text/wrap.h"
 
-static void clusters_are_measured_as_terminals_draw_them(void **state)
+static void clusters_are_given_the_most_cells_that_a_terminal_takes(void **state)
 {
     static const struct {
         const char *text;
         size_t cells;
     } cases[] = {
-        {"a", 1},        {"日", 2}, {"e\u0301", 1}, {"👩\u200d👩\u200d👧", 2},
-        {"👍🏽", 2}, {"🇳🇴", 2}, {"❤\ufe0f", 2}, {"\U0001fae8", 2},
+        {"a", 1}, {"日", 2}, {"e\u0301", 1}, {"น้ำ", 2}, {"ｶﾞ", 2}, {"か\u3099", 2}, {"\u1112\u1161\u11ab", 2}, {"कि", 2},
+        {"👩\u200d👩\u200d👧", 6}, {"👍🏽", 4}, {"🇳🇴", 2}, {"❤\ufe0f", 2}, {"1\ufe0f\u20e3", 2},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO_LINE struct line line = {0};
-        line_format(&line, STYLE(TONE_PLAIN), "%sx", cases[i].text);
+        AUTO_FREE char *text = string_format("%sx", cases[i].text);
+        line_add_prose(&line, STYLE(TONE_PLAIN), view_of(text));
         struct cluster cluster = cells_cluster(buf_view(&line.text));
         assert_view(view_slice(buf_view(&line.text), 0, cluster.len), cases[i].text);
         assert_int_equal(cluster.cells, cases[i].cells);
@@ -81,11 +82,11 @@ static void any_bytes_wrap_safely_and_exact_wrapping_drops_nothing(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(clusters_are_measured_as_terminals_draw_them),
+        cmocka_unit_test(clusters_are_given_the_most_cells_that_a_terminal_takes),
         cmocka_unit_test(hidden_characters_become_escapes_in_their_own_tone),
         cmocka_unit_test(clipping_marks_the_cut_and_splits_no_character),
         cmocka_unit_test(prose_breaks_at_words_under_its_prefixes),
         cmocka_unit_test(any_bytes_wrap_safely_and_exact_wrapping_drops_nothing),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, use_unicode, NULL);
 }

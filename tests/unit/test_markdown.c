@@ -122,5 +122,5 @@ int main(void)
         cmocka_unit_test(deep_nesting_still_shows_the_text),
         cmocka_unit_test(any_text_gives_the_same_safe_rows_however_it_arrives),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, use_unicode, NULL);
 }

@@ -1,5 +1,5 @@
 /* The screen, driven by events and terminal bytes, with a clock that the test sets. */
-#include "support/check.h"
+#include "support/rows.h"
 
 #include "ui/panes/review.h"
 #include "ui/panes/theme.h"
@@ -793,5 +793,5 @@ int main(void)
         cmocka_unit_test(keys_do_not_depend_on_how_bytes_arrive),
         cmocka_unit_test(a_theme_names_its_mistake),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, use_unicode, NULL);
 }

@@ -1,5 +1,5 @@
 /* The whole screen at three sizes, drawn from a journal of the demo. With --write it rewrites the expected files. */
-#include "support/check.h"
+#include "support/rows.h"
 
 #include "core/os/file.h"
 #include "core/store/journal.h"
@@ -94,5 +94,5 @@ int main(int count, char **arguments)
         cmocka_unit_test(a_usual_screen_looks_as_recorded),
         cmocka_unit_test(a_wide_screen_looks_as_recorded),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, use_unicode, NULL);
 }

@@ -80,5 +80,5 @@ int main(void)
         cmocka_unit_test(endless_output_is_bounded_and_counted),
         cmocka_unit_test(any_output_gives_the_same_safe_lines_however_it_is_split),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, use_unicode, NULL);
 }

@@ -55,7 +55,10 @@ static void escaping_shows_what_hides_and_keeps_real_writing(void **state)
         {ESCAPE_LINE, "a\tb\n", "a\\x09b\\x0a"},
         {ESCAPE_LINE, "日本 👩\u200d💻 ❤\ufe0f", "日本 👩\u200d💻 ❤\ufe0f"},
         {ESCAPE_LINE, "r\u200dm", "r\\u{200d}m"},
-        {ESCAPE_LINE, "👩\u200d\u200d", "👩\u200d\\u{200d}"},
+        {ESCAPE_LINE, "👩\u200d\u200d", "👩\\u{200d}\\u{200d}"},
+        {ESCAPE_LINE, "é\u200d 日\u200c é\ufe0f 1\ufe0f", "é\\u{200d} 日\\u{200c} é\\u{fe0f} 1\\u{fe0f}"},
+        {ESCAPE_TEXT, "می\u200cروم 1\ufe0f\u20e3 a\u00a0b", "می\u200cروم 1\ufe0f\u20e3 a\u00a0b"},
+        {ESCAPE_EXACT, "ی\u200cر ❤\ufe0f a\u00a0b", "ی\\u{200c}ر ❤\\u{fe0f} a\\u{a0}b"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO_BUF struct buf out = {0};

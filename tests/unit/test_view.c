@@ -1,5 +1,5 @@
 /* Events, folded into a scene and told as a conversation. */
-#include "support/check.h"
+#include "support/rows.h"
 
 #include "ui/view/scene.h"
 
@@ -197,5 +197,5 @@ int main(void)
         cmocka_unit_test(the_oldest_output_is_let_go_when_there_is_too_much),
         cmocka_unit_test(events_without_their_fields_are_harmless),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, use_unicode, NULL);
 }

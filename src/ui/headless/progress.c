@@ -7,10 +7,11 @@
 
 #define NARRATION_BYTES KIB(64)
 
+/* A label that starts with > marks the model's prose. Other lines name commands and paths. */
 static void write_line(struct buf *out, const char *label, struct view text)
 {
     buf_append_string(out, label);
-    utf8_escape(out, text, ESCAPE_LINE);
+    utf8_escape(out, text, *label == '>' ? ESCAPE_LINE : ESCAPE_EXACT);
     buf_append_byte(out, '\n');
 }
 

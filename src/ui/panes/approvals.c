@@ -19,7 +19,7 @@ static void add_command(struct lines *rows, const char *title, struct view comma
     line_add_string(&first, STYLE(TONE_ACCENT), "│ ");
     line_add_string(&rest, STYLE(TONE_ACCENT), "┆ ");
     AUTO_LINE struct line heading = {0};
-    line_add_string(&heading, STYLE(TONE_WARNING), title);
+    line_add(&heading, STYLE(TONE_WARNING), view_of(title));
     wrap_line(rows, &heading, &(struct wrap){width, WRAP_EXACT, NULL, &rest});
     for (struct view piece; view_split(&command, '\n', &piece);) {
         AUTO_LINE struct line line = {0};
@@ -62,7 +62,7 @@ static void add_fact(struct lines *rows, const char *label, struct style style, 
     AUTO_LINE struct line line = {0};
     line_format(&first, STYLE(TONE_MUTED), "%-*s", LABEL_CELLS, label);
     line_fill(&rest, STYLE(TONE_PLAIN), " ", first.cells);
-    line_add_string(&line, style, text);
+    line_add(&line, style, view_of(text));
     wrap_line(rows, &line, &(struct wrap){width, WRAP_WORDS, &first, &rest});
 }
 

@@ -1,8 +1,5 @@
 #include "ui/panes/grid.h"
 
-#include "core/base/utf8.h"
-#include "ui/text/cells.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,20 +19,24 @@ void grid_reset(struct grid *grid, size_t width, size_t height)
         cells[i] = blank;
 }
 
+/* `text` is one cluster. */
 static void set_cell(struct grid *grid, size_t column, size_t row, struct view text, size_t width, struct style style)
 {
     if (!width || row >= grid->height || column + width > grid->width)
         return;
-    struct cell *cell = &grid->cells[row * grid->width + column];
-    /* No half of a wide cluster may be left behind. */
-    if (!cell->width)
-        cell[-1] = blank;
-    if (cell[width - 1].width == 2)
-        cell[width] = blank;
-    *cell = (struct cell){.width = (uint8_t)width, .style = style};
-    memcpy(cell->text, text.data, utf8_floor(text, size_min(text.len, sizeof cell->text - 1)));
-    if (width == 2)
-        cell[1] = (struct cell){.style = style};
+    struct cell *cells = &grid->cells[row * grid->width];
+    /* No part of a wider cluster may be left behind. */
+    size_t start = column;
+    while (!cells[start].width)
+        start--;
+    for (size_t i = start; i < column; i++)
+        cells[i] = blank;
+    for (size_t i = column + width; i < grid->width && !cells[i].width; i++)
+        cells[i] = blank;
+    for (size_t i = column; i < column + width; i++)
+        cells[i] = (struct cell){.style = style};
+    cells[column].width = (uint8_t)width;
+    memcpy(cells[column].text, text.data, text.len);
 }
 
 void grid_put(struct grid *grid, struct area area, size_t row, const struct line *line)

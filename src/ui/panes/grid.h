@@ -1,11 +1,12 @@
 /* A screen as cells. Panes draw here; only src/ui/term shows it to a terminal. Text arrives as lines, so it is safe. */
 #pragma once
 
+#include "ui/text/cells.h"
 #include "ui/text/line.h"
 
 struct cell {
-    char text[32]; /* one cluster, terminated */
-    uint8_t width; /* 0 for the second half of a wide one */
+    char text[CLUSTER_MAX_BYTES + 1]; /* one cluster, terminated */
+    uint8_t width; /* 0 for the further cells of a wider one */
     struct style style;
 };
 

@@ -1,6 +1,7 @@
 #include "ui/panes/paper.h"
 
 #include "core/base/utf8.h"
+#include "ui/text/cells.h"
 #include "ui/text/wrap.h"
 
 #include <stdarg.h>
@@ -27,15 +28,10 @@ void paper_end_line(struct paper *paper)
 void paper_put(struct paper *paper, const struct line *line)
 {
     paper->column += line->cells;
-    for (size_t i = 0; i < line->span_count; i++) {
-        for (struct view rest = line_span_text(line, i); rest.len;) {
-            uint32_t code;
-            rest = view_from(rest, utf8_decode(rest, &code));
-            if (paper->stand_in)
-                buf_append_byte(&paper->out, paper->stand_in(code, line->spans[i].style));
-            else
-                utf8_append(&paper->out, code);
-        }
+    for (struct view rest = buf_view(&line->text); rest.len;) {
+        uint32_t code;
+        rest = view_from(rest, utf8_decode(rest, &code));
+        utf8_append(&paper->out, cells_drawn(code));
     }
 }
 
@@ -78,7 +74,7 @@ static void print_indented(struct paper *paper, struct view text)
 {
     for (struct view piece; view_split(&text, '\n', &piece);) {
         AUTO_LINE struct line line = {0};
-        line_add_tabbed(&line, STYLE(TONE_PLAIN), piece);
+        line_add_prose(&line, STYLE(TONE_PLAIN), piece);
         print(paper, INDENT, &line, INDENT);
     }
 }
@@ -87,7 +83,7 @@ static void print_indented(struct paper *paper, struct view text)
 static void put_word(struct paper *paper, struct view word)
 {
     AUTO_LINE struct line line = {0};
-    line_add_tabbed(&line, STYLE(TONE_PLAIN), word);
+    line_add_prose(&line, STYLE(TONE_PLAIN), word);
     if (paper->open != OPEN_WORDS || paper->column + line.cells > paper->width)
         paper_end_line(paper);
     if (line.cells + VIEW(INDENT).len > paper->width) {

@@ -15,7 +15,6 @@ struct followed_command {
 struct paper {
     struct buf out; /* the caller writes and empties it */
     size_t width;
-    char (*stand_in)(uint32_t code, struct style style); /* for a character beyond ASCII; NULL keeps it */
     enum open_line open;
     size_t column;
 

@@ -130,9 +130,10 @@ void picker_draw(struct picker *picker, struct grid *grid, struct area area)
         count++;
     AUTO_FREE char *enter =
         string_equal(verb, "closes") ? string_copy("or") : string_format("%s ·", verb ? verb : "chooses");
-    AUTO_FREE char *keys =
-        string_format("%zu of %zu · ↑ ↓ move · Enter %s Esc closes", size_min(picker->choice + 1, count), count, enter);
-    draw_text(grid, area_take_bottom(&area, 1), keys);
+    AUTO_LINE struct line keys = {0};
+    line_format(&keys, STYLE(TONE_MUTED), "%zu of %zu · ↑ ↓ move · Enter %s Esc closes",
+                size_min(picker->choice + 1, count), count, enter);
+    grid_put(grid, area_take_bottom(&area, 1), 0, &keys);
     field_draw(&picker->filter, grid, area_take_top(&area, 1), "Type to narrow the list", true);
     if (!chosen) {
         draw_text(grid, area, picker->filter.draft.text.len ? "Nothing matches." : json_text(picker->menu, "empty"));

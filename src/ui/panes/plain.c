@@ -56,13 +56,13 @@ static void echo(struct plain *plain, struct ui *ui)
     if (draft.len > ECHOED_BYTES)
         line_format(&line, STYLE(TONE_PLAIN), "[%zu KiB of text] ", draft.len / 1024);
     else
-        line_add(&line, STYLE(TONE_PLAIN), draft);
+        line_add_prose(&line, STYLE(TONE_PLAIN), draft);
     struct view text = buf_view(&line.text);
     const char *before = buf_string(&plain->echoed);
     bool open = paper->open == OPEN_INPUT;
     AUTO_LINE struct line news = {0};
     if (open && view_starts(text, before)) {
-        line_add(&news, STYLE(TONE_PLAIN), view_from(text, plain->echoed.len));
+        line_extend_part(&news, &line, plain->echoed.len, text.len);
     } else if (open && text.len + 1 == plain->echoed.len && view_starts(view_of(before), buf_string(&line.text))) {
         buf_append_string(&paper->out, "\b \b");
     } else {

@@ -2,7 +2,6 @@
 
 #include "core/os/clock.h"
 #include "core/os/file.h"
-#include "ui/term/glyphs.h"
 
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -22,7 +21,6 @@ bool teletype_open(struct teletype *teletype, struct error *err)
                          "a conversation needs a terminal for input and output; in a script or a pipe, use "
                          "`holdfast run PROMPT`");
     teletype->marks_pastes = !teletype_needed();
-    teletype->plain.paper.stand_in = glyphs_unicode_wanted() ? NULL : glyphs_stand_in;
     return true;
 }
 

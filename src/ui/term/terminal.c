@@ -1,15 +1,14 @@
 #include "ui/term/terminal.h"
 
+#include "core/base/utf8.h"
 #include "core/os/file.h"
-#include "ui/term/glyphs.h"
 
-#include <langinfo.h>
-#include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
+#include <wchar.h>
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
@@ -18,27 +17,17 @@ enum { PALETTE = 256, MAX_SIDE = 1000 };
 
 struct terminal {
     SCREEN *screen;
-    bool unicode;
     bool coloured;
     bool entered;
     bool mouse_wanted;
     bool mouse_on;
+    bool uneven[MAX_SIDE]; /* the rows whose clusters the terminal may have placed otherwise than ncurses believes */
     short pair_count;
     short pairs[PALETTE + 1][PALETTE + 1]; /* by colour and background; 0 until needed */
 };
 
 /* Indexed by the bits of enum emphasis. Terminfo has no strike-through. */
 static const attr_t attributes[] = {A_BOLD, A_DIM, A_ITALIC, A_UNDERLINE, A_REVERSE, A_DIM};
-
-/* Only the character type: numbers must keep the form that JSON gives them. */
-static bool choose_locale(void)
-{
-    static const char *const names[] = {"", "C.UTF-8", "en_US.UTF-8"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (setlocale(LC_CTYPE, names[i]) && string_equal(nl_langinfo(CODESET), "UTF-8"))
-            return true;
-    return false;
-}
 
 static SCREEN *open_screen(void)
 {
@@ -88,7 +77,6 @@ bool terminal_open(struct terminal **terminal, struct error *err)
         return error_set(err, ERROR_USAGE,
                          "the full screen needs a terminal for input and output; in a script or a pipe, use "
                          "`holdfast run PROMPT`");
-    bool unicode = glyphs_unicode_wanted() && choose_locale();
     SCREEN *screen = open_screen();
     if (!screen)
         return error_set(err, ERROR_USAGE,
@@ -102,7 +90,6 @@ bool terminal_open(struct terminal **terminal, struct error *err)
     typeahead(-1);
     *terminal = memory_new(1, sizeof **terminal);
     (*terminal)->screen = screen;
-    (*terminal)->unicode = unicode;
     (*terminal)->coloured = coloured;
     return true;
 }
@@ -154,35 +141,102 @@ static short pair_for(struct terminal *terminal, struct look look)
     return *pair;
 }
 
-static void show_cell(struct terminal *terminal, const struct cell *cell, struct look style, int row, int column)
+static void put_text(struct terminal *terminal, struct view text, struct look style, int row, int column)
 {
     style = look_reduce(style, terminal->coloured ? COLORS : 0);
     attr_t look = A_NORMAL;
     for (size_t i = 0; i < COUNT_OF(attributes); i++)
         if (style.emphasis & (1U << i))
             look |= attributes[i];
-    wchar_t glyphs[GLYPHS_MAX];
-    glyphs_of(glyphs, cell, terminal->unicode);
-    (void)attr_set(look, pair_for(terminal, style), NULL);
-    mvaddwstr(row, column, glyphs);
+    short pair = pair_for(terminal, style);
+    move(row, column);
+    /* Each character goes in together with its marks. Given a string, ncurses loses the marks of a wide one. */
+    while (text.len) {
+        wchar_t characters[CCHARW_MAX + 1] = {0};
+        for (size_t count = 0; text.len && count < CCHARW_MAX; count++) {
+            uint32_t code;
+            size_t length = utf8_decode(text, &code);
+            if (count && wcwidth((wchar_t)code))
+                break;
+            characters[count] = (wchar_t)cells_drawn(code);
+            text = view_from(text, length);
+        }
+        cchar_t character;
+        if (setcchar(&character, characters, look, pair, NULL) == OK)
+            add_wch(&character);
+    }
+}
+
+static enum cluster_shape shape_of(const struct cell *cell)
+{
+    return cell->width > 1 ? cells_cluster(view_of(cell->text)).shape : CLUSTER_SINGLE;
+}
+
+/* An emoji sequence gets only its first character for now. A row that the terminal may lay out in its own way is sent
+ * whole, since a part of it could land on the wrong cells. */
+static void put_row(struct terminal *terminal, const struct grid *grid, const struct theme *theme, size_t row)
+{
+    bool uneven = false;
+    for (size_t column = 0; column < grid->width; column++) {
+        const struct cell *cell = &grid->cells[row * grid->width + column];
+        struct look look = theme_apply(theme, cell->style);
+        struct view text = view_of(cell->text);
+        if (!cell->width || (!look.colour && !look.background && !look.emphasis && view_is(text, " ")))
+            continue;
+        enum cluster_shape shape = shape_of(cell);
+        uneven |= shape != CLUSTER_SINGLE;
+        if (shape == CLUSTER_EMOJI) {
+            uint32_t first;
+            text.len = utf8_decode(text, &first);
+            for (size_t i = 0; i < cell->width; i++)
+                put_text(terminal, VIEW(" "), look, (int)row, (int)(column + i));
+        }
+        put_text(terminal, text, look, (int)row, (int)column);
+    }
+    if (uneven || terminal->uneven[row])
+        wredrawln(stdscr, (int)row, 1);
+    terminal->uneven[row] = uneven;
+}
+
+/* After an emoji sequence there is no knowing where the cursor is. So each is sent by itself, into the cells that were
+ * kept for it, and the cursor is then placed afresh. Going backwards, ncurses never moves by writing over one.
+ * False if there is none. */
+static bool send_emoji(struct terminal *terminal, const struct grid *grid, const struct theme *theme)
+{
+    bool sent = false;
+    for (size_t i = grid->width * grid->height; i--;) {
+        const struct cell *cell = &grid->cells[i];
+        if (shape_of(cell) != CLUSTER_EMOJI)
+            continue;
+        curs_set(0);
+        put_text(terminal, view_of(cell->text), theme_apply(theme, cell->style), (int)(i / grid->width),
+                 (int)(i % grid->width));
+        refresh();
+        mvcur(-1, -1, getcury(stdscr), getcurx(stdscr));
+        sent = true;
+    }
+    return sent;
+}
+
+static void place_caret_and_refresh(const struct grid *grid)
+{
+    if (grid->caret_shown)
+        move((int)grid->caret_row, (int)grid->caret_column);
+    refresh();
 }
 
 void terminal_show(struct terminal *terminal, const struct grid *grid, const struct theme *theme, bool afresh)
 {
     erase();
-    for (size_t i = 0; i < grid->width * grid->height; i++) {
-        const struct cell *cell = &grid->cells[i];
-        struct look look = theme_apply(theme, cell->style);
-        if (cell->width && (look.colour || look.background || look.emphasis || !string_equal(cell->text, " ")))
-            show_cell(terminal, cell, look, (int)(i / grid->width), (int)(i % grid->width));
-    }
-    if (grid->caret_shown)
-        move((int)grid->caret_row, (int)grid->caret_column);
+    for (size_t row = 0; row < size_min(grid->height, MAX_SIDE); row++)
+        put_row(terminal, grid, theme, row);
     clearok(stdscr, afresh);
     if (!terminal->entered)
         set_bracketed_paste(true);
     terminal->entered = true;
     set_mouse(terminal, terminal->mouse_wanted);
-    refresh();
+    place_caret_and_refresh(grid);
+    if (send_emoji(terminal, grid, theme))
+        place_caret_and_refresh(grid);
     curs_set(grid->caret_shown);
 }

@@ -66,7 +66,7 @@ static void end_line(struct renderer *renderer)
         highlight_line(&renderer->highlighter, &renderer->line, buf_view(&renderer->code));
         buf_free(&renderer->code);
         line_add(&first, STYLE(TONE_PLAIN), VIEW("  "));
-        line_add(&rest, STYLE(TONE_MUTED), VIEW("» "));
+        line_add_string(&rest, STYLE(TONE_MUTED), "» ");
     }
     struct wrap wrap = {renderer->width, renderer->in_code ? WRAP_EXACT : WRAP_WORDS, &first, &rest};
     wrap_line(renderer->out, &renderer->line, &wrap);
@@ -92,7 +92,7 @@ static void mark_item(struct container *item, struct container *list, const MD_B
     if (list->ordered)
         line_format(&item->first, STYLE(TONE_MUTED), "%u. ", list->number++);
     else if (!detail->is_task)
-        line_add(&item->first, STYLE(TONE_MUTED), VIEW("• "));
+        line_add_string(&item->first, STYLE(TONE_MUTED), "• ");
     bool done = detail->task_mark != ' ';
     if (detail->is_task)
         line_add_string(&item->first, STYLE(done ? TONE_GOOD : TONE_MUTED), done ? "[x] " : "[ ] ");
@@ -108,7 +108,7 @@ static void open_container(struct renderer *renderer, MD_BLOCKTYPE type, const v
     struct container *parent = container_at(renderer, 1);
     *container = (struct container){0};
     if (type == MD_BLOCK_QUOTE) {
-        line_add(&container->first, STYLE(TONE_QUOTE), VIEW("│ "));
+        line_add_string(&container->first, STYLE(TONE_QUOTE), "│ ");
         line_extend(&container->rest, &container->first);
     } else if (type == MD_BLOCK_UL) {
         container->tight = ((const MD_BLOCK_UL_DETAIL *)detail)->is_tight;
@@ -270,7 +270,7 @@ static int add_text(MD_TEXTTYPE type, const MD_CHAR *bytes, MD_SIZE size, void *
     else if (renderer->in_code)
         buf_append(&renderer->code, text);
     else
-        line_add_tabbed(&renderer->line, current_style(renderer), type == MD_TEXT_ENTITY ? entity_text(text) : text);
+        line_add_prose(&renderer->line, current_style(renderer), type == MD_TEXT_ENTITY ? entity_text(text) : text);
     return 0;
 }
 

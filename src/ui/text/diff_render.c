@@ -54,7 +54,7 @@ static void render_line(struct lines *out, const struct diff *diff, const struct
     line_fill(&rest, STYLE(TONE_MUTED), " ", first.cells);
     line_add_string(&first, STYLE_WITH(style.tone, EMPHASIS_BOLD), kinds[line->kind].sign);
     /* Without this mark, the tail of a long line could pass for a line of its own. */
-    line_add(&rest, style, VIEW("»"));
+    line_add_string(&rest, style, "»");
 
     AUTO_LINE struct line text = {0};
     diff_words_render(&text, line, line->partner, state_at(look->syntax, line->new_number));

@@ -1,6 +1,7 @@
 #include "ui/text/draft.h"
 
 #include "ui/text/cells.h"
+#include "ui/text/wrap.h"
 
 /* A row shows bytes `start` to `end`. The caret is in it from `start` until just before `next`. */
 struct draft_row {
@@ -14,7 +15,7 @@ static void add_cluster(struct line *line, const struct draft *draft, struct vie
         line_format(line, STYLE(TONE_ACCENT), "[Pasted: %zu line%s, %zu KiB]", fold->lines, fold->lines == 1 ? "" : "s",
                     (fold->bytes + KIB(1) - 1) / KIB(1));
     else
-        line_add(line, STYLE(TONE_PLAIN), cluster.data[0] == '\t' ? VIEW("    ") : cluster);
+        line_add_prose(line, STYLE(TONE_PLAIN), cluster.data[0] == '\t' ? VIEW("    ") : cluster);
 }
 
 /* The cluster at `at`, with the cells that it takes once tabs and escapes are drawn. */
@@ -26,7 +27,8 @@ static struct cluster shown_cluster(const struct draft *draft, size_t at)
         return cluster;
     AUTO_LINE struct line line = {0};
     add_cluster(&line, draft, view_slice(text, at, at + cluster.len));
-    return (struct cluster){cluster.len, line.cells};
+    cluster.cells = line.cells;
+    return cluster;
 }
 
 /* The last column stays free for the caret. */
@@ -94,16 +96,17 @@ struct caret draft_render(struct lines *out, const struct draft *draft, size_t w
     struct view text = buf_view(&draft->text);
     struct caret caret = {0};
     width = size_max(width, 1);
-    for (size_t start = 0, index = 0; start <= text.len; index++) {
+    for (size_t start = 0, first = out->count; start <= text.len;) {
         struct draft_row row = row_at(draft, start, width);
-        struct line *line = lines_add(out);
+        AUTO_LINE struct line line = {0};
         for (size_t at = row.start, length; at < row.end; at += length) {
             length = cells_cluster(view_from(text, at)).len;
-            add_cluster(line, draft, view_slice(text, at, at + length));
+            add_cluster(&line, draft, view_slice(text, at, at + length));
         }
-        line_clip(line, width);
         if (draft->caret >= row.start && draft->caret < row.next)
-            caret = (struct caret){index, size_min(column_of(draft, row, draft->caret), width - 1)};
+            caret = (struct caret){out->count - first, size_min(column_of(draft, row, draft->caret), width - 1)};
+        /* A single cluster can be wider than the row, once it has escapes in it. */
+        wrap_line(out, &line, &(struct wrap){.width = width, .mode = WRAP_EXACT});
         start = row.next;
     }
     return caret;

@@ -33,31 +33,30 @@ static void add_safe(struct line *line, struct style style, struct view text, si
     line->cells += cells;
 }
 
-/* A mark with nothing to sit on would vanish, or alter the cell before it. */
-static void add_stray_marks(struct line *line, struct view marks)
+/* A terminal would drop what it cannot draw. Where it has only ASCII, a sign would be drawn as another character. */
+static bool is_drawable(struct view text, struct cluster cluster, bool own_signs)
 {
-    AUTO_BUF struct buf shown = {0};
-    for (size_t at = 0; at < marks.len;) {
-        uint32_t code;
-        at += utf8_decode(view_from(marks, at), &code);
-        buf_format(&shown, "\\u{%x}", code);
-    }
-    add_safe(line, STYLE(TONE_ESCAPE), buf_view(&shown), shown.len);
+    return cluster.cells && (own_signs || (unsigned char)text.data[0] < 0x80 || !cells_are_ascii());
 }
 
-static void add_visible(struct line *line, struct style style, struct view text)
+static void add_visible(struct line *line, struct style style, struct view text, bool own_signs)
 {
     size_t start = 0;
     size_t cells = 0;
     for (size_t at = 0; at < text.len;) {
-        struct cluster cluster = cells_cluster(view_from(text, at));
-        if (!cluster.cells) {
+        struct view rest = view_from(text, at);
+        struct cluster cluster = cells_cluster(rest);
+        if (is_drawable(rest, cluster, own_signs)) {
+            cells += cluster.cells;
+        } else {
+            uint32_t code;
+            utf8_decode(rest, &code);
+            AUTO_FREE char *escape = string_format("\\u{%x}", code);
             add_safe(line, style, view_slice(text, start, at), cells);
-            add_stray_marks(line, view_slice(text, at, at + cluster.len));
+            add_safe(line, STYLE(TONE_ESCAPE), view_of(escape), strlen(escape));
             start = at + cluster.len;
             cells = 0;
         }
-        cells += cluster.cells;
         at += cluster.len;
     }
     add_safe(line, style, view_from(text, start), cells);
@@ -71,21 +70,21 @@ static bool is_printable_ascii(struct view text)
     return true;
 }
 
-void line_add(struct line *line, struct style style, struct view text)
+static void add_escaped(struct line *line, struct style style, struct view text, enum escape_mode mode, bool own_signs)
 {
     if (is_printable_ascii(text)) {
         add_safe(line, style, text, text.len);
         return;
     }
     AUTO_BUF struct buf escaped = {0};
-    utf8_escape(&escaped, text, ESCAPE_LINE);
+    utf8_escape(&escaped, text, mode);
     /* utf8_escape alone decides what is hidden. Its escapes begin wherever the two texts differ. */
     struct view shown = buf_view(&escaped);
     while (shown.len) {
         size_t same = 0;
         while (same < text.len && text.data[same] == shown.data[same])
             same++;
-        add_visible(line, style, view_slice(shown, 0, same));
+        add_visible(line, style, view_slice(shown, 0, same), own_signs);
         if (same == text.len)
             break;
         uint32_t code;
@@ -98,9 +97,20 @@ void line_add(struct line *line, struct style style, struct view text)
     }
 }
 
+void line_add(struct line *line, struct style style, struct view text)
+{
+    add_escaped(line, style, text, ESCAPE_EXACT, false);
+}
+
+/* Commands and paths have the tone of a title. */
+static void add_wording(struct line *line, struct style style, struct view text)
+{
+    add_escaped(line, style, text, ESCAPE_EXACT, style.tone != TONE_TITLE);
+}
+
 void line_add_string(struct line *line, struct style style, const char *text)
 {
-    line_add(line, style, view_of(text));
+    add_wording(line, style, view_of(text));
 }
 
 void line_format(struct line *line, struct style style, const char *format, ...)
@@ -112,16 +122,26 @@ void line_format(struct line *line, struct style style, const char *format, ...)
     va_end(arguments);
     if (length < 0)
         abort();
-    line_add(line, style, (struct view){text, (size_t)length});
+    add_wording(line, style, (struct view){text, (size_t)length});
+}
+
+static void add_with_tabs(struct line *line, struct style style, struct view text, enum escape_mode mode)
+{
+    for (size_t tab; (tab = view_find_byte(text, '\t')) != NOT_FOUND; text = view_from(text, tab + 1)) {
+        add_escaped(line, style, view_slice(text, 0, tab), mode, false);
+        line_fill(line, style, " ", (line->cells / LINE_TAB_CELLS + 1) * LINE_TAB_CELLS);
+    }
+    add_escaped(line, style, text, mode, false);
 }
 
 void line_add_tabbed(struct line *line, struct style style, struct view text)
 {
-    for (size_t tab; (tab = view_find_byte(text, '\t')) != NOT_FOUND; text = view_from(text, tab + 1)) {
-        line_add(line, style, view_slice(text, 0, tab));
-        line_fill(line, style, " ", (line->cells / LINE_TAB_CELLS + 1) * LINE_TAB_CELLS);
-    }
-    line_add(line, style, text);
+    add_with_tabs(line, style, text, ESCAPE_EXACT);
+}
+
+void line_add_prose(struct line *line, struct style style, struct view text)
+{
+    add_with_tabs(line, style, text, ESCAPE_LINE);
 }
 
 size_t line_span_at(const struct line *line, size_t offset)
@@ -156,7 +176,7 @@ void line_fill(struct line *line, struct style style, const char *filler, size_t
     AUTO_BUF struct buf run = {0};
     for (size_t i = line->cells; i < cells; i++)
         buf_append_string(&run, filler);
-    line_add(line, style, buf_view(&run));
+    add_wording(line, style, buf_view(&run));
 }
 
 bool line_clip(struct line *line, size_t cells)

@@ -30,12 +30,17 @@ struct lines {
 #define AUTO_LINES CLEANUP(lines_free)
 
 void line_free(struct line *line);
-/* Appends any bytes. A hidden character (newline and tab too) or a bad byte appears as an escape, in TONE_ESCAPE. */
+/* Appends any bytes. Each character is drawn as itself, or appears as an escape in TONE_ESCAPE: one that is hidden
+ * (newline and tab too), passes for a space or cannot be drawn, and a bad byte. */
 void line_add(struct line *line, struct style style, struct view text);
+/* The same for Holdfast's own wording. Unless its tone is TONE_TITLE, it may hold signs that have a stand-in. */
 void line_add_string(struct line *line, struct style style, const char *text);
 PRINTF_LIKE(3, 4) void line_format(struct line *line, struct style style, const char *format, ...);
 /* As line_add, but a tab becomes spaces up to the next multiple of four cells. */
 void line_add_tabbed(struct line *line, struct style style, struct view text);
+/* As line_add_tabbed, for text that is read and not approved: it keeps emoji sequences, the joiners that a script
+ * spells with, and every kind of space. */
+void line_add_prose(struct line *line, struct style style, struct view text);
 /* `more` is another line. */
 void line_extend(struct line *line, const struct line *more);
 /* The same for bytes `start` to `end` of `more`, which lie between clusters. */

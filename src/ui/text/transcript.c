@@ -24,7 +24,7 @@ static struct style draw(struct transcript *transcript, size_t length)
         size_t used = sgr_apply(&style, text);
         if (!used) {
             used = size_min(view_find_byte(view_from(text, 1), '\x1b'), text.len - 1) + 1;
-            line_add_tabbed(&transcript->current, style, view_slice(text, 0, used));
+            line_add_prose(&transcript->current, style, view_slice(text, 0, used));
         }
         text = view_from(text, used);
     }

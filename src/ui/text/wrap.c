@@ -15,7 +15,7 @@ static size_t row_end(const struct line *line, size_t start, size_t room, enum w
         struct cluster cluster = cells_cluster(view_slice(buf_view(&line->text), at, line->spans[span].end));
         bool space = cluster.len == 1 && line->text.data[at] == ' ';
         /* Scripts of wide characters have no spaces, and break anywhere. */
-        if (mode == WRAP_WORDS && after_word && (space || cluster.cells == 2))
+        if (mode == WRAP_WORDS && after_word && (space || cluster.wide))
             word_end = at;
         if (used + cluster.cells > room && at > start)
             return word_end > start ? word_end : at;
@@ -36,7 +36,7 @@ static size_t skip_spaces(const struct line *line, size_t at)
 
 void wrap_line(struct lines *out, const struct line *line, const struct wrap *wrap)
 {
-    size_t least_room = size_min(wrap->width, size_max(2, wrap->width / 4));
+    size_t least_room = size_min(wrap->width, size_max(CLUSTER_MAX_CELLS, wrap->width / 4));
     size_t start = 0;
     do {
         struct line *row = lines_add(out);
@@ -56,7 +56,7 @@ void wrap_text(struct lines *out, struct style style, struct view text, const st
     do {
         size_t end = size_min(view_find_byte(text, '\n'), text.len);
         AUTO_LINE struct line line = {0};
-        line_add_tabbed(&line, style, view_slice(text, 0, end));
+        line_add_prose(&line, style, view_slice(text, 0, end));
         wrap_line(out, &line, &next);
         next.first = wrap->rest;
         text = view_from(text, end + 1);

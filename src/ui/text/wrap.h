@@ -17,5 +17,5 @@ struct wrap {
 
 /* Appends at least one row. */
 void wrap_line(struct lines *out, const struct line *line, const struct wrap *wrap);
-/* Any bytes, split at newlines, with tabs expanded. A last newline adds no row; empty text gives one. */
+/* Any bytes as prose, split at newlines, with tabs expanded. A last newline adds no row; empty text gives one. */
 void wrap_text(struct lines *out, struct style style, struct view text, const struct wrap *wrap);

@@ -82,8 +82,8 @@ void changed_file_summarise(struct line *out, const struct changed_file *file)
         line_add_string(out, STYLE(TONE_MUTED), "  ignored");
     if (is_renamed(file->change)) {
         bool from = json_string(file->change, "renamed_from") != NULL;
-        line_format(out, STYLE(TONE_MUTED), "  renamed %s %s", from ? "from" : "to",
-                    json_text(file->change, from ? "renamed_from" : "renamed_to"));
+        line_format(out, STYLE(TONE_MUTED), "  renamed %s ", from ? "from" : "to");
+        line_add(out, STYLE(TONE_MUTED), view_of(json_text(file->change, from ? "renamed_from" : "renamed_to")));
         return;
     }
     if (file->known) {
@@ -188,7 +188,7 @@ void changeset_total(struct line *out, const struct changeset *set)
 
 static void add_name(struct line *out, struct style style, const struct changed_file *file)
 {
-    line_add_string(out, style, json_text(file->change, "path"));
+    line_add(out, style, view_of(json_text(file->change, "path")));
     bool renamed = is_renamed(file->change);
     if (!renamed && json_is(json_get(file->change, "before"), "kind", "absent"))
         line_add_string(out, STYLE(TONE_MUTED), "  new");

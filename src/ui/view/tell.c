@@ -60,7 +60,7 @@ static void tell_instructions(struct story *story, const struct occurrence *even
 static void add_item(struct story *story, enum tone tone, const char *label, const char *text)
 {
     struct line *headline = &story_add_receipt(story, TONE_MUTED, " ", label)->headline;
-    line_add_string(headline, STYLE(tone), text);
+    line_add_prose(headline, STYLE(tone), view_of(text));
 }
 
 static void tell_plan(struct story *story, const struct occurrence *event)

@@ -69,7 +69,7 @@ void wording_effects(struct line *out, struct style style, const cJSON *effects)
     if (json_string(first, "command"))
         wording_command(out, style, view_of(json_text(first, "command")));
     else
-        line_add_string(out, style, wording_object(first));
+        line_add(out, style, view_of(wording_object(first)));
     if (json_is(first, "kind", "mcp"))
         line_format(out, style, " of %s", json_text(first, "server"));
     if (json_string(first, "pattern"))

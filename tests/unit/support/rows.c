@@ -3,6 +3,18 @@
 #include "core/base/utf8.h"
 #include "ui/text/cells.h"
 
+#include <locale.h>
+
+int use_unicode(void **state)
+{
+    return setlocale(LC_CTYPE, "C.UTF-8") || setlocale(LC_CTYPE, "en_US.UTF-8") ? 0 : -1;
+}
+
+int use_ascii(void **state)
+{
+    return setlocale(LC_CTYPE, "C") ? 0 : -1;
+}
+
 void awkward_text(struct buf *out, uint64_t *seed, size_t count)
 {
     /* clang-format off */
@@ -34,7 +46,7 @@ void assert_sound(const struct line *line, size_t width)
     }
     assert_int_equal(end, line->text.len);
     assert_int_equal(cells, line->cells);
-    assert_in_range(cells, 0, width);
+    assert_in_range(cells, 0, size_max(width, CLUSTER_MAX_CELLS));
 }
 
 void assert_same_line(const struct line *left, const struct line *right)

@@ -11,6 +11,9 @@
         assert_string_equal(buf_string(&rows_), expected);                                                             \
     } while (0)
 
+/* A group or test setup: the locale in which the screen is usually drawn, and the one that has only ASCII. */
+int use_unicode(void **state);
+int use_ascii(void **state);
 /* Appends `count` seeded pieces: Markdown, terminal sequences, wide and hidden characters, and bad bytes. */
 void awkward_text(struct buf *out, uint64_t *seed, size_t count);
 /* The line holds nothing that could act on a terminal, its spans cover it, and it is no wider than `width`. */
