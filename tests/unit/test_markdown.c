@@ -6,12 +6,12 @@ static void blocks_are_laid_out_for_reading(void **state)
     static const char *const cases[][2] = {
         {"# Title\nOne\ntwo\n\nThree", "Title\n\nOne\ntwo\n\nThree\n"},
         {"- one two three four five\n  - inner\n- [x] done\n", "• one two three four\n  five\n  • inner\n[x] done\n"},
-        {"3. a\n\n3. b\n\nafter\n", "3. a\n\n4. b\n\nafter\n"},
+        {"3. a\n\n3. b\n\nafter\n", "3. a\n\n3. b\n\nafter\n"},
         {"> a\n>\n> b\n", "│ a\n│ \n│ b\n"},
         {"```c\nint  a;\n\n# b\n\treturn a_long_name;\n```\nend",
          "  int  a;\n  \n  # b\n      return a_long_\n» name;\n\nend\n"},
-        {"<b>x</b> &lt; &#27;", "<b>x</b> < &#27;\n"},
-        {"[here](a.b) <http:c>", "here (a.b) http:c\n"},
+        {"<b>x</b> &lt; &#27;", "<b>x</b> &lt; &#27;\n"},
+        {"[here](a) \n[here](a.b) <c:d>", "[here](a)\nhere (a.b) <c:d>\n"},
         {"a\n\n[1]: b.c\n", "a\n\n[1]: b.c\n"},
         {"a\rb\x1b\xff\r\nc", "a\\x0db\\x1b\\xff\nc\n"},
         {"\n \n", ""},
@@ -19,7 +19,13 @@ static void blocks_are_laid_out_for_reading(void **state)
         {"|a|n|\n|-|-:|\n|one two three four five|12|\n",
          "a                  n\n────────────────  ──\none two three     12\nfour five\n"},
         {"|a|b|c|\n|-|-|-|\n|123456789|123456789|123456789|", "a: 123456789\nb: 123456789\nc: 123456789\n"},
-        {"1. a\n   ```\n   b\n   ```\n1. c", "1. a\n     b\n2. c\n"},
+        {"1. a\n   ```\n   b\n   ```\n2. c", "1. a\n     b\n2. c\n"},
+        {"404) a\n500) b\n\n> 1. c\n> 7. d", "404) a\n500) b\n\n│ 1. c\n│ 7. d\n"},
+        {"- old\n+ new\n* star", "• old\n+ new\n• star\n"},
+        {"```src/a_b.py\nx\n```\n> ```sh title=y\n> z", "src/a_b.py\n  x\n\n│ sh title=y\n│   z\n"},
+        {"|a|\n|-|\n|b | c|\n|d\\|e|\n|`f|g`|", "a\n─────\nb | c\nd|e\nf|g\n"},
+        {"|a|b|\n|-|\n|c|", "a|b\n───\nc\n"},
+        {"a\x10\x14", "a\\x10\\x14\n"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO_LINES struct lines rows = {0};
@@ -36,6 +42,82 @@ static void spans_carry_their_styles(void **state)
     assert_true(style_equal(style_at(rows.items, "code"), STYLE_WITH(TONE_CODE, EMPHASIS_BOLD)));
     assert_true(style_equal(style_at(rows.items, "slant"), STYLE_WITH(TONE_PLAIN, EMPHASIS_ITALIC)));
     assert_true(style_equal(style_at(rows.items, "plain"), STYLE(TONE_PLAIN)));
+}
+
+static void paths_globs_names_and_expressions_keep_every_character(void **state)
+{
+    /* clang-format off */
+    static const char *const texts[] = {
+        "__init__.py", "pkg/__init__.py and __main__", "if __name__ == \"__main__\":", "__init__.py or x.__dict__",
+        "__attribute__((cold))", "_private_.py", "_my_var_", "snake_case_name", "_a, _b", "app/_lib_/x",
+        "src/**/*.ts", "**/*.ts and **/*.js", "src/**/*.ts, lib/**/*.js", "**/node_modules/**", "**/*.ts or src/**",
+        "[\"**/a\",\"**/b\"]", "\"a/**\",\"b/**\"", "*.test.*", "*_test.go and test_*", "-name \"*foo*\"", "*foo*.c",
+        "*.c and *.h", "a/*/b/*/c", "a*b*c", "2*3*4", "2**10 and 3**4", "(a+b)*(c+d)*(e)", "α*β*γ", "x * y * z",
+        "*args, **kwargs", "f(*args, **kwargs)*2", "f(**a,**b)", "f(**{1:2},**{3:4})", "(*p) or (int*)",
+        "(char **)a, (char**)b", "COUNT(*), SUM(*)", "/* a */ /* b */", "/** doc **/", ".*foo.*", "~/a ~/b", "~~a~~",
+        "C:\\dir\\*.c", "\\\\server\\share\\_x", "^a\\.b\\[0\\]$", "\\(x\\)", "make \\", "\\`a\\`", "a\\|b",
+        "<T>", "Vec<std::string>", "Ann <ann@a.example>", "&amp; &lt; &nbsp; &#27; &copy;", "a[i](x)", "f[T](a.b)",
+        "[&](x)", "[]()", "[a-z](.*)", "[x](std::a.b)", "vec![a](b.c)", "![logo](a.png)", "[a](b.c \"title\")",
+        "[key]: value", "app/[id]/[slug]", ">= 5", ">>> 1 + 1", ">out.txt", "#include <a.h>", "$a_1$ and $b_2$",
+    };
+    /* clang-format on */
+    static const char *const places[][2] = {{"%s", "%s\n"}, {"See %s now.", "See %s now.\n"}, {"- **A:** %s\nb", "• A: %s\n  b\n"}};
+    for (size_t i = 0; i < COUNT_OF(texts) * COUNT_OF(places); i++) {
+        AUTO_FREE char *source = string_format(places[i % COUNT_OF(places)][0], texts[i / COUNT_OF(places)]);
+        AUTO_FREE char *expected = string_format(places[i % COUNT_OF(places)][1], texts[i / COUNT_OF(places)]);
+        AUTO_LINES struct lines rows = {0};
+        markdown_render(&rows, view_of(source), 80);
+        assert_rows(&rows, expected);
+    }
+}
+
+static void ordinary_emphasis_loses_its_signs(void **state)
+{
+    static const char *const cases[][2] = {
+        {"*a* _b_ **c** ***d*** __e f__", "a b c d e f"},
+        {"It is *not* so (*really*), _is it?_ *No.* *Yes, it is.*", "It is not so (really), is it? *No.* Yes, it is."},
+        {"**Note:** **1) Step** **a**/**b** **x**-ray \"**q**\" **50%**", "Note: 1) Step a/b x-ray \"q\" 50%"},
+        {"**__init__.py** **src/**/*.ts** **/etc/hosts** **src/** **.env**", "__init__.py src/**/*.ts /etc/hosts src/ .env"},
+        {"**`a*b`** *`c.d`* **a *b* c** _**d**_ **_e_** *f **g** h*", "a*b c.d a b c d e f g h"},
+        {"这是**重点**内容 — *é*—x", "这是重点内容 — é—x"},
+        {"**[a](b/__c__.py)** [`d`](https://e.example/f_(g))", "a (b/__c__.py) d (https://e.example/f_(g))"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_LINES struct lines rows = {0};
+        markdown_render(&rows, view_of(cases[i][0]), 80);
+        assert_string_equal(buf_string(&rows.items[0].text), cases[i][1]);
+    }
+}
+
+static void no_word_or_number_is_lost_among_any_signs(void **state)
+{
+    /* clang-format off */
+    static const char *const signs[] = {
+        " ", " ", "\n", "\n", "\n\n", "|", "|", "\n|-|-|\n", "\n-|-\n", "*", "**", "_", "`", "\\", "[", "]", "](", "]: ",
+        "(", ")", "\"", "<", ">", "\n> ", "\n- ", ". ", "!", "&", ";", ":", ".", "\n# ", "\n```", "\t",
+    };
+    /* clang-format on */
+    uint64_t seed = 4;
+    for (size_t round = 0; round < 4000; round++) {
+        AUTO_BUF struct buf source = {0};
+        size_t words = 0;
+        for (size_t i = 0; i < 30; i++) {
+            /* A word alone after a fence names a language, and is not shown. */
+            if (seeded_below(&seed, 3) || view_ends(view_trim(buf_view(&source)), "```"))
+                buf_append_string(&source, signs[seeded_below(&seed, COUNT_OF(signs))]);
+            else
+                buf_format(&source, "%zu", 7 * words++ + 100);
+        }
+        AUTO_LINES struct lines rows = {0};
+        AUTO_BUF struct buf shown = {0};
+        markdown_render(&rows, buf_view(&source), 400);
+        lines_write(&shown, &rows);
+        while (words--) {
+            AUTO_FREE char *word = string_format("%zu", 7 * words + 100);
+            if (view_find(buf_view(&shown), view_of(word)) == NOT_FOUND)
+                fail_msg("%s is lost from:\n%s\nwhich shows as:\n%s", word, buf_string(&source), buf_string(&shown));
+        }
+    }
 }
 
 static void finished_blocks_are_rendered_again_only_for_a_new_width(void **state)
@@ -116,6 +198,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_are_laid_out_for_reading),
         cmocka_unit_test(spans_carry_their_styles),
+        cmocka_unit_test(paths_globs_names_and_expressions_keep_every_character),
+        cmocka_unit_test(ordinary_emphasis_loses_its_signs),
+        cmocka_unit_test(no_word_or_number_is_lost_among_any_signs),
         cmocka_unit_test(finished_blocks_are_rendered_again_only_for_a_new_width),
         cmocka_unit_test(code_is_highlighted_across_lines),
         cmocka_unit_test(only_a_bounded_tail_of_any_long_block_is_rendered_again),

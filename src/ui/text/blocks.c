@@ -1,6 +1,7 @@
 #include "ui/text/blocks.h"
 
 #include "ui/text/columns.h"
+#include "ui/text/markup.h"
 #include "ui/text/wrap.h"
 
 #include <limits.h>
@@ -16,6 +17,7 @@ struct container {
     bool begun;
     bool tight;
     bool ordered;
+    char sign;       /* a list's bullet, or what follows its numbers */
     unsigned number; /* of a list's next item */
 };
 
@@ -23,7 +25,6 @@ struct renderer {
     struct lines *out;
     size_t width;
     size_t indent;
-    unsigned first_number;
     struct container containers[MAX_DEPTH];
     size_t depth; /* may pass MAX_DEPTH */
     struct line line;
@@ -90,9 +91,9 @@ static struct container *container_at(struct renderer *renderer, size_t up)
 static void mark_item(struct container *item, struct container *list, const MD_BLOCK_LI_DETAIL *detail)
 {
     if (list->ordered)
-        line_format(&item->first, STYLE(TONE_MUTED), "%u. ", list->number++);
-    else if (!detail->is_task)
-        line_add_string(&item->first, STYLE(TONE_MUTED), "• ");
+        line_format(&item->first, STYLE(TONE_MUTED), "%u%c ", list->number++, list->sign);
+    else if (!detail->is_task) /* a plus may be that of a diff */
+        line_add_string(&item->first, STYLE(TONE_MUTED), list->sign == '+' ? "+ " : "• ");
     bool done = detail->task_mark != ' ';
     if (detail->is_task)
         line_add_string(&item->first, STYLE(done ? TONE_GOOD : TONE_MUTED), done ? "[x] " : "[ ] ");
@@ -111,13 +112,11 @@ static void open_container(struct renderer *renderer, MD_BLOCKTYPE type, const v
         line_add_string(&container->first, STYLE(TONE_QUOTE), "│ ");
         line_extend(&container->rest, &container->first);
     } else if (type == MD_BLOCK_UL) {
-        container->tight = ((const MD_BLOCK_UL_DETAIL *)detail)->is_tight;
+        const MD_BLOCK_UL_DETAIL *list = detail;
+        *container = (struct container){.tight = list->is_tight, .sign = list->mark};
     } else if (type == MD_BLOCK_OL) {
         const MD_BLOCK_OL_DETAIL *list = detail;
-        *container = (struct container){.tight = list->is_tight, .ordered = true, .number = list->start};
-        if (renderer->depth == 1 && renderer->first_number)
-            container->number = renderer->first_number;
-        renderer->first_number = 0;
+        *container = (struct container){.tight = list->is_tight, .ordered = true, .sign = list->mark_delimiter, .number = list->start};
     } else if (parent) {
         mark_item(container, parent, detail);
     }
@@ -164,17 +163,40 @@ static void end_table(struct renderer *renderer)
     renderer->table.count = 0;
 }
 
+bool blocks_is_caption(struct view words)
+{
+    for (size_t i = 0; i < words.len; i++) {
+        char byte = ascii_lower(words.data[i]);
+        if ((byte < 'a' || byte > 'z') && (byte < '0' || byte > '9') && !view_count_byte(VIEW("+#-"), byte))
+            return true;
+    }
+    return false;
+}
+
+static void add_caption(struct renderer *renderer, struct view words)
+{
+    line_add_tabbed(&renderer->line, STYLE(TONE_MUTED), words);
+    end_line(renderer);
+}
+
+static void begin_code(struct renderer *renderer, const MD_BLOCK_CODE_DETAIL *code)
+{
+    AUTO_BUF struct buf words = {0};
+    markup_restore(&words, (struct view){code->info.text, code->info.size});
+    if (blocks_is_caption(buf_view(&words)))
+        add_caption(renderer, buf_view(&words));
+    renderer->highlighter =
+        (struct highlighter){.language = language_by_file((struct view){code->lang.text, code->lang.size})};
+}
+
 static int enter_block(MD_BLOCKTYPE type, void *detail, void *context)
 {
     struct renderer *renderer = context;
     end_open_text(renderer);
+    if (type == MD_BLOCK_CODE)
+        begin_code(renderer, detail);
     renderer->in_code = type == MD_BLOCK_CODE;
     renderer->in_heading = type == MD_BLOCK_H || type == MD_BLOCK_TH;
-    if (renderer->in_code) {
-        const MD_ATTRIBUTE *name = &((const MD_BLOCK_CODE_DETAIL *)detail)->lang;
-        renderer->highlighter =
-            (struct highlighter){.language = language_by_file((struct view){name->text, name->size})};
-    }
     enter_table_part(&renderer->table, type, detail);
     if (is_container(type))
         open_container(renderer, type, detail);
@@ -202,18 +224,13 @@ static int leave_block(MD_BLOCKTYPE type, void *detail, void *context)
     return 0;
 }
 
-static bool is_link(MD_SPANTYPE type)
-{
-    return type == MD_SPAN_A || type == MD_SPAN_IMG;
-}
-
 static int enter_span(MD_SPANTYPE type, void *detail, void *context)
 {
     (void)detail;
     struct renderer *renderer = context;
     if ((size_t)type < COUNT_OF(renderer->open_spans))
         renderer->open_spans[type]++;
-    if (is_link(type))
+    if (type == MD_SPAN_A)
         renderer->link_start = renderer->line.text.len;
     return 0;
 }
@@ -223,13 +240,13 @@ static int leave_span(MD_SPANTYPE type, void *detail, void *context)
     struct renderer *renderer = context;
     if ((size_t)type < COUNT_OF(renderer->open_spans) && renderer->open_spans[type])
         renderer->open_spans[type]--;
-    if (!is_link(type))
+    if (type != MD_SPAN_A)
         return 0;
-    const MD_ATTRIBUTE *attribute =
-        type == MD_SPAN_A ? &((MD_SPAN_A_DETAIL *)detail)->href : &((MD_SPAN_IMG_DETAIL *)detail)->src;
-    struct view target = {attribute->text, attribute->size};
-    if (target.len && !view_equal(target, view_from(buf_view(&renderer->line.text), renderer->link_start)))
-        line_format(&renderer->line, STYLE(TONE_MUTED), " (%.*s)", VIEW_ARGS(target));
+    const MD_ATTRIBUTE *href = &((const MD_SPAN_A_DETAIL *)detail)->href;
+    AUTO_BUF struct buf target = {0};
+    markup_restore(&target, (struct view){href->text, href->size});
+    if (!view_equal(buf_view(&target), view_from(buf_view(&renderer->line.text), renderer->link_start)))
+        line_format(&renderer->line, STYLE(TONE_MUTED), " (%s)", buf_string(&target));
     return 0;
 }
 
@@ -239,7 +256,7 @@ static struct style current_style(const struct renderer *renderer)
     struct style style = STYLE(renderer->in_heading ? TONE_HEADING : TONE_PLAIN);
     if (open[MD_SPAN_CODE])
         style.tone = TONE_CODE;
-    if (open[MD_SPAN_A] || open[MD_SPAN_IMG])
+    if (open[MD_SPAN_A])
         style = STYLE_WITH(TONE_LINK, EMPHASIS_UNDERLINE);
     if (renderer->in_heading || open[MD_SPAN_STRONG])
         style.emphasis |= EMPHASIS_BOLD;
@@ -248,33 +265,23 @@ static struct style current_style(const struct renderer *renderer)
     return style;
 }
 
-/* Any other entity stays as it was written. */
-static struct view entity_text(struct view entity)
-{
-    static const char *const entities[][2] = {
-        {"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"}, {"&quot;", "\""}, {"&apos;", "'"}, {"&nbsp;", " "},
-    };
-    for (size_t i = 0; i < COUNT_OF(entities); i++)
-        if (view_is(entity, entities[i][0]))
-            return view_of(entities[i][1]);
-    return entity;
-}
-
 /* A soft break ends the line too: models write line ends where they mean them. */
 static int add_text(MD_TEXTTYPE type, const MD_CHAR *bytes, MD_SIZE size, void *context)
 {
+    (void)type;
     struct renderer *renderer = context;
-    struct view text = {bytes, size};
-    if (view_is(text, "\n"))
+    AUTO_BUF struct buf text = {0};
+    markup_restore(&text, (struct view){bytes, size});
+    if (view_is(buf_view(&text), "\n"))
         end_line(renderer);
     else if (renderer->in_code)
-        buf_append(&renderer->code, text);
+        buf_append(&renderer->code, buf_view(&text));
     else
-        line_add_prose(&renderer->line, current_style(renderer), type == MD_TEXT_ENTITY ? entity_text(text) : text);
+        line_add_prose(&renderer->line, current_style(renderer), buf_view(&text));
     return 0;
 }
 
-bool blocks_render(struct lines *out, struct view source, size_t width, size_t indent, unsigned number)
+bool blocks_render(struct lines *out, struct view source, size_t width, size_t indent)
 {
     static const MD_PARSER parser = {
         .flags = MD_FLAG_NOHTML | MD_FLAG_TASKLISTS | MD_FLAG_TABLES,
@@ -284,14 +291,21 @@ bool blocks_render(struct lines *out, struct view source, size_t width, size_t i
         .leave_span = leave_span,
         .text = add_text,
     };
-    struct renderer renderer = {.out = out, .width = width, .indent = indent, .first_number = number};
-    bool parsed = source.len <= INT_MAX && md_parse(source.data, (MD_SIZE)source.len, &parser, &renderer) == 0;
+    struct renderer renderer = {.out = out, .width = width, .indent = indent};
+    AUTO_BUF struct buf shown = {0};
+    markup_protect(&shown, source);
+    bool parsed = shown.len <= INT_MAX && md_parse(shown.data, (MD_SIZE)shown.len, &parser, &renderer) == 0;
     while (renderer.depth)
         close_container(&renderer);
     line_free(&renderer.line);
     buf_free(&renderer.code);
     lines_free(&renderer.table.cells);
     return parsed;
+}
+
+void blocks_render_caption(struct lines *out, struct view words, size_t width, size_t indent)
+{
+    add_caption(&(struct renderer){.out = out, .width = width, .indent = indent}, words);
 }
 
 void blocks_render_code(struct lines *out, struct highlighter *highlighter, struct view text, size_t width,

@@ -2,6 +2,7 @@
 
 #include "core/base/utf8.h"
 #include "ui/text/blocks.h"
+#include "ui/text/markup.h"
 #include "ui/text/wrap.h"
 
 enum { CODE_INDENT = 4, NUMBER_DIGITS = 9 };
@@ -45,18 +46,17 @@ static bool closes_fence(struct view line, struct markdown_fence fence)
            run_of(marks, fence.mark) == marks.len;
 }
 
-/* Where the text of a list's item starts in `line`; 0 if it is no item. `number` is 0 for a bullet. */
-static size_t item_start(struct view line, unsigned *number)
+/* Where the text of a list's item starts in `line`; 0 if it is no item. */
+static size_t item_start(struct view line)
 {
     size_t indent = run_of(line, ' ');
     size_t at = indent;
-    unsigned value = 0;
     while (at < size_min(line.len, indent + NUMBER_DIGITS) && line.data[at] >= '0' && line.data[at] <= '9')
-        value = value * 10 + (unsigned)(line.data[at++] - '0');
-    struct view rest = view_from(line, at);
-    bool marked = at > indent ? view_starts(rest, ". ") || view_starts(rest, ") ")
-                              : view_starts(rest, "- ") || view_starts(rest, "* ") || view_starts(rest, "+ ");
-    *number = marked ? value : 0;
+        at++;
+    struct view signs = at > indent ? VIEW(".)") : VIEW("-*+");
+    struct view blanks = at > indent ? VIEW(" \t\r\n") : VIEW(" \t");
+    bool marked = at < line.len && view_count_byte(signs, line.data[at]) &&
+                  (at + 1 == line.len ? at > indent : view_count_byte(blanks, line.data[at + 1]) > 0);
     return marked ? at + 2 : 0;
 }
 
@@ -75,20 +75,12 @@ static struct view line_at(const struct reader *reader, size_t at)
     return view_slice(rest, 0, end > MARKDOWN_SECTION_MAX / 2 ? end : utf8_floor(rest, MARKDOWN_SECTION_MAX));
 }
 
-static bool is_table_rule(struct view line)
-{
-    size_t marks = view_count_byte(line, '|') + view_count_byte(line, '-');
-    return view_count_byte(line, '|') && view_count_byte(line, '-') &&
-           marks + view_count_byte(line, ':') + view_count_byte(view_trim(line), ' ') == view_trim(line).len;
-}
-
 /* Where the section that begins with `first` ends, or NOT_FOUND while it may still grow. `cut` says that only its
  * length ended it. */
 static size_t section_end(const struct reader *reader, struct view first, size_t indent, bool *cut)
 {
-    unsigned number;
     size_t start = reader->place->offset;
-    size_t text = item_start(first, &number);
+    size_t text = item_start(first);
     /* A fence on the line of an item's mark is left to md4c. */
     struct markdown_fence fence = opening_fence(view_from(first, text));
     fence.indent += text;
@@ -100,12 +92,12 @@ static size_t section_end(const struct reader *reader, struct view first, size_t
         if (fence.length)
             fence.length = closes_fence(line, fence) ? 0 : fence.length;
         else if (!view_trim(line).len || run_of(line, ' ') < indent || opening_fence(line).length ||
-                 (item_start(line, &number) && (reader->place->in_list || run_of(line, ' ') < CODE_INDENT)))
+                 (item_start(line) && (reader->place->in_list || run_of(line, ' ') < CODE_INDENT)))
             return at;
         /* md4c lets no table interrupt a paragraph. */
-        if (!fence.length && !table && above > start && is_table_rule(line))
+        if (!fence.length && !table && above > start && markup_is_table_rule(line))
             return above;
-        table |= is_table_rule(line);
+        table |= markup_is_table_rule(line);
         above = at;
         *cut = at + line.len - start > MARKDOWN_SECTION_MAX;
         if (*cut)
@@ -121,7 +113,7 @@ static void escape_unparsable(struct buf *out, struct view source)
     for (size_t at = 0; at < source.len;) {
         uint32_t code;
         size_t length = utf8_decode(view_from(source, at), &code);
-        if (code == UTF8_INVALID || code == 0 || (code == '\r' && !view_starts(view_from(source, at), "\r\n"))) {
+        if (code == UTF8_INVALID || code == 0 || markup_is_placeholder(code) || (code == '\r' && !view_starts(view_from(source, at), "\r\n"))) {
             buf_append(out, view_slice(source, kept, at));
             utf8_escape(out, view_slice(source, at, at + 1), ESCAPE_LINE);
             kept = at + 1;
@@ -131,18 +123,12 @@ static void escape_unparsable(struct buf *out, struct view source)
     buf_append(out, view_from(source, kept));
 }
 
-/* Follows the lists that a block starting with `line` is in. Returns its number if it is a numbered item. */
-static unsigned enter_block(struct markdown_place *place, struct view line)
+/* Notes whether the block that starts with `line` is in a list. */
+static void enter_block(struct markdown_place *place, struct view line)
 {
-    unsigned number;
     size_t indent = run_of(line, ' ');
-    bool item = item_start(line, &number) && (place->in_list || indent < CODE_INDENT);
+    bool item = item_start(line) && (place->in_list || indent < CODE_INDENT);
     place->in_list = item || (place->in_list && indent);
-    if (number && indent < MARKDOWN_LIST_COLUMNS && place->numbers[indent])
-        number = place->numbers[indent];
-    for (size_t i = indent; i < MARKDOWN_LIST_COLUMNS; i++)
-        place->numbers[i] = item && number && i == indent ? number + 1 : 0;
-    return item ? number : 0;
 }
 
 static void pay_gap(const struct reader *reader)
@@ -158,7 +144,7 @@ static void widen_rule(struct buf *source)
     struct view rest = buf_view(source);
     struct view header;
     struct view rule;
-    if (!view_split(&rest, '\n', &header) || !view_split(&rest, '\n', &rule) || !is_table_rule(rule) ||
+    if (!view_split(&rest, '\n', &header) || !view_split(&rest, '\n', &rule) || !markup_is_table_rule(rule) ||
         !view_count_byte(header, '|') || run_of(rule, ' ') >= CODE_INDENT)
         return;
     struct buf widened = {0};
@@ -172,7 +158,7 @@ static void widen_rule(struct buf *source)
     *source = widened;
 }
 
-static void render_section(const struct reader *reader, struct view section, size_t indent, unsigned number)
+static void render_section(const struct reader *reader, struct view section, size_t indent)
 {
     const struct markdown_place *place = reader->place;
     AUTO_BUF struct buf source = {0};
@@ -184,9 +170,9 @@ static void render_section(const struct reader *reader, struct view section, siz
     widen_rule(&source);
     pay_gap(reader);
     size_t start = reader->out->count;
-    if (blocks_render(reader->out, buf_view(&source), reader->width, indent, number) && reader->out->count > start)
+    if (blocks_render(reader->out, buf_view(&source), reader->width, indent) && reader->out->count > start)
         return;
-    /* Link definitions give no rows, and the links of other sections cannot use them: show them as they are. */
+    /* md4c gave up, or made nothing of it, as of an empty heading. */
     lines_truncate(reader->out, start);
     wrap_text(reader->out, STYLE(TONE_MUTED), view_trim(section), &(struct wrap){.width = reader->width});
 }
@@ -199,7 +185,7 @@ static void carry_header(const struct reader *reader, size_t end, bool cut)
         place->header_start = place->header_end = 0;
     for (size_t at = place->offset, above = at; cut && at < end;) {
         struct view line = line_at(reader, at);
-        if (at > above && is_table_rule(line) && at + line.len - above < MARKDOWN_SECTION_MAX / 4) {
+        if (at > above && markup_is_table_rule(line) && at + line.len - above < MARKDOWN_SECTION_MAX / 4) {
             place->header_start = above;
             place->header_end = at + line.len;
         }
@@ -213,7 +199,7 @@ static bool read_section(const struct reader *reader, struct view first)
 {
     struct markdown_place *place = reader->place;
     struct markdown_place before = *place;
-    unsigned number = enter_block(place, first);
+    enter_block(place, first);
     size_t indent = place->in_list ? run_of(first, ' ') : 0;
     bool cut = false;
     size_t end = section_end(reader, first, indent, &cut);
@@ -221,7 +207,7 @@ static bool read_section(const struct reader *reader, struct view first)
         *place = before;
         return false;
     }
-    render_section(reader, view_slice(reader->source, place->offset, end), indent, number);
+    render_section(reader, view_slice(reader->source, place->offset, end), indent);
     carry_header(reader, end, cut);
     place->gap_due |= !cut && !place->in_list;
     place->offset = end;
@@ -236,6 +222,10 @@ static void open_fence(const struct reader *reader, struct view line)
     struct view words = view_trim(view_from(line, place->fence.indent + place->fence.length));
     struct view name = view_slice(words, 0, size_min(view_find_byte(words, ' '), view_find_byte(words, ',')));
     place->highlighter = (struct highlighter){.language = language_by_file(name)};
+    if (blocks_is_caption(words)) {
+        pay_gap(reader);
+        blocks_render_caption(reader->out, words, reader->width, place->in_list ? place->fence.indent : 0);
+    }
 }
 
 static void read_code(const struct reader *reader, struct view line)

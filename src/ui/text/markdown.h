@@ -1,4 +1,5 @@
-/* Markdown to styled rows, through md4c. HTML shows as text, and a link shows where it leads.
+/* Markdown to styled rows, through md4c. HTML and entities show as text, a list keeps its own numbers, and a link shows
+ * where it leads. markup.h decides which signs are markup.
  *
  * The text is cut into sections that later text cannot alter: a paragraph, a table, a list's item, a line of fenced
  * code. Only the last is rendered again as text arrives, and none is longer than MARKDOWN_SECTION_MAX, so the cost is
@@ -8,7 +9,7 @@
 #include "core/base/strings.h"
 #include "ui/text/highlight.h"
 
-enum { MARKDOWN_SECTION_MAX = 8192, MARKDOWN_LIST_COLUMNS = 16 };
+enum { MARKDOWN_SECTION_MAX = 8192 };
 
 struct markdown_fence {
     char mark;
@@ -21,7 +22,6 @@ struct markdown_place {
     size_t offset;
     bool gap_due;
     bool in_list;
-    unsigned numbers[MARKDOWN_LIST_COLUMNS]; /* of the next item at each indentation; 0 outside a numbered list */
     struct markdown_fence fence;
     struct highlighter highlighter;
     size_t header_start, header_end; /* of a table that was cut for its length */
