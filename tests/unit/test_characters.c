@@ -139,8 +139,9 @@ static void every_character_is_shown_or_escaped_after_a_letter(void **state)
 
 static void ordinary_writing_needs_no_escape(void **state)
 {
-    static const char *const words[] = {"น้ำ", "ｶﾞｷﾞ", "पढ़ें", "स्त्री", "தமிழ்", "e\u0323\u0302", "\u1112\u1161\u11ab",
-                                        "か\u3099", "ကြို့", "שָׁלוֹם", "👍🏽", "🇳🇴"};
+    static const char *const words[] = {
+        "น้ำ",       "ｶﾞｷﾞ", "पढ़ें",   "स्त्री",     "தமிழ்", "e\u0323\u0302", "\u1112\u1161\u11ab",
+        "か\u3099", "ကြို့",   "שָׁלוֹם", "👍🏽", "🇳🇴"};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         AUTO_LINE struct line line = {0};
         line_add(&line, STYLE(TONE_PLAIN), view_of(words[i]));
@@ -150,8 +151,10 @@ static void ordinary_writing_needs_no_escape(void **state)
 
 static void what_is_approved_holds_nothing_invisible_that_prose_may(void **state)
 {
-    static const char *const cases[][2] = {
-        {"ls\u00a0#;rm", "ls\\u{a0}#;rm"}, {"⚠\ufe0f", "⚠\\u{fe0f}"}, {"👩\u200d💻", "👩\\u{200d}💻"}, {"ی\u200cر", "ی\\u{200c}ر"}};
+    static const char *const cases[][2] = {{"ls\u00a0#;rm", "ls\\u{a0}#;rm"},
+                                           {"⚠\ufe0f", "⚠\\u{fe0f}"},
+                                           {"👩\u200d💻", "👩\\u{200d}💻"},
+                                           {"ی\u200cر", "ی\\u{200c}ر"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO_LINE struct line code = {0};
         AUTO_LINE struct line prose = {0};

@@ -8,8 +8,19 @@ static void clusters_are_given_the_most_cells_that_a_terminal_takes(void **state
         const char *text;
         size_t cells;
     } cases[] = {
-        {"a", 1}, {"日", 2}, {"e\u0301", 1}, {"น้ำ", 2}, {"ｶﾞ", 2}, {"か\u3099", 2}, {"\u1112\u1161\u11ab", 2}, {"कि", 2},
-        {"👩\u200d👩\u200d👧", 6}, {"👍🏽", 4}, {"🇳🇴", 2}, {"❤\ufe0f", 2}, {"1\ufe0f\u20e3", 2},
+        {"a", 1},
+        {"日", 2},
+        {"e\u0301", 1},
+        {"น้ำ", 2},
+        {"ｶﾞ", 2},
+        {"か\u3099", 2},
+        {"\u1112\u1161\u11ab", 2},
+        {"कि", 2},
+        {"👩\u200d👩\u200d👧", 6},
+        {"👍🏽", 4},
+        {"🇳🇴", 2},
+        {"❤\ufe0f", 2},
+        {"1\ufe0f\u20e3", 2},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO_LINE struct line line = {0};

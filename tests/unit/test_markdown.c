@@ -61,7 +61,8 @@ static void paths_globs_names_and_expressions_keep_every_character(void **state)
         "[key]: value", "app/[id]/[slug]", ">= 5", ">>> 1 + 1", ">out.txt", "#include <a.h>", "$a_1$ and $b_2$",
     };
     /* clang-format on */
-    static const char *const places[][2] = {{"%s", "%s\n"}, {"See %s now.", "See %s now.\n"}, {"- **A:** %s\nb", "• A: %s\n  b\n"}};
+    static const char *const places[][2] = {
+        {"%s", "%s\n"}, {"See %s now.", "See %s now.\n"}, {"- **A:** %s\nb", "• A: %s\n  b\n"}};
     for (size_t i = 0; i < COUNT_OF(texts) * COUNT_OF(places); i++) {
         AUTO_FREE char *source = string_format(places[i % COUNT_OF(places)][0], texts[i / COUNT_OF(places)]);
         AUTO_FREE char *expected = string_format(places[i % COUNT_OF(places)][1], texts[i / COUNT_OF(places)]);
@@ -77,7 +78,8 @@ static void ordinary_emphasis_loses_its_signs(void **state)
         {"*a* _b_ **c** ***d*** __e f__", "a b c d e f"},
         {"It is *not* so (*really*), _is it?_ *No.* *Yes, it is.*", "It is not so (really), is it? *No.* Yes, it is."},
         {"**Note:** **1) Step** **a**/**b** **x**-ray \"**q**\" **50%**", "Note: 1) Step a/b x-ray \"q\" 50%"},
-        {"**__init__.py** **src/**/*.ts** **/etc/hosts** **src/** **.env**", "__init__.py src/**/*.ts /etc/hosts src/ .env"},
+        {"**__init__.py** **src/**/*.ts** **/etc/hosts** **src/** **.env**",
+         "__init__.py src/**/*.ts /etc/hosts src/ .env"},
         {"**`a*b`** *`c.d`* **a *b* c** _**d**_ **_e_** *f **g** h*", "a*b c.d a b c d e f g h"},
         {"这是**重点**内容 — *é*—x", "这是重点内容 — é—x"},
         {"**[a](b/__c__.py)** [`d`](https://e.example/f_(g))", "a (b/__c__.py) d (https://e.example/f_(g))"},

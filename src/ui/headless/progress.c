@@ -7,11 +7,10 @@
 
 #define NARRATION_BYTES KIB(64)
 
-/* A label that starts with > marks the model's prose. Other lines name commands and paths. */
 static void write_line(struct buf *out, const char *label, struct view text)
 {
     buf_append_string(out, label);
-    utf8_escape(out, text, *label == '>' ? ESCAPE_LINE : ESCAPE_EXACT);
+    utf8_escape(out, text, ESCAPE_LINE);
     buf_append_byte(out, '\n');
 }
 
@@ -93,7 +92,9 @@ static void on_exec_start(struct printer *printer, const cJSON *event)
     if (json_get(event, "server"))
         return;
     AUTO_FREE char *job = string_format("  job %" PRId64 " $ ", json_integer(event, "job", 0));
-    write_line(&printer->err, json_get(event, "job") ? job : "  $ ", view_of(json_text(event, "command")));
+    buf_append_string(&printer->err, json_get(event, "job") ? job : "  $ ");
+    utf8_escape(&printer->err, view_of(json_text(event, "command")), ESCAPE_EXACT);
+    buf_append_byte(&printer->err, '\n');
     if (json_is(event, "access", "direct"))
         buf_append_string(&printer->err, "  direct: it writes to the workspace unreviewed, with no undo\n");
 }

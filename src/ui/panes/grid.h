@@ -6,7 +6,7 @@
 
 struct cell {
     char text[CLUSTER_MAX_BYTES + 1]; /* one cluster, terminated */
-    uint8_t width; /* 0 for the further cells of a wider one */
+    uint8_t width;                    /* 0 for the further cells of a wider one */
     struct style style;
 };
 

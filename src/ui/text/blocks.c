@@ -116,7 +116,8 @@ static void open_container(struct renderer *renderer, MD_BLOCKTYPE type, const v
         *container = (struct container){.tight = list->is_tight, .sign = list->mark};
     } else if (type == MD_BLOCK_OL) {
         const MD_BLOCK_OL_DETAIL *list = detail;
-        *container = (struct container){.tight = list->is_tight, .ordered = true, .sign = list->mark_delimiter, .number = list->start};
+        *container = (struct container){
+            .tight = list->is_tight, .ordered = true, .sign = list->mark_delimiter, .number = list->start};
     } else if (parent) {
         mark_item(container, parent, detail);
     }

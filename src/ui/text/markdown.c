@@ -113,7 +113,8 @@ static void escape_unparsable(struct buf *out, struct view source)
     for (size_t at = 0; at < source.len;) {
         uint32_t code;
         size_t length = utf8_decode(view_from(source, at), &code);
-        if (code == UTF8_INVALID || code == 0 || markup_is_placeholder(code) || (code == '\r' && !view_starts(view_from(source, at), "\r\n"))) {
+        if (code == UTF8_INVALID || code == 0 || markup_is_placeholder(code) ||
+            (code == '\r' && !view_starts(view_from(source, at), "\r\n"))) {
             buf_append(out, view_slice(source, kept, at));
             utf8_escape(out, view_slice(source, at, at + 1), ESCAPE_LINE);
             kept = at + 1;

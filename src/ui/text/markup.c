@@ -16,7 +16,7 @@ struct run {
 
 struct section {
     struct view source;
-    char *shown;        /* what md4c is given, byte for byte beside `source` */
+    char *shown; /* what md4c is given, byte for byte beside `source` */
     struct run openers[MAX_OPENERS];
     size_t opener_count;
 };
@@ -209,7 +209,8 @@ static bool may_close(struct view text, struct run run)
     if (is_blank(before) || is_one_of(before, "([{\\"))
         return false;
     if (!is_strong(text, run))
-        return is_word_edge(after, ")]|,;:!?") || view_starts(view_from(text, run.end), "**") || (after == '.' && !is_in_word(character_at(text, run.end + 1)));
+        return is_word_edge(after, ")]|,;:!?") || view_starts(view_from(text, run.end), "**") ||
+               (after == '.' && !is_in_word(character_at(text, run.end + 1)));
     return !is_ascii_alphanumeric(after) && !is_one_of(after, "([{") && (after != '/' || is_in_word(before));
 }
 
