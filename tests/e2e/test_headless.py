@@ -60,9 +60,8 @@ def test_stream_json_prints_public_events_as_they_happen(world, model):
 
 
 def test_the_prompt_is_the_operands_joined(world, model):
-    world.holdfast("run", "fix", *model.script(say("Done.")).flags, "--", "--the", "bug", input="unread", status=0)
+    world.holdfast("run", "fix", *model.script(say("Done.")).flags, "--", "--the", "bug", status=0)
     assert "fix --the bug" in last_prompt(model)
-    assert not model.saw("unread")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

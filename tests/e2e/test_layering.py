@@ -58,7 +58,8 @@ RULES = {
     "term": (FOUNDATION + CHANNEL + ["os/file", "text", "view", "panes"], CURSES + SIGNALS + [
         "getenv", "ioctl", "isatty", "nl_langinfo", "pselect", "read", "setlocale", "stdin", "stdout",
         "tcgetattr", "tcsetattr"]),
-    "headless": (FOUNDATION + CHANNEL + ["os/file", "policy/shell", "text"], ["_exit", "poll", "read", "signal"]),
+    "headless": (FOUNDATION + CHANNEL + ["os/file", "policy/shell", "text"], [
+        "_exit", "poll", "read", "signal", "isatty", "fstat", "lseek"]),
     "cli": (FOUNDATION + ["text", "os/file", "store/folders", "store/sessions", "store/sessions_export",
                           "evidence", "audit/identity", "audit/signing"], [
         "access", "open", "unlink", "_exit", "alarm", "lstat", "signal", "write"]),

@@ -5,6 +5,7 @@
 #include "core/gate/commands/execution.h"
 #include "core/gate/commands/jobs.h"
 #include "core/gate/context/dialogue.h"
+#include "core/gate/context/input.h"
 #include "core/gate/events.h"
 #include "core/gate/mcp/manage.h"
 #include "core/gate/model/model.h"
@@ -31,6 +32,7 @@ static void on_prompt(struct gate *gate, const cJSON *op)
     else if (gate->turn.queue.count >= MAX_QUEUED)
         error_format(&err, ERROR_LIMIT, "%d messages are queued already, so this one was not sent", MAX_QUEUED);
     else {
+        input_keep(gate, op);
         turns_queue(gate, text);
         return;
     }

@@ -3,6 +3,7 @@
 #include "core/gate/action.h"
 #include "core/gate/commands/jobs.h"
 #include "core/gate/context/dialogue.h"
+#include "core/gate/context/input.h"
 #include "core/gate/events.h"
 #include "core/gate/mcp/roster.h"
 #include "core/gate/model/model.h"
@@ -109,7 +110,9 @@ void turns_advance(struct gate *gate)
     struct turn *turn = &gate->turn;
     if (turn->running || turn->queue.count == 0 || !gate->agent.ready || gate->stop_reason || !models_admit_turn(gate))
         return;
-    events_emit(gate, begin_turn(turn, turn->queue.items[0]), VIEW(""));
+    cJSON *event = begin_turn(turn, turn->queue.items[0]);
+    input_describe(gate, event);
+    events_emit(gate, event, VIEW(""));
 
     AUTO_JSON cJSON *message = message_new("turn");
     json_set_string(message, "text", turn->queue.items[0]);

@@ -30,16 +30,18 @@ static const char *const report_formats[] = {"text", "json", "html", NULL};
 
 const struct command_descriptor cli_commands[] = {
     {COMMAND_INTERACTIVE, TAKES_OPERANDS, "", "[PROMPT]", "Open the full-screen UI", NULL, NULL},
-    {COMMAND_RUN, TAKES_OPERANDS | NEEDS_OPERANDS, "run", "PROMPT", "Do one task without a screen",
-     "A PROMPT of - is read from standard input. The answer goes to standard output,\n"
-     "and progress to standard error. Nobody is there to approve, so whatever would\n"
-     "ask is refused: use --mode auto to let edits and commands through.\n",
+    {COMMAND_RUN, TAKES_OPERANDS | NEEDS_OPERANDS, "run", "PROMPT [-]", "Do one task without a screen",
+     "Piped or redirected input is attached to the prompt. A - after the prompt waits\n"
+     "for it however long it takes, and a - alone reads the prompt itself from there.\n"
+     "The answer goes to standard output, and progress to standard error. Nobody is\n"
+     "there to approve, so whatever would ask is refused: use --mode auto to let edits\n"
+     "and commands through.\n",
      NULL},
     {COMMAND_EXEC, TAKES_OPERANDS | NEEDS_OPERANDS | OPERAND_ENDS_FLAGS, "exec", "-- COMMAND...",
      "Run one command in the sandbox, under policy",
      "No model takes part, and the mode is auto unless given. Each word is passed as\n"
      "it is; for pipes and lists, use sh -c '...'. The output and the exit status are\n"
-     "the command's own. If it may not run, the status is 126.\n",
+     "the command's own. If it may not run, the status is 126. It gets no input.\n",
      NULL},
     {COMMAND_UNDO, TAKES_OPERANDS, "undo", "[N]", "Take back the changes of the last N steps",
      "A step is a turn, a ! command or an exec that changed this workspace; N is 1\n"

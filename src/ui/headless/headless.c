@@ -3,6 +3,7 @@
 #include "core/base/digest.h"
 #include "core/os/file.h"
 #include "ui/headless/consent.h"
+#include "ui/headless/input.h"
 #include "ui/headless/printer.h"
 #include "ui/headless/progress.h"
 #include "ui/headless/request.h"
@@ -61,6 +62,7 @@ void headless_run(struct channel *channel, const struct options *options, confin
 {
     (void)signal(SIGPIPE, SIG_IGN);
     AUTO_JSON cJSON *request = request_new(options, channel->fd);
+    bool input_ignored = options->command == COMMAND_EXEC && input_is_piped();
     send_ready(channel, confine);
 
     struct client client = {
@@ -86,6 +88,9 @@ void headless_run(struct channel *channel, const struct options *options, confin
     }
     printer_finish(&client.printer);
     flush(&client);
+    if (input_ignored && input_is_unread())
+        input_warn("the command was not given standard input; save it in the workspace and use sh -c 'COMMAND <FILE', "
+                   "or use </dev/null");
     printer_free(&client.printer);
     if (client.lost_answer)
         _exit(STATUS_ERROR);

@@ -75,6 +75,9 @@ void printer_add(struct printer *printer, const struct message *message)
     }
     if (printer->output == OUTPUT_STREAM_JSON || printer->ended)
         stream_event(printer, event->kind, message);
+    /* A warning may tell of something that was left out, and the result does not repeat it. */
+    else if (event->kind == EVENT_NOTICE && json_is(message->json, "level", "warning"))
+        progress_complain(printer, "warning: ", json_text(message->json, "message"));
     /* Whoever pipes the JSON to another program should still see why it failed. */
     if (printer->ended)
         progress_failure(printer, message->json);

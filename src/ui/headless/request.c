@@ -3,50 +3,63 @@
 #include "core/base/encoding.h"
 #include "core/policy/shell.h"
 #include "core/proto/message.h"
+#include "core/proto/quotation.h"
 #include "ui/headless/input.h"
 
-#include <errno.h>
 #include <unistd.h>
 
-#define MAX_PROMPT MIB(8)
-#define READ_SIZE KIB(64)
-
-static bool read_to_end(struct buf *bytes, int gate, struct error *err)
-{
-    while (bytes->len <= MAX_PROMPT) {
-        enum input_state state = input_wait(gate, -1);
-        if (state == INPUT_RUN_ENDED)
-            return error_set(err, ERROR_INTERRUPTED, "the run ended before the prompt was read");
-        ssize_t count = state == INPUT_NONE ? -1 : read(STDIN_FILENO, buf_reserve(bytes, READ_SIZE), READ_SIZE);
-        if (count == 0)
-            return true;
-        if (count > 0)
-            buf_commit(bytes, (size_t)count);
-        else if (errno != EINTR && errno != EAGAIN)
-            return error_errno(err, "cannot read the prompt on standard input");
-    }
-    return error_set(err, ERROR_LIMIT, "the prompt is larger than %zu MiB; put it in a file and name that",
-                     MAX_PROMPT >> 20);
-}
-
-static bool read_input(struct buf *prompt, int gate, struct error *err)
+static bool read_prompt(struct buf *prompt, int gate, struct error *err)
 {
     AUTO_BUF struct buf bytes = {0};
-    if (!read_to_end(&bytes, gate, err))
+    if (!input_read(&bytes, gate, true, err))
         return false;
-    if (!encoding_to_utf8(prompt, buf_view(&bytes), err))
-        return error_set(err, ERROR_USAGE, "the prompt on standard input: %s", err->message);
+    return encoding_to_utf8(prompt, buf_view(&bytes), err) ||
+           error_set(err, ERROR_USAGE, "the prompt on standard input: %s", err->message);
+}
+
+/* `asked` says that the person wrote `-`. Otherwise standard input may just have been inherited. The gate makes
+ * a notice of a `warning`. */
+static bool attach_input(cJSON *op, bool asked, int gate, struct error *err)
+{
+    if (!asked && isatty(STDIN_FILENO))
+        return true;
+    if (!asked && input_stays_silent(gate)) {
+        json_set_string(op, "warning",
+                        "standard input stayed silent, so the run goes on without it. To wait for it, put - after the "
+                        "prompt; if there is none, use </dev/null");
+        return true;
+    }
+    AUTO_BUF struct buf bytes = {0};
+    AUTO_BUF struct buf text = {0};
+    if (!input_read(&bytes, gate, asked, err))
+        return false;
+    bool exact = quotation_decode(&text, buf_view(&bytes), err);
+    bool binary = view_find_byte(buf_view(exact ? &text : &bytes), '\0') != NOT_FOUND;
+    if (binary)
+        return error_set(err, ERROR_USAGE,
+                         "standard input is binary, or text with a NUL byte, and cannot be attached; give UTF-8 or "
+                         "UTF-16 text, or use </dev/null");
+    if (!exact)
+        json_set_string(op, "warning", "standard input is not all UTF-8, so the model gets U+FFFD for each bad byte");
+    if (asked && !text.len)
+        json_set_string(op, "warning", "standard input is empty, so nothing is attached");
+    json_set_view(op, "input", buf_view(&text));
     return true;
 }
 
-static bool read_prompt(struct buf *prompt, const struct strings *words, int gate, struct error *err)
+static bool fill_prompt(cJSON *op, const struct options *options, int gate, struct error *err)
 {
-    if (words->count > 1 || !strings_contain(words, "-"))
-        strings_join(prompt, words, " ");
-    else if (!read_input(prompt, gate, err))
+    struct strings words = options->operands; /* lent */
+    bool dash = words.count && string_equal(words.items[words.count - 1], "-");
+    words.count -= dash;
+    AUTO_BUF struct buf prompt = {0};
+    strings_join(&prompt, &words, " ");
+    if (!words.count && !read_prompt(&prompt, gate, err))
         return false;
-    return view_trim(buf_view(prompt)).len ||
-           error_set(err, ERROR_USAGE, "the prompt is empty; give one as an operand, or on standard input after -");
+    if (!view_trim(buf_view(&prompt)).len)
+        return error_set(err, ERROR_USAGE, "the prompt is empty; give one as an operand, or on standard input after -");
+    json_set_view(op, "text", buf_view(&prompt));
+    return !words.count || attach_input(op, dash, gate, err);
 }
 
 cJSON *request_new(const struct options *options, int gate)
@@ -69,10 +82,11 @@ cJSON *request_new(const struct options *options, int gate)
         op = message_new("mcp");
     } else if (options->command == COMMAND_MODELS) {
         op = message_new("models");
-    } else if (read_prompt(&text, &options->operands, gate, &err)) {
-        op = message_new("prompt");
-        json_set_view(op, "text", buf_view(&text));
     } else {
+        op = message_new("prompt");
+        if (fill_prompt(op, options, gate, &err))
+            return op;
+        json_free_variable(&op);
         op = message_new("fail");
         message_set_error(op, &err);
     }

@@ -2,6 +2,7 @@
 
 #include "core/base/utf8.h"
 #include "core/gate/context/attachment.h"
+#include "core/gate/context/input.h"
 #include "core/gate/context/mentions.h"
 #include "core/gate/context/skills.h"
 #include "core/gate/events.h"
@@ -15,6 +16,7 @@ void instructions_forget(struct instructions *instructions)
     map_free(&instructions->folders, NULL);
     strings_free(&instructions->pending);
     json_free_variable(&instructions->skills);
+    buf_free(&instructions->input);
     *instructions = (struct instructions){0};
 }
 
@@ -97,8 +99,10 @@ void instructions_add_news(struct gate *gate, cJSON *message, const char *prompt
         touch_folders(instructions, view_of(gate->layout->start), true);
         skills_introduce(&news, gate);
     }
-    if (prompt)
+    if (prompt) {
         mentions_attach(&news, gate, prompt);
+        input_attach(&news, gate);
+    }
     for (size_t start = news.len; instructions->pending.count && news.len - start < MAX_NEWS;) {
         give_folder(&news, gate, instructions->pending.items[0]);
         strings_remove(&instructions->pending, 0);

@@ -14,13 +14,15 @@ struct instructions {
     struct strings pending; /* those of them that have yet to be looked into, outermost first */
     bool introduced;        /* the model has had the starting folder's files and the list of skills */
     cJSON *skills;          /* by name: `folder`, and `own` if it is the user's */
+    struct buf input;       /* standard input that waits for its turn; see input.h */
 };
 
 /* Leaves it zeroed, so that everything is given again: for when the model has lost part of its history. */
 void instructions_forget(struct instructions *instructions);
 /* The model has read, listed or changed this place. */
 void instructions_touch(struct gate *gate, const struct place *place);
-/* Appends to the message's `news` the instructions that are due, and what `prompt` mentions unless that is NULL. */
+/* Appends to the message's `news` the instructions that are due, and unless `prompt` is NULL, what it mentions
+ * and the input that is attached to it. */
 void instructions_add_news(struct gate *gate, cJSON *message, const char *prompt);
 /* Records that the model is about to be given `text`. After a failure it must not be. */
 MUST_USE bool instructions_announce(struct gate *gate, const char *kind, const char *path, struct view text,
