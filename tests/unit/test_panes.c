@@ -750,10 +750,51 @@ static void a_theme_names_its_mistake(void **state)
 
 #define ON_BENCH(test) cmocka_unit_test_setup_teardown(test, open_bench, close_bench)
 
+static void the_share_of_the_context_is_shown_only_while_it_is_true(void **state)
+{
+    static const char *const changes[] = {"{'type':'compaction'}", "{'type':'rewind'}",
+                                          "{'type':'settings','model':'m2'}", "{'type':'session'}"};
+    struct bench *bench = *state;
+    for (size_t i = 0; i < COUNT_OF(changes); i++) {
+        event(bench, "{'type':'usage','input_tokens':900,'context_window':1000}");
+        event(bench, "{'type':'settings','mode':'plan'}");
+        assert_contains(screen(bench), "90% context");
+        event(bench, "%s", changes[i]);
+        assert_null(strstr(screen(bench), "% context"));
+    }
+}
+
+static void a_resumed_conversation_brings_its_totals_but_not_its_run(void **state)
+{
+    struct bench *bench = *state;
+    event(bench, "{'type':'session','resumed':true,'audit_head':'feedfeed'}");
+    event(bench, "{'type':'past','event':{'type':'landing','landed':true,'summary':{'git':'branch old: moved'},"
+                 "'head':{'branch':'old'}}}");
+    event(bench, "{'type':'past','event':{'type':'usage','input_tokens':900,'context_window':1000,'cost_usd':2,"
+                 "'audit_head':'deaddead'}}");
+    const char *text = resize(bench, 160, 40);
+    assert_contains(text, "shop on main");
+    assert_contains(text, "audit feedfeed");
+    assert_contains(text, "branch old: moved");
+    assert_contains(text, "900 context · 900 tokens · $2.00");
+}
+
+static void a_plan_goes_with_the_turn_that_is_rewound(void **state)
+{
+    struct bench *bench = *state;
+    event(bench, "{'type':'plan','steps':[{'text':'Paint the shed','status':'in_progress'}]}");
+    assert_contains(screen(bench), "0 of 1 done");
+    event(bench, "{'type':'rewind'}");
+    assert_null(strstr(screen(bench), "0 of 1 done"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_BENCH(a_wide_screen_shows_four_panes),
+        ON_BENCH(the_share_of_the_context_is_shown_only_while_it_is_true),
+        ON_BENCH(a_resumed_conversation_brings_its_totals_but_not_its_run),
+        ON_BENCH(a_plan_goes_with_the_turn_that_is_rewound),
         ON_BENCH(a_small_screen_shows_a_request_with_its_diff),
         ON_BENCH(unseen_diff_lines_are_counted_until_shown),
         ON_BENCH(a_large_landing_is_summed_up_and_leaves_the_room_to_its_diff),

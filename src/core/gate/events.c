@@ -1,5 +1,6 @@
 #include "core/gate/events.h"
 
+#include "core/gate/person/head.h"
 #include "core/gate/sinks/sinks.h"
 #include "core/gate/watch/watchers.h"
 #include "core/os/clock.h"
@@ -41,9 +42,10 @@ static bool audit_event(struct gate *gate, cJSON *event, struct error *err)
     return true;
 }
 
-static void distribute(struct gate *gate, const cJSON *event, struct view body)
+static void distribute(struct gate *gate, cJSON *event, struct view body)
 {
     struct error err;
+    head_describe(gate, event);
     if (gate->journal && !journal_append(gate->journal, event, body, &err))
         warn_once(gate, &gate->journal_failing, "This part of the conversation is not being saved.", &err);
     watchers_wake(gate);

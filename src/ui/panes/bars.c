@@ -105,11 +105,12 @@ static void add_figures(struct line *out, const struct scene *scene, bool tokens
     struct style muted = STYLE(TONE_MUTED);
     if (!scene->tokens)
         return;
-    line_add_string(out, muted, " · ");
-    if (scene->context_window > 0) {
+    if (scene->context_used > 0 && scene->context_window > 0) {
         double percent = 100 * (double)scene->context_used / (double)scene->context_window;
+        line_add_string(out, muted, " · ");
         line_format(out, percent >= (double)CROWDED_PERCENT ? STYLE(TONE_WARNING) : muted, "%.0f%% context", percent);
-    } else {
+    } else if (scene->context_used > 0) {
+        line_add_string(out, muted, " · ");
         wording_amount(out, muted, scene->context_used, " context");
     }
     if (tokens) {

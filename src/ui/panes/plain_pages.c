@@ -27,7 +27,7 @@ static void print_changes(struct paper *paper, struct changeset *changes)
 static void print_diff(struct paper *paper, struct ui *ui)
 {
     if (changeset_is_empty(&ui->scene.landed))
-        paper_say(paper, "Nothing has changed in this run.");
+        paper_say(paper, "Nothing has changed in this conversation.");
     else
         print_changes(paper, &ui->scene.landed);
 }

@@ -46,8 +46,14 @@ void past_apply(struct scene *scene, const cJSON *event, struct view body)
         scene->past_turn_open = kind == EVENT_TURN_START;
     if (kind == EVENT_FILE_CHANGE)
         changeset_add(&scene->landed, event, &scene->contents);
-    if (kind == EVENT_CONTENT || kind == EVENT_USAGE) {
-        scene_apply(scene, event, body);
+    if (kind == EVENT_LANDING && json_true(event, "landed"))
+        changeset_add_summary(&scene->landed, json_get(event, "summary"));
+    if (kind == EVENT_CONTENT || kind == EVENT_USAGE || kind == EVENT_COMPACTION || kind == EVENT_REWIND) {
+        /* The audit head and the model are those of this run. */
+        AUTO_JSON cJSON *lasting = json_copy(event);
+        cJSON_DeleteItemFromObjectCaseSensitive(lasting, "audit_head");
+        cJSON_DeleteItemFromObjectCaseSensitive(lasting, "context_window");
+        scene_apply(scene, lasting, body);
     } else if (kind == EVENT_APPROVAL_REQUEST) {
         /* Only its outcome is told, since nothing is proposed any more. */
         if (!scene->past_requests)

@@ -53,9 +53,30 @@ static void fold_settings(struct scene *scene, const struct occurrence *event)
 {
     if (!scene->run)
         scene->run = json_new_object();
+    /* Another model has another window, which its first answer will tell. */
+    if (json_string(event->json, "model") && !json_is(scene->run, "model", json_text(event->json, "model")))
+        scene->context_window = 0;
     const cJSON *member;
     cJSON_ArrayForEach(member, event->json)
         json_set(scene->run, member->string, json_copy(member));
+}
+
+/* `run_start` has the first branch, and any event may have a later one. */
+static void fold_head(struct scene *scene, const cJSON *head)
+{
+    if (!head || !scene->run)
+        return;
+    cJSON_DeleteItemFromObjectCaseSensitive(scene->run, "branch");
+    AUTO_FREE char *detached = string_format("%.7s (detached)", json_text(head, "commit"));
+    json_set_string(scene->run, "branch", json_string(head, "commit") ? detached : json_string(head, "branch"));
+}
+
+/* The conversation has shrunk, and only the next answer will tell how far. */
+static void fold_shrinking(struct scene *scene, const struct occurrence *event)
+{
+    scene->context_used = 0;
+    if (event->kind == EVENT_REWIND)
+        json_free_variable(&scene->story.plan);
 }
 
 static void fold_turn(struct scene *scene, const struct occurrence *event)
@@ -205,7 +226,8 @@ static void (*const folds[])(struct scene *scene, const struct occurrence *event
     [EVENT_USAGE] = fold_usage,        [EVENT_ERROR] = fold_error,
     [EVENT_TURN_END] = fold_turn,      [EVENT_RESULT] = fold_result,
     [EVENT_MCP_SERVER] = fold_server,  [EVENT_LANDING] = fold_landing,
-    [EVENT_SESSION] = fold_session,
+    [EVENT_SESSION] = fold_session,    [EVENT_COMPACTION] = fold_shrinking,
+    [EVENT_REWIND] = fold_shrinking,
 };
 
 void scene_apply(struct scene *scene, const cJSON *json, struct view body)
@@ -218,6 +240,7 @@ void scene_apply(struct scene *scene, const cJSON *json, struct view body)
     tell_event(&scene->story, &event);
     if (event.kind < COUNT_OF(folds) && folds[event.kind])
         folds[event.kind](scene, &event);
+    fold_head(scene, json_get(json, "head"));
     if (json_string(json, "audit_head"))
         string_replace(&scene->audit_head, json_text(json, "audit_head"));
 }

@@ -17,7 +17,7 @@ struct contact {
 };
 
 struct scene {
-    cJSON *run;        /* `run_start`, with later `settings` laid over it */
+    cJSON *run;        /* `run_start`, with later `settings` and the latest branch laid over it */
     cJSON *boundaries; /* the latest `boundary` for each id, in order of first appearance */
     cJSON *servers;    /* the latest `mcp_server` for each name */
     cJSON *violations; /* the latest few, newest last */
@@ -26,7 +26,7 @@ struct scene {
     char *error; /* the latest message */
     size_t violation_count;
     int64_t tokens;         /* of this conversation, as is the cost */
-    int64_t context_used;   /* by the latest request and its answer */
+    int64_t context_used;   /* by the latest request and its answer; 0 if unknown */
     int64_t context_window; /* 0 if unknown */
     double cost_usd;
     bool cost_unknown; /* for some request */
