@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import call, say
+from support import call, say, wait_until
 
 WRITING = ["น้ำ", "ｶﾞｷﾞ", "पढ़ें", "स्त्री", "தமிழ்", "e\u0323\u0302", "か\u3099", "\u1112\u1161\u11ab", "👍🏽", "🇳🇴"]
 AWKWARD = ["\u0301a", "e" + "".join(map(chr, range(0x300, 0x309))), "👨\u200d👩\u200d👧\u200d👦", "⚠\ufe0f",
@@ -35,7 +35,7 @@ def test_a_diff_under_approval_shows_or_escapes_every_character(terminal, model,
     model.script(call("write_file", path="a.txt", content="\n".join(samples) + "\nthe end\n"))
     screen = terminal(*model.flags, *flags, "Go.", size=(240, 120), env=env).wait_for("the end", "Proposes to")
     assert read_back(screen) == samples
-    assert env or all(sample in screen for sample in marked(WRITING))
+    assert env or all(sample in screen.replace(" ", "") for sample in marked(WRITING))
 
 
 def test_a_command_and_a_path_under_approval_do_too(terminal, model):
@@ -61,3 +61,16 @@ def test_what_is_typed_is_shown_whole(terminal, model, flags):
     screen.wait_for("lists the commands" if flags else "Ask anything")
     screen.type("Qน้ำ ｶﾞ पढ़ें か\u3099Z")
     screen.wait_for("Qน้ำ ｶﾞ पढ़ें か\u3099Z")
+
+
+def test_the_cursor_is_placed_afresh_after_each_emoji_sequence(terminal, model):
+    """This tmux may agree with wcwidth on the sequence, where other terminals give it one cell more."""
+    model.script(say("a ⚠\ufe0f b ⚠\ufe0f c"))
+    screen = terminal(*model.flags, "Go.")
+    screen.wait_for(re.compile("a ⚠\ufe0f +b ⚠\ufe0f +c"))
+
+    def placed():
+        sent = screen.output.decode(errors="replace")
+        moves = re.findall("⚠\ufe0f(?:\x1b\\[[0-9;]*m|\x0f)*\x1b\\[[0-9]+;[0-9]+H", sent)
+        return len(moves) == sent.count("⚠\ufe0f") >= 2
+    wait_until(placed, lambda: f"an absolute move after each: {screen.output[-600:]}")

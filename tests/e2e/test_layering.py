@@ -56,7 +56,7 @@ RULES = {
 
     # The front ends.
     "term": (FOUNDATION + CHANNEL + ["os/file", "text", "view", "panes"], CURSES + SIGNALS + [
-        "getenv", "ioctl", "isatty", "nl_langinfo", "pselect", "read", "setlocale", "stdin", "stdout",
+        "fflush", "getenv", "ioctl", "isatty", "nl_langinfo", "pselect", "read", "setlocale", "stdin", "stdout",
         "tcgetattr", "tcsetattr"]),
     "headless": (FOUNDATION + CHANNEL + ["os/file", "policy/shell", "text"], [
         "_exit", "poll", "read", "signal", "isatty", "fstat", "lseek"]),

@@ -172,8 +172,18 @@ static enum cluster_shape shape_of(const struct cell *cell)
     return cell->width > 1 ? cells_cluster(view_of(cell->text)).shape : CLUSTER_SINGLE;
 }
 
-/* An emoji sequence gets only its first character for now. A row that the terminal may lay out in its own way is sent
- * whole, since a part of it could land on the wrong cells. */
+/* What stands in an emoji sequence's cells until it is sent. Its first character flickers less than a blank, but only
+ * one that a mark follows is sure to be sent again with the rest. */
+static struct view emoji_placeholder(struct view sequence)
+{
+    uint32_t code;
+    size_t first = utf8_decode(sequence, &code);
+    utf8_decode(view_from(sequence, first), &code);
+    return wcwidth((wchar_t)code) ? VIEW(" ") : view_slice(sequence, 0, first);
+}
+
+/* A row that the terminal may lay out in its own way is sent whole, since a part of it could land on the wrong cells.
+ */
 static void put_row(struct terminal *terminal, const struct grid *grid, const struct theme *theme, size_t row)
 {
     bool uneven = false;
@@ -186,8 +196,7 @@ static void put_row(struct terminal *terminal, const struct grid *grid, const st
         enum cluster_shape shape = shape_of(cell);
         uneven |= shape != CLUSTER_SINGLE;
         if (shape == CLUSTER_EMOJI) {
-            uint32_t first;
-            text.len = utf8_decode(text, &first);
+            text = emoji_placeholder(text);
             for (size_t i = 0; i < cell->width; i++)
                 put_text(terminal, VIEW(" "), look, (int)row, (int)(column + i));
         }
@@ -213,6 +222,7 @@ static bool send_emoji(struct terminal *terminal, const struct grid *grid, const
                  (int)(i % grid->width));
         refresh();
         mvcur(-1, -1, getcury(stdscr), getcurx(stdscr));
+        (void)fflush(stdout); /* mvcur writes there, and refresh does not */
         sent = true;
     }
     return sent;
