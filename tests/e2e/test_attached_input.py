@@ -60,7 +60,7 @@ def test_input_is_no_part_of_the_prompt(world, model):
     world.commit({"named.txt": "herring", "other.txt": "swordfish"})
     model.script(say("Done."))
     world.run(model, prompt="read @named.txt", input="Title\nsee @other.txt\n", status=0)
-    assert model.saw("herring") and not model.saw("swordfish")
+    assert model.saw("herring") and "@other.txt" in attached(model) and not model.saw("swordfish")
     assert [each["title"] for each in json.loads(world.holdfast("sessions", "--json").stdout)] == ["read @named.txt"]
 
 

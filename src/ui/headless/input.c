@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum { PATIENCE_MS = 3000 };
-#define MAX_INPUT MIB(8)
+#define MAX_INPUT_BYTES MIB(8)
 #define READ_SIZE KIB(64)
 
 /* Where there is no such flag, a peer that has stopped writing shows as POLLHUP. */
@@ -45,7 +45,7 @@ void input_warn(const char *warning)
 bool input_read(struct buf *bytes, int gate, bool asked, struct error *err)
 {
     int64_t warn_at_ms = asked ? 0 : clock_steady_ms() + PATIENCE_MS;
-    while (bytes->len <= MAX_INPUT) {
+    while (bytes->len <= MAX_INPUT_BYTES) {
         if (warn_at_ms && clock_steady_ms() >= warn_at_ms) {
             input_warn("waiting for the end of standard input, to attach it; if it is not meant for this run, use "
                        "</dev/null");
@@ -67,7 +67,7 @@ bool input_read(struct buf *bytes, int gate, bool asked, struct error *err)
     }
     return error_set(err, ERROR_LIMIT,
                      "standard input is larger than %zu MiB; give a part of it, or put it in a file and name that",
-                     MAX_INPUT >> 20);
+                     MAX_INPUT_BYTES >> 20);
 }
 
 bool input_is_piped(void)
