@@ -179,6 +179,7 @@ def test_what_an_exposed_job_printed_is_not_quoted_in_advice(world, model, name,
          after(save, output()))
 
     assert model.saw("/swordfish is outside") != exposed
+    assert [each["path"] for each in world.audit("refusal")] == ([name] if exposed else [])
 
 
 def test_a_job_that_fails_to_write_is_told_the_smallest_grant(world, model):

@@ -31,6 +31,7 @@ def test_a_file_that_a_command_is_told_was_blocked_is_recorded_as_inferred(world
         ("access secret.txt", "repository", INFERRED), ("access .env", "built-in", INFERRED),
         (f"access {outside}", "built-in", INFERRED), ("write below /usr", "built-in", INFERRED)]
     assert world.audit("refusal")[0]["rule"] == "paths.deny: secret.txt" and world.audit("refusal")[0]["inferred"]
+    assert world.audit("refusal")[0]["action"] == world.audit("exec_start")[0]["action"]
     text = world.holdfast("report", status=0).stdout
     assert "Refused (4)" in text and INFERRED in text
     export(world)
@@ -121,3 +122,28 @@ def test_a_request_beyond_max_turns_is_recorded(world, model):
     world.run(model.script(call("list_files")), "--max-turns", "1", status=4)
 
     assert refused(world, "what", "rule") == [("budget", "--max-turns")]
+
+
+def test_a_mention_that_policy_keeps_from_being_attached_is_recorded(world, model):
+    world.commit({"a.txt": "a"})
+    world.policy({"tools": {"deny": ["read_file"]}})
+    world.run(model.script(say("Done.")), prompt="See @a.txt", status=0)
+
+    assert model.saw("not attached") and refused(world, "what", "rule") == [("read a.txt", "tools.deny: read_file")]
+
+
+def test_a_file_that_a_diff_leaves_out_is_counted(world, model):
+    world.commit({"secret.txt": "swordfish"})
+    world.policy({"paths": {"deny": ["secret.txt"]}})
+    world.git("mv", "secret.txt", "open.txt")
+    world.run(model.script(call("git_diff", staged=True), say("Done.")), status=0)
+
+    assert model.saw("left out because") and refused(world, "count") == [(1,)]
+
+
+def test_a_link_out_of_a_personal_skill_is_recorded(world, model):
+    skill = world.write(world.home / ".claude/skills/own/SKILL.md", "---\nname: own\ndescription: Mine.\n---\n")
+    (skill.parent / "link").symlink_to(world.write(world.outside / "private", "p"))
+    world.run(model.script(call("read_skill", name="own", file="link"), say("Done.")), status=0)
+
+    assert model.saw("leads out") and refused(world, "rule") == [("outside the skill's folder",)]

@@ -126,7 +126,7 @@ static void on_ended(void *context, struct ending *ending)
     execution->duration_ms = clock_steady_ms() - execution->started_ms;
     output_end(&execution->output);
     if (ending->outcome == OUTCOME_EXITED && ending->exit_code != 0)
-        obstacles_explain(&execution->blocked, action->gate, &execution->output.for_model, execution->job != 0);
+        obstacles_explain(&execution->blocked, action, &execution->output.for_model, execution->job != 0);
 
     cJSON *event = action_event(action, EVENT_EXEC_END);
     if (execution->job)

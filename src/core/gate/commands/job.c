@@ -3,6 +3,7 @@
 #include "core/gate/commands/job_rights.h"
 #include "core/gate/commands/jobs.h"
 #include "core/gate/events.h"
+#include "core/gate/refusals.h"
 
 #include <stdlib.h>
 
@@ -72,6 +73,10 @@ static void announce_stop(const struct job *job)
 /* What it printed meanwhile may come from that path, so the model gets none of it. */
 static void note_exposure(struct job *job, const char *path)
 {
+    cJSON *event =
+        refusals_event(&job->execution->action, "access", "built-in", "a protected path appeared or was replaced");
+    json_set_view(event, "path", view_of(path));
+    events_emit(job->gate, event, VIEW(""));
     job->exposed = true;
     job->execution->output.copy = NULL;
     job_forget_output(job);

@@ -30,6 +30,7 @@ static const char *const quotes[] = {"\xe2\x80\x98", "\xe2\x80\x99"};
 
 struct search {
     struct gate *gate;
+    const struct action *command;
     bool of_job;
     struct strings sentences; /* the first few are told */
     size_t word_count;
@@ -60,7 +61,7 @@ struct obstacle {
 /* The log keeps no command output, so it gets only as much of the path as names something on disk. */
 static void record(const struct search *search, const struct obstacle *obstacle)
 {
-    cJSON *event = refusals_event(NULL, obstacle->kind, obstacle->layer, obstacle->rule);
+    cJSON *event = refusals_event(search->command, obstacle->kind, obstacle->layer, obstacle->rule);
     if (obstacle->path)
         json_set_view(event, "path", view_of(obstacle->existing));
     if (obstacle->path && !string_equal(obstacle->path, obstacle->existing))
@@ -188,9 +189,9 @@ static void explain_line(struct search *search, struct view line, enum complaint
                          "folder named in \"writable\"."));
 }
 
-void obstacles_explain(struct buf *note, struct gate *gate, const struct excerpt *output, bool of_job)
+void obstacles_explain(struct buf *note, const struct action *command, const struct excerpt *output, bool of_job)
 {
-    struct search search = {.gate = gate, .of_job = of_job};
+    struct search search = {.gate = command->gate, .command = command, .of_job = of_job};
     AUTO_BUF struct buf text = {0};
     excerpt_write(&text, output);
     struct view rest = buf_view(&text);

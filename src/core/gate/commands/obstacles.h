@@ -3,8 +3,8 @@
 #pragma once
 
 #include "core/base/excerpt.h"
-#include "core/gate/state.h"
+#include "core/gate/action.h"
 
 /* Appends to the model's `note` what was blocked and the smallest grant, tells the person the same, and records a
  * `refusal`. The note never depends on whether a path outside the workspace exists. */
-void obstacles_explain(struct buf *note, struct gate *gate, const struct excerpt *output, bool of_job);
+void obstacles_explain(struct buf *note, const struct action *command, const struct excerpt *output, bool of_job);

@@ -5,6 +5,7 @@
 #include "core/gate/events.h"
 #include "core/gate/files/reads.h"
 #include "core/gate/judge.h"
+#include "core/gate/refusals.h"
 #include "core/proto/quotation.h"
 
 #include <string.h>
@@ -51,8 +52,12 @@ static bool fetch(struct buf *text, struct gate *gate, const struct place *place
 {
     const char *tool = place->folder ? "list_files" : "read_file";
     struct ruling why;
-    if (!policy_permits_tool(gate->policy, tool, &why))
+    if (!policy_permits_tool(gate->policy, tool, &why)) {
+        cJSON *event = refusals_event(NULL, place->folder ? "list" : "read", why.layer, why.rule);
+        json_set_view(event, "path", view_of(*place->name ? place->name : "."));
+        events_emit(gate, event, VIEW(""));
         return error_set(err, ERROR_FAILED, "the %s policy denies %s", why.layer, tool);
+    }
     return attachment_read(text, gate, place, err);
 }
 

@@ -2,8 +2,10 @@
 
 #include "core/base/utf8.h"
 #include "core/gate/action.h"
+#include "core/gate/events.h"
 #include "core/gate/files/git_filter.h"
 #include "core/gate/files/reads.h"
+#include "core/gate/refusals.h"
 #include "core/gate/requests.h"
 
 #include <stdlib.h>
@@ -116,9 +118,13 @@ static bool prepare_patch(struct buf *fields, struct study *study)
 static void compose_diff(struct buf *text, struct study *study)
 {
     const struct git_choice *choice = &study->choice;
-    if (choice->withheld)
+    if (choice->withheld) {
+        cJSON *event = refusals_event(&study->action, "read", "built-in", "a diff would show what may not be read");
+        json_set_integer(event, "count", (int64_t)choice->withheld);
+        events_emit(study->action.gate, event, VIEW(""));
         buf_format(text, "[Changed files left out because they hold content that may not be read: %zu]\n",
                    choice->withheld);
+    }
     if (choice->surplus)
         buf_format(text, "[%zu more changed files are not shown. Give a path to narrow it.]\n", choice->surplus);
     buf_append(text, buf_view(&study->answers[MESSAGE]));
