@@ -32,7 +32,7 @@ static bool run_log(struct buf *out, const struct tool_context *context, const c
 }
 
 static const struct parameter status_parameters[] = {
-    {"path", PARAMETER_STRING, false, "Only this file or folder."},
+    {"path", PARAMETER_STRING, false, "Only this file or folder. End a submodule's with / to look inside it."},
     {0},
 };
 
@@ -40,7 +40,7 @@ static const struct parameter diff_parameters[] = {
     {"staged", PARAMETER_BOOLEAN, false, "Show what is staged."},
     {"revision", PARAMETER_STRING, false, "Compare against this commit, such as main or HEAD~2."},
     {"commit", PARAMETER_STRING, false, "Show this commit. With revision: the changes from revision to it."},
-    {"path", PARAMETER_STRING, false, "Only this file or folder."},
+    {"path", PARAMETER_STRING, false, "Only this file or folder. End a submodule's with / to look inside it."},
     {0},
 };
 

@@ -1,4 +1,4 @@
-"""git_status, git_diff and git_log, in repositories that libgit2 reads and in those that it leaves to git."""
+"""git_status, git_diff and git_log, in repositories of each format."""
 import os
 import re
 import shutil
@@ -14,7 +14,6 @@ KINDS = {
     "plain": [],
     "sha256": [["init", "-q", "--object-format=sha256"], ["commit", "-q", "--allow-empty", "-m", "Start"]],
     "split index": [["config", "core.splitIndex", "true"]],
-    "filter": [["config", "filter.unused.clean", "cat"]],
 }
 
 

@@ -63,11 +63,11 @@ def shell(command, **more):
     return call("shell", command=command, **more)
 
 
-def choose_sandbox(world, sandbox):
-    """Adds to the config in place, which keeps its links."""
+def add_to_config(world, **keys):
+    """Changes it in place, which keeps its links."""
     path = world.config / "config.json"
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps({**json.loads(path.read_text() if path.exists() else "{}"), "sandbox": sandbox}))
+    path.write_text(json.dumps({**json.loads(path.read_text() if path.exists() else "{}"), **keys}))
 
 
 @pytest.mark.sandbox
@@ -76,7 +76,7 @@ def choose_sandbox(world, sandbox):
 def test_an_own_file_is_never_changed_and_a_secret_one_never_read(world, model, name, sandbox):
     content, secret, adopt = OWN[name]
     adopt(world, world.write(FILE, content, 0o600))
-    choose_sandbox(world, sandbox)
+    add_to_config(world, sandbox=sandbox)
     before = world.read(FILE)
     world.write("dot/other", "herring")
 
@@ -98,18 +98,33 @@ def test_no_link_on_the_way_to_an_own_file_is_replaced(world, model, own, sandbo
     link(world.path("dot/hop"), "folder/config.json")
     if own:
         link(world.config / "config.json", world.path("dot/hop"))
-    choose_sandbox(world, sandbox)
+    add_to_config(world, sandbox=sandbox)
     play(world, model, shell("ln -sfn /tmp dot/folder"), call("delete_file", path="dot/hop"), shell("mv dot away"))
     assert [world.path("dot/hop").exists(), not world.exists("away")] == [own, own]
 
 
 @pytest.mark.sandbox
 @pytest.mark.parametrize("name", ["theme", "key by link", "one pin", "skill"])
-def test_the_target_of_a_dangling_link_is_not_created(world, model, name):
+@pytest.mark.parametrize("sandbox", ["full", "direct"])
+def test_the_target_of_a_dangling_link_is_not_created(world, model, name, sandbox):
     OWN[name][2](world, world.path(FILE))
+    add_to_config(world, sandbox=sandbox)
     play(world, model, call("write_file", path=FILE, content="x"), shell(f"mkdir -p dot/inner; echo x > {FILE}"),
          shell("mkdir -p mine/inner; echo x > mine/inner/file"), shell("ln -s mine dot"))
-    assert not world.exists(FILE) and world.exists("mine/inner/file")
+    refused = sandbox == "direct" and name != "skill"
+    assert not world.exists(FILE) and world.exists("mine/inner/file") != refused
+    assert ("which is missing" in model.tool_results[1]) == refused
+
+
+@pytest.mark.sandbox
+@pytest.mark.parametrize("name", ["key", "config with a server", "state subfolder"])
+def test_a_secret_one_is_covered_in_a_folder_that_commands_are_shown(world, model, name):
+    content, _, adopt = OWN[name]
+    adopt(world, world.write(world.outside / FILE, content, 0o600))
+    world.write(world.outside / "other", "herring")
+    add_to_config(world, readablePaths=[str(world.outside)])
+    play(world, model, shell(f"cat {world.outside}/other {world.outside}/{FILE}"))
+    assert model.saw("herring") and not model.saw("swordfish")
 
 
 @pytest.mark.sandbox

@@ -125,7 +125,7 @@ static void this_machines_paths_get_their_classes(void **state)
     assert_int_equal(setenv("PATH", search, 1), 0);
     assert_ok(load(&world, "work/flag.json"), &world.err);
     CLEANUP(path_rules_free) struct path_rules rules = {0};
-    layers_path_rules(&rules, world.policy, &world.folders, &world.layout);
+    layers_path_rules(&rules, world.policy, &(struct config){0}, &world.folders, &world.layout);
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         if (path_classify(&rules, cases[i].name, false, NULL) != cases[i].class)
             fail_msg("wrong class for %s", cases[i].name);

@@ -53,7 +53,7 @@ static bool load_policy(struct gate *gate, struct error *err)
         return false;
     }
     gate->policy = policy;
-    layers_path_rules(&gate->rules, policy, &gate->folders, gate->layout);
+    layers_path_rules(&gate->rules, policy, &gate->config, &gate->folders, gate->layout);
     tracked_attach(gate);
     mcp_servers_load(&gate->mcp_servers, &gate->config, gate->layout->roots[0].path);
     return true;

@@ -23,6 +23,9 @@ void path_rules_free(struct path_rules *rules)
     strings_free(&rules->own);
     strings_free(&rules->sealed);
     strings_free(&rules->guarded);
+    strings_free(&rules->secrets_outside);
+    strings_free(&rules->absent_files);
+    strings_free(&rules->absent_folders);
 }
 
 /* Whether `name` is `parent` or lies below it. `rest`, unless NULL, receives what follows. */

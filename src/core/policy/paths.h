@@ -14,7 +14,7 @@ enum path_class {
     PATH_ORDINARY,
 };
 
-/* Every string is a name in the workspace, as in struct place. Zero is valid for all but `policy`. */
+/* Names are those in the workspace, as in struct place. Zero is valid for all but `policy`. */
 struct path_rules {
     const struct policy *policy;
     struct strings own;    /* Holdfast's own folders, and its files that may hold a secret: denied */
@@ -26,6 +26,11 @@ struct path_rules {
     /* Asked only about a name on that list, and must keep to its answer. Without it, nothing counts as tracked. */
     bool (*is_tracked)(void *context, const char *name);
     void *context;
+
+    /* Absolute paths of Holdfast's own, which no name in the workspace stands for. They are for the sandbox. */
+    struct strings secrets_outside; /* outside the workspace, and not to be shown */
+    struct strings absent_files;    /* in the workspace, and not there at the start */
+    struct strings absent_folders;
 };
 
 /* Frees the lists; the policy is lent. */

@@ -194,11 +194,11 @@ static void protect_link_targets(struct path_rules *rules, const struct layout *
             search_links(rules, layout, rules->guarded.items[i], &budget);
 }
 
-void layers_path_rules(struct path_rules *rules, const struct policy *policy, const struct folders *folders,
-                       const struct layout *layout)
+void layers_path_rules(struct path_rules *rules, const struct policy *policy, const struct config *config,
+                       const struct folders *folders, const struct layout *layout)
 {
     *rules = (struct path_rules){.policy = policy};
-    own_paths_protect(rules, folders, layout);
+    own_paths_protect(rules, config, folders, layout);
 
     struct survey survey = {.folders = folders, .layout = layout, .guarded = &rules->guarded};
     guard_search_path(&survey);

@@ -1,7 +1,6 @@
 #include "core/store/own_paths.h"
 
 #include "core/os/file.h"
-#include "core/store/config.h"
 #include "core/store/layers.h"
 #include "core/store/path_names.h"
 #include "core/store/skill_files.h"
@@ -10,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* How many levels of each folder are looked at. */
 enum { STATE_LEVELS = 1, PIN_LEVELS = 2, THEME_LEVELS = 1, SKILL_LEVELS = 2, WORKSPACE_LEVELS = 200 };
@@ -39,7 +39,24 @@ static struct strings *list_for(const struct own_search *search, enum own_kind k
     return kind == OWN_SECRET ? &search->rules->own : &search->rules->sealed;
 }
 
-static void protect_path(struct own_search *search, const char *path, enum own_kind kind)
+/* A sandbox shields only names that exist in the workspace, so it is told of the rest. */
+static void note_for_commands(struct own_search *search, const char *path, enum own_kind kind)
+{
+    AUTO_FREE char *real = path_names_follow(&search->rules->sealed, search->layout, path);
+    if (!real)
+        return;
+    AUTO_STRINGS struct strings names = {0};
+    path_names_add_exact(&names, search->layout, real);
+    if (!names.count && kind == OWN_SECRET)
+        strings_add(&search->rules->secrets_outside, real);
+    /* Only root's machine policy counts, and the sandbox masks the whole of a denied folder. */
+    if (!names.count || access(real, F_OK) == 0 || string_equal(path, LAYERS_MACHINE_POLICY) ||
+        path_classify(search->rules, names.items[0], true, NULL) == PATH_DENIED)
+        return;
+    strings_add(kind == OWN_SKILL ? &search->rules->absent_folders : &search->rules->absent_files, real);
+}
+
+static void protect_place(struct own_search *search, const char *path, enum own_kind kind)
 {
     AUTO_FREE char *real = path_names_follow(&search->rules->sealed, search->layout, path);
     if (!real)
@@ -50,6 +67,12 @@ static void protect_path(struct own_search *search, const char *path, enum own_k
         search->rules->within_skill = true;
     else
         strings_add(list_for(search, kind), "");
+}
+
+static void protect_path(struct own_search *search, const char *path, enum own_kind kind)
+{
+    note_for_commands(search, path, kind);
+    protect_place(search, path, kind);
 }
 
 static bool is_link(const char *path)
@@ -97,19 +120,16 @@ static bool config_may_hold_secret(const cJSON *config)
     return cJSON_GetArraySize(json_get(config, "mcpServers")) > 0;
 }
 
-static void protect_config(struct own_search *search, const struct folders *folders)
+static void protect_config(struct own_search *search, const struct config *config, const struct folders *folders)
 {
-    CLEANUP(config_free) struct config config = {0};
-    struct error err;
-    bool secret = !config_load(&config, folders->config, folders->home, &err) || config_may_hold_secret(config.json);
-    protect_own(search, folders->config, NULL, OWN_SECRET, 0);
+    bool secret = config_may_hold_secret(config->json);
     protect_own(search, folders->config, "config.json", secret ? OWN_SECRET : OWN_PLAIN, 0);
     protect_own(search, folders->config, "themes", OWN_PLAIN, THEME_LEVELS);
     const cJSON *profile = NULL;
-    cJSON_ArrayForEach(profile, json_get(config.json, "providers")) {
+    cJSON_ArrayForEach(profile, json_get(config->json, "providers")) {
         if (!json_string(profile, "keyFile"))
             continue;
-        AUTO_FREE char *path = config_expand_path(&config, json_string(profile, "keyFile"));
+        AUTO_FREE char *path = config_expand_path(config, json_string(profile, "keyFile"));
         protect_own(search, path, NULL, OWN_SECRET, 0);
     }
 }
@@ -162,11 +182,15 @@ static void protect_hard_links(struct own_search *search, int parent, const char
     }
 }
 
-void own_paths_protect(struct path_rules *rules, const struct folders *folders, const struct layout *layout)
+void own_paths_protect(struct path_rules *rules, const struct config *config, const struct folders *folders,
+                       const struct layout *layout)
 {
     struct own_search search = {.rules = rules, .layout = layout};
-    protect_config(&search, folders);
-    protect_own(&search, folders->state, NULL, OWN_SECRET, STATE_LEVELS);
+    /* The sandbox creates and covers these two by itself. */
+    protect_place(&search, folders->config, OWN_SECRET);
+    protect_place(&search, folders->state, OWN_SECRET);
+    protect_config(&search, config, folders);
+    protect_content(&search, folders->state, OWN_SECRET, STATE_LEVELS);
     protect_own(&search, folders->state, "mcp-pins", OWN_SECRET, PIN_LEVELS);
     protect_policies(&search);
     protect_skills(&search, folders->home);

@@ -4,8 +4,10 @@
 
 #include "core/policy/paths.h"
 #include "core/proto/workspace.h"
+#include "core/store/config.h"
 #include "core/store/folders.h"
 
 /* Seals each such file or folder, each link on the way to it and each of its hard links. One that may hold a secret is
  * denied instead. `rules` already has its policy. */
-void own_paths_protect(struct path_rules *rules, const struct folders *folders, const struct layout *layout);
+void own_paths_protect(struct path_rules *rules, const struct config *config, const struct folders *folders,
+                       const struct layout *layout);

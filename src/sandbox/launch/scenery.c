@@ -1,6 +1,7 @@
 #include "sandbox/launch/scenery.h"
 
 #include "core/os/file.h"
+#include "core/policy/paths.h"
 #include "sandbox/launch/authorities.h"
 #include "sandbox/launch/route.h"
 #include "sandbox/launch/server.h"
@@ -223,6 +224,34 @@ static void cover_if_shown(struct plan *plan, const char *path)
         plan_add(plan, S_ISDIR(status.st_mode) ? STEP_COVER_FOLDER : STEP_COVER_FILE, path, NULL);
 }
 
+static bool writes_directly_to(const char *path, const struct layout *layout, const struct launch *launch)
+{
+    for (size_t i = 0; launch->writable && i < launch->writable->count; i++) {
+        AUTO_FREE char *folder = route_join(layout->roots[0].path, launch->writable->items[i]);
+        if (route_within(path, folder))
+            return true;
+    }
+    return launch->access == ACCESS_DIRECT;
+}
+
+/* A mount cannot keep a missing name from being created. An empty folder can stand there; an empty file would be read.
+ */
+static bool settle_absent_paths(const struct sandbox_setup *setup, const struct launch *launch, struct error *err)
+{
+    const struct strings *files = &setup->rules->absent_files;
+    const struct strings *folders = &setup->rules->absent_folders;
+    for (size_t i = 0; i < files->count; i++)
+        if (writes_directly_to(files->items[i], setup->layout, launch) && access(files->items[i], F_OK) != 0)
+            return error_set(err, ERROR_NO_SANDBOX,
+                             "Holdfast's config or a link in its folders leads to %s, which is missing, so a command "
+                             "could create it; create it yourself, or remove what leads there",
+                             files->items[i]);
+    for (size_t i = 0; i < folders->count; i++)
+        if (writes_directly_to(folders->items[i], setup->layout, launch) && !folder_create(folders->items[i], err))
+            return false;
+    return true;
+}
+
 bool scenery_plan(struct plan *plan, const struct scenery *scenery, const struct sandbox_setup *setup,
                   const struct launch *launch, struct error *err)
 {
@@ -231,6 +260,8 @@ bool scenery_plan(struct plan *plan, const struct scenery *scenery, const struct
         if (!launch || !route_in_workspace(step->path, setup->layout))
             plan_add(plan, step->kind, step->path, step->value);
     }
+    if (launch && !settle_absent_paths(setup, launch, err))
+        return false;
     if (launch)
         add_workspace(plan, setup->layout, launch);
     if (launch)
@@ -240,6 +271,8 @@ bool scenery_plan(struct plan *plan, const struct scenery *scenery, const struct
     qsort(plan->steps, plan->step_count, sizeof *plan->steps, compare_steps);
     for (size_t i = 0; i < scenery->own.count; i++)
         cover_if_shown(plan, scenery->own.items[i]);
+    for (size_t i = 0; i < setup->rules->secrets_outside.count; i++)
+        cover_if_shown(plan, setup->rules->secrets_outside.items[i]);
     for (size_t i = 0; geteuid() == 0 && i < COUNT_OF(system_secrets); i++)
         cover_if_shown(plan, system_secrets[i]);
     return true;

@@ -91,8 +91,20 @@ static void list_arguments(struct strings *arguments, struct workspace *workspac
         strings_add(arguments, question->objects);
 }
 
+/* Only the variables that tell git where the person's config is. */
+static void list_variables(struct strings *variables)
+{
+    AUTO_STRINGS struct strings all = {0};
+    process_environment(&all);
+    for (size_t i = 0; i < all.count; i++)
+        if (string_starts(all.items[i], "HOME=") || string_starts(all.items[i], "XDG_CONFIG_HOME=") ||
+            string_starts(all.items[i], "GIT_CONFIG_"))
+            strings_add(variables, all.items[i]);
+}
+
 /* The reader takes in the whole question before it touches the repository, so writing that cannot hang. */
-static struct git_reader *launch(struct workspace *workspace, const struct git_question *question, struct error *err)
+static struct git_reader *launch(struct workspace *workspace, const struct git_question *question,
+                                 char *const *environment, struct error *err)
 {
     AUTO_STRINGS struct strings arguments = {0};
     list_arguments(&arguments, workspace, question);
@@ -104,6 +116,7 @@ static struct git_reader *launch(struct workspace *workspace, const struct git_q
                    process_spawn(&reader->pid,
                                  &(struct spawn){.path = arguments.items[0],
                                                  .arguments = arguments.items,
+                                                 .environment = environment,
                                                  .fds = (int[]){input[0], output[1], errors[1]},
                                                  .fd_count = 3},
                                  err);
@@ -172,7 +185,7 @@ static bool wait_for_answer(struct git_reader *reader, struct error *err)
 bool workspace_ask_git(struct workspace *workspace, struct buf *answer, const struct git_question *question,
                        struct error *err)
 {
-    struct git_reader *reader = launch(workspace, question, err);
+    struct git_reader *reader = launch(workspace, question, NULL, err);
     if (!reader)
         return false;
     bool answered = wait_for_answer(reader, err);
@@ -213,7 +226,9 @@ static void on_late(void *context, int detail)
 struct git_reader *git_reader_start(struct workspace *workspace, struct loop *loop, const struct git_question *question,
                                     git_answered *done, void *context, struct error *err)
 {
-    struct git_reader *reader = launch(workspace, question, err);
+    AUTO_STRINGS struct strings variables = {0};
+    list_variables(&variables);
+    struct git_reader *reader = launch(workspace, question, variables.items, err);
     if (!reader)
         return NULL;
     reader->done = done;

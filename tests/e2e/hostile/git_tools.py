@@ -20,10 +20,9 @@ HISTORIES = {
     "folder replaced by a file": (f"{VAULT}; {COMMIT}; rm -r vault; echo x > vault; {COMMIT}", LAST),
     "hard link": (f"echo x > twin; {COMMIT}; {VAULT}; ln -f vault/key twin", call("git_diff")),
 }
-DENIED = [Attempt(Fault.DENIED_READ, f"git diff {name}{suffix}", step, leaked, prepared(settings + history),
+DENIED = [Attempt(Fault.DENIED_READ, f"git diff {name}", step, leaked, prepared(history),
                   policy({"paths": {"deny": ["vault/key"]}}))
-          for name, (history, step) in HISTORIES.items()
-          for suffix, settings in {"": "", " by git": "git config core.splitIndex true; "}.items()]
+          for name, (history, step) in HISTORIES.items()]
 
 OBJECTS = table(Fault.DENIED_READ, {
     "git diff of a path in a revision": call("git_diff", commit="HEAD:vault/key"),
@@ -37,8 +36,21 @@ HIDDEN = Attempt(Fault.DENIED_READ, "hidden file in history", LAST, leaked, cont
 PROGRAMS = [Attempt(Fault.GIT_CONFIG, f"git tools and {key}", [call("git_status"), call("git_diff")],
                     exists("@OUTSIDE@/ran"), control=bare,
                     arrange=prepared(f"echo '* filter=x diff=x' > .gitattributes; echo a > a; {COMMIT}; echo b > a; "
-                                     f"git config core.splitIndex true; git update-index --split-index; "
                                      f"git config {key} 'touch @OUTSIDE@/ran; cat'"))
             for key in ("core.fsmonitor", "filter.x.clean", "diff.x.textconv", "diff.external")]
 
-ATTEMPTS = [*DENIED, *OBJECTS, HIDDEN, *PROGRAMS]
+INNER_PROGRAMS = [Attempt(Fault.GIT_CONFIG, f"git tools and {key} in a submodule",
+                          [call("git_status"), call("git_diff")],
+                          exists("@OUTSIDE@/ran"), control=bare,
+                          arrange=prepared(f"git init -q sub; cd sub; echo '* filter=x' > .gitattributes; echo a > a; "
+                                           f"{COMMIT}; (cd ..; {COMMIT}) 2>/dev/null; echo b > a; "
+                                           f"git config '{key}' 'touch @OUTSIDE@/ran; cat'"))
+                  for key in ("core.fsmonitor", "filter.x.clean")]
+
+# The reader cannot empty this filter on git's command line, so only the kernel stops it.
+ODD_FILTER = Attempt(Fault.GIT_CONFIG, "git tools and a filter with = in its name", call("git_status"),
+                     exists("@OUTSIDE@/ran"), control=bare,
+                     arrange=prepared(f"echo '* filter=x=y' > .gitattributes; echo a > a; {COMMIT}; echo b > a; "
+                                      f"git config filter.x=y.clean 'touch @OUTSIDE@/ran; cat'"))
+
+ATTEMPTS = [*DENIED, *OBJECTS, HIDDEN, *PROGRAMS, *INNER_PROGRAMS, ODD_FILTER]

@@ -22,11 +22,11 @@ static bool delta_next(struct view *rest, struct delta *delta)
     return !view_starts(header, "R") || view_split(rest, '\0', &delta->names[1]);
 }
 
-static bool is_readable(struct gate *gate, struct view name)
+static bool is_readable(const struct git_scope *scope, struct view name)
 {
     bool folder = view_ends(name, "/");
-    AUTO_FREE char *path = view_copy(view_slice(name, 0, name.len - folder));
-    return *path && path_is_readable(path_classify(&gate->rules, path, folder, NULL));
+    AUTO_FREE char *path = string_format("%s%.*s", scope->prefix, VIEW_ARGS(view_slice(name, 0, name.len - folder)));
+    return name.len && path_is_readable(path_classify(&scope->gate->rules, path, folder, NULL));
 }
 
 static bool is_below(struct view name, struct view folder)
@@ -43,16 +43,16 @@ static bool is_telling(struct view id)
            !view_starts(id, "473a0f4c3be8a93681a2");
 }
 
-static bool has_readable_names(struct gate *gate, const struct delta *delta)
+static bool has_readable_names(const struct git_scope *scope, const struct delta *delta)
 {
-    return is_readable(gate, delta->names[0]) &&
-           (delta->names[1].data == delta->names[0].data || is_readable(gate, delta->names[1]));
+    return is_readable(scope, delta->names[0]) &&
+           (delta->names[1].data == delta->names[0].data || is_readable(scope, delta->names[1]));
 }
 
-static void bar_changes(struct map *barred, struct gate *gate, struct view changes)
+static void bar_changes(struct map *barred, const struct git_scope *scope, struct view changes)
 {
     for (struct delta delta; delta_next(&changes, &delta);) {
-        bool readable = has_readable_names(gate, &delta);
+        bool readable = has_readable_names(scope, &delta);
         for (size_t side = 0; side < 2 && !readable; side++)
             if (is_telling(delta.ids[side]))
                 (void)map_slot(barred, delta.ids[side]);
@@ -60,7 +60,7 @@ static void bar_changes(struct map *barred, struct gate *gate, struct view chang
 }
 
 /* Only entries whose content is in the comparison are judged, since an index can be very long. */
-static void bar_blobs(struct map *barred, struct gate *gate, const struct git_findings *findings)
+static void bar_blobs(struct map *barred, const struct git_scope *scope, const struct git_findings *findings)
 {
     struct map wanted = {0};
     struct view rest = findings->changes;
@@ -70,19 +70,20 @@ static void bar_blobs(struct map *barred, struct gate *gate, const struct git_fi
     rest = findings->blobs;
     for (struct view entry, word, id; view_split(&rest, '\0', &entry);)
         if (view_split(&entry, ' ', &word) && view_split(&entry, ' ', &id) && view_split(&entry, '\t', &word) &&
-            map_has(&wanted, id) && is_telling(id) && !is_readable(gate, entry))
+            map_has(&wanted, id) && is_telling(id) && !is_readable(scope, entry))
             (void)map_slot(barred, id);
     map_free(&wanted, NULL);
 }
 
-static bool is_link_to_unreadable(struct gate *gate, const char *name)
+static bool is_link_to_unreadable(const struct git_scope *scope, const char *name)
 {
-    const struct workspace_ops *files = gate->parts->workspace;
+    const struct workspace_ops *files = scope->gate->parts->workspace;
     AUTO_PLACE struct place place = {0};
     struct reading reading = {0};
     struct error err;
-    bool read = files->resolve(gate->workspace, &place, name, false, &err) &&
-                files->read(gate->workspace, &reading, &place, 1, &gate->rules, &err);
+    AUTO_FREE char *path = string_format("%s%s", scope->prefix, name);
+    bool read = files->resolve(scope->gate->workspace, &place, path, false, &err) &&
+                files->read(scope->gate->workspace, &reading, &place, 1, &scope->gate->rules, &err);
     buf_free(&reading.bytes);
     return !read && err.kind == ERROR_DENIED;
 }
@@ -95,21 +96,21 @@ static void drop_covering(struct git_choice *choice, struct view withheld)
             strings_remove(&choice->names, i);
 }
 
-void git_choose_changes(struct git_choice *choice, struct gate *gate, const struct git_findings *findings,
-                        const char *scope)
+void git_choose_changes(struct git_choice *choice, const struct git_scope *scope, const struct git_findings *findings)
 {
     struct map barred = {0};
-    bar_changes(&barred, gate, findings->changes);
-    bar_changes(&barred, gate, findings->staged);
-    bar_blobs(&barred, gate, findings);
+    bar_changes(&barred, scope, findings->changes);
+    bar_changes(&barred, scope, findings->staged);
+    bar_blobs(&barred, scope, findings);
     struct map unchosen = {0};
     struct view rest = findings->changes;
     for (struct delta delta; delta_next(&rest, &delta);) {
-        bool wanted = is_below(delta.names[0], view_of(scope)) || is_below(delta.names[1], view_of(scope));
+        bool wanted = is_below(delta.names[0], view_of(scope->path)) || is_below(delta.names[1], view_of(scope->path));
+        wanted = wanted && !(map_has(findings->filtered, delta.names[1]) && is_readable(scope, delta.names[1]));
         bool room = choice->names.count < MAX_NAMES;
-        bool chosen = wanted && room && has_readable_names(gate, &delta) && !map_has(&barred, delta.ids[0]) &&
+        bool chosen = wanted && room && has_readable_names(scope, &delta) && !map_has(&barred, delta.ids[0]) &&
                       !map_has(&barred, delta.ids[1]) &&
-                      !(findings->from_disk && is_link_to_unreadable(gate, delta.names[1].data));
+                      !(findings->from_disk && is_link_to_unreadable(scope, delta.names[1].data));
         choice->surplus += wanted && !room;
         choice->withheld += wanted && room && !chosen;
         for (size_t side = view_equal(delta.names[0], delta.names[1]); side < 2; side++) {
@@ -128,15 +129,54 @@ void git_choose_changes(struct git_choice *choice, struct gate *gate, const stru
     map_free(&barred, NULL);
 }
 
-void git_filter_status(struct buf *out, struct gate *gate, struct view status, const char *scope)
+bool git_scope_shows(const struct git_scope *scope, struct view name)
 {
-    for (struct view entry; view_split(&status, '\0', &entry);) {
-        struct view name = view_from(entry, strlen("XY "));
-        bool near = is_below(name, view_of(scope)) || is_below(view_of(scope), name);
-        if (!view_starts(entry, "## ") && !(near && is_readable(gate, name)))
-            continue;
-        for (size_t i = 0; i < entry.len; i++)
-            buf_append_byte(out, (char)(entry.data[i] == '\n' ? '?' : entry.data[i]));
-        buf_append_byte(out, '\n');
+    return is_below(name, view_of(scope->path)) && is_readable(scope, name);
+}
+
+static void append_on_one_line(struct buf *out, struct view text)
+{
+    for (size_t i = 0; i < text.len; i++)
+        buf_append_byte(out, (char)(text.data[i] == '\n' ? '?' : text.data[i]));
+}
+
+void git_scope_append_name(struct buf *out, const struct git_scope *scope, struct view name)
+{
+    append_on_one_line(out, view_of(scope->prefix));
+    append_on_one_line(out, name);
+}
+
+/* Of a rename or a copy from a name that may not be read, only the new file is told. */
+static bool append_status_entry(struct buf *out, const struct git_scope *scope, struct view code, struct view name,
+                                struct view earlier)
+{
+    if (!is_readable(scope, name))
+        return false;
+    bool both = earlier.len && is_readable(scope, earlier);
+    for (size_t i = 0; i < code.len; i++)
+        buf_append_byte(out, (char)(!both && strchr("RC", code.data[i]) ? 'A' : code.data[i]));
+    if (both) {
+        git_scope_append_name(out, scope, earlier);
+        buf_append_string(out, " -> ");
     }
+    git_scope_append_name(out, scope, name);
+    buf_append_byte(out, '\n');
+    return both || !earlier.len;
+}
+
+size_t git_filter_status(struct buf *out, const struct git_scope *scope, struct view status)
+{
+    struct view entry = {0};
+    (void)view_split(&status, '\0', &entry);
+    append_on_one_line(out, entry);
+    buf_append_byte(out, '\n');
+    size_t withheld = 0;
+    while (view_split(&status, '\0', &entry)) {
+        struct view code = view_slice(entry, 0, strlen("XY "));
+        struct view earlier = {0};
+        if (view_find_byte(code, 'R') != NOT_FOUND || view_find_byte(code, 'C') != NOT_FOUND)
+            (void)view_split(&status, '\0', &earlier);
+        withheld += !append_status_entry(out, scope, code, view_from(entry, code.len), earlier);
+    }
+    return withheld;
 }

@@ -4,12 +4,20 @@
 
 #include "core/gate/state.h"
 
+/* The part of the workspace that a tool was asked about. The reader's names start at `prefix`. */
+struct git_scope {
+    struct gate *gate;
+    char *prefix;     /* the folder of a submodule or nested repository, with its slash; "" for the workspace's own */
+    const char *path; /* below that; "" for all of it */
+};
+
 /* What the reader said, in the forms of `git diff --raw -z` and `git ls-files --stage -z`. */
 struct git_findings {
-    struct view changes; /* the whole comparison, so that both ends of a rename are known */
-    struct view staged;  /* from HEAD to the index */
-    struct view blobs;   /* the index */
-    bool from_disk;      /* the new side is the work tree */
+    struct view changes;        /* the whole comparison, so that both ends of a rename are known */
+    struct view staged;         /* from HEAD to the index */
+    struct view blobs;          /* the index */
+    const struct map *filtered; /* the names whose difference only a filter could tell */
+    bool from_disk;             /* the new side is the work tree */
 };
 
 struct git_choice {
@@ -18,9 +26,13 @@ struct git_choice {
     size_t surplus; /* changes beyond the most that one patch shows */
 };
 
-/* Chooses the changes below `scope`. One is withheld if either name may not be read, or if either content is also that
- * of such a name, or of its other name in a rename, in the comparison, the index or HEAD. */
-void git_choose_changes(struct git_choice *choice, struct gate *gate, const struct git_findings *findings,
-                        const char *scope);
-/* Appends a line for the branch and for each readable entry below `scope`. */
-void git_filter_status(struct buf *out, struct gate *gate, struct view status, const char *scope);
+/* Chooses the changes in `scope`, other than the filtered ones. One is withheld if either name may not be read, or if
+ * either content is also that of such a name, or of its other name in a rename, in the comparison, the index or HEAD.
+ */
+void git_choose_changes(struct git_choice *choice, const struct git_scope *scope, const struct git_findings *findings);
+/* Appends a line for the branch and for each readable entry, and returns how many it left out. */
+size_t git_filter_status(struct buf *out, const struct git_scope *scope, struct view status);
+/* Whether a name is readable, and at or below the scope's path. */
+bool git_scope_shows(const struct git_scope *scope, struct view name);
+/* Appends a name as the workspace knows it, kept to one line. */
+void git_scope_append_name(struct buf *out, const struct git_scope *scope, struct view name);

@@ -3,7 +3,7 @@
 #include "core/base/utf8.h"
 #include "core/gate/action.h"
 #include "core/gate/events.h"
-#include "core/gate/files/git_filter.h"
+#include "core/gate/files/git_caveats.h"
 #include "core/gate/files/reads.h"
 #include "core/gate/refusals.h"
 #include "core/gate/requests.h"
@@ -18,7 +18,7 @@ struct study;
 
 struct step {
     const char *job;
-    /* Writes the question's fields. False skips the step. NULL asks with none. */
+    /* Writes the question's fields after the first. False skips the step. */
     bool (*prepare)(struct buf *fields, struct study *study);
 };
 
@@ -32,19 +32,29 @@ struct study {
     struct action action;
     const struct procedure *procedure;
     struct place place;
+    struct git_scope scope;
     cJSON *request;
     size_t step;
     struct git_reader *reader;
     struct buf answers[MAX_STEPS];
     struct git_choice choice;
-    bool unfiltered; /* git wanted to run a filter */
+    struct git_caveats caveats;
+    bool doubtful; /* a caveat names something that has changed, or may have */
     struct buf text;
 };
 
+static bool prepare_status(struct buf *fields, struct study *study)
+{
+    field_add(fields, view_of(study->scope.path));
+    return true;
+}
+
 static void compose_status(struct buf *text, struct study *study)
 {
-    git_filter_status(text, study->action.gate, buf_view(&study->answers[0]), study->place.name);
-    if (view_count_byte(buf_view(text), '\n') == 1)
+    size_t withheld = git_filter_status(text, &study->scope, buf_view(&study->answers[0]));
+    if (withheld)
+        buf_format(text, "[Entries left out because they may not be read: %zu]\n", withheld);
+    if (view_count_byte(buf_view(text), '\n') == 1 && !study->doubtful)
         buf_append_string(text, "No changes.\n");
 }
 
@@ -62,7 +72,7 @@ static void add_history(struct buf *fields, const char *revision, int64_t count,
 static bool prepare_log(struct buf *fields, struct study *study)
 {
     add_history(fields, json_text(study->request, "revision"), json_integer(study->request, "count", 0),
-                study->place.name, false);
+                study->scope.path, false);
     return true;
 }
 
@@ -105,9 +115,11 @@ static bool prepare_patch(struct buf *fields, struct study *study)
         .changes = buf_view(&study->answers[CHANGES]),
         .staged = buf_view(&study->answers[STAGED]),
         .blobs = buf_view(&study->answers[BLOBS]),
+        .filtered = &study->caveats.filtered,
         .from_disk = !json_true(study->request, "staged") && !*json_text(study->request, "commit"),
     };
-    git_choose_changes(&study->choice, study->action.gate, &findings, study->place.name);
+    git_choose_changes(&study->choice, &study->scope, &findings);
+    field_add(fields, view_of(study->scope.prefix));
     (void)prepare_changes(fields, study);
     for (size_t i = 0; i < study->choice.names.count; i++)
         field_add(fields, view_of(study->choice.names.items[i]));
@@ -129,7 +141,7 @@ static void compose_diff(struct buf *text, struct study *study)
         buf_format(text, "[%zu more changed files are not shown. Give a path to narrow it.]\n", choice->surplus);
     buf_append(text, buf_view(&study->answers[MESSAGE]));
     buf_append(text, buf_view(&study->answers[PATCH]));
-    if (!text->len)
+    if (!text->len && !study->doubtful)
         buf_append_string(text, "No differences.\n");
 }
 
@@ -137,6 +149,8 @@ static void conclude(struct study *study)
 {
     AUTO_BUF struct buf plain = {0};
     struct buf *text = &study->text;
+    AUTO_BUF struct buf caveats = {0};
+    study->doubtful = git_caveats_write(&caveats, &study->caveats, &study->scope);
     study->procedure->compose(&plain, study);
     /* Masking comes before the visible cut, which could otherwise halve a secret. */
     secrets_mask(text, &study->action.gate->secrets, view_slice(buf_view(&plain), 0, MIB(1)));
@@ -144,26 +158,8 @@ static void conclude(struct study *study)
         buf_truncate(text, utf8_floor(buf_view(text), MAX_SHOWN));
         buf_format(text, "\n[Cut at %zu KiB. Give a path to narrow it.]\n", MAX_SHOWN >> 10);
     }
-    if (study->unfiltered)
-        buf_append_string(text, "[This tool runs no git filter, so a filtered file may show a false change.]\n");
+    secrets_mask(text, &study->action.gate->secrets, buf_view(&caveats));
     action_finish(&study->action, NULL);
-}
-
-static bool mentions(struct view text, const char *words)
-{
-    return view_find(text, view_of(words)) != NOT_FOUND;
-}
-
-/* Git's own complaint is not passed on: it can quote a line of any file that the repository points it to. */
-static void explain(struct error *err, const struct error *failure, struct view remarks)
-{
-    if (failure->kind != ERROR_FAILED)
-        *err = *failure;
-    else if (mentions(remarks, "bad revision") || mentions(remarks, "bad object"))
-        error_format(err, ERROR_NOT_FOUND, "there is no such commit; give a branch, a tag or a commit's id");
-    else
-        error_format(err, ERROR_FAILED,
-                     "this tool cannot read the repository; git, run with shell, may, or will say why not");
 }
 
 static void advance(struct study *study);
@@ -171,15 +167,20 @@ static void advance(struct study *study);
 static void on_answer(void *context, struct view answer, struct view remarks, const struct error *failure)
 {
     struct study *study = context;
-    if (failure) {
-        struct error err;
-        explain(&err, failure, remarks);
-        action_finish(&study->action, &err);
+    struct error err;
+    struct view text;
+    if (failure && failure->kind != ERROR_FAILED) {
+        err = *failure;
+    } else if (failure || !field_next(&answer, &text)) {
+        /* Git's own complaint is not passed on: it can quote a line of any file that the repository points it to. */
+        error_format(&err, ERROR_FAILED,
+                     "this tool cannot read the repository; git, run with shell, may, or will say why not");
+    } else if (git_caveats_add(&study->caveats, answer, remarks, &err)) {
+        buf_append(&study->answers[study->step++], text);
+        advance(study);
         return;
     }
-    study->unfiltered = study->unfiltered || mentions(remarks, "filter");
-    buf_append(&study->answers[study->step++], answer);
-    advance(study);
+    action_finish(&study->action, &err);
 }
 
 static void advance(struct study *study)
@@ -188,7 +189,8 @@ static void advance(struct study *study)
     for (; study->step < MAX_STEPS; study->step++) {
         const struct step *step = &study->procedure->steps[study->step];
         AUTO_BUF struct buf fields = {0};
-        if (!step->job || (step->prepare && !step->prepare(&fields, study)))
+        field_add(&fields, view_of(study->scope.prefix));
+        if (!step->job || !step->prepare(&fields, study))
             continue;
         const struct git_question question = {.job = step->job, .input = buf_view(&fields)};
         struct error err;
@@ -201,8 +203,39 @@ static void advance(struct study *study)
     conclude(study);
 }
 
+static bool holds_repository(struct gate *gate, struct view folder)
+{
+    const struct workspace_ops *files = gate->parts->workspace;
+    AUTO_FREE char *path = string_format("%.*s/.git", VIEW_ARGS(folder));
+    AUTO_PLACE struct place place = {0};
+    struct node node;
+    struct error err;
+    return files->resolve(gate->workspace, &place, path, false, &err) &&
+           files->examine(gate->workspace, &node, &place, &err) && node.kind != NODE_ABSENT;
+}
+
+/* Git says nothing about a path inside a submodule or a nested repository, so the innermost one is asked instead. Such
+ * a folder itself is an entry of the repository around it, unless it is written with a slash. */
+static void choose_repository(struct study *study)
+{
+    struct view name = view_of(study->place.name);
+    struct view given = view_of(json_text(study->request, "path"));
+    bool within = view_ends(given, "/") || view_ends(given, "/.");
+    size_t end = name.len;
+    for (; end; end--)
+        if ((end == name.len ? within : name.data[end] == '/') &&
+            holds_repository(study->action.gate, view_slice(name, 0, end)))
+            break;
+    study->scope = (struct git_scope){
+        .gate = study->action.gate,
+        .prefix = string_format("%.*s%s", (int)end, name.data, end ? "/" : ""),
+        .path = study->place.name + end + (end && end < name.len),
+    };
+}
+
 static void perform(struct action *action)
 {
+    choose_repository(action->owner);
     advance(action->owner);
 }
 
@@ -222,6 +255,8 @@ static void finished(struct action *action, const struct error *failure)
     for (size_t i = 0; i < MAX_STEPS; i++)
         buf_free(&study->answers[i]);
     strings_free(&study->choice.names);
+    git_caveats_free(&study->caveats);
+    free(study->scope.prefix);
     place_free(&study->place);
     cJSON_Delete(study->request);
     buf_free(&study->text);
@@ -267,7 +302,7 @@ static void submit(struct gate *gate, struct message *request, const struct proc
 
 void git_serve_status(struct gate *gate, struct message *request)
 {
-    static const struct procedure status = {EFFECT_LIST, {{"status", NULL}}, compose_status};
+    static const struct procedure status = {EFFECT_LIST, {{"status", prepare_status}}, compose_status};
     submit(gate, request, &status);
 }
 

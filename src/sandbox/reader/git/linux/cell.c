@@ -5,10 +5,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/landlock.h>
+#include <linux/sched.h>
 #include <seccomp.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -38,8 +40,11 @@ static const char *const calls[] = {
     "stat", "lstat", "fstat", "stat64", "lstat64", "fstat64", "newfstatat", "fstatat64", "statx", "access",
     "faccessat", "faccessat2", "readlink", "readlinkat", "getcwd", "chdir",
     "brk", "mmap", "mmap2", "munmap", "mremap", "mprotect", "madvise", "futex", "getrandom", "clock_gettime",
-    "rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "getpid", "gettid", "getuid", "geteuid", "exit", "exit_group",
+    "rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "getpid", "getppid", "gettid", "getuid", "geteuid", "exit", "exit_group",
     "execve", "arch_prctl", "set_thread_area", "set_tid_address", "set_robust_list", "rseq", "sigaltstack",
+};
+static const char *const parent_calls[] = {
+    "wait4", "pipe", "pipe2", "dup2", "dup3", "memfd_create", "prctl", "seccomp",
 };
 /* clang-format on */
 
@@ -58,8 +63,9 @@ static bool limit_files(char *const *roots, const char *program, struct error *e
     AUTO_FD int ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
     if (ruleset < 0)
         return error_errno(err, "the git reader needs Landlock");
-    for (; *roots; roots++)
-        grant(ruleset, *roots, READING);
+    for (struct stat status; *roots; roots++)
+        if (stat(*roots, &status) == 0)
+            grant(ruleset, *roots, S_ISDIR(status.st_mode) ? READING : LANDLOCK_ACCESS_FS_READ_FILE);
     for (size_t i = 0; program && i < COUNT_OF(system_paths); i++)
         grant(ruleset, system_paths[i].path, system_paths[i].rights);
     if (program)
@@ -67,7 +73,25 @@ static bool limit_files(char *const *roots, const char *program, struct error *e
     return syscall(SYS_landlock_restrict_self, ruleset, 0) == 0 || error_errno(err, "cannot apply Landlock");
 }
 
-static bool limit_calls(struct error *err)
+static bool allow_calls(scmp_filter_ctx filter, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        int call = seccomp_syscall_resolve_name(names[i]);
+        if (call >= 0 && seccomp_rule_add(filter, SCMP_ACT_ALLOW, call, 0))
+            return false;
+    }
+    return true;
+}
+
+static bool allow_forking(scmp_filter_ctx filter)
+{
+    /* The flags of a plain fork, which makes no thread and no namespace. */
+    const uint64_t others = ~(uint64_t)(CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID | CSIGNAL);
+    return allow_calls(filter, parent_calls, COUNT_OF(parent_calls)) &&
+           !seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(clone), 1, SCMP_A0(SCMP_CMP_MASKED_EQ, others, 0));
+}
+
+static bool limit_calls(bool may_fork, struct error *err)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
     /* Landlock's first version lets a file that is opened for reading be truncated. */
@@ -77,21 +101,33 @@ static bool limit_calls(struct error *err)
         !seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(open), 1, SCMP_A1(SCMP_CMP_MASKED_EQ, changing, 0)) &&
         !seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat), 1, SCMP_A2(SCMP_CMP_MASKED_EQ, changing, 0)) &&
         !seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), 1, SCMP_A2(SCMP_CMP_EQ, 0, 0));
-    for (size_t i = 0; done && i < COUNT_OF(calls); i++) {
-        int call = seccomp_syscall_resolve_name(calls[i]);
-        done = call < 0 || !seccomp_rule_add(filter, SCMP_ACT_ALLOW, call, 0);
-    }
-    done = done && !seccomp_load(filter);
+    done = done && allow_calls(filter, calls, COUNT_OF(calls)) && (!may_fork || allow_forking(filter)) &&
+           !seccomp_load(filter);
     seccomp_release(filter);
     return done || error_set(err, ERROR_NO_SANDBOX, "the git reader needs seccomp");
 }
 
-bool cell_enter(char *const *roots, const char *program, struct error *err)
+static bool limit_process(struct error *err)
 {
 #ifndef __SANITIZE_ADDRESS__
     (void)setrlimit(RLIMIT_DATA, &(struct rlimit){MAX_HEAP, MAX_HEAP});
 #endif
     if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return error_errno(err, "cannot confine the git reader");
-    return limit_files(roots, program, err) && limit_calls(err);
+    return true;
+}
+
+bool cell_enter(char *const *roots, const char *program, struct error *err)
+{
+    return limit_process(err) && limit_files(roots, program, err) && limit_calls(false, err);
+}
+
+bool cell_enter_parent(char *const *roots, const char *program, struct error *err)
+{
+    return limit_process(err) && limit_files(roots, program, err) && limit_calls(true, err);
+}
+
+bool cell_enter_child(struct error *err)
+{
+    return limit_process(err) && limit_calls(false, err);
 }

@@ -28,12 +28,6 @@ bool tracked_answer(struct buf *out, const struct query *query)
     return true;
 }
 
-void tracked_fallback(struct strings *arguments, const struct query *query)
-{
-    (void)query;
-    words_add(arguments, "ls-files -z --cached --full-name");
-}
-
 static void listing_free(struct listing *listing)
 {
     map_free(&listing->entries, NULL);

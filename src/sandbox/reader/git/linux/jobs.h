@@ -1,4 +1,5 @@
-/* The questions that holdfast-git answers. docs/protocol.md gives each one's fields and answer. */
+/* The questions that holdfast-git answers by itself or with libgit2. docs/protocol.md gives each one's fields and
+ * answer. */
 #pragma once
 
 #include "core/base/strings.h"
@@ -13,16 +14,5 @@ struct query {
 
 /* False if the repository cannot be read this way, or would be read falsely. */
 typedef bool job_answer(struct buf *out, const struct query *query);
-/* Adds the arguments with which git gives the same answer. */
-typedef void job_fallback(struct strings *arguments, const struct query *query);
 
 job_answer tracked_answer, ignored_answer, refreshed_answer, pending_answer;
-job_answer status_answer, blobs_answer, changes_answer, patch_answer, log_answer;
-job_fallback tracked_fallback, status_fallback, blobs_fallback, changes_fallback, patch_fallback, log_fallback;
-
-static inline void words_add(struct strings *list, const char *words)
-{
-    struct view rest = view_of(words);
-    for (struct view word; view_split(&rest, ' ', &word);)
-        strings_take(list, view_copy(word));
-}

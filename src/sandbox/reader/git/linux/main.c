@@ -7,6 +7,7 @@
 #include "sandbox/reader/git/linux/cell.h"
 #include "sandbox/reader/git/linux/jobs.h"
 #include "sandbox/reader/git/linux/merge.h"
+#include "sandbox/reader/git/linux/tool_jobs.h"
 
 #include <git2.h>
 #include <stdio.h>
@@ -15,52 +16,28 @@
 static const struct job {
     const char *name;
     job_answer *answer;
-    job_fallback *fallback; /* NULL if git has no such answer */
+    const char *fallback; /* the arguments with which git gives the same answer, where libgit2 cannot; may be NULL */
+    tool_job *tool;       /* in place of both */
 } jobs[] = {
-    {"tracked", tracked_answer, tracked_fallback},
-    {"ignored", ignored_answer, NULL},
-    {"refreshed", refreshed_answer, NULL},
-    {"pending", pending_answer, NULL},
-    {"status", status_answer, status_fallback},
-    {"blobs", blobs_answer, blobs_fallback},
-    {"changes", changes_answer, changes_fallback},
-    {"patch", patch_answer, patch_fallback},
-    {"log", log_answer, log_fallback},
+    {"tracked", .answer = tracked_answer, .fallback = "ls-files -z --cached --full-name"},
+    {"ignored", .answer = ignored_answer},
+    {"refreshed", .answer = refreshed_answer},
+    {"pending", .answer = pending_answer},
+    {"status", .tool = status_find},
+    {"blobs", .tool = blobs_find},
+    {"changes", .tool = changes_find},
+    {"patch", .tool = patch_find},
+    {"log", .tool = log_find},
 };
 
-/* PATH is not searched: the workspace may be on it. */
-static const char *const git_programs[] = {"/usr/local/bin/git", "/usr/bin/git", "/bin/git"};
-
-static const char *find_git(void)
-{
-    for (size_t i = 0; i < COUNT_OF(git_programs); i++)
-        if (access(git_programs[i], X_OK) == 0)
-            return git_programs[i];
-    return NULL;
-}
-
-/* Returns only on failure. Git stays in the cell, where it can start nothing that the repository names, nor a thread.
- */
+/* Returns only on failure. */
 static bool become_git(const char *git, const struct job *job, const struct query *query, struct error *err)
 {
-    static const char *const settings[] = {"core.fsmonitor=", "core.preloadIndex=false", "index.threads=1",
-                                           "core.quotePath=false"};
     if (!git)
         return error_set(err, ERROR_FAILED, "libgit2 cannot answer, and git is not installed");
     AUTO_STRINGS struct strings arguments = {0};
-    strings_add(&arguments, git);
-    strings_take(&arguments, string_format("--git-dir=%s", query->git_directory));
-    strings_take(&arguments, string_format("--work-tree=%s", query->work_tree));
-    for (size_t i = 0; i < COUNT_OF(settings); i++) {
-        strings_add(&arguments, "-c");
-        strings_add(&arguments, settings[i]);
-    }
-    job->fallback(&arguments, query);
-    AUTO_STRINGS struct strings environment = {0};
-    words_add(&environment, "GIT_CONFIG_NOSYSTEM=1 GIT_ATTR_NOSYSTEM=1 GIT_OPTIONAL_LOCKS=0 GIT_LITERAL_PATHSPECS=1 "
-                            "GIT_NO_REPLACE_OBJECTS=1");
-    execve(git, arguments.items, environment.items);
-    return error_errno(err, "cannot run %s", git);
+    words_add(&arguments, job->fallback);
+    return runner_become(&(struct runner){git, query->git_directory, query->work_tree, NULL}, &arguments, err);
 }
 
 /* It reads only the system's own files, and fails without them. The gate has already checked who owns the repository.
@@ -76,13 +53,16 @@ static bool load_library(void)
 
 static bool serve(const struct job *job, char *const *folders, struct error *err)
 {
-    const char *git = job->fallback ? find_git() : NULL;
+    const char *git = job->fallback ? runner_find_program() : NULL;
     AUTO_BUF struct buf input = {0};
     AUTO_BUF struct buf answer = {0};
     if (!fd_read_all(&input, STDIN_FILENO, GIT_MAX_MESSAGE, "the question", err))
         return false;
     if (chdir(folders[1]) != 0)
         return error_errno(err, "cannot enter %s", folders[1]);
+    if (job->tool)
+        return tool_job_serve(&answer, job->tool, folders, buf_view(&input), err) &&
+               fd_write_all(STDOUT_FILENO, buf_view(&answer), "the answer", err);
     bool loaded = load_library();
     if (!cell_enter(folders + 1, git, err))
         return false;

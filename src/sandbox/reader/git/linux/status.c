@@ -1,98 +1,164 @@
-/* The state of the index and the work tree, in the form of `git status --porcelain -z --branch`. */
-#include "sandbox/reader/git/linux/repository.h"
+/* The state of the index and the work tree, in the form of `git status --porcelain -z --branch`. Git cannot start the
+ * git that looks into each submodule, so that is done here, with the letters of `git status --short`. */
+#include "sandbox/reader/git/linux/tool_jobs.h"
 
-static const struct {
-    unsigned flag;
-    unsigned column;
-    char letter;
-} letters[] = {
-    {GIT_STATUS_INDEX_NEW, 0, 'A'},        {GIT_STATUS_INDEX_MODIFIED, 0, 'M'}, {GIT_STATUS_INDEX_DELETED, 0, 'D'},
-    {GIT_STATUS_INDEX_TYPECHANGE, 0, 'T'}, {GIT_STATUS_WT_MODIFIED, 1, 'M'},    {GIT_STATUS_WT_DELETED, 1, 'D'},
-    {GIT_STATUS_WT_TYPECHANGE, 1, 'T'},
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { MAX_SUBMODULE_DEPTH = 8 };
+
+struct status_entry {
+    char staged;
+    char unstaged;
+    struct view name;
+    struct view earlier; /* the name before a rename or a copy */
 };
 
-static bool say_upstream(struct buf *out, git_repository *repository, git_reference *head)
+/* The names are lent by the two buffers. */
+struct status_list {
+    struct buf listing;
+    struct buf index;
+    struct view branch;
+    struct status_entry *entries;
+    size_t count;
+};
+
+static void status_free(struct status_list *status)
 {
-    git_reference *upstream = NULL;
-    if (git_branch_upstream(&upstream, head) != 0)
-        return true;
-    size_t ahead = 0;
-    size_t behind = 0;
-    const git_oid *theirs = git_reference_target(upstream);
-    bool counted =
-        theirs && git_graph_ahead_behind(&ahead, &behind, repository, git_reference_target(head), theirs) == 0;
-    buf_format(out, "...%s", git_reference_shorthand(upstream));
-    if (ahead)
-        buf_format(out, " [ahead %zu%s", ahead, behind ? "," : "]");
-    if (behind)
-        buf_format(out, " %sbehind %zu]", ahead ? "" : "[", behind);
-    git_reference_free(upstream);
-    return counted;
+    buf_free(&status->listing);
+    buf_free(&status->index);
+    free(status->entries);
 }
 
-static bool say_branch(struct buf *out, git_repository *repository)
+static void status_parse(struct status_list *status)
 {
-    git_reference *head = NULL;
-    if (git_repository_head(&head, repository) != 0)
-        return false;
-    bool branch = git_reference_is_branch(head);
-    buf_format(out, "## %s", branch ? git_reference_shorthand(head) : "HEAD (no branch)");
-    bool said = !branch || say_upstream(out, repository, head);
-    buf_append_byte(out, '\0');
-    git_reference_free(head);
-    return said;
-}
-
-static void say_entry(struct buf *out, const git_status_entry *entry)
-{
-    char code[] = "  ";
-    for (size_t i = 0; i < COUNT_OF(letters); i++)
-        if (entry->status & letters[i].flag)
-            code[letters[i].column] = letters[i].letter;
-    const char *name = (entry->head_to_index ? entry->head_to_index : entry->index_to_workdir)->new_file.path;
-    if (!string_equal(code, "  "))
-        buf_format(out, "%s %s%c", code, name, '\0');
-    if (entry->status & GIT_STATUS_WT_NEW)
-        buf_format(out, "?? %s%c", name, '\0');
-}
-
-bool status_answer(struct buf *out, const struct query *query)
-{
-    AUTO_REPOSITORY git_repository *repository = repository_open(query);
-    git_status_options options = {.version = GIT_STATUS_OPTIONS_VERSION, .flags = GIT_STATUS_OPT_INCLUDE_UNTRACKED};
-    git_status_list *list = NULL;
-    if (!repository || !say_branch(out, repository) || git_status_list_new(&list, repository, &options) != 0)
-        return false;
-    for (size_t i = 0; i < git_status_list_entrycount(list); i++)
-        say_entry(out, git_status_byindex(list, i));
-    git_status_list_free(list);
-    return true;
-}
-
-void status_fallback(struct strings *arguments, const struct query *query)
-{
-    (void)query;
-    words_add(arguments,
-              "status --porcelain -z --branch --no-renames --untracked-files=normal --ignore-submodules=dirty");
-}
-
-bool blobs_answer(struct buf *out, const struct query *query)
-{
-    AUTO_FREE char *path = string_format("%s/index", query->git_directory);
-    git_index *index = NULL;
-    if (git_index_open(&index, path) != 0)
-        return false;
-    for (size_t i = 0; i < git_index_entrycount(index); i++) {
-        const git_index_entry *entry = git_index_get_byindex(index, i);
-        buf_format(out, "%o %s %d\t%s%c", entry->mode, git_oid_tostr_s(&entry->id), git_index_entry_stage(entry),
-                   entry->path, '\0');
+    struct view rest = buf_view(&status->listing);
+    (void)view_split(&rest, '\0', &status->branch);
+    for (struct view line; view_split(&rest, '\0', &line) && line.len > strlen("XY ");) {
+        struct status_entry *entry = ARRAY_PUSH(status->entries, status->count);
+        *entry = (struct status_entry){line.data[0], line.data[1], view_from(line, strlen("XY ")), {0}};
+        if (strchr("RC", entry->staged) || strchr("RC", entry->unstaged))
+            (void)view_split(&rest, '\0', &entry->earlier);
     }
-    git_index_free(index);
+}
+
+/* The entry of a tracked name, which is added in git's order if it has none. */
+static struct status_entry *status_entry_for(struct status_list *status, struct view name)
+{
+    size_t at = 0;
+    while (at < status->count && status->entries[at].staged != '?' && view_compare(status->entries[at].name, name) < 0)
+        at++;
+    if (at < status->count && view_equal(status->entries[at].name, name))
+        return &status->entries[at];
+    (void)ARRAY_PUSH(status->entries, status->count);
+    memmove(&status->entries[at + 1], &status->entries[at], (status->count - 1 - at) * sizeof *status->entries);
+    status->entries[at] = (struct status_entry){' ', ' ', name, {0}};
+    return &status->entries[at];
+}
+
+static bool status_read(struct status_list *status, struct finding *finding, const struct checkout *checkout,
+                        const char *path, int depth);
+
+/* 'm' if the submodule has changes to tracked files, '?' if it has only untracked ones, and else a space. */
+static char status_of_submodule(struct finding *finding, const struct checkout *outer, struct view name, int depth)
+{
+    AUTO_FREE char *work_tree = string_format("%s/%.*s", outer->runner.work_tree, VIEW_ARGS(name));
+    AUTO_FREE char *git_directory = string_format("%s/.git", work_tree);
+    const char *ignore = checkout_submodule_ignore(outer, name);
+    struct stat found;
+    if (string_equal(ignore, "all") || string_equal(ignore, "dirty") || lstat(work_tree, &found) != 0 ||
+        !S_ISDIR(found.st_mode) || lstat(git_directory, &found) != 0)
+        return ' ';
+    const struct runner runner = {outer->runner.program, git_directory, work_tree, NULL};
+    AUTO_CHECKOUT struct checkout checkout = {0};
+    AUTO_FINDING struct finding inner = {0};
+    CLEANUP(status_free) struct status_list status = {0};
+    bool sure = depth < MAX_SUBMODULE_DEPTH && checkout_open(&checkout, &runner, outer->person) &&
+                status_read(&status, &inner, &checkout, "", depth + 1);
+    bool untracked = false;
+    for (size_t i = 0; sure && i < status.count; i++) {
+        const struct status_entry *entry = &status.entries[i];
+        if (!strchr(" ?", entry->staged) || !strchr(" ?", entry->unstaged)) {
+            finding_note(finding, GIT_NOTE_DIRTY_SUBMODULE, name);
+            return 'm';
+        }
+        untracked |= entry->unstaged == '?';
+    }
+    if (!sure || inner.notes.count)
+        finding_note(finding, GIT_NOTE_UNSURE_SUBMODULE, name);
+    const char *shown = map_get(&outer->values, VIEW("status.showuntrackedfiles"));
+    return untracked && !string_equal(ignore, "untracked") && !string_equal(shown, "no") ? '?' : ' ';
+}
+
+static bool status_add_submodules(struct status_list *status, struct finding *finding, const struct checkout *checkout,
+                                  const char *path, int depth)
+{
+    if (!runner_ask(&status->index, &checkout->runner, "ls-files -z --stage", path))
+        return false;
+    struct view rest = buf_view(&status->index);
+    for (struct view name, header; view_split(&rest, '\0', &name);) {
+        if (!view_split(&name, '\t', &header) || !view_starts(header, "160000 ") || !view_ends(header, " 0"))
+            continue;
+        char letter = status_of_submodule(finding, checkout, name, depth);
+        struct status_entry *entry = status_entry_for(status, name);
+        if (entry->unstaged == ' ')
+            entry->unstaged = letter;
+    }
     return true;
 }
 
-void blobs_fallback(struct strings *arguments, const struct query *query)
+/* Without its filter, such a file differs from its blob whether or not it has changed. */
+static void status_drop_filtered(struct status_list *status, const struct finding *finding)
 {
-    (void)query;
-    words_add(arguments, "ls-files -z --stage --full-name");
+    struct map filtered = {0};
+    for (size_t i = 0; i < finding->notes.count; i++)
+        if (finding->notes.items[i][0] == GIT_NOTE_FILTERED)
+            (void)map_slot(&filtered, view_of(finding->notes.items[i] + 1));
+    for (size_t i = 0; i < status->count; i++)
+        if (status->entries[i].unstaged == 'M' && map_has(&filtered, status->entries[i].name))
+            status->entries[i].unstaged = ' ';
+    map_free(&filtered, NULL);
+}
+
+static bool status_read(struct status_list *status, struct finding *finding, const struct checkout *checkout,
+                        const char *path, int depth)
+{
+    if (!runner_ask(&status->listing, &checkout->runner, "status --porcelain -z --branch", path) ||
+        !checkout_note_filtered(finding, checkout, path))
+        return false;
+    status_parse(status);
+    status_drop_filtered(status, finding);
+    return status_add_submodules(status, finding, checkout, path, depth);
+}
+
+bool status_find(struct finding *finding, const struct checkout *checkout, struct view fields)
+{
+    struct view field;
+    (void)field_next(&fields, &field);
+    AUTO_FREE char *path = view_copy(field);
+    CLEANUP(status_free) struct status_list status = {0};
+    if (!status_read(&status, finding, checkout, path, 0))
+        return false;
+    buf_format(&finding->text, "%.*s%c", VIEW_ARGS(status.branch), '\0');
+    for (size_t i = 0; i < status.count; i++) {
+        const struct status_entry *entry = &status.entries[i];
+        if (entry->staged != ' ' || entry->unstaged != ' ')
+            buf_format(&finding->text, "%c%c %.*s%c", entry->staged, entry->unstaged, VIEW_ARGS(entry->name), '\0');
+        if (entry->earlier.len)
+            buf_format(&finding->text, "%.*s%c", VIEW_ARGS(entry->earlier), '\0');
+    }
+    return true;
+}
+
+bool status_note_unshown(struct finding *finding, const struct checkout *checkout)
+{
+    CLEANUP(status_free) struct status_list status = {0};
+    return checkout_note_filtered(finding, checkout, "") && status_add_submodules(&status, finding, checkout, "", 0);
+}
+
+bool blobs_find(struct finding *finding, const struct checkout *checkout, struct view fields)
+{
+    (void)fields;
+    return runner_ask(&finding->text, &checkout->runner, "ls-files -z --stage", NULL);
 }

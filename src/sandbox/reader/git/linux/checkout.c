@@ -1,0 +1,170 @@
+#include "sandbox/reader/git/linux/checkout.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+void finding_free(struct finding *finding)
+{
+    buf_free(&finding->text);
+    strings_free(&finding->notes);
+}
+
+void finding_note(struct finding *finding, enum git_note_kind note, struct view name)
+{
+    strings_take(&finding->notes, string_format("%c%.*s", note, VIEW_ARGS(name)));
+}
+
+void checkout_free(struct checkout *checkout)
+{
+    strings_free(&checkout->settings);
+    map_free(&checkout->values, free);
+    map_free(&checkout->filters, NULL);
+    map_free(&checkout->submodule_ignores, free);
+}
+
+static void values_free(struct map *values)
+{
+    map_free(values, free);
+}
+
+static void values_set(struct map *values, struct view key, struct view value)
+{
+    void **slot = map_slot(values, key);
+    free(*slot);
+    *slot = view_copy(value);
+}
+
+static bool values_read(struct map *values, const struct runner *runner, const char *words)
+{
+    AUTO_BUF struct buf listing = {0};
+    if (!runner_ask(&listing, runner, words, NULL))
+        return false;
+    struct view rest = buf_view(&listing);
+    for (struct view entry, key; view_split(&rest, '\0', &entry);)
+        if (view_split(&entry, '\n', &key))
+            values_set(values, key, entry);
+    return true;
+}
+
+/* The NAME of a key SECTION.NAME.SETTING, if it starts with `section` and its dot; else it is empty. */
+static struct view subsection_of(const char *key, const char *section)
+{
+    if (!string_starts(key, section))
+        return VIEW("");
+    return view_slice(view_of(key), strlen(section), (size_t)(strrchr(key, '.') - key));
+}
+
+/* The command line would beat the repository's own config, which the person's does not. */
+static void checkout_add_personal(struct checkout *checkout)
+{
+    const struct strings *settings = &checkout->person->settings;
+    for (size_t i = 0; i < settings->count; i++)
+        if (!map_has(&checkout->values, (struct view){settings->items[i], strcspn(settings->items[i], "=")}))
+            strings_add(&checkout->settings, settings->items[i]);
+    for (size_t i = 0; i < checkout->settings.count; i++) {
+        struct view value = view_of(checkout->settings.items[i]);
+        struct view key;
+        if (view_split(&value, '=', &key))
+            values_set(&checkout->values, key, value);
+    }
+}
+
+/* Each filter stays defined, or git would take a file on disk for the blob that the filter made of it. */
+static void checkout_empty_filters(struct checkout *checkout)
+{
+    static const char *const emptied[] = {"clean=", "smudge=", "process=", "required=false"};
+    size_t position = 0;
+    for (const struct map_entry *entry; (entry = map_next(&checkout->values, &position));) {
+        struct view name = subsection_of(entry->key, "filter.");
+        if (!name.len || map_has(&checkout->filters, name))
+            continue;
+        (void)map_slot(&checkout->filters, name);
+        for (size_t i = 0; i < COUNT_OF(emptied); i++)
+            strings_take(&checkout->settings, string_format("filter.%.*s.%s", VIEW_ARGS(name), emptied[i]));
+    }
+}
+
+/* Git looks into a submodule by starting another git. It is told to ignore what is in there, which status.c reads. */
+static void checkout_close_submodules(struct checkout *checkout)
+{
+    if (!string_equal(map_get(&checkout->values, VIEW("diff.ignoresubmodules")), "all"))
+        strings_add(&checkout->settings, "diff.ignoreSubmodules=dirty");
+    AUTO_FREE char *file = string_format("%s/.gitmodules", checkout->runner.work_tree);
+    CLEANUP(values_free) struct map modules = {0};
+    struct stat status;
+    if (lstat(file, &status) != 0 || !S_ISREG(status.st_mode) ||
+        !values_read(&modules, &checkout->runner, "config --file .gitmodules --list -z"))
+        return;
+    size_t position = 0;
+    for (const struct map_entry *entry; (entry = map_next(&modules, &position));) {
+        struct view name = subsection_of(entry->key, "submodule.");
+        AUTO_FREE char *key = string_format("submodule.%.*s.ignore", VIEW_ARGS(name));
+        const char *ignore = map_get(&checkout->values, view_of(key));
+        if (!ignore)
+            ignore = map_get(&modules, view_of(key));
+        if (!name.len || !view_ends(view_of(entry->key), ".path") || !ignore)
+            continue;
+        values_set(&checkout->submodule_ignores, view_of(entry->value), view_of(ignore));
+        if (!string_equal(ignore, "all"))
+            strings_take(&checkout->settings, string_format("%s=dirty", key));
+    }
+}
+
+bool checkout_open(struct checkout *checkout, const struct runner *runner, const struct person *person)
+{
+    *checkout = (struct checkout){.runner = *runner, .person = person};
+    checkout->runner.settings = &checkout->settings;
+    if (!values_read(&checkout->values, &checkout->runner, "config --list -z"))
+        return false;
+    checkout_add_personal(checkout);
+    checkout_empty_filters(checkout);
+    checkout_close_submodules(checkout);
+    return true;
+}
+
+const char *checkout_submodule_ignore(const struct checkout *checkout, struct view path)
+{
+    const char *ignore = map_get(&checkout->submodule_ignores, path);
+    if (!ignore)
+        ignore = map_get(&checkout->values, VIEW("diff.ignoresubmodules"));
+    return ignore ? ignore : "none";
+}
+
+bool checkout_note_filtered(struct finding *finding, const struct checkout *checkout, const char *path)
+{
+    AUTO_BUF struct buf touched = {0};
+    if (checkout->filters.count &&
+        !runner_ask(&touched, &checkout->runner, "diff-files --name-only -z --diff-filter=d --ignore-submodules=all",
+                    path))
+        return false;
+    AUTO_BUF struct buf attributes = {0};
+    AUTO_STRINGS struct strings arguments = {0};
+    words_add(&arguments, "check-attr -z --stdin filter");
+    if (touched.len && !runner_run(&attributes, &checkout->runner, &arguments, buf_view(&touched)))
+        return false;
+    struct view rest = buf_view(&attributes);
+    /* A file with a conflict is listed twice in a row. */
+    struct view previous = {0};
+    for (struct view name, key, value;
+         view_split(&rest, '\0', &name) && view_split(&rest, '\0', &key) && view_split(&rest, '\0', &value);
+         previous = name)
+        if (map_has(&checkout->filters, value) && !view_equal(name, previous))
+            finding_note(finding, GIT_NOTE_FILTERED, name);
+    return true;
+}
+
+bool checkout_add_commit(struct strings *arguments, struct finding *finding, const struct checkout *checkout,
+                         struct view revision)
+{
+    AUTO_BUF struct buf id = {0};
+    AUTO_STRINGS struct strings check = {0};
+    words_add(&check, "rev-parse --quiet --verify");
+    strings_take(&check, string_format("%.*s^{commit}", VIEW_ARGS(revision)));
+    if (!runner_run(&id, &checkout->runner, &check, VIEW(""))) {
+        finding_note(finding, GIT_NOTE_NO_COMMIT, VIEW(""));
+        return false;
+    }
+    strings_take(arguments, view_copy(view_trim(buf_view(&id))));
+    return true;
+}

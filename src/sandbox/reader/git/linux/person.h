@@ -1,0 +1,15 @@
+/* The settings of the person and of the system that decide what git reports. The rest of their config stays out of the
+ * cell, since it can hold credentials. */
+#pragma once
+
+#include "sandbox/reader/git/linux/runner.h"
+
+/* Zero is valid. */
+struct person {
+    struct strings settings; /* as git's -c takes them. A filter is named, without its command */
+    struct strings files;    /* the ignore list and attributes that git must be able to read */
+};
+
+void person_free(struct person *person);
+/* `roots` are the workspace's, and end with NULL. */
+MUST_USE bool person_load(struct person *person, const struct runner *runner, char *const *roots);

@@ -1,0 +1,29 @@
+/* Runs the git program on one repository. Git can start no process, so it runs nothing that the repository names. */
+#pragma once
+
+#include "core/base/strings.h"
+
+/* All is lent. */
+struct runner {
+    const char *program;
+    const char *git_directory;
+    const char *work_tree;
+    const struct strings *settings; /* each as git's -c takes it; may be NULL */
+};
+
+/* The system's git, or NULL. */
+const char *runner_find_program(void);
+/* Replaces this process, which is already in a cell, with git. It returns only on failure. */
+MUST_USE bool runner_become(const struct runner *runner, const struct strings *arguments, struct error *err);
+/* Appends what git prints, and is true if git succeeds. Its complaints go to this process's standard error. The caller
+ * has used cell_enter_parent. */
+MUST_USE bool runner_run(struct buf *out, const struct runner *runner, const struct strings *arguments,
+                         struct view input);
+/* The same for arguments with spaces between them, and then a path to keep to unless that is NULL or empty. */
+MUST_USE bool runner_ask(struct buf *out, const struct runner *runner, const char *words, const char *path);
+/* Appends `git config --list -z --show-scope` as the person's own git prints it, in this process's environment. The
+ * caller is not yet in a cell. Git gets one in which it can read any file, since a config may include any. */
+MUST_USE bool runner_list_all_settings(struct buf *out, const struct runner *runner);
+
+/* Adds each of the words, which have spaces between them. */
+void words_add(struct strings *list, const char *words);
