@@ -39,6 +39,7 @@ def test_piped_or_redirected_input_is_attached_whole(world, model, shell, words)
     run = start(world, model.script(say("Done.")), shell, *words, output="stream-json").wait(0)
     assert attached(model) == log
     assert run.one("turn_start", text="explain")["input_bytes"] == len(log.encode())
+    assert world.audit("turn_start")[0]["input_bytes"] == len(log.encode())
     run.one("notice", message=f"Attached standard input: {len(log.encode())} bytes.")
 
 

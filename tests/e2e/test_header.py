@@ -50,6 +50,7 @@ def test_a_switch_in_another_terminal_shows_by_the_next_prompt_and_to_a_watcher(
 
 def test_a_branch_that_cannot_be_read_is_not_named(world, model):
     model.script(say("One."), say("Two."))
-    assert world.run(model, status=0).one("turn_start")["head"] == {"branch": "main"}
+    run = world.run(model, status=0)
+    assert (run.one("run_start")["branch"], run.one("turn_start")["head"]) == ("main", {"branch": "main"})
     world.write(".git/HEAD", "ref: refs/heads/.invalid\n")
     assert world.run(model, status=0).one("turn_start")["head"] == {}

@@ -49,7 +49,6 @@ static void the_root_is_found_from_a_subfolder(void **state)
     assert_string_equal(layout->roots[0].path, site->work);
     assert_int_equal(layout->root_count, 1);
     assert_string_equal(layout->start, "a/b");
-    assert_string_equal(layout->branch, "main");
     assert_true(layout->repository);
 }
 
@@ -77,7 +76,6 @@ static void a_linked_worktree_has_its_git_directories_as_roots(void **state)
     site_run(site, NEW_REPOSITORY "git worktree add -q -b side ../linked");
     const struct layout *layout = site_open(site, "linked");
     assert_int_equal(layout->root_count, 3);
-    assert_string_equal(layout->branch, "side");
     assert_resolves(site, "../work/.git/config", ".git/config");
     AUTO_PLACE struct place head = site_place(site, ".git/worktrees/linked/HEAD");
     assert_int_equal(head.root, 2);

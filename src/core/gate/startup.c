@@ -158,8 +158,6 @@ static bool record_start(struct gate *gate, struct error *err)
     json_set_string(event, "command",
                     gate->options->command == COMMAND_INTERACTIVE ? "interactive" : gate->options->name);
     json_set_view(event, "workspace", view_of(gate->layout->roots[0].path));
-    if (gate->layout->branch)
-        json_set_view(event, "branch", view_of(gate->layout->branch));
     events_describe_settings(gate, event);
     json_set_string(event, "network", network_names[policy_network(gate->policy)]);
     json_set_string(event, "policy_hash", policy_hash(gate->policy).hex);

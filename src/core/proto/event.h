@@ -18,7 +18,7 @@ enum event_trait {
       "layers.path layers.sha256 opened.boundary opened.key opened.value opened.source opened.effect opened.blocked")  \
     X(EVENT_SETTINGS, "settings", 0, "mode provider model origin client")                                              \
     X(EVENT_SESSION, "session", 0, "session_id resumed")                                                               \
-    X(EVENT_TURN_START, "turn_start", 0, "turn #text")                                                                 \
+    X(EVENT_TURN_START, "turn_start", 0, "turn #text input_bytes")                                                     \
     X(EVENT_INTERJECTION, "interjection", 0, "turn #text")                                                             \
     X(EVENT_ASSISTANT_TEXT, "assistant_text", EVENT_BY_AGENT, NULL)                                                    \
     X(EVENT_REASONING, "reasoning", EVENT_BY_AGENT, NULL)                                                              \

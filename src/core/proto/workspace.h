@@ -29,7 +29,6 @@ struct layout {
     size_t root_count;
     const char *start; /* the starting folder, relative to the work tree; "" if they are the same */
     bool repository;
-    const char *branch; /* from HEAD, or NULL; outside text */
 };
 
 struct reading {

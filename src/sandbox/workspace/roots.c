@@ -141,22 +141,12 @@ static bool config_points_back(const char *git, const char *name, const char *wo
     return false;
 }
 
-static void note_repository(struct workspace *workspace, const char *git)
-{
-    static const char branches[] = "ref: refs/heads/";
-    AUTO_BUF struct buf note = {0};
-    struct view head = read_note(&note, git, "HEAD");
-    workspace->layout.repository = true;
-    if (view_starts(head, branches))
-        workspace->layout.branch = own(workspace, view_copy(view_slice(head, strlen(branches), 256)));
-}
-
 static bool add_git_roots(struct workspace *workspace, const char *work_tree, struct error *err)
 {
     static const char label[] = "gitdir: ";
     AUTO_FREE char *inner = path_join(work_tree, ".git");
     if (has_head(inner)) {
-        note_repository(workspace, inner);
+        workspace->layout.repository = true;
         return true;
     }
     AUTO_BUF struct buf note = {0};
@@ -169,7 +159,7 @@ static bool add_git_roots(struct workspace *workspace, const char *work_tree, st
     if (!common && !config_points_back(git, "config", work_tree) &&
         !config_points_back(git, "config.worktree", work_tree))
         return true;
-    note_repository(workspace, git);
+    workspace->layout.repository = true;
     if (!common)
         return add_root(workspace, git, ".git", err);
     AUTO_FREE char *prefix = path_join(".git", path_below(git, common));

@@ -38,4 +38,6 @@ void head_describe(struct gate *gate, cJSON *event)
         json_set_view(head, "branch", view_slice(view_from(text, strlen(branches)), 0, LONGEST_BRANCH));
     else if (digits == text.len && (digits == SHORTEST_HASH || digits == LONGEST_HASH))
         json_set_view(head, "commit", text);
+    if (event_of(event)->kind == EVENT_RUN_START)
+        json_set_string(event, "branch", json_string(head, "branch"));
 }
