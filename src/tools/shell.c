@@ -34,6 +34,18 @@ static bool add_job_arguments(cJSON *request, const cJSON *arguments, struct err
     return true;
 }
 
+/* The output may tell of a commit or a file that no longer exists, so this comes after it. */
+static void shell_write_discarded(struct buf *out, const cJSON *discarded)
+{
+    if (*json_text(discarded, "sent"))
+        buf_format(out,
+                   "[The command had already sent data to %s. That is not taken back, so whatever it did there "
+                   "stands.]\n",
+                   json_text(discarded, "sent"));
+    buf_append_string(out, "[Nothing landed. Whatever the output says, the files and the repository have none of this "
+                           "command's changes.]\n");
+}
+
 static bool run(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err)
 {
     const char *command = json_text(arguments, "command");
@@ -66,6 +78,8 @@ static bool run(struct buf *out, const struct tool_context *context, const cJSON
     const cJSON *refusal = json_get(reply.json, "refusal");
     if (refusal && !succeeded)
         buf_format(out, "[%s]\n", err->message);
+    if (json_get(reply.json, "discarded"))
+        shell_write_discarded(out, json_get(reply.json, "discarded"));
     return refusal ? message_get_error(refusal, err) : succeeded;
 }
 

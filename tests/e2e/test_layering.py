@@ -71,15 +71,15 @@ RULES = {
         "clock_gettime", "environ", "fflush", "isatty", "pipe", "posix_spawn\\w*", "prctl", "socketpair", "syscall",
         "sysconf", "connect", "f?chdir", "getsockopt", "tc[gs]etattr", "gethostname", "inet_pton", "setsockopt"]),
     "audit": (FOUNDATION + ["os"], ["psa_(?!generate)\\w+"] + FILES),
-    "store": (FOUNDATION + ["os", "policy"], FILES + ["getenv", "getpwuid"]),
+    "store": (FOUNDATION + ["os", "policy"], FILES + ["getenv", "getpid", "getpwuid"]),
     "gate": (FOUNDATION + ["os", "policy", "audit", "store"], DESCRIPTORS + ["kill", "realpath", "shutdown"]),
     "workspace": (FOUNDATION + ["os", "policy"], FILES + [
         "dirfd", "fchown", "flistxattr", "fremovexattr", "kill", "linkat", "sendmsg", "symlinkat", "syscall", "umask",
-        "utimensat", "waitpid"]),
+        "utimensat", "waitpid", "f(get|set)xattr", "fstatfs", "futimens"]),
     "confine": (FOUNDATION + ["os"], ["seccomp_\\w+", "prctl", "access", "getpid"]),
     "sandbox": (FOUNDATION + ["os", "policy", "workspace", "confine"], FILES + PROCESSES + SOCKETS + [
         "f?chdir", "setenv", "connect", "dprintf", "fnmatch", "getenv", "memfd_create", "recv", "recvmsg", "sendmsg",
-        "clock_gettime", "f(get|list|remove)xattr", "utimensat"]),
+        "f(get|list|remove)xattr", "utimensat"]),
     "http": (FOUNDATION + ["os"], ["accept", "bind", "listen", "read", "send", "setsockopt", "shutdown"] + [
         "curl_\\w+", "fcntl", "getenv", "poll", "socket", "unsetenv"]),
 }

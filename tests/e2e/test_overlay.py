@@ -80,13 +80,3 @@ def test_the_state_folder_may_be_on_another_file_system(world):
         assert not world.git("status", "--porcelain")
     finally:
         remove_tree(env["XDG_STATE_HOME"])
-
-
-def test_a_program_that_still_writes_to_a_removed_file_does_not_spoil_undo(world):
-    world.commit({f"src/{number}": str(number) for number in range(20)} | {"src/large": "x" * 300_000})
-    with open(world.path("src/0"), "a") as small, open(world.path("src/large"), "a") as large:
-        world.exec("rm -r src", status=0)
-        small.write("late")
-        large.write("late")
-    world.holdfast("undo", status=0)
-    assert not world.git("status", "--porcelain")

@@ -144,12 +144,17 @@ def test_a_landing_without_an_outcome_is_judged_by_the_files(world, model, lande
     assert [world.exists(name) for name in ("first", "second", "third")] == [landed, False, False]
 
 
-def test_undo_data_of_the_first_release_still_opens(world):
+@pytest.mark.parametrize("version", [1, 2])
+def test_undo_data_of_each_release_still_opens(world, model, version):
     record_undo.shell(world, f"{record_undo.START} && echo later >> text")
     wanted = tree(world)
     record_undo.shell(world, record_undo.STEP)
     name = hashlib.sha256(bytes(world.workspace)).hexdigest()[:32]
-    shutil.copytree(SOURCE / "tests/e2e/fixtures/undo-1", world.state / "undo" / name)
+    shutil.copytree(SOURCE / f"tests/e2e/fixtures/undo-{version}", world.state / "undo" / name)
+    (world.state / "undo" / name / "pruned").unlink()
+    world.configure({"undo": {"days": 100_000}})
+    world.run(model.script(write("newer", "x"), say("Done.")), "--mode", "auto", status=0)
+    undo(world)
 
     assert "Later edits were kept in text" in undo(world).stderr
 
@@ -161,8 +166,8 @@ def test_a_log_of_another_version_and_a_damaged_copy_are_refused(world, model):
     world.write("file", "old")
     turn(world, model, call("delete_file", path="file"))
     text = log(world).read_text()
-    log(world).write_text(text.replace('"version":1', '"version":2'))
-    assert "not in format 1" in undo(world, status=1).stderr
+    log(world).write_text(text.replace('"version":2', '"version":3'))
+    assert "it is in format 3" in undo(world, status=1).stderr
     log(world).write_text(text)
     next(world.state.glob("undo/*/objects/*")).write_text("bad")
     assert "old content of file is lost" in undo(world, status=1).stderr
@@ -183,17 +188,17 @@ def test_instances_share_the_log(world, new_model):
     assert not tree(world)
 
 
-def test_what_cannot_be_kept_is_said_before_it_lands(world, model):
+def test_a_tool_asks_before_it_removes_what_cannot_be_kept(world, model):
     world.configure({"undo": {"maxBytes": 100}})
     world.write("large", "x" * 101)
     world.write("small", "y" * 100)
-    run = turn(world, model, call("delete_file", path="large"), call("delete_file", path="small"))
-    assert "cannot be undone for large" in run.one("notice")["message"]
-    assert run.events.index(run.one("notice")) < run.events.index(run.all("file_change")[0])
-    assert copies(world) == 100
+    model.script(call("delete_file", path="large"), call("delete_file", path="small"), say("Done."))
 
-    assert "no copy was kept: large" in undo(world).stderr
-    assert world.exists("small") and not world.exists("large")
+    run = world.run(model, "--mode", "auto", status=3)
+
+    request = run.one("approval_request", rule="cannot be undone")
+    assert "cannot be undone for large" in request["warning"] and "grant" not in request
+    assert world.exists("large") and not world.exists("small") and copies(world) == 100
 
 
 def test_the_oldest_steps_make_room(world, model):

@@ -86,6 +86,23 @@ def test_a_new_repository_stays(world, model, terminal):
     assert os.listdir(world.path("inner")) == [".git"] and world.exists("inner/.git/HEAD")
 
 
+def test_a_guarded_step_of_a_conversation_that_is_gone_is_undone_on_the_screen(world, model, terminal):
+    first, second = (terminal(*model.flags, "--mode", "auto", size=(160, 60)) for _ in range(2))
+    first.wait_for("Ask anything")
+    first.send("!echo x > .envrc")
+    first.wait_for("guarded")
+    first.answer("y")
+    first.wait_for("landed changes")
+    assert "/undo any" in undo(world, status=3).stderr
+
+    second.send("/undo any")
+    second.wait_for("guarded")
+    second.answer("y")
+
+    second.wait_for("Undid")
+    assert not world.exists(".envrc")
+
+
 def test_a_commit_is_redone(world, model, terminal):
     world.commit({"file": "old\n"})
     world.exec(COMMIT, status=0)

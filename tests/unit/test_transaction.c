@@ -74,7 +74,9 @@ static void on_ended(void *context, struct ending *ending)
     for (const struct change *change = ending->changes.items; change < ending->changes.items + ending->changes.count;
          change++) {
         const char *sign = change->before.kind == NODE_ABSENT ? "+" : "~";
-        buf_format(&world->summary, "%s%s ", change->after.kind == NODE_ABSENT ? "-" : sign, change->place.name);
+        static const char *const clashes[] = {"", "(created)", "(changed)", "(removed)"};
+        buf_format(&world->summary, "%s%s%s ", change->after.kind == NODE_ABSENT ? "-" : sign, change->place.name,
+                   clashes[change->clash]);
     }
     world->ending = *ending;
     ending->changes = (struct changes){0};
@@ -190,18 +192,17 @@ static void test_what_both_sides_changed_is_a_conflict(void **state)
     static const struct {
         const char *inside, *outside, *words;
     } rows[] = {
-        {"echo x >a", "sleep 0.02; echo y >a; touch -d @1 a", "a was changed"},
-        {"echo x >n", "echo y >n", "n was created"},
-        {"echo x >n", "rm n", "n was removed"},
-        {"rm a", "echo z >t; mv t a", "a was changed"},
-        {"rm -r src", "echo canary >src/deep/.env", "src/deep/.env was created"},
+        {"echo x >a", "echo y >a; touch -d @1 a", "~a(changed) "},
+        {"echo x >n", "echo y >n", "~n(created) "},
+        {"echo x >n", "rm n", "+n(removed) "},
+        {"rm a", "echo z >t; mv t a", "-a(changed) "},
+        {"rm -r src", "echo canary >src/deep/.env", "-src -src/b -src/deep -src/deep/.env(created) -src/deep/c "},
     };
     struct world *world = *state;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         AUTO_FREE char *command = string_format("%s; echo ready; sleep 60", rows[i].inside);
         world->meanwhile = rows[i].outside;
-        run(world, command);
-        assert_unlandable(world, ERROR_STALE, rows[i].words);
+        assert_string_equal(run(world, command), rows[i].words);
     }
     site_run(world->site, "echo just before >a");
     world->meanwhile = "echo y >src/b; : >other; chmod 700 src";

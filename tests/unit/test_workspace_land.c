@@ -1,5 +1,6 @@
 #include "core/os/file.h"
 #include "sandbox/workspace/beneath.h"
+#include "sandbox/workspace/holders.h"
 #include "sandbox/workspace/node.h"
 #include "sandbox/workspace/rollback.h"
 #include "support/site.h"
@@ -7,6 +8,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #define LISTING                                                                                                        \
     "{ find . -type d -exec ls -ld {} + | awk '{print $1, $NF}'; find . ! -type d -exec ls -il {} +; } | sort"
@@ -302,18 +304,74 @@ static void a_file_too_large_to_hash_is_known_by_its_identity(void **state)
     site_run(site, NO_LEFTOVERS "test $(cat huge) = small; test ! -e ../keep");
 }
 
-static void only_wanted_content_within_the_cap_is_kept(void **state)
+static void only_wanted_content_is_kept(void **state)
 {
     struct site *site = *state;
-    site_run(site, "printf four > within; printf seven > beyond; printf no > unwanted");
+    site_run(site, "printf four > wanted; printf no > unwanted");
     AUTO_CHANGES struct changes changes = {0};
-    propose(site, &changes, "within", NODE_ABSENT, NULL);
-    propose(site, &changes, "beyond", NODE_ABSENT, NULL);
+    propose(site, &changes, "wanted", NODE_ABSENT, NULL);
     propose(site, &changes, "unwanted", NODE_ABSENT, NULL)->unkept = true;
-    AUTO_FREE char *keep = string_format("%s/keep", site->top);
-    const struct landing_setup setup = {.journals = site->top, .keep = keep, .keep_cap = 4};
-    assert_ok(workspace_files.land(site->workspace, &changes, &setup, &site->err), &site->err);
+    assert_ok(land(site, &changes), &site->err);
     site_run(site, "test -z \"$(ls)\"; test $(cat ../keep/*) = four");
+}
+
+static void a_spoilt_copy_is_not_taken_for_the_old_content(void **state)
+{
+    struct site *site = *state;
+    site_run(site, "printf four > file; mkdir ../keep; printf junk > ../keep/$(sha256sum file | cut -c-64)");
+    AUTO_CHANGES struct changes changes = {0};
+    propose(site, &changes, "file", NODE_ABSENT, NULL);
+    assert_ok(land(site, &changes), &site->err);
+    site_run(site, "test $(cat ../keep/*) = four");
+}
+
+static void a_file_that_is_open_for_writing_stays_and_one_that_is_read_does_not(void **state)
+{
+    struct site *site = *state;
+    site_run(site, "printf old > file");
+    AUTO_CHANGES struct changes changes = {0};
+    propose(site, &changes, "file", NODE_FILE, "new");
+    int root = workspace_files.layout(site->workspace)->roots[0].fd;
+    AUTO_FD int reader = openat(root, "file", O_RDONLY | O_CLOEXEC);
+    AUTO_FD int writer = openat(root, "file", O_RDWR | O_CLOEXEC);
+    assert_nothing_lands(site, &changes, ERROR_STALE);
+    /* The way that serves where the kernel gives no lease. */
+    struct stat status;
+    assert_int_equal(fstat(reader, &status), 0);
+    const struct file_key key = {(uint64_t)status.st_dev, status.st_ino};
+    for (int open = 1; open >= 0; open--) {
+        struct map written = {0};
+        holders_list_written(&written);
+        assert_int_equal(map_has(&written, (struct view){(const char *)&key, sizeof key}), open);
+        map_free(&written, NULL);
+        fd_close(&writer);
+    }
+    assert_ok(land(site, &changes), &site->err);
+}
+
+/* Only root can make a file of another user's. It then acts as a third one. */
+static void another_users_file_stays_theirs_or_is_known_to_change_hands(void **state)
+{
+    enum { OTHER = 33, ACTOR = 65534 };
+    struct site *site = *state;
+    if (geteuid() != 0)
+        skip();
+    site_run(site, "chmod 777 . ..; for f in shared theirs gone; do printf old > $f; done; chmod 666 shared gone; "
+                   "chown 33:33 shared theirs gone");
+    AUTO_CHANGES struct changes changes = {0};
+    propose(site, &changes, "shared", NODE_FILE, "new");
+    propose(site, &changes, "theirs", NODE_FILE, "new");
+    propose(site, &changes, "gone", NODE_ABSENT, NULL);
+    assert_int_equal(seteuid(ACTOR), 0);
+    workspace_files.find_use(site->workspace, &changes);
+    bool landed = land(site, &changes);
+    assert_int_equal(seteuid(0), 0);
+    assert_ok(landed, &site->err);
+    assert_true(!changes.items[0].use.foreign && changes.items[1].use.foreign && changes.items[2].use.foreign);
+    struct stat status;
+    assert_int_equal(fstatat(workspace_files.layout(site->workspace)->roots[0].fd, "shared", &status, 0), 0);
+    assert_true(status.st_uid == OTHER && status.st_gid == OTHER);
+    site_run(site, NO_LEFTOVERS "test $(cat shared) = new; test $(cat ../keep/*) = old");
 }
 
 int main(void)
@@ -333,7 +391,10 @@ int main(void)
         SITE_TEST(other_names_of_a_replaced_file_keep_their_content),
         SITE_TEST(a_stored_copy_is_checked_and_stays_where_it_is),
         SITE_TEST(a_file_too_large_to_hash_is_known_by_its_identity),
-        SITE_TEST(only_wanted_content_within_the_cap_is_kept),
+        SITE_TEST(only_wanted_content_is_kept),
+        SITE_TEST(a_spoilt_copy_is_not_taken_for_the_old_content),
+        SITE_TEST(a_file_that_is_open_for_writing_stays_and_one_that_is_read_does_not),
+        SITE_TEST(another_users_file_stays_theirs_or_is_known_to_change_hands),
         SITE_TEST(a_malformed_action_is_refused),
         SITE_TEST(both_ways_of_renaming_swap_and_never_overwrite),
     };

@@ -108,6 +108,19 @@ void action_violate(struct action *action, const struct effect *effect, const st
     action_finish(action, &err);
 }
 
+/* The mode may have become stricter meanwhile, and an approval never beats a denial. */
+bool action_is_still_permitted(struct action *action)
+{
+    for (size_t i = 0; i < action->count; i++) {
+        struct judgement now = judge_effect(action->gate, &action->effects[i], action->by_person);
+        if (now.verdict == VERDICT_DENY) {
+            action_violate(action, &action->effects[i], &now.why);
+            return false;
+        }
+    }
+    return true;
+}
+
 void action_submit(struct gate *gate, struct action *action)
 {
     action->gate = gate;

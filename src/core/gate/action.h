@@ -19,6 +19,8 @@ struct action_ops {
     void (*describe)(struct action *action, cJSON *request);
     /* Once, whether it was refused, failed or done (`failure` is NULL). The owner may free the action here. */
     void (*finished)(struct action *action, const struct error *failure);
+    /* What it means that it was rejected or cancelled. NULL stands for "nothing was done". */
+    const char *forgone;
 };
 
 struct action {
@@ -27,6 +29,7 @@ struct action {
     struct effect *effects; /* added with action_add; freed by action_finish */
     size_t count;
     int64_t parent;
+    int64_t step; /* whose work it is: the turn or the command of the person's that undo takes it back with; else 0 */
     bool by_person;
     bool lasting;                 /* an interrupt stops neither it nor what it opens; may be set at any time */
     bool parting;                 /* it may begin while the run ends, if nobody need be asked; it keeps a time limit */
@@ -50,6 +53,8 @@ void action_add(struct action *action, struct effect effect);
 void action_submit(struct gate *gate, struct action *action);
 void action_decide(struct action *action);
 void action_finish(struct action *action, const struct error *failure);
+/* For an action that has waited since it was decided. If it would be denied now, records that and finishes. */
+MUST_USE bool action_is_still_permitted(struct action *action);
 /* Records a refusal by policy that showed only while `effect` was being performed, and finishes. */
 void action_violate(struct action *action, const struct effect *effect, const struct ruling *why);
 /* Cancels its request, or cuts it short. It may have finished by the time that this returns. */

@@ -48,6 +48,11 @@ static char *remedy(const struct action *action, const struct effect *decisive)
         return string_format(
             "Add \"%s\" to the \"allow\" list of the server %s in your config.json, or run holdfast in a terminal",
             decisive->tool, decisive->server);
+    if (decisive->change && decisive->change->irreversible && !decisive->change->use.foreign)
+        return string_copy(
+            "Raise undo.maxBytes in your config.json, or run holdfast in a terminal and approve it there");
+    if (decisive->change && decisive->change->restoring)
+        return string_copy("It asks in every mode, so run holdfast in a terminal and use /undo any");
     if (action->offer.count == 0)
         return string_copy("It asks in every mode, so run holdfast in a terminal and approve it there");
     return string_copy("Use --mode auto to allow it without asking, or run holdfast in a terminal");
@@ -96,10 +101,15 @@ void approvals_ask(struct action *action, const struct effect *decisive, const s
         refuse_unattended(action, decisive, why);
 }
 
+static const char *forgone(const struct action *action)
+{
+    return action->ops->forgone ? action->ops->forgone : "nothing was done";
+}
+
 void approvals_cancel(struct action *action)
 {
     struct error err;
-    error_format(&err, ERROR_INTERRUPTED, "interrupted before it was approved; nothing was done");
+    error_format(&err, ERROR_INTERRUPTED, "interrupted before it was approved; %s", forgone(action));
     events_emit(action->gate, answer_event(action, "cancelled", &(struct approver){.client = "gate"}), VIEW(""));
     action_finish(action, &err);
 }
@@ -110,26 +120,13 @@ static void reject(struct action *action, const struct approver *client, const c
     cJSON *event = answer_event(action, "reject", client);
     if (*note) {
         json_set_string(event, "note", note);
-        error_format(&err, ERROR_REJECTED, "the person rejected this, so nothing was done. They said: %s", note);
+        error_format(&err, ERROR_REJECTED, "the person rejected this, so %s. They said: %s", forgone(action), note);
     } else {
-        error_format(&err, ERROR_REJECTED, "the person rejected this, so nothing was done");
+        error_format(&err, ERROR_REJECTED, "the person rejected this, so %s", forgone(action));
     }
     action->gate->tally.denied++;
     events_emit(action->gate, event, VIEW(""));
     action_finish(action, &err);
-}
-
-/* The mode may have become stricter while the request waited, and an approval never beats a denial. */
-static bool still_permitted(struct action *action)
-{
-    for (size_t i = 0; i < action->count; i++) {
-        struct judgement now = judge_effect(action->gate, &action->effects[i], action->by_person);
-        if (now.verdict == VERDICT_DENY) {
-            action_violate(action, &action->effects[i], &now.why);
-            return false;
-        }
-    }
-    return true;
 }
 
 static void approve(struct action *action, const struct approver *client, bool grant)
@@ -139,7 +136,7 @@ static void approve(struct action *action, const struct approver *client, bool g
         action_finish(action, &err);
         return;
     }
-    if (!still_permitted(action))
+    if (!action_is_still_permitted(action))
         return;
     if (grant)
         grants_adopt(&action->gate->grants, &action->offer);

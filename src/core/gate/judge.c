@@ -53,17 +53,19 @@ static struct judgement judge_change(const struct gate *gate, const struct effec
                                 : path_classify_change(&gate->rules, effect->change, &result.why);
     if (class == PATH_DENIED || class == PATH_SEALED)
         return result;
-    if (effect->change->restoring)
-        return class == PATH_GUARDED ? (struct judgement){.verdict = VERDICT_ASK, .why = result.why}
-                                     : judged(VERDICT_ALLOW, "person", "undo or redo");
-    if (class == PATH_HIDDEN && effect->change->before.kind != NODE_ABSENT)
+    bool restoring = effect->change->restoring;
+    if (!restoring && class == PATH_HIDDEN && effect->change->before.kind != NODE_ABSENT)
         return result;
-    if (gate->mode == MODE_PLAN)
+    if (!restoring && gate->mode == MODE_PLAN)
         return by_mode(gate, VERDICT_DENY);
     if (class == PATH_GUARDED) {
         result.verdict = VERDICT_ASK;
         return result;
     }
+    if (effect->change->irreversible)
+        return judged(VERDICT_ASK, "built-in", "cannot be undone");
+    if (restoring)
+        return judged(VERDICT_ALLOW, "person", "undo or redo");
     if (gate->mode == MODE_AUTO)
         return by_mode(gate, VERDICT_ALLOW);
     if (effect->output)

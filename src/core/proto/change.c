@@ -1,5 +1,8 @@
 #include "core/proto/change.h"
 
+#include "core/base/encoding.h"
+#include "core/base/utf8.h"
+
 #include <stdlib.h>
 
 void place_free(struct place *place)
@@ -9,15 +12,33 @@ void place_free(struct place *place)
     *place = (struct place){0};
 }
 
+void change_free(struct change *change)
+{
+    place_free(&change->place);
+    buf_free(&change->content);
+    free(change->source);
+    free(change->attributes);
+    *change = (struct change){0};
+}
+
 void changes_free(struct changes *changes)
 {
-    for (size_t i = 0; i < changes->count; i++) {
-        place_free(&changes->items[i].place);
-        buf_free(&changes->items[i].content);
-        free(changes->items[i].source);
-    }
+    for (size_t i = 0; i < changes->count; i++)
+        change_free(&changes->items[i]);
     free(changes->items);
     *changes = (struct changes){0};
+}
+
+void changes_drop(struct changes *changes, const bool *dropped)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < changes->count; i++) {
+        if (dropped[i])
+            change_free(&changes->items[i]);
+        else
+            changes->items[kept++] = changes->items[i];
+    }
+    changes->count = kept;
 }
 
 bool node_same_content(const struct node *left, const struct node *right)
@@ -30,8 +51,17 @@ bool node_same_content(const struct node *left, const struct node *right)
 
 bool change_is_touch(const struct change *change)
 {
-    return change->source && change->before.kind == NODE_FILE && change->after.kind == NODE_FILE &&
-           change->before.mode == change->after.mode && digest_equal(&change->before.digest, &change->after.digest);
+    return (change->modified.tv_sec || change->modified.tv_nsec) && change->before.kind == NODE_FILE &&
+           change->before.mode == change->after.mode && node_same_content(&change->before, &change->after);
+}
+
+bool change_refuse_written(const char *name, struct error *err)
+{
+    return error_set(
+        err, ERROR_STALE,
+        "conflict: another program has %s open for writing, and would lose what it writes if the file were "
+        "replaced or removed; stop that program first",
+        name);
 }
 
 static void describe_node(cJSON *parent, const char *name, const struct node *node)
@@ -52,6 +82,11 @@ void change_describe(cJSON *json, const struct change *change)
 {
     const char *verb = change->before.kind == NODE_ABSENT ? "added" : "modified";
     json_set_view(json, "path", view_of(change->place.name));
+    if (!utf8_valid(view_of(change->place.name))) {
+        AUTO_BUF struct buf exact = {0};
+        encoding_base64(&exact, view_of(change->place.name));
+        json_set_view(json, "path_base64", buf_view(&exact));
+    }
     json_set_string(json, "change", change->after.kind == NODE_ABSENT ? "removed" : verb);
     describe_node(json, "before", &change->before);
     describe_node(json, "after", &change->after);

@@ -21,7 +21,18 @@ struct node {
     unsigned mode; /* permission bits */
     uint64_t size;
     struct digest digest; /* of a file's bytes or a link's target; none where it is unknown */
-    uint64_t identity;    /* of a workspace file too large to hash: stands for its inode, size and time; else 0 */
+    uint64_t identity;    /* of a file too large to hash unasked: stands for its inode, size and times; else 0 */
+    int64_t modified_ns;  /* of a file that was examined; else 0 */
+};
+
+/* What happened to a path outside the sandbox while the command that changed it ran. */
+enum clash { CLASH_NONE, CLASH_CREATED, CLASH_CHANGED, CLASH_REMOVED };
+
+/* What others have to do with the file that a change replaces or removes. */
+struct use {
+    bool written; /* a program has it open for writing */
+    bool foreign; /* it is another user's, and the change would take it from them */
+    bool linked;  /* it has another name, which the change will not reach */
 };
 
 struct change {
@@ -36,9 +47,16 @@ struct change {
     bool source_movable;      /* landing may take the file away, even if it then fails; otherwise it copies */
     bool exact_mode;          /* `after.mode` is not reduced by the umask; a `source` implies this */
     bool restoring;           /* part of an undo or a redo that the person asked for */
+    bool authored;            /* restoring: it is the person's own or a file tool's, so never output */
     bool stock;               /* see policy/venv.h */
     bool unkept;              /* no copy of the old content is wanted */
+    bool irreversible;        /* it destroys something that undo cannot bring back */
     struct timespec modified; /* the time that the new file, link or folder gets; zero leaves it to the system */
+    /* What the workspace's `attributes` gave, for the new file or folder. With NULL, a file takes them over from the
+     * one that it replaces, and anything else gets what its folder hands down. */
+    char *attributes;
+    enum clash clash;
+    struct use use; /* set by the workspace's `find_use` */
 };
 
 struct changes {
@@ -50,10 +68,15 @@ struct changes {
 #define AUTO_CHANGES CLEANUP(changes_free)
 
 void place_free(struct place *place);
+void change_free(struct change *change);
 void changes_free(struct changes *changes);
+/* Frees each change whose element of `dropped` is true, and keeps the order of the rest. */
+void changes_drop(struct changes *changes, const bool *dropped);
 /* Whether both are of one kind and, for a file or a link, are known to have the same content. Modes do not count. */
 bool node_same_content(const struct node *left, const struct node *right);
-/* Whether a command gave a file a new time and nothing else. Landing then sets that time on the file that is there. */
+/* Whether it gives a file a new time and nothing else. Landing then sets that time on the file that is there. */
 bool change_is_touch(const struct change *change);
+/* Yields false, with the error for a change to a file that another program has open for writing. */
+bool change_refuse_written(const char *name, struct error *err);
 /* Adds `path`, `change` ("added", "modified" or "removed"), `before` and `after` to an event or an effect. */
 void change_describe(cJSON *json, const struct change *change);

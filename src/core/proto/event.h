@@ -38,7 +38,8 @@ enum event_trait {
     X(EVENT_EXEC_OUTPUT, "exec_output", 0, NULL)                                                                       \
     X(EVENT_EXEC_END, "exec_end", 0, "action job server outcome exit_code duration_ms output_bytes")                   \
     X(EVENT_FILE_CHANGE, "file_change", 0,                                                                             \
-      "action path change before.kind before.mode before.sha256 after.kind after.mode after.sha256 direct "            \
+      "action path path_base64 change before.kind before.mode before.sha256 after.kind after.mode after.sha256 "       \
+      "direct "                                                                                                        \
       "touched recovered guarded")                                                                                     \
     X(EVENT_RECOVERY, "recovery", 0, "outcome changes conflict_count conflicts.path")                                  \
     X(EVENT_LANDING, "landing", 0, "action parent landed summary.files kind")                                          \

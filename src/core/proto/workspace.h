@@ -54,8 +54,11 @@ typedef void walk_done(void *context, struct view text, const struct error *fail
 struct landing_setup {
     const char *journals; /* the folder of landing journals */
     const char *keep;     /* old content goes into this folder, named by digest; NULL keeps none */
-    uint64_t keep_cap;    /* a larger file is not kept, nor is one without a digest; 0 is no cap */
+    /* Unless NULL, gets a sentence for each thing that landed otherwise than the person would expect. */
+    struct strings *remarks;
 };
+
+enum side { SIDE_BEFORE, SIDE_AFTER };
 
 /* What became of a landing that was cut short. */
 struct recovery {
@@ -74,11 +77,22 @@ struct workspace_ops {
     void (*close)(struct workspace *workspace);
     const struct layout *(*layout)(const struct workspace *workspace);
 
+    /* ERROR_STALE once a root's path no longer leads to the folder that was opened. `resolve` and `land` check too. */
+    bool (*check)(const struct workspace *workspace, struct error *err);
+
     /* `path` is absolute or relative to the work tree, and need not exist. Links that stay inside are resolved, the
      * last component's only if `follow`. A path that leaves every root is ERROR_DENIED. */
     bool (*resolve)(struct workspace *workspace, struct place *place, const char *path, bool follow, struct error *err);
     /* What stands there now, with its digest; NODE_ABSENT if nothing does. */
     bool (*examine)(struct workspace *workspace, struct node *node, const struct place *place, struct error *err);
+    /* Gives one side of a change its digest, if that is a file which was too large to be hashed when it was examined.
+     * It gets none if it has changed since. */
+    void (*hash)(struct workspace *workspace, struct change *change, enum side side);
+    /* The owner, group, access list and extended attributes of a file or a folder, as ASCII text for
+     * `change.attributes` that the caller frees: "" if it has only what is usual, NULL if they cannot be read. */
+    char *(*attributes)(struct workspace *workspace, const struct place *place);
+    /* Sets each change's `use`. */
+    void (*find_use)(struct workspace *workspace, struct changes *changes);
     /* A regular file, or a link's target. `from_line` matters only beyond WORKSPACE_MAX_FILE, where the result is a
      * window from that line and the file's tail. A file that is a hard link to one that `rules` keep from being read
      * is ERROR_DENIED. */
@@ -104,9 +118,13 @@ struct workspace_ops {
 
     /* Appends the names in a folder, whatever the rules say of them. */
     bool (*entries)(struct workspace *workspace, struct strings *names, const struct place *place, struct error *err);
+    /* Appends a change for each file of the work tree, outside git directories, that was modified after `since_ns`.
+     * Only its place and `before.modified_ns` are set. Returns whether the tree holds a makefile. */
+    bool (*list_newer)(struct workspace *workspace, struct changes *files, int64_t since_ns);
 
     /* The one function that changes the workspace: all of `changes` or none. ERROR_STALE unless each place still
-     * holds its `before`. It creates missing parents, and first keeps what it replaces. */
+     * holds its `before`, and no program is writing it. It creates missing parents, and first keeps what it replaces.
+     */
     bool (*land)(struct workspace *workspace, const struct changes *changes, const struct landing_setup *setup,
                  struct error *err);
     /* Completes or rolls back each landing in this workspace whose process has died, and reports each before it

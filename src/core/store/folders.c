@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -119,13 +120,18 @@ bool folders_prepare(const struct folders *folders, struct error *err)
     return true;
 }
 
-static bool lock_folder(int folder, int operation)
+/* Another instance holds it for an instant, unless it was stopped in that instant. */
+static bool lock_scratch(int folder, const char *path, struct error *err)
 {
-    int result = 0;
-    do
-        result = flock(folder, operation);
-    while (result != 0 && errno == EINTR);
-    return result == 0;
+    enum { PATIENCE_MS = 5000 };
+    for (int64_t deadline = clock_steady_ms() + PATIENCE_MS; flock(folder, LOCK_EX | LOCK_NB) != 0; poll(NULL, 0, 1)) {
+        if (errno != EWOULDBLOCK)
+            return error_errno(err, "cannot lock %s", path);
+        if (clock_steady_ms() > deadline)
+            return error_set(err, ERROR_FAILED,
+                             "another Holdfast keeps %s locked; if it is stopped, continue or end it", path);
+    }
+    return true;
 }
 
 /* What cannot be removed now is tried again by the next run, and is no reason to stop this one. */
@@ -133,7 +139,7 @@ static void remove_dead_runs(int scratch, const char *sockets, const struct stri
 {
     for (size_t i = 0; i < names->count; i++) {
         AUTO_FD int folder = open_folder(scratch, names->items[i], O_NOFOLLOW);
-        if (folder < 0 || !lock_folder(folder, LOCK_EX | LOCK_NB))
+        if (folder < 0 || flock(folder, LOCK_EX | LOCK_NB) != 0)
             continue;
         local_remove(sockets, names->items[i]);
         (void)!tree_remove(scratch, names->items[i], NULL);
@@ -144,15 +150,15 @@ bool folders_claim_scratch(char **path, int *lock, const struct folders *folders
 {
     /* The parent's lock keeps a run from listing a folder that another has made and not yet locked. */
     AUTO_FD int scratch = open_folder(AT_FDCWD, folders->scratch, 0);
-    if (scratch < 0 || !lock_folder(scratch, LOCK_EX))
-        return error_errno(err, "cannot lock %s", folders->scratch);
+    if (scratch < 0)
+        return error_errno(err, "cannot open %s", folders->scratch);
     AUTO_STRINGS struct strings others = {0};
-    if (!fd_list(&others, scratch, folders->scratch, err))
+    if (!lock_scratch(scratch, folders->scratch, err) || !fd_list(&others, scratch, folders->scratch, err))
         return false;
     AUTO_FD int own = mkdirat(scratch, run_id, 0700) == 0 ? open_folder(scratch, run_id, O_NOFOLLOW) : -1;
-    if (own < 0 || !lock_folder(own, LOCK_EX | LOCK_NB))
+    if (own < 0 || flock(own, LOCK_EX | LOCK_NB) != 0)
         return error_errno(err, "cannot create the folder %s/%s", folders->scratch, run_id);
-    lock_folder(scratch, LOCK_UN);
+    (void)flock(scratch, LOCK_UN);
     remove_dead_runs(scratch, folders->sockets, &others);
     *path = join(folders->scratch, run_id);
     *lock = fd_take(&own);

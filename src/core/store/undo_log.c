@@ -3,15 +3,24 @@
 #include "core/base/map.h"
 #include "core/proto/names.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 static const char *const record_kinds[] = {"change", "direct", "undo", "redo", NULL};
 static const char *const node_kinds[] = {"absent", "file", "link", "folder", NULL};
+static const char *const ranks[] = {"own", "ignored", "output", NULL};
+
+enum undo_rank undo_entry_claim(const struct undo_entry *entry)
+{
+    return entry->moved ? RANK_OUTPUT : entry->rank;
+}
 
 void undo_record_free(struct undo_record *record)
 {
-    for (size_t i = 0; i < record->count; i++)
+    for (size_t i = 0; i < record->count; i++) {
         free(record->entries[i].name);
+        free(record->entries[i].attributes);
+    }
     free(record->entries);
     free(record->id);
     free(record->run);
@@ -60,6 +69,9 @@ static void write_node(cJSON *parent, const char *name, const struct node *node)
     json_set_integer(json, "mode", node->mode);
     json_set_integer(json, "size", (int64_t)node->size);
     json_set_string(json, "sha256", node->digest.hex[0] ? node->digest.hex : NULL);
+    /* As text, since a JSON number cannot hold it exactly. */
+    AUTO_FREE char *modified = node->modified_ns ? string_format("%" PRId64, node->modified_ns) : NULL;
+    json_set_string(json, "modified", modified);
 }
 
 static bool read_node(struct node *node, const cJSON *json)
@@ -72,6 +84,7 @@ static bool read_node(struct node *node, const cJSON *json)
     node->kind = (enum node_kind)kind;
     node->mode = (unsigned)json_integer(json, "mode", 0) & 0777;
     node->size = (uint64_t)json_integer(json, "size", 0);
+    node->modified_ns = strtoll(json_text(json, "modified"), NULL, 10);
     return !json_get(json, "sha256") || digest_parse(&node->digest, json_text(json, "sha256"));
 }
 
@@ -89,7 +102,12 @@ void undo_record_write(struct buf *out, const struct undo_record *record)
     json_set_string(json, "id", record->id);
     json_set_string(json, "run", record->run);
     json_set_integer(json, "step", record->step);
+    json_set_integer(json, "began", record->began_ms);
     json_set_integer(json, "time", record->time_ms);
+    if (record->by_tool)
+        json_set_bool(json, "tool", true);
+    if (record->in_conversation)
+        json_set_bool(json, "conversation", true);
     json_set_view(json, "label", view_of(record->label));
     json_set_strings(json, "reverts", &record->reverts);
     cJSON *entries = json_set(json, "entries", json_new_array());
@@ -101,6 +119,11 @@ void undo_record_write(struct buf *out, const struct undo_record *record)
         write_node(item, "after", &entry->after);
         if (entry->unkept)
             json_set_bool(item, "unkept", true);
+        if (entry->moved)
+            json_set_bool(item, "moved", true);
+        if (entry->rank != RANK_OWN)
+            json_set_string(item, "rank", ranks[entry->rank]);
+        json_set_string(item, "attributes", entry->attributes);
     }
     json_write(out, json);
     buf_append_byte(out, '\n');
@@ -130,6 +153,9 @@ static bool read_record(struct undo_record *record, const cJSON *json)
     record->run = string_copy(json_text(json, "run"));
     record->step = json_integer(json, "step", 0);
     record->time_ms = json_integer(json, "time", 0);
+    record->began_ms = json_integer(json, "began", record->time_ms);
+    record->by_tool = json_true(json, "tool");
+    record->in_conversation = json_true(json, "conversation");
     record->label = string_copy(json_text(json, "label"));
     json_strings(&record->reverts, json, "reverts");
     const cJSON *entries = json_array(json, "entries");
@@ -138,6 +164,10 @@ static bool read_record(struct undo_record *record, const cJSON *json)
         struct undo_entry *entry = ARRAY_PUSH(record->entries, record->count);
         entry->name = decode_name(json_text(item, "path"));
         entry->unkept = json_true(item, "unkept");
+        entry->moved = json_true(item, "moved");
+        int rank = name_index(ranks, json_text(item, "rank"));
+        entry->rank = rank < 0 ? RANK_OWN : (enum undo_rank)rank;
+        entry->attributes = string_copy(json_string(item, "attributes"));
         if (!*entry->name || !read_node(&entry->before, json_get(item, "before")) ||
             !read_node(&entry->after, json_get(item, "after")))
             return false;
@@ -195,9 +225,10 @@ bool undo_log_parse(struct undo_log *log, struct view text, struct error *err)
         AUTO_JSON cJSON *json = NULL;
         if (!json_parse_object(&json, line, NULL))
             continue;
-        if (json_integer(json, "version", 0) != UNDO_FORMAT)
-            return error_set(err, ERROR_INVALID, "it is not in format %d, the only one that this Holdfast reads",
-                             UNDO_FORMAT);
+        int64_t version = json_integer(json, "version", 0);
+        if (version < 1 || version > UNDO_FORMAT)
+            return error_set(err, ERROR_INVALID, "it is in format %" PRId64 ", and this Holdfast reads only 1 to %d",
+                             version, UNDO_FORMAT);
         read_line(log, json, line.len);
     }
     replay(log);

@@ -3,13 +3,25 @@
 
 #include "core/proto/change.h"
 
-enum { UNDO_FORMAT = 1 };
+/* Lines of every version up to this one are read. Version 2 only added fields. */
+enum { UNDO_FORMAT = 2 };
+
+/* Whose bytes a file holds. A lower rank has the first claim to room in the store. */
+enum undo_rank {
+    RANK_OWN,     /* git does not ignore it, or a file tool wrote it */
+    RANK_IGNORED, /* a command changed it and git ignores it, but it may still be the person's */
+    RANK_OUTPUT,  /* ignored, and made by a command, a cache, or a dependency */
+    RANK_COUNT,
+};
 
 struct undo_entry {
     char *name; /* as in struct place */
     struct node before;
     struct node after;
-    bool unkept; /* there is no copy of `before` */
+    bool unkept; /* no copy of `before` was made */
+    bool moved;  /* the landing left that content at another name, so a copy is a spare */
+    enum undo_rank rank;
+    char *attributes; /* of a `before` that was removed, as in struct change; or NULL */
 };
 
 enum undo_kind { UNDO_CHANGE, UNDO_DIRECT, UNDO_UNDO, UNDO_REDO };
@@ -19,9 +31,12 @@ struct undo_record {
     enum undo_kind kind;
     char *id;
     char *run;
-    int64_t step; /* within the run */
+    int64_t step;     /* within the run */
+    int64_t began_ms; /* when that step began */
     int64_t time_ms;
     char *label;
+    bool by_tool;           /* a file tool made the change */
+    bool in_conversation;   /* an undo that was asked for on the screen, so that only its conversation can redo it */
     struct strings reverts; /* the ids of the records that an undo or a redo takes back */
     struct undo_entry *entries;
     size_t count;
@@ -40,6 +55,9 @@ struct undo_log {
 };
 
 #define AUTO_UNDO_LOG CLEANUP(undo_log_free)
+
+/* The rank by which the copy of an entry's old content competes for room. */
+enum undo_rank undo_entry_claim(const struct undo_entry *entry);
 
 void undo_record_free(struct undo_record *record);
 void undo_log_free(struct undo_log *log);

@@ -1,6 +1,5 @@
 #include "core/store/undo_store.h"
 
-#include "core/base/map.h"
 #include "core/os/file.h"
 
 #include <errno.h>
@@ -12,11 +11,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { DEFAULT_DAYS = 14, HOUR_MS = 3600 * 1000, DAY_MS = 24 * HOUR_MS };
+enum { DEFAULT_DAYS = 14, HOUR_MS = 3600 * 1000 };
 #define DEFAULT_MAX_BYTES MIB(1024)
 #define MAX_LOG MIB(1024)
-/* Older steps are dropped once the log's lines pass this, so that reading it stays quick. */
-#define KEPT_LOG MIB(64)
+
+/* The file that counts the copies of each rank. */
+static const char *const size_files[RANK_COUNT] = {"bytes", "ignored-bytes", "output-bytes"};
 
 struct undo_limits undo_limits_of(const struct config *config)
 {
@@ -30,29 +30,10 @@ static char *folder_for(const char *parent, const char *workspace)
     return string_format("%s/%.32s", parent, digest_of(view_of(workspace)).hex);
 }
 
-static int lock_folder(const char *folder, int operation)
+static int lock_folder(const char *folder)
 {
     AUTO_FD int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    while (fd >= 0 && flock(fd, operation) != 0)
-        if (errno != EINTR)
-            return -1;
-    return fd_take(&fd);
-}
-
-bool undo_store_open(struct undo_store *store, const char *parent, const char *workspace, struct error *err)
-{
-    *store = (struct undo_store){.folder = folder_for(parent, workspace), .lock = -1};
-    store->objects = string_format("%s/objects", store->folder);
-    /* Another instance may remove an idle folder while this one waits for its lock. */
-    while (folder_create(store->objects, err)) {
-        store->lock = lock_folder(store->folder, LOCK_EX);
-        if (store->lock < 0 && errno != ENOENT)
-            return error_errno(err, "cannot lock %s", store->folder);
-        if (store->lock >= 0 && faccessat(store->lock, "objects", F_OK, 0) == 0)
-            return true;
-        fd_close(&store->lock);
-    }
-    return false;
+    return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 ? fd_take(&fd) : -1;
 }
 
 void undo_store_close(struct undo_store *store)
@@ -88,6 +69,42 @@ static void write_number(const char *folder, const char *name, uint64_t number)
     write_unsynced(folder, name, view_of(text));
 }
 
+static struct undo_sizes read_sizes(const char *folder)
+{
+    struct undo_sizes sizes;
+    for (int rank = 0; rank < RANK_COUNT; rank++)
+        sizes.of[rank] = read_number(folder, size_files[rank]);
+    return sizes;
+}
+
+struct undo_sizes undo_store_sizes(const char *parent, const char *workspace)
+{
+    AUTO_FREE char *folder = folder_for(parent, workspace);
+    return read_sizes(folder);
+}
+
+bool undo_store_open(struct undo_store *store, const char *parent, const char *workspace, struct error *err)
+{
+    *store = (struct undo_store){.folder = folder_for(parent, workspace), .lock = -1};
+    store->objects = string_format("%s/objects", store->folder);
+    /* Another instance may remove an idle folder just before this one locks it. */
+    while (folder_create(store->objects, err)) {
+        store->lock = lock_folder(store->folder);
+        if (store->lock < 0 && errno == EWOULDBLOCK)
+            return error_set(err, ERROR_TIMEOUT, "another Holdfast (process %" PRIu64 ") is changing this workspace",
+                             read_number(store->folder, "holder"));
+        if (store->lock < 0 && errno != ENOENT)
+            return error_errno(err, "cannot lock %s", store->folder);
+        if (store->lock >= 0 && faccessat(store->lock, "objects", F_OK, 0) == 0) {
+            if (read_number(store->folder, "holder") != (uint64_t)getpid())
+                write_number(store->folder, "holder", (uint64_t)getpid());
+            return true;
+        }
+        fd_close(&store->lock);
+    }
+    return false;
+}
+
 static char *log_path(const char *folder)
 {
     return string_format("%s/log.jsonl", folder);
@@ -101,6 +118,12 @@ bool undo_store_load(const struct undo_store *store, struct undo_log *log, struc
         return true;
     return file_read(&text, path, MAX_LOG, err) &&
            (undo_log_parse(log, buf_view(&text), err) || error_prefix(err, "cannot read %s", path));
+}
+
+bool undo_store_peek(struct undo_log *log, const char *parent, const char *workspace, struct error *err)
+{
+    AUTO_FREE char *folder = folder_for(parent, workspace);
+    return undo_store_load(&(struct undo_store){.folder = folder}, log, err);
 }
 
 static struct view read_tail(char *block, size_t size, int fd)
@@ -122,7 +145,7 @@ bool undo_store_is_settled_for(const char *parent, const char *workspace)
 {
     AUTO_FREE char *folder = folder_for(parent, workspace);
     /* While another instance holds the lock, the open record is its own live landing. */
-    AUTO_FD int lock = lock_folder(folder, LOCK_EX | LOCK_NB);
+    AUTO_FD int lock = lock_folder(folder);
     return lock < 0 || undo_store_is_settled(&(struct undo_store){.folder = folder});
 }
 
@@ -138,13 +161,15 @@ static bool append(const struct undo_store *store, struct view line, bool synced
            (!synced || fsync(fd) == 0 || error_errno(err, "cannot write %s", path));
 }
 
-bool undo_store_begin(const struct undo_store *store, const struct undo_record *record, uint64_t copied,
+bool undo_store_begin(const struct undo_store *store, const struct undo_record *record, struct undo_sizes copied,
                       struct error *err)
 {
     AUTO_BUF struct buf line = {0};
     undo_record_write(&line, record);
-    if (copied)
-        write_number(store->folder, "bytes", read_number(store->folder, "bytes") + copied);
+    for (int rank = 0; rank < RANK_COUNT; rank++)
+        if (copied.of[rank])
+            write_number(store->folder, size_files[rank],
+                         read_number(store->folder, size_files[rank]) + copied.of[rank]);
     if (record->reverts.count)
         write_number(store->folder, "restored", (uint64_t)record->time_ms);
     return append(store, buf_view(&line), true, err);
@@ -168,6 +193,13 @@ char *undo_store_path(const struct undo_store *store, const struct digest *diges
     return string_format("%s/%s", store->objects, digest->hex);
 }
 
+int64_t undo_store_size_of(const struct undo_store *store, const struct digest *digest)
+{
+    struct stat status;
+    AUTO_FREE char *path = undo_store_path(store, digest);
+    return digest->hex[0] && stat(path, &status) == 0 ? status.st_size : -1;
+}
+
 void undo_store_put(const struct undo_store *store, const struct digest *digest, struct view bytes)
 {
     AUTO_FREE char *path = undo_store_path(store, digest);
@@ -184,57 +216,6 @@ bool undo_store_get(const struct undo_store *store, struct buf *bytes, const str
     return digest_equal(&digest, &node->digest) || error_set(err, ERROR_INVALID, "the copy %s is damaged", path);
 }
 
-/* Notes that `record` needs a copy, unless a newer one does, and gives the bytes that this adds. */
-static uint64_t claim(struct map *needed, const struct undo_store *store, struct undo_record *record,
-                      const struct node *node)
-{
-    if (!node->digest.hex[0] || map_has(needed, view_of(node->digest.hex)))
-        return 0;
-    *map_slot(needed, view_of(node->digest.hex)) = record;
-    struct stat status;
-    AUTO_FREE char *path = undo_store_path(store, &node->digest);
-    return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
-}
-
-/* The first record of the step that `record` is part of. Ask in the log's order first. */
-static const struct undo_record *step_start(struct map *starts, struct undo_record *record)
-{
-    AUTO_FREE char *step = string_format("%s %" PRId64, record->run, record->step);
-    void **start = map_slot(starts, view_of(step));
-    if (!*start)
-        *start = record;
-    return *start;
-}
-
-/* The first record to keep. The newest step stays whatever its size, since it was promised when it landed. */
-static size_t choose_kept(struct map *needed, const struct undo_store *store, const struct undo_log *log,
-                          uint64_t max_bytes, int64_t oldest_ms)
-{
-    uint64_t copies = 0;
-    size_t lines = 0;
-    size_t first = log->count;
-    size_t reach = log->count; /* the steps of two instances may be interleaved, and none is cut in two */
-    struct map starts = {0};
-    for (size_t i = 0; i < log->count; i++)
-        step_start(&starts, &log->records[i]);
-    for (size_t i = log->count; i-- > 0;) {
-        struct undo_record *record = &log->records[i];
-        lines += record->bytes;
-        for (size_t entry = 0; record->landed && entry < record->count; entry++)
-            copies += claim(needed, store, record, &record->entries[entry].before) +
-                      claim(needed, store, record, &record->entries[entry].after);
-        reach = size_min(reach, (size_t)(step_start(&starts, record) - log->records));
-        if (reach < i)
-            continue;
-        if (first < log->count &&
-            (copies > max_bytes || lines > KEPT_LOG || log->records[first - 1].time_ms < oldest_ms))
-            break;
-        first = i;
-    }
-    map_free(&starts, NULL);
-    return first;
-}
-
 static bool rewrite(const struct undo_store *store, const struct undo_log *log, size_t first, struct error *err)
 {
     AUTO_FREE char *path = log_path(store->folder);
@@ -246,28 +227,32 @@ static bool rewrite(const struct undo_store *store, const struct undo_log *log, 
     return file_replace(path, buf_view(&text), 0600, err);
 }
 
-static bool sweep_copies(const struct undo_store *store, const struct map *needed, const struct undo_record *first,
-                         struct error *err)
+bool undo_store_needs_pruning(const struct undo_store *store, struct undo_sizes *sizes, struct undo_limits limits,
+                              int64_t now_ms)
+{
+    *sizes = read_sizes(store->folder);
+    return sizes->of[RANK_OWN] + sizes->of[RANK_IGNORED] + sizes->of[RANK_OUTPUT] > limits.max_bytes ||
+           llabs(now_ms - (int64_t)read_number(store->folder, "pruned")) >= HOUR_MS;
+}
+
+bool undo_store_shrink(const struct undo_store *store, const struct undo_log *log, size_t first,
+                       const struct map *needed, struct undo_sizes sizes, int64_t now_ms, struct error *err)
 {
     AUTO_STRINGS struct strings names = {0};
     AUTO_FD int folder = open(store->objects, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (!fd_list(&names, folder, store->objects, err))
+    write_number(store->folder, "pruned", (uint64_t)now_ms);
+    if ((first > 0 && !rewrite(store, log, first, err)) || !fd_list(&names, folder, store->objects, err))
         return false;
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < names.count; i++) {
-        struct stat status;
-        const struct undo_record *user = map_get(needed, view_of(names.items[i]));
-        if (!user || user < first)
+    for (size_t i = 0; i < names.count; i++)
+        if (!map_has(needed, view_of(names.items[i])))
             unlinkat(folder, names.items[i], 0);
-        else if (fstatat(folder, names.items[i], &status, 0) == 0)
-            bytes += (uint64_t)status.st_size;
-    }
-    write_number(store->folder, "bytes", bytes);
+    for (int rank = 0; rank < RANK_COUNT; rank++)
+        write_number(store->folder, size_files[rank], sizes.of[rank]);
     return true;
 }
 
 /* What cannot be removed now is tried again in an hour. */
-static void sweep_idle_workspaces(const struct undo_store *store, int64_t oldest_ms)
+void undo_store_sweep_idle(const struct undo_store *store, int64_t oldest_ms)
 {
     AUTO_STRINGS struct strings names = {0};
     AUTO_FD int parent = openat(store->lock, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -276,28 +261,8 @@ static void sweep_idle_workspaces(const struct undo_store *store, int64_t oldest
     for (size_t i = 0; i < names.count; i++) {
         struct stat status;
         AUTO_FREE char *folder = string_format("%s/../%s", store->folder, names.items[i]);
-        AUTO_FD int lock = lock_folder(folder, LOCK_EX | LOCK_NB);
+        AUTO_FD int lock = lock_folder(folder);
         if (lock >= 0 && fstatat(lock, "log.jsonl", &status, 0) == 0 && status.st_mtime < oldest_ms / 1000)
             (void)!tree_remove(parent, names.items[i], NULL);
     }
-}
-
-bool undo_store_prune(const struct undo_store *store, struct undo_limits limits, int64_t now_ms, struct error *err)
-{
-    if (read_number(store->folder, "bytes") <= limits.max_bytes &&
-        llabs(now_ms - (int64_t)read_number(store->folder, "pruned")) < HOUR_MS)
-        return true;
-    AUTO_UNDO_LOG struct undo_log log = {0};
-    if (!undo_store_load(store, &log, err))
-        return false;
-    int64_t oldest_ms = limits.days > now_ms / DAY_MS ? 0 : now_ms - limits.days * DAY_MS;
-    struct map needed = {0};
-    /* With room to spare, so that a full store is not read again at each landing. */
-    size_t first = choose_kept(&needed, store, &log, limits.max_bytes - limits.max_bytes / 8, oldest_ms);
-    bool done = (first == 0 || rewrite(store, &log, first, err)) &&
-                sweep_copies(store, &needed, log.count ? &log.records[first] : NULL, err);
-    map_free(&needed, NULL);
-    sweep_idle_workspaces(store, oldest_ms);
-    write_number(store->folder, "pruned", (uint64_t)now_ms);
-    return done;
 }

@@ -80,7 +80,7 @@ bool planner_command(struct planner *planner, struct plan *plan, struct snapshot
     bool direct = writable_is_direct(launch);
     if (!begin(planner, plan, err) || !writable_prepare(setup->layout, launch, err) ||
         !scenery_plan(plan, &planner->scenery, setup, launch, err) ||
-        !planner_refresh(planner, direct ? REFRESH_STAMPS : REFRESH_NAMES, err))
+        !planner_refresh(planner, direct || !route_is_local(setup->layout) ? REFRESH_STAMPS : REFRESH_NAMES, err))
         return false;
     if (direct)
         snapshot_take(before, &planner->listing);

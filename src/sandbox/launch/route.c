@@ -1,5 +1,7 @@
 #include "sandbox/launch/route.h"
 
+#include "sandbox/workspace/beneath.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -90,6 +92,14 @@ bool route_is_writable(const struct route *route, const struct sandbox_setup *se
             return true;
     }
     return false;
+}
+
+bool route_is_local(const struct layout *layout)
+{
+    for (size_t i = 0; i < layout->root_count; i++)
+        if (!beneath_is_local(layout->roots[i].fd))
+            return false;
+    return true;
 }
 
 char *route_join(const char *folder, const char *name)

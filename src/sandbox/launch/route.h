@@ -22,6 +22,8 @@ bool route_within(const char *path, const char *folder);
 bool route_in_workspace(const char *path, const struct layout *layout);
 /* Whether a root is a git directory that another root already holds. */
 bool route_root_is_nested(const struct layout *layout, size_t root);
+/* Whether every root's files are stamped by this machine's clock. */
+bool route_is_local(const struct layout *layout);
 /* Either part may be "". The caller frees the result. */
 NEVER_NULL char *route_join(const char *folder, const char *name);
 /* The folders of the user's PATH, in order. */

@@ -1,12 +1,17 @@
 #include "sandbox/transaction/transaction.h"
 
+#include "core/os/clock.h"
 #include "core/os/file.h"
 #include "sandbox/launch/route.h"
 #include "sandbox/workspace/beneath.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+/* The clock that stamps files moves in ticks, of 10 ms at most. */
+enum { MAX_TICK_MS = 20, NS_PER_MS = 1000000 };
 
 bool transaction_make_layer(char **layer, const char *scratch, const char *lower, struct error *err)
 {
@@ -39,11 +44,8 @@ void transaction_discard_abandoned(struct transaction **list)
 
 struct transaction *transaction_begin(struct transaction **list, const struct sandbox_setup *setup, struct error *err)
 {
-    struct timespec now;
-    (void)clock_gettime(CLOCK_REALTIME, &now);
     struct transaction *transaction = memory_new(1, sizeof *transaction);
-    *transaction =
-        (struct transaction){.list = list, .next = *list, .began_ns = (int64_t)now.tv_sec * 1000000000 + now.tv_nsec};
+    *transaction = (struct transaction){.list = list, .next = *list};
     *list = transaction;
     for (size_t i = 0; i < setup->layout->root_count; i++)
         if (!route_root_is_nested(setup->layout, i) &&
@@ -54,8 +56,40 @@ struct transaction *transaction_begin(struct transaction **list, const struct sa
     return transaction;
 }
 
+/* The change time that a file gets now, or 0. This process's own clock can be ahead of that. */
+static int64_t transaction_stamp_now(const struct transaction *transaction)
+{
+    struct stat status;
+    const char *layer = transaction->layers[0];
+    return layer && utimensat(AT_FDCWD, layer, NULL, 0) == 0 && stat(layer, &status) == 0 ? status_changed_ns(&status)
+                                                                                          : 0;
+}
+
+/* Waits for a new tick, so that no write from before now shares a time with one that follows. A kernel that stamps a
+ * file finely once its time has been looked at, as Linux does from 6.13, needs no wait. */
+static void transaction_start_clock(struct transaction *transaction)
+{
+    int64_t first = transaction_stamp_now(transaction);
+    int64_t now = transaction_stamp_now(transaction);
+    for (int waited_ms = 0; now && now == first && waited_ms < MAX_TICK_MS; waited_ms++) {
+        poll(NULL, 0, 1);
+        now = transaction_stamp_now(transaction);
+    }
+    transaction->began_ns = now;
+    transaction->began_steady_ms = clock_steady_ms();
+}
+
+int64_t transaction_began_ns(const struct transaction *transaction)
+{
+    int64_t passed_ms = clock_steady_ms() - transaction->began_steady_ms;
+    int64_t stamped_ms = (transaction_stamp_now(transaction) - transaction->began_ns) / NS_PER_MS;
+    return stamped_ms + MAX_TICK_MS < passed_ms ? 0 : transaction->began_ns;
+}
+
 void transaction_plan(struct transaction *transaction, struct plan *plan, const struct layout *layout)
 {
+    if (route_is_local(layout))
+        transaction_start_clock(transaction);
     for (struct step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         if (step->kind >= STEP_COVER_FILE && step->kind <= STEP_MASK_FOLDER)
             (void)map_slot(&transaction->masked, view_of(step->path));

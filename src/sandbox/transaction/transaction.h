@@ -11,14 +11,18 @@ struct transaction {
     struct transaction *next;
     char *layers[WORKSPACE_MAX_ROOTS]; /* NULL for a root that lies within another */
     struct map masked;                 /* the absolute paths that the command could not see */
-    int64_t began_ns;
+    int64_t began_ns;                  /* by the clock that stamps files; 0 if that may not be this machine's */
+    int64_t began_steady_ms;
     bool abandoned; /* nothing will land from it */
 };
 
-/* Joins `*list`. Call it before the workspace is scanned for the command. */
+/* Joins `*list`. */
 struct transaction *transaction_begin(struct transaction **list, const struct sandbox_setup *setup, struct error *err);
-/* Turns the plan's read-only roots into overlays, and remembers its masks. */
+/* Turns the plan's read-only roots into overlays, and remembers its masks. Call it just before the command starts. */
 void transaction_plan(struct transaction *transaction, struct plan *plan, const struct layout *layout);
+/* A file whose change time is below this was last changed before the command started. It is 0 where no time proves
+ * that, because the files are stamped by another machine, or the clock was set back meanwhile. */
+int64_t transaction_began_ns(const struct transaction *transaction);
 /* NULL is ignored. */
 void transaction_discard(struct transaction *transaction);
 /* Removing a layer takes milliseconds at best, so it is done while the next sandbox starts, when nobody waits for it.

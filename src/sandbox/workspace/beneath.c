@@ -59,15 +59,26 @@ bool beneath_rename_stepwise(int from_folder, const char *from, int to_folder, c
     if (how == RENAME_SWAPPING)
         return swap_stepwise(from_folder, from, to_folder, to);
     struct stat status;
-    if (fstatat(to_folder, to, &status, AT_SYMLINK_NOFOLLOW) == 0)
+    if (how == RENAME_SWAPPING_AT_ONCE)
+        errno = ENOTSUP;
+    else if (fstatat(to_folder, to, &status, AT_SYMLINK_NOFOLLOW) == 0)
         errno = EEXIST;
     else if (errno == ENOENT)
         return renameat(from_folder, from, to_folder, to) == 0;
     return false;
 }
 
+static int64_t nanoseconds_of(struct timespec time)
+{
+    return (int64_t)((uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec);
+}
+
 int64_t status_changed_ns(const struct stat *status)
 {
-    struct timespec changed = status_changed(status);
-    return (int64_t)((uint64_t)changed.tv_sec * 1000000000U + (uint64_t)changed.tv_nsec);
+    return nanoseconds_of(status_changed(status));
+}
+
+int64_t status_modified_ns(const struct stat *status)
+{
+    return nanoseconds_of(status_modified(status));
 }

@@ -15,8 +15,9 @@ int beneath_open_stepwise(int root, const char *relative, int flags);
 int beneath_parent(int root, const char *relative, const char **leaf);
 
 enum renaming {
-    RENAME_TO_VACANT, /* EEXIST if something is there */
-    RENAME_SWAPPING,  /* each takes the other's place */
+    RENAME_TO_VACANT,        /* EEXIST if something is there */
+    RENAME_SWAPPING,         /* each takes the other's place */
+    RENAME_SWAPPING_AT_ONCE, /* the same, but ENOTSUP where that would take several steps */
 };
 
 /* Both names are single components. Atomic where the kernel and the file system can do that. */
@@ -30,11 +31,10 @@ struct timespec status_changed(const struct stat *status);
 int64_t status_changed_ns(const struct stat *status);
 /* When the content last changed. */
 struct timespec status_modified(const struct stat *status);
+int64_t status_modified_ns(const struct stat *status);
+/* Whether `fd` is on a file system that this machine alone writes, by its own clock. */
+bool beneath_is_local(int fd);
 /* Syncs the whole file system that holds `fd`. */
 MUST_USE bool beneath_sync_all(int fd);
 /* Takes an overlay's bookkeeping and any capabilities off a file. False if some may remain. */
 MUST_USE bool beneath_strip_attributes(int fd);
-
-enum writers { WRITERS_UNKNOWN, WRITERS_NONE, WRITERS_SOME };
-/* Whether any process has one of this user's regular files open for writing. */
-enum writers beneath_writers(int folder, const char *leaf);

@@ -18,34 +18,35 @@ static char *partial_path(const struct steps *steps)
     return string_format("%s/" SPARE_PREFIX "%016" PRIx64, steps->keep, steps->token);
 }
 
-/* With another name, another owner or a writer, the file could still change after it has left the workspace. */
-static bool link_old(const struct steps *steps, int parent, const char *leaf, const struct step *step, const char *path)
+/* With another name, another owner, a writer or a mount, the file could still change after it has left the workspace.
+ */
+static bool link_old(const struct steps *steps, int parent, const char *leaf, const struct scheduled *item,
+                     const char *path)
 {
     struct stat status;
-    if (fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode) ||
-        status_identity(&status) != step->seen || status.st_nlink != 1 || status.st_uid != geteuid())
+    if (item->writers != WRITERS_NONE || item->mounted || item->refill ||
+        fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode) ||
+        status_identity(&status) != steps->items[item->departure].seen || status.st_nlink != 1 ||
+        status.st_uid != geteuid())
         return false;
-    bool large = (size_t)status.st_size >= MIN_LINKED;
-    if (!large && !steps_are_many(steps))
-        return false;
-    enum writers writers = beneath_writers(parent, leaf);
-    return (writers == WRITERS_NONE || (writers == WRITERS_UNKNOWN && large)) &&
+    return ((size_t)status.st_size >= MIN_LINKED || steps_are_many(steps)) &&
            linkat(parent, leaf, AT_FDCWD, path, 0) == 0;
 }
 
-bool keep_old(const struct steps *steps, const struct step *step, const struct change *change, struct error *err)
+bool keep_old(const struct steps *steps, const struct scheduled *item, struct error *err)
 {
-    const char *name = change->place.name;
+    const struct step *step = &steps->items[item->departure];
+    const char *name = item->change->place.name;
     AUTO_FREE char *path = path_join(steps->keep, step->kept.hex);
     struct stat status;
-    /* A loss of power can leave a copy short. */
-    if (stat(path, &status) == 0 && (uint64_t)status.st_size == change->before.size)
+    /* A loss of power can have spoilt a copy that was never synced. */
+    if (node_path_has_digest(path, &step->kept))
         return true;
     const char *leaf;
     AUTO_FD int parent = beneath_parent(step->root->fd, step->path, &leaf);
     if (parent < 0)
         return open_failure(name, err);
-    if (link_old(steps, parent, leaf, step, path))
+    if (link_old(steps, parent, leaf, item, path))
         return true;
     AUTO_FREE char *partial = partial_path(steps);
     AUTO_FD int copy = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);

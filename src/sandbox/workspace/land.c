@@ -2,8 +2,9 @@
 
 #include "core/os/file.h"
 #include "sandbox/workspace/keep.h"
+#include "sandbox/workspace/moved.h"
 #include "sandbox/workspace/recover.h"
-#include "sandbox/workspace/schedule.h"
+#include "sandbox/workspace/refill.h"
 #include "sandbox/workspace/stage.h"
 
 static void choose_kept(struct steps *steps, const struct scheduled *items, size_t count,
@@ -11,8 +12,7 @@ static void choose_kept(struct steps *steps, const struct scheduled *items, size
 {
     for (const struct scheduled *item = items; setup->keep && item < items + count; item++) {
         const struct node *old = &item->change->before;
-        if (item->departure == NOT_FOUND || old->kind == NODE_FOLDER || !old->digest.hex[0] || item->change->unkept ||
-            (setup->keep_cap && (uint64_t)item->seen.st_size > setup->keep_cap))
+        if (item->departure == NOT_FOUND || old->kind == NODE_FOLDER || !old->digest.hex[0] || item->change->unkept)
             continue;
         steps->items[item->departure].kept = old->digest;
         if (!steps->keep)
@@ -20,20 +20,27 @@ static void choose_kept(struct steps *steps, const struct scheduled *items, size
     }
 }
 
+static bool stage_arrival(struct steps *steps, const struct scheduled *item, struct error *err)
+{
+    struct step *step = &steps->items[item->arrival];
+    if (step->kind == STEP_FOLDER)
+        return stage_folder(step, item->change->attributes, err);
+    return stage_content(step, item->change, !steps_are_many(steps), err);
+}
+
 static bool stage(struct steps *steps, const struct scheduled *items, size_t count, struct error *err)
 {
     if (steps->keep && !folder_create(steps->keep, err))
         return false;
     for (const struct scheduled *item = items; item < items + count; item++) {
-        if (item->departure != NOT_FOUND && steps->items[item->departure].kept.hex[0] &&
-            !keep_old(steps, &steps->items[item->departure], item->change, err))
+        if (item->departure != NOT_FOUND && steps->items[item->departure].kept.hex[0] && !keep_old(steps, item, err))
             return false;
-        if (item->arrival != NOT_FOUND &&
-            !stage_content(&steps->items[item->arrival], item->change, &item->seen, !steps_are_many(steps), err))
+        if (item->arrival != NOT_FOUND && !stage_arrival(steps, item, err))
             return false;
     }
-    for (size_t i = 0; i < steps->count; i++)
-        if (steps->items[i].kind == STEP_FOLDER && !stage_folder(&steps->items[i], err))
+    /* The missing parents, which no change names. */
+    for (struct step *step = steps->items; step < steps->items + steps->count; step++)
+        if (step->kind == STEP_FOLDER && !step->staged && !stage_folder(step, NULL, err))
             return false;
     return true;
 }
@@ -61,14 +68,17 @@ bool workspace_land(struct workspace *workspace, const struct changes *changes, 
     CLEANUP(ledger_close) struct ledger ledger = {.change_count = changes->count};
     AUTO_FREE struct scheduled *items = memory_new(changes->count + 1, sizeof *items);
     random_fill(&ledger.steps.token, sizeof ledger.steps.token);
-    if (!schedule_changes(&ledger.steps, items, workspace, changes, err))
+    if (!workspace_check_unmoved(workspace, err) || !schedule_changes(&ledger.steps, items, workspace, changes, err))
         return false;
+    refill_choose(items, changes->count, &workspace->layout);
     choose_kept(&ledger.steps, items, changes->count, setup);
     /* Once the journal says so the landing has happened, whatever fails afterwards. */
     bool landed = !ledger.steps.count ||
                   (ledger_begin(&ledger, setup->journals, &workspace->layout, err) &&
                    commit(&ledger, items, changes->count, err)) ||
                   ledger.phase == PHASE_DONE;
+    if (landed)
+        refill_all(&ledger.steps, items, changes->count, setup->remarks);
     struct error trouble;
     if (recover_settle(&ledger, &trouble))
         ledger_remove(&ledger);

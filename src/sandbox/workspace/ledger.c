@@ -67,19 +67,22 @@ static bool is_linked(int fd)
     return fstat(fd, &status) == 0 && status.st_nlink > 0;
 }
 
-/* In the moment before it is locked, another instance can take a new journal for a dead one and remove it. */
-static bool create_locked(struct line_file *file, const char *path, struct error *err)
+/* In the moment before it is locked, another instance can take a new journal for a dead one and remove it. That one
+ * may be stopped, so it is not waited for. */
+static bool create_locked(struct line_file *file, const char *stem, struct error *err)
 {
     for (int attempt = 0; attempt < 3; attempt++) {
+        AUTO_FREE char *path = string_format("%s-%d", stem, attempt);
         if (!line_file_create(file, path, err))
             return false;
-        if (flock(file->fd, LOCK_EX) != 0)
+        bool locked = flock(file->fd, LOCK_EX | LOCK_NB) == 0;
+        if (!locked && errno != EWOULDBLOCK)
             return error_errno(err, "cannot lock %s", path);
-        if (is_linked(file->fd))
+        if (locked && is_linked(file->fd))
             return true;
         line_file_close(file);
     }
-    return error_set(err, ERROR_FAILED, "another program keeps removing %s", path);
+    return error_set(err, ERROR_FAILED, "another program keeps removing %s", stem);
 }
 
 bool ledger_begin(struct ledger *ledger, const char *folder, const struct layout *layout, struct error *err)

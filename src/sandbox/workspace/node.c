@@ -15,16 +15,27 @@ bool open_failure(const char *name, struct error *err)
     return error_errno(err, "cannot open %s", name);
 }
 
+static uint64_t number_for(const uint64_t *facts, size_t count)
+{
+    struct digest digest = digest_of((struct view){(const char *)facts, count * sizeof *facts});
+    digest.hex[16] = '\0';
+    return strtoull(digest.hex, NULL, 16) | 1;
+}
+
 uint64_t status_identity(const struct stat *status)
 {
     /* The device's number is left out, since it can differ after a restart. */
     struct timespec modified = status_modified(status);
     const uint64_t facts[] = {status->st_ino, status->st_mode, (uint64_t)status->st_size, (uint64_t)modified.tv_sec,
                               (uint64_t)modified.tv_nsec};
-    struct digest digest =
-        digest_of((struct view){(const char *)facts, S_ISDIR(status->st_mode) ? sizeof *facts : sizeof facts});
-    digest.hex[16] = '\0';
-    return strtoull(digest.hex, NULL, 16) | 1;
+    return number_for(facts, S_ISDIR(status->st_mode) ? 1 : COUNT_OF(facts));
+}
+
+/* With the change time, it also shows a write after which the modification time was set back. */
+static uint64_t large_identity(const struct stat *status)
+{
+    const uint64_t facts[] = {status_identity(status), (uint64_t)status_changed_ns(status)};
+    return number_for(facts, COUNT_OF(facts));
 }
 
 bool link_read(struct buf *target, int folder, const char *leaf, const char *name, struct error *err)
@@ -54,6 +65,7 @@ static bool hash_file(struct node *node, int fd, int copy, const char *name, str
     AUTO_FREE char *block = memory_resize(NULL, KIB(64), 1);
     struct hasher *hasher = hasher_new();
     bool sound = true;
+    uint64_t most = node->size > NODE_MAX_HASHED ? node->size : NODE_MAX_HASHED;
     for (node->size = 0; sound;) {
         ssize_t count = read(fd, block, KIB(64));
         if (count <= 0) {
@@ -63,7 +75,7 @@ static bool hash_file(struct node *node, int fd, int copy, const char *name, str
         struct view bytes = {block, (size_t)count};
         hasher_add(hasher, bytes);
         node->size += bytes.len;
-        if (node->size > NODE_MAX_HASHED)
+        if (node->size > most)
             sound = error_set(err, ERROR_STALE, "%s is still being written", name);
         else if (copy >= 0)
             sound = fd_write_all(copy, bytes, "a copy of the old content", err);
@@ -96,10 +108,51 @@ bool node_examine(struct node *node, struct stat *status, int folder, const char
     AUTO_FD int fd = -1;
     if (!require_regular(status, name, err) || !regular_open(&fd, status, folder, leaf, name, err))
         return false;
-    *node = (struct node){.kind = NODE_FILE, .mode = status->st_mode & 0777, .size = (uint64_t)status->st_size};
+    *node = (struct node){.kind = NODE_FILE,
+                          .mode = status->st_mode & 0777,
+                          .size = (uint64_t)status->st_size,
+                          .modified_ns = status_modified_ns(status)};
     if (node->size > NODE_MAX_HASHED)
-        node->identity = status_identity(status);
-    return node->identity || hash_file(node, fd, copy, name, err);
+        node->identity = large_identity(status);
+    return (node->identity && copy < 0) || hash_file(node, fd, copy, name, err);
+}
+
+/* No digest unless `fd` is a regular file. `status` is from after the reading. */
+static struct digest digest_of_open(int fd, struct stat *status)
+{
+    if (fd < 0 || fstat(fd, status) != 0 || !S_ISREG(status->st_mode))
+        return (struct digest){0};
+    struct node node = {.size = (uint64_t)status->st_size};
+    return hash_file(&node, fd, -1, "a file", NULL) && fstat(fd, status) == 0 ? node.digest : (struct digest){0};
+}
+
+static struct digest digest_of_path(const char *path)
+{
+    struct stat status;
+    AUTO_FD int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    return digest_of_open(fd, &status);
+}
+
+bool node_path_has_digest(const char *path, const struct digest *digest)
+{
+    struct digest found = digest_of_path(path);
+    return digest_equal(&found, digest);
+}
+
+void workspace_hash(struct workspace *workspace, struct change *change, enum side side)
+{
+    struct node *node = side == SIDE_BEFORE ? &change->before : &change->after;
+    if (node->kind != NODE_FILE || node->digest.hex[0])
+        return;
+    if (side == SIDE_AFTER && change->source) {
+        node->digest = digest_of_path(change->source);
+    } else if (node->identity) {
+        struct stat status;
+        AUTO_FD int fd = beneath_open(workspace->layout.roots[change->place.root].fd, change->place.relative, 0);
+        struct digest digest = digest_of_open(fd, &status);
+        if (digest.hex[0] && large_identity(&status) == node->identity)
+            node->digest = digest;
+    }
 }
 
 bool workspace_examine(struct workspace *workspace, struct node *node, const struct place *place, struct error *err)

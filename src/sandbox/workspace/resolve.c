@@ -2,6 +2,7 @@
 
 #include "core/os/file.h"
 #include "sandbox/workspace/beneath.h"
+#include "sandbox/workspace/moved.h"
 #include "sandbox/workspace/node.h"
 #include "sandbox/workspace/spelling.h"
 
@@ -159,6 +160,8 @@ bool workspace_resolve(struct workspace *workspace, struct place *place, const c
                        struct error *err)
 {
     const struct layout *layout = &workspace->layout;
+    if (!workspace_check_unmoved(workspace, err))
+        return false;
     if (strlen(path) > MAX_PATH_BYTES)
         return error_set(err, ERROR_INVALID, "the path is longer than %d bytes", MAX_PATH_BYTES);
     CLEANUP(trail_free) struct trail trail = {.layout = layout, .asked = path};

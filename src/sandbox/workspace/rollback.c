@@ -55,7 +55,7 @@ static bool vacate(const struct rollback *rollback, const struct step *step, con
     AUTO_FREE char *name = string_format("%.*s.before-%08" PRIx32 "-%zu", (int)length, leaf,
                                          (uint32_t)rollback->steps->token, (size_t)(step - rollback->steps->items));
     AUTO_FREE char *rescued = path_join(folder, name);
-    return step_move(step, spare, rescued, false) && note_conflict(rollback, step);
+    return step_rename(step, spare, rescued, RENAME_TO_VACANT) && note_conflict(rollback, step);
 }
 
 /* Where a swap takes three renames, it may have stopped after the first or the second. */
@@ -66,7 +66,7 @@ static bool settle_swap(const struct rollback *rollback, const struct step *step
     if (sight == SIGHT_FAILED || sight == SIGHT_NOTHING)
         return sight == SIGHT_NOTHING;
     const char *home = look(step, step->spare) == SIGHT_NOTHING ? step->spare : step->path;
-    return step_move(step, third, home, false) || (is_in_the_way() && vacate(rollback, step, third));
+    return step_rename(step, third, home, RENAME_TO_VACANT) || (is_in_the_way() && vacate(rollback, step, third));
 }
 
 static bool undo_swap(const struct rollback *rollback, const struct step *step)
@@ -77,7 +77,7 @@ static bool undo_swap(const struct rollback *rollback, const struct step *step)
     if (spare != SIGHT_OTHER && spare != SIGHT_FOLDER)
         return spare != SIGHT_FAILED;
     enum sight there = look(step, step->path);
-    return there == SIGHT_STAGED ? step_move(step, step->spare, step->path, true) : there != SIGHT_FAILED;
+    return there == SIGHT_STAGED ? step_rename(step, step->spare, step->path, RENAME_SWAPPING) : there != SIGHT_FAILED;
 }
 
 static bool undo_arrival(const struct rollback *rollback, const struct step *step)
@@ -89,7 +89,7 @@ static bool undo_arrival(const struct rollback *rollback, const struct step *ste
     if (there == SIGHT_STAGED && step->kind == STEP_FOLDER)
         return step_remove(step, step->path) || (is_in_the_way() && note_conflict(rollback, step));
     if (there == SIGHT_STAGED)
-        return step_move(step, step->path, step->spare, false);
+        return step_rename(step, step->path, step->spare, RENAME_TO_VACANT);
     /* A thing of the other kind is what an earlier attempt has put back. */
     if (there == (step->kind == STEP_FOLDER ? SIGHT_FOLDER : SIGHT_OTHER))
         return note_conflict(rollback, step);
@@ -109,8 +109,8 @@ static bool undo(const struct rollback *rollback, const struct step *step)
 {
     switch (step->kind) {
     case STEP_WITHDRAW:
-        return look(step, step->spare) == SIGHT_NOTHING || step_move(step, step->spare, step->path, false) ||
-               is_in_the_way();
+        return look(step, step->spare) == SIGHT_NOTHING ||
+               step_rename(step, step->spare, step->path, RENAME_TO_VACANT) || is_in_the_way();
     case STEP_SWAP:
         return undo_swap(rollback, step);
     case STEP_PLACE:

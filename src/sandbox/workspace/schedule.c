@@ -4,6 +4,7 @@
 #include "core/os/file.h"
 #include "sandbox/workspace/beneath.h"
 #include "sandbox/workspace/node.h"
+#include "sandbox/workspace/use.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,11 +20,13 @@ struct landing {
     struct map changed[WORKSPACE_MAX_ROOTS]; /* from a relative path to its item */
     struct map parents[WORKSPACE_MAX_ROOTS]; /* folders that no change names, and that exist or are planned */
     struct map opened[WORKSPACE_MAX_ROOTS];  /* read-only folders that are made writable for the while */
+    struct writer_search writers;
     struct steps *steps;
 };
 
 static void landing_free(struct landing *landing)
 {
+    writer_search_free(&landing->writers);
     for (size_t i = 0; i < WORKSPACE_MAX_ROOTS; i++) {
         map_free(&landing->changed[i], NULL);
         map_free(&landing->parents[i], NULL);
@@ -51,7 +54,7 @@ static int compare_items(const void *left_item, const void *right_item)
     return strcmp(left->change->place.name, right->change->place.name);
 }
 
-static bool check_place(struct scheduled *item, struct error *err)
+static bool check_place(struct landing *landing, struct scheduled *item, struct error *err)
 {
     const struct change *change = item->change;
     const char *name = change->place.name;
@@ -63,6 +66,10 @@ static bool check_place(struct scheduled *item, struct error *err)
         return open_failure(name, err);
     if (parent >= 0 && !node_examine(&now, &item->seen, parent, leaf, -1, name, err))
         return false;
+    if (now.kind == NODE_FILE && !change_is_touch(change))
+        item->writers = writer_search_ask(&landing->writers, parent, leaf, &item->seen);
+    if (item->writers == WRITERS_SOME)
+        return change_refuse_written(name, err);
     if (node_same_content(&now, &change->before))
         return true;
     return error_set(err, ERROR_STALE, "%s changed since it was read; read it again", name);
@@ -85,7 +92,7 @@ static bool check(struct landing *landing, const struct changes *changes, struct
         *slot = item;
         if (!*place->relative)
             return error_set(err, ERROR_INVALID, "a root of the workspace cannot be replaced or removed");
-        if (!check_place(item, err))
+        if (!check_place(landing, item, err))
             return false;
     }
     return true;
@@ -194,6 +201,7 @@ static bool plan_arrival(struct landing *landing, struct scheduled *item, struct
             item->departure = item->arrival;
         add_step(landing, has_content(&change->before) ? STEP_SWAP : STEP_PLACE, item, path_of(item), mode);
     } else if (change->before.kind != NODE_FOLDER) {
+        item->arrival = landing->steps->count;
         add_step(landing, STEP_FOLDER, item, path_of(item), mode | S_IRWXU);
     }
     return true;

@@ -1,6 +1,7 @@
 /* From changes to steps: checks that every place still holds what was seen, and orders the work. It changes nothing. */
 #pragma once
 
+#include "sandbox/workspace/holders.h"
 #include "sandbox/workspace/roots.h"
 #include "sandbox/workspace/steps.h"
 
@@ -8,8 +9,11 @@ struct scheduled {
     const struct change *change;
     const struct root *root;
     struct stat seen;
+    enum writers writers;
+    bool mounted;     /* what stands there is bind-mounted somewhere */
+    bool refill;      /* its inode may have to stay: see refill.h */
     size_t departure; /* the step that takes the old content away, or NOT_FOUND */
-    size_t arrival;   /* the step that brings the new content, or NOT_FOUND */
+    size_t arrival;   /* the step that brings the new file, link or folder, or NOT_FOUND */
 };
 
 /* Appends to `steps`, whose token is set. `items` has room for each change, and is filled parents first. */

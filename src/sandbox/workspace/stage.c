@@ -2,8 +2,9 @@
 
 #include "core/os/file.h"
 #include "core/os/source.h"
-#include "sandbox/workspace/beneath.h"
+#include "sandbox/workspace/attributes.h"
 #include "sandbox/workspace/node.h"
+#include "sandbox/workspace/xattrs.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,13 +12,6 @@
 #include <unistd.h>
 
 #define BLOCK KIB(64)
-
-/* As far as this user may: only root can give a file away, and others only to their own groups. */
-static void keep_owner(int fd, const struct stat *old)
-{
-    if (S_ISREG(old->st_mode) && fchown(fd, old->st_uid, old->st_gid) != 0)
-        (void)!fchown(fd, (uid_t)-1, old->st_gid);
-}
 
 static bool require_decided(const struct change *change, struct digest digest, struct error *err)
 {
@@ -79,11 +73,18 @@ static bool open_source(int *fd, struct stat *status, const struct change *chang
            error_set(err, ERROR_INVALID, "the content for %s is not what was decided on", name);
 }
 
-/* A file with a second name is copied, so that the two do not share their later changes. */
+static bool hands_down_rights(int folder)
+{
+    struct stat status;
+    return fstat(folder, &status) != 0 || (status.st_mode & S_ISGID) || xattrs_are_handed_down(folder);
+}
+
+/* A file with a second name is copied, so that the two do not share their later changes. So is one that should get a
+ * group or an access list from its folder, which only a file that is created there does. */
 static bool move_source(int source, const struct stat *status, int parent, const char *leaf,
                         const struct change *change)
 {
-    return change->source_movable && status->st_nlink == 1 && fchmod(source, 0600) == 0 &&
+    return change->source_movable && status->st_nlink == 1 && !hands_down_rights(parent) && fchmod(source, 0600) == 0 &&
            beneath_strip_attributes(source) && renameat(AT_FDCWD, change->source, parent, leaf) == 0;
 }
 
@@ -126,7 +127,18 @@ static bool note_staged(struct step *step, struct error *err)
     return true;
 }
 
-bool stage_content(struct step *step, const struct change *change, const struct stat *old, bool sync, struct error *err)
+static bool give_attributes(int fd, const struct step *step, const struct change *change)
+{
+    if (change->attributes)
+        return attributes_write(fd, change->attributes);
+    if (change->before.kind != NODE_FILE)
+        return true;
+    AUTO_FD int old = beneath_open(step->root->fd, step->path, 0);
+    AUTO_FREE char *attributes = old < 0 ? NULL : attributes_read(old);
+    return attributes && attributes_write(fd, attributes);
+}
+
+bool stage_content(struct step *step, const struct change *change, bool sync, struct error *err)
 {
     const char *name = change->place.name;
     const char *leaf;
@@ -137,20 +149,23 @@ bool stage_content(struct step *step, const struct change *change, const struct 
     if (!(change->after.kind == NODE_LINK ? stage_link(parent, leaf, change, err)
                                           : make_file(&fd, parent, leaf, change, err)))
         return false;
-    if (fd >= 0)
-        keep_owner(fd, old);
+    if (fd >= 0 && !give_attributes(fd, step, change))
+        return error_errno(err, "cannot keep the access list and attributes of %s", name);
     if ((fd >= 0 && fchmod(fd, (mode_t)step->mode) != 0) || !stage_time(step->root, step->spare, change) ||
         (fd >= 0 && sync && fsync(fd) != 0))
         return error_errno(err, "cannot write %s", name);
     return note_staged(step, err);
 }
 
-bool stage_folder(struct step *step, struct error *err)
+bool stage_folder(struct step *step, const char *attributes, struct error *err)
 {
     const char *leaf;
     AUTO_FD int parent = beneath_parent(step->root->fd, step->spare, &leaf);
     const struct step spare = {.root = step->root, .path = step->spare};
-    if (parent < 0 || mkdirat(parent, leaf, 0700) != 0 || !step_set_mode(&spare, step->mode))
+    if (parent < 0 || mkdirat(parent, leaf, 0700) != 0)
+        return error_errno(err, "cannot create %s", step->path);
+    AUTO_FD int folder = attributes ? beneath_open(parent, leaf, O_DIRECTORY) : -1;
+    if ((attributes && (folder < 0 || !attributes_write(folder, attributes))) || !step_set_mode(&spare, step->mode))
         return error_errno(err, "cannot create %s", step->path);
     return note_staged(step, err);
 }

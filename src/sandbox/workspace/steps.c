@@ -1,8 +1,8 @@
 #include "sandbox/workspace/steps.h"
 
 #include "core/os/file.h"
-#include "sandbox/workspace/beneath.h"
 #include "sandbox/workspace/node.h"
+#include "sandbox/workspace/use.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,14 +32,13 @@ bool errno_means_absent(void)
     return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ENAMETOOLONG;
 }
 
-bool step_move(const struct step *step, const char *from, const char *to, bool swap)
+bool step_rename(const struct step *step, const char *from, const char *to, enum renaming how)
 {
     const char *from_leaf;
     const char *to_leaf;
     AUTO_FD int from_folder = beneath_parent(step->root->fd, from, &from_leaf);
     AUTO_FD int to_folder = from_folder < 0 ? -1 : beneath_parent(step->root->fd, to, &to_leaf);
-    return to_folder >= 0 &&
-           beneath_rename(from_folder, from_leaf, to_folder, to_leaf, swap ? RENAME_SWAPPING : RENAME_TO_VACANT);
+    return to_folder >= 0 && beneath_rename(from_folder, from_leaf, to_folder, to_leaf, how);
 }
 
 bool step_look(const struct step *step, const char *name, struct stat *status)
@@ -80,8 +79,8 @@ static bool apply(const struct step *step)
     if (step->kind == STEP_MODE)
         return step_set_mode(step, step->mode);
     if (step->kind == STEP_WITHDRAW)
-        return step_move(step, step->path, step->spare, false);
-    return step_move(step, step->spare, step->path, step->kind == STEP_SWAP);
+        return step_rename(step, step->path, step->spare, RENAME_TO_VACANT);
+    return step_rename(step, step->spare, step->path, step->kind == STEP_SWAP ? RENAME_SWAPPING : RENAME_TO_VACANT);
 }
 
 static bool is_empty(const struct step *step)
@@ -96,7 +95,7 @@ static bool changed_meanwhile(const struct step *step, struct error *err)
     return error_set(err, ERROR_STALE, "%s changed while it was being written; read it again", step->path);
 }
 
-static bool take(const struct step *step, struct error *err)
+static bool take(const struct step *step, struct writer_search *search, struct error *err)
 {
     if (!apply(step)) {
         if (errno == EEXIST || errno == ENOENT || errno == ELOOP)
@@ -107,7 +106,14 @@ static bool take(const struct step *step, struct error *err)
         return true;
     /* Looking after the move, at a name that nobody else uses, leaves no moment in which a save could be lost. */
     struct stat now;
-    if (!step_look(step, step->spare, &now))
+    const char *leaf;
+    AUTO_FD int parent = beneath_parent(step->root->fd, step->spare, &leaf);
+    if (parent < 0 || fstatat(parent, leaf, &now, AT_SYMLINK_NOFOLLOW) != 0)
+        return error_errno(err, "cannot change %s", step->path);
+    if (writer_search_ask(search, parent, leaf, &now) == WRITERS_SOME)
+        return change_refuse_written(step->path, err);
+    /* A program may have written and closed it between the look and that question. */
+    if (S_ISREG(now.st_mode) && fstatat(parent, leaf, &now, AT_SYMLINK_NOFOLLOW) != 0)
         return error_errno(err, "cannot change %s", step->path);
     if (status_identity(&now) != step->seen)
         return changed_meanwhile(step, err);
@@ -117,8 +123,9 @@ static bool take(const struct step *step, struct error *err)
 
 bool steps_take(const struct steps *steps, struct error *err)
 {
+    CLEANUP(writer_search_free) struct writer_search search = {0};
     for (size_t i = 0; i < steps->count; i++)
-        if (!take(&steps->items[i], err))
+        if (!take(&steps->items[i], &search, err))
             return false;
     return true;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/proto/workspace.h"
+#include "sandbox/workspace/beneath.h"
 
 #include <sys/stat.h>
 
@@ -40,7 +41,8 @@ struct steps {
 void steps_free(struct steps *steps);
 /* Whether one sync of the file system is cheaper than one for each file. It also waits for other programs' data. */
 bool steps_are_many(const struct steps *steps);
-/* Takes the steps in order and stops at a failure. What a step moves away must still be what was `seen`. */
+/* Takes the steps in order and stops at a failure. What a step moves away must still be what was `seen`, and no
+ * program may be writing it. */
 MUST_USE bool steps_take(const struct steps *steps, struct error *err);
 /* Makes what has been done so far survive a loss of power. */
 MUST_USE bool steps_sync(const struct steps *steps, struct error *err);
@@ -48,7 +50,7 @@ MUST_USE bool steps_sync(const struct steps *steps, struct error *err);
 MUST_USE bool steps_clear(const struct steps *steps, struct error *err);
 
 /* These set errno on failure. Names are relative to the step's root. */
-MUST_USE bool step_move(const struct step *step, const char *from, const char *to, bool swap);
+MUST_USE bool step_rename(const struct step *step, const char *from, const char *to, enum renaming how);
 MUST_USE bool step_look(const struct step *step, const char *name, struct stat *status);
 MUST_USE bool step_remove(const struct step *step, const char *name);
 MUST_USE bool step_set_mode(const struct step *step, unsigned mode);

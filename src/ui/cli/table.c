@@ -43,7 +43,7 @@ const struct command_descriptor cli_commands[] = {
      "it is; for pipes and lists, use sh -c '...'. The output and the exit status are\n"
      "the command's own. If it may not run, the status is 126. It gets no input.\n",
      NULL},
-    {COMMAND_UNDO, TAKES_OPERANDS, "undo", "[N]", "Take back the changes of the last N steps",
+    {COMMAND_UNDO, TAKES_OPERANDS, "undo", "[N]", "Take back the workspace's last N steps",
      "A step is a turn, a ! command or an exec that changed this workspace; N is 1\n"
      "unless given. Later edits are kept. If they conflict, nothing is changed.\n",
      NULL},

@@ -60,7 +60,7 @@ const struct slash slashes[] = {
     {"help", NULL, "list the commands", NULL, help},
     {"mode", "[MODE]", "switch to plan, ask, review or auto", NULL, mode},
     {"model", "[ID]", "list the endpoint's models, or switch to one", "models", NULL},
-    {"undo", "[N]", "take back the changes of the last N steps", "undo", NULL},
+    {"undo", "[N]", "take back this conversation's last N steps", "undo", NULL},
     {"redo", NULL, "bring back what was last undone", "redo", NULL},
     {"rewind", NULL, "go back to before a turn, as Esc Esc does", "rewind", NULL},
     {"new", NULL, "start a new conversation", "new", NULL},

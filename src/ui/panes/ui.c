@@ -73,6 +73,13 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
             string_replace(&ui->hint, err.message);
         return;
     }
+    if (json_is(json, "type", "waiting")) {
+        if (!json_true(json, "over"))
+            ui->scene.waits++;
+        else if (ui->scene.waits)
+            ui->scene.waits--;
+        return;
+    }
     if (json_is(json, "type", "past")) {
         past_apply(&ui->scene, json_get(json, "event"), body);
         return;

@@ -23,6 +23,8 @@ static void conclude_for_agent(struct execution *execution, const struct error *
         buf_format(&execution->blocked, "%s%.*s", execution->blocked.len ? " " : "", VIEW_ARGS(landed));
     if (execution->settlement.refusal.message[0])
         message_set_error(json_set(fields, "refusal", json_new_object()), &execution->settlement.refusal);
+    if (execution->settlement.discarded)
+        json_set_view(json_set(fields, "discarded", json_new_object()), "sent", buf_view(&execution->settlement.sent));
     json_set_string(fields, "note", execution->blocked.len ? buf_string(&execution->blocked) : NULL);
     requests_reply(execution->action.gate, failure, fields, buf_view(&text));
 }
@@ -45,6 +47,7 @@ void commands_serve_agent(struct gate *gate, struct message *request)
     struct execution *execution = execution_new(gate, line, timeout_s < MAX_TIMEOUT_S ? timeout_s : MAX_TIMEOUT_S);
     execution->reason = string_copy(json_string(request->json, "reason"));
     execution->conclude = conclude_for_agent;
+    execution->action.step = undo_step_of_turn(gate);
     action_submit(gate, &execution->action);
 }
 
@@ -81,10 +84,10 @@ void commands_serve_person(struct gate *gate, const char *line)
             events_error(gate, 0, &err);
         return;
     }
-    undo_start_step(gate, line);
     struct execution *execution = execution_new(gate, line, PERSON_TIMEOUT_S);
     /* A script may be what calls `exec`, so there the mode decides, as it does for the model. */
     execution->action.by_person = !exec;
+    execution->action.step = undo_start_step(gate, line);
     execution->output.whole = exec;
     execution->conclude = exec ? conclude_exec : conclude_for_person;
     action_submit(gate, &execution->action);

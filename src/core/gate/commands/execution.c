@@ -7,6 +7,7 @@
 #include "core/gate/commands/tier.h"
 #include "core/gate/events.h"
 #include "core/gate/files/landing.h"
+#include "core/gate/undo/undo_land.h"
 #include "core/os/clock.h"
 #include "core/policy/shell.h"
 
@@ -118,6 +119,7 @@ static void on_ended(void *context, struct ending *ending)
     if (execution->leaving)
         execution->leaving(execution, ending);
     countdown_run(&execution->limit, false);
+    proxy_describe_sent(execution->proxy, &execution->settlement.sent);
     proxy_close(execution->proxy, &execution->blocked);
     if (ending->outcome == OUTCOME_STOPPED && execution->limit.expired)
         ending->outcome = OUTCOME_TIMED_OUT;
@@ -146,7 +148,7 @@ static void on_ended(void *context, struct ending *ending)
         action->gate->parts->sandbox->discard(action->gate->sandbox, ending->transaction);
     /* Not for a job's folders: it outlasts its step, so its end would pass for part of a later one. */
     if (execution->launch.access == ACCESS_DIRECT)
-        undo_note_direct(action->gate, &ending->changes);
+        undo_note_direct(action->gate, action->step, &ending->changes);
     if (execution->launch.access != ACCESS_OVERLAY)
         landing_record_direct(action->gate, action->number, &ending->changes);
     action_finish(action, ran ? NULL : &ending->failure);
@@ -189,7 +191,8 @@ static void start(struct execution *execution)
                                                      .running = on_running};
     struct gate *gate = execution->action.gate;
     struct ending ending = {.failure = execution->unproven};
-    if (ending.failure.message[0] || !record_start(execution, &ending.failure)) {
+    if (ending.failure.message[0] || !gate->parts->workspace->check(gate->workspace, &ending.failure) ||
+        !record_start(execution, &ending.failure)) {
         action_finish(&execution->action, &ending.failure);
         return;
     }
@@ -282,6 +285,7 @@ static void finished(struct action *action, const struct error *failure)
     output_free(&execution->output);
     buf_free(&execution->blocked);
     buf_free(&execution->settlement.words);
+    buf_free(&execution->settlement.sent);
     free(execution->line);
     free(execution->reason);
     free(execution);

@@ -1,23 +1,20 @@
 #include "core/gate/commands/transaction.h"
 
+#include "core/gate/commands/clashes.h"
 #include "core/gate/events.h"
 #include "core/gate/files/git_changes.h"
 #include "core/gate/files/landing.h"
 #include "core/os/source.h"
 #include "core/policy/venv.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
 
 static void drop_refreshed_index(struct gate *gate, struct changes *changes)
 {
-    struct changes kept = {0};
-    AUTO_CHANGES struct changes dropped = {0};
-    for (size_t i = 0; i < changes->count; i++) {
-        struct changes *list = git_index_is_refreshed(gate, &changes->items[i]) ? &dropped : &kept;
-        *ARRAY_PUSH(list->items, list->count) = changes->items[i];
-    }
-    free(changes->items);
-    *changes = kept;
+    AUTO_FREE bool *refreshed = memory_new(changes->count + 1, sizeof *refreshed);
+    for (size_t i = 0; i < changes->count; i++)
+        refreshed[i] = git_index_is_refreshed(gate, &changes->items[i]);
+    changes_drop(changes, refreshed);
 }
 
 /* A rebase's todo and packed-refs are judged by what they hold. What was judged is then what lands. */
@@ -61,9 +58,40 @@ static bool keeps_secrets(struct gate *gate, const struct change *change, struct
     return known;
 }
 
+static char *move_key(const struct node *node)
+{
+    return string_format("%" PRIu64 " %" PRId64 " %s", node->size, node->modified_ns, node->digest.hex);
+}
+
+/* A file that is renamed keeps its content and its time, and lands as a new one. It gets its attributes from the old.
+ */
+static void carry_attributes(struct gate *gate, struct changes *changes)
+{
+    struct map removed = {0};
+    struct change *end = changes->items + changes->count;
+    for (struct change *change = changes->items; change != end; change++) {
+        AUTO_FREE char *key =
+            change->before.kind == NODE_FILE && change->after.kind != NODE_FILE ? move_key(&change->before) : NULL;
+        if (key)
+            *map_slot(&removed, view_of(key)) = change;
+    }
+    for (struct change *change = changes->items; removed.count && change != end; change++) {
+        AUTO_FREE char *key =
+            change->before.kind != NODE_FILE && change->after.kind == NODE_FILE ? move_key(&change->after) : NULL;
+        const struct change *origin = key ? map_get(&removed, view_of(key)) : NULL;
+        /* Its access list came with it through the overlay, and is the surer guide between equal files. */
+        AUTO_FREE char *attributes =
+            origin ? gate->parts->workspace->attributes(gate->workspace, &origin->place) : NULL;
+        if (attributes && (*attributes || !change->attributes))
+            string_replace(&change->attributes, attributes);
+    }
+    map_free(&removed, NULL);
+}
+
 static bool prepare(struct gate *gate, struct changes *changes, struct error *err)
 {
     venv_mark_stock(changes);
+    carry_attributes(gate, changes);
     for (size_t i = 0; i < changes->count; i++) {
         load_if_judged_by_content(gate, &changes->items[i]);
         if (!keeps_secrets(gate, &changes->items[i], err))
@@ -78,6 +106,10 @@ static void end(struct settlement *settlement, const struct error *refusal)
     if (refusal)
         error_format(&settlement->refusal, refusal->kind, "the command's changes were all discarded: %s",
                      refusal->message);
+    settlement->discarded |= refusal != NULL;
+    if (settlement->discarded && settlement->sent.len)
+        events_notice(gate, "warning", "The command's changes were discarded, but it had already sent data to %s.",
+                      buf_string(&settlement->sent));
     gate->parts->sandbox->discard(gate->sandbox, settlement->transaction);
     settlement->transaction = NULL;
     settlement->settled(settlement->context);
@@ -119,6 +151,7 @@ static void throw_away(struct settlement *settlement, enum error_kind kind, cons
     error_format(&why, kind, "%s", because);
     buf_format(&settlement->words, "Its changes were thrown away, because %s. ", because);
     announce_discarded(settlement, &why);
+    settlement->discarded = true;
     end(settlement, NULL);
 }
 
@@ -140,8 +173,17 @@ void transaction_settle(struct settlement *settlement, struct ending *ending)
         throw_away(settlement, ERROR_INTERRUPTED, "the command was interrupted");
     else if (settlement->planning || gate->mode == MODE_PLAN)
         throw_away(settlement, ERROR_USAGE, "nothing lands in plan mode");
-    else if (err.message[0] || !prepare(gate, &changes, &err))
+    else if (err.message[0] || !gate->parts->workspace->check(gate->workspace, &err) ||
+             !clashes_resolve(settlement->command, &changes, &settlement->words, &err) ||
+             !prepare(gate, &changes, &err))
         refuse(settlement, &err);
+    else if (!changes.count)
+        end(settlement, NULL);
     else
-        landing_submit_for(settlement->command, &changes, &settlement->words, on_landed, settlement);
+        landing_submit(gate, &changes,
+                       &(struct landing_origin){.step = settlement->command->step,
+                                                .command = settlement->command,
+                                                .sent = buf_view(&settlement->sent),
+                                                .words = &settlement->words},
+                       on_landed, settlement);
 }

@@ -24,6 +24,13 @@ static bool check_expectation(const struct change *change, const char *expect, s
     return true;
 }
 
+/* The landing would refuse it too, but only after the person had been asked. */
+static bool check_unwritten(struct gate *gate, struct change *change, struct error *err)
+{
+    gate->parts->workspace->find_use(gate->workspace, &(struct changes){change, 1});
+    return !change->use.written || change_refuse_written(change->place.name, err);
+}
+
 /* Of a file that may not be read, nothing is learnt, not even whether a guess at its digest is right. The judge then
  * refuses the change, unless it creates a hidden file. */
 static bool look_before(struct gate *gate, struct change *change, const char *expect, struct error *err)
@@ -39,7 +46,8 @@ static bool look_before(struct gate *gate, struct change *change, const char *ex
         change->before = (struct node){.kind = change->before.kind};
         return true;
     }
-    return class == PATH_SEALED || gate->mode == MODE_PLAN || check_expectation(change, expect, err);
+    return class == PATH_SEALED || gate->mode == MODE_PLAN ||
+           (check_expectation(change, expect, err) && check_unwritten(gate, change, err));
 }
 
 /* The model edits what it was shown, in which a mask stands for a value that must not be lost. */
@@ -83,15 +91,16 @@ static bool parse_change(struct gate *gate, struct change *change, const cJSON *
     return restore_secrets(gate, change, err);
 }
 
-/* A file that moves takes the mode of the removal before it. Whoever may read a file that is made executable may run
- * it. */
-static void settle_mode(struct change *change, const struct change *previous, const cJSON *item)
+/* A file that moves takes the mode and the attributes of the removal before it. Whoever may read a file that is made
+ * executable may run it. */
+static void settle_mode(struct gate *gate, struct change *change, const struct change *previous, const cJSON *item)
 {
     if (change->after.kind != NODE_FILE)
         return;
     if (json_true(item, "moved") && previous && previous->before.kind == NODE_FILE) {
         change->after.mode = previous->before.mode & 0777;
         change->exact_mode = true;
+        change->attributes = gate->parts->workspace->attributes(gate->workspace, &previous->place);
     }
     if (json_true(item, "executable"))
         change->after.mode |= (change->after.mode & 0444) >> 2;
@@ -110,7 +119,7 @@ static bool parse_changes(struct gate *gate, struct changes *changes, const stru
         struct change *change = ARRAY_PUSH(changes->items, changes->count);
         if (!parse_change(gate, change, item, &contents, err))
             return false;
-        settle_mode(change, changes->count > 1 ? change - 1 : NULL, item);
+        settle_mode(gate, change, changes->count > 1 ? change - 1 : NULL, item);
         if (strings_contain(&names, change->place.name))
             return error_set(err, ERROR_INVALID, "%s is named twice in one change", change->place.name);
         strings_add(&names, change->place.name);
@@ -136,7 +145,7 @@ void edits_serve(struct gate *gate, struct message *request)
     AUTO_CHANGES struct changes changes = {0};
     struct error err;
     if (parse_changes(gate, &changes, request, &err))
-        landing_submit(gate, &changes, 0, on_landed, gate);
+        landing_submit(gate, &changes, &(struct landing_origin){.step = undo_step_of_turn(gate)}, on_landed, gate);
     else
         requests_refuse(gate, &err);
 }

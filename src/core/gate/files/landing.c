@@ -1,6 +1,9 @@
 #include "core/gate/files/landing.h"
 
 #include "core/gate/events.h"
+#include "core/gate/files/omission.h"
+#include "core/gate/undo/undo_land.h"
+#include "core/gate/undo/undo_lock.h"
 #include "core/os/source.h"
 
 #include <stdlib.h>
@@ -15,8 +18,9 @@ struct landing {
     void *context;
     struct survey survey;
     bool summarised; /* a `landing` event ends it */
-    struct buf *words;
-    char *warning; /* what cannot be undone, until the person has been told */
+    struct landing_origin origin;
+    struct undo_forecast forecast;
+    enum mode mode; /* under which it was last judged */
 };
 
 static bool affordable(size_t *budget, const struct node *node)
@@ -75,8 +79,13 @@ static cJSON *change_event(int64_t action, const struct change *change)
 static void describe(struct action *action, cJSON *request)
 {
     const struct landing *landing = action->owner;
-    if (landing->warning)
-        json_set_view(request, "warning", view_of(landing->warning));
+    AUTO_BUF struct buf warning = {0};
+    buf_append(&warning, buf_view(&landing->forecast.warning));
+    if (landing->origin.sent.len)
+        buf_format(&warning, "The command has already sent data to %.*s. Rejecting does not take that back.",
+                   VIEW_ARGS(landing->origin.sent));
+    if (warning.len)
+        json_set_view(request, "warning", view_trim(buf_view(&warning)));
     publish(action->gate, &landing->survey);
     if (landing->summarised)
         json_set(request, "summary", survey_summarise(&landing->survey));
@@ -95,7 +104,24 @@ static cJSON *list(const struct action *action)
     return survey_list(&landing->survey, action->effects);
 }
 
-static void record_landed(const struct landing *landing)
+/* A hard link would carry a write to a name that nobody has judged, so every name lands as a file of its own. */
+static void remark_on_hard_links(struct strings *remarks, const struct landing *landing)
+{
+    const struct changes *changes = &landing->changes;
+    AUTO_FREE bool *parted = memory_new(changes->count, sizeof *parted);
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct change *change = &changes->items[i];
+        const struct remark *remark = &landing->survey.remarks[i];
+        bool made_link = landing->origin.command && change->source && !change->source_movable;
+        parted[i] = change->after.kind == NODE_FILE && (change->use.linked || made_link) && !remark->ignored &&
+                    remark->showing == SHOWN_LISTED;
+    }
+    AUTO_BUF struct buf names = {0};
+    if (omission_name(&names, changes, parted))
+        strings_take(remarks, string_format("No longer a hard link, but a file of its own: %s.", buf_string(&names)));
+}
+
+static void record_landed(const struct landing *landing, struct strings *remarks)
 {
     struct gate *gate = landing->action.gate;
     for (size_t i = 0; i < landing->changes.count; i++) {
@@ -106,12 +132,17 @@ static void record_landed(const struct landing *landing)
         else
             events_audit(gate, event);
     }
-    if (!landing->words)
+    remark_on_hard_links(remarks, landing);
+    for (size_t i = 0; i < remarks->count; i++)
+        events_notice(gate, "warning", "%s", remarks->items[i]);
+    struct buf *words = landing->origin.words;
+    if (!words)
         return;
     made_record(gate, &landing->survey);
-    buf_append_string(landing->words, "Landed: ");
-    survey_phrase(landing->words, &landing->survey);
-    buf_append_string(landing->words, ". ");
+    buf_append_string(words, "Landed: ");
+    survey_phrase(words, &landing->survey);
+    buf_append_string(words, ". ");
+    strings_join(words, remarks, " ");
 }
 
 static void announce(const struct landing *landing, const struct error *failure)
@@ -127,24 +158,48 @@ static void announce(const struct landing *landing, const struct error *failure)
     events_emit(landing->action.gate, event, VIEW(""));
 }
 
-static void perform(struct action *action)
+static bool land(struct landing *landing, const struct undo_store *store, struct strings *remarks, struct error *err)
 {
-    const struct landing *landing = action->owner;
-    struct gate *gate = action->gate;
-    struct error err;
+    struct gate *gate = landing->action.gate;
     for (size_t i = 0; i < landing->changes.count; i++)
         if (is_in_git_directory(&landing->changes.items[i].place))
             tracked_settle(gate);
-    if (landing->warning && !action->approved)
-        events_notice(gate, "warning", "%s", landing->warning);
+    if (landing->forecast.warning.len && !landing->action.approved)
+        events_notice(gate, "warning", "%.*s", VIEW_ARGS(view_trim(buf_view(&landing->forecast.warning))));
     publish(gate, &landing->survey);
-    if (!audit_sync(gate->audit, &err) || !undo_land(gate, &landing->changes, &err)) {
-        events_error(gate, action->number, &err);
-        action_finish(action, &err);
+    const struct undo_landing undoable = {.changes = &landing->changes,
+                                          .forecast = &landing->forecast,
+                                          .step = landing->action.step,
+                                          .by_tool = !landing->summarised,
+                                          .restoration = landing->origin.restoration,
+                                          .remarks = remarks};
+    return audit_sync(gate->audit, err) && undo_land(gate, store, &undoable, err);
+}
+
+static void on_locked(void *context, struct undo_store *store, const struct error *failure)
+{
+    struct landing *landing = context;
+    struct action *action = &landing->action;
+    if (!failure && action->gate->mode != landing->mode && !action_is_still_permitted(action))
         return;
-    }
-    record_landed(landing);
-    action_finish(action, NULL);
+    struct error err;
+    AUTO_STRINGS struct strings remarks = {0};
+    if (failure)
+        error_format(&err, failure->kind, "nothing was changed: %s", failure->message);
+    bool landed = !failure && land(landing, store, &remarks, &err);
+    undo_store_close(store);
+    if (landed)
+        record_landed(landing, &remarks);
+    else
+        events_error(action->gate, action->number, &err);
+    action_finish(action, landed ? NULL : &err);
+}
+
+static void perform(struct action *action)
+{
+    struct landing *landing = action->owner;
+    landing->mode = action->gate->mode;
+    undo_lock(action->gate, on_locked, landing);
 }
 
 static void finished(struct action *action, const struct error *failure)
@@ -155,20 +210,30 @@ static void finished(struct action *action, const struct error *failure)
     landing->done(landing->context, &landing->changes, failure);
     survey_free(&landing->survey);
     changes_free(&landing->changes);
-    free(landing->warning);
+    undo_forecast_free(&landing->forecast);
     free(landing);
 }
 
-static void submit(struct gate *gate, struct landing *landing, struct changes *changes)
+void landing_submit(struct gate *gate, struct changes *changes, const struct landing_origin *origin, landing_done *done,
+                    void *context)
 {
-    static const struct action_ops ops = {.list = list, .perform = perform, .describe = describe, .finished = finished};
-    landing->action.ops = &ops;
-    landing->action.owner = landing;
-    landing->warning = undo_foresee(gate, changes);
-    landing->changes = *changes;
+    static const struct action_ops ops = {
+        .list = list, .perform = perform, .describe = describe, .finished = finished, .forgone = "no file was changed"};
+    struct landing *landing = memory_new(1, sizeof *landing);
+    *landing = (struct landing){.action = {.ops = &ops,
+                                           .owner = landing,
+                                           .parent = origin->command ? origin->command->number : 0,
+                                           .step = origin->step,
+                                           .opener = origin->command},
+                                .changes = *changes,
+                                .done = done,
+                                .context = context,
+                                .summarised = origin->command || origin->restoration,
+                                .origin = *origin};
     *changes = (struct changes){0};
     struct survey survey;
     survey_take(&survey, gate, &landing->changes, landing->summarised);
+    undo_foresee(&landing->forecast, gate, origin->step, &landing->changes, &survey);
     landing->survey = survey;
     for (size_t i = 0; i < landing->changes.count; i++) {
         const struct change *change = &landing->changes.items[i];
@@ -181,26 +246,6 @@ static void submit(struct gate *gate, struct landing *landing, struct changes *c
                                    .folder = remark->folder});
     }
     action_submit(gate, &landing->action);
-}
-
-void landing_submit(struct gate *gate, struct changes *changes, int64_t parent, landing_done *done, void *context)
-{
-    struct landing *landing = memory_new(1, sizeof *landing);
-    *landing = (struct landing){
-        .action.parent = parent, .done = done, .context = context, .summarised = changes->items[0].restoring};
-    submit(gate, landing, changes);
-}
-
-void landing_submit_for(const struct action *command, struct changes *changes, struct buf *words, landing_done *done,
-                        void *context)
-{
-    struct landing *landing = memory_new(1, sizeof *landing);
-    *landing = (struct landing){.action = {.parent = command->number, .opener = command},
-                                .done = done,
-                                .context = context,
-                                .summarised = true,
-                                .words = words};
-    submit(command->gate, landing, changes);
 }
 
 void landing_record_direct(struct gate *gate, int64_t action, const struct changes *changes)

@@ -7,11 +7,19 @@
 /* `failure` is NULL if all of `changes` landed; otherwise none did. */
 typedef void landing_done(void *context, const struct changes *changes, const struct error *failure);
 
-/* Takes the changes, of which there is at least one. `parent` is the action that made them, or 0. */
-void landing_submit(struct gate *gate, struct changes *changes, int64_t parent, landing_done *done, void *context);
-/* The same for the changes of `command`, which outlives the landing: its build output need not ask, and once they have
- * landed, a sentence that says so is appended to `words`. */
-void landing_submit_for(const struct action *command, struct changes *changes, struct buf *words, landing_done *done,
-                        void *context);
+/* Whose changes they are. With neither a command nor a restoration, they are a file tool's. */
+struct landing_origin {
+    int64_t step;
+    /* The command that made them, which outlives the landing. Its build output need not ask. */
+    const struct action *command;
+    struct view sent;  /* the hosts to which that command has already sent something, in words */
+    struct buf *words; /* unless NULL, gets sentences for the model once they have landed */
+    /* The undo or redo that they carry out, without entries. It outlives the landing. */
+    const struct undo_record *restoration;
+};
+
+/* Takes the changes, of which there is at least one, and whose `use` is known. */
+void landing_submit(struct gate *gate, struct changes *changes, const struct landing_origin *origin, landing_done *done,
+                    void *context);
 /* Records what a direct command was found to have changed. */
 void landing_record_direct(struct gate *gate, int64_t action, const struct changes *changes);

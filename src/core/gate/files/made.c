@@ -58,7 +58,7 @@ void made_record(struct gate *gate, const struct survey *survey)
     for (size_t i = 0; i < survey->changes->count; i++) {
         const struct change *change = &survey->changes->items[i];
         struct node landed;
-        if (!survey->remarks[i].output || change->after.kind == NODE_ABSENT)
+        if (!survey->remarks[i].output || survey->remarks[i].inherited || change->after.kind == NODE_ABSENT)
             continue;
         remember(gate, &lines, change->place.name, &change->after);
         /* The workspace may know a large file by its identity, which it has only now. */

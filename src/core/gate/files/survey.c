@@ -14,13 +14,23 @@ static const char *const cache_folders[] = {"__pycache__", ".pytest_cache", ".my
                                             ".hypothesis", ".ccache",       ".parcel-cache", ".sass-cache",
                                             ".nyc_output", ".turbo",        ".eslintcache",  ".coverage"};
 
-static bool is_cache(const char *name)
+static const char *const dependency_folders[] = {"node_modules", "site-packages"};
+
+static bool survey_is_among(struct view part, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (view_is(part, names[i]))
+            return true;
+    return false;
+}
+
+bool survey_is_disposable(const char *name, bool dependencies)
 {
     struct view rest = view_of(name);
     for (struct view part; view_split(&rest, '/', &part);)
-        for (size_t i = 0; i < COUNT_OF(cache_folders); i++)
-            if (view_is(part, cache_folders[i]))
-                return true;
+        if (survey_is_among(part, cache_folders, COUNT_OF(cache_folders)) ||
+            (dependencies && survey_is_among(part, dependency_folders, COUNT_OF(dependency_folders))))
+            return true;
     return view_find(view_of(name), VIEW("node_modules/.cache/")) != NOT_FOUND;
 }
 
@@ -74,7 +84,8 @@ static void mark_ignored(struct survey *survey, struct gate *gate, struct map *p
             continue;
         remark->ignored = true;
         remark->folder = outermost_ignored(parents, &change->place);
-        remark->output = change->before.kind == NODE_ABSENT || is_cache(change->place.name) || made_holds(gate, change);
+        remark->output = change->before.kind == NODE_ABSENT || survey_is_disposable(change->place.name, false) ||
+                         made_holds(gate, change);
     }
 }
 

@@ -19,6 +19,7 @@ struct remark {
     enum showing showing;
     bool ignored;
     bool output;        /* ignored, and new, made by a command or a well-known cache */
+    bool inherited;     /* its content comes from a file that was not output, so it is not remembered as made */
     bool touch;         /* only its time is new */
     const char *folder; /* the outermost ignored folder that it is or lies in, or NULL */
     char *guard;        /* the rule that guards it, or NULL */
@@ -36,6 +37,10 @@ struct survey {
 /* Without `thorough`, git is not asked and nothing counts as ignored. */
 void survey_take(struct survey *survey, struct gate *gate, const struct changes *changes, bool thorough);
 void survey_free(struct survey *survey);
+
+/* Whether a tool fills this path again at will, going by its name: a well-known cache, or with `dependencies` also a
+ * folder of installed packages. */
+bool survey_is_disposable(const char *name, bool dependencies);
 
 /* Adds `guarded`, `ignored`, `touched`, `renamed_from` and `renamed_to` to the description of the change at `index`. */
 void survey_annotate(cJSON *json, const struct survey *survey, size_t index);

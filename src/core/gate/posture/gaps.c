@@ -42,13 +42,21 @@ const struct gap known_gaps[] = {
      "In direct mode the scan after a command also reports what other programs changed meanwhile.",
      "It errs towards reporting more.", "A policy whose sandbox.atLeast is transactions."},
     {"conflict_clock", "transactions", NULL,
-     "An outside write to a file in place is noticed by its change time, so one within a tick of the file system's "
-     "clock after a command starts can be missed. On most file systems a tick is at most 10 ms.",
-     "The diff is made against the file as it is when the command ends, so it shows what would be lost.",
+     "A save in place is noticed by the file's change time. Where a network file system caches times, or a file system "
+     "counts in whole seconds, a second save just as a command starts can keep the time of the first.",
+     "The diff is made against the file as it is when the command ends, and undo keeps that content.",
      "Running commands on a snapshot of the workspace."},
+    {"unseen_holders", "transactions", NULL,
+     "No kernel tells of a program on another machine, or in a virtual one, that is writing a file or has it mounted. "
+     "Other users' programs are not seen on a network file system or outside Linux, nor are mounts in processes that "
+     "/proc "
+     "hides.",
+     "A file that such a program has changed since the command began is a conflict, and taking a file from another "
+     "user asks.",
+     "Nothing, on a file system that does not track its writers."},
     {"unasked_times", "transactions", NULL,
      "A command can give an ordinary file another modification time unasked, which can make a build skip or repeat a "
-     "step. Undo restores no times.",
+     "step. Undo does not take that back.",
      "Nothing else about the file changes, and the audit log names it.", "Asking about every touch."},
     {"editor", "", NULL,
      "The editor that Ctrl-G starts runs unconfined and unrecorded. A script or setting of its own that loads files "

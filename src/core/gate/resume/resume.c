@@ -85,6 +85,8 @@ static void turn_to_session(struct gate *gate)
     peer_send(&gate->agent, forget, VIEW(""));
     resume_replay_forget(gate);
     instructions_forget(&gate->instructions);
+    /* Each part of the journal must hold the content of its own diffs. */
+    map_free(&gate->published, NULL);
     if (gate->endpoint.model)
         turns_configure(gate);
 }
@@ -143,14 +145,13 @@ bool resume_start(struct gate *gate, struct error *err)
     return !gate->options->resume || send_menu(gate, err);
 }
 
-void resume_note_turn(struct gate *gate)
+void resume_note_turn(struct gate *gate, const char *label)
 {
     struct session *session = &gate->resume.session;
     struct error err;
     if (gate->options->command == COMMAND_DEMO)
         return;
-    if (!session->index &&
-        session_create(session, &gate->folders, gate->session_id, workspace_of(gate), gate->undo.label, &err))
+    if (!session->index && session_create(session, &gate->folders, gate->session_id, workspace_of(gate), label, &err))
         session_add_part(session, gate->run_id, gate->resume.part);
     if (session->index)
         session_add_turn(session);

@@ -19,8 +19,8 @@ void resume_free(struct resume *resume);
 MUST_USE bool resume_choose(struct gate *gate, struct error *err);
 /* Once the run has started: replays that conversation, or sends the picker. */
 MUST_USE bool resume_start(struct gate *gate, struct error *err);
-/* A turn has begun, and its undo step with it. */
-void resume_note_turn(struct gate *gate);
+/* A turn has begun. The first one's label is the conversation's title. */
+void resume_note_turn(struct gate *gate, const char *label);
 
 /* The ops `resume`, `new` and `export`. */
 void resume_serve(struct gate *gate, const cJSON *op);

@@ -51,7 +51,6 @@ static void drop_turns(struct undo *undo, int64_t first)
         if (undo->turn_count > 0 && !turn[-1].changed.text[0])
             turn[-1].changed = turn->changed;
         free(turn->prompt);
-        free(turn->label);
     }
 }
 
@@ -59,17 +58,17 @@ void resume_replay_forget(struct gate *gate)
 {
     drop_turns(&gate->undo, INT64_MIN);
     gate->undo.rewound = false;
+    gate->undo.earlier_steps = (int64_t)gate->undo.step_count;
     json_free_variable(&gate->resume.spans);
 }
 
 static void add_turn(struct gate *gate, const cJSON *opening)
 {
     struct undo *undo = &gate->undo;
-    undo_start_step(gate, json_text(opening, "text"));
+    int64_t step = undo_start_step(gate, json_text(opening, "text"));
     *ARRAY_PUSH(undo->turns, undo->turn_count) = (struct undo_turn){.number = json_integer(opening, "turn", 0),
-                                                                    .step = undo->step,
+                                                                    .step = step,
                                                                     .prompt = string_copy(json_text(opening, "text")),
-                                                                    .label = string_copy(undo->label),
                                                                     .began = time_of(opening)};
     undo->rewound = false;
 }
@@ -159,13 +158,9 @@ static size_t first_turn(const struct undo *undo, int64_t step)
     return first;
 }
 
-bool resume_replay_covers(const struct gate *gate, const struct undo_record *record, int64_t step)
+bool resume_replay_owns(const struct gate *gate, const struct undo_record *record)
 {
-    size_t first = first_turn(&gate->undo, step);
-    const char *began = first < gate->undo.turn_count ? gate->undo.turns[first].began.text : "";
     struct timestamp made = clock_timestamp(record->time_ms);
-    if (!*began || strcmp(made.text, began) < 0)
-        return false;
     const cJSON *span;
     cJSON_ArrayForEach(span, gate->resume.spans) {
         if (json_is(span, "run", record->run) && strcmp(made.text, json_text(span, "from")) >= 0 &&
@@ -173,6 +168,13 @@ bool resume_replay_covers(const struct gate *gate, const struct undo_record *rec
             return true;
     }
     return false;
+}
+
+bool resume_replay_covers(const struct gate *gate, const struct undo_record *record, int64_t step)
+{
+    size_t first = first_turn(&gate->undo, step);
+    const char *began = first < gate->undo.turn_count ? gate->undo.turns[first].began.text : "";
+    return *began && strcmp(clock_timestamp(record->began_ms).text, began) >= 0 && resume_replay_owns(gate, record);
 }
 
 bool resume_replay_is_kept(const struct gate *gate, const struct undo_log *log, int64_t step)

@@ -11,7 +11,9 @@ void resume_replay_forget(struct gate *gate);
 /* Replays `gate->resume.session`. */
 MUST_USE bool resume_replay(struct gate *gate, struct error *err);
 
-/* Whether the record was made in an earlier part of this conversation, in the turn of `step` or later. */
+/* Whether the record was made in an earlier part of this conversation. */
+bool resume_replay_owns(const struct gate *gate, const struct undo_record *record);
+/* The same, and its step is the turn of `step` or began after that. */
 bool resume_replay_covers(const struct gate *gate, const struct undo_record *record, int64_t step);
 /* False if the earlier parts changed files from `step` on, and the log has lost the first of those changes. */
 bool resume_replay_is_kept(const struct gate *gate, const struct undo_log *log, int64_t step);

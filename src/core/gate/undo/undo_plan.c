@@ -1,30 +1,13 @@
 #include "core/gate/undo/undo_plan.h"
 
 #include "core/gate/files/git_changes.h"
-#include "core/gate/state.h"
+#include "core/gate/files/omission.h"
 #include "core/gate/undo/undo_git.h"
+#include "core/gate/undo/undo_targets.h"
 
 #include <stdlib.h>
 
-enum { MAX_NAMED = 5 };
-/* Old content is held in memory, and checked, up to these sizes. Landing copies the rest from the store. */
-#define MAX_LOADED_FILE MIB(4)
-#define MAX_LOADED MIB(64)
-
-enum fate {
-    FATE_RESTORED,
-    FATE_SKIPPED, /* left without a word */
-    FATE_MERGED,
-    FATE_DELETED,
-    FATE_UNKEPT,
-    FATE_UNCHECKED,
-    FATE_OCCUPIED,
-    FATE_GIT_MOVED,
-    FATE_REFS_MOVED,
-    FATE_REPOSITORY,
-    FATE_CONFLICT,
-    FATE_COUNT,
-};
+enum { NS_PER_MS = 1000000 };
 
 static const char *const remarks[FATE_COUNT] = {
     [FATE_MERGED] = "Later edits were kept in",
@@ -35,37 +18,39 @@ static const char *const remarks[FATE_COUNT] = {
     [FATE_GIT_MOVED] = "Left as it is, because git has changed it since:",
     [FATE_REFS_MOVED] = "The refs and the index were left as they are, because a ref has moved since:",
     [FATE_REPOSITORY] = "A new repository stays, because git objects are never removed:",
+    [FATE_REBUILT] = "Left as it is, because git ignores it and it has changed since:",
+    [FATE_WRITTEN] = "Left as it is, because another program has it open for writing:",
+    [FATE_ONLY_COPY] = "Left as it is, because it may hold what could not be restored:",
+    [FATE_NO_ROOM] = "Left as it is, because there is no room to keep a copy (undo.maxBytes):",
+    [FATE_COMPANION] = "Left as it is, because it goes with something else that stays:",
 };
 
 /* One name, on its way back through the records. */
-struct target {
+struct trace {
     struct change change; /* `before` is what stands there now, and `after` what should */
-    enum fate fate;
+    struct target target;
     enum git_part part;
     enum path_class class;
-    bool loaded; /* `change.content` is that of `after` */
 };
 
 struct planner {
     struct gate *gate;
     const struct undo_store *store;
-    struct map targets;
+    struct map traces;
     struct strings names;
     struct map frozen; /* git directories that are left alone */
 };
 
-static void target_free(void *value)
+static void trace_free(void *value)
 {
-    struct target *target = value;
-    place_free(&target->change.place);
-    buf_free(&target->change.content);
-    free(target->change.source);
-    free(target);
+    struct trace *trace = value;
+    change_free(&trace->change);
+    free(trace);
 }
 
 static void planner_free(struct planner *planner)
 {
-    map_free(&planner->targets, target_free);
+    map_free(&planner->traces, trace_free);
     map_free(&planner->frozen, NULL);
     strings_free(&planner->names);
 }
@@ -76,38 +61,39 @@ void undo_plan_free(struct undo_plan *plan)
     strings_free(&plan->remarks);
 }
 
-static struct target *target_at(const struct planner *planner, size_t index)
+static struct trace *trace_at(const struct planner *planner, size_t index)
 {
-    return map_get(&planner->targets, view_of(planner->names.items[index]));
+    return map_get(&planner->traces, view_of(planner->names.items[index]));
 }
 
-static bool find_target(struct target **found, struct planner *planner, const struct undo_entry *entry,
-                        struct error *err)
+static bool find_trace(struct trace **found, struct planner *planner, const struct undo_entry *entry, struct error *err)
 {
-    *found = map_get(&planner->targets, view_of(entry->name));
+    *found = map_get(&planner->traces, view_of(entry->name));
     if (*found)
         return true;
     struct view directory;
-    struct target *target = *found = memory_new(1, sizeof *target);
-    *map_slot(&planner->targets, view_of(entry->name)) = target;
+    struct trace *trace = *found = memory_new(1, sizeof *trace);
+    *map_slot(&planner->traces, view_of(entry->name)) = trace;
     strings_add(&planner->names, entry->name);
-    target->part = undo_git_part(entry->name, &directory);
-    target->class = path_classify(&planner->gate->rules, entry->name, entry->after.kind == NODE_FOLDER, NULL);
+    trace->target.rank = entry->rank;
+    trace->part = undo_git_part(entry->name, &directory);
+    trace->class = path_classify(&planner->gate->rules, entry->name, entry->after.kind == NODE_FOLDER, NULL);
     /* Of a denied path nothing is learnt. It goes to the judge as it was recorded, and is refused there. */
-    target->change = (struct change){.place = undo_place(planner->gate, entry->name), .before = entry->after};
-    if (target->class != PATH_DENIED &&
-        !undo_examine(planner->gate, &target->change.before, &target->change.place, err))
+    trace->change = (struct change){.place = undo_place(planner->gate, entry->name), .before = entry->after};
+    if (trace->class != PATH_DENIED && !undo_examine(planner->gate, &trace->change.before, &trace->change.place, err))
         return false;
-    target->change.after = target->change.before;
+    if (entry->after.digest.hex[0] && entry->after.size == trace->change.before.size)
+        planner->gate->parts->workspace->hash(planner->gate->workspace, &trace->change, SIDE_BEFORE);
+    trace->change.after = trace->change.before;
     return true;
 }
 
-static bool load_wanted(struct buf *bytes, const struct planner *planner, const struct target *target)
+static bool load_wanted(struct buf *bytes, const struct planner *planner, const struct trace *trace)
 {
-    const struct change *change = &target->change;
+    const struct change *change = &trace->change;
     struct gate *gate = planner->gate;
     struct error err;
-    if (target->loaded) {
+    if (trace->target.loaded) {
         buf_append(bytes, buf_view(&change->content));
         return true;
     }
@@ -124,18 +110,19 @@ static bool is_mergeable(const struct node *node)
     return node->kind == NODE_FILE && node->size <= UNDO_MAX_MERGED;
 }
 
-static bool merge(const struct planner *planner, struct target *target, const struct undo_entry *entry)
+static bool merge(const struct planner *planner, struct trace *trace, const struct undo_entry *entry)
 {
     struct gate *gate = planner->gate;
-    struct change *change = &target->change;
+    struct change *change = &trace->change;
     AUTO_BUF struct buf base = {0};
     AUTO_BUF struct buf edited = {0};
     AUTO_BUF struct buf old = {0};
     AUTO_BUF struct buf merged = {0};
     struct error err;
-    if (!path_is_readable(target->class) || !is_mergeable(&entry->before) || !is_mergeable(&entry->after) ||
-        !is_mergeable(&change->after) || !undo_store_get(planner->store, &base, &entry->after, &err) ||
-        !undo_store_get(planner->store, &old, &entry->before, &err) || !load_wanted(&edited, planner, target))
+    if (trace->target.rank == RANK_OUTPUT || !path_is_readable(trace->class) || !is_mergeable(&entry->before) ||
+        !is_mergeable(&entry->after) || !is_mergeable(&change->after) ||
+        !undo_store_get(planner->store, &base, &entry->after, &err) ||
+        !undo_store_get(planner->store, &old, &entry->before, &err) || !load_wanted(&edited, planner, trace))
         return false;
     AUTO_BUF struct buf texts = {0};
     field_add(&texts, buf_view(&base));
@@ -148,158 +135,164 @@ static bool merge(const struct planner *planner, struct target *target, const st
     buf_append(&change->content, buf_view(&merged));
     change->after.size = merged.len;
     change->after.digest = digest_of(buf_view(&merged));
-    target->loaded = true;
+    trace->target.loaded = true;
     return true;
 }
 
 /* `git status` rewrites the index with new file times, which moves nothing. */
-static bool is_same_index(const struct planner *planner, const struct target *target, const struct undo_entry *entry)
+static bool is_same_index(const struct planner *planner, const struct trace *trace, const struct undo_entry *entry)
 {
-    struct change change = {.place = target->change.place, .before = target->change.before, .after = entry->after};
-    bool same = target->part == GIT_PART_INDEX && entry->after.kind == NODE_FILE &&
-                node_same_content(&target->change.after, &target->change.before) &&
+    struct change change = {.place = trace->change.place, .before = trace->change.before, .after = entry->after};
+    bool same = trace->part == GIT_PART_INDEX && entry->after.kind == NODE_FILE &&
+                node_same_content(&trace->change.after, &trace->change.before) &&
                 undo_store_get(planner->store, &change.content, &entry->after, &(struct error){0}) &&
                 git_index_is_refreshed(planner->gate, &change);
     buf_free(&change.content);
     return same;
 }
 
-static void want(struct target *target, const struct node *node)
+static void want(struct trace *trace, const struct undo_entry *entry)
 {
-    unsigned mode = target->change.after.kind == node->kind ? target->change.after.mode : node->mode;
-    target->change.after = *node;
-    target->change.after.mode = mode;
-    target->loaded = false;
-    buf_truncate(&target->change.content, 0);
+    const struct node *node = &entry->before;
+    trace->target.promised = !entry->unkept && undo_entry_claim(entry) == RANK_OWN;
+    if (node->kind != trace->change.after.kind)
+        string_replace(&trace->change.attributes, entry->attributes);
+    unsigned mode = trace->change.after.kind == node->kind ? trace->change.after.mode : node->mode;
+    trace->change.after = *node;
+    trace->change.after.mode = mode;
+    trace->target.loaded = false;
+    buf_truncate(&trace->change.content, 0);
 }
 
-static enum fate take_back_content(const struct planner *planner, struct target *target, const struct undo_entry *entry)
+static enum fate take_back_content(const struct planner *planner, struct trace *trace, const struct undo_entry *entry)
 {
-    const struct node *wanted = &target->change.after;
-    if (entry->unkept && target->part != GIT_PART_OBJECT)
-        return FATE_UNKEPT;
+    const struct node *wanted = &trace->change.after;
     if (node_same_content(&entry->before, &entry->after) || node_same_content(wanted, &entry->before))
-        return target->fate;
-    if (target->part == GIT_PART_OBJECT && (wanted->kind != NODE_ABSENT || entry->unkept))
-        return target->fate;
-    if (node_same_content(wanted, &entry->after) || is_same_index(planner, target, entry)) {
-        want(target, &entry->before);
-        return target->fate;
+        return trace->target.fate;
+    if (trace->part == GIT_PART_OBJECT && wanted->kind != NODE_ABSENT)
+        return trace->target.fate;
+    if (entry->before.kind == NODE_FILE && !entry->before.digest.hex[0])
+        return FATE_UNKEPT;
+    if (node_same_content(wanted, &entry->after) || is_same_index(planner, trace, entry)) {
+        want(trace, entry);
+        return trace->target.fate;
     }
-    if (target->part != GIT_PART_NONE)
-        return target->part == GIT_PART_REF ? FATE_REFS_MOVED : FATE_GIT_MOVED;
+    if (trace->part != GIT_PART_NONE)
+        return trace->part == GIT_PART_REF ? FATE_REFS_MOVED : FATE_GIT_MOVED;
     if (wanted->kind == NODE_ABSENT)
         return FATE_DELETED;
     if (entry->after.kind == NODE_FILE && !entry->after.digest.hex[0])
         return FATE_UNCHECKED;
-    return merge(planner, target, entry) ? FATE_MERGED : FATE_CONFLICT;
+    if (merge(planner, trace, entry))
+        return FATE_MERGED;
+    return entry->unkept ? FATE_UNKEPT : FATE_CONFLICT;
 }
 
-static bool is_going_back(const struct target *target)
+static void note_record(struct target *target, const struct undo_record *record, const struct undo_entry *entry)
 {
-    return target->fate == FATE_RESTORED || target->fate == FATE_MERGED;
+    target->rank = entry->rank < target->rank ? entry->rank : target->rank;
+    target->by_command |= !record->by_tool;
+    target->changed_ns = (record->time_ms + 1) * NS_PER_MS;
 }
 
-static bool take_back(struct planner *planner, const struct undo_entry *entry, struct error *err)
+static bool take_back(struct planner *planner, const struct undo_record *record, const struct undo_entry *entry,
+                      struct error *err)
 {
-    struct target *target;
+    struct trace *trace;
     struct view directory;
     if (undo_git_part(entry->name, &directory) == GIT_PART_OBJECT && entry->before.kind == NODE_ABSENT)
         return true;
-    if (!find_target(&target, planner, entry, err))
+    if (!find_trace(&trace, planner, entry, err))
         return false;
-    /* A name that the older records end by removing is in no conflict with having been deleted. */
-    if (target->fate == FATE_DELETED && entry->before.kind == NODE_ABSENT)
-        target->fate = FATE_RESTORED;
-    if (!is_going_back(target))
+    note_record(&trace->target, record, entry);
+    /* A name that is gone, and that the older records end by removing, needs nothing. */
+    if ((trace->target.fate == FATE_DELETED || trace->target.fate == FATE_UNKEPT) &&
+        trace->change.after.kind == NODE_ABSENT && entry->before.kind == NODE_ABSENT)
+        trace->target.fate = FATE_RESTORED;
+    if (!target_is_going_back(&trace->target))
         return true;
-    struct node *wanted = &target->change.after;
+    struct node *wanted = &trace->change.after;
     if (view_is(directory, entry->name) && wanted->kind == NODE_FOLDER && entry->before.kind == NODE_ABSENT)
-        target->fate = FATE_REPOSITORY;
+        trace->target.fate = FATE_REPOSITORY;
     else
-        target->fate = take_back_content(planner, target, entry);
-    if (target->fate == FATE_REPOSITORY || target->fate == FATE_REFS_MOVED)
+        trace->target.fate = take_back_content(planner, trace, entry);
+    if (trace->target.fate == FATE_REPOSITORY || trace->target.fate == FATE_REFS_MOVED)
         (void)map_slot(&planner->frozen, directory);
     if (wanted->kind == entry->before.kind && wanted->kind == entry->after.kind && wanted->mode == entry->after.mode)
         wanted->mode = entry->before.mode;
     return true;
 }
 
-static void leave_frozen(const struct planner *planner, struct target *target)
+static void leave_frozen(const struct planner *planner, struct trace *trace)
 {
     struct view directory;
-    if (undo_git_part(target->change.place.name, &directory) > GIT_PART_OBJECT &&
-        map_has(&planner->frozen, directory) && target->fate != FATE_REFS_MOVED)
-        target->fate = FATE_SKIPPED;
+    if (undo_git_part(trace->change.place.name, &directory) > GIT_PART_OBJECT && map_has(&planner->frozen, directory) &&
+        trace->target.fate != FATE_REFS_MOVED)
+        trace->target.fate = FATE_SKIPPED;
 }
 
 /* What a folder holds has been decided by now. */
-static bool leave_occupied(const struct planner *planner, struct target *target, struct error *err)
+static bool leave_occupied(const struct planner *planner, struct trace *trace, struct error *err)
 {
     struct gate *gate = planner->gate;
-    const struct change *change = &target->change;
+    const struct change *change = &trace->change;
     AUTO_STRINGS struct strings names = {0};
-    if (!is_going_back(target) || target->class == PATH_DENIED || change->before.kind != NODE_FOLDER ||
+    if (!target_is_going_back(&trace->target) || trace->class == PATH_DENIED || change->before.kind != NODE_FOLDER ||
         change->after.kind == NODE_FOLDER)
         return true;
     if (!gate->parts->workspace->entries(gate->workspace, &names, &change->place, err))
         return false;
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *name = string_format("%s/%s", change->place.name, names.items[i]);
-        const struct target *inner = map_get(&planner->targets, view_of(name));
-        if (!inner || !is_going_back(inner) || inner->change.after.kind != NODE_ABSENT)
-            target->fate = change->after.kind == NODE_ABSENT ? FATE_OCCUPIED : FATE_CONFLICT;
+        const struct trace *inner = map_get(&planner->traces, view_of(name));
+        if (!inner || !target_is_going_back(&inner->target) || inner->change.after.kind != NODE_ABSENT)
+            trace->target.fate = change->after.kind == NODE_ABSENT ? FATE_OCCUPIED : FATE_CONFLICT;
     }
     return true;
 }
 
-static bool list_fate(struct buf *out, const struct planner *planner, enum fate fate)
+/* Takes the names that have a change to make, or a fate to report. */
+static void collect_targets(struct targets *targets, const struct planner *planner)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < planner->names.count; i++)
-        if (target_at(planner, i)->fate == fate && ++count <= MAX_NAMED)
-            buf_format(out, "%s%s", count > 1 ? ", " : "", planner->names.items[i]);
-    if (count > MAX_NAMED)
-        buf_format(out, " and %zu more", count - MAX_NAMED);
-    return count > 0;
-}
-
-static bool supply_content(const struct planner *planner, struct target *target, size_t *budget, struct error *err)
-{
-    struct change *change = &target->change;
-    if (target->loaded || change->after.kind == NODE_ABSENT || change->after.kind == NODE_FOLDER)
-        return true;
-    /* For a change of mode alone, the store's copy is the one that its landing made. */
-    if (node_same_content(&change->before, &change->after) && load_wanted(&change->content, planner, target))
-        return true;
-    buf_truncate(&change->content, 0);
-    if (change->after.kind == NODE_FILE && change->after.size > size_min(*budget, MAX_LOADED_FILE)) {
-        change->source = undo_store_path(planner->store, &change->after.digest);
-        return true;
-    }
-    *budget -= size_min(*budget, (size_t)change->after.size);
-    return undo_store_get(planner->store, &change->content, &change->after, err) ||
-           error_prefix(err, "nothing was changed, because the old content of %s is lost", change->place.name);
-}
-
-static bool collect(struct undo_plan *plan, const struct planner *planner, struct error *err)
-{
-    size_t budget = MAX_LOADED;
+    targets->items = memory_new(planner->names.count + 1, sizeof *targets->items);
     for (size_t i = 0; i < planner->names.count; i++) {
-        struct target *target = target_at(planner, i);
-        struct change *change = &target->change;
-        if (!is_going_back(target) ||
-            (node_same_content(&change->before, &change->after) && change->before.mode == change->after.mode))
+        struct trace *trace = trace_at(planner, i);
+        struct change *change = &trace->change;
+        if (target_is_going_back(&trace->target) && node_same_content(&change->before, &change->after) &&
+            change->before.mode == change->after.mode)
             continue;
-        if (!supply_content(planner, target, &budget, err))
-            return false;
         change->place.folder = change->after.kind == NODE_FOLDER ||
                                (change->after.kind == NODE_ABSENT && change->before.kind == NODE_FOLDER);
         change->exact_mode = change->restoring = true;
-        *ARRAY_PUSH(plan->changes.items, plan->changes.count) = *change;
+        change->authored = trace->target.rank == RANK_OWN;
+        targets->items[targets->changes.count] = trace->target;
+        *ARRAY_PUSH(targets->changes.items, targets->changes.count) = *change;
         *change = (struct change){0};
     }
-    return true;
+}
+
+static void targets_free(struct targets *targets)
+{
+    changes_free(&targets->changes);
+    free(targets->items);
+}
+
+static void write_remarks(struct undo_plan *plan, const struct targets *targets)
+{
+    AUTO_FREE bool *chosen = memory_new(targets->changes.count + 1, sizeof *chosen);
+    for (enum fate fate = 0; fate < FATE_COUNT; fate++) {
+        AUTO_BUF struct buf names = {0};
+        for (size_t i = 0; i < targets->changes.count; i++)
+            chosen[i] = targets->items[i].fate == fate;
+        if (remarks[fate] && omission_name(&names, &targets->changes, chosen))
+            strings_take(&plan->remarks, string_format("%s %s.", remarks[fate], buf_string(&names)));
+    }
+}
+
+static void move_change(struct changes *to, struct change *change)
+{
+    *ARRAY_PUSH(to->items, to->count) = *change;
+    *change = (struct change){0};
 }
 
 static bool take_back_all(struct planner *planner, const struct undo_log *log, const struct strings *reverts,
@@ -308,34 +301,38 @@ static bool take_back_all(struct planner *planner, const struct undo_log *log, c
     for (size_t i = log->count; i-- > 0;) {
         const struct undo_record *record = &log->records[i];
         for (size_t entry = strings_contain(reverts, record->id) ? record->count : 0; entry-- > 0;)
-            if (!take_back(planner, &record->entries[entry], err))
+            if (!take_back(planner, record, &record->entries[entry], err))
                 return false;
     }
     strings_sort(&planner->names);
     for (size_t i = planner->names.count; i-- > 0;) {
-        leave_frozen(planner, target_at(planner, i));
-        if (!leave_occupied(planner, target_at(planner, i), err))
+        leave_frozen(planner, trace_at(planner, i));
+        if (!leave_occupied(planner, trace_at(planner, i), err))
             return false;
     }
     return true;
 }
 
 bool undo_plan_make(struct undo_plan *plan, struct gate *gate, const struct undo_store *store,
-                    const struct undo_log *log, const struct strings *reverts, struct error *err)
+                    const struct undo_log *log, const struct undo_record *restoration, struct error *err)
 {
     CLEANUP(planner_free) struct planner planner = {.gate = gate, .store = store};
-    AUTO_BUF struct buf names = {0};
-    if (!take_back_all(&planner, log, reverts, err))
+    CLEANUP(targets_free) struct targets targets = {.gate = gate, .store = store};
+    if (!take_back_all(&planner, log, &restoration->reverts, err))
         return false;
-    if (list_fate(&names, &planner, FATE_CONFLICT))
-        return error_set(err, ERROR_STALE,
-                         "conflict: later edits to %s cannot be merged, so nothing was changed. Take those edits back, "
-                         "or move the files away to leave them out, and try again",
-                         buf_string(&names));
-    for (int fate = 0; fate < FATE_COUNT; fate++) {
-        buf_truncate(&names, 0);
-        if (remarks[fate] && list_fate(&names, &planner, (enum fate)fate))
-            strings_take(&plan->remarks, string_format("%s %s.", remarks[fate], buf_string(&names)));
-    }
-    return collect(plan, &planner, err);
+    collect_targets(&targets, &planner);
+    if (targets.changes.count == 0)
+        return true;
+    if (!undo_content_locate(&targets, log, err) || !undo_leave_choose(&targets, restoration->step, err) ||
+        !undo_content_load(&targets, err))
+        return false;
+    AUTO_CHANGES struct changes touches = {0};
+    undo_times_choose(&targets, &touches);
+    write_remarks(plan, &targets);
+    for (size_t i = 0; i < targets.changes.count; i++)
+        if (target_is_going_back(&targets.items[i]))
+            move_change(&plan->changes, &targets.changes.items[i]);
+    for (size_t i = 0; i < touches.count; i++)
+        move_change(&plan->changes, &touches.items[i]);
+    return true;
 }

@@ -5,6 +5,8 @@
 #include "core/gate/events.h"
 #include "core/gate/files/landing.h"
 #include "core/gate/resume/resume_replay.h"
+#include "core/gate/undo/undo_land.h"
+#include "core/gate/undo/undo_lock.h"
 #include "core/gate/undo/undo_plan.h"
 
 #include <inttypes.h>
@@ -12,20 +14,29 @@
 
 struct restoration {
     struct gate *gate;
-    struct undo_record record; /* its kind, its label and what it reverts */
+    struct undo_record record; /* without entries */
     struct undo_plan plan;
     uint64_t steps; /* how many to undo, or 0 for this conversation's from `first_step` on */
     int64_t first_step;
-    bool direct; /* a direct command changed files in them */
+    bool anybodys; /* the steps are the workspace's last, whoever made them */
+    bool direct;   /* a direct command changed files in them */
     void (*then)(struct gate *gate, int64_t step);
 };
 
+/* Jobs and MCP servers belong to the run and to no step, so they are no obstacle. */
+static bool check_no_step_runs(const struct gate *gate, struct error *err)
+{
+    bool busy = gate->turn.running;
+    for (const struct action *action = gate->actions; action; action = action->next)
+        busy = busy || action->request || action->step;
+    return !busy || error_set(err, ERROR_USAGE, "work is under way; wait for it, or interrupt it with Esc");
+}
+
 bool undo_check_idle(const struct gate *gate, struct error *err)
 {
-    bool busy = gate->turn.running || gate->undo.restoration;
-    for (const struct action *action = gate->actions; action; action = action->next)
-        busy = busy || action->request || action->by_person;
-    return !busy || error_set(err, ERROR_USAGE, "work is under way; wait for it, or interrupt it with Esc");
+    if (gate->undo.restoring)
+        return error_set(err, ERROR_USAGE, "an undo is under way; wait for it, or interrupt it with Esc");
+    return check_no_step_runs(gate, err);
 }
 
 static void fail(struct gate *gate, const struct error *failure)
@@ -40,6 +51,8 @@ static void list_changes(struct buf *text, const struct changes *changes)
 {
     for (size_t i = 0; i < changes->count; i++) {
         const struct change *change = &changes->items[i];
+        if (change_is_touch(change))
+            continue;
         buf_append_string(text, change->after.kind == NODE_ABSENT ? "\n  removed  " : "\n  restored ");
         utf8_escape(text, view_of(change->place.name), ESCAPE_LINE);
         buf_append_string(text, change->place.folder ? "/" : "");
@@ -50,8 +63,11 @@ static void report(const struct restoration *restoration, const struct changes *
 {
     struct gate *gate = restoration->gate;
     AUTO_BUF struct buf text = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < changes->count; i++)
+        count += !change_is_touch(&changes->items[i]);
     buf_format(&text, "%s %s: %zu %s.", restoration->record.kind == UNDO_UNDO ? "Undid" : "Redid",
-               restoration->record.label, changes->count, changes->count == 1 ? "change" : "changes");
+               restoration->record.label, count, count == 1 ? "change" : "changes");
     for (size_t i = 0; i < restoration->plan.remarks.count; i++)
         events_notice(gate, "warning", "%s", restoration->plan.remarks.items[i]);
     if (!gate_is_headless(gate)) {
@@ -67,7 +83,7 @@ static void conclude(void *context, const struct changes *changes, const struct 
 {
     struct restoration *restoration = context;
     struct gate *gate = restoration->gate;
-    gate->undo.restoration = NULL;
+    gate->undo.restoring = false;
     if (failure)
         fail(gate, failure);
     else if (restoration->record.reverts.count)
@@ -81,15 +97,41 @@ static void conclude(void *context, const struct changes *changes, const struct 
     free(restoration);
 }
 
-static bool is_wanted(const struct restoration *restoration, const struct undo_record *record,
-                      const struct strings *steps, const char *step)
+static bool is_ours(const struct restoration *restoration, const struct undo_record *record)
 {
-    if (!record->standing || (record->kind != UNDO_CHANGE && record->kind != UNDO_DIRECT))
-        return false;
-    if (restoration->steps)
-        return steps->count < restoration->steps || strings_contain(steps, step);
+    const struct gate *gate = restoration->gate;
+    return restoration->anybodys ||
+           (string_equal(record->run, gate->run_id) && record->step > gate->undo.earlier_steps) ||
+           resume_replay_owns(gate, record);
+}
+
+static bool is_work(const struct undo_record *record)
+{
+    return record->kind == UNDO_CHANGE || record->kind == UNDO_DIRECT;
+}
+
+static bool is_same_step(const struct undo_record *left, const struct undo_record *right)
+{
+    return left->step == right->step && string_equal(left->run, right->run);
+}
+
+static bool is_since(const struct restoration *restoration, const struct undo_record *record)
+{
     return (string_equal(record->run, restoration->gate->run_id) && record->step >= restoration->first_step) ||
            resume_replay_covers(restoration->gate, record, restoration->first_step);
+}
+
+/* A record of the newest step that is still `open`. Of one run's steps, that is the one which began last, even if a
+ * slow command from before it landed later. */
+static const struct undo_record *find_newest_step(const struct undo_log *log, const bool *open)
+{
+    const struct undo_record *newest = NULL;
+    for (size_t i = log->count; i-- > 0;) {
+        const struct undo_record *record = &log->records[i];
+        if (open[i] && (!newest || (record->step > newest->step && string_equal(record->run, newest->run))))
+            newest = record;
+    }
+    return newest;
 }
 
 /* Pruning drops the oldest steps, so the first one that a rewind needs speaks for all. */
@@ -108,38 +150,54 @@ static bool check_kept(const struct gate *gate, const struct undo_log *log, int6
 
 static bool choose_undone(struct restoration *restoration, const struct undo_log *log, struct error *err)
 {
-    AUTO_STRINGS struct strings steps = {0};
-    const char *oldest = NULL;
     if (!restoration->steps && !check_kept(restoration->gate, log, restoration->first_step, err))
         return false;
-    for (size_t i = log->count; i-- > 0;) {
+    AUTO_FREE bool *open = memory_new(log->count + 1, sizeof *open);
+    bool of_others = false;
+    for (size_t i = 0; i < log->count; i++) {
         const struct undo_record *record = &log->records[i];
-        AUTO_FREE char *step = string_format("%s %" PRId64, record->run, record->step);
-        if (!is_wanted(restoration, record, &steps, step))
-            continue;
-        if (!strings_contain(&steps, step))
-            strings_add(&steps, step);
-        strings_add(&restoration->record.reverts, record->id);
-        restoration->direct |= record->kind == UNDO_DIRECT;
-        oldest = record->label;
+        bool standing = record->standing && is_work(record);
+        open[i] = standing && (restoration->steps ? is_ours(restoration, record) : is_since(restoration, record));
+        of_others |= standing && !open[i];
+    }
+    size_t count = 0;
+    const char *oldest = NULL;
+    for (const struct undo_record *newest;
+         (!restoration->steps || count < restoration->steps) && (newest = find_newest_step(log, open)); count++) {
+        oldest = newest->label;
+        for (size_t i = 0; i < log->count; i++) {
+            if (!open[i] || !is_same_step(&log->records[i], newest))
+                continue;
+            open[i] = false;
+            strings_add(&restoration->record.reverts, log->records[i].id);
+            restoration->direct |= log->records[i].kind == UNDO_DIRECT;
+        }
     }
     if (!oldest)
-        return !restoration->steps || error_set(err, ERROR_NOT_FOUND, "there is nothing to undo in this workspace");
-    if (steps.count < restoration->steps)
-        return error_set(err, ERROR_USAGE, "only %zu %s can be undone, so nothing was changed", steps.count,
-                         steps.count == 1 ? "step" : "steps");
-    restoration->record.label = steps.count == 1 ? string_format("\"%s\"", oldest)
-                                                 : string_format("%zu steps, from \"%s\" on", steps.count, oldest);
+        return !restoration->steps ||
+               error_set(err, ERROR_NOT_FOUND, "there is nothing to undo in this %s",
+                         of_others ? "conversation; /undo any takes back the workspace's last step, whoever made it"
+                                   : "workspace");
+    if (count < restoration->steps)
+        return error_set(err, ERROR_USAGE, "only %zu %s can be undone, so nothing was changed", count,
+                         count == 1 ? "step" : "steps");
+    restoration->record.label =
+        count == 1 ? string_format("\"%s\"", oldest) : string_format("%zu steps, from \"%s\" on", count, oldest);
     return true;
 }
 
+/* An undo by `holdfast undo` is anybody's to redo, until anybody changes the workspace. */
 static bool choose_redone(struct restoration *restoration, const struct undo_log *log, struct error *err)
 {
+    bool changed_by_others = false;
     for (size_t i = log->count; i-- > 0;) {
         const struct undo_record *record = &log->records[i];
-        if (record->landed && (record->kind == UNDO_CHANGE || record->kind == UNDO_DIRECT))
+        bool ours = is_ours(restoration, record);
+        if (record->landed && is_work(record) && ours)
             break;
-        if (record->standing && record->kind == UNDO_UNDO) {
+        changed_by_others |= record->landed && is_work(record);
+        if (record->standing && record->kind == UNDO_UNDO &&
+            (ours || (!record->in_conversation && !changed_by_others))) {
             strings_add(&restoration->record.reverts, record->id);
             restoration->record.label = string_copy(record->label);
             return true;
@@ -161,18 +219,32 @@ static bool pass_over(struct restoration *restoration, const struct undo_store *
                      record->label);
 }
 
-static bool prepare(struct restoration *restoration, struct error *err)
+static bool prepare(struct restoration *restoration, const struct undo_store *store, struct error *err)
 {
     struct gate *gate = restoration->gate;
-    AUTO_UNDO_STORE struct undo_store store = {0};
     AUTO_UNDO_LOG struct undo_log log = {0};
-    if (!undo_open_store(gate, &store, err) || !undo_store_load(&store, &log, err) ||
+    /* A turn may have begun while another instance had the store. */
+    if (!check_no_step_runs(gate, err) || !undo_store_load(store, &log, err) ||
         !(restoration->record.kind == UNDO_UNDO ? choose_undone : choose_redone)(restoration, &log, err) ||
-        !undo_plan_make(&restoration->plan, gate, &store, &log, &restoration->record.reverts, err))
+        !undo_plan_make(&restoration->plan, gate, store, &log, &restoration->record, err))
         return false;
     if (restoration->direct)
         strings_add(&restoration->plan.remarks, "What a direct command changed cannot be undone, and stays.");
-    return restoration->plan.changes.count > 0 || pass_over(restoration, &store, err);
+    return restoration->plan.changes.count > 0 || pass_over(restoration, store, err);
+}
+
+static void on_locked(void *context, struct undo_store *store, const struct error *failure)
+{
+    struct restoration *restoration = context;
+    struct error err;
+    if (!failure && !prepare(restoration, store, &err))
+        failure = &err;
+    undo_store_close(store);
+    const struct landing_origin origin = {.step = restoration->record.step, .restoration = &restoration->record};
+    if (failure || restoration->plan.changes.count == 0)
+        conclude(restoration, &(struct changes){0}, failure);
+    else
+        landing_submit(restoration->gate, &restoration->plan.changes, &origin, conclude, restoration);
 }
 
 static void restore(struct gate *gate, struct restoration request)
@@ -185,22 +257,24 @@ static void restore(struct gate *gate, struct restoration request)
     struct restoration *restoration = memory_new(1, sizeof *restoration);
     *restoration = request;
     restoration->gate = gate;
-    gate->undo.restoration = &restoration->record;
-    undo_start_step(gate, "");
-    if (!prepare(restoration, &err))
-        conclude(restoration, &(struct changes){0}, &err);
-    else if (restoration->plan.changes.count == 0)
-        conclude(restoration, &(struct changes){0}, NULL);
-    else
-        landing_submit(gate, &restoration->plan.changes, 0, conclude, restoration);
+    restoration->record.step = undo_start_step(gate, "");
+    restoration->record.in_conversation = !gate_is_headless(gate);
+    gate->undo.restoring = true;
+    undo_lock(gate, on_locked, restoration);
 }
 
 void undo_serve(struct gate *gate, const cJSON *op)
 {
     const char *argument = json_string(op, "argument");
+    struct view number = view_of(argument);
+    bool any = !gate_is_headless(gate) && (view_is(number, "any") || view_starts(number, "any "));
+    if (any)
+        number = view_trim(view_from(number, VIEW("any").len));
     uint64_t steps = 1;
-    if (!argument || (view_to_number(view_of(argument), &steps) && steps > 0)) {
-        restore(gate, (struct restoration){.record.kind = UNDO_UNDO, .steps = steps});
+    if (!argument || (any && !number.len) || (view_to_number(number, &steps) && steps > 0)) {
+        /* `holdfast undo` has no conversation. */
+        restore(gate, (struct restoration){
+                          .record.kind = UNDO_UNDO, .steps = steps, .anybodys = any || gate_is_headless(gate)});
         return;
     }
     struct error err;

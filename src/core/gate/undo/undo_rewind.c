@@ -47,12 +47,11 @@ static void describe_restoration(struct buf *note, const struct undo_record *rec
 
 static void describe_restorations(struct buf *note, struct gate *gate)
 {
-    AUTO_UNDO_STORE struct undo_store store = {0};
     AUTO_UNDO_LOG struct undo_log log = {0};
     struct error err;
     if (undo_store_restored_ms(gate->folders.undo, gate->layout->roots[0].path) < gate->undo.told_ms)
         return;
-    if (!undo_open_store(gate, &store, &err) || !undo_store_load(&store, &log, &err))
+    if (!undo_store_peek(&log, gate->folders.undo, gate->layout->roots[0].path, &err))
         buf_append_string(note, "The developer undid or redid changes, so read files again before relying on them.");
     for (size_t i = 0; i < log.count; i++) {
         const struct undo_record *record = &log.records[i];
@@ -74,12 +73,10 @@ void rewind_start_turn(struct gate *gate, cJSON *message)
         json_set_view(message, "note", view_trim(buf_view(&note)));
     undo->rewound = false;
     undo->told_ms = clock_wall_ms();
-    undo_start_step(gate, prompt);
-    *ARRAY_PUSH(undo->turns, undo->turn_count) = (struct undo_turn){.number = gate->turn.number,
-                                                                    .step = undo->step,
-                                                                    .prompt = string_copy(prompt),
-                                                                    .label = string_copy(undo->label)};
-    resume_note_turn(gate);
+    int64_t step = undo_start_turn(gate, prompt);
+    *ARRAY_PUSH(undo->turns, undo->turn_count) =
+        (struct undo_turn){.number = gate->turn.number, .step = step, .prompt = string_copy(prompt)};
+    resume_note_turn(gate, undo_step(gate, step)->label);
 }
 
 static void send_menu(struct gate *gate)
@@ -88,8 +85,9 @@ static void send_menu(struct gate *gate)
     for (size_t i = gate->undo.turn_count; i-- > 0;) {
         const struct undo_turn *turn = &gate->undo.turns[i];
         AUTO_FREE char *detail = string_format("turn %" PRId64, turn->number);
-        AUTO_FREE char *title = string_format("Rewind to before \"%s\"", turn->label);
-        cJSON *item = menu_add(menu, turn->label, detail);
+        const char *label = undo_step(gate, turn->step)->label;
+        AUTO_FREE char *title = string_format("Rewind to before \"%s\"", label);
+        cJSON *item = menu_add(menu, label, detail);
         json_set_string(item, "title", title);
         for (const struct choice *choice = choices; choice < choices + COUNT_OF(choices); choice++) {
             cJSON *op = menu_set_op(menu_add(item, choice->label, choice->detail), "rewind");
@@ -116,7 +114,6 @@ static void rewind_conversation(struct gate *gate, int64_t step)
         json_set_integer(event, "turn", turn->number);
         json_set_string(event, "text", turn->prompt);
         free(turn->prompt);
-        free(turn->label);
     }
     AUTO_JSON cJSON *message = message_new("rewind");
     json_set_integer(message, "turns", dropped);

@@ -14,12 +14,15 @@
 #include <string.h>
 
 enum { MAX_REMARKS = 3, MAX_REMARK_NAME = 90 };
+/* Some file systems round their times down to one or two seconds. */
+enum { NS_PER_SECOND = 1000000000, COARSE_TICK_NS = 2 * NS_PER_SECOND };
 
 struct harvest {
     const struct transaction *transaction;
     const struct layout *layout;
     struct changes *changes;
     struct error *err;
+    int64_t began_ns;
     size_t root;
     struct buf relative;
     size_t entries;
@@ -49,8 +52,7 @@ struct sighting {
 
 static void sighting_free(struct sighting *seen)
 {
-    place_free(&seen->change.place);
-    buf_free(&seen->change.content);
+    change_free(&seen->change);
 }
 
 static bool is_special(const struct stat *status)
@@ -84,7 +86,8 @@ static bool changed_outside(const struct harvest *harvest, const struct sighting
     if (S_ISDIR(then->mode))
         return then->mode != seen->real.st_mode;
     int64_t changed_ns = status_changed_ns(&seen->real);
-    return changed_ns != then->changed_ns && changed_ns > harvest->transaction->began_ns;
+    return changed_ns != then->changed_ns &&
+           changed_ns >= harvest->began_ns - (changed_ns % NS_PER_SECOND ? 0 : COARSE_TICK_NS);
 }
 
 static bool admit(struct harvest *harvest, const struct level *level, const struct sighting *seen)
@@ -127,25 +130,28 @@ static bool is_change(const struct harvest *harvest, const struct level *level, 
         return before->mode != after->mode && !(seen->listed && (seen->listed->stamp.mode & 0777) == after->mode);
     if (before->mode != after->mode || before->size != after->size)
         return true;
-    if (!before->digest.hex[0])
-        return !same_time(seen);
-    if (!digest_equal(&before->digest, &after->digest))
+    if (!node_same_content(before, after))
         return true;
     return before->kind == NODE_FILE && !same_time(seen) && !level->in_git && seen->listed &&
            seen->listed->class == PATH_ORDINARY && !changed_outside(harvest, seen);
 }
 
-static bool record(struct harvest *harvest, struct sighting *seen)
+static enum clash clash_of(const struct harvest *harvest, const struct sighting *seen)
+{
+    if (!changed_outside(harvest, seen))
+        return CLASH_NONE;
+    if (!seen->listed)
+        return CLASH_CREATED;
+    return seen->real.st_mode ? CLASH_CHANGED : CLASH_REMOVED;
+}
+
+static void record(struct harvest *harvest, struct sighting *seen)
 {
     struct change *change = &seen->change;
-    if (changed_outside(harvest, seen))
-        return error_set(harvest->err, ERROR_STALE,
-                         "conflict: %s was %s outside while the command ran, and the command changed it too; look at "
-                         "it, then run the command again",
-                         change->place.name,
-                         !seen->listed        ? "created"
-                         : seen->real.st_mode ? "changed"
-                                              : "removed");
+    change->clash = clash_of(harvest, seen);
+    /* A file that replaces another takes its attributes from that one. */
+    if (change->before.kind == NODE_FILE)
+        string_replace(&change->attributes, NULL);
     change->place.folder =
         (change->after.kind == NODE_ABSENT ? change->before.kind : change->after.kind) == NODE_FOLDER;
     if (change->after.kind == NODE_FILE) {
@@ -156,7 +162,6 @@ static bool record(struct harvest *harvest, struct sighting *seen)
     }
     *ARRAY_PUSH(harvest->changes->items, harvest->changes->count) = *change;
     *change = (struct change){0};
-    return true;
 }
 
 static bool compare(struct harvest *harvest, const struct level *level, struct sighting *seen)
@@ -180,6 +185,10 @@ static bool compare(struct harvest *harvest, const struct level *level, struct s
     if (seen->real.st_mode &&
         !node_examine(&change->before, &seen->real, level->real, seen->leaf, -1, name, harvest->err))
         return false;
+    /* Files that were too large to hash are compared byte for byte, and share an identity only if they are equal. */
+    bool equal = change->after.identity && change->before.identity && change->after.size == change->before.size &&
+                 upper_has_same_bytes(level->upper, level->real, seen->leaf);
+    change->after.identity = equal ? change->before.identity : 0;
     /* Looked at again, so that a write during the reading shows as a conflict. */
     if (!look(&seen->real, level->real, seen->leaf))
         return error_errno(harvest->err, "cannot examine %s", name);
@@ -187,7 +196,9 @@ static bool compare(struct harvest *harvest, const struct level *level, struct s
     unsigned asked = seen->upper.st_mode & (S_ISDIR(seen->upper.st_mode) ? 05777 : 07777);
     if (seen->upper.st_mode && asked != change->after.mode && seen->upper.st_mode != seen->real.st_mode)
         remark(harvest, "the set-id, sticky or unreadable mode of", name);
-    return !is_change(harvest, level, seen) || record(harvest, seen);
+    if (is_change(harvest, level, seen))
+        record(harvest, seen);
+    return true;
 }
 
 static bool visit_folder(struct harvest *harvest, const struct level *level);
@@ -262,8 +273,11 @@ static int compare_names(const void *left, const void *right)
 void transaction_harvest(struct ending *ending, const struct transaction *transaction, const struct entry *listed,
                          const struct layout *layout)
 {
-    struct harvest harvest = {
-        .transaction = transaction, .layout = layout, .changes = &ending->changes, .err = &ending->unlandable};
+    struct harvest harvest = {.transaction = transaction,
+                              .layout = layout,
+                              .changes = &ending->changes,
+                              .err = &ending->unlandable,
+                              .began_ns = transaction_began_ns(transaction)};
     bool whole = true;
     for (; whole && harvest.root < layout->root_count; harvest.root++)
         whole = !transaction->layers[harvest.root] || visit_root(&harvest, &listed[harvest.root]);

@@ -8,6 +8,6 @@
 enum { HARVEST_MAX_ENTRIES = 500000, HARVEST_MAX_DEPTH = 128, HARVEST_MAX_NAME = 3000, HARVEST_MAX_GIB = 16 };
 
 /* Fills the ending's `changes`, `unlandable` and `left_out`. `listed` has each root as it was when the command began.
- */
+ * A change whose path was also changed outside has its `clash` set. */
 void transaction_harvest(struct ending *ending, const struct transaction *transaction, const struct entry *listed,
                          const struct layout *layout);

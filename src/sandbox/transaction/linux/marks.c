@@ -17,16 +17,21 @@ bool marks_read_opaque(bool *opaque, int folder)
     return length >= 0 || errno == ENODATA;
 }
 
-bool marks_strip(int file)
+bool marks_strip(int file, const char *prefix, bool *others)
 {
+    *others = false;
     ssize_t length = flistxattr(file, NULL, 0);
     if (length <= 0)
         return length == 0;
     AUTO_FREE char *names = memory_new((size_t)length + 1, 1);
     length = flistxattr(file, names, (size_t)length);
-    /* Security labels are the system's, and a command has no capability with which to set one. */
-    for (const char *name = names; name < names + length; name += strlen(name) + 1)
-        if (!string_starts(name, "security.") && fremovexattr(file, name) != 0)
+    for (const char *name = names; name < names + length; name += strlen(name) + 1) {
+        /* Security labels are the system's, and a command has no capability with which to set one. */
+        if (string_starts(name, "security."))
+            continue;
+        *others |= !string_starts(name, prefix);
+        if (string_starts(name, prefix) && fremovexattr(file, name) != 0)
             return false;
+    }
     return length >= 0;
 }

@@ -2,10 +2,13 @@
 
 #include "core/os/file.h"
 #include "sandbox/transaction/linux/marks.h"
+#include "sandbox/workspace/attributes.h"
 #include "sandbox/workspace/beneath.h"
 #include "sandbox/workspace/node.h"
 
 #include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
 
 /* The mode that it lands with: no set-id or sticky bit, and readable by its owner, who has to review and undo it. */
 static unsigned upper_mode(const struct stat *status)
@@ -18,21 +21,46 @@ int upper_open_folder(int parent, const char *leaf)
     return fchmodat(parent, leaf, 0700, 0) == 0 ? beneath_open(parent, leaf, O_DIRECTORY) : -1;
 }
 
-static bool disarm_file(int parent, const char *leaf, const struct stat *status)
+bool upper_has_same_bytes(int upper, int real, const char *leaf)
+{
+    enum { BLOCK = 1 << 18 };
+    AUTO_FD int left = beneath_open(upper, leaf, 0);
+    AUTO_FD int right = beneath_open(real, leaf, 0);
+    AUTO_FREE char *blocks = memory_resize(NULL, BLOCK, 2);
+    for (;;) {
+        ssize_t count = read(left, blocks, BLOCK);
+        if (count < 0 || read(right, blocks + BLOCK, BLOCK) != count ||
+            memcmp(blocks, blocks + BLOCK, (size_t)count) != 0)
+            return false;
+        if (count == 0)
+            return true;
+    }
+}
+
+/* The overlay's attributes and the command's go, since no diff shows them. An access list is set aside in `attributes`:
+ * a command can name no other user in one, so it is what the file had before it was renamed, or got from its folder. */
+static bool disarm_file(char **attributes, int parent, const char *leaf, const struct stat *status)
 {
     /* Removing an attribute needs the right to write. */
     unsigned mode = upper_mode(status);
     if ((status->st_mode & 07777) != (mode | 0200) && fchmodat(parent, leaf, mode | 0200, 0) != 0)
         return false;
     AUTO_FD int fd = beneath_open(parent, leaf, 0);
-    return fd >= 0 && marks_strip(fd) && ((mode & 0200) || fchmod(fd, (mode_t)mode) == 0);
+    bool listed = false;
+    if (fd < 0 || !marks_strip(fd, "user.", &listed))
+        return false;
+    /* With a second name, the list stays for that one to find. Such a file lands as a copy. */
+    *attributes = listed ? attributes_read(fd) : NULL;
+    if (listed && (!*attributes || (status->st_nlink == 1 && !marks_strip(fd, "", &listed))))
+        return false;
+    return (mode & 0200) || fchmod(fd, (mode_t)mode) == 0;
 }
 
 bool upper_examine(struct change *change, int parent, const char *leaf, const struct stat *status, struct error *err)
 {
     const char *name = change->place.name;
     struct stat again;
-    if (S_ISREG(status->st_mode) && !disarm_file(parent, leaf, status))
+    if (S_ISREG(status->st_mode) && !disarm_file(&change->attributes, parent, leaf, status))
         return error_errno(err, "cannot prepare %s", name);
     if (!node_examine(&change->after, &again, parent, leaf, -1, name, err))
         return false;

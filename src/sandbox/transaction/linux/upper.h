@@ -7,6 +7,9 @@
 
 /* Opens a folder, and first lets its owner take things out of it. Failure sets errno. */
 int upper_open_folder(int parent, const char *leaf);
-/* Fills `after` and `modified`, and a link's `content`. `status` is of a file, a link or a folder. */
+/* Whether the files of this name in two folders can be read and are equal. */
+bool upper_has_same_bytes(int upper, int real, const char *leaf);
+/* Fills `after` and `modified`, a link's `content`, and a file's `attributes` if it has an access list. `status` is of
+ * a file, a link or a folder. */
 MUST_USE bool upper_examine(struct change *change, int parent, const char *leaf, const struct stat *status,
                             struct error *err);

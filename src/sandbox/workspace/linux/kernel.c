@@ -2,14 +2,13 @@
 
 #include "core/base/view.h"
 
-#include "core/os/file.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
-#include <signal.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -26,7 +25,7 @@ int beneath_open(int root, const char *relative, int flags)
 
 bool beneath_rename(int from_folder, const char *from, int to_folder, const char *to, enum renaming how)
 {
-    unsigned flags = how == RENAME_SWAPPING ? RENAME_EXCHANGE : RENAME_NOREPLACE;
+    unsigned flags = how == RENAME_TO_VACANT ? RENAME_NOREPLACE : RENAME_EXCHANGE;
     if (syscall(SYS_renameat2, from_folder, from, to_folder, to, flags) == 0)
         return true;
     /* NFS and some FUSE file systems take no flags. */
@@ -63,14 +62,18 @@ bool beneath_strip_attributes(int fd)
     return true;
 }
 
-/* A lease for reading is refused while there is a writer. It ends with the descriptor. An open in that moment sends a
- * signal, so one is chosen that is ignored. */
-enum writers beneath_writers(int folder, const char *leaf)
+bool beneath_is_local(int fd)
 {
-    AUTO_FD int fd = beneath_open(folder, leaf, 0);
-    if (fd < 0 || fcntl(fd, F_SETSIG, SIGURG) != 0)
-        return WRITERS_UNKNOWN;
-    if (fcntl(fd, F_SETLEASE, F_RDLCK) == 0)
-        return WRITERS_NONE;
-    return errno == EAGAIN ? WRITERS_SOME : WRITERS_UNKNOWN;
+    /* Not every release of the kernel's headers names these. */
+    enum { ZFS = 0x2fc12fc1, JFS = 0x3153464a };
+    static const uint32_t local[] = {
+        EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC,       BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC, ZFS, JFS,
+        TMPFS_MAGIC,      OVERLAYFS_SUPER_MAGIC, 0xca451a4e /* bcachefs */};
+    struct statfs system;
+    if (fstatfs(fd, &system) != 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(local); i++)
+        if ((uint32_t)system.f_type == local[i])
+            return true;
+    return false;
 }

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
 /* O_NOFOLLOW_ANY refuses links, but neither ".." nor an absolute path. */
@@ -32,7 +33,7 @@ int beneath_open(int root, const char *relative, int flags)
 
 bool beneath_rename(int from_folder, const char *from, int to_folder, const char *to, enum renaming how)
 {
-    if (renameatx_np(from_folder, from, to_folder, to, how == RENAME_SWAPPING ? RENAME_SWAP : RENAME_EXCL) == 0)
+    if (renameatx_np(from_folder, from, to_folder, to, how == RENAME_TO_VACANT ? RENAME_EXCL : RENAME_SWAP) == 0)
         return true;
     /* Not every file system takes the flags. */
     return (errno == ENOTSUP || errno == EINVAL) && beneath_rename_stepwise(from_folder, from, to_folder, to, how);
@@ -62,9 +63,8 @@ bool beneath_strip_attributes(int fd)
     return false;
 }
 
-enum writers beneath_writers(int folder, const char *leaf)
+bool beneath_is_local(int fd)
 {
-    (void)folder;
-    (void)leaf;
-    return WRITERS_UNKNOWN;
+    struct statfs system;
+    return fstatfs(fd, &system) == 0 && (system.f_flags & MNT_LOCAL);
 }

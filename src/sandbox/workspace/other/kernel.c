@@ -36,9 +36,8 @@ bool beneath_strip_attributes(int fd)
     return false;
 }
 
-enum writers beneath_writers(int folder, const char *leaf)
+bool beneath_is_local(int fd)
 {
-    (void)folder;
-    (void)leaf;
-    return WRITERS_UNKNOWN;
+    (void)fd;
+    return false;
 }

@@ -1,0 +1,80 @@
+#include "core/gate/commands/clashes.h"
+
+#include "core/gate/events.h"
+#include "core/gate/files/omission.h"
+#include "core/gate/refusals.h"
+
+static bool clashes_check(const struct change *change, struct error *err)
+{
+    static const char *const verbs[] = {
+        [CLASH_CREATED] = "created", [CLASH_CHANGED] = "changed", [CLASH_REMOVED] = "removed"};
+    if (change->use.written)
+        return change_refuse_written(change->place.name, err);
+    return change->clash == CLASH_NONE ||
+           error_set(err, ERROR_STALE,
+                     "conflict: %s was %s outside while the command ran, and the command changed it too; look at it, "
+                     "then run the command again",
+                     change->place.name, verbs[change->clash]);
+}
+
+static void clashes_choose_left(bool *left, struct gate *gate, const struct changes *changes)
+{
+    CLEANUP(survey_free) struct survey survey = {0};
+    survey_take(&survey, gate, changes, true);
+    for (size_t i = 0; i < changes->count; i++)
+        left[i] = changes->items[i].use.written && survey.remarks[i].ignored;
+    omission_add_companions(left, &survey, NULL);
+    omission_add_dependents(left, changes);
+}
+
+static void clashes_record(const struct action *command, const struct changes *changes, const bool *left)
+{
+    cJSON *event = refusals_event(command, "write", "built-in", "open for writing in another program");
+    int64_t count = 0;
+    for (size_t i = changes->count; i-- > 0;) {
+        count += left[i];
+        if (changes->items[i].use.written)
+            json_set_view(event, "path", view_of(changes->items[i].place.name));
+    }
+    json_set_integer(event, "count", count);
+    events_emit(command->gate, event, VIEW(""));
+}
+
+static void clashes_tell(struct gate *gate, const struct changes *changes, const bool *left, struct buf *words)
+{
+    AUTO_FREE bool *written = memory_new(changes->count, sizeof *written);
+    AUTO_FREE bool *others = memory_new(changes->count, sizeof *others);
+    for (size_t i = 0; i < changes->count; i++) {
+        written[i] = changes->items[i].use.written;
+        others[i] = left[i] && !written[i];
+    }
+    AUTO_BUF struct buf text = {0};
+    AUTO_BUF struct buf more = {0};
+    omission_name(&text, changes, written);
+    buf_append_string(&text, ", which another program has open for writing");
+    if (omission_name(&more, changes, others))
+        buf_format(&text, ", and with that %s", buf_string(&more));
+    buf_format(words, "Left out, and as before: %s. ", buf_string(&text));
+    events_notice(gate, "warning", "Left out of the command's changes: %s.", buf_string(&text));
+}
+
+bool clashes_resolve(const struct action *command, struct changes *changes, struct buf *words, struct error *err)
+{
+    struct gate *gate = command->gate;
+    gate->parts->workspace->find_use(gate->workspace, changes);
+    bool any_written = false;
+    for (size_t i = 0; i < changes->count; i++)
+        any_written |= changes->items[i].use.written;
+    AUTO_FREE bool *left = memory_new(changes->count + 1, sizeof *left);
+    if (any_written)
+        clashes_choose_left(left, gate, changes);
+    for (size_t i = 0; i < changes->count; i++)
+        if (!left[i] && !clashes_check(&changes->items[i], err))
+            return false;
+    if (any_written) {
+        clashes_record(command, changes, left);
+        clashes_tell(gate, changes, left, words);
+    }
+    changes_drop(changes, left);
+    return true;
+}

@@ -1,0 +1,19 @@
+#include "sandbox/workspace/holders.h"
+
+enum writers holders_ask_kernel(int folder, const char *leaf)
+{
+    (void)folder;
+    (void)leaf;
+    return WRITERS_UNKNOWN;
+}
+
+void holders_list_written(struct map *files)
+{
+    (void)files;
+}
+
+void holders_list_mounted(struct map *mounted, const struct root *root)
+{
+    (void)mounted;
+    (void)root;
+}

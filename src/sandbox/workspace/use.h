@@ -1,0 +1,20 @@
+/* Whether other programs are using the files that a landing would replace or remove. A program that is writing a file
+ * keeps the old one after a swap, so all that it writes from then on would be lost. */
+#pragma once
+
+#include "sandbox/workspace/holders.h"
+#include "sandbox/workspace/roots.h"
+
+#include <sys/stat.h>
+
+/* Serves one pass over some files, and holds the slow answer if one of them needed it. Zero is valid. */
+struct writer_search {
+    bool listed;
+    struct map files;
+};
+
+void writer_search_free(struct writer_search *search);
+/* `status` is that of `leaf`. WRITERS_UNKNOWN means that none was found, by a way that misses other users' programs. */
+enum writers writer_search_ask(struct writer_search *search, int folder, const char *leaf, const struct stat *status);
+
+void workspace_find_use(struct workspace *workspace, struct changes *changes);
