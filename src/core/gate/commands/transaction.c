@@ -155,6 +155,22 @@ static void throw_away(struct settlement *settlement, enum error_kind kind, cons
     end(settlement, NULL);
 }
 
+static void propose(struct settlement *settlement, struct changes *changes)
+{
+    struct action *command = settlement->command;
+    struct gate *gate = command->gate;
+    const struct landing_origin origin = {
+        .step = command->step, .command = command, .sent = buf_view(&settlement->sent), .words = &settlement->words};
+    struct error err;
+    if (!gate->parts->workspace->check(gate->workspace, &err) ||
+        !clashes_resolve(command, changes, &settlement->words, &err) || !prepare(gate, changes, &err))
+        refuse(settlement, &err);
+    else if (changes->count)
+        landing_submit(gate, changes, &origin, on_landed, settlement);
+    else
+        end(settlement, NULL);
+}
+
 void transaction_settle(struct settlement *settlement, struct ending *ending)
 {
     struct gate *gate = settlement->command->gate;
@@ -173,17 +189,8 @@ void transaction_settle(struct settlement *settlement, struct ending *ending)
         throw_away(settlement, ERROR_INTERRUPTED, "the command was interrupted");
     else if (settlement->planning || gate->mode == MODE_PLAN)
         throw_away(settlement, ERROR_USAGE, "nothing lands in plan mode");
-    else if (err.message[0] || !gate->parts->workspace->check(gate->workspace, &err) ||
-             !clashes_resolve(settlement->command, &changes, &settlement->words, &err) ||
-             !prepare(gate, &changes, &err))
+    else if (err.message[0])
         refuse(settlement, &err);
-    else if (!changes.count)
-        end(settlement, NULL);
     else
-        landing_submit(gate, &changes,
-                       &(struct landing_origin){.step = settlement->command->step,
-                                                .command = settlement->command,
-                                                .sent = buf_view(&settlement->sent),
-                                                .words = &settlement->words},
-                       on_landed, settlement);
+        propose(settlement, &changes);
 }

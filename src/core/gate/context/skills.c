@@ -131,7 +131,7 @@ static bool load(struct buf *out, struct gate *gate, const char *name, const cha
 void skills_serve(struct gate *gate, struct message *request)
 {
     AUTO_BUF struct buf text = {0};
-    struct error err;
+    struct error err = {0};
     bool done = load(&text, gate, json_text(request->json, "name"), json_text(request->json, "file"), &err);
     requests_reply(gate, done ? NULL : &err, NULL, buf_view(&text));
 }
