@@ -5,7 +5,7 @@ static void blocks_are_laid_out_for_reading(void **state)
 {
     static const char *const cases[][2] = {
         {"# Title\nOne\ntwo\n\nThree", "Title\n\nOne\ntwo\n\nThree\n"},
-        {"- one two three four five\n  - inner\n- [x] done\n", "• one two three four\n  five\n  • inner\n[x] done\n"},
+        {"- one two three four five\n  - inner\n- [x] done\n", "- one two three four\n  five\n  - inner\n[x] done\n"},
         {"3. a\n\n3. b\n\nafter\n", "3. a\n\n3. b\n\nafter\n"},
         {"> a\n>\n> b\n", "│ a\n│ \n│ b\n"},
         {"```c\nint  a;\n\n# b\n\treturn a_long_name;\n```\nend",
@@ -21,11 +21,13 @@ static void blocks_are_laid_out_for_reading(void **state)
         {"|a|b|c|\n|-|-|-|\n|123456789|123456789|123456789|", "a: 123456789\nb: 123456789\nc: 123456789\n"},
         {"1. a\n   ```\n   b\n   ```\n2. c", "1. a\n     b\n2. c\n"},
         {"404) a\n500) b\n\n> 1. c\n> 7. d", "404) a\n500) b\n\n│ 1. c\n│ 7. d\n"},
-        {"- old\n+ new\n* star", "• old\n+ new\n• star\n"},
+        {"- old\n+ new\n* star", "- old\n+ new\n• star\n"},
         {"```src/a_b.py\nx\n```\n> ```sh title=y\n> z", "src/a_b.py\n  x\n\n│ sh title=y\n│   z\n"},
         {"|a|\n|-|\n|b | c|\n|d\\|e|\n|`f|g`|", "a\n─────\nb | c\nd|e\nf|g\n"},
         {"|a|b|\n|-|\n|c|", "a|b\n───\nc\n"},
-        {"a\x10\x14", "a\\x10\\x14\n"},
+        {"a\x0e\x10\x14", "a\\x0e\\x10\\x14\n"},
+        {"one\\\n**two.**\\\r\nend\\", "one\ntwo.\nend\\\n"},
+        {"    **a** <http://b>", "  **a** <http://b>\n"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO_LINES struct lines rows = {0};
@@ -57,12 +59,15 @@ static void paths_globs_names_and_expressions_keep_every_character(void **state)
         "(char **)a, (char**)b", "COUNT(*), SUM(*)", "/* a */ /* b */", "/** doc **/", ".*foo.*", "~/a ~/b", "~~a~~",
         "C:\\dir\\*.c", "\\\\server\\share\\_x", "^a\\.b\\[0\\]$", "\\(x\\)", "make \\", "\\`a\\`", "a\\|b",
         "<T>", "Vec<std::string>", "Ann <ann@a.example>", "&amp; &lt; &nbsp; &#27; &copy;", "a[i](x)", "f[T](a.b)",
-        "[&](x)", "[]()", "[a-z](.*)", "[x](std::a.b)", "vec![a](b.c)", "![logo](a.png)", "[a](b.c \"title\")",
+        "[&](x)", "[]()", "[a-z](.*)", "[x](std::a.b)", "vec![a](b.c)", "[a](b.c \"title)",
         "[key]: value", "app/[id]/[slug]", ">= 5", ">>> 1 + 1", ">out.txt", "#include <a.h>", "$a_1$ and $b_2$",
+        "_id to id_", "_missing_", "__a or b__", "*node_modules*", "*foo.*", "**kwargs and x**2", "a**b**c", "*p*q", "*[0-9]*",
+        "长*宽*高", "用*表示乘法，用*表示指针", "匹配*.py和*.js文件", "长**2+宽**2",
+        "C:\\", "C:\\dir\\", "cd ..\\", "a & b\\\\", "<http://a b>",
     };
     /* clang-format on */
     static const char *const places[][2] = {
-        {"%s", "%s\n"}, {"See %s now.", "See %s now.\n"}, {"- **A:** %s\nb", "• A: %s\n  b\n"}};
+        {"%s", "%s\n"}, {"See %s now.", "See %s now.\n"}, {"- **A:** %s\nb", "- A: %s\n  b\n"}};
     for (size_t i = 0; i < COUNT_OF(texts) * COUNT_OF(places); i++) {
         AUTO_FREE char *source = string_format(places[i % COUNT_OF(places)][0], texts[i / COUNT_OF(places)]);
         AUTO_FREE char *expected = string_format(places[i % COUNT_OF(places)][1], texts[i / COUNT_OF(places)]);
@@ -75,13 +80,19 @@ static void paths_globs_names_and_expressions_keep_every_character(void **state)
 static void ordinary_emphasis_loses_its_signs(void **state)
 {
     static const char *const cases[][2] = {
-        {"*a* _b_ **c** ***d*** __e f__", "a b c d e f"},
+        {"*a* _(b)_ **c** ***d*** _E f._ *src/x.c*", "a (b) c d E f. src/x.c"},
         {"It is *not* so (*really*), _is it?_ *No.* *Yes, it is.*", "It is not so (really), is it? *No.* Yes, it is."},
         {"**Note:** **1) Step** **a**/**b** **x**-ray \"**q**\" **50%**", "Note: 1) Step a/b x-ray \"q\" 50%"},
         {"**__init__.py** **src/**/*.ts** **/etc/hosts** **src/** **.env**",
          "__init__.py src/**/*.ts /etc/hosts src/ .env"},
-        {"**`a*b`** *`c.d`* **a *b* c** _**d**_ **_e_** *f **g** h*", "a*b c.d a b c d e f g h"},
+        {"**`a*b`** *`c.d`* **a *b* c** _**d**_ *f **g** h*", "a*b c.d a b c d f g h"},
         {"这是**重点**内容 — *é*—x", "这是重点内容 — é—x"},
+        {"这是*斜体*文字，**注意：**这里，用**`x`**来，**「引用」**です",
+         "这是斜体文字，注意：这里，用x来，「引用」です"},
+        {"用Python**很好**，**步骤：**1，**“q”**s **`f`**s", "用Python很好，步骤：1，“q”s fs"},
+        {"**URL**s **Fix**ed **1**st **Step 1:**do **2**10 bytes**", "URLs Fixed 1st Step 1:do 2**10 bytes"},
+        {"[t](http://a.example \"b_c\") ![i](d.png)", "t (http://a.example \"b_c\") i (d.png)"},
+        {"<https://a.example/_b_> see[c](http://d.example)", "https://a.example/_b_ seec (http://d.example)"},
         {"**[a](b/__c__.py)** [`d`](https://e.example/f_(g))", "a (b/__c__.py) d (https://e.example/f_(g))"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -97,6 +108,7 @@ static void no_word_or_number_is_lost_among_any_signs(void **state)
     static const char *const signs[] = {
         " ", " ", "\n", "\n", "\n\n", "|", "|", "\n|-|-|\n", "\n-|-\n", "*", "**", "_", "`", "\\", "[", "]", "](", "]: ",
         "(", ")", "\"", "<", ">", "\n> ", "\n- ", ". ", "!", "&", ";", ":", ".", "\n# ", "\n```", "\t",
+        "![", "](a.b", " \"", "\")", "<http://",
     };
     /* clang-format on */
     uint64_t seed = 4;

@@ -92,8 +92,10 @@ static void mark_item(struct container *item, struct container *list, const MD_B
 {
     if (list->ordered)
         line_format(&item->first, STYLE(TONE_MUTED), "%u%c ", list->number++, list->sign);
-    else if (!detail->is_task) /* a plus may be that of a diff */
-        line_add_string(&item->first, STYLE(TONE_MUTED), list->sign == '+' ? "+ " : "• ");
+    else if (!detail->is_task && list->sign == '*')
+        line_add_string(&item->first, STYLE(TONE_MUTED), "• ");
+    else if (!detail->is_task) /* a plus or a minus may be that of a diff */
+        line_format(&item->first, STYLE(TONE_MUTED), "%c ", list->sign);
     bool done = detail->task_mark != ' ';
     if (detail->is_task)
         line_add_string(&item->first, STYLE(done ? TONE_GOOD : TONE_MUTED), done ? "[x] " : "[ ] ");
@@ -225,15 +227,34 @@ static int leave_block(MD_BLOCKTYPE type, void *detail, void *context)
     return 0;
 }
 
+static bool is_link(MD_SPANTYPE type)
+{
+    return type == MD_SPAN_A || type == MD_SPAN_IMG;
+}
+
 static int enter_span(MD_SPANTYPE type, void *detail, void *context)
 {
     (void)detail;
     struct renderer *renderer = context;
     if ((size_t)type < COUNT_OF(renderer->open_spans))
         renderer->open_spans[type]++;
-    if (type == MD_SPAN_A)
+    if (is_link(type))
         renderer->link_start = renderer->line.text.len;
     return 0;
+}
+
+/* Shows where a link leads, unless its words say so. */
+static void add_target(struct renderer *renderer, const MD_ATTRIBUTE *address, const MD_ATTRIBUTE *title)
+{
+    AUTO_BUF struct buf target = {0};
+    markup_restore(&target, (struct view){address->text, address->size});
+    if (title->size) {
+        buf_append_string(&target, " \"");
+        markup_restore(&target, (struct view){title->text, title->size});
+        buf_append_byte(&target, '"');
+    }
+    if (!view_equal(buf_view(&target), view_from(buf_view(&renderer->line.text), renderer->link_start)))
+        line_format(&renderer->line, STYLE(TONE_MUTED), " (%s)", buf_string(&target));
 }
 
 static int leave_span(MD_SPANTYPE type, void *detail, void *context)
@@ -241,13 +262,12 @@ static int leave_span(MD_SPANTYPE type, void *detail, void *context)
     struct renderer *renderer = context;
     if ((size_t)type < COUNT_OF(renderer->open_spans) && renderer->open_spans[type])
         renderer->open_spans[type]--;
-    if (type != MD_SPAN_A)
-        return 0;
-    const MD_ATTRIBUTE *href = &((const MD_SPAN_A_DETAIL *)detail)->href;
-    AUTO_BUF struct buf target = {0};
-    markup_restore(&target, (struct view){href->text, href->size});
-    if (!view_equal(buf_view(&target), view_from(buf_view(&renderer->line.text), renderer->link_start)))
-        line_format(&renderer->line, STYLE(TONE_MUTED), " (%s)", buf_string(&target));
+    const MD_SPAN_A_DETAIL *link = detail;
+    const MD_SPAN_IMG_DETAIL *image = detail;
+    if (type == MD_SPAN_A)
+        add_target(renderer, &link->href, &link->title);
+    if (type == MD_SPAN_IMG)
+        add_target(renderer, &image->src, &image->title);
     return 0;
 }
 
@@ -257,7 +277,7 @@ static struct style current_style(const struct renderer *renderer)
     struct style style = STYLE(renderer->in_heading ? TONE_HEADING : TONE_PLAIN);
     if (open[MD_SPAN_CODE])
         style.tone = TONE_CODE;
-    if (open[MD_SPAN_A])
+    if (open[MD_SPAN_A] || open[MD_SPAN_IMG])
         style = STYLE_WITH(TONE_LINK, EMPHASIS_UNDERLINE);
     if (renderer->in_heading || open[MD_SPAN_STRONG])
         style.emphasis |= EMPHASIS_BOLD;

@@ -5,7 +5,11 @@
 #include <string.h>
 #include <utf8proc.h>
 
-enum { FIRST_PLACEHOLDER = 0x10, MAX_OPENERS = 32, LONGEST_EMPHASIS = 3 };
+enum { MAX_OPENERS = 32, LONGEST_EMPHASIS = 3 };
+
+/* The first two stand for nothing. md4c takes them for letters, so with one just inside each sign it agrees to
+ * emphasis that CommonMark would refuse, as in `**Note:**text`. */
+enum { AFTER_OPENER = 0x0e, BEFORE_CLOSER, FIRST_PLACEHOLDER };
 
 static const char swapped_signs[] = "*_\\<[|>`.)";
 
@@ -23,13 +27,15 @@ struct section {
 
 bool markup_is_placeholder(uint32_t code)
 {
-    return code >= FIRST_PLACEHOLDER && code < FIRST_PLACEHOLDER + strlen(swapped_signs);
+    return code >= AFTER_OPENER && code < FIRST_PLACEHOLDER + strlen(swapped_signs);
 }
 
 void markup_restore(struct buf *out, struct view text)
 {
     for (size_t i = 0; i < text.len; i++) {
         const char *byte = &text.data[i];
+        if (*byte == AFTER_OPENER || *byte == BEFORE_CLOSER)
+            continue;
         if (markup_is_placeholder((unsigned char)*byte))
             byte = &swapped_signs[*byte - FIRST_PLACEHOLDER];
         buf_append_byte(out, *byte);
@@ -94,9 +100,14 @@ static struct run run_at(struct view text, size_t at)
     return (struct run){at, at + span_of(view_from(text, at), (const char[]){text.data[at], 0})};
 }
 
+static char placeholder_for(char sign)
+{
+    return (char)(FIRST_PLACEHOLDER + (strchr(swapped_signs, sign) - swapped_signs));
+}
+
 static void treat_as_text(const struct section *section, size_t at)
 {
-    section->shown[at] = (char)(FIRST_PLACEHOLDER + (strchr(swapped_signs, section->source.data[at]) - swapped_signs));
+    section->shown[at] = placeholder_for(section->source.data[at]);
 }
 
 static void treat_as_markup(const struct section *section, struct run run)
@@ -179,13 +190,25 @@ static void protect_lines(struct section *section)
     }
 }
 
+/* Chinese and Japanese put no space around a word. */
+static bool is_wide_letter(uint32_t code)
+{
+    return is_in_word(code) && utf8proc_charwidth((int32_t)code) == 2;
+}
+
 /* What may stand beside the emphasis of a single sign: not the rest of a name, a path or a quoted pattern. */
 static bool is_word_edge(uint32_t code, const char *punctuation)
 {
-    return is_blank(code) || is_one_of(code, punctuation) || (code >= 0x80 && !is_in_word(code));
+    return is_blank(code) || is_one_of(code, punctuation) || is_wide_letter(code) ||
+           (code >= 0x80 && !is_in_word(code));
 }
 
-/* Chinese and Japanese have no spaces around bold words, so two stars may touch them. */
+/* No operand of `**` ends like a label, a quotation or a code span, so there bold may end before anything. */
+static bool ends_label(uint32_t code)
+{
+    return is_one_of(code, ":`") || (code >= 0x80 && !is_in_word(code));
+}
+
 static bool is_strong(struct view text, struct run run)
 {
     return text.data[run.start] == '*' && run.end - run.start > 1;
@@ -199,6 +222,8 @@ static bool may_open(struct view text, struct run run)
         return false;
     if (!is_strong(text, run))
         return is_word_edge(before, "([|") || view_ends(view_slice(text, 0, run.start), "**");
+    if (is_wide_letter(after))
+        return true;
     return !is_ascii_alphanumeric(before) && !is_one_of(before, ")]\\") && (before != '/' || is_in_word(after));
 }
 
@@ -211,7 +236,19 @@ static bool may_close(struct view text, struct run run)
     if (!is_strong(text, run))
         return is_word_edge(after, ")]|,;:!?") || view_starts(view_from(text, run.end), "**") ||
                (after == '.' && !is_in_word(character_at(text, run.end + 1)));
-    return !is_ascii_alphanumeric(after) && !is_one_of(after, "([{") && (after != '/' || is_in_word(before));
+    return ends_label(before) || (!is_one_of(after, "([{0123456789") && (after != '/' || is_in_word(before)));
+}
+
+/* How many characters `text` has, if it is one word with no sign in it; else 0. */
+static size_t bare_word_length(struct view text)
+{
+    size_t count = 0;
+    for (uint32_t code; text.len; count++) {
+        text = view_from(text, utf8_decode(text, &code));
+        if (!is_in_word(code))
+            return 0;
+    }
+    return count;
 }
 
 static bool leaves_bracket_open(struct view text)
@@ -226,29 +263,38 @@ static bool leaves_bracket_open(struct view text)
     return depth > 0;
 }
 
-/* Whether what lies between the two is prose, and not the middle of a pattern, a name or an expression. */
+/* Whether what lies between the two is prose, and not the middle of a pattern, a name or an expression. Signs that
+ * touch a letter outside them may be operators, so they enclose only a bare word or a bold label. */
 static bool encloses_prose(const struct section *section, struct run opener, struct run closer)
 {
     struct view inside = view_slice(section->source, opener.end, closer.start);
+    uint32_t first = character_at(inside, 0);
+    uint32_t last = character_before(inside, inside.len);
+    uint32_t after = character_at(section->source, closer.end);
     bool one_word = !holds_one_of(inside, " \t\n");
     if (leaves_bracket_open(inside))
         return false;
     if (is_strong(section->source, opener)) {
+        if (is_ascii_alphanumeric(after))
+            return bare_word_length(inside) || ends_label(last);
         if (view_starts(inside, "/"))
             return !view_ends(inside, "/") && !holds_one_of(inside, "*");
         return one_word || !view_ends(inside, "/");
     }
     /* Emphasis within it has been found already, and is no longer swapped. */
-    struct view shown = {section->shown + opener.end, inside.len};
     char sign = section->source.data[opener.start];
-    if (view_count_byte(inside, sign) != view_count_byte(shown, sign) || holds_one_of(inside, "\n"))
+    const char swapped[] = {placeholder_for(sign), '\n', 0};
+    if (holds_one_of((struct view){section->shown + opener.end, inside.len}, swapped))
         return false;
-    if (one_word && (opener.end - opener.start > 1 || (holds_one_of(inside, "._/\\") && !view_starts(inside, "`"))))
+    /* `_start_` and `_id to id_` cannot be told from names. */
+    if (sign == '_' && is_ascii_alphanumeric(first) && is_ascii_alphanumeric(last))
         return false;
-    uint32_t first = character_at(shown, 0);
-    uint32_t last = character_before(shown, shown.len);
-    return (first >= 0x80 || is_in_word(first) || is_one_of(first, "\"'(`*_") || view_starts(inside, "[")) &&
-           (last >= 0x80 || is_in_word(last) || is_one_of(last, "\"')]`*_.!?:%"));
+    if (is_in_word(character_before(section->source, opener.start)) || is_in_word(after))
+        return bare_word_length(inside) > 1;
+    if (one_word && !is_one_of(first, "`*") && (holds_one_of(inside, "_\\") || last == '.'))
+        return false;
+    return (first >= 0x80 || is_in_word(first) || is_one_of(first, "\"'([`*")) &&
+           (last >= 0x80 || is_in_word(last) || is_one_of(last, "\"')`*.!?:%"));
 }
 
 /* A run closes the nearest one like it, or else may open. */
@@ -265,37 +311,65 @@ static void pair_emphasis(struct section *section, struct run run)
             break;
         treat_as_markup(section, opener);
         treat_as_markup(section, run);
+        section->shown[opener.end - 1] = AFTER_OPENER;
+        section->shown[run.start] = BEFORE_CLOSER;
         return;
     }
     if (length <= LONGEST_EMPHASIS && section->opener_count < MAX_OPENERS && may_open(text, run))
         section->openers[section->opener_count++] = run;
 }
 
-/* The target of `[words](target)`, if it is an address or a path; else empty. md4c would hide a title after it. */
-static struct view link_target(struct view text, size_t at)
+static bool is_address(struct view text)
 {
-    uint32_t before = character_before(text, at);
-    struct view rest = view_from(text, at + 1);
-    size_t words = view_find_byte(rest, ']');
-    if (is_ascii_alphanumeric(before) || is_one_of(before, "!.)]/\\") || !words || words == NOT_FOUND ||
-        character_at(rest, words + 1) != '(')
-        return VIEW("");
-    rest = view_from(rest, words + 2);
-    struct view target = view_slice(rest, 0, view_find_byte(rest, ')'));
-    bool address = holds_one_of(target, "./#") && !holds_one_of(target, " \t\n\"'`*\\[]<>|$^") &&
-                   view_find(target, VIEW("::")) == NOT_FOUND;
-    return address && target.len < rest.len ? target : VIEW("");
+    return holds_one_of(text, "./#") && !holds_one_of(text, " \t\n\"'`*\\[]<>|$^") &&
+           view_find(text, VIEW("::")) == NOT_FOUND;
 }
 
-/* A bracket is markup in a task's box and in a link. md4c takes no placeholder in a link's target. */
+static bool is_web_address(struct view text)
+{
+    return (view_starts(text, "http://") || view_starts(text, "https://")) && is_address(text);
+}
+
+/* The target of `[words](target "title")` or of an image, if it is an address or a path; else empty. */
+static struct view link_target(struct view text, size_t at)
+{
+    uint32_t before = character_before(text, at - (character_before(text, at) == '!'));
+    struct view rest = view_from(text, at + 1);
+    size_t words = view_find_byte(rest, ']');
+    if (!words || words == NOT_FOUND || character_at(rest, words + 1) != '(')
+        return VIEW("");
+    rest = view_from(rest, words + 2);
+    struct view target = view_slice(rest, 0, size_min(view_find_byte(rest, ')'), view_find(rest, VIEW(" \""))));
+    bool follows_code = is_ascii_alphanumeric(before) || is_one_of(before, ".)]/\\");
+    return target.len < rest.len && (follows_code ? is_web_address(target) : is_address(target)) ? target : VIEW("");
+}
+
+/* A bracket is markup in a task's box, in a link and around a web address. md4c takes no placeholder in a target. */
 static void judge_bracket(const struct section *section, size_t at)
 {
     struct view rest = view_from(section->source, at);
-    struct view target = link_target(section->source, at);
+    struct view target = view_slice(rest, 1, view_find_byte(rest, '>'));
+    if (view_starts(rest, "["))
+        target = link_target(section->source, at);
+    else if (!is_web_address(target))
+        return;
     if (target.len || view_starts(rest, "[ ] ") || view_starts(rest, "[x] ") || view_starts(rest, "[X] "))
         treat_as_markup(section, (struct run){at, at + 1});
     if (target.len)
         memcpy(section->shown + (target.data - section->source.data), target.data, target.len);
+}
+
+/* Whether the backslash ends a line of prose. That of a command follows a space, and that of a path is not alone. */
+static bool is_line_break(struct view text, size_t at)
+{
+    if (!is_one_of(character_at(text, at + 1), "\r\n"))
+        return false;
+    for (size_t i = at; i && text.data[i - 1] != '\n'; i--)
+        if (text.data[i - 1] == '\\')
+            return false;
+    while (is_one_of(character_before(text, at), "*.!?"))
+        at--;
+    return is_ascii_alphanumeric(character_before(text, at)) || character_before(text, at) >= 0x80;
 }
 
 static void find_markup(struct section *section)
@@ -314,8 +388,10 @@ static void find_markup(struct section *section)
                 treat_as_markup(section, run);
             else
                 pair_emphasis(section, run);
-        } else if (text.data[at] == '[') {
+        } else if (text.data[at] == '[' || text.data[at] == '<') {
             judge_bracket(section, at);
+        } else if (text.data[at] == '\\' && is_line_break(text, at)) {
+            treat_as_markup(section, run);
         }
         at = run.end;
     }
@@ -323,14 +399,21 @@ static void find_markup(struct section *section)
 
 void markup_protect(struct buf *out, struct view source)
 {
-    size_t start = out->len;
     if (!source.len)
         return;
-    buf_append(out, source);
-    struct section section = {.source = source, .shown = out->data + start};
+    AUTO_BUF struct buf shown = {0};
+    buf_append(&shown, source);
+    struct section section = {.source = source, .shown = shown.data};
     for (size_t at = 0; at < source.len; at++)
         if (is_one_of((unsigned char)source.data[at], "*_\\<["))
             treat_as_text(&section, at);
     protect_lines(&section);
     find_markup(&section);
+    for (size_t at = 0; at < source.len; at++) {
+        if (shown.data[at] == AFTER_OPENER)
+            buf_append_byte(out, source.data[at]);
+        buf_append_byte(out, shown.data[at]);
+        if (shown.data[at] == BEFORE_CLOSER)
+            buf_append_byte(out, source.data[at]);
+    }
 }

@@ -5,7 +5,7 @@
 
 #include "core/base/buf.h"
 
-/* Whether the byte stands for a sign, and so must not be in the source. */
+/* Whether the byte is one of those control bytes, and so must not be in the source. */
 bool markup_is_placeholder(uint32_t code);
 /* Appends one section of Markdown, with its signs that are text swapped. */
 void markup_protect(struct buf *out, struct view source);
