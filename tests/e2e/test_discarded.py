@@ -40,3 +40,9 @@ def test_what_already_left_the_machine_is_in_the_request_and_reaches_the_model(w
     result, = model.tool_results
     assert f"already sent data to {host} ({len(server.connections[0])} bytes)" in result
     assert "nothing was done" not in result and not world.exists("pushed")
+
+
+@pytest.mark.parametrize("script", ["echo x > /etc/holdfast-test", "/usr/bin/touch /etc/holdfast-test"])
+def test_the_program_that_complains_is_not_taken_for_what_was_refused(world, model, script):
+    world.run(model.script(call("shell", command=script), say("Done.")), "--mode", "auto")
+    assert [each["path"] for each in world.audit("refusal")] == ["/etc"]

@@ -97,6 +97,24 @@ def test_a_store_of_several_files_is_left_out_whole(world):
     assert world.audit("refusal", path="data/1.log", count=3)
 
 
+def test_a_file_is_not_removed_while_its_archive_is_left_out(world):
+    world.commit({".gitignore": "build/", "source": "text"})
+    with world.write("build/dev.log", "").open("a"):
+        world.exec("gzip -c source > build/source.gz; rm source; echo x >> build/dev.log", status=126)
+    assert world.exists("source")
+
+
+def test_a_mode_changes_under_a_writer_but_never_through_a_hard_link(world):
+    os.link(world.write("linked", "x", 0o644), world.outside / "other")
+    with world.write("log", "", 0o644).open("a") as log:
+        world.exec("chmod 600 log linked", status=0)
+        modes = [world.path(name).stat().st_mode & 0o777 for name in ("log", "linked", world.outside / "other")]
+        world.holdfast("undo", status=0)
+        log.write("kept")
+    assert modes == [0o600, 0o600, 0o644]
+    assert world.read("log") == "kept" and world.path("log").stat().st_mode & 0o777 == 0o644
+
+
 def test_no_tool_replaces_a_file_under_its_writer_and_nobody_is_asked(world, model):
     model.script(edit("log"), call("delete_file", path="log"), say("Done."))
     with world.write("log", "old").open("a"):
@@ -194,6 +212,35 @@ def test_a_file_that_is_renamed_and_changed_does_not_open_up_to_its_group(world)
     mode, _, attributes = restrict(world, "file", "u:33:rw,g::-")
     world.exec("mv file moved; echo new >> moved", status=0)
     assert rights(world.path("moved"))[::2] == (mode, {ACCESS_LIST: attributes[ACCESS_LIST]})
+
+
+@pytest.mark.parametrize("script, folder, file", [
+    ("mv old new", "new", "new/deep/file"), ("mv old/deep/file other", "old", "other"),
+    ("cd old/deep; mv file file.bak; echo new > file", "old", "old/deep/file.bak"),
+])
+def test_what_is_renamed_keeps_its_access_list(world, script, folder, file):
+    world.write("other", "other")
+    world.write("old/deep/file", "text", 0o600)
+    before = restrict(world, "old", "u:33:rwx,g::-"), restrict(world, "old/deep/file", "u:33:rw,g::-")
+    assert not world.exec(script, status=0).stderr
+    assert (rights(world.path(folder)), rights(world.path(file))) == before
+
+
+@pytest.mark.parametrize("script, words", [
+    ("setfacl -b listed", "access list or extended attributes of listed"), ("chmod g+s folder", "mode of folder"),
+    ("echo x > new; python3 -c \"import os; os.setxattr('new', 'user.a', b'')\"", "attributes of new"),
+    ("echo x > t; chmod 755 t; mv t set-id", "set-id has lost its set-user or set-group bit"),
+    ("touch listed; chmod g+x listed; mkdir shared/new", ""),
+])
+def test_what_cannot_land_or_stay_is_said(world, script, words):
+    world.write("listed", "x")
+    restrict(world, "listed", "u:33:rw")
+    world.write("set-id", "x", 0o2755)
+    world.path("folder").mkdir()
+    world.path("shared").mkdir()
+    world.path("shared").chmod(0o2775)
+    told = world.exec(script, status=0).stderr
+    assert words in told and bool(told) == bool(words)
 
 
 def test_a_name_that_is_not_utf_8_is_logged_exactly(world):

@@ -64,6 +64,16 @@ def test_refs_that_have_moved_stay(world):
     assert world.git("rev-parse", "HEAD") == third and world.git("status", "--porcelain").strip() == "M file"
 
 
+@pytest.mark.parametrize("use, stays", [
+    ("branch --list", False), ("checkout -q feat", True), ("worktree add -q ../w feat", True),
+])
+def test_a_new_branch_stays_once_it_is_checked_out(world, use, stays):
+    world.exec("git branch feat", status=0)
+    world.git(*use.split())
+    assert ("checked out since" in undo(world).stderr) == stays
+    assert ("feat" in world.git("branch", "--list")) == stays
+
+
 def test_what_a_direct_command_changed_is_said_to_stay(world):
     world.configure({"sandbox": "reduced"})
     world.write("file", "old")

@@ -10,6 +10,7 @@ from test_undo import copies, log, tree, undo
 pytestmark = pytest.mark.sandbox
 
 ROOM = 8000
+JUNK = f"head -c {2 * ROOM} /dev/urandom"
 LARGE = 257 << 20
 
 
@@ -81,7 +82,7 @@ def test_a_move_that_was_recorded_in_the_first_format_is_undone_too(small):
     fill(small, "data", 3, 2 * ROOM)
     before = tree(small)
     small.exec("mv data dataset", status=0)
-    later_fields = r',"(began|modified|moved|attributes)":[^,}]*'
+    later_fields = r',"(began|modified|spare|attributes)":[^,}]*'
     log(small).write_text(re.sub(later_fields, "", log(small).read_text()).replace('"version":2', '"version":1'))
     undo(small)
     assert tree(small) == before
@@ -178,9 +179,27 @@ def test_ignored_files_never_evict_an_earlier_step_of_the_persons(small, folder)
     assert small.read("notes.md").startswith("notes")
 
 
-def test_a_rebuild_that_outgrows_the_store_asks_nothing(small):
-    for _ in range(2):
-        small.exec(f"mkdir -p build; head -c {2 * ROOM} /dev/urandom > build/app", status=0)
+@pytest.mark.parametrize("make, status", [
+    ("cp /bin/sh build/app", 0), (f"touch build/CACHEDIR.TAG; {JUNK} > build/app", 0), (f"{JUNK} > build/app", 126),
+], ids=["object code", "a tagged folder", "a result"])
+@pytest.mark.parametrize("script", ["rm -r build", "echo again > build/app"])
+def test_output_that_outgrows_the_store_goes_unasked_only_if_a_build_makes_it(small, make, status, script):
+    small.exec(f"mkdir build; {make}", status=0)
+    small.exec(script, status=status)
+
+
+def test_a_planted_tag_does_not_make_the_persons_files_expendable(small):
+    fill(small, "build", 1, 2 * ROOM)
+    small.exec("touch build/CACHEDIR.TAG", status=0)
+    small.exec("rm -r build", status=126)
+
+
+def test_a_store_that_is_full_of_old_steps_still_takes_a_little_output(small):
+    fill(small, "data", 1, ROOM - 10)
+    small.exec("rm -r data; mkdir build; seq 99 > build/page", status=0)
+    small.exec("rm -r build", status=0)
+    undo(small)
+    assert small.exists("build/page") and copies(small) <= ROOM
 
 
 def test_a_huge_ignored_file_that_git_clean_removes_comes_back(world):

@@ -341,7 +341,7 @@ static void a_file_that_is_open_for_writing_stays_and_one_that_is_read_does_not(
     const struct file_key key = {(uint64_t)status.st_dev, status.st_ino};
     for (int open = 1; open >= 0; open--) {
         struct map written = {0};
-        holders_list_written(&written);
+        holders_list_open(&written, true);
         assert_int_equal(map_has(&written, (struct view){(const char *)&key, sizeof key}), open);
         map_free(&written, NULL);
         fd_close(&writer);
@@ -356,12 +356,15 @@ static void another_users_file_stays_theirs_or_is_known_to_change_hands(void **s
     struct site *site = *state;
     if (geteuid() != 0)
         skip();
-    site_run(site, "chmod 777 . ..; for f in shared theirs gone; do printf old > $f; done; chmod 666 shared gone; "
-                   "chown 33:33 shared theirs gone");
+    site_run(site,
+             "chmod 777 . ..; for f in shared theirs gone read; do printf old > $f; done; chmod 666 shared gone read; "
+             "chown 33:33 shared theirs gone read");
     AUTO_CHANGES struct changes changes = {0};
     propose(site, &changes, "shared", NODE_FILE, "new");
     propose(site, &changes, "theirs", NODE_FILE, "new");
     propose(site, &changes, "gone", NODE_ABSENT, NULL);
+    propose(site, &changes, "read", NODE_FILE, "new");
+    AUTO_FD int reader = openat(workspace_files.layout(site->workspace)->roots[0].fd, "read", O_RDONLY | O_CLOEXEC);
     assert_int_equal(seteuid(ACTOR), 0);
     workspace_files.find_use(site->workspace, &changes);
     bool landed = land(site, &changes);
@@ -370,6 +373,9 @@ static void another_users_file_stays_theirs_or_is_known_to_change_hands(void **s
     assert_true(!changes.items[0].use.foreign && changes.items[1].use.foreign && changes.items[2].use.foreign);
     struct stat status;
     assert_int_equal(fstatat(workspace_files.layout(site->workspace)->roots[0].fd, "shared", &status, 0), 0);
+    char text[4] = "";
+    assert_int_equal(read(reader, text, 3), 3);
+    assert_string_equal(text, "old");
     assert_true(status.st_uid == OTHER && status.st_gid == OTHER);
     site_run(site, NO_LEFTOVERS "test $(cat shared) = new; test $(cat ../keep/*) = old");
 }

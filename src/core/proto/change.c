@@ -55,6 +55,12 @@ bool change_is_touch(const struct change *change)
            change->before.mode == change->after.mode && node_same_content(&change->before, &change->after);
 }
 
+bool change_is_chmod(const struct change *change)
+{
+    return change->before.kind == NODE_FILE && change->before.mode != change->after.mode &&
+           node_same_content(&change->before, &change->after);
+}
+
 bool change_refuse_written(const char *name, struct error *err)
 {
     return error_set(

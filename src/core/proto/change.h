@@ -22,6 +22,7 @@ struct node {
     uint64_t size;
     struct digest digest; /* of a file's bytes or a link's target; none where it is unknown */
     uint64_t identity;    /* of a file too large to hash unasked: stands for its inode, size and times; else 0 */
+    bool compiled;        /* an examined file that holds object code, which only a build makes */
     int64_t modified_ns;  /* of a file that was examined; else 0 */
 };
 
@@ -76,6 +77,8 @@ void changes_drop(struct changes *changes, const bool *dropped);
 bool node_same_content(const struct node *left, const struct node *right);
 /* Whether it gives a file a new time and nothing else. Landing then sets that time on the file that is there. */
 bool change_is_touch(const struct change *change);
+/* Whether it gives a file other permission bits and the same content. */
+bool change_is_chmod(const struct change *change);
 /* Yields false, with the error for a change to a file that another program has open for writing. */
 bool change_refuse_written(const char *name, struct error *err);
 /* Adds `path`, `change` ("added", "modified" or "removed"), `before` and `after` to an event or an effect. */

@@ -12,7 +12,7 @@ static const char *const ranks[] = {"own", "ignored", "output", NULL};
 
 enum undo_rank undo_entry_claim(const struct undo_entry *entry)
 {
-    return entry->moved ? RANK_OUTPUT : entry->rank;
+    return entry->spare ? RANK_OUTPUT : entry->rank;
 }
 
 void undo_record_free(struct undo_record *record)
@@ -69,6 +69,8 @@ static void write_node(cJSON *parent, const char *name, const struct node *node)
     json_set_integer(json, "mode", node->mode);
     json_set_integer(json, "size", (int64_t)node->size);
     json_set_string(json, "sha256", node->digest.hex[0] ? node->digest.hex : NULL);
+    if (node->compiled)
+        json_set_bool(json, "compiled", true);
     /* As text, since a JSON number cannot hold it exactly. */
     AUTO_FREE char *modified = node->modified_ns ? string_format("%" PRId64, node->modified_ns) : NULL;
     json_set_string(json, "modified", modified);
@@ -84,6 +86,7 @@ static bool read_node(struct node *node, const cJSON *json)
     node->kind = (enum node_kind)kind;
     node->mode = (unsigned)json_integer(json, "mode", 0) & 0777;
     node->size = (uint64_t)json_integer(json, "size", 0);
+    node->compiled = json_true(json, "compiled");
     node->modified_ns = strtoll(json_text(json, "modified"), NULL, 10);
     return !json_get(json, "sha256") || digest_parse(&node->digest, json_text(json, "sha256"));
 }
@@ -119,8 +122,8 @@ void undo_record_write(struct buf *out, const struct undo_record *record)
         write_node(item, "after", &entry->after);
         if (entry->unkept)
             json_set_bool(item, "unkept", true);
-        if (entry->moved)
-            json_set_bool(item, "moved", true);
+        if (entry->spare)
+            json_set_bool(item, "spare", true);
         if (entry->rank != RANK_OWN)
             json_set_string(item, "rank", ranks[entry->rank]);
         json_set_string(item, "attributes", entry->attributes);
@@ -164,7 +167,7 @@ static bool read_record(struct undo_record *record, const cJSON *json)
         struct undo_entry *entry = ARRAY_PUSH(record->entries, record->count);
         entry->name = decode_name(json_text(item, "path"));
         entry->unkept = json_true(item, "unkept");
-        entry->moved = json_true(item, "moved");
+        entry->spare = json_true(item, "spare");
         int rank = name_index(ranks, json_text(item, "rank"));
         entry->rank = rank < 0 ? RANK_OWN : (enum undo_rank)rank;
         entry->attributes = string_copy(json_string(item, "attributes"));

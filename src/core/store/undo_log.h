@@ -19,7 +19,7 @@ struct undo_entry {
     struct node before;
     struct node after;
     bool unkept; /* no copy of `before` was made */
-    bool moved;  /* the landing left that content at another name, so a copy is a spare */
+    bool spare;  /* it would have landed unasked without one: the content has moved, or a tool makes it again */
     enum undo_rank rank;
     char *attributes; /* of a `before` that was removed, as in struct change; or NULL */
 };

@@ -51,12 +51,15 @@ static bool prune_is_newest_step(const struct undo_log *log, const struct undo_r
     return record->step == newest->step && string_equal(record->run, newest->run);
 }
 
-/* The newest step's ignored files landed unasked because they were kept, so they stay with it. */
+/* What landed unasked only because it was kept must not go at once. So the newest step keeps its ignored files, and the
+ * newest landing its output. */
 static void claims_add_essential(struct claims *claims, const struct undo_record *record)
 {
     enum undo_rank last = prune_is_newest_step(claims->log, record) ? RANK_IGNORED : RANK_OWN;
+    if (record == &claims->log->records[claims->log->count - 1])
+        last = RANK_OUTPUT;
     for (size_t i = 0; record->landed && i < record->count; i++)
-        if (undo_entry_claim(&record->entries[i]) <= last)
+        if (!record->entries[i].spare && record->entries[i].rank <= last)
             claims_add_entry(claims, &record->entries[i]);
 }
 

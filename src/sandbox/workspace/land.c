@@ -53,12 +53,12 @@ static bool commit(struct ledger *ledger, const struct scheduled *items, size_t 
            steps_take(steps, err) && steps_sync(steps, err) && ledger_advance(ledger, err);
 }
 
-/* Every move changes a folder's time, so these come last, and with them the files that were only touched. Those keep
- * their inode, owner and attributes. A time that cannot be set is no reason to take a landing back. */
+/* Every move changes a folder's time, so these come last, and with them the files that only got a time or a mode. Those
+ * keep their inode, owner and attributes. A time that cannot be set is no reason to take a landing back. */
 static void set_times(const struct scheduled *items, size_t count)
 {
     for (const struct scheduled *item = items; item < items + count; item++)
-        if (item->change->after.kind == NODE_FOLDER || change_is_touch(item->change))
+        if (item->change->after.kind == NODE_FOLDER || item->stays)
             (void)!stage_time(item->root, item->change->place.relative, item->change);
 }
 

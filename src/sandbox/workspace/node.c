@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 bool open_failure(const char *name, struct error *err)
@@ -84,6 +85,18 @@ static bool hash_file(struct node *node, int fd, int copy, const char *name, str
     return sound;
 }
 
+/* ELF, an archive of objects, Mach-O in its 64-bit and universal forms (the second also a Java class), WebAssembly. */
+static bool is_object_code(int fd)
+{
+    static const char *const signatures[] = {"\177ELF", "!<ar", "\317\372\355\376", "\312\376\272\276", "\0asm"};
+    char start[4];
+    bool whole = pread(fd, start, sizeof start, 0) == sizeof start;
+    for (size_t i = 0; whole && i < COUNT_OF(signatures); i++)
+        if (memcmp(start, signatures[i], sizeof start) == 0)
+            return true;
+    return false;
+}
+
 static bool examine_link(struct node *node, int folder, const char *leaf, int copy, const char *name, struct error *err)
 {
     AUTO_BUF struct buf target = {0};
@@ -111,6 +124,7 @@ bool node_examine(struct node *node, struct stat *status, int folder, const char
     *node = (struct node){.kind = NODE_FILE,
                           .mode = status->st_mode & 0777,
                           .size = (uint64_t)status->st_size,
+                          .compiled = is_object_code(fd),
                           .modified_ns = status_modified_ns(status)};
     if (node->size > NODE_MAX_HASHED)
         node->identity = large_identity(status);

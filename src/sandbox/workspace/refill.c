@@ -21,9 +21,10 @@ void refill_choose(struct scheduled *items, size_t count, const struct layout *l
                 holders_list_mounted(&mounted, root);
             listed = true;
             item->mounted = map_has(&mounted, view_of(item->change->place.relative));
-            /* Through a second hard link, the new content would reach a path that nobody has judged. */
+            /* Through a second hard link, the new content would reach a path that nobody has judged. And a program
+             * crashes if the code that it has mapped changes. */
             item->refill = S_ISREG(item->seen.st_mode) && item->change->after.kind == NODE_FILE &&
-                           item->seen.st_nlink == 1 &&
+                           item->seen.st_nlink == 1 && !item->change->before.compiled &&
                            (item->mounted || item->seen.st_uid != geteuid() || item->seen.st_gid != getegid());
         }
         map_free(&mounted, NULL);
@@ -32,12 +33,13 @@ void refill_choose(struct scheduled *items, size_t count, const struct layout *l
 
 static bool refill_copy(int old_file, int new_file, const struct stat *old, const struct stat *wanted)
 {
+    if (old->st_mode != wanted->st_mode && fchmod(old_file, wanted->st_mode & 0777) != 0)
+        return false;
     AUTO_FREE char *block = memory_resize(NULL, KIB(64), 1);
     for (ssize_t count; (count = read(new_file, block, KIB(64))) != 0;)
         if (count < 0 || !fd_write_all(old_file, (struct view){block, (size_t)count}, "a file", NULL))
             return false;
-    if (ftruncate(old_file, wanted->st_size) != 0 ||
-        (old->st_mode != wanted->st_mode && fchmod(old_file, wanted->st_mode & 0777) != 0))
+    if (ftruncate(old_file, wanted->st_size) != 0)
         return false;
     /* Only the owner can choose a time. Otherwise it is the present. */
     (void)futimens(old_file, (const struct timespec[]){{.tv_nsec = UTIME_OMIT}, status_modified(wanted)});
@@ -80,18 +82,39 @@ static bool refill_changed_hands(const struct step *step, const struct scheduled
            (now.st_uid != item->seen.st_uid || now.st_gid != item->seen.st_gid);
 }
 
+/* A shell reads its script as it goes, so a file that is being read keeps its old content, at the price of its owner.
+ */
+static bool refill_is_being_read(const struct scheduled *item, struct map *open_files)
+{
+    if (!open_files->count)
+        holders_list_open(open_files, false);
+    const struct file_key key = {(uint64_t)item->seen.st_dev, item->seen.st_ino};
+    return map_has(open_files, (struct view){(const char *)&key, sizeof key});
+}
+
+/* Returns the end of a sentence about what the file has lost, or NULL. */
+static const char *refill_item(const struct step *step, const struct scheduled *item, struct map *open_files)
+{
+    if (item->mounted && !(item->refill && refill_one(step)))
+        return "is mounted by itself elsewhere, as in a container, and that mount does not show this change until it "
+               "is made again";
+    if (!item->mounted && refill_changed_hands(step, item) &&
+        !(item->refill && !refill_is_being_read(item, open_files) && refill_one(step)))
+        return "could not keep its owner and group";
+    if (S_ISREG(item->seen.st_mode) && (item->seen.st_mode & (S_ISUID | S_ISGID)) &&
+        item->change->after.kind == NODE_FILE)
+        return "has lost its set-user or set-group bit, which no changed file keeps";
+    return NULL;
+}
+
 void refill_all(const struct steps *steps, const struct scheduled *items, size_t count, struct strings *remarks)
 {
+    struct map open_files = {0};
     for (const struct scheduled *item = items; item < items + count; item++) {
-        if (item->departure == NOT_FOUND)
-            continue;
-        const struct step *step = &steps->items[item->departure];
-        if ((!item->mounted && !refill_changed_hands(step, item)) || (item->refill && refill_one(step)))
-            continue;
-        const char *what = item->mounted ? "is mounted by itself elsewhere, as in a container, and that mount does not "
-                                           "show this change until it is made again"
-                                         : "could not keep its owner and group";
-        if (remarks && remarks->count < MAX_REMARKS)
-            strings_take(remarks, string_format("%s %s.", item->change->place.name, what));
+        const char *loss =
+            item->departure == NOT_FOUND ? NULL : refill_item(&steps->items[item->departure], item, &open_files);
+        if (loss && remarks && remarks->count < MAX_REMARKS)
+            strings_take(remarks, string_format("%s %s.", item->change->place.name, loss));
     }
+    map_free(&open_files, NULL);
 }

@@ -102,7 +102,8 @@ static bool undo_mode(const struct step *step)
     /* Below a folder that is still closed, no step has been taken. */
     if (!step_look(step, step->path, &status))
         return errno_means_absent() || errno == EACCES;
-    return !S_ISDIR(status.st_mode) || (status.st_mode & 0777) != step->mode || step_set_mode(step, step->old_mode);
+    bool alone = S_ISDIR(status.st_mode) || (S_ISREG(status.st_mode) && status.st_nlink == 1);
+    return !alone || (status.st_mode & 0777) != step->mode || step_set_mode(step, step->old_mode);
 }
 
 static bool undo(const struct rollback *rollback, const struct step *step)

@@ -66,13 +66,37 @@ static bool check_place(struct landing *landing, struct scheduled *item, struct 
         return open_failure(name, err);
     if (parent >= 0 && !node_examine(&now, &item->seen, parent, leaf, -1, name, err))
         return false;
-    if (now.kind == NODE_FILE && !change_is_touch(change))
+    item->stays = now.kind == NODE_FILE && use_keeps_file(change, &item->seen);
+    if (now.kind == NODE_FILE && !item->stays)
         item->writers = writer_search_ask(&landing->writers, parent, leaf, &item->seen);
     if (item->writers == WRITERS_SOME)
         return change_refuse_written(name, err);
     if (node_same_content(&now, &change->before))
         return true;
     return error_set(err, ERROR_STALE, "%s changed since it was read; read it again", name);
+}
+
+/* SQLite keeps its latest commits in a journal, and would replay those into whatever file took the database's place. */
+static bool check_journals(const struct landing *landing, const struct scheduled *item, struct error *err)
+{
+    enum { SMALLEST_PAGE = 512 };
+    static const char *const endings[] = {"-wal", "-journal"};
+    const struct change *change = item->change;
+    if (!S_ISREG(item->seen.st_mode) || item->seen.st_size % SMALLEST_PAGE || item->stays ||
+        (change->after.kind == NODE_ABSENT && !change->restoring))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        AUTO_FREE char *path = string_format("%s%s", change->place.relative, endings[i]);
+        struct stat journal;
+        if (!map_has(&landing->changed[change->place.root], view_of(path)) &&
+            step_look(&(struct step){.root = item->root}, path, &journal) && journal.st_size > 0 &&
+            status_modified_ns(&journal) > status_modified_ns(&item->seen))
+            return error_set(err, ERROR_STALE,
+                             "conflict: %s holds later commits to %s, which would be lost; open that database once so "
+                             "that they are written back, and try again",
+                             path, change->place.name);
+    }
+    return true;
 }
 
 static bool check(struct landing *landing, const struct changes *changes, struct error *err)
@@ -95,6 +119,9 @@ static bool check(struct landing *landing, const struct changes *changes, struct
         if (!check_place(landing, item, err))
             return false;
     }
+    for (size_t i = 0; i < landing->count; i++)
+        if (!check_journals(landing, &landing->items[i], err))
+            return false;
     return true;
 }
 
@@ -190,7 +217,10 @@ static unsigned final_mode(const struct landing *landing, const struct scheduled
 static bool plan_arrival(struct landing *landing, struct scheduled *item, struct error *err)
 {
     const struct change *change = item->change;
-    if (change->after.kind == NODE_ABSENT || change_is_touch(change))
+    if (item->stays && change_is_chmod(change))
+        add_step(landing, STEP_MODE, item, path_of(item), change->after.mode & 0777)->old_mode =
+            item->seen.st_mode & 0777;
+    if (change->after.kind == NODE_ABSENT || item->stays)
         return true;
     if (!plan_parents(landing, item, path_of(item), err))
         return false;

@@ -10,6 +10,7 @@ struct scheduled {
     const struct root *root;
     struct stat seen;
     enum writers writers;
+    bool stays;       /* the file is given a time or a mode where it is */
     bool mounted;     /* what stands there is bind-mounted somewhere */
     bool refill;      /* its inode may have to stay: see refill.h */
     size_t departure; /* the step that takes the old content away, or NOT_FOUND */

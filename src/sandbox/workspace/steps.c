@@ -58,6 +58,16 @@ bool step_remove(const struct step *step, const char *name)
     return unlinkat(parent, leaf, S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0) == 0;
 }
 
+static bool set_file_mode(int parent, const char *leaf, unsigned mode)
+{
+    struct stat status;
+    AUTO_FD int fd = beneath_open(parent, leaf, 0);
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return false;
+    errno = EMLINK;
+    return S_ISREG(status.st_mode) && status.st_nlink == 1 && fchmod(fd, (mode_t)mode) == 0;
+}
+
 /* A shared folder's set-group and sticky bits stay. */
 bool step_set_mode(const struct step *step, unsigned mode)
 {
@@ -66,6 +76,8 @@ bool step_set_mode(const struct step *step, unsigned mode)
     AUTO_FD int parent = beneath_parent(step->root->fd, step->path, &leaf);
     if (parent < 0 || fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return false;
+    if (S_ISREG(status.st_mode))
+        return set_file_mode(parent, leaf, mode);
     mode_t whole = (mode_t)((status.st_mode & 03000) | mode);
     AUTO_FD int folder = beneath_open(parent, leaf, O_DIRECTORY);
     if (folder >= 0)

@@ -15,7 +15,7 @@ enum step_kind {
     STEP_PLACE = 1,    /* move the file or link at `spare` to `path`, where nothing stands */
     STEP_SWAP = 2,     /* exchange the two */
     STEP_FOLDER = 3,   /* move the empty folder at `spare` to `path`, where nothing stands */
-    STEP_MODE = 4,     /* give a folder `mode` */
+    STEP_MODE = 4,     /* give a folder or a file `mode` */
 };
 
 /* `path` and `spare` are relative to `root`. */

@@ -19,10 +19,16 @@ enum writers writer_search_ask(struct writer_search *search, int folder, const c
     if (writers != WRITERS_UNKNOWN)
         return writers;
     if (!search->listed)
-        holders_list_written(&search->files);
+        holders_list_open(&search->files, true);
     search->listed = true;
     const struct file_key key = {(uint64_t)status->st_dev, status->st_ino};
     return map_has(&search->files, (struct view){(const char *)&key, sizeof key}) ? WRITERS_SOME : WRITERS_UNKNOWN;
+}
+
+bool use_keeps_file(const struct change *change, const struct stat *status)
+{
+    return change_is_touch(change) || (change_is_chmod(change) && status->st_nlink == 1 &&
+                                       status->st_uid == geteuid() && !(status->st_mode & 07000));
 }
 
 static struct use use_of(struct writer_search *search, const struct root *root, const struct change *change)
@@ -30,7 +36,7 @@ static struct use use_of(struct writer_search *search, const struct root *root, 
     const char *leaf;
     struct stat status;
     AUTO_FD int parent = beneath_parent(root->fd, change->place.relative, &leaf);
-    if (parent < 0 || fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0)
+    if (parent < 0 || fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0 || use_keeps_file(change, &status))
         return (struct use){0};
     /* Root can give the new file to the old owner, and refill.h keeps one that this user may write. */
     bool foreign = status.st_uid != geteuid() && geteuid() != 0;
@@ -45,6 +51,6 @@ void workspace_find_use(struct workspace *workspace, struct changes *changes)
 {
     CLEANUP(writer_search_free) struct writer_search search = {0};
     for (struct change *change = changes->items; change != changes->items + changes->count; change++)
-        if (change->before.kind == NODE_FILE && !change_is_touch(change))
+        if (change->before.kind == NODE_FILE)
             change->use = use_of(&search, &workspace->layout.roots[change->place.root], change);
 }

@@ -17,4 +17,8 @@ void writer_search_free(struct writer_search *search);
 /* `status` is that of `leaf`. WRITERS_UNKNOWN means that none was found, by a way that misses other users' programs. */
 enum writers writer_search_ask(struct writer_search *search, int folder, const char *leaf, const struct stat *status);
 
+/* Whether the change is made on the file itself, which is then neither replaced nor disturbed. A new mode is, unless it
+ * would reach a second name or meet a set-id bit. `status` is that of the file. */
+bool use_keeps_file(const struct change *change, const struct stat *status);
+
 void workspace_find_use(struct workspace *workspace, struct changes *changes);

@@ -1,8 +1,11 @@
 #include "core/gate/commands/clashes.h"
 
 #include "core/gate/events.h"
+#include "core/gate/files/git_changes.h"
 #include "core/gate/files/omission.h"
 #include "core/gate/refusals.h"
+
+#include <string.h>
 
 static bool clashes_check(const struct change *change, struct error *err)
 {
@@ -17,6 +20,20 @@ static bool clashes_check(const struct change *change, struct error *err)
                      change->place.name, verbs[change->clash]);
 }
 
+/* A new file that is left out may be the archive of one that the rest removes. Then nothing may land. */
+static bool clashes_may_lose_content(const bool *left, const struct survey *survey)
+{
+    bool adds = false;
+    bool removes = false;
+    for (size_t i = 0; i < survey->changes->count; i++) {
+        const struct change *change = &survey->changes->items[i];
+        adds |= left[i] && change->before.kind == NODE_ABSENT && change->after.kind == NODE_FILE && change->after.size;
+        removes |= !left[i] && change->before.kind == NODE_FILE && change->after.kind != NODE_FILE &&
+                   !survey->remarks[i].output && !git_owns(change);
+    }
+    return adds && removes;
+}
+
 static void clashes_choose_left(bool *left, struct gate *gate, const struct changes *changes)
 {
     CLEANUP(survey_free) struct survey survey = {0};
@@ -25,6 +42,8 @@ static void clashes_choose_left(bool *left, struct gate *gate, const struct chan
         left[i] = changes->items[i].use.written && survey.remarks[i].ignored;
     omission_add_companions(left, &survey, NULL);
     omission_add_dependents(left, changes);
+    if (clashes_may_lose_content(left, &survey))
+        memset(left, 0, changes->count * sizeof *left);
 }
 
 static void clashes_record(const struct action *command, const struct changes *changes, const bool *left)

@@ -177,6 +177,10 @@ static void explain_word(struct search *search, struct view word, enum complaint
 
 static void explain_line(struct search *search, struct view line, enum complaint complaint)
 {
+    /* In "PROGRAM: SUBJECT: complaint", the program's own path was not refused. */
+    size_t colon = view_find(line, VIEW(": "));
+    if (colon < view_find_byte(line, ' ') && view_find(view_from(line, colon + 1), VIEW(": ")) != NOT_FOUND)
+        line = view_from(line, colon);
     for (size_t start = 0, end = 0; end <= line.len; end++) {
         if (end < line.len && !strchr(" \t\r:,'\"`()[]", line.data[end]))
             continue;

@@ -1,13 +1,12 @@
 #include "core/gate/commands/transaction.h"
 
 #include "core/gate/commands/clashes.h"
+#include "core/gate/commands/renames.h"
 #include "core/gate/events.h"
 #include "core/gate/files/git_changes.h"
 #include "core/gate/files/landing.h"
 #include "core/os/source.h"
 #include "core/policy/venv.h"
-
-#include <inttypes.h>
 
 static void drop_refreshed_index(struct gate *gate, struct changes *changes)
 {
@@ -58,40 +57,10 @@ static bool keeps_secrets(struct gate *gate, const struct change *change, struct
     return known;
 }
 
-static char *move_key(const struct node *node)
-{
-    return string_format("%" PRIu64 " %" PRId64 " %s", node->size, node->modified_ns, node->digest.hex);
-}
-
-/* A file that is renamed keeps its content and its time, and lands as a new one. It gets its attributes from the old.
- */
-static void carry_attributes(struct gate *gate, struct changes *changes)
-{
-    struct map removed = {0};
-    struct change *end = changes->items + changes->count;
-    for (struct change *change = changes->items; change != end; change++) {
-        AUTO_FREE char *key =
-            change->before.kind == NODE_FILE && change->after.kind != NODE_FILE ? move_key(&change->before) : NULL;
-        if (key)
-            *map_slot(&removed, view_of(key)) = change;
-    }
-    for (struct change *change = changes->items; removed.count && change != end; change++) {
-        AUTO_FREE char *key =
-            change->before.kind != NODE_FILE && change->after.kind == NODE_FILE ? move_key(&change->after) : NULL;
-        const struct change *origin = key ? map_get(&removed, view_of(key)) : NULL;
-        /* Its access list came with it through the overlay, and is the surer guide between equal files. */
-        AUTO_FREE char *attributes =
-            origin ? gate->parts->workspace->attributes(gate->workspace, &origin->place) : NULL;
-        if (attributes && (*attributes || !change->attributes))
-            string_replace(&change->attributes, attributes);
-    }
-    map_free(&removed, NULL);
-}
-
 static bool prepare(struct gate *gate, struct changes *changes, struct error *err)
 {
     venv_mark_stock(changes);
-    carry_attributes(gate, changes);
+    renames_carry_attributes(gate, changes);
     for (size_t i = 0; i < changes->count; i++) {
         load_if_judged_by_content(gate, &changes->items[i]);
         if (!keeps_secrets(gate, &changes->items[i], err))

@@ -11,8 +11,9 @@ struct forecaster {
     struct gate *gate;
     struct changes *changes;
     struct survey *survey;
-    bool *survives;  /* for each change: its old content is at some name afterwards */
-    struct map kept; /* digests */
+    bool *survives;           /* for each change: its old content is at some name afterwards */
+    struct map kept;          /* digests */
+    struct map build_folders; /* each ignored folder that was looked at, with a value if it is one */
 };
 
 void undo_forecast_free(struct undo_forecast *forecast)
@@ -102,14 +103,32 @@ static void forecast_find_moves(const struct forecaster *caster)
     map_free(&safe, NULL);
 }
 
-/* Nothing of value goes with it: it has moved, a tool fills it again at will, or a command is rebuilding its own
- * output. */
-static bool forecast_is_expendable(const struct forecaster *caster, size_t index)
+/* Cargo and other tools tag their folder of output, and CMake's has its cache. */
+static bool forecast_is_build_folder(struct forecaster *caster, const char *folder)
+{
+    static const char *const marks[] = {"CACHEDIR.TAG", "CMakeCache.txt"};
+    if (map_has(&caster->build_folders, view_of(folder)))
+        return map_get(&caster->build_folders, view_of(folder));
+    void **known = map_slot(&caster->build_folders, view_of(folder));
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        AUTO_FREE char *name = string_format("%s/%s", folder, marks[i]);
+        AUTO_PLACE struct place place = undo_place(caster->gate, name);
+        struct node node;
+        if (undo_examine(caster->gate, &node, &place, &(struct error){0}) && node.kind == NODE_FILE)
+            *known = caster;
+    }
+    return *known;
+}
+
+/* A command could plant those marks, so they count only for what a command made. Other such files may be results that
+ * took hours, or somebody's backup. */
+static bool forecast_is_made_again(struct forecaster *caster, size_t index)
 {
     const struct change *change = &caster->changes->items[index];
-    const struct undo_prospect *prospect = &caster->forecast->items[index];
-    return prospect->moved || (prospect->rank == RANK_OUTPUT && (change->after.kind == change->before.kind ||
-                                                                 survey_is_disposable(change->place.name, true)));
+    const char *folder = caster->survey->remarks[index].folder;
+    return caster->forecast->items[index].rank == RANK_OUTPUT && forecast_has_old_content(change) &&
+           (survey_is_disposable(change->place.name, true) || change->before.compiled ||
+            (folder && forecast_is_build_folder(caster, folder)));
 }
 
 static void forecast_keep(struct forecaster *caster, size_t index, enum undo_rank claim, uint64_t *room)
@@ -132,27 +151,28 @@ static void forecast_keep_rank(struct forecaster *caster, enum undo_rank rank, u
 {
     for (size_t i = 0; i < caster->changes->count; i++)
         if (forecast_has_old_content(&caster->changes->items[i]) && caster->forecast->items[i].rank == rank &&
-            !forecast_is_expendable(caster, i))
+            !caster->forecast->items[i].spare)
             forecast_keep(caster, i, rank, room);
 }
 
 /* All of them or none, since half of a dependency folder is of no use. */
-static void forecast_keep_expendable(struct forecaster *caster, uint64_t *room)
+static void forecast_keep_spares(struct forecaster *caster, uint64_t *room)
 {
     struct change *items = caster->changes->items;
     uint64_t size = 0;
     for (size_t i = 0; i < caster->changes->count; i++)
-        if (forecast_has_old_content(&items[i]) && forecast_is_expendable(caster, i))
+        if (forecast_has_old_content(&items[i]) && caster->forecast->items[i].spare)
             size += items[i].before.size;
     uint64_t none = 0;
     uint64_t *offered = size <= *room ? room : &none;
     for (size_t i = 0; i < caster->changes->count; i++)
-        if (forecast_has_old_content(&items[i]) && forecast_is_expendable(caster, i))
+        if (forecast_has_old_content(&items[i]) && caster->forecast->items[i].spare)
             forecast_keep(caster, i, RANK_OUTPUT, offered);
 }
 
 /* The person's own files can push older steps out. Other ignored files get what those leave, less an eighth for the
- * rest of the step, but never less than an eighth. Output gets only what nothing else has. */
+ * rest of the step, but never less than an eighth. Output gets only what nothing else has, or that eighth where it
+ * would otherwise ask. */
 static void forecast_share_room(struct forecaster *caster, const struct undo_sizes *step, uint64_t max)
 {
     struct gate *gate = caster->gate;
@@ -166,10 +186,13 @@ static void forecast_share_room(struct forecaster *caster, const struct undo_siz
     room = room < own_room ? room : own_room;
     forecast_keep_rank(caster, RANK_IGNORED, &room);
 
-    room =
+    uint64_t unused =
         forecast_subtract(max, stored.of[RANK_OWN] + stored.of[RANK_IGNORED] + copied[RANK_OWN] + copied[RANK_IGNORED]);
+    room = room < max / 8 ? room : max / 8;
+    room = room > unused ? room : unused;
     forecast_keep_rank(caster, RANK_OUTPUT, &room);
-    forecast_keep_expendable(caster, &room);
+    room = forecast_subtract(unused, copied[RANK_OUTPUT]);
+    forecast_keep_spares(caster, &room);
     caster->forecast->spare_room = forecast_subtract(own_room, copied[RANK_IGNORED] + copied[RANK_OUTPUT]) / 2;
 }
 
@@ -183,9 +206,10 @@ static void forecast_warn(const struct forecaster *caster, uint64_t max)
         bool disposable =
             caster->forecast->items[i].rank == RANK_OUTPUT && survey_is_disposable(change->place.name, true);
         caster->forecast->items[i].moved |= caster->survives[i] && change->unkept;
+        caster->forecast->items[i].spare |= caster->forecast->items[i].moved;
         unkept[i] = change->unkept && !caster->forecast->items[i].moved;
         foreign[i] = change->use.foreign && !disposable;
-        change->irreversible = (unkept[i] && !forecast_is_expendable(caster, i)) || foreign[i];
+        change->irreversible = (unkept[i] && !caster->forecast->items[i].spare) || foreign[i];
     }
     AUTO_BUF struct buf names = {0};
     if (omission_name(&names, changes, unkept))
@@ -203,7 +227,8 @@ void undo_foresee(struct undo_forecast *forecast, struct gate *gate, int64_t ste
                   struct survey *survey)
 {
     AUTO_FREE bool *survives = memory_new(changes->count + 1, sizeof *survives);
-    struct forecaster caster = {forecast, gate, changes, survey, survives, {0}};
+    struct forecaster caster = {
+        .forecast = forecast, .gate = gate, .changes = changes, .survey = survey, .survives = survives};
     uint64_t max = undo_limits_of(&gate->config).max_bytes;
     forecast->items = memory_new(changes->count + 1, sizeof *forecast->items);
     for (size_t i = 0; i < changes->count; i++) {
@@ -212,6 +237,8 @@ void undo_foresee(struct undo_forecast *forecast, struct gate *gate, int64_t ste
     }
     forecast_hash_possible_moves(&caster);
     forecast_find_moves(&caster);
+    for (size_t i = 0; i < changes->count; i++)
+        forecast->items[i].spare = forecast->items[i].moved || forecast_is_made_again(&caster, i);
     forecast_share_room(&caster, &undo_step(gate, step)->copied, max);
     /* Undo removes a file only if it is as the step left it, and can be kept for a redo. */
     for (size_t i = 0; i < changes->count; i++)
@@ -219,4 +246,5 @@ void undo_foresee(struct undo_forecast *forecast, struct gate *gate, int64_t ste
             forecast_hash(&caster, &changes->items[i], SIDE_AFTER);
     forecast_warn(&caster, max);
     map_free(&caster.kept, NULL);
+    map_free(&caster.build_folders, NULL);
 }

@@ -8,6 +8,7 @@
 struct undo_prospect {
     enum undo_rank rank;
     bool moved; /* the changes leave its old content at some name */
+    bool spare; /* nothing of value goes with it, so it needs no copy: it has moved, or a tool makes it again */
 };
 
 /* Zero is valid. */

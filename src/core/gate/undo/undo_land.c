@@ -68,7 +68,7 @@ static void add_entries(struct gate *gate, struct undo_record *record, const str
                                 .before = change->before,
                                 .after = change->after,
                                 .unkept = change->unkept,
-                                .moved = landing->forecast->items[i].moved,
+                                .spare = landing->forecast->items[i].spare,
                                 .rank = landing->forecast->items[i].rank,
                                 .attributes = record_attributes(gate, change)};
     }

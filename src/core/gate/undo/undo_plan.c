@@ -2,12 +2,13 @@
 
 #include "core/gate/files/git_changes.h"
 #include "core/gate/files/omission.h"
+#include "core/gate/undo/undo_branch.h"
 #include "core/gate/undo/undo_git.h"
 #include "core/gate/undo/undo_targets.h"
 
 #include <stdlib.h>
 
-enum { NS_PER_MS = 1000000 };
+enum { NS_PER_MS = 1000000, MAX_POINTED = 10 };
 
 static const char *const remarks[FATE_COUNT] = {
     [FATE_MERGED] = "Later edits were kept in",
@@ -16,7 +17,8 @@ static const char *const remarks[FATE_COUNT] = {
     [FATE_UNCHECKED] = "Left as it is, because it is too large to check for later edits:",
     [FATE_OCCUPIED] = "Folders that hold other files stay:",
     [FATE_GIT_MOVED] = "Left as it is, because git has changed it since:",
-    [FATE_REFS_MOVED] = "The refs and the index were left as they are, because a ref has moved since:",
+    [FATE_REFS_MOVED] =
+        "The refs and the index were left as they are, because a ref has moved or been checked out since:",
     [FATE_REPOSITORY] = "A new repository stays, because git objects are never removed:",
     [FATE_REBUILT] = "Left as it is, because git ignores it and it has changed since:",
     [FATE_WRITTEN] = "Left as it is, because another program has it open for writing:",
@@ -38,6 +40,7 @@ struct planner {
     const struct undo_store *store;
     struct map traces;
     struct strings names;
+    bool moves_head;   /* one of the records changed a HEAD, so its time says nothing of the person */
     struct map frozen; /* git directories that are left alone */
 };
 
@@ -191,6 +194,7 @@ static enum fate take_back_content(const struct planner *planner, struct trace *
 static void note_record(struct target *target, const struct undo_record *record, const struct undo_entry *entry)
 {
     target->rank = entry->rank < target->rank ? entry->rank : target->rank;
+    target->replaced = entry->before.digest;
     target->by_command |= !record->by_tool;
     target->changed_ns = (record->time_ms + 1) * NS_PER_MS;
 }
@@ -212,7 +216,10 @@ static bool take_back(struct planner *planner, const struct undo_record *record,
     if (!target_is_going_back(&trace->target))
         return true;
     struct node *wanted = &trace->change.after;
-    if (view_is(directory, entry->name) && wanted->kind == NODE_FOLDER && entry->before.kind == NODE_ABSENT)
+    if (entry->before.kind == NODE_ABSENT && wanted->kind == NODE_FILE && trace->part == GIT_PART_REF &&
+        !planner->moves_head && undo_branch_is_taken_up(planner->gate, entry->name, trace->target.changed_ns))
+        trace->target.fate = FATE_REFS_MOVED;
+    else if (view_is(directory, entry->name) && wanted->kind == NODE_FOLDER && entry->before.kind == NODE_ABSENT)
         trace->target.fate = FATE_REPOSITORY;
     else
         trace->target.fate = take_back_content(planner, trace, entry);
@@ -289,10 +296,37 @@ static void write_remarks(struct undo_plan *plan, const struct targets *targets)
     }
 }
 
+/* The step is used up, so this is the only way left to what may have been the person's. */
+static void point_to_copies(struct undo_plan *plan, const struct targets *targets)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < targets->changes.count && count < MAX_POINTED; i++) {
+        const struct target *target = &targets->items[i];
+        const struct change *change = &targets->changes.items[i];
+        if (target->fate != FATE_REBUILT || target->rank == RANK_OUTPUT || change->before.compiled ||
+            survey_is_disposable(change->place.name, true) || undo_store_size_of(targets->store, &target->replaced) < 0)
+            continue;
+        AUTO_FREE char *path = undo_store_path(targets->store, &target->replaced);
+        strings_take(&plan->remarks, string_format("What %.200s held before is in %s.", change->place.name, path));
+        count++;
+    }
+}
+
 static void move_change(struct changes *to, struct change *change)
 {
     *ARRAY_PUSH(to->items, to->count) = *change;
     *change = (struct change){0};
+}
+
+static bool any_moves_head(const struct undo_log *log, const struct strings *reverts)
+{
+    for (size_t i = 0; i < log->count; i++) {
+        const struct undo_record *record = &log->records[i];
+        for (size_t entry = strings_contain(reverts, record->id) ? record->count : 0; entry-- > 0;)
+            if (view_ends(view_of(record->entries[entry].name), "/HEAD"))
+                return true;
+    }
+    return false;
 }
 
 static bool take_back_all(struct planner *planner, const struct undo_log *log, const struct strings *reverts,
@@ -316,7 +350,8 @@ static bool take_back_all(struct planner *planner, const struct undo_log *log, c
 bool undo_plan_make(struct undo_plan *plan, struct gate *gate, const struct undo_store *store,
                     const struct undo_log *log, const struct undo_record *restoration, struct error *err)
 {
-    CLEANUP(planner_free) struct planner planner = {.gate = gate, .store = store};
+    CLEANUP(planner_free)
+    struct planner planner = {.gate = gate, .store = store, .moves_head = any_moves_head(log, &restoration->reverts)};
     CLEANUP(targets_free) struct targets targets = {.gate = gate, .store = store};
     if (!take_back_all(&planner, log, &restoration->reverts, err))
         return false;
@@ -329,6 +364,7 @@ bool undo_plan_make(struct undo_plan *plan, struct gate *gate, const struct undo
     AUTO_CHANGES struct changes touches = {0};
     undo_times_choose(&targets, &touches);
     write_remarks(plan, &targets);
+    point_to_copies(plan, &targets);
     for (size_t i = 0; i < targets.changes.count; i++)
         if (target_is_going_back(&targets.items[i]))
             move_change(&plan->changes, &targets.changes.items[i]);

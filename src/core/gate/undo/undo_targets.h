@@ -28,11 +28,12 @@ enum fate {
 /* What is known of one name, besides its change. In that, `before` is what stands there now and `after` what should. */
 struct target {
     enum fate fate;
-    enum undo_rank rank; /* the lowest in its records */
-    bool loaded;         /* the change's `content` is that of `after` */
-    bool promised;       /* the store should hold `after` */
-    bool by_command;     /* it may have been generated, as against written by a file tool */
-    int64_t changed_ns;  /* when the oldest of its records changed it */
+    enum undo_rank rank;    /* the lowest in its records */
+    bool loaded;            /* the change's `content` is that of `after` */
+    bool promised;          /* the store should hold `after` */
+    bool by_command;        /* it may have been generated, as against written by a file tool */
+    struct digest replaced; /* the content that the oldest of its records took away */
+    int64_t changed_ns;     /* when the oldest of its records changed it */
 };
 
 /* Sorted by name once the records have been followed. */

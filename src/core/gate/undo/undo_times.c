@@ -1,20 +1,37 @@
-/* A build must see a restored source as newer than what was built from its later version, and restored output as older
- * than the sources that were edited after it was built. So ignored files get their old times back, and all others get
- * the present. Where there is a makefile, one of those others may be generated too, so the files that were newer than
- * it stay newer. */
+/* The times that restored files get, so that builds are right afterwards. A restored source must be newer than what was
+ * built from its later version, and a restored product older than the sources that were edited after it was built.
+ *
+ * So products get their old times back, and sources the present. Where a makefile can make any file from any other,
+ * some files could be either. Those get the present time, and the sources that were newer than them stay newer. */
 #include "core/gate/files/git_changes.h"
+#include "core/gate/files/survey.h"
 #include "core/gate/undo/undo_targets.h"
 
 #include <stdlib.h>
 
 enum { NS_PER_US = 1000, NS_PER_MS = 1000000, NS_PER_SECOND = 1000000000 };
-/* A file that more files than this were newer than is no recent product of a build. */
+/* A file that more sources than this were newer than is no recent product of a build. */
 enum { MAX_TOUCHED = 100 };
+
+struct timing {
+    struct targets *targets;
+    struct changes newer; /* the other files that are newer than one which a command changed */
+    struct survey survey; /* of those */
+    bool has_makefile;
+    bool built_since; /* a product has been written since the oldest step */
+    int64_t step_ns;  /* when that step landed */
+};
 
 struct timed_change {
     struct change *change;
     int64_t old_ns;
 };
+
+static void timing_free(struct timing *timing)
+{
+    survey_free(&timing->survey);
+    changes_free(&timing->newer);
+}
 
 static struct timespec times_from_ns(int64_t ns)
 {
@@ -30,72 +47,115 @@ static int times_compare(const void *left_item, const void *right_item)
 
 static bool times_is_restored_file(const struct targets *targets, size_t index)
 {
-    return target_is_going_back(&targets->items[index]) && targets->changes.items[index].after.kind == NODE_FILE;
+    const struct change *change = &targets->changes.items[index];
+    return target_is_going_back(&targets->items[index]) && change->after.kind == NODE_FILE && !git_owns(change);
 }
 
-static bool times_gets_old_time(const struct targets *targets, size_t index)
+static bool times_may_be_product(const struct targets *targets, size_t index)
 {
-    return targets->items[index].rank != RANK_OWN && targets->items[index].fate == FATE_RESTORED &&
-           targets->changes.items[index].after.modified_ns > 0;
+    return times_is_restored_file(targets, index) && targets->items[index].by_command &&
+           targets->items[index].fate == FATE_RESTORED && targets->changes.items[index].after.modified_ns > 0;
 }
 
-/* The span in which an edit would have made a restored file out of date. False if none can have been generated. */
-static bool times_find_span(int64_t *since_ns, int64_t *until_ns, const struct targets *targets)
+/* A configured header is ignored, and a vendored library is object code, yet a later build may have used either. */
+static bool times_gets_old_time(const struct timing *timing, size_t index)
 {
-    *since_ns = INT64_MAX;
-    *until_ns = INT64_MAX;
-    for (size_t i = 0; i < targets->changes.count; i++) {
-        const struct change *change = &targets->changes.items[i];
-        if (!times_is_restored_file(targets, i) || times_gets_old_time(targets, i) || !targets->items[i].by_command ||
-            change->after.modified_ns <= 0 || git_owns(change))
-            continue;
-        *since_ns = change->after.modified_ns < *since_ns ? change->after.modified_ns : *since_ns;
-        *until_ns = targets->items[i].changed_ns < *until_ns ? targets->items[i].changed_ns : *until_ns;
+    bool ignored = timing->targets->items[index].rank != RANK_OWN;
+    bool compiled = timing->targets->changes.items[index].after.compiled;
+    if (!times_may_be_product(timing->targets, index))
+        return false;
+    if (!timing->has_makefile)
+        return ignored;
+    return timing->built_since ? ignored && compiled : ignored || compiled;
+}
+
+/* The oldest time of a file that may be a product and, with `undecided`, does not get it back. Else INT64_MAX. */
+static int64_t times_find_oldest(const struct timing *timing, bool undecided)
+{
+    int64_t oldest_ns = INT64_MAX;
+    for (size_t i = 0; i < timing->targets->changes.count; i++) {
+        int64_t old_ns = timing->targets->changes.items[i].after.modified_ns;
+        if (times_may_be_product(timing->targets, i) && !(undecided && times_gets_old_time(timing, i)) &&
+            old_ns < oldest_ns)
+            oldest_ns = old_ns;
     }
-    return *since_ns < *until_ns;
+    return oldest_ns;
 }
 
-static void times_drop_unrelated(struct changes *newer, const struct targets *targets)
+static void times_drop_restored(struct timing *timing)
 {
-    struct gate *gate = targets->gate;
-    AUTO_FREE bool *dropped = memory_new(newer->count + 1, sizeof *dropped);
+    const struct targets *targets = timing->targets;
+    AUTO_FREE bool *dropped = memory_new(timing->newer.count + 1, sizeof *dropped);
     struct map named = {0};
     for (size_t i = 0; i < targets->changes.count; i++)
-        (void)map_slot(&named, view_of(targets->changes.items[i].place.name));
-    git_mark_ignored(dropped, gate, newer);
-    for (size_t i = 0; i < newer->count; i++) {
-        const char *name = newer->items[i].place.name;
-        dropped[i] |= map_has(&named, view_of(name)) || path_classify(&gate->rules, name, false, NULL) != PATH_ORDINARY;
+        if (target_is_going_back(&targets->items[i]))
+            (void)map_slot(&named, view_of(targets->changes.items[i].place.name));
+    for (size_t i = 0; i < timing->newer.count; i++) {
+        const char *name = timing->newer.items[i].place.name;
+        dropped[i] =
+            map_has(&named, view_of(name)) || path_classify(&targets->gate->rules, name, false, NULL) != PATH_ORDINARY;
     }
     map_free(&named, NULL);
-    changes_drop(newer, dropped);
+    changes_drop(&timing->newer, dropped);
 }
 
-/* A file from after the step may have been built from what is now taken back, and must not come to look fresh. Since
- * names do not tell, nothing is touched if there is one. */
-static void times_choose_touches(struct changes *touches, const struct targets *targets, int64_t until_ns)
+static bool times_examine(const struct timing *timing, struct change *file)
 {
-    struct gate *gate = targets->gate;
-    times_drop_unrelated(touches, targets);
-    bool wanted = touches->count <= MAX_TOUCHED;
-    for (struct change *touch = touches->items; wanted && touch != touches->items + touches->count; touch++) {
-        wanted = undo_examine(gate, &touch->before, &touch->place, &(struct error){0}) &&
-                 touch->before.kind == NODE_FILE && touch->before.modified_ns <= until_ns;
-        touch->after = touch->before;
-        touch->restoring = true;
+    return undo_examine(timing->targets->gate, &file->before, &file->place, &(struct error){0}) &&
+           file->before.kind == NODE_FILE;
+}
+
+static void times_look_around(struct timing *timing)
+{
+    struct gate *gate = timing->targets->gate;
+    int64_t oldest_ns = times_find_oldest(timing, false);
+    timing->has_makefile =
+        oldest_ns != INT64_MAX && gate->parts->workspace->list_newer(gate->workspace, &timing->newer, oldest_ns);
+    if (!timing->has_makefile)
+        return;
+    times_drop_restored(timing);
+    struct survey survey;
+    survey_take(&survey, gate, &timing->newer, true);
+    timing->survey = survey;
+    timing->step_ns = INT64_MAX;
+    for (size_t i = 0; i < timing->targets->changes.count; i++)
+        if (timing->targets->items[i].changed_ns < timing->step_ns)
+            timing->step_ns = timing->targets->items[i].changed_ns;
+    for (size_t i = 0; !timing->built_since && i < timing->newer.count; i++) {
+        struct change *file = &timing->newer.items[i];
+        timing->built_since = file->before.modified_ns > timing->step_ns &&
+                              (survey.remarks[i].ignored || (times_examine(timing, file) && file->before.compiled));
     }
-    if (!wanted)
+}
+
+/* A product that keeps its time is at worst built again, so neither object code nor a folder of output is touched. Nor
+ * is a file from after the step, which may have been built from what is now taken back. */
+static void times_choose_touches(struct changes *touches, struct timing *timing, int64_t since_ns)
+{
+    for (size_t i = 0; i < timing->newer.count && touches->count <= MAX_TOUCHED; i++) {
+        struct change *file = &timing->newer.items[i];
+        if (file->before.modified_ns <= since_ns || file->before.modified_ns > timing->step_ns ||
+            timing->survey.remarks[i].folder || !times_examine(timing, file) || file->before.compiled)
+            continue;
+        *ARRAY_PUSH(touches->items, touches->count) =
+            (struct change){.place = undo_place(timing->targets->gate, file->place.name),
+                            .before = file->before,
+                            .after = file->before,
+                            .restoring = true};
+    }
+    if (touches->count > MAX_TOUCHED)
         changes_free(touches);
 }
 
-/* Gives the present time to the restored files and the touched ones, in the order of their old times. */
-static void times_keep_order(struct targets *targets, struct changes *touches)
+/* Gives the present time to the other restored files and the touched ones, in the order of their old times. */
+static void times_keep_order(const struct timing *timing, struct changes *touches)
 {
+    struct targets *targets = timing->targets;
     AUTO_FREE struct timed_change *order = memory_new(targets->changes.count + touches->count, sizeof *order);
     size_t count = 0;
     for (size_t i = 0; i < targets->changes.count; i++) {
         struct change *change = &targets->changes.items[i];
-        if (times_is_restored_file(targets, i) && !times_gets_old_time(targets, i) && !git_owns(change))
+        if (times_is_restored_file(targets, i) && !times_gets_old_time(timing, i))
             order[count++] = (struct timed_change){change, change->after.modified_ns};
     }
     for (size_t i = 0; i < touches->count; i++)
@@ -110,17 +170,14 @@ static void times_keep_order(struct targets *targets, struct changes *touches)
 
 void undo_times_choose(struct targets *targets, struct changes *touches)
 {
-    struct gate *gate = targets->gate;
+    CLEANUP(timing_free) struct timing timing = {.targets = targets};
+    times_look_around(&timing);
     for (size_t i = 0; i < targets->changes.count; i++)
-        if (times_is_restored_file(targets, i) && times_gets_old_time(targets, i))
+        if (times_gets_old_time(&timing, i))
             targets->changes.items[i].modified = times_from_ns(targets->changes.items[i].after.modified_ns);
-    int64_t since_ns;
-    int64_t until_ns;
-    if (!times_find_span(&since_ns, &until_ns, targets) ||
-        !gate->parts->workspace->list_newer(gate->workspace, touches, since_ns)) {
-        changes_free(touches);
+    int64_t since_ns = times_find_oldest(&timing, true);
+    if (!timing.has_makefile || since_ns == INT64_MAX)
         return;
-    }
-    times_choose_touches(touches, targets, until_ns);
-    times_keep_order(targets, touches);
+    times_choose_touches(touches, &timing, since_ns);
+    times_keep_order(&timing, touches);
 }

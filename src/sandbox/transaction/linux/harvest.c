@@ -38,6 +38,7 @@ struct level {
     const struct entry *listed;
     bool replaced; /* what the upper folder lacks is gone */
     bool in_git;
+    bool shared; /* it hands down the set-group bit */
     int depth;
 };
 
@@ -47,6 +48,7 @@ struct sighting {
     struct stat upper;
     struct stat real;
     const struct entry *listed;
+    struct marks marks; /* of an upper file */
     struct change change;
 };
 
@@ -164,6 +166,29 @@ static void record(struct harvest *harvest, struct sighting *seen)
     *change = (struct change){0};
 }
 
+static bool sets_special_bits(const struct level *level, const struct sighting *seen)
+{
+    /* A new folder takes the set-group bit from its parent, here as in the real tree. */
+    bool inherited = S_ISDIR(seen->upper.st_mode) && level->shared;
+    unsigned asked = seen->upper.st_mode & (inherited ? 05777 : 07777);
+    return seen->upper.st_mode && asked != seen->change.after.mode && seen->upper.st_mode != seen->real.st_mode;
+}
+
+/* A file that was copied up and has other content now may have been renamed, and then its attributes are its own. */
+static bool sets_attributes(const struct level *level, const struct sighting *seen)
+{
+    const struct change *change = &seen->change;
+    if (change->after.kind != NODE_FILE)
+        return false;
+    if (!seen->marks.copied_up)
+        return seen->marks.tagged;
+    struct marks real;
+    AUTO_FD int fd = node_same_content(&change->before, &change->after) ? beneath_open(level->real, seen->leaf, 0) : -1;
+    /* A new mode changes the access list too. */
+    return fd >= 0 && marks_read(&real, fd) && real.sum != seen->marks.sum &&
+           (change->before.mode == change->after.mode || !real.listed || !seen->marks.listed);
+}
+
 static bool compare(struct harvest *harvest, const struct level *level, struct sighting *seen)
 {
     struct change *change = &seen->change;
@@ -180,7 +205,8 @@ static bool compare(struct harvest *harvest, const struct level *level, struct s
         remark(harvest, "the removal of the FIFO, socket or device", name);
         return true;
     }
-    if (seen->upper.st_mode && !upper_examine(change, level->upper, seen->leaf, &seen->upper, harvest->err))
+    if (seen->upper.st_mode &&
+        !upper_examine(change, &seen->marks, level->upper, seen->leaf, &seen->upper, harvest->err))
         return false;
     if (seen->real.st_mode &&
         !node_examine(&change->before, &seen->real, level->real, seen->leaf, -1, name, harvest->err))
@@ -192,10 +218,10 @@ static bool compare(struct harvest *harvest, const struct level *level, struct s
     /* Looked at again, so that a write during the reading shows as a conflict. */
     if (!look(&seen->real, level->real, seen->leaf))
         return error_errno(harvest->err, "cannot examine %s", name);
-    /* A folder takes the set-group bit from its parent, here as in the real tree. */
-    unsigned asked = seen->upper.st_mode & (S_ISDIR(seen->upper.st_mode) ? 05777 : 07777);
-    if (seen->upper.st_mode && asked != change->after.mode && seen->upper.st_mode != seen->real.st_mode)
+    if (sets_special_bits(level, seen))
         remark(harvest, "the set-id, sticky or unreadable mode of", name);
+    if (sets_attributes(level, seen))
+        remark(harvest, "the change to the access list or extended attributes of", name);
     if (is_change(harvest, level, seen))
         record(harvest, seen);
     return true;
@@ -219,6 +245,7 @@ static bool descend(struct harvest *harvest, const struct level *parent, const s
                                 seen->listed,
                                 parent->replaced || opaque,
                                 parent->in_git || string_equal(seen->leaf, ".git"),
+                                seen->upper.st_mode & S_ISGID,
                                 parent->depth + 1};
     return visit_folder(harvest, &level);
 }
@@ -261,7 +288,8 @@ static bool visit_root(struct harvest *harvest, const struct entry *listed)
     AUTO_FD int upper = chmod(path, 0700) == 0 ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (upper < 0)
         return error_errno(harvest->err, "cannot open %s", path);
-    const struct level level = {upper, harvest->layout->roots[harvest->root].fd, listed, false, harvest->root > 0, 0};
+    const struct level level = {
+        upper, harvest->layout->roots[harvest->root].fd, listed, false, harvest->root > 0, false, 0};
     return visit_folder(harvest, &level);
 }
 

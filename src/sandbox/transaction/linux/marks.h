@@ -9,5 +9,15 @@
 bool marks_whiteout(const struct stat *status);
 /* Whether an open folder replaces the real one, and does not add to it. Failure sets errno. */
 MUST_USE bool marks_read_opaque(bool *opaque, int folder);
-/* Removes an open file's extended attributes whose names begin with `prefix`. `*others` tells whether any are left. */
-MUST_USE bool marks_strip(int file, const char *prefix, bool *others);
+
+/* An open file's or folder's extended attributes, in sum. */
+struct marks {
+    bool copied_up; /* it came from the real tree, perhaps under another name */
+    bool tagged;    /* it has `user.` attributes besides the overlay's */
+    bool listed;    /* it has an access list */
+    uint64_t sum;   /* of those attributes and lists, whatever their order */
+};
+
+MUST_USE bool marks_read(struct marks *marks, int fd);
+/* Removes an open file's extended attributes whose names begin with `prefix`. */
+MUST_USE bool marks_strip(int file, const char *prefix);

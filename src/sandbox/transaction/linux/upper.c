@@ -1,7 +1,6 @@
 #include "sandbox/transaction/linux/upper.h"
 
 #include "core/os/file.h"
-#include "sandbox/transaction/linux/marks.h"
 #include "sandbox/workspace/attributes.h"
 #include "sandbox/workspace/beneath.h"
 #include "sandbox/workspace/node.h"
@@ -39,28 +38,28 @@ bool upper_has_same_bytes(int upper, int real, const char *leaf)
 
 /* The overlay's attributes and the command's go, since no diff shows them. An access list is set aside in `attributes`:
  * a command can name no other user in one, so it is what the file had before it was renamed, or got from its folder. */
-static bool disarm_file(char **attributes, int parent, const char *leaf, const struct stat *status)
+static bool disarm_file(char **attributes, struct marks *marks, int parent, const char *leaf, const struct stat *status)
 {
     /* Removing an attribute needs the right to write. */
     unsigned mode = upper_mode(status);
     if ((status->st_mode & 07777) != (mode | 0200) && fchmodat(parent, leaf, mode | 0200, 0) != 0)
         return false;
     AUTO_FD int fd = beneath_open(parent, leaf, 0);
-    bool listed = false;
-    if (fd < 0 || !marks_strip(fd, "user.", &listed))
+    if (fd < 0 || !marks_read(marks, fd) || !marks_strip(fd, "user."))
         return false;
     /* With a second name, the list stays for that one to find. Such a file lands as a copy. */
-    *attributes = listed ? attributes_read(fd) : NULL;
-    if (listed && (!*attributes || (status->st_nlink == 1 && !marks_strip(fd, "", &listed))))
+    *attributes = marks->listed ? attributes_read(fd) : NULL;
+    if (marks->listed && (!*attributes || (status->st_nlink == 1 && !marks_strip(fd, ""))))
         return false;
     return (mode & 0200) || fchmod(fd, (mode_t)mode) == 0;
 }
 
-bool upper_examine(struct change *change, int parent, const char *leaf, const struct stat *status, struct error *err)
+bool upper_examine(struct change *change, struct marks *marks, int parent, const char *leaf, const struct stat *status,
+                   struct error *err)
 {
     const char *name = change->place.name;
     struct stat again;
-    if (S_ISREG(status->st_mode) && !disarm_file(&change->attributes, parent, leaf, status))
+    if (S_ISREG(status->st_mode) && !disarm_file(&change->attributes, marks, parent, leaf, status))
         return error_errno(err, "cannot prepare %s", name);
     if (!node_examine(&change->after, &again, parent, leaf, -1, name, err))
         return false;

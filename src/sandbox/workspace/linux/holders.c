@@ -46,7 +46,7 @@ static int holders_open_processes(struct strings *paths, const char *file)
     return processes;
 }
 
-static void holders_add_written_by(struct map *files, int processes, const char *path)
+static void holders_add_opened_by(struct map *files, int processes, const char *path, bool writing)
 {
     AUTO_FD int folder = beneath_open(processes, path, O_DIRECTORY);
     AUTO_STRINGS struct strings names = {0};
@@ -55,20 +55,20 @@ static void holders_add_written_by(struct map *files, int processes, const char 
     for (size_t i = 0; i < names.count; i++) {
         /* The link's own mode says how the file was opened. */
         struct stat status;
-        if (fstatat(folder, names.items[i], &status, AT_SYMLINK_NOFOLLOW) != 0 || !(status.st_mode & S_IWUSR) ||
-            fstatat(folder, names.items[i], &status, 0) != 0)
+        if (fstatat(folder, names.items[i], &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+            (writing && !(status.st_mode & S_IWUSR)) || fstatat(folder, names.items[i], &status, 0) != 0)
             continue;
         const struct file_key key = {status.st_dev, status.st_ino};
         (void)map_slot(files, (struct view){(const char *)&key, sizeof key});
     }
 }
 
-void holders_list_written(struct map *files)
+void holders_list_open(struct map *files, bool writing)
 {
     AUTO_STRINGS struct strings paths = {0};
     AUTO_FD int processes = holders_open_processes(&paths, "fd");
     for (size_t i = 0; i < paths.count; i++)
-        holders_add_written_by(files, processes, paths.items[i]);
+        holders_add_opened_by(files, processes, paths.items[i], writing);
 }
 
 static bool mount_line_next(struct view *table, struct mount_line *mount)

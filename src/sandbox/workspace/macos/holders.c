@@ -10,7 +10,7 @@ enum writers holders_ask_kernel(int folder, const char *leaf)
     return WRITERS_UNKNOWN;
 }
 
-static void holders_add_written_by(struct map *files, pid_t pid)
+static void holders_add_opened_by(struct map *files, pid_t pid, bool writing)
 {
     int size = proc_pidinfo(pid, PROC_PIDLISTFDS, 0, NULL, 0);
     if (size <= 0)
@@ -21,14 +21,14 @@ static void holders_add_written_by(struct map *files, pid_t pid)
         struct vnode_fdinfo file;
         if (fds[i].proc_fdtype != PROX_FDTYPE_VNODE ||
             proc_pidfdinfo(pid, fds[i].proc_fd, PROC_PIDFDVNODEINFO, &file, sizeof file) != (int)sizeof file ||
-            !(file.pfi.fi_openflags & FWRITE))
+            (writing && !(file.pfi.fi_openflags & FWRITE)))
             continue;
         const struct file_key key = {(uint64_t)(dev_t)file.pvi.vi_stat.vst_dev, file.pvi.vi_stat.vst_ino};
         (void)map_slot(files, (struct view){(const char *)&key, sizeof key});
     }
 }
 
-void holders_list_written(struct map *files)
+void holders_list_open(struct map *files, bool writing)
 {
     int count = proc_listallpids(NULL, 0);
     if (count <= 0)
@@ -36,7 +36,7 @@ void holders_list_written(struct map *files)
     AUTO_FREE pid_t *pids = memory_new((size_t)count, sizeof *pids);
     count = proc_listallpids(pids, count * (int)sizeof *pids);
     for (int i = 0; i < count; i++)
-        holders_add_written_by(files, pids[i]);
+        holders_add_opened_by(files, pids[i], writing);
 }
 
 /* macOS has no bind mounts. */

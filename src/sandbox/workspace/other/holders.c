@@ -7,8 +7,9 @@ enum writers holders_ask_kernel(int folder, const char *leaf)
     return WRITERS_UNKNOWN;
 }
 
-void holders_list_written(struct map *files)
+void holders_list_open(struct map *files, bool writing)
 {
+    (void)writing;
     (void)files;
 }
 
