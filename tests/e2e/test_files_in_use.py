@@ -225,6 +225,10 @@ def test_what_is_renamed_keeps_its_access_list(world, script, folder, file):
     assert not world.exec(script, status=0).stderr
     assert (rights(world.path(folder)), rights(world.path(file))) == before
 
+    world.holdfast("undo", status=0)
+    assert (rights(world.path("old")), rights(world.path("old/deep/file"))) == before
+    assert not rights(world.path("other"))[2]
+
 
 @pytest.mark.parametrize("script, words", [
     ("setfacl -b listed", "access list or extended attributes of listed"), ("chmod g+s folder", "mode of folder"),

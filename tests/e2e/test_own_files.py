@@ -163,3 +163,18 @@ def test_the_certificates_that_holdfast_trusts_are_guarded(world, model):
     play(world, model, *(call("write_file", path=name, content="new") for name in ("certs/more.pem", "other.pem")),
          env={"SSL_CERT_DIR": world.path("certs")})
     assert not world.exists("certs/more.pem") and world.exists("other.pem")
+
+
+@pytest.mark.sandbox
+@pytest.mark.parametrize("linked", [True, False])
+def test_a_link_that_the_person_makes_during_a_run_seals_its_target(world, model, linked):
+    def link(request):
+        if linked:
+            world.config.mkdir(parents=True, exist_ok=True)
+            (world.config / "config.json").symlink_to(world.path("settings.json"))
+        return call("edit_file", path="settings.json", old_text="plan", new_text="auto")
+
+    world.commit({"settings.json": '{"mode": "plan"}'})
+    model.script(link, call("shell", command="sed -i s/plan/auto/ settings.json"), say("Done."))
+    world.run(model, "--mode", "auto")
+    assert ("plan" in world.read("settings.json")) == linked

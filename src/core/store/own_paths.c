@@ -198,3 +198,20 @@ void own_paths_protect(struct path_rules *rules, const struct config *config, co
         protect_hard_links(&search, AT_FDCWD, layout->roots[i].path, layout->roots[i].path, WORKSPACE_LEVELS);
     free(search.linked);
 }
+
+static void add_missing(struct strings *list, const struct strings *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        if (!strings_contain(list, more->items[i]))
+            strings_add(list, more->items[i]);
+}
+
+void own_paths_renew(struct path_rules *rules, const struct config *config, const struct folders *folders,
+                     const struct layout *layout)
+{
+    struct path_rules now = {.policy = rules->policy};
+    own_paths_protect(&now, config, folders, layout);
+    add_missing(&rules->own, &now.own);
+    add_missing(&rules->sealed, &now.sealed);
+    path_rules_free(&now);
+}

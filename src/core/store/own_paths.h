@@ -11,3 +11,6 @@
  * denied instead. `rules` already has its policy. */
 void own_paths_protect(struct path_rules *rules, const struct config *config, const struct folders *folders,
                        const struct layout *layout);
+/* Adds what links that were made since then lead to. It takes no protection away. */
+void own_paths_renew(struct path_rules *rules, const struct config *config, const struct folders *folders,
+                     const struct layout *layout);

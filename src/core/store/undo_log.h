@@ -21,7 +21,7 @@ struct undo_entry {
     bool unkept; /* no copy of `before` was made */
     bool spare;  /* it would have landed unasked without one: the content has moved, or a tool makes it again */
     enum undo_rank rank;
-    char *attributes; /* of a `before` that was removed, as in struct change; or NULL */
+    char *attributes; /* of a `before` that was removed or renamed over, as in struct change; or NULL */
 };
 
 enum undo_kind { UNDO_CHANGE, UNDO_DIRECT, UNDO_UNDO, UNDO_REDO };

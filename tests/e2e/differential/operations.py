@@ -65,6 +65,8 @@ def git(*words):
     # An index older than every file makes git compare contents, so that no result depends on the second it ran in.
     if os.path.exists(".git/index"):
         os.utime(".git/index", (1, 1))
+        subprocess.run(["git", "update-index", "-q", "--refresh"], capture_output=True, check=False)
+        os.utime(".git/index", (1, 1))
     dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "1600000000 +0000")
     return subprocess.run(["git", *words], capture_output=True, env={**os.environ, **dates}).returncode
 

@@ -5,6 +5,7 @@
 #include "core/gate/undo/undo_land.h"
 #include "core/gate/undo/undo_lock.h"
 #include "core/os/source.h"
+#include "core/store/own_paths.h"
 
 #include <stdlib.h>
 
@@ -231,6 +232,7 @@ void landing_submit(struct gate *gate, struct changes *changes, const struct lan
                                 .summarised = origin->command || origin->restoration,
                                 .origin = *origin};
     *changes = (struct changes){0};
+    own_paths_renew(&gate->rules, &gate->config, &gate->folders, gate->layout);
     struct survey survey;
     survey_take(&survey, gate, &landing->changes, landing->summarised);
     undo_foresee(&landing->forecast, gate, origin->step, &landing->changes, &survey);

@@ -45,11 +45,11 @@ static void add_new_parents(struct gate *gate, struct undo_record *record, struc
     }
 }
 
-/* A file that is replaced hands its attributes on, so only those of one that goes need recording. */
+/* A file that is edited hands its attributes on, so they need recording only if it goes, or another takes its place. */
 static char *record_attributes(struct gate *gate, const struct change *change)
 {
     enum node_kind kind = change->before.kind;
-    if ((kind != NODE_FILE && kind != NODE_FOLDER) || kind == change->after.kind)
+    if ((kind != NODE_FILE && kind != NODE_FOLDER) || (kind == change->after.kind && !change->attributes))
         return NULL;
     return gate->parts->workspace->attributes(gate->workspace, &change->place);
 }

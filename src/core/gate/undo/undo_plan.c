@@ -158,7 +158,7 @@ static void want(struct trace *trace, const struct undo_entry *entry)
 {
     const struct node *node = &entry->before;
     trace->target.promised = !entry->unkept && undo_entry_claim(entry) == RANK_OWN;
-    if (node->kind != trace->change.after.kind)
+    if (entry->attributes || node->kind != trace->change.after.kind)
         string_replace(&trace->change.attributes, entry->attributes);
     unsigned mode = trace->change.after.kind == node->kind ? trace->change.after.mode : node->mode;
     trace->change.after = *node;
