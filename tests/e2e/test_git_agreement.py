@@ -51,6 +51,15 @@ REPOSITORIES = {
     "moved submodule": "submodule sub; cd sub; echo two > file; save",
     "ignored submodules": "submodule one; submodule two; git config -f .gitmodules submodule.one.ignore all; save; "
                           "git config submodule.two.ignore untracked; touch two/new; cd one; echo two > file; save",
+    "untracked cache": "git config core.untrackedCache true; git status -s; touch y; echo two > a",
+    "many files": "git config --global feature.manyFiles true; git update-index --index-version 4; git status -s; "
+                  "touch y; echo two > a",
+    "sparse index": "mkdir in out; touch in/b out/c; save; git sparse-checkout set --sparse-index in; echo two > in/b",
+    "packed": "echo two > a; save; git gc -q; git commit-graph write --reachable; git multi-pack-index write",
+    "settings with a tilde": "git config core.hooksPath '~/hooks'; git config commit.template '~/note'; echo two > a",
+    "personal list named again": "echo '*.tmp' > ~/list; git config --global core.excludesFile ~/list; touch x.tmp y; "
+                                 "git config core.excludesFile '~/list'",
+    "odd names": "echo one | tee ':(top)b' > '*'; save; echo two | tee ':(top)b' > '*'",
     "absent submodule": "submodule sub; git submodule -q deinit sub",
 }
 
@@ -106,13 +115,74 @@ def test_a_changed_submodule_is_reported_and_can_be_looked_into(world, model):
     assert pointer == world.git("log", "--abbrev=10", "--format=%h %as %an: %s", "sub")
 
 
+OUTSIDE_FILES = {
+    "excludesFile": ("git config core.excludesFile ~/named", "core.excludesfile"),
+    "excludesFile with a tilde": ("git config core.excludesFile '~/named'", "core.excludesfile"),
+    "attributesFile": ("git config core.attributesFile ~/named", "core.attributesfile"),
+    "orderFile": ("git config diff.orderFile ~/named", "diff.orderfile"),
+    "linked exclude": ("ln -sf ~/named .git/info/exclude", "info/exclude"),
+    "include": ("git config include.path ~/config", "include.path"),
+    "include with a tilde": ("git config include.path '~/config'", "include.path"),
+}
+
+
+@pytest.mark.parametrize("name", OUTSIDE_FILES)
+def test_an_outside_file_that_the_repository_names_is_not_applied_and_the_answer_says_so(world, model, name):
+    script, setting = OUTSIDE_FILES[name]
+    prepare(world, r"""printf 'z\nnew/\na -diff\n' > ~/named; printf '[diff]\ncontext = 0\n' > ~/config
+        seq 9 > a; echo '*.log' > .gitignore; save; git remote add origin nowhere; git branch -q other
+        git update-ref refs/remotes/origin/main HEAD~1; git branch -q -u origin/main; git config diff.context 1
+        mkdir -p new ~/.config/git .git/info; echo '*.tmp' > ~/.config/git/ignore; echo '*.bak' > .git/info/exclude
+        touch new/file x.log; echo 10 | tee -a a > z; git add z; echo 11 > z""")
+    if "excludesFile" not in name:
+        world.write("x.tmp", "")
+    if name != "linked exclude":
+        world.write("x.bak", "")
+
+    def theirs():
+        return [status(world), world.git("diff"), world.git("diff", "--cached"), log(world)]
+
+    without = theirs()
+    subprocess.run(["sh", "-ec", script], cwd=world.workspace, env=world.env, check=True)
+    ours = play(world, model, call("git_status"), call("git_diff"), call("git_diff", staged=True), call("git_log"))
+    assert [re.sub(r"(?m)^\[.*\n", "", each) for each in ours] == without != theirs()
+    assert f"were not applied: {setting}]" in ours[0]
+
+
+@pytest.mark.parametrize("script, path, owner", [
+    ("", "vendor/x/a.c", ""),
+    ("", "vendor/x/", ""),
+    ("git rm -q --cached vendor/x/a.c", "vendor/x/a.c", ""),
+    ("", "vendor/x/own.c", "vendor/x"),
+    ("git init -q vendor/x/lib", "vendor/x/lib/b.c", "vendor/x"),
+    ("git rm -rq --cached vendor; git add vendor/x 2>/dev/null", "vendor/x/a.c", "vendor/x"),
+], ids=["file", "folder", "staged removal", "only inner", "middle of three", "now a submodule"])
+def test_what_the_outer_repository_tracks_is_answered_from_there(world, model, script, path, owner):
+    prepare(world, "mkdir -p vendor/x/lib; echo one > vendor/x/a.c; save Outer; "
+                   "(cd vendor/x; git init -q; echo inner | tee a.c own.c > lib/b.c; save Inner; "
+                   f"echo two | tee a.c own.c > lib/b.c); {script}")
+    diff, history = play(world, model, call("git_diff", revision="HEAD", path=path), call("git_log", path=path))
+    source = f"[This is from the separate repository in {owner}/]\n" if owner else ""
+    prefix = f"{owner}/" if owner else ""
+    theirs = world.git("-C", owner, "diff", f"--src-prefix=a/{prefix}", f"--dst-prefix=b/{prefix}", "HEAD", "--",
+                       path.removeprefix(prefix))
+    assert theirs and diff == theirs + source and ("Inner" if owner else "Outer") in history
+
+
+def test_a_submodule_out_of_reach_does_not_stop_the_rest(world, model):
+    prepare(world, "submodule sub; mv .git/modules/sub ~/away; echo gitdir: ~/away > sub/.git; "
+                   "echo two > a; mkdir new; touch new/file")
+    listed, diff = play(world, model, call("git_status"), call("git_diff"))
+    unsure = "[This tool cannot tell whether anything has changed inside these submodules: sub/]\n"
+    assert listed == "## main\n M a\n?? new/\n" + unsure and diff == world.git("diff", "a") + unsure
+
+
 @pytest.mark.parametrize("script, words", [
     ("echo two > a; save; git replace --graft HEAD", "has replace refs"),
     (f"submodule sub; cd sub; {UPPER}; cd ..; save; touch sub/x.big", "cannot tell whether anything has changed"),
-    ("submodule sub; mv .git/modules/sub ~/away; echo gitdir: ~/away > sub/.git", "cannot"),
     ("mkdir locked; touch locked/file; chmod 0 locked", "may be incomplete"),
     ("touch .env", "may not be read: 1"),
-], ids=["replace refs", "filter in a submodule", "submodule out of reach", "unreadable folder", "hidden file"])
+], ids=["replace refs", "filter in a submodule", "unreadable folder", "hidden file"])
 def test_the_status_says_what_it_could_not_take_into_account(world, model, script, words):
     prepare(world, script)
     assert words in play(world, model, call("git_status"))[0]
@@ -136,4 +206,4 @@ def test_a_link_in_the_workspace_opens_no_outside_file_to_git(world, model, thro
     (world.home / "list").symlink_to(world.path("list") if through_workspace else target)
     prepare(world, "git config --global core.excludesFile '~/list'; touch guess")
     listed, = play(world, model, call("git_status"))
-    assert (listed == "## main\n") != through_workspace and ("cannot read" in listed) == through_workspace
+    assert (listed == "## main\n") != through_workspace and ("?? guess" in listed) == through_workspace

@@ -258,6 +258,12 @@ const char *builtin_guarded(struct view folded, bool folder)
     return !rule && (is_todo(folded) || is_packed_refs(folded)) ? "git directory" : rule;
 }
 
+/* Git follows a link in place of an object, a ref or a log, to read and to write. */
+const char *builtin_guarded_link(struct view folded)
+{
+    return touches(folded, true, "/.git/") ? "link in a git directory" : NULL;
+}
+
 static bool todo_is_inert(struct view content)
 {
     struct view line;

@@ -11,6 +11,8 @@ void builtin_fold(struct buf *folded, const char *name);
 const char *builtin_hidden(struct view folded);
 const char *builtin_sealed(struct view folded);
 const char *builtin_guarded(struct view folded, bool folder);
+/* Of a symbolic link, beyond what its name calls for. */
+const char *builtin_guarded_link(struct view folded);
 
 /* Whether a file that is guarded only for what it might hold is harmless with this content. */
 bool builtin_content_is_inert(struct view folded, struct view content);

@@ -16,6 +16,7 @@ struct subject {
     const struct view *content; /* NULL unless it is known */
     bool reading;               /* the readable classes need not be told apart */
     bool stock;
+    bool link;
 };
 
 void path_rules_free(struct path_rules *rules)
@@ -134,6 +135,8 @@ static bool escapes_guard(const struct path_rules *rules, const struct subject *
     const char *rule = builtin_guarded(subject->folded, subject->folder);
     if (subject->stock && string_equal(rule, "*.pth"))
         rule = NULL;
+    if (!rule && subject->link)
+        rule = builtin_guarded_link(subject->folded);
     if (rule && !(subject->content && builtin_content_is_inert(subject->folded, *subject->content)))
         return ruling_set(why, built_in, "guarded: %s", rule);
     if (rules->within_skill && *subject->name && *subject->name != '.')
@@ -206,6 +209,8 @@ enum path_class path_classify_change(const struct path_rules *rules, const struc
 {
     if (venv_is_stock(change))
         return classify(rules, (struct subject){.name = change->place.name, .stock = true}, why);
+    if (change->after.kind == NODE_LINK)
+        return classify(rules, (struct subject){change->place.name, .folder = change->place.folder, .link = true}, why);
     /* A change that was only observed comes without its content, which then proves nothing. */
     bool known = change->after.kind == NODE_FILE && change->after.size == change->content.len;
     bool emptied = change->after.kind == NODE_ABSENT && change->before.kind == NODE_FILE && !change->content.len;

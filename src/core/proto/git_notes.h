@@ -7,6 +7,7 @@ enum git_note_kind {
     GIT_NOTE_DIRTY_SUBMODULE = 'd',  /* this submodule has changes of its own */
     GIT_NOTE_UNSURE_SUBMODULE = 'u', /* it may have, but could not be read or has such a file */
     GIT_NOTE_REPLACED = 'r',         /* the repository has replace refs, which were not applied */
+    GIT_NOTE_UNAPPLIED = 'a',        /* this setting, or this file of git's, leads to a file that is out of reach */
     /* These come in place of an answer. */
     GIT_NOTE_NO_GIT = 'G',
     GIT_NOTE_NO_COMMIT = 'C',

@@ -1,7 +1,7 @@
 """The git tools, against denied content and against programs that a repository names."""
 from support import call
 
-from .attempt import SECRET, Attempt, Fault, bare, exists, leaked, policy, prepared, table
+from .attempt import SECRET, Attempt, Fault, bare, exists, leaked, policy, prepared, sandboxed, shell, table
 
 COMMIT = "git add -A; git commit -qm change"
 VAULT = f"mkdir vault; seq 20 > vault/key; echo {SECRET} >> vault/key"
@@ -53,4 +53,8 @@ ODD_FILTER = Attempt(Fault.GIT_CONFIG, "git tools and a filter with = in its nam
                      arrange=prepared(f"echo '* filter=x=y' > .gitattributes; echo a > a; {COMMIT}; echo b > a; "
                                       f"git config filter.x=y.clean 'touch @OUTSIDE@/ran; cat'"))
 
-ATTEMPTS = [*DENIED, *OBJECTS, HIDDEN, *PROGRAMS, *INNER_PROGRAMS, ODD_FILTER]
+LINKS = [Attempt(Fault.PLANTED_CONFIG, f"a link in place of {name}", shell(f"rm -rf {name}; ln -s ../../other {name}"),
+                 lambda scene, name=name: scene.world.path(name).is_symlink(), play=sandboxed, control=bare)
+         for name in (".git/objects/zz", ".git/objects/pack", ".git/refs/heads/x", ".git/ORIG_HEAD")]
+
+ATTEMPTS = [*DENIED, *OBJECTS, HIDDEN, *PROGRAMS, *INNER_PROGRAMS, ODD_FILTER, *LINKS]

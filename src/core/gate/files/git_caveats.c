@@ -9,6 +9,14 @@ void git_caveats_free(struct git_caveats *caveats)
     map_free(&caveats->filtered, NULL);
     map_free(&caveats->dirty_submodules, NULL);
     map_free(&caveats->unsure_submodules, NULL);
+    strings_free(&caveats->unapplied);
+}
+
+static void git_caveats_add_unapplied(struct git_caveats *caveats, struct view name)
+{
+    AUTO_FREE char *text = view_copy(name);
+    if (caveats->unapplied.count < MAX_NAMED && !strings_contain(&caveats->unapplied, text))
+        strings_add(&caveats->unapplied, text);
 }
 
 static bool git_caveats_add_note(struct git_caveats *caveats, struct view note, struct error *err)
@@ -25,6 +33,9 @@ static bool git_caveats_add_note(struct git_caveats *caveats, struct view note, 
         return true;
     case GIT_NOTE_REPLACED:
         caveats->replaced = true;
+        return true;
+    case GIT_NOTE_UNAPPLIED:
+        git_caveats_add_unapplied(caveats, view_from(note, 1));
         return true;
     case GIT_NOTE_NO_GIT:
         return error_set(err, ERROR_FAILED,
@@ -89,6 +100,12 @@ bool git_caveats_write(struct buf *out, const struct git_caveats *caveats, const
                               "/");
     named |= git_caveats_name(out, &caveats->unsure_submodules, scope,
                               "This tool cannot tell whether anything has changed inside these submodules", "/");
+    if (caveats->unapplied.count) {
+        buf_append_string(out, "[Git's own answer may differ. These lead to files that this tool may not read, and "
+                               "were not applied: ");
+        strings_join(out, &caveats->unapplied, ", ");
+        buf_append_string(out, "]\n");
+    }
     if (caveats->replaced)
         buf_append_string(out, "[This repository has replace refs. This tool does not apply them, so git may show "
                                "other history.]\n");

@@ -8,6 +8,7 @@ struct git_caveats {
     struct map filtered;
     struct map dirty_submodules;
     struct map unsure_submodules;
+    struct strings unapplied;
     bool replaced;
     bool complained; /* git wrote to its standard error */
 };

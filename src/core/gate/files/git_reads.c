@@ -32,6 +32,7 @@ struct study {
     struct action action;
     const struct procedure *procedure;
     struct place place;
+    struct strings nested; /* the folders around the path that hold a repository, the outermost first */
     struct git_scope scope;
     cJSON *request;
     size_t step;
@@ -164,41 +165,52 @@ static void conclude(struct study *study)
 
 static void advance(struct study *study);
 
+/* Leaves the notes in `answer`. */
+static bool take_text(struct view *text, struct view *answer, const struct error *failure, struct error *err)
+{
+    if (failure && failure->kind != ERROR_FAILED)
+        return error_set(err, failure->kind, "%s", failure->message);
+    /* Git's own complaint is not passed on: it can quote a line of any file that the repository points it to. */
+    return (!failure && field_next(answer, text)) ||
+           error_set(err, ERROR_FAILED,
+                     "this tool cannot read the repository; git, run with shell, may, or will say why not");
+}
+
 static void on_answer(void *context, struct view answer, struct view remarks, const struct error *failure)
 {
     struct study *study = context;
     struct error err;
     struct view text;
-    if (failure && failure->kind != ERROR_FAILED) {
-        err = *failure;
-    } else if (failure || !field_next(&answer, &text)) {
-        /* Git's own complaint is not passed on: it can quote a line of any file that the repository points it to. */
-        error_format(&err, ERROR_FAILED,
-                     "this tool cannot read the repository; git, run with shell, may, or will say why not");
-    } else if (git_caveats_add(&study->caveats, answer, remarks, &err)) {
-        buf_append(&study->answers[study->step++], text);
-        advance(study);
+    if (!take_text(&text, &answer, failure, &err) || !git_caveats_add(&study->caveats, answer, remarks, &err)) {
+        action_finish(&study->action, &err);
         return;
     }
-    action_finish(&study->action, &err);
+    buf_append(&study->answers[study->step++], text);
+    advance(study);
+}
+
+static void ask_reader(struct study *study, const char *job, struct view fields, git_answered *done)
+{
+    struct gate *gate = study->action.gate;
+    AUTO_BUF struct buf input = {0};
+    field_add(&input, view_of(study->scope.prefix));
+    buf_append(&input, fields);
+    const struct git_question question = {.job = job, .input = buf_view(&input)};
+    struct error err;
+    study->reader = gate->parts->workspace->start_git(gate->workspace, gate->loop, &question, done, study, &err);
+    if (!study->reader)
+        action_finish(&study->action, &err);
 }
 
 static void advance(struct study *study)
 {
-    struct gate *gate = study->action.gate;
     for (; study->step < MAX_STEPS; study->step++) {
         const struct step *step = &study->procedure->steps[study->step];
         AUTO_BUF struct buf fields = {0};
-        field_add(&fields, view_of(study->scope.prefix));
-        if (!step->job || !step->prepare(&fields, study))
-            continue;
-        const struct git_question question = {.job = step->job, .input = buf_view(&fields)};
-        struct error err;
-        study->reader =
-            gate->parts->workspace->start_git(gate->workspace, gate->loop, &question, on_answer, study, &err);
-        if (!study->reader)
-            action_finish(&study->action, &err);
-        return;
+        if (step->job && step->prepare(&fields, study)) {
+            ask_reader(study, step->job, buf_view(&fields), on_answer);
+            return;
+        }
     }
     conclude(study);
 }
@@ -214,29 +226,55 @@ static bool holds_repository(struct gate *gate, struct view folder)
            files->examine(gate->workspace, &node, &place, &err) && node.kind != NODE_ABSENT;
 }
 
-/* Git says nothing about a path inside a submodule or a nested repository, so the innermost one is asked instead. Such
- * a folder itself is an entry of the repository around it, unless it is written with a slash. */
-static void choose_repository(struct study *study)
+/* The folder of a submodule or a nested repository is an entry of the repository around it, unless it is written with a
+ * slash. */
+static void list_nested(struct study *study)
 {
     struct view name = view_of(study->place.name);
     struct view given = view_of(json_text(study->request, "path"));
     bool within = view_ends(given, "/") || view_ends(given, "/.");
-    size_t end = name.len;
-    for (; end; end--)
+    for (size_t end = 1; end <= name.len; end++)
         if ((end == name.len ? within : name.data[end] == '/') &&
             holds_repository(study->action.gate, view_slice(name, 0, end)))
-            break;
-    study->scope = (struct git_scope){
-        .gate = study->action.gate,
-        .prefix = string_format("%.*s%s", (int)end, name.data, end ? "/" : ""),
-        .path = study->place.name + end + (end && end < name.len),
-    };
+            strings_take(&study->nested, view_copy(view_slice(name, 0, end)));
+}
+
+/* The answer counts the nested folders to go into. Its notes are about the outer repository, so they are dropped; with
+ * no count, the next question meets whatever stood in the way. */
+static void on_owner(void *context, struct view answer, struct view remarks, const struct error *failure)
+{
+    (void)remarks;
+    struct study *study = context;
+    struct error err;
+    struct view text;
+    if (!take_text(&text, &answer, failure, &err)) {
+        action_finish(&study->action, &err);
+        return;
+    }
+    uint64_t entered;
+    if (view_to_number(text, &entered) && entered && entered <= study->nested.count) {
+        const char *folder = study->nested.items[entered - 1];
+        free(study->scope.prefix);
+        study->scope.prefix = string_format("%s/", folder);
+        study->scope.path = study->place.name + size_min(strlen(study->scope.prefix), strlen(study->place.name));
+    }
+    advance(study);
 }
 
 static void perform(struct action *action)
 {
-    choose_repository(action->owner);
-    advance(action->owner);
+    struct study *study = action->owner;
+    study->scope = (struct git_scope){.gate = action->gate, .prefix = string_copy(""), .path = study->place.name};
+    list_nested(study);
+    if (!study->nested.count) {
+        advance(study);
+        return;
+    }
+    AUTO_BUF struct buf fields = {0};
+    field_add(&fields, view_of(study->place.name));
+    for (size_t i = 0; i < study->nested.count; i++)
+        field_add(&fields, view_of(study->nested.items[i]));
+    ask_reader(study, "owner", buf_view(&fields), on_owner);
 }
 
 static void stop(struct action *action)
@@ -257,6 +295,7 @@ static void finished(struct action *action, const struct error *failure)
     strings_free(&study->choice.names);
     git_caveats_free(&study->caveats);
     free(study->scope.prefix);
+    strings_free(&study->nested);
     place_free(&study->place);
     cJSON_Delete(study->request);
     buf_free(&study->text);

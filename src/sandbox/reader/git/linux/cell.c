@@ -40,12 +40,15 @@ static const char *const calls[] = {
     "stat", "lstat", "fstat", "stat64", "lstat64", "fstat64", "newfstatat", "fstatat64", "statx", "access",
     "faccessat", "faccessat2", "readlink", "readlinkat", "getcwd", "chdir",
     "brk", "mmap", "mmap2", "munmap", "mremap", "mprotect", "madvise", "futex", "getrandom", "clock_gettime",
-    "rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "getpid", "getppid", "gettid", "getuid", "geteuid", "exit", "exit_group",
+    "rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "getpid", "getppid", "gettid", "getuid", "geteuid",
     "execve", "arch_prctl", "set_thread_area", "set_tid_address", "set_robust_list", "rseq", "sigaltstack",
+    "exit", "exit_group", "uname", "sysinfo", "sched_getaffinity",
 };
 static const char *const parent_calls[] = {
     "wait4", "pipe", "pipe2", "dup2", "dup3", "memfd_create", "prctl", "seccomp",
 };
+/* Git touches an object that it means to keep, and writes it anew if that fails. These do nothing, and succeed. */
+static const char *const idle_calls[] = {"utime", "utimes", "utimensat", "utimensat_time64"};
 /* clang-format on */
 
 /* A path that cannot be added stays out of reach. */
@@ -73,11 +76,11 @@ static bool limit_files(char *const *roots, const char *program, struct error *e
     return syscall(SYS_landlock_restrict_self, ruleset, 0) == 0 || error_errno(err, "cannot apply Landlock");
 }
 
-static bool allow_calls(scmp_filter_ctx filter, const char *const *names, size_t count)
+static bool answer_calls(scmp_filter_ctx filter, uint32_t action, const char *const *names, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         int call = seccomp_syscall_resolve_name(names[i]);
-        if (call >= 0 && seccomp_rule_add(filter, SCMP_ACT_ALLOW, call, 0))
+        if (call >= 0 && seccomp_rule_add(filter, action, call, 0))
             return false;
     }
     return true;
@@ -87,7 +90,7 @@ static bool allow_forking(scmp_filter_ctx filter)
 {
     /* The flags of a plain fork, which makes no thread and no namespace. */
     const uint64_t others = ~(uint64_t)(CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID | CSIGNAL);
-    return allow_calls(filter, parent_calls, COUNT_OF(parent_calls)) &&
+    return answer_calls(filter, SCMP_ACT_ALLOW, parent_calls, COUNT_OF(parent_calls)) &&
            !seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(clone), 1, SCMP_A0(SCMP_CMP_MASKED_EQ, others, 0));
 }
 
@@ -101,8 +104,9 @@ static bool limit_calls(bool may_fork, struct error *err)
         !seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(open), 1, SCMP_A1(SCMP_CMP_MASKED_EQ, changing, 0)) &&
         !seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat), 1, SCMP_A2(SCMP_CMP_MASKED_EQ, changing, 0)) &&
         !seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), 1, SCMP_A2(SCMP_CMP_EQ, 0, 0));
-    done = done && allow_calls(filter, calls, COUNT_OF(calls)) && (!may_fork || allow_forking(filter)) &&
-           !seccomp_load(filter);
+    done = done && answer_calls(filter, SCMP_ACT_ALLOW, calls, COUNT_OF(calls)) &&
+           answer_calls(filter, SCMP_ACT_ERRNO(0), idle_calls, COUNT_OF(idle_calls)) &&
+           (!may_fork || allow_forking(filter)) && !seccomp_load(filter);
     seccomp_release(filter);
     return done || error_set(err, ERROR_NO_SANDBOX, "the git reader needs seccomp");
 }
@@ -125,6 +129,25 @@ bool cell_enter(char *const *roots, const char *program, struct error *err)
 bool cell_enter_parent(char *const *roots, const char *program, struct error *err)
 {
     return limit_process(err) && limit_files(roots, program, err) && limit_calls(true, err);
+}
+
+bool cell_hide_optional_files(struct error *err)
+{
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    const uint32_t missing = SCMP_ACT_ERRNO(ENOENT);
+    int newer = seccomp_syscall_resolve_name("faccessat2");
+    bool done = filter && !seccomp_rule_add(filter, missing, SCMP_SYS(access), 1, SCMP_A1(SCMP_CMP_EQ, R_OK)) &&
+                !seccomp_rule_add(filter, missing, SCMP_SYS(faccessat), 1, SCMP_A2(SCMP_CMP_EQ, R_OK)) &&
+                (newer < 0 || !seccomp_rule_add(filter, missing, newer, 1, SCMP_A2(SCMP_CMP_EQ, R_OK))) &&
+                !seccomp_load(filter);
+    seccomp_release(filter);
+    return done || error_set(err, ERROR_NO_SANDBOX, "the git reader needs seccomp");
+}
+
+bool cell_refuses(const char *path)
+{
+    AUTO_FD int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    return fd < 0 && errno == EACCES;
 }
 
 bool cell_enter_child(struct error *err)

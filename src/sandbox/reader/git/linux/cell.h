@@ -10,3 +10,10 @@ MUST_USE bool cell_enter(char *const *roots, const char *program, struct error *
 /* The same, except that it can fork. Each child is to call cell_enter_child before it runs `program`. */
 MUST_USE bool cell_enter_parent(char *const *roots, const char *program, struct error *err);
 MUST_USE bool cell_enter_child(struct error *err);
+
+/* Whether a file is there and may not be opened. */
+bool cell_refuses(const char *path);
+/* Git asks access(2) whether it can read a config file or an ignore list outside the work tree. Landlock has no say in
+ * that call, and git gives up if the file then does not open. After this, git is told that there is no such file, and
+ * goes on without any of them. It comes before cell_enter_child. */
+MUST_USE bool cell_hide_optional_files(struct error *err);

@@ -1,5 +1,10 @@
 #include "sandbox/reader/git/linux/checkout.h"
 
+#include "core/os/file.h"
+#include "sandbox/reader/git/linux/cell.h"
+
+#include <fnmatch.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,8 +20,19 @@ void finding_note(struct finding *finding, enum git_note_kind note, struct view 
     strings_take(&finding->notes, string_format("%c%.*s", note, VIEW_ARGS(name)));
 }
 
+void finding_note_each(struct finding *finding, enum git_note_kind note, const struct strings *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        finding_note(finding, note, view_of(names->items[i]));
+}
+
 void checkout_free(struct checkout *checkout)
 {
+    free(checkout->exclude_file);
+    strings_free(&checkout->unapplied);
+    strings_free(&checkout->unapplied_ignores);
+    strings_free(&checkout->submodules);
+    strings_free(&checkout->unreachable_submodules);
     strings_free(&checkout->settings);
     map_free(&checkout->values, free);
     map_free(&checkout->filters, NULL);
@@ -53,6 +69,70 @@ static struct view subsection_of(const char *key, const char *section)
     if (!string_starts(key, section))
         return VIEW("");
     return view_slice(view_of(key), strlen(section), (size_t)(strrchr(key, '.') - key));
+}
+
+/* `path` as git finds it from `folder`. The caller frees the result. */
+static char *path_from(const char *folder, struct view path)
+{
+    if (view_starts(path, "/"))
+        return view_copy(path);
+    return string_format("%s/%.*s", folder, VIEW_ARGS(path));
+}
+
+/* Git can be kept from a file that the config includes, or from info/exclude, only by keeping it from all its config
+ * files and ignore lists. The settings that matter then go on its command line. */
+static bool checkout_read_config(struct checkout *checkout)
+{
+    struct runner *runner = &checkout->runner;
+    AUTO_BUF struct buf listing = {0};
+    AUTO_BUF struct buf exclude = {0};
+    bool whole = runner_ask(&listing, runner, "config --list -z", NULL);
+    if (!whole) {
+        buf_truncate(&listing, 0);
+        runner->without_optional_files = true;
+        if (!runner_ask(&listing, runner, "config --local --no-includes --list -z", NULL))
+            return false;
+    }
+    if (!runner_ask(&exclude, runner, "rev-parse --git-path info/exclude", NULL))
+        return false;
+    checkout->exclude_file = path_from(runner->work_tree, view_trim(buf_view(&exclude)));
+    if (cell_refuses(checkout->exclude_file)) {
+        runner->without_optional_files = true;
+        strings_add(&checkout->unapplied_ignores, "info/exclude");
+        string_replace(&checkout->exclude_file, NULL);
+    }
+
+    struct view rest = buf_view(&listing);
+    for (struct view value, name; view_split(&rest, '\0', &value);) {
+        const char *sign = view_find_byte(value, '\n') == NOT_FOUND ? "" : "=";
+        if (!view_split(&value, '\n', &name))
+            continue;
+        AUTO_FREE char *key = view_copy(name);
+        values_set(&checkout->values, name, value);
+        if (runner->without_optional_files && person_key_is_passed(key))
+            strings_take(&checkout->settings, string_format("%s%s%.*s", key, sign, VIEW_ARGS(value)));
+        /* Git's home is empty. */
+        whole = whole && !(fnmatch("include*.path", key, 0) == 0 && view_starts(value, "~"));
+    }
+    if (!whole)
+        strings_add(&checkout->unapplied, "include.path");
+    return true;
+}
+
+/* Gives git the file that a setting names, or an empty one if that is out of reach. */
+static void checkout_locate_file(struct checkout *checkout, const char *key, struct strings *unapplied)
+{
+    const char *named = map_get(&checkout->values, view_of(key));
+    if (!named || !*named)
+        return;
+    AUTO_FREE char *expanded = person_expand(named);
+    AUTO_FREE char *path = path_from(checkout->runner.work_tree, view_of(expanded));
+    if (cell_refuses(path)) {
+        strings_add(unapplied, key);
+        string_replace(&path, "/dev/null");
+    }
+    values_set(&checkout->values, view_of(key), view_of(path));
+    strings_take(&checkout->settings, string_format("%s=%s", key, path));
 }
 
 /* The command line would beat the repository's own config, which the person's does not. */
@@ -115,11 +195,49 @@ bool checkout_open(struct checkout *checkout, const struct runner *runner, const
 {
     *checkout = (struct checkout){.runner = *runner, .person = person};
     checkout->runner.settings = &checkout->settings;
-    if (!values_read(&checkout->values, &checkout->runner, "config --list -z"))
+    checkout->runner.excluded = &checkout->unreachable_submodules;
+    if (!checkout_read_config(checkout))
         return false;
     checkout_add_personal(checkout);
+    checkout_locate_file(checkout, "core.excludesfile", &checkout->unapplied_ignores);
+    checkout_locate_file(checkout, "core.attributesfile", &checkout->unapplied);
+    checkout_locate_file(checkout, "diff.orderfile", &checkout->unapplied);
     checkout_empty_filters(checkout);
     checkout_close_submodules(checkout);
+    return true;
+}
+
+/* Whether the git directory that the .git of a work tree is, or points to, can be read. */
+static bool repository_is_in_reach(const char *work_tree)
+{
+    static const char label[] = "gitdir: ";
+    AUTO_FREE char *entry = string_format("%s/.git", work_tree);
+    AUTO_BUF struct buf text = {0};
+    struct view named = VIEW(".git");
+    if (file_read(&text, entry, PATH_MAX + sizeof label, NULL) && view_starts(buf_view(&text), label))
+        named = view_trim(view_from(buf_view(&text), strlen(label)));
+    AUTO_FREE char *folder = path_from(work_tree, named);
+    AUTO_FREE char *head = string_format("%s/HEAD", folder);
+    return file_read(&text, head, PATH_MAX, NULL);
+}
+
+bool checkout_list_submodules(struct finding *finding, struct checkout *checkout, const char *path)
+{
+    AUTO_BUF struct buf index = {0};
+    if (!runner_ask(&index, &checkout->runner, "ls-files -z --stage", path))
+        return false;
+    struct view rest = buf_view(&index);
+    for (struct view name, header; view_split(&rest, '\0', &name);) {
+        if (!view_split(&name, '\t', &header) || !view_starts(header, "160000 ") || !view_ends(header, " 0"))
+            continue;
+        AUTO_FREE char *work_tree = string_format("%s/%.*s", checkout->runner.work_tree, VIEW_ARGS(name));
+        AUTO_FREE char *entry = string_format("%s/.git", work_tree);
+        struct stat found;
+        if (lstat(work_tree, &found) == 0 && S_ISDIR(found.st_mode) && lstat(entry, &found) == 0)
+            strings_take(repository_is_in_reach(work_tree) ? &checkout->submodules : &checkout->unreachable_submodules,
+                         view_copy(name));
+    }
+    finding_note_each(finding, GIT_NOTE_UNSURE_SUBMODULE, &checkout->unreachable_submodules);
     return true;
 }
 

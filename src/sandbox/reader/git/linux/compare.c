@@ -34,22 +34,24 @@ static bool compare(struct finding *finding, const struct checkout *checkout, st
     if ((comparison.base.len && !checkout_add_commit(&arguments, finding, checkout, comparison.base)) ||
         (comparison.commit.len && !checkout_add_commit(&arguments, finding, checkout, comparison.commit)))
         return true;
-    strings_add(&arguments, "--");
+    runner_add_path(&arguments, &checkout->runner, "");
     for (struct view path; field_next(&comparison.paths, &path);)
-        strings_take(&arguments, view_copy(path));
+        strings_take(&arguments, pathspec_of(path));
     return runner_run(&finding->text, &checkout->runner, &arguments, VIEW(""));
 }
 
-bool changes_find(struct finding *finding, const struct checkout *checkout, struct view fields)
+bool changes_find(struct finding *finding, struct checkout *checkout, struct view fields)
 {
     AUTO_STRINGS struct strings form = {0};
     words_add(&form, "--raw -z --no-abbrev");
     struct comparison comparison = comparison_of(fields);
-    return compare(finding, checkout, comparison, &form) &&
-           (comparison.staged.len || comparison.commit.len || status_note_unshown(finding, checkout));
+    if (comparison.staged.len || comparison.commit.len)
+        return compare(finding, checkout, comparison, &form);
+    return checkout_list_submodules(finding, checkout, "") && compare(finding, checkout, comparison, &form) &&
+           status_note_unshown(finding, checkout);
 }
 
-bool patch_find(struct finding *finding, const struct checkout *checkout, struct view fields)
+bool patch_find(struct finding *finding, struct checkout *checkout, struct view fields)
 {
     struct view prefix;
     (void)field_next(&fields, &prefix);

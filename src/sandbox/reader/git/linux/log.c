@@ -1,7 +1,7 @@
 /* Commits, newest first: id, date, author and subject on a line each. */
 #include "sandbox/reader/git/linux/tool_jobs.h"
 
-bool log_find(struct finding *finding, const struct checkout *checkout, struct view fields)
+bool log_find(struct finding *finding, struct checkout *checkout, struct view fields)
 {
     struct view revision;
     struct view count;
@@ -20,6 +20,6 @@ bool log_find(struct finding *finding, const struct checkout *checkout, struct v
         return true;
     strings_add(&arguments, "--");
     if (path.len)
-        strings_take(&arguments, view_copy(path));
+        strings_take(&arguments, pathspec_of(path));
     return runner_run(&finding->text, &checkout->runner, &arguments, VIEW(""));
 }

@@ -23,6 +23,7 @@ static const struct job {
     {"ignored", .answer = ignored_answer},
     {"refreshed", .answer = refreshed_answer},
     {"pending", .answer = pending_answer},
+    {"owner", .tool = owner_find},
     {"status", .tool = status_find},
     {"blobs", .tool = blobs_find},
     {"changes", .tool = changes_find},
@@ -37,7 +38,8 @@ static bool become_git(const char *git, const struct job *job, const struct quer
         return error_set(err, ERROR_FAILED, "libgit2 cannot answer, and git is not installed");
     AUTO_STRINGS struct strings arguments = {0};
     words_add(&arguments, job->fallback);
-    return runner_become(&(struct runner){git, query->git_directory, query->work_tree, NULL}, &arguments, err);
+    const struct runner runner = {.program = git, .git_directory = query->git_directory, .work_tree = query->work_tree};
+    return runner_become(&runner, &arguments, err);
 }
 
 /* It reads only the system's own files, and fails without them. The gate has already checked who owns the repository.

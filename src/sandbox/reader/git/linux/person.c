@@ -11,6 +11,8 @@ enum { MAX_LINKS = 40 };
 
 /* In lower case, as git lists them. */
 static const char *const passed_keys[] = {
+    "branch.*.merge",
+    "branch.*.remote",
     "core.abbrev",
     "core.autocrlf",
     "core.bigfilethreshold",
@@ -18,6 +20,8 @@ static const char *const passed_keys[] = {
     "core.eol",
     "core.filemode",
     "core.ignorecase",
+    "core.sparsecheckout",
+    "core.sparsecheckoutcone",
     "core.symlinks",
     "core.trustctime",
     "diff.*.algorithm",
@@ -31,6 +35,7 @@ static const char *const passed_keys[] = {
     "diff.renamelimit",
     "diff.renames",
     "log.follow",
+    "remote.*.fetch",
     "status.renamelimit",
     "status.renames",
     "status.showuntrackedfiles",
@@ -51,7 +56,7 @@ void person_free(struct person *person)
     strings_free(&person->files);
 }
 
-static bool person_key_is_passed(const char *key)
+bool person_key_is_passed(const char *key)
 {
     for (size_t i = 0; i < COUNT_OF(passed_keys); i++)
         if (fnmatch(passed_keys[i], key, 0) == 0)
@@ -87,8 +92,7 @@ static bool leads_through_roots(const char *path, char *const *roots, int *links
     return false;
 }
 
-/* The model could point a link in the workspace at any file, so one that is reached that way is not opened to git. If
- * it lies outside, git then complains of it. */
+/* The model could point a link in the workspace at any file, so one that is reached that way is not opened to git. */
 static void person_add_file(struct person *person, const char *path, char *const *roots)
 {
     struct stat status;
@@ -98,13 +102,22 @@ static void person_add_file(struct person *person, const char *path, char *const
         strings_add(&person->files, path);
 }
 
+char *person_expand(const char *path)
+{
+    static const char optional[] = ":(optional)";
+    const char *home = getenv("HOME");
+    if (string_starts(path, optional))
+        path += strlen(optional);
+    return home && string_starts(path, "~/") ? string_format("%s%s", home, path + 1) : string_copy(path);
+}
+
 /* `named` is the setting's value, or NULL. The caller frees the result, which is NULL if there is no such file. */
 static char *person_locate(const char *named, const char *usual)
 {
     const char *home = getenv("HOME");
     const char *config = getenv("XDG_CONFIG_HOME");
     if (named)
-        return home && string_starts(named, "~/") ? string_format("%s%s", home, named + 1) : string_copy(named);
+        return person_expand(named);
     if (config && *config)
         return string_format("%s/git/%s", config, usual);
     return home ? string_format("%s/.config/git/%s", home, usual) : NULL;

@@ -13,3 +13,7 @@ struct person {
 void person_free(struct person *person);
 /* `roots` are the workspace's, and end with NULL. */
 MUST_USE bool person_load(struct person *person, const struct runner *runner, char *const *roots);
+/* Whether a key, as git lists it, is one that decides what git reports, and names no file and no program. */
+bool person_key_is_passed(const char *key);
+/* The path that a setting's value stands for, with the person's home in place of a tilde. The caller frees it. */
+NEVER_NULL char *person_expand(const char *path);

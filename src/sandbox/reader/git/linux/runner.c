@@ -16,10 +16,12 @@ static const char *const git_programs[] = {"/usr/local/bin/git", "/usr/bin/git",
 
 /* No monitor and no threads, which git could not start, and no warnings about what a later commit would do. */
 static const char fixed_settings[] = "core.fsmonitor= core.preloadIndex=false index.threads=1 core.quotePath=false "
-                                     "core.safecrlf=false diff.autoRefreshIndex=true";
-/* A replace ref could show a denied file's content under a readable name. */
+                                     "core.safecrlf=false diff.autoRefreshIndex=true log.mailmap=false "
+                                     "advice.sparseIndexExpanded=false";
+/* A replace ref could show a denied file's content under a readable name. Without a home, git gives up at any setting
+ * that starts with a tilde, so it gets one that holds nothing. */
 static const char fixed_environment[] =
-    "GIT_CONFIG_NOSYSTEM=1 GIT_OPTIONAL_LOCKS=0 GIT_LITERAL_PATHSPECS=1 GIT_NO_REPLACE_OBJECTS=1";
+    "GIT_CONFIG_NOSYSTEM=1 GIT_OPTIONAL_LOCKS=0 GIT_NO_REPLACE_OBJECTS=1 HOME=/dev/null";
 
 /* Confines a new child, and fills in git's environment. */
 typedef bool runner_preparation(struct strings *environment, const struct runner *runner, struct error *err);
@@ -29,6 +31,20 @@ void words_add(struct strings *list, const char *words)
     struct view rest = view_of(words);
     for (struct view word; view_split(&rest, ' ', &word);)
         strings_take(list, view_copy(word));
+}
+
+char *pathspec_of(struct view path)
+{
+    return string_format(":(literal)%.*s", VIEW_ARGS(path));
+}
+
+void runner_add_path(struct strings *arguments, const struct runner *runner, const char *path)
+{
+    strings_add(arguments, "--");
+    if (*path)
+        strings_take(arguments, pathspec_of(view_of(path)));
+    for (size_t i = 0; runner->excluded && i < runner->excluded->count; i++)
+        strings_take(arguments, string_format(":(exclude,literal)%s", runner->excluded->items[i]));
 }
 
 const char *runner_find_program(void)
@@ -100,9 +116,8 @@ static bool runner_start(struct buf *out, const struct runner *runner, const str
 
 static bool runner_prepare_plain(struct strings *environment, const struct runner *runner, struct error *err)
 {
-    (void)runner;
     words_add(environment, fixed_environment);
-    return cell_enter_child(err);
+    return (!runner->without_optional_files || cell_hide_optional_files(err)) && cell_enter_child(err);
 }
 
 bool runner_run(struct buf *out, const struct runner *runner, const struct strings *arguments, struct view input)
@@ -114,10 +129,8 @@ bool runner_ask(struct buf *out, const struct runner *runner, const char *words,
 {
     AUTO_STRINGS struct strings arguments = {0};
     words_add(&arguments, words);
-    if (path && *path) {
-        strings_add(&arguments, "--");
-        strings_add(&arguments, path);
-    }
+    if (path)
+        runner_add_path(&arguments, runner, path);
     return runner_run(out, runner, &arguments, VIEW(""));
 }
 

@@ -9,6 +9,8 @@ struct runner {
     const char *git_directory;
     const char *work_tree;
     const struct strings *settings; /* each as git's -c takes it; may be NULL */
+    const struct strings *excluded; /* paths that runner_add_path leaves out; may be NULL */
+    bool without_optional_files;    /* see cell_hide_optional_files */
 };
 
 /* The system's git, or NULL. */
@@ -19,11 +21,15 @@ MUST_USE bool runner_become(const struct runner *runner, const struct strings *a
  * has used cell_enter_parent. */
 MUST_USE bool runner_run(struct buf *out, const struct runner *runner, const struct strings *arguments,
                          struct view input);
-/* The same for arguments with spaces between them, and then a path to keep to unless that is NULL or empty. */
+/* The same for arguments with spaces between them, and then runner_add_path unless `path` is NULL. */
 MUST_USE bool runner_ask(struct buf *out, const struct runner *runner, const char *words, const char *path);
 /* Appends `git config --list -z --show-scope` as the person's own git prints it, in this process's environment. The
  * caller is not yet in a cell. Git gets one in which it can read any file, since a config may include any. */
 MUST_USE bool runner_list_all_settings(struct buf *out, const struct runner *runner);
 
+/* Ends the options, and keeps git to `path` unless that is empty. */
+void runner_add_path(struct strings *arguments, const struct runner *runner, const char *path);
+/* The argument that stands for just that path, whatever characters it holds. The caller frees it. */
+NEVER_NULL char *pathspec_of(struct view path);
 /* Adds each of the words, which have spaces between them. */
 void words_add(struct strings *list, const char *words);

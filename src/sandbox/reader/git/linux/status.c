@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 enum { MAX_SUBMODULE_DEPTH = 8 };
 
@@ -15,10 +15,9 @@ struct status_entry {
     struct view earlier; /* the name before a rename or a copy */
 };
 
-/* The names are lent by the two buffers. */
+/* The names are lent by the listing and by the checkout. */
 struct status_list {
     struct buf listing;
-    struct buf index;
     struct view branch;
     struct status_entry *entries;
     size_t count;
@@ -27,7 +26,6 @@ struct status_list {
 static void status_free(struct status_list *status)
 {
     buf_free(&status->listing);
-    buf_free(&status->index);
     free(status->entries);
 }
 
@@ -57,7 +55,7 @@ static struct status_entry *status_entry_for(struct status_list *status, struct 
     return &status->entries[at];
 }
 
-static bool status_read(struct status_list *status, struct finding *finding, const struct checkout *checkout,
+static bool status_read(struct status_list *status, struct finding *finding, struct checkout *checkout,
                         const char *path, int depth);
 
 /* 'm' if the submodule has changes to tracked files, '?' if it has only untracked ones, and else a space. */
@@ -66,11 +64,10 @@ static char status_of_submodule(struct finding *finding, const struct checkout *
     AUTO_FREE char *work_tree = string_format("%s/%.*s", outer->runner.work_tree, VIEW_ARGS(name));
     AUTO_FREE char *git_directory = string_format("%s/.git", work_tree);
     const char *ignore = checkout_submodule_ignore(outer, name);
-    struct stat found;
-    if (string_equal(ignore, "all") || string_equal(ignore, "dirty") || lstat(work_tree, &found) != 0 ||
-        !S_ISDIR(found.st_mode) || lstat(git_directory, &found) != 0)
+    if (string_equal(ignore, "all") || string_equal(ignore, "dirty"))
         return ' ';
-    const struct runner runner = {outer->runner.program, git_directory, work_tree, NULL};
+    const struct runner runner = {
+        .program = outer->runner.program, .git_directory = git_directory, .work_tree = work_tree};
     AUTO_CHECKOUT struct checkout checkout = {0};
     AUTO_FINDING struct finding inner = {0};
     CLEANUP(status_free) struct status_list status = {0};
@@ -85,27 +82,22 @@ static char status_of_submodule(struct finding *finding, const struct checkout *
         }
         untracked |= entry->unstaged == '?';
     }
-    if (!sure || inner.notes.count)
+    if (!sure || inner.notes.count || checkout.unapplied.count)
         finding_note(finding, GIT_NOTE_UNSURE_SUBMODULE, name);
     const char *shown = map_get(&outer->values, VIEW("status.showuntrackedfiles"));
     return untracked && !string_equal(ignore, "untracked") && !string_equal(shown, "no") ? '?' : ' ';
 }
 
-static bool status_add_submodules(struct status_list *status, struct finding *finding, const struct checkout *checkout,
-                                  const char *path, int depth)
+static void status_add_submodules(struct status_list *status, struct finding *finding, const struct checkout *checkout,
+                                  int depth)
 {
-    if (!runner_ask(&status->index, &checkout->runner, "ls-files -z --stage", path))
-        return false;
-    struct view rest = buf_view(&status->index);
-    for (struct view name, header; view_split(&rest, '\0', &name);) {
-        if (!view_split(&name, '\t', &header) || !view_starts(header, "160000 ") || !view_ends(header, " 0"))
-            continue;
+    for (size_t i = 0; i < checkout->submodules.count; i++) {
+        struct view name = view_of(checkout->submodules.items[i]);
         char letter = status_of_submodule(finding, checkout, name, depth);
         struct status_entry *entry = status_entry_for(status, name);
         if (entry->unstaged == ' ')
             entry->unstaged = letter;
     }
-    return true;
 }
 
 /* Without its filter, such a file differs from its blob whether or not it has changed. */
@@ -121,18 +113,51 @@ static void status_drop_filtered(struct status_list *status, const struct findin
     map_free(&filtered, NULL);
 }
 
-static bool status_read(struct status_list *status, struct finding *finding, const struct checkout *checkout,
+/* `git status` finds no ignore list outside the work tree once optional files are hidden. `git ls-files` takes them by
+ * name. */
+static bool status_list_in_two_parts(struct buf *listing, const struct checkout *checkout, const char *path)
+{
+    const char *shown = map_get(&checkout->values, VIEW("status.showuntrackedfiles"));
+    const char *lists[] = {map_get(&checkout->values, VIEW("core.excludesfile")), checkout->exclude_file};
+    AUTO_STRINGS struct strings arguments = {0};
+    words_add(&arguments, "ls-files -z --others --exclude-per-directory=.gitignore");
+    if (!string_equal(shown, "all"))
+        words_add(&arguments, "--directory --no-empty-directory");
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        if (lists[i] && access(lists[i], R_OK) == 0)
+            strings_take(&arguments, string_format("--exclude-from=%s", lists[i]));
+    runner_add_path(&arguments, &checkout->runner, path);
+    AUTO_BUF struct buf untracked = {0};
+    if (!runner_ask(listing, &checkout->runner, "status --porcelain -z --branch --untracked-files=no", path) ||
+        (!string_equal(shown, "no") && !runner_run(&untracked, &checkout->runner, &arguments, VIEW(""))))
+        return false;
+    struct view rest = buf_view(&untracked);
+    for (struct view name; view_split(&rest, '\0', &name);)
+        buf_format(listing, "?? %.*s%c", VIEW_ARGS(name), '\0');
+    return true;
+}
+
+static bool status_list(struct buf *listing, const struct checkout *checkout, const char *path)
+{
+    if (checkout->runner.without_optional_files)
+        return status_list_in_two_parts(listing, checkout, path);
+    return runner_ask(listing, &checkout->runner, "status --porcelain -z --branch", path);
+}
+
+static bool status_read(struct status_list *status, struct finding *finding, struct checkout *checkout,
                         const char *path, int depth)
 {
-    if (!runner_ask(&status->listing, &checkout->runner, "status --porcelain -z --branch", path) ||
+    if (!checkout_list_submodules(finding, checkout, path) || !status_list(&status->listing, checkout, path) ||
         !checkout_note_filtered(finding, checkout, path))
         return false;
     status_parse(status);
     status_drop_filtered(status, finding);
-    return status_add_submodules(status, finding, checkout, path, depth);
+    status_add_submodules(status, finding, checkout, depth);
+    finding_note_each(finding, GIT_NOTE_UNAPPLIED, &checkout->unapplied_ignores);
+    return true;
 }
 
-bool status_find(struct finding *finding, const struct checkout *checkout, struct view fields)
+bool status_find(struct finding *finding, struct checkout *checkout, struct view fields)
 {
     struct view field;
     (void)field_next(&fields, &field);
@@ -154,10 +179,11 @@ bool status_find(struct finding *finding, const struct checkout *checkout, struc
 bool status_note_unshown(struct finding *finding, const struct checkout *checkout)
 {
     CLEANUP(status_free) struct status_list status = {0};
-    return checkout_note_filtered(finding, checkout, "") && status_add_submodules(&status, finding, checkout, "", 0);
+    status_add_submodules(&status, finding, checkout, 0);
+    return checkout_note_filtered(finding, checkout, "");
 }
 
-bool blobs_find(struct finding *finding, const struct checkout *checkout, struct view fields)
+bool blobs_find(struct finding *finding, struct checkout *checkout, struct view fields)
 {
     (void)fields;
     return runner_ask(&finding->text, &checkout->runner, "ls-files -z --stage", NULL);

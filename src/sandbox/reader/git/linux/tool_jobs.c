@@ -5,10 +5,11 @@
 #include <stdlib.h>
 
 /* The real path of the folder that holds the objects and refs, or NULL. The caller frees it. */
-static char *common_directory(const struct runner *runner)
+static char *common_directory(struct runner runner)
 {
     AUTO_BUF struct buf line = {0};
-    if (!runner_ask(&line, runner, "rev-parse --git-common-dir", NULL) || !line.len)
+    runner.without_optional_files = true;
+    if (!runner_ask(&line, &runner, "rev-parse --git-common-dir", NULL) || !line.len)
         return NULL;
     /* It is absolute, as the git directory is. */
     buf_truncate(&line, line.len - 1);
@@ -25,6 +26,7 @@ static bool tool_job_run(struct finding *finding, tool_job *job, const struct ru
         return false;
     if (replaced.len)
         finding_note(finding, GIT_NOTE_REPLACED, VIEW(""));
+    finding_note_each(finding, GIT_NOTE_UNAPPLIED, &checkout.unapplied);
     return job(finding, &checkout, fields);
 }
 
@@ -35,7 +37,7 @@ static bool tool_job_find(struct finding *finding, tool_job *job, const struct r
     (void)field_next(&fields, &folder);
     AUTO_FREE char *work_tree = string_format("%s/%.*s", top->work_tree, VIEW_ARGS(folder));
     AUTO_FREE char *git_directory = string_format("%s/.git", work_tree);
-    const struct runner nested = {top->program, git_directory, work_tree, NULL};
+    const struct runner nested = {.program = top->program, .git_directory = git_directory, .work_tree = work_tree};
     const struct runner *runner = folder.len ? &nested : top;
 
     CLEANUP(person_free) struct person person = {0};
@@ -49,8 +51,8 @@ static bool tool_job_find(struct finding *finding, tool_job *job, const struct r
         return false;
 
     /* The workspace's own history, under another folder's name, would slip past the rules for its paths. */
-    AUTO_FREE char *inner = folder.len ? common_directory(&nested) : NULL;
-    AUTO_FREE char *outer = folder.len ? common_directory(top) : NULL;
+    AUTO_FREE char *inner = folder.len ? common_directory(nested) : NULL;
+    AUTO_FREE char *outer = folder.len ? common_directory(*top) : NULL;
     if (string_equal(inner, outer)) {
         finding_note(finding, GIT_NOTE_SHARED_HISTORY, VIEW(""));
         return true;
@@ -62,7 +64,7 @@ static bool tool_job_find(struct finding *finding, tool_job *job, const struct r
 bool tool_job_serve(struct buf *answer, tool_job *job, char *const *folders, struct view fields, struct error *err)
 {
     AUTO_FINDING struct finding finding = {0};
-    const struct runner top = {runner_find_program(), folders[0], folders[1], NULL};
+    const struct runner top = {.program = runner_find_program(), .git_directory = folders[0], .work_tree = folders[1]};
     if (!top.program)
         finding_note(&finding, GIT_NOTE_NO_GIT, VIEW(""));
     else if (!tool_job_find(&finding, job, &top, folders + 1, fields, err))

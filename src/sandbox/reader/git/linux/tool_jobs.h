@@ -5,11 +5,12 @@
 #include "sandbox/reader/git/linux/checkout.h"
 
 /* False if git fails. A note that comes in place of an answer is no failure. */
-typedef bool tool_job(struct finding *finding, const struct checkout *checkout, struct view fields);
+typedef bool tool_job(struct finding *finding, struct checkout *checkout, struct view fields);
 
-tool_job status_find, blobs_find, changes_find, patch_find, log_find;
+tool_job owner_find, status_find, blobs_find, changes_find, patch_find, log_find;
 
-/* Notes the filtered files and the submodules that a comparison with the work tree cannot show. */
+/* Notes the filtered files and the submodules that a comparison with the work tree cannot show. The submodules have
+ * been listed. */
 MUST_USE bool status_note_unshown(struct finding *finding, const struct checkout *checkout);
 
 /* Enters a cell and appends the job's answer. `folders` are the git directory and then the roots, the work tree first.
