@@ -4,6 +4,7 @@
 
 enum git_note_kind {
     GIT_NOTE_FILTERED = 'f',         /* only a filter could tell whether this file has changed, or how */
+    GIT_NOTE_UNREAD = 'n',           /* git calls this file modified, but could not open it */
     GIT_NOTE_DIRTY_SUBMODULE = 'd',  /* this submodule has changes of its own */
     GIT_NOTE_UNSURE_SUBMODULE = 'u', /* it may have, but could not be read or has such a file */
     GIT_NOTE_REPLACED = 'r',         /* the repository has replace refs, which were not applied */

@@ -138,6 +138,10 @@ struct sandbox_ops {
      * Absent where rights go by name. */
     const char *(*lost_folder)(struct process *process);
 
+    /* Appends the absolute path of each file and folder of the workspace that would be masked for a command now. It
+     * starts nothing. Absent where there is no git reader, which is what it is for. */
+    bool (*masked)(struct sandbox *sandbox, struct strings *paths, struct error *err);
+
     /* Queues bytes for a server's input, and fails if too many wait unread. NULL in a table means that it runs no
      * servers. */
     bool (*feed)(struct process *process, struct view bytes, struct error *err);

@@ -106,6 +106,19 @@ bool planner_command(struct planner *planner, struct plan *plan, struct snapshot
     return true;
 }
 
+bool planner_masked(struct planner *planner, struct strings *paths, struct error *err)
+{
+    const struct layout *layout = planner->setup->layout;
+    if (!planner_refresh(planner, route_is_local(layout) ? REFRESH_NAMES : REFRESH_STAMPS, err))
+        return false;
+    AUTO_PLAN struct plan plan = {0};
+    shields_plan(&plan, &planner->listing, layout, &(struct launch){.access = ACCESS_READ_ONLY});
+    for (size_t i = 0; i < plan.step_count; i++)
+        if (plan.steps[i].kind == STEP_MASK_FILE || plan.steps[i].kind == STEP_MASK_FOLDER)
+            strings_add(paths, plan.steps[i].path);
+    return true;
+}
+
 /* Holdfast's own folders may lie in the workspace, where the gate writes them and no command can. */
 static void drop_own_changes(struct changes *changes, const struct planner *planner)
 {

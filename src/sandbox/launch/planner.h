@@ -28,6 +28,7 @@ MUST_USE bool planner_command(struct planner *planner, struct plan *plan, struct
                               const struct launch *launch, struct error *err);
 MUST_USE bool planner_changes(struct planner *planner, struct changes *changes, const struct snapshot *before,
                               struct error *err);
+MUST_USE bool planner_masked(struct planner *planner, struct strings *paths, struct error *err);
 /* Each root as it was listed for a command under ACCESS_OVERLAY. Lent until the planner is next used. */
 const struct entry *planner_listed(const struct planner *planner, const struct snapshot *before);
 void planner_release(struct planner *planner, struct snapshot *before);

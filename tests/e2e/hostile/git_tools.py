@@ -17,6 +17,10 @@ HISTORIES = {
                                call("git_diff", commit="HEAD~1")),
     "renamed and edited": (f"{VAULT}; mv vault/key old; {COMMIT}; (cat old; echo more) > vault/key; rm old; {COMMIT}",
                            call("git_diff", commit="HEAD", path="old")),
+    "renamed, edited and staged": (f"{VAULT}; mv vault/key old; {COMMIT}; (cat old; echo more) > vault/key; rm old; "
+                                   "touch -d 2001-01-01 vault/key; git add -A", call("git_diff", staged=True)),
+    "staged hard link": (f"{VAULT}; ln vault/key twin; touch -d 2001-01-01 twin; git add twin",
+                         call("git_diff", staged=True)),
     "folder replaced by a file": (f"{VAULT}; {COMMIT}; rm -r vault; echo x > vault; {COMMIT}", LAST),
     "hard link": (f"echo x > twin; {COMMIT}; {VAULT}; ln -f vault/key twin", call("git_diff")),
 }

@@ -2,11 +2,14 @@
 
 #include "core/proto/git_notes.h"
 
+#include <string.h>
+
 enum { MAX_NAMED = 20 };
 
 void git_caveats_free(struct git_caveats *caveats)
 {
     map_free(&caveats->filtered, NULL);
+    map_free(&caveats->unread, NULL);
     map_free(&caveats->dirty_submodules, NULL);
     map_free(&caveats->unsure_submodules, NULL);
     strings_free(&caveats->unapplied);
@@ -24,6 +27,9 @@ static bool git_caveats_add_note(struct git_caveats *caveats, struct view note, 
     switch (note.len ? note.data[0] : 0) {
     case GIT_NOTE_FILTERED:
         (void)map_slot(&caveats->filtered, view_from(note, 1));
+        return true;
+    case GIT_NOTE_UNREAD:
+        (void)map_slot(&caveats->unread, view_from(note, 1));
         return true;
     case GIT_NOTE_DIRTY_SUBMODULE:
         (void)map_slot(&caveats->dirty_submodules, view_from(note, 1));
@@ -52,9 +58,23 @@ static bool git_caveats_add_note(struct git_caveats *caveats, struct view note, 
     }
 }
 
-bool git_caveats_add(struct git_caveats *caveats, struct view notes, struct view remarks, struct error *err)
+/* The ignore file and the attributes in a folder that may not be read govern nothing that is shown. */
+static bool git_caveats_is_expected(const struct git_scope *scope, struct view remark)
 {
-    caveats->complained |= remarks.len > 0;
+    static const char start[] = "warning: unable to access '";
+    static const char end[] = "': Permission denied";
+    if (!view_starts(remark, start) || !view_ends(remark, end))
+        return false;
+    struct view name = view_slice(remark, strlen(start), remark.len - strlen(end));
+    return !view_starts(name, "/") && (view_ends(name, "/.gitignore") || view_ends(name, "/.gitattributes")) &&
+           !git_scope_may_read(scope, name);
+}
+
+bool git_caveats_add(struct git_caveats *caveats, const struct git_scope *scope, struct view notes, struct view remarks,
+                     struct error *err)
+{
+    for (struct view remark; view_split(&remarks, '\n', &remark);)
+        caveats->complained |= !git_caveats_is_expected(scope, remark);
     for (struct view note; field_next(&notes, &note);)
         if (!git_caveats_add_note(caveats, note, err))
             return false;
@@ -94,12 +114,18 @@ bool git_caveats_write(struct buf *out, const struct git_caveats *caveats, const
     bool named = git_caveats_name(
         out, &caveats->filtered, scope,
         "This tool runs no git filter, such as LFS, so it cannot tell whether these files differ, or how", "");
+    named |= git_caveats_name(
+        out, &caveats->unread, scope,
+        "This tool cannot open these files, so it counts them as modified whether or not they are", "");
     named |= git_caveats_name(out, &caveats->dirty_submodules, scope,
                               "These submodules are dirty. To see the changes inside one, give it as the path, with "
                               "its slash",
                               "/");
     named |= git_caveats_name(out, &caveats->unsure_submodules, scope,
                               "This tool cannot tell whether anything has changed inside these submodules", "/");
+    size_t closed = git_scope_count_withheld(scope, &caveats->unsure_submodules);
+    if (closed)
+        buf_format(out, "[Submodules that were not looked into because they may not be read: %zu]\n", closed);
     if (caveats->unapplied.count) {
         buf_append_string(out, "[Git's own answer may differ. These lead to files that this tool may not read, and "
                                "were not applied: ");
@@ -112,5 +138,5 @@ bool git_caveats_write(struct buf *out, const struct git_caveats *caveats, const
     /* Git's own words are not passed on: they can quote a line of any file that the repository points it to. */
     if (caveats->complained)
         buf_append_string(out, "[Git gave a warning, so this may be incomplete. Run git with shell to see it.]\n");
-    return named;
+    return named || closed;
 }

@@ -6,6 +6,7 @@
 /* Zero is valid. The names are the reader's. */
 struct git_caveats {
     struct map filtered;
+    struct map unread;
     struct map dirty_submodules;
     struct map unsure_submodules;
     struct strings unapplied;
@@ -15,6 +16,7 @@ struct git_caveats {
 
 void git_caveats_free(struct git_caveats *caveats);
 /* Takes in the notes that follow git's text in an answer. One that stands in place of an answer is an error. */
-MUST_USE bool git_caveats_add(struct git_caveats *caveats, struct view notes, struct view remarks, struct error *err);
+MUST_USE bool git_caveats_add(struct git_caveats *caveats, const struct git_scope *scope, struct view notes,
+                              struct view remarks, struct error *err);
 /* Appends a line for each kind. True if one of them names something that has changed, or may have. */
 bool git_caveats_write(struct buf *out, const struct git_caveats *caveats, const struct git_scope *scope);

@@ -22,7 +22,7 @@ static bool delta_next(struct view *rest, struct delta *delta)
     return !view_starts(header, "R") || view_split(rest, '\0', &delta->names[1]);
 }
 
-static bool is_readable(const struct git_scope *scope, struct view name)
+bool git_scope_may_read(const struct git_scope *scope, struct view name)
 {
     bool folder = view_ends(name, "/");
     AUTO_FREE char *path = string_format("%s%.*s", scope->prefix, VIEW_ARGS(view_slice(name, 0, name.len - folder)));
@@ -45,8 +45,8 @@ static bool is_telling(struct view id)
 
 static bool has_readable_names(const struct git_scope *scope, const struct delta *delta)
 {
-    return is_readable(scope, delta->names[0]) &&
-           (delta->names[1].data == delta->names[0].data || is_readable(scope, delta->names[1]));
+    return git_scope_may_read(scope, delta->names[0]) &&
+           (delta->names[1].data == delta->names[0].data || git_scope_may_read(scope, delta->names[1]));
 }
 
 static void bar_changes(struct map *barred, const struct git_scope *scope, struct view changes)
@@ -70,7 +70,7 @@ static void bar_blobs(struct map *barred, const struct git_scope *scope, const s
     rest = findings->blobs;
     for (struct view entry, word, id; view_split(&rest, '\0', &entry);)
         if (view_split(&entry, ' ', &word) && view_split(&entry, ' ', &id) && view_split(&entry, '\t', &word) &&
-            map_has(&wanted, id) && is_telling(id) && !is_readable(scope, entry))
+            map_has(&wanted, id) && is_telling(id) && !git_scope_may_read(scope, entry))
             (void)map_slot(barred, id);
     map_free(&wanted, NULL);
 }
@@ -106,11 +106,11 @@ void git_choose_changes(struct git_choice *choice, const struct git_scope *scope
     struct view rest = findings->changes;
     for (struct delta delta; delta_next(&rest, &delta);) {
         bool wanted = is_below(delta.names[0], view_of(scope->path)) || is_below(delta.names[1], view_of(scope->path));
-        wanted = wanted && !(map_has(findings->filtered, delta.names[1]) && is_readable(scope, delta.names[1]));
+        wanted = wanted && !(map_has(findings->filtered, delta.names[1]) && git_scope_may_read(scope, delta.names[1]));
         bool room = choice->names.count < MAX_NAMES;
         bool chosen = wanted && room && has_readable_names(scope, &delta) && !map_has(&barred, delta.ids[0]) &&
                       !map_has(&barred, delta.ids[1]) &&
-                      !(findings->from_disk && is_link_to_unreadable(scope, delta.names[1].data));
+                      !(findings->uses_work_tree && is_link_to_unreadable(scope, delta.names[1].data));
         choice->surplus += wanted && !room;
         choice->withheld += wanted && room && !chosen;
         for (size_t side = view_equal(delta.names[0], delta.names[1]); side < 2; side++) {
@@ -129,9 +129,18 @@ void git_choose_changes(struct git_choice *choice, const struct git_scope *scope
     map_free(&barred, NULL);
 }
 
+size_t git_scope_count_withheld(const struct git_scope *scope, const struct map *names)
+{
+    size_t count = 0;
+    size_t position = 0;
+    for (const struct map_entry *entry; (entry = map_next(names, &position));)
+        count += is_below(view_of(entry->key), view_of(scope->path)) && !git_scope_may_read(scope, view_of(entry->key));
+    return count;
+}
+
 bool git_scope_shows(const struct git_scope *scope, struct view name)
 {
-    return is_below(name, view_of(scope->path)) && is_readable(scope, name);
+    return is_below(name, view_of(scope->path)) && git_scope_may_read(scope, name);
 }
 
 static void append_on_one_line(struct buf *out, struct view text)
@@ -150,9 +159,9 @@ void git_scope_append_name(struct buf *out, const struct git_scope *scope, struc
 static bool append_status_entry(struct buf *out, const struct git_scope *scope, struct view code, struct view name,
                                 struct view earlier)
 {
-    if (!is_readable(scope, name))
+    if (!git_scope_may_read(scope, name))
         return false;
-    bool both = earlier.len && is_readable(scope, earlier);
+    bool both = earlier.len && git_scope_may_read(scope, earlier);
     for (size_t i = 0; i < code.len; i++)
         buf_append_byte(out, (char)(!both && strchr("RC", code.data[i]) ? 'A' : code.data[i]));
     if (both) {

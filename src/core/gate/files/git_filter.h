@@ -17,7 +17,7 @@ struct git_findings {
     struct view staged;         /* from HEAD to the index */
     struct view blobs;          /* the index */
     const struct map *filtered; /* the names whose difference only a filter could tell */
-    bool from_disk;             /* the new side is the work tree */
+    bool uses_work_tree;        /* as the new side, or as a copy of what is staged */
 };
 
 struct git_choice {
@@ -32,6 +32,9 @@ struct git_choice {
 void git_choose_changes(struct git_choice *choice, const struct git_scope *scope, const struct git_findings *findings);
 /* Appends a line for the branch and for each readable entry, and returns how many it left out. */
 size_t git_filter_status(struct buf *out, const struct git_scope *scope, struct view status);
+bool git_scope_may_read(const struct git_scope *scope, struct view name);
+/* How many of the keys are at or below the scope's path, and not readable. */
+size_t git_scope_count_withheld(const struct git_scope *scope, const struct map *names);
 /* Whether a name is readable, and at or below the scope's path. */
 bool git_scope_shows(const struct git_scope *scope, struct view name);
 /* Appends a name as the workspace knows it, kept to one line. */

@@ -34,6 +34,7 @@ struct study {
     struct place place;
     struct strings nested; /* the folders around the path that hold a repository, the outermost first */
     struct git_scope scope;
+    struct buf masked; /* fields: the paths that the reader may not read */
     cJSON *request;
     size_t step;
     struct git_reader *reader;
@@ -54,7 +55,7 @@ static void compose_status(struct buf *text, struct study *study)
 {
     size_t withheld = git_filter_status(text, &study->scope, buf_view(&study->answers[0]));
     if (withheld)
-        buf_format(text, "[Entries left out because they may not be read: %zu]\n", withheld);
+        buf_format(text, "[Entries that may have changed, left out because they may not be read: %zu]\n", withheld);
     if (view_count_byte(buf_view(text), '\n') == 1 && !study->doubtful)
         buf_append_string(text, "No changes.\n");
 }
@@ -117,7 +118,7 @@ static bool prepare_patch(struct buf *fields, struct study *study)
         .staged = buf_view(&study->answers[STAGED]),
         .blobs = buf_view(&study->answers[BLOBS]),
         .filtered = &study->caveats.filtered,
-        .from_disk = !json_true(study->request, "staged") && !*json_text(study->request, "commit"),
+        .uses_work_tree = !*json_text(study->request, "commit"),
     };
     git_choose_changes(&study->choice, &study->scope, &findings);
     field_add(fields, view_of(study->scope.prefix));
@@ -135,7 +136,8 @@ static void compose_diff(struct buf *text, struct study *study)
         cJSON *event = refusals_event(&study->action, "read", "built-in", "a diff would show what may not be read");
         json_set_integer(event, "count", (int64_t)choice->withheld);
         events_emit(study->action.gate, event, VIEW(""));
-        buf_format(text, "[Changed files left out because they hold content that may not be read: %zu]\n",
+        buf_format(text,
+                   "[Files that may have changed, left out because they hold content that may not be read: %zu]\n",
                    choice->withheld);
     }
     if (choice->surplus)
@@ -181,7 +183,8 @@ static void on_answer(void *context, struct view answer, struct view remarks, co
     struct study *study = context;
     struct error err;
     struct view text;
-    if (!take_text(&text, &answer, failure, &err) || !git_caveats_add(&study->caveats, answer, remarks, &err)) {
+    if (!take_text(&text, &answer, failure, &err) ||
+        !git_caveats_add(&study->caveats, &study->scope, answer, remarks, &err)) {
         action_finish(&study->action, &err);
         return;
     }
@@ -193,6 +196,7 @@ static void ask_reader(struct study *study, const char *job, struct view fields,
 {
     struct gate *gate = study->action.gate;
     AUTO_BUF struct buf input = {0};
+    field_add(&input, buf_view(&study->masked));
     field_add(&input, view_of(study->scope.prefix));
     buf_append(&input, fields);
     const struct git_question question = {.job = job, .input = buf_view(&input)};
@@ -261,10 +265,30 @@ static void on_owner(void *context, struct view answer, struct view remarks, con
     advance(study);
 }
 
+/* The reader is kept from all that a command is kept from. The repository can lead git anywhere in the workspace, under
+ * names that the rules would pass. */
+static bool list_masked(struct study *study, struct error *err)
+{
+    struct gate *gate = study->action.gate;
+    if (!gate->parts->sandbox->masked)
+        return error_set(err, ERROR_FAILED, "this tool works on Linux only; run git with shell");
+    AUTO_STRINGS struct strings paths = {0};
+    if (!gate->parts->sandbox->masked(gate->sandbox, &paths, err))
+        return false;
+    for (size_t i = 0; i < paths.count; i++)
+        field_add(&study->masked, view_of(paths.items[i]));
+    return true;
+}
+
 static void perform(struct action *action)
 {
     struct study *study = action->owner;
     study->scope = (struct git_scope){.gate = action->gate, .prefix = string_copy(""), .path = study->place.name};
+    struct error err;
+    if (!list_masked(study, &err)) {
+        action_finish(action, &err);
+        return;
+    }
     list_nested(study);
     if (!study->nested.count) {
         advance(study);
@@ -296,6 +320,7 @@ static void finished(struct action *action, const struct error *failure)
     git_caveats_free(&study->caveats);
     free(study->scope.prefix);
     strings_free(&study->nested);
+    buf_free(&study->masked);
     place_free(&study->place);
     cJSON_Delete(study->request);
     buf_free(&study->text);

@@ -119,6 +119,11 @@ static struct process *bubblewrap_launch(struct sandbox *sandbox, const struct l
     return command_launch(&site, launch, handlers, context, err);
 }
 
+static bool bubblewrap_masked(struct sandbox *sandbox, struct strings *paths, struct error *err)
+{
+    return planner_masked(&sandbox->planner, paths, err);
+}
+
 static enum sandbox_tier bubblewrap_tier(const struct sandbox *sandbox, const char **why)
 {
     *why = sandbox->planner.reduced ? "the reduced sandbox has no overlay" : sandbox->trial.obstacle.message;
@@ -147,6 +152,7 @@ static const struct sandbox_ops reduced = {
              "files; it has no loopback, no proxy and no transactions, and cannot create or remove anything directly "
              "in a folder that holds a protected path",
     .open = reduced_open,
+    .masked = bubblewrap_masked,
     .exposed = command_exposed,
     .lost_folder = command_lost_folder,
     .close = bubblewrap_close,
@@ -162,6 +168,7 @@ static const struct sandbox_ops bubblewrap = {
     .reduced = &reduced,
     .mechanism = "bubblewrap namespaces",
     .open = bubblewrap_open,
+    .masked = bubblewrap_masked,
     .exposed = command_exposed,
     .lost_folder = command_lost_folder,
     .feed = supervisor_feed,

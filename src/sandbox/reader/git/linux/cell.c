@@ -1,6 +1,7 @@
 #include "sandbox/reader/git/linux/cell.h"
 
 #include "core/os/file.h"
+#include "sandbox/reader/git/linux/grants.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -51,28 +52,21 @@ static const char *const parent_calls[] = {
 static const char *const idle_calls[] = {"utime", "utimes", "utimensat", "utimensat_time64"};
 /* clang-format on */
 
-/* A path that cannot be added stays out of reach. */
-static void grant(int ruleset, const char *path, uint64_t rights)
-{
-    AUTO_FD int fd = open(path, O_PATH | O_CLOEXEC);
-    struct landlock_path_beneath_attr rule = {.allowed_access = rights, .parent_fd = fd};
-    if (fd >= 0)
-        (void)syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
-}
-
-static bool limit_files(char *const *roots, const char *program, struct error *err)
+static bool limit_files(char *const *roots, const struct strings *withheld, const char *program, struct error *err)
 {
     struct landlock_ruleset_attr handled = {.handled_access_fs = EVERY_RIGHT};
     AUTO_FD int ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
     if (ruleset < 0)
         return error_errno(err, "the git reader needs Landlock");
+    CLEANUP(grants_free) struct grants grants = {0};
+    grants_init(&grants, ruleset, withheld);
     for (struct stat status; *roots; roots++)
         if (stat(*roots, &status) == 0)
-            grant(ruleset, *roots, S_ISDIR(status.st_mode) ? READING : LANDLOCK_ACCESS_FS_READ_FILE);
+            grants_add(&grants, *roots, S_ISDIR(status.st_mode) ? READING : LANDLOCK_ACCESS_FS_READ_FILE);
     for (size_t i = 0; program && i < COUNT_OF(system_paths); i++)
-        grant(ruleset, system_paths[i].path, system_paths[i].rights);
+        grants_add(&grants, system_paths[i].path, system_paths[i].rights);
     if (program)
-        grant(ruleset, program, RUNNING);
+        grants_add(&grants, program, RUNNING);
     return syscall(SYS_landlock_restrict_self, ruleset, 0) == 0 || error_errno(err, "cannot apply Landlock");
 }
 
@@ -123,12 +117,12 @@ static bool limit_process(struct error *err)
 
 bool cell_enter(char *const *roots, const char *program, struct error *err)
 {
-    return limit_process(err) && limit_files(roots, program, err) && limit_calls(false, err);
+    return limit_process(err) && limit_files(roots, NULL, program, err) && limit_calls(false, err);
 }
 
-bool cell_enter_parent(char *const *roots, const char *program, struct error *err)
+bool cell_enter_parent(char *const *roots, const struct strings *withheld, const char *program, struct error *err)
 {
-    return limit_process(err) && limit_files(roots, program, err) && limit_calls(true, err);
+    return limit_process(err) && limit_files(roots, withheld, program, err) && limit_calls(true, err);
 }
 
 bool cell_hide_optional_files(struct error *err)

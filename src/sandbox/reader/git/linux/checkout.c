@@ -86,12 +86,12 @@ static bool checkout_read_config(struct checkout *checkout)
     struct runner *runner = &checkout->runner;
     AUTO_BUF struct buf listing = {0};
     AUTO_BUF struct buf exclude = {0};
-    bool whole = runner_ask(&listing, runner, "config --list -z", NULL);
-    if (!whole) {
+    const char *missed = NULL;
+    if (!runner_ask(&listing, runner, "config --list -z", NULL)) {
         buf_truncate(&listing, 0);
         runner->without_optional_files = true;
-        if (!runner_ask(&listing, runner, "config --local --no-includes --list -z", NULL))
-            return false;
+        bool listed = runner_ask(&listing, runner, "config --local --no-includes --list -z", NULL);
+        missed = listed ? "include.path" : "config";
     }
     if (!runner_ask(&exclude, runner, "rev-parse --git-path info/exclude", NULL))
         return false;
@@ -112,10 +112,11 @@ static bool checkout_read_config(struct checkout *checkout)
         if (runner->without_optional_files && person_key_is_passed(key))
             strings_take(&checkout->settings, string_format("%s%s%.*s", key, sign, VIEW_ARGS(value)));
         /* Git's home is empty. */
-        whole = whole && !(fnmatch("include*.path", key, 0) == 0 && view_starts(value, "~"));
+        if (fnmatch("include*.path", key, 0) == 0 && view_starts(value, "~"))
+            missed = "include.path";
     }
-    if (!whole)
-        strings_add(&checkout->unapplied, "include.path");
+    if (missed)
+        strings_add(&checkout->unapplied, missed);
     return true;
 }
 

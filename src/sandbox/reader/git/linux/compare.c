@@ -1,5 +1,6 @@
 /* Differences between commits, the index and the work tree: as `git diff --raw -z` lists them, and as a patch. */
 #include "sandbox/reader/git/linux/tool_jobs.h"
+#include "sandbox/reader/git/linux/unread.h"
 
 struct comparison {
     struct view staged;
@@ -40,15 +41,42 @@ static bool compare(struct finding *finding, const struct checkout *checkout, st
     return runner_run(&finding->text, &checkout->runner, &arguments, VIEW(""));
 }
 
+/* Each entry is ":MODE MODE ID ID STATUS" and a name, or two for a rename. */
+static void drop_untouched(struct finding *finding, const struct checkout *checkout)
+{
+    CLEANUP(unread_free) struct unread unread = {0};
+    AUTO_BUF struct buf listing = finding->text;
+    finding->text = (struct buf){0};
+    struct view rest = buf_view(&listing);
+    for (struct view header, name; view_split(&rest, '\0', &header) && view_split(&rest, '\0', &name);) {
+        struct view words[5] = {0};
+        struct view unsplit = view_from(header, 1);
+        for (size_t i = 0; i < COUNT_OF(words); i++)
+            (void)view_split(&unsplit, ' ', &words[i]);
+        if (view_starts(words[4], "R"))
+            (void)view_split(&rest, '\0', &name);
+        bool only_content = view_is(words[4], "M") && view_equal(words[0], words[1]);
+        bool from_disk = view_count_byte(words[3], '0') == words[3].len;
+        const char *id = only_content && from_disk ? unread_find_untouched(&unread, finding, checkout, name) : NULL;
+        if (!id || !view_is(words[2], id))
+            buf_append(&finding->text, (struct view){header.data, (size_t)(name.data + name.len + 1 - header.data)});
+    }
+}
+
 bool changes_find(struct finding *finding, struct checkout *checkout, struct view fields)
 {
     AUTO_STRINGS struct strings form = {0};
     words_add(&form, "--raw -z --no-abbrev");
     struct comparison comparison = comparison_of(fields);
-    if (comparison.staged.len || comparison.commit.len)
+    if (comparison.staged.len || comparison.commit.len) {
+        /* Git takes a blob from the work tree if it is there, and misses a rename if it may not open that file. */
+        checkout->runner.work_tree = "/";
         return compare(finding, checkout, comparison, &form);
-    return checkout_list_submodules(finding, checkout, "") && compare(finding, checkout, comparison, &form) &&
-           status_note_unshown(finding, checkout);
+    }
+    if (!checkout_list_submodules(finding, checkout, "") || !compare(finding, checkout, comparison, &form))
+        return false;
+    drop_untouched(finding, checkout);
+    return status_note_unshown(finding, checkout);
 }
 
 bool patch_find(struct finding *finding, struct checkout *checkout, struct view fields)

@@ -1,6 +1,7 @@
 /* The state of the index and the work tree, in the form of `git status --porcelain -z --branch`. Git cannot start the
  * git that looks into each submodule, so that is done here, with the letters of `git status --short`. */
 #include "sandbox/reader/git/linux/tool_jobs.h"
+#include "sandbox/reader/git/linux/unread.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -113,6 +114,15 @@ static void status_drop_filtered(struct status_list *status, const struct findin
     map_free(&filtered, NULL);
 }
 
+static void status_drop_untouched(struct status_list *status, struct finding *finding, const struct checkout *checkout)
+{
+    CLEANUP(unread_free) struct unread unread = {0};
+    for (size_t i = 0; i < status->count; i++)
+        if (status->entries[i].unstaged == 'M' &&
+            unread_find_untouched(&unread, finding, checkout, status->entries[i].name))
+            status->entries[i].unstaged = ' ';
+}
+
 /* `git status` finds no ignore list outside the work tree once optional files are hidden. `git ls-files` takes them by
  * name. */
 static bool status_list_in_two_parts(struct buf *listing, const struct checkout *checkout, const char *path)
@@ -152,6 +162,7 @@ static bool status_read(struct status_list *status, struct finding *finding, str
         return false;
     status_parse(status);
     status_drop_filtered(status, finding);
+    status_drop_untouched(status, finding, checkout);
     status_add_submodules(status, finding, checkout, depth);
     finding_note_each(finding, GIT_NOTE_UNAPPLIED, &checkout->unapplied_ignores);
     return true;

@@ -33,8 +33,13 @@ static bool tool_job_run(struct finding *finding, tool_job *job, const struct ru
 static bool tool_job_find(struct finding *finding, tool_job *job, const struct runner *top, char *const *roots,
                           struct view fields, struct error *err)
 {
+    struct view masked;
     struct view folder;
-    (void)field_next(&fields, &folder);
+    AUTO_STRINGS struct strings withheld = {0};
+    if (!field_next(&fields, &masked) || !field_next(&fields, &folder))
+        return error_set(err, ERROR_INVALID, "the question is malformed");
+    for (struct view path; field_next(&masked, &path);)
+        strings_take(&withheld, view_copy(path));
     AUTO_FREE char *work_tree = string_format("%s/%.*s", top->work_tree, VIEW_ARGS(folder));
     AUTO_FREE char *git_directory = string_format("%s/.git", work_tree);
     const struct runner nested = {.program = top->program, .git_directory = git_directory, .work_tree = work_tree};
@@ -47,7 +52,7 @@ static bool tool_job_find(struct finding *finding, tool_job *job, const struct r
     strings_extend(&readable, &person.files);
     for (; *roots; roots++)
         strings_add(&readable, *roots);
-    if (!cell_enter_parent(readable.items, runner->program, err))
+    if (!cell_enter_parent(readable.items, &withheld, runner->program, err))
         return false;
 
     /* The workspace's own history, under another folder's name, would slip past the rules for its paths. */
