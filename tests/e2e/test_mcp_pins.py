@@ -177,7 +177,7 @@ def test_a_server_is_approved_on_the_screen_and_used_at_once(world, model, termi
     screen.wait_for("Ask anything", "mcp mock  unapproved")
 
     screen.send("/mcp")
-    screen.wait_for("MCP servers", "pin none")
+    screen.wait_for("Type to narrow the list", "pin none")
     screen.keys("Enter")
     screen.wait_for("pin the MCP server mock", "command: python3 server.py")
     screen.answer("y")

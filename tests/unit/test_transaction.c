@@ -71,8 +71,8 @@ static void on_output(void *context, int stream, struct view bytes)
 static void on_ended(void *context, struct ending *ending)
 {
     struct world *world = context;
-    for (const struct change *change = ending->changes.items; change < ending->changes.items + ending->changes.count;
-         change++) {
+    for (size_t i = 0; i < ending->changes.count; i++) {
+        const struct change *change = &ending->changes.items[i];
         const char *sign = change->before.kind == NODE_ABSENT ? "+" : "~";
         static const char *const clashes[] = {"", "(created)", "(changed)", "(removed)"};
         buf_format(&world->summary, "%s%s%s ", change->after.kind == NODE_ABSENT ? "-" : sign, change->place.name,

@@ -25,6 +25,10 @@ WATCHDOG = "run-shell -b 'while kill -0 %d; do sleep 2; done; kill #{pid}'\n"
 ANSWER_DELAY = 0.6
 
 
+def output_of(*command):
+    return subprocess.run(command, capture_output=True, text=True).stdout
+
+
 class Terminal:
     def __init__(self, world, *arguments, size=(120, 40), env=None, cwd=".", program=PROGRAM):
         self.folder = Path(tempfile.mkdtemp(prefix="tmux-", dir=world.root))
@@ -49,8 +53,9 @@ class Terminal:
         self.tmux("kill-server", check=False)
 
         def ended():
-            state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout.strip()
-            return not state or state.startswith("Z")
+            # The whole session, since the program may have been started from a shell.
+            members = ",".join([pid, *output_of("pgrep", "-s", pid).split()])
+            return all(state.startswith("Z") for state in output_of("ps", "-o", "stat=", "-p", members).split())
         if pid:
             wait_until(ended, "the program to end with its terminal")
 
