@@ -31,6 +31,14 @@ function(holdfast_module name)
   set(HOLDFAST_MODULES ${HOLDFAST_MODULES} hf_${name} PARENT_SCOPE)
 endfunction()
 
+# In a sanitizer build, lets the end-to-end tests hear of what the program and its children report.
+function(holdfast_report_to_tests name)
+  if(HOLDFAST_SANITIZE AND HOLDFAST_PLATFORM STREQUAL "linux")
+    target_sources(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests/sanitizer/linux/reports.c)
+    target_link_options(${name} PRIVATE LINKER:--wrap=posix_spawn)
+  endif()
+endfunction()
+
 # A program whose folder has no sources for this platform is not built.
 function(holdfast_program name destination)
   cmake_parse_arguments(PARSE_ARGV 2 ARG "" "" LINKS)
@@ -42,6 +50,7 @@ function(holdfast_program name destination)
   target_compile_options(${name} PRIVATE ${HOLDFAST_WARNINGS})
   target_link_libraries(${name} PRIVATE ${ARG_LINKS})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${destination})
+  holdfast_report_to_tests(${name})
   install(TARGETS ${name} RUNTIME DESTINATION ${destination})
   set(HOLDFAST_PROGRAMS ${HOLDFAST_PROGRAMS} ${name} PARENT_SCOPE)
 endfunction()

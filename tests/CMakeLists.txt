@@ -29,6 +29,7 @@ add_custom_target(snapshots COMMAND test_snapshots --write)
 # Lands changes with nothing around them, for the tests that inject faults and for the benchmark.
 add_executable(land_driver drivers/land.c)
 target_link_libraries(land_driver PRIVATE test_support)
+holdfast_report_to_tests(land_driver)
 # All that scripts/e2e needs.
 add_custom_target(e2e DEPENDS ${HOLDFAST_PROGRAMS} land_driver)
 if(HOLDFAST_PLATFORM STREQUAL "linux")

@@ -9,11 +9,26 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support import APIS, Listener, MockModel, Terminal, World  # noqa: E402
+from support.places import SANITIZED  # noqa: E402
+from support.sanitizer import VARIABLE, Reports  # noqa: E402
+from support.unsanitized import reason_to_leave_out  # noqa: E402
 
 
 def pytest_configure(config):
     if os.geteuid() == 0:
         raise pytest.UsageError("root passes checks that users do not; run these tests with scripts/e2e")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        reason = reason_to_leave_out(item.path.name, item.originalname, item.name)
+        if reason:
+            item.add_marker(pytest.mark.unsanitized(reason))
+    # Not skipped, which CI would count as a failure.
+    needless = [item for item in items if item.get_closest_marker("sanitizer") and not SANITIZED]
+    config.hook.pytest_deselected(items=needless)
+    items[:] = [item for item in items if item not in needless]
 
 
 @functools.lru_cache(maxsize=None)
@@ -55,6 +70,17 @@ def factory(make):
     """Yields a function like `make`, and closes all that it made."""
     with contextlib.ExitStack() as stack:
         yield lambda *arguments, **options: stack.enter_context(contextlib.closing(make(*arguments, **options)))
+
+
+@pytest.fixture(autouse=True)
+def sanitizer_check():
+    """Fails the test on a report from any of its processes, once they have all ended. Each `World` passes it on."""
+    with contextlib.closing(Reports()) as reports:
+        os.environ[VARIABLE] = reports.path
+        yield
+        text = reports.text
+    if text:
+        pytest.fail(f"a sanitizer reported:\n{text}", pytrace=False)
 
 
 @pytest.fixture

@@ -7,3 +7,4 @@ PREFIX = Path(os.environ.get("HOLDFAST_PREFIX", SOURCE / "build" / "dev")).resol
 PROGRAM = PREFIX / "bin" / "holdfast"
 LIBRARIES = PREFIX / "lib"
 BUILD_TYPE = os.environ.get("HOLDFAST_BUILD_TYPE", "Debug")
+SANITIZED = bool(os.environ.get("HOLDFAST_SANITIZED"))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .places import PROGRAM
 from .process import Run, json_lines, matching
+from .sanitizer import VARIABLE, printed_reports
 from .waiting import PATIENCE
 
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
@@ -15,9 +16,12 @@ GIT_CONFIG = "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefault
 
 
 def remove_tree(folder):
-    # Tests and overlays leave folders of mode 000.
-    subprocess.run(["chmod", "-R", "u+rwX", folder], check=False, stderr=subprocess.DEVNULL)
-    shutil.rmtree(folder)
+    try:
+        shutil.rmtree(folder)
+    except PermissionError:
+        # Tests and overlays leave folders of mode 000.
+        subprocess.run(["chmod", "-R", "u+rwX", folder], check=False, stderr=subprocess.DEVNULL)
+        shutil.rmtree(folder)
 
 
 class World:
@@ -40,6 +44,8 @@ class World:
             "XDG_RUNTIME_DIR": str(self.root / "run"),
             "XDG_STATE_HOME": str(self.state.parent),
         }
+        if VARIABLE in os.environ:
+            self.env[VARIABLE] = os.environ[VARIABLE]
         self.runs = []
         for folder in (self.home, self.workspace, self.outside, self.root / "tmp", self.root / "run"):
             folder.mkdir(mode=0o700)
@@ -48,9 +54,11 @@ class World:
         self.commit()
 
     def close(self):
+        printed = printed_reports(self.runs)
         for run in self.runs:
             run.close()
         remove_tree(self.root)
+        assert not printed, f"a sanitizer reported:\n{printed[0]}"
 
     def path(self, name):
         return self.workspace / name
@@ -81,7 +89,7 @@ class World:
         for name, content in (files or {}).items():
             self.write(name, content)
         self.git("add", "--all")
-        self.git("commit", "--quiet", "--allow-empty", "--message", "Set up")
+        self.git("-c", "maintenance.auto=false", "commit", "--quiet", "--allow-empty", "--message", "Set up")
 
     def policy(self, policy, layer="repository"):
         """Writes a dict, or text as it is, for the layer "repository", "user" or "flag". Returns the path."""

@@ -1,0 +1,56 @@
+"""The tests that the stage `sanitized` leaves out, each with its reason. Every other test runs in it.
+
+A name is a file of tests/e2e, or FILE::TEST. All of these still run on the Release build.
+"""
+UNSANITIZED = {
+    "it cannot pass on a sanitizer build": [
+        "test_hardening.py",  # reads the programs as they are shipped
+        "test_layering.py",  # the libraries call the sanitizers too
+        "test_limits.py",  # ASan cannot start under a cap on address space
+        "test_package.py",
+    ],
+    "it runs no gate": [
+        "test_anchors.py",
+        "test_audit.py::test_the_documented_shell_lines_check_a_log",
+        "test_cli.py",
+        "test_manual.py",
+        "test_policy_commands.py::test_the_schema_and_the_parser_agree",
+        "test_scripts.py",
+        "test_stored_evidence.py",
+        "test_support.py",
+    ],
+    "it is about the screen, the agent or a report, which the unit tests and the fuzzer run under sanitizers": [
+        "test_apis.py",
+        "test_characters.py",
+        "test_compaction.py",
+        "test_controls.py",
+        "test_evidence.py",
+        "test_header.py",
+        "test_input.py",
+        "test_plain.py",
+        "test_screen.py",
+        "test_themes.py",
+    ],
+    "its time goes to other people's programs, or to the kernel": [
+        "test_aimock.py",
+        "test_demo.py",
+        "test_git_agreement.py",
+        "test_kernel.py",
+        "test_mcp_peers.py",
+        "test_ordinary.py",
+    ],
+    "it repeats, many times over, a path that its neighbours take": [
+        "test_crashes.py::test_a_dropped_connection_loses_nothing",
+        "test_differential.py::test_a_wrong_program_is_caught",
+        "test_git_tools.py::test_each_comparison_shows_its_own_changes",
+        "test_landing.py::test_a_full_disk_at_any_step_leaves_all_or_nothing[from then on]",
+        "test_landing.py::test_a_kill_at_any_step_leaves_all_or_nothing[swaps]",
+        "test_landing.py::test_recovery_survives_the_same_faults",
+    ],
+}
+
+
+def reason_to_leave_out(file, function, name):
+    """`name` is the function's with its parameters."""
+    spellings = {file, f"{file}::{function}", f"{file}::{name}"}
+    return next((reason for reason, names in UNSANITIZED.items() if spellings & set(names)), None)
