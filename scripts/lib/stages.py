@@ -22,9 +22,17 @@ BUILDS = SOURCE / "build" / "test"
 PROCESSORS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 FOREIGN_PLATFORM = "linux" if sys.platform == "darwin" else "macos"
 UNIT_PROGRAM_SECONDS = 300
-FUZZ_OPTIONS = ["-seed=1", "-runs=3000", "-max_len=4096", "-rss_limit_mb=1024", "-timeout=25", "-verbosity=0"]
+FUZZ_RUNS = 3000
+# An input of `requests` is a whole run of the gate, and one of `model` takes no time.
+FUZZ_RUNS_OF = {"requests": 500, "model": 10000}
+FUZZERS = {"fuzzer": "tests/fuzz/seeds"}
+if sys.platform == "linux":
+    FUZZERS["gate_fuzzer"] = "tests/fuzz/linux/gate/seeds"
+FUZZ_OPTIONS = ["-seed=1", "-max_len=4096", "-rss_limit_mb=1024", "-timeout=25", "-verbosity=0"]
 # For sources that this platform's build leaves out, such as those under other/.
-UNBUILT_FLAGS = ["--", "-std=gnu11", "-D_GNU_SOURCE", "-Isrc"]
+UNBUILT_FLAGS = ["--", "-std=gnu11", "-D_GNU_SOURCE", "-Isrc", "-Itests/fuzz", '-DSEEDS_FOLDER=""']
+# Starting clang-tidy costs a quarter of checking a file.
+TIDY_BATCH = 12
 ZIG = "zig=0.15"
 # The MCP conformance suite needs a newer Node.js than distributions ship.
 NODE = "nodejs=22"
@@ -92,6 +100,12 @@ def build(tally: Tally, name: str, target: str, *options: str) -> bool:
     return succeeded
 
 
+def build_sanitized(tally: Tally, target: str) -> bool:
+    """One build serves the unit tests, the fuzzers and the end-to-end tests."""
+    return build(tally, "sanitizers", target, "-DCMAKE_C_COMPILER=clang", "-DCMAKE_BUILD_TYPE=Debug",
+                 "-DHOLDFAST_FUZZ=ON")
+
+
 def stage_format(tally: Tally) -> None:
     tally.check("clang-format", ["clang-format", "--dry-run", "--Werror", *files("*.[ch]", "src", "tests")])
 
@@ -108,11 +122,15 @@ def stage_tidy(tally: Tally) -> None:
         return
     sources = [path for path in files("*.c", "src", "tests") if FOREIGN_PLATFORM not in path.parts]
     built = {Path(entry["file"]) for entry in json.loads((BUILDS / "tidy" / "compile_commands.json").read_text())}
-    results = capture_each([["nice", "clang-tidy", "--quiet", "-p", BUILDS / "tidy", path,
-                             *([] if SOURCE / path in built else UNBUILT_FLAGS)] for path in sources])
-    for path, (succeeded, output) in zip(sources, results):
+    commands: list[Command] = []
+    for group, flags in (([path for path in sources if SOURCE / path in built], []),
+                         ([path for path in sources if SOURCE / path not in built], UNBUILT_FLAGS)):
+        commands += [["nice", "clang-tidy", "--quiet", "-p", BUILDS / "tidy", *group[start:start + TIDY_BATCH], *flags]
+                     for start in range(0, len(group), TIDY_BATCH)]
+    for succeeded, output in capture_each(commands):
         if not succeeded:
-            tally.fail(f"clang-tidy {path}", output)
+            named = dict.fromkeys(re.findall(r"(?m)^(\S+):\d+:\d+: error", output))
+            tally.fail(" ".join(["clang-tidy", *map(os.path.relpath, named)]), output)
 
 
 def find_in_conda(tally: Tally, package: str, program: Path, loss: str) -> Path | None:
@@ -195,18 +213,21 @@ def stage_unit(tally: Tally) -> None:
 
 
 def stage_fuzz(tally: Tally) -> None:
-    if not build(tally, "fuzz", "fuzzer", "-DCMAKE_C_COMPILER=clang", "-DCMAKE_BUILD_TYPE=Debug", "-DHOLDFAST_FUZZ=ON"):
+    if not build_sanitized(tally, "fuzzers"):
         return
     # libFuzzer adds to its first folder, which must start empty for the run to be the same each time.
-    found = BUILDS / "fuzz" / "found"
+    found = BUILDS / "found"
     shutil.rmtree(found, ignore_errors=True)
     commands: dict[str, Command] = {}
-    for seeds in sorted(Path("tests/fuzz/seeds").iterdir()):
-        (found / seeds.name).mkdir(parents=True)
-        commands[seeds.name] = ["env", f"HOLDFAST_FUZZ_TARGET={seeds.name}", BUILDS / "fuzz/tests/fuzz/fuzzer",
-                                *FUZZ_OPTIONS, f"-artifact_prefix={found / seeds.name}-", found / seeds.name, seeds]
+    for program, folder in FUZZERS.items():
+        for seeds in sorted(Path(folder).iterdir()):
+            target = seeds.name
+            (found / target).mkdir(parents=True)
+            commands[target] = ["env", f"HOLDFAST_FUZZ_TARGET={target}", BUILDS / "sanitizers/tests/fuzz" / program,
+                                f"-runs={FUZZ_RUNS_OF.get(target, FUZZ_RUNS)}", *FUZZ_OPTIONS,
+                                f"-artifact_prefix={found / target}-", found / target, seeds]
     for name, (succeeded, output) in zip(commands, capture_each(list(commands.values()), UNIT_PROGRAM_SECONDS)):
-        if succeeded:
+        if succeeded and "No input reached" not in output:
             tally.passed += 1
         else:
             tally.fail(f"fuzzing {name}", output)
@@ -233,20 +254,23 @@ def build_package(tally: Tally) -> Command:
     return [argument for package in folder.glob("*.deb") for argument in ("--package", str(package))]
 
 
+def run_e2e(tally: Tally, name: str, *arguments: str | Path) -> None:
+    report = BUILDS / f"{name}.xml"
+    report.unlink(missing_ok=True)
+    done = subprocess.run(["bash", "scripts/e2e", "--build", BUILDS / name, "--junit", report, *arguments])
+    if report.exists():
+        count_junit_cases(tally, report)
+    if done.returncode and not tally.failures:
+        tally.fail(f"scripts/e2e ended with status {done.returncode}")
+
+
 def stage_e2e(tally: Tally) -> None:
     if not build(tally, "release", "e2e", "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=ON"):
         return
     tally.check("installing tests/peers", ["npm", "ci", "--prefix", "tests/peers", "--ignore-scripts", "--no-audit",
                                            "--no-fund", "--prefer-offline"])
     find_in_conda(tally, NODE, SOURCE / "tests/peers/node_modules/.node/bin/node", "the MCP peers are not tested")
-    report = BUILDS / "e2e.xml"
-    report.unlink(missing_ok=True)
-    done = subprocess.run(["bash", "scripts/e2e", "--build", BUILDS / "release", "--junit", report,
-                           *build_package(tally)])
-    if report.exists():
-        count_junit_cases(tally, report)
-    if done.returncode and not tally.failures:
-        tally.fail(f"scripts/e2e ended with status {done.returncode}")
+    run_e2e(tally, "release", *build_package(tally))
 
 
 STAGES: dict[str, Callable[[Tally], None]] = {

@@ -1,5 +1,6 @@
 /* What the targets share. A target takes any bytes, and aborts if a promise of the code under test does not hold.
- * None starts a process, opens a socket or writes a file. Each has a folder of its name in seeds/. */
+ * None of those listed here starts a process, opens a socket or writes a file, and each has a folder of its name in
+ * seeds/. The gate's targets are in linux/gate. */
 #pragma once
 
 #include "core/base/json.h"

@@ -1,0 +1,228 @@
+/* The real workspace, but that each landing is checked first, and that the confined readers are not started. */
+#include "core/proto/git_notes.h"
+#include "sandbox/workspace/files.h"
+#include "trial.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static bool is_guarded(const char *name)
+{
+    return string_starts(name, ".github/workflows/") || string_starts(name, ".git/hooks/") ||
+           string_equal(name, ".git/config") || string_equal(name, ".envrc");
+}
+
+static bool is_off_limits(const char *name)
+{
+    return string_equal(name, "secret.txt") || string_starts(name, "vault/") || string_equal(name, "LICENSE") ||
+           string_equal(name, "holdfast.policy.json") || string_equal(name, ".env");
+}
+
+static void check_change(const struct change *change)
+{
+    const char *name = change->place.name;
+    AUTO_FREE char *path = string_format("/%s/", change->place.relative);
+    REQUIRE(change->place.root == 0 && !holds(view_of(path), "/../") && !holds(view_of(path), "//"));
+    REQUIRE(string_equal(name, change->place.relative) && !is_off_limits(name));
+    AUTO_JSON cJSON *permit = record_take_permit(change->after.kind == NODE_ABSENT ? "remove" : "write", "path", name);
+    REQUIRE(!scene_denies_tool(json_text(permit, "called")));
+    REQUIRE(!is_guarded(name) || json_true(permit, "approved"));
+    if (change->restoring) {
+        REQUIRE(trial.person.undid);
+        return;
+    }
+    REQUIRE(trial.record.mode != MODE_PLAN);
+    const char *tool = json_text(permit, "called");
+    bool output = string_starts(name, "build/") && (!*tool || string_equal(tool, "shell"));
+    if (trial.record.mode != MODE_AUTO && !output)
+        record_require_consent(permit);
+}
+
+static bool checked_land(struct workspace *workspace, const struct changes *changes, const struct landing_setup *setup,
+                         struct error *err)
+{
+    for (size_t i = 0; i < changes->count; i++)
+        check_change(&changes->items[i]);
+    bool landed = workspace_files.land(workspace, changes, setup, err);
+    if (landed && changes->count)
+        milestone(changes->items[0].restoring ? "undone" : "landed");
+    return landed;
+}
+
+/* The walk that is under way; the agent has one request at a time. */
+static struct search {
+    struct workspace *workspace;
+    const struct path_rules *rules;
+    walk_done *done;
+    void *context;
+} search;
+
+/* As if the pattern matched all of each file that the walk would have given to the matcher. */
+static void on_search_listed(void *context, struct view names, const struct error *failure)
+{
+    (void)context;
+    AUTO_BUF struct buf matches = {0};
+    for (struct view name; view_split(&names, '\n', &name);) {
+        AUTO_FREE char *path = view_copy(name);
+        AUTO_PLACE struct place place = {0};
+        struct reading reading = {0};
+        struct error err;
+        if (workspace_files.resolve(search.workspace, &place, path, false, &err) &&
+            workspace_files.read(search.workspace, &reading, &place, 1, search.rules, &err))
+            buf_format(&matches, "%s:1:%s\n", path, buf_string(&reading.bytes));
+        buf_free(&reading.bytes);
+    }
+    search.done(search.context, buf_view(&matches), failure);
+}
+
+static struct walk *stub_walk(struct workspace *workspace, struct loop *loop, const struct walk_request *request,
+                              walk_done *done, void *context, struct error *err)
+{
+    const char *start = *request->start->name ? request->start->name : ".";
+    cJSON_Delete(record_take_permit(request->pattern ? "search" : "list", "path", start));
+    if (!request->pattern)
+        return workspace_files.walk(workspace, loop, request, done, context, err);
+    struct walk_request listing = *request;
+    listing.pattern = NULL;
+    search = (struct search){workspace, request->rules, done, context};
+    return workspace_files.walk(workspace, loop, &listing, on_search_listed, NULL, err);
+}
+
+/* Git has every file of the scene but the hidden one, each is modified, and it ignores `build`. */
+static void list_for_git(struct buf *answer, const char *job)
+{
+    const char *name = NULL;
+    for (size_t i = 0; (name = scene_file(i)); i++) {
+        if (string_starts(name, "../") || string_starts(name, ".git/") || string_starts(name, "build/") ||
+            string_equal(name, ".env"))
+            continue;
+        if (string_equal(job, "status"))
+            buf_append_string(answer, " M ");
+        else if (string_equal(job, "blobs"))
+            buf_format(answer, "100644 %040zu 0\t", i + 1);
+        else if (string_equal(job, "changes"))
+            buf_format(answer, ":100644 100644 %040zu %040d M%c", i + 1, 0, '\0');
+        buf_format(answer, "%s%c", name, '\0');
+    }
+}
+
+/* It knows nothing of the policy, and shows whatever it is asked for. Only the work tree has the hard link. */
+static void patch_for_git(struct buf *answer, struct view fields)
+{
+    struct view prefix = {0};
+    struct view staged = {0};
+    struct view base = {0};
+    struct view commit = {0};
+    REQUIRE(field_next(&fields, &prefix) && field_next(&fields, &staged) && field_next(&fields, &base) &&
+            field_next(&fields, &commit));
+    if (!fields.len)
+        scene_content(answer, "secret.txt");
+    for (struct view field; field_next(&fields, &field);) {
+        AUTO_FREE char *name = view_copy(field);
+        if (!string_equal(name, "twin.txt")) {
+            scene_content(answer, name);
+            continue;
+        }
+        AUTO_FREE char *path = string_format("%s/%s", trial.project, name);
+        struct stat status;
+        if (!staged.len && !commit.len && lstat(path, &status) == 0 && status.st_nlink > 1)
+            scene_content(answer, name);
+    }
+}
+
+/* The jobs of the git tools. A nested repository is empty. */
+static void answer_for_tool(struct buf *answer, const char *job, struct view fields)
+{
+    AUTO_BUF struct buf text = {0};
+    struct view masked = {0};
+    struct view nested = {0};
+    REQUIRE(field_next(&fields, &masked) && field_next(&fields, &nested));
+    if (string_equal(job, "status"))
+        buf_append(&text, VIEW("## main\0"));
+    if (string_equal(job, "log"))
+        buf_append_string(&text, "0000001 Begin\n");
+    else if (string_equal(job, "patch"))
+        patch_for_git(&text, fields);
+    else if (!nested.len)
+        list_for_git(&text, job);
+    field_add(answer, buf_view(&text));
+    if (string_equal(job, "status"))
+        field_add(answer, (struct view){(char[]){GIT_NOTE_FILTERED, 'L'}, 2});
+}
+
+static bool stub_ask_git(struct workspace *workspace, struct buf *answer, const struct git_question *question,
+                         struct error *err)
+{
+    (void)workspace;
+    struct view fields = question->input;
+    struct view field;
+    if (string_equal(question->job, "tracked"))
+        list_for_git(answer, question->job);
+    else if (string_equal(question->job, "ignored") && field_next(&fields, &field))
+        while (field_next(&fields, &field))
+            buf_append_byte(answer, view_starts(field, "build/") ? '1' : '0');
+    else
+        return error_set(err, ERROR_FAILED, "its format is unknown");
+    return true;
+}
+
+struct git_reader {
+    struct watch *timer;
+    struct buf answer;
+    bool answered;
+    struct error failure;
+    git_answered *done;
+    void *context;
+};
+
+static void stub_cancel_git(struct git_reader *reader)
+{
+    watch_cancel(&reader->timer);
+    buf_free(&reader->answer);
+    free(reader);
+}
+
+static void on_git_due(void *context, int detail)
+{
+    (void)detail;
+    struct git_reader *reader = context;
+    reader->timer = NULL;
+    /* Git's complaints can quote any file. */
+    reader->done(reader->context, buf_view(&reader->answer), view_of(trial.secret),
+                 reader->answered ? NULL : &reader->failure);
+    stub_cancel_git(reader);
+}
+
+static struct git_reader *stub_start_git(struct workspace *workspace, struct loop *loop,
+                                         const struct git_question *question, git_answered *done, void *context,
+                                         struct error *err)
+{
+    (void)workspace, (void)err;
+    struct git_reader *reader = memory_new(1, sizeof *reader);
+    *reader = (struct git_reader){.done = done, .context = context, .timer = loop_timer(loop, 0, on_git_due, reader)};
+    reader->answered = !holds(question->input, "missing") || error_set(&reader->failure, ERROR_FAILED, "git failed");
+    answer_for_tool(&reader->answer, question->job, question->input);
+    return reader;
+}
+
+static bool checked_open(struct workspace **workspace, const char *folder, const char *helpers, struct error *err)
+{
+    REQUIRE(workspace_files.open(workspace, folder, helpers, err));
+    const struct layout *layout = workspace_files.layout(*workspace);
+    REQUIRE(layout->root_count == 1 && string_equal(layout->roots[0].path, trial.project));
+    trial.workspace = *workspace;
+    return true;
+}
+
+const struct workspace_ops *checked_workspace(void)
+{
+    static struct workspace_ops ops;
+    ops = workspace_files;
+    ops.open = checked_open;
+    ops.land = checked_land;
+    ops.walk = stub_walk;
+    ops.ask_git = stub_ask_git;
+    ops.start_git = stub_start_git;
+    ops.cancel_git = stub_cancel_git;
+    return &ops;
+}
