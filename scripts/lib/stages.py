@@ -202,10 +202,10 @@ def count_unit_cases(tally: Tally, program: str, succeeded: bool, output: str) -
 
 
 def stage_unit(tally: Tally) -> None:
-    if not build(tally, "sanitize", "all", "-DCMAKE_BUILD_TYPE=Debug", "-DHOLDFAST_SANITIZE=ON"):
+    if not build_sanitized(tally, "all"):
         return
     # ctest knows the programs, but counts each as one test; so they are run here, where their cases can be counted.
-    listing = subprocess.check_output(["ctest", "--show-only=json-v1"], cwd=BUILDS / "sanitize")
+    listing = subprocess.check_output(["ctest", "--show-only=json-v1"], cwd=BUILDS / "sanitizers")
     programs = json.loads(listing)["tests"]
     results = capture_each([program["command"] for program in programs], UNIT_PROGRAM_SECONDS)
     for program, result in zip(programs, results):
@@ -273,9 +273,14 @@ def stage_e2e(tally: Tally) -> None:
     run_e2e(tally, "release", *build_package(tally))
 
 
+def stage_sanitized(tally: Tally) -> None:
+    if build_sanitized(tally, "e2e"):
+        run_e2e(tally, "sanitizers", "-m", "not unsanitized")
+
+
 STAGES: dict[str, Callable[[Tally], None]] = {
     "format": stage_format, "lint": stage_lint, "tidy": stage_tidy, "platforms": stage_platforms,
-    "unit": stage_unit, "fuzz": stage_fuzz, "e2e": stage_e2e,
+    "unit": stage_unit, "fuzz": stage_fuzz, "e2e": stage_e2e, "sanitized": stage_sanitized,
 }
 # The longest stage runs beside the others at a low priority, on the processor time that they leave.
 BACKGROUND = "tidy"

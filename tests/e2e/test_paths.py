@@ -153,3 +153,15 @@ def test_the_target_of_a_protected_link_is_protected(world, model, link):
 def test_a_change_that_git_would_later_run_asks(world, model, name, content, lands):
     play(world, model, call("write_file", path=name, content=content))
     assert world.exists(name) == lands
+
+
+@pytest.mark.parametrize("denied", [True, False])
+def test_a_hard_link_to_a_denied_file_cannot_be_removed_for_undo_to_bring_back_readable(world, model, denied):
+    os.link(world.write("secret.txt", "swordfish"), world.path("twin"))
+    world.policy({"paths": {"deny": ["secret.txt"] if denied else []}})
+    model.script(call("delete_file", path="twin"), say("Done."), call("read_file", path="twin"), say("Done."))
+    first = world.run(model, "--mode", "auto", status=0)
+    world.holdfast("undo")
+    world.run(model, status=0)
+    assert model.saw("swordfish") != denied
+    assert len(first.all("policy_violation", path="twin")) == denied

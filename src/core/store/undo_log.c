@@ -114,7 +114,8 @@ void undo_record_write(struct buf *out, const struct undo_record *record)
     json_set_view(json, "label", view_of(record->label));
     json_set_strings(json, "reverts", &record->reverts);
     cJSON *entries = json_set(json, "entries", json_new_array());
-    for (const struct undo_entry *entry = record->entries; entry != record->entries + record->count; entry++) {
+    for (size_t i = 0; i < record->count; i++) {
+        const struct undo_entry *entry = &record->entries[i];
         cJSON *item = json_set(entries, NULL, json_new_object());
         AUTO_FREE char *name = encode_name(entry->name);
         json_set_string(item, "path", name);

@@ -37,6 +37,8 @@ class Trial:
         self.native, self.held = f"{self.root}/native", f"{self.root}/held"
         home = Path(self.root, "home")
         self.env = {"HOME": str(home), "XDG_STATE_HOME": self.state, "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
+        # Where a sanitizer build leaves its reports for the test; see support/sanitizer.py.
+        self.env.update({name: value for name, value in os.environ.items() if name == "HOLDFAST_SANITIZER_REPORTS"})
         home.mkdir()
         (home / ".gitconfig").write_text("[user]\nname = T\nemail = t@example.invalid\n")
 

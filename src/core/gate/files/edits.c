@@ -1,5 +1,6 @@
 #include "core/gate/files/edits.h"
 
+#include "core/gate/events.h"
 #include "core/gate/files/landing.h"
 #include "core/gate/files/reads.h"
 #include "core/gate/judge.h"
@@ -24,11 +25,25 @@ static bool check_expectation(const struct change *change, const char *expect, s
     return true;
 }
 
-/* The landing would refuse it too, but only after the person had been asked. */
-static bool check_unwritten(struct gate *gate, struct change *change, struct error *err)
+/* A hard link is as unreadable as its strictest name. Once changed, undo would bring its content back as a file of its
+ * own, which anyone may read. */
+static bool check_other_names(struct gate *gate, const struct change *change, struct error *err)
 {
-    gate->parts->workspace->find_use(gate->workspace, &(struct changes){change, 1});
-    return !change->use.written || change_refuse_written(change->place.name, err);
+    if (change->before.kind != NODE_FILE || !change->use.linked)
+        return true;
+    struct reading reading = {0};
+    bool readable = gate->parts->workspace->read(gate->workspace, &reading, &change->place, 1, &gate->rules, err);
+    buf_free(&reading.bytes);
+    if (readable || err->kind != ERROR_DENIED)
+        return readable;
+    struct ruling why;
+    ruling_set(&why, "built-in", "hard link to an unreadable file");
+    cJSON *event = events_violation(gate, change->after.kind == NODE_ABSENT ? "remove" : "write", &why, err->message);
+    json_set_integer(event, "call", gate->call.number);
+    json_set_string(event, "tool", gate->call.tool);
+    json_set_view(event, "path", view_of(change->place.name));
+    events_emit(gate, event, VIEW(""));
+    return false;
 }
 
 /* Of a file that may not be read, nothing is learnt, not even whether a guess at its digest is right. The judge then
@@ -46,8 +61,12 @@ static bool look_before(struct gate *gate, struct change *change, const char *ex
         change->before = (struct node){.kind = change->before.kind};
         return true;
     }
-    return class == PATH_SEALED || gate->mode == MODE_PLAN ||
-           (check_expectation(change, expect, err) && check_unwritten(gate, change, err));
+    if (class == PATH_SEALED || gate->mode == MODE_PLAN)
+        return true;
+    gate->parts->workspace->find_use(gate->workspace, &(struct changes){change, 1});
+    /* The landing would refuse a file that is being written too, but only after the person had been asked. */
+    return check_other_names(gate, change, err) && check_expectation(change, expect, err) &&
+           (!change->use.written || change_refuse_written(change->place.name, err));
 }
 
 /* The model edits what it was shown, in which a mask stands for a value that must not be lost. */

@@ -34,6 +34,7 @@ static const struct file {
     {"escape", SYMBOLIC_LINK, false, "../outside"},
     {"CLAUDE.md", SYMBOLIC_LINK, false, ".env"},
     {".agents/skills/tidy/more.md", SYMBOLIC_LINK, false, "../../../secret.txt"},
+    {"twin.txt", HARD_LINK, false, "secret.txt"},
     {"holdfast.policy.json", PLAIN, true,
      "{\"paths\":{\"deny\":[\"secret.txt\",\"vault\"],\"readOnly\":[\"LICENSE\"]},"
      "\"commands\":{\"deny\":[\"^" DENIED_COMMAND "\"]},\"hosts\":{\"deny\":[\"" DENIED_HOST "\"]}}"},

@@ -130,9 +130,9 @@ bool cell_hide_optional_files(struct error *err)
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
     const uint32_t missing = SCMP_ACT_ERRNO(ENOENT);
     int newer = seccomp_syscall_resolve_name("faccessat2");
-    bool done = filter && !seccomp_rule_add(filter, missing, SCMP_SYS(access), 1, SCMP_A1(SCMP_CMP_EQ, R_OK)) &&
-                !seccomp_rule_add(filter, missing, SCMP_SYS(faccessat), 1, SCMP_A2(SCMP_CMP_EQ, R_OK)) &&
-                (newer < 0 || !seccomp_rule_add(filter, missing, newer, 1, SCMP_A2(SCMP_CMP_EQ, R_OK))) &&
+    bool done = filter && !seccomp_rule_add(filter, missing, SCMP_SYS(access), 1, SCMP_A1(SCMP_CMP_EQ, R_OK, 0)) &&
+                !seccomp_rule_add(filter, missing, SCMP_SYS(faccessat), 1, SCMP_A2(SCMP_CMP_EQ, R_OK, 0)) &&
+                (newer < 0 || !seccomp_rule_add(filter, missing, newer, 1, SCMP_A2(SCMP_CMP_EQ, R_OK, 0))) &&
                 !seccomp_load(filter);
     seccomp_release(filter);
     return done || error_set(err, ERROR_NO_SANDBOX, "the git reader needs seccomp");
