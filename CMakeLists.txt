@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(holdfast VERSION 0.1.0 LANGUAGES C DESCRIPTION "A terminal coding agent whose controls hold against a hostile model")
+project(holdfast VERSION 0.2.0 LANGUAGES C DESCRIPTION "A terminal coding agent whose controls hold against a hostile model")
 
 option(BUILD_TESTING "Build the unit tests" ON)
 option(HOLDFAST_WERROR "Treat compiler warnings as errors" OFF)

@@ -13,7 +13,6 @@ probe() {
     command:*) has_command "$name" ;;
     library:*) pkg-config --exists "$name" ;;
     header:*) echo "#include <$name>" | cc -E -x c - ;;
-    runtime:*) [ -e "$(cc -print-file-name="$name")" ] ;;
     clang:*) echo "int main(void) { return 0; }" | clang -fsanitize="$name" -x c -o /dev/null - ;;
     python:*) python_with "$name" ;;
     *) false ;;
