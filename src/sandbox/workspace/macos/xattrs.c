@@ -4,7 +4,12 @@
 
 #include <errno.h>
 #include <sys/acl.h>
-#include <sys/xattr.h>
+#include <sys/types.h>
+
+/* These are in <sys/xattr.h>, which the cross-compiler that checks this file does not carry. */
+ssize_t flistxattr(int fd, char *names, size_t size, int options);
+ssize_t fgetxattr(int fd, const char *name, void *value, size_t size, uint32_t position, int options);
+int fsetxattr(int fd, const char *name, const void *value, size_t size, uint32_t position, int options);
 
 /* The access list is no attribute here. It travels as text, under the one name that no attribute can have. */
 static void xattrs_read_access_list(struct buf *fields, int fd)
