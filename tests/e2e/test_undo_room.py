@@ -11,6 +11,7 @@ pytestmark = pytest.mark.sandbox
 
 ROOM = 8000
 JUNK = f"head -c {2 * ROOM} /dev/urandom"
+TAGGED = "mkdir build; touch build/CACHEDIR.TAG"
 LARGE = 257 << 20
 
 
@@ -99,6 +100,8 @@ def test_a_moved_file_that_was_edited_since_is_not_destroyed(small):
     ["rm -r data"], ["for f in data/*; do echo > $f; done"], ["tar cf data.tar data; rm -r data"],
     ["mv data node_modules"], ["mv data build", "git clean -xdfq"],
     ["mv data build", "for f in build/*; do : > $f; done"],
+    [f"{TAGGED}; cp data/0 build", "rm build/0", "mv data/0 build"],
+    [f"{TAGGED}; cp data/0 build", "rm build/0; mv data/0 build/1", "rm build/1"],
 ])
 def test_no_way_of_losing_the_persons_bytes_goes_unasked(small, scripts):
     fill(small, "data", 3, 2 * ROOM)

@@ -70,17 +70,35 @@ static void forecast_mark_inherited(const struct forecaster *caster, size_t to, 
     }
 }
 
-/* What stands in a cache or among dependencies may later go unasked, so it holds nothing safe but their own files. */
+/* What stands in a cache, among dependencies, or where a command once made the same file, may later go unasked. */
+static bool forecast_is_safe_place(const struct forecaster *caster, const struct change *change)
+{
+    const struct change later = {.place = change->place, .before = change->after};
+    return !survey_is_disposable(change->place.name, true) && !made_holds(caster->gate, &later);
+}
+
+/* Maps each old content to the change of lowest rank that takes it away. */
+static void forecast_find_origins(struct map *origins, const struct forecaster *caster)
+{
+    struct change *items = caster->changes->items;
+    for (size_t i = 0; i < caster->changes->count; i++) {
+        if (!forecast_has_old_content(&items[i]) || items[i].before.kind != NODE_FILE || !items[i].before.size ||
+            !items[i].before.digest.hex[0])
+            continue;
+        void **slot = map_slot(origins, view_of(items[i].before.digest.hex));
+        const struct change *other = *slot;
+        if (!other || caster->forecast->items[i].rank < caster->forecast->items[other - items].rank)
+            *slot = &items[i];
+    }
+}
+
 static void forecast_find_moves(const struct forecaster *caster)
 {
     struct change *items = caster->changes->items;
     struct map origins = {0};
     struct map anywhere = {0};
     struct map safe = {0};
-    for (size_t i = caster->changes->count; i-- > 0;)
-        if (forecast_has_old_content(&items[i]) && items[i].before.kind == NODE_FILE && items[i].before.size &&
-            items[i].before.digest.hex[0])
-            *map_slot(&origins, view_of(items[i].before.digest.hex)) = &items[i];
+    forecast_find_origins(&origins, caster);
     for (size_t i = 0; i < caster->changes->count; i++) {
         struct view digest = view_of(items[i].after.digest.hex);
         const struct change *origin = items[i].after.kind == NODE_FILE ? map_get(&origins, digest) : NULL;
@@ -88,7 +106,7 @@ static void forecast_find_moves(const struct forecaster *caster)
             continue;
         forecast_mark_inherited(caster, i, (size_t)(origin - items));
         (void)map_slot(&anywhere, digest);
-        if (!survey_is_disposable(items[i].place.name, true))
+        if (origin == &items[i] || forecast_is_safe_place(caster, &items[i]))
             (void)map_slot(&safe, digest);
     }
     for (size_t i = 0; i < caster->changes->count; i++) {
