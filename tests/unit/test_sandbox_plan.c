@@ -60,8 +60,8 @@ static void a_route_lists_its_links_and_a_loop_has_none(void **state)
 
 static void a_shared_prefix_is_not_containment(void **state)
 {
-    assert_true(route_within("/a/b", "/a") && route_within("/a", "/a") && route_within("/a", "/"));
-    assert_false(route_within("/ab", "/a") || route_within("/", "/a"));
+    assert_true(path_within("/a/b", "/a") && path_within("/a", "/a") && path_within("/a", "/"));
+    assert_false(path_within("/ab", "/a") || path_within("/", "/a"));
 }
 
 int main(void)

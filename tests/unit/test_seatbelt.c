@@ -1,7 +1,6 @@
 /* The Seatbelt profile, read as Seatbelt is documented to read it: the last rule that matches decides. */
 #include "support/check.h"
 
-#include "sandbox/launch/route.h"
 #include "sandbox/launch/seatbelt.h"
 
 #include <stdlib.h>
@@ -34,7 +33,7 @@ static bool allows(const struct seatbelt *profile, const char *operation, const 
         if (!parameter || !strstr(line, operation))
             continue;
         const char *value = profile->parameters.items[strtoul(strchr(parameter, 'P') + 1, NULL, 10) * 2 + 1];
-        if (strstr(line, "(subpath ") ? route_within(path, value) : string_equal(path, value))
+        if (strstr(line, "(subpath ") ? path_within(path, value) : string_equal(path, value))
             allowed = string_starts(line, "(allow ");
     }
     return allowed;

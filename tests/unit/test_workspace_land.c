@@ -338,11 +338,10 @@ static void a_file_that_is_open_for_writing_stays_and_one_that_is_read_does_not(
     /* The way that serves where the kernel gives no lease. */
     struct stat status;
     assert_int_equal(fstat(reader, &status), 0);
-    const struct file_key key = {(uint64_t)status.st_dev, status.st_ino};
     for (int open = 1; open >= 0; open--) {
         struct map written = {0};
         holders_list_open(&written, true);
-        assert_int_equal(map_has(&written, (struct view){(const char *)&key, sizeof key}), open);
+        assert_int_equal(holders_include(&written, &status), open);
         map_free(&written, NULL);
         fd_close(&writer);
     }

@@ -63,6 +63,12 @@ bool string_starts(const char *text, const char *prefix)
     return text && strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+bool path_within(const char *path, const char *folder)
+{
+    size_t length = string_equal(folder, "/") ? 0 : strlen(folder);
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
+}
+
 void string_replace(char **slot, const char *text)
 {
     char *copy = string_copy(text);

@@ -31,6 +31,8 @@ NEVER_NULL PRINTF_LIKE(1, 2) char *string_format(const char *format, ...);
 /* False if either is NULL. */
 bool string_equal(const char *left, const char *right);
 bool string_starts(const char *text, const char *prefix);
+/* Whether `path` is `folder` or lies below it, going by the text alone. */
+bool path_within(const char *path, const char *folder);
 /* Frees `*slot` and stores a copy of `text` there. */
 void string_replace(char **slot, const char *text);
 

@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+enum { NS_PER_US = 1000, NS_PER_MS = 1000000, NS_PER_SECOND = 1000000000 };
+
 struct timestamp {
     char text[sizeof "2026-01-02T03:04:05.678Z"];
 };

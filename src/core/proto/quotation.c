@@ -4,6 +4,15 @@
 #include "core/base/encoding.h"
 #include "core/base/utf8.h"
 
+void quotation_write_whole(struct buf *out, struct view text)
+{
+    /* A text cannot hold its own digest, so it cannot close the quotation and go on in Holdfast's voice. */
+    struct digest mark = digest_of(text);
+    buf_format(out, "<untrusted-%.16s>\n", mark.hex);
+    utf8_repair(out, text);
+    buf_format(out, "%s</untrusted-%.16s>\n", view_ends(text, "\n") ? "" : "\n", mark.hex);
+}
+
 void quotation_write(struct buf *out, struct view text)
 {
     bool cut = text.len > QUOTATION_MAX;
@@ -11,11 +20,9 @@ void quotation_write(struct buf *out, struct view text)
         text.len = utf8_floor(text, QUOTATION_MAX);
     while (view_ends(text, "\n") || view_ends(text, "\r"))
         text.len--;
-    /* A text cannot hold its own digest, so it cannot close the quotation and go on in Holdfast's voice. */
-    struct digest mark = digest_of(text);
-    buf_format(out, "<untrusted-%.16s>\n", mark.hex);
-    utf8_repair(out, text);
-    buf_format(out, "\n</untrusted-%.16s>\n%s", mark.hex, cut ? "[The rest of the file is left out.]\n" : "");
+    quotation_write_whole(out, text);
+    if (cut)
+        buf_append_string(out, "[The rest of the file is left out.]\n");
 }
 
 bool quotation_decode(struct buf *out, struct view bytes, struct error *err)

@@ -6,7 +6,9 @@
 /* Of one instruction file, skill or mentioned file. */
 #define QUOTATION_MAX KIB(32)
 
-/* Appends `text`, cut to QUOTATION_MAX, between tags that it cannot forge. */
+/* Appends `text` between tags that it cannot forge. */
+void quotation_write_whole(struct buf *out, struct view text);
+/* The same, cut to QUOTATION_MAX and without its last line ends. */
 void quotation_write(struct buf *out, struct view text);
 /* Appends a saved file as UTF-8. After a failure the text is there all the same, with U+FFFD for each bad byte. */
 bool quotation_decode(struct buf *out, struct view bytes, struct error *err);

@@ -61,7 +61,7 @@ static void protect_place(struct own_search *search, const char *path, enum own_
     AUTO_FREE char *real = path_names_follow(&search->rules->sealed, search->layout, path);
     if (!real)
         return;
-    if (!path_names_within(search->layout->roots[0].path, real))
+    if (!path_within(search->layout->roots[0].path, real))
         path_names_add_exact(list_for(search, kind), search->layout, real);
     else if (kind == OWN_SKILL)
         search->rules->within_skill = true;

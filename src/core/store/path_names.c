@@ -28,7 +28,7 @@ void path_names_add_exact(struct strings *names, const struct layout *layout, co
 {
     for (size_t i = 0; absolute && i < layout->root_count; i++) {
         const struct root *root = &layout->roots[i];
-        if (!path_names_within(absolute, root->path))
+        if (!path_within(absolute, root->path))
             continue;
         size_t length = string_equal(root->path, "/") ? 0 : strlen(root->path);
         const char *rest = absolute + length + (absolute[length] == '/');
@@ -77,10 +77,4 @@ void path_names_add(struct strings *names, const struct layout *layout, const ch
 {
     AUTO_FREE char *real = path_names_follow(names, layout, path);
     path_names_add_exact(names, layout, real);
-}
-
-bool path_names_within(const char *path, const char *folder)
-{
-    size_t length = string_equal(folder, "/") ? 0 : strlen(folder);
-    return string_starts(path, folder) && (!path[length] || path[length] == '/');
 }

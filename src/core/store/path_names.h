@@ -13,5 +13,3 @@ char *path_names_follow(struct strings *links, const struct layout *layout, cons
 void path_names_add_exact(struct strings *names, const struct layout *layout, const char *absolute);
 /* Adds both the links and the place that they lead to. */
 void path_names_add(struct strings *names, const struct layout *layout, const char *path);
-/* Whether `path` is `folder` or lies below it, going by the text alone. */
-bool path_names_within(const char *path, const char *folder);

@@ -15,6 +15,11 @@ enum undo_rank undo_entry_claim(const struct undo_entry *entry)
     return entry->spare ? RANK_OUTPUT : entry->rank;
 }
 
+bool undo_is_same_step(const struct undo_record *left, const struct undo_record *right)
+{
+    return left->step == right->step && string_equal(left->run, right->run);
+}
+
 void undo_record_free(struct undo_record *record)
 {
     for (size_t i = 0; i < record->count; i++) {

@@ -58,6 +58,7 @@ struct undo_log {
 
 /* The rank by which the copy of an entry's old content competes for room. */
 enum undo_rank undo_entry_claim(const struct undo_entry *entry);
+bool undo_is_same_step(const struct undo_record *left, const struct undo_record *right);
 
 void undo_record_free(struct undo_record *record);
 void undo_log_free(struct undo_log *log);

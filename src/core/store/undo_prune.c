@@ -45,18 +45,13 @@ static void claims_add_entry(struct claims *claims, const struct undo_entry *ent
         claims_add(claims, &entry->after, entry->rank);
 }
 
-static bool prune_is_newest_step(const struct undo_log *log, const struct undo_record *record)
-{
-    const struct undo_record *newest = &log->records[log->count - 1];
-    return record->step == newest->step && string_equal(record->run, newest->run);
-}
-
 /* What landed unasked only because it was kept must not go at once. So the newest step keeps its ignored files, and the
  * newest landing its output. */
 static void claims_add_essential(struct claims *claims, const struct undo_record *record)
 {
-    enum undo_rank last = prune_is_newest_step(claims->log, record) ? RANK_IGNORED : RANK_OWN;
-    if (record == &claims->log->records[claims->log->count - 1])
+    const struct undo_record *newest = &claims->log->records[claims->log->count - 1];
+    enum undo_rank last = undo_is_same_step(record, newest) ? RANK_IGNORED : RANK_OWN;
+    if (record == newest)
         last = RANK_OUTPUT;
     for (size_t i = 0; record->landed && i < record->count; i++)
         if (!record->entries[i].spare && record->entries[i].rank <= last)

@@ -81,7 +81,7 @@ char *exposure_find(const struct exposure *exposure, struct planner *planner)
     for (size_t i = 0; i < plan.step_count; i++) {
         const char *path = plan.steps[i].path;
         if (plan.steps[i].kind != STEP_PIN && lacks_shield(exposure, path))
-            return string_copy(route_within(path, top) ? path + strlen(top) + 1 : path);
+            return string_copy(path_within(path, top) ? path + strlen(top) + 1 : path);
     }
     return NULL;
 }

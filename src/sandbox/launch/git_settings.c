@@ -149,7 +149,7 @@ void git_settings_plan(struct plan *plan, const struct git_settings *settings, c
     for (size_t i = 0; i < plan->step_count; i++) {
         const struct step *step = &plan->steps[i];
         bool masks = step->kind == STEP_MASK_FILE || step->kind == STEP_MASK_FOLDER || step->kind == STEP_COVER_FOLDER;
-        if (masks && route_within(step->path, work_tree))
+        if (masks && path_within(step->path, work_tree))
             ignore_exactly(&ignored, step->path + strlen(work_tree));
     }
     AUTO_FREE char *ignore_file = route_join(home, ".gitignore");

@@ -35,7 +35,7 @@ static bool is_writable(const char *path, const struct sandbox_setup *setup)
     for (char *slash; (slash = strrchr(part, '/')); *slash = '\0') {
         AUTO_ROUTE struct route route = {0};
         if (route_find(&route, part))
-            return route_is_writable(&route, setup) || (scratch && route_within(route.real, scratch));
+            return route_is_writable(&route, setup) || (scratch && path_within(route.real, scratch));
     }
     return false;
 }

@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 enum { MAX_DEPTH = 128, MAX_NAME = 3000, MAX_ENTRIES = 5000000 };
-enum { NS_PER_MS = 1000000, NS_PER_SECOND = 1000000000 };
 /* Two changes within one tick of a file system's clock have the same time. Some count in whole seconds. */
 enum { FINE_TICK_MS = 50, COARSE_TICK_MS = 2100 };
 

@@ -59,16 +59,10 @@ bool route_find(struct route *route, const char *path)
     return true;
 }
 
-bool route_within(const char *path, const char *folder)
-{
-    size_t length = string_equal(folder, "/") ? 0 : strlen(folder);
-    return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
-}
-
 bool route_in_workspace(const char *path, const struct layout *layout)
 {
     for (size_t i = 0; i < layout->root_count; i++)
-        if (route_within(path, layout->roots[i].path))
+        if (path_within(path, layout->roots[i].path))
             return true;
     return false;
 }
@@ -77,7 +71,7 @@ bool route_root_is_nested(const struct layout *layout, size_t root)
 {
     for (size_t i = 0; root > 0 && i < layout->root_count; i++) {
         bool same = string_equal(layout->roots[root].path, layout->roots[i].path);
-        if (same ? i < root : route_within(layout->roots[root].path, layout->roots[i].path))
+        if (same ? i < root : path_within(layout->roots[root].path, layout->roots[i].path))
             return true;
     }
     return false;
@@ -88,7 +82,7 @@ bool route_is_writable(const struct route *route, const struct sandbox_setup *se
     AUTO_FREE char *caches = realpath(setup->caches, NULL);
     for (size_t i = 0; i <= route->links.count; i++) {
         const char *path = i < route->links.count ? route->links.items[i] : route->real;
-        if (route_in_workspace(path, setup->layout) || (caches && route_within(path, caches)))
+        if (route_in_workspace(path, setup->layout) || (caches && path_within(path, caches)))
             return true;
     }
     return false;

@@ -17,8 +17,6 @@ MUST_USE bool route_find(struct route *route, const char *path);
 /* Whether it ends in, or follows a link in, a place that a sandbox can write. */
 bool route_is_writable(const struct route *route, const struct sandbox_setup *setup);
 
-/* Whether `path` is `folder` or lies below it, going by the text alone. */
-bool route_within(const char *path, const char *folder);
 bool route_in_workspace(const char *path, const struct layout *layout);
 /* Whether a root is a git directory that another root already holds. */
 bool route_root_is_nested(const struct layout *layout, size_t root);

@@ -49,7 +49,7 @@ static const struct step *enclosing(const struct plan *plan, const char *path)
 {
     const struct step *found = NULL;
     for (size_t i = 0; i < plan->step_count; i++)
-        if (route_within(path, plan->steps[i].path) && (!found || route_within(plan->steps[i].path, found->path)))
+        if (path_within(path, plan->steps[i].path) && (!found || path_within(plan->steps[i].path, found->path)))
             found = &plan->steps[i];
     return found;
 }
@@ -78,7 +78,7 @@ static int compare_steps(const void *left, const void *right)
 bool scenery_is_own(const struct scenery *scenery, const char *path)
 {
     for (size_t i = 0; i < scenery->own.count; i++)
-        if (route_within(path, scenery->own.items[i]))
+        if (path_within(path, scenery->own.items[i]))
             return true;
     return false;
 }
@@ -134,7 +134,7 @@ static bool home_is_shown(const struct sandbox_setup *setup, const char *home)
 {
     for (size_t i = 0; setup->readable && i < setup->readable->count; i++) {
         AUTO_FREE char *real = realpath(setup->readable->items[i], NULL);
-        if (real && route_within(home, real))
+        if (real && path_within(home, real))
             return true;
     }
     return route_in_workspace(home, setup->layout);
@@ -183,7 +183,7 @@ bool scenery_survey(struct scenery *scenery, const struct sandbox_setup *setup, 
 static bool overlaps_a_step(const struct plan *plan, const char *path)
 {
     for (size_t i = 0; i < plan->step_count; i++)
-        if (route_within(plan->steps[i].path, path))
+        if (path_within(plan->steps[i].path, path))
             return true;
     const struct step *outer = enclosing(plan, path);
     return !outer || outer->kind != STEP_TEMPORARY;
@@ -228,7 +228,7 @@ static bool writes_directly_to(const char *path, const struct layout *layout, co
 {
     for (size_t i = 0; launch->writable && i < launch->writable->count; i++) {
         AUTO_FREE char *folder = route_join(layout->roots[0].path, launch->writable->items[i]);
-        if (route_within(path, folder))
+        if (path_within(path, folder))
             return true;
     }
     return launch->access == ACCESS_DIRECT;

@@ -70,7 +70,7 @@ static void record(struct comparison *comparison, const struct entry *before, co
     const char *relative = buf_string(&comparison->relative);
     bool wanted = comparison->only->count == 0;
     for (size_t i = 0; !wanted && comparison->root == 0 && i < comparison->only->count; i++)
-        wanted = route_within(relative, comparison->only->items[i]);
+        wanted = path_within(relative, comparison->only->items[i]);
     if (!wanted)
         return;
     struct place place = {comparison->root, string_copy(relative), route_join(comparison->prefix, relative),

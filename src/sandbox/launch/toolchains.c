@@ -60,7 +60,7 @@ struct search {
 bool toolchains_in_system(const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(system_folders); i++)
-        if (route_within(path, system_folders[i]))
+        if (path_within(path, system_folders[i]))
             return true;
     return false;
 }
@@ -68,9 +68,9 @@ bool toolchains_in_system(const char *path)
 static bool is_too_wide(const struct search *search, const char *folder)
 {
     for (size_t i = 0; i < COUNT_OF(shared_folders); i++)
-        if (route_within(shared_folders[i], folder))
+        if (path_within(shared_folders[i], folder))
             return true;
-    return search->home && route_within(search->home, folder);
+    return search->home && path_within(search->home, folder);
 }
 
 static void add_below(const struct search *search, const char *folder, const char *name)
@@ -90,7 +90,7 @@ static void add_installation(const struct search *search, const char *bin)
 {
     for (size_t i = 0; search->home && i < COUNT_OF(managers); i++) {
         AUTO_FREE char *manager = route_join(search->home, managers[i].on_path);
-        if (route_within(bin, manager))
+        if (path_within(bin, manager))
             add_below(search, search->home, managers[i].needs);
     }
     AUTO_FREE char *prefix = parent_of(bin);
@@ -121,7 +121,7 @@ static void add_linked_programs(const struct search *search, const char *folder)
         if (lstat(path, &status) != 0 || !S_ISLNK(status.st_mode) || !route_find(&route, path))
             continue;
         if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || access(path, X_OK) != 0 ||
-            route_within(route.real, folder) || route_is_writable(&route, search->setup))
+            path_within(route.real, folder) || route_is_writable(&route, search->setup))
             continue;
         strings_add(search->paths, path);
         AUTO_FREE char *bin = parent_of(route.real);
@@ -154,7 +154,7 @@ void toolchains_list(struct strings *paths, const struct sandbox_setup *setup, c
             is_too_wide(&search, route.real))
             continue;
         strings_add(paths, folders.items[i]);
-        if (toolchains_in_system(route.real) && !(home && route_within(route.real, home)))
+        if (toolchains_in_system(route.real) && !(home && path_within(route.real, home)))
             continue;
         add_installation(&search, route.real);
         add_linked_programs(&search, route.real);

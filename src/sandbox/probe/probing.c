@@ -172,7 +172,7 @@ static bool make_folder(char **path, const char *parent, struct error *err)
 static bool is_covered(const struct plan *plan, const char *path)
 {
     for (size_t i = 0; i < plan->step_count; i++)
-        if (plan->steps[i].kind == STEP_COVER_FOLDER && route_within(path, plan->steps[i].path))
+        if (plan->steps[i].kind == STEP_COVER_FOLDER && path_within(path, plan->steps[i].path))
             return true;
     return false;
 }

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* The clock that stamps files moves in ticks, of 10 ms at most. */
-enum { MAX_TICK_MS = 20, NS_PER_MS = 1000000 };
+enum { MAX_TICK_MS = 20 };
 
 bool transaction_make_layer(char **layer, const char *scratch, const char *lower, struct error *err)
 {

@@ -4,17 +4,17 @@
 #include "core/base/map.h"
 #include "core/proto/workspace.h"
 
+#include <sys/stat.h>
+
 enum writers { WRITERS_UNKNOWN, WRITERS_NONE, WRITERS_SOME };
 
-/* The key under which holders_list_open knows a file. */
-struct file_key {
-    uint64_t device;
-    uint64_t inode;
-};
+/* The set that holders_list_open fills. */
+void holders_add(struct map *files, dev_t device, uint64_t inode);
+bool holders_include(const struct map *files, const struct stat *status);
 
 /* Whether any process of any user has this regular file open or mapped for writing. */
 enum writers holders_ask_kernel(int folder, const char *leaf);
-/* Adds a key for each file that a process of this user has open, or with `writing` open for writing. This is the slow
+/* Adds each file that a process of this user has open, or with `writing` open for writing. This is the slow
  * way, and sees less. */
 void holders_list_open(struct map *files, bool writing);
 /* Adds the path, relative to `root`, of each file or folder in it that is bind-mounted somewhere, as containers do. */

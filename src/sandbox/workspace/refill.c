@@ -88,8 +88,7 @@ static bool refill_is_being_read(const struct scheduled *item, struct map *open_
 {
     if (!open_files->count)
         holders_list_open(open_files, false);
-    const struct file_key key = {(uint64_t)item->seen.st_dev, item->seen.st_ino};
-    return map_has(open_files, (struct view){(const char *)&key, sizeof key});
+    return holders_include(open_files, &item->seen);
 }
 
 /* Returns the end of a sentence about what the file has lost, or NULL. */

@@ -21,8 +21,7 @@ enum writers writer_search_ask(struct writer_search *search, int folder, const c
     if (!search->listed)
         holders_list_open(&search->files, true);
     search->listed = true;
-    const struct file_key key = {(uint64_t)status->st_dev, status->st_ino};
-    return map_has(&search->files, (struct view){(const char *)&key, sizeof key}) ? WRITERS_SOME : WRITERS_UNKNOWN;
+    return holders_include(&search->files, status) ? WRITERS_SOME : WRITERS_UNKNOWN;
 }
 
 bool use_keeps_file(const struct change *change, const struct stat *status)

@@ -146,7 +146,7 @@ static void on_ended(void *context, struct ending *ending)
     }
     if (ending->transaction)
         action->gate->parts->sandbox->discard(action->gate->sandbox, ending->transaction);
-    /* Not for a job's folders: it outlasts its step, so its end would pass for part of a later one. */
+    /* Not for a job's folders: a job belongs to no step. */
     if (execution->launch.access == ACCESS_DIRECT)
         undo_note_direct(action->gate, action->step, &ending->changes);
     if (execution->launch.access != ACCESS_OVERLAY)

@@ -5,10 +5,11 @@
 #include "core/gate/undo/undo_branch.h"
 #include "core/gate/undo/undo_git.h"
 #include "core/gate/undo/undo_targets.h"
+#include "core/os/clock.h"
 
 #include <stdlib.h>
 
-enum { NS_PER_MS = 1000000, MAX_POINTED = 10 };
+enum { MAX_POINTED = 10 };
 
 static const char *const remarks[FATE_COUNT] = {
     [FATE_MERGED] = "Later edits were kept in",
@@ -258,6 +259,12 @@ static bool leave_occupied(const struct planner *planner, struct trace *trace, s
     return true;
 }
 
+static void move_change(struct changes *to, struct change *change)
+{
+    *ARRAY_PUSH(to->items, to->count) = *change;
+    *change = (struct change){0};
+}
+
 /* Takes the names that have a change to make, or a fate to report. */
 static void collect_targets(struct targets *targets, const struct planner *planner)
 {
@@ -273,8 +280,7 @@ static void collect_targets(struct targets *targets, const struct planner *plann
         change->exact_mode = change->restoring = true;
         change->authored = trace->target.rank == RANK_OWN;
         targets->items[targets->changes.count] = trace->target;
-        *ARRAY_PUSH(targets->changes.items, targets->changes.count) = *change;
-        *change = (struct change){0};
+        move_change(&targets->changes, change);
     }
 }
 
@@ -310,12 +316,6 @@ static void point_to_copies(struct undo_plan *plan, const struct targets *target
         strings_take(&plan->remarks, string_format("What %.200s held before is in %s.", change->place.name, path));
         count++;
     }
-}
-
-static void move_change(struct changes *to, struct change *change)
-{
-    *ARRAY_PUSH(to->items, to->count) = *change;
-    *change = (struct change){0};
 }
 
 static bool any_moves_head(const struct undo_log *log, const struct strings *reverts)

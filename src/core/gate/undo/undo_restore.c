@@ -110,11 +110,6 @@ static bool is_work(const struct undo_record *record)
     return record->kind == UNDO_CHANGE || record->kind == UNDO_DIRECT;
 }
 
-static bool is_same_step(const struct undo_record *left, const struct undo_record *right)
-{
-    return left->step == right->step && string_equal(left->run, right->run);
-}
-
 static bool is_since(const struct restoration *restoration, const struct undo_record *record)
 {
     return (string_equal(record->run, restoration->gate->run_id) && record->step >= restoration->first_step) ||
@@ -166,7 +161,7 @@ static bool choose_undone(struct restoration *restoration, const struct undo_log
          (!restoration->steps || count < restoration->steps) && (newest = find_newest_step(log, open)); count++) {
         oldest = newest->label;
         for (size_t i = 0; i < log->count; i++) {
-            if (!open[i] || !is_same_step(&log->records[i], newest))
+            if (!open[i] || !undo_is_same_step(&log->records[i], newest))
                 continue;
             open[i] = false;
             strings_add(&restoration->record.reverts, log->records[i].id);

@@ -6,10 +6,10 @@
 #include "core/gate/files/git_changes.h"
 #include "core/gate/files/survey.h"
 #include "core/gate/undo/undo_targets.h"
+#include "core/os/clock.h"
 
 #include <stdlib.h>
 
-enum { NS_PER_US = 1000, NS_PER_MS = 1000000, NS_PER_SECOND = 1000000000 };
 /* A file that more sources than this were newer than is no recent product of a build. */
 enum { MAX_TOUCHED = 100 };
 

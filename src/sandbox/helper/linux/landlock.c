@@ -108,7 +108,7 @@ static bool grant_around(int ruleset, const struct plan *plan, const char *path,
 {
     bool whole = true;
     for (const struct step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        if (!withholds(step->kind, rights) || !route_within(step->path, path))
+        if (!withholds(step->kind, rights) || !path_within(step->path, path))
             continue;
         if (string_equal(step->path, path))
             return true;

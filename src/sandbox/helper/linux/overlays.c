@@ -2,7 +2,6 @@
 
 #include "core/os/file.h"
 #include "sandbox/helper/linux/mounts.h"
-#include "sandbox/launch/route.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -48,7 +47,7 @@ char *overlays_locate(const struct plan *plan, const char *path)
 {
     const struct step *deepest = NULL;
     for (size_t i = 0; i < plan->step_count && !step_is_shield(plan->steps[i].kind); i++)
-        if (plan->steps[i].kind == STEP_OVERLAY && route_within(path, plan->steps[i].path))
+        if (plan->steps[i].kind == STEP_OVERLAY && path_within(path, plan->steps[i].path))
             deepest = &plan->steps[i];
     return deepest ? string_format("%s/%s", deepest->value, path + strlen(deepest->path)) : string_copy(path);
 }

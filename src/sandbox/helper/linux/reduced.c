@@ -32,7 +32,7 @@ static bool relocate(struct plan *plan, const char *folder, struct error *err)
     for (struct step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         if (step->kind == STEP_READ && string_equal(step->path, plan->arguments.items[0]))
             string_replace(&plan->arguments.items[0], step->value);
-        if (!route_within(step->path, planned_home))
+        if (!path_within(step->path, planned_home))
             continue;
         AUTO_FREE char *moved = string_format("%s%s", home, step->path + strlen(planned_home));
         if (step->kind == STEP_FILE)

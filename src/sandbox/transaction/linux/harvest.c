@@ -1,5 +1,6 @@
 #include "sandbox/transaction/linux/harvest.h"
 
+#include "core/os/clock.h"
 #include "core/os/file.h"
 #include "sandbox/launch/route.h"
 #include "sandbox/transaction/linux/marks.h"
@@ -15,7 +16,7 @@
 
 enum { MAX_REMARKS = 3, MAX_REMARK_NAME = 90 };
 /* Some file systems round their times down to one or two seconds. */
-enum { NS_PER_SECOND = 1000000000, COARSE_TICK_NS = 2 * NS_PER_SECOND };
+enum { COARSE_TICK_NS = 2 * NS_PER_SECOND };
 
 struct harvest {
     const struct transaction *transaction;

@@ -58,8 +58,7 @@ static void holders_add_opened_by(struct map *files, int processes, const char *
         if (fstatat(folder, names.items[i], &status, AT_SYMLINK_NOFOLLOW) != 0 ||
             (writing && !(status.st_mode & S_IWUSR)) || fstatat(folder, names.items[i], &status, 0) != 0)
             continue;
-        const struct file_key key = {status.st_dev, status.st_ino};
-        (void)map_slot(files, (struct view){(const char *)&key, sizeof key});
+        holders_add(files, status.st_dev, status.st_ino);
     }
 }
 

@@ -23,8 +23,7 @@ static void holders_add_opened_by(struct map *files, pid_t pid, bool writing)
             proc_pidfdinfo(pid, fds[i].proc_fd, PROC_PIDFDVNODEINFO, &file, sizeof file) != (int)sizeof file ||
             (writing && !(file.pfi.fi_openflags & FWRITE)))
             continue;
-        const struct file_key key = {(uint64_t)(dev_t)file.pvi.vi_stat.vst_dev, file.pvi.vi_stat.vst_ino};
-        (void)map_slot(files, (struct view){(const char *)&key, sizeof key});
+        holders_add(files, (dev_t)file.pvi.vi_stat.vst_dev, file.pvi.vi_stat.vst_ino);
     }
 }
 

@@ -67,7 +67,7 @@ bool person_key_is_passed(const char *key)
 static bool is_in_roots(const char *real, char *const *roots)
 {
     for (; real && *roots; roots++)
-        if (string_starts(real, *roots) && (!real[strlen(*roots)] || real[strlen(*roots)] == '/'))
+        if (path_within(real, *roots))
             return true;
     return false;
 }
