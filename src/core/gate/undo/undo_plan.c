@@ -21,7 +21,7 @@ static const char *const remarks[FATE_COUNT] = {
     [FATE_REFS_MOVED] =
         "The refs and the index were left as they are, because a ref has moved or been checked out since:",
     [FATE_REPOSITORY] = "A new repository stays, because git objects are never removed:",
-    [FATE_REBUILT] = "Left as it is, because git ignores it and it has changed since:",
+    [FATE_REBUILT] = "Left as it is, because it is ignored or a cache, and has changed since:",
     [FATE_WRITTEN] = "Left as it is, because another program has it open for writing:",
     [FATE_ONLY_COPY] = "Left as it is, because it may hold what could not be restored:",
     [FATE_NO_ROOM] = "Left as it is, because there is no room to keep a copy (undo.maxBytes):",
