@@ -6,7 +6,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
@@ -309,18 +309,29 @@ def test_a_command_that_was_running_when_the_workspace_moved_lands_nothing(world
 
 
 @contextmanager
-def stopped_while_landing(world):
+def stopped_while_landing(world, script="touch first", status=0):
     """Yields the id of an instance that is stopped in the middle of its landing, and lets it finish afterwards."""
     log = world.root / "trace"
     tracer = world.start("-o", log, "--trace=renameat2", "--inject=renameat2:signal=STOP:when=1", PROGRAM, "exec", "--",
-                         "touch", "first", program=shutil.which("strace"), env={"ASAN_OPTIONS": "detect_leaks=0"})
+                         "sh", "-c", script, program=shutil.which("strace"), env={"ASAN_OPTIONS": "detect_leaks=0"})
     wait_until(lambda: log.exists() and "stopped by SIGSTOP" in log.read_text())
     pid = int(subprocess.check_output(["ps", "-o", "pid=", "--ppid", str(tracer.pid)]))
     try:
         yield pid
     finally:
         os.kill(pid, signal.SIGCONT)
-        tracer.wait(0)
+        tracer.wait(status)
+
+
+@pytest.mark.parametrize("script", ["echo new > log", "rm log"])
+def test_a_writer_that_opens_the_file_just_as_it_is_renamed_keeps_it(world, script):
+    path = world.write("log", "old")
+    with ExitStack() as files:
+        old = files.enter_context(path.open())
+        with stopped_while_landing(world, script, status=126):
+            log = files.enter_context(open(f"/proc/self/fd/{old.fileno()}", "a"))
+        log.write(" and more")
+    assert path.read_text() == "old and more"
 
 
 @pytest.mark.parametrize("arguments", [("exec", "--", "touch", "second"), ("undo",)], ids=["exec", "undo"])
@@ -345,3 +356,16 @@ def test_on_the_screen_such_a_wait_ends_at_esc_or_when_the_other_goes_on(world, 
         screen.wait_until(lambda text: text.count("Waiting, because") == 2)
     wait_until(lambda: world.exists("third"))
     assert world.exists("first") and not world.exists("second")
+
+
+def test_a_switch_to_plan_during_such_a_wait_keeps_the_change_out(world, model, terminal):
+    model.script(call("write_file", path="second", content="x"), say("Ended."))
+    screen = terminal(*model.flags, "--mode", "auto", size=(200, 50))
+    screen.wait_for("Ask anything")
+    with stopped_while_landing(world):
+        screen.send("Go.")
+        screen.wait_for("Esc gives up")
+        screen.send("/mode plan")
+        wait_until(lambda: world.audit("settings", mode="plan"))
+    screen.wait_for("Ended.")
+    assert not world.exists("second") and "refused in plan mode" in model.tool_results[0]
