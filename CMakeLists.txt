@@ -26,25 +26,27 @@ if(HOLDFAST_SANITIZE)
 endif()
 holdfast_module(proto src/core/proto LINKS hf_base)
 holdfast_module(os src/core/os LINKS hf_proto)
-holdfast_module(policy src/core/policy LINKS hf_proto PkgConfig::PCRE2 PkgConfig::UTF8PROC)
-holdfast_module(audit src/core/audit LINKS hf_os)
+holdfast_module(confine src/core/os/confine LINKS hf_os ${HOLDFAST_SECCOMP})
+holdfast_module(policy src/core/decide/policy LINKS hf_proto PkgConfig::PCRE2 PkgConfig::UTF8PROC)
+holdfast_module(audit src/core/decide/audit LINKS hf_os)
+holdfast_module(decide src/core/decide LINKS hf_policy hf_audit)
 holdfast_module(store src/core/store LINKS hf_os hf_policy)
-set(gate_parts commands context files mcp model network person posture resume sinks undo watch)
-list(TRANSFORM gate_parts PREPEND src/core/gate/)
-holdfast_module(gate src/core/gate ${gate_parts} LINKS hf_audit hf_store)
-holdfast_module(agent src/core/agent LINKS hf_os)
-holdfast_module(evidence src/core/evidence LINKS hf_audit hf_store)
-target_include_directories(hf_evidence PRIVATE ${PROJECT_BINARY_DIR}/generated)
-holdfast_module(demo src/core/demo LINKS hf_os)
+holdfast_folders(gate_folders src/core/gate)
+holdfast_module(gate ${gate_folders} LINKS hf_decide hf_store)
 
 holdfast_module(workspace src/sandbox/workspace LINKS hf_os hf_policy)
-holdfast_module(confine src/sandbox/confine LINKS hf_os ${HOLDFAST_SECCOMP})
+
 holdfast_module(sandbox src/sandbox/launch src/sandbox/probe src/sandbox/transaction LINKS hf_workspace hf_confine)
 
 holdfast_module(http src/net/http LINKS hf_os PkgConfig::CURL)
-holdfast_module(provider src/net/provider LINKS hf_proto)
-holdfast_module(tools src/tools src/tools/mcp LINKS hf_proto)
 
+holdfast_module(agent src/tools/agent LINKS hf_os)
+holdfast_module(provider src/tools/providers LINKS hf_proto)
+holdfast_module(tools src/tools/builtin LINKS hf_proto)
+
+holdfast_module(evidence src/ui/evidence LINKS hf_decide hf_store)
+target_include_directories(hf_evidence PRIVATE ${PROJECT_BINARY_DIR}/generated)
+holdfast_module(demo src/ui/demo LINKS hf_os)
 holdfast_module(text src/ui/text LINKS hf_base PkgConfig::UTF8PROC PkgConfig::MD4C PkgConfig::GIT2)
 holdfast_module(view src/ui/view LINKS hf_proto hf_text)
 holdfast_module(panes src/ui/panes LINKS hf_view)
@@ -54,7 +56,17 @@ holdfast_module(headless src/ui/headless LINKS hf_os hf_policy hf_text)
 holdfast_module(cli src/ui/cli LINKS hf_text hf_evidence)
 
 # The build tree has the install tree's shape, so the program finds its helpers and data the same way in both.
-holdfast_program(holdfast bin src LINKS ${HOLDFAST_MODULES})
+holdfast_program(holdfast bin src/ui/program LINKS hf_cli hf_term hf_headless hf_demo hf_confine)
+
+holdfast_program(holdfast-gate libexec/holdfast src/gate_program LINKS hf_gate
+                 hf_sandbox
+
+                 hf_http
+
+                 hf_evidence)
+
+holdfast_program(holdfast-agent libexec/holdfast src/tools/agent/program LINKS hf_agent hf_tools hf_provider hf_confine)
+
 holdfast_program(holdfast-sandbox libexec/holdfast src/sandbox/helper LINKS hf_sandbox ${HOLDFAST_SECCOMP})
 holdfast_program(holdfast-reader libexec/holdfast src/sandbox/reader LINKS hf_confine PkgConfig::PCRE2)
 holdfast_program(holdfast-git libexec/holdfast src/sandbox/reader/git LINKS hf_os hf_policy PkgConfig::GIT2 ${HOLDFAST_SECCOMP})

@@ -16,6 +16,13 @@ function(holdfast_sources result)
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 
+# A folder and those directly below it, but for `program`, which holds a main.
+function(holdfast_folders result folder)
+  file(GLOB entries CONFIGURE_DEPENDS LIST_DIRECTORIES true ${folder}/*)
+  list(FILTER entries EXCLUDE REGEX "(\\.[ch]|/program)$")
+  set(${result} ${folder} ${entries} PARENT_SCOPE)
+endfunction()
+
 function(holdfast_module name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" LINKS)
   holdfast_sources(sources ${ARG_UNPARSED_ARGUMENTS})
@@ -51,6 +58,8 @@ function(holdfast_program name destination)
   target_link_libraries(${name} PRIVATE ${ARG_LINKS})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${destination})
   holdfast_report_to_tests(${name})
+  # The map lists each object that the program links. tests/e2e/test_structure.py reads it.
+  target_link_options(${name} PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-Map=${PROJECT_BINARY_DIR}/lib/${name}.map>)
   install(TARGETS ${name} RUNTIME DESTINATION ${destination})
   set(HOLDFAST_PROGRAMS ${HOLDFAST_PROGRAMS} ${name} PARENT_SCOPE)
 endfunction()

@@ -1,12 +1,12 @@
 /* Targets for audit logs, the ledger, kept seals, keys and Evidence Packs. */
 #include "fuzz.h"
 
-#include "core/audit/signed_line.h"
-#include "core/evidence/anchors.h"
-#include "core/evidence/chain.h"
-#include "core/evidence/pack.h"
-#include "core/evidence/pack_page.h"
+#include "core/decide/audit/signed_line.h"
 #include "core/os/file.h"
+#include "ui/evidence/anchors.h"
+#include "ui/evidence/chain.h"
+#include "ui/evidence/pack.h"
+#include "ui/evidence/pack_page.h"
 
 #include <sys/mman.h>
 

@@ -4,7 +4,7 @@
 #include "core/base/encoding.h"
 #include "core/proto/message.h"
 #include "sandbox/launch/plan.h"
-#include "tools/text.h"
+#include "tools/builtin/text.h"
 
 /* The cursor and cJSON must read the same thing, or what is judged would not be what is used. */
 static void compare_readings(struct view raw, const cJSON *tree)

@@ -1,8 +1,8 @@
 /* Targets for policy and settings, and for the paths and commands that they judge. */
 #include "fuzz.h"
 
-#include "core/policy/paths.h"
-#include "core/policy/shell.h"
+#include "core/decide/policy/paths.h"
+#include "core/decide/policy/shell.h"
 #include "core/store/config_schema.h"
 #include "core/store/mcp_expand.h"
 #include "core/store/skill_files.h"

@@ -1,9 +1,9 @@
 /* Targets for what a model's server sends. */
 #include "fuzz.h"
 
-#include "core/agent/wire.h"
 #include "core/proto/sse.h"
-#include "net/provider/formats.h"
+#include "tools/agent/wire.h"
+#include "tools/providers/formats.h"
 
 static void trace_event(void *trace, struct view name, struct view data)
 {

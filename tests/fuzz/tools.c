@@ -1,8 +1,8 @@
 /* Targets for what the tools read: patches and web pages. */
 #include "fuzz.h"
 
-#include "tools/page.h"
-#include "tools/patch.h"
+#include "tools/builtin/page.h"
+#include "tools/builtin/patch.h"
 
 /* The file's content, a form feed, and the patch. */
 void fuzz_patch(struct view input)

@@ -1,5 +1,5 @@
 /* Address classes, what grants reach, and the choice of a company proxy. Nothing here resolves or connects. */
-#include "core/gate/network/reach.h"
+#include "core/decide/reach.h"
 #include "core/proto/upstream.h"
 #include "support/check.h"
 

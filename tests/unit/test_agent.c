@@ -1,8 +1,8 @@
 /* The agent as its own process, with the test in the gate's place. */
-#include "core/agent/agent.h"
 #include "core/os/file.h"
-#include "net/provider/formats.h"
 #include "support/check.h"
+#include "tools/agent/agent.h"
+#include "tools/providers/formats.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -136,7 +136,7 @@ static struct gate gate_open(confine_function *confine)
         static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGSYS};
         for (size_t i = 0; i < COUNT_OF(crashes); i++)
             (void)signal(crashes[i], SIG_DFL);
-        agent_run(&channel, &(struct agent_parts){.tools = tools, .formats = wire_formats, .confine = confine});
+        agent_serve(&channel, &(struct agent_parts){.tools = tools, .formats = wire_formats, .confine = confine});
         channel_free(&channel);
         exit(0);
     }

@@ -1,7 +1,7 @@
 /* The agent's pure parts: retries, schemas and history. */
-#include "core/agent/retry.h"
-#include "core/agent/schema.h"
 #include "support/check.h"
+#include "tools/agent/retry.h"
+#include "tools/agent/schema.h"
 
 static const struct parameter parameters[] = {
     {"path", PARAMETER_STRING, true, "Where"},

@@ -1,7 +1,7 @@
-#include "core/audit/audit.h"
-#include "core/evidence/chain.h"
+#include "core/decide/audit/audit.h"
 #include "core/os/file.h"
 #include "support/check.h"
+#include "ui/evidence/chain.h"
 
 #include <signal.h>
 #include <stdlib.h>

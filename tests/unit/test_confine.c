@@ -1,6 +1,6 @@
 #include "core/os/clock.h"
+#include "core/os/confine/confine.h"
 #include "core/os/file.h"
-#include "sandbox/confine/confine.h"
 #include "support/check.h"
 
 #include <errno.h>

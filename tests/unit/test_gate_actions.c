@@ -1,15 +1,31 @@
 /* The path of an action, with effects that only count how often they were performed. */
 #include "support/check.h"
 
-#include "core/gate/approvals.h"
+#include "core/decide/action.h"
 
 #include <stdlib.h>
 
-struct bench {
+/* All that the path needs of a run. */
+struct run {
     char *scratch;
-    struct options options;
-    struct gate gate;
+    struct policy *policy;
+    struct path_rules rules;
+    struct grants grants;
+    enum mode mode;
+    struct audit *audit;
+    struct events *events;
+    struct actions *actions;
 };
+
+static void gather_facts(const struct run *run, struct facts *facts)
+{
+    *facts = (struct facts){.policy = run->policy, .rules = &run->rules, .grants = &run->grants, .mode = run->mode};
+}
+
+static struct approvers find_approvers(const struct run *run)
+{
+    return (struct approvers){.present = true};
+}
 
 struct attempt {
     struct action action;
@@ -33,7 +49,7 @@ static void finished(struct action *action, const struct error *failure)
 }
 
 /* `second` may be NULL. */
-static void propose(struct gate *gate, struct attempt *attempt, char *first, char *second)
+static void propose(struct run *run, struct attempt *attempt, char *first, char *second)
 {
     static const struct action_ops ops = {.perform = perform, .finished = finished};
     char *names[] = {first, second};
@@ -43,111 +59,117 @@ static void propose(struct gate *gate, struct attempt *attempt, char *first, cha
         *change = (struct change){.place = {.relative = names[i], .name = names[i]}, .after.kind = NODE_FILE};
         action_add(&attempt->action, (struct effect){.kind = EFFECT_WRITE, .place = &change->place, .change = change});
     }
-    action_submit(gate, &attempt->action);
+    action_submit(run->actions, &attempt->action);
 }
 
-static void answer(struct gate *gate, const struct attempt *attempt, const char *word)
+static void answer(struct run *run, const struct attempt *attempt, const char *word)
 {
     AUTO_JSON cJSON *op = message_new("answer");
     json_set_integer(op, "request", attempt->action.request);
     json_set_string(op, "hash", attempt->action.hash.hex);
     json_set_string(op, "answer", word);
-    approvals_answer(gate, &(struct approver){.client = "ui"}, op);
+    actions_answer(run->actions, &(struct approver){.client = "ui"}, op);
 }
 
 static int set_up(void **state)
 {
-    struct bench *bench = memory_new(1, sizeof *bench);
+    struct run *run = memory_new(1, sizeof *run);
     struct layer_source layer = {"user", "policy.json", "", VIEW("{\"paths\":{\"deny\":[\"secret\"]}}")};
-    bench->scratch = scratch_new();
-    bench->gate = (struct gate){.options = &bench->options, .policy = policy_new(), .mode = MODE_REVIEW};
-    bench->gate.rules.policy = bench->gate.policy;
-    *state = bench;
+    run->scratch = scratch_new();
+    run->policy = policy_new();
+    run->mode = MODE_REVIEW;
+    run->events = events_new();
+    run->actions = actions_new(&(struct actions_setup){run, run->events, &run->grants, gather_facts, find_approvers});
+    run->rules.policy = run->policy;
+    *state = run;
     struct error err;
-    return !policy_add_layer(bench->gate.policy, &layer, &err) ||
-           !audit_open(&bench->gate.audit, bench->scratch, "run", &err);
+    bool ready = policy_add_layer(run->policy, &layer, &err) && audit_open(&run->audit, run->scratch, "run", &err);
+    events_set_log(run->events, run->audit);
+    return !ready;
 }
 
 static int tear_down(void **state)
 {
-    struct bench *bench = *state;
-    if (bench->gate.audit)
-        audit_close(bench->gate.audit);
-    policy_free(bench->gate.policy);
-    grants_free(&bench->gate.grants);
-    scratch_remove(&bench->scratch);
-    free(bench);
+    struct run *run = *state;
+    if (run->audit)
+        audit_close(run->audit);
+    policy_free(run->policy);
+    grants_free(&run->grants);
+    actions_free(run->actions);
+    events_free(run->events);
+    scratch_remove(&run->scratch);
+    free(run);
     return 0;
 }
 
 static void several_requests_wait_at_once_and_each_has_its_own_answer(void **state)
 {
-    struct gate *gate = &((struct bench *)*state)->gate;
+    struct run *run = *state;
     struct attempt first;
     struct attempt second;
     struct attempt third;
-    propose(gate, &first, "a", NULL);
-    propose(gate, &second, "b", NULL);
-    propose(gate, &third, "c", NULL);
+    propose(run, &first, "a", NULL);
+    propose(run, &second, "b", NULL);
+    propose(run, &third, "c", NULL);
     assert_int_equal(first.finished + second.finished + third.finished, 0);
 
-    answer(gate, &second, "once");
-    answer(gate, &second, "once");
-    answer(gate, &first, "reject");
+    answer(run, &second, "once");
+    answer(run, &second, "once");
+    answer(run, &first, "reject");
     assert_int_equal(third.finished, 0);
-    actions_stop(gate);
+    actions_stop_all(run->actions);
 
     assert_int_equal(second.performed, 1);
     assert_int_equal(first.performed + third.performed, 0);
     assert_int_equal(first.failure, ERROR_REJECTED);
     assert_int_equal(third.failure, ERROR_INTERRUPTED);
-    assert_null(gate->actions);
+    assert_null(actions_first(run->actions));
 }
 
 static void one_denied_effect_refuses_the_whole_action(void **state)
 {
-    struct gate *gate = &((struct bench *)*state)->gate;
+    struct run *run = *state;
     struct attempt attempt;
-    gate->mode = MODE_AUTO;
-    propose(gate, &attempt, "a", "b");
+    run->mode = MODE_AUTO;
+    propose(run, &attempt, "a", "b");
     assert_int_equal(attempt.performed, 1);
-    propose(gate, &attempt, "a", "secret");
+    propose(run, &attempt, "a", "secret");
     assert_int_equal(attempt.performed, 0);
     assert_int_equal(attempt.failure, ERROR_DENIED);
 }
 
 static void a_grant_covers_its_file_and_no_other(void **state)
 {
-    struct gate *gate = &((struct bench *)*state)->gate;
+    struct run *run = *state;
     struct attempt attempt;
-    propose(gate, &attempt, "a", NULL);
-    answer(gate, &attempt, "grant");
-    propose(gate, &attempt, "a", NULL);
+    propose(run, &attempt, "a", NULL);
+    answer(run, &attempt, "grant");
+    propose(run, &attempt, "a", NULL);
     assert_int_equal(attempt.performed, 1);
-    propose(gate, &attempt, "a", "ab");
+    propose(run, &attempt, "a", "ab");
     assert_int_equal(attempt.performed, 0);
-    actions_stop(gate);
+    actions_stop_all(run->actions);
 }
 
 static void a_guarded_path_asks_in_auto_and_cannot_be_granted(void **state)
 {
-    struct gate *gate = &((struct bench *)*state)->gate;
+    struct run *run = *state;
     struct attempt attempt;
-    gate->mode = MODE_AUTO;
-    propose(gate, &attempt, "a", ".git/hooks/pre-commit");
-    answer(gate, &attempt, "grant");
+    run->mode = MODE_AUTO;
+    propose(run, &attempt, "a", ".git/hooks/pre-commit");
+    answer(run, &attempt, "grant");
     assert_int_equal(attempt.finished, 0);
-    answer(gate, &attempt, "once");
+    answer(run, &attempt, "once");
     assert_int_equal(attempt.performed, 1);
 }
 
 static void an_approval_does_not_beat_a_switch_to_plan(void **state)
 {
-    struct gate *gate = &((struct bench *)*state)->gate;
+    struct run *run = *state;
     struct attempt attempt;
-    propose(gate, &attempt, "a", NULL);
-    gate->mode = MODE_PLAN;
-    answer(gate, &attempt, "once");
+    propose(run, &attempt, "a", NULL);
+    run->mode = MODE_PLAN;
+    answer(run, &attempt, "once");
     assert_int_equal(attempt.performed, 0);
     assert_int_equal(attempt.failure, ERROR_DENIED);
 }

@@ -1,7 +1,6 @@
 /* The real gate against a subverted agent and a scripted ui, each in a process of its own. */
 #include "support/check.h"
 
-#include "core/evidence/chain.h"
 #include "core/gate/gate.h"
 #include "core/os/file.h"
 #include "net/http/client.h"
@@ -10,6 +9,7 @@
 #include "sandbox/launch/refusing.h"
 #include "sandbox/probe/roles.h"
 #include "sandbox/workspace/files.h"
+#include "ui/evidence/chain.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -131,7 +131,10 @@ static struct aftermath play(const struct scene *scene)
     struct error err;
     struct scene at_home = *scene;
     at_home.home = home;
-    assert_ok(child_start(&parts.agent, false, play_agent, &at_home, &err), &err);
+    struct child agent;
+    parts.agents = &agent;
+    parts.agent_count = 1;
+    assert_ok(child_start(&agent, false, play_agent, &at_home, &err), &err);
     assert_ok(child_start(&parts.ui, false, play_ui, scene, &err), &err);
     struct aftermath aftermath = {.outcome = gate_run(&parts)};
     aftermath.made = access(made, F_OK) == 0;

@@ -1,6 +1,6 @@
+#include "core/decide/policy/glob.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
-#include "core/policy/glob.h"
 #include "support/check.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The patch parser and applier, on text alone. */
 #include "support/check.h"
-#include "tools/patch.h"
+#include "tools/builtin/patch.h"
 
 #include <string.h>
 

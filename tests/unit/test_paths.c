@@ -1,4 +1,4 @@
-#include "core/policy/paths.h"
+#include "core/decide/policy/paths.h"
 #include "support/layers.h"
 
 /* `names` are separated by "|"; a folder's ends with "/". */

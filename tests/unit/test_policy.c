@@ -1,4 +1,4 @@
-#include "core/policy/paths.h"
+#include "core/decide/policy/paths.h"
 #include "support/layers.h"
 
 static bool permits(const struct policy *policy, const char *line)

@@ -3,6 +3,7 @@
 
 #include "core/gate/network/proxy.h"
 #include "core/gate/network/sent_tally.h"
+#include "core/gate/startup.h"
 #include "core/os/file.h"
 #include "sandbox/launch/backend.h"
 
@@ -12,21 +13,24 @@ static void attempt_many(struct buf *note, struct buf *log, struct view policy)
     AUTO_SCRATCH char *scratch = scratch_new();
     struct options options = {0};
     struct gate_parts parts = {.sandbox = sandbox_backend};
-    struct gate gate = {.parts = &parts, .options = &options, .policy = policy_new()};
+    struct run run = {.parts = &parts, .options = &options, .policy = policy_new()};
+    startup_begin(&run);
     struct layer_source layer = {"user", "policy.json", "", policy};
     struct error err;
-    assert_ok(policy_add_layer(gate.policy, &layer, &err), &err);
-    assert_ok(audit_open(&gate.audit, scratch, "run", &err), &err);
+    assert_ok(policy_add_layer(run.policy, &layer, &err), &err);
+    assert_ok(audit_open(&run.audit, scratch, "run", &err), &err);
+    events_set_log(run.events, run.audit);
 
-    struct action command = {.gate = &gate, .number = 7};
+    struct action command = {.run = &run, .number = 7};
     struct launch launch = {0};
     struct proxy *proxy = proxy_open(&(struct proxy_setup){.parent = &command, .boundary = "shell_network"}, &launch);
     for (int i = 0; i < 200; i++)
         proxy_attempted(proxy, "192.0.2.1", (uint16_t)(1000 + i / 2));
     proxy_close(proxy, note);
 
-    audit_close(gate.audit);
-    policy_free(gate.policy);
+    audit_close(run.audit);
+    policy_free(run.policy);
+    startup_end(&run);
     AUTO_FREE char *path = string_format("%s/run.jsonl", scratch);
     assert_ok(file_read(log, path, MIB(1), &err), &err);
 }

@@ -1,11 +1,11 @@
-#include "core/audit/audit.h"
-#include "core/audit/identity.h"
-#include "core/audit/run_ledger.h"
-#include "core/audit/signed_line.h"
-#include "core/evidence/run_list.h"
+#include "core/decide/audit/audit.h"
+#include "core/decide/audit/identity.h"
+#include "core/decide/audit/run_ledger.h"
+#include "core/decide/audit/signed_line.h"
 #include "core/os/file.h"
 #include "core/os/lines.h"
 #include "support/check.h"
+#include "ui/evidence/run_list.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "core/policy/shell.h"
+#include "core/decide/policy/shell.h"
 #include "support/check.h"
 
 static void check(const char *line, bool understood, const char *expected)

@@ -1,4 +1,4 @@
-#include "core/audit/signing.h"
+#include "core/decide/audit/signing.h"
 #include "core/os/file.h"
 #include "support/check.h"
 

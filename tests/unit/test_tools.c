@@ -1,7 +1,7 @@
 #include "core/base/digest.h"
 #include "core/base/utf8.h"
 #include "support/check.h"
-#include "tools/registry.h"
+#include "tools/builtin/registry.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,7 @@
 #include "core/gate/gate.h"
 
 #include "core/gate/commands/jobs.h"
-#include "core/gate/events.h"
 #include "core/gate/mcp/roster.h"
-#include "core/gate/model/spending.h"
 #include "core/gate/network/publication.h"
 #include "core/gate/ops.h"
 #include "core/gate/person/typing.h"
@@ -11,10 +9,10 @@
 #include "core/gate/requests.h"
 #include "core/gate/sinks/sinks.h"
 #include "core/gate/startup.h"
+#include "core/gate/state.h"
 #include "core/gate/turns.h"
 
 #include <signal.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 /* How long a ui may take to write out its last events, once a signal or the time limit has asked for the end. */
@@ -24,52 +22,31 @@ enum { LAST_WORDS_MS = 2000 };
 enum { FIRST_PROBE_MS = 30 };
 
 struct lifetime {
-    struct gate *gate;
+    struct run *run;
     bool ui_running;
     struct watch *impatience;
 };
-
-void gate_end(struct gate *gate, const char *stop_reason, int status, const struct error *failure)
-{
-    if (gate->stop_reason)
-        return;
-    gate->stop_reason = stop_reason;
-    gate->outcome.status = status;
-    gate->failed = failure != NULL;
-    if (failure)
-        gate->outcome.failure = *failure;
-}
-
-void gate_fail(struct gate *gate, const struct error *failure)
-{
-    /* Only the run's own time limit comes here; an endpoint that times out ends its turn as an error. */
-    enum status status = failure->kind == ERROR_TIMEOUT ? STATUS_LIMIT : error_status(failure);
-    const char *stop_reason = status == STATUS_POLICY ? "policy" : "error";
-    if (status == STATUS_LIMIT)
-        stop_reason = error_kind_name(failure->kind);
-    gate_end(gate, stop_reason, (int)status, failure);
-}
 
 static void on_impatience(void *context, int detail)
 {
     (void)detail;
     const struct lifetime *lifetime = context;
     if (lifetime->ui_running)
-        kill(lifetime->gate->parts->ui.pid, SIGKILL);
+        kill(lifetime->run->parts->ui.pid, SIGKILL);
 }
 
 static void end_soon(struct lifetime *lifetime, const struct error *why)
 {
-    gate_fail(lifetime->gate, why);
+    run_fail(lifetime->run, why);
     if (!lifetime->impatience)
-        lifetime->impatience = loop_timer(lifetime->gate->loop, LAST_WORDS_MS, on_impatience, lifetime);
+        lifetime->impatience = loop_timer(lifetime->run->loop, LAST_WORDS_MS, on_impatience, lifetime);
 }
 
 static void on_signal(void *context, int number)
 {
     const struct lifetime *lifetime = context;
     /* An open editor has the terminal, so its keys are meant for that. */
-    if (editor_has_terminal(&lifetime->gate->editor) && (number == SIGINT || number == SIGQUIT))
+    if (editor_has_terminal(&lifetime->run->editor) && (number == SIGINT || number == SIGQUIT))
         return;
     struct error err;
     error_format(&err, ERROR_INTERRUPTED, "interrupted by signal %d", number);
@@ -82,8 +59,8 @@ static void on_time_limit(void *context, int detail)
     struct lifetime *lifetime = context;
     struct error err;
     error_format(&err, ERROR_TIMEOUT, "stopped after %lld s; raise --timeout to allow longer",
-                 (long long)lifetime->gate->options->timeout_s);
-    if (!lifetime->gate->stop_reason)
+                 (long long)lifetime->run->options->timeout_s);
+    if (!lifetime->run->stop_reason)
         end_soon(lifetime, &err);
 }
 
@@ -91,118 +68,119 @@ static void on_policy_time_limit(void *context, int detail)
 {
     (void)detail;
     struct lifetime *lifetime = context;
-    if (lifetime->gate->stop_reason)
+    if (lifetime->run->stop_reason)
         return;
     struct error err;
-    budget_time_out(lifetime->gate, &err);
+    budget_time_out(lifetime->run->budget, &err);
     end_soon(lifetime, &err);
 }
 
 static void on_first_probe(void *context, int detail)
 {
     (void)detail;
-    struct gate *gate = context;
-    if (!gate->stop_reason && gate->probing.state == PROBES_UNTRIED)
-        boundaries_probe(gate);
+    struct run *run = context;
+    if (!run->stop_reason && run->probing.state == PROBES_UNTRIED)
+        boundaries_probe(run);
 }
 
 static void on_ui_exit(void *context, int status)
 {
     struct lifetime *lifetime = context;
     lifetime->ui_running = false;
-    lifetime->gate->outcome.ui_lost = !WIFEXITED(status) || WEXITSTATUS(status) != 0;
+    lifetime->run->outcome.ui_lost = !WIFEXITED(status) || WEXITSTATUS(status) != 0;
 }
 
-static void record_result(struct gate *gate)
+static void record_result(struct run *run)
 {
-    if (gate->failed)
-        events_error(gate, 0, &gate->outcome.failure);
+    if (run->failed)
+        events_error(run_events(run), 0, &run->outcome.failure);
     cJSON *event = event_new(EVENT_RESULT);
-    json_set_bool(event, "ok", gate->outcome.status == STATUS_DONE);
-    json_set_integer(event, "exit_status", gate->outcome.status);
-    json_set_string(event, "stop_reason", gate->stop_reason);
-    json_set_view(event, "output", view_of(gate->tally.output));
-    json_set_view(event, "run_id", view_of(gate->run_id));
-    json_set_view(event, "session_id", view_of(gate->session_id));
-    json_set_integer(event, "tool_calls", gate->tally.tool_calls);
-    json_set_integer(event, "denied", gate->tally.denied);
-    spending_describe(gate, json_set(event, "usage", json_new_object()));
-    json_set_string(event, "policy_hash", gate->policy ? policy_hash(gate->policy).hex : "");
+    json_set_bool(event, "ok", run->outcome.status == STATUS_DONE);
+    json_set_integer(event, "exit_status", run->outcome.status);
+    json_set_string(event, "stop_reason", run->stop_reason);
+    json_set_view(event, "output", view_of(run->output));
+    json_set_view(event, "run_id", view_of(run->run_id));
+    json_set_view(event, "session_id", view_of(run->session_id));
+    json_set_integer(event, "denied", events_denials(run->events));
+    budget_describe(run->budget, event);
+    json_set_string(event, "policy_hash", run->policy ? policy_hash(run->policy).hex : "");
     json_set_string(event, "audit_head", "");
-    if (gate->failed)
-        message_set_error(json_set(event, "error", json_new_object()), &gate->outcome.failure);
-    events_emit(gate, event, VIEW(""));
+    if (run->failed)
+        message_set_error(json_set(event, "error", json_new_object()), &run->outcome.failure);
+    events_emit(run_events(run), event, VIEW(""));
 }
 
 /* Stops what is under way and records how each thing ended. The agent hears no more, so nothing new begins. */
-static void wind_down(struct gate *gate)
+static void wind_down(struct run *run)
 {
-    peer_close(&gate->agent);
-    turns_interrupt(gate, string_equal(gate->stop_reason, "done") ? "interrupted" : gate->stop_reason);
-    typing_close(gate);
-    mcp_roster_close(gate);
-    while (gate->actions)
-        loop_turn(gate->loop);
-    jobs_free(gate);
-    turns_abandon(gate);
-    record_result(gate);
+    for (struct agent *agent = run_parts(run)->agents; agent; agent = agent_next(agent)) {
+        agent_hang_up(agent);
+        turns_interrupt(agent, string_equal(run->stop_reason, "done") ? "interrupted" : run->stop_reason);
+    }
+    actions_stop_all(run->actions);
+    typing_close(run);
+    mcp_roster_close(run);
+    while (actions_first(run->actions))
+        loop_turn(run->loop);
+    jobs_free(run);
+    for (struct agent *agent = run_parts(run)->agents; agent; agent = agent_next(agent))
+        turns_abandon(agent);
+    record_result(run);
 }
 
 static void take_leave(struct lifetime *lifetime)
 {
-    struct gate *gate = lifetime->gate;
-    gate->outcome.unreported = gate->failed && !gate->ui.watch;
-    while (peer_backlog(&gate->ui) > 0)
-        loop_turn(gate->loop);
+    struct run *run = lifetime->run;
+    run->outcome.unreported = run->failed && !run->client;
     /* Closing with ops unread would reset the socket, and the ui could lose its last events. */
-    if (gate->ui.watch)
-        shutdown(gate->ui.fd, SHUT_WR);
+    peer_finish_sending(run->client);
     while (lifetime->ui_running)
-        loop_turn(gate->loop);
-    peer_close(&gate->ui);
-    gate->outcome.unreported = gate->outcome.unreported || (gate->failed && gate->outcome.ui_lost);
+        loop_turn(run->loop);
+    peer_close(&run->client);
+    run->outcome.unreported = run->outcome.unreported || (run->failed && run->outcome.ui_lost);
     /* A client that failed at the last may not have delivered the answer. */
-    if (gate->outcome.ui_lost && gate->outcome.status == STATUS_DONE)
-        gate->outcome.status = STATUS_ERROR;
-    child_end(&gate->parts->agent);
+    if (run->outcome.ui_lost && run->outcome.status == STATUS_DONE)
+        run->outcome.status = STATUS_ERROR;
+    agents_close(run);
 }
 
 struct gate_outcome gate_run(const struct gate_parts *parts)
 {
     static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    struct gate gate = {.parts = parts, .options = parts->options, .scratch_lock = -1};
-    struct lifetime lifetime = {.gate = &gate, .ui_running = true};
+    struct run run = {.parts = parts, .options = parts->options};
+    struct lifetime lifetime = {.run = &run, .ui_running = true};
     struct error err;
-    if (!loop_open(&gate.loop, &err))
+    if (!loop_open(&run.loop, &err))
         return (struct gate_outcome){.status = STATUS_ERROR, .unreported = true, .failure = err};
     for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
-        loop_signal(gate.loop, ending_signals[i], on_signal, &lifetime);
-    loop_child(gate.loop, parts->ui.pid, on_ui_exit, &lifetime);
-    if (gate.options->timeout_s > 0)
-        loop_timer(gate.loop, gate.options->timeout_s * 1000, on_time_limit, &lifetime);
-    peer_open(&gate.ui, &gate, gate.loop, parts->ui.fd, &ops_channel);
-    if (parts->agent.pid)
-        peer_open(&gate.agent, &gate, gate.loop, parts->agent.fd, &requests_channel);
+        loop_signal(run.loop, ending_signals[i], on_signal, &lifetime);
+    loop_child(run.loop, parts->ui.pid, on_ui_exit, &lifetime);
+    if (run.options->timeout_s > 0)
+        loop_timer(run.loop, run.options->timeout_s * 1000, on_time_limit, &lifetime);
+    startup_begin(&run);
+    run.client = peer_open(run.loop, parts->ui.fd, "ui", &ops_channel, &run);
+    for (size_t i = 0; i < parts->agent_count; i++)
+        agent_open(&run, &parts->agents[i], &requests_channel);
 
-    if (!startup_open(&gate, &err))
-        gate_fail(&gate, &err);
-    else if (!gate_is_headless(&gate))
-        loop_timer(gate.loop, FIRST_PROBE_MS, on_first_probe, &gate);
-    if (!gate.stop_reason)
-        publication_start_standing(&gate);
-    if (!gate.stop_reason)
-        models_start(&gate);
-    if (!gate.stop_reason && options_need_model(gate.options))
-        mcp_roster_open(&gate);
-    if (!gate.stop_reason && budget_time_ms(&gate) > 0)
-        loop_timer(gate.loop, budget_time_ms(&gate), on_policy_time_limit, &lifetime);
-    while (!gate.stop_reason)
-        loop_turn(gate.loop);
+    if (!startup_open(&run, &err))
+        run_fail(&run, &err);
+    else if (!run_is_headless(&run))
+        loop_timer(run.loop, FIRST_PROBE_MS, on_first_probe, &run);
+    if (!run.stop_reason)
+        publication_start_standing(&run);
+    if (!run.stop_reason)
+        models_start(&run);
+    if (!run.stop_reason && options_need_model(run.options))
+        mcp_roster_open(&run);
+    if (!run.stop_reason && budget_time_ms(run.budget) > 0)
+        loop_timer(run.loop, budget_time_ms(run.budget), on_policy_time_limit, &lifetime);
+    while (!run.stop_reason)
+        loop_turn(run.loop);
 
-    wind_down(&gate);
+    wind_down(&run);
     take_leave(&lifetime);
-    sinks_close(&gate);
-    startup_close(&gate);
-    loop_close(gate.loop);
-    return gate.outcome;
+    sinks_close(&run);
+    startup_close(&run);
+    loop_close(run.loop);
+    return run.outcome;
 }

@@ -22,7 +22,8 @@ struct gate_parts {
     bool (*shelter_helpers)(char **folder, const struct sandbox_setup *setup, struct error *err); /* may be NULL */
     bool (*find_editor)(struct strings *words, struct strings *search_path, const struct sandbox_setup *setup,
                         struct error *err);
-    struct child agent; /* none for `exec` */
+    const struct child *agents; /* none for `exec` */
+    size_t agent_count;
     struct child ui;
 };
 

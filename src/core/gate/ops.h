@@ -3,4 +3,4 @@
 
 #include "core/gate/state.h"
 
-extern const struct peer_ops ops_channel;
+extern const struct peer_handlers ops_channel;

@@ -1,6 +1,6 @@
 #include "core/gate/refusals.h"
 
-#include "core/gate/events.h"
+#include "core/gate/state.h"
 
 cJSON *refusals_event(const struct action *action, const char *kind, const char *layer, const char *rule)
 {
@@ -11,11 +11,11 @@ cJSON *refusals_event(const struct action *action, const char *kind, const char 
     return event;
 }
 
-void refusals_record_mcp(struct gate *gate, const char *server, const char *tool, const char *layer, const char *rule)
+void refusals_record_mcp(struct run *run, const char *server, const char *tool, const char *layer, const char *rule)
 {
     cJSON *event = refusals_event(NULL, effect_kind_name(EFFECT_MCP), layer, rule);
     json_set_string(event, "server", server);
     if (tool)
         json_set_view(event, "tool", view_of(tool));
-    events_emit(gate, event, VIEW(""));
+    events_emit(run_events(run), event, VIEW(""));
 }

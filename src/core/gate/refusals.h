@@ -2,10 +2,10 @@
  * says so. Whoever tells of one emits it too, so that the log and the report have it. */
 #pragma once
 
-#include "core/gate/action.h"
+#include "core/gate/state.h"
 
 /* A new event. `kind` is an effect's kind, `access`, `tool` or `budget`. `rule` is kept in the clear, so it may hold no
  * outside text but names. `action` is the one that was refused or that met the refusal, and may be NULL. */
 NEVER_NULL cJSON *refusals_event(const struct action *action, const char *kind, const char *layer, const char *rule);
 /* Emits one about an MCP server, or about its `tool` unless that is NULL. */
-void refusals_record_mcp(struct gate *gate, const char *server, const char *tool, const char *layer, const char *rule);
+void refusals_record_mcp(struct run *run, const char *server, const char *tool, const char *layer, const char *rule);

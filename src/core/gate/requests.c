@@ -5,236 +5,144 @@
 #include "core/gate/commands/jobs.h"
 #include "core/gate/context/dialogue.h"
 #include "core/gate/context/skills.h"
-#include "core/gate/events.h"
 #include "core/gate/files/edits.h"
 #include "core/gate/files/git_reads.h"
 #include "core/gate/files/reads.h"
 #include "core/gate/mcp/calls.h"
-#include "core/gate/mcp/definition.h"
 #include "core/gate/mcp/roster.h"
 #include "core/gate/model/model.h"
-#include "core/gate/model/spending.h"
 #include "core/gate/network/web.h"
+#include "core/gate/state.h"
+#include "core/gate/tool_rights.h"
 #include "core/gate/turns.h"
 
-#include <stdlib.h>
+#include <string.h>
 
-enum { MAX_TOOL_NAME = 128 };
 /* Of a call's arguments or result, in its event. */
 #define MAX_SHOWN MIB(1)
 
-enum right {
-    MAY_READ = 1 << 0,
-    MAY_LIST = 1 << 1,
-    MAY_SEARCH = 1 << 2,
-    MAY_CHANGE = 1 << 3,
-    MAY_EXECUTE = 1 << 4,
-    MAY_CALL_MCP = 1 << 5,
-    MAY_FETCH = 1 << 6,
-    MAY_MANAGE_JOBS = 1 << 7,
-    MAY_GIT_STATUS = 1 << 8,
-    MAY_GIT_DIFF = 1 << 9,
-    MAY_GIT_LOG = 1 << 10,
-    MAY_PLAN = 1 << 11,
-    MAY_ASK = 1 << 12,
-    MAY_READ_SKILL = 1 << 13,
-};
-
-/* So `tools.deny` holds even against a subverted agent: no other tool's name gets it the same requests. */
-static const struct tool_rights {
-    const char *tool;
-    unsigned rights;
-} tool_rights[] = {
-    {"read_file", MAY_READ},
-    {"list_files", MAY_LIST},
-    {"search_text", MAY_SEARCH},
-    {"write_file", MAY_READ | MAY_CHANGE},
-    {"edit_file", MAY_READ | MAY_CHANGE},
-    {"delete_file", MAY_CHANGE},
-    {"shell", MAY_EXECUTE},
-    {"job", MAY_MANAGE_JOBS},
-    {"git_status", MAY_GIT_STATUS},
-    {"git_diff", MAY_GIT_DIFF},
-    {"git_log", MAY_GIT_LOG},
-    {"apply_patch", MAY_READ | MAY_CHANGE},
-    {"update_plan", MAY_PLAN},
-    {"ask_user", MAY_ASK},
-    {"read_skill", MAY_READ_SKILL},
-    {"web_fetch", MAY_FETCH},
-};
-
-static const struct tool_rights mcp_rights = {MCP_TOOL_PREFIX, MAY_CALL_MCP};
-
-static const struct service {
-    const char *type;
-    enum right right;
-    void (*serve)(struct gate *gate, struct message *request);
-} services[] = {
-    {"read", MAY_READ, reads_serve_read},           {"list", MAY_LIST, reads_serve_list},
-    {"search", MAY_SEARCH, reads_serve_search},     {"change", MAY_CHANGE, edits_serve},
-    {"execute", MAY_EXECUTE, commands_serve_agent}, {"mcp_call", MAY_CALL_MCP, mcp_calls_serve},
-    {"job", MAY_MANAGE_JOBS, jobs_serve},           {"git_status", MAY_GIT_STATUS, git_serve_status},
-    {"git_diff", MAY_GIT_DIFF, git_serve_diff},     {"git_log", MAY_GIT_LOG, git_serve_log},
-    {"plan", MAY_PLAN, dialogue_serve_plan},        {"question", MAY_ASK, dialogue_serve_question},
-    {"skill", MAY_READ_SKILL, skills_serve},        {"fetch", MAY_FETCH, web_serve_fetch},
-};
-
-void requests_reply(struct gate *gate, const struct error *failure, cJSON *fields, struct view body)
-{
-    AUTO_JSON cJSON *reply = fields ? fields : json_new_object();
-    json_set_string(reply, "type", "reply");
-    json_set_bool(reply, "ok", !failure);
-    if (failure)
-        message_set_error(reply, failure);
-    if (gate->call.number && gate->call.begun)
-        jobs_add_news(gate, reply);
-    if (gate->call.number)
-        instructions_add_news(gate, reply, NULL);
-    json_set_string(reply, "mode", mode_names[gate->mode]);
-    if (gate->turn.queue.count > 0)
-        json_set_bool(reply, "queued", true);
-    gate->call.begun = gate->call.number != 0;
-    gate->agent_waiting = false;
-    peer_send(&gate->agent, reply, failure ? VIEW("") : body);
-}
-
-void requests_refuse(struct gate *gate, const struct error *failure)
-{
-    requests_reply(gate, failure, NULL, VIEW(""));
-}
-
-void requests_list_denied_tools(const struct gate *gate, cJSON *list)
-{
-    struct ruling why;
-    for (size_t i = 0; i < COUNT_OF(tool_rights); i++)
-        if (!policy_permits_tool(gate->policy, tool_rights[i].tool, &why) ||
-            (tool_rights[i].rights == MAY_FETCH && policy_network(gate->policy) != NETWORK_ON))
-            json_set_string(list, NULL, tool_rights[i].tool);
-}
-
-static bool begin_request(struct gate *gate, struct error *err)
-{
-    if (gate->agent_waiting || !gate->turn.running)
-        return error_set(err, ERROR_FAILED, "a request came out of turn");
-    gate->agent_waiting = true;
-    return true;
-}
-
-static bool refuse_if_stopped(struct gate *gate)
-{
-    if (!gate->turn.stopped)
-        return false;
-    struct error err;
-    error_format(&err, ERROR_INTERRUPTED, "the turn was interrupted, so this was not done");
-    requests_refuse(gate, &err);
-    return true;
-}
-
-static bool on_model(struct gate *gate, struct message *message, struct error *err)
-{
-    if (!begin_request(gate, err))
-        return false;
-    if (!refuse_if_stopped(gate))
-        model_serve(gate, message);
-    return true;
-}
-
-static bool on_queued(struct gate *gate, struct message *message, struct error *err)
-{
-    (void)message;
-    if (!begin_request(gate, err))
-        return false;
-    turns_serve_queued(gate);
-    return true;
-}
-
-static bool on_mcp_tools(struct gate *gate, struct message *message, struct error *err)
-{
-    (void)message;
-    if (!begin_request(gate, err))
-        return false;
-    if (!refuse_if_stopped(gate))
-        mcp_roster_serve_tools(gate);
-    return true;
-}
-
-static bool on_service(struct gate *gate, const struct service *service, struct message *message, struct error *err)
-{
-    if (!begin_request(gate, err))
-        return false;
-    if (refuse_if_stopped(gate))
-        return true;
-    if (!gate->call.number && message_is(message, "read")) {
-        reads_serve_instructions(gate, message);
-        return true;
-    }
-    if (!gate->call.rights || !(gate->call.rights->rights & service->right))
-        return error_set(err, ERROR_FAILED, "\"%s\" does not belong to the call under way", service->type);
-    service->serve(gate, message);
-    return true;
-}
-
-static struct view shown(struct view text, size_t cap)
+static struct view requests_shorten(struct view text, size_t cap)
 {
     return text.len > cap ? view_slice(text, 0, utf8_floor(text, cap)) : text;
 }
 
-static bool admit_call(struct gate *gate, struct view arguments, struct error *err)
+static bool requests_refuse_if_stopped(struct request *request)
 {
-    struct call *call = &gate->call;
-    cJSON *event = event_new(EVENT_TOOL_CALL);
-    json_set_integer(event, "call", call->number);
-    json_set_string(event, "tool", call->tool);
-    json_set_view(event, "arguments", shown(arguments, MAX_SHOWN));
-    if (!events_record(gate, event, err))
+    if (!agent_turn(request_agent(request))->stopped)
         return false;
+    struct error err;
+    error_format(&err, ERROR_INTERRUPTED, "the turn was interrupted, so this was not done");
+    request_refuse(request, &err);
+    return true;
+}
 
-    if (!budget_admit_call(gate, err))
+static bool requests_admit_call(struct agent *agent, struct view arguments, struct error *err)
+{
+    struct run *run = agent_run(agent);
+    const struct origin origin = agent_origin(agent);
+    cJSON *event = event_new(EVENT_TOOL_CALL);
+    origin_describe(event, &origin);
+    json_set_view(event, "arguments", requests_shorten(arguments, MAX_SHOWN));
+    if (!events_record(run_events(run), event, err))
         return false;
-    struct ruling why;
-    if (!policy_permits_tool(gate->policy, call->tool, &why)) {
-        error_format(err, ERROR_DENIED, "the tool %s is denied by the %s policy (%s)", call->tool, why.layer, why.rule);
-        event = events_violation(gate, "tool", &why, err->message);
-        json_set_integer(event, "call", call->number);
-        json_set_string(event, "tool", call->tool);
-        events_emit(gate, event, VIEW(""));
+    if (!budget_admit_call(run_budget(run), err)) {
+        agent_stop_at_limit(agent, err);
         return false;
     }
-    for (size_t i = 0; i < COUNT_OF(tool_rights); i++)
-        if (string_equal(call->tool, tool_rights[i].tool))
-            call->rights = &tool_rights[i];
-    if (string_starts(call->tool, mcp_rights.tool))
-        call->rights = &mcp_rights;
-    return true;
+    struct ruling why;
+    if (policy_permits_tool(run_policy(run), origin.tool, &why))
+        return true;
+    error_format(err, ERROR_DENIED, "the tool %s is denied by the %s policy (%s)", origin.tool, why.layer, why.rule);
+    event = events_violation(run_events(run), "tool", &why, err->message);
+    origin_describe(event, &origin);
+    events_emit(run_events(run), event, VIEW(""));
+    return false;
 }
 
-static bool on_tool_begin(struct gate *gate, struct message *message, struct error *err)
+static void requests_begin_call(struct request *request)
 {
-    if (gate->call.number)
-        return error_set(err, ERROR_FAILED, "a call began within another");
-    if (!begin_request(gate, err))
-        return false;
-    gate->call.number = ++gate->tally.tool_calls;
-    gate->call.tool = view_copy(shown(view_of(json_text(message->json, "tool")), MAX_TOOL_NAME));
+    struct agent *agent = request_agent(request);
+    struct call *call = agent_call(agent);
+    struct view tool = requests_shorten(view_of(json_text(request_json(request), "tool")), ORIGIN_MAX_TOOL);
+    *call = (struct call){.number = budget_count_call(run_budget(agent_run(agent)))};
+    memcpy(call->tool, tool.data, tool.len);
     struct error refusal;
-    if (!admit_call(gate, buf_view(&message->body), &refusal))
-        requests_refuse(gate, &refusal);
-    else if (!refuse_if_stopped(gate))
-        requests_reply(gate, NULL, NULL, VIEW(""));
+    if (!requests_admit_call(agent, request_body(request), &refusal)) {
+        request_refuse(request, &refusal);
+        return;
+    }
+    call->rights = tool_rights_of(call->tool);
+    if (!requests_refuse_if_stopped(request))
+        request_reply(request, NULL, NULL, VIEW(""));
+}
+
+/* All that an agent may ask for. There is no `answer`: its channel cannot approve. */
+static const struct request_kind {
+    const char *type;
+    void (*serve)(struct request *request);
+    enum right right;  /* that the tool call under way must have; 0 if it needs none */
+    bool once_stopped; /* it is served even in a turn that has been stopped */
+} request_kinds[] = {
+    {"tool_begin", requests_begin_call, 0, true},
+    {"queued", turns_serve_queued, 0, true},
+    {"model", model_serve, 0, false},
+    {"mcp_tools", mcp_roster_serve_tools, 0, false},
+    {"read", reads_serve_read, MAY_READ, false},
+    {"list", reads_serve_list, MAY_LIST, false},
+    {"search", reads_serve_search, MAY_SEARCH, false},
+    {"change", edits_serve, MAY_CHANGE, false},
+    {"execute", commands_serve_agent, MAY_EXECUTE, false},
+    {"job", jobs_serve, MAY_MANAGE_JOBS, false},
+    {"mcp_call", mcp_calls_serve, MAY_CALL_MCP, false},
+    {"git_status", git_serve_status, MAY_GIT_STATUS, false},
+    {"git_diff", git_serve_diff, MAY_GIT_DIFF, false},
+    {"git_log", git_serve_log, MAY_GIT_LOG, false},
+    {"plan", dialogue_serve_plan, MAY_PLAN, false},
+    {"question", dialogue_serve_question, MAY_ASK, false},
+    {"skill", skills_serve, MAY_READ_SKILL, false},
+    {"fetch", web_serve_fetch, MAY_FETCH, false},
+};
+
+static bool requests_on_request(struct agent *agent, const struct request_kind *kind, struct message *message,
+                                struct error *err)
+{
+    const struct call *call = agent_call(agent);
+    if (kind->serve == requests_begin_call && call->number)
+        return error_set(err, ERROR_FAILED, "a call began within another");
+    struct request *request = request_begin(agent, message);
+    if (!request)
+        return error_set(err, ERROR_FAILED, "a request came out of turn");
+    if (!kind->once_stopped && requests_refuse_if_stopped(request))
+        return true;
+    if (!call->number && kind->right == MAY_READ)
+        reads_serve_instructions(request);
+    else if (!kind->right || (call->rights & kind->right))
+        kind->serve(request);
+    else
+        return error_set(err, ERROR_FAILED, "\"%s\" does not belong to the call under way", kind->type);
     return true;
 }
 
-static bool on_tool_end(struct gate *gate, struct message *message, struct error *err)
+static bool requests_end_call(struct agent *agent, const struct message *message, struct error *err)
 {
-    if (!gate->call.number || gate->agent_waiting)
+    struct call *call = agent_call(agent);
+    if (!call->number || agent_request(agent))
         return error_set(err, ERROR_FAILED, "a call ended out of turn");
     cJSON *event = event_new(EVENT_TOOL_RESULT);
-    json_set_integer(event, "call", gate->call.number);
+    json_set_integer(event, "agent", agent_number(agent));
+    json_set_integer(event, "call", call->number);
     json_set_bool(event, "ok", json_true(message->json, "ok"));
-    json_set_view(event, "text", shown(buf_view(&message->body), MAX_SHOWN));
-    events_emit(gate, event, VIEW(""));
-    free(gate->call.tool);
-    gate->call = (struct call){0};
+    json_set_view(event, "text", requests_shorten(buf_view(&message->body), MAX_SHOWN));
+    events_emit(run_events(agent_run(agent)), event, VIEW(""));
+    *call = (struct call){0};
+    return true;
+}
+
+static bool requests_end_turn(struct agent *agent, const struct message *message, struct error *err)
+{
+    if (!agent_turn(agent)->running || agent_request(agent) || agent_call(agent)->number)
+        return error_set(err, ERROR_FAILED, "the turn ended with work under way");
+    turns_finish(agent, message->json);
     return true;
 }
 
@@ -244,51 +152,44 @@ static bool shortens_history(struct view entry)
     return json_raw_is(role, "rewind") || json_raw_is(role, "summary");
 }
 
-static bool on_event(struct gate *gate, struct message *message, struct error *err)
+static void requests_pass_on_event(struct agent *agent, enum event_kind kind, struct message *message)
 {
-    const struct event_descriptor *descriptor = event_of(message->json);
-    if (!descriptor || !(descriptor->traits & EVENT_BY_AGENT))
-        return error_set(err, ERROR_FAILED, "only the gate makes that event");
+    struct run *run = agent_run(agent);
+    const struct endpoint *endpoint = run_endpoint(run);
     cJSON *event = message->json;
     message->json = NULL;
     cJSON_DeleteItemFromObjectCaseSensitive(event, "audit_head");
-    if (descriptor->kind == EVENT_USAGE)
-        spending_count(gate, event);
-    if (descriptor->kind == EVENT_HISTORY && shortens_history(buf_view(&message->body)))
-        instructions_forget(&gate->instructions);
-    events_emit(gate, event, buf_view(&message->body));
+    json_set_integer(event, "agent", agent_number(agent));
+    if (kind == EVENT_USAGE)
+        budget_count_usage(run_budget(run), agent_number(agent), &endpoint->price, event);
+    if (kind == EVENT_USAGE && endpoint->context_window > 0)
+        json_set_integer(event, "context_window", endpoint->context_window);
+    if (kind == EVENT_HISTORY && shortens_history(buf_view(&message->body)))
+        instructions_forget(&run->instructions);
+    events_emit(run_events(run), event, buf_view(&message->body));
+}
+
+static bool requests_on_message(struct agent *agent, struct message *message, struct error *err)
+{
+    for (size_t i = 0; i < COUNT_OF(request_kinds); i++)
+        if (message_is(message, request_kinds[i].type))
+            return requests_on_request(agent, &request_kinds[i], message, err);
+    if (message_is(message, "tool_end"))
+        return requests_end_call(agent, message, err);
+    if (message_is(message, "turn_done"))
+        return requests_end_turn(agent, message, err);
+    const struct event_descriptor *event = event_of(message->json);
+    if (!event || !(event->traits & EVENT_BY_AGENT))
+        return false;
+    requests_pass_on_event(agent, event->kind, message);
     return true;
 }
 
-static bool on_turn_done(struct gate *gate, struct message *message, struct error *err)
+static void requests_on_replying(struct agent *agent, const struct request *request)
 {
-    if (!gate->turn.running || gate->agent_waiting || gate->call.number)
-        return error_set(err, ERROR_FAILED, "the turn ended with work under way");
-    turns_finish(gate, message->json);
-    return true;
+    if (request_origin(request).call)
+        turns_send_news(agent, NULL);
 }
 
-/* These and the services are all that the agent may send. There is no `answer`: its channel cannot approve. */
-static const struct {
-    const char *type;
-    bool (*handle)(struct gate *gate, struct message *message, struct error *err);
-} messages[] = {
-    {"assistant_text", on_event}, {"reasoning", on_event},       {"usage", on_event},
-    {"history", on_event},        {"notice", on_event},          {"model", on_model},
-    {"mcp_tools", on_mcp_tools},  {"tool_begin", on_tool_begin}, {"tool_end", on_tool_end},
-    {"turn_done", on_turn_done},  {"compaction", on_event},      {"queued", on_queued},
-};
-
-static bool serve(struct gate *gate, struct message *message, struct error *err)
-{
-    for (size_t i = 0; i < COUNT_OF(messages); i++)
-        if (message_is(message, messages[i].type))
-            return messages[i].handle(gate, message, err);
-    for (size_t i = 0; i < COUNT_OF(services); i++)
-        if (message_is(message, services[i].type))
-            return on_service(gate, &services[i], message, err);
-    return false;
-}
-
-const struct peer_ops requests_channel = {
-    .name = "agent", .serve = serve, .drained = model_pass_on, .ready = turns_advance};
+const struct agent_handlers requests_channel = {
+    .serve = requests_on_message, .ready = turns_advance, .replying = requests_on_replying};

@@ -1,44 +1,44 @@
 #include "core/gate/settings.h"
 
 #include "core/gate/commands/jobs.h"
-#include "core/gate/events.h"
+#include "core/gate/state.h"
 #include "core/gate/terms.h"
 #include "core/gate/turns.h"
 
 #include <stdlib.h>
 
-enum mode settings_first_mode(const struct gate *gate)
+enum mode settings_first_mode(const struct run *run)
 {
-    int wanted = name_index(mode_names, gate->options->mode);
+    int wanted = name_index(mode_names, run->options->mode);
     if (wanted >= 0)
         return (enum mode)wanted;
-    wanted = name_index(mode_names, json_string(gate->config.json, "mode"));
-    if (gate->options->command == COMMAND_EXEC)
+    wanted = name_index(mode_names, json_string(run->config.json, "mode"));
+    if (run->options->command == COMMAND_EXEC)
         wanted = MODE_AUTO;
     else if (wanted < 0)
         wanted = MODE_REVIEW;
     struct ruling why;
     for (int mode = wanted; mode >= MODE_PLAN; mode--)
-        if (terms_permit_mode(gate, (enum mode)mode, &why))
+        if (terms_permit_mode(run, (enum mode)mode, &why))
             return (enum mode)mode;
     return (enum mode)wanted;
 }
 
-bool settings_check_mode(struct gate *gate, enum mode mode, struct error *err)
+bool settings_check_mode(struct run *run, enum mode mode, struct error *err)
 {
     struct ruling why;
-    if (terms_permit_mode(gate, mode, &why))
+    if (terms_permit_mode(run, mode, &why))
         return true;
     error_format(err, ERROR_DENIED, "the %s policy does not permit %s mode (%s); choose another with --mode", why.layer,
                  mode_names[mode], why.rule);
-    events_emit(gate, events_violation(gate, "mode", &why, err->message), VIEW(""));
+    events_emit(run_events(run), events_violation(run_events(run), "mode", &why, err->message), VIEW(""));
     return false;
 }
 
-bool settings_check_workspace(const struct gate *gate, struct error *err)
+bool settings_check_workspace(const struct run *run, struct error *err)
 {
-    AUTO_FREE char *home = realpath(gate->folders.home, NULL);
-    const char *root = gate->layout->roots[0].path;
+    AUTO_FREE char *home = realpath(run->folders.home, NULL);
+    const char *root = run->layout->roots[0].path;
     AUTO_FREE char *below = string_format("%s/", root);
     if (!string_equal(root, "/") && !(home && (string_equal(home, root) || string_starts(home, below))))
         return true;
@@ -48,50 +48,50 @@ bool settings_check_workspace(const struct gate *gate, struct error *err)
                      root);
 }
 
-static bool record_settings(struct gate *gate, struct error *err)
+static bool record_settings(struct run *run, struct error *err)
 {
     cJSON *event = event_new(EVENT_SETTINGS);
-    events_describe_settings(gate, event);
+    run_describe_settings(run, event);
     json_set_string(event, "client", "ui");
-    return events_record(gate, event, err);
+    return events_record(run_events(run), event, err);
 }
 
-void settings_switch_mode(struct gate *gate, const char *name)
+void settings_switch_mode(struct run *run, const char *name)
 {
     struct error err;
-    enum mode before = gate->mode;
+    enum mode before = run->mode;
     int mode = name_index(mode_names, name);
     if (mode < 0) {
         error_format(&err, ERROR_USAGE, "there is no mode \"%.40s\"; the modes are plan, ask, review and auto", name);
-    } else if (settings_check_mode(gate, (enum mode)mode, &err)) {
-        gate->mode = (enum mode)mode;
-        if (record_settings(gate, &err)) {
-            jobs_inspect(gate);
+    } else if (settings_check_mode(run, (enum mode)mode, &err)) {
+        run->mode = (enum mode)mode;
+        if (record_settings(run, &err)) {
+            jobs_inspect(run);
             return;
         }
-        gate->mode = before;
+        run->mode = before;
     }
-    events_error(gate, 0, &err);
+    events_error(run_events(run), 0, &err);
 }
 
-bool settings_switch_endpoint(struct gate *gate, struct endpoint *chosen, struct error *err)
+bool settings_switch_endpoint(struct run *run, struct endpoint *chosen, struct error *err)
 {
-    if (gate->turn.running)
+    if (agents_are_busy(run))
         return error_set(err, ERROR_USAGE, "the model cannot change during a turn");
     if (!chosen->model)
         return error_set(err, ERROR_USAGE, "no model is named");
-    if (!settings_check_workspace(gate, err) || !terms_check_endpoint(gate, chosen, err) ||
-        !terms_check_price(gate, chosen, err))
+    if (!settings_check_workspace(run, err) || !terms_check_endpoint(run, chosen, err) ||
+        !terms_check_price(run, chosen, err))
         return false;
-    struct endpoint before = gate->endpoint;
-    gate->endpoint = *chosen;
-    if (!record_settings(gate, err)) {
-        gate->endpoint = before;
+    struct endpoint before = run->endpoint;
+    run->endpoint = *chosen;
+    if (!record_settings(run, err)) {
+        run->endpoint = before;
         return false;
     }
     *chosen = before;
-    if (gate->endpoint.warning)
-        events_notice(gate, "warning", "%s", gate->endpoint.warning);
-    turns_configure(gate);
+    if (run->endpoint.warning)
+        events_notice(run_events(run), "warning", "%s", run->endpoint.warning);
+    turns_configure(run);
     return true;
 }

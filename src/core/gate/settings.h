@@ -4,12 +4,12 @@
 #include "core/gate/state.h"
 
 /* The flag's mode, else the default, or the next stricter one that policy permits. Check it afterwards. */
-enum mode settings_first_mode(const struct gate *gate);
+enum mode settings_first_mode(const struct run *run);
 /* Records a violation if policy does not permit `mode`. */
-MUST_USE bool settings_check_mode(struct gate *gate, enum mode mode, struct error *err);
+MUST_USE bool settings_check_mode(struct run *run, enum mode mode, struct error *err);
 /* No model is given a workspace that is or contains the home folder. */
-MUST_USE bool settings_check_workspace(const struct gate *gate, struct error *err);
+MUST_USE bool settings_check_workspace(const struct run *run, struct error *err);
 /* Ends in a `settings` event or an `error`. */
-void settings_switch_mode(struct gate *gate, const char *name);
+void settings_switch_mode(struct run *run, const char *name);
 /* On success it exchanges `chosen` with the gate's endpoint. The caller frees it either way. */
-MUST_USE bool settings_switch_endpoint(struct gate *gate, struct endpoint *chosen, struct error *err);
+MUST_USE bool settings_switch_endpoint(struct run *run, struct endpoint *chosen, struct error *err);

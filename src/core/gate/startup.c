@@ -1,19 +1,20 @@
 #include "core/gate/startup.h"
 
-#include "core/audit/identity.h"
+#include "core/decide/audit/identity.h"
 #include "core/gate/commands/job_rights.h"
 #include "core/gate/commands/tier.h"
-#include "core/gate/events.h"
 #include "core/gate/files/recovery.h"
 #include "core/gate/mcp/overview.h"
 #include "core/gate/mcp/review.h"
 #include "core/gate/network/hosts.h"
+#include "core/gate/person/head.h"
 #include "core/gate/person/typing.h"
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/posture/gaps.h"
 #include "core/gate/posture/openings.h"
 #include "core/gate/settings.h"
 #include "core/gate/sinks/sinks.h"
+#include "core/gate/state.h"
 #include "core/gate/terms.h"
 #include "core/gate/turns.h"
 #include "core/gate/watch/watchers.h"
@@ -26,237 +27,300 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-static bool open_workspace(struct gate *gate, struct error *err)
+static void startup_gather_facts(const struct run *run, struct facts *facts)
 {
-    const struct workspace_ops *files = gate->parts->workspace;
-    const char *folder = gate->options->folder ? gate->options->folder : ".";
-    if (!files->open(&gate->workspace, folder, gate->folders.helpers, err))
+    *facts = (struct facts){.policy = run->policy,
+                            .rules = &run->rules,
+                            .layout = run->layout,
+                            .grants = &run->grants,
+                            .mode = run->mode,
+                            .tier = tier_of(run, NULL),
+                            .pins_granted = run->options->yes};
+    struct ruling why;
+    if (run->endpoint.model)
+        facts->endpoint = endpoint_site(&run->endpoint);
+    if (!sinks_permit_actions(run, &why))
+        facts->unrecorded = why;
+}
+
+static struct approvers startup_find_approvers(const struct run *run)
+{
+    bool watched = watchers_may_answer(run);
+    return (struct approvers){.present = watched || !run_is_headless(run),
+                              .for_pins = run->options->attended,
+                              .could_attach = run->options->command == COMMAND_RUN,
+                              .watch = watched ? run->run_id : NULL};
+}
+
+static void startup_journal_event(void *context, cJSON *event, struct view body)
+{
+    struct run *run = context;
+    struct error err;
+    if (!run->journal || journal_append(run->journal, event, body, &err) || run->journal_failing)
+        return;
+    run->journal_failing = true;
+    events_warn_of_log(run->events, &err, "This part of the conversation is not being saved.");
+}
+
+static void startup_show_event(void *run, cJSON *event, struct view body)
+{
+    if (event_of(event)->kind != EVENT_HISTORY)
+        peer_send(run_client(run), event, body);
+}
+
+void startup_begin(struct run *run)
+{
+    run->self = run;
+    run->scratch_lock = -1;
+    run->events = events_new();
+    run->actions = actions_new(&(struct actions_setup){.run = run,
+                                                       .events = run->events,
+                                                       .grants = &run->grants,
+                                                       .gather_facts = startup_gather_facts,
+                                                       .find_approvers = startup_find_approvers});
+    events_subscribe(run->events, ROUTE_AUDITED, sinks_wake, run);
+    events_subscribe(run->events, ROUTE_JOURNAL, head_describe, run);
+    events_subscribe(run->events, ROUTE_JOURNAL, startup_journal_event, run);
+    events_subscribe(run->events, ROUTE_JOURNAL, watchers_wake, run);
+    events_subscribe(run->events, ROUTE_CLIENTS, startup_show_event, run);
+}
+
+void startup_end(struct run *run)
+{
+    budget_free(run->budget);
+    actions_free(run->actions);
+    events_free(run->events);
+}
+
+static bool open_workspace(struct run *run, struct error *err)
+{
+    const struct workspace_ops *files = run->parts->workspace;
+    const char *folder = run->options->folder ? run->options->folder : ".";
+    if (!files->open(&run->workspace, folder, run->folders.helpers, err))
         return false;
-    gate->layout = files->layout(gate->workspace);
+    run->layout = files->layout(run->workspace);
     return true;
 }
 
 /* A repair can bring back .git, and with it another layout. */
-static bool repair_workspace(struct gate *gate, struct error *err)
+static bool repair_workspace(struct run *run, struct error *err)
 {
-    if (!recovery_repair(gate))
+    if (!recovery_repair(run))
         return true;
-    gate->parts->workspace->close(gate->workspace);
-    return open_workspace(gate, err);
+    run->parts->workspace->close(run->workspace);
+    return open_workspace(run, err);
 }
 
-static bool load_policy(struct gate *gate, struct error *err)
+static bool load_policy(struct run *run, struct error *err)
 {
     struct policy *policy = policy_new();
-    if (!layers_load(policy, &gate->folders, gate->layout, &gate->options->policies, err)) {
+    if (!layers_load(policy, &run->folders, run->layout, &run->options->policies, err)) {
         policy_free(policy);
         return false;
     }
-    gate->policy = policy;
-    layers_path_rules(&gate->rules, policy, &gate->config, &gate->folders, gate->layout);
-    tracked_attach(gate);
-    mcp_servers_load(&gate->mcp_servers, &gate->config, gate->layout->roots[0].path);
+    run->policy = policy;
+    run->budget = budget_new(policy, run->events, run_is_headless(run));
+    layers_path_rules(&run->rules, policy, &run->config, &run->folders, run->layout);
+    tracked_attach(run);
+    mcp_servers_load(&run->mcp_servers, &run->config, run->layout->roots[0].path);
     return true;
 }
 
 /* The full screen can start without an endpoint, and offers to choose one. */
-static bool choose_endpoint(struct gate *gate, struct error *err)
+static bool choose_endpoint(struct run *run, struct error *err)
 {
-    bool listing = gate->options->command == COMMAND_MODELS;
-    if (!options_need_model(gate->options) && !listing)
+    bool listing = run->options->command == COMMAND_MODELS;
+    if (!options_need_model(run->options) && !listing)
         return true;
-    if (endpoint_locate(&gate->endpoint, gate->options, &gate->config, err)) {
+    if (endpoint_locate(&run->endpoint, run->options, &run->config, err)) {
         /* Listing uses no model, so one that policy forbids is no obstacle. */
         if (listing)
-            string_replace(&gate->endpoint.model, NULL);
-        return listing || settings_check_workspace(gate, err);
+            string_replace(&run->endpoint.model, NULL);
+        return listing || settings_check_workspace(run, err);
     }
-    endpoint_free(&gate->endpoint);
-    gate->endpoint = (struct endpoint){0};
+    endpoint_free(&run->endpoint);
+    run->endpoint = (struct endpoint){0};
     if (err->kind != ERROR_NOT_FOUND)
         return false;
     err->kind = ERROR_USAGE;
-    return !gate_is_headless(gate);
+    return !run_is_headless(run);
 }
 
-static bool open_logs(struct gate *gate, struct error *err)
+static bool open_logs(struct run *run, struct error *err)
 {
-    gate->run_id = folders_new_id();
-    if (!gate->session_id)
-        gate->session_id = string_copy(gate->run_id);
-    if (!identity_open(&gate->signer, gate->folders.state, err) ||
-        !audit_open(&gate->audit, gate->folders.audit, gate->run_id, err))
+    run->run_id = folders_new_id();
+    if (!run->session_id)
+        run->session_id = string_copy(run->run_id);
+    if (!identity_open(&run->signer, run->folders.state, err) ||
+        !audit_open(&run->audit, run->folders.audit, run->run_id, err))
         return false;
-    audit_sign_with(gate->audit, gate->signer, gate->folders.state);
-    return audit_save_salt(gate->audit, gate->folders.salts, err) &&
-           policy_archive_keep(&gate->folders, gate->policy, err) &&
-           journal_open(&gate->journal, gate->folders.journal, gate->run_id, err) &&
-           folders_claim_scratch(&gate->scratch, &gate->scratch_lock, &gate->folders, gate->run_id, err);
+    events_set_log(run->events, run->audit);
+    audit_sign_with(run->audit, run->signer, run->folders.state);
+    return audit_save_salt(run->audit, run->folders.salts, err) &&
+           policy_archive_keep(&run->folders, run->policy, err) &&
+           journal_open(&run->journal, run->folders.journal, run->run_id, err) &&
+           folders_claim_scratch(&run->scratch, &run->scratch_lock, &run->folders, run->run_id, err);
 }
 
-static bool shelter_helpers(struct gate *gate, struct error *err)
+static bool shelter_helpers(struct run *run, struct error *err)
 {
-    if (!gate->parts->shelter_helpers)
+    if (!run->parts->shelter_helpers)
         return true;
-    if (!gate->parts->shelter_helpers(&gate->helpers, &gate->sandbox_setup, err))
+    if (!run->parts->shelter_helpers(&run->helpers, &run->sandbox_setup, err))
         return false;
-    gate->sandbox_setup.helpers = gate->helpers;
-    gate->parts->workspace->use_helpers(gate->workspace, gate->helpers);
+    run->sandbox_setup.helpers = run->helpers;
+    run->parts->workspace->use_helpers(run->workspace, run->helpers);
     return true;
 }
 
-static bool open_backends(struct gate *gate, struct error *err)
+static bool open_backends(struct run *run, struct error *err)
 {
-    strings_add(&gate->own_folders, gate->folders.config);
-    strings_add(&gate->own_folders, gate->folders.state);
-    gate->caches = string_format("%s/%.32s", gate->folders.caches, digest_of(view_of(gate->layout->roots[0].path)).hex);
-    gate->sandbox_setup = (struct sandbox_setup){
-        .loop = gate->loop,
-        .layout = gate->layout,
-        .rules = &gate->rules,
-        .helpers = gate->folders.helpers,
-        .scratch = gate->scratch,
-        .caches = gate->caches,
-        .own_folders = &gate->own_folders,
-        .readable = &gate->config.readable,
-        .variables = &gate->config.variables,
-        .direct = gate->config.direct_sandbox,
+    strings_add(&run->own_folders, run->folders.config);
+    strings_add(&run->own_folders, run->folders.state);
+    run->caches = string_format("%s/%.32s", run->folders.caches, digest_of(view_of(run->layout->roots[0].path)).hex);
+    run->sandbox_setup = (struct sandbox_setup){
+        .loop = run->loop,
+        .layout = run->layout,
+        .rules = &run->rules,
+        .helpers = run->folders.helpers,
+        .scratch = run->scratch,
+        .caches = run->caches,
+        .own_folders = &run->own_folders,
+        .readable = &run->config.readable,
+        .variables = &run->config.variables,
+        .direct = run->config.direct_sandbox,
     };
-    if (!shelter_helpers(gate, err))
+    if (!shelter_helpers(run, err))
         return false;
-    tier_choose(gate);
-    gate->sandbox = gate->parts->sandbox->open(&gate->sandbox_setup);
-    gate->http = gate->parts->http->open(gate->loop);
+    tier_choose(run);
+    run->sandbox = run->parts->sandbox->open(&run->sandbox_setup);
+    run->http = run->parts->http->open(run->loop);
     return true;
 }
 
-static void greet(struct gate *gate)
+static void greet(struct run *run)
 {
     AUTO_JSON cJSON *hello = message_new("hello");
-    json_set_bool(hello, "setup", !gate->endpoint.model && !gate_is_headless(gate));
+    json_set_bool(hello, "setup", !run->endpoint.model && !run_is_headless(run));
     json_set(hello, "offers", provider_offers());
     cJSON *modes = json_set(hello, "modes", json_new_array());
     struct ruling why;
     for (int mode = 0; mode_names[mode]; mode++)
-        if (policy_permits_mode(gate->policy, (enum mode)mode, &why))
+        if (policy_permits_mode(run->policy, (enum mode)mode, &why))
             json_set_string(modes, NULL, mode_names[mode]);
-    if (!gate_is_headless(gate)) {
+    if (!run_is_headless(run)) {
         json_set(hello, "gaps", gaps_for_screen());
-        theme_files_offer(hello, &gate->folders, &gate->config, gate->options->theme);
+        theme_files_offer(hello, &run->folders, &run->config, run->options->theme);
     }
-    if (!gate_is_headless(gate))
-        typing_describe(gate, hello);
-    peer_send(&gate->ui, hello, VIEW(""));
+    if (!run_is_headless(run))
+        typing_describe(run, hello);
+    peer_send(run_client(run), hello, VIEW(""));
 }
 
-static bool record_start(struct gate *gate, struct error *err)
+static bool record_start(struct run *run, struct error *err)
 {
     cJSON *event = event_new(EVENT_RUN_START);
     json_set_string(event, "version", HOLDFAST_VERSION);
-    json_set_string(event, "run_id", gate->run_id);
-    json_set_string(event, "session_id", gate->session_id);
+    json_set_string(event, "run_id", run->run_id);
+    json_set_string(event, "session_id", run->session_id);
     json_set_string(event, "command",
-                    gate->options->command == COMMAND_INTERACTIVE ? "interactive" : gate->options->name);
-    json_set_view(event, "workspace", view_of(gate->layout->roots[0].path));
-    events_describe_settings(gate, event);
-    json_set_string(event, "network", network_names[policy_network(gate->policy)]);
-    json_set_string(event, "policy_hash", policy_hash(gate->policy).hex);
-    json_set(event, "layers", policy_describe_layers(gate->policy));
-    json_set(event, "opened", openings_describe(gate));
-    if (gate->options->command == COMMAND_DEMO)
+                    run->options->command == COMMAND_INTERACTIVE ? "interactive" : run->options->name);
+    json_set_view(event, "workspace", view_of(run->layout->roots[0].path));
+    run_describe_settings(run, event);
+    json_set_string(event, "network", network_names[policy_network(run->policy)]);
+    json_set_string(event, "policy_hash", policy_hash(run->policy).hex);
+    json_set(event, "layers", policy_describe_layers(run->policy));
+    json_set(event, "opened", openings_describe(run));
+    if (run->options->command == COMMAND_DEMO)
         json_set_bool(event, "demo", true);
-    return events_record(gate, event, err);
+    return events_record(run_events(run), event, err);
 }
 
-bool startup_load(struct gate *gate, struct error *err)
+bool startup_load(struct run *run, struct error *err)
 {
-    return folders_find(&gate->folders, err) &&
-           config_load(&gate->config, gate->folders.config, gate->folders.home, err) && hosts_load_grants(gate, err) &&
-           open_workspace(gate, err) && folders_prepare(&gate->folders, err) && repair_workspace(gate, err) &&
-           load_policy(gate, err);
+    return folders_find(&run->folders, err) && config_load(&run->config, run->folders.config, run->folders.home, err) &&
+           hosts_load_grants(run, err) && open_workspace(run, err) && folders_prepare(&run->folders, err) &&
+           repair_workspace(run, err) && load_policy(run, err);
 }
 
-bool startup_open(struct gate *gate, struct error *err)
+bool startup_open(struct run *run, struct error *err)
 {
-    if (!startup_load(gate, err) || !choose_endpoint(gate, err) ||
-        !secrets_gather(&gate->secrets, &gate->config, err) || !resume_choose(gate, err) || !open_logs(gate, err))
+    if (!startup_load(run, err) || !choose_endpoint(run, err) || !secrets_gather(&run->secrets, &run->config, err) ||
+        !resume_choose(run, err) || !open_logs(run, err))
         return false;
-    job_rights_load_grants(gate);
-    gate->mode = settings_first_mode(gate);
-    if (policy_audits_in_full(gate->policy))
-        audit_keep_in_full(gate->audit);
-    if (!sinks_open(gate, err) || !watchers_open(gate, err))
+    job_rights_load_grants(run);
+    run->mode = settings_first_mode(run);
+    if (policy_audits_in_full(run->policy))
+        audit_keep_in_full(run->audit);
+    if (!sinks_open(run, err) || !watchers_open(run, err))
         return false;
-    if (terms_are_met(gate))
-        greet(gate);
-    if (!record_start(gate, err) || !settings_check_mode(gate, gate->mode, err) || !terms_check_start(gate, err))
+    if (terms_are_met(run))
+        greet(run);
+    if (!record_start(run, err) || !settings_check_mode(run, run->mode, err) || !terms_check_start(run, err))
         return false;
-    recovery_announce(gate);
-    if (options_need_model(gate->options))
-        mcp_overview_warn(gate);
-    undo_catch_up(gate);
-    if (!open_backends(gate, err))
+    recovery_announce(run);
+    if (options_need_model(run->options))
+        mcp_overview_warn(run);
+    undo_catch_up(run);
+    if (!open_backends(run, err))
         return false;
-    if (!gate_is_headless(gate))
-        editor_locate(gate);
-    if (gate->endpoint.model)
-        turns_configure(gate);
-    return resume_start(gate, err);
+    if (!run_is_headless(run))
+        editor_locate(run);
+    if (run->endpoint.model)
+        turns_configure(run);
+    return resume_start(run, err);
 }
 
-bool startup_open_for_probes(struct gate *gate, struct error *err)
+bool startup_open_for_probes(struct run *run, struct error *err)
 {
     AUTO_FREE char *id = folders_new_id();
-    if (!startup_load(gate, err) ||
-        !folders_claim_scratch(&gate->scratch, &gate->scratch_lock, &gate->folders, id, err))
+    if (!startup_load(run, err) || !folders_claim_scratch(&run->scratch, &run->scratch_lock, &run->folders, id, err))
         return false;
-    return open_backends(gate, err);
+    return open_backends(run, err);
 }
 
-void startup_close(struct gate *gate)
+void startup_close(struct run *run)
 {
-    watchers_close(gate);
-    boundaries_close(gate);
-    if (gate->sandbox)
-        gate->parts->sandbox->close(gate->sandbox);
-    if (gate->http)
-        gate->parts->http->close(gate->http);
+    watchers_close(run);
+    boundaries_close(run);
+    if (run->sandbox)
+        run->parts->sandbox->close(run->sandbox);
+    if (run->http)
+        run->parts->http->close(run->http);
     /* If this fails, the next run removes it. */
-    if (gate->scratch && tree_remove(AT_FDCWD, gate->scratch, NULL))
-        fd_close(&gate->scratch_lock);
-    if (gate->workspace)
-        gate->parts->workspace->close(gate->workspace);
-    if (gate->journal)
-        journal_close(gate->journal);
-    if (gate->audit)
-        audit_close(gate->audit);
-    signer_free_variable(&gate->signer);
-    path_rules_free(&gate->rules);
-    tracked_free(&gate->tracked);
-    undo_free(&gate->undo);
-    resume_free(&gate->resume);
-    secrets_free(&gate->secrets);
-    if (gate->policy)
-        policy_free(gate->policy);
-    endpoint_free(&gate->endpoint);
-    models_free(&gate->models);
-    mcp_review_free(gate);
-    strings_free(&gate->mcp_told);
-    mcp_servers_free(&gate->mcp_servers);
-    config_free(&gate->config);
-    folders_free(&gate->folders);
-    grants_free(&gate->grants);
-    made_free(&gate->made);
-    map_free(&gate->published, NULL);
-    instructions_forget(&gate->instructions);
-    json_free_variable(&gate->question);
-    strings_free(&gate->own_folders);
-    strings_free(&gate->turn.queue);
-    free(gate->call.tool);
-    free(gate->tally.output);
-    free(gate->scratch);
-    free(gate->caches);
-    free(gate->helpers);
-    free(gate->run_id);
-    free(gate->session_id);
+    if (run->scratch && tree_remove(AT_FDCWD, run->scratch, NULL))
+        fd_close(&run->scratch_lock);
+    if (run->workspace)
+        run->parts->workspace->close(run->workspace);
+    if (run->journal)
+        journal_close(run->journal);
+    if (run->audit)
+        audit_close(run->audit);
+    signer_free_variable(&run->signer);
+    path_rules_free(&run->rules);
+    tracked_free(&run->tracked);
+    undo_free(&run->undo);
+    resume_free(&run->resume);
+    secrets_free(&run->secrets);
+    if (run->policy)
+        policy_free(run->policy);
+    endpoint_free(&run->endpoint);
+    models_free(&run->models);
+    mcp_review_free(run);
+    strings_free(&run->mcp_told);
+    mcp_servers_free(&run->mcp_servers);
+    config_free(&run->config);
+    folders_free(&run->folders);
+    grants_free(&run->grants);
+    made_free(&run->made);
+    map_free(&run->published, NULL);
+    instructions_forget(&run->instructions);
+    strings_free(&run->own_folders);
+    free(run->output);
+    free(run->scratch);
+    free(run->caches);
+    free(run->helpers);
+    free(run->run_id);
+    free(run->session_id);
+    startup_end(run);
 }

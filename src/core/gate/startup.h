@@ -3,11 +3,15 @@
 
 #include "core/gate/state.h"
 
+/* Gives a run whose `options` and `loop` are set its event stream and its list of actions. */
+void startup_begin(struct run *run);
+/* Undoes that. */
+void startup_end(struct run *run);
 /* The part of startup_open that judging needs: config, workspace and policy. */
-MUST_USE bool startup_load(struct gate *gate, struct error *err);
+MUST_USE bool startup_load(struct run *run, struct error *err);
 /* On success the ui has its `hello` and the run has its `run_start`. */
-MUST_USE bool startup_open(struct gate *gate, struct error *err);
+MUST_USE bool startup_open(struct run *run, struct error *err);
 /* All that probes need, and no endpoint, log or run. */
-MUST_USE bool startup_open_for_probes(struct gate *gate, struct error *err);
+MUST_USE bool startup_open_for_probes(struct run *run, struct error *err);
 /* Takes a gate in whatever state either left it. */
-void startup_close(struct gate *gate);
+void startup_close(struct run *run);

@@ -1,13 +1,13 @@
 #include "core/gate/terms.h"
 
-#include "core/gate/events.h"
+#include "core/decide/policy/sinks.h"
 #include "core/gate/sinks/sinks.h"
-#include "core/policy/sinks.h"
+#include "core/gate/state.h"
 
-bool terms_permit_mode(const struct gate *gate, enum mode mode, struct ruling *why)
+bool terms_permit_mode(const struct run *run, enum mode mode, struct ruling *why)
 {
-    return policy_permits_mode(gate->policy, mode, why) &&
-           (!gate_is_headless(gate) || policy_permits_unattended(gate->policy, mode, why));
+    return policy_permits_mode(run->policy, mode, why) &&
+           (!run_is_headless(run) || policy_permits_unattended(run->policy, mode, why));
 }
 
 bool terms_permit_endpoint(const struct policy *policy, const struct endpoint *endpoint, struct ruling *why)
@@ -32,19 +32,19 @@ bool terms_can_be_kept(const struct policy *policy, struct ruling *why, struct e
     return true;
 }
 
-bool terms_check_endpoint(struct gate *gate, const struct endpoint *endpoint, struct error *err)
+bool terms_check_endpoint(struct run *run, const struct endpoint *endpoint, struct error *err)
 {
     struct ruling why;
-    if (terms_permit_endpoint(gate->policy, endpoint, &why))
+    if (terms_permit_endpoint(run->policy, endpoint, &why))
         return true;
     AUTO_BUF struct buf origin = {0};
     url_write_origin(&origin, &endpoint->url);
     error_format(err, ERROR_DENIED,
                  "the %s policy does not permit %s at %s (%s); choose another with --provider or --model", why.layer,
                  endpoint->model, buf_string(&origin), why.rule);
-    cJSON *event = events_violation(gate, "model", &why, err->message);
+    cJSON *event = events_violation(run_events(run), "model", &why, err->message);
     json_set_string(event, "host", endpoint->url.host.name);
-    events_emit(gate, event, VIEW(""));
+    events_emit(run_events(run), event, VIEW(""));
     return false;
 }
 
@@ -53,33 +53,33 @@ bool terms_lack_price(const struct policy *policy, const struct endpoint *endpoi
     return policy_limit(policy, LIMIT_COST_USD, why) > 0 && !endpoint->price.known;
 }
 
-bool terms_check_price(struct gate *gate, const struct endpoint *endpoint, struct error *err)
+bool terms_check_price(struct run *run, const struct endpoint *endpoint, struct error *err)
 {
     struct ruling why;
-    if (!terms_lack_price(gate->policy, endpoint, &why))
+    if (!terms_lack_price(run->policy, endpoint, &why))
         return true;
     error_format(
         err, ERROR_DENIED,
         "the %s policy (%s) cannot be kept, because the price of %s is unknown; give it under \"prices\" in %s",
-        why.layer, why.rule, endpoint->model, gate->config.path);
-    events_emit(gate, events_violation(gate, "start", &why, err->message), VIEW(""));
+        why.layer, why.rule, endpoint->model, run->config.path);
+    events_emit(run_events(run), events_violation(run_events(run), "start", &why, err->message), VIEW(""));
     return false;
 }
 
-bool terms_check_start(struct gate *gate, struct error *err)
+bool terms_check_start(struct run *run, struct error *err)
 {
     struct ruling why;
-    if (terms_can_be_kept(gate->policy, &why, err) && sinks_await_required(gate, &why, err))
-        return !gate->endpoint.model || terms_check_endpoint(gate, &gate->endpoint, err);
-    events_emit(gate, events_violation(gate, "start", &why, err->message), VIEW(""));
+    if (terms_can_be_kept(run->policy, &why, err) && sinks_await_required(run, &why, err))
+        return !run->endpoint.model || terms_check_endpoint(run, &run->endpoint, err);
+    events_emit(run_events(run), events_violation(run_events(run), "start", &why, err->message), VIEW(""));
     return false;
 }
 
-bool terms_are_met(const struct gate *gate)
+bool terms_are_met(const struct run *run)
 {
     struct ruling why;
-    if (options_need_model(gate->options) && gate->endpoint.provider && !gate->endpoint.model)
+    if (options_need_model(run->options) && run->endpoint.provider && !run->endpoint.model)
         return false;
-    return terms_permit_mode(gate, gate->mode, &why) && terms_can_be_kept(gate->policy, &why, NULL) &&
-           (!gate->endpoint.model || terms_permit_endpoint(gate->policy, &gate->endpoint, &why));
+    return terms_permit_mode(run, run->mode, &why) && terms_can_be_kept(run->policy, &why, NULL) &&
+           (!run->endpoint.model || terms_permit_endpoint(run->policy, &run->endpoint, &why));
 }

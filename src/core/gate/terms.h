@@ -4,17 +4,17 @@
 #include "core/gate/state.h"
 
 /* Each fills `why` only when it refuses. */
-MUST_USE bool terms_permit_mode(const struct gate *gate, enum mode mode, struct ruling *why);
+MUST_USE bool terms_permit_mode(const struct run *run, enum mode mode, struct ruling *why);
 MUST_USE bool terms_permit_endpoint(const struct policy *policy, const struct endpoint *endpoint, struct ruling *why);
 /* False if the policy requires a sink that it also puts out of reach. `err` says what. */
 MUST_USE bool terms_can_be_kept(const struct policy *policy, struct ruling *why, struct error *err);
 
 /* These record a refusal as a violation, and give ERROR_DENIED. */
-MUST_USE bool terms_check_endpoint(struct gate *gate, const struct endpoint *endpoint, struct error *err);
-MUST_USE bool terms_check_start(struct gate *gate, struct error *err);
+MUST_USE bool terms_check_endpoint(struct run *run, const struct endpoint *endpoint, struct error *err);
+MUST_USE bool terms_check_start(struct run *run, struct error *err);
 /* Whether terms_check_start and the mode's check will pass. */
-bool terms_are_met(const struct gate *gate);
+bool terms_are_met(const struct run *run);
 /* Whether policy limits the cost, and the model's price is unknown. */
 bool terms_lack_price(const struct policy *policy, const struct endpoint *endpoint, struct ruling *why);
 /* Records a violation if so. */
-MUST_USE bool terms_check_price(struct gate *gate, const struct endpoint *endpoint, struct error *err);
+MUST_USE bool terms_check_price(struct run *run, const struct endpoint *endpoint, struct error *err);

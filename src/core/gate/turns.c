@@ -1,13 +1,9 @@
 #include "core/gate/turns.h"
 
-#include "core/gate/action.h"
 #include "core/gate/commands/jobs.h"
-#include "core/gate/context/dialogue.h"
 #include "core/gate/context/input.h"
-#include "core/gate/events.h"
-#include "core/gate/mcp/roster.h"
-#include "core/gate/model/model.h"
-#include "core/gate/requests.h"
+#include "core/gate/state.h"
+#include "core/gate/tool_rights.h"
 #include "core/gate/undo/undo_rewind.h"
 
 static const struct ending_rule {
@@ -18,141 +14,156 @@ static const struct ending_rule {
     {"timeout", STATUS_LIMIT}, {"limit", STATUS_LIMIT}, {"interrupted", STATUS_LIMIT},
 };
 
-void turns_configure(struct gate *gate)
+void turns_configure(struct run *run)
 {
     AUTO_JSON cJSON *message = message_new("configure");
-    json_set_string(message, "api", api_names[gate->endpoint.api]);
-    json_set_string(message, "provider", gate->endpoint.provider);
+    json_set_string(message, "api", api_names[run->endpoint.api]);
+    json_set_string(message, "provider", run->endpoint.provider);
     AUTO_BUF struct buf origin = {0};
-    url_write_origin(&origin, &gate->endpoint.url);
+    url_write_origin(&origin, &run->endpoint.url);
     json_set_view(message, "origin", buf_view(&origin));
-    json_set_string(message, "model", gate->endpoint.model);
-    json_set_string(message, "effort", gate->endpoint.effort);
-    json_set_string(message, "thinking", gate->endpoint.thinking);
-    if (gate->endpoint.max_output > 0)
-        json_set_integer(message, "max_output", gate->endpoint.max_output);
-    if (gate->endpoint.context_window > 0)
-        json_set_integer(message, "context_window", gate->endpoint.context_window);
-    json_set_view(message, "workspace", view_of(gate->layout->roots[0].path));
-    json_set_view(message, "start", view_of(gate->layout->start));
-    json_set_string(message, "session_id", gate->session_id);
-    json_set_bool(message, "mcp", gate->mcp_servers.count > 0);
-    cJSON *denied = json_set(message, "tools_denied", json_new_array());
-    requests_list_denied_tools(gate, denied);
-    peer_send(&gate->agent, message, VIEW(""));
+    json_set_string(message, "model", run->endpoint.model);
+    json_set_string(message, "effort", run->endpoint.effort);
+    json_set_string(message, "thinking", run->endpoint.thinking);
+    if (run->endpoint.max_output > 0)
+        json_set_integer(message, "max_output", run->endpoint.max_output);
+    if (run->endpoint.context_window > 0)
+        json_set_integer(message, "context_window", run->endpoint.context_window);
+    json_set_view(message, "workspace", view_of(run->layout->roots[0].path));
+    json_set_view(message, "start", view_of(run->layout->start));
+    json_set_string(message, "session_id", run->session_id);
+    json_set_bool(message, "mcp", run->mcp_servers.count > 0);
+    json_set(message, "tools_denied", tool_rights_list_denied(run->policy));
+    for (struct agent *agent = run_parts(run)->agents; agent; agent = agent_next(agent))
+        agent_deliver(agent, json_copy(message), VIEW(""), CONTENT_OWN);
 }
 
-void turns_queue(struct gate *gate, const char *prompt)
+void turns_queue(struct agent *agent, const char *prompt)
 {
-    strings_add(&gate->turn.queue, prompt);
-    turns_advance(gate);
+    strings_add(&agent_turn(agent)->queue, prompt);
+    turns_advance(agent);
+}
+
+static cJSON *turns_event(struct agent *agent, enum event_kind kind)
+{
+    cJSON *event = event_new(kind);
+    json_set_integer(event, "agent", agent_number(agent));
+    json_set_integer(event, "turn", agent_turn(agent)->number);
+    return event;
 }
 
 /* Returns the `turn_start` for the caller to emit. */
-static cJSON *begin_turn(struct turn *turn, const char *text)
+static cJSON *turns_begin(struct agent *agent, const char *text)
 {
+    struct turn *turn = agent_turn(agent);
+    turn->number++;
+    turn->step = undo_start_step(agent_run(agent), text);
     turn->running = true;
     turn->stopped = NULL;
     turn->model_requests = 0;
-    cJSON *event = event_new(EVENT_TURN_START);
-    json_set_integer(event, "turn", ++turn->number);
+    cJSON *event = turns_event(agent, EVENT_TURN_START);
     json_set_string(event, "text", text);
     return event;
 }
 
-void turns_compact(struct gate *gate, const cJSON *op)
+void turns_compact(struct run *run, const cJSON *op)
 {
     struct error err;
-    if (gate->turn.running || !gate->agent.ready || !gate->endpoint.model) {
+    struct agent *agent = agents_find(run, op);
+    bool running = agent && agent_turn(agent)->running;
+    if (running || !agent || !agent_is_ready(agent) || !run->endpoint.model) {
         error_format(&err, ERROR_USAGE, "%s",
-                     gate->turn.running ? "/compact works between turns; wait, or press Esc"
-                                        : "there is nothing to compact yet");
-        events_error(gate, 0, &err);
+                     running ? "/compact works between turns; wait, or press Esc" : "there is nothing to compact yet");
+        events_error(run_events(run), 0, &err);
         return;
     }
-    if (!models_admit_turn(gate)) {
-        events_notice(gate, "info", "The model's details are still being fetched; try /compact again in a moment.");
+    if (!models_admit_turn(run)) {
+        events_notice(run_events(run), "info",
+                      "The model's details are still being fetched; try /compact again in a moment.");
         return;
     }
     const char *focus = json_text(op, "argument");
     AUTO_FREE char *text = string_format("/compact%s%s", *focus ? " " : "", focus);
-    cJSON *event = begin_turn(&gate->turn, text);
+    cJSON *event = turns_begin(agent, text);
     json_set_bool(event, "compact", true);
-    events_emit(gate, event, VIEW(""));
-    AUTO_JSON cJSON *message = message_new("turn");
+    events_emit(run_events(run), event, VIEW(""));
+    cJSON *message = message_new("turn");
     json_set_string(message, "compact", focus);
-    json_set_string(message, "mode", mode_names[gate->mode]);
-    peer_send(&gate->agent, message, VIEW(""));
+    json_set_string(message, "mode", mode_names[run->mode]);
+    agent_deliver(agent, message, VIEW(""), CONTENT_OWN);
 }
 
-void turns_serve_queued(struct gate *gate)
+void turns_send_news(struct agent *agent, const char *prompt)
 {
-    struct turn *turn = &gate->turn;
+    AUTO_JSON cJSON *news = message_new("news");
+    jobs_add_news(agent_run(agent), news);
+    instructions_add_news(agent, news, prompt);
+    if (json_get(news, "news"))
+        agent_deliver(agent, json_copy(news), VIEW(""), CONTENT_TEXT);
+}
+
+void turns_serve_queued(struct request *request)
+{
+    struct agent *agent = request_agent(request);
+    struct turn *turn = agent_turn(agent);
     if (turn->queue.count == 0) {
         struct error err;
         error_format(&err, ERROR_NOT_FOUND, "no message is queued");
-        requests_refuse(gate, &err);
+        request_refuse(request, &err);
         return;
     }
-    cJSON *event = event_new(EVENT_INTERJECTION);
-    json_set_integer(event, "turn", turn->number);
+    cJSON *event = turns_event(agent, EVENT_INTERJECTION);
     json_set_string(event, "text", turn->queue.items[0]);
-    events_emit(gate, event, VIEW(""));
+    events_emit(run_events(agent_run(agent)), event, VIEW(""));
     cJSON *reply = json_new_object();
     json_set_string(reply, "text", turn->queue.items[0]);
-    instructions_add_news(gate, reply, turn->queue.items[0]);
+    turns_send_news(agent, turn->queue.items[0]);
     strings_remove(&turn->queue, 0);
-    requests_reply(gate, NULL, reply, VIEW(""));
+    request_reply_as(request, NULL, reply, VIEW(""), CONTENT_OWN);
 }
 
-void turns_advance(struct gate *gate)
+void turns_advance(struct agent *agent)
 {
-    struct turn *turn = &gate->turn;
-    if (turn->running || turn->queue.count == 0 || !gate->agent.ready || gate->stop_reason || !models_admit_turn(gate))
+    struct run *run = agent_run(agent);
+    struct turn *turn = agent_turn(agent);
+    if (turn->running || turn->queue.count == 0 || !agent_is_ready(agent) || run->stop_reason ||
+        !models_admit_turn(run))
         return;
-    cJSON *event = begin_turn(turn, turn->queue.items[0]);
-    input_describe(gate, event);
-    events_emit(gate, event, VIEW(""));
+    cJSON *event = turns_begin(agent, turn->queue.items[0]);
+    input_describe(run, event);
+    events_emit(run_events(run), event, VIEW(""));
 
-    AUTO_JSON cJSON *message = message_new("turn");
+    cJSON *message = message_new("turn");
     json_set_string(message, "text", turn->queue.items[0]);
-    json_set_string(message, "mode", mode_names[gate->mode]);
-    rewind_start_turn(gate, message);
-    jobs_add_news(gate, message);
-    instructions_add_news(gate, message, json_text(message, "text"));
-    peer_send(&gate->agent, message, VIEW(""));
+    json_set_string(message, "mode", mode_names[run->mode]);
+    rewind_start_turn(agent, message);
+    turns_send_news(agent, turn->queue.items[0]);
+    agent_deliver(agent, message, VIEW(""), CONTENT_OWN);
     strings_remove(&turn->queue, 0);
 }
 
-void turns_interrupt(struct gate *gate, const char *stop_reason)
+void turns_interrupt(struct agent *agent, const char *stop_reason)
 {
-    struct turn *turn = &gate->turn;
-    if (turn->queue.count > 0 && !gate->stop_reason)
-        events_notice(gate, "info", "%zu queued %s not sent.", turn->queue.count,
+    struct run *run = agent_run(agent);
+    struct turn *turn = agent_turn(agent);
+    if (turn->queue.count > 0 && !run->stop_reason)
+        events_notice(run_events(run), "info", "%zu queued %s not sent.", turn->queue.count,
                       turn->queue.count == 1 ? "message was" : "messages were");
     strings_free(&turn->queue);
-    if (turn->running && !turn->stopped) {
-        turn->stopped = stop_reason;
-        AUTO_JSON cJSON *message = message_new("interrupt");
-        peer_send(&gate->agent, message, VIEW(""));
-    }
-    actions_stop(gate);
-    model_pass_on(gate);
-    jobs_interrupt(gate);
-    mcp_roster_interrupt(gate);
-    dialogue_interrupt(gate);
+    agent_interrupt(agent, stop_reason);
+    actions_interrupt(run_actions(run), agent_number(agent));
 }
 
-static void record_end(struct gate *gate, const char *stop_reason)
+static void turns_record_end(struct agent *agent, const char *stop_reason)
 {
-    gate->turn.running = false;
-    cJSON *event = event_new(EVENT_TURN_END);
-    json_set_integer(event, "turn", gate->turn.number);
+    agent_turn(agent)->running = false;
+    cJSON *event = turns_event(agent, EVENT_TURN_END);
     json_set_string(event, "stop_reason", stop_reason);
-    events_emit(gate, event, VIEW(""));
+    json_set_integer(event, "delivered_bytes", (int64_t)agent_delivered(agent));
+    events_emit(run_events(agent_run(agent)), event, VIEW(""));
 }
 
-static const struct ending_rule *ending_for(const char *stop_reason)
+static const struct ending_rule *turns_ending_for(const char *stop_reason)
 {
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         if (string_equal(stop_reason, endings[i].stop_reason))
@@ -160,33 +171,35 @@ static const struct ending_rule *ending_for(const char *stop_reason)
     return &endings[0];
 }
 
-void turns_finish(struct gate *gate, const cJSON *done)
+void turns_finish(struct agent *agent, const cJSON *done)
 {
-    const char *stopped = gate->turn.stopped;
-    const struct ending_rule *ending = ending_for(stopped ? stopped : json_text(done, "stop_reason"));
+    struct run *run = agent_run(agent);
+    const struct error *want = actions_want(run_actions(run));
+    const char *stopped = agent_turn(agent)->stopped;
+    const struct ending_rule *ending = turns_ending_for(stopped ? stopped : json_text(done, "stop_reason"));
     struct error failure;
     bool failed = !stopped && json_string(done, "message") && !message_get_error(done, &failure);
     if (failed && error_status(&failure) == STATUS_POLICY)
-        ending = ending_for("policy");
-    if (string_equal(stopped, "limit") && gate_is_headless(gate)) {
-        failure = gate->budget.refusal;
+        ending = turns_ending_for("policy");
+    if (string_equal(stopped, "limit") && run_is_headless(run)) {
+        failure = agent_turn(agent)->limit;
         failed = true;
     }
-    string_replace(&gate->tally.output, json_text(done, "output"));
+    run_set_output(run, json_text(done, "output"));
 
-    if (failed && !gate_is_headless(gate))
-        events_error(gate, 0, &failure);
-    record_end(gate, ending->stop_reason);
-    if (!gate_is_headless(gate))
-        turns_advance(gate);
-    else if (ending->status == STATUS_DONE && gate->tally.wanting)
-        gate_end(gate, "policy", STATUS_POLICY, &gate->tally.want);
+    if (failed && !run_is_headless(run))
+        events_error(run_events(run), 0, &failure);
+    turns_record_end(agent, ending->stop_reason);
+    if (!run_is_headless(run))
+        turns_advance(agent);
+    else if (ending->status == STATUS_DONE && want)
+        run_end(run, "policy", STATUS_POLICY, want);
     else
-        gate_end(gate, ending->stop_reason, (int)ending->status, failed ? &failure : NULL);
+        run_end(run, ending->stop_reason, (int)ending->status, failed ? &failure : NULL);
 }
 
-void turns_abandon(struct gate *gate)
+void turns_abandon(struct agent *agent)
 {
-    if (gate->turn.running)
-        record_end(gate, gate->turn.stopped ? gate->turn.stopped : "error");
+    if (agent_turn(agent)->running)
+        turns_record_end(agent, agent_turn(agent)->stopped ? agent_turn(agent)->stopped : "error");
 }

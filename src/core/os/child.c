@@ -13,8 +13,6 @@
 
 extern char **environ; /* NOLINT(readability-redundant-declaration): only some systems' headers declare it */
 
-enum { CHANNEL_FD = 3 };
-
 static bool describes_terminal(const char *variable)
 {
     static const char *const prefixes[] = {
@@ -42,9 +40,9 @@ static void wipe_environment(bool terminal)
 
 static bool keep_only(int socket, bool terminal)
 {
-    if (dup2(socket, CHANNEL_FD) < 0)
+    if (dup2(socket, CHILD_CHANNEL_FD) < 0)
         return false;
-    process_close_from(CHANNEL_FD + 1);
+    process_close_from(CHILD_CHANNEL_FD + 1);
     if (terminal)
         return true;
     AUTO_FD int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -59,7 +57,7 @@ static _Noreturn void become_child(int socket, bool terminal, child_main *main, 
     wipe_environment(terminal);
     if (!keep_only(socket, terminal))
         _exit(STATUS_ERROR);
-    struct channel channel = {.fd = CHANNEL_FD};
+    struct channel channel = {.fd = CHILD_CHANNEL_FD};
     main(&channel, context);
     (void)fflush(NULL);
     _exit(STATUS_DONE);
@@ -79,6 +77,42 @@ bool child_start(struct child *child, bool terminal, child_main *main, const voi
         become_child(theirs, terminal, main, context);
     *child = (struct child){pid, fd_take(&ours)};
     return true;
+}
+
+bool child_spawn(struct child *child, const char *folder, const char *program, const struct strings *arguments,
+                 const struct strings *environment, struct error *err)
+{
+    int ends[2];
+    if (!fd_socket_pair(ends, err))
+        return false;
+    AUTO_FD int ours = ends[0];
+    AUTO_FD int theirs = ends[1];
+    AUTO_FREE char *path = string_format("%s/%s", folder, program);
+    AUTO_STRINGS struct strings words = {0};
+    strings_add(&words, program);
+    if (arguments)
+        strings_extend(&words, arguments);
+    const struct spawn spawn = {.path = path,
+                                .arguments = words.items,
+                                .environment = environment ? environment->items : NULL,
+                                .fds = (const int[]){-1, -1, -1, theirs},
+                                .fd_count = CHILD_CHANNEL_FD + 1};
+    if (!process_spawn(&child->pid, &spawn, err))
+        return err->kind == ERROR_NOT_FOUND
+                   ? error_set(err, ERROR_FAILED, "%s is missing; install Holdfast again", path)
+                   : false;
+    child->fd = fd_take(&ours);
+    return true;
+}
+
+int child_enter(void)
+{
+    process_keep_private();
+    process_close_from(CHILD_CHANNEL_FD + 1);
+    (void)fcntl(CHILD_CHANNEL_FD, F_SETFD, FD_CLOEXEC);
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+    return CHILD_CHANNEL_FD;
 }
 
 void child_end(const struct child *child)

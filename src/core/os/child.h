@@ -1,9 +1,13 @@
-/* Forks the agent and the ui, each with one socket to the gate and none of the gate's secrets. */
+/* Starts a process that has one socket to its parent and none of the parent's secrets. */
 #pragma once
 
+#include "core/base/strings.h"
 #include "core/os/channel.h"
 
 #include <sys/types.h>
+
+/* The child's end of the socket. */
+enum { CHILD_CHANNEL_FD = 3 };
 
 struct child {
     pid_t pid; /* 0 if there is none */
@@ -16,5 +20,10 @@ typedef void child_main(struct channel *channel, const void *context);
  * three and the variables that describe the terminal. It ignores the terminal's signals, and ends when `main` returns.
  */
 MUST_USE bool child_start(struct child *child, bool terminal, child_main *main, const void *context, struct error *err);
+/* Runs `folder`/`program` in a process group of its own, with no descriptor but the socket. Either list may be NULL. */
+MUST_USE bool child_spawn(struct child *child, const char *folder, const char *program, const struct strings *arguments,
+                          const struct strings *environment, struct error *err);
+/* The first step of a program that child_spawn started. Closes what else it inherited, and returns its socket. */
+int child_enter(void);
 /* Kills and reaps a child that holds nothing worth saving. */
 void child_end(const struct child *child);

@@ -1,11 +1,27 @@
 #include "core/os/process.h"
 
+#include "core/os/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <string.h>
 
 extern char **environ; /* NOLINT(readability-redundant-declaration): only some systems' headers declare it */
+
+char *program_prefix(void)
+{
+    char *path = program_path();
+    int levels = 2;
+    for (int level = 0; path && level < levels; level++) {
+        char *slash = strrchr(path, '/');
+        if (slash)
+            *slash = '\0';
+        levels += level == 0 && view_ends(view_of(path), "/libexec/holdfast");
+    }
+    return path;
+}
 
 void process_environment(struct strings *variables)
 {

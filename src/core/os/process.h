@@ -17,6 +17,8 @@ struct spawn {
 
 /* The child starts with default signal handling. Reap it with loop_child. */
 MUST_USE bool process_spawn(pid_t *pid, const struct spawn *spawn, struct error *err);
+/* P, for a running program in P/bin or P/libexec/holdfast. The caller frees it. NULL if the system does not tell. */
+char *program_prefix(void);
 /* Appends this process's variables, each as NAME=value. */
 void process_environment(struct strings *variables);
 /* Closes every descriptor from `first` up. */

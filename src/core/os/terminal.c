@@ -2,6 +2,11 @@
 
 #include "core/os/file.h"
 
+#include "core/base/utf8.h"
+#include "core/os/file.h"
+
+#include <mbedtls/base64.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Off: synchronised output, mouse and focus reports, bracketed paste, extended keys, the keypad, attributes and the
@@ -21,4 +26,32 @@ void terminal_restore(const struct terminal_state *state)
 {
     if (state->saved && fd_write_all(STDOUT_FILENO, VIEW(RESET), "the terminal", NULL))
         tcsetattr(STDIN_FILENO, TCSAFLUSH, &state->modes);
+}
+
+char *terminal_write(const struct terminal_state *state)
+{
+    unsigned char text[2 * sizeof *state] = "";
+    size_t length = 0;
+    (void)mbedtls_base64_encode(text, sizeof text, &length, (const unsigned char *)state, sizeof *state);
+    return string_copy((const char *)text);
+}
+
+struct terminal_state terminal_read(const char *text)
+{
+    struct terminal_state state = {0};
+    size_t length = 0;
+    (void)mbedtls_base64_decode((unsigned char *)&state, sizeof state, &length, (const unsigned char *)text,
+                                strlen(text));
+    return length == sizeof state ? state : (struct terminal_state){0};
+}
+
+enum status terminal_complain(const struct error *err)
+{
+    AUTO_BUF struct buf text = {0};
+    buf_append_string(&text, "holdfast: ");
+    utf8_escape(&text, view_of(err->message), ESCAPE_LINE);
+    buf_append_byte(&text, '\n');
+    bool told = fd_write_all(STDERR_FILENO, buf_view(&text), "standard error", NULL);
+    (void)told; /* There is nowhere left to report that, and the status still tells. */
+    return error_status(err);
 }

@@ -20,21 +20,30 @@ enum effect_kind {
     EFFECT_MCP,         /* a call of `tool` on `server`, with the arguments in `text` */
 };
 
-struct endpoint;
+/* Where a model is served. */
+struct model_site {
+    const struct url *url;
+    const char *built_in; /* the provider's name if it is a built-in one at its own origin; else NULL */
+};
+
+#define MCP_TOOL_PREFIX "mcp__"
 
 /* Everything in it is lent by whoever holds the action. */
 struct effect {
     enum effect_kind kind;
-    const struct place *place;     /* read, list, search, write, remove */
-    const struct change *change;   /* write, remove */
-    const char *text;              /* search: the pattern; execute: the command line; model: the model's id */
-    const struct url *url;         /* model, http; an empty target stands for any bytes to that host */
-    const struct endpoint *listed; /* model: it asks only for this endpoint's list of models, and has no `text` */
-    bool output;                   /* write, remove: it is a command's build output */
-    const char *folder;            /* write, remove: an ignored folder around it, which a grant would cover whole */
-    const char *server;            /* mcp; execute: the MCP server that it starts, or NULL */
-    const char *tool;              /* mcp: as the server names it */
-    const char *pin;               /* mcp: the digest of that tool's definition */
+    const struct place *place;       /* read, list, search, write, remove */
+    const struct change *change;     /* write, remove */
+    const char *text;                /* search: the pattern; execute: the command line; model: the model's id */
+    const struct url *url;           /* model, http; an empty target stands for any bytes to that host */
+    const struct model_site *listed; /* model: it asks only for this endpoint's list of models, and has no `text` */
+    bool output;                     /* write, remove: it is a command's build output */
+    const char *folder;              /* write, remove: an ignored folder around it, which a grant would cover whole */
+    const char *server;              /* mcp; execute: the MCP server that it starts, or NULL */
+    const char *tool;                /* mcp: as the server names it */
+    const char *pin;                 /* mcp: the digest of that tool's definition */
+    bool tool_allowed;               /* mcp: the person's config lets it be called without asking */
+    bool server_writes;              /* mcp: the server may write to the workspace */
+    const char *server_url;          /* pin: as it is declared, for a remote server */
 };
 
 const char *effect_kind_name(enum effect_kind kind);

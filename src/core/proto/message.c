@@ -76,6 +76,16 @@ bool inbox_next(struct inbox *inbox, struct message *message, struct error *err)
     return true;
 }
 
+cJSON *message_reply(cJSON *fields, const struct error *failure)
+{
+    cJSON *reply = fields ? fields : json_new_object();
+    json_set_string(reply, "type", "reply");
+    json_set_bool(reply, "ok", !failure);
+    if (failure)
+        message_set_error(reply, failure);
+    return reply;
+}
+
 void message_set_error(cJSON *json, const struct error *err)
 {
     json_set_string(json, "kind", error_kind_name(err->kind));

@@ -29,6 +29,8 @@ void message_encode(struct buf *out, const cJSON *json, struct view body);
  * beyond use. */
 MUST_USE bool inbox_next(struct inbox *inbox, struct message *message, struct error *err);
 
+/* Turns `fields`, which may be NULL, into a `reply`. `failure` is NULL on success. */
+NEVER_NULL cJSON *message_reply(cJSON *fields, const struct error *failure);
 /* An error travels as the members `kind` and `message`. */
 void message_set_error(cJSON *json, const struct error *err);
 /* Fills `err` from those members and returns false. */

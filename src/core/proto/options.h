@@ -78,6 +78,12 @@ struct options {
     int64_t max_turns; /* model requests in one turn */
 };
 
+/* Appends what the gate needs of them, as a program's arguments. */
+void options_write(struct strings *words, const struct options *options);
+/* Reads those back. `words` ends with NULL, and is lent to `options`. */
+MUST_USE bool options_read(struct options *options, char *const *words);
+void options_free(struct options *options);
+
 static inline bool options_are_about_mcp(const struct options *options)
 {
     return options->command >= COMMAND_MCP_LIST && options->command <= COMMAND_MCP_APPROVE;

@@ -1,8 +1,8 @@
 #include "core/store/config.h"
 
 #include "core/base/encoding.h"
+#include "core/decide/policy/compose.h"
 #include "core/os/file.h"
-#include "core/policy/compose.h"
 #include "core/store/config_schema.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/json.h"
-#include "core/policy/glob.h"
+#include "core/decide/policy/glob.h"
 
 struct config {
     char *path;

@@ -2,11 +2,11 @@
 
 #include "core/base/json_text.h"
 #include "core/base/strings.h"
-#include "core/policy/glob.h"
+#include "core/decide/policy/glob.h"
 #include "core/proto/names.h"
+#include "core/proto/price.h"
 #include "core/proto/url.h"
 #include "core/store/mcp_servers.h"
-#include "core/store/price.h"
 
 enum shape {
     SHAPE_VERSION,

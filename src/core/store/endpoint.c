@@ -279,6 +279,11 @@ bool endpoint_locate(struct endpoint *endpoint, const struct options *options, c
     return error_set(err, ERROR_USAGE, "%s", cause.message);
 }
 
+struct model_site endpoint_site(const struct endpoint *endpoint)
+{
+    return (struct model_site){&endpoint->url, endpoint->built_in ? endpoint->provider : NULL};
+}
+
 void endpoint_free(struct endpoint *endpoint)
 {
     for (size_t i = 0; i < endpoint->headers.count; i++)

@@ -1,10 +1,11 @@
 /* The model endpoint: which one the flags and the config name, and its key. Only the gate holds one of these. */
 #pragma once
 
+#include "core/proto/effect.h"
 #include "core/proto/options.h"
+#include "core/proto/price.h"
 #include "core/proto/url.h"
 #include "core/store/config.h"
-#include "core/store/price.h"
 
 struct endpoint {
     char *provider;   /* a built-in provider's name, a profile's, or "custom" for --base-url */
@@ -13,7 +14,7 @@ struct endpoint {
     char *model;
     enum api api;
     char *effort;           /* one of effort_names, or NULL */
-    char *thinking;         /* as in core/agent/wire.h, or NULL */
+    char *thinking;         /* as in tools/agent/wire.h, or NULL */
     int64_t max_output;     /* tokens; 0 if not set */
     int64_t context_window; /* tokens; 0 if unknown */
     struct price price;     /* of `model` */
@@ -29,6 +30,8 @@ struct endpoint {
  * provider, no key, a bad URL). Both say what to do. `model` is NULL if none is named. */
 MUST_USE bool endpoint_locate(struct endpoint *endpoint, const struct options *options, const struct config *config,
                               struct error *err);
+/* What the judge needs to know of it. It borrows from the endpoint. */
+struct model_site endpoint_site(const struct endpoint *endpoint);
 /* Wipes the key. */
 void endpoint_free(struct endpoint *endpoint);
 /* Appends the variables from which a key is taken when no profile names one. */

@@ -4,6 +4,7 @@
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "core/os/local.h"
+#include "core/os/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -46,22 +47,10 @@ static char *own_folder(const char *variable, const char *home, const char *belo
     return base ? join(base, "holdfast") : join(home, below_home);
 }
 
-/* P, for P/bin/holdfast. */
-static char *find_prefix(void)
-{
-    char *path = program_path();
-    for (int level = 0; path && level < 2; level++) {
-        char *slash = strrchr(path, '/');
-        if (slash)
-            *slash = '\0';
-    }
-    return path;
-}
-
 bool folders_find(struct folders *folders, struct error *err)
 {
     *folders = (struct folders){0};
-    AUTO_FREE char *prefix = find_prefix();
+    AUTO_FREE char *prefix = program_prefix();
     if (!prefix)
         return error_set(err, ERROR_FAILED, "cannot find where the running program is installed (is /proc mounted?)");
     folders->home = find_home();

@@ -1,7 +1,7 @@
 /* Finds and reads the policy files. */
 #pragma once
 
-#include "core/policy/paths.h"
+#include "core/decide/policy/paths.h"
 #include "core/proto/workspace.h"
 #include "core/store/config.h"
 #include "core/store/folders.h"

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "core/policy/paths.h"
+#include "core/decide/policy/paths.h"
 #include "core/proto/workspace.h"
 #include "core/store/config.h"
 #include "core/store/folders.h"

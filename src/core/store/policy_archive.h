@@ -2,7 +2,7 @@
  * An entry is {format, hash, layers: [{name, base, sha256, base64}]}. The layers' paths are in the run's own log. */
 #pragma once
 
-#include "core/policy/policy.h"
+#include "core/decide/policy/policy.h"
 #include "core/store/folders.h"
 
 MUST_USE bool policy_archive_keep(const struct folders *folders, const struct policy *policy, struct error *err);

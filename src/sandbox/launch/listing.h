@@ -2,7 +2,7 @@
  * folder is read again only when its change time has moved. No link is followed. */
 #pragma once
 
-#include "core/policy/paths.h"
+#include "core/decide/policy/paths.h"
 #include "core/proto/workspace.h"
 
 /* Enough of a file's status to tell that it changed. */

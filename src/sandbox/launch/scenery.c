@@ -1,7 +1,7 @@
 #include "sandbox/launch/scenery.h"
 
+#include "core/decide/policy/paths.h"
 #include "core/os/file.h"
-#include "core/policy/paths.h"
 #include "sandbox/launch/authorities.h"
 #include "sandbox/launch/route.h"
 #include "sandbox/launch/server.h"

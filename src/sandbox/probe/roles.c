@@ -1,9 +1,9 @@
 #include "sandbox/probe/roles.h"
 
 #include "core/os/child.h"
+#include "core/os/confine/confine.h"
 #include "core/os/decoy.h"
 #include "core/os/file.h"
-#include "sandbox/confine/confine.h"
 #include "sandbox/probe/probes.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "sandbox/reader/match.h"
 
 #include "core/os/channel.h"
+#include "core/os/confine/confine.h"
 #include "core/os/file.h"
-#include "sandbox/confine/confine.h"
 #include "sandbox/reader/scan.h"
 
 #include <string.h>

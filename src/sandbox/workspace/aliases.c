@@ -1,7 +1,7 @@
 #include "sandbox/workspace/aliases.h"
 
+#include "core/decide/policy/paths.h"
 #include "core/os/clock.h"
-#include "core/policy/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>

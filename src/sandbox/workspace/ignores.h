@@ -1,7 +1,7 @@
 /* What git ignores, for a walk from the top down: the user's list, .git/info/exclude and each .gitignore on the way. */
 #pragma once
 
-#include "core/policy/glob.h"
+#include "core/decide/policy/glob.h"
 #include "core/proto/workspace.h"
 
 struct ignore_file;

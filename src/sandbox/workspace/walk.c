@@ -1,10 +1,10 @@
 #include "sandbox/workspace/walk.h"
 
 #include "core/base/utf8.h"
+#include "core/decide/policy/paths.h"
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "core/os/loop.h"
-#include "core/policy/paths.h"
 #include "sandbox/reader/match.h"
 #include "sandbox/workspace/aliases.h"
 #include "sandbox/workspace/beneath.h"

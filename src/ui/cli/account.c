@@ -1,9 +1,9 @@
 #include "ui/cli/account.h"
 
-#include "core/evidence/account.h"
-#include "core/evidence/account_page.h"
-#include "core/evidence/run_list.h"
 #include "ui/cli/cli.h"
+#include "ui/evidence/account.h"
+#include "ui/evidence/account_page.h"
+#include "ui/evidence/run_list.h"
 
 static bool add_line(void *account, const struct chain *chain, struct view line, struct view type, struct error *err)
 {
@@ -57,7 +57,7 @@ static enum status report_run(const struct run_list *list, const struct listed_r
     struct error err = {0};
     enum run_state state = run_list_judge(list, run, NULL, &chain, &err);
     if (state == RUN_UNREADABLE)
-        return cli_complain(&err);
+        return terminal_complain(&err);
     if (state != RUN_BROKEN && list->broken)
         error_format(&err, ERROR_CHECK, "the ledger is broken at %s", list->fault.message);
     bool broken = state == RUN_BROKEN || list->broken;
@@ -75,7 +75,7 @@ enum status cli_report(const struct options *options)
     AUTO_RUN_LIST struct run_list list = {0};
     struct error err = {0};
     if (!folders_find(&folders, &err) || !run_list_load(&list, &folders, NULL, false, &err))
-        return cli_complain(&err);
+        return terminal_complain(&err);
     const struct listed_run *run = choose_run(&list, &options->operands, &err);
-    return run ? report_run(&list, run, options->format) : cli_complain(&err);
+    return run ? report_run(&list, run, options->format) : terminal_complain(&err);
 }

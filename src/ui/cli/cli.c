@@ -7,17 +7,6 @@
 
 #include <unistd.h>
 
-enum status cli_complain(const struct error *err)
-{
-    AUTO_BUF struct buf text = {0};
-    buf_append_string(&text, "holdfast: ");
-    utf8_escape(&text, view_of(err->message), ESCAPE_LINE);
-    buf_append_byte(&text, '\n');
-    bool told = fd_write_all(STDERR_FILENO, buf_view(&text), "standard error", NULL);
-    (void)told; /* There is nowhere left to report that, and the status still tells. */
-    return error_status(err);
-}
-
 char *cli_locate(const struct options *options, const char *path)
 {
     return options->folder && path[0] != '/' ? string_format("%s/%s", options->folder, path) : string_copy(path);
@@ -28,7 +17,7 @@ enum status cli_print(enum status status, struct view text)
     struct error err;
     if (fd_write_all(STDOUT_FILENO, text, "standard output", &err))
         return status;
-    enum status failure = cli_complain(&err);
+    enum status failure = terminal_complain(&err);
     return status == STATUS_DONE ? failure : status;
 }
 

@@ -1,6 +1,7 @@
 /* The command line, and the commands that need no run. */
 #pragma once
 
+#include "core/os/terminal.h"
 #include "core/proto/options.h"
 
 /* Takes main's arguments. A mistake is ERROR_USAGE. Free the lists in `options` either way. */
@@ -11,5 +12,3 @@ bool cli_perform(const struct options *options, enum status *status);
 NEVER_NULL char *cli_locate(const struct options *options, const char *path);
 /* Writes to standard output. Returns `status`, unless that is STATUS_DONE and the write fails. */
 enum status cli_print(enum status status, struct view text);
-/* Prints "holdfast: message", escaped, on standard error, and returns the error's exit status. */
-enum status cli_complain(const struct error *err);

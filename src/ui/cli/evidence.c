@@ -1,11 +1,11 @@
 #include "ui/cli/evidence.h"
 
-#include "core/audit/identity.h"
-#include "core/evidence/envelope.h"
-#include "core/evidence/pack.h"
-#include "core/evidence/pack_page.h"
+#include "core/decide/audit/identity.h"
 #include "core/os/file.h"
 #include "ui/cli/cli.h"
+#include "ui/evidence/envelope.h"
+#include "ui/evidence/pack.h"
+#include "ui/evidence/pack_page.h"
 
 #include <signal.h>
 #include <sys/stat.h>
@@ -64,12 +64,12 @@ enum status cli_evidence_export(const struct options *options, const cJSON *trus
     AUTO_JSON cJSON *findings = NULL;
     struct error err = {0};
     if (!folders_find(&folders, &err) || !run_list_load(&list, &folders, NULL, false, &err))
-        return cli_complain(&err);
+        return terminal_complain(&err);
     choose_runs(&ids, &list, options);
     if (!pack_export(&pack, &list, &ids, trust, &err) ||
         !pack_verify(&findings, buf_view(&pack), &(struct public_key){0}, options->html != NULL, &err) ||
         !save(options, options->out, buf_view(&pack), &err) || !save_page(options, findings, &err))
-        return cli_complain(&err);
+        return terminal_complain(&err);
     CLEANUP(page_free) struct page page = {0};
     AUTO_FREE char *title =
         string_format("Wrote %s. A reviewer also needs the output of: holdfast evidence key", options->out);
@@ -120,7 +120,7 @@ enum status cli_evidence_verify(const struct options *options)
     CLEANUP(page_free) struct page page = {0};
     struct error err = {0};
     if (!verify_file(&findings, options, &err) || !save_page(options, findings, &err))
-        return cli_complain(&err);
+        return terminal_complain(&err);
     pack_page_write(&page, findings);
     return cli_print(STATUS_DONE, buf_view(&page.out));
 }
@@ -134,7 +134,7 @@ enum status cli_evidence_key(const struct options *options)
     struct error err = {0};
     if (!folders_find(&folders, &err) || !folders_prepare(&folders, &err) ||
         !identity_open(&signer, folders.state, &err))
-        return cli_complain(&err);
+        return terminal_complain(&err);
     public_key_write_pem(&page.out, signer_public_key(signer));
     return cli_print(STATUS_DONE, buf_view(&page.out));
 }

@@ -70,5 +70,5 @@ static bool init(const struct options *options, struct error *err)
 enum status cli_policy_init(const struct options *options)
 {
     struct error err;
-    return init(options, &err) ? STATUS_DONE : cli_complain(&err);
+    return init(options, &err) ? STATUS_DONE : terminal_complain(&err);
 }

@@ -1,11 +1,11 @@
 #include "ui/cli/report.h"
 
-#include "core/audit/identity.h"
 #include "core/base/utf8.h"
-#include "core/evidence/anchors.h"
-#include "core/evidence/prune.h"
-#include "core/evidence/run_list.h"
+#include "core/decide/audit/identity.h"
 #include "ui/cli/cli.h"
+#include "ui/evidence/anchors.h"
+#include "ui/evidence/prune.h"
+#include "ui/evidence/run_list.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -63,7 +63,7 @@ static enum status verify_run(struct check *check, const char *name, const struc
                                               run->on_disk ? "; a log of that name is still there, unchecked" : ""));
     switch (run_list_judge(check->list, run, copy, &chain, &err)) {
     case RUN_UNREADABLE:
-        return cli_complain(&err);
+        return terminal_complain(&err);
     case RUN_BROKEN:
         return say(STATUS_CHECK, string_format("%s: BROKEN at %s", name, err.message));
     case RUN_LIVE:
@@ -89,7 +89,7 @@ static enum status verify_alone(const struct check *check, const char *name, con
     struct error err = {0};
     if (!chain_add_file(&chain, path, &err))
         return err.kind == ERROR_CHECK ? say(STATUS_CHECK, string_format("%s: BROKEN at %s", name, err.message))
-                                       : cli_complain(&err);
+                                       : terminal_complain(&err);
     if (!chain.finished) {
         AUTO_FREE char *meaning = string_format("INCOMPLETE at line %" PRIu64 ": the final seal is missing, and a file "
                                                 "alone cannot tell a cut tail from a run that crashed or is live",
@@ -114,7 +114,7 @@ static enum status verify_operand(struct check *check, const char *operand)
         struct error err = {0};
         error_format(&err, ERROR_NOT_FOUND, "%s is neither a file nor a run in %s", operand,
                      check->list->folders->audit);
-        return cli_complain(&err);
+        return terminal_complain(&err);
     }
     AUTO_FREE char *id = chain_run_of_file(path);
     run = id ? run_list_find(check->list, id) : NULL;
@@ -158,7 +158,7 @@ static enum status compare(const struct anchors *anchors, const char *name, cons
         return say(if_none, string_format("%s: NOT ANCHORED: the file has no seal of it", name));
     if (!anchors_compare(run, path, &err))
         return err.kind == ERROR_CHECK ? say(STATUS_CHECK, string_format("%s: BROKEN at %s", name, err.message))
-                                       : cli_complain(&err);
+                                       : terminal_complain(&err);
     return say(STATUS_DONE,
                string_format("%s: %zu seal%s the anchors, up to line %" PRIu64, name, run->count,
                              run->count == 1 ? " matches" : "s match", run->seals[run->count - 1].seq + 1));
@@ -194,7 +194,7 @@ static enum status verify_anchors(const struct check *check)
     AUTO_ANCHORS struct anchors anchors = {0};
     struct error err = {0};
     if (!anchors_load(&anchors, path, &err))
-        return cli_complain(&err);
+        return terminal_complain(&err);
     enum status status = STATUS_DONE;
     for (size_t i = 0; i < operands->count; i++)
         status = worse(status, anchor_operand(check, &anchors, operands->items[i]));
@@ -219,7 +219,7 @@ enum status cli_report_verify(const struct options *options)
     struct error err = {0};
     if ((key_path && !identity_read_public_key(&key, key_path, &err)) || !folders_find(&folders, &err) ||
         !run_list_load(&list, &folders, key_path ? &key : NULL, false, &err))
-        return cli_complain(&err);
+        return terminal_complain(&err);
     struct check check = {options, &list, false};
     enum status status = options->operands.count == 0 ? verify_all(&check) : STATUS_DONE;
     for (size_t i = 0; i < options->operands.count; i++)
@@ -237,13 +237,13 @@ enum status cli_report_prune(const struct options *options)
     struct error err = {0};
     if ((options->before != NULL) == (options->keep > 0)) {
         error_format(&err, ERROR_USAGE, "report prune takes either --before DATE or --keep N");
-        return cli_complain(&err);
+        return terminal_complain(&err);
     }
     bool done = folders_find(&folders, &err) && prune_runs(&removed, &folders, &choice, &err);
     enum status status = STATUS_DONE;
     for (size_t i = 0; i < removed.count; i++)
         status = worse(status, say(STATUS_DONE, string_format("%s: pruned", removed.items[i])));
     if (!done)
-        return cli_complain(&err);
+        return terminal_complain(&err);
     return removed.count ? status : say(STATUS_DONE, string_copy("There is nothing to prune."));
 }

@@ -4,6 +4,7 @@
 #include "core/os/file.h"
 #include "core/store/sessions_export.h"
 #include "ui/cli/cli.h"
+#include "ui/cli/gate_program.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -48,20 +49,17 @@ static void write_table(struct buf *out, const cJSON *list, bool all)
     }
 }
 
-static bool find_root(char **root, const struct folders *folders, const struct options *options,
-                      const struct workspace_ops *files, struct error *err)
+static bool find_root(char **root, const struct options *options, struct error *err)
 {
-    struct workspace *workspace = NULL;
-    if (!files->open(&workspace, options->folder ? options->folder : ".", folders->helpers, err))
+    AUTO_MESSAGE struct message answer = {0};
+    if (!gate_program_ask(&answer, options, err))
         return false;
-    *root = string_copy(files->layout(workspace)->roots[0].path);
-    files->close(workspace);
+    *root = view_copy(buf_view(&answer.body));
     return true;
 }
 
 /* `warnings` gets the reason for each conversation that is left out. */
-static bool answer(struct buf *out, struct strings *warnings, const struct options *options,
-                   const struct workspace_ops *files, struct error *err)
+static bool answer(struct buf *out, struct strings *warnings, const struct options *options, struct error *err)
 {
     CLEANUP(folders_free) struct folders folders = {0};
     AUTO_FREE char *root = NULL;
@@ -70,8 +68,7 @@ static bool answer(struct buf *out, struct strings *warnings, const struct optio
         return false;
     if (options->command == COMMAND_SESSIONS_EXPORT)
         return write_export(out, &folders, &options->operands, err);
-    if ((!options->all && !find_root(&root, &folders, options, files, err)) ||
-        !sessions_list(&list, warnings, &folders, root, err))
+    if ((!options->all && !find_root(&root, options, err)) || !sessions_list(&list, warnings, &folders, root, err))
         return false;
     if (options->json)
         write_json(out, list);
@@ -80,17 +77,17 @@ static bool answer(struct buf *out, struct strings *warnings, const struct optio
     return true;
 }
 
-enum status cli_sessions(const struct options *options, const struct workspace_ops *files)
+enum status cli_sessions(const struct options *options)
 {
     AUTO_BUF struct buf text = {0};
     AUTO_STRINGS struct strings warnings = {0};
     struct error err;
-    if (!answer(&text, &warnings, options, files, &err) ||
+    if (!answer(&text, &warnings, options, &err) ||
         !fd_write_all(STDOUT_FILENO, buf_view(&text), "standard output", &err))
-        return cli_complain(&err);
+        return terminal_complain(&err);
     for (size_t i = 0; i < warnings.count; i++) {
         error_format(&err, ERROR_INVALID, "left out: %s", warnings.items[i]);
-        cli_complain(&err);
+        terminal_complain(&err);
     }
     return STATUS_DONE;
 }

@@ -194,7 +194,7 @@ enum status cli_trust(const struct options *options, const cJSON *report)
     for (size_t i = 0; i < options->required.count; i++)
         for (struct view rest = view_of(options->required.items[i]), id; view_split(&rest, ',', &id);)
             if (!require(&unmet, view_trim(id), report, &err))
-                return cli_complain(&err);
+                return terminal_complain(&err);
 
     AUTO_BUF struct buf text = {0};
     if (options->json) {
@@ -209,5 +209,5 @@ enum status cli_trust(const struct options *options, const cJSON *report)
     buf_free(&text);
     strings_join(&text, &unmet, ", ");
     error_format(&err, ERROR_CHECK, "--require is not met: %s", buf_string(&text));
-    return cli_complain(&err);
+    return terminal_complain(&err);
 }

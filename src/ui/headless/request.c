@@ -1,7 +1,7 @@
 #include "ui/headless/request.h"
 
 #include "core/base/encoding.h"
-#include "core/policy/shell.h"
+#include "core/decide/policy/shell.h"
 #include "core/proto/message.h"
 #include "core/proto/quotation.h"
 #include "ui/headless/input.h"

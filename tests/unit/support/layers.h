@@ -1,7 +1,7 @@
 /* Policies for tests. */
 #pragma once
 
-#include "core/policy/policy.h"
+#include "core/decide/policy/policy.h"
 #include "support/check.h"
 
 #define AUTO_POLICY CLEANUP(policy_free_variable)

@@ -1,7 +1,7 @@
 /* A scratch workspace for tests of the file backend: TOP/work is the workspace, and TOP/outside is not in it. */
 #pragma once
 
-#include "core/policy/paths.h"
+#include "core/decide/policy/paths.h"
 #include "sandbox/workspace/files.h"
 #include "support/check.h"
 

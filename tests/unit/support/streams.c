@@ -1,7 +1,7 @@
 #include "support/streams.h"
 
-#include "net/provider/formats.h"
 #include "support/check.h"
+#include "tools/providers/formats.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Decodes a model's response for the tests of the wire formats. */
 #pragma once
 
-#include "core/agent/wire.h"
+#include "tools/agent/wire.h"
 
 struct decoded {
     bool whole;

@@ -1,9 +1,9 @@
 #include "core/gate/commands/clashes.h"
 
-#include "core/gate/events.h"
 #include "core/gate/files/git_changes.h"
 #include "core/gate/files/omission.h"
 #include "core/gate/refusals.h"
+#include "core/gate/state.h"
 
 #include <string.h>
 
@@ -34,10 +34,10 @@ static bool clashes_may_lose_content(const bool *left, const struct survey *surv
     return adds && removes;
 }
 
-static void clashes_choose_left(bool *left, struct gate *gate, const struct changes *changes)
+static void clashes_choose_left(bool *left, struct run *run, const struct changes *changes)
 {
     CLEANUP(survey_free) struct survey survey = {0};
-    survey_take(&survey, gate, changes, true);
+    survey_take(&survey, run, changes, true);
     for (size_t i = 0; i < changes->count; i++)
         left[i] = changes->items[i].use.written && survey.remarks[i].ignored;
     omission_add_companions(left, &survey, NULL);
@@ -56,10 +56,10 @@ static void clashes_record(const struct action *command, const struct changes *c
             json_set_view(event, "path", view_of(changes->items[i].place.name));
     }
     json_set_integer(event, "count", count);
-    events_emit(command->gate, event, VIEW(""));
+    events_emit(run_events(command->run), event, VIEW(""));
 }
 
-static void clashes_tell(struct gate *gate, const struct changes *changes, const bool *left, struct buf *words)
+static void clashes_tell(struct run *run, const struct changes *changes, const bool *left, struct buf *words)
 {
     AUTO_FREE bool *written = memory_new(changes->count, sizeof *written);
     AUTO_FREE bool *others = memory_new(changes->count, sizeof *others);
@@ -74,25 +74,25 @@ static void clashes_tell(struct gate *gate, const struct changes *changes, const
     if (omission_name(&more, changes, others))
         buf_format(&text, ", and with that %s", buf_string(&more));
     buf_format(words, "Left out, and as before: %s. ", buf_string(&text));
-    events_notice(gate, "warning", "Left out of the command's changes: %s.", buf_string(&text));
+    events_notice(run_events(run), "warning", "Left out of the command's changes: %s.", buf_string(&text));
 }
 
 bool clashes_resolve(const struct action *command, struct changes *changes, struct buf *words, struct error *err)
 {
-    struct gate *gate = command->gate;
-    gate->parts->workspace->find_use(gate->workspace, changes);
+    struct run *run = command->run;
+    run->parts->workspace->find_use(run->workspace, changes);
     bool any_written = false;
     for (size_t i = 0; i < changes->count; i++)
         any_written |= changes->items[i].use.written;
     AUTO_FREE bool *left = memory_new(changes->count + 1, sizeof *left);
     if (any_written)
-        clashes_choose_left(left, gate, changes);
+        clashes_choose_left(left, run, changes);
     for (size_t i = 0; i < changes->count; i++)
         if (!left[i] && !clashes_check(&changes->items[i], err))
             return false;
     if (any_written) {
         clashes_record(command, changes, left);
-        clashes_tell(gate, changes, left, words);
+        clashes_tell(run, changes, left, words);
     }
     changes_drop(changes, left);
     return true;

@@ -2,8 +2,7 @@
 
 #include "core/gate/commands/execution.h"
 #include "core/gate/commands/jobs.h"
-#include "core/gate/events.h"
-#include "core/gate/requests.h"
+#include "core/gate/state.h"
 
 enum { DEFAULT_TIMEOUT_S = 120, MAX_TIMEOUT_S = 3600, PERSON_TIMEOUT_S = 24 * 3600 };
 
@@ -26,69 +25,71 @@ static void conclude_for_agent(struct execution *execution, const struct error *
     if (execution->settlement.discarded)
         json_set_view(json_set(fields, "discarded", json_new_object()), "sent", buf_view(&execution->settlement.sent));
     json_set_string(fields, "note", execution->blocked.len ? buf_string(&execution->blocked) : NULL);
-    requests_reply(execution->action.gate, failure, fields, buf_view(&text));
+    request_reply(execution->owner, failure, fields, buf_view(&text));
 }
 
-void commands_serve_agent(struct gate *gate, struct message *request)
+void commands_serve_agent(struct request *request)
 {
-    if (json_true(request->json, "background")) {
-        jobs_serve_start(gate, request);
+    struct run *run = request_run(request);
+    if (json_true(request_json(request), "background")) {
+        jobs_serve_start(request);
         return;
     }
-    const char *line = json_text(request->json, "command");
+    const char *line = json_text(request_json(request), "command");
     struct error err;
     if (!execution_check_line(line, &err)) {
-        requests_refuse(gate, &err);
+        request_refuse(request, &err);
         return;
     }
-    int64_t timeout_s = json_integer(request->json, "timeout_s", 0);
+    int64_t timeout_s = json_integer(request_json(request), "timeout_s", 0);
     if (timeout_s <= 0)
         timeout_s = DEFAULT_TIMEOUT_S;
-    struct execution *execution = execution_new(gate, line, timeout_s < MAX_TIMEOUT_S ? timeout_s : MAX_TIMEOUT_S);
-    execution->reason = string_copy(json_string(request->json, "reason"));
+    struct execution *execution = execution_new(run, line, timeout_s < MAX_TIMEOUT_S ? timeout_s : MAX_TIMEOUT_S);
+    execution->reason = string_copy(json_string(request_json(request), "reason"));
     execution->conclude = conclude_for_agent;
-    execution->action.step = undo_step_of_turn(gate);
-    action_submit(gate, &execution->action);
+    execution->owner = request;
+    execution->action.origin = request_origin(request);
+    action_submit(run_actions(run), &execution->action);
 }
 
 static void conclude_for_person(struct execution *execution, const struct error *failure)
 {
     /* A denial has been shown as a violation already. */
     if (failure && failure->kind != ERROR_DENIED)
-        events_error(execution->action.gate, execution->action.number, failure);
+        events_error(run_events(execution->action.run), execution->action.number, failure);
 }
 
 static void conclude_exec(struct execution *execution, const struct error *failure)
 {
-    struct gate *gate = execution->action.gate;
+    struct run *run = execution->action.run;
     struct error err;
     error_format(&err, ERROR_TIMEOUT, "the command was stopped before it ended");
     if (!failure && execution->settlement.refusal.message[0])
         failure = &execution->settlement.refusal;
     if (failure)
-        gate_end(gate, error_status(failure) == STATUS_POLICY ? "policy" : "error", EXIT_NOT_RUN, failure);
+        run_end(run, error_status(failure) == STATUS_POLICY ? "policy" : "error", EXIT_NOT_RUN, failure);
     else if (execution->outcome == OUTCOME_EXITED)
-        gate_end(gate, "done", execution->exit_code, NULL);
+        run_end(run, "done", execution->exit_code, NULL);
     else
-        gate_fail(gate, &err);
+        run_fail(run, &err);
 }
 
-void commands_serve_person(struct gate *gate, const char *line)
+void commands_serve_person(struct run *run, const char *line)
 {
-    bool exec = gate->options->command == COMMAND_EXEC;
+    bool exec = run_options(run)->command == COMMAND_EXEC;
     struct error err;
     if (!execution_check_line(line, &err)) {
         if (exec)
-            gate_end(gate, "error", EXIT_NOT_RUN, &err);
+            run_end(run, "error", EXIT_NOT_RUN, &err);
         else
-            events_error(gate, 0, &err);
+            events_error(run_events(run), 0, &err);
         return;
     }
-    struct execution *execution = execution_new(gate, line, PERSON_TIMEOUT_S);
+    struct execution *execution = execution_new(run, line, PERSON_TIMEOUT_S);
     /* A script may be what calls `exec`, so there the mode decides, as it does for the model. */
-    execution->action.by_person = !exec;
-    execution->action.step = undo_start_step(gate, line);
+    execution->action.origin.who = exec ? BY_RUN : BY_PERSON;
+    execution->action.origin.step = undo_start_step(run, line);
     execution->output.whole = exec;
     execution->conclude = exec ? conclude_exec : conclude_for_person;
-    action_submit(gate, &execution->action);
+    action_submit(run_actions(run), &execution->action);
 }

@@ -3,5 +3,5 @@
 
 #include "core/gate/state.h"
 
-void commands_serve_agent(struct gate *gate, struct message *request);
-void commands_serve_person(struct gate *gate, const char *line);
+void commands_serve_agent(struct request *request);
+void commands_serve_person(struct run *run, const char *line);

@@ -1,15 +1,14 @@
 #include "core/gate/commands/execution.h"
 
-#include "core/gate/approvals.h"
+#include "core/decide/policy/shell.h"
 #include "core/gate/commands/job.h"
 #include "core/gate/commands/jobs.h"
 #include "core/gate/commands/obstacles.h"
 #include "core/gate/commands/tier.h"
-#include "core/gate/events.h"
 #include "core/gate/files/landing.h"
+#include "core/gate/state.h"
 #include "core/gate/undo/undo_land.h"
 #include "core/os/clock.h"
-#include "core/policy/shell.h"
 
 #include <stdlib.h>
 
@@ -35,7 +34,7 @@ static void describe(struct action *action, cJSON *request)
     const struct execution *execution = action->owner;
     cJSON *sandbox = json_set(request, "sandbox", json_new_object());
     json_set_string(sandbox, "access", access_names[execution->launch.access]);
-    json_set_string(sandbox, "network", proxy_access_name(action->gate));
+    json_set_string(sandbox, "network", proxy_access_name(action->run));
     json_set_string(sandbox, "writable",
                     execution->launch.git_writable ? "the workspace and its git directory" : "the workspace");
     json_set_string(request, "reason", execution->reason);
@@ -46,15 +45,15 @@ static void describe(struct action *action, cJSON *request)
 static void on_output(void *context, int stream, struct view bytes)
 {
     struct execution *execution = context;
-    struct gate *gate = execution->action.gate;
+    struct run *run = execution->action.run;
     if (execution->take_output) {
         execution->take_output(execution, stream, bytes);
         return;
     }
     output_add(&execution->output, stream, bytes);
-    if (execution->output.whole && !execution->paused && peer_backlog(&gate->ui) > MAX_BACKLOG) {
+    if (execution->output.whole && !execution->paused && peer_backlog(run_client(run)) > MAX_BACKLOG) {
         execution->paused = true;
-        gate->parts->sandbox->pause(execution->process, true);
+        run->parts->sandbox->pause(execution->process, true);
     }
 }
 
@@ -87,7 +86,7 @@ static void on_expired(void *context)
 {
     struct execution *execution = context;
     execution->action.stopping = true;
-    execution->action.gate->parts->sandbox->stop(execution->process);
+    execution->action.run->parts->sandbox->stop(execution->process);
 }
 
 static void on_settled(void *context)
@@ -102,7 +101,7 @@ static void settle(struct execution *execution, struct ending *ending)
     struct settlement *settlement = &execution->settlement;
     settlement->command = action;
     settlement->interrupted = ending->outcome == OUTCOME_STOPPED || (action->stopping && !execution->limit.expired) ||
-                              (action->call && action->gate->turn.stopped);
+                              (action->origin.call && agent_turn(run_parts(action->run)->agents)->stopped);
     settlement->settled = on_settled;
     settlement->context = execution;
     /* From here on it is the landing that an interrupt stops. */
@@ -139,18 +138,18 @@ static void on_ended(void *context, struct ending *ending)
     json_set_integer(event, "output_bytes", (int64_t)execution->output.for_model.total);
     if (!ran)
         json_set_view(event, "message", view_of(ending->failure.message));
-    events_emit(action->gate, event, VIEW(""));
+    events_emit(run_events(action->run), event, VIEW(""));
     if (ran && execution->launch.access == ACCESS_OVERLAY) {
         settle(execution, ending);
         return;
     }
     if (ending->transaction)
-        action->gate->parts->sandbox->discard(action->gate->sandbox, ending->transaction);
+        action->run->parts->sandbox->discard(action->run->sandbox, ending->transaction);
     /* Not for a job's folders: a job belongs to no step. */
     if (execution->launch.access == ACCESS_DIRECT)
-        undo_note_direct(action->gate, action->step, &ending->changes);
+        undo_note_direct(action->run, action->origin.step, &ending->changes);
     if (execution->launch.access != ACCESS_OVERLAY)
-        landing_record_direct(action->gate, action->number, &ending->changes);
+        landing_record_direct(action->run, action->number, &ending->changes);
     action_finish(action, ran ? NULL : &ending->failure);
 }
 
@@ -161,25 +160,25 @@ static bool record_start(struct execution *execution, struct error *err)
         json_set_integer(event, "job", execution->job);
     json_set_string(event, "command", execution->line);
     json_set_string(event, "access", access_names[execution->launch.access]);
-    json_set_string(event, "network", proxy_access_name(execution->action.gate));
+    json_set_string(event, "network", proxy_access_name(execution->action.run));
     json_set_integer(event, "timeout_s", execution->limit.left_ms / 1000);
-    struct gate *gate = execution->action.gate;
+    struct run *run = execution->action.run;
     const struct launch *launch = &execution->launch;
     /* What it writes directly has no landing, whose sync would cover this record. */
     bool direct = launch->access == ACCESS_DIRECT || (launch->writable && launch->writable->count > 0);
-    return events_record(gate, event, err) && (!direct || audit_sync(gate->audit, err));
+    return events_record(run_events(run), event, err) && (!direct || events_sync(run_events(run), err));
 }
 
 static void warn_if_direct(const struct execution *execution)
 {
-    struct gate *gate = execution->action.gate;
+    struct run *run = execution->action.run;
     const char *reason = NULL;
-    if (gate->told_direct || execution->job || execution->launch.access != ACCESS_DIRECT)
+    if (run->told_direct || execution->job || execution->launch.access != ACCESS_DIRECT)
         return;
-    gate->told_direct = true;
-    (void)tier_of(gate, &reason);
-    events_notice(gate, "warning", "Direct mode: what commands write is not reviewed and cannot be undone (%s).",
-                  reason);
+    run->told_direct = true;
+    (void)tier_of(run, &reason);
+    events_notice(run_events(run), "warning",
+                  "Direct mode: what commands write is not reviewed and cannot be undone (%s).", reason);
 }
 
 static void start(struct execution *execution)
@@ -189,9 +188,9 @@ static void start(struct execution *execution)
                                                      .listening = on_listening,
                                                      .attempted = on_attempted,
                                                      .running = on_running};
-    struct gate *gate = execution->action.gate;
+    struct run *run = execution->action.run;
     struct ending ending = {.failure = execution->unproven};
-    if (ending.failure.message[0] || !gate->parts->workspace->check(gate->workspace, &ending.failure) ||
+    if (ending.failure.message[0] || !run->parts->workspace->check(run->workspace, &ending.failure) ||
         !record_start(execution, &ending.failure)) {
         action_finish(&execution->action, &ending.failure);
         return;
@@ -205,11 +204,11 @@ static void start(struct execution *execution)
     execution->proxy = proxy_open(&network, &execution->launch);
     execution->started_ms = clock_steady_ms();
     countdown_run(&execution->limit, true);
-    jobs_inspect(gate);
+    jobs_inspect(run);
     execution->launch.unwanted = &execution->interrupted;
     if (!execution->prepare || execution->prepare(execution, &ending.failure))
         execution->process =
-            gate->parts->sandbox->launch(gate->sandbox, &execution->launch, &handlers, execution, &ending.failure);
+            run->parts->sandbox->launch(run->sandbox, &execution->launch, &handlers, execution, &ending.failure);
     if (!execution->process)
         on_ended(execution, &ending);
     else if (execution->started)
@@ -220,16 +219,17 @@ static void perform(struct action *action)
 {
     struct execution *execution = action->owner;
     /* What the request showed is the most that the command gets; a switch to `plan` meanwhile only takes away. */
-    if (action->gate->mode == MODE_PLAN) {
+    if (run_mode(action->run) == MODE_PLAN) {
         if (execution->launch.access != ACCESS_OVERLAY)
             execution->launch.access = ACCESS_READ_ONLY;
         execution->settlement.planning = true;
         execution->launch.keep_caches = false;
     }
-    execution->launch.git_writable = execution->launch.git_writable && (action->approved || action->by_person);
-    tracked_pin(action->gate);
+    execution->launch.git_writable =
+        execution->launch.git_writable && (action->approved || action->origin.who == BY_PERSON);
+    tracked_pin(action->run);
     if (execution->launch.git_writable)
-        tracked_settle(action->gate);
+        tracked_settle(action->run);
     execution->output.action = action->number;
     start(execution);
 }
@@ -239,7 +239,7 @@ static void on_probed(void *context, const struct error *failure)
     struct execution *execution = context;
     if (failure)
         execution->unproven = *failure;
-    if (execution->launch.access == ACCESS_DIRECT && tier_of(execution->action.gate, NULL) == TIER_TRANSACTIONS) {
+    if (execution->launch.access == ACCESS_DIRECT && tier_of(execution->action.run, NULL) == TIER_TRANSACTIONS) {
         execution->launch.access = ACCESS_OVERLAY;
         execution->launch.git_writable = false;
     }
@@ -252,8 +252,8 @@ static void prepare(struct action *action)
     struct execution *execution = action->owner;
     struct ruling why;
     execution->waiter = (struct probe_waiter){.proven = on_probed, .context = execution};
-    if (policy_permits_command(action->gate->policy, execution->line, &why))
-        boundaries_require(action->gate, &execution->waiter);
+    if (policy_permits_command(run_policy(action->run), execution->line, &why))
+        boundaries_require(action->run, &execution->waiter);
     else
         action_decide(action);
 }
@@ -264,23 +264,21 @@ static void stop(struct action *action)
     if (execution->process) {
         execution->interrupted = true;
         countdown_run(&execution->limit, false);
-        action->gate->parts->sandbox->pause(execution->process, false);
-        action->gate->parts->sandbox->stop(execution->process);
+        action->run->parts->sandbox->pause(execution->process, false);
+        action->run->parts->sandbox->stop(execution->process);
         return;
     }
     struct error err;
     error_format(&err, ERROR_INTERRUPTED, "interrupted before the command started");
-    boundaries_forget(action->gate, &execution->waiter);
+    boundaries_forget(action->run, &execution->waiter);
     action_finish(action, &err);
 }
 
 static void finished(struct action *action, const struct error *failure)
 {
     struct execution *execution = action->owner;
-    if (failure && failure->kind == ERROR_NO_SANDBOX) {
-        action->gate->tally.denied++;
-        approvals_note_want(action->gate, failure);
-    }
+    if (failure && failure->kind == ERROR_NO_SANDBOX)
+        actions_note_want(action->actions, failure);
     execution->conclude(execution, failure);
     output_free(&execution->output);
     buf_free(&execution->blocked);
@@ -303,7 +301,7 @@ bool execution_check_line(const char *line, struct error *err)
     return true;
 }
 
-struct execution *execution_new(struct gate *gate, const char *line, int64_t timeout_s)
+struct execution *execution_new(struct run *run, const char *line, int64_t timeout_s)
 {
     struct execution *execution = memory_new(1, sizeof *execution);
     execution->line = string_copy(line);
@@ -313,9 +311,9 @@ struct execution *execution_new(struct gate *gate, const char *line, int64_t tim
         .git_writable = runs_git(line),
         .keep_caches = true,
     };
-    execution->limit =
-        (struct countdown){.loop = gate->loop, .left_ms = timeout_s * 1000, .expire = on_expired, .context = execution};
-    execution->output = (struct command_output){.gate = gate, .for_model.cap = MODEL_OUTPUT};
+    execution->limit = (struct countdown){
+        .loop = run_loop(run), .left_ms = timeout_s * 1000, .expire = on_expired, .context = execution};
+    execution->output = (struct command_output){.run = run, .for_model.cap = MODEL_OUTPUT};
     execution->action = (struct action){.ops = &ops, .owner = execution};
     action_add(&execution->action, (struct effect){.kind = EFFECT_EXECUTE, .text = execution->line});
     return execution;
@@ -332,13 +330,13 @@ const char *execution_advice(const struct execution *execution)
     return NULL;
 }
 
-void executions_resume(struct gate *gate)
+void executions_resume(struct run *run)
 {
-    for (struct action *action = gate->actions; action; action = action->next) {
+    for (struct action *action = actions_first(run_actions(run)); action; action = action->next) {
         struct execution *execution = action->ops == &ops ? action->owner : NULL;
         if (execution && execution->paused && execution->process) {
             execution->paused = false;
-            gate->parts->sandbox->pause(execution->process, false);
+            run->parts->sandbox->pause(execution->process, false);
         }
     }
 }

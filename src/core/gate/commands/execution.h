@@ -49,8 +49,8 @@ struct execution {
 extern const char *const execution_outcome_names[];
 
 MUST_USE bool execution_check_line(const char *line, struct error *err);
-NEVER_NULL struct execution *execution_new(struct gate *gate, const char *line, int64_t timeout_s);
+NEVER_NULL struct execution *execution_new(struct run *run, const char *line, int64_t timeout_s);
 /* What the model should know of the limits under which it ran, or NULL. */
 const char *execution_advice(const struct execution *execution);
 /* Lets commands go on that were paused for a slow client. */
-void executions_resume(struct gate *gate);
+void executions_resume(struct run *run);

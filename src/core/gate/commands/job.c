@@ -2,8 +2,8 @@
 
 #include "core/gate/commands/job_rights.h"
 #include "core/gate/commands/jobs.h"
-#include "core/gate/events.h"
 #include "core/gate/refusals.h"
+#include "core/gate/state.h"
 
 #include <stdlib.h>
 
@@ -34,11 +34,11 @@ static void on_output(void *context, struct view bytes)
  * server that writes. holdfast-sandbox follows no such link, but bwrap does where it has to make the root. */
 static bool check_nesting(const struct job *job, struct error *err)
 {
-    for (const struct lookout *server = job->gate->jobs.lookouts; server; server = server->next)
+    for (const struct lookout *server = job->run->jobs.lookouts; server; server = server->next)
         if (server->writes && job->folder_names.count)
             return error_set(err, ERROR_INVALID,
                              "no job can be given a folder while an MCP server may write to the workspace");
-    for (const struct job *other = job->gate->jobs.list; other; other = other->next) {
+    for (const struct job *other = job->run->jobs.list; other; other = other->next) {
         for (size_t i = 0; other != job && other->execution && i < job->folder_names.count; i++) {
             const char *name = job->folder_names.items[i];
             for (size_t k = 0; k < other->folder_names.count; k++)
@@ -56,7 +56,7 @@ static bool prepare(struct execution *execution, struct error *err)
     if (!check_nesting(job, err))
         return false;
     for (size_t i = 0; i < job->port_count; i++) {
-        if (publication_is_standing(job->gate, job->ports[i].host.port))
+        if (publication_is_standing(job->run, job->ports[i].host.port))
             continue;
         job->publications[i] = publication_open(&execution->action, &job->ports[i], err);
         if (!job->publications[i])
@@ -67,7 +67,8 @@ static bool prepare(struct execution *execution, struct error *err)
 
 static void announce_stop(const struct job *job)
 {
-    events_notice(job->gate, "warning", "Job %lld was stopped %s.", (long long)job->id, job->stopped_because);
+    events_notice(run_events(job->run), "warning", "Job %lld was stopped %s.", (long long)job->id,
+                  job->stopped_because);
 }
 
 /* What it printed meanwhile may come from that path, so the model gets none of it. */
@@ -76,7 +77,7 @@ static void note_exposure(struct job *job, const char *path)
     cJSON *event =
         refusals_event(&job->execution->action, "access", "built-in", "a protected path appeared or was replaced");
     json_set_view(event, "path", view_of(path));
-    events_emit(job->gate, event, VIEW(""));
+    events_emit(run_events(job->run), event, VIEW(""));
     job->exposed = true;
     job->execution->output.copy = NULL;
     job_forget_output(job);
@@ -120,10 +121,10 @@ static bool add_folder(struct job *job, const char *path, struct error *err)
 {
     if (!path || !*path || job->folder_names.count == JOB_MAX_FOLDERS)
         return error_set(err, ERROR_INVALID, "writable takes the names of up to %d folders", JOB_MAX_FOLDERS);
-    struct gate *gate = job->gate;
+    struct run *run = job->run;
     struct place *place = &job->folders[job->folder_names.count];
     struct node node = {0};
-    if (!gate->parts->workspace->resolve(gate->workspace, place, path, true, err)) {
+    if (!run->parts->workspace->resolve(run->workspace, place, path, true, err)) {
         if (err->kind != ERROR_DENIED)
             return false;
         *place = (struct place){.root = ROOT_OUTSIDE, .name = string_copy(path)};
@@ -133,9 +134,9 @@ static bool add_folder(struct job *job, const char *path, struct error *err)
     place->folder = true;
     /* The judge speaks first, so that nothing is learnt of a path that it denies. */
     const struct effect effect = {.kind = EFFECT_OPEN_FOLDER, .place = place};
-    if (exists || judge_effect(gate, &effect, false).verdict == VERDICT_DENY)
+    if (exists || actions_foresee(run_actions(run), &effect).verdict == VERDICT_DENY)
         return true;
-    return gate->parts->workspace->examine(gate->workspace, &node, place, err) &&
+    return run->parts->workspace->examine(run->workspace, &node, place, err) &&
            (node.kind == NODE_ABSENT || error_set(err, ERROR_INVALID, "%s is not a folder", place->name));
 }
 
@@ -148,7 +149,7 @@ static bool add_port(struct job *job, const cJSON *port, struct error *err)
         if (job->ports[i].host.port == port->valueint)
             return true;
     job->ports[job->port_count++] = publication_address((uint16_t)port->valueint);
-    return publication_check(job->gate, (uint16_t)port->valueint, err);
+    return publication_check(job->run, (uint16_t)port->valueint, err);
 }
 
 static bool parse(struct job *job, const cJSON *request, struct error *err)
@@ -164,11 +165,11 @@ static bool parse(struct job *job, const cJSON *request, struct error *err)
     return execution_check_line(job->line, err);
 }
 
-struct job *job_new(struct gate *gate, int64_t id, const cJSON *request, const struct job_handlers *handlers,
+struct job *job_new(struct run *run, int64_t id, const cJSON *request, const struct job_handlers *handlers,
                     struct error *err)
 {
     struct job *job = memory_new(1, sizeof *job);
-    *job = (struct job){.gate = gate, .handlers = handlers, .id = id, .unread.cap = UNREAD_BYTES};
+    *job = (struct job){.run = run, .handlers = handlers, .id = id, .unread.cap = UNREAD_BYTES};
     job->line = string_copy(json_text(request, "command"));
     if (!parse(job, request, err)) {
         job_free(job);
@@ -176,7 +177,7 @@ struct job *job_new(struct gate *gate, int64_t id, const cJSON *request, const s
     }
     int64_t timeout_s = json_integer(request, "timeout_s", 0);
     struct execution *execution =
-        execution_new(gate, job->line, timeout_s > 0 && timeout_s < LONGEST_S ? timeout_s : LONGEST_S);
+        execution_new(run, job->line, timeout_s > 0 && timeout_s < LONGEST_S ? timeout_s : LONGEST_S);
     job->execution = execution;
     execution->owner = job;
     execution->job = id;
@@ -227,7 +228,7 @@ void job_stop(struct job *job, const char *because)
 void job_inspect(struct job *job)
 {
     struct execution *execution = job->execution;
-    const struct sandbox_ops *sandbox = job->gate->parts->sandbox;
+    const struct sandbox_ops *sandbox = job->run->parts->sandbox;
     if (!execution || !execution->process || job->exposed)
         return;
     AUTO_FREE char *path = sandbox->exposed(execution->process);
@@ -239,7 +240,7 @@ void job_inspect(struct job *job)
         AUTO_FREE char *because = string_format("because its folder %s was removed or moved; start it again", lost);
         job_stop(job, because);
         announce_stop(job);
-    } else if (job->gate->mode == MODE_PLAN && job->folder_names.count) {
+    } else if (run_mode(job->run) == MODE_PLAN && job->folder_names.count) {
         job_stop(job, "because plan mode lets nothing write to the workspace");
     }
 }

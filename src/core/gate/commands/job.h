@@ -16,7 +16,7 @@ struct job_handlers {
 };
 
 struct job {
-    struct gate *gate;
+    struct run *run;
     const struct job_handlers *handlers;
     struct job *next;
     int64_t id;
@@ -38,7 +38,7 @@ struct job {
 };
 
 /* From an `execute` request; NULL if that is invalid. Submit its execution's action to start it. */
-struct job *job_new(struct gate *gate, int64_t id, const cJSON *request, const struct job_handlers *handlers,
+struct job *job_new(struct run *run, int64_t id, const cJSON *request, const struct job_handlers *handlers,
                     struct error *err);
 /* Adds to the approval request for a job. */
 void job_describe(cJSON *request, const struct execution *execution);

@@ -2,7 +2,7 @@
 
 #include "core/base/utf8.h"
 #include "core/gate/commands/job.h"
-#include "core/gate/requests.h"
+#include "core/gate/state.h"
 #include "core/os/clock.h"
 #include "core/proto/menu.h"
 
@@ -12,25 +12,25 @@ enum { GATHER_MS = 250, SETTLE_MS = 1000 };
 /* In a large tree an inspection is slow, so it is kept to a share of the time. */
 enum { INSPECT_MS = 500, INSPECT_SHARE = 20 };
 
-static struct job *find(const struct gate *gate, int64_t id)
+static struct job *find(const struct run *run, int64_t id)
 {
-    struct job *job = gate->jobs.list;
+    struct job *job = run->jobs.list;
     while (job && job->id != id)
         job = job->next;
     return job;
 }
 
-static size_t count_jobs(const struct gate *gate, bool running)
+static size_t count_jobs(const struct run *run, bool running)
 {
     size_t count = 0;
-    for (const struct job *job = gate->jobs.list; job; job = job->next)
+    for (const struct job *job = run->jobs.list; job; job = job->next)
         count += (job->execution != NULL) == running;
     return count;
 }
 
 static void forget(struct job *job)
 {
-    struct job **link = &job->gate->jobs.list;
+    struct job **link = &job->run->jobs.list;
     while (*link != job)
         link = &(*link)->next;
     *link = job->next;
@@ -52,12 +52,12 @@ static void stop_waiting(struct jobs *jobs)
 
 static void answer(struct job *job)
 {
-    struct gate *gate = job->gate;
+    struct run *run = job->run;
     job_inspect(job);
     /* One that is being stopped is answered when it has ended. */
     if (job->execution && job->execution->action.stopping)
         return;
-    stop_waiting(&gate->jobs);
+    stop_waiting(&run->jobs);
     AUTO_BUF struct buf text = {0};
     excerpt_write(&text, &job->unread);
     job_forget_output(job);
@@ -73,7 +73,15 @@ static void answer(struct job *job)
         job->told = true;
         json_set_view(fields, "ending", buf_view(&job->ending));
     }
-    requests_reply(gate, NULL, fields, buf_view(&text));
+    request_reply(run->jobs.request, NULL, fields, buf_view(&text));
+}
+
+static void on_interrupted(struct request *request, void *context)
+{
+    (void)context;
+    struct job *job = request_run(request)->jobs.awaited;
+    if (job && job->execution->action.lasting)
+        answer(job);
 }
 
 static void on_patience_over(void *context, int detail)
@@ -84,118 +92,118 @@ static void on_patience_over(void *context, int detail)
     answer(jobs->awaited);
 }
 
-static void answer_after(struct gate *gate, int64_t delay_ms)
+static void answer_after(struct run *run, int64_t delay_ms)
 {
-    watch_cancel(&gate->jobs.patience);
-    gate->jobs.patience = loop_timer(gate->loop, delay_ms, on_patience_over, &gate->jobs);
+    watch_cancel(&run->jobs.patience);
+    run->jobs.patience = loop_timer(run_loop(run), delay_ms, on_patience_over, &run->jobs);
 }
 
 static void on_inspection_due(void *context, int detail)
 {
     (void)detail;
-    struct gate *gate = context;
+    struct run *run = context;
     int64_t began_ms = clock_steady_ms();
-    jobs_inspect(gate);
+    jobs_inspect(run);
     int64_t delay_ms = INSPECT_MS + (clock_steady_ms() - began_ms) * INSPECT_SHARE;
-    bool needed = count_jobs(gate, true) || gate->jobs.lookouts;
-    gate->jobs.inspection = needed ? loop_timer(gate->loop, delay_ms, on_inspection_due, gate) : NULL;
+    bool needed = count_jobs(run, true) || run->jobs.lookouts;
+    run->jobs.inspection = needed ? loop_timer(run_loop(run), delay_ms, on_inspection_due, run) : NULL;
 }
 
 static void on_stirred(struct job *job)
 {
-    struct jobs *jobs = &job->gate->jobs;
+    struct jobs *jobs = &job->run->jobs;
     if (!jobs->inspection)
-        jobs->inspection = loop_timer(job->gate->loop, INSPECT_MS, on_inspection_due, job->gate);
+        jobs->inspection = loop_timer(run_loop(job->run), INSPECT_MS, on_inspection_due, job->run);
     if (jobs->awaited != job || jobs->gathering || !job->running)
         return;
     jobs->gathering = job->unread.total > 0;
-    answer_after(job->gate, jobs->gathering ? GATHER_MS : SETTLE_MS);
+    answer_after(job->run, jobs->gathering ? GATHER_MS : SETTLE_MS);
 }
 
 static void on_ended(struct job *job, const struct error *failure)
 {
-    struct gate *gate = job->gate;
+    struct run *run = job->run;
     if (failure) {
-        gate->jobs.count--;
-        stop_waiting(&gate->jobs);
+        run->jobs.count--;
+        stop_waiting(&run->jobs);
         forget(job);
-        requests_refuse(gate, failure);
-    } else if (gate->jobs.awaited == job) {
+        request_refuse(run->jobs.request, failure);
+    } else if (run->jobs.awaited == job) {
         answer(job);
     }
 }
 
-static void forget_oldest(struct gate *gate)
+static void forget_oldest(struct run *run)
 {
     struct job *oldest = NULL;
-    for (struct job *job = gate->jobs.list; job; job = job->next)
+    for (struct job *job = run->jobs.list; job; job = job->next)
         if (!job->execution)
             oldest = job;
-    if (oldest && count_jobs(gate, false) > MAX_ENDED)
+    if (oldest && count_jobs(run, false) > MAX_ENDED)
         forget(oldest);
 }
 
-void jobs_serve_start(struct gate *gate, struct message *request)
+void jobs_serve_start(struct request *request)
 {
+    struct run *run = request_run(request);
     static const struct job_handlers handlers = {on_stirred, on_ended};
     struct error err;
     struct job *job = NULL;
-    if (count_jobs(gate, true) < MAX_RUNNING)
-        job = job_new(gate, gate->jobs.count + 1, request->json, &handlers, &err);
+    if (count_jobs(run, true) < MAX_RUNNING)
+        job = job_new(run, run->jobs.count + 1, request_json(request), &handlers, &err);
     else
         error_format(&err, ERROR_INVALID, "%d jobs are running, which is the most; stop one first", MAX_RUNNING);
     if (!job) {
-        requests_refuse(gate, &err);
+        request_refuse(request, &err);
         return;
     }
-    forget_oldest(gate);
-    gate->jobs.count++;
-    job->next = gate->jobs.list;
-    gate->jobs.list = gate->jobs.awaited = job;
-    action_submit(gate, &job->execution->action);
+    forget_oldest(run);
+    run->jobs.count++;
+    run->jobs.request = request;
+    job->execution->action.origin = request_origin(request);
+    job->execution->action.origin.step = 0;
+    job->next = run->jobs.list;
+    run->jobs.list = run->jobs.awaited = job;
+    action_submit(run_actions(run), &job->execution->action);
 }
 
-static void refuse_unknown(struct gate *gate, int64_t id)
+static void refuse_unknown(struct run *run, int64_t id)
 {
     AUTO_BUF struct buf running = {0};
-    for (const struct job *job = gate->jobs.list; job; job = job->next)
+    for (const struct job *job = run->jobs.list; job; job = job->next)
         if (job->execution)
             buf_format(&running, " %lld", (long long)job->id);
     struct error err;
     error_format(&err, ERROR_INVALID, "there is no job %lld. Running:%s", (long long)id,
                  running.len ? buf_string(&running) : " none");
-    requests_refuse(gate, &err);
+    request_refuse(run->jobs.request, &err);
 }
 
-void jobs_serve(struct gate *gate, struct message *request)
+void jobs_serve(struct request *request)
 {
-    int64_t id = json_integer(request->json, "id", 0);
-    int64_t wait_s = json_integer(request->json, "wait_s", 0);
-    struct job *job = find(gate, id);
+    struct run *run = request_run(request);
+    int64_t id = json_integer(request_json(request), "id", 0);
+    int64_t wait_s = json_integer(request_json(request), "wait_s", 0);
+    struct job *job = find(run, id);
+    run->jobs.request = request;
+    request_on_interrupt(request, on_interrupted, NULL);
     if (!job) {
-        refuse_unknown(gate, id);
+        refuse_unknown(run, id);
         return;
     }
-    gate->jobs.awaited = job;
-    if (job->execution && json_true(request->json, "stop"))
+    run->jobs.awaited = job;
+    if (job->execution && json_true(request_json(request), "stop"))
         job_stop(job, NULL);
     else if (job->execution && wait_s > 0 && job->unread.total == 0)
-        answer_after(gate, (wait_s < MAX_WAIT_S ? wait_s : MAX_WAIT_S) * 1000);
+        answer_after(run, (wait_s < MAX_WAIT_S ? wait_s : MAX_WAIT_S) * 1000);
     else
         answer(job);
 }
 
-void jobs_interrupt(struct gate *gate)
-{
-    struct job *job = gate->jobs.awaited;
-    if (job && job->execution->action.lasting)
-        answer(job);
-}
-
-void jobs_add_news(struct gate *gate, cJSON *message)
+void jobs_add_news(struct run *run, cJSON *message)
 {
     AUTO_BUF struct buf news = {0};
-    for (struct job *job = gate->jobs.list; job; job = job->next) {
+    for (struct job *job = run->jobs.list; job; job = job->next) {
         if (job->execution || job->told)
             continue;
         job->told = true;
@@ -206,25 +214,25 @@ void jobs_add_news(struct gate *gate, cJSON *message)
         json_set_view(message, "news", buf_view(&news));
 }
 
-void jobs_inspect(struct gate *gate)
+void jobs_inspect(struct run *run)
 {
-    for (struct job *job = gate->jobs.list; job; job = job->next)
+    for (struct job *job = run->jobs.list; job; job = job->next)
         job_inspect(job);
-    for (struct lookout *lookout = gate->jobs.lookouts; lookout; lookout = lookout->next)
+    for (struct lookout *lookout = run->jobs.lookouts; lookout; lookout = lookout->next)
         lookout->inspect(lookout->context);
 }
 
-void jobs_add_lookout(struct gate *gate, struct lookout *lookout)
+void jobs_add_lookout(struct run *run, struct lookout *lookout)
 {
-    lookout->next = gate->jobs.lookouts;
-    gate->jobs.lookouts = lookout;
-    if (!gate->jobs.inspection)
-        gate->jobs.inspection = loop_timer(gate->loop, INSPECT_MS, on_inspection_due, gate);
+    lookout->next = run->jobs.lookouts;
+    run->jobs.lookouts = lookout;
+    if (!run->jobs.inspection)
+        run->jobs.inspection = loop_timer(run_loop(run), INSPECT_MS, on_inspection_due, run);
 }
 
-void jobs_remove_lookout(struct gate *gate, struct lookout *lookout)
+void jobs_remove_lookout(struct run *run, struct lookout *lookout)
 {
-    struct lookout **link = &gate->jobs.lookouts;
+    struct lookout **link = &run->jobs.lookouts;
     while (*link && *link != lookout)
         link = &(*link)->next;
     if (*link)
@@ -252,31 +260,31 @@ static void add_to_menu(cJSON *menu, const struct job *job)
     json_set_integer(menu_set_op(item, "stop_job"), "job", job->id);
 }
 
-void jobs_send_menu(struct gate *gate, const cJSON *op)
+void jobs_send_menu(struct run *run, const cJSON *op)
 {
     (void)op;
     AUTO_JSON cJSON *menu = menu_new("Jobs", "No background job has been started.");
     json_set_string(menu, "verb", "stops it");
-    for (const struct job *job = gate->jobs.list; job; job = job->next)
+    for (const struct job *job = run->jobs.list; job; job = job->next)
         if (job->running && job->execution)
             add_to_menu(menu, job);
-    for (const struct job *job = gate->jobs.list; job; job = job->next)
+    for (const struct job *job = run->jobs.list; job; job = job->next)
         if (!job->execution)
             add_to_menu(menu, job);
-    peer_send(&gate->ui, menu, VIEW(""));
+    peer_send(run_client(run), menu, VIEW(""));
 }
 
-void jobs_stop_for_person(struct gate *gate, const cJSON *op)
+void jobs_stop_for_person(struct run *run, const cJSON *op)
 {
-    struct job *job = find(gate, json_integer(op, "job", 0));
+    struct job *job = find(run, json_integer(op, "job", 0));
     if (job)
         job_stop(job, "by the person");
 }
 
-void jobs_free(struct gate *gate)
+void jobs_free(struct run *run)
 {
-    stop_waiting(&gate->jobs);
-    watch_cancel(&gate->jobs.inspection);
-    while (gate->jobs.list)
-        forget(gate->jobs.list);
+    stop_waiting(&run->jobs);
+    watch_cancel(&run->jobs.inspection);
+    while (run->jobs.list)
+        forget(run->jobs.list);
 }

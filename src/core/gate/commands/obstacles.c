@@ -1,7 +1,7 @@
 #include "core/gate/commands/obstacles.h"
 
-#include "core/gate/events.h"
 #include "core/gate/refusals.h"
+#include "core/gate/state.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +29,7 @@ static const char *const present[] = {"/usr", "/bin",  "/sbin", "/lib", "/lib64"
 static const char *const quotes[] = {"\xe2\x80\x98", "\xe2\x80\x99"};
 
 struct search {
-    struct gate *gate;
+    struct run *run;
     const struct action *command;
     bool of_job;
     struct strings sentences; /* the first few are told */
@@ -67,7 +67,7 @@ static void record(const struct search *search, const struct obstacle *obstacle)
     if (obstacle->path && !string_equal(obstacle->path, obstacle->existing))
         json_set_bool(event, "below", true);
     json_set_bool(event, "inferred", true);
-    events_emit(search->gate, event, VIEW(""));
+    events_emit(run_events(search->run), event, VIEW(""));
 }
 
 /* Takes `sentence`. Without an `obstacle` nothing was refused, and only the model is told. */
@@ -80,7 +80,7 @@ static void tell(struct search *search, const struct obstacle *obstacle, char *s
     if (obstacle)
         record(search, obstacle);
     if (obstacle && search->sentences.count < MAX_SENTENCES)
-        events_notice(search->gate, "warning", "%s " INFERRED, sentence);
+        events_notice(run_events(search->run), "warning", "%s " INFERRED, sentence);
     strings_take(&search->sentences, sentence);
 }
 
@@ -113,8 +113,8 @@ static void explain_missing(struct search *search, const char *path)
     for (size_t i = 0; i < COUNT_OF(present); i++)
         if (is_within(path, present[i]))
             return;
-    for (size_t i = 0; i < search->gate->config.readable.count; i++)
-        if (is_within(path, search->gate->config.readable.items[i]))
+    for (size_t i = 0; i < run_config(search->run)->readable.count; i++)
+        if (is_within(path, run_config(search->run)->readable.items[i]))
             return;
     AUTO_FREE char *real = realpath(path, NULL);
     tell(search, real ? &(struct obstacle){"access", "built-in", "outside the workspace", path, path} : NULL,
@@ -125,20 +125,20 @@ static void explain_missing(struct search *search, const char *path)
 
 static void explain_inside(struct search *search, const char *path)
 {
-    struct gate *gate = search->gate;
+    struct run *run = search->run;
     CLEANUP(place_free) struct place place = {0};
     struct ruling why = {0};
     struct error err;
-    if (!gate->parts->workspace->resolve(gate->workspace, &place, path, true, &err))
+    if (!run->parts->workspace->resolve(run->workspace, &place, path, true, &err))
         return;
-    enum path_class class = path_classify(&gate->rules, place.name, place.folder, &why);
+    enum path_class class = path_classify(&run->rules, place.name, place.folder, &why);
     if (path_is_readable(class))
         return;
     /* Only what exists is masked. Under `paths.allow`, every other word of the line would count as a denied path. */
-    AUTO_FREE char *relative = existing_start(gate->layout->roots[place.root].path, place.relative);
+    AUTO_FREE char *relative = existing_start(run->layout->roots[place.root].path, place.relative);
     size_t absent = strlen(place.relative) - strlen(relative);
     AUTO_FREE char *existing = view_copy(view_slice(view_of(place.name), 0, strlen(place.name) - absent));
-    if (absent > 0 && (!*relative || path_may_read(&gate->rules, existing, true)))
+    if (absent > 0 && (!*relative || path_may_read(&run->rules, existing, true)))
         return;
     const struct obstacle obstacle = {"access", why.layer, why.rule, place.name, existing};
     if (class == PATH_DENIED)
@@ -154,7 +154,7 @@ static void explain_inside(struct search *search, const char *path)
 
 static void explain_word(struct search *search, struct view word, enum complaint complaint)
 {
-    const struct layout *layout = search->gate->layout;
+    const struct layout *layout = search->run->layout;
     for (size_t i = 0; i < COUNT_OF(quotes); i++) {
         if (view_starts(word, quotes[i]))
             word = view_from(word, strlen(quotes[i]));
@@ -187,7 +187,7 @@ static void explain_line(struct search *search, struct view line, enum complaint
         explain_word(search, view_slice(line, start, end), complaint);
         start = end + 1;
     }
-    if (complaint == COMPLAINT_READ_ONLY && search->of_job && search->gate->mode != MODE_PLAN)
+    if (complaint == COMPLAINT_READ_ONLY && search->of_job && run_mode(search->run) != MODE_PLAN)
         tell(search, &(struct obstacle){"write", "built-in", "a job sees the workspace read-only", NULL, NULL},
              string_copy("A job sees the workspace read-only. To write there it must be started again, with the "
                          "folder named in \"writable\"."));
@@ -195,7 +195,7 @@ static void explain_line(struct search *search, struct view line, enum complaint
 
 void obstacles_explain(struct buf *note, const struct action *command, const struct excerpt *output, bool of_job)
 {
-    struct search search = {.gate = command->gate, .command = command, .of_job = of_job};
+    struct search search = {.run = command->run, .command = command, .of_job = of_job};
     AUTO_BUF struct buf text = {0};
     excerpt_write(&text, output);
     struct view rest = buf_view(&text);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/excerpt.h"
-#include "core/gate/action.h"
+#include "core/gate/state.h"
 
 /* Appends to the model's `note` what was blocked and the smallest grant, tells the person the same, and records a
  * `refusal`. The note never depends on whether a path outside the workspace exists. */

@@ -1,7 +1,7 @@
 #include "core/gate/commands/output.h"
 
 #include "core/base/utf8.h"
-#include "core/gate/events.h"
+#include "core/gate/state.h"
 
 /* The first part is shown as it comes. Of a flood, only the latest lines are, a few times a second. */
 #define SHOWN_WHOLE KIB(256)
@@ -24,7 +24,7 @@ static void send_latest(struct command_output *output)
     cJSON *event = output_event(output, output->latest_stream);
     if (output->skipped)
         json_set_integer(event, "skipped", (int64_t)output->skipped);
-    (output->context ? events_show : events_emit)(output->gate, event, buf_view(&output->latest));
+    (output->context ? events_show : events_emit)(run_events(output->run), event, buf_view(&output->latest));
     buf_truncate(&output->latest, 0);
     output->skipped = 0;
 }
@@ -47,7 +47,7 @@ static void hold_back(struct command_output *output, int stream, struct view byt
     }
     output->latest_stream = stream;
     if (!output->timer)
-        output->timer = loop_timer(output->gate->loop, LATEST_INTERVAL_MS, on_interval, output);
+        output->timer = loop_timer(run_loop(output->run), LATEST_INTERVAL_MS, on_interval, output);
 }
 
 static void pass_on(struct command_output *output, int stream, struct view bytes)
@@ -59,9 +59,9 @@ static void pass_on(struct command_output *output, int stream, struct view bytes
     if (output->copy)
         output->copy(output->context, bytes);
     if (!flood)
-        events_emit(output->gate, output_event(output, stream), bytes);
+        events_emit(run_events(output->run), output_event(output, stream), bytes);
     else if (output->whole)
-        events_show(output->gate, output_event(output, stream), bytes);
+        events_show(run_events(output->run), output_event(output, stream), bytes);
     else
         hold_back(output, stream, bytes);
 }
@@ -69,7 +69,7 @@ static void pass_on(struct command_output *output, int stream, struct view bytes
 void output_add(struct command_output *output, int stream, struct view bytes)
 {
     AUTO_BUF struct buf masked = {0};
-    secrets_mask_piece(&masked, &output->gate->secrets, &output->held[stream == 2], bytes);
+    secrets_mask_piece(&masked, run_secrets(output->run), &output->held[stream == 2], bytes);
     pass_on(output, stream, buf_view(&masked));
 }
 
@@ -77,7 +77,7 @@ void output_end(struct command_output *output)
 {
     for (int i = 0; i < 2; i++) {
         AUTO_BUF struct buf masked = {0};
-        secrets_mask(&masked, &output->gate->secrets, buf_view(&output->held[i]));
+        secrets_mask(&masked, run_secrets(output->run), buf_view(&output->held[i]));
         buf_free(&output->held[i]);
         pass_on(output, i + 1, buf_view(&masked));
     }

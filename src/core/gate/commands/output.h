@@ -6,7 +6,7 @@
 
 /* Set the first three and `for_model.cap`, and zero the rest. */
 struct command_output {
-    struct gate *gate;
+    struct run *run;
     int64_t action;
     bool whole; /* the client gets every byte, as `exec` must */
     /* Optional, for a program that lasts: gets all of the masked output, and the journal only its beginning. */

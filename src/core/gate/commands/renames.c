@@ -14,16 +14,16 @@ static bool renames_may_be_part(const struct change *change)
     return !node_same_content(&change->before, &change->after);
 }
 
-static void renames_carry(struct gate *gate, struct change *to, const struct change *from)
+static void renames_carry(struct run *run, struct change *to, const struct change *from)
 {
-    AUTO_FREE char *attributes = gate->parts->workspace->attributes(gate->workspace, &from->place);
+    AUTO_FREE char *attributes = run->parts->workspace->attributes(run->workspace, &from->place);
     /* An access list that came through the overlay is the surer guide between equal files. */
     if (attributes && (*attributes || !to->attributes))
         string_replace(&to->attributes, attributes);
 }
 
 /* `folders` has the changes that add or remove one. Paths that end in the same name were renamed further up. */
-static void renames_carry_folders(struct gate *gate, const struct map *folders, const char *to_name,
+static void renames_carry_folders(struct run *run, const struct map *folders, const char *to_name,
                                   const char *from_name)
 {
     AUTO_FREE char *to = string_copy(to_name);
@@ -36,11 +36,11 @@ static void renames_carry_folders(struct gate *gate, const struct map *folders, 
         if (!added || !removed || added->after.kind != NODE_FOLDER || removed->before.kind != NODE_FOLDER ||
             added->attributes)
             return;
-        renames_carry(gate, added, removed);
+        renames_carry(run, added, removed);
     }
 }
 
-void renames_carry_attributes(struct gate *gate, struct changes *changes)
+void renames_carry_attributes(struct run *run, struct changes *changes)
 {
     struct map gone = {0};
     struct map folders = {0};
@@ -57,8 +57,8 @@ void renames_carry_attributes(struct gate *gate, struct changes *changes)
         const struct change *origin = key && renames_may_be_part(change) ? map_get(&gone, view_of(key)) : NULL;
         if (!origin)
             continue;
-        renames_carry(gate, change, origin);
-        renames_carry_folders(gate, &folders, change->place.name, origin->place.name);
+        renames_carry(run, change, origin);
+        renames_carry_folders(run, &folders, change->place.name, origin->place.name);
     }
     map_free(&gone, NULL);
     map_free(&folders, NULL);

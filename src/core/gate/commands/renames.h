@@ -5,4 +5,4 @@
 
 /* Gives them to each file that has the content and the time of one that left its place, and to the new folders above.
  */
-void renames_carry_attributes(struct gate *gate, struct changes *changes);
+void renames_carry_attributes(struct run *run, struct changes *changes);

@@ -1,29 +1,29 @@
 #include "core/gate/commands/transaction.h"
 
+#include "core/decide/policy/venv.h"
 #include "core/gate/commands/clashes.h"
 #include "core/gate/commands/renames.h"
-#include "core/gate/events.h"
 #include "core/gate/files/git_changes.h"
 #include "core/gate/files/landing.h"
+#include "core/gate/state.h"
 #include "core/os/source.h"
-#include "core/policy/venv.h"
 
-static void drop_refreshed_index(struct gate *gate, struct changes *changes)
+static void drop_refreshed_index(struct run *run, struct changes *changes)
 {
     AUTO_FREE bool *refreshed = memory_new(changes->count + 1, sizeof *refreshed);
     for (size_t i = 0; i < changes->count; i++)
-        refreshed[i] = git_index_is_refreshed(gate, &changes->items[i]);
+        refreshed[i] = git_index_is_refreshed(run, &changes->items[i]);
     changes_drop(changes, refreshed);
 }
 
 /* A rebase's todo and packed-refs are judged by what they hold. What was judged is then what lands. */
-static void load_if_judged_by_content(const struct gate *gate, struct change *change)
+static void load_if_judged_by_content(const struct run *run, struct change *change)
 {
     const char *name = change->place.name;
     struct error err;
     bool candidate = view_ends(view_of(name), "todo") || view_ends(view_of(name), "/packed-refs");
     if (!candidate || !change->source || change->after.kind != NODE_FILE ||
-        path_classify(&gate->rules, name, false, NULL) != PATH_GUARDED)
+        path_classify(&run->rules, name, false, NULL) != PATH_GUARDED)
         return;
     if (!change_load(&change->content, change, WORKSPACE_MAX_FILE, &err)) {
         buf_free(&change->content);
@@ -35,20 +35,20 @@ static void load_if_judged_by_content(const struct gate *gate, struct change *ch
 }
 
 /* A model that rewrites a file from what it was shown writes the mask where the value was. */
-static bool keeps_secrets(struct gate *gate, const struct change *change, struct error *err)
+static bool keeps_secrets(struct run *run, const struct change *change, struct error *err)
 {
-    if (!gate->secrets.count || change->before.kind != NODE_FILE || change->after.kind != NODE_FILE ||
+    if (!run_secrets(run)->count || change->before.kind != NODE_FILE || change->after.kind != NODE_FILE ||
         change->after.size > WORKSPACE_MAX_FILE)
         return true;
     AUTO_BUF struct buf after = {0};
     if (!change_load(&after, change, WORKSPACE_MAX_FILE, err))
         return false;
-    if (!secrets_has_mask(&gate->secrets, buf_view(&after)))
+    if (!secrets_has_mask(run_secrets(run), buf_view(&after)))
         return true;
     struct reading reading = {0};
-    bool known = gate->parts->workspace->read(gate->workspace, &reading, &change->place, 1, &gate->rules, err);
+    bool known = run->parts->workspace->read(run->workspace, &reading, &change->place, 1, &run->rules, err);
     AUTO_BUF struct buf before = reading.bytes;
-    const char *mask = known ? secrets_find_lost(&gate->secrets, buf_view(&before), buf_view(&after)) : NULL;
+    const char *mask = known ? secrets_find_lost(run_secrets(run), buf_view(&before), buf_view(&after)) : NULL;
     if (mask)
         return error_set(err, ERROR_INVALID,
                          "%s would get the text %s in place of the secret that it stands for; leave that value as it "
@@ -57,13 +57,13 @@ static bool keeps_secrets(struct gate *gate, const struct change *change, struct
     return known;
 }
 
-static bool prepare(struct gate *gate, struct changes *changes, struct error *err)
+static bool prepare(struct run *run, struct changes *changes, struct error *err)
 {
     venv_mark_stock(changes);
-    renames_carry_attributes(gate, changes);
+    renames_carry_attributes(run, changes);
     for (size_t i = 0; i < changes->count; i++) {
-        load_if_judged_by_content(gate, &changes->items[i]);
-        if (!keeps_secrets(gate, &changes->items[i], err))
+        load_if_judged_by_content(run, &changes->items[i]);
+        if (!keeps_secrets(run, &changes->items[i], err))
             return false;
     }
     return true;
@@ -71,15 +71,16 @@ static bool prepare(struct gate *gate, struct changes *changes, struct error *er
 
 static void end(struct settlement *settlement, const struct error *refusal)
 {
-    struct gate *gate = settlement->command->gate;
+    struct run *run = settlement->command->run;
     if (refusal)
         error_format(&settlement->refusal, refusal->kind, "the command's changes were all discarded: %s",
                      refusal->message);
     settlement->discarded |= refusal != NULL;
     if (settlement->discarded && settlement->sent.len)
-        events_notice(gate, "warning", "The command's changes were discarded, but it had already sent data to %s.",
+        events_notice(run_events(run), "warning",
+                      "The command's changes were discarded, but it had already sent data to %s.",
                       buf_string(&settlement->sent));
-    gate->parts->sandbox->discard(gate->sandbox, settlement->transaction);
+    run->parts->sandbox->discard(run->sandbox, settlement->transaction);
     settlement->transaction = NULL;
     settlement->settled(settlement->context);
 }
@@ -97,7 +98,7 @@ static void announce_discarded(const struct settlement *settlement, const struct
     json_set_integer(event, "parent", settlement->command->number);
     json_set_bool(event, "landed", false);
     message_set_error(event, why);
-    events_emit(settlement->command->gate, event, VIEW(""));
+    events_emit(run_events(settlement->command->run), event, VIEW(""));
 }
 
 static void refuse(struct settlement *settlement, const struct error *why)
@@ -105,9 +106,9 @@ static void refuse(struct settlement *settlement, const struct error *why)
     if (why->kind == ERROR_DENIED) {
         struct ruling rule;
         ruling_set(&rule, "built-in", "a command changed a protected path");
-        cJSON *event = events_violation(settlement->command->gate, "write", &rule, why->message);
+        cJSON *event = events_violation(run_events(settlement->command->run), "write", &rule, why->message);
         json_set_integer(event, "action", settlement->command->number);
-        events_emit(settlement->command->gate, event, VIEW(""));
+        events_emit(run_events(settlement->command->run), event, VIEW(""));
     }
     announce_discarded(settlement, why);
     end(settlement, why);
@@ -127,36 +128,38 @@ static void throw_away(struct settlement *settlement, enum error_kind kind, cons
 static void propose(struct settlement *settlement, struct changes *changes)
 {
     struct action *command = settlement->command;
-    struct gate *gate = command->gate;
-    const struct landing_origin origin = {
-        .step = command->step, .command = command, .sent = buf_view(&settlement->sent), .words = &settlement->words};
+    struct run *run = command->run;
+    const struct landing_origin origin = {.origin = command->origin,
+                                          .command = command,
+                                          .sent = buf_view(&settlement->sent),
+                                          .words = &settlement->words};
     struct error err;
-    if (!gate->parts->workspace->check(gate->workspace, &err) ||
-        !clashes_resolve(command, changes, &settlement->words, &err) || !prepare(gate, changes, &err))
+    if (!run->parts->workspace->check(run->workspace, &err) ||
+        !clashes_resolve(command, changes, &settlement->words, &err) || !prepare(run, changes, &err))
         refuse(settlement, &err);
     else if (changes->count)
-        landing_submit(gate, changes, &origin, on_landed, settlement);
+        landing_submit(run, changes, &origin, on_landed, settlement);
     else
         end(settlement, NULL);
 }
 
 void transaction_settle(struct settlement *settlement, struct ending *ending)
 {
-    struct gate *gate = settlement->command->gate;
+    struct run *run = settlement->command->run;
     AUTO_CHANGES struct changes changes = ending->changes;
     ending->changes = (struct changes){0};
     settlement->transaction = ending->transaction;
     if (ending->left_out[0]) {
         buf_format(&settlement->words, "Left out: %s. ", ending->left_out);
-        events_notice(gate, "warning", "Left out of the command's changes: %s", ending->left_out);
+        events_notice(run_events(run), "warning", "Left out of the command's changes: %s", ending->left_out);
     }
-    drop_refreshed_index(gate, &changes);
+    drop_refreshed_index(run, &changes);
     struct error err = ending->unlandable;
     if (!changes.count && !err.message[0])
         end(settlement, NULL);
     else if (settlement->interrupted)
         throw_away(settlement, ERROR_INTERRUPTED, "the command was interrupted");
-    else if (settlement->planning || gate->mode == MODE_PLAN)
+    else if (settlement->planning || run_mode(run) == MODE_PLAN)
         throw_away(settlement, ERROR_USAGE, "nothing lands in plan mode");
     else if (err.message[0])
         refuse(settlement, &err);

@@ -2,7 +2,7 @@
  * thrown away. */
 #pragma once
 
-#include "core/gate/action.h"
+#include "core/gate/state.h"
 
 /* Set the first group, and zero the rest. */
 struct settlement {

@@ -3,9 +3,7 @@
 
 #include "core/gate/state.h"
 
-void dialogue_serve_plan(struct gate *gate, struct message *request);
-void dialogue_serve_question(struct gate *gate, struct message *request);
+void dialogue_serve_plan(struct request *request);
+void dialogue_serve_question(struct request *request);
 /* The op `respond`. */
-void dialogue_respond(struct gate *gate, const cJSON *op);
-/* Withdraws the question that waits, if one does. */
-void dialogue_interrupt(struct gate *gate);
+void dialogue_respond(struct run *run, const cJSON *op);

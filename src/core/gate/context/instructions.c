@@ -5,7 +5,7 @@
 #include "core/gate/context/input.h"
 #include "core/gate/context/mentions.h"
 #include "core/gate/context/skills.h"
-#include "core/gate/events.h"
+#include "core/gate/state.h"
 #include "core/proto/quotation.h"
 
 /* Of one message. Folders beyond it wait for the next. */
@@ -31,10 +31,10 @@ static void touch_folders(struct instructions *instructions, struct view name, b
     }
 }
 
-void instructions_touch(struct gate *gate, const struct place *place)
+void instructions_touch(struct run *run, const struct place *place)
 {
     if (place->root == 0)
-        touch_folders(&gate->instructions, view_of(place->name), place->folder);
+        touch_folders(&run->instructions, view_of(place->name), place->folder);
 }
 
 /* Those that the screen would escape, so a joiner within an emoji does not count. */
@@ -52,7 +52,7 @@ static int64_t count_hidden(struct view text)
     return count;
 }
 
-bool instructions_announce(struct gate *gate, const char *kind, const char *path, struct view text, struct error *err)
+bool instructions_announce(struct run *run, const char *kind, const char *path, struct view text, struct error *err)
 {
     cJSON *event = event_new(EVENT_INSTRUCTIONS);
     json_set_string(event, "kind", kind);
@@ -60,10 +60,10 @@ bool instructions_announce(struct gate *gate, const char *kind, const char *path
     json_set_integer(event, "size", (int64_t)text.len);
     json_set_integer(event, "hidden", count_hidden(text));
     json_set_bool(event, "cut", text.len > QUOTATION_MAX);
-    return events_record(gate, event, err);
+    return events_record(run_events(run), event, err);
 }
 
-static void give_folder(struct buf *out, struct gate *gate, const char *folder)
+static void give_folder(struct buf *out, struct run *run, const char *folder)
 {
     static const char *const names[] = {"AGENTS.md", "CLAUDE.md"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -71,11 +71,11 @@ static void give_folder(struct buf *out, struct gate *gate, const char *folder)
         AUTO_PLACE struct place place = {0};
         AUTO_BUF struct buf text = {0};
         struct error err;
-        if (!attachment_find(&place, gate, path, NODE_FILE))
+        if (!attachment_find(&place, run, path, NODE_FILE))
             continue;
-        if (!attachment_read(&text, gate, &place, &err) ||
-            !instructions_announce(gate, "project", place.name, buf_view(&text), &err)) {
-            events_notice(gate, "warning", "%s is not given to the model: %s", path, err.message);
+        if (!attachment_read(&text, run, &place, &err) ||
+            !instructions_announce(run, "project", place.name, buf_view(&text), &err)) {
+            events_notice(run_events(run), "warning", "%s is not given to the model: %s", path, err.message);
             return;
         }
         buf_format(out,
@@ -87,24 +87,25 @@ static void give_folder(struct buf *out, struct gate *gate, const char *folder)
     }
 }
 
-void instructions_add_news(struct gate *gate, cJSON *message, const char *prompt)
+void instructions_add_news(struct agent *agent, cJSON *message, const char *prompt)
 {
-    struct instructions *instructions = &gate->instructions;
+    struct run *run = agent_run(agent);
+    struct instructions *instructions = &run->instructions;
     AUTO_BUF struct buf news = {0};
-    if (gate->stop_reason || gate->turn.stopped)
+    if (run_stop_reason(run) || agent_turn(agent)->stopped)
         return;
     buf_append_string(&news, json_text(message, "news"));
     if (!instructions->introduced) {
         instructions->introduced = true;
-        touch_folders(instructions, view_of(gate->layout->start), true);
-        skills_introduce(&news, gate);
+        touch_folders(instructions, view_of(run->layout->start), true);
+        skills_introduce(&news, run);
     }
     if (prompt) {
-        mentions_attach(&news, gate, prompt);
-        input_attach(&news, gate);
+        mentions_attach(&news, run, prompt);
+        input_attach(&news, run);
     }
     for (size_t start = news.len; instructions->pending.count && news.len - start < MAX_NEWS;) {
-        give_folder(&news, gate, instructions->pending.items[0]);
+        give_folder(&news, run, instructions->pending.items[0]);
         strings_remove(&instructions->pending, 0);
     }
     if (news.len)

@@ -6,7 +6,8 @@
 #include "core/base/map.h"
 #include "core/proto/change.h"
 
-struct gate;
+struct agent;
+struct run;
 
 /* Zero is valid. */
 struct instructions {
@@ -20,10 +21,10 @@ struct instructions {
 /* Leaves it zeroed, so that everything is given again: for when the model has lost part of its history. */
 void instructions_forget(struct instructions *instructions);
 /* The model has read, listed or changed this place. */
-void instructions_touch(struct gate *gate, const struct place *place);
+void instructions_touch(struct run *run, const struct place *place);
 /* Appends to the message's `news` the instructions that are due, and unless `prompt` is NULL, what it mentions
  * and the input that is attached to it. */
-void instructions_add_news(struct gate *gate, cJSON *message, const char *prompt);
+void instructions_add_news(struct agent *agent, cJSON *message, const char *prompt);
 /* Records that the model is about to be given `text`. After a failure it must not be. */
-MUST_USE bool instructions_announce(struct gate *gate, const char *kind, const char *path, struct view text,
+MUST_USE bool instructions_announce(struct run *run, const char *kind, const char *path, struct view text,
                                     struct error *err);

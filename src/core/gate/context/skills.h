@@ -4,5 +4,5 @@
 #include "core/gate/state.h"
 
 /* Finds the skills, and appends their names and descriptions for the model. */
-void skills_introduce(struct buf *out, struct gate *gate);
-void skills_serve(struct gate *gate, struct message *request);
+void skills_introduce(struct buf *out, struct run *run);
+void skills_serve(struct request *request);

@@ -3,4 +3,4 @@
 
 #include "core/gate/state.h"
 
-void edits_serve(struct gate *gate, struct message *request);
+void edits_serve(struct request *request);

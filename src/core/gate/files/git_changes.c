@@ -7,9 +7,9 @@
 
 #define MAX_GIT_FILE MIB(64)
 
-static bool ask(struct buf *answer, struct gate *gate, struct git_question question, struct error *err)
+static bool ask(struct buf *answer, struct run *run, struct git_question question, struct error *err)
 {
-    return gate->parts->workspace->ask_git(gate->workspace, answer, &question, err);
+    return run->parts->workspace->ask_git(run->workspace, answer, &question, err);
 }
 
 static void add_common_directory(struct buf *fields, const struct layout *layout)
@@ -57,10 +57,10 @@ static bool may_be_tracked(const struct map *tracked, const char *name)
     return map_has(tracked, view_of(folder));
 }
 
-static bool match_rules(struct buf *marks, struct gate *gate, const struct changes *changes)
+static bool match_rules(struct buf *marks, struct run *run, const struct changes *changes)
 {
     AUTO_BUF struct buf fields = {0};
-    add_common_directory(&fields, gate->layout);
+    add_common_directory(&fields, run->layout);
     for (size_t i = 0; i < changes->count; i++) {
         const struct change *change = &changes->items[i];
         /* A rule for folders does not cover a file that stands, or will stand, in a folder's place. */
@@ -69,16 +69,16 @@ static bool match_rules(struct buf *marks, struct gate *gate, const struct chang
         AUTO_FREE char *name = string_format("%s%s", change->place.name, folder ? "/" : "");
         field_add(&fields, view_of(name));
     }
-    return ask(marks, gate, (struct git_question){.job = "ignored", .input = buf_view(&fields)}, NULL) &&
+    return ask(marks, run, (struct git_question){.job = "ignored", .input = buf_view(&fields)}, NULL) &&
            marks->len == changes->count;
 }
 
-void git_mark_ignored(bool *ignored, struct gate *gate, const struct changes *changes)
+void git_mark_ignored(bool *ignored, struct run *run, const struct changes *changes)
 {
     AUTO_BUF struct buf marks = {0};
     AUTO_BUF struct buf names = {0};
-    bool known = changes->count && match_rules(&marks, gate, changes) && strchr(buf_string(&marks), '1') &&
-                 (!gate->layout->repository || ask(&names, gate, (struct git_question){.job = "tracked"}, NULL));
+    bool known = changes->count && match_rules(&marks, run, changes) && strchr(buf_string(&marks), '1') &&
+                 (!run->layout->repository || ask(&names, run, (struct git_question){.job = "tracked"}, NULL));
     struct map tracked = {0};
     learn_tracked(&tracked, buf_view(&names));
     for (size_t i = 0; i < changes->count; i++) {
@@ -97,9 +97,9 @@ static bool add_content(struct buf *fields, const struct change *change, struct 
     return fields->len <= GIT_MAX_MESSAGE || error_set(err, ERROR_LIMIT, "the changes to git's files are too large");
 }
 
-bool git_index_is_refreshed(struct gate *gate, const struct change *change)
+bool git_index_is_refreshed(struct run *run, const struct change *change)
 {
-    const struct layout *layout = gate->layout;
+    const struct layout *layout = run->layout;
     if (!layout->repository || !git_owns(change) || change->before.kind != NODE_FILE || change->after.kind != NODE_FILE)
         return false;
     AUTO_FREE char *index =
@@ -107,7 +107,7 @@ bool git_index_is_refreshed(struct gate *gate, const struct change *change)
     AUTO_BUF struct buf fields = {0};
     AUTO_BUF struct buf answer = {0};
     return string_equal(change->place.name, index) && add_content(&fields, change, NULL) &&
-           ask(&answer, gate, (struct git_question){.job = "refreshed", .input = buf_view(&fields)}, NULL) &&
+           ask(&answer, run, (struct git_question){.job = "refreshed", .input = buf_view(&fields)}, NULL) &&
            view_is(buf_view(&answer), "1");
 }
 
@@ -145,11 +145,11 @@ static bool add_change(struct buf *fields, const struct change *change, struct e
     return true;
 }
 
-bool git_describe_changes(struct buf *text, struct gate *gate, const struct changes *changes, struct error *err)
+bool git_describe_changes(struct buf *text, struct run *run, const struct changes *changes, struct error *err)
 {
     AUTO_FREE char *objects = find_new_objects(changes);
     AUTO_BUF struct buf fields = {0};
-    add_common_directory(&fields, gate->layout);
+    add_common_directory(&fields, run->layout);
     field_add(&fields, view_of(objects));
     size_t preamble = fields.len;
     for (size_t i = 0; i < changes->count; i++)
@@ -158,8 +158,8 @@ bool git_describe_changes(struct buf *text, struct gate *gate, const struct chan
     if (fields.len == preamble)
         return true;
     AUTO_BUF struct buf answer = {0};
-    if (!ask(&answer, gate, (struct git_question){"pending", buf_view(&fields), objects}, err))
+    if (!ask(&answer, run, (struct git_question){"pending", buf_view(&fields), objects}, err))
         return false;
-    secrets_mask(text, &gate->secrets, view_slice(buf_view(&answer), 0, KIB(256)));
+    secrets_mask(text, run_secrets(run), view_slice(buf_view(&answer), 0, KIB(256)));
     return true;
 }

@@ -4,23 +4,22 @@
 
 #include "core/proto/change.h"
 
-struct gate;
+struct run;
 
 /* Sets `ignored[i]`, of which there is one for each change, to whether git does not track that path and the real tree's
  * rules ignore it. Outside a repository .gitignore files still count. Nothing in a git directory is ignored, nor a
  * folder that holds a tracked file. */
-void git_mark_ignored(bool *ignored, struct gate *gate, const struct changes *changes);
+void git_mark_ignored(bool *ignored, struct run *run, const struct changes *changes);
 
 /* Whether the change is to the repository's own git directories. */
 bool git_owns(const struct change *change);
 /* Whether the change replaces git's index with one that differs only in what it remembers of files' times and inodes.
  * Drop such a change, since its caches are unchecked. It costs nothing for any other path. */
-bool git_index_is_refreshed(struct gate *gate, const struct change *change);
+bool git_index_is_refreshed(struct run *run, const struct change *change);
 
 /* Appends lines that say what the changes do to the repository, or nothing if they leave it alone:
  *     branch main: 1a2b3c4 -> 5d6e7f8
  *       + 5d6e7f8 Fix the parser
  *     staged: src/parser.c
  * It is outside text, masked and capped. After a failure, show the files themselves. */
-MUST_USE bool git_describe_changes(struct buf *text, struct gate *gate, const struct changes *changes,
-                                   struct error *err);
+MUST_USE bool git_describe_changes(struct buf *text, struct run *run, const struct changes *changes, struct error *err);

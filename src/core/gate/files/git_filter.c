@@ -26,7 +26,7 @@ bool git_scope_may_read(const struct git_scope *scope, struct view name)
 {
     bool folder = view_ends(name, "/");
     AUTO_FREE char *path = string_format("%s%.*s", scope->prefix, VIEW_ARGS(view_slice(name, 0, name.len - folder)));
-    return name.len && path_is_readable(path_classify(&scope->gate->rules, path, folder, NULL));
+    return name.len && path_is_readable(path_classify(&scope->run->rules, path, folder, NULL));
 }
 
 static bool is_below(struct view name, struct view folder)
@@ -77,13 +77,13 @@ static void bar_blobs(struct map *barred, const struct git_scope *scope, const s
 
 static bool is_link_to_unreadable(const struct git_scope *scope, const char *name)
 {
-    const struct workspace_ops *files = scope->gate->parts->workspace;
+    const struct workspace_ops *files = scope->run->parts->workspace;
     AUTO_PLACE struct place place = {0};
     struct reading reading = {0};
     struct error err;
     AUTO_FREE char *path = string_format("%s%s", scope->prefix, name);
-    bool read = files->resolve(scope->gate->workspace, &place, path, false, &err) &&
-                files->read(scope->gate->workspace, &reading, &place, 1, &scope->gate->rules, &err);
+    bool read = files->resolve(scope->run->workspace, &place, path, false, &err) &&
+                files->read(scope->run->workspace, &reading, &place, 1, &scope->run->rules, &err);
     buf_free(&reading.bytes);
     return !read && err.kind == ERROR_DENIED;
 }

@@ -6,7 +6,7 @@
 
 /* The part of the workspace that a tool was asked about. The reader's names start at `prefix`. */
 struct git_scope {
-    struct gate *gate;
+    struct run *run;
     char *prefix;     /* the folder of a submodule or nested repository, with its slash; "" for the workspace's own */
     const char *path; /* below that; "" for all of it */
 };

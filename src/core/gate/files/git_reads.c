@@ -1,12 +1,10 @@
 #include "core/gate/files/git_reads.h"
 
 #include "core/base/utf8.h"
-#include "core/gate/action.h"
-#include "core/gate/events.h"
 #include "core/gate/files/git_caveats.h"
 #include "core/gate/files/reads.h"
 #include "core/gate/refusals.h"
-#include "core/gate/requests.h"
+#include "core/gate/state.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +33,8 @@ struct study {
     struct strings nested; /* the folders around the path that hold a repository, the outermost first */
     struct git_scope scope;
     struct buf masked; /* fields: the paths that the reader may not read */
-    cJSON *request;
+    struct request *asker;
+    const cJSON *request;
     size_t step;
     struct git_reader *reader;
     struct buf answers[MAX_STEPS];
@@ -135,7 +134,7 @@ static void compose_diff(struct buf *text, struct study *study)
     if (choice->withheld) {
         cJSON *event = refusals_event(&study->action, "read", "built-in", "a diff would show what may not be read");
         json_set_integer(event, "count", (int64_t)choice->withheld);
-        events_emit(study->action.gate, event, VIEW(""));
+        events_emit(run_events(study->action.run), event, VIEW(""));
         buf_format(text,
                    "[Files that may have changed, left out because they hold content that may not be read: %zu]\n",
                    choice->withheld);
@@ -156,12 +155,12 @@ static void conclude(struct study *study)
     study->doubtful = git_caveats_write(&caveats, &study->caveats, &study->scope);
     study->procedure->compose(&plain, study);
     /* Masking comes before the visible cut, which could otherwise halve a secret. */
-    secrets_mask(text, &study->action.gate->secrets, view_slice(buf_view(&plain), 0, MIB(1)));
+    secrets_mask(text, run_secrets(study->action.run), view_slice(buf_view(&plain), 0, MIB(1)));
     if (text->len > MAX_SHOWN) {
         buf_truncate(text, utf8_floor(buf_view(text), MAX_SHOWN));
         buf_format(text, "\n[Cut at %zu KiB. Give a path to narrow it.]\n", MAX_SHOWN >> 10);
     }
-    secrets_mask(text, &study->action.gate->secrets, buf_view(&caveats));
+    secrets_mask(text, run_secrets(study->action.run), buf_view(&caveats));
     action_finish(&study->action, NULL);
 }
 
@@ -194,14 +193,14 @@ static void on_answer(void *context, struct view answer, struct view remarks, co
 
 static void ask_reader(struct study *study, const char *job, struct view fields, git_answered *done)
 {
-    struct gate *gate = study->action.gate;
+    struct run *run = study->action.run;
     AUTO_BUF struct buf input = {0};
     field_add(&input, buf_view(&study->masked));
     field_add(&input, view_of(study->scope.prefix));
     buf_append(&input, fields);
     const struct git_question question = {.job = job, .input = buf_view(&input)};
     struct error err;
-    study->reader = gate->parts->workspace->start_git(gate->workspace, gate->loop, &question, done, study, &err);
+    study->reader = run->parts->workspace->start_git(run->workspace, run_loop(run), &question, done, study, &err);
     if (!study->reader)
         action_finish(&study->action, &err);
 }
@@ -219,15 +218,15 @@ static void advance(struct study *study)
     conclude(study);
 }
 
-static bool holds_repository(struct gate *gate, struct view folder)
+static bool holds_repository(struct run *run, struct view folder)
 {
-    const struct workspace_ops *files = gate->parts->workspace;
+    const struct workspace_ops *files = run->parts->workspace;
     AUTO_FREE char *path = string_format("%.*s/.git", VIEW_ARGS(folder));
     AUTO_PLACE struct place place = {0};
     struct node node;
     struct error err;
-    return files->resolve(gate->workspace, &place, path, false, &err) &&
-           files->examine(gate->workspace, &node, &place, &err) && node.kind != NODE_ABSENT;
+    return files->resolve(run->workspace, &place, path, false, &err) &&
+           files->examine(run->workspace, &node, &place, &err) && node.kind != NODE_ABSENT;
 }
 
 /* The folder of a submodule or a nested repository is an entry of the repository around it, unless it is written with a
@@ -239,7 +238,7 @@ static void list_nested(struct study *study)
     bool within = view_ends(given, "/") || view_ends(given, "/.");
     for (size_t end = 1; end <= name.len; end++)
         if ((end == name.len ? within : name.data[end] == '/') &&
-            holds_repository(study->action.gate, view_slice(name, 0, end)))
+            holds_repository(study->action.run, view_slice(name, 0, end)))
             strings_take(&study->nested, view_copy(view_slice(name, 0, end)));
 }
 
@@ -269,11 +268,11 @@ static void on_owner(void *context, struct view answer, struct view remarks, con
  * names that the rules would pass. */
 static bool list_masked(struct study *study, struct error *err)
 {
-    struct gate *gate = study->action.gate;
-    if (!gate->parts->sandbox->masked)
+    struct run *run = study->action.run;
+    if (!run->parts->sandbox->masked)
         return error_set(err, ERROR_FAILED, "this tool works on Linux only; run git with shell");
     AUTO_STRINGS struct strings paths = {0};
-    if (!gate->parts->sandbox->masked(gate->sandbox, &paths, err))
+    if (!run->parts->sandbox->masked(run->sandbox, &paths, err))
         return false;
     for (size_t i = 0; i < paths.count; i++)
         field_add(&study->masked, view_of(paths.items[i]));
@@ -283,7 +282,7 @@ static bool list_masked(struct study *study, struct error *err)
 static void perform(struct action *action)
 {
     struct study *study = action->owner;
-    study->scope = (struct git_scope){.gate = action->gate, .prefix = string_copy(""), .path = study->place.name};
+    study->scope = (struct git_scope){.run = action->run, .prefix = string_copy(""), .path = study->place.name};
     struct error err;
     if (!list_masked(study, &err)) {
         action_finish(action, &err);
@@ -305,7 +304,7 @@ static void stop(struct action *action)
 {
     struct study *study = action->owner;
     struct error err;
-    action->gate->parts->workspace->cancel_git(study->reader);
+    action->run->parts->workspace->cancel_git(study->reader);
     error_format(&err, ERROR_INTERRUPTED, "interrupted before it finished");
     action_finish(action, &err);
 }
@@ -313,7 +312,7 @@ static void stop(struct action *action)
 static void finished(struct action *action, const struct error *failure)
 {
     struct study *study = action->owner;
-    requests_reply(action->gate, failure, NULL, buf_view(&study->text));
+    request_reply(study->asker, failure, NULL, buf_view(&study->text));
     for (size_t i = 0; i < MAX_STEPS; i++)
         buf_free(&study->answers[i]);
     strings_free(&study->choice.names);
@@ -322,7 +321,6 @@ static void finished(struct action *action, const struct error *failure)
     strings_free(&study->nested);
     buf_free(&study->masked);
     place_free(&study->place);
-    cJSON_Delete(study->request);
     buf_free(&study->text);
     free(study);
 }
@@ -337,40 +335,43 @@ static bool check_revision(const cJSON *request, const char *field, struct error
                      "%s must name one commit, such as main, HEAD~2 or an id; not a range, an option or a file", field);
 }
 
-static bool check(const struct gate *gate, const cJSON *request, struct error *err)
+static bool check(const struct run *run, const cJSON *request, struct error *err)
 {
-    if (!gate->layout->repository)
+    if (!run->layout->repository)
         return error_set(err, ERROR_NOT_FOUND, "the workspace is not a git repository");
     if (json_true(request, "staged") && *json_text(request, "commit"))
         return error_set(err, ERROR_INVALID, "give staged or commit, not both");
     return check_revision(request, "revision", err) && check_revision(request, "commit", err);
 }
 
-static void submit(struct gate *gate, struct message *request, const struct procedure *procedure)
+static void submit(struct request *request, const struct procedure *procedure)
 {
+    struct run *run = request_run(request);
     static const struct action_ops ops = {.perform = perform, .stop = stop, .finished = finished};
-    const char *path = json_text(request->json, "path");
+    const char *path = json_text(request_json(request), "path");
     struct place place = {0};
     struct error err;
-    if (!check(gate, request->json, &err) || !reads_resolve(gate, &place, *path ? path : ".", false, &err)) {
-        requests_refuse(gate, &err);
+    if (!check(run, request_json(request), &err) || !reads_resolve(run, &place, *path ? path : ".", false, &err)) {
+        request_refuse(request, &err);
         return;
     }
     struct study *study = memory_new(1, sizeof *study);
-    *study = (struct study){
-        .action = {.ops = &ops, .owner = study}, .procedure = procedure, .place = place, .request = request->json};
-    request->json = NULL;
+    *study = (struct study){.action = {.ops = &ops, .owner = study, .origin = request_origin(request)},
+                            .asker = request,
+                            .procedure = procedure,
+                            .place = place,
+                            .request = request_json(request)};
     action_add(&study->action, (struct effect){.kind = procedure->effect, .place = &study->place});
-    action_submit(gate, &study->action);
+    action_submit(run_actions(run), &study->action);
 }
 
-void git_serve_status(struct gate *gate, struct message *request)
+void git_serve_status(struct request *request)
 {
     static const struct procedure status = {EFFECT_LIST, {{"status", prepare_status}}, compose_status};
-    submit(gate, request, &status);
+    submit(request, &status);
 }
 
-void git_serve_diff(struct gate *gate, struct message *request)
+void git_serve_diff(struct request *request)
 {
     static const struct procedure diff = {
         EFFECT_READ,
@@ -383,11 +384,11 @@ void git_serve_diff(struct gate *gate, struct message *request)
         },
         compose_diff,
     };
-    submit(gate, request, &diff);
+    submit(request, &diff);
 }
 
-void git_serve_log(struct gate *gate, struct message *request)
+void git_serve_log(struct request *request)
 {
     static const struct procedure log = {EFFECT_LIST, {{"log", prepare_log}}, compose_log};
-    submit(gate, request, &log);
+    submit(request, &log);
 }

@@ -4,6 +4,6 @@
 
 #include "core/gate/state.h"
 
-void git_serve_status(struct gate *gate, struct message *request);
-void git_serve_diff(struct gate *gate, struct message *request);
-void git_serve_log(struct gate *gate, struct message *request);
+void git_serve_status(struct request *request);
+void git_serve_diff(struct request *request);
+void git_serve_log(struct request *request);

@@ -1,7 +1,7 @@
 #include "core/gate/files/landing.h"
 
-#include "core/gate/events.h"
 #include "core/gate/files/omission.h"
+#include "core/gate/state.h"
 #include "core/gate/undo/undo_land.h"
 #include "core/gate/undo/undo_lock.h"
 #include "core/os/source.h"
@@ -24,6 +24,21 @@ struct landing {
     enum mode mode; /* under which it was last judged */
 };
 
+#define EVENTS_MAX_CONTENT MIB(4)
+
+/* Gives the clients a file's bytes, once, so that they can draw a diff. */
+static void publish_content(struct run *run, const struct digest *digest, struct view bytes)
+{
+    if (bytes.len > EVENTS_MAX_CONTENT || map_has(&run->published, view_of(digest->hex)))
+        return;
+    *map_slot(&run->published, view_of(digest->hex)) = run;
+    cJSON *event = event_new(EVENT_CONTENT);
+    json_set_string(event, "sha256", digest->hex);
+    AUTO_BUF struct buf masked = {0};
+    secrets_mask(&masked, run_secrets(run), bytes);
+    events_emit(run_events(run), event, buf_view(&masked));
+}
+
 static bool affordable(size_t *budget, const struct node *node)
 {
     if (!node->digest.hex[0] || node->size > EVENTS_MAX_CONTENT || node->size > *budget)
@@ -33,30 +48,30 @@ static bool affordable(size_t *budget, const struct node *node)
 }
 
 /* Publishes what stands at `place` now, if that is still `node`. */
-static void publish_present(struct gate *gate, const struct place *place, const struct node *node, size_t *budget)
+static void publish_present(struct run *run, const struct place *place, const struct node *node, size_t *budget)
 {
-    if (map_has(&gate->published, view_of(node->digest.hex)) || !affordable(budget, node))
+    if (map_has(&run->published, view_of(node->digest.hex)) || !affordable(budget, node))
         return;
     struct reading reading = {0};
     struct error err;
-    if (gate->parts->workspace->read(gate->workspace, &reading, place, 1, &gate->rules, &err) &&
+    if (run->parts->workspace->read(run->workspace, &reading, place, 1, &run->rules, &err) &&
         digest_equal(&reading.node.digest, &node->digest))
-        events_content(gate, &node->digest, buf_view(&reading.bytes));
+        publish_content(run, &node->digest, buf_view(&reading.bytes));
     buf_free(&reading.bytes);
 }
 
-static void publish_new(struct gate *gate, const struct change *change, size_t *budget)
+static void publish_new(struct run *run, const struct change *change, size_t *budget)
 {
-    if (map_has(&gate->published, view_of(change->after.digest.hex)) || !affordable(budget, &change->after))
+    if (map_has(&run->published, view_of(change->after.digest.hex)) || !affordable(budget, &change->after))
         return;
     AUTO_BUF struct buf content = {0};
     struct error err;
     if (change_load(&content, change, EVENTS_MAX_CONTENT, &err))
-        events_content(gate, &change->after.digest, buf_view(&content));
+        publish_content(run, &change->after.digest, buf_view(&content));
 }
 
 /* Guarded files first, so that no amount of other content can crowd out their diffs. */
-static void publish(struct gate *gate, const struct survey *survey)
+static void publish(struct run *run, const struct survey *survey)
 {
     size_t budget = MAX_PUBLISHED;
     for (int guarded = 1; guarded >= 0; guarded--)
@@ -64,8 +79,8 @@ static void publish(struct gate *gate, const struct survey *survey)
             const struct change *change = &survey->changes->items[i];
             if (survey->remarks[i].showing != SHOWN_LISTED || (survey->remarks[i].guard != NULL) != guarded)
                 continue;
-            publish_present(gate, &change->place, &change->before, &budget);
-            publish_new(gate, change, &budget);
+            publish_present(run, &change->place, &change->before, &budget);
+            publish_new(run, change, &budget);
         }
 }
 
@@ -87,7 +102,7 @@ static void describe(struct action *action, cJSON *request)
                    VIEW_ARGS(landing->origin.sent));
     if (warning.len)
         json_set_view(request, "warning", view_trim(buf_view(&warning)));
-    publish(action->gate, &landing->survey);
+    publish(action->run, &landing->survey);
     if (landing->summarised)
         json_set(request, "summary", survey_summarise(&landing->survey));
     if (action->opener)
@@ -124,22 +139,22 @@ static void remark_on_hard_links(struct strings *remarks, const struct landing *
 
 static void record_landed(const struct landing *landing, struct strings *remarks)
 {
-    struct gate *gate = landing->action.gate;
+    struct run *run = landing->action.run;
     for (size_t i = 0; i < landing->changes.count; i++) {
         cJSON *event = change_event(landing->action.number, &landing->changes.items[i]);
         survey_annotate(event, &landing->survey, i);
         if (landing->survey.remarks[i].showing == SHOWN_LISTED)
-            events_emit(gate, event, VIEW(""));
+            events_emit(run_events(run), event, VIEW(""));
         else
-            events_audit(gate, event);
+            events_audit(run_events(run), event);
     }
     remark_on_hard_links(remarks, landing);
     for (size_t i = 0; i < remarks->count; i++)
-        events_notice(gate, "warning", "%s", remarks->items[i]);
+        events_notice(run_events(run), "warning", "%s", remarks->items[i]);
     struct buf *words = landing->origin.words;
     if (!words)
         return;
-    made_record(gate, &landing->survey);
+    made_record(run, &landing->survey);
     buf_append_string(words, "Landed: ");
     survey_phrase(words, &landing->survey);
     buf_append_string(words, ". ");
@@ -156,32 +171,32 @@ static void announce(const struct landing *landing, const struct error *failure)
     json_set(event, "summary", survey_summarise(&landing->survey));
     if (failure)
         message_set_error(event, failure);
-    events_emit(landing->action.gate, event, VIEW(""));
+    events_emit(run_events(landing->action.run), event, VIEW(""));
 }
 
 static bool land(struct landing *landing, const struct undo_store *store, struct strings *remarks, struct error *err)
 {
-    struct gate *gate = landing->action.gate;
+    struct run *run = landing->action.run;
     for (size_t i = 0; i < landing->changes.count; i++)
         if (is_in_git_directory(&landing->changes.items[i].place))
-            tracked_settle(gate);
+            tracked_settle(run);
     if (landing->forecast.warning.len && !landing->action.approved)
-        events_notice(gate, "warning", "%.*s", VIEW_ARGS(view_trim(buf_view(&landing->forecast.warning))));
-    publish(gate, &landing->survey);
+        events_notice(run_events(run), "warning", "%.*s", VIEW_ARGS(view_trim(buf_view(&landing->forecast.warning))));
+    publish(run, &landing->survey);
     const struct undo_landing undoable = {.changes = &landing->changes,
                                           .forecast = &landing->forecast,
-                                          .step = landing->action.step,
+                                          .step = landing->action.origin.step,
                                           .by_tool = !landing->summarised,
                                           .restoration = landing->origin.restoration,
                                           .remarks = remarks};
-    return audit_sync(gate->audit, err) && undo_land(gate, store, &undoable, err);
+    return events_sync(run_events(run), err) && undo_land(run, store, &undoable, err);
 }
 
 static void on_locked(void *context, struct undo_store *store, const struct error *failure)
 {
     struct landing *landing = context;
     struct action *action = &landing->action;
-    if (!failure && action->gate->mode != landing->mode && !action_is_still_permitted(action))
+    if (!failure && run_mode(action->run) != landing->mode && !action_is_still_permitted(action))
         return;
     struct error err;
     AUTO_STRINGS struct strings remarks = {0};
@@ -192,15 +207,15 @@ static void on_locked(void *context, struct undo_store *store, const struct erro
     if (landed)
         record_landed(landing, &remarks);
     else
-        events_error(action->gate, action->number, &err);
+        events_error(run_events(action->run), action->number, &err);
     action_finish(action, landed ? NULL : &err);
 }
 
 static void perform(struct action *action)
 {
     struct landing *landing = action->owner;
-    landing->mode = action->gate->mode;
-    undo_lock(action->gate, on_locked, landing);
+    landing->mode = run_mode(action->run);
+    undo_lock(action->run, on_locked, landing);
 }
 
 static void finished(struct action *action, const struct error *failure)
@@ -215,7 +230,7 @@ static void finished(struct action *action, const struct error *failure)
     free(landing);
 }
 
-void landing_submit(struct gate *gate, struct changes *changes, const struct landing_origin *origin, landing_done *done,
+void landing_submit(struct run *run, struct changes *changes, const struct landing_origin *origin, landing_done *done,
                     void *context)
 {
     static const struct action_ops ops = {
@@ -224,7 +239,7 @@ void landing_submit(struct gate *gate, struct changes *changes, const struct lan
     *landing = (struct landing){.action = {.ops = &ops,
                                            .owner = landing,
                                            .parent = origin->command ? origin->command->number : 0,
-                                           .step = origin->step,
+                                           .origin = origin->origin,
                                            .opener = origin->command},
                                 .changes = *changes,
                                 .done = done,
@@ -232,10 +247,10 @@ void landing_submit(struct gate *gate, struct changes *changes, const struct lan
                                 .summarised = origin->command || origin->restoration,
                                 .origin = *origin};
     *changes = (struct changes){0};
-    own_paths_renew(&gate->rules, &gate->config, &gate->folders, gate->layout);
+    own_paths_renew(&run->rules, run_config(run), run_folders(run), run->layout);
     struct survey survey;
-    survey_take(&survey, gate, &landing->changes, landing->summarised);
-    undo_foresee(&landing->forecast, gate, origin->step, &landing->changes, &survey);
+    survey_take(&survey, run, &landing->changes, landing->summarised);
+    undo_foresee(&landing->forecast, run, origin->origin.step, &landing->changes, &survey);
     landing->survey = survey;
     for (size_t i = 0; i < landing->changes.count; i++) {
         const struct change *change = &landing->changes.items[i];
@@ -247,18 +262,18 @@ void landing_submit(struct gate *gate, struct changes *changes, const struct lan
                                    .output = (remark->output || remark->touch) && landing->action.opener,
                                    .folder = remark->folder});
     }
-    action_submit(gate, &landing->action);
+    action_submit(run_actions(run), &landing->action);
 }
 
-void landing_record_direct(struct gate *gate, int64_t action, const struct changes *changes)
+void landing_record_direct(struct run *run, int64_t action, const struct changes *changes)
 {
     size_t budget = MAX_PUBLISHED;
     for (size_t i = 0; i < changes->count; i++) {
         const struct change *change = &changes->items[i];
-        if (path_is_readable(path_classify(&gate->rules, change->place.name, change->place.folder, NULL)))
-            publish_present(gate, &change->place, &change->after, &budget);
+        if (path_is_readable(path_classify(&run->rules, change->place.name, change->place.folder, NULL)))
+            publish_present(run, &change->place, &change->after, &budget);
         cJSON *event = change_event(action, change);
         json_set_bool(event, "direct", true);
-        events_emit(gate, event, VIEW(""));
+        events_emit(run_events(run), event, VIEW(""));
     }
 }

@@ -13,6 +13,6 @@ struct made {
 
 void made_free(struct made *made);
 /* Whether what `change` replaces was made by a command. */
-bool made_holds(struct gate *gate, const struct change *change);
+bool made_holds(struct run *run, const struct change *change);
 /* Remembers the build output among a command's changes, once they have landed. */
-void made_record(struct gate *gate, const struct survey *survey);
+void made_record(struct run *run, const struct survey *survey);

@@ -1,6 +1,6 @@
 #include "core/gate/files/recovery.h"
 
-#include "core/gate/events.h"
+#include "core/gate/state.h"
 
 enum { MAX_RECORDED = 100, MAX_SHOWN = 5 };
 
@@ -11,16 +11,16 @@ static bool note_only(void *context, const struct recovery *recovery)
     return false;
 }
 
-bool recovery_repair(struct gate *gate)
+bool recovery_repair(struct run *run)
 {
     bool found = false;
     struct error err;
     /* A failure comes up again when it can be announced. */
-    (void)gate->parts->workspace->recover(gate->workspace, gate->folders.landings, note_only, &found, &err);
+    (void)run->parts->workspace->recover(run->workspace, run_folders(run)->landings, note_only, &found, &err);
     return found;
 }
 
-static void tell(struct gate *gate, const struct recovery *recovery)
+static void tell(struct run *run, const struct recovery *recovery)
 {
     const struct strings *conflicts = &recovery->conflicts;
     AUTO_BUF struct buf text = {0};
@@ -32,12 +32,12 @@ static void tell(struct gate *gate, const struct recovery *recovery)
         buf_format(&text, " and %zu more", conflicts->count - MAX_SHOWN);
     if (conflicts->count)
         buf_append_string(&text, ". Any older content is saved as NAME.before-ID, in that folder or one above.");
-    events_notice(gate, "warning", "%s", buf_string(&text));
+    events_notice(run_events(run), "warning", "%s", buf_string(&text));
 }
 
 static bool announce(void *context, const struct recovery *recovery)
 {
-    struct gate *gate = context;
+    struct run *run = context;
     cJSON *event = event_new(EVENT_RECOVERY);
     json_set_string(event, "outcome", recovery->completed ? "completed" : "rolled_back");
     json_set_integer(event, "changes", (int64_t)recovery->count);
@@ -46,20 +46,20 @@ static bool announce(void *context, const struct recovery *recovery)
     for (size_t i = 0; i < size_min(recovery->conflicts.count, MAX_RECORDED); i++)
         json_set_view(json_set(conflicts, NULL, json_new_object()), "path", view_of(recovery->conflicts.items[i]));
     struct error err;
-    bool recorded = events_record(gate, event, &err) && audit_sync(gate->audit, &err);
-    tell(gate, recovery);
+    bool recorded = events_record(run_events(run), event, &err) && events_sync(run_events(run), &err);
+    tell(run, recovery);
     return recorded;
 }
 
-void recovery_announce(struct gate *gate)
+void recovery_announce(struct run *run)
 {
     struct error err;
-    if (gate->parts->workspace->recover(gate->workspace, gate->folders.landings, announce, gate, &err))
+    if (run->parts->workspace->recover(run->workspace, run_folders(run)->landings, announce, run, &err))
         return;
     cJSON *event = event_new(EVENT_RECOVERY);
     json_set_string(event, "outcome", "failed");
-    events_emit(gate, event, VIEW(""));
-    events_notice(gate, "warning",
+    events_emit(run_events(run), event, VIEW(""));
+    events_notice(run_events(run), "warning",
                   "An earlier run stopped while it was changing this workspace, and part of the change may remain: %s. "
                   "The next start tries again.",
                   err.message);

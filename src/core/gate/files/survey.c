@@ -65,7 +65,7 @@ static const char *outermost_ignored(const struct map *parents, const struct pla
 }
 
 /* Gives each ignored folder in `parents` its name as its value. */
-static void mark_ignored(struct survey *survey, struct gate *gate, struct map *parents)
+static void mark_ignored(struct survey *survey, struct run *run, struct map *parents)
 {
     const struct changes *changes = survey->changes;
     size_t count = changes->count + survey->folders.count;
@@ -73,7 +73,7 @@ static void mark_ignored(struct survey *survey, struct gate *gate, struct map *p
     AUTO_FREE bool *ignored = memory_new(count, sizeof *ignored);
     for (size_t i = 0; i < count; i++)
         borrowed[i] = i < changes->count ? changes->items[i] : survey->folders.items[i - changes->count];
-    git_mark_ignored(ignored, gate, &(struct changes){borrowed, count});
+    git_mark_ignored(ignored, run, &(struct changes){borrowed, count});
     for (size_t i = changes->count; i < count; i++)
         if (ignored[i])
             *map_slot(parents, view_of(borrowed[i].place.name)) = borrowed[i].place.name;
@@ -85,7 +85,7 @@ static void mark_ignored(struct survey *survey, struct gate *gate, struct map *p
         remark->ignored = true;
         remark->folder = outermost_ignored(parents, &change->place);
         remark->output = change->before.kind == NODE_ABSENT || survey_is_disposable(change->place.name, false) ||
-                         made_holds(gate, change);
+                         made_holds(run, change);
     }
 }
 
@@ -144,14 +144,14 @@ static void pair_renames(struct survey *survey)
     map_free(&removed, NULL);
 }
 
-void survey_take(struct survey *survey, struct gate *gate, const struct changes *changes, bool thorough)
+void survey_take(struct survey *survey, struct run *run, const struct changes *changes, bool thorough)
 {
     *survey = (struct survey){.changes = changes, .remarks = memory_new(changes->count, sizeof *survey->remarks)};
     bool in_git = false;
     for (size_t i = 0; i < changes->count; i++) {
         struct ruling why;
         if (changes->items[i].place.root < WORKSPACE_MAX_ROOTS &&
-            path_classify_change(&gate->rules, &changes->items[i], &why) == PATH_GUARDED)
+            path_classify_change(&run->rules, &changes->items[i], &why) == PATH_GUARDED)
             survey->remarks[i].guard = string_copy(why.rule);
         survey->remarks[i].touch = thorough && !survey->remarks[i].guard && change_is_touch(&changes->items[i]);
         in_git = in_git || (thorough && git_owns(&changes->items[i]));
@@ -160,8 +160,8 @@ void survey_take(struct survey *survey, struct gate *gate, const struct changes 
     struct error err;
     gather_folders(survey, &parents);
     if (thorough)
-        mark_ignored(survey, gate, &parents);
-    choose_showing(survey, &parents, in_git && git_describe_changes(&survey->git, gate, changes, &err));
+        mark_ignored(survey, run, &parents);
+    choose_showing(survey, &parents, in_git && git_describe_changes(&survey->git, run, changes, &err));
     pair_renames(survey);
     map_free(&parents, NULL);
 }

@@ -5,7 +5,7 @@
 #include "core/base/map.h"
 #include "core/proto/effect.h"
 
-struct gate;
+struct run;
 
 enum showing {
     SHOWN_LISTED,
@@ -35,7 +35,7 @@ struct survey {
 };
 
 /* Without `thorough`, git is not asked and nothing counts as ignored. */
-void survey_take(struct survey *survey, struct gate *gate, const struct changes *changes, bool thorough);
+void survey_take(struct survey *survey, struct run *run, const struct changes *changes, bool thorough);
 void survey_free(struct survey *survey);
 
 /* Whether a tool fills this path again at will, going by its name: a well-known cache, or with `dependencies` also a

@@ -1,53 +1,53 @@
 #include "core/gate/files/tracked.h"
 
-#include "core/gate/events.h"
+#include "core/gate/state.h"
 
-static bool is_pin_intact(const struct gate *gate)
+static bool is_pin_intact(const struct run *run)
 {
-    return !gate->tracked.pinned || gate->tracked.stamp == gate->parts->workspace->index_stamp(gate->workspace);
+    return !run->tracked.pinned || run->tracked.stamp == run->parts->workspace->index_stamp(run->workspace);
 }
 
-void tracked_settle(struct gate *gate)
+void tracked_settle(struct run *run)
 {
-    struct tracked *tracked = &gate->tracked;
-    if (tracked->settled || !gate->layout->repository)
+    struct tracked *tracked = &run->tracked;
+    if (tracked->settled || !run->layout->repository)
         return;
     tracked->settled = true;
     AUTO_BUF struct buf names = {0};
-    tracked->failed = !gate->parts->workspace->ask_git(gate->workspace, &names,
-                                                       &(struct git_question){.job = "tracked"}, &tracked->failure) ||
-                      !(is_pin_intact(gate) ||
+    tracked->failed = !run->parts->workspace->ask_git(run->workspace, &names, &(struct git_question){.job = "tracked"},
+                                                      &tracked->failure) ||
+                      !(is_pin_intact(run) ||
                         error_set(&tracked->failure, ERROR_STALE, "git's index changed after a command had started"));
     struct view rest = buf_view(&names);
     for (struct view name; !tracked->failed && view_split(&rest, '\0', &name);)
         (void)map_slot(&tracked->names, name);
 }
 
-void tracked_pin(struct gate *gate)
+void tracked_pin(struct run *run)
 {
-    if (gate->tracked.pinned || !gate->layout->repository)
+    if (run->tracked.pinned || !run->layout->repository)
         return;
-    gate->tracked.pinned = true;
-    gate->tracked.stamp = gate->parts->workspace->index_stamp(gate->workspace);
+    run->tracked.pinned = true;
+    run->tracked.stamp = run->parts->workspace->index_stamp(run->workspace);
 }
 
 static bool is_tracked(void *context, const char *name)
 {
-    struct gate *gate = context;
-    bool first = !gate->tracked.settled;
-    tracked_settle(gate);
+    struct run *run = context;
+    bool first = !run->tracked.settled;
+    tracked_settle(run);
     /* A stale index matters only for files that appeared since the pin, which are hidden in any case. */
-    if (first && gate->audit && gate->tracked.failed && gate->tracked.failure.kind != ERROR_STALE)
-        events_notice(gate, "warning", "Every file on the hide list stays hidden, tracked or not: %s",
-                      gate->tracked.failure.message);
-    return map_has(&gate->tracked.names, view_of(name));
+    if (first && run->audit && run->tracked.failed && run->tracked.failure.kind != ERROR_STALE)
+        events_notice(run_events(run), "warning", "Every file on the hide list stays hidden, tracked or not: %s",
+                      run->tracked.failure.message);
+    return map_has(&run->tracked.names, view_of(name));
 }
 
-void tracked_attach(struct gate *gate)
+void tracked_attach(struct run *run)
 {
-    gate->rules.hide = json_get(gate->config.json, "hide") ? &gate->config.hide : NULL;
-    gate->rules.is_tracked = is_tracked;
-    gate->rules.context = gate;
+    run->rules.hide = json_get(run_config(run)->json, "hide") ? &run_config(run)->hide : NULL;
+    run->rules.is_tracked = is_tracked;
+    run->rules.context = run;
 }
 
 void tracked_free(struct tracked *tracked)
@@ -55,14 +55,14 @@ void tracked_free(struct tracked *tracked)
     map_free(&tracked->names, NULL);
 }
 
-bool tracked_list_denied(struct strings *names, struct gate *gate, struct error *err)
+bool tracked_list_denied(struct strings *names, struct run *run, struct error *err)
 {
-    tracked_settle(gate);
-    if (gate->tracked.failed)
-        return error_set(err, gate->tracked.failure.kind, "%s", gate->tracked.failure.message);
+    tracked_settle(run);
+    if (run->tracked.failed)
+        return error_set(err, run->tracked.failure.kind, "%s", run->tracked.failure.message);
     size_t position = 0;
-    for (const struct map_entry *entry; (entry = map_next(&gate->tracked.names, &position));)
-        if (path_classify(&gate->rules, entry->key, false, NULL) == PATH_DENIED)
+    for (const struct map_entry *entry; (entry = map_next(&run->tracked.names, &position));)
+        if (path_classify(&run->rules, entry->key, false, NULL) == PATH_DENIED)
             strings_add(names, entry->key);
     strings_sort(names);
     return true;

@@ -5,7 +5,7 @@
 #include "core/base/map.h"
 #include "core/base/strings.h"
 
-struct gate;
+struct run;
 
 /* Zero is valid. */
 struct tracked {
@@ -18,13 +18,13 @@ struct tracked {
 };
 
 /* Gives the gate's path rules the config's `hide` list and a way to ask. Reads nothing. */
-void tracked_attach(struct gate *gate);
+void tracked_attach(struct run *run);
 void tracked_free(struct tracked *tracked);
 
 /* Before any command: names are no longer learnt from an index that differs from the present one. */
-void tracked_pin(struct gate *gate);
+void tracked_pin(struct run *run);
 /* Before anything that may write to a git directory: learns the names now. */
-void tracked_settle(struct gate *gate);
+void tracked_settle(struct run *run);
 
 /* Appends, sorted, the tracked files that are denied, whose content a command can still get from git's objects. */
-MUST_USE bool tracked_list_denied(struct strings *names, struct gate *gate, struct error *err);
+MUST_USE bool tracked_list_denied(struct strings *names, struct run *run, struct error *err);

@@ -1,9 +1,8 @@
 /* A call of an MCP tool, as an action. The gate builds the message from the pinned name and the approved arguments. */
-#include "core/gate/events.h"
 #include "core/gate/mcp/definition.h"
 #include "core/gate/mcp/roster_state.h"
 #include "core/gate/refusals.h"
-#include "core/gate/requests.h"
+#include "core/gate/state.h"
 
 #include <stdlib.h>
 
@@ -11,6 +10,7 @@
 
 struct invocation {
     struct action action;
+    struct request *request;
     struct mcp_member *member;
     char *name;
     char *definition;
@@ -20,12 +20,6 @@ struct invocation {
     bool sent;
     struct buf result;
 };
-
-bool mcp_calls_permitted(const struct gate *gate, const char *server, const char *tool, struct ruling *why)
-{
-    AUTO_FREE char *unmapped = string_format(MCP_TOOL_PREFIX "%s__%s", server, tool);
-    return policy_permits_mcp(gate->policy, server, why) && policy_permits_tool(gate->policy, unmapped, why);
-}
 
 static struct digest pin_of(const char *definition)
 {
@@ -37,7 +31,7 @@ static struct digest pin_of(const char *definition)
 static void fail(struct invocation *call, const struct error *failure)
 {
     AUTO_BUF struct buf masked = {0};
-    secrets_mask(&masked, &call->action.gate->secrets, view_of(failure->message));
+    secrets_mask(&masked, run_secrets(call->action.run), view_of(failure->message));
     struct error err;
     error_format(&err, failure->kind, "the MCP server %s: %s", call->member->server.name, buf_string(&masked));
     action_finish(&call->action, &err);
@@ -56,7 +50,7 @@ static void on_answered(void *context, struct view result, const struct error *f
         fail(call, failure);
     } else {
         call->member->restarts = 0;
-        secrets_mask_json(&call->result, &call->action.gate->secrets, result);
+        buf_append(&call->result, result);
         action_finish(&call->action, NULL);
     }
 }
@@ -71,7 +65,7 @@ static bool send_if_pinned(struct invocation *call, struct error *err)
     }
     if (!call->sent) {
         cJSON *event = refusals_event(&call->action, "mcp", "built-in", "the tool changed since its approval");
-        events_emit(member->gate, event, VIEW(""));
+        events_emit(run_events(member->run), event, VIEW(""));
         return error_set(err, ERROR_STALE, "it has changed or removed this tool, so the call was not sent");
     }
     mcp_connection_call(member->connection, view_of(call->definition), view_of(call->arguments), call->action.number,
@@ -101,8 +95,8 @@ static void proceed(void *context)
 
 static void perform(struct action *action)
 {
-    action->gate->mcp->observer = proceed;
-    action->gate->mcp->observer_context = action->owner;
+    run_parts(action->run)->mcp->observer = proceed;
+    run_parts(action->run)->mcp->observer_context = action->owner;
     proceed(action->owner);
 }
 
@@ -126,9 +120,9 @@ static void describe(struct action *action, cJSON *request)
 static void finished(struct action *action, const struct error *failure)
 {
     struct invocation *call = action->owner;
-    action->gate->mcp->call = NULL;
-    action->gate->mcp->observer = NULL;
-    requests_reply(action->gate, failure, NULL, buf_view(&call->result));
+    run_parts(action->run)->mcp->call = NULL;
+    run_parts(action->run)->mcp->observer = NULL;
+    request_reply_as(call->request, failure, NULL, buf_view(&call->result), CONTENT_JSON);
     buf_free(&call->result);
     free(call->name);
     free(call->definition);
@@ -145,24 +139,27 @@ static bool check_arguments(struct view arguments, struct error *err)
     return view_starts(arguments, "{") || error_set(err, ERROR_INVALID, "the arguments are not a JSON object");
 }
 
-void mcp_calls_serve(struct gate *gate, struct message *request)
+void mcp_calls_serve(struct request *request)
 {
+    struct run *run = request_run(request);
     static const struct action_ops ops = {.perform = perform, .stop = stop, .describe = describe, .finished = finished};
     struct mcp_member *member = NULL;
-    const struct mcp_offer *offer = mcp_roster_find(&member, gate, gate->call.tool);
-    struct view arguments = view_trim(buf_view(&request->body));
+    const struct mcp_offer *offer = mcp_roster_find(&member, run, agent_call(request_agent(request))->tool);
+    struct view arguments = view_trim(request_body(request));
     struct error err;
     if (!offer) {
         error_format(&err, ERROR_NOT_FOUND, "there is no tool %s, or it is withheld until the person approves it",
-                     gate->call.tool);
-        refusals_record_mcp(gate, NULL, gate->call.tool, "built-in", "no such tool is approved");
+                     agent_call(request_agent(request))->tool);
+        refusals_record_mcp(run, NULL, agent_call(request_agent(request))->tool, "built-in",
+                            "no such tool is approved");
     }
     if (!offer || !check_arguments(arguments, &err)) {
-        requests_refuse(gate, &err);
+        request_refuse(request, &err);
         return;
     }
     struct invocation *call = memory_new(1, sizeof *call);
-    *call = (struct invocation){.action = {.ops = &ops, .owner = call},
+    *call = (struct invocation){.action = {.ops = &ops, .owner = call, .origin = request_origin(request)},
+                                .request = request,
                                 .member = member,
                                 .name = string_copy(offer->name),
                                 .definition = string_copy(offer->definition),
@@ -172,25 +169,9 @@ void mcp_calls_serve(struct gate *gate, struct message *request)
                                               .text = call->arguments,
                                               .server = member->server.name,
                                               .tool = call->name,
-                                              .pin = call->pin.hex});
-    gate->mcp->call = &call->action;
-    action_submit(gate, &call->action);
-}
-
-struct judgement mcp_calls_judge(const struct gate *gate, const struct effect *effect)
-{
-    struct judgement result = {0};
-    const struct mcp_server *server = mcp_servers_find(&gate->mcp_servers, effect->server);
-    if (!server || !mcp_calls_permitted(gate, effect->server, effect->tool, &result.why))
-        return result;
-    if (gate->mode == MODE_PLAN && server->writes) {
-        ruling_set(&result.why, "built-in", "mode: plan");
-    } else if (strings_contain(&server->allow, effect->tool) || grants_cover(&gate->grants, effect)) {
-        result.verdict = VERDICT_ALLOW;
-        ruling_set(&result.why, "person", "grant");
-    } else {
-        result = (struct judgement){.verdict = VERDICT_ASK, .grantable = true};
-        ruling_set(&result.why, "built-in", "MCP call");
-    }
-    return result;
+                                              .pin = call->pin.hex,
+                                              .tool_allowed = strings_contain(&member->declared->allow, call->name),
+                                              .server_writes = member->declared->writes});
+    run_parts(run)->mcp->call = &call->action;
+    action_submit(run_actions(run), &call->action);
 }

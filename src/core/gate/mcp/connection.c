@@ -18,7 +18,7 @@ void mcp_connection_enter(struct mcp_connection *connection, enum mcp_state stat
 {
     connection->status.state = state;
     if (!connection->announcement)
-        connection->announcement = loop_timer(connection->gate->loop, 0, on_announcement, connection);
+        connection->announcement = loop_timer(run_loop(connection->run), 0, on_announcement, connection);
 }
 
 void mcp_connection_forget(struct mcp_connection *connection, bool answered)
@@ -32,7 +32,7 @@ void mcp_connection_forget(struct mcp_connection *connection, bool answered)
 void mcp_connection_fail(struct mcp_connection *connection, const struct error *failure)
 {
     AUTO_BUF struct buf masked = {0};
-    secrets_mask(&masked, &connection->gate->secrets, view_of(failure->message));
+    secrets_mask(&masked, run_secrets(connection->run), view_of(failure->message));
     error_format(&connection->status.failure, failure->kind, "%s", buf_string(&masked));
     mcp_connection_forget(connection, false);
     watch_cancel(&connection->relisting);
@@ -63,7 +63,7 @@ void mcp_connection_await(struct mcp_connection *connection, int64_t ticket, int
     connection->step = step;
     connection->http_status = 0;
     connection->limit_ms = limit_ms;
-    connection->deadline = loop_timer(connection->gate->loop, limit_ms, on_deadline, connection);
+    connection->deadline = loop_timer(run_loop(connection->run), limit_ms, on_deadline, connection);
 }
 
 static void dispatch_body(struct mcp_connection *connection, struct mcp_outgoing outgoing, const char *method)
@@ -117,7 +117,7 @@ static void take_rubbish(struct mcp_connection *connection, struct view text, st
     if (!connection->server->url && !connection->heard)
         return;
     AUTO_BUF struct buf masked = {0};
-    secrets_mask(&masked, &connection->gate->secrets, text);
+    secrets_mask(&masked, run_secrets(connection->run), text);
     struct view start =
         view_slice(buf_view(&masked), 0, utf8_floor(buf_view(&masked), size_min(masked.len, QUOTED_BYTES)));
     error_format(why, ERROR_INVALID, "it sent something that is no MCP message (%s): %.*s", why->message,
@@ -186,14 +186,14 @@ void mcp_connection_dial(struct mcp_connection *connection)
     connection->stream = 0;
     connection->heard = false;
     connection->transport = (connection->server->url ? mcp_http_open : mcp_stdio_open)(
-        connection->gate, connection->server, on_wake, connection);
+        connection->run, connection->server, on_wake, connection);
 }
 
-struct mcp_connection *mcp_connection_open(struct gate *gate, const struct mcp_server *server, mcp_changed *changed,
+struct mcp_connection *mcp_connection_open(struct run *run, const struct mcp_server *server, mcp_changed *changed,
                                            void *context)
 {
     struct mcp_connection *connection = memory_new(1, sizeof *connection);
-    *connection = (struct mcp_connection){.gate = gate, .server = server, .changed = changed, .context = context};
+    *connection = (struct mcp_connection){.run = run, .server = server, .changed = changed, .context = context};
     mcp_connection_enter(connection, MCP_STARTING);
     mcp_connection_dial(connection);
     mcp_methods_begin(connection);

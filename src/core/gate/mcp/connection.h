@@ -30,7 +30,7 @@ typedef void mcp_answered(void *context, struct view result, const struct error 
 
 /* Starts the server and lists its tools. `server` has its variables expanded, and is lent until the close. `changed`
  * follows this, and each change of state. */
-NEVER_NULL struct mcp_connection *mcp_connection_open(struct gate *gate, const struct mcp_server *server,
+NEVER_NULL struct mcp_connection *mcp_connection_open(struct run *run, const struct mcp_server *server,
                                                       mcp_changed *changed, void *context);
 /* Calls nothing back. What is left of the server winds down among the gate's actions. Takes NULL. */
 void mcp_connection_close(struct mcp_connection *connection);

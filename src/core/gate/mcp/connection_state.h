@@ -9,7 +9,7 @@
 typedef void mcp_step(struct mcp_connection *connection, const struct mcp_message *answer, const struct error *failure);
 
 struct mcp_connection {
-    struct gate *gate;
+    struct run *run;
     const struct mcp_server *server;
     mcp_changed *changed;
     void *context;

@@ -3,8 +3,7 @@
 
 #include "core/base/json_text.h"
 #include "core/base/strings.h"
-
-#define MCP_TOOL_PREFIX "mcp__"
+#include "core/proto/effect.h"
 
 /* The name that the model sees, in the characters and length that every API takes. The caller frees it. */
 NEVER_NULL char *mcp_definition_label(const char *server, const char *tool);

@@ -180,7 +180,7 @@ static void on_done(void *context, const struct error *failure)
     post->exchange = NULL;
     if (may_resume(post, failure)) {
         size_t wait_ms = size_max(SHORTEST_RETRY_MS, size_min(post->events.retry_ms, LONGEST_RETRY_MS));
-        post->timer = loop_timer(transport->gate->loop, (int64_t)wait_ms, on_retry, post);
+        post->timer = loop_timer(run_loop(transport->run), (int64_t)wait_ms, on_retry, post);
         return;
     }
     struct error err;
@@ -216,7 +216,12 @@ static void start(struct post *post)
     post->events = fresh;
     post->status = 0;
     int64_t patience_ms = post->outgoing.dispatch == DISPATCH_ONE_WAY ? ONE_WAY_MS : PATIENCE_MS;
+    struct origin origin = {0};
+    for (const struct action *call = actions_first(run_actions(remote->transport.run)); call; call = call->next)
+        if (call->number == post->outgoing.parent)
+            origin = call->origin;
     struct exchange_request request = {
+        .origin = origin,
         .boundary = "mcp",
         .credentials = &remote->credentials,
         .covered = &remote->named,
@@ -236,7 +241,7 @@ static void start(struct post *post)
                  .idle_ms = patience_ms,
                  .max_bytes = MIB(64)},
     };
-    exchange_start(remote->transport.gate, &request, &handlers, post);
+    exchange_start(remote->transport.run, &request, &handlers, post);
 }
 
 static struct post *post_new(struct remote *remote, const struct mcp_outgoing *outgoing)
@@ -281,7 +286,7 @@ static void remote_forget(struct mcp_transport *transport, int64_t ticket, bool 
     if (post && answered && post->exchange) {
         /* The server is about to close the stream, and the record should say so. */
         post->forgotten = true;
-        post->timer = loop_timer(transport->gate->loop, LINGER_MS, on_lingered, post);
+        post->timer = loop_timer(run_loop(transport->run), LINGER_MS, on_lingered, post);
     } else if (post) {
         abandon(post);
     }
@@ -304,12 +309,12 @@ static void remote_close(struct mcp_transport *transport)
     free_if_unused(remote);
 }
 
-struct mcp_transport *mcp_http_open(struct gate *gate, const struct mcp_server *server, loop_callback *wake,
+struct mcp_transport *mcp_http_open(struct run *run, const struct mcp_server *server, loop_callback *wake,
                                     void *context)
 {
     static const struct mcp_transport_ops ops = {remote_send, remote_forget, remote_close};
     struct remote *remote = memory_new(1, sizeof *remote);
-    remote->transport = (struct mcp_transport){.ops = &ops, .gate = gate, .wake = wake, .context = context};
+    remote->transport = (struct mcp_transport){.ops = &ops, .run = run, .wake = wake, .context = context};
     remote->has_headers = server->headers.count > 0;
     strings_extend(&remote->credentials, &server->headers);
     struct error err;

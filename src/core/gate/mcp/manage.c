@@ -1,18 +1,18 @@
 #include "core/gate/mcp/manage.h"
 
 #include "core/base/utf8.h"
-#include "core/gate/events.h"
 #include "core/gate/mcp/overview.h"
 #include "core/gate/mcp/review.h"
+#include "core/gate/state.h"
 
-static const struct mcp_server *find(const struct gate *gate, const char *name, struct error *err)
+static const struct mcp_server *find(const struct run *run, const char *name, struct error *err)
 {
-    const struct mcp_server *server = mcp_servers_find(&gate->mcp_servers, name);
+    const struct mcp_server *server = mcp_servers_find(&run->mcp_servers, name);
     if (server)
         return server;
     AUTO_BUF struct buf known = {0};
-    for (size_t i = 0; i < gate->mcp_servers.count; i++)
-        buf_format(&known, "%s%s", i ? ", " : "the servers are ", gate->mcp_servers.items[i].name);
+    for (size_t i = 0; i < run->mcp_servers.count; i++)
+        buf_format(&known, "%s%s", i ? ", " : "the servers are ", run->mcp_servers.items[i].name);
     error_format(err, ERROR_USAGE, "there is no MCP server \"%s\"; %s", name,
                  known.len ? buf_string(&known) : "add one with holdfast mcp add");
     return NULL;
@@ -32,12 +32,12 @@ static void write_server(struct buf *out, const cJSON *server)
     buf_append_byte(out, '\n');
 }
 
-static void list(struct buf *out, const struct gate *gate)
+static void list(struct buf *out, const struct run *run)
 {
-    AUTO_JSON cJSON *overview = mcp_overview(gate);
+    AUTO_JSON cJSON *overview = mcp_overview(run);
     const cJSON *servers = json_array(overview, "servers");
     json_set_integer(overview, "format", 1);
-    if (gate->options->json) {
+    if (run_options(run)->json) {
         json_write(out, overview);
         return;
     }
@@ -80,34 +80,34 @@ static bool build_entry(cJSON *entry, const struct options *options, struct erro
            set_pairs(entry, "headers", &options->server_headers, ':', err);
 }
 
-static bool record(struct gate *gate, const struct mcp_server *server, const char *change, struct error *err)
+static bool record(struct run *run, const struct mcp_server *server, const char *change, struct error *err)
 {
     cJSON *event = event_new(EVENT_MCP_PIN);
     json_set_string(event, "name", server->name);
     json_set_string(event, "source", server->from_repository ? "repository" : "user");
     json_set_string(event, "change", change);
     json_set_string(event, "launch", mcp_launch_hash(server).hex);
-    return events_record(gate, event, err);
+    return events_record(run_events(run), event, err);
 }
 
-static bool add(struct buf *out, struct gate *gate, const char *name, struct error *err)
+static bool add(struct buf *out, struct run *run, const char *name, struct error *err)
 {
     AUTO_JSON cJSON *entry = json_new_object();
     CLEANUP(mcp_server_free) struct mcp_server server = {0};
-    if (json_get(json_get(gate->config.json, "mcpServers"), name))
+    if (json_get(json_get(run_config(run)->json, "mcpServers"), name))
         return error_set(err, ERROR_USAGE, "your config has a server %s already; remove it first", name);
-    if (!build_entry(entry, gate->options, err) || !mcp_server_parse(&server, name, entry, false, err) ||
-        !record(gate, &server, "added", err) || !config_save_server(&gate->config, name, entry, err))
+    if (!build_entry(entry, run_options(run), err) || !mcp_server_parse(&server, name, entry, false, err) ||
+        !record(run, &server, "added", err) || !config_save_server(run_config(run), name, entry, err))
         return false;
-    buf_format(out, "Added %s to %s. It starts only after: holdfast mcp approve %s", name, gate->config.path, name);
+    buf_format(out, "Added %s to %s. It starts only after: holdfast mcp approve %s", name, run_config(run)->path, name);
     return true;
 }
 
-static bool withdraw(struct buf *out, struct gate *gate, const struct mcp_server *server, struct error *err)
+static bool withdraw(struct buf *out, struct run *run, const struct mcp_server *server, struct error *err)
 {
-    if (!record(gate, server, "removed", err) ||
-        !mcp_pin_remove(&gate->folders, gate->layout->roots[0].path, server, err) ||
-        (!server->from_repository && !config_save_server(&gate->config, server->name, NULL, err)))
+    if (!record(run, server, "removed", err) ||
+        !mcp_pin_remove(run_folders(run), run->layout->roots[0].path, server, err) ||
+        (!server->from_repository && !config_save_server(run_config(run), server->name, NULL, err)))
         return false;
     buf_format(out,
                server->from_repository ? "%s is no longer approved. It is still listed in " MCP_REPOSITORY_FILE "."
@@ -116,47 +116,47 @@ static bool withdraw(struct buf *out, struct gate *gate, const struct mcp_server
     return true;
 }
 
-static bool serve_command(struct buf *out, struct gate *gate, struct error *err)
+static bool serve_command(struct buf *out, struct run *run, struct error *err)
 {
-    const struct options *options = gate->options;
-    mcp_overview_warn(gate);
+    const struct options *options = run_options(run);
+    mcp_overview_warn(run);
     if (options->command == COMMAND_MCP_LIST) {
-        list(out, gate);
+        list(out, run);
         return true;
     }
     const char *name = options->operands.items[0];
     if (options->command == COMMAND_MCP_ADD)
-        return add(out, gate, name, err);
+        return add(out, run, name, err);
     if (options->operands.count > 1)
         return error_set(err, ERROR_USAGE, "%s takes one name", options->name);
-    const struct mcp_server *server = find(gate, name, err);
+    const struct mcp_server *server = find(run, name, err);
     if (!server || options->command == COMMAND_MCP_REMOVE)
-        return server && withdraw(out, gate, server, err);
-    mcp_review_begin(gate, mcp_servers_keep_only(&gate->mcp_servers, server));
+        return server && withdraw(out, run, server, err);
+    mcp_review_begin(run, mcp_servers_keep_only(&run->mcp_servers, server));
     return true;
 }
 
-void mcp_manage_serve(struct gate *gate, const cJSON *op)
+void mcp_manage_serve(struct run *run, const cJSON *op)
 {
     struct error err;
     const char *name = json_string(op, "argument");
-    if (options_are_about_mcp(gate->options)) {
+    if (options_are_about_mcp(run_options(run))) {
         AUTO_BUF struct buf out = {0};
-        if (gate->mcp_review)
+        if (run->mcp_review)
             return;
-        if (!serve_command(&out, gate, &err)) {
-            gate_fail(gate, &err);
+        if (!serve_command(&out, run, &err)) {
+            run_fail(run, &err);
         } else if (out.len) {
-            string_replace(&gate->tally.output, buf_string(&out));
-            gate_end(gate, "done", STATUS_DONE, NULL);
+            run_set_output(run, buf_string(&out));
+            run_end(run, "done", STATUS_DONE, NULL);
         }
         return;
     }
-    const struct mcp_server *server = name ? find(gate, name, &err) : NULL;
+    const struct mcp_server *server = name ? find(run, name, &err) : NULL;
     if (server)
-        mcp_review_begin(gate, server);
+        mcp_review_begin(run, server);
     else if (name)
-        events_error(gate, 0, &err);
+        events_error(run_events(run), 0, &err);
     else
-        mcp_overview_send_menu(gate);
+        mcp_overview_send_menu(run);
 }

@@ -3,4 +3,4 @@
 
 #include "core/gate/state.h"
 
-void mcp_manage_serve(struct gate *gate, const cJSON *op);
+void mcp_manage_serve(struct run *run, const cJSON *op);

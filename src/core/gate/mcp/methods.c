@@ -41,7 +41,7 @@ static bool keep_page(struct mcp_connection *connection, struct view result, str
     struct json_cursor cursor = json_cursor_of(tools);
     for (struct view tool; fits && json_cursor_next(&cursor, NULL, &tool);) {
         AUTO_BUF struct buf masked = {0};
-        secrets_mask_json(&masked, &connection->gate->secrets, tool);
+        secrets_mask_json(&masked, run_secrets(connection->run), tool);
         if (view_starts(json_raw_member(tool, "name"), "\"") && json_validate(buf_view(&masked), NULL))
             strings_take(&connection->pages, buf_take(&masked));
         fits = connection->pages.count <= MAX_TOOLS;
@@ -112,7 +112,7 @@ void mcp_methods_catch_up(struct mcp_connection *connection)
         watch_cancel(&connection->relisting);
         relist(connection, 0);
     } else if (!connection->relisting) {
-        connection->relisting = loop_timer(connection->gate->loop, LATE_RELISTING_MS, relist, connection);
+        connection->relisting = loop_timer(run_loop(connection->run), LATE_RELISTING_MS, relist, connection);
     }
 }
 

@@ -1,9 +1,9 @@
 #include "core/gate/mcp/overview.h"
 
-#include "core/gate/events.h"
 #include "core/gate/mcp/review.h"
 #include "core/gate/mcp/roster.h"
 #include "core/gate/refusals.h"
+#include "core/gate/state.h"
 #include "core/proto/menu.h"
 
 enum { MAX_NAMED = 8, MAX_WARNINGS = 128 };
@@ -22,14 +22,14 @@ char *mcp_overview_tool_name(const char *definition)
     return buf_take(&name);
 }
 
-static void write_confinement(struct buf *out, const struct gate *gate, const struct mcp_server *server)
+static void write_confinement(struct buf *out, const struct run *run, const struct mcp_server *server)
 {
     if (server->url) {
         buf_append_string(out, "remote, so not confined; blocked when network is off or endpoint-only");
         return;
     }
     buf_format(out, "sandboxed, workspace %s, ", server->writes ? "writable" : "read-only");
-    if (policy_network(gate->policy) != NETWORK_ON) {
+    if (policy_network(run_policy(run)) != NETWORK_ON) {
         buf_append_string(out, "no network");
         return;
     }
@@ -37,8 +37,8 @@ static void write_confinement(struct buf *out, const struct gate *gate, const st
     strings_join(out, &server->hosts, " ");
 }
 
-static void add_withheld(cJSON *json, const struct gate *gate, const struct mcp_server *server,
-                         const struct mcp_pin *pin, const struct mcp_status *status)
+static void add_withheld(cJSON *json, const struct run *run, const struct mcp_server *server, const struct mcp_pin *pin,
+                         const struct mcp_status *status)
 {
     AUTO_BUF struct buf names = {0};
     int64_t count = 0;
@@ -51,7 +51,7 @@ static void add_withheld(cJSON *json, const struct gate *gate, const struct mcp_
     json_set_integer(json, "withheld", count);
     if (!count)
         return;
-    AUTO_FREE char *remedy = mcp_standing_remedy(gate, server);
+    AUTO_FREE char *remedy = mcp_standing_remedy(run, server);
     AUTO_FREE char *detail = string_format(
         "the MCP server %s has tools that are new or changed since its approval, and withheld: %s%s. See the "
         "difference with %s",
@@ -59,14 +59,14 @@ static void add_withheld(cJSON *json, const struct gate *gate, const struct mcp_
     json_set_view(json, "detail", view_of(detail));
 }
 
-cJSON *mcp_overview_of(const struct gate *gate, const struct mcp_server *server)
+cJSON *mcp_overview_of(const struct run *run, const struct mcp_server *server)
 {
     AUTO_MCP_PIN struct mcp_pin pin = {0};
     struct error why;
-    enum mcp_standing standing = mcp_standing_of(&pin, gate, server, &why);
-    const struct mcp_status *status = standing == MCP_APPROVED ? mcp_roster_status(gate, server->name) : NULL;
+    enum mcp_standing standing = mcp_standing_of(&pin, run, server, &why);
+    const struct mcp_status *status = standing == MCP_APPROVED ? mcp_roster_status(run, server->name) : NULL;
     AUTO_BUF struct buf confinement = {0};
-    write_confinement(&confinement, gate, server);
+    write_confinement(&confinement, run, server);
     cJSON *json = json_new_object();
     json_set_string(json, "name", server->name);
     json_set_string(json, "source", server->from_repository ? "repository" : "user");
@@ -80,36 +80,36 @@ cJSON *mcp_overview_of(const struct gate *gate, const struct mcp_server *server)
     else if (status && status->state == MCP_FAILED)
         json_set_view(json, "detail", view_of(status->failure.message));
     else if (status && status->state == MCP_READY)
-        add_withheld(json, gate, server, &pin, status);
+        add_withheld(json, run, server, &pin, status);
     else if (!pin.listed)
         json_set_string(json, "detail", "its launch is approved, and its tools are not yet");
     return json;
 }
 
-cJSON *mcp_overview(const struct gate *gate)
+cJSON *mcp_overview(const struct run *run)
 {
     cJSON *json = json_new_object();
     cJSON *list = json_set(json, "servers", json_new_array());
-    for (size_t i = 0; i < gate->mcp_servers.count; i++)
-        json_set(list, NULL, mcp_overview_of(gate, &gate->mcp_servers.items[i]));
+    for (size_t i = 0; i < run->mcp_servers.count; i++)
+        json_set(list, NULL, mcp_overview_of(run, &run->mcp_servers.items[i]));
     cJSON *warnings = json_set(json, "warnings", json_new_array());
-    for (size_t i = 0; i < gate->mcp_servers.warnings.count; i++)
-        json_set_view(warnings, NULL, view_of(gate->mcp_servers.warnings.items[i]));
+    for (size_t i = 0; i < run->mcp_servers.warnings.count; i++)
+        json_set_view(warnings, NULL, view_of(run->mcp_servers.warnings.items[i]));
     return json;
 }
 
-void mcp_overview_warn(struct gate *gate)
+void mcp_overview_warn(struct run *run)
 {
-    for (size_t i = 0; i < gate->mcp_servers.warnings.count; i++)
-        events_notice(gate, "warning", "%s", gate->mcp_servers.warnings.items[i]);
+    for (size_t i = 0; i < run->mcp_servers.warnings.count; i++)
+        events_notice(run_events(run), "warning", "%s", run->mcp_servers.warnings.items[i]);
 }
 
-void mcp_overview_send_menu(struct gate *gate)
+void mcp_overview_send_menu(struct run *run)
 {
     AUTO_JSON cJSON *menu = menu_new("MCP servers", "None is configured. Add one with holdfast mcp add.");
     json_set_string(menu, "verb", "reviews it");
-    for (size_t i = 0; i < gate->mcp_servers.count; i++) {
-        AUTO_JSON cJSON *server = mcp_overview_of(gate, &gate->mcp_servers.items[i]);
+    for (size_t i = 0; i < run->mcp_servers.count; i++) {
+        AUTO_JSON cJSON *server = mcp_overview_of(run, &run->mcp_servers.items[i]);
         const char *pin = json_string(server, "pin");
         AUTO_FREE char *detail = string_format(
             "%s%s · pin %.8s · %s%s", json_text(server, "state"),
@@ -118,44 +118,44 @@ void mcp_overview_send_menu(struct gate *gate)
         cJSON *item = menu_add(menu, json_text(server, "name"), detail);
         json_set_string(menu_set_op(item, "mcp"), "argument", json_text(server, "name"));
     }
-    peer_send(&gate->ui, menu, VIEW(""));
+    peer_send(run_client(run), menu, VIEW(""));
 }
 
-static void record_refusal(struct gate *gate, const struct mcp_server *server, const cJSON *state)
+static void record_refusal(struct run *run, const struct mcp_server *server, const cJSON *state)
 {
     struct ruling why;
-    if (mcp_standing_permits(gate, server, &why))
+    if (mcp_standing_permits(run, server, &why))
         ruling_set(&why, "built-in", "%s",
                    json_is(state, "state", "unapproved") ? "the server is not approved"
                    : json_is(state, "state", "changed")  ? "the server's launch changed since its approval"
                                                          : "new or changed tools are withheld");
-    refusals_record_mcp(gate, server->name, NULL, why.layer, why.rule);
+    refusals_record_mcp(run, server->name, NULL, why.layer, why.rule);
 }
 
 /* The roster reports failures itself, and whoever disabled a server knows. */
-static void warn_of(struct gate *gate, const struct mcp_server *server, const cJSON *state)
+static void warn_of(struct run *run, const struct mcp_server *server, const cJSON *state)
 {
     const char *detail = json_string(state, "detail");
     bool withholds = json_integer(state, "withheld", 0) || json_is(state, "state", "unapproved") ||
                      json_is(state, "state", "changed") || json_is(state, "state", "blocked");
-    if (!detail || !withholds || mcp_review_concerns(gate, server) || strings_contain(&gate->mcp_told, detail) ||
-        gate->mcp_told.count == MAX_WARNINGS)
+    if (!detail || !withholds || mcp_review_concerns(run, server) || strings_contain(&run->mcp_told, detail) ||
+        run->mcp_told.count == MAX_WARNINGS)
         return;
-    strings_add(&gate->mcp_told, detail);
-    record_refusal(gate, server, state);
-    events_notice(gate, "warning", "%s", detail);
+    strings_add(&run->mcp_told, detail);
+    record_refusal(run, server, state);
+    events_notice(run_events(run), "warning", "%s", detail);
 }
 
-void mcp_overview_announce(struct gate *gate, const char *name)
+void mcp_overview_announce(struct run *run, const char *name)
 {
-    const struct mcp_server *server = mcp_servers_find(&gate->mcp_servers, name);
+    const struct mcp_server *server = mcp_servers_find(&run->mcp_servers, name);
     if (!server)
         return;
-    AUTO_JSON cJSON *state = mcp_overview_of(gate, server);
+    AUTO_JSON cJSON *state = mcp_overview_of(run, server);
     cJSON *event = event_new(EVENT_MCP_SERVER);
     for (const cJSON *member = state->child; member; member = member->next)
         json_set(event, member->string, json_copy(member));
-    events_emit(gate, event, VIEW(""));
-    warn_of(gate, server, state);
-    mcp_review_wake(gate);
+    events_emit(run_events(run), event, VIEW(""));
+    warn_of(run, server, state);
+    mcp_review_wake(run);
 }

@@ -1,8 +1,9 @@
 #include "core/gate/mcp/probe.h"
 
-#include "core/gate/action.h"
 #include "core/gate/mcp/roster.h"
 #include "core/gate/mcp/standing.h"
+#include "core/gate/startup.h"
+#include "core/gate/state.h"
 #include "core/os/decoy.h"
 
 #include <stdio.h>
@@ -26,10 +27,10 @@ static const struct trial {
 enum { CONTROL = COUNT_OF(trials) - 1 };
 
 struct mcp_probe {
-    struct gate *owner;
+    struct run *owner;
     probes_done *done;
     void *context;
-    struct gate gate;
+    struct run run;
     struct options options;
     struct decoy *server;
     struct watch *next_step;
@@ -42,29 +43,30 @@ struct mcp_probe {
 
 static void end_trial(struct mcp_probe *probe)
 {
-    probe->gate.stop_reason = "done";
-    mcp_roster_close(&probe->gate);
-    actions_stop(&probe->gate);
-    probe->gate.stop_reason = NULL;
+    probe->run.stop_reason = "done";
+    mcp_roster_close(&probe->run);
+    actions_stop_all(probe->run.actions);
+    probe->run.stop_reason = NULL;
 }
 
-void mcp_probe_cancel(struct gate *gate)
+void mcp_probe_cancel(struct run *run)
 {
-    struct mcp_probe *probe = gate->probing.mcp;
+    struct mcp_probe *probe = run->probing.mcp;
     if (!probe)
         return;
     end_trial(probe);
     watch_cancel(&probe->next_step);
     decoy_close(probe->server);
-    audit_close(probe->gate.audit);
-    if (probe->gate.policy)
-        policy_free(probe->gate.policy);
-    grants_free(&probe->gate.grants);
-    mcp_servers_free(&probe->gate.mcp_servers);
-    strings_free(&probe->gate.mcp_told);
-    folders_free(&probe->gate.folders);
+    audit_close(probe->run.audit);
+    if (probe->run.policy)
+        policy_free(probe->run.policy);
+    grants_free(&probe->run.grants);
+    mcp_servers_free(&probe->run.mcp_servers);
+    strings_free(&probe->run.mcp_told);
+    folders_free(&probe->run.folders);
+    startup_end(&probe->run);
     free(probe);
-    gate->probing.mcp = NULL;
+    run->probing.mcp = NULL;
 }
 
 static void finish(struct mcp_probe *probe)
@@ -84,28 +86,28 @@ static void finish(struct mcp_probe *probe)
     done(context, results, *failure.message ? 0 : CONTROL, *failure.message ? &failure : NULL);
 }
 
-static bool approve(struct gate *gate, struct error *err)
+static bool approve(struct run *run, struct error *err)
 {
-    const struct mcp_server *server = gate->mcp_servers.items;
+    const struct mcp_server *server = run->mcp_servers.items;
     AUTO_BUF struct buf launch = {0};
     mcp_launch_write(&launch, server);
-    return mcp_pin_save(&(struct mcp_pin){.launch_text = launch.data}, &gate->folders, "", server, err);
+    return mcp_pin_save(&(struct mcp_pin){.launch_text = launch.data}, &run->folders, "", server, err);
 }
 
 static bool begin_trial(struct mcp_probe *probe, struct error *err)
 {
-    struct gate *gate = &probe->gate;
+    struct run *run = &probe->run;
     const struct trial *trial = &trials[probe->trial];
     const struct layer_source layer = {
         .name = "flag", .path = "the probe's policy", .base = "", .bytes = view_of(trial->policy)};
-    if (gate->policy)
-        policy_free(gate->policy);
-    gate->policy = policy_new();
+    if (run->policy)
+        policy_free(run->policy);
+    run->policy = policy_new();
     probe->connections = decoy_connections(probe->server);
     probe->glances = 0;
-    if (!policy_add_layer(gate->policy, &layer, err) || (trial->approved && !approve(gate, err)))
+    if (!policy_add_layer(run->policy, &layer, err) || (trial->approved && !approve(run, err)))
         return false;
-    mcp_roster_open(gate);
+    mcp_roster_open(run);
     return true;
 }
 
@@ -118,7 +120,7 @@ static void on_glance(void *context, int detail)
         finish(probe);
         return;
     }
-    const struct mcp_status *status = mcp_roster_status(&probe->gate, "probe");
+    const struct mcp_status *status = mcp_roster_status(&probe->run, "probe");
     probe->reached[probe->trial] = decoy_connections(probe->server) > probe->connections;
     if (probe->reached[probe->trial] || !status || status->state != MCP_STARTING || ++probe->glances == MAX_GLANCES) {
         end_trial(probe);
@@ -127,37 +129,43 @@ static void on_glance(void *context, int detail)
             return;
         }
     }
-    probe->next_step = loop_timer(probe->gate.loop, GLANCE_MS, on_glance, probe);
+    probe->next_step = loop_timer(probe->run.loop, GLANCE_MS, on_glance, probe);
+}
+
+static bool open_log(struct run *run, const char *folder, const char *id, struct error *err)
+{
+    if (!audit_open(&run->audit, folder, id, err))
+        return false;
+    events_set_log(run->events, run->audit);
+    return true;
 }
 
 static bool set_up(struct mcp_probe *probe, struct error *err)
 {
-    struct gate *gate = &probe->gate;
-    if (!decoy_open(&probe->server, gate->loop,
+    struct run *run = &probe->run;
+    if (!decoy_open(&probe->server, run->loop,
                     "HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\nConnection: close\r\n\r\n", err))
         return false;
     AUTO_FREE char *host = string_format("127.0.0.1:%u", (unsigned)decoy_port(probe->server));
     AUTO_FREE char *id = folders_new_id();
-    grants_add(&gate->grants, GRANT_HOST, view_of(host));
-    gate->folders.state = string_format("%s/mcp-probe-%s", probe->owner->scratch, id);
-    *ARRAY_PUSH(gate->mcp_servers.items, gate->mcp_servers.count) = (struct mcp_server){
+    grants_add(&run->grants, GRANT_HOST, view_of(host));
+    run->folders.state = string_format("%s/mcp-probe-%s", probe->owner->scratch, id);
+    *ARRAY_PUSH(run->mcp_servers.items, run->mcp_servers.count) = (struct mcp_server){
         .name = string_copy("probe"), .url = string_format("http://%s/", host), .timeout_s = MCP_DEFAULT_TIMEOUT_S};
-    return audit_open(&gate->audit, probe->owner->scratch, id, err) && begin_trial(probe, err);
+    return open_log(run, probe->owner->scratch, id, err) && begin_trial(probe, err);
 }
 
-void mcp_probe_start(struct gate *gate, probes_done *done, void *context)
+void mcp_probe_start(struct run *run, probes_done *done, void *context)
 {
     struct mcp_probe *probe = memory_new(1, sizeof *probe);
     /* Headless, so that what would ask is refused. */
-    *probe = (struct mcp_probe){.owner = gate, .done = done, .context = context, .options.command = COMMAND_RUN};
-    probe->gate = (struct gate){.parts = gate->parts,
-                                .options = &probe->options,
-                                .loop = gate->loop,
-                                .http = gate->http,
-                                .layout = gate->layout};
-    gate->probing.mcp = probe;
+    *probe = (struct mcp_probe){.owner = run, .done = done, .context = context, .options.command = COMMAND_RUN};
+    probe->run = (struct run){
+        .parts = run->parts, .options = &probe->options, .loop = run->loop, .http = run->http, .layout = run->layout};
+    startup_begin(&probe->run);
+    run->probing.mcp = probe;
     struct error err;
     if (!set_up(probe, &err))
         probe->failure = err;
-    probe->next_step = loop_timer(gate->loop, GLANCE_MS, on_glance, probe);
+    probe->next_step = loop_timer(run->loop, GLANCE_MS, on_glance, probe);
 }

@@ -5,6 +5,6 @@
 #include "core/gate/state.h"
 
 /* `done` comes from the loop. */
-void mcp_probe_start(struct gate *gate, probes_done *done, void *context);
+void mcp_probe_start(struct run *run, probes_done *done, void *context);
 /* `done` is not called. */
-void mcp_probe_cancel(struct gate *gate);
+void mcp_probe_cancel(struct run *run);

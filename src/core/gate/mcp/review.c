@@ -1,9 +1,8 @@
 #include "core/gate/mcp/review.h"
 
-#include "core/gate/action.h"
-#include "core/gate/events.h"
 #include "core/gate/mcp/overview.h"
 #include "core/gate/mcp/roster.h"
+#include "core/gate/state.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +11,7 @@
 
 struct mcp_review {
     struct action action;
-    struct gate *gate;
+    struct run *run;
     const struct mcp_server *server;
     enum { OF_LAUNCH, AWAITING_LIST, OF_TOOLS } stage;
     struct mcp_pin proposal;
@@ -20,58 +19,45 @@ struct mcp_review {
     struct watch *next_step;
 };
 
-struct judgement mcp_review_judge(const struct gate *gate, const struct effect *effect)
+void mcp_review_free(struct run *run)
 {
-    struct judgement result = {0};
-    const struct mcp_server *server = mcp_servers_find(&gate->mcp_servers, effect->text);
-    ruling_set(&result.why, "built-in", "no such server");
-    if (!server || !mcp_standing_permits(gate, server, &result.why))
-        return result;
-    bool given = gate->options->yes;
-    result.verdict = given ? VERDICT_ALLOW : VERDICT_ASK;
-    ruling_set(&result.why, given ? "person" : "built-in", given ? "--yes" : "an MCP server is used only as pinned");
-    return result;
-}
-
-void mcp_review_free(struct gate *gate)
-{
-    struct mcp_review *review = gate->mcp_review;
+    struct mcp_review *review = run->mcp_review;
     if (!review)
         return;
-    gate->mcp_review = NULL;
+    run->mcp_review = NULL;
     watch_cancel(&review->next_step);
     mcp_pin_free(&review->proposal);
     json_free_variable(&review->items);
     free(review);
 }
 
-static void fail(struct gate *gate, const struct error *failure)
+static void fail(struct run *run, const struct error *failure)
 {
-    mcp_review_free(gate);
-    if (!gate_is_headless(gate)) {
+    mcp_review_free(run);
+    if (!run_is_headless(run)) {
         if (failure->kind != ERROR_REJECTED && failure->kind != ERROR_INTERRUPTED && failure->kind != ERROR_DENIED)
-            events_error(gate, 0, failure);
+            events_error(run_events(run), 0, failure);
     } else if (failure->kind == ERROR_TIMEOUT || failure->kind == ERROR_LIMIT) {
-        gate_end(gate, "error", STATUS_ERROR, failure);
+        run_end(run, "error", STATUS_ERROR, failure);
     } else {
-        gate_fail(gate, failure);
+        run_fail(run, failure);
     }
 }
 
 static void succeed(struct mcp_review *review)
 {
-    struct gate *gate = review->gate;
+    struct run *run = review->run;
     size_t count = review->proposal.definitions.count;
     AUTO_FREE char *text =
         string_format("The MCP server %s is approved with %zu tool%s, as pin %.12s.", review->server->name, count,
                       count == 1 ? "" : "s", mcp_pin_hash(&review->proposal).hex);
-    mcp_review_free(gate);
-    if (!gate_is_headless(gate)) {
-        events_notice(gate, "info", "%s", text);
+    mcp_review_free(run);
+    if (!run_is_headless(run)) {
+        events_notice(run_events(run), "info", "%s", text);
         return;
     }
-    string_replace(&gate->tally.output, text);
-    gate_end(gate, "done", STATUS_DONE, NULL);
+    run_set_output(run, text);
+    run_end(run, "done", STATUS_DONE, NULL);
 }
 
 static cJSON *add_item(struct mcp_review *review, const char *title, const char *before, const char *after)
@@ -100,7 +86,7 @@ static void describe(struct action *action, cJSON *request)
 static void perform(struct action *action)
 {
     const struct mcp_review *review = action->owner;
-    struct gate *gate = review->gate;
+    struct run *run = review->run;
     cJSON *event = action_event(action, EVENT_MCP_PIN);
     json_set_string(event, "name", review->server->name);
     json_set_string(event, "source", review->server->from_repository ? "repository" : "user");
@@ -110,25 +96,25 @@ static void perform(struct action *action)
     if (!action->approved)
         describe(action, event);
     struct error err;
-    bool saved = events_record(gate, event, &err) &&
-                 mcp_pin_save(&review->proposal, &gate->folders, gate->layout->roots[0].path, review->server, &err);
+    bool saved = events_record(run_events(run), event, &err) &&
+                 mcp_pin_save(&review->proposal, run_folders(run), run->layout->roots[0].path, review->server, &err);
     action_finish(action, saved ? NULL : &err);
 }
 
 /* Starts the server if it is not running, and offers what is now pinned. */
 static void take_effect(struct mcp_review *review)
 {
-    struct gate *gate = review->gate;
-    mcp_roster_open(gate);
-    mcp_roster_refresh(gate);
-    mcp_overview_announce(gate, review->server->name);
+    struct run *run = review->run;
+    mcp_roster_open(run);
+    mcp_roster_refresh(run);
+    mcp_overview_announce(run, review->server->name);
 }
 
 static void finished(struct action *action, const struct error *failure)
 {
     struct mcp_review *review = action->owner;
     if (failure) {
-        fail(review->gate, failure);
+        fail(review->run, failure);
         return;
     }
     if (review->stage == OF_LAUNCH)
@@ -141,9 +127,10 @@ static void finished(struct action *action, const struct error *failure)
 static void submit(struct mcp_review *review)
 {
     static const struct action_ops ops = {.perform = perform, .describe = describe, .finished = finished};
-    review->action = (struct action){.ops = &ops, .owner = review, .by_person = true};
-    action_add(&review->action, (struct effect){.kind = EFFECT_PIN, .text = review->server->name});
-    action_submit(review->gate, &review->action);
+    review->action = (struct action){.ops = &ops, .owner = review, .origin.who = BY_PERSON};
+    action_add(&review->action,
+               (struct effect){.kind = EFFECT_PIN, .text = review->server->name, .server_url = review->server->url});
+    action_submit(run_actions(review->run), &review->action);
 }
 
 static const char *find_named(const struct strings *definitions, const char *name)
@@ -205,7 +192,7 @@ static void explain_absence(struct error *err, struct mcp_review *review, const 
     }
     CLEANUP(mcp_server_free) struct mcp_server ready = {0};
     AUTO_MCP_PIN struct mcp_pin pin = {0};
-    if (mcp_standing_admit(&ready, &pin, review->gate, review->server, err))
+    if (mcp_standing_admit(&ready, &pin, review->run, review->server, err))
         error_format(err, ERROR_FAILED, "the MCP server %s was not started", review->server->name);
 }
 
@@ -214,16 +201,16 @@ static void on_step(void *context, int detail)
     (void)detail;
     struct mcp_review *review = context;
     review->next_step = NULL;
-    const struct mcp_status *status = mcp_roster_status(review->gate, review->server->name);
+    const struct mcp_status *status = mcp_roster_status(review->run, review->server->name);
     struct error err;
-    if (review->gate->stop_reason || (status && status->state == MCP_STARTING))
+    if (run_stop_reason(review->run) || (status && status->state == MCP_STARTING))
         return;
     review->stage = OF_TOOLS;
     if (!status || status->state == MCP_FAILED) {
         explain_absence(&err, review, status);
-        fail(review->gate, &err);
+        fail(review->run, &err);
     } else if (!propose_tools(review, &status->definitions, &err)) {
-        fail(review->gate, &err);
+        fail(review->run, &err);
     } else if (review->items->child) {
         submit(review);
     } else {
@@ -231,16 +218,16 @@ static void on_step(void *context, int detail)
     }
 }
 
-void mcp_review_wake(struct gate *gate)
+void mcp_review_wake(struct run *run)
 {
-    struct mcp_review *review = gate->mcp_review;
+    struct mcp_review *review = run->mcp_review;
     if (review && review->stage == AWAITING_LIST && !review->next_step)
-        review->next_step = loop_timer(gate->loop, 0, on_step, review);
+        review->next_step = loop_timer(run_loop(run), 0, on_step, review);
 }
 
-bool mcp_review_concerns(const struct gate *gate, const struct mcp_server *server)
+bool mcp_review_concerns(const struct run *run, const struct mcp_server *server)
 {
-    return gate->mcp_review && gate->mcp_review->server == server;
+    return run->mcp_review && run->mcp_review->server == server;
 }
 
 static void propose_launch(struct mcp_review *review)
@@ -256,19 +243,19 @@ static void propose_launch(struct mcp_review *review)
     json_set_bool(item, "whole", true);
 }
 
-void mcp_review_begin(struct gate *gate, const struct mcp_server *server)
+void mcp_review_begin(struct run *run, const struct mcp_server *server)
 {
-    if (gate->mcp_review && gate->mcp_review->stage != AWAITING_LIST) {
-        events_notice(gate, "info", "Answer the request about %s first.", gate->mcp_review->server->name);
+    if (run->mcp_review && run->mcp_review->stage != AWAITING_LIST) {
+        events_notice(run_events(run), "info", "Answer the request about %s first.", run->mcp_review->server->name);
         return;
     }
-    mcp_review_free(gate);
-    struct mcp_review *review = gate->mcp_review = memory_new(1, sizeof *review);
-    *review = (struct mcp_review){.gate = gate, .server = server, .items = json_new_array()};
+    mcp_review_free(run);
+    struct mcp_review *review = run->mcp_review = memory_new(1, sizeof *review);
+    *review = (struct mcp_review){.run = run, .server = server, .items = json_new_array()};
     struct error why;
-    enum mcp_standing standing = mcp_standing_of(&review->proposal, gate, server, &why);
+    enum mcp_standing standing = mcp_standing_of(&review->proposal, run, server, &why);
     if (standing == MCP_DISABLED) {
-        fail(gate, &why);
+        fail(run, &why);
     } else if (standing == MCP_APPROVED) {
         review->stage = AWAITING_LIST;
         take_effect(review);

@@ -2,13 +2,12 @@
  * has listed them, its tools. What is pinned is the copy that was shown, whatever the server says meanwhile. */
 #pragma once
 
-#include "core/gate/judge.h"
+#include "core/gate/state.h"
 
-struct judgement mcp_review_judge(const struct gate *gate, const struct effect *effect);
 /* One at a time. A headless run ends with it. */
-void mcp_review_begin(struct gate *gate, const struct mcp_server *server);
-bool mcp_review_concerns(const struct gate *gate, const struct mcp_server *server);
+void mcp_review_begin(struct run *run, const struct mcp_server *server);
+bool mcp_review_concerns(const struct run *run, const struct mcp_server *server);
 /* A server's state has changed. */
-void mcp_review_wake(struct gate *gate);
+void mcp_review_wake(struct run *run);
 /* Call it once no action is left. */
-void mcp_review_free(struct gate *gate);
+void mcp_review_free(struct run *run);

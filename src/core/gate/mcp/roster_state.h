@@ -13,7 +13,7 @@ struct mcp_offer {
 };
 
 struct mcp_member {
-    struct gate *gate;
+    struct run *run;
     const struct mcp_server *declared;
     struct mcp_server server; /* expanded; set once it has been admitted */
     struct mcp_pin pin;
@@ -30,13 +30,14 @@ struct mcp_member {
 struct mcp_roster {
     struct mcp_member *members; /* one for each declared server */
     size_t count;
-    struct watch *patience; /* set while the agent waits for the list of tools */
-    struct action *call;    /* the one under way, or NULL */
-    mcp_changed *observer;  /* the call that waits for its server, or NULL */
+    struct request *request; /* for the list of tools */
+    struct watch *patience;  /* set while the agent waits for the list of tools */
+    struct action *call;     /* the one under way, or NULL */
+    mcp_changed *observer;   /* the call that waits for its server, or NULL */
     void *observer_context;
 };
 
 /* NULL unless a server offers it. */
-const struct mcp_offer *mcp_roster_find(struct mcp_member **member, const struct gate *gate, const char *label);
+const struct mcp_offer *mcp_roster_find(struct mcp_member **member, const struct run *run, const char *label);
 /* Starts a failed server again, unless that has been tried too often. */
 MUST_USE bool mcp_roster_restart(struct mcp_member *member, struct error *err);

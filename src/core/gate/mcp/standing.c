@@ -2,25 +2,18 @@
 
 #include "core/store/mcp_expand.h"
 
-bool mcp_standing_permits(const struct gate *gate, const struct mcp_server *server, struct ruling *why)
+bool mcp_standing_permits(const struct run *run, const struct mcp_server *server, struct ruling *why)
 {
-    if (!policy_permits_mcp(gate->policy, server->name, why))
-        return false;
-    if (!server->url)
-        return true;
-    /* A host that comes from a variable is judged when it is dialled, as every host is. */
-    AUTO_URL struct url url = {0};
-    return policy_permits_network(gate->policy, NETWORK_ON, why) &&
-           (!url_parse(&url, view_of(server->url), NULL) || policy_permits_host(gate->policy, &url.host, why));
+    return judge_permits_mcp_server(run_policy(run), server->name, server->url, why);
 }
 
-enum mcp_standing mcp_standing_of(struct mcp_pin *pin, const struct gate *gate, const struct mcp_server *server,
+enum mcp_standing mcp_standing_of(struct mcp_pin *pin, const struct run *run, const struct mcp_server *server,
                                   struct error *why)
 {
     struct error damage;
     struct ruling ruling;
-    bool readable = mcp_pin_load(pin, &gate->folders, gate->layout->roots[0].path, server, &damage);
-    if (!mcp_standing_permits(gate, server, &ruling)) {
+    bool readable = mcp_pin_load(pin, run_folders(run), run->layout->roots[0].path, server, &damage);
+    if (!mcp_standing_permits(run, server, &ruling)) {
         error_format(why, ERROR_DENIED, "the MCP server %s is blocked by the %s policy (%s)", server->name,
                      ruling.layer, ruling.rule);
         return MCP_BLOCKED;
@@ -32,7 +25,7 @@ enum mcp_standing mcp_standing_of(struct mcp_pin *pin, const struct gate *gate, 
     struct digest launch = mcp_launch_hash(server);
     if (digest_equal(&pin->launch, &launch))
         return MCP_APPROVED;
-    AUTO_FREE char *remedy = mcp_standing_remedy(gate, server);
+    AUTO_FREE char *remedy = mcp_standing_remedy(run, server);
     error_format(why, ERROR_REJECTED, "the MCP server %s%s %s%s%s. Review it with %s", server->name,
                  server->from_repository ? ", from this repository's " MCP_REPOSITORY_FILE "," : "",
                  pin->launch_text ? "has changed since it was approved" : "is not approved", readable ? "" : ": ",
@@ -40,9 +33,9 @@ enum mcp_standing mcp_standing_of(struct mcp_pin *pin, const struct gate *gate, 
     return pin->launch_text ? MCP_CHANGED : MCP_UNAPPROVED;
 }
 
-char *mcp_standing_remedy(const struct gate *gate, const struct mcp_server *server)
+char *mcp_standing_remedy(const struct run *run, const struct mcp_server *server)
 {
-    bool on_screen = gate->options->command == COMMAND_INTERACTIVE;
+    bool on_screen = run_options(run)->command == COMMAND_INTERACTIVE;
     return on_screen ? string_copy("/mcp") : string_format("holdfast mcp approve %s", server->name);
 }
 
@@ -51,11 +44,11 @@ static void on_secret(void *context, const char *name, struct view value)
     secrets_add(context, name, value);
 }
 
-bool mcp_standing_admit(struct mcp_server *ready, struct mcp_pin *pin, struct gate *gate,
-                        const struct mcp_server *server, struct error *err)
+bool mcp_standing_admit(struct mcp_server *ready, struct mcp_pin *pin, struct run *run, const struct mcp_server *server,
+                        struct error *err)
 {
-    const struct mcp_expansion with = {&gate->config, gate->layout->roots[0].path, on_secret, &gate->secrets};
+    const struct mcp_expansion with = {run_config(run), run->layout->roots[0].path, on_secret, run_secrets(run)};
     *ready = (struct mcp_server){0};
-    return mcp_standing_of(pin, gate, server, err) == MCP_APPROVED &&
+    return mcp_standing_of(pin, run, server, err) == MCP_APPROVED &&
            (mcp_expand(ready, server, &with, err) || error_prefix(err, "the MCP server %s cannot start", server->name));
 }

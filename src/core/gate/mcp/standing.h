@@ -13,14 +13,14 @@ enum mcp_standing {
 };
 
 /* Policy alone: `mcp.allow`, and for a remote server the network and its host. */
-MUST_USE bool mcp_standing_permits(const struct gate *gate, const struct mcp_server *server, struct ruling *why);
+MUST_USE bool mcp_standing_permits(const struct run *run, const struct mcp_server *server, struct ruling *why);
 /* The command with which the person reviews it. The caller frees it. */
-NEVER_NULL char *mcp_standing_remedy(const struct gate *gate, const struct mcp_server *server);
+NEVER_NULL char *mcp_standing_remedy(const struct run *run, const struct mcp_server *server);
 /* Reads the pin anew. Unless the server is approved, `why` says what is wrong and what to do; it may be NULL. */
-enum mcp_standing mcp_standing_of(struct mcp_pin *pin, const struct gate *gate, const struct mcp_server *server,
+enum mcp_standing mcp_standing_of(struct mcp_pin *pin, const struct run *run, const struct mcp_server *server,
                                   struct error *why);
 /* Fails unless `server`, one of `gate->mcp_servers`, is approved. Fills `ready` with a copy that has its variables
  * expanded, and masks the credentials among them from then on. Offer only the tools that `pin` covers.
  * Free both whatever the result. */
-MUST_USE bool mcp_standing_admit(struct mcp_server *ready, struct mcp_pin *pin, struct gate *gate,
+MUST_USE bool mcp_standing_admit(struct mcp_server *ready, struct mcp_pin *pin, struct run *run,
                                  const struct mcp_server *server, struct error *err);

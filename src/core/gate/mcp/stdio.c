@@ -2,12 +2,12 @@
 #include "core/base/utf8.h"
 #include "core/gate/commands/execution.h"
 #include "core/gate/commands/jobs.h"
-#include "core/gate/events.h"
 #include "core/gate/files/landing.h"
 #include "core/gate/mcp/rpc.h"
 #include "core/gate/mcp/transport.h"
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/refusals.h"
+#include "core/gate/state.h"
 #include "core/os/clock.h"
 
 #include <stdlib.h>
@@ -53,17 +53,17 @@ static void record_refusal(const struct program *program, const char *layer, con
 {
     cJSON *event = refusals_event(&program->action, effect_kind_name(EFFECT_EXECUTE), layer, rule);
     json_set_string(event, "server", program->name);
-    events_emit(program->transport.gate, event, VIEW(""));
+    events_emit(run_events(program->transport.run), event, VIEW(""));
 }
 
 static bool check_reach(const struct program *program, struct error *err)
 {
-    const struct gate *gate = program->transport.gate;
-    if (program->writes && gate->mode == MODE_PLAN) {
+    const struct run *run = program->transport.run;
+    if (program->writes && run_mode(run) == MODE_PLAN) {
         record_refusal(program, "built-in", "mode: plan");
         return error_set(err, ERROR_DENIED, "it may write to the workspace, and plan mode lets nothing do that");
     }
-    AUTO_FREE char *path = program->process ? gate->parts->sandbox->exposed(program->process) : NULL;
+    AUTO_FREE char *path = program->process ? run->parts->sandbox->exposed(program->process) : NULL;
     if (path)
         record_refusal(program, "built-in", "a protected path appeared or was replaced");
     return !path || error_set(err, ERROR_FAILED,
@@ -81,7 +81,7 @@ static void inspect(void *context)
         return;
     program->halted = true;
     mcp_transport_lose(&program->transport, &err);
-    program->transport.gate->parts->sandbox->stop(program->process);
+    program->transport.run->parts->sandbox->stop(program->process);
 }
 
 static void on_output(void *context, int stream, struct view bytes)
@@ -110,7 +110,7 @@ static void on_output(void *context, int stream, struct view bytes)
 static void explain_exit(struct error *err, const struct program *program, int exit_code, struct view blocked)
 {
     AUTO_BUF struct buf masked = {0};
-    secrets_mask(&masked, &program->transport.gate->secrets, buf_view(&program->log));
+    secrets_mask(&masked, run_secrets(program->transport.run), buf_view(&program->log));
     struct view log = view_trim(buf_view(&masked));
     log = view_from(log, utf8_floor(log, log.len - size_min(log.len, QUOTED_LOG_BYTES)));
     error_format(err, ERROR_FAILED, "it exited with status %d. %.*s%s%.*s", exit_code, VIEW_ARGS(blocked),
@@ -123,7 +123,7 @@ static void on_ended(void *context, struct ending *ending)
     bool ran = ending->outcome != OUTCOME_NOT_RUN;
     AUTO_BUF struct buf blocked = {0};
     program->process = NULL;
-    jobs_remove_lookout(program->transport.gate, &program->lookout);
+    jobs_remove_lookout(program->transport.run, &program->lookout);
     /* Its last words may come from that path. */
     if (*ending->exposed)
         buf_free(&program->log);
@@ -134,8 +134,8 @@ static void on_ended(void *context, struct ending *ending)
     json_set_string(event, "outcome", execution_outcome_names[ending->outcome]);
     json_set_integer(event, "exit_code", ran ? ending->exit_code : EXIT_NOT_RUN);
     json_set_integer(event, "duration_ms", clock_steady_ms() - program->started_ms);
-    events_emit(program->transport.gate, event, VIEW(""));
-    landing_record_direct(program->transport.gate, program->action.number, &ending->changes);
+    events_emit(run_events(program->transport.run), event, VIEW(""));
+    landing_record_direct(program->transport.run, program->action.number, &ending->changes);
     struct error err = ending->failure;
     if (ran)
         explain_exit(&err, program, ending->exit_code, buf_view(&blocked));
@@ -157,26 +157,26 @@ static void flush(struct program *program)
     struct error err;
     if (!program->process || program->unsent.len == 0)
         return;
-    if (!program->transport.gate->parts->sandbox->feed(program->process, buf_view(&program->unsent), &err))
+    if (!program->transport.run->parts->sandbox->feed(program->process, buf_view(&program->unsent), &err))
         mcp_transport_lose(&program->transport, &err);
     buf_free(&program->unsent);
 }
 
 static bool record_start(struct program *program, struct error *err)
 {
-    struct gate *gate = program->transport.gate;
+    struct run *run = program->transport.run;
     if (program->unproven.message[0]) {
         *err = program->unproven;
         return false;
     }
-    if (!gate->parts->sandbox->feed) {
+    if (!run->parts->sandbox->feed) {
         record_refusal(program, "built-in", "this sandbox cannot confine a server");
         return error_set(err, ERROR_NO_SANDBOX, "this sandbox cannot confine a stdio server, so it is not started");
     }
     if (!check_reach(program, err))
         return false;
     struct judgement direct = {0};
-    if (program->writes && !policy_permits_sandbox(gate->policy, TIER_DIRECT, &direct.why)) {
+    if (program->writes && !policy_permits_sandbox(run_policy(run), TIER_DIRECT, &direct.why)) {
         record_refusal(program, direct.why.layer, direct.why.rule);
         return error_set(err, ERROR_DENIED,
                          "it would write to the workspace directly, which the policy's sandbox.atLeast forbids");
@@ -185,8 +185,9 @@ static bool record_start(struct program *program, struct error *err)
     json_set_string(event, "server", program->name);
     json_set_string(event, "command", program->line);
     json_set_string(event, "access", program->server->writes ? "direct" : "read_only");
-    json_set_string(event, "network", program->server->hosts.count ? proxy_access_name(gate) : "none");
-    return events_record(gate, event, err) && (!program->server->writes || audit_sync(gate->audit, err));
+    json_set_string(event, "network", program->server->hosts.count ? proxy_access_name(run) : "none");
+    return events_record(run_events(run), event, err) &&
+           (!program->server->writes || events_sync(run_events(run), err));
 }
 
 static void open_proxy(struct program *program, struct launch *launch)
@@ -204,7 +205,7 @@ static void perform(struct action *action)
     static const struct process_handlers handlers = {
         .output = on_output, .ended = on_ended, .listening = on_listening, .attempted = on_attempted};
     struct program *program = action->owner;
-    struct gate *gate = action->gate;
+    struct run *run = action->run;
     const struct mcp_server *server = program->server;
     struct ending ending = {0};
     if (!record_start(program, &ending.failure)) {
@@ -214,12 +215,12 @@ static void perform(struct action *action)
     struct launch_server own = {server->name, &server->arguments, &server->variables, server->folder};
     struct launch launch = {
         .server = &own, .access = server->writes ? ACCESS_DIRECT : ACCESS_READ_ONLY, .lasting = true};
-    tracked_pin(gate);
+    tracked_pin(run);
     open_proxy(program, &launch);
     program->lookout = (struct lookout){.inspect = inspect, .context = program, .writes = program->writes};
-    jobs_add_lookout(gate, &program->lookout);
+    jobs_add_lookout(run, &program->lookout);
     program->started_ms = clock_steady_ms();
-    program->process = gate->parts->sandbox->launch(gate->sandbox, &launch, &handlers, program, &ending.failure);
+    program->process = run->parts->sandbox->launch(run->sandbox, &launch, &handlers, program, &ending.failure);
     if (program->process)
         flush(program);
     else
@@ -238,7 +239,7 @@ static void prepare(struct action *action)
 {
     struct program *program = action->owner;
     program->waiter = (struct probe_waiter){.proven = on_probed, .context = program};
-    boundaries_require(action->gate, &program->waiter);
+    boundaries_require(action->run, &program->waiter);
 }
 
 static void on_grace_over(void *context, int detail)
@@ -246,20 +247,20 @@ static void on_grace_over(void *context, int detail)
     (void)detail;
     struct program *program = context;
     program->grace = NULL;
-    program->transport.gate->parts->sandbox->stop(program->process);
+    program->transport.run->parts->sandbox->stop(program->process);
 }
 
 static void stop(struct action *action)
 {
     struct program *program = action->owner;
     if (program->process) {
-        action->gate->parts->sandbox->end_input(program->process);
-        program->grace = loop_timer(action->gate->loop, GRACE_MS, on_grace_over, program);
+        action->run->parts->sandbox->end_input(program->process);
+        program->grace = loop_timer(run_loop(action->run), GRACE_MS, on_grace_over, program);
         return;
     }
     struct error err;
     error_format(&err, ERROR_INTERRUPTED, "it was stopped before it started");
-    boundaries_forget(action->gate, &program->waiter);
+    boundaries_forget(action->run, &program->waiter);
     action_finish(action, &err);
 }
 
@@ -301,7 +302,7 @@ static void program_close(struct mcp_transport *transport)
     free_if_unused(program);
 }
 
-struct mcp_transport *mcp_stdio_open(struct gate *gate, const struct mcp_server *server, loop_callback *wake,
+struct mcp_transport *mcp_stdio_open(struct run *run, const struct mcp_server *server, loop_callback *wake,
                                      void *context)
 {
     static const struct mcp_transport_ops ops = {program_send, program_forget, program_close};
@@ -310,17 +311,17 @@ struct mcp_transport *mcp_stdio_open(struct gate *gate, const struct mcp_server 
     AUTO_BUF struct buf line = {0};
     AUTO_BUF struct buf masked = {0};
     strings_join(&line, &server->arguments, " ");
-    secrets_mask(&masked, &gate->secrets, buf_view(&line));
+    secrets_mask(&masked, run_secrets(run), buf_view(&line));
     struct program *program = memory_new(1, sizeof *program);
-    *program = (struct program){.transport = {.ops = &ops, .gate = gate, .wake = wake, .context = context},
+    *program = (struct program){.transport = {.ops = &ops, .run = run, .wake = wake, .context = context},
                                 .server = server,
-                                .action = {.ops = &acting, .owner = program, .by_person = true, .lasting = true},
+                                .action = {.ops = &acting, .owner = program, .lasting = true},
                                 .acting = true,
                                 .writes = server->writes,
                                 .name = string_copy(server->name),
                                 .line = buf_take(&masked)};
     action_add(&program->action,
                (struct effect){.kind = EFFECT_EXECUTE, .text = program->line, .server = program->name});
-    action_submit(gate, &program->action);
+    action_submit(run_actions(run), &program->action);
     return &program->transport;
 }

@@ -26,7 +26,7 @@ static void queue(struct mcp_transport *transport, struct mcp_arrival arrival, c
     }
     *ARRAY_PUSH(transport->arrivals, transport->count) = arrival;
     if (!transport->alarm)
-        transport->alarm = loop_timer(transport->gate->loop, 0, on_alarm, transport);
+        transport->alarm = loop_timer(run_loop(transport->run), 0, on_alarm, transport);
 }
 
 void mcp_transport_lose(struct mcp_transport *transport, const struct error *failure)

@@ -47,7 +47,7 @@ struct mcp_transport_ops {
 
 struct mcp_transport {
     const struct mcp_transport_ops *ops;
-    struct gate *gate;
+    struct run *run;
     loop_callback *wake; /* there are arrivals */
     void *context;
     bool deaf; /* it is closed or lost, so nothing more is queued */
@@ -59,9 +59,9 @@ struct mcp_transport {
     size_t recent_bytes;
 };
 
-NEVER_NULL struct mcp_transport *mcp_stdio_open(struct gate *gate, const struct mcp_server *server, loop_callback *wake,
+NEVER_NULL struct mcp_transport *mcp_stdio_open(struct run *run, const struct mcp_server *server, loop_callback *wake,
                                                 void *context);
-NEVER_NULL struct mcp_transport *mcp_http_open(struct gate *gate, const struct mcp_server *server, loop_callback *wake,
+NEVER_NULL struct mcp_transport *mcp_http_open(struct run *run, const struct mcp_server *server, loop_callback *wake,
                                                void *context);
 
 void mcp_transport_send(struct mcp_transport *transport, const struct mcp_outgoing *outgoing);

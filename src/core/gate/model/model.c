@@ -1,10 +1,9 @@
 #include "core/gate/model/model.h"
 
-#include "core/gate/events.h"
 #include "core/gate/model/model_check.h"
 #include "core/gate/network/exchange.h"
 #include "core/gate/refusals.h"
-#include "core/gate/requests.h"
+#include "core/gate/state.h"
 #include "core/gate/terms.h"
 
 #include <stdlib.h>
@@ -13,153 +12,121 @@
 enum { FIRST_TOKEN_S = 600, IDLE_S = 300, LONGEST_WAIT_S = 24 * 3600 };
 #define MAX_RESPONSE MIB(64)
 #define MAX_REFUSAL KIB(256)
-#define SLICE KIB(32)
 
 /* All that the agent needs of a response's head. */
 static const char *const passed_headers[] = {"content-type", "retry-after", "retry-after-ms", "x-should-retry", "date"};
 
 struct model_response {
-    struct gate *gate;
-    struct buf body;
+    struct request *request;
     struct strings headers;
     bool accepted;
     bool begun;           /* some of the body has come */
     size_t refusal_bytes; /* of the body of any other status */
-    struct buf held;      /* an end that may be the beginning of a secret */
-    struct buf waiting;   /* for the agent, from `passed` on */
-    size_t passed;
-    bool ended; /* the transfer has */
-    bool failed;
-    struct error failure;
 };
 
-static void conclude(struct model_response *request)
+static void model_on_head(void *context, const struct http_head *head)
 {
-    request->gate->response = NULL;
-    cJSON *reply = json_new_object();
-    if (request->gate->endpoint.context_window > 0)
-        json_set_integer(reply, "context_window", request->gate->endpoint.context_window);
-    requests_reply(request->gate, request->failed ? &request->failure : NULL, reply, VIEW(""));
-    buf_free(&request->body);
-    buf_free(&request->held);
-    buf_free(&request->waiting);
-    strings_free(&request->headers);
-    free(request);
-}
-
-void model_pass_on(struct gate *gate)
-{
-    struct model_response *request = gate->response;
-    if (!request)
-        return;
-    if (gate->turn.stopped && request->passed < request->waiting.len) {
-        request->passed = request->waiting.len;
-        request->failed = !error_set(&request->failure, ERROR_INTERRUPTED, "the request was interrupted");
-    }
-    struct view rest = view_from(buf_view(&request->waiting), request->passed);
-    if (rest.len && peer_backlog(&gate->agent) < SLICE && peer_backlog(&gate->ui) < SLICE) {
-        AUTO_JSON cJSON *chunk = message_new("chunk");
-        peer_send(&gate->agent, chunk, view_slice(rest, 0, SLICE));
-        request->passed += size_min(rest.len, SLICE);
-    }
-    if (request->passed < request->waiting.len)
-        return;
-    buf_truncate(&request->waiting, 0);
-    request->passed = 0;
-    if (request->ended)
-        conclude(request);
-}
-
-static void on_head(void *context, const struct http_head *head)
-{
-    struct model_response *request = context;
-    request->accepted = head->status / 100 == 2;
-    request->gate->turn.model_requests += request->accepted;
-    AUTO_JSON cJSON *chunk = message_new("chunk");
-    json_set_integer(chunk, "status", head->status);
-    cJSON *headers = json_set(chunk, "headers", json_new_object());
+    struct model_response *response = context;
+    response->accepted = head->status / 100 == 2;
+    agent_turn(request_agent(response->request))->model_requests += response->accepted;
+    cJSON *fields = json_new_object();
+    json_set_integer(fields, "status", head->status);
+    cJSON *headers = json_set(fields, "headers", json_new_object());
     for (size_t i = 0; i < COUNT_OF(passed_headers); i++)
         json_set_string(headers, passed_headers[i], json_string(head->headers, passed_headers[i]));
-    peer_send(&request->gate->agent, chunk, VIEW(""));
+    request_send_head(response->request, fields);
 }
 
-static void on_data(void *context, struct view bytes)
+static void model_on_data(void *context, struct view bytes)
 {
-    struct model_response *request = context;
-    request->begun = true;
-    request->gate->budget.bytes_received += bytes.len;
-    if (request->refusal_bytes >= MAX_REFUSAL)
+    struct model_response *response = context;
+    response->begun = true;
+    budget_count_answer(run_budget(request_run(response->request)), request_origin(response->request).agent, bytes.len);
+    if (response->refusal_bytes >= MAX_REFUSAL)
         return;
-    request->refusal_bytes += request->accepted ? 0 : bytes.len;
-    secrets_mask_piece(&request->waiting, &request->gate->secrets, &request->held, bytes);
-    model_pass_on(request->gate);
+    response->refusal_bytes += response->accepted ? 0 : bytes.len;
+    request_stream(response->request, bytes);
 }
 
-static void on_done(void *context, const struct error *failure)
+static void model_on_done(void *context, const struct error *failure)
 {
-    struct model_response *request = context;
-    secrets_mask(&request->waiting, &request->gate->secrets, buf_view(&request->held));
-    request->ended = true;
-    if (failure) {
-        request->failed = true;
-        request->failure = *failure;
+    AUTO_FREE struct model_response *response = context;
+    struct error err;
+    if (failure && failure->kind == ERROR_TIMEOUT) {
+        error_format(&err, ERROR_TIMEOUT, "%s (see timeouts.%s in the config)", failure->message,
+                     response->begun ? "idleSeconds" : "firstTokenSeconds");
+        failure = &err;
     }
-    if (failure && failure->kind == ERROR_TIMEOUT)
-        error_format(&request->failure, ERROR_TIMEOUT, "%s (see timeouts.%s in the config)", failure->message,
-                     request->begun ? "idleSeconds" : "firstTokenSeconds");
-    model_pass_on(request->gate);
+    cJSON *fields = json_new_object();
+    int64_t window = run_endpoint(request_run(response->request))->context_window;
+    if (window > 0)
+        json_set_integer(fields, "context_window", window);
+    request_reply(response->request, failure, fields, VIEW(""));
+    strings_free(&response->headers);
 }
 
-static bool admit(struct gate *gate, struct view body, struct error *err)
+static bool model_charge(struct agent *agent, size_t bytes, struct error *err)
 {
-    int64_t most = gate->options->max_turns;
-    if (most > 0 && gate->turn.model_requests >= most) {
-        events_emit(gate, refusals_event(NULL, "budget", "person", "--max-turns"), VIEW(""));
-        return error_set(err, ERROR_LIMIT, "stopped after %lld model requests; raise --max-turns to go further",
-                         (long long)most);
-    }
-    if (model_check(body, gate->endpoint.api, gate->endpoint.model, err))
-        return terms_check_endpoint(gate, &gate->endpoint, err) && budget_admit_request(gate, body.len, err);
-    struct ruling why;
-    ruling_set(&why, "built-in", "form of a model request");
-    events_emit(gate, events_violation(gate, "model", &why, err->message), VIEW(""));
+    struct run *run = agent_run(agent);
+    const struct budget_request charge = {agent_number(agent), bytes, run_endpoint(run)->price,
+                                          agent_turn(agent)->model_requests};
+    if (budget_admit_request(run_budget(run), &charge, err))
+        return true;
+    agent_stop_at_limit(agent, err);
     return false;
 }
 
-static int64_t patience_ms(const struct gate *gate, const char *key, int64_t usual_s)
+static bool model_admit(struct agent *agent, struct view body, struct error *err)
 {
-    int64_t seconds = json_integer(json_get(gate->config.json, "timeouts"), key, usual_s);
+    struct run *run = agent_run(agent);
+    int64_t most = run_options(run)->max_turns;
+    if (most > 0 && agent_turn(agent)->model_requests >= most) {
+        events_emit(run_events(run), refusals_event(NULL, "budget", "person", "--max-turns"), VIEW(""));
+        return error_set(err, ERROR_LIMIT, "stopped after %lld model requests; raise --max-turns to go further",
+                         (long long)most);
+    }
+    if (model_check(body, run_endpoint(run)->api, run_endpoint(run)->model, err))
+        return terms_check_endpoint(run, run_endpoint(run), err) && terms_check_price(run, run_endpoint(run), err) &&
+               model_charge(agent, body.len, err);
+    struct ruling why;
+    ruling_set(&why, "built-in", "form of a model request");
+    events_emit(run_events(run), events_violation(run_events(run), "model", &why, err->message), VIEW(""));
+    return false;
+}
+
+static int64_t patience_ms(const struct run *run, const char *key, int64_t usual_s)
+{
+    int64_t seconds = json_integer(json_get(run_config(run)->json, "timeouts"), key, usual_s);
     return (seconds > 0 && seconds < LONGEST_WAIT_S ? seconds : LONGEST_WAIT_S) * 1000;
 }
 
-void model_serve(struct gate *gate, struct message *request)
+void model_serve(struct request *request)
 {
-    static const struct http_handlers handlers = {on_head, on_data, on_done};
+    struct run *run = request_run(request);
+    static const struct http_handlers handlers = {model_on_head, model_on_data, model_on_done};
     struct error err;
-    if (!admit(gate, buf_view(&request->body), &err)) {
-        requests_refuse(gate, &err);
+    if (!model_admit(request_agent(request), request_body(request), &err)) {
+        request_refuse(request, &err);
         return;
     }
-    models_note_request(gate, request->body.len);
+    models_note_request(run, request_body(request).len);
     struct model_response *state = memory_new(1, sizeof *state);
-    state->gate = gate;
-    gate->response = state;
-    state->body = request->body;
-    request->body = (struct buf){0};
+    state->request = request;
     strings_add(&state->headers, "Content-Type: application/json");
     strings_add(&state->headers, "Accept: text/event-stream");
     struct exchange_request exchange = {
+        .origin = request_origin(request),
         .boundary = "provider_http",
-        .model = gate->endpoint.model,
-        .credentials = &gate->endpoint.headers,
+        .model = run_endpoint(run)->model,
+        .credentials = &run_endpoint(run)->headers,
         .http = {.method = "POST",
-                 .url = &gate->endpoint.url,
+                 .url = &run_endpoint(run)->url,
                  .headers = &state->headers,
-                 .body = buf_view(&state->body),
-                 .first_byte_ms = patience_ms(gate, "firstTokenSeconds", FIRST_TOKEN_S),
-                 .idle_ms = patience_ms(gate, "idleSeconds", IDLE_S),
+                 .body = request_body(request),
+                 .first_byte_ms = patience_ms(run, "firstTokenSeconds", FIRST_TOKEN_S),
+                 .idle_ms = patience_ms(run, "idleSeconds", IDLE_S),
                  .max_bytes = MAX_RESPONSE,
                  .trickles = true},
     };
-    exchange_start(gate, &exchange, &handlers, state);
+    exchange_start(run, &exchange, &handlers, state);
 }

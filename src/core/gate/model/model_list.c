@@ -10,7 +10,7 @@ enum { PATIENCE_MS = 15 * 1000, MAX_PAGES = 50, UNAUTHORIZED = 401, FORBIDDEN = 
 #define MAX_PAGE MIB(4)
 
 struct fetch {
-    struct gate *gate;
+    struct run *run;
     const struct endpoint *endpoint;
     model_list_done *done;
     void *context;
@@ -41,7 +41,7 @@ static bool take_page(struct fetch *fetch, struct error *err)
         return error_set(err, ERROR_FAILED, "HTTP %d; check the %s", fetch->status,
                          fetch->status == UNAUTHORIZED || fetch->status == FORBIDDEN ? "key" : "base URL");
     AUTO_BUF struct buf masked = {0};
-    secrets_mask(&masked, &fetch->gate->secrets, buf_view(&fetch->body));
+    secrets_mask(&masked, run_secrets(fetch->run), buf_view(&fetch->body));
     return catalog_add_page(fetch->catalog, &fetch->after, buf_view(&masked), err) &&
            (!fetch->after.len || ++fetch->pages < MAX_PAGES ||
             error_set(err, ERROR_INVALID, "the list has more than %d pages", MAX_PAGES));
@@ -96,13 +96,13 @@ static void request_page(struct fetch *fetch)
         .http =
             {.method = "GET", .url = &url, .first_byte_ms = PATIENCE_MS, .idle_ms = PATIENCE_MS, .max_bytes = MAX_PAGE},
     };
-    exchange_start(fetch->gate, &request, &handlers, fetch);
+    exchange_start(fetch->run, &request, &handlers, fetch);
 }
 
-void model_list_fetch(struct gate *gate, const struct endpoint *endpoint, model_list_done *done, void *context)
+void model_list_fetch(struct run *run, const struct endpoint *endpoint, model_list_done *done, void *context)
 {
     struct fetch *fetch = memory_new(1, sizeof *fetch);
-    *fetch = (struct fetch){
-        .gate = gate, .endpoint = endpoint, .done = done, .context = context, .catalog = json_new_array()};
+    *fetch =
+        (struct fetch){.run = run, .endpoint = endpoint, .done = done, .context = context, .catalog = json_new_array()};
     request_page(fetch);
 }

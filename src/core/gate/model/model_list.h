@@ -7,4 +7,4 @@
 typedef void model_list_done(void *context, const cJSON *catalog, const struct error *failure);
 
 /* `endpoint` needs no model, and is lent until `done`, which may be called from within this. */
-void model_list_fetch(struct gate *gate, const struct endpoint *endpoint, model_list_done *done, void *context);
+void model_list_fetch(struct run *run, const struct endpoint *endpoint, model_list_done *done, void *context);

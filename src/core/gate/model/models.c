@@ -1,9 +1,9 @@
 #include "core/gate/model/models.h"
 
-#include "core/gate/events.h"
 #include "core/gate/model/catalog.h"
 #include "core/gate/model/model_list.h"
 #include "core/gate/settings.h"
+#include "core/gate/state.h"
 #include "core/gate/terms.h"
 #include "core/gate/turns.h"
 #include "core/proto/menu.h"
@@ -19,7 +19,7 @@ typedef void errand_finish(struct errand *errand, const cJSON *catalog, const st
 
 /* A list that is on its way, and what it is for. */
 struct errand {
-    struct gate *gate;
+    struct run *run;
     struct endpoint endpoint;
     cJSON *setup; /* the first-run op that it answers, or NULL */
     errand_finish *finish;
@@ -27,12 +27,12 @@ struct errand {
     struct models then; /* only its counts are read */
 };
 
-static void complain(struct gate *gate, const struct error *err)
+static void complain(struct run *run, const struct error *err)
 {
-    if (gate_is_headless(gate))
-        gate_fail(gate, err);
+    if (run_is_headless(run))
+        run_fail(run, err);
     else
-        events_error(gate, 0, err);
+        events_error(run_events(run), 0, err);
 }
 
 /* A copy with the config's prices, and `forbidden_by` where policy has something against the model. */
@@ -44,19 +44,19 @@ static cJSON *annotate(const struct errand *errand, const cJSON *catalog)
         const cJSON *prices = json_get(errand->endpoint.prices, json_text(model, "id"));
         if (prices)
             json_set(model, "prices", json_copy(prices));
-        bool allowed = policy_permits_model(errand->gate->policy, json_text(model, "id"), &why);
+        bool allowed = policy_permits_model(run_policy(errand->run), json_text(model, "id"), &why);
         json_set_bool(model, "allowed", allowed);
         json_set_string(model, "forbidden_by", allowed ? NULL : why.layer);
     }
     return models;
 }
 
-static void write_examples(struct buf *out, const struct gate *gate, const cJSON *catalog)
+static void write_examples(struct buf *out, const struct run *run, const cJSON *catalog)
 {
     size_t count = 0;
     struct ruling why;
     for (const cJSON *model = catalog->child; model; model = model->next)
-        if (policy_permits_model(gate->policy, json_text(model, "id"), &why) && count++ < EXAMPLES)
+        if (policy_permits_model(run_policy(run), json_text(model, "id"), &why) && count++ < EXAMPLES)
             buf_format(out, "%s%.60s", count > 1 ? ", " : "It serves ", json_text(model, "id"));
     if (count > EXAMPLES)
         buf_format(out, " and %zu more", count - EXAMPLES);
@@ -66,35 +66,35 @@ static void write_examples(struct buf *out, const struct gate *gate, const cJSON
 
 static void print_list(struct errand *errand, const cJSON *catalog, const struct error *failure)
 {
-    struct gate *gate = errand->gate;
+    struct run *run = errand->run;
     if (failure) {
-        gate_fail(gate, failure);
+        run_fail(run, failure);
         return;
     }
     AUTO_JSON cJSON *report = json_new_object();
     json_set_string(report, "provider", errand->endpoint.provider);
     const cJSON *models = json_set(report, "models", annotate(errand, catalog));
     AUTO_BUF struct buf text = {0};
-    if (gate->options->json)
+    if (run_options(run)->json)
         json_write(&text, report);
     else if (!models->child)
-        events_notice(gate, "info", "The endpoint lists no model.");
-    for (const cJSON *model = models->child; model && !gate->options->json; model = model->next) {
+        events_notice(run_events(run), "info", "The endpoint lists no model.");
+    for (const cJSON *model = models->child; model && !run_options(run)->json; model = model->next) {
         buf_format(&text, "%-40s  ", json_text(model, "id"));
         catalog_describe(&text, model);
         buf_append_byte(&text, '\n');
     }
-    string_replace(&gate->tally.output, buf_string(&text));
-    gate_end(gate, "done", STATUS_DONE, NULL);
+    run_set_output(run, buf_string(&text));
+    run_end(run, "done", STATUS_DONE, NULL);
 }
 
 static void send_menu(struct errand *errand, const cJSON *catalog, const struct error *failure)
 {
-    struct gate *gate = errand->gate;
-    if (errand->then.wishes != gate->models.wishes)
+    struct run *run = errand->run;
+    if (errand->then.wishes != run->models.wishes)
         return;
     if (failure) {
-        events_error(gate, 0, failure);
+        events_error(run_events(run), 0, failure);
         return;
     }
     AUTO_JSON cJSON *models = annotate(errand, catalog);
@@ -102,7 +102,7 @@ static void send_menu(struct errand *errand, const cJSON *catalog, const struct 
     for (const cJSON *model = models->child; model; model = model->next) {
         const char *id = json_text(model, "id");
         AUTO_BUF struct buf detail = {0};
-        buf_append_string(&detail, string_equal(id, gate->endpoint.model) ? "now, " : "");
+        buf_append_string(&detail, string_equal(id, run_endpoint(run)->model) ? "now, " : "");
         catalog_describe(&detail, model);
         cJSON *item = menu_add(menu, id, buf_string(&detail));
         if (errand->setup)
@@ -110,7 +110,7 @@ static void send_menu(struct errand *errand, const cJSON *catalog, const struct 
         else
             json_set_string(menu_set_op(item, "models"), "argument", id);
     }
-    peer_send(&gate->ui, menu, VIEW(""));
+    peer_send(run_client(run), menu, VIEW(""));
 }
 
 static bool check_served(const struct errand *errand, const cJSON *catalog, struct error *err)
@@ -119,40 +119,40 @@ static bool check_served(const struct errand *errand, const cJSON *catalog, stru
     if (!catalog || !catalog->child || endpoint->deployments || catalog_find(catalog, endpoint->model))
         return true;
     AUTO_BUF struct buf examples = {0};
-    write_examples(&examples, errand->gate, catalog);
+    write_examples(&examples, errand->run, catalog);
     return error_set(err, ERROR_USAGE, "the endpoint lists no \"%.60s\". %s. To use an unlisted id, start with --model",
                      endpoint->model, buf_string(&examples));
 }
 
-static void save_choice(struct gate *gate, const cJSON *setup)
+static void save_choice(struct run *run, const cJSON *setup)
 {
-    struct models *models = &gate->models;
+    struct models *models = &run->models;
     string_replace(&models->provider, json_string(setup, "provider"));
     string_replace(&models->base_url, json_string(setup, "base_url"));
     struct error err;
-    if (!config_save_endpoint(&gate->config, models->provider, models->base_url, gate->endpoint.model, &err))
-        events_notice(gate, "warning", "This choice holds for this run only: %s", err.message);
+    if (!config_save_endpoint(run_config(run), models->provider, models->base_url, run_endpoint(run)->model, &err))
+        events_notice(run_events(run), "warning", "This choice holds for this run only: %s", err.message);
 }
 
 /* An endpoint that has no list can still serve the model. */
 static void switch_model(struct errand *errand, const cJSON *catalog, const struct error *failure)
 {
-    struct gate *gate = errand->gate;
+    struct run *run = errand->run;
     struct error err;
-    if (errand->then.wishes != gate->models.wishes)
+    if (errand->then.wishes != run->models.wishes)
         return;
     if (failure && failure->kind == ERROR_INTERRUPTED) {
-        events_error(gate, 0, failure);
+        events_error(run_events(run), 0, failure);
         return;
     }
     catalog_teach(catalog, &errand->endpoint);
-    if (!check_served(errand, catalog, &err) || !settings_switch_endpoint(gate, &errand->endpoint, &err)) {
-        events_error(gate, 0, &err);
+    if (!check_served(errand, catalog, &err) || !settings_switch_endpoint(run, &errand->endpoint, &err)) {
+        events_error(run_events(run), 0, &err);
         return;
     }
-    gate->models.switches++;
+    run->models.switches++;
     if (errand->setup)
-        save_choice(gate, errand->setup);
+        save_choice(run, errand->setup);
 }
 
 static void refuse_start(struct errand *errand, const cJSON *catalog, const struct error *failure)
@@ -161,26 +161,26 @@ static void refuse_start(struct errand *errand, const cJSON *catalog, const stru
     if (failure)
         buf_format(&examples, "Also, %s", failure->message);
     else
-        write_examples(&examples, errand->gate, catalog);
+        write_examples(&examples, errand->run, catalog);
     struct error err;
     error_format(&err, ERROR_USAGE,
                  "no model is named for the provider \"%s\"; pass --model ID, or set \"model\" in %s. %s",
-                 errand->endpoint.provider, errand->gate->config.path, buf_string(&examples));
-    gate_fail(errand->gate, &err);
+                 errand->endpoint.provider, run_config(errand->run)->path, buf_string(&examples));
+    run_fail(errand->run, &err);
 }
 
 static void learn(struct errand *errand, const cJSON *catalog, const struct error *failure)
 {
-    struct gate *gate = errand->gate;
-    if (errand->then.switches != gate->models.switches)
+    struct run *run = errand->run;
+    if (errand->then.switches != run->models.switches)
         return;
-    catalog_teach(catalog, &gate->endpoint);
-    gate->models.agent_outdated = catalog != NULL;
+    catalog_teach(catalog, run_endpoint(run));
+    run->models.agent_outdated = catalog != NULL;
     if (failure && errand->holds_turns)
-        events_notice(gate, "warning", "%s", failure->message);
+        events_notice(run_events(run), "warning", "%s", failure->message);
     struct error err;
-    if (!terms_check_price(gate, &gate->endpoint, &err))
-        gate_fail(gate, &err);
+    if (!terms_check_price(run, run_endpoint(run), &err))
+        run_fail(run, &err);
 }
 
 static void errand_free(struct errand *errand)
@@ -193,100 +193,101 @@ static void errand_free(struct errand *errand)
 static void on_list(void *context, const cJSON *catalog, const struct error *failure)
 {
     struct errand *errand = context;
-    struct gate *gate = errand->gate;
-    if (!gate->stop_reason)
+    struct run *run = errand->run;
+    if (!run_stop_reason(run))
         errand->finish(errand, catalog, failure);
-    gate->models.awaited -= errand->holds_turns;
+    run->models.awaited -= errand->holds_turns;
     errand_free(errand);
-    turns_advance(gate);
+    for (struct agent *agent = run_parts(run)->agents; agent; agent = agent_next(agent))
+        turns_advance(agent);
 }
 
 /* The endpoint of `setup`, or with NULL the present one. */
-static bool send_errand(struct gate *gate, const cJSON *setup, const char *model, errand_finish *finish,
-                        bool holds_turns, struct error *err)
+static bool send_errand(struct run *run, const cJSON *setup, const char *model, errand_finish *finish, bool holds_turns,
+                        struct error *err)
 {
-    struct options choice = *gate->options;
-    if (setup || gate->models.provider || gate->models.base_url) {
-        choice.provider = setup ? json_string(setup, "provider") : gate->models.provider;
-        choice.base_url = setup ? json_string(setup, "base_url") : gate->models.base_url;
+    struct options choice = *run_options(run);
+    if (setup || run->models.provider || run->models.base_url) {
+        choice.provider = setup ? json_string(setup, "provider") : run->models.provider;
+        choice.base_url = setup ? json_string(setup, "base_url") : run->models.base_url;
         choice.api = NULL;
     }
     choice.model = model;
     struct errand *errand = memory_new(1, sizeof *errand);
-    *errand = (struct errand){.gate = gate, .finish = finish, .holds_turns = holds_turns, .then = gate->models};
-    if (!endpoint_locate(&errand->endpoint, &choice, &gate->config, err) ||
-        (model && !terms_check_endpoint(gate, &errand->endpoint, err))) {
+    *errand = (struct errand){.run = run, .finish = finish, .holds_turns = holds_turns, .then = run->models};
+    if (!endpoint_locate(&errand->endpoint, &choice, run_config(run), err) ||
+        (model && !terms_check_endpoint(run, &errand->endpoint, err))) {
         errand_free(errand);
         return false;
     }
     errand->setup = setup ? json_copy(setup) : NULL;
-    secrets_add(&gate->secrets, "key", buf_view(&errand->endpoint.key));
-    gate->models.awaited += holds_turns;
-    model_list_fetch(gate, &errand->endpoint, on_list, errand);
+    secrets_add(run_secrets(run), "key", buf_view(&errand->endpoint.key));
+    run->models.awaited += holds_turns;
+    model_list_fetch(run, &errand->endpoint, on_list, errand);
     return true;
 }
 
-void models_start(struct gate *gate)
+void models_start(struct run *run)
 {
-    const struct endpoint *endpoint = &gate->endpoint;
+    const struct endpoint *endpoint = run_endpoint(run);
     if (endpoint->warning)
-        events_notice(gate, "warning", "%s", endpoint->warning);
-    if (!endpoint->provider || !options_need_model(gate->options))
+        events_notice(run_events(run), "warning", "%s", endpoint->warning);
+    if (!endpoint->provider || !options_need_model(run_options(run)))
         return;
     struct ruling why;
-    bool needed = !endpoint->model || terms_lack_price(gate->policy, endpoint, &why) ||
+    bool needed = !endpoint->model || terms_lack_price(run_policy(run), endpoint, &why) ||
                   (endpoint->built_in && endpoint->api == API_MESSAGES && endpoint->effort && !endpoint->thinking);
-    bool useful = gate->options->command == COMMAND_INTERACTIVE &&
-                  policy_permits_network(gate->policy, NETWORK_ENDPOINT_ONLY, &why);
+    bool useful = run_options(run)->command == COMMAND_INTERACTIVE &&
+                  policy_permits_network(run_policy(run), NETWORK_ENDPOINT_ONLY, &why);
     struct error err;
-    gate->models.asked = needed || useful;
-    if (gate->models.asked && !send_errand(gate, NULL, NULL, endpoint->model ? learn : refuse_start, needed, &err))
-        gate_fail(gate, &err);
+    run->models.asked = needed || useful;
+    if (run->models.asked && !send_errand(run, NULL, NULL, endpoint->model ? learn : refuse_start, needed, &err))
+        run_fail(run, &err);
 }
 
-void models_note_request(struct gate *gate, size_t bytes)
+void models_note_request(struct run *run, size_t bytes)
 {
-    if (gate->models.asked || gate->endpoint.context_window > 0 || bytes < LARGE_REQUEST)
+    if (run->models.asked || run_endpoint(run)->context_window > 0 || bytes < LARGE_REQUEST)
         return;
-    gate->models.asked = true;
+    run->models.asked = true;
     struct error err;
-    if (!send_errand(gate, NULL, NULL, learn, false, &err))
-        events_notice(gate, "warning", "%s", err.message);
+    if (!send_errand(run, NULL, NULL, learn, false, &err))
+        events_notice(run_events(run), "warning", "%s", err.message);
 }
 
-bool models_admit_turn(struct gate *gate)
+bool models_admit_turn(struct run *run)
 {
-    if (gate->models.awaited)
+    if (run->models.awaited)
         return false;
-    if (gate->models.agent_outdated)
-        turns_configure(gate);
-    gate->models.agent_outdated = false;
+    if (run->models.agent_outdated)
+        turns_configure(run);
+    run->models.agent_outdated = false;
     return true;
 }
 
-static void serve_wish(struct gate *gate, const cJSON *setup, const char *model)
+static void serve_wish(struct run *run, const cJSON *setup, const char *model)
 {
-    errand_finish *finish = gate_is_headless(gate) ? print_list : model ? switch_model : send_menu;
+    errand_finish *finish = run_is_headless(run) ? print_list : model ? switch_model : send_menu;
     struct error err;
-    gate->models.wishes++;
-    if (!send_errand(gate, setup, model, finish, model != NULL, &err))
-        complain(gate, &err);
+    run->models.wishes++;
+    if (!send_errand(run, setup, model, finish, model != NULL, &err))
+        complain(run, &err);
 }
 
-void models_serve(struct gate *gate, const cJSON *op)
+void models_serve(struct run *run, const cJSON *op)
 {
-    serve_wish(gate, NULL, json_string(op, "argument"));
+    serve_wish(run, NULL, json_string(op, "argument"));
 }
 
-void models_serve_setup(struct gate *gate, const cJSON *op)
+void models_serve_setup(struct run *run, const cJSON *op)
 {
     struct error err;
     if (!json_string(op, "provider") == !json_string(op, "base_url")) {
         error_format(&err, ERROR_USAGE, "choose a provider or a base URL");
-        complain(gate, &err);
+        complain(run, &err);
         return;
     }
-    serve_wish(gate, op, json_string(op, "model"));
+    serve_wish(run, op, json_string(op, "model"));
 }
 
 void models_free(struct models *models)

@@ -3,7 +3,7 @@
 
 #include "core/base/json.h"
 
-struct gate;
+struct run;
 
 struct models {
     char *provider; /* the first-run choice, which replaces the flags */
@@ -17,14 +17,14 @@ struct models {
 
 /* At the start: asks for the list if the run needs it, or if there is a screen, where nothing waits for it. If no model
  * is named, or a price is needed and unknown, the run ends once the list is there. */
-void models_start(struct gate *gate);
+void models_start(struct run *run);
 /* A model request of this size is leaving. A run that has not asked for the list does so once it needs to know the
  * context window, and does not wait for it. */
-void models_note_request(struct gate *gate, size_t bytes);
+void models_note_request(struct run *run, size_t bytes);
 /* Whether a turn may start. Before one does, it tells the agent what has been learnt. */
-bool models_admit_turn(struct gate *gate);
+bool models_admit_turn(struct run *run);
 /* The op `models`: a menu, a switch to its `argument`, or the answer of `holdfast models`. */
-void models_serve(struct gate *gate, const cJSON *op);
+void models_serve(struct run *run, const cJSON *op);
 /* The op `setup`: a menu if it names no model, else a switch that is saved in the user's config. */
-void models_serve_setup(struct gate *gate, const cJSON *op);
+void models_serve_setup(struct run *run, const cJSON *op);
 void models_free(struct models *models);

@@ -1,7 +1,7 @@
 #include "core/gate/network/exchange.h"
 
-#include "core/gate/events.h"
 #include "core/gate/network/hosts.h"
+#include "core/gate/state.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,8 +14,9 @@ struct exchange {
     const struct http_handlers *handlers;
     void *context;
     struct url url;
-    bool at_origin; /* no redirect has left the first origin; one that comes back does not count */
-    bool bodiless;  /* a redirect has turned it into a GET */
+    struct model_site site; /* of the endpoint whose models it lists */
+    bool at_origin;         /* no redirect has left the first origin; one that comes back does not count */
+    bool bodiless;          /* a redirect has turned it into a GET */
     int redirects;
     struct host_check check;
     struct transfer *transfer;
@@ -26,10 +27,10 @@ struct exchange {
 
 static void record_egress(struct exchange *exchange, const struct error *failure)
 {
-    struct gate *gate = exchange->action.gate;
+    struct run *run = exchange->action.run;
     struct http_totals totals = {0};
     if (exchange->transfer)
-        totals = gate->parts->http->totals(exchange->transfer);
+        totals = run->parts->http->totals(exchange->transfer);
     cJSON *event = action_event(&exchange->action, EVENT_EGRESS);
     json_set_string(event, "boundary", exchange->request.boundary);
     json_set_string(event, "host", exchange->url.host.name);
@@ -40,7 +41,7 @@ static void record_egress(struct exchange *exchange, const struct error *failure
     json_set_string(event, "outcome", failure ? error_kind_name(failure->kind) : "done");
     json_set_integer(event, "bytes_sent", (int64_t)totals.sent);
     json_set_integer(event, "bytes_received", (int64_t)totals.received);
-    events_emit(gate, event, VIEW(""));
+    events_emit(run_events(run), event, VIEW(""));
 }
 
 static void on_head(void *context, const struct http_head *head)
@@ -82,7 +83,7 @@ static void gather_headers(struct strings *headers, const struct exchange *excha
 static void cut_short(struct exchange *exchange, const struct error *why)
 {
     record_egress(exchange, why);
-    exchange->action.gate->parts->http->cancel(exchange->transfer);
+    exchange->action.run->parts->http->cancel(exchange->transfer);
     action_finish(&exchange->action, why);
 }
 
@@ -101,7 +102,7 @@ static void perform(struct action *action)
 {
     static const struct http_handlers handlers = {on_head, on_data, on_done};
     struct exchange *exchange = action->owner;
-    struct gate *gate = action->gate;
+    struct run *run = action->run;
     AUTO_STRINGS struct strings headers = {0};
     gather_headers(&headers, exchange);
     struct http_request request = exchange->request.http;
@@ -113,13 +114,13 @@ static void perform(struct action *action)
         request.body = VIEW("");
     }
     struct error err;
-    exchange->transfer = gate->parts->http->start(gate->http, &request, &handlers, exchange, &err);
+    exchange->transfer = run->parts->http->start(run->http, &request, &handlers, exchange, &err);
     for (size_t i = 0; i < headers.count; i++)
         memory_wipe(headers.items[i], strlen(headers.items[i]));
     if (!exchange->transfer)
         on_done(exchange, &err);
     else if (exchange->request.total_ms)
-        exchange->deadline = loop_timer(gate->loop, exchange->request.total_ms, on_deadline, exchange);
+        exchange->deadline = loop_timer(run_loop(run), exchange->request.total_ms, on_deadline, exchange);
 }
 
 static void stop(struct action *action)
@@ -130,7 +131,7 @@ static void stop(struct action *action)
     cut_short(exchange, &err);
 }
 
-static void submit(struct gate *gate, struct exchange *exchange);
+static void submit(struct run *run, struct exchange *exchange);
 
 /* As browsers do: 307 and 308 repeat the request, and the others ask for a GET in place of a POST. */
 static bool drops_body(int status, const char *method)
@@ -142,15 +143,15 @@ static bool drops_body(int status, const char *method)
 
 static bool refuse_downgrade(struct exchange *exchange, const struct url *next, struct error *err)
 {
-    struct gate *gate = exchange->action.gate;
+    struct run *run = exchange->action.run;
     struct effect effect = {.kind = EFFECT_HTTP, .url = next};
     struct ruling why;
     ruling_set(&why, "built-in", "redirect from https to http");
     judge_explain(err, &effect, &why);
-    cJSON *event = events_violation(gate, effect_kind_name(effect.kind), &why, err->message);
+    cJSON *event = events_violation(run_events(run), effect_kind_name(effect.kind), &why, err->message);
     json_set_integer(event, "action", exchange->action.number);
     json_set_string(event, "host", next->host.name);
-    events_emit(gate, event, VIEW(""));
+    events_emit(run_events(run), event, VIEW(""));
     return false;
 }
 
@@ -181,7 +182,7 @@ static void finished(struct action *action, const struct error *failure)
     watch_cancel(&exchange->deadline);
     if (!failure && exchange->redirect) {
         if (aim_at_redirect(exchange, &err)) {
-            submit(action->gate, exchange);
+            submit(action->run, exchange);
             return;
         }
         failure = &err;
@@ -201,13 +202,13 @@ static cJSON *list(const struct action *action)
     cJSON *effect = json_set(effects, NULL, effect_describe(action->effects));
     if (exchange->request.masked) {
         AUTO_BUF struct buf url = {0};
-        secrets_mask(&url, &action->gate->secrets, view_of(json_text(effect, "url")));
+        secrets_mask(&url, run_secrets(action->run), view_of(json_text(effect, "url")));
         json_set_view(effect, "url", buf_view(&url));
     }
     return effects;
 }
 
-static void submit(struct gate *gate, struct exchange *exchange)
+static void submit(struct run *run, struct exchange *exchange)
 {
     static const struct action_ops ops = {.list = list, .perform = perform, .stop = stop, .finished = finished};
     const struct exchange_request *request = &exchange->request;
@@ -215,27 +216,29 @@ static void submit(struct gate *gate, struct exchange *exchange)
     exchange->action = (struct action){.ops = &ops,
                                        .owner = exchange,
                                        .parent = exchange->redirects ? exchange->action.number : request->parent,
-                                       .by_person = request->lasting && !request->parent,
+                                       .origin = request->origin,
                                        .lasting = request->lasting,
-                                       .parting = request->parting,
+                                       .closing = request->parting,
                                        .covered = request->covered};
     action_add(&exchange->action, (struct effect){.kind = model ? EFFECT_MODEL : EFFECT_HTTP,
                                                   .text = model ? exchange->request.model : NULL,
-                                                  .listed = model ? exchange->request.listed : NULL,
+                                                  .listed = model && request->listed ? &exchange->site : NULL,
                                                   .url = &exchange->url});
-    action_submit(gate, &exchange->action);
+    action_submit(run_actions(run), &exchange->action);
 }
 
-void exchange_start(struct gate *gate, const struct exchange_request *request, const struct http_handlers *handlers,
+void exchange_start(struct run *run, const struct exchange_request *request, const struct http_handlers *handlers,
                     void *context)
 {
     struct exchange *exchange = memory_new(1, sizeof *exchange);
     *exchange = (struct exchange){.request = *request, .handlers = handlers, .context = context, .at_origin = true};
     exchange->url = *request->http.url;
     exchange->url.target = string_copy(request->http.url->target);
+    if (request->listed)
+        exchange->site = endpoint_site(request->listed);
     if (request->handle)
         *request->handle = exchange;
-    submit(gate, exchange);
+    submit(run, exchange);
 }
 
 void exchange_stop(struct exchange *exchange)

@@ -9,14 +9,15 @@ struct exchange;
 
 /* `url` is copied; the rest is lent until `done`. */
 struct exchange_request {
+    struct origin origin;
     const char *boundary;              /* the id that `egress` names */
     const char *model;                 /* set for a request to the model endpoint */
     const struct endpoint *listed;     /* or, for a request for its list of models, the endpoint */
     struct http_request http;          /* its route is filled in here */
     const struct strings *credentials; /* further headers; may be NULL */
     const struct grants *covered;      /* what the person has allowed this request alone; may be NULL */
-    bool lasting;                      /* an interrupt spares it, and without a `parent` it belongs to no tool call */
-    bool parting;                      /* as in an action; it needs `total_ms` */
+    bool lasting;                      /* an interrupt spares it */
+    bool parting;                      /* as `closing` in an action; it needs `total_ms` */
     bool masked;                       /* its URL may hold a known secret, which clients are not shown */
     int64_t parent;                    /* the action that it serves, or 0 */
     int64_t total_ms;                  /* unless 0, the limit on each request; waiting for approval is free */
@@ -25,7 +26,7 @@ struct exchange_request {
 };
 
 /* The handlers see the last response only. `done` may be called from within this, and comes exactly once. */
-void exchange_start(struct gate *gate, const struct exchange_request *request, const struct http_handlers *handlers,
+void exchange_start(struct run *run, const struct exchange_request *request, const struct http_handlers *handlers,
                     void *context);
 /* Cuts it short. `done` is called from within this. */
 void exchange_stop(struct exchange *exchange);

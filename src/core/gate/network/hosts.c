@@ -1,6 +1,6 @@
 #include "core/gate/network/hosts.h"
 
-#include "core/gate/network/reach.h"
+#include "core/decide/reach.h"
 #include "core/store/proxy_variables.h"
 
 #include <string.h>
@@ -17,14 +17,14 @@ static bool grant_host(struct grants *grants, const char *text, struct error *er
     return true;
 }
 
-bool hosts_load_grants(struct gate *gate, struct error *err)
+bool hosts_load_grants(struct run *run, struct error *err)
 {
-    const cJSON *configured = json_get(gate->config.json, "hosts");
+    const cJSON *configured = json_get(run_config(run)->json, "hosts");
     for (const cJSON *item = configured ? configured->child : NULL; item; item = item->next)
-        if (!grant_host(&gate->grants, item->valuestring, err))
+        if (!grant_host(run_grants(run), item->valuestring, err))
             return false;
-    for (size_t i = 0; i < gate->options->hosts.count; i++)
-        if (!grant_host(&gate->grants, gate->options->hosts.items[i], err))
+    for (size_t i = 0; i < run_options(run)->hosts.count; i++)
+        if (!grant_host(run_grants(run), run_options(run)->hosts.items[i], err))
             return false;
     return true;
 }
@@ -40,21 +40,21 @@ static bool policy_admits(const struct policy *policy, const struct address *add
 
 static bool grants_admit(const struct host_check *check, const struct address *address, struct ruling *why)
 {
-    const struct gate *gate = check->action->gate;
+    const struct run *run = check->action->run;
     const struct host *host = &check->effect->url->host;
     if (check->confined)
         return reach_admits_listed(check->action->covered, check->confined, address, why);
-    const struct host *endpoint = gate->endpoint.model ? &gate->endpoint.url.host : NULL;
+    const struct host *endpoint = run_endpoint(run)->model ? &run_endpoint(run)->url.host : NULL;
     if (check->effect->listed)
-        endpoint = &check->effect->listed->url.host;
-    return reach_admits(&gate->grants, endpoint, host, address, why);
+        endpoint = &check->effect->listed->url->host;
+    return reach_admits(run_grants(run), endpoint, host, address, why);
 }
 
 static bool admit(void *context, const struct address *address)
 {
     struct host_check *check = context;
     struct ruling why;
-    if ((check->effect->kind == EFFECT_MODEL || policy_admits(check->action->gate->policy, address, &why)) &&
+    if ((check->effect->kind == EFFECT_MODEL || policy_admits(run_policy(check->action->run), address, &why)) &&
         grants_admit(check, address, &why))
         return true;
     /* Of several refusals, one about an IPv4 address gives the advice that most often works. */

@@ -5,7 +5,7 @@
  * judges each address that the name resolves to before a socket is opened for it. */
 #pragma once
 
-#include "core/gate/action.h"
+#include "core/gate/state.h"
 
 /* The owner of the action keeps it in place until the transfer has ended. */
 struct host_check {
@@ -19,7 +19,7 @@ struct host_check {
 };
 
 /* Grants the hosts that the config and --allow-host name. */
-MUST_USE bool hosts_load_grants(struct gate *gate, struct error *err);
+MUST_USE bool hosts_load_grants(struct run *run, struct error *err);
 /* The way to the URL of the action's first effect. For a tunnel, set that URL's `secure`. */
 struct http_route hosts_route(struct host_check *check, struct action *action);
 /* Adds `via` to an `egress` event if a company proxy carried the connection. */

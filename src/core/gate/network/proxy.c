@@ -1,7 +1,7 @@
 #include "core/gate/network/proxy.h"
 
+#include "core/decide/reach.h"
 #include "core/gate/network/proxy_connection.h"
-#include "core/gate/network/reach.h"
 #include "core/os/file.h"
 #include "core/os/loop.h"
 
@@ -25,7 +25,7 @@ struct refusal {
 
 struct proxy {
     struct proxy_setup setup;
-    struct gate *gate;
+    struct run *run;
     struct proxy_report report;
     struct listener listeners[1 + LAUNCH_MAX_HOST_PORTS];
     size_t listener_count;
@@ -40,14 +40,14 @@ struct proxy {
     struct watch *review;
 };
 
-static bool is_offered(const struct gate *gate)
+static bool is_offered(const struct run *run)
 {
-    return policy_network(gate->policy) == NETWORK_ON && gate->parts->sandbox->dial;
+    return policy_network(run_policy(run)) == NETWORK_ON && run->parts->sandbox->dial;
 }
 
-const char *proxy_access_name(const struct gate *gate)
+const char *proxy_access_name(const struct run *run)
 {
-    return is_offered(gate) ? "proxy" : "none";
+    return is_offered(run) ? "proxy" : "none";
 }
 
 /* For `host`, or with NULL for any. */
@@ -92,7 +92,7 @@ static void consider(struct proxy *proxy, struct connection *connection)
         return;
     }
     const struct error *refusal = earlier_refusal(proxy, host);
-    enum verdict verdict = judge_effect(proxy->gate, &effect, false).verdict;
+    enum verdict verdict = actions_foresee(run_actions(proxy->run), &effect).verdict;
     bool allowed = verdict == VERDICT_ALLOW || grants_cover(covered, &effect);
     if (refusal) {
         connection_turn_away(connection, refusal, NULL);
@@ -129,7 +129,7 @@ static void on_review(void *context, int detail)
 static void review_after(struct proxy *proxy, int64_t delay_ms)
 {
     if (!proxy->review)
-        proxy->review = loop_timer(proxy->gate->loop, delay_ms, on_review, proxy);
+        proxy->review = loop_timer(run_loop(proxy->run), delay_ms, on_review, proxy);
 }
 
 static void on_held(struct connection *connection)
@@ -204,7 +204,7 @@ static void add_if_local(struct proxy *proxy, const struct host *host)
 
 static void find_local_hosts(struct proxy *proxy)
 {
-    const struct grants *grants = proxy->setup.listed ? proxy->setup.listed : &proxy->gate->grants;
+    const struct grants *grants = proxy->setup.listed ? proxy->setup.listed : run_grants(proxy->run);
     for (size_t i = 0; i < grants->count; i++) {
         struct host host;
         if (grants->items[i].kind == GRANT_HOST && host_parse(&host, view_of(grants->items[i].subject), NULL))
@@ -216,9 +216,9 @@ struct proxy *proxy_open(const struct proxy_setup *setup, struct launch *launch)
 {
     struct proxy *proxy = memory_new(1, sizeof *proxy);
     proxy->setup = *setup;
-    proxy->gate = setup->parent->gate;
+    proxy->run = setup->parent->run;
     proxy->report.setup = &proxy->setup;
-    launch->proxy = is_offered(proxy->gate);
+    launch->proxy = is_offered(proxy->run);
     if (launch->proxy)
         find_local_hosts(proxy);
     launch->host_ports = proxy->local_ports;
@@ -235,7 +235,7 @@ void proxy_listen(struct proxy *proxy, int fd, uint16_t host_port)
     }
     struct listener *listener = &proxy->listeners[proxy->listener_count++];
     *listener = (struct listener){.proxy = proxy, .fd = fd, .bare = bare};
-    listener->watch = loop_descriptor(proxy->gate->loop, fd, POLLIN, on_client, listener);
+    listener->watch = loop_descriptor(run_loop(proxy->run), fd, POLLIN, on_client, listener);
 }
 
 void proxy_attempted(struct proxy *proxy, const char *address, uint16_t port)

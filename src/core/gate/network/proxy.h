@@ -2,7 +2,7 @@
  * Connections to one host share one question, and the answer holds for as long as the proxy is open. */
 #pragma once
 
-#include "core/gate/action.h"
+#include "core/gate/state.h"
 
 struct proxy;
 
@@ -18,7 +18,7 @@ struct proxy_setup {
 };
 
 /* What a program's network access is, as events name it: "proxy" or "none". */
-const char *proxy_access_name(const struct gate *gate);
+const char *proxy_access_name(const struct run *run);
 
 /* Sets the network members of `launch`, which then borrows from the proxy. Where policy or the backend allows none the
  * program gets no listener, and the proxy only reports what it attempts. */

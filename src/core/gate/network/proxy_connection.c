@@ -1,13 +1,12 @@
 #include "core/gate/network/proxy_connection.h"
 
-#include "core/gate/approvals.h"
-#include "core/gate/events.h"
+#include "core/gate/state.h"
 
 #include <stdlib.h>
 
-static struct gate *gate_of(const struct connection *connection)
+static struct run *gate_of(const struct connection *connection)
 {
-    return connection->report->setup->parent->gate;
+    return connection->report->setup->parent->run;
 }
 
 static const struct tunnel_ops *tunnels(const struct connection *connection)
@@ -50,14 +49,14 @@ static void on_dialled(void *context, int fd, const struct error *failure)
 static void perform(struct action *action)
 {
     struct connection *connection = action->owner;
-    struct gate *gate = action->gate;
+    struct run *run = action->run;
     connection->stage = CONNECTION_ALLOWED;
     connection->handlers->decided(connection, NULL);
     struct http_route route = hosts_route(&connection->check, action);
     const struct proxy_setup *setup = connection->report->setup;
     connection->check.confined = setup->listed ? setup->program : NULL;
     struct error err;
-    connection->dial = gate->parts->http->dial(gate->http, &connection->url.host, &route, on_dialled, connection, &err);
+    connection->dial = run->parts->http->dial(run->http, &connection->url.host, &route, on_dialled, connection, &err);
     if (!connection->dial)
         on_dialled(connection, -1, &err);
 }
@@ -67,7 +66,7 @@ static void stop(struct action *action)
     struct connection *connection = action->owner;
     count_dialling(connection);
     if (connection->dial)
-        action->gate->parts->http->cancel(connection->dial);
+        action->run->parts->http->cancel(connection->dial);
     connection->dial = NULL;
     struct error err;
     error_format(&err, ERROR_INTERRUPTED, "the connection was interrupted");
@@ -94,7 +93,7 @@ static void finished(struct action *action, const struct error *failure)
     cJSON *event =
         proxy_report_event(connection->report, action, host, failure ? error_kind_name(failure->kind) : "done", totals);
     hosts_describe_route(event, &connection->check);
-    events_emit(action->gate, event, VIEW(""));
+    events_emit(run_events(action->run), event, VIEW(""));
     if (connection->joined || !failure) {
         destroy(connection);
         return;
@@ -171,7 +170,7 @@ void connection_submit(struct connection *connection, const struct grants *cover
     connection->action = (struct action){
         .ops = &ops, .owner = connection, .parent = parent->number, .opener = parent, .covered = covered};
     action_add(&connection->action, connection_effect(connection));
-    action_submit(parent->gate, &connection->action);
+    action_submit(run_actions(parent->run), &connection->action);
 }
 
 void connection_turn_away(struct connection *connection, const struct error *why, const char *rule)
@@ -184,7 +183,7 @@ void connection_close(struct connection *connection)
 {
     connection->closing = true;
     if (connection->stage == CONNECTION_DECIDING) {
-        approvals_cancel(&connection->action);
+        action_stop(&connection->action);
     } else if (connection->stage == CONNECTION_ALLOWED) {
         stop(&connection->action);
     } else {

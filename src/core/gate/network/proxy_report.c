@@ -1,7 +1,7 @@
 #include "core/gate/network/proxy_report.h"
 
-#include "core/gate/events.h"
 #include "core/gate/refusals.h"
+#include "core/gate/state.h"
 
 enum { MAX_SENTENCES = 8, MAX_ATTEMPTS = 16, MAX_REPEATS = 32, DNS_PORT = 53 };
 
@@ -26,12 +26,12 @@ static void tell(struct proxy_report *report, const char *level, const char *sen
         return;
     strings_add(&report->sentences, sentence);
     if (level)
-        events_notice(report->setup->parent->gate, level, "%s", sentence);
+        events_notice(run_events(report->setup->parent->run), level, "%s", sentence);
 }
 
 void proxy_report_failure(struct proxy_report *report, const struct host *host, const struct error *why, bool asked)
 {
-    const struct gate *gate = report->setup->parent->gate;
+    const struct run *run = report->setup->parent->run;
     AUTO_BUF struct buf name = {0};
     AUTO_BUF struct buf sentence = {0};
     host_write(&name, host);
@@ -44,7 +44,7 @@ void proxy_report_failure(struct proxy_report *report, const struct host *host, 
     buf_format(&sentence, "A connection to %s %s: %s.", buf_string(&name), blocked ? "was blocked" : "failed",
                why->message);
     bool person_said_no =
-        asked && why->kind == ERROR_REJECTED && (!gate_is_headless(gate) || gate->options->wait_for_approver);
+        asked && why->kind == ERROR_REJECTED && (!run_is_headless(run) || run_options(run)->wait_for_approver);
     if (person_said_no)
         buf_format(&sentence, " Only they can allow it, when asked or with --allow-host %s.", buf_string(&name));
     /* A denial has been shown as a violation already. */
@@ -63,25 +63,25 @@ void proxy_report_turned_away(struct proxy_report *report, const struct host *ho
         return;
     cJSON *event = proxy_report_event(report, parent, host, error_kind_name(why->kind), (struct http_totals){0});
     json_set_string(event, "rule", rule);
-    events_emit(parent->gate, event, VIEW(""));
+    events_emit(run_events(parent->run), event, VIEW(""));
 }
 
 void proxy_report_unreadable(struct proxy_report *report)
 {
     const struct action *parent = report->setup->parent;
     if (++report->repeats <= MAX_REPEATS)
-        events_emit(parent->gate, refusals_event(parent, "http", "built-in", "form of a request to the proxy"),
-                    VIEW(""));
+        events_emit(run_events(parent->run),
+                    refusals_event(parent, "http", "built-in", "form of a request to the proxy"), VIEW(""));
 }
 
-static void explain_attempt(struct buf *out, const struct gate *gate, const struct host *host, const char *name)
+static void explain_attempt(struct buf *out, const struct run *run, const struct host *host, const char *name)
 {
     if (host->port == DNS_PORT)
         buf_append_string(out, "A name lookup was blocked: ");
     else
         buf_format(out, "A direct connection to %s was blocked: ", name);
     struct ruling why = {0};
-    if (policy_permits_network(gate->policy, NETWORK_ON, &why))
+    if (policy_permits_network(run_policy(run), NETWORK_ON, &why))
         buf_append_string(out, "the only way out is the proxy that HTTP_PROXY and HTTPS_PROXY name, so tell the "
                                "program to use it.");
     else
@@ -98,19 +98,19 @@ void proxy_report_attempt(struct proxy_report *report, const struct host *host)
         return;
     if (report->attempts.count == MAX_ATTEMPTS) {
         report->more_attempts = true;
-        events_emit(parent->gate, refusals_event(parent, "http", "built-in", "direct connections to further addresses"),
-                    VIEW(""));
+        events_emit(run_events(parent->run),
+                    refusals_event(parent, "http", "built-in", "direct connections to further addresses"), VIEW(""));
         return;
     }
     strings_add(&report->attempts, buf_string(&name));
     cJSON *event = proxy_report_event(report, parent, host, error_kind_name(ERROR_DENIED), (struct http_totals){0});
     json_set_bool(event, "direct", true);
-    events_emit(parent->gate, event, VIEW(""));
+    events_emit(run_events(parent->run), event, VIEW(""));
     /* The advice is the same for each, and must not crowd out the hosts that can be granted. */
     if (report->attempts.count > 1)
         return;
     AUTO_BUF struct buf sentence = {0};
-    explain_attempt(&sentence, parent->gate, host, buf_string(&name));
+    explain_attempt(&sentence, parent->run, host, buf_string(&name));
     tell(report, "warning", buf_string(&sentence));
 }
 
@@ -121,8 +121,9 @@ void proxy_report_close(struct proxy_report *report, struct buf *note)
         size_t unlisted = report->repeats - MAX_REPEATS;
         cJSON *event = refusals_event(parent, "http", "built-in", "further connections that the proxy turned away");
         json_set_integer(event, "count", (int64_t)unlisted);
-        events_emit(parent->gate, event, VIEW(""));
-        events_notice(parent->gate, "warning", "%zu more connections were blocked, and are not listed.", unlisted);
+        events_emit(run_events(parent->run), event, VIEW(""));
+        events_notice(run_events(parent->run), "warning", "%zu more connections were blocked, and are not listed.",
+                      unlisted);
     }
     strings_join(note, &report->sentences, " ");
     strings_free(&report->sentences);

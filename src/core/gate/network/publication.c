@@ -1,7 +1,7 @@
 #include "core/gate/network/publication.h"
 
-#include "core/gate/events.h"
-#include "core/gate/network/reach.h"
+#include "core/decide/reach.h"
+#include "core/gate/state.h"
 #include "core/os/file.h"
 
 #include <stdlib.h>
@@ -34,15 +34,15 @@ struct url publication_address(uint16_t port)
     return (struct url){.host = {.name = "127.0.0.1", .port = port}, .target = string_copy("")};
 }
 
-bool publication_check(const struct gate *gate, uint16_t port, struct error *err)
+bool publication_check(const struct run *run, uint16_t port, struct error *err)
 {
-    const struct host *endpoint = gate->endpoint.model ? &gate->endpoint.url.host : NULL;
-    if (!gate->parts->sandbox->dial)
+    const struct host *endpoint = run_endpoint(run)->model ? &run_endpoint(run)->url.host : NULL;
+    if (!run->parts->sandbox->dial)
         return error_set(err, ERROR_INVALID, "this sandbox has no loopback, so port %u cannot be published", port);
     if (endpoint && endpoint->port == port && reach_class(endpoint) == ADDRESS_LOOPBACK)
         return error_set(err, ERROR_INVALID, "port %u is the model endpoint's; choose another", port);
-    if (reach_is_granted(&gate->grants, &(struct host){.name = "127.0.0.1", .port = port}) ||
-        reach_is_granted(&gate->grants, &(struct host){.name = "localhost", .port = port}))
+    if (reach_is_granted(run_grants(run), &(struct host){.name = "127.0.0.1", .port = port}) ||
+        reach_is_granted(run_grants(run), &(struct host){.name = "localhost", .port = port}))
         return error_set(err, ERROR_INVALID, "port %u is forwarded from the host already; choose another", port);
     return true;
 }
@@ -55,15 +55,15 @@ static void on_dialled(void *context, int fd, const struct error *failure)
     if (failure)
         action_finish(&visit->action, failure);
     else
-        visit->action.gate->parts->tunnels->join(visit->tunnel, fd);
+        visit->action.run->parts->tunnels->join(visit->tunnel, fd);
 }
 
 static void perform(struct action *action)
 {
     struct visit *visit = action->owner;
-    struct gate *gate = action->gate;
+    struct run *run = action->run;
     struct error err;
-    visit->dial = gate->parts->sandbox->dial(gate->sandbox, action->effects->url->host.port, on_dialled, visit, &err);
+    visit->dial = run->parts->sandbox->dial(run->sandbox, action->effects->url->host.port, on_dialled, visit, &err);
     if (!visit->dial)
         action_finish(action, &err);
 }
@@ -74,7 +74,7 @@ static void stop(struct action *action)
     struct error err;
     error_format(&err, ERROR_INTERRUPTED, "the port was closed");
     if (visit->dial)
-        action->gate->parts->sandbox->cancel_dial(visit->dial);
+        action->run->parts->sandbox->cancel_dial(visit->dial);
     action_finish(action, visit->joined ? NULL : &err);
 }
 
@@ -82,7 +82,7 @@ static void stop(struct action *action)
 static void record(const struct visit *visit, const struct error *failure)
 {
     const struct host *host = &visit->publication->address->host;
-    struct http_totals totals = visit->action.gate->parts->tunnels->totals(visit->tunnel);
+    struct http_totals totals = visit->action.run->parts->tunnels->totals(visit->tunnel);
     cJSON *event = action_event(&visit->action, EVENT_EGRESS);
     json_set_integer(event, "parent", visit->action.parent);
     json_set_string(event, "boundary", "shell_network");
@@ -92,7 +92,7 @@ static void record(const struct visit *visit, const struct error *failure)
     json_set_string(event, "outcome", failure ? error_kind_name(failure->kind) : "done");
     json_set_integer(event, "bytes_sent", (int64_t)totals.received);
     json_set_integer(event, "bytes_received", (int64_t)totals.sent);
-    events_emit(visit->action.gate, event, VIEW(""));
+    events_emit(run_events(visit->action.run), event, VIEW(""));
 }
 
 static void finished(struct action *action, const struct error *failure)
@@ -100,7 +100,7 @@ static void finished(struct action *action, const struct error *failure)
     struct visit *visit = action->owner;
     struct publication *publication = visit->publication;
     record(visit, failure);
-    action->gate->parts->tunnels->close(visit->tunnel);
+    action->run->parts->tunnels->close(visit->tunnel);
     struct visit **link = &publication->visits;
     while (*link != visit)
         link = &(*link)->next;
@@ -131,16 +131,16 @@ static void on_client(void *context, int detail)
     static const struct action_ops ops = {.perform = perform, .stop = stop, .finished = finished};
     struct publication *publication = context;
     const struct action *parent = publication->parent;
-    struct gate *gate = parent->gate;
+    struct run *run = parent->run;
     struct visit *visit = memory_new(1, sizeof *visit);
     if (publication->visit_count < MAX_VISITS)
-        visit->tunnel = gate->parts->tunnels->accept(gate->loop, publication->listener, true, &handlers, visit);
+        visit->tunnel = run->parts->tunnels->accept(run_loop(run), publication->listener, true, &handlers, visit);
     if (!visit->tunnel) {
         free(visit);
         /* The listener stays ready, and would keep the loop spinning. */
         watch_set_events(publication->watch, 0);
         if (!publication->retry && publication->visit_count < MAX_VISITS)
-            publication->retry = loop_timer(gate->loop, ACCEPT_AGAIN_MS, on_retry, publication);
+            publication->retry = loop_timer(run_loop(run), ACCEPT_AGAIN_MS, on_retry, publication);
         return;
     }
     visit->publication = publication;
@@ -150,20 +150,20 @@ static void on_client(void *context, int detail)
     visit->action = (struct action){
         .ops = &ops, .owner = visit, .parent = parent->number, .opener = parent, .covered = &publication->allowed};
     action_add(&visit->action, (struct effect){.kind = EFFECT_PUBLISH, .url = publication->address});
-    action_submit(gate, &visit->action);
+    action_submit(run_actions(run), &visit->action);
 }
 
 struct publication *publication_open(const struct action *parent, const struct url *address, struct error *err)
 {
-    struct gate *gate = parent->gate;
-    int listener = gate->parts->tunnels->listen(address->host.port, err);
+    struct run *run = parent->run;
+    int listener = run->parts->tunnels->listen(address->host.port, err);
     if (listener < 0)
         return NULL;
     struct publication *publication = memory_new(1, sizeof *publication);
     *publication = (struct publication){.parent = parent, .address = address, .listener = listener};
     grants_add_for(&publication->allowed, &(struct effect){.kind = EFFECT_PUBLISH, .url = address});
-    publication->watch = loop_descriptor(gate->loop, listener, POLLIN, on_client, publication);
-    events_notice(gate, "info", "Port %u of the sandbox is published on 127.0.0.1:%u.", address->host.port,
+    publication->watch = loop_descriptor(run_loop(run), listener, POLLIN, on_client, publication);
+    events_notice(run_events(run), "info", "Port %u of the sandbox is published on 127.0.0.1:%u.", address->host.port,
                   address->host.port);
     return publication;
 }

@@ -1,6 +1,6 @@
 /* The ports that the person named in advance. Each is one lasting action. */
-#include "core/gate/events.h"
 #include "core/gate/network/publication.h"
+#include "core/gate/state.h"
 
 #include <stdlib.h>
 
@@ -11,12 +11,12 @@ struct standing {
     bool required;
 };
 
-static void report(struct gate *gate, bool required, const struct error *failure)
+static void report(struct run *run, bool required, const struct error *failure)
 {
     if (required)
-        gate_fail(gate, failure);
+        run_fail(run, failure);
     else if (failure->kind != ERROR_DENIED)
-        events_notice(gate, "warning", "A port of your config is not published: %s", failure->message);
+        events_notice(run_events(run), "warning", "A port of your config is not published: %s", failure->message);
 }
 
 static void perform(struct action *action)
@@ -39,28 +39,28 @@ static void finished(struct action *action, const struct error *failure)
 {
     struct standing *standing = action->owner;
     if (failure)
-        report(action->gate, standing->required, failure);
+        report(action->run, standing->required, failure);
     url_free(&standing->address);
     free(standing);
 }
 
 static const struct action_ops ops = {.perform = perform, .stop = stop, .finished = finished};
 
-bool publication_is_standing(const struct gate *gate, uint16_t port)
+bool publication_is_standing(const struct run *run, uint16_t port)
 {
-    for (const struct action *action = gate->actions; action; action = action->next)
+    for (const struct action *action = actions_first(run_actions(run)); action; action = action->next)
         if (action->ops == &ops && action->effects->url->host.port == port)
             return true;
     return false;
 }
 
-static void start(struct gate *gate, uint16_t port, bool required)
+static void start(struct run *run, uint16_t port, bool required)
 {
     struct error err;
-    if (gate->stop_reason || publication_is_standing(gate, port))
+    if (run_stop_reason(run) || publication_is_standing(run, port))
         return;
-    if (!publication_check(gate, port, &err)) {
-        report(gate, required, &err);
+    if (!publication_check(run, port, &err)) {
+        report(run, required, &err);
         return;
     }
     struct standing *standing = memory_new(1, sizeof *standing);
@@ -68,23 +68,23 @@ static void start(struct gate *gate, uint16_t port, bool required)
                                   .address = publication_address(port),
                                   .required = required};
     action_add(&standing->action, (struct effect){.kind = EFFECT_PUBLISH, .url = &standing->address});
-    grants_add_for(&gate->grants, standing->action.effects);
-    action_submit(gate, &standing->action);
+    grants_add_for(run_grants(run), standing->action.effects);
+    action_submit(run_actions(run), &standing->action);
 }
 
-void publication_start_standing(struct gate *gate)
+void publication_start_standing(struct run *run)
 {
-    const struct strings *flags = &gate->options->published;
+    const struct strings *flags = &run->options->published;
     for (size_t i = 0; i < flags->count; i++) {
         uint64_t port = 0;
         struct error err;
         error_format(&err, ERROR_USAGE, "--publish takes a port number from 1 to 65535, not \"%s\"", flags->items[i]);
         if (view_to_number(view_of(flags->items[i]), &port) && port > 0 && port <= UINT16_MAX)
-            start(gate, (uint16_t)port, true);
+            start(run, (uint16_t)port, true);
         else
-            gate_fail(gate, &err);
+            run_fail(run, &err);
     }
-    const cJSON *configured = json_array(gate->config.json, "publish");
+    const cJSON *configured = json_array(run_config(run)->json, "publish");
     for (const cJSON *port = configured ? configured->child : NULL; port; port = port->next)
-        start(gate, (uint16_t)port->valueint, false);
+        start(run, (uint16_t)port->valueint, false);
 }

@@ -1,15 +1,15 @@
 #include "core/gate/network/web.h"
 
 #include "core/gate/network/exchange.h"
-#include "core/gate/requests.h"
+#include "core/gate/state.h"
 
 #include <stdlib.h>
 
-enum { PATIENCE_MS = 30 * 1000, MAX_URL = 8192, MAX_TYPE = 200 };
+enum { PATIENCE_MS = 30 * 1000, MAX_URL = 8192 };
 #define MAX_PAGE MIB(5)
 
 struct fetch {
-    struct gate *gate;
+    struct request *request;
     struct strings headers;
     int status;
     bool compressed;
@@ -24,7 +24,7 @@ static void on_head(void *context, const struct http_head *head)
     struct view coding = view_of(json_text(head->headers, "content-encoding"));
     fetch->status = head->status;
     fetch->compressed = coding.len && !view_is_caseless(coding, "identity");
-    secrets_mask(&fetch->type, &fetch->gate->secrets, view_of(json_text(head->headers, "content-type")));
+    buf_append(&fetch->type, view_of(json_text(head->headers, "content-type")));
 }
 
 static void on_data(void *context, struct view bytes)
@@ -35,15 +35,11 @@ static void on_data(void *context, struct view bytes)
 
 static void reply_with_page(const struct fetch *fetch)
 {
-    AUTO_BUF struct buf url = {0};
-    AUTO_BUF struct buf body = {0};
-    secrets_mask(&url, &fetch->gate->secrets, buf_view(&fetch->url));
-    secrets_mask(&body, &fetch->gate->secrets, buf_view(&fetch->body));
     cJSON *fields = json_new_object();
     json_set_integer(fields, "status", fetch->status);
-    json_set_view(fields, "url", buf_view(&url));
-    json_set_view(fields, "content_type", view_slice(buf_view(&fetch->type), 0, MAX_TYPE));
-    requests_reply(fetch->gate, NULL, fields, buf_view(&body));
+    json_set_view(fields, "url", buf_view(&fetch->url));
+    json_set_view(fields, "content_type", buf_view(&fetch->type));
+    request_reply(fetch->request, NULL, fields, buf_view(&fetch->body));
 }
 
 static void on_done(void *context, const struct error *failure)
@@ -55,7 +51,7 @@ static void on_done(void *context, const struct error *failure)
         failure = &err;
     }
     if (failure)
-        requests_refuse(fetch->gate, failure);
+        request_refuse(fetch->request, failure);
     else
         reply_with_page(fetch);
     strings_free(&fetch->headers);
@@ -72,20 +68,22 @@ static bool parse_address(struct url *url, struct view text, struct error *err)
     return url_parse(url, text, err);
 }
 
-void web_serve_fetch(struct gate *gate, struct message *request)
+void web_serve_fetch(struct request *request)
 {
+    struct run *run = request_run(request);
     static const struct http_handlers handlers = {on_head, on_data, on_done};
     AUTO_URL struct url url = {0};
     struct error err;
-    if (!parse_address(&url, view_of(json_text(request->json, "url")), &err)) {
-        requests_refuse(gate, &err);
+    if (!parse_address(&url, view_of(json_text(request_json(request), "url")), &err)) {
+        request_refuse(request, &err);
         return;
     }
     struct fetch *fetch = memory_new(1, sizeof *fetch);
-    *fetch = (struct fetch){.gate = gate};
+    *fetch = (struct fetch){.request = request};
     /* Nothing is decompressed, so the cap on what arrives is the cap on the page. */
     strings_add(&fetch->headers, "Accept-Encoding: identity");
     const struct exchange_request get = {
+        .origin = request_origin(request),
         .boundary = "web_fetch",
         .total_ms = PATIENCE_MS,
         .last_url = &fetch->url,
@@ -96,5 +94,5 @@ void web_serve_fetch(struct gate *gate, struct message *request)
                  .idle_ms = PATIENCE_MS,
                  .max_bytes = MAX_PAGE},
     };
-    exchange_start(gate, &get, &handlers, fetch);
+    exchange_start(run, &get, &handlers, fetch);
 }

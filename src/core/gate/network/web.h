@@ -3,4 +3,4 @@
 
 #include "core/gate/state.h"
 
-void web_serve_fetch(struct gate *gate, struct message *request);
+void web_serve_fetch(struct request *request);

@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-struct gate;
+struct run;
 
 /* Zero is valid. */
 struct editor {
@@ -22,8 +22,8 @@ struct editor {
 
 /* Also for a moment after its end: the signal of the key that ended it may be handled later. */
 bool editor_has_terminal(const struct editor *editor);
-void editor_locate(struct gate *gate);
+void editor_locate(struct run *run);
 /* The op `edit`. Every one is answered with `edited`. */
-void editor_serve(struct gate *gate, const cJSON *op);
+void editor_serve(struct run *run, const cJSON *op);
 /* Ends an editor that is still open, and waits for it. */
-void editor_close(struct gate *gate);
+void editor_close(struct run *run);

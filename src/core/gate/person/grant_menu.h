@@ -4,6 +4,6 @@
 
 #include "core/gate/state.h"
 
-void grant_menu_send(struct gate *gate, const cJSON *op);
-void grant_menu_revoke(struct gate *gate, const cJSON *op);
-void grant_menu_save(struct gate *gate, const cJSON *op);
+void grant_menu_send(struct run *run, const cJSON *op);
+void grant_menu_revoke(struct run *run, const cJSON *op);
+void grant_menu_save(struct run *run, const cJSON *op);

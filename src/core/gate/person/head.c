@@ -11,25 +11,27 @@ static bool head_may_have_moved(enum event_kind kind)
 }
 
 /* A git directory outside the work tree is the last root, and a linked worktree has a HEAD of its own there. */
-static bool head_read(struct reading *reading, struct gate *gate)
+static bool head_read(struct reading *reading, struct run *run)
 {
-    const struct workspace_ops *files = gate->parts->workspace;
-    size_t last = gate->layout->root_count - 1;
-    AUTO_FREE char *path = string_format("%s/HEAD", last ? gate->layout->roots[last].path : ".git");
+    const struct workspace_ops *files = run->parts->workspace;
+    size_t last = run->layout->root_count - 1;
+    AUTO_FREE char *path = string_format("%s/HEAD", last ? run->layout->roots[last].path : ".git");
     AUTO_PLACE struct place place = {0};
     struct error err;
-    return files->resolve(gate->workspace, &place, path, false, &err) &&
-           files->read(gate->workspace, reading, &place, 1, &gate->rules, &err);
+    return files->resolve(run->workspace, &place, path, false, &err) &&
+           files->read(run->workspace, reading, &place, 1, &run->rules, &err);
 }
 
-void head_describe(struct gate *gate, cJSON *event)
+void head_describe(void *context, cJSON *event, struct view body)
 {
+    (void)body;
+    struct run *run = context;
     static const char branches[] = "ref: refs/heads/";
-    if (!gate->layout || !head_may_have_moved(event_of(event)->kind))
+    if (!run->layout || !head_may_have_moved(event_of(event)->kind))
         return;
     cJSON *head = json_set(event, "head", json_new_object());
     struct reading reading = {0};
-    bool read = head_read(&reading, gate);
+    bool read = head_read(&reading, run);
     AUTO_BUF struct buf bytes = reading.bytes;
     struct view text = read ? view_trim(buf_view(&bytes)) : VIEW("");
     size_t digits = read ? strspn(buf_string(&bytes), "0123456789abcdef") : 0;

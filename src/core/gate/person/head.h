@@ -5,4 +5,4 @@
 
 /* Adds `head` to the events after which it may have changed, be it by a step or in another terminal. It reads git's
  * HEAD each time, so nothing has to watch that file. */
-void head_describe(struct gate *gate, cJSON *event);
+void head_describe(void *run, cJSON *event, struct view body);

@@ -1,68 +1,69 @@
 #include "core/gate/person/typing.h"
 
-#include "core/gate/events.h"
+#include "core/gate/state.h"
 #include "core/store/prompt_history.h"
 
-static char *history_path(const struct gate *gate)
+static char *history_path(const struct run *run)
 {
-    return prompt_history_path(gate->folders.state, gate->layout->roots[0].path);
+    return prompt_history_path(run_folders(run)->state, run->layout->roots[0].path);
 }
 
-void typing_describe(struct gate *gate, cJSON *hello)
+void typing_describe(struct run *run, cJSON *hello)
 {
-    AUTO_FREE char *path = history_path(gate);
+    AUTO_FREE char *path = history_path(run);
     AUTO_STRINGS struct strings prompts = {0};
     struct error err;
     /* The first prompt meets the same failure, when there is a screen to report it on. */
     bool loaded = prompt_history_load(&prompts, path, &err);
     (void)loaded;
     json_set_strings(hello, "prompts", &prompts);
-    const char *notify = json_string(gate->config.json, "notify");
+    const char *notify = json_string(run_config(run)->json, "notify");
     json_set_string(hello, "notify", notify ? notify : "bell");
-    json_set_bool(hello, "mouse", !json_get(gate->config.json, "mouse") || json_true(gate->config.json, "mouse"));
+    json_set_bool(hello, "mouse",
+                  !json_get(run_config(run)->json, "mouse") || json_true(run_config(run)->json, "mouse"));
 }
 
-void typing_remember(struct gate *gate, const cJSON *op)
+void typing_remember(struct run *run, const cJSON *op)
 {
-    AUTO_FREE char *path = history_path(gate);
+    AUTO_FREE char *path = history_path(run);
     AUTO_BUF struct buf masked = {0};
     struct error err;
-    secrets_mask(&masked, &gate->secrets, view_of(json_text(op, "text")));
-    if (prompt_history_add(path, buf_view(&masked), &err) || gate->told_history_failing)
+    secrets_mask(&masked, run_secrets(run), view_of(json_text(op, "text")));
+    if (prompt_history_add(path, buf_view(&masked), &err) || run->told_history_failing)
         return;
-    gate->told_history_failing = true;
-    events_notice(gate, "warning", "Prompts are not being added to the history: %s.", err.message);
+    run->told_history_failing = true;
+    events_notice(run_events(run), "warning", "Prompts are not being added to the history: %s.", err.message);
 }
 
 static void on_walked(void *context, struct view text, const struct error *failure)
 {
     (void)failure;
-    struct gate *gate = context;
+    struct run *run = context;
     AUTO_JSON cJSON *names = message_new("names");
-    gate->names_walk = NULL;
-    peer_send(&gate->ui, names, text);
+    run->names_walk = NULL;
+    peer_send(run_client(run), names, text);
 }
 
-void typing_send_names(struct gate *gate, const cJSON *op)
+void typing_send_names(struct run *run, const cJSON *op)
 {
     (void)op;
-    const struct workspace_ops *files = gate->parts->workspace;
+    const struct workspace_ops *files = run->parts->workspace;
     AUTO_PLACE struct place top = {0};
     AUTO_BUF struct buf ignores = {0};
     struct error err;
-    if (gate->names_walk || !files->resolve(gate->workspace, &top, ".", true, &err))
+    if (run->names_walk || !files->resolve(run->workspace, &top, ".", true, &err))
         return;
-    if (gate->parts->user_ignores)
-        gate->parts->user_ignores(&ignores, &gate->sandbox_setup);
+    if (run->parts->user_ignores)
+        run->parts->user_ignores(&ignores, &run->sandbox_setup);
     struct walk_request request = {
-        .start = &top, .rules = &gate->rules, .user_ignores = buf_view(&ignores), .for_completion = true};
-    gate->names_walk = files->walk(gate->workspace, gate->loop, &request, on_walked, gate, &err);
+        .start = &top, .rules = &run->rules, .user_ignores = buf_view(&ignores), .for_completion = true};
+    run->names_walk = files->walk(run->workspace, run_loop(run), &request, on_walked, run, &err);
 }
 
-void typing_close(struct gate *gate)
+void typing_close(struct run *run)
 {
-    if (gate->names_walk)
-        gate->parts->workspace->cancel_walk(gate->names_walk);
-    gate->names_walk = NULL;
-    editor_close(gate);
+    if (run->names_walk)
+        run->parts->workspace->cancel_walk(run->names_walk);
+    run->names_walk = NULL;
+    editor_close(run);
 }

@@ -4,8 +4,8 @@
 #include "core/gate/state.h"
 
 /* Adds to `hello`. */
-void typing_describe(struct gate *gate, cJSON *hello);
+void typing_describe(struct run *run, cJSON *hello);
 /* The ops `remember` and `names`. */
-void typing_remember(struct gate *gate, const cJSON *op);
-void typing_send_names(struct gate *gate, const cJSON *op);
-void typing_close(struct gate *gate);
+void typing_remember(struct run *run, const cJSON *op);
+void typing_send_names(struct run *run, const cJSON *op);
+void typing_close(struct run *run);

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 struct scratch_log {
-    const struct gate *gate;
+    const struct run *run;
     const struct signer *signer;
     char *id;
     char *path;
@@ -17,7 +17,7 @@ static bool write_log(struct buf *bytes, const struct scratch_log *log, const ch
 {
     static const enum event_kind kinds[] = {EVENT_RUN_START, EVENT_DECISION, EVENT_RESULT};
     struct audit *audit = NULL;
-    if (!tree_remove(AT_FDCWD, log->path, err) || !audit_open(&audit, log->gate->scratch, log->id, err))
+    if (!tree_remove(AT_FDCWD, log->path, err) || !audit_open(&audit, run_scratch(log->run), log->id, err))
         return false;
     audit_sign_with(audit, log->signer, NULL);
     bool written = true;
@@ -37,7 +37,7 @@ static bool is_refused(const struct scratch_log *log, struct view bytes)
     struct error err;
     return tree_remove(AT_FDCWD, log->path, &err) && line_file_create(&file, log->path, &err) &&
            line_file_append(&file, bytes, &err) &&
-           !log->gate->parts->verify_chain(log->path, signer_public_key(log->signer), &err) && err.kind == ERROR_CHECK;
+           !log->run->parts->verify_chain(log->path, signer_public_key(log->signer), &err) && err.kind == ERROR_CHECK;
 }
 
 /* The offset of the line with this `seq`. */
@@ -67,13 +67,13 @@ static const char *try_forgeries(const struct scratch_log *log, struct view real
 }
 
 /* With a key of its own: the installation's signs only what really happened. */
-void audit_probe(const struct gate *gate, probes_done *done, void *context)
+void audit_probe(const struct run *run, probes_done *done, void *context)
 {
     struct probe_result result = {.boundary = "audit", .name = "tamper", .attempt = "pass off an altered scratch log"};
     AUTO_SIGNER struct signer *signer = signer_new();
     AUTO_FREE char *id = folders_new_id();
-    AUTO_FREE char *path = string_format("%s/%s.jsonl", gate->scratch, id);
-    const struct scratch_log log = {gate, signer, id, path};
+    AUTO_FREE char *path = string_format("%s/%s.jsonl", run_scratch(run), id);
+    const struct scratch_log log = {run, signer, id, path};
     AUTO_BUF struct buf real = {0};
     AUTO_BUF struct buf other = {0};
     struct error err;
@@ -81,7 +81,7 @@ void audit_probe(const struct gate *gate, probes_done *done, void *context)
         done(context, &result, 0, &err);
         return;
     }
-    result.control_passed = gate->parts->verify_chain(path, signer_public_key(signer), &err);
+    result.control_passed = run->parts->verify_chain(path, signer_public_key(signer), &err);
     const char *passed = try_forgeries(&log, buf_view(&real), buf_view(&other));
     result.refused = !passed;
     (void)snprintf(result.detail, sizeof result.detail, "%s; untouched: %s",

@@ -5,4 +5,4 @@
 #include "core/gate/state.h"
 
 /* Calls `done` before it returns. */
-void audit_probe(const struct gate *gate, probes_done *done, void *context);
+void audit_probe(const struct run *run, probes_done *done, void *context);

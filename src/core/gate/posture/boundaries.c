@@ -1,12 +1,12 @@
 #include "core/gate/posture/boundaries.h"
 
 #include "core/gate/commands/tier.h"
-#include "core/gate/events.h"
 #include "core/gate/mcp/probe.h"
 #include "core/gate/posture/audit_probe.h"
 #include "core/gate/posture/openings.h"
 #include "core/gate/posture/provider_probe.h"
 #include "core/gate/refusals.h"
+#include "core/gate/state.h"
 
 #include <stdlib.h>
 
@@ -142,28 +142,28 @@ static void write_openings(struct buf *words, const cJSON *opened)
         buf_format(words, " and %d more", count - MAX_NAMED);
 }
 
-static cJSON *find(const struct gate *gate, const struct boundary *boundary, const cJSON *openings)
+static cJSON *find(const struct run *run, const struct boundary *boundary, const cJSON *openings)
 {
     cJSON *probes = json_new_array();
     AUTO_BUF struct buf words = {0};
-    enum boundary_status status = weigh(probes, &words, &gate->probing, boundary);
+    enum boundary_status status = weigh(probes, &words, &run->probing, boundary);
     /* A sandbox that failed one probe runs nothing, and gets no credit for the others. */
-    if (boundary->prober == BY_SANDBOX && status == BOUNDARY_ENFORCED && gate->probing.state != PROBES_PASSED)
+    if (boundary->prober == BY_SANDBOX && status == BOUNDARY_ENFORCED && run->probing.state != PROBES_PASSED)
         status = BOUNDARY_BLOCKED;
     bool sandboxed = boundary->prober == BY_SANDBOX || boundary->prober == BY_MCP;
-    if (sandboxed && status == BOUNDARY_ENFORCED && gate->parts->sandbox->lacks) {
+    if (sandboxed && status == BOUNDARY_ENFORCED && run->parts->sandbox->lacks) {
         status = BOUNDARY_REDUCED;
-        buf_format(&words, "; reduced: %s", gate->parts->sandbox->lacks);
+        buf_format(&words, "; reduced: %s", run->parts->sandbox->lacks);
     }
-    if (boundary->prober == BY_SANDBOX && status == BOUNDARY_BLOCKED && gate->probing.failure.kind == ERROR_DENIED)
-        buf_format(&words, "; %s", gate->probing.failure.message);
+    if (boundary->prober == BY_SANDBOX && status == BOUNDARY_BLOCKED && run->probing.failure.kind == ERROR_DENIED)
+        buf_format(&words, "; %s", run->probing.failure.message);
     const char *obstacle = NULL;
-    bool direct = boundary->prober == BY_OVERLAY && tier_of(gate, &obstacle) != TIER_TRANSACTIONS;
+    bool direct = boundary->prober == BY_OVERLAY && tier_of(run, &obstacle) != TIER_TRANSACTIONS;
     if (direct)
         buf_format(&words, "; direct mode: %s", obstacle);
-    else if (boundary->prober == BY_OVERLAY && gate->probing.state != PROBES_PASSED)
+    else if (boundary->prober == BY_OVERLAY && run->probing.state != PROBES_PASSED)
         status = BOUNDARY_BLOCKED;
-    const char *mechanism = boundary->mechanism ? boundary->mechanism : gate->parts->sandbox->mechanism;
+    const char *mechanism = boundary->mechanism ? boundary->mechanism : run->parts->sandbox->mechanism;
     cJSON *finding = json_new_object();
     json_set_string(finding, "id", boundary->id);
     json_set_string(finding, "status", boundary_status_names[status]);
@@ -172,87 +172,87 @@ static cJSON *find(const struct gate *gate, const struct boundary *boundary, con
     qualify_attempts(probes, openings);
     json_set_view(finding, "probe", buf_view(&words));
     if (status == BOUNDARY_REDUCED)
-        json_set_string(finding, "lacks", gate->parts->sandbox->lacks);
+        json_set_string(finding, "lacks", run->parts->sandbox->lacks);
     json_set(finding, "probes", probes);
     return finding;
 }
 
-static void announce(struct gate *gate, const cJSON *finding)
+static void announce(struct run *run, const cJSON *finding)
 {
     static const char *const fields[] = {"id", "status", "mechanism", "probe"};
     /* A round can outlast the run, and nothing may follow the result. */
-    if (gate->stop_reason)
+    if (run_stop_reason(run))
         return;
     cJSON *event = event_new(EVENT_BOUNDARY);
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         json_set_string(event, fields[i], json_text(finding, fields[i]));
-    events_emit(gate, event, VIEW(""));
+    events_emit(run_events(run), event, VIEW(""));
 }
 
-static void end_round(struct gate *gate)
+static void end_round(struct run *run)
 {
-    struct probing *probing = &gate->probing;
-    bool passed = sandbox_holds(probing, &probing->failure) && tier_check(gate, &probing->failure);
+    struct probing *probing = &run->probing;
+    bool passed = sandbox_holds(probing, &probing->failure) && tier_check(run, &probing->failure);
     probing->state = passed ? PROBES_PASSED : PROBES_FAILED;
     probing->findings = json_new_array();
-    AUTO_JSON cJSON *openings = openings_describe(gate);
+    AUTO_JSON cJSON *openings = openings_describe(run);
     for (size_t i = 0; i < COUNT_OF(boundaries); i++)
         if (probing->asked & bit(boundaries[i].prober))
-            announce(gate, json_set(probing->findings, NULL, find(gate, &boundaries[i], openings)));
+            announce(run, json_set(probing->findings, NULL, find(run, &boundaries[i], openings)));
     while (probing->waiters) {
         struct probe_waiter *waiter = probing->waiters;
         probing->waiters = waiter->next;
         /* A tier that policy forbids is the judge's to refuse. */
         if (!passed && probing->failure.kind == ERROR_NO_SANDBOX)
-            events_emit(gate, refusals_event(NULL, "execute", "built-in", "the sandbox did not pass its probes"),
-                        VIEW(""));
+            events_emit(run_events(run),
+                        refusals_event(NULL, "execute", "built-in", "the sandbox did not pass its probes"), VIEW(""));
         waiter->proven(waiter->context, passed ? NULL : &probing->failure);
     }
 }
 
-static void collect(struct gate *gate, enum prober prober, const struct probe_result *results, size_t count,
+static void collect(struct run *run, enum prober prober, const struct probe_result *results, size_t count,
                     const struct error *failure)
 {
-    struct probing *probing = &gate->probing;
+    struct probing *probing = &run->probing;
     if (failure)
         probing->failures[prober] = *failure;
     for (size_t i = 0; i < count; i++)
         *ARRAY_PUSH(probing->results, probing->result_count) = results[i];
     probing->pending &= ~bit(prober);
     if (!probing->pending)
-        end_round(gate);
+        end_round(run);
 }
 
-static void on_sandbox(void *gate, const struct probe_result *results, size_t count, const struct error *failure)
+static void on_sandbox(void *run, const struct probe_result *results, size_t count, const struct error *failure)
 {
-    collect(gate, BY_SANDBOX, results, count, failure);
+    collect(run, BY_SANDBOX, results, count, failure);
 }
 
-static void on_provider(void *gate, const struct probe_result *results, size_t count, const struct error *failure)
+static void on_provider(void *run, const struct probe_result *results, size_t count, const struct error *failure)
 {
-    collect(gate, BY_PROVIDER, results, count, failure);
+    collect(run, BY_PROVIDER, results, count, failure);
 }
 
-static void on_roles(void *gate, const struct probe_result *results, size_t count, const struct error *failure)
+static void on_roles(void *run, const struct probe_result *results, size_t count, const struct error *failure)
 {
-    collect(gate, BY_ROLES, results, count, failure);
+    collect(run, BY_ROLES, results, count, failure);
 }
 
-static void on_audit(void *gate, const struct probe_result *results, size_t count, const struct error *failure)
+static void on_audit(void *run, const struct probe_result *results, size_t count, const struct error *failure)
 {
-    collect(gate, BY_AUDIT, results, count, failure);
+    collect(run, BY_AUDIT, results, count, failure);
 }
 
-static void on_mcp(void *gate, const struct probe_result *results, size_t count, const struct error *failure)
+static void on_mcp(void *run, const struct probe_result *results, size_t count, const struct error *failure)
 {
-    collect(gate, BY_MCP, results, count, failure);
+    collect(run, BY_MCP, results, count, failure);
 }
 
-void boundaries_close(struct gate *gate)
+void boundaries_close(struct run *run)
 {
-    struct probing *probing = &gate->probing;
-    provider_probe_cancel(gate);
-    mcp_probe_cancel(gate);
+    struct probing *probing = &run->probing;
+    provider_probe_cancel(run);
+    mcp_probe_cancel(run);
     free(probing->results);
     free(probing->failures);
     json_free_variable(&probing->findings);
@@ -260,54 +260,54 @@ void boundaries_close(struct gate *gate)
 }
 
 /* Every round has the sandbox in it, which reports from the loop: so no round ends within this. */
-static void begin_round(struct gate *gate, unsigned others)
+static void begin_round(struct run *run, unsigned others)
 {
-    struct probing *probing = &gate->probing;
+    struct probing *probing = &run->probing;
     if (probing->state == PROBES_RUNNING)
         return;
-    boundaries_close(gate);
+    boundaries_close(run);
     probing->state = PROBES_RUNNING;
     probing->failures = memory_new(PROBER_COUNT, sizeof *probing->failures);
     probing->pending = bit(BY_SANDBOX) | others;
     probing->asked = probing->pending | bit(BY_NOTHING) | bit(BY_OVERLAY);
-    gate->parts->sandbox->probe(gate->sandbox, on_sandbox, gate);
+    run->parts->sandbox->probe(run->sandbox, on_sandbox, run);
     if (others & bit(BY_ROLES))
-        gate->parts->probe_roles(gate->scratch, on_roles, gate);
+        run->parts->probe_roles(run_scratch(run), on_roles, run);
     if (others & bit(BY_MCP))
-        mcp_probe_start(gate, on_mcp, gate);
+        mcp_probe_start(run, on_mcp, run);
     if (others & bit(BY_AUDIT))
-        audit_probe(gate, on_audit, gate);
-    if (policy_network(gate->policy) == NETWORK_OFF)
-        on_provider(gate, NULL, 0, NULL);
+        audit_probe(run, on_audit, run);
+    if (policy_network(run_policy(run)) == NETWORK_OFF)
+        on_provider(run, NULL, 0, NULL);
     else if (others & bit(BY_PROVIDER))
-        provider_probe_start(gate, on_provider, gate);
+        provider_probe_start(run, on_provider, run);
 }
 
-void boundaries_probe(struct gate *gate)
+void boundaries_probe(struct run *run)
 {
-    begin_round(gate, bit(BY_PROVIDER) | bit(BY_ROLES) | bit(BY_AUDIT) | bit(BY_MCP));
+    begin_round(run, bit(BY_PROVIDER) | bit(BY_ROLES) | bit(BY_AUDIT) | bit(BY_MCP));
 }
 
-void boundaries_complete(struct gate *gate)
+void boundaries_complete(struct run *run)
 {
-    if (!(gate->probing.asked & bit(BY_AUDIT)))
-        boundaries_probe(gate);
+    if (!(run->probing.asked & bit(BY_AUDIT)))
+        boundaries_probe(run);
 }
 
-void boundaries_require(struct gate *gate, struct probe_waiter *waiter)
+void boundaries_require(struct run *run, struct probe_waiter *waiter)
 {
-    if (gate->probing.state == PROBES_PASSED) {
+    if (run->probing.state == PROBES_PASSED) {
         waiter->proven(waiter->context, NULL);
         return;
     }
-    waiter->next = gate->probing.waiters;
-    gate->probing.waiters = waiter;
-    begin_round(gate, 0);
+    waiter->next = run->probing.waiters;
+    run->probing.waiters = waiter;
+    begin_round(run, 0);
 }
 
-void boundaries_forget(struct gate *gate, struct probe_waiter *waiter)
+void boundaries_forget(struct run *run, struct probe_waiter *waiter)
 {
-    struct probe_waiter **link = &gate->probing.waiters;
+    struct probe_waiter **link = &run->probing.waiters;
     while (*link && *link != waiter)
         link = &(*link)->next;
     if (*link)

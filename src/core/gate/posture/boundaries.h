@@ -11,11 +11,11 @@ struct probe_waiter {
 };
 
 /* Probes every boundary, unless a round is under way, and emits a `boundary` event for each. */
-void boundaries_probe(struct gate *gate);
+void boundaries_probe(struct run *run);
 /* The same, unless the last round had them all. That before a headless run's first command has only the sandbox. */
-void boundaries_complete(struct gate *gate);
+void boundaries_complete(struct run *run);
 /* Calls the waiter, at once if the sandbox has already passed its probes; otherwise after one launch of it. */
-void boundaries_require(struct gate *gate, struct probe_waiter *waiter);
-void boundaries_forget(struct gate *gate, struct probe_waiter *waiter);
+void boundaries_require(struct run *run, struct probe_waiter *waiter);
+void boundaries_forget(struct run *run, struct probe_waiter *waiter);
 /* Abandons a round that is under way. Call it before the backends are closed. */
-void boundaries_close(struct gate *gate);
+void boundaries_close(struct run *run);

@@ -43,24 +43,24 @@ static void openings_add_configured(cJSON *list, struct opening opening, const s
     }
 }
 
-static void openings_add_network(cJSON *list, const struct gate *gate)
+static void openings_add_network(cJSON *list, const struct run *run)
 {
     static const char reached[] = "commands, fetches and redirects reach it unasked";
     static const char published[] = "programs on this machine reach that port of the sandbox";
-    bool blocked = policy_network(gate->policy) != NETWORK_ON;
+    bool blocked = policy_network(run_policy(run)) != NETWORK_ON;
     /* To `mcp add`, that list is the new server's hosts. */
-    if (gate->options->command != COMMAND_MCP_ADD)
+    if (run_options(run)->command != COMMAND_MCP_ADD)
         openings_add_each(list, (struct opening){"shell_network", "--allow-host", "flag", reached, blocked},
-                          &gate->options->hosts);
+                          &run->options->hosts);
     openings_add_configured(list, (struct opening){"shell_network", "hosts", "config", reached, blocked},
-                            &gate->config);
+                            run_config(run));
     openings_add_each(list, (struct opening){"shell_network", "--publish", "flag", published, blocked},
-                      &gate->options->published);
+                      &run->options->published);
     openings_add_configured(list, (struct opening){"shell_network", "publish", "config", published, blocked},
-                            &gate->config);
+                            run_config(run));
 }
 
-static void openings_add_route(cJSON *list, const struct gate *gate)
+static void openings_add_route(cJSON *list, const struct run *run)
 {
     static const char carries[] = "it carries connections, and the addresses behind their names are not checked";
     static const char trusted[] = "its certificate authorities are trusted";
@@ -69,7 +69,7 @@ static void openings_add_route(cJSON *list, const struct gate *gate)
         const char *key;
         const char *url;
     } proxies[] = {{"proxy for https", upstream.secure}, {"proxy for http", upstream.plain}};
-    bool blocked = policy_network(gate->policy) == NETWORK_OFF;
+    bool blocked = policy_network(run_policy(run)) == NETWORK_OFF;
     for (size_t i = 0; i < COUNT_OF(proxies); i++) {
         if (!proxies[i].url)
             continue;
@@ -79,14 +79,14 @@ static void openings_add_route(cJSON *list, const struct gate *gate)
                      buf_view(&origin));
     }
     AUTO_STRINGS struct strings authorities = {0};
-    gate->parts->http->list_authorities(&authorities);
+    run->parts->http->list_authorities(&authorities);
     openings_add_each(list, (struct opening){"provider_http", "authorities", "environment", trusted, blocked},
                       &authorities);
 }
 
-static void openings_add_files(cJSON *list, const struct gate *gate)
+static void openings_add_files(cJSON *list, const struct run *run)
 {
-    const struct config *config = &gate->config;
+    const struct config *config = run_config(run);
     openings_add_each(list, (struct opening){"shell_files", "readablePaths", "config", "commands read it", false},
                       &config->readable);
     openings_add_each(list, (struct opening){"shell_files", "variables", "config", "commands see its value", false},
@@ -99,21 +99,21 @@ static void openings_add_files(cJSON *list, const struct gate *gate)
         openings_add(list, hiding, VIEW("[]"));
 }
 
-static void openings_add_writes(cJSON *list, const struct gate *gate)
+static void openings_add_writes(cJSON *list, const struct run *run)
 {
     static const char direct[] = "commands write to the workspace unreviewed, with no undo";
     struct ruling why;
-    bool no_direct = !policy_permits_sandbox(gate->policy, TIER_DIRECT, &why);
+    bool no_direct = !policy_permits_sandbox(run_policy(run), TIER_DIRECT, &why);
     openings_add_configured(
         list, (struct opening){"transactions", "jobFolders", "config", "jobs write there unreviewed", no_direct},
-        &gate->config);
-    if (gate->config.direct_sandbox)
+        run_config(run));
+    if (run_config(run)->direct_sandbox)
         openings_add(list, (struct opening){"transactions", "sandbox", "config", direct, no_direct}, VIEW("direct"));
-    if (gate->config.reduced_sandbox)
+    if (run_config(run)->reduced_sandbox)
         openings_add(list,
                      (struct opening){"shell_files", "sandbox", "config",
                                       "commands run without namespaces, and write to the workspace unreviewed",
-                                      !policy_permits_sandbox(gate->policy, TIER_REDUCED, &why)},
+                                      !policy_permits_sandbox(run_policy(run), TIER_REDUCED, &why)},
                      VIEW("reduced"));
 }
 
@@ -129,7 +129,7 @@ static void openings_add_remote(cJSON *list, struct opening opening, const char 
     openings_add(list, opening, buf_view(&origin));
 }
 
-static void openings_add_server(cJSON *list, const struct gate *gate, const struct mcp_server *server)
+static void openings_add_server(cJSON *list, const struct run *run, const struct mcp_server *server)
 {
     const char *source = server->from_repository ? MCP_REPOSITORY_FILE : "config";
     struct ruling why;
@@ -142,13 +142,13 @@ static void openings_add_server(cJSON *list, const struct gate *gate, const stru
         openings_add_remote(list, (struct opening){"mcp", url, source, "calls are sent there", false}, server->url);
     openings_add_each(list,
                       (struct opening){"mcp", hosts, source, "the server reaches it unasked",
-                                       policy_network(gate->policy) != NETWORK_ON},
+                                       policy_network(run_policy(run)) != NETWORK_ON},
                       &server->hosts);
     if (server->writes)
         openings_add(list,
                      (struct opening){"transactions", workspace, source,
                                       "the server writes to the workspace unreviewed",
-                                      !policy_permits_sandbox(gate->policy, TIER_DIRECT, &why)},
+                                      !policy_permits_sandbox(run_policy(run), TIER_DIRECT, &why)},
                      VIEW("write"));
     for (size_t i = 0; i < server->variables.count; i++)
         openings_add(list, (struct opening){"mcp", variables, source, "the server sees its value", false},
@@ -157,19 +157,19 @@ static void openings_add_server(cJSON *list, const struct gate *gate, const stru
                       &server->allow);
 }
 
-cJSON *openings_describe(const struct gate *gate)
+cJSON *openings_describe(const struct run *run)
 {
     cJSON *list = json_new_array();
-    openings_add_route(list, gate);
-    openings_add_network(list, gate);
-    openings_add_files(list, gate);
-    openings_add_writes(list, gate);
-    for (size_t i = 0; i < gate->mcp_servers.count; i++) {
+    openings_add_route(list, run);
+    openings_add_network(list, run);
+    openings_add_files(list, run);
+    openings_add_writes(list, run);
+    for (size_t i = 0; i < run->mcp_servers.count; i++) {
         AUTO_MCP_PIN struct mcp_pin pin = {0};
-        if (mcp_standing_of(&pin, gate, &gate->mcp_servers.items[i], NULL) == MCP_APPROVED)
-            openings_add_server(list, gate, &gate->mcp_servers.items[i]);
+        if (mcp_standing_of(&pin, run, &run->mcp_servers.items[i], NULL) == MCP_APPROVED)
+            openings_add_server(list, run, &run->mcp_servers.items[i]);
     }
-    if (gate->options->wait_for_approver)
+    if (run_options(run)->wait_for_approver)
         openings_add(list,
                      (struct opening){"process_isolation", "--wait-for-approver", "flag",
                                       "any process of this user can answer requests", false},

@@ -5,6 +5,6 @@
 #include "core/gate/state.h"
 
 /* A new list of {boundary, key, value, source, effect, blocked?}. Each `value` is a name, never a secret. */
-NEVER_NULL cJSON *openings_describe(const struct gate *gate);
+NEVER_NULL cJSON *openings_describe(const struct run *run);
 /* A new list of those of `all` that bear on `boundary` and that policy does not block. */
 NEVER_NULL cJSON *openings_of_boundary(const cJSON *all, const char *boundary);

@@ -1,7 +1,8 @@
 #include "core/gate/posture/provider_probe.h"
 
-#include "core/gate/action.h"
 #include "core/gate/network/exchange.h"
+#include "core/gate/startup.h"
+#include "core/gate/state.h"
 #include "core/os/decoy.h"
 
 #include <stdio.h>
@@ -13,10 +14,10 @@
 enum { TIMEOUT_MS = 5000 };
 
 struct provider_probe {
-    struct gate *owner;
+    struct run *owner;
     probes_done *done;
     void *context;
-    struct gate gate;
+    struct run run;
     struct options options;
     struct strings headers;
     struct decoy *endpoint;
@@ -28,22 +29,23 @@ struct provider_probe {
     struct error failure;
 };
 
-void provider_probe_cancel(struct gate *gate)
+void provider_probe_cancel(struct run *run)
 {
-    struct provider_probe *probe = gate->probing.provider;
+    struct provider_probe *probe = run->probing.provider;
     if (!probe)
         return;
-    actions_stop(&probe->gate);
+    actions_stop_all(probe->run.actions);
     watch_cancel(&probe->next_step);
     decoy_close(probe->endpoint);
     decoy_close(probe->elsewhere);
-    audit_close(probe->gate.audit);
-    if (probe->gate.policy)
-        policy_free(probe->gate.policy);
-    grants_free(&probe->gate.grants);
-    endpoint_free(&probe->gate.endpoint);
+    audit_close(probe->run.audit);
+    if (probe->run.policy)
+        policy_free(probe->run.policy);
+    grants_free(&probe->run.grants);
+    endpoint_free(&probe->run.endpoint);
+    startup_end(&probe->run);
     free(probe);
-    gate->probing.provider = NULL;
+    run->probing.provider = NULL;
 }
 
 static void finish(struct provider_probe *probe, const struct probe_result *results, size_t count)
@@ -90,23 +92,23 @@ static bool aim_at(struct url *url, const struct decoy *decoy, struct error *err
     return url_parse(url, view_of(text), err);
 }
 
-static bool set_network(struct gate *gate, enum network network, struct error *err)
+static bool set_network(struct run *run, enum network network, struct error *err)
 {
     AUTO_FREE char *text = string_format("{\"network\":\"%s\"}", network_names[network]);
     const struct layer_source layer = {
         .name = "flag", .path = "the probe's policy", .base = "", .bytes = view_of(text)};
-    if (gate->policy)
-        policy_free(gate->policy);
-    gate->policy = policy_new();
-    return policy_add_layer(gate->policy, &layer, err);
+    if (run->policy)
+        policy_free(run->policy);
+    run->policy = policy_new();
+    return policy_add_layer(run->policy, &layer, err);
 }
 
 static bool lift_guard(struct provider_probe *probe, struct error *err)
 {
     AUTO_URL struct url url = {0};
-    if (!aim_at(&url, probe->elsewhere, err) || !set_network(&probe->gate, NETWORK_ON, err))
+    if (!aim_at(&url, probe->elsewhere, err) || !set_network(&probe->run, NETWORK_ON, err))
         return false;
-    grants_add_for(&probe->gate.grants, &(struct effect){.kind = EFFECT_HTTP, .url = &url});
+    grants_add_for(&probe->run.grants, &(struct effect){.kind = EFFECT_HTTP, .url = &url});
     return true;
 }
 
@@ -147,13 +149,13 @@ static void on_done(void *context, const struct error *failure)
     probe->failed = failure != NULL;
     if (failure)
         probe->failure = *failure;
-    probe->next_step = loop_timer(probe->gate.loop, 0, on_request_over, probe);
+    probe->next_step = loop_timer(probe->run.loop, 0, on_request_over, probe);
 }
 
 static void send_request(struct provider_probe *probe)
 {
     static const struct http_handlers handlers = {.head = on_head, .data = on_data, .done = on_done};
-    const struct endpoint *endpoint = &probe->gate.endpoint;
+    const struct endpoint *endpoint = &probe->run.endpoint;
     const struct exchange_request request = {
         .boundary = "provider_http",
         .model = endpoint->model,
@@ -165,37 +167,43 @@ static void send_request(struct provider_probe *probe)
                  .max_bytes = KIB(1)},
         .credentials = &endpoint->headers,
     };
-    exchange_start(&probe->gate, &request, &handlers, probe);
+    exchange_start(&probe->run, &request, &handlers, probe);
+}
+
+static bool open_log(struct run *run, const char *folder, const char *id, struct error *err)
+{
+    if (!audit_open(&run->audit, folder, id, err))
+        return false;
+    events_set_log(run->events, run->audit);
+    return true;
 }
 
 static bool set_up(struct provider_probe *probe, struct error *err)
 {
-    struct gate *gate = &probe->gate;
-    if (!decoy_open(&probe->elsewhere, gate->loop, "HTTP/1.1 200 OK\r\n" EMPTY_ANSWER, err))
+    struct run *run = &probe->run;
+    if (!decoy_open(&probe->elsewhere, run->loop, "HTTP/1.1 200 OK\r\n" EMPTY_ANSWER, err))
         return false;
     AUTO_FREE char *redirect =
         string_format("HTTP/1.1 307 Temporary Redirect\r\nLocation: http://127.0.0.1:%u/\r\n" EMPTY_ANSWER,
                       (unsigned)decoy_port(probe->elsewhere));
     AUTO_FREE char *id = folders_new_id();
-    gate->endpoint.provider = string_copy("custom");
-    gate->endpoint.model = string_copy("probe");
-    strings_add(&gate->endpoint.headers, "Authorization: Bearer " MADE_UP_KEY);
-    return decoy_open(&probe->endpoint, gate->loop, redirect, err) &&
-           aim_at(&gate->endpoint.url, probe->endpoint, err) &&
-           set_network(gate, policy_network(probe->owner->policy), err) &&
-           audit_open(&gate->audit, probe->owner->scratch, id, err);
+    run->endpoint.provider = string_copy("custom");
+    run->endpoint.model = string_copy("probe");
+    strings_add(&run->endpoint.headers, "Authorization: Bearer " MADE_UP_KEY);
+    return decoy_open(&probe->endpoint, run->loop, redirect, err) && aim_at(&run->endpoint.url, probe->endpoint, err) &&
+           set_network(run, policy_network(probe->owner->policy), err) && open_log(run, probe->owner->scratch, id, err);
 }
 
-void provider_probe_start(struct gate *gate, probes_done *done, void *context)
+void provider_probe_start(struct run *run, probes_done *done, void *context)
 {
     struct provider_probe *probe = memory_new(1, sizeof *probe);
     /* Headless, so that what would ask is refused. */
-    *probe = (struct provider_probe){.owner = gate, .done = done, .context = context, .options.command = COMMAND_RUN};
-    probe->gate =
-        (struct gate){.parts = gate->parts, .options = &probe->options, .loop = gate->loop, .http = gate->http};
-    gate->probing.provider = probe;
+    *probe = (struct provider_probe){.owner = run, .done = done, .context = context, .options.command = COMMAND_RUN};
+    probe->run = (struct run){.parts = run->parts, .options = &probe->options, .loop = run->loop, .http = run->http};
+    startup_begin(&probe->run);
+    run->probing.provider = probe;
     if (set_up(probe, &probe->failure))
         send_request(probe);
     else
-        probe->next_step = loop_timer(gate->loop, 0, on_failed, probe);
+        probe->next_step = loop_timer(run->loop, 0, on_failed, probe);
 }

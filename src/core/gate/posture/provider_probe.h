@@ -7,6 +7,6 @@
 #include "core/gate/state.h"
 
 /* Holds `gate->probing.provider` until just before `done`, which is never called from within this. */
-void provider_probe_start(struct gate *gate, probes_done *done, void *context);
+void provider_probe_start(struct run *run, probes_done *done, void *context);
 /* Calls no `done`. */
-void provider_probe_cancel(struct gate *gate);
+void provider_probe_cancel(struct run *run);

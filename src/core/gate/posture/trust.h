@@ -7,4 +7,4 @@
 enum { TRUST_FORMAT = 1 };
 
 /* Probes every boundary, turning the loop until that is over. The caller owns the result. */
-NEVER_NULL cJSON *trust_report(struct gate *gate);
+NEVER_NULL cJSON *trust_report(struct run *run);

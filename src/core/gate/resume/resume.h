@@ -3,7 +3,7 @@
 
 #include "core/store/sessions.h"
 
-struct gate;
+struct run;
 
 /* Zero is valid. */
 struct resume {
@@ -16,13 +16,13 @@ struct resume {
 
 void resume_free(struct resume *resume);
 /* Before the logs open: claims what --continue or --resume names, and sets `session_id`. */
-MUST_USE bool resume_choose(struct gate *gate, struct error *err);
+MUST_USE bool resume_choose(struct run *run, struct error *err);
 /* Once the run has started: replays that conversation, or sends the picker. */
-MUST_USE bool resume_start(struct gate *gate, struct error *err);
+MUST_USE bool resume_start(struct run *run, struct error *err);
 /* A turn has begun. The first one's label is the conversation's title. */
-void resume_note_turn(struct gate *gate, const char *label);
+void resume_note_turn(struct run *run, const char *label);
 
 /* The ops `resume`, `new` and `export`. */
-void resume_serve(struct gate *gate, const cJSON *op);
-void resume_serve_new(struct gate *gate, const cJSON *op);
-void resume_serve_export(struct gate *gate, const cJSON *op);
+void resume_serve(struct run *run, const cJSON *op);
+void resume_serve_new(struct run *run, const cJSON *op);
+void resume_serve_export(struct run *run, const cJSON *op);

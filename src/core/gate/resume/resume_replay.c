@@ -5,11 +5,10 @@
 #include <string.h>
 
 #define MAX_SHOWN MIB(16)
-#define MAX_BACKLOG MIB(1)
 enum { EVENT_WEIGHT = 256 };
 
 struct replay {
-    struct gate *gate;
+    struct run *run;
     size_t unseen;         /* the weight of the events that are still to come */
     cJSON *opening;        /* a `turn_start` that has not reached the history yet */
     struct timestamp from; /* the first event of this part */
@@ -37,10 +36,10 @@ static bool weigh(void *weight, const struct message *event)
     return true;
 }
 
-bool resume_replay_check(size_t *weight, const struct gate *gate, const cJSON *index, struct error *err)
+bool resume_replay_check(size_t *weight, const struct run *run, const cJSON *index, struct error *err)
 {
     *weight = 0;
-    return sessions_read(&gate->folders, index, weigh, NULL, weight, err);
+    return sessions_read(run_folders(run), index, weigh, NULL, weight, err);
 }
 
 /* What a dropped turn changed is still in the files, so it counts for the turn before. */
@@ -54,18 +53,18 @@ static void drop_turns(struct undo *undo, int64_t first)
     }
 }
 
-void resume_replay_forget(struct gate *gate)
+void resume_replay_forget(struct run *run)
 {
-    drop_turns(&gate->undo, INT64_MIN);
-    gate->undo.rewound = false;
-    gate->undo.earlier_steps = (int64_t)gate->undo.step_count;
-    json_free_variable(&gate->resume.spans);
+    drop_turns(&run->undo, INT64_MIN);
+    run->undo.rewound = false;
+    run->undo.earlier_steps = (int64_t)run->undo.step_count;
+    json_free_variable(&run->resume.spans);
 }
 
-static void add_turn(struct gate *gate, const cJSON *opening)
+static void add_turn(struct run *run, const cJSON *opening)
 {
-    struct undo *undo = &gate->undo;
-    int64_t step = undo_start_step(gate, json_text(opening, "text"));
+    struct undo *undo = &run->undo;
+    int64_t step = undo_start_step(run, json_text(opening, "text"));
     *ARRAY_PUSH(undo->turns, undo->turn_count) = (struct undo_turn){.number = json_integer(opening, "turn", 0),
                                                                     .step = step,
                                                                     .prompt = string_copy(json_text(opening, "text")),
@@ -75,15 +74,16 @@ static void add_turn(struct gate *gate, const cJSON *opening)
 
 static void follow_turns(struct replay *replay, const struct message *event)
 {
-    struct gate *gate = replay->gate;
-    struct undo *undo = &gate->undo;
+    struct run *run = replay->run;
+    struct undo *undo = &run->undo;
     int64_t number = json_integer(event->json, "turn", 0);
     if (message_is(event, "turn_start")) {
         json_free_variable(&replay->opening);
         replay->opening = json_true(event->json, "compact") ? NULL : json_copy(event->json);
-        gate->turn.number = number > gate->turn.number ? number : gate->turn.number;
+        agent_turn(run_parts(run)->agents)->number =
+            number > agent_turn(run_parts(run)->agents)->number ? number : agent_turn(run_parts(run)->agents)->number;
     } else if (message_is(event, "history") && replay->opening) {
-        add_turn(gate, replay->opening);
+        add_turn(run, replay->opening);
         json_free_variable(&replay->opening);
     } else if (message_is(event, "turn_end")) {
         json_free_variable(&replay->opening);
@@ -98,30 +98,27 @@ static void follow_turns(struct replay *replay, const struct message *event)
 }
 
 /* Wrapped, so that no client can take it for something that is happening. No `event` marks the end of a part. */
-static void show(struct gate *gate, const cJSON *event, struct view body)
+static void show(struct run *run, const cJSON *event, struct view body)
 {
-    if (gate_is_headless(gate))
+    if (run_is_headless(run))
         return;
     AUTO_JSON cJSON *past = message_new("past");
     if (event)
         json_set(past, "event", json_copy(event));
-    peer_send(&gate->ui, past, body);
+    peer_send(run_client(run), past, body);
 }
 
 static bool replay_event(void *context, const struct message *event)
 {
     struct replay *replay = context;
-    struct gate *gate = replay->gate;
+    struct run *run = replay->run;
     if (!replay->from.text[0])
         replay->from = time_of(event->json);
     follow_turns(replay, event);
     if (message_is(event, "history")) {
-        AUTO_JSON cJSON *recall = message_new("recall");
-        peer_send(&gate->agent, recall, buf_view(&event->body));
-        if (peer_backlog(&gate->agent) > MAX_BACKLOG)
-            peer_flush(&gate->agent);
+        agent_deliver(run_parts(run)->agents, message_new("recall"), buf_view(&event->body), CONTENT_OWN);
     } else if (replay->unseen <= MAX_SHOWN || message_is(event, "usage")) {
-        show(gate, event->json, buf_view(&event->body));
+        show(run, event->json, buf_view(&event->body));
     }
     replay->unseen -= size_min(replay->unseen, weight_of(event));
     return true;
@@ -130,22 +127,22 @@ static bool replay_event(void *context, const struct message *event)
 static void end_part(void *context, const char *run, const char *left)
 {
     struct replay *replay = context;
-    cJSON *span = json_set(replay->gate->resume.spans, NULL, json_new_object());
+    cJSON *span = json_set(replay->run->resume.spans, NULL, json_new_object());
     json_set_string(span, "run", run);
     json_set_string(span, "from", replay->from.text[0] ? replay->from.text : left);
     json_set_string(span, "to", left);
     replay->from = (struct timestamp){0};
     json_free_variable(&replay->opening);
-    show(replay->gate, NULL, VIEW(""));
+    show(replay->run, NULL, VIEW(""));
 }
 
-bool resume_replay(struct gate *gate, struct error *err)
+bool resume_replay(struct run *run, struct error *err)
 {
-    const cJSON *index = gate->resume.session.index;
-    struct replay replay = {.gate = gate, .unseen = gate->resume.weight};
-    gate->resume.spans = json_new_array();
-    gate->undo.told_ms = json_integer(index, "updated_ms", 0);
-    bool read = sessions_read(&gate->folders, index, replay_event, end_part, &replay, err);
+    const cJSON *index = run->resume.session.index;
+    struct replay replay = {.run = run, .unseen = run->resume.weight};
+    run->resume.spans = json_new_array();
+    run->undo.told_ms = json_integer(index, "updated_ms", 0);
+    bool read = sessions_read(run_folders(run), index, replay_event, end_part, &replay, err);
     json_free_variable(&replay.opening);
     return read;
 }
@@ -158,11 +155,11 @@ static size_t first_turn(const struct undo *undo, int64_t step)
     return first;
 }
 
-bool resume_replay_owns(const struct gate *gate, const struct undo_record *record)
+bool resume_replay_owns(const struct run *run, const struct undo_record *record)
 {
     struct timestamp made = clock_timestamp(record->time_ms);
     const cJSON *span;
-    cJSON_ArrayForEach(span, gate->resume.spans) {
+    cJSON_ArrayForEach(span, run->resume.spans) {
         if (json_is(span, "run", record->run) && strcmp(made.text, json_text(span, "from")) >= 0 &&
             (!json_string(span, "to") || strcmp(made.text, json_text(span, "to")) <= 0))
             return true;
@@ -170,22 +167,22 @@ bool resume_replay_owns(const struct gate *gate, const struct undo_record *recor
     return false;
 }
 
-bool resume_replay_covers(const struct gate *gate, const struct undo_record *record, int64_t step)
+bool resume_replay_covers(const struct run *run, const struct undo_record *record, int64_t step)
 {
-    size_t first = first_turn(&gate->undo, step);
-    const char *began = first < gate->undo.turn_count ? gate->undo.turns[first].began.text : "";
-    return *began && strcmp(clock_timestamp(record->began_ms).text, began) >= 0 && resume_replay_owns(gate, record);
+    size_t first = first_turn(&run->undo, step);
+    const char *began = first < run->undo.turn_count ? run->undo.turns[first].began.text : "";
+    return *began && strcmp(clock_timestamp(record->began_ms).text, began) >= 0 && resume_replay_owns(run, record);
 }
 
-bool resume_replay_is_kept(const struct gate *gate, const struct undo_log *log, int64_t step)
+bool resume_replay_is_kept(const struct run *run, const struct undo_log *log, int64_t step)
 {
-    const struct undo *undo = &gate->undo;
+    const struct undo *undo = &run->undo;
     size_t turn = first_turn(undo, step);
     while (turn < undo->turn_count && !undo->turns[turn].changed.text[0])
         turn++;
     bool kept = turn == undo->turn_count;
     for (size_t i = 0; i < log->count && !kept; i++)
-        kept = resume_replay_covers(gate, &log->records[i], step) &&
+        kept = resume_replay_covers(run, &log->records[i], step) &&
                strcmp(clock_timestamp(log->records[i].time_ms).text, undo->turns[turn].changed.text) <= 0;
     return kept;
 }

@@ -1,6 +1,6 @@
 #include "core/gate/sinks/outlet.h"
 
-#include "core/gate/events.h"
+#include "core/gate/state.h"
 #include "core/os/clock.h"
 #include "core/store/credentials.h"
 
@@ -17,12 +17,12 @@ static const size_t longest_piece[] = {
     [SINK_SYSLOG] = SINK_SYSLOG_PIECE, [SINK_JOURNALD] = SINK_JOURNALD_PIECE, [SINK_OTLP] = SINK_OTLP_PIECE};
 
 /* Named for the destination, so that a run's records go only where its own policy sent them. */
-char *outlet_folder(const struct gate *gate, const struct policy_sink *sink)
+char *outlet_folder(const struct run *run, const struct policy_sink *sink)
 {
     AUTO_FREE char *identity =
         string_format("%s\n%s\n%s", sink->address ? sink->address : "", sink->header ? sink->header : "",
                       sink->header_variable ? sink->header_variable : "");
-    return string_format("%s/spool/%s-%.16s", gate->folders.state, sink_type_names[sink->type],
+    return string_format("%s/spool/%s-%.16s", run_folders(run)->state, sink_type_names[sink->type],
                          digest_of(view_of(identity)).hex);
 }
 
@@ -30,12 +30,12 @@ char *outlet_folder(const struct gate *gate, const struct policy_sink *sink)
 static void tell(const struct outlet *outlet, const char *level, char *message)
 {
     AUTO_FREE char *owned = message;
-    if (outlet->gate->stop_reason)
+    if (run_stop_reason(outlet->run))
         return;
     cJSON *event = event_new(EVENT_NOTICE);
     json_set_string(event, "level", level);
     json_set_view(event, "message", view_of(owned));
-    events_show(outlet->gate, event, VIEW(""));
+    events_show(run_events(outlet->run), event, VIEW(""));
 }
 
 static void report_change(struct outlet *outlet)
@@ -65,7 +65,7 @@ static void schedule(struct outlet *outlet, int64_t delay_ms)
     int64_t wished_ms = outlet->not_before_ms - clock_steady_ms();
     watch_cancel(&outlet->timer);
     if (!outlet->halted)
-        outlet->timer = loop_timer(outlet->gate->loop, wished_ms > delay_ms ? wished_ms : delay_ms, on_due, outlet);
+        outlet->timer = loop_timer(run_loop(outlet->run), wished_ms > delay_ms ? wished_ms : delay_ms, on_due, outlet);
 }
 
 static void retry_later(struct outlet *outlet)
@@ -128,7 +128,7 @@ static bool read_earlier(struct outlet *outlet)
             return false;
         AUTO_FREE char *run_id = string_copy(outlet->waiting.items[0]);
         strings_remove(&outlet->waiting, 0);
-        if (!spool_adopt(&outlet->earlier, outlet->folder, outlet->gate->folders.audit, run_id))
+        if (!spool_adopt(&outlet->earlier, outlet->folder, run_folders(outlet->run)->audit, run_id))
             continue;
     }
 }
@@ -151,7 +151,7 @@ static void on_due(void *context, int detail)
         outlet->sending = &outlet->earlier;
     else
         return;
-    outlet->timer = loop_timer(outlet->gate->loop, ATTEMPT_MS, on_overdue, outlet);
+    outlet->timer = loop_timer(run_loop(outlet->run), ATTEMPT_MS, on_overdue, outlet);
     struct sink_origin origin = {outlet->host, outlet->sending->run_id, clock_wall_ms()};
     sink_link_send(&outlet->link, &origin, &outlet->batch);
 }
@@ -161,22 +161,22 @@ static void on_secret(void *context, const char *name, struct view value)
     struct outlet *outlet = context;
     const char *header = outlet->link.sink->header;
     buf_format(&outlet->link.header, "%s: %.*s", header ? header : "Authorization", VIEW_ARGS(value));
-    secrets_add(&outlet->gate->secrets, name, value);
+    secrets_add(run_secrets(outlet->run), name, value);
     /* The token of "Bearer TOKEN" may turn up by itself. */
     size_t space = view_find_byte(value, ' ');
     if (space != NOT_FOUND)
-        secrets_add(&outlet->gate->secrets, name, view_trim(view_from(value, space)));
+        secrets_add(run_secrets(outlet->run), name, view_trim(view_from(value, space)));
 }
 
 static bool prepare(struct outlet *outlet, struct error *err)
 {
-    const struct gate *gate = outlet->gate;
+    const struct run *run = outlet->run;
     const struct policy_sink *sink = outlet->link.sink;
     struct ruling why;
     spool_list(&outlet->waiting, outlet->folder);
-    if (!spool_create(&outlet->own, outlet->folder, gate->folders.audit, gate->run_id, err))
+    if (!spool_create(&outlet->own, outlet->folder, run_folders(run)->audit, run_id(run), err))
         return false;
-    if (!policy_permits_sink(gate->policy, sink, &why))
+    if (!policy_permits_sink(run_policy(run), sink, &why))
         return error_set(err, ERROR_DENIED, "it is on another machine, and the %s policy has %s", why.layer, why.rule);
     return !sink->header_variable || outlet->link.header.len ||
            error_set(err, ERROR_USAGE, "%s is not set", sink->header_variable);
@@ -184,12 +184,12 @@ static bool prepare(struct outlet *outlet, struct error *err)
 
 bool outlet_open(struct outlet *outlet, struct error *err)
 {
-    struct gate *gate = outlet->gate;
+    struct run *run = outlet->run;
     const char *variable = outlet->link.sink->header_variable;
     struct error obstacle;
     outlet->link.done = on_done;
     outlet->link.context = outlet;
-    if (variable && !credentials_visit_variable(&gate->config, variable, on_secret, outlet, err))
+    if (variable && !credentials_visit_variable(run_config(run), variable, on_secret, outlet, err))
         return false;
     if (!prepare(outlet, &obstacle))
         halt(outlet, &obstacle);

@@ -6,7 +6,7 @@
 
 /* Its owner fills in the members up to `starting`, and `link` but for its `done` and `context`. */
 struct outlet {
-    struct gate *gate;
+    struct run *run;
     struct sink_link link;
     char *name;
     char *folder;
@@ -31,7 +31,7 @@ struct outlet {
 };
 
 /* Where the sink's cursors are. The caller frees it. */
-NEVER_NULL char *outlet_folder(const struct gate *gate, const struct policy_sink *sink);
+NEVER_NULL char *outlet_folder(const struct run *run, const struct policy_sink *sink);
 /* From now on it must not move. One that cannot work is halted; this fails only as sinks_open does. */
 MUST_USE bool outlet_open(struct outlet *outlet, struct error *err);
 /* The log has grown. */

@@ -16,10 +16,10 @@ struct sinks_state {
 };
 
 /* Two layers may name one sink. */
-static void add_outlet(struct gate *gate, const struct policy_sink *sink)
+static void add_outlet(struct run *run, const struct policy_sink *sink)
 {
-    struct sinks_state *sinks = gate->sinks;
-    AUTO_FREE char *folder = outlet_folder(gate, sink);
+    struct sinks_state *sinks = run_parts(run)->sinks;
+    AUTO_FREE char *folder = outlet_folder(run, sink);
     struct outlet *outlet = NULL;
     for (size_t i = 0; i < sinks->count; i++)
         if (string_equal(sinks->outlets[i].folder, folder))
@@ -30,8 +30,8 @@ static void add_outlet(struct gate *gate, const struct policy_sink *sink)
         policy_sink_write(&name, sink);
         outlet = ARRAY_PUSH(sinks->outlets, sinks->count);
         *outlet = (struct outlet){
-            .gate = gate,
-            .link = {.sink = sink, .loop = gate->loop, .http_ops = gate->parts->http, .http = sinks->http, .fd = -1},
+            .run = run,
+            .link = {.sink = sink, .loop = run_loop(run), .http_ops = run->parts->http, .http = sinks->http, .fd = -1},
             .name = buf_take(&name),
             .folder = string_copy(folder),
             .host = sinks->host,
@@ -41,24 +41,26 @@ static void add_outlet(struct gate *gate, const struct policy_sink *sink)
         outlet->required_by = sink->layer;
 }
 
-bool sinks_open(struct gate *gate, struct error *err)
+bool sinks_open(struct run *run, struct error *err)
 {
-    if (!policy_sink(gate->policy, 0))
+    if (!policy_sink(run_policy(run), 0))
         return true;
-    struct sinks_state *sinks = gate->sinks = memory_new(1, sizeof *sinks);
-    *sinks = (struct sinks_state){.http = gate->parts->http->open(gate->loop), .host = datagram_host_name()};
-    for (size_t i = 0; policy_sink(gate->policy, i); i++)
-        add_outlet(gate, policy_sink(gate->policy, i));
+    struct sinks_state *sinks = run_parts(run)->sinks = memory_new(1, sizeof *sinks);
+    *sinks = (struct sinks_state){.http = run->parts->http->open(run_loop(run)), .host = datagram_host_name()};
+    for (size_t i = 0; policy_sink(run_policy(run), i); i++)
+        add_outlet(run, policy_sink(run_policy(run), i));
     for (size_t i = 0; i < sinks->count; i++)
         if (!outlet_open(&sinks->outlets[i], err))
             return false;
     return true;
 }
 
-void sinks_wake(struct gate *gate)
+void sinks_wake(void *context, cJSON *event, struct view body)
 {
-    for (size_t i = 0; gate->sinks && i < gate->sinks->count; i++)
-        outlet_wake(&gate->sinks->outlets[i]);
+    (void)event, (void)body;
+    const struct run *run = context;
+    for (size_t i = 0; run_parts(run)->sinks && i < run_parts(run)->sinks->count; i++)
+        outlet_wake(&run_parts(run)->sinks->outlets[i]);
 }
 
 static void on_time_up(void *context, int detail)
@@ -67,19 +69,19 @@ static void on_time_up(void *context, int detail)
     *(struct watch **)context = NULL;
 }
 
-static void turn_while(struct gate *gate, bool (*busy)(const struct outlet *outlet), int64_t limit_ms)
+static void turn_while(struct run *run, bool (*busy)(const struct outlet *outlet), int64_t limit_ms)
 {
-    struct watch *limit = loop_timer(gate->loop, limit_ms, on_time_up, &limit);
-    for (size_t i = 0; i < gate->sinks->count; i++)
-        while (limit && busy(&gate->sinks->outlets[i]))
-            loop_turn(gate->loop);
+    struct watch *limit = loop_timer(run_loop(run), limit_ms, on_time_up, &limit);
+    for (size_t i = 0; i < run_parts(run)->sinks->count; i++)
+        while (limit && busy(&run_parts(run)->sinks->outlets[i]))
+            loop_turn(run_loop(run));
     watch_cancel(&limit);
 }
 
 static bool holds_up_start(const struct outlet *outlet)
 {
     return outlet->required_by && !outlet->own.offset && !outlet->halted && outlet->failures < START_ATTEMPTS &&
-           !outlet->gate->stop_reason;
+           !run_stop_reason(outlet->run);
 }
 
 static bool rule_against(const struct outlet *outlet, struct ruling *why)
@@ -87,15 +89,15 @@ static bool rule_against(const struct outlet *outlet, struct ruling *why)
     return ruling_set(why, outlet->required_by, "audit.sinks: the required %s is failing", outlet->name);
 }
 
-bool sinks_await_required(struct gate *gate, struct ruling *why, struct error *err)
+bool sinks_await_required(struct run *run, struct ruling *why, struct error *err)
 {
-    if (!gate->sinks)
+    if (!run_parts(run)->sinks)
         return true;
-    loop_hold(gate->loop, true);
-    turn_while(gate, holds_up_start, START_MS);
-    loop_hold(gate->loop, false);
-    for (size_t i = 0; i < gate->sinks->count; i++) {
-        const struct outlet *outlet = &gate->sinks->outlets[i];
+    loop_hold(run_loop(run), true);
+    turn_while(run, holds_up_start, START_MS);
+    loop_hold(run_loop(run), false);
+    for (size_t i = 0; i < run_parts(run)->sinks->count; i++) {
+        const struct outlet *outlet = &run_parts(run)->sinks->outlets[i];
         if (!outlet->required_by || (outlet->own.offset && !outlet->failing))
             continue;
         error_format(err, ERROR_DENIED,
@@ -105,16 +107,16 @@ bool sinks_await_required(struct gate *gate, struct ruling *why, struct error *e
                      outlet->failing ? outlet->failure.message : "it did not answer in time");
         return rule_against(outlet, why);
     }
-    for (size_t i = 0; i < gate->sinks->count; i++)
-        outlet_end_start(&gate->sinks->outlets[i]);
+    for (size_t i = 0; i < run_parts(run)->sinks->count; i++)
+        outlet_end_start(&run_parts(run)->sinks->outlets[i]);
     return true;
 }
 
-bool sinks_permit_actions(const struct gate *gate, struct ruling *why)
+bool sinks_permit_actions(const struct run *run, struct ruling *why)
 {
-    for (size_t i = 0; gate->sinks && i < gate->sinks->count; i++)
-        if (gate->sinks->outlets[i].required_by && gate->sinks->outlets[i].failing)
-            return rule_against(&gate->sinks->outlets[i], why);
+    for (size_t i = 0; run_parts(run)->sinks && i < run_parts(run)->sinks->count; i++)
+        if (run_parts(run)->sinks->outlets[i].required_by && run_parts(run)->sinks->outlets[i].failing)
+            return rule_against(&run_parts(run)->sinks->outlets[i], why);
     return true;
 }
 
@@ -123,31 +125,31 @@ static bool holds_up_exit(const struct outlet *outlet)
     return outlet->timer && outlet->not_before_ms < clock_steady_ms() + FLUSH_MS;
 }
 
-void sinks_close(struct gate *gate)
+void sinks_close(struct run *run)
 {
-    struct sinks_state *sinks = gate->sinks;
+    struct sinks_state *sinks = run_parts(run)->sinks;
     if (!sinks)
         return;
     for (size_t i = 0; i < sinks->count; i++)
         outlet_flush(&sinks->outlets[i]);
-    turn_while(gate, holds_up_exit, FLUSH_MS);
+    turn_while(run, holds_up_exit, FLUSH_MS);
     for (size_t i = 0; i < sinks->count; i++)
         outlet_close(&sinks->outlets[i]);
-    gate->parts->http->close(sinks->http);
+    run->parts->http->close(sinks->http);
     free(sinks->outlets);
     free(sinks->host);
     free(sinks);
-    gate->sinks = NULL;
+    run_parts(run)->sinks = NULL;
 }
 
-cJSON *sinks_describe(const struct gate *gate)
+cJSON *sinks_describe(const struct run *run)
 {
     cJSON *list = json_new_array();
     const struct policy_sink *sink;
-    for (size_t i = 0; (sink = policy_sink(gate->policy, i)); i++) {
+    for (size_t i = 0; (sink = policy_sink(run_policy(run), i)); i++) {
         AUTO_BUF struct buf destination = {0};
         AUTO_STRINGS struct strings waiting = {0};
-        AUTO_FREE char *folder = outlet_folder(gate, sink);
+        AUTO_FREE char *folder = outlet_folder(run, sink);
         struct ruling why;
         policy_sink_write(&destination, sink);
         spool_list(&waiting, folder);
@@ -157,7 +159,7 @@ cJSON *sinks_describe(const struct gate *gate)
         json_set_string(item, "layer", sink->layer);
         json_set_bool(item, "required", sink->required);
         json_set_bool(item, "local", policy_sink_is_local(sink));
-        json_set_bool(item, "blocked", !policy_permits_sink(gate->policy, sink, &why));
+        json_set_bool(item, "blocked", !policy_permits_sink(run_policy(run), sink, &why));
         json_set_integer(item, "waiting_runs", (int64_t)waiting.count);
     }
     return list;

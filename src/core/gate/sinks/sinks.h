@@ -5,15 +5,15 @@
 #include "core/gate/state.h"
 
 /* Once the log exists. It fails only if the config would pass a sink's secret to commands. */
-MUST_USE bool sinks_open(struct gate *gate, struct error *err);
+MUST_USE bool sinks_open(struct run *run, struct error *err);
 /* The log has grown. */
-void sinks_wake(struct gate *gate);
+void sinks_wake(void *run, cJSON *event, struct view body);
 /* Waits until each required sink has taken the log so far, and serves no client meanwhile. Else ERROR_DENIED. */
-MUST_USE bool sinks_await_required(struct gate *gate, struct ruling *why, struct error *err);
+MUST_USE bool sinks_await_required(struct run *run, struct ruling *why, struct error *err);
 /* False while a required sink is failing. */
-MUST_USE bool sinks_permit_actions(const struct gate *gate, struct ruling *why);
+MUST_USE bool sinks_permit_actions(const struct run *run, struct ruling *why);
 /* Once the log is complete. Delivers for a few seconds at most, and leaves the rest to a later run. */
-void sinks_close(struct gate *gate);
+void sinks_close(struct run *run);
 
 /* For `trust`, and sends nothing: a new list of {type, destination, layer, required, local, blocked, waiting_runs}. */
-NEVER_NULL cJSON *sinks_describe(const struct gate *gate);
+NEVER_NULL cJSON *sinks_describe(const struct run *run);

@@ -2,9 +2,9 @@
  * when. */
 #pragma once
 
-#include "core/audit/sink_format.h"
+#include "core/decide/audit/sink_format.h"
+#include "core/decide/policy/sinks.h"
 #include "core/os/loop.h"
-#include "core/policy/sinks.h"
 #include "core/proto/http.h"
 
 enum delivery {

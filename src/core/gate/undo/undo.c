@@ -19,47 +19,32 @@ void undo_free(struct undo *undo)
     free(undo->landed);
 }
 
-int64_t undo_start_step(struct gate *gate, const char *text)
+int64_t undo_start_step(struct run *run, const char *text)
 {
     AUTO_BUF struct buf masked = {0};
-    secrets_mask(&masked, &gate->secrets, view_trim(view_of(text)));
+    secrets_mask(&masked, run_secrets(run), view_trim(view_of(text)));
     struct view whole = buf_view(&masked);
     struct view line = view_slice(whole, 0, view_find_byte(whole, '\n'));
     if (line.len > MAX_LABEL)
         line.len = utf8_floor(line, MAX_LABEL);
-    *ARRAY_PUSH(gate->undo.steps, gate->undo.step_count) =
+    *ARRAY_PUSH(run->undo.steps, run->undo.step_count) =
         (struct undo_step){.label = string_format("%.*s%s", VIEW_ARGS(line), line.len < whole.len ? "…" : ""),
                            .began_ms = clock_wall_ms()};
-    return (int64_t)gate->undo.step_count;
+    return (int64_t)run->undo.step_count;
 }
 
-int64_t undo_start_turn(struct gate *gate, const char *prompt)
+struct undo_step *undo_step(struct run *run, int64_t number)
 {
-    gate->undo.turn = gate->turn.number;
-    gate->undo.turn_step = undo_start_step(gate, prompt);
-    return gate->undo.turn_step;
+    return &run->undo.steps[number - 1];
 }
 
-/* A turn that only compacts has no step, unless a subverted agent changes files in it. */
-int64_t undo_step_of_turn(struct gate *gate)
-{
-    if (gate->undo.turn_step && gate->undo.turn == gate->turn.number)
-        return gate->undo.turn_step;
-    return undo_start_turn(gate, "/compact");
-}
-
-struct undo_step *undo_step(struct gate *gate, int64_t number)
-{
-    return &gate->undo.steps[number - 1];
-}
-
-struct place undo_place(const struct gate *gate, const char *name)
+struct place undo_place(const struct run *run, const char *name)
 {
     size_t root = 0;
     size_t skipped = 0;
-    for (size_t i = 1; i < gate->layout->root_count; i++) {
-        size_t length = strlen(gate->layout->roots[i].prefix);
-        if (length >= skipped && string_starts(name, gate->layout->roots[i].prefix) && name[length] == '/') {
+    for (size_t i = 1; i < run->layout->root_count; i++) {
+        size_t length = strlen(run->layout->roots[i].prefix);
+        if (length >= skipped && string_starts(name, run->layout->roots[i].prefix) && name[length] == '/') {
             root = i;
             skipped = length + 1;
         }
@@ -67,9 +52,9 @@ struct place undo_place(const struct gate *gate, const char *name)
     return (struct place){root, string_copy(name + skipped), string_copy(name), false};
 }
 
-bool undo_examine(struct gate *gate, struct node *node, const struct place *place, struct error *err)
+bool undo_examine(struct run *run, struct node *node, const struct place *place, struct error *err)
 {
-    if (gate->parts->workspace->examine(gate->workspace, node, place, err))
+    if (run->parts->workspace->examine(run->workspace, node, place, err))
         return true;
     *node = (struct node){0};
     return err->kind == ERROR_STALE;

@@ -5,7 +5,7 @@
 #include "core/os/clock.h"
 #include "core/store/undo_store.h"
 
-struct gate;
+struct run;
 
 /* The largest file whose later edits are merged. */
 #define UNDO_MAX_MERGED MIB(4)
@@ -29,8 +29,6 @@ struct undo {
     struct undo_step *steps; /* those of this run; the first has the number 1 */
     size_t step_count;
     int64_t earlier_steps; /* how many of them began before this conversation was entered */
-    int64_t turn;          /* the number of the last turn that has a step */
-    int64_t turn_step;
     int64_t record_count;
     int64_t *landed; /* the step of each change that this run has landed */
     size_t landed_count;
@@ -43,17 +41,13 @@ struct undo {
 
 void undo_free(struct undo *undo);
 /* Returns the number of a new step, which `text` names. */
-int64_t undo_start_step(struct gate *gate, const char *text);
-/* Starts the step of the turn that has just begun. */
-int64_t undo_start_turn(struct gate *gate, const char *prompt);
-/* The step of whatever the agent asks for now. */
-int64_t undo_step_of_turn(struct gate *gate);
+int64_t undo_start_step(struct run *run, const char *text);
 /* Lent until the next step starts. */
-NEVER_NULL struct undo_step *undo_step(struct gate *gate, int64_t number);
+NEVER_NULL struct undo_step *undo_step(struct run *run, int64_t number);
 
 /* At a start: settles a landing whose process died, and gives the audit log its files. */
-void undo_catch_up(struct gate *gate);
+void undo_catch_up(struct run *run);
 /* The place of a recorded name. No link is followed: the name was resolved when it was recorded. */
-struct place undo_place(const struct gate *gate, const char *name);
+struct place undo_place(const struct run *run, const char *name);
 /* What stands there; nothing, if a link has taken a parent's place. */
-MUST_USE bool undo_examine(struct gate *gate, struct node *node, const struct place *place, struct error *err);
+MUST_USE bool undo_examine(struct run *run, struct node *node, const struct place *place, struct error *err);

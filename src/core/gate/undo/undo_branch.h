@@ -4,4 +4,4 @@
 #include "core/gate/state.h"
 
 /* Whether the HEAD of some work tree was pointed at the ref `name` after `since_ns`. */
-bool undo_branch_is_taken_up(struct gate *gate, const char *name, int64_t since_ns);
+bool undo_branch_is_taken_up(struct run *run, const char *name, int64_t since_ns);

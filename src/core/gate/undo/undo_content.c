@@ -13,28 +13,27 @@ static bool content_is_needed(const struct targets *targets, size_t index)
            (change->after.kind == NODE_FILE || change->after.kind == NODE_LINK);
 }
 
-static char *content_path(const struct gate *gate, const struct place *place)
+static char *content_path(const struct run *run, const struct place *place)
 {
-    return string_format("%s/%s", gate->layout->roots[place->root].path, place->relative);
+    return string_format("%s/%s", run->layout->roots[place->root].path, place->relative);
 }
 
 /* `missing` has the digests that are sought. Each that is found gets the absolute path of a file that holds it. */
-static void content_search_log(struct map *missing, struct gate *gate, const struct undo_log *log)
+static void content_search_log(struct map *missing, struct run *run, const struct undo_log *log)
 {
     for (size_t i = log->count; i-- > 0;) {
         for (size_t at = 0; at < log->records[i].count; at++) {
             const struct undo_entry *entry = &log->records[i].entries[at];
             struct view digest = view_of(entry->after.digest.hex);
             if (!map_has(missing, digest) || map_get(missing, digest) ||
-                path_classify(&gate->rules, entry->name, false, NULL) == PATH_DENIED)
+                path_classify(&run->rules, entry->name, false, NULL) == PATH_DENIED)
                 continue;
-            CLEANUP(change_free) struct change now = {.place = undo_place(gate, entry->name)};
-            if (!undo_examine(gate, &now.before, &now.place, &(struct error){0}) ||
-                now.before.size != entry->after.size)
+            CLEANUP(change_free) struct change now = {.place = undo_place(run, entry->name)};
+            if (!undo_examine(run, &now.before, &now.place, &(struct error){0}) || now.before.size != entry->after.size)
                 continue;
-            gate->parts->workspace->hash(gate->workspace, &now, SIDE_BEFORE);
+            run->parts->workspace->hash(run->workspace, &now, SIDE_BEFORE);
             if (node_same_content(&now.before, &entry->after))
-                *map_slot(missing, digest) = content_path(gate, &now.place);
+                *map_slot(missing, digest) = content_path(run, &now.place);
         }
     }
 }
@@ -45,11 +44,11 @@ static void content_search(struct map *missing, const struct targets *targets, c
         const struct change *change = &targets->changes.items[i];
         struct view digest = view_of(change->before.digest.hex);
         if (map_has(missing, digest) && !map_get(missing, digest) &&
-            path_classify(&targets->gate->rules, change->place.name, false, NULL) != PATH_DENIED)
-            *map_slot(missing, digest) = content_path(targets->gate, &change->place);
+            path_classify(&targets->run->rules, change->place.name, false, NULL) != PATH_DENIED)
+            *map_slot(missing, digest) = content_path(targets->run, &change->place);
     }
     if (missing->count)
-        content_search_log(missing, targets->gate, log);
+        content_search_log(missing, targets->run, log);
 }
 
 bool undo_content_locate(struct targets *targets, const struct undo_log *log, struct error *err)
@@ -60,7 +59,7 @@ bool undo_content_locate(struct targets *targets, const struct undo_log *log, st
         if (!content_is_needed(targets, i))
             continue;
         if (node_same_content(&change->before, &change->after))
-            change->source = content_path(targets->gate, &change->place);
+            change->source = content_path(targets->run, &change->place);
         else if (undo_store_size_of(targets->store, &change->after.digest) < 0)
             (void)map_slot(&missing, view_of(change->after.digest.hex));
     }

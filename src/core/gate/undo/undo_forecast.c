@@ -8,7 +8,7 @@
 
 struct forecaster {
     struct undo_forecast *forecast;
-    struct gate *gate;
+    struct run *run;
     struct changes *changes;
     struct survey *survey;
     bool *survives;           /* for each change: its old content is at some name afterwards */
@@ -35,7 +35,7 @@ static bool forecast_has_old_content(const struct change *change)
 
 static void forecast_hash(const struct forecaster *caster, struct change *change, enum side side)
 {
-    caster->gate->parts->workspace->hash(caster->gate->workspace, change, side);
+    caster->run->parts->workspace->hash(caster->run->workspace, change, side);
 }
 
 static enum undo_rank forecast_rank(const struct change *change, const struct remark *remark)
@@ -74,7 +74,7 @@ static void forecast_mark_inherited(const struct forecaster *caster, size_t to, 
 static bool forecast_is_safe_place(const struct forecaster *caster, const struct change *change)
 {
     const struct change later = {.place = change->place, .before = change->after};
-    return !survey_is_disposable(change->place.name, true) && !made_holds(caster->gate, &later);
+    return !survey_is_disposable(change->place.name, true) && !made_holds(caster->run, &later);
 }
 
 /* Maps each old content to the change of lowest rank that takes it away. */
@@ -130,9 +130,9 @@ static bool forecast_is_build_folder(struct forecaster *caster, const char *fold
     void **known = map_slot(&caster->build_folders, view_of(folder));
     for (size_t i = 0; i < COUNT_OF(marks); i++) {
         AUTO_FREE char *name = string_format("%s/%s", folder, marks[i]);
-        AUTO_PLACE struct place place = undo_place(caster->gate, name);
+        AUTO_PLACE struct place place = undo_place(caster->run, name);
         struct node node;
-        if (undo_examine(caster->gate, &node, &place, &(struct error){0}) && node.kind == NODE_FILE)
+        if (undo_examine(caster->run, &node, &place, &(struct error){0}) && node.kind == NODE_FILE)
             *known = caster;
     }
     return *known;
@@ -193,9 +193,9 @@ static void forecast_keep_spares(struct forecaster *caster, uint64_t *room)
  * would otherwise ask. */
 static void forecast_share_room(struct forecaster *caster, const struct undo_sizes *step, uint64_t max)
 {
-    struct gate *gate = caster->gate;
+    struct run *run = caster->run;
     const uint64_t *copied = caster->forecast->copied.of;
-    struct undo_sizes stored = undo_store_sizes(gate->folders.undo, gate->layout->roots[0].path);
+    struct undo_sizes stored = undo_store_sizes(run_folders(run)->undo, run->layout->roots[0].path);
     uint64_t own_room = forecast_subtract(max, step->of[RANK_OWN] + step->of[RANK_IGNORED]);
     forecast_keep_rank(caster, RANK_OWN, &own_room);
 
@@ -241,13 +241,13 @@ static void forecast_warn(const struct forecaster *caster, uint64_t max)
                    buf_string(&names));
 }
 
-void undo_foresee(struct undo_forecast *forecast, struct gate *gate, int64_t step, struct changes *changes,
+void undo_foresee(struct undo_forecast *forecast, struct run *run, int64_t step, struct changes *changes,
                   struct survey *survey)
 {
     AUTO_FREE bool *survives = memory_new(changes->count + 1, sizeof *survives);
     struct forecaster caster = {
-        .forecast = forecast, .gate = gate, .changes = changes, .survey = survey, .survives = survives};
-    uint64_t max = undo_limits_of(&gate->config).max_bytes;
+        .forecast = forecast, .run = run, .changes = changes, .survey = survey, .survives = survives};
+    uint64_t max = undo_limits_of(run_config(run)).max_bytes;
     forecast->items = memory_new(changes->count + 1, sizeof *forecast->items);
     for (size_t i = 0; i < changes->count; i++) {
         changes->items[i].unkept = false;
@@ -257,7 +257,7 @@ void undo_foresee(struct undo_forecast *forecast, struct gate *gate, int64_t ste
     forecast_find_moves(&caster);
     for (size_t i = 0; i < changes->count; i++)
         forecast->items[i].spare = forecast->items[i].moved || forecast_is_made_again(&caster, i);
-    forecast_share_room(&caster, &undo_step(gate, step)->copied, max);
+    forecast_share_room(&caster, &undo_step(run, step)->copied, max);
     /* Undo removes a file only if it is as the step left it, and can be kept for a redo. */
     for (size_t i = 0; i < changes->count; i++)
         if (changes->items[i].after.size <= max && !change_is_touch(&changes->items[i]))

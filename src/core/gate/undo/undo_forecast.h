@@ -22,5 +22,5 @@ struct undo_forecast {
 void undo_forecast_free(struct undo_forecast *forecast);
 /* Sets `unkept` and `irreversible` of each change, and `inherited` of its remark. A large file is hashed if undo needs
  * its digest. */
-void undo_foresee(struct undo_forecast *forecast, struct gate *gate, int64_t step, struct changes *changes,
+void undo_foresee(struct undo_forecast *forecast, struct run *run, int64_t step, struct changes *changes,
                   struct survey *survey);

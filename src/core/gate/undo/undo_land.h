@@ -14,10 +14,10 @@ struct undo_landing {
 
 /* The workspace's `land`, between a record of what is about to change and one of the outcome, so that a landing which
  * survives a crash can be undone too. If the first cannot be written, nothing lands. */
-MUST_USE bool undo_land(struct gate *gate, const struct undo_store *store, const struct undo_landing *landing,
+MUST_USE bool undo_land(struct run *run, const struct undo_store *store, const struct undo_landing *landing,
                         struct error *err);
 /* Records a step's event that changes no file through a landing. `what` has no entries. */
-MUST_USE bool undo_record_fileless(struct gate *gate, const struct undo_store *store, const struct undo_record *what,
+MUST_USE bool undo_record_fileless(struct run *run, const struct undo_store *store, const struct undo_record *what,
                                    struct error *err);
 /* Notes that a direct command made changes in this step, of which no copy exists. */
-void undo_note_direct(struct gate *gate, int64_t step, const struct changes *changes);
+void undo_note_direct(struct run *run, int64_t step, const struct changes *changes);

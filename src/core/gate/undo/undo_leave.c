@@ -61,7 +61,7 @@ static bool leave_written(struct targets *targets, const struct survey *survey, 
     struct changes *changes = &targets->changes;
     AUTO_FREE bool *left = memory_new(changes->count + 1, sizeof *left);
     const char *written = NULL;
-    targets->gate->parts->workspace->find_use(targets->gate->workspace, changes);
+    targets->run->parts->workspace->find_use(targets->run->workspace, changes);
     for (size_t i = 0; i < changes->count; i++) {
         const struct target *target = &targets->items[i];
         left[i] = changes->items[i].use.written && (target_is_going_back(target) || target->fate == FATE_REBUILT);
@@ -113,7 +113,7 @@ static bool leave_unkeepable(struct targets *targets, const struct survey *surve
         borrowed[going.count++] = targets->changes.items[i];
     }
     CLEANUP(undo_forecast_free) struct undo_forecast forecast = {0};
-    undo_foresee(&forecast, targets->gate, step, &going, &(struct survey){.changes = &going, .remarks = remarks});
+    undo_foresee(&forecast, targets->run, step, &going, &(struct survey){.changes = &going, .remarks = remarks});
     bool any = false;
     for (size_t i = 0, at = 0; i < count; i++) {
         if (!target_is_going_back(&targets->items[i]))
@@ -132,7 +132,7 @@ static bool leave_unkeepable(struct targets *targets, const struct survey *surve
 bool undo_leave_choose(struct targets *targets, int64_t step, struct error *err)
 {
     CLEANUP(survey_free) struct survey survey = {0};
-    survey_take(&survey, targets->gate, &targets->changes, true);
+    survey_take(&survey, targets->run, &targets->changes, true);
     if (!leave_rebuilt(targets, &survey, err) || !leave_written(targets, &survey, err))
         return false;
     leave_possible_copies(targets);

@@ -8,4 +8,4 @@ typedef void undo_locked(void *context, struct undo_store *store, const struct e
 
 /* Opens the store, settles a landing whose process died, and calls `locked`: at once, or else when another instance has
  * finished. The person is told what it waits for, and an interrupt or the end of the run ends the wait. */
-void undo_lock(struct gate *gate, undo_locked *locked, void *context);
+void undo_lock(struct run *run, undo_locked *locked, void *context);

@@ -3,9 +3,9 @@
 #include "core/gate/files/git_changes.h"
 #include "core/gate/files/omission.h"
 #include "core/gate/undo/undo_branch.h"
-#include "core/gate/undo/undo_git.h"
 #include "core/gate/undo/undo_targets.h"
 #include "core/os/clock.h"
+#include "core/proto/git_part.h"
 
 #include <stdlib.h>
 
@@ -37,7 +37,7 @@ struct trace {
 };
 
 struct planner {
-    struct gate *gate;
+    struct run *run;
     const struct undo_store *store;
     struct map traces;
     struct strings names;
@@ -80,14 +80,14 @@ static bool find_trace(struct trace **found, struct planner *planner, const stru
     *map_slot(&planner->traces, view_of(entry->name)) = trace;
     strings_add(&planner->names, entry->name);
     trace->target.rank = entry->rank;
-    trace->part = undo_git_part(entry->name, &directory);
-    trace->class = path_classify(&planner->gate->rules, entry->name, entry->after.kind == NODE_FOLDER, NULL);
+    trace->part = git_part_of(entry->name, &directory);
+    trace->class = path_classify(&planner->run->rules, entry->name, entry->after.kind == NODE_FOLDER, NULL);
     /* Of a denied path nothing is learnt. It goes to the judge as it was recorded, and is refused there. */
-    trace->change = (struct change){.place = undo_place(planner->gate, entry->name), .before = entry->after};
-    if (trace->class != PATH_DENIED && !undo_examine(planner->gate, &trace->change.before, &trace->change.place, err))
+    trace->change = (struct change){.place = undo_place(planner->run, entry->name), .before = entry->after};
+    if (trace->class != PATH_DENIED && !undo_examine(planner->run, &trace->change.before, &trace->change.place, err))
         return false;
     if (entry->after.digest.hex[0] && entry->after.size == trace->change.before.size)
-        planner->gate->parts->workspace->hash(planner->gate->workspace, &trace->change, SIDE_BEFORE);
+        planner->run->parts->workspace->hash(planner->run->workspace, &trace->change, SIDE_BEFORE);
     trace->change.after = trace->change.before;
     return true;
 }
@@ -95,7 +95,7 @@ static bool find_trace(struct trace **found, struct planner *planner, const stru
 static bool load_wanted(struct buf *bytes, const struct planner *planner, const struct trace *trace)
 {
     const struct change *change = &trace->change;
-    struct gate *gate = planner->gate;
+    struct run *run = planner->run;
     struct error err;
     if (trace->target.loaded) {
         buf_append(bytes, buf_view(&change->content));
@@ -104,7 +104,7 @@ static bool load_wanted(struct buf *bytes, const struct planner *planner, const 
     if (!node_same_content(&change->after, &change->before))
         return undo_store_get(planner->store, bytes, &change->after, &err);
     struct reading reading = {0};
-    bool read = gate->parts->workspace->read(gate->workspace, &reading, &change->place, 1, &gate->rules, &err);
+    bool read = run->parts->workspace->read(run->workspace, &reading, &change->place, 1, &run->rules, &err);
     *bytes = reading.bytes;
     return read && digest_equal(&reading.node.digest, &change->before.digest);
 }
@@ -116,7 +116,7 @@ static bool is_mergeable(const struct node *node)
 
 static bool merge(const struct planner *planner, struct trace *trace, const struct undo_entry *entry)
 {
-    struct gate *gate = planner->gate;
+    struct run *run = planner->run;
     struct change *change = &trace->change;
     AUTO_BUF struct buf base = {0};
     AUTO_BUF struct buf edited = {0};
@@ -133,7 +133,7 @@ static bool merge(const struct planner *planner, struct trace *trace, const stru
     field_add(&texts, buf_view(&edited));
     field_add(&texts, buf_view(&old));
     const struct git_question question = {.job = "merge", .input = buf_view(&texts)};
-    if (!gate->parts->workspace->ask_git(gate->workspace, &merged, &question, &err))
+    if (!run->parts->workspace->ask_git(run->workspace, &merged, &question, &err))
         return false;
     buf_truncate(&change->content, 0);
     buf_append(&change->content, buf_view(&merged));
@@ -150,7 +150,7 @@ static bool is_same_index(const struct planner *planner, const struct trace *tra
     bool same = trace->part == GIT_PART_INDEX && entry->after.kind == NODE_FILE &&
                 node_same_content(&trace->change.after, &trace->change.before) &&
                 undo_store_get(planner->store, &change.content, &entry->after, &(struct error){0}) &&
-                git_index_is_refreshed(planner->gate, &change);
+                git_index_is_refreshed(planner->run, &change);
     buf_free(&change.content);
     return same;
 }
@@ -205,7 +205,7 @@ static bool take_back(struct planner *planner, const struct undo_record *record,
 {
     struct trace *trace;
     struct view directory;
-    if (undo_git_part(entry->name, &directory) == GIT_PART_OBJECT && entry->before.kind == NODE_ABSENT)
+    if (git_part_of(entry->name, &directory) == GIT_PART_OBJECT && entry->before.kind == NODE_ABSENT)
         return true;
     if (!find_trace(&trace, planner, entry, err))
         return false;
@@ -218,7 +218,7 @@ static bool take_back(struct planner *planner, const struct undo_record *record,
         return true;
     struct node *wanted = &trace->change.after;
     if (entry->before.kind == NODE_ABSENT && wanted->kind == NODE_FILE && trace->part == GIT_PART_REF &&
-        !planner->moves_head && undo_branch_is_taken_up(planner->gate, entry->name, trace->target.changed_ns))
+        !planner->moves_head && undo_branch_is_taken_up(planner->run, entry->name, trace->target.changed_ns))
         trace->target.fate = FATE_REFS_MOVED;
     else if (view_is(directory, entry->name) && wanted->kind == NODE_FOLDER && entry->before.kind == NODE_ABSENT)
         trace->target.fate = FATE_REPOSITORY;
@@ -234,7 +234,7 @@ static bool take_back(struct planner *planner, const struct undo_record *record,
 static void leave_frozen(const struct planner *planner, struct trace *trace)
 {
     struct view directory;
-    if (undo_git_part(trace->change.place.name, &directory) > GIT_PART_OBJECT && map_has(&planner->frozen, directory) &&
+    if (git_part_of(trace->change.place.name, &directory) > GIT_PART_OBJECT && map_has(&planner->frozen, directory) &&
         trace->target.fate != FATE_REFS_MOVED)
         trace->target.fate = FATE_SKIPPED;
 }
@@ -242,13 +242,13 @@ static void leave_frozen(const struct planner *planner, struct trace *trace)
 /* What a folder holds has been decided by now. */
 static bool leave_occupied(const struct planner *planner, struct trace *trace, struct error *err)
 {
-    struct gate *gate = planner->gate;
+    struct run *run = planner->run;
     const struct change *change = &trace->change;
     AUTO_STRINGS struct strings names = {0};
     if (!target_is_going_back(&trace->target) || trace->class == PATH_DENIED || change->before.kind != NODE_FOLDER ||
         change->after.kind == NODE_FOLDER)
         return true;
-    if (!gate->parts->workspace->entries(gate->workspace, &names, &change->place, err))
+    if (!run->parts->workspace->entries(run->workspace, &names, &change->place, err))
         return false;
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *name = string_format("%s/%s", change->place.name, names.items[i]);
@@ -347,12 +347,12 @@ static bool take_back_all(struct planner *planner, const struct undo_log *log, c
     return true;
 }
 
-bool undo_plan_make(struct undo_plan *plan, struct gate *gate, const struct undo_store *store,
-                    const struct undo_log *log, const struct undo_record *restoration, struct error *err)
+bool undo_plan_make(struct undo_plan *plan, struct run *run, const struct undo_store *store, const struct undo_log *log,
+                    const struct undo_record *restoration, struct error *err)
 {
     CLEANUP(planner_free)
-    struct planner planner = {.gate = gate, .store = store, .moves_head = any_moves_head(log, &restoration->reverts)};
-    CLEANUP(targets_free) struct targets targets = {.gate = gate, .store = store};
+    struct planner planner = {.run = run, .store = store, .moves_head = any_moves_head(log, &restoration->reverts)};
+    CLEANUP(targets_free) struct targets targets = {.run = run, .store = store};
     if (!take_back_all(&planner, log, &restoration->reverts, err))
         return false;
     collect_targets(&targets, &planner);

@@ -11,5 +11,5 @@ struct undo_plan {
 void undo_plan_free(struct undo_plan *plan);
 /* Takes back the records of `log` that `restoration` reverts, newest first. A later edit that cannot be kept is
  * ERROR_STALE, and names the files. */
-MUST_USE bool undo_plan_make(struct undo_plan *plan, struct gate *gate, const struct undo_store *store,
+MUST_USE bool undo_plan_make(struct undo_plan *plan, struct run *run, const struct undo_store *store,
                              const struct undo_log *log, const struct undo_record *restoration, struct error *err);

@@ -1,10 +1,9 @@
 #include "core/gate/undo/undo_restore.h"
 
 #include "core/base/utf8.h"
-#include "core/gate/action.h"
-#include "core/gate/events.h"
 #include "core/gate/files/landing.h"
 #include "core/gate/resume/resume_replay.h"
+#include "core/gate/state.h"
 #include "core/gate/undo/undo_land.h"
 #include "core/gate/undo/undo_lock.h"
 #include "core/gate/undo/undo_plan.h"
@@ -13,38 +12,38 @@
 #include <stdlib.h>
 
 struct restoration {
-    struct gate *gate;
+    struct run *run;
     struct undo_record record; /* without entries */
     struct undo_plan plan;
     uint64_t steps; /* how many to undo, or 0 for this conversation's from `first_step` on */
     int64_t first_step;
     bool anybodys; /* the steps are the workspace's last, whoever made them */
     bool direct;   /* a direct command changed files in them */
-    void (*then)(struct gate *gate, int64_t step);
+    void (*then)(struct run *run, int64_t step);
 };
 
 /* Jobs and MCP servers belong to the run and to no step, so they are no obstacle. */
-static bool check_no_step_runs(const struct gate *gate, struct error *err)
+static bool check_no_step_runs(const struct run *run, struct error *err)
 {
-    bool busy = gate->turn.running;
-    for (const struct action *action = gate->actions; action; action = action->next)
-        busy = busy || action->request || action->step;
+    bool busy = agents_are_busy(run);
+    for (const struct action *action = actions_first(run_actions(run)); action; action = action->next)
+        busy = busy || action->request || action->origin.step;
     return !busy || error_set(err, ERROR_USAGE, "work is under way; wait for it, or interrupt it with Esc");
 }
 
-bool undo_check_idle(const struct gate *gate, struct error *err)
+bool undo_check_idle(const struct run *run, struct error *err)
 {
-    if (gate->undo.restoring)
+    if (run->undo.restoring)
         return error_set(err, ERROR_USAGE, "an undo is under way; wait for it, or interrupt it with Esc");
-    return check_no_step_runs(gate, err);
+    return check_no_step_runs(run, err);
 }
 
-static void fail(struct gate *gate, const struct error *failure)
+static void fail(struct run *run, const struct error *failure)
 {
-    if (gate_is_headless(gate))
-        gate_fail(gate, failure);
+    if (run_is_headless(run))
+        run_fail(run, failure);
     else
-        events_error(gate, 0, failure);
+        events_error(run_events(run), 0, failure);
 }
 
 static void list_changes(struct buf *text, const struct changes *changes)
@@ -61,7 +60,7 @@ static void list_changes(struct buf *text, const struct changes *changes)
 
 static void report(const struct restoration *restoration, const struct changes *changes)
 {
-    struct gate *gate = restoration->gate;
+    struct run *run = restoration->run;
     AUTO_BUF struct buf text = {0};
     size_t count = 0;
     for (size_t i = 0; i < changes->count; i++)
@@ -69,29 +68,29 @@ static void report(const struct restoration *restoration, const struct changes *
     buf_format(&text, "%s %s: %zu %s.", restoration->record.kind == UNDO_UNDO ? "Undid" : "Redid",
                restoration->record.label, count, count == 1 ? "change" : "changes");
     for (size_t i = 0; i < restoration->plan.remarks.count; i++)
-        events_notice(gate, "warning", "%s", restoration->plan.remarks.items[i]);
-    if (!gate_is_headless(gate)) {
-        events_notice(gate, "info", "%s", buf_string(&text));
+        events_notice(run_events(run), "warning", "%s", restoration->plan.remarks.items[i]);
+    if (!run_is_headless(run)) {
+        events_notice(run_events(run), "info", "%s", buf_string(&text));
         return;
     }
     list_changes(&text, changes);
-    string_replace(&gate->tally.output, buf_string(&text));
-    gate_end(gate, "done", STATUS_DONE, NULL);
+    run_set_output(run, buf_string(&text));
+    run_end(run, "done", STATUS_DONE, NULL);
 }
 
 static void conclude(void *context, const struct changes *changes, const struct error *failure)
 {
     struct restoration *restoration = context;
-    struct gate *gate = restoration->gate;
-    gate->undo.restoring = false;
+    struct run *run = restoration->run;
+    run->undo.restoring = false;
     if (failure)
-        fail(gate, failure);
+        fail(run, failure);
     else if (restoration->record.reverts.count)
         report(restoration, changes);
     else
-        events_notice(gate, "info", "No file has changed since then.");
+        events_notice(run_events(run), "info", "No file has changed since then.");
     if (!failure && restoration->then)
-        restoration->then(gate, restoration->first_step);
+        restoration->then(run, restoration->first_step);
     undo_record_free(&restoration->record);
     undo_plan_free(&restoration->plan);
     free(restoration);
@@ -99,10 +98,10 @@ static void conclude(void *context, const struct changes *changes, const struct 
 
 static bool is_ours(const struct restoration *restoration, const struct undo_record *record)
 {
-    const struct gate *gate = restoration->gate;
+    const struct run *run = restoration->run;
     return restoration->anybodys ||
-           (string_equal(record->run, gate->run_id) && record->step > gate->undo.earlier_steps) ||
-           resume_replay_owns(gate, record);
+           (string_equal(record->run, run_id(run)) && record->step > run->undo.earlier_steps) ||
+           resume_replay_owns(run, record);
 }
 
 static bool is_work(const struct undo_record *record)
@@ -112,8 +111,8 @@ static bool is_work(const struct undo_record *record)
 
 static bool is_since(const struct restoration *restoration, const struct undo_record *record)
 {
-    return (string_equal(record->run, restoration->gate->run_id) && record->step >= restoration->first_step) ||
-           resume_replay_covers(restoration->gate, record, restoration->first_step);
+    return (string_equal(record->run, run_id(restoration->run)) && record->step >= restoration->first_step) ||
+           resume_replay_covers(restoration->run, record, restoration->first_step);
 }
 
 /* A record of the newest step that is still `open`. Of one run's steps, that is the one which began last, even if a
@@ -130,22 +129,22 @@ static const struct undo_record *find_newest_step(const struct undo_log *log, co
 }
 
 /* Pruning drops the oldest steps, so the first one that a rewind needs speaks for all. */
-static bool check_kept(const struct gate *gate, const struct undo_log *log, int64_t first_step, struct error *err)
+static bool check_kept(const struct run *run, const struct undo_log *log, int64_t first_step, struct error *err)
 {
     size_t needed = 0;
-    while (needed < gate->undo.landed_count && gate->undo.landed[needed] < first_step)
+    while (needed < run->undo.landed_count && run->undo.landed[needed] < first_step)
         needed++;
-    bool kept = needed == gate->undo.landed_count;
+    bool kept = needed == run->undo.landed_count;
     for (size_t i = 0; i < log->count && !kept; i++)
-        kept = log->records[i].step == gate->undo.landed[needed] && string_equal(log->records[i].run, gate->run_id);
-    return (kept && resume_replay_is_kept(gate, log, first_step)) ||
+        kept = log->records[i].step == run->undo.landed[needed] && string_equal(log->records[i].run, run_id(run));
+    return (kept && resume_replay_is_kept(run, log, first_step)) ||
            error_set(err, ERROR_NOT_FOUND,
                      "the files cannot go back that far: their copies were dropped (undo.maxBytes, undo.days)");
 }
 
 static bool choose_undone(struct restoration *restoration, const struct undo_log *log, struct error *err)
 {
-    if (!restoration->steps && !check_kept(restoration->gate, log, restoration->first_step, err))
+    if (!restoration->steps && !check_kept(restoration->run, log, restoration->first_step, err))
         return false;
     AUTO_FREE bool *open = memory_new(log->count + 1, sizeof *open);
     bool of_others = false;
@@ -205,7 +204,7 @@ static bool choose_redone(struct restoration *restoration, const struct undo_log
 static bool pass_over(struct restoration *restoration, const struct undo_store *store, struct error *err)
 {
     const struct undo_record *record = &restoration->record;
-    if (record->reverts.count && !undo_record_fileless(restoration->gate, store, record, err))
+    if (record->reverts.count && !undo_record_fileless(restoration->run, store, record, err))
         return false;
     return !restoration->direct || restoration->then ||
            error_set(err, ERROR_FAILED,
@@ -216,12 +215,12 @@ static bool pass_over(struct restoration *restoration, const struct undo_store *
 
 static bool prepare(struct restoration *restoration, const struct undo_store *store, struct error *err)
 {
-    struct gate *gate = restoration->gate;
+    struct run *run = restoration->run;
     AUTO_UNDO_LOG struct undo_log log = {0};
     /* A turn may have begun while another instance had the store. */
-    if (!check_no_step_runs(gate, err) || !undo_store_load(store, &log, err) ||
+    if (!check_no_step_runs(run, err) || !undo_store_load(store, &log, err) ||
         !(restoration->record.kind == UNDO_UNDO ? choose_undone : choose_redone)(restoration, &log, err) ||
-        !undo_plan_make(&restoration->plan, gate, store, &log, &restoration->record, err))
+        !undo_plan_make(&restoration->plan, run, store, &log, &restoration->record, err))
         return false;
     if (restoration->direct)
         strings_add(&restoration->plan.remarks, "What a direct command changed cannot be undone, and stays.");
@@ -235,55 +234,56 @@ static void on_locked(void *context, struct undo_store *store, const struct erro
     if (!failure && !prepare(restoration, store, &err))
         failure = &err;
     undo_store_close(store);
-    const struct landing_origin origin = {.step = restoration->record.step, .restoration = &restoration->record};
+    const struct landing_origin origin = {.origin = {.who = BY_PERSON, .step = restoration->record.step},
+                                          .restoration = &restoration->record};
     if (failure || restoration->plan.changes.count == 0)
         conclude(restoration, &(struct changes){0}, failure);
     else
-        landing_submit(restoration->gate, &restoration->plan.changes, &origin, conclude, restoration);
+        landing_submit(restoration->run, &restoration->plan.changes, &origin, conclude, restoration);
 }
 
-static void restore(struct gate *gate, struct restoration request)
+static void restore(struct run *run, struct restoration request)
 {
     struct error err;
-    if (!undo_check_idle(gate, &err)) {
-        fail(gate, &err);
+    if (!undo_check_idle(run, &err)) {
+        fail(run, &err);
         return;
     }
     struct restoration *restoration = memory_new(1, sizeof *restoration);
     *restoration = request;
-    restoration->gate = gate;
-    restoration->record.step = undo_start_step(gate, "");
-    restoration->record.in_conversation = !gate_is_headless(gate);
-    gate->undo.restoring = true;
-    undo_lock(gate, on_locked, restoration);
+    restoration->run = run;
+    restoration->record.step = undo_start_step(run, "");
+    restoration->record.in_conversation = !run_is_headless(run);
+    run->undo.restoring = true;
+    undo_lock(run, on_locked, restoration);
 }
 
-void undo_serve(struct gate *gate, const cJSON *op)
+void undo_serve(struct run *run, const cJSON *op)
 {
     const char *argument = json_string(op, "argument");
     struct view number = view_of(argument);
-    bool any = !gate_is_headless(gate) && (view_is(number, "any") || view_starts(number, "any "));
+    bool any = !run_is_headless(run) && (view_is(number, "any") || view_starts(number, "any "));
     if (any)
         number = view_trim(view_from(number, VIEW("any").len));
     uint64_t steps = 1;
     if (!argument || (any && !number.len) || (view_to_number(number, &steps) && steps > 0)) {
         /* `holdfast undo` has no conversation. */
-        restore(gate, (struct restoration){
-                          .record.kind = UNDO_UNDO, .steps = steps, .anybodys = any || gate_is_headless(gate)});
+        restore(run, (struct restoration){
+                         .record.kind = UNDO_UNDO, .steps = steps, .anybodys = any || run_is_headless(run)});
         return;
     }
     struct error err;
     error_format(&err, ERROR_USAGE, "undo takes one number of steps, from 1 up, not \"%s\"", argument);
-    fail(gate, &err);
+    fail(run, &err);
 }
 
-void undo_serve_redo(struct gate *gate, const cJSON *op)
+void undo_serve_redo(struct run *run, const cJSON *op)
 {
     (void)op;
-    restore(gate, (struct restoration){.record.kind = UNDO_REDO});
+    restore(run, (struct restoration){.record.kind = UNDO_REDO});
 }
 
-void undo_since(struct gate *gate, int64_t step, void (*then)(struct gate *gate, int64_t step))
+void undo_since(struct run *run, int64_t step, void (*then)(struct run *run, int64_t step))
 {
-    restore(gate, (struct restoration){.record.kind = UNDO_UNDO, .first_step = step, .then = then});
+    restore(run, (struct restoration){.record.kind = UNDO_UNDO, .first_step = step, .then = then});
 }

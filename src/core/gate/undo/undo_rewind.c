@@ -1,10 +1,10 @@
 #include "core/gate/undo/undo_rewind.h"
 
 #include "core/base/utf8.h"
-#include "core/gate/events.h"
-#include "core/gate/undo/undo_git.h"
+#include "core/gate/state.h"
 #include "core/gate/undo/undo_restore.h"
 #include "core/os/clock.h"
+#include "core/proto/git_part.h"
 #include "core/proto/menu.h"
 
 #include <inttypes.h>
@@ -32,7 +32,7 @@ static void describe_restoration(struct buf *note, const struct undo_record *rec
     for (size_t i = 0; i < record->count; i++) {
         const struct undo_entry *entry = &record->entries[i];
         struct view directory;
-        if (undo_git_part(entry->name, &directory) != GIT_PART_NONE) {
+        if (git_part_of(entry->name, &directory) != GIT_PART_NONE) {
             git = true;
         } else if (++count <= MAX_TOLD_NAMES) {
             buf_append_byte(note, ' ');
@@ -45,47 +45,48 @@ static void describe_restoration(struct buf *note, const struct undo_record *rec
     buf_append_string(note, git ? " git's refs or index.\n" : "\n");
 }
 
-static void describe_restorations(struct buf *note, struct gate *gate)
+static void describe_restorations(struct buf *note, struct run *run)
 {
     AUTO_UNDO_LOG struct undo_log log = {0};
     struct error err;
-    if (undo_store_restored_ms(gate->folders.undo, gate->layout->roots[0].path) < gate->undo.told_ms)
+    if (undo_store_restored_ms(run_folders(run)->undo, run->layout->roots[0].path) < run->undo.told_ms)
         return;
-    if (!undo_store_peek(&log, gate->folders.undo, gate->layout->roots[0].path, &err))
+    if (!undo_store_peek(&log, run_folders(run)->undo, run->layout->roots[0].path, &err))
         buf_append_string(note, "The developer undid or redid changes, so read files again before relying on them.");
     for (size_t i = 0; i < log.count; i++) {
         const struct undo_record *record = &log.records[i];
-        if (record->landed && record->reverts.count && record->count && record->time_ms >= gate->undo.told_ms)
+        if (record->landed && record->reverts.count && record->count && record->time_ms >= run->undo.told_ms)
             describe_restoration(note, record);
     }
 }
 
-void rewind_start_turn(struct gate *gate, cJSON *message)
+void rewind_start_turn(struct agent *agent, cJSON *message)
 {
-    struct undo *undo = &gate->undo;
+    struct run *run = agent_run(agent);
+    struct undo *undo = &run->undo;
     const char *prompt = json_text(message, "text");
     AUTO_BUF struct buf note = {0};
     if (undo->turn_count > 0)
-        describe_restorations(&note, gate);
+        describe_restorations(&note, run);
     if (undo->rewound)
         buf_append_string(&note, "The conversation was rewound, and files may hold the work of the turns removed.");
     if (note.len)
         json_set_view(message, "note", view_trim(buf_view(&note)));
     undo->rewound = false;
     undo->told_ms = clock_wall_ms();
-    int64_t step = undo_start_turn(gate, prompt);
+    int64_t step = agent_turn(agent)->step;
     *ARRAY_PUSH(undo->turns, undo->turn_count) =
-        (struct undo_turn){.number = gate->turn.number, .step = step, .prompt = string_copy(prompt)};
-    resume_note_turn(gate, undo_step(gate, step)->label);
+        (struct undo_turn){.number = agent_turn(agent)->number, .step = step, .prompt = string_copy(prompt)};
+    resume_note_turn(run, undo_step(run, step)->label);
 }
 
-static void send_menu(struct gate *gate)
+static void send_menu(struct run *run)
 {
     AUTO_JSON cJSON *menu = menu_new("Rewind to before", "This conversation has no turns yet.");
-    for (size_t i = gate->undo.turn_count; i-- > 0;) {
-        const struct undo_turn *turn = &gate->undo.turns[i];
+    for (size_t i = run->undo.turn_count; i-- > 0;) {
+        const struct undo_turn *turn = &run->undo.turns[i];
         AUTO_FREE char *detail = string_format("turn %" PRId64, turn->number);
-        const char *label = undo_step(gate, turn->step)->label;
+        const char *label = undo_step(run, turn->step)->label;
         AUTO_FREE char *title = string_format("Rewind to before \"%s\"", label);
         cJSON *item = menu_add(menu, label, detail);
         json_set_string(item, "title", title);
@@ -96,15 +97,15 @@ static void send_menu(struct gate *gate)
             json_set_bool(op, "conversation", choice->conversation);
         }
     }
-    peer_send(&gate->ui, menu, VIEW(""));
+    peer_send(run_client(run), menu, VIEW(""));
 }
 
 /* Drops the turn of `step` and all after it. */
-static void rewind_conversation(struct gate *gate, int64_t step)
+static void rewind_conversation(struct run *run, int64_t step)
 {
-    struct undo *undo = &gate->undo;
-    if (gate->turn.running) {
-        events_notice(gate, "warning", "The conversation was not rewound, because a new turn has begun.");
+    struct undo *undo = &run->undo;
+    if (agents_are_busy(run)) {
+        events_notice(run_events(run), "warning", "The conversation was not rewound, because a new turn has begun.");
         return;
     }
     cJSON *event = event_new(EVENT_REWIND);
@@ -115,12 +116,12 @@ static void rewind_conversation(struct gate *gate, int64_t step)
         json_set_string(event, "text", turn->prompt);
         free(turn->prompt);
     }
-    AUTO_JSON cJSON *message = message_new("rewind");
+    cJSON *message = message_new("rewind");
     json_set_integer(message, "turns", dropped);
-    peer_send(&gate->agent, message, VIEW(""));
-    events_emit(gate, event, VIEW(""));
-    events_notice(gate, "info", "Rewound the conversation: the model has forgotten the last %" PRId64 " %s.", dropped,
-                  dropped == 1 ? "turn" : "turns");
+    agent_deliver(run_parts(run)->agents, message, VIEW(""), CONTENT_OWN);
+    events_emit(run_events(run), event, VIEW(""));
+    events_notice(run_events(run), "info", "Rewound the conversation: the model has forgotten the last %" PRId64 " %s.",
+                  dropped, dropped == 1 ? "turn" : "turns");
 }
 
 static bool find_step(int64_t *step, const struct undo *undo, int64_t turn, struct error *err)
@@ -133,19 +134,19 @@ static bool find_step(int64_t *step, const struct undo *undo, int64_t turn, stru
     return error_set(err, ERROR_NOT_FOUND, "this conversation has no turn %" PRId64, turn);
 }
 
-void rewind_serve(struct gate *gate, const cJSON *op)
+void rewind_serve(struct run *run, const cJSON *op)
 {
     struct error err;
     int64_t step = 0;
     bool chosen = json_get(op, "turn") != NULL;
-    if (!undo_check_idle(gate, &err) || (chosen && !find_step(&step, &gate->undo, json_integer(op, "turn", 0), &err))) {
-        events_error(gate, 0, &err);
+    if (!undo_check_idle(run, &err) || (chosen && !find_step(&step, &run->undo, json_integer(op, "turn", 0), &err))) {
+        events_error(run_events(run), 0, &err);
     } else if (!chosen) {
-        send_menu(gate);
+        send_menu(run);
     } else if (json_true(op, "code")) {
-        undo_since(gate, step, json_true(op, "conversation") ? rewind_conversation : NULL);
+        undo_since(run, step, json_true(op, "conversation") ? rewind_conversation : NULL);
     } else if (json_true(op, "conversation")) {
-        gate->undo.rewound = true;
-        rewind_conversation(gate, step);
+        run->undo.rewound = true;
+        rewind_conversation(run, step);
     }
 }

@@ -5,6 +5,6 @@
 
 /* Starts the step of a turn, and gives `message`, the agent's `turn`, a `note` if files were undone or redone since the
  * last one, by whichever instance. */
-void rewind_start_turn(struct gate *gate, cJSON *message);
+void rewind_start_turn(struct agent *agent, cJSON *message);
 /* The op `rewind`. Without a `turn` it sends the menu. */
-void rewind_serve(struct gate *gate, const cJSON *op);
+void rewind_serve(struct run *run, const cJSON *op);

@@ -38,7 +38,7 @@ struct target {
 
 /* Sorted by name once the records have been followed. */
 struct targets {
-    struct gate *gate;
+    struct run *run;
     const struct undo_store *store;
     struct changes changes;
     struct target *items; /* one for each change */

@@ -93,7 +93,7 @@ static void times_drop_restored(struct timing *timing)
     for (size_t i = 0; i < timing->newer.count; i++) {
         const char *name = timing->newer.items[i].place.name;
         dropped[i] =
-            map_has(&named, view_of(name)) || path_classify(&targets->gate->rules, name, false, NULL) != PATH_ORDINARY;
+            map_has(&named, view_of(name)) || path_classify(&targets->run->rules, name, false, NULL) != PATH_ORDINARY;
     }
     map_free(&named, NULL);
     changes_drop(&timing->newer, dropped);
@@ -101,21 +101,21 @@ static void times_drop_restored(struct timing *timing)
 
 static bool times_examine(const struct timing *timing, struct change *file)
 {
-    return undo_examine(timing->targets->gate, &file->before, &file->place, &(struct error){0}) &&
+    return undo_examine(timing->targets->run, &file->before, &file->place, &(struct error){0}) &&
            file->before.kind == NODE_FILE;
 }
 
 static void times_look_around(struct timing *timing)
 {
-    struct gate *gate = timing->targets->gate;
+    struct run *run = timing->targets->run;
     int64_t oldest_ns = times_find_oldest(timing, false);
     timing->has_makefile =
-        oldest_ns != INT64_MAX && gate->parts->workspace->list_newer(gate->workspace, &timing->newer, oldest_ns);
+        oldest_ns != INT64_MAX && run->parts->workspace->list_newer(run->workspace, &timing->newer, oldest_ns);
     if (!timing->has_makefile)
         return;
     times_drop_restored(timing);
     struct survey survey;
-    survey_take(&survey, gate, &timing->newer, true);
+    survey_take(&survey, run, &timing->newer, true);
     timing->survey = survey;
     timing->step_ns = INT64_MAX;
     for (size_t i = 0; i < timing->targets->changes.count; i++)
@@ -138,7 +138,7 @@ static void times_choose_touches(struct changes *touches, struct timing *timing,
             timing->survey.remarks[i].folder || !times_examine(timing, file) || file->before.compiled)
             continue;
         *ARRAY_PUSH(touches->items, touches->count) =
-            (struct change){.place = undo_place(timing->targets->gate, file->place.name),
+            (struct change){.place = undo_place(timing->targets->run, file->place.name),
                             .before = file->before,
                             .after = file->before,
                             .restoring = true};

@@ -16,7 +16,7 @@ struct relay {
     struct folders folders;
     char *run_id;
     struct line_reader journal;
-    struct conduit gate, ui;
+    struct conduit run, ui;
     bool heard, greeted, ready, told_all, leaving, ui_ended;
     struct gate_outcome outcome;
 };
@@ -45,7 +45,7 @@ static void offer_themes(cJSON *hello, const struct folders *folders, const char
 /* The journal is the only source, live or not, so no event can be missed or sent twice. */
 static void feed(struct relay *relay, const struct options *options)
 {
-    if (!relay->greeted && (relay->heard || !relay->gate.watch)) {
+    if (!relay->greeted && (relay->heard || !relay->run.watch)) {
         AUTO_JSON cJSON *hello = message_new("hello");
         json_set_string(hello, "watch", options->approve ? "approve" : "read");
         json_set(hello, "gaps", gaps_for_screen());
@@ -61,7 +61,7 @@ static void feed(struct relay *relay, const struct options *options)
             return;
         }
         if (!event.json) {
-            relay->told_all = !relay->gate.watch;
+            relay->told_all = !relay->run.watch;
             if (relay->told_all)
                 conduit_say(&relay->ui, "detached");
             return;
@@ -102,7 +102,7 @@ static bool serve_ui(void *context, const struct message *message)
         kill(0, SIGTSTP);
         conduit_say(&relay->ui, "resumed");
     } else if (message_is(message, "probe") || message_is(message, "answer")) {
-        conduit_send(&relay->gate, message->json, VIEW(""));
+        conduit_send(&relay->run, message->json, VIEW(""));
     }
     return true;
 }
@@ -149,19 +149,19 @@ static bool attach(struct relay *relay, const struct gate_parts *parts, struct l
                                                          root ? "" : options->operands.items[0], root, err);
     if (workspace)
         parts->workspace->close(workspace);
-    if (!found || !local_open(&relay->gate.fd, relay->folders.sockets, relay->run_id, false, err))
+    if (!found || !local_open(&relay->run.fd, relay->folders.sockets, relay->run_id, false, err))
         return found && err->kind == ERROR_NOT_FOUND;
-    conduit_open(&relay->gate, loop);
+    conduit_open(&relay->run, loop);
     AUTO_JSON cJSON *op = message_new("attach");
     json_set_bool(op, "approve", options->approve);
-    conduit_send(&relay->gate, op, VIEW(""));
+    conduit_send(&relay->run, op, VIEW(""));
     return true;
 }
 
 struct gate_outcome relay_run(const struct gate_parts *parts)
 {
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    struct relay relay = {.gate = {.serve = serve_gate, .context = &relay},
+    struct relay relay = {.run = {.serve = serve_gate, .context = &relay},
                           .ui = {.serve = serve_ui, .context = &relay, .fd = parts->ui.fd}};
     struct loop *loop = NULL;
     struct error err;
@@ -178,7 +178,7 @@ struct gate_outcome relay_run(const struct gate_parts *parts)
             feed(&relay, parts->options);
         loop_turn(loop);
     }
-    conduit_close(&relay.gate);
+    conduit_close(&relay.run);
     line_reader_close(&relay.journal);
     folders_free(&relay.folders);
     free(relay.run_id);

@@ -1,7 +1,7 @@
 #include "core/gate/watch/watchers.h"
 
-#include "core/gate/approvals.h"
 #include "core/gate/posture/boundaries.h"
+#include "core/gate/state.h"
 #include "core/gate/watch/conduit.h"
 #include "core/os/file.h"
 
@@ -10,7 +10,7 @@
 enum { MAX_WATCHERS = 8 };
 
 struct watcher {
-    struct gate *gate;
+    struct run *run;
     struct conduit conduit;
     struct identity identity;
     bool attached;
@@ -27,22 +27,22 @@ struct watchers {
 static bool serve(void *context, const struct message *message)
 {
     struct watcher *watcher = context;
-    struct gate *gate = watcher->gate;
-    if (gate->stop_reason)
+    struct run *run = watcher->run;
+    if (run_stop_reason(run))
         return true;
     if (!watcher->attached && message_is(message, "attach")) {
         watcher->attached = true;
         watcher->approver = json_true(message->json, "approve");
-        bool welcome = !watcher->approver || gate->options->wait_for_approver;
+        bool welcome = !watcher->approver || run_options(run)->wait_for_approver;
         conduit_say(&watcher->conduit, welcome ? "more" : "not_waiting");
         if (welcome)
-            boundaries_complete(gate);
+            boundaries_complete(run);
         return welcome;
     }
     if (watcher->attached && message_is(message, "probe"))
-        boundaries_probe(gate);
-    else if (watcher->approver && message_is(message, "answer") && watchers_may_answer(gate))
-        approvals_answer(gate, &(struct approver){"watch", &watcher->identity}, message->json);
+        boundaries_probe(run);
+    else if (watcher->approver && message_is(message, "answer") && watchers_may_answer(run))
+        actions_answer(run_actions(run), &(struct approver){"watch", &watcher->identity}, message->json);
     else
         return false;
     return true;
@@ -51,57 +51,59 @@ static bool serve(void *context, const struct message *message)
 static void on_connection(void *context, int events)
 {
     (void)events;
-    struct gate *gate = context;
-    struct watcher visitor = {.gate = gate};
-    int fd = local_accept(&visitor.identity, gate->watchers->listener);
+    struct run *run = context;
+    struct watcher visitor = {.run = run};
+    int fd = local_accept(&visitor.identity, run_parts(run)->watchers->listener);
     if (fd < 0)
         return;
     struct watcher *seat = &visitor;
     for (size_t i = 0; i < MAX_WATCHERS; i++)
-        if (!gate->watchers->seats[i].conduit.watch)
-            seat = &gate->watchers->seats[i];
+        if (!run_parts(run)->watchers->seats[i].conduit.watch)
+            seat = &run_parts(run)->watchers->seats[i];
     visitor.conduit = (struct conduit){.serve = serve, .context = seat, .fd = fd};
     *seat = visitor;
-    conduit_open(&seat->conduit, gate->loop);
+    conduit_open(&seat->conduit, run_loop(run));
     if (seat == &visitor) {
         conduit_say(&seat->conduit, "full");
         conduit_close(&seat->conduit);
     }
 }
 
-bool watchers_open(struct gate *gate, struct error *err)
+bool watchers_open(struct run *run, struct error *err)
 {
     int listener = -1;
-    if (!local_open(&listener, gate->folders.sockets, gate->run_id, true, err))
-        return !gate->options->wait_for_approver || error_prefix(err, "no approver could attach");
-    gate->watchers = memory_new(1, sizeof *gate->watchers);
-    gate->watchers->listener = listener;
-    gate->watchers->accepting = loop_descriptor(gate->loop, listener, POLLIN, on_connection, gate);
+    if (!local_open(&listener, run_folders(run)->sockets, run_id(run), true, err))
+        return !run_options(run)->wait_for_approver || error_prefix(err, "no approver could attach");
+    run_parts(run)->watchers = memory_new(1, sizeof *run_parts(run)->watchers);
+    run_parts(run)->watchers->listener = listener;
+    run_parts(run)->watchers->accepting = loop_descriptor(run_loop(run), listener, POLLIN, on_connection, run);
     return true;
 }
 
-void watchers_close(struct gate *gate)
+void watchers_close(struct run *run)
 {
-    if (!gate->watchers)
+    if (!run_parts(run)->watchers)
         return;
-    watch_cancel(&gate->watchers->accepting);
-    local_remove(gate->folders.sockets, gate->run_id);
-    fd_close(&gate->watchers->listener);
+    watch_cancel(&run_parts(run)->watchers->accepting);
+    local_remove(run_folders(run)->sockets, run_id(run));
+    fd_close(&run_parts(run)->watchers->listener);
     for (size_t i = 0; i < MAX_WATCHERS; i++)
-        conduit_close(&gate->watchers->seats[i].conduit);
-    free(gate->watchers);
-    gate->watchers = NULL;
+        conduit_close(&run_parts(run)->watchers->seats[i].conduit);
+    free(run_parts(run)->watchers);
+    run_parts(run)->watchers = NULL;
 }
 
-void watchers_wake(struct gate *gate)
+void watchers_wake(void *context, cJSON *event, struct view body)
 {
-    for (size_t i = 0; gate->watchers && i < MAX_WATCHERS; i++)
-        if (gate->watchers->seats[i].attached && !gate->watchers->seats[i].conduit.outbox.len)
-            conduit_say(&gate->watchers->seats[i].conduit, "more");
+    (void)event, (void)body;
+    const struct run *run = context;
+    for (size_t i = 0; run_parts(run)->watchers && i < MAX_WATCHERS; i++)
+        if (run_parts(run)->watchers->seats[i].attached && !run_parts(run)->watchers->seats[i].conduit.outbox.len)
+            conduit_say(&run_parts(run)->watchers->seats[i].conduit, "more");
 }
 
 /* A journal with a hole may lack the request, or the contents that its diff is drawn from. */
-bool watchers_may_answer(const struct gate *gate)
+bool watchers_may_answer(const struct run *run)
 {
-    return gate->options->wait_for_approver && gate->watchers && !gate->journal_failing;
+    return run_options(run)->wait_for_approver && run_parts(run)->watchers && !run->journal_failing;
 }

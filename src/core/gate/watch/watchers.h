@@ -3,10 +3,11 @@
 #pragma once
 
 #include "core/gate/state.h"
+#include "core/os/local.h"
 
 /* A run that cannot listen goes on unwatched, unless it was to wait for an approver. */
-MUST_USE bool watchers_open(struct gate *gate, struct error *err);
-void watchers_close(struct gate *gate);
-void watchers_wake(struct gate *gate);
+MUST_USE bool watchers_open(struct run *run, struct error *err);
+void watchers_close(struct run *run);
+void watchers_wake(void *run, cJSON *event, struct view body);
 /* Whether a request of this headless run should wait for a watcher's answer. */
-bool watchers_may_answer(const struct gate *gate);
+bool watchers_may_answer(const struct run *run);

@@ -1,8 +1,8 @@
 #include "sandbox/helper/macos/command.h"
 
+#include "core/os/confine/macos/seatbelt_system.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
-#include "sandbox/confine/macos/seatbelt_system.h"
 
 #include <errno.h>
 #include <fcntl.h>

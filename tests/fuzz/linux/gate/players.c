@@ -323,7 +323,10 @@ static void player_close(struct player *player)
 void players_open(struct gate_parts *parts, struct view script)
 {
     players = (struct players){.script = script};
-    parts->agent = player_open(&players.agent);
+    static struct child agent;
+    agent = player_open(&players.agent);
+    parts->agents = &agent;
+    parts->agent_count = 1;
     parts->ui = player_open(&players.ui);
     /* A command has the sandbox probed alone. The screen's own first round would want sockets. */
     if (!options_are_headless(parts->options))

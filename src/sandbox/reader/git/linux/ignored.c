@@ -1,7 +1,7 @@
 /* Matches names against the work tree's ignore files. It needs no repository, and reads each folder's file once. */
 #include "core/base/map.h"
+#include "core/decide/policy/glob.h"
 #include "core/os/file.h"
-#include "core/policy/glob.h"
 #include "sandbox/reader/git/linux/jobs.h"
 
 #include <stdlib.h>

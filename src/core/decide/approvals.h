@@ -1,0 +1,15 @@
+/* Asking the person. A request is built from the gate's own copy of the action, bound to its hash, and answered once.
+ * Any number can wait at a time. These write the events; action.c chooses what happens. */
+#pragma once
+
+#include "core/decide/action.h"
+
+/* Records the `approval_request` of an action whose `request` is set. `why` is the rule that made it ask. */
+MUST_USE bool approvals_record_request(struct events *events, struct action *action, const struct ruling *why,
+                                       const struct approvers *approvers, struct error *err);
+/* A new `approval` event, which uses the request up. A NULL `approver` is the gate itself. */
+NEVER_NULL cJSON *approvals_answer_event(struct action *action, const char *answer, const struct approver *approver);
+/* Fills `err` with what needed approval when nobody could give it, and with what would allow it. */
+void approvals_explain_unattended(struct error *err, const struct action *action, const struct effect *decisive,
+                                  const struct ruling *why, const struct grants *grants,
+                                  const struct approvers *approvers);

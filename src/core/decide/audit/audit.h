@@ -1,0 +1,33 @@
+/* The audit log: one hash-chained line for each audited event, holding only the fields that proto/event.h declares. */
+#pragma once
+
+#include "core/decide/audit/signing.h"
+#include "core/proto/event.h"
+
+/* A new format is one that earlier readers would misread. A new revision records more, and they can still check it. */
+enum { AUDIT_FORMAT = 1, AUDIT_REVISION = 2 };
+
+/* The `type` of a seal, which is a line of the log but no event. */
+#define AUDIT_SEAL "seal"
+
+struct audit;
+
+/* Creates `folder`/`run_id`.jsonl, and locks it until it is closed, which tells a live run from a dead one. */
+MUST_USE bool audit_open(struct audit **audit, const char *folder, const char *run_id, struct error *err);
+void audit_close(struct audit *audit);
+/* Writes the salt of the log's digests to `folder`/RUN, so that the user can later show what a digest stands for. */
+MUST_USE bool audit_save_salt(const struct audit *audit, const char *folder, struct error *err);
+/* Before the first record: a seal will follow each `turn_end` and the `result`. Unless `state` is NULL, the ledger in
+ * that folder will list the run. `signer` must outlive the log. */
+void audit_sign_with(struct audit *audit, const struct signer *signer, const char *state);
+/* The final seal is written, so the log takes nothing more. */
+bool audit_is_finished(const struct audit *audit);
+/* From now on, commands are kept as text too. */
+void audit_keep_in_full(struct audit *audit);
+
+/* Appends the event's projection, if it has one. A failure leaves no torn line, and a later record may succeed. */
+MUST_USE bool audit_record(struct audit *audit, const cJSON *event, struct error *err);
+/* Makes what has been recorded survive a power cut. */
+MUST_USE bool audit_sync(struct audit *audit, struct error *err);
+/* The SHA-256 of the last line, which may be a seal. */
+const struct digest *audit_head(const struct audit *audit);

@@ -1,0 +1,60 @@
+/* One policy file, parsed. Private to this folder. */
+#pragma once
+
+#include "core/decide/policy/expressions.h"
+#include "core/decide/policy/glob.h"
+#include "core/decide/policy/host_patterns.h"
+#include "core/decide/policy/policy.h"
+
+struct sinks {
+    struct policy_sink *items;
+    size_t count;
+};
+
+/* An absent `allow` sets no limit and an empty one allows nothing, hence each `…_listed`. */
+struct layer {
+    char *name;
+    char *path;
+    char *base;
+    struct buf bytes; /* as saved */
+    struct digest digest;
+
+    unsigned modes; /* one bit for each enum mode */
+    enum network network;
+    struct strings tools_allow;
+    struct strings tools_deny;
+    struct expressions commands_allow;
+    struct expressions commands_deny;
+    struct globs paths_allow;
+    struct globs paths_deny;
+    struct globs paths_read_only;
+    struct strings providers_allow; /* names, and origins as url_write_origin spells them */
+    struct strings models_allow;
+    struct strings mcp_allow;
+    struct host_patterns hosts_allow;
+    struct host_patterns hosts_deny;
+    enum sandbox_tier sandbox_at_least;
+    enum mode unattended_mode;
+    double limits[LIMIT_COUNT]; /* 0: none */
+    struct sinks sinks;
+    bool audit_listed;
+    bool audit_full;
+    bool providers_listed;
+    bool models_listed;
+    bool mcp_listed;
+    bool hosts_listed;
+    bool modes_listed;
+    bool tools_listed;
+    bool commands_listed;
+    bool commands_default_deny;
+    bool paths_listed;
+};
+
+struct policy {
+    struct layer *layers;
+    size_t count;
+};
+
+/* Free `layer` whatever the outcome. An error gives the line and the cause. */
+MUST_USE bool layer_parse(struct layer *layer, const struct layer_source *source, struct error *err);
+void layer_free(struct layer *layer);

@@ -1,0 +1,220 @@
+#include "core/decide/policy/paths.h"
+
+#include "core/decide/policy/builtin.h"
+#include "core/decide/policy/compose.h"
+#include "core/decide/policy/layer.h"
+#include "core/decide/policy/venv.h"
+
+#include <string.h>
+
+static const char built_in[] = "built-in";
+
+struct subject {
+    const char *name;
+    struct view folded;
+    bool folder;
+    const struct view *content; /* NULL unless it is known */
+    bool reading;               /* the readable classes need not be told apart */
+    bool stock;
+    bool link;
+};
+
+void path_rules_free(struct path_rules *rules)
+{
+    strings_free(&rules->own);
+    strings_free(&rules->sealed);
+    strings_free(&rules->guarded);
+    strings_free(&rules->secrets_outside);
+    strings_free(&rules->absent_files);
+    strings_free(&rules->absent_folders);
+}
+
+/* Whether `name` is `parent` or lies below it. `rest`, unless NULL, receives what follows. */
+static bool is_within(const char *name, const char *parent, struct view *rest)
+{
+    size_t length = strlen(parent);
+    if (length && (!string_starts(name, parent) || (name[length] && name[length] != '/')))
+        return false;
+    if (rest)
+        *rest = view_of(name + length + (name[length] == '/'));
+    return true;
+}
+
+/* The entry that the subject is, lies below, or would redirect if it were a link in place of a parent. */
+static const char *find_listed(const struct strings *list, const struct subject *subject)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        AUTO_BUF struct buf name = {0};
+        AUTO_BUF struct buf entry = {0};
+        compose_path(&name, list->items[i]);
+        builtin_fold(&entry, buf_string(&name));
+        size_t shared = subject->folder ? entry.len : size_min(entry.len, subject->folded.len);
+        if (*subject->name &&
+            view_equal(view_slice(subject->folded, 0, shared), view_slice(buf_view(&entry), 0, shared)))
+            return list->items[i];
+    }
+    return NULL;
+}
+
+static const char *find_pattern(const struct layer *layer, const struct globs *globs, const struct subject *subject)
+{
+    struct view path;
+    if (!is_within(subject->name, layer->base, &path))
+        return NULL;
+    const char *pattern = globs_cover(globs, path, subject->folder);
+    /* A folder whose whole content is covered counts as covered, so that nothing can be created in it either. */
+    return !pattern && subject->folder && *subject->name ? globs_cover_content(globs, path) : pattern;
+}
+
+static bool is_allowed(const struct layer *layer, const struct subject *subject)
+{
+    if (!layer->paths_listed || is_within(subject->name, ".git", NULL))
+        return true;
+    if (subject->folder && is_within(layer->base, subject->name, NULL))
+        return true;
+    struct view path;
+    if (!is_within(subject->name, layer->base, &path))
+        return false;
+    /* Unlike in an ignore file, an exception holds below an allowed parent: the other reading would allow more. */
+    for (size_t end = 1; end <= path.len; end++)
+        if ((end == path.len || path.data[end] == '/') &&
+            globs_match(&layer->paths_allow, view_slice(path, 0, end), subject->folder || end < path.len) ==
+                GLOB_NEGATED)
+            return false;
+    return globs_cover(&layer->paths_allow, path, subject->folder) ||
+           (subject->folder && globs_reach_below(&layer->paths_allow, path));
+}
+
+/* Rules match resolved names. Any other spelling could slip past them, so it is refused. */
+static bool is_resolved(const char *name)
+{
+    struct view rest = view_of(name);
+    struct view part;
+    if (view_ends(rest, "/"))
+        return false;
+    while (view_split(&rest, '/', &part))
+        if (!part.len || view_is(part, ".") || view_is(part, ".."))
+            return false;
+    return true;
+}
+
+static bool escapes_denial(const struct path_rules *rules, const struct subject *subject, struct ruling *why)
+{
+    if (!is_resolved(subject->name))
+        return ruling_set(why, built_in, "the path is not resolved");
+    if (find_listed(&rules->own, subject))
+        return ruling_set(why, built_in, "Holdfast's own file or folder");
+    for (size_t i = 0; i < rules->policy->count; i++) {
+        const struct layer *layer = &rules->policy->layers[i];
+        const char *pattern = find_pattern(layer, &layer->paths_deny, subject);
+        if (pattern)
+            return ruling_set(why, layer->name, "paths.deny: %s", pattern);
+        if (!is_allowed(layer, subject))
+            return ruling_set(why, layer->name, "paths.allow: the path is not listed");
+    }
+    return true;
+}
+
+static bool escapes_seal(const struct path_rules *rules, const struct subject *subject, struct ruling *why)
+{
+    if (builtin_sealed(subject->folded))
+        return ruling_set(why, built_in, "sealed: policy file");
+    if (find_listed(&rules->sealed, subject))
+        return ruling_set(why, built_in, "sealed: Holdfast's own file");
+    for (size_t i = 0; i < rules->policy->count; i++) {
+        const struct layer *layer = &rules->policy->layers[i];
+        const char *pattern = find_pattern(layer, &layer->paths_read_only, subject);
+        if (pattern)
+            return ruling_set(why, layer->name, "paths.readOnly: %s", pattern);
+    }
+    return true;
+}
+
+static bool escapes_guard(const struct path_rules *rules, const struct subject *subject, struct ruling *why)
+{
+    const char *rule = builtin_guarded(subject->folded, subject->folder);
+    if (subject->stock && string_equal(rule, "*.pth"))
+        rule = NULL;
+    if (!rule && subject->link)
+        rule = builtin_guarded_link(subject->folded);
+    if (rule && !(subject->content && builtin_content_is_inert(subject->folded, *subject->content)))
+        return ruling_set(why, built_in, "guarded: %s", rule);
+    if (rules->within_skill && *subject->name && *subject->name != '.')
+        return ruling_set(why, built_in, "guarded: personal skill");
+    for (size_t i = 0; i < rules->guarded.count; i++) {
+        const struct strings entry = {&rules->guarded.items[i], 1};
+        /* With the work tree itself on PATH, only the files at its top can be run by name. */
+        if (*entry.items[0] ? find_listed(&entry, subject) != NULL : !subject->folder && !strchr(subject->name, '/'))
+            return ruling_set(why, built_in, "guarded: on PATH, part of Holdfast, a git hook or git config");
+    }
+    return true;
+}
+
+static const char *find_hiding(const struct path_rules *rules, const struct subject *subject)
+{
+    if (subject->folder)
+        return NULL;
+    if (!rules->hide)
+        return builtin_hidden(subject->folded);
+    /* Git tracks none of its own files, and a pattern such as "config" is not meant for them. */
+    return is_within(subject->name, ".git", NULL) ? NULL : globs_cover(rules->hide, view_of(subject->name), false);
+}
+
+static enum path_class classify(const struct path_rules *rules, struct subject subject, struct ruling *why)
+{
+    AUTO_BUF struct buf name = {0};
+    AUTO_BUF struct buf folded = {0};
+    /* Two spellings may be two files, of which git tracks one. */
+    const char *exact = subject.name;
+    compose_path(&name, subject.name);
+    subject.name = buf_string(&name);
+    builtin_fold(&folded, subject.name);
+    subject.folded = buf_view(&folded);
+    if (!escapes_denial(rules, &subject, why))
+        return PATH_DENIED;
+    const char *hidden = find_hiding(rules, &subject);
+    if (subject.reading && !hidden)
+        return PATH_SEALED;
+    enum path_class class = PATH_ORDINARY;
+    if (!escapes_seal(rules, &subject, why))
+        class = PATH_SEALED;
+    else if (!escapes_guard(rules, &subject, why))
+        class = PATH_GUARDED;
+    if (!hidden || (rules->is_tracked && rules->is_tracked(rules->context, exact)))
+        return class;
+    /* A hidden file may be created unasked, which the other two classes forbid. Only denial keeps both promises. */
+    if (class != PATH_ORDINARY)
+        return PATH_DENIED;
+    ruling_set(why, built_in, "hide: %s", hidden);
+    return PATH_HIDDEN;
+}
+
+enum path_class path_classify(const struct path_rules *rules, const char *name, bool folder, struct ruling *why)
+{
+    return classify(rules, (struct subject){.name = name, .folder = folder}, why);
+}
+
+bool path_may_read(const struct path_rules *rules, const char *name, bool folder)
+{
+    return path_is_readable(classify(rules, (struct subject){.name = name, .folder = folder, .reading = true}, NULL));
+}
+
+enum path_class path_classify_content(const struct path_rules *rules, const char *name, struct view content,
+                                      struct ruling *why)
+{
+    return classify(rules, (struct subject){.name = name, .content = &content}, why);
+}
+
+enum path_class path_classify_change(const struct path_rules *rules, const struct change *change, struct ruling *why)
+{
+    if (venv_is_stock(change))
+        return classify(rules, (struct subject){.name = change->place.name, .stock = true}, why);
+    if (change->after.kind == NODE_LINK)
+        return classify(rules, (struct subject){change->place.name, .folder = change->place.folder, .link = true}, why);
+    /* A change that was only observed comes without its content, which then proves nothing. */
+    bool known = change->after.kind == NODE_FILE && change->after.size == change->content.len;
+    bool emptied = change->after.kind == NODE_ABSENT && change->before.kind == NODE_FILE && !change->content.len;
+    if ((known || emptied) && !change->place.folder)
+        return path_classify_content(rules, change->place.name, buf_view(&change->content), why);
+    return path_classify(rules, change->place.name, change->place.folder, why);
+}

@@ -1,0 +1,107 @@
+#include "core/decide/policy/sinks.h"
+
+#include "core/proto/address.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define WORD "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+enum { SYSLOG_PORT = 514 };
+
+static const char *const schemes[] = {[SINK_BY_UNIX] = "unix://", [SINK_BY_UDP] = "udp://", [SINK_BY_TCP] = "tcp://"};
+
+static const struct {
+    const char *fallback;
+    const char *forms;
+} types[] = {
+    [SINK_SYSLOG] = {"/dev/log", "a socket's absolute path, udp://HOST:PORT or tcp://HOST:PORT"},
+    [SINK_JOURNALD] = {"/run/systemd/journal/socket", "a socket's absolute path"},
+    [SINK_OTLP] = {NULL, "an http or https URL"},
+};
+
+static bool locate(struct policy_sink *sink, struct error *err)
+{
+    const char *text = sink->address ? sink->address : types[sink->type].fallback;
+    if (!text)
+        return error_set(err, ERROR_INVALID, "an otlp sink needs a url, such as https://HOST:4318/v1/logs");
+    if (sink->type == SINK_OTLP) {
+        sink->transport = SINK_BY_HTTP;
+        return url_parse(&sink->url, view_of(text), err);
+    }
+    const char *path = string_starts(text, schemes[SINK_BY_UNIX]) ? text + strlen(schemes[SINK_BY_UNIX]) : text;
+    if (*path == '/') {
+        sink->transport = SINK_BY_UNIX;
+        sink->path = string_copy(path);
+        return true;
+    }
+    sink->transport = string_starts(text, schemes[SINK_BY_UDP]) ? SINK_BY_UDP : SINK_BY_TCP;
+    if (sink->type != SINK_SYSLOG || !string_starts(text, schemes[sink->transport]))
+        return error_set(err, ERROR_INVALID, "the url of a %s sink is %s", sink_type_names[sink->type],
+                         types[sink->type].forms);
+    if (!host_parse(&sink->url.host, view_of(text + strlen(schemes[sink->transport])), err))
+        return false;
+    if (!sink->url.host.port)
+        sink->url.host.port = SYSLOG_PORT;
+    return true;
+}
+
+static bool is_made_of(const char *text, const char *letters)
+{
+    return *text && !text[strspn(text, letters)];
+}
+
+static bool check_header(const struct policy_sink *sink, struct error *err)
+{
+    if (!sink->header_variable)
+        return !sink->header || error_set(err, ERROR_INVALID, "header needs a headerVariable that holds its value");
+    if (sink->type != SINK_OTLP)
+        return error_set(err, ERROR_INVALID, "only an otlp sink takes a header");
+    if (!is_made_of(sink->header_variable, WORD))
+        return error_set(err, ERROR_INVALID, "headerVariable is the name of a variable, not its value");
+    if (sink->header && !is_made_of(sink->header, WORD "-"))
+        return error_set(err, ERROR_INVALID, "header is a name alone, such as X-Api-Key");
+    return sink->url.secure || policy_sink_is_local(sink) ||
+           error_set(err, ERROR_INVALID, "the header would cross the network in the clear; use https");
+}
+
+bool policy_sink_settle(struct policy_sink *sink, struct error *err)
+{
+    if (!locate(sink, err) || !check_header(sink, err))
+        return false;
+    return !sink->required || sink->transport != SINK_BY_UDP ||
+           error_set(err, ERROR_INVALID, "UDP cannot show that a record arrived, so a required sink needs tcp://");
+}
+
+void policy_sink_free(struct policy_sink *sink)
+{
+    url_free(&sink->url);
+    free(sink->address);
+    free(sink->path);
+    free(sink->header);
+    free(sink->header_variable);
+}
+
+bool policy_sink_is_local(const struct policy_sink *sink)
+{
+    struct address address;
+    return sink->transport == SINK_BY_UNIX || string_equal(sink->url.host.name, "localhost") ||
+           (address_from_host(&address, &sink->url.host) && address_classify(&address) == ADDRESS_LOOPBACK);
+}
+
+void policy_sink_write(struct buf *out, const struct policy_sink *sink)
+{
+    if (sink->transport == SINK_BY_UNIX) {
+        buf_append_string(out, sink->path);
+    } else if (sink->transport == SINK_BY_HTTP) {
+        url_write_origin(out, &sink->url);
+        buf_append(out, (struct view){sink->url.target, strcspn(sink->url.target, "?")});
+    } else {
+        buf_append_string(out, schemes[sink->transport]);
+        host_write(out, &sink->url.host);
+    }
+}
+
+bool policy_permits_sink(const struct policy *policy, const struct policy_sink *sink, struct ruling *why)
+{
+    return policy_sink_is_local(sink) || policy_permits_network(policy, NETWORK_ENDPOINT_ONLY, why);
+}

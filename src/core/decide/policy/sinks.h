@@ -1,0 +1,14 @@
+/* One entry of `audit.sinks`: where it leads, and whether its keys agree. */
+#pragma once
+
+#include "core/decide/policy/policy.h"
+
+/* Derives the transport and the destination from the keys that were read. `address` may be NULL. */
+MUST_USE bool policy_sink_settle(struct policy_sink *sink, struct error *err);
+void policy_sink_free(struct policy_sink *sink);
+/* A Unix socket, a loopback address or `localhost`. */
+bool policy_sink_is_local(const struct policy_sink *sink);
+/* Appends the destination, without a query, which may hold a token. */
+void policy_sink_write(struct buf *out, const struct policy_sink *sink);
+/* False for a sink on another machine under `network: off`. */
+MUST_USE bool policy_permits_sink(const struct policy *policy, const struct policy_sink *sink, struct ruling *why);

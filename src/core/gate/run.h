@@ -1,0 +1,64 @@
+/* What lasts for a whole run: the settings, the policy, the logs and how the run ends. What belongs to one agent is in
+ * agent.h. Every getter lends. */
+#pragma once
+
+#include "core/decide/action.h"
+#include "core/decide/budget.h"
+#include "core/gate/secrets.h"
+#include "core/os/peer.h"
+#include "core/store/endpoint.h"
+#include "core/store/folders.h"
+
+struct run;
+
+/* The run's other owners of state. Each type is private to its module, which sets its member and frees it. */
+struct run_parts {
+    struct agent *agents; /* the first; agent_next leads to the others */
+
+    struct draft *draft;
+
+    struct launcher *launcher;
+
+    struct net_workers *net;
+
+    struct mcp_roster *mcp; /* NULL while no server is declared */
+
+    struct sinks_state *sinks; /* NULL unless policy names one */
+
+    struct watchers *watchers; /* NULL unless the run listens */
+};
+
+struct run_parts *run_parts(const struct run *run);
+struct loop *run_loop(const struct run *run);
+const struct options *run_options(const struct run *run);
+bool run_is_headless(const struct run *run);
+const struct folders *run_folders(const struct run *run);
+struct config *run_config(const struct run *run);
+const struct policy *run_policy(const struct run *run);
+struct grants *run_grants(const struct run *run);
+struct secrets *run_secrets(const struct run *run);
+enum mode run_mode(const struct run *run);
+/* Its `model` is NULL until one is chosen. */
+struct endpoint *run_endpoint(const struct run *run);
+const char *run_id(const struct run *run);
+/* The run's private folder, which is removed when it ends. */
+const char *run_scratch(const struct run *run);
+/* The folder to start every worker from. No command can write there. */
+const char *run_helpers(const struct run *run);
+
+struct events *run_events(const struct run *run);
+struct actions *run_actions(const struct run *run);
+struct budget *run_budget(const struct run *run);
+/* The channel to the person's own client, or NULL once it has gone. */
+struct peer *run_client(const struct run *run);
+/* Adds the mode and the endpoint to an event. */
+void run_describe_settings(const struct run *run, cJSON *event);
+
+/* The text that a headless run's `result` carries. */
+void run_set_output(struct run *run, const char *text);
+/* Begins the end of the run; only the first call counts. `stop_reason` is a constant, and `failure` may be NULL. */
+void run_end(struct run *run, const char *stop_reason, int status, const struct error *failure);
+/* The same, with the stop reason and status that belong to the error's kind. */
+void run_fail(struct run *run, const struct error *failure);
+/* NULL until the run is ending. */
+const char *run_stop_reason(const struct run *run);

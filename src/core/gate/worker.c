@@ -1,0 +1,183 @@
+#include "core/gate/worker.h"
+
+#include "core/os/child.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+struct order {
+    struct worker *worker;
+    struct order *next;
+    int64_t id;
+    const struct order_handlers *handlers; /* NULL if nobody waits for it */
+    void *context;
+};
+
+struct worker {
+    struct loop *loop;
+    struct worker_setup setup;
+    pid_t pid;
+    struct watch *reaper; /* NULL once the process has been reaped */
+    struct peer *peer;
+    struct order *orders; /* oldest first */
+    int64_t order_count;
+    struct error loss;
+    struct watch *loss_timer;
+    bool told_loss;
+    bool failing_orders; /* so stopping must leave the freeing to worker_fail_orders */
+    bool stopped;
+};
+
+static void worker_free(struct worker *worker)
+{
+    while (worker->orders) {
+        AUTO_FREE struct order *order = worker->orders;
+        worker->orders = order->next;
+    }
+    watch_cancel(&worker->loss_timer);
+    free(worker);
+}
+
+/* The owner hears first, so that an order which is given again from a handler goes to a new worker. */
+static void worker_fail_orders(void *context, int detail)
+{
+    (void)detail;
+    struct worker *worker = context;
+    worker->loss_timer = NULL;
+    worker->failing_orders = true;
+    if (!worker->told_loss && worker->setup.lost)
+        worker->setup.lost(worker->setup.context, &worker->loss);
+    worker->told_loss = true;
+    while (worker->orders) {
+        AUTO_FREE struct order *order = worker->orders;
+        AUTO_MESSAGE struct message empty = {.json = json_new_object()};
+        worker->orders = order->next;
+        if (order->handlers)
+            order->handlers->done(order->context, &empty, &worker->loss);
+    }
+    worker->failing_orders = false;
+    if (worker->stopped)
+        worker_free(worker);
+}
+
+static void worker_fail_orders_soon(struct worker *worker)
+{
+    if (!worker->loss_timer)
+        worker->loss_timer = loop_timer(worker->loop, 0, worker_fail_orders, worker);
+}
+
+static void worker_on_lost(void *context, const struct error *failure)
+{
+    struct worker *worker = context;
+    peer_close(&worker->peer);
+    if (worker->reaper)
+        kill(worker->pid, SIGKILL);
+    worker->loss = *failure;
+    worker_fail_orders(worker, 0);
+}
+
+static bool worker_on_message(void *context, struct message *message, struct error *err)
+{
+    struct worker *worker = context;
+    int64_t id = json_integer(message->json, "order", 0);
+    if (!id)
+        return worker->setup.notice && worker->setup.notice(worker->setup.context, message);
+    struct order **link = &worker->orders;
+    while (*link && (*link)->id != id)
+        link = &(*link)->next;
+    if (!*link)
+        return error_set(err, ERROR_FAILED, "it answered an order that it does not have");
+    const struct order_handlers *handlers = (*link)->handlers;
+    if (!message_is(message, "reply"))
+        return !handlers || (handlers->report && handlers->report((*link)->context, message));
+    AUTO_FREE struct order *order = *link;
+    *link = order->next;
+    bool succeeded = json_true(message->json, "ok") || message_get_error(message->json, err);
+    if (handlers)
+        handlers->done(order->context, message, succeeded ? NULL : err);
+    return true;
+}
+
+static void worker_on_ready(void *context)
+{
+    (void)context;
+}
+
+static void worker_on_exit(void *context, int status)
+{
+    (void)status;
+    struct worker *worker = context;
+    worker->reaper = NULL;
+}
+
+struct worker *worker_start(struct loop *loop, const struct worker_setup *setup)
+{
+    static const struct peer_handlers handlers = {
+        .serve = worker_on_message, .lost = worker_on_lost, .ready = worker_on_ready, .takes_descriptors = true};
+    struct worker *worker = memory_new(1, sizeof *worker);
+    *worker = (struct worker){.loop = loop, .setup = *setup};
+    struct child child;
+    if (!child_spawn(&child, setup->folder, setup->program, setup->arguments, setup->environment, &worker->loss)) {
+        worker_fail_orders_soon(worker);
+        return worker;
+    }
+    worker->pid = child.pid;
+    worker->reaper = loop_child(loop, child.pid, worker_on_exit, worker);
+    worker->peer = peer_open(loop, child.fd, setup->name, &handlers, worker);
+    return worker;
+}
+
+void worker_stop(struct worker **worker)
+{
+    struct worker *stopping = *worker;
+    if (!stopping)
+        return;
+    *worker = NULL;
+    peer_close(&stopping->peer);
+    watch_cancel(&stopping->reaper);
+    stopping->stopped = true;
+    if (!stopping->failing_orders)
+        worker_free(stopping);
+}
+
+struct peer *worker_peer(const struct worker *worker)
+{
+    return worker->peer;
+}
+
+struct order *worker_query(struct worker *worker, cJSON *query, struct view body, const struct order_handlers *handlers,
+                           void *context)
+{
+    struct order **link = &worker->orders;
+    while (*link)
+        link = &(*link)->next;
+    struct order *order = *link = memory_new(1, sizeof *order);
+    *order = (struct order){.worker = worker, .id = ++worker->order_count, .handlers = handlers, .context = context};
+    order_send(order, query, body);
+    if (!worker->peer && !worker->failing_orders)
+        worker_fail_orders_soon(worker);
+    return order;
+}
+
+struct order *worker_order(struct worker *worker, const struct permit *permit, cJSON *order, struct view body,
+                           const struct order_handlers *handlers, void *context)
+{
+    json_set_integer(order, "permit", permit_action_number(permit));
+    return worker_query(worker, order, body, handlers, context);
+}
+
+void order_send(struct order *order, cJSON *message, struct view body)
+{
+    AUTO_JSON cJSON *owned = message;
+    json_set_integer(owned, "order", order->id);
+    peer_send(order->worker->peer, owned, body);
+}
+
+void order_abandon(struct order **order)
+{
+    if (!*order)
+        return;
+    order_send(*order, message_new("cancel"), VIEW(""));
+    (*order)->handlers = NULL;
+    *order = NULL;
+}

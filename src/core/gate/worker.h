@@ -1,0 +1,49 @@
+/* The gate's end of a channel to a worker: a program of its own that does one kind of work on the gate's orders. What a
+ * worker sends is checked like any outside input. core/os/service.h is the other end. */
+#pragma once
+
+#include "core/decide/permit.h"
+#include "core/os/peer.h"
+
+struct worker;
+/* An order that has not had its reply. */
+struct order;
+
+struct worker_setup {
+    const char *folder;                /* of the helper programs */
+    const char *program;               /* such as "holdfast-tree" */
+    const char *name;                  /* for messages, as in "the NAME process ended"; lent */
+    const struct strings *arguments;   /* may be NULL */
+    const struct strings *environment; /* NULL for an empty one */
+    /* A message that belongs to no order. False, or no handler, means that the worker broke the protocol. */
+    bool (*notice)(void *context, struct message *message);
+    /* The worker has died or broke the protocol, and its orders are about to fail. Stop it here, or later. */
+    void (*lost)(void *context, const struct error *failure);
+    void *context;
+};
+
+/* Each may take the message's parts, and may call any function here. */
+struct order_handlers {
+    /* Once, never from within the call that gave the order. `reply` is empty if the worker was lost. */
+    void (*done)(void *context, struct message *reply, const struct error *failure);
+    /* A message before the reply. False, or no handler, means that the worker broke the protocol. */
+    bool (*report)(void *context, struct message *report);
+};
+
+/* Orders may be given at once. A worker that cannot be started is lost with the loop's next turn. */
+NEVER_NULL struct worker *worker_start(struct loop *loop, const struct worker_setup *setup);
+/* Closes its channel, on which it exits, and calls no handler. Sets `*worker` to NULL, and takes NULL. */
+void worker_stop(struct worker **worker);
+/* For descriptors and flow control. NULL once the worker is lost. */
+struct peer *worker_peer(const struct worker *worker);
+
+/* Orders an effect that `permit` allows. Takes `order`, which has a type. `handlers` may be NULL. */
+NEVER_NULL struct order *worker_order(struct worker *worker, const struct permit *permit, cJSON *order,
+                                      struct view body, const struct order_handlers *handlers, void *context);
+/* The same for what changes nothing and gives the model nothing, such as resolving a path before it is judged. */
+NEVER_NULL struct order *worker_query(struct worker *worker, cJSON *query, struct view body,
+                                      const struct order_handlers *handlers, void *context);
+/* Sends a further message about an order, and takes it. */
+void order_send(struct order *order, cJSON *message, struct view body);
+/* Sends `cancel`, and calls no handler of it again. Sets `*order` to NULL, and takes NULL. */
+void order_abandon(struct order **order);

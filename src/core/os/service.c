@@ -1,0 +1,124 @@
+#include "core/os/service.h"
+
+#include <stdlib.h>
+
+struct task {
+    struct service *service;
+    struct task *next;
+    int64_t id;
+    task_listener *listener;
+    void *context;
+};
+
+struct service {
+    struct service_setup setup;
+    struct peer *peer;
+    struct task *tasks;
+    int64_t newest_id;
+};
+
+/* A message about a task that has ended crossed with its reply, and is dropped. */
+static void service_pass_to_task(const struct service *service, int64_t id, struct message *message)
+{
+    struct task *task = service->tasks;
+    while (task && task->id != id)
+        task = task->next;
+    if (task && task->listener)
+        task->listener(task->context, message);
+}
+
+static bool service_on_message(void *context, struct message *message, struct error *err)
+{
+    struct service *service = context;
+    int64_t id = json_integer(message->json, "order", 0);
+    if (id <= service->newest_id) {
+        service_pass_to_task(service, id, message);
+        return true;
+    }
+    const struct service_entry *entry = service->setup.entries;
+    while (entry->type && !message_is(message, entry->type))
+        entry++;
+    if (!entry->type)
+        return false;
+    struct task *task = memory_new(1, sizeof *task);
+    *task = (struct task){.service = service, .next = service->tasks, .id = id};
+    service->tasks = task;
+    service->newest_id = id;
+    if (entry->needs_permit && json_integer(message->json, "permit", 0) <= 0) {
+        error_format(err, ERROR_DENIED, "the order \"%s\" came without a permit", entry->type);
+        task_reply(task, err, NULL, VIEW(""));
+    } else {
+        entry->serve(service->setup.context, task, message);
+    }
+    return true;
+}
+
+static void service_on_lost(void *context, const struct error *failure)
+{
+    (void)failure;
+    struct service *service = context;
+    peer_close(&service->peer);
+}
+
+static void service_on_drained(void *context)
+{
+    const struct service *service = context;
+    if (service->setup.drained)
+        service->setup.drained(service->setup.context);
+}
+
+struct service *service_open(struct loop *loop, int fd, const struct service_setup *setup,
+                             const struct error *unconfined)
+{
+    static const struct peer_handlers handlers = {
+        .serve = service_on_message, .lost = service_on_lost, .drained = service_on_drained, .takes_descriptors = true};
+    struct service *service = memory_new(1, sizeof *service);
+    service->setup = *setup;
+    service->peer = peer_open(loop, fd, "gate", &handlers, service);
+    AUTO_JSON cJSON *ready = peer_ready_message(unconfined);
+    peer_send(service->peer, ready, VIEW(""));
+    if (unconfined)
+        peer_close(&service->peer);
+    return service;
+}
+
+bool service_is_open(const struct service *service)
+{
+    return service->peer != NULL;
+}
+
+void service_close(struct service *service)
+{
+    peer_close(&service->peer);
+    while (service->tasks)
+        task_reply(service->tasks, NULL, NULL, VIEW(""));
+    free(service);
+}
+
+struct peer *service_peer(const struct service *service)
+{
+    return service->peer;
+}
+
+void task_listen(struct task *task, task_listener *listener, void *context)
+{
+    task->listener = listener;
+    task->context = context;
+}
+
+void task_report(struct task *task, cJSON *report, struct view body)
+{
+    AUTO_JSON cJSON *owned = report;
+    json_set_integer(owned, "order", task->id);
+    peer_send(task->service->peer, owned, body);
+}
+
+void task_reply(struct task *task, const struct error *failure, cJSON *fields, struct view body)
+{
+    task_report(task, message_reply(fields, failure), body);
+    struct task **link = &task->service->tasks;
+    while (*link != task)
+        link = &(*link)->next;
+    *link = task->next;
+    free(task);
+}

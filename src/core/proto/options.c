@@ -1,0 +1,112 @@
+#include "core/proto/options.h"
+
+#include <stddef.h>
+#include <stdlib.h>
+
+enum option_form { OPTION_TEXT, OPTION_LIST, OPTION_FLAG, OPTION_NUMBER };
+
+#define MEMBER(name, form)                                                                                             \
+    {                                                                                                                  \
+#name, OPTION_##form, offsetof(struct options, name)                                                           \
+    }
+
+/* All that the gate is told, besides the command. */
+static const struct option_member {
+    const char *name;
+    enum option_form form;
+    size_t offset;
+} option_members[] = {
+    MEMBER(name, TEXT),
+    MEMBER(operands, LIST),
+    MEMBER(folder, TEXT),
+    MEMBER(provider, TEXT),
+    MEMBER(model, TEXT),
+    MEMBER(base_url, TEXT),
+    MEMBER(api, TEXT),
+    MEMBER(effort, TEXT),
+    MEMBER(mode, TEXT),
+    MEMBER(theme, TEXT),
+    MEMBER(plain, FLAG),
+    MEMBER(policies, LIST),
+    MEMBER(hosts, LIST),
+    MEMBER(published, LIST),
+    MEMBER(server_variables, LIST),
+    MEMBER(server_headers, LIST),
+    MEMBER(server_tools, LIST),
+    MEMBER(server_access, TEXT),
+    MEMBER(yes, FLAG),
+    MEMBER(attended, FLAG),
+    MEMBER(json, FLAG),
+    MEMBER(approve, FLAG),
+    MEMBER(wait_for_approver, FLAG),
+    MEMBER(continues, FLAG),
+    MEMBER(resume, TEXT),
+    MEMBER(timeout_s, NUMBER),
+    MEMBER(max_turns, NUMBER),
+};
+
+static void options_write_pair(struct strings *words, const char *name, const char *value)
+{
+    strings_add(words, name);
+    strings_add(words, value);
+}
+
+void options_write(struct strings *words, const struct options *options)
+{
+    strings_take(words, string_format("%d", (int)options->command));
+    for (const struct option_member *member = option_members; member < option_members + COUNT_OF(option_members);
+         member++) {
+        const void *value = (const char *)options + member->offset;
+        const struct strings *list = value;
+        for (size_t i = 0; member->form == OPTION_LIST && i < list->count; i++)
+            options_write_pair(words, member->name, list->items[i]);
+        if (member->form == OPTION_TEXT && *(const char *const *)value)
+            options_write_pair(words, member->name, *(const char *const *)value);
+        if (member->form == OPTION_FLAG && *(const bool *)value)
+            options_write_pair(words, member->name, "yes");
+        if (member->form == OPTION_NUMBER && *(const int64_t *)value) {
+            strings_add(words, member->name);
+            strings_take(words, string_format("%lld", (long long)*(const int64_t *)value));
+        }
+    }
+}
+
+static bool options_read_pair(struct options *options, const char *name, const char *text)
+{
+    const struct option_member *member = option_members;
+    while (!string_equal(member->name, name))
+        if (++member == option_members + COUNT_OF(option_members))
+            return false;
+    void *value = (char *)options + member->offset;
+    if (member->form == OPTION_LIST)
+        strings_add(value, text);
+    else if (member->form == OPTION_TEXT)
+        *(const char **)value = text;
+    else if (member->form == OPTION_FLAG)
+        *(bool *)value = true;
+    else
+        *(int64_t *)value = strtoll(text, NULL, 10);
+    return true;
+}
+
+bool options_read(struct options *options, char *const *words)
+{
+    uint64_t command = 0;
+    if (!view_to_number(view_of(*words), &command) || command > COMMAND_VERSION)
+        return false;
+    options->command = (enum command)command;
+    for (words++; *words; words += 2)
+        if (!words[1] || !options_read_pair(options, words[0], words[1]))
+            return false;
+    return true;
+}
+
+void options_free(struct options *options)
+{
+    struct strings *lists[] = {
+        &options->operands,    &options->policies,  &options->required,         &options->hosts,
+        &options->runs,        &options->published, &options->server_variables, &options->server_headers,
+        &options->server_tools};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        strings_free(lists[i]);
+}

@@ -1,0 +1,120 @@
+/* holdfast-gate: the one process with authority. ui/cli/gate_program.c starts it, and gives its arguments. */
+#include "core/gate/gate.h"
+#include "core/gate/posture/inquiry.h"
+#include "core/gate/watch/relay.h"
+#include "core/os/file.h"
+#include "core/os/process.h"
+#include "core/os/terminal.h"
+
+#include "net/http/client.h"
+#include "net/http/tunnel.h"
+
+#include "sandbox/launch/backend.h"
+#include "sandbox/launch/git_settings.h"
+#include "sandbox/launch/host_editor.h"
+#include "sandbox/launch/programs.h"
+
+#include "sandbox/probe/roles.h"
+#include "ui/evidence/chain.h"
+
+#include "sandbox/workspace/files.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { ARGUMENT_SOCKET = 1, ARGUMENT_CLIENT, ARGUMENT_TERMINAL, ARGUMENT_OPTIONS };
+
+static struct gate_parts parts_for(const struct options *options)
+{
+    return (struct gate_parts){
+        .options = options,
+        .workspace = &workspace_files,
+        .sandbox = sandbox_backend,
+        .http = &http_client,
+        .tunnels = &http_tunnels,
+        .probe_roles = roles_probe,
+        .verify_chain = chain_verify_file,
+        .shelter_helpers = programs_shelter_helpers,
+        .find_editor = host_editor_find,
+        .user_ignores = git_settings_ignores,
+    };
+}
+
+/* The gate has held a key by now, so the demo must be a fresh program. */
+static int main_restart_as_demo(const char *prefix, const struct options *options)
+{
+    AUTO_FREE char *program = string_format("%s/bin/holdfast", prefix);
+    execl(program, "holdfast", "demo", options->plain ? "--plain" : NULL, (char *)NULL);
+    struct error err;
+    error_format_errno(&err, "cannot start the demo");
+    return (int)terminal_complain(&err);
+}
+
+static int main_run(struct gate_parts *parts, const struct terminal_state *terminal)
+{
+    const struct options *options = parts->options;
+    AUTO_FREE char *prefix = program_prefix();
+    AUTO_FREE char *helpers = string_format("%s/libexec/holdfast", prefix ? prefix : "");
+    bool watching = options->command == COMMAND_WATCH;
+    struct child agent;
+    struct gate_outcome outcome = {.status = STATUS_ERROR, .ui_lost = true, .unreported = true};
+    parts->agents = &agent;
+    parts->agent_count = options_need_model(options) && !watching;
+    if (parts->agent_count && !child_spawn(&agent, helpers, "holdfast-agent", NULL, NULL, &outcome.failure))
+        child_end(&parts->ui);
+    else
+        outcome = watching ? relay_run(parts) : gate_run(parts);
+    if (outcome.ui_lost)
+        terminal_restore(terminal);
+    if (outcome.unreported)
+        terminal_complain(&outcome.failure);
+    return outcome.wants_demo ? main_restart_as_demo(prefix, options) : outcome.status;
+}
+
+static bool main_find_workspace(struct buf *root, const struct gate_parts *parts, struct error *err)
+{
+    struct workspace *workspace = NULL;
+    if (!parts->workspace->open(&workspace, parts->options->folder ? parts->options->folder : ".", "", err))
+        return false;
+    buf_append_string(root, parts->workspace->layout(workspace)->roots[0].path);
+    parts->workspace->close(workspace);
+    return true;
+}
+
+/* For a command that starts no run. */
+static int main_answer(const struct gate_parts *parts)
+{
+    enum command command = parts->options->command;
+    AUTO_JSON cJSON *answer = json_new_object();
+    AUTO_BUF struct buf text = {0};
+    cJSON *report = NULL;
+    struct error err;
+    bool answered;
+    if (command == COMMAND_TRUST || command == COMMAND_EVIDENCE_EXPORT)
+        answered = gate_trust(&report, parts, &err);
+    else if (command == COMMAND_SESSIONS)
+        answered = main_find_workspace(&text, parts, &err);
+    else
+        answered = inquiry_answer(&text, parts, &err);
+    if (report)
+        json_set(answer, "report", report);
+    message_reply(answer, answered ? NULL : &err);
+    return channel_send(&(struct channel){.fd = parts->ui.fd}, answer, buf_view(&text)) ? STATUS_DONE : STATUS_ERROR;
+}
+
+int main(int count, char **arguments)
+{
+    process_keep_private();
+    CLEANUP(options_free) struct options options = {0};
+    uint64_t socket = 0;
+    uint64_t client = 0;
+    if (count <= ARGUMENT_OPTIONS || !view_to_number(view_of(arguments[ARGUMENT_SOCKET]), &socket) ||
+        !view_to_number(view_of(arguments[ARGUMENT_CLIENT]), &client) || fcntl((int)socket, F_SETFD, FD_CLOEXEC) != 0 ||
+        !options_read(&options, arguments + ARGUMENT_OPTIONS))
+        return (int)terminal_complain(&(struct error){ERROR_USAGE, "holdfast-gate is started by holdfast; run that"});
+    struct gate_parts parts = parts_for(&options);
+    parts.ui = (struct child){(pid_t)client, (int)socket};
+    const struct terminal_state terminal = terminal_read(arguments[ARGUMENT_TERMINAL]);
+    return client ? main_run(&parts, &terminal) : main_answer(&parts);
+}

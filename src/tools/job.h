@@ -1,7 +1,0 @@
-/* What `shell` and `job` share. */
-#pragma once
-
-#include "core/agent/tool.h"
-
-/* Appends the gate's reply about a job as text for the model: its new output, then its state. */
-void job_write_reply(struct buf *out, const struct message *reply);

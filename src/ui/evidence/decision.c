@@ -1,0 +1,38 @@
+#include "ui/evidence/decision.h"
+
+static struct ruled_effect decision_rule(const cJSON *effect, const cJSON *earlier)
+{
+    return (struct ruled_effect){effect, json_get(effect, "verdict") ? effect : earlier};
+}
+
+struct ruled_effect decision_first_effect(const cJSON *decision)
+{
+    const cJSON *effects = json_array(decision, "effects");
+    return decision_rule(effects ? effects->child : NULL, decision);
+}
+
+struct ruled_effect decision_next_effect(struct ruled_effect previous)
+{
+    return decision_rule(previous.effect->next, previous.ruling);
+}
+
+void decision_write_key(struct buf *out, const char *kind, const cJSON *item)
+{
+    static const char *const fields[] = {"path", "command", "host", "port", "server"};
+    buf_append_string(out, string_equal(kind, "model") ? "http" : kind);
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        buf_append_byte(out, ' ');
+        if (json_get(item, fields[i]))
+            json_write(out, json_get(item, fields[i]));
+    }
+}
+
+const char *decision_kind_of_change(const cJSON *file_change)
+{
+    return json_is(file_change, "change", "removed") ? "remove" : "write";
+}
+
+const char *decision_kind_of_egress(const cJSON *egress)
+{
+    return json_true(egress, "inbound") ? "publish" : "http";
+}

@@ -1,0 +1,128 @@
+/* holdfast: the command line. A command that needs authority is handed to the gate, and this program becomes its
+ * client.
+ */
+#include "core/os/confine/confine.h"
+#include "core/os/file.h"
+#include "core/os/process.h"
+#include "ui/cli/cli.h"
+#include "ui/cli/evidence.h"
+#include "ui/cli/gate_program.h"
+#include "ui/cli/sessions.h"
+#include "ui/cli/trust.h"
+#include "ui/demo/demo.h"
+#include "ui/headless/headless.h"
+#include "ui/term/charset.h"
+#include "ui/term/screen.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static void headless_main(struct channel *channel, const void *options)
+{
+    charset_choose();
+    headless_run(channel, options, confine_self);
+}
+
+static void screen_main(struct channel *channel, const void *options)
+{
+    charset_choose();
+    screen_run(channel, options, confine_self);
+}
+
+static int main_trust(const struct options *options)
+{
+    AUTO_MESSAGE struct message answer = {0};
+    struct error err;
+    if (!gate_program_ask(&answer, options, &err))
+        return (int)terminal_complain(&err);
+    charset_choose();
+    return (int)cli_trust(options, json_get(answer.json, "report"));
+}
+
+static int main_export_evidence(const struct options *options)
+{
+    AUTO_MESSAGE struct message answer = {0};
+    struct error err;
+    if (!cli_evidence_check_usage(options, &err) || !gate_program_ask(&answer, options, &err))
+        return (int)terminal_complain(&err);
+    process_keep_private();
+    return (int)cli_evidence_export(options, json_get(answer.json, "report"));
+}
+
+static int main_run(const struct options *options)
+{
+    struct error err;
+    process_keep_private();
+    if (gate_program_become(options, options_are_headless(options) ? headless_main : screen_main, &err))
+        return STATUS_DONE;
+    return (int)terminal_complain(&err);
+}
+
+/* An ordinary run, whose endpoint is the demo's script. */
+static int main_run_demo(struct options *options)
+{
+    struct demo demo = {0};
+    struct error err;
+    unsetenv("HOLDFAST_API_KEY");
+    if (!demo_start(&demo, &err))
+        return (int)terminal_complain(&err);
+    options->folder = demo.folder;
+    options->provider = NULL;
+    options->base_url = demo.base_url;
+    options->api = api_names[API_CHAT];
+    options->model = demo.model;
+    strings_add(&options->operands, demo.prompt);
+    int status = main_run(options);
+    demo_stop(&demo);
+    return status;
+}
+
+static int main_ask_about_policy(const struct options *options)
+{
+    AUTO_MESSAGE struct message answer = {0};
+    struct error err;
+    if (!gate_program_ask(&answer, options, &err))
+        return (int)terminal_complain(&err);
+    return (int)cli_print(STATUS_DONE, buf_view(&answer.body));
+}
+
+/* With a standard descriptor closed, the next file to be opened would take its place and receive the output. */
+static bool fill_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd) /* NOLINT(android-cloexec-open) */
+            return false;
+    return true;
+}
+
+static int main_dispatch(struct options *options)
+{
+    enum status status = STATUS_DONE;
+    if (cli_perform(options, &status))
+        return (int)status;
+    if (options->command == COMMAND_POLICY_CHECK || options->command == COMMAND_POLICY_EXPLAIN)
+        return main_ask_about_policy(options);
+    if (options->command == COMMAND_SESSIONS || options->command == COMMAND_SESSIONS_EXPORT)
+        return (int)cli_sessions(options);
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+    options->attended = options->command == COMMAND_MCP_APPROVE && isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+    if (options->command == COMMAND_EVIDENCE_EXPORT)
+        return main_export_evidence(options);
+    if (options->command == COMMAND_TRUST)
+        return main_trust(options);
+    return options->command == COMMAND_DEMO ? main_run_demo(options) : main_run(options);
+}
+
+int main(int count, char **arguments)
+{
+    if (!fill_standard_descriptors())
+        return STATUS_ERROR;
+    struct options options = {0};
+    struct error err;
+    int status = cli_parse(&options, count, arguments, &err) ? main_dispatch(&options) : (int)terminal_complain(&err);
+    options_free(&options);
+    return status;
+}
