@@ -8,7 +8,8 @@ import threading
 import pytest
 
 from support import PROGRAM, broken_project as project, call, raw, say, stall, wait_until
-from test_gate import children, has_ended
+from support.programs import has_ended, process_of
+from test_gate import agent_and_ui
 
 pytestmark = pytest.mark.sandbox
 
@@ -67,8 +68,8 @@ def test_a_killed_process_loses_nothing(world, model, terminal, victim, seed):
     screen.send(" ".join([str(PROGRAM), "--mode", "auto", *model.flags]))
     screen.wait_for("Ask anything")
     assert screen.query("alternate_on") == "1" and line_modes(screen) != modes
-    [gate] = children(screen.pid)
-    pids = dict(zip(["gate", "agent", "ui"], [gate, *children(gate)]))
+    gate = process_of(screen.pid, "holdfast-gate")
+    pids = dict(zip(["gate", "agent", "ui"], [gate, *agent_and_ui(gate)]))
 
     # The point is a step, and 0.1 to 100 ms after the model began to send it.
     steps, index = [*STEPS, stall()], chance.randrange(len(STEPS))

@@ -7,18 +7,12 @@ from pathlib import Path
 import pytest
 
 from support import call, say, stall, status, wait_until
+from support.programs import descendants, has_ended, process_of
 
 
-def children(pid):
-    """The agent, then the ui."""
-    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()][:2]
-
-
-def has_ended(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1].startswith("Z")
-    except (FileNotFoundError, ProcessLookupError):
-        return True
+def agent_and_ui(pid):
+    gate = process_of(pid, "holdfast-gate")
+    return [process_of(gate, "holdfast-agent"), process_of(gate, "holdfast")]
 
 
 def start_stalled(world, model, *later):
@@ -33,7 +27,7 @@ def test_agent_and_ui_run_under_seccomp(world, model):
     run, waiting = start_stalled(world, model, say("Done."))
 
     filters = [int(Path(f"/proc/{pid}/status").read_text().split("Seccomp_filters:")[1].split()[0])
-               for pid in [run.pid, *children(run.pid)]]
+               for pid in [run.pid, *agent_and_ui(run.pid)]]
 
     assert filters[1:] == [filters[0] + 1] * 2
     waiting.release()
@@ -43,7 +37,7 @@ def test_agent_and_ui_run_under_seccomp(world, model):
 def test_the_agents_death_is_reported_and_the_log_is_closed(world, model):
     run, _ = start_stalled(world, model, say("Done."))
 
-    os.kill(children(run.pid)[0], signal.SIGKILL)
+    os.kill(agent_and_ui(run.pid)[0], signal.SIGKILL)
 
     run.wait(1)
     assert "agent process ended" in run.result["error"]["message"]
@@ -53,7 +47,7 @@ def test_the_agents_death_is_reported_and_the_log_is_closed(world, model):
 
 def test_the_children_end_with_the_gate(world, model):
     run, _ = start_stalled(world, model, say("Done."))
-    pids = children(run.pid)
+    pids = descendants(run.pid)[1:]
 
     run.signal(signal.SIGKILL)
 
@@ -65,7 +59,7 @@ def test_the_terminal_is_restored_when_the_ui_dies(world, model, terminal):
     screen.wait_for("Ask anything")
     assert screen.query("alternate_on") == "1"
 
-    os.kill(children(screen.pid)[1], signal.SIGKILL)
+    os.kill(agent_and_ui(screen.pid)[1], signal.SIGKILL)
 
     assert screen.wait_for_exit() == 1
     assert screen.query("alternate_on") == "0"

@@ -9,6 +9,7 @@ import termios
 import pytest
 
 from support import PROGRAM, call, say, wait_until
+from support.programs import process_of
 
 
 @pytest.fixture
@@ -264,17 +265,15 @@ def test_every_mode_is_restored(terminal, model, ending):
         with open(os.open(screen.query("pane_tty"), os.O_RDONLY | os.O_NOCTTY), "rb", buffering=0) as tty:
             return termios.tcgetattr(tty)
 
-    def children(pid):
-        return sorted(map(int, subprocess.check_output(["pgrep", "-P", str(pid)]).split()))
     before = line_modes()
     screen.send(" ".join([str(PROGRAM), *model.flags]))
     screen.wait_for("Ask anything", "enforced")
     assert screen.query("mouse_sgr_flag") == "1" and line_modes() != before
-    [gate] = children(screen.pid)
+    gate = process_of(screen.pid, "holdfast-gate")
     if ending in ("quit", "Ctrl-Z"):
         screen.keys(*["C-c", "C-c"] if ending == "quit" else ["C-z"])
     else:
-        os.kill(children(gate)[1] if ending == "ui killed" else gate,
+        os.kill(process_of(gate, "holdfast") if ending == "ui killed" else gate,
                 signal.SIGTERM if ending == "SIGTERM" else signal.SIGKILL)
     assert_restored(screen)
     wait_until(lambda: line_modes() == before, "the line discipline to be restored")

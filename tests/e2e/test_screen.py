@@ -1,5 +1,6 @@
 """The full screen, in tmux. The rules for approvals have their finer tests in tests/unit/test_panes.c."""
 import os
+import contextlib
 import re
 import signal
 import time
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import PROGRAM, broken_project as project, call, say, stall, wait_until
+from support.programs import descendants
 
 PASTE_ON, PASTE_OFF = b"\x1b[?2004h", b"\x1b[?2004l"
 
@@ -166,10 +168,12 @@ def test_the_log_is_sealed_when_the_terminal_goes_away(world, start):
 @pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="needs Linux's /proc")
 def test_an_idle_screen_makes_no_wake_ups(start):
     screen = start()
-    children = Path(f"/proc/{screen.pid}/task/{screen.pid}/children").read_text().split()
 
     def switches():
-        return [re.findall(r"ctxt_switches:\s+(\d+)", Path(f"/proc/{pid}/status").read_text()) for pid in children[:2]]
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # A probe's process has just ended.
+            return [re.findall(r"ctxt_switches:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+                    for pid in descendants(screen.pid)]
+        return [time.monotonic()]
 
     def rests():
         before = switches()

@@ -1,9 +1,27 @@
 /* Self-confinement, for the processes that read hostile text. */
 #pragma once
 
+#include "core/base/strings.h"
 #include "core/proto/sandbox.h"
 
 /* Leaves the process its memory, its clocks and the descriptors that it already holds, so load what is needed and
  * close the rest first. Any other system call fails with EPERM. A platform with no mechanism gives ERROR_NO_SANDBOX.
  * LeakSanitizer cannot run in a confined process: under it, leave by _exit. */
 MUST_USE bool confine_self(enum role role, struct error *err);
+
+/* What a worker may do besides computing, and using the descriptors that it holds or is sent. */
+enum worker_power {
+    POWER_NETWORK = 1 << 0,  /* resolve names, open sockets and listen; it can read what the resolver and TLS need */
+    POWER_FILES = 1 << 1,    /* use the paths that are listed, and no others */
+    POWER_READERS = 1 << 2,  /* start the confined readers and the person's git, and end them */
+    POWER_SANDBOXES = 1 << 3 /* start sandboxes, whose mounts the kernel refuses below a Landlock rule */
+};
+
+struct confinement {
+    unsigned powers;
+    const struct strings *readable; /* absolute paths of files and folders; either list may be NULL */
+    const struct strings *writable;
+};
+
+/* Confines the calling worker for good. A later call can only narrow it further. */
+MUST_USE bool confine_worker(const struct confinement *confinement, struct error *err);
