@@ -34,7 +34,7 @@ holdfast_module(store src/core/store LINKS hf_os hf_policy)
 holdfast_folders(gate_folders src/core/gate)
 holdfast_module(gate ${gate_folders} LINKS hf_decide hf_store)
 
-holdfast_module(workspace src/sandbox/workspace LINKS hf_os hf_policy)
+holdfast_module(workspace src/sandbox/tree/workspace LINKS hf_os hf_policy)
 
 holdfast_module(sandbox src/sandbox/launch src/sandbox/probe src/sandbox/transaction LINKS hf_workspace hf_confine)
 

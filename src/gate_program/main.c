@@ -17,7 +17,7 @@
 #include "sandbox/probe/roles.h"
 #include "ui/evidence/chain.h"
 
-#include "sandbox/workspace/files.h"
+#include "sandbox/tree/workspace/files.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

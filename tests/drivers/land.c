@@ -3,9 +3,9 @@
  * that the landing took. Without, recovers, and prints each outcome followed by its conflicts. */
 #include "core/os/clock.h"
 #include "core/os/file.h"
-#include "sandbox/workspace/beneath.h"
-#include "sandbox/workspace/files.h"
-#include "sandbox/workspace/node.h"
+#include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/files.h"
+#include "sandbox/tree/workspace/node.h"
 
 #include <errno.h>
 #include <fcntl.h>

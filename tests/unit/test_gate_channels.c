@@ -8,7 +8,7 @@
 #include "sandbox/launch/backend.h"
 #include "sandbox/launch/refusing.h"
 #include "sandbox/probe/roles.h"
-#include "sandbox/workspace/files.h"
+#include "sandbox/tree/workspace/files.h"
 #include "ui/evidence/chain.h"
 
 #include <signal.h>

@@ -2,7 +2,7 @@
 #include "support/check.h"
 
 #include "core/os/file.h"
-#include "sandbox/workspace/spelling.h"
+#include "sandbox/tree/workspace/spelling.h"
 
 #include <fcntl.h>
 #include <unistd.h>

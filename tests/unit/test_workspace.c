@@ -1,6 +1,6 @@
 #include "core/base/utf8.h"
 #include "core/os/file.h"
-#include "sandbox/workspace/beneath.h"
+#include "sandbox/tree/workspace/beneath.h"
 #include "support/site.h"
 
 #include <fcntl.h>

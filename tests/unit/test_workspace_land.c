@@ -1,8 +1,8 @@
 #include "core/os/file.h"
-#include "sandbox/workspace/beneath.h"
-#include "sandbox/workspace/holders.h"
-#include "sandbox/workspace/node.h"
-#include "sandbox/workspace/rollback.h"
+#include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/holders.h"
+#include "sandbox/tree/workspace/node.h"
+#include "sandbox/tree/workspace/rollback.h"
 #include "support/site.h"
 
 #include <fcntl.h>

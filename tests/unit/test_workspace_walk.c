@@ -1,6 +1,6 @@
 #include "core/os/file.h"
 #include "core/os/loop.h"
-#include "sandbox/workspace/aliases.h"
+#include "sandbox/tree/workspace/aliases.h"
 #include "support/site.h"
 
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-/* The table through which the gate reaches workspace files. src/sandbox/workspace fills it in.
+/* The table through which the gate reaches workspace files. src/sandbox/tree/workspace fills it in.
  * The backend judges nothing but what a walk leaves out: it resolves, and does what the gate has decided. All access is
  * relative to a root's descriptor and follows no link, so a link swapped in after the decision leads nowhere. */
 #pragma once

@@ -1,6 +1,6 @@
 #include "sandbox/launch/route.h"
 
-#include "sandbox/workspace/beneath.h"
+#include "sandbox/tree/workspace/beneath.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -3,7 +3,7 @@
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "sandbox/launch/route.h"
-#include "sandbox/workspace/beneath.h"
+#include "sandbox/tree/workspace/beneath.h"
 
 #include <fcntl.h>
 #include <poll.h>

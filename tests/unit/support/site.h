@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/decide/policy/paths.h"
-#include "sandbox/workspace/files.h"
+#include "sandbox/tree/workspace/files.h"
 #include "support/check.h"
 
 struct site {

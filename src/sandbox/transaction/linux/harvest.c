@@ -5,8 +5,8 @@
 #include "sandbox/launch/route.h"
 #include "sandbox/transaction/linux/marks.h"
 #include "sandbox/transaction/linux/upper.h"
-#include "sandbox/workspace/beneath.h"
-#include "sandbox/workspace/node.h"
+#include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/node.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 #include "sandbox/transaction/linux/upper.h"
 
 #include "core/os/file.h"
-#include "sandbox/workspace/attributes.h"
-#include "sandbox/workspace/beneath.h"
-#include "sandbox/workspace/node.h"
+#include "sandbox/tree/workspace/attributes.h"
+#include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/node.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The real workspace, but that each landing is checked first, and that the confined readers are not started. */
 #include "core/proto/git_notes.h"
-#include "sandbox/workspace/files.h"
+#include "sandbox/tree/workspace/files.h"
 #include "trial.h"
 
 #include <stdlib.h>

@@ -1,0 +1,240 @@
+#include "sandbox/tree/workspace/git_reader.h"
+
+#include "core/os/clock.h"
+#include "core/os/file.h"
+#include "core/os/loop.h"
+#include "core/os/process.h"
+#include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/roots.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { WAITING_LIMIT_MS = 3000, BACKGROUND_LIMIT_MS = 30000 };
+enum { ANSWER, REMARKS, STREAM_COUNT };
+
+struct stream {
+    struct git_reader *reader;
+    int fd; /* -1 once it has ended */
+    struct watch *watch;
+    struct buf bytes;
+};
+
+struct git_reader {
+    pid_t pid;
+    struct stream streams[STREAM_COUNT];
+    struct watch *timer;
+    git_answered *done;
+    void *context;
+};
+
+/* The one that holds the index: a linked work tree's own, if there is one. */
+static char *git_directory(const struct layout *layout)
+{
+    const struct root *best = &layout->roots[0];
+    for (size_t i = 1; i < layout->root_count; i++)
+        if (strlen(layout->roots[i].prefix) > strlen(best->prefix))
+            best = &layout->roots[i];
+    return string_format("%s%s", best->path, *best->prefix ? "" : "/.git");
+}
+
+uint64_t workspace_index_stamp(const struct workspace *workspace)
+{
+    AUTO_FREE char *folder = git_directory(workspace_layout(workspace));
+    AUTO_FREE char *path = string_format("%s/index", folder);
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return 0;
+    return (uint64_t)status_changed_ns(&status);
+}
+
+/* A process whose pipes have closed is exiting with its own status, which a signal no longer changes. */
+static bool end_process(struct git_reader *reader)
+{
+    if (!reader->pid)
+        return false;
+    int status = -1;
+    kill(reader->pid, SIGKILL);
+    while (waitpid(reader->pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    reader->pid = 0;
+    return status == 0;
+}
+
+void git_reader_cancel(struct git_reader *reader)
+{
+    (void)end_process(reader);
+    watch_cancel(&reader->timer);
+    for (size_t i = 0; i < STREAM_COUNT; i++) {
+        watch_cancel(&reader->streams[i].watch);
+        fd_close(&reader->streams[i].fd);
+        buf_free(&reader->streams[i].bytes);
+    }
+    free(reader);
+}
+
+static void list_arguments(struct strings *arguments, struct workspace *workspace, const struct git_question *question)
+{
+    const struct layout *layout = workspace_layout(workspace);
+    strings_take(arguments, path_join(workspace->helpers, "holdfast-git"));
+    strings_add(arguments, question->job);
+    strings_take(arguments, git_directory(layout));
+    for (size_t i = 0; i < layout->root_count; i++)
+        strings_add(arguments, layout->roots[i].path);
+    if (question->objects)
+        strings_add(arguments, question->objects);
+}
+
+/* Only the variables that tell git where the person's config is. */
+static void list_variables(struct strings *variables)
+{
+    AUTO_STRINGS struct strings all = {0};
+    process_environment(&all);
+    for (size_t i = 0; i < all.count; i++)
+        if (string_starts(all.items[i], "HOME=") || string_starts(all.items[i], "XDG_CONFIG_HOME=") ||
+            string_starts(all.items[i], "GIT_CONFIG_"))
+            strings_add(variables, all.items[i]);
+}
+
+/* The reader takes in the whole question before it touches the repository, so writing that cannot hang. */
+static struct git_reader *launch(struct workspace *workspace, const struct git_question *question,
+                                 char *const *environment, struct error *err)
+{
+    AUTO_STRINGS struct strings arguments = {0};
+    list_arguments(&arguments, workspace, question);
+    struct git_reader *reader = memory_new(1, sizeof *reader);
+    int input[2] = {-1, -1};
+    int output[2] = {-1, -1};
+    int errors[2] = {-1, -1};
+    bool started = fd_pipe(input, err) && fd_pipe(output, err) && fd_pipe(errors, err) &&
+                   process_spawn(&reader->pid,
+                                 &(struct spawn){.path = arguments.items[0],
+                                                 .arguments = arguments.items,
+                                                 .environment = environment,
+                                                 .fds = (int[]){input[0], output[1], errors[1]},
+                                                 .fd_count = 3},
+                                 err);
+    AUTO_FD int asking = input[1];
+    reader->streams[ANSWER] = (struct stream){.reader = reader, .fd = output[0]};
+    reader->streams[REMARKS] = (struct stream){.reader = reader, .fd = errors[0]};
+    fd_close(&input[0]);
+    fd_close(&output[1]);
+    fd_close(&errors[1]);
+    if (started && fd_write_all(asking, question->input, "the question for the git reader", err))
+        return reader;
+    git_reader_cancel(reader);
+    return NULL;
+}
+
+static bool hear(struct stream *stream, struct error *err)
+{
+    ssize_t count = read(stream->fd, buf_reserve(&stream->bytes, KIB(64)), KIB(64));
+    buf_commit(&stream->bytes, count < 0 ? 0 : (size_t)count);
+    if (count < 0 && errno != EINTR)
+        return error_errno(err, "cannot hear the git reader");
+    if (count == 0) {
+        watch_cancel(&stream->watch);
+        fd_close(&stream->fd);
+    }
+    return stream->bytes.len <= GIT_MAX_MESSAGE ||
+           error_set(err, ERROR_LIMIT, "git's answer is over %zu MiB", GIT_MAX_MESSAGE >> 20);
+}
+
+static bool is_speaking(const struct git_reader *reader)
+{
+    return reader->streams[ANSWER].fd >= 0 || reader->streams[REMARKS].fd >= 0;
+}
+
+static bool time_out(int limit_ms, struct error *err)
+{
+    return error_set(err, ERROR_TIMEOUT, "reading the repository took over %d seconds", limit_ms / 1000);
+}
+
+static bool conclude(struct git_reader *reader, struct error *err)
+{
+    const struct buf *said = &reader->streams[REMARKS].bytes;
+    struct view cause = said->len ? view_trim(buf_view(said)) : VIEW("the git reader ended early");
+    return end_process(reader) || error_set(err, ERROR_FAILED, "cannot read the repository: %.*s",
+                                            VIEW_ARGS(view_slice(cause, 0, view_find_byte(cause, '\n'))));
+}
+
+static bool wait_for_answer(struct git_reader *reader, struct error *err)
+{
+    int64_t deadline = clock_steady_ms() + WAITING_LIMIT_MS;
+    while (is_speaking(reader)) {
+        int64_t left = deadline - clock_steady_ms();
+        if (left <= 0)
+            return time_out(WAITING_LIMIT_MS, err);
+        struct pollfd wanted[] = {{.fd = reader->streams[ANSWER].fd, .events = POLLIN},
+                                  {.fd = reader->streams[REMARKS].fd, .events = POLLIN}};
+        if (poll(wanted, STREAM_COUNT, (int)left) <= 0)
+            continue;
+        for (size_t i = 0; i < STREAM_COUNT; i++)
+            if (wanted[i].revents && !hear(&reader->streams[i], err))
+                return false;
+    }
+    return conclude(reader, err);
+}
+
+bool workspace_ask_git(struct workspace *workspace, struct buf *answer, const struct git_question *question,
+                       struct error *err)
+{
+    struct git_reader *reader = launch(workspace, question, NULL, err);
+    if (!reader)
+        return false;
+    bool answered = wait_for_answer(reader, err);
+    if (answered)
+        buf_append(answer, buf_view(&reader->streams[ANSWER].bytes));
+    git_reader_cancel(reader);
+    return answered;
+}
+
+static void report(struct git_reader *reader, const struct error *failure)
+{
+    reader->done(reader->context, buf_view(&reader->streams[ANSWER].bytes), buf_view(&reader->streams[REMARKS].bytes),
+                 failure);
+    git_reader_cancel(reader);
+}
+
+static void on_readable(void *context, int events)
+{
+    (void)events;
+    struct stream *stream = context;
+    struct error err;
+    if (!hear(stream, &err))
+        report(stream->reader, &err);
+    else if (!is_speaking(stream->reader))
+        report(stream->reader, conclude(stream->reader, &err) ? NULL : &err);
+}
+
+static void on_late(void *context, int detail)
+{
+    (void)detail;
+    struct git_reader *reader = context;
+    struct error err;
+    reader->timer = NULL;
+    (void)time_out(BACKGROUND_LIMIT_MS, &err);
+    report(reader, &err);
+}
+
+struct git_reader *git_reader_start(struct workspace *workspace, struct loop *loop, const struct git_question *question,
+                                    git_answered *done, void *context, struct error *err)
+{
+    AUTO_STRINGS struct strings variables = {0};
+    list_variables(&variables);
+    struct git_reader *reader = launch(workspace, question, variables.items, err);
+    if (!reader)
+        return NULL;
+    reader->done = done;
+    reader->context = context;
+    reader->timer = loop_timer(loop, BACKGROUND_LIMIT_MS, on_late, reader);
+    for (struct stream *stream = reader->streams; stream < reader->streams + STREAM_COUNT; stream++)
+        stream->watch = loop_descriptor(loop, stream->fd, POLLIN, on_readable, stream);
+    return reader;
+}

@@ -1,0 +1,7 @@
+/* Notices a workspace that was moved or replaced during the run. Files are reached through the roots' descriptors,
+ * which follow a folder when it is renamed, while commands are given its path. The two must not part. */
+#pragma once
+
+#include "sandbox/tree/workspace/roots.h"
+
+MUST_USE bool workspace_check_unmoved(const struct workspace *workspace, struct error *err);

@@ -1,0 +1,31 @@
+/* What stands at a place. */
+#pragma once
+
+#include "sandbox/tree/workspace/roots.h"
+
+#include <sys/stat.h>
+
+/* A larger file is hashed only where its digest is needed, since that stalls the gate. It is known by its identity. */
+#define NODE_MAX_HASHED MIB(256)
+
+MUST_USE bool workspace_examine(struct workspace *workspace, struct node *node, const struct place *place,
+                                struct error *err);
+/* The same for one entry of an open folder. `status` is from before the content was read. Unless `copy` is -1, the
+ * bytes are hashed whatever their number, and written to it. A FIFO, a socket or a device is ERROR_INVALID. */
+MUST_USE bool node_examine(struct node *node, struct stat *status, int folder, const char *leaf, int copy,
+                           const char *name, struct error *err);
+void workspace_hash(struct workspace *workspace, struct change *change, enum side side);
+/* Whether the regular file at an absolute path, of any size, has this digest. */
+bool node_path_has_digest(const char *path, const struct digest *digest);
+MUST_USE bool workspace_entries(struct workspace *workspace, struct strings *names, const struct place *place,
+                                struct error *err);
+/* Opens an entry that is a regular file, and fills `status` from the descriptor. */
+MUST_USE bool regular_open(int *fd, struct stat *status, int folder, const char *leaf, const char *name,
+                           struct error *err);
+/* Appends a link's target. */
+MUST_USE bool link_read(struct buf *target, int folder, const char *leaf, const char *name, struct error *err);
+/* Describes errno after a failed beneath_open: a link that has appeared since the place was resolved is ERROR_STALE. */
+bool open_failure(const char *name, struct error *err);
+/* A number, never 0, that survives a rename and changes when a file or a link is replaced, written to or given another
+ * mode. A folder's changes only when it is replaced. */
+uint64_t status_identity(const struct stat *status);

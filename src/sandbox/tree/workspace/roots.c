@@ -1,0 +1,213 @@
+#include "sandbox/tree/workspace/roots.h"
+
+#include "core/os/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *path_below(const char *path, const char *folder)
+{
+    if (!string_starts(path, folder))
+        return NULL;
+    const char *rest = path + strlen(folder);
+    if (!*rest || !*folder || string_equal(folder, "/"))
+        return rest;
+    return *rest == '/' ? rest + 1 : NULL;
+}
+
+char *path_join(const char *folder, const char *name)
+{
+    return string_format("%s%s%s", folder, *folder && *name && !string_equal(folder, "/") ? "/" : "", name);
+}
+
+size_t path_parent_length(struct view path)
+{
+    while (path.len && path.data[path.len - 1] != '/')
+        path.len--;
+    return path.len ? path.len - 1 : 0;
+}
+
+static char *parent_of(const char *absolute)
+{
+    return view_copy((struct view){absolute, size_max(path_parent_length(view_of(absolute)), 1)});
+}
+
+static const char *own(struct workspace *workspace, char *text)
+{
+    strings_take(&workspace->owned, text);
+    return text;
+}
+
+/* One of git's small files, or nothing. */
+static struct view read_note(struct buf *out, const char *folder, const char *name)
+{
+    AUTO_FREE char *path = path_join(folder, name);
+    struct stat status;
+    if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || !file_read(out, path, MIB(1), NULL))
+        buf_truncate(out, 0);
+    return view_trim(buf_view(out));
+}
+
+/* The real path that `text` names from `folder`, or NULL. */
+static char *locate(const char *folder, struct view text)
+{
+    AUTO_FREE char *name = view_copy(text);
+    AUTO_FREE char *path = *name == '/' ? string_copy(name) : path_join(folder, name);
+    return *name ? realpath(path, NULL) : NULL;
+}
+
+static bool points_to(const char *folder, struct view text, const char *expected)
+{
+    AUTO_FREE char *found = locate(folder, text);
+    return string_equal(found, expected);
+}
+
+static bool has_entry(const char *folder, const char *name)
+{
+    AUTO_FREE char *path = path_join(folder, name);
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+static bool has_head(const char *folder)
+{
+    return has_entry(folder, "HEAD");
+}
+
+/* Another user's .git in a shared parent such as /tmp must not widen the workspace to that parent. */
+static bool is_work_tree(const char *folder, uid_t start_owner)
+{
+    AUTO_FREE char *git = path_join(folder, ".git");
+    struct stat status;
+    if (lstat(git, &status) != 0 || (status.st_uid != geteuid() && status.st_uid != start_owner))
+        return false;
+    /* HEAD can be removed unasked, and the config cannot. That must not put the root's policy out of a run's sight. */
+    return S_ISREG(status.st_mode) || (S_ISDIR(status.st_mode) && (has_head(git) || has_entry(git, "config")));
+}
+
+static char *find_work_tree(const char *start, uid_t start_owner)
+{
+    char *folder = string_copy(start);
+    while (!is_work_tree(folder, start_owner)) {
+        char *parent = string_equal(folder, "/") ? NULL : parent_of(folder);
+        free(folder);
+        if (!parent)
+            return NULL;
+        folder = parent;
+    }
+    return folder;
+}
+
+static bool add_root(struct workspace *workspace, const char *path, const char *prefix, struct error *err)
+{
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(err, "cannot open the folder %s", path);
+    workspace->layout.roots[workspace->layout.root_count++] =
+        (struct root){own(workspace, string_copy(path)), own(workspace, string_copy(prefix)), fd};
+    return true;
+}
+
+/* A linked worktree's git directory is COMMON/worktrees/NAME. That position, not its `commondir` file, is believed. */
+static char *common_of_linked(const char *git, const char *work_tree)
+{
+    AUTO_BUF struct buf note = {0};
+    AUTO_FREE char *pointer = path_join(work_tree, ".git");
+    AUTO_FREE char *worktrees = parent_of(git);
+    AUTO_FREE char *common = parent_of(worktrees);
+    bool linked = view_ends(view_of(worktrees), "/worktrees") && has_head(common) &&
+                  points_to(git, read_note(&note, git, "gitdir"), pointer);
+    return linked ? string_copy(common) : NULL;
+}
+
+/* A submodule's git directory names its work tree in core.worktree. */
+static bool config_points_back(const char *git, const char *name, const char *work_tree)
+{
+    AUTO_BUF struct buf config = {0};
+    struct view rest = read_note(&config, git, name);
+    for (struct view line, key; view_split(&rest, '\n', &line);) {
+        if (!view_split(&line, '=', &key) || !view_is_caseless(view_trim(key), "worktree"))
+            continue;
+        struct view value = view_trim(line);
+        if (view_starts(value, "\"") && value.len > 1)
+            value = view_slice(value, 1, value.len - 1);
+        if (points_to(git, value, work_tree))
+            return true;
+    }
+    return false;
+}
+
+static bool add_git_roots(struct workspace *workspace, const char *work_tree, struct error *err)
+{
+    static const char label[] = "gitdir: ";
+    AUTO_FREE char *inner = path_join(work_tree, ".git");
+    if (has_head(inner)) {
+        workspace->layout.repository = true;
+        return true;
+    }
+    AUTO_BUF struct buf note = {0};
+    struct view pointer = read_note(&note, work_tree, ".git");
+    AUTO_FREE char *git = view_starts(pointer, label) ? locate(work_tree, view_from(pointer, strlen(label))) : NULL;
+    /* Inside the work tree, the repository could write both ends of the pointer. */
+    if (!git || path_below(git, work_tree) || !has_head(git))
+        return true;
+    AUTO_FREE char *common = common_of_linked(git, work_tree);
+    if (!common && !config_points_back(git, "config", work_tree) &&
+        !config_points_back(git, "config.worktree", work_tree))
+        return true;
+    workspace->layout.repository = true;
+    if (!common)
+        return add_root(workspace, git, ".git", err);
+    AUTO_FREE char *prefix = path_join(".git", path_below(git, common));
+    return add_root(workspace, common, ".git", err) && add_root(workspace, git, prefix, err);
+}
+
+bool workspace_open(struct workspace **workspace, const char *folder, const char *helpers, struct error *err)
+{
+    *workspace = NULL;
+    AUTO_FREE char *start = realpath(folder, NULL);
+    struct stat status;
+    if (!start || stat(start, &status) != 0)
+        return error_set(err, ERROR_USAGE, "cannot use %s as the workspace: %s", folder, strerror(errno));
+    if (!S_ISDIR(status.st_mode))
+        return error_set(err, ERROR_USAGE, "cannot use %s as the workspace: it is not a folder", folder);
+
+    AUTO_FREE char *work_tree = find_work_tree(start, status.st_uid);
+    const char *top = work_tree ? work_tree : start;
+    struct workspace *opened = memory_new(1, sizeof *opened);
+    workspace_use_helpers(opened, helpers);
+    opened->umask = umask(077);
+    umask((mode_t)opened->umask);
+    opened->layout.start = own(opened, string_copy(path_below(start, top)));
+    if (!add_root(opened, top, "", err) || (work_tree && !add_git_roots(opened, work_tree, err))) {
+        workspace_close(opened);
+        return false;
+    }
+    *workspace = opened;
+    return true;
+}
+
+void workspace_use_helpers(struct workspace *workspace, const char *helpers)
+{
+    string_replace(&workspace->helpers, helpers ? helpers : "/");
+}
+
+void workspace_close(struct workspace *workspace)
+{
+    if (!workspace)
+        return;
+    for (size_t i = 0; i < workspace->layout.root_count; i++)
+        fd_close(&workspace->layout.roots[i].fd);
+    strings_free(&workspace->owned);
+    free(workspace->helpers);
+    free(workspace);
+}
+
+const struct layout *workspace_layout(const struct workspace *workspace)
+{
+    return &workspace->layout;
+}

@@ -1,0 +1,58 @@
+/* The commit of a landing, as a list of small steps that is complete before the first is taken. Each has an inverse,
+ * none writes content, and the files themselves show whether it was taken. */
+#pragma once
+
+#include "core/proto/workspace.h"
+#include "sandbox/tree/workspace/beneath.h"
+
+#include <sys/stat.h>
+
+#define SPARE_PREFIX ".holdfast-"
+
+/* Journals hold these numbers. */
+enum step_kind {
+    STEP_WITHDRAW = 0, /* move what stands at `path` to `spare` */
+    STEP_PLACE = 1,    /* move the file or link at `spare` to `path`, where nothing stands */
+    STEP_SWAP = 2,     /* exchange the two */
+    STEP_FOLDER = 3,   /* move the empty folder at `spare` to `path`, where nothing stands */
+    STEP_MODE = 4,     /* give a folder or a file `mode` */
+};
+
+/* `path` and `spare` are relative to `root`. */
+struct step {
+    enum step_kind kind;
+    const struct root *root;
+    char *path;
+    char *spare; /* a private name in a folder that outlasts the landing; NULL where the kind has none */
+    unsigned mode;
+    unsigned old_mode;  /* for STEP_MODE */
+    uint64_t seen;      /* the identity of what stood at `path` when it was checked */
+    uint64_t staged;    /* the identity of what was put at `spare` */
+    struct digest kept; /* the name under which the old content is kept; none if it is not */
+};
+
+struct steps {
+    struct step *items;
+    size_t count;
+    uint64_t token; /* makes the spare names this landing's own */
+    char *keep;     /* the folder of old content, or NULL */
+};
+
+void steps_free(struct steps *steps);
+/* Whether one sync of the file system is cheaper than one for each file. It also waits for other programs' data. */
+bool steps_are_many(const struct steps *steps);
+/* Takes the steps in order and stops at a failure. What a step moves away must still be what was `seen`, and no
+ * program may be writing it. */
+MUST_USE bool steps_take(const struct steps *steps, struct error *err);
+/* Makes what has been done so far survive a loss of power. */
+MUST_USE bool steps_sync(const struct steps *steps, struct error *err);
+/* Removes whatever is at the spare names: for use before the first step, or after the last. */
+MUST_USE bool steps_clear(const struct steps *steps, struct error *err);
+
+/* These set errno on failure. Names are relative to the step's root. */
+MUST_USE bool step_rename(const struct step *step, const char *from, const char *to, enum renaming how);
+MUST_USE bool step_look(const struct step *step, const char *name, struct stat *status);
+MUST_USE bool step_remove(const struct step *step, const char *name);
+MUST_USE bool step_set_mode(const struct step *step, unsigned mode);
+/* Whether errno says that nothing stands at a name, or can. */
+bool errno_means_absent(void);

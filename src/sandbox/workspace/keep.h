@@ -1,9 +1,0 @@
-/* Keeping what a landing replaces, by digest. */
-#pragma once
-
-#include "sandbox/workspace/schedule.h"
-
-/* Stores the file or link that the item's departure takes away as `keep`/`kept`, unless that is there already. */
-MUST_USE bool keep_old(const struct steps *steps, const struct scheduled *item, struct error *err);
-/* For a landing that will not happen: removes a copy that was cut short, and links to files that stay in use. */
-MUST_USE bool keep_abandon(const struct steps *steps, struct error *err);
