@@ -128,7 +128,7 @@ static const struct op {
     {"rewind", rewind_serve},
     {"models", models_serve},
     {"mcp", mcp_manage_serve},
-    {"jobs", jobs_send_menu},
+    {"jobs", jobs_send_list},
     {"stop_job", jobs_stop_for_person},
     {"grants", grant_menu_send},
     {"revoke_grant", grant_menu_revoke},

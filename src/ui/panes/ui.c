@@ -1,5 +1,6 @@
 #include "ui/panes/ui.h"
 
+#include "ui/panes/lists.h"
 #include "ui/panes/review.h"
 #include "ui/panes/setup.h"
 #include "ui/panes/themes.h"
@@ -65,6 +66,11 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
     }
     if (json_is(json, "type", "menu")) {
         picker_open(&ui->picker, json_copy(json));
+        return;
+    }
+    cJSON *menu = lists_make_menu(json);
+    if (menu) {
+        picker_open(&ui->picker, menu);
         return;
     }
     if (json_is(json, "type", "theme")) {

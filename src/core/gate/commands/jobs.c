@@ -4,7 +4,6 @@
 #include "core/gate/commands/job.h"
 #include "core/gate/state.h"
 #include "core/os/clock.h"
-#include "core/proto/menu.h"
 
 enum { MAX_RUNNING = 8, MAX_ENDED = 24, MAX_WAIT_S = 600, LABEL_BYTES = 120 };
 /* A request is answered once output has had this long to gather; a silent job's start, after the longer time. */
@@ -239,39 +238,30 @@ void jobs_remove_lookout(struct run *run, struct lookout *lookout)
         *link = lookout->next;
 }
 
-static void add_to_menu(cJSON *menu, const struct job *job)
+static void jobs_describe(cJSON *entry, const struct job *job)
 {
-    AUTO_FREE char *label = string_format("%lld  %.*s", (long long)job->id, VIEW_ARGS(label_of(job)));
-    cJSON *item = menu_add(menu, label, job->execution ? "running" : "ended");
+    json_set_integer(entry, "job", job->id);
+    json_set_view(entry, "command", label_of(job));
     if (!job->execution) {
-        AUTO_FREE char *note = string_format("It %s", buf_string(&job->ending));
-        json_set_string(item, "note", note);
+        json_set_view(entry, "ending", buf_view(&job->ending));
         return;
     }
-    AUTO_BUF struct buf note = {0};
-    buf_format(&note, "Running for %lld s. It writes %s",
-               (long long)(clock_steady_ms() - job->execution->started_ms) / 1000,
-               job->folder_names.count ? "in " : "nothing in the workspace");
-    strings_join(&note, &job->folder_names, ", ");
+    json_set_integer(entry, "running_ms", clock_steady_ms() - job->execution->started_ms);
+    json_set_strings(entry, "folders", &job->folder_names);
+    cJSON *ports = json_set(entry, "ports", json_new_array());
     for (size_t i = 0; i < job->port_count; i++)
-        buf_format(&note, "%s127.0.0.1:%u", i ? ", " : ". Published on ", job->ports[i].host.port);
-    buf_append_byte(&note, '.');
-    json_set_view(item, "note", buf_view(&note));
-    json_set_integer(menu_set_op(item, "stop_job"), "job", job->id);
+        json_set_integer(ports, NULL, job->ports[i].host.port);
 }
 
-void jobs_send_menu(struct run *run, const cJSON *op)
+void jobs_send_list(struct run *run, const cJSON *op)
 {
     (void)op;
-    AUTO_JSON cJSON *menu = menu_new("Jobs", "No background job has been started.");
-    json_set_string(menu, "verb", "stops it");
+    AUTO_JSON cJSON *message = message_new("job_list");
+    cJSON *list = json_set(message, "jobs", json_new_array());
     for (const struct job *job = run->jobs.list; job; job = job->next)
-        if (job->running && job->execution)
-            add_to_menu(menu, job);
-    for (const struct job *job = run->jobs.list; job; job = job->next)
-        if (!job->execution)
-            add_to_menu(menu, job);
-    peer_send(run_client(run), menu, VIEW(""));
+        if (job->running || !job->execution)
+            jobs_describe(json_set(list, NULL, json_new_object()), job);
+    peer_send(run_client(run), message, VIEW(""));
 }
 
 void jobs_stop_for_person(struct run *run, const cJSON *op)

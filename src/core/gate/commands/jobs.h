@@ -26,7 +26,7 @@ void jobs_add_lookout(struct run *run, struct lookout *lookout);
 void jobs_remove_lookout(struct run *run, struct lookout *lookout);
 
 /* The ui's ops. */
-void jobs_send_menu(struct run *run, const cJSON *op);
+void jobs_send_list(struct run *run, const cJSON *op);
 void jobs_stop_for_person(struct run *run, const cJSON *op);
 
 /* Once no action is left. */

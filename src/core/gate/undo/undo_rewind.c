@@ -5,23 +5,11 @@
 #include "core/gate/undo/undo_restore.h"
 #include "core/os/clock.h"
 #include "core/proto/git_part.h"
-#include "core/proto/menu.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 enum { MAX_TOLD_NAMES = 40 };
-
-static const struct choice {
-    const char *label;
-    const char *detail;
-    bool code;
-    bool conversation;
-} choices[] = {
-    {"Code and conversation", "undo the changes; the prompt returns to the draft", true, true},
-    {"Conversation", "the files stay; the prompt returns to the draft", false, true},
-    {"Code", "undo the changes; the conversation stays", true, false},
-};
 
 static void describe_restoration(struct buf *note, const struct undo_record *record)
 {
@@ -80,24 +68,16 @@ void rewind_start_turn(struct agent *agent, cJSON *message)
     resume_note_turn(run, undo_step(run, step)->label);
 }
 
-static void send_menu(struct run *run)
+static void rewind_send_turns(struct run *run)
 {
-    AUTO_JSON cJSON *menu = menu_new("Rewind to before", "This conversation has no turns yet.");
+    AUTO_JSON cJSON *message = message_new("turn_list");
+    cJSON *list = json_set(message, "turns", json_new_array());
     for (size_t i = run->undo.turn_count; i-- > 0;) {
-        const struct undo_turn *turn = &run->undo.turns[i];
-        AUTO_FREE char *detail = string_format("turn %" PRId64, turn->number);
-        const char *label = undo_step(run, turn->step)->label;
-        AUTO_FREE char *title = string_format("Rewind to before \"%s\"", label);
-        cJSON *item = menu_add(menu, label, detail);
-        json_set_string(item, "title", title);
-        for (const struct choice *choice = choices; choice < choices + COUNT_OF(choices); choice++) {
-            cJSON *op = menu_set_op(menu_add(item, choice->label, choice->detail), "rewind");
-            json_set_integer(op, "turn", turn->number);
-            json_set_bool(op, "code", choice->code);
-            json_set_bool(op, "conversation", choice->conversation);
-        }
+        cJSON *entry = json_set(list, NULL, json_new_object());
+        json_set_integer(entry, "turn", run->undo.turns[i].number);
+        json_set_view(entry, "label", view_of(undo_step(run, run->undo.turns[i].step)->label));
     }
-    peer_send(run_client(run), menu, VIEW(""));
+    peer_send(run_client(run), message, VIEW(""));
 }
 
 /* Drops the turn of `step` and all after it. */
@@ -142,7 +122,7 @@ void rewind_serve(struct run *run, const cJSON *op)
     if (!undo_check_idle(run, &err) || (chosen && !find_step(&step, &run->undo, json_integer(op, "turn", 0), &err))) {
         events_error(run_events(run), 0, &err);
     } else if (!chosen) {
-        send_menu(run);
+        rewind_send_turns(run);
     } else if (json_true(op, "code")) {
         undo_since(run, step, json_true(op, "conversation") ? rewind_conversation : NULL);
     } else if (json_true(op, "conversation")) {

@@ -1,0 +1,7 @@
+/* Makes menus of the lists with which the gate answers /jobs, /rewind, /grants, /models and /resume. */
+#pragma once
+
+#include "core/base/json.h"
+
+/* A new menu, or NULL if `message` is no such list. */
+cJSON *lists_make_menu(const cJSON *message);
