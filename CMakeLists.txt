@@ -36,7 +36,9 @@ holdfast_module(gate ${gate_folders} LINKS hf_decide hf_store)
 
 holdfast_module(workspace src/sandbox/tree/workspace LINKS hf_os hf_policy)
 
-holdfast_module(sandbox src/sandbox/launch src/sandbox/probe src/sandbox/transaction LINKS hf_workspace hf_confine)
+holdfast_module(plan src/sandbox/plan LINKS hf_workspace)
+holdfast_module(masks src/sandbox/tree/masks LINKS hf_plan)
+holdfast_module(sandbox src/sandbox/launch src/sandbox/probe src/sandbox/transaction LINKS hf_masks hf_confine)
 
 holdfast_module(http src/net/http LINKS hf_os PkgConfig::CURL)
 

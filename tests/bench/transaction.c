@@ -3,7 +3,7 @@
 #include "core/os/file.h"
 #include "core/os/loop.h"
 #include "sandbox/launch/backend.h"
-#include "sandbox/launch/route.h"
+#include "sandbox/plan/route.h"
 #include "support/site.h"
 
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 
 #include "core/base/encoding.h"
 #include "core/proto/message.h"
-#include "sandbox/launch/plan.h"
+#include "sandbox/plan/plan.h"
 #include "tools/builtin/text.h"
 
 /* The cursor and cJSON must read the same thing, or what is judged would not be what is used. */

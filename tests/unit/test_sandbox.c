@@ -3,9 +3,9 @@
 #include "core/os/file.h"
 #include "core/os/loop.h"
 #include "sandbox/launch/backend.h"
-#include "sandbox/launch/listing.h"
 #include "sandbox/launch/refusing.h"
-#include "sandbox/launch/route.h"
+#include "sandbox/plan/route.h"
+#include "sandbox/tree/masks/listing.h"
 #include "support/check.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
-#include "sandbox/launch/plan.h"
-#include "sandbox/launch/route.h"
+#include "sandbox/plan/plan.h"
+#include "sandbox/plan/route.h"
 #include "support/check.h"
 
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #include "core/os/file.h"
 #include "core/os/loop.h"
 #include "sandbox/launch/backend.h"
-#include "sandbox/launch/route.h"
+#include "sandbox/plan/route.h"
 #include "support/site.h"
 
 #include <fcntl.h>
@@ -20,6 +20,8 @@ struct world {
     struct buf output;
     struct buf summary;
     struct ending ending;
+    struct harvested harvested;
+    struct buf overlay;
     bool ended;
 };
 
@@ -48,9 +50,10 @@ static int tear_down(void **state)
     struct world *world = *state;
     sandbox_backend->close(world->sandbox);
     loop_close(world->setup.loop);
-    changes_free(&world->ending.changes);
+    changes_free(&world->harvested.changes);
     buf_free(&world->output);
     buf_free(&world->summary);
+    buf_free(&world->overlay);
     free(world->scratch);
     *state = world->site;
     free(world);
@@ -71,15 +74,17 @@ static void on_output(void *context, int stream, struct view bytes)
 static void on_ended(void *context, struct ending *ending)
 {
     struct world *world = context;
-    for (size_t i = 0; i < ending->changes.count; i++) {
-        const struct change *change = &ending->changes.items[i];
+    world->harvested = (struct harvested){0};
+    buf_append(&world->overlay, ending->overlay);
+    sandbox_backend->harvest(&world->harvested, ending->overlay, world->setup.layout);
+    for (size_t i = 0; i < world->harvested.changes.count; i++) {
+        const struct change *change = &world->harvested.changes.items[i];
         const char *sign = change->before.kind == NODE_ABSENT ? "+" : "~";
         static const char *const clashes[] = {"", "(created)", "(changed)", "(removed)"};
         buf_format(&world->summary, "%s%s%s ", change->after.kind == NODE_ABSENT ? "-" : sign, change->place.name,
                    clashes[change->clash]);
     }
     world->ending = *ending;
-    ending->changes = (struct changes){0};
     world->ended = true;
 }
 
@@ -91,8 +96,9 @@ static void await(struct world *world)
 
 static const char *run(struct world *world, const char *command)
 {
-    sandbox_backend->discard(world->sandbox, world->ending.transaction);
-    changes_free(&world->ending.changes);
+    sandbox_backend->discard(buf_view(&world->overlay));
+    buf_free(&world->overlay);
+    changes_free(&world->harvested.changes);
     buf_free(&world->output);
     buf_free(&world->summary);
     const struct launch launch = {.command = command, .access = ACCESS_OVERLAY, .timeout_ms = 60000};
@@ -109,15 +115,14 @@ static void land(struct world *world)
 {
     struct site *site = world->site;
     const struct landing_setup setup = {.journals = world->scratch};
-    assert_ok(workspace_files.land(site->workspace, &world->ending.changes, &setup, &site->err), &site->err);
+    assert_ok(workspace_files.land(site->workspace, &world->harvested.changes, &setup, &site->err), &site->err);
 }
 
 static void assert_unlandable(const struct world *world, enum error_kind kind, const char *words)
 {
-    assert_int_equal(world->ending.changes.count, 0);
-    assert_null(world->ending.transaction);
-    if (world->ending.unlandable.kind != kind || !strstr(world->ending.unlandable.message, words))
-        fail_msg("expected \"%s\" in \"%s\"", words, world->ending.unlandable.message);
+    assert_int_equal(world->harvested.changes.count, 0);
+    if (world->harvested.unlandable.kind != kind || !strstr(world->harvested.unlandable.message, words))
+        fail_msg("expected \"%s\" in \"%s\"", words, world->harvested.unlandable.message);
 }
 
 static void test_changes_are_exact_and_real_only_once_landed(void **state)
@@ -145,10 +150,9 @@ static void test_a_copy_up_is_no_change_and_a_touch_counts_outside_git(void **st
 {
     struct world *world = *state;
     assert_string_equal(run(world, ": >>a; : >src/t; rm src/t; touch -d 2001-01-01 .git/i"), "");
-    assert_null(world->ending.transaction);
     assert_string_equal(run(world, "touch -d @1000 a"), "~a ");
-    assert_true(node_same_content(&world->ending.changes.items[0].before, &world->ending.changes.items[0].after));
-    assert_int_equal(world->ending.changes.items[0].modified.tv_sec, 1000);
+    assert_true(node_same_content(&world->harvested.changes.items[0].before, &world->harvested.changes.items[0].after));
+    assert_int_equal(world->harvested.changes.items[0].modified.tv_sec, 1000);
 }
 
 static void test_odd_files_are_disarmed_or_left_out(void **state)
@@ -157,8 +161,8 @@ static void test_odd_files_are_disarmed_or_left_out(void **state)
     assert_string_equal(run(world, "mkfifo p; echo s >s; chmod 4755 s; mkdir z; echo f >z/f; chmod 0 z/f z; "
                                    "echo h >h; ln h i; : >$'\\xff'"),
                         "+h +i +s +z +z/f +\xff ");
-    assert_non_null(strstr(world->ending.left_out, "FIFO, socket or device p"));
-    assert_non_null(strstr(world->ending.left_out, "mode of s"));
+    assert_non_null(strstr(world->harvested.left_out, "FIFO, socket or device p"));
+    assert_non_null(strstr(world->harvested.left_out, "mode of s"));
     land(world);
     site_run(world->site,
              "test ! -e p -a -x s -a ! -u s -a ! h -ef i && grep -qx f z/f && test -f \"$(printf '\\377')\"");

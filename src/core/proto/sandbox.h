@@ -8,7 +8,6 @@
 struct sandbox;
 struct dial;
 struct process;
-struct transaction;
 
 /* Lent for as long as the sandbox is open. */
 struct sandbox_setup {
@@ -27,7 +26,7 @@ struct sandbox_setup {
 enum access {
     ACCESS_READ_ONLY,
     ACCESS_DIRECT,  /* writable, but for sealed and guarded paths and git directories */
-    ACCESS_OVERLAY, /* all but masked paths are writable, and no write reaches the workspace: see `ending.changes` */
+    ACCESS_OVERLAY, /* all but masked paths are writable, and no write reaches the workspace: see `ending.overlay` */
 };
 
 enum { LAUNCH_MAX_HOST_PORTS = 64 };
@@ -50,8 +49,6 @@ struct launch {
     const struct strings *writable;
     bool lasting; /* `exposed` will be asked about it */
     bool keep_caches;
-    /* May be NULL; lent until `ended`. If it is true by then, an overlay's changes are not even gathered. */
-    const bool *unwanted;
     int64_t timeout_ms;
     /* The command gets a listener of its own on the sandbox's loopback, and variables that name it as the proxy for
      * everything but that loopback. */
@@ -68,17 +65,23 @@ struct ending {
     enum outcome outcome;
     int exit_code;        /* 128 + N for signal N */
     struct error failure; /* why it was not run, with the remedy */
-    /* Under ACCESS_DIRECT, what a scan found changed afterwards; without content.
-     * Under ACCESS_OVERLAY, whatever the outcome, all that the command changed, in order of name, a folder before what
-     * it holds. A removed folder's entries are each listed. A new file has a movable `source`, and a link `content`.
-     * A file whose content and mode are as before was only touched, which builds go by and no person need approve.
-     * A handler that keeps them moves them out, and leaves this zeroed. */
+    /* Under ACCESS_DIRECT, what a scan found changed afterwards; without content. */
     struct changes changes;
-    /* Holds the sources; NULL if there are no changes. The handler owns it, and passes it to `discard` in the end. */
-    struct transaction *transaction;
-    /* If set, nothing may land, and `changes` is empty: a conflict, a cap that was passed, or a masked path. */
+    /* Under ACCESS_OVERLAY, if it ran: the overlay as plain data. The handler must see to it that it is discarded. */
+    struct view overlay;
+    /* If set, the overlay must not be harvested. */
     struct error unlandable;
-    char exposed[512];  /* of a lasting launch: what `exposed` would have said at its end, or "" */
+    char exposed[512]; /* of a lasting launch: what `exposed` would have said at its end, or "" */
+};
+
+/* What a command changed on its overlay. */
+struct harvested {
+    /* In order of name, a folder before what it holds. A removed folder's entries are each listed. A new file has a
+     * movable `source`, and a link `content`. A file whose content and mode are as before was only touched, which
+     * builds go by and no person need approve. */
+    struct changes changes;
+    /* If set, nothing may land, and `changes` is empty: a cap that was passed, or a masked path. */
+    struct error unlandable;
     char left_out[512]; /* words for what cannot be part of a change, such as a FIFO; "" if there was none */
 };
 
@@ -156,8 +159,9 @@ struct sandbox_ops {
     /* The best tier that was seen to work here; meaningful once `probe` is done. Below TIER_TRANSACTIONS, `*why` gets
      * the reason in words, which lasts as long as the sandbox. NULL in a table means TIER_DIRECT. */
     enum sandbox_tier (*tier)(const struct sandbox *sandbox, const char **why);
-    /* Removes what is left of a transaction, landed or not. NULL is ignored, and `close` discards all that remain. */
-    void (*discard)(struct sandbox *sandbox, struct transaction *transaction);
+    /* Both take an ending's `overlay`. */
+    void (*harvest)(struct harvested *harvested, struct view overlay, const struct layout *layout);
+    void (*discard)(struct view overlay);
 };
 
 enum role { ROLE_AGENT, ROLE_UI, ROLE_READER };

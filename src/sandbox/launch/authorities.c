@@ -2,8 +2,8 @@
 
 #include "core/os/file.h"
 #include "sandbox/launch/environment.h"
-#include "sandbox/launch/route.h"
 #include "sandbox/launch/toolchains.h"
+#include "sandbox/plan/route.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>

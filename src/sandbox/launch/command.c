@@ -2,7 +2,7 @@
 
 #include "sandbox/launch/exposure.h"
 #include "sandbox/launch/writable.h"
-#include "sandbox/transaction/transaction.h"
+#include "sandbox/tree/masks/overlay.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,11 +13,9 @@ struct command {
     void *context;
     enum access access;
     bool direct;
-    const bool *unwanted;
     struct snapshot before;
     struct exposure exposure;
-    struct transaction *transaction;
-    harvest_function *harvest;
+    struct overlay overlay;
 };
 
 void command_explain(struct error *err)
@@ -72,16 +70,6 @@ static void scan(struct command *command, struct ending *ending)
     on_output(command, 2, view_of(warning));
 }
 
-static void harvest(struct command *command, struct ending *ending)
-{
-    command->harvest(ending, command->transaction, planner_listed(command->planner, &command->before),
-                     command->planner->setup->layout);
-    if (!ending->changes.count)
-        return;
-    ending->transaction = command->transaction;
-    command->transaction = NULL;
-}
-
 static void on_ended(void *context, struct ending *ending)
 {
     struct command *command = context;
@@ -89,10 +77,12 @@ static void on_ended(void *context, struct ending *ending)
         ending->unlandable = (struct error){0};
     if (ending->outcome != OUTCOME_NOT_RUN && command->direct)
         scan(command, ending);
-    if (command->transaction && command->unwanted && *command->unwanted)
-        error_format(&ending->unlandable, ERROR_INTERRUPTED, "the command was interrupted");
-    if (ending->outcome != OUTCOME_NOT_RUN && command->transaction && !ending->unlandable.message[0])
-        harvest(command, ending);
+    AUTO_BUF struct buf overlay = {0};
+    if (ending->outcome != OUTCOME_NOT_RUN && command->access == ACCESS_OVERLAY) {
+        overlay_encode(&overlay, &command->overlay, planner_listed(command->planner, &command->before));
+        overlay_free(&command->overlay);
+    }
+    ending->overlay = buf_view(&overlay);
     planner_release(command->planner, &command->before);
     AUTO_FREE char *exposed = exposure_find(&command->exposure, command->planner);
     (void)snprintf(ending->exposed, sizeof ending->exposed, "%s", exposed ? exposed : "");
@@ -103,8 +93,8 @@ static void command_free(void *context)
 {
     struct command *command = context;
     planner_release(command->planner, &command->before);
-    if (command->transaction)
-        command->transaction->abandoned = true;
+    overlay_remove(&command->overlay);
+    overlay_free(&command->overlay);
     exposure_free(&command->exposure);
     free(command);
 }
@@ -128,17 +118,15 @@ static bool make_plan(struct plan *plan, struct command *command, const struct c
     if (launch->server && site->holder < 0)
         return error_set(err, ERROR_NO_SANDBOX, "a stdio server needs a network of its own, which this sandbox lacks");
     if (launch->access == ACCESS_OVERLAY) {
-        if (!site->harvest)
+        if (site->holder < 0)
             return error_set(err, ERROR_NO_SANDBOX, "this sandbox has no overlay");
-        command->harvest = site->harvest;
-        command->transaction = transaction_begin(site->transactions, setup, err);
-        if (!command->transaction)
+        if (!overlay_create(&command->overlay, setup->layout, setup->scratch, err))
             return false;
     }
     if (!planner_command(site->planner, plan, &command->before, launch, err))
         return false;
-    if (command->transaction)
-        transaction_plan(command->transaction, plan, setup->layout);
+    if (launch->access == ACCESS_OVERLAY)
+        overlay_plan(&command->overlay, plan, setup->layout);
     if (launch->lasting)
         exposure_begin(&command->exposure, site->planner, launch);
     plan->options[PLAN_REPORT_ATTEMPTS] = command->handlers.attempted && site->holder >= 0;
@@ -153,7 +141,6 @@ struct process *command_launch(const struct command_site *site, const struct lau
                                 .handlers = *handlers,
                                 .context = context,
                                 .access = launch->access,
-                                .unwanted = launch->unwanted,
                                 .direct = writable_is_direct(launch)};
     AUTO_PLAN struct plan plan = {0};
     const struct supervision supervision = {
@@ -170,7 +157,5 @@ struct process *command_launch(const struct command_site *site, const struct lau
         command_free(command);
         command_explain(err);
     }
-    if (site->transactions)
-        transaction_discard_abandoned(site->transactions);
     return process;
 }

@@ -4,16 +4,11 @@
 #include "sandbox/launch/planner.h"
 #include "sandbox/launch/supervisor.h"
 
-typedef void harvest_function(struct ending *ending, const struct transaction *transaction, const struct entry *listed,
-                              const struct layout *layout);
-
 /* All lent. */
 struct command_site {
     struct planner *planner;
     struct supervisor *supervisor;
     int holder; /* -1 where there are no namespaces */
-    struct transaction **transactions;
-    harvest_function *harvest; /* NULL where there is no overlay */
 };
 
 struct process *command_launch(const struct command_site *site, const struct launch *launch,

@@ -1,7 +1,7 @@
 #include "sandbox/launch/environment.h"
 
 #include "sandbox/launch/authorities.h"
-#include "sandbox/launch/route.h"
+#include "sandbox/plan/route.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "sandbox/launch/exposure.h"
 
 #include "core/os/file.h"
-#include "sandbox/launch/route.h"
 #include "sandbox/launch/shields.h"
+#include "sandbox/plan/route.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "sandbox/launch/git_settings.h"
 
 #include "core/os/file.h"
-#include "sandbox/launch/route.h"
+#include "sandbox/plan/route.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

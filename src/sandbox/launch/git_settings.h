@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/proto/sandbox.h"
-#include "sandbox/launch/plan.h"
+#include "sandbox/plan/plan.h"
 
 struct git_settings {
     struct buf user;    /* those settings, as lines of a config file */

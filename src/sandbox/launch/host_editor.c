@@ -1,7 +1,7 @@
 #include "sandbox/launch/host_editor.h"
 
 #include "sandbox/launch/programs.h"
-#include "sandbox/launch/route.h"
+#include "sandbox/plan/route.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,10 +3,10 @@
 #include "core/os/file.h"
 #include "sandbox/launch/environment.h"
 #include "sandbox/launch/programs.h"
-#include "sandbox/launch/route.h"
 #include "sandbox/launch/server.h"
 #include "sandbox/launch/shields.h"
 #include "sandbox/launch/writable.h"
+#include "sandbox/plan/route.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 
 #include "sandbox/launch/git_settings.h"
 #include "sandbox/launch/scenery.h"
-#include "sandbox/launch/snapshot.h"
+#include "sandbox/tree/masks/snapshot.h"
 
 /* Set the first four, which are lent, and zero the rest. */
 struct planner {

@@ -1,7 +1,7 @@
 #include "sandbox/launch/programs.h"
 
 #include "core/os/file.h"
-#include "sandbox/launch/route.h"
+#include "sandbox/plan/route.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

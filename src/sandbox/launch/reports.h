@@ -2,7 +2,7 @@
  * carries. A report is sent whole, so its rest is there once its first byte is. */
 #pragma once
 
-#include "sandbox/launch/plan.h"
+#include "sandbox/plan/plan.h"
 
 enum { REPORT_ADDRESS_BYTES = 46 };
 

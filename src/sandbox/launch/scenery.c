@@ -3,10 +3,10 @@
 #include "core/decide/policy/paths.h"
 #include "core/os/file.h"
 #include "sandbox/launch/authorities.h"
-#include "sandbox/launch/route.h"
 #include "sandbox/launch/server.h"
 #include "sandbox/launch/toolchains.h"
 #include "sandbox/launch/writable.h"
+#include "sandbox/plan/route.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
  * folder: `/tmp` at FOLDER/tmp, the fresh home likewise, and a link there for each cache. */
 #pragma once
 
-#include "sandbox/launch/plan.h"
+#include "sandbox/plan/plan.h"
 
 /* Zero is valid. */
 struct seatbelt {

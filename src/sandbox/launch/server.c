@@ -3,8 +3,8 @@
 #include "core/base/digest.h"
 #include "sandbox/launch/environment.h"
 #include "sandbox/launch/programs.h"
-#include "sandbox/launch/route.h"
 #include "sandbox/launch/scenery.h"
+#include "sandbox/plan/route.h"
 
 #include <stdlib.h>
 #include <string.h>

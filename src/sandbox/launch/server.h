@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/proto/sandbox.h"
-#include "sandbox/launch/plan.h"
+#include "sandbox/plan/plan.h"
 
 /* The folder of its lasting caches, which no command and no other server is shown. The caller frees it. */
 NEVER_NULL char *server_caches(const struct sandbox_setup *setup, const struct launch_server *server);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/proto/sandbox.h"
-#include "sandbox/launch/listing.h"
-#include "sandbox/launch/plan.h"
+#include "sandbox/plan/plan.h"
+#include "sandbox/tree/masks/listing.h"
 
 /* Masks what may not be read, under every name that it has in the workspace. Under ACCESS_DIRECT it also seals what may
  * not be written, and pins the parents of both, since a rule goes by name. The plan's root is already complete. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/proto/sandbox.h"
-#include "sandbox/launch/plan.h"
+#include "sandbox/plan/plan.h"
 
 struct supervisor {
     struct loop *loop;

@@ -1,7 +1,7 @@
 #include "sandbox/launch/toolchains.h"
 
 #include "core/os/file.h"
-#include "sandbox/launch/route.h"
+#include "sandbox/plan/route.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

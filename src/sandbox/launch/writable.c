@@ -1,7 +1,7 @@
 #include "sandbox/launch/writable.h"
 
 #include "core/os/file.h"
-#include "sandbox/launch/route.h"
+#include "sandbox/plan/route.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/proto/sandbox.h"
-#include "sandbox/launch/plan.h"
+#include "sandbox/plan/plan.h"
 
 /* Whether its writes reach the workspace at once. */
 bool writable_is_direct(const struct launch *launch);

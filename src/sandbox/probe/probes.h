@@ -2,7 +2,7 @@
  * inside, where it must fail and leave no trace, and outside, where it must succeed and leave one. */
 #pragma once
 
-#include "sandbox/launch/plan.h"
+#include "sandbox/plan/plan.h"
 
 struct target {
     char *address; /* all that the attempt is told */

@@ -2,9 +2,9 @@
 
 #include "core/os/file.h"
 #include "core/os/loop.h"
-#include "sandbox/launch/route.h"
+#include "sandbox/plan/route.h"
 #include "sandbox/probe/probes.h"
-#include "sandbox/transaction/transaction.h"
+#include "sandbox/tree/masks/overlay.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -224,7 +224,7 @@ static bool add_overlay(struct probing *probing, struct plan *plan, enum step_ki
                         struct error *err)
 {
     char *layer = NULL;
-    bool made = transaction_make_layer(&layer, probing->trial->setup->scratch, lower, err);
+    bool made = overlay_make_layer(&layer, probing->trial->setup->scratch, lower, err);
     if (layer)
         strings_take(&probing->layers, layer);
     if (made)

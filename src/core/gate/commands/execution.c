@@ -143,8 +143,6 @@ static void on_ended(void *context, struct ending *ending)
         settle(execution, ending);
         return;
     }
-    if (ending->transaction)
-        action->run->parts->sandbox->discard(action->run->sandbox, ending->transaction);
     /* Not for a job's folders: a job belongs to no step. */
     if (execution->launch.access == ACCESS_DIRECT)
         undo_note_direct(action->run, action->origin.step, &ending->changes);
@@ -205,7 +203,6 @@ static void start(struct execution *execution)
     execution->started_ms = clock_steady_ms();
     countdown_run(&execution->limit, true);
     jobs_inspect(run);
-    execution->launch.unwanted = &execution->interrupted;
     if (!execution->prepare || execution->prepare(execution, &ending.failure))
         execution->process =
             run->parts->sandbox->launch(run->sandbox, &execution->launch, &handlers, execution, &ending.failure);
@@ -262,7 +259,7 @@ static void stop(struct action *action)
 {
     struct execution *execution = action->owner;
     if (execution->process) {
-        execution->interrupted = true;
+        execution->settlement.unwanted = true;
         countdown_run(&execution->limit, false);
         action->run->parts->sandbox->pause(execution->process, false);
         action->run->parts->sandbox->stop(execution->process);

@@ -27,7 +27,6 @@ struct execution {
     char *reason; /* the model's words, or NULL; owned */
     /* Set `access` to ACCESS_READ_ONLY to keep it so; otherwise the tier and the mode choose. */
     struct launch launch;
-    bool interrupted;
 
     struct action action;
     char *line;

@@ -80,8 +80,8 @@ static void end(struct settlement *settlement, const struct error *refusal)
         events_notice(run_events(run), "warning",
                       "The command's changes were discarded, but it had already sent data to %s.",
                       buf_string(&settlement->sent));
-    run->parts->sandbox->discard(run->sandbox, settlement->transaction);
-    settlement->transaction = NULL;
+    run->parts->sandbox->discard(buf_view(&settlement->overlay));
+    buf_free(&settlement->overlay);
     settlement->settled(settlement->context);
 }
 
@@ -146,15 +146,19 @@ static void propose(struct settlement *settlement, struct changes *changes)
 void transaction_settle(struct settlement *settlement, struct ending *ending)
 {
     struct run *run = settlement->command->run;
-    AUTO_CHANGES struct changes changes = ending->changes;
-    ending->changes = (struct changes){0};
-    settlement->transaction = ending->transaction;
-    if (ending->left_out[0]) {
-        buf_format(&settlement->words, "Left out: %s. ", ending->left_out);
-        events_notice(run_events(run), "warning", "Left out of the command's changes: %s", ending->left_out);
+    struct harvested harvested = {.unlandable = ending->unlandable};
+    buf_append(&settlement->overlay, ending->overlay);
+    if (settlement->unwanted)
+        error_format(&harvested.unlandable, ERROR_INTERRUPTED, "the command was interrupted");
+    if (!harvested.unlandable.message[0])
+        run->parts->sandbox->harvest(&harvested, ending->overlay, run->sandbox_setup.layout);
+    AUTO_CHANGES struct changes changes = harvested.changes;
+    if (harvested.left_out[0]) {
+        buf_format(&settlement->words, "Left out: %s. ", harvested.left_out);
+        events_notice(run_events(run), "warning", "Left out of the command's changes: %s", harvested.left_out);
     }
     drop_refreshed_index(run, &changes);
-    struct error err = ending->unlandable;
+    struct error err = harvested.unlandable;
     if (!changes.count && !err.message[0])
         end(settlement, NULL);
     else if (settlement->interrupted)

@@ -9,15 +9,16 @@ struct settlement {
     struct action *command;
     bool planning;    /* it began in plan mode */
     bool interrupted; /* as against failed or timed out */
+    bool unwanted;    /* it was stopped while it ran, so its changes are not even gathered */
     struct buf sent;  /* the hosts to which it sent something, in words; the owner frees it */
     void (*settled)(void *context);
     void *context;
 
-    struct transaction *transaction;
+    struct buf overlay;
     struct error refusal; /* why its changes did not land; the message is empty if they did, or were not meant to */
     struct buf words;     /* for the model: what landed, or was left out */
     bool discarded;       /* it made changes, and none of them landed */
 };
 
-/* Takes the ending's changes and transaction. Calls `settled` once, perhaps before it returns. */
+/* Harvests the ending's overlay, and discards it in the end. Calls `settled` once, perhaps before it returns. */
 void transaction_settle(struct settlement *settlement, struct ending *ending);

@@ -1,7 +1,7 @@
 /* A plan as bwrap's command line. */
 #pragma once
 
-#include "sandbox/launch/plan.h"
+#include "sandbox/plan/plan.h"
 
 /* Replaces this process with bwrap, and returns only on failure. `root` is NULL where the holder's namespaces could not
  * be joined; bwrap then also makes the network namespace, the root and the shields. */

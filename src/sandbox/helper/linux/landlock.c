@@ -2,7 +2,7 @@
 
 #include "core/os/file.h"
 #include "sandbox/helper/linux/mounts.h"
-#include "sandbox/launch/route.h"
+#include "sandbox/plan/route.h"
 
 #include <dirent.h>
 #include <errno.h>

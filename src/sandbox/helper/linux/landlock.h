@@ -1,7 +1,7 @@
 /* A plan as Landlock rights. Each function binds the calling process and its descendants, and needs no_new_privs. */
 #pragma once
 
-#include "sandbox/launch/plan.h"
+#include "sandbox/plan/plan.h"
 
 /* Within a root that was built from the plan, closes what a read-only mount leaves open: writing to a FIFO, and
  * reaching a Unix socket that was made outside. It does as much of that as the kernel can. */

@@ -2,7 +2,7 @@
  * that bytes cross the network namespace. */
 #pragma once
 
-#include "sandbox/launch/plan.h"
+#include "sandbox/plan/plan.h"
 
 /* Hands the gate those that the plan asks for, and names the proxy in the plan's environment. */
 MUST_USE bool listeners_open(struct plan *plan, struct error *err);

@@ -2,7 +2,7 @@
  * thousand cost a tenth of what they would as arguments to bwrap. */
 #pragma once
 
-#include "sandbox/launch/plan.h"
+#include "sandbox/plan/plan.h"
 
 enum mount_rights { MOUNT_READ, MOUNT_WRITE, MOUNT_DEVICE };
 

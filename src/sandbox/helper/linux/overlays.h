@@ -2,7 +2,7 @@
  * bwrap takes from the host is reached through one. */
 #pragma once
 
-#include "sandbox/launch/plan.h"
+#include "sandbox/plan/plan.h"
 
 /* Needs the holder's namespaces to have been `joined`. Under PLAN_OVERLAY_TRIAL it does not fail, but says why it would
  * have on DESCRIPTOR_ERRORS. */

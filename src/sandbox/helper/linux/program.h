@@ -2,7 +2,7 @@
  * into it and it can serve the program's traps. */
 #pragma once
 
-#include "sandbox/launch/plan.h"
+#include "sandbox/plan/plan.h"
 
 #include <sys/types.h>
 

@@ -3,7 +3,7 @@
 #include "core/os/file.h"
 #include "sandbox/helper/linux/init.h"
 #include "sandbox/launch/environment.h"
-#include "sandbox/launch/route.h"
+#include "sandbox/plan/route.h"
 
 #include <fcntl.h>
 #include <signal.h>

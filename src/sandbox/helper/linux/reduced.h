@@ -2,7 +2,7 @@
  * process that adopts every orphan of the command and ends them all. */
 #pragma once
 
-#include "sandbox/launch/plan.h"
+#include "sandbox/plan/plan.h"
 
 /* As init_run, on the host's own tree. */
 MUST_USE bool reduced_run(int *status, struct plan *plan, struct error *err);

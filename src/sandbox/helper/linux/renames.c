@@ -2,7 +2,7 @@
 
 #include "core/os/file.h"
 #include "sandbox/helper/linux/rebuild.h"
-#include "sandbox/launch/plan.h"
+#include "sandbox/plan/plan.h"
 
 #include <errno.h>
 #include <fcntl.h>

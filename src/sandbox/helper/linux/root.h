@@ -2,7 +2,7 @@
  * mounts again for each bind, so that a root made from its arguments takes a third of a command's start. */
 #pragma once
 
-#include "sandbox/launch/plan.h"
+#include "sandbox/plan/plan.h"
 
 /* Needs a mount namespace of the helper's own, with the overlays and shields in place. Gives the folder that holds the
  * root, complete but for /proc; the caller frees the name. */

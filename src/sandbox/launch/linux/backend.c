@@ -23,7 +23,6 @@ struct sandbox {
     struct holder probes;
     struct probing *probings;
     struct trial trial;
-    struct transaction *transactions;
 };
 
 static int nameless_file(void)
@@ -77,7 +76,6 @@ static void bubblewrap_close(struct sandbox *sandbox)
         return;
     supervisor_close(&sandbox->supervisor);
     probing_cancel_all(&sandbox->probings);
-    transaction_discard_all(&sandbox->transactions);
     holder_stop(&sandbox->commands);
     holder_stop(&sandbox->probes);
     planner_free(&sandbox->planner);
@@ -114,8 +112,7 @@ static struct process *bubblewrap_launch(struct sandbox *sandbox, const struct l
         command_explain(err);
         return NULL;
     }
-    const struct command_site site = {&sandbox->planner, &sandbox->supervisor, sandbox->commands.socket,
-                                      &sandbox->transactions, sandbox->planner.reduced ? NULL : transaction_harvest};
+    const struct command_site site = {&sandbox->planner, &sandbox->supervisor, sandbox->commands.socket};
     return command_launch(&site, launch, handlers, context, err);
 }
 
@@ -132,10 +129,20 @@ static enum sandbox_tier bubblewrap_tier(const struct sandbox *sandbox, const ch
     return sandbox->trial.works ? TIER_TRANSACTIONS : TIER_DIRECT;
 }
 
-static void bubblewrap_discard(struct sandbox *sandbox, struct transaction *transaction)
+static void bubblewrap_harvest(struct harvested *harvested, struct view description, const struct layout *layout)
 {
-    (void)sandbox;
-    transaction_discard(transaction);
+    AUTO_OVERLAY struct overlay overlay = {0};
+    if (overlay_decode(&overlay, description))
+        transaction_harvest(harvested, &overlay, layout);
+    else
+        error_format(&harvested->unlandable, ERROR_INVALID, "the description of the overlay is malformed");
+}
+
+static void bubblewrap_discard(struct view description)
+{
+    AUTO_OVERLAY struct overlay overlay = {0};
+    if (overlay_decode(&overlay, description))
+        overlay_remove(&overlay);
 }
 
 static struct dial *bubblewrap_dial(struct sandbox *sandbox, uint16_t port, dial_done *done, void *context,
@@ -161,7 +168,6 @@ static const struct sandbox_ops reduced = {
     .stop = supervisor_stop,
     .pause = supervisor_pause,
     .tier = bubblewrap_tier,
-    .discard = bubblewrap_discard,
 };
 
 static const struct sandbox_ops bubblewrap = {
@@ -181,6 +187,7 @@ static const struct sandbox_ops bubblewrap = {
     .stop = supervisor_stop,
     .pause = supervisor_pause,
     .tier = bubblewrap_tier,
+    .harvest = bubblewrap_harvest,
     .discard = bubblewrap_discard,
 };
 

@@ -2,7 +2,7 @@
 
 #include "core/os/clock.h"
 #include "core/os/file.h"
-#include "sandbox/launch/route.h"
+#include "sandbox/plan/route.h"
 #include "sandbox/transaction/linux/marks.h"
 #include "sandbox/transaction/linux/upper.h"
 #include "sandbox/tree/workspace/beneath.h"
@@ -19,7 +19,7 @@ enum { MAX_REMARKS = 3, MAX_REMARK_NAME = 90 };
 enum { COARSE_TICK_NS = 2 * NS_PER_SECOND };
 
 struct harvest {
-    const struct transaction *transaction;
+    const struct overlay *overlay;
     const struct layout *layout;
     struct changes *changes;
     struct error *err;
@@ -98,7 +98,7 @@ static bool admit(struct harvest *harvest, const struct level *level, const stru
     const struct place *place = &seen->change.place;
     AUTO_FREE char *path = route_join(harvest->layout->roots[harvest->root].path, place->relative);
     bool secret = seen->listed && !path_is_readable(seen->listed->class);
-    if (secret || map_has(&harvest->transaction->masked, view_of(path)))
+    if (secret || map_has(&harvest->overlay->masked, view_of(path)))
         return error_set(harvest->err, ERROR_DENIED, "the command would remove or replace %s, which it may not see",
                          place->name);
     if (level->depth > HARVEST_MAX_DEPTH || harvest->relative.len > HARVEST_MAX_NAME)
@@ -158,7 +158,7 @@ static void record(struct harvest *harvest, struct sighting *seen)
     change->place.folder =
         (change->after.kind == NODE_ABSENT ? change->before.kind : change->after.kind) == NODE_FOLDER;
     if (change->after.kind == NODE_FILE) {
-        change->source = string_format("%s/" PLAN_LAYER_UPPER "/%s", harvest->transaction->layers[harvest->root],
+        change->source = string_format("%s/" PLAN_LAYER_UPPER "/%s", harvest->overlay->layers[harvest->root],
                                        change->place.relative);
         /* Hard links land as copies, so that no name is a way to write to another of a stricter class. */
         change->source_movable = seen->upper.st_nlink == 1;
@@ -282,7 +282,7 @@ static bool visit_folder(struct harvest *harvest, const struct level *level)
 
 static bool visit_root(struct harvest *harvest, const struct entry *listed)
 {
-    AUTO_FREE char *path = route_join(harvest->transaction->layers[harvest->root], PLAN_LAYER_UPPER);
+    AUTO_FREE char *path = route_join(harvest->overlay->layers[harvest->root], PLAN_LAYER_UPPER);
     struct stat status;
     if (lstat(path, &status) == 0 && (status.st_mode & 0777) != (listed->stamp.mode & 0777))
         remark(harvest, "the mode of", harvest->layout->roots[harvest->root].path);
@@ -299,24 +299,23 @@ static int compare_names(const void *left, const void *right)
     return strcmp(((const struct change *)left)->place.name, ((const struct change *)right)->place.name);
 }
 
-void transaction_harvest(struct ending *ending, const struct transaction *transaction, const struct entry *listed,
-                         const struct layout *layout)
+void transaction_harvest(struct harvested *harvested, const struct overlay *overlay, const struct layout *layout)
 {
-    struct harvest harvest = {.transaction = transaction,
+    struct harvest harvest = {.overlay = overlay,
                               .layout = layout,
-                              .changes = &ending->changes,
-                              .err = &ending->unlandable,
-                              .began_ns = transaction_began_ns(transaction)};
+                              .changes = &harvested->changes,
+                              .err = &harvested->unlandable,
+                              .began_ns = overlay_began_ns(overlay)};
     bool whole = true;
     for (; whole && harvest.root < layout->root_count; harvest.root++)
-        whole = !transaction->layers[harvest.root] || visit_root(&harvest, &listed[harvest.root]);
+        whole = !overlay->layers[harvest.root] || visit_root(&harvest, &overlay->listed[harvest.root]);
     if (!whole)
-        changes_free(&ending->changes);
-    if (ending->changes.count)
-        qsort(ending->changes.items, ending->changes.count, sizeof *ending->changes.items, compare_names);
+        changes_free(&harvested->changes);
+    if (harvested->changes.count)
+        qsort(harvested->changes.items, harvested->changes.count, sizeof *harvested->changes.items, compare_names);
     if (harvest.remark_count > MAX_REMARKS)
         buf_format(&harvest.remarks, " and %zu more", harvest.remark_count - MAX_REMARKS);
-    (void)snprintf(ending->left_out, sizeof ending->left_out, "%s", whole ? buf_string(&harvest.remarks) : "");
+    (void)snprintf(harvested->left_out, sizeof harvested->left_out, "%s", whole ? buf_string(&harvest.remarks) : "");
     buf_free(&harvest.remarks);
     buf_free(&harvest.relative);
 }

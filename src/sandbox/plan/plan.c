@@ -1,4 +1,4 @@
-#include "sandbox/launch/plan.h"
+#include "sandbox/plan/plan.h"
 
 #include "core/os/file.h"
 

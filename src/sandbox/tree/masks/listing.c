@@ -1,8 +1,8 @@
-#include "sandbox/launch/listing.h"
+#include "sandbox/tree/masks/listing.h"
 
 #include "core/os/clock.h"
 #include "core/os/file.h"
-#include "sandbox/launch/route.h"
+#include "sandbox/plan/route.h"
 #include "sandbox/tree/workspace/beneath.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
-#include "sandbox/launch/snapshot.h"
+#include "sandbox/tree/masks/snapshot.h"
 
-#include "sandbox/launch/route.h"
+#include "sandbox/plan/route.h"
 
 #include <stdlib.h>
 #include <string.h>

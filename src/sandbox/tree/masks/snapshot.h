@@ -2,7 +2,7 @@
  * from others made meanwhile. Folders count only through what they hold. No I/O. */
 #pragma once
 
-#include "sandbox/launch/listing.h"
+#include "sandbox/tree/masks/listing.h"
 
 /* Zero is valid. */
 struct snapshot {

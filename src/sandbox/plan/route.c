@@ -1,4 +1,4 @@
-#include "sandbox/launch/route.h"
+#include "sandbox/plan/route.h"
 
 #include "sandbox/tree/workspace/beneath.h"
 
