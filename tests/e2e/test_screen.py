@@ -1,6 +1,6 @@
 """The full screen, in tmux. The rules for approvals have their finer tests in tests/unit/test_panes.c."""
-import os
 import contextlib
+import os
 import re
 import signal
 import time

@@ -8,6 +8,7 @@
 /* All that the path needs of a run. */
 struct run {
     char *scratch;
+    struct loop *loop;
     struct policy *policy;
     struct path_rules rules;
     struct grants grants;
@@ -37,6 +38,7 @@ struct attempt {
 
 static void perform(struct action *action)
 {
+    assert_int_equal(permit_action_number(action->permit), action->number);
     ((struct attempt *)action->owner)->performed++;
     action_finish(action, NULL);
 }
@@ -76,10 +78,13 @@ static int set_up(void **state)
     struct run *run = memory_new(1, sizeof *run);
     struct layer_source layer = {"user", "policy.json", "", VIEW("{\"paths\":{\"deny\":[\"secret\"]}}")};
     run->scratch = scratch_new();
+    if (!loop_open(&run->loop, NULL))
+        return 1;
     run->policy = policy_new();
     run->mode = MODE_REVIEW;
     run->events = events_new();
-    run->actions = actions_new(&(struct actions_setup){run, run->events, &run->grants, gather_facts, find_approvers});
+    run->actions =
+        actions_new(&(struct actions_setup){run, run->loop, run->events, &run->grants, gather_facts, find_approvers});
     run->rules.policy = run->policy;
     *state = run;
     struct error err;
@@ -97,6 +102,7 @@ static int tear_down(void **state)
     grants_free(&run->grants);
     actions_free(run->actions);
     events_free(run->events);
+    loop_close(run->loop);
     scratch_remove(&run->scratch);
     free(run);
     return 0;
@@ -174,6 +180,70 @@ static void an_approval_does_not_beat_a_switch_to_plan(void **state)
     assert_int_equal(attempt.failure, ERROR_DENIED);
 }
 
+/* Submits an action that takes several slices to judge. Only its last effect is at `last`. */
+static void propose_many(struct run *run, struct attempt *attempt, char *last)
+{
+    static const struct action_ops ops = {.perform = perform, .finished = finished};
+    *attempt = (struct attempt){.action = {.ops = &ops, .owner = attempt}};
+    attempt->changes[0] = (struct change){.place = {.relative = "a", .name = "a"}, .after.kind = NODE_FILE};
+    attempt->changes[1] = (struct change){.place = {.relative = last, .name = last}, .after.kind = NODE_FILE};
+    for (int i = 0; i <= 1000; i++) {
+        struct change *change = &attempt->changes[i == 1000];
+        action_add(&attempt->action, (struct effect){.kind = EFFECT_WRITE, .place = &change->place, .change = change});
+    }
+    action_submit(run->actions, &attempt->action);
+    assert_int_equal(attempt->finished, 0);
+    assert_null(attempt->action.permit);
+}
+
+static void settle(struct run *run, const struct attempt *attempt)
+{
+    while (attempt->action.deliberation)
+        loop_turn(run->loop);
+}
+
+static void a_large_action_is_judged_in_slices_and_its_last_effect_counts(void **state)
+{
+    struct run *run = *state;
+    struct attempt attempt;
+    run->mode = MODE_AUTO;
+    propose_many(run, &attempt, "b");
+    settle(run, &attempt);
+    assert_int_equal(attempt.performed, 1);
+    propose_many(run, &attempt, "secret");
+    settle(run, &attempt);
+    assert_int_equal(attempt.performed, 0);
+    assert_int_equal(attempt.failure, ERROR_DENIED);
+}
+
+static void a_grant_revoked_between_slices_covers_none_of_the_action(void **state)
+{
+    struct run *run = *state;
+    struct attempt attempt;
+    grants_add(&run->grants, GRANT_FILE, VIEW("a"));
+    grants_add(&run->grants, GRANT_FILE, VIEW("b"));
+    propose_many(run, &attempt, "b");
+    for (int slice = 0; slice < 3; slice++)
+        loop_turn(run->loop);
+    grants_remove(&run->grants, &run->grants.items[0]);
+    settle(run, &attempt);
+    assert_int_equal(attempt.performed, 0);
+    answer(run, &attempt, "once");
+    settle(run, &attempt);
+    assert_int_equal(attempt.performed, 1);
+}
+
+static void an_interrupt_ends_an_action_that_is_being_judged(void **state)
+{
+    struct run *run = *state;
+    struct attempt attempt;
+    run->mode = MODE_AUTO;
+    propose_many(run, &attempt, "b");
+    actions_interrupt(run->actions, 1);
+    assert_int_equal(attempt.failure, ERROR_INTERRUPTED);
+    assert_int_equal(attempt.performed, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +252,10 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_grant_covers_its_file_and_no_other, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_guarded_path_asks_in_auto_and_cannot_be_granted, set_up, tear_down),
         cmocka_unit_test_setup_teardown(an_approval_does_not_beat_a_switch_to_plan, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_large_action_is_judged_in_slices_and_its_last_effect_counts, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(a_grant_revoked_between_slices_covers_none_of_the_action, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(an_interrupt_ends_an_action_that_is_being_judged, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

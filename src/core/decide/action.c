@@ -5,6 +5,20 @@
 
 #include <stdlib.h>
 
+/* A slice takes a few milliseconds. */
+enum { EFFECTS_IN_SLICE = 250 };
+
+enum purpose { TO_DECIDE, TO_APPROVE, TO_GRANT };
+
+/* The judging of an action: before its decision is recorded, and again after it has been approved. */
+struct deliberation {
+    enum purpose purpose;
+    struct decision decision;
+    enum mode mode; /* these two are the facts that the person can change between slices */
+    int64_t revocations;
+    struct watch *timer;
+};
+
 struct permit {
     const struct action *action;
 };
@@ -67,79 +81,104 @@ void action_submit(struct actions *actions, struct action *action)
         action_decide(action);
 }
 
-/* The strictest effect speaks for the action. A grant is offered only if it would cover all that asks. */
-static struct judgement action_judge(struct action *action, struct rulings *rulings, const struct effect **decisive)
-{
-    const struct facts facts = actions_gather_facts(action->actions);
-    struct judgement strictest = {0};
-    bool grantable = true;
-    for (size_t i = 0; i < action->count; i++) {
-        struct judgement one = judge_effect(&facts, &action->effects[i], action->origin.who);
-        if (one.verdict == VERDICT_ASK && one.grantable && action->covered &&
-            grants_cover(action->covered, &action->effects[i])) {
-            one = (struct judgement){.verdict = VERDICT_ALLOW};
-            ruling_set(&one.why, "person", "approved for this command");
-        }
-        rulings_add(rulings, &one);
-        bool always_asks = one.verdict == VERDICT_ASK && !one.grantable;
-        if (i == 0 || one.verdict < strictest.verdict || (always_asks && strictest.grantable)) {
-            strictest = one;
-            *decisive = &action->effects[i];
-        }
-        if (one.verdict == VERDICT_ASK)
-            grantable = grantable && one.grantable && grants_add_for(&action->offer, &action->effects[i]);
-    }
-    if (!grantable)
-        grants_free(&action->offer);
-    return strictest;
-}
-
-/* With nobody to answer, asking is refusing. `decisive` and `why` are the effect and the rule that made it ask. */
-static void action_ask(struct action *action, const struct effect *decisive, const struct ruling *why)
+/* With nobody to answer, asking is refusing. */
+static void action_ask(struct action *action, const struct decision *decision)
 {
     struct actions *actions = action->actions;
     struct events *events = actions->setup.events;
     struct approvers approvers = actions->setup.find_approvers(actions->setup.run);
     struct error err;
     action->request = ++actions->request_count;
-    if (!approvals_record_request(events, action, why, &approvers, &err)) {
+    if (!approvals_record_request(events, action, decision, &approvers, &err)) {
         action_finish(action, &err);
         return;
     }
-    if (approvers.present || (approvers.for_pins && decisive->kind == EFFECT_PIN))
+    if (approvers.present || (approvers.for_pins && decision->decisive->kind == EFFECT_PIN))
         return;
-    approvals_explain_unattended(&err, action, decisive, why, actions->setup.grants, &approvers);
+    approvals_explain_unattended(&err, action, decision->decisive, &decision->strictest.why, actions->setup.grants,
+                                 &approvers);
     actions_note_want(actions, &err);
     events_emit(events, approvals_answer_event(action, "no_approver", NULL), VIEW(""));
     action_finish(action, &err);
 }
 
-void action_decide(struct action *action)
+static void action_act_on_decision(struct action *action, struct decision *decision)
 {
     struct error err;
-    const struct effect *decisive = NULL;
-    CLEANUP(rulings_free) struct rulings rulings = {0};
-    struct judgement judgement = action_judge(action, &rulings, &decisive);
-    if (!decisive || (action->actions->ending && !(action->closing && judgement.verdict == VERDICT_ALLOW))) {
-        error_format(&err, ERROR_INTERRUPTED, "%s", decisive ? "the run is ending" : "there is nothing to do");
+    enum verdict verdict = decision->strictest.verdict;
+    if (!decision->decisive || (action->actions->ending && !(action->closing && verdict == VERDICT_ALLOW))) {
+        error_format(&err, ERROR_INTERRUPTED, "%s",
+                     decision->decisive ? "the run is ending" : "there is nothing to do");
         action_finish(action, &err);
         return;
     }
-    if (!action_record_decision(action->actions->setup.events, action, &rulings, &judgement, &err)) {
+    if (!decision_record(decision, action, action->actions->setup.events, &err)) {
         action_finish(action, &err);
         return;
     }
-    switch (judgement.verdict) {
+    switch (verdict) {
     case VERDICT_DENY:
-        action_violate(action, decisive, &judgement.why);
+        action_violate(action, decision->decisive, &decision->strictest.why);
         break;
     case VERDICT_ASK:
-        action_ask(action, decisive, &judgement.why);
+        action_ask(action, decision);
         break;
     case VERDICT_ALLOW:
         action_perform(action);
         break;
     }
+}
+
+/* The mode may have become stricter while it waited, and an approval never beats a denial. */
+static void action_act_on_approval(struct action *action, const struct decision *now, bool grant)
+{
+    if (now->strictest.verdict == VERDICT_DENY) {
+        action_violate(action, now->decisive, &now->strictest.why);
+        return;
+    }
+    if (grant)
+        grants_adopt(action->actions->setup.grants, &action->offer);
+    action->approved = true;
+    action_perform(action);
+}
+
+/* Judges the next few effects. If the facts have changed since the last slice, it begins again. */
+static void action_judge_slice(void *context, int detail)
+{
+    (void)detail;
+    struct action *action = context;
+    const struct actions_setup *setup = &action->actions->setup;
+    const struct facts facts = actions_gather_facts(action->actions);
+    struct deliberation *deliberation = action->deliberation;
+    if (facts.mode != deliberation->mode || facts.grants->removals != deliberation->revocations)
+        decision_free(&deliberation->decision);
+    deliberation->mode = facts.mode;
+    deliberation->revocations = facts.grants->removals;
+    for (size_t i = 0; i < EFFECTS_IN_SLICE && deliberation->decision.judged < action->count; i++)
+        decision_advance(&deliberation->decision, action, &facts, setup->events);
+    if (deliberation->decision.judged < action->count) {
+        deliberation->timer = loop_timer(setup->loop, 0, action_judge_slice, action);
+        return;
+    }
+    action->deliberation = NULL;
+    if (deliberation->purpose == TO_DECIDE)
+        action_act_on_decision(action, &deliberation->decision);
+    else
+        action_act_on_approval(action, &deliberation->decision, deliberation->purpose == TO_GRANT);
+    decision_free(&deliberation->decision);
+    free(deliberation);
+}
+
+static void action_deliberate(struct action *action, enum purpose purpose)
+{
+    action->deliberation = memory_new(1, sizeof *action->deliberation);
+    action->deliberation->purpose = purpose;
+    action_judge_slice(action, 0);
+}
+
+void action_decide(struct action *action)
+{
+    action_deliberate(action, TO_DECIDE);
 }
 
 void action_violate(struct action *action, const struct effect *effect, const struct ruling *why)
@@ -149,7 +188,6 @@ void action_violate(struct action *action, const struct effect *effect, const st
     action_finish(action, &err);
 }
 
-/* The mode may have become stricter meanwhile, and an approval never beats a denial. */
 bool action_is_still_permitted(struct action *action)
 {
     const struct facts facts = actions_gather_facts(action->actions);
@@ -165,18 +203,12 @@ bool action_is_still_permitted(struct action *action)
 
 static void action_approve(struct action *action, const struct approver *approver, bool grant)
 {
-    const struct actions_setup *setup = &action->actions->setup;
     struct error err;
-    if (!events_record(setup->events, approvals_answer_event(action, grant ? "grant" : "once", approver), &err)) {
+    cJSON *event = approvals_answer_event(action, grant ? "grant" : "once", approver);
+    if (events_record(action->actions->setup.events, event, &err))
+        action_deliberate(action, grant ? TO_GRANT : TO_APPROVE);
+    else
         action_finish(action, &err);
-        return;
-    }
-    if (!action_is_still_permitted(action))
-        return;
-    if (grant)
-        grants_adopt(setup->grants, &action->offer);
-    action->approved = true;
-    action_perform(action);
 }
 
 static const char *action_forgone(const struct action *action)
@@ -220,6 +252,12 @@ void action_finish(struct action *action, const struct error *failure)
     while (*link != action)
         link = &(*link)->next;
     *link = action->next;
+    if (action->deliberation) {
+        watch_cancel(&action->deliberation->timer);
+        decision_free(&action->deliberation->decision);
+        free(action->deliberation);
+        action->deliberation = NULL;
+    }
     free(action->effects);
     free(action->permit);
     grants_free(&action->offer);
@@ -232,8 +270,11 @@ void action_finish(struct action *action, const struct error *failure)
 void action_stop(struct action *action)
 {
     action->stopping = true;
-    if (action->request) {
-        struct error err;
+    struct error err;
+    if (action->deliberation) {
+        error_format(&err, ERROR_INTERRUPTED, "interrupted before it was decided; %s", action_forgone(action));
+        action_finish(action, &err);
+    } else if (action->request) {
         error_format(&err, ERROR_INTERRUPTED, "interrupted before it was approved; %s", action_forgone(action));
         events_emit(action->actions->setup.events, approvals_answer_event(action, "cancelled", NULL), VIEW(""));
         action_finish(action, &err);

@@ -10,6 +10,7 @@
 struct action;
 /* The actions of one run that are under way. */
 struct actions;
+struct deliberation;
 struct identity;
 struct run;
 
@@ -17,8 +18,8 @@ struct action_ops {
     /* Learns what the decision needs, then calls action_decide, at once or later. `stop` may come first. May be NULL.
      */
     void (*prepare)(struct action *action);
-    /* A new list of the effects that clients are shown, where that is not all of them. May be NULL. */
-    cJSON *(*list)(const struct action *action);
+    /* Adjusts the description of the effect at `index` for clients, or returns false to leave it out. May be NULL. */
+    bool (*show)(const struct action *action, size_t index, cJSON *effect);
     /* Runs only once the action is allowed and recorded, and has its permit. It calls action_finish, at once or later.
      */
     void (*perform)(struct action *action);
@@ -48,6 +49,7 @@ struct action {
     struct run *run; /* for its owner; nothing in this folder looks into it */
     struct action *next;
     int64_t number;
+    struct deliberation *deliberation; /* set while its effects are being judged */
     struct digest hash;
     int64_t request;       /* the approval request that it waits for, or 0 */
     struct grants offer;   /* what the answer `grant` would add */
@@ -73,6 +75,7 @@ struct approver {
 /* All of it is lent for as long as there are actions. */
 struct actions_setup {
     struct run *run;
+    struct loop *loop;
     struct events *events;
     struct grants *grants; /* the answer `grant` adds to them */
     void (*gather_facts)(const struct run *run, struct facts *facts);
@@ -102,6 +105,7 @@ const struct error *actions_want(const struct actions *actions);
 void action_add(struct action *action, struct effect effect);
 /* `finished` may have run by the time that this returns. */
 void action_submit(struct actions *actions, struct action *action);
+/* A large action is judged in slices on the loop, so the outcome may come later. */
 void action_decide(struct action *action);
 void action_finish(struct action *action, const struct error *failure);
 /* For an action that has waited since it was decided. If it would be denied now, records that and finishes. */

@@ -3,14 +3,14 @@
 #include "core/decide/action_events.h"
 #include "core/os/local.h"
 
-bool approvals_record_request(struct events *events, struct action *action, const struct ruling *why,
+bool approvals_record_request(struct events *events, struct action *action, const struct decision *decision,
                               const struct approvers *approvers, struct error *err)
 {
     cJSON *request = action_event(action, EVENT_APPROVAL_REQUEST);
     json_set_integer(request, "request", action->request);
     json_set_string(request, "hash", action->hash.hex);
-    json_set(request, "effects", action_describe_effects(action));
-    json_set_view(request, "rule", view_of(why->rule));
+    shown_effects_set(request, &decision->listed);
+    json_set_view(request, "rule", view_of(decision->strictest.why.rule));
     if (action->offer.count > 0) {
         AUTO_BUF struct buf scope = {0};
         grants_describe(&scope, &action->offer);

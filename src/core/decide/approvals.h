@@ -2,10 +2,10 @@
  * Any number can wait at a time. These write the events; action.c chooses what happens. */
 #pragma once
 
-#include "core/decide/action.h"
+#include "core/decide/decision.h"
 
-/* Records the `approval_request` of an action whose `request` is set. `why` is the rule that made it ask. */
-MUST_USE bool approvals_record_request(struct events *events, struct action *action, const struct ruling *why,
+/* Records the `approval_request` of an action whose `request` is set. */
+MUST_USE bool approvals_record_request(struct events *events, struct action *action, const struct decision *decision,
                                        const struct approvers *approvers, struct error *err);
 /* A new `approval` event, which uses the request up. A NULL `approver` is the gate itself. */
 NEVER_NULL cJSON *approvals_answer_event(struct action *action, const char *answer, const struct approver *approver);

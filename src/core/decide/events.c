@@ -54,7 +54,7 @@ static void events_stamp(cJSON *event)
 }
 
 /* Stamps the event, and adds it to the audit log if it is of a kind that the log keeps. */
-static bool events_log(struct events *events, cJSON *event, struct error *err)
+static bool events_log(struct events *events, cJSON *event, struct view effects, struct error *err)
 {
     events_stamp(event);
     if (!event_of(event)->audited)
@@ -62,7 +62,7 @@ static bool events_log(struct events *events, cJSON *event, struct error *err)
     if (!events->audit || audit_is_finished(events->audit))
         return error_set(err, ERROR_FAILED, "the audit log is not open");
     bool was_failing = events->audit_failing;
-    events->audit_failing = !audit_record(events->audit, event, err);
+    events->audit_failing = !audit_record_with(events->audit, event, effects, err);
     if (events->audit_failing) {
         if (!was_failing)
             events_warn_of_log(events, err, "Every action is refused until the audit log can be written.");
@@ -79,13 +79,16 @@ static void events_publish(const struct events *events, cJSON *event, struct vie
     events_distribute(events, ROUTE_CLIENTS, event, body);
 }
 
-bool events_record_abridged(struct events *events, cJSON *event, cJSON *effects, struct error *err)
+void events_project_effect(const struct events *events, struct buf *out, const cJSON *effect)
+{
+    if (events->audit)
+        audit_project_effect(events->audit, out, effect);
+}
+
+bool events_record_decision(struct events *events, cJSON *event, struct view audited, struct error *err)
 {
     AUTO_JSON cJSON *owned = event;
-    bool recorded = events_log(events, owned, err);
-    if (effects)
-        json_set(owned, "effects", effects);
-    if (!recorded)
+    if (!events_log(events, owned, audited, err))
         return error_prefix(err, "refused, because it could not be recorded");
     events_publish(events, owned, VIEW(""));
     return true;
@@ -93,7 +96,14 @@ bool events_record_abridged(struct events *events, cJSON *event, cJSON *effects,
 
 bool events_record(struct events *events, cJSON *event, struct error *err)
 {
-    return events_record_abridged(events, event, NULL, err);
+    return events_record_decision(events, event, VIEW(""), err);
+}
+
+void events_sync_then(struct events *events, struct loop *loop, sync_done *done, void *context)
+{
+    struct strings paths = {0};
+    audit_list_files(&paths, events->audit);
+    sync_start(loop, &paths, done, context);
 }
 
 bool events_sync(struct events *events, struct error *err)
@@ -105,14 +115,14 @@ void events_audit(struct events *events, cJSON *event)
 {
     AUTO_JSON cJSON *owned = event;
     struct error err;
-    events_log(events, owned, &err);
+    events_log(events, owned, VIEW(""), &err);
 }
 
 void events_emit(struct events *events, cJSON *event, struct view body)
 {
     AUTO_JSON cJSON *owned = event;
     struct error err;
-    events_log(events, owned, &err);
+    events_log(events, owned, VIEW(""), &err);
     events_publish(events, owned, body);
 }
 

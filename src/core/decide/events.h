@@ -3,6 +3,7 @@
 
 #include "core/decide/audit/audit.h"
 #include "core/decide/policy/policy.h"
+#include "core/os/sync.h"
 #include "core/proto/event.h"
 
 struct events;
@@ -26,10 +27,14 @@ void events_subscribe(struct events *events, enum event_route route, event_subsc
 
 /* Takes `event`. For what comes before an effect: on failure nobody sees the event, and the effect must not happen. */
 MUST_USE bool events_record(struct events *events, cJSON *event, struct error *err);
-/* The same, but only the audit log gets the event's own `effects`: all others get these, which it takes. */
-MUST_USE bool events_record_abridged(struct events *events, cJSON *event, cJSON *effects, struct error *err);
-/* Puts what has been recorded on the disk. */
+/* Appends what the audit log keeps of one effect of a `decision`. */
+void events_project_effect(const struct events *events, struct buf *out, const cJSON *effect);
+/* As events_record, but the audit log gets `audited`, a JSON list of those, in place of the event's own `effects`. */
+MUST_USE bool events_record_decision(struct events *events, cJSON *event, struct view audited, struct error *err);
+/* Puts what has been recorded on the disk, and waits for that. */
 MUST_USE bool events_sync(struct events *events, struct error *err);
+/* The same without waiting. `done` comes once, from the loop. It cannot be cancelled, so keep the action until then. */
+void events_sync_then(struct events *events, struct loop *loop, sync_done *done, void *context);
 /* Takes `event`. To the audit log alone, for what has happened and the clients are told in sum. */
 void events_audit(struct events *events, cJSON *event);
 /* Takes `event`. For what has already happened: the clients see it even if the audit log fails, and are told that. */

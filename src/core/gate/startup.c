@@ -74,6 +74,7 @@ void startup_begin(struct run *run)
     run->scratch_lock = -1;
     run->events = events_new();
     run->actions = actions_new(&(struct actions_setup){.run = run,
+                                                       .loop = run->loop,
                                                        .events = run->events,
                                                        .grants = &run->grants,
                                                        .gather_facts = startup_gather_facts,

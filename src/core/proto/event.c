@@ -15,6 +15,11 @@ const struct event_descriptor *event_of(const cJSON *json)
     return NULL;
 }
 
+const struct event_descriptor *event_descriptor(enum event_kind kind)
+{
+    return &descriptors[kind];
+}
+
 cJSON *event_new(enum event_kind kind)
 {
     return message_new(descriptors[kind].name);

@@ -77,4 +77,5 @@ struct event_descriptor {
 
 /* By the message's `type`; NULL if it is no event. */
 const struct event_descriptor *event_of(const cJSON *json);
+NEVER_NULL const struct event_descriptor *event_descriptor(enum event_kind kind);
 NEVER_NULL cJSON *event_new(enum event_kind kind);

@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 struct audit {
@@ -166,7 +167,28 @@ static bool seal_if_due(struct audit *audit, enum event_kind kind, struct error 
     return kind != EVENT_TURN_END || seal(audit, "turn", err);
 }
 
+void audit_project_effect(const struct audit *audit, struct buf *out, const cJSON *effect)
+{
+    AUTO_JSON cJSON *kept = json_new_object();
+    projection_add_effect(kept, effect, buf_view(&audit->salt), audit->full);
+    json_write(out, kept);
+}
+
+void audit_list_files(struct strings *paths, const struct audit *audit)
+{
+    struct view path = view_of(audit->file.path);
+    strings_add(paths, path.data);
+    strings_take(paths, view_copy(view_slice(path, 0, (size_t)(strrchr(path.data, '/') - path.data))));
+    if (audit->state)
+        strings_take(paths, string_format("%s/" RUN_LEDGER_NAME, audit->state));
+}
+
 bool audit_record(struct audit *audit, const cJSON *event, struct error *err)
+{
+    return audit_record_with(audit, event, VIEW(""), err);
+}
+
+bool audit_record_with(struct audit *audit, const cJSON *event, struct view effects, struct error *err)
 {
     const struct event_descriptor *descriptor = event_of(event);
     if (!descriptor)
@@ -178,6 +200,8 @@ bool audit_record(struct audit *audit, const cJSON *event, struct error *err)
     const char *time = descriptor->traits & EVENT_BY_AGENT ? NULL : json_string(event, "ts");
     AUTO_JSON cJSON *record = new_record(audit, descriptor->name, time);
     projection_add(record, event, descriptor, buf_view(&audit->salt), audit->full);
+    if (effects.len)
+        json_set_raw(record, "effects", effects);
     return (append(audit, record, err) && list_run(audit, err) && seal_if_due(audit, descriptor->kind, err)) ||
            error_prefix(err, "the audit log");
 }

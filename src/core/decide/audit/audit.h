@@ -27,6 +27,12 @@ void audit_keep_in_full(struct audit *audit);
 
 /* Appends the event's projection, if it has one. A failure leaves no torn line, and a later record may succeed. */
 MUST_USE bool audit_record(struct audit *audit, const cJSON *event, struct error *err);
+/* Appends what the log keeps of one effect of a `decision`. */
+void audit_project_effect(const struct audit *audit, struct buf *out, const cJSON *effect);
+/* As audit_record. Unless `effects` is empty, it is a JSON list of those, and becomes the record's `effects`. */
+MUST_USE bool audit_record_with(struct audit *audit, const cJSON *event, struct view effects, struct error *err);
+/* Appends the paths that must be synced for the log to be on the disk: its own, its folder's and the ledger's. */
+void audit_list_files(struct strings *paths, const struct audit *audit);
 /* Makes what has been recorded survive a power cut. */
 MUST_USE bool audit_sync(struct audit *audit, struct error *err);
 /* The SHA-256 of the last line, which may be a seal. */

@@ -79,8 +79,9 @@ static void project(cJSON *to, const cJSON *from, struct view path, const struct
         project(kept ? kept : json_set(to, name, json_new_object()), value, path, field);
 }
 
-void projection_add(cJSON *record, const cJSON *event, const struct event_descriptor *descriptor, struct view salt,
-                    bool full)
+/* Adds the declared fields whose paths start with `below`, from the object at that path. */
+static void projection_add_below(cJSON *record, const cJSON *event, const struct event_descriptor *descriptor,
+                                 const char *below, struct view salt, bool full)
 {
     struct view rest = view_of(descriptor->audited);
     for (struct view path; view_split(&rest, ' ', &path);) {
@@ -89,6 +90,19 @@ void projection_add(cJSON *record, const cJSON *event, const struct event_descri
                               .only_a_name = view_starts(path, "?"),
                               .from_agent = descriptor->traits & EVENT_BY_AGENT,
                               .salt = salt};
-        project(record, event, view_from(path, field.private || field.only_a_name ? 1 : 0), &field);
+        path = view_from(path, field.private || field.only_a_name ? 1 : 0);
+        if (view_starts(path, below))
+            project(record, event, view_from(path, strlen(below)), &field);
     }
+}
+
+void projection_add(cJSON *record, const cJSON *event, const struct event_descriptor *descriptor, struct view salt,
+                    bool full)
+{
+    projection_add_below(record, event, descriptor, "", salt, full);
+}
+
+void projection_add_effect(cJSON *kept, const cJSON *effect, struct view salt, bool full)
+{
+    projection_add_below(kept, effect, event_descriptor(EVENT_DECISION), "effects.", salt, full);
 }

@@ -7,3 +7,5 @@
  * With `full`, one marked `+` also has "text". */
 void projection_add(cJSON *record, const cJSON *event, const struct event_descriptor *descriptor, struct view salt,
                     bool full);
+/* The same for one element of a decision's `effects`. */
+void projection_add_effect(cJSON *kept, const cJSON *effect, struct view salt, bool full);

@@ -114,10 +114,11 @@ static bool is_in_git_directory(const struct place *place)
     return place->root > 0 || view_is_caseless(view_slice(view_of(place->name), 0, VIEW(".git/").len), ".git/");
 }
 
-static cJSON *list(const struct action *action)
+static bool show(const struct action *action, size_t index, cJSON *effect)
 {
     const struct landing *landing = action->owner;
-    return survey_list(&landing->survey, action->effects);
+    survey_annotate(effect, &landing->survey, index);
+    return landing->survey.remarks[index].showing == SHOWN_LISTED;
 }
 
 /* A hard link would carry a write to a name that nobody has judged, so every name lands as a file of its own. */
@@ -234,7 +235,7 @@ void landing_submit(struct run *run, struct changes *changes, const struct landi
                     void *context)
 {
     static const struct action_ops ops = {
-        .list = list, .perform = perform, .describe = describe, .finished = finished, .forgone = "no file was changed"};
+        .show = show, .perform = perform, .describe = describe, .finished = finished, .forgone = "no file was changed"};
     struct landing *landing = memory_new(1, sizeof *landing);
     *landing = (struct landing){.action = {.ops = &ops,
                                            .owner = landing,

@@ -44,8 +44,6 @@ bool survey_is_disposable(const char *name, bool dependencies);
 
 /* Adds `guarded`, `ignored`, `touched`, `renamed_from` and `renamed_to` to the description of the change at `index`. */
 void survey_annotate(cJSON *json, const struct survey *survey, size_t index);
-/* A new list of the listed effects, guarded ones first. `effects` has one for each change. */
-NEVER_NULL cJSON *survey_list(const struct survey *survey, const struct effect *effects);
 /* A new object: `files`, and `ignored` and `git` for what is not listed. */
 NEVER_NULL cJSON *survey_summarise(const struct survey *survey);
 /* The same in a sentence's worth of words. */

@@ -27,16 +27,6 @@ void survey_annotate(cJSON *json, const struct survey *survey, size_t index)
         json_set_view(json, removed ? "renamed_to" : "renamed_from", view_of(remark->twin));
 }
 
-cJSON *survey_list(const struct survey *survey, const struct effect *effects)
-{
-    cJSON *list = json_new_array();
-    for (int guarded = 1; guarded >= 0; guarded--)
-        for (size_t i = 0; i < survey->changes->count; i++)
-            if (survey->remarks[i].showing == SHOWN_LISTED && (survey->remarks[i].guard != NULL) == guarded)
-                survey_annotate(json_set(list, NULL, effect_describe(&effects[i])), survey, i);
-    return list;
-}
-
 static size_t count_shown(const struct survey *survey, enum showing showing)
 {
     size_t count = 0;

@@ -195,22 +195,21 @@ static void finished(struct action *action, const struct error *failure)
     free(exchange);
 }
 
-static cJSON *list(const struct action *action)
+static bool show(const struct action *action, size_t index, cJSON *effect)
 {
+    (void)index;
     const struct exchange *exchange = action->owner;
-    cJSON *effects = json_new_array();
-    cJSON *effect = json_set(effects, NULL, effect_describe(action->effects));
     if (exchange->request.masked) {
         AUTO_BUF struct buf url = {0};
         secrets_mask(&url, run_secrets(action->run), view_of(json_text(effect, "url")));
         json_set_view(effect, "url", buf_view(&url));
     }
-    return effects;
+    return true;
 }
 
 static void submit(struct run *run, struct exchange *exchange)
 {
-    static const struct action_ops ops = {.list = list, .perform = perform, .stop = stop, .finished = finished};
+    static const struct action_ops ops = {.show = show, .perform = perform, .stop = stop, .finished = finished};
     const struct exchange_request *request = &exchange->request;
     bool model = (exchange->request.model || exchange->request.listed) && exchange->at_origin;
     exchange->action = (struct action){.ops = &ops,
