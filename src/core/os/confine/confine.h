@@ -11,17 +11,24 @@ MUST_USE bool confine_self(enum role role, struct error *err);
 
 /* What a worker may do besides computing, and using the descriptors that it holds or is sent. */
 enum worker_power {
-    POWER_NETWORK = 1 << 0,  /* resolve names, open sockets and listen; it can read what the resolver and TLS need */
-    POWER_FILES = 1 << 1,    /* use the paths that are listed, and no others */
-    POWER_READERS = 1 << 2,  /* start the confined readers and the person's git, and end them */
-    POWER_SANDBOXES = 1 << 3 /* start sandboxes, whose mounts the kernel refuses below a Landlock rule */
+    POWER_NETWORK = 1 << 0,   /* resolve names, open sockets and listen; it can read what the resolver and TLS need */
+    POWER_FILES = 1 << 1,     /* use the paths that are listed, and no others */
+    POWER_READERS = 1 << 2,   /* start the confined readers and the person's git, and end them */
+    POWER_SANDBOXES = 1 << 3, /* start sandboxes. The kernel refuses their mounts below a rule on paths, and commands
+                               * inherit every limit, so this leaves nearly all that the person can do. */
+    POWER_LOCAL_SOCKETS = 1 << 4 /* connect to the Unix sockets that are listed as writable */
 };
 
+/* A path that does not exist yet is not granted. A link stands for what it leads to now. */
 struct confinement {
     unsigned powers;
     const struct strings *readable; /* absolute paths of files and folders; either list may be NULL */
     const struct strings *writable;
 };
 
-/* Confines the calling worker for good. A later call can only narrow it further. */
+/* Confines the calling worker for good, and must come before it starts a thread. A later call can only narrow it
+ * further. On Linux, a worker with powers cannot look into the descriptors or memory of processes that it did not
+ * start, not even through /proc. */
 MUST_USE bool confine_worker(const struct confinement *confinement, struct error *err);
+/* What this system cannot enforce for a worker with these powers, in words for the person, or NULL. */
+const char *confine_shortfall(unsigned powers);

@@ -1,5 +1,6 @@
 #include "sandbox/helper/linux/landlock.h"
 
+#include "core/os/confine/linux/ruleset.h"
 #include "core/os/file.h"
 #include "sandbox/helper/linux/mounts.h"
 #include "sandbox/plan/route.h"
@@ -8,83 +9,27 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
-
-/* The kernel's numbers, spelled out because the headers of the build machine are often older than the kernel. */
-enum { ABI_REFER = 2, ABI_SCOPES = 6, ABI_SOCKETS = 9 };
-enum { QUERY_VERSION = 1, RULE_PATH_BENEATH = 1, SCOPE_ABSTRACT_SOCKETS = 1, SCOPE_SIGNALS = 2 };
-enum {
-    RIGHT_EXECUTE = 1 << 0,
-    RIGHT_WRITE_FILE = 1 << 1,
-    RIGHT_READ_FILE = 1 << 2,
-    RIGHT_LIST = 1 << 3,
-    RIGHTS_REMOVE_AND_MAKE = (1 << 13) - (1 << 4),
-    RIGHT_REFER = 1 << 13,
-    RIGHT_TRUNCATE = 1 << 14,
-    RIGHT_DEVICE_CONTROL = 1 << 15,
-    RIGHT_OUTSIDE_SOCKETS = 1 << 16,
-
-    RIGHTS_READ = RIGHT_EXECUTE | RIGHT_READ_FILE | RIGHT_LIST,
-    RIGHTS_WRITE = RIGHT_WRITE_FILE | RIGHTS_REMOVE_AND_MAKE | RIGHT_REFER | RIGHT_TRUNCATE,
-    RIGHTS_OF_FILES = RIGHT_EXECUTE | RIGHT_WRITE_FILE | RIGHT_READ_FILE | RIGHT_TRUNCATE,
-};
-
-struct ruleset_attributes {
-    uint64_t files;
-    uint64_t network;
-    uint64_t scopes;
-};
-
-struct __attribute__((packed)) path_rule {
-    uint64_t rights;
-    int32_t fd;
-};
-
-static long abi_version(void)
-{
-    return syscall(SYS_landlock_create_ruleset, NULL, 0, QUERY_VERSION);
-}
 
 bool landlock_covers_sockets(void)
 {
-    return abi_version() >= ABI_SOCKETS;
+    return ruleset_abi() >= ABI_SOCKETS;
 }
 
 static int create_ruleset(uint64_t rights, uint64_t scopes)
 {
-    const struct ruleset_attributes attributes = {
-        .files = rights | (landlock_covers_sockets() ? RIGHT_OUTSIDE_SOCKETS : 0), .scopes = scopes};
-    return (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
-}
-
-/* Takes the descriptor. What could not be opened gets no right, which errs towards refusing. */
-static bool grant_opened(int ruleset, int opened, uint64_t rights)
-{
-    AUTO_FD int fd = opened;
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0)
-        return true;
-    const struct path_rule rule = {S_ISDIR(status.st_mode) ? rights : rights & RIGHTS_OF_FILES, fd};
-    return !rule.rights || syscall(SYS_landlock_add_rule, ruleset, RULE_PATH_BENEATH, &rule, 0) == 0;
+    return ruleset_create(rights | (landlock_covers_sockets() ? RIGHT_OUTSIDE_SOCKETS : 0), scopes);
 }
 
 static bool grant(int ruleset, const char *real_path, uint64_t rights)
 {
-    return grant_opened(ruleset, mounts_open_exactly(real_path, O_PATH), rights);
-}
-
-static bool enforce(int ruleset, bool complete, struct error *err)
-{
-    return (complete && syscall(SYS_landlock_restrict_self, ruleset, 0) == 0) ||
-           error_errno(err, "cannot apply Landlock rules");
+    return ruleset_grant(ruleset, mounts_open_exactly(real_path, O_PATH), rights);
 }
 
 bool landlock_tighten(const struct plan *plan, struct error *err)
 {
     /* The first version would refuse every rename from one folder to another. */
-    if (abi_version() < ABI_REFER)
+    if (ruleset_abi() < ABI_REFER)
         return true;
     const uint64_t rights = RIGHT_WRITE_FILE | RIGHT_REFER;
     AUTO_FD int ruleset = create_ruleset(rights, 0);
@@ -92,8 +37,8 @@ bool landlock_tighten(const struct plan *plan, struct error *err)
     for (size_t i = 0; complete && i < plan->step_count; i++)
         if (plan->steps[i].kind == STEP_TEMPORARY || plan->steps[i].kind == STEP_WRITE ||
             plan->steps[i].kind == STEP_OVERLAY)
-            complete = grant_opened(ruleset, open(plan->steps[i].path, O_PATH | O_NOFOLLOW | O_CLOEXEC), rights);
-    return enforce(ruleset, complete, err);
+            complete = ruleset_grant(ruleset, open(plan->steps[i].path, O_PATH | O_NOFOLLOW | O_CLOEXEC), rights);
+    return ruleset_enforce(ruleset, complete, err);
 }
 
 static bool withholds(enum step_kind kind, uint64_t rights)
@@ -131,7 +76,7 @@ static bool grant_around(int ruleset, const struct plan *plan, const char *path,
 bool landlock_confine(const struct plan *plan, struct error *err)
 {
     static const char *const devices[] = {"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"};
-    if (abi_version() < ABI_SCOPES)
+    if (ruleset_abi() < ABI_SCOPES)
         return error_set(err, ERROR_NO_SANDBOX,
                          "the reduced sandbox needs the Landlock of Linux 6.12 or later, without which a command could "
                          "signal Holdfast");
@@ -148,5 +93,5 @@ bool landlock_confine(const struct plan *plan, struct error *err)
         complete = grant_around(ruleset, plan, source, RIGHTS_READ) &&
                    (step->kind == STEP_READ || grant_around(ruleset, plan, source, RIGHTS_WRITE));
     }
-    return enforce(ruleset, complete, err);
+    return ruleset_enforce(ruleset, complete, err);
 }
