@@ -100,7 +100,7 @@ void decision_advance(struct decision *decision, const struct action *action, co
     if (judgement.verdict == VERDICT_ASK && judgement.grantable && action->covered &&
         grants_cover(action->covered, effect)) {
         judgement = (struct judgement){.verdict = VERDICT_ALLOW};
-        ruling_set(&judgement.why, "person", "approved for this command");
+        ruling_give(&judgement.why, "person", RULE_COMMAND_GRANT, NULL);
     }
     decision_weigh(decision, effect, &judgement);
 

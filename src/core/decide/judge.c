@@ -2,17 +2,17 @@
 
 #include "core/decide/reach.h"
 
-static struct judgement judged(enum verdict verdict, const char *layer, const char *rule)
+static struct judgement judge_rule(enum verdict verdict, const char *layer, enum rule rule)
 {
     struct judgement result = {.verdict = verdict};
-    ruling_set(&result.why, layer, "%s", rule);
+    ruling_give(&result.why, layer, rule, NULL);
     return result;
 }
 
 static struct judgement judge_by_mode(const struct facts *facts, enum verdict verdict)
 {
     struct judgement result = {.verdict = verdict};
-    ruling_set(&result.why, "built-in", "mode: %s", mode_names[facts->mode]);
+    ruling_give(&result.why, "built-in", RULE_MODE, mode_names[facts->mode]);
     return result;
 }
 
@@ -20,7 +20,7 @@ static struct judgement judge_unless_granted(const struct facts *facts, const st
                                              struct judgement asking)
 {
     if (grants_cover(facts->grants, effect))
-        return judged(VERDICT_ALLOW, "person", "grant");
+        return judge_rule(VERDICT_ALLOW, "person", RULE_GRANT);
     asking.grantable = true;
     return asking;
 }
@@ -29,7 +29,7 @@ static enum path_class judge_classify(const struct facts *facts, const struct pl
 {
     if (place->root != ROOT_OUTSIDE)
         return path_classify(facts->rules, place->name, place->folder, why);
-    ruling_set(why, "built-in", "outside the workspace");
+    ruling_give(why, "built-in", RULE_OUTSIDE, NULL);
     return PATH_DENIED;
 }
 
@@ -38,7 +38,7 @@ static struct judgement judge_read(const struct facts *facts, const struct effec
     struct judgement result = {0};
     if (!path_is_readable(judge_classify(facts, effect->place, &result.why)))
         return result;
-    return judged(VERDICT_ALLOW, "built-in", "readable path");
+    return judge_rule(VERDICT_ALLOW, "built-in", RULE_READABLE);
 }
 
 static struct judgement judge_change(const struct facts *facts, const struct effect *effect)
@@ -59,14 +59,14 @@ static struct judgement judge_change(const struct facts *facts, const struct eff
         return result;
     }
     if (effect->change->irreversible)
-        return judged(VERDICT_ASK, "built-in", "cannot be undone");
+        return judge_rule(VERDICT_ASK, "built-in", RULE_IRREVERSIBLE);
     if (restoring)
-        return judged(VERDICT_ALLOW, "person", "undo or redo");
+        return judge_rule(VERDICT_ALLOW, "person", RULE_RESTORING);
     if (facts->mode == MODE_AUTO)
         return judge_by_mode(facts, VERDICT_ALLOW);
     if (effect->output)
-        return judged(VERDICT_ALLOW, "built-in",
-                      effect->change && change_is_touch(effect->change) ? "only a new time" : "build output");
+        return judge_rule(VERDICT_ALLOW, "built-in",
+                          effect->change && change_is_touch(effect->change) ? RULE_TOUCH : RULE_BUILD_OUTPUT);
     return judge_unless_granted(facts, effect, judge_by_mode(facts, VERDICT_ASK));
 }
 
@@ -79,10 +79,10 @@ static struct judgement judge_command(const struct facts *facts, const struct ef
         return result;
     if (effect->server)
         return policy_permits_mcp(facts->policy, effect->server, &result.why)
-                   ? judged(VERDICT_ALLOW, "person", "approved MCP server")
+                   ? judge_rule(VERDICT_ALLOW, "person", RULE_MCP_SERVER)
                    : result;
     if (who == BY_PERSON)
-        return judged(VERDICT_ALLOW, "person", "typed by the person");
+        return judge_rule(VERDICT_ALLOW, "person", RULE_TYPED);
     /* Where a command writes to the workspace directly, `review` has no later moment at which to ask. */
     if (facts->mode == MODE_ASK || (facts->mode == MODE_REVIEW && tier != TIER_TRANSACTIONS))
         return judge_unless_granted(facts, effect, judge_by_mode(facts, VERDICT_ASK));
@@ -96,11 +96,11 @@ static struct judgement judge_model(const struct facts *facts, const struct effe
         return result;
     const struct model_site *site = effect->listed ? effect->listed : &facts->endpoint;
     if (!site->url || !url_same_origin(effect->url, site->url))
-        return judged(VERDICT_DENY, "built-in", "not the model endpoint");
+        return judge_rule(VERDICT_DENY, "built-in", RULE_NOT_ENDPOINT);
     if (!policy_permits_provider(facts->policy, site->built_in, effect->url, &result.why) ||
         (!effect->listed && !policy_permits_model(facts->policy, effect->text, &result.why)))
         return result;
-    return judged(VERDICT_ALLOW, "built-in", effect->listed ? "list of models" : "model endpoint");
+    return judge_rule(VERDICT_ALLOW, "built-in", effect->listed ? RULE_MODEL_LIST : RULE_ENDPOINT);
 }
 
 static struct judgement judge_http(const struct facts *facts, const struct effect *effect)
@@ -132,15 +132,15 @@ static bool judge_overlaps_git(const struct layout *layout, const struct place *
 static bool judge_may_open_folder(const struct facts *facts, const struct place *place, struct ruling *why)
 {
     if (place->root == ROOT_OUTSIDE)
-        return ruling_set(why, "built-in", "outside the workspace");
+        return ruling_give(why, "built-in", RULE_OUTSIDE, NULL);
     if (!*place->name)
-        return ruling_set(why, "built-in", "a job gets folders, never the whole workspace");
+        return ruling_give(why, "built-in", RULE_JOB_WHOLE_TREE, NULL);
     if (judge_overlaps_git(facts->layout, place))
-        return ruling_set(why, "built-in", "a job never writes in a git directory");
+        return ruling_give(why, "built-in", RULE_JOB_GIT, NULL);
     if (path_classify(facts->rules, place->name, true, why) != PATH_ORDINARY ||
         !policy_permits_sandbox(facts->policy, TIER_DIRECT, why))
         return false;
-    return facts->mode != MODE_PLAN || ruling_set(why, "built-in", "mode: plan");
+    return facts->mode != MODE_PLAN || ruling_give(why, "built-in", RULE_MODE, "plan");
 }
 
 static struct judgement judge_job_folder(const struct facts *facts, const struct effect *effect)
@@ -148,7 +148,7 @@ static struct judgement judge_job_folder(const struct facts *facts, const struct
     struct judgement refusal = {0};
     if (!judge_may_open_folder(facts, effect->place, &refusal.why))
         return refusal;
-    return judge_unless_granted(facts, effect, judged(VERDICT_ASK, "built-in", "a job's folder always asks"));
+    return judge_unless_granted(facts, effect, judge_rule(VERDICT_ASK, "built-in", RULE_JOB_FOLDER));
 }
 
 static struct judgement judge_port(const struct facts *facts, const struct effect *effect)
@@ -158,7 +158,7 @@ static struct judgement judge_port(const struct facts *facts, const struct effec
     if (!policy_permits_host(facts->policy, &effect->url->host, &refusal.why) ||
         policy_denies_host(facts->policy, &by_name, &refusal.why))
         return refusal;
-    return judge_unless_granted(facts, effect, judged(VERDICT_ASK, "built-in", "a published port always asks"));
+    return judge_unless_granted(facts, effect, judge_rule(VERDICT_ASK, "built-in", RULE_PORT));
 }
 
 bool judge_permits_mcp_tool(const struct policy *policy, const char *server, const char *tool, struct ruling *why)
@@ -175,8 +175,8 @@ static struct judgement judge_mcp_call(const struct facts *facts, const struct e
     if (facts->mode == MODE_PLAN && effect->server_writes)
         return judge_by_mode(facts, VERDICT_DENY);
     if (effect->tool_allowed)
-        return judged(VERDICT_ALLOW, "person", "grant");
-    return judge_unless_granted(facts, effect, judged(VERDICT_ASK, "built-in", "MCP call"));
+        return judge_rule(VERDICT_ALLOW, "person", RULE_GRANT);
+    return judge_unless_granted(facts, effect, judge_rule(VERDICT_ASK, "built-in", RULE_MCP_CALL));
 }
 
 bool judge_permits_mcp_server(const struct policy *policy, const char *server, const char *url, struct ruling *why)
@@ -197,8 +197,8 @@ static struct judgement judge_pin(const struct facts *facts, const struct effect
     if (!judge_permits_mcp_server(facts->policy, effect->text, effect->server_url, &refusal.why))
         return refusal;
     if (facts->pins_granted)
-        return judged(VERDICT_ALLOW, "person", "--yes");
-    return judged(VERDICT_ASK, "built-in", "an MCP server is used only as pinned");
+        return judge_rule(VERDICT_ALLOW, "person", RULE_YES_FLAG);
+    return judge_rule(VERDICT_ASK, "built-in", RULE_MCP_PIN);
 }
 
 struct judgement judge_effect(const struct facts *facts, const struct effect *effect, enum requester who)
@@ -230,14 +230,14 @@ struct judgement judge_effect(const struct facts *facts, const struct effect *ef
     case EFFECT_NONE:
         break;
     }
-    return judged(VERDICT_DENY, "built-in", "no rule allows it");
+    return judge_rule(VERDICT_DENY, "built-in", RULE_NONE);
 }
 
 void judge_explain(struct error *err, const struct effect *effect, const struct ruling *why)
 {
     AUTO_BUF struct buf what = {0};
     effect_phrase(&what, effect);
-    if (string_starts(why->rule, "mode: "))
+    if (why->kind == RULE_MODE)
         error_format(err, ERROR_DENIED, "%s is refused in plan mode. Describe the change; the person can switch mode",
                      buf_string(&what));
     else if (string_equal(why->layer, "built-in"))

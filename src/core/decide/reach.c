@@ -58,7 +58,7 @@ bool reach_may_ask(const struct host *host, struct ruling *why)
     if (needs_naming_in_advance(class))
         return refuse(host, why);
     if (class == ADDRESS_PUBLIC)
-        ruling_set(why, "built-in", "new host");
+        ruling_give(why, "built-in", RULE_NEW_HOST, NULL);
     else
         ruling_set(why, "built-in", "new host, %s address", address_class_name(class));
     return true;

@@ -1,5 +1,6 @@
 #include "ui/evidence/account.h"
 
+#include "core/decide/policy/rule.h"
 #include "core/proto/event.h"
 #include "ui/evidence/allowance.h"
 #include "ui/evidence/phrase.h"
@@ -132,7 +133,7 @@ static void on_decision(struct account *account, const cJSON *record)
     allowance_note(&decided->allowed, record, NULL);
     list_permitted(account, record);
     /* The flag answers in advance, so no request is recorded. */
-    if (json_is(record, "rule", "--yes")) {
+    if (rule_of_text(json_text(record, "rule")) == RULE_YES_FLAG) {
         cJSON *row = add_row(account, "approvals", record, "");
         set_text(row, "answer", "once");
         set_text(row, "client", "--yes");

@@ -83,7 +83,7 @@ static bool on_decision(struct authority *authority, const cJSON *record, struct
         AUTO_BUF struct buf key = {0};
         decision_write_key(&key, json_text(each.effect, "kind"), each.effect);
         /* Two names that are not UTF-8 can share a key, and then neither's rule can be held against a change. */
-        bool touch = each.ruling != record && json_is(each.ruling, "rule", "only a new time") &&
+        bool touch = each.ruling != record && rule_of_text(json_text(each.ruling, "rule")) == RULE_TOUCH &&
                      !map_has(&action->subjects, buf_view(&key));
         if (touch || map_has(&action->touches, buf_view(&key)))
             *map_slot(&action->touches, buf_view(&key)) = touch ? action : NULL;
@@ -211,7 +211,8 @@ static bool on_tool_result(struct authority *authority, const cJSON *record, str
 
 static bool on_violation(struct authority *authority, const cJSON *record, struct error *err)
 {
-    if (!json_is(record, "kind", "tool") || !string_starts(json_text(record, "rule"), "tools."))
+    enum rule rule = rule_of_text(json_text(record, "rule"));
+    if (!json_is(record, "kind", "tool") || (rule != RULE_TOOLS_DENY && rule != RULE_TOOLS_ALLOW))
         return true;
     const struct judged_call *call = find(&authority->calls, json_integer(record, "call", 0));
     if (call && !call->named)

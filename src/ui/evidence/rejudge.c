@@ -1,93 +1,72 @@
 #include "ui/evidence/rejudge.h"
 
-#include "core/decide/policy/paths.h"
-#include "core/proto/effect.h"
+#include "core/decide/judge.h"
 #include "ui/evidence/decision.h"
 
 #include <string.h>
 
-static const char *const reproducible_rules[] = {"paths.", "hosts.", "network:", "tools.", "mcp.", "models."};
-
-/* Which files git tracked is not recorded, and a tracked file is never hidden. */
-static bool assume_tracked(void *context, const char *name)
+static bool rejudge_read_host(struct host *host, const cJSON *effect)
 {
-    (void)context;
-    (void)name;
-    return true;
-}
-
-static bool path_reaches(const struct policy *policy, const cJSON *effect, enum path_class least, struct ruling *why)
-{
-    const struct path_rules rules = {.policy = policy, .is_tracked = assume_tracked};
-    const char *path = json_string(effect, "path");
-    if (!path)
-        return ruling_set(why, "built-in", "the path is not in the log");
-    bool folder = json_true(effect, "is_folder") || json_is(effect, "kind", "open_folder");
-    return path_classify(&rules, string_equal(path, ".") ? "" : path, folder, why) >= least;
-}
-
-static bool permits_host(const struct policy *policy, const cJSON *effect, struct ruling *why)
-{
-    struct host host = {.port = (uint16_t)json_integer(effect, "port", 0)};
     const char *name = json_text(effect, "host");
-    AUTO_FREE char *text = string_format(strchr(name, ':') ? "[%s]:%u" : "%s:%u", name, host.port);
-    if (!host_parse(&host, view_of(text), NULL) || host.port != json_integer(effect, "port", 0))
+    int64_t port = json_integer(effect, "port", 0);
+    AUTO_FREE char *text = string_format(strchr(name, ':') ? "[%s]:%u" : "%s:%u", name, (uint16_t)port);
+    return host_parse(host, view_of(text), NULL) && host->port == port;
+}
+
+/* Asks the gate's own judge, under the loosest facts that the policy leaves: the mode is auto, the person has granted
+ * the effect, and no file is hidden. */
+static bool rejudge_effect(const struct policy *policy, const struct effect *effect, struct ruling *why)
+{
+    const struct globs nothing = {0};
+    const struct path_rules rules = {.policy = policy, .hide = &nothing};
+    const struct layout layout = {.roots[0].path = "/", .root_count = 1};
+    AUTO_GRANTS struct grants grants = {0};
+    if (effect->kind == EFFECT_HTTP)
+        grants_add_for(&grants, effect);
+    const struct facts facts = {.policy = policy,
+                                .rules = &rules,
+                                .layout = &layout,
+                                .grants = &grants,
+                                .mode = MODE_AUTO,
+                                .tier = TIER_TRANSACTIONS,
+                                .endpoint.url = effect->url};
+    struct judgement judgement = judge_effect(&facts, effect, BY_RUN);
+    *why = judgement.why;
+    /* The log does not have a provider's whole origin, so only the model's name is in question. */
+    if (why->kind == RULE_PROVIDERS_ALLOW)
+        return !effect->text || policy_permits_model(policy, effect->text, why);
+    /* The list of guarded paths grows from one release to the next. */
+    return judgement.verdict != VERDICT_DENY || why->kind == RULE_GUARDED;
+}
+
+/* Builds the effect again from what the log keeps of it, and judges that. */
+static bool rejudge_permits(const struct policy *policy, const cJSON *record, enum effect_kind kind, struct ruling *why)
+{
+    const char *server = json_string(record, "server");
+    /* The log has no command line, and not the address of a server that is pinned. */
+    if (kind == EFFECT_EXECUTE || kind == EFFECT_PIN)
+        return !server || judge_permits_mcp_server(policy, server, NULL, why);
+    const char *path = json_string(record, "path");
+    AUTO_FREE char *name = string_copy(string_equal(path, ".") ? "" : path);
+    bool folder = json_true(record, "is_folder") || kind == EFFECT_OPEN_FOLDER;
+    struct change change = {.place = {.relative = name, .name = name, .folder = folder}};
+    struct url url = {0};
+    const struct model_site site = {.url = &url};
+    const struct effect effect = {.kind = kind,
+                                  .place = &change.place,
+                                  .change = &change,
+                                  .url = &url,
+                                  .text = json_string(record, "model"),
+                                  .listed = json_string(record, "model") ? NULL : &site,
+                                  .server = json_text(record, "server"),
+                                  .tool = json_text(record, "tool"),
+                                  .pin = json_text(record, "pin")};
+    bool has_host = kind == EFFECT_HTTP || kind == EFFECT_PUBLISH || kind == EFFECT_MODEL;
+    if (has_host && !rejudge_read_host(&url.host, record))
         return ruling_set(why, "built-in", "that is no host");
-    return policy_permits_host(policy, &host, why);
-}
-
-static bool permits_port(const struct policy *policy, const cJSON *effect, struct ruling *why)
-{
-    const struct host by_name = {.name = "localhost", .port = (uint16_t)json_integer(effect, "port", 0)};
-    return permits_host(policy, effect, why) && !policy_denies_host(policy, &by_name, why);
-}
-
-/* A request for the list of models names none. */
-static bool permits_model(const struct policy *policy, const cJSON *effect, struct ruling *why)
-{
-    const char *model = json_string(effect, "model");
-    return policy_permits_network(policy, NETWORK_ENDPOINT_ONLY, why) &&
-           (!model || policy_permits_model(policy, model, why));
-}
-
-static bool permits_server(const struct policy *policy, const cJSON *effect, struct ruling *why)
-{
-    const char *server = json_string(effect, "server");
-    return !server || policy_permits_mcp(policy, server, why);
-}
-
-static bool permits_call(const struct policy *policy, const cJSON *effect, struct ruling *why)
-{
-    AUTO_FREE char *tool = string_format("mcp__%s__%s", json_text(effect, "server"), json_text(effect, "tool"));
-    return policy_permits_mcp(policy, json_text(effect, "server"), why) && policy_permits_tool(policy, tool, why);
-}
-
-static bool permits(const struct policy *policy, const cJSON *effect, struct ruling *why)
-{
-    switch (effect_kind_named(json_text(effect, "kind"))) {
-    case EFFECT_READ:
-    case EFFECT_LIST:
-    case EFFECT_SEARCH:
-        return path_reaches(policy, effect, PATH_SEALED, why);
-    case EFFECT_WRITE:
-    case EFFECT_REMOVE:
-    case EFFECT_OPEN_FOLDER:
-        return path_reaches(policy, effect, PATH_GUARDED, why);
-    case EFFECT_HTTP:
-        return permits_host(policy, effect, why);
-    case EFFECT_PUBLISH:
-        return permits_port(policy, effect, why);
-    case EFFECT_MODEL:
-        return permits_model(policy, effect, why);
-    case EFFECT_EXECUTE:
-    case EFFECT_PIN:
-        return permits_server(policy, effect, why);
-    case EFFECT_MCP:
-        return permits_call(policy, effect, why);
-    case EFFECT_NONE:
-        break;
-    }
-    return ruling_set(why, "built-in", "no rule allows it");
+    if (!has_host && kind != EFFECT_MCP && kind != EFFECT_NONE && !path)
+        return ruling_set(why, "built-in", "the path is not in the log");
+    return rejudge_effect(policy, &effect, why);
 }
 
 /* The log has U+FFFD for the bytes of a name that are not UTF-8, so a pattern may match one and not the other. */
@@ -97,24 +76,31 @@ static bool has_inexact_path(const cJSON *effect)
 }
 
 /* A remote server's pin is also refused for its address, which the log does not have. */
-static bool rests_on_address(const cJSON *effect, const char *rule)
+static bool rests_on_address(const cJSON *effect, enum rule rule)
 {
-    return json_is(effect, "kind", "pin") && (string_starts(rule, "network:") || string_starts(rule, "hosts."));
+    return json_is(effect, "kind", "pin") &&
+           (rule == RULE_NETWORK || rule == RULE_HOSTS_DENY || rule == RULE_HOSTS_ALLOW);
 }
 
-static bool is_reproducible(const char *rule)
+static bool is_reproducible(enum rule rule)
 {
-    for (size_t i = 0; i < COUNT_OF(reproducible_rules); i++)
-        if (string_starts(rule, reproducible_rules[i]))
+    static const enum rule reproducible[] = {RULE_PATHS_DENY,  RULE_PATHS_ALLOW, RULE_PATHS_READ_ONLY, RULE_HOSTS_DENY,
+                                             RULE_HOSTS_ALLOW, RULE_NETWORK,     RULE_TOOLS_DENY,      RULE_TOOLS_ALLOW,
+                                             RULE_MCP_ALLOW,   RULE_MODELS_ALLOW};
+    for (size_t i = 0; i < COUNT_OF(reproducible); i++)
+        if (rule == reproducible[i])
             return true;
     return false;
 }
 
-/* It compares rulings and not verdicts: to read a hidden file that is also read-only is refused by the second rule. */
+/* A hidden file that is also read-only may not even be read, and that refusal names the second rule. Which files were
+ * hidden is not in the log, so such a read is judged as a write. */
 static bool is_refused_by(const struct policy *policy, const cJSON *effect, const cJSON *ruling)
 {
     struct ruling why = {0};
-    (void)permits(policy, effect, &why);
+    enum effect_kind kind = effect_kind_named(json_text(effect, "kind"));
+    bool reads = kind == EFFECT_READ || kind == EFFECT_LIST || kind == EFFECT_SEARCH;
+    (void)rejudge_permits(policy, effect, reads ? EFFECT_WRITE : kind, &why);
     return json_is(ruling, "rule", why.rule) && string_equal(json_text(ruling, "layer"), why.layer);
 }
 
@@ -123,7 +109,7 @@ static bool check_refusal(const struct policy *policy, const cJSON *ruling, cons
                           int64_t *judged, struct error *err)
 {
     const char *rule = json_text(ruling, "rule");
-    if (!is_reproducible(rule))
+    if (!is_reproducible(rule_of_text(rule)))
         return true;
     bool unknown = false;
     for (const cJSON *effect = first; effect != end; effect = effect->next) {
@@ -131,7 +117,7 @@ static bool check_refusal(const struct policy *policy, const cJSON *ruling, cons
             ++*judged;
             return true;
         }
-        unknown |= has_inexact_path(effect) || rests_on_address(effect, rule);
+        unknown |= has_inexact_path(effect) || rests_on_address(effect, rule_of_text(rule));
     }
     return unknown || error_set(err, ERROR_CHECK, "the refusal by \"%s\" does not follow from the policy", rule);
 }
@@ -149,7 +135,8 @@ static bool check_permission(const struct policy *policy, const cJSON *ruling, c
     if (has_inexact_path(effect))
         return true;
     *judged += !json_is(effect, "kind", "execute");
-    return permits(policy, effect, &why) || contradict_verdict(ruling, &why, err);
+    return rejudge_permits(policy, effect, effect_kind_named(json_text(effect, "kind")), &why) ||
+           contradict_verdict(ruling, &why, err);
 }
 
 static bool check_effect(const struct policy *policy, const cJSON *decision, struct ruled_effect each, int64_t *judged,

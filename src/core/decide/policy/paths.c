@@ -101,16 +101,16 @@ static bool is_resolved(const char *name)
 static bool escapes_denial(const struct path_rules *rules, const struct subject *subject, struct ruling *why)
 {
     if (!is_resolved(subject->name))
-        return ruling_set(why, built_in, "the path is not resolved");
+        return ruling_give(why, built_in, RULE_UNRESOLVED, NULL);
     if (find_listed(&rules->own, subject))
-        return ruling_set(why, built_in, "Holdfast's own file or folder");
+        return ruling_give(why, built_in, RULE_OWN_FILE, NULL);
     for (size_t i = 0; i < rules->policy->count; i++) {
         const struct layer *layer = &rules->policy->layers[i];
         const char *pattern = find_pattern(layer, &layer->paths_deny, subject);
         if (pattern)
-            return ruling_set(why, layer->name, "paths.deny: %s", pattern);
+            return ruling_give(why, layer->name, RULE_PATHS_DENY, pattern);
         if (!is_allowed(layer, subject))
-            return ruling_set(why, layer->name, "paths.allow: the path is not listed");
+            return ruling_give(why, layer->name, RULE_PATHS_ALLOW, NULL);
     }
     return true;
 }
@@ -118,14 +118,14 @@ static bool escapes_denial(const struct path_rules *rules, const struct subject 
 static bool escapes_seal(const struct path_rules *rules, const struct subject *subject, struct ruling *why)
 {
     if (builtin_sealed(subject->folded))
-        return ruling_set(why, built_in, "sealed: policy file");
+        return ruling_give(why, built_in, RULE_SEALED, "policy file");
     if (find_listed(&rules->sealed, subject))
-        return ruling_set(why, built_in, "sealed: Holdfast's own file");
+        return ruling_give(why, built_in, RULE_SEALED, "Holdfast's own file");
     for (size_t i = 0; i < rules->policy->count; i++) {
         const struct layer *layer = &rules->policy->layers[i];
         const char *pattern = find_pattern(layer, &layer->paths_read_only, subject);
         if (pattern)
-            return ruling_set(why, layer->name, "paths.readOnly: %s", pattern);
+            return ruling_give(why, layer->name, RULE_PATHS_READ_ONLY, pattern);
     }
     return true;
 }
@@ -138,14 +138,14 @@ static bool escapes_guard(const struct path_rules *rules, const struct subject *
     if (!rule && subject->link)
         rule = builtin_guarded_link(subject->folded);
     if (rule && !(subject->content && builtin_content_is_inert(subject->folded, *subject->content)))
-        return ruling_set(why, built_in, "guarded: %s", rule);
+        return ruling_give(why, built_in, RULE_GUARDED, rule);
     if (rules->within_skill && *subject->name && *subject->name != '.')
-        return ruling_set(why, built_in, "guarded: personal skill");
+        return ruling_give(why, built_in, RULE_GUARDED, "personal skill");
     for (size_t i = 0; i < rules->guarded.count; i++) {
         const struct strings entry = {&rules->guarded.items[i], 1};
         /* With the work tree itself on PATH, only the files at its top can be run by name. */
         if (*entry.items[0] ? find_listed(&entry, subject) != NULL : !subject->folder && !strchr(subject->name, '/'))
-            return ruling_set(why, built_in, "guarded: on PATH, part of Holdfast, a git hook or git config");
+            return ruling_give(why, built_in, RULE_GUARDED, "on PATH, part of Holdfast, a git hook or git config");
     }
     return true;
 }
@@ -185,7 +185,7 @@ static enum path_class classify(const struct path_rules *rules, struct subject s
     /* A hidden file may be created unasked, which the other two classes forbid. Only denial keeps both promises. */
     if (class != PATH_ORDINARY)
         return PATH_DENIED;
-    ruling_set(why, built_in, "hide: %s", hidden);
+    ruling_give(why, built_in, RULE_HIDE, hidden);
     return PATH_HIDDEN;
 }
 

@@ -5,24 +5,8 @@
 #include "core/decide/policy/shell.h"
 #include "core/decide/policy/wildcard.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-bool ruling_set(struct ruling *why, const char *layer, const char *format, ...)
-{
-    if (!why)
-        return false;
-    va_list arguments;
-    va_start(arguments, format);
-    if (vsnprintf(why->rule, sizeof why->rule, format, arguments) < 0)
-        why->rule[0] = 0;
-    va_end(arguments);
-    why->rule[utf8_complete(view_of(why->rule))] = 0;
-    why->layer = layer;
-    return false;
-}
 
 struct policy *policy_new(void)
 {
@@ -93,7 +77,7 @@ bool policy_permits_mode(const struct policy *policy, enum mode mode, struct rul
     for (size_t i = 0; i < policy->count; i++) {
         const struct layer *layer = &policy->layers[i];
         if (layer->modes_listed && !(layer->modes & 1U << mode))
-            return ruling_set(why, layer->name, "modes: %s is not listed", mode_names[mode]);
+            return ruling_give(why, layer->name, RULE_MODES, mode_names[mode]);
     }
     return true;
 }
@@ -112,9 +96,9 @@ bool policy_permits_tool(const struct policy *policy, const char *tool, struct r
         const struct layer *layer = &policy->layers[i];
         const char *denied = find_tool(&layer->tools_deny, tool);
         if (denied)
-            return ruling_set(why, layer->name, "tools.deny: %s", denied);
+            return ruling_give(why, layer->name, RULE_TOOLS_DENY, denied);
         if (layer->tools_listed && !find_tool(&layer->tools_allow, tool))
-            return ruling_set(why, layer->name, "tools.allow: the tool is not listed");
+            return ruling_give(why, layer->name, RULE_TOOLS_ALLOW, NULL);
     }
     return true;
 }
@@ -124,8 +108,11 @@ static bool passes_deny(const struct layer *layer, const char *text, size_t *bud
 {
     const char *pattern = NULL;
     enum search search = expressions_search(&layer->commands_deny, text, budget, &pattern);
-    return search == SEARCH_NONE || ruling_set(why, layer->name, "commands.deny: %s%s", pattern,
-                                               search == SEARCH_FAILED ? " (could not be decided for this line)" : "");
+    if (search == SEARCH_NONE)
+        return true;
+    AUTO_FREE char *argument =
+        string_format("%s%s", pattern, search == SEARCH_FAILED ? " (could not be decided for this line)" : "");
+    return ruling_give(why, layer->name, RULE_COMMANDS_DENY, argument);
 }
 
 static const char *without_folder(const char *command)
@@ -149,16 +136,18 @@ static bool layer_permits_command(const struct layer *layer, const char *line, c
             return false;
     }
     if (!layer->commands_listed)
-        return !layer->commands_default_deny || ruling_set(why, layer->name, "commands.defaultDeny");
+        return !layer->commands_default_deny || ruling_give(why, layer->name, RULE_COMMANDS_DEFAULT_DENY, NULL);
     if (!understood || !commands->count)
-        return ruling_set(why, layer->name,
-                          "commands.allow: only plain words, quotes, pipes and lists can be judged; leave out "
-                          "redirections, variables, substitutions and unquoted wildcards");
+        return ruling_give(why, layer->name, RULE_COMMANDS_ALLOW,
+                           "only plain words, quotes, pipes and lists can be judged; leave out "
+                           "redirections, variables, substitutions and unquoted wildcards");
     const char *pattern = NULL;
     for (size_t i = 0; i < commands->count; i++)
-        if (expressions_search(&layer->commands_allow, commands->items[i], &budget, &pattern) != SEARCH_FOUND)
-            return ruling_set(why, layer->name, "commands.allow: no pattern matches command %zu of %zu in the line",
-                              i + 1, commands->count);
+        if (expressions_search(&layer->commands_allow, commands->items[i], &budget, &pattern) != SEARCH_FOUND) {
+            AUTO_FREE char *argument =
+                string_format("no pattern matches command %zu of %zu in the line", i + 1, commands->count);
+            return ruling_give(why, layer->name, RULE_COMMANDS_ALLOW, argument);
+        }
     return true;
 }
 
@@ -176,7 +165,7 @@ bool policy_permits_network(const struct policy *policy, enum network needed, st
 {
     for (size_t i = 0; i < policy->count; i++)
         if (policy->layers[i].network < needed)
-            return ruling_set(why, policy->layers[i].name, "network: %s", network_names[policy->layers[i].network]);
+            return ruling_give(why, policy->layers[i].name, RULE_NETWORK, network_names[policy->layers[i].network]);
     return true;
 }
 

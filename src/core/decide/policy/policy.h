@@ -4,16 +4,11 @@
 
 #include "core/base/digest.h"
 #include "core/base/json.h"
+#include "core/decide/policy/rule.h"
 #include "core/proto/names.h"
 #include "core/proto/url.h"
 
 struct policy;
-
-/* Why something is refused or restricted. `layer` is lent by the policy, or is a constant. */
-struct ruling {
-    char rule[256];    /* such as "paths.deny: secrets/x" */
-    const char *layer; /* "machine", "user", "repository" or "flag"; "built-in" for what no file can change */
-};
 
 struct layer_source {
     const char *name;  /* as in a ruling */
@@ -86,6 +81,3 @@ bool policy_audits_in_full(const struct policy *policy);
 void policy_list_ignored_audit(struct strings *paths, const struct policy *policy);
 /* Lends the sink at `index`, counting through the layers; NULL past the last. */
 const struct policy_sink *policy_sink(const struct policy *policy, size_t index);
-
-/* Fills a ruling and returns false. */
-PRINTF_LIKE(3, 4) bool ruling_set(struct ruling *why, const char *layer, const char *format, ...);

@@ -6,7 +6,7 @@ bool policy_denies_host(const struct policy *policy, const struct host *host, st
     for (size_t i = 0; i < policy->count; i++) {
         const char *denied = host_patterns_find(&policy->layers[i].hosts_deny, host);
         if (denied) {
-            ruling_set(why, policy->layers[i].name, "hosts.deny: %s", denied);
+            ruling_give(why, policy->layers[i].name, RULE_HOSTS_DENY, denied);
             return true;
         }
     }
@@ -20,7 +20,7 @@ bool policy_permits_host(const struct policy *policy, const struct host *host, s
     for (size_t i = 0; i < policy->count; i++) {
         const struct layer *layer = &policy->layers[i];
         if (layer->hosts_listed && !host_patterns_find(&layer->hosts_allow, host))
-            return ruling_set(why, layer->name, "hosts.allow: the host is not listed");
+            return ruling_give(why, layer->name, RULE_HOSTS_ALLOW, NULL);
     }
     return true;
 }
@@ -34,7 +34,7 @@ bool policy_permits_provider(const struct policy *policy, const char *built_in, 
         const struct layer *layer = &policy->layers[i];
         if (layer->providers_listed && !strings_contain(&layer->providers_allow, buf_string(&origin)) &&
             !(built_in && strings_contain(&layer->providers_allow, built_in)))
-            return ruling_set(why, layer->name, "providers.allow: the provider is not listed");
+            return ruling_give(why, layer->name, RULE_PROVIDERS_ALLOW, NULL);
     }
     return true;
 }
@@ -44,7 +44,7 @@ bool policy_permits_model(const struct policy *policy, const char *model, struct
     for (size_t i = 0; i < policy->count; i++) {
         const struct layer *layer = &policy->layers[i];
         if (layer->models_listed && !strings_contain(&layer->models_allow, model))
-            return ruling_set(why, layer->name, "models.allow: the model is not listed");
+            return ruling_give(why, layer->name, RULE_MODELS_ALLOW, NULL);
     }
     return true;
 }
@@ -54,7 +54,7 @@ bool policy_permits_mcp(const struct policy *policy, const char *server, struct 
     for (size_t i = 0; i < policy->count; i++) {
         const struct layer *layer = &policy->layers[i];
         if (layer->mcp_listed && !strings_contain(&layer->mcp_allow, server))
-            return ruling_set(why, layer->name, "mcp.allow: the server is not listed");
+            return ruling_give(why, layer->name, RULE_MCP_ALLOW, NULL);
     }
     return true;
 }

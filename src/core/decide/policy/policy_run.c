@@ -16,7 +16,7 @@ bool policy_permits_sandbox(const struct policy *policy, enum sandbox_tier tier,
     for (size_t i = 0; i < policy->count; i++) {
         const struct layer *layer = &policy->layers[i];
         if (tier < layer->sandbox_at_least)
-            return ruling_set(why, layer->name, "sandbox.atLeast: %s", sandbox_tier_names[layer->sandbox_at_least]);
+            return ruling_give(why, layer->name, RULE_SANDBOX_AT_LEAST, sandbox_tier_names[layer->sandbox_at_least]);
     }
     return true;
 }
@@ -26,7 +26,7 @@ bool policy_permits_unattended(const struct policy *policy, enum mode mode, stru
     for (size_t i = 0; i < policy->count; i++) {
         const struct layer *layer = &policy->layers[i];
         if (mode > layer->unattended_mode)
-            return ruling_set(why, layer->name, "unattended.maxPermissionMode: %s", mode_names[layer->unattended_mode]);
+            return ruling_give(why, layer->name, RULE_UNATTENDED_MODE, mode_names[layer->unattended_mode]);
     }
     return true;
 }
