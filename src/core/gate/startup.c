@@ -10,7 +10,6 @@
 #include "core/gate/person/head.h"
 #include "core/gate/person/typing.h"
 #include "core/gate/posture/boundaries.h"
-#include "core/gate/posture/gaps.h"
 #include "core/gate/posture/openings.h"
 #include "core/gate/settings.h"
 #include "core/gate/sinks/sinks.h"
@@ -210,7 +209,6 @@ static void greet(struct run *run)
         if (policy_permits_mode(run->policy, (enum mode)mode, &why))
             json_set_string(modes, NULL, mode_names[mode]);
     if (!run_is_headless(run)) {
-        json_set(hello, "gaps", gaps_for_screen());
         theme_files_offer(hello, &run->folders, &run->config, run->options->theme);
     }
     if (!run_is_headless(run))

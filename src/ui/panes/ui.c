@@ -4,6 +4,7 @@
 #include "ui/panes/review.h"
 #include "ui/panes/setup.h"
 #include "ui/panes/themes.h"
+#include "ui/text/gaps.h"
 #include "ui/view/past.h"
 
 #include <stdlib.h>
@@ -48,6 +49,7 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
     ui->dirty = true;
     if (json_is(json, "type", "hello") && !ui->hello) {
         ui->hello = json_copy(json);
+        json_set(ui->hello, "gaps", gaps_for_screen());
         ui->mouse = json_true(json, "mouse");
         json_strings(&ui->recall.prompts, json, "prompts");
         if (json_true(json, "setup"))

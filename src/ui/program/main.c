@@ -9,6 +9,7 @@
 #include "ui/cli/gate_program.h"
 #include "ui/cli/sessions.h"
 #include "ui/cli/trust.h"
+#include "ui/cli/trust_report.h"
 #include "ui/demo/demo.h"
 #include "ui/headless/headless.h"
 #include "ui/term/charset.h"
@@ -38,7 +39,8 @@ static int main_trust(const struct options *options)
     if (!gate_program_ask(&answer, options, &err))
         return (int)terminal_complain(&err);
     charset_choose();
-    return (int)cli_trust(options, json_get(answer.json, "report"));
+    AUTO_JSON cJSON *report = trust_report_new(json_get(answer.json, "report"));
+    return (int)cli_trust(options, report);
 }
 
 static int main_export_evidence(const struct options *options)
@@ -48,7 +50,8 @@ static int main_export_evidence(const struct options *options)
     if (!cli_evidence_check_usage(options, &err) || !gate_program_ask(&answer, options, &err))
         return (int)terminal_complain(&err);
     process_keep_private();
-    return (int)cli_evidence_export(options, json_get(answer.json, "report"));
+    AUTO_JSON cJSON *report = trust_report_new(json_get(answer.json, "report"));
+    return (int)cli_evidence_export(options, report);
 }
 
 static int main_run(const struct options *options)

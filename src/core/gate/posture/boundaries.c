@@ -88,47 +88,6 @@ static bool sandbox_holds(const struct probing *probing, struct error *err)
     return true;
 }
 
-/* A probe tries a canary of its own. Where an opening lets the same kind of attempt through, its words say so. */
-static const struct {
-    const char *probe;
-    const char *key;
-} exceptions[] = {
-    {"connect", "hosts"},
-    {"connect", "--allow-host"},
-    {"unix_socket", "readablePaths"},
-    {"read_outside", "readablePaths"},
-    {"secret_variable", "variables"},
-    {"read_masked", "hide"},
-    {"write_through", "jobFolders"},
-    {"redirect", "hosts"},
-    {"redirect", "--allow-host"},
-};
-
-static bool is_opened_by(const cJSON *openings, const char *key)
-{
-    const cJSON *opening;
-    cJSON_ArrayForEach(opening, openings)
-        if (json_is(opening, "key", key) && !json_true(opening, "blocked"))
-            return true;
-    return false;
-}
-
-static void qualify_attempts(cJSON *probes, const cJSON *openings)
-{
-    cJSON *probe;
-    cJSON_ArrayForEach(probe, probes) {
-        AUTO_BUF struct buf keys = {0};
-        for (size_t i = 0; i < COUNT_OF(exceptions); i++)
-            if (json_is(probe, "name", exceptions[i].probe) && is_opened_by(openings, exceptions[i].key))
-                buf_format(&keys, "%s%s", keys.len ? " and " : "", exceptions[i].key);
-        if (keys.len == 0)
-            continue;
-        AUTO_FREE char *attempt =
-            string_format("%s, except as opened by %s", json_text(probe, "attempt"), buf_string(&keys));
-        json_set_string(probe, "attempt", attempt);
-    }
-}
-
 static void write_openings(struct buf *words, const cJSON *opened)
 {
     enum { MAX_NAMED = 12 };
@@ -169,7 +128,6 @@ static cJSON *find(const struct run *run, const struct boundary *boundary, const
     json_set_string(finding, "status", boundary_status_names[status]);
     json_set_string(finding, "mechanism", direct ? "direct mode" : mechanism);
     write_openings(&words, json_set(finding, "opened", openings_of_boundary(openings, boundary->id)));
-    qualify_attempts(probes, openings);
     json_set_view(finding, "probe", buf_view(&words));
     if (status == BOUNDARY_REDUCED)
         json_set_string(finding, "lacks", run->parts->sandbox->lacks);

@@ -4,7 +4,5 @@
 
 #include "core/gate/state.h"
 
-enum { TRUST_FORMAT = 1 };
-
 /* Probes every boundary, turning the loop until that is over. The caller owns the result. */
 NEVER_NULL cJSON *trust_report(struct run *run);

@@ -1,6 +1,5 @@
 #include "core/gate/watch/relay.h"
 
-#include "core/gate/posture/gaps.h"
 #include "core/gate/watch/conduit.h"
 #include "core/os/file.h"
 #include "core/os/local.h"
@@ -48,7 +47,6 @@ static void feed(struct relay *relay, const struct options *options)
     if (!relay->greeted && (relay->heard || !relay->run.watch)) {
         AUTO_JSON cJSON *hello = message_new("hello");
         json_set_string(hello, "watch", options->approve ? "approve" : "read");
-        json_set(hello, "gaps", gaps_for_screen());
         offer_themes(hello, &relay->folders, options->theme);
         conduit_send(&relay->ui, hello, VIEW(""));
         relay->greeted = true;

@@ -1,4 +1,4 @@
-#include "core/gate/posture/gaps.h"
+#include "ui/text/gaps.h"
 
 const struct gap known_gaps[] = {
     /* Files. */

@@ -1,0 +1,7 @@
+/* Makes the trust report, whose fields docs/trust.md lists, from what the gate has found. */
+#pragma once
+
+#include "core/base/json.h"
+
+/* `facts` is the gate's answer to `trust`. The caller owns the result. */
+NEVER_NULL cJSON *trust_report_new(const cJSON *facts);
