@@ -40,7 +40,9 @@ holdfast_module(plan src/sandbox/plan LINKS hf_workspace)
 holdfast_module(masks src/sandbox/tree/masks LINKS hf_plan)
 holdfast_module(sandbox src/sandbox/launch src/sandbox/probe src/sandbox/transaction LINKS hf_masks hf_confine)
 
-holdfast_module(http src/net/http LINKS hf_os PkgConfig::CURL)
+holdfast_module(http src/net/http LINKS hf_store PkgConfig::CURL)
+holdfast_module(net src/net/worker LINKS hf_http hf_decide)
+holdfast_program(holdfast-net libexec/holdfast src/net/worker/program LINKS hf_net hf_confine)
 
 holdfast_module(agent src/tools/agent LINKS hf_os)
 holdfast_module(provider src/tools/providers LINKS hf_proto)

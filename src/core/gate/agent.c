@@ -12,6 +12,8 @@ struct request {
     struct origin origin;
     void (*interrupted)(struct request *request, void *context);
     void *context;
+    void (*drained)(void *context);
+    void *drained_context;
     struct buf stream; /* waits for the agent, from `streamed` on */
     size_t streamed;
     cJSON *reply; /* set while it waits for the stream to leave */
@@ -118,6 +120,9 @@ static void request_pump(struct request *request)
         return;
     buf_truncate(&request->stream, 0);
     request->streamed = 0;
+    if (request->drained)
+        request->drained(request->drained_context);
+    request->drained = NULL;
     cJSON *reply = request->reply;
     request->reply = NULL;
     if (reply)
@@ -180,11 +185,23 @@ void request_stream(struct request *request, struct view bytes)
     request_pump(request);
 }
 
+size_t request_backlog(const struct request *request)
+{
+    return request->stream.len - request->streamed;
+}
+
+void request_on_drained(struct request *request, void (*drained)(void *context), void *context)
+{
+    request->drained = drained;
+    request->drained_context = context;
+}
+
 void request_reply_as(struct request *request, const struct error *failure, cJSON *fields, struct view body,
                       enum content content)
 {
     cJSON *reply = message_reply(fields, failure);
     request->interrupted = NULL;
+    request->drained = NULL;
     if (request->stream.len == 0) {
         request_conclude(request, reply, failure ? VIEW("") : body, content);
         return;

@@ -93,6 +93,10 @@ void request_send_head(struct request *request, cJSON *fields);
 /* Sends `bytes` in chunks. What comes faster than the agent and the client take it waits here, where an interrupt
  * drops it. */
 void request_stream(struct request *request, struct view bytes);
+/* The bytes of the stream that wait here. */
+size_t request_backlog(const struct request *request);
+/* Calls `drained` once, when none wait, unless the request has had its reply by then. */
+void request_on_drained(struct request *request, void (*drained)(void *context), void *context);
 /* Ends the request, once its stream has been sent: with `failure`, unless that is NULL; else with `fields` and `body`.
  * It takes `fields`, which may be NULL. The request must not be used again. */
 void request_reply_as(struct request *request, const struct error *failure, cJSON *fields, struct view body,

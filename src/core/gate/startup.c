@@ -6,7 +6,8 @@
 #include "core/gate/files/recovery.h"
 #include "core/gate/mcp/overview.h"
 #include "core/gate/mcp/review.h"
-#include "core/gate/network/hosts.h"
+#include "core/gate/network/net_workers.h"
+#include "core/gate/network/route.h"
 #include "core/gate/person/head.h"
 #include "core/gate/person/typing.h"
 #include "core/gate/posture/boundaries.h"
@@ -87,6 +88,7 @@ void startup_begin(struct run *run)
 
 void startup_end(struct run *run)
 {
+    net_workers_close(run);
     budget_free(run->budget);
     actions_free(run->actions);
     events_free(run->events);
@@ -237,9 +239,13 @@ static bool record_start(struct run *run, struct error *err)
 
 bool startup_load(struct run *run, struct error *err)
 {
-    return folders_find(&run->folders, err) && config_load(&run->config, run->folders.config, run->folders.home, err) &&
-           hosts_load_grants(run, err) && open_workspace(run, err) && folders_prepare(&run->folders, err) &&
-           repair_workspace(run, err) && load_policy(run, err);
+    if (!folders_find(&run->folders, err))
+        return false;
+    if (run_is_headless(run) && options_need_model(run->options))
+        net_workers_prepare(run);
+    return config_load(&run->config, run->folders.config, run->folders.home, err) && route_load_grants(run, err) &&
+           open_workspace(run, err) && folders_prepare(&run->folders, err) && repair_workspace(run, err) &&
+           load_policy(run, err);
 }
 
 bool startup_open(struct run *run, struct error *err)

@@ -33,6 +33,7 @@ struct http_request {
     size_t max_bytes;
     bool trickles; /* a long answer in small pieces may be read a few times a second, and not as each arrives */
     struct http_route route;
+    void (*progress)(void *context); /* a further handler, for when the totals may have grown; may be NULL */
 };
 
 struct http_head {
@@ -72,6 +73,6 @@ struct http_ops {
     /* For either kind of transfer, until it is freed. */
     struct http_totals (*totals)(const struct transfer *transfer);
     void (*cancel)(struct transfer *transfer);
-    /* Appends the file and the folder of certificate authorities that the environment names, if it does. */
-    void (*list_authorities)(struct strings *paths);
+    /* Stops or resumes reading the answer. What has been read is still delivered, and a paused one never stalls. */
+    void (*pause)(struct transfer *transfer, bool paused);
 };

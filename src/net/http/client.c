@@ -21,6 +21,7 @@ struct transfer {
     struct transfer *next;
     struct request request;
     struct http_handlers handlers;
+    void (*progress)(void *context);
     http_dialled *dialled; /* in place of the handlers, for a bare connection */
     int fd;                /* that connection, until it is handed over */
     void *context;
@@ -28,6 +29,7 @@ struct transfer {
     int64_t idle_ms;
     size_t max_bytes;
     bool trickles;
+    bool paused;
     int64_t begun_ms; /* when the body was first delivered */
     int64_t delivered_ms;
     struct watch *deadline;
@@ -50,6 +52,7 @@ struct http {
     struct transfer *transfers;
     bool delivering;
     int64_t rest_ms; /* what the socket that is being served has earned */
+    bool must_hold;  /* it carries a transfer that is paused */
 };
 
 /* A socket that libcurl wants watched. */
@@ -60,10 +63,14 @@ struct connection {
     struct watch *watch;
     int events;
     struct watch *rest;
+    bool held; /* it is not read until a transfer is resumed */
 };
+
+static void client_pause(struct transfer *transfer, bool paused);
 
 static void close_transfer(struct transfer *transfer)
 {
+    client_pause(transfer, false);
     if (!transfer->closed)
         curl_multi_remove_handle(transfer->http->multi, transfer->request.easy);
     watch_cancel(&transfer->deadline);
@@ -124,7 +131,10 @@ static void deliver_one(struct transfer *transfer)
             note_pace(transfer);
         transfer->handlers.data(transfer->context, buf_view(&transfer->arrived));
         buf_truncate(&transfer->arrived, 0);
+        transfer->http->must_hold |= transfer->paused && !transfer->closed && !transfer->ended;
     }
+    if (!transfer->closed && !transfer->ended && transfer->progress)
+        transfer->progress(transfer->context);
     if (!transfer->closed && transfer->ended)
         deliver_end(transfer);
 }
@@ -143,6 +153,8 @@ static void on_deadline(void *context, int detail)
     (void)detail;
     struct transfer *transfer = context;
     transfer->deadline = NULL;
+    if (transfer->paused)
+        return;
     transfer->ended = transfer->failed = true;
     if (transfer->received)
         error_format(&transfer->failure, ERROR_TIMEOUT, "the answer from %s stalled for %g seconds",
@@ -229,12 +241,17 @@ static struct connection **find_connection(struct http *http, curl_socket_t fd)
     return link;
 }
 
+static void client_watch_connection(struct connection *connection)
+{
+    watch_set_events(connection->watch, connection->held ? connection->events & ~POLLIN : connection->events);
+}
+
 static void on_rested(void *context, int detail)
 {
     (void)detail;
     struct connection *connection = context;
     connection->rest = NULL;
-    watch_set_events(connection->watch, connection->events);
+    client_watch_connection(connection);
 }
 
 /* Some versions of libcurl read one TLS record a call. Resting with more to read would slow the answer itself. */
@@ -251,8 +268,13 @@ static void on_ready(void *context, int events)
     int ready = (events & (POLLIN | POLLHUP) ? CURL_CSELECT_IN : 0) | (events & POLLOUT ? CURL_CSELECT_OUT : 0) |
                 (events & (POLLERR | POLLNVAL) ? CURL_CSELECT_ERR : 0);
     http->rest_ms = 0;
+    http->must_hold = false;
     drive(http, fd, ready);
     connection = *find_connection(http, fd);
+    if (connection && http->must_hold) {
+        connection->held = true;
+        client_watch_connection(connection);
+    }
     if (!http->rest_ms || !connection || connection->events != POLLIN || connection->rest || !is_drained(fd))
         return;
     watch_set_events(connection->watch, 0);
@@ -293,7 +315,7 @@ static int watch_socket(CURL *easy, curl_socket_t fd, int wanted, void *context,
             (struct connection){.http = http, .fd = fd, .watch = loop_descriptor(http->loop, fd, 0, on_ready, *link)};
     }
     (*link)->events = (wanted & CURL_POLL_IN ? POLLIN : 0) | (wanted & CURL_POLL_OUT ? POLLOUT : 0);
-    watch_set_events((*link)->watch, (*link)->events);
+    client_watch_connection(*link);
     return 0;
 }
 
@@ -355,6 +377,7 @@ static struct transfer *client_start(struct http *http, const struct http_reques
     struct transfer *transfer = memory_new(1, sizeof *transfer);
     *transfer = (struct transfer){.http = http,
                                   .handlers = *handlers,
+                                  .progress = request->progress,
                                   .context = context,
                                   .first_byte_ms = request->first_byte_ms,
                                   .idle_ms = request->idle_ms,
@@ -372,6 +395,21 @@ static struct transfer *client_dial(struct http *http, const struct host *host, 
     *transfer =
         (struct transfer){.http = http, .dialled = dialled, .context = context, .first_byte_ms = REQUEST_CONNECT_MS};
     return launch(transfer, request_prepare_dial(&transfer->request, host, route, err), err);
+}
+
+/* Some versions of libcurl lose the end of a transfer that they have paused, so the socket is left unread instead. Any
+ * that still carries a paused transfer is held again with its next bytes. */
+static void client_pause(struct transfer *transfer, bool paused)
+{
+    bool resumed = transfer->paused && !paused;
+    transfer->paused = paused;
+    if (!resumed)
+        return;
+    set_deadline(transfer, transfer->idle_ms);
+    for (struct connection *connection = transfer->http->connections; connection; connection = connection->next) {
+        connection->held = false;
+        client_watch_connection(connection);
+    }
 }
 
 static struct http_totals client_totals(const struct transfer *transfer)
@@ -418,4 +456,4 @@ const struct http_ops http_client = {.open = client_open,
                                      .dial = client_dial,
                                      .totals = client_totals,
                                      .cancel = client_cancel,
-                                     .list_authorities = request_list_authorities};
+                                     .pause = client_pause};

@@ -1,6 +1,6 @@
 #include "net/http/request.h"
 
-#include "core/proto/upstream.h"
+#include "core/store/proxy_variables.h"
 #include "net/http/head.h"
 
 #include <fcntl.h>
@@ -30,12 +30,6 @@ static const struct {
     {CURLOPT_QUICK_EXIT, 1},
 #endif
 };
-
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
 
 bool request_start_library(struct error *err)
 {
@@ -120,28 +114,27 @@ static bool set_route(struct request *request)
            curl_easy_setopt(request->easy, CURLOPT_OPENSOCKETFUNCTION, open_socket) == CURLE_OK;
 }
 
-static const char *authority_file(void)
+static void request_add_real_path(struct strings *paths, struct view path)
 {
-    return variable("SSL_CERT_FILE") ? variable("SSL_CERT_FILE") : variable("CURL_CA_BUNDLE");
+    AUTO_FREE char *given = view_copy(path);
+    char *real = realpath(given, NULL);
+    if (real)
+        strings_take(paths, real);
 }
 
-static const char *authority_folder(void)
+void request_list_readable(struct strings *paths)
 {
-    return variable("SSL_CERT_DIR");
-}
-
-void request_list_authorities(struct strings *paths)
-{
-    if (authority_file())
-        strings_add(paths, authority_file());
-    if (authority_folder())
-        strings_add(paths, authority_folder());
+    const struct authorities named = authorities_from_environment();
+    request_add_real_path(paths, view_of(named.file ? named.file : curl_version_info(CURLVERSION_NOW)->cainfo));
+    struct view folders = view_of(named.folder);
+    for (struct view folder; view_split(&folders, ':', &folder);)
+        request_add_real_path(paths, folder);
 }
 
 static bool set_authorities(struct request *request)
 {
-    const char *file = authority_file();
-    const char *folder = authority_folder();
+    const char *file = authorities_from_environment().file;
+    const char *folder = authorities_from_environment().folder;
     if (!file)
         file = curl_version_info(CURLVERSION_NOW)->cainfo;
     request->trust =

@@ -24,8 +24,8 @@ struct request {
 
 /* Starts libcurl. Pair a success with curl_global_cleanup. */
 MUST_USE bool request_start_library(struct error *err);
-/* As in struct http_ops. */
-void request_list_authorities(struct strings *paths);
+/* Appends the certificate authorities that a confined process must still be able to read. */
+void request_list_readable(struct strings *paths);
 /* `request` starts zeroed; free it either way. */
 MUST_USE bool request_prepare(struct request *request, const struct http_request *wanted, struct error *err);
 /* The same, for a connection that carries no request. */

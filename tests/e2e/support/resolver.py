@@ -4,16 +4,30 @@ import subprocess
 SOURCE = r"""
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <netdb.h>
-#include <stdio.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* A confined process can open no file, so the log is mapped as the program starts. */
+static struct { uint32_t used; char names[65532]; } *lookups;
+
+__attribute__((constructor)) static void map_log(void)
+{
+    int fd = open(PLACE, O_RDWR);
+    lookups = mmap(NULL, sizeof *lookups, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    close(fd);
+}
 
 int getaddrinfo(const char *name, const char *service, const struct addrinfo *hints, struct addrinfo **found)
 {
     __typeof__(getaddrinfo) *real = dlsym(RTLD_NEXT, "getaddrinfo");
     struct addrinfo numeric = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
-    FILE *log = fopen(PLACE, "a");
-    fprintf(log, "%s\n", name);
-    fclose(log);
+    uint32_t at = __atomic_fetch_add(&lookups->used, strlen(name) + 1, __ATOMIC_SEQ_CST);
+    if (at + strlen(name) < sizeof lookups->names)
+        strcpy(lookups->names + at, name);
     return real("127.0.0.1", service, &numeric, found);
 }
 """
@@ -32,10 +46,10 @@ class Resolver:
 
     def __init__(self, world):
         self.log = world.outside / "resolved"
-        self.log.touch()
+        self.log.write_bytes(bytes(65536))
         preload(world, SOURCE, self.log)
 
     @property
     def names(self):
         """Each name that was looked up."""
-        return self.log.read_text().split()
+        return self.log.read_bytes()[4:].replace(b"\0", b" ").decode().split()

@@ -3,12 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct host_pattern {
-    char *text;
-    bool wild;
-    struct host host; /* if wild, its name is the ending that is required: ".NAME", or "" */
-};
-
 void host_patterns_free(struct host_patterns *list)
 {
     for (size_t i = 0; i < list->count; i++)

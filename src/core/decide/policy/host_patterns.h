@@ -4,7 +4,11 @@
 
 #include "core/proto/url.h"
 
-struct host_pattern;
+struct host_pattern {
+    char *text;
+    bool wild;
+    struct host host; /* if wild, its name is the ending that is required: ".NAME", or "" */
+};
 
 /* A zeroed list is valid and matches nothing. */
 struct host_patterns {

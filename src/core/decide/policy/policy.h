@@ -41,6 +41,8 @@ MUST_USE bool policy_permits_network(const struct policy *policy, enum network n
 MUST_USE bool policy_permits_host(const struct policy *policy, const struct host *host, struct ruling *why);
 /* `hosts.deny` alone, for the addresses behind a name that is permitted. */
 MUST_USE bool policy_denies_host(const struct policy *policy, const struct host *host, struct ruling *why);
+/* A new list of the same rules, for a net worker. Each has its `layer` and its `pattern`. */
+NEVER_NULL cJSON *policy_list_denied_hosts(const struct policy *policy);
 /* `built_in` is the provider's name only if it is a built-in one at its own origin; else NULL. */
 MUST_USE bool policy_permits_provider(const struct policy *policy, const char *built_in, const struct url *url,
                                       struct ruling *why);

@@ -160,8 +160,11 @@ void mcp_probe_start(struct run *run, probes_done *done, void *context)
     struct mcp_probe *probe = memory_new(1, sizeof *probe);
     /* Headless, so that what would ask is refused. */
     *probe = (struct mcp_probe){.owner = run, .done = done, .context = context, .options.command = COMMAND_RUN};
-    probe->run = (struct run){
-        .parts = run->parts, .options = &probe->options, .loop = run->loop, .http = run->http, .layout = run->layout};
+    probe->run = (struct run){.parts = run->parts,
+                              .options = &probe->options,
+                              .loop = run->loop,
+                              .helpers = (char *)run_helpers(run),
+                              .layout = run->layout};
     startup_begin(&probe->run);
     run->probing.mcp = probe;
     struct error err;

@@ -12,13 +12,16 @@
 enum { FIRST_TOKEN_S = 600, IDLE_S = 300, LONGEST_WAIT_S = 24 * 3600 };
 #define MAX_RESPONSE MIB(64)
 #define MAX_REFUSAL KIB(256)
+#define MAX_BACKLOG KIB(256)
 
 /* All that the agent needs of a response's head. */
 static const char *const passed_headers[] = {"content-type", "retry-after", "retry-after-ms", "x-should-retry", "date"};
 
 struct model_response {
     struct request *request;
+    struct exchange *exchange;
     struct strings headers;
+    bool paused;
     bool accepted;
     bool begun;           /* some of the body has come */
     size_t refusal_bytes; /* of the body of any other status */
@@ -37,6 +40,13 @@ static void model_on_head(void *context, const struct http_head *head)
     request_send_head(response->request, fields);
 }
 
+static void model_on_drained(void *context)
+{
+    struct model_response *response = context;
+    response->paused = false;
+    exchange_pause(response->exchange, false);
+}
+
 static void model_on_data(void *context, struct view bytes)
 {
     struct model_response *response = context;
@@ -46,6 +56,11 @@ static void model_on_data(void *context, struct view bytes)
         return;
     response->refusal_bytes += response->accepted ? 0 : bytes.len;
     request_stream(response->request, bytes);
+    if (response->paused || request_backlog(response->request) < MAX_BACKLOG)
+        return;
+    response->paused = true;
+    exchange_pause(response->exchange, true);
+    request_on_drained(response->request, model_on_drained, response);
 }
 
 static void model_on_done(void *context, const struct error *failure)
@@ -94,7 +109,7 @@ static bool model_admit(struct agent *agent, struct view body, struct error *err
     return false;
 }
 
-static int64_t patience_ms(const struct run *run, const char *key, int64_t usual_s)
+static int64_t model_patience_ms(const struct run *run, const char *key, int64_t usual_s)
 {
     int64_t seconds = json_integer(json_get(run_config(run)->json, "timeouts"), key, usual_s);
     return (seconds > 0 && seconds < LONGEST_WAIT_S ? seconds : LONGEST_WAIT_S) * 1000;
@@ -103,7 +118,7 @@ static int64_t patience_ms(const struct run *run, const char *key, int64_t usual
 void model_serve(struct request *request)
 {
     struct run *run = request_run(request);
-    static const struct http_handlers handlers = {model_on_head, model_on_data, model_on_done};
+    static const struct http_handlers handlers = {.head = model_on_head, .data = model_on_data, .done = model_on_done};
     struct error err;
     if (!model_admit(request_agent(request), request_body(request), &err)) {
         request_refuse(request, &err);
@@ -118,13 +133,14 @@ void model_serve(struct request *request)
         .origin = request_origin(request),
         .boundary = "provider_http",
         .model = run_endpoint(run)->model,
+        .handle = &state->exchange,
         .credentials = &run_endpoint(run)->headers,
         .http = {.method = "POST",
                  .url = &run_endpoint(run)->url,
                  .headers = &state->headers,
                  .body = request_body(request),
-                 .first_byte_ms = patience_ms(run, "firstTokenSeconds", FIRST_TOKEN_S),
-                 .idle_ms = patience_ms(run, "idleSeconds", IDLE_S),
+                 .first_byte_ms = model_patience_ms(run, "firstTokenSeconds", FIRST_TOKEN_S),
+                 .idle_ms = model_patience_ms(run, "idleSeconds", IDLE_S),
                  .max_bytes = MAX_RESPONSE,
                  .trickles = true},
     };

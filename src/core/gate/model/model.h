@@ -1,6 +1,6 @@
 /* Serves the agent's `model`: checks the request, adds the key, and passes the response on without parsing it. */
 #pragma once
 
-#include "core/gate/state.h"
+#include "core/gate/agent.h"
 
 void model_serve(struct request *request);

@@ -1,12 +1,11 @@
 #include "core/gate/network/exchange.h"
 
-#include "core/gate/network/hosts.h"
-#include "core/gate/state.h"
+#include "core/gate/network/net_workers.h"
+#include "core/gate/network/route.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-enum { MAX_REDIRECTS = 5, MOVED = 301, FOUND = 302, SEE_OTHER = 303 };
+enum { MAX_REDIRECTS = 5, MOVED = 301, FOUND = 302, SEE_OTHER = 303, FIRST_STATUS = 200, LAST_STATUS = 999 };
 
 struct exchange {
     struct action action;
@@ -18,76 +17,65 @@ struct exchange {
     bool at_origin;         /* no redirect has left the first origin; one that comes back does not count */
     bool bodiless;          /* a redirect has turned it into a GET */
     int redirects;
-    struct host_check check;
-    struct transfer *transfer;
+    struct net_order order;
+    size_t received; /* of the body */
     struct watch *deadline;
     int status;
     char *redirect;
 };
 
-static void record_egress(struct exchange *exchange, const struct error *failure)
+static void exchange_record(struct exchange *exchange, const struct error *failure)
 {
-    struct run *run = exchange->action.run;
-    struct http_totals totals = {0};
-    if (exchange->transfer)
-        totals = run->parts->http->totals(exchange->transfer);
-    cJSON *event = action_event(&exchange->action, EVENT_EGRESS);
-    json_set_string(event, "boundary", exchange->request.boundary);
-    json_set_string(event, "host", exchange->url.host.name);
-    json_set_integer(event, "port", exchange->url.host.port);
-    hosts_describe_route(event, &exchange->check);
+    cJSON *event =
+        net_order_egress(&exchange->order, &exchange->action, exchange->request.boundary, &exchange->url.host, failure);
     if (exchange->status)
         json_set_integer(event, "status", exchange->status);
-    json_set_string(event, "outcome", failure ? error_kind_name(failure->kind) : "done");
-    json_set_integer(event, "bytes_sent", (int64_t)totals.sent);
-    json_set_integer(event, "bytes_received", (int64_t)totals.received);
-    events_emit(run_events(run), event, VIEW(""));
+    events_emit(run_events(exchange->action.run), event, VIEW(""));
 }
 
-static void on_head(void *context, const struct http_head *head)
+static bool exchange_take_head(struct exchange *exchange, const cJSON *report)
 {
-    struct exchange *exchange = context;
-    exchange->status = head->status;
-    string_replace(&exchange->redirect, head->redirect);
-    if (!head->redirect)
-        exchange->handlers->head(exchange->context, head);
-}
-
-static void on_data(void *context, struct view bytes)
-{
-    struct exchange *exchange = context;
+    int64_t status = json_integer(report, "status", 0);
+    const struct http_head head = {.status = (int)status, .headers = json_get(report, "headers")};
+    if (exchange->status || status < FIRST_STATUS || status > LAST_STATUS)
+        return false;
+    exchange->status = head.status;
+    string_replace(&exchange->redirect, json_string(report, "redirect"));
     if (!exchange->redirect)
-        exchange->handlers->data(exchange->context, bytes);
+        exchange->handlers->head(exchange->context, &head);
+    return true;
 }
 
-static void on_done(void *context, const struct error *failure)
+static bool exchange_on_report(void *context, struct message *report)
 {
     struct exchange *exchange = context;
-    record_egress(exchange, failure);
-    exchange->transfer = NULL;
-    hosts_finish(&exchange->check, failure);
+    if (message_is(report, "head"))
+        return exchange_take_head(exchange, report->json);
+    if (!message_is(report, "data"))
+        return message_is(report, "progress");
+    exchange->received += report->body.len;
+    if (!exchange->status || exchange->redirect || exchange->received > exchange->request.http.max_bytes)
+        return false;
+    exchange->handlers->data(exchange->context, buf_view(&report->body));
+    return true;
 }
 
-static void gather_headers(struct strings *headers, const struct exchange *exchange)
+static void exchange_on_done(void *context, struct message *reply, const struct error *failure)
 {
-    const struct strings *given = exchange->request.http.headers;
-    for (size_t i = 0; given && i < given->count; i++) {
-        struct view start = view_slice(view_of(given->items[i]), 0, strlen("content-"));
-        if (!exchange->bodiless || !view_is_caseless(start, "content-"))
-            strings_add(headers, given->items[i]);
-    }
-    if (exchange->at_origin && exchange->request.credentials)
-        strings_extend(headers, exchange->request.credentials);
+    struct exchange *exchange = context;
+    exchange_record(exchange, failure);
+    route_finish(&exchange->action, reply->json, failure);
 }
 
-static void cut_short(struct exchange *exchange, const struct error *why)
+/* It does not wait for the worker, so the record has the bytes that had been reported by then. */
+static void exchange_cut_short(struct exchange *exchange, const struct error *why)
 {
-    record_egress(exchange, why);
-    exchange->action.run->parts->http->cancel(exchange->transfer);
+    exchange_record(exchange, why);
+    net_order_abandon(&exchange->order);
     action_finish(&exchange->action, why);
 }
 
-static void on_deadline(void *context, int detail)
+static void exchange_on_deadline(void *context, int detail)
 {
     (void)detail;
     struct exchange *exchange = context;
@@ -95,53 +83,74 @@ static void on_deadline(void *context, int detail)
     struct error err;
     error_format(&err, ERROR_TIMEOUT, "%s took more than %g seconds", exchange->url.host.name,
                  (double)exchange->request.total_ms / 1000);
-    cut_short(exchange, &err);
+    exchange_cut_short(exchange, &err);
 }
 
-static void perform(struct action *action)
+static bool exchange_is_for_model(const struct exchange *exchange)
 {
-    static const struct http_handlers handlers = {on_head, on_data, on_done};
-    struct exchange *exchange = action->owner;
-    struct run *run = action->run;
-    AUTO_STRINGS struct strings headers = {0};
-    gather_headers(&headers, exchange);
-    struct http_request request = exchange->request.http;
-    request.url = &exchange->url;
-    request.headers = &headers;
-    request.route = hosts_route(&exchange->check, action);
-    if (exchange->bodiless) {
-        request.method = "GET";
-        request.body = VIEW("");
-    }
-    struct error err;
-    exchange->transfer = run->parts->http->start(run->http, &request, &handlers, exchange, &err);
-    for (size_t i = 0; i < headers.count; i++)
-        memory_wipe(headers.items[i], strlen(headers.items[i]));
-    if (!exchange->transfer)
-        on_done(exchange, &err);
-    else if (exchange->request.total_ms)
-        exchange->deadline = loop_timer(run_loop(run), exchange->request.total_ms, on_deadline, exchange);
+    return (exchange->request.model || exchange->request.listed) && exchange->at_origin;
 }
 
-static void stop(struct action *action)
+/* Tells one endpoint, with one key, from any other. */
+static struct digest exchange_identify_endpoint(const struct exchange *exchange)
+{
+    AUTO_BUF struct buf text = {0};
+    url_write_origin(&text, &exchange->url);
+    if (exchange->request.credentials)
+        strings_join(&text, exchange->request.credentials, "\n");
+    struct digest digest = digest_of(buf_view(&text));
+    memory_wipe(text.data, text.len);
+    return digest;
+}
+
+static void exchange_perform(struct action *action)
+{
+    static const struct order_handlers handlers = {.done = exchange_on_done, .report = exchange_on_report};
+    struct exchange *exchange = action->owner;
+    const struct exchange_request *request = &exchange->request;
+    bool model = exchange_is_for_model(exchange);
+    const struct effect *effect = permit_effect(action->permit, model ? EFFECT_MODEL : EFFECT_HTTP);
+    cJSON *order = route_new_order("request", action, effect, NULL);
+    json_set_string(order, "method", exchange->bodiless ? "GET" : request->http.method);
+    json_set_bool(order, "bodiless", exchange->bodiless);
+    if (request->http.headers)
+        json_set_strings(order, "headers", request->http.headers);
+    if (request->credentials && exchange->at_origin)
+        json_set_strings(order, "credentials", request->credentials);
+    json_set_integer(order, "first_byte_ms", request->http.first_byte_ms);
+    json_set_integer(order, "idle_ms", request->http.idle_ms);
+    json_set_integer(order, "max_bytes", (int64_t)request->http.max_bytes);
+    json_set_bool(order, "trickles", request->http.trickles);
+    exchange->order = (struct net_order){.handlers = &handlers, .context = exchange, .for_model = model};
+    if (model) {
+        exchange->order.endpoint = exchange_identify_endpoint(exchange);
+        exchange->order.conversation = request->origin.who == BY_AGENT;
+    }
+    net_order_begin(&exchange->order, action->run);
+    net_order_give(&exchange->order, action->permit, order, exchange->bodiless ? VIEW("") : request->http.body);
+    if (request->total_ms)
+        exchange->deadline = loop_timer(run_loop(action->run), request->total_ms, exchange_on_deadline, exchange);
+}
+
+static void exchange_on_stop(struct action *action)
 {
     struct exchange *exchange = action->owner;
     struct error err;
     error_format(&err, ERROR_INTERRUPTED, "the request was interrupted");
-    cut_short(exchange, &err);
+    exchange_cut_short(exchange, &err);
 }
 
-static void submit(struct run *run, struct exchange *exchange);
+static void exchange_submit(struct run *run, struct exchange *exchange);
 
 /* As browsers do: 307 and 308 repeat the request, and the others ask for a GET in place of a POST. */
-static bool drops_body(int status, const char *method)
+static bool exchange_drops_body(int status, const char *method)
 {
     if (status == SEE_OTHER)
         return !string_equal(method, "HEAD");
     return (status == MOVED || status == FOUND) && string_equal(method, "POST");
 }
 
-static bool refuse_downgrade(struct exchange *exchange, const struct url *next, struct error *err)
+static bool exchange_refuse_downgrade(struct exchange *exchange, const struct url *next, struct error *err)
 {
     struct run *run = exchange->action.run;
     struct effect effect = {.kind = EFFECT_HTTP, .url = next};
@@ -155,11 +164,11 @@ static bool refuse_downgrade(struct exchange *exchange, const struct url *next, 
     return false;
 }
 
-static bool aim_at_redirect(struct exchange *exchange, struct error *err)
+static bool exchange_aim_at_redirect(struct exchange *exchange, struct error *err)
 {
     AUTO_FREE char *location = exchange->redirect;
     exchange->redirect = NULL;
-    exchange->bodiless = exchange->bodiless || drops_body(exchange->status, exchange->request.http.method);
+    exchange->bodiless = exchange->bodiless || exchange_drops_body(exchange->status, exchange->request.http.method);
     exchange->status = 0;
     AUTO_URL struct url next = {0};
     if (++exchange->redirects > MAX_REDIRECTS)
@@ -167,7 +176,7 @@ static bool aim_at_redirect(struct exchange *exchange, struct error *err)
     if (!url_parse(&next, view_of(location), err))
         return error_prefix(err, "%s redirected to a URL that cannot be used", exchange->url.host.name);
     if (exchange->url.secure && !next.secure)
-        return refuse_downgrade(exchange, &next, err);
+        return exchange_refuse_downgrade(exchange, &next, err);
     exchange->at_origin = exchange->at_origin && url_same_origin(&next, &exchange->url);
     url_free(&exchange->url);
     exchange->url = next;
@@ -175,14 +184,14 @@ static bool aim_at_redirect(struct exchange *exchange, struct error *err)
     return true;
 }
 
-static void finished(struct action *action, const struct error *failure)
+static void exchange_finished(struct action *action, const struct error *failure)
 {
     struct exchange *exchange = action->owner;
     struct error err;
     watch_cancel(&exchange->deadline);
     if (!failure && exchange->redirect) {
-        if (aim_at_redirect(exchange, &err)) {
-            submit(action->run, exchange);
+        if (exchange_aim_at_redirect(exchange, &err)) {
+            exchange_submit(action->run, exchange);
             return;
         }
         failure = &err;
@@ -195,7 +204,7 @@ static void finished(struct action *action, const struct error *failure)
     free(exchange);
 }
 
-static bool show(const struct action *action, size_t index, cJSON *effect)
+static bool exchange_show(const struct action *action, size_t index, cJSON *effect)
 {
     (void)index;
     const struct exchange *exchange = action->owner;
@@ -207,11 +216,12 @@ static bool show(const struct action *action, size_t index, cJSON *effect)
     return true;
 }
 
-static void submit(struct run *run, struct exchange *exchange)
+static void exchange_submit(struct run *run, struct exchange *exchange)
 {
-    static const struct action_ops ops = {.show = show, .perform = perform, .stop = stop, .finished = finished};
+    static const struct action_ops ops = {
+        .show = exchange_show, .perform = exchange_perform, .stop = exchange_on_stop, .finished = exchange_finished};
     const struct exchange_request *request = &exchange->request;
-    bool model = (exchange->request.model || exchange->request.listed) && exchange->at_origin;
+    bool model = exchange_is_for_model(exchange);
     exchange->action = (struct action){.ops = &ops,
                                        .owner = exchange,
                                        .parent = exchange->redirects ? exchange->action.number : request->parent,
@@ -237,10 +247,16 @@ void exchange_start(struct run *run, const struct exchange_request *request, con
         exchange->site = endpoint_site(request->listed);
     if (request->handle)
         *request->handle = exchange;
-    submit(run, exchange);
+    exchange_submit(run, exchange);
 }
 
 void exchange_stop(struct exchange *exchange)
 {
     action_stop(&exchange->action);
+}
+
+void exchange_pause(struct exchange *exchange, bool paused)
+{
+    if (exchange->order.order)
+        order_send(exchange->order.order, message_new(paused ? "pause" : "resume"), VIEW(""));
 }

@@ -1,19 +1,21 @@
-/* One HTTP request through the gate. The request and each redirect that follows is an action of its own, and each ends
- * in an `egress` event. Credentials go only to the origin of the first URL, and no redirect leads from https to http.
+/* One HTTP request, which a net worker makes. The request and each redirect that follows is an action of its own, and
+ * each ends in an `egress` event. Credentials go only to the origin of the first URL, and no redirect leads from https
+ * to http.
  */
 #pragma once
 
-#include "core/gate/state.h"
+#include "core/gate/run.h"
+#include "core/proto/http.h"
 
 struct exchange;
 
 /* `url` is copied; the rest is lent until `done`. */
 struct exchange_request {
     struct origin origin;
-    const char *boundary;              /* the id that `egress` names */
-    const char *model;                 /* set for a request to the model endpoint */
-    const struct endpoint *listed;     /* or, for a request for its list of models, the endpoint */
-    struct http_request http;          /* its route is filled in here */
+    const char *boundary;          /* the id that `egress` names */
+    const char *model;             /* set for a request to the model endpoint */
+    const struct endpoint *listed; /* or, for a request for its list of models, the endpoint */
+    struct http_request http;
     const struct strings *credentials; /* further headers; may be NULL */
     const struct grants *covered;      /* what the person has allowed this request alone; may be NULL */
     bool lasting;                      /* an interrupt spares it */
@@ -30,3 +32,5 @@ void exchange_start(struct run *run, const struct exchange_request *request, con
                     void *context);
 /* Cuts it short. `done` is called from within this. */
 void exchange_stop(struct exchange *exchange);
+/* Asks the worker to stop or resume reading the answer. What is on its way still arrives, and so may `done`. */
+void exchange_pause(struct exchange *exchange, bool paused);

@@ -5,30 +5,6 @@
 
 #include <string.h>
 
-static bool grant_host(struct grants *grants, const char *text, struct error *err)
-{
-    struct host host;
-    if (!host_parse(&host, view_of(text), err))
-        return error_set(err, ERROR_USAGE, "--allow-host takes HOST or HOST:PORT, with no scheme or path: %s",
-                         err->message);
-    AUTO_BUF struct buf subject = {0};
-    host_write(&subject, &host);
-    grants_add(grants, GRANT_HOST, buf_view(&subject));
-    return true;
-}
-
-bool hosts_load_grants(struct run *run, struct error *err)
-{
-    const cJSON *configured = json_get(run_config(run)->json, "hosts");
-    for (const cJSON *item = configured ? configured->child : NULL; item; item = item->next)
-        if (!grant_host(run_grants(run), item->valuestring, err))
-            return false;
-    for (size_t i = 0; i < run_options(run)->hosts.count; i++)
-        if (!grant_host(run_grants(run), run_options(run)->hosts.items[i], err))
-            return false;
-    return true;
-}
-
 /* Another name for a denied address must not get round the rule. */
 static bool policy_admits(const struct policy *policy, const struct address *address, struct ruling *why)
 {

@@ -18,8 +18,6 @@ struct host_check {
     struct ruling why;
 };
 
-/* Grants the hosts that the config and --allow-host name. */
-MUST_USE bool hosts_load_grants(struct run *run, struct error *err);
 /* The way to the URL of the action's first effect. For a tunnel, set that URL's `secure`. */
 struct http_route hosts_route(struct host_check *check, struct action *action);
 /* Adds `via` to an `egress` event if a company proxy carried the connection. */

@@ -1,7 +1,6 @@
 #include "core/gate/network/web.h"
 
 #include "core/gate/network/exchange.h"
-#include "core/gate/state.h"
 
 #include <stdlib.h>
 
@@ -18,7 +17,7 @@ struct fetch {
     struct buf body;
 };
 
-static void on_head(void *context, const struct http_head *head)
+static void web_on_head(void *context, const struct http_head *head)
 {
     struct fetch *fetch = context;
     struct view coding = view_of(json_text(head->headers, "content-encoding"));
@@ -27,13 +26,13 @@ static void on_head(void *context, const struct http_head *head)
     buf_append(&fetch->type, view_of(json_text(head->headers, "content-type")));
 }
 
-static void on_data(void *context, struct view bytes)
+static void web_on_data(void *context, struct view bytes)
 {
     struct fetch *fetch = context;
     buf_append(&fetch->body, bytes);
 }
 
-static void reply_with_page(const struct fetch *fetch)
+static void web_reply_with_page(const struct fetch *fetch)
 {
     cJSON *fields = json_new_object();
     json_set_integer(fields, "status", fetch->status);
@@ -42,7 +41,7 @@ static void reply_with_page(const struct fetch *fetch)
     request_reply(fetch->request, NULL, fields, buf_view(&fetch->body));
 }
 
-static void on_done(void *context, const struct error *failure)
+static void web_on_done(void *context, const struct error *failure)
 {
     struct fetch *fetch = context;
     struct error err;
@@ -53,7 +52,7 @@ static void on_done(void *context, const struct error *failure)
     if (failure)
         request_refuse(fetch->request, failure);
     else
-        reply_with_page(fetch);
+        web_reply_with_page(fetch);
     strings_free(&fetch->headers);
     buf_free(&fetch->type);
     buf_free(&fetch->url);
@@ -61,7 +60,7 @@ static void on_done(void *context, const struct error *failure)
     free(fetch);
 }
 
-static bool parse_address(struct url *url, struct view text, struct error *err)
+static bool web_parse_address(struct url *url, struct view text, struct error *err)
 {
     if (text.len > MAX_URL)
         return error_set(err, ERROR_INVALID, "the URL is longer than %d bytes", MAX_URL);
@@ -71,10 +70,10 @@ static bool parse_address(struct url *url, struct view text, struct error *err)
 void web_serve_fetch(struct request *request)
 {
     struct run *run = request_run(request);
-    static const struct http_handlers handlers = {on_head, on_data, on_done};
+    static const struct http_handlers handlers = {.head = web_on_head, .data = web_on_data, .done = web_on_done};
     AUTO_URL struct url url = {0};
     struct error err;
-    if (!parse_address(&url, view_of(json_text(request_json(request), "url")), &err)) {
+    if (!web_parse_address(&url, view_of(json_text(request_json(request), "url")), &err)) {
         request_refuse(request, &err);
         return;
     }

@@ -78,8 +78,12 @@ static void openings_add_route(cJSON *list, const struct run *run)
         openings_add(list, (struct opening){"provider_http", proxies[i].key, "environment", carries, blocked},
                      buf_view(&origin));
     }
+    const struct authorities named = authorities_from_environment();
     AUTO_STRINGS struct strings authorities = {0};
-    run->parts->http->list_authorities(&authorities);
+    if (named.file)
+        strings_add(&authorities, named.file);
+    if (named.folder)
+        strings_add(&authorities, named.folder);
     openings_add_each(list, (struct opening){"provider_http", "authorities", "environment", trusted, blocked},
                       &authorities);
 }

@@ -199,7 +199,8 @@ void provider_probe_start(struct run *run, probes_done *done, void *context)
     struct provider_probe *probe = memory_new(1, sizeof *probe);
     /* Headless, so that what would ask is refused. */
     *probe = (struct provider_probe){.owner = run, .done = done, .context = context, .options.command = COMMAND_RUN};
-    probe->run = (struct run){.parts = run->parts, .options = &probe->options, .loop = run->loop, .http = run->http};
+    probe->run = (struct run){
+        .parts = run->parts, .options = &probe->options, .loop = run->loop, .helpers = (char *)run_helpers(run)};
     startup_begin(&probe->run);
     run->probing.provider = probe;
     if (set_up(probe, &probe->failure))

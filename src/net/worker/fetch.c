@@ -1,0 +1,161 @@
+#include "net/worker/fetch.h"
+
+#include "net/http/client.h"
+#include "net/worker/admission.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_BACKLOG KIB(256)
+
+struct fetch {
+    struct net *net;
+    struct fetch *next;
+    struct task *task;
+    struct admission admission;
+    struct transfer *transfer;
+    struct http_totals reported;
+    bool redirected; /* so its body is read and dropped */
+    bool paused;     /* by the gate */
+};
+
+static void fetch_report(struct fetch *fetch, cJSON *report, struct view body)
+{
+    fetch->reported = http_client.totals(fetch->transfer);
+    admission_describe(report, &fetch->admission, fetch->reported);
+    task_report(fetch->task, report, body);
+}
+
+static void fetch_pace(struct fetch *fetch)
+{
+    http_client.pause(fetch->transfer, fetch->paused || peer_backlog(service_peer(fetch->net->service)) > MAX_BACKLOG);
+}
+
+static void fetch_on_head(void *context, const struct http_head *head)
+{
+    struct fetch *fetch = context;
+    cJSON *report = message_new("head");
+    json_set_integer(report, "status", head->status);
+    json_set(report, "headers", json_copy(head->headers));
+    json_set_string(report, "redirect", head->redirect);
+    fetch->redirected = head->redirect != NULL;
+    fetch_report(fetch, report, VIEW(""));
+}
+
+static void fetch_on_data(void *context, struct view bytes)
+{
+    struct fetch *fetch = context;
+    if (fetch->redirected)
+        return;
+    fetch_report(fetch, message_new("data"), bytes);
+    fetch_pace(fetch);
+}
+
+/* The gate must know what has left even if it stops the request, or this process dies. */
+static void fetch_on_progress(void *context)
+{
+    struct fetch *fetch = context;
+    if (http_client.totals(fetch->transfer).sent > fetch->reported.sent)
+        fetch_report(fetch, message_new("progress"), VIEW(""));
+}
+
+static void fetch_on_done(void *context, const struct error *failure)
+{
+    AUTO_FREE struct fetch *fetch = context;
+    cJSON *fields = json_new_object();
+    if (fetch->transfer)
+        fetch->reported = http_client.totals(fetch->transfer);
+    admission_describe(fields, &fetch->admission, fetch->reported);
+    task_reply(fetch->task, failure, fields, VIEW(""));
+    struct fetch **link = &fetch->net->fetches;
+    while (*link != fetch)
+        link = &(*link)->next;
+    *link = fetch->next;
+    admission_free(&fetch->admission);
+}
+
+static void fetch_on_message(void *context, struct message *message)
+{
+    struct fetch *fetch = context;
+    if (!message_is(message, "cancel")) {
+        fetch->paused = message_is(message, "pause");
+        fetch_pace(fetch);
+        return;
+    }
+    http_client.cancel(fetch->transfer);
+    fetch->transfer = NULL;
+    fetch_on_done(fetch, &(struct error){ERROR_INTERRUPTED, "the request was interrupted"});
+}
+
+/* A request that a redirect has turned into a GET loses the headers that described its body. */
+static void fetch_gather_headers(struct strings *headers, const cJSON *order)
+{
+    AUTO_STRINGS struct strings given = {0};
+    json_strings(&given, order, "headers");
+    for (size_t i = 0; i < given.count; i++) {
+        struct view start = view_slice(view_of(given.items[i]), 0, strlen("content-"));
+        if (!json_true(order, "bodiless") || !view_is_caseless(start, "content-"))
+            strings_add(headers, given.items[i]);
+    }
+    json_strings(headers, order, "credentials");
+}
+
+static bool fetch_keep_to_endpoint(struct net *net, const struct url *url, struct error *err)
+{
+    if (!net->endpoint.host.name[0])
+        net->endpoint = (struct url){.secure = url->secure, .host = url->host};
+    return url_same_origin(&net->endpoint, url) ||
+           error_set(err, ERROR_DENIED, "the model's network process serves one endpoint, and this is another");
+}
+
+static bool fetch_start(struct fetch *fetch, struct message *order, bool for_model, struct error *err)
+{
+    static const struct http_handlers handlers = {.head = fetch_on_head, .data = fetch_on_data, .done = fetch_on_done};
+    struct admission *admission = &fetch->admission;
+    if (!admission_read(admission, order, err) ||
+        (for_model && !fetch_keep_to_endpoint(fetch->net, &admission->url, err)))
+        return false;
+    AUTO_STRINGS struct strings headers = {0};
+    fetch_gather_headers(&headers, admission->order);
+    struct http_request request = {.method = json_text(admission->order, "method"),
+                                   .url = &admission->url,
+                                   .headers = &headers,
+                                   .body = buf_view(&order->body),
+                                   .first_byte_ms = json_integer(admission->order, "first_byte_ms", 0),
+                                   .idle_ms = json_integer(admission->order, "idle_ms", 0),
+                                   .max_bytes = (size_t)json_integer(admission->order, "max_bytes", 0),
+                                   .trickles = json_true(admission->order, "trickles"),
+                                   .route = admission_route(admission),
+                                   .progress = fetch_on_progress};
+    request.route.shared = for_model;
+    fetch->transfer = http_client.start(fetch->net->http, &request, &handlers, fetch, err);
+    return fetch->transfer != NULL;
+}
+
+static void fetch_serve(struct net *net, struct task *task, struct message *order, bool for_model)
+{
+    struct fetch *fetch = memory_new(1, sizeof *fetch);
+    *fetch = (struct fetch){.net = net, .next = net->fetches, .task = task};
+    net->fetches = fetch;
+    struct error err;
+    if (fetch_start(fetch, order, for_model, &err))
+        task_listen(task, fetch_on_message, fetch);
+    else
+        fetch_on_done(fetch, &err);
+}
+
+void fetch_serve_web(void *net, struct task *task, struct message *order)
+{
+    fetch_serve(net, task, order, false);
+}
+
+void fetch_serve_model(void *net, struct task *task, struct message *order)
+{
+    fetch_serve(net, task, order, true);
+}
+
+void fetch_resume_all(void *net)
+{
+    for (struct fetch *fetch = ((struct net *)net)->fetches; fetch; fetch = fetch->next)
+        fetch_pace(fetch);
+}
