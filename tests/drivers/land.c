@@ -62,11 +62,13 @@ int main(int count, char **arguments)
         return STATUS_USAGE;
     AUTO_FREE char *journals = path_join(arguments[2], "landings");
     AUTO_FREE char *keep = path_join(arguments[2], "objects");
+    AUTO_FREE char *staging = path_join(arguments[2], "staging");
     struct workspace *workspace = NULL;
     struct error err = {0};
     bool done =
         workspace_files.open(&workspace, arguments[1], NULL, &err) &&
-        (count > 3 ? land(workspace, &(struct landing_setup){.journals = journals, .keep = keep}, arguments[3], &err)
+        (count > 3 ? land(workspace, &(struct landing_setup){.journals = journals, .keep = keep, .staging = staging},
+                          arguments[3], &err)
                    : workspace_files.recover(workspace, journals, print_recovery, NULL, &err));
     workspace_files.close(workspace);
     if (!done)

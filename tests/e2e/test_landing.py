@@ -64,11 +64,15 @@ def survey(folder):
 class Site:
     """A workspace, an upper folder and a state folder, in memory so that syncs cost nothing."""
 
-    def __init__(self, top, before=BEFORE, after=AFTER):
+    def __init__(self, top, before=BEFORE, after=AFTER, staged=True):
         self.top = Path(tempfile.mkdtemp(dir=top))
         self.work, self.upper, self.state, self.log = (self.top / name for name in ("work", "upper", "state", "log"))
         self.names = b"".join(os.fsencode(name) + b"\0" for name in {**before, **after}
                               if before.get(name) != after.get(name))
+        self.state.mkdir()
+        if not staged:
+            # With a file in its place there is no staging folder, so spare names are in the work tree.
+            (self.state / "staging").touch()
         build(self.work, before)
         build(self.upper, after)
         for path in self.upper.rglob("*"):
@@ -107,7 +111,7 @@ class Site:
         assert done.returncode == 0, done.stderr
         assert tree in (BEFORE, AFTER)
         assert done.stdout in (b"", b"completed\n" if tree == AFTER else b"rolled_back\n")
-        assert not list(self.state.glob("landings/*"))
+        assert not list(self.state.glob("landings/*")) and not list(self.state.glob("staging/*"))
         kept = list(self.state.glob("objects/*"))
         assert all(hashlib.sha256(path.read_bytes()).hexdigest() == path.name for path in kept)
         assert all(path.stat().st_nlink == 1 for path in kept)
@@ -123,8 +127,8 @@ def top():
     remove_tree(folder)
 
 
-def landing_points(top, *faults):
-    site = Site(top)
+def landing_points(top, *faults, staged=True):
+    site = Site(top, staged=staged)
     assert site.land(*faults).returncode == 0
     points = site.points()
     assert site.settled()
@@ -136,13 +140,14 @@ def last_move(top):
 
 
 # As on NFS, where a swap takes three plain renames.
-@pytest.mark.parametrize("setting", [[], [("error=EINVAL", "renameat2", "1+")]], ids=["swaps", "plain renames"])
-def test_a_kill_at_any_step_leaves_all_or_nothing(top, setting):
+@pytest.mark.parametrize("setting, staged", [([], True), ([], False), ([("error=EINVAL", "renameat2", "1+")], True)],
+                         ids=["swaps", "no staging folder", "plain renames"])
+def test_a_kill_at_any_step_leaves_all_or_nothing(top, setting, staged):
     outcomes, torn = [], 0
-    for point in landing_points(top, *setting):
+    for point in landing_points(top, *setting, staged=staged):
         if setting and point[0] != "renameat":
             continue
-        site = Site(top)
+        site = Site(top, staged=staged)
         assert site.land(*setting, (KILL, *point)).returncode == -signal.SIGKILL
         torn += survey(site.work) not in (BEFORE, AFTER)
         outcomes.append(site.settled())
@@ -164,7 +169,7 @@ def test_a_full_disk_at_any_step_leaves_all_or_nothing(top, lasting):
 @pytest.mark.parametrize("fault", [KILL, FULL])
 @pytest.mark.parametrize("phase", ["staging", "moving", "tidying"])
 def test_recovery_survives_the_same_faults(top, phase, fault):
-    stop = {"staging": ("mkdirat", 2), "moving": last_move(top), "tidying": ("unlinkat", 1)}[phase]
+    stop = {"staging": ("mkdirat", 3), "moving": last_move(top), "tidying": ("unlinkat", 1)}[phase]
 
     def crashed():
         site = Site(top)
@@ -192,6 +197,16 @@ def test_recovery_never_overwrites_later_work(top):
     assert {name: tree.pop(name)[0] for name in mine} == mine
     assert told.startswith("rolled_back\n") and all(f"\n{name.split('/')[0]}\n" in told for name in mine)
     assert {re.sub(r"\.before-.*", "", name): entry for name, entry in tree.items()} == {**BEFORE, "empty": 0o777}
+
+
+def test_a_journal_of_version_1_still_recovers(top):
+    site = Site(top, staged=False)
+    site.land((KILL, *last_move(top)))
+    journal, = (site.state / "landings").iterdir()
+    first = re.sub(r"(?m)^(step .*) \S+$", r"\1", journal.read_text())
+    journal.write_text(first.replace("holdfast-landing 2", "holdfast-landing 1"))
+    assert survey(site.work) not in (BEFORE, AFTER)
+    assert not site.settled()
 
 
 def test_a_live_landing_is_left_alone(top):
@@ -265,7 +280,7 @@ def test_the_next_start_recovers_and_says_so(world, model, first):
 def test_a_journal_of_another_version_is_reported_and_kept(world, model):
     crash_in(world)
     journal, = (world.state / "landings").iterdir()
-    journal.write_text(journal.read_text().replace("holdfast-landing 1", "holdfast-landing 2"))
+    journal.write_text(journal.read_text().replace("holdfast-landing 2", "holdfast-landing 3"))
     model.script(say("Done."))
     run = world.run(model, status=0)
     assert any(f"{journal} is not a journal of this version" in each["message"] for each in run.all("notice"))

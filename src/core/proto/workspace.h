@@ -56,6 +56,9 @@ struct landing_setup {
     const char *keep;     /* old content goes into this folder, named by digest; NULL keeps none */
     /* Unless NULL, gets a sentence for each thing that landed otherwise than the person would expect. */
     struct strings *remarks;
+    /* Spare names go into this folder, or else into the git directory, if a rename can reach either. With NULL they
+     * stay beside their files. */
+    const char *staging;
 };
 
 enum side { SIDE_BEFORE, SIDE_AFTER };
@@ -65,6 +68,7 @@ struct recovery {
     bool completed;           /* otherwise it was rolled back */
     size_t count;             /* how many changes it had */
     struct strings conflicts; /* paths that were changed since, and were left as they are */
+    uint64_t token;           /* tells it from other landings */
 };
 
 /* Returns whether it has been put on record. If not, the next recovery reports it again. */

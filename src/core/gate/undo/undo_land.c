@@ -99,7 +99,8 @@ static void keep_bases(struct undo_sizes *copied, const struct undo_store *store
 bool undo_land(struct run *run, const struct undo_store *store, const struct undo_landing *landing, struct error *err)
 {
     const struct undo_record change = {.kind = UNDO_CHANGE, .step = landing->step, .by_tool = landing->by_tool};
-    const struct landing_setup setup = {run_folders(run)->landings, store->objects, landing->remarks};
+    AUTO_FREE char *staging = string_format("%s/staging", run_folders(run)->state);
+    const struct landing_setup setup = {run_folders(run)->landings, store->objects, landing->remarks, staging};
     CLEANUP(undo_record_free)
     struct undo_record record = record_new(run, landing->restoration ? landing->restoration : &change);
     add_entries(run, &record, landing);

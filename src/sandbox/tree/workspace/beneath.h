@@ -34,6 +34,8 @@ struct timespec status_modified(const struct stat *status);
 int64_t status_modified_ns(const struct stat *status);
 /* Whether `fd` is on a file system that this machine alone writes, by its own clock. */
 bool beneath_is_local(int fd);
+/* Whether what is made in one of these folders can be renamed into the other, and is stored as if made there. */
+bool beneath_can_exchange(int folder, int other);
 /* Syncs the whole file system that holds `fd`. */
 MUST_USE bool beneath_sync_all(int fd);
 /* Takes an overlay's bookkeeping and any capabilities off a file. False if some may remain. */

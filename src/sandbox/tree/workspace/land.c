@@ -7,8 +7,8 @@
 #include "sandbox/tree/workspace/refill.h"
 #include "sandbox/tree/workspace/stage.h"
 
-static void choose_kept(struct steps *steps, const struct scheduled *items, size_t count,
-                        const struct landing_setup *setup)
+static void land_choose_kept(struct steps *steps, const struct scheduled *items, size_t count,
+                             const struct landing_setup *setup)
 {
     for (const struct scheduled *item = items; setup->keep && item < items + count; item++) {
         const struct node *old = &item->change->before;
@@ -20,7 +20,7 @@ static void choose_kept(struct steps *steps, const struct scheduled *items, size
     }
 }
 
-static bool stage_arrival(struct steps *steps, const struct scheduled *item, struct error *err)
+static bool land_stage_arrival(struct steps *steps, const struct scheduled *item, struct error *err)
 {
     struct step *step = &steps->items[item->arrival];
     if (step->kind == STEP_FOLDER)
@@ -28,14 +28,14 @@ static bool stage_arrival(struct steps *steps, const struct scheduled *item, str
     return stage_content(step, item->change, !steps_are_many(steps), err);
 }
 
-static bool stage(struct steps *steps, const struct scheduled *items, size_t count, struct error *err)
+static bool land_stage(struct steps *steps, const struct scheduled *items, size_t count, struct error *err)
 {
     if (steps->keep && !folder_create(steps->keep, err))
         return false;
     for (const struct scheduled *item = items; item < items + count; item++) {
         if (item->departure != NOT_FOUND && steps->items[item->departure].kept.hex[0] && !keep_old(steps, item, err))
             return false;
-        if (item->arrival != NOT_FOUND && !stage_arrival(steps, item, err))
+        if (item->arrival != NOT_FOUND && !land_stage_arrival(steps, item, err))
             return false;
     }
     /* The missing parents, which no change names. */
@@ -46,47 +46,53 @@ static bool stage(struct steps *steps, const struct scheduled *items, size_t cou
 }
 
 /* Each phase is recorded only when the work before it is on disk. */
-static bool commit(struct ledger *ledger, const struct scheduled *items, size_t count, struct error *err)
+static bool land_commit(struct landing_journal *journal, const struct scheduled *items, size_t count, struct error *err)
 {
-    struct steps *steps = &ledger->steps;
-    return stage(steps, items, count, err) && steps_sync(steps, err) && ledger_advance(ledger, err) &&
-           steps_take(steps, err) && steps_sync(steps, err) && ledger_advance(ledger, err);
+    struct steps *steps = &journal->steps;
+    return land_stage(steps, items, count, err) && steps_sync(steps, err) && landing_journal_advance(journal, err) &&
+           steps_take(steps, err) && steps_sync(steps, err) && landing_journal_advance(journal, err);
 }
 
 /* Every move changes a folder's time, so these come last, and with them the files that only got a time or a mode. Those
  * keep their inode, owner and attributes. A time that cannot be set is no reason to take a landing back. */
-static void set_times(const struct scheduled *items, size_t count)
+static void land_set_times(const struct scheduled *items, size_t count)
 {
     for (const struct scheduled *item = items; item < items + count; item++)
         if (item->change->after.kind == NODE_FOLDER || item->stays)
-            (void)!stage_time(item->root, item->change->place.relative, item->change);
+            (void)!stage_time(&(struct step){.root = item->root}, item->change->place.relative, item->change);
 }
 
 bool workspace_land(struct workspace *workspace, const struct changes *changes, const struct landing_setup *setup,
                     struct error *err)
 {
-    CLEANUP(ledger_close) struct ledger ledger = {.change_count = changes->count};
+    CLEANUP(landing_journal_close)
+    struct landing_journal journal = {.change_count = changes->count, .steps.lister = workspace->lister};
     AUTO_FREE struct scheduled *items = memory_new(changes->count + 1, sizeof *items);
-    random_fill(&ledger.steps.token, sizeof ledger.steps.token);
-    if (!workspace_check_unmoved(workspace, err) || !schedule_changes(&ledger.steps, items, workspace, changes, err))
+    random_fill(&journal.steps.token, sizeof journal.steps.token);
+    if (!workspace_check_unmoved(workspace, err))
         return false;
+    staging_open(&journal.steps.staging, setup->staging, &workspace->layout, changes);
+    if (!schedule_changes(&journal.steps, items, workspace, changes, err)) {
+        staging_tidy(&journal.steps.staging, journal.steps.token);
+        return false;
+    }
     refill_choose(items, changes->count, &workspace->layout);
-    choose_kept(&ledger.steps, items, changes->count, setup);
+    land_choose_kept(&journal.steps, items, changes->count, setup);
     /* Once the journal says so the landing has happened, whatever fails afterwards. */
-    bool landed = !ledger.steps.count ||
-                  (ledger_begin(&ledger, setup->journals, &workspace->layout, err) &&
-                   commit(&ledger, items, changes->count, err)) ||
-                  ledger.phase == PHASE_DONE;
+    bool landed = !journal.steps.count ||
+                  (landing_journal_begin(&journal, setup->journals, &workspace->layout, err) &&
+                   land_commit(&journal, items, changes->count, err)) ||
+                  journal.phase == PHASE_DONE;
     if (landed)
-        refill_all(&ledger.steps, items, changes->count, setup->remarks);
+        refill_all(&journal.steps, items, changes->count, setup->remarks);
     struct error trouble;
-    if (recover_settle(&ledger, &trouble))
-        ledger_remove(&ledger);
+    if (recover_settle(&journal, &trouble))
+        landing_journal_remove(&journal);
     else if (!landed)
         error_format_prefix(err, "part of the change may remain until Holdfast next starts here (%s)", trouble.message);
     if (landed)
-        set_times(items, changes->count);
-    else if (ledger.conflicts.count)
-        error_format_prefix(err, "%s was changed meanwhile and is left as it is", ledger.conflicts.items[0]);
+        land_set_times(items, changes->count);
+    else if (journal.conflicts.count)
+        error_format_prefix(err, "%s was changed meanwhile and is left as it is", journal.conflicts.items[0]);
     return landed;
 }

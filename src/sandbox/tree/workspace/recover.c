@@ -7,31 +7,40 @@
 #include <errno.h>
 #include <fcntl.h>
 
-bool recover_settle(struct ledger *ledger, struct error *err)
+static bool recover_empty_spares(struct landing_journal *journal, struct error *err)
 {
-    if (ledger->phase == PHASE_BEGUN)
+    if (journal->phase == PHASE_BEGUN)
         return true;
-    if (ledger->phase != PHASE_DONE && !keep_abandon(&ledger->steps, err))
+    if (journal->phase != PHASE_DONE && !keep_abandon(&journal->steps, err))
         return false;
-    if (ledger->phase == PHASE_STAGED)
-        return steps_roll_back(&ledger->steps, &ledger->conflicts, err);
-    return steps_clear(&ledger->steps, err);
+    if (journal->phase == PHASE_STAGED)
+        return steps_roll_back(&journal->steps, &journal->conflicts, err);
+    return steps_clear(&journal->steps, err);
+}
+
+bool recover_settle(struct landing_journal *journal, struct error *err)
+{
+    if (!recover_empty_spares(journal, err))
+        return false;
+    staging_tidy(&journal->steps.staging, journal->steps.token);
+    return true;
 }
 
 static bool recover_one(const char *path, recovery_report *report, void *context, struct error *err)
 {
-    CLEANUP(ledger_close) struct ledger ledger = {0};
-    if (!ledger_adopt(&ledger, path, err))
+    CLEANUP(landing_journal_close) struct landing_journal journal = {0};
+    if (!landing_journal_adopt(&journal, path, err))
         return false;
-    if (ledger.phase != PHASE_BEGUN) {
-        if (!ledger.repaired && !recover_settle(&ledger, err))
+    if (journal.phase != PHASE_BEGUN) {
+        if (!journal.repaired && !recover_settle(&journal, err))
             return false;
-        if (!ledger.repaired)
-            ledger_note_repair(&ledger);
-        if (!report(context, &(struct recovery){ledger.phase == PHASE_DONE, ledger.change_count, ledger.conflicts}))
+        if (!journal.repaired)
+            landing_journal_note_repair(&journal);
+        if (!report(context, &(struct recovery){journal.phase == PHASE_DONE, journal.change_count, journal.conflicts,
+                                                journal.steps.token}))
             return true;
     }
-    ledger_remove(&ledger);
+    landing_journal_remove(&journal);
     return true;
 }
 
@@ -39,7 +48,7 @@ static bool recover_one(const char *path, recovery_report *report, void *context
 static bool concerns(const char *name, const char *work_tree)
 {
     for (struct view folder = view_of(work_tree); folder.len; folder.len = path_parent_length(folder)) {
-        AUTO_FREE char *prefix = ledger_prefix(folder);
+        AUTO_FREE char *prefix = landing_journal_prefix(folder);
         if (string_starts(name, prefix))
             return true;
     }

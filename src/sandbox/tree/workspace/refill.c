@@ -51,7 +51,7 @@ static bool refill_write(const struct step *step)
     const char *spare;
     struct stat old;
     struct stat wanted;
-    AUTO_FD int parent = beneath_parent(step->root->fd, step->spare, &spare);
+    AUTO_FD int parent = step_parent(step, step->spare, &spare);
     AUTO_FD int new_file = beneath_open(step->root->fd, step->path, 0);
     AUTO_FD int old_file = openat(parent, spare, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     return new_file >= 0 && old_file >= 0 && fstat(old_file, &old) == 0 && fstat(new_file, &wanted) == 0 &&
@@ -65,7 +65,7 @@ static bool refill_one(const struct step *step)
         return false;
     const char *spare;
     struct stat moved;
-    AUTO_FD int parent = beneath_parent(step->root->fd, step->spare, &spare);
+    AUTO_FD int parent = step_parent(step, step->spare, &spare);
     if (step_look(step, step->spare, &moved) && status_identity(&moved) == step->staged &&
         holders_ask_kernel(parent, spare) != WRITERS_SOME)
         return true;
@@ -84,21 +84,22 @@ static bool refill_changed_hands(const struct step *step, const struct scheduled
 
 /* A shell reads its script as it goes, so a file that is being read keeps its old content, at the price of its owner.
  */
-static bool refill_is_being_read(const struct scheduled *item, struct map *open_files)
+static bool refill_is_being_read(const struct scheduled *item, struct map *open_files, int lister)
 {
-    if (!open_files->count)
-        holders_list_open(open_files, false);
+    if (!open_files->count && !holders_ask_lister(lister, open_files, false))
+        return true;
     return holders_include(open_files, &item->seen);
 }
 
 /* Returns the end of a sentence about what the file has lost, or NULL. */
-static const char *refill_item(const struct step *step, const struct scheduled *item, struct map *open_files)
+static const char *refill_item(const struct steps *steps, const struct scheduled *item, struct map *open_files)
 {
+    const struct step *step = &steps->items[item->departure];
     if (item->mounted && !(item->refill && refill_one(step)))
         return "is mounted by itself elsewhere, as in a container, and that mount does not show this change until it "
                "is made again";
     if (!item->mounted && refill_changed_hands(step, item) &&
-        !(item->refill && !refill_is_being_read(item, open_files) && refill_one(step)))
+        !(item->refill && !refill_is_being_read(item, open_files, steps->lister) && refill_one(step)))
         return "could not keep its owner and group";
     if (S_ISREG(item->seen.st_mode) && (item->seen.st_mode & (S_ISUID | S_ISGID)) &&
         item->change->after.kind == NODE_FILE)
@@ -110,8 +111,7 @@ void refill_all(const struct steps *steps, const struct scheduled *items, size_t
 {
     struct map open_files = {0};
     for (const struct scheduled *item = items; item < items + count; item++) {
-        const char *loss =
-            item->departure == NOT_FOUND ? NULL : refill_item(&steps->items[item->departure], item, &open_files);
+        const char *loss = item->departure == NOT_FOUND ? NULL : refill_item(steps, item, &open_files);
         if (loss && remarks && remarks->count < MAX_REMARKS)
             strings_take(remarks, string_format("%s %s.", item->change->place.name, loss));
     }

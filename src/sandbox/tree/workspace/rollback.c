@@ -15,7 +15,7 @@ struct rollback {
     struct strings *conflicts;
 };
 
-static enum sight look(const struct step *step, const char *name)
+static enum sight rollback_look(const struct step *step, const char *name)
 {
     struct stat status;
     if (!step_look(step, name, &status))
@@ -25,78 +25,78 @@ static enum sight look(const struct step *step, const char *name)
     return S_ISDIR(status.st_mode) ? SIGHT_FOLDER : SIGHT_OTHER;
 }
 
-static bool note_conflict(const struct rollback *rollback, const struct step *step)
+static bool rollback_note_conflict(const struct rollback *rollback, const struct step *step)
 {
     strings_take(rollback->conflicts, path_join(step->root->prefix, step->path));
     return true;
 }
 
-static bool is_in_the_way(void)
+static bool rollback_is_in_the_way(void)
 {
     return errno == EEXIST || errno == ENOTEMPTY || errno_means_absent();
 }
 
 /* Empties a spare name. What is there may be the only copy of someone's work, unless it is the landing's own. */
-static bool vacate(const struct rollback *rollback, const struct step *step, const char *spare)
+static bool rollback_vacate(const struct rollback *rollback, const struct step *step, const char *spare)
 {
-    enum sight sight = look(step, spare);
+    enum sight sight = rollback_look(step, spare);
     if (sight == SIGHT_FAILED || sight == SIGHT_NOTHING)
         return sight == SIGHT_NOTHING;
     if (sight != SIGHT_OTHER && step_remove(step, spare))
         return true;
-    if (sight != SIGHT_OTHER && !is_in_the_way())
+    if (sight != SIGHT_OTHER && !rollback_is_in_the_way())
         return false;
     const char *slash = strrchr(step->path, '/');
     const char *leaf = slash ? slash + 1 : step->path;
     size_t length = size_min(strlen(leaf), MAX_RESCUED_NAME);
     while (length && (leaf[length] & 0xc0) == 0x80)
         length--;
-    AUTO_FREE char *folder = view_copy((struct view){spare, path_parent_length(view_of(spare))});
     AUTO_FREE char *name = string_format("%.*s.before-%08" PRIx32 "-%zu", (int)length, leaf,
                                          (uint32_t)rollback->steps->token, (size_t)(step - rollback->steps->items));
-    AUTO_FREE char *rescued = path_join(folder, name);
-    return step_rename(step, spare, rescued, RENAME_TO_VACANT) && note_conflict(rollback, step);
+    AUTO_FREE char *rescued = path_join(step->refuge ? step->refuge : "", name);
+    return step_rename(step, spare, rescued, RENAME_TO_VACANT) && rollback_note_conflict(rollback, step);
 }
 
 /* Where a swap takes three renames, it may have stopped after the first or the second. */
-static bool settle_swap(const struct rollback *rollback, const struct step *step)
+static bool rollback_settle_swap(const struct rollback *rollback, const struct step *step)
 {
     AUTO_FREE char *third = string_format("%s~", step->spare);
-    enum sight sight = look(step, third);
+    enum sight sight = rollback_look(step, third);
     if (sight == SIGHT_FAILED || sight == SIGHT_NOTHING)
         return sight == SIGHT_NOTHING;
-    const char *home = look(step, step->spare) == SIGHT_NOTHING ? step->spare : step->path;
-    return step_rename(step, third, home, RENAME_TO_VACANT) || (is_in_the_way() && vacate(rollback, step, third));
+    const char *home = rollback_look(step, step->spare) == SIGHT_NOTHING ? step->spare : step->path;
+    return step_rename(step, third, home, RENAME_TO_VACANT) ||
+           (rollback_is_in_the_way() && rollback_vacate(rollback, step, third));
 }
 
-static bool undo_swap(const struct rollback *rollback, const struct step *step)
+static bool rollback_undo_swap(const struct rollback *rollback, const struct step *step)
 {
-    if (!settle_swap(rollback, step))
+    if (!rollback_settle_swap(rollback, step))
         return false;
-    enum sight spare = look(step, step->spare);
+    enum sight spare = rollback_look(step, step->spare);
     if (spare != SIGHT_OTHER && spare != SIGHT_FOLDER)
         return spare != SIGHT_FAILED;
-    enum sight there = look(step, step->path);
+    enum sight there = rollback_look(step, step->path);
     return there == SIGHT_STAGED ? step_rename(step, step->spare, step->path, RENAME_SWAPPING) : there != SIGHT_FAILED;
 }
 
-static bool undo_arrival(const struct rollback *rollback, const struct step *step)
+static bool rollback_undo_arrival(const struct rollback *rollback, const struct step *step)
 {
-    enum sight spare = look(step, step->spare);
+    enum sight spare = rollback_look(step, step->spare);
     if (spare != SIGHT_NOTHING)
         return spare != SIGHT_FAILED;
-    enum sight there = look(step, step->path);
+    enum sight there = rollback_look(step, step->path);
     if (there == SIGHT_STAGED && step->kind == STEP_FOLDER)
-        return step_remove(step, step->path) || (is_in_the_way() && note_conflict(rollback, step));
+        return step_remove(step, step->path) || (rollback_is_in_the_way() && rollback_note_conflict(rollback, step));
     if (there == SIGHT_STAGED)
         return step_rename(step, step->path, step->spare, RENAME_TO_VACANT);
     /* A thing of the other kind is what an earlier attempt has put back. */
     if (there == (step->kind == STEP_FOLDER ? SIGHT_FOLDER : SIGHT_OTHER))
-        return note_conflict(rollback, step);
+        return rollback_note_conflict(rollback, step);
     return there != SIGHT_FAILED;
 }
 
-static bool undo_mode(const struct step *step)
+static bool rollback_undo_mode(const struct step *step)
 {
     struct stat status;
     /* Below a folder that is still closed, no step has been taken. */
@@ -106,19 +106,19 @@ static bool undo_mode(const struct step *step)
     return !alone || (status.st_mode & 0777) != step->mode || step_set_mode(step, step->old_mode);
 }
 
-static bool undo(const struct rollback *rollback, const struct step *step)
+static bool rollback_undo(const struct rollback *rollback, const struct step *step)
 {
     switch (step->kind) {
     case STEP_WITHDRAW:
-        return look(step, step->spare) == SIGHT_NOTHING ||
-               step_rename(step, step->spare, step->path, RENAME_TO_VACANT) || is_in_the_way();
+        return rollback_look(step, step->spare) == SIGHT_NOTHING ||
+               step_rename(step, step->spare, step->path, RENAME_TO_VACANT) || rollback_is_in_the_way();
     case STEP_SWAP:
-        return undo_swap(rollback, step);
+        return rollback_undo_swap(rollback, step);
     case STEP_PLACE:
     case STEP_FOLDER:
-        return undo_arrival(rollback, step);
+        return rollback_undo_arrival(rollback, step);
     case STEP_MODE:
-        return undo_mode(step);
+        return rollback_undo_mode(step);
     }
     return false;
 }
@@ -128,12 +128,12 @@ bool steps_roll_back(const struct steps *steps, struct strings *conflicts, struc
     const struct rollback rollback = {steps, conflicts};
     /* On a full disk, putting a name back may need the room that the unused new content takes. */
     for (const struct step *step = steps->items; step < steps->items + steps->count; step++)
-        if (step->kind == STEP_PLACE && look(step, step->spare) == SIGHT_STAGED &&
-            look(step, step->path) == SIGHT_NOTHING && !step_remove(step, step->spare))
+        if (step->kind == STEP_PLACE && rollback_look(step, step->spare) == SIGHT_STAGED &&
+            rollback_look(step, step->path) == SIGHT_NOTHING && !step_remove(step, step->spare))
             return error_errno(err, "cannot remove %s", step->spare);
     for (size_t i = steps->count; i-- > 0;) {
         const struct step *step = &steps->items[i];
-        if (!undo(&rollback, step) || (step->spare && !vacate(&rollback, step, step->spare)))
+        if (!rollback_undo(&rollback, step) || (step->spare && !rollback_vacate(&rollback, step, step->spare)))
             return error_errno(err, "cannot put %s back", step->path);
     }
     return steps_sync(steps, err);

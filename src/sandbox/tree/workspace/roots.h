@@ -7,6 +7,7 @@ struct workspace {
     struct layout layout;
     char *helpers;
     unsigned umask;       /* as it was at the start */
+    int lister;           /* what holders_start_lister gave; 0 if this process can look for itself */
     struct strings owned; /* the text that `layout` points to */
 };
 

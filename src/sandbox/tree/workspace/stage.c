@@ -108,13 +108,13 @@ static bool make_file(int *fd, int parent, const char *leaf, const struct change
     return require_decided(change, digest_of(content), err) && fd_write_all(*fd, content, name, err);
 }
 
-bool stage_time(const struct root *root, const char *path, const struct change *change)
+bool stage_time(const struct step *step, const char *path, const struct change *change)
 {
     if (!change->modified.tv_sec && !change->modified.tv_nsec)
         return true;
     const char *leaf;
     const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, change->modified};
-    AUTO_FD int parent = beneath_parent(root->fd, path, &leaf);
+    AUTO_FD int parent = step_parent(step, path, &leaf);
     return parent >= 0 && utimensat(parent, leaf, times, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
@@ -142,7 +142,7 @@ bool stage_content(struct step *step, const struct change *change, bool sync, st
 {
     const char *name = change->place.name;
     const char *leaf;
-    AUTO_FD int parent = beneath_parent(step->root->fd, step->spare, &leaf);
+    AUTO_FD int parent = step_parent(step, step->spare, &leaf);
     AUTO_FD int fd = -1;
     if (parent < 0)
         return open_failure(name, err);
@@ -151,7 +151,7 @@ bool stage_content(struct step *step, const struct change *change, bool sync, st
         return false;
     if (fd >= 0 && !give_attributes(fd, step, change))
         return error_errno(err, "cannot keep the access list and attributes of %s", name);
-    if ((fd >= 0 && fchmod(fd, (mode_t)step->mode) != 0) || !stage_time(step->root, step->spare, change) ||
+    if ((fd >= 0 && fchmod(fd, (mode_t)step->mode) != 0) || !stage_time(step, step->spare, change) ||
         (fd >= 0 && sync && fsync(fd) != 0))
         return error_errno(err, "cannot write %s", name);
     return note_staged(step, err);
@@ -160,8 +160,8 @@ bool stage_content(struct step *step, const struct change *change, bool sync, st
 bool stage_folder(struct step *step, const char *attributes, struct error *err)
 {
     const char *leaf;
-    AUTO_FD int parent = beneath_parent(step->root->fd, step->spare, &leaf);
-    const struct step spare = {.root = step->root, .path = step->spare};
+    AUTO_FD int parent = step_parent(step, step->spare, &leaf);
+    const struct step spare = {.root = step->root, .staging = step->staging, .path = step->spare};
     if (parent < 0 || mkdirat(parent, leaf, 0700) != 0)
         return error_errno(err, "cannot create %s", step->path);
     AUTO_FD int folder = attributes ? beneath_open(parent, leaf, O_DIRECTORY) : -1;

@@ -8,4 +8,4 @@
 MUST_USE bool stage_content(struct step *step, const struct change *change, bool sync, struct error *err);
 MUST_USE bool stage_folder(struct step *step, const char *attributes, struct error *err);
 /* Gives what stands at `path` the change's time, if it names one. Sets errno on failure. */
-MUST_USE bool stage_time(const struct root *root, const char *path, const struct change *change);
+MUST_USE bool stage_time(const struct step *step, const char *path, const struct change *change);

@@ -16,7 +16,9 @@ void steps_free(struct steps *steps)
     for (size_t i = 0; i < steps->count; i++) {
         free(steps->items[i].path);
         free(steps->items[i].spare);
+        free(steps->items[i].refuge);
     }
+    staging_close(&steps->staging);
     free(steps->items);
     free(steps->keep);
     *steps = (struct steps){0};
@@ -32,19 +34,27 @@ bool errno_means_absent(void)
     return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ENAMETOOLONG;
 }
 
+int step_parent(const struct step *step, const char *name, const char **leaf)
+{
+    if (*name != '/')
+        return beneath_parent(step->root->fd, name, leaf);
+    errno = ENOENT;
+    return step->staging->fd < 0 ? -1 : beneath_parent(step->staging->fd, name + 1, leaf);
+}
+
 bool step_rename(const struct step *step, const char *from, const char *to, enum renaming how)
 {
     const char *from_leaf;
     const char *to_leaf;
-    AUTO_FD int from_folder = beneath_parent(step->root->fd, from, &from_leaf);
-    AUTO_FD int to_folder = from_folder < 0 ? -1 : beneath_parent(step->root->fd, to, &to_leaf);
+    AUTO_FD int from_folder = step_parent(step, from, &from_leaf);
+    AUTO_FD int to_folder = from_folder < 0 ? -1 : step_parent(step, to, &to_leaf);
     return to_folder >= 0 && beneath_rename(from_folder, from_leaf, to_folder, to_leaf, how);
 }
 
 bool step_look(const struct step *step, const char *name, struct stat *status)
 {
     const char *leaf;
-    AUTO_FD int parent = beneath_parent(step->root->fd, name, &leaf);
+    AUTO_FD int parent = step_parent(step, name, &leaf);
     return parent >= 0 && fstatat(parent, leaf, status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
@@ -52,13 +62,13 @@ bool step_remove(const struct step *step, const char *name)
 {
     const char *leaf;
     struct stat status;
-    AUTO_FD int parent = beneath_parent(step->root->fd, name, &leaf);
+    AUTO_FD int parent = step_parent(step, name, &leaf);
     if (parent < 0 || fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return errno_means_absent();
     return unlinkat(parent, leaf, S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0) == 0;
 }
 
-static bool set_file_mode(int parent, const char *leaf, unsigned mode)
+static bool step_set_file_mode(int parent, const char *leaf, unsigned mode)
 {
     struct stat status;
     AUTO_FD int fd = beneath_open(parent, leaf, 0);
@@ -73,11 +83,11 @@ bool step_set_mode(const struct step *step, unsigned mode)
 {
     const char *leaf;
     struct stat status;
-    AUTO_FD int parent = beneath_parent(step->root->fd, step->path, &leaf);
+    AUTO_FD int parent = step_parent(step, step->path, &leaf);
     if (parent < 0 || fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return false;
     if (S_ISREG(status.st_mode))
-        return set_file_mode(parent, leaf, mode);
+        return step_set_file_mode(parent, leaf, mode);
     mode_t whole = (mode_t)((status.st_mode & 03000) | mode);
     AUTO_FD int folder = beneath_open(parent, leaf, O_DIRECTORY);
     if (folder >= 0)
@@ -86,7 +96,7 @@ bool step_set_mode(const struct step *step, unsigned mode)
     return errno == EACCES && fchmodat(parent, leaf, whole, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-static bool apply(const struct step *step)
+static bool step_apply(const struct step *step)
 {
     if (step->kind == STEP_MODE)
         return step_set_mode(step, step->mode);
@@ -95,23 +105,25 @@ static bool apply(const struct step *step)
     return step_rename(step, step->spare, step->path, step->kind == STEP_SWAP ? RENAME_SWAPPING : RENAME_TO_VACANT);
 }
 
-static bool is_empty(const struct step *step)
+static bool step_is_empty(const struct step *step)
 {
-    AUTO_FD int folder = beneath_open(step->root->fd, step->spare, O_DIRECTORY);
+    const char *leaf;
+    AUTO_FD int parent = step_parent(step, step->spare, &leaf);
+    AUTO_FD int folder = parent < 0 ? -1 : beneath_open(parent, leaf, O_DIRECTORY);
     AUTO_STRINGS struct strings names = {0};
     return folder >= 0 && fd_list(&names, folder, step->path, NULL) && names.count == 0;
 }
 
-static bool changed_meanwhile(const struct step *step, struct error *err)
+static bool step_changed_meanwhile(const struct step *step, struct error *err)
 {
     return error_set(err, ERROR_STALE, "%s changed while it was being written; read it again", step->path);
 }
 
-static bool take(const struct step *step, struct writer_search *search, struct error *err)
+static bool step_take(const struct step *step, struct writer_search *search, struct error *err)
 {
-    if (!apply(step)) {
+    if (!step_apply(step)) {
         if (errno == EEXIST || errno == ENOENT || errno == ELOOP)
-            return changed_meanwhile(step, err);
+            return step_changed_meanwhile(step, err);
         return error_errno(err, "cannot change %s", step->path);
     }
     if (step->kind != STEP_WITHDRAW && step->kind != STEP_SWAP)
@@ -119,7 +131,7 @@ static bool take(const struct step *step, struct writer_search *search, struct e
     /* Looking after the move, at a name that nobody else uses, leaves no moment in which a save could be lost. */
     struct stat now;
     const char *leaf;
-    AUTO_FD int parent = beneath_parent(step->root->fd, step->spare, &leaf);
+    AUTO_FD int parent = step_parent(step, step->spare, &leaf);
     if (parent < 0 || fstatat(parent, leaf, &now, AT_SYMLINK_NOFOLLOW) != 0)
         return error_errno(err, "cannot change %s", step->path);
     if (writer_search_ask(search, parent, leaf, &now) == WRITERS_SOME)
@@ -128,16 +140,16 @@ static bool take(const struct step *step, struct writer_search *search, struct e
     if (S_ISREG(now.st_mode) && fstatat(parent, leaf, &now, AT_SYMLINK_NOFOLLOW) != 0)
         return error_errno(err, "cannot change %s", step->path);
     if (status_identity(&now) != step->seen)
-        return changed_meanwhile(step, err);
-    return !S_ISDIR(now.st_mode) || is_empty(step) ||
+        return step_changed_meanwhile(step, err);
+    return !S_ISDIR(now.st_mode) || step_is_empty(step) ||
            error_set(err, ERROR_STALE, "the folder %s is not empty", step->path);
 }
 
 bool steps_take(const struct steps *steps, struct error *err)
 {
-    CLEANUP(writer_search_free) struct writer_search search = {0};
+    CLEANUP(writer_search_free) struct writer_search search = {.lister = steps->lister};
     for (size_t i = 0; i < steps->count; i++)
-        if (!take(&steps->items[i], &search, err))
+        if (!step_take(&steps->items[i], &search, err))
             return false;
     return true;
 }
@@ -151,7 +163,7 @@ static bool sync_folder(int folder, bool whole)
 static bool sync_parent(const struct step *step, const char *name)
 {
     const char *leaf;
-    AUTO_FD int parent = name ? beneath_parent(step->root->fd, name, &leaf) : -1;
+    AUTO_FD int parent = name ? step_parent(step, name, &leaf) : -1;
     return sync_folder(parent, false);
 }
 

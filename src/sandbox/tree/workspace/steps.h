@@ -4,6 +4,7 @@
 
 #include "core/proto/workspace.h"
 #include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/staging.h"
 
 #include <sys/stat.h>
 
@@ -18,12 +19,14 @@ enum step_kind {
     STEP_MODE = 4,     /* give a folder or a file `mode` */
 };
 
-/* `path` and `spare` are relative to `root`. */
+/* Names are relative to `root`, but one that begins with a slash is relative to `staging`. */
 struct step {
     enum step_kind kind;
     const struct root *root;
+    const struct staging *staging;
     char *path;
-    char *spare; /* a private name in a folder that outlasts the landing; NULL where the kind has none */
+    char *spare;  /* a private name in a folder that outlasts the landing; NULL where the kind has none */
+    char *refuge; /* the folder in which old content is saved if it cannot be put back; NULL for the root */
     unsigned mode;
     unsigned old_mode;  /* for STEP_MODE */
     uint64_t seen;      /* the identity of what stood at `path` when it was checked */
@@ -36,6 +39,8 @@ struct steps {
     size_t count;
     uint64_t token; /* makes the spare names this landing's own */
     char *keep;     /* the folder of old content, or NULL */
+    struct staging staging;
+    int lister; /* as in struct workspace */
 };
 
 void steps_free(struct steps *steps);
@@ -49,7 +54,8 @@ MUST_USE bool steps_sync(const struct steps *steps, struct error *err);
 /* Removes whatever is at the spare names: for use before the first step, or after the last. */
 MUST_USE bool steps_clear(const struct steps *steps, struct error *err);
 
-/* These set errno on failure. Names are relative to the step's root. */
+/* These set errno on failure. The first opens the folder that holds `name`, as beneath_parent does. */
+int step_parent(const struct step *step, const char *name, const char **leaf);
 MUST_USE bool step_rename(const struct step *step, const char *from, const char *to, enum renaming how);
 MUST_USE bool step_look(const struct step *step, const char *name, struct stat *status);
 MUST_USE bool step_remove(const struct step *step, const char *name);

@@ -19,9 +19,9 @@ enum writers writer_search_ask(struct writer_search *search, int folder, const c
     if (writers != WRITERS_UNKNOWN)
         return writers;
     if (!search->listed)
-        holders_list_open(&search->files, true);
+        search->failed = !holders_ask_lister(search->lister, &search->files, true);
     search->listed = true;
-    return holders_include(&search->files, status) ? WRITERS_SOME : WRITERS_UNKNOWN;
+    return search->failed || holders_include(&search->files, status) ? WRITERS_SOME : WRITERS_UNKNOWN;
 }
 
 bool use_keeps_file(const struct change *change, const struct stat *status)
@@ -48,7 +48,7 @@ static struct use use_of(struct writer_search *search, const struct root *root, 
 
 void workspace_find_use(struct workspace *workspace, struct changes *changes)
 {
-    CLEANUP(writer_search_free) struct writer_search search = {0};
+    CLEANUP(writer_search_free) struct writer_search search = {.lister = workspace->lister};
     for (struct change *change = changes->items; change != changes->items + changes->count; change++)
         if (change->before.kind == NODE_FILE)
             change->use = use_of(&search, &workspace->layout.roots[change->place.root], change);

@@ -7,6 +7,8 @@
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <sys/xattr.h>
@@ -40,6 +42,27 @@ struct timespec status_changed(const struct stat *status)
 struct timespec status_modified(const struct stat *status)
 {
     return status->st_mtim;
+}
+
+static int beneath_read_flags(int folder)
+{
+    int flags = 0;
+    return ioctl(folder, FS_IOC_GETFLAGS, &flags) == 0 ? flags : 0;
+}
+
+/* Renaming "." always fails, but the kernel first checks that both folders are on one mount. It also refuses a rename
+ * between two project quotas or encryption policies, so folders that have either are ruled out. */
+bool beneath_can_exchange(int folder, int other)
+{
+    struct stat left;
+    struct stat right;
+    if (fstat(folder, &left) != 0 || fstat(other, &right) != 0 || left.st_dev != right.st_dev ||
+        renameat(folder, ".", other, ".") == 0 || errno == EXDEV)
+        return false;
+    int left_flags = beneath_read_flags(folder);
+    int right_flags = beneath_read_flags(other);
+    return !((left_flags | right_flags) & (FS_ENCRYPT_FL | FS_PROJINHERIT_FL)) &&
+           !((left_flags ^ right_flags) & (FS_CASEFOLD_FL | FS_NOCOW_FL | FS_COMPR_FL));
 }
 
 bool beneath_sync_all(int fd)

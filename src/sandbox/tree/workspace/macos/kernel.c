@@ -49,6 +49,13 @@ struct timespec status_modified(const struct stat *status)
     return status->st_mtimespec;
 }
 
+bool beneath_can_exchange(int folder, int other)
+{
+    struct stat left;
+    struct stat right;
+    return fstat(folder, &left) == 0 && fstat(other, &right) == 0 && left.st_dev == right.st_dev;
+}
+
 bool beneath_sync_all(int fd)
 {
     (void)fd;

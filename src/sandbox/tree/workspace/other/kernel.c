@@ -22,6 +22,12 @@ struct timespec status_modified(const struct stat *status)
     return status->st_mtim;
 }
 
+/* Nothing here tells what a folder hands down. */
+bool beneath_can_exchange(int folder, int other)
+{
+    return folder == other;
+}
+
 bool beneath_sync_all(int fd)
 {
     (void)fd;

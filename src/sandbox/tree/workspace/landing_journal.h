@@ -13,7 +13,7 @@ enum phase {
 };
 
 /* A zeroed one is closed. */
-struct ledger {
+struct landing_journal {
     struct line_file file;
     enum phase phase;
     size_t change_count;
@@ -27,14 +27,15 @@ struct ledger {
 };
 
 /* How the names of the journals for a work tree begin. The caller frees it. */
-NEVER_NULL char *ledger_prefix(struct view work_tree);
+NEVER_NULL char *landing_journal_prefix(struct view work_tree);
 /* Writes `steps` and `change_count` to a new journal. */
-MUST_USE bool ledger_begin(struct ledger *ledger, const char *folder, const struct layout *layout, struct error *err);
+MUST_USE bool landing_journal_begin(struct landing_journal *journal, const char *folder, const struct layout *layout,
+                                    struct error *err);
 /* Records the next phase. `phase` tells what the file says afterwards, which a failed sync does not take back. */
-MUST_USE bool ledger_advance(struct ledger *ledger, struct error *err);
+MUST_USE bool landing_journal_advance(struct landing_journal *journal, struct error *err);
 /* Locks and reads a journal. One that is in use, or gone, leaves `file.path` NULL and is no error. */
-MUST_USE bool ledger_adopt(struct ledger *ledger, const char *path, struct error *err);
+MUST_USE bool landing_journal_adopt(struct landing_journal *journal, const char *path, struct error *err);
 /* Records `conflicts`, and that the workspace is in order. If that fails the repair is repeated, which is harmless. */
-void ledger_note_repair(struct ledger *ledger);
-void ledger_remove(const struct ledger *ledger);
-void ledger_close(struct ledger *ledger);
+void landing_journal_note_repair(struct landing_journal *journal);
+void landing_journal_remove(const struct landing_journal *journal);
+void landing_journal_close(struct landing_journal *journal);
