@@ -44,6 +44,11 @@ holdfast_module(http src/net/http LINKS hf_store PkgConfig::CURL)
 holdfast_module(net src/net/worker LINKS hf_http hf_decide)
 holdfast_program(holdfast-net libexec/holdfast src/net/worker/program LINKS hf_net hf_confine)
 
+holdfast_folders(tree_folders src/sandbox/tree)
+list(FILTER tree_folders EXCLUDE REGEX "/workspace$")
+holdfast_module(tree ${tree_folders} LINKS hf_workspace hf_store hf_confine)
+
+
 holdfast_module(agent src/tools/agent LINKS hf_os)
 holdfast_module(provider src/tools/providers LINKS hf_proto)
 holdfast_module(tools src/tools/builtin LINKS hf_proto)
@@ -68,6 +73,8 @@ holdfast_program(holdfast-gate libexec/holdfast src/gate_program LINKS hf_gate
                  hf_http
 
                  hf_evidence)
+
+holdfast_program(holdfast-tree libexec/holdfast src/sandbox/tree/program LINKS hf_tree)
 
 holdfast_program(holdfast-agent libexec/holdfast src/tools/agent/program LINKS hf_agent hf_tools hf_provider hf_confine)
 

@@ -1,4 +1,6 @@
 #include "core/store/layers.h"
+#include "sandbox/tree/rules/guarded_paths.h"
+#include "sandbox/tree/rules/own_paths.h"
 #include "support/layers.h"
 
 #include <stdlib.h>
@@ -124,8 +126,9 @@ static void this_machines_paths_get_their_classes(void **state)
     AUTO_FREE char *search = string_format("/usr/bin:%s/:./relative", at(&world, "work/new/bin"));
     assert_int_equal(setenv("PATH", search, 1), 0);
     assert_ok(load(&world, "work/flag.json"), &world.err);
-    CLEANUP(path_rules_free) struct path_rules rules = {0};
-    layers_path_rules(&rules, world.policy, &(struct config){0}, &world.folders, &world.layout);
+    CLEANUP(path_rules_free) struct path_rules rules = {.policy = world.policy};
+    own_paths_protect(&rules, &(struct own_config){0}, &world.folders, &world.layout);
+    guarded_paths_protect(&rules, &world.folders, &world.layout);
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         if (path_classify(&rules, cases[i].name, false, NULL) != cases[i].class)
             fail_msg("wrong class for %s", cases[i].name);

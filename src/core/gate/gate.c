@@ -162,7 +162,11 @@ struct gate_outcome gate_run(const struct gate_parts *parts)
     for (size_t i = 0; i < parts->agent_count; i++)
         agent_open(&run, &parts->agents[i], &requests_channel);
 
-    if (!startup_open(&run, &err))
+    /* Start-up turns the loop while it waits for a worker, and neither child may be served before it is over. */
+    loop_hold(run.loop, true);
+    bool opened = startup_open(&run, &err);
+    loop_hold(run.loop, false);
+    if (!opened)
         run_fail(&run, &err);
     else if (!run_is_headless(&run))
         loop_timer(run.loop, FIRST_PROBE_MS, on_first_probe, &run);

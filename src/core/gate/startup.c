@@ -3,6 +3,7 @@
 #include "core/decide/audit/identity.h"
 #include "core/gate/commands/job_rights.h"
 #include "core/gate/commands/tier.h"
+#include "core/gate/draft.h"
 #include "core/gate/files/recovery.h"
 #include "core/gate/mcp/overview.h"
 #include "core/gate/mcp/review.h"
@@ -100,17 +101,8 @@ static bool open_workspace(struct run *run, struct error *err)
     const char *folder = run->options->folder ? run->options->folder : ".";
     if (!files->open(&run->workspace, folder, run->folders.helpers, err))
         return false;
-    run->layout = files->layout(run->workspace);
+    run->layout = draft_layout(run->owners.draft);
     return true;
-}
-
-/* A repair can bring back .git, and with it another layout. */
-static bool repair_workspace(struct run *run, struct error *err)
-{
-    if (!recovery_repair(run))
-        return true;
-    run->parts->workspace->close(run->workspace);
-    return open_workspace(run, err);
 }
 
 static bool load_policy(struct run *run, struct error *err)
@@ -122,7 +114,8 @@ static bool load_policy(struct run *run, struct error *err)
     }
     run->policy = policy;
     run->budget = budget_new(policy, run->events, run_is_headless(run));
-    layers_path_rules(&run->rules, policy, &run->config, &run->folders, run->layout);
+    if (!draft_configure(run->owners.draft, policy, &run->config, run->events, err))
+        return false;
     tracked_attach(run);
     mcp_servers_load(&run->mcp_servers, &run->config, run->layout->roots[0].path);
     return true;
@@ -171,6 +164,7 @@ static bool shelter_helpers(struct run *run, struct error *err)
     if (!run->parts->shelter_helpers(&run->helpers, &run->sandbox_setup, err))
         return false;
     run->sandbox_setup.helpers = run->helpers;
+    draft_use_helpers(run->owners.draft, run->helpers);
     run->parts->workspace->use_helpers(run->workspace, run->helpers);
     return true;
 }
@@ -244,8 +238,9 @@ bool startup_load(struct run *run, struct error *err)
     if (run_is_headless(run) && options_need_model(run->options))
         net_workers_prepare(run);
     return config_load(&run->config, run->folders.config, run->folders.home, err) && route_load_grants(run, err) &&
-           open_workspace(run, err) && folders_prepare(&run->folders, err) && repair_workspace(run, err) &&
-           load_policy(run, err);
+           draft_open(&run->owners.draft, run->loop, &run->folders, run->options->folder, err) &&
+           folders_prepare(&run->folders, err) && draft_repair(run->owners.draft, run->options->folder, err) &&
+           open_workspace(run, err) && load_policy(run, err);
 }
 
 bool startup_open(struct run *run, struct error *err)
@@ -292,6 +287,7 @@ void startup_close(struct run *run)
         run->parts->sandbox->close(run->sandbox);
     if (run->http)
         run->parts->http->close(run->http);
+    draft_close(&run->owners.draft);
     /* If this fails, the next run removes it. */
     if (run->scratch && tree_remove(AT_FDCWD, run->scratch, NULL))
         fd_close(&run->scratch_lock);

@@ -73,7 +73,7 @@ struct run {
     struct config config;
     struct policy *policy;
     struct path_rules rules;
-    struct tracked tracked;
+    struct gate_tracked tracked;
     struct secrets secrets;
     struct grants grants;
     struct made made;

@@ -19,7 +19,7 @@ struct watch {
     int64_t due_ms;
     loop_callback *callback;
     void *context;
-    bool held;
+    unsigned held; /* how many holds pause it */
 };
 
 struct loop {
@@ -188,8 +188,13 @@ struct watch *loop_child(struct loop *loop, pid_t pid, loop_callback *callback, 
 
 void loop_hold(struct loop *loop, bool held)
 {
-    for (size_t i = 0; i < loop->count; i++)
-        loop->watches[i]->held = held && loop->watches[i]->callback != read_signals;
+    for (size_t i = 0; i < loop->count; i++) {
+        struct watch *watch = loop->watches[i];
+        if (held && watch->callback != read_signals)
+            watch->held++;
+        else if (watch->held)
+            watch->held--;
+    }
 }
 
 void watch_set_events(struct watch *watch, int events)

@@ -26,7 +26,8 @@ struct watch *loop_signal(struct loop *loop, int number, loop_callback *callback
 /* Reaps `pid` when it ends. With a NULL callback it only reaps. */
 struct watch *loop_child(struct loop *loop, pid_t pid, loop_callback *callback, void *context);
 
-/* Pauses, or resumes, every descriptor that is registered now. Later ones, timers, signals and children go on. */
+/* Pauses, or resumes, every descriptor that is registered now. Later ones, timers, signals and children go on.
+ * Holds may be nested. */
 void loop_hold(struct loop *loop, bool held);
 void watch_set_events(struct watch *watch, int events);
 /* Sets `*watch` to NULL, and takes NULL. A child is still reaped. */

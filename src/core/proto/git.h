@@ -1,7 +1,7 @@
 /* Questions for holdfast-git, the confined reader of repositories. docs/protocol.md lists the jobs. */
 #pragma once
 
-#include "core/base/buf.h"
+#include "core/proto/fields.h"
 
 #define GIT_MAX_MESSAGE MIB(128)
 
@@ -14,8 +14,3 @@ struct git_question {
 /* `remarks` is what the reader or git wrote to standard error, which can quote any file. `failure` is NULL on success.
  */
 typedef void git_answered(void *context, struct view answer, struct view remarks, const struct error *failure);
-
-/* A field is its length in decimal, a colon, and any bytes. */
-void field_add(struct buf *fields, struct view value);
-/* False at the end, and at anything malformed. */
-bool field_next(struct view *fields, struct view *value);

@@ -3,7 +3,6 @@
 
 #include "core/decide/policy/paths.h"
 #include "core/proto/workspace.h"
-#include "core/store/config.h"
 #include "core/store/folders.h"
 
 #define LAYERS_MACHINE_POLICY "/etc/holdfast/policy.json"
@@ -17,8 +16,3 @@ MUST_USE bool layers_load_file(struct policy *policy, const char *name, const ch
                                struct error *err);
 /* The machine layer. Refuses a file that anyone but root could change, itself or through a folder. */
 MUST_USE bool layers_load_machine(struct policy *policy, const char *path, struct error *err);
-
-/* Fills in the path rules that depend on this machine: Holdfast's own files, the policy's among them, the folders on
- * PATH, and the hooks and included files that git's config names, as far as they lie within the workspace. */
-void layers_path_rules(struct path_rules *rules, const struct policy *policy, const struct config *config,
-                       const struct folders *folders, const struct layout *layout);

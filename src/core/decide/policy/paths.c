@@ -29,6 +29,23 @@ void path_rules_free(struct path_rules *rules)
     strings_free(&rules->absent_folders);
 }
 
+struct strings *path_rules_list(struct path_rules *rules, char tag)
+{
+    struct strings *lists[] = {&rules->own,          &rules->sealed,        &rules->guarded, &rules->secrets_outside,
+                               &rules->absent_files, &rules->absent_folders};
+    size_t index = view_find_byte(VIEW(PATH_LIST_TAGS), tag);
+    return index < COUNT_OF(lists) ? lists[index] : NULL;
+}
+
+void path_rules_add(struct path_rules *rules, char tag, struct view entry)
+{
+    struct strings *list = path_rules_list(rules, tag);
+    AUTO_FREE char *text = view_copy(entry);
+    if (list && !strings_contain(list, text))
+        strings_add(list, text);
+    rules->within_skill = rules->within_skill || tag == PATH_WITHIN_SKILL;
+}
+
 /* Whether `name` is `parent` or lies below it. `rest`, unless NULL, receives what follows. */
 static bool is_within(const char *name, const char *parent, struct view *rest)
 {
@@ -180,13 +197,23 @@ static enum path_class classify(const struct path_rules *rules, struct subject s
         class = PATH_SEALED;
     else if (!escapes_guard(rules, &subject, why))
         class = PATH_GUARDED;
-    if (!hidden || (rules->is_tracked && rules->is_tracked(rules->context, exact)))
+    if (!hidden || (rules->tracked && map_has(rules->tracked, view_of(exact))) ||
+        (rules->is_tracked && rules->is_tracked(rules->context, exact)))
         return class;
     /* A hidden file may be created unasked, which the other two classes forbid. Only denial keeps both promises. */
     if (class != PATH_ORDINARY)
         return PATH_DENIED;
     ruling_give(why, built_in, RULE_HIDE, hidden);
     return PATH_HIDDEN;
+}
+
+bool path_is_on_hide_list(const struct path_rules *rules, const char *name)
+{
+    AUTO_BUF struct buf composed = {0};
+    AUTO_BUF struct buf folded = {0};
+    compose_path(&composed, name);
+    builtin_fold(&folded, buf_string(&composed));
+    return find_hiding(rules, &(struct subject){.name = buf_string(&composed), .folded = buf_view(&folded)}) != NULL;
 }
 
 enum path_class path_classify(const struct path_rules *rules, const char *name, bool folder, struct ruling *why)

@@ -1,6 +1,7 @@
 /* What a path is: the one answer that file tools, walks, the sandbox's masks and the gate all use. No I/O. */
 #pragma once
 
+#include "core/base/map.h"
 #include "core/decide/policy/glob.h"
 #include "core/decide/policy/policy.h"
 #include "core/proto/change.h"
@@ -22,7 +23,8 @@ struct path_rules {
     struct strings
         guarded;       /* beyond the built-in list: folders on the user's PATH, hook folders, included git config */
     bool within_skill; /* the workspace is one of the person's own skills, so what a skill can show is guarded */
-    const struct globs *hide; /* the user's list; NULL for the default one */
+    const struct globs *hide;  /* the user's list; NULL for the default one */
+    const struct map *tracked; /* the names on that list that git tracks, which are not hidden; NULL for none */
     /* Asked only about a name on that list, and must keep to its answer. Without it, nothing counts as tracked. */
     bool (*is_tracked)(void *context, const char *name);
     void *context;
@@ -33,6 +35,16 @@ struct path_rules {
     struct strings absent_folders;
 };
 
+/* The tags under which the lists travel as fields. The tag PATH_WITHIN_SKILL sets that member. */
+#define PATH_LIST_TAGS "osgxfd"
+#define PATH_WITHIN_SKILL 'w'
+
+/* The list with this tag, or NULL. */
+struct strings *path_rules_list(struct path_rules *rules, char tag);
+/* Adds an entry to the list with this tag, unless it is there. Any other tag adds nothing. */
+void path_rules_add(struct path_rules *rules, char tag, struct view entry);
+/* Whether the file `name` is on the hide list, so that its class depends on whether git tracks it. */
+bool path_is_on_hide_list(const struct path_rules *rules, const char *name);
 /* Frees the lists; the policy is lent. */
 void path_rules_free(struct path_rules *rules);
 

@@ -5,7 +5,6 @@
 #include "core/gate/undo/undo_land.h"
 #include "core/gate/undo/undo_lock.h"
 #include "core/os/source.h"
-#include "core/store/own_paths.h"
 
 #include <stdlib.h>
 
@@ -248,7 +247,7 @@ void landing_submit(struct run *run, struct changes *changes, const struct landi
                                 .summarised = origin->command || origin->restoration,
                                 .origin = *origin};
     *changes = (struct changes){0};
-    own_paths_renew(&run->rules, run_config(run), run_folders(run), run->layout);
+    tracked_renew_rules(run);
     struct survey survey;
     survey_take(&survey, run, &landing->changes, landing->summarised);
     undo_foresee(&landing->forecast, run, origin->origin.step, &landing->changes, &survey);

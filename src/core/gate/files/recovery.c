@@ -4,22 +4,6 @@
 
 enum { MAX_RECORDED = 100, MAX_SHOWN = 5 };
 
-static bool note_only(void *context, const struct recovery *recovery)
-{
-    (void)recovery;
-    *(bool *)context = true;
-    return false;
-}
-
-bool recovery_repair(struct run *run)
-{
-    bool found = false;
-    struct error err;
-    /* A failure comes up again when it can be announced. */
-    (void)run->parts->workspace->recover(run->workspace, run_folders(run)->landings, note_only, &found, &err);
-    return found;
-}
-
 static void tell(struct run *run, const struct recovery *recovery)
 {
     const struct strings *conflicts = &recovery->conflicts;

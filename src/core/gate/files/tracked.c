@@ -1,5 +1,6 @@
 #include "core/gate/files/tracked.h"
 
+#include "core/gate/draft.h"
 #include "core/gate/state.h"
 
 static bool is_pin_intact(const struct run *run)
@@ -9,10 +10,13 @@ static bool is_pin_intact(const struct run *run)
 
 void tracked_settle(struct run *run)
 {
-    struct tracked *tracked = &run->tracked;
+    struct gate_tracked *tracked = &run->tracked;
     if (tracked->settled || !run->layout->repository)
         return;
     tracked->settled = true;
+    cJSON *query = message_new("pin_tracked");
+    json_set_bool(query, "settle", true);
+    worker_query(draft_worker(run_parts(run)->draft), query, VIEW(""), NULL, NULL);
     AUTO_BUF struct buf names = {0};
     tracked->failed = !run->parts->workspace->ask_git(run->workspace, &names, &(struct git_question){.job = "tracked"},
                                                       &tracked->failure) ||
@@ -28,6 +32,7 @@ void tracked_pin(struct run *run)
     if (run->tracked.pinned || !run->layout->repository)
         return;
     run->tracked.pinned = true;
+    worker_query(draft_worker(run_parts(run)->draft), message_new("pin_tracked"), VIEW(""), NULL, NULL);
     run->tracked.stamp = run->parts->workspace->index_stamp(run->workspace);
 }
 
@@ -45,12 +50,25 @@ static bool is_tracked(void *context, const char *name)
 
 void tracked_attach(struct run *run)
 {
-    run->rules.hide = json_get(run_config(run)->json, "hide") ? &run_config(run)->hide : NULL;
+    struct path_rules found = *draft_rules(run_parts(run)->draft);
+    run->rules = (struct path_rules){.policy = found.policy, .hide = found.hide, .within_skill = found.within_skill};
+    for (const char *tag = PATH_LIST_TAGS; *tag; tag++)
+        strings_extend(path_rules_list(&run->rules, *tag), path_rules_list(&found, *tag));
     run->rules.is_tracked = is_tracked;
     run->rules.context = run;
 }
 
-void tracked_free(struct tracked *tracked)
+void tracked_renew_rules(struct run *run)
+{
+    struct draft *draft = run_parts(run)->draft;
+    worker_query(draft_worker(draft), message_new("renew_rules"), VIEW(""), NULL, NULL);
+    struct path_rules found = *draft_rules(draft);
+    for (const char *tag = "os"; *tag; tag++)
+        for (size_t i = 0; i < path_rules_list(&found, *tag)->count; i++)
+            path_rules_add(&run->rules, *tag, view_of(path_rules_list(&found, *tag)->items[i]));
+}
+
+void tracked_free(struct gate_tracked *tracked)
 {
     map_free(&tracked->names, NULL);
 }

@@ -8,7 +8,7 @@
 struct run;
 
 /* Zero is valid. */
-struct tracked {
+struct gate_tracked {
     bool settled;
     bool pinned;
     uint64_t stamp; /* of the index, when it was pinned */
@@ -19,7 +19,8 @@ struct tracked {
 
 /* Gives the gate's path rules the config's `hide` list and a way to ask. Reads nothing. */
 void tracked_attach(struct run *run);
-void tracked_free(struct tracked *tracked);
+void tracked_renew_rules(struct run *run);
+void tracked_free(struct gate_tracked *tracked);
 
 /* Before any command: names are no longer learnt from an index that differs from the present one. */
 void tracked_pin(struct run *run);

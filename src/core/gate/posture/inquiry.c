@@ -166,8 +166,11 @@ static bool explain(struct buf *out, struct run *run, struct error *err)
 bool inquiry_answer(struct buf *out, const struct gate_parts *parts, struct error *err)
 {
     struct run run = {.parts = parts, .options = parts->options};
+    if (!loop_open(&run.loop, err))
+        return false;
     startup_begin(&run);
     bool answered = run.options->command == COMMAND_POLICY_CHECK ? check(out, &run, err) : explain(out, &run, err);
     startup_close(&run);
+    loop_close(run.loop);
     return answered;
 }

@@ -166,6 +166,15 @@ static bool add_git_roots(struct workspace *workspace, const char *work_tree, st
     return add_root(workspace, common, ".git", err) && add_root(workspace, git, prefix, err);
 }
 
+struct workspace *workspace_new(const char *helpers)
+{
+    struct workspace *workspace = memory_new(1, sizeof *workspace);
+    workspace_use_helpers(workspace, helpers);
+    workspace->umask = umask(077);
+    umask((mode_t)workspace->umask);
+    return workspace;
+}
+
 bool workspace_open(struct workspace **workspace, const char *folder, const char *helpers, struct error *err)
 {
     *workspace = NULL;
@@ -178,10 +187,7 @@ bool workspace_open(struct workspace **workspace, const char *folder, const char
 
     AUTO_FREE char *work_tree = find_work_tree(start, status.st_uid);
     const char *top = work_tree ? work_tree : start;
-    struct workspace *opened = memory_new(1, sizeof *opened);
-    workspace_use_helpers(opened, helpers);
-    opened->umask = umask(077);
-    umask((mode_t)opened->umask);
+    struct workspace *opened = workspace_new(helpers);
     opened->layout.start = own(opened, string_copy(path_below(start, top)));
     if (!add_root(opened, top, "", err) || (work_tree && !add_git_roots(opened, work_tree, err))) {
         workspace_close(opened);
@@ -203,6 +209,7 @@ void workspace_close(struct workspace *workspace)
     for (size_t i = 0; i < workspace->layout.root_count; i++)
         fd_close(&workspace->layout.roots[i].fd);
     strings_free(&workspace->owned);
+    map_free(&workspace->tracked.names, NULL);
     free(workspace->helpers);
     free(workspace);
 }

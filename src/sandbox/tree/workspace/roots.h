@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/proto/workspace.h"
+#include "sandbox/tree/workspace/tracked.h"
 
 struct workspace {
     struct layout layout;
@@ -9,9 +10,12 @@ struct workspace {
     unsigned umask;       /* as it was at the start */
     int lister;           /* what holders_start_lister gave; 0 if this process can look for itself */
     struct strings owned; /* the text that `layout` points to */
+    struct tracked tracked;
 };
 
 MUST_USE bool workspace_open(struct workspace **workspace, const char *folder, const char *helpers, struct error *err);
+/* An empty workspace, whose layout the caller fills in. */
+NEVER_NULL struct workspace *workspace_new(const char *helpers);
 void workspace_use_helpers(struct workspace *workspace, const char *helpers);
 void workspace_close(struct workspace *workspace);
 const struct layout *workspace_layout(const struct workspace *workspace);

@@ -2,14 +2,12 @@
 #pragma once
 
 #include "core/base/strings.h"
-#include "core/proto/workspace.h"
+#include "core/proto/tree.h"
 
 enum { PATH_NAMES_MAX_LINKS = 40 };
 
 /* Where `path` leads, even if nothing is there yet; the caller frees it, and it may be NULL. Each link on the way that
  * lies in the workspace is added to `links`, since replacing one would lead the path elsewhere. */
 char *path_names_follow(struct strings *links, const struct layout *layout, const char *path);
-/* Adds the name of `absolute`, which has no link in it, if it lies in the workspace. NULL adds nothing. */
-void path_names_add_exact(struct strings *names, const struct layout *layout, const char *absolute);
 /* Adds both the links and the place that they lead to. */
 void path_names_add(struct strings *names, const struct layout *layout, const char *path);

@@ -1,8 +1,8 @@
-/* The path rules that depend on this machine. layers.h has the contract. */
+#include "sandbox/tree/rules/guarded_paths.h"
+
 #include "core/os/file.h"
-#include "core/store/layers.h"
-#include "core/store/own_paths.h"
-#include "core/store/path_names.h"
+#include "core/os/process.h"
+#include "sandbox/tree/rules/path_names.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -44,7 +44,8 @@ static void guard_search_path(const struct survey *survey)
  * the output of a build or of a package manager, so they are not sealed. */
 static void guard_holdfast(const struct survey *survey)
 {
-    AUTO_FREE char *program = program_path();
+    AUTO_FREE char *prefix = program_prefix();
+    AUTO_FREE char *program = prefix ? string_format("%s/bin/holdfast", prefix) : NULL;
     if (program)
         path_names_add(survey->guarded, survey->layout, program);
     if (survey->folders->helpers)
@@ -194,12 +195,8 @@ static void protect_link_targets(struct path_rules *rules, const struct layout *
             search_links(rules, layout, rules->guarded.items[i], &budget);
 }
 
-void layers_path_rules(struct path_rules *rules, const struct policy *policy, const struct config *config,
-                       const struct folders *folders, const struct layout *layout)
+void guarded_paths_protect(struct path_rules *rules, const struct folders *folders, const struct layout *layout)
 {
-    *rules = (struct path_rules){.policy = policy};
-    own_paths_protect(rules, config, folders, layout);
-
     struct survey survey = {.folders = folders, .layout = layout, .guarded = &rules->guarded};
     guard_search_path(&survey);
     guard_holdfast(&survey);

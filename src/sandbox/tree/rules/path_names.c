@@ -1,4 +1,4 @@
-#include "core/store/path_names.h"
+#include "sandbox/tree/rules/path_names.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -24,20 +24,6 @@ static char *resolve_existing(const char *path)
     return string_format("%s/%s", string_equal(owned, "/") ? "" : owned, name);
 }
 
-void path_names_add_exact(struct strings *names, const struct layout *layout, const char *absolute)
-{
-    for (size_t i = 0; absolute && i < layout->root_count; i++) {
-        const struct root *root = &layout->roots[i];
-        if (!path_within(absolute, root->path))
-            continue;
-        size_t length = string_equal(root->path, "/") ? 0 : strlen(root->path);
-        const char *rest = absolute + length + (absolute[length] == '/');
-        AUTO_FREE char *name = string_format("%s%s%s", root->prefix, *root->prefix && *rest ? "/" : "", rest);
-        if (!strings_contain(names, name))
-            strings_add(names, name);
-    }
-}
-
 /* `path` with its first link replaced by that link's target, or NULL if it has none. Adds the link. */
 static char *follow_link(struct strings *names, const struct layout *layout, const char *path)
 {
@@ -52,7 +38,7 @@ static char *follow_link(struct strings *names, const struct layout *layout, con
             AUTO_FREE char *link =
                 real_parent ? string_format("%s/%s", string_equal(real_parent, "/") ? "" : real_parent, part + start)
                             : NULL;
-            path_names_add_exact(names, layout, link);
+            layout_add_name(names, layout, link);
             return string_format("%.*s%.*s%s", *target == '/' ? 0 : (int)start, path, (int)length, target, path + end);
         }
         start = end + (path[end] == '/');
@@ -76,5 +62,5 @@ char *path_names_follow(struct strings *links, const struct layout *layout, cons
 void path_names_add(struct strings *names, const struct layout *layout, const char *path)
 {
     AUTO_FREE char *real = path_names_follow(names, layout, path);
-    path_names_add_exact(names, layout, real);
+    layout_add_name(names, layout, real);
 }

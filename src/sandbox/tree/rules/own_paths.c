@@ -1,9 +1,9 @@
-#include "core/store/own_paths.h"
+#include "sandbox/tree/rules/own_paths.h"
 
 #include "core/os/file.h"
 #include "core/store/layers.h"
-#include "core/store/path_names.h"
 #include "core/store/skill_files.h"
+#include "sandbox/tree/rules/path_names.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -46,7 +46,7 @@ static void note_for_commands(struct own_search *search, const char *path, enum 
     if (!real)
         return;
     AUTO_STRINGS struct strings names = {0};
-    path_names_add_exact(&names, search->layout, real);
+    layout_add_name(&names, search->layout, real);
     if (!names.count && kind == OWN_SECRET)
         strings_add(&search->rules->secrets_outside, real);
     /* Only root's machine policy counts, and the sandbox masks the whole of a denied folder. */
@@ -62,7 +62,7 @@ static void protect_place(struct own_search *search, const char *path, enum own_
     if (!real)
         return;
     if (!path_within(search->layout->roots[0].path, real))
-        path_names_add_exact(list_for(search, kind), search->layout, real);
+        layout_add_name(list_for(search, kind), search->layout, real);
     else if (kind == OWN_SKILL)
         search->rules->within_skill = true;
     else
@@ -110,28 +110,12 @@ static void protect_own(struct own_search *search, const char *folder, const cha
     protect_content(search, path, kind, levels);
 }
 
-/* An MCP server's entry can have a token in any of its values, and a URL can have one in its query. */
-static bool config_may_hold_secret(const cJSON *config)
+static void protect_config(struct own_search *search, const struct own_config *config, const struct folders *folders)
 {
-    const cJSON *profile = NULL;
-    cJSON_ArrayForEach(profile, json_get(config, "providers"))
-        if (strpbrk(json_text(profile, "baseUrl"), "?@"))
-            return true;
-    return cJSON_GetArraySize(json_get(config, "mcpServers")) > 0;
-}
-
-static void protect_config(struct own_search *search, const struct config *config, const struct folders *folders)
-{
-    bool secret = config_may_hold_secret(config->json);
-    protect_own(search, folders->config, "config.json", secret ? OWN_SECRET : OWN_PLAIN, 0);
+    protect_own(search, folders->config, "config.json", config->may_hold_secret ? OWN_SECRET : OWN_PLAIN, 0);
     protect_own(search, folders->config, "themes", OWN_PLAIN, THEME_LEVELS);
-    const cJSON *profile = NULL;
-    cJSON_ArrayForEach(profile, json_get(config->json, "providers")) {
-        if (!json_string(profile, "keyFile"))
-            continue;
-        AUTO_FREE char *path = config_expand_path(config, json_string(profile, "keyFile"));
-        protect_own(search, path, NULL, OWN_SECRET, 0);
-    }
+    for (size_t i = 0; i < config->key_files.count; i++)
+        protect_own(search, config->key_files.items[i], NULL, OWN_SECRET, 0);
 }
 
 static void protect_policies(struct own_search *search)
@@ -178,11 +162,11 @@ static void protect_hard_links(struct own_search *search, int parent, const char
             protect_hard_links(search, folder, names.items[i], entry, levels - 1);
         for (size_t file = 0; status.st_nlink > 1 && file < search->linked_count; file++)
             if (search->linked[file].inode == status.st_ino && search->linked[file].device == status.st_dev)
-                path_names_add_exact(list_for(search, search->linked[file].kind), search->layout, entry);
+                layout_add_name(list_for(search, search->linked[file].kind), search->layout, entry);
     }
 }
 
-void own_paths_protect(struct path_rules *rules, const struct config *config, const struct folders *folders,
+void own_paths_protect(struct path_rules *rules, const struct own_config *config, const struct folders *folders,
                        const struct layout *layout)
 {
     struct own_search search = {.rules = rules, .layout = layout};
@@ -206,7 +190,7 @@ static void add_missing(struct strings *list, const struct strings *more)
             strings_add(list, more->items[i]);
 }
 
-void own_paths_renew(struct path_rules *rules, const struct config *config, const struct folders *folders,
+void own_paths_renew(struct path_rules *rules, const struct own_config *config, const struct folders *folders,
                      const struct layout *layout)
 {
     struct path_rules now = {.policy = rules->policy};

@@ -1,0 +1,276 @@
+#include "core/gate/draft.h"
+
+#include "core/decide/judge.h"
+#include "core/os/file.h"
+#include "core/os/process.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct draft {
+    struct loop *loop;
+    const struct folders *folders;
+    const char *helpers;
+    struct worker *worker; /* NULL from its death until the next order */
+    int64_t generation;
+    struct draft_parts parts;
+
+    /* The roots' descriptors are held only so that a new worker gets the very same folders. */
+    struct layout layout;
+    struct strings layout_text;
+    struct message opened; /* the reply that gave the layout */
+
+    const struct config *config;
+    struct events *events;
+    struct path_rules rules;
+    struct map tracked;
+    struct buf findings; /* the body of the last `rules` notice, which a new worker starts from */
+};
+
+struct draft_wait {
+    struct message *reply;
+    struct error *err;
+    bool ended;
+    bool succeeded;
+};
+
+/* The lists only grow, so the worker cannot take a protection back. */
+static bool draft_on_notice(void *context, struct message *notice)
+{
+    struct draft *draft = context;
+    if (!message_is(notice, "rules") || !draft->config)
+        return false;
+    buf_truncate(&draft->findings, 0);
+    buf_append(&draft->findings, buf_view(&notice->body));
+    struct view fields = buf_view(&notice->body);
+    char tag;
+    for (struct view value; field_next_tagged(&fields, &tag, &value);) {
+        if (tag == TREE_TRACKED)
+            (void)map_slot(&draft->tracked, value);
+        path_rules_add(&draft->rules, tag, value);
+    }
+    if (json_string(notice->json, "warning"))
+        events_notice(draft->events, "warning", "Every file on the hide list stays hidden, tracked or not: %.1024s",
+                      json_text(notice->json, "warning"));
+    return true;
+}
+
+static void draft_on_lost(void *context, const struct error *failure)
+{
+    (void)failure;
+    struct draft *draft = context;
+    worker_stop(&draft->worker);
+    draft->generation++;
+}
+
+/* The worker gets only the variables that say where the person's programs, certificates and settings are. */
+static void draft_start_worker(struct draft *draft)
+{
+    static const char *const wanted[] = {"HOME=",       "PATH=",          "XDG_CONFIG_HOME=", "XDG_STATE_HOME=",
+                                         "GIT_CONFIG_", "SSL_CERT_FILE=", "SSL_CERT_DIR=",    "CURL_CA_BUNDLE="};
+    AUTO_STRINGS struct strings all = {0};
+    AUTO_STRINGS struct strings variables = {0};
+    process_environment(&all);
+    for (size_t i = 0; i < all.count; i++)
+        for (size_t known = 0; known < COUNT_OF(wanted); known++)
+            if (string_starts(all.items[i], wanted[known]))
+                strings_add(&variables, all.items[i]);
+    draft->worker = worker_start(draft->loop, &(struct worker_setup){.folder = draft->helpers,
+                                                                     .program = "holdfast-tree",
+                                                                     .name = "workspace",
+                                                                     .environment = &variables,
+                                                                     .notice = draft_on_notice,
+                                                                     .lost = draft_on_lost,
+                                                                     .context = draft});
+}
+
+static void draft_add_layers(struct buf *fields, const struct policy *policy)
+{
+    struct layer_source source;
+    for (size_t i = 0; policy_layer_source(policy, i, &source); i++) {
+        AUTO_BUF struct buf layer = {0};
+        field_add(&layer, view_of(source.name));
+        field_add(&layer, view_of(source.path));
+        field_add(&layer, view_of(source.base));
+        field_add(&layer, source.bytes);
+        field_add_tagged(fields, TREE_LAYER, buf_view(&layer));
+    }
+}
+
+static cJSON *draft_configure_order(const struct draft *draft, struct buf *fields)
+{
+    const cJSON *config = draft->config->json;
+    const cJSON *item = NULL;
+    draft_add_layers(fields, draft->rules.policy);
+    cJSON_ArrayForEach(item, json_get(config, "hide"))
+        field_add_tagged(fields, TREE_HIDE, view_of(item->valuestring));
+    /* An MCP server's entry can have a token in any of its values, and a URL can have one in its query. */
+    bool secret = cJSON_GetArraySize(json_get(config, "mcpServers")) > 0;
+    cJSON_ArrayForEach(item, json_get(config, "providers")) {
+        secret = secret || strpbrk(json_text(item, "baseUrl"), "?@");
+        if (!json_string(item, "keyFile"))
+            continue;
+        AUTO_FREE char *path = config_expand_path(draft->config, json_string(item, "keyFile"));
+        field_add_tagged(fields, TREE_KEY_FILE, view_of(path));
+    }
+    buf_append(fields, buf_view(&draft->findings));
+    cJSON *order = message_new("configure");
+    json_set_bool(order, "config_is_secret", secret);
+    json_set_bool(order, "own_hide_list", draft->rules.hide != NULL);
+    return order;
+}
+
+/* A worker that cannot be set up again refuses every later order with the reason. */
+struct worker *draft_worker(struct draft *draft)
+{
+    if (draft->worker)
+        return draft->worker;
+    draft_start_worker(draft);
+    for (size_t i = 0; i < draft->layout.root_count; i++)
+        peer_attach_descriptor(worker_peer(draft->worker), fcntl(draft->layout.roots[i].fd, F_DUPFD_CLOEXEC, 0));
+    cJSON *reopen = message_new("reopen");
+    json_set_bool(reopen, "repository", draft->layout.repository);
+    worker_query(draft->worker, reopen, buf_view(&draft->opened.body), NULL, NULL);
+    AUTO_BUF struct buf fields = {0};
+    cJSON *configure = draft_configure_order(draft, &fields);
+    worker_query(draft->worker, configure, buf_view(&fields), NULL, NULL);
+    worker_query(draft->worker, message_new("helpers"), view_of(draft->helpers), NULL, NULL);
+    return draft->worker;
+}
+
+static void draft_on_awaited(void *context, struct message *reply, const struct error *failure)
+{
+    struct draft_wait *wait = context;
+    message_free(wait->reply);
+    *wait->reply = *reply;
+    *reply = (struct message){0};
+    wait->ended = true;
+    wait->succeeded = !failure;
+    if (failure)
+        *wait->err = *failure;
+}
+
+bool draft_await(struct draft *draft, struct message *reply, cJSON *query, struct view body, struct error *err)
+{
+    static const struct order_handlers handlers = {.done = draft_on_awaited};
+    struct draft_wait wait = {.reply = reply, .err = err};
+    worker_query(draft_worker(draft), query, body, &handlers, &wait);
+    while (!wait.ended)
+        loop_turn(draft->loop);
+    return wait.succeeded;
+}
+
+static bool draft_find_layout(struct draft *draft, const char *order, const char *folder, struct error *err)
+{
+    if (!draft_await(draft, &draft->opened, message_new(order), view_of(folder ? folder : "."), err))
+        return false;
+    return layout_decode(&draft->layout, &draft->layout_text, buf_view(&draft->opened.body),
+                         json_true(draft->opened.json, "repository")) ||
+           error_set(err, ERROR_FAILED, "the workspace process gave a malformed layout");
+}
+
+bool draft_open(struct draft **draft, struct loop *loop, const struct folders *folders, const char *folder,
+                struct error *err)
+{
+    *draft = memory_new(1, sizeof **draft);
+    **draft = (struct draft){.loop = loop, .folders = folders, .helpers = folders->helpers};
+    draft_start_worker(*draft);
+    return draft_find_layout(*draft, "open", folder, err);
+}
+
+bool draft_repair(struct draft *draft, const char *folder, struct error *err)
+{
+    return draft_find_layout(draft, "repair", folder, err);
+}
+
+/* The worker finds these too, and the links to them. The gate does not depend on that. */
+static void draft_deny_folder(struct draft *draft, const char *folder)
+{
+    AUTO_FREE char *real = realpath(folder, NULL);
+    layout_add_name(&draft->rules.own, &draft->layout, real);
+    if (real && path_within(draft->layout.roots[0].path, real))
+        strings_add(&draft->rules.own, "");
+}
+
+bool draft_configure(struct draft *draft, const struct policy *policy, const struct config *config,
+                     struct events *events, struct error *err)
+{
+    for (struct root *root = draft->layout.roots; root < draft->layout.roots + draft->layout.root_count; root++) {
+        root->fd = open(root->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (root->fd < 0)
+            return error_errno(err, "cannot open the folder %s", root->path);
+    }
+    draft->config = config;
+    draft->events = events;
+    draft->rules = (struct path_rules){
+        .policy = policy, .tracked = &draft->tracked, .hide = json_get(config->json, "hide") ? &config->hide : NULL};
+    draft_deny_folder(draft, draft->folders->config);
+    draft_deny_folder(draft, draft->folders->state);
+    AUTO_BUF struct buf fields = {0};
+    AUTO_MESSAGE struct message reply = {0};
+    cJSON *order = draft_configure_order(draft, &fields);
+    return draft_await(draft, &reply, order, buf_view(&fields), err);
+}
+
+void draft_close(struct draft **draft)
+{
+    AUTO_FREE struct draft *closing = *draft;
+    if (!closing)
+        return;
+    *draft = NULL;
+    worker_stop(&closing->worker);
+    for (size_t i = 0; i < closing->layout.root_count; i++)
+        fd_close(&closing->layout.roots[i].fd);
+    strings_free(&closing->layout_text);
+    message_free(&closing->opened);
+    path_rules_free(&closing->rules);
+    map_free(&closing->tracked, NULL);
+    buf_free(&closing->findings);
+}
+
+void draft_use_helpers(struct draft *draft, const char *helpers)
+{
+    draft->helpers = helpers;
+    worker_query(draft_worker(draft), message_new("helpers"), view_of(helpers), NULL, NULL);
+}
+
+int64_t draft_generation(const struct draft *draft)
+{
+    return draft->generation;
+}
+
+const struct layout *draft_layout(const struct draft *draft)
+{
+    return &draft->layout;
+}
+
+const struct path_rules *draft_rules(const struct draft *draft)
+{
+    return &draft->rules;
+}
+
+struct draft_parts *draft_parts(struct draft *draft)
+{
+    return &draft->parts;
+}
+
+cJSON *draft_resolve_query(bool follow)
+{
+    cJSON *query = message_new("resolve");
+    json_set_bool(query, "follow", follow);
+    return query;
+}
+
+bool draft_take_place(const struct draft *draft, struct place *place, const char *path, const struct message *reply,
+                      const struct error *failure, struct error *err)
+{
+    struct view fields = buf_view(&reply->body);
+    if (!failure)
+        return place_decode(place, reply->json, &fields, &draft->layout) ||
+               error_set(err, ERROR_FAILED, "the workspace process gave a malformed place");
+    if (failure->kind != ERROR_DENIED)
+        return error_set(err, failure->kind, "%s", failure->message);
+    *place = (struct place){.root = ROOT_OUTSIDE, .name = string_copy(path)};
+    return true;
+}

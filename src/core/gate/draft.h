@@ -1,0 +1,54 @@
+/* One workspace as the gate sees it: its layout, the rules for its paths, and the tree worker that does all the reading
+ * and writing there. Every getter lends. */
+#pragma once
+
+#include "core/decide/events.h"
+#include "core/decide/policy/paths.h"
+#include "core/gate/worker.h"
+#include "core/proto/tree.h"
+#include "core/store/config.h"
+#include "core/store/folders.h"
+
+struct draft;
+
+/* The draft's other owners of state. Each type is private to its module, which sets its member and frees it. */
+struct draft_parts {
+    struct landings *landings;
+
+    struct undo *undo;
+
+    struct draft_masks *masks;
+};
+
+/* These are for start-up, and turn the loop while they wait. Call draft_close whatever their outcome. */
+
+/* Finds the workspace around `folder`, which is NULL for the current one. `folders` is lent. */
+MUST_USE bool draft_open(struct draft **draft, struct loop *loop, const struct folders *folders, const char *folder,
+                         struct error *err);
+/* Completes or rolls back a landing whose process died, which may change the layout. */
+MUST_USE bool draft_repair(struct draft *draft, const char *folder, struct error *err);
+/* Gives the worker the policy, and gets the path rules from it. Everything is lent. */
+MUST_USE bool draft_configure(struct draft *draft, const struct policy *policy, const struct config *config,
+                              struct events *events, struct error *err);
+/* Takes `query`, and waits for its reply. */
+MUST_USE bool draft_await(struct draft *draft, struct message *reply, cJSON *query, struct view body,
+                          struct error *err);
+/* Sets `*draft` to NULL, and takes NULL. No handler of an order is called. */
+void draft_close(struct draft **draft);
+
+/* From now on, the worker and its readers are started from this folder, which is lent. */
+void draft_use_helpers(struct draft *draft, const char *helpers);
+/* Starts a new worker if the last one has died. Ask for it with each order, and do not keep it. */
+NEVER_NULL struct worker *draft_worker(struct draft *draft);
+/* Changes when the worker dies, and with it all that the worker held. */
+int64_t draft_generation(const struct draft *draft);
+const struct layout *draft_layout(const struct draft *draft);
+const struct path_rules *draft_rules(const struct draft *draft);
+struct draft_parts *draft_parts(struct draft *draft);
+
+/* A new `resolve` query, whose body is the path. Its last component is followed only with `follow`. */
+NEVER_NULL cJSON *draft_resolve_query(bool follow);
+/* Reads that query's outcome. A path that leaves the workspace gives a place with ROOT_OUTSIDE, for the judge to deny.
+ */
+MUST_USE bool draft_take_place(const struct draft *draft, struct place *place, const char *path,
+                               const struct message *reply, const struct error *failure, struct error *err);

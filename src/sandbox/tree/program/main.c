@@ -1,0 +1,67 @@
+/* holdfast-tree: reads and changes one workspace on the gate's orders. It has no key and no network. */
+#include "core/os/child.h"
+
+#include "sandbox/tree/reads/places.h"
+#include "sandbox/tree/setup.h"
+
+#include <unistd.h>
+
+/* Each part lists its own orders. `close`, unless NULL, leaves its work in order before the process exits. */
+static const struct {
+    const struct service_entry *orders;
+    void (*close)(struct tree *tree);
+} parts[] = {
+    {setup_orders, NULL},
+
+    {places_orders, NULL},
+};
+
+static void main_serve(void *context, struct task *task, struct message *order)
+{
+    struct tree *tree = context;
+    if (tree->failure.message[0]) {
+        tree->refused = tree->refused || !(message_is(order, "configure") || message_is(order, "helpers"));
+        task_reply(task, &tree->failure, NULL, VIEW(""));
+        return;
+    }
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        for (const struct service_entry *entry = parts[i].orders; entry->type; entry++)
+            if (message_is(order, entry->type)) {
+                entry->serve(tree, task, order);
+                return;
+            }
+}
+
+static struct service_entry *main_list_orders(void)
+{
+    struct service_entry *entries = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        for (const struct service_entry *entry = parts[i].orders; entry->type; entry++)
+            *ARRAY_PUSH(entries, count) = (struct service_entry){entry->type, main_serve, entry->needs_permit};
+    *ARRAY_PUSH(entries, count) = (struct service_entry){0};
+    return entries;
+}
+
+/* A worker that could not be set up again makes way for a new one, since the obstacle may have gone by then. */
+static bool main_is_spent(const struct tree *tree)
+{
+    return tree->restarted && tree->failure.message[0] && tree->refused && !peer_backlog(service_peer(tree->service));
+}
+
+int main(void)
+{
+    int channel = child_enter();
+    struct tree tree = {0};
+    if (!loop_open(&tree.loop, &tree.failure))
+        _exit(STATUS_ERROR);
+    (void)!folders_find(&tree.folders, &tree.failure);
+    const struct service_setup setup = {.entries = main_list_orders(), .context = &tree};
+    tree.service = service_open(tree.loop, channel, &setup, NULL);
+    while (service_is_open(tree.service) && !main_is_spent(&tree))
+        loop_turn(tree.loop);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i].close)
+            parts[i].close(&tree);
+    _exit(STATUS_DONE);
+}

@@ -1,0 +1,34 @@
+/* What holdfast-tree holds: one workspace, and the rules that the gate judges it by. Each order's `context` is this. */
+#pragma once
+
+#include "core/os/service.h"
+#include "core/store/folders.h"
+#include "sandbox/tree/rules/own_paths.h"
+#include "sandbox/tree/workspace/roots.h"
+
+struct tree {
+    struct loop *loop;
+    struct service *service;
+    struct folders folders;
+    struct workspace *workspace;
+    const struct layout *layout;
+    bool restarted; /* it follows a worker that died in this run */
+
+    /* These are set by the `configure` order, which comes before any but `open`, `repair` and `reopen`. */
+    struct policy *policy;
+    struct globs hide;
+    struct own_config config;
+    struct path_rules rules; /* classify with workspace_classify, which learns what git tracks when it must */
+    struct error failure;    /* if it has a message, the worker could not be set up, and refuses every order */
+    bool refused;            /* it has refused one that was more than a part of the set-up */
+
+    /* Each type is private to its module. */
+    struct tree_landings *landings;
+
+    struct tree_masks *masks;
+};
+
+/* Protects what links to Holdfast's own files lead to by now, and tells the gate ahead of any later reply. */
+void tree_renew_rules(struct tree *tree);
+/* Tells the gate the lists of the rules and what git tracks, ahead of any later reply. */
+void tree_send_rules(struct tree *tree, const char *warning);
