@@ -60,19 +60,23 @@ holdfast_module(text src/ui/text LINKS hf_base PkgConfig::UTF8PROC PkgConfig::MD
 holdfast_module(view src/ui/view LINKS hf_proto hf_text)
 holdfast_module(panes src/ui/panes LINKS hf_view)
 holdfast_embed_themes(hf_panes)
-holdfast_module(term src/ui/term LINKS hf_panes hf_os PkgConfig::NCURSES)
+holdfast_module(records src/ui/records LINKS hf_store hf_text)
+holdfast_module(term src/ui/term LINKS hf_panes hf_records PkgConfig::NCURSES)
 holdfast_module(headless src/ui/headless LINKS hf_os hf_policy hf_text)
-holdfast_module(cli src/ui/cli LINKS hf_text hf_evidence)
+holdfast_module(cli src/ui/cli LINKS hf_text hf_evidence hf_records)
+holdfast_module(watch src/ui/watch LINKS hf_cli)
+holdfast_module(screen src/ui/screen LINKS hf_term hf_headless)
 
 # The build tree has the install tree's shape, so the program finds its helpers and data the same way in both.
-holdfast_program(holdfast bin src/ui/program LINKS hf_cli hf_term hf_headless hf_demo hf_confine)
+holdfast_program(holdfast bin src/ui/program LINKS hf_cli hf_watch hf_headless hf_demo hf_confine)
+holdfast_program(holdfast-screen libexec/holdfast src/ui/screen/program LINKS hf_screen hf_confine)
 
 holdfast_program(holdfast-gate libexec/holdfast src/gate_program LINKS hf_gate
                  hf_sandbox
 
                  hf_http
 
-                 hf_evidence)
+                 hf_evidence hf_records)
 
 holdfast_program(holdfast-tree libexec/holdfast src/sandbox/tree/program LINKS hf_tree)
 

@@ -1,7 +1,6 @@
 /* holdfast-gate: the one process with authority. ui/cli/gate_program.c starts it, and gives its arguments. */
 #include "core/gate/gate.h"
 #include "core/gate/posture/inquiry.h"
-#include "core/gate/watch/relay.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
 #include "core/os/terminal.h"
@@ -56,30 +55,19 @@ static int main_run(struct gate_parts *parts, const struct terminal_state *termi
     const struct options *options = parts->options;
     AUTO_FREE char *prefix = program_prefix();
     AUTO_FREE char *helpers = string_format("%s/libexec/holdfast", prefix ? prefix : "");
-    bool watching = options->command == COMMAND_WATCH;
     struct child agent;
     struct gate_outcome outcome = {.status = STATUS_ERROR, .ui_lost = true, .unreported = true};
     parts->agents = &agent;
-    parts->agent_count = options_need_model(options) && !watching;
+    parts->agent_count = options_need_model(options);
     if (parts->agent_count && !child_spawn(&agent, helpers, "holdfast-agent", NULL, NULL, &outcome.failure))
         child_end(&parts->ui);
     else
-        outcome = watching ? relay_run(parts) : gate_run(parts);
+        outcome = gate_run(parts);
     if (outcome.ui_lost)
         terminal_restore(terminal);
     if (outcome.unreported)
         terminal_complain(&outcome.failure);
     return outcome.wants_demo ? main_restart_as_demo(prefix, options) : outcome.status;
-}
-
-static bool main_find_workspace(struct buf *root, const struct gate_parts *parts, struct error *err)
-{
-    struct workspace *workspace = NULL;
-    if (!parts->workspace->open(&workspace, parts->options->folder ? parts->options->folder : ".", "", err))
-        return false;
-    buf_append_string(root, parts->workspace->layout(workspace)->roots[0].path);
-    parts->workspace->close(workspace);
-    return true;
 }
 
 /* For a command that starts no run. */
@@ -93,8 +81,6 @@ static int main_answer(const struct gate_parts *parts)
     bool answered;
     if (command == COMMAND_TRUST || command == COMMAND_EVIDENCE_EXPORT)
         answered = gate_trust(&report, parts, &err);
-    else if (command == COMMAND_SESSIONS)
-        answered = main_find_workspace(&text, parts, &err);
     else
         answered = inquiry_answer(&text, parts, &err);
     if (report)

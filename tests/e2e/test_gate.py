@@ -10,9 +10,9 @@ from support import call, say, stall, status, wait_until
 from support.programs import descendants, has_ended, process_of
 
 
-def agent_and_ui(pid):
+def agent_and_ui(pid, client="holdfast"):
     gate = process_of(pid, "holdfast-gate")
-    return [process_of(gate, "holdfast-agent"), process_of(gate, "holdfast")]
+    return [process_of(gate, "holdfast-agent"), process_of(gate, client)]
 
 
 def start_stalled(world, model, *later):
@@ -59,7 +59,7 @@ def test_the_terminal_is_restored_when_the_ui_dies(world, model, terminal):
     screen.wait_for("Ask anything")
     assert screen.query("alternate_on") == "1"
 
-    os.kill(agent_and_ui(screen.pid)[1], signal.SIGKILL)
+    os.kill(agent_and_ui(screen.pid, "holdfast-screen")[1], signal.SIGKILL)
 
     assert screen.wait_for_exit() == 1
     assert screen.query("alternate_on") == "0"

@@ -273,7 +273,7 @@ def test_every_mode_is_restored(terminal, model, ending):
     if ending in ("quit", "Ctrl-Z"):
         screen.keys(*["C-c", "C-c"] if ending == "quit" else ["C-z"])
     else:
-        os.kill(process_of(gate, "holdfast") if ending == "ui killed" else gate,
+        os.kill(process_of(gate, "holdfast-screen") if ending == "ui killed" else gate,
                 signal.SIGTERM if ending == "SIGTERM" else signal.SIGKILL)
     assert_restored(screen)
     wait_until(lambda: line_modes() == before, "the line discipline to be restored")

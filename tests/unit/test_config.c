@@ -3,6 +3,7 @@
 #include "core/store/endpoint.h"
 #include "core/store/providers.h"
 #include "support/check.h"
+#include "ui/cli/screen_program.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -241,7 +242,7 @@ static void saving_keeps_the_rest_and_moves_no_key(void **state)
 
 static void offers_say_whether_a_key_is_set_and_not_what_it_is(void **state)
 {
-    AUTO_JSON cJSON *offers = provider_offers();
+    AUTO_JSON cJSON *offers = screen_program_list_offers();
     AUTO_BUF struct buf text = {0};
     json_write(&text, offers);
     assert_contains(buf_string(&text), "\"GROQ_API_KEY\",\"key_set\":true");

@@ -1,9 +1,9 @@
 /* The input's pure parts: mouse reports, ranking, folded pastes and the history's bounds. */
 #include "support/rows.h"
 
-#include "core/proto/prompts.h"
 #include "ui/panes/ui.h"
 #include "ui/text/fuzzy.h"
+#include "ui/text/prompts.h"
 
 #include <string.h>
 

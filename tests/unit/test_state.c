@@ -1,8 +1,8 @@
 /* The state folders and the journal. */
 #include "core/os/file.h"
 #include "core/store/folders.h"
-#include "core/store/journal.h"
 #include "support/check.h"
+#include "ui/records/journal_reader.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

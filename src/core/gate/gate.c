@@ -131,12 +131,11 @@ static void wind_down(struct run *run)
 static void take_leave(struct lifetime *lifetime)
 {
     struct run *run = lifetime->run;
-    run->outcome.unreported = run->failed && !run->client;
+    run->outcome.unreported = run->failed && !run_client(run);
     /* Closing with ops unread would reset the socket, and the ui could lose its last events. */
-    peer_finish_sending(run->client);
+    peer_finish_sending(run_client(run));
     while (lifetime->ui_running)
         loop_turn(run->loop);
-    peer_close(&run->client);
     run->outcome.unreported = run->outcome.unreported || (run->failed && run->outcome.ui_lost);
     /* A client that failed at the last may not have delivered the answer. */
     if (run->outcome.ui_lost && run->outcome.status == STATUS_DONE)
@@ -158,7 +157,7 @@ struct gate_outcome gate_run(const struct gate_parts *parts)
     if (run.options->timeout_s > 0)
         loop_timer(run.loop, run.options->timeout_s * 1000, on_time_limit, &lifetime);
     startup_begin(&run);
-    run.client = peer_open(run.loop, parts->ui.fd, "ui", &ops_channel, &run);
+    client_open(&run, parts->ui.fd, &ops_person, NULL);
     for (size_t i = 0; i < parts->agent_count; i++)
         agent_open(&run, &parts->agents[i], &requests_channel);
 

@@ -46,11 +46,6 @@ static void on_command(struct run *run, const cJSON *op)
     commands_serve_person(run, json_text(op, "command"));
 }
 
-static void on_answer(struct run *run, const cJSON *op)
-{
-    actions_answer(run_actions(run), &(struct approver){.client = "ui"}, op);
-}
-
 static void on_interrupt(struct run *run, const cJSON *op)
 {
     struct agent *agent = agents_find(run, op);
@@ -108,75 +103,53 @@ static void on_quit(struct run *run, const cJSON *op)
         run_end(run, "done", STATUS_DONE, NULL);
 }
 
-static const struct op {
-    const char *type;
-    void (*act)(struct run *run, const cJSON *op);
-} ops[] = {
-    {"prompt", on_prompt},
-    {"command", on_command},
-    {"answer", on_answer},
-    {"interrupt", on_interrupt},
-    {"mode", on_mode},
-    {"probe", on_probe},
-    {"setup", on_setup},
-    {"theme", on_theme},
-    {"suspend", on_suspend},
-    {"quit", on_quit},
-    {"respond", dialogue_respond},
-    {"undo", undo_serve},
-    {"redo", undo_serve_redo},
-    {"rewind", rewind_serve},
-    {"models", models_serve},
-    {"mcp", mcp_manage_serve},
-    {"jobs", jobs_send_list},
-    {"stop_job", jobs_stop_for_person},
-    {"grants", grant_menu_send},
-    {"revoke_grant", grant_menu_revoke},
-    {"save_grant", grant_menu_save},
-    {"resume", resume_serve},
-    {"new", resume_serve_new},
-    {"export", resume_serve_export},
-    {"compact", turns_compact},
-    {"remember", typing_remember},
-    {"names", typing_send_names},
-    {"edit", editor_serve},
+static const struct client_op ops[] = {
+    {"prompt", .act = on_prompt},
+    {"command", .act = on_command},
+    {"answer", .serve = client_answer},
+    {"interrupt", .act = on_interrupt},
+    {"mode", .act = on_mode},
+    {"probe", .act = on_probe},
+    {"setup", .act = on_setup},
+    {"theme", .act = on_theme},
+    {"suspend", .act = on_suspend},
+    {"quit", .act = on_quit},
+    {"respond", .act = dialogue_respond},
+    {"undo", .act = undo_serve},
+    {"redo", .act = undo_serve_redo},
+    {"rewind", .act = rewind_serve},
+    {"models", .act = models_serve},
+    {"mcp", .act = mcp_manage_serve},
+    {"jobs", .act = jobs_send_list},
+    {"stop_job", .act = jobs_stop_for_person},
+    {"grants", .act = grant_menu_send},
+    {"revoke_grant", .act = grant_menu_revoke},
+    {"save_grant", .act = grant_menu_save},
+    {"resume", .act = resume_serve},
+    {"new", .act = resume_serve_new},
+    {"export", .act = resume_serve_export},
+    {"compact", .act = turns_compact},
+    {"remember", .act = typing_remember},
+    {"names", .act = typing_send_names},
+    {"edit", .act = editor_serve},
+    {0},
 };
 
-static bool ops_on_message(void *context, struct message *message, struct error *err)
+static void ops_show_event(struct client *client, const cJSON *event, struct view body)
 {
-    struct run *run = context;
-    if (message_is(message, "fail")) {
-        message_get_error(message->json, err);
-        run_fail(run, err);
-        return true;
-    }
-    for (size_t i = 0; i < COUNT_OF(ops); i++) {
-        if (!message_is(message, ops[i].type))
-            continue;
-        if (!run->stop_reason)
-            ops[i].act(run, message->json);
-        return true;
-    }
-    return false;
+    if (event_of(event)->kind != EVENT_HISTORY)
+        peer_send(client_peer(client), event, body);
 }
 
-static void ops_on_lost(void *context, const struct error *failure)
-{
-    struct run *run = context;
-    peer_close(&run->client);
-    run_fail(run, failure);
-}
-
-static void ops_on_ready(void *context)
-{
-    (void)context;
-}
-
-static void ops_on_drained(void *run)
+static void ops_on_drained(struct run *run)
 {
     executions_resume(run);
     agents_resume_streams(run);
 }
 
-const struct peer_handlers ops_channel = {
-    .serve = ops_on_message, .lost = ops_on_lost, .ready = ops_on_ready, .drained = ops_on_drained};
+const struct client_role ops_person = {.name = "ui",
+                                       .confined = true,
+                                       .ops = ops,
+                                       .route = ROUTE_CLIENTS,
+                                       .hear = ops_show_event,
+                                       .drained = ops_on_drained};

@@ -1,6 +1,6 @@
 /* The ui's channel: the table of what a person's client may send. */
 #pragma once
 
-#include "core/gate/state.h"
+#include "core/gate/client.h"
 
-extern const struct peer_handlers ops_channel;
+extern const struct client_role ops_person;

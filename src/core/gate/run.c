@@ -87,9 +87,9 @@ struct budget *run_budget(const struct run *run)
     return run->budget;
 }
 
-struct peer *run_client(const struct run *run)
+bool run_journal_is_whole(const struct run *run)
 {
-    return run->client;
+    return !run->journal_failing;
 }
 
 void run_describe_settings(const struct run *run, cJSON *event)

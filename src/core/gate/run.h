@@ -25,6 +25,7 @@ struct run_parts {
 
     struct sinks_state *sinks; /* NULL unless policy names one */
 
+    struct client *clients;
     struct watchers *watchers; /* NULL unless the run listens */
 };
 
@@ -49,8 +50,10 @@ const char *run_helpers(const struct run *run);
 struct events *run_events(const struct run *run);
 struct actions *run_actions(const struct run *run);
 struct budget *run_budget(const struct run *run);
-/* The channel to the person's own client, or NULL once it has gone. */
+/* The channel to the person's own client, or NULL once it has gone. client.c defines it. */
 struct peer *run_client(const struct run *run);
+/* False once an event could not be saved. */
+bool run_journal_is_whole(const struct run *run);
 /* Adds the mode and the endpoint to an event. */
 void run_describe_settings(const struct run *run, cJSON *event);
 

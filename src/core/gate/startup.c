@@ -1,6 +1,7 @@
 #include "core/gate/startup.h"
 
 #include "core/decide/audit/identity.h"
+#include "core/gate/client.h"
 #include "core/gate/commands/job_rights.h"
 #include "core/gate/commands/tier.h"
 #include "core/gate/draft.h"
@@ -10,7 +11,7 @@
 #include "core/gate/network/net_workers.h"
 #include "core/gate/network/route.h"
 #include "core/gate/person/head.h"
-#include "core/gate/person/typing.h"
+#include "core/gate/person/watchers.h"
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/posture/openings.h"
 #include "core/gate/settings.h"
@@ -18,12 +19,9 @@
 #include "core/gate/state.h"
 #include "core/gate/terms.h"
 #include "core/gate/turns.h"
-#include "core/gate/watch/watchers.h"
 #include "core/os/file.h"
 #include "core/store/layers.h"
 #include "core/store/policy_archive.h"
-#include "core/store/providers.h"
-#include "core/store/theme_files.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -63,12 +61,6 @@ static void startup_journal_event(void *context, cJSON *event, struct view body)
     events_warn_of_log(run->events, &err, "This part of the conversation is not being saved.");
 }
 
-static void startup_show_event(void *run, cJSON *event, struct view body)
-{
-    if (event_of(event)->kind != EVENT_HISTORY)
-        peer_send(run_client(run), event, body);
-}
-
 void startup_begin(struct run *run)
 {
     run->self = run;
@@ -83,8 +75,8 @@ void startup_begin(struct run *run)
     events_subscribe(run->events, ROUTE_AUDITED, sinks_wake, run);
     events_subscribe(run->events, ROUTE_JOURNAL, head_describe, run);
     events_subscribe(run->events, ROUTE_JOURNAL, startup_journal_event, run);
-    events_subscribe(run->events, ROUTE_JOURNAL, watchers_wake, run);
-    events_subscribe(run->events, ROUTE_CLIENTS, startup_show_event, run);
+    events_subscribe(run->events, ROUTE_JOURNAL, clients_note_journalled, run);
+    events_subscribe(run->events, ROUTE_CLIENTS, clients_show_event, run);
 }
 
 void startup_end(struct run *run)
@@ -198,18 +190,12 @@ static void greet(struct run *run)
 {
     AUTO_JSON cJSON *hello = message_new("hello");
     json_set_bool(hello, "setup", !run->endpoint.model && !run_is_headless(run));
-    json_set(hello, "offers", provider_offers());
     cJSON *modes = json_set(hello, "modes", json_new_array());
     struct ruling why;
     for (int mode = 0; mode_names[mode]; mode++)
         if (policy_permits_mode(run->policy, (enum mode)mode, &why))
             json_set_string(modes, NULL, mode_names[mode]);
-    if (!run_is_headless(run)) {
-        theme_files_offer(hello, &run->folders, &run->config, run->options->theme);
-    }
-    if (!run_is_headless(run))
-        typing_describe(run, hello);
-    peer_send(run_client(run), hello, VIEW(""));
+    peer_send(run_client(run), hello, view_of(run->layout->roots[0].path));
 }
 
 static bool record_start(struct run *run, struct error *err)
@@ -282,6 +268,7 @@ bool startup_open_for_probes(struct run *run, struct error *err)
 void startup_close(struct run *run)
 {
     watchers_close(run);
+    clients_close(run);
     boundaries_close(run);
     if (run->sandbox)
         run->parts->sandbox->close(run->sandbox);

@@ -61,7 +61,6 @@ struct run {
     struct events *events;
     struct actions *actions;
     struct budget *budget;
-    struct peer *client;
     char *output;
 
     const struct gate_parts *parts;

@@ -10,7 +10,7 @@ enum option_form { OPTION_TEXT, OPTION_LIST, OPTION_FLAG, OPTION_NUMBER };
 #name, OPTION_##form, offsetof(struct options, name)                                                           \
     }
 
-/* All that the gate is told, besides the command. */
+/* All that the gate and the screen are told, besides the command. */
 static const struct option_member {
     const char *name;
     enum option_form form;

@@ -5,21 +5,15 @@
 #include "core/os/lines.h"
 #include "core/proto/event.h"
 
+enum { JOURNAL_FORMAT = 1 };
+/* The member that holds an event's body. */
+#define JOURNAL_BODY "body_base64"
+
 struct journal;
 
+/* The caller frees it. */
+NEVER_NULL char *journal_path(const char *folder, const char *run_id);
 MUST_USE bool journal_open(struct journal **journal, const char *folder, const char *run_id, struct error *err);
 void journal_close(struct journal *journal);
 /* The line is in the kernel when this returns, so it survives `kill -9`. A failure leaves no torn line. */
 MUST_USE bool journal_append(struct journal *journal, const cJSON *event, struct view body, struct error *err);
-
-/* Return false to stop early. */
-typedef bool journal_visitor(void *context, const struct message *event);
-/* Streams the events in order. A torn last line is skipped. */
-MUST_USE bool journal_read(const char *folder, const char *run_id, journal_visitor *visit, void *context,
-                           struct error *err);
-
-/* Opens the newest run whose id starts with `prefix`, of `workspace` unless that is NULL. The caller frees the id. */
-MUST_USE bool journal_find(char **run_id, struct line_reader *reader, const char *folder, const char *prefix,
-                           const char *workspace, struct error *err);
-/* The next line of a journal that may still grow. `json` stays NULL while no further whole line is there. */
-MUST_USE bool journal_follow(struct line_reader *reader, struct message *event, struct error *err);

@@ -63,29 +63,3 @@ const char *provider_variable(const char *name)
     const char *value = name ? getenv(name) : NULL;
     return view_trim(view_of(value)).len ? value : NULL;
 }
-
-enum rank { RANK_KEY_SET, RANK_LOCAL, RANK_LACKS_KEY, RANK_COUNT };
-
-static void offer_if_ranked(cJSON *offers, const struct provider *provider, int wanted)
-{
-    bool token = !provider_variable(provider->key_variable) && provider_variable(provider->token_variable);
-    const char *variable = token ? provider->token_variable : provider->key_variable;
-    int rank = provider_variable(variable) ? RANK_KEY_SET : provider->local ? RANK_LOCAL : RANK_LACKS_KEY;
-    if (rank != wanted)
-        return;
-    cJSON *offer = json_set(offers, NULL, json_new_object());
-    json_set_string(offer, "provider", provider->name);
-    json_set_string(offer, "base_url", provider->base_url);
-    json_set_string(offer, "key_variable", variable);
-    json_set_bool(offer, "key_set", rank == RANK_KEY_SET);
-    json_set_bool(offer, "local", provider->local);
-}
-
-cJSON *provider_offers(void)
-{
-    cJSON *offers = json_new_array();
-    for (int rank = 0; rank < RANK_COUNT; rank++)
-        for (const struct provider *provider = built_in_providers; provider->name; provider++)
-            offer_if_ranked(offers, provider, rank);
-    return offers;
-}

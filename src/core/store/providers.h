@@ -28,6 +28,3 @@ const struct provider *provider_named(const char *name);
 bool provider_owns(const struct provider *provider, const struct url *url);
 /* NULL if `name` is NULL, or the variable is unset or blank. */
 const char *provider_variable(const char *name);
-/* For the first-run screen: a new list of {provider, base_url, key_variable, key_set, local}. Those whose key is set
- * come first, then the local servers. It connects to nothing. */
-NEVER_NULL cJSON *provider_offers(void);

@@ -2,6 +2,7 @@
 
 #include "core/base/utf8.h"
 #include "core/os/file.h"
+#include "core/os/work_tree.h"
 #include "ui/cli/complete.h"
 #include "ui/cli/help.h"
 
@@ -10,6 +11,16 @@
 char *cli_locate(const struct options *options, const char *path)
 {
     return options->folder && path[0] != '/' ? string_format("%s/%s", options->folder, path) : string_copy(path);
+}
+
+bool cli_find_workspace(char **root, const struct options *options, struct error *err)
+{
+    AUTO_FREE char *start = NULL;
+    if (!work_tree_find(&start, root, options->folder ? options->folder : ".", err))
+        return false;
+    if (!*root)
+        *root = string_copy(start);
+    return true;
 }
 
 enum status cli_print(enum status status, struct view text)

@@ -12,3 +12,5 @@ bool cli_perform(const struct options *options, enum status *status);
 NEVER_NULL char *cli_locate(const struct options *options, const char *path);
 /* Writes to standard output. Returns `status`, unless that is STATUS_DONE and the write fails. */
 enum status cli_print(enum status status, struct view text);
+/* The root of the workspace that the options name. The caller frees it. */
+MUST_USE bool cli_find_workspace(char **root, const struct options *options, struct error *err);

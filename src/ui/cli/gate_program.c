@@ -28,12 +28,12 @@ static bool gate_program_exec(const struct child *client, const char *terminal, 
     return error_set(err, ERROR_FAILED, "%s; install Holdfast again", err->message);
 }
 
-bool gate_program_become(const struct options *options, child_main *client, struct error *err)
+bool gate_program_become(const struct options *options, child_main *client, const void *context, struct error *err)
 {
     const struct terminal_state state = options_are_headless(options) ? (struct terminal_state){0} : terminal_save();
     AUTO_FREE char *terminal = terminal_write(&state);
     struct child child;
-    if (!child_start(&child, true, client, options, err))
+    if (!child_start(&child, true, client, context, err))
         return false;
     gate_program_exec(&child, terminal, options, err);
     child_end(&child);

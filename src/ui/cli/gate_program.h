@@ -6,6 +6,7 @@
 
 /* Forks the client, and turns this process into the gate, so that signals reach the gate and its exit status is the
  * command's. It returns only if that fails. */
-MUST_USE bool gate_program_become(const struct options *options, child_main *client, struct error *err);
+MUST_USE bool gate_program_become(const struct options *options, child_main *client, const void *context,
+                                  struct error *err);
 /* For a command that starts no run: has the gate answer once. */
 MUST_USE bool gate_program_ask(struct message *answer, const struct options *options, struct error *err);

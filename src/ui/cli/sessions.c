@@ -2,9 +2,8 @@
 
 #include "core/base/utf8.h"
 #include "core/os/file.h"
-#include "core/store/sessions_export.h"
 #include "ui/cli/cli.h"
-#include "ui/cli/gate_program.h"
+#include "ui/records/sessions_export.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -49,15 +48,6 @@ static void write_table(struct buf *out, const cJSON *list, bool all)
     }
 }
 
-static bool find_root(char **root, const struct options *options, struct error *err)
-{
-    AUTO_MESSAGE struct message answer = {0};
-    if (!gate_program_ask(&answer, options, err))
-        return false;
-    *root = view_copy(buf_view(&answer.body));
-    return true;
-}
-
 /* `warnings` gets the reason for each conversation that is left out. */
 static bool answer(struct buf *out, struct strings *warnings, const struct options *options, struct error *err)
 {
@@ -68,7 +58,8 @@ static bool answer(struct buf *out, struct strings *warnings, const struct optio
         return false;
     if (options->command == COMMAND_SESSIONS_EXPORT)
         return write_export(out, &folders, &options->operands, err);
-    if ((!options->all && !find_root(&root, options, err)) || !sessions_list(&list, warnings, &folders, root, err))
+    if ((!options->all && !cli_find_workspace(&root, options, err)) ||
+        !sessions_list(&list, warnings, &folders, root, err))
         return false;
     if (options->json)
         write_json(out, list);

@@ -3,24 +3,8 @@
 #include "core/os/file.h"
 #include "core/proto/message.h"
 #include "ui/headless/input.h"
-#include "ui/text/pinned.h"
 
 #include <unistd.h>
-
-/* The terminal wraps, so that a description stays one line for a pager or a search. */
-enum { UNWRAPPED = 1 << 20 };
-
-void consent_show(struct buf *out, const cJSON *event)
-{
-    AUTO_LINES struct lines rows = {0};
-    if (!json_array(event, "pinned"))
-        return;
-    pinned_render(&rows, json_array(event, "pinned"), UNWRAPPED);
-    if (json_string(event, "warning"))
-        line_format(lines_add(&rows), STYLE(TONE_PLAIN), "Warning: %s", json_text(event, "warning"));
-    line_format(lines_add(&rows), STYLE(TONE_PLAIN), "Approval %s", json_text(event, "once"));
-    lines_write(out, &rows);
-}
 
 /* One line, or nothing at the end of the input, of the run or of the wait. */
 static struct view read_line(char *line, size_t size, int gate, int wait_ms)

@@ -58,7 +58,8 @@ static void flush(struct client *client)
     buf_truncate(&printer->err, 0);
 }
 
-void headless_run(struct channel *channel, const struct options *options, confine_function *confine)
+void headless_run(struct channel *channel, const struct options *options, confine_function *confine,
+                  pin_writer *write_pin)
 {
     (void)signal(SIGPIPE, SIG_IGN);
     AUTO_JSON cJSON *request = request_new(options, channel->fd);
@@ -67,7 +68,8 @@ void headless_run(struct channel *channel, const struct options *options, confin
 
     struct client client = {
         .channel = channel,
-        .printer = {.output = options->output,
+        .printer = {.write_pin = write_pin,
+                    .output = options->output,
                     .exec = options->command == COMMAND_EXEC,
                     .undo = options->command == COMMAND_UNDO},
     };

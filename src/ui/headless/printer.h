@@ -5,8 +5,12 @@
 #include "core/proto/message.h"
 #include "core/proto/options.h"
 
-/* Set `output`, `exec` and `undo`, and zero the rest. */
+/* Appends what a request about an MCP server's pin asks the person to approve. */
+typedef void pin_writer(struct buf *out, const cJSON *request);
+
+/* Set the first four members, and zero the rest. */
 struct printer {
+    pin_writer *write_pin; /* may be NULL */
     enum output output;
     bool exec;
     bool undo;        /* the result lists the changes */

@@ -1,7 +1,6 @@
 #include "ui/headless/progress.h"
 
 #include "core/base/utf8.h"
-#include "ui/headless/consent.h"
 
 #include <inttypes.h>
 
@@ -198,7 +197,8 @@ static void on_compaction(struct printer *printer, const cJSON *event)
 
 static void on_pinned(struct printer *printer, const cJSON *event)
 {
-    consent_show(&printer->err, event);
+    if (printer->write_pin)
+        printer->write_pin(&printer->err, event);
 }
 
 static void on_error(struct printer *printer, const cJSON *event)

@@ -1,8 +1,8 @@
 #include "ui/panes/recall.h"
 
 #include "core/proto/menu.h"
-#include "core/proto/prompts.h"
 #include "ui/panes/ui.h"
+#include "ui/text/prompts.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-/* Choosing among the themes that `hello` brought: at the start, and with /theme. */
+/* Choosing among the themes that the screen has read: at the start, and with /theme. */
 #pragma once
 
 #include "ui/panes/ui.h"

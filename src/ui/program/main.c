@@ -7,13 +7,14 @@
 #include "ui/cli/cli.h"
 #include "ui/cli/evidence.h"
 #include "ui/cli/gate_program.h"
+#include "ui/cli/screen_program.h"
 #include "ui/cli/sessions.h"
 #include "ui/cli/trust.h"
 #include "ui/cli/trust_report.h"
 #include "ui/demo/demo.h"
 #include "ui/headless/headless.h"
-#include "ui/term/charset.h"
-#include "ui/term/screen.h"
+#include "ui/text/charset.h"
+#include "ui/watch/relay.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -23,13 +24,7 @@
 static void headless_main(struct channel *channel, const void *options)
 {
     charset_choose();
-    headless_run(channel, options, confine_self);
-}
-
-static void screen_main(struct channel *channel, const void *options)
-{
-    charset_choose();
-    screen_run(channel, options, confine_self);
+    headless_run(channel, options, confine_self, NULL);
 }
 
 static int main_trust(const struct options *options)
@@ -58,9 +53,15 @@ static int main_run(const struct options *options)
 {
     struct error err;
     process_keep_private();
-    if (gate_program_become(options, options_are_headless(options) ? headless_main : screen_main, &err))
-        return STATUS_DONE;
-    return (int)terminal_complain(&err);
+    AUTO_STRINGS struct strings words = {0};
+    bool started;
+    if (screen_program_is_needed(options)) {
+        screen_program_prepare(&words, options);
+        started = gate_program_become(options, screen_program_exec, &words, &err);
+    } else {
+        started = gate_program_become(options, headless_main, options, &err);
+    }
+    return started ? STATUS_DONE : (int)terminal_complain(&err);
 }
 
 /* An ordinary run, whose endpoint is the demo's script. */
@@ -116,6 +117,8 @@ static int main_dispatch(struct options *options)
         return main_export_evidence(options);
     if (options->command == COMMAND_TRUST)
         return main_trust(options);
+    if (options->command == COMMAND_WATCH)
+        return (int)relay_run(options);
     return options->command == COMMAND_DEMO ? main_run_demo(options) : main_run(options);
 }
 

@@ -6,6 +6,7 @@
 #include "core/os/file.h"
 #include "ui/panes/copy.h"
 #include "ui/panes/themes.h"
+#include "ui/records/prompt_history.h"
 #include "ui/term/teletype.h"
 #include "ui/term/terminal.h"
 
@@ -292,12 +293,47 @@ static bool start(struct screen_client *client, confine_function *confine)
     return confined;
 }
 
-void screen_run(struct channel *channel, const struct options *options, confine_function *confine)
+/* The first prompt meets the same failure, when there is a screen to report it on. */
+static void screen_load_prompts(cJSON *preferences, const char *state_folder, const char *workspace)
+{
+    AUTO_FREE char *path = prompt_history_path(state_folder, workspace);
+    AUTO_STRINGS struct strings prompts = {0};
+    struct error err;
+    bool loaded = prompt_history_load(&prompts, path, &err);
+    (void)loaded;
+    json_set_strings(preferences, "prompts", &prompts);
+}
+
+/* Gives the ui the gate's `hello` together with the preferences. False if the channel closed first. */
+static bool screen_await_hello(struct screen_client *client, cJSON *preferences, const char *state_folder)
+{
+    AUTO_MESSAGE struct message message = {0};
+    for (enum arrival arrival; (arrival = channel_receive(client->channel, &message, FOR_EVER)) != ARRIVAL_CLOSED;) {
+        if (arrival != ARRIVAL_MESSAGE)
+            continue;
+        if (!message_is(&message, "hello")) {
+            ui_receive(&client->ui, message.json, buf_view(&message.body));
+            continue;
+        }
+        for (const cJSON *member = message.json->child; member; member = member->next)
+            json_set(preferences, member->string, json_copy(member));
+        if (message.body.len)
+            screen_load_prompts(preferences, state_folder, buf_string(&message.body));
+        ui_receive(&client->ui, preferences, VIEW(""));
+        return true;
+    }
+    return false;
+}
+
+void screen_run(struct channel *channel, const struct options *options, cJSON *preferences, const char *state_folder,
+                confine_function *confine)
 {
     struct screen_client client = {.channel = channel, .plain = options->plain || teletype_needed()};
     /* While the gate is still starting. */
     digest_prepare();
-    bool started = receive_until(&client, "hello") && start(&client, confine);
+    bool started = screen_await_hello(&client, preferences, state_folder);
+    json_free_variable(&preferences);
+    started = started && start(&client, confine);
     if (started) {
         send_first_prompt(&client.ui, options);
         serve(&client);

@@ -29,7 +29,8 @@ def running(root, program, *arguments):
 
 
 def process_of(root, program, *arguments):
-    """Waits for such a process, and returns the first. The client is `holdfast`."""
+    """Waits for such a process, and returns the first. The client is `holdfast-screen`, or in a
+    headless run `holdfast`."""
     found = []
     wait_until(lambda: found.extend(running(root, program, *arguments)) or found)
     return found[0]

@@ -1,26 +1,11 @@
 #include "core/gate/person/typing.h"
 
 #include "core/gate/state.h"
-#include "core/store/prompt_history.h"
+#include "ui/records/prompt_history.h"
 
 static char *history_path(const struct run *run)
 {
     return prompt_history_path(run_folders(run)->state, run->layout->roots[0].path);
-}
-
-void typing_describe(struct run *run, cJSON *hello)
-{
-    AUTO_FREE char *path = history_path(run);
-    AUTO_STRINGS struct strings prompts = {0};
-    struct error err;
-    /* The first prompt meets the same failure, when there is a screen to report it on. */
-    bool loaded = prompt_history_load(&prompts, path, &err);
-    (void)loaded;
-    json_set_strings(hello, "prompts", &prompts);
-    const char *notify = json_string(run_config(run)->json, "notify");
-    json_set_string(hello, "notify", notify ? notify : "bell");
-    json_set_bool(hello, "mouse",
-                  !json_get(run_config(run)->json, "mouse") || json_true(run_config(run)->json, "mouse"));
 }
 
 void typing_remember(struct run *run, const cJSON *op)

@@ -3,8 +3,6 @@
 
 #include "core/gate/state.h"
 
-/* Adds to `hello`. */
-void typing_describe(struct run *run, cJSON *hello);
 /* The ops `remember` and `names`. */
 void typing_remember(struct run *run, const cJSON *op);
 void typing_send_names(struct run *run, const cJSON *op);

@@ -6,7 +6,7 @@
 #include "core/gate/undo/undo_restore.h"
 #include "core/os/file.h"
 #include "core/proto/menu.h"
-#include "core/store/sessions_export.h"
+#include "ui/records/sessions_export.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Which conversation the run is in: saving it, resuming another, and starting anew. */
 #pragma once
 
-#include "core/store/sessions.h"
+#include "ui/records/sessions.h"
 
 struct run;
 

@@ -1,6 +1,7 @@
 #include "sandbox/tree/workspace/roots.h"
 
 #include "core/os/file.h"
+#include "core/os/work_tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -76,30 +77,6 @@ static bool has_entry(const char *folder, const char *name)
 static bool has_head(const char *folder)
 {
     return has_entry(folder, "HEAD");
-}
-
-/* Another user's .git in a shared parent such as /tmp must not widen the workspace to that parent. */
-static bool is_work_tree(const char *folder, uid_t start_owner)
-{
-    AUTO_FREE char *git = path_join(folder, ".git");
-    struct stat status;
-    if (lstat(git, &status) != 0 || (status.st_uid != geteuid() && status.st_uid != start_owner))
-        return false;
-    /* HEAD can be removed unasked, and the config cannot. That must not put the root's policy out of a run's sight. */
-    return S_ISREG(status.st_mode) || (S_ISDIR(status.st_mode) && (has_head(git) || has_entry(git, "config")));
-}
-
-static char *find_work_tree(const char *start, uid_t start_owner)
-{
-    char *folder = string_copy(start);
-    while (!is_work_tree(folder, start_owner)) {
-        char *parent = string_equal(folder, "/") ? NULL : parent_of(folder);
-        free(folder);
-        if (!parent)
-            return NULL;
-        folder = parent;
-    }
-    return folder;
 }
 
 static bool add_root(struct workspace *workspace, const char *path, const char *prefix, struct error *err)
@@ -178,14 +155,10 @@ struct workspace *workspace_new(const char *helpers)
 bool workspace_open(struct workspace **workspace, const char *folder, const char *helpers, struct error *err)
 {
     *workspace = NULL;
-    AUTO_FREE char *start = realpath(folder, NULL);
-    struct stat status;
-    if (!start || stat(start, &status) != 0)
-        return error_set(err, ERROR_USAGE, "cannot use %s as the workspace: %s", folder, strerror(errno));
-    if (!S_ISDIR(status.st_mode))
-        return error_set(err, ERROR_USAGE, "cannot use %s as the workspace: it is not a folder", folder);
-
-    AUTO_FREE char *work_tree = find_work_tree(start, status.st_uid);
+    AUTO_FREE char *start = NULL;
+    AUTO_FREE char *work_tree = NULL;
+    if (!work_tree_find(&start, &work_tree, folder, err))
+        return false;
     const char *top = work_tree ? work_tree : start;
     struct workspace *opened = workspace_new(helpers);
     opened->layout.start = own(opened, string_copy(path_below(start, top)));

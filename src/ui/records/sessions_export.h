@@ -2,6 +2,6 @@
  * heading, or acts on a terminal. */
 #pragma once
 
-#include "core/store/sessions.h"
+#include "ui/records/sessions.h"
 
 MUST_USE bool sessions_export(struct buf *out, const struct folders *folders, const cJSON *index, struct error *err);

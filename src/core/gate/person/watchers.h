@@ -1,13 +1,11 @@
-/* The gate's side of `holdfast watch`. A watcher reads the journal, and the gate only says when there is more, so a
- * slow one costs the run one small message. */
+/* Admits `holdfast watch` to the run. A watcher reads the journal, and the gate only says when there is more, so a slow
+ * one costs the run one small message. */
 #pragma once
 
-#include "core/gate/state.h"
-#include "core/os/local.h"
+#include "core/gate/run.h"
 
 /* A run that cannot listen goes on unwatched, unless it was to wait for an approver. */
 MUST_USE bool watchers_open(struct run *run, struct error *err);
 void watchers_close(struct run *run);
-void watchers_wake(void *run, cJSON *event, struct view body);
 /* Whether a request of this headless run should wait for a watcher's answer. */
 bool watchers_may_answer(const struct run *run);

@@ -1,4 +1,4 @@
-#include "ui/term/charset.h"
+#include "ui/text/charset.h"
 
 #include "core/base/strings.h"
 

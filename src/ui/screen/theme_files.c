@@ -1,4 +1,4 @@
-#include "core/store/theme_files.h"
+#include "ui/screen/theme_files.h"
 
 #include "core/base/encoding.h"
 #include "core/os/file.h"
@@ -7,7 +7,7 @@
 
 enum { MAX_THEMES = 500, MAX_THEME_BYTES = 32 * 1024 };
 
-static void add_file(cJSON *themes, const char *folder, struct view file)
+static void theme_files_add_file(cJSON *themes, const char *folder, struct view file)
 {
     AUTO_FREE char *name = view_copy(view_slice(file, 0, file.len - VIEW(".json").len));
     AUTO_FREE char *path = string_format("%s/%.*s", folder, VIEW_ARGS(file));
@@ -29,7 +29,7 @@ static void add_file(cJSON *themes, const char *folder, struct view file)
         json_set_view(theme, "error", view_of(err.message));
 }
 
-static void add_folder(cJSON *themes, const char *parent)
+static void theme_files_add_folder(cJSON *themes, const char *parent)
 {
     AUTO_FREE char *path = string_format("%s/themes", parent);
     AUTO_FD int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -38,13 +38,13 @@ static void add_folder(cJSON *themes, const char *parent)
         return;
     for (size_t i = 0; i < size_min(names.count, MAX_THEMES); i++)
         if (view_ends(view_of(names.items[i]), ".json") && names.items[i][0] != '.')
-            add_file(themes, path, view_of(names.items[i]));
+            theme_files_add_file(themes, path, view_of(names.items[i]));
 }
 
-void theme_files_offer(cJSON *hello, const struct folders *folders, const struct config *config, const char *wanted)
+cJSON *theme_files_load(const char *data_folder, const char *config_folder)
 {
-    cJSON *themes = json_set(hello, "themes", json_new_array());
-    add_folder(themes, folders->data);
-    add_folder(themes, folders->config);
-    json_set_view(hello, "theme", view_of(wanted ? wanted : json_text(config->json, "theme")));
+    cJSON *themes = json_new_array();
+    theme_files_add_folder(themes, data_folder);
+    theme_files_add_folder(themes, config_folder);
+    return themes;
 }

@@ -1,9 +1,9 @@
-#include "core/store/prompt_history.h"
+#include "ui/records/prompt_history.h"
 
 #include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/os/file.h"
-#include "core/proto/prompts.h"
+#include "ui/text/prompts.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "core/store/sessions_export.h"
+#include "ui/records/sessions_export.h"
 
 #include "core/base/utf8.h"
 

@@ -1,4 +1,4 @@
-#include "core/proto/prompts.h"
+#include "ui/text/prompts.h"
 
 enum { MAX_PROMPTS = 500 };
 #define MAX_PROMPT_BYTES KIB(16)

@@ -1,4 +1,4 @@
-#include "core/store/sessions.h"
+#include "ui/records/sessions.h"
 
 #include "core/os/clock.h"
 #include "core/os/file.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/store/folders.h"
-#include "core/store/journal.h"
+#include "ui/records/journal_reader.h"
 
 /* A zeroed one is closed. */
 struct session {
