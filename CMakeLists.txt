@@ -49,6 +49,8 @@ list(FILTER tree_folders EXCLUDE REGEX "/workspace$")
 holdfast_module(tree ${tree_folders} LINKS hf_workspace hf_store hf_confine)
 
 
+holdfast_module(sinks src/net/sinks LINKS hf_http hf_store)
+
 holdfast_module(agent src/tools/agent LINKS hf_os)
 holdfast_module(provider src/tools/providers LINKS hf_proto)
 holdfast_module(tools src/tools/builtin LINKS hf_proto)
@@ -81,6 +83,8 @@ holdfast_program(holdfast-gate libexec/holdfast src/gate_program LINKS hf_gate
 holdfast_program(holdfast-tree libexec/holdfast src/sandbox/tree/program LINKS hf_tree)
 
 holdfast_program(holdfast-agent libexec/holdfast src/tools/agent/program LINKS hf_agent hf_tools hf_provider hf_confine)
+
+holdfast_program(holdfast-sinks libexec/holdfast src/net/sinks/program LINKS hf_sinks hf_confine)
 
 holdfast_program(holdfast-sandbox libexec/holdfast src/sandbox/helper LINKS hf_sandbox ${HOLDFAST_SECCOMP})
 holdfast_program(holdfast-reader libexec/holdfast src/sandbox/reader LINKS hf_confine PkgConfig::PCRE2)

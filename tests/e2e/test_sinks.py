@@ -2,6 +2,7 @@
 import contextlib
 import datetime
 import json
+import os
 import re
 import shutil
 import signal
@@ -14,6 +15,7 @@ from support import call, say, stall, wait_until
 from support.collectors import RSYSLOGD, Collector, Journal, Rsyslog, check_otlp, lines_of
 from support.pki import make_pki, serving
 from support.places import PROGRAM
+from support.programs import has_ended, process_of, running
 from support.resolver import Resolver
 from support.waiting import PATIENCE
 
@@ -255,6 +257,56 @@ def test_actions_are_refused_while_a_required_sink_is_failing(world, model, coll
     run.wait(0 if written else 3)
     assert world.exists("note.txt") == written
     assert any(record["rule"].startswith("audit.sinks") for record in world.audit("decision")) != written
+
+
+@needs_linux
+@pytest.mark.parametrize("catches_up", [True, False])
+def test_a_dead_worker_loses_no_record_and_stops_actions_until_another_catches_up(world, model, collector, catches_up):
+    collector.answers, collector.usual = [Collector.TAKEN], (None, {}, {})
+    send_to(world, "otlp", collector.url, required=True)
+    held = stall(call("write_file", path="note.txt", content="x"))
+    run = world.start_run(model.script(held, say("Done.")), "--mode", "auto")
+    wait_until(lambda: held.reached.is_set() and len(collector.requests) == 2, "a batch that hangs")
+    if catches_up:
+        collector.usual = Collector.TAKEN
+    os.kill(process_of(run.process.pid, "holdfast-sinks"), signal.SIGKILL)
+    wait_for_notice(run, "the sinks process ended")
+    wait_until(lambda: len(collector.requests) > 2, "a new worker's batch")
+    second = process_of(run.process.pid, "holdfast-sinks")
+    if catches_up:
+        wait_for_notice(run, "has resumed")
+    held.release()
+    run.wait(0 if catches_up else 3)
+    wait_until(lambda: has_ended(second), "the worker's end")
+    assert world.exists("note.txt") == catches_up
+    log = world.audit_file()
+    if not catches_up:
+        collector.usual = Collector.TAKEN
+        world.run(model.script(say("Done.")), status=0)
+    assert collector.lines(log.stem) == lines_of(log) and not cursors(world)
+
+
+def test_a_socket_that_appears_during_the_run_is_reached(world, model, keep):
+    send_to(world, "journald", world.outside / "journal")
+    held = stall(say("Done."))
+    run = world.start_run(model.script(held))
+    wait_for_notice(run, "is failing")
+    journal = keep(Journal(world.outside / "journal"))
+    journal.wait_for(1)
+    held.release()
+    run.wait(0)
+    lines = lines_of(world.audit_file())
+    assert journal.wait_for(len(lines)) == lines
+
+
+@needs_linux
+def test_no_worker_runs_without_a_sink(world, model):
+    held = stall(say("Done."))
+    run = world.start_run(model.script(held))
+    wait_until(held.reached.is_set, "the model's request")
+    assert not running(run.process.pid, "holdfast-sinks")
+    held.release()
+    run.wait(0)
 
 
 @pytest.mark.sandbox

@@ -76,11 +76,16 @@ static bool load_folder(struct policy *policy, const char *root, struct view fol
     return true;
 }
 
+bool layers_load_standing(struct policy *policy, const struct folders *folders, struct error *err)
+{
+    AUTO_FREE char *user = string_format("%s/policy.json", folders->config);
+    return layers_load_machine(policy, LAYERS_MACHINE_POLICY, err) && load_if_present(policy, "user", user, "", err);
+}
+
 bool layers_load(struct policy *policy, const struct folders *folders, const struct layout *layout,
                  const struct strings *extra, struct error *err)
 {
-    AUTO_FREE char *user = string_format("%s/policy.json", folders->config);
-    if (!layers_load_machine(policy, LAYERS_MACHINE_POLICY, err) || !load_if_present(policy, "user", user, "", err))
+    if (!layers_load_standing(policy, folders, err))
         return false;
     struct view start = view_of(layout->start);
     for (size_t end = 0; end <= start.len; end++)

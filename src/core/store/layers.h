@@ -11,6 +11,8 @@
  * `extra`. A file that is present but unreadable or invalid is ERROR_DENIED. */
 MUST_USE bool layers_load(struct policy *policy, const struct folders *folders, const struct layout *layout,
                           const struct strings *extra, struct error *err);
+/* The first two of those, which hold in every workspace. */
+MUST_USE bool layers_load_standing(struct policy *policy, const struct folders *folders, struct error *err);
 /* One file, which must exist. `name` and `base` are as in struct layer_source. */
 MUST_USE bool layers_load_file(struct policy *policy, const char *name, const char *path, const char *base,
                                struct error *err);

@@ -3,6 +3,7 @@
 #include "core/os/clock.h"
 #include "core/proto/names.h"
 #include "core/store/proxy_variables.h"
+#include "ui/cli/trust_sinks.h"
 #include "ui/text/gaps.h"
 
 enum { TRUST_FORMAT = 1, MAX_NAMES = 20 };
@@ -125,10 +126,9 @@ static cJSON *trust_report_list_gaps(const cJSON *facts)
     return list;
 }
 
-cJSON *trust_report_new(const cJSON *facts)
+cJSON *trust_report_new(const cJSON *facts, struct error *err)
 {
-    static const char *const passed_on[] = {"workspace",    "policy",     "opened", "sinks",
-                                            "commands_run", "boundaries", "mcp"};
+    static const char *const passed_on[] = {"workspace", "policy", "opened", "commands_run", "boundaries", "mcp"};
     cJSON *report = json_new_object();
     json_set_integer(report, "format", TRUST_FORMAT);
     json_set_string(report, "version", HOLDFAST_VERSION);
@@ -139,5 +139,8 @@ cJSON *trust_report_new(const cJSON *facts)
     cJSON_ArrayForEach(boundary, json_array(report, "boundaries"))
         trust_report_add_openings(boundary, json_array(facts, "opened"));
     json_set(report, "gaps", trust_report_list_gaps(facts));
+    bool offline = json_is(json_get(facts, "policy"), "network", network_names[NETWORK_OFF]);
+    if (!trust_sinks_describe(json_set(report, "sinks", json_new_array()), offline, err))
+        json_free_variable(&report);
     return report;
 }

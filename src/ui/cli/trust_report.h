@@ -3,5 +3,5 @@
 
 #include "core/base/json.h"
 
-/* `facts` is the gate's answer to `trust`. The caller owns the result. */
-NEVER_NULL cJSON *trust_report_new(const cJSON *facts);
+/* `facts` is the gate's answer to `trust`. The caller owns the result, which is NULL on failure. */
+MUST_USE cJSON *trust_report_new(const cJSON *facts, struct error *err);

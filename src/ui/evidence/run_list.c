@@ -2,9 +2,9 @@
 
 #include "core/base/json.h"
 #include "core/decide/audit/identity.h"
-#include "core/decide/audit/locks.h"
 #include "core/decide/audit/run_ledger.h"
 #include "core/os/file.h"
+#include "core/os/locks.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

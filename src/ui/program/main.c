@@ -34,7 +34,9 @@ static int main_trust(const struct options *options)
     if (!gate_program_ask(&answer, options, &err))
         return (int)terminal_complain(&err);
     charset_choose();
-    AUTO_JSON cJSON *report = trust_report_new(json_get(answer.json, "report"));
+    AUTO_JSON cJSON *report = trust_report_new(json_get(answer.json, "report"), &err);
+    if (!report)
+        return (int)terminal_complain(&err);
     return (int)cli_trust(options, report);
 }
 
@@ -45,7 +47,9 @@ static int main_export_evidence(const struct options *options)
     if (!cli_evidence_check_usage(options, &err) || !gate_program_ask(&answer, options, &err))
         return (int)terminal_complain(&err);
     process_keep_private();
-    AUTO_JSON cJSON *report = trust_report_new(json_get(answer.json, "report"));
+    AUTO_JSON cJSON *report = trust_report_new(json_get(answer.json, "report"), &err);
+    if (!report)
+        return (int)terminal_complain(&err);
     return (int)cli_evidence_export(options, report);
 }
 

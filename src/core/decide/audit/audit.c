@@ -1,13 +1,13 @@
 #include "core/decide/audit/audit.h"
 
 #include "core/base/encoding.h"
-#include "core/decide/audit/locks.h"
 #include "core/decide/audit/projection.h"
 #include "core/decide/audit/run_ledger.h"
 #include "core/decide/audit/signed_line.h"
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "core/os/lines.h"
+#include "core/os/locks.h"
 
 #include <errno.h>
 #include <fcntl.h>

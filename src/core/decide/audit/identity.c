@@ -1,7 +1,7 @@
 #include "core/decide/audit/identity.h"
 
-#include "core/decide/audit/locks.h"
 #include "core/os/file.h"
+#include "core/os/locks.h"
 
 #define PRIVATE_NAME "signing-key.pem"
 #define PUBLIC_NAME "signing-key.pub"

@@ -1,11 +1,11 @@
 #include "core/decide/audit/run_ledger.h"
 
 #include "core/base/json.h"
-#include "core/decide/audit/locks.h"
 #include "core/decide/audit/signed_line.h"
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "core/os/lines.h"
+#include "core/os/locks.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

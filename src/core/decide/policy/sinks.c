@@ -101,6 +101,14 @@ void policy_sink_write(struct buf *out, const struct policy_sink *sink)
     }
 }
 
+char *policy_sink_name(const struct policy_sink *sink)
+{
+    AUTO_BUF struct buf name = {0};
+    buf_format(&name, "%s sink at ", sink_type_names[sink->type]);
+    policy_sink_write(&name, sink);
+    return buf_take(&name);
+}
+
 bool policy_permits_sink(const struct policy *policy, const struct policy_sink *sink, struct ruling *why)
 {
     return policy_sink_is_local(sink) || policy_permits_network(policy, NETWORK_ENDPOINT_ONLY, why);

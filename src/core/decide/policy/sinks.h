@@ -10,5 +10,7 @@ void policy_sink_free(struct policy_sink *sink);
 bool policy_sink_is_local(const struct policy_sink *sink);
 /* Appends the destination, without a query, which may hold a token. */
 void policy_sink_write(struct buf *out, const struct policy_sink *sink);
+/* Such as "syslog sink at /dev/log". The caller frees it. */
+NEVER_NULL char *policy_sink_name(const struct policy_sink *sink);
 /* False for a sink on another machine under `network: off`. */
 MUST_USE bool policy_permits_sink(const struct policy *policy, const struct policy_sink *sink, struct ruling *why);

@@ -4,7 +4,6 @@
 #include "core/gate/mcp/overview.h"
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/posture/openings.h"
-#include "core/gate/sinks/sinks.h"
 #include "core/gate/startup.h"
 #include "core/store/policy_archive.h"
 
@@ -38,7 +37,6 @@ cJSON *trust_report(struct run *run)
     json_set(policy, "layers", policy_describe_layers(run->policy));
     json_set_string(policy, "network", network_names[policy_network(run->policy)]);
     json_set(report, "opened", openings_describe(run));
-    json_set(report, "sinks", sinks_describe(run));
     json_set_bool(report, "commands_run", run->probing.state == PROBES_PASSED);
     json_set(report, "boundaries", json_copy(run->probing.findings));
     json_set(report, "mcp", mcp_overview(run));

@@ -1,44 +1,58 @@
 #include "core/gate/sinks/sinks.h"
 
-#include "core/gate/sinks/outlet.h"
-#include "core/os/clock.h"
-#include "core/os/datagram.h"
+#include "core/decide/policy/sinks.h"
+#include "core/gate/worker.h"
+#include "core/store/credentials.h"
+#include "core/store/sink_folder.h"
 
 #include <stdlib.h>
 
-enum { START_ATTEMPTS = 3, START_MS = 10000, FLUSH_MS = 3000 };
+enum { START_MS = 10000, FLUSH_MS = 3000, RESTART_MS = 250, MOST_RESTARTS = 8 };
 
 struct sinks_state {
-    struct outlet *outlets;
-    size_t count;
-    struct http *http;
-    char *host;
+    struct run *run;
+    cJSON *plan; /* the `deliver` order, which each worker gets */
+    struct strings arguments;
+    struct worker *worker;
+    struct order *order;
+    struct watch *restart;
+    int losses;
+    const struct policy_sink *required; /* the first such sink, or NULL */
+    const struct policy_sink *failing;  /* a required sink, or NULL; `failure` says why */
+    struct error failure;
+    bool settled; /* the start need wait no longer */
 };
 
-/* Two layers may name one sink. */
-static void add_outlet(struct run *run, const struct policy_sink *sink)
+static void sinks_add_secret(void *context, const char *name, struct view value)
 {
-    struct sinks_state *sinks = run_parts(run)->sinks;
-    AUTO_FREE char *folder = outlet_folder(run, sink);
-    struct outlet *outlet = NULL;
-    for (size_t i = 0; i < sinks->count; i++)
-        if (string_equal(sinks->outlets[i].folder, folder))
-            outlet = &sinks->outlets[i];
-    if (!outlet) {
-        AUTO_BUF struct buf name = {0};
-        buf_format(&name, "%s sink at ", sink_type_names[sink->type]);
-        policy_sink_write(&name, sink);
-        outlet = ARRAY_PUSH(sinks->outlets, sinks->count);
-        *outlet = (struct outlet){
-            .run = run,
-            .link = {.sink = sink, .loop = run_loop(run), .http_ops = run->parts->http, .http = sinks->http, .fd = -1},
-            .name = buf_take(&name),
-            .folder = string_copy(folder),
-            .host = sinks->host,
-            .starting = true};
+    struct sinks_state *sinks = context;
+    json_set_view(json_get(sinks->plan, "secrets"), name, value);
+    secrets_add(run_secrets(sinks->run), name, value);
+    /* The token of "Bearer TOKEN" may turn up by itself. */
+    secrets_add(run_secrets(sinks->run), name, view_trim(view_from(value, view_find_byte(value, ' '))));
+}
+
+static bool sinks_add(struct sinks_state *sinks, const struct policy_sink *sink, struct error *err)
+{
+    struct ruling why;
+    cJSON *item = json_set(json_get(sinks->plan, "sinks"), NULL, json_new_object());
+    json_set_integer(item, "type", sink->type);
+    json_set_string(item, "url", sink->address);
+    json_set_string(item, "header", sink->header);
+    json_set_string(item, "variable", sink->header_variable);
+    json_set_bool(item, "required", sink->required);
+    if (!policy_permits_sink(run_policy(sinks->run), sink, &why)) {
+        json_set_string(item, "layer", why.layer);
+        json_set_string(item, "forbidden_by", why.rule);
     }
-    if (sink->required && !outlet->required_by)
-        outlet->required_by = sink->layer;
+    AUTO_FREE char *folder = sink_folder(run_folders(sinks->run)->state, sink);
+    sink_folder_add_run(folder, run_id(sinks->run));
+    strings_add(&sinks->arguments, folder);
+    strings_take(&sinks->arguments, view_copy(view_of(sink->path)));
+    if (sink->required && !sinks->required)
+        sinks->required = sink;
+    return !sink->header_variable ||
+           credentials_visit_variable(run_config(sinks->run), sink->header_variable, sinks_add_secret, sinks, err);
 }
 
 bool sinks_open(struct run *run, struct error *err)
@@ -46,83 +60,129 @@ bool sinks_open(struct run *run, struct error *err)
     if (!policy_sink(run_policy(run), 0))
         return true;
     struct sinks_state *sinks = run_parts(run)->sinks = memory_new(1, sizeof *sinks);
-    *sinks = (struct sinks_state){.http = run->parts->http->open(run_loop(run)), .host = datagram_host_name()};
+    *sinks = (struct sinks_state){.run = run, .plan = message_new("deliver")};
+    json_set_string(sinks->plan, "run_id", run_id(run));
+    json_set(sinks->plan, "sinks", json_new_array());
+    json_set(sinks->plan, "secrets", json_new_object());
+    strings_add(&sinks->arguments, run_folders(run)->audit);
     for (size_t i = 0; policy_sink(run_policy(run), i); i++)
-        add_outlet(run, policy_sink(run_policy(run), i));
-    for (size_t i = 0; i < sinks->count; i++)
-        if (!outlet_open(&sinks->outlets[i], err))
+        if (!sinks_add(sinks, policy_sink(run_policy(run), i), err))
             return false;
     return true;
 }
 
-void sinks_wake(void *context, cJSON *event, struct view body)
+/* To the clients alone: a record of it would be one more thing to send. */
+static void sinks_tell(const struct sinks_state *sinks, bool warning, const char *message)
 {
-    (void)event, (void)body;
-    const struct run *run = context;
-    for (size_t i = 0; run_parts(run)->sinks && i < run_parts(run)->sinks->count; i++)
-        outlet_wake(&run_parts(run)->sinks->outlets[i]);
+    if (run_stop_reason(sinks->run))
+        return;
+    cJSON *event = event_new(EVENT_NOTICE);
+    json_set_string(event, "level", warning ? "warning" : "info");
+    json_set_view(event, "message", view_slice(view_of(message), 0, KIB(4)));
+    events_show(run_events(sinks->run), event, VIEW(""));
 }
 
-static void on_time_up(void *context, int detail)
+static bool sinks_on_report(void *context, struct message *report)
+{
+    struct sinks_state *sinks = context;
+    if (message_is(report, "notice")) {
+        sinks_tell(sinks, json_true(report->json, "warning"), json_text(report->json, "message"));
+        return true;
+    }
+    /* With no `failing`, the index is past the last sink. */
+    sinks->failing = policy_sink(run_policy(sinks->run), (size_t)json_integer(report->json, "failing", -1));
+    error_format(&sinks->failure, ERROR_FAILED, "%s", json_text(report->json, "message"));
+    sinks->settled = json_true(report->json, "settled");
+    return message_is(report, "state");
+}
+
+static void sinks_start(void *context, int detail);
+
+/* The worker replies once it has flushed. Any earlier end is a loss. */
+static void sinks_on_end(void *context, struct message *reply, const struct error *failure)
+{
+    (void)reply;
+    struct sinks_state *sinks = context;
+    worker_stop(&sinks->worker);
+    sinks->failing = sinks->required;
+    sinks->settled = true;
+    error_format(&sinks->failure, ERROR_FAILED, "%s", failure ? failure->message : "the sinks process stopped");
+    AUTO_FREE char *message =
+        string_format("Audit delivery has stopped: %s. The records are kept on disk%s.", sinks->failure.message,
+                      sinks->required ? ", and every action is refused until it resumes" : "");
+    sinks_tell(sinks, true, message);
+    json_set_bool(sinks->plan, "resumed", true);
+    if (sinks->losses < MOST_RESTARTS)
+        sinks->restart = loop_timer(run_loop(sinks->run), RESTART_MS << sinks->losses++, sinks_start, sinks);
+}
+
+static void sinks_start(void *context, int detail)
 {
     (void)detail;
-    *(struct watch **)context = NULL;
+    static const struct order_handlers handlers = {.done = sinks_on_end, .report = sinks_on_report};
+    struct sinks_state *sinks = context;
+    AUTO_STRINGS struct strings environment = {0};
+    static const char *const passed[] = {"https_proxy",   "HTTPS_PROXY",  "http_proxy",     "HTTP_PROXY",
+                                         "all_proxy",     "ALL_PROXY",    "no_proxy",       "NO_PROXY",
+                                         "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "LD_PRELOAD"};
+    for (size_t i = 0; i < COUNT_OF(passed); i++)
+        if (getenv(passed[i]))
+            strings_take(&environment, string_format("%s=%s", passed[i], getenv(passed[i])));
+    sinks->restart = NULL;
+    sinks->worker = worker_start(run_loop(sinks->run), &(struct worker_setup){.folder = run_helpers(sinks->run),
+                                                                              .program = "holdfast-sinks",
+                                                                              .name = "sinks",
+                                                                              .arguments = &sinks->arguments,
+                                                                              .environment = &environment});
+    sinks->order = worker_query(sinks->worker, json_copy(sinks->plan), VIEW(""), &handlers, sinks);
 }
 
-static void turn_while(struct run *run, bool (*busy)(const struct outlet *outlet), int64_t limit_ms)
+void sinks_wake(void *run, cJSON *event, struct view body)
 {
-    struct watch *limit = loop_timer(run_loop(run), limit_ms, on_time_up, &limit);
-    for (size_t i = 0; i < run_parts(run)->sinks->count; i++)
-        while (limit && busy(&run_parts(run)->sinks->outlets[i]))
-            loop_turn(run_loop(run));
-    watch_cancel(&limit);
+    (void)event, (void)body;
+    struct sinks_state *sinks = run_parts(run)->sinks;
+    /* A message that has not left yet will make the worker read this record too. */
+    if (sinks && sinks->worker && !peer_backlog(worker_peer(sinks->worker)))
+        order_send(sinks->order, message_new("grown"), VIEW(""));
+    else if (sinks && sinks->losses && !sinks->worker && !sinks->restart)
+        sinks->restart = loop_timer(run_loop(run), RESTART_MS << (MOST_RESTARTS - 1), sinks_start, sinks);
 }
 
-static bool holds_up_start(const struct outlet *outlet)
+static void sinks_on_time_up(void *limit, int detail)
 {
-    return outlet->required_by && !outlet->own.offset && !outlet->halted && outlet->failures < START_ATTEMPTS &&
-           !run_stop_reason(outlet->run);
-}
-
-static bool rule_against(const struct outlet *outlet, struct ruling *why)
-{
-    return ruling_set(why, outlet->required_by, "audit.sinks: the required %s is failing", outlet->name);
+    (void)detail;
+    *(struct watch **)limit = NULL;
 }
 
 bool sinks_await_required(struct run *run, struct ruling *why, struct error *err)
 {
-    if (!run_parts(run)->sinks)
+    struct sinks_state *sinks = run_parts(run)->sinks;
+    if (!sinks)
         return true;
+    sinks->failing = sinks->required;
+    error_format(&sinks->failure, ERROR_TIMEOUT, "it did not answer in time");
     loop_hold(run_loop(run), true);
-    turn_while(run, holds_up_start, START_MS);
+    sinks_start(sinks, 0);
+    struct watch *limit = loop_timer(run_loop(run), START_MS, sinks_on_time_up, &limit);
+    while (limit && sinks->failing && !sinks->settled && !run_stop_reason(run))
+        loop_turn(run_loop(run));
+    watch_cancel(&limit);
     loop_hold(run_loop(run), false);
-    for (size_t i = 0; i < run_parts(run)->sinks->count; i++) {
-        const struct outlet *outlet = &run_parts(run)->sinks->outlets[i];
-        if (!outlet->required_by || (outlet->own.offset && !outlet->failing))
-            continue;
-        error_format(err, ERROR_DENIED,
-                     "the %s policy (audit.sinks) requires the %s, which did not take the first "
-                     "record: %s",
-                     outlet->required_by, outlet->name,
-                     outlet->failing ? outlet->failure.message : "it did not answer in time");
-        return rule_against(outlet, why);
-    }
-    for (size_t i = 0; i < run_parts(run)->sinks->count; i++)
-        outlet_end_start(&run_parts(run)->sinks->outlets[i]);
-    return true;
+    if (sinks_permit_actions(run, why))
+        return true;
+    AUTO_FREE char *name = policy_sink_name(sinks->failing);
+    return error_set(err, ERROR_DENIED,
+                     "the %s policy (audit.sinks) requires the %s, which did not take the first record: %s", why->layer,
+                     name, sinks->failure.message);
 }
 
 bool sinks_permit_actions(const struct run *run, struct ruling *why)
 {
-    for (size_t i = 0; run_parts(run)->sinks && i < run_parts(run)->sinks->count; i++)
-        if (run_parts(run)->sinks->outlets[i].required_by && run_parts(run)->sinks->outlets[i].failing)
-            return rule_against(&run_parts(run)->sinks->outlets[i], why);
-    return true;
-}
-
-static bool holds_up_exit(const struct outlet *outlet)
-{
-    return outlet->timer && outlet->not_before_ms < clock_steady_ms() + FLUSH_MS;
+    const struct sinks_state *sinks = run_parts(run)->sinks;
+    if (!sinks || !sinks->failing)
+        return true;
+    AUTO_FREE char *name = policy_sink_name(sinks->failing);
+    return ruling_set(why, sinks->failing->layer, "audit.sinks: the required %s is failing", name);
 }
 
 void sinks_close(struct run *run)
@@ -130,37 +190,18 @@ void sinks_close(struct run *run)
     struct sinks_state *sinks = run_parts(run)->sinks;
     if (!sinks)
         return;
-    for (size_t i = 0; i < sinks->count; i++)
-        outlet_flush(&sinks->outlets[i]);
-    turn_while(run, holds_up_exit, FLUSH_MS);
-    for (size_t i = 0; i < sinks->count; i++)
-        outlet_close(&sinks->outlets[i]);
-    run->parts->http->close(sinks->http);
-    free(sinks->outlets);
-    free(sinks->host);
+    watch_cancel(&sinks->restart);
+    if (!sinks->worker)
+        sinks_start(sinks, 0);
+    order_send(sinks->order, message_new("flush"), VIEW(""));
+    struct watch *limit = loop_timer(run_loop(run), FLUSH_MS, sinks_on_time_up, &limit);
+    while (limit && sinks->worker)
+        loop_turn(run_loop(run));
+    watch_cancel(&limit);
+    watch_cancel(&sinks->restart);
+    worker_stop(&sinks->worker);
+    strings_free(&sinks->arguments);
+    cJSON_Delete(sinks->plan);
     free(sinks);
     run_parts(run)->sinks = NULL;
-}
-
-cJSON *sinks_describe(const struct run *run)
-{
-    cJSON *list = json_new_array();
-    const struct policy_sink *sink;
-    for (size_t i = 0; (sink = policy_sink(run_policy(run), i)); i++) {
-        AUTO_BUF struct buf destination = {0};
-        AUTO_STRINGS struct strings waiting = {0};
-        AUTO_FREE char *folder = outlet_folder(run, sink);
-        struct ruling why;
-        policy_sink_write(&destination, sink);
-        spool_list(&waiting, folder);
-        cJSON *item = json_set(list, NULL, json_new_object());
-        json_set_string(item, "type", sink_type_names[sink->type]);
-        json_set_view(item, "destination", buf_view(&destination));
-        json_set_string(item, "layer", sink->layer);
-        json_set_bool(item, "required", sink->required);
-        json_set_bool(item, "local", policy_sink_is_local(sink));
-        json_set_bool(item, "blocked", !policy_permits_sink(run_policy(run), sink, &why));
-        json_set_integer(item, "waiting_runs", (int64_t)waiting.count);
-    }
-    return list;
 }

@@ -1,19 +1,16 @@
-/* Delivers the audit log to the sinks that policy names; docs/sinks.md has the rules. Sending is no action and makes
- * no record. Without a sink `gate->sinks` is NULL, and nothing here does anything. */
+/* The gate's side of the audit sinks. A worker, holdfast-sinks, delivers the log; the gate learns only whether a
+ * required sink is failing. docs/sinks.md has the rules. If policy names no sink, nothing here does anything. */
 #pragma once
 
-#include "core/gate/state.h"
+#include "core/gate/run.h"
 
-/* Once the log exists. It fails only if the config would pass a sink's secret to commands. */
+/* Call it once the log exists. It fails only if the config would pass a sink's secret to commands. */
 MUST_USE bool sinks_open(struct run *run, struct error *err);
-/* The log has grown. */
+/* Subscribes to the audited events, and tells the worker that the log has grown. */
 void sinks_wake(void *run, cJSON *event, struct view body);
-/* Waits until each required sink has taken the log so far, and serves no client meanwhile. Else ERROR_DENIED. */
+/* Starts the worker, and serves no client until each required sink has taken the log so far. Else ERROR_DENIED. */
 MUST_USE bool sinks_await_required(struct run *run, struct ruling *why, struct error *err);
 /* False while a required sink is failing. */
 MUST_USE bool sinks_permit_actions(const struct run *run, struct ruling *why);
-/* Once the log is complete. Delivers for a few seconds at most, and leaves the rest to a later run. */
+/* Call it once the log is complete. It waits a few seconds at most, and leaves the rest to a later run. */
 void sinks_close(struct run *run);
-
-/* For `trust`, and sends nothing: a new list of {type, destination, layer, required, local, blocked, waiting_runs}. */
-NEVER_NULL cJSON *sinks_describe(const struct run *run);

@@ -1,4 +1,4 @@
-#include "core/decide/audit/sink_format.h"
+#include "net/sinks/format.h"
 
 #include "core/base/json.h"
 #include "core/os/clock.h"
@@ -16,13 +16,13 @@ struct labels {
     struct timestamp time; /* empty if unknown */
 };
 
-static bool is_name(const char *text)
+static bool format_is_name(const char *text)
 {
     size_t length = strspn(text, NAME_LETTERS);
     return length > 0 && length <= LONGEST_NAME && !text[length];
 }
 
-static bool is_time(struct view text)
+static bool format_is_time(struct view text)
 {
     static const char shape[] = "0000-00-00T00:00:00.000Z";
     bool fits = text.len == strlen(shape);
@@ -31,7 +31,7 @@ static bool is_time(struct view text)
     return fits;
 }
 
-static struct labels labels_of(const struct spool_piece *piece)
+static struct labels format_labels_of(const struct spool_piece *piece)
 {
     struct labels labels = {.type = "part"};
     AUTO_BUF struct buf type = {0};
@@ -39,23 +39,23 @@ static struct labels labels_of(const struct spool_piece *piece)
     struct error invalid;
     if (!piece->whole || !json_validate(piece->text, &invalid))
         return labels;
-    if (json_unquote(&type, json_raw_member(piece->text, "type")) && is_name(buf_string(&type)))
+    if (json_unquote(&type, json_raw_member(piece->text, "type")) && format_is_name(buf_string(&type)))
         memcpy(labels.type, buf_string(&type), type.len + 1);
-    if (json_unquote(&time, json_raw_member(piece->text, "ts")) && is_time(buf_view(&time)))
+    if (json_unquote(&time, json_raw_member(piece->text, "ts")) && format_is_time(buf_view(&time)))
         memcpy(labels.time.text, buf_string(&time), time.len + 1);
     return labels;
 }
 
-static const char *run_of(const struct sink_origin *origin)
+static const char *format_run_of(const struct sink_origin *origin)
 {
-    return is_name(origin->run_id) ? origin->run_id : "-";
+    return format_is_name(origin->run_id) ? origin->run_id : "-";
 }
 
 void sink_format_syslog(struct buf *out, const struct sink_origin *origin, const struct spool_piece *piece)
 {
-    struct labels labels = labels_of(piece);
+    struct labels labels = format_labels_of(piece);
     buf_format(out, "<%d>1 %s %s holdfast %s %s - ", FACILITY_AUTHPRIV * 8 + SEVERITY_INFO,
-               *labels.time.text ? labels.time.text : "-", origin->host, run_of(origin), labels.type);
+               *labels.time.text ? labels.time.text : "-", origin->host, format_run_of(origin), labels.type);
     buf_append(out, piece->text);
 }
 
@@ -65,60 +65,60 @@ void sink_format_journald(struct buf *out, const struct sink_origin *origin, con
     buf_format(out,
                "PRIORITY=%d\nSYSLOG_FACILITY=%d\nSYSLOG_IDENTIFIER=holdfast\n"
                "HOLDFAST_RUN=%s\nHOLDFAST_TYPE=%s\nHOLDFAST_OFFSET=%" PRIu64 "\nMESSAGE=",
-               SEVERITY_INFO, FACILITY_AUTHPRIV, run_of(origin), labels_of(piece).type, piece->offset);
+               SEVERITY_INFO, FACILITY_AUTHPRIV, format_run_of(origin), format_labels_of(piece).type, piece->offset);
     buf_append(out, piece->text);
     buf_append_byte(out, '\n');
 }
 
-static int64_t field_of(const struct timestamp *time, size_t start, size_t length)
+static int64_t format_field_of(const struct timestamp *time, size_t start, size_t length)
 {
     uint64_t number = 0;
     return view_to_number((struct view){time->text + start, length}, &number) ? (int64_t)number : 0;
 }
 
 /* With years that start in March, the leap day comes last and the months follow one formula. */
-static int64_t milliseconds_of(const struct timestamp *time)
+static int64_t format_milliseconds_of(const struct timestamp *time)
 {
     enum { DAYS_BEFORE_1970 = 719468 };
-    int64_t month = field_of(time, 5, 2);
-    int64_t year = field_of(time, 0, 4) - (month < 3);
+    int64_t month = format_field_of(time, 5, 2);
+    int64_t year = format_field_of(time, 0, 4) - (month < 3);
     int64_t days = year * 365 + year / 4 - year / 100 + year / 400 + (153 * ((month + 9) % 12) + 2) / 5 +
-                   field_of(time, 8, 2) - 1 - DAYS_BEFORE_1970;
-    int64_t minutes = (days * 24 + field_of(time, 11, 2)) * 60 + field_of(time, 14, 2);
-    return (minutes * 60 + field_of(time, 17, 2)) * 1000 + field_of(time, 20, 3);
+                   format_field_of(time, 8, 2) - 1 - DAYS_BEFORE_1970;
+    int64_t minutes = (days * 24 + format_field_of(time, 11, 2)) * 60 + format_field_of(time, 14, 2);
+    return (minutes * 60 + format_field_of(time, 17, 2)) * 1000 + format_field_of(time, 20, 3);
 }
 
-static void add_attribute(cJSON *list, const char *key, const char *kind, const char *value)
+static void format_add_attribute(cJSON *list, const char *key, const char *kind, const char *value)
 {
     cJSON *attribute = json_set(list, NULL, json_new_object());
     json_set_string(attribute, "key", key);
     json_set_string(json_set(attribute, "value", json_new_object()), kind, value);
 }
 
-static void set_time(cJSON *record, const char *name, int64_t milliseconds)
+static void format_set_time(cJSON *record, const char *name, int64_t milliseconds)
 {
     AUTO_FREE char *nanoseconds = string_format("%" PRId64 "000000", milliseconds);
     if (milliseconds > 0)
         json_set_string(record, name, nanoseconds);
 }
 
-static cJSON *new_log_record(const struct sink_origin *origin, const struct spool_piece *piece)
+static cJSON *format_new_log_record(const struct sink_origin *origin, const struct spool_piece *piece)
 {
-    struct labels labels = labels_of(piece);
+    struct labels labels = format_labels_of(piece);
     AUTO_FREE char *offset = string_format("%" PRIu64, piece->offset);
     cJSON *record = json_new_object();
-    set_time(record, "timeUnixNano", *labels.time.text ? milliseconds_of(&labels.time) : 0);
-    set_time(record, "observedTimeUnixNano", origin->now_ms);
+    format_set_time(record, "timeUnixNano", *labels.time.text ? format_milliseconds_of(&labels.time) : 0);
+    format_set_time(record, "observedTimeUnixNano", origin->now_ms);
     json_set_integer(record, "severityNumber", OTLP_SEVERITY_INFO);
     json_set_view(json_set(record, "body", json_new_object()), "stringValue", piece->text);
     cJSON *attributes = json_set(record, "attributes", json_new_array());
-    add_attribute(attributes, "holdfast.run", "stringValue", run_of(origin));
-    add_attribute(attributes, "holdfast.type", "stringValue", labels.type);
-    add_attribute(attributes, "holdfast.offset", "intValue", offset);
+    format_add_attribute(attributes, "holdfast.run", "stringValue", format_run_of(origin));
+    format_add_attribute(attributes, "holdfast.type", "stringValue", labels.type);
+    format_add_attribute(attributes, "holdfast.offset", "intValue", offset);
     return record;
 }
 
-static cJSON *add_only_item(cJSON *parent, const char *list)
+static cJSON *format_add_only_item(cJSON *parent, const char *list)
 {
     return json_set(json_set(parent, list, json_new_array()), NULL, json_new_object());
 }
@@ -126,15 +126,15 @@ static cJSON *add_only_item(cJSON *parent, const char *list)
 void sink_format_otlp(struct buf *out, const struct sink_origin *origin, const struct spool_batch *batch)
 {
     AUTO_JSON cJSON *request = json_new_object();
-    cJSON *logs = add_only_item(request, "resourceLogs");
+    cJSON *logs = format_add_only_item(request, "resourceLogs");
     cJSON *attributes = json_set(json_set(logs, "resource", json_new_object()), "attributes", json_new_array());
-    add_attribute(attributes, "service.name", "stringValue", "holdfast");
-    add_attribute(attributes, "host.name", "stringValue", origin->host);
-    cJSON *scoped = add_only_item(logs, "scopeLogs");
+    format_add_attribute(attributes, "service.name", "stringValue", "holdfast");
+    format_add_attribute(attributes, "host.name", "stringValue", origin->host);
+    cJSON *scoped = format_add_only_item(logs, "scopeLogs");
     json_set_string(json_set(scoped, "scope", json_new_object()), "name", "holdfast.audit");
     cJSON *records = json_set(scoped, "logRecords", json_new_array());
     for (size_t i = 0; i < batch->count; i++)
-        json_set(records, NULL, new_log_record(origin, &batch->pieces[i]));
+        json_set(records, NULL, format_new_log_record(origin, &batch->pieces[i]));
     json_write(out, request);
 }
 

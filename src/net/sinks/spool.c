@@ -1,12 +1,12 @@
-#include "core/decide/audit/sink_spool.h"
+#include "net/sinks/spool.h"
 
 #include "core/base/json.h"
 #include "core/base/utf8.h"
 #include "core/os/file.h"
+#include "core/os/locks.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -15,7 +15,8 @@
 #define BATCH_BYTES KIB(256)
 #define CURSOR_BYTES KIB(4)
 
-static bool open_log(struct spool *spool, const char *folder, const char *logs, const char *run_id, struct error *err)
+static bool spool_open_log(struct spool *spool, const char *folder, const char *logs, const char *run_id,
+                           struct error *err)
 {
     AUTO_FREE char *log = string_format("%s/%s.jsonl", logs, run_id);
     *spool =
@@ -25,33 +26,12 @@ static bool open_log(struct spool *spool, const char *folder, const char *logs, 
 }
 
 /* Always of one length, so that one write replaces it. */
-static bool save(const struct spool *spool, struct error *err)
+static bool spool_save(const struct spool *spool, struct error *err)
 {
     AUTO_FREE char *text = string_format("{\"format\":%d,\"offset\":%-20" PRIu64 "}\n", SPOOL_FORMAT, spool->offset);
     if (lseek(spool->cursor, 0, SEEK_SET) != 0)
         return error_errno(err, "cannot write %s", spool->path);
     return fd_write_all(spool->cursor, view_of(text), spool->path, err);
-}
-
-/* It gets its name only once it is locked, or another run could take it for an abandoned one. */
-static bool create_cursor(struct spool *spool, const char *folder, struct error *err)
-{
-    AUTO_FREE char *unnamed = string_format("%s/.%s", folder, spool->run_id);
-    spool->cursor = open(unnamed, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (spool->cursor >= 0 && flock(spool->cursor, LOCK_EX | LOCK_NB) == 0 && save(spool, NULL) &&
-        rename(unnamed, spool->path) == 0)
-        return true;
-    error_format_errno(err, "cannot create %s", spool->path);
-    unlink(unnamed);
-    return false;
-}
-
-bool spool_create(struct spool *spool, const char *folder, const char *logs, const char *run_id, struct error *err)
-{
-    if (open_log(spool, folder, logs, run_id, err) && folder_create(folder, err) && create_cursor(spool, folder, err))
-        return true;
-    spool_close(spool, false);
-    return false;
 }
 
 void spool_list(struct strings *runs, const char *folder)
@@ -65,12 +45,11 @@ void spool_list(struct strings *runs, const char *folder)
             strings_add(runs, names.items[i]);
 }
 
-static bool load_cursor(struct spool *spool)
+/* The caller holds the cursor's lock. */
+static bool spool_load(struct spool *spool)
 {
     struct stat status;
-    spool->cursor = open(spool->path, O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
-    if (spool->cursor < 0 || flock(spool->cursor, LOCK_EX | LOCK_NB) != 0 || fstat(spool->cursor, &status) != 0 ||
-        status.st_nlink == 0 || !S_ISREG(status.st_mode))
+    if (fstat(spool->cursor, &status) != 0 || status.st_nlink == 0 || !S_ISREG(status.st_mode))
         return false;
     AUTO_BUF struct buf text = {0};
     AUTO_JSON cJSON *saved = NULL;
@@ -83,14 +62,38 @@ static bool load_cursor(struct spool *spool)
     return json_integer(saved, "format", SPOOL_FORMAT) <= SPOOL_FORMAT;
 }
 
+/* A worker that has just been killed may hold the lock for a moment longer. */
+static bool spool_claim(struct spool *spool, struct error *err)
+{
+    spool->cursor = open(spool->path, O_RDWR | O_CREAT | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (spool->cursor < 0)
+        return error_errno(err, "cannot create %s", spool->path);
+    if (!lock_file(spool->cursor, LOCK_KIND_SOLE, spool->path, err))
+        return false;
+    return spool_load(spool) ? spool_save(spool, err)
+                             : error_set(err, ERROR_FAILED, "cannot use the cursor %s", spool->path);
+}
+
+bool spool_open(struct spool *spool, const char *folder, const char *logs, const char *run_id, struct error *err)
+{
+    if (spool_open_log(spool, folder, logs, run_id, err) && spool_claim(spool, err))
+        return true;
+    spool_close(spool, false);
+    return false;
+}
+
 bool spool_adopt(struct spool *spool, const char *folder, const char *logs, const char *run_id)
 {
     struct error err;
-    bool readable = open_log(spool, folder, logs, run_id, &err);
-    bool held = load_cursor(spool);
+    AUTO_FREE char *log = string_format("%s/%s.jsonl", logs, run_id);
+    if (lock_is_held(log))
+        return false;
+    bool readable = spool_open_log(spool, folder, logs, run_id, &err);
+    spool->cursor = open(spool->path, O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+    bool held = spool->cursor >= 0 && flock(spool->cursor, LOCK_EX | LOCK_NB) == 0 && spool_load(spool);
     if (readable && held)
         return true;
-    spool_close(spool, held && err.kind == ERROR_NOT_FOUND);
+    spool_close(spool, held && !readable && err.kind == ERROR_NOT_FOUND);
     return false;
 }
 
@@ -107,7 +110,7 @@ void spool_close(struct spool *spool, bool finished)
     *spool = (struct spool){0};
 }
 
-static void cut(struct spool_batch *batch, struct view rest, bool starts_line, size_t longest)
+static void spool_cut(struct spool_batch *batch, struct view rest, bool starts_line, size_t longest)
 {
     for (;;) {
         size_t length = view_find_byte(view_slice(rest, 0, longest + 1), '\n');
@@ -136,14 +139,14 @@ bool spool_read(struct spool_batch *batch, const struct spool *spool, size_t lon
     buf_commit(&batch->bytes, (size_t)count);
     batch->end = spool->offset;
     struct view bytes = buf_view(&batch->bytes);
-    cut(batch, view_from(bytes, before), !before || view_starts(bytes, "\n"), longest);
+    spool_cut(batch, view_from(bytes, before), !before || view_starts(bytes, "\n"), longest);
     return true;
 }
 
 void spool_advance(struct spool *spool, uint64_t offset)
 {
     spool->offset = offset;
-    (void)save(spool, NULL);
+    (void)spool_save(spool, NULL);
 }
 
 void spool_batch_free(struct spool_batch *batch)

@@ -1,7 +1,7 @@
 /* Audit lines as syslog, journald and OTLP take them. The line is always the message's body, byte for byte. No I/O. */
 #pragma once
 
-#include "core/decide/audit/sink_spool.h"
+#include "net/sinks/spool.h"
 
 /* The longest pieces. With its header, syslog's fits the 8,096 bytes that rsyslog takes unless told otherwise. */
 #define SINK_SYSLOG_PIECE ((size_t)7500)

@@ -1,6 +1,6 @@
 /* What a sink has yet to take. The audit logs are the queue: for each sink and run, a cursor file says how many bytes
- * of the log have gone. Whoever delivers a run holds the lock on its cursor, so a free one belongs to a run that is
- * over. */
+ * of the log have gone. Whoever delivers a run holds the lock on its cursor. Another run's worker takes a cursor over
+ * only when that run is over, which the lock on its log tells. */
 #pragma once
 
 #include "core/base/strings.h"
@@ -31,9 +31,9 @@ struct spool_batch {
     uint64_t end; /* the offset after the last piece */
 };
 
-/* `folder` is the sink's own, and `logs` holds the audit logs. */
-MUST_USE bool spool_create(struct spool *spool, const char *folder, const char *logs, const char *run_id,
-                           struct error *err);
+/* `folder` is the sink's own, and `logs` holds the audit logs. It goes on from where an earlier worker stopped. */
+MUST_USE bool spool_open(struct spool *spool, const char *folder, const char *logs, const char *run_id,
+                         struct error *err);
 /* Appends the runs that have a cursor, oldest first. */
 void spool_list(struct strings *runs, const char *folder);
 /* Takes over what another run left. False if it is in use, is of a later format, or its log is gone. A damaged cursor

@@ -1,4 +1,4 @@
-#include "core/os/datagram.h"
+#include "net/sinks/datagram.h"
 
 #include "core/os/file.h"
 
@@ -8,10 +8,11 @@
 #include <netinet/in.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-static bool join(int *fd, int family, const void *address, socklen_t size, struct error *err)
+static bool datagram_connect(int *fd, int family, const void *address, socklen_t size, struct error *err)
 {
     /* The default on macOS is smaller than one message. */
     const int room = (int)KIB(256);
@@ -31,17 +32,17 @@ bool datagram_open_path(int *fd, const char *path, struct error *err)
     if (length >= sizeof address.sun_path)
         return error_set(err, ERROR_INVALID, "a socket's path has at most %zu bytes", sizeof address.sun_path - 1);
     memcpy(address.sun_path, path, length + 1);
-    return join(fd, AF_UNIX, &address, sizeof address, err);
+    return datagram_connect(fd, AF_UNIX, &address, sizeof address, err);
 }
 
 bool datagram_open_address(int *fd, const struct address *address, struct error *err)
 {
     struct sockaddr_in four = {.sin_family = AF_INET, .sin_port = htons(address->port)};
     if (inet_pton(AF_INET, address_host(address).name, &four.sin_addr) == 1)
-        return join(fd, AF_INET, &four, sizeof four, err);
+        return datagram_connect(fd, AF_INET, &four, sizeof four, err);
     struct sockaddr_in6 six = {.sin6_family = AF_INET6, .sin6_port = htons(address->port)};
     memcpy(&six.sin6_addr, address->bytes, sizeof address->bytes);
-    return join(fd, AF_INET6, &six, sizeof six, err);
+    return datagram_connect(fd, AF_INET6, &six, sizeof six, err);
 }
 
 bool datagram_check(int fd, struct error *err)
@@ -63,4 +64,10 @@ char *datagram_host_name(void)
     for (const char *at = name; usable && *at; at++)
         usable = *at > ' ' && *at <= '~';
     return string_copy(usable ? name : "-");
+}
+
+uint64_t datagram_inode(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISSOCK(status.st_mode) ? (uint64_t)status.st_ino : 0;
 }

@@ -1,11 +1,11 @@
-/* The way to one sink: it carries one batch at a time, and never blocks. gate/sinks/outlet.h decides what to send and
+/* The way to one sink: it carries one batch at a time, and never blocks. outlet.h decides what to send and
  * when. */
 #pragma once
 
-#include "core/decide/audit/sink_format.h"
 #include "core/decide/policy/sinks.h"
 #include "core/os/loop.h"
 #include "core/proto/http.h"
+#include "net/sinks/format.h"
 
 enum delivery {
     DELIVERY_TAKEN,
@@ -18,7 +18,6 @@ enum delivery {
 struct sink_link {
     const struct policy_sink *sink;
     struct loop *loop;
-    const struct http_ops *http_ops;
     struct http *http;
     /* Ends each send, perhaps from within it. `failure` is NULL if the batch was taken. */
     void (*done)(void *context, enum delivery delivery, const struct error *failure);

@@ -1,4 +1,4 @@
-#include "core/decide/audit/locks.h"
+#include "core/os/locks.h"
 
 #include "core/os/clock.h"
 #include "core/os/file.h"

@@ -1,8 +1,9 @@
-#include "core/gate/sinks/sinks_link.h"
+#include "net/sinks/link.h"
 
-#include "core/os/datagram.h"
 #include "core/os/file.h"
 #include "core/store/proxy_variables.h"
+#include "net/http/client.h"
+#include "net/sinks/datagram.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -14,7 +15,7 @@ enum { TRANSFER_MS = 60000, LONGEST_RETRY_AFTER_S = 300 };
 
 void sink_link_drop(struct sink_link *link)
 {
-    link->http_ops->cancel(link->transfer);
+    http_client.cancel(link->transfer);
     link->transfer = NULL;
     link->batch = NULL;
     watch_cancel(&link->watch);
@@ -23,14 +24,14 @@ void sink_link_drop(struct sink_link *link)
     buf_free(&link->answer);
 }
 
-static void finish(struct sink_link *link, enum delivery delivery, const struct error *failure)
+static void link_finish(struct sink_link *link, enum delivery delivery, const struct error *failure)
 {
     sink_link_drop(link);
     link->done(link->context, delivery, failure);
 }
 
 /* A company's collector is often on a private network. What is declared as local must be local. */
-static bool admit(void *context, const struct address *address)
+static bool link_admit(void *context, const struct address *address)
 {
     const struct sink_link *link = context;
     enum address_class class = address_classify(address);
@@ -39,7 +40,7 @@ static bool admit(void *context, const struct address *address)
     return class != ADDRESS_METADATA && class != ADDRESS_MULTICAST && class != ADDRESS_UNSPECIFIED;
 }
 
-static void format_next(struct sink_link *link)
+static void link_format_next(struct sink_link *link)
 {
     const struct spool_piece *piece = &link->batch->pieces[link->next++];
     AUTO_BUF struct buf text = {0};
@@ -50,11 +51,11 @@ static void format_next(struct sink_link *link)
 }
 
 /* Writes until the batch has gone or the socket is full. */
-static bool write_some(struct sink_link *link, struct error *err)
+static bool link_write_some(struct sink_link *link, struct error *err)
 {
     while (link->message.len || link->next < link->batch->count) {
         if (!link->message.len)
-            format_next(link);
+            link_format_next(link);
         ssize_t count = write(link->fd, link->message.data, link->message.len);
         if (count < 0)
             return errno == EAGAIN || errno == EINTR || error_errno(err, "cannot send");
@@ -64,7 +65,7 @@ static bool write_some(struct sink_link *link, struct error *err)
 }
 
 /* A syslog server says nothing, so this only notices that it has gone. */
-static bool still_connected(const struct sink_link *link, struct error *err)
+static bool link_still_connected(const struct sink_link *link, struct error *err)
 {
     char ignored[512];
     ssize_t count = read(link->fd, ignored, sizeof ignored);
@@ -72,20 +73,20 @@ static bool still_connected(const struct sink_link *link, struct error *err)
            error_set(err, ERROR_NETWORK, "the server closed the connection");
 }
 
-static void on_socket(void *context, int events)
+static void link_on_socket(void *context, int events)
 {
     struct sink_link *link = context;
     bool stream = link->sink->transport == SINK_BY_TCP;
     struct error err;
-    bool open = !stream || !(events & ~POLLOUT) || still_connected(link, &err);
+    bool open = !stream || !(events & ~POLLOUT) || link_still_connected(link, &err);
     if (!link->batch) {
         if (!open)
             sink_link_drop(link);
-    } else if (!open || !write_some(link, &err)) {
-        finish(link, DELIVERY_FAILED, &err);
+    } else if (!open || !link_write_some(link, &err)) {
+        link_finish(link, DELIVERY_FAILED, &err);
     } else if (!link->message.len && !stream) {
         /* A new socket for each batch finds a daemon that has restarted. */
-        finish(link, DELIVERY_TAKEN, NULL);
+        link_finish(link, DELIVERY_TAKEN, NULL);
     } else if (!link->message.len) {
         link->batch = NULL;
         watch_set_events(link->watch, POLLIN);
@@ -93,26 +94,26 @@ static void on_socket(void *context, int events)
     }
 }
 
-static void start_writing(struct sink_link *link)
+static void link_start_writing(struct sink_link *link)
 {
     watch_cancel(&link->watch);
     int events = link->sink->transport == SINK_BY_TCP ? POLLIN | POLLOUT : POLLOUT;
-    link->watch = loop_descriptor(link->loop, link->fd, events, on_socket, link);
+    link->watch = loop_descriptor(link->loop, link->fd, events, link_on_socket, link);
 }
 
 /* Refuses every address, so that a dial does nothing but resolve the name off the loop. */
-static bool note_address(void *context, const struct address *address)
+static bool link_note_address(void *context, const struct address *address)
 {
     struct sink_link *link = context;
     bool four = view_find_byte(view_of(address_host(address).name), ':') == NOT_FOUND;
-    if (admit(link, address) && (!link->resolved || four)) {
+    if (link_admit(link, address) && (!link->resolved || four)) {
         link->address = *address;
         link->resolved = true;
     }
     return false;
 }
 
-static void on_dialled(void *context, int fd, const struct error *failure)
+static void link_on_dialled(void *context, int fd, const struct error *failure)
 {
     struct sink_link *link = context;
     struct error err;
@@ -121,27 +122,28 @@ static void on_dialled(void *context, int fd, const struct error *failure)
     if (link->resolved)
         failure = datagram_open_address(&link->fd, &link->address, &err) ? NULL : &err;
     if (failure)
-        finish(link, DELIVERY_FAILED, failure);
+        link_finish(link, DELIVERY_FAILED, failure);
     else
-        start_writing(link);
+        link_start_writing(link);
 }
 
-static bool send_by_socket(struct sink_link *link, struct error *err)
+static bool link_send_by_socket(struct sink_link *link, struct error *err)
 {
     link->next = 0;
     link->resolved = false;
     if (link->sink->transport == SINK_BY_UNIX && !datagram_open_path(&link->fd, link->sink->path, err))
         return false;
     if (link->fd >= 0) {
-        start_writing(link);
+        link_start_writing(link);
         return true;
     }
-    struct http_route route = {.admit = link->sink->transport == SINK_BY_UDP ? note_address : admit, .context = link};
-    link->transfer = link->http_ops->dial(link->http, &link->sink->url.host, &route, on_dialled, link, err);
+    struct http_route route = {.admit = link->sink->transport == SINK_BY_UDP ? link_note_address : link_admit,
+                               .context = link};
+    link->transfer = http_client.dial(link->http, &link->sink->url.host, &route, link_on_dialled, link, err);
     return link->transfer != NULL;
 }
 
-static void on_head(void *context, const struct http_head *head)
+static void link_on_head(void *context, const struct http_head *head)
 {
     struct sink_link *link = context;
     uint64_t seconds = 0;
@@ -150,14 +152,14 @@ static void on_head(void *context, const struct http_head *head)
         link->retry_after_ms = (int64_t)(seconds < LONGEST_RETRY_AFTER_S ? seconds : LONGEST_RETRY_AFTER_S) * 1000;
 }
 
-static void on_data(void *context, struct view bytes)
+static void link_on_data(void *context, struct view bytes)
 {
     struct sink_link *link = context;
     buf_append(&link->answer, bytes);
 }
 
 /* The collector's own words are left out: they may repeat the header. */
-static void on_answered(void *context, const struct error *failure)
+static void link_on_answered(void *context, const struct error *failure)
 {
     struct sink_link *link = context;
     int status = link->status;
@@ -168,21 +170,21 @@ static void on_answered(void *context, const struct error *failure)
         bool passing = status == 429 || status == 502 || status == 503 || status == 504;
         error_format(&err, ERROR_NETWORK, "the collector answered with status %d%s", status,
                      status < 400 ? ", and no redirect is followed" : "");
-        finish(link, passing ? DELIVERY_FAILED : DELIVERY_REFUSED, &err);
+        link_finish(link, passing ? DELIVERY_FAILED : DELIVERY_REFUSED, &err);
     } else if (failure) {
-        finish(link, DELIVERY_FAILED, failure);
+        link_finish(link, DELIVERY_FAILED, failure);
     } else if (rejected) {
         error_format(&err, ERROR_NETWORK, "the collector rejected %" PRIu64 " of %zu records", rejected,
                      link->batch->count);
-        finish(link, DELIVERY_PARTIAL, &err);
+        link_finish(link, DELIVERY_PARTIAL, &err);
     } else {
-        finish(link, DELIVERY_TAKEN, NULL);
+        link_finish(link, DELIVERY_TAKEN, NULL);
     }
 }
 
-static bool send_by_http(struct sink_link *link, struct error *err)
+static bool link_send_by_http(struct sink_link *link, struct error *err)
 {
-    static const struct http_handlers handlers = {on_head, on_data, on_answered};
+    static const struct http_handlers handlers = {link_on_head, link_on_data, link_on_answered};
     AUTO_BUF struct buf body = {0};
     AUTO_STRINGS struct strings headers = {0};
     sink_format_otlp(&body, &link->origin, link->batch);
@@ -198,10 +200,10 @@ static bool send_by_http(struct sink_link *link, struct error *err)
         .first_byte_ms = TRANSFER_MS,
         .idle_ms = TRANSFER_MS,
         .max_bytes = LONGEST_ANSWER,
-        .route = {.proxy = upstream_choose(&upstream, &link->sink->url), .admit = admit, .context = link},
+        .route = {.proxy = upstream_choose(&upstream, &link->sink->url), .admit = link_admit, .context = link},
     };
     link->status = 0;
-    link->transfer = link->http_ops->start(link->http, &request, &handlers, link, err);
+    link->transfer = http_client.start(link->http, &request, &handlers, link, err);
     return link->transfer != NULL;
 }
 
@@ -211,6 +213,6 @@ void sink_link_send(struct sink_link *link, const struct sink_origin *origin, co
     link->origin = *origin;
     link->batch = batch;
     link->retry_after_ms = 0;
-    if (!(link->sink->transport == SINK_BY_HTTP ? send_by_http : send_by_socket)(link, &err))
-        finish(link, DELIVERY_FAILED, &err);
+    if (!(link->sink->transport == SINK_BY_HTTP ? link_send_by_http : link_send_by_socket)(link, &err))
+        link_finish(link, DELIVERY_FAILED, &err);
 }

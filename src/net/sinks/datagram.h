@@ -10,3 +10,5 @@ MUST_USE bool datagram_open_address(int *fd, const struct address *address, stru
 MUST_USE bool datagram_check(int fd, struct error *err);
 /* The name by which this machine signs its messages: printable ASCII without spaces, or "-". The caller frees it. */
 NEVER_NULL char *datagram_host_name(void);
+/* The inode of the socket at `path`, or 0. */
+uint64_t datagram_inode(const char *path);
