@@ -19,7 +19,7 @@ include(cmake/Themes.cmake)
 include(cmake/AppArmor.cmake)
 
 # One static library for each module, so that tests/test_layering.py can see what each one calls.
-holdfast_module(base src/core/base LINKS PkgConfig::CJSON Crypto::PSA m)
+holdfast_module(base src/core/base LINKS PkgConfig::CJSON Crypto::PSA Iconv::Iconv m)
 if(HOLDFAST_SANITIZE)
   # Tests spend most of their time in these few loops. Optimising the other modules would cost more than it saves.
   target_compile_options(hf_base PRIVATE -O1)

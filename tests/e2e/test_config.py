@@ -13,13 +13,23 @@ def profile(model, **more):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 def test_a_config_works_however_it_was_saved(world, model, encoding):
     text = json.dumps(profile(model, keyVariable="WORK_KEY"), indent=2, ensure_ascii=False)
-    world.configure(text.replace("\n", "\r\n").encode(encoding))
+    mark = "\ufeff" if encoding == "utf-16-be" else ""
+    world.configure((mark + text).replace("\n", "\r\n").encode(encoding))
     model.script(say("Hello."))
 
     world.holdfast("run", "Hi.", env={"WORK_KEY": "work-key", "HOLDFAST_API_KEY": "other"}, status=0)
 
     assert model.requests[0].json["model"] == "modèle"
     assert model.requests[0].headers["Authorization"] == "Bearer work-key"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_without_its_mark_is_refused_with_the_cause(world, model, encoding):
+    world.configure("{}\n".encode(encoding))
+    assert "without a byte order mark" in world.run(model, status=2).stderr
+    world.configure({})
+    world.write("holdfast.policy.json", "{}\n".encode(encoding))
+    assert "without a byte order mark" in world.run(model, status=3).stderr and not model.requests
 
 
 def test_an_invalid_config_stops_the_run_with_file_and_line(world, model):

@@ -45,7 +45,8 @@ def test_an_invalid_policy_stops_the_program(world, model, text, line, cause):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
 def test_a_policy_saved_on_windows_holds(world, model, encoding):
-    world.write("holdfast.policy.json", '{\r\n"paths": {"deny": ["clé"]}\r\n}\r\n'.encode(encoding))
+    mark = "\ufeff" if encoding == "utf-16-be" else ""
+    world.write("holdfast.policy.json", (mark + '{\r\n"paths": {"deny": ["clé"]}\r\n}\r\n').encode(encoding))
     play(world, model, call("write_file", path="clé", content="x"), call("write_file", path="open", content="x"))
     assert world.exists("open") and not world.exists("clé")
 

@@ -62,7 +62,7 @@ void fuzz_encoding(struct view input)
     AUTO_BUF struct buf saved = {0};
     if (!text_decode(&text, input, "file", &err))
         return;
-    text_encode(&saved, &text, buf_view(&text.content));
+    REQUIRE(text_encode(&saved, &text, buf_view(&text.content), &err));
     REQUIRE_SAME(buf_view(&saved), input);
 }
 

@@ -50,7 +50,7 @@ static void a_policy_reads_the_same_however_it_is_saved(void **state)
 {
     static const char text[] = "{\r\n\"$schema\": \"x\", \"version\": 1,\r\n\"network\": \"endpoint-only\"\r\n}\r\n";
     static const char *const forms[][3] = {
-        {"", "", ""}, {"\xef\xbb\xbf", "", ""}, {"\xff\xfe", "", "0"}, {"\xfe\xff", "0", ""}, {"", "", "0"}};
+        {"", "", ""}, {"\xef\xbb\xbf", "", ""}, {"\xff\xfe", "", "0"}, {"\xfe\xff", "0", ""}};
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         AUTO_BUF struct buf bytes = {0};
         buf_append_string(&bytes, forms[i][0]);

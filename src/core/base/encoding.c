@@ -2,53 +2,97 @@
 
 #include "core/base/utf8.h"
 
-#include <string.h>
+#include <errno.h>
+#include <iconv.h>
+#include <mbedtls/base64.h>
 
-static const char base64_digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+static const struct {
+    struct view bytes;
+    const char *charset;
+} marks[] = {
+    [MARK_NONE] = {{"", 0}, NULL},
+    [MARK_UTF8] = {{"\xef\xbb\xbf", 3}, NULL},
+    [MARK_UTF16_LITTLE] = {{"\xff\xfe", 2}, "UTF-16LE"},
+    [MARK_UTF16_BIG] = {{"\xfe\xff", 2}, "UTF-16BE"},
+    [MARK_UTF32] = {{"", 0}, NULL},
+};
+
+enum text_mark encoding_mark(struct view bytes)
+{
+    struct view start = view_slice(bytes, 0, 4);
+    if (view_equal(start, VIEW("\xff\xfe\0\0")) || view_equal(start, VIEW("\0\0\xfe\xff")))
+        return MARK_UTF32;
+    for (enum text_mark mark = MARK_UTF8; mark <= MARK_UTF16_BIG; mark++)
+        if (view_starts(bytes, marks[mark].bytes.data))
+            return mark;
+    return MARK_NONE;
+}
 
 bool encoding_is_utf16(struct view bytes)
 {
-    return view_starts(bytes, "\xff\xfe") || view_starts(bytes, "\xfe\xff");
+    return encoding_mark(bytes) >= MARK_UTF16_LITTLE;
 }
 
-static uint32_t unit_at(struct view bytes, size_t at, bool big_endian)
+struct view encoding_unmarked(struct view text)
 {
-    uint32_t first = (unsigned char)bytes.data[at];
-    uint32_t second = (unsigned char)bytes.data[at + 1];
-    return big_endian ? first << 8 | second : second << 8 | first;
+    return encoding_mark(text) == MARK_UTF8 ? view_from(text, marks[MARK_UTF8].bytes.len) : text;
 }
 
-/* iconv cannot do this in a confined process, since glibc loads its UTF-16 converter from a file. */
-static bool from_utf16(struct buf *out, struct view bytes, bool big_endian, struct error *err)
+/* Each is opened once and kept. They hold no state between calls, since their byte order is fixed. */
+static iconv_t encoding_converter(enum text_mark mark, bool decoding)
 {
-    if (bytes.len % 2)
-        return error_set(err, ERROR_INVALID, "the file is UTF-16 but ends in half a character; save it as UTF-8");
-    for (size_t at = unit_at(bytes, 0, big_endian) == 0xfeff ? 2 : 0; at < bytes.len; at += 2) {
-        uint32_t code = unit_at(bytes, at, big_endian);
-        if (code >= 0xd800 && code <= 0xdfff) {
-            at += 2;
-            uint32_t low = at < bytes.len ? unit_at(bytes, at, big_endian) : 0;
-            if (code > 0xdbff || low < 0xdc00 || low > 0xdfff)
-                return error_set(err, ERROR_INVALID, "the file is damaged UTF-16; save it as UTF-8");
-            code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
-        }
-        utf8_append(out, code);
+    static iconv_t converters[COUNT_OF(marks)][2];
+    iconv_t *kept = &converters[mark][decoding];
+    if (!*kept)
+        *kept = decoding ? iconv_open("UTF-8", marks[mark].charset) : iconv_open(marks[mark].charset, "UTF-8");
+    return *kept;
+}
+
+void encoding_prepare(void)
+{
+    for (enum text_mark mark = MARK_UTF16_LITTLE; mark <= MARK_UTF16_BIG; mark++) {
+        encoding_converter(mark, true);
+        encoding_converter(mark, false);
     }
+}
+
+/* Neither direction more than doubles the length. */
+static bool encoding_convert(struct buf *out, struct view text, iconv_t converter, struct error *err)
+{
+    if ((intptr_t)converter == -1)
+        return error_set(err, ERROR_INVALID, "this system's iconv cannot convert UTF-16; save the file as UTF-8");
+    size_t room = 2 * text.len;
+    char *to = buf_reserve(out, room);
+    char *from = (char *)text.data;
+    size_t left = text.len;
+    bool converted = !left || iconv(converter, &from, &left, &to, &room) != (size_t)-1;
+    bool cut_short = errno == EINVAL && text.len % 2;
+    buf_commit(out, 2 * text.len - room);
+    return converted || error_set(err, ERROR_INVALID, "the file is %s; save it as UTF-8",
+                                  cut_short ? "UTF-16 but ends in half a character" : "damaged UTF-16");
+}
+
+bool encoding_from_utf8(struct buf *out, struct view text, enum text_mark mark, struct error *err)
+{
+    buf_append(out, marks[mark].bytes);
+    if (marks[mark].charset)
+        return encoding_convert(out, text, encoding_converter(mark, false), err);
+    buf_append(out, text);
     return true;
 }
 
 bool encoding_to_utf8(struct buf *out, struct view bytes, struct error *err)
 {
-    struct view start = view_slice(bytes, 0, 4);
-    if (view_equal(start, VIEW("\xff\xfe\0\0")) || view_equal(start, VIEW("\0\0\xfe\xff")))
+    enum text_mark mark = encoding_mark(bytes);
+    if (mark == MARK_UTF32)
         return error_set(err, ERROR_INVALID, "the file is UTF-32; save it as UTF-8");
-    if (encoding_is_utf16(bytes))
-        return from_utf16(out, bytes, view_starts(bytes, "\xfe\xff"), err);
+    if (marks[mark].charset)
+        return encoding_convert(out, view_from(bytes, marks[mark].bytes.len), encoding_converter(mark, true), err);
     if (view_find_byte(bytes, '\0') != NOT_FOUND)
         return error_set(err, ERROR_INVALID,
                          "it holds NUL bytes (binary, or UTF-16 without a byte order mark?); save it as UTF-8");
-    while (view_starts(bytes, "\xef\xbb\xbf"))
-        bytes = view_from(bytes, 3);
+    while (encoding_mark(bytes) == MARK_UTF8)
+        bytes = encoding_unmarked(bytes);
     struct view rest = bytes;
     struct view line;
     for (size_t number = 1; view_split(&rest, '\n', &line); number++)
@@ -58,14 +102,6 @@ bool encoding_to_utf8(struct buf *out, struct view bytes, struct error *err)
                              number);
     buf_append(out, bytes);
     return true;
-}
-
-bool encoding_settings_to_utf8(struct buf *out, struct view bytes, struct error *err)
-{
-    if (view_count_byte(view_slice(bytes, 0, 2), '\0') != 1)
-        return encoding_to_utf8(out, bytes, err);
-    AUTO_BUF struct buf text = {0};
-    return from_utf16(&text, bytes, !bytes.data[0], err) && encoding_to_utf8(out, buf_view(&text), err);
 }
 
 void encoding_hex(struct buf *out, struct view bytes)
@@ -86,42 +122,32 @@ int encoding_hex_digit(char digit)
 
 void encoding_base64(struct buf *out, struct view bytes)
 {
-    for (size_t at = 0; at < bytes.len; at += 3) {
-        size_t count = size_min(3, bytes.len - at);
-        uint32_t group = 0;
-        for (size_t i = 0; i < 3; i++)
-            group = group << 8 | (i < count ? (unsigned char)bytes.data[at + i] : 0U);
-        char *digits = buf_reserve(out, 4);
-        for (size_t i = 0; i < 4; i++)
-            digits[i] = (char)(i <= count ? base64_digits[group >> (18 - 6 * i) & 0x3f] : '=');
-        buf_commit(out, 4);
-    }
+    size_t room = (bytes.len + 2) / 3 * 4 + 1;
+    size_t length = 0;
+    (void)mbedtls_base64_encode((unsigned char *)buf_reserve(out, room), room, &length,
+                                (const unsigned char *)bytes.data, bytes.len);
+    buf_commit(out, length);
 }
 
-static int base64_value(char digit)
-{
-    if (digit == '-' || digit == '_')
-        return digit == '-' ? 62 : 63;
-    const char *found = memchr(base64_digits, digit, sizeof base64_digits - 1);
-    return found ? (int)(found - base64_digits) : -1;
-}
-
+/* mbedTLS passes over blanks and stray bits, so the text must also be what its bytes encode to. It may be a key. */
 bool encoding_from_base64(struct buf *out, struct view text)
 {
-    for (int padding = 0; padding < 2 && view_ends(text, "="); padding++)
-        text.len--;
-    uint32_t bits = 0;
-    unsigned held = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        int value = base64_value(text.data[i]);
-        if (value < 0)
-            return false;
-        bits = (bits & 0xff) << 6 | (uint32_t)value;
-        held += 6;
-        if (held >= 8) {
-            held -= 8;
-            buf_append_byte(out, (char)(bits >> held));
-        }
-    }
-    return held < 6 && (bits & ((1U << held) - 1)) == 0;
+    CLEANUP(buf_wipe) struct buf standard = {0};
+    CLEANUP(buf_wipe) struct buf again = {0};
+    buf_reserve(&standard, text.len + 3);
+    buf_append(&standard, text);
+    for (size_t i = 0; i < text.len; i++)
+        if (text.data[i] == '-' || text.data[i] == '_')
+            standard.data[i] = text.data[i] == '-' ? '+' : '/';
+    while (standard.len % 4)
+        buf_append_byte(&standard, '=');
+    size_t room = standard.len / 4 * 3;
+    size_t length = 0;
+    char *bytes = buf_reserve(out, room);
+    bool decoded = mbedtls_base64_decode((unsigned char *)bytes, room, &length, (const unsigned char *)standard.data,
+                                         standard.len) == 0;
+    length = decoded ? length : 0;
+    buf_commit(out, length);
+    encoding_base64(&again, (struct view){bytes, length});
+    return decoded && view_equal(buf_view(&again), buf_view(&standard));
 }

@@ -1,5 +1,7 @@
 #include "core/proto/sse.h"
 
+#include "core/base/encoding.h"
+
 void sse_free(struct sse *sse)
 {
     buf_free(&sse->line);
@@ -25,8 +27,8 @@ static void dispatch(struct sse *sse)
 static void end_line(struct sse *sse)
 {
     struct view line = buf_view(&sse->line);
-    if (!sse->past_first_line && view_starts(line, "\xef\xbb\xbf"))
-        line = view_from(line, 3);
+    if (!sse->past_first_line)
+        line = encoding_unmarked(line);
     sse->past_first_line = true;
     size_t colon = size_min(view_find_byte(line, ':'), line.len);
     struct view field = view_slice(line, 0, colon);

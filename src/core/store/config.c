@@ -14,7 +14,7 @@
 static bool parse(cJSON **json, struct view bytes, struct error *err)
 {
     AUTO_BUF struct buf text = {0};
-    if (!encoding_settings_to_utf8(&text, bytes, err))
+    if (!encoding_to_utf8(&text, bytes, err))
         return false;
     if (view_trim(buf_view(&text)).len == 0)
         return error_set(err, ERROR_USAGE, "the file is empty; remove it, or write {} for the defaults");

@@ -1,5 +1,6 @@
 #include "sandbox/launch/git_settings.h"
 
+#include "core/base/encoding.h"
 #include "core/os/file.h"
 #include "sandbox/plan/route.h"
 
@@ -35,7 +36,7 @@ static struct view read_text(struct buf *bytes, const struct reader *reader, con
         !file_read(bytes, route.real, MIB(1), NULL))
         return VIEW("");
     struct view text = view_of(buf_string(bytes));
-    return view_starts(text, "\xef\xbb\xbf") ? view_from(text, 3) : text;
+    return encoding_unmarked(text);
 }
 
 static struct view unquoted(struct view text)

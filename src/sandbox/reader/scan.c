@@ -204,9 +204,8 @@ static bool begin(struct buf *pending, int fd, bool *more)
     buf_truncate(pending, 0);
     if (!fill(pending, fd, more))
         return false;
-    if (view_starts(buf_view(pending), "\xEF\xBB\xBF"))
-        buf_consume(pending, 3);
-    if (!view_starts(buf_view(pending), "\xFF\xFE") && !view_starts(buf_view(pending), "\xFE\xFF"))
+    buf_consume(pending, pending->len - encoding_unmarked(buf_view(pending)).len);
+    if (!encoding_is_utf16(buf_view(pending)))
         return true;
     AUTO_BUF struct buf text = {0};
     if (!fd_read_all(pending, fd, MAX_LINE, "a file", NULL) || !encoding_to_utf8(&text, buf_view(pending), NULL))

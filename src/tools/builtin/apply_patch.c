@@ -1,4 +1,5 @@
 #include "core/proto/workspace.h"
+
 #include "tools/builtin/builtin.h"
 #include "tools/builtin/files.h"
 #include "tools/builtin/patch.h"
@@ -58,9 +59,7 @@ static bool rewrite(struct buf *bytes, struct buf *advice, const struct file_pat
     if (patch->verb == PATCH_DELETE && result.len)
         return error_set(err, ERROR_STALE, "%s holds more than the patch deletes; read it, or use delete_file",
                          file->name);
-    bool marked_twice = text.marked && view_starts(buf_view(&result), "\xef\xbb\xbf");
-    text_encode(bytes, &text, view_from(buf_view(&result), marked_twice ? 3 : 0));
-    return true;
+    return text_encode(bytes, &text, text_without_mark(&text, buf_view(&result)), err);
 }
 
 /* Models also add a file in order to rewrite it, which is held to the rules of write_file. */

@@ -105,7 +105,8 @@ static bool save(const struct tool_context *context, const struct file *file, co
 {
     AUTO_BUF struct buf encoded = {0};
     AUTO_BUF struct buf name = {0};
-    text_encode(&encoded, text, content);
+    if (!text_encode(&encoded, text, content, err))
+        return false;
     struct view bytes = buf_view(&encoded);
     struct digest saved;
     if (!file_change(&name, &saved, context, file->name, file->digest.hex, &bytes, err))

@@ -46,16 +46,14 @@ static bool restyle(struct buf *bytes, const struct file *file, struct view cont
     AUTO_TEXT struct text text = {0};
     if (!text_decode(&text, file->bytes, file->name, err) || !text_check_rewrite(&text, file->name, err))
         return false;
-    if (text.marked && view_starts(content, "\xef\xbb\xbf"))
-        content = view_from(content, 3);
+    content = text_without_mark(&text, content);
     AUTO_BUF struct buf styled = {0};
     struct view old_text = buf_view(&text.content);
     if (view_find(content, VIEW("\r\n")) != NOT_FOUND)
         buf_append(&styled, content);
     else if (!line_ends_splice(&styled, old_text, content, line_ends_near(old_text, 0), err))
         return false;
-    text_encode(bytes, &text, buf_view(&styled));
-    return true;
+    return text_encode(bytes, &text, buf_view(&styled), err);
 }
 
 bool file_overwrite(struct buf *bytes, const struct file *file, const struct tool_context *context, struct view content,

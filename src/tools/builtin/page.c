@@ -44,8 +44,8 @@ static bool decode(struct buf *out, struct view bytes, struct view charset, stru
         return encoding_to_utf8(out, bytes, err);
     if (view_find_byte(bytes, '\0') != NOT_FOUND)
         return error_set(err, ERROR_INVALID, "the page is binary data, or UTF-16 without a byte order mark");
-    if (view_starts(bytes, "\xef\xbb\xbf"))
-        utf8_repair(out, view_from(bytes, 3));
+    if (encoding_mark(bytes) == MARK_UTF8)
+        utf8_repair(out, encoding_unmarked(bytes));
     else if (!charset.len || view_is(charset, "utf-8") || view_is(charset, "utf8"))
         utf8_repair(out, bytes);
     else if (is_western(charset))

@@ -1,4 +1,6 @@
 #include "tools/builtin/line_ends.h"
+
+#include "core/base/encoding.h"
 #include "tools/builtin/nearest.h"
 #include "tools/builtin/patch.h"
 
@@ -28,17 +30,12 @@ static void target_free(struct target *target)
 }
 
 /* git's own diffs carry the byte order mark in their first line. */
-static struct view unmarked(struct view line)
-{
-    return view_from(line, view_starts(line, "\xef\xbb\xbf") ? 3 : 0);
-}
-
 static struct view comparable(struct view line, bool loosely)
 {
     line.len -= view_ends(line, "\n") + view_ends(line, "\r\n");
     while (loosely && (view_ends(line, " ") || view_ends(line, "\t")))
         line.len--;
-    return unmarked(line);
+    return encoding_unmarked(line);
 }
 
 static bool is_old(const struct patch_line *line)

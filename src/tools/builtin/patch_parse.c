@@ -1,5 +1,7 @@
 #include "tools/builtin/patch.h"
 
+#include "core/base/encoding.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -297,7 +299,7 @@ bool patch_parse(struct patch *patch, struct view text, struct error *err)
 {
     if (view_count_byte(text, '\n') > MAX_LINES)
         return error_set(err, ERROR_LIMIT, "a patch can have at most %d lines; split it", MAX_LINES);
-    take(&text, "\xef\xbb\xbf");
+    text = encoding_unmarked(text);
     struct parser parser = {.patch = patch, .rest = text};
     bool enveloped = false;
     for (struct view line; next_line(&parser.rest, &line);) {

@@ -1,12 +1,10 @@
 /* A file's text as the model sees it, and the way back to the bytes that the person saved. */
 #pragma once
 
-#include "core/base/buf.h"
+#include "core/base/encoding.h"
 
 enum text_encoding {
-    TEXT_UTF8,
-    TEXT_UTF16_LITTLE,
-    TEXT_UTF16_BIG,
+    TEXT_UNICODE,
     TEXT_LEGACY, /* not valid Unicode. Which encoding it is stays unknown */
     TEXT_OPAQUE, /* it has a NUL or an ISO 2022 escape, so even a byte below 128 may be half of a character */
 };
@@ -14,7 +12,7 @@ enum text_encoding {
 struct text {
     struct buf content; /* without the byte order mark; UTF-16 is converted, and any other byte is as saved */
     enum text_encoding encoding;
-    bool marked; /* it had a byte order mark */
+    enum text_mark mark;
 };
 
 #define AUTO_TEXT CLEANUP(text_free)
@@ -23,7 +21,9 @@ void text_free(struct text *text);
 /* Binary files and damaged UTF-16 are errors. `name` is for the message. */
 MUST_USE bool text_decode(struct text *text, struct view bytes, const char *name, struct error *err);
 /* Appends `content` with the mark and encoding of `original`. */
-void text_encode(struct buf *out, const struct text *original, struct view content);
+MUST_USE bool text_encode(struct buf *out, const struct text *original, struct view content, struct error *err);
+/* `content` without a mark of its own, if `original` has one that text_encode will put back. */
+struct view text_without_mark(const struct text *original, struct view content);
 
 /* A file that is not Unicode may only be changed in ways that are harmless whichever encoding it has. */
 

@@ -12,7 +12,6 @@
 /* Within a record's strings the quotes are escaped, so no path or rule can pose as either. */
 #define RECORD_START "{\"seq\":"
 #define SEAL_TYPE "\"type\":\"" AUDIT_SEAL "\",\"prev\":"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 enum { MOST_SEALS = 1000000, LONGEST_RUN_ID = 128 };
 
 static struct anchored_run *run_named(struct anchors *anchors, struct view id)
@@ -74,7 +73,7 @@ static bool read_line(struct anchors *anchors, struct view line, struct error *e
 {
     AUTO_BUF struct buf json = {0};
     struct error invalid;
-    line = view_trim(view_starts(line, BYTE_ORDER_MARK) ? view_from(line, strlen(BYTE_ORDER_MARK)) : line);
+    line = view_trim(encoding_unmarked(line));
     if (view_find(line, VIEW(AUDIT_SEAL)) == NOT_FOUND)
         return true;
     /* In indented JSON, a line is one member. */

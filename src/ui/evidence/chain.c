@@ -22,10 +22,10 @@ void chain_free(struct chain *chain)
 /* Copying a log through an editor or a shell on Windows changes its bytes without anyone meaning to. */
 static bool check_bytes(struct view line, struct error *err)
 {
-    const char *change = encoding_is_utf16(line)             ? "is UTF-16"
-                         : view_starts(line, "\xef\xbb\xbf") ? "starts with a byte order mark"
-                         : view_ends(line, "\r")             ? "ends in CRLF"
-                                                             : NULL;
+    const char *change = encoding_is_utf16(line)            ? "is UTF-16"
+                         : encoding_mark(line) == MARK_UTF8 ? "starts with a byte order mark"
+                         : view_ends(line, "\r")            ? "ends in CRLF"
+                                                            : NULL;
     if (change)
         return error_set(err, ERROR_CHECK, "it %s, so the file was saved again; check a byte-for-byte copy", change);
     return json_validate(line, NULL) || error_set(err, ERROR_CHECK, "it is not valid JSON");

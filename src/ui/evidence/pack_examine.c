@@ -128,7 +128,7 @@ static void describe_policy(cJSON *findings, const struct policy *policy)
         cJSON *layer = json_set(layers, NULL, json_new_object());
         json_set_string(layer, "name", source.name);
         json_set_string(layer, "path", source.path);
-        if (encoding_settings_to_utf8(&text, source.bytes, NULL))
+        if (encoding_to_utf8(&text, source.bytes, NULL))
             json_set_view(layer, "text", buf_view(&text));
     }
 }

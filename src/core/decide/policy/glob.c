@@ -1,5 +1,6 @@
 #include "core/decide/policy/glob.h"
 
+#include "core/base/encoding.h"
 #include "core/decide/policy/wildcard.h"
 
 #include <stdlib.h>
@@ -168,7 +169,7 @@ bool globs_add(struct globs *globs, struct view pattern, bool anchored, struct e
 
 void globs_add_lines(struct globs *globs, struct view text)
 {
-    struct view rest = view_from(text, view_starts(text, "\xef\xbb\xbf") ? 3 : 0);
+    struct view rest = encoding_unmarked(text);
     struct view line;
     while (view_split(&rest, '\n', &line)) {
         line.len -= view_ends(line, "\r");

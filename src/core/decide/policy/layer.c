@@ -213,7 +213,7 @@ bool layer_parse(struct layer *layer, const struct layer_source *source, struct 
     };
     buf_append(&layer->bytes, source->bytes);
     AUTO_BUF struct buf text = {0};
-    if (!encoding_settings_to_utf8(&text, source->bytes, err))
+    if (!encoding_to_utf8(&text, source->bytes, err))
         return false;
     if (is_named(layer, ".dvalincodeignore"))
         return dvalin_add_ignored(&layer->paths_deny, buf_view(&text), err);

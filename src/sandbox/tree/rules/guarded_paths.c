@@ -1,5 +1,6 @@
 #include "sandbox/tree/rules/guarded_paths.h"
 
+#include "core/base/encoding.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
 #include "sandbox/tree/rules/path_names.h"
@@ -104,7 +105,7 @@ static void scan_config(struct survey *survey, const char *path)
     if (!file_read(&text, path, MIB(1), NULL))
         return;
     struct view folder = {path, (size_t)(strrchr(path, '/') - path)};
-    struct view rest = view_from(buf_view(&text), view_starts(buf_view(&text), "\xef\xbb\xbf") ? 3 : 0);
+    struct view rest = encoding_unmarked(buf_view(&text));
     struct view line;
     struct view key;
     bool including = false;

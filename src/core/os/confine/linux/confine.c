@@ -1,6 +1,7 @@
 /* Confinement on Linux: seccomp for system calls, and Landlock for a worker's paths. */
 #include "core/os/confine/confine.h"
 
+#include "core/base/encoding.h"
 #include "core/os/confine/linux/calls.h"
 #include "core/os/confine/linux/paths.h"
 
@@ -24,6 +25,7 @@ static bool confine_fail_ignored(struct error *err)
 
 bool confine_self(enum role role, struct error *err)
 {
+    encoding_prepare();
     int result = calls_limit_role(role);
     if (result != 0)
         return confine_fail(result, err);
@@ -32,6 +34,7 @@ bool confine_self(enum role role, struct error *err)
 
 bool confine_worker(const struct confinement *confinement, struct error *err)
 {
+    encoding_prepare();
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return confine_fail(-errno, err);
     if (!paths_confine(confinement, err))

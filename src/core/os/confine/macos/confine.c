@@ -2,6 +2,7 @@
  * or another process. */
 #include "core/os/confine/confine.h"
 
+#include "core/base/encoding.h"
 #include "core/os/confine/macos/seatbelt_system.h"
 #include "core/os/file.h"
 
@@ -73,6 +74,7 @@ static void seatbelt_allow_each(struct buf *profile, const char *operations, con
 
 bool confine_self(enum role role, struct error *err)
 {
+    encoding_prepare();
     AUTO_BUF struct buf profile = {0};
     buf_append_string(&profile, common);
     for (size_t i = 0; role == ROLE_UI && i < COUNT_OF(terminal_requests); i++)
@@ -84,6 +86,7 @@ bool confine_self(enum role role, struct error *err)
 
 bool confine_worker(const struct confinement *confinement, struct error *err)
 {
+    encoding_prepare();
     const unsigned powers = confinement->powers;
     if (confine_shortfall(powers))
         return true;
