@@ -3,6 +3,7 @@
 #include "core/decide/policy/sinks.h"
 #include "core/gate/worker.h"
 #include "core/store/credentials.h"
+#include "core/store/proxy_variables.h"
 #include "core/store/sink_folder.h"
 
 #include <stdlib.h>
@@ -122,12 +123,7 @@ static void sinks_start(void *context, int detail)
     static const struct order_handlers handlers = {.done = sinks_on_end, .report = sinks_on_report};
     struct sinks_state *sinks = context;
     AUTO_STRINGS struct strings environment = {0};
-    static const char *const passed[] = {"https_proxy",   "HTTPS_PROXY",  "http_proxy",     "HTTP_PROXY",
-                                         "all_proxy",     "ALL_PROXY",    "no_proxy",       "NO_PROXY",
-                                         "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "LD_PRELOAD"};
-    for (size_t i = 0; i < COUNT_OF(passed); i++)
-        if (getenv(passed[i]))
-            strings_take(&environment, string_format("%s=%s", passed[i], getenv(passed[i])));
+    network_variables_list(&environment);
     sinks->restart = NULL;
     sinks->worker = worker_start(run_loop(sinks->run), &(struct worker_setup){.folder = run_helpers(sinks->run),
                                                                               .program = "holdfast-sinks",

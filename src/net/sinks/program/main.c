@@ -2,7 +2,7 @@
  * sink has a folder of cursors, which is all that this program writes, and a Unix socket or an empty argument. */
 #include "core/os/child.h"
 #include "core/os/confine/confine.h"
-#include "net/http/client.h"
+#include "net/http/request.h"
 #include "net/sinks/delivery.h"
 
 #include <sys/stat.h>
@@ -15,13 +15,16 @@ static bool main_confine(int count, char **arguments, struct error *err)
     struct confinement confinement = {
         .powers = POWER_NETWORK | POWER_FILES, .readable = &readable, .writable = &writable};
     strings_add(&readable, arguments[1]);
-    http_client.list_authorities(&readable);
+    request_list_readable(&readable);
     for (int i = 2; i < count; i += 2) {
         const char *socket = arguments[i + 1];
         struct stat status;
         strings_add(&writable, arguments[i]);
+        /* The TLS library reads its configuration as it starts, so that comes first. */
         if (*socket)
             confinement.powers |= POWER_LOCAL_SOCKETS;
+        else if (!request_start_library(err))
+            return false;
         /* A policy that names a file or a folder by mistake must not make it writable. */
         if (*socket && (stat(socket, &status) != 0 || S_ISSOCK(status.st_mode)))
             strings_add(&writable, socket);
