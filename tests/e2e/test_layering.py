@@ -10,18 +10,9 @@ import sys
 import pytest
 
 from support import SOURCE
-from support.layers import forbidden_calls, includes, read_library
+from support.layers import PURE, forbidden_calls, includes, read_library
 from support.places import LIBRARIES
 
-# Functions that only compute, and what compilers add by themselves.
-PURE = """
-    abort malloc calloc realloc free qsort bsearch abs labs llabs v?snprintf v?asprintf v?sscanf
-    mem(chr|cmp|cpy|mem|move|rchr|set) bcmp explicit_bzero strerror strto(d|l|ll|ul|ull) stpcpy
-    str(cat|chr|cmp|cpy|cspn|dup|len|ncmp|ncpy|ndup|nlen|pbrk|rchr|spn|str|n?casecmp)
-    fdelt wcs(chr|len) wcwidth __ctype_get_mb_cur_max hton[ls] ntoh[ls]
-    ceil floor l?l?round pow sqrt fmax fmin cJSON_\\w+ __errno_location __ctype_\\w+_loc __assert_fail
-    __stack_chk_(fail|guard) _GLOBAL_OFFSET_TABLE_ __(asan|ubsan|aarch64)_\\w+ __popcountdi2 _Unwind_Resume
-""".split()
 DESCRIPTORS = "read write close poll fcntl".split()
 FILES = DESCRIPTORS + """
     open openat pread lseek f?stat lstat fstatat access faccessat realpath readlink readlinkat fdopendir readdir

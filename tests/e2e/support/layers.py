@@ -4,6 +4,15 @@ import re
 import subprocess
 from dataclasses import dataclass, field
 
+# Functions that only compute, and what compilers add by themselves.
+PURE = """
+    abort malloc calloc realloc free qsort bsearch abs labs llabs v?snprintf v?asprintf v?sscanf
+    mem(chr|cmp|cpy|mem|move|rchr|set) bcmp explicit_bzero strerror strto(d|l|ll|ul|ull) stpcpy
+    str(cat|chr|cmp|cpy|cspn|dup|len|ncmp|ncpy|ndup|nlen|pbrk|rchr|spn|str|n?casecmp)
+    fdelt wcs(chr|len) wcwidth __ctype_get_mb_cur_max hton[ls] ntoh[ls]
+    ceil floor l?l?round pow sqrt fmax fmin cJSON_\\w+ __errno_location __ctype_\\w+_loc __assert_fail
+    __stack_chk_(fail|guard) _GLOBAL_OFFSET_TABLE_ __(asan|ubsan|aarch64)_\\w+ __popcountdi2 _Unwind_Resume
+""".split()
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">]+)[">]', re.MULTILINE)
 
 

@@ -8,6 +8,7 @@ UNSANITIZED = {
         "test_layering.py",  # the libraries call the sanitizers too
         "test_limits.py",  # ASan cannot start under a cap on address space
         "test_package.py",
+        "test_structure.py",  # the judge calls the sanitizers too
     ],
     "it runs no gate": [
         "test_anchors.py",
