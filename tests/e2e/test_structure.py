@@ -12,8 +12,8 @@ from support.link_maps import call_graph, code_lines, count_code, functions_behi
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it reads the maps of GNU's linker")
 
-# What the gate process linked at commit c37482d, when it did everything itself, by the same count.
-UNDIVIDED_GATE_LINES = 33_400
+# By the same count, what the gate and its backends linked at commit c37482d, when they were one process.
+UNDIVIDED_GATE_LINES = 34_103
 
 FOLDER_OF = {
     "holdfast-gate": "core",
