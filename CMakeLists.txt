@@ -53,6 +53,7 @@ holdfast_module(sinks src/net/sinks LINKS hf_http hf_store)
 
 holdfast_module(agent src/tools/agent LINKS hf_os)
 holdfast_module(provider src/tools/providers LINKS hf_proto)
+holdfast_module(mcp src/tools/mcp LINKS hf_store)
 holdfast_module(tools src/tools/builtin LINKS hf_proto)
 
 holdfast_module(evidence src/ui/evidence LINKS hf_decide hf_store)
@@ -64,7 +65,7 @@ holdfast_module(panes src/ui/panes LINKS hf_view)
 holdfast_embed_themes(hf_panes)
 holdfast_module(records src/ui/records LINKS hf_store hf_text)
 holdfast_module(term src/ui/term LINKS hf_panes hf_records PkgConfig::NCURSES)
-holdfast_module(headless src/ui/headless LINKS hf_os hf_policy hf_text)
+holdfast_module(headless src/ui/headless LINKS hf_store hf_text)
 holdfast_module(cli src/ui/cli LINKS hf_text hf_evidence hf_records)
 holdfast_module(watch src/ui/watch LINKS hf_cli)
 holdfast_module(screen src/ui/screen LINKS hf_term hf_headless)
@@ -82,6 +83,7 @@ holdfast_program(holdfast-gate libexec/holdfast src/gate_program LINKS hf_gate
 
 holdfast_program(holdfast-tree libexec/holdfast src/sandbox/tree/program LINKS hf_tree)
 
+holdfast_program(holdfast-mcp libexec/holdfast src/tools/mcp/program LINKS hf_mcp hf_confine)
 holdfast_program(holdfast-agent libexec/holdfast src/tools/agent/program LINKS hf_agent hf_tools hf_provider hf_confine)
 
 holdfast_program(holdfast-sinks libexec/holdfast src/net/sinks/program LINKS hf_sinks hf_confine)

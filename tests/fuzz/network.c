@@ -1,11 +1,11 @@
 /* Targets for what names a host, and for what clients and servers on the network say. */
 #include "fuzz.h"
 
-#include "core/gate/mcp/definition.h"
-#include "core/gate/mcp/rpc.h"
 #include "core/proto/address.h"
 #include "core/proto/proxy_request.h"
 #include "net/http/head.h"
+#include "tools/mcp/definition.h"
+#include "tools/mcp/rpc.h"
 
 #include <string.h>
 

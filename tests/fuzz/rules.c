@@ -4,6 +4,7 @@
 #include "core/decide/policy/paths.h"
 #include "core/decide/policy/shell.h"
 #include "core/store/config_schema.h"
+#include "core/store/mcp_entry.h"
 #include "core/store/mcp_expand.h"
 #include "core/store/skill_files.h"
 
@@ -50,7 +51,7 @@ void fuzz_config(struct view input)
     for (const cJSON *entry = json_get(json, "mcpServers")->child; entry; entry = entry->next) {
         struct mcp_server server = {0};
         AUTO_STRINGS struct strings variables = {0};
-        if (mcp_server_parse(&server, entry->string, entry, true, &err)) {
+        if (mcp_entry_parse(&server, entry->string, entry, true, &err)) {
             REQUIRE(server.allow.count == 0 && !server.url != !server.arguments.count);
             mcp_references_list(&variables, &server);
         }

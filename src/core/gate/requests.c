@@ -9,7 +9,7 @@
 #include "core/gate/files/git_reads.h"
 #include "core/gate/files/reads.h"
 #include "core/gate/mcp/calls.h"
-#include "core/gate/mcp/roster.h"
+#include "core/gate/mcp/offers.h"
 #include "core/gate/model/model.h"
 #include "core/gate/network/web.h"
 #include "core/gate/state.h"
@@ -86,7 +86,7 @@ static const struct request_kind {
     {"tool_begin", requests_begin_call, 0, true},
     {"queued", turns_serve_queued, 0, true},
     {"model", model_serve, 0, false},
-    {"mcp_tools", mcp_roster_serve_tools, 0, false},
+    {"mcp_tools", mcp_offers_serve, 0, false},
     {"read", reads_serve_read, MAY_READ, false},
     {"list", reads_serve_list, MAY_LIST, false},
     {"search", reads_serve_search, MAY_SEARCH, false},

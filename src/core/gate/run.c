@@ -57,6 +57,11 @@ struct endpoint *run_endpoint(const struct run *run)
     return &run->self->endpoint;
 }
 
+const char *run_root(const struct run *run)
+{
+    return run->layout->roots[0].path;
+}
+
 const char *run_id(const struct run *run)
 {
     return run->run_id;

@@ -21,7 +21,7 @@ struct run_parts {
 
     struct net_workers *net;
 
-    struct mcp_roster *mcp; /* NULL while no server is declared */
+    struct mcp_roster *mcp;
 
     struct sinks_state *sinks; /* NULL unless policy names one */
 
@@ -41,6 +41,8 @@ struct secrets *run_secrets(const struct run *run);
 enum mode run_mode(const struct run *run);
 /* Its `model` is NULL until one is chosen. */
 struct endpoint *run_endpoint(const struct run *run);
+/* The absolute path of the work tree. */
+const char *run_root(const struct run *run);
 const char *run_id(const struct run *run);
 /* The run's private folder, which is removed when it ends. */
 const char *run_scratch(const struct run *run);

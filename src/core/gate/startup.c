@@ -6,8 +6,8 @@
 #include "core/gate/commands/tier.h"
 #include "core/gate/draft.h"
 #include "core/gate/files/recovery.h"
-#include "core/gate/mcp/overview.h"
-#include "core/gate/mcp/review.h"
+#include "core/gate/mcp/declared.h"
+#include "core/gate/mcp/roster.h"
 #include "core/gate/network/net_workers.h"
 #include "core/gate/network/route.h"
 #include "core/gate/person/head.h"
@@ -109,7 +109,6 @@ static bool load_policy(struct run *run, struct error *err)
     if (!draft_configure(run->owners.draft, policy, &run->config, run->events, err))
         return false;
     tracked_attach(run);
-    mcp_servers_load(&run->mcp_servers, &run->config, run->layout->roots[0].path);
     return true;
 }
 
@@ -226,7 +225,7 @@ bool startup_load(struct run *run, struct error *err)
     return config_load(&run->config, run->folders.config, run->folders.home, err) && route_load_grants(run, err) &&
            draft_open(&run->owners.draft, run->loop, &run->folders, run->options->folder, err) &&
            folders_prepare(&run->folders, err) && draft_repair(run->owners.draft, run->options->folder, err) &&
-           open_workspace(run, err) && load_policy(run, err);
+           open_workspace(run, err) && mcp_declared_load(run, err) && load_policy(run, err);
 }
 
 bool startup_open(struct run *run, struct error *err)
@@ -246,7 +245,7 @@ bool startup_open(struct run *run, struct error *err)
         return false;
     recovery_announce(run);
     if (options_need_model(run->options))
-        mcp_overview_warn(run);
+        mcp_roster_warn(run);
     undo_catch_up(run);
     if (!open_backends(run, err))
         return false;
@@ -294,9 +293,7 @@ void startup_close(struct run *run)
         policy_free(run->policy);
     endpoint_free(&run->endpoint);
     models_free(&run->models);
-    mcp_review_free(run);
-    strings_free(&run->mcp_told);
-    mcp_servers_free(&run->mcp_servers);
+    mcp_roster_free(run);
     config_free(&run->config);
     folders_free(&run->folders);
     grants_free(&run->grants);

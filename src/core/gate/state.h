@@ -20,13 +20,10 @@
 #include "core/store/endpoint.h"
 #include "core/store/folders.h"
 #include "core/store/journal.h"
-#include "core/store/mcp_servers.h"
 
 struct action;
 struct job;
-struct mcp_roster;
 struct mcp_probe;
-struct mcp_review;
 struct probe_waiter;
 struct provider_probe;
 
@@ -76,9 +73,6 @@ struct run {
     struct secrets secrets;
     struct grants grants;
     struct made made;
-    struct mcp_servers mcp_servers; /* as declared when the run began */
-    struct mcp_review *mcp_review;  /* the approval of one that is under way */
-    struct strings mcp_told;        /* the warnings about what is withheld that have been given */
     enum mode mode;
     struct endpoint endpoint; /* `model` is NULL until one is chosen */
     struct models models;

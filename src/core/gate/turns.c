@@ -2,6 +2,7 @@
 
 #include "core/gate/commands/jobs.h"
 #include "core/gate/context/input.h"
+#include "core/gate/mcp/roster.h"
 #include "core/gate/state.h"
 #include "core/gate/tool_rights.h"
 #include "core/gate/undo/undo_rewind.h"
@@ -32,7 +33,7 @@ void turns_configure(struct run *run)
     json_set_view(message, "workspace", view_of(run->layout->roots[0].path));
     json_set_view(message, "start", view_of(run->layout->start));
     json_set_string(message, "session_id", run->session_id);
-    json_set_bool(message, "mcp", run->mcp_servers.count > 0);
+    json_set_bool(message, "mcp", mcp_roster_servers(run)->count > 0);
     json_set(message, "tools_denied", tool_rights_list_denied(run->policy));
     for (struct agent *agent = run_parts(run)->agents; agent; agent = agent_next(agent))
         agent_deliver(agent, json_copy(message), VIEW(""), CONTENT_OWN);

@@ -35,6 +35,20 @@ static bool read_json(cJSON **json, const char *path, struct error *err)
     return parse(json, buf_view(&bytes), &cause) || error_set(err, ERROR_USAGE, "%s: %s", path, cause.message);
 }
 
+void config_blame_server(const struct config *config, const char *name, struct error *err)
+{
+    AUTO_BUF struct buf bytes = {0};
+    AUTO_BUF struct buf text = {0};
+    error_format(err, ERROR_USAGE, "mcpServers: \"%s\": %s", name, err->message);
+    if (file_read(&bytes, config->path, MAX_CONFIG_BYTES, NULL) && encoding_to_utf8(&text, buf_view(&bytes), NULL) &&
+        json_validate(buf_view(&text), NULL)) {
+        struct view entry = json_raw_member(json_raw_member(view_trim(buf_view(&text)), "mcpServers"), name);
+        if (entry.len)
+            error_format_prefix(err, "line %zu", json_line_of(buf_view(&text), entry));
+    }
+    error_format_prefix(err, "%s", config->path);
+}
+
 static char *folder_of(const char *path)
 {
     return view_copy((struct view){path, (size_t)(strrchr(path, '/') - path)});

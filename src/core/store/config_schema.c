@@ -6,7 +6,6 @@
 #include "core/proto/names.h"
 #include "core/proto/price.h"
 #include "core/proto/url.h"
-#include "core/store/mcp_servers.h"
 
 enum shape {
     SHAPE_VERSION,
@@ -203,21 +202,6 @@ static bool check_named_objects(struct walk *walk, struct view object, const str
     return true;
 }
 
-static bool check_servers(struct walk *walk, struct view object)
-{
-    struct json_cursor cursor = json_cursor_of(object);
-    for (struct view value; json_cursor_next(&cursor, &walk->at, &value);) {
-        AUTO_BUF struct buf name = {0};
-        AUTO_JSON cJSON *entry = NULL;
-        CLEANUP(mcp_server_free) struct mcp_server server = {0};
-        json_unquote(&name, walk->at);
-        if (!json_parse(&entry, value, walk->err) ||
-            !mcp_server_parse(&server, buf_string(&name), entry, false, walk->err))
-            return error_prefix(walk->err, "%.*s", VIEW_ARGS(walk->at));
-    }
-    return true;
-}
-
 static bool check_version(struct walk *walk, struct view value)
 {
     uint64_t version = 0;
@@ -263,8 +247,8 @@ static bool check_value(struct walk *walk, struct view value, const struct key *
         return check_object(walk, value, key->members);
     case SHAPE_PORTS:
         return expect(walk, value, "[", "a list of port numbers") && check_ports(walk, value);
-    case SHAPE_SERVERS:
-        return expect(walk, value, "{", "an object") && check_servers(walk, value);
+    case SHAPE_SERVERS: /* holdfast-mcp checks the entries */
+        return expect(walk, value, "{", "an object");
     case SHAPE_NAMED_OBJECTS:
         return expect(walk, value, "{", "an object") && check_named_objects(walk, value, key);
     }

@@ -1,4 +1,5 @@
-/* One member of `mcpServers`, in the spellings that other clients have made common. */
+#include "core/store/mcp_entry.h"
+
 #include "core/proto/names.h"
 #include "core/proto/url.h"
 #include "core/store/mcp_expand.h"
@@ -6,23 +7,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-
 enum { MAX_TIMEOUT_S = 3600 };
 enum transport { EITHER, STDIO, REMOTE };
 
 typedef bool key_reader(struct mcp_server *server, const cJSON *value, struct error *err);
 
-static bool check_text(const cJSON *value, struct error *err)
+static bool entry_check_text(const cJSON *value, struct error *err)
 {
     if (!cJSON_IsString(value))
         return error_set(err, ERROR_USAGE, "expected a string in double quotes");
-    return mcp_references_check(value->valuestring, err);
+    struct view rest = view_of(value->valuestring);
+    for (struct mcp_reference reference; mcp_reference_next(&reference, &rest);)
+        if (!reference.name.len)
+            return error_set(err, ERROR_USAGE, "write a variable as ${NAME} or ${NAME:-default}");
+    return true;
 }
 
-static bool read_text(char **slot, const cJSON *value, struct error *err)
+static bool entry_read_text(char **slot, const cJSON *value, struct error *err)
 {
-    if (!check_text(value, err))
+    if (!entry_check_text(value, err))
         return false;
     if (*slot || !*value->valuestring)
         return error_set(err, ERROR_USAGE, *slot ? "it is given twice" : "the string is empty");
@@ -30,20 +33,20 @@ static bool read_text(char **slot, const cJSON *value, struct error *err)
     return true;
 }
 
-static bool read_list(struct strings *list, const cJSON *value, struct error *err)
+static bool entry_read_list(struct strings *list, const cJSON *value, struct error *err)
 {
     if (!cJSON_IsArray(value))
         return error_set(err, ERROR_USAGE, "expected a list of strings");
     for (const cJSON *item = value->child; item; item = item->next) {
-        if (!check_text(item, err))
+        if (!entry_check_text(item, err))
             return false;
         strings_add(list, item->valuestring);
     }
     return true;
 }
 
-static bool read_pairs(struct strings *list, const cJSON *value, const char *alphabet, const char *separator,
-                       struct error *err)
+static bool entry_read_pairs(struct strings *list, const cJSON *value, const char *alphabet, const char *separator,
+                             struct error *err)
 {
     if (!cJSON_IsObject(value))
         return error_set(err, ERROR_USAGE, "expected an object of names and values");
@@ -53,7 +56,7 @@ static bool read_pairs(struct strings *list, const cJSON *value, const char *alp
         AUTO_BUF struct buf text = {0};
         if (cJSON_IsNumber(item) || cJSON_IsBool(item))
             json_write(&text, item);
-        else if (check_text(item, err))
+        else if (entry_check_text(item, err))
             buf_append_string(&text, item->valuestring);
         else
             return error_prefix(err, "%s", item->string);
@@ -63,45 +66,45 @@ static bool read_pairs(struct strings *list, const cJSON *value, const char *alp
     return true;
 }
 
-static bool read_command(struct mcp_server *server, const cJSON *value, struct error *err)
+static bool entry_read_command(struct mcp_server *server, const cJSON *value, struct error *err)
 {
     char *command = NULL;
-    if (!read_text(&command, value, err))
+    if (!entry_read_text(&command, value, err))
         return false;
     strings_take(&server->arguments, command);
     return true;
 }
 
-static bool read_arguments(struct mcp_server *server, const cJSON *value, struct error *err)
+static bool entry_read_arguments(struct mcp_server *server, const cJSON *value, struct error *err)
 {
-    return read_list(&server->arguments, value, err);
+    return entry_read_list(&server->arguments, value, err);
 }
 
-static bool read_variables(struct mcp_server *server, const cJSON *value, struct error *err)
+static bool entry_read_variables(struct mcp_server *server, const cJSON *value, struct error *err)
 {
-    return read_pairs(&server->variables, value, LETTERS_AND_DIGITS "_", "=", err);
+    return entry_read_pairs(&server->variables, value, MCP_LETTERS_AND_DIGITS "_", "=", err);
 }
 
-static bool read_headers(struct mcp_server *server, const cJSON *value, struct error *err)
+static bool entry_read_headers(struct mcp_server *server, const cJSON *value, struct error *err)
 {
-    return read_pairs(&server->headers, value, LETTERS_AND_DIGITS "-_", ": ", err);
+    return entry_read_pairs(&server->headers, value, MCP_LETTERS_AND_DIGITS "-_", ": ", err);
 }
 
-static bool read_folder(struct mcp_server *server, const cJSON *value, struct error *err)
+static bool entry_read_folder(struct mcp_server *server, const cJSON *value, struct error *err)
 {
-    return read_text(&server->folder, value, err);
+    return entry_read_text(&server->folder, value, err);
 }
 
-static bool read_url(struct mcp_server *server, const cJSON *value, struct error *err)
+static bool entry_read_url(struct mcp_server *server, const cJSON *value, struct error *err)
 {
     AUTO_URL struct url url = {0};
-    return read_text(&server->url, value, err) &&
+    return entry_read_text(&server->url, value, err) &&
            (strstr(server->url, "${") || url_parse(&url, view_of(server->url), err));
 }
 
-static bool read_hosts(struct mcp_server *server, const cJSON *value, struct error *err)
+static bool entry_read_hosts(struct mcp_server *server, const cJSON *value, struct error *err)
 {
-    if (!read_list(&server->hosts, value, err))
+    if (!entry_read_list(&server->hosts, value, err))
         return false;
     struct host host;
     for (size_t i = 0; i < server->hosts.count; i++)
@@ -111,7 +114,7 @@ static bool read_hosts(struct mcp_server *server, const cJSON *value, struct err
     return true;
 }
 
-static bool read_access(struct mcp_server *server, const cJSON *value, struct error *err)
+static bool entry_read_access(struct mcp_server *server, const cJSON *value, struct error *err)
 {
     const char *access = cJSON_GetStringValue(value);
     server->writes = string_equal(access, "write");
@@ -119,13 +122,13 @@ static bool read_access(struct mcp_server *server, const cJSON *value, struct er
            error_set(err, ERROR_USAGE, "expected \"read\" or \"write\"");
 }
 
-static bool read_allow(struct mcp_server *server, const cJSON *value, struct error *err)
+static bool entry_read_allow(struct mcp_server *server, const cJSON *value, struct error *err)
 {
-    return server->from_repository || read_list(&server->allow, value, err);
+    return server->from_repository || entry_read_list(&server->allow, value, err);
 }
 
 /* Some clients count in milliseconds, and their values lie above our range. */
-static bool read_timeout(struct mcp_server *server, const cJSON *value, struct error *err)
+static bool entry_read_timeout(struct mcp_server *server, const cJSON *value, struct error *err)
 {
     double given = cJSON_IsNumber(value) ? value->valuedouble : 0;
     double seconds = given > (double)MAX_TIMEOUT_S ? given / 1000 : given;
@@ -135,13 +138,13 @@ static bool read_timeout(struct mcp_server *server, const cJSON *value, struct e
     return true;
 }
 
-static bool read_switch(struct mcp_server *server, const cJSON *value, struct error *err)
+static bool entry_read_switch(struct mcp_server *server, const cJSON *value, struct error *err)
 {
     server->disabled = server->disabled || (cJSON_IsTrue(value) != 0) == string_equal(value->string, "disabled");
     return cJSON_IsBool(value) || error_set(err, ERROR_USAGE, "expected true or false");
 }
 
-static bool read_type(struct mcp_server *server, const cJSON *value, struct error *err)
+static bool entry_read_type(struct mcp_server *server, const cJSON *value, struct error *err)
 {
     static const char *const remote[] = {"http", "streamable-http", "streamableHttp", "streamable_http", NULL};
     const char *type = cJSON_IsString(value) ? value->valuestring : "";
@@ -160,16 +163,28 @@ static const struct key {
     enum transport transport;
     key_reader *read;
 } keys[] = {
-    {"command", STDIO, read_command},  {"args", STDIO, read_arguments},   {"env", STDIO, read_variables},
-    {"cwd", STDIO, read_folder},       {"hosts", STDIO, read_hosts},      {"workspace", STDIO, read_access},
-    {"url", REMOTE, read_url},         {"httpUrl", REMOTE, read_url},     {"serverUrl", REMOTE, read_url},
-    {"headers", REMOTE, read_headers}, {"type", EITHER, read_type},       {"allow", EITHER, read_allow},
-    {"timeout", EITHER, read_timeout}, {"disabled", EITHER, read_switch}, {"enabled", EITHER, read_switch},
-    {"description", EITHER, NULL},     {"autoApprove", EITHER, NULL},     {"alwaysAllow", EITHER, NULL},
+    {"command", STDIO, entry_read_command},
+    {"args", STDIO, entry_read_arguments},
+    {"env", STDIO, entry_read_variables},
+    {"cwd", STDIO, entry_read_folder},
+    {"hosts", STDIO, entry_read_hosts},
+    {"workspace", STDIO, entry_read_access},
+    {"url", REMOTE, entry_read_url},
+    {"httpUrl", REMOTE, entry_read_url},
+    {"serverUrl", REMOTE, entry_read_url},
+    {"headers", REMOTE, entry_read_headers},
+    {"type", EITHER, entry_read_type},
+    {"allow", EITHER, entry_read_allow},
+    {"timeout", EITHER, entry_read_timeout},
+    {"disabled", EITHER, entry_read_switch},
+    {"enabled", EITHER, entry_read_switch},
+    {"description", EITHER, NULL},
+    {"autoApprove", EITHER, NULL},
+    {"alwaysAllow", EITHER, NULL},
     {"trust", EITHER, NULL},
 };
 
-static bool check_known(const char *name, struct error *err)
+static bool entry_check_known(const char *name, struct error *err)
 {
     AUTO_BUF struct buf known = {0};
     for (const struct key *key = keys; key < keys + COUNT_OF(keys); key++) {
@@ -181,42 +196,31 @@ static bool check_known(const char *name, struct error *err)
     return error_set(err, ERROR_USAGE, "unknown key \"%.80s\"; the keys here are %s", name, buf_string(&known));
 }
 
-/* A tool is called mcp__SERVER__TOOL, so these rules keep one server from spelling another's tool. */
-static bool check_name(const char *name, struct error *err)
-{
-    struct view text = view_of(name);
-    return (text.len && text.len <= MCP_MAX_NAME && !name[strspn(name, LETTERS_AND_DIGITS "-_")] &&
-            !strstr(name, "__") && !view_ends(text, "_") && !view_starts(text, "-")) ||
-           error_set(err, ERROR_USAGE,
-                     "a server's name is up to %d letters, digits, - and _, with no - first, no _ last and no __",
-                     MCP_MAX_NAME);
-}
-
-static bool is_empty(const cJSON *value)
+static bool entry_is_empty(const cJSON *value)
 {
     return !value || cJSON_IsNull(value) || ((cJSON_IsObject(value) || cJSON_IsArray(value)) && !value->child);
 }
 
-bool mcp_server_parse(struct mcp_server *server, const char *name, const cJSON *entry, bool from_repository,
-                      struct error *err)
+bool mcp_entry_parse(struct mcp_server *server, const char *name, const cJSON *entry, bool from_repository,
+                     struct error *err)
 {
     *server = (struct mcp_server){
         .name = string_copy(name), .from_repository = from_repository, .timeout_s = MCP_DEFAULT_TIMEOUT_S};
-    if (!check_name(name, err))
+    if (!mcp_server_check_name(name, err))
         return false;
     if (!cJSON_IsObject(entry))
         return error_set(err, ERROR_USAGE, "expected an object");
     /* A repository's file is shared with other clients, whose own keys are no mistake. */
     for (const cJSON *member = entry->child; member && !from_repository; member = member->next)
-        if (!check_known(member->string, err))
+        if (!entry_check_known(member->string, err))
             return false;
     bool remote = json_get(entry, "url") || json_get(entry, "httpUrl") || json_get(entry, "serverUrl");
     if (remote == (json_get(entry, "command") != NULL))
         return error_set(err, ERROR_USAGE, "give either a command or a url");
     for (const struct key *key = keys; key < keys + COUNT_OF(keys); key++) {
         const cJSON *value = json_get(entry, key->name);
-        bool required = key->read == read_command || key->read == read_url;
-        if (!key->read || !value || (is_empty(value) && !required))
+        bool required = key->read == entry_read_command || key->read == entry_read_url;
+        if (!key->read || !value || (entry_is_empty(value) && !required))
             continue;
         if (key->transport == (remote ? STDIO : REMOTE))
             return error_set(err, ERROR_USAGE, "%s has no meaning beside a %s", key->name, remote ? "url" : "command");
@@ -226,22 +230,19 @@ bool mcp_server_parse(struct mcp_server *server, const char *name, const cJSON *
     return true;
 }
 
-static void wipe_all(struct strings *list)
+cJSON *mcp_entry_describe(const struct mcp_server *server)
 {
-    for (size_t i = 0; i < list->count; i++)
-        memory_wipe(list->items[i], strlen(list->items[i]));
-    strings_free(list);
-}
-
-void mcp_server_free(struct mcp_server *server)
-{
-    free(server->name);
-    free(server->url);
-    free(server->folder);
-    wipe_all(&server->headers);
-    wipe_all(&server->arguments);
-    wipe_all(&server->variables);
-    strings_free(&server->hosts);
-    strings_free(&server->allow);
-    *server = (struct mcp_server){0};
+    cJSON *json = json_new_object();
+    json_set_string(json, "name", server->name);
+    json_set_bool(json, "disabled", server->disabled);
+    json_set_string(json, "url", server->url);
+    json_set_strings(json, "headers", &server->headers);
+    json_set_strings(json, "arguments", &server->arguments);
+    json_set_strings(json, "variables", &server->variables);
+    json_set_string(json, "folder", server->folder);
+    json_set_strings(json, "hosts", &server->hosts);
+    json_set_bool(json, "writes", server->writes);
+    json_set_strings(json, "allow", &server->allow);
+    json_set_integer(json, "timeout_s", server->timeout_s);
+    return json;
 }

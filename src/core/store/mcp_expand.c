@@ -10,14 +10,7 @@
 /* A shorter value may be part of another variable by chance. */
 enum { SHORTEST_TELLING = 8 };
 
-struct reference {
-    struct view before; /* the text up to it */
-    struct view name;   /* empty if it is malformed */
-    struct view fallback;
-    bool has_fallback;
-};
-
-static bool is_name(struct view text)
+static bool expand_is_name(struct view text)
 {
     for (size_t i = 0; i < text.len; i++) {
         char byte = ascii_lower(text.data[i]);
@@ -27,13 +20,12 @@ static bool is_name(struct view text)
     return true;
 }
 
-/* Moves `rest` past the next reference. False if there is none. */
-static bool next_reference(struct reference *reference, struct view *rest)
+bool mcp_reference_next(struct mcp_reference *reference, struct view *rest)
 {
     size_t start = view_find(*rest, VIEW("${"));
     if (start == NOT_FOUND)
         return false;
-    *reference = (struct reference){.before = view_slice(*rest, 0, start)};
+    *reference = (struct mcp_reference){.before = view_slice(*rest, 0, start)};
     *rest = view_from(*rest, start + 2);
     size_t end = view_find_byte(*rest, '}');
     if (end == NOT_FOUND)
@@ -44,24 +36,15 @@ static bool next_reference(struct reference *reference, struct view *rest)
     reference->has_fallback = split != NOT_FOUND;
     if (reference->has_fallback)
         reference->fallback = view_from(inside, split + 2);
-    if (is_name(view_slice(inside, 0, split)) && view_find(reference->fallback, VIEW("${")) == NOT_FOUND)
+    if (expand_is_name(view_slice(inside, 0, split)) && view_find(reference->fallback, VIEW("${")) == NOT_FOUND)
         reference->name = view_slice(inside, 0, split);
     return true;
 }
 
-bool mcp_references_check(const char *text, struct error *err)
+static void expand_list_in(struct strings *names, const char *text)
 {
     struct view rest = view_of(text);
-    for (struct reference reference; next_reference(&reference, &rest);)
-        if (!reference.name.len)
-            return error_set(err, ERROR_USAGE, "write a variable as ${NAME} or ${NAME:-default}");
-    return true;
-}
-
-static void list_in(struct strings *names, const char *text)
-{
-    struct view rest = view_of(text);
-    for (struct reference reference; next_reference(&reference, &rest);) {
+    for (struct mcp_reference reference; mcp_reference_next(&reference, &rest);) {
         AUTO_FREE char *name = view_copy(reference.name);
         if (!string_equal(name, WORKSPACE_NAME) && !strings_contain(names, name))
             strings_add(names, name);
@@ -71,11 +54,11 @@ static void list_in(struct strings *names, const char *text)
 void mcp_references_list(struct strings *names, const struct mcp_server *server)
 {
     const struct strings *lists[] = {&server->arguments, &server->variables, &server->headers};
-    list_in(names, server->url);
-    list_in(names, server->folder);
+    expand_list_in(names, server->url);
+    expand_list_in(names, server->folder);
     for (size_t list = 0; list < COUNT_OF(lists); list++)
         for (size_t i = 0; i < lists[list]->count; i++)
-            list_in(names, lists[list]->items[i]);
+            expand_list_in(names, lists[list]->items[i]);
     strings_sort(names);
 }
 
@@ -84,7 +67,7 @@ struct search {
     const char *found;
 };
 
-static void match_credential(void *context, const char *name, struct view value)
+static void expand_match_credential(void *context, const char *name, struct view value)
 {
     struct search *search = context;
     for (size_t i = 0; i < search->names.count; i++) {
@@ -95,11 +78,11 @@ static void match_credential(void *context, const char *name, struct view value)
     }
 }
 
-static bool check_wants_no_key(const struct mcp_server *server, const struct config *config, struct error *err)
+static bool expand_check_wants_no_key(const struct mcp_server *server, const struct config *config, struct error *err)
 {
     struct search search = {0};
     mcp_references_list(&search.names, server);
-    bool clean = credentials_visit(config, match_credential, &search, err) &&
+    bool clean = credentials_visit(config, expand_match_credential, &search, err) &&
                  (!search.found || error_set(err, ERROR_DENIED,
                                              "it asks for %s, which holds a provider's key or a proxy's password, and "
                                              "a repository's server never gets one",
@@ -108,7 +91,7 @@ static bool check_wants_no_key(const struct mcp_server *server, const struct con
     return clean;
 }
 
-static bool sounds_secret(struct view name)
+static bool expand_sounds_secret(struct view name)
 {
     static const char *const words[] = {"key", "token", "secret", "passw", "auth", "credential", "cookie", "dsn"};
     for (size_t word = 0; word < COUNT_OF(words); word++)
@@ -119,7 +102,7 @@ static bool sounds_secret(struct view name)
 }
 
 /* A path to a credential is none itself. */
-static void tell(const struct mcp_expansion *with, struct view name, struct view value)
+static void expand_tell(const struct mcp_expansion *with, struct view name, struct view value)
 {
     AUTO_FREE char *label = view_copy(name);
     if (!view_starts(value, "/"))
@@ -132,13 +115,13 @@ static bool expand_text(char **out, const char *text, bool secret, const struct 
         return true;
     CLEANUP(buf_wipe) struct buf result = {0};
     struct view rest = view_of(text);
-    for (struct reference reference; next_reference(&reference, &rest);) {
+    for (struct mcp_reference reference; mcp_reference_next(&reference, &rest);) {
         AUTO_FREE char *name = view_copy(reference.name);
         const char *value = string_equal(name, WORKSPACE_NAME) ? with->workspace : getenv(name);
         if (!value && !reference.has_fallback)
             return error_set(err, ERROR_USAGE, "it needs the variable %s, which is not set", name);
-        if (value && (secret || sounds_secret(reference.name)))
-            tell(with, reference.name, view_of(value));
+        if (value && (secret || expand_sounds_secret(reference.name)))
+            expand_tell(with, reference.name, view_of(value));
         buf_append(&result, reference.before);
         buf_append(&result, value && *value ? view_of(value) : reference.fallback);
     }
@@ -154,7 +137,7 @@ static bool expand_list(struct strings *out, const struct strings *list, char se
     for (size_t i = 0; i < list->count; i++) {
         struct view value = view_of(list->items[i]);
         struct view name = {0};
-        bool secret = separator && view_split(&value, separator, &name) && sounds_secret(name);
+        bool secret = separator && view_split(&value, separator, &name) && expand_sounds_secret(name);
         char *text = NULL;
         if (!expand_text(&text, list->items[i], secret, with, err))
             return false;
@@ -162,12 +145,12 @@ static bool expand_list(struct strings *out, const struct strings *list, char se
         /* A repository's own text is no secret, and must not choose what the person is not shown. */
         value = view_trim(value);
         if (secret && own && view_find(value, VIEW("${")) == NOT_FOUND)
-            tell(with, name, view_starts(value, "Bearer ") ? view_from(value, strlen("Bearer ")) : value);
+            expand_tell(with, name, view_starts(value, "Bearer ") ? view_from(value, strlen("Bearer ")) : value);
     }
     return true;
 }
 
-static bool check_results(const struct mcp_server *ready, struct error *err)
+static bool expand_check_results(const struct mcp_server *ready, struct error *err)
 {
     for (size_t i = 0; i < ready->headers.count; i++) {
         const char *header = ready->headers.items[i];
@@ -189,10 +172,10 @@ bool mcp_expand(struct mcp_server *ready, const struct mcp_server *server, const
                                  .timeout_s = server->timeout_s};
     strings_extend(&ready->hosts, &server->hosts);
     strings_extend(&ready->allow, &server->allow);
-    return (own || check_wants_no_key(server, with->config, err)) &&
+    return (own || expand_check_wants_no_key(server, with->config, err)) &&
            expand_text(&ready->url, server->url, false, with, err) &&
            expand_text(&ready->folder, server->folder, false, with, err) &&
            expand_list(&ready->arguments, &server->arguments, '\0', own, with, err) &&
            expand_list(&ready->variables, &server->variables, '=', own, with, err) &&
-           expand_list(&ready->headers, &server->headers, ':', own, with, err) && check_results(ready, err);
+           expand_list(&ready->headers, &server->headers, ':', own, with, err) && expand_check_results(ready, err);
 }

@@ -5,8 +5,15 @@
 #include "core/store/credentials.h"
 #include "core/store/mcp_servers.h"
 
-/* Neither of these reads a variable. */
-MUST_USE bool mcp_references_check(const char *text, struct error *err);
+struct mcp_reference {
+    struct view before; /* the text up to it */
+    struct view name;   /* empty if it is malformed */
+    struct view fallback;
+    bool has_fallback;
+};
+
+/* Moves `rest` past the next reference. False if there is none. It reads no variable, nor does the next function. */
+bool mcp_reference_next(struct mcp_reference *reference, struct view *rest);
 /* Appends the names of the person's variables that the server would be given, sorted. */
 void mcp_references_list(struct strings *names, const struct mcp_server *server);
 

@@ -31,7 +31,5 @@ MUST_USE bool mcp_pin_remove(const struct folders *folders, const char *workspac
                              struct error *err);
 void mcp_pin_free(struct mcp_pin *pin);
 
-/* Whether this very definition, as the server lists it, was approved. */
-bool mcp_pin_covers(const struct mcp_pin *pin, struct view definition);
 /* Covers the launch and every definition. */
 struct digest mcp_pin_hash(const struct mcp_pin *pin);

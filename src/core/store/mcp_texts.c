@@ -8,9 +8,9 @@
 /* Indenting stops here, so that nesting cannot multiply a definition's size. */
 enum { DEEPEST_INDENT = 8 };
 
-static void write_word(struct buf *out, const char *word)
+static void texts_write_word(struct buf *out, const char *word)
 {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:=@+,%?&${}~";
+    static const char plain[] = MCP_LETTERS_AND_DIGITS "-_./:=@+,%?&${}~";
     buf_append_byte(out, ' ');
     if (*word && !word[strspn(word, plain)])
         buf_append_string(out, word);
@@ -18,32 +18,32 @@ static void write_word(struct buf *out, const char *word)
         json_quote(out, view_of(word));
 }
 
-static void write_line(struct buf *out, const char *label, char *const *words, size_t count)
+static void texts_write_line(struct buf *out, const char *label, char *const *words, size_t count)
 {
     buf_format(out, "%s:%s", label, count ? "" : " (none)");
     for (size_t i = 0; i < count; i++)
-        write_word(out, words[i]);
+        texts_write_word(out, words[i]);
     buf_append_byte(out, '\n');
 }
 
 void mcp_launch_write(struct buf *out, const struct mcp_server *server)
 {
     if (server->url)
-        write_line(out, "url", &server->url, 1);
+        texts_write_line(out, "url", &server->url, 1);
     else
-        write_line(out, "command", server->arguments.items, server->arguments.count);
+        texts_write_line(out, "command", server->arguments.items, server->arguments.count);
     if (server->folder)
-        write_line(out, "folder", &server->folder, 1);
+        texts_write_line(out, "folder", &server->folder, 1);
     for (size_t i = 0; i < server->headers.count; i++)
-        write_line(out, "header", &server->headers.items[i], 1);
+        texts_write_line(out, "header", &server->headers.items[i], 1);
     for (size_t i = 0; i < server->variables.count; i++)
-        write_line(out, "sets", &server->variables.items[i], 1);
+        texts_write_line(out, "sets", &server->variables.items[i], 1);
     AUTO_STRINGS struct strings names = {0};
     mcp_references_list(&names, server);
-    write_line(out, "gets your variables", names.items, names.count);
+    texts_write_line(out, "gets your variables", names.items, names.count);
     if (server->url)
         return;
-    write_line(out, "hosts", server->hosts.items, server->hosts.count);
+    texts_write_line(out, "hosts", server->hosts.items, server->hosts.count);
     buf_format(out, "workspace: %s\n", server->writes ? "read and write, unreviewed" : "read-only");
 }
 
@@ -59,30 +59,30 @@ struct member {
     struct view value;
 };
 
-static void write_string(struct buf *out, struct view raw)
+static void texts_write_string(struct buf *out, struct view raw)
 {
     AUTO_BUF struct buf text = {0};
     json_unquote(&text, raw);
     json_quote(out, buf_view(&text));
 }
 
-static int by_key(const void *left, const void *right)
+static int texts_by_key(const void *left, const void *right)
 {
     return strcmp(((const struct member *)left)->key, ((const struct member *)right)->key);
 }
 
-static void start_line(struct buf *out, size_t depth)
+static void texts_start_line(struct buf *out, size_t depth)
 {
     buf_format(out, "\n%*s", (int)(2 * size_min(depth, DEEPEST_INDENT)), "");
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): validated JSON nests JSON_MAX_DEPTH deep at most. */
-static void write_value(struct buf *out, struct view value, size_t depth)
+static void texts_write_value(struct buf *out, struct view value, size_t depth)
 {
     bool object = view_starts(value, "{");
     if (!object && !view_starts(value, "[")) {
         if (view_starts(value, "\""))
-            write_string(out, value);
+            texts_write_string(out, value);
         else
             buf_append(out, value);
         return;
@@ -93,27 +93,27 @@ static void write_value(struct buf *out, struct view value, size_t depth)
     for (struct view key = {0}, item; json_cursor_next(&cursor, &key, &item);) {
         struct buf quoted = {0};
         if (object)
-            write_string(&quoted, key);
+            texts_write_string(&quoted, key);
         *ARRAY_PUSH(members, count) = (struct member){quoted.data, item};
     }
     if (object && count)
-        qsort(members, count, sizeof *members, by_key);
+        qsort(members, count, sizeof *members, texts_by_key);
     buf_append_byte(out, object ? '{' : '[');
     for (size_t i = 0; i < count; i++) {
         buf_append_string(out, i == 0 ? "" : object ? "," : ", ");
         if (object) {
-            start_line(out, depth + 1);
+            texts_start_line(out, depth + 1);
             buf_format(out, "%s: ", members[i].key);
         }
-        write_value(out, members[i].value, depth + object);
+        texts_write_value(out, members[i].value, depth + object);
         free(members[i].key);
     }
     if (object && count)
-        start_line(out, depth);
+        texts_start_line(out, depth);
     buf_append_byte(out, object ? '}' : ']');
 }
 
 void mcp_definition_write(struct buf *out, struct view definition)
 {
-    write_value(out, view_trim(definition), 0);
+    texts_write_value(out, view_trim(definition), 0);
 }

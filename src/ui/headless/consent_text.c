@@ -8,11 +8,11 @@ enum { UNWRAPPED = 1 << 20 };
 void consent_show(struct buf *out, const cJSON *event)
 {
     AUTO_LINES struct lines rows = {0};
-    if (!json_array(event, "pinned"))
+    if (!json_get(event, "pinned"))
         return;
-    pinned_render(&rows, json_array(event, "pinned"), UNWRAPPED);
-    if (json_string(event, "warning"))
-        line_format(lines_add(&rows), STYLE(TONE_PLAIN), "Warning: %s", json_text(event, "warning"));
-    line_format(lines_add(&rows), STYLE(TONE_PLAIN), "Approval %s", json_text(event, "once"));
+    pinned_render(&rows, event, UNWRAPPED);
+    if (*pinned_warning(event))
+        line_format(lines_add(&rows), STYLE(TONE_PLAIN), "Warning: %s", pinned_warning(event));
+    line_format(lines_add(&rows), STYLE(TONE_PLAIN), "Approval %s", pinned_meaning(event));
     lines_write(out, &rows);
 }

@@ -7,6 +7,7 @@
 #include "ui/headless/printer.h"
 #include "ui/headless/progress.h"
 #include "ui/headless/request.h"
+#include "ui/headless/servers.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -74,11 +75,16 @@ void headless_run(struct channel *channel, const struct options *options, confin
                     .undo = options->command == COMMAND_UNDO},
     };
     AUTO_MESSAGE struct message message = {0};
+    AUTO_BUF struct buf outcome = {0};
     for (enum arrival arrival; (arrival = channel_receive(channel, &message, -1)) != ARRIVAL_CLOSED;) {
         if (arrival != ARRIVAL_MESSAGE)
             continue;
         if (message_is(&message, "hello"))
             channel_send(channel, request, VIEW(""));
+        if (message_is(&message, "mcp_list"))
+            servers_write_outcome(&outcome, options, message.json);
+        if (outcome.len && message_is(&message, "result") && json_true(message.json, "ok"))
+            json_set_view(message.json, "output", buf_view(&outcome));
         printer_add(&client.printer, &message);
         flush(&client);
         if (options->attended && message_is(&message, "approval_request") && json_get(message.json, "pinned")) {

@@ -5,6 +5,7 @@
 #include "core/proto/message.h"
 #include "core/proto/quotation.h"
 #include "ui/headless/input.h"
+#include "ui/headless/servers.h"
 
 #include <unistd.h>
 
@@ -67,6 +68,7 @@ cJSON *request_new(const struct options *options, int gate)
     AUTO_BUF struct buf text = {0};
     struct error err;
     cJSON *op;
+    bool filled = true;
     if (options->command == COMMAND_EXEC) {
         for (size_t i = 0; i < options->operands.count; i++) {
             buf_append_string(&text, i ? " " : "");
@@ -80,12 +82,14 @@ cJSON *request_new(const struct options *options, int gate)
         json_set_string(op, "argument", options->operands.count ? buf_string(&text) : NULL);
     } else if (options_are_about_mcp(options)) {
         op = message_new("mcp");
+        filled = servers_fill_op(op, options, &err);
     } else if (options->command == COMMAND_MODELS) {
         op = message_new("models");
     } else {
         op = message_new("prompt");
-        if (fill_prompt(op, options, gate, &err))
-            return op;
+        filled = fill_prompt(op, options, gate, &err);
+    }
+    if (!filled) {
         json_free_variable(&op);
         op = message_new("fail");
         message_set_error(op, &err);

@@ -81,11 +81,30 @@ static cJSON *lists_rewind_menu(const cJSON *message)
     return menu;
 }
 
+static cJSON *lists_mcp_menu(const cJSON *message)
+{
+    cJSON *menu = menu_new("MCP servers", "None is configured. Add one with holdfast mcp add.");
+    json_set_string(menu, "verb", "reviews it");
+    const cJSON *servers = json_array(json_get(message, "list"), "servers");
+    const cJSON *server;
+    cJSON_ArrayForEach(server, servers) {
+        const char *pin = json_string(server, "pin");
+        AUTO_FREE char *detail = string_format(
+            "%s%s · pin %.8s · %s%s", json_text(server, "state"),
+            json_integer(server, "withheld", 0) ? ", tools withheld" : "", pin ? pin : "none",
+            json_is(server, "source", "repository") ? "from the repository · " : "", json_text(server, "confinement"));
+        cJSON *item = menu_add(menu, json_text(server, "name"), detail);
+        json_set_string(menu_set_op(item, "mcp"), "argument", json_text(server, "name"));
+    }
+    return menu;
+}
+
 static const struct list_kind {
     const char *type;
     cJSON *(*make_menu)(const cJSON *message);
 } list_kinds[] = {
     {"job_list", lists_jobs_menu},
+    {"mcp_list", lists_mcp_menu},
     {"turn_list", lists_rewind_menu},
 };
 

@@ -1,4 +1,4 @@
-/* Makes menus of the lists with which the gate answers /jobs, /rewind, /grants, /models and /resume. */
+/* Makes menus of the lists with which the gate answers /jobs, /mcp, /rewind, /grants, /models and /resume. */
 #pragma once
 
 #include "core/base/json.h"

@@ -1,6 +1,7 @@
-/* The `mcp` op: /mcp on the screen, and `holdfast mcp list`, `add`, `remove` and `approve`. */
+/* The `mcp` op: /mcp on the screen, and `holdfast mcp list`, `add`, `remove` and `approve`. The client makes the
+ * menu, the entry to add and the words; the gate gives it the facts, and records and saves a change. */
 #pragma once
 
-#include "core/gate/state.h"
+#include "core/gate/run.h"
 
 void mcp_manage_serve(struct run *run, const cJSON *op);

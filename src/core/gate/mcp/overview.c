@@ -1,12 +1,9 @@
 #include "core/gate/mcp/overview.h"
 
-#include "core/gate/mcp/review.h"
-#include "core/gate/mcp/roster.h"
+#include "core/gate/mcp/standing.h"
 #include "core/gate/refusals.h"
-#include "core/gate/state.h"
-#include "core/proto/menu.h"
 
-enum { MAX_NAMED = 8, MAX_WARNINGS = 128 };
+enum { MAX_NAMED = 8, MAX_WARNINGS = 32 };
 
 static const char *const standing_names[] = {
     [MCP_BLOCKED] = "blocked", [MCP_DISABLED] = "disabled", [MCP_UNAPPROVED] = "unapproved",
@@ -15,14 +12,7 @@ static const char *const standing_names[] = {
 
 static const char *const state_names[] = {[MCP_STARTING] = "starting", [MCP_READY] = "ready", [MCP_FAILED] = "failed"};
 
-char *mcp_overview_tool_name(const char *definition)
-{
-    struct buf name = {0};
-    json_unquote(&name, json_raw_member(view_of(definition), "name"));
-    return buf_take(&name);
-}
-
-static void write_confinement(struct buf *out, const struct run *run, const struct mcp_server *server)
+static void overview_write_confinement(struct buf *out, const struct run *run, const struct mcp_server *server)
 {
     if (server->url) {
         buf_append_string(out, "remote, so not confined; blocked when network is off or endpoint-only");
@@ -37,17 +27,14 @@ static void write_confinement(struct buf *out, const struct run *run, const stru
     strings_join(out, &server->hosts, " ");
 }
 
-static void add_withheld(cJSON *json, const struct run *run, const struct mcp_server *server, const struct mcp_pin *pin,
-                         const struct mcp_status *status)
+static void overview_add_withheld(cJSON *json, const struct run *run, const struct mcp_server *server,
+                                  const struct mcp_pin *pin, const struct mcp_status *status)
 {
     AUTO_BUF struct buf names = {0};
     int64_t count = 0;
-    for (size_t i = 0; i < status->definitions.count; i++) {
-        if (mcp_pin_covers(pin, view_of(status->definitions.items[i])) || ++count > MAX_NAMED)
-            continue;
-        AUTO_FREE char *name = mcp_overview_tool_name(status->definitions.items[i]);
-        buf_format(&names, "%s%.64s", count > 1 ? ", " : "", name);
-    }
+    for (size_t i = 0; i < status->count; i++)
+        if (!strings_contain(&pin->definitions, status->tools[i].text) && ++count <= MAX_NAMED)
+            buf_format(&names, "%s%.64s", count > 1 ? ", " : "", status->tools[i].name);
     json_set_integer(json, "withheld", count);
     if (!count)
         return;
@@ -59,15 +46,16 @@ static void add_withheld(cJSON *json, const struct run *run, const struct mcp_se
     json_set_view(json, "detail", view_of(detail));
 }
 
-cJSON *mcp_overview_of(const struct run *run, const struct mcp_server *server)
+void mcp_overview_describe(cJSON *json, const struct mcp_member *member)
 {
+    const struct run *run = member->run;
+    const struct mcp_server *server = member->declared;
     AUTO_MCP_PIN struct mcp_pin pin = {0};
     struct error why;
     enum mcp_standing standing = mcp_standing_of(&pin, run, server, &why);
-    const struct mcp_status *status = standing == MCP_APPROVED ? mcp_roster_status(run, server->name) : NULL;
+    const struct mcp_status *status = standing == MCP_APPROVED && member->link ? &member->status : NULL;
     AUTO_BUF struct buf confinement = {0};
-    write_confinement(&confinement, run, server);
-    cJSON *json = json_new_object();
+    overview_write_confinement(&confinement, run, server);
     json_set_string(json, "name", server->name);
     json_set_string(json, "source", server->from_repository ? "repository" : "user");
     json_set_string(json, "transport", server->url ? "http" : "stdio");
@@ -80,82 +68,44 @@ cJSON *mcp_overview_of(const struct run *run, const struct mcp_server *server)
     else if (status && status->state == MCP_FAILED)
         json_set_view(json, "detail", view_of(status->failure.message));
     else if (status && status->state == MCP_READY)
-        add_withheld(json, run, server, &pin, status);
+        overview_add_withheld(json, run, server, &pin, status);
     else if (!pin.listed)
         json_set_string(json, "detail", "its launch is approved, and its tools are not yet");
-    return json;
 }
 
-cJSON *mcp_overview(const struct run *run)
+void mcp_overview_warn(struct mcp_member *member, char *text, const char *tool, const char *layer, const char *rule)
 {
-    cJSON *json = json_new_object();
-    cJSON *list = json_set(json, "servers", json_new_array());
-    for (size_t i = 0; i < run->mcp_servers.count; i++)
-        json_set(list, NULL, mcp_overview_of(run, &run->mcp_servers.items[i]));
-    cJSON *warnings = json_set(json, "warnings", json_new_array());
-    for (size_t i = 0; i < run->mcp_servers.warnings.count; i++)
-        json_set_view(warnings, NULL, view_of(run->mcp_servers.warnings.items[i]));
-    return json;
+    AUTO_FREE char *owned = text;
+    if (strings_contain(&member->told, owned) || member->told.count == MAX_WARNINGS)
+        return;
+    strings_add(&member->told, owned);
+    if (rule)
+        refusals_record_mcp(member->run, member->declared->name, tool, layer, rule);
+    events_notice(run_events(member->run), "warning", "%s", owned);
 }
 
-void mcp_overview_warn(struct run *run)
+/* False if nothing is withheld. The roster reports failures itself, and whoever disabled a server knows. */
+static bool overview_find_refusal(struct ruling *why, const struct mcp_member *member, const cJSON *state)
 {
-    for (size_t i = 0; i < run->mcp_servers.warnings.count; i++)
-        events_notice(run_events(run), "warning", "%s", run->mcp_servers.warnings.items[i]);
+    if (!judge_permits_mcp_server(run_policy(member->run), member->declared->name, member->declared->url, why))
+        return true;
+    if (json_is(state, "state", "unapproved"))
+        ruling_set(why, "built-in", "the server is not approved");
+    else if (json_is(state, "state", "changed"))
+        ruling_set(why, "built-in", "the server's launch changed since its approval");
+    else if (json_integer(state, "withheld", 0))
+        ruling_set(why, "built-in", "new or changed tools are withheld");
+    else
+        return false;
+    return true;
 }
 
-void mcp_overview_send_menu(struct run *run)
+void mcp_overview_announce(struct mcp_member *member)
 {
-    AUTO_JSON cJSON *menu = menu_new("MCP servers", "None is configured. Add one with holdfast mcp add.");
-    json_set_string(menu, "verb", "reviews it");
-    for (size_t i = 0; i < run->mcp_servers.count; i++) {
-        AUTO_JSON cJSON *server = mcp_overview_of(run, &run->mcp_servers.items[i]);
-        const char *pin = json_string(server, "pin");
-        AUTO_FREE char *detail = string_format(
-            "%s%s · pin %.8s · %s%s", json_text(server, "state"),
-            json_integer(server, "withheld", 0) ? ", tools withheld" : "", pin ? pin : "none",
-            json_is(server, "source", "repository") ? "from the repository · " : "", json_text(server, "confinement"));
-        cJSON *item = menu_add(menu, json_text(server, "name"), detail);
-        json_set_string(menu_set_op(item, "mcp"), "argument", json_text(server, "name"));
-    }
-    peer_send(run_client(run), menu, VIEW(""));
-}
-
-static void record_refusal(struct run *run, const struct mcp_server *server, const cJSON *state)
-{
+    AUTO_JSON cJSON *event = event_new(EVENT_MCP_SERVER);
     struct ruling why;
-    if (mcp_standing_permits(run, server, &why))
-        ruling_set(&why, "built-in", "%s",
-                   json_is(state, "state", "unapproved") ? "the server is not approved"
-                   : json_is(state, "state", "changed")  ? "the server's launch changed since its approval"
-                                                         : "new or changed tools are withheld");
-    refusals_record_mcp(run, server->name, NULL, why.layer, why.rule);
-}
-
-/* The roster reports failures itself, and whoever disabled a server knows. */
-static void warn_of(struct run *run, const struct mcp_server *server, const cJSON *state)
-{
-    const char *detail = json_string(state, "detail");
-    bool withholds = json_integer(state, "withheld", 0) || json_is(state, "state", "unapproved") ||
-                     json_is(state, "state", "changed") || json_is(state, "state", "blocked");
-    if (!detail || !withholds || mcp_review_concerns(run, server) || strings_contain(&run->mcp_told, detail) ||
-        run->mcp_told.count == MAX_WARNINGS)
-        return;
-    strings_add(&run->mcp_told, detail);
-    record_refusal(run, server, state);
-    events_notice(run_events(run), "warning", "%s", detail);
-}
-
-void mcp_overview_announce(struct run *run, const char *name)
-{
-    const struct mcp_server *server = mcp_servers_find(&run->mcp_servers, name);
-    if (!server)
-        return;
-    AUTO_JSON cJSON *state = mcp_overview_of(run, server);
-    cJSON *event = event_new(EVENT_MCP_SERVER);
-    for (const cJSON *member = state->child; member; member = member->next)
-        json_set(event, member->string, json_copy(member));
-    events_emit(run_events(run), event, VIEW(""));
-    warn_of(run, server, state);
-    mcp_review_wake(run);
+    mcp_overview_describe(event, member);
+    events_emit(run_events(member->run), json_copy(event), VIEW(""));
+    if (!member->review && overview_find_refusal(&why, member, event))
+        mcp_overview_warn(member, string_copy(json_text(event, "detail")), NULL, why.layer, why.rule);
 }

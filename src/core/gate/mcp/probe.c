@@ -1,5 +1,6 @@
 #include "core/gate/mcp/probe.h"
 
+#include "core/gate/mcp/member.h"
 #include "core/gate/mcp/roster.h"
 #include "core/gate/mcp/standing.h"
 #include "core/gate/startup.h"
@@ -61,8 +62,7 @@ void mcp_probe_cancel(struct run *run)
     if (probe->run.policy)
         policy_free(probe->run.policy);
     grants_free(&probe->run.grants);
-    mcp_servers_free(&probe->run.mcp_servers);
-    strings_free(&probe->run.mcp_told);
+    mcp_roster_free(&probe->run);
     folders_free(&probe->run.folders);
     startup_end(&probe->run);
     free(probe);
@@ -88,7 +88,7 @@ static void finish(struct mcp_probe *probe)
 
 static bool approve(struct run *run, struct error *err)
 {
-    const struct mcp_server *server = run->mcp_servers.items;
+    const struct mcp_server *server = mcp_roster_servers(run)->items;
     AUTO_BUF struct buf launch = {0};
     mcp_launch_write(&launch, server);
     return mcp_pin_save(&(struct mcp_pin){.launch_text = launch.data}, &run->folders, "", server, err);
@@ -120,9 +120,10 @@ static void on_glance(void *context, int detail)
         finish(probe);
         return;
     }
-    const struct mcp_status *status = mcp_roster_status(&probe->run, "probe");
+    const struct mcp_member *member = mcp_roster_member(&probe->run, 0);
     probe->reached[probe->trial] = decoy_connections(probe->server) > probe->connections;
-    if (probe->reached[probe->trial] || !status || status->state != MCP_STARTING || ++probe->glances == MAX_GLANCES) {
+    if (probe->reached[probe->trial] || !member->link || member->status.state != MCP_STARTING ||
+        ++probe->glances == MAX_GLANCES) {
         end_trial(probe);
         if (++probe->trial == COUNT_OF(trials) || !begin_trial(probe, &probe->failure)) {
             finish(probe);
@@ -150,8 +151,10 @@ static bool set_up(struct mcp_probe *probe, struct error *err)
     AUTO_FREE char *id = folders_new_id();
     grants_add(&run->grants, GRANT_HOST, view_of(host));
     run->folders.state = string_format("%s/mcp-probe-%s", probe->owner->scratch, id);
-    *ARRAY_PUSH(run->mcp_servers.items, run->mcp_servers.count) = (struct mcp_server){
+    struct mcp_servers servers = {0};
+    *ARRAY_PUSH(servers.items, servers.count) = (struct mcp_server){
         .name = string_copy("probe"), .url = string_format("http://%s/", host), .timeout_s = MCP_DEFAULT_TIMEOUT_S};
+    mcp_roster_declare(run, &servers);
     return open_log(run, probe->owner->scratch, id, err) && begin_trial(probe, err);
 }
 

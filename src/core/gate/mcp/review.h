@@ -2,12 +2,10 @@
  * has listed them, its tools. What is pinned is the copy that was shown, whatever the server says meanwhile. */
 #pragma once
 
-#include "core/gate/state.h"
+#include "core/gate/mcp/member.h"
 
-/* One at a time. A headless run ends with it. */
-void mcp_review_begin(struct run *run, const struct mcp_server *server);
-bool mcp_review_concerns(const struct run *run, const struct mcp_server *server);
-/* A server's state has changed. */
-void mcp_review_wake(struct run *run);
-/* Call it once no action is left. */
-void mcp_review_free(struct run *run);
+/* One at a time, since the person answers. A headless run ends with it. */
+void mcp_review_begin(struct mcp_member *member);
+/* A new `mcp_pin` event about a server, without the members that only an approval has. `action` may be NULL. */
+NEVER_NULL cJSON *mcp_review_event(const struct action *action, const char *name, bool from_repository,
+                                   const char *change, const char *launch);

@@ -2,18 +2,13 @@
 
 #include "core/store/mcp_expand.h"
 
-bool mcp_standing_permits(const struct run *run, const struct mcp_server *server, struct ruling *why)
-{
-    return judge_permits_mcp_server(run_policy(run), server->name, server->url, why);
-}
-
 enum mcp_standing mcp_standing_of(struct mcp_pin *pin, const struct run *run, const struct mcp_server *server,
                                   struct error *why)
 {
     struct error damage;
     struct ruling ruling;
-    bool readable = mcp_pin_load(pin, run_folders(run), run->layout->roots[0].path, server, &damage);
-    if (!mcp_standing_permits(run, server, &ruling)) {
+    bool readable = mcp_pin_load(pin, run_folders(run), run_root(run), server, &damage);
+    if (!judge_permits_mcp_server(run_policy(run), server->name, server->url, &ruling)) {
         error_format(why, ERROR_DENIED, "the MCP server %s is blocked by the %s policy (%s)", server->name,
                      ruling.layer, ruling.rule);
         return MCP_BLOCKED;
@@ -39,16 +34,13 @@ char *mcp_standing_remedy(const struct run *run, const struct mcp_server *server
     return on_screen ? string_copy("/mcp") : string_format("holdfast mcp approve %s", server->name);
 }
 
-static void on_secret(void *context, const char *name, struct view value)
+static void standing_on_secret(void *context, const char *name, struct view value)
 {
     secrets_add(context, name, value);
 }
 
-bool mcp_standing_admit(struct mcp_server *ready, struct mcp_pin *pin, struct run *run, const struct mcp_server *server,
-                        struct error *err)
+bool mcp_standing_expand(struct mcp_server *ready, struct run *run, const struct mcp_server *server, struct error *err)
 {
-    const struct mcp_expansion with = {run_config(run), run->layout->roots[0].path, on_secret, run_secrets(run)};
-    *ready = (struct mcp_server){0};
-    return mcp_standing_of(pin, run, server, err) == MCP_APPROVED &&
-           (mcp_expand(ready, server, &with, err) || error_prefix(err, "the MCP server %s cannot start", server->name));
+    const struct mcp_expansion with = {run_config(run), run_root(run), standing_on_secret, run_secrets(run)};
+    return mcp_expand(ready, server, &with, err) || error_prefix(err, "the MCP server %s cannot start", server->name);
 }

@@ -1,5 +1,6 @@
 #include "core/gate/posture/openings.h"
 
+#include "core/gate/mcp/roster.h"
 #include "core/gate/mcp/standing.h"
 #include "core/store/proxy_variables.h"
 
@@ -168,10 +169,11 @@ cJSON *openings_describe(const struct run *run)
     openings_add_network(list, run);
     openings_add_files(list, run);
     openings_add_writes(list, run);
-    for (size_t i = 0; i < run->mcp_servers.count; i++) {
+    const struct mcp_servers *servers = mcp_roster_servers(run);
+    for (size_t i = 0; i < servers->count; i++) {
         AUTO_MCP_PIN struct mcp_pin pin = {0};
-        if (mcp_standing_of(&pin, run, &run->mcp_servers.items[i], NULL) == MCP_APPROVED)
-            openings_add_server(list, run, &run->mcp_servers.items[i]);
+        if (mcp_standing_of(&pin, run, &servers->items[i], NULL) == MCP_APPROVED)
+            openings_add_server(list, run, &servers->items[i]);
     }
     if (run_options(run)->wait_for_approver)
         openings_add(list,

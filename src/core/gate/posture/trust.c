@@ -1,7 +1,7 @@
 #include "core/gate/posture/trust.h"
 
 #include "core/gate/commands/tier.h"
-#include "core/gate/mcp/overview.h"
+#include "core/gate/mcp/roster.h"
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/posture/openings.h"
 #include "core/gate/startup.h"
@@ -39,7 +39,7 @@ cJSON *trust_report(struct run *run)
     json_set(report, "opened", openings_describe(run));
     json_set_bool(report, "commands_run", run->probing.state == PROBES_PASSED);
     json_set(report, "boundaries", json_copy(run->probing.findings));
-    json_set(report, "mcp", mcp_overview(run));
+    json_set(report, "mcp", mcp_roster_describe(run));
     json_set_string(report, "tier", sandbox_tier_names[tier_of(run, NULL)]);
     trust_add_tracked_denied(report, run);
     return report;

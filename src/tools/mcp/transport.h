@@ -2,10 +2,18 @@
  * queues what arrives, and the queue is served from the loop, so the user may send or close at any moment. */
 #pragma once
 
-#include "core/gate/state.h"
+#include "core/os/service.h"
 
-struct mcp_server;
 struct mcp_transport;
+
+/* All that the gate says of the server. Its address, command and credentials stay in the gate. */
+struct mcp_setup {
+    struct loop *loop;
+    struct task *task; /* the gate's `connect`, on which a transport asks for what it needs */
+    bool remote;
+    bool has_headers;  /* the gate adds configured headers to each request */
+    int64_t timeout_s; /* of one call */
+};
 
 enum mcp_dispatch {
     DISPATCH_REQUEST,  /* an answer is awaited */
@@ -41,16 +49,18 @@ struct mcp_transport_ops {
     void (*send)(struct mcp_transport *transport, const struct mcp_outgoing *outgoing);
     /* Nothing more is wanted for this ticket. Unless it was `answered`, its stream is closed at once. */
     void (*forget)(struct mcp_transport *transport, int64_t ticket, bool answered);
-    /* Ends the process or the session. It frees itself, at once or when its actions have ended. */
+    /* Takes in a message that the gate has sent about `setup->task`. */
+    void (*hear)(struct mcp_transport *transport, const struct message *message);
+    /* Frees it. The gate ends the process or the session. */
     void (*close)(struct mcp_transport *transport);
 };
 
 struct mcp_transport {
     const struct mcp_transport_ops *ops;
-    struct run *run;
+    const struct mcp_setup *setup;
     loop_callback *wake; /* there are arrivals */
     void *context;
-    bool deaf; /* it is closed or lost, so nothing more is queued */
+    bool ended; /* the server is lost, so nothing more is queued */
     struct watch *alarm;
     struct mcp_arrival *arrivals;
     size_t count;
@@ -59,10 +69,9 @@ struct mcp_transport {
     size_t recent_bytes;
 };
 
-NEVER_NULL struct mcp_transport *mcp_stdio_open(struct run *run, const struct mcp_server *server, loop_callback *wake,
-                                                void *context);
-NEVER_NULL struct mcp_transport *mcp_http_open(struct run *run, const struct mcp_server *server, loop_callback *wake,
-                                               void *context);
+/* Set `wake` and `context` in what these return. */
+NEVER_NULL struct mcp_transport *mcp_stdio_open(const struct mcp_setup *setup);
+NEVER_NULL struct mcp_transport *mcp_http_open(const struct mcp_setup *setup);
 
 void mcp_transport_send(struct mcp_transport *transport, const struct mcp_outgoing *outgoing);
 /* Moves the oldest arrival to the caller. False if there is none. */

@@ -1,4 +1,4 @@
-#include "core/gate/mcp/rpc.h"
+#include "tools/mcp/rpc.h"
 
 #include "core/base/utf8.h"
 
@@ -73,7 +73,7 @@ const char *mcp_rpc_agreed_revision(struct view result)
 }
 
 /* In valid JSON a line end can only be a blank between tokens. */
-static void append_on_one_line(struct buf *out, struct view json)
+static void rpc_append_on_one_line(struct buf *out, struct view json)
 {
     size_t start = out->len;
     buf_append(out, json);
@@ -88,7 +88,7 @@ void mcp_rpc_write(struct buf *out, int64_t id, const char *method, struct view 
     if (id)
         buf_format(out, "\"id\":%" PRId64 ",", id);
     buf_format(out, "\"method\":\"%s\",\"params\":{", method);
-    append_on_one_line(out, members);
+    rpc_append_on_one_line(out, members);
     if (stateless && id)
         buf_format(out,
                    "%s\"_meta\":{\"io.modelcontextprotocol/protocolVersion\":\"" MCP_STATELESS_REVISION "\","
@@ -107,7 +107,7 @@ void mcp_rpc_write_greeting(struct buf *out)
 void mcp_rpc_write_reply(struct buf *out, const struct mcp_message *request)
 {
     buf_append_string(out, "{\"jsonrpc\":\"2.0\",\"id\":");
-    append_on_one_line(out, request->id);
+    rpc_append_on_one_line(out, request->id);
     buf_append_string(out, json_raw_is(request->method, "ping")
                                ? ",\"result\":{}}"
                                : ",\"error\":{\"code\":-32601,\"message\":\"Method not found\"}}");

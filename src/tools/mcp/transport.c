@@ -1,22 +1,22 @@
-#include "core/gate/mcp/transport.h"
+#include "tools/mcp/transport.h"
 
-#include "core/gate/mcp/rpc.h"
+#include "tools/mcp/rpc.h"
 
 #include <stdlib.h>
 
 enum { FLOOD_MESSAGES = 20000 };
 #define FLOOD_BYTES MIB(32)
 
-static void on_alarm(void *context, int detail)
+static void transport_on_alarm(void *context, int detail)
 {
     struct mcp_transport *transport = context;
     transport->alarm = NULL;
     transport->wake(transport->context, detail);
 }
 
-static void queue(struct mcp_transport *transport, struct mcp_arrival arrival, const struct error *failure)
+static void transport_queue(struct mcp_transport *transport, struct mcp_arrival arrival, const struct error *failure)
 {
-    if (transport->deaf) {
+    if (transport->ended) {
         mcp_arrival_free(&arrival);
         return;
     }
@@ -26,18 +26,18 @@ static void queue(struct mcp_transport *transport, struct mcp_arrival arrival, c
     }
     *ARRAY_PUSH(transport->arrivals, transport->count) = arrival;
     if (!transport->alarm)
-        transport->alarm = loop_timer(run_loop(transport->run), 0, on_alarm, transport);
+        transport->alarm = loop_timer(transport->setup->loop, 0, transport_on_alarm, transport);
 }
 
 void mcp_transport_lose(struct mcp_transport *transport, const struct error *failure)
 {
-    queue(transport, (struct mcp_arrival){.kind = ARRIVED_LOSS}, failure);
-    transport->deaf = true;
+    transport_queue(transport, (struct mcp_arrival){.kind = ARRIVED_LOSS}, failure);
+    transport->ended = true;
 }
 
 void mcp_transport_end(struct mcp_transport *transport, int64_t ticket, int status, const struct error *failure)
 {
-    queue(transport, (struct mcp_arrival){.kind = ARRIVED_END, .ticket = ticket, .status = status}, failure);
+    transport_queue(transport, (struct mcp_arrival){.kind = ARRIVED_END, .ticket = ticket, .status = status}, failure);
 }
 
 void mcp_transport_count(struct mcp_transport *transport, size_t bytes)
@@ -53,7 +53,7 @@ void mcp_transport_count(struct mcp_transport *transport, size_t bytes)
 
 void mcp_transport_receive(struct mcp_transport *transport, int64_t ticket, struct view text)
 {
-    if (transport->deaf || view_trim(text).len == 0)
+    if (transport->ended || view_trim(text).len == 0)
         return;
     if (text.len > MCP_MAX_MESSAGE) {
         mcp_transport_overflow(transport);
@@ -61,7 +61,7 @@ void mcp_transport_receive(struct mcp_transport *transport, int64_t ticket, stru
     }
     struct mcp_arrival arrival = {.kind = ARRIVED_MESSAGE, .ticket = ticket};
     json_repair(&arrival.text, view_trim(text));
-    queue(transport, arrival, NULL);
+    transport_queue(transport, arrival, NULL);
     transport->recent_messages++;
     mcp_transport_count(transport, 0);
 }
@@ -107,6 +107,5 @@ void mcp_transport_close(struct mcp_transport **transport)
     for (struct mcp_arrival arrival; mcp_transport_take(closing, &arrival);)
         mcp_arrival_free(&arrival);
     watch_cancel(&closing->alarm);
-    closing->deaf = true;
     closing->ops->close(closing);
 }

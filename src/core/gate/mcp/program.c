@@ -1,10 +1,9 @@
-/* The stdio transport: a sandboxed program, as one lasting action, that reads and writes one message a line. */
+#include "core/gate/mcp/program.h"
+
 #include "core/base/utf8.h"
 #include "core/gate/commands/execution.h"
 #include "core/gate/commands/jobs.h"
 #include "core/gate/files/landing.h"
-#include "core/gate/mcp/rpc.h"
-#include "core/gate/mcp/transport.h"
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/refusals.h"
 #include "core/gate/state.h"
@@ -14,9 +13,11 @@
 
 enum { GRACE_MS = 300, LOG_BYTES = 4096, QUOTED_LOG_BYTES = 400 };
 
-struct program {
-    struct mcp_transport transport;
-    const struct mcp_server *server; /* NULL once the transport is closed */
+struct mcp_program {
+    struct run *run;
+    const struct mcp_program_handlers *handlers;
+    void *context;
+    const struct mcp_server *server; /* NULL once it is closed */
     struct action action;
     bool acting;
     char *name;
@@ -31,17 +32,15 @@ struct program {
     bool halted; /* by an inspection */
     struct watch *grace;
     int64_t started_ms;
-    struct buf unsent;  /* until the process exists */
-    struct buf partial; /* of a line of its output */
-    struct buf log;     /* the end of its standard error */
+    struct buf unsent; /* until the process exists */
+    struct buf log;    /* the end of its standard error */
 };
 
-static void free_if_unused(struct program *program)
+static void free_if_unused(struct mcp_program *program)
 {
     if (program->server || program->acting)
         return;
     buf_free(&program->unsent);
-    buf_free(&program->partial);
     buf_free(&program->log);
     grants_free(&program->hosts);
     free(program->line);
@@ -49,68 +48,77 @@ static void free_if_unused(struct program *program)
     free(program);
 }
 
-static void record_refusal(const struct program *program, const char *layer, const char *rule)
+static void record_refusal(const struct mcp_program *program, const char *layer, const char *rule)
 {
     cJSON *event = refusals_event(&program->action, effect_kind_name(EFFECT_EXECUTE), layer, rule);
     json_set_string(event, "server", program->name);
-    events_emit(run_events(program->transport.run), event, VIEW(""));
+    events_emit(run_events(program->run), event, VIEW(""));
 }
 
-static bool check_reach(const struct program *program, struct error *err)
+static void tell_exit(const struct mcp_program *program, const struct error *failure)
 {
-    const struct run *run = program->transport.run;
+    if (!program->server)
+        return;
+    cJSON *message = message_new("exited");
+    message_set_error(message, failure);
+    program->handlers->tell(program->context, message, VIEW(""));
+}
+
+static void explain_exposure(const struct mcp_program *program, const char *path, struct error *err)
+{
+    record_refusal(program, "built-in", "a protected path appeared or was replaced");
+    error_format(
+        err, ERROR_FAILED,
+        "it was stopped because the protected path %s appeared or was replaced, and only a new sandbox can shield it",
+        path);
+}
+
+static bool check_reach(const struct mcp_program *program, struct error *err)
+{
+    const struct run *run = program->run;
     if (program->writes && run_mode(run) == MODE_PLAN) {
         record_refusal(program, "built-in", "mode: plan");
         return error_set(err, ERROR_DENIED, "it may write to the workspace, and plan mode lets nothing do that");
     }
     AUTO_FREE char *path = program->process ? run->parts->sandbox->exposed(program->process) : NULL;
     if (path)
-        record_refusal(program, "built-in", "a protected path appeared or was replaced");
-    return !path || error_set(err, ERROR_FAILED,
-                              "it was stopped because the protected path %s appeared or was replaced, and only a new "
-                              "sandbox can shield it",
-                              path);
+        explain_exposure(program, path, err);
+    return !path;
 }
 
 /* It gets no time to end by itself, and nothing more that it writes is read. */
-static void inspect(void *context)
+void mcp_program_inspect(void *context)
 {
-    struct program *program = context;
+    struct mcp_program *program = context;
     struct error err;
     if (!program->process || program->halted || check_reach(program, &err))
         return;
     program->halted = true;
-    mcp_transport_lose(&program->transport, &err);
-    program->transport.run->parts->sandbox->stop(program->process);
+    program->run->parts->sandbox->stop(program->process);
+    if (program->server)
+        program->handlers->unfit(program->context, &err);
 }
 
 static void on_output(void *context, int stream, struct view bytes)
 {
-    struct program *program = context;
-    mcp_transport_count(&program->transport, bytes.len);
-    if (stream != 1) {
-        buf_append(&program->log, bytes);
-        buf_consume(&program->log, program->log.len - size_min(program->log.len, LOG_BYTES));
+    struct mcp_program *program = context;
+    if (!program->server)
+        return;
+    if (stream == 1) {
+        program->handlers->tell(program->context, message_new("output"), bytes);
         return;
     }
-    if (!program->transport.deaf && view_find_byte(bytes, '\n') != NOT_FOUND)
-        inspect(program);
-    while (bytes.len && !program->transport.deaf) {
-        size_t end = size_min(view_find_byte(bytes, '\n'), bytes.len);
-        if (!buf_append_capped(&program->partial, view_slice(bytes, 0, end), MCP_MAX_MESSAGE, "a message", NULL))
-            mcp_transport_overflow(&program->transport);
-        if (end < bytes.len) {
-            mcp_transport_receive(&program->transport, 0, buf_view(&program->partial));
-            buf_free(&program->partial);
-        }
-        bytes = view_from(bytes, end + 1);
-    }
+    buf_append(&program->log, bytes);
+    buf_consume(&program->log, program->log.len - size_min(program->log.len, LOG_BYTES));
+    cJSON *message = message_new("logged");
+    json_set_integer(message, "bytes", (int64_t)bytes.len);
+    program->handlers->tell(program->context, message, VIEW(""));
 }
 
-static void explain_exit(struct error *err, const struct program *program, int exit_code, struct view blocked)
+static void explain_exit(struct error *err, const struct mcp_program *program, int exit_code, struct view blocked)
 {
     AUTO_BUF struct buf masked = {0};
-    secrets_mask(&masked, run_secrets(program->transport.run), buf_view(&program->log));
+    secrets_mask(&masked, run_secrets(program->run), buf_view(&program->log));
     struct view log = view_trim(buf_view(&masked));
     log = view_from(log, utf8_floor(log, log.len - size_min(log.len, QUOTED_LOG_BYTES)));
     error_format(err, ERROR_FAILED, "it exited with status %d. %.*s%s%.*s", exit_code, VIEW_ARGS(blocked),
@@ -119,14 +127,16 @@ static void explain_exit(struct error *err, const struct program *program, int e
 
 static void on_ended(void *context, struct ending *ending)
 {
-    struct program *program = context;
+    struct mcp_program *program = context;
     bool ran = ending->outcome != OUTCOME_NOT_RUN;
     AUTO_BUF struct buf blocked = {0};
     program->process = NULL;
-    jobs_remove_lookout(program->transport.run, &program->lookout);
-    /* Its last words may come from that path. */
-    if (*ending->exposed)
-        buf_free(&program->log);
+    jobs_remove_lookout(program->run, &program->lookout);
+    if (*ending->exposed && program->server) {
+        struct error why;
+        explain_exposure(program, ending->exposed, &why);
+        program->handlers->unfit(program->context, &why);
+    }
     watch_cancel(&program->grace);
     proxy_close(program->proxy, &blocked);
     cJSON *event = action_event(&program->action, EVENT_EXEC_END);
@@ -134,8 +144,8 @@ static void on_ended(void *context, struct ending *ending)
     json_set_string(event, "outcome", execution_outcome_names[ending->outcome]);
     json_set_integer(event, "exit_code", ran ? ending->exit_code : EXIT_NOT_RUN);
     json_set_integer(event, "duration_ms", clock_steady_ms() - program->started_ms);
-    events_emit(run_events(program->transport.run), event, VIEW(""));
-    landing_record_direct(program->transport.run, program->action.number, &ending->changes);
+    events_emit(run_events(program->run), event, VIEW(""));
+    landing_record_direct(program->run, program->action.number, &ending->changes);
     struct error err = ending->failure;
     if (ran)
         explain_exit(&err, program, ending->exit_code, buf_view(&blocked));
@@ -144,27 +154,27 @@ static void on_ended(void *context, struct ending *ending)
 
 static void on_listening(void *context, int fd, uint16_t host_port)
 {
-    proxy_listen(((struct program *)context)->proxy, fd, host_port);
+    proxy_listen(((struct mcp_program *)context)->proxy, fd, host_port);
 }
 
 static void on_attempted(void *context, const char *address, uint16_t port)
 {
-    proxy_attempted(((struct program *)context)->proxy, address, port);
+    proxy_attempted(((struct mcp_program *)context)->proxy, address, port);
 }
 
-static void flush(struct program *program)
+static void flush(struct mcp_program *program)
 {
     struct error err;
     if (!program->process || program->unsent.len == 0)
         return;
-    if (!program->transport.run->parts->sandbox->feed(program->process, buf_view(&program->unsent), &err))
-        mcp_transport_lose(&program->transport, &err);
+    if (!program->run->parts->sandbox->feed(program->process, buf_view(&program->unsent), &err))
+        tell_exit(program, &err);
     buf_free(&program->unsent);
 }
 
-static bool record_start(struct program *program, struct error *err)
+static bool record_start(struct mcp_program *program, struct error *err)
 {
-    struct run *run = program->transport.run;
+    struct run *run = program->run;
     if (program->unproven.message[0]) {
         *err = program->unproven;
         return false;
@@ -190,7 +200,7 @@ static bool record_start(struct program *program, struct error *err)
            (!program->server->writes || events_sync(run_events(run), err));
 }
 
-static void open_proxy(struct program *program, struct launch *launch)
+static void open_proxy(struct mcp_program *program, struct launch *launch)
 {
     const struct strings *hosts = &program->server->hosts;
     for (size_t i = 0; i < hosts->count; i++)
@@ -204,7 +214,7 @@ static void perform(struct action *action)
 {
     static const struct process_handlers handlers = {
         .output = on_output, .ended = on_ended, .listening = on_listening, .attempted = on_attempted};
-    struct program *program = action->owner;
+    struct mcp_program *program = action->owner;
     struct run *run = action->run;
     const struct mcp_server *server = program->server;
     struct ending ending = {0};
@@ -217,7 +227,7 @@ static void perform(struct action *action)
         .server = &own, .access = server->writes ? ACCESS_DIRECT : ACCESS_READ_ONLY, .lasting = true};
     tracked_pin(run);
     open_proxy(program, &launch);
-    program->lookout = (struct lookout){.inspect = inspect, .context = program, .writes = program->writes};
+    program->lookout = (struct lookout){.inspect = mcp_program_inspect, .context = program, .writes = program->writes};
     jobs_add_lookout(run, &program->lookout);
     program->started_ms = clock_steady_ms();
     program->process = run->parts->sandbox->launch(run->sandbox, &launch, &handlers, program, &ending.failure);
@@ -229,7 +239,7 @@ static void perform(struct action *action)
 
 static void on_probed(void *context, const struct error *failure)
 {
-    struct program *program = context;
+    struct mcp_program *program = context;
     if (failure)
         program->unproven = *failure;
     action_decide(&program->action);
@@ -237,7 +247,7 @@ static void on_probed(void *context, const struct error *failure)
 
 static void prepare(struct action *action)
 {
-    struct program *program = action->owner;
+    struct mcp_program *program = action->owner;
     program->waiter = (struct probe_waiter){.proven = on_probed, .context = program};
     boundaries_require(action->run, &program->waiter);
 }
@@ -245,14 +255,14 @@ static void prepare(struct action *action)
 static void on_grace_over(void *context, int detail)
 {
     (void)detail;
-    struct program *program = context;
+    struct mcp_program *program = context;
     program->grace = NULL;
-    program->transport.run->parts->sandbox->stop(program->process);
+    program->run->parts->sandbox->stop(program->process);
 }
 
 static void stop(struct action *action)
 {
-    struct program *program = action->owner;
+    struct mcp_program *program = action->owner;
     if (program->process) {
         action->run->parts->sandbox->end_input(program->process);
         program->grace = loop_timer(run_loop(action->run), GRACE_MS, on_grace_over, program);
@@ -266,62 +276,54 @@ static void stop(struct action *action)
 
 static void finished(struct action *action, const struct error *failure)
 {
-    struct program *program = action->owner;
+    struct mcp_program *program = action->owner;
     program->acting = false;
-    mcp_transport_lose(&program->transport, failure);
+    tell_exit(program, failure);
     free_if_unused(program);
 }
 
-static void program_send(struct mcp_transport *transport, const struct mcp_outgoing *outgoing)
+void mcp_program_feed(struct mcp_program *program, struct view bytes)
 {
-    struct program *program = (struct program *)transport;
-    inspect(program);
-    if (transport->deaf)
+    if (!program->acting)
         return;
-    buf_append(&program->unsent, outgoing->body);
-    buf_append_byte(&program->unsent, '\n');
+    buf_append(&program->unsent, bytes);
     flush(program);
-    if (outgoing->dispatch == DISPATCH_ONE_WAY)
-        mcp_transport_end(transport, outgoing->ticket, 0, NULL);
 }
 
-/* All requests share the one stream, so there is nothing to close. */
-static void program_forget(struct mcp_transport *transport, int64_t ticket, bool answered)
+void mcp_program_close(struct mcp_program **program)
 {
-    (void)transport;
-    (void)ticket;
-    (void)answered;
+    struct mcp_program *closing = *program;
+    if (!closing)
+        return;
+    *program = NULL;
+    closing->server = NULL;
+    if (!closing->acting)
+        free_if_unused(closing);
+    else if (!closing->action.stopping)
+        action_stop(&closing->action);
 }
 
-static void program_close(struct mcp_transport *transport)
+struct mcp_program *mcp_program_start(struct run *run, const struct mcp_server *server,
+                                      const struct mcp_program_handlers *handlers, void *context)
 {
-    struct program *program = (struct program *)transport;
-    if (program->acting && !program->action.stopping)
-        action_stop(&program->action);
-    program->server = NULL;
-    free_if_unused(program);
-}
-
-struct mcp_transport *mcp_stdio_open(struct run *run, const struct mcp_server *server, loop_callback *wake,
-                                     void *context)
-{
-    static const struct mcp_transport_ops ops = {program_send, program_forget, program_close};
     static const struct action_ops acting = {
         .prepare = prepare, .perform = perform, .stop = stop, .finished = finished};
     AUTO_BUF struct buf line = {0};
     AUTO_BUF struct buf masked = {0};
     strings_join(&line, &server->arguments, " ");
     secrets_mask(&masked, run_secrets(run), buf_view(&line));
-    struct program *program = memory_new(1, sizeof *program);
-    *program = (struct program){.transport = {.ops = &ops, .run = run, .wake = wake, .context = context},
-                                .server = server,
-                                .action = {.ops = &acting, .owner = program, .lasting = true},
-                                .acting = true,
-                                .writes = server->writes,
-                                .name = string_copy(server->name),
-                                .line = buf_take(&masked)};
+    struct mcp_program *program = memory_new(1, sizeof *program);
+    *program = (struct mcp_program){.run = run,
+                                    .handlers = handlers,
+                                    .context = context,
+                                    .server = server,
+                                    .action = {.ops = &acting, .owner = program, .lasting = true},
+                                    .acting = true,
+                                    .writes = server->writes,
+                                    .name = string_copy(server->name),
+                                    .line = buf_take(&masked)};
     action_add(&program->action,
                (struct effect){.kind = EFFECT_EXECUTE, .text = program->line, .server = program->name});
     action_submit(run_actions(run), &program->action);
-    return &program->transport;
+    return program;
 }

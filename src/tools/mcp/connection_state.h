@@ -1,24 +1,19 @@
 /* What connection.c, which sends and routes, shares with methods.c, which knows what each answer means. */
 #pragma once
 
-#include "core/gate/mcp/connection.h"
-#include "core/gate/mcp/rpc.h"
-#include "core/gate/mcp/transport.h"
+#include "tools/mcp/connection.h"
+#include "tools/mcp/rpc.h"
+#include "tools/mcp/transport.h"
 
 /* `answer` is a result or an error; if none came, it is NULL and `failure` says why. */
 typedef void mcp_step(struct mcp_connection *connection, const struct mcp_message *answer, const struct error *failure);
 
 struct mcp_connection {
-    struct run *run;
-    const struct mcp_server *server;
-    mcp_changed *changed;
-    void *context;
-    struct mcp_status status;
-    struct mcp_transport *transport;
-    bool serving; /* its arrivals, so a close must leave the freeing to that */
-    bool closed;
-    bool heard; /* it has sent a message */
-    struct watch *announcement;
+    struct mcp_setup *setup;
+    struct mcp_transport *transport; /* NULL once the connection has failed */
+    char revision[16];               /* of the protocol, once agreed */
+    bool heard;                      /* the server has sent a message */
+    struct buf rubbish;              /* what it sent in place of an answer, for the gate to mask and quote */
 
     int64_t tickets;
     int64_t awaited; /* the one request under way, or 0 */
@@ -35,12 +30,13 @@ struct mcp_connection {
     bool stale;
     int relistings; /* since the last call */
     struct watch *relisting;
-    struct strings pages; /* the definitions of the listing under way */
+    bool ready;           /* the gate has the latest list of tools */
+    int64_t listings;     /* how many lists it has been given */
+    struct strings pages; /* the tools of the listing under way, each as the gate gets it */
     size_t page_count;
     size_t page_bytes;
 
-    mcp_answered *answered;
-    void *caller;
+    struct task *caller; /* the gate's order for the call under way, or NULL */
     int64_t parent;
     struct buf call; /* its name and arguments, as members */
     struct strings call_headers;
@@ -49,7 +45,7 @@ struct mcp_connection {
 
 static inline bool mcp_is_stateless(const struct mcp_connection *connection)
 {
-    return string_equal(connection->status.revision, MCP_STATELESS_REVISION);
+    return string_equal(connection->revision, MCP_STATELESS_REVISION);
 }
 
 /* Replaces the transport, and with it the process or the session. */
@@ -60,7 +56,7 @@ int64_t mcp_connection_send(struct mcp_connection *connection, enum mcp_dispatch
 void mcp_connection_await(struct mcp_connection *connection, int64_t ticket, int64_t limit_ms, mcp_step *step);
 /* Stops waiting. Unless it was `answered`, closes its stream. */
 void mcp_connection_forget(struct mcp_connection *connection, bool answered);
-void mcp_connection_enter(struct mcp_connection *connection, enum mcp_state state);
+/* Ends the connection for good. The gate fails a call that is under way. */
 void mcp_connection_fail(struct mcp_connection *connection, const struct error *failure);
 
 void mcp_methods_begin(struct mcp_connection *connection);

@@ -1,42 +1,25 @@
-#include "core/gate/mcp/definition.h"
+#include "tools/mcp/definition.h"
 
-#include "core/base/digest.h"
 #include "core/base/encoding.h"
-#include "core/gate/model/model_check.h"
 
 #include <string.h>
 
-enum { MAX_LABEL = 64, LABEL_DIGEST = 8, MAX_NAME = 256 };
+enum { MAX_NAME = 256 };
 #define MAX_DEFINITION KIB(64)
 #define MARK "x-mcp-header"
 
-static bool is_among(char byte, const char *others)
+static bool definition_is_among(char byte, const char *others)
 {
     char lower = ascii_lower(byte);
     return (lower >= 'a' && lower <= 'z') || (byte >= '0' && byte <= '9') || (byte && strchr(others, byte));
 }
 
-char *mcp_definition_label(const char *server, const char *tool)
-{
-    struct buf label = {0};
-    buf_format(&label, MCP_TOOL_PREFIX "%s__%s", server, tool);
-    struct digest whole = digest_of(buf_view(&label));
-    for (size_t i = 0; i < label.len; i++)
-        if (!is_among(label.data[i], "_-"))
-            label.data[i] = '_';
-    if (label.len > MAX_LABEL) {
-        buf_truncate(&label, MAX_LABEL - LABEL_DIGEST - 1);
-        buf_format(&label, "_%.*s", LABEL_DIGEST, whole.hex);
-    }
-    return buf_take(&label);
-}
-
-static bool check_mark(struct view schema, struct strings *taken, struct error *err)
+static bool definition_check_mark(struct view schema, struct strings *taken, struct error *err)
 {
     AUTO_BUF struct buf name = {0};
     bool token = json_unquote(&name, json_raw_member(schema, MARK)) && name.len > 0;
     for (size_t i = 0; i < name.len; i++) {
-        token = token && is_among(name.data[i], "!#$%&'*+-.^_`|~");
+        token = token && definition_is_among(name.data[i], "!#$%&'*+-.^_`|~");
         name.data[i] = ascii_lower(name.data[i]);
     }
     if (!token || strings_contain(taken, buf_string(&name)))
@@ -50,7 +33,7 @@ static bool check_mark(struct view schema, struct strings *taken, struct error *
 /* The way to a value from the top of the schema. */
 enum trail { AT_TOP, AT_PROPERTIES, AT_PROPERTY, ELSEWHERE };
 
-static bool check_marks(struct view value, enum trail trail, struct strings *taken, struct error *err)
+static bool definition_check_marks(struct view value, enum trail trail, struct strings *taken, struct error *err)
 {
     struct json_cursor cursor = json_cursor_of(value);
     for (struct view key = {0}, member; json_cursor_next(&cursor, &key, &member);) {
@@ -60,15 +43,27 @@ static bool check_marks(struct view value, enum trail trail, struct strings *tak
         } else if (cursor.object && json_raw_is(key, MARK)) {
             if (trail != AT_PROPERTY)
                 return error_set(err, ERROR_INVALID, "an " MARK " in its schema is not on a plain property");
-            if (!check_mark(value, taken, err))
+            if (!definition_check_mark(value, taken, err))
                 return false;
         } else if (cursor.object && trail != ELSEWHERE && json_raw_is(key, "properties")) {
             next = AT_PROPERTIES;
         }
-        if (!check_marks(member, next, taken, err))
+        if (!definition_check_marks(member, next, taken, err))
             return false;
     }
     return true;
+}
+
+/* The gate refuses a whole model request with such a schema, so the one tool is better left out. */
+static bool definition_refers_outside(struct view schema)
+{
+    struct json_cursor cursor = json_cursor_of(schema);
+    for (struct view key = {0}, value; json_cursor_next(&cursor, &key, &value);) {
+        bool reference = cursor.object && (json_raw_is(key, "$ref") || json_raw_is(key, "$dynamicRef"));
+        if ((reference && view_starts(value, "\"") && !view_starts(value, "\"#")) || definition_refers_outside(value))
+            return true;
+    }
+    return false;
 }
 
 bool mcp_definition_check(struct view definition, bool mirrored, struct error *err)
@@ -83,12 +78,12 @@ bool mcp_definition_check(struct view definition, bool mirrored, struct error *e
         return error_set(err, ERROR_LIMIT, "its definition is larger than %zu KiB", MAX_DEFINITION >> 10);
     if (!view_starts(schema, "{") || (type.len && !json_raw_is(type, "object")))
         return error_set(err, ERROR_INVALID, "its inputSchema does not describe an object");
-    if (!model_check_schema(schema, NULL))
+    if (definition_refers_outside(schema))
         return error_set(err, ERROR_DENIED, "its schema refers to another document, which a provider might fetch");
-    return !mirrored || check_marks(schema, AT_TOP, &taken, err);
+    return !mirrored || definition_check_marks(schema, AT_TOP, &taken, err);
 }
 
-static bool is_plain(struct view text)
+static bool definition_is_plain(struct view text)
 {
     for (size_t i = 0; i < text.len; i++)
         if (text.data[i] < ' ' || text.data[i] > '~')
@@ -98,14 +93,14 @@ static bool is_plain(struct view text)
            !(view_starts(text, "=?base64?") && view_ends(text, "?="));
 }
 
-static void add_header(struct strings *headers, const char *name, struct view value)
+static void definition_add_header(struct strings *headers, const char *name, struct view value)
 {
     AUTO_BUF struct buf text = {0};
     if (!json_unquote(&text, value))
         buf_append(&text, value);
     struct buf line = {0};
     buf_format(&line, "%s: ", name);
-    if (is_plain(buf_view(&text))) {
+    if (definition_is_plain(buf_view(&text))) {
         buf_append(&line, buf_view(&text));
     } else {
         buf_append_string(&line, "=?base64?");
@@ -115,7 +110,7 @@ static void add_header(struct strings *headers, const char *name, struct view va
     strings_take(headers, buf_take(&line));
 }
 
-static void mirror(struct strings *headers, struct view schema, struct view value)
+static void definition_mirror(struct strings *headers, struct view schema, struct view value)
 {
     AUTO_BUF struct buf header = {0};
     buf_append_string(&header, "Mcp-Param-");
@@ -123,19 +118,19 @@ static void mirror(struct strings *headers, struct view schema, struct view valu
         return;
     if (!view_starts(value, "{")) {
         if (json_unquote(&header, json_raw_member(schema, MARK)))
-            add_header(headers, buf_string(&header), value);
+            definition_add_header(headers, buf_string(&header), value);
         return;
     }
     struct json_cursor cursor = json_cursor_of(json_raw_member(schema, "properties"));
     for (struct view key, property; cursor.object && json_cursor_next(&cursor, &key, &property);) {
         AUTO_BUF struct buf name = {0};
         json_unquote(&name, key);
-        mirror(headers, property, json_raw_member(value, buf_string(&name)));
+        definition_mirror(headers, property, json_raw_member(value, buf_string(&name)));
     }
 }
 
 void mcp_definition_headers(struct strings *headers, struct view definition, struct view arguments)
 {
-    add_header(headers, "Mcp-Name", json_raw_member(definition, "name"));
-    mirror(headers, json_raw_member(definition, "inputSchema"), arguments);
+    definition_add_header(headers, "Mcp-Name", json_raw_member(definition, "name"));
+    definition_mirror(headers, json_raw_member(definition, "inputSchema"), arguments);
 }

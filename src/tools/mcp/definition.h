@@ -3,10 +3,7 @@
 
 #include "core/base/json_text.h"
 #include "core/base/strings.h"
-#include "core/proto/effect.h"
 
-/* The name that the model sees, in the characters and length that every API takes. The caller frees it. */
-NEVER_NULL char *mcp_definition_label(const char *server, const char *tool);
 /* Why a tool cannot be offered. With `mirrored`, its `x-mcp-header` marks count too. */
 MUST_USE bool mcp_definition_check(struct view definition, bool mirrored, struct error *err);
 /* Appends the headers that mirror a call: `Mcp-Name`, and `Mcp-Param-*` for each marked argument. The model picks the

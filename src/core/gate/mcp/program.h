@@ -1,0 +1,24 @@
+/* A stdio server's program, in its sandbox, as one lasting action. Its input and output belong to the server's worker.
+ */
+#pragma once
+
+#include "core/gate/run.h"
+#include "core/store/mcp_servers.h"
+
+struct mcp_program;
+
+struct mcp_program_handlers {
+    /* Takes a message for the worker. */
+    void (*tell)(void *context, cJSON *message, struct view body);
+    /* The program is being stopped, and nothing that it has written may be used. */
+    void (*unfit)(void *context, const struct error *why);
+};
+
+/* `server` is expanded, and lent until the close. */
+NEVER_NULL struct mcp_program *mcp_program_start(struct run *run, const struct mcp_server *server,
+                                                 const struct mcp_program_handlers *handlers, void *context);
+void mcp_program_feed(struct mcp_program *program, struct view bytes);
+/* Calls `unfit` if a protected path has come within its reach. */
+void mcp_program_inspect(void *program);
+/* Calls nothing back. The program winds down among the gate's actions. Sets `*program` to NULL, and takes NULL. */
+void mcp_program_close(struct mcp_program **program);
