@@ -9,13 +9,13 @@
 
 void aliases_free(struct aliases *aliases)
 {
-    tree_release(&aliases->tree);
+    traversal_release(&aliases->tree);
     map_free(&aliases->unreadable, NULL);
 }
 
 /* A command could have locked one of the user's own folders, or buried it, to defeat the scan. It could do neither to
  * another user's, and those are common: a container's data folder. */
-static bool may_hide_a_name(const struct tree_entry *entry)
+static bool may_hide_a_name(const struct traversal_entry *entry)
 {
     struct stat status;
     if (errno != EACCES)
@@ -23,7 +23,7 @@ static bool may_hide_a_name(const struct tree_entry *entry)
     return fstatat(entry->folder, entry->leaf, &status, AT_SYMLINK_NOFOLLOW) != 0 || status.st_uid == geteuid();
 }
 
-static void note_unreadable(struct aliases *aliases, const struct tree_entry *entry)
+static void note_unreadable(struct aliases *aliases, const struct traversal_entry *entry)
 {
     struct stat status;
     if (fstatat(entry->folder, entry->leaf, &status, AT_SYMLINK_NOFOLLOW) != 0) {
@@ -36,14 +36,14 @@ static void note_unreadable(struct aliases *aliases, const struct tree_entry *en
 
 bool aliases_advance(struct aliases *aliases)
 {
-    struct tree_entry entry;
-    if (!tree_next(&aliases->tree, &entry)) {
+    struct traversal_entry entry;
+    if (!traversal_next(&aliases->tree, &entry)) {
         if (aliases->roots_started == aliases->layout->root_count)
             return false;
         const struct root *root = &aliases->layout->roots[aliases->roots_started++];
-        aliases->blind |= !tree_start(&aliases->tree, root->fd, "", root->prefix);
+        aliases->blind |= !traversal_start(&aliases->tree, root->fd, "", root->prefix);
     } else if (entry.kind == NODE_FOLDER) {
-        aliases->blind |= !tree_enter(&aliases->tree, &entry) && may_hide_a_name(&entry);
+        aliases->blind |= !traversal_enter(&aliases->tree, &entry) && may_hide_a_name(&entry);
     } else if (entry.kind == NODE_FILE && !path_may_read(aliases->rules, entry.name, false)) {
         note_unreadable(aliases, &entry);
     }
@@ -72,7 +72,7 @@ bool aliases_permit(const struct layout *layout, const struct path_rules *rules,
         return error_set(err, ERROR_DENIED,
                          "%s is a hard link, and its other names cannot be checked while a folder of the workspace is "
                          "unreadable or more than %d levels deep",
-                         name, TREE_MAX_DEPTH);
+                         name, TRAVERSAL_MAX_DEPTH);
     return !aliases_cover(&aliases, status) ||
            error_set(err, ERROR_DENIED, "%s is a hard link to a file that may not be read", name);
 }

@@ -4,7 +4,7 @@
 
 #include "core/base/map.h"
 #include "core/proto/workspace.h"
-#include "sandbox/tree/workspace/tree.h"
+#include "sandbox/tree/workspace/traversal.h"
 
 #include <sys/stat.h>
 
@@ -12,7 +12,7 @@
 struct aliases {
     const struct layout *layout;
     const struct path_rules *rules;
-    struct tree tree;
+    struct traversal tree;
     size_t roots_started;
     struct map unreadable; /* by device and inode */
     bool blind;            /* a folder that could hide a name was not scanned */

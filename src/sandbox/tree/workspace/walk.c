@@ -31,11 +31,11 @@ struct walk {
     char *start;
     struct globs glob;
     struct ignores ignores;
-    struct tree tree;
+    struct traversal tree;
     struct matcher *matcher; /* NULL for a listing */
 
     /* The entry in hand. It waits here while the worker is busy, or while the scan for hard links runs. */
-    struct tree_entry file;
+    struct traversal_entry file;
     int start_parent; /* where `start` is a file: the folder that holds it */
     struct aliases aliases;
     enum { ALIASES_UNKNOWN, ALIASES_SCANNING, ALIASES_KNOWN } aliases_state;
@@ -55,7 +55,7 @@ void walk_cancel(struct walk *walk)
     watch_cancel(&walk->deadline);
     matcher_free(walk->matcher);
     aliases_free(&walk->aliases);
-    tree_release(&walk->tree);
+    traversal_release(&walk->tree);
     ignores_free(&walk->ignores);
     globs_free(&walk->glob);
     fd_close(&walk->start_parent);
@@ -95,13 +95,13 @@ static void add_line(void *context, const char *name, struct view match)
 }
 
 /* A glob that names a folder takes all that is in it. */
-static bool glob_takes(const struct walk *walk, const struct tree_entry *entry)
+static bool glob_takes(const struct walk *walk, const struct traversal_entry *entry)
 {
     const char *relative = path_below(entry->name, walk->start);
     return !walk->glob.count || globs_cover(&walk->glob, view_of(*relative ? relative : entry->leaf), false);
 }
 
-static void consider(struct walk *walk, const struct tree_entry *entry)
+static void consider(struct walk *walk, const struct traversal_entry *entry)
 {
     bool folder = entry->kind == NODE_FOLDER;
     if (string_equal(entry->leaf, ".git") || ignores_match(&walk->ignores, entry->name, folder))
@@ -112,13 +112,13 @@ static void consider(struct walk *walk, const struct tree_entry *entry)
         return;
     if (!folder)
         walk->file = *entry;
-    else if (tree_enter(&walk->tree, entry))
-        ignores_enter(&walk->ignores, tree_folder(&walk->tree), entry->name);
+    else if (traversal_enter(&walk->tree, entry))
+        ignores_enter(&walk->ignores, traversal_folder(&walk->tree), entry->name);
     else
         walk->skipped++;
 }
 
-static bool search_file(struct walk *walk, const struct tree_entry *file, struct error *err)
+static bool search_file(struct walk *walk, const struct traversal_entry *file, struct error *err)
 {
     AUTO_FD int fd = -1;
     struct stat status;
@@ -142,7 +142,7 @@ enum progress { PROGRESS_MADE, PROGRESS_WAITING, PROGRESS_COMPLETE, PROGRESS_FAI
 
 static enum progress step(struct walk *walk, struct error *err)
 {
-    struct tree_entry entry = walk->file;
+    struct traversal_entry entry = walk->file;
     if (walk->full)
         return PROGRESS_COMPLETE;
     if (walk->matcher && !matcher_has_room(walk->matcher))
@@ -151,12 +151,12 @@ static enum progress step(struct walk *walk, struct error *err)
         if (!aliases_advance(&walk->aliases))
             walk->aliases_state = ALIASES_KNOWN;
     } else if (entry.name) {
-        walk->file = (struct tree_entry){0};
+        walk->file = (struct traversal_entry){0};
         if (!walk->matcher)
             add_line(walk, entry.name, VIEW(""));
         else if (entry.kind == NODE_FILE && !search_file(walk, &entry, err))
             return PROGRESS_FAILED;
-    } else if (tree_next(&walk->tree, &entry)) {
+    } else if (traversal_next(&walk->tree, &entry)) {
         consider(walk, &entry);
     } else if (walk->matcher && !matcher_flush(walk->matcher, err)) {
         return PROGRESS_FAILED;
@@ -212,13 +212,14 @@ static bool begin(struct walk *walk, const struct layout *layout, const struct p
         const char *slash = strrchr(walk->start, '/');
         enum node_kind kind = S_ISLNK(status.st_mode) ? NODE_LINK : NODE_FILE;
         ignores_free(&walk->ignores); /* it was asked for by name */
-        consider(walk, &(struct tree_entry){walk->start_parent, slash ? slash + 1 : walk->start, walk->start, kind});
+        consider(walk,
+                 &(struct traversal_entry){walk->start_parent, slash ? slash + 1 : walk->start, walk->start, kind});
         return true;
     }
-    if (!tree_start(&walk->tree, root, start->relative, start->name))
+    if (!traversal_start(&walk->tree, root, start->relative, start->name))
         return open_failure(start->name, err);
     ignores_load_above(&walk->ignores, layout, start);
-    ignores_enter(&walk->ignores, tree_folder(&walk->tree), start->name);
+    ignores_enter(&walk->ignores, traversal_folder(&walk->tree), start->name);
     return true;
 }
 

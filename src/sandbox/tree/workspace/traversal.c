@@ -1,4 +1,4 @@
-#include "sandbox/tree/workspace/tree.h"
+#include "sandbox/tree/workspace/traversal.h"
 
 #include "core/os/file.h"
 #include "sandbox/tree/workspace/beneath.h"
@@ -13,7 +13,7 @@ struct tree_item {
     enum node_kind kind;
 };
 
-struct tree_level {
+struct traversal_level {
     DIR *stream;
     struct tree_item *items;
     size_t count;
@@ -21,22 +21,22 @@ struct tree_level {
     size_t name_length;
 };
 
-static void leave(struct tree *tree)
+static void leave(struct traversal *tree)
 {
-    struct tree_level *level = &tree->levels[--tree->depth];
+    struct traversal_level *level = &tree->levels[--tree->depth];
     for (size_t i = 0; i < level->count; i++)
         free(level->items[i].leaf);
     free(level->items);
     closedir(level->stream);
 }
 
-void tree_release(struct tree *tree)
+void traversal_release(struct traversal *tree)
 {
     while (tree->depth)
         leave(tree);
     free(tree->levels);
     buf_free(&tree->name);
-    *tree = (struct tree){0};
+    *tree = (struct traversal){0};
 }
 
 static enum node_kind kind_of(DIR *stream, const struct dirent *entry)
@@ -67,7 +67,7 @@ static int compare_items(const void *left_item, const void *right_item)
     return sorting_byte(left, index) - sorting_byte(right, index);
 }
 
-static bool load(struct tree_level *level)
+static bool load(struct traversal_level *level)
 {
     for (;;) {
         errno = 0;
@@ -80,9 +80,9 @@ static bool load(struct tree_level *level)
     }
 }
 
-static bool push(struct tree *tree, int folder, const char *relative)
+static bool push(struct traversal *tree, int folder, const char *relative)
 {
-    if (tree->depth == TREE_MAX_DEPTH) {
+    if (tree->depth == TRAVERSAL_MAX_DEPTH) {
         errno = ENAMETOOLONG;
         return false;
     }
@@ -91,8 +91,8 @@ static bool push(struct tree *tree, int folder, const char *relative)
     if (!stream)
         return false;
     fd_take(&fd);
-    struct tree_level *level = &tree->levels[tree->depth++];
-    *level = (struct tree_level){.stream = stream, .name_length = tree->name.len};
+    struct traversal_level *level = &tree->levels[tree->depth++];
+    *level = (struct traversal_level){.stream = stream, .name_length = tree->name.len};
     if (!load(level)) {
         leave(tree);
         return false;
@@ -102,23 +102,23 @@ static bool push(struct tree *tree, int folder, const char *relative)
     return true;
 }
 
-bool tree_start(struct tree *tree, int root, const char *relative, const char *name)
+bool traversal_start(struct traversal *tree, int root, const char *relative, const char *name)
 {
-    tree_release(tree);
-    tree->levels = memory_new(TREE_MAX_DEPTH, sizeof *tree->levels);
+    traversal_release(tree);
+    tree->levels = memory_new(TRAVERSAL_MAX_DEPTH, sizeof *tree->levels);
     buf_append_string(&tree->name, name);
     return push(tree, root, relative);
 }
 
-bool tree_enter(struct tree *tree, const struct tree_entry *entry)
+bool traversal_enter(struct traversal *tree, const struct traversal_entry *entry)
 {
     return push(tree, entry->folder, entry->leaf);
 }
 
-bool tree_next(struct tree *tree, struct tree_entry *entry)
+bool traversal_next(struct traversal *tree, struct traversal_entry *entry)
 {
     for (; tree->depth; leave(tree)) {
-        struct tree_level *level = &tree->levels[tree->depth - 1];
+        struct traversal_level *level = &tree->levels[tree->depth - 1];
         if (level->next == level->count)
             continue;
         const struct tree_item *item = &level->items[level->next++];
@@ -126,13 +126,13 @@ bool tree_next(struct tree *tree, struct tree_entry *entry)
         if (level->name_length)
             buf_append_byte(&tree->name, '/');
         buf_append_string(&tree->name, item->leaf);
-        *entry = (struct tree_entry){dirfd(level->stream), item->leaf, buf_string(&tree->name), item->kind};
+        *entry = (struct traversal_entry){dirfd(level->stream), item->leaf, buf_string(&tree->name), item->kind};
         return true;
     }
     return false;
 }
 
-int tree_folder(const struct tree *tree)
+int traversal_folder(const struct traversal *tree)
 {
     return dirfd(tree->levels[tree->depth - 1].stream);
 }
