@@ -7,6 +7,7 @@
 #include "ui/evidence/chain.h"
 #include "ui/evidence/pack.h"
 #include "ui/evidence/pack_page.h"
+#include "ui/evidence/public_key.h"
 
 #include <sys/mman.h>
 

@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "core/base/encoding.h"
+#include "core/base/json_repair.h"
 #include "core/proto/message.h"
 #include "sandbox/plan/plan.h"
 #include "tools/builtin/text.h"

@@ -9,6 +9,7 @@
 #include "sandbox/launch/refusing.h"
 #include "sandbox/probe/roles.h"
 #include "sandbox/tree/workspace/files.h"
+#include "ui/cli/fork.h"
 #include "ui/evidence/chain.h"
 
 #include <signal.h>

@@ -5,6 +5,7 @@
 #include "core/os/file.h"
 #include "core/os/lines.h"
 #include "support/check.h"
+#include "ui/evidence/public_key.h"
 #include "ui/evidence/run_list.h"
 
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 #include "core/decide/audit/signing.h"
 #include "core/os/file.h"
 #include "support/check.h"
+#include "ui/evidence/public_key.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

@@ -14,10 +14,6 @@ enum { JSON_MAX_DEPTH = 64 };
  * An error reads "line L, column C: cause". */
 MUST_USE bool json_validate(struct view text, struct error *err);
 
-/* Appends `text` with bad UTF-8, \u0000 and lone surrogates turned into U+FFFD. For prose from a model or a server,
- * where one such character should not cost the whole answer; never for anything that is judged. */
-void json_repair(struct buf *out, struct view text);
-
 /* Everything below takes validated text, or a value within it. Values are lent, without surrounding blanks. */
 
 struct json_cursor {

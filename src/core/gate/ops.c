@@ -14,6 +14,7 @@
 #include "core/gate/turns.h"
 #include "core/gate/undo/undo_restore.h"
 #include "core/gate/undo/undo_rewind.h"
+#include "core/store/config_edit.h"
 
 #include <signal.h>
 

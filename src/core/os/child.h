@@ -1,4 +1,4 @@
-/* Starts a process that has one socket to its parent and none of the parent's secrets. */
+/* Starts a program that has one socket to its parent and none of the parent's secrets. */
 #pragma once
 
 #include "core/base/strings.h"
@@ -14,12 +14,6 @@ struct child {
     int fd;    /* the parent's end */
 };
 
-typedef void child_main(struct channel *channel, const void *context);
-
-/* Call it before reading any secret. The child keeps no descriptor but the socket; with `terminal`, also the standard
- * three and the variables that describe the terminal. It ignores the terminal's signals, and ends when `main` returns.
- */
-MUST_USE bool child_start(struct child *child, bool terminal, child_main *main, const void *context, struct error *err);
 /* Runs `folder`/`program` in a process group of its own, with no descriptor but the socket. Either list may be NULL. */
 MUST_USE bool child_spawn(struct child *child, const char *folder, const char *program, const struct strings *arguments,
                           const struct strings *environment, struct error *err);

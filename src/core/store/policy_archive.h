@@ -5,10 +5,9 @@
 #include "core/decide/policy/policy.h"
 #include "core/store/folders.h"
 
+enum { POLICY_ARCHIVE_FORMAT = 1 };
+#define POLICY_ARCHIVE_MAX_BYTES MIB(32)
+
+/* The caller frees it. */
+NEVER_NULL char *policy_archive_path(const struct folders *folders, const struct digest *hash);
 MUST_USE bool policy_archive_keep(const struct folders *folders, const struct policy *policy, struct error *err);
-/* The caller owns `*entry`. */
-MUST_USE bool policy_archive_find(cJSON **entry, const struct folders *folders, const char *hash, struct error *err);
-/* Adds an entry's layers to an empty policy. `described` is a run's list of {name, path, sha256}. It is an error unless
- * the bytes give those digests and `hash`. */
-MUST_USE bool policy_archive_restore(struct policy *policy, const cJSON *entry, const cJSON *described,
-                                     const char *hash, struct error *err);

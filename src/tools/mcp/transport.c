@@ -1,5 +1,6 @@
 #include "tools/mcp/transport.h"
 
+#include "core/base/json_repair.h"
 #include "tools/mcp/rpc.h"
 
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 #include "tools/providers/decoder.h"
 
+#include "core/base/json_repair.h"
 #include "core/base/utf8.h"
 #include "tools/providers/fault.h"
 

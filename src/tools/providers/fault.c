@@ -1,5 +1,6 @@
 #include "tools/providers/fault.h"
 
+#include "core/base/json_repair.h"
 #include "core/base/utf8.h"
 
 enum { QUOTED_BYTES = 600 };

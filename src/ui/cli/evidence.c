@@ -6,6 +6,7 @@
 #include "ui/evidence/envelope.h"
 #include "ui/evidence/pack.h"
 #include "ui/evidence/pack_page.h"
+#include "ui/evidence/public_key.h"
 
 #include <signal.h>
 #include <sys/stat.h>

@@ -3,6 +3,7 @@
 
 #include "core/os/child.h"
 #include "core/proto/options.h"
+#include "ui/cli/fork.h"
 
 /* Forks the client, and turns this process into the gate, so that signals reach the gate and its exit status is the
  * command's. It returns only if that fails. */

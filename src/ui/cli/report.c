@@ -5,6 +5,7 @@
 #include "ui/cli/cli.h"
 #include "ui/evidence/anchors.h"
 #include "ui/evidence/prune.h"
+#include "ui/evidence/public_key.h"
 #include "ui/evidence/run_list.h"
 
 #include <inttypes.h>

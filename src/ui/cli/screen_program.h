@@ -4,6 +4,7 @@
 
 #include "core/os/child.h"
 #include "core/proto/options.h"
+#include "ui/cli/fork.h"
 
 /* Whether this command's client is holdfast-screen. */
 bool screen_program_is_needed(const struct options *options);

@@ -1,9 +1,11 @@
 #include "ui/evidence/anchors.h"
 
 #include "core/base/encoding.h"
+#include "core/base/json_repair.h"
 #include "core/decide/audit/audit.h"
 #include "core/decide/audit/signed_line.h"
-#include "core/os/lines.h"
+#include "core/os/line_reader.h"
+#include "ui/evidence/public_key.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -4,7 +4,8 @@
 #include "core/decide/audit/audit.h"
 #include "core/decide/audit/run_ledger.h"
 #include "core/decide/audit/signed_line.h"
-#include "core/os/lines.h"
+#include "core/os/line_reader.h"
+#include "ui/evidence/public_key.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 
 #include "core/base/encoding.h"
 #include "core/base/json.h"
+#include "ui/evidence/public_key.h"
 
 #define PAYLOAD_TYPE "application/vnd.in-toto+json"
 

@@ -1,10 +1,10 @@
 /* The checks on what a pack holds. pack.h has the contract. */
 #include "core/base/encoding.h"
 #include "core/decide/policy/sinks.h"
-#include "core/store/policy_archive.h"
 #include "ui/evidence/account.h"
 #include "ui/evidence/chain.h"
 #include "ui/evidence/controls.h"
+#include "ui/evidence/kept_policy.h"
 #include "ui/evidence/pack.h"
 
 struct examination {

@@ -1,9 +1,9 @@
 /* Gathers and signs a pack. pack.h has the contract. */
 #include "core/decide/audit/identity.h"
 #include "core/os/clock.h"
-#include "core/store/policy_archive.h"
 #include "ui/evidence/envelope.h"
 #include "ui/evidence/inventory.h"
+#include "ui/evidence/kept_policy.h"
 #include "ui/evidence/pack.h"
 
 struct gathering {

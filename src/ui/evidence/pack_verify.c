@@ -1,6 +1,7 @@
 /* From a file's bytes to a predicate that can be examined. pack.h has the contract. */
 #include "ui/evidence/envelope.h"
 #include "ui/evidence/pack.h"
+#include "ui/evidence/public_key.h"
 
 static bool read_statement(cJSON **statement, struct view payload, struct error *err)
 {

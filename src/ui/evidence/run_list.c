@@ -5,6 +5,7 @@
 #include "core/decide/audit/run_ledger.h"
 #include "core/os/file.h"
 #include "core/os/locks.h"
+#include "ui/evidence/public_key.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 /* Reads the journals that core/store/journal.h writes, in flat memory. */
 #pragma once
 
+#include "core/os/line_reader.h"
 #include "core/store/journal.h"
 
 /* Return false to stop early. */

@@ -1,12 +1,14 @@
 #include "ui/watch/relay.h"
 
 #include "core/os/file.h"
+#include "core/os/line_reader.h"
 #include "core/os/local.h"
 #include "core/os/peer.h"
 #include "core/os/process.h"
 #include "core/os/terminal.h"
 #include "core/store/folders.h"
 #include "ui/cli/cli.h"
+#include "ui/cli/fork.h"
 #include "ui/cli/screen_program.h"
 #include "ui/records/journal_reader.h"
 

@@ -6,6 +6,5 @@
 
 /* `line` holds a compact JSON object with at least one member. Adds the last two. */
 void signed_line_finish(struct buf *line, const struct signer *signer);
-/* `line` is validated JSON. If `*key` is set, it must be the signer; if not, it becomes the key that the line names.
- * A failure is ERROR_CHECK. */
-MUST_USE bool signed_line_check(struct view line, struct public_key *key, struct error *err);
+/* Appends what follows the signed bytes. */
+void signed_line_write_ending(struct buf *out, struct view signature);

@@ -1,18 +1,13 @@
 #include "core/decide/audit/signing.h"
 
 #include "core/base/encoding.h"
+#include "core/decide/audit/signing_forms.h"
 
-#include <psa/crypto.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SCALAR_BYTES = 32, PEM_COLUMNS = 64, DER_INTEGER = 0x02, DER_SEQUENCE = 0x30 };
+enum { PEM_COLUMNS = 64, DER_INTEGER = 0x02, DER_SEQUENCE = 0x30 };
 
-/* A nonce gives the key away, so it is derived as in RFC 6979, and owes nothing to the library's generator. */
-#define ALGORITHM PSA_ALG_DETERMINISTIC_ECDSA(PSA_ALG_SHA_256)
-#define CURVE_NAME "\x06\x08\x2a\x86\x48\xce\x3d\x03\x01\x07"
-/* With one curve, each structure is fixed bytes around the numbers. */
-#define PUBLIC_PREFIX VIEW("\x30\x59\x30\x13\x06\x07\x2a\x86\x48\xce\x3d\x02\x01" CURVE_NAME "\x03\x42\x00")
 #define PRIVATE_PREFIX VIEW("\x30\x77\x02\x01\x01\x04\x20")
 #define PRIVATE_MIDDLE VIEW("\xa0\x0a" CURVE_NAME "\xa1\x44\x03\x42\x00")
 
@@ -25,24 +20,18 @@ struct signer {
     struct public_key public_key;
 };
 
-/* As PSA writes it. */
-struct signature {
-    uint8_t r[SCALAR_BYTES];
-    uint8_t s[SCALAR_BYTES];
-};
-
-static void require(psa_status_t status)
+static void signing_require(psa_status_t status)
 {
     if (status != PSA_SUCCESS)
         abort();
 }
 
-static struct view bytes_at(const uint8_t *bytes, size_t count)
+static struct view signing_bytes_at(const uint8_t *bytes, size_t count)
 {
     return (struct view){(const char *)bytes, count};
 }
 
-static psa_key_attributes_t attributes_of(psa_key_type_t type, psa_key_usage_t usage)
+psa_key_attributes_t signing_key_attributes(psa_key_type_t type, psa_key_usage_t usage)
 {
     digest_prepare();
     psa_key_attributes_t attributes = psa_key_attributes_init();
@@ -53,20 +42,13 @@ static psa_key_attributes_t attributes_of(psa_key_type_t type, psa_key_usage_t u
     return attributes;
 }
 
-static psa_key_attributes_t private_attributes(void)
+static psa_key_attributes_t signing_private_attributes(void)
 {
-    return attributes_of(PSA_KEY_TYPE_ECC_KEY_PAIR(PSA_ECC_FAMILY_SECP_R1),
-                         PSA_KEY_USAGE_SIGN_MESSAGE | PSA_KEY_USAGE_EXPORT);
+    return signing_key_attributes(PSA_KEY_TYPE_ECC_KEY_PAIR(PSA_ECC_FAMILY_SECP_R1),
+                                  PSA_KEY_USAGE_SIGN_MESSAGE | PSA_KEY_USAGE_EXPORT);
 }
 
-static bool import_public(psa_key_id_t *id, const struct public_key *key)
-{
-    psa_key_attributes_t attributes =
-        attributes_of(PSA_KEY_TYPE_ECC_PUBLIC_KEY(PSA_ECC_FAMILY_SECP_R1), PSA_KEY_USAGE_VERIFY_MESSAGE);
-    return psa_import_key(&attributes, key->point, sizeof key->point, id) == PSA_SUCCESS;
-}
-
-static void write_pem(struct buf *out, const char *label, struct view der)
+static void signing_write_pem(struct buf *out, const char *label, struct view der)
 {
     CLEANUP(buf_wipe) struct buf text = {0};
     buf_reserve(&text, der.len * 2);
@@ -80,7 +62,7 @@ static void write_pem(struct buf *out, const char *label, struct view der)
     buf_format(out, "-----END %s-----\n", label);
 }
 
-static bool read_pem(struct buf *der, const char *label, struct view pem)
+bool signing_read_pem(struct buf *der, const char *label, struct view pem)
 {
     AUTO_FREE char *begin = string_format("-----BEGIN %s-----", label);
     AUTO_FREE char *end = string_format("-----END %s-----", label);
@@ -105,45 +87,45 @@ static struct signer *signer_of(psa_key_id_t id)
     struct signer *signer = memory_new(1, sizeof *signer);
     size_t length = 0;
     signer->id = id;
-    require(psa_export_public_key(id, signer->public_key.point, sizeof signer->public_key.point, &length));
+    signing_require(psa_export_public_key(id, signer->public_key.point, sizeof signer->public_key.point, &length));
     return signer;
 }
 
 struct signer *signer_new(void)
 {
-    psa_key_attributes_t attributes = private_attributes();
+    psa_key_attributes_t attributes = signing_private_attributes();
     psa_key_id_t id = 0;
     uint8_t scalar[SCALAR_BYTES];
     do
         random_fill(scalar, sizeof scalar);
     while (memcmp(scalar, curve_order, sizeof scalar) >= 0);
-    require(psa_import_key(&attributes, scalar, sizeof scalar, &id));
+    signing_require(psa_import_key(&attributes, scalar, sizeof scalar, &id));
     memory_wipe(scalar, sizeof scalar);
     return signer_of(id);
 }
 
-static void write_private_der(struct buf *der, const struct signer *signer)
+static void signing_write_private_der(struct buf *der, const struct signer *signer)
 {
     size_t length = 0;
     buf_reserve(der, KIB(1));
     buf_append(der, PRIVATE_PREFIX);
-    require(psa_export_key(signer->id, (uint8_t *)buf_reserve(der, SCALAR_BYTES), SCALAR_BYTES, &length));
+    signing_require(psa_export_key(signer->id, (uint8_t *)buf_reserve(der, SCALAR_BYTES), SCALAR_BYTES, &length));
     buf_commit(der, length);
     buf_append(der, PRIVATE_MIDDLE);
-    buf_append(der, bytes_at(signer->public_key.point, PUBLIC_KEY_POINT_BYTES));
+    buf_append(der, signing_bytes_at(signer->public_key.point, PUBLIC_KEY_POINT_BYTES));
 }
 
 bool signer_from_pem(struct signer **signer, struct view pem, struct error *err)
 {
     CLEANUP(buf_wipe) struct buf der = {0};
     CLEANUP(buf_wipe) struct buf again = {0};
-    psa_key_attributes_t attributes = private_attributes();
+    psa_key_attributes_t attributes = signing_private_attributes();
     psa_key_id_t id = 0;
-    if (!read_pem(&der, "EC PRIVATE KEY", pem) || der.len < PRIVATE_PREFIX.len + SCALAR_BYTES ||
+    if (!signing_read_pem(&der, "EC PRIVATE KEY", pem) || der.len < PRIVATE_PREFIX.len + SCALAR_BYTES ||
         psa_import_key(&attributes, (const uint8_t *)der.data + PRIVATE_PREFIX.len, SCALAR_BYTES, &id) != PSA_SUCCESS)
         return error_set(err, ERROR_INVALID, "it is not a P-256 key in PEM that starts \"BEGIN EC PRIVATE KEY\"");
     *signer = signer_of(id);
-    write_private_der(&again, *signer);
+    signing_write_private_der(&again, *signer);
     if (view_equal(buf_view(&again), buf_view(&der)))
         return true;
     signer_free_variable(signer);
@@ -153,8 +135,8 @@ bool signer_from_pem(struct signer **signer, struct view pem, struct error *err)
 void signer_write_pem(struct buf *out, const struct signer *signer)
 {
     CLEANUP(buf_wipe) struct buf der = {0};
-    write_private_der(&der, signer);
-    write_pem(out, "EC PRIVATE KEY", buf_view(&der));
+    signing_write_private_der(&der, signer);
+    signing_write_pem(out, "EC PRIVATE KEY", buf_view(&der));
 }
 
 void signer_free_variable(struct signer **signer)
@@ -170,7 +152,7 @@ const struct public_key *signer_public_key(const struct signer *signer)
     return &signer->public_key;
 }
 
-static void write_integer(struct buf *out, const uint8_t number[SCALAR_BYTES])
+static void signing_write_integer(struct buf *out, const uint8_t number[SCALAR_BYTES])
 {
     size_t skipped = 0;
     while (skipped < SCALAR_BYTES - 1 && number[skipped] == 0)
@@ -180,11 +162,10 @@ static void write_integer(struct buf *out, const uint8_t number[SCALAR_BYTES])
     buf_append_byte(out, (char)(SCALAR_BYTES - skipped + padded));
     if (padded)
         buf_append_byte(out, 0);
-    buf_append(out, bytes_at(number + skipped, SCALAR_BYTES - skipped));
+    buf_append(out, signing_bytes_at(number + skipped, SCALAR_BYTES - skipped));
 }
 
-/* Writes the lower of s and its negation. */
-static void write_signature(struct buf *der, const struct signature *signature)
+void signing_write_signature(struct buf *der, const struct signature *signature)
 {
     uint8_t negated[SCALAR_BYTES];
     int borrow = 0;
@@ -194,105 +175,31 @@ static void write_signature(struct buf *der, const struct signature *signature)
         negated[i] = (uint8_t)difference;
     }
     AUTO_BUF struct buf numbers = {0};
-    write_integer(&numbers, signature->r);
-    write_integer(&numbers, memcmp(negated, signature->s, SCALAR_BYTES) < 0 ? negated : signature->s);
+    signing_write_integer(&numbers, signature->r);
+    signing_write_integer(&numbers, memcmp(negated, signature->s, SCALAR_BYTES) < 0 ? negated : signature->s);
     buf_append_byte(der, DER_SEQUENCE);
     buf_append_byte(der, (char)numbers.len);
     buf_append(der, buf_view(&numbers));
-}
-
-/* Lenient, since the caller writes the signature again and compares. */
-static bool read_integer(uint8_t number[SCALAR_BYTES], struct view *rest)
-{
-    if (rest->len < 2)
-        return false;
-    size_t end = 2 + (size_t)(uint8_t)rest->data[1];
-    struct view digits = view_slice(*rest, 2, end);
-    if (digits.len > SCALAR_BYTES)
-        digits = view_from(digits, digits.len - SCALAR_BYTES);
-    if (digits.len)
-        memcpy(number + SCALAR_BYTES - digits.len, digits.data, digits.len);
-    *rest = view_from(*rest, end);
-    return true;
 }
 
 void signer_sign(struct buf *der, const struct signer *signer, struct view message)
 {
     struct signature signature;
     size_t length = 0;
-    require(psa_sign_message(signer->id, ALGORITHM, (const uint8_t *)message.data, message.len, (uint8_t *)&signature,
-                             sizeof signature, &length));
-    write_signature(der, &signature);
-}
-
-bool public_key_verify(const struct public_key *key, struct view message, struct view der)
-{
-    struct signature signature = {0};
-    struct view rest = view_from(der, 2);
-    AUTO_BUF struct buf again = {0};
-    psa_key_id_t id = 0;
-    if (!read_integer(signature.r, &rest) || !read_integer(signature.s, &rest))
-        return false;
-    write_signature(&again, &signature);
-    if (!view_equal(buf_view(&again), der) || !import_public(&id, key))
-        return false;
-    psa_status_t status = psa_verify_message(id, ALGORITHM, (const uint8_t *)message.data, message.len,
-                                             (const uint8_t *)&signature, sizeof signature);
-    psa_destroy_key(id);
-    return status == PSA_SUCCESS;
-}
-
-bool public_key_is_set(const struct public_key *key)
-{
-    return key->point[0] != 0;
-}
-
-bool public_key_equal(const struct public_key *left, const struct public_key *right)
-{
-    return public_key_is_set(left) && memcmp(left->point, right->point, sizeof left->point) == 0;
-}
-
-struct digest public_key_id(const struct public_key *key)
-{
-    AUTO_BUF struct buf der = {0};
-    public_key_write_der(&der, key);
-    return digest_of(buf_view(&der));
+    signing_require(psa_sign_message(signer->id, ALGORITHM, (const uint8_t *)message.data, message.len,
+                                     (uint8_t *)&signature, sizeof signature, &length));
+    signing_write_signature(der, &signature);
 }
 
 void public_key_write_der(struct buf *out, const struct public_key *key)
 {
     buf_append(out, PUBLIC_PREFIX);
-    buf_append(out, bytes_at(key->point, sizeof key->point));
+    buf_append(out, signing_bytes_at(key->point, sizeof key->point));
 }
 
 void public_key_write_pem(struct buf *out, const struct public_key *key)
 {
     AUTO_BUF struct buf der = {0};
     public_key_write_der(&der, key);
-    write_pem(out, "PUBLIC KEY", buf_view(&der));
-}
-
-bool public_key_from_der(struct public_key *key, struct view der)
-{
-    struct public_key found;
-    psa_key_id_t id = 0;
-    if (der.len != PUBLIC_PREFIX.len + sizeof found.point ||
-        !view_equal(view_slice(der, 0, PUBLIC_PREFIX.len), PUBLIC_PREFIX))
-        return false;
-    memcpy(found.point, der.data + PUBLIC_PREFIX.len, sizeof found.point);
-    if (!import_public(&id, &found))
-        return false;
-    psa_destroy_key(id);
-    *key = found;
-    return true;
-}
-
-bool public_key_from_pem(struct public_key *key, struct view pem, struct error *err)
-{
-    AUTO_BUF struct buf text = {0};
-    AUTO_BUF struct buf der = {0};
-    if (!encoding_to_utf8(&text, pem, NULL) || !read_pem(&der, "PUBLIC KEY", buf_view(&text)))
-        return error_set(err, ERROR_INVALID,
-                         "it is not a public key in PEM; `holdfast evidence key` prints one where the log was made");
-    return public_key_from_der(key, buf_view(&der)) || error_set(err, ERROR_INVALID, "it is not a P-256 key");
+    signing_write_pem(out, "PUBLIC KEY", buf_view(&der));
 }

@@ -26,16 +26,6 @@ NEVER_NULL const struct public_key *signer_public_key(const struct signer *signe
 /* Appends the signature of `message`, in DER. */
 void signer_sign(struct buf *der, const struct signer *signer, struct view message);
 
-/* Anyone can turn an ECDSA signature into a second valid one. This accepts only the one that signer_sign makes, with
- * the lower s in minimal DER, so that no byte of a signed line can change unnoticed. */
-MUST_USE bool public_key_verify(const struct public_key *key, struct view message, struct view der);
-bool public_key_is_set(const struct public_key *key);
-bool public_key_equal(const struct public_key *left, const struct public_key *right);
-/* The SHA-256 of its DER form. */
-struct digest public_key_id(const struct public_key *key);
 /* DER and PEM are a SubjectPublicKeyInfo, "PUBLIC KEY". */
 void public_key_write_der(struct buf *out, const struct public_key *key);
 void public_key_write_pem(struct buf *out, const struct public_key *key);
-MUST_USE bool public_key_from_der(struct public_key *key, struct view der);
-/* Takes a file's bytes as people save them: with CRLF, a byte order mark or as UTF-16. */
-MUST_USE bool public_key_from_pem(struct public_key *key, struct view pem, struct error *err);

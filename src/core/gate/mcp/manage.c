@@ -2,6 +2,7 @@
 
 #include "core/gate/mcp/review.h"
 #include "core/gate/mcp/roster.h"
+#include "core/store/config_edit.h"
 
 static struct mcp_member *manage_find(const struct run *run, const char *name, struct error *err)
 {

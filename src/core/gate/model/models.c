@@ -7,6 +7,7 @@
 #include "core/gate/terms.h"
 #include "core/gate/turns.h"
 #include "core/proto/menu.h"
+#include "core/store/config_edit.h"
 
 #include <stdlib.h>
 

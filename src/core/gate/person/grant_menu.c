@@ -2,6 +2,7 @@
 
 #include "core/gate/state.h"
 #include "core/proto/menu.h"
+#include "core/store/config_edit.h"
 
 static const struct {
     const char *name;

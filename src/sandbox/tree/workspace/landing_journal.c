@@ -2,6 +2,7 @@
 
 #include "core/base/encoding.h"
 #include "core/os/file.h"
+#include "core/os/line_reader.h"
 #include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/roots.h"
 
