@@ -6,7 +6,6 @@
 #include "core/os/terminal.h"
 
 #include "net/http/client.h"
-#include "net/http/tunnel.h"
 
 #include "sandbox/launch/backend.h"
 #include "sandbox/launch/git_settings.h"
@@ -31,7 +30,6 @@ static struct gate_parts parts_for(const struct options *options)
         .workspace = &workspace_files,
         .sandbox = sandbox_backend,
         .http = &http_client,
-        .tunnels = &http_tunnels,
         .probe_roles = roles_probe,
         .verify_chain = chain_verify_file,
         .shelter_helpers = programs_shelter_helpers,

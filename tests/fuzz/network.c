@@ -2,8 +2,8 @@
 #include "fuzz.h"
 
 #include "core/proto/address.h"
-#include "core/proto/proxy_request.h"
 #include "net/http/head.h"
+#include "net/http/proxy_request.h"
 #include "tools/mcp/definition.h"
 #include "tools/mcp/rpc.h"
 

@@ -4,7 +4,6 @@
 #include "core/gate/gate.h"
 #include "core/os/file.h"
 #include "net/http/client.h"
-#include "net/http/tunnel.h"
 #include "sandbox/launch/backend.h"
 #include "sandbox/launch/refusing.h"
 #include "sandbox/probe/roles.h"
@@ -124,7 +123,6 @@ static struct aftermath play(const struct scene *scene)
                                .workspace = &workspace_files,
                                .sandbox = sandbox_backend,
                                .http = &http_client,
-                               .tunnels = &http_tunnels,
                                .probe_roles = roles_probe,
                                .verify_chain = chain_verify_file};
     if (scene->sandbox)

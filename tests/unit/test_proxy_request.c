@@ -1,4 +1,4 @@
-#include "core/proto/proxy_request.h"
+#include "net/http/proxy_request.h"
 #include "support/check.h"
 
 #include <string.h>

@@ -5,7 +5,6 @@
 #include "core/proto/http.h"
 #include "core/proto/options.h"
 #include "core/proto/sandbox.h"
-#include "core/proto/tunnel.h"
 
 struct public_key;
 
@@ -14,7 +13,6 @@ struct gate_parts {
     const struct workspace_ops *workspace;
     const struct sandbox_ops *sandbox;
     const struct http_ops *http;
-    const struct tunnel_ops *tunnels;
     roles_probe_function *probe_roles;
     /* ERROR_CHECK for a broken audit log. */
     bool (*verify_chain)(const char *path, const struct public_key *key, struct error *err);

@@ -181,7 +181,6 @@ static bool open_backends(struct run *run, struct error *err)
         return false;
     tier_choose(run);
     run->sandbox = run->parts->sandbox->open(&run->sandbox_setup);
-    run->http = run->parts->http->open(run->loop);
     return true;
 }
 
@@ -271,8 +270,6 @@ void startup_close(struct run *run)
     boundaries_close(run);
     if (run->sandbox)
         run->parts->sandbox->close(run->sandbox);
-    if (run->http)
-        run->parts->http->close(run->http);
     draft_close(&run->owners.draft);
     /* If this fails, the next run removes it. */
     if (run->scratch && tree_remove(AT_FDCWD, run->scratch, NULL))

@@ -96,7 +96,6 @@ struct run {
     char *caches;
     char *helpers; /* where no command can write */
     struct probing probing;
-    struct http *http;
 
     struct jobs jobs;
     struct undo undo;

@@ -2,10 +2,9 @@
 
 #include "core/os/file.h"
 #include "core/os/loop.h"
-#include "core/proto/proxy_request.h"
+#include "net/http/proxy_request.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdlib.h>
@@ -28,7 +27,6 @@ struct tunnel {
     struct loop *loop;
     const struct tunnel_handlers *handlers;
     void *context;
-    bool bare;
     struct proxy_request request;
     struct side client;
     struct side server;
@@ -38,13 +36,13 @@ struct tunnel {
     struct error failure;
 };
 
-static bool may_pass(void)
+static bool tunnel_may_pass(void)
 {
     return errno == EAGAIN || errno == EINTR;
 }
 
 /* Small writes are passed on as they come, or each handshake would wait for a delayed acknowledgement. */
-static void prepare(int fd)
+static void tunnel_prepare_socket(int fd)
 {
     int on = 1;
     fd_set_nonblocking(fd);
@@ -52,10 +50,10 @@ static void prepare(int fd)
 }
 
 /* False if the socket broke. */
-static bool fill(struct side *side)
+static bool tunnel_fill(struct side *side)
 {
     ssize_t count = read(side->fd, buf_reserve(&side->pending, PIECE), PIECE);
-    if (count < 0 && may_pass())
+    if (count < 0 && tunnel_may_pass())
         return true;
     buf_commit(&side->pending, count > 0 ? (size_t)count : 0);
     side->exhausted = count <= 0;
@@ -63,13 +61,13 @@ static bool fill(struct side *side)
 }
 
 /* Returns how many bytes `to` took. What a peer will no longer take is dropped. */
-static size_t drain(struct side *from, struct side *to)
+static size_t tunnel_drain(struct side *from, struct side *to)
 {
     ssize_t count = 0;
     if (from->pending.len > 0 && !to->shut)
         count = send(to->fd, from->pending.data, from->pending.len, MSG_NOSIGNAL);
     if (count < 0) {
-        to->shut = !may_pass();
+        to->shut = !tunnel_may_pass();
         count = 0;
     }
     buf_consume(&from->pending, to->shut ? from->pending.len : (size_t)count);
@@ -80,19 +78,19 @@ static size_t drain(struct side *from, struct side *to)
     return (size_t)count;
 }
 
-static bool wants_input(const struct side *side)
+static bool tunnel_wants_input(const struct side *side)
 {
     return !side->exhausted && side->pending.len == 0;
 }
 
-static void watch_side(struct side *side, const struct side *other)
+static void tunnel_watch_side(struct side *side, const struct side *other)
 {
     bool owed = other->pending.len > 0 || (other->exhausted && !side->shut);
     if (side->watch)
-        watch_set_events(side->watch, (wants_input(side) ? POLLIN : 0) | (owed ? POLLOUT : 0));
+        watch_set_events(side->watch, (tunnel_wants_input(side) ? POLLIN : 0) | (owed ? POLLOUT : 0));
 }
 
-static void end(struct tunnel *tunnel)
+static void tunnel_end(struct tunnel *tunnel)
 {
     watch_cancel(&tunnel->client.watch);
     watch_cancel(&tunnel->server.watch);
@@ -101,7 +99,7 @@ static void end(struct tunnel *tunnel)
 }
 
 /* A second request may be meant for another host. It goes nowhere, and the server is told that no more will come. */
-static void keep_to_body(struct tunnel *tunnel)
+static void tunnel_keep_to_body(struct tunnel *tunnel)
 {
     struct buf *pending = &tunnel->client.pending;
     size_t taken = proxy_body_take(&tunnel->request.body, buf_view(pending));
@@ -110,85 +108,86 @@ static void keep_to_body(struct tunnel *tunnel)
     buf_truncate(pending, taken);
 }
 
-static void on_traffic(void *context, int detail)
+static void tunnel_on_traffic(void *context, int detail)
 {
     (void)detail;
     struct tunnel *tunnel = context;
     struct side *client = &tunnel->client;
     struct side *server = &tunnel->server;
     bool client_lost = false;
-    if (wants_input(client)) {
-        client_lost = !fill(client);
+    if (tunnel_wants_input(client)) {
+        client_lost = !tunnel_fill(client);
         if (!server->shut)
-            keep_to_body(tunnel);
+            tunnel_keep_to_body(tunnel);
     }
-    tunnel->totals.sent += drain(client, server);
-    if (wants_input(server)) {
-        if (!fill(server)) {
+    tunnel->totals.sent += tunnel_drain(client, server);
+    if (tunnel_wants_input(server)) {
+        if (!tunnel_fill(server)) {
             tunnel->broken = true;
             error_format_errno(&tunnel->failure, "the connection broke");
             tunnel->failure.kind = ERROR_NETWORK;
         }
         tunnel->totals.received += server->pending.len;
     }
-    drain(server, client);
+    tunnel_drain(server, client);
     client_lost = client_lost || (client->shut && !server->exhausted);
     if (client_lost || (client->shut && client->exhausted && server->shut)) {
-        end(tunnel);
+        tunnel_end(tunnel);
         return;
     }
-    watch_side(client, server);
-    watch_side(server, client);
+    tunnel_watch_side(client, server);
+    tunnel_watch_side(server, client);
+    tunnel->handlers->progress(tunnel->context);
 }
 
-static void start_traffic(struct tunnel *tunnel)
+static void tunnel_start_traffic(struct tunnel *tunnel)
 {
     watch_cancel(&tunnel->timer);
     watch_cancel(&tunnel->client.watch);
-    tunnel->client.watch = loop_descriptor(tunnel->loop, tunnel->client.fd, POLLOUT, on_traffic, tunnel);
+    tunnel->client.watch = loop_descriptor(tunnel->loop, tunnel->client.fd, POLLOUT, tunnel_on_traffic, tunnel);
 }
 
-static void tunnel_join(struct tunnel *tunnel, int server)
+void tunnel_join(struct tunnel *tunnel, int server)
 {
-    prepare(server);
+    tunnel_prepare_socket(server);
     tunnel->server.fd = server;
-    tunnel->server.watch = loop_descriptor(tunnel->loop, server, 0, on_traffic, tunnel);
+    tunnel->server.watch = loop_descriptor(tunnel->loop, server, 0, tunnel_on_traffic, tunnel);
     if (tunnel->request.tunnel)
         buf_append_string(&tunnel->server.pending, "HTTP/1.1 200 Connection established\r\n\r\n");
-    keep_to_body(tunnel);
+    tunnel_keep_to_body(tunnel);
     buf_append(&tunnel->request.head, buf_view(&tunnel->client.pending));
     buf_free(&tunnel->client.pending);
     tunnel->client.pending = tunnel->request.head;
     tunnel->request.head = (struct buf){0};
-    start_traffic(tunnel);
+    tunnel_start_traffic(tunnel);
 }
 
-static void on_farewell_over(void *context, int detail)
+static void tunnel_on_farewell_over(void *context, int detail)
 {
     (void)detail;
     struct tunnel *tunnel = context;
     tunnel->timer = NULL;
-    end(tunnel);
+    tunnel_end(tunnel);
 }
 
 /* The client is read to its end, because closing on unread bytes would reset it before it has seen the reason. */
-static void tunnel_refuse(struct tunnel *tunnel, const struct error *why)
+void tunnel_refuse(struct tunnel *tunnel, const struct error *why)
 {
-    if (!tunnel->bare)
+    if (why)
         proxy_write_refusal(&tunnel->server.pending, why);
     tunnel->server.exhausted = true;
     tunnel->server.shut = true;
-    start_traffic(tunnel);
-    tunnel->timer = loop_timer(tunnel->loop, FAREWELL_MS, on_farewell_over, tunnel);
+    tunnel_start_traffic(tunnel);
+    tunnel->timer = loop_timer(tunnel->loop, FAREWELL_MS, tunnel_on_farewell_over, tunnel);
 }
 
-static void on_head(void *context, int detail)
+static void tunnel_on_head(void *context, int detail)
 {
     (void)detail;
     struct tunnel *tunnel = context;
     struct buf *bytes = &tunnel->client.pending;
-    if (!fill(&tunnel->client) || tunnel->client.exhausted) {
-        end(tunnel);
+    if (!tunnel_fill(&tunnel->client) || tunnel->client.exhausted) {
+        tunnel_end(tunnel);
         return;
     }
     size_t length = proxy_head_length(buf_view(bytes));
@@ -200,13 +199,12 @@ static void on_head(void *context, int detail)
         tunnel->handlers->unreadable(tunnel->context);
         return;
     }
-    buf_consume(bytes, length);
     watch_cancel(&tunnel->timer);
     watch_cancel(&tunnel->client.watch);
-    tunnel->handlers->request(tunnel->context, &tunnel->request.host);
+    tunnel->handlers->request(tunnel->context, &tunnel->request.host, buf_view(bytes));
 }
 
-static void on_head_overdue(void *context, int detail)
+static void tunnel_on_head_overdue(void *context, int detail)
 {
     (void)detail;
     struct tunnel *tunnel = context;
@@ -217,67 +215,50 @@ static void on_head_overdue(void *context, int detail)
     tunnel->handlers->unreadable(tunnel->context);
 }
 
-static int tunnel_listen(uint16_t port, struct error *err)
+struct tunnel *tunnel_open(struct loop *loop, int client, const struct tunnel_handlers *handlers, void *context)
 {
-    const int on = 1;
-    const struct sockaddr_in address = {
-        .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    AUTO_FD int fd = socket(AF_INET, SOCK_STREAM, 0);
-    if (fd < 0 || fcntl(fd, F_SETFD, FD_CLOEXEC) != 0 ||
-        setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-        bind(fd, (const struct sockaddr *)&address, sizeof address) != 0 || listen(fd, SOMAXCONN) != 0) {
-        error_format_errno(err, "cannot listen on 127.0.0.1:%u", port);
-        err->kind = ERROR_NETWORK;
-        return -1;
-    }
-    fd_set_nonblocking(fd);
-    return fd_take(&fd);
-}
-
-static struct tunnel *tunnel_accept(struct loop *loop, int listener, bool bare, const struct tunnel_handlers *handlers,
-                                    void *context)
-{
-    int fd = accept(listener, NULL, NULL);
-    if (fd < 0)
-        return NULL;
-    (void)fcntl(fd, F_SETFD, FD_CLOEXEC);
-    prepare(fd);
+    tunnel_prepare_socket(client);
     struct tunnel *tunnel = memory_new(1, sizeof *tunnel);
-    *tunnel = (struct tunnel){
-        .loop = loop, .handlers = handlers, .context = context, .bare = bare, .client.fd = fd, .server.fd = -1};
-    if (bare) {
-        tunnel->request.body.state = BODY_ENDLESS;
-    } else {
-        tunnel->client.watch = loop_descriptor(loop, fd, POLLIN, on_head, tunnel);
-        tunnel->timer = loop_timer(loop, HEAD_MS, on_head_overdue, tunnel);
-    }
+    *tunnel =
+        (struct tunnel){.loop = loop, .handlers = handlers, .context = context, .client.fd = client, .server.fd = -1};
+    tunnel->request.body.state = BODY_ENDLESS;
     return tunnel;
 }
 
-static struct http_totals tunnel_totals(const struct tunnel *tunnel)
+void tunnel_read_request(struct tunnel *tunnel)
+{
+    tunnel->client.watch = loop_descriptor(tunnel->loop, tunnel->client.fd, POLLIN, tunnel_on_head, tunnel);
+    tunnel->timer = loop_timer(tunnel->loop, HEAD_MS, tunnel_on_head_overdue, tunnel);
+}
+
+bool tunnel_restore_request(struct tunnel *tunnel, struct view bytes, const struct host *host, struct error *err)
+{
+    size_t length = proxy_head_length(bytes);
+    tunnel->request = (struct proxy_request){0};
+    if (length == NOT_FOUND || !proxy_request_parse(&tunnel->request, view_slice(bytes, 0, length), err) ||
+        !host_equal(&tunnel->request.host, host))
+        return error_set(err, ERROR_FAILED, "the client's request is not for the host that was allowed");
+    buf_append(&tunnel->client.pending, view_from(bytes, length));
+    return true;
+}
+
+struct http_totals tunnel_totals(const struct tunnel *tunnel)
 {
     return tunnel->totals;
 }
 
-static void close_side(struct side *side)
+static void tunnel_close_side(struct side *side)
 {
     watch_cancel(&side->watch);
     fd_close(&side->fd);
     buf_free(&side->pending);
 }
 
-static void tunnel_close(struct tunnel *tunnel)
+void tunnel_close(struct tunnel *tunnel)
 {
-    close_side(&tunnel->client);
-    close_side(&tunnel->server);
+    tunnel_close_side(&tunnel->client);
+    tunnel_close_side(&tunnel->server);
     watch_cancel(&tunnel->timer);
     proxy_request_free(&tunnel->request);
     free(tunnel);
 }
-
-const struct tunnel_ops http_tunnels = {.listen = tunnel_listen,
-                                        .accept = tunnel_accept,
-                                        .join = tunnel_join,
-                                        .refuse = tunnel_refuse,
-                                        .totals = tunnel_totals,
-                                        .close = tunnel_close};

@@ -35,7 +35,7 @@ static bool admission_denies(const struct admission *admission, const struct hos
     for (const cJSON *rule = rules ? rules->child : NULL; rule; rule = rule->next) {
         CLEANUP(host_patterns_free) struct host_patterns patterns = {0};
         if (!host_patterns_add(&patterns, json_text(rule, "pattern"), NULL) || host_patterns_find(&patterns, host)) {
-            ruling_set(why, json_text(rule, "layer"), "hosts.deny: %s", json_text(rule, "pattern"));
+            ruling_give(why, json_text(rule, "layer"), RULE_HOSTS_DENY, json_text(rule, "pattern"));
             return true;
         }
     }

@@ -93,7 +93,7 @@ void net_workers_close(struct run *run)
     }
 }
 
-struct worker *net_order_begin(struct net_order *order, struct run *run)
+void net_order_begin(struct net_order *order, struct run *run)
 {
     order->entry = net_workers_find(run, order->for_model ? &order->endpoint : NULL);
     order->entry->orders++;
@@ -101,7 +101,11 @@ struct worker *net_order_begin(struct net_order *order, struct run *run)
         entry->kept = entry == order->entry;
         net_workers_linger(entry);
     }
-    return order->entry->worker;
+}
+
+void net_order_attach(struct net_order *order, int fd)
+{
+    peer_attach_descriptor(worker_peer(order->entry->worker), fd);
 }
 
 static void net_order_note_progress(struct net_order *order, const cJSON *message)

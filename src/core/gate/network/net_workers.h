@@ -25,8 +25,10 @@ struct net_order {
 void net_workers_prepare(struct run *run);
 void net_workers_close(struct run *run);
 
-/* The worker that will get the order, for attaching descriptors. One of the next two must follow at once. */
-NEVER_NULL struct worker *net_order_begin(struct net_order *order, struct run *run);
+/* Finds or starts its worker. Attach its descriptors, and then give it or ask it, all at once. */
+void net_order_begin(struct net_order *order, struct run *run);
+/* Takes `fd`. */
+void net_order_attach(struct net_order *order, int fd);
 /* As worker_order and worker_query. If the worker is lost, the order fails with ERROR_NETWORK. */
 void net_order_give(struct net_order *order, const struct permit *permit, cJSON *message, struct view body);
 void net_order_ask(struct net_order *order, cJSON *message, struct view body);

@@ -2,14 +2,16 @@
 
 #include "core/decide/reach.h"
 #include "core/gate/network/proxy_connection.h"
+#include "core/gate/state.h"
 #include "core/os/file.h"
-#include "core/os/loop.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 
 /* Clients beyond MAX_CONNECTIONS wait in the listener's backlog, and hosts beyond MAX_QUESTIONS wait their turn. */
-enum { MAX_CONNECTIONS = 128, MAX_QUESTIONS = 8, MAX_REFUSALS = 64, ACCEPT_AGAIN_MS = 20 };
+enum { MAX_CONNECTIONS = 128, MAX_INBOUND = 64, MAX_QUESTIONS = 8, MAX_REFUSALS = 64, ACCEPT_AGAIN_MS = 20 };
 
 struct listener {
     struct proxy *proxy;
@@ -38,20 +40,23 @@ struct proxy {
     struct refusal *refusals;
     size_t refusal_count;
     struct watch *review;
+    bool stopping;
+    loop_callback *stopped; /* called once the last connection has gone */
+    void *context;
 };
 
-static bool is_offered(const struct run *run)
+static bool proxy_is_offered(const struct run *run)
 {
     return policy_network(run_policy(run)) == NETWORK_ON && run->parts->sandbox->dial;
 }
 
 const char *proxy_access_name(const struct run *run)
 {
-    return is_offered(run) ? "proxy" : "none";
+    return proxy_is_offered(run) ? "proxy" : "none";
 }
 
 /* For `host`, or with NULL for any. */
-static size_t count_questions(const struct proxy *proxy, const struct host *host)
+static size_t proxy_count_questions(const struct proxy *proxy, const struct host *host)
 {
     size_t count = 0;
     for (const struct connection *other = proxy->connections; other; other = other->next)
@@ -59,7 +64,7 @@ static size_t count_questions(const struct proxy *proxy, const struct host *host
     return count;
 }
 
-static const struct error *earlier_refusal(const struct proxy *proxy, const struct host *host)
+static const struct error *proxy_earlier_refusal(const struct proxy *proxy, const struct host *host)
 {
     for (size_t i = 0; i < proxy->refusal_count; i++)
         if (host_equal(&proxy->refusals[i].host, host))
@@ -68,7 +73,7 @@ static const struct error *earlier_refusal(const struct proxy *proxy, const stru
 }
 
 /* A command must not be able to talk the person into opening one of their own machine's ports. */
-static bool may_ask(const struct host *host, struct error *err)
+static bool proxy_may_ask(const struct host *host, struct error *err)
 {
     AUTO_BUF struct buf name = {0};
     host_write(&name, host);
@@ -79,19 +84,23 @@ static bool may_ask(const struct host *host, struct error *err)
 }
 
 /* Submits the connection, turns it away, or leaves it held. */
-static void consider(struct proxy *proxy, struct connection *connection)
+static void proxy_consider(struct proxy *proxy, struct connection *connection)
 {
     const struct host *host = &connection->url.host;
     struct effect effect = connection_effect(connection);
     struct error err;
     const struct grants *covered = proxy->setup.listed ? proxy->setup.listed : &proxy->allowed;
+    if (proxy->setup.inbound) {
+        connection_submit(connection, covered);
+        return;
+    }
     if (proxy->setup.listed && !grants_cover(covered, &effect)) {
         error_format(&err, ERROR_REJECTED, "that host and port are not among the hosts listed for %s",
                      proxy->setup.program);
         connection_turn_away(connection, &err, "not among the server's hosts");
         return;
     }
-    const struct error *refusal = earlier_refusal(proxy, host);
+    const struct error *refusal = proxy_earlier_refusal(proxy, host);
     enum verdict verdict = actions_foresee(run_actions(proxy->run), &effect).verdict;
     bool allowed = verdict == VERDICT_ALLOW || grants_cover(covered, &effect);
     if (refusal) {
@@ -99,57 +108,60 @@ static void consider(struct proxy *proxy, struct connection *connection)
     } else if (!allowed && proxy->refusal_count == MAX_REFUSALS) {
         error_format(&err, ERROR_REJECTED, "%d hosts have been refused, so no more are asked about", MAX_REFUSALS);
         connection_turn_away(connection, &err, "too many hosts were refused");
-    } else if (!allowed && verdict == VERDICT_ASK && !may_ask(host, &err)) {
+    } else if (!allowed && verdict == VERDICT_ASK && !proxy_may_ask(host, &err)) {
         connection_turn_away(connection, &err, "a port of this machine that was not named");
-    } else if (allowed || (!count_questions(proxy, host) && count_questions(proxy, NULL) < MAX_QUESTIONS)) {
+    } else if (allowed || (!proxy_count_questions(proxy, host) && proxy_count_questions(proxy, NULL) < MAX_QUESTIONS)) {
         connection_submit(connection, covered);
     }
 }
 
-static void set_accepting(struct proxy *proxy, bool accepting)
+static void proxy_set_accepting(struct proxy *proxy, bool accepting)
 {
+    accepting = accepting && proxy->connection_count < (proxy->setup.inbound ? MAX_INBOUND : MAX_CONNECTIONS);
     for (size_t i = 0; i < proxy->listener_count; i++)
         watch_set_events(proxy->listeners[i].watch, accepting ? POLLIN : 0);
 }
 
-/* Runs from the loop, where no connection is in the middle of anything. Nothing here frees one. */
-static void on_review(void *context, int detail)
+/* Runs from the loop, where no connection is in the middle of anything. Considering one may free it, but no other. */
+static void proxy_on_review(void *context, int detail)
 {
     (void)detail;
     struct proxy *proxy = context;
     proxy->review = NULL;
-    for (struct connection *connection = proxy->connections; connection; connection = connection->next)
+    for (struct connection *connection = proxy->connections, *next; connection; connection = next) {
+        next = connection->next;
         if (connection->stage == CONNECTION_HELD && !proxy->setup.parent->stopping)
-            consider(proxy, connection);
-    set_accepting(proxy, proxy->connection_count < MAX_CONNECTIONS);
+            proxy_consider(proxy, connection);
+    }
+    proxy_set_accepting(proxy, true);
     if (proxy->setup.waiting)
-        proxy->setup.waiting(proxy->setup.context, count_questions(proxy, NULL) > 0);
+        proxy->setup.waiting(proxy->setup.context, proxy_count_questions(proxy, NULL) > 0);
 }
 
-static void review_after(struct proxy *proxy, int64_t delay_ms)
+static void proxy_review_after(struct proxy *proxy, int64_t delay_ms)
 {
-    if (!proxy->review)
-        proxy->review = loop_timer(run_loop(proxy->run), delay_ms, on_review, proxy);
+    if (!proxy->review && !proxy->stopping)
+        proxy->review = loop_timer(run_loop(proxy->run), delay_ms, proxy_on_review, proxy);
 }
 
-static void on_held(struct connection *connection)
+static void proxy_on_held(struct connection *connection)
 {
-    review_after(connection->proxy, 0);
+    proxy_review_after(connection->proxy, 0);
 }
 
-static void on_decided(struct connection *connection, const struct error *refusal)
+static void proxy_on_decided(struct connection *connection, const struct error *refusal)
 {
     struct proxy *proxy = connection->proxy;
     struct effect effect = connection_effect(connection);
     if (!refusal && connection->action.approved)
         grants_add_for(&proxy->allowed, &effect);
     else if (refusal && refusal->kind != ERROR_INTERRUPTED && proxy->refusal_count < MAX_REFUSALS &&
-             !earlier_refusal(proxy, &connection->url.host))
+             !proxy_earlier_refusal(proxy, &connection->url.host))
         *ARRAY_PUSH(proxy->refusals, proxy->refusal_count) = (struct refusal){connection->url.host, *refusal};
-    review_after(proxy, 0);
+    proxy_review_after(proxy, 0);
 }
 
-static struct connection **link_to(struct proxy *proxy, const struct connection *connection)
+static struct connection **proxy_link_to(struct proxy *proxy, const struct connection *connection)
 {
     struct connection **link = &proxy->connections;
     while (*link != connection)
@@ -157,32 +169,37 @@ static struct connection **link_to(struct proxy *proxy, const struct connection 
     return link;
 }
 
-static void on_gone(struct connection *connection)
+static void proxy_on_gone(struct connection *connection)
 {
     struct proxy *proxy = connection->proxy;
-    *link_to(proxy, connection) = connection->next;
+    *proxy_link_to(proxy, connection) = connection->next;
     proxy->connection_count--;
-    review_after(proxy, 0);
+    proxy_review_after(proxy, 0);
+    if (!proxy->connections && proxy->stopped)
+        proxy->stopped(proxy->context, 0);
 }
 
-static void on_client(void *context, int detail)
+static void proxy_on_client(void *context, int detail)
 {
     (void)detail;
-    static const struct connection_handlers handlers = {on_held, on_decided, on_gone};
+    static const struct connection_handlers handlers = {proxy_on_held, proxy_on_decided, proxy_on_gone};
     const struct listener *listener = context;
     struct proxy *proxy = listener->proxy;
-    struct connection *connection = connection_accept(&proxy->report, listener->fd, listener->bare, &handlers);
-    if (connection) {
-        connection->proxy = proxy;
-        *link_to(proxy, NULL) = connection;
+    int client = accept(listener->fd, NULL, NULL);
+    if (client >= 0) {
+        (void)fcntl(client, F_SETFD, FD_CLOEXEC);
+        struct connection *connection = *proxy_link_to(proxy, NULL) = memory_new(1, sizeof *connection);
+        *connection =
+            (struct connection){.proxy = proxy, .handlers = &handlers, .report = &proxy->report, .client = client};
         proxy->connection_count++;
+        connection_start(connection, listener->bare);
     }
     /* With no descriptor to spare the listener stays ready, and would keep the loop spinning. */
-    set_accepting(proxy, connection && proxy->connection_count < MAX_CONNECTIONS);
-    review_after(proxy, connection ? 0 : ACCEPT_AGAIN_MS);
+    proxy_set_accepting(proxy, client >= 0);
+    proxy_review_after(proxy, client >= 0 ? 0 : ACCEPT_AGAIN_MS);
 }
 
-static const struct host *local_host(const struct proxy *proxy, uint16_t port)
+static const struct host *proxy_local_host(const struct proxy *proxy, uint16_t port)
 {
     for (size_t i = 0; i < proxy->local_count; i++)
         if (proxy->local_ports[i] == port)
@@ -191,36 +208,52 @@ static const struct host *local_host(const struct proxy *proxy, uint16_t port)
 }
 
 /* Clients bypass the proxy for loopback, so each port of the host's that the person named gets a listener inside. */
-static void add_if_local(struct proxy *proxy, const struct host *host)
+static void proxy_add_if_local(struct proxy *proxy, const struct host *host)
 {
     struct address address;
     bool local =
         address_from_host(&address, host) ? address_is_localhost(&address) : string_equal(host->name, "localhost");
-    if (!local || !host->port || local_host(proxy, host->port) || proxy->local_count == LAUNCH_MAX_HOST_PORTS)
+    if (!local || !host->port || proxy_local_host(proxy, host->port) || proxy->local_count == LAUNCH_MAX_HOST_PORTS)
         return;
     proxy->local_hosts[proxy->local_count] = *host;
     proxy->local_ports[proxy->local_count++] = host->port;
 }
 
-static void find_local_hosts(struct proxy *proxy)
+static void proxy_find_local_hosts(struct proxy *proxy)
 {
     const struct grants *grants = proxy->setup.listed ? proxy->setup.listed : run_grants(proxy->run);
     for (size_t i = 0; i < grants->count; i++) {
         struct host host;
         if (grants->items[i].kind == GRANT_HOST && host_parse(&host, view_of(grants->items[i].subject), NULL))
-            add_if_local(proxy, &host);
+            proxy_add_if_local(proxy, &host);
     }
 }
 
-struct proxy *proxy_open(const struct proxy_setup *setup, struct launch *launch)
+static struct proxy *proxy_new(const struct proxy_setup *setup)
 {
     struct proxy *proxy = memory_new(1, sizeof *proxy);
     proxy->setup = *setup;
     proxy->run = setup->parent->run;
-    proxy->report.setup = &proxy->setup;
-    launch->proxy = is_offered(proxy->run);
+    proxy->report = (struct proxy_report){.run = proxy->run, .setup = &proxy->setup};
+    return proxy;
+}
+
+struct proxy *proxy_open_inbound(const struct action *parent, const struct url *address, int listener)
+{
+    struct proxy *proxy =
+        proxy_new(&(struct proxy_setup){.parent = parent, .boundary = "shell_network", .inbound = true});
+    grants_add_for(&proxy->allowed, &(struct effect){.kind = EFFECT_PUBLISH, .url = address});
+    proxy_add_if_local(proxy, &address->host);
+    proxy_listen(proxy, listener, address->host.port);
+    return proxy;
+}
+
+struct proxy *proxy_open(const struct proxy_setup *setup, struct launch *launch)
+{
+    struct proxy *proxy = proxy_new(setup);
+    launch->proxy = proxy_is_offered(proxy->run);
     if (launch->proxy)
-        find_local_hosts(proxy);
+        proxy_find_local_hosts(proxy);
     launch->host_ports = proxy->local_ports;
     launch->host_port_count = proxy->local_count;
     return proxy;
@@ -228,14 +261,14 @@ struct proxy *proxy_open(const struct proxy_setup *setup, struct launch *launch)
 
 void proxy_listen(struct proxy *proxy, int fd, uint16_t host_port)
 {
-    const struct host *bare = local_host(proxy, host_port);
-    if (proxy->listener_count == COUNT_OF(proxy->listeners) || (host_port && !bare)) {
+    const struct host *bare = proxy_local_host(proxy, host_port);
+    if (proxy->stopping || proxy->listener_count == COUNT_OF(proxy->listeners) || (host_port && !bare)) {
         fd_close(&fd);
         return;
     }
     struct listener *listener = &proxy->listeners[proxy->listener_count++];
     *listener = (struct listener){.proxy = proxy, .fd = fd, .bare = bare};
-    listener->watch = loop_descriptor(run_loop(proxy->run), fd, POLLIN, on_client, listener);
+    listener->watch = loop_descriptor(run_loop(proxy->run), fd, POLLIN, proxy_on_client, listener);
 }
 
 void proxy_attempted(struct proxy *proxy, const char *address, uint16_t port)
@@ -253,24 +286,41 @@ void proxy_take_note(struct proxy *proxy, struct buf *note)
 
 void proxy_describe_sent(const struct proxy *proxy, struct buf *out)
 {
-    struct sent_tally tally = proxy->report.sent;
-    for (const struct connection *connection = proxy->connections; connection; connection = connection->next)
-        if (connection->stage == CONNECTION_ALLOWED)
-            sent_tally_add(&tally, &connection->url.host, connection_totals(connection).sent);
-    sent_tally_write(out, &tally);
+    sent_tally_write(out, &proxy->report.sent);
 }
 
-void proxy_close(struct proxy *proxy, struct buf *note)
+void proxy_stop(struct proxy *proxy, loop_callback *stopped, void *context)
 {
-    while (proxy->connections)
-        connection_close(proxy->connections);
+    proxy->stopping = true;
+    proxy->stopped = NULL;
+    watch_cancel(&proxy->review);
     for (size_t i = 0; i < proxy->listener_count; i++) {
         watch_cancel(&proxy->listeners[i].watch);
         fd_close(&proxy->listeners[i].fd);
     }
-    watch_cancel(&proxy->review);
-    proxy_report_close(&proxy->report, note);
+    for (struct connection *connection = proxy->connections, *next; connection; connection = next) {
+        next = connection->next;
+        connection_close(connection);
+    }
+    proxy->stopped = stopped;
+    proxy->context = context;
+    if (!proxy->connections && stopped)
+        stopped(context, 0);
+}
+
+static void proxy_free(void *context, int detail)
+{
+    (void)detail;
+    struct proxy *proxy = context;
+    proxy_report_free(&proxy->report);
     grants_free(&proxy->allowed);
     free(proxy->refusals);
     free(proxy);
+}
+
+void proxy_close(struct proxy *proxy, struct buf *note)
+{
+    proxy_stop(proxy, NULL, NULL);
+    proxy_report_close(&proxy->report, note);
+    proxy_stop(proxy, proxy_free, proxy);
 }

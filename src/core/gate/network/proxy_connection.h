@@ -1,7 +1,8 @@
-/* One connection through a proxy, as an action: judged, dialled, relayed and recorded. */
+/* One connection through a proxy, as an action: judged and recorded here, while the web worker reads its request, dials
+ * and relays. The gate keeps the client's socket, but never reads or writes it. */
 #pragma once
 
-#include "core/gate/network/hosts.h"
+#include "core/gate/network/net_workers.h"
 #include "core/gate/network/proxy_report.h"
 
 enum connection_stage {
@@ -22,33 +23,33 @@ struct connection_handlers {
     void (*gone)(struct connection *connection);
 };
 
+/* The proxy allocates it, and fills in the first group of members. */
 struct connection {
     struct proxy *proxy;
     struct connection *next;
-    enum connection_stage stage;
-    struct url url; /* its target is empty: a host is approved as a whole, and a path may hold a secret */
-    struct action action;
-
     const struct connection_handlers *handlers;
     struct proxy_report *report;
-    struct tunnel *tunnel;
-    struct transfer *dial;
-    struct http_totals dialling; /* what passed to and from a company proxy before the tunnel was open */
-    struct host_check check;
+    int client;
+
+    enum connection_stage stage;
+    struct url url;     /* its target is empty: a host is approved as a whole, and a path may hold a secret */
+    struct buf request; /* what the worker has read from the client, and gets back with the order to connect */
+    struct action action;
+    struct net_order order;
+    struct dial *dial;      /* into the sandbox, for a published port */
+    struct watch *patience; /* set once the worker has been told to end it */
+    int64_t relayed;        /* bytes from the client that the server has been sent */
     bool joined;
     bool closing;
+    bool expected_end; /* it was stopped because its program ended or its port was closed, which is no failure */
 };
 
-/* NULL if no client could be accepted. With `bare`, the client makes no request and is held for that host. No handler
- * is called from within. */
-struct connection *connection_accept(struct proxy_report *report, int listener, const struct host *bare,
-                                     const struct connection_handlers *handlers);
+/* With `bare`, the client makes no request and is held for that host. Any handler may be called from within. */
+void connection_start(struct connection *connection, const struct host *bare);
 struct effect connection_effect(const struct connection *connection);
-/* What has passed to and from the host so far. */
-struct http_totals connection_totals(const struct connection *connection);
 /* For a held one. `covered` is what the person has allowed the parent. */
 void connection_submit(struct connection *connection, const struct grants *covered);
 /* For a held one, which then makes no action. `rule` is as for proxy_report_turned_away. */
 void connection_turn_away(struct connection *connection, const struct error *why, const char *rule);
-/* At any stage. `gone` is called before it returns. */
+/* At any stage. `gone` is called at once, or when the worker has said how many bytes passed. */
 void connection_close(struct connection *connection);

@@ -5,8 +5,9 @@
 #include "core/gate/network/proxy.h"
 #include "core/gate/network/sent_tally.h"
 
-/* Fill in `setup`, and zero the rest. */
+/* Fill in `run` and `setup`, and zero the rest. */
 struct proxy_report {
+    struct run *run;
     const struct proxy_setup *setup;
     struct strings sentences;
     size_t taken;            /* how many of those the model has been given while the program ran */
@@ -16,9 +17,6 @@ struct proxy_report {
     struct sent_tally sent;  /* over the connections that have ended */
 };
 
-/* A new `egress` event of `action`. */
-NEVER_NULL cJSON *proxy_report_event(const struct proxy_report *report, const struct action *action,
-                                     const struct host *host, const char *outcome, struct http_totals totals);
 /* A connection failed before any byte passed. `asked`: it got as far as an action, which may have asked. */
 void proxy_report_failure(struct proxy_report *report, const struct host *host, const struct error *why, bool asked);
 /* A connection ended without an action of its own. `rule` is why, for the log; it is NULL if the connection was
@@ -28,5 +26,6 @@ void proxy_report_turned_away(struct proxy_report *report, const struct host *ho
 /* A client's request could not be read, and so names no host. */
 void proxy_report_unreadable(struct proxy_report *report);
 void proxy_report_attempt(struct proxy_report *report, const struct host *host);
-/* Appends the note, and frees the report's members. */
+/* Appends the note. Only proxy_report_failure may follow. */
 void proxy_report_close(struct proxy_report *report, struct buf *note);
+void proxy_report_free(struct proxy_report *report);

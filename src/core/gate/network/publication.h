@@ -2,7 +2,7 @@
  * connection to it is an action whose parent is the one that published it, and ends in an `egress` event. */
 #pragma once
 
-#include "core/gate/state.h"
+#include "core/gate/run.h"
 
 struct publication;
 

@@ -1,6 +1,5 @@
 /* The ports that the person named in advance. Each is one lasting action. */
 #include "core/gate/network/publication.h"
-#include "core/gate/state.h"
 
 #include <stdlib.h>
 
@@ -11,7 +10,7 @@ struct standing {
     bool required;
 };
 
-static void report(struct run *run, bool required, const struct error *failure)
+static void standing_report(struct run *run, bool required, const struct error *failure)
 {
     if (required)
         run_fail(run, failure);
@@ -19,7 +18,7 @@ static void report(struct run *run, bool required, const struct error *failure)
         events_notice(run_events(run), "warning", "A port of your config is not published: %s", failure->message);
 }
 
-static void perform(struct action *action)
+static void standing_perform(struct action *action)
 {
     struct standing *standing = action->owner;
     struct error err;
@@ -28,23 +27,24 @@ static void perform(struct action *action)
         action_finish(action, &err);
 }
 
-static void stop(struct action *action)
+static void standing_stop(struct action *action)
 {
     struct standing *standing = action->owner;
     publication_close(&standing->publication);
     action_finish(action, NULL);
 }
 
-static void finished(struct action *action, const struct error *failure)
+static void standing_finished(struct action *action, const struct error *failure)
 {
     struct standing *standing = action->owner;
     if (failure)
-        report(action->run, standing->required, failure);
+        standing_report(action->run, standing->required, failure);
     url_free(&standing->address);
     free(standing);
 }
 
-static const struct action_ops ops = {.perform = perform, .stop = stop, .finished = finished};
+static const struct action_ops ops = {
+    .perform = standing_perform, .stop = standing_stop, .finished = standing_finished};
 
 bool publication_is_standing(const struct run *run, uint16_t port)
 {
@@ -54,13 +54,13 @@ bool publication_is_standing(const struct run *run, uint16_t port)
     return false;
 }
 
-static void start(struct run *run, uint16_t port, bool required)
+static void standing_start(struct run *run, uint16_t port, bool required)
 {
     struct error err;
     if (run_stop_reason(run) || publication_is_standing(run, port))
         return;
     if (!publication_check(run, port, &err)) {
-        report(run, required, &err);
+        standing_report(run, required, &err);
         return;
     }
     struct standing *standing = memory_new(1, sizeof *standing);
@@ -74,17 +74,17 @@ static void start(struct run *run, uint16_t port, bool required)
 
 void publication_start_standing(struct run *run)
 {
-    const struct strings *flags = &run->options->published;
+    const struct strings *flags = &run_options(run)->published;
     for (size_t i = 0; i < flags->count; i++) {
         uint64_t port = 0;
         struct error err;
         error_format(&err, ERROR_USAGE, "--publish takes a port number from 1 to 65535, not \"%s\"", flags->items[i]);
         if (view_to_number(view_of(flags->items[i]), &port) && port > 0 && port <= UINT16_MAX)
-            start(run, (uint16_t)port, true);
+            standing_start(run, (uint16_t)port, true);
         else
             run_fail(run, &err);
     }
     const cJSON *configured = json_array(run_config(run)->json, "publish");
     for (const cJSON *port = configured ? configured->child : NULL; port; port = port->next)
-        start(run, (uint16_t)port->valueint, false);
+        standing_start(run, (uint16_t)port->valueint, false);
 }

@@ -1,4 +1,4 @@
-#include "core/proto/proxy_request.h"
+#include "net/http/proxy_request.h"
 
 #include "core/base/encoding.h"
 #include "core/base/utf8.h"
