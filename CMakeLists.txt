@@ -77,8 +77,6 @@ holdfast_program(holdfast-screen libexec/holdfast src/ui/screen/program LINKS hf
 holdfast_program(holdfast-gate libexec/holdfast src/gate_program LINKS hf_gate
                  hf_sandbox
 
-                 hf_http
-
                  hf_evidence hf_records)
 
 holdfast_program(holdfast-tree libexec/holdfast src/sandbox/tree/program LINKS hf_tree)

@@ -5,8 +5,6 @@
 #include "core/os/process.h"
 #include "core/os/terminal.h"
 
-#include "net/http/client.h"
-
 #include "sandbox/launch/backend.h"
 #include "sandbox/launch/git_settings.h"
 #include "sandbox/launch/host_editor.h"
@@ -29,7 +27,6 @@ static struct gate_parts parts_for(const struct options *options)
         .options = options,
         .workspace = &workspace_files,
         .sandbox = sandbox_backend,
-        .http = &http_client,
         .probe_roles = roles_probe,
         .verify_chain = chain_verify_file,
         .shelter_helpers = programs_shelter_helpers,

@@ -1,6 +1,6 @@
 /* Address classes, what grants reach, and the choice of a company proxy. Nothing here resolves or connects. */
 #include "core/decide/reach.h"
-#include "core/proto/upstream.h"
+#include "net/http/upstream_choice.h"
 #include "support/check.h"
 
 #include <arpa/inet.h>

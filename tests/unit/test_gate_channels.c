@@ -3,7 +3,6 @@
 
 #include "core/gate/gate.h"
 #include "core/os/file.h"
-#include "net/http/client.h"
 #include "sandbox/launch/backend.h"
 #include "sandbox/launch/refusing.h"
 #include "sandbox/probe/roles.h"
@@ -122,7 +121,6 @@ static struct aftermath play(const struct scene *scene)
     struct gate_parts parts = {.options = &options,
                                .workspace = &workspace_files,
                                .sandbox = sandbox_backend,
-                               .http = &http_client,
                                .probe_roles = roles_probe,
                                .verify_chain = chain_verify_file};
     if (scene->sandbox)

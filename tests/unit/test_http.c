@@ -39,6 +39,7 @@ struct scene {
     struct buf heard;
     struct url url;
     struct http_request request;
+    struct http_route route;
     struct transfer *transfer;
     bool cancel_on_head;
     const char *meanwhile; /* the server sends this while the next piece of the body is being handled */
@@ -99,15 +100,14 @@ static int set_up(void **state)
         getsockname(scene->listener, (struct sockaddr *)&address, &size) || !loop_open(&scene->loop, NULL))
         return 1;
     loop_descriptor(scene->loop, scene->listener, POLLIN, admit, scene);
-    scene->http = http_client.open(scene->loop);
-    struct http_route route = {.admit = judge_address, .context = scene, .shared = true};
+    scene->http = http_open(scene->loop);
+    scene->route = (struct http_route){.admit = judge_address, .context = scene, .shared = true};
     scene->request = (struct http_request){.method = "POST",
                                            .url = &scene->url,
                                            .body = VIEW("ping"),
                                            .first_byte_ms = LONG_MS,
                                            .idle_ms = LONG_MS,
-                                           .max_bytes = KIB(1),
-                                           .route = route};
+                                           .max_bytes = KIB(1)};
     AUTO_FREE char *url = string_format("http://127.0.0.1:%d/v1/chat", ntohs(address.sin_port));
     return !url_parse(&scene->url, view_of(url), NULL);
 }
@@ -116,7 +116,7 @@ static int tear_down(void **state)
 {
     struct scene *scene = *state;
     stopped_clock_ms = 0;
-    http_client.close(scene->http);
+    http_close(scene->http);
     loop_close(scene->loop);
     fd_close(&scene->listener);
     fd_close(&scene->peer);
@@ -137,7 +137,7 @@ static void on_head(void *context, const struct http_head *head)
     json_write(&scene->seen, head->headers);
     buf_format(&scene->seen, " %s ", head->redirect ? head->redirect : "-");
     if (scene->cancel_on_head)
-        http_client.cancel(scene->transfer);
+        http_cancel(scene->transfer);
     scene->over = scene->cancel_on_head;
 }
 
@@ -160,7 +160,7 @@ static void on_data(void *context, struct view bytes)
 static void on_done(void *context, const struct error *failure)
 {
     struct scene *scene = context;
-    struct http_totals totals = http_client.totals(scene->transfer);
+    struct http_totals totals = http_totals(scene->transfer);
     scene->totals.sent += totals.sent;
     scene->totals.received += totals.received;
     if (failure)
@@ -174,7 +174,7 @@ static void on_done(void *context, const struct error *failure)
 static bool start(struct scene *scene)
 {
     struct http_handlers handlers = {on_head, on_data, on_done};
-    scene->transfer = http_client.start(scene->http, &scene->request, &handlers, scene, NULL);
+    scene->transfer = http_start(scene->http, &scene->request, &scene->route, &handlers, scene, NULL);
     return scene->transfer;
 }
 
@@ -284,14 +284,14 @@ static void a_name_is_judged_by_the_address_that_it_resolves_to(void **state)
 static void a_route_without_a_check_connects_to_nothing(void **state)
 {
     struct scene *scene = *state;
-    scene->request.route = (struct http_route){0};
+    scene->route = (struct http_route){0};
     assert_contains(exchange_again(scene), " denied: ");
 }
 
 static void a_connection_does_not_pass_between_verdicts(void **state)
 {
     struct scene *scene = *state;
-    struct http_route *route = &scene->request.route;
+    struct http_route *route = &scene->route;
     for (int first_shared = 0; first_shared < 2; first_shared++) {
         route->shared = first_shared;
         scene->refusing = false;
@@ -314,7 +314,7 @@ static void on_dialled(void *context, int fd, const struct error *failure)
 static int dial(struct scene *scene, const struct host *host)
 {
     scene->over = false;
-    assert_non_null(http_client.dial(scene->http, host, &scene->request.route, on_dialled, scene, NULL));
+    assert_non_null(http_dial(scene->http, host, &scene->route, on_dialled, scene, NULL));
     while (!scene->over)
         loop_turn(scene->loop);
     return scene->dialled;
@@ -344,7 +344,7 @@ static void a_tunnel_through_a_proxy_keeps_what_the_server_says_first(void **sta
 {
     struct scene *scene = *state;
     AUTO_FREE char *proxy = string_format("http://127.0.0.1:%d", scene->url.host.port);
-    scene->request.route.proxy = proxy;
+    scene->route.proxy = proxy;
     scene->cue = "\r\n\r\n";
     scene->answer = "HTTP/1.1 200 Connected\r\n\r\nbanner";
     int fd = dial(scene, &(struct host){"far.invalid", 22});
@@ -446,7 +446,7 @@ static void a_rest_ends_with_its_transfer(void **state)
     begin_stream(scene, true);
     let_pass(scene, 250);
     assert_true(arrives_at_once(scene, "a"));
-    http_client.cancel(scene->transfer);
+    http_cancel(scene->transfer);
     let_pass(scene, 40);
     stopped_clock_ms = 0;
     assert_contains(exchange_again(scene), "pong done");

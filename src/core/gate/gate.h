@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/os/child.h"
-#include "core/proto/http.h"
 #include "core/proto/options.h"
 #include "core/proto/sandbox.h"
 
@@ -12,7 +11,6 @@ struct gate_parts {
     const struct options *options;
     const struct workspace_ops *workspace;
     const struct sandbox_ops *sandbox;
-    const struct http_ops *http;
     roles_probe_function *probe_roles;
     /* ERROR_CHECK for a broken audit log. */
     bool (*verify_chain)(const char *path, const struct public_key *key, struct error *err);

@@ -1,4 +1,4 @@
-/* The company proxy: which connections the usual variables send through one. No I/O: store/proxy_variables.h reads
+/* The company proxy: what the usual variables say, and how it is shown. No I/O: store/proxy_variables.h reads
  * them. */
 #pragma once
 
@@ -12,8 +12,6 @@ struct upstream {
     const char *bypass; /* no_proxy */
 };
 
-/* The proxy for this URL, or NULL to go direct, as this machine's own names and addresses always do. */
-const char *upstream_choose(const struct upstream *upstream, const struct url *url);
 /* A proxy's scheme, host and port, without its user name and password. */
 void upstream_write(struct buf *out, const char *proxy);
 /* Whether any proxy is set. If so, appends a few sentences that name it and say what it hides from Holdfast. */

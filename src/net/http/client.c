@@ -1,5 +1,5 @@
 /* libcurl may not be re-entered from its callbacks, and handlers may start and cancel transfers. So the callbacks only
- * note what arrived, and `deliver` calls the handlers once libcurl has returned. */
+ * note what arrived, and client_deliver calls the handlers once libcurl has returned. */
 #include "net/http/client.h"
 
 #include "core/os/clock.h"
@@ -52,7 +52,6 @@ struct http {
     struct transfer *transfers;
     bool delivering;
     int64_t rest_ms; /* what the socket that is being served has earned */
-    bool must_hold;  /* it carries a transfer that is paused */
 };
 
 /* A socket that libcurl wants watched. */
@@ -63,21 +62,17 @@ struct connection {
     struct watch *watch;
     int events;
     struct watch *rest;
-    bool held; /* it is not read until a transfer is resumed */
 };
 
-static void client_pause(struct transfer *transfer, bool paused);
-
-static void close_transfer(struct transfer *transfer)
+static void client_close_transfer(struct transfer *transfer)
 {
-    client_pause(transfer, false);
     if (!transfer->closed)
         curl_multi_remove_handle(transfer->http->multi, transfer->request.easy);
     watch_cancel(&transfer->deadline);
     transfer->closed = true;
 }
 
-static void free_closed(struct http *http)
+static void client_free_closed(struct http *http)
 {
     for (struct transfer **link = &http->transfers; *link;) {
         struct transfer *transfer = *link;
@@ -94,19 +89,19 @@ static void free_closed(struct http *http)
     }
 }
 
-static void deliver_end(struct transfer *transfer)
+static void client_deliver_end(struct transfer *transfer)
 {
     const struct error *failure = transfer->failed ? &transfer->failure : NULL;
     int fd = transfer->fd;
     transfer->fd = -1;
-    close_transfer(transfer);
+    client_close_transfer(transfer);
     if (transfer->dialled)
         transfer->dialled(transfer->context, fd, failure);
     else
         transfer->handlers.done(transfer->context, failure);
 }
 
-static void note_pace(struct transfer *transfer)
+static void client_note_pace(struct transfer *transfer)
 {
     int64_t now_ms = clock_steady_ms();
     int64_t bytes = (int64_t)transfer->arrived.len;
@@ -118,7 +113,7 @@ static void note_pace(struct transfer *transfer)
     transfer->delivered_ms = now_ms;
 }
 
-static void deliver_one(struct transfer *transfer)
+static void client_deliver_one(struct transfer *transfer)
 {
     if (!transfer->closed && transfer->stage == STAGE_HEAD_ARRIVED) {
         transfer->stage = STAGE_BODY;
@@ -128,27 +123,26 @@ static void deliver_one(struct transfer *transfer)
     }
     if (!transfer->closed && transfer->arrived.len) {
         if (transfer->trickles && !transfer->ended)
-            note_pace(transfer);
+            client_note_pace(transfer);
         transfer->handlers.data(transfer->context, buf_view(&transfer->arrived));
         buf_truncate(&transfer->arrived, 0);
-        transfer->http->must_hold |= transfer->paused && !transfer->closed && !transfer->ended;
     }
     if (!transfer->closed && !transfer->ended && transfer->progress)
         transfer->progress(transfer->context);
     if (!transfer->closed && transfer->ended)
-        deliver_end(transfer);
+        client_deliver_end(transfer);
 }
 
-static void deliver(struct http *http)
+static void client_deliver(struct http *http)
 {
     http->delivering = true;
     for (struct transfer *transfer = http->transfers; transfer; transfer = transfer->next)
-        deliver_one(transfer);
+        client_deliver_one(transfer);
     http->delivering = false;
-    free_closed(http);
+    client_free_closed(http);
 }
 
-static void on_deadline(void *context, int detail)
+static void client_on_deadline(void *context, int detail)
 {
     (void)detail;
     struct transfer *transfer = context;
@@ -162,16 +156,16 @@ static void on_deadline(void *context, int detail)
     else
         error_format(&transfer->failure, ERROR_TIMEOUT, "%s did not begin to answer within %g seconds",
                      transfer->request.origin, (double)transfer->first_byte_ms / 1000);
-    deliver(transfer->http);
+    client_deliver(transfer->http);
 }
 
-static void set_deadline(struct transfer *transfer, int64_t delay_ms)
+static void client_set_deadline(struct transfer *transfer, int64_t delay_ms)
 {
     watch_cancel(&transfer->deadline);
-    transfer->deadline = loop_timer(transfer->http->loop, delay_ms, on_deadline, transfer);
+    transfer->deadline = loop_timer(transfer->http->loop, delay_ms, client_on_deadline, transfer);
 }
 
-static size_t on_header(char *bytes, size_t size, size_t count, void *context)
+static size_t client_on_header(char *bytes, size_t size, size_t count, void *context)
 {
     struct transfer *transfer = context;
     struct view line = {bytes, size * count};
@@ -189,7 +183,7 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *context)
     return line.len;
 }
 
-static size_t on_body(char *bytes, size_t size, size_t count, void *context)
+static size_t client_on_body(char *bytes, size_t size, size_t count, void *context)
 {
     struct transfer *transfer = context;
     struct view piece = {bytes, size * count};
@@ -204,11 +198,11 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
     buf_append(&transfer->arrived, piece);
     transfer->received += piece.len;
     if (piece.len)
-        set_deadline(transfer, transfer->idle_ms);
+        client_set_deadline(transfer, transfer->idle_ms);
     return piece.len;
 }
 
-static void note_end(struct transfer *transfer, CURLcode code)
+static void client_note_end(struct transfer *transfer, CURLcode code)
 {
     if (code == CURLE_OK && transfer->dialled) {
         transfer->fd = request_take_socket(&transfer->request, &transfer->failure);
@@ -222,18 +216,18 @@ static void note_end(struct transfer *transfer, CURLcode code)
     transfer->ended = true;
 }
 
-static void drive(struct http *http, curl_socket_t fd, int ready)
+static void client_drive(struct http *http, curl_socket_t fd, int ready)
 {
     int count = 0;
     curl_multi_socket_action(http->multi, fd, ready, &count);
     for (const CURLMsg *message; (message = curl_multi_info_read(http->multi, &count));)
         for (struct transfer *transfer = http->transfers; transfer; transfer = transfer->next)
             if (message->msg == CURLMSG_DONE && message->easy_handle == transfer->request.easy)
-                note_end(transfer, message->data.result);
-    deliver(http);
+                client_note_end(transfer, message->data.result);
+    client_deliver(http);
 }
 
-static struct connection **find_connection(struct http *http, curl_socket_t fd)
+static struct connection **client_find_connection(struct http *http, curl_socket_t fd)
 {
     struct connection **link = &http->connections;
     while (*link && (*link)->fd != fd)
@@ -241,26 +235,21 @@ static struct connection **find_connection(struct http *http, curl_socket_t fd)
     return link;
 }
 
-static void client_watch_connection(struct connection *connection)
-{
-    watch_set_events(connection->watch, connection->held ? connection->events & ~POLLIN : connection->events);
-}
-
-static void on_rested(void *context, int detail)
+static void client_on_rested(void *context, int detail)
 {
     (void)detail;
     struct connection *connection = context;
     connection->rest = NULL;
-    client_watch_connection(connection);
+    watch_set_events(connection->watch, connection->events);
 }
 
 /* Some versions of libcurl read one TLS record a call. Resting with more to read would slow the answer itself. */
-static bool is_drained(curl_socket_t fd)
+static bool client_is_drained(curl_socket_t fd)
 {
     return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, 0) == 0;
 }
 
-static void on_ready(void *context, int events)
+static void client_on_ready(void *context, int events)
 {
     struct connection *connection = context;
     struct http *http = connection->http;
@@ -268,28 +257,23 @@ static void on_ready(void *context, int events)
     int ready = (events & (POLLIN | POLLHUP) ? CURL_CSELECT_IN : 0) | (events & POLLOUT ? CURL_CSELECT_OUT : 0) |
                 (events & (POLLERR | POLLNVAL) ? CURL_CSELECT_ERR : 0);
     http->rest_ms = 0;
-    http->must_hold = false;
-    drive(http, fd, ready);
-    connection = *find_connection(http, fd);
-    if (connection && http->must_hold) {
-        connection->held = true;
-        client_watch_connection(connection);
-    }
-    if (!http->rest_ms || !connection || connection->events != POLLIN || connection->rest || !is_drained(fd))
+    client_drive(http, fd, ready);
+    connection = *client_find_connection(http, fd);
+    if (!http->rest_ms || !connection || connection->events != POLLIN || connection->rest || !client_is_drained(fd))
         return;
     watch_set_events(connection->watch, 0);
-    connection->rest = loop_timer(http->loop, http->rest_ms, on_rested, connection);
+    connection->rest = loop_timer(http->loop, http->rest_ms, client_on_rested, connection);
 }
 
-static void on_timer(void *context, int detail)
+static void client_on_timer(void *context, int detail)
 {
     (void)detail;
     struct http *http = context;
     http->timer = NULL;
-    drive(http, CURL_SOCKET_TIMEOUT, 0);
+    client_drive(http, CURL_SOCKET_TIMEOUT, 0);
 }
 
-static void drop_connection(struct connection **link)
+static void client_drop_connection(struct connection **link)
 {
     struct connection *connection = *link;
     *link = connection->next;
@@ -298,66 +282,66 @@ static void drop_connection(struct connection **link)
     free(connection);
 }
 
-static int watch_socket(CURL *easy, curl_socket_t fd, int wanted, void *context, void *socket_context)
+static int client_watch_socket(CURL *easy, curl_socket_t fd, int wanted, void *context, void *socket_context)
 {
     (void)easy;
     (void)socket_context;
     struct http *http = context;
-    struct connection **link = find_connection(http, fd);
+    struct connection **link = client_find_connection(http, fd);
     if (wanted == CURL_POLL_REMOVE) {
         if (*link)
-            drop_connection(link);
+            client_drop_connection(link);
         return 0;
     }
     if (!*link) {
         *link = memory_new(1, sizeof **link);
-        **link =
-            (struct connection){.http = http, .fd = fd, .watch = loop_descriptor(http->loop, fd, 0, on_ready, *link)};
+        **link = (struct connection){
+            .http = http, .fd = fd, .watch = loop_descriptor(http->loop, fd, 0, client_on_ready, *link)};
     }
     (*link)->events = (wanted & CURL_POLL_IN ? POLLIN : 0) | (wanted & CURL_POLL_OUT ? POLLOUT : 0);
-    client_watch_connection(*link);
+    watch_set_events((*link)->watch, (*link)->events);
     return 0;
 }
 
-static int set_timer(CURLM *multi, long delay_ms, void *context)
+static int client_set_timer(CURLM *multi, long delay_ms, void *context)
 {
     (void)multi;
     struct http *http = context;
     watch_cancel(&http->timer);
     if (delay_ms >= 0)
-        http->timer = loop_timer(http->loop, delay_ms, on_timer, http);
+        http->timer = loop_timer(http->loop, delay_ms, client_on_timer, http);
     return 0;
 }
 
-static bool start_library(struct http *http, struct error *err)
+static bool client_start_library(struct http *http, struct error *err)
 {
     if (!request_start_library(err))
         return false;
     http->multi = curl_multi_init();
     if (!http->multi)
         abort();
-    curl_multi_setopt(http->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(http->multi, CURLMOPT_SOCKETFUNCTION, client_watch_socket);
     curl_multi_setopt(http->multi, CURLMOPT_SOCKETDATA, http);
-    curl_multi_setopt(http->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    curl_multi_setopt(http->multi, CURLMOPT_TIMERFUNCTION, client_set_timer);
     curl_multi_setopt(http->multi, CURLMOPT_TIMERDATA, http);
     return true;
 }
 
-static bool attach(struct transfer *transfer, struct error *err)
+static bool client_attach(struct transfer *transfer, struct error *err)
 {
     CURL *easy = transfer->request.easy;
-    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, client_on_header);
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, client_on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
     CURLMcode code = curl_multi_add_handle(transfer->http->multi, easy);
     return code == CURLM_OK || error_set(err, ERROR_FAILED, "cannot start a request: %s", curl_multi_strerror(code));
 }
 
 /* Sets a new transfer going, or frees it. */
-static struct transfer *launch(struct transfer *transfer, bool prepared, struct error *err)
+static struct transfer *client_launch(struct transfer *transfer, bool prepared, struct error *err)
 {
-    if (!prepared || !attach(transfer, err)) {
+    if (!prepared || !client_attach(transfer, err)) {
         request_free(&transfer->request);
         free(transfer);
         return NULL;
@@ -365,95 +349,87 @@ static struct transfer *launch(struct transfer *transfer, bool prepared, struct 
     transfer->fd = -1;
     transfer->next = transfer->http->transfers;
     transfer->http->transfers = transfer;
-    set_deadline(transfer, transfer->first_byte_ms);
+    client_set_deadline(transfer, transfer->first_byte_ms);
     return transfer;
 }
 
-static struct transfer *client_start(struct http *http, const struct http_request *request,
-                                     const struct http_handlers *handlers, void *context, struct error *err)
+struct transfer *http_start(struct http *http, const struct http_request *request, const struct http_route *route,
+                            const struct http_handlers *handlers, void *context, struct error *err)
 {
-    if (!http->multi && !start_library(http, err))
+    if (!http->multi && !client_start_library(http, err))
         return NULL;
     struct transfer *transfer = memory_new(1, sizeof *transfer);
     *transfer = (struct transfer){.http = http,
                                   .handlers = *handlers,
-                                  .progress = request->progress,
                                   .context = context,
                                   .first_byte_ms = request->first_byte_ms,
                                   .idle_ms = request->idle_ms,
                                   .max_bytes = request->max_bytes,
                                   .trickles = request->trickles};
-    return launch(transfer, request_prepare(&transfer->request, request, err), err);
+    return client_launch(transfer, request_prepare(&transfer->request, request, route, err), err);
 }
 
-static struct transfer *client_dial(struct http *http, const struct host *host, const struct http_route *route,
-                                    http_dialled *dialled, void *context, struct error *err)
+struct transfer *http_dial(struct http *http, const struct host *host, const struct http_route *route,
+                           http_dialled *dialled, void *context, struct error *err)
 {
-    if (!http->multi && !start_library(http, err))
+    if (!http->multi && !client_start_library(http, err))
         return NULL;
     struct transfer *transfer = memory_new(1, sizeof *transfer);
     *transfer =
         (struct transfer){.http = http, .dialled = dialled, .context = context, .first_byte_ms = REQUEST_CONNECT_MS};
-    return launch(transfer, request_prepare_dial(&transfer->request, host, route, err), err);
+    return client_launch(transfer, request_prepare_dial(&transfer->request, host, route, err), err);
 }
 
-/* Some versions of libcurl lose the end of a transfer that they have paused, so the socket is left unread instead. Any
- * that still carries a paused transfer is held again with its next bytes. */
-static void client_pause(struct transfer *transfer, bool paused)
+/* On resuming, libcurl hands over what it has held and sets its timer, from which that is delivered. */
+void http_pause(struct transfer *transfer, bool paused)
 {
-    bool resumed = transfer->paused && !paused;
-    transfer->paused = paused;
-    if (!resumed)
+    if (paused == transfer->paused || transfer->closed || transfer->ended)
         return;
-    set_deadline(transfer, transfer->idle_ms);
-    for (struct connection *connection = transfer->http->connections; connection; connection = connection->next) {
-        connection->held = false;
-        client_watch_connection(connection);
-    }
+    transfer->paused = paused;
+    if (!paused)
+        client_set_deadline(transfer, transfer->idle_ms);
+    curl_easy_pause(transfer->request.easy, paused ? CURLPAUSE_RECV : CURLPAUSE_CONT);
 }
 
-static struct http_totals client_totals(const struct transfer *transfer)
+struct http_totals http_totals(const struct transfer *transfer)
 {
     return transfer->request.totals;
 }
 
-static void client_cancel(struct transfer *transfer)
+void http_follow_progress(struct transfer *transfer, void (*progress)(void *context))
+{
+    transfer->progress = progress;
+}
+
+void http_cancel(struct transfer *transfer)
 {
     if (!transfer)
         return;
-    close_transfer(transfer);
+    client_close_transfer(transfer);
     if (!transfer->http->delivering)
-        free_closed(transfer->http);
+        client_free_closed(transfer->http);
 }
 
-static struct http *client_open(struct loop *loop)
+struct http *http_open(struct loop *loop)
 {
     struct http *http = memory_new(1, sizeof *http);
     http->loop = loop;
     return http;
 }
 
-static void client_close(struct http *http)
+void http_close(struct http *http)
 {
     if (!http)
         return;
     for (struct transfer *transfer = http->transfers; transfer; transfer = transfer->next)
-        close_transfer(transfer);
-    free_closed(http);
+        client_close_transfer(transfer);
+    client_free_closed(http);
     if (http->multi) {
         curl_multi_cleanup(http->multi);
         curl_global_cleanup();
     }
     while (http->connections)
-        drop_connection(&http->connections);
+        client_drop_connection(&http->connections);
     watch_cancel(&http->timer);
     free(http);
 }
-
-const struct http_ops http_client = {.open = client_open,
-                                     .close = client_close,
-                                     .start = client_start,
-                                     .dial = client_dial,
-                                     .totals = client_totals,
-                                     .cancel = client_cancel,
-                                     .pause = client_pause};

@@ -23,7 +23,7 @@ static const struct {
     {CURLOPT_TCP_KEEPALIVE, 1},
     {CURLOPT_CONNECTTIMEOUT_MS, REQUEST_CONNECT_MS},
     {CURLOPT_SUPPRESS_CONNECT_HEADERS, 1},
-    /* Only so that count_traffic is called. It prints nothing. */
+    /* Only so that request_count_traffic is called. It prints nothing. */
     {CURLOPT_VERBOSE, 1},
 #if LIBCURL_VERSION_NUM >= 0x075700
     /* Cancelling must not wait for a name server. */
@@ -39,7 +39,7 @@ bool request_start_library(struct error *err)
     return code == CURLE_OK || error_set(err, ERROR_FAILED, "cannot start libcurl: %s", curl_easy_strerror(code));
 }
 
-static bool admits(const struct http_route *route, const struct curl_sockaddr *resolved)
+static bool request_admits(const struct http_route *route, const struct curl_sockaddr *resolved)
 {
     struct address address;
     return route->admit && address_from_socket(&address, &resolved->addr, resolved->addrlen) &&
@@ -47,12 +47,12 @@ static bool admits(const struct http_route *route, const struct curl_sockaddr *r
 }
 
 /* Every connection passes here with its resolved address, before it is made. */
-static curl_socket_t open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *address)
+static curl_socket_t request_open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *address)
 {
     (void)purpose;
     struct request *request = context;
     /* With a proxy, this is the proxy's own address, which the person chose. */
-    if (!request->via && !admits(&request->route, address)) {
+    if (!request->via && !request_admits(&request->route, address)) {
         request->refused = true;
         return CURL_SOCKET_BAD;
     }
@@ -65,7 +65,7 @@ static curl_socket_t open_socket(void *context, curlsocktype purpose, struct cur
 
 /* libcurl's own size figures leave out headers or count a small body twice, depending on its version. Its trace tells
  * of each byte once, as it passes. */
-static int count_traffic(CURL *easy, curl_infotype type, char *bytes, size_t size, void *context)
+static int request_count_traffic(CURL *easy, curl_infotype type, char *bytes, size_t size, void *context)
 {
     (void)easy;
     (void)bytes;
@@ -77,41 +77,41 @@ static int count_traffic(CURL *easy, curl_infotype type, char *bytes, size_t siz
     return 0;
 }
 
-static bool set_text(struct request *request, CURLoption option, const char *text)
+static bool request_set_text(struct request *request, CURLoption option, const char *text)
 {
     return curl_easy_setopt(request->easy, option, text) == CURLE_OK;
 }
 
-static bool set_flag(struct request *request, CURLoption option, bool on)
+static bool request_set_flag(struct request *request, CURLoption option, bool on)
 {
     return curl_easy_setopt(request->easy, option, (long)on) == CURLE_OK;
 }
 
-static bool restrict_protocols(struct request *request)
+static bool request_restrict_protocols(struct request *request)
 {
 #if LIBCURL_VERSION_NUM >= 0x075500
-    return set_text(request, CURLOPT_PROTOCOLS_STR, "http,https");
+    return request_set_text(request, CURLOPT_PROTOCOLS_STR, "http,https");
 #else
     return curl_easy_setopt(request->easy, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS)) == CURLE_OK;
 #endif
 }
 
-static bool set_route(struct request *request)
+static bool request_set_route(struct request *request)
 {
     for (size_t i = 0; i < COUNT_OF(fixed_options); i++)
         if (curl_easy_setopt(request->easy, fixed_options[i].option, fixed_options[i].value) != CURLE_OK)
             return false;
-    /* Even when empty, these override the proxy variables, so libcurl takes the way that the gate chose and records. */
-    return set_text(request, CURLOPT_PROXY, request->via ? request->route.proxy : "") &&
-           set_text(request, CURLOPT_NOPROXY, "") && restrict_protocols(request) &&
-           set_text(request, CURLOPT_URL, request->url) &&
-           set_text(request, CURLOPT_USERAGENT, "holdfast/" HOLDFAST_VERSION) &&
-           set_flag(request, CURLOPT_FRESH_CONNECT, !request->route.shared) &&
+    /* Even when empty, these override the proxy variables, so libcurl takes the way that was chosen and is recorded. */
+    return request_set_text(request, CURLOPT_PROXY, request->via ? request->route.proxy : "") &&
+           request_set_text(request, CURLOPT_NOPROXY, "") && request_restrict_protocols(request) &&
+           request_set_text(request, CURLOPT_URL, request->url) &&
+           request_set_text(request, CURLOPT_USERAGENT, "holdfast/" HOLDFAST_VERSION) &&
+           request_set_flag(request, CURLOPT_FRESH_CONNECT, !request->route.shared) &&
            curl_easy_setopt(request->easy, CURLOPT_ERRORBUFFER, request->detail) == CURLE_OK &&
            curl_easy_setopt(request->easy, CURLOPT_DEBUGDATA, request) == CURLE_OK &&
-           curl_easy_setopt(request->easy, CURLOPT_DEBUGFUNCTION, count_traffic) == CURLE_OK &&
+           curl_easy_setopt(request->easy, CURLOPT_DEBUGFUNCTION, request_count_traffic) == CURLE_OK &&
            curl_easy_setopt(request->easy, CURLOPT_OPENSOCKETDATA, request) == CURLE_OK &&
-           curl_easy_setopt(request->easy, CURLOPT_OPENSOCKETFUNCTION, open_socket) == CURLE_OK;
+           curl_easy_setopt(request->easy, CURLOPT_OPENSOCKETFUNCTION, request_open_socket) == CURLE_OK;
 }
 
 static void request_add_real_path(struct strings *paths, struct view path)
@@ -131,7 +131,7 @@ void request_list_readable(struct strings *paths)
         request_add_real_path(paths, folder);
 }
 
-static bool set_authorities(struct request *request)
+static bool request_set_authorities(struct request *request)
 {
     const char *file = authorities_from_environment().file;
     const char *folder = authorities_from_environment().folder;
@@ -141,27 +141,28 @@ static bool set_authorities(struct request *request)
         string_format("%s%s%s", file ? file : "of the system", folder ? " and " : "", folder ? folder : "");
     /* Beside a bundle, the default folder adds nothing but time. A TLS library without folders refuses the option. */
     if (file && !folder)
-        set_text(request, CURLOPT_CAPATH, NULL);
+        request_set_text(request, CURLOPT_CAPATH, NULL);
     /* For a proxy that itself speaks TLS. Where these are refused, it is verified with the system's authorities. */
     if (file)
-        set_text(request, CURLOPT_PROXY_CAINFO, file);
+        request_set_text(request, CURLOPT_PROXY_CAINFO, file);
     if (folder)
-        set_text(request, CURLOPT_PROXY_CAPATH, folder);
-    return (!file || set_text(request, CURLOPT_CAINFO, file)) && (!folder || set_text(request, CURLOPT_CAPATH, folder));
+        request_set_text(request, CURLOPT_PROXY_CAPATH, folder);
+    return (!file || request_set_text(request, CURLOPT_CAINFO, file)) &&
+           (!folder || request_set_text(request, CURLOPT_CAPATH, folder));
 }
 
-static bool set_method(struct request *request, const struct http_request *wanted)
+static bool request_set_method(struct request *request, const struct http_request *wanted)
 {
     if (string_equal(wanted->method, "HEAD"))
         return curl_easy_setopt(request->easy, CURLOPT_NOBODY, 1L) == CURLE_OK;
     if (wanted->body.len == 0 && !string_equal(wanted->method, "POST"))
-        return set_text(request, CURLOPT_CUSTOMREQUEST, wanted->method);
+        return request_set_text(request, CURLOPT_CUSTOMREQUEST, wanted->method);
     return curl_easy_setopt(request->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)wanted->body.len) == CURLE_OK &&
-           set_text(request, CURLOPT_COPYPOSTFIELDS, wanted->body.len ? wanted->body.data : "") &&
-           set_text(request, CURLOPT_CUSTOMREQUEST, wanted->method);
+           request_set_text(request, CURLOPT_COPYPOSTFIELDS, wanted->body.len ? wanted->body.data : "") &&
+           request_set_text(request, CURLOPT_CUSTOMREQUEST, wanted->method);
 }
 
-static bool is_header(struct view line)
+static bool request_is_header(struct view line)
 {
     size_t colon = view_find_byte(line, ':');
     for (size_t i = 0; i < line.len; i++)
@@ -170,27 +171,27 @@ static bool is_header(struct view line)
     return colon != NOT_FOUND && head_is_token(view_slice(line, 0, colon));
 }
 
-static void add_header(struct request *request, const char *line)
+static void request_add_header(struct request *request, const char *line)
 {
     request->headers = curl_slist_append(request->headers, line);
     if (!request->headers)
         abort();
 }
 
-static bool add_headers(struct request *request, const struct strings *headers, struct error *err)
+static bool request_add_headers(struct request *request, const struct strings *headers, struct error *err)
 {
     /* Many model servers never answer "Expect: 100-continue", which would cost a second on each large request. */
-    add_header(request, "Expect:");
+    request_add_header(request, "Expect:");
     for (size_t i = 0; headers && i < headers->count; i++) {
-        if (!is_header(view_of(headers->items[i])))
+        if (!request_is_header(view_of(headers->items[i])))
             return error_set(err, ERROR_INVALID, "a header for %s is malformed or holds a control character",
                              request->origin);
-        add_header(request, headers->items[i]);
+        request_add_header(request, headers->items[i]);
     }
     return true;
 }
 
-static void aim(struct request *request, const struct url *url, const struct http_route *route)
+static void request_aim(struct request *request, const struct url *url, const struct http_route *route)
 {
     AUTO_BUF struct buf text = {0};
     url_write(&text, url);
@@ -202,33 +203,35 @@ static void aim(struct request *request, const struct url *url, const struct htt
     }
 }
 
-static bool refuse_library(struct error *err)
+static bool request_refuse_library(struct error *err)
 {
     return error_set(err, ERROR_FAILED, "%s refuses an option that Holdfast needs", curl_version());
 }
 
-bool request_prepare(struct request *request, const struct http_request *wanted, struct error *err)
+bool request_prepare(struct request *request, const struct http_request *wanted, const struct http_route *route,
+                     struct error *err)
 {
-    aim(request, wanted->url, &wanted->route);
+    request_aim(request, wanted->url, route);
     AUTO_BUF struct buf origin = {0};
     url_write_origin(&origin, wanted->url);
     request->origin = buf_take(&origin);
     if (!head_is_token(view_of(wanted->method)))
         return error_set(err, ERROR_INVALID, "the method of a request to %s is malformed", request->origin);
-    if (!add_headers(request, wanted->headers, err))
+    if (!request_add_headers(request, wanted->headers, err))
         return false;
     request->easy = curl_easy_init();
-    return (request->easy && set_route(request) && set_authorities(request) && set_method(request, wanted) &&
-            set_flag(request, CURLOPT_FORBID_REUSE, !request->route.shared) &&
+    return (request->easy && request_set_route(request) && request_set_authorities(request) &&
+            request_set_method(request, wanted) &&
+            request_set_flag(request, CURLOPT_FORBID_REUSE, !request->route.shared) &&
             curl_easy_setopt(request->easy, CURLOPT_HTTPHEADER, request->headers) == CURLE_OK) ||
-           refuse_library(err);
+           request_refuse_library(err);
 }
 
 bool request_prepare_dial(struct request *request, const struct host *host, const struct http_route *route,
                           struct error *err)
 {
     char target[] = "/";
-    aim(request, &(struct url){.host = *host, .target = target}, route);
+    request_aim(request, &(struct url){.host = *host, .target = target}, route);
     request->route.shared = false;
     AUTO_BUF struct buf origin = {0};
     host_write(&origin, host);
@@ -238,9 +241,9 @@ bool request_prepare_dial(struct request *request, const struct host *host, cons
         return error_set(err, ERROR_FAILED, "cannot tunnel to %s through %s; name the proxy with an http:// URL",
                          request->origin, request->via);
     request->easy = curl_easy_init();
-    return (request->easy && set_route(request) && set_flag(request, CURLOPT_CONNECT_ONLY, true) &&
-            set_flag(request, CURLOPT_HTTPPROXYTUNNEL, request->via != NULL)) ||
-           refuse_library(err);
+    return (request->easy && request_set_route(request) && request_set_flag(request, CURLOPT_CONNECT_ONLY, true) &&
+            request_set_flag(request, CURLOPT_HTTPPROXYTUNNEL, request->via != NULL)) ||
+           request_refuse_library(err);
 }
 
 int request_take_socket(const struct request *request, struct error *err)
@@ -267,7 +270,7 @@ void request_free(struct request *request)
 }
 
 /* False if the proxy is not at fault. libcurl's own detail is left out, since it can quote the proxy's password. */
-static bool blame_proxy(const struct request *request, CURLcode code, struct error *err)
+static bool request_blame_proxy(const struct request *request, CURLcode code, struct error *err)
 {
     long status = 0;
     curl_easy_getinfo(request->easy, CURLINFO_HTTP_CONNECTCODE, &status);
@@ -291,7 +294,7 @@ void request_explain(const struct request *request, CURLcode code, struct error 
         error_format(err, ERROR_DENIED, "no address of %s may be reached", request->origin);
         return;
     }
-    if (request->via && blame_proxy(request, code, err))
+    if (request->via && request_blame_proxy(request, code, err))
         return;
     const char *detail = request->detail[0] ? request->detail : curl_easy_strerror(code);
     switch (code) {

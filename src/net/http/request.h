@@ -1,7 +1,7 @@
 /* One request as a libcurl handle: every option that Holdfast sets, and what libcurl's failures mean. */
 #pragma once
 
-#include "core/proto/http.h"
+#include "net/http/client.h"
 
 #include <curl/curl.h>
 
@@ -27,7 +27,8 @@ MUST_USE bool request_start_library(struct error *err);
 /* Appends the certificate authorities that a confined process must still be able to read. */
 void request_list_readable(struct strings *paths);
 /* `request` starts zeroed; free it either way. */
-MUST_USE bool request_prepare(struct request *request, const struct http_request *wanted, struct error *err);
+MUST_USE bool request_prepare(struct request *request, const struct http_request *wanted,
+                              const struct http_route *route, struct error *err);
 /* The same, for a connection that carries no request. */
 MUST_USE bool request_prepare_dial(struct request *request, const struct host *host, const struct http_route *route,
                                    struct error *err);

@@ -185,7 +185,7 @@ void delivery_serve(struct loop *loop, int fd, const char *logs, const struct st
     AUTO_FREE char *host = datagram_host_name();
     struct delivery_job job = {.folders = folders};
     job.setup = (struct outlet_setup){.loop = loop,
-                                      .http = http_client.open(loop),
+                                      .http = http_open(loop),
                                       .logs = logs,
                                       .host = host,
                                       .tell = delivery_tell,
@@ -203,7 +203,7 @@ void delivery_serve(struct loop *loop, int fd, const char *logs, const struct st
     }
     delivery_end(&job, NULL);
     service_close(service);
-    http_client.close(job.setup.http);
+    http_close(job.setup.http);
     buf_free(&job.reported);
     cJSON_Delete(job.plan);
     free(job.outlets);

@@ -2,7 +2,7 @@
 
 #include "core/os/file.h"
 #include "core/store/proxy_variables.h"
-#include "net/http/client.h"
+#include "net/http/upstream_choice.h"
 #include "net/sinks/datagram.h"
 
 #include <errno.h>
@@ -15,7 +15,7 @@ enum { TRANSFER_MS = 60000, LONGEST_RETRY_AFTER_S = 300 };
 
 void sink_link_drop(struct sink_link *link)
 {
-    http_client.cancel(link->transfer);
+    http_cancel(link->transfer);
     link->transfer = NULL;
     link->batch = NULL;
     watch_cancel(&link->watch);
@@ -139,7 +139,7 @@ static bool link_send_by_socket(struct sink_link *link, struct error *err)
     }
     struct http_route route = {.admit = link->sink->transport == SINK_BY_UDP ? link_note_address : link_admit,
                                .context = link};
-    link->transfer = http_client.dial(link->http, &link->sink->url.host, &route, link_on_dialled, link, err);
+    link->transfer = http_dial(link->http, &link->sink->url.host, &route, link_on_dialled, link, err);
     return link->transfer != NULL;
 }
 
@@ -200,10 +200,11 @@ static bool link_send_by_http(struct sink_link *link, struct error *err)
         .first_byte_ms = TRANSFER_MS,
         .idle_ms = TRANSFER_MS,
         .max_bytes = LONGEST_ANSWER,
-        .route = {.proxy = upstream_choose(&upstream, &link->sink->url), .admit = link_admit, .context = link},
     };
+    const struct http_route route = {
+        .proxy = upstream_choose(&upstream, &link->sink->url), .admit = link_admit, .context = link};
     link->status = 0;
-    link->transfer = http_client.start(link->http, &request, &handlers, link, err);
+    link->transfer = http_start(link->http, &request, &route, &handlers, link, err);
     return link->transfer != NULL;
 }
 

@@ -4,7 +4,7 @@
 
 #include "core/decide/policy/sinks.h"
 #include "core/os/loop.h"
-#include "core/proto/http.h"
+#include "net/http/client.h"
 #include "net/sinks/format.h"
 
 enum delivery {

@@ -3,6 +3,7 @@
 #include "core/decide/policy/host_patterns.h"
 #include "core/decide/reach.h"
 #include "core/store/proxy_variables.h"
+#include "net/http/upstream_choice.h"
 
 #include <string.h>
 

@@ -4,8 +4,8 @@
 
 #include "core/decide/grants.h"
 #include "core/decide/policy/policy.h"
-#include "core/proto/http.h"
 #include "core/proto/message.h"
+#include "net/http/client.h"
 
 struct admission {
     cJSON *order;

@@ -21,14 +21,14 @@ struct fetch {
 
 static void fetch_report(struct fetch *fetch, cJSON *report, struct view body)
 {
-    fetch->reported = http_client.totals(fetch->transfer);
+    fetch->reported = http_totals(fetch->transfer);
     admission_describe(report, &fetch->admission, fetch->reported);
     task_report(fetch->task, report, body);
 }
 
 static void fetch_pace(struct fetch *fetch)
 {
-    http_client.pause(fetch->transfer, fetch->paused || peer_backlog(service_peer(fetch->net->service)) > MAX_BACKLOG);
+    http_pause(fetch->transfer, fetch->paused || peer_backlog(service_peer(fetch->net->service)) > MAX_BACKLOG);
 }
 
 static void fetch_on_head(void *context, const struct http_head *head)
@@ -55,7 +55,7 @@ static void fetch_on_data(void *context, struct view bytes)
 static void fetch_on_progress(void *context)
 {
     struct fetch *fetch = context;
-    if (http_client.totals(fetch->transfer).sent > fetch->reported.sent)
+    if (http_totals(fetch->transfer).sent > fetch->reported.sent)
         fetch_report(fetch, message_new("progress"), VIEW(""));
 }
 
@@ -64,7 +64,7 @@ static void fetch_on_done(void *context, const struct error *failure)
     AUTO_FREE struct fetch *fetch = context;
     cJSON *fields = json_new_object();
     if (fetch->transfer)
-        fetch->reported = http_client.totals(fetch->transfer);
+        fetch->reported = http_totals(fetch->transfer);
     admission_describe(fields, &fetch->admission, fetch->reported);
     task_reply(fetch->task, failure, fields, VIEW(""));
     struct fetch **link = &fetch->net->fetches;
@@ -82,7 +82,7 @@ static void fetch_on_message(void *context, struct message *message)
         fetch_pace(fetch);
         return;
     }
-    http_client.cancel(fetch->transfer);
+    http_cancel(fetch->transfer);
     fetch->transfer = NULL;
     fetch_on_done(fetch, &(struct error){ERROR_INTERRUPTED, "the request was interrupted"});
 }
@@ -124,11 +124,12 @@ static bool fetch_start(struct fetch *fetch, struct message *order, bool for_mod
                                    .first_byte_ms = json_integer(admission->order, "first_byte_ms", 0),
                                    .idle_ms = json_integer(admission->order, "idle_ms", 0),
                                    .max_bytes = (size_t)json_integer(admission->order, "max_bytes", 0),
-                                   .trickles = json_true(admission->order, "trickles"),
-                                   .route = admission_route(admission),
-                                   .progress = fetch_on_progress};
-    request.route.shared = for_model;
-    fetch->transfer = http_client.start(fetch->net->http, &request, &handlers, fetch, err);
+                                   .trickles = json_true(admission->order, "trickles")};
+    struct http_route route = admission_route(admission);
+    route.shared = for_model;
+    fetch->transfer = http_start(fetch->net->http, &request, &route, &handlers, fetch, err);
+    if (fetch->transfer)
+        http_follow_progress(fetch->transfer, fetch_on_progress);
     return fetch->transfer != NULL;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/os/service.h"
-#include "core/proto/http.h"
+#include "net/http/client.h"
 
 struct net {
     struct loop *loop;

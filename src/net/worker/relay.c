@@ -22,7 +22,7 @@ struct relay {
 static cJSON *relay_describe(cJSON *message, struct relay *relay)
 {
     if (relay->dial)
-        relay->dialling = http_client.totals(relay->dial);
+        relay->dialling = http_totals(relay->dial);
     struct http_totals totals = tunnel_totals(relay->tunnel);
     json_set_integer(message, "relayed", (int64_t)totals.sent);
     totals.sent += relay->dialling.sent;
@@ -34,7 +34,7 @@ static cJSON *relay_describe(cJSON *message, struct relay *relay)
 static void relay_end(struct relay *relay, const struct error *failure, cJSON *fields, struct view body)
 {
     task_reply(relay->task, failure, relay_describe(fields, relay), body);
-    http_client.cancel(relay->dial);
+    http_cancel(relay->dial);
     watch_cancel(&relay->progress);
     tunnel_close(relay->tunnel);
     admission_free(&relay->admission);
@@ -123,7 +123,7 @@ static void relay_on_dialled(void *context, int server, const struct error *fail
 {
     struct relay *relay = context;
     if (relay->dial)
-        relay->dialling = http_client.totals(relay->dial);
+        relay->dialling = http_totals(relay->dial);
     relay->dial = NULL;
     if (failure) {
         relay_on_ended(relay, failure);
@@ -140,7 +140,7 @@ static bool relay_dial(struct relay *relay, struct message *order, struct error 
         (order->body.len && !tunnel_restore_request(relay->tunnel, buf_view(&order->body), host, err)))
         return false;
     const struct http_route route = admission_route(&relay->admission);
-    relay->dial = http_client.dial(relay->net->http, host, &route, relay_on_dialled, relay, err);
+    relay->dial = http_dial(relay->net->http, host, &route, relay_on_dialled, relay, err);
     return relay->dial != NULL;
 }
 

@@ -126,7 +126,7 @@ static void remote_start(struct mcp_remote *remote, struct message *report, cons
         .credentials = &post->credentials,
         .covered = &post->named,
         .lasting = true,
-        .parting = last,
+        .closing = last,
         .masked = true,
         .total_ms = last ? LAST_MS : 0,
         .handle = &post->exchange,

@@ -227,7 +227,7 @@ static void exchange_submit(struct run *run, struct exchange *exchange)
                                        .parent = exchange->redirects ? exchange->action.number : request->parent,
                                        .origin = request->origin,
                                        .lasting = request->lasting,
-                                       .closing = request->parting,
+                                       .closing = request->closing,
                                        .covered = request->covered};
     action_add(&exchange->action, (struct effect){.kind = model ? EFFECT_MODEL : EFFECT_HTTP,
                                                   .text = model ? exchange->request.model : NULL,

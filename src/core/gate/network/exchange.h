@@ -19,7 +19,7 @@ struct exchange_request {
     const struct strings *credentials; /* further headers; may be NULL */
     const struct grants *covered;      /* what the person has allowed this request alone; may be NULL */
     bool lasting;                      /* an interrupt spares it */
-    bool parting;                      /* as `closing` in an action; it needs `total_ms` */
+    bool closing;                      /* as in an action; it needs `total_ms` */
     bool masked;                       /* its URL may hold a known secret, which clients are not shown */
     int64_t parent;                    /* the action that it serves, or 0 */
     int64_t total_ms;                  /* unless 0, the limit on each request; waiting for approval is free */

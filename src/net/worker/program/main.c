@@ -37,7 +37,7 @@ int main(int count, char **arguments)
         _exit(STATUS_USAGE);
     const struct service_setup setup = {
         .entries = for_model ? model_orders : web_orders, .context = &net, .drained = fetch_resume_all};
-    net.http = http_client.open(net.loop);
+    net.http = http_open(net.loop);
     net.service = service_open(net.loop, channel, &setup, main_confine(&err) ? NULL : &err);
     while (service_is_open(net.service))
         loop_turn(net.loop);
