@@ -61,7 +61,9 @@ target_include_directories(hf_evidence PRIVATE ${PROJECT_BINARY_DIR}/generated)
 holdfast_module(demo src/ui/demo LINKS hf_os)
 holdfast_module(text src/ui/text LINKS hf_base PkgConfig::UTF8PROC PkgConfig::MD4C PkgConfig::GIT2)
 holdfast_module(view src/ui/view LINKS hf_proto hf_text)
-holdfast_module(panes src/ui/panes LINKS hf_view)
+holdfast_module(catalog src/ui/catalog LINKS hf_proto)
+holdfast_module(editor src/ui/editor LINKS hf_os)
+holdfast_module(panes src/ui/panes LINKS hf_view hf_catalog)
 holdfast_embed_themes(hf_panes)
 holdfast_module(records src/ui/records LINKS hf_store hf_text)
 holdfast_module(term src/ui/term LINKS hf_panes hf_records PkgConfig::NCURSES)
@@ -73,11 +75,14 @@ holdfast_module(screen src/ui/screen LINKS hf_term hf_headless)
 # The build tree has the install tree's shape, so the program finds its helpers and data the same way in both.
 holdfast_program(holdfast bin src/ui/program LINKS hf_cli hf_watch hf_headless hf_demo hf_confine)
 holdfast_program(holdfast-screen libexec/holdfast src/ui/screen/program LINKS hf_screen hf_confine)
+holdfast_program(holdfast-records libexec/holdfast src/ui/records/program LINKS hf_records hf_confine)
+holdfast_program(holdfast-catalog libexec/holdfast src/ui/catalog/program LINKS hf_catalog hf_confine)
+holdfast_program(holdfast-editor libexec/holdfast src/ui/editor/program LINKS hf_editor)
 
 holdfast_program(holdfast-gate libexec/holdfast src/gate_program LINKS hf_gate
                  hf_sandbox
 
-                 hf_evidence hf_records)
+                 hf_evidence)
 
 holdfast_program(holdfast-tree libexec/holdfast src/sandbox/tree/program LINKS hf_tree)
 

@@ -7,7 +7,6 @@
 
 #include "sandbox/launch/backend.h"
 #include "sandbox/launch/git_settings.h"
-#include "sandbox/launch/host_editor.h"
 #include "sandbox/launch/programs.h"
 
 #include "sandbox/probe/roles.h"
@@ -30,7 +29,6 @@ static struct gate_parts parts_for(const struct options *options)
         .probe_roles = roles_probe,
         .verify_chain = chain_verify_file,
         .shelter_helpers = programs_shelter_helpers,
-        .find_editor = host_editor_find,
         .user_ignores = git_settings_ignores,
     };
 }

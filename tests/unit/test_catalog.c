@@ -1,6 +1,7 @@
 /* What is read from each vendor's list of models, and what tokens then cost. */
-#include "core/gate/model/catalog.h"
+#include "core/gate/model/model_list.h"
 #include "support/check.h"
+#include "ui/catalog/catalog.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +17,7 @@ static struct endpoint taught(enum api api, const char *entry)
     struct error err;
     assert_ok(catalog_add_page(catalog, &after, view_of(page), &err), &err);
     struct endpoint endpoint = {.api = api, .model = string_copy("m")};
-    catalog_teach(catalog, &endpoint);
+    model_list_teach(&endpoint, catalog_find(catalog, "m"));
     return endpoint;
 }
 

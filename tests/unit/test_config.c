@@ -1,10 +1,10 @@
 /* The config, and the endpoint that it and the flags name. Nothing here connects. */
 #include "core/os/file.h"
-#include "core/store/config_edit.h"
 #include "core/store/endpoint.h"
 #include "core/store/providers.h"
 #include "support/check.h"
 #include "ui/cli/screen_program.h"
+#include "ui/records/choices.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -231,8 +231,8 @@ static void saving_keeps_the_rest_and_moves_no_key(void **state)
                        "\"keyVariable\":\"GROQ_API_KEY\"}}}"));
     struct stat status;
     assert_int_equal(symlink("linked.json", scene->config.path), 0);
-    assert_false(config_save_endpoint(&scene->config, NULL, "b.example", "m", &scene->err));
-    assert_ok(config_save_endpoint(&scene->config, NULL, "https://b.example", "m", &scene->err), &scene->err);
+    assert_false(choices_save_endpoint(scene->config.path, NULL, "b.example", "m", &scene->err));
+    assert_ok(choices_save_endpoint(scene->config.path, NULL, "https://b.example", "m", &scene->err), &scene->err);
     assert_true(lstat(scene->config.path, &status) == 0 && S_ISLNK(status.st_mode));
     assert_true(load(scene, NULL));
     assert_true(json_is(scene->config.json, "mode", "ask"));

@@ -1,5 +1,7 @@
 #include "core/gate/agent.h"
 
+#include "core/os/file.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,6 +32,7 @@ struct agent {
     bool ready;
     struct turn turn;
     struct call call;
+    struct conversation conversation;
     struct request *request;
     struct buf held; /* the end of a stream's last piece, if that may be the beginning of a secret */
     uint64_t delivered;
@@ -268,6 +271,7 @@ static void agent_on_drained(void *context)
     const struct agent *agent = context;
     if (agent->request)
         request_pump(agent->request);
+    agent->handlers->drained(agent->run);
 }
 
 struct agent *agent_open(struct run *run, const struct child *child, const struct agent_handlers *handlers)
@@ -275,7 +279,7 @@ struct agent *agent_open(struct run *run, const struct child *child, const struc
     static const struct peer_handlers channel = {
         .serve = agent_on_message, .lost = agent_on_lost, .ready = agent_on_ready, .drained = agent_on_drained};
     struct agent *agent = memory_new(1, sizeof *agent);
-    *agent = (struct agent){.run = run, .handlers = handlers, .number = 1, .child = *child};
+    *agent = (struct agent){.run = run, .handlers = handlers, .number = 1, .conversation.lock = -1, .child = *child};
     struct agent **link = &run_parts(run)->agents;
     for (; *link; agent->number++)
         link = &(*link)->next;
@@ -302,6 +306,8 @@ void agents_close(struct run *run)
             request_free(agent->request);
         strings_free(&agent->turn.queue);
         buf_free(&agent->held);
+        free(agent->conversation.id);
+        fd_close(&agent->conversation.lock);
     }
 }
 
@@ -355,6 +361,11 @@ struct turn *agent_turn(struct agent *agent)
 struct call *agent_call(struct agent *agent)
 {
     return &agent->call;
+}
+
+struct conversation *agent_conversation(struct agent *agent)
+{
+    return &agent->conversation;
 }
 
 struct request *agent_request(const struct agent *agent)

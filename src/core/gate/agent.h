@@ -17,6 +17,16 @@ struct turn {
     struct error limit;     /* why, if that reason is "limit" */
     int64_t model_requests; /* those that the endpoint accepted */
     struct strings queue;   /* prompts that wait for the next step, or else the next turn */
+    int holds;              /* how many things must end before the next turn may start */
+    bool outdated;          /* the agent must be configured anew before that turn */
+};
+
+/* The conversation that the agent is in. conversation.h keeps it. */
+struct conversation {
+    char *id;
+    int lock;     /* -1 until its first turn, or until it is resumed */
+    int64_t part; /* of this run's journal */
+    bool unsaved; /* the last attempt to save its index failed */
 };
 
 /* The tool call that is under way. Its name is the model's label: it narrows what may be requested, and no more. */
@@ -30,6 +40,7 @@ struct agent_handlers {
     /* Looks the message up in the channel's table. False means that the agent broke the protocol. */
     bool (*serve)(struct agent *agent, struct message *message, struct error *err);
     void (*ready)(struct agent *agent); /* it has confined itself */
+    void (*drained)(struct run *run);   /* all that was sent to it has left */
     /* A request is about to have its reply, so news for the model can still go ahead of that. */
     void (*replying)(struct agent *agent, const struct request *request);
 };
@@ -61,6 +72,7 @@ int64_t agent_number(const struct agent *agent);
 bool agent_is_ready(const struct agent *agent);
 struct turn *agent_turn(struct agent *agent);
 struct call *agent_call(struct agent *agent);
+struct conversation *agent_conversation(struct agent *agent);
 /* Its request, or NULL. */
 struct request *agent_request(const struct agent *agent);
 /* The origin of what it asks for now. */

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { MAX_HELD_OPS = 200 };
+
 struct client {
     struct run *run;
     struct client *next;
@@ -12,6 +14,8 @@ struct client {
     struct peer *peer;
     bool outside; /* it connected to the run's socket */
     struct identity identity;
+    int holds;
+    cJSON *held_ops;
 };
 
 static void client_close(struct client *client)
@@ -21,7 +25,28 @@ static void client_close(struct client *client)
         link = &(*link)->next;
     *link = client->next;
     peer_close(&client->peer);
+    cJSON_Delete(client->held_ops);
     free(client);
+}
+
+static bool client_serve(struct client *client, const cJSON *json)
+{
+    const struct client_op *op = client->role->ops;
+    while (op->type && !json_is(json, "type", op->type))
+        op++;
+    if (!op->type)
+        return false;
+    if (run_stop_reason(client->run))
+        return true;
+    if (client->holds && !op->urgent) {
+        if (cJSON_GetArraySize(client->held_ops) < MAX_HELD_OPS)
+            json_set(client->held_ops, NULL, json_copy(json));
+        return true;
+    }
+    if (op->serve)
+        return op->serve(client, json);
+    op->act(client->run, json);
+    return true;
 }
 
 static bool client_on_message(void *context, struct message *message, struct error *err)
@@ -32,17 +57,7 @@ static bool client_on_message(void *context, struct message *message, struct err
         run_fail(client->run, err);
         return true;
     }
-    const struct client_op *op = client->role->ops;
-    while (op->type && !message_is(message, op->type))
-        op++;
-    if (!op->type)
-        return false;
-    if (run_stop_reason(client->run))
-        return true;
-    if (op->serve)
-        return op->serve(client, message->json);
-    op->act(client->run, message->json);
-    return true;
+    return client_serve(client, message->json);
 }
 
 static void client_on_lost(void *context, const struct error *failure)
@@ -69,6 +84,7 @@ void client_open(struct run *run, int fd, const struct client_role *role, const 
 {
     struct client *client = memory_new(1, sizeof *client);
     *client = (struct client){.run = run, .next = run_parts(run)->clients, .role = role, .outside = identity != NULL};
+    client->held_ops = json_new_array();
     if (identity)
         client->identity = *identity;
     client->handlers = (struct peer_handlers){.serve = client_on_message,
@@ -94,12 +110,36 @@ size_t clients_count_outside(const struct run *run)
     return count;
 }
 
+static struct client *clients_find_person(const struct run *run)
+{
+    struct client *client = run_parts(run)->clients;
+    while (client && client->outside)
+        client = client->next;
+    return client;
+}
+
 struct peer *run_client(const struct run *run)
 {
-    for (const struct client *client = run_parts(run)->clients; client; client = client->next)
-        if (!client->outside)
-            return client->peer;
-    return NULL;
+    const struct client *client = clients_find_person(run);
+    return client ? client->peer : NULL;
+}
+
+void clients_hold(struct run *run)
+{
+    struct client *client = clients_find_person(run);
+    if (client)
+        client->holds++;
+}
+
+void clients_release(struct run *run)
+{
+    struct client *client = clients_find_person(run);
+    if (!client)
+        return;
+    for (client->holds--; !client->holds && client->held_ops->child;) {
+        AUTO_JSON cJSON *op = cJSON_DetachItemFromArray(client->held_ops, 0);
+        client_serve(client, op);
+    }
 }
 
 static void clients_tell(const struct run *run, enum event_route route, const cJSON *event, struct view body)

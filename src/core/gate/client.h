@@ -23,12 +23,16 @@ struct client_op {
     void (*act)(struct run *run, const cJSON *op);
     /* For an op that depends on who sent it. False drops the client. */
     bool (*serve)(struct client *client, const cJSON *op);
+    bool urgent; /* it is served even while ops are held */
 };
 
 /* Takes `fd`. `identity` is NULL for the person's own client, without which the run cannot go on. */
 void client_open(struct run *run, int fd, const struct client_role *role, const struct identity *identity);
 /* Closes and frees every client. */
 void clients_close(struct run *run);
+/* Until each hold has had its release, the ops of the person's client wait, and keep their order. */
+void clients_hold(struct run *run);
+void clients_release(struct run *run);
 /* How many have come from outside the run. */
 size_t clients_count_outside(const struct run *run);
 /* The subscribers for ROUTE_CLIENTS and ROUTE_JOURNAL. */

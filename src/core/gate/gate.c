@@ -2,8 +2,13 @@
 
 #include "core/gate/commands/jobs.h"
 #include "core/gate/mcp/roster.h"
+#include "core/gate/model/models.h"
 #include "core/gate/network/publication.h"
 #include "core/gate/ops.h"
+#include "core/gate/person/conversation.h"
+#include "core/gate/person/editor.h"
+#include "core/gate/person/records.h"
+#include "core/gate/person/resume.h"
 #include "core/gate/person/typing.h"
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/requests.h"
@@ -46,7 +51,7 @@ static void on_signal(void *context, int number)
 {
     const struct lifetime *lifetime = context;
     /* An open editor has the terminal, so its keys are meant for that. */
-    if (editor_has_terminal(&lifetime->run->editor) && (number == SIGINT || number == SIGQUIT))
+    if (editor_has_terminal(lifetime->run) && (number == SIGINT || number == SIGQUIT))
         return;
     struct error err;
     error_format(&err, ERROR_INTERRUPTED, "interrupted by signal %d", number);
@@ -100,7 +105,7 @@ static void record_result(struct run *run)
     json_set_string(event, "stop_reason", run->stop_reason);
     json_set_view(event, "output", view_of(run->output));
     json_set_view(event, "run_id", view_of(run->run_id));
-    json_set_view(event, "session_id", view_of(run->session_id));
+    json_set_view(event, "session_id", view_of(conversations_first_id(run)));
     json_set_integer(event, "denied", events_denials(run->events));
     budget_describe(run->budget, event);
     json_set_string(event, "policy_hash", run->policy ? policy_hash(run->policy).hex : "");
@@ -119,10 +124,14 @@ static void wind_down(struct run *run)
     }
     actions_stop_all(run->actions);
     typing_close(run);
+    editor_close(run);
+    resume_close(run);
     mcp_roster_close(run);
     while (actions_first(run->actions))
         loop_turn(run->loop);
     jobs_free(run);
+    models_close(run);
+    records_close(run);
     for (struct agent *agent = run_parts(run)->agents; agent; agent = agent_next(agent))
         turns_abandon(agent);
     record_result(run);
@@ -169,6 +178,10 @@ struct gate_outcome gate_run(const struct gate_parts *parts)
         run_fail(&run, &err);
     else if (!run_is_headless(&run))
         loop_timer(run.loop, FIRST_PROBE_MS, on_first_probe, &run);
+    /* What follows tells the person things that belong after a resumed conversation, and comes before any op. */
+    clients_hold(&run);
+    while (!run.stop_reason && run.owners.resumption)
+        loop_turn(run.loop);
     if (!run.stop_reason)
         publication_start_standing(&run);
     if (!run.stop_reason)
@@ -177,6 +190,7 @@ struct gate_outcome gate_run(const struct gate_parts *parts)
         mcp_roster_open(&run);
     if (!run.stop_reason && budget_time_ms(run.budget) > 0)
         loop_timer(run.loop, budget_time_ms(run.budget), on_policy_time_limit, &lifetime);
+    clients_release(&run);
     while (!run.stop_reason)
         loop_turn(run.loop);
 

@@ -16,9 +16,7 @@ struct gate_parts {
     bool (*verify_chain)(const char *path, const struct public_key *key, struct error *err);
     void (*user_ignores)(struct buf *text, const struct sandbox_setup *setup); /* git's global list; may be NULL */
     bool (*shelter_helpers)(char **folder, const struct sandbox_setup *setup, struct error *err); /* may be NULL */
-    bool (*find_editor)(struct strings *words, struct strings *search_path, const struct sandbox_setup *setup,
-                        struct error *err);
-    const struct child *agents; /* none for `exec` */
+    const struct child *agents;                                                                   /* none for `exec` */
     size_t agent_count;
     struct child ui;
 };

@@ -6,7 +6,12 @@
 #include "core/gate/context/dialogue.h"
 #include "core/gate/context/input.h"
 #include "core/gate/mcp/manage.h"
-#include "core/gate/person/grant_menu.h"
+#include "core/gate/model/models.h"
+#include "core/gate/person/conversation.h"
+#include "core/gate/person/editor.h"
+#include "core/gate/person/grant_list.h"
+#include "core/gate/person/records.h"
+#include "core/gate/person/resume.h"
 #include "core/gate/person/typing.h"
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/settings.h"
@@ -14,7 +19,6 @@
 #include "core/gate/turns.h"
 #include "core/gate/undo/undo_restore.h"
 #include "core/gate/undo/undo_rewind.h"
-#include "core/store/config_edit.h"
 
 #include <signal.h>
 
@@ -78,13 +82,15 @@ static void on_setup(struct run *run, const cJSON *op)
 
 static void on_theme(struct run *run, const cJSON *op)
 {
-    struct error err;
-    const char *name = json_text(op, "name");
     peer_send(run_client(run), op, VIEW(""));
-    if (config_save_theme(&run->config, name, &err))
-        events_notice(run_events(run), "info", "the theme %s is saved in %s", name, run->config.path);
-    else
-        events_notice(run_events(run), "warning", "the theme lasts only for this run: %s", err.message);
+    records_tell(run, RECORDS_CONFIG, json_copy(op), VIEW(""));
+}
+
+static void on_remember(struct run *run, const cJSON *op)
+{
+    AUTO_BUF struct buf masked = {0};
+    secrets_mask(&masked, run_secrets(run), view_of(json_text(op, "text")));
+    records_tell(run, RECORDS_CONVERSATIONS, message_new("remember"), buf_view(&masked));
 }
 
 static void on_suspend(struct run *run, const cJSON *op)
@@ -107,14 +113,14 @@ static void on_quit(struct run *run, const cJSON *op)
 static const struct client_op ops[] = {
     {"prompt", .act = on_prompt},
     {"command", .act = on_command},
-    {"answer", .serve = client_answer},
+    {"answer", .serve = client_answer, .urgent = true},
     {"interrupt", .act = on_interrupt},
     {"mode", .act = on_mode},
     {"probe", .act = on_probe},
     {"setup", .act = on_setup},
     {"theme", .act = on_theme},
     {"suspend", .act = on_suspend},
-    {"quit", .act = on_quit},
+    {"quit", .act = on_quit, .urgent = true},
     {"respond", .act = dialogue_respond},
     {"undo", .act = undo_serve},
     {"redo", .act = undo_serve_redo},
@@ -123,14 +129,14 @@ static const struct client_op ops[] = {
     {"mcp", .act = mcp_manage_serve},
     {"jobs", .act = jobs_send_list},
     {"stop_job", .act = jobs_stop_for_person},
-    {"grants", .act = grant_menu_send},
-    {"revoke_grant", .act = grant_menu_revoke},
-    {"save_grant", .act = grant_menu_save},
+    {"grants", .act = grant_list_send},
+    {"revoke_grant", .act = grant_list_revoke},
+    {"save_grant", .act = grant_list_save},
     {"resume", .act = resume_serve},
     {"new", .act = resume_serve_new},
-    {"export", .act = resume_serve_export},
+    {"export", .act = conversation_export},
     {"compact", .act = turns_compact},
-    {"remember", .act = typing_remember},
+    {"remember", .act = on_remember},
     {"names", .act = typing_send_names},
     {"edit", .act = editor_serve},
     {0},
@@ -145,6 +151,7 @@ static void ops_show_event(struct client *client, const cJSON *event, struct vie
 static void ops_on_drained(struct run *run)
 {
     executions_resume(run);
+    resume_continue(run);
     agents_resume_streams(run);
 }
 

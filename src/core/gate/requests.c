@@ -12,6 +12,7 @@
 #include "core/gate/mcp/offers.h"
 #include "core/gate/model/model.h"
 #include "core/gate/network/web.h"
+#include "core/gate/person/resume.h"
 #include "core/gate/state.h"
 #include "core/gate/tool_rights.h"
 #include "core/gate/turns.h"
@@ -192,4 +193,4 @@ static void requests_on_replying(struct agent *agent, const struct request *requ
 }
 
 const struct agent_handlers requests_channel = {
-    .serve = requests_on_message, .ready = turns_advance, .replying = requests_on_replying};
+    .serve = requests_on_message, .ready = turns_advance, .drained = resume_continue, .replying = requests_on_replying};

@@ -25,6 +25,10 @@ struct run_parts {
 
     struct sinks_state *sinks; /* NULL unless policy names one */
 
+    struct models *models;
+    struct records *records;
+    struct resumption *resumption; /* NULL unless a conversation is being resumed */
+    struct editor *editor;
     struct client *clients;
     struct watchers *watchers; /* NULL unless the run listens */
 };

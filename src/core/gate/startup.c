@@ -10,7 +10,9 @@
 #include "core/gate/mcp/roster.h"
 #include "core/gate/network/net_workers.h"
 #include "core/gate/network/route.h"
+#include "core/gate/person/conversation.h"
 #include "core/gate/person/head.h"
+#include "core/gate/person/resume.h"
 #include "core/gate/person/watchers.h"
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/posture/openings.h"
@@ -135,8 +137,7 @@ static bool choose_endpoint(struct run *run, struct error *err)
 static bool open_logs(struct run *run, struct error *err)
 {
     run->run_id = folders_new_id();
-    if (!run->session_id)
-        run->session_id = string_copy(run->run_id);
+    conversations_begin(run);
     if (!identity_open(&run->signer, run->folders.state, err) ||
         !audit_open(&run->audit, run->folders.audit, run->run_id, err))
         return false;
@@ -201,7 +202,7 @@ static bool record_start(struct run *run, struct error *err)
     cJSON *event = event_new(EVENT_RUN_START);
     json_set_string(event, "version", HOLDFAST_VERSION);
     json_set_string(event, "run_id", run->run_id);
-    json_set_string(event, "session_id", run->session_id);
+    json_set_string(event, "session_id", conversations_first_id(run));
     json_set_string(event, "command",
                     run->options->command == COMMAND_INTERACTIVE ? "interactive" : run->options->name);
     json_set_view(event, "workspace", view_of(run->layout->roots[0].path));
@@ -248,11 +249,10 @@ bool startup_open(struct run *run, struct error *err)
     undo_catch_up(run);
     if (!open_backends(run, err))
         return false;
-    if (!run_is_headless(run))
-        editor_locate(run);
     if (run->endpoint.model)
         turns_configure(run);
-    return resume_start(run, err);
+    resume_start(run);
+    return true;
 }
 
 bool startup_open_for_probes(struct run *run, struct error *err)
@@ -284,12 +284,10 @@ void startup_close(struct run *run)
     path_rules_free(&run->rules);
     tracked_free(&run->tracked);
     undo_free(&run->undo);
-    resume_free(&run->resume);
     secrets_free(&run->secrets);
     if (run->policy)
         policy_free(run->policy);
     endpoint_free(&run->endpoint);
-    models_free(&run->models);
     mcp_roster_free(run);
     config_free(&run->config);
     folders_free(&run->folders);
@@ -303,6 +301,5 @@ void startup_close(struct run *run)
     free(run->caches);
     free(run->helpers);
     free(run->run_id);
-    free(run->session_id);
     startup_end(run);
 }

@@ -11,9 +11,6 @@
 #include "core/gate/files/made.h"
 #include "core/gate/files/tracked.h"
 #include "core/gate/gate.h"
-#include "core/gate/model/models.h"
-#include "core/gate/person/editor.h"
-#include "core/gate/resume/resume.h"
 #include "core/gate/secrets.h"
 #include "core/gate/undo/undo.h"
 #include "core/os/peer.h"
@@ -75,10 +72,8 @@ struct run {
     struct made made;
     enum mode mode;
     struct endpoint endpoint; /* `model` is NULL until one is chosen */
-    struct models models;
 
     char *run_id;
-    char *session_id;
     struct signer *signer;
     struct audit *audit;
     struct journal *journal;
@@ -100,10 +95,7 @@ struct run {
     struct jobs jobs;
     struct undo undo;
     struct instructions instructions;
-    struct resume resume;
-    struct editor editor;
     struct walk *names_walk; /* under way, for completion */
-    bool told_history_failing;
 
     const char *stop_reason; /* set once the run is ending */
     bool failed;             /* `outcome.failure` says why */

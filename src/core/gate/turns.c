@@ -3,6 +3,7 @@
 #include "core/gate/commands/jobs.h"
 #include "core/gate/context/input.h"
 #include "core/gate/mcp/roster.h"
+#include "core/gate/person/conversation.h"
 #include "core/gate/state.h"
 #include "core/gate/tool_rights.h"
 #include "core/gate/undo/undo_rewind.h"
@@ -15,9 +16,10 @@ static const struct ending_rule {
     {"timeout", STATUS_LIMIT}, {"limit", STATUS_LIMIT}, {"interrupted", STATUS_LIMIT},
 };
 
-void turns_configure(struct run *run)
+void turns_configure_agent(struct agent *agent)
 {
-    AUTO_JSON cJSON *message = message_new("configure");
+    const struct run *run = agent_run(agent);
+    cJSON *message = message_new("configure");
     json_set_string(message, "api", api_names[run->endpoint.api]);
     json_set_string(message, "provider", run->endpoint.provider);
     AUTO_BUF struct buf origin = {0};
@@ -32,11 +34,41 @@ void turns_configure(struct run *run)
         json_set_integer(message, "context_window", run->endpoint.context_window);
     json_set_view(message, "workspace", view_of(run->layout->roots[0].path));
     json_set_view(message, "start", view_of(run->layout->start));
-    json_set_string(message, "session_id", run->session_id);
+    json_set_string(message, "session_id", agent_conversation(agent)->id);
     json_set_bool(message, "mcp", mcp_roster_servers(run)->count > 0);
     json_set(message, "tools_denied", tool_rights_list_denied(run->policy));
+    agent_deliver(agent, message, VIEW(""), CONTENT_OWN);
+    agent_turn(agent)->outdated = false;
+}
+
+void turns_configure(struct run *run)
+{
     for (struct agent *agent = run_parts(run)->agents; agent; agent = agent_next(agent))
-        agent_deliver(agent, json_copy(message), VIEW(""), CONTENT_OWN);
+        turns_configure_agent(agent);
+}
+
+void turns_forget(struct agent *agent)
+{
+    struct run *run = agent_run(agent);
+    instructions_forget(&run->instructions);
+    /* Each part of the journal must hold the content of its own diffs. */
+    map_free(&run->published, NULL);
+    if (run->endpoint.model)
+        turns_configure_agent(agent);
+}
+
+void turns_hold(struct run *run)
+{
+    for (struct agent *agent = run_parts(run)->agents; agent; agent = agent_next(agent))
+        agent_turn(agent)->holds++;
+}
+
+void turns_release(struct run *run)
+{
+    for (struct agent *agent = run_parts(run)->agents; agent; agent = agent_next(agent)) {
+        agent_turn(agent)->holds--;
+        turns_advance(agent);
+    }
 }
 
 void turns_queue(struct agent *agent, const char *prompt)
@@ -57,6 +89,8 @@ static cJSON *turns_event(struct agent *agent, enum event_kind kind)
 static cJSON *turns_begin(struct agent *agent, const char *text)
 {
     struct turn *turn = agent_turn(agent);
+    if (turn->outdated)
+        turns_configure_agent(agent);
     turn->number++;
     turn->step = undo_start_step(agent_run(agent), text);
     turn->running = true;
@@ -78,7 +112,7 @@ void turns_compact(struct run *run, const cJSON *op)
         events_error(run_events(run), 0, &err);
         return;
     }
-    if (!models_admit_turn(run)) {
+    if (agent_turn(agent)->holds) {
         events_notice(run_events(run), "info",
                       "The model's details are still being fetched; try /compact again in a moment.");
         return;
@@ -127,8 +161,7 @@ void turns_advance(struct agent *agent)
 {
     struct run *run = agent_run(agent);
     struct turn *turn = agent_turn(agent);
-    if (turn->running || turn->queue.count == 0 || !agent_is_ready(agent) || run->stop_reason ||
-        !models_admit_turn(run))
+    if (turn->running || turn->queue.count == 0 || !agent_is_ready(agent) || run->stop_reason || turn->holds)
         return;
     cJSON *event = turns_begin(agent, turn->queue.items[0]);
     input_describe(run, event);
@@ -138,6 +171,7 @@ void turns_advance(struct agent *agent)
     json_set_string(message, "text", turn->queue.items[0]);
     json_set_string(message, "mode", mode_names[run->mode]);
     rewind_start_turn(agent, message);
+    conversation_save(agent, undo_step(run, turn->step)->label);
     turns_send_news(agent, turn->queue.items[0]);
     agent_deliver(agent, message, VIEW(""), CONTENT_OWN);
     strings_remove(&turn->queue, 0);

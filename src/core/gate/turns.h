@@ -5,6 +5,12 @@
 
 /* Tells every agent about the endpoint and the workspace. */
 void turns_configure(struct run *run);
+void turns_configure_agent(struct agent *agent);
+/* The agent is in another conversation, so what was sent once for the last one must be sent again. */
+void turns_forget(struct agent *agent);
+/* No turn starts until each hold has had its release. */
+void turns_hold(struct run *run);
+void turns_release(struct run *run);
 void turns_queue(struct agent *agent, const char *prompt);
 /* The op `compact`: a turn in which the agent only compacts. */
 void turns_compact(struct run *run, const cJSON *op);

@@ -110,6 +110,11 @@ static void worker_on_exit(void *context, int status)
     worker->reaper = NULL;
 }
 
+static void worker_on_exit_after_stop(void *context, int status)
+{
+    (void)context, (void)status;
+}
+
 struct worker *worker_start(struct loop *loop, const struct worker_setup *setup)
 {
     static const struct peer_handlers handlers = {
@@ -134,6 +139,8 @@ void worker_stop(struct worker **worker)
         return;
     *worker = NULL;
     peer_close(&stopping->peer);
+    if (stopping->reaper)
+        loop_child(stopping->loop, stopping->pid, worker_on_exit_after_stop, NULL);
     watch_cancel(&stopping->reaper);
     stopping->stopped = true;
     if (!stopping->failing_orders)

@@ -2,7 +2,7 @@
 
 #include "core/base/encoding.h"
 #include "core/base/utf8.h"
-#include "core/proto/menu.h"
+#include "ui/panes/menu.h"
 #include "ui/text/markdown.h"
 #include "ui/view/wording.h"
 

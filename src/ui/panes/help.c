@@ -1,7 +1,7 @@
 #include "ui/panes/help.h"
 
-#include "core/proto/menu.h"
 #include "ui/panes/bindings.h"
+#include "ui/panes/menu.h"
 #include "ui/panes/slash.h"
 
 enum { LABEL_CELLS = 18 };

@@ -1,6 +1,8 @@
 #include "ui/panes/lists.h"
 
-#include "core/proto/menu.h"
+#include "core/proto/url.h"
+#include "ui/catalog/catalog.h"
+#include "ui/panes/menu.h"
 
 #include <inttypes.h>
 
@@ -99,13 +101,132 @@ static cJSON *lists_mcp_menu(const cJSON *message)
     return menu;
 }
 
+static const char *lists_grant_scope(const cJSON *grant)
+{
+    static const char *const scopes[][2] = {
+        {"command", "running this exact command"},
+        {"file", "changes to this file"},
+        {"folder", "changes to anything in this folder"},
+        {"host", "connections to this host"},
+        {"job_folder", "any job writing in this folder"},
+        {"port", "publishing this port"},
+        {"tool", "any call of the server's tool that has this pin"},
+    };
+    for (size_t i = 0; i < COUNT_OF(scopes); i++)
+        if (json_is(grant, "kind", scopes[i][0]))
+            return scopes[i][1];
+    return "this";
+}
+
+static bool lists_host_is_saved(const cJSON *message, const char *subject)
+{
+    AUTO_STRINGS struct strings hosts = {0};
+    json_strings(&hosts, message, "saved_hosts");
+    for (size_t i = 0; i < hosts.count; i++) {
+        struct host host;
+        AUTO_BUF struct buf text = {0};
+        if (host_parse(&host, view_of(hosts.items[i]), NULL))
+            host_write(&text, &host);
+        if (view_is(buf_view(&text), subject))
+            return true;
+    }
+    return false;
+}
+
+static void lists_set_grant_op(cJSON *item, const char *type, const cJSON *message, int64_t position)
+{
+    cJSON *op = menu_set_op(item, type);
+    json_set_integer(op, "position", position);
+    json_set_integer(op, "removals", json_integer(message, "removals", 0));
+}
+
+/* Enter alone, however often it is pressed, never saves. */
+static void lists_offer_saving(cJSON *choices, const cJSON *message, const char *host, int64_t position)
+{
+    cJSON *question = menu_add(choices, "Save to my config…", "for every run, in every project");
+    AUTO_FREE char *title = string_format("Always allow %s?", host);
+    json_set_string(question, "title", title);
+    menu_add(question, "No", "keep it for this run only");
+    cJSON *yes = menu_add(question, "Yes", "it will never ask, in any project");
+    AUTO_FREE char *note = string_format("Adds it to \"hosts\" in %s", json_text(message, "config"));
+    json_set_string(yes, "note", note);
+    lists_set_grant_op(yes, "save_grant", message, position);
+}
+
+static void lists_add_grant(cJSON *menu, const cJSON *message, const cJSON *grant, int64_t position)
+{
+    const char *subject = json_text(grant, "subject");
+    bool host = json_is(grant, "kind", "host");
+    bool saved = host && lists_host_is_saved(message, subject);
+    AUTO_FREE char *label = string_format("%s %s", json_text(grant, "kind"), subject);
+    AUTO_FREE char *note = string_format("Permits %s without asking: %s", lists_grant_scope(grant), subject);
+    cJSON *item = menu_add(menu, label, saved ? "in your config" : NULL);
+    json_set_string(item, "note", note);
+    json_set_string(item, "title", label);
+    cJSON *revoke = menu_add(item, "Revoke", "for the rest of this run");
+    json_set_string(revoke, "note",
+                    "What is already running or connected keeps what it was given. A grant from your config or a flag "
+                    "returns at the next start.");
+    lists_set_grant_op(revoke, "revoke_grant", message, position);
+    if (host && !saved)
+        lists_offer_saving(item, message, subject, position);
+}
+
+static cJSON *lists_grants_menu(const cJSON *message)
+{
+    cJSON *menu = menu_new("Grants", "Nothing is granted. Answering a request with a grants its scope.");
+    json_set_string(menu, "verb", "opens");
+    int64_t position = 0;
+    const cJSON *grants = json_array(message, "grants");
+    const cJSON *grant;
+    cJSON_ArrayForEach(grant, grants)
+        lists_add_grant(menu, message, grant, position++);
+    return menu;
+}
+
+static cJSON *lists_models_menu(const cJSON *message)
+{
+    cJSON *menu = menu_new("Model", "The endpoint lists no model.");
+    const cJSON *models = json_array(message, "models");
+    const cJSON *model;
+    cJSON_ArrayForEach(model, models) {
+        const char *id = json_text(model, "id");
+        AUTO_BUF struct buf detail = {0};
+        if (json_is(message, "model", id))
+            buf_append_string(&detail, "now, ");
+        catalog_describe(&detail, model);
+        cJSON *item = menu_add(menu, id, buf_string(&detail));
+        if (json_get(message, "setup"))
+            json_set_string(json_set(item, "op", json_copy(json_get(message, "setup"))), "model", id);
+        else
+            json_set_string(menu_set_op(item, "models"), "argument", id);
+    }
+    return menu;
+}
+
+static cJSON *lists_conversations_menu(const cJSON *message)
+{
+    cJSON *menu = menu_new("Resume", "This workspace has no other conversation.");
+    const cJSON *indexes = json_array(message, "conversations");
+    const cJSON *index;
+    cJSON_ArrayForEach(index, indexes) {
+        int64_t turns = json_integer(index, "turns", 0);
+        AUTO_FREE char *detail =
+            string_format("%.10s · %" PRId64 " %s", json_text(index, "updated"), turns, turns == 1 ? "turn" : "turns");
+        cJSON *item = menu_add(menu, json_text(index, "title"), detail);
+        json_set_string(item, "note", json_text(index, "id"));
+        json_set_string(menu_set_op(item, "resume"), "argument", json_text(index, "id"));
+    }
+    return menu;
+}
+
 static const struct list_kind {
     const char *type;
     cJSON *(*make_menu)(const cJSON *message);
 } list_kinds[] = {
-    {"job_list", lists_jobs_menu},
-    {"mcp_list", lists_mcp_menu},
-    {"turn_list", lists_rewind_menu},
+    {"job_list", lists_jobs_menu},     {"mcp_list", lists_mcp_menu},
+    {"turn_list", lists_rewind_menu},  {"grant_list", lists_grants_menu},
+    {"model_list", lists_models_menu}, {"conversation_list", lists_conversations_menu},
 };
 
 cJSON *lists_make_menu(const cJSON *message)

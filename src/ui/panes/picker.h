@@ -1,5 +1,5 @@
-/* A list to choose from, which covers the panes while it is open. It shows a `menu` (docs/protocol.md), from the gate
- * or made here. Typing narrows the list, and Enter sends the chosen item's op. */
+/* A list to choose from, which covers the panes while it is open. It shows a menu (menu.h). Typing narrows the list,
+ * and Enter sends the chosen item's op. */
 #pragma once
 
 #include "core/base/json.h"

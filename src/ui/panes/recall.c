@@ -1,6 +1,6 @@
 #include "ui/panes/recall.h"
 
-#include "core/proto/menu.h"
+#include "ui/panes/menu.h"
 #include "ui/panes/ui.h"
 #include "ui/text/prompts.h"
 

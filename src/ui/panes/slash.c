@@ -1,7 +1,7 @@
 #include "ui/panes/slash.h"
 
-#include "core/proto/menu.h"
 #include "ui/panes/copy.h"
+#include "ui/panes/menu.h"
 #include "ui/panes/themes.h"
 
 #include <stdlib.h>

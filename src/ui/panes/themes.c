@@ -1,6 +1,6 @@
 #include "ui/panes/themes.h"
 
-#include "core/proto/menu.h"
+#include "ui/panes/menu.h"
 #include "ui/text/diff.h"
 #include "ui/text/markdown.h"
 

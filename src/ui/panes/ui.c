@@ -66,10 +66,6 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
             recall_edited(ui, body);
         return;
     }
-    if (json_is(json, "type", "menu")) {
-        picker_open(&ui->picker, json_copy(json));
-        return;
-    }
     cJSON *menu = lists_make_menu(json);
     if (menu) {
         picker_open(&ui->picker, menu);

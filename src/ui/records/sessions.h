@@ -5,14 +5,20 @@
 #include "core/store/folders.h"
 #include "ui/records/journal_reader.h"
 
-/* A zeroed one is closed. */
-struct session {
-    cJSON *index; /* id, workspace, title, started, updated, updated_ms, turns, and parts (each a run and a part) */
-    int lock;
+/* An index has `id`, `workspace`, `title`, `started`, `updated`, `updated_ms`, `turns` and `parts`. Each part has a
+ * `run`, a `part` and, unless it is the first, an `agent`. */
+
+struct session_update {
+    const char *id;
+    const char *workspace;
+    const char *run;
+    int64_t agent;
+    int64_t part;
+    const char *label; /* of a turn that has begun, or NULL */
 };
 
-#define AUTO_SESSION CLEANUP(session_close)
-
+/* The caller owns `*index`. ERROR_NOT_FOUND if no turn has been saved. */
+MUST_USE bool sessions_load(cJSON **index, const struct folders *folders, const char *id, struct error *err);
 /* The indexes of `workspace`, or of all if it is NULL, newest first. The caller owns `*list`. Those that cannot be
  * read are left out, and the reasons added to `troubles`. */
 MUST_USE bool sessions_list(cJSON **list, struct strings *troubles, const struct folders *folders,
@@ -27,12 +33,7 @@ MUST_USE bool sessions_read(const struct folders *folders, const cJSON *index, j
 /* Where `name` is kept for this conversation. The caller frees it. */
 NEVER_NULL char *sessions_path(const struct folders *folders, const char *id, const char *name);
 
-/* Both hold the conversation until it is closed or the process dies. One that another run holds is ERROR_USAGE. */
-MUST_USE bool session_create(struct session *session, const struct folders *folders, const char *id,
-                             const char *workspace, const char *title, struct error *err);
-MUST_USE bool session_claim(struct session *session, const struct folders *folders, const char *id, struct error *err);
-void session_close(struct session *session);
-/* These two change the index in memory, and session_save stores it whole or not at all. */
-void session_add_part(struct session *session, const char *run, int64_t part);
-void session_add_turn(struct session *session);
-MUST_USE bool session_save(const struct session *session, const struct folders *folders, struct error *err);
+/* ERROR_USAGE if the conversation is another workspace's. */
+MUST_USE bool sessions_check_workspace(const cJSON *index, const char *workspace, struct error *err);
+/* Adds the part and counts the turn. The gate must hold the conversation's lock. */
+MUST_USE bool sessions_update(const struct folders *folders, const struct session_update *update, struct error *err);

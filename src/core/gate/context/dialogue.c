@@ -1,10 +1,9 @@
 #include "core/gate/context/dialogue.h"
 
-#include "core/gate/state.h"
-
 enum { MAX_STEPS = 30, MAX_CHOICES = 9, MAX_ITEM_BYTES = 300, MAX_QUESTION_BYTES = 2000 };
 
-static bool read_items(struct strings *items, const cJSON *request, const char *name, size_t most, struct error *err)
+static bool dialogue_read_items(struct strings *items, const cJSON *request, const char *name, size_t most,
+                                struct error *err)
 {
     json_strings(items, request, name);
     bool fitting = items->count <= most;
@@ -14,7 +13,7 @@ static bool read_items(struct strings *items, const cJSON *request, const char *
            error_set(err, ERROR_INVALID, "give at most %zu %s, each of 1 to %d bytes", most, name, MAX_ITEM_BYTES);
 }
 
-static bool check_progress(int64_t done, size_t count, struct error *err)
+static bool dialogue_check_progress(int64_t done, size_t count, struct error *err)
 {
     return (count && done >= 0 && done <= (int64_t)count) ||
            error_set(err, ERROR_INVALID, "give every step, finished ones too, and done from 0 to their number");
@@ -26,8 +25,8 @@ void dialogue_serve_plan(struct request *request)
     AUTO_STRINGS struct strings steps = {0};
     struct error err;
     int64_t done = json_integer(request_json(request), "done", 0);
-    if (!read_items(&steps, request_json(request), "steps", MAX_STEPS, &err) ||
-        !check_progress(done, steps.count, &err)) {
+    if (!dialogue_read_items(&steps, request_json(request), "steps", MAX_STEPS, &err) ||
+        !dialogue_check_progress(done, steps.count, &err)) {
         request_refuse(request, &err);
         return;
     }
@@ -43,7 +42,7 @@ void dialogue_serve_plan(struct request *request)
     request_reply(request, NULL, NULL, VIEW("The plan is shown."));
 }
 
-static bool check_question(struct view text, struct error *err)
+static bool dialogue_check_question(struct view text, struct error *err)
 {
     return (text.len && text.len <= MAX_QUESTION_BYTES) ||
            error_set(err, ERROR_INVALID, "the question must have 1 to %d bytes", MAX_QUESTION_BYTES);
@@ -63,7 +62,8 @@ void dialogue_serve_question(struct request *request)
     AUTO_STRINGS struct strings choices = {0};
     struct error err;
     struct view text = view_trim(view_of(json_text(request_json(request), "question")));
-    if (!check_question(text, &err) || !read_items(&choices, request_json(request), "choices", MAX_CHOICES, &err)) {
+    if (!dialogue_check_question(text, &err) ||
+        !dialogue_read_items(&choices, request_json(request), "choices", MAX_CHOICES, &err)) {
         request_refuse(request, &err);
         return;
     }

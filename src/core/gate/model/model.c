@@ -1,6 +1,7 @@
 #include "core/gate/model/model.h"
 
 #include "core/gate/model/model_check.h"
+#include "core/gate/model/models.h"
 #include "core/gate/network/exchange.h"
 #include "core/gate/refusals.h"
 #include "core/gate/state.h"

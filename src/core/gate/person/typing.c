@@ -1,24 +1,6 @@
 #include "core/gate/person/typing.h"
 
 #include "core/gate/state.h"
-#include "ui/records/prompt_history.h"
-
-static char *history_path(const struct run *run)
-{
-    return prompt_history_path(run_folders(run)->state, run->layout->roots[0].path);
-}
-
-void typing_remember(struct run *run, const cJSON *op)
-{
-    AUTO_FREE char *path = history_path(run);
-    AUTO_BUF struct buf masked = {0};
-    struct error err;
-    secrets_mask(&masked, run_secrets(run), view_of(json_text(op, "text")));
-    if (prompt_history_add(path, buf_view(&masked), &err) || run->told_history_failing)
-        return;
-    run->told_history_failing = true;
-    events_notice(run_events(run), "warning", "Prompts are not being added to the history: %s.", err.message);
-}
 
 static void on_walked(void *context, struct view text, const struct error *failure)
 {
@@ -50,5 +32,4 @@ void typing_close(struct run *run)
     if (run->names_walk)
         run->parts->workspace->cancel_walk(run->names_walk);
     run->names_walk = NULL;
-    editor_close(run);
 }

@@ -17,6 +17,7 @@ void undo_free(struct undo *undo)
     free(undo->turns);
     free(undo->steps);
     free(undo->landed);
+    cJSON_Delete(undo->spans);
 }
 
 int64_t undo_start_step(struct run *run, const char *text)

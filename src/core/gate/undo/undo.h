@@ -35,6 +35,7 @@ struct undo {
     bool restoring;          /* an undo or a redo is under way */
     struct undo_turn *turns; /* those that the conversation still holds */
     size_t turn_count;
+    cJSON *spans;    /* for each earlier part of the conversation: `run`, `from` and `to` */
     int64_t told_ms; /* the model knows of each undo and redo up to then */
     bool rewound;    /* it has yet to hear that files may hold the work of turns that it has forgotten */
 };

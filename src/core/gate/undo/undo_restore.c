@@ -2,10 +2,10 @@
 
 #include "core/base/utf8.h"
 #include "core/gate/files/landing.h"
-#include "core/gate/resume/resume_replay.h"
 #include "core/gate/state.h"
 #include "core/gate/undo/undo_land.h"
 #include "core/gate/undo/undo_lock.h"
+#include "core/gate/undo/undo_past.h"
 #include "core/gate/undo/undo_plan.h"
 
 #include <inttypes.h>
@@ -101,7 +101,7 @@ static bool is_ours(const struct restoration *restoration, const struct undo_rec
     const struct run *run = restoration->run;
     return restoration->anybodys ||
            (string_equal(record->run, run_id(run)) && record->step > run->undo.earlier_steps) ||
-           resume_replay_owns(run, record);
+           undo_past_owns(run, record);
 }
 
 static bool is_work(const struct undo_record *record)
@@ -112,7 +112,7 @@ static bool is_work(const struct undo_record *record)
 static bool is_since(const struct restoration *restoration, const struct undo_record *record)
 {
     return (string_equal(record->run, run_id(restoration->run)) && record->step >= restoration->first_step) ||
-           resume_replay_covers(restoration->run, record, restoration->first_step);
+           undo_past_covers(restoration->run, record, restoration->first_step);
 }
 
 /* A record of the newest step that is still `open`. Of one run's steps, that is the one which began last, even if a
@@ -137,7 +137,7 @@ static bool check_kept(const struct run *run, const struct undo_log *log, int64_
     bool kept = needed == run->undo.landed_count;
     for (size_t i = 0; i < log->count && !kept; i++)
         kept = log->records[i].step == run->undo.landed[needed] && string_equal(log->records[i].run, run_id(run));
-    return (kept && resume_replay_is_kept(run, log, first_step)) ||
+    return (kept && undo_past_is_kept(run, log, first_step)) ||
            error_set(err, ERROR_NOT_FOUND,
                      "the files cannot go back that far: their copies were dropped (undo.maxBytes, undo.days)");
 }

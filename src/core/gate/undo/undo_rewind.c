@@ -65,7 +65,6 @@ void rewind_start_turn(struct agent *agent, cJSON *message)
     int64_t step = agent_turn(agent)->step;
     *ARRAY_PUSH(undo->turns, undo->turn_count) =
         (struct undo_turn){.number = agent_turn(agent)->number, .step = step, .prompt = string_copy(prompt)};
-    resume_note_turn(run, undo_step(run, step)->label);
 }
 
 static void rewind_send_turns(struct run *run)

@@ -2,13 +2,11 @@
  * `thinking`? and `prices`?. It does no I/O. Ids are printable ASCII, and all else is a number or a fixed word. */
 #pragma once
 
-#include "core/store/endpoint.h"
+#include "core/base/json.h"
 
 /* Appends the models of one page. `after` becomes the id after which the next page starts, or empty at the end. */
 MUST_USE bool catalog_add_page(cJSON *catalog, struct buf *after, struct view page, struct error *err);
 /* NULL if it is not listed. */
 const cJSON *catalog_find(const cJSON *catalog, const char *model);
-/* Fills in what the config left open. */
-void catalog_teach(const cJSON *catalog, struct endpoint *endpoint);
 /* Appends what is known of one model, in words. */
 void catalog_describe(struct buf *out, const cJSON *model);

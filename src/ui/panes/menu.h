@@ -1,4 +1,6 @@
-/* Builds a `menu`: a list that a client shows, whose items carry the ops that choosing them sends. */
+/* Builds a menu for the picker: `title`, `empty`?, `verb`? (what Enter does) and `items`. Each item has `label`,
+ * `detail`?, `note`? (shown while it is selected), and either `op`?, which choosing it sends, or a `title` and `items`
+ * of its own. */
 #pragma once
 
 #include "core/proto/message.h"

@@ -1,8 +1,8 @@
-#include "core/proto/menu.h"
+#include "ui/panes/menu.h"
 
 cJSON *menu_new(const char *title, const char *empty)
 {
-    cJSON *menu = message_new("menu");
+    cJSON *menu = json_new_object();
     json_set_view(menu, "title", view_of(title));
     json_set_string(menu, "empty", empty);
     return menu;

@@ -1,6 +1,8 @@
-#include "core/gate/model/catalog.h"
+#include "ui/catalog/catalog.h"
 
-enum { MAX_MODELS = 5000, MAX_ID = 200, MAX_TOKENS = 1000 * 1000 * 1000, AMPLE_OUTPUT = 32000 };
+#include "core/proto/price.h"
+
+enum { MAX_MODELS = 5000, MAX_ID = 200, MAX_TOKENS = 1000 * 1000 * 1000 };
 
 /* Where vendors put each figure; the first that is present counts. */
 static const struct figure {
@@ -26,7 +28,7 @@ static const char *const rates[][2] = {
     {"cacheWrite", "input_cache_write"},
 };
 
-static bool is_plain_id(struct view id)
+static bool catalog_is_plain_id(struct view id)
 {
     for (size_t i = 0; i < id.len; i++)
         if (id.data[i] < ' ' || id.data[i] > '~')
@@ -35,7 +37,7 @@ static bool is_plain_id(struct view id)
 }
 
 /* Only OpenRouter's form, dollars for one token in a string: lists that give bare numbers differ in their unit. */
-static void add_prices(cJSON *model, const cJSON *pricing)
+static void catalog_add_prices(cJSON *model, const cJSON *pricing)
 {
     AUTO_JSON cJSON *prices = json_new_object();
     for (size_t i = 0; i < COUNT_OF(rates); i++) {
@@ -50,7 +52,7 @@ static void add_prices(cJSON *model, const cJSON *pricing)
         json_set(model, "prices", json_copy(prices));
 }
 
-static void add_model(cJSON *catalog, const cJSON *entry)
+static void catalog_add_model(cJSON *catalog, const cJSON *entry)
 {
     cJSON *model = json_set(catalog, NULL, json_new_object());
     json_set_string(model, "id", json_text(entry, "id"));
@@ -64,7 +66,7 @@ static void add_model(cJSON *catalog, const cJSON *entry)
         json_set_string(model, "thinking", "adaptive");
     else if (json_true(json_get(kinds, "enabled"), "supported"))
         json_set_string(model, "thinking", "enabled");
-    add_prices(model, json_get(entry, "pricing"));
+    catalog_add_prices(model, json_get(entry, "pricing"));
 }
 
 bool catalog_add_page(cJSON *catalog, struct buf *after, struct view page, struct error *err)
@@ -78,12 +80,12 @@ bool catalog_add_page(cJSON *catalog, struct buf *after, struct view page, struc
     if (cJSON_GetArraySize(catalog) + cJSON_GetArraySize(data) > MAX_MODELS)
         return error_set(err, ERROR_INVALID, "the list has more than %d models", MAX_MODELS);
     for (const cJSON *entry = data->child; entry; entry = entry->next)
-        if (is_plain_id(view_of(json_text(entry, "id"))))
-            add_model(catalog, entry);
+        if (catalog_is_plain_id(view_of(json_text(entry, "id"))))
+            catalog_add_model(catalog, entry);
     buf_truncate(after, 0);
     if (!json_true(json, "has_more"))
         return true;
-    if (!is_plain_id(view_of(json_text(json, "last_id"))))
+    if (!catalog_is_plain_id(view_of(json_text(json, "last_id"))))
         return error_set(err, ERROR_INVALID, "the list says that it has more, but not where");
     buf_append_string(after, json_text(json, "last_id"));
     return true;
@@ -100,23 +102,6 @@ const cJSON *catalog_find(const cJSON *catalog, const char *model)
             if (json_is(entry, "id", spellings[i]))
                 return entry;
     return NULL;
-}
-
-void catalog_teach(const cJSON *catalog, struct endpoint *endpoint)
-{
-    const cJSON *model = catalog_find(catalog, endpoint->model);
-    if (!endpoint->context_window)
-        endpoint->context_window = json_integer(model, "context_window", 0);
-    if (!endpoint->price.known)
-        endpoint->price = price_read(json_get(model, "prices"));
-    /* Only Messages must state a limit. Elsewhere, asking for the most would reserve context and credit for nothing. */
-    if (endpoint->api != API_MESSAGES)
-        return;
-    int64_t most = json_integer(model, "max_output", 0);
-    if (!endpoint->max_output)
-        endpoint->max_output = most < AMPLE_OUTPUT ? most : AMPLE_OUTPUT;
-    if (!endpoint->thinking && (endpoint->effort || json_is(model, "thinking", "adaptive")))
-        endpoint->thinking = string_copy(json_string(model, "thinking"));
 }
 
 void catalog_describe(struct buf *out, const cJSON *model)
