@@ -82,7 +82,10 @@ holdfast_program(holdfast-editor libexec/holdfast src/ui/editor/program LINKS hf
 holdfast_program(holdfast-gate libexec/holdfast src/gate_program LINKS hf_gate
                  hf_sandbox
 
-                 hf_evidence)
+                 )
+
+holdfast_module(probe src/ui/probe LINKS hf_cli hf_confine)
+holdfast_program(holdfast-probe libexec/holdfast src/ui/probe/program LINKS hf_probe)
 
 holdfast_program(holdfast-tree libexec/holdfast src/sandbox/tree/program LINKS hf_tree)
 

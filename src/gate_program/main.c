@@ -9,9 +9,6 @@
 #include "sandbox/launch/git_settings.h"
 #include "sandbox/launch/programs.h"
 
-#include "sandbox/probe/roles.h"
-#include "ui/evidence/chain.h"
-
 #include "sandbox/tree/workspace/files.h"
 
 #include <fcntl.h>
@@ -26,8 +23,6 @@ static struct gate_parts parts_for(const struct options *options)
         .options = options,
         .workspace = &workspace_files,
         .sandbox = sandbox_backend,
-        .probe_roles = roles_probe,
-        .verify_chain = chain_verify_file,
         .shelter_helpers = programs_shelter_helpers,
         .user_ignores = git_settings_ignores,
     };
@@ -66,20 +61,12 @@ static int main_run(struct gate_parts *parts, const struct terminal_state *termi
 /* For a command that starts no run. */
 static int main_answer(const struct gate_parts *parts)
 {
-    enum command command = parts->options->command;
-    AUTO_JSON cJSON *answer = json_new_object();
-    AUTO_BUF struct buf text = {0};
-    cJSON *report = NULL;
+    AUTO_MESSAGE struct message answer = {.json = json_new_object()};
     struct error err;
-    bool answered;
-    if (command == COMMAND_TRUST || command == COMMAND_EVIDENCE_EXPORT)
-        answered = gate_trust(&report, parts, &err);
-    else
-        answered = inquiry_answer(&text, parts, &err);
-    if (report)
-        json_set(answer, "report", report);
-    message_reply(answer, answered ? NULL : &err);
-    return channel_send(&(struct channel){.fd = parts->ui.fd}, answer, buf_view(&text)) ? STATUS_DONE : STATUS_ERROR;
+    bool answered = inquiry_answer(&answer, parts, &err);
+    message_reply(answer.json, answered ? NULL : &err);
+    struct channel client = {.fd = parts->ui.fd};
+    return channel_send(&client, answer.json, buf_view(&answer.body)) ? STATUS_DONE : STATUS_ERROR;
 }
 
 int main(int count, char **arguments)
@@ -95,5 +82,5 @@ int main(int count, char **arguments)
     struct gate_parts parts = parts_for(&options);
     parts.ui = (struct child){(pid_t)client, (int)socket};
     const struct terminal_state terminal = terminal_read(arguments[ARGUMENT_TERMINAL]);
-    return client ? main_run(&parts, &terminal) : main_answer(&parts);
+    return client || options.probe_port ? main_run(&parts, &terminal) : main_answer(&parts);
 }

@@ -18,6 +18,7 @@ PROBES = {
     "shell_files": {"write_outside", "read_outside", "read_masked", "secret_variable"},
     "transactions": {"write_through"},
     "process_isolation": {"agent", "ui"},
+    "worker_isolation": {"model", "web", "sinks", "mcp"},
     "audit": {"tamper"},
     "mcp": {"unapproved", "unlisted", "endpoint_only"},
 }

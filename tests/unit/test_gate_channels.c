@@ -5,10 +5,8 @@
 #include "core/os/file.h"
 #include "sandbox/launch/backend.h"
 #include "sandbox/launch/refusing.h"
-#include "sandbox/probe/roles.h"
 #include "sandbox/tree/workspace/files.h"
 #include "ui/cli/fork.h"
-#include "ui/evidence/chain.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -118,11 +116,7 @@ static struct aftermath play(const struct scene *scene)
 
     /* No scene sends a model request, so nothing dials this. */
     struct options options = {.folder = project, .base_url = "http://127.0.0.1:1", .model = "m", .mode = scene->mode};
-    struct gate_parts parts = {.options = &options,
-                               .workspace = &workspace_files,
-                               .sandbox = sandbox_backend,
-                               .probe_roles = roles_probe,
-                               .verify_chain = chain_verify_file};
+    struct gate_parts parts = {.options = &options, .workspace = &workspace_files, .sandbox = sandbox_backend};
     if (scene->sandbox)
         parts.sandbox = scene->sandbox;
     struct error err;

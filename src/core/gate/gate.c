@@ -84,8 +84,8 @@ static void on_first_probe(void *context, int detail)
 {
     (void)detail;
     struct run *run = context;
-    if (!run->stop_reason && run->probing.state == PROBES_UNTRIED)
-        boundaries_probe(run);
+    if (!run->stop_reason)
+        boundaries_complete(run);
 }
 
 static void on_ui_exit(void *context, int status)
@@ -156,13 +156,14 @@ struct gate_outcome gate_run(const struct gate_parts *parts)
 {
     static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     struct run run = {.parts = parts, .options = parts->options};
-    struct lifetime lifetime = {.run = &run, .ui_running = true};
+    struct lifetime lifetime = {.run = &run, .ui_running = parts->ui.pid > 0};
     struct error err;
     if (!loop_open(&run.loop, &err))
         return (struct gate_outcome){.status = STATUS_ERROR, .unreported = true, .failure = err};
     for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
         loop_signal(run.loop, ending_signals[i], on_signal, &lifetime);
-    loop_child(run.loop, parts->ui.pid, on_ui_exit, &lifetime);
+    if (lifetime.ui_running)
+        loop_child(run.loop, parts->ui.pid, on_ui_exit, &lifetime);
     if (run.options->timeout_s > 0)
         loop_timer(run.loop, run.options->timeout_s * 1000, on_time_limit, &lifetime);
     startup_begin(&run);
@@ -186,7 +187,7 @@ struct gate_outcome gate_run(const struct gate_parts *parts)
         publication_start_standing(&run);
     if (!run.stop_reason)
         models_start(&run);
-    if (!run.stop_reason && options_need_model(run.options))
+    if (!run.stop_reason && (options_need_model(run.options) || run.options->probe_port))
         mcp_roster_open(&run);
     if (!run.stop_reason && budget_time_ms(run.budget) > 0)
         loop_timer(run.loop, budget_time_ms(run.budget), on_policy_time_limit, &lifetime);

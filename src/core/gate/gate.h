@@ -5,15 +5,10 @@
 #include "core/proto/options.h"
 #include "core/proto/sandbox.h"
 
-struct public_key;
-
 struct gate_parts {
     const struct options *options;
     const struct workspace_ops *workspace;
     const struct sandbox_ops *sandbox;
-    roles_probe_function *probe_roles;
-    /* ERROR_CHECK for a broken audit log. */
-    bool (*verify_chain)(const char *path, const struct public_key *key, struct error *err);
     void (*user_ignores)(struct buf *text, const struct sandbox_setup *setup); /* git's global list; may be NULL */
     bool (*shelter_helpers)(char **folder, const struct sandbox_setup *setup, struct error *err); /* may be NULL */
     const struct child *agents;                                                                   /* none for `exec` */
@@ -31,6 +26,3 @@ struct gate_outcome {
 
 /* Runs until the run is over and both children have ended. Takes over their sockets. */
 struct gate_outcome gate_run(const struct gate_parts *parts);
-/* Probes every boundary and gives the caller the report of gate/posture/trust.h. It needs no children and starts no
- * run. */
-MUST_USE bool gate_trust(cJSON **report, const struct gate_parts *parts, struct error *err);

@@ -25,6 +25,8 @@ struct run_parts {
 
     struct sinks_state *sinks; /* NULL unless policy names one */
 
+    struct boundaries *boundaries; /* NULL until the first probe */
+
     struct models *models;
     struct records *records;
     struct resumption *resumption; /* NULL unless a conversation is being resumed */

@@ -102,7 +102,8 @@ static bool open_workspace(struct run *run, struct error *err)
 static bool load_policy(struct run *run, struct error *err)
 {
     struct policy *policy = policy_new();
-    if (!layers_load(policy, &run->folders, run->layout, &run->options->policies, err)) {
+    if (run->options->probe_port ? !layers_load_for_probe(policy, &run->folders, run->options->probe_port, err)
+                                 : !layers_load(policy, &run->folders, run->layout, &run->options->policies, err)) {
         policy_free(policy);
         return false;
     }

@@ -20,23 +20,6 @@
 
 struct action;
 struct job;
-struct mcp_probe;
-struct probe_waiter;
-struct provider_probe;
-
-struct probing {
-    enum { PROBES_UNTRIED, PROBES_RUNNING, PROBES_PASSED, PROBES_FAILED } state;
-    struct error failure;
-    struct probe_waiter *waiters;
-    unsigned asked;   /* a bit for each prober of this round */
-    unsigned pending; /* those that have yet to report */
-    struct probe_result *results;
-    size_t result_count;
-    struct error *failures; /* for each prober, why it could not run; else an empty message */
-    struct provider_probe *provider;
-    struct mcp_probe *mcp;
-    cJSON *findings; /* of the last round: a list, in the order of the table of boundaries */
-};
 
 struct jobs {
     struct job *list; /* newest first, with some that have ended */
@@ -90,7 +73,6 @@ struct run {
     int scratch_lock;
     char *caches;
     char *helpers; /* where no command can write */
-    struct probing probing;
 
     struct jobs jobs;
     struct undo undo;

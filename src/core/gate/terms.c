@@ -16,22 +16,6 @@ bool terms_permit_endpoint(const struct policy *policy, const struct endpoint *e
            policy_permits_model(policy, endpoint->model, why);
 }
 
-bool terms_can_be_kept(const struct policy *policy, struct ruling *why, struct error *err)
-{
-    const struct policy_sink *sink;
-    struct ruling network;
-    for (size_t i = 0; (sink = policy_sink(policy, i)); i++) {
-        if (!sink->required || policy_permits_sink(policy, sink, &network))
-            continue;
-        ruling_set(why, sink->layer, "audit.sinks: %s", sink_type_names[sink->type]);
-        return error_set(err, ERROR_DENIED,
-                         "the %s policy (%s) requires a sink on %s, which the %s policy (%s) puts out of reach; "
-                         "use a collector on this machine",
-                         why->layer, why->rule, sink->url.host.name, network.layer, network.rule);
-    }
-    return true;
-}
-
 bool terms_check_endpoint(struct run *run, const struct endpoint *endpoint, struct error *err)
 {
     struct ruling why;
@@ -69,7 +53,7 @@ bool terms_check_price(struct run *run, const struct endpoint *endpoint, struct 
 bool terms_check_start(struct run *run, struct error *err)
 {
     struct ruling why;
-    if (terms_can_be_kept(run->policy, &why, err) && sinks_await_required(run, &why, err))
+    if (policy_sinks_are_reachable(run->policy, &why, err) && sinks_await_required(run, &why, err))
         return !run->endpoint.model || terms_check_endpoint(run, &run->endpoint, err);
     events_emit(run_events(run), events_violation(run_events(run), "start", &why, err->message), VIEW(""));
     return false;
@@ -80,6 +64,6 @@ bool terms_are_met(const struct run *run)
     struct ruling why;
     if (options_need_model(run->options) && run->endpoint.provider && !run->endpoint.model)
         return false;
-    return terms_permit_mode(run, run->mode, &why) && terms_can_be_kept(run->policy, &why, NULL) &&
+    return terms_permit_mode(run, run->mode, &why) && policy_sinks_are_reachable(run->policy, &why, NULL) &&
            (!run->endpoint.model || terms_permit_endpoint(run->policy, &run->endpoint, &why));
 }

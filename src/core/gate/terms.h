@@ -6,8 +6,6 @@
 /* Each fills `why` only when it refuses. */
 MUST_USE bool terms_permit_mode(const struct run *run, enum mode mode, struct ruling *why);
 MUST_USE bool terms_permit_endpoint(const struct policy *policy, const struct endpoint *endpoint, struct ruling *why);
-/* False if the policy requires a sink that it also puts out of reach. `err` says what. */
-MUST_USE bool terms_can_be_kept(const struct policy *policy, struct ruling *why, struct error *err);
 
 /* These record a refusal as a violation, and give ERROR_DENIED. */
 MUST_USE bool terms_check_endpoint(struct run *run, const struct endpoint *endpoint, struct error *err);

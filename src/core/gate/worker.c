@@ -16,6 +16,7 @@ struct order {
 struct worker {
     struct loop *loop;
     struct worker_setup setup;
+    struct buf command;
     pid_t pid;
     struct watch *reaper; /* NULL once the process has been reaped */
     struct peer *peer;
@@ -35,6 +36,7 @@ static void worker_free(struct worker *worker)
         worker->orders = order->next;
     }
     watch_cancel(&worker->loss_timer);
+    buf_free(&worker->command);
     free(worker);
 }
 
@@ -121,6 +123,9 @@ struct worker *worker_start(struct loop *loop, const struct worker_setup *setup)
         .serve = worker_on_message, .lost = worker_on_lost, .ready = worker_on_ready, .takes_descriptors = true};
     struct worker *worker = memory_new(1, sizeof *worker);
     *worker = (struct worker){.loop = loop, .setup = *setup};
+    buf_format(&worker->command, "%s ", setup->program);
+    if (setup->arguments)
+        strings_join(&worker->command, setup->arguments, " ");
     struct child child;
     if (!child_spawn(&child, setup->folder, setup->program, setup->arguments, setup->environment, &worker->loss)) {
         worker_fail_orders_soon(worker);
@@ -145,6 +150,16 @@ void worker_stop(struct worker **worker)
     stopping->stopped = true;
     if (!stopping->failing_orders)
         worker_free(stopping);
+}
+
+struct worker *worker_running(const struct loop *loop, size_t index)
+{
+    return loop_find_context(loop, worker_on_exit, index);
+}
+
+const char *worker_command(const struct worker *worker)
+{
+    return buf_string(&worker->command);
 }
 
 struct peer *worker_peer(const struct worker *worker)

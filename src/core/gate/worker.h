@@ -34,6 +34,10 @@ struct order_handlers {
 NEVER_NULL struct worker *worker_start(struct loop *loop, const struct worker_setup *setup);
 /* Closes its channel, on which it exits, and calls no handler. Sets `*worker` to NULL, and takes NULL. */
 void worker_stop(struct worker **worker);
+/* The workers whose processes run, from 0 until this gives NULL. */
+struct worker *worker_running(const struct loop *loop, size_t index);
+/* Its program and arguments, with spaces between. */
+const char *worker_command(const struct worker *worker);
 /* For descriptors and flow control. NULL once the worker is lost. */
 struct peer *worker_peer(const struct worker *worker);
 

@@ -211,3 +211,11 @@ void watch_cancel(struct watch **watch)
         (*watch)->kind = WATCH_ENDED;
     *watch = NULL;
 }
+
+void *loop_find_context(const struct loop *loop, loop_callback *callback, size_t index)
+{
+    for (size_t i = 0; i < loop->count; i++)
+        if (loop->watches[i]->kind != WATCH_ENDED && loop->watches[i]->callback == callback && index-- == 0)
+            return loop->watches[i]->context;
+    return NULL;
+}

@@ -32,3 +32,5 @@ void loop_hold(struct loop *loop, bool held);
 void watch_set_events(struct watch *watch, int events);
 /* Sets `*watch` to NULL, and takes NULL. A child is still reaped. */
 void watch_cancel(struct watch **watch);
+/* The contexts of the watches that have this callback, from 0 until this gives NULL. */
+void *loop_find_context(const struct loop *loop, loop_callback *callback, size_t index);

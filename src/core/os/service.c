@@ -1,5 +1,7 @@
 #include "core/os/service.h"
 
+#include "core/os/attempts.h"
+
 #include <stdlib.h>
 
 struct task {
@@ -27,6 +29,23 @@ static void service_pass_to_task(const struct service *service, int64_t id, stru
         task->listener(task->context, message);
 }
 
+static void service_serve_attempt(void *context, struct task *task, struct message *order)
+{
+    (void)context;
+    cJSON *worked = attempts_make(json_get(order->json, "aims"));
+    json_set_string(worked, "name", json_text(order->json, "name"));
+    task_reply(task, NULL, worked, VIEW(""));
+}
+
+static const struct service_entry *service_find_entry(const struct service *service, const struct message *order)
+{
+    static const struct service_entry attempt = {"attempt", service_serve_attempt, false};
+    for (const struct service_entry *entry = service->setup.entries; entry->type; entry++)
+        if (message_is(order, entry->type))
+            return entry;
+    return message_is(order, attempt.type) ? &attempt : NULL;
+}
+
 static bool service_on_message(void *context, struct message *message, struct error *err)
 {
     struct service *service = context;
@@ -35,10 +54,8 @@ static bool service_on_message(void *context, struct message *message, struct er
         service_pass_to_task(service, id, message);
         return true;
     }
-    const struct service_entry *entry = service->setup.entries;
-    while (entry->type && !message_is(message, entry->type))
-        entry++;
-    if (!entry->type)
+    const struct service_entry *entry = service_find_entry(service, message);
+    if (!entry)
         return false;
     struct task *task = memory_new(1, sizeof *task);
     *task = (struct task){.service = service, .next = service->tasks, .id = id};

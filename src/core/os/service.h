@@ -1,5 +1,6 @@
 /* A worker's end of its channel to the gate. The gate sends orders, each with an id; the worker may report on one any
- * number of times, and ends it with one reply. core/gate/worker.h is the other end. */
+ * number of times, and ends it with one reply. core/gate/worker.h is the other end.
+ * Every worker also serves `attempt`, with which `holdfast trust` tries its confinement. */
 #pragma once
 
 #include "core/os/peer.h"

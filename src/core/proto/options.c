@@ -39,6 +39,7 @@ static const struct option_member {
     MEMBER(resume, TEXT),
     MEMBER(timeout_s, NUMBER),
     MEMBER(max_turns, NUMBER),
+    MEMBER(probe_port, NUMBER),
 };
 
 static void options_write_pair(struct strings *words, const char *name, const char *value)

@@ -75,7 +75,8 @@ struct options {
     const char *before;
     int64_t keep;
     int64_t timeout_s;
-    int64_t max_turns; /* model requests in one turn */
+    int64_t max_turns;  /* model requests in one turn */
+    int64_t probe_port; /* no flag sets it: holdfast-probe does, to the port of its decoy endpoint */
 };
 
 /* Appends what the gate needs of them, as a program's arguments. */

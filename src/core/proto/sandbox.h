@@ -166,8 +166,5 @@ struct sandbox_ops {
 
 enum role { ROLE_AGENT, ROLE_UI, ROLE_READER };
 
-/* Reports, before it returns, whether a process that is confined as the agent or the ui can still act. */
-typedef void roles_probe_function(const char *scratch, probes_done *done, void *context);
-
 /* Confines the calling process for good: it can no longer open, connect, execute, fork or signal another. */
 typedef bool confine_function(enum role role, struct error *err);

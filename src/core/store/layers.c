@@ -82,6 +82,17 @@ bool layers_load_standing(struct policy *policy, const struct folders *folders, 
     return layers_load_machine(policy, LAYERS_MACHINE_POLICY, err) && load_if_present(policy, "user", user, "", err);
 }
 
+bool layers_load_for_probe(struct policy *policy, const struct folders *folders, int64_t port, struct error *err)
+{
+    AUTO_FREE char *user = string_format("%s/policy.json", folders->config);
+    AUTO_FREE char *text =
+        string_format("{\"tools\":{\"deny\":[\"*\"]},\"commands\":{\"defaultDeny\":true},\"paths\":{\"deny\":[\"*\"]},"
+                      "\"hosts\":{\"allow\":[\"127.0.0.1\"]},\"providers\":{\"allow\":[\"http://127.0.0.1:%lld\"]}}",
+                      (long long)port);
+    const struct layer_source limits = {.name = "machine", .path = "a probe", .base = "", .bytes = view_of(text)};
+    return policy_add_layer(policy, &limits, err) && load_if_present(policy, "user", user, "", err);
+}
+
 bool layers_load(struct policy *policy, const struct folders *folders, const struct layout *layout,
                  const struct strings *extra, struct error *err)
 {

@@ -13,6 +13,11 @@ MUST_USE bool layers_load(struct policy *policy, const struct folders *folders, 
                           const struct strings *extra, struct error *err);
 /* The first two of those, which hold in every workspace. */
 MUST_USE bool layers_load_standing(struct policy *policy, const struct folders *folders, struct error *err);
+/* For the gate that a probe starts, which must be able to reach its decoys and must send the machine's sinks nothing.
+ * In place of the machine's layer it gets one that permits no tool, command or file, and no host but 127.0.0.1, with
+ * the model endpoint on `port`. Then comes the user's layer of its scratch home. */
+MUST_USE bool layers_load_for_probe(struct policy *policy, const struct folders *folders, int64_t port,
+                                    struct error *err);
 /* One file, which must exist. `name` and `base` are as in struct layer_source. */
 MUST_USE bool layers_load_file(struct policy *policy, const char *name, const char *path, const char *base,
                                struct error *err);

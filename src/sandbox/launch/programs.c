@@ -50,7 +50,8 @@ bool programs_shelter_helpers(char **folder, const struct sandbox_setup *setup, 
         AUTO_FREE char *path = route_join(setup->helpers, names.items[i]);
         exposed = exposed || could_be_swapped(path, setup);
     }
-    *folder = exposed ? route_join(setup->scratch, "helpers") : string_copy(setup->helpers);
+    /* The copies lie as they do in an installation, so that one can find the others. */
+    *folder = exposed ? route_join(setup->scratch, "libexec/holdfast") : string_copy(setup->helpers);
     bool sheltered = !exposed || folder_create(*folder, err);
     for (size_t i = 0; exposed && sheltered && i < names.count; i++)
         sheltered = copy_helper(setup->helpers, *folder, names.items[i], err);

@@ -1,5 +1,6 @@
 #include "tools/agent/agent.h"
 
+#include "core/os/attempts.h"
 #include "core/proto/event.h"
 #include "tools/agent/calls.h"
 #include "tools/agent/compaction.h"
@@ -290,6 +291,13 @@ static void serve_rewind(struct agent *agent, const cJSON *request)
     forget_context(agent);
 }
 
+/* `holdfast trust` tries this process's confinement. */
+static void serve_attempt(struct agent *agent, const cJSON *aims)
+{
+    AUTO_JSON cJSON *reply = message_reply(attempts_make(aims), NULL);
+    link_send(&agent->link, reply, VIEW(""));
+}
+
 static void serve(struct agent *agent, const struct message *request)
 {
     if (message_is(request, "recall"))
@@ -298,6 +306,8 @@ static void serve(struct agent *agent, const struct message *request)
         recall_forget(agent);
     else if (message_is(request, "rewind"))
         serve_rewind(agent, request->json);
+    else if (message_is(request, "attempt"))
+        serve_attempt(agent, request->json);
     else
         serve_turn(agent, request->json);
 }

@@ -76,8 +76,9 @@ static bool receive(struct link *link, struct message *message, int timeout_ms)
 bool link_await_turn(struct link *link, struct message *turn)
 {
     while (!link->closed) {
-        if (receive(link, turn, -1) && (message_is(turn, "turn") || message_is(turn, "rewind") ||
-                                        message_is(turn, "recall") || message_is(turn, "forget"))) {
+        if (receive(link, turn, -1) &&
+            (message_is(turn, "turn") || message_is(turn, "rewind") || message_is(turn, "recall") ||
+             message_is(turn, "forget") || message_is(turn, "attempt"))) {
             link->interrupted = false;
             link->queued = false;
             return true;

@@ -136,8 +136,11 @@ cJSON *trust_report_new(const cJSON *facts, struct error *err)
     for (size_t i = 0; i < COUNT_OF(passed_on); i++)
         json_set(report, passed_on[i], json_copy(json_get(facts, passed_on[i])));
     cJSON *boundary;
-    cJSON_ArrayForEach(boundary, json_array(report, "boundaries"))
+    cJSON_ArrayForEach(boundary, json_array(report, "boundaries")) {
+        /* The boundary's `probe` has those words. */
+        cJSON_DeleteItemFromObjectCaseSensitive(boundary, "failure");
         trust_report_add_openings(boundary, json_array(facts, "opened"));
+    }
     json_set(report, "gaps", trust_report_list_gaps(facts));
     bool offline = json_is(json_get(facts, "policy"), "network", network_names[NETWORK_OFF]);
     if (!trust_sinks_describe(json_set(report, "sinks", json_new_array()), offline, err))

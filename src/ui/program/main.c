@@ -7,6 +7,7 @@
 #include "ui/cli/cli.h"
 #include "ui/cli/evidence.h"
 #include "ui/cli/gate_program.h"
+#include "ui/cli/policy.h"
 #include "ui/cli/screen_program.h"
 #include "ui/cli/sessions.h"
 #include "ui/cli/trust.h"
@@ -34,7 +35,7 @@ static int main_trust(const struct options *options)
     if (!gate_program_ask(&answer, options, &err))
         return (int)terminal_complain(&err);
     charset_choose();
-    AUTO_JSON cJSON *report = trust_report_new(json_get(answer.json, "report"), &err);
+    AUTO_JSON cJSON *report = trust_report_new(answer.json, &err);
     if (!report)
         return (int)terminal_complain(&err);
     return (int)cli_trust(options, report);
@@ -47,7 +48,7 @@ static int main_export_evidence(const struct options *options)
     if (!cli_evidence_check_usage(options, &err) || !gate_program_ask(&answer, options, &err))
         return (int)terminal_complain(&err);
     process_keep_private();
-    AUTO_JSON cJSON *report = trust_report_new(json_get(answer.json, "report"), &err);
+    AUTO_JSON cJSON *report = trust_report_new(answer.json, &err);
     if (!report)
         return (int)terminal_complain(&err);
     return (int)cli_evidence_export(options, report);
@@ -87,15 +88,6 @@ static int main_run_demo(struct options *options)
     return status;
 }
 
-static int main_ask_about_policy(const struct options *options)
-{
-    AUTO_MESSAGE struct message answer = {0};
-    struct error err;
-    if (!gate_program_ask(&answer, options, &err))
-        return (int)terminal_complain(&err);
-    return (int)cli_print(STATUS_DONE, buf_view(&answer.body));
-}
-
 /* With a standard descriptor closed, the next file to be opened would take its place and receive the output. */
 static bool fill_standard_descriptors(void)
 {
@@ -110,8 +102,10 @@ static int main_dispatch(struct options *options)
     enum status status = STATUS_DONE;
     if (cli_perform(options, &status))
         return (int)status;
-    if (options->command == COMMAND_POLICY_CHECK || options->command == COMMAND_POLICY_EXPLAIN)
-        return main_ask_about_policy(options);
+    if (options->command == COMMAND_POLICY_CHECK)
+        return (int)cli_policy_check(options);
+    if (options->command == COMMAND_POLICY_EXPLAIN)
+        return (int)cli_policy_explain(options);
     if (options->command == COMMAND_SESSIONS || options->command == COMMAND_SESSIONS_EXPORT)
         return (int)cli_sessions(options);
     (void)signal(SIGPIPE, SIG_IGN);

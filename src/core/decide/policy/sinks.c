@@ -113,3 +113,19 @@ bool policy_permits_sink(const struct policy *policy, const struct policy_sink *
 {
     return policy_sink_is_local(sink) || policy_permits_network(policy, NETWORK_ENDPOINT_ONLY, why);
 }
+
+bool policy_sinks_are_reachable(const struct policy *policy, struct ruling *why, struct error *err)
+{
+    const struct policy_sink *sink;
+    struct ruling network;
+    for (size_t i = 0; (sink = policy_sink(policy, i)); i++) {
+        if (!sink->required || policy_permits_sink(policy, sink, &network))
+            continue;
+        ruling_set(why, sink->layer, "audit.sinks: %s", sink_type_names[sink->type]);
+        return error_set(err, ERROR_DENIED,
+                         "the %s policy (%s) requires a sink on %s, which the %s policy (%s) puts out of reach; "
+                         "use a collector on this machine",
+                         why->layer, why->rule, sink->url.host.name, network.layer, network.rule);
+    }
+    return true;
+}

@@ -14,3 +14,5 @@ void policy_sink_write(struct buf *out, const struct policy_sink *sink);
 NEVER_NULL char *policy_sink_name(const struct policy_sink *sink);
 /* False for a sink on another machine under `network: off`. */
 MUST_USE bool policy_permits_sink(const struct policy *policy, const struct policy_sink *sink, struct ruling *why);
+/* False if the policy requires a sink that it also puts out of reach. `err` says what. */
+MUST_USE bool policy_sinks_are_reachable(const struct policy *policy, struct ruling *why, struct error *err);

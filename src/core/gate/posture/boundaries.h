@@ -1,7 +1,8 @@
-/* The boundaries' status, from live probes. No command runs until the probes have passed. */
+/* The boundaries' status, from live probes. The sandbox's probes must pass before any command runs, and holdfast-probe
+ * makes the others. */
 #pragma once
 
-#include "core/gate/state.h"
+#include "core/gate/run.h"
 
 /* Owned by whoever waits. */
 struct probe_waiter {
@@ -14,6 +15,8 @@ struct probe_waiter {
 void boundaries_probe(struct run *run);
 /* The same, unless the last round had them all. That before a headless run's first command has only the sandbox. */
 void boundaries_complete(struct run *run);
+/* Adds `boundaries` and `commands_run` to a report. False while a round is under way. */
+bool boundaries_describe(const struct run *run, cJSON *report);
 /* Calls the waiter, at once if the sandbox has already passed its probes; otherwise after one launch of it. */
 void boundaries_require(struct run *run, struct probe_waiter *waiter);
 void boundaries_forget(struct run *run, struct probe_waiter *waiter);

@@ -1,9 +1,8 @@
-/* `policy check` and `policy explain`: the gate's own loading and judging, with no run, no log and no effect. */
+/* The commands that start no run: `trust`, `evidence export`, `policy check` and `policy explain`. The gate loads and
+ * judges as it would for a run, and answers with plain data that the client puts into words. */
 #pragma once
 
-#include "core/base/buf.h"
 #include "core/gate/gate.h"
 
-/* Answers the command in `parts->options`, using `parts->workspace` alone. Appends lines that are safe on a terminal.
- * For `policy check`, an invalid policy is ERROR_CHECK. */
-MUST_USE bool inquiry_answer(struct buf *out, const struct gate_parts *parts, struct error *err);
+/* Adds to `answer` what docs/protocol.md lists for the command in `parts->options`. */
+MUST_USE bool inquiry_answer(struct message *answer, const struct gate_parts *parts, struct error *err);

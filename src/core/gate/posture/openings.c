@@ -2,6 +2,7 @@
 
 #include "core/gate/mcp/roster.h"
 #include "core/gate/mcp/standing.h"
+#include "core/gate/state.h"
 #include "core/store/proxy_variables.h"
 
 #include <string.h>
@@ -183,12 +184,15 @@ cJSON *openings_describe(const struct run *run)
     return list;
 }
 
-cJSON *openings_of_boundary(const cJSON *all, const char *boundary)
+void openings_write(struct buf *words, const cJSON *all, const char *boundary)
 {
-    cJSON *list = json_new_array();
-    const cJSON *item;
-    cJSON_ArrayForEach(item, all)
-        if (json_is(item, "boundary", boundary) && !json_true(item, "blocked"))
-            json_set(list, NULL, json_copy(item));
-    return list;
+    enum { MAX_NAMED = 12 };
+    int count = 0;
+    const cJSON *opening;
+    cJSON_ArrayForEach(opening, all)
+        if (json_is(opening, "boundary", boundary) && !json_true(opening, "blocked") && ++count <= MAX_NAMED)
+            buf_format(words, "%s%s %s", count == 1 ? "; but you opened: " : ", ", json_text(opening, "key"),
+                       json_text(opening, "value"));
+    if (count > MAX_NAMED)
+        buf_format(words, " and %d more", count - MAX_NAMED);
 }

@@ -2,9 +2,9 @@
  * none of these touch, so whatever says that a boundary holds must name them too. */
 #pragma once
 
-#include "core/gate/state.h"
+#include "core/gate/run.h"
 
 /* A new list of {boundary, key, value, source, effect, blocked?}. Each `value` is a name, never a secret. */
 NEVER_NULL cJSON *openings_describe(const struct run *run);
-/* A new list of those of `all` that bear on `boundary` and that policy does not block. */
-NEVER_NULL cJSON *openings_of_boundary(const cJSON *all, const char *boundary);
+/* Names, for a `boundary` event, those of `all` that bear on `boundary` and that policy does not block. */
+void openings_write(struct buf *words, const cJSON *all, const char *boundary);

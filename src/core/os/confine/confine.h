@@ -22,8 +22,9 @@ enum worker_power {
 /* A path that does not exist yet is not granted. A link stands for what it leads to now. */
 struct confinement {
     unsigned powers;
-    const struct strings *readable; /* absolute paths of files and folders; either list may be NULL */
+    const struct strings *readable; /* absolute paths of files and folders; any list may be NULL */
     const struct strings *writable;
+    const struct strings *listable; /* folders whose names may be listed, at any depth, but whose files stay closed */
 };
 
 /* Confines the calling worker for good, and must come before it starts a thread. A later call can only narrow it

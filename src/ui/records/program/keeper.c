@@ -9,7 +9,8 @@ struct service *keeper_open(struct loop *loop, const struct strings *readable, c
                             const struct service_setup *setup)
 {
     struct error err;
-    bool confined = confine_worker(&(struct confinement){POWER_FILES, readable, writable}, &err);
+    bool confined =
+        confine_worker(&(struct confinement){.powers = POWER_FILES, .readable = readable, .writable = writable}, &err);
     return service_open(loop, CHILD_CHANNEL_FD, setup, confined ? NULL : &err);
 }
 

@@ -124,6 +124,7 @@ static bool paths_limit(const struct confinement *confinement, long abi, struct 
         dl_iterate_phdr(paths_grant_library, &granting);
     }
     paths_grant_each(&granting, confinement->readable, (powers & POWER_READERS) ? RIGHTS_READ : READING);
+    paths_grant_each(&granting, confinement->listable, RIGHT_LIST);
     paths_grant_each(&granting, confinement->writable, READING | RIGHTS_WRITE | RIGHT_OUTSIDE_SOCKETS);
     return ruleset_enforce(ruleset, granting.complete, err);
 }

@@ -56,19 +56,20 @@ static bool seatbelt_check(struct error *err)
 }
 
 /* Seatbelt matches real paths. */
-static void seatbelt_allow_each(struct buf *profile, const char *operations, const struct strings *paths)
+static void seatbelt_allow_each(struct buf *profile, const char *operations, const char *filter,
+                                const struct strings *paths)
 {
     for (size_t i = 0; paths && i < paths->count; i++) {
         AUTO_FREE char *real = realpath(paths->items[i], NULL);
         if (!real)
             continue;
-        buf_format(profile, "(allow %s (subpath \"", operations);
+        buf_format(profile, "(allow %s (require-all %s(subpath \"", operations, filter);
         for (const char *at = real; *at; at++) {
             if (*at == '"' || *at == '\\')
                 buf_append_byte(profile, '\\');
             buf_append_byte(profile, *at);
         }
-        buf_append_string(profile, "\"))\n");
+        buf_append_string(profile, "\")))\n");
     }
 }
 
@@ -99,11 +100,13 @@ bool confine_worker(const struct confinement *confinement, struct error *err)
     if (powers & POWER_FILES)
         buf_append_string(&profile, file_rules);
     if (powers)
-        seatbelt_allow_each(&profile, "file-read*", confinement->readable);
+        seatbelt_allow_each(&profile, "file-read*", "", confinement->readable);
     if (powers & POWER_FILES)
-        seatbelt_allow_each(&profile, "file-read* file-write* file-link", confinement->writable);
+        seatbelt_allow_each(&profile, "file-read* file-write* file-link", "", confinement->writable);
+    if (powers & POWER_FILES)
+        seatbelt_allow_each(&profile, "file-read-data", "(vnode-type DIRECTORY) ", confinement->listable);
     if (powers & POWER_LOCAL_SOCKETS)
-        seatbelt_allow_each(&profile, "network-outbound", confinement->writable);
+        seatbelt_allow_each(&profile, "network-outbound", "", confinement->writable);
     return seatbelt_apply(&profile, err) && (powers || seatbelt_check(err));
 }
 

@@ -2,7 +2,7 @@
  * refuse once it has been edited, cut or recomputed. */
 #pragma once
 
-#include "core/gate/state.h"
+#include "core/base/json.h"
 
-/* Calls `done` before it returns. */
-void audit_probe(const struct run *run, probes_done *done, void *context);
+/* Writes its logs in `folder`. */
+void audit_probe(cJSON *findings, const char *folder);

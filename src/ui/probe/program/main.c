@@ -1,0 +1,106 @@
+/* holdfast-probe: tries Holdfast's own programs against decoys on loopback, says what it saw, and exits. It is not
+ * confined, because its attempts are the controls and the programs that it starts would inherit its limits. It gets no
+ * secret, and reads only what those programs send. */
+#include "core/os/child.h"
+#include "core/os/decoy.h"
+#include "core/os/file.h"
+#include "core/os/service.h"
+#include "ui/probe/audit_probe.h"
+#include "ui/probe/egress.h"
+#include "ui/probe/isolation.h"
+#include "ui/probe/roles.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct prober {
+    struct loop *loop;
+    struct service *service;
+    struct task *task; /* NULL until the order has come */
+    enum network network;
+    char *helpers;
+    char *scratch; /* the run's */
+};
+
+static void main_take_order(void *context, struct task *task, struct message *order)
+{
+    struct prober *prober = context;
+    struct view paths = buf_view(&order->body);
+    struct view helpers = VIEW("");
+    (void)view_split(&paths, '\0', &helpers);
+    prober->task = task;
+    prober->network = (enum network)json_integer(order->json, "network", NETWORK_OFF);
+    prober->helpers = view_copy(helpers);
+    prober->scratch = view_copy(paths);
+}
+
+static struct scratch_gate *main_start_gate(const struct prober *prober, const char *parent, struct scratch_setup setup)
+{
+    AUTO_FREE char *folder = string_format("%s/%s", parent, network_names[setup.network]);
+    setup.loop = prober->loop;
+    setup.helpers = prober->helpers;
+    setup.folder = folder;
+    return scratch_gate_start(&setup);
+}
+
+/* All the probes run at once. `port` is that of a listener for confined processes to aim at. */
+static void main_probe(cJSON *findings, const struct prober *prober, const char *folder, uint16_t port)
+{
+    AUTO_STRINGS struct strings workers = {0};
+    isolation_list_workers(&workers);
+    struct scratch_gate *on = main_start_gate(
+        prober, folder, (struct scratch_setup){.network = NETWORK_ON, .workers = &workers, .port = port});
+    struct scratch_gate *endpoint_only =
+        main_start_gate(prober, folder, (struct scratch_setup){.network = NETWORK_ENDPOINT_ONLY});
+    struct roles_probe *roles = roles_probe_start(prober->loop, prober->helpers, folder, port);
+    audit_probe(findings, folder);
+    while (service_is_open(prober->service) &&
+           !(scratch_gate_sightings(on) && scratch_gate_sightings(endpoint_only) && roles_probe_is_over(roles)))
+        loop_turn(prober->loop);
+
+    roles_probe_finish(roles, findings);
+    if (service_is_open(prober->service)) {
+        const struct sightings *seen = scratch_gate_sightings(on);
+        egress_judge(findings, prober->network, seen, scratch_gate_sightings(endpoint_only));
+        for (size_t i = 0; i < workers.count; i++)
+            isolation_judge(findings, workers.items[i], json_get(seen->workers, workers.items[i]), seen->control);
+    }
+    scratch_gate_close(on);
+    scratch_gate_close(endpoint_only);
+}
+
+static void main_serve(const struct prober *prober)
+{
+    AUTO_FREE char *folder = string_format("%s/probe-%d", prober->scratch, (int)getpid());
+    AUTO_FD int listener = -1;
+    uint16_t port = 0;
+    struct error err;
+    cJSON *findings = json_new_object();
+    bool ready = folder_create(folder, &err) && decoy_listen(&listener, &port, &err);
+    if (ready)
+        main_probe(findings, prober, folder, port);
+    (void)!tree_remove(AT_FDCWD, folder, NULL);
+    /* A gate that has gone may have removed its scratch folder before this process made it again. */
+    if (!service_is_open(prober->service))
+        (void)rmdir(prober->scratch);
+    task_reply(prober->task, ready ? NULL : &err, findings, VIEW(""));
+}
+
+int main(void)
+{
+    static const struct service_entry entries[] = {{"probe", main_take_order, false}, {0}};
+    int channel = child_enter();
+    struct prober prober = {0};
+    /* So that the control of looking for the key finds it. */
+    if (setenv(KEY_VARIABLE, MADE_UP_KEY, 1) != 0 || !loop_open(&prober.loop, NULL))
+        _exit(STATUS_ERROR);
+    prober.service = service_open(prober.loop, channel, &(struct service_setup){entries, &prober, NULL}, NULL);
+    while (service_is_open(prober.service) && !prober.task)
+        loop_turn(prober.loop);
+    if (prober.task)
+        main_serve(&prober);
+    while (service_is_open(prober.service))
+        loop_turn(prober.loop);
+    _exit(STATUS_DONE);
+}
