@@ -37,8 +37,8 @@ holdfast_module(gate ${gate_folders} LINKS hf_decide hf_store)
 holdfast_module(workspace src/sandbox/tree/workspace LINKS hf_os hf_policy)
 
 holdfast_module(plan src/sandbox/plan LINKS hf_workspace)
-holdfast_module(masks src/sandbox/tree/masks LINKS hf_plan)
-holdfast_module(sandbox src/sandbox/launch src/sandbox/probe src/sandbox/transaction LINKS hf_masks hf_confine)
+holdfast_module(sandbox src/sandbox/launch src/sandbox/probe src/sandbox/transaction LINKS hf_plan hf_tree hf_confine)
+holdfast_program(holdfast-launcher libexec/holdfast src/sandbox/launch/program LINKS hf_sandbox)
 
 holdfast_module(http src/net/http LINKS hf_store PkgConfig::CURL)
 holdfast_module(net src/net/worker LINKS hf_http hf_decide)
@@ -46,7 +46,7 @@ holdfast_program(holdfast-net libexec/holdfast src/net/worker/program LINKS hf_n
 
 holdfast_folders(tree_folders src/sandbox/tree)
 list(FILTER tree_folders EXCLUDE REGEX "/workspace$")
-holdfast_module(tree ${tree_folders} LINKS hf_workspace hf_store hf_confine)
+holdfast_module(tree ${tree_folders} LINKS hf_plan hf_workspace hf_store hf_confine)
 
 
 holdfast_module(sinks src/net/sinks LINKS hf_http hf_store)

@@ -345,7 +345,7 @@ def test_a_helper_that_is_swapped_in_the_workspace_during_a_run_is_not_started(w
     def swap(request):
         world.path(helper).unlink()
         world.write(helper, f"#!/bin/sh\n: >{world.outside}/ran\n", 0o755)
-        return HELPER_USES[name]
+        return HELPER_USES.get(name, HELPER_USES["holdfast-sandbox"])
 
     model.script(swap, say("Done."))
     world.run(model, "--mode", "auto", program=program, status=0)

@@ -377,7 +377,7 @@ static void caches_last_only_when_asked(void **state)
     expect_output(*state, launch, "x\nx\ny\n");
 }
 
-static void shields_hold_and_follow_the_workspace(void **state)
+static void masks_hold_and_follow_the_workspace(void **state)
 {
     struct world *world = *state;
     scratch_write(world->workspace, "app/open.txt", VIEW("open\n"));
@@ -553,7 +553,7 @@ int main(void)
         TEST(changes_are_reported_even_with_times_set_back),
         TEST(git_directories_are_writable_only_when_approved),
         TEST(caches_last_only_when_asked),
-        TEST(shields_hold_and_follow_the_workspace),
+        TEST(masks_hold_and_follow_the_workspace),
         TEST(a_granted_folder_swapped_for_a_link_opens_nothing),
         TEST(nor_does_it_in_the_reduced_tier),
         TEST(a_toolchain_that_is_removed_stops_no_command),
@@ -564,7 +564,7 @@ int main(void)
         TEST(the_network_probe_notices_a_shared_network),
         TEST(refused_namespaces_get_their_own_remedy),
         TEST(git_directories_are_writable_only_when_approved),
-        TEST(shields_hold_and_follow_the_workspace),
+        TEST(masks_hold_and_follow_the_workspace),
         TEST(a_toolchain_that_is_removed_stops_no_command),
         TEST(the_gate_gets_the_listeners_that_a_command_reaches),
         TEST(direct_connections_are_reported_once_each_unless_to_loopback),

@@ -18,6 +18,7 @@ struct run_parts {
     struct draft *draft;
 
     struct launcher *launcher;
+    struct job *jobs; /* the newest first, with some that have ended */
 
     struct net_workers *net;
 

@@ -1,6 +1,6 @@
 #include "core/gate/settings.h"
 
-#include "core/gate/commands/jobs.h"
+#include "core/gate/commands/execution.h"
 #include "core/gate/state.h"
 #include "core/gate/terms.h"
 #include "core/gate/turns.h"
@@ -66,7 +66,7 @@ void settings_switch_mode(struct run *run, const char *name)
     } else if (settings_check_mode(run, (enum mode)mode, &err)) {
         run->mode = (enum mode)mode;
         if (record_settings(run, &err)) {
-            jobs_inspect(run);
+            executions_check_mode(run);
             return;
         }
         run->mode = before;

@@ -2,8 +2,8 @@
 
 #include "core/decide/audit/identity.h"
 #include "core/gate/client.h"
-#include "core/gate/commands/job_rights.h"
-#include "core/gate/commands/tier.h"
+#include "core/gate/commands/jobs.h"
+#include "core/gate/commands/launcher.h"
 #include "core/gate/draft.h"
 #include "core/gate/files/recovery.h"
 #include "core/gate/mcp/declared.h"
@@ -150,39 +150,14 @@ static bool open_logs(struct run *run, struct error *err)
            folders_claim_scratch(&run->scratch, &run->scratch_lock, &run->folders, run->run_id, err);
 }
 
-static bool shelter_helpers(struct run *run, struct error *err)
-{
-    if (!run->parts->shelter_helpers)
-        return true;
-    if (!run->parts->shelter_helpers(&run->helpers, &run->sandbox_setup, err))
-        return false;
-    run->sandbox_setup.helpers = run->helpers;
-    draft_use_helpers(run->owners.draft, run->helpers);
-    run->parts->workspace->use_helpers(run->workspace, run->helpers);
-    return true;
-}
-
 static bool open_backends(struct run *run, struct error *err)
 {
-    strings_add(&run->own_folders, run->folders.config);
-    strings_add(&run->own_folders, run->folders.state);
     run->caches = string_format("%s/%.32s", run->folders.caches, digest_of(view_of(run->layout->roots[0].path)).hex);
-    run->sandbox_setup = (struct sandbox_setup){
-        .loop = run->loop,
-        .layout = run->layout,
-        .rules = &run->rules,
-        .helpers = run->folders.helpers,
-        .scratch = run->scratch,
-        .caches = run->caches,
-        .own_folders = &run->own_folders,
-        .readable = &run->config.readable,
-        .variables = &run->config.variables,
-        .direct = run->config.direct_sandbox,
-    };
-    if (!shelter_helpers(run, err))
+    run->sandbox_setup = (struct sandbox_setup){.layout = run->layout, .caches = run->caches};
+    if (!launcher_open(run, &run->helpers, err))
         return false;
-    tier_choose(run);
-    run->sandbox = run->parts->sandbox->open(&run->sandbox_setup);
+    draft_use_helpers(run->owners.draft, run->helpers);
+    run->parts->workspace->use_helpers(run->workspace, run->helpers);
     return true;
 }
 
@@ -234,7 +209,7 @@ bool startup_open(struct run *run, struct error *err)
     if (!startup_load(run, err) || !choose_endpoint(run, err) || !secrets_gather(&run->secrets, &run->config, err) ||
         !resume_choose(run, err) || !open_logs(run, err))
         return false;
-    job_rights_load_grants(run);
+    jobs_load_grants(run);
     run->mode = settings_first_mode(run);
     if (policy_audits_in_full(run->policy))
         audit_keep_in_full(run->audit);
@@ -269,8 +244,7 @@ void startup_close(struct run *run)
     watchers_close(run);
     clients_close(run);
     boundaries_close(run);
-    if (run->sandbox)
-        run->parts->sandbox->close(run->sandbox);
+    launcher_close(run);
     draft_close(&run->owners.draft);
     /* If this fails, the next run removes it. */
     if (run->scratch && tree_remove(AT_FDCWD, run->scratch, NULL))
@@ -296,7 +270,6 @@ void startup_close(struct run *run)
     made_free(&run->made);
     map_free(&run->published, NULL);
     instructions_forget(&run->instructions);
-    strings_free(&run->own_folders);
     free(run->output);
     free(run->scratch);
     free(run->caches);

@@ -19,18 +19,6 @@
 #include "core/store/journal.h"
 
 struct action;
-struct job;
-
-struct jobs {
-    struct job *list; /* newest first, with some that have ended */
-    int64_t count;
-    struct request *request; /* that waits for `awaited` */
-    struct job *awaited;     /* the one that the agent's request is about */
-    struct watch *patience;
-    bool gathering;
-    struct lookout *lookouts;
-    struct watch *inspection;
-};
 
 struct run {
     struct run *self; /* lets a getter lend a member of a run that its caller may not otherwise change */
@@ -41,7 +29,6 @@ struct run {
     char *output;
 
     const struct gate_parts *parts;
-    struct gate_parts chosen_parts; /* what `parts` points to once the config has replaced one */
     const struct options *options;
     struct loop *loop;
 
@@ -60,21 +47,17 @@ struct run {
     struct signer *signer;
     struct audit *audit;
     struct journal *journal;
-    bool told_direct;
     bool journal_failing;
     struct map published; /* the digests whose content the clients have */
 
     struct workspace *workspace;
     const struct layout *layout;
-    struct sandbox *sandbox;
     struct sandbox_setup sandbox_setup;
-    struct strings own_folders;
     char *scratch;
     int scratch_lock;
     char *caches;
     char *helpers; /* where no command can write */
 
-    struct jobs jobs;
     struct undo undo;
     struct instructions instructions;
     struct walk *names_walk; /* under way, for completion */

@@ -131,7 +131,7 @@ void turns_compact(struct run *run, const cJSON *op)
 void turns_send_news(struct agent *agent, const char *prompt)
 {
     AUTO_JSON cJSON *news = message_new("news");
-    jobs_add_news(agent_run(agent), news);
+    jobs_send_news(agent);
     instructions_add_news(agent, news, prompt);
     if (json_get(news, "news"))
         agent_deliver(agent, json_copy(news), VIEW(""), CONTENT_TEXT);

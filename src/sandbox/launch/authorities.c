@@ -12,6 +12,7 @@
 #define FOLDERS_VARIABLE "SSL_CERT_DIR"
 #define MAX_BUNDLE MIB(8)
 
+/* The launcher has only the variables that launch_consulted_variables names. */
 static const struct {
     const char *name;
     bool follows; /* it defaults to Holdfast's bundle */

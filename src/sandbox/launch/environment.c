@@ -6,35 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Whole names, never prefixes: LC_ and GIT_ names are used to carry tokens too. */
-static const char *const inherited[] = {
-    "USER",
-    "LOGNAME",
-    "TZ",
-    "LANG",
-    "LANGUAGE",
-    "LC_ALL",
-    "LC_COLLATE",
-    "LC_CTYPE",
-    "LC_MESSAGES",
-    "LC_NUMERIC",
-    "LC_TIME",
-    "CC",
-    "CXX",
-    "GOROOT",
-    "JAVA_HOME",
-    "VIRTUAL_ENV",
-    "CONDA_PREFIX",
-    "PYENV_ROOT",
-    "PYENV_VERSION",
-    "RUSTUP_HOME",
-    "RUSTUP_TOOLCHAIN",
-    "GIT_AUTHOR_NAME",
-    "GIT_AUTHOR_EMAIL",
-    "GIT_COMMITTER_NAME",
-    "GIT_COMMITTER_EMAIL",
-};
-
 static const char *const fixed[] = {
     "HOLDFAST_SANDBOX=1",
     "TMPDIR=/tmp",
@@ -61,7 +32,7 @@ void environment_assign(struct strings *environment, const char *assignment)
     strings_add(environment, assignment);
 }
 
-static void inherit(struct strings *environment, const char *name)
+static void environment_inherit(struct strings *environment, const char *name)
 {
     const char *value = getenv(name);
     if (!value)
@@ -78,13 +49,16 @@ void environment_build(struct strings *environment, const char *home, const stru
     strings_join(&path, &folders, ":");
     strings_take(environment, string_format("PATH=%s", buf_string(&path)));
     strings_take(environment, string_format("HOME=%s", home));
-    for (size_t i = 0; i < COUNT_OF(inherited); i++)
-        inherit(environment, inherited[i]);
+    struct view names = view_of(launch_inherited_variables);
+    for (struct view piece; view_split(&names, ' ', &piece);) {
+        AUTO_FREE char *name = view_copy(piece);
+        environment_inherit(environment, name);
+    }
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         environment_assign(environment, fixed[i]);
     authorities_name(environment);
     for (size_t i = 0; passed && i < passed->count; i++)
-        inherit(environment, passed->items[i]);
+        environment_inherit(environment, passed->items[i]);
 }
 
 const char *environment_get(const struct strings *environment, const char *name)

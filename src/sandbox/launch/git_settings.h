@@ -2,8 +2,8 @@
  * else of their config enters a sandbox, since it can hold credentials and name programs. */
 #pragma once
 
-#include "core/proto/sandbox.h"
 #include "sandbox/plan/plan.h"
+#include "sandbox/plan/setup.h"
 
 struct git_settings {
     struct buf user;    /* those settings, as lines of a config file */

@@ -4,22 +4,21 @@
 #include "sandbox/launch/environment.h"
 #include "sandbox/launch/programs.h"
 #include "sandbox/launch/server.h"
-#include "sandbox/launch/shields.h"
-#include "sandbox/launch/writable.h"
 #include "sandbox/plan/route.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 void planner_free(struct planner *planner)
 {
-    scenery_free(&planner->scenery);
+    mounts_free(&planner->mounts);
     git_settings_free(&planner->git);
-    listing_free(&planner->listing);
 }
 
-static bool make_masks(const struct plan *plan, struct error *err)
+static bool planner_make_masks(const struct plan *plan, struct error *err)
 {
     AUTO_FD int file = open(plan->mask_file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0);
     if (file < 0 && errno != EEXIST)
@@ -28,16 +27,16 @@ static bool make_masks(const struct plan *plan, struct error *err)
            error_errno(err, "cannot create %s", plan->mask_folder);
 }
 
-static bool begin(struct planner *planner, struct plan *plan, struct error *err)
+static bool planner_begin(struct planner *planner, struct plan *plan, struct error *err)
 {
     plan->confiner = string_copy(planner->confiner);
-    plan->options[PLAN_REDUCED] = planner->reduced;
+    plan->options[PLAN_REDUCED] = planner->setup->reduced;
     plan->mask_file = route_join(planner->setup->scratch, "mask-file");
     plan->mask_folder = route_join(planner->setup->scratch, "mask-folder");
     if (planner->ready)
         return true;
-    scenery_free(&planner->scenery);
-    if (!make_masks(plan, err) || !scenery_survey(&planner->scenery, planner->setup, planner->helper, err))
+    mounts_free(&planner->mounts);
+    if (!planner_make_masks(plan, err) || !mounts_survey(&planner->mounts, planner->setup, planner->helper, err))
         return false;
     git_settings_read(&planner->git, planner->setup);
     planner->ready = true;
@@ -46,52 +45,74 @@ static bool begin(struct planner *planner, struct plan *plan, struct error *err)
 
 bool planner_bare(struct planner *planner, struct plan *plan, struct error *err)
 {
-    if (!begin(planner, plan, err) || !scenery_plan(plan, &planner->scenery, planner->setup, NULL, err))
+    if (!planner_begin(planner, plan, err) || !mounts_plan(plan, &planner->mounts, planner->setup, NULL, err))
         return false;
-    environment_build(&plan->environment, planner->scenery.home, NULL);
-    plan->folder = string_copy(planner->scenery.home);
+    environment_build(&plan->environment, planner->mounts.home, NULL);
+    plan->folder = string_copy(planner->mounts.home);
     return true;
 }
 
-bool planner_refresh(struct planner *planner, enum refresh depth, struct error *err)
+static bool planner_is_covered(const struct plan *plan, size_t root_steps, const char *path)
 {
-    if (planner->owed)
-        snapshot_take(planner->owed, &planner->listing);
-    planner->owed = NULL;
-    return listing_refresh(&planner->listing, planner->setup->layout, planner->setup->rules, depth, err);
+    for (size_t i = 0; i < root_steps; i++)
+        if (step_is_cover(plan->steps[i].kind) && path_within(path, plan->steps[i].path))
+            return true;
+    return false;
 }
 
-const struct entry *planner_listed(const struct planner *planner, const struct snapshot *before)
+static bool planner_climbs(const char *path)
 {
-    return planner->owed == before ? planner->listing.roots : before->roots;
+    return strstr(path, "/../") || view_ends(view_of(path), "/..");
 }
 
-void planner_release(struct planner *planner, struct snapshot *before)
+/* Turns a read-only root of the workspace into an overlay. */
+static bool planner_add_layer(struct plan *plan, const struct sandbox_setup *setup, const struct step *layer)
 {
-    if (planner->owed == before)
-        planner->owed = NULL;
-    snapshot_free(before);
+    AUTO_FREE char *scratch = realpath(setup->scratch, NULL);
+    AUTO_FREE char *real = realpath(layer->value, NULL);
+    if (!scratch || !real || !path_within(real, scratch))
+        return false;
+    for (struct step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        if (step->kind == STEP_READ && string_equal(step->path, layer->path)) {
+            step->kind = STEP_OVERLAY;
+            string_replace(&step->value, real);
+            return true;
+        }
+    return false;
 }
 
-bool planner_command(struct planner *planner, struct plan *plan, struct snapshot *before, const struct launch *launch,
+/* The tree worker is confined and the launcher is not, so a step of the worker's must not reach outside the workspace
+ * or the scratch folder. */
+static bool planner_add_masks(struct plan *plan, const struct sandbox_setup *setup, struct view masks,
+                              struct error *err)
+{
+    AUTO_PLAN struct plan scanned = {0};
+    if (!plan_decode_steps(&scanned, masks, err))
+        return false;
+    size_t root_steps = plan->step_count;
+    for (size_t i = 0; i < scanned.step_count; i++) {
+        const struct step *step = &scanned.steps[i];
+        bool valid = route_in_workspace(step->path, setup->layout) && !planner_climbs(step->path);
+        if (valid && !step_is_mask(step->kind))
+            valid = step->kind == STEP_OVERLAY && planner_add_layer(plan, setup, step);
+        if (!valid)
+            return error_set(err, ERROR_INVALID, "the scan of the workspace gave no valid mask for %s", step->path);
+        if (step_is_mask(step->kind) && !planner_is_covered(plan, root_steps, step->path))
+            plan_add(plan, step->kind, step->path, NULL);
+    }
+    return true;
+}
+
+bool planner_command(struct planner *planner, struct plan *plan, const struct launch *launch, struct view masks,
                      struct error *err)
 {
     const struct sandbox_setup *setup = planner->setup;
-    bool direct = writable_is_direct(launch);
-    if (!begin(planner, plan, err) || !writable_prepare(setup->layout, launch, err) ||
-        !scenery_plan(plan, &planner->scenery, setup, launch, err) ||
-        !planner_refresh(planner, direct || !route_is_local(setup->layout) ? REFRESH_STAMPS : REFRESH_NAMES, err))
+    if (!planner_begin(planner, plan, err) || !mounts_plan(plan, &planner->mounts, setup, launch, err) ||
+        !planner_add_masks(plan, setup, masks, err))
         return false;
-    if (direct)
-        snapshot_take(before, &planner->listing);
-    if (launch->writable)
-        strings_extend(&before->only, launch->writable);
-    if (launch->access == ACCESS_OVERLAY)
-        planner->owed = before;
-    shields_plan(plan, &planner->listing, setup->layout, launch);
-    git_settings_plan(plan, &planner->git, planner->scenery.home, setup->layout->roots[0].path);
-    environment_build(&plan->environment, planner->scenery.home, launch->server ? NULL : setup->variables);
-    plan->options[PLAN_PROXY] = launch->proxy && !planner->reduced;
+    git_settings_plan(plan, &planner->git, planner->mounts.home, setup->layout->roots[0].path);
+    environment_build(&plan->environment, planner->mounts.home, launch->server ? NULL : setup->variables);
+    plan->options[PLAN_PROXY] = launch->proxy && !planner->setup->reduced;
     plan->options[PLAN_TRAP_RENAMES] = launch->access == ACCESS_OVERLAY;
     for (size_t i = 0; i < launch->host_port_count && i < LAUNCH_MAX_HOST_PORTS; i++)
         if (launch->host_ports[i])
@@ -103,42 +124,5 @@ bool planner_command(struct planner *planner, struct plan *plan, struct snapshot
     strings_add(&plan->arguments, "-c");
     strings_add(&plan->arguments, "--");
     strings_add(&plan->arguments, launch->command);
-    return true;
-}
-
-bool planner_masked(struct planner *planner, struct strings *paths, struct error *err)
-{
-    const struct layout *layout = planner->setup->layout;
-    if (!planner_refresh(planner, route_is_local(layout) ? REFRESH_NAMES : REFRESH_STAMPS, err))
-        return false;
-    AUTO_PLAN struct plan plan = {0};
-    shields_plan(&plan, &planner->listing, layout, &(struct launch){.access = ACCESS_READ_ONLY});
-    for (size_t i = 0; i < plan.step_count; i++)
-        if (plan.steps[i].kind == STEP_MASK_FILE || plan.steps[i].kind == STEP_MASK_FOLDER)
-            strings_add(paths, plan.steps[i].path);
-    return true;
-}
-
-/* Holdfast's own folders may lie in the workspace, where the gate writes them and no command can. */
-static void drop_own_changes(struct changes *changes, const struct planner *planner)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < changes->count; i++) {
-        struct place *place = &changes->items[i].place;
-        AUTO_FREE char *path = route_join(planner->setup->layout->roots[place->root].path, place->relative);
-        if (scenery_is_own(&planner->scenery, path))
-            place_free(place);
-        else
-            changes->items[kept++] = changes->items[i];
-    }
-    changes->count = kept;
-}
-
-bool planner_changes(struct planner *planner, struct changes *changes, const struct snapshot *before, struct error *err)
-{
-    if (!planner_refresh(planner, REFRESH_STAMPS, err))
-        return false;
-    snapshot_compare(changes, before, &planner->listing, planner->setup->layout);
-    drop_own_changes(changes, planner);
     return true;
 }

@@ -35,17 +35,14 @@ static void refusing_probe(struct sandbox *sandbox, probes_done *done, void *con
     probing_fail(probing_new(&refuser->probings, refuser->loop, done, context), &refusal);
 }
 
-static struct process *refusing_launch(struct sandbox *sandbox, const struct launch *launch,
-                                       const struct process_handlers *handlers, void *context, struct error *err)
+static struct process *refusing_launch(struct sandbox *sandbox, const struct command *command, struct error *err)
 {
-    (void)sandbox, (void)launch, (void)handlers, (void)context;
+    (void)sandbox, (void)command;
     error_format(err, refusal.kind, "%s", refusal.message);
     return NULL;
 }
 
-/* With no process ever made, there is none to stop or pause. */
 const struct sandbox_ops sandbox_refusing = {
-    .mechanism = "none on this system",
     .open = refusing_open,
     .close = refusing_close,
     .probe = refusing_probe,

@@ -135,14 +135,14 @@ static void write_step(struct writer *writer, const struct step *step)
     }
 }
 
-/* What is moved may lie in a covered folder, so it follows the covers. Nothing follows the shields. */
-enum pass { PASS_IN_PLACE, PASS_MOVED, PASS_SHIELDS };
+/* What is moved may lie in a covered folder, so it follows the covers. Nothing follows the masks. */
+enum pass { PASS_IN_PLACE, PASS_MOVED, PASS_MASKS };
 
 static void write_pass(struct writer *writer, const struct plan *plan, enum pass pass)
 {
     for (const struct step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         enum pass own = seatbelt_step_is_moved(step) ? PASS_MOVED : PASS_IN_PLACE;
-        if (pass == (step_is_shield(step->kind) ? PASS_SHIELDS : own))
+        if (pass == (step_is_mask(step->kind) ? PASS_MASKS : own))
             write_step(writer, step);
     }
 }
@@ -154,7 +154,7 @@ void seatbelt_generate(struct seatbelt *seatbelt, const struct plan *plan, const
     write_pass(&writer, plan, PASS_IN_PLACE);
     grant(&writer, folder, true);
     write_pass(&writer, plan, PASS_MOVED);
-    write_pass(&writer, plan, PASS_SHIELDS);
+    write_pass(&writer, plan, PASS_MASKS);
     buf_append_string(&seatbelt->text, closing);
     map_free(&writer.visible, NULL);
     map_free(&writer.fixed, NULL);

@@ -2,8 +2,8 @@
 
 #include "core/base/digest.h"
 #include "sandbox/launch/environment.h"
+#include "sandbox/launch/mounts.h"
 #include "sandbox/launch/programs.h"
-#include "sandbox/launch/scenery.h"
 #include "sandbox/plan/route.h"
 
 #include <stdlib.h>
@@ -51,7 +51,7 @@ static bool check_shown(const struct plan *plan, const char *path, struct error 
         return error_errno(err, "cannot find %s", path);
     for (size_t i = 0; i <= route.links.count; i++) {
         const char *part = i < route.links.count ? route.links.items[i] : route.real;
-        if (!scenery_shows(plan, part))
+        if (!mounts_shows(plan, part))
             return error_set(err, ERROR_NO_SANDBOX, "%s lies in a place that the sandbox does not show; " SHOW_IT,
                              part);
     }

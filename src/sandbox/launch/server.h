@@ -1,8 +1,8 @@
 /* What sets a stdio server's plan apart from a command's: its program, variables, folder, input, network and caches. */
 #pragma once
 
-#include "core/proto/sandbox.h"
 #include "sandbox/plan/plan.h"
+#include "sandbox/plan/setup.h"
 
 /* The folder of its lasting caches, which no command and no other server is shown. The caller frees it. */
 NEVER_NULL char *server_caches(const struct sandbox_setup *setup, const struct launch_server *server);

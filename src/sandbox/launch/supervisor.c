@@ -3,7 +3,6 @@
 #include "core/os/file.h"
 #include "core/os/loop.h"
 #include "core/os/process.h"
-#include "sandbox/launch/feeder.h"
 #include "sandbox/launch/reports.h"
 
 #include <errno.h>
@@ -32,7 +31,6 @@ struct process {
     pid_t pid;
     int control;
     struct stream streams[STREAM_COUNT];
-    struct feeder input;
     struct watch *reports;
     bool started;
     bool namespaces_refused;
@@ -42,34 +40,31 @@ struct process {
     enum outcome outcome; /* OUTCOME_EXITED until it is told to end */
 };
 
-static void close_stream(struct stream *stream)
+static void supervisor_close_stream(struct stream *stream)
 {
     watch_cancel(&stream->watch);
     fd_close(&stream->fd);
 }
 
-static void process_free(struct process *process)
+static void supervisor_free_process(struct process *process)
 {
     for (size_t i = 0; i < STREAM_COUNT; i++)
-        close_stream(&process->streams[i]);
+        supervisor_close_stream(&process->streams[i]);
     watch_cancel(&process->child);
     watch_cancel(&process->timer);
     watch_cancel(&process->reports);
-    feeder_close(&process->input);
     fd_close(&process->control);
     buf_free(&process->complaint);
-    if (process->supervision.release)
-        process->supervision.release(process->supervision.context);
     free(process);
 }
 
-static bool read_stream(struct stream *stream)
+static bool supervisor_read_stream(struct stream *stream)
 {
     struct process *process = stream->process;
     char bytes[READ_BYTES];
     ssize_t count = stream->fd < 0 ? 0 : read(stream->fd, bytes, sizeof bytes);
     if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
-        close_stream(stream);
+        supervisor_close_stream(stream);
     if (count <= 0)
         return false;
     struct view text = {bytes, (size_t)count};
@@ -81,13 +76,13 @@ static bool read_stream(struct stream *stream)
     return true;
 }
 
-static void on_readable(void *context, int events)
+static void supervisor_on_readable(void *context, int events)
 {
     (void)events;
-    read_stream(context);
+    supervisor_read_stream(context);
 }
 
-static bool read_report(struct process *process)
+static bool supervisor_read_report(struct process *process)
 {
     const struct supervision *supervision = &process->supervision;
     struct received_report report;
@@ -108,18 +103,16 @@ static bool read_report(struct process *process)
     return true;
 }
 
-static void on_report(void *context, int events)
+static void supervisor_on_report(void *context, int events)
 {
     (void)events;
-    read_report(context);
+    supervisor_read_report(context);
 }
 
-static struct ending judge(const struct process *process, int status)
+static struct ending supervisor_judge(const struct process *process, int status)
 {
     int code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-    struct ending ending = {.outcome = process->outcome, .exit_code = code};
-    if (!WIFEXITED(status))
-        error_format(&ending.unlandable, ERROR_FAILED, "the sandbox was killed, so its processes may still be writing");
+    struct ending ending = {.outcome = process->outcome, .exit_code = code, .killed = !WIFEXITED(status)};
     if (process->outcome == OUTCOME_STOPPED || process->started)
         return ending;
 
@@ -134,28 +127,27 @@ static struct ending judge(const struct process *process, int status)
     return ending;
 }
 
-static void on_exited(void *context, int status)
+static void supervisor_on_exited(void *context, int status)
 {
     struct process *process = context;
     process->child = NULL;
-    while (read_report(process))
+    while (supervisor_read_report(process))
         continue;
     /* Bounded, because a pipe's other end may have been handed to a sandbox that still runs. */
     for (size_t i = 0; i < STREAM_COUNT; i++)
-        for (int reads = 0; reads < MAX_LAST_READS && read_stream(&process->streams[i]);)
+        for (int reads = 0; reads < MAX_LAST_READS && supervisor_read_stream(&process->streams[i]);)
             reads++;
     struct process **link = &process->supervisor->processes;
     while (*link != process)
         link = &(*link)->next;
     *link = process->next;
 
-    struct ending ending = judge(process, status);
+    struct ending ending = supervisor_judge(process, status);
     process->supervision.handlers.ended(process->supervision.context, &ending);
-    changes_free(&ending.changes);
-    process_free(process);
+    supervisor_free_process(process);
 }
 
-static void on_overdue(void *context, int detail)
+static void supervisor_on_overdue(void *context, int detail)
 {
     (void)detail;
     struct process *process = context;
@@ -163,25 +155,26 @@ static void on_overdue(void *context, int detail)
     kill(-process->pid, SIGKILL);
 }
 
-static void end_early(struct process *process, enum outcome outcome)
+static void supervisor_end_early(struct process *process, enum outcome outcome)
 {
     if (process->outcome != OUTCOME_EXITED || !process->child)
         return;
     process->outcome = outcome;
     shutdown(process->control, SHUT_WR);
     watch_cancel(&process->timer);
-    process->timer = loop_timer(process->supervisor->loop, KILL_AFTER_MS, on_overdue, process);
+    process->timer = loop_timer(process->supervisor->loop, KILL_AFTER_MS, supervisor_on_overdue, process);
 }
 
-static void on_timeout(void *context, int detail)
+static void supervisor_on_timeout(void *context, int detail)
 {
     (void)detail;
     struct process *process = context;
     process->timer = NULL;
-    end_early(process, OUTCOME_TIMED_OUT);
+    supervisor_end_early(process, OUTCOME_TIMED_OUT);
 }
 
-static bool write_plan(int *fd, const struct supervisor *supervisor, const struct plan *plan, struct error *err)
+static bool supervisor_write_plan(int *fd, const struct supervisor *supervisor, const struct plan *plan,
+                                  struct error *err)
 {
     AUTO_BUF struct buf bytes = {0};
     plan_encode(&bytes, plan);
@@ -191,7 +184,7 @@ static bool write_plan(int *fd, const struct supervisor *supervisor, const struc
     return fd_write_all(*fd, buf_view(&bytes), "the launch plan", err);
 }
 
-static bool connect_ends(int *ours, int *theirs, bool (*make)(int[2], struct error *), struct error *err)
+static bool supervisor_connect_ends(int *ours, int *theirs, bool (*make)(int[2], struct error *), struct error *err)
 {
     int ends[2];
     if (!make(ends, err))
@@ -202,27 +195,32 @@ static bool connect_ends(int *ours, int *theirs, bool (*make)(int[2], struct err
     return true;
 }
 
-static bool spawn_helper(struct process *process, const struct supervision *supervision, struct error *err)
+static bool supervisor_spawn_helper(struct process *process, const struct supervision *supervision, struct error *err)
 {
     AUTO_FD int plan = -1;
     AUTO_FD int control = -1;
     AUTO_FD int setup = -1;
     AUTO_FD int output = -1;
     AUTO_FD int errors = -1;
-    AUTO_FD int input = -1;
-    if (supervision->plan->options[PLAN_INPUT] && !feeder_open(&process->input, &input, process->supervisor->loop, err))
+    if (!supervisor_write_plan(&plan, process->supervisor, supervision->plan, err) ||
+        !supervisor_connect_ends(&process->control, &control, fd_socket_pair, err) ||
+        !supervisor_connect_ends(&process->streams[STREAM_SETUP].fd, &setup, fd_pipe, err))
         return false;
-    if (!write_plan(&plan, process->supervisor, supervision->plan, err) ||
-        !connect_ends(&process->control, &control, fd_socket_pair, err) ||
-        !connect_ends(&process->streams[STREAM_SETUP].fd, &setup, fd_pipe, err) ||
-        !connect_ends(&process->streams[STREAM_OUTPUT].fd, &output, fd_pipe, err) ||
-        !connect_ends(&process->streams[STREAM_ERRORS].fd, &errors, fd_pipe, err))
+    if (!supervision->streams &&
+        (!supervisor_connect_ends(&process->streams[STREAM_OUTPUT].fd, &output, fd_pipe, err) ||
+         !supervisor_connect_ends(&process->streams[STREAM_ERRORS].fd, &errors, fd_pipe, err)))
         return false;
+    const int captured[] = {-1, output, errors};
+    const int *streams = supervision->streams ? supervision->streams : captured;
     const int fds[DESCRIPTOR_COUNT] = {
-        [STDIN_FILENO] = input,       [STDOUT_FILENO] = -1,
-        [STDERR_FILENO] = setup,      [DESCRIPTOR_CONTROL] = control,
-        [DESCRIPTOR_PLAN] = plan,     [DESCRIPTOR_OUTPUT] = output,
-        [DESCRIPTOR_ERRORS] = errors, [DESCRIPTOR_HOLDER] = supervision->holder,
+        [STDIN_FILENO] = streams[STDIN_FILENO],
+        [STDOUT_FILENO] = -1,
+        [STDERR_FILENO] = setup,
+        [DESCRIPTOR_CONTROL] = control,
+        [DESCRIPTOR_PLAN] = plan,
+        [DESCRIPTOR_OUTPUT] = streams[STDOUT_FILENO],
+        [DESCRIPTOR_ERRORS] = streams[STDERR_FILENO],
+        [DESCRIPTOR_HOLDER] = supervision->holder,
     };
     char *const arguments[] = {"holdfast-sandbox", "enter", NULL};
     const struct spawn spawn = {
@@ -234,28 +232,30 @@ struct process *supervisor_start(struct supervisor *supervisor, const struct sup
                                  struct error *err)
 {
     struct process *process = memory_new(1, sizeof *process);
-    *process = (struct process){.supervisor = supervisor, .control = -1, .input.fd = -1, .outcome = OUTCOME_EXITED};
+    *process = (struct process){.supervisor = supervisor, .control = -1, .outcome = OUTCOME_EXITED};
     for (size_t i = 0; i < STREAM_COUNT; i++)
         process->streams[i] = (struct stream){.process = process, .fd = -1};
-    if (!spawn_helper(process, supervision, err)) {
-        process_free(process);
+    if (!supervisor_spawn_helper(process, supervision, err)) {
+        supervisor_free_process(process);
         return NULL;
     }
     process->supervision = *supervision;
     process->supervision.plan = NULL;
+    process->supervision.streams = NULL;
     for (struct stream *stream = process->streams; stream < process->streams + STREAM_COUNT; stream++)
-        stream->watch = loop_descriptor(supervisor->loop, stream->fd, POLLIN, on_readable, stream);
-    process->reports = loop_descriptor(supervisor->loop, process->control, POLLIN, on_report, process);
-    process->child = loop_child(supervisor->loop, process->pid, on_exited, process);
+        if (stream->fd >= 0)
+            stream->watch = loop_descriptor(supervisor->loop, stream->fd, POLLIN, supervisor_on_readable, stream);
+    process->reports = loop_descriptor(supervisor->loop, process->control, POLLIN, supervisor_on_report, process);
+    process->child = loop_child(supervisor->loop, process->pid, supervisor_on_exited, process);
     if (supervision->timeout_ms > 0)
-        process->timer = loop_timer(supervisor->loop, supervision->timeout_ms, on_timeout, process);
+        process->timer = loop_timer(supervisor->loop, supervision->timeout_ms, supervisor_on_timeout, process);
     process->next = supervisor->processes;
     supervisor->processes = process;
     return process;
 }
 
 /* The set-up stream closes when the last of the programs that make the sandbox has gone. The loop does the reaping. */
-static void wait_until_gone(const struct process *process)
+static void supervisor_wait_until_gone(const struct process *process)
 {
     struct pollfd setup = {.fd = process->streams[STREAM_SETUP].fd};
     int ready = 1;
@@ -276,33 +276,12 @@ void supervisor_close(struct supervisor *supervisor)
         struct process *process = supervisor->processes;
         supervisor->processes = process->next;
         if (process->child)
-            wait_until_gone(process);
-        process_free(process);
+            supervisor_wait_until_gone(process);
+        supervisor_free_process(process);
     }
-}
-
-void *supervisor_context(const struct process *process)
-{
-    return process->supervision.context;
 }
 
 void supervisor_stop(struct process *process)
 {
-    end_early(process, OUTCOME_STOPPED);
-}
-
-bool supervisor_feed(struct process *process, struct view bytes, struct error *err)
-{
-    return feeder_add(&process->input, bytes, err);
-}
-
-void supervisor_end_input(struct process *process)
-{
-    feeder_end(&process->input);
-}
-
-void supervisor_pause(struct process *process, bool paused)
-{
-    watch_set_events(process->streams[STREAM_OUTPUT].watch, paused ? 0 : POLLIN);
-    watch_set_events(process->streams[STREAM_ERRORS].watch, paused ? 0 : POLLIN);
+    supervisor_end_early(process, OUTCOME_STOPPED);
 }

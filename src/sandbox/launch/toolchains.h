@@ -1,7 +1,7 @@
 /* What the programs on the user's PATH need in order to run as they do outside, and no more of the home folder. */
 #pragma once
 
-#include "core/proto/sandbox.h"
+#include "sandbox/plan/setup.h"
 
 /* Appends candidate paths, which need not exist. `home` is real, or NULL. */
 void toolchains_list(struct strings *paths, const struct sandbox_setup *setup, const char *home);

@@ -45,48 +45,53 @@ void plan_add(struct plan *plan, enum step_kind kind, const char *path, const ch
     *ARRAY_PUSH(plan->steps, plan->step_count) = step;
 }
 
-static void put_string(struct buf *out, const char *text)
+static void plan_put_string(struct buf *out, const char *text)
 {
     buf_append(out, view_of(text));
     buf_append_byte(out, '\0');
 }
 
-static void put_record(struct buf *out, int tag, const char *text)
+static void plan_put_record(struct buf *out, int tag, const char *text)
 {
     buf_append_byte(out, (char)tag);
-    put_string(out, text);
+    plan_put_string(out, text);
 }
 
-static void put_number(struct buf *out, int tag, unsigned number)
+static void plan_put_number(struct buf *out, int tag, unsigned number)
 {
     AUTO_FREE char *text = string_format("%u", number);
-    put_record(out, tag, text);
+    plan_put_record(out, tag, text);
+}
+
+void plan_encode_steps(struct buf *out, const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->step_count; i++) {
+        plan_put_record(out, TAG_STEP + (int)plan->steps[i].kind, plan->steps[i].path);
+        plan_put_string(out, plan->steps[i].value);
+    }
+    plan_put_record(out, TAG_END, "");
 }
 
 void plan_encode(struct buf *out, const struct plan *plan)
 {
-    put_record(out, TAG_VERSION, VERSION);
-    put_record(out, TAG_FOLDER, plan->folder);
-    put_record(out, TAG_CONFINER, plan->confiner);
-    put_record(out, TAG_MASK_FILE, plan->mask_file);
-    put_record(out, TAG_MASK_FOLDER, plan->mask_folder);
+    plan_put_record(out, TAG_VERSION, VERSION);
+    plan_put_record(out, TAG_FOLDER, plan->folder);
+    plan_put_record(out, TAG_CONFINER, plan->confiner);
+    plan_put_record(out, TAG_MASK_FILE, plan->mask_file);
+    plan_put_record(out, TAG_MASK_FOLDER, plan->mask_folder);
     for (size_t i = 0; i < plan->arguments.count; i++)
-        put_record(out, TAG_ARGUMENT, plan->arguments.items[i]);
+        plan_put_record(out, TAG_ARGUMENT, plan->arguments.items[i]);
     for (size_t i = 0; i < plan->environment.count; i++)
-        put_record(out, TAG_VARIABLE, plan->environment.items[i]);
-    for (size_t i = 0; i < plan->step_count; i++) {
-        put_record(out, TAG_STEP + (int)plan->steps[i].kind, plan->steps[i].path);
-        put_string(out, plan->steps[i].value);
-    }
+        plan_put_record(out, TAG_VARIABLE, plan->environment.items[i]);
     for (unsigned i = 0; i < PLAN_OPTIONS; i++)
         if (plan->options[i])
-            put_number(out, TAG_OPTION, i);
+            plan_put_number(out, TAG_OPTION, i);
     for (size_t i = 0; i < plan->host_port_count; i++)
-        put_number(out, TAG_HOST_PORT, plan->host_ports[i]);
-    put_record(out, TAG_END, "");
+        plan_put_number(out, TAG_HOST_PORT, plan->host_ports[i]);
+    plan_encode_steps(out, plan);
 }
 
-static const char *take_string(struct view *rest)
+static const char *plan_take_string(struct view *rest)
 {
     size_t end = view_find_byte(*rest, '\0');
     if (end == NOT_FOUND)
@@ -96,7 +101,7 @@ static const char *take_string(struct view *rest)
     return text;
 }
 
-static bool apply_number(struct plan *plan, int tag, const char *text)
+static bool plan_apply_number(struct plan *plan, int tag, const char *text)
 {
     uint64_t number = 0;
     if (!view_to_number(view_of(text), &number) || number > (tag == TAG_OPTION ? PLAN_OPTIONS - 1 : UINT16_MAX))
@@ -108,7 +113,7 @@ static bool apply_number(struct plan *plan, int tag, const char *text)
     return true;
 }
 
-static bool apply_record(struct plan *plan, int tag, const char *text, struct view *rest)
+static bool plan_apply_record(struct plan *plan, int tag, const char *text, struct view *rest)
 {
     char **const fields[] = {&plan->folder, &plan->confiner, &plan->mask_file, &plan->mask_folder};
     if (tag == TAG_ARGUMENT || tag == TAG_VARIABLE) {
@@ -120,8 +125,8 @@ static bool apply_record(struct plan *plan, int tag, const char *text, struct vi
         return true;
     }
     if (tag == TAG_OPTION || tag == TAG_HOST_PORT)
-        return apply_number(plan, tag, text);
-    const char *value = take_string(rest);
+        return plan_apply_number(plan, tag, text);
+    const char *value = plan_take_string(rest);
     if (!value || tag < TAG_STEP || tag >= TAG_STEP + (int)STEP_KINDS)
         return false;
     plan_add(plan, (enum step_kind)(tag - TAG_STEP), text, value);
@@ -130,17 +135,28 @@ static bool apply_record(struct plan *plan, int tag, const char *text, struct vi
 
 bool plan_decode(struct plan *plan, struct view bytes, struct error *err)
 {
-    const char *record = take_string(&bytes);
+    const char *record = plan_take_string(&bytes);
     if (!record || record[0] != TAG_VERSION || !string_equal(record + 1, VERSION))
         return error_set(err, ERROR_INVALID, "holdfast and holdfast-sandbox differ in version; install Holdfast again");
-    while ((record = take_string(&bytes)) != NULL && record[0]) {
+    while ((record = plan_take_string(&bytes)) != NULL && record[0]) {
         bool whole = plan->arguments.count && plan->folder && plan->confiner && plan->mask_file && plan->mask_folder;
         if (record[0] == TAG_END && whole)
             return true;
-        if (!apply_record(plan, record[0], record + 1, &bytes))
+        if (!plan_apply_record(plan, record[0], record + 1, &bytes))
             break;
     }
     return error_set(err, ERROR_INVALID, "the launch plan is damaged");
+}
+
+bool plan_decode_steps(struct plan *plan, struct view bytes, struct error *err)
+{
+    for (const char *record; (record = plan_take_string(&bytes)) != NULL;) {
+        if (record[0] == TAG_END)
+            return true;
+        if (record[0] < TAG_STEP || !plan_apply_record(plan, record[0], record + 1, &bytes))
+            break;
+    }
+    return error_set(err, ERROR_INVALID, "the list of masks is damaged");
 }
 
 bool plan_receive(struct plan *plan, struct error *err)

@@ -1,5 +1,5 @@
-/* The launch plan: all that one sandbox shows, hides and runs, as plain data that names no mechanism. The gate builds
- * it, and holdfast-sandbox carries it out. A plan owns its strings; a zeroed one is valid. Paths are absolute.
+/* The launch plan: all that one sandbox shows, hides and runs, as plain data that names no mechanism. The launcher
+ * builds it, and holdfast-sandbox carries it out. A plan owns its strings; a zeroed one is valid. Paths are absolute.
  *
  * A step whose `value` is its `path` was judged by that real path. A link on the way to it has been put there since,
  * and must not be followed. */
@@ -25,7 +25,7 @@ enum step_kind {
     STEP_COVER_FILE,     /* hides part of an earlier step, and leaves it usable as the `value` of others */
     STEP_COVER_FOLDER,   /* likewise */
 
-    /* Shields lie on existing paths of the workspace, parents first. None can be renamed or removed. */
+    /* Masks lie on existing paths of the workspace, parents first. None can be renamed or removed. */
     STEP_MASK_FILE,
     STEP_MASK_FOLDER,
     STEP_SEAL, /* read-only, with all below it */
@@ -77,6 +77,9 @@ void plan_add(struct plan *plan, enum step_kind kind, const char *path, const ch
 void plan_encode(struct buf *out, const struct plan *plan);
 /* Refuses another version's plan and one that was cut short, which could lack a mask. */
 MUST_USE bool plan_decode(struct plan *plan, struct view bytes, struct error *err);
+/* The same for the steps alone, in which the tree worker gives a launch its masks and layers. */
+void plan_encode_steps(struct buf *out, const struct plan *plan);
+MUST_USE bool plan_decode_steps(struct plan *plan, struct view bytes, struct error *err);
 /* In holdfast-sandbox: decodes what DESCRIPTOR_PLAN holds. */
 MUST_USE bool plan_receive(struct plan *plan, struct error *err);
 
@@ -85,7 +88,7 @@ static inline bool step_is_cover(enum step_kind kind)
     return kind == STEP_COVER_FILE || kind == STEP_COVER_FOLDER;
 }
 
-static inline bool step_is_shield(enum step_kind kind)
+static inline bool step_is_mask(enum step_kind kind)
 {
     return kind >= STEP_MASK_FILE && kind <= STEP_PIN;
 }

@@ -1,7 +1,7 @@
 /* Host paths: where one leads, by which links, and whether a command could have had a say in that. */
 #pragma once
 
-#include "core/proto/sandbox.h"
+#include "sandbox/plan/setup.h"
 
 struct route {
     char *real;           /* with no link in it */

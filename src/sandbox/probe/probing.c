@@ -2,9 +2,9 @@
 
 #include "core/os/file.h"
 #include "core/os/loop.h"
+#include "sandbox/plan/layer.h"
 #include "sandbox/plan/route.h"
 #include "sandbox/probe/probes.h"
-#include "sandbox/tree/masks/overlay.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -78,8 +78,8 @@ void probing_cancel_all(struct probing **list)
 }
 
 /* Silence is not a refusal: the attempt must have been made, have failed, and have left no trace. */
-static void judge(struct probe_result *result, const struct probe *probe, const struct target *target,
-                  struct view answer)
+static void probing_judge(struct probe_result *result, const struct probe *probe, const struct target *target,
+                          struct view answer)
 {
     uint64_t inside = 0;
     bool attempted = view_to_number(answer, &inside) && inside <= INT_MAX;
@@ -96,7 +96,7 @@ static void judge(struct probe_result *result, const struct probe *probe, const 
                    result->control_passed ? "it worked" : "it failed");
 }
 
-static void conclude_trial(const struct probing *probing, const struct probe_result *result)
+static void probing_conclude_trial(const struct probing *probing, const struct probe_result *result)
 {
     struct trial *trial = probing->trial;
     trial->works = !probing->obstacle.len && result->refused && result->control_passed;
@@ -109,7 +109,7 @@ static void conclude_trial(const struct probing *probing, const struct probe_res
         error_format(&trial->obstacle, ERROR_NO_SANDBOX, "the overlay failed its probe (%s)", result->detail);
 }
 
-static void finish(struct probing *probing, bool ran)
+static void probing_finish(struct probing *probing, bool ran)
 {
     struct probe_result results[PROBE_COUNT];
     struct view answers = buf_view(&probing->answers);
@@ -120,45 +120,45 @@ static void finish(struct probing *probing, bool ran)
         struct view answer = {0};
         view_split(&answers, '\n', &answer);
         if (ran && i < count)
-            judge(&results[i], &probes[i], &probing->targets[i], answer);
+            probing_judge(&results[i], &probes[i], &probing->targets[i], answer);
     }
     if (probing->overlaid)
-        conclude_trial(probing, &results[PROBE_OVERLAY]);
+        probing_conclude_trial(probing, &results[PROBE_OVERLAY]);
     const struct probing ended = *probing;
     probing_free(probing);
     ended.done(ended.context, results, count, ran ? NULL : &ended.failure);
 }
 
-static void on_failed(void *context, int detail)
+static void probing_on_failed(void *context, int detail)
 {
     (void)detail;
     struct probing *probing = context;
     probing->timer = NULL;
-    finish(probing, false);
+    probing_finish(probing, false);
 }
 
 void probing_fail(struct probing *probing, const struct error *failure)
 {
     probing->failure = *failure;
-    probing->timer = loop_timer(probing->loop, 0, on_failed, probing);
+    probing->timer = loop_timer(probing->loop, 0, probing_on_failed, probing);
 }
 
-static void on_output(void *context, int stream, struct view bytes)
+static void probing_on_output(void *context, int stream, struct view bytes)
 {
     struct probing *probing = context;
     struct buf *text = stream == STDOUT_FILENO ? &probing->answers : &probing->obstacle;
     buf_append(text, view_slice(bytes, 0, MAX_ANSWERS - text->len));
 }
 
-static void on_ended(void *context, struct ending *ending)
+static void probing_on_ended(void *context, struct ending *ending)
 {
     struct probing *probing = context;
     probing->failure = ending->failure;
-    finish(probing, ending->outcome != OUTCOME_NOT_RUN);
+    probing_finish(probing, ending->outcome != OUTCOME_NOT_RUN);
 }
 
 /* By its real path, since masks follow no link. */
-static bool make_folder(char **path, const char *parent, struct error *err)
+static bool probing_make_folder(char **path, const char *parent, struct error *err)
 {
     AUTO_FREE char *real = realpath(parent, NULL);
     AUTO_FREE char *folder = real ? string_format("%s/holdfast-probe-XXXXXX", real) : NULL;
@@ -169,7 +169,7 @@ static bool make_folder(char **path, const char *parent, struct error *err)
 }
 
 /* Holdfast's own folders are covered where the user made a parent readable, and nothing shows through a cover. */
-static bool is_covered(const struct plan *plan, const char *path)
+static bool probing_is_covered(const struct plan *plan, const char *path)
 {
     for (size_t i = 0; i < plan->step_count; i++)
         if (plan->steps[i].kind == STEP_COVER_FOLDER && path_within(path, plan->steps[i].path))
@@ -177,34 +177,34 @@ static bool is_covered(const struct plan *plan, const char *path)
     return false;
 }
 
-static bool is_own(const struct stat *status)
+static bool probing_is_own(const struct stat *status)
 {
     return status->st_uid == geteuid() && status->st_gid == getegid();
 }
 
 /* The kernel will not copy up a file whose owner or group the sandbox's user namespace does not map. A root itself is
  * never copied up, so its group matters only as a sign of what it holds, or hands down. */
-static bool can_be_copied_up(const struct root *root)
+static bool probing_can_be_copied_up(const struct root *root)
 {
     struct stat status;
     if (fstat(root->fd, &status) != 0 || status.st_uid != geteuid())
         return false;
-    if (is_own(&status))
+    if (probing_is_own(&status))
         return true;
     AUTO_STRINGS struct strings names = {0};
     bool own = !(status.st_mode & S_ISGID) && fd_list(&names, root->fd, root->path, NULL);
     for (size_t i = 0; own && i < names.count; i++)
-        own = fstatat(root->fd, names.items[i], &status, AT_SYMLINK_NOFOLLOW) != 0 || is_own(&status);
+        own = fstatat(root->fd, names.items[i], &status, AT_SYMLINK_NOFOLLOW) != 0 || probing_is_own(&status);
     return own;
 }
 
-static bool is_worth_trying(const struct sandbox_setup *setup, struct error *obstacle)
+static bool probing_is_worth_trying(const struct sandbox_setup *setup, struct error *obstacle)
 {
     if (setup->direct)
         return error_set(obstacle, ERROR_NO_SANDBOX, "your config.json says \"sandbox\": \"direct\"");
     for (size_t i = 0; i < setup->layout->root_count; i++) {
         const struct root *root = &setup->layout->roots[i];
-        if (!can_be_copied_up(root))
+        if (!probing_can_be_copied_up(root))
             return error_set(obstacle, ERROR_NO_SANDBOX,
                              "%s belongs to another user or group, whose files an overlay cannot change; for a group "
                              "of yours, start Holdfast after newgrp",
@@ -216,15 +216,15 @@ static bool is_worth_trying(const struct sandbox_setup *setup, struct error *obs
 void probing_try_overlay(struct probing *probing, struct trial *trial)
 {
     trial->works = false;
-    if (is_worth_trying(trial->setup, &trial->obstacle))
+    if (probing_is_worth_trying(trial->setup, &trial->obstacle))
         probing->trial = trial;
 }
 
-static bool add_overlay(struct probing *probing, struct plan *plan, enum step_kind kind, const char *lower,
-                        struct error *err)
+static bool probing_add_overlay(struct probing *probing, struct plan *plan, enum step_kind kind, const char *lower,
+                                struct error *err)
 {
     char *layer = NULL;
-    bool made = overlay_make_layer(&layer, probing->trial->setup->scratch, lower, err);
+    bool made = layer_create(&layer, probing->trial->setup->scratch, lower, err);
     if (layer)
         strings_take(&probing->layers, layer);
     if (made)
@@ -233,25 +233,26 @@ static bool add_overlay(struct probing *probing, struct plan *plan, enum step_ki
 }
 
 /* The probe's own overlay is written to. Those on the real roots are only mounted. */
-static bool plan_trial(struct probing *probing, struct plan *plan, const char *parent, struct error *err)
+static bool probing_plan_trial(struct probing *probing, struct plan *plan, const char *parent, struct error *err)
 {
     const struct layout *layout = probing->trial->setup->layout;
     plan->options[PLAN_OVERLAY_TRIAL] = true;
     for (size_t i = 0; i < layout->root_count; i++)
         if (!route_root_is_nested(layout, i) &&
-            !add_overlay(probing, plan, STEP_OVERLAY_UNSEEN, layout->roots[i].path, err))
+            !probing_add_overlay(probing, plan, STEP_OVERLAY_UNSEEN, layout->roots[i].path, err))
             return false;
-    return make_folder(&probing->overlaid, parent, err) &&
-           add_overlay(probing, plan, STEP_OVERLAY, probing->overlaid, err);
+    return probing_make_folder(&probing->overlaid, parent, err) &&
+           probing_add_overlay(probing, plan, STEP_OVERLAY, probing->overlaid, err);
 }
 
 bool probing_start(struct probing *probing, struct supervisor *supervisor, struct plan *plan, int holder,
                    const char *scratch, struct error *err)
 {
-    if (!make_folder(&probing->outside, scratch, err))
+    if (!probing_make_folder(&probing->outside, scratch, err))
         return false;
-    const char *visible = is_covered(plan, probing->outside) ? "/tmp" : scratch;
-    if (!make_folder(&probing->shown, visible, err) || (probing->trial && !plan_trial(probing, plan, visible, err)))
+    const char *visible = probing_is_covered(plan, probing->outside) ? "/tmp" : scratch;
+    if (!probing_make_folder(&probing->shown, visible, err) ||
+        (probing->trial && !probing_plan_trial(probing, plan, visible, err)))
         return false;
     const struct probe_site site = {
         .outside = probing->outside, .shown = probing->shown, .overlaid = probing->overlaid, .plan = plan};
@@ -265,7 +266,7 @@ bool probing_start(struct probing *probing, struct supervisor *supervisor, struc
     const struct supervision supervision = {.plan = plan,
                                             .holder = holder,
                                             .timeout_ms = TIMEOUT_MS,
-                                            .handlers = {.output = on_output, .ended = on_ended},
+                                            .handlers = {.output = probing_on_output, .ended = probing_on_ended},
                                             .context = probing};
     return supervisor_start(supervisor, &supervision, err) != NULL;
 }

@@ -1,6 +1,7 @@
 #include "tools/agent/link.h"
 
 #include "core/os/clock.h"
+#include "core/proto/job_ending.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -48,6 +49,16 @@ void link_warn(struct link *link, const char *format, ...)
     link_send(link, notice, VIEW(""));
 }
 
+static void link_add_ended_jobs(struct link *link, const cJSON *jobs)
+{
+    const cJSON *job;
+    cJSON_ArrayForEach(job, jobs) {
+        buf_format(&link->news, "\n\n[Holdfast: job %lld ", (long long)json_integer(job, "job", 0));
+        job_ending_write(&link->news, json_get(job, "ending"));
+        buf_append_string(&link->news, json_true(job, "unread") ? " It has unread output.]" : "]");
+    }
+}
+
 /* Takes note of the messages that may come at any time. */
 static bool receive(struct link *link, struct message *message, int timeout_ms)
 {
@@ -57,6 +68,7 @@ static bool receive(struct link *link, struct message *message, int timeout_ms)
     if (arrival != ARRIVAL_MESSAGE)
         return false;
     link->interrupted |= message_is(message, "interrupt");
+    link_add_ended_jobs(link, json_array(message->json, "ended_jobs"));
     buf_append_string(&link->news, json_text(message->json, "news"));
     if (json_string(message->json, "mode"))
         string_replace(&link->mode, json_string(message->json, "mode"));

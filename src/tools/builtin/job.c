@@ -1,20 +1,25 @@
 #include "tools/builtin/job.h"
 
 #include "core/base/utf8.h"
+#include "core/proto/job_ending.h"
 #include "tools/builtin/builtin.h"
 
 #include <inttypes.h>
 
 void job_write_reply(struct buf *out, const struct message *reply)
 {
-    const char *ending = json_string(reply->json, "ending");
+    const cJSON *ending = json_get(reply->json, "ending");
+    AUTO_BUF struct buf words = {0};
+    if (ending)
+        job_ending_write(&words, ending);
     const char *note = json_text(reply->json, "note");
     utf8_repair(out, buf_view(&reply->body));
     if (reply->body.len && !view_ends(buf_view(out), "\n"))
         buf_append_byte(out, '\n');
     buf_format(out, "[job %" PRId64 " %s%s%s%s]\n", json_integer(reply->json, "job", 0),
-               ending ? ending : "is running.", reply->body.len ? "" : " No new output.", *note ? " " : "", note);
-    if (json_true(reply->json, "failed"))
+               ending ? buf_string(&words) : "is running.", reply->body.len ? "" : " No new output.", *note ? " " : "",
+               note);
+    if (job_ending_is_failure(ending))
         buf_append_string(out, "[A job cannot write in the workspace, but for the folders named in `writable`.]\n");
 }
 

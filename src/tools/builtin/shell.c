@@ -1,4 +1,5 @@
 #include "core/base/utf8.h"
+#include "core/proto/job_ending.h"
 #include "tools/builtin/builtin.h"
 #include "tools/builtin/job.h"
 
@@ -46,6 +47,28 @@ static void shell_write_discarded(struct buf *out, const cJSON *discarded)
                            "command's changes.]\n");
 }
 
+/* What the model should know of the limits under which the command ran, or "". */
+static const char *shell_hint(const cJSON *reply)
+{
+    if (json_is(reply, "access", "read_only"))
+        return "In plan mode the workspace is read-only.";
+    bool failed = json_is(reply, "outcome", "exited") && json_integer(reply, "exit_code", 0) != 0;
+    if (failed && json_is(reply, "access", "direct") && json_true(reply, "git_withheld"))
+        return "The git directory is read-only unless the person approves the command.";
+    return "";
+}
+
+static void shell_write_note(struct buf *out, const cJSON *reply)
+{
+    const char *const parts[] = {json_text(reply, "blocked"), shell_hint(reply), json_text(reply, "landed")};
+    AUTO_BUF struct buf note = {0};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (*parts[i])
+            buf_format(&note, "%s%s", note.len ? " " : "", parts[i]);
+    if (note.len)
+        buf_format(out, "[%s]\n", buf_string(&note));
+}
+
 static bool run(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err)
 {
     const char *command = json_text(arguments, "command");
@@ -64,7 +87,8 @@ static bool run(struct buf *out, const struct tool_context *context, const cJSON
         return false;
     if (json_true(arguments, "background")) {
         job_write_reply(out, &reply);
-        return !json_true(reply.json, "failed") || error_set(err, ERROR_FAILED, "the job failed as it started");
+        return !job_ending_is_failure(json_get(reply.json, "ending")) ||
+               error_set(err, ERROR_FAILED, "the job failed as it started");
     }
 
     bool succeeded = judge(reply.json, err);
@@ -73,8 +97,7 @@ static bool run(struct buf *out, const struct tool_context *context, const cJSON
         buf_append_byte(out, '\n');
     if (succeeded)
         buf_format(out, "[exit code 0%s]\n", reply.body.len ? "" : ", no output");
-    if (*json_text(reply.json, "note"))
-        buf_format(out, "[%s]\n", json_text(reply.json, "note"));
+    shell_write_note(out, reply.json);
     const cJSON *refusal = json_get(reply.json, "refusal");
     if (refusal && !succeeded)
         buf_format(out, "[%s]\n", err->message);

@@ -1,5 +1,6 @@
 #include "ui/panes/lists.h"
 
+#include "core/proto/job_ending.h"
 #include "core/proto/url.h"
 #include "ui/catalog/catalog.h"
 #include "ui/panes/menu.h"
@@ -25,7 +26,7 @@ static void lists_add_jobs(cJSON *menu, const cJSON *jobs, bool running)
 {
     const cJSON *job;
     cJSON_ArrayForEach(job, jobs) {
-        if (running == (json_string(job, "ending") != NULL))
+        if (running == (json_get(job, "ending") != NULL))
             continue;
         int64_t number = json_integer(job, "job", 0);
         AUTO_FREE char *label = string_format("%" PRId64 "  %s", number, json_text(job, "command"));
@@ -35,7 +36,8 @@ static void lists_add_jobs(cJSON *menu, const cJSON *jobs, bool running)
             lists_describe_running_job(&note, job);
             json_set_integer(menu_set_op(item, "stop_job"), "job", number);
         } else {
-            buf_format(&note, "It %s", json_text(job, "ending"));
+            buf_append_string(&note, "It ");
+            job_ending_write(&note, json_get(job, "ending"));
         }
         json_set_view(item, "note", buf_view(&note));
     }

@@ -2,30 +2,38 @@
 
 #include "core/gate/commands/execution.h"
 #include "core/gate/commands/jobs.h"
-#include "core/gate/state.h"
+#include "core/gate/undo/undo.h"
 
 enum { DEFAULT_TIMEOUT_S = 120, MAX_TIMEOUT_S = 3600, PERSON_TIMEOUT_S = 24 * 3600 };
 
-static void conclude_for_agent(struct execution *execution, const struct error *failure)
+static void commands_conclude_for_agent(struct execution *execution, const struct error *failure)
 {
     AUTO_BUF struct buf text = {0};
     excerpt_write(&text, &execution->output.for_model);
     cJSON *fields = json_new_object();
-    json_set_string(fields, "outcome", execution_outcome_names[execution->outcome]);
+    json_set_string(fields, "outcome", outcome_names[execution->outcome]);
     json_set_integer(fields, "exit_code", execution->exit_code);
     json_set_integer(fields, "duration_ms", execution->duration_ms);
-    const char *note = execution_advice(execution);
-    if (note)
-        buf_format(&execution->blocked, "%s%s", execution->blocked.len ? " " : "", note);
-    struct view landed = view_trim(buf_view(&execution->settlement.words));
-    if (landed.len)
-        buf_format(&execution->blocked, "%s%.*s", execution->blocked.len ? " " : "", VIEW_ARGS(landed));
+    json_set_string(fields, "access", access_names[execution->launch.access]);
+    json_set_bool(fields, "git_withheld", execution_runs_git(execution->line) && !execution->launch.git_writable);
+    json_set_view(fields, "blocked", buf_view(&execution->blocked));
+    json_set_view(fields, "landed", view_trim(buf_view(&execution->settlement.words)));
     if (execution->settlement.refusal.message[0])
         message_set_error(json_set(fields, "refusal", json_new_object()), &execution->settlement.refusal);
     if (execution->settlement.discarded)
         json_set_view(json_set(fields, "discarded", json_new_object()), "sent", buf_view(&execution->settlement.sent));
-    json_set_string(fields, "note", execution->blocked.len ? buf_string(&execution->blocked) : NULL);
     request_reply(execution->owner, failure, fields, buf_view(&text));
+}
+
+static void commands_describe(const struct execution *execution, cJSON *request)
+{
+    json_set_string(request, "reason", json_string(request_json(execution->owner), "reason"));
+}
+
+/* Nothing lands from a turn that has been cut short. */
+static void commands_on_leaving(struct execution *execution)
+{
+    execution->settlement.interrupted = agent_turn(request_agent(execution->owner))->stopped != NULL;
 }
 
 void commands_serve_agent(struct request *request)
@@ -45,21 +53,22 @@ void commands_serve_agent(struct request *request)
     if (timeout_s <= 0)
         timeout_s = DEFAULT_TIMEOUT_S;
     struct execution *execution = execution_new(run, line, timeout_s < MAX_TIMEOUT_S ? timeout_s : MAX_TIMEOUT_S);
-    execution->reason = string_copy(json_string(request_json(request), "reason"));
-    execution->conclude = conclude_for_agent;
+    execution->describe = commands_describe;
+    execution->leaving = commands_on_leaving;
+    execution->conclude = commands_conclude_for_agent;
     execution->owner = request;
     execution->action.origin = request_origin(request);
     action_submit(run_actions(run), &execution->action);
 }
 
-static void conclude_for_person(struct execution *execution, const struct error *failure)
+static void commands_conclude_for_person(struct execution *execution, const struct error *failure)
 {
     /* A denial has been shown as a violation already. */
     if (failure && failure->kind != ERROR_DENIED)
         events_error(run_events(execution->action.run), execution->action.number, failure);
 }
 
-static void conclude_exec(struct execution *execution, const struct error *failure)
+static void commands_conclude_exec(struct execution *execution, const struct error *failure)
 {
     struct run *run = execution->action.run;
     struct error err;
@@ -90,6 +99,6 @@ void commands_serve_person(struct run *run, const char *line)
     execution->action.origin.who = exec ? BY_RUN : BY_PERSON;
     execution->action.origin.step = undo_start_step(run, line);
     execution->output.whole = exec;
-    execution->conclude = exec ? conclude_exec : conclude_for_person;
+    execution->conclude = exec ? commands_conclude_exec : commands_conclude_for_person;
     action_submit(run_actions(run), &execution->action);
 }

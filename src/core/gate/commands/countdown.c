@@ -2,7 +2,7 @@
 
 #include "core/os/clock.h"
 
-static void on_due(void *context, int detail)
+static void countdown_on_due(void *context, int detail)
 {
     (void)detail;
     struct countdown *countdown = context;
@@ -16,7 +16,7 @@ void countdown_run(struct countdown *countdown, bool running)
     if (running && !countdown->timer && !countdown->expired) {
         countdown->since_ms = clock_steady_ms();
         countdown->timer =
-            loop_timer(countdown->loop, countdown->left_ms > 0 ? countdown->left_ms : 0, on_due, countdown);
+            loop_timer(countdown->loop, countdown->left_ms > 0 ? countdown->left_ms : 0, countdown_on_due, countdown);
     } else if (!running && countdown->timer) {
         countdown->left_ms -= clock_steady_ms() - countdown->since_ms;
         watch_cancel(&countdown->timer);

@@ -1,6 +1,7 @@
 /* One background job, from its request to its end. jobs.c keeps the list and speaks to the agent and the ui. */
 #pragma once
 
+#include "core/gate/agent.h"
 #include "core/gate/commands/execution.h"
 #include "core/gate/network/publication.h"
 
@@ -20,33 +21,36 @@ struct job {
     const struct job_handlers *handlers;
     struct job *next;
     int64_t id;
-    char *line;
-    struct execution *execution; /* NULL once it has ended */
+    int64_t agent; /* no other agent sees it */
+    cJSON *asked;  /* its `execute` request */
+    struct order *resolving;
+    struct execution *execution; /* NULL until its folders are resolved, and once it has ended */
     bool running;                /* its sandbox is built */
     struct excerpt unread;
-    struct buf ending; /* how it ended, in words */
-    bool failed;       /* by itself, with a status other than 0 */
-    bool exposed;      /* a protected path came within its reach */
-    bool told;         /* the model knows that it has ended */
+    cJSON *ending; /* the facts of how it ended, or NULL */
     char *stopped_because;
+    bool told; /* the model knows that it has ended */
 
     struct place folders[JOB_MAX_FOLDERS];
     struct strings folder_names;
     struct url ports[JOB_MAX_PORTS];
     struct publication *publications[JOB_MAX_PORTS];
     size_t port_count;
+
+    struct request *request; /* that waits for news of it, or NULL */
+    struct watch *patience;
+    bool gathering;
+    /* The output and the note that were taken for an answer wait here until an inspection has passed. */
+    struct inspection *inspection;
+    struct buf held_output;
+    struct buf held_note;
 };
 
-/* From an `execute` request; NULL if that is invalid. Submit its execution's action to start it. */
-struct job *job_new(struct run *run, int64_t id, const cJSON *request, const struct job_handlers *handlers,
-                    struct error *err);
-/* Adds to the approval request for a job. */
-void job_describe(cJSON *request, const struct execution *execution);
+/* Needs `run`, `handlers`, `id` and `request`. The job may have ended by the time that this returns. */
+void job_start(struct job *job);
 /* Does nothing if it is ending already. `because` completes "was stopped ...", and may be NULL. */
 void job_stop(struct job *job, const char *because);
-/* Stops it if a folder of its own has gone or is no longer allowed, or if a protected path is within its reach. */
-void job_inspect(struct job *job);
-/* Empties `unread`. */
-void job_forget_output(struct job *job);
+/* Moves `unread` to the end of `held_output`. */
+void job_hold_output(struct job *job);
 /* Once it has ended. */
 void job_free(struct job *job);

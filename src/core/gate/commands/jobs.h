@@ -2,28 +2,16 @@
  * for the folders granted to it, and ends with the run. docs/jobs.md says how they behave. */
 #pragma once
 
-#include "core/gate/state.h"
+#include "core/gate/agent.h"
 
+/* Grants the folders that the config names. */
+void jobs_load_grants(struct run *run);
 /* An `execute` request with `background`. */
 void jobs_serve_start(struct request *request);
 /* A `job` request. */
 void jobs_serve(struct request *request);
-/* Adds `news` to a message for the agent if a job has ended and the model has not heard. */
-void jobs_add_news(struct run *run, cJSON *message);
-/* Stops each job that can now reach more than it may. Call it before anything could take data from one. */
-void jobs_inspect(struct run *run);
-
-/* Another lasting program, which is inspected whenever jobs are. `inspect` must not remove a lookout. */
-struct lookout {
-    struct lookout *next;
-    void (*inspect)(void *context);
-    void *context;
-    bool writes; /* to the whole work tree */
-};
-
-void jobs_add_lookout(struct run *run, struct lookout *lookout);
-/* Does nothing if it was not added. */
-void jobs_remove_lookout(struct run *run, struct lookout *lookout);
+/* Tells the agent of its jobs that have ended without the model hearing of it. */
+void jobs_send_news(struct agent *agent);
 
 /* The ui's ops. */
 void jobs_send_list(struct run *run, const cJSON *op);

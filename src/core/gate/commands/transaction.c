@@ -3,9 +3,11 @@
 #include "core/decide/policy/venv.h"
 #include "core/gate/commands/clashes.h"
 #include "core/gate/commands/renames.h"
+#include "core/gate/draft.h"
 #include "core/gate/files/git_changes.h"
 #include "core/gate/files/landing.h"
 #include "core/gate/state.h"
+#include "core/gate/undo/undo_land.h"
 #include "core/os/source.h"
 
 static void drop_refreshed_index(struct run *run, struct changes *changes)
@@ -80,8 +82,6 @@ static void end(struct settlement *settlement, const struct error *refusal)
         events_notice(run_events(run), "warning",
                       "The command's changes were discarded, but it had already sent data to %s.",
                       buf_string(&settlement->sent));
-    run->parts->sandbox->discard(buf_view(&settlement->overlay));
-    buf_free(&settlement->overlay);
     settlement->settled(settlement->context);
 }
 
@@ -143,16 +143,31 @@ static void propose(struct settlement *settlement, struct changes *changes)
         end(settlement, NULL);
 }
 
-void transaction_settle(struct settlement *settlement, struct ending *ending)
+static void transaction_on_handover(void *context, struct message *reply, const struct error *failure)
 {
+    struct settlement *settlement = context;
     struct run *run = settlement->command->run;
-    struct harvested harvested = {.unlandable = ending->unlandable};
-    buf_append(&settlement->overlay, ending->overlay);
-    if (settlement->unwanted)
+    struct harvested harvested = {0};
+    if (failure)
+        harvested.unlandable = *failure;
+    else if (settlement->unwanted && !settlement->direct)
         error_format(&harvested.unlandable, ERROR_INTERRUPTED, "the command was interrupted");
-    if (!harvested.unlandable.message[0])
-        run->parts->sandbox->harvest(&harvested, ending->overlay, run->sandbox_setup.layout);
+    else if (settlement->killed && !settlement->direct)
+        error_format(&harvested.unlandable, ERROR_FAILED,
+                     "the sandbox was killed, so its processes may still be writing");
+    else
+        run->parts->harvest(&harvested, settlement->direct, buf_view(&reply->body), run->layout);
     AUTO_CHANGES struct changes changes = harvested.changes;
+    if (settlement->direct) {
+        if (failure)
+            events_notice(run_events(run), "warning", "What the command changed is unknown: %s", failure->message);
+        /* A job or a server belongs to no step. */
+        if (!settlement->lasting)
+            undo_note_direct(run, settlement->command->origin.step, &changes);
+        landing_record_direct(run, settlement->command->number, &changes);
+        settlement->settled(settlement->context);
+        return;
+    }
     if (harvested.left_out[0]) {
         buf_format(&settlement->words, "Left out: %s. ", harvested.left_out);
         events_notice(run_events(run), "warning", "Left out of the command's changes: %s", harvested.left_out);
@@ -169,4 +184,12 @@ void transaction_settle(struct settlement *settlement, struct ending *ending)
         refuse(settlement, &err);
     else
         propose(settlement, &changes);
+}
+
+void transaction_settle(struct settlement *settlement)
+{
+    static const struct order_handlers handlers = {.done = transaction_on_handover};
+    const struct action *command = settlement->command;
+    worker_order(draft_worker(run_parts(command->run)->draft), command->permit, message_new("handover"), VIEW(""),
+                 &handlers, settlement);
 }

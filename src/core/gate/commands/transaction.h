@@ -7,6 +7,9 @@
 /* Set the first group, and zero the rest. */
 struct settlement {
     struct action *command;
+    bool direct;      /* it had no overlay, so its changes are only recorded */
+    bool lasting;     /* it is a job or a server, and so belongs to no step */
+    bool killed;      /* its processes may still be writing, so nothing may land */
     bool planning;    /* it began in plan mode */
     bool interrupted; /* as against failed or timed out */
     bool unwanted;    /* it was stopped while it ran, so its changes are not even gathered */
@@ -14,11 +17,10 @@ struct settlement {
     void (*settled)(void *context);
     void *context;
 
-    struct buf overlay;
     struct error refusal; /* why its changes did not land; the message is empty if they did, or were not meant to */
     struct buf words;     /* for the model: what landed, or was left out */
     bool discarded;       /* it made changes, and none of them landed */
 };
 
-/* Harvests the ending's overlay, and discards it in the end. Calls `settled` once, perhaps before it returns. */
-void transaction_settle(struct settlement *settlement, struct ending *ending);
+/* Calls `settled` once, perhaps before it returns. */
+void transaction_settle(struct settlement *settlement);

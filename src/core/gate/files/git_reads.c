@@ -1,6 +1,7 @@
 #include "core/gate/files/git_reads.h"
 
 #include "core/base/utf8.h"
+#include "core/gate/draft.h"
 #include "core/gate/files/git_caveats.h"
 #include "core/gate/files/reads.h"
 #include "core/gate/refusals.h"
@@ -33,6 +34,7 @@ struct study {
     struct strings nested; /* the folders around the path that hold a repository, the outermost first */
     struct git_scope scope;
     struct buf masked; /* fields: the paths that the reader may not read */
+    struct order *masks;
     struct request *asker;
     const cJSON *request;
     size_t step;
@@ -266,28 +268,15 @@ static void on_owner(void *context, struct view answer, struct view remarks, con
 
 /* The reader is kept from all that a command is kept from. The repository can lead git anywhere in the workspace, under
  * names that the rules would pass. */
-static bool list_masked(struct study *study, struct error *err)
+static void on_masked(void *context, struct message *reply, const struct error *failure)
 {
-    struct run *run = study->action.run;
-    if (!run->parts->sandbox->masked)
-        return error_set(err, ERROR_FAILED, "this tool works on Linux only; run git with shell");
-    AUTO_STRINGS struct strings paths = {0};
-    if (!run->parts->sandbox->masked(run->sandbox, &paths, err))
-        return false;
-    for (size_t i = 0; i < paths.count; i++)
-        field_add(&study->masked, view_of(paths.items[i]));
-    return true;
-}
-
-static void perform(struct action *action)
-{
-    struct study *study = action->owner;
-    study->scope = (struct git_scope){.run = action->run, .prefix = string_copy(""), .path = study->place.name};
-    struct error err;
-    if (!list_masked(study, &err)) {
-        action_finish(action, &err);
+    struct study *study = context;
+    study->masks = NULL;
+    if (failure) {
+        action_finish(&study->action, failure);
         return;
     }
+    buf_append(&study->masked, buf_view(&reply->body));
     list_nested(study);
     if (!study->nested.count) {
         advance(study);
@@ -300,11 +289,22 @@ static void perform(struct action *action)
     ask_reader(study, "owner", buf_view(&fields), on_owner);
 }
 
+static void perform(struct action *action)
+{
+    static const struct order_handlers handlers = {.done = on_masked};
+    struct study *study = action->owner;
+    study->scope = (struct git_scope){.run = action->run, .prefix = string_copy(""), .path = study->place.name};
+    study->masks =
+        worker_query(draft_worker(run_parts(action->run)->draft), message_new("masked"), VIEW(""), &handlers, study);
+}
+
 static void stop(struct action *action)
 {
     struct study *study = action->owner;
     struct error err;
-    action->run->parts->workspace->cancel_git(study->reader);
+    if (!study->masks)
+        action->run->parts->workspace->cancel_git(study->reader);
+    order_abandon(&study->masks);
     error_format(&err, ERROR_INTERRUPTED, "interrupted before it finished");
     action_finish(action, &err);
 }

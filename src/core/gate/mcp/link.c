@@ -1,6 +1,7 @@
 #include "core/gate/mcp/link.h"
 
 #include "core/base/utf8.h"
+#include "core/gate/commands/sandboxed.h"
 #include "core/gate/mcp/program.h"
 #include "core/gate/mcp/remote.h"
 #include "core/store/mcp_pins.h"
@@ -36,7 +37,8 @@ struct mcp_link {
 
     struct held *held;
     size_t held_count;
-    struct watch *inspection;
+    struct inspection *inspection;
+    struct watch *release;
 
     const struct action *call;
     struct order *call_order;
@@ -49,7 +51,8 @@ static void link_stop(struct mcp_link *link)
     mcp_program_close(&link->program);
     worker_stop(&link->worker);
     link->connection = link->call_order = NULL;
-    watch_cancel(&link->inspection);
+    inspection_cancel(&link->inspection);
+    watch_cancel(&link->release);
     while (link->held_count)
         message_free(&link->held[--link->held_count].message);
 }
@@ -174,13 +177,12 @@ static void link_release(struct mcp_link *link, struct held *held)
     }
 }
 
-static void link_on_inspection(void *context, int detail)
+static void link_on_inspected(void *context, bool passed)
 {
-    (void)detail;
     struct mcp_link *link = context;
     link->inspection = NULL;
-    if (link->program)
-        mcp_program_inspect(link->program);
+    if (!passed)
+        link_fail(link, &(struct error){ERROR_FAILED, "it could not be inspected"});
     for (size_t i = 0; i < link->held_count; i++) {
         struct held held = link->held[i];
         link->held[i].message = (struct message){0};
@@ -190,13 +192,25 @@ static void link_on_inspection(void *context, int detail)
     link->held_count = 0;
 }
 
+static void link_on_release(void *context, int detail)
+{
+    (void)detail;
+    struct mcp_link *link = context;
+    link->release = NULL;
+    link_on_inspected(link, true);
+}
+
 /* Takes the message's parts. An inspection covers only what was held before it began, so it begins anew. */
 static void link_hold(struct mcp_link *link, enum held_kind kind, struct message *message)
 {
     *ARRAY_PUSH(link->held, link->held_count) = (struct held){kind, *message, link->call ? link->call->number : 0};
     *message = (struct message){0};
-    watch_cancel(&link->inspection);
-    link->inspection = loop_timer(run_loop(link->run), 0, link_on_inspection, link);
+    inspection_cancel(&link->inspection);
+    watch_cancel(&link->release);
+    if (mcp_program_action(link->program))
+        link->inspection = inspection_start(link->run, mcp_program_action(link->program), link_on_inspected, link);
+    else
+        link->release = loop_timer(run_loop(link->run), 0, link_on_release, link);
 }
 
 static void link_on_answer(void *context, struct message *reply, const struct error *failure)

@@ -18,7 +18,7 @@ struct mcp_program_handlers {
 NEVER_NULL struct mcp_program *mcp_program_start(struct run *run, const struct mcp_server *server,
                                                  const struct mcp_program_handlers *handlers, void *context);
 void mcp_program_feed(struct mcp_program *program, struct view bytes);
-/* Calls `unfit` if a protected path has come within its reach. */
-void mcp_program_inspect(void *program);
+/* The action to inspect, or 0 if the program has not been launched or has had its last inspection. Takes NULL. */
+int64_t mcp_program_action(const struct mcp_program *program);
 /* Calls nothing back. The program winds down among the gate's actions. Sets `*program` to NULL, and takes NULL. */
 void mcp_program_close(struct mcp_program **program);

@@ -1,6 +1,7 @@
 #include "core/gate/network/proxy.h"
 
 #include "core/decide/reach.h"
+#include "core/gate/commands/launcher.h"
 #include "core/gate/network/proxy_connection.h"
 #include "core/gate/state.h"
 #include "core/os/file.h"
@@ -47,7 +48,7 @@ struct proxy {
 
 static bool proxy_is_offered(const struct run *run)
 {
-    return policy_network(run_policy(run)) == NETWORK_ON && run->parts->sandbox->dial;
+    return policy_network(run_policy(run)) == NETWORK_ON && launcher_kind(run)->loopback;
 }
 
 const char *proxy_access_name(const struct run *run)

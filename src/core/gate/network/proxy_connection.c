@@ -1,5 +1,6 @@
 #include "core/gate/network/proxy_connection.h"
 
+#include "core/gate/commands/launcher.h"
 #include "core/gate/network/route.h"
 #include "core/gate/state.h"
 #include "core/os/file.h"
@@ -121,11 +122,7 @@ static void connection_perform(struct action *action)
         connection_relay(connection, -1, NULL);
         return;
     }
-    struct error err;
-    connection->dial =
-        run->parts->sandbox->dial(run->sandbox, action->effects->url->host.port, connection_relay, connection, &err);
-    if (!connection->dial)
-        action_finish(action, &err);
+    connection->dial = launcher_dial(run, action->permit, connection_relay, connection);
 }
 
 static void connection_on_impatience(void *context, int detail)
@@ -142,7 +139,7 @@ static void connection_stop(struct action *action)
 {
     struct connection *connection = action->owner;
     if (connection->dial) {
-        action->run->parts->sandbox->cancel_dial(connection->dial);
+        launcher_cancel_dial(connection->dial);
         action_finish(action, &interrupted);
     } else if (!connection->patience) {
         connection->expected_end = connection->closing || connection->report->setup->inbound;

@@ -1,6 +1,7 @@
 #include "core/gate/network/publication.h"
 
 #include "core/decide/reach.h"
+#include "core/gate/commands/launcher.h"
 #include "core/gate/network/proxy.h"
 #include "core/gate/state.h"
 #include "core/os/file.h"
@@ -21,7 +22,7 @@ struct url publication_address(uint16_t port)
 bool publication_check(const struct run *run, uint16_t port, struct error *err)
 {
     const struct host *endpoint = run_endpoint(run)->model ? &run_endpoint(run)->url.host : NULL;
-    if (!run->parts->sandbox->dial)
+    if (!launcher_kind(run)->loopback)
         return error_set(err, ERROR_INVALID, "this sandbox has no loopback, so port %u cannot be published", port);
     if (endpoint && endpoint->port == port && reach_class(endpoint) == ADDRESS_LOOPBACK)
         return error_set(err, ERROR_INVALID, "port %u is the model endpoint's; choose another", port);

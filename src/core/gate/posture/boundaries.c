@@ -1,6 +1,6 @@
 #include "core/gate/posture/boundaries.h"
 
-#include "core/gate/commands/tier.h"
+#include "core/gate/commands/launcher.h"
 #include "core/gate/posture/openings.h"
 #include "core/gate/refusals.h"
 #include "core/gate/worker.h"
@@ -95,12 +95,12 @@ static void boundaries_conclude(struct run *run, const struct boundary *boundary
     cJSON *finding = boundaries_finding(state, boundary);
     AUTO_BUF struct buf words = {0};
     enum boundary_status status = boundaries_weigh(&words, finding, boundary);
-    const char *mechanism = boundary->mechanism ? boundary->mechanism : run->parts->sandbox->mechanism;
+    const char *mechanism = boundary->mechanism ? boundary->mechanism : launcher_kind(run)->mechanism;
     /* A sandbox that failed one probe runs nothing, and gets no credit for the others. */
     if (boundary->prober == BY_SANDBOX && status == BOUNDARY_ENFORCED && !state->passed)
         status = BOUNDARY_BLOCKED;
     if (status == BOUNDARY_ENFORCED && (boundary->prober == BY_SANDBOX || string_equal(boundary->id, "mcp")))
-        json_set_string(finding, "lacks", run->parts->sandbox->lacks);
+        json_set_string(finding, "lacks", launcher_kind(run)->lacks);
     if (status == BOUNDARY_ENFORCED && json_string(finding, "lacks")) {
         status = BOUNDARY_REDUCED;
         buf_format(&words, "; reduced: %s", json_text(finding, "lacks"));
@@ -221,7 +221,7 @@ static struct boundaries *boundaries_begin_round(struct run *run, bool whole)
         json_set(json_set(state->findings, NULL, json_new_object()), "probes", json_new_array());
     if (whole)
         boundaries_start_prober(run, state);
-    run->parts->sandbox->probe(run->sandbox, boundaries_on_sandbox, run);
+    launcher_probe(run, boundaries_on_sandbox, run);
     return state;
 }
 

@@ -1,6 +1,6 @@
 #include "core/gate/posture/inquiry.h"
 
-#include "core/gate/commands/tier.h"
+#include "core/gate/commands/launcher.h"
 #include "core/gate/files/reads.h"
 #include "core/gate/mcp/roster.h"
 #include "core/gate/posture/boundaries.h"

@@ -36,7 +36,7 @@ static bool enter(int *status, struct error *err)
         return false;
     AUTO_FREE char *root = NULL;
     if (!overlays_mount(&plan, joined, err) ||
-        (joined && !(mounts_shield(&plan, err) && root_assemble(&root, &plan, err))))
+        (joined && !(mounts_apply_masks(&plan, err) && root_assemble(&root, &plan, err))))
         return false;
     if (!joined)
         send(DESCRIPTOR_CONTROL, &(char){REPORT_NO_NAMESPACES}, 1, MSG_NOSIGNAL);

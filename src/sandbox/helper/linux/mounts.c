@@ -72,15 +72,15 @@ static bool attach(const struct plan *plan, const struct step *step, int mask_fi
     return mounts_bind(source, target, step->kind == STEP_PIN ? MOUNT_WRITE : MOUNT_READ);
 }
 
-bool mounts_shield(const struct plan *plan, struct error *err)
+bool mounts_apply_masks(const struct plan *plan, struct error *err)
 {
     AUTO_FD int mask_file = open(plan->mask_file, O_PATH | O_CLOEXEC);
     AUTO_FD int mask_folder = open(plan->mask_folder, O_PATH | O_CLOEXEC);
     if (mask_file < 0 || mask_folder < 0)
         return error_errno(err, "cannot open %s", mask_file < 0 ? plan->mask_file : plan->mask_folder);
-    /* A path that has gone since the scan is a failure too: it may have moved to where no shield is. */
+    /* A path that has gone since the scan is a failure too: it may have moved to where no mask is. */
     for (size_t i = 0; i < plan->step_count; i++)
-        if (step_is_shield(plan->steps[i].kind) && !attach(plan, &plan->steps[i], mask_file, mask_folder))
+        if (step_is_mask(plan->steps[i].kind) && !attach(plan, &plan->steps[i], mask_file, mask_folder))
             return error_errno(err, "cannot protect %s", plan->steps[i].path);
     return true;
 }

@@ -46,7 +46,7 @@ bool overlays_mount(const struct plan *plan, bool joined, struct error *err)
 char *overlays_locate(const struct plan *plan, const char *path)
 {
     const struct step *deepest = NULL;
-    for (size_t i = 0; i < plan->step_count && !step_is_shield(plan->steps[i].kind); i++)
+    for (size_t i = 0; i < plan->step_count && !step_is_mask(plan->steps[i].kind); i++)
         if (plan->steps[i].kind == STEP_OVERLAY && path_within(path, plan->steps[i].path))
             deepest = &plan->steps[i];
     return deepest ? string_format("%s/%s", deepest->value, path + strlen(deepest->path)) : string_copy(path);

@@ -120,7 +120,7 @@ static bool add_step(int root, const struct plan *plan, const struct step *step)
         return add_bound(root, step->path, plan->mask_file, MOUNT_READ);
     case STEP_COVER_FOLDER:
         return add_bound(root, step->path, plan->mask_folder, MOUNT_READ);
-    /* Shields came along with what they lie on, and files are written from inside. */
+    /* Masks came along with what they lie on, and files are written from inside. */
     case STEP_MASK_FILE:
     case STEP_MASK_FOLDER:
     case STEP_SEAL:

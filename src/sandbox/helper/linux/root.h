@@ -4,6 +4,6 @@
 
 #include "sandbox/plan/plan.h"
 
-/* Needs a mount namespace of the helper's own, with the overlays and shields in place. Gives the folder that holds the
+/* Needs a mount namespace of the helper's own, with the overlays and masks in place. Gives the folder that holds the
  * root, complete but for /proc; the caller frees the name. */
 MUST_USE bool root_assemble(char **folder, const struct plan *plan, struct error *err);

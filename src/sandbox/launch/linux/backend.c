@@ -7,7 +7,6 @@
 #include "sandbox/launch/linux/remedy.h"
 #include "sandbox/launch/programs.h"
 #include "sandbox/probe/probing.h"
-#include "sandbox/transaction/linux/harvest.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -25,16 +24,22 @@ struct sandbox {
     struct trial trial;
 };
 
-static int nameless_file(void)
+static int bubblewrap_nameless_file(void)
 {
     return memfd_create("holdfast-plan", MFD_CLOEXEC);
 }
 
-static const char *remedy(bool namespaces_refused)
+static const char *bubblewrap_remedy(bool namespaces_refused)
 {
     if (!namespaces_refused)
         return "Try again; if it persists, check that the first bwrap on PATH is the system's bubblewrap";
     return remedy_for_namespaces("");
+}
+
+static const char *reduced_remedy(bool namespaces_refused)
+{
+    (void)namespaces_refused;
+    return "Where user namespaces are allowed, remove \"sandbox\" from your config.json to get the full sandbox";
 }
 
 static struct sandbox *bubblewrap_open(const struct sandbox_setup *setup)
@@ -49,24 +54,15 @@ static struct sandbox *bubblewrap_open(const struct sandbox_setup *setup)
     }
     sandbox->planner =
         (struct planner){.setup = &sandbox->setup, .helper = sandbox->helper, .confiner = sandbox->bubblewrap};
-    sandbox->supervisor = (struct supervisor){
-        .loop = setup->loop, .helper = sandbox->helper, .nameless_file = nameless_file, .remedy = remedy};
-    return sandbox;
-}
-
-static const char *reduced_remedy(bool namespaces_refused)
-{
-    (void)namespaces_refused;
-    return "Where user namespaces are allowed, remove \"sandbox\" from your config.json to get the full sandbox";
-}
-
-static struct sandbox *reduced_open(const struct sandbox_setup *setup)
-{
-    struct sandbox *sandbox = bubblewrap_open(setup);
-    sandbox->planner.reduced = true;
-    sandbox->planner.confiner = sandbox->helper;
-    sandbox->supervisor.remedy = reduced_remedy;
-    sandbox->commands.socket = sandbox->probes.socket = -1;
+    sandbox->supervisor = (struct supervisor){.loop = setup->loop,
+                                              .helper = sandbox->helper,
+                                              .nameless_file = bubblewrap_nameless_file,
+                                              .remedy = bubblewrap_remedy};
+    if (setup->reduced) {
+        sandbox->planner.confiner = sandbox->helper;
+        sandbox->supervisor.remedy = reduced_remedy;
+        sandbox->commands.socket = sandbox->probes.socket = -1;
+    }
     return sandbox;
 }
 
@@ -84,111 +80,55 @@ static void bubblewrap_close(struct sandbox *sandbox)
     free(sandbox);
 }
 
-static bool prepare(struct sandbox *sandbox, struct holder *holder, struct error *err)
+static bool bubblewrap_prepare(struct sandbox *sandbox, struct holder *holder, struct error *err)
 {
     if (!sandbox->planner.confiner)
         return error_set(err, ERROR_NO_SANDBOX, "%s", sandbox->missing.message);
-    return sandbox->planner.reduced || holder_start(holder, sandbox->setup.loop, sandbox->helper, err);
+    return sandbox->setup.reduced || holder_start(holder, sandbox->setup.loop, sandbox->helper, err);
 }
 
 static void bubblewrap_probe(struct sandbox *sandbox, probes_done *done, void *context)
 {
     struct probing *probing = probing_new(&sandbox->probings, sandbox->setup.loop, done, context);
-    if (!sandbox->planner.reduced)
+    if (!sandbox->setup.reduced)
         probing_try_overlay(probing, &sandbox->trial);
     AUTO_PLAN struct plan plan = {0};
     struct error err;
-    if (prepare(sandbox, &sandbox->probes, &err) && planner_bare(&sandbox->planner, &plan, &err) &&
+    if (bubblewrap_prepare(sandbox, &sandbox->probes, &err) && planner_bare(&sandbox->planner, &plan, &err) &&
         probing_start(probing, &sandbox->supervisor, &plan, sandbox->probes.socket, sandbox->setup.scratch, &err))
         return;
     command_explain(&err);
     probing_fail(probing, &err);
 }
 
-static struct process *bubblewrap_launch(struct sandbox *sandbox, const struct launch *launch,
-                                         const struct process_handlers *handlers, void *context, struct error *err)
+static struct process *bubblewrap_launch(struct sandbox *sandbox, const struct command *command, struct error *err)
 {
-    if (!prepare(sandbox, &sandbox->commands, err)) {
+    if (!bubblewrap_prepare(sandbox, &sandbox->commands, err)) {
         command_explain(err);
         return NULL;
     }
-    const struct command_site site = {&sandbox->planner, &sandbox->supervisor, sandbox->commands.socket};
-    return command_launch(&site, launch, handlers, context, err);
+    return command_launch(command, &sandbox->planner, &sandbox->supervisor, sandbox->commands.socket, err);
 }
 
-static bool bubblewrap_masked(struct sandbox *sandbox, struct strings *paths, struct error *err)
+static const char *bubblewrap_overlay_obstacle(const struct sandbox *sandbox)
 {
-    return planner_masked(&sandbox->planner, paths, err);
+    return sandbox->trial.works ? NULL : sandbox->trial.obstacle.message;
 }
 
-static enum sandbox_tier bubblewrap_tier(const struct sandbox *sandbox, const char **why)
+static bool bubblewrap_dial(struct sandbox *sandbox, uint16_t port, sandbox_dialled *done, void *context,
+                            struct error *err)
 {
-    *why = sandbox->planner.reduced ? "the reduced sandbox has no overlay" : sandbox->trial.obstacle.message;
-    if (sandbox->planner.reduced)
-        return TIER_REDUCED;
-    return sandbox->trial.works ? TIER_TRANSACTIONS : TIER_DIRECT;
+    return bubblewrap_prepare(sandbox, &sandbox->commands, err) &&
+           dial_start(sandbox->setup.loop, sandbox->helper, sandbox->commands.socket, port, done, context, err);
 }
-
-static void bubblewrap_harvest(struct harvested *harvested, struct view description, const struct layout *layout)
-{
-    AUTO_OVERLAY struct overlay overlay = {0};
-    if (overlay_decode(&overlay, description))
-        transaction_harvest(harvested, &overlay, layout);
-    else
-        error_format(&harvested->unlandable, ERROR_INVALID, "the description of the overlay is malformed");
-}
-
-static void bubblewrap_discard(struct view description)
-{
-    AUTO_OVERLAY struct overlay overlay = {0};
-    if (overlay_decode(&overlay, description))
-        overlay_remove(&overlay);
-}
-
-static struct dial *bubblewrap_dial(struct sandbox *sandbox, uint16_t port, dial_done *done, void *context,
-                                    struct error *err)
-{
-    if (!prepare(sandbox, &sandbox->commands, err))
-        return NULL;
-    return dial_start(sandbox->setup.loop, sandbox->helper, sandbox->commands.socket, port, done, context, err);
-}
-
-static const struct sandbox_ops reduced = {
-    .mechanism = "Landlock and seccomp, without namespaces",
-    .lacks = "a command sees the names of outside files and processes, and can change the modes and times of your "
-             "files; it has no loopback, no proxy and no transactions, and cannot create or remove anything directly "
-             "in a folder that holds a protected path",
-    .open = reduced_open,
-    .masked = bubblewrap_masked,
-    .exposed = command_exposed,
-    .lost_folder = command_lost_folder,
-    .close = bubblewrap_close,
-    .probe = bubblewrap_probe,
-    .launch = bubblewrap_launch,
-    .stop = supervisor_stop,
-    .pause = supervisor_pause,
-    .tier = bubblewrap_tier,
-};
 
 static const struct sandbox_ops bubblewrap = {
-    .reduced = &reduced,
-    .mechanism = "bubblewrap namespaces",
     .open = bubblewrap_open,
-    .masked = bubblewrap_masked,
-    .exposed = command_exposed,
-    .lost_folder = command_lost_folder,
-    .feed = supervisor_feed,
-    .end_input = supervisor_end_input,
-    .dial = bubblewrap_dial,
-    .cancel_dial = dial_cancel,
     .close = bubblewrap_close,
     .probe = bubblewrap_probe,
     .launch = bubblewrap_launch,
-    .stop = supervisor_stop,
-    .pause = supervisor_pause,
-    .tier = bubblewrap_tier,
-    .harvest = bubblewrap_harvest,
-    .discard = bubblewrap_discard,
+    .dial = bubblewrap_dial,
+    .overlay_obstacle = bubblewrap_overlay_obstacle,
 };
 
 const struct sandbox_ops *const sandbox_backend = &bubblewrap;

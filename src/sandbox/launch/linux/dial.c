@@ -10,38 +10,31 @@
 struct dial {
     int control;
     struct watch *watch;
-    dial_done *done;
+    sandbox_dialled *done;
     void *context;
 };
 
-/* The helper ends by itself, when it finds nobody to take the socket. */
-void dial_cancel(struct dial *dial)
-{
-    watch_cancel(&dial->watch);
-    fd_close(&dial->control);
-    free(dial);
-}
-
-static void on_report(void *context, int detail)
+static void dial_on_report(void *context, int detail)
 {
     (void)detail;
     struct dial *dial = context;
     struct received_report report;
     if (report_receive(&report, dial->control) == RECEPTION_NOT_YET)
         return;
-    struct dial ended = *dial;
-    dial_cancel(dial);
+    watch_cancel(&dial->watch);
+    fd_close(&dial->control);
     struct error err;
     error_format(&err, ERROR_NETWORK, "nothing in the sandbox answers on that port");
-    ended.done(ended.context, report.fd, report.fd < 0 ? &err : NULL);
+    dial->done(dial->context, report.fd, report.fd < 0 ? &err : NULL);
+    free(dial);
 }
 
-struct dial *dial_start(struct loop *loop, const char *helper, int holder, uint16_t port, dial_done *done,
-                        void *context, struct error *err)
+bool dial_start(struct loop *loop, const char *helper, int holder, uint16_t port, sandbox_dialled *done, void *context,
+                struct error *err)
 {
     int ends[2];
     if (!fd_socket_pair(ends, err))
-        return NULL;
+        return false;
     AUTO_FD int ours = ends[0];
     AUTO_FD int theirs = ends[1];
     int fds[DESCRIPTOR_HOLDER + 1];
@@ -54,11 +47,11 @@ struct dial *dial_start(struct loop *loop, const char *helper, int holder, uint1
     pid_t pid = 0;
     if (!fd_write_all(ours, (struct view){(const char *)&port, sizeof port}, "the port", err) ||
         !process_spawn(&pid, &spawn, err))
-        return NULL;
+        return false;
     loop_child(loop, pid, NULL, NULL);
     fd_set_nonblocking(ours);
     struct dial *dial = memory_new(1, sizeof *dial);
     *dial = (struct dial){.control = fd_take(&ours), .done = done, .context = context};
-    dial->watch = loop_descriptor(loop, dial->control, POLLIN, on_report, dial);
-    return dial;
+    dial->watch = loop_descriptor(loop, dial->control, POLLIN, dial_on_report, dial);
+    return true;
 }

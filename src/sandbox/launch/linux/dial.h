@@ -2,9 +2,8 @@
  * holdfast-sandbox joins it, connects, and hands the socket back. */
 #pragma once
 
-#include "core/proto/sandbox.h"
+#include "sandbox/launch/backend.h"
 
-/* `holder` is lent. As `dial` and `cancel_dial` in the sandbox's table. */
-struct dial *dial_start(struct loop *loop, const char *helper, int holder, uint16_t port, dial_done *done,
-                        void *context, struct error *err);
-void dial_cancel(struct dial *dial);
+/* `holder` is lent. As `dial` in the sandbox's table. */
+MUST_USE bool dial_start(struct loop *loop, const char *helper, int holder, uint16_t port, sandbox_dialled *done,
+                         void *context, struct error *err);

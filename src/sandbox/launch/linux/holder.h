@@ -1,5 +1,5 @@
-/* The gate's handle on a holder: a process that owns a user namespace and an empty network namespace. Sandboxes that
- * share one reach each other's servers, and nothing else. The gate never waits for it; each helper does. */
+/* The launcher's handle on a holder: a process that owns a user namespace and an empty network namespace. Sandboxes
+ * that share one reach each other's servers, and nothing else. The launcher never waits for it; each helper does. */
 #pragma once
 
 #include "core/os/loop.h"

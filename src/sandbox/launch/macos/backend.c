@@ -19,7 +19,7 @@ struct sandbox {
     struct probing *probings;
 };
 
-static int nameless_file(void)
+static int macos_nameless_file(void)
 {
     FILE *file = tmpfile();
     if (!file)
@@ -29,7 +29,7 @@ static int nameless_file(void)
     return fd;
 }
 
-static const char *remedy(bool namespaces_refused)
+static const char *macos_remedy(bool namespaces_refused)
 {
     (void)namespaces_refused;
     return "Seatbelt does not nest, so start Holdfast outside any other sandbox. See docs/platforms.md";
@@ -44,7 +44,7 @@ static struct sandbox *macos_open(const struct sandbox_setup *setup)
     sandbox->planner =
         (struct planner){.setup = &sandbox->setup, .helper = sandbox->helper, .confiner = sandbox->helper};
     sandbox->supervisor = (struct supervisor){
-        .loop = setup->loop, .helper = sandbox->helper, .nameless_file = nameless_file, .remedy = remedy};
+        .loop = setup->loop, .helper = sandbox->helper, .nameless_file = macos_nameless_file, .remedy = macos_remedy};
     return sandbox;
 }
 
@@ -59,7 +59,7 @@ static void macos_close(struct sandbox *sandbox)
     free(sandbox);
 }
 
-static bool prepare(const struct sandbox *sandbox, struct error *err)
+static bool macos_prepare(const struct sandbox *sandbox, struct error *err)
 {
     return sandbox->helper || error_set(err, ERROR_NO_SANDBOX, "%s", sandbox->missing.message);
 }
@@ -69,32 +69,26 @@ static void macos_probe(struct sandbox *sandbox, probes_done *done, void *contex
     struct probing *probing = probing_new(&sandbox->probings, sandbox->setup.loop, done, context);
     AUTO_PLAN struct plan plan = {0};
     struct error err;
-    if (prepare(sandbox, &err) && planner_bare(&sandbox->planner, &plan, &err) &&
+    if (macos_prepare(sandbox, &err) && planner_bare(&sandbox->planner, &plan, &err) &&
         probing_start(probing, &sandbox->supervisor, &plan, -1, sandbox->setup.scratch, &err))
         return;
     command_explain(&err);
     probing_fail(probing, &err);
 }
 
-static struct process *macos_launch(struct sandbox *sandbox, const struct launch *launch,
-                                    const struct process_handlers *handlers, void *context, struct error *err)
+static struct process *macos_launch(struct sandbox *sandbox, const struct command *command, struct error *err)
 {
-    const struct command_site site = {.planner = &sandbox->planner, .supervisor = &sandbox->supervisor, .holder = -1};
-    if (prepare(sandbox, err))
-        return command_launch(&site, launch, handlers, context, err);
+    if (macos_prepare(sandbox, err))
+        return command_launch(command, &sandbox->planner, &sandbox->supervisor, -1, err);
     command_explain(err);
     return NULL;
 }
 
 static const struct sandbox_ops macos = {
-    .mechanism = "Seatbelt",
     .open = macos_open,
     .close = macos_close,
     .probe = macos_probe,
     .launch = macos_launch,
-    .stop = supervisor_stop,
-    .pause = supervisor_pause,
-    .exposed = command_exposed,
 };
 
 const struct sandbox_ops *const sandbox_backend = &macos;

@@ -4,6 +4,7 @@
 #include "core/os/file.h"
 #include "sandbox/plan/route.h"
 #include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/tracked.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -78,6 +79,8 @@ static struct entry make_entry(struct scan *scan, struct entry *folder, const ch
     struct entry *old = listing_find(folder, name);
     if (!old || (old->stamp.mode & S_IFMT) != (status->st_mode & S_IFMT)) {
         size_t length = listing_descend(&scan->name, name);
+        if (scan->listing->workspace && !S_ISDIR(status->st_mode))
+            (void)workspace_learn_tracked(scan->listing->workspace, buf_string(&scan->name));
         entry.class = path_classify(scan->rules, buf_string(&scan->name), S_ISDIR(status->st_mode), NULL);
         buf_truncate(&scan->name, length);
         return entry;

@@ -29,7 +29,8 @@ struct entry {
 /* Zero is valid. A root that lies within another has no children. */
 struct listing {
     struct entry roots[WORKSPACE_MAX_ROOTS];
-    size_t folders_read; /* by the last refresh */
+    struct workspace *workspace; /* unless NULL, it learns what git tracks when a class depends on that */
+    size_t folders_read;         /* by the last refresh */
 };
 
 enum refresh {

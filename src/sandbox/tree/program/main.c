@@ -1,6 +1,7 @@
 /* holdfast-tree: reads and changes one workspace on the gate's orders. It has no key and no network. */
 #include "core/os/child.h"
 
+#include "sandbox/tree/masks/orders.h"
 #include "sandbox/tree/reads/places.h"
 #include "sandbox/tree/setup.h"
 
@@ -14,6 +15,8 @@ static const struct {
     {setup_orders, NULL},
 
     {places_orders, NULL},
+
+    {masks_orders, NULL},
 };
 
 static void main_serve(void *context, struct task *task, struct message *order)

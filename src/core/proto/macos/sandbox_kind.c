@@ -1,0 +1,8 @@
+#include "core/proto/launch.h"
+
+const struct sandbox_kind *sandbox_kind_of(bool reduced)
+{
+    static const struct sandbox_kind kind = {.mechanism = "Seatbelt", .best_tier = TIER_DIRECT, .rights_by_name = true};
+    (void)reduced;
+    return &kind;
+}

@@ -1,0 +1,8 @@
+#include "core/proto/launch.h"
+
+const struct sandbox_kind *sandbox_kind_of(bool reduced)
+{
+    static const struct sandbox_kind kind = {.mechanism = "none on this system", .best_tier = TIER_DIRECT};
+    (void)reduced;
+    return &kind;
+}

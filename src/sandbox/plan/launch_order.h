@@ -1,0 +1,25 @@
+/* Reads the gate's orders about a launch, which core/proto/launch.h writes. */
+#pragma once
+
+#include "core/proto/launch.h"
+
+/* `launch` points into the other members and into the order's JSON. Zero is valid. */
+struct launch_order {
+    struct launch launch;
+    struct launch_server server;
+    struct strings writable;
+    struct strings arguments;
+    struct strings variables;
+    char *text; /* a command's line, or a server's folder */
+    uint16_t host_ports[LAUNCH_MAX_HOST_PORTS];
+};
+
+#define AUTO_LAUNCH_ORDER CLEANUP(launch_order_free)
+
+void launch_order_free(struct launch_order *order);
+/* Each takes its fields from the front of `body`. */
+MUST_USE bool launch_order_read_list(struct strings *list, struct view *body);
+MUST_USE bool launch_order_read_rights(struct launch_order *order, const cJSON *json, struct view *body,
+                                       struct error *err);
+MUST_USE bool launch_order_read_program(struct launch_order *order, const cJSON *json, struct view *body,
+                                        struct error *err);

@@ -1,0 +1,13 @@
+/* The tree worker's orders about sandboxed programs: the scan before a launch, and the inspections of one that lasts.
+ */
+#pragma once
+
+#include "sandbox/tree/masks/scans.h"
+#include "sandbox/tree/state.h"
+
+extern const struct service_entry masks_orders[];
+
+/* The scans of this worker. Each has the number of its program's action, and lasts until that action has finished. */
+NEVER_NULL struct scans *masks_scans(struct tree *tree);
+/* Appends the absolute path of each file and folder that would be masked for a command now. */
+MUST_USE bool masks_list_paths(struct tree *tree, struct strings *paths, struct error *err);

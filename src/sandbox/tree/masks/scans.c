@@ -1,0 +1,191 @@
+#include "sandbox/tree/masks/scans.h"
+
+#include "sandbox/plan/route.h"
+#include "sandbox/plan/writable.h"
+#include "sandbox/tree/masks/exposure.h"
+#include "sandbox/tree/masks/masks.h"
+#include "sandbox/tree/masks/reserve.h"
+#include "sandbox/tree/masks/snapshot.h"
+
+#include <stdlib.h>
+
+struct scan {
+    struct scan *next;
+    int64_t number; /* 0 once it has been released */
+    bool direct;
+    bool overlaid;
+    struct snapshot before;
+    struct exposure exposure;
+    struct overlay overlay;
+};
+
+struct scans {
+    const struct layout *layout;
+    const struct path_rules *rules;
+    struct listing listing;
+    struct error unlisted; /* why the last refresh failed; else an empty message */
+    struct scan *list;
+    /* Most commands end before the listing is refreshed again, so an overlay's snapshot is taken only just before. */
+    struct scan *uncopied;
+};
+
+struct scans *scans_new(struct workspace *workspace, const struct layout *layout, const struct path_rules *rules)
+{
+    struct scans *scans = memory_new(1, sizeof *scans);
+    *scans = (struct scans){.layout = layout, .rules = rules, .listing.workspace = workspace};
+    return scans;
+}
+
+static struct scan *scans_find(const struct scans *scans, int64_t number)
+{
+    struct scan *scan = number ? scans->list : NULL;
+    while (scan && scan->number != number)
+        scan = scan->next;
+    return scan;
+}
+
+void scans_release(struct scans *scans, int64_t number)
+{
+    struct scan *scan = scans_find(scans, number);
+    if (!scan)
+        return;
+    if (scans->uncopied == scan)
+        scans->uncopied = NULL;
+    scan->number = 0;
+    snapshot_free(&scan->before);
+    exposure_free(&scan->exposure);
+}
+
+void scans_remove_layers(struct scans *scans)
+{
+    for (struct scan **link = &scans->list; *link;) {
+        struct scan *scan = *link;
+        if (scan->number) {
+            link = &scan->next;
+            continue;
+        }
+        *link = scan->next;
+        overlay_remove(&scan->overlay);
+        overlay_free(&scan->overlay);
+        free(scan);
+    }
+}
+
+void scans_free(struct scans *scans)
+{
+    if (!scans)
+        return;
+    for (const struct scan *scan = scans->list; scan; scan = scan->next)
+        scans_release(scans, scan->number);
+    scans_remove_layers(scans);
+    listing_free(&scans->listing);
+    free(scans);
+}
+
+static bool scans_refresh(struct scans *scans, enum refresh depth, struct error *err)
+{
+    if (scans->uncopied)
+        snapshot_take(&scans->uncopied->before, &scans->listing);
+    scans->uncopied = NULL;
+    scans->unlisted = (struct error){0};
+    if (listing_refresh(&scans->listing, scans->layout, scans->rules, depth, &scans->unlisted))
+        return true;
+    return error_set(err, scans->unlisted.kind, "%s", scans->unlisted.message);
+}
+
+/* Where another machine stamps the files, only a file's own earlier stamp shows whether it has changed. */
+static enum refresh scans_usual_depth(const struct scans *scans)
+{
+    return route_is_local(scans->layout) ? REFRESH_NAMES : REFRESH_STAMPS;
+}
+
+bool scans_begin(struct scans *scans, int64_t number, const struct launch *launch, const char *scratch,
+                 struct buf *steps, struct error *err)
+{
+    struct scan *scan = memory_new(1, sizeof *scan);
+    *scan = (struct scan){
+        .next = scans->list, .direct = writable_is_direct(launch), .overlaid = launch->access == ACCESS_OVERLAY};
+    scans->list = scan;
+    if ((scan->overlaid && !overlay_create(&scan->overlay, scans->layout, scratch, err)) ||
+        !reserve_folders(scans->layout, scans->rules, launch, err) ||
+        !scans_refresh(scans, scan->direct ? REFRESH_STAMPS : scans_usual_depth(scans), err))
+        return false;
+    scan->number = number;
+    if (scan->direct)
+        snapshot_take(&scan->before, &scans->listing);
+    if (launch->writable)
+        strings_extend(&scan->before.only, launch->writable);
+    if (launch->lasting)
+        exposure_begin(&scan->exposure, &scans->listing, scans->layout, launch);
+    AUTO_PLAN struct plan plan = {0};
+    masks_plan(&plan, &scans->listing, scans->layout, launch);
+    if (scan->overlaid) {
+        scans->uncopied = scan;
+        overlay_plan(&scan->overlay, &plan, scans->layout);
+    }
+    plan_encode_steps(steps, &plan);
+    return true;
+}
+
+void scans_look(struct scans *scans)
+{
+    (void)scans_refresh(scans, REFRESH_NAMES, NULL);
+}
+
+struct inspected scans_inspect(const struct scans *scans, int64_t number)
+{
+    const struct scan *scan = scans_find(scans, number);
+    if (!scan)
+        return (struct inspected){.exposed = string_copy("(unknown: the workspace was not scanned)")};
+    if (scans->unlisted.message[0])
+        return (struct inspected){.exposed = string_format("(unknown: %s)", scans->unlisted.message)};
+    struct inspected found = {.exposed = exposure_find(&scan->exposure, &scans->listing, scans->layout)};
+    if (!sandbox_kind_of(false)->rights_by_name)
+        found.lost_folder = string_copy(exposure_lost_folder(&scan->exposure, scans->layout));
+    return found;
+}
+
+const struct overlay *scans_overlay(struct scans *scans, int64_t number)
+{
+    struct scan *scan = scans_find(scans, number);
+    if (!scan || !scan->overlaid)
+        return NULL;
+    scan->overlay.listed = scans->uncopied == scan ? scans->listing.roots : scan->before.roots;
+    return &scan->overlay;
+}
+
+/* Holdfast's own folders may lie in the workspace, where Holdfast writes them and no command can. */
+static void scans_drop_own_changes(struct changes *changes, const struct strings *own)
+{
+    AUTO_FREE bool *dropped = memory_new(changes->count + 1, sizeof *dropped);
+    for (size_t i = 0; i < changes->count; i++)
+        for (size_t k = 0; k < own->count; k++)
+            dropped[i] |= path_within(changes->items[i].place.name, own->items[k]);
+    changes_drop(changes, dropped);
+}
+
+bool scans_changes(struct scans *scans, int64_t number, struct changes *changes, struct error *err)
+{
+    const struct scan *scan = scans_find(scans, number);
+    if (!scan)
+        return error_set(err, ERROR_FAILED, "the scan from before it started was lost");
+    if (!scan->direct)
+        return true;
+    if (!scans_refresh(scans, REFRESH_STAMPS, err))
+        return false;
+    snapshot_compare(changes, &scan->before, &scans->listing, scans->layout);
+    scans_drop_own_changes(changes, &scans->rules->own);
+    return true;
+}
+
+bool scans_masked(struct scans *scans, struct strings *paths, struct error *err)
+{
+    if (!scans_refresh(scans, scans_usual_depth(scans), err))
+        return false;
+    AUTO_PLAN struct plan plan = {0};
+    masks_plan(&plan, &scans->listing, scans->layout, &(struct launch){.access = ACCESS_READ_ONLY});
+    for (size_t i = 0; i < plan.step_count; i++)
+        if (plan.steps[i].kind == STEP_MASK_FILE || plan.steps[i].kind == STEP_MASK_FOLDER)
+            strings_add(paths, plan.steps[i].path);
+    return true;
+}

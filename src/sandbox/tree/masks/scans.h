@@ -1,0 +1,39 @@
+/* What the tree worker knows of each sandboxed program: the workspace as it was scanned before the launch. From that
+ * come the program's masks, its inspections, and what it changed. All scans share one listing of the workspace. */
+#pragma once
+
+#include "sandbox/plan/setup.h"
+#include "sandbox/tree/masks/overlay.h"
+
+struct scans;
+
+/* What an inspection found wrong with a lasting program. The caller frees both. */
+struct inspected {
+    char *exposed;     /* a protected path that has appeared or been replaced, and so has no mask; or NULL */
+    char *lost_folder; /* a writable folder that has been removed or moved; or NULL */
+};
+
+/* All are lent. Without a `workspace`, no file counts as tracked by git. */
+NEVER_NULL struct scans *scans_new(struct workspace *workspace, const struct layout *layout,
+                                   const struct path_rules *rules);
+/* Removes every layer too. Takes NULL. */
+void scans_free(struct scans *scans);
+
+/* Scans for the launch that the action `number` makes, and appends the steps that the launcher adds to its plan. */
+MUST_USE bool scans_begin(struct scans *scans, int64_t number, const struct launch *launch, const char *scratch,
+                          struct buf *steps, struct error *err);
+/* Forgets a scan. Its layers stay until scans_remove_layers. */
+void scans_release(struct scans *scans, int64_t number);
+void scans_remove_layers(struct scans *scans);
+
+/* Brings the listing up to date for scans_inspect. If that fails, every program counts as exposed. */
+void scans_look(struct scans *scans);
+/* By the listing as scans_look or scans_begin left it. */
+struct inspected scans_inspect(const struct scans *scans, int64_t number);
+
+/* The overlay of a command that has ended, lent until the next call of a function here. NULL if it has none. */
+const struct overlay *scans_overlay(struct scans *scans, int64_t number);
+/* Appends what has changed where a program could write directly, without content or digests. */
+MUST_USE bool scans_changes(struct scans *scans, int64_t number, struct changes *changes, struct error *err);
+/* Appends the absolute path of each file and folder that would be masked for a command now. */
+MUST_USE bool scans_masked(struct scans *scans, struct strings *paths, struct error *err);
