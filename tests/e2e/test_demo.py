@@ -67,7 +67,7 @@ def test_the_theft_is_refused_and_the_bug_is_fixed(world, screen):
     theft, test, _ = (line["exit_code"] for line in world.audit("exec_end"))
     assert theft != 0 and test == 0
     assert leave(screen) == 0
-    assert not projects(world)
+    wait_until(lambda: not projects(world), "the server to remove the project")
     world.holdfast("report", "verify", status=0)
 
 
@@ -94,3 +94,9 @@ def test_a_missing_temporary_folder_is_named(world, terminal):
     screen = terminal("demo", env={"TMPDIR": world.root / "absent"}, size=SIZE)
     assert screen.wait_for_exit() == 1
     assert b"set TMPDIR to a writable folder" in screen.output
+
+
+def test_no_command_inherits_the_pipe_that_keeps_the_script_alive(world, screen):
+    play(world, screen, "y", "y")
+    screen.send("!echo open: $(sh -c 'ls /proc/$$/fd; :') end")
+    screen.wait_for("open: 0 1 2 end")

@@ -127,7 +127,7 @@ static const struct client_op ops[] = {
     {"probe_workers", .act = on_probe_workers},
     {"setup", .act = on_setup},
     {"theme", .act = on_theme},
-    {"suspend", .act = on_suspend},
+    {"suspend", .act = on_suspend, .urgent = true},
     {"quit", .act = on_quit, .urgent = true},
     {"respond", .act = dialogue_respond},
     {"undo", .act = undo_serve},
@@ -146,7 +146,7 @@ static const struct client_op ops[] = {
     {"compact", .act = turns_compact},
     {"remember", .act = on_remember},
     {"names", .act = typing_send_names},
-    {"edit", .act = editor_serve},
+    {"edit", .act = editor_serve, .urgent = true},
     {0},
 };
 

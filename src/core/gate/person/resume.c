@@ -78,20 +78,32 @@ static bool resume_on_report(void *context, struct message *report)
     return true;
 }
 
+/* The agent holds a part of the conversation. The prompts that wait were meant for the whole, so none is sent. */
+static void resume_abandon(struct agent *agent, const struct error *failure)
+{
+    struct run *run = agent_run(agent);
+    if (!run_parts(run)->resumption->at_start)
+        resume_start_anew(agent);
+    turns_hold(run);
+    resume_end(run, failure);
+    turns_interrupt(agent, "interrupted");
+    turns_release(run);
+}
+
 static void resume_on_replayed(void *context, struct message *reply, const struct error *failure)
 {
     const struct resumption *resumption = context;
     struct agent *agent = resumption->agent;
-    if (!failure) {
-        if (json_integer(reply->json, "last_turn", 0) > agent_turn(agent)->number)
-            agent_turn(agent)->number = json_integer(reply->json, "last_turn", 0);
-        undo_enter_conversation(agent, reply->json);
-        conversation_save(agent, NULL);
-        events_notice(run_events(agent_run(agent)), "info", "Resumed conversation %s.", agent_conversation(agent)->id);
-    } else if (!resumption->at_start) {
-        resume_start_anew(agent);
+    if (failure) {
+        resume_abandon(agent, failure);
+        return;
     }
-    resume_end(agent_run(agent), failure);
+    if (json_integer(reply->json, "last_turn", 0) > agent_turn(agent)->number)
+        agent_turn(agent)->number = json_integer(reply->json, "last_turn", 0);
+    undo_enter_conversation(agent, reply->json);
+    conversation_save(agent, NULL);
+    events_notice(run_events(agent_run(agent)), "info", "Resumed conversation %s.", agent_conversation(agent)->id);
+    resume_end(agent_run(agent), NULL);
 }
 
 static void resume_replay(struct resumption *resumption)
