@@ -1,4 +1,4 @@
-/* What a sandboxed client asks of the gate's proxy. The host is parsed once, and what goes to the server is rebuilt
+/* What a sandboxed client asks of the proxy. The host is parsed once, and what goes to the server is rebuilt
  * from the parts, so that no second reading of the client's bytes can name another. Whatever is ambiguous is refused.
  */
 #pragma once

@@ -4,7 +4,6 @@
 #include "core/gate/model/models.h"
 #include "core/gate/network/exchange.h"
 #include "core/gate/refusals.h"
-#include "core/gate/state.h"
 #include "core/gate/terms.h"
 
 #include <stdlib.h>

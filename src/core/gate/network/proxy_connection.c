@@ -2,7 +2,6 @@
 
 #include "core/gate/commands/launcher.h"
 #include "core/gate/network/route.h"
-#include "core/gate/state.h"
 #include "core/os/file.h"
 
 #include <fcntl.h>

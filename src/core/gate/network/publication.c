@@ -3,7 +3,6 @@
 #include "core/decide/reach.h"
 #include "core/gate/commands/launcher.h"
 #include "core/gate/network/proxy.h"
-#include "core/gate/state.h"
 #include "core/os/file.h"
 
 #include <fcntl.h>
