@@ -4,16 +4,16 @@
 #include "core/gate/network/proxy.h"
 #include "core/gate/network/sent_tally.h"
 #include "core/gate/startup.h"
+#include "core/gate/state.h"
 #include "core/os/file.h"
-#include "sandbox/launch/backend.h"
+#include "core/proto/sandbox.h"
 
 /* Gives the note and the audit log of a command that tries 100 addresses, each twice. */
 static void attempt_many(struct buf *note, struct buf *log, struct view policy)
 {
     AUTO_SCRATCH char *scratch = scratch_new();
     struct options options = {0};
-    struct gate_parts parts = {.sandbox = sandbox_backend};
-    struct run run = {.parts = &parts, .options = &options, .policy = policy_new()};
+    struct run run = {.options = &options, .policy = policy_new()};
     startup_begin(&run);
     struct layer_source layer = {"user", "policy.json", "", policy};
     struct error err;
