@@ -6,7 +6,7 @@
 #include "core/gate/startup.h"
 #include "core/gate/state.h"
 #include "core/os/file.h"
-#include "core/proto/sandbox.h"
+#include "core/proto/launch.h"
 
 /* Gives the note and the audit log of a command that tries 100 addresses, each twice. */
 static void attempt_many(struct buf *note, struct buf *log, struct view policy)
