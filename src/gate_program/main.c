@@ -5,7 +5,6 @@
 #include "core/os/process.h"
 #include "core/os/terminal.h"
 
-#include "sandbox/launch/git_settings.h"
 #include "sandbox/transaction/linux/harvest.h"
 #include "sandbox/tree/masks/handover.h"
 
@@ -37,7 +36,6 @@ static struct gate_parts parts_for(const struct options *options)
         .options = options,
         .workspace = &workspace_files,
         .harvest = main_harvest,
-        .user_ignores = git_settings_ignores,
     };
 }
 

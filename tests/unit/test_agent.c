@@ -156,7 +156,8 @@ static struct gate start_reading(void)
     struct gate gate = gate_open(confine_nothing);
     send_to(&gate, "{'type':'configure','api':'chat','model':'m','workspace':'/w','tools_denied':['banned']}", NULL);
     begin_turn(&gate);
-    await(&gate, "read");
+    grant(&gate, "skills", "[]");
+    await(&gate, "instructions");
     return gate;
 }
 
@@ -200,7 +201,8 @@ static void claude_md_stands_in_for_a_missing_agents_md(void **state)
     AUTO_GATE struct gate gate = start_reading();
     assert_string_equal(json_text(gate.last.json, "path"), "AGENTS.md");
     refuse(&gate, "not_found");
-    grant(&gate, "read", "Caf\xe9 rules.");
+    await(&gate, "instructions");
+    send_to(&gate, "{'type':'reply','ok':true,'damage':'it is not UTF-8'}", "Caf\xef\xbf\xbd rules.");
     assert_string_equal(json_text(gate.last.json, "path"), "CLAUDE.md");
     assert_contains(await(&gate, "model"), "Caf\xef\xbf\xbd rules.");
     assert_contains(buf_string(&gate.notices), "Parts of CLAUDE.md are unreadable");

@@ -93,8 +93,8 @@ static void a_hard_link_is_refused_if_its_names_cannot_be_checked_in_time(void *
     const struct layout *layout = workspace_files.layout(site->workspace);
     struct stat status;
     assert_int_equal(fstatat(layout->roots[0].fd, "one", &status, 0), 0);
-    assert_ok(aliases_permit(layout, &site->rules, &status, "one", 60000, &site->err), &site->err);
-    assert_false(aliases_permit(layout, &site->rules, &status, "one", 0, &site->err));
+    assert_ok(aliases_permit(site->workspace, &site->rules, &status, "one", 60000, &site->err), &site->err);
+    assert_false(aliases_permit(site->workspace, &site->rules, &status, "one", 0, &site->err));
     assert_int_equal(site->err.kind, ERROR_LIMIT);
 }
 

@@ -1,5 +1,6 @@
 #include "core/gate/agent.h"
 
+#include "core/gate/worker.h"
 #include "core/os/file.h"
 
 #include <stdlib.h>
@@ -305,6 +306,10 @@ void agents_close(struct run *run)
         if (agent->request)
             request_free(agent->request);
         strings_free(&agent->turn.queue);
+        free(agent->turn.prompt);
+        buf_free(&agent->turn.input);
+        cJSON_Delete(agent->turn.skills);
+        order_abandon(&agent->turn.head_query);
         buf_free(&agent->held);
         free(agent->conversation.id);
         fd_close(&agent->conversation.lock);

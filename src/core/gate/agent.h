@@ -13,12 +13,17 @@ struct turn {
     int64_t number;
     int64_t step; /* that undo takes its work back with */
     bool running;
-    const char *stopped;    /* the stop reason, once the gate has cut the turn short */
-    struct error limit;     /* why, if that reason is "limit" */
-    int64_t model_requests; /* those that the endpoint accepted */
-    struct strings queue;   /* prompts that wait for the next step, or else the next turn */
-    int holds;              /* how many things must end before the next turn may start */
-    bool outdated;          /* the agent must be configured anew before that turn */
+    const char *stopped;      /* the stop reason, once the gate has cut the turn short */
+    struct error limit;       /* why, if that reason is "limit" */
+    int64_t model_requests;   /* those that the endpoint accepted */
+    char *prompt;             /* what the person last typed in it, whose mentions the agent may ask for; or NULL */
+    struct buf input;         /* standard input that is attached to the next prompt, masked */
+    cJSON *skills;            /* as the agent was last given them; those that it may read have `offered` */
+    struct order *head_query; /* asks for the branch before a turn starts */
+    bool knows_head;          /* that query has just been answered */
+    struct strings queue;     /* prompts that wait for the next step, or else the next turn */
+    int holds;                /* how many things must end before the next turn may start */
+    bool outdated;            /* the agent must be configured anew before that turn */
 };
 
 /* The conversation that the agent is in. conversation.h keeps it. */

@@ -25,6 +25,7 @@ struct draft {
     struct events *events;
     struct path_rules rules;
     struct map tracked;
+    cJSON *head;         /* NULL until the worker has told it */
     struct buf findings; /* the body of the last `rules` notice, which a new worker starts from */
 };
 
@@ -35,12 +36,31 @@ struct draft_wait {
     bool succeeded;
 };
 
-/* The lists only grow, so the worker cannot take a protection back. */
-static bool draft_on_notice(void *context, struct message *notice)
+static void draft_take_head(struct draft *draft, const cJSON *notice)
 {
-    struct draft *draft = context;
-    if (!message_is(notice, "rules") || !draft->config)
-        return false;
+    enum { LONGEST_NAME = 256 };
+    const char *member = json_string(notice, "branch") ? "branch" : "commit";
+    cJSON_Delete(draft->head);
+    draft->head = json_new_object();
+    if (json_string(notice, member))
+        json_set_view(draft->head, member, view_slice(view_of(json_string(notice, member)), 0, LONGEST_NAME));
+}
+
+void draft_describe_head(const struct draft *draft, cJSON *event)
+{
+    enum event_kind kind = event_of(event)->kind;
+    bool may_have_moved = kind == EVENT_RUN_START || kind == EVENT_SESSION || kind == EVENT_TURN_START ||
+                          kind == EVENT_TURN_END || kind == EVENT_APPROVAL_REQUEST || kind == EVENT_EXEC_END ||
+                          kind == EVENT_LANDING;
+    if (draft->head && may_have_moved)
+        json_set(event, "head", json_copy(draft->head));
+    if (kind == EVENT_RUN_START)
+        json_set_string(event, "branch", json_string(draft->head, "branch"));
+}
+
+/* The lists only grow, so the worker cannot take a protection back. */
+static void draft_take_rules(struct draft *draft, const struct message *notice)
+{
     buf_truncate(&draft->findings, 0);
     buf_append(&draft->findings, buf_view(&notice->body));
     struct view fields = buf_view(&notice->body);
@@ -53,6 +73,17 @@ static bool draft_on_notice(void *context, struct message *notice)
     if (json_string(notice->json, "warning"))
         events_notice(draft->events, "warning", "Every file on the hide list stays hidden, tracked or not: %.1024s",
                       json_text(notice->json, "warning"));
+}
+
+static bool draft_on_notice(void *context, struct message *notice)
+{
+    struct draft *draft = context;
+    if (message_is(notice, "head"))
+        draft_take_head(draft, notice->json);
+    else if (message_is(notice, "rules") && draft->config)
+        draft_take_rules(draft, notice);
+    else
+        return false;
     return true;
 }
 
@@ -227,6 +258,7 @@ void draft_close(struct draft **draft)
     path_rules_free(&closing->rules);
     map_free(&closing->tracked, NULL);
     buf_free(&closing->findings);
+    cJSON_Delete(closing->head);
 }
 
 void draft_use_helpers(struct draft *draft, const char *helpers)

@@ -45,6 +45,8 @@ int64_t draft_generation(const struct draft *draft);
 const struct layout *draft_layout(const struct draft *draft);
 const struct path_rules *draft_rules(const struct draft *draft);
 struct draft_parts *draft_parts(struct draft *draft);
+/* Adds the branch or commit, as the worker last saw it, to an event of a kind that has it. */
+void draft_describe_head(const struct draft *draft, cJSON *event);
 
 /* A new `resolve` query, whose body is the path. Its last component is followed only with `follow`. */
 NEVER_NULL cJSON *draft_resolve_query(bool follow);

@@ -9,7 +9,6 @@
 #include "core/gate/person/editor.h"
 #include "core/gate/person/records.h"
 #include "core/gate/person/resume.h"
-#include "core/gate/person/typing.h"
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/requests.h"
 #include "core/gate/sinks/sinks.h"
@@ -123,7 +122,6 @@ static void wind_down(struct run *run)
         turns_interrupt(agent, string_equal(run->stop_reason, "done") ? "interrupted" : run->stop_reason);
     }
     actions_stop_all(run->actions);
-    typing_close(run);
     editor_close(run);
     resume_close(run);
     mcp_roster_close(run);

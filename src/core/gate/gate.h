@@ -9,7 +9,6 @@ struct gate_parts {
     const struct options *options;
     const struct workspace_ops *workspace;
     void (*harvest)(struct harvested *harvested, bool direct, struct view body, const struct layout *layout);
-    void (*user_ignores)(struct buf *text, const struct sandbox_setup *setup); /* git's global list; may be NULL */
     const struct child *agents; /* none for `exec` */
     size_t agent_count;
     struct child ui;

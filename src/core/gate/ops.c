@@ -4,7 +4,7 @@
 #include "core/gate/commands/execution.h"
 #include "core/gate/commands/jobs.h"
 #include "core/gate/context/dialogue.h"
-#include "core/gate/context/input.h"
+#include "core/gate/files/reads.h"
 #include "core/gate/mcp/manage.h"
 #include "core/gate/model/models.h"
 #include "core/gate/person/conversation.h"
@@ -12,7 +12,6 @@
 #include "core/gate/person/grant_list.h"
 #include "core/gate/person/records.h"
 #include "core/gate/person/resume.h"
-#include "core/gate/person/typing.h"
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/posture/workers.h"
 #include "core/gate/settings.h"
@@ -37,7 +36,9 @@ static void on_prompt(struct run *run, const cJSON *op)
     else if (agent_turn(agent)->queue.count >= MAX_QUEUED)
         error_format(&err, ERROR_LIMIT, "%d messages are queued already, so this one was not sent", MAX_QUEUED);
     else {
-        input_keep(run, op);
+        if (json_string(op, "warning"))
+            events_notice(run_events(run), "warning", "%s", json_text(op, "warning"));
+        secrets_mask(&agent_turn(agent)->input, run_secrets(run), view_of(json_text(op, "input")));
         turns_queue(agent, text);
         return;
     }
@@ -145,7 +146,7 @@ static const struct client_op ops[] = {
     {"export", .act = conversation_export},
     {"compact", .act = turns_compact},
     {"remember", .act = on_remember},
-    {"names", .act = typing_send_names},
+    {"names", .act = reads_send_names},
     {"edit", .act = editor_serve, .urgent = true},
     {0},
 };

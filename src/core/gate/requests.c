@@ -3,10 +3,9 @@
 #include "core/base/utf8.h"
 #include "core/gate/commands/commands.h"
 #include "core/gate/commands/jobs.h"
+#include "core/gate/context/context.h"
 #include "core/gate/context/dialogue.h"
-#include "core/gate/context/skills.h"
 #include "core/gate/files/edits.h"
-#include "core/gate/files/git_reads.h"
 #include "core/gate/files/reads.h"
 #include "core/gate/mcp/calls.h"
 #include "core/gate/mcp/offers.h"
@@ -88,19 +87,23 @@ static const struct request_kind {
     {"queued", turns_serve_queued, 0, true},
     {"model", model_serve, 0, false},
     {"mcp_tools", mcp_offers_serve, 0, false},
-    {"read", reads_serve_read, MAY_READ, false},
-    {"list", reads_serve_list, MAY_LIST, false},
-    {"search", reads_serve_search, MAY_SEARCH, false},
+    {"instructions", context_serve_instructions, 0, false},
+    {"mention", context_serve_mention, 0, false},
+    {"skills", context_serve_skills, 0, false},
+    {"skill_offer", context_serve_skill_offer, 0, false},
+    {"read", reads_serve, MAY_READ, false},
+    {"list", reads_serve, MAY_LIST, false},
+    {"search", reads_serve, MAY_SEARCH, false},
     {"change", edits_serve, MAY_CHANGE, false},
     {"execute", commands_serve_agent, MAY_EXECUTE, false},
     {"job", jobs_serve, MAY_MANAGE_JOBS, false},
     {"mcp_call", mcp_calls_serve, MAY_CALL_MCP, false},
-    {"git_status", git_serve_status, MAY_GIT_STATUS, false},
-    {"git_diff", git_serve_diff, MAY_GIT_DIFF, false},
-    {"git_log", git_serve_log, MAY_GIT_LOG, false},
+    {"git_status", reads_serve, MAY_GIT_STATUS, false},
+    {"git_diff", reads_serve, MAY_GIT_DIFF, false},
+    {"git_log", reads_serve, MAY_GIT_LOG, false},
     {"plan", dialogue_serve_plan, MAY_PLAN, false},
     {"question", dialogue_serve_question, MAY_ASK, false},
-    {"skill", skills_serve, MAY_READ_SKILL, false},
+    {"skill", context_serve_skill, MAY_READ_SKILL, false},
     {"fetch", web_serve_fetch, MAY_FETCH, false},
 };
 
@@ -115,9 +118,7 @@ static bool requests_on_request(struct agent *agent, const struct request_kind *
         return error_set(err, ERROR_FAILED, "a request came out of turn");
     if (!kind->once_stopped && requests_refuse_if_stopped(request))
         return true;
-    if (!call->number && kind->right == MAY_READ)
-        reads_serve_instructions(request);
-    else if (!kind->right || (call->rights & kind->right))
+    if (!kind->right || (call->rights & kind->right))
         kind->serve(request);
     else
         return error_set(err, ERROR_FAILED, "\"%s\" does not belong to the call under way", kind->type);
@@ -147,12 +148,6 @@ static bool requests_end_turn(struct agent *agent, const struct message *message
     return true;
 }
 
-static bool shortens_history(struct view entry)
-{
-    struct view role = json_validate(entry, NULL) ? json_raw_member(entry, "role") : VIEW("");
-    return json_raw_is(role, "rewind") || json_raw_is(role, "summary");
-}
-
 static void requests_pass_on_event(struct agent *agent, enum event_kind kind, struct message *message)
 {
     struct run *run = agent_run(agent);
@@ -165,8 +160,6 @@ static void requests_pass_on_event(struct agent *agent, enum event_kind kind, st
         budget_count_usage(run_budget(run), agent_number(agent), &endpoint->price, event);
     if (kind == EVENT_USAGE && endpoint->context_window > 0)
         json_set_integer(event, "context_window", endpoint->context_window);
-    if (kind == EVENT_HISTORY && shortens_history(buf_view(&message->body)))
-        instructions_forget(&run->instructions);
     events_emit(run_events(run), event, buf_view(&message->body));
 }
 
@@ -189,7 +182,7 @@ static bool requests_on_message(struct agent *agent, struct message *message, st
 static void requests_on_replying(struct agent *agent, const struct request *request)
 {
     if (request_origin(request).call)
-        turns_send_news(agent, NULL);
+        jobs_send_news(agent);
 }
 
 const struct agent_handlers requests_channel = {

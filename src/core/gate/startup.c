@@ -11,7 +11,6 @@
 #include "core/gate/network/net_workers.h"
 #include "core/gate/network/route.h"
 #include "core/gate/person/conversation.h"
-#include "core/gate/person/head.h"
 #include "core/gate/person/resume.h"
 #include "core/gate/person/watchers.h"
 #include "core/gate/posture/boundaries.h"
@@ -53,6 +52,13 @@ static struct approvers startup_find_approvers(const struct run *run)
                               .watch = watched ? run->run_id : NULL};
 }
 
+static void startup_describe_head(void *run, cJSON *event, struct view body)
+{
+    (void)body;
+    if (run_parts(run)->draft)
+        draft_describe_head(run_parts(run)->draft, event);
+}
+
 static void startup_journal_event(void *context, cJSON *event, struct view body)
 {
     struct run *run = context;
@@ -75,7 +81,7 @@ void startup_begin(struct run *run)
                                                        .gather_facts = startup_gather_facts,
                                                        .find_approvers = startup_find_approvers});
     events_subscribe(run->events, ROUTE_AUDITED, sinks_wake, run);
-    events_subscribe(run->events, ROUTE_JOURNAL, head_describe, run);
+    events_subscribe(run->events, ROUTE_JOURNAL, startup_describe_head, run);
     events_subscribe(run->events, ROUTE_JOURNAL, startup_journal_event, run);
     events_subscribe(run->events, ROUTE_JOURNAL, clients_note_journalled, run);
     events_subscribe(run->events, ROUTE_CLIENTS, clients_show_event, run);
@@ -269,7 +275,6 @@ void startup_close(struct run *run)
     grants_free(&run->grants);
     made_free(&run->made);
     map_free(&run->published, NULL);
-    instructions_forget(&run->instructions);
     free(run->output);
     free(run->scratch);
     free(run->caches);

@@ -7,7 +7,6 @@
 #include "core/decide/grants.h"
 #include "core/decide/policy/paths.h"
 #include "core/gate/agent.h"
-#include "core/gate/context/instructions.h"
 #include "core/gate/files/made.h"
 #include "core/gate/files/tracked.h"
 #include "core/gate/gate.h"
@@ -59,8 +58,6 @@ struct run {
     char *helpers; /* where no command can write */
 
     struct undo undo;
-    struct instructions instructions;
-    struct walk *names_walk; /* under way, for completion */
 
     const char *stop_reason; /* set once the run is ending */
     bool failed;             /* `outcome.failure` says why */

@@ -1,7 +1,7 @@
 #include "core/gate/turns.h"
 
 #include "core/gate/commands/jobs.h"
-#include "core/gate/context/input.h"
+#include "core/gate/draft.h"
 #include "core/gate/mcp/roster.h"
 #include "core/gate/person/conversation.h"
 #include "core/gate/state.h"
@@ -50,7 +50,6 @@ void turns_configure(struct run *run)
 void turns_forget(struct agent *agent)
 {
     struct run *run = agent_run(agent);
-    instructions_forget(&run->instructions);
     /* Each part of the journal must hold the content of its own diffs. */
     map_free(&run->published, NULL);
     if (run->endpoint.model)
@@ -128,15 +127,6 @@ void turns_compact(struct run *run, const cJSON *op)
     agent_deliver(agent, message, VIEW(""), CONTENT_OWN);
 }
 
-void turns_send_news(struct agent *agent, const char *prompt)
-{
-    AUTO_JSON cJSON *news = message_new("news");
-    jobs_send_news(agent);
-    instructions_add_news(agent, news, prompt);
-    if (json_get(news, "news"))
-        agent_deliver(agent, json_copy(news), VIEW(""), CONTENT_TEXT);
-}
-
 void turns_serve_queued(struct request *request)
 {
     struct agent *agent = request_agent(request);
@@ -152,19 +142,44 @@ void turns_serve_queued(struct request *request)
     events_emit(run_events(agent_run(agent)), event, VIEW(""));
     cJSON *reply = json_new_object();
     json_set_string(reply, "text", turn->queue.items[0]);
-    turns_send_news(agent, turn->queue.items[0]);
+    string_replace(&turn->prompt, turn->queue.items[0]);
+    jobs_send_news(agent);
     strings_remove(&turn->queue, 0);
     request_reply_as(request, NULL, reply, VIEW(""), CONTENT_OWN);
+}
+
+static void turns_on_head(void *agent, struct message *reply, const struct error *failure)
+{
+    (void)reply;
+    (void)failure;
+    struct turn *turn = agent_turn(agent);
+    turn->head_query = NULL;
+    turn->knows_head = true;
+    turns_advance(agent);
+    turn->knows_head = false;
+}
+
+/* The person may have switched branches since the last turn, so a turn starts only when the tree worker has looked. */
+static bool turns_know_head(struct agent *agent)
+{
+    static const struct order_handlers handlers = {.done = turns_on_head};
+    struct turn *turn = agent_turn(agent);
+    if (!turn->knows_head && !turn->head_query)
+        turn->head_query = worker_query(draft_worker(run_parts(agent_run(agent))->draft), message_new("head"), VIEW(""),
+                                        &handlers, agent);
+    return turn->knows_head;
 }
 
 void turns_advance(struct agent *agent)
 {
     struct run *run = agent_run(agent);
     struct turn *turn = agent_turn(agent);
-    if (turn->running || turn->queue.count == 0 || !agent_is_ready(agent) || run->stop_reason || turn->holds)
+    if (turn->running || turn->queue.count == 0 || !agent_is_ready(agent) || run->stop_reason || turn->holds ||
+        !turns_know_head(agent))
         return;
     cJSON *event = turns_begin(agent, turn->queue.items[0]);
-    input_describe(run, event);
+    if (turn->input.len)
+        json_set_integer(event, "input_bytes", (int64_t)turn->input.len);
     events_emit(run_events(run), event, VIEW(""));
 
     cJSON *message = message_new("turn");
@@ -172,8 +187,10 @@ void turns_advance(struct agent *agent)
     json_set_string(message, "mode", mode_names[run->mode]);
     rewind_start_turn(agent, message);
     conversation_save(agent, undo_step(run, turn->step)->label);
-    turns_send_news(agent, turn->queue.items[0]);
-    agent_deliver(agent, message, VIEW(""), CONTENT_OWN);
+    string_replace(&turn->prompt, turn->queue.items[0]);
+    jobs_send_news(agent);
+    agent_deliver(agent, message, buf_view(&turn->input), CONTENT_OWN);
+    buf_free(&turn->input);
     strings_remove(&turn->queue, 0);
 }
 
@@ -192,6 +209,7 @@ void turns_interrupt(struct agent *agent, const char *stop_reason)
 static void turns_record_end(struct agent *agent, const char *stop_reason)
 {
     agent_turn(agent)->running = false;
+    string_replace(&agent_turn(agent)->prompt, NULL);
     cJSON *event = turns_event(agent, EVENT_TURN_END);
     json_set_string(event, "stop_reason", stop_reason);
     json_set_integer(event, "delivered_bytes", (int64_t)agent_delivered(agent));

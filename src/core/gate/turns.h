@@ -18,8 +18,6 @@ void turns_compact(struct run *run, const cJSON *op);
 void turns_serve_queued(struct request *request);
 /* Starts the next prompt, if there is one and the agent is free. */
 void turns_advance(struct agent *agent);
-/* Sends what the model has yet to hear. The agent appends it to the next prompt or result. `prompt` may be NULL. */
-void turns_send_news(struct agent *agent, const char *prompt);
 /* Stops the turn and its actions, and drops the prompts that wait. `stop_reason` is a constant. */
 void turns_interrupt(struct agent *agent, const char *stop_reason);
 /* Acts on the agent's `turn_done`. */

@@ -17,6 +17,7 @@ struct service {
     struct peer *peer;
     struct task *tasks;
     int64_t newest_id;
+    void (*replying)(void *context);
 };
 
 /* A message about a task that has ended crossed with its reply, and is dropped. */
@@ -99,6 +100,11 @@ struct service *service_open(struct loop *loop, int fd, const struct service_set
     return service;
 }
 
+void service_on_replying(struct service *service, void (*replying)(void *context))
+{
+    service->replying = replying;
+}
+
 bool service_is_open(const struct service *service)
 {
     return service->peer != NULL;
@@ -132,6 +138,8 @@ void task_report(struct task *task, cJSON *report, struct view body)
 
 void task_reply(struct task *task, const struct error *failure, cJSON *fields, struct view body)
 {
+    if (task->service->replying)
+        task->service->replying(task->service->setup.context);
     task_report(task, message_reply(fields, failure), body);
     struct task **link = &task->service->tasks;
     while (*link != task)

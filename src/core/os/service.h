@@ -29,6 +29,8 @@ typedef void task_listener(void *context, struct message *message);
 /* Takes `fd`, and tells the gate that the process is confined, or with `unconfined` why it is not. */
 NEVER_NULL struct service *service_open(struct loop *loop, int fd, const struct service_setup *setup,
                                         const struct error *unconfined);
+/* Has `replying` called, with the setup's context, just before each task has its reply. */
+void service_on_replying(struct service *service, void (*replying)(void *context));
 /* False once the gate has closed the channel or died. The worker then leaves things in order and exits. */
 bool service_is_open(const struct service *service);
 /* Frees the tasks that are left too. */

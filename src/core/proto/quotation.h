@@ -6,6 +6,13 @@
 /* Of one instruction file, skill or mentioned file. */
 #define QUOTATION_MAX KIB(32)
 
+/* Whether a mention of a file begins at this offset of a prompt: an @ at the start of a word. */
+static inline bool prompt_has_mention(struct view prompt, size_t at)
+{
+    return at < prompt.len && prompt.data[at] == '@' &&
+           (!at || view_find_byte(VIEW(" \t\r\n(["), prompt.data[at - 1]) != NOT_FOUND);
+}
+
 /* Appends `text` between tags that it cannot forge. */
 void quotation_write_whole(struct buf *out, struct view text);
 /* The same, cut to QUOTATION_MAX and without its last line ends. */

@@ -1,8 +1,8 @@
 /* Makes launch plans, for any backend. It remembers what is the same for every launch. */
 #pragma once
 
-#include "sandbox/launch/git_settings.h"
 #include "sandbox/launch/mounts.h"
+#include "sandbox/plan/git_settings.h"
 
 /* Set the first three, which are lent, and zero the rest. */
 struct planner {

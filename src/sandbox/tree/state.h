@@ -22,6 +22,10 @@ struct tree {
     struct error failure;    /* if it has a message, the worker could not be set up, and refuses every order */
     bool refused;            /* it has refused one that was more than a part of the set-up */
 
+    struct buf head;         /* the last `head` notice, as text */
+    uint64_t head_identity;  /* of the file HEAD when it was last read */
+    struct walk *names_walk; /* under way, for completion */
+
     /* Each type is private to its module. */
     struct tree_landings *landings;
 

@@ -154,6 +154,7 @@ static bool check_finish(enum finish finish, struct error *err)
 static void forget_context(struct agent *agent)
 {
     map_free(&agent->seen, free);
+    context_forget(&agent->context);
     string_replace(&agent->told_mode, NULL);
     agent->fill = (struct fill){0};
 }
@@ -183,6 +184,7 @@ static void take_queued(struct agent *agent, struct turn *turn)
     AUTO_MESSAGE struct message reply = {0};
     struct error none;
     while (agent->link.queued && link_request(&agent->link, &reply, request, VIEW(""), &none)) {
+        context_add_news(&agent->context, &agent->link, json_text(reply.json, "text"), VIEW(""));
         record_prompt(agent, ENTRY_INTERJECTION, reply.json);
         turn->repetition = (struct repetition){0};
     }
@@ -257,21 +259,22 @@ static bool compact_on_request(struct agent *agent, const char *focus, struct er
     return compact(agent, (struct compaction){.reason = COMPACTION_ASKED, .focus = focus}, err);
 }
 
-static bool answer_prompt(struct agent *agent, struct turn *turn, const cJSON *request, struct error *err)
+static bool answer_prompt(struct agent *agent, struct turn *turn, const struct message *request, struct error *err)
 {
+    context_add_news(&agent->context, &agent->link, json_text(request->json, "text"), buf_view(&request->body));
     if (agent->history.count == 0 && !begin_conversation(agent, err))
         return false;
-    record_prompt(agent, ENTRY_USER, request);
+    record_prompt(agent, ENTRY_USER, request->json);
     return converse(agent, turn, err);
 }
 
-static void serve_turn(struct agent *agent, const cJSON *request)
+static void serve_turn(struct agent *agent, const struct message *request)
 {
     struct turn turn = {0};
     struct error err = {0};
     for (struct entry missing = {0}; recall_next_missing(&missing, &agent->history);)
         record(agent, &missing);
-    const char *focus = json_string(request, "compact");
+    const char *focus = json_string(request->json, "compact");
     bool done = focus ? compact_on_request(agent, focus, &err) : answer_prompt(agent, &turn, request, &err);
     AUTO_JSON cJSON *report = message_new("turn_done");
     json_set_string(report, "stop_reason", done ? "done" : stop_reason(&turn, &err));
@@ -309,7 +312,7 @@ static void serve(struct agent *agent, const struct message *request)
     else if (message_is(request, "attempt"))
         serve_attempt(agent, request->json);
     else
-        serve_turn(agent, request->json);
+        serve_turn(agent, request);
 }
 
 static bool confine(struct agent *agent)
@@ -334,6 +337,8 @@ void agent_serve(struct channel *channel, const struct agent_parts *parts)
     while (link_await_turn(&agent.link, &request))
         serve(&agent, &request);
     history_free(&agent.history);
+    context_forget(&agent.context);
+    strings_free(&agent.link.touched);
     map_free(&agent.seen, free);
     json_free_variable(&agent.tools);
     json_free_variable(&agent.link.settings);

@@ -77,6 +77,8 @@ bool call_perform(struct entry *result, struct agent *agent, const struct call *
     json_set_view(begin, "tool", buf_view(&call->name));
     bool begun = link_request(&agent->link, &reply, begin, buf_view(&call->arguments), err);
     bool succeeded = begun && run_tool(&output, agent, call, finish, err);
+    if (begun)
+        context_add_news(&agent->context, &agent->link, NULL, VIEW(""));
     fill_result(result, call, succeeded ? NULL : err, buf_view(&output));
 
     AUTO_JSON cJSON *end = message_new("tool_end");

@@ -36,15 +36,12 @@ void link_show(struct link *link, enum event_kind kind, struct view text)
     buf_append(&link->prose, text);
 }
 
-void link_warn(struct link *link, const char *format, ...)
+PRINTF_LIKE(3, 0) static void link_notice(struct link *link, const char *level, const char *format, va_list arguments)
 {
     char text[2048];
-    va_list arguments;
-    va_start(arguments, format);
     int length = vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
     AUTO_JSON cJSON *notice = event_new(EVENT_NOTICE);
-    json_set_string(notice, "level", "warning");
+    json_set_string(notice, "level", level);
     json_set_view(notice, "message", view_of(length < 0 ? format : text));
     link_send(link, notice, VIEW(""));
 }
@@ -57,6 +54,22 @@ static void link_add_ended_jobs(struct link *link, const cJSON *jobs)
         job_ending_write(&link->news, json_get(job, "ending"));
         buf_append_string(&link->news, json_true(job, "unread") ? " It has unread output.]" : "]");
     }
+}
+
+void link_warn(struct link *link, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    link_notice(link, "warning", format, arguments);
+    va_end(arguments);
+}
+
+void link_inform(struct link *link, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    link_notice(link, "info", format, arguments);
+    va_end(arguments);
 }
 
 /* Takes note of the messages that may come at any time. */
@@ -74,6 +87,8 @@ static bool receive(struct link *link, struct message *message, int timeout_ms)
         string_replace(&link->mode, json_string(message->json, "mode"));
     if (message_is(message, "reply")) {
         link->queued = json_true(message->json, "queued");
+        if (json_true(message->json, "ok"))
+            json_strings(&link->touched, message->json, "paths");
         link->polling |= json_get(message->json, "job") && !json_get(message->json, "ending");
     }
     if (json_get(message->json, "context_window") || message_is(message, "configure"))

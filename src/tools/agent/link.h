@@ -15,7 +15,9 @@ struct link {
     bool queued;            /* at the last reply, the person had typed a message that waits */
     bool polling;           /* a reply has told of a job that still runs; whoever reads this clears it */
     struct buf news;        /* what the gate wants the model to hear with its next message */
-    struct buf prose;       /* pieces of one kind that have not been sent yet */
+    struct strings
+        touched;      /* what the model has read, listed or changed, a folder with a slash; its reader clears it */
+    struct buf prose; /* pieces of one kind that have not been sent yet */
     enum event_kind prose_kind;
 };
 
@@ -27,6 +29,7 @@ void link_ask(struct link *link, const cJSON *request, struct view body);
 /* Pieces that arrive together leave as one event, before the next message or wait. */
 void link_show(struct link *link, enum event_kind kind, struct view text);
 PRINTF_LIKE(2, 3) void link_warn(struct link *link, const char *format, ...);
+PRINTF_LIKE(2, 3) void link_inform(struct link *link, const char *format, ...);
 
 /* Waits for the next `turn`, `rewind`, `recall` or `forget`. False once the gate has gone. */
 MUST_USE bool link_await_turn(struct link *link, struct message *turn);

@@ -6,6 +6,7 @@ void recall_forget(struct agent *agent)
 {
     history_free(&agent->history);
     map_free(&agent->seen, free);
+    context_forget(&agent->context);
     json_free_variable(&agent->tools);
     string_replace(&agent->told_mode, NULL);
     agent->fill = (struct fill){0};

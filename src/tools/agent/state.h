@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/agent/agent.h"
+#include "tools/agent/context.h"
 #include "tools/agent/history.h"
 #include "tools/agent/link.h"
 
@@ -15,6 +16,7 @@ struct agent {
     const struct agent_parts *parts;
     struct link link;
     struct history history;
+    struct context context;
     cJSON *tools;    /* as offered to the model; fixed with the system prompt, unless MCP servers are declared */
     char *told_mode; /* the mode that the model last heard of */
     struct map seen; /* the tools' own */

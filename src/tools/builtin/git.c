@@ -2,6 +2,8 @@
 #include "core/base/utf8.h"
 #include "tools/builtin/builtin.h"
 
+#define MAX_SHOWN KIB(48)
+
 static bool ask(struct buf *out, const struct tool *tool, const struct tool_context *context, const cJSON *arguments,
                 struct error *err)
 {
@@ -12,7 +14,14 @@ static bool ask(struct buf *out, const struct tool *tool, const struct tool_cont
     AUTO_MESSAGE struct message reply = {0};
     if (!context->request(context->gate, &reply, request, VIEW(""), err))
         return false;
-    utf8_repair(out, buf_view(&reply.body));
+    struct view text = buf_view(&reply.body);
+    if (text.len > MAX_SHOWN) {
+        utf8_repair(out, view_slice(text, 0, utf8_floor(text, MAX_SHOWN)));
+        buf_format(out, "\n[Cut at %zu KiB. Give a path to narrow it.]\n", MAX_SHOWN >> 10);
+    } else {
+        utf8_repair(out, text);
+    }
+    buf_append_string(out, json_text(reply.json, "caveats"));
     return true;
 }
 

@@ -152,7 +152,6 @@ static void on_landed(void *context, const struct changes *changes, const struct
     cJSON *digests = json_set(fields, "digests", json_new_array());
     for (size_t i = 0; i < changes->count && !failure; i++) {
         json_set_view(paths, NULL, view_of(changes->items[i].place.name));
-        instructions_touch(request_run(context), &changes->items[i].place);
         json_set_string(digests, NULL, changes->items[i].after.digest.hex);
     }
     request_reply(context, failure, fields, VIEW(""));

@@ -1,13 +1,11 @@
-/* Serves the agent's `read`, `list` and `search`. */
+/* Serves the agent's `read`, `list`, `search`, `git_status`, `git_diff` and `git_log`, and the screen's `names`. */
 #pragma once
 
-#include "core/gate/state.h"
+#include "core/gate/agent.h"
 
-void reads_serve_read(struct request *request);
-/* A read outside any tool call: instruction files only. One that is missing or unreadable is simply not found. */
-void reads_serve_instructions(struct request *request);
-void reads_serve_list(struct request *request);
-void reads_serve_search(struct request *request);
+void reads_serve(struct request *request);
+/* The op `names`. */
+void reads_send_names(struct run *run, const cJSON *op);
 
 /* Resolves a path that the agent sent. One that leaves the workspace gives a place that the judge denies. */
 MUST_USE bool reads_resolve(struct run *run, struct place *place, const char *path, bool follow, struct error *err);

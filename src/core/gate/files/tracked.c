@@ -72,16 +72,3 @@ void tracked_free(struct gate_tracked *tracked)
 {
     map_free(&tracked->names, NULL);
 }
-
-bool tracked_list_denied(struct strings *names, struct run *run, struct error *err)
-{
-    tracked_settle(run);
-    if (run->tracked.failed)
-        return error_set(err, run->tracked.failure.kind, "%s", run->tracked.failure.message);
-    size_t position = 0;
-    for (const struct map_entry *entry; (entry = map_next(&run->tracked.names, &position));)
-        if (path_classify(&run->rules, entry->key, false, NULL) == PATH_DENIED)
-            strings_add(names, entry->key);
-    strings_sort(names);
-    return true;
-}

@@ -26,6 +26,3 @@ void tracked_free(struct gate_tracked *tracked);
 void tracked_pin(struct run *run);
 /* Before anything that may write to a git directory: learns the names now. */
 void tracked_settle(struct run *run);
-
-/* Appends, sorted, the tracked files that are denied, whose content a command can still get from git's objects. */
-MUST_USE bool tracked_list_denied(struct strings *names, struct run *run, struct error *err);

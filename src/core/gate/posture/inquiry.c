@@ -1,7 +1,7 @@
 #include "core/gate/posture/inquiry.h"
 
 #include "core/gate/commands/launcher.h"
-#include "core/gate/files/reads.h"
+#include "core/gate/draft.h"
 #include "core/gate/mcp/roster.h"
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/posture/openings.h"
@@ -15,8 +15,10 @@ static bool inquiry_trust(cJSON *answer, struct run *run, struct error *err)
 {
     boundaries_probe(run);
     AUTO_STRINGS struct strings tracked = {0};
-    if (!tracked_list_denied(&tracked, run, err))
+    AUTO_MESSAGE struct message reply = {0};
+    if (!draft_await(run_parts(run)->draft, &reply, message_new("tracked_denied"), VIEW(""), err))
         json_set_view(answer, "tracked_unknown", view_of(err->message));
+    json_strings(&tracked, reply.json, "names");
     json_set_strings(answer, "tracked_denied", &tracked);
     while (!boundaries_describe(run, answer))
         loop_turn(run_loop(run));
@@ -38,11 +40,21 @@ static bool inquiry_locate(struct change *change, struct run *run, const char *p
     const char *start = run->layout->start;
     AUTO_FREE char *full = *start && *path != '/' ? string_format("%s/%s", start, path) : string_copy(path);
     const struct place *place = &change->place;
-    if (!reads_resolve(run, &change->place, full, true, err))
+    struct draft *draft = run_parts(run)->draft;
+    AUTO_MESSAGE struct message reply = {0};
+    struct error failure;
+    bool resolved = draft_await(draft, &reply, draft_resolve_query(true), view_of(full), &failure);
+    if (!draft_take_place(draft, &change->place, full, &reply, resolved ? NULL : &failure, err))
         return false;
-    return !writing || place->root == ROOT_OUTSIDE ||
-           path_classify(&run->rules, place->name, place->folder, NULL) == PATH_DENIED ||
-           run->parts->workspace->examine(run->workspace, &change->before, place, err);
+    if (!writing || place->root == ROOT_OUTSIDE ||
+        path_classify(draft_rules(draft), place->name, place->folder, NULL) == PATH_DENIED)
+        return true;
+    AUTO_BUF struct buf body = {0};
+    cJSON *query = message_new("exists");
+    place_encode(query, &body, place);
+    bool examined = draft_await(draft, &reply, query, buf_view(&body), err);
+    change->before.kind = json_true(reply.json, "exists") ? NODE_FILE : NODE_ABSENT;
+    return examined;
 }
 
 /* The operands are `read`, `write`, `command`, `host` or `tool`, and a value. A host comes as a URL. */

@@ -1,7 +1,12 @@
 /* holdfast-tree: reads and changes one workspace on the gate's orders. It has no key and no network. */
 #include "core/os/child.h"
 
+#include "sandbox/tree/context/attachments.h"
+#include "sandbox/tree/context/skills.h"
+#include "sandbox/tree/git/git_tools.h"
 #include "sandbox/tree/masks/orders.h"
+#include "sandbox/tree/reads/file_tools.h"
+#include "sandbox/tree/reads/head.h"
 #include "sandbox/tree/reads/places.h"
 #include "sandbox/tree/setup.h"
 
@@ -12,11 +17,16 @@ static const struct {
     const struct service_entry *orders;
     void (*close)(struct tree *tree);
 } parts[] = {
+    /* clang-format off */
     {setup_orders, NULL},
-
     {places_orders, NULL},
-
+    {file_tools_orders, NULL},
+    {git_tools_orders, NULL},
+    {head_orders, NULL},
+    {attachments_orders, NULL},
+    {skills_orders, NULL},
     {masks_orders, NULL},
+    /* clang-format on */
 };
 
 static void main_serve(void *context, struct task *task, struct message *order)
@@ -33,6 +43,14 @@ static void main_serve(void *context, struct task *task, struct message *order)
                 entry->serve(tree, task, order);
                 return;
             }
+}
+
+/* The gate's events name the branch, and any order may be the one that follows a switch. */
+static void main_on_replying(void *context)
+{
+    struct tree *tree = context;
+    if (tree->policy && !tree->failure.message[0])
+        head_tell_if_moved(tree);
 }
 
 static struct service_entry *main_list_orders(void)
@@ -61,6 +79,7 @@ int main(void)
     (void)!folders_find(&tree.folders, &tree.failure);
     const struct service_setup setup = {.entries = main_list_orders(), .context = &tree};
     tree.service = service_open(tree.loop, channel, &setup, NULL);
+    service_on_replying(tree.service, main_on_replying);
     while (service_is_open(tree.service) && !main_is_spent(&tree))
         loop_turn(tree.loop);
     for (size_t i = 0; i < COUNT_OF(parts); i++)

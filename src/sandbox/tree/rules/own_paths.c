@@ -2,7 +2,7 @@
 
 #include "core/os/file.h"
 #include "core/store/layers.h"
-#include "core/store/skill_files.h"
+#include "sandbox/tree/context/skill_files.h"
 #include "sandbox/tree/rules/path_names.h"
 
 #include <fcntl.h>

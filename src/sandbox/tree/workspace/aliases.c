@@ -38,13 +38,13 @@ bool aliases_advance(struct aliases *aliases)
 {
     struct traversal_entry entry;
     if (!traversal_next(&aliases->tree, &entry)) {
-        if (aliases->roots_started == aliases->layout->root_count)
+        if (aliases->roots_started == aliases->workspace->layout.root_count)
             return false;
-        const struct root *root = &aliases->layout->roots[aliases->roots_started++];
+        const struct root *root = &aliases->workspace->layout.roots[aliases->roots_started++];
         aliases->blind |= !traversal_start(&aliases->tree, root->fd, "", root->prefix);
     } else if (entry.kind == NODE_FOLDER) {
         aliases->blind |= !traversal_enter(&aliases->tree, &entry) && may_hide_a_name(&entry);
-    } else if (entry.kind == NODE_FILE && !path_may_read(aliases->rules, entry.name, false)) {
+    } else if (entry.kind == NODE_FILE && !workspace_may_read(aliases->workspace, aliases->rules, entry.name, false)) {
         note_unreadable(aliases, &entry);
     }
     return true;
@@ -56,12 +56,12 @@ bool aliases_cover(const struct aliases *aliases, const struct stat *status)
     return aliases->blind || map_has(&aliases->unreadable, (struct view){(const char *)key, sizeof key});
 }
 
-bool aliases_permit(const struct layout *layout, const struct path_rules *rules, const struct stat *status,
+bool aliases_permit(struct workspace *workspace, const struct path_rules *rules, const struct stat *status,
                     const char *name, int64_t patience_ms, struct error *err)
 {
     if (status->st_nlink <= 1)
         return true;
-    CLEANUP(aliases_free) struct aliases aliases = {.layout = layout, .rules = rules};
+    CLEANUP(aliases_free) struct aliases aliases = {.workspace = workspace, .rules = rules};
     for (int64_t end = clock_steady_ms() + patience_ms; aliases_advance(&aliases);)
         if (clock_steady_ms() >= end)
             return error_set(err, ERROR_LIMIT,

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "core/base/map.h"
-#include "core/proto/workspace.h"
+#include "sandbox/tree/workspace/roots.h"
 #include "sandbox/tree/workspace/traversal.h"
 
 #include <sys/stat.h>
 
-/* Set `layout` and `rules`, which are lent, and zero the rest. */
+/* Set `workspace` and `rules`, which are lent, and zero the rest. */
 struct aliases {
-    const struct layout *layout;
+    struct workspace *workspace;
     const struct path_rules *rules;
     struct traversal tree;
     size_t roots_started;
@@ -26,5 +26,5 @@ bool aliases_cover(const struct aliases *aliases, const struct stat *status);
 
 /* All of that at once for one file, scanning only if it has several names. A refusal is ERROR_DENIED, or
  * ERROR_LIMIT if the scan outlasts the patience. Nothing is cached, since a link can be made at any time. */
-MUST_USE bool aliases_permit(const struct layout *layout, const struct path_rules *rules, const struct stat *status,
+MUST_USE bool aliases_permit(struct workspace *workspace, const struct path_rules *rules, const struct stat *status,
                              const char *name, int64_t patience_ms, struct error *err);

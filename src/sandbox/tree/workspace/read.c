@@ -104,7 +104,7 @@ bool workspace_read(struct workspace *workspace, struct reading *reading, const 
     }
     AUTO_FD int fd = -1;
     if (!regular_open(&fd, &status, parent, leaf, place->name, err) ||
-        !aliases_permit(&workspace->layout, rules, &status, place->name, ALIAS_PATIENCE_MS, err))
+        !aliases_permit(workspace, rules, &status, place->name, ALIAS_PATIENCE_MS, err))
         return false;
     reading->node = (struct node){.kind = NODE_FILE, .mode = status.st_mode & 0777, .size = (uint64_t)status.st_size};
     if (reading->node.size > WORKSPACE_MAX_FILE)

@@ -22,6 +22,7 @@ enum { SLICE_MS = 5, TIME_LIMIT_S = 30, MAX_NAMES = 2000 };
 
 struct walk {
     struct loop *loop;
+    struct workspace *workspace;
     const struct path_rules *rules;
     walk_done *done;
     void *context;
@@ -108,7 +109,7 @@ static void consider(struct walk *walk, const struct traversal_entry *entry)
         return;
     if (!folder && !glob_takes(walk, entry))
         return;
-    if (!path_may_read(walk->rules, entry->name, folder))
+    if (!workspace_may_read(walk->workspace, walk->rules, entry->name, folder))
         return;
     if (!folder)
         walk->file = *entry;
@@ -230,13 +231,14 @@ struct walk *workspace_walk(struct workspace *workspace, struct loop *loop, cons
     struct walk *walk = memory_new(1, sizeof *walk);
     *walk = (struct walk){
         .loop = loop,
+        .workspace = workspace,
         .rules = request->rules,
         .for_completion = request->for_completion,
         .done = done,
         .context = context,
         .start = string_copy(request->start->name),
         .start_parent = -1,
-        .aliases = {.layout = &workspace->layout, .rules = request->rules},
+        .aliases = {.workspace = workspace, .rules = request->rules},
     };
     if (workspace->layout.repository && request->start->root == 0)
         ignores_add(&walk->ignores, request->user_ignores, VIEW(""));

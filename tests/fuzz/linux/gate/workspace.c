@@ -1,5 +1,5 @@
 /* The real workspace, but that each landing is checked first, and that the confined readers are not started. */
-#include "core/proto/git_notes.h"
+#include "sandbox/reader/git/notes.h"
 #include "sandbox/tree/workspace/files.h"
 #include "trial.h"
 

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "core/base/map.h"
-#include "core/proto/git_notes.h"
 #include "sandbox/reader/git/linux/person.h"
+#include "sandbox/reader/git/notes.h"
 
 struct checkout {
     struct runner runner;

@@ -11,7 +11,5 @@ extern const char *const skill_shelves[SKILL_SHELF_COUNT];
  * `allowed-tools`, are skipped unread. */
 MUST_USE bool skill_describe(struct buf *out, const char *name, struct view text, struct error *err);
 
-MUST_USE bool skill_shelf_list(struct strings *names, const char *shelf, struct error *err);
 /* The real path of `file`, which the caller frees; NULL unless it lies within `folder`, itself a real path. */
 char *skill_file_locate(const char *folder, const char *file, struct error *err);
-MUST_USE bool skill_file_read(struct buf *out, const char *path, struct error *err);

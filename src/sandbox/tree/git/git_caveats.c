@@ -1,6 +1,6 @@
-#include "core/gate/files/git_caveats.h"
+#include "sandbox/tree/git/git_caveats.h"
 
-#include "core/proto/git_notes.h"
+#include "sandbox/reader/git/notes.h"
 
 #include <string.h>
 

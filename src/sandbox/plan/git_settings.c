@@ -1,4 +1,4 @@
-#include "sandbox/launch/git_settings.h"
+#include "sandbox/plan/git_settings.h"
 
 #include "core/base/encoding.h"
 #include "core/os/file.h"
@@ -123,13 +123,6 @@ void git_settings_read(struct git_settings *settings, const struct sandbox_setup
     AUTO_BUF struct buf bytes = {0};
     buf_append(&settings->ignored, read_text(&bytes, &reader, reader.ignore_file));
     free(reader.ignore_file);
-}
-
-void git_settings_ignores(struct buf *text, const struct sandbox_setup *setup)
-{
-    CLEANUP(git_settings_free) struct git_settings settings = {0};
-    git_settings_read(&settings, setup);
-    buf_append(text, buf_view(&settings.ignored));
 }
 
 static void ignore_exactly(struct buf *out, const char *name)

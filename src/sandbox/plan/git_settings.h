@@ -13,7 +13,5 @@ struct git_settings {
 void git_settings_free(struct git_settings *settings);
 /* A file that is missing or unreadable adds nothing, and neither does one that a sandbox could have written. */
 void git_settings_read(struct git_settings *settings, const struct sandbox_setup *setup);
-/* Appends the ignore list alone. */
-void git_settings_ignores(struct buf *text, const struct sandbox_setup *setup);
 /* Adds the files for `home`. Git is told to ignore what the plan masks, or `git add -A` would fail on it. */
 void git_settings_plan(struct plan *plan, const struct git_settings *settings, const char *home, const char *work_tree);

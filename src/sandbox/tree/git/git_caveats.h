@@ -1,7 +1,7 @@
 /* Where the git reader's answer may differ from that of the person's own git, and the words that tell the model so. */
 #pragma once
 
-#include "core/gate/files/git_filter.h"
+#include "sandbox/tree/git/git_filter.h"
 
 /* Zero is valid. The names are the reader's. */
 struct git_caveats {

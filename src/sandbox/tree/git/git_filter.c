@@ -1,4 +1,7 @@
-#include "core/gate/files/git_filter.h"
+#include "sandbox/tree/git/git_filter.h"
+
+#include "sandbox/tree/workspace/read.h"
+#include "sandbox/tree/workspace/resolve.h"
 
 #include <string.h>
 
@@ -26,41 +29,42 @@ bool git_scope_may_read(const struct git_scope *scope, struct view name)
 {
     bool folder = view_ends(name, "/");
     AUTO_FREE char *path = string_format("%s%.*s", scope->prefix, VIEW_ARGS(view_slice(name, 0, name.len - folder)));
-    return name.len && path_is_readable(path_classify(&scope->run->rules, path, folder, NULL));
+    return name.len && workspace_may_read(scope->tree->workspace, &scope->tree->rules, path, folder);
 }
 
-static bool is_below(struct view name, struct view folder)
+static bool git_filter_is_below(struct view name, struct view folder)
 {
     folder.len -= view_ends(folder, "/");
-    return !folder.len || (view_equal(view_slice(name, 0, folder.len), folder) &&
-                           (name.len == folder.len || name.data[folder.len] == '/'));
+    AUTO_FREE char *path = view_copy(name);
+    AUTO_FREE char *parent = view_copy(folder);
+    return !folder.len || path_within(path, parent);
 }
 
 /* Neither "no object" nor the empty file, under either hash, says anything about a secret. */
-static bool is_telling(struct view id)
+static bool git_filter_is_telling(struct view id)
 {
     return view_count_byte(id, '0') != id.len && !view_starts(id, "e69de29bb2d1d6434b8b") &&
            !view_starts(id, "473a0f4c3be8a93681a2");
 }
 
-static bool has_readable_names(const struct git_scope *scope, const struct delta *delta)
+static bool git_filter_has_readable_names(const struct git_scope *scope, const struct delta *delta)
 {
     return git_scope_may_read(scope, delta->names[0]) &&
            (delta->names[1].data == delta->names[0].data || git_scope_may_read(scope, delta->names[1]));
 }
 
-static void bar_changes(struct map *barred, const struct git_scope *scope, struct view changes)
+static void git_filter_bar_changes(struct map *barred, const struct git_scope *scope, struct view changes)
 {
     for (struct delta delta; delta_next(&changes, &delta);) {
-        bool readable = has_readable_names(scope, &delta);
+        bool readable = git_filter_has_readable_names(scope, &delta);
         for (size_t side = 0; side < 2 && !readable; side++)
-            if (is_telling(delta.ids[side]))
+            if (git_filter_is_telling(delta.ids[side]))
                 (void)map_slot(barred, delta.ids[side]);
     }
 }
 
 /* Only entries whose content is in the comparison are judged, since an index can be very long. */
-static void bar_blobs(struct map *barred, const struct git_scope *scope, const struct git_findings *findings)
+static void git_filter_bar_blobs(struct map *barred, const struct git_scope *scope, const struct git_findings *findings)
 {
     struct map wanted = {0};
     struct view rest = findings->changes;
@@ -70,47 +74,47 @@ static void bar_blobs(struct map *barred, const struct git_scope *scope, const s
     rest = findings->blobs;
     for (struct view entry, word, id; view_split(&rest, '\0', &entry);)
         if (view_split(&entry, ' ', &word) && view_split(&entry, ' ', &id) && view_split(&entry, '\t', &word) &&
-            map_has(&wanted, id) && is_telling(id) && !git_scope_may_read(scope, entry))
+            map_has(&wanted, id) && git_filter_is_telling(id) && !git_scope_may_read(scope, entry))
             (void)map_slot(barred, id);
     map_free(&wanted, NULL);
 }
 
-static bool is_link_to_unreadable(const struct git_scope *scope, const char *name)
+static bool git_filter_is_link_to_unreadable(const struct git_scope *scope, const char *name)
 {
-    const struct workspace_ops *files = scope->run->parts->workspace;
     AUTO_PLACE struct place place = {0};
     struct reading reading = {0};
     struct error err;
     AUTO_FREE char *path = string_format("%s%s", scope->prefix, name);
-    bool read = files->resolve(scope->run->workspace, &place, path, false, &err) &&
-                files->read(scope->run->workspace, &reading, &place, 1, &scope->run->rules, &err);
+    bool read = workspace_resolve(scope->tree->workspace, &place, path, false, &err) &&
+                workspace_read(scope->tree->workspace, &reading, &place, 1, &scope->tree->rules, &err);
     buf_free(&reading.bytes);
     return !read && err.kind == ERROR_DENIED;
 }
 
 /* To git a name also means all below it, and a file can have taken a folder's place. */
-static void drop_covering(struct git_choice *choice, struct view withheld)
+static void git_filter_drop_covering(struct git_choice *choice, struct view withheld)
 {
     for (size_t i = choice->names.count; i-- > 0;)
-        if (is_below(withheld, view_of(choice->names.items[i])))
+        if (git_filter_is_below(withheld, view_of(choice->names.items[i])))
             strings_remove(&choice->names, i);
 }
 
 void git_choose_changes(struct git_choice *choice, const struct git_scope *scope, const struct git_findings *findings)
 {
     struct map barred = {0};
-    bar_changes(&barred, scope, findings->changes);
-    bar_changes(&barred, scope, findings->staged);
-    bar_blobs(&barred, scope, findings);
+    git_filter_bar_changes(&barred, scope, findings->changes);
+    git_filter_bar_changes(&barred, scope, findings->staged);
+    git_filter_bar_blobs(&barred, scope, findings);
     struct map unchosen = {0};
     struct view rest = findings->changes;
     for (struct delta delta; delta_next(&rest, &delta);) {
-        bool wanted = is_below(delta.names[0], view_of(scope->path)) || is_below(delta.names[1], view_of(scope->path));
+        bool wanted = git_filter_is_below(delta.names[0], view_of(scope->path)) ||
+                      git_filter_is_below(delta.names[1], view_of(scope->path));
         wanted = wanted && !(map_has(findings->filtered, delta.names[1]) && git_scope_may_read(scope, delta.names[1]));
         bool room = choice->names.count < MAX_NAMES;
-        bool chosen = wanted && room && has_readable_names(scope, &delta) && !map_has(&barred, delta.ids[0]) &&
-                      !map_has(&barred, delta.ids[1]) &&
-                      !(findings->uses_work_tree && is_link_to_unreadable(scope, delta.names[1].data));
+        bool chosen = wanted && room && git_filter_has_readable_names(scope, &delta) &&
+                      !map_has(&barred, delta.ids[0]) && !map_has(&barred, delta.ids[1]) &&
+                      !(findings->uses_work_tree && git_filter_is_link_to_unreadable(scope, delta.names[1].data));
         choice->surplus += wanted && !room;
         choice->withheld += wanted && room && !chosen;
         for (size_t side = view_equal(delta.names[0], delta.names[1]); side < 2; side++) {
@@ -123,7 +127,7 @@ void git_choose_changes(struct git_choice *choice, const struct git_scope *scope
     size_t chosen_count = choice->names.count;
     size_t position = 0;
     for (const struct map_entry *entry; (entry = map_next(&unchosen, &position));)
-        drop_covering(choice, view_of(entry->key));
+        git_filter_drop_covering(choice, view_of(entry->key));
     choice->withheld += chosen_count - choice->names.count;
     map_free(&unchosen, NULL);
     map_free(&barred, NULL);
@@ -134,16 +138,17 @@ size_t git_scope_count_withheld(const struct git_scope *scope, const struct map 
     size_t count = 0;
     size_t position = 0;
     for (const struct map_entry *entry; (entry = map_next(names, &position));)
-        count += is_below(view_of(entry->key), view_of(scope->path)) && !git_scope_may_read(scope, view_of(entry->key));
+        count += git_filter_is_below(view_of(entry->key), view_of(scope->path)) &&
+                 !git_scope_may_read(scope, view_of(entry->key));
     return count;
 }
 
 bool git_scope_shows(const struct git_scope *scope, struct view name)
 {
-    return is_below(name, view_of(scope->path)) && git_scope_may_read(scope, name);
+    return git_filter_is_below(name, view_of(scope->path)) && git_scope_may_read(scope, name);
 }
 
-static void append_on_one_line(struct buf *out, struct view text)
+static void git_filter_append_on_one_line(struct buf *out, struct view text)
 {
     for (size_t i = 0; i < text.len; i++)
         buf_append_byte(out, (char)(text.data[i] == '\n' ? '?' : text.data[i]));
@@ -151,13 +156,13 @@ static void append_on_one_line(struct buf *out, struct view text)
 
 void git_scope_append_name(struct buf *out, const struct git_scope *scope, struct view name)
 {
-    append_on_one_line(out, view_of(scope->prefix));
-    append_on_one_line(out, name);
+    git_filter_append_on_one_line(out, view_of(scope->prefix));
+    git_filter_append_on_one_line(out, name);
 }
 
 /* Of a rename or a copy from a name that may not be read, only the new file is told. */
-static bool append_status_entry(struct buf *out, const struct git_scope *scope, struct view code, struct view name,
-                                struct view earlier)
+static bool git_filter_append_status_entry(struct buf *out, const struct git_scope *scope, struct view code,
+                                           struct view name, struct view earlier)
 {
     if (!git_scope_may_read(scope, name))
         return false;
@@ -173,19 +178,20 @@ static bool append_status_entry(struct buf *out, const struct git_scope *scope, 
     return both || !earlier.len;
 }
 
-size_t git_filter_status(struct buf *out, const struct git_scope *scope, struct view status)
+struct git_status_count git_filter_status(struct buf *out, const struct git_scope *scope, struct view status)
 {
     struct view entry = {0};
     (void)view_split(&status, '\0', &entry);
-    append_on_one_line(out, entry);
+    git_filter_append_on_one_line(out, entry);
     buf_append_byte(out, '\n');
-    size_t withheld = 0;
+    struct git_status_count count = {0};
     while (view_split(&status, '\0', &entry)) {
         struct view code = view_slice(entry, 0, strlen("XY "));
         struct view earlier = {0};
         if (view_find_byte(code, 'R') != NOT_FOUND || view_find_byte(code, 'C') != NOT_FOUND)
             (void)view_split(&status, '\0', &earlier);
-        withheld += !append_status_entry(out, scope, code, view_from(entry, code.len), earlier);
+        count.entries++;
+        count.withheld += !git_filter_append_status_entry(out, scope, code, view_from(entry, code.len), earlier);
     }
-    return withheld;
+    return count;
 }
