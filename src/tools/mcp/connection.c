@@ -12,7 +12,9 @@ void mcp_connection_fail(struct mcp_connection *connection, const struct error *
 {
     mcp_connection_forget(connection, false);
     watch_cancel(&connection->relisting);
-    task_reply(connection->setup->task, failure, NULL, buf_view(&connection->rubbish));
+    cJSON *fields = json_new_object();
+    json_set_bool(fields, "log", connection->quotes_log);
+    task_reply(connection->setup->task, failure, fields, buf_view(&connection->quote));
     mcp_transport_close(&connection->transport);
     connection->ready = false;
 }
@@ -67,7 +69,7 @@ int64_t mcp_connection_send(struct mcp_connection *connection, enum mcp_dispatch
     int64_t ticket = ++connection->tickets;
     AUTO_BUF struct buf body = {0};
     if (dispatch == DISPATCH_REQUEST)
-        buf_free(&connection->rubbish);
+        buf_free(&connection->quote);
     if (method)
         mcp_rpc_write(&body, dispatch == DISPATCH_ONE_WAY ? 0 : ticket, method, members, mcp_is_stateless(connection));
     connection_dispatch_body(
@@ -92,14 +94,26 @@ static void connection_break_off(struct mcp_connection *connection, const struct
         mcp_connection_fail(connection, failure);
 }
 
+static void connection_quote(struct mcp_connection *connection, struct view words, bool log)
+{
+    buf_truncate(&connection->quote, 0);
+    buf_append(&connection->quote, words);
+    connection->quotes_log = log;
+}
+
+static void connection_take_loss(struct mcp_connection *connection, const struct mcp_arrival *arrival)
+{
+    connection_quote(connection, buf_view(&arrival->text), true);
+    connection_break_off(connection, arrival->failure);
+}
+
 static void connection_take_rubbish(struct mcp_connection *connection, struct view text, struct error *why)
 {
     /* A launcher may print a banner before the server itself speaks. */
     if (!connection->setup->remote && !connection->heard)
         return;
-    buf_truncate(&connection->rubbish, 0);
-    buf_append(&connection->rubbish, text);
-    error_format(why, ERROR_INVALID, "it sent something that is no MCP message (%s)", why->message);
+    connection_quote(connection, text, false);
+    error_format(why, ERROR_INVALID, "it sent something that is no MCP message (%s): ", why->message);
     connection_break_off(connection, why);
 }
 
@@ -148,7 +162,7 @@ static void connection_on_wake(void *context, int detail)
         else if (arrival.kind == ARRIVED_END)
             connection_take_end(connection, &arrival);
         else
-            connection_break_off(connection, arrival.failure);
+            connection_take_loss(connection, &arrival);
         mcp_arrival_free(&arrival);
     }
 }
@@ -173,11 +187,13 @@ static void connection_on_message(void *context, struct message *message)
     connection->transport->ops->hear(connection->transport, message);
 }
 
-struct mcp_connection *mcp_connection_open(struct loop *loop, struct task *task, const cJSON *order)
+struct mcp_connection *mcp_connection_open(struct loop *loop, const struct service *service, struct task *task,
+                                           const cJSON *order)
 {
     struct mcp_connection *connection = memory_new(1, sizeof *connection);
     connection->setup = memory_new(1, sizeof *connection->setup);
     *connection->setup = (struct mcp_setup){.loop = loop,
+                                            .service = service,
                                             .task = task,
                                             .remote = json_true(order, "remote"),
                                             .has_headers = json_true(order, "has_headers"),

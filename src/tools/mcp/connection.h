@@ -8,6 +8,7 @@ struct mcp_connection;
 
 /* Serves the gate's `connect`: reaches the server, lists its tools, and reports each list. The order has its reply when
  * the connection has failed. The connection lasts as long as the process. */
-NEVER_NULL struct mcp_connection *mcp_connection_open(struct loop *loop, struct task *task, const cJSON *order);
+NEVER_NULL struct mcp_connection *mcp_connection_open(struct loop *loop, const struct service *service,
+                                                      struct task *task, const cJSON *order);
 /* Serves the gate's `call`. */
 void mcp_connection_call(struct mcp_connection *connection, struct task *task, const struct message *order);

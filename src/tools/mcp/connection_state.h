@@ -13,7 +13,8 @@ struct mcp_connection {
     struct mcp_transport *transport; /* NULL once the connection has failed */
     char revision[16];               /* of the protocol, once agreed */
     bool heard;                      /* the server has sent a message */
-    struct buf rubbish;              /* what it sent in place of an answer, for the gate to mask and quote */
+    struct buf quote; /* the server's words that belong after an error; the gate masks them before it cuts them */
+    bool quotes_log;  /* they are the end of its log, and not what it sent in place of a message */
 
     int64_t tickets;
     int64_t awaited; /* the one request under way, or 0 */

@@ -30,10 +30,17 @@ static void transport_queue(struct mcp_transport *transport, struct mcp_arrival 
         transport->alarm = loop_timer(transport->setup->loop, 0, transport_on_alarm, transport);
 }
 
+void mcp_transport_lose_with_log(struct mcp_transport *transport, const struct error *failure, struct view log)
+{
+    struct mcp_arrival arrival = {.kind = ARRIVED_LOSS};
+    buf_append(&arrival.text, log);
+    transport_queue(transport, arrival, failure);
+    transport->ended = true;
+}
+
 void mcp_transport_lose(struct mcp_transport *transport, const struct error *failure)
 {
-    transport_queue(transport, (struct mcp_arrival){.kind = ARRIVED_LOSS}, failure);
-    transport->ended = true;
+    mcp_transport_lose_with_log(transport, failure, VIEW(""));
 }
 
 void mcp_transport_end(struct mcp_transport *transport, int64_t ticket, int status, const struct error *failure)

@@ -9,6 +9,7 @@ struct mcp_transport;
 /* All that the gate says of the server. Its address, command and credentials stay in the gate. */
 struct mcp_setup {
     struct loop *loop;
+    const struct service *service;
     struct task *task; /* the gate's `connect`, on which a transport asks for what it needs */
     bool remote;
     bool has_headers;  /* the gate adds configured headers to each request */
@@ -37,7 +38,7 @@ struct mcp_arrival {
     enum {
         ARRIVED_MESSAGE, /* `text`: with bad characters repaired, and not yet validated */
         ARRIVED_END,     /* nothing more will come for `ticket`; `failure` may be NULL */
-        ARRIVED_LOSS,    /* the server is beyond use */
+        ARRIVED_LOSS,    /* the server is beyond use; `text` is the end of its log, to follow `failure` */
     } kind;
     int64_t ticket;
     int status; /* of HTTP's response, or 0 */
@@ -87,3 +88,5 @@ void mcp_transport_end(struct mcp_transport *transport, int64_t ticket, int stat
 /* Loses it for a message beyond MCP_MAX_MESSAGE. */
 void mcp_transport_overflow(struct mcp_transport *transport);
 void mcp_transport_lose(struct mcp_transport *transport, const struct error *failure);
+/* The same with the last words of a program that has exited. */
+void mcp_transport_lose_with_log(struct mcp_transport *transport, const struct error *failure, struct view log);

@@ -9,9 +9,8 @@
 #include <stdlib.h>
 
 /* A program that exits when it is asked for its revision is started a second time. */
-enum { MAX_LAUNCHES = 2, MAX_HELD = 16, MAX_TOOLS = 512, QUOTED_BYTES = 80 };
+enum { MAX_LAUNCHES = 2, MAX_HELD = 16, MAX_TOOLS = 512, QUOTED_BYTES = 80, QUOTED_LOG_BYTES = 400 };
 #define MAX_LIST MIB(5)
-#define MAX_BACKLOG MIB(64)
 
 /* What must wait until a stdio server's sandbox has passed an inspection: all that comes from the server, and a call.
  */
@@ -77,16 +76,19 @@ static void link_fail(void *context, const struct error *failure)
     link_answer(link, VIEW(""), &link->status->failure);
 }
 
-/* The body is what the server sent in place of a message. It is masked before it is cut. */
+/* The body is the end of the server's log, or what it sent in place of a message. It is masked before it is cut. */
 static void link_take_failure(struct mcp_link *link, const struct message *reply)
 {
-    AUTO_BUF struct buf quote = {0};
+    AUTO_BUF struct buf masked = {0};
+    secrets_mask(&masked, run_secrets(link->run), buf_view(&reply->body));
+    struct view quote = view_trim(buf_view(&masked));
+    if (json_true(reply->json, "log"))
+        quote = view_from(quote, utf8_floor(quote, quote.len - size_min(quote.len, QUOTED_LOG_BYTES)));
+    else
+        quote = view_slice(quote, 0, utf8_floor(quote, size_min(quote.len, QUOTED_BYTES)));
     struct error err;
     message_get_error(reply->json, &err);
-    secrets_mask(&quote, run_secrets(link->run), buf_view(&reply->body));
-    buf_truncate(&quote, utf8_floor(buf_view(&quote), size_min(quote.len, QUOTED_BYTES)));
-    if (quote.len)
-        error_format(&err, err.kind, "%s: %s", err.message, buf_string(&quote));
+    error_format(&err, err.kind, "%s%.*s", err.message, VIEW_ARGS(quote));
     link_fail(link, &err);
 }
 
@@ -230,18 +232,29 @@ static void link_on_disconnected(void *context, struct message *reply, const str
     link_hold(link, HELD_FAILURE, reply);
 }
 
-static void link_tell(void *context, cJSON *message, struct view body)
+static void link_on_launched(void *context, int pipes[3])
 {
     struct mcp_link *link = context;
-    if (link->connection && peer_backlog(worker_peer(link->worker)) < MAX_BACKLOG)
-        order_send(link->connection, message, body);
-    else
-        json_free_variable(&message);
+    for (size_t i = 0; i < 3; i++)
+        peer_attach_descriptor(worker_peer(link->worker), pipes[i]);
+    if (link->connection)
+        order_send(link->connection, message_new("launched"), VIEW(""));
+}
+
+static void link_on_ended(void *context, const struct error *why, bool exited)
+{
+    struct mcp_link *link = context;
+    if (!link->connection)
+        return;
+    cJSON *message = message_new("ended");
+    mcp_remote_set_error(message, link->run, why);
+    json_set_bool(message, "exited", exited);
+    order_send(link->connection, message, VIEW(""));
 }
 
 static bool link_on_report(void *context, struct message *report)
 {
-    static const struct mcp_program_handlers handlers = {link_tell, link_fail};
+    static const struct mcp_program_handlers handlers = {link_on_launched, link_on_ended, link_fail};
     struct mcp_link *link = context;
     bool listed = message_is(report, "listed");
     if (listed || message_is(report, "listing")) {
@@ -254,8 +267,6 @@ static bool link_on_report(void *context, struct message *report)
     } else if (message_is(report, "launch") && ++link->launches <= MAX_LAUNCHES) {
         mcp_program_close(&link->program);
         link->program = mcp_program_start(link->run, link->server, &handlers, link);
-    } else if (message_is(report, "input") && link->program) {
-        mcp_program_feed(link->program, buf_view(&report->body));
     } else {
         return false;
     }

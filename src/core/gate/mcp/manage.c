@@ -2,7 +2,7 @@
 
 #include "core/gate/mcp/review.h"
 #include "core/gate/mcp/roster.h"
-#include "core/store/config_edit.h"
+#include "core/gate/person/records.h"
 
 static struct mcp_member *manage_find(const struct run *run, const char *name, struct error *err)
 {
@@ -26,13 +26,35 @@ static void manage_send_list(struct run *run)
     peer_send(run_client(run), message, VIEW(""));
 }
 
+static void manage_on_saved(void *run, struct message *reply, const struct error *failure)
+{
+    (void)reply;
+    if (failure)
+        run_fail(run, failure);
+    else
+        run_end(run, "done", STATUS_DONE, NULL);
+}
+
+/* Has the entry written to the config, or removed if it is NULL, and then ends the run. */
+static void manage_save(struct run *run, const char *name, const cJSON *entry)
+{
+    static const struct order_handlers handlers = {.done = manage_on_saved};
+    cJSON *order = message_new("server");
+    json_set_string(order, "name", name);
+    if (entry)
+        json_set(order, "entry", json_copy(entry));
+    worker_query(records_worker(run, RECORDS_CONFIG), order, VIEW(""), &handlers, run);
+}
+
 /* An entry approves nothing, so the client's word for it and for the hash of its launch is enough. */
 static bool manage_add(struct run *run, const char *name, const cJSON *op, struct error *err)
 {
     if (json_get(json_get(run_config(run)->json, "mcpServers"), name))
         return error_set(err, ERROR_USAGE, "your config has a server %s already; remove it first", name);
-    return events_record(run_events(run), mcp_review_event(NULL, name, false, "added", json_text(op, "launch")), err) &&
-           config_save_server(run_config(run), name, json_get(op, "entry"), err);
+    if (!events_record(run_events(run), mcp_review_event(NULL, name, false, "added", json_text(op, "launch")), err))
+        return false;
+    manage_save(run, name, json_get(op, "entry"));
+    return true;
 }
 
 static bool manage_remove(struct run *run, const char *name, struct error *err)
@@ -42,8 +64,13 @@ static bool manage_remove(struct run *run, const char *name, struct error *err)
         return false;
     const struct mcp_server *server = member->declared;
     cJSON *event = mcp_review_event(NULL, name, server->from_repository, "removed", mcp_launch_hash(server).hex);
-    return events_record(run_events(run), event, err) && mcp_pin_remove(run_folders(run), run_root(run), server, err) &&
-           (server->from_repository || config_save_server(run_config(run), name, NULL, err));
+    if (!events_record(run_events(run), event, err) || !mcp_pin_remove(run_folders(run), run_root(run), server, err))
+        return false;
+    if (server->from_repository)
+        run_end(run, "done", STATUS_DONE, NULL);
+    else
+        manage_save(run, name, NULL);
+    return true;
 }
 
 static bool manage_review(struct run *run, const char *name, struct error *err)
@@ -61,9 +88,10 @@ static bool manage_serve_command(struct run *run, const cJSON *op, struct error 
     if (options->command == COMMAND_MCP_APPROVE)
         return manage_review(run, options->operands.items[0], err);
     manage_send_list(run);
-    if ((options->command == COMMAND_MCP_ADD && !manage_add(run, options->operands.items[0], op, err)) ||
-        (options->command == COMMAND_MCP_REMOVE && !manage_remove(run, options->operands.items[0], err)))
-        return false;
+    if (options->command == COMMAND_MCP_ADD)
+        return manage_add(run, options->operands.items[0], op, err);
+    if (options->command == COMMAND_MCP_REMOVE)
+        return manage_remove(run, options->operands.items[0], err);
     run_end(run, "done", STATUS_DONE, NULL);
     return true;
 }

@@ -8,8 +8,10 @@
 struct mcp_program;
 
 struct mcp_program_handlers {
-    /* Takes a message for the worker. */
-    void (*tell)(void *context, cJSON *message, struct view body);
+    /* Gives away its input, output and errors. */
+    void (*launched)(void *context, int pipes[3]);
+    /* It has passed its last inspection, or was not started. If it `exited`, its last words belong after `why`. */
+    void (*ended)(void *context, const struct error *why, bool exited);
     /* The program is being stopped, and nothing that it has written may be used. */
     void (*unfit)(void *context, const struct error *why);
 };
@@ -17,7 +19,6 @@ struct mcp_program_handlers {
 /* `server` is expanded, and lent until the close. */
 NEVER_NULL struct mcp_program *mcp_program_start(struct run *run, const struct mcp_server *server,
                                                  const struct mcp_program_handlers *handlers, void *context);
-void mcp_program_feed(struct mcp_program *program, struct view bytes);
 /* The action to inspect, or 0 if the program has not been launched or has had its last inspection. Takes NULL. */
 int64_t mcp_program_action(const struct mcp_program *program);
 /* Calls nothing back. The program winds down among the gate's actions. Sets `*program` to NULL, and takes NULL. */

@@ -54,18 +54,21 @@ static void remote_on_data(void *context, struct view bytes)
     remote_pass_on(context, message_new("data"), bytes);
 }
 
+void mcp_remote_set_error(cJSON *message, const struct run *run, const struct error *failure)
+{
+    AUTO_BUF struct buf masked = {0};
+    secrets_mask(&masked, run_secrets(run), view_of(failure->message));
+    message_set_error(message, failure);
+    json_set_view(message, "message", buf_view(&masked));
+}
+
 static void remote_on_done(void *context, const struct error *failure)
 {
     struct post *post = context;
     if (post->remote) {
         cJSON *message = message_new("done");
-        if (failure) {
-            /* It may quote the URL, which may hold a credential. */
-            AUTO_BUF struct buf masked = {0};
-            secrets_mask(&masked, run_secrets(post->remote->run), view_of(failure->message));
-            message_set_error(message, failure);
-            json_set_view(message, "message", buf_view(&masked));
-        }
+        if (failure)
+            mcp_remote_set_error(message, post->remote->run, failure);
         remote_pass_on(post, message, VIEW(""));
         struct post **link = &post->remote->posts;
         while (*link != post)

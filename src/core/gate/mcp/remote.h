@@ -16,3 +16,5 @@ MUST_USE bool mcp_remote_serve(struct mcp_remote *remote, struct message *report
 /* Stops the requests but for those that await no answer, and ends the session. Sets `*remote` to NULL, and takes NULL.
  */
 void mcp_remote_close(struct mcp_remote **remote);
+/* Puts an error in a message for a worker. It is masked, since it may quote a URL or a command with a credential. */
+void mcp_remote_set_error(cJSON *message, const struct run *run, const struct error *failure);

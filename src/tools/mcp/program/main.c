@@ -10,6 +10,7 @@
 
 struct mcp_worker {
     struct loop *loop;
+    const struct service *service;
     struct mcp_connection *connection;
 };
 
@@ -28,7 +29,7 @@ static void main_serve_connect(void *context, struct task *task, struct message 
     if (worker->connection)
         task_reply(task, &(struct error){ERROR_INVALID, "an MCP process serves one server"}, NULL, VIEW(""));
     else
-        worker->connection = mcp_connection_open(worker->loop, task, order->json);
+        worker->connection = mcp_connection_open(worker->loop, worker->service, task, order->json);
 }
 
 static void main_serve_call(void *context, struct task *task, struct message *order)
@@ -55,8 +56,8 @@ int main(int count, char **arguments)
         encoding_prepare();
     bool confined = confine_worker(&(struct confinement){0}, &err);
     const struct service_setup setup = {.entries = entries, .context = &worker};
-    struct service *service = service_open(worker.loop, fd, &setup, confined ? NULL : &err);
-    while (service_is_open(service))
+    worker.service = service_open(worker.loop, fd, &setup, confined ? NULL : &err);
+    while (service_is_open(worker.service))
         loop_turn(worker.loop);
     _exit(STATUS_DONE);
 }

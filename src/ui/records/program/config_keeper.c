@@ -43,6 +43,13 @@ static void config_keeper_save_endpoint(void *path, struct task *task, struct me
         keeper_reply(task, NULL, "warning", "This choice holds for this run only: %s", err.message);
 }
 
+static void config_keeper_save_server(void *path, struct task *task, struct message *order)
+{
+    struct error err;
+    bool saved = choices_save_server(path, json_text(order->json, "name"), json_get(order->json, "entry"), &err);
+    task_reply(task, saved ? NULL : &err, NULL, VIEW(""));
+}
+
 /* A folder that cannot be made is left out, and saving then says what is wrong. */
 static void config_keeper_add_folder_of(struct strings *folders, const char *file)
 {
@@ -55,11 +62,9 @@ static void config_keeper_add_folder_of(struct strings *folders, const char *fil
 void config_keeper_run(struct loop *loop, char *path)
 {
     static const struct service_entry entries[] = {
-        {"theme", config_keeper_save_theme, false},
-        {"host", config_keeper_save_host, false},
-        {"setup", config_keeper_save_endpoint, false},
-        {"finish", keeper_serve_finish, false},
-        {0},
+        {"theme", config_keeper_save_theme, false},    {"host", config_keeper_save_host, false},
+        {"setup", config_keeper_save_endpoint, false}, {"server", config_keeper_save_server, false},
+        {"finish", keeper_serve_finish, false},        {0},
     };
     /* The file is replaced by a rename, which needs the folder of what it may be a link to. */
     AUTO_FREE char *target = realpath(path, NULL);
