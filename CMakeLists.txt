@@ -37,7 +37,7 @@ holdfast_module(gate ${gate_folders} LINKS hf_decide hf_store)
 holdfast_module(workspace src/sandbox/tree/workspace LINKS hf_os hf_policy)
 
 holdfast_module(plan src/sandbox/plan LINKS hf_workspace)
-holdfast_module(sandbox src/sandbox/launch src/sandbox/probe src/sandbox/transaction LINKS hf_plan hf_tree hf_confine)
+holdfast_module(sandbox src/sandbox/launch src/sandbox/probe LINKS hf_plan hf_tree hf_confine)
 holdfast_program(holdfast-launcher libexec/holdfast src/sandbox/launch/program LINKS hf_sandbox)
 
 holdfast_module(http src/net/http LINKS hf_store PkgConfig::CURL)

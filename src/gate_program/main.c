@@ -5,8 +5,6 @@
 #include "core/os/process.h"
 #include "core/os/terminal.h"
 
-#include "sandbox/transaction/linux/harvest.h"
-#include "sandbox/tree/masks/handover.h"
 
 #include "sandbox/tree/workspace/files.h"
 
@@ -16,26 +14,11 @@
 
 enum { ARGUMENT_SOCKET = 1, ARGUMENT_CLIENT, ARGUMENT_TERMINAL, ARGUMENT_OPTIONS };
 
-static void main_harvest(struct harvested *harvested, bool direct, struct view body, const struct layout *layout)
-{
-    struct listing listed = {0};
-    struct overlay overlay = {.listed = listed.roots};
-    if (direct)
-        handover_decode_changes(&harvested->changes, body);
-    else if (handover_decode_overlay(&overlay, listed.roots, body))
-        transaction_harvest(harvested, &overlay, layout);
-    else
-        error_format(&harvested->unlandable, ERROR_INVALID, "the description of the overlay is malformed");
-    overlay_free(&overlay);
-    listing_free(&listed);
-}
-
 static struct gate_parts parts_for(const struct options *options)
 {
     return (struct gate_parts){
         .options = options,
         .workspace = &workspace_files,
-        .harvest = main_harvest,
     };
 }
 

@@ -70,9 +70,8 @@ class Site:
         self.names = b"".join(os.fsencode(name) + b"\0" for name in {**before, **after}
                               if before.get(name) != after.get(name))
         self.state.mkdir()
-        if not staged:
-            # With a file in its place there is no staging folder, so spare names are in the work tree.
-            (self.state / "staging").touch()
+        if staged:
+            (self.state / "staging").mkdir()
         build(self.work, before)
         build(self.upper, after)
         for path in self.upper.rglob("*"):
@@ -169,7 +168,7 @@ def test_a_full_disk_at_any_step_leaves_all_or_nothing(top, lasting):
 @pytest.mark.parametrize("fault", [KILL, FULL])
 @pytest.mark.parametrize("phase", ["staging", "moving", "tidying"])
 def test_recovery_survives_the_same_faults(top, phase, fault):
-    stop = {"staging": ("mkdirat", 3), "moving": last_move(top), "tidying": ("unlinkat", 1)}[phase]
+    stop = {"staging": ("mkdirat", 2), "moving": last_move(top), "tidying": ("unlinkat", 1)}[phase]
 
     def crashed():
         site = Site(top)

@@ -3,6 +3,7 @@
 #include "core/os/loop.h"
 #include "sandbox/launch/backend.h"
 #include "sandbox/plan/route.h"
+#include "sandbox/tree/workspace/change.h"
 #include "support/site.h"
 
 #include <fcntl.h>

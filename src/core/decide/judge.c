@@ -65,8 +65,7 @@ static struct judgement judge_change(const struct facts *facts, const struct eff
     if (facts->mode == MODE_AUTO)
         return judge_by_mode(facts, VERDICT_ALLOW);
     if (effect->output)
-        return judge_rule(VERDICT_ALLOW, "built-in",
-                          effect->change && change_is_touch(effect->change) ? RULE_TOUCH : RULE_BUILD_OUTPUT);
+        return judge_rule(VERDICT_ALLOW, "built-in", effect->change->touched ? RULE_TOUCH : RULE_BUILD_OUTPUT);
     return judge_unless_granted(facts, effect, judge_by_mode(facts, VERDICT_ASK));
 }
 

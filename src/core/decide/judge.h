@@ -7,9 +7,6 @@
 #include "core/decide/policy/paths.h"
 #include "core/proto/workspace.h"
 
-/* A place with this root stands for a path that leaves the workspace. Only its name is set, and it is always denied. */
-#define ROOT_OUTSIDE SIZE_MAX
-
 /* All that the judge may know besides the effect. Everything in it is lent. */
 struct facts {
     const struct policy *policy;

@@ -310,6 +310,7 @@ void agents_close(struct run *run)
         buf_free(&agent->turn.input);
         cJSON_Delete(agent->turn.skills);
         order_abandon(&agent->turn.head_query);
+        json_free_variable(&agent->turn.past);
         buf_free(&agent->held);
         free(agent->conversation.id);
         fd_close(&agent->conversation.lock);

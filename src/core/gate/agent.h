@@ -24,6 +24,7 @@ struct turn {
     struct strings queue;     /* prompts that wait for the next step, or else the next turn */
     int holds;                /* how many things must end before the next turn may start */
     bool outdated;            /* the agent must be configured anew before that turn */
+    cJSON *past;              /* the turns that a rewind can reach; changes/rewind.h keeps it */
 };
 
 /* The conversation that the agent is in. conversation.h keeps it. */

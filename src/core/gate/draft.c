@@ -272,6 +272,11 @@ int64_t draft_generation(const struct draft *draft)
     return draft->generation;
 }
 
+bool draft_is_unsettled(const struct draft *draft)
+{
+    return json_true(draft->opened.json, "unsettled");
+}
+
 const struct layout *draft_layout(const struct draft *draft)
 {
     return &draft->layout;

@@ -2,6 +2,7 @@
  * and writing there. Every getter lends. */
 #pragma once
 
+#include "core/base/map.h"
 #include "core/decide/events.h"
 #include "core/decide/policy/paths.h"
 #include "core/gate/worker.h"
@@ -13,7 +14,7 @@ struct draft;
 
 /* The draft's other owners of state. Each type is private to its module, which sets its member and frees it. */
 struct draft_parts {
-    struct landings *landings;
+    struct map published; /* the digests of the files whose content the clients have */
 
     struct undo *undo;
 
@@ -42,6 +43,8 @@ void draft_use_helpers(struct draft *draft, const char *helpers);
 NEVER_NULL struct worker *draft_worker(struct draft *draft);
 /* Changes when the worker dies, and with it all that the worker held. */
 int64_t draft_generation(const struct draft *draft);
+/* Whether draft_repair found a landing that has yet to be recorded. */
+bool draft_is_unsettled(const struct draft *draft);
 const struct layout *draft_layout(const struct draft *draft);
 const struct path_rules *draft_rules(const struct draft *draft);
 struct draft_parts *draft_parts(struct draft *draft);

@@ -8,7 +8,6 @@
 struct gate_parts {
     const struct options *options;
     const struct workspace_ops *workspace;
-    void (*harvest)(struct harvested *harvested, bool direct, struct view body, const struct layout *layout);
     const struct child *agents; /* none for `exec` */
     size_t agent_count;
     struct child ui;

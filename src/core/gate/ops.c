@@ -1,5 +1,6 @@
 #include "core/gate/ops.h"
 
+#include "core/gate/changes/restore.h"
 #include "core/gate/commands/commands.h"
 #include "core/gate/commands/execution.h"
 #include "core/gate/commands/jobs.h"
@@ -17,8 +18,6 @@
 #include "core/gate/settings.h"
 #include "core/gate/state.h"
 #include "core/gate/turns.h"
-#include "core/gate/undo/undo_restore.h"
-#include "core/gate/undo/undo_rewind.h"
 
 #include <signal.h>
 
@@ -132,7 +131,7 @@ static const struct client_op ops[] = {
     {"quit", .act = on_quit, .urgent = true},
     {"respond", .act = dialogue_respond},
     {"undo", .act = undo_serve},
-    {"redo", .act = undo_serve_redo},
+    {"redo", .act = undo_serve},
     {"rewind", .act = rewind_serve},
     {"models", .act = models_serve},
     {"mcp", .act = mcp_manage_serve},

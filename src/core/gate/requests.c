@@ -1,11 +1,11 @@
 #include "core/gate/requests.h"
 
 #include "core/base/utf8.h"
+#include "core/gate/changes/edits.h"
 #include "core/gate/commands/commands.h"
 #include "core/gate/commands/jobs.h"
 #include "core/gate/context/context.h"
 #include "core/gate/context/dialogue.h"
-#include "core/gate/files/edits.h"
 #include "core/gate/files/reads.h"
 #include "core/gate/mcp/calls.h"
 #include "core/gate/mcp/offers.h"

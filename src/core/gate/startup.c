@@ -1,11 +1,13 @@
 #include "core/gate/startup.h"
 
 #include "core/decide/audit/identity.h"
+#include "core/gate/changes/landing.h"
+#include "core/gate/changes/reports.h"
+#include "core/gate/changes/undo_steps.h"
 #include "core/gate/client.h"
 #include "core/gate/commands/jobs.h"
 #include "core/gate/commands/launcher.h"
 #include "core/gate/draft.h"
-#include "core/gate/files/recovery.h"
 #include "core/gate/mcp/declared.h"
 #include "core/gate/mcp/roster.h"
 #include "core/gate/network/net_workers.h"
@@ -225,10 +227,10 @@ bool startup_open(struct run *run, struct error *err)
         greet(run);
     if (!record_start(run, err) || !settings_check_mode(run, run->mode, err) || !terms_check_start(run, err))
         return false;
-    recovery_announce(run);
+    if (draft_is_unsettled(run->owners.draft))
+        landing_recover(run);
     if (options_need_model(run->options))
         mcp_roster_warn(run);
-    undo_catch_up(run);
     if (!open_backends(run, err))
         return false;
     if (run->endpoint.model)
@@ -251,6 +253,10 @@ void startup_close(struct run *run)
     clients_close(run);
     boundaries_close(run);
     launcher_close(run);
+    if (run->owners.draft) {
+        undo_steps_free(run);
+        reports_forget_content(run);
+    }
     draft_close(&run->owners.draft);
     /* If this fails, the next run removes it. */
     if (run->scratch && tree_remove(AT_FDCWD, run->scratch, NULL))
@@ -264,7 +270,6 @@ void startup_close(struct run *run)
     signer_free_variable(&run->signer);
     path_rules_free(&run->rules);
     tracked_free(&run->tracked);
-    undo_free(&run->undo);
     secrets_free(&run->secrets);
     if (run->policy)
         policy_free(run->policy);
@@ -273,8 +278,6 @@ void startup_close(struct run *run)
     config_free(&run->config);
     folders_free(&run->folders);
     grants_free(&run->grants);
-    made_free(&run->made);
-    map_free(&run->published, NULL);
     free(run->output);
     free(run->scratch);
     free(run->caches);

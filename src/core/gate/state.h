@@ -7,11 +7,9 @@
 #include "core/decide/grants.h"
 #include "core/decide/policy/paths.h"
 #include "core/gate/agent.h"
-#include "core/gate/files/made.h"
 #include "core/gate/files/tracked.h"
 #include "core/gate/gate.h"
 #include "core/gate/secrets.h"
-#include "core/gate/undo/undo.h"
 #include "core/os/peer.h"
 #include "core/store/endpoint.h"
 #include "core/store/folders.h"
@@ -38,7 +36,6 @@ struct run {
     struct gate_tracked tracked;
     struct secrets secrets;
     struct grants grants;
-    struct made made;
     enum mode mode;
     struct endpoint endpoint; /* `model` is NULL until one is chosen */
 
@@ -47,7 +44,6 @@ struct run {
     struct audit *audit;
     struct journal *journal;
     bool journal_failing;
-    struct map published; /* the digests whose content the clients have */
 
     struct workspace *workspace;
     const struct layout *layout;
@@ -57,7 +53,6 @@ struct run {
     char *caches;
     char *helpers; /* where no command can write */
 
-    struct undo undo;
 
     const char *stop_reason; /* set once the run is ending */
     bool failed;             /* `outcome.failure` says why */

@@ -1,12 +1,14 @@
 #include "core/gate/turns.h"
 
+#include "core/gate/changes/reports.h"
+#include "core/gate/changes/rewind.h"
+#include "core/gate/changes/undo_steps.h"
 #include "core/gate/commands/jobs.h"
 #include "core/gate/draft.h"
 #include "core/gate/mcp/roster.h"
 #include "core/gate/person/conversation.h"
 #include "core/gate/state.h"
 #include "core/gate/tool_rights.h"
-#include "core/gate/undo/undo_rewind.h"
 
 static const struct ending_rule {
     const char *stop_reason;
@@ -51,7 +53,7 @@ void turns_forget(struct agent *agent)
 {
     struct run *run = agent_run(agent);
     /* Each part of the journal must hold the content of its own diffs. */
-    map_free(&run->published, NULL);
+    reports_forget_content(run);
     if (run->endpoint.model)
         turns_configure_agent(agent);
 }
@@ -185,12 +187,10 @@ void turns_advance(struct agent *agent)
     cJSON *message = message_new("turn");
     json_set_string(message, "text", turn->queue.items[0]);
     json_set_string(message, "mode", mode_names[run->mode]);
-    rewind_start_turn(agent, message);
-    conversation_save(agent, undo_step(run, turn->step)->label);
+    conversation_save(agent, json_text(undo_steps_find(run, turn->step), "label"));
     string_replace(&turn->prompt, turn->queue.items[0]);
     jobs_send_news(agent);
-    agent_deliver(agent, message, buf_view(&turn->input), CONTENT_OWN);
-    buf_free(&turn->input);
+    rewind_start_turn(agent, message);
     strings_remove(&turn->queue, 0);
 }
 

@@ -2,8 +2,11 @@
 
 #include "core/base/encoding.h"
 #include "core/base/utf8.h"
+#include "core/proto/names.h"
 
 #include <stdlib.h>
+
+static const char *const node_kinds[] = {"absent", "file", "link", "folder", NULL};
 
 void place_free(struct place *place)
 {
@@ -29,52 +32,19 @@ void changes_free(struct changes *changes)
     *changes = (struct changes){0};
 }
 
-void changes_drop(struct changes *changes, const bool *dropped)
+bool node_parse(struct node *node, const cJSON *json)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < changes->count; i++) {
-        if (dropped[i])
-            change_free(&changes->items[i]);
-        else
-            changes->items[kept++] = changes->items[i];
-    }
-    changes->count = kept;
-}
-
-bool node_same_content(const struct node *left, const struct node *right)
-{
-    if (left->kind != right->kind)
-        return false;
-    return left->kind == NODE_ABSENT || left->kind == NODE_FOLDER || digest_equal(&left->digest, &right->digest) ||
-           (left->identity && left->identity == right->identity);
-}
-
-bool change_is_touch(const struct change *change)
-{
-    return (change->modified.tv_sec || change->modified.tv_nsec) && change->before.kind == NODE_FILE &&
-           change->before.mode == change->after.mode && node_same_content(&change->before, &change->after);
-}
-
-bool change_is_chmod(const struct change *change)
-{
-    return change->before.kind == NODE_FILE && change->before.mode != change->after.mode &&
-           node_same_content(&change->before, &change->after);
-}
-
-bool change_refuse_written(const char *name, struct error *err)
-{
-    return error_set(
-        err, ERROR_STALE,
-        "conflict: another program has %s open for writing, and would lose what it writes if the file were "
-        "replaced or removed; stop that program first",
-        name);
+    int kind = name_index(node_kinds, json_text(json, "kind"));
+    *node = (struct node){.kind = (enum node_kind)kind,
+                          .mode = (unsigned)strtoul(json_text(json, "mode"), NULL, 8),
+                          .size = (uint64_t)json_integer(json, "size", 0)};
+    return kind >= 0 && (!json_get(json, "sha256") || digest_parse(&node->digest, json_text(json, "sha256")));
 }
 
 static void describe_node(cJSON *parent, const char *name, const struct node *node)
 {
-    static const char *const kinds[] = {"absent", "file", "link", "folder"};
     cJSON *json = json_set(parent, name, json_new_object());
-    json_set_string(json, "kind", kinds[node->kind]);
+    json_set_string(json, "kind", node_kinds[node->kind]);
     if (node->kind == NODE_ABSENT)
         return;
     AUTO_FREE char *mode = string_format("%04o", node->mode);

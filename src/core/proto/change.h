@@ -6,6 +6,9 @@
 
 #include <time.h>
 
+/* A place with this root stands for a path that leaves the workspace. Only its name is set, and it is always denied. */
+#define ROOT_OUTSIDE SIZE_MAX
+
 /* A resolved path: no link, "." or ".." remains in it. */
 struct place {
     size_t root;    /* an index into the workspace's roots */
@@ -43,12 +46,13 @@ struct change {
     struct buf content; /* the new file's bytes, or the new link's target */
     /* In place of `content`: the absolute path of a regular file that holds those bytes, or of a link with that target.
      * Nothing else may write to it any more, and no folder on the way may be a link that a command made.
-     * change_load in core/os/source.h reads either. */
+     * change_load in the tree worker reads either. */
     char *source;
     bool source_movable;      /* landing may take the file away, even if it then fails; otherwise it copies */
     bool exact_mode;          /* `after.mode` is not reduced by the umask; a `source` implies this */
     bool restoring;           /* part of an undo or a redo that the person asked for */
     bool authored;            /* restoring: it is the person's own or a file tool's, so never output */
+    bool touched;             /* a survey found that it gives a file a new time and nothing else */
     bool stock;               /* see policy/venv.h */
     bool unkept;              /* no copy of the old content is wanted */
     bool irreversible;        /* it destroys something that undo cannot bring back */
@@ -71,15 +75,7 @@ struct changes {
 void place_free(struct place *place);
 void change_free(struct change *change);
 void changes_free(struct changes *changes);
-/* Frees each change whose element of `dropped` is true, and keeps the order of the rest. */
-void changes_drop(struct changes *changes, const bool *dropped);
-/* Whether both are of one kind and, for a file or a link, are known to have the same content. Modes do not count. */
-bool node_same_content(const struct node *left, const struct node *right);
-/* Whether it gives a file a new time and nothing else. Landing then sets that time on the file that is there. */
-bool change_is_touch(const struct change *change);
-/* Whether it gives a file other permission bits and the same content. */
-bool change_is_chmod(const struct change *change);
-/* Yields false, with the error for a change to a file that another program has open for writing. */
-bool change_refuse_written(const char *name, struct error *err);
 /* Adds `path`, `change` ("added", "modified" or "removed"), `before` and `after` to an event or an effect. */
 void change_describe(cJSON *json, const struct change *change);
+/* Reads such a `before` or `after`. */
+MUST_USE bool node_parse(struct node *node, const cJSON *json);

@@ -19,17 +19,6 @@ struct sandbox_setup {
     bool reduced;                      /* the user chose the reduced tier */
 };
 
-/* What a command changed on its overlay. */
-struct harvested {
-    /* In order of name, a folder before what it holds. A removed folder's entries are each listed. A new file has a
-     * movable `source`, and a link `content`. A file whose content and mode are as before was only touched, which
-     * builds go by and no person need approve. */
-    struct changes changes;
-    /* If set, nothing may land, and `changes` is empty: a cap that was passed, or a masked path. */
-    struct error unlandable;
-    char left_out[512]; /* words for what cannot be part of a change, such as a FIFO; "" if there was none */
-};
-
 /* One live probe: an attempt that a guard should refuse, and the same attempt without the guard. */
 struct probe_result {
     const char *boundary; /* the id of the boundary that it speaks for */

@@ -63,6 +63,8 @@ bool folders_find(struct folders *folders, struct error *err)
     folders->salts = join(folders->state, "salts");
     folders->undo = join(folders->state, "undo");
     folders->landings = join(folders->state, "landings");
+    folders->staging = join(folders->state, "staging");
+    folders->made = join(folders->state, "made-1");
     folders->scratch = join(folders->state, "scratch");
     folders->sockets = join(folders->state, "sockets");
     folders->caches = join(folders->state, "caches");
@@ -75,7 +77,7 @@ void folders_free(struct folders *folders)
 {
     char *paths[] = {folders->home,   folders->config,  folders->state,    folders->audit,   folders->journal,
                      folders->salts,  folders->undo,    folders->landings, folders->scratch, folders->sockets,
-                     folders->caches, folders->helpers, folders->data};
+                     folders->caches, folders->staging, folders->made,     folders->helpers, folders->data};
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         free(paths[i]);
     *folders = (struct folders){0};
@@ -101,8 +103,9 @@ static bool make_private(const char *path, struct error *err)
 
 bool folders_prepare(const struct folders *folders, struct error *err)
 {
-    const char *paths[] = {folders->state,    folders->audit,   folders->journal, folders->salts, folders->undo,
-                           folders->landings, folders->scratch, folders->sockets, folders->caches};
+    const char *paths[] = {folders->state,  folders->audit,    folders->journal, folders->salts,
+                           folders->undo,   folders->landings, folders->scratch, folders->sockets,
+                           folders->caches, folders->staging,  folders->made};
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         if (!make_private(paths[i], err))
             return error_prefix(err, "Holdfast needs a state folder of your own (XDG_STATE_HOME moves it)");

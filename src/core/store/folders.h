@@ -12,6 +12,8 @@ struct folders {
     char *salts;    /* below state: for each run, the salt of its audit log's digests */
     char *undo;     /* below state: for each workspace, the undo log and old file contents */
     char *landings; /* below state: the journals of landings under way */
+    char *staging;  /* below state: the spare names of those landings */
+    char *made;     /* below state: for each workspace, the record of build output; the name carries the version */
     char *scratch;  /* below state: one folder for each live run */
     char *sockets;  /* below state: one for each live run */
     char *caches;   /* below state: one folder for each workspace */

@@ -3,6 +3,7 @@
 #include "core/decide/policy/compose.h"
 #include "core/proto/tree.h"
 #include "sandbox/tree/rules/guarded_paths.h"
+#include "sandbox/tree/undo/undo_store.h"
 #include "sandbox/tree/workspace/moved.h"
 #include "sandbox/tree/workspace/recover.h"
 
@@ -27,13 +28,14 @@ static void setup_open(void *context, struct task *task, struct message *order)
     }
     cJSON *reply = json_new_object();
     json_set_bool(reply, "repository", tree->layout->repository);
+    json_set_bool(reply, "unsettled", tree->unsettled);
     task_reply(task, NULL, reply, buf_view(&fields));
 }
 
 static bool setup_keep_journal(void *context, const struct recovery *recovery)
 {
-    (void)context;
     (void)recovery;
+    *(bool *)context = true;
     return false;
 }
 
@@ -43,7 +45,9 @@ static void setup_repair(void *context, struct task *task, struct message *order
 {
     struct tree *tree = context;
     struct error err;
-    (void)!workspace_recover(tree->workspace, tree->folders.landings, setup_keep_journal, NULL, &err);
+    if (!workspace_recover(tree->workspace, tree->folders.landings, setup_keep_journal, &tree->unsettled, &err) ||
+        !undo_store_is_settled_for(tree->folders.undo, tree->layout->roots[0].path))
+        tree->unsettled = true;
     workspace_close(tree->workspace);
     setup_open(tree, task, order);
 }

@@ -12,6 +12,7 @@ struct tree {
     struct folders folders;
     struct workspace *workspace;
     const struct layout *layout;
+    bool unsettled; /* `repair` found a landing that the gate has yet to record */
     bool restarted; /* it follows a worker that died in this run */
 
     /* These are set by the `configure` order, which comes before any but `open`, `repair` and `reopen`. */
@@ -27,7 +28,9 @@ struct tree {
     struct walk *names_walk; /* under way, for completion */
 
     /* Each type is private to its module. */
-    struct tree_landings *landings;
+    struct proposal *proposals; /* the sets of changes that the gate has yet to let go of */
+    struct made *made;          /* NULL until it is first needed */
+    int undo_locks;             /* how many of this process's own tasks hold the undo store: 0 or 1 */
 
     struct tree_masks *masks;
 };

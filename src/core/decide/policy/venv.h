@@ -5,7 +5,7 @@
 
 #include "core/proto/change.h"
 
-/* Sets `stock` on each change that adds that file, byte for byte, to an environment whose folder `changes` creates. */
-void venv_mark_stock(struct changes *changes);
-/* Whether the change is so marked, or removes that same file. */
+/* Whether this side of the change is that file, byte for byte. */
+bool venv_holds_stock(const struct change *change, const struct node *node);
+/* Whether the change adds it to a new environment, which `stock` says, or removes it. */
 bool venv_is_stock(const struct change *change);

@@ -1,8 +1,8 @@
 #include "core/gate/commands/commands.h"
 
+#include "core/gate/changes/undo_steps.h"
 #include "core/gate/commands/execution.h"
 #include "core/gate/commands/jobs.h"
-#include "core/gate/undo/undo.h"
 
 enum { DEFAULT_TIMEOUT_S = 120, MAX_TIMEOUT_S = 3600, PERSON_TIMEOUT_S = 24 * 3600 };
 

@@ -327,7 +327,6 @@ static void execution_stop(struct action *action)
         execution->limit.left_ms = GRACE_MS;
         countdown_run(&execution->limit, true);
     } else {
-        execution->settlement.unwanted = !execution->sandboxed.ended;
         sandboxed_stop(&execution->sandboxed);
     }
 }

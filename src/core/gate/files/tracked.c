@@ -58,16 +58,6 @@ void tracked_attach(struct run *run)
     run->rules.context = run;
 }
 
-void tracked_renew_rules(struct run *run)
-{
-    struct draft *draft = run_parts(run)->draft;
-    worker_query(draft_worker(draft), message_new("renew_rules"), VIEW(""), NULL, NULL);
-    struct path_rules found = *draft_rules(draft);
-    for (const char *tag = "os"; *tag; tag++)
-        for (size_t i = 0; i < path_rules_list(&found, *tag)->count; i++)
-            path_rules_add(&run->rules, *tag, view_of(path_rules_list(&found, *tag)->items[i]));
-}
-
 void tracked_free(struct gate_tracked *tracked)
 {
     map_free(&tracked->names, NULL);

@@ -19,7 +19,6 @@ struct gate_tracked {
 
 /* Gives the gate's path rules the config's `hide` list and a way to ask. Reads nothing. */
 void tracked_attach(struct run *run);
-void tracked_renew_rules(struct run *run);
 void tracked_free(struct gate_tracked *tracked);
 
 /* Before any command: names are no longer learnt from an index that differs from the present one. */

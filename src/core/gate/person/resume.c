@@ -1,11 +1,11 @@
 #include "core/gate/person/resume.h"
 
+#include "core/gate/changes/rewind.h"
+#include "core/gate/changes/undo_steps.h"
 #include "core/gate/client.h"
 #include "core/gate/person/conversation.h"
 #include "core/gate/person/records.h"
 #include "core/gate/turns.h"
-#include "core/gate/undo/undo_past.h"
-#include "core/gate/undo/undo_restore.h"
 #include "core/os/file.h"
 
 #include <stdlib.h>

@@ -3,7 +3,6 @@
 #include "core/os/clock.h"
 #include "core/proto/tree.h"
 #include "sandbox/plan/launch_order.h"
-#include "sandbox/tree/masks/handover.h"
 #include "sandbox/tree/masks/obstacles.h"
 #include "sandbox/tree/masks/shelter.h"
 #include "sandbox/tree/workspace/moved.h"
@@ -212,13 +211,24 @@ static void masks_resolve_folder(void *context, struct task *task, struct messag
     task_reply(task, NULL, reply, buf_view(&fields));
 }
 
+static void masks_serve_masked(void *context, struct task *task, struct message *order)
+{
+    (void)order;
+    AUTO_STRINGS struct strings paths = {0};
+    AUTO_BUF struct buf body = {0};
+    struct error err;
+    bool listed = masks_list_paths(context, &paths, &err);
+    for (size_t i = 0; i < paths.count; i++)
+        field_add(&body, view_of(paths.items[i]));
+    task_reply(task, listed ? NULL : &err, NULL, buf_view(&body));
+}
+
 const struct service_entry masks_orders[] = {
     {"shelter", shelter_serve, false},
     {"resolve_folder", masks_resolve_folder, false},
     {"scan", masks_scan, true},
     {"inspect", masks_inspect, false},
     {"review_exit", masks_review_exit, true},
-    {"handover", handover_serve, true},
-    {"masked", handover_serve_masked, false},
+    {"masked", masks_serve_masked, false},
     {0},
 };

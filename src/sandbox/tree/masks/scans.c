@@ -6,6 +6,7 @@
 #include "sandbox/tree/masks/masks.h"
 #include "sandbox/tree/masks/reserve.h"
 #include "sandbox/tree/masks/snapshot.h"
+#include "sandbox/tree/workspace/change.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,7 @@
 /* holdfast-tree: reads and changes one workspace on the gate's orders. It has no key and no network. */
 #include "core/os/child.h"
 
+#include "sandbox/tree/changes/orders.h"
 #include "sandbox/tree/context/attachments.h"
 #include "sandbox/tree/context/skills.h"
 #include "sandbox/tree/git/git_tools.h"
@@ -27,6 +28,8 @@ static const struct {
     {skills_orders, NULL},
     {masks_orders, NULL},
     /* clang-format on */
+
+    {changes_orders, NULL},
 };
 
 static void main_serve(void *context, struct task *task, struct message *order)

@@ -99,18 +99,10 @@ static void places_pin_tracked(void *context, struct task *task, struct message 
     task_reply(task, NULL, NULL, VIEW(""));
 }
 
-static void places_renew_rules(void *context, struct task *task, struct message *order)
-{
-    (void)order;
-    tree_renew_rules(context);
-    task_reply(task, NULL, NULL, VIEW(""));
-}
-
 const struct service_entry places_orders[] = {
     {"resolve", places_resolve, false},
     {"exists", places_exists, false},
     {"tracked_denied", places_list_tracked_denied, false},
     {"pin_tracked", places_pin_tracked, false},
-    {"renew_rules", places_renew_rules, false},
     {0},
 };

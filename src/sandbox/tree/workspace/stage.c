@@ -1,8 +1,8 @@
 #include "sandbox/tree/workspace/stage.h"
 
 #include "core/os/file.h"
-#include "core/os/source.h"
 #include "sandbox/tree/workspace/attributes.h"
+#include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/node.h"
 #include "sandbox/tree/workspace/xattrs.h"
 

@@ -23,26 +23,21 @@ static int staging_make_folder(int parent, const char *leaf)
     return beneath_open(parent, leaf, O_DIRECTORY);
 }
 
-/* A landing journal needs a path with no link in it. */
-static bool staging_try(struct staging *staging, int parent, const char *parent_path, const char *leaf, int work_tree)
+/* Takes `folder`. A landing journal needs a path with no link in it. */
+static bool staging_try(struct staging *staging, int folder, const char *path, int work_tree)
 {
-    if (parent < 0 || !parent_path || !beneath_can_exchange(parent, work_tree))
+    AUTO_FD int fd = folder;
+    if (fd < 0 || !path || !beneath_can_exchange(fd, work_tree) || faccessat(fd, ".", W_OK | X_OK, 0) != 0)
         return false;
-    AUTO_FD int fd = staging_make_folder(parent, leaf);
-    if (fd < 0 || faccessat(fd, ".", W_OK | X_OK, 0) != 0)
-        return false;
-    staging->path = path_join(parent_path, leaf);
+    staging->path = string_copy(path);
     staging->fd = fd_take(&fd);
     return true;
 }
 
 static bool staging_try_preferred(struct staging *staging, const char *preferred, int work_tree)
 {
-    struct view above = {preferred, path_parent_length(view_of(preferred))};
-    AUTO_FREE char *named = view_copy(above);
-    AUTO_FREE char *real = realpath(named, NULL);
-    AUTO_FD int parent = open(named, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return staging_try(staging, parent, real, preferred + above.len + 1, work_tree);
+    AUTO_FREE char *real = realpath(preferred, NULL);
+    return staging_try(staging, open(preferred, O_RDONLY | O_DIRECTORY | O_CLOEXEC), real, work_tree);
 }
 
 static bool staging_would_be_changed(const struct changes *changes)
@@ -65,9 +60,11 @@ void staging_open(struct staging *staging, const char *preferred, const struct l
         return;
     const struct root *holder = layout->root_count > 1 ? &layout->roots[1] : work_tree;
     const char *below = holder == work_tree ? ".git" : "";
-    AUTO_FREE char *path = path_join(holder->path, below);
+    AUTO_FREE char *git_path = path_join(holder->path, below);
+    AUTO_FREE char *path = path_join(git_path, GIT_STAGING);
     AUTO_FD int git = beneath_open(holder->fd, below, O_DIRECTORY);
-    staging->in_git = staging_try(staging, git, path, GIT_STAGING, work_tree->fd);
+    staging->in_git = git >= 0 && beneath_can_exchange(git, work_tree->fd) &&
+                      staging_try(staging, staging_make_folder(git, GIT_STAGING), path, work_tree->fd);
 }
 
 bool staging_adopt(struct staging *staging, char *path, struct error *err)

@@ -1,6 +1,7 @@
 #include "sandbox/tree/workspace/steps.h"
 
 #include "core/os/file.h"
+#include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/node.h"
 #include "sandbox/tree/workspace/use.h"
 

@@ -2,6 +2,7 @@
 
 #include "core/os/file.h"
 #include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/change.h"
 
 #include <fcntl.h>
 #include <unistd.h>

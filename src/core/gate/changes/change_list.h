@@ -1,0 +1,29 @@
+/* The gate's own copy of a set of changes, as the tree worker reports it. It is what is judged and recorded. */
+#pragma once
+
+#include "core/proto/change.h"
+#include "core/proto/message.h"
+
+struct listed_change {
+    struct change change; /* its place has no `relative`, and it has content only where that is judged */
+    char *folder;         /* the outermost ignored folder that it is or lies in, or NULL */
+    bool output;          /* it is build output, or only a new time */
+    bool unlisted;        /* clients are told of it only in sum */
+    cJSON *marks;         /* what events add to its description */
+};
+
+/* Zero is valid. */
+struct change_list {
+    struct listed_change **items;
+    size_t count;
+};
+
+void change_list_free(struct change_list *list);
+/* Appends the changes of one report. False if it is malformed. */
+MUST_USE bool change_list_add(struct change_list *list, const struct message *batch);
+/* Copies those members of `from` that are among `names`, which ends with NULL. */
+void change_list_copy_members(cJSON *to, const cJSON *from, const char *const *names);
+/* Adds its marks to an effect or an event. */
+void change_list_mark(cJSON *json, const struct listed_change *item);
+/* A new `file_change` event. */
+NEVER_NULL cJSON *change_list_event(const struct listed_change *item);

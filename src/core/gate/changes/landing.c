@@ -1,0 +1,360 @@
+#include "core/gate/changes/landing.h"
+
+#include "core/gate/changes/reports.h"
+#include "core/gate/changes/undo_steps.h"
+#include "core/gate/draft.h"
+
+#include <stdlib.h>
+
+enum { RECORDED_AT_ONCE = 100 };
+
+static void landing_give_order(struct landing *landing, const char *type);
+
+static bool landing_is_judged(const struct landing *landing)
+{
+    return landing->kind < LANDING_OBSERVED;
+}
+
+static void landing_answer(const struct landing *landing, cJSON *message, struct view body)
+{
+    if (landing->order || landing->proposal)
+        order_send(landing->order ? landing->order : landing->proposal, message, body);
+    else
+        json_free_variable(&message);
+}
+
+/* The worker settles its undo record only after this, so a crash in between leaves the files for the next run's log. */
+static void landing_record(void *context, int detail)
+{
+    (void)detail;
+    struct landing *landing = context;
+    struct action *action = &landing->action;
+    bool direct = landing->kind == LANDING_OBSERVED;
+    size_t end = size_min(landing->recorded + RECORDED_AT_ONCE, landing->changes.count);
+    landing->recording = NULL;
+    for (; landing->recorded < end; landing->recorded++) {
+        const struct listed_change *item = landing->changes.items[landing->recorded];
+        cJSON *event = change_list_event(item);
+        json_set_integer(event, "action", direct ? action->parent : action->number);
+        if (direct)
+            json_set_bool(event, "direct", true);
+        if (item->unlisted)
+            events_audit(run_events(action->run), event);
+        else
+            events_emit(run_events(action->run), event, VIEW(""));
+    }
+    if (landing->recorded < landing->changes.count)
+        landing->recording = loop_timer(run_loop(action->run), 0, landing_record, landing);
+    else if (landing->order || landing->proposal)
+        landing_answer(landing, message_new("recorded"), VIEW(""));
+    else
+        action_finish(action, NULL);
+}
+
+static bool landing_take_landed(struct landing *landing, const cJSON *report)
+{
+    static const char *const kept[] = {"copied", "undoable", NULL};
+    if (landing_is_judged(landing) && !landing->order)
+        return false;
+    if (landing->order)
+        change_list_copy_members(undo_steps_find(landing->action.run, landing->action.origin.step), report, kept);
+    landing->landed = true;
+    if (!landing->recording)
+        landing_record(landing, 0);
+    return true;
+}
+
+/* The worker says what is build output and what is left unlisted, but a guarded change is always listed. */
+static bool landing_take_changes(struct landing *landing, const struct message *batch)
+{
+    size_t first = landing->changes.count;
+    if (landing->proposed || landing->landed || !change_list_add(&landing->changes, batch))
+        return false;
+    for (size_t i = first; landing_is_judged(landing) && i < landing->changes.count; i++) {
+        struct listed_change *item = landing->changes.items[i];
+        const struct effect effect = {.kind = item->change.after.kind == NODE_ABSENT ? EFFECT_REMOVE : EFFECT_WRITE,
+                                      .place = &item->change.place,
+                                      .change = &item->change,
+                                      .output = item->output && landing->kind == LANDING_COMMAND,
+                                      .folder = item->folder};
+        item->change.restoring = landing->kind == LANDING_RESTORE;
+        struct judgement judgement = actions_foresee(landing->action.actions, &effect);
+        landing->denied |= judgement.verdict == VERDICT_DENY;
+        item->unlisted &= judgement.why.kind != RULE_GUARDED;
+        action_add(&landing->action, effect);
+    }
+    return true;
+}
+
+static bool landing_take_proposed(struct landing *landing, const struct message *report)
+{
+    if (landing->proposed || !landing->action.count)
+        return false;
+    landing->proposed = true;
+    landing->summary = cJSON_DetachItemFromObject(report->json, "summary");
+    if (json_string(landing->summary, "git")) {
+        AUTO_BUF struct buf masked = {0};
+        secrets_mask(&masked, run_secrets(landing->action.run), view_of(json_text(landing->summary, "git")));
+        json_set_view(landing->summary, "git", buf_view(&masked));
+    }
+    buf_append(&landing->warning, view_slice(buf_view(&report->body), 0, KIB(16)));
+    action_decide(&landing->action);
+    return true;
+}
+
+static bool landing_take_masked(struct landing *landing, const struct message *report)
+{
+    AUTO_BUF struct buf content = {0};
+    struct error err;
+    if (landing->proposed)
+        return false;
+    if (reports_unmask(&content, landing, report, &err))
+        landing_answer(landing, message_new("unmasked"), buf_view(&content));
+    else
+        action_finish(&landing->action, &err);
+    return true;
+}
+
+static void landing_on_reports_synced(void *context, const struct error *failure)
+{
+    struct landing *landing = context;
+    landing->syncing = false;
+    if (landing->finished) {
+        free(landing);
+        return;
+    }
+    cJSON *message = message_new("synced");
+    json_set_bool(message, "ok", !failure && !landing->unrecorded);
+    landing_answer(landing, message, VIEW(""));
+}
+
+static bool landing_on_report(void *context, struct message *report)
+{
+    struct landing *landing = context;
+    struct run *run = landing->action.run;
+    if (message_is(report, "changes"))
+        return landing_take_changes(landing, report);
+    if (message_is(report, "proposed"))
+        return landing_take_proposed(landing, report);
+    if (message_is(report, "masked"))
+        return landing_take_masked(landing, report);
+    if (message_is(report, "landed"))
+        return landing_take_landed(landing, report->json);
+    if (!message_is(report, "sync"))
+        return reports_take(landing, report);
+    if (!landing->syncing)
+        events_sync_then(run_events(run), run_loop(run), landing_on_reports_synced, landing);
+    landing->syncing = true;
+    return true;
+}
+
+static void landing_conclude(struct landing *landing, const struct error *failure)
+{
+    if (failure)
+        events_error(run_events(landing->action.run), landing->action.number, failure);
+    if (!landing->recording)
+        action_finish(&landing->action, landing->landed ? NULL : failure);
+}
+
+/* Once the set has been proposed, this order ends only with its worker. A set that still waits is then refused. */
+static void landing_on_proposal_ended(void *context, struct message *reply, const struct error *failure)
+{
+    struct landing *landing = context;
+    landing->proposal = NULL;
+    landing->again = json_true(reply->json, "again");
+    if (!landing->proposed && !landing->recording) {
+        change_list_free(&landing->changes);
+        action_finish(&landing->action, failure);
+    } else if (landing->proposed) {
+        error_format(&landing->loss, ERROR_FAILED, "%s", failure ? failure->message : "the changes were withdrawn");
+        if (!landing->action.permit)
+            action_stop(&landing->action);
+    }
+}
+
+static void landing_on_ready(void *context, const struct error *failure)
+{
+    struct landing *landing = context;
+    struct action *action = &landing->action;
+    struct error err;
+    if (failure || !landing->proposal) {
+        err = failure ? *failure : landing->loss;
+        error_format_prefix(&err, "nothing was changed");
+        landing_conclude(landing, &err);
+    } else if (run_mode(action->run) == landing->mode || action_is_still_permitted(action)) {
+        landing_give_order(landing, "land");
+    }
+}
+
+/* If the worker dies in the landing, a new one finds out from the journal and the undo log what became of it. */
+static void landing_on_order_ended(void *context, struct message *reply, const struct error *failure)
+{
+    (void)reply;
+    struct landing *landing = context;
+    struct error err = landing->loss;
+    landing->order = NULL;
+    if (landing->recovering) {
+        if (landing->landed)
+            error_format_prefix(&err, "the changes have landed");
+        else
+            error_format_prefix(&err, failure ? "the changes may or may not have landed" : "nothing was changed");
+        landing_conclude(landing, &err);
+    } else if (!landing->proposal) {
+        landing->recovering = true;
+        landing_give_order(landing, "recover");
+    } else if (!failure && !landing->landed) {
+        /* The worker has waited for another instance, and the mode may have changed meanwhile. */
+        landing_on_ready(landing, NULL);
+    } else {
+        landing_conclude(landing, failure);
+    }
+}
+
+static cJSON *landing_complete_order(const struct landing *landing, cJSON *order)
+{
+    const struct action *action = &landing->action;
+    struct run *run = action->run;
+    const cJSON *limits = json_get(run_config(run)->json, "undo");
+    json_set_string(order, "run", run_id(run));
+    json_set_integer(order, "action", action->number);
+    json_set_bool(order, "headless", run_is_headless(run));
+    json_set_bool(order, "impatient", action->stopping || run_stop_reason(run));
+    if (limits)
+        json_set(order, "limits", json_copy(limits));
+    if (action->origin.step)
+        json_set(order, "step", json_copy(undo_steps_find(run, action->origin.step)));
+    return order;
+}
+
+static void landing_give_order(struct landing *landing, const char *type)
+{
+    static const struct order_handlers handlers = {.done = landing_on_order_ended, .report = landing_on_report};
+    struct action *action = &landing->action;
+    cJSON *order = landing_complete_order(landing, message_new(type));
+    json_set_integer(order, "count", (int64_t)action->count);
+    json_set_bool(order, "restoring", landing->kind == LANDING_RESTORE);
+    landing->order =
+        worker_order(draft_worker(run_parts(action->run)->draft), action->permit, order, VIEW(""), &handlers, landing);
+}
+
+static void landing_perform(struct action *action)
+{
+    struct landing *landing = action->owner;
+    struct events *events = run_events(action->run);
+    landing->mode = run_mode(action->run);
+    if (landing->warning.len && !action->approved)
+        events_notice(events, "warning", "%.*s", VIEW_ARGS(view_trim(buf_view(&landing->warning))));
+    events_sync_then(events, run_loop(action->run), landing_on_ready, landing);
+}
+
+/* A landing that has been allowed is never cut short. Only its wait for another instance is. */
+static void landing_stop(struct action *action)
+{
+    struct landing *landing = action->owner;
+    if (landing_is_judged(landing) && !action->permit) {
+        struct error err;
+        error_format(&err, ERROR_INTERRUPTED, "interrupted%s; no file was changed",
+                     landing->waiting ? " while it waited for another Holdfast" : "");
+        action_finish(action, &err);
+        return;
+    }
+    landing_answer(landing, message_new("stop"), VIEW(""));
+    if (action->permit && !landing->waiting && !run_stop_reason(action->run))
+        events_notice(run_events(action->run), "info", "Stopping as soon as the changes have landed.");
+}
+
+static bool landing_show(const struct action *action, size_t index, cJSON *effect)
+{
+    const struct landing *landing = action->owner;
+    change_list_mark(effect, landing->changes.items[index]);
+    return !landing->changes.items[index]->unlisted;
+}
+
+static void landing_describe(struct action *action, cJSON *request)
+{
+    const struct landing *landing = action->owner;
+    AUTO_BUF struct buf warning = {0};
+    buf_append(&warning, buf_view(&landing->warning));
+    if (landing->sent.len)
+        buf_format(&warning, "The command has already sent data to %.*s. Rejecting does not take that back.",
+                   VIEW_ARGS(landing->sent));
+    if (warning.len)
+        json_set_view(request, "warning", view_trim(buf_view(&warning)));
+    if (landing->summary)
+        json_set(request, "summary", json_copy(landing->summary));
+    if (action->opener)
+        json_set_string(request, "program", action->opener->effects[0].text);
+}
+
+static void landing_announce(const struct landing *landing, const struct error *failure)
+{
+    cJSON *event = event_new(EVENT_LANDING);
+    json_set_integer(event, "action", landing->action.number);
+    if (landing->action.parent)
+        json_set_integer(event, "parent", landing->action.parent);
+    json_set_bool(event, "landed", !failure);
+    json_set(event, "summary", json_copy(landing->summary));
+    if (failure)
+        message_set_error(event, failure);
+    events_emit(run_events(landing->action.run), event, VIEW(""));
+}
+
+static void landing_finished(struct action *action, const struct error *failure)
+{
+    struct landing *landing = action->owner;
+    if (failure && failure->kind == ERROR_INTERRUPTED && landing->loss.message[0]) {
+        error_format_prefix(&landing->loss, "nothing was changed");
+        failure = &landing->loss;
+    }
+    order_abandon(&landing->proposal);
+    reports_end_wait(landing);
+    if (landing->summary)
+        landing_announce(landing, failure);
+    if (landing->done)
+        landing->done(landing, failure);
+    change_list_free(&landing->changes);
+    json_free_variable(&landing->summary);
+    buf_free(&landing->words);
+    buf_free(&landing->warning);
+    landing->finished = true;
+    if (!landing->syncing)
+        free(landing);
+}
+
+/* The action is decided when the worker has proposed its changes. */
+static void landing_prepare(struct action *action)
+{
+    (void)action;
+}
+
+void landing_start(struct run *run, const struct landing *given, cJSON *order, struct view body)
+{
+    static const struct order_handlers handlers = {.done = landing_on_proposal_ended, .report = landing_on_report};
+    static const struct action_ops ops = {.prepare = landing_prepare,
+                                          .show = landing_show,
+                                          .perform = landing_perform,
+                                          .stop = landing_stop,
+                                          .describe = landing_describe,
+                                          .finished = landing_finished,
+                                          .forgone = "no file was changed"};
+    struct landing *landing = memory_new(1, sizeof *landing);
+    *landing = *given;
+    const struct action *command = landing->action.opener;
+    landing->action.ops = &ops;
+    landing->action.owner = landing;
+    landing->action.parent = command ? command->number : 0;
+    action_submit(run_actions(run), &landing->action);
+    cJSON *masks = json_set(landing_complete_order(landing, order), "masks", json_new_array());
+    for (size_t i = 0; i < run_secrets(run)->count; i++)
+        json_set_string(masks, NULL, run_secrets(run)->items[i].mask);
+    struct worker *worker = draft_worker(run_parts(run)->draft);
+    if (command)
+        landing->proposal = worker_order(worker, command->permit, order, body, &handlers, landing);
+    else
+        landing->proposal = worker_query(worker, order, body, &handlers, landing);
+}
+
+void landing_recover(struct run *run)
+{
+    landing_start(run, &(struct landing){.kind = LANDING_RECOVERY}, message_new("recover"), VIEW(""));
+}

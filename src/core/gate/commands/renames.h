@@ -1,8 +1,0 @@
-/* What a command renames lands as a new file or folder, and would lose its group, access list and attributes. */
-#pragma once
-
-#include "core/gate/state.h"
-
-/* Gives them to each file that has the content and the time of one that left its place, and to the new folders above.
- */
-void renames_carry_attributes(struct run *run, struct changes *changes);

@@ -1,0 +1,140 @@
+#include "sandbox/tree/changes/commands.h"
+
+#include "core/os/file.h"
+#include "sandbox/tree/changes/clashes.h"
+#include "sandbox/tree/changes/environments.h"
+#include "sandbox/tree/changes/git_changes.h"
+#include "sandbox/tree/changes/made.h"
+#include "sandbox/tree/changes/proposal.h"
+#include "sandbox/tree/changes/renames.h"
+#include "sandbox/tree/changes/report.h"
+#include "sandbox/tree/harvest/harvest.h"
+#include "sandbox/tree/masks/orders.h"
+#include "sandbox/tree/undo/undo_land.h"
+#include "sandbox/tree/workspace/change.h"
+#include "sandbox/tree/workspace/moved.h"
+
+static void commands_drop_refreshed_index(struct tree *tree, struct changes *changes)
+{
+    AUTO_FREE bool *refreshed = memory_new(changes->count + 1, sizeof *refreshed);
+    for (size_t i = 0; i < changes->count; i++)
+        refreshed[i] = git_index_is_refreshed(tree, &changes->items[i]);
+    changes_drop(changes, refreshed);
+}
+
+/* A rebase's todo and packed-refs are judged by what they hold. What was judged is then what lands. */
+static void commands_load_if_judged_by_content(struct tree *tree, struct change *change)
+{
+    const char *name = change->place.name;
+    struct error err;
+    bool candidate = view_ends(view_of(name), "todo") || view_ends(view_of(name), "/packed-refs");
+    if (!candidate || !change->source || change->after.kind != NODE_FILE ||
+        workspace_classify(tree->workspace, &tree->rules, name, false, NULL) != PATH_GUARDED)
+        return;
+    if (!change_load(&change->content, change, WORKSPACE_MAX_FILE, &err)) {
+        buf_free(&change->content);
+        return;
+    }
+    string_replace(&change->source, NULL);
+    change->source_movable = false;
+    change->exact_mode = true;
+}
+
+static void commands_conclude(struct proposal *proposal)
+{
+    AUTO_BUF struct buf words = {0};
+    made_record(proposal->tree, &proposal->survey);
+    survey_phrase(&words, &proposal->survey);
+    buf_append_string(&words, ". ");
+    strings_join(&words, &proposal->remarks, " ");
+    report_words(proposal->landing, "Landed: ", buf_string(&words), "");
+}
+
+static bool commands_gather(struct proposal *proposal, const struct overlay *overlay, int hangup, struct error *err)
+{
+    struct tree *tree = proposal->tree;
+    struct harvested harvested = {0};
+    harvest_overlay(&harvested, overlay, tree->layout, hangup);
+    proposal->changes = harvested.changes;
+    if (harvested.left_out[0]) {
+        report_words(proposal->task, "Left out: ", harvested.left_out, ". ");
+        report_notice(proposal->task, "warning", "Left out of the command's changes: %s", harvested.left_out);
+    }
+    commands_drop_refreshed_index(tree, &proposal->changes);
+    *err = harvested.unlandable;
+    return !err->message[0];
+}
+
+static bool commands_prepare(struct proposal *proposal, struct error *err)
+{
+    struct tree *tree = proposal->tree;
+    struct changes *changes = &proposal->changes;
+    if (json_true(proposal->order, "plan"))
+        return error_set(err, ERROR_USAGE, "nothing lands in plan mode");
+    if (!workspace_check_unmoved(tree->workspace, err) || !clashes_resolve(tree, proposal->task, changes, err))
+        return false;
+    environments_mark_stock(changes);
+    renames_carry_attributes(tree, changes);
+    for (size_t i = 0; i < changes->count; i++)
+        commands_load_if_judged_by_content(tree, &changes->items[i]);
+    return true;
+}
+
+void commands_serve_harvest(void *context, struct task *task, struct message *order)
+{
+    struct tree *tree = context;
+    AUTO_FD int hangup = peer_take_descriptor(service_peer(tree->service));
+    struct proposal *proposal = proposal_new(tree, task, order, PROPOSAL_COMMAND);
+    struct error err;
+    proposal->conclude = commands_conclude;
+    const struct overlay *overlay = scans_overlay(masks_scans(tree), json_integer(proposal->order, "permit", 0));
+    bool sound = (overlay || error_set(&err, ERROR_FAILED, "the workspace process ended while the command ran")) &&
+                 commands_gather(proposal, overlay, hangup, &err) &&
+                 (!proposal->changes.count || commands_prepare(proposal, &err));
+    if (sound && proposal->changes.count)
+        proposal_offer(proposal);
+    else
+        proposal_end(proposal, sound ? NULL : &err, NULL);
+}
+
+static void commands_note_direct(void *context, const struct error *failure)
+{
+    struct proposal *proposal = context;
+    const struct undo_record record = {.kind = UNDO_DIRECT};
+    struct error err;
+    if (failure || !undo_record_fileless(&proposal->lock.store, &proposal->step, &record, &err))
+        report_notice(proposal->task, "warning", "The undo log does not know of this command: %s",
+                      failure ? failure->message : err.message);
+    proposal_end(proposal, NULL, NULL);
+}
+
+/* A job and an MCP server belong to no step, so undo is not told of theirs. */
+static void commands_on_recorded(struct proposal *proposal)
+{
+    proposal->recorded = NULL;
+    if (!json_true(proposal->order, "undoable")) {
+        proposal_end(proposal, NULL, NULL);
+        return;
+    }
+    proposal->lock.tree = proposal->tree;
+    proposal->lock.task = proposal->task;
+    proposal->lock.locked = commands_note_direct;
+    proposal->lock.context = proposal;
+    undo_lock_take(&proposal->lock, proposal->order);
+}
+
+void commands_serve_observe(void *context, struct task *task, struct message *order)
+{
+    struct tree *tree = context;
+    struct proposal *proposal = proposal_new(tree, task, order, PROPOSAL_OBSERVED);
+    struct error err;
+    bool known = scans_changes(masks_scans(tree), json_integer(proposal->order, "permit", 0), &proposal->changes, &err);
+    if (!known || !proposal->changes.count) {
+        proposal_end(proposal, known ? NULL : &err, NULL);
+        return;
+    }
+    report_changes(task, message_new("changes"), &proposal->changes, NULL);
+    report_present(tree, task, &proposal->changes);
+    task_report(task, message_new("landed"), VIEW(""));
+    proposal->recorded = commands_on_recorded;
+}

@@ -1,0 +1,167 @@
+#include "sandbox/tree/changes/git_changes.h"
+
+#include "sandbox/tree/state.h"
+#include "sandbox/tree/workspace/change.h"
+#include "sandbox/tree/workspace/git_reader.h"
+
+#include <string.h>
+
+#define MAX_GIT_FILE MIB(64)
+
+static bool git_ask(struct buf *answer, struct tree *tree, struct git_question question, struct error *err)
+{
+    return workspace_ask_git(tree->workspace, answer, &question, err);
+}
+
+static void git_add_common_directory(struct buf *fields, const struct layout *layout)
+{
+    AUTO_FREE char *inner = string_format("%s/.git", layout->roots[0].path);
+    field_add(fields, view_of(layout->root_count > 1 ? layout->roots[1].path : inner));
+}
+
+bool git_owns(const struct change *change)
+{
+    return string_starts(change->place.name, ".git/");
+}
+
+static bool git_passes_git_directory(const char *name)
+{
+    struct view rest = view_of(name);
+    for (struct view part; view_split(&rest, '/', &part);)
+        if (view_is_caseless(part, ".git"))
+            return true;
+    return false;
+}
+
+/* `tracked` has each name in the index, and each folder above one with a slash after it. */
+static void git_learn_tracked(struct map *tracked, struct view names)
+{
+    for (struct view name; view_split(&names, '\0', &name);) {
+        (void)map_slot(tracked, name);
+        for (size_t end = name.len; end > 0; end--) {
+            if (name.data[end - 1] != '/')
+                continue;
+            if (map_has(tracked, view_slice(name, 0, end)))
+                break;
+            (void)map_slot(tracked, view_slice(name, 0, end));
+        }
+    }
+}
+
+/* A tracked parent is a submodule, whose own index may list the name. */
+static bool git_may_be_tracked(const struct map *tracked, const char *name)
+{
+    AUTO_FREE char *folder = string_format("%s/", name);
+    for (const char *slash = strchr(folder, '/'); slash; slash = strchr(slash + 1, '/'))
+        if (map_has(tracked, (struct view){folder, (size_t)(slash - folder)}))
+            return true;
+    return map_has(tracked, view_of(folder));
+}
+
+static bool git_match_rules(struct buf *marks, struct tree *tree, const struct changes *changes)
+{
+    AUTO_BUF struct buf fields = {0};
+    git_add_common_directory(&fields, tree->layout);
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct change *change = &changes->items[i];
+        /* A rule for folders does not cover a file that stands, or will stand, in a folder's place. */
+        bool folder = (change->before.kind == NODE_FOLDER || change->before.kind == NODE_ABSENT) &&
+                      (change->after.kind == NODE_FOLDER || change->after.kind == NODE_ABSENT);
+        AUTO_FREE char *name = string_format("%s%s", change->place.name, folder ? "/" : "");
+        field_add(&fields, view_of(name));
+    }
+    return git_ask(marks, tree, (struct git_question){.job = "ignored", .input = buf_view(&fields)}, NULL) &&
+           marks->len == changes->count;
+}
+
+void git_mark_ignored(bool *ignored, struct tree *tree, const struct changes *changes)
+{
+    AUTO_BUF struct buf marks = {0};
+    AUTO_BUF struct buf names = {0};
+    bool known = changes->count && git_match_rules(&marks, tree, changes) && strchr(buf_string(&marks), '1') &&
+                 (!tree->layout->repository || git_ask(&names, tree, (struct git_question){.job = "tracked"}, NULL));
+    struct map tracked = {0};
+    git_learn_tracked(&tracked, buf_view(&names));
+    for (size_t i = 0; i < changes->count; i++) {
+        const char *name = changes->items[i].place.name;
+        ignored[i] =
+            known && marks.data[i] == '1' && !git_passes_git_directory(name) && !git_may_be_tracked(&tracked, name);
+    }
+    map_free(&tracked, NULL);
+}
+
+static bool git_add_content(struct buf *fields, const struct change *change, struct error *err)
+{
+    AUTO_BUF struct buf content = {0};
+    if (change->after.kind == NODE_FILE && !change_load(&content, change, MAX_GIT_FILE, err))
+        return false;
+    field_add(fields, buf_view(&content));
+    return fields->len <= GIT_MAX_MESSAGE || error_set(err, ERROR_LIMIT, "the changes to git's files are too large");
+}
+
+bool git_index_is_refreshed(struct tree *tree, const struct change *change)
+{
+    const struct layout *layout = tree->layout;
+    if (!layout->repository || !git_owns(change) || change->before.kind != NODE_FILE || change->after.kind != NODE_FILE)
+        return false;
+    AUTO_FREE char *index =
+        string_format("%s/index", layout->root_count > 1 ? layout->roots[layout->root_count - 1].prefix : ".git");
+    AUTO_BUF struct buf fields = {0};
+    AUTO_BUF struct buf answer = {0};
+    return string_equal(change->place.name, index) && git_add_content(&fields, change, NULL) &&
+           git_ask(&answer, tree, (struct git_question){.job = "refreshed", .input = buf_view(&fields)}, NULL) &&
+           view_is(buf_view(&answer), "1");
+}
+
+/* Where the new objects wait, if they lie there as they will in the repository; else NULL. */
+static char *git_find_new_objects(const struct changes *changes)
+{
+    static const char folder[] = ".git/objects";
+    for (const struct change *change = changes->items; change < changes->items + changes->count; change++) {
+        if (!change->source || !string_starts(change->place.name, ".git/objects/"))
+            continue;
+        const char *below = change->place.name + strlen(folder);
+        struct view source = view_of(change->source);
+        if (view_ends(source, below))
+            return view_copy(view_slice(source, 0, source.len - strlen(below)));
+    }
+    return NULL;
+}
+
+static bool git_add_change(struct buf *fields, const struct change *change, struct error *err)
+{
+    const char *name = change->place.name + strlen(".git/");
+    bool existed = change->before.kind != NODE_ABSENT && change->before.kind != NODE_FOLDER;
+    bool exists = change->after.kind == NODE_FILE;
+    bool object = string_starts(name, "objects/");
+    if (change->after.kind == NODE_LINK)
+        return error_set(err, ERROR_INVALID, "%s would be a link", change->place.name);
+    /* Git touches an object that it would have written again. */
+    if ((!existed && !exists) || (object && node_same_content(&change->before, &change->after)))
+        return true;
+    field_add(fields, view_of(name));
+    field_add(fields, view_of(!exists ? "removed" : existed ? "modified" : "added"));
+    if (!object)
+        return git_add_content(fields, change, err);
+    field_add(fields, VIEW(""));
+    return true;
+}
+
+bool git_describe_changes(struct buf *text, struct tree *tree, const struct changes *changes, struct error *err)
+{
+    AUTO_FREE char *objects = git_find_new_objects(changes);
+    AUTO_BUF struct buf fields = {0};
+    git_add_common_directory(&fields, tree->layout);
+    field_add(&fields, view_of(objects));
+    size_t preamble = fields.len;
+    for (size_t i = 0; i < changes->count; i++)
+        if (git_owns(&changes->items[i]) && !git_add_change(&fields, &changes->items[i], err))
+            return false;
+    if (fields.len == preamble)
+        return true;
+    AUTO_BUF struct buf answer = {0};
+    if (!git_ask(&answer, tree, (struct git_question){"pending", buf_view(&fields), objects}, err))
+        return false;
+    buf_append(text, view_slice(buf_view(&answer), 0, KIB(256)));
+    return true;
+}

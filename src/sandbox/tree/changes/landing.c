@@ -1,0 +1,121 @@
+#include "sandbox/tree/changes/landing.h"
+
+#include "sandbox/tree/changes/omission.h"
+#include "sandbox/tree/changes/proposal.h"
+#include "sandbox/tree/changes/report.h"
+#include "sandbox/tree/undo/undo_land.h"
+
+static void landing_reply(struct proposal *proposal, const struct error *failure, cJSON *fields)
+{
+    undo_lock_release(&proposal->lock);
+    task_reply(proposal->landing, failure, fields, VIEW(""));
+    proposal->landing = NULL;
+}
+
+/* A hard link would carry a write to a name that nobody has judged, so every name lands as a file of its own. */
+static void landing_remark_on_hard_links(struct proposal *proposal)
+{
+    const struct changes *changes = &proposal->changes;
+    AUTO_FREE bool *parted = memory_new(changes->count, sizeof *parted);
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct change *change = &changes->items[i];
+        const struct remark *remark = &proposal->survey.remarks[i];
+        bool made_link = proposal->kind == PROPOSAL_COMMAND && change->source && !change->source_movable;
+        parted[i] = change->after.kind == NODE_FILE && (change->use.linked || made_link) && !remark->ignored &&
+                    remark->showing == SHOWN_LISTED;
+    }
+    AUTO_BUF struct buf names = {0};
+    if (omission_name(&names, changes, parted))
+        strings_take(&proposal->remarks,
+                     string_format("No longer a hard link, but a file of its own: %s.", buf_string(&names)));
+}
+
+static struct undo_landing landing_describe(struct proposal *proposal)
+{
+    return (struct undo_landing){.changes = &proposal->changes,
+                                 .forecast = &proposal->forecast,
+                                 .step = &proposal->step,
+                                 .by_tool = proposal->kind == PROPOSAL_EDIT,
+                                 .restoration = proposal->kind == PROPOSAL_RESTORATION ? &proposal->restoration : NULL,
+                                 .remarks = &proposal->remarks};
+}
+
+static void landing_conclude(struct proposal *proposal)
+{
+    const struct undo_landing landing = landing_describe(proposal);
+    struct error err;
+    if (!undo_land_settle(&proposal->lock.store, &landing, true, &err))
+        report_notice(proposal->landing, "warning", "The undo data could not be tidied: %s", err.message);
+    landing_remark_on_hard_links(proposal);
+    for (size_t i = 0; i < proposal->remarks.count; i++)
+        report_notice(proposal->landing, "warning", "%s", proposal->remarks.items[i]);
+    if (proposal->conclude)
+        proposal->conclude(proposal);
+    landing_reply(proposal, NULL, NULL);
+}
+
+static bool landing_touches_git(const struct changes *changes)
+{
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct place *place = &changes->items[i].place;
+        if (place->root > 0 || view_is_caseless(view_slice(view_of(place->name), 0, VIEW(".git/").len), ".git/"))
+            return true;
+    }
+    return false;
+}
+
+static void landing_perform(struct proposal *proposal)
+{
+    const struct undo_landing landing = landing_describe(proposal);
+    struct error err;
+    proposal->offered = false;
+    if (landing_touches_git(&proposal->changes))
+        workspace_settle_tracked(proposal->tree->workspace);
+    if (!undo_land(proposal->tree, &proposal->lock.store, &landing, &err)) {
+        landing_reply(proposal, &err, NULL);
+        return;
+    }
+    cJSON *report = message_new("landed");
+    undo_step_write(report, &proposal->step, !landing.restoration && undo_land_has_record(&landing));
+    task_report(proposal->landing, report, VIEW(""));
+    proposal->recorded = landing_conclude;
+}
+
+static void landing_on_locked(void *context, const struct error *failure)
+{
+    struct proposal *proposal = context;
+    struct error err;
+    if (failure) {
+        error_format(&err, failure->kind, "nothing was changed: %s", failure->message);
+        landing_reply(proposal, &err, NULL);
+    } else if (proposal->lock.waited) {
+        landing_reply(proposal, NULL, undo_lock_ask_again());
+    } else {
+        landing_perform(proposal);
+    }
+}
+
+static void landing_on_message(void *context, struct message *message)
+{
+    struct proposal *proposal = context;
+    if (message_is(message, "recorded") && proposal->recorded)
+        proposal->recorded(proposal);
+    else
+        undo_lock_hear(&proposal->lock, message);
+}
+
+void landing_serve(void *context, struct task *task, struct message *order)
+{
+    struct proposal *proposal = proposal_find(context, json_integer(order->json, "permit", 0));
+    if (!proposal || (int64_t)proposal->changes.count != json_integer(order->json, "count", -1)) {
+        struct error err;
+        error_format(&err, ERROR_FAILED, "nothing was changed: the changes that were judged are no longer there");
+        task_reply(task, &err, NULL, VIEW(""));
+        return;
+    }
+    proposal->landing = task;
+    task_listen(task, landing_on_message, proposal);
+    proposal->lock =
+        (struct undo_lock){.tree = context, .task = task, .locked = landing_on_locked, .context = proposal};
+    undo_lock_take(&proposal->lock, order->json);
+}

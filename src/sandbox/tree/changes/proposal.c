@@ -1,0 +1,151 @@
+#include "sandbox/tree/changes/proposal.h"
+
+#include "core/proto/fields.h"
+#include "sandbox/tree/changes/report.h"
+#include "sandbox/tree/workspace/change.h"
+#include "sandbox/tree/workspace/read.h"
+
+#include <stdlib.h>
+
+void proposal_end(struct proposal *proposal, const struct error *failure, cJSON *fields)
+{
+    struct proposal **link = &proposal->tree->proposals;
+    while (*link != proposal)
+        link = &(*link)->next;
+    *link = proposal->next;
+    undo_lock_release(&proposal->lock);
+    task_reply(proposal->task, failure, fields, VIEW(""));
+    survey_free(&proposal->survey);
+    undo_forecast_free(&proposal->forecast);
+    changes_free(&proposal->changes);
+    undo_record_free(&proposal->restoration);
+    strings_free(&proposal->caveats);
+    strings_free(&proposal->remarks);
+    json_free_variable(&proposal->order);
+    free(proposal);
+}
+
+struct proposal *proposal_find(const struct tree *tree, int64_t action)
+{
+    for (struct proposal *proposal = tree->proposals; proposal; proposal = proposal->next)
+        if (proposal->offered && !proposal->landing && proposal->step.action == action)
+            return proposal;
+    return NULL;
+}
+
+static void proposal_send(struct proposal *proposal)
+{
+    struct tree *tree = proposal->tree;
+    struct survey survey;
+    tree_renew_rules(tree);
+    survey_take(&survey, tree, &proposal->changes, proposal->kind != PROPOSAL_EDIT);
+    undo_foresee(&proposal->forecast, tree, &proposal->step, &proposal->changes, &survey);
+    proposal->survey = survey;
+    proposal->offered = true;
+    report_changes(proposal->task, message_new("changes"), &proposal->changes, &survey);
+    report_diffs(tree, proposal->task, &survey);
+    cJSON *report = message_new("proposed");
+    if (proposal->kind != PROPOSAL_EDIT)
+        json_set(report, "summary", survey_summarise(&survey));
+    task_report(proposal->task, report, buf_view(&proposal->forecast.warning));
+}
+
+static bool proposal_has_mask(const struct proposal *proposal, struct view content)
+{
+    const cJSON *mask = NULL;
+    cJSON_ArrayForEach(mask, json_array(proposal->order, "masks")) {
+        if (view_find(content, view_of(mask->valuestring)) != NOT_FOUND)
+            return true;
+    }
+    return false;
+}
+
+/* A file tool's masks are put back wherever they are. A command's matter only in a file that it rewrites. */
+static bool proposal_may_lose_secret(const struct proposal *proposal, const struct change *change)
+{
+    if (!cJSON_GetArraySize(json_array(proposal->order, "masks")) || change->after.kind != NODE_FILE)
+        return false;
+    if (proposal->kind == PROPOSAL_EDIT)
+        return change->place.root != ROOT_OUTSIDE;
+    return proposal->kind == PROPOSAL_COMMAND && change->before.kind == NODE_FILE &&
+           change->after.size <= WORKSPACE_MAX_FILE;
+}
+
+/* Leaves `fields` empty unless the new content has a mask. Only the gate knows what a mask stands for. */
+static bool proposal_describe_masked(struct buf *fields, const struct proposal *proposal, const struct change *change,
+                                     struct error *err)
+{
+    struct tree *tree = proposal->tree;
+    AUTO_BUF struct buf after = {0};
+    if (!proposal_may_lose_secret(proposal, change))
+        return true;
+    if (!change_load(&after, change, WORKSPACE_MAX_FILE, err))
+        return false;
+    if (!proposal_has_mask(proposal, buf_view(&after)))
+        return true;
+    struct reading reading = {0};
+    bool unseen = proposal->kind == PROPOSAL_EDIT && !change->before.digest.hex[0];
+    bool known = unseen || workspace_read(tree->workspace, &reading, &change->place, 1, &tree->rules, err);
+    AUTO_BUF struct buf before = reading.bytes;
+    field_add(fields, view_of(change->place.name));
+    field_add(fields, buf_view(&before));
+    field_add(fields, buf_view(&after));
+    return known;
+}
+
+void proposal_offer(struct proposal *proposal)
+{
+    for (; proposal->unmasked < proposal->changes.count; proposal->unmasked++) {
+        AUTO_BUF struct buf fields = {0};
+        struct error err;
+        if (!proposal_describe_masked(&fields, proposal, &proposal->changes.items[proposal->unmasked], &err)) {
+            proposal_end(proposal, &err, NULL);
+            return;
+        }
+        if (fields.len) {
+            task_report(proposal->task, message_new("masked"), buf_view(&fields));
+            return;
+        }
+    }
+    proposal_send(proposal);
+}
+
+static void proposal_take_unmasked(struct proposal *proposal, struct view content)
+{
+    struct change *change = &proposal->changes.items[proposal->unmasked++];
+    if (proposal->kind == PROPOSAL_EDIT) {
+        buf_truncate(&change->content, 0);
+        buf_append(&change->content, content);
+        change->after.size = content.len;
+        change->after.digest = digest_of(content);
+    }
+    proposal_offer(proposal);
+}
+
+static void proposal_on_message(void *context, struct message *message)
+{
+    struct proposal *proposal = context;
+    if (message_is(message, "cancel") && !proposal->landing)
+        proposal_end(proposal, NULL, NULL);
+    else if (message_is(message, "unmasked") && !proposal->offered && proposal->unmasked < proposal->changes.count)
+        proposal_take_unmasked(proposal, buf_view(&message->body));
+    else if (message_is(message, "recorded") && proposal->recorded)
+        proposal->recorded(proposal);
+    else
+        undo_lock_hear(&proposal->lock, message);
+}
+
+struct proposal *proposal_new(struct tree *tree, struct task *task, struct message *order, enum proposal_kind kind)
+{
+    struct proposal *proposal = memory_new(1, sizeof *proposal);
+    *proposal = (struct proposal){.tree = tree,
+                                  .next = tree->proposals,
+                                  .kind = kind,
+                                  .task = task,
+                                  .order = order->json,
+                                  .step = undo_step_read(order->json)};
+    order->json = NULL;
+    tree->proposals = proposal;
+    task_listen(task, proposal_on_message, proposal);
+    return proposal;
+}

@@ -1,0 +1,45 @@
+/* A set of changes that waits in the worker while the gate judges it. It lasts as long as the order that made it, and
+ * is named by the number of the gate's action. Nothing alters it once the gate has been told of it. */
+#pragma once
+
+#include "sandbox/tree/undo/undo_forecast.h"
+#include "sandbox/tree/undo/undo_lock.h"
+
+enum proposal_kind { PROPOSAL_EDIT, PROPOSAL_COMMAND, PROPOSAL_RESTORATION, PROPOSAL_OBSERVED, PROPOSAL_RECOVERY };
+
+struct proposal {
+    struct tree *tree;
+    struct proposal *next;
+    enum proposal_kind kind;
+    struct task *task;
+    cJSON *order;
+    struct undo_step step; /* it points into `order` */
+    struct changes changes;
+    struct undo_lock lock;
+
+    /* What an undo or a redo takes back, without entries, and sentences about what it leaves as it is. */
+    struct undo_record restoration;
+    struct strings caveats;
+    /* Unless NULL, called when the gate says `recorded`. */
+    void (*recorded)(struct proposal *proposal);
+    /* Unless NULL, tells the outcome through `landing` once the changes have landed and are on record. */
+    void (*conclude)(struct proposal *proposal);
+
+    size_t unmasked; /* how many of the changes the gate has checked for masks */
+    bool offered;
+    struct survey survey;
+    struct undo_forecast forecast;
+    struct task *landing;   /* the `land` order, while it is served */
+    struct strings remarks; /* sentences about what landed otherwise than the person would expect */
+};
+
+/* Takes the order's JSON. When the gate cancels the order, the proposal ends. */
+NEVER_NULL struct proposal *proposal_new(struct tree *tree, struct task *task, struct message *order,
+                                         enum proposal_kind kind);
+/* Replies to its order, and frees it. `fields` and `failure` may be NULL. */
+void proposal_end(struct proposal *proposal, const struct error *failure, cJSON *fields);
+/* Has the gate check the masks in its changes, surveys them, and tells the gate. There is at least one change, and each
+ * one's `use` is known. */
+void proposal_offer(struct proposal *proposal);
+/* The one that has been offered for this action and is not being landed, or NULL. */
+struct proposal *proposal_find(const struct tree *tree, int64_t action);

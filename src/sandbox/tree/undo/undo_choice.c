@@ -1,0 +1,170 @@
+#include "sandbox/tree/undo/undo_choice.h"
+
+#include "core/os/clock.h"
+
+#include <string.h>
+
+struct choice {
+    const cJSON *order;
+    struct undo_record *record;
+    uint64_t steps; /* how many to undo, or 0 for this conversation's from the order's `first_step` on */
+    bool anybodys;  /* the steps are the workspace's last, whoever made them */
+    bool direct;
+};
+
+static bool choice_is_work(const struct undo_record *record)
+{
+    return record->kind == UNDO_CHANGE || record->kind == UNDO_DIRECT;
+}
+
+/* Whether the record was made in an earlier part of this conversation. */
+static bool choice_is_past(const struct choice *choice, const struct undo_record *record)
+{
+    struct timestamp made = clock_timestamp(record->time_ms);
+    const cJSON *span;
+    cJSON_ArrayForEach(span, json_array(choice->order, "spans")) {
+        if (json_is(span, "run", record->run) && strcmp(made.text, json_text(span, "from")) >= 0 &&
+            (!json_string(span, "to") || strcmp(made.text, json_text(span, "to")) <= 0))
+            return true;
+    }
+    return false;
+}
+
+/* The same, and its step is the turn that a rewind goes back to, or began after that. */
+static bool choice_is_past_and_since(const struct choice *choice, const struct undo_record *record)
+{
+    const char *began = json_text(choice->order, "began");
+    return *began && strcmp(clock_timestamp(record->began_ms).text, began) >= 0 && choice_is_past(choice, record);
+}
+
+static bool choice_is_ours(const struct choice *choice, const struct undo_record *record)
+{
+    return choice->anybodys || choice_is_past(choice, record) ||
+           (json_is(choice->order, "run", record->run) &&
+            record->step > json_integer(choice->order, "earlier_steps", 0));
+}
+
+static bool choice_is_since(const struct choice *choice, const struct undo_record *record)
+{
+    return (json_is(choice->order, "run", record->run) &&
+            record->step >= json_integer(choice->order, "first_step", 0)) ||
+           choice_is_past_and_since(choice, record);
+}
+
+/* Pruning drops the oldest steps, so the first one that a rewind needs speaks for all. The order names the first step
+ * of this run that changed files, and the time at which an earlier part first did. */
+static bool choice_check_kept(const struct choice *choice, const struct undo_log *log, struct error *err)
+{
+    int64_t needed_step = json_integer(choice->order, "needed_step", 0);
+    const char *changed = json_text(choice->order, "changed");
+    bool step_is_kept = !needed_step;
+    bool past_is_kept = !*changed;
+    for (const struct undo_record *record = log->records; record != log->records + log->count; record++) {
+        step_is_kept |= record->step == needed_step && json_is(choice->order, "run", record->run);
+        past_is_kept |=
+            choice_is_past_and_since(choice, record) && strcmp(clock_timestamp(record->time_ms).text, changed) <= 0;
+    }
+    return (step_is_kept && past_is_kept) ||
+           error_set(err, ERROR_NOT_FOUND,
+                     "the files cannot go back that far: their copies were dropped (undo.maxBytes, undo.days)");
+}
+
+/* A record of the newest step that is still `open`. Of one run's steps, that is the one which began last, even if a
+ * slow command from before it landed later. */
+static const struct undo_record *choice_find_newest_step(const struct undo_log *log, const bool *open)
+{
+    const struct undo_record *newest = NULL;
+    for (size_t i = log->count; i-- > 0;) {
+        const struct undo_record *record = &log->records[i];
+        if (open[i] && (!newest || (record->step > newest->step && string_equal(record->run, newest->run))))
+            newest = record;
+    }
+    return newest;
+}
+
+static bool choice_find_undone(struct choice *choice, const struct undo_log *log, struct error *err)
+{
+    if (!choice->steps && !choice_check_kept(choice, log, err))
+        return false;
+    AUTO_FREE bool *open = memory_new(log->count + 1, sizeof *open);
+    bool of_others = false;
+    for (size_t i = 0; i < log->count; i++) {
+        const struct undo_record *record = &log->records[i];
+        bool standing = record->standing && choice_is_work(record);
+        open[i] = standing && (choice->steps ? choice_is_ours(choice, record) : choice_is_since(choice, record));
+        of_others |= standing && !open[i];
+    }
+    size_t count = 0;
+    const char *oldest = NULL;
+    for (const struct undo_record *newest;
+         (!choice->steps || count < choice->steps) && (newest = choice_find_newest_step(log, open)); count++) {
+        oldest = newest->label;
+        for (size_t i = 0; i < log->count; i++) {
+            if (!open[i] || !undo_is_same_step(&log->records[i], newest))
+                continue;
+            open[i] = false;
+            strings_add(&choice->record->reverts, log->records[i].id);
+            choice->direct |= log->records[i].kind == UNDO_DIRECT;
+        }
+    }
+    if (!oldest)
+        return !choice->steps ||
+               error_set(err, ERROR_NOT_FOUND, "there is nothing to undo in this %s",
+                         of_others ? "conversation; /undo any takes back the workspace's last step, whoever made it"
+                                   : "workspace");
+    if (count < choice->steps)
+        return error_set(err, ERROR_USAGE, "only %zu %s can be undone, so nothing was changed", count,
+                         count == 1 ? "step" : "steps");
+    choice->record->label =
+        count == 1 ? string_format("\"%s\"", oldest) : string_format("%zu steps, from \"%s\" on", count, oldest);
+    return true;
+}
+
+/* An undo by `holdfast undo` is anybody's to redo, until anybody changes the workspace. */
+static bool choice_find_redone(struct choice *choice, const struct undo_log *log, struct error *err)
+{
+    bool changed_by_others = false;
+    for (size_t i = log->count; i-- > 0;) {
+        const struct undo_record *record = &log->records[i];
+        bool ours = choice_is_ours(choice, record);
+        if (record->landed && choice_is_work(record) && ours)
+            break;
+        changed_by_others |= record->landed && choice_is_work(record);
+        if (record->standing && record->kind == UNDO_UNDO &&
+            (ours || (!record->in_conversation && !changed_by_others))) {
+            strings_add(&choice->record->reverts, record->id);
+            choice->record->label = string_copy(record->label);
+            return true;
+        }
+    }
+    return error_set(err, ERROR_NOT_FOUND, "there is nothing to redo: no undo came after the last change");
+}
+
+/* `holdfast undo` has no conversation, so its steps are anybody's. */
+static bool choice_parse_steps(struct choice *choice, struct error *err)
+{
+    const char *argument = json_string(choice->order, "argument");
+    struct view number = view_of(argument);
+    bool headless = json_true(choice->order, "headless");
+    bool any = !headless && (view_is(number, "any") || view_starts(number, "any "));
+    if (any)
+        number = view_trim(view_from(number, VIEW("any").len));
+    choice->anybodys = any || headless;
+    choice->steps = 1;
+    return !argument || (any && !number.len) || (view_to_number(number, &choice->steps) && choice->steps > 0) ||
+           error_set(err, ERROR_USAGE, "undo takes one number of steps, from 1 up, not \"%s\"", argument);
+}
+
+bool undo_choose(struct undo_record *record, bool *direct, const cJSON *order, const struct undo_log *log,
+                 struct error *err)
+{
+    struct choice choice = {.order = order, .record = record};
+    record->kind = json_true(order, "redo") ? UNDO_REDO : UNDO_UNDO;
+    record->in_conversation = !json_true(order, "headless");
+    if (record->kind == UNDO_REDO)
+        return choice_find_redone(&choice, log, err);
+    if ((!json_get(order, "first_step") && !choice_parse_steps(&choice, err)) || !choice_find_undone(&choice, log, err))
+        return false;
+    *direct = choice.direct;
+    return true;
+}

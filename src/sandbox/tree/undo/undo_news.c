@@ -1,0 +1,48 @@
+#include "sandbox/tree/undo/undo_news.h"
+
+#include "core/base/utf8.h"
+#include "core/proto/git_part.h"
+#include "sandbox/tree/undo/undo_store.h"
+
+enum { MAX_TOLD_NAMES = 40 };
+
+static void news_describe(struct buf *note, const struct undo_record *record)
+{
+    size_t count = 0;
+    bool git = false;
+    buf_format(note, "The developer %s earlier changes, so read these again before relying on them:",
+               record->kind == UNDO_UNDO ? "undid" : "redid");
+    for (size_t i = 0; i < record->count; i++) {
+        const struct undo_entry *entry = &record->entries[i];
+        struct view directory;
+        if (git_part_of(entry->name, &directory) != GIT_PART_NONE) {
+            git = true;
+        } else if (++count <= MAX_TOLD_NAMES) {
+            buf_append_byte(note, ' ');
+            utf8_escape(note, view_of(entry->name), ESCAPE_LINE);
+            buf_append_string(note, entry->after.kind == NODE_ABSENT ? " (removed);" : " (restored);");
+        }
+    }
+    if (count > MAX_TOLD_NAMES)
+        buf_format(note, " %zu more;", count - MAX_TOLD_NAMES);
+    buf_append_string(note, git ? " git's refs or index.\n" : "\n");
+}
+
+void undo_news_serve(void *context, struct task *task, struct message *order)
+{
+    const struct tree *tree = context;
+    const char *workspace = tree->layout->roots[0].path;
+    int64_t since_ms = json_integer(order->json, "since", 0);
+    AUTO_BUF struct buf note = {0};
+    AUTO_UNDO_LOG struct undo_log log = {0};
+    struct error err;
+    if (undo_store_restored_ms(tree->folders.undo, workspace) >= since_ms &&
+        !undo_store_peek(&log, tree->folders.undo, workspace, &err))
+        buf_append_string(&note, "The developer undid or redid changes, so read files again before relying on them.");
+    for (size_t i = 0; i < log.count; i++) {
+        const struct undo_record *record = &log.records[i];
+        if (record->landed && record->reverts.count && record->count && record->time_ms >= since_ms)
+            news_describe(&note, record);
+    }
+    task_reply(task, NULL, NULL, buf_view(&note));
+}

@@ -1,0 +1,43 @@
+#include "sandbox/tree/undo/undo_recover.h"
+
+#include "sandbox/tree/changes/proposal.h"
+#include "sandbox/tree/changes/report.h"
+
+static void recover_end(struct proposal *proposal)
+{
+    proposal_end(proposal, NULL, NULL);
+}
+
+static void recover_on_locked(void *context, const struct error *failure)
+{
+    struct proposal *proposal = context;
+    if (proposal->lock.own_landed) {
+        cJSON *report = message_new("landed");
+        undo_step_write(report, &proposal->step, !json_true(proposal->order, "restoring"));
+        task_report(proposal->task, report, VIEW(""));
+        proposal->recorded = recover_end;
+    } else if (proposal->lock.own) {
+        proposal_end(proposal, failure, NULL);
+    } else {
+        /* An instance that holds the store has settled it. */
+        if (failure && failure->kind != ERROR_INTERRUPTED)
+            report_notice(proposal->task, "warning", "An earlier run's last change could not be recorded: %s",
+                          failure->message);
+        recover_end(proposal);
+    }
+}
+
+void undo_recover_serve(void *context, struct task *task, struct message *order)
+{
+    struct proposal *proposal = proposal_new(context, task, order, PROPOSAL_RECOVERY);
+    bool own = json_get(proposal->order, "permit") != NULL;
+    proposal->restoration.id = own ? undo_record_id(&proposal->step) : NULL;
+    proposal->lock = (struct undo_lock){.tree = context,
+                                        .task = task,
+                                        .locked = recover_on_locked,
+                                        .context = proposal,
+                                        .recovers = true,
+                                        .own = proposal->restoration.id,
+                                        .impatient = !own};
+    undo_lock_take(&proposal->lock, proposal->order);
+}

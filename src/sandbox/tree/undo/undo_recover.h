@@ -1,0 +1,7 @@
+/* The `recover` order: finishes the landings whose process died, at a start or after the last worker's death. */
+#pragma once
+
+#include "sandbox/tree/state.h"
+
+/* With a permit, the order is that of a landing whose worker died. It reports `landed` if that landing happened. */
+void undo_recover_serve(void *context, struct task *task, struct message *order);
