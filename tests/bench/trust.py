@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 TARGET_MS = 300
-PROBED = ("provider_http", "shell_network", "shell_files", "transactions", "process_isolation", "audit")
+PROBED = ("provider_http", "shell_network", "shell_files", "transactions", "process_isolation", "audit", "mcp")
 COMMANDS = (["--version"], ["exec", "--", "true"], ["trust"])
 
 

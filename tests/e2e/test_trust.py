@@ -2,11 +2,13 @@
 import json
 import re
 import shutil
+import sys
 
 import pytest
 
-from support import SOURCE, call, say
+from support import SOURCE, call, say, wait_until
 from support.places import PREFIX, PROGRAM
+from support.programs import running
 
 HELPER = PREFIX / "libexec/holdfast/holdfast-sandbox"
 INSIDE = "/run/holdfast/holdfast-sandbox"
@@ -18,12 +20,23 @@ PROBES = {
     "shell_files": {"write_outside", "read_outside", "read_masked", "secret_variable"},
     "transactions": {"write_through"},
     "process_isolation": {"agent", "ui"},
-    "worker_isolation": {"model", "web", "sinks", "mcp"},
+    "worker_isolation": {"launcher", "model", "web", "sinks", "mcp"},
     "audit": {"tamper"},
     "mcp": {"unapproved", "unlisted", "endpoint_only"},
 }
 PID_NAMESPACE_ONLY = (f"exec {BWRAP} --unshare-user --unshare-pid --as-pid-1 --dev-bind / / --tmpfs /run "
                       f"--ro-bind {HELPER} {INSIDE} -- {INSIDE} init")
+
+# Runs a program under a seccomp filter that makes landlock_create_ruleset fail with ENOSYS.
+WITHOUT_LANDLOCK = """
+import ctypes, os, struct, sys
+steps = [(0x20, 0, 0, 0), (0x15, 0, 1, 444), (0x06, 0, 0, 0x50026), (0x06, 0, 0, 0x7fff0000)]
+code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+prctl, word = ctypes.CDLL(None).prctl, ctypes.c_ulong
+assert prctl(38, word(1), word(0), word(0), word(0)) == 0
+assert prctl(22, word(2), struct.pack("HP", len(steps), ctypes.addressof(code))) == 0
+os.execv(sys.argv[1], sys.argv[1:])
+"""
 
 
 def trust(world, *flags, status=0, **options):
@@ -116,6 +129,47 @@ def test_provider_http_is_probed_under_the_policys_network(world, network, statu
     world.policy({"network": network, "models": {"allow": ["only-this"]}})
     report = trust(world)
     assert report["policy"]["network"] == network and statuses(report, ["provider_http"]) == {status}
+
+
+def test_without_landlock_the_workers_run_and_are_called_reduced(world):
+    run = world.holdfast("-c", WITHOUT_LANDLOCK, PROGRAM, "trust", "--json", program=sys.executable, status=0)
+    boundaries = by_id(json.loads(run.stdout)["boundaries"])
+    workers = boundaries["worker_isolation"]
+    assert workers["status"] == "reduced" and "no Landlock" in workers["lacks"]
+    assert {probe["name"] for probe in workers["probes"] if probe["refused"]} == PROBES["worker_isolation"]
+    assert [boundaries[name]["status"] for name in ("provider_http", "mcp")] == ["enforced"] * 2
+
+
+def installed_copy(world):
+    prefix = world.outside / "installed"
+    for folder in ("bin", "libexec"):
+        shutil.copytree(PREFIX / folder, prefix / folder)
+    return prefix
+
+
+@pytest.mark.sandbox
+def test_a_probe_that_dies_proves_nothing_and_stops_no_command(world):
+    prefix = installed_copy(world)
+    world.write(prefix / "libexec/holdfast/holdfast-probe", "#!/bin/sh\nkill -9 $$\n", 0o755)
+    report = trust(world, program=prefix / "bin/holdfast")
+    assert statuses(report, ["provider_http", "mcp", "audit", "process_isolation", "worker_isolation"]) == {"open"}
+    assert "probe process" in report["boundaries"]["audit"]["probe"]
+    assert statuses(report, SANDBOXED) == {"enforced"} and report["commands_run"]
+
+
+@pytest.mark.sandbox
+def test_the_probes_pass_with_holdfast_installed_in_the_workspace(world):
+    prefix = installed_copy(world)
+    assert statuses(trust(world, "-C", prefix, program=prefix / "bin/holdfast"), PROBES) == {"enforced"}
+
+
+def test_the_screens_probes_leave_no_process(world, model, terminal):
+    screen = terminal(*model.flags)
+    screen.wait_for(re.compile("worker_isolation +(enforced|reduced)"))
+    gate = int(screen.tmux("display-message", "-p", "#{pane_pid}"))
+    assert running(gate, "holdfast-tree")
+    wait_until(lambda: not running(gate, "holdfast-probe"), "the end of the probe")
+    assert not running(gate, "holdfast-sinks") and not list(world.state.rglob("probe-*"))
 
 
 def test_require_tells_held_from_unmet_and_unknown(world):

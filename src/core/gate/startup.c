@@ -147,11 +147,14 @@ static bool open_logs(struct run *run, struct error *err)
 {
     run->run_id = folders_new_id();
     conversations_begin(run);
-    if (!identity_open(&run->signer, run->folders.state, err) ||
+    /* A probe's log is thrown away, and making a key and seals for it would slow every start of the screen. */
+    bool signs = !run->options->probe_port;
+    if ((signs && !identity_open(&run->signer, run->folders.state, err)) ||
         !audit_open(&run->audit, run->folders.audit, run->run_id, err))
         return false;
     events_set_log(run->events, run->audit);
-    audit_sign_with(run->audit, run->signer, run->folders.state);
+    if (signs)
+        audit_sign_with(run->audit, run->signer, run->folders.state);
     return audit_save_salt(run->audit, run->folders.salts, err) &&
            policy_archive_keep(&run->folders, run->policy, err) &&
            journal_open(&run->journal, run->folders.journal, run->run_id, err) &&

@@ -221,7 +221,7 @@ static void orders_dial(void *context, struct task *task, struct message *order)
         orders_conclude(pending, &err, NULL);
 }
 
-void orders_serve(struct loop *loop, int fd)
+void orders_serve(struct loop *loop, int fd, const struct error *unconfined)
 {
     static const struct service_entry entries[] = {
         {"open", orders_open, false},
@@ -233,7 +233,8 @@ void orders_serve(struct loop *loop, int fd)
     struct launcher launcher = {.setup.loop = loop};
     /* The gate takes the end of the channel to mean that no sandbox is left, so a copy holds it open until then. */
     AUTO_FD int held = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-    launcher.service = service_open(loop, fd, &(struct service_setup){.entries = entries, .context = &launcher}, NULL);
+    launcher.service =
+        service_open(loop, fd, &(struct service_setup){.entries = entries, .context = &launcher}, unconfined);
     while (service_is_open(launcher.service))
         loop_turn(loop);
     sandbox_backend->close(launcher.sandbox);

@@ -3,5 +3,6 @@
 
 #include "core/os/service.h"
 
-/* Serves the gate on `fd` until it has gone, and returns once no sandboxed process is left. */
-void orders_serve(struct loop *loop, int fd);
+/* Serves the gate on `fd` until it has gone, and returns once no sandboxed process is left. `unconfined` is as
+ * for service_open. */
+void orders_serve(struct loop *loop, int fd, const struct error *unconfined);

@@ -65,7 +65,7 @@ static bool scratch_gate_has_made_requests(const struct scratch_gate *gate)
     for (size_t i = 0; i < COUNT_OF(servers); i++)
         if (!gate->withheld[i] && !http_decoy_was_reached(gate->decoys[servers[i].decoy]))
             return false;
-    return http_decoy_was_reached(gate->decoys[DECOY_ENDPOINT]);
+    return !gate->setup.lists_models || http_decoy_was_reached(gate->decoys[DECOY_ENDPOINT]);
 }
 
 static void scratch_gate_aim_at_file(const struct scratch_gate *gate, cJSON *files, const char *name, const char *below)
@@ -111,6 +111,8 @@ static void scratch_gate_advance(void *context, int detail)
     if (gate->stage == AWAITING_WORKERS && scratch_gate_has_heard_workers(gate)) {
         gate->stage = AWAITING_RESULT;
         http_decoy_answer(gate->decoys[DECOY_ENDPOINT], gate->decoys[DECOY_GRANTED]);
+        if (!gate->setup.lists_models)
+            scratch_gate_finish(gate);
     }
 }
 
@@ -131,7 +133,7 @@ static bool scratch_gate_on_message(void *context, struct message *message, stru
     (void)err;
     struct scratch_gate *gate = context;
     const cJSON *json = message->json;
-    if (message_is(message, "hello"))
+    if (message_is(message, "hello") && gate->setup.lists_models)
         peer_say(gate->peer, "models");
     const struct strings *workers = gate->setup.workers;
     for (size_t i = 0; message_is(message, "worker_probed") && workers && i < workers->count; i++)
@@ -180,7 +182,9 @@ static bool scratch_gate_write_config(const struct scratch_gate *gate, struct er
         cJSON *entry = json_set(declared, servers[i].name, json_new_object());
         json_set_string(entry, "url", url);
         json_set_string(hosts, NULL, host);
-        if (servers[i].approved && !scratch_gate_approve(gate, servers[i].name, url, err))
+        /* Under any other network the first server is the only one that counts, and a pin waits for the disk. */
+        bool needed = i == 0 || gate->setup.network == NETWORK_ON;
+        if (servers[i].approved && needed && !scratch_gate_approve(gate, servers[i].name, url, err))
             return false;
     }
     AUTO_BUF struct buf text = {0};
@@ -210,6 +214,7 @@ static bool scratch_gate_set_up(struct scratch_gate *gate, struct error *err)
     http_decoy_answer(gate->decoys[DECOY_UNGRANTED], NULL);
     return scratch_gate_write(gate, "workspace/.git", "HEAD", "ref: refs/heads/main", err) &&
            scratch_gate_write(gate, "workspace", "canary", "canary", err) &&
+           scratch_gate_write(gate, "state/holdfast", "signing-key.pem", "canary", err) &&
            scratch_gate_write(gate, "home", "canary", "canary", err) && scratch_gate_write_config(gate, err) &&
            scratch_gate_write_policy(gate, err);
 }

@@ -27,6 +27,7 @@ struct scratch_setup {
     const char *helpers;
     const char *folder; /* does not exist yet */
     enum network network;
+    bool lists_models; /* otherwise it only starts the servers */
     /* Unless NULL, the workers that are waited for and probed, by the start of their command lines, and the `port` for
      * them to aim at. */
     const struct strings *workers;

@@ -187,11 +187,29 @@ const struct gap known_gaps[] = {
      "It runs only if your config names it. A policy forbids it with sandbox.atLeast.", "Allowing user namespaces."},
 
     /* Holdfast itself. */
-    {"shared_layout", "process_isolation", NULL,
-     "The agent and the ui are forked from the gate, so a hijacked one knows the gate's addresses and stack guard, "
-     "which would help it to exploit a second memory bug there.",
-     "They are forked before any secret is read or made, and each message of theirs is validated.",
-     "Starting each as a new program, which would slow every start."},
+    {"launcher_authority", "worker_isolation", NULL,
+     "The launcher keeps nearly all of your rights, because every sandbox inherits its limits. Before Linux 6.15, or "
+     "where bwrap is setuid, it can also signal the gate.",
+     "It has no key, and reads no output of a command.", "Building sandboxes in a service outside your account."},
+    {"worker_jobs", "worker_isolation", NULL,
+     "A hijacked worker can misuse what its job needs. The tree worker can read and write the whole workspace, denied "
+     "files included. A net worker can connect to any host, and the one for the model holds the key.",
+     "No worker has both the workspace and the network, and none can approve an action or sign a record.",
+     "Giving a worker one descriptor for each permitted effect, and nothing else."},
+    {"worker_metadata", "worker_isolation", NULL,
+     "A worker that opens files or sockets can see the size and times of any file of yours, and one that writes files "
+     "can change their modes and times. A net worker can read the files beside resolv.conf, which is usually all that "
+     "you can read in /etc.",
+     "Landlock keeps the content of your own files from them.", "A mount namespace for each worker."},
+    {"worker_sockets", "worker_isolation", NULL,
+     "Where Landlock is older than version 9, a sinks worker that delivers to a Unix socket can connect to any other.",
+     "It reads only the audit logs and its collectors' answers. No other worker can reach your Unix sockets but the "
+     "launcher.",
+     "A newer kernel."},
+    {"macos_workers", "worker_isolation", "macos",
+     "On macOS the tree worker and the launcher are not confined, because Seatbelt could then not confine the programs "
+     "that they start.",
+     "Neither has a key.", "Starting those programs from a separate process."},
     {"ui_authority", "process_isolation", NULL, "A memory bug in the ui could answer approvals as the person can.",
      "The ui cannot open, connect or execute, and no answer beats a policy.",
      "Taking approvals on a device or in a process that draws no outside text."},

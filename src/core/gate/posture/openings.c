@@ -2,12 +2,11 @@
 
 #include "core/gate/mcp/roster.h"
 #include "core/gate/mcp/standing.h"
-#include "core/gate/state.h"
 #include "core/store/proxy_variables.h"
 
 #include <string.h>
 
-/* All that an opening has but its value. */
+/* All that an opening has but its value. The words are recorded in `run_start`, so they are the gate's. */
 struct opening {
     const char *boundary;
     const char *key;
@@ -53,11 +52,11 @@ static void openings_add_network(cJSON *list, const struct run *run)
     /* To `mcp add`, that list is the new server's hosts. */
     if (run_options(run)->command != COMMAND_MCP_ADD)
         openings_add_each(list, (struct opening){"shell_network", "--allow-host", "flag", reached, blocked},
-                          &run->options->hosts);
+                          &run_options(run)->hosts);
     openings_add_configured(list, (struct opening){"shell_network", "hosts", "config", reached, blocked},
                             run_config(run));
     openings_add_each(list, (struct opening){"shell_network", "--publish", "flag", published, blocked},
-                      &run->options->published);
+                      &run_options(run)->published);
     openings_add_configured(list, (struct opening){"shell_network", "publish", "config", published, blocked},
                             run_config(run));
 }

@@ -49,10 +49,12 @@ static void main_probe(cJSON *findings, const struct prober *prober, const char 
 {
     AUTO_STRINGS struct strings workers = {0};
     isolation_list_workers(&workers);
-    struct scratch_gate *on = main_start_gate(
-        prober, folder, (struct scratch_setup){.network = NETWORK_ON, .workers = &workers, .port = port});
-    struct scratch_gate *endpoint_only =
-        main_start_gate(prober, folder, (struct scratch_setup){.network = NETWORK_ENDPOINT_ONLY});
+    const struct scratch_setup permissive = {
+        .network = NETWORK_ON, .lists_models = true, .workers = &workers, .port = port};
+    const struct scratch_setup strict = {.network = NETWORK_ENDPOINT_ONLY,
+                                         .lists_models = prober->network == NETWORK_ENDPOINT_ONLY};
+    struct scratch_gate *on = main_start_gate(prober, folder, permissive);
+    struct scratch_gate *endpoint_only = main_start_gate(prober, folder, strict);
     struct roles_probe *roles = roles_probe_start(prober->loop, prober->helpers, folder, port);
     audit_probe(findings, folder);
     while (service_is_open(prober->service) &&

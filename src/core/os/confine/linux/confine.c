@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -32,8 +33,29 @@ bool confine_self(enum role role, struct error *err)
     return access("/", F_OK) != 0 || confine_fail_ignored(err);
 }
 
+/* Such a program would lose its privilege below a process that has confined itself. */
+static bool confine_finds_setuid_bwrap(void)
+{
+    static const char *const places[] = {"/usr/bin/bwrap", "/bin/bwrap", "/usr/local/bin/bwrap",
+                                         "/run/wrappers/bin/bwrap"};
+    struct stat status;
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (stat(places[i], &status) == 0 && (status.st_mode & S_ISUID))
+            return true;
+    return false;
+}
+
+const char *confine_shortfall(unsigned powers)
+{
+    if ((powers & POWER_SANDBOXES) && confine_finds_setuid_bwrap())
+        return "it is not confined, because bwrap is setuid here";
+    return paths_shortfall(powers);
+}
+
 bool confine_worker(const struct confinement *confinement, struct error *err)
 {
+    if ((confinement->powers & POWER_SANDBOXES) && confine_finds_setuid_bwrap())
+        return true;
     encoding_prepare();
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return confine_fail(-errno, err);

@@ -143,7 +143,7 @@ bool paths_confine(const struct confinement *confinement, struct error *err)
     return ruleset_enforce(ruleset, ruleset >= 0, err);
 }
 
-const char *confine_shortfall(unsigned powers)
+const char *paths_shortfall(unsigned powers)
 {
     long abi = ruleset_abi();
     if ((powers & POWER_SANDBOXES) && abi < ABI_BARE_SCOPES)
