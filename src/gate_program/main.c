@@ -1,10 +1,8 @@
 /* holdfast-gate: the one process with authority. ui/cli/gate_program.c starts it, and gives its arguments. */
 #include "core/gate/gate.h"
-#include "core/gate/posture/inquiry.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
 #include "core/os/terminal.h"
-
 
 #include "sandbox/tree/workspace/files.h"
 
@@ -57,7 +55,7 @@ static int main_answer(const struct gate_parts *parts)
 {
     AUTO_MESSAGE struct message answer = {.json = json_new_object()};
     struct error err;
-    bool answered = inquiry_answer(&answer, parts, &err);
+    bool answered = gate_answer(&answer, parts, &err);
     message_reply(answer.json, answered ? NULL : &err);
     struct channel client = {.fd = parts->ui.fd};
     return channel_send(&client, answer.json, buf_view(&answer.body)) ? STATUS_DONE : STATUS_ERROR;

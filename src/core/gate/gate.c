@@ -1,6 +1,8 @@
 #include "core/gate/gate.h"
 
 #include "core/gate/commands/jobs.h"
+#include "core/gate/commands/launcher.h"
+#include "core/gate/draft.h"
 #include "core/gate/mcp/roster.h"
 #include "core/gate/model/models.h"
 #include "core/gate/network/publication.h"
@@ -10,10 +12,13 @@
 #include "core/gate/person/records.h"
 #include "core/gate/person/resume.h"
 #include "core/gate/posture/boundaries.h"
+#include "core/gate/posture/inquiry.h"
 #include "core/gate/requests.h"
+#include "core/gate/settings.h"
 #include "core/gate/sinks/sinks.h"
 #include "core/gate/startup.h"
 #include "core/gate/state.h"
+#include "core/gate/terms.h"
 #include "core/gate/turns.h"
 
 #include <signal.h>
@@ -199,4 +204,38 @@ struct gate_outcome gate_run(const struct gate_parts *parts)
     startup_close(&run);
     loop_close(run.loop);
     return run.outcome;
+}
+
+static bool gate_choose_mode(struct run *run, struct error *err)
+{
+    struct ruling why;
+    run->mode = settings_first_mode(run);
+    return terms_permit_mode(run, run->mode, &why) ||
+           error_set(err, ERROR_DENIED, "the %s policy does not permit %s mode (%s)", why.layer, mode_names[run->mode],
+                     why.rule);
+}
+
+static bool gate_inquire(cJSON *answer, struct run *run, struct error *err)
+{
+    if (run->options->command == COMMAND_POLICY_EXPLAIN)
+        return startup_load(run, err) && gate_choose_mode(run, err) && inquiry_explain(answer, run, err);
+    /* One file is checked by itself, even if another layer is broken. */
+    if (run->options->command == COMMAND_POLICY_CHECK)
+        return run->options->operands.count || startup_load(run, err);
+    return startup_open_for_probes(run, err) && inquiry_trust(answer, run, err);
+}
+
+bool gate_answer(struct message *answer, const struct gate_parts *parts, struct error *err)
+{
+    struct run run = {.parts = parts, .options = parts->options};
+    if (!loop_open(&run.loop, err))
+        return false;
+    startup_begin(&run);
+    bool answered = gate_inquire(answer->json, &run, err);
+    json_set_string(answer->json, "tier", sandbox_tier_names[tier_of(&run, NULL)]);
+    if (answered && run.owners.draft)
+        buf_format(&answer->body, "%s%c%s", run_root(&run), '\0', draft_layout(run.owners.draft)->start);
+    startup_close(&run);
+    loop_close(run.loop);
+    return answered;
 }

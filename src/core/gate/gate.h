@@ -23,3 +23,5 @@ struct gate_outcome {
 
 /* Runs until the run is over and both children have ended. Takes over their sockets. */
 struct gate_outcome gate_run(const struct gate_parts *parts);
+/* For a command that starts no run: loads what a run would, and fills in the one answer that the client gets. */
+MUST_USE bool gate_answer(struct message *answer, const struct gate_parts *parts, struct error *err);

@@ -1,17 +1,12 @@
 #include "core/gate/posture/inquiry.h"
 
-#include "core/gate/commands/launcher.h"
 #include "core/gate/draft.h"
 #include "core/gate/mcp/roster.h"
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/posture/openings.h"
-#include "core/gate/settings.h"
-#include "core/gate/startup.h"
-#include "core/gate/state.h"
-#include "core/gate/terms.h"
 #include "core/store/policy_archive.h"
 
-static bool inquiry_trust(cJSON *answer, struct run *run, struct error *err)
+bool inquiry_trust(cJSON *answer, struct run *run, struct error *err)
 {
     boundaries_probe(run);
     AUTO_STRINGS struct strings tracked = {0};
@@ -22,7 +17,7 @@ static bool inquiry_trust(cJSON *answer, struct run *run, struct error *err)
     json_set_strings(answer, "tracked_denied", &tracked);
     while (!boundaries_describe(run, answer))
         loop_turn(run_loop(run));
-    json_set_view(answer, "workspace", view_of(run->layout->roots[0].path));
+    json_set_view(answer, "workspace", view_of(run_root(run)));
     cJSON *policy = json_set(answer, "policy", json_new_object());
     json_set_string(policy, "hash", policy_hash(run_policy(run)).hex);
     json_set(policy, "layers", policy_describe_layers(run_policy(run)));
@@ -37,10 +32,10 @@ static bool inquiry_trust(cJSON *answer, struct run *run, struct error *err)
 /* The person's path starts from the folder that they are in, and a tool's from the work tree. */
 static bool inquiry_locate(struct change *change, struct run *run, const char *path, bool writing, struct error *err)
 {
-    const char *start = run->layout->start;
+    struct draft *draft = run_parts(run)->draft;
+    const char *start = draft_layout(draft)->start;
     AUTO_FREE char *full = *start && *path != '/' ? string_format("%s/%s", start, path) : string_copy(path);
     const struct place *place = &change->place;
-    struct draft *draft = run_parts(run)->draft;
     AUTO_MESSAGE struct message reply = {0};
     struct error failure;
     bool resolved = draft_await(draft, &reply, draft_resolve_query(true), view_of(full), &failure);
@@ -57,19 +52,13 @@ static bool inquiry_locate(struct change *change, struct run *run, const char *p
     return examined;
 }
 
-/* The operands are `read`, `write`, `command`, `host` or `tool`, and a value. A host comes as a URL. */
-static bool inquiry_explain(cJSON *answer, struct run *run, struct error *err)
+bool inquiry_explain(cJSON *answer, struct run *run, struct error *err)
 {
     if (run_options(run)->operands.count != 2)
         return error_set(err, ERROR_USAGE, "policy explain takes a kind and a value");
     const char *kind = run_options(run)->operands.items[0];
     const char *value = run_options(run)->operands.items[1];
     struct judgement judgement = {.why = {"no rule forbids it", "built-in"}};
-    struct ruling why;
-    run->mode = settings_first_mode(run);
-    if (!terms_permit_mode(run, run->mode, &why))
-        return error_set(err, ERROR_DENIED, "the %s policy does not permit %s mode (%s)", why.layer,
-                         mode_names[run->mode], why.rule);
     struct change change = {.after.kind = NODE_FILE};
     AUTO_URL struct url url = {0};
     struct effect effect = {.kind = EFFECT_EXECUTE, .text = value};
@@ -98,30 +87,4 @@ static bool inquiry_explain(cJSON *answer, struct run *run, struct error *err)
     json_set_view(answer, "rule", view_of(judgement.why.rule));
     json_set_string(answer, "layer", judgement.why.layer);
     return true;
-}
-
-static bool inquiry_serve(cJSON *answer, struct run *run, struct error *err)
-{
-    const struct options *options = run_options(run);
-    if (options->command == COMMAND_POLICY_EXPLAIN)
-        return startup_load(run, err) && inquiry_explain(answer, run, err);
-    /* One file is checked by itself, even if another layer is broken. */
-    if (options->command == COMMAND_POLICY_CHECK)
-        return options->operands.count || startup_load(run, err);
-    return startup_open_for_probes(run, err) && inquiry_trust(answer, run, err);
-}
-
-bool inquiry_answer(struct message *answer, const struct gate_parts *parts, struct error *err)
-{
-    struct run run = {.parts = parts, .options = parts->options};
-    if (!loop_open(&run.loop, err))
-        return false;
-    startup_begin(&run);
-    bool answered = inquiry_serve(answer->json, &run, err);
-    json_set_string(answer->json, "tier", sandbox_tier_names[tier_of(&run, NULL)]);
-    if (run.layout)
-        buf_format(&answer->body, "%s%c%s", run.layout->roots[0].path, '\0', run.layout->start);
-    startup_close(&run);
-    loop_close(run.loop);
-    return answered;
 }

@@ -1,8 +1,10 @@
-/* The commands that start no run: `trust`, `evidence export`, `policy check` and `policy explain`. The gate loads and
- * judges as it would for a run, and answers with plain data that the client puts into words. */
+/* The answers to `trust`, `evidence export` and `policy explain`: plain data, which docs/protocol.md lists and the
+ * client puts into words. These commands start no run, so both functions turn the loop while they wait. */
 #pragma once
 
-#include "core/gate/gate.h"
+#include "core/gate/run.h"
 
-/* Adds to `answer` what docs/protocol.md lists for the command in `parts->options`. */
-MUST_USE bool inquiry_answer(struct message *answer, const struct gate_parts *parts, struct error *err);
+/* Probes every boundary. */
+MUST_USE bool inquiry_trust(cJSON *answer, struct run *run, struct error *err);
+/* The operands are `read`, `write`, `command`, `host` or `tool`, and a value. A host comes as a URL. */
+MUST_USE bool inquiry_explain(cJSON *answer, struct run *run, struct error *err);
