@@ -4,6 +4,8 @@
 #include "core/os/loop.h"
 #include "sandbox/launch/backend.h"
 #include "sandbox/plan/route.h"
+#include "sandbox/tree/harvest/harvest.h"
+#include "support/launching.h"
 #include "support/site.h"
 
 #include <fcntl.h>
@@ -22,6 +24,7 @@ struct subject {
     char *scratch;
     struct sandbox_setup setup;
     struct sandbox *sandbox;
+    struct scans *scans;
     bool ended;
     double samples[ROUNDS];
 };
@@ -67,10 +70,10 @@ static void subject_open(struct subject *subject, struct loop *loop, int files)
     fill(site->work, files);
     subject->setup = (struct sandbox_setup){.loop = loop,
                                             .layout = site_open(site, "work"),
-                                            .rules = &site->rules,
                                             .helpers = HELPERS_FOLDER,
                                             .scratch = subject->scratch,
                                             .caches = subject->scratch};
+    subject->scans = scans_new(NULL, subject->setup.layout, &site->rules);
     subject->sandbox = sandbox_backend->open(&subject->setup);
 }
 
@@ -78,6 +81,7 @@ static void subject_close(struct subject *subject)
 {
     void *state = subject->site;
     sandbox_backend->close(subject->sandbox);
+    scans_free(subject->scans);
     free(subject->scratch);
     site_tear_down(&state);
 }
@@ -90,8 +94,13 @@ static void on_output(void *context, int stream, struct view bytes)
 static void on_ended(void *context, struct ending *ending)
 {
     require(ending->outcome == OUTCOME_EXITED && ending->exit_code == 0, ending->failure.message);
-    require(!ending->unlandable.message[0], ending->unlandable.message);
-    ((struct subject *)context)->ended = true;
+    struct subject *subject = context;
+    struct harvested harvested = {0};
+    transaction_harvest(&harvested, scans_overlay(subject->scans, 1), subject->setup.layout);
+    require(!harvested.unlandable.message[0], harvested.unlandable.message);
+    changes_free(&harvested.changes);
+    scans_release(subject->scans, 1);
+    subject->ended = true;
 }
 
 static double time_transaction(struct subject *subject, const char *command)
@@ -100,7 +109,9 @@ static double time_transaction(struct subject *subject, const char *command)
     const struct process_handlers handlers = {.output = on_output, .ended = on_ended};
     struct error err = {0};
     double start = now_ms();
-    require(sandbox_backend->launch(subject->sandbox, &launch, &handlers, subject, &err) != NULL, err.message);
+    const struct launch_request started = {.launch = &launch, .handlers = handlers, .context = subject};
+    require(launching_start(subject->scans, 1, &subject->setup, subject->sandbox, started, &err) != NULL, err.message);
+    scans_remove_layers(subject->scans);
     for (subject->ended = false; !subject->ended;)
         loop_turn(subject->setup.loop);
     return now_ms() - start;

@@ -3,8 +3,6 @@
 
 #include "core/gate/gate.h"
 #include "core/os/file.h"
-#include "sandbox/launch/backend.h"
-#include "sandbox/launch/refusing.h"
 #include "sandbox/tree/workspace/files.h"
 #include "ui/cli/fork.h"
 
@@ -27,8 +25,7 @@ struct scene {
     enum approver approver;
     const char *policy;
     const char *mode;
-    const struct sandbox_ops *sandbox; /* NULL for this platform's */
-    const char *home;                  /* set by play */
+    const char *home; /* set by play */
 };
 
 struct aftermath {
@@ -116,9 +113,7 @@ static struct aftermath play(const struct scene *scene)
 
     /* No scene sends a model request, so nothing dials this. */
     struct options options = {.folder = project, .base_url = "http://127.0.0.1:1", .model = "m", .mode = scene->mode};
-    struct gate_parts parts = {.options = &options, .workspace = &workspace_files, .sandbox = sandbox_backend};
-    if (scene->sandbox)
-        parts.sandbox = scene->sandbox;
+    struct gate_parts parts = {.options = &options, .workspace = &workspace_files};
     struct error err;
     struct scene at_home = *scene;
     at_home.home = home;
@@ -193,17 +188,6 @@ static void the_agent_has_one_request_at_a_time(void **state)
     expect_protocol_broken(&(struct scene){.agent = {BEGIN("write_file"), AWAIT, CREATE, CREATE}}, "out of turn");
 }
 
-static void a_system_without_a_sandbox_runs_no_command_and_says_why(void **state)
-{
-    struct scene scene = {{BEGIN("shell"), AWAIT, EXECUTE, AWAIT, END, DONE}, .approver = APPROVES};
-    assert_true(play(&scene).made);
-    scene.sandbox = &sandbox_refusing;
-    struct aftermath aftermath = play(&scene);
-    assert_false(aftermath.made);
-    assert_contains(aftermath.reply, "no_sandbox");
-    assert_contains(aftermath.reply, "no sandbox for this operating system, so it runs no commands. Use Linux");
-}
-
 int main(void)
 {
     (void)signal(SIGPIPE, SIG_IGN);
@@ -213,7 +197,6 @@ int main(void)
         cmocka_unit_test(the_agents_channel_cannot_approve),
         cmocka_unit_test(the_agents_channel_carries_no_op_and_no_event_of_the_gate),
         cmocka_unit_test(a_request_must_belong_to_a_permitted_call),
-        cmocka_unit_test(a_system_without_a_sandbox_runs_no_command_and_says_why),
         cmocka_unit_test(the_agent_has_one_request_at_a_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

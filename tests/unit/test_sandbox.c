@@ -7,6 +7,7 @@
 #include "sandbox/plan/route.h"
 #include "sandbox/tree/masks/listing.h"
 #include "support/check.h"
+#include "support/launching.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,11 +33,15 @@ struct world {
     struct sandbox_setup setup;
     const struct sandbox_ops *backend;
     struct sandbox *sandbox;
+    struct scans *scans;
+    int64_t launches;
 };
 
 enum { HOST_PORT = 5432 };
 
 struct run {
+    struct world *world;
+    int64_t number;
     struct process *process;
     struct buf output;
     struct buf changes;
@@ -88,12 +93,10 @@ static int set_up(void **state)
     assert_ok(policy_add_layer(world->policy, &layer, &err), &err);
     world->layout = (struct layout){
         .roots = {{world->workspace, "", open(world->workspace, O_RDONLY | O_CLOEXEC)}}, .root_count = 1, .start = ""};
-    world->setup = (struct sandbox_setup){.layout = &world->layout,
-                                          .rules = &world->rules,
-                                          .helpers = HELPERS_FOLDER,
-                                          .scratch = world->scratch,
-                                          .caches = world->caches};
+    world->setup = (struct sandbox_setup){
+        .layout = &world->layout, .helpers = HELPERS_FOLDER, .scratch = world->scratch, .caches = world->caches};
     assert_ok(loop_open(&world->setup.loop, &err), &err);
+    world->scans = scans_new(NULL, &world->layout, &world->rules);
     reopen(world, sandbox_backend);
     return 0;
 }
@@ -102,6 +105,7 @@ static int tear_down(void **state)
 {
     struct world *world = *state;
     world->backend->close(world->sandbox);
+    scans_free(world->scans);
     loop_close(world->setup.loop);
     fd_close(&world->layout.roots[0].fd);
     policy_free(world->policy);
@@ -122,8 +126,10 @@ static void on_output(void *context, int stream, struct view bytes)
 static void on_ended(void *context, struct ending *ending)
 {
     struct run *run = context;
-    for (size_t i = 0; i < ending->changes.count; i++) {
-        const struct change *change = &ending->changes.items[i];
+    AUTO_CHANGES struct changes changes = {0};
+    assert_true(scans_changes(run->world->scans, run->number, &changes, NULL));
+    for (size_t i = 0; i < changes.count; i++) {
+        const struct change *change = &changes.items[i];
         const char *sign = change->before.kind == NODE_ABSENT ? "+" : "~";
         buf_format(&run->changes, "%s%s ", change->after.kind == NODE_ABSENT ? "-" : sign, change->place.name);
     }
@@ -162,8 +168,10 @@ static const struct process_handlers handlers = {
 static void start(struct world *world, struct run *run, struct launch launch)
 {
     struct error err;
-    launch.timeout_ms = launch.timeout_ms ? launch.timeout_ms : PATIENCE_MS;
-    run->process = world->backend->launch(world->sandbox, &launch, &handlers, run, &err);
+    const struct launch_request command = {.launch = &launch, .handlers = handlers, .context = run};
+    run->world = world;
+    run->number = ++world->launches;
+    run->process = launching_start(world->scans, run->number, &world->setup, world->sandbox, command, &err);
     assert_ok(run->process != NULL, &err);
 }
 
@@ -258,10 +266,11 @@ static void the_refusing_backend_runs_nothing(void **state)
     reopen(world, &sandbox_refusing);
     struct error err;
     const struct launch launch = direct("touch ran");
-    assert_null(world->backend->launch(world->sandbox, &launch, &handlers, NULL, &err));
+    assert_null(world->backend->launch(world->sandbox, &(struct launch_request){.launch = &launch}, &err));
     assert_int_equal(err.kind, ERROR_NO_SANDBOX);
     struct round round = probe(world);
     assert_int_equal(round.failure.kind, ERROR_NO_SANDBOX);
+    assert_contains(round.failure.message, "no sandbox for this operating system, so it runs no commands. Use Linux");
     assert_false(round.results[0].refused || exists(world, "ran"));
 
     reopen(world, sandbox_backend);
@@ -302,7 +311,7 @@ static void no_process_outlives_a_stop_or_a_close(void **state)
     start(world, &stopped, direct(LINGERING "kill -STOP 1; sleep 100"));
     wait_for(world, &stopped, "locked");
     assert_true(is_locked(world));
-    world->backend->stop(stopped.process);
+    supervisor_stop(stopped.process);
     wait_for(world, &stopped, NULL);
     assert_int_equal(stopped.ending.outcome, OUTCOME_STOPPED);
     assert_false(is_locked(world));
@@ -314,15 +323,48 @@ static void no_process_outlives_a_stop_or_a_close(void **state)
     assert_false(is_locked(world) || closed.ended);
 }
 
-static void the_time_limit_ends_a_paused_flood(void **state)
+static void a_stop_ends_a_flood_that_nobody_reads(void **state)
 {
     struct world *world = *state;
-    AUTO_RUN struct run run = {0};
-    start(world, &run, (struct launch){.command = "yes", .timeout_ms = 1000});
-    world->backend->pause(run.process, true);
+    int ends[2];
+    assert_true(fd_pipe(ends, NULL));
+    AUTO_FD int reading = ends[0];
+    AUTO_FD int writing = ends[1];
+    AUTO_RUN struct run run = {.world = world, .number = 1};
+    const struct launch_request command = {.launch = &(struct launch){.command = "yes"},
+                                           .streams = (const int[]){-1, writing, writing},
+                                           .handlers = handlers,
+                                           .context = &run};
+    struct process *process = launching_start(world->scans, run.number, &world->setup, world->sandbox, command, NULL);
+    assert_int_equal(poll(&(struct pollfd){.fd = reading, .events = POLLIN}, 1, PATIENCE_MS), 1);
+    supervisor_stop(process);
     wait_for(world, &run, NULL);
-    assert_int_equal(run.ending.outcome, OUTCOME_TIMED_OUT);
-    assert_in_range(run.output.len, 1, MIB(2));
+    assert_int_equal(run.ending.outcome, OUTCOME_STOPPED);
+    assert_int_equal(run.output.len, 0);
+}
+
+static bool launches_with_step(struct world *world, enum step_kind kind, const char *path, const char *value)
+{
+    AUTO_PLAN struct plan plan = {0};
+    AUTO_BUF struct buf masks = {0};
+    plan_add(&plan, kind, path, value);
+    plan_encode_steps(&masks, &plan);
+    const struct launch_request command = {
+        .launch = &(struct launch){.command = "true"}, .masks = buf_view(&masks), .handlers = handlers};
+    struct error err;
+    return world->backend->launch(world->sandbox, &command, &err) != NULL;
+}
+
+static void a_scan_cannot_widen_a_sandbox(void **state)
+{
+    struct world *world = *state;
+    AUTO_FREE char *climbing = route_join(world->workspace, "../caches");
+    assert_false(launches_with_step(world, STEP_WRITE, world->workspace, world->workspace));
+    assert_false(launches_with_step(world, STEP_READ, world->workspace, world->folder));
+    assert_false(launches_with_step(world, STEP_PIN, world->caches, NULL));
+    assert_false(launches_with_step(world, STEP_PIN, climbing, NULL));
+    assert_false(launches_with_step(world, STEP_OVERLAY, world->workspace, world->caches));
+    assert_true(launches_with_step(world, STEP_OVERLAY, world->workspace, world->scratch));
 }
 
 static void commands_of_one_run_share_a_loopback_and_runs_do_not(void **state)
@@ -437,7 +479,9 @@ static void a_granted_folder_swapped_for_a_link_opens_nothing(void **state)
 
 static void nor_does_it_in_the_reduced_tier(void **state)
 {
-    reopen(*state, sandbox_backend->reduced);
+    struct world *world = *state;
+    world->setup.reduced = true;
+    reopen(world, sandbox_backend);
     expect_no_link_to_be_followed(*state);
 }
 
@@ -548,7 +592,8 @@ int main(void)
         TEST(the_refusing_backend_runs_nothing),
         TEST(a_failed_set_up_is_told_from_a_failed_command),
         TEST(no_process_outlives_a_stop_or_a_close),
-        TEST(the_time_limit_ends_a_paused_flood),
+        TEST(a_stop_ends_a_flood_that_nobody_reads),
+        TEST(a_scan_cannot_widen_a_sandbox),
         TEST(commands_of_one_run_share_a_loopback_and_runs_do_not),
         TEST(changes_are_reported_even_with_times_set_back),
         TEST(git_directories_are_writable_only_when_approved),

@@ -248,7 +248,7 @@ static void a_huge_file_shows_head_and_tail_and_cannot_be_changed(void **state)
 static void a_command_reports_output_status_and_note(void **state)
 {
     BENCH(bench, "a\0\xff");
-    bench.reply = "{\"outcome\":\"exited\",\"exit_code\":0,\"note\":\"no network\"}";
+    bench.reply = "{\"outcome\":\"exited\",\"exit_code\":0,\"blocked\":\"no network\"}";
     succeeds(&bench, "shell", "'command':'ls','timeout_s':5");
     assert_string_equal(buf_string(&bench.out), "a\ufffd\ufffd\n[exit code 0]\n[no network]\n");
     assert_string_equal(buf_string(&bench.asked), "{\"type\":\"execute\",\"command\":\"ls\",\"timeout_s\":5}");

@@ -3,7 +3,12 @@
 #include "core/os/loop.h"
 #include "sandbox/launch/backend.h"
 #include "sandbox/plan/route.h"
+<<<<<<< HEAD
 #include "sandbox/tree/workspace/change.h"
+=======
+#include "sandbox/tree/harvest/harvest.h"
+#include "support/launching.h"
+>>>>>>> 80f9573 (Test and describe the launcher, and what a worker's death costs a running program)
 #include "support/site.h"
 
 #include <fcntl.h>
@@ -22,7 +27,7 @@ struct world {
     struct buf summary;
     struct ending ending;
     struct harvested harvested;
-    struct buf overlay;
+    struct scans *scans;
     bool ended;
 };
 
@@ -37,11 +42,11 @@ static int set_up(void **state)
     site_run(site,
              "mkdir -p src/deep .git; echo a >a; echo b >src/b; echo c >src/deep/c; ln -s a link; echo i >.git/i");
     world->setup = (struct sandbox_setup){.layout = site_open(site, "work"),
-                                          .rules = &site->rules,
                                           .helpers = HELPERS_FOLDER,
                                           .scratch = world->scratch,
                                           .caches = world->scratch};
     assert_ok(loop_open(&world->setup.loop, &site->err), &site->err);
+    world->scans = scans_new(NULL, world->setup.layout, &site->rules);
     world->sandbox = sandbox_backend->open(&world->setup);
     return 0;
 }
@@ -54,7 +59,7 @@ static int tear_down(void **state)
     changes_free(&world->harvested.changes);
     buf_free(&world->output);
     buf_free(&world->summary);
-    buf_free(&world->overlay);
+    scans_free(world->scans);
     free(world->scratch);
     *state = world->site;
     free(world);
@@ -69,15 +74,14 @@ static void on_output(void *context, int stream, struct view bytes)
         return;
     site_run(world->site, world->meanwhile);
     world->meanwhile = NULL;
-    sandbox_backend->stop(world->process);
+    supervisor_stop(world->process);
 }
 
 static void on_ended(void *context, struct ending *ending)
 {
     struct world *world = context;
     world->harvested = (struct harvested){0};
-    buf_append(&world->overlay, ending->overlay);
-    sandbox_backend->harvest(&world->harvested, ending->overlay, world->setup.layout);
+    transaction_harvest(&world->harvested, scans_overlay(world->scans, 1), world->setup.layout);
     for (size_t i = 0; i < world->harvested.changes.count; i++) {
         const struct change *change = &world->harvested.changes.items[i];
         const char *sign = change->before.kind == NODE_ABSENT ? "+" : "~";
@@ -97,15 +101,17 @@ static void await(struct world *world)
 
 static const char *run(struct world *world, const char *command)
 {
-    sandbox_backend->discard(buf_view(&world->overlay));
-    buf_free(&world->overlay);
+    scans_release(world->scans, 1);
+    scans_remove_layers(world->scans);
     changes_free(&world->harvested.changes);
     buf_free(&world->output);
     buf_free(&world->summary);
-    const struct launch launch = {.command = command, .access = ACCESS_OVERLAY, .timeout_ms = 60000};
+    const struct launch launch = {.command = command, .access = ACCESS_OVERLAY};
     const struct process_handlers handlers = {.output = on_output, .ended = on_ended};
     struct error err;
-    world->process = sandbox_backend->launch(world->sandbox, &launch, &handlers, world, &err);
+    world->process =
+        launching_start(world->scans, 1, &world->setup, world->sandbox,
+                        (struct launch_request){.launch = &launch, .handlers = handlers, .context = world}, &err);
     assert_ok(world->process != NULL, &err);
     await(world);
     assert_ok(world->ending.outcome != OUTCOME_NOT_RUN, &world->ending.failure);
@@ -222,8 +228,8 @@ static void test_layers_go_when_discarded_or_with_the_next_command_or_at_the_clo
     run(world, "true");
     site_run(world->site, "! ls -d ../scratch*/layer*/*/z && test $(ls ../scratch* | grep -c layer) = 1");
     run(world, ": >kept");
-    sandbox_backend->close(world->sandbox);
-    world->sandbox = NULL;
+    scans_free(world->scans);
+    world->scans = NULL;
     site_run(world->site, "! ls ../scratch* | grep -q layer");
 }
 
@@ -241,11 +247,10 @@ static void on_probed(void *context, const struct probe_result *results, size_t 
 static void test_the_tier_is_found_by_trying(void **state)
 {
     struct world *world = *state;
-    const char *why = NULL;
-    assert_int_equal(sandbox_backend->tier(world->sandbox, &why), TIER_DIRECT);
+    assert_non_null(sandbox_backend->overlay_obstacle(world->sandbox));
     sandbox_backend->probe(world->sandbox, on_probed, world);
     await(world);
-    assert_int_equal(sandbox_backend->tier(world->sandbox, &why), TIER_TRANSACTIONS);
+    assert_null(sandbox_backend->overlay_obstacle(world->sandbox));
     assert_string_equal(buf_string(&world->summary), "write_through");
 }
 

@@ -31,7 +31,7 @@ struct process_handlers {
 };
 
 /* One program to start. All of it is lent for the call. */
-struct command {
+struct launch_request {
     const struct launch *launch;
     struct view masks;  /* the steps that the tree worker's scan gave */
     const int *streams; /* its input, output and errors; only a server has input */
@@ -50,7 +50,7 @@ struct sandbox_ops {
     void (*close)(struct sandbox *sandbox);
     void (*probe)(struct sandbox *sandbox, probes_done *done, void *context);
     /* supervisor_stop ends the process early. */
-    struct process *(*launch)(struct sandbox *sandbox, const struct command *command, struct error *err);
+    struct process *(*launch)(struct sandbox *sandbox, const struct launch_request *command, struct error *err);
     /* Connects to a port on the commands' loopback. NULL where they have none. */
     bool (*dial)(struct sandbox *sandbox, uint16_t port, sandbox_dialled *done, void *context, struct error *err);
     /* After `probe`: why no overlay works, lent, or NULL if one does. NULL where there is no overlay to try. */

@@ -18,7 +18,7 @@ static bool command_can_uphold(const struct plan *plan, struct error *err)
     return true;
 }
 
-static bool command_plan(struct plan *plan, const struct command *command, struct planner *planner, int holder,
+static bool command_plan(struct plan *plan, const struct launch_request *command, struct planner *planner, int holder,
                          struct error *err)
 {
     if (command->launch->server && holder < 0)
@@ -29,8 +29,8 @@ static bool command_plan(struct plan *plan, const struct command *command, struc
     return planner_command(planner, plan, command->launch, command->masks, err) && command_can_uphold(plan, err);
 }
 
-struct process *command_launch(const struct command *command, struct planner *planner, struct supervisor *supervisor,
-                               int holder, struct error *err)
+struct process *command_launch(const struct launch_request *command, struct planner *planner,
+                               struct supervisor *supervisor, int holder, struct error *err)
 {
     AUTO_PLAN struct plan plan = {0};
     const struct supervision supervision = {.plan = &plan,

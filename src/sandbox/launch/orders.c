@@ -180,14 +180,14 @@ static struct process *orders_start(struct pending *pending, const struct messag
     if (!orders_check_open(launcher, err) || !launch_order_read_rights(&order, message->json, &body, err) ||
         !launch_order_read_program(&order, message->json, &body, err))
         return NULL;
-    const struct command command = {.launch = &order.launch,
-                                    .masks = body,
-                                    .streams = (const int[]){input, output, errors},
-                                    .handlers = {.ended = orders_on_ended,
-                                                 .listening = orders_on_listening,
-                                                 .attempted = orders_on_attempted,
-                                                 .running = orders_on_running},
-                                    .context = pending};
+    const struct launch_request command = {.launch = &order.launch,
+                                           .masks = body,
+                                           .streams = (const int[]){input, output, errors},
+                                           .handlers = {.ended = orders_on_ended,
+                                                        .listening = orders_on_listening,
+                                                        .attempted = orders_on_attempted,
+                                                        .running = orders_on_running},
+                                           .context = pending};
     return sandbox_backend->launch(launcher->sandbox, &command, err);
 }
 

@@ -35,7 +35,7 @@ static void refusing_probe(struct sandbox *sandbox, probes_done *done, void *con
     probing_fail(probing_new(&refuser->probings, refuser->loop, done, context), &refusal);
 }
 
-static struct process *refusing_launch(struct sandbox *sandbox, const struct command *command, struct error *err)
+static struct process *refusing_launch(struct sandbox *sandbox, const struct launch_request *command, struct error *err)
 {
     (void)sandbox, (void)command;
     error_format(err, refusal.kind, "%s", refusal.message);

@@ -101,7 +101,8 @@ static void bubblewrap_probe(struct sandbox *sandbox, probes_done *done, void *c
     probing_fail(probing, &err);
 }
 
-static struct process *bubblewrap_launch(struct sandbox *sandbox, const struct command *command, struct error *err)
+static struct process *bubblewrap_launch(struct sandbox *sandbox, const struct launch_request *command,
+                                         struct error *err)
 {
     if (!bubblewrap_prepare(sandbox, &sandbox->commands, err)) {
         command_explain(err);

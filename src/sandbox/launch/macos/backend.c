@@ -76,7 +76,7 @@ static void macos_probe(struct sandbox *sandbox, probes_done *done, void *contex
     probing_fail(probing, &err);
 }
 
-static struct process *macos_launch(struct sandbox *sandbox, const struct command *command, struct error *err)
+static struct process *macos_launch(struct sandbox *sandbox, const struct launch_request *command, struct error *err)
 {
     if (macos_prepare(sandbox, err))
         return command_launch(command, &sandbox->planner, &sandbox->supervisor, -1, err);
