@@ -3,12 +3,9 @@
 #include "core/os/loop.h"
 #include "sandbox/launch/backend.h"
 #include "sandbox/plan/route.h"
-<<<<<<< HEAD
-#include "sandbox/tree/workspace/change.h"
-=======
 #include "sandbox/tree/harvest/harvest.h"
+#include "sandbox/tree/workspace/change.h"
 #include "support/launching.h"
->>>>>>> 80f9573 (Test and describe the launcher, and what a worker's death costs a running program)
 #include "support/site.h"
 
 #include <fcntl.h>
@@ -81,7 +78,7 @@ static void on_ended(void *context, struct ending *ending)
 {
     struct world *world = context;
     world->harvested = (struct harvested){0};
-    transaction_harvest(&world->harvested, scans_overlay(world->scans, 1), world->setup.layout);
+    harvest_overlay(&world->harvested, scans_overlay(world->scans, 1), world->setup.layout, -1);
     for (size_t i = 0; i < world->harvested.changes.count; i++) {
         const struct change *change = &world->harvested.changes.items[i];
         const char *sign = change->before.kind == NODE_ABSENT ? "+" : "~";
