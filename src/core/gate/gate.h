@@ -3,7 +3,7 @@
 
 #include "core/os/child.h"
 #include "core/proto/options.h"
-#include "core/proto/sandbox.h"
+#include "core/proto/workspace.h"
 
 struct gate_parts {
     const struct options *options;

@@ -163,8 +163,6 @@ static bool open_logs(struct run *run, struct error *err)
 
 static bool open_backends(struct run *run, struct error *err)
 {
-    run->caches = string_format("%s/%.32s", run->folders.caches, digest_of(view_of(run->layout->roots[0].path)).hex);
-    run->sandbox_setup = (struct sandbox_setup){.layout = run->layout, .caches = run->caches};
     if (!launcher_open(run, &run->helpers, err))
         return false;
     draft_use_helpers(run->owners.draft, run->helpers);
@@ -283,7 +281,6 @@ void startup_close(struct run *run)
     grants_free(&run->grants);
     free(run->output);
     free(run->scratch);
-    free(run->caches);
     free(run->helpers);
     free(run->run_id);
     startup_end(run);

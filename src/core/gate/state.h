@@ -47,12 +47,9 @@ struct run {
 
     struct workspace *workspace;
     const struct layout *layout;
-    struct sandbox_setup sandbox_setup;
     char *scratch;
     int scratch_lock;
-    char *caches;
     char *helpers; /* where no command can write */
-
 
     const char *stop_reason; /* set once the run is ending */
     bool failed;             /* `outcome.failure` says why */

@@ -1,7 +1,6 @@
 /* The table through which the launcher runs programs, with one backend for each platform. */
 #pragma once
 
-#include "core/proto/sandbox.h"
 #include "sandbox/plan/setup.h"
 
 struct sandbox;
@@ -38,6 +37,19 @@ struct launch_request {
     struct process_handlers handlers;
     void *context;
 };
+
+/* One live probe: an attempt that a guard should refuse, and the same attempt without the guard. */
+struct probe_result {
+    const char *boundary; /* the id of the boundary that it speaks for */
+    const char *name;
+    const char *attempt; /* what was tried, in words */
+    bool refused;
+    bool control_passed;
+    char detail[256]; /* what was observed */
+};
+
+/* `failure` is NULL unless the sandbox could not be started at all. */
+typedef void probes_done(void *context, const struct probe_result *results, size_t count, const struct error *failure);
 
 /* Gives away a connected socket, unless `failure` is set. */
 typedef void sandbox_dialled(void *context, int fd, const struct error *failure);

@@ -93,10 +93,12 @@ static void orders_on_probed(void *context, const struct probe_result *results, 
 {
     struct pending *pending = context;
     cJSON *fields = json_new_object();
-    cJSON *list = json_set(fields, "probes", json_new_array());
+    cJSON *lists = json_set(fields, "probes", json_new_object());
     for (size_t i = 0; i < count; i++) {
+        cJSON *list = json_get(lists, results[i].boundary);
+        if (!list)
+            list = json_set(lists, results[i].boundary, json_new_array());
         cJSON *probe = json_set(list, NULL, json_new_object());
-        json_set_string(probe, "boundary", results[i].boundary);
         json_set_string(probe, "name", results[i].name);
         json_set_string(probe, "attempt", results[i].attempt);
         json_set_bool(probe, "refused", results[i].refused);

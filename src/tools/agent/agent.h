@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/os/channel.h"
-#include "core/proto/sandbox.h"
+#include "core/proto/role.h"
 #include "tools/agent/tool.h"
 
 struct wire_format;

@@ -3,7 +3,7 @@
 
 #include "core/os/channel.h"
 #include "core/proto/options.h"
-#include "core/proto/sandbox.h"
+#include "core/proto/role.h"
 #include "ui/headless/printer.h"
 
 /* Runs in the ui process until the gate closes the channel. If a successful run's output could not be written, it

@@ -3,7 +3,7 @@
 
 #include "core/os/channel.h"
 #include "core/proto/options.h"
-#include "core/proto/sandbox.h"
+#include "core/proto/role.h"
 
 /* Runs in the ui process until the gate closes the channel, and leaves the terminal as it found it. It takes
  * `preferences`: `theme`, `themes`, and but for a watcher `offers`, `mouse` and `notify`. */

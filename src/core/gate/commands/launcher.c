@@ -4,18 +4,15 @@
 #include "core/os/file.h"
 #include "core/proto/fields.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-
-enum { MAX_PROBES = 32 };
 
 struct launcher {
     struct worker *worker; /* NULL until it is needed, and after its death */
     char *caches;
     struct order *probe;
-    probes_done *probed;
+    launcher_probed *probed;
     void *probe_context;
-    cJSON *findings; /* the last reply to `probe`, which the results point into */
+    cJSON *findings; /* the last reply to `probe` */
     bool warned_of_direct;
 };
 
@@ -133,22 +130,10 @@ static void launcher_on_probed(void *context, struct message *reply, const struc
     launcher->probe = NULL;
     json_free_variable(&launcher->findings);
     launcher->findings = json_copy(reply->json);
-    struct probe_result results[MAX_PROBES];
-    size_t count = 0;
-    const cJSON *list = json_array(launcher->findings, "probes");
-    for (const cJSON *probe = list ? list->child : NULL; probe && count < MAX_PROBES; probe = probe->next) {
-        struct probe_result *result = &results[count++];
-        *result = (struct probe_result){.boundary = json_text(probe, "boundary"),
-                                        .name = json_text(probe, "name"),
-                                        .attempt = json_text(probe, "attempt"),
-                                        .refused = json_true(probe, "refused"),
-                                        .control_passed = json_true(probe, "control_passed")};
-        (void)snprintf(result->detail, sizeof result->detail, "%s", json_text(probe, "detail"));
-    }
-    launcher->probed(launcher->probe_context, results, count, failure);
+    launcher->probed(launcher->probe_context, json_get(reply->json, "probes"), failure);
 }
 
-void launcher_probe(struct run *run, probes_done *done, void *context)
+void launcher_probe(struct run *run, launcher_probed *done, void *context)
 {
     static const struct order_handlers handlers = {.done = launcher_on_probed};
     struct launcher *launcher = run_parts(run)->launcher;

@@ -4,10 +4,12 @@
 #include "core/gate/run.h"
 #include "core/gate/worker.h"
 #include "core/proto/launch.h"
-#include "core/proto/sandbox.h"
 
 struct dial;
 
+/* `probes` has a list for each boundary; it is lent, and may be NULL. `failure` is NULL unless the sandbox could not be
+ * started at all. */
+typedef void launcher_probed(void *context, const cJSON *probes, const struct error *failure);
 /* Gives away a connected socket, unless `failure` is set. */
 typedef void dial_done(void *context, int fd, const struct error *failure);
 
@@ -22,7 +24,7 @@ NEVER_NULL struct worker *launcher_worker(struct run *run);
 /* The kind that the platform and the user's config choose. The reduced one is never a fallback. */
 NEVER_NULL const struct sandbox_kind *launcher_kind(const struct run *run);
 /* Probes the sandbox and finds its tier, one round at a time. `done` comes from the loop. */
-void launcher_probe(struct run *run, probes_done *done, void *context);
+void launcher_probe(struct run *run, launcher_probed *done, void *context);
 /* What the probes found; outside a run, the most that the platform and the config leave possible.
  * Below TIER_TRANSACTIONS `*why`, unless NULL, gets the reason. */
 enum sandbox_tier tier_of(const struct run *run, const char **why);

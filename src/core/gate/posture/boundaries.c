@@ -156,23 +156,16 @@ static void boundaries_end_round(struct run *run)
     }
 }
 
-static void boundaries_on_sandbox(void *run, const struct probe_result *results, size_t count,
-                                  const struct error *failure)
+static void boundaries_on_sandbox(void *run, const cJSON *probes, const struct error *failure)
 {
     struct boundaries *state = run_parts(run)->boundaries;
     for (const struct boundary *row = boundary_table; row < boundary_table + COUNT_OF(boundary_table); row++) {
         if (failure && row->prober == BY_SANDBOX)
             json_set_view(boundaries_finding(state, row), "failure", view_of(failure->message));
-        for (const struct probe_result *result = results; count && result < results + count; result++) {
-            if (row->prober == BY_WORKER || !string_equal(result->boundary, row->id))
-                continue;
-            cJSON *probe = json_set(json_array(boundaries_finding(state, row), "probes"), NULL, json_new_object());
-            json_set_string(probe, "name", result->name);
-            json_set_string(probe, "attempt", result->attempt);
-            json_set_bool(probe, "refused", result->refused);
-            json_set_bool(probe, "control_passed", result->control_passed);
-            json_set_view(probe, "detail", view_of(result->detail));
-        }
+        const cJSON *probe;
+        cJSON_ArrayForEach(probe, json_array(probes, row->id))
+            if (row->prober != BY_WORKER)
+                json_set(json_array(boundaries_finding(state, row), "probes"), NULL, json_copy(probe));
     }
     state->awaits_sandbox = false;
     boundaries_end_round(run);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/strings.h"
-#include "core/proto/sandbox.h"
+#include "core/proto/role.h"
 
 /* Leaves the process its memory, its clocks and the descriptors that it already holds, so load what is needed and
  * close the rest first. Any other system call fails with EPERM. A platform with no mechanism gives ERROR_NO_SANDBOX.

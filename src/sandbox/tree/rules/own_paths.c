@@ -39,7 +39,7 @@ static struct strings *list_for(const struct own_search *search, enum own_kind k
     return kind == OWN_SECRET ? &search->rules->own : &search->rules->sealed;
 }
 
-/* A sandbox shields only names that exist in the workspace, so it is told of the rest. */
+/* A sandbox masks only names that exist in the workspace, so it is told of the rest. */
 static void note_for_commands(struct own_search *search, const char *path, enum own_kind kind)
 {
     AUTO_FREE char *real = path_names_follow(&search->rules->sealed, search->layout, path);
