@@ -69,7 +69,7 @@ def test_a_killed_process_loses_nothing(world, model, terminal, victim, seed):
     screen.wait_for("Ask anything")
     assert screen.query("alternate_on") == "1" and line_modes(screen) != modes
     gate = process_of(screen.pid, "holdfast-gate")
-    pids = dict(zip(["gate", "agent", "ui"], [gate, *agent_and_ui(gate)]))
+    pids = dict(zip(["gate", "agent", "ui"], [gate, *agent_and_ui(gate, "holdfast-screen")]))
 
     # The point is a step, and 0.1 to 100 ms after the model began to send it.
     steps, index = [*STEPS, stall()], chance.randrange(len(STEPS))

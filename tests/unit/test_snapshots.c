@@ -2,8 +2,8 @@
 #include "support/rows.h"
 
 #include "core/os/file.h"
-#include "core/store/journal.h"
 #include "ui/panes/review.h"
+#include "ui/records/journal_reader.h"
 
 static bool writing;
 
