@@ -14,7 +14,7 @@
 #include "core/gate/person/records.h"
 #include "core/gate/person/resume.h"
 #include "core/gate/posture/boundaries.h"
-#include "core/gate/posture/workers.h"
+#include "core/gate/posture/inquiry.h"
 #include "core/gate/settings.h"
 #include "core/gate/state.h"
 #include "core/gate/turns.h"
@@ -72,12 +72,6 @@ static void on_probe(struct run *run, const cJSON *op)
     boundaries_probe(run);
 }
 
-static void on_probe_workers(struct run *run, const cJSON *op)
-{
-    if (run_options(run)->probe_port)
-        workers_probe(run, json_get(op, "aims"));
-}
-
 static void on_setup(struct run *run, const cJSON *op)
 {
     run->outcome.wants_demo = json_true(op, "demo");
@@ -124,7 +118,7 @@ static const struct client_op ops[] = {
     {"interrupt", .act = on_interrupt},
     {"mode", .act = on_mode},
     {"probe", .act = on_probe},
-    {"probe_workers", .act = on_probe_workers},
+    {"probe_workers", .act = inquiry_probe_workers},
     {"setup", .act = on_setup},
     {"theme", .act = on_theme},
     {"suspend", .act = on_suspend, .urgent = true},

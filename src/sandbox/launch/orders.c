@@ -3,6 +3,7 @@
 #include "core/os/file.h"
 #include "sandbox/launch/supervisor.h"
 #include "sandbox/plan/launch_order.h"
+#include "sandbox/probe/verdict.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -93,24 +94,15 @@ static void orders_on_probed(void *context, const struct probe_result *results, 
 {
     struct pending *pending = context;
     cJSON *fields = json_new_object();
-    cJSON *lists = json_set(fields, "probes", json_new_object());
-    for (size_t i = 0; i < count; i++) {
-        cJSON *list = json_get(lists, results[i].boundary);
-        if (!list)
-            list = json_set(lists, results[i].boundary, json_new_array());
-        cJSON *probe = json_set(list, NULL, json_new_object());
-        json_set_string(probe, "name", results[i].name);
-        json_set_string(probe, "attempt", results[i].attempt);
-        json_set_bool(probe, "refused", results[i].refused);
-        json_set_bool(probe, "control_passed", results[i].control_passed);
-        json_set_view(probe, "detail", view_of(results[i].detail));
-    }
+    const struct sandbox_kind *kind = sandbox_kind_of(pending->launcher->setup.reduced);
+    struct error err;
+    bool holds = verdict_on_sandbox(fields, kind, results, count, failure, &err);
     const char *obstacle = "this sandbox has no overlay";
     if (sandbox_backend->overlay_obstacle)
         obstacle = sandbox_backend->overlay_obstacle(pending->launcher->sandbox);
     json_set_bool(fields, "overlay", !obstacle);
     json_set_view(fields, "obstacle", view_of(obstacle));
-    orders_conclude(pending, failure, fields);
+    orders_conclude(pending, holds ? NULL : &err, fields);
 }
 
 static void orders_probe(void *context, struct task *task, struct message *order)

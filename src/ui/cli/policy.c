@@ -2,6 +2,7 @@
 
 #include "core/base/utf8.h"
 #include "core/decide/policy/sinks.h"
+#include "core/proto/effect.h"
 #include "core/store/layers.h"
 #include "ui/cli/cli.h"
 #include "ui/cli/gate_program.h"
@@ -88,21 +89,47 @@ enum status cli_policy_check(const struct options *options)
     return valid ? cli_print(STATUS_DONE, buf_view(&text)) : terminal_complain(&err);
 }
 
-/* Gives the operands as the gate takes them, with a host as a URL. */
+/* Gives the operands as the gate takes them: the kind of an effect, and its path, command line or URL. A tool is no
+ * effect, so for that it gives none. */
 static bool cli_policy_parse_question(struct strings *question, const struct strings *words, struct error *err)
 {
-    static const char *const kinds[] = {"read", "write", "command", "host", "tool", NULL};
-    if (words->count != 2 || !*words->items[1] || name_index(kinds, words->items[0]) < 0)
+    static const char *const names[] = {"read", "write", "command", "host", "tool", NULL};
+    static const enum effect_kind kinds[] = {EFFECT_READ, EFFECT_WRITE, EFFECT_EXECUTE, EFFECT_HTTP, EFFECT_NONE};
+    if (words->count != 2 || !*words->items[1] || name_index(names, words->items[0]) < 0)
         return error_set(
             err, ERROR_USAGE,
             "policy explain takes read, write, command, host or tool, and then one value; quote a command");
-    bool host = string_equal(words->items[0], "host");
+    enum effect_kind kind = kinds[name_index(names, words->items[0])];
+    if (kind == EFFECT_NONE)
+        return true;
     const char *value = words->items[1];
-    strings_add(question, words->items[0]);
-    strings_take(question, string_format("%s%s", host && !strstr(value, "://") ? "https://" : "", value));
+    strings_add(question, effect_kind_name(kind));
+    strings_take(question,
+                 string_format("%s%s", kind == EFFECT_HTTP && !strstr(value, "://") ? "https://" : "", value));
     AUTO_URL struct url url = {0};
-    return !host || url_parse(&url, view_of(question->items[1]), err) ||
+    return kind != EFFECT_HTTP || url_parse(&url, view_of(question->items[1]), err) ||
            error_set(err, ERROR_USAGE, "that is no host: %s", err->message);
+}
+
+static void cli_policy_add_judgement(struct buf *out, const char *verdict, const char *what, const char *rule,
+                                     const char *layer)
+{
+    cli_policy_add_line(out, string_format("%s: %s", verdict, what));
+    cli_policy_add_line(out, string_format("rule: %s", rule));
+    cli_policy_add_line(out, string_format("layer: %s", layer));
+}
+
+static bool cli_policy_explain_tool(struct buf *out, const char *tool, const struct options *options,
+                                    const struct message *answer, struct error *err)
+{
+    struct policy *policy = policy_new();
+    bool loaded = cli_policy_load(policy, options, answer, err);
+    struct ruling why = {.rule = "no rule forbids it", .layer = "built-in"};
+    enum verdict verdict = loaded && policy_permits_tool(policy, tool, &why) ? VERDICT_ALLOW : VERDICT_DENY;
+    AUTO_FREE char *what = string_format("the tool %s", tool);
+    cli_policy_add_judgement(out, verdict_names[verdict], what, why.rule, why.layer);
+    policy_free(policy);
+    return loaded;
 }
 
 enum status cli_policy_explain(const struct options *options)
@@ -117,12 +144,11 @@ enum status cli_policy_explain(const struct options *options)
     if (!gate_program_ask(&answer, &asking, &err))
         return terminal_complain(&err);
     AUTO_BUF struct buf text = {0};
-    const char *verdict = json_text(answer.json, "verdict");
-    if (string_equal(question.items[0], "tool"))
-        cli_policy_add_line(&text, string_format("%s: the tool %s", verdict, question.items[1]));
-    else
-        cli_policy_add_line(&text, string_format("%s: %s", verdict, json_text(answer.json, "what")));
-    cli_policy_add_line(&text, string_format("rule: %s", json_text(answer.json, "rule")));
-    cli_policy_add_line(&text, string_format("layer: %s", json_text(answer.json, "layer")));
+    const cJSON *json = answer.json;
+    if (question.count)
+        cli_policy_add_judgement(&text, json_text(json, "verdict"), json_text(json, "what"), json_text(json, "rule"),
+                                 json_text(json, "layer"));
+    else if (!cli_policy_explain_tool(&text, options->operands.items[1], &asking, &answer, &err))
+        return terminal_complain(&err);
     return cli_print(STATUS_DONE, buf_view(&text));
 }

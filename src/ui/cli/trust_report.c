@@ -65,7 +65,7 @@ static void trust_report_find_tracked_denied(struct buf *out, const cJSON *facts
         buf_format(out, "Whether git tracks a denied file is unknown: %s", json_text(facts, "tracked_unknown"));
     int count = 0;
     const cJSON *name;
-    cJSON_ArrayForEach(name, json_array(facts, "tracked_denied"))
+    cJSON_ArrayForEach(name, json_array(json_get(facts, "tracked_denied"), "names"))
         if (++count <= MAX_NAMES)
             buf_format(out, "%s%s", count > 1 ? ", " : "Denied, but tracked by git, where a command can read them: ",
                        name->valuestring);
@@ -136,11 +136,8 @@ cJSON *trust_report_new(const cJSON *facts, struct error *err)
     for (size_t i = 0; i < COUNT_OF(passed_on); i++)
         json_set(report, passed_on[i], json_copy(json_get(facts, passed_on[i])));
     cJSON *boundary;
-    cJSON_ArrayForEach(boundary, json_array(report, "boundaries")) {
-        /* The boundary's `probe` has those words. */
-        cJSON_DeleteItemFromObjectCaseSensitive(boundary, "failure");
+    cJSON_ArrayForEach(boundary, json_array(report, "boundaries"))
         trust_report_add_openings(boundary, json_array(facts, "opened"));
-    }
     json_set(report, "gaps", trust_report_list_gaps(facts));
     bool offline = json_is(json_get(facts, "policy"), "network", network_names[NETWORK_OFF]);
     if (!trust_sinks_describe(json_set(report, "sinks", json_new_array()), offline, err))

@@ -3,9 +3,9 @@
 #include "core/decide/audit/audit.h"
 #include "core/os/file.h"
 #include "core/os/lines.h"
+#include "core/proto/findings.h"
 #include "core/store/folders.h"
 #include "ui/evidence/chain.h"
-#include "ui/probe/findings.h"
 
 #include <fcntl.h>
 

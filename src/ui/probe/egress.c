@@ -1,6 +1,6 @@
 #include "ui/probe/egress.h"
 
-#include "ui/probe/findings.h"
+#include "core/proto/findings.h"
 
 static bool egress_was_tried(cJSON *findings, const char *boundary, const struct sightings *seen)
 {

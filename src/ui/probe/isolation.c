@@ -1,7 +1,7 @@
 #include "ui/probe/isolation.h"
 
 #include "core/os/confine/confine.h"
-#include "ui/probe/findings.h"
+#include "core/proto/findings.h"
 
 #define ROLES "process_isolation"
 #define WORKERS "worker_isolation"

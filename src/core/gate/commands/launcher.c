@@ -130,7 +130,7 @@ static void launcher_on_probed(void *context, struct message *reply, const struc
     launcher->probe = NULL;
     json_free_variable(&launcher->findings);
     launcher->findings = json_copy(reply->json);
-    launcher->probed(launcher->probe_context, json_get(reply->json, "probes"), failure);
+    launcher->probed(launcher->probe_context, reply->json, failure);
 }
 
 void launcher_probe(struct run *run, launcher_probed *done, void *context)

@@ -7,9 +7,8 @@
 
 struct dial;
 
-/* `probes` has a list for each boundary; it is lent, and may be NULL. `failure` is NULL unless the sandbox could not be
- * started at all. */
-typedef void launcher_probed(void *context, const cJSON *probes, const struct error *failure);
+/* `findings` is as in core/proto/findings.h, and is lent. `failure` is NULL only if the sandbox passed. */
+typedef void launcher_probed(void *context, const cJSON *findings, const struct error *failure);
 /* Gives away a connected socket, unless `failure` is set. */
 typedef void dial_done(void *context, int fd, const struct error *failure);
 

@@ -7,29 +7,14 @@
 
 #include <stdlib.h>
 
-enum prober { BY_NOTHING, BY_SANDBOX, BY_OVERLAY, BY_WORKER };
-
-/* The one table behind `trust`, the `boundary` events and the Boundaries pane. */
+/* In the order of their events. The launcher speaks for those of the sandbox, and holdfast-probe for the others. */
 static const struct boundary {
     const char *id;
-    const char *mechanism; /* NULL for the sandbox's own */
-    enum prober prober;
-    /* What holds when nothing is tried. It is never `enforced`. */
-    enum boundary_status unprobed;
-    const char *reason;
+    bool of_sandbox;
 } boundary_table[] = {
-    {"provider_http", "each request is judged", BY_WORKER, BOUNDARY_BLOCKED,
-     "not probed: the policy's network is off, so no model request is sent"},
-    {"shell_network", NULL, BY_SANDBOX, BOUNDARY_BLOCKED, "the sandbox has no probe for it"},
-    {"mcp", "policy, then your pin", BY_WORKER, BOUNDARY_OPEN, "not probed"},
-    {"shell_files", NULL, BY_SANDBOX, BOUNDARY_BLOCKED, "the sandbox has no probe for it"},
-    {"transactions", "a private overlay for each command", BY_OVERLAY, BOUNDARY_OPEN,
-     "not probed: commands write to the workspace directly, and a scan then reports what changed"},
-    {"process_isolation", "agent and ui confine themselves", BY_WORKER, BOUNDARY_OPEN, "not probed"},
-    {"worker_isolation", "each worker confines itself", BY_WORKER, BOUNDARY_OPEN, "not probed"},
-    {"audit", "SHA-256 hash chain, P-256 seals", BY_WORKER, BOUNDARY_OPEN, "not probed"},
-    {"command_rules", "patterns on the command's text", BY_NOTHING, BOUNDARY_ADVISORY,
-     "not probed: an interpreter gets round any rule on command text"},
+    {"provider_http", false},    {"shell_network", true}, {"mcp", false},
+    {"shell_files", true},       {"transactions", true},  {"process_isolation", false},
+    {"worker_isolation", false}, {"audit", false},        {"command_rules", true},
 };
 
 struct boundaries {
@@ -37,113 +22,65 @@ struct boundaries {
     bool whole;            /* the latest round has every boundary */
     bool awaits_sandbox;   /* in the round that is under way */
     struct worker *prober; /* until it has answered */
-    bool passed;           /* commands may run; otherwise `failure` says why not */
+    bool sandbox_holds;
+    bool passed; /* commands may run; otherwise `failure` says why not */
     struct error failure;
-    cJSON
-        *findings; /* in the table's order: `probes`, a `failure` or what it `lacks`, and later its status and words */
+    cJSON *findings; /* by id, as core/proto/findings.h describes */
 };
 
-static cJSON *boundaries_finding(const struct boundaries *state, const struct boundary *boundary)
-{
-    return cJSON_GetArrayItem(state->findings, (int)(boundary - boundary_table));
-}
-
-/* A probe whose control failed proves nothing; where that stops commands, they are `blocked`, and elsewhere the
- * boundary counts as `open`. */
-static enum boundary_status boundaries_weigh(struct buf *words, const cJSON *finding, const struct boundary *boundary)
-{
-    enum boundary_status unproven = boundary->prober == BY_SANDBOX ? BOUNDARY_BLOCKED : BOUNDARY_OPEN;
-    buf_append_string(words, json_text(finding, "failure"));
-    if (words->len)
-        return unproven;
-    enum boundary_status status = BOUNDARY_ENFORCED;
-    const cJSON *probe;
-    cJSON_ArrayForEach(probe, json_array(finding, "probes")) {
-        buf_format(words, "%s%.256s: %.256s", words->len ? "; " : "", json_text(probe, "attempt"),
-                   json_text(probe, "detail"));
-        if (!json_true(probe, "refused"))
-            status = BOUNDARY_OPEN;
-        else if (!json_true(probe, "control_passed") && status == BOUNDARY_ENFORCED)
-            status = unproven;
-    }
-    if (words->len)
-        return status;
-    buf_append_string(words, boundary->reason);
-    return boundary->unprobed;
-}
-
-static bool boundaries_sandbox_holds(const struct boundaries *state, struct error *err)
+/* A worker that has died has proved nothing. */
+static void boundaries_take(struct boundaries *state, bool of_sandbox, const cJSON *reply, const struct error *failure)
 {
     for (const struct boundary *row = boundary_table; row < boundary_table + COUNT_OF(boundary_table); row++) {
-        const cJSON *finding = boundaries_finding(state, row);
-        AUTO_BUF struct buf words = {0};
-        if (row->prober != BY_SANDBOX || boundaries_weigh(&words, finding, row) == BOUNDARY_ENFORCED)
+        if (row->of_sandbox != of_sandbox)
             continue;
-        if (json_string(finding, "failure"))
-            return error_set(err, ERROR_NO_SANDBOX, "%s", buf_string(&words));
-        return error_set(err, ERROR_NO_SANDBOX,
-                         "commands do not run, because the sandbox failed its %s probe (%s). Check that the bwrap "
-                         "on this machine is the real bubblewrap",
-                         row->id, buf_string(&words));
+        const cJSON *given = json_get(reply, row->id);
+        cJSON *finding =
+            json_set(state->findings, row->id, cJSON_IsObject(given) ? json_copy(given) : json_new_object());
+        json_set_string(finding, "id", row->id);
+        if (name_index(boundary_status_names, json_string(finding, "status")) >= 0)
+            continue;
+        json_set_string(finding, "status", boundary_status_names[of_sandbox ? BOUNDARY_BLOCKED : BOUNDARY_OPEN]);
+        json_set_string(finding, "mechanism", "not probed");
+        json_set_view(finding, "probe", view_of(failure ? failure->message : "not probed"));
     }
-    return true;
 }
 
-static void boundaries_conclude(struct run *run, const struct boundary *boundary, const cJSON *openings)
+/* Adds what only the gate knows, which is the policy's and the person's part, and emits the event. */
+static void boundaries_announce(struct run *run, cJSON *finding, const struct error *failure, const cJSON *openings)
 {
-    const struct boundaries *state = run_parts(run)->boundaries;
-    cJSON *finding = boundaries_finding(state, boundary);
+    static const char *const fields[] = {"id", "status", "mechanism", "probe"};
     AUTO_BUF struct buf words = {0};
-    enum boundary_status status = boundaries_weigh(&words, finding, boundary);
-    const char *mechanism = boundary->mechanism ? boundary->mechanism : launcher_kind(run)->mechanism;
-    /* A sandbox that failed one probe runs nothing, and gets no credit for the others. */
-    if (boundary->prober == BY_SANDBOX && status == BOUNDARY_ENFORCED && !state->passed)
-        status = BOUNDARY_BLOCKED;
-    if (status == BOUNDARY_ENFORCED && (boundary->prober == BY_SANDBOX || string_equal(boundary->id, "mcp")))
-        json_set_string(finding, "lacks", launcher_kind(run)->lacks);
-    if (status == BOUNDARY_ENFORCED && json_string(finding, "lacks")) {
-        status = BOUNDARY_REDUCED;
-        buf_format(&words, "; reduced: %s", json_text(finding, "lacks"));
+    buf_format(&words, "%.4096s", json_text(finding, "probe"));
+    if (string_starts(json_text(finding, "id"), "shell_") && failure->kind == ERROR_DENIED) {
+        json_set_string(finding, "status", boundary_status_names[BOUNDARY_BLOCKED]);
+        buf_format(&words, "; %s", failure->message);
     }
-    if (boundary->prober == BY_SANDBOX && status == BOUNDARY_BLOCKED && state->failure.kind == ERROR_DENIED)
-        buf_format(&words, "; %s", state->failure.message);
     const char *obstacle = NULL;
-    if (boundary->prober == BY_OVERLAY && tier_of(run, &obstacle) != TIER_TRANSACTIONS) {
-        mechanism = "direct mode";
+    if (json_is(finding, "id", "transactions") && tier_of(run, &obstacle) != TIER_TRANSACTIONS) {
+        json_set_string(finding, "mechanism", "direct mode");
         buf_format(&words, "; direct mode: %s", obstacle);
-    } else if (boundary->prober == BY_OVERLAY && !state->passed) {
-        status = BOUNDARY_BLOCKED;
     }
-    openings_write(&words, openings, boundary->id);
-    AUTO_JSON cJSON *event = event_new(EVENT_BOUNDARY);
-    const char *const fields[][2] = {{"id", boundary->id},
-                                     {"status", boundary_status_names[status]},
-                                     {"mechanism", mechanism},
-                                     {"probe", buf_string(&words)}};
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        json_set_view(finding, fields[i][0], view_of(fields[i][1]));
-        json_set_view(event, fields[i][0], view_of(fields[i][1]));
-    }
+    openings_write(&words, openings, json_text(finding, "id"));
+    json_set_view(finding, "probe", buf_view(&words));
     /* A round can outlast the run, and nothing may follow the result. */
-    if (!run_stop_reason(run))
-        events_emit(run_events(run), json_copy(event), VIEW(""));
-}
-
-static bool boundaries_are_probing(const struct boundaries *state)
-{
-    return state && (state->awaits_sandbox || state->prober);
-}
-
-static void boundaries_end_round(struct run *run)
-{
-    struct boundaries *state = run_parts(run)->boundaries;
-    if (boundaries_are_probing(state))
+    if (run_stop_reason(run))
         return;
-    state->passed = boundaries_sandbox_holds(state, &state->failure) && tier_check(run, &state->failure);
+    cJSON *event = event_new(EVENT_BOUNDARY);
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        json_set_string(event, fields[i], json_text(finding, fields[i]));
+    events_emit(run_events(run), event, VIEW(""));
+}
+
+static void boundaries_end_round(struct run *run, struct boundaries *state)
+{
+    if (state->awaits_sandbox || state->prober)
+        return;
+    state->passed = state->sandbox_holds && tier_check(run, &state->failure);
     AUTO_JSON cJSON *openings = openings_describe(run);
     for (size_t i = 0; i < COUNT_OF(boundary_table); i++)
-        if (state->whole || boundary_table[i].prober != BY_WORKER)
-            boundaries_conclude(run, &boundary_table[i], openings);
+        if (state->whole || boundary_table[i].of_sandbox)
+            boundaries_announce(run, json_get(state->findings, boundary_table[i].id), &state->failure, openings);
     const struct boundaries ended = *state;
     while (state->waiters) {
         struct probe_waiter *waiter = state->waiters;
@@ -156,65 +93,50 @@ static void boundaries_end_round(struct run *run)
     }
 }
 
-static void boundaries_on_sandbox(void *run, const cJSON *probes, const struct error *failure)
+static void boundaries_on_sandbox(void *run, const cJSON *findings, const struct error *failure)
 {
     struct boundaries *state = run_parts(run)->boundaries;
-    for (const struct boundary *row = boundary_table; row < boundary_table + COUNT_OF(boundary_table); row++) {
-        if (failure && row->prober == BY_SANDBOX)
-            json_set_view(boundaries_finding(state, row), "failure", view_of(failure->message));
-        const cJSON *probe;
-        cJSON_ArrayForEach(probe, json_array(probes, row->id))
-            if (row->prober != BY_WORKER)
-                json_set(json_array(boundaries_finding(state, row), "probes"), NULL, json_copy(probe));
-    }
+    boundaries_take(state, true, findings, failure);
+    state->sandbox_holds = !failure;
+    if (failure)
+        error_format(&state->failure, ERROR_NO_SANDBOX, "%s", failure->message);
     state->awaits_sandbox = false;
-    boundaries_end_round(run);
+    boundaries_end_round(run, state);
 }
 
-/* The worker has no say in whether commands run. */
 static void boundaries_on_prober(void *run, struct message *reply, const struct error *failure)
 {
     struct boundaries *state = run_parts(run)->boundaries;
-    for (int i = 0; i < (int)COUNT_OF(boundary_table); i++) {
-        const cJSON *found = json_get(reply->json, boundary_table[i].id);
-        if (boundary_table[i].prober == BY_WORKER && failure)
-            json_set_view(cJSON_GetArrayItem(state->findings, i), "failure", view_of(failure->message));
-        else if (boundary_table[i].prober == BY_WORKER && cJSON_IsObject(found))
-            cJSON_ReplaceItemInArray(state->findings, i, json_copy(found));
-    }
+    boundaries_take(state, false, reply->json, failure);
     worker_stop(&state->prober);
-    boundaries_end_round(run);
+    boundaries_end_round(run, state);
 }
 
-static void boundaries_start_prober(struct run *run, struct boundaries *state)
-{
-    static const struct order_handlers handlers = {.done = boundaries_on_prober};
-    AUTO_BUF struct buf folders = {0};
-    buf_format(&folders, "%s%c%s", run_helpers(run), '\0', run_scratch(run));
-    cJSON *query = message_new("probe");
-    json_set_integer(query, "network", policy_network(run_policy(run)));
-    state->prober =
-        worker_start(run_loop(run),
-                     &(struct worker_setup){.folder = run_helpers(run), .program = "holdfast-probe", .name = "probe"});
-    worker_query(state->prober, query, buf_view(&folders), &handlers, run);
-}
-
-/* No round ends within this, as both probers report from the loop. */
+/* No round ends within this, as both workers report from the loop. */
 static struct boundaries *boundaries_begin_round(struct run *run, bool whole)
 {
+    static const struct order_handlers handlers = {.done = boundaries_on_prober};
     if (!run_parts(run)->boundaries)
         run_parts(run)->boundaries = memory_new(1, sizeof(struct boundaries));
     struct boundaries *state = run_parts(run)->boundaries;
-    if (boundaries_are_probing(state))
+    if (state->awaits_sandbox || state->prober)
         return state;
     json_free_variable(&state->findings);
     *state = (struct boundaries){
-        .waiters = state->waiters, .whole = whole, .awaits_sandbox = true, .findings = json_new_array()};
-    for (size_t i = 0; i < COUNT_OF(boundary_table); i++)
-        json_set(json_set(state->findings, NULL, json_new_object()), "probes", json_new_array());
-    if (whole)
-        boundaries_start_prober(run, state);
+        .waiters = state->waiters, .whole = whole, .awaits_sandbox = true, .findings = json_new_object()};
     launcher_probe(run, boundaries_on_sandbox, run);
+    if (!whole)
+        return state;
+    AUTO_STRINGS struct strings folders = {0};
+    strings_add(&folders, run_helpers(run));
+    strings_add(&folders, run_scratch(run));
+    const struct worker_setup setup = {
+        .folder = run_helpers(run), .program = "holdfast-probe", .name = "probe", .arguments = &folders};
+    cJSON *query = message_new("probe");
+    json_set_integer(query, "network", policy_network(run_policy(run)));
+    json_set_string(query, "lacks", launcher_kind(run)->lacks);
+    state->prober = worker_start(run_loop(run), &setup);
+    worker_query(state->prober, query, VIEW(""), &handlers, run);
     return state;
 }
 
@@ -229,14 +151,15 @@ void boundaries_complete(struct run *run)
         boundaries_probe(run);
 }
 
-bool boundaries_describe(const struct run *run, cJSON *report)
+void boundaries_report(struct run *run, cJSON *report)
 {
     const struct boundaries *state = run_parts(run)->boundaries;
-    if (boundaries_are_probing(state))
-        return false;
+    while (state->awaits_sandbox || state->prober)
+        loop_turn(run_loop(run));
     json_set_bool(report, "commands_run", state->passed);
-    json_set(report, "boundaries", json_copy(state->findings));
-    return true;
+    cJSON *list = json_set(report, "boundaries", json_new_array());
+    for (size_t i = 0; i < COUNT_OF(boundary_table); i++)
+        json_set(list, NULL, json_copy(json_get(state->findings, boundary_table[i].id)));
 }
 
 void boundaries_require(struct run *run, struct probe_waiter *waiter)

@@ -1,5 +1,5 @@
-/* The boundaries' status, from live probes. The sandbox's probes must pass before any command runs, and holdfast-probe
- * makes the others. */
+/* The boundaries' status, from live probes. The launcher probes the sandbox, which must pass before any command runs,
+ * and holdfast-probe the others. */
 #pragma once
 
 #include "core/gate/run.h"
@@ -15,8 +15,9 @@ struct probe_waiter {
 void boundaries_probe(struct run *run);
 /* The same, unless the last round had them all. That before a headless run's first command has only the sandbox. */
 void boundaries_complete(struct run *run);
-/* Adds `boundaries` and `commands_run` to a report. False while a round is under way. */
-bool boundaries_describe(const struct run *run, cJSON *report);
+/* For a command that starts no run: waits for the round that boundaries_probe began, and adds `boundaries` and
+ * `commands_run` to the report. */
+void boundaries_report(struct run *run, cJSON *report);
 /* Calls the waiter, at once if the sandbox has already passed its probes; otherwise after one launch of it. */
 void boundaries_require(struct run *run, struct probe_waiter *waiter);
 void boundaries_forget(struct run *run, struct probe_waiter *waiter);

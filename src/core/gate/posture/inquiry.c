@@ -1,5 +1,6 @@
 #include "core/gate/posture/inquiry.h"
 
+#include "core/gate/commands/launcher.h"
 #include "core/gate/draft.h"
 #include "core/gate/mcp/roster.h"
 #include "core/gate/posture/boundaries.h"
@@ -9,14 +10,12 @@
 bool inquiry_trust(cJSON *answer, struct run *run, struct error *err)
 {
     boundaries_probe(run);
-    AUTO_STRINGS struct strings tracked = {0};
     AUTO_MESSAGE struct message reply = {0};
-    if (!draft_await(run_parts(run)->draft, &reply, message_new("tracked_denied"), VIEW(""), err))
+    if (draft_await(run_parts(run)->draft, &reply, message_new("tracked_denied"), VIEW(""), err))
+        json_set(answer, "tracked_denied", json_copy(reply.json));
+    else
         json_set_view(answer, "tracked_unknown", view_of(err->message));
-    json_strings(&tracked, reply.json, "names");
-    json_set_strings(answer, "tracked_denied", &tracked);
-    while (!boundaries_describe(run, answer))
-        loop_turn(run_loop(run));
+    boundaries_report(run, answer);
     json_set_view(answer, "workspace", view_of(run_root(run)));
     cJSON *policy = json_set(answer, "policy", json_new_object());
     json_set_string(policy, "hash", policy_hash(run_policy(run)).hex);
@@ -30,56 +29,36 @@ bool inquiry_trust(cJSON *answer, struct run *run, struct error *err)
 }
 
 /* The person's path starts from the folder that they are in, and a tool's from the work tree. */
-static bool inquiry_locate(struct change *change, struct run *run, const char *path, bool writing, struct error *err)
+static bool inquiry_locate(struct change *change, struct draft *draft, const char *path, struct error *err)
 {
-    struct draft *draft = run_parts(run)->draft;
     const char *start = draft_layout(draft)->start;
     AUTO_FREE char *full = *start && *path != '/' ? string_format("%s/%s", start, path) : string_copy(path);
-    const struct place *place = &change->place;
     AUTO_MESSAGE struct message reply = {0};
     struct error failure;
-    bool resolved = draft_await(draft, &reply, draft_resolve_query(true), view_of(full), &failure);
-    if (!draft_take_place(draft, &change->place, full, &reply, resolved ? NULL : &failure, err))
-        return false;
-    if (!writing || place->root == ROOT_OUTSIDE ||
-        path_classify(draft_rules(draft), place->name, place->folder, NULL) == PATH_DENIED)
-        return true;
-    AUTO_BUF struct buf body = {0};
-    cJSON *query = message_new("exists");
-    place_encode(query, &body, place);
-    bool examined = draft_await(draft, &reply, query, buf_view(&body), err);
+    bool located = draft_await(draft, &reply, message_new("locate"), view_of(full), &failure);
     change->before.kind = json_true(reply.json, "exists") ? NODE_FILE : NODE_ABSENT;
-    return examined;
+    return draft_take_place(draft, &change->place, full, &reply, located ? NULL : &failure, err);
 }
 
 bool inquiry_explain(cJSON *answer, struct run *run, struct error *err)
 {
-    if (run_options(run)->operands.count != 2)
-        return error_set(err, ERROR_USAGE, "policy explain takes a kind and a value");
-    const char *kind = run_options(run)->operands.items[0];
-    const char *value = run_options(run)->operands.items[1];
-    struct judgement judgement = {.why = {"no rule forbids it", "built-in"}};
-    struct change change = {.after.kind = NODE_FILE};
+    const struct strings *words = &run_options(run)->operands;
+    if (words->count != 2)
+        return true;
     AUTO_URL struct url url = {0};
-    struct effect effect = {.kind = EFFECT_EXECUTE, .text = value};
-    bool known = true;
-    if (string_equal(kind, "host")) {
+    struct change change = {.after.kind = NODE_FILE};
+    struct effect effect = {.kind = effect_kind_named(words->items[0]), .text = words->items[1]};
+    if (effect.kind == EFFECT_HTTP && url_parse(&url, view_of(effect.text), err))
         effect = (struct effect){.kind = EFFECT_HTTP, .url = &url};
-        known = url_parse(&url, view_of(value), err);
-    } else if (string_equal(kind, "read")) {
-        effect = (struct effect){.kind = EFFECT_READ, .place = &change.place};
-        known = inquiry_locate(&change, run, value, false, err);
-    } else if (string_equal(kind, "write")) {
-        effect = (struct effect){.kind = EFFECT_WRITE, .place = &change.place, .change = &change};
-        known = inquiry_locate(&change, run, value, true, err);
-    }
-    AUTO_PLACE struct place place = change.place;
-    if (!known)
+    else if (effect.kind == EFFECT_READ || effect.kind == EFFECT_WRITE)
+        effect = (struct effect){
+            .kind = effect.kind, .place = &change.place, .change = effect.kind == EFFECT_WRITE ? &change : NULL};
+    else if (effect.kind != EFFECT_EXECUTE)
+        return error_set(err, ERROR_USAGE, "there is no such effect to explain");
+    if (effect.place && !inquiry_locate(&change, run_parts(run)->draft, words->items[1], err))
         return false;
-    if (!string_equal(kind, "tool"))
-        judgement = actions_foresee(run_actions(run), &effect);
-    else if (policy_permits_tool(run_policy(run), value, &judgement.why))
-        judgement.verdict = VERDICT_ALLOW;
+    AUTO_PLACE struct place place = change.place;
+    const struct judgement judgement = actions_foresee(run_actions(run), &effect);
     AUTO_BUF struct buf what = {0};
     effect_phrase(&what, &effect);
     json_set_view(answer, "what", buf_view(&what));
@@ -87,4 +66,27 @@ bool inquiry_explain(cJSON *answer, struct run *run, struct error *err)
     json_set_view(answer, "rule", view_of(judgement.why.rule));
     json_set_string(answer, "layer", judgement.why.layer);
     return true;
+}
+
+static void inquiry_on_attempted(void *run, struct message *reply, const struct error *failure)
+{
+    json_set_string(reply->json, "type", "worker_probed");
+    if (!failure)
+        peer_send(run_client(run), reply->json, VIEW(""));
+}
+
+void inquiry_probe_workers(struct run *run, const cJSON *op)
+{
+    static const struct order_handlers handlers = {.done = inquiry_on_attempted};
+    if (!run_options(run)->probe_port)
+        return;
+    /* The others run by now, and this one starts only when it is needed. */
+    (void)launcher_worker(run);
+    struct worker *worker;
+    for (size_t i = 0; (worker = worker_running(run_loop(run), i)); i++) {
+        cJSON *query = message_new("attempt");
+        json_set_string(query, "name", worker_command(worker));
+        json_set(query, "aims", json_copy(json_get(op, "aims")));
+        worker_query(worker, query, VIEW(""), &handlers, run);
+    }
 }

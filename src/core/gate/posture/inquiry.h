@@ -1,10 +1,13 @@
 /* The answers to `trust`, `evidence export` and `policy explain`: plain data, which docs/protocol.md lists and the
- * client puts into words. These commands start no run, so both functions turn the loop while they wait. */
+ * client puts into words. These commands start no run, so their functions turn the loop while they wait. */
 #pragma once
 
 #include "core/gate/run.h"
 
 /* Probes every boundary. */
 MUST_USE bool inquiry_trust(cJSON *answer, struct run *run, struct error *err);
-/* The operands are `read`, `write`, `command`, `host` or `tool`, and a value. A host comes as a URL. */
+/* Judges the effect whose kind and path, command line or URL are the operands, if there are any. */
 MUST_USE bool inquiry_explain(cJSON *answer, struct run *run, struct error *err);
+/* The op `probe_workers`, which only a gate that holdfast-probe has started heeds. Every worker makes the attempts of
+ * core/os/attempts.h, and the client gets a `worker_probed` for each. */
+void inquiry_probe_workers(struct run *run, const cJSON *op);

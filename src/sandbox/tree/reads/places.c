@@ -48,20 +48,22 @@ static void places_resolve(void *context, struct task *task, struct message *ord
     places_reply_resolved(context, task, buf_string(&order->body), json_true(order->json, "follow"));
 }
 
-/* Says whether anything stands at a place. */
-static void places_exists(void *context, struct task *task, struct message *order)
+/* Resolves a path for `policy explain`, and says whether anything stands there, unless the path is denied. */
+static void places_locate(void *context, struct task *task, struct message *order)
 {
     struct tree *tree = context;
     AUTO_PLACE struct place place = {0};
-    struct view rest;
     struct node node = {0};
     struct error err;
-    if (!places_take(tree, task, order, &place, &rest))
+    if (!workspace_resolve(tree->workspace, &place, buf_string(&order->body), true, &err) ||
+        (path_classify(&tree->rules, place.name, place.folder, NULL) != PATH_DENIED &&
+         !workspace_examine(tree->workspace, &node, &place, &err))) {
+        task_reply(task, &err, NULL, VIEW(""));
         return;
-    bool examined = workspace_examine(tree->workspace, &node, &place, &err);
+    }
     cJSON *reply = json_new_object();
     json_set_bool(reply, "exists", node.kind != NODE_ABSENT);
-    task_reply(task, examined ? NULL : &err, reply, VIEW(""));
+    places_reply(tree, task, &place, reply);
 }
 
 /* Lists the tracked files that are denied, whose content a command can still get from git's objects. */
@@ -101,7 +103,7 @@ static void places_pin_tracked(void *context, struct task *task, struct message 
 
 const struct service_entry places_orders[] = {
     {"resolve", places_resolve, false},
-    {"exists", places_exists, false},
+    {"locate", places_locate, false},
     {"tracked_denied", places_list_tracked_denied, false},
     {"pin_tracked", places_pin_tracked, false},
     {0},

@@ -1,10 +1,11 @@
-/* holdfast-probe: tries Holdfast's own programs against decoys on loopback, says what it saw, and exits. It is not
- * confined, because its attempts are the controls and the programs that it starts would inherit its limits. It gets no
- * secret, and reads only what those programs send. */
+/* holdfast-probe HELPERS SCRATCH: tries Holdfast's own programs against decoys on loopback, says what it saw, and
+ * exits. It is not confined, because its attempts are the controls and the programs that it starts would inherit its
+ * limits. It gets no secret, and reads only what those programs send. */
 #include "core/os/child.h"
 #include "core/os/decoy.h"
 #include "core/os/file.h"
 #include "core/os/service.h"
+#include "core/proto/findings.h"
 #include "ui/probe/audit_probe.h"
 #include "ui/probe/egress.h"
 #include "ui/probe/isolation.h"
@@ -19,20 +20,17 @@ struct prober {
     struct service *service;
     struct task *task; /* NULL until the order has come */
     enum network network;
-    char *helpers;
-    char *scratch; /* the run's */
+    char *sandbox_lacks; /* NULL unless the sandbox is the reduced one */
+    const char *helpers;
+    const char *scratch; /* the run's */
 };
 
 static void main_take_order(void *context, struct task *task, struct message *order)
 {
     struct prober *prober = context;
-    struct view paths = buf_view(&order->body);
-    struct view helpers = VIEW("");
-    (void)view_split(&paths, '\0', &helpers);
     prober->task = task;
     prober->network = (enum network)json_integer(order->json, "network", NETWORK_OFF);
-    prober->helpers = view_copy(helpers);
-    prober->scratch = view_copy(paths);
+    string_replace(&prober->sandbox_lacks, json_string(order->json, "lacks"));
 }
 
 static struct scratch_gate *main_start_gate(const struct prober *prober, const char *parent, struct scratch_setup setup)
@@ -72,6 +70,21 @@ static void main_probe(cJSON *findings, const struct prober *prober, const char 
     scratch_gate_close(endpoint_only);
 }
 
+static void main_conclude(cJSON *findings, const struct prober *prober)
+{
+    static const char untried[] = "not probed";
+    const struct boundary_terms boundaries[] = {
+        {"provider_http", "each request is judged", BOUNDARY_OPEN, BOUNDARY_BLOCKED,
+         "not probed: the policy's network is off, so no model request is sent", NULL},
+        {"mcp", "policy, then your pin", BOUNDARY_OPEN, BOUNDARY_OPEN, untried, prober->sandbox_lacks},
+        {"process_isolation", "agent and ui confine themselves", BOUNDARY_OPEN, BOUNDARY_OPEN, untried, NULL},
+        {"worker_isolation", "each worker confines itself", BOUNDARY_OPEN, BOUNDARY_OPEN, untried, NULL},
+        {"audit", "SHA-256 hash chain, P-256 seals", BOUNDARY_OPEN, BOUNDARY_OPEN, untried, NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(boundaries); i++)
+        findings_conclude(findings, &boundaries[i], false);
+}
+
 static void main_serve(const struct prober *prober)
 {
     AUTO_FREE char *folder = string_format("%s/probe-%d", prober->scratch, (int)getpid());
@@ -80,8 +93,10 @@ static void main_serve(const struct prober *prober)
     struct error err;
     cJSON *findings = json_new_object();
     bool ready = folder_create(folder, &err) && decoy_listen(&listener, &port, &err);
-    if (ready)
+    if (ready) {
         main_probe(findings, prober, folder, port);
+        main_conclude(findings, prober);
+    }
     (void)!tree_remove(AT_FDCWD, folder, NULL);
     /* A gate that has gone may have removed its scratch folder before this process made it again. */
     if (!service_is_open(prober->service))
@@ -89,11 +104,13 @@ static void main_serve(const struct prober *prober)
     task_reply(prober->task, ready ? NULL : &err, findings, VIEW(""));
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
     static const struct service_entry entries[] = {{"probe", main_take_order, false}, {0}};
     int channel = child_enter();
-    struct prober prober = {0};
+    if (count != 3)
+        _exit(STATUS_USAGE);
+    struct prober prober = {.helpers = arguments[1], .scratch = arguments[2]};
     /* So that the control of looking for the key finds it. */
     if (setenv(KEY_VARIABLE, MADE_UP_KEY, 1) != 0 || !loop_open(&prober.loop, NULL))
         _exit(STATUS_ERROR);
