@@ -79,10 +79,8 @@ holdfast_program(holdfast-records libexec/holdfast src/ui/records/program LINKS 
 holdfast_program(holdfast-catalog libexec/holdfast src/ui/catalog/program LINKS hf_catalog hf_confine)
 holdfast_program(holdfast-editor libexec/holdfast src/ui/editor/program LINKS hf_editor)
 
-holdfast_program(holdfast-gate libexec/holdfast src/gate_program LINKS hf_gate
-                 hf_sandbox
-
-                 )
+holdfast_program(holdfast-gate libexec/holdfast src/core/gate/program LINKS hf_gate)
+holdfast_program(holdfast-store libexec/holdfast src/core/store/program LINKS hf_store)
 
 holdfast_module(probe src/ui/probe LINKS hf_cli hf_confine)
 holdfast_program(holdfast-probe libexec/holdfast src/ui/probe/program LINKS hf_probe)

@@ -1,5 +1,6 @@
 /* The config, and the endpoint that it and the flags name. Nothing here connects. */
 #include "core/os/file.h"
+#include "core/store/config_file.h"
 #include "core/store/endpoint.h"
 #include "core/store/providers.h"
 #include "support/check.h"

@@ -1,9 +1,9 @@
 /* The real gate against a subverted agent and a scripted ui, each in a process of its own. */
 #include "support/check.h"
 
+#include "core/base/digest.h"
 #include "core/gate/gate.h"
 #include "core/os/file.h"
-#include "sandbox/tree/workspace/files.h"
 #include "ui/cli/fork.h"
 
 #include <signal.h>
@@ -113,7 +113,7 @@ static struct aftermath play(const struct scene *scene)
 
     /* No scene sends a model request, so nothing dials this. */
     struct options options = {.folder = project, .base_url = "http://127.0.0.1:1", .model = "m", .mode = scene->mode};
-    struct gate_parts parts = {.options = &options, .workspace = &workspace_files};
+    struct gate_parts parts = {.options = &options};
     struct error err;
     struct scene at_home = *scene;
     at_home.home = home;

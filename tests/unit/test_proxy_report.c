@@ -3,8 +3,8 @@
 
 #include "core/gate/network/proxy.h"
 #include "core/gate/network/sent_tally.h"
+#include "core/gate/run_state.h"
 #include "core/gate/startup.h"
-#include "core/gate/state.h"
 #include "core/os/file.h"
 #include "core/proto/launch.h"
 
@@ -13,24 +13,22 @@ static void attempt_many(struct buf *note, struct buf *log, struct view policy)
 {
     AUTO_SCRATCH char *scratch = scratch_new();
     struct options options = {0};
-    struct run run = {.options = &options, .policy = policy_new()};
-    startup_begin(&run);
+    struct run *run = startup_new(&options, NULL);
+    run->policy = policy_new();
     struct layer_source layer = {"user", "policy.json", "", policy};
     struct error err;
-    assert_ok(policy_add_layer(run.policy, &layer, &err), &err);
-    assert_ok(audit_open(&run.audit, scratch, "run", &err), &err);
-    events_set_log(run.events, run.audit);
+    assert_ok(policy_add_layer(run->policy, &layer, &err), &err);
+    assert_ok(audit_open(&run->audit, scratch, "run", &err), &err);
+    events_set_log(run->events, run->audit);
 
-    struct action command = {.run = &run, .number = 7};
+    struct action command = {.run = run, .number = 7};
     struct launch launch = {0};
     struct proxy *proxy = proxy_open(&(struct proxy_setup){.parent = &command, .boundary = "shell_network"}, &launch);
     for (int i = 0; i < 200; i++)
         proxy_attempted(proxy, "192.0.2.1", (uint16_t)(1000 + i / 2));
     proxy_close(proxy, note);
 
-    audit_close(run.audit);
-    policy_free(run.policy);
-    startup_end(&run);
+    startup_close(run);
     AUTO_FREE char *path = string_format("%s/run.jsonl", scratch);
     assert_ok(file_read(log, path, MIB(1), &err), &err);
 }

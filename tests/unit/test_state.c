@@ -1,6 +1,7 @@
 /* The state folders and the journal. */
 #include "core/os/file.h"
 #include "core/store/folders.h"
+#include "core/store/state_folders.h"
 #include "support/check.h"
 #include "ui/records/journal_reader.h"
 

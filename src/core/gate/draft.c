@@ -1,6 +1,7 @@
 #include "core/gate/draft.h"
 
 #include "core/decide/judge.h"
+#include "core/decide/policy/layer_list.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
 
@@ -13,6 +14,7 @@ struct draft {
     const struct folders *folders;
     const char *helpers;
     struct worker *worker; /* NULL from its death until the next order */
+    struct error loss;
     int64_t generation;
     struct draft_parts parts;
 
@@ -27,13 +29,6 @@ struct draft {
     struct map tracked;
     cJSON *head;         /* NULL until the worker has told it */
     struct buf findings; /* the body of the last `rules` notice, which a new worker starts from */
-};
-
-struct draft_wait {
-    struct message *reply;
-    struct error *err;
-    bool ended;
-    bool succeeded;
 };
 
 static void draft_take_head(struct draft *draft, const cJSON *notice)
@@ -89,8 +84,8 @@ static bool draft_on_notice(void *context, struct message *notice)
 
 static void draft_on_lost(void *context, const struct error *failure)
 {
-    (void)failure;
     struct draft *draft = context;
+    draft->loss = *failure;
     worker_stop(&draft->worker);
     draft->generation++;
 }
@@ -116,24 +111,13 @@ static void draft_start_worker(struct draft *draft)
                                                                      .context = draft});
 }
 
-static void draft_add_layers(struct buf *fields, const struct policy *policy)
-{
-    struct layer_source source;
-    for (size_t i = 0; policy_layer_source(policy, i, &source); i++) {
-        AUTO_BUF struct buf layer = {0};
-        field_add(&layer, view_of(source.name));
-        field_add(&layer, view_of(source.path));
-        field_add(&layer, view_of(source.base));
-        field_add(&layer, source.bytes);
-        field_add_tagged(fields, TREE_LAYER, buf_view(&layer));
-    }
-}
-
 static cJSON *draft_configure_order(const struct draft *draft, struct buf *fields)
 {
     const cJSON *config = draft->config->json;
     const cJSON *item = NULL;
-    draft_add_layers(fields, draft->rules.policy);
+    AUTO_BUF struct buf layers = {0};
+    policy_write_layers(&layers, draft->rules.policy);
+    field_add_tagged(fields, TREE_LAYERS, buf_view(&layers));
     cJSON_ArrayForEach(item, json_get(config, "hide"))
         field_add_tagged(fields, TREE_HIDE, view_of(item->valuestring));
     /* An MCP server's entry can have a token in any of its values, and a URL can have one in its query. */
@@ -170,26 +154,12 @@ struct worker *draft_worker(struct draft *draft)
     return draft->worker;
 }
 
-static void draft_on_awaited(void *context, struct message *reply, const struct error *failure)
-{
-    struct draft_wait *wait = context;
-    message_free(wait->reply);
-    *wait->reply = *reply;
-    *reply = (struct message){0};
-    wait->ended = true;
-    wait->succeeded = !failure;
-    if (failure)
-        *wait->err = *failure;
-}
-
 bool draft_await(struct draft *draft, struct message *reply, cJSON *query, struct view body, struct error *err)
 {
-    static const struct order_handlers handlers = {.done = draft_on_awaited};
-    struct draft_wait wait = {.reply = reply, .err = err};
-    worker_query(draft_worker(draft), query, body, &handlers, &wait);
-    while (!wait.ended)
-        loop_turn(draft->loop);
-    return wait.succeeded;
+    if (draft->worker || draft->config)
+        return worker_await(draft_worker(draft), reply, query, body, err);
+    cJSON_Delete(query);
+    return error_set(err, ERROR_FAILED, "%s", draft->loss.message);
 }
 
 static bool draft_find_layout(struct draft *draft, const char *order, const char *folder, struct error *err)
@@ -201,18 +171,17 @@ static bool draft_find_layout(struct draft *draft, const char *order, const char
            error_set(err, ERROR_FAILED, "the workspace process gave a malformed layout");
 }
 
-bool draft_open(struct draft **draft, struct loop *loop, const struct folders *folders, const char *folder,
-                struct error *err)
+struct draft *draft_new(struct loop *loop, const struct folders *folders)
 {
-    *draft = memory_new(1, sizeof **draft);
-    **draft = (struct draft){.loop = loop, .folders = folders, .helpers = folders->helpers};
-    draft_start_worker(*draft);
-    return draft_find_layout(*draft, "open", folder, err);
+    struct draft *draft = memory_new(1, sizeof *draft);
+    *draft = (struct draft){.loop = loop, .folders = folders, .helpers = folders->helpers};
+    draft_start_worker(draft);
+    return draft;
 }
 
-bool draft_repair(struct draft *draft, const char *folder, struct error *err)
+bool draft_open(struct draft *draft, const char *folder, struct error *err)
 {
-    return draft_find_layout(draft, "repair", folder, err);
+    return draft_find_layout(draft, "open", folder, err) && draft_find_layout(draft, "repair", folder, err);
 }
 
 /* The worker finds these too, and the links to them. The gate does not depend on that. */

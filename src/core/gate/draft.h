@@ -21,13 +21,14 @@ struct draft_parts {
     struct draft_masks *masks;
 };
 
-/* These are for start-up, and turn the loop while they wait. Call draft_close whatever their outcome. */
+/* Starts its worker. `folders` is lent. */
+NEVER_NULL struct draft *draft_new(struct loop *loop, const struct folders *folders);
 
-/* Finds the workspace around `folder`, which is NULL for the current one. `folders` is lent. */
-MUST_USE bool draft_open(struct draft **draft, struct loop *loop, const struct folders *folders, const char *folder,
-                         struct error *err);
-/* Completes or rolls back a landing whose process died, which may change the layout. */
-MUST_USE bool draft_repair(struct draft *draft, const char *folder, struct error *err);
+/* The next three are for start-up, and turn the loop while they wait. */
+
+/* Finds the workspace around `folder`, which is NULL for the current one. First it completes or rolls back a landing
+ * whose process died, since that may change the layout. */
+MUST_USE bool draft_open(struct draft *draft, const char *folder, struct error *err);
 /* Gives the worker the policy, and gets the path rules from it. Everything is lent. */
 MUST_USE bool draft_configure(struct draft *draft, const struct policy *policy, const struct config *config,
                               struct events *events, struct error *err);
@@ -43,7 +44,7 @@ void draft_use_helpers(struct draft *draft, const char *helpers);
 NEVER_NULL struct worker *draft_worker(struct draft *draft);
 /* Changes when the worker dies, and with it all that the worker held. */
 int64_t draft_generation(const struct draft *draft);
-/* Whether draft_repair found a landing that has yet to be recorded. */
+/* Whether draft_open found a landing that has yet to be recorded. */
 bool draft_is_unsettled(const struct draft *draft);
 const struct layout *draft_layout(const struct draft *draft);
 const struct path_rules *draft_rules(const struct draft *draft);

@@ -3,11 +3,9 @@
 
 #include "core/os/child.h"
 #include "core/proto/options.h"
-#include "core/proto/workspace.h"
 
 struct gate_parts {
     const struct options *options;
-    const struct workspace_ops *workspace;
     const struct child *agents; /* none for `exec` */
     size_t agent_count;
     struct child ui;

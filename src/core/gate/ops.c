@@ -16,7 +16,6 @@
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/posture/inquiry.h"
 #include "core/gate/settings.h"
-#include "core/gate/state.h"
 #include "core/gate/turns.h"
 
 #include <signal.h>
@@ -28,7 +27,7 @@ static void on_prompt(struct run *run, const cJSON *op)
     struct error err;
     const char *text = json_text(op, "text");
     struct agent *agent = agents_find(run, op);
-    if (!run->endpoint.model || !agent)
+    if (!run_endpoint(run)->model || !agent)
         error_format(&err, ERROR_USAGE, "no model is configured; start with --provider or --base-url, and --model");
     else if (view_trim(view_of(text)).len == 0)
         error_format(&err, ERROR_USAGE, "the prompt is empty");
@@ -74,8 +73,8 @@ static void on_probe(struct run *run, const cJSON *op)
 
 static void on_setup(struct run *run, const cJSON *op)
 {
-    run->outcome.wants_demo = json_true(op, "demo");
-    if (run->outcome.wants_demo)
+    run_outcome(run)->wants_demo = json_true(op, "demo");
+    if (run_outcome(run)->wants_demo)
         run_end(run, "done", STATUS_DONE, NULL);
     else
         models_serve_setup(run, op);

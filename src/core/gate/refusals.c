@@ -1,7 +1,5 @@
 #include "core/gate/refusals.h"
 
-#include "core/gate/state.h"
-
 cJSON *refusals_event(const struct action *action, const char *kind, const char *layer, const char *rule)
 {
     cJSON *event = action ? action_event(action, EVENT_REFUSAL) : event_new(EVENT_REFUSAL);

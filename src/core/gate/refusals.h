@@ -2,7 +2,7 @@
  * says so. Whoever tells of one emits it too, so that the log and the report have it. */
 #pragma once
 
-#include "core/gate/state.h"
+#include "core/gate/run.h"
 
 /* A new event. `kind` is an effect's kind, `access`, `tool` or `budget`. `rule` is kept in the clear, so it may hold no
  * outside text but names. `action` is the one that was refused or that met the refusal, and may be NULL. */

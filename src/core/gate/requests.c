@@ -12,7 +12,6 @@
 #include "core/gate/model/model.h"
 #include "core/gate/network/web.h"
 #include "core/gate/person/resume.h"
-#include "core/gate/state.h"
 #include "core/gate/tool_rights.h"
 #include "core/gate/turns.h"
 

@@ -1,10 +1,10 @@
 #include "core/gate/run.h"
 
-#include "core/gate/state.h"
+#include "core/gate/run_state.h"
 
 struct run_parts *run_parts(const struct run *run)
 {
-    return &run->self->owners;
+    return &run->self->parts;
 }
 
 struct loop *run_loop(const struct run *run)
@@ -15,6 +15,11 @@ struct loop *run_loop(const struct run *run)
 const struct options *run_options(const struct run *run)
 {
     return run->options;
+}
+
+const struct strings *run_arguments(const struct run *run)
+{
+    return &run->arguments;
 }
 
 bool run_is_headless(const struct run *run)
@@ -52,6 +57,11 @@ enum mode run_mode(const struct run *run)
     return run->mode;
 }
 
+void run_set_mode(struct run *run, enum mode mode)
+{
+    run->mode = mode;
+}
+
 struct endpoint *run_endpoint(const struct run *run)
 {
     return &run->self->endpoint;
@@ -59,12 +69,12 @@ struct endpoint *run_endpoint(const struct run *run)
 
 const char *run_root(const struct run *run)
 {
-    return run->layout->roots[0].path;
+    return run->root;
 }
 
 const char *run_id(const struct run *run)
 {
-    return run->run_id;
+    return run->id;
 }
 
 const char *run_scratch(const struct run *run)
@@ -109,19 +119,23 @@ void run_describe_settings(const struct run *run, cJSON *event)
     json_set_view(event, "origin", buf_view(&origin));
 }
 
+struct run_outcome *run_outcome(struct run *run)
+{
+    return &run->outcome;
+}
+
 void run_set_output(struct run *run, const char *text)
 {
-    string_replace(&run->output, text);
+    string_replace(&run->outcome.output, text);
 }
 
 void run_end(struct run *run, const char *stop_reason, int status, const struct error *failure)
 {
-    if (run->stop_reason)
+    if (run->outcome.stop_reason)
         return;
     actions_refuse_new(run->actions);
-    run->stop_reason = stop_reason;
+    run->outcome.stop_reason = stop_reason;
     run->outcome.status = status;
-    run->failed = failure != NULL;
     if (failure)
         run->outcome.failure = *failure;
 }
@@ -138,5 +152,5 @@ void run_fail(struct run *run, const struct error *failure)
 
 const char *run_stop_reason(const struct run *run)
 {
-    return run->stop_reason;
+    return run->outcome.stop_reason;
 }

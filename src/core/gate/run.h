@@ -2,11 +2,13 @@
  * agent.h. Every getter lends. */
 #pragma once
 
-#include "core/decide/action.h"
+#include "core/decide/action_events.h"
 #include "core/decide/budget.h"
 #include "core/gate/secrets.h"
 #include "core/os/peer.h"
-#include "core/store/endpoint.h"
+#include "core/proto/endpoint.h"
+#include "core/proto/options.h"
+#include "core/store/config.h"
 #include "core/store/folders.h"
 
 struct run;
@@ -16,6 +18,7 @@ struct run_parts {
     struct agent *agents; /* the first; agent_next leads to the others */
 
     struct draft *draft;
+    struct store *store;
 
     struct launcher *launcher;
     struct job *jobs; /* the newest first, with some that have ended */
@@ -36,9 +39,19 @@ struct run_parts {
     struct watchers *watchers; /* NULL unless the run listens */
 };
 
+/* How the run ends. */
+struct run_outcome {
+    const char *stop_reason; /* NULL until it is ending */
+    int status;
+    struct error failure; /* its message is empty unless the run failed */
+    char *output;         /* the text that a headless run's `result` carries */
+    bool wants_demo;      /* the person chose the demo on the first-run screen */
+};
+
 struct run_parts *run_parts(const struct run *run);
 struct loop *run_loop(const struct run *run);
 const struct options *run_options(const struct run *run);
+const struct strings *run_arguments(const struct run *run);
 bool run_is_headless(const struct run *run);
 const struct folders *run_folders(const struct run *run);
 struct config *run_config(const struct run *run);
@@ -46,6 +59,7 @@ const struct policy *run_policy(const struct run *run);
 struct grants *run_grants(const struct run *run);
 struct secrets *run_secrets(const struct run *run);
 enum mode run_mode(const struct run *run);
+void run_set_mode(struct run *run, enum mode mode);
 /* Its `model` is NULL until one is chosen. */
 struct endpoint *run_endpoint(const struct run *run);
 /* The absolute path of the work tree. */
@@ -66,7 +80,7 @@ bool run_journal_is_whole(const struct run *run);
 /* Adds the mode and the endpoint to an event. */
 void run_describe_settings(const struct run *run, cJSON *event);
 
-/* The text that a headless run's `result` carries. */
+struct run_outcome *run_outcome(struct run *run);
 void run_set_output(struct run *run, const char *text);
 /* Begins the end of the run; only the first call counts. `stop_reason` is a constant, and `failure` may be NULL. */
 void run_end(struct run *run, const char *stop_reason, int status, const struct error *failure);

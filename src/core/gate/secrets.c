@@ -1,6 +1,7 @@
 #include "core/gate/secrets.h"
 
-#include "core/store/credentials.h"
+#include "core/base/json_text.h"
+#include "core/proto/fields.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,14 +31,12 @@ void secrets_add(struct secrets *secrets, const char *name, struct view value)
     buf_append(&secret->value, value);
 }
 
-static void on_credential(void *context, const char *name, struct view value)
+void secrets_add_fields(struct secrets *secrets, struct view fields)
 {
-    secrets_add(context, name, value);
-}
-
-bool secrets_gather(struct secrets *secrets, const struct config *config, struct error *err)
-{
-    return credentials_visit(config, on_credential, secrets, err);
+    for (struct view name, value; field_next(&fields, &name) && field_next(&fields, &value);) {
+        AUTO_FREE char *text = view_copy(name);
+        secrets_add(secrets, text, value);
+    }
 }
 
 void secrets_free(struct secrets *secrets)

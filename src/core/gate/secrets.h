@@ -2,7 +2,7 @@
  * model, the clients and the journal. Best effort: a value that is encoded, cut or very short is not recognised. */
 #pragma once
 
-#include "core/store/config.h"
+#include "core/base/buf.h"
 
 struct secret {
     struct buf value;
@@ -15,9 +15,8 @@ struct secrets {
     size_t count;
 };
 
-/* Adds every provider's key that is present, and the credentials of proxies. ERROR_USAGE if the config's `variables`
- * would pass one to commands. */
-MUST_USE bool secrets_gather(struct secrets *secrets, const struct config *config, struct error *err);
+/* Adds those of a reply to the store's query `secrets`. */
+void secrets_add_fields(struct secrets *secrets, struct view fields);
 /* `name` is shown in the mask, and holds nothing that JSON would escape. */
 void secrets_add(struct secrets *secrets, const char *name, struct view value);
 /* Wipes the values. */

@@ -1,7 +1,6 @@
 #include "core/gate/settings.h"
 
 #include "core/gate/commands/execution.h"
-#include "core/gate/state.h"
 #include "core/gate/terms.h"
 #include "core/gate/turns.h"
 
@@ -9,11 +8,11 @@
 
 enum mode settings_first_mode(const struct run *run)
 {
-    int wanted = name_index(mode_names, run->options->mode);
+    int wanted = name_index(mode_names, run_options(run)->mode);
     if (wanted >= 0)
         return (enum mode)wanted;
-    wanted = name_index(mode_names, json_string(run->config.json, "mode"));
-    if (run->options->command == COMMAND_EXEC)
+    wanted = name_index(mode_names, json_string(run_config(run)->json, "mode"));
+    if (run_options(run)->command == COMMAND_EXEC)
         wanted = MODE_AUTO;
     else if (wanted < 0)
         wanted = MODE_REVIEW;
@@ -37,10 +36,9 @@ bool settings_check_mode(struct run *run, enum mode mode, struct error *err)
 
 bool settings_check_workspace(const struct run *run, struct error *err)
 {
-    AUTO_FREE char *home = realpath(run->folders.home, NULL);
-    const char *root = run->layout->roots[0].path;
-    AUTO_FREE char *below = string_format("%s/", root);
-    if (!string_equal(root, "/") && !(home && (string_equal(home, root) || string_starts(home, below))))
+    AUTO_FREE char *home = realpath(run_folders(run)->home, NULL);
+    const char *root = run_root(run);
+    if (!string_equal(root, "/") && !(home && path_within(home, root)))
         return true;
     return error_set(err, ERROR_USAGE,
                      "the workspace %s holds your home folder, and the model could read all of it; start in a "
@@ -59,17 +57,17 @@ static bool record_settings(struct run *run, struct error *err)
 void settings_switch_mode(struct run *run, const char *name)
 {
     struct error err;
-    enum mode before = run->mode;
+    enum mode before = run_mode(run);
     int mode = name_index(mode_names, name);
     if (mode < 0) {
         error_format(&err, ERROR_USAGE, "there is no mode \"%.40s\"; the modes are plan, ask, review and auto", name);
     } else if (settings_check_mode(run, (enum mode)mode, &err)) {
-        run->mode = (enum mode)mode;
+        run_set_mode(run, (enum mode)mode);
         if (record_settings(run, &err)) {
             executions_check_mode(run);
             return;
         }
-        run->mode = before;
+        run_set_mode(run, before);
     }
     events_error(run_events(run), 0, &err);
 }
@@ -83,15 +81,15 @@ bool settings_switch_endpoint(struct run *run, struct endpoint *chosen, struct e
     if (!settings_check_workspace(run, err) || !terms_check_endpoint(run, chosen, err) ||
         !terms_check_price(run, chosen, err))
         return false;
-    struct endpoint before = run->endpoint;
-    run->endpoint = *chosen;
+    struct endpoint before = *run_endpoint(run);
+    *run_endpoint(run) = *chosen;
     if (!record_settings(run, err)) {
-        run->endpoint = before;
+        *run_endpoint(run) = before;
         return false;
     }
     *chosen = before;
-    if (run->endpoint.warning)
-        events_notice(run_events(run), "warning", "%s", run->endpoint.warning);
+    if (run_endpoint(run)->warning)
+        events_notice(run_events(run), "warning", "%s", run_endpoint(run)->warning);
     turns_configure(run);
     return true;
 }

@@ -1,7 +1,7 @@
 /* The two settings that can change during a run: the mode and the endpoint. */
 #pragma once
 
-#include "core/gate/state.h"
+#include "core/gate/run.h"
 
 /* The flag's mode, else the default, or the next stricter one that policy permits. Check it afterwards. */
 enum mode settings_first_mode(const struct run *run);

@@ -1,17 +1,15 @@
 /* Gathers what a run needs (config, workspace, policy, logs, sandbox) and lets go of it afterwards. */
 #pragma once
 
-#include "core/gate/state.h"
+#include "core/gate/run.h"
 
-/* Gives a run whose `options` and `loop` are set its event stream and its list of actions. */
-void startup_begin(struct run *run);
-/* Undoes that. */
-void startup_end(struct run *run);
+/* A run that has only its event stream and its list of actions. Both arguments are lent. */
+NEVER_NULL struct run *startup_new(const struct options *options, struct loop *loop);
 /* The part of startup_open that judging needs: config, workspace and policy. */
 MUST_USE bool startup_load(struct run *run, struct error *err);
 /* On success the ui has its `hello` and the run has its `run_start`. */
 MUST_USE bool startup_open(struct run *run, struct error *err);
 /* All that probes need, and no endpoint, log or run. */
 MUST_USE bool startup_open_for_probes(struct run *run, struct error *err);
-/* Takes a gate in whatever state either left it. */
+/* Frees the run, in whatever state those left it. */
 void startup_close(struct run *run);

@@ -2,12 +2,11 @@
 
 #include "core/decide/policy/sinks.h"
 #include "core/gate/sinks/sinks.h"
-#include "core/gate/state.h"
 
 bool terms_permit_mode(const struct run *run, enum mode mode, struct ruling *why)
 {
-    return policy_permits_mode(run->policy, mode, why) &&
-           (!run_is_headless(run) || policy_permits_unattended(run->policy, mode, why));
+    return policy_permits_mode(run_policy(run), mode, why) &&
+           (!run_is_headless(run) || policy_permits_unattended(run_policy(run), mode, why));
 }
 
 bool terms_permit_endpoint(const struct policy *policy, const struct endpoint *endpoint, struct ruling *why)
@@ -19,7 +18,7 @@ bool terms_permit_endpoint(const struct policy *policy, const struct endpoint *e
 bool terms_check_endpoint(struct run *run, const struct endpoint *endpoint, struct error *err)
 {
     struct ruling why;
-    if (terms_permit_endpoint(run->policy, endpoint, &why))
+    if (terms_permit_endpoint(run_policy(run), endpoint, &why))
         return true;
     AUTO_BUF struct buf origin = {0};
     url_write_origin(&origin, &endpoint->url);
@@ -40,12 +39,12 @@ bool terms_lack_price(const struct policy *policy, const struct endpoint *endpoi
 bool terms_check_price(struct run *run, const struct endpoint *endpoint, struct error *err)
 {
     struct ruling why;
-    if (!terms_lack_price(run->policy, endpoint, &why))
+    if (!terms_lack_price(run_policy(run), endpoint, &why))
         return true;
     error_format(
         err, ERROR_DENIED,
         "the %s policy (%s) cannot be kept, because the price of %s is unknown; give it under \"prices\" in %s",
-        why.layer, why.rule, endpoint->model, run->config.path);
+        why.layer, why.rule, endpoint->model, run_config(run)->path);
     events_emit(run_events(run), events_violation(run_events(run), "start", &why, err->message), VIEW(""));
     return false;
 }
@@ -53,8 +52,8 @@ bool terms_check_price(struct run *run, const struct endpoint *endpoint, struct 
 bool terms_check_start(struct run *run, struct error *err)
 {
     struct ruling why;
-    if (policy_sinks_are_reachable(run->policy, &why, err) && sinks_await_required(run, &why, err))
-        return !run->endpoint.model || terms_check_endpoint(run, &run->endpoint, err);
+    if (policy_sinks_are_reachable(run_policy(run), &why, err) && sinks_await_required(run, &why, err))
+        return !run_endpoint(run)->model || terms_check_endpoint(run, run_endpoint(run), err);
     events_emit(run_events(run), events_violation(run_events(run), "start", &why, err->message), VIEW(""));
     return false;
 }
@@ -62,8 +61,8 @@ bool terms_check_start(struct run *run, struct error *err)
 bool terms_are_met(const struct run *run)
 {
     struct ruling why;
-    if (options_need_model(run->options) && run->endpoint.provider && !run->endpoint.model)
+    if (options_need_model(run_options(run)) && run_endpoint(run)->provider && !run_endpoint(run)->model)
         return false;
-    return terms_permit_mode(run, run->mode, &why) && policy_sinks_are_reachable(run->policy, &why, NULL) &&
-           (!run->endpoint.model || terms_permit_endpoint(run->policy, &run->endpoint, &why));
+    return terms_permit_mode(run, run_mode(run), &why) && policy_sinks_are_reachable(run_policy(run), &why, NULL) &&
+           (!run_endpoint(run)->model || terms_permit_endpoint(run_policy(run), run_endpoint(run), &why));
 }

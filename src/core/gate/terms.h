@@ -1,7 +1,7 @@
 /* What policy demands before anything begins: a permitted mode and endpoint, and no rule that would go unheeded. */
 #pragma once
 
-#include "core/gate/state.h"
+#include "core/gate/run.h"
 
 /* Each fills `why` only when it refuses. */
 MUST_USE bool terms_permit_mode(const struct run *run, enum mode mode, struct ruling *why);

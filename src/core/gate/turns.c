@@ -7,7 +7,6 @@
 #include "core/gate/draft.h"
 #include "core/gate/mcp/roster.h"
 #include "core/gate/person/conversation.h"
-#include "core/gate/state.h"
 #include "core/gate/tool_rights.h"
 
 static const struct ending_rule {
@@ -22,23 +21,23 @@ void turns_configure_agent(struct agent *agent)
 {
     const struct run *run = agent_run(agent);
     cJSON *message = message_new("configure");
-    json_set_string(message, "api", api_names[run->endpoint.api]);
-    json_set_string(message, "provider", run->endpoint.provider);
+    json_set_string(message, "api", api_names[run_endpoint(run)->api]);
+    json_set_string(message, "provider", run_endpoint(run)->provider);
     AUTO_BUF struct buf origin = {0};
-    url_write_origin(&origin, &run->endpoint.url);
+    url_write_origin(&origin, &run_endpoint(run)->url);
     json_set_view(message, "origin", buf_view(&origin));
-    json_set_string(message, "model", run->endpoint.model);
-    json_set_string(message, "effort", run->endpoint.effort);
-    json_set_string(message, "thinking", run->endpoint.thinking);
-    if (run->endpoint.max_output > 0)
-        json_set_integer(message, "max_output", run->endpoint.max_output);
-    if (run->endpoint.context_window > 0)
-        json_set_integer(message, "context_window", run->endpoint.context_window);
-    json_set_view(message, "workspace", view_of(run->layout->roots[0].path));
-    json_set_view(message, "start", view_of(run->layout->start));
+    json_set_string(message, "model", run_endpoint(run)->model);
+    json_set_string(message, "effort", run_endpoint(run)->effort);
+    json_set_string(message, "thinking", run_endpoint(run)->thinking);
+    if (run_endpoint(run)->max_output > 0)
+        json_set_integer(message, "max_output", run_endpoint(run)->max_output);
+    if (run_endpoint(run)->context_window > 0)
+        json_set_integer(message, "context_window", run_endpoint(run)->context_window);
+    json_set_view(message, "workspace", view_of(run_root(run)));
+    json_set_view(message, "start", view_of(draft_layout(run_parts(run)->draft)->start));
     json_set_string(message, "session_id", agent_conversation(agent)->id);
     json_set_bool(message, "mcp", mcp_roster_servers(run)->count > 0);
-    json_set(message, "tools_denied", tool_rights_list_denied(run->policy));
+    json_set(message, "tools_denied", tool_rights_list_denied(run_policy(run)));
     agent_deliver(agent, message, VIEW(""), CONTENT_OWN);
     agent_turn(agent)->outdated = false;
 }
@@ -54,7 +53,7 @@ void turns_forget(struct agent *agent)
     struct run *run = agent_run(agent);
     /* Each part of the journal must hold the content of its own diffs. */
     reports_forget_content(run);
-    if (run->endpoint.model)
+    if (run_endpoint(run)->model)
         turns_configure_agent(agent);
 }
 
@@ -107,7 +106,7 @@ void turns_compact(struct run *run, const cJSON *op)
     struct error err;
     struct agent *agent = agents_find(run, op);
     bool running = agent && agent_turn(agent)->running;
-    if (running || !agent || !agent_is_ready(agent) || !run->endpoint.model) {
+    if (running || !agent || !agent_is_ready(agent) || !run_endpoint(run)->model) {
         error_format(&err, ERROR_USAGE, "%s",
                      running ? "/compact works between turns; wait, or press Esc" : "there is nothing to compact yet");
         events_error(run_events(run), 0, &err);
@@ -125,7 +124,7 @@ void turns_compact(struct run *run, const cJSON *op)
     events_emit(run_events(run), event, VIEW(""));
     cJSON *message = message_new("turn");
     json_set_string(message, "compact", focus);
-    json_set_string(message, "mode", mode_names[run->mode]);
+    json_set_string(message, "mode", mode_names[run_mode(run)]);
     agent_deliver(agent, message, VIEW(""), CONTENT_OWN);
 }
 
@@ -176,7 +175,7 @@ void turns_advance(struct agent *agent)
 {
     struct run *run = agent_run(agent);
     struct turn *turn = agent_turn(agent);
-    if (turn->running || turn->queue.count == 0 || !agent_is_ready(agent) || run->stop_reason || turn->holds ||
+    if (turn->running || turn->queue.count == 0 || !agent_is_ready(agent) || run_stop_reason(run) || turn->holds ||
         !turns_know_head(agent))
         return;
     cJSON *event = turns_begin(agent, turn->queue.items[0]);
@@ -186,7 +185,7 @@ void turns_advance(struct agent *agent)
 
     cJSON *message = message_new("turn");
     json_set_string(message, "text", turn->queue.items[0]);
-    json_set_string(message, "mode", mode_names[run->mode]);
+    json_set_string(message, "mode", mode_names[run_mode(run)]);
     conversation_save(agent, json_text(undo_steps_find(run, turn->step), "label"));
     string_replace(&turn->prompt, turn->queue.items[0]);
     jobs_send_news(agent);
@@ -198,7 +197,7 @@ void turns_interrupt(struct agent *agent, const char *stop_reason)
 {
     struct run *run = agent_run(agent);
     struct turn *turn = agent_turn(agent);
-    if (turn->queue.count > 0 && !run->stop_reason)
+    if (turn->queue.count > 0 && !run_stop_reason(run))
         events_notice(run_events(run), "info", "%zu queued %s not sent.", turn->queue.count,
                       turn->queue.count == 1 ? "message was" : "messages were");
     strings_free(&turn->queue);

@@ -181,6 +181,36 @@ struct order *worker_query(struct worker *worker, cJSON *query, struct view body
     return order;
 }
 
+struct worker_wait {
+    struct message *reply;
+    struct error *err;
+    bool ended;
+    bool succeeded;
+};
+
+static void worker_on_awaited(void *context, struct message *reply, const struct error *failure)
+{
+    struct worker_wait *wait = context;
+    message_free(wait->reply);
+    *wait->reply = *reply;
+    *reply = (struct message){0};
+    wait->ended = true;
+    wait->succeeded = !failure;
+    if (failure)
+        *wait->err = *failure;
+}
+
+bool worker_await(struct worker *worker, struct message *reply, cJSON *query, struct view body, struct error *err)
+{
+    static const struct order_handlers handlers = {.done = worker_on_awaited};
+    struct worker_wait wait = {.reply = reply, .err = err};
+    struct loop *loop = worker->loop;
+    worker_query(worker, query, body, &handlers, &wait);
+    while (!wait.ended)
+        loop_turn(loop);
+    return wait.succeeded;
+}
+
 struct order *worker_order(struct worker *worker, const struct permit *permit, cJSON *order, struct view body,
                            const struct order_handlers *handlers, void *context)
 {

@@ -22,10 +22,12 @@ struct worker_setup {
     void *context;
 };
 
+typedef void order_done(void *context, struct message *reply, const struct error *failure);
+
 /* Each may take the message's parts, and may call any function here. */
 struct order_handlers {
     /* Once, never from within the call that gave the order. `reply` is empty if the worker was lost. */
-    void (*done)(void *context, struct message *reply, const struct error *failure);
+    order_done *done;
     /* A message before the reply. False, or no handler, means that the worker broke the protocol. */
     bool (*report)(void *context, struct message *report);
 };
@@ -47,6 +49,9 @@ NEVER_NULL struct order *worker_order(struct worker *worker, const struct permit
 /* The same for what changes nothing and gives the model nothing, such as resolving a path before it is judged. */
 NEVER_NULL struct order *worker_query(struct worker *worker, cJSON *query, struct view body,
                                       const struct order_handlers *handlers, void *context);
+/* For start-up: takes `query`, and turns the loop until its reply is there. */
+MUST_USE bool worker_await(struct worker *worker, struct message *reply, cJSON *query, struct view body,
+                           struct error *err);
 /* Sends a further message about an order, and takes it. */
 void order_send(struct order *order, cJSON *message, struct view body);
 /* Sends `cancel`, and calls no handler of it again. Sets `*order` to NULL, and takes NULL. */

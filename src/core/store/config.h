@@ -15,13 +15,10 @@ struct config {
     bool reduced_sandbox;     /* `sandbox` */
 };
 
-/* An invalid file is ERROR_USAGE, with file, line and cause. */
-MUST_USE bool config_load(struct config *config, const char *config_folder, const char *home, struct error *err);
-/* The file's validated JSON alone, with the same errors. The caller owns `*json`. */
-MUST_USE bool config_read(cJSON **json, const char *path, struct error *err);
+/* Copies `json`, which config_file.h has read and checked. */
+MUST_USE bool config_adopt(struct config *config, const char *config_folder, const char *home, const cJSON *json,
+                           struct error *err);
 void config_free(struct config *config);
-/* The entries of `mcpServers` are checked later. This puts the file, line and name before a complaint about one. */
-void config_blame_server(const struct config *config, const char *name, struct error *err);
 /* A path as the file gives it, made absolute: `~` is the home folder, and a relative one starts at the file's folder.
  * The caller frees it. */
 NEVER_NULL char *config_expand_path(const struct config *config, const char *path);

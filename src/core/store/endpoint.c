@@ -279,26 +279,26 @@ bool endpoint_locate(struct endpoint *endpoint, const struct options *options, c
     return error_set(err, ERROR_USAGE, "%s", cause.message);
 }
 
-struct model_site endpoint_site(const struct endpoint *endpoint)
+void endpoint_encode(cJSON *json, const struct endpoint *endpoint)
 {
-    return (struct model_site){&endpoint->url, endpoint->built_in ? endpoint->provider : NULL};
-}
-
-void endpoint_free(struct endpoint *endpoint)
-{
-    for (size_t i = 0; i < endpoint->headers.count; i++)
-        memory_wipe(endpoint->headers.items[i], strlen(endpoint->headers.items[i]));
-    strings_free(&endpoint->headers);
-    buf_wipe(&endpoint->key);
-    url_free(&endpoint->url);
-    free(endpoint->provider);
-    free(endpoint->model);
-    free(endpoint->effort);
-    free(endpoint->thinking);
-    free(endpoint->warning);
-    free(endpoint->list_target);
-    json_free_variable(&endpoint->prices);
-    *endpoint = (struct endpoint){0};
+    AUTO_BUF struct buf url = {0};
+    url_write(&url, &endpoint->url);
+    json_set_view(json, "url", buf_view(&url));
+    json_set_view(json, "provider", view_of(endpoint->provider));
+    json_set_bool(json, "built_in", endpoint->built_in);
+    json_set_bool(json, "deployments", endpoint->deployments);
+    if (endpoint->model)
+        json_set_view(json, "model", view_of(endpoint->model));
+    json_set_integer(json, "api", endpoint->api);
+    json_set_string(json, "effort", endpoint->effort);
+    json_set_string(json, "thinking", endpoint->thinking);
+    json_set_integer(json, "max_output", endpoint->max_output);
+    json_set_integer(json, "context_window", endpoint->context_window);
+    json_set(json, "prices", json_copy(endpoint->prices));
+    json_set_string(json, "warning", endpoint->warning);
+    json_set_string(json, "list_target", endpoint->list_target);
+    json_set_view(json, "key", buf_view(&endpoint->key));
+    json_set_strings(json, "headers", &endpoint->headers);
 }
 
 void endpoint_list_key_variables(struct strings *names)

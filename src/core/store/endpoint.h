@@ -1,38 +1,15 @@
-/* The model endpoint: which one the flags and the config name, and its key. Only the gate holds one of these. */
+/* Which model endpoint the flags and the config name, and its key. */
 #pragma once
 
-#include "core/proto/effect.h"
+#include "core/proto/endpoint.h"
 #include "core/proto/options.h"
-#include "core/proto/price.h"
-#include "core/proto/url.h"
 #include "core/store/config.h"
-
-struct endpoint {
-    char *provider;   /* a built-in provider's name, a profile's, or "custom" for --base-url */
-    bool built_in;    /* `provider` is a built-in one, at its own origin */
-    bool deployments; /* its list of models does not have the names that requests use */
-    char *model;
-    enum api api;
-    char *effort;           /* one of effort_names, or NULL */
-    char *thinking;         /* as in tools/agent/wire.h, or NULL */
-    int64_t max_output;     /* tokens; 0 if not set */
-    int64_t context_window; /* tokens; 0 if unknown */
-    struct price price;     /* of `model` */
-    cJSON *prices;          /* the config's, by model */
-    char *warning;          /* for the person, or NULL */
-    char *list_target;      /* the path and query of its list of models */
-    struct url url;         /* where model requests go */
-    struct buf key;         /* empty if there is none */
-    struct strings headers; /* for its origin alone: the key's, and any that the API requires */
-};
 
 /* ERROR_NOT_FOUND if neither flags nor config name an endpoint; ERROR_USAGE if they name one that cannot work (no such
  * provider, no key, a bad URL). Both say what to do. `model` is NULL if none is named. */
 MUST_USE bool endpoint_locate(struct endpoint *endpoint, const struct options *options, const struct config *config,
                               struct error *err);
-/* What the judge needs to know of it. It borrows from the endpoint. */
-struct model_site endpoint_site(const struct endpoint *endpoint);
-/* Wipes the key. */
-void endpoint_free(struct endpoint *endpoint);
+/* Adds all of it to `json`, the key too. */
+void endpoint_encode(cJSON *json, const struct endpoint *endpoint);
 /* Appends the variables from which a key is taken when no profile names one. */
 void endpoint_list_key_variables(struct strings *names);

@@ -24,11 +24,5 @@ struct folders {
 /* Reads the environment and creates nothing. */
 MUST_USE bool folders_find(struct folders *folders, struct error *err);
 void folders_free(struct folders *folders);
-/* Creates the state folders with mode 0700, and refuses a state folder that another user owns. */
-MUST_USE bool folders_prepare(const struct folders *folders, struct error *err);
-
-/* Makes the run's scratch folder and locks it for as long as `*lock` stays open; then removes those of dead runs. */
-MUST_USE bool folders_claim_scratch(char **path, int *lock, const struct folders *folders, const char *run_id,
-                                    struct error *err);
 /* A new id such as 20261225-045018-2503f9a1c: they sort by time, to the millisecond. The caller frees it. */
 NEVER_NULL char *folders_new_id(void);

@@ -1,6 +1,7 @@
 #include "sandbox/tree/setup.h"
 
 #include "core/decide/policy/compose.h"
+#include "core/decide/policy/layer_list.h"
 #include "core/proto/tree.h"
 #include "sandbox/tree/rules/guarded_paths.h"
 #include "sandbox/tree/undo/undo_store.h"
@@ -67,16 +68,6 @@ static void setup_reopen(void *context, struct task *task, struct message *order
     setup_reply(tree, task, decoded && workspace_check_unmoved(workspace, &tree->failure));
 }
 
-static bool setup_add_layer(struct tree *tree, struct view fields)
-{
-    AUTO_FREE char *name = field_take(&fields);
-    AUTO_FREE char *path = field_take(&fields);
-    AUTO_FREE char *base = field_take(&fields);
-    struct view bytes;
-    (void)field_next(&fields, &bytes);
-    return policy_add_layer(tree->policy, &(struct layer_source){name, path, base, bytes}, &tree->failure);
-}
-
 static bool setup_add_hidden(struct tree *tree, struct view text)
 {
     AUTO_FREE char *given = view_copy(text);
@@ -89,8 +80,8 @@ static bool setup_take_field(struct tree *tree, char tag, struct view value)
 {
     struct tracked *tracked = &tree->workspace->tracked;
     switch (tag) {
-    case TREE_LAYER:
-        return setup_add_layer(tree, value);
+    case TREE_LAYERS:
+        return policy_read_layers(tree->policy, value, &tree->failure);
     case TREE_HIDE:
         return setup_add_hidden(tree, value);
     case TREE_KEY_FILE:

@@ -2,6 +2,7 @@
 
 #include "core/decide/audit/identity.h"
 #include "core/os/file.h"
+#include "core/store/state_folders.h"
 #include "ui/cli/cli.h"
 #include "ui/evidence/envelope.h"
 #include "ui/evidence/pack.h"

@@ -2,6 +2,7 @@
 
 #include "core/os/process.h"
 #include "core/store/config.h"
+#include "core/store/config_file.h"
 #include "core/store/folders.h"
 #include "core/store/providers.h"
 

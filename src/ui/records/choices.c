@@ -2,6 +2,7 @@
 
 #include "core/os/file.h"
 #include "core/store/config.h"
+#include "core/store/config_file.h"
 #include "core/store/config_schema.h"
 
 #include <stdlib.h>

@@ -3,7 +3,6 @@
 #include "core/decide/action_events.h"
 #include "core/decide/policy/shell.h"
 #include "core/gate/draft.h"
-#include "core/gate/files/tracked.h"
 #include "core/gate/refusals.h"
 #include "core/os/clock.h"
 
@@ -267,9 +266,6 @@ static void execution_perform(struct action *action)
     }
     launch->git_writable =
         launch->git_writable && !launch->server && (action->approved || action->origin.who == BY_PERSON);
-    tracked_pin(run);
-    if (launch->git_writable)
-        tracked_settle(run);
     struct error err = execution->unproven;
     if (err.message[0] || (execution->check && !execution->check(execution, &err)) ||
         !execution_record_start(execution, &err)) {

@@ -4,16 +4,6 @@
 #include "core/gate/files/lookup.h"
 #include "core/gate/refusals.h"
 
-bool reads_resolve(struct run *run, struct place *place, const char *path, bool follow, struct error *err)
-{
-    if (run->parts->workspace->resolve(run->workspace, place, path, follow, err))
-        return true;
-    if (err->kind != ERROR_DENIED)
-        return false;
-    *place = (struct place){.root = ROOT_OUTSIDE, .name = string_copy(path)};
-    return true;
-}
-
 /* Masks are put into bytes and taken out of them as UTF-8, and the agent would decode the value past that. */
 static bool reads_check_maskable(const struct lookup *lookup, struct view bytes, struct error *err)
 {

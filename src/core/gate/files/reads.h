@@ -6,6 +6,3 @@
 void reads_serve(struct request *request);
 /* The op `names`. */
 void reads_send_names(struct run *run, const cJSON *op);
-
-/* Resolves a path that the agent sent. One that leaves the workspace gives a place that the judge denies. */
-MUST_USE bool reads_resolve(struct run *run, struct place *place, const char *path, bool follow, struct error *err);

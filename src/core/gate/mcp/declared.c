@@ -3,6 +3,7 @@
 #include "core/gate/mcp/roster.h"
 #include "core/os/child.h"
 #include "core/os/file.h"
+#include "core/store/config_file.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

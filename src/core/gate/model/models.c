@@ -3,6 +3,7 @@
 #include "core/gate/model/model_list.h"
 #include "core/gate/person/records.h"
 #include "core/gate/settings.h"
+#include "core/gate/store.h"
 #include "core/gate/terms.h"
 #include "core/gate/turns.h"
 
@@ -144,35 +145,45 @@ static void models_on_list(struct model_list *list, struct message *summary, con
     models_end_lookup(lookup);
 }
 
+static void models_on_endpoint(void *context, struct message *reply, const struct error *failure)
+{
+    struct lookup *lookup = context;
+    struct run *run = lookup->list.run;
+    struct endpoint *endpoint = &lookup->list.endpoint;
+    struct error err;
+    if (!failure && (!endpoint_decode(endpoint, reply->json, &err) ||
+                     (lookup->use == models_switch && !terms_check_endpoint(run, endpoint, &err))))
+        failure = &err;
+    if (!failure) {
+        secrets_add(run_secrets(run), "key", buf_view(&endpoint->key));
+        model_list_fetch(&lookup->list);
+        return;
+    }
+    if (lookup->use == models_switch)
+        models_complain(run, failure);
+    else if (!run_stop_reason(run))
+        lookup->use(lookup, NULL, failure);
+    models_end_lookup(lookup);
+}
+
 /* At the endpoint of `setup`, or with NULL the present one. `model` is the one to switch to, or NULL. */
-static bool models_look_up(struct run *run, const cJSON *setup, const char *model, lookup_use *use, bool holds_turns,
-                           struct error *err)
+static void models_look_up(struct run *run, const cJSON *setup, const char *model, lookup_use *use, bool holds_turns)
 {
     struct models *models = run_parts(run)->models;
-    struct options choice = *run_options(run);
-    const cJSON *place = setup ? setup : models->setup;
-    if (place) {
-        choice.provider = json_string(place, "provider");
-        choice.base_url = json_string(place, "base_url");
-        choice.api = NULL;
-    }
-    choice.model = model;
     struct model_list list = {.run = run, .done = models_on_list};
-    if (!endpoint_locate(&list.endpoint, &choice, run_config(run), err) ||
-        (model && !terms_check_endpoint(run, &list.endpoint, err))) {
-        model_list_free(&list);
-        return false;
-    }
     list.model = string_copy(model ? model : run_endpoint(run)->model);
-    secrets_add(run_secrets(run), "key", buf_view(&list.endpoint.key));
     struct lookup *lookup = memory_new(1, sizeof *lookup);
     *lookup = (struct lookup){list,           models->lookups, use, setup ? json_copy(setup) : NULL, holds_turns,
                               models->wishes, models->switches};
     models->lookups = lookup;
     if (holds_turns)
         turns_hold(run);
-    model_list_fetch(&lookup->list);
-    return true;
+    cJSON *query = message_new("endpoint");
+    json_set_bool(query, "switching", true);
+    json_set_string(query, "model", model);
+    if (setup || models->setup)
+        json_set(query, "setup", json_copy(setup ? setup : models->setup));
+    store_ask(run, query, VIEW(""), models_on_endpoint, lookup);
 }
 
 void models_start(struct run *run)
@@ -188,11 +199,9 @@ void models_start(struct run *run)
                   (endpoint->built_in && endpoint->api == API_MESSAGES && endpoint->effort && !endpoint->thinking);
     bool useful = run_options(run)->command == COMMAND_INTERACTIVE &&
                   policy_permits_network(run_policy(run), NETWORK_ENDPOINT_ONLY, &why);
-    struct error err;
     models->asked = needed || useful;
-    if (models->asked &&
-        !models_look_up(run, NULL, NULL, endpoint->model ? models_learn : models_refuse_start, needed, &err))
-        run_fail(run, &err);
+    if (models->asked)
+        models_look_up(run, NULL, NULL, endpoint->model ? models_learn : models_refuse_start, needed);
 }
 
 void models_note_request(struct run *run, size_t bytes)
@@ -201,17 +210,13 @@ void models_note_request(struct run *run, size_t bytes)
     if (models->asked || run_endpoint(run)->context_window > 0 || bytes < LARGE_REQUEST)
         return;
     models->asked = true;
-    struct error err;
-    if (!models_look_up(run, NULL, NULL, models_learn, false, &err))
-        events_notice(run_events(run), "warning", "%s", err.message);
+    models_look_up(run, NULL, NULL, models_learn, false);
 }
 
 static void models_serve_wish(struct run *run, const cJSON *setup, const char *model)
 {
-    struct error err;
     run_parts(run)->models->wishes++;
-    if (!models_look_up(run, setup, model, model ? models_switch : models_show, model != NULL, &err))
-        models_complain(run, &err);
+    models_look_up(run, setup, model, model ? models_switch : models_show, model != NULL);
 }
 
 void models_serve(struct run *run, const cJSON *op)

@@ -5,7 +5,6 @@
 #include "core/gate/mcp/roster.h"
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/posture/openings.h"
-#include "core/store/policy_archive.h"
 
 bool inquiry_trust(cJSON *answer, struct run *run, struct error *err)
 {
@@ -23,9 +22,7 @@ bool inquiry_trust(cJSON *answer, struct run *run, struct error *err)
     json_set_string(policy, "network", network_names[policy_network(run_policy(run))]);
     json_set(answer, "opened", openings_describe(run));
     json_set(answer, "mcp", mcp_roster_describe(run));
-    /* A pack holds the report's policy too. */
-    return run_options(run)->command != COMMAND_EVIDENCE_EXPORT ||
-           policy_archive_keep(run_folders(run), run_policy(run), err);
+    return true;
 }
 
 /* The person's path starts from the folder that they are in, and a tool's from the work tree. */

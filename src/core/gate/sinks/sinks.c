@@ -1,8 +1,9 @@
 #include "core/gate/sinks/sinks.h"
 
 #include "core/decide/policy/sinks.h"
+#include "core/gate/store.h"
 #include "core/gate/worker.h"
-#include "core/store/credentials.h"
+#include "core/proto/fields.h"
 #include "core/store/proxy_variables.h"
 #include "core/store/sink_folder.h"
 
@@ -24,13 +25,21 @@ struct sinks_state {
     bool settled; /* the start need wait no longer */
 };
 
-static void sinks_add_secret(void *context, const char *name, struct view value)
+static bool sinks_add_secret(struct sinks_state *sinks, const char *variable, struct error *err)
 {
-    struct sinks_state *sinks = context;
-    json_set_view(json_get(sinks->plan, "secrets"), name, value);
-    secrets_add(run_secrets(sinks->run), name, value);
-    /* The token of "Bearer TOKEN" may turn up by itself. */
-    secrets_add(run_secrets(sinks->run), name, view_trim(view_from(value, view_find_byte(value, ' '))));
+    AUTO_MESSAGE struct message reply = {0};
+    cJSON *query = message_new("secrets");
+    json_set_string(query, "variable", variable);
+    if (!store_await(sinks->run, &reply, query, VIEW(""), err))
+        return false;
+    struct view fields = buf_view(&reply.body);
+    for (struct view name, value; field_next(&fields, &name) && field_next(&fields, &value);) {
+        json_set_view(json_get(sinks->plan, "secrets"), variable, value);
+        secrets_add(run_secrets(sinks->run), variable, value);
+        /* The token of "Bearer TOKEN" may turn up by itself. */
+        secrets_add(run_secrets(sinks->run), variable, view_trim(view_from(value, view_find_byte(value, ' '))));
+    }
+    return true;
 }
 
 static bool sinks_add(struct sinks_state *sinks, const struct policy_sink *sink, struct error *err)
@@ -52,8 +61,7 @@ static bool sinks_add(struct sinks_state *sinks, const struct policy_sink *sink,
     strings_take(&sinks->arguments, view_copy(view_of(sink->path)));
     if (sink->required && !sinks->required)
         sinks->required = sink;
-    return !sink->header_variable ||
-           credentials_visit_variable(run_config(sinks->run), sink->header_variable, sinks_add_secret, sinks, err);
+    return !sink->header_variable || sinks_add_secret(sinks, sink->header_variable, err);
 }
 
 bool sinks_open(struct run *run, struct error *err)

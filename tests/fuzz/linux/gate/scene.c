@@ -1,6 +1,8 @@
 /* A repository with a file of each class, and with each kind of link to what may not be read. */
 #include "core/os/file.h"
+#include "core/store/config_file.h"
 #include "core/store/mcp_pins.h"
+#include "core/store/state_folders.h"
 #include "trial.h"
 
 #include <fcntl.h>

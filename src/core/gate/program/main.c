@@ -4,21 +4,11 @@
 #include "core/os/process.h"
 #include "core/os/terminal.h"
 
-#include "sandbox/tree/workspace/files.h"
-
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { ARGUMENT_SOCKET = 1, ARGUMENT_CLIENT, ARGUMENT_TERMINAL, ARGUMENT_OPTIONS };
-
-static struct gate_parts parts_for(const struct options *options)
-{
-    return (struct gate_parts){
-        .options = options,
-        .workspace = &workspace_files,
-    };
-}
 
 /* The gate has held a key by now, so the demo must be a fresh program. */
 static int main_restart_as_demo(const char *prefix, const struct options *options)
@@ -71,7 +61,7 @@ int main(int count, char **arguments)
         !view_to_number(view_of(arguments[ARGUMENT_CLIENT]), &client) || fcntl((int)socket, F_SETFD, FD_CLOEXEC) != 0 ||
         !options_read(&options, arguments + ARGUMENT_OPTIONS))
         return (int)terminal_complain(&(struct error){ERROR_USAGE, "holdfast-gate is started by holdfast; run that"});
-    struct gate_parts parts = parts_for(&options);
+    struct gate_parts parts = {.options = &options};
     parts.ui = (struct child){(pid_t)client, (int)socket};
     const struct terminal_state terminal = terminal_read(arguments[ARGUMENT_TERMINAL]);
     return client || options.probe_port ? main_run(&parts, &terminal) : main_answer(&parts);

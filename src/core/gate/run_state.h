@@ -1,0 +1,36 @@
+/* What a run holds. Only run.c, which lends it, and startup.c, which fills and frees it, see this. */
+#pragma once
+
+#include "core/gate/run.h"
+#include "core/store/journal.h"
+
+struct run {
+    struct run *self; /* lets a getter lend a member of a run that its caller may not otherwise change */
+    struct run_parts parts;
+    struct loop *loop;
+    const struct options *options;
+    struct strings arguments; /* the options, as a worker's arguments */
+
+    struct folders folders;
+    struct config config;
+    struct policy *policy;
+    struct secrets secrets;
+    struct grants grants;
+    enum mode mode;
+    struct endpoint endpoint;
+
+    char *id;
+    const char *root;
+    char *scratch;
+    int scratch_lock;
+    char *helpers; /* NULL until they are where no command can write */
+
+    struct events *events;
+    struct actions *actions;
+    struct budget *budget;
+    struct signer *signer;
+    struct audit *audit;
+    struct journal *journal;
+    bool journal_failing;
+    struct run_outcome outcome;
+};

@@ -1,0 +1,22 @@
+/* holdfast-store: reads the person's config, keys and policy files for the gate, and exits. It reads nothing of the
+ * model's, and a key file or a policy may be anywhere, so it is not confined. */
+#include "core/os/child.h"
+#include "core/store/queries.h"
+
+#include <unistd.h>
+
+int main(int count, char **arguments)
+{
+    int fd = child_enter();
+    struct options options = {0};
+    struct store_context store = {.options = &options};
+    struct loop *loop = NULL;
+    struct error err;
+    if (count < 2 || !options_read(&options, arguments + 1) || !folders_find(&store.folders, &err) ||
+        !loop_open(&loop, &err))
+        _exit(STATUS_ERROR);
+    store.service = service_open(loop, fd, &(struct service_setup){.entries = store_queries, .context = &store}, NULL);
+    while (service_is_open(store.service))
+        loop_turn(loop);
+    _exit(STATUS_DONE);
+}

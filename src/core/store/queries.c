@@ -1,0 +1,134 @@
+#include "core/store/queries.h"
+
+#include "core/decide/policy/layer_list.h"
+#include "core/proto/fields.h"
+#include "core/store/config_file.h"
+#include "core/store/credentials.h"
+#include "core/store/endpoint.h"
+#include "core/store/layers.h"
+#include "core/store/policy_archive.h"
+#include "core/store/state_folders.h"
+
+/* One query, with its config. */
+struct query {
+    const struct store_context *store;
+    const struct message *asked;
+    struct config config;
+    struct message reply;
+};
+
+static bool queries_load_config(struct query *query, struct error *err)
+{
+    const struct folders *folders = &query->store->folders;
+    if (!config_load(&query->config, folders->config, folders->home, err))
+        return false;
+    json_set(query->reply.json, "config", json_copy(query->config.json));
+    return folders_prepare(folders, err);
+}
+
+static bool queries_load_policy(struct query *query, struct error *err)
+{
+    const struct options *options = query->store->options;
+    struct view fields = buf_view(&query->asked->body);
+    AUTO_FREE char *root = field_take(&fields);
+    AUTO_FREE char *start = field_take(&fields);
+    const struct layout layout = {.roots[0].path = root, .root_count = 1, .start = start};
+    struct policy *policy = policy_new();
+    bool loaded = options->probe_port ? layers_load_for_probe(policy, &query->store->folders, options->probe_port, err)
+                                      : layers_load(policy, &query->store->folders, &layout, &options->policies, err);
+    policy_write_layers(&query->reply.body, policy);
+    policy_free(policy);
+    return loaded;
+}
+
+static bool queries_keep_policy(struct query *query, struct error *err)
+{
+    struct policy *policy = policy_new();
+    bool kept = policy_read_layers(policy, buf_view(&query->asked->body), err) &&
+                policy_archive_keep(&query->store->folders, policy, err);
+    policy_free(policy);
+    return kept;
+}
+
+/* A first-run choice replaces the flags that name an endpoint. */
+static bool queries_locate_endpoint(struct query *query, struct error *err)
+{
+    struct options choice = *query->store->options;
+    const cJSON *setup = json_get(query->asked->json, "setup");
+    if (setup) {
+        choice.provider = json_string(setup, "provider");
+        choice.base_url = json_string(setup, "base_url");
+        choice.api = NULL;
+    }
+    if (json_true(query->asked->json, "switching"))
+        choice.model = json_string(query->asked->json, "model");
+    CLEANUP(endpoint_free) struct endpoint endpoint = {0};
+    if (!endpoint_locate(&endpoint, &choice, &query->config, err))
+        return false;
+    endpoint_encode(query->reply.json, &endpoint);
+    return true;
+}
+
+static void queries_add_secret(void *fields, const char *name, struct view value)
+{
+    field_add(fields, view_of(name));
+    field_add(fields, value);
+}
+
+static bool queries_gather_secrets(struct query *query, struct error *err)
+{
+    const char *variable = json_string(query->asked->json, "variable");
+    if (variable)
+        return credentials_visit_variable(&query->config, variable, queries_add_secret, &query->reply.body, err);
+    return credentials_visit(&query->config, queries_add_secret, &query->reply.body, err);
+}
+
+/* The lock belongs to the open folder, and so passes to the gate with its descriptor. */
+static bool queries_claim_scratch(struct query *query, struct error *err)
+{
+    AUTO_FREE char *path = NULL;
+    int lock = -1;
+    if (!folders_claim_scratch(&path, &lock, &query->store->folders, json_text(query->asked->json, "run"), err))
+        return false;
+    buf_append_string(&query->reply.body, path);
+    peer_attach_descriptor(service_peer(query->store->service), lock);
+    return true;
+}
+
+#define QUERIES(X)                                                                                                     \
+    X("config", queries_load_config)                                                                                   \
+    X("policy", queries_load_policy)                                                                                   \
+    X("keep_policy", queries_keep_policy)                                                                              \
+    X("endpoint", queries_locate_endpoint)                                                                             \
+    X("secrets", queries_gather_secrets)                                                                               \
+    X("scratch", queries_claim_scratch)
+
+static void queries_serve(void *context, struct task *task, struct message *asked)
+{
+    static const struct {
+        const char *type;
+        bool (*answer)(struct query *query, struct error *err);
+    } answers[] = {
+#define X(type, answer) {type, answer},
+        QUERIES(X)
+#undef X
+    };
+    struct query query = {.store = context, .asked = asked, .reply.json = json_new_object()};
+    const struct folders *folders = &query.store->folders;
+    const cJSON *config = json_get(asked->json, "config");
+    struct error err;
+    bool done = !config || config_adopt(&query.config, folders->config, folders->home, config, &err);
+    for (size_t i = 0; done && i < COUNT_OF(answers); i++)
+        if (message_is(asked, answers[i].type))
+            done = answers[i].answer(&query, &err);
+    task_reply(task, done ? NULL : &err, query.reply.json, buf_view(&query.reply.body));
+    buf_wipe(&query.reply.body);
+    config_free(&query.config);
+}
+
+const struct service_entry store_queries[] = {
+#define X(type, answer) {type, queries_serve, false},
+    QUERIES(X)
+#undef X
+        {0},
+};

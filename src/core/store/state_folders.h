@@ -1,0 +1,11 @@
+/* Makes the folders that runs write in. */
+#pragma once
+
+#include "core/store/folders.h"
+
+/* Creates the state folders with mode 0700, and refuses a state folder that another user owns. */
+MUST_USE bool folders_prepare(const struct folders *folders, struct error *err);
+
+/* Makes the run's scratch folder and locks it for as long as `*lock` stays open; then removes those of dead runs. */
+MUST_USE bool folders_claim_scratch(char **path, int *lock, const struct folders *folders, const char *run_id,
+                                    struct error *err);
