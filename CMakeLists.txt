@@ -46,7 +46,7 @@ holdfast_program(holdfast-net libexec/holdfast src/net/worker/program LINKS hf_n
 
 holdfast_folders(tree_folders src/sandbox/tree)
 list(FILTER tree_folders EXCLUDE REGEX "/workspace$")
-holdfast_module(tree ${tree_folders} LINKS hf_plan hf_workspace hf_store hf_confine)
+holdfast_module(tree ${tree_folders} LINKS hf_plan hf_workspace hf_decide hf_store hf_confine)
 
 
 holdfast_module(sinks src/net/sinks LINKS hf_http hf_store)

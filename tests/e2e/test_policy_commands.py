@@ -115,6 +115,8 @@ def test_explain_covers_hosts_and_tools(world):
     world.policy({"hosts": {"deny": ["*.paste.example"]}, "tools": {"deny": ["web_*"]}})
     assert explain(world, "host", "A.paste.example:80")[1] == "rule: hosts.deny: *.paste.example"
     assert explain(world, "host", "docs.example")[0].startswith("ask")
+    world.configure({"hosts": ["docs.example"]})
+    assert explain(world, "host", "docs.example")[0].startswith("allow")
     assert explain(world, "tool", "web_fetch")[1] == "rule: tools.deny: web_*"
     assert explain(world, "tool", "shell")[0].startswith("allow")
     assert "\x1b" not in explain(world, "read", "\x1b[2J")[0]

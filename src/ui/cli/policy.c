@@ -1,8 +1,8 @@
 #include "ui/cli/policy.h"
 
 #include "core/base/utf8.h"
+#include "core/decide/explanation.h"
 #include "core/decide/policy/sinks.h"
-#include "core/proto/effect.h"
 #include "core/store/layers.h"
 #include "ui/cli/cli.h"
 #include "ui/cli/gate_program.h"
@@ -89,66 +89,79 @@ enum status cli_policy_check(const struct options *options)
     return valid ? cli_print(STATUS_DONE, buf_view(&text)) : terminal_complain(&err);
 }
 
-/* Gives the operands as the gate takes them: the kind of an effect, and its path, command line or URL. A tool is no
- * effect, so for that it gives none. */
-static bool cli_policy_parse_question(struct strings *question, const struct strings *words, struct error *err)
+enum question { ABOUT_READ, ABOUT_WRITE, ABOUT_COMMAND, ABOUT_HOST, ABOUT_TOOL };
+
+/* A run starts with a grant for each host that the person has opened. */
+static void cli_policy_add_grants(struct grants *grants, const cJSON *openings)
 {
-    static const char *const names[] = {"read", "write", "command", "host", "tool", NULL};
-    static const enum effect_kind kinds[] = {EFFECT_READ, EFFECT_WRITE, EFFECT_EXECUTE, EFFECT_HTTP, EFFECT_NONE};
-    if (words->count != 2 || !*words->items[1] || name_index(names, words->items[0]) < 0)
-        return error_set(
-            err, ERROR_USAGE,
-            "policy explain takes read, write, command, host or tool, and then one value; quote a command");
-    enum effect_kind kind = kinds[name_index(names, words->items[0])];
-    if (kind == EFFECT_NONE)
-        return true;
-    const char *value = words->items[1];
-    strings_add(question, effect_kind_name(kind));
-    strings_take(question,
-                 string_format("%s%s", kind == EFFECT_HTTP && !strstr(value, "://") ? "https://" : "", value));
+    const cJSON *opening;
+    cJSON_ArrayForEach(opening, openings) {
+        struct host host;
+        AUTO_BUF struct buf subject = {0};
+        if (!(json_is(opening, "key", "hosts") || json_is(opening, "key", "--allow-host")) ||
+            !host_parse(&host, view_of(json_text(opening, "value")), NULL))
+            continue;
+        host_write(&subject, &host);
+        grants_add(grants, GRANT_HOST, buf_view(&subject));
+    }
+}
+
+/* `answer` has the gate's facts. No path comes here, so the judge needs no rules for paths. */
+static cJSON *cli_policy_judge(const struct policy *policy, const cJSON *answer, enum question question,
+                               const char *value, struct error *err)
+{
+    if (question == ABOUT_TOOL)
+        return explanation_of_tool(policy, value);
+    AUTO_GRANTS struct grants grants = {0};
+    cli_policy_add_grants(&grants, json_array(answer, "opened"));
+    const struct facts facts = {.policy = policy,
+                                .grants = &grants,
+                                .mode = (enum mode)name_index(mode_names, json_text(answer, "mode")),
+                                .tier = (enum sandbox_tier)name_index(sandbox_tier_names, json_text(answer, "tier"))};
+    if (question == ABOUT_COMMAND)
+        return explanation_of_effect(&facts, &(struct effect){.kind = EFFECT_EXECUTE, .text = value});
+    AUTO_FREE char *text = string_format("%s%s", strstr(value, "://") ? "" : "https://", value);
     AUTO_URL struct url url = {0};
-    return kind != EFFECT_HTTP || url_parse(&url, view_of(question->items[1]), err) ||
-           error_set(err, ERROR_USAGE, "that is no host: %s", err->message);
+    if (url_parse(&url, view_of(text), err))
+        return explanation_of_effect(&facts, &(struct effect){.kind = EFFECT_HTTP, .url = &url});
+    error_format(err, ERROR_USAGE, "that is no host: %s", err->message);
+    return NULL;
 }
 
-static void cli_policy_add_judgement(struct buf *out, const char *verdict, const char *what, const char *rule,
-                                     const char *layer)
+/* A path is judged in the tree worker, which has the rules for it. All else is judged here. */
+static cJSON *cli_policy_ask(const struct options *options, enum question question, struct error *err)
 {
-    cli_policy_add_line(out, string_format("%s: %s", verdict, what));
-    cli_policy_add_line(out, string_format("rule: %s", rule));
-    cli_policy_add_line(out, string_format("layer: %s", layer));
-}
-
-static bool cli_policy_explain_tool(struct buf *out, const char *tool, const struct options *options,
-                                    const struct message *answer, struct error *err)
-{
+    struct options asking = *options;
+    if (question != ABOUT_READ && question != ABOUT_WRITE)
+        asking.operands = (struct strings){0};
+    AUTO_MESSAGE struct message answer = {0};
+    if (!gate_program_ask(&answer, &asking, err))
+        return NULL;
+    if (asking.operands.count)
+        return json_copy(json_get(answer.json, "judgement"));
     struct policy *policy = policy_new();
-    bool loaded = cli_policy_load(policy, options, answer, err);
-    struct ruling why = {.rule = "no rule forbids it", .layer = "built-in"};
-    enum verdict verdict = loaded && policy_permits_tool(policy, tool, &why) ? VERDICT_ALLOW : VERDICT_DENY;
-    AUTO_FREE char *what = string_format("the tool %s", tool);
-    cli_policy_add_judgement(out, verdict_names[verdict], what, why.rule, why.layer);
+    cJSON *judgement = NULL;
+    if (cli_policy_load(policy, &asking, &answer, err))
+        judgement = cli_policy_judge(policy, answer.json, question, options->operands.items[1], err);
     policy_free(policy);
-    return loaded;
+    return judgement;
 }
 
 enum status cli_policy_explain(const struct options *options)
 {
-    AUTO_STRINGS struct strings question = {0};
-    AUTO_MESSAGE struct message answer = {0};
+    static const char *const questions[] = {"read", "write", "command", "host", "tool", NULL};
+    const struct strings *words = &options->operands;
+    if (words->count != 2 || !*words->items[1] || name_index(questions, words->items[0]) < 0)
+        return terminal_complain(&(struct error){
+            ERROR_USAGE,
+            "policy explain takes read, write, command, host or tool, and then one value; quote a command"});
     struct error err;
-    if (!cli_policy_parse_question(&question, &options->operands, &err))
-        return terminal_complain(&err);
-    struct options asking = *options;
-    asking.operands = question;
-    if (!gate_program_ask(&answer, &asking, &err))
+    AUTO_JSON cJSON *judgement = cli_policy_ask(options, (enum question)name_index(questions, words->items[0]), &err);
+    if (!judgement)
         return terminal_complain(&err);
     AUTO_BUF struct buf text = {0};
-    const cJSON *json = answer.json;
-    if (question.count)
-        cli_policy_add_judgement(&text, json_text(json, "verdict"), json_text(json, "what"), json_text(json, "rule"),
-                                 json_text(json, "layer"));
-    else if (!cli_policy_explain_tool(&text, options->operands.items[1], &asking, &answer, &err))
-        return terminal_complain(&err);
+    cli_policy_add_line(&text, string_format("%s: %s", json_text(judgement, "verdict"), json_text(judgement, "what")));
+    cli_policy_add_line(&text, string_format("rule: %s", json_text(judgement, "rule")));
+    cli_policy_add_line(&text, string_format("layer: %s", json_text(judgement, "layer")));
     return cli_print(STATUS_DONE, buf_view(&text));
 }

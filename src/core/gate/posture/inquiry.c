@@ -25,44 +25,21 @@ bool inquiry_trust(cJSON *answer, struct run *run, struct error *err)
     return true;
 }
 
-/* The person's path starts from the folder that they are in, and a tool's from the work tree. */
-static bool inquiry_locate(struct change *change, struct draft *draft, const char *path, struct error *err)
-{
-    const char *start = draft_layout(draft)->start;
-    AUTO_FREE char *full = *start && *path != '/' ? string_format("%s/%s", start, path) : string_copy(path);
-    AUTO_MESSAGE struct message reply = {0};
-    struct error failure;
-    bool located = draft_await(draft, &reply, message_new("locate"), view_of(full), &failure);
-    change->before.kind = json_true(reply.json, "exists") ? NODE_FILE : NODE_ABSENT;
-    return draft_take_place(draft, &change->place, full, &reply, located ? NULL : &failure, err);
-}
-
 bool inquiry_explain(cJSON *answer, struct run *run, struct error *err)
 {
     const struct strings *words = &run_options(run)->operands;
+    json_set_string(answer, "mode", mode_names[run_mode(run)]);
+    json_set(answer, "opened", openings_describe(run));
     if (words->count != 2)
         return true;
-    AUTO_URL struct url url = {0};
-    struct change change = {.after.kind = NODE_FILE};
-    struct effect effect = {.kind = effect_kind_named(words->items[0]), .text = words->items[1]};
-    if (effect.kind == EFFECT_HTTP && url_parse(&url, view_of(effect.text), err))
-        effect = (struct effect){.kind = EFFECT_HTTP, .url = &url};
-    else if (effect.kind == EFFECT_READ || effect.kind == EFFECT_WRITE)
-        effect = (struct effect){
-            .kind = effect.kind, .place = &change.place, .change = effect.kind == EFFECT_WRITE ? &change : NULL};
-    else if (effect.kind != EFFECT_EXECUTE)
-        return error_set(err, ERROR_USAGE, "there is no such effect to explain");
-    if (effect.place && !inquiry_locate(&change, run_parts(run)->draft, words->items[1], err))
-        return false;
-    AUTO_PLACE struct place place = change.place;
-    const struct judgement judgement = actions_foresee(run_actions(run), &effect);
-    AUTO_BUF struct buf what = {0};
-    effect_phrase(&what, &effect);
-    json_set_view(answer, "what", buf_view(&what));
-    json_set_string(answer, "verdict", verdict_names[judgement.verdict]);
-    json_set_view(answer, "rule", view_of(judgement.why.rule));
-    json_set_string(answer, "layer", judgement.why.layer);
-    return true;
+    AUTO_MESSAGE struct message reply = {0};
+    cJSON *query = message_new("explain");
+    json_set_string(query, "effect", words->items[0]);
+    json_set_integer(query, "mode", run_mode(run));
+    bool judged = draft_await(run_parts(run)->draft, &reply, query, view_of(words->items[1]), err);
+    if (judged)
+        json_set(answer, "judgement", json_copy(reply.json));
+    return judged;
 }
 
 static void inquiry_on_attempted(void *run, struct message *reply, const struct error *failure)

@@ -6,7 +6,8 @@
 
 /* Probes every boundary. */
 MUST_USE bool inquiry_trust(cJSON *answer, struct run *run, struct error *err);
-/* Judges the effect whose kind and path, command line or URL are the operands, if there are any. */
+/* Gives the facts for judging a command or a host. If the operands are `read` or `write` and a path, it adds the
+ * tree worker's judgement of that. */
 MUST_USE bool inquiry_explain(cJSON *answer, struct run *run, struct error *err);
 /* The op `probe_workers`, which only a gate that holdfast-probe has started heeds. Every worker makes the attempts of
  * core/os/attempts.h, and the client gets a `worker_probed` for each. */

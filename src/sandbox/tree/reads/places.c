@@ -1,6 +1,7 @@
 #include "sandbox/tree/reads/places.h"
 
 #include "core/proto/tree.h"
+#include "sandbox/tree/reads/explain.h"
 #include "sandbox/tree/workspace/git_reader.h"
 #include "sandbox/tree/workspace/node.h"
 #include "sandbox/tree/workspace/resolve.h"
@@ -48,24 +49,6 @@ static void places_resolve(void *context, struct task *task, struct message *ord
     places_reply_resolved(context, task, buf_string(&order->body), json_true(order->json, "follow"));
 }
 
-/* Resolves a path for `policy explain`, and says whether anything stands there, unless the path is denied. */
-static void places_locate(void *context, struct task *task, struct message *order)
-{
-    struct tree *tree = context;
-    AUTO_PLACE struct place place = {0};
-    struct node node = {0};
-    struct error err;
-    if (!workspace_resolve(tree->workspace, &place, buf_string(&order->body), true, &err) ||
-        (path_classify(&tree->rules, place.name, place.folder, NULL) != PATH_DENIED &&
-         !workspace_examine(tree->workspace, &node, &place, &err))) {
-        task_reply(task, &err, NULL, VIEW(""));
-        return;
-    }
-    cJSON *reply = json_new_object();
-    json_set_bool(reply, "exists", node.kind != NODE_ABSENT);
-    places_reply(tree, task, &place, reply);
-}
-
 /* Lists the tracked files that are denied, whose content a command can still get from git's objects. */
 static void places_list_tracked_denied(void *context, struct task *task, struct message *order)
 {
@@ -103,7 +86,7 @@ static void places_pin_tracked(void *context, struct task *task, struct message 
 
 const struct service_entry places_orders[] = {
     {"resolve", places_resolve, false},
-    {"locate", places_locate, false},
+    {"explain", explain_serve, false},
     {"tracked_denied", places_list_tracked_denied, false},
     {"pin_tracked", places_pin_tracked, false},
     {0},
