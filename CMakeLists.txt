@@ -94,7 +94,7 @@ holdfast_program(holdfast-sinks libexec/holdfast src/net/sinks/program LINKS hf_
 
 holdfast_program(holdfast-sandbox libexec/holdfast src/sandbox/helper LINKS hf_sandbox ${HOLDFAST_SECCOMP})
 holdfast_program(holdfast-reader libexec/holdfast src/sandbox/reader LINKS hf_confine PkgConfig::PCRE2)
-holdfast_program(holdfast-git libexec/holdfast src/sandbox/reader/git LINKS hf_os hf_policy PkgConfig::GIT2 ${HOLDFAST_SECCOMP})
+holdfast_program(holdfast-git libexec/holdfast src/sandbox/reader/git LINKS hf_workspace PkgConfig::GIT2 ${HOLDFAST_SECCOMP})
 
 configure_file(share/policy.schema.json share/holdfast/policy.schema.json COPYONLY)
 install(FILES share/policy.schema.json DESTINATION share/holdfast)

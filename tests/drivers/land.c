@@ -1,11 +1,13 @@
 /* land_driver WORKSPACE STATE [UPPER]
  * With UPPER, makes each path on standard input (each ends with a NUL) what it is in UPPER, and prints the milliseconds
  * that the landing took. Without, recovers, and prints each outcome followed by its conflicts. */
+#include "sandbox/tree/workspace/land.h"
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "sandbox/tree/workspace/beneath.h"
-#include "sandbox/tree/workspace/files.h"
 #include "sandbox/tree/workspace/node.h"
+#include "sandbox/tree/workspace/recover.h"
+#include "sandbox/tree/workspace/roots.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,7 +28,7 @@ static bool propose(struct change *change, struct workspace *workspace, const ch
     change->exact_mode = true;
     AUTO_FREE char *path = path_join(upper, change->place.name);
     struct stat status;
-    if (!workspace_files.examine(workspace, &change->before, &change->place, err))
+    if (!workspace_examine(workspace, &change->before, &change->place, err))
         return false;
     if (lstat(path, &status) != 0)
         return errno == ENOENT || errno == ENOTDIR || error_errno(err, "cannot examine %s", path);
@@ -50,7 +52,7 @@ static bool land(struct workspace *workspace, const struct landing_setup *setup,
         if (!propose(ARRAY_PUSH(changes.items, changes.count), workspace, upper, name, err))
             return false;
     int64_t start = clock_steady_ms();
-    if (!workspace_files.land(workspace, &changes, setup, err))
+    if (!workspace_land(workspace, &changes, setup, err))
         return false;
     printf("%lld\n", (long long)(clock_steady_ms() - start));
     return true;
@@ -66,11 +68,11 @@ int main(int count, char **arguments)
     struct workspace *workspace = NULL;
     struct error err = {0};
     bool done =
-        workspace_files.open(&workspace, arguments[1], NULL, &err) &&
+        workspace_open(&workspace, arguments[1], NULL, &err) &&
         (count > 3 ? land(workspace, &(struct landing_setup){.journals = journals, .keep = keep, .staging = staging},
                           arguments[3], &err)
-                   : workspace_files.recover(workspace, journals, print_recovery, NULL, &err));
-    workspace_files.close(workspace);
+                   : workspace_recover(workspace, journals, print_recovery, NULL, &err));
+    workspace_close(workspace);
     if (!done)
         (void)fprintf(stderr, "%s\n", err.message);
     return done ? STATUS_DONE : STATUS_ERROR;

@@ -183,6 +183,21 @@ static void a_request_must_belong_to_a_permitted_call(void **state)
                            "does not belong");
 }
 
+static void only_instruction_files_mentions_and_offered_skills_are_read_without_the_tool(void **state)
+{
+    static const char *const requests[] = {
+        "{\"type\":\"instructions\",\"path\":\"holdfast.policy.json\"}",
+        "{\"type\":\"mention\",\"at\":0,\"attach\":true,\"path\":\"holdfast.policy.json\"}",
+        "{\"type\":\"skill_offer\",\"index\":0,\"folder\":\".\"}",
+    };
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        assert_contains(play(&(struct scene){.agent = {requests[i], AWAIT, DONE}}).reply, "not_found");
+    const char *skill = "{\"type\":\"skill\",\"name\":\"../..\",\"file\":\"holdfast.policy.json\"}";
+    assert_contains(play(&(struct scene){.agent = {BEGIN("read_skill"), AWAIT, skill, AWAIT, END, DONE}}).reply,
+                    "there is no such skill");
+    expect_protocol_broken(&(struct scene){.agent = {"{\"type\":\"read\",\"path\":\"AGENTS.md\"}"}}, "does not belong");
+}
+
 static void the_agent_has_one_request_at_a_time(void **state)
 {
     expect_protocol_broken(&(struct scene){.agent = {BEGIN("write_file"), AWAIT, CREATE, CREATE}}, "out of turn");
@@ -197,6 +212,7 @@ int main(void)
         cmocka_unit_test(the_agents_channel_cannot_approve),
         cmocka_unit_test(the_agents_channel_carries_no_op_and_no_event_of_the_gate),
         cmocka_unit_test(a_request_must_belong_to_a_permitted_call),
+        cmocka_unit_test(only_instruction_files_mentions_and_offered_skills_are_read_without_the_tool),
         cmocka_unit_test(the_agent_has_one_request_at_a_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,5 @@
 /* A seeded property: however a path is spelt, it has the class of the place that it leads to, or is refused. */
+#include "sandbox/tree/workspace/resolve.h"
 #include "support/site.h"
 
 enum { ROUNDS = 4000 };
@@ -56,7 +57,7 @@ static void no_spelling_of_a_path_changes_its_class(void **state)
         AUTO_BUF struct buf path = {0};
         AUTO_PLACE struct place place = {0};
         spell(&path, site, index, &seed);
-        if (!workspace_files.resolve(site->workspace, &place, buf_string(&path), true, &site->err))
+        if (!workspace_resolve(site->workspace, &place, buf_string(&path), true, &site->err))
             fail_msg("%s: %s", buf_string(&path), site->err.message);
         if (path_classify(&site->rules, place.name, place.folder, NULL) != places[index].class)
             fail_msg("%s is judged as %s, not as %s", buf_string(&path), place.name, places[index].name);

@@ -5,6 +5,7 @@
 #include "sandbox/plan/route.h"
 #include "sandbox/tree/harvest/harvest.h"
 #include "sandbox/tree/workspace/change.h"
+#include "sandbox/tree/workspace/land.h"
 #include "support/launching.h"
 #include "support/site.h"
 
@@ -119,7 +120,7 @@ static void land(struct world *world)
 {
     struct site *site = world->site;
     const struct landing_setup setup = {.journals = world->scratch};
-    assert_ok(workspace_files.land(site->workspace, &world->harvested.changes, &setup, &site->err), &site->err);
+    assert_ok(workspace_land(site->workspace, &world->harvested.changes, &setup, &site->err), &site->err);
 }
 
 static void assert_unlandable(const struct world *world, enum error_kind kind, const char *words)

@@ -1,6 +1,9 @@
 #include "core/base/utf8.h"
 #include "core/os/file.h"
 #include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/read.h"
+#include "sandbox/tree/workspace/resolve.h"
+#include "sandbox/tree/workspace/roots.h"
 #include "support/site.h"
 
 #include <fcntl.h>
@@ -15,14 +18,14 @@
 static void assert_resolves(struct site *site, const char *path, const char *name)
 {
     AUTO_PLACE struct place place = {0};
-    assert_ok(workspace_files.resolve(site->workspace, &place, path, true, &site->err), &site->err);
+    assert_ok(workspace_resolve(site->workspace, &place, path, true, &site->err), &site->err);
     assert_string_equal(place.name, name);
 }
 
 static void assert_unresolved(struct site *site, const char *path, enum error_kind kind)
 {
     AUTO_PLACE struct place place = {0};
-    assert_false(workspace_files.resolve(site->workspace, &place, path, true, &site->err));
+    assert_false(workspace_resolve(site->workspace, &place, path, true, &site->err));
     assert_int_equal(site->err.kind, kind);
 }
 
@@ -37,8 +40,8 @@ static bool read_path(struct site *site, struct reading *reading, const char *pa
 {
     AUTO_PLACE struct place place = {0};
     buf_free(&reading->bytes);
-    return workspace_files.resolve(site->workspace, &place, path, true, &site->err) &&
-           workspace_files.read(site->workspace, reading, &place, from_line, &site->rules, &site->err);
+    return workspace_resolve(site->workspace, &place, path, true, &site->err) &&
+           workspace_read(site->workspace, reading, &place, from_line, &site->rules, &site->err);
 }
 
 static void the_root_is_found_from_a_subfolder(void **state)
@@ -65,7 +68,7 @@ static void a_missing_folder_is_a_usage_error(void **state)
     struct site *site = *state;
     struct workspace *workspace;
     AUTO_FREE char *path = string_format("%s/missing", site->top);
-    assert_false(workspace_files.open(&workspace, path, HELPERS_FOLDER, &site->err));
+    assert_false(workspace_open(&workspace, path, HELPERS_FOLDER, &site->err));
     assert_int_equal(site->err.kind, ERROR_USAGE);
     assert_contains(site->err.message, path);
 }
@@ -136,7 +139,7 @@ static void both_ways_of_opening_refuse_links_and_parents(void **state)
 {
     struct site *site = *state;
     site_run(site, "mkdir a; touch a/file; ln -s a folder; ln -s file a/link");
-    int root = workspace_files.layout(site->workspace)->roots[0].fd;
+    int root = workspace_layout(site->workspace)->roots[0].fd;
     int (*const ways[])(int, const char *, int) = {beneath_open, beneath_open_stepwise};
     const char *const refused[] = {"folder/file", "a/link", "../outside/file", site->work};
     for (size_t way = 0; way < COUNT_OF(ways); way++) {
@@ -154,7 +157,7 @@ static void a_link_swapped_in_after_resolving_is_not_followed(void **state)
     AUTO_PLACE struct place place = site_place(site, "a/file");
     site_run(site, "rm -r a; ln -s ../outside a; grep -q outside a/file");
     AUTO_READING struct reading reading = {0};
-    assert_false(workspace_files.read(site->workspace, &reading, &place, 1, &site->rules, &site->err));
+    assert_false(workspace_read(site->workspace, &reading, &place, 1, &site->rules, &site->err));
     assert_int_equal(reading.bytes.len, 0);
 }
 
@@ -175,13 +178,13 @@ static void a_racing_link_never_leads_outside(void **state)
     site_run(site, "mkdir a; echo inside > a/file; ln -s ../outside b");
     AUTO_FREE char *path = string_format("%s/a/file", site->work);
     AUTO_PLACE struct place place = site_place(site, "a/file");
-    pid_t swapper = keep_swapping(workspace_files.layout(site->workspace)->roots[0].fd);
+    pid_t swapper = keep_swapping(workspace_layout(site->workspace)->roots[0].fd);
     size_t inside = 0;
     size_t escapes = 0;
     size_t control_escapes = 0;
     for (size_t round = 0; round < 2000000 && (round < 3000 || control_escapes < 5 || !inside); round++) {
         AUTO_READING struct reading reading = {0};
-        if (!workspace_files.read(site->workspace, &reading, &place, 1, &site->rules, &site->err))
+        if (!workspace_read(site->workspace, &reading, &place, 1, &site->rules, &site->err))
             continue;
         *(view_is(buf_view(&reading.bytes), "inside\n") ? &inside : &escapes) += 1;
         AUTO_BUF struct buf naive = {0};

@@ -1,8 +1,11 @@
 #include "core/os/file.h"
 #include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/holders.h"
+#include "sandbox/tree/workspace/land.h"
 #include "sandbox/tree/workspace/node.h"
 #include "sandbox/tree/workspace/rollback.h"
+#include "sandbox/tree/workspace/roots.h"
+#include "sandbox/tree/workspace/use.h"
 #include "support/site.h"
 
 #include <fcntl.h>
@@ -20,7 +23,7 @@ static struct change *propose(struct site *site, struct changes *changes, const 
 {
     struct change *change = ARRAY_PUSH(changes->items, changes->count);
     change->place = site_place(site, path);
-    assert_ok(workspace_files.examine(site->workspace, &change->before, &change->place, &site->err), &site->err);
+    assert_ok(workspace_examine(site->workspace, &change->before, &change->place, &site->err), &site->err);
     buf_append(&change->content, view_of(content));
     unsigned fresh_mode = kind == NODE_FILE ? 0666 : 0777;
     change->after = (struct node){.kind = kind, .mode = change->before.kind == kind ? change->before.mode : fresh_mode};
@@ -34,7 +37,7 @@ static bool land(struct site *site, const struct changes *changes)
     AUTO_FREE char *keep = string_format("%s/keep", site->top);
     AUTO_FREE char *journals = string_format("%s/journals", site->top);
     struct landing_setup setup = {.journals = journals, .keep = keep};
-    return workspace_files.land(site->workspace, changes, &setup, &site->err);
+    return workspace_land(site->workspace, changes, &setup, &site->err);
 }
 
 static void assert_nothing_lands(struct site *site, const struct changes *changes, enum error_kind kind)
@@ -48,7 +51,7 @@ static void assert_nothing_lands(struct site *site, const struct changes *change
 static void assert_mode(const struct site *site, const char *name, unsigned mode)
 {
     struct stat status;
-    assert_int_equal(fstatat(workspace_files.layout(site->workspace)->roots[0].fd, name, &status, 0), 0);
+    assert_int_equal(fstatat(workspace_layout(site->workspace)->roots[0].fd, name, &status, 0), 0);
     assert_int_equal(status.st_mode & 07777, mode);
 }
 
@@ -118,7 +121,7 @@ static void an_edit_between_check_and_commit_is_not_lost(void **state)
 {
     struct site *site = *state;
     site_run(site, "echo old > file; echo staged > spare");
-    const struct root *root = &workspace_files.layout(site->workspace)->roots[0];
+    const struct root *root = &workspace_layout(site->workspace)->roots[0];
     struct step step = {.kind = STEP_SWAP, .root = root, .path = "file", .spare = "spare"};
     struct stat status;
     assert_true(step_look(&step, "file", &status));
@@ -261,7 +264,7 @@ static void a_malformed_action_is_refused(void **state)
 static void both_ways_of_renaming_swap_and_never_overwrite(void **state)
 {
     struct site *site = *state;
-    int root = workspace_files.layout(site->workspace)->roots[0].fd;
+    int root = workspace_layout(site->workspace)->roots[0].fd;
     bool (*const ways[])(int, const char *, int, const char *, enum renaming) = {beneath_rename,
                                                                                  beneath_rename_stepwise};
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
@@ -331,7 +334,7 @@ static void a_file_that_is_open_for_writing_stays_and_one_that_is_read_does_not(
     site_run(site, "printf old > file");
     AUTO_CHANGES struct changes changes = {0};
     propose(site, &changes, "file", NODE_FILE, "new");
-    int root = workspace_files.layout(site->workspace)->roots[0].fd;
+    int root = workspace_layout(site->workspace)->roots[0].fd;
     AUTO_FD int reader = openat(root, "file", O_RDONLY | O_CLOEXEC);
     AUTO_FD int writer = openat(root, "file", O_RDWR | O_CLOEXEC);
     assert_nothing_lands(site, &changes, ERROR_STALE);
@@ -363,15 +366,15 @@ static void another_users_file_stays_theirs_or_is_known_to_change_hands(void **s
     propose(site, &changes, "theirs", NODE_FILE, "new");
     propose(site, &changes, "gone", NODE_ABSENT, NULL);
     propose(site, &changes, "read", NODE_FILE, "new");
-    AUTO_FD int reader = openat(workspace_files.layout(site->workspace)->roots[0].fd, "read", O_RDONLY | O_CLOEXEC);
+    AUTO_FD int reader = openat(workspace_layout(site->workspace)->roots[0].fd, "read", O_RDONLY | O_CLOEXEC);
     assert_int_equal(seteuid(ACTOR), 0);
-    workspace_files.find_use(site->workspace, &changes);
+    workspace_find_use(site->workspace, &changes);
     bool landed = land(site, &changes);
     assert_int_equal(seteuid(0), 0);
     assert_ok(landed, &site->err);
     assert_true(!changes.items[0].use.foreign && changes.items[1].use.foreign && changes.items[2].use.foreign);
     struct stat status;
-    assert_int_equal(fstatat(workspace_files.layout(site->workspace)->roots[0].fd, "shared", &status, 0), 0);
+    assert_int_equal(fstatat(workspace_layout(site->workspace)->roots[0].fd, "shared", &status, 0), 0);
     char text[4] = "";
     assert_int_equal(read(reader, text, 3), 3);
     assert_string_equal(text, "old");

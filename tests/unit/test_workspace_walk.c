@@ -1,6 +1,8 @@
 #include "core/os/file.h"
 #include "core/os/loop.h"
 #include "sandbox/tree/workspace/aliases.h"
+#include "sandbox/tree/workspace/roots.h"
+#include "sandbox/tree/workspace/walk.h"
 #include "support/site.h"
 
 #include <fcntl.h>
@@ -28,7 +30,7 @@ static char *walk(struct site *site, const char *path, const char *glob, const c
     const struct walk_request request = {
         .start = &start, .glob = glob, .pattern = pattern, .rules = &site->rules, .user_ignores = VIEW("")};
     assert_ok(loop_open(&loop, &site->err), &site->err);
-    if (workspace_files.walk(site->workspace, loop, &request, on_done, &answer, &site->err))
+    if (workspace_walk(site->workspace, loop, &request, on_done, &answer, &site->err))
         assert_false(answer.done);
     else
         on_done(&answer, VIEW(""), &site->err);
@@ -90,7 +92,7 @@ static void a_hard_link_is_refused_if_its_names_cannot_be_checked_in_time(void *
 {
     struct site *site = *state;
     site_run(site, "echo key > one; ln one two");
-    const struct layout *layout = workspace_files.layout(site->workspace);
+    const struct layout *layout = workspace_layout(site->workspace);
     struct stat status;
     assert_int_equal(fstatat(layout->roots[0].fd, "one", &status, 0), 0);
     assert_ok(aliases_permit(site->workspace, &site->rules, &status, "one", 60000, &site->err), &site->err);
@@ -158,8 +160,8 @@ static void bad_requests_name_their_cause(void **state)
     assert_contains(malformed, "invalid: the pattern is not a valid regular expression");
     AUTO_FREE char *missing = walk(site, "missing", NULL, NULL);
     assert_contains(missing, "not_found: cannot open missing");
-    workspace_files.close(site->workspace);
-    assert_ok(workspace_files.open(&site->workspace, site->work, site->top, &site->err), &site->err);
+    workspace_close(site->workspace);
+    assert_ok(workspace_open(&site->workspace, site->work, site->top, &site->err), &site->err);
     AUTO_FREE char *no_worker = walk(site, ".", NULL, "word");
     assert_contains(no_worker, "holdfast-reader");
 }
@@ -184,10 +186,10 @@ static void a_cancelled_walk_says_nothing_and_holds_nothing(void **state)
         .start = &start, .pattern = "word", .rules = &site->rules, .user_ignores = VIEW("")};
     assert_ok(loop_open(&loop, &site->err), &site->err);
     size_t before = open_descriptors();
-    struct walk *first = workspace_files.walk(site->workspace, loop, &request, on_done, &cancelled, &site->err);
+    struct walk *first = workspace_walk(site->workspace, loop, &request, on_done, &cancelled, &site->err);
     loop_turn(loop);
-    workspace_files.cancel_walk(first);
-    assert_non_null(workspace_files.walk(site->workspace, loop, &request, on_done, &kept, &site->err));
+    walk_cancel(first);
+    assert_non_null(workspace_walk(site->workspace, loop, &request, on_done, &kept, &site->err));
     while (!kept.done)
         loop_turn(loop);
     assert_false(cancelled.done);

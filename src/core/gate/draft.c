@@ -15,6 +15,7 @@ struct draft {
     const char *helpers;
     struct worker *worker; /* NULL from its death until the next order */
     struct error loss;
+    bool outdated; /* it cannot read a setting that the person has changed, and is replaced once it is idle */
     int64_t generation;
     struct draft_parts parts;
 
@@ -75,6 +76,8 @@ static bool draft_on_notice(void *context, struct message *notice)
     struct draft *draft = context;
     if (message_is(notice, "head"))
         draft_take_head(draft, notice->json);
+    else if (message_is(notice, "outdated"))
+        draft->outdated = true;
     else if (message_is(notice, "rules") && draft->config)
         draft_take_rules(draft, notice);
     else
@@ -87,6 +90,7 @@ static void draft_on_lost(void *context, const struct error *failure)
     struct draft *draft = context;
     draft->loss = *failure;
     worker_stop(&draft->worker);
+    draft->outdated = false;
     draft->generation++;
 }
 
@@ -139,6 +143,8 @@ static cJSON *draft_configure_order(const struct draft *draft, struct buf *field
 /* A worker that cannot be set up again refuses every later order with the reason. */
 struct worker *draft_worker(struct draft *draft)
 {
+    if (draft->outdated && worker_is_idle(draft->worker))
+        draft_on_lost(draft, &(struct error){ERROR_STALE, "the workspace process was replaced"});
     if (draft->worker)
         return draft->worker;
     draft_start_worker(draft);

@@ -162,6 +162,11 @@ const char *worker_command(const struct worker *worker)
     return buf_string(&worker->command);
 }
 
+bool worker_is_idle(const struct worker *worker)
+{
+    return !worker->orders;
+}
+
 struct peer *worker_peer(const struct worker *worker)
 {
     return worker->peer;

@@ -40,6 +40,8 @@ void worker_stop(struct worker **worker);
 struct worker *worker_running(const struct loop *loop, size_t index);
 /* Its program and arguments, with spaces between. */
 const char *worker_command(const struct worker *worker);
+/* Whether every order has had its reply. */
+bool worker_is_idle(const struct worker *worker);
 /* For descriptors and flow control. NULL once the worker is lost. */
 struct peer *worker_peer(const struct worker *worker);
 

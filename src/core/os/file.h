@@ -1,4 +1,4 @@
-/* Descriptors and Holdfast's own files. Workspace files never come through here: see proto/workspace.h. */
+/* Descriptors and Holdfast's own files. Workspace files never come through here: see sandbox/tree/workspace. */
 #pragma once
 
 #include "core/base/strings.h"

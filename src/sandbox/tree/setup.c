@@ -21,6 +21,7 @@ static void setup_open(void *context, struct task *task, struct message *order)
         return;
     }
     tree->layout = workspace_layout(tree->workspace);
+    tree->workspace->lister = tree->lister;
     AUTO_BUF struct buf fields = {0};
     field_add(&fields, view_of(tree->layout->start));
     for (size_t i = 0; i < tree->layout->root_count; i++) {
@@ -59,6 +60,7 @@ static void setup_reopen(void *context, struct task *task, struct message *order
     struct tree *tree = context;
     struct workspace *workspace = tree->workspace = workspace_new(tree->folders.helpers);
     tree->layout = &workspace->layout;
+    workspace->lister = tree->lister;
     tree->restarted = true;
     bool decoded = layout_decode(&workspace->layout, &workspace->owned, buf_view(&order->body),
                                  json_true(order->json, "repository")) ||

@@ -13,6 +13,8 @@ struct tree {
     struct workspace *workspace;
     const struct layout *layout;
     bool unsettled; /* `repair` found a landing that the gate has yet to record */
+    int lister;     /* see holders_start_lister */
+    bool confined;  /* to this workspace */
     bool restarted; /* it follows a worker that died in this run */
 
     /* These are set by the `configure` order, which comes before any but `open`, `repair` and `reopen`. */

@@ -34,6 +34,8 @@ static const struct process_limits {
     {ROLES, "agent", "agent", 0, OPEN | CONNECT | FORK | SIGNAL, 0},
     {ROLES, "ui", "ui", 0, OPEN | CONNECT | FORK | SIGNAL, 0},
     {WORKERS, "launcher", "holdfast-launcher", POWER_SANDBOXES, SIGNAL | KEY, SIGNAL},
+    {WORKERS, "tree", "holdfast-tree", POWER_FILES | POWER_READERS, HOME | SIGNING_KEY | CONNECT | SIGNAL | KEY,
+     HOME | SIGNING_KEY},
     {WORKERS, "model", "holdfast-net model", POWER_NETWORK, ANY_FILE | FORK | SIGNAL, ANY_FILE},
     {WORKERS, "web", "holdfast-net web", POWER_NETWORK, ANY_FILE | FORK | SIGNAL | KEY, ANY_FILE},
     {WORKERS, "sinks", "holdfast-sinks", POWER_NETWORK | POWER_FILES, ANY_FILE | FORK | SIGNAL | KEY, ANY_FILE},

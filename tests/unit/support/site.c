@@ -1,6 +1,8 @@
 #include "support/site.h"
 
 #include "core/os/process.h"
+#include "sandbox/tree/workspace/resolve.h"
+#include "sandbox/tree/workspace/roots.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -24,7 +26,7 @@ int site_set_up(void **state)
 int site_tear_down(void **state)
 {
     struct site *site = *state;
-    workspace_files.close(site->workspace);
+    workspace_close(site->workspace);
     policy_free(site->policy);
     scratch_remove(&site->top);
     free(site->work);
@@ -56,14 +58,14 @@ void site_run(const struct site *site, const char *script)
 const struct layout *site_open(struct site *site, const char *folder)
 {
     AUTO_FREE char *path = string_format("%s/%s", site->top, folder);
-    workspace_files.close(site->workspace);
-    assert_ok(workspace_files.open(&site->workspace, path, HELPERS_FOLDER, &site->err), &site->err);
-    return workspace_files.layout(site->workspace);
+    workspace_close(site->workspace);
+    assert_ok(workspace_open(&site->workspace, path, HELPERS_FOLDER, &site->err), &site->err);
+    return workspace_layout(site->workspace);
 }
 
 struct place site_place(struct site *site, const char *path)
 {
     struct place place = {0};
-    assert_ok(workspace_files.resolve(site->workspace, &place, path, false, &site->err), &site->err);
+    assert_ok(workspace_resolve(site->workspace, &place, path, false, &site->err), &site->err);
     return place;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/decide/policy/paths.h"
-#include "sandbox/tree/workspace/files.h"
+#include "sandbox/tree/workspace/roots.h"
 #include "support/check.h"
 
 struct site {

@@ -197,8 +197,7 @@ static enum path_class classify(const struct path_rules *rules, struct subject s
         class = PATH_SEALED;
     else if (!escapes_guard(rules, &subject, why))
         class = PATH_GUARDED;
-    if (!hidden || (rules->tracked && map_has(rules->tracked, view_of(exact))) ||
-        (rules->is_tracked && rules->is_tracked(rules->context, exact)))
+    if (!hidden || (rules->tracked && map_has(rules->tracked, view_of(exact))))
         return class;
     /* A hidden file may be created unasked, which the other two classes forbid. Only denial keeps both promises. */
     if (class != PATH_ORDINARY)

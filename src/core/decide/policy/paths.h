@@ -25,9 +25,6 @@ struct path_rules {
     bool within_skill; /* the workspace is one of the person's own skills, so what a skill can show is guarded */
     const struct globs *hide;  /* the user's list; NULL for the default one */
     const struct map *tracked; /* the names on that list that git tracks, which are not hidden; NULL for none */
-    /* Asked only about a name on that list, and must keep to its answer. Without it, nothing counts as tracked. */
-    bool (*is_tracked)(void *context, const char *name);
-    void *context;
 
     /* Absolute paths of Holdfast's own, which no name in the workspace stands for. They are for the sandbox. */
     struct strings secrets_outside; /* outside the workspace, and not to be shown */

@@ -115,13 +115,15 @@ static void execution_on_reviewed(void *context, struct message *reply, const st
     execution_record_end(execution);
 }
 
-/* The tree worker inspects a lasting program one last time, and reads a failed one's output for obstacles. */
+/* The tree worker inspects a lasting program one last time, and reads a failed one's output for obstacles. Its
+ * reply also brings the branch, which a program that writes directly may have switched. */
 static void execution_review(struct execution *execution)
 {
     static const struct order_handlers handlers = {.done = execution_on_reviewed};
     struct run *run = execution->action.run;
     bool failed = execution->outcome == OUTCOME_EXITED && execution->exit_code != 0;
-    if (!execution->sandboxed.launched || (!failed && !execution->launch.lasting)) {
+    if (!execution->sandboxed.launched ||
+        (!failed && !execution->launch.lasting && !execution_writes_directly(execution))) {
         execution_record_end(execution);
         return;
     }

@@ -2,6 +2,7 @@
 #include "core/os/child.h"
 
 #include "sandbox/tree/changes/orders.h"
+#include "sandbox/tree/confinement.h"
 #include "sandbox/tree/context/attachments.h"
 #include "sandbox/tree/context/skills.h"
 #include "sandbox/tree/git/git_tools.h"
@@ -10,6 +11,7 @@
 #include "sandbox/tree/reads/head.h"
 #include "sandbox/tree/reads/places.h"
 #include "sandbox/tree/setup.h"
+#include "sandbox/tree/workspace/holders.h"
 
 #include <unistd.h>
 
@@ -32,9 +34,18 @@ static const struct {
     {changes_orders, NULL},
 };
 
+/* This waits until the reply to `configure` has left, so that start-up need not. It comes before any later order. */
+static void main_confine_once_configured(void *context)
+{
+    struct tree *tree = context;
+    if (tree->policy && !tree->confined && !tree->failure.message[0])
+        tree->confined = confinement_narrow(tree, &tree->failure);
+}
+
 static void main_serve(void *context, struct task *task, struct message *order)
 {
     struct tree *tree = context;
+    main_confine_once_configured(tree);
     if (tree->failure.message[0]) {
         tree->refused = tree->refused || !(message_is(order, "configure") || message_is(order, "helpers"));
         task_reply(task, &tree->failure, NULL, VIEW(""));
@@ -76,12 +87,14 @@ static bool main_is_spent(const struct tree *tree)
 int main(void)
 {
     int channel = child_enter();
-    struct tree tree = {0};
+    struct tree tree = {.lister = holders_start_lister()};
     if (!loop_open(&tree.loop, &tree.failure))
         _exit(STATUS_ERROR);
     (void)!folders_find(&tree.folders, &tree.failure);
-    const struct service_setup setup = {.entries = main_list_orders(), .context = &tree};
-    tree.service = service_open(tree.loop, channel, &setup, NULL);
+    const struct service_setup setup = {
+        .entries = main_list_orders(), .context = &tree, .drained = main_confine_once_configured};
+    struct error err;
+    tree.service = service_open(tree.loop, channel, &setup, confinement_begin(&err) ? NULL : &err);
     service_on_replying(tree.service, main_on_replying);
     while (service_is_open(tree.service) && !main_is_spent(&tree))
         loop_turn(tree.loop);

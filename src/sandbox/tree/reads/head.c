@@ -1,5 +1,6 @@
 #include "sandbox/tree/reads/head.h"
 
+#include "sandbox/tree/confinement.h"
 #include "sandbox/tree/workspace/node.h"
 #include "sandbox/tree/workspace/read.h"
 #include "sandbox/tree/workspace/resolve.h"
@@ -53,8 +54,8 @@ void head_tell_if_moved(struct tree *tree)
 
 static void head_serve(void *context, struct task *task, struct message *order)
 {
-    (void)context;
     (void)order;
+    confinement_check(context);
     task_reply(task, NULL, NULL, VIEW(""));
 }
 

@@ -3,7 +3,7 @@
 
 #include "sandbox/tree/state.h"
 
-/* The query `head` does nothing, but like any other has its reply only after head_tell_if_moved. */
+/* The query `head` comes before each turn. Like any other, it has its reply only after head_tell_if_moved. */
 extern const struct service_entry head_orders[];
 
 /* Sends the gate a `head` notice, unless the last one still holds. */

@@ -75,19 +75,9 @@ static void places_list_tracked_denied(void *context, struct task *task, struct 
     task_reply(task, known ? NULL : &err, reply, VIEW(""));
 }
 
-static void places_pin_tracked(void *context, struct task *task, struct message *order)
-{
-    struct tree *tree = context;
-    workspace_pin_tracked(tree->workspace);
-    if (json_true(order->json, "settle"))
-        workspace_settle_tracked(tree->workspace);
-    task_reply(task, NULL, NULL, VIEW(""));
-}
-
 const struct service_entry places_orders[] = {
     {"resolve", places_resolve, false},
     {"explain", explain_serve, false},
     {"tracked_denied", places_list_tracked_denied, false},
-    {"pin_tracked", places_pin_tracked, false},
     {0},
 };

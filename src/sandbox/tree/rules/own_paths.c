@@ -34,13 +34,13 @@ struct own_search {
     size_t linked_count;
 };
 
-static struct strings *list_for(const struct own_search *search, enum own_kind kind)
+static struct strings *own_paths_list_for(const struct own_search *search, enum own_kind kind)
 {
     return kind == OWN_SECRET ? &search->rules->own : &search->rules->sealed;
 }
 
 /* A sandbox masks only names that exist in the workspace, so it is told of the rest. */
-static void note_for_commands(struct own_search *search, const char *path, enum own_kind kind)
+static void own_paths_note_for_commands(struct own_search *search, const char *path, enum own_kind kind)
 {
     AUTO_FREE char *real = path_names_follow(&search->rules->sealed, search->layout, path);
     if (!real)
@@ -56,33 +56,33 @@ static void note_for_commands(struct own_search *search, const char *path, enum 
     strings_add(kind == OWN_SKILL ? &search->rules->absent_folders : &search->rules->absent_files, real);
 }
 
-static void protect_place(struct own_search *search, const char *path, enum own_kind kind)
+static void own_paths_protect_place(struct own_search *search, const char *path, enum own_kind kind)
 {
     AUTO_FREE char *real = path_names_follow(&search->rules->sealed, search->layout, path);
     if (!real)
         return;
     if (!path_within(search->layout->roots[0].path, real))
-        layout_add_name(list_for(search, kind), search->layout, real);
+        layout_add_name(own_paths_list_for(search, kind), search->layout, real);
     else if (kind == OWN_SKILL)
         search->rules->within_skill = true;
     else
-        strings_add(list_for(search, kind), "");
+        strings_add(own_paths_list_for(search, kind), "");
 }
 
-static void protect_path(struct own_search *search, const char *path, enum own_kind kind)
+static void own_paths_protect_path(struct own_search *search, const char *path, enum own_kind kind)
 {
-    note_for_commands(search, path, kind);
-    protect_place(search, path, kind);
+    own_paths_note_for_commands(search, path, kind);
+    own_paths_protect_place(search, path, kind);
 }
 
-static bool is_link(const char *path)
+static bool own_paths_is_link(const char *path)
 {
     struct stat status;
     return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
 }
 
 /* Notes `path` if it has hard links, and protects where the links in the `levels` below it lead. */
-static void protect_content(struct own_search *search, const char *path, enum own_kind kind, int levels)
+static void own_paths_protect_content(struct own_search *search, const char *path, enum own_kind kind, int levels)
 {
     struct stat status;
     if (stat(path, &status) != 0)
@@ -94,60 +94,63 @@ static void protect_content(struct own_search *search, const char *path, enum ow
         return;
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *entry = string_format("%s/%s", path, names.items[i]);
-        bool link = is_link(entry);
+        bool link = own_paths_is_link(entry);
         if (names.items[i][0] == '.' || (link && kind == OWN_SKILL))
             continue;
         if (link)
-            protect_path(search, entry, kind);
-        protect_content(search, entry, kind, levels - 1);
+            own_paths_protect_path(search, entry, kind);
+        own_paths_protect_content(search, entry, kind, levels - 1);
     }
 }
 
-static void protect_own(struct own_search *search, const char *folder, const char *name, enum own_kind kind, int levels)
+static void own_paths_protect_own(struct own_search *search, const char *folder, const char *name, enum own_kind kind,
+                                  int levels)
 {
     AUTO_FREE char *path = name ? string_format("%s/%s", folder, name) : string_copy(folder);
-    protect_path(search, path, kind);
-    protect_content(search, path, kind, levels);
+    own_paths_protect_path(search, path, kind);
+    own_paths_protect_content(search, path, kind, levels);
 }
 
-static void protect_config(struct own_search *search, const struct own_config *config, const struct folders *folders)
+static void own_paths_protect_config(struct own_search *search, const struct own_config *config,
+                                     const struct folders *folders)
 {
-    protect_own(search, folders->config, "config.json", config->may_hold_secret ? OWN_SECRET : OWN_PLAIN, 0);
-    protect_own(search, folders->config, "themes", OWN_PLAIN, THEME_LEVELS);
+    own_paths_protect_own(search, folders->config, "config.json", config->may_hold_secret ? OWN_SECRET : OWN_PLAIN, 0);
+    own_paths_protect_own(search, folders->config, "themes", OWN_PLAIN, THEME_LEVELS);
     for (size_t i = 0; i < config->key_files.count; i++)
-        protect_own(search, config->key_files.items[i], NULL, OWN_SECRET, 0);
+        own_paths_protect_own(search, config->key_files.items[i], NULL, OWN_SECRET, 0);
 }
 
-static void protect_policies(struct own_search *search)
+static void own_paths_protect_policies(struct own_search *search)
 {
     AUTO_STRINGS struct strings files = {0};
     strings_add(&files, LAYERS_MACHINE_POLICY);
     policy_list_files(&files, search->rules->policy);
     for (size_t i = 0; i < files.count; i++) {
         AUTO_FREE char *path = string_format("%s%s", files.items[i][0] == '/' ? "" : "./", files.items[i]);
-        protect_own(search, path, NULL, OWN_PLAIN, 0);
+        own_paths_protect_own(search, path, NULL, OWN_PLAIN, 0);
     }
 }
 
-static void protect_skills(struct own_search *search, const char *home)
+static void own_paths_protect_skills(struct own_search *search, const char *home)
 {
     for (size_t i = 0; i < SKILL_SHELF_COUNT; i++) {
         AUTO_FREE char *shelf = string_format("%s/%s", home, skill_shelves[i]);
         AUTO_STRINGS struct strings names = {0};
-        protect_path(search, shelf, OWN_SKILL);
+        own_paths_protect_path(search, shelf, OWN_SKILL);
         if (!folder_list(&names, shelf, NULL))
             continue;
         for (size_t skill = 0; skill < names.count; skill++) {
             AUTO_FREE char *path = string_format("%s/%s", shelf, names.items[skill]);
-            if (is_link(path))
-                protect_path(search, path, OWN_SKILL);
-            protect_content(search, path, OWN_SKILL, SKILL_LEVELS);
+            if (own_paths_is_link(path))
+                own_paths_protect_path(search, path, OWN_SKILL);
+            own_paths_protect_content(search, path, OWN_SKILL, SKILL_LEVELS);
         }
     }
 }
 
 /* A hard link cannot be followed, so the workspace is searched for it. Few people have one, and only they wait. */
-static void protect_hard_links(struct own_search *search, int parent, const char *leaf, const char *path, int levels)
+static void own_paths_protect_hard_links(struct own_search *search, int parent, const char *leaf, const char *path,
+                                         int levels)
 {
     AUTO_FD int folder = openat(parent, leaf, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     AUTO_STRINGS struct strings names = {0};
@@ -159,10 +162,10 @@ static void protect_hard_links(struct own_search *search, int parent, const char
             continue;
         AUTO_FREE char *entry = string_format("%s/%s", string_equal(path, "/") ? "" : path, names.items[i]);
         if (S_ISDIR(status.st_mode))
-            protect_hard_links(search, folder, names.items[i], entry, levels - 1);
+            own_paths_protect_hard_links(search, folder, names.items[i], entry, levels - 1);
         for (size_t file = 0; status.st_nlink > 1 && file < search->linked_count; file++)
             if (search->linked[file].inode == status.st_ino && search->linked[file].device == status.st_dev)
-                layout_add_name(list_for(search, search->linked[file].kind), search->layout, entry);
+                layout_add_name(own_paths_list_for(search, search->linked[file].kind), search->layout, entry);
     }
 }
 
@@ -171,19 +174,19 @@ void own_paths_protect(struct path_rules *rules, const struct own_config *config
 {
     struct own_search search = {.rules = rules, .layout = layout};
     /* The sandbox creates and covers these two by itself. */
-    protect_place(&search, folders->config, OWN_SECRET);
-    protect_place(&search, folders->state, OWN_SECRET);
-    protect_config(&search, config, folders);
-    protect_content(&search, folders->state, OWN_SECRET, STATE_LEVELS);
-    protect_own(&search, folders->state, "mcp-pins", OWN_SECRET, PIN_LEVELS);
-    protect_policies(&search);
-    protect_skills(&search, folders->home);
+    own_paths_protect_place(&search, folders->config, OWN_SECRET);
+    own_paths_protect_place(&search, folders->state, OWN_SECRET);
+    own_paths_protect_config(&search, config, folders);
+    own_paths_protect_content(&search, folders->state, OWN_SECRET, STATE_LEVELS);
+    own_paths_protect_own(&search, folders->state, "mcp-pins", OWN_SECRET, PIN_LEVELS);
+    own_paths_protect_policies(&search);
+    own_paths_protect_skills(&search, folders->home);
     for (size_t i = 0; search.linked_count && i < layout->root_count; i++)
-        protect_hard_links(&search, AT_FDCWD, layout->roots[i].path, layout->roots[i].path, WORKSPACE_LEVELS);
+        own_paths_protect_hard_links(&search, AT_FDCWD, layout->roots[i].path, layout->roots[i].path, WORKSPACE_LEVELS);
     free(search.linked);
 }
 
-static void add_missing(struct strings *list, const struct strings *more)
+static void own_paths_add_missing(struct strings *list, const struct strings *more)
 {
     for (size_t i = 0; i < more->count; i++)
         if (!strings_contain(list, more->items[i]))
@@ -195,7 +198,7 @@ void own_paths_renew(struct path_rules *rules, const struct own_config *config, 
 {
     struct path_rules now = {.policy = rules->policy};
     own_paths_protect(&now, config, folders, layout);
-    add_missing(&rules->own, &now.own);
-    add_missing(&rules->sealed, &now.sealed);
+    own_paths_add_missing(&rules->own, &now.own);
+    own_paths_add_missing(&rules->sealed, &now.sealed);
     path_rules_free(&now);
 }

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 /* Resolves as much of `path` as exists, because a rule must hold for what is yet to be created. */
-static char *resolve_existing(const char *path)
+static char *path_names_resolve_existing(const char *path)
 {
     char *real = realpath(path, NULL);
     if (real)
@@ -15,7 +15,7 @@ static char *resolve_existing(const char *path)
     const char *name = slash ? slash + 1 : path;
     AUTO_FREE char *parent =
         slash ? view_copy((struct view){path, size_max(1, (size_t)(slash - path))}) : string_copy(".");
-    char *above = string_equal(parent, path) ? NULL : resolve_existing(parent);
+    char *above = string_equal(parent, path) ? NULL : path_names_resolve_existing(parent);
     if (!above || !*name || string_equal(name, "."))
         return above;
     AUTO_FREE char *owned = above;
@@ -25,7 +25,7 @@ static char *resolve_existing(const char *path)
 }
 
 /* `path` with its first link replaced by that link's target, or NULL if it has none. Adds the link. */
-static char *follow_link(struct strings *names, const struct layout *layout, const char *path)
+static char *path_names_follow_link(struct strings *names, const struct layout *layout, const char *path)
 {
     char target[PATH_MAX];
     for (size_t start = 0; path[start];) {
@@ -34,7 +34,7 @@ static char *follow_link(struct strings *names, const struct layout *layout, con
         ssize_t length = readlink(part, target, sizeof target);
         if (length > 0) {
             AUTO_FREE char *parent = string_format("%.*s.", (int)start, path);
-            AUTO_FREE char *real_parent = resolve_existing(parent);
+            AUTO_FREE char *real_parent = path_names_resolve_existing(parent);
             AUTO_FREE char *link =
                 real_parent ? string_format("%s/%s", string_equal(real_parent, "/") ? "" : real_parent, part + start)
                             : NULL;
@@ -50,13 +50,13 @@ char *path_names_follow(struct strings *links, const struct layout *layout, cons
 {
     AUTO_FREE char *current = string_copy(path);
     for (int count = 0; count < PATH_NAMES_MAX_LINKS; count++) {
-        char *next = follow_link(links, layout, current);
+        char *next = path_names_follow_link(links, layout, current);
         if (!next)
             break;
         free(current);
         current = next;
     }
-    return resolve_existing(current);
+    return path_names_resolve_existing(current);
 }
 
 void path_names_add(struct strings *names, const struct layout *layout, const char *path)

@@ -12,4 +12,6 @@ char *attributes_read(int fd);
  * check; any other failure sets errno. */
 MUST_USE bool attributes_write(int fd, const char *text);
 
+/* The owner, group, access list and extended attributes of a file or a folder, as ASCII text for
+ * `change.attributes` that the caller frees: "" if it has only what is usual, NULL if they cannot be read. */
 char *workspace_attributes(struct workspace *workspace, const struct place *place);

@@ -11,7 +11,7 @@ struct ignore_file {
     struct globs globs;
 };
 
-static void drop_last(struct ignores *ignores)
+static void ignores_drop_last(struct ignores *ignores)
 {
     struct ignore_file *file = &ignores->files[--ignores->count];
     free(file->folder);
@@ -21,9 +21,10 @@ static void drop_last(struct ignores *ignores)
 void ignores_free(struct ignores *ignores)
 {
     while (ignores->count)
-        drop_last(ignores);
+        ignores_drop_last(ignores);
     free(ignores->files);
-    ignores->files = NULL;
+    free(ignores->entered);
+    *ignores = (struct ignores){0};
 }
 
 void ignores_add(struct ignores *ignores, struct view text, struct view folder)
@@ -34,7 +35,7 @@ void ignores_add(struct ignores *ignores, struct view text, struct view folder)
 }
 
 /* As in git, a file that is a link or cannot be read ignores nothing. */
-static void load(struct ignores *ignores, int from, const char *relative, struct view folder)
+static void ignores_load(struct ignores *ignores, int from, const char *relative, struct view folder)
 {
     AUTO_FD int fd = -1;
     AUTO_BUF struct buf text = {0};
@@ -43,31 +44,39 @@ static void load(struct ignores *ignores, int from, const char *relative, struct
         ignores_add(ignores, buf_view(&text), folder);
 }
 
+void ignores_load_excludes(struct ignores *ignores, int git_directory)
+{
+    ignores_load(ignores, git_directory, "info/exclude", VIEW(""));
+}
+
+static void ignores_load_folder(struct ignores *ignores, int root, struct view folder)
+{
+    AUTO_FREE char *file = string_format("%.*s%s.gitignore", VIEW_ARGS(folder), folder.len ? "/" : "");
+    ignores_load(ignores, root, file, folder);
+}
+
 void ignores_load_above(struct ignores *ignores, const struct layout *layout, const struct place *start)
 {
     if (start->root != 0)
         return;
     if (layout->root_count > 1)
-        load(ignores, layout->roots[1].fd, "info/exclude", VIEW(""));
+        ignores_load_excludes(ignores, layout->roots[1].fd);
     else
-        load(ignores, layout->roots[0].fd, ".git/info/exclude", VIEW(""));
+        ignores_load(ignores, layout->roots[0].fd, ".git/info/exclude", VIEW(""));
     const char *path = start->relative;
-    for (const char *end = path; end && *end; end = strchr(end + 1, '/')) {
-        struct view folder = {path, (size_t)(end - path)};
-        AUTO_FREE char *file = string_format("%.*s%s.gitignore", VIEW_ARGS(folder), folder.len ? "/" : "");
-        load(ignores, layout->roots[0].fd, file, folder);
-    }
+    for (const char *end = path; end && *end; end = strchr(end + 1, '/'))
+        ignores_load_folder(ignores, layout->roots[0].fd, (struct view){path, (size_t)(end - path)});
 }
 
 void ignores_enter(struct ignores *ignores, int folder, const char *name)
 {
-    load(ignores, folder, ".gitignore", view_of(name));
+    ignores_load(ignores, folder, ".gitignore", view_of(name));
 }
 
 bool ignores_match(struct ignores *ignores, const char *name, bool folder)
 {
     while (ignores->count && !path_below(name, ignores->files[ignores->count - 1].folder))
-        drop_last(ignores);
+        ignores_drop_last(ignores);
     for (size_t i = ignores->count; i-- > 0;) {
         const struct ignore_file *file = &ignores->files[i];
         enum glob_match match = globs_match(&file->globs, view_of(path_below(name, file->folder)), folder);
@@ -75,4 +84,24 @@ bool ignores_match(struct ignores *ignores, const char *name, bool folder)
             return match == GLOB_MATCHED;
     }
     return false;
+}
+
+bool ignores_cover(struct ignores *ignores, int root, const char *name, bool folder)
+{
+    if (!ignores->entered) {
+        ignores_load_folder(ignores, root, VIEW(""));
+        ignores->entered = string_copy("");
+    }
+    while (!path_below(name, ignores->entered) || (*name && string_equal(name, ignores->entered)))
+        ignores->entered[path_parent_length(view_of(ignores->entered))] = '\0';
+    while (ignores->count && !path_below(ignores->entered, ignores->files[ignores->count - 1].folder))
+        ignores_drop_last(ignores);
+    for (const char *slash = name + strlen(ignores->entered); *slash && (slash = strchr(slash + 1, '/'));) {
+        AUTO_FREE char *parent = view_copy((struct view){name, (size_t)(slash - name)});
+        if (ignores_match(ignores, parent, true))
+            return true;
+        ignores_load_folder(ignores, root, view_of(parent));
+        string_replace(&ignores->entered, parent);
+    }
+    return ignores_match(ignores, name, folder);
 }

@@ -1,4 +1,5 @@
-/* What git ignores, for a walk from the top down: the user's list, .git/info/exclude and each .gitignore on the way. */
+/* What git ignores, for a walk or a list of names: the user's list, .git/info/exclude and each .gitignore on the way.
+ */
 #pragma once
 
 #include "core/decide/policy/glob.h"
@@ -10,6 +11,7 @@ struct ignore_file;
 struct ignores {
     struct ignore_file *files; /* outermost first */
     size_t count;
+    char *entered; /* for ignores_cover: the last folder whose file was looked for, as were those of its parents */
 };
 
 void ignores_free(struct ignores *ignores);
@@ -19,5 +21,10 @@ void ignores_add(struct ignores *ignores, struct view text, struct view folder);
 void ignores_load_above(struct ignores *ignores, const struct layout *layout, const struct place *start);
 /* Loads the .gitignore of the open folder called `name`, if it has one. */
 void ignores_enter(struct ignores *ignores, int folder, const char *name);
+/* Loads info/exclude from a git directory. */
+void ignores_load_excludes(struct ignores *ignores, int git_directory);
+/* Whether `name`, below the open folder `root`, is ignored or lies in an ignored folder. It loads the files on the way,
+ * so names may come in any order, though sorted ones are quickest. */
+bool ignores_cover(struct ignores *ignores, int root, const char *name, bool folder);
 /* Forgets the files of folders that the walk has left, as it goes. */
 bool ignores_match(struct ignores *ignores, const char *name, bool folder);

@@ -4,4 +4,6 @@
 
 #include "sandbox/tree/workspace/roots.h"
 
+/* ERROR_STALE once a root's path no longer leads to the folder that was opened. workspace_resolve and workspace_land
+ * check too. */
 MUST_USE bool workspace_check_unmoved(const struct workspace *workspace, struct error *err);

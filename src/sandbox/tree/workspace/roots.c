@@ -2,6 +2,7 @@
 
 #include "core/os/file.h"
 #include "core/os/work_tree.h"
+#include "sandbox/tree/workspace/git_config.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -104,17 +105,11 @@ static char *common_of_linked(const char *git, const char *work_tree)
 /* A submodule's git directory names its work tree in core.worktree. */
 static bool config_points_back(const char *git, const char *name, const char *work_tree)
 {
-    AUTO_BUF struct buf config = {0};
-    struct view rest = read_note(&config, git, name);
-    for (struct view line, key; view_split(&rest, '\n', &line);) {
-        if (!view_split(&line, '=', &key) || !view_is_caseless(view_trim(key), "worktree"))
-            continue;
-        struct view value = view_trim(line);
-        if (view_starts(value, "\"") && value.len > 1)
-            value = view_slice(value, 1, value.len - 1);
-        if (points_to(git, value, work_tree))
+    AUTO_BUF struct buf text = {0};
+    AUTO_GIT_CONFIG struct git_config config = git_config_of(read_note(&text, git, name));
+    while (git_config_next(&config))
+        if (git_config_is(&config, "core", "worktree") && points_to(git, buf_view(&config.value), work_tree))
             return true;
-    }
     return false;
 }
 

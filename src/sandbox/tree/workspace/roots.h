@@ -1,4 +1,5 @@
-/* Opening a workspace: finding its work tree and its git directories. Contracts are in core/proto/workspace.h. */
+/* Opens a workspace: finds its work tree and its git directories. All access in this folder is relative to a root's
+ * descriptor and follows no link, so a link that is swapped in after the gate's decision leads nowhere. */
 #pragma once
 
 #include "core/proto/workspace.h"
@@ -13,6 +14,7 @@ struct workspace {
     struct tracked tracked;
 };
 
+/* `helpers` is the folder of holdfast-reader and holdfast-git. A missing folder is ERROR_USAGE. */
 MUST_USE bool workspace_open(struct workspace **workspace, const char *folder, const char *helpers, struct error *err);
 /* An empty workspace, whose layout the caller fills in. */
 NEVER_NULL struct workspace *workspace_new(const char *helpers);

@@ -23,4 +23,5 @@ enum writers writer_search_ask(struct writer_search *search, int folder, const c
  * would reach a second name or meet a set-id bit. `status` is that of the file. */
 bool use_keeps_file(const struct change *change, const struct stat *status);
 
+/* Sets each change's `use`. */
 void workspace_find_use(struct workspace *workspace, struct changes *changes);

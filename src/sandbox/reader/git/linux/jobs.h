@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/strings.h"
-#include "core/proto/git.h"
+#include "sandbox/reader/git/question.h"
 
 /* The work tree is also the current folder. */
 struct query {

@@ -1,8 +1,8 @@
 #include "sandbox/reader/git/linux/merge.h"
 
 #include "core/os/file.h"
-#include "core/proto/git.h"
 #include "sandbox/reader/git/linux/cell.h"
+#include "sandbox/reader/git/question.h"
 
 #include <git2.h>
 #include <unistd.h>

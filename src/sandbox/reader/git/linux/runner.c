@@ -2,8 +2,8 @@
 
 #include "core/os/file.h"
 #include "core/os/process.h"
-#include "core/proto/git.h"
 #include "sandbox/reader/git/linux/cell.h"
+#include "sandbox/reader/git/question.h"
 
 #include <errno.h>
 #include <stdio.h>

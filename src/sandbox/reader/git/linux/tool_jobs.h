@@ -1,8 +1,8 @@
 /* The jobs behind the git tools, which the git program answers. docs/protocol.md gives each one's fields and answer. */
 #pragma once
 
-#include "core/proto/git.h"
 #include "sandbox/reader/git/linux/checkout.h"
+#include "sandbox/reader/git/question.h"
 
 /* False if git fails. A note that comes in place of an answer is no failure. */
 typedef bool tool_job(struct finding *finding, struct checkout *checkout, struct view fields);

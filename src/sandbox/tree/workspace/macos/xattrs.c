@@ -1,6 +1,6 @@
 #include "sandbox/tree/workspace/xattrs.h"
 
-#include "core/proto/git.h"
+#include "sandbox/reader/git/question.h"
 
 #include <errno.h>
 #include <sys/acl.h>

@@ -1,0 +1,13 @@
+/* What holdfast-tree may touch. It writes only in the workspace and in the state folders that hold the workspace's
+ * content. Outside those it reads the person's git settings and skills, and sees no more than names. */
+#pragma once
+
+#include "sandbox/tree/state.h"
+
+/* The first step, while the workspace is unknown: no network, and no way into other processes. */
+MUST_USE bool confinement_begin(struct error *err);
+/* The second step, once the worker is configured. */
+MUST_USE bool confinement_narrow(const struct tree *tree, struct error *err);
+/* A file is granted as it was at the start, so one that the person has since created or replaced is out of reach. If
+ * there is one, this asks the gate for a new worker, ahead of any later reply. */
+void confinement_check(const struct tree *tree);

@@ -1,0 +1,114 @@
+"""The process that reads the workspace: what its death costs, what a new one keeps, and when it exits."""
+import os
+import signal
+import sys
+
+import pytest
+
+from support import call, say, wait_until
+from support.programs import has_ended, process_of, running
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="processes are found through /proc")
+
+
+class Run:
+    """A run whose model does something to the machine between its steps."""
+
+    def __init__(self, world, model):
+        self.world, self.model, self.process = world, model, None
+
+    def worker(self):
+        wait_until(lambda: self.process)
+        return process_of(self.process.pid, "holdfast-tree")
+
+    def kill(self):
+        worker = self.worker()
+        os.kill(worker, signal.SIGKILL)
+        wait_until(lambda: not os.path.exists(f"/proc/{worker}"))
+
+    def play(self, *steps):
+        self.process = self.world.start_run(self.model.script(*steps, say("Done.")), "--mode", "auto")
+        return self.process.wait(status=0)
+
+
+def after(act, step):
+    return lambda request: (act(), step)[1]
+
+
+def test_a_death_during_a_call_costs_that_call_alone(world, model):
+    world.commit({"a": "kept"})
+    # Git waits for ever to open this.
+    world.path(".git/index").unlink()
+    os.mkfifo(world.path(".git/index"))
+    run = Run(world, model)
+    run.process = world.start_run(model.script(call("git_status"), call("read_file", path="a"), say("Done.")))
+    run.process.wait_for("decision", tool="git_status")
+    reader = process_of(run.worker(), "holdfast-git")
+    run.kill()
+    run.process.wait(status=0)
+    assert "the workspace process ended unexpectedly" in model.tool_results[0] and "kept" in model.tool_results[1]
+    wait_until(lambda: has_ended(reader))
+
+
+@pytest.mark.sandbox
+def test_a_new_worker_keeps_the_rules_and_does_not_learn_what_git_tracks_again(world, model):
+    world.commit({"old/.env": "tracked"})
+    world.write("new/.env", "made-up-secret")
+    world.policy({"paths": {"deny": ["vault"]}})
+    world.write("vault", "made-up-secret")
+    run = Run(world, model)
+
+    def track_and_kill():
+        world.git("add", "-f", "new/.env")
+        run.kill()
+
+    run.play(call("read_file", path="old/.env"), after(track_and_kill, call("read_file", path="new/.env")),
+             call("search_text", pattern="secret|tracked"), call("shell", command="cat vault new/.env; echo x > made"))
+    assert "old/.env:1:tracked" in model.tool_results[2] and not model.saw("made-up-secret")
+    assert world.read("made") == "x\n"
+
+
+def test_a_new_worker_refuses_another_folder_under_the_same_name(world, model):
+    world.commit({"a": "first"})
+    run = Run(world, model)
+    project = world.workspace
+    aside = project.with_name("aside")
+
+    def replace():
+        project.rename(aside)
+        project.mkdir()
+        (project / "a").write_text("second")
+        run.kill()
+
+    def put_back():
+        (project / "a").unlink()
+        aside.rename(project)
+        wait_until(lambda: not running(run.process.pid, "holdfast-tree"))
+
+    read = call("read_file", path="a")
+    run.play(after(replace, read), after(put_back, read))
+    assert "moved, removed or replaced" in model.tool_results[0] and "first" in model.tool_results[1]
+
+
+def test_a_git_setting_that_the_person_changes_during_a_run_is_used(world, model):
+    world.commit({"a": "x"})
+    world.write("notes.tmp", "x")
+    (world.outside / "ignore").write_text("*.tmp\n")
+    status = call("git_status")
+    change = after(lambda: world.git("config", "--file", world.home / ".gitconfig", "core.excludesFile",
+                                     world.outside / "ignore"), status)
+    Run(world, model).play(status, change)
+    assert "notes.tmp" in model.tool_results[0] and "No changes." in model.tool_results[1]
+
+
+def test_it_exits_with_a_gate_that_is_killed(world, model):
+    run = Run(world, model)
+    found = []
+
+    def kill_gate():
+        run.worker()
+        found.extend(running(run.process.pid, "holdfast-tree"))
+        os.kill(process_of(run.process.pid, "holdfast-gate"), signal.SIGKILL)
+
+    run.process = world.start_run(model.script(after(kill_gate, say("Done."))))
+    wait_until(lambda: found and all(has_ended(each) for each in found))
