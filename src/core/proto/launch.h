@@ -14,6 +14,9 @@ struct sandbox_kind {
     bool rights_by_name; /* a writable folder stays writable when it is replaced */
 };
 
+/* Why commands write directly, where the person has asked for that. */
+#define SANDBOX_TIER_CHOSEN "\"sandbox\" in your config.json chooses that"
+
 /* This platform's kind. The reduced one is given only if it is asked for, and if the platform has one. */
 NEVER_NULL const struct sandbox_kind *sandbox_kind_of(bool reduced);
 

@@ -100,6 +100,10 @@ static void orders_on_probed(void *context, const struct probe_result *results, 
     const char *obstacle = "this sandbox has no overlay";
     if (sandbox_backend->overlay_obstacle)
         obstacle = sandbox_backend->overlay_obstacle(pending->launcher->sandbox);
+    if (pending->launcher->setup.direct || pending->launcher->setup.reduced)
+        obstacle = SANDBOX_TIER_CHOSEN;
+    if (obstacle)
+        verdict_note_direct_mode(fields, obstacle);
     json_set_bool(fields, "overlay", !obstacle);
     json_set_view(fields, "obstacle", view_of(obstacle));
     orders_conclude(pending, holds ? NULL : &err, fields);

@@ -39,3 +39,11 @@ bool verdict_on_sandbox(cJSON *findings, const struct sandbox_kind *kind, const 
         findings_conclude(findings, &others[i], !holds);
     return holds;
 }
+
+void verdict_note_direct_mode(cJSON *findings, const char *reason)
+{
+    cJSON *found = json_get(findings, "transactions");
+    AUTO_FREE char *words = string_format("%s; direct mode: %s", json_text(found, "probe"), reason);
+    json_set_string(found, "mechanism", "direct mode");
+    json_set_view(found, "probe", view_of(words));
+}

@@ -149,7 +149,7 @@ enum sandbox_tier tier_of(const struct run *run, const char **why)
     const char *reason = "this sandbox has no overlay";
     bool overlay = tier == TIER_TRANSACTIONS;
     if (run_config(run)->reduced_sandbox || run_config(run)->direct_sandbox) {
-        reason = "\"sandbox\" in your config.json chooses that";
+        reason = SANDBOX_TIER_CHOSEN;
         overlay = false;
     } else if (overlay && launcher) {
         reason = json_string(launcher->findings, "obstacle");

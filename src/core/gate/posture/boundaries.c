@@ -22,46 +22,30 @@ struct boundaries {
     bool whole;            /* the latest round has every boundary */
     bool awaits_sandbox;   /* in the round that is under way */
     struct worker *prober; /* until it has answered */
-    bool sandbox_holds;
-    bool passed; /* commands may run; otherwise `failure` says why not */
+    bool passed;           /* commands may run; otherwise `failure` says why not */
     struct error failure;
-    cJSON *findings; /* by id, as core/proto/findings.h describes */
+    cJSON *round; /* the replies of the `launcher` and the `prober`, and then the list of `findings` */
 };
 
-/* A worker that has died has proved nothing. */
-static void boundaries_take(struct boundaries *state, bool of_sandbox, const cJSON *reply, const struct error *failure)
-{
-    for (const struct boundary *row = boundary_table; row < boundary_table + COUNT_OF(boundary_table); row++) {
-        if (row->of_sandbox != of_sandbox)
-            continue;
-        const cJSON *given = json_get(reply, row->id);
-        cJSON *finding =
-            json_set(state->findings, row->id, cJSON_IsObject(given) ? json_copy(given) : json_new_object());
-        json_set_string(finding, "id", row->id);
-        if (name_index(boundary_status_names, json_string(finding, "status")) >= 0)
-            continue;
-        json_set_string(finding, "status", boundary_status_names[of_sandbox ? BOUNDARY_BLOCKED : BOUNDARY_OPEN]);
-        json_set_string(finding, "mechanism", "not probed");
-        json_set_view(finding, "probe", view_of(failure ? failure->message : "not probed"));
-    }
-}
-
-/* Adds what only the gate knows, which is the policy's and the person's part, and emits the event. */
-static void boundaries_announce(struct run *run, cJSON *finding, const struct error *failure, const cJSON *openings)
+/* Completes a finding with the policy's and the person's part, which only the gate knows, and emits its event. */
+static void boundaries_announce(struct run *run, const struct boundary *boundary, const cJSON *openings)
 {
     static const char *const fields[] = {"id", "status", "mechanism", "probe"};
+    const struct boundaries *state = run_parts(run)->boundaries;
+    const cJSON *reply = json_get(state->round, boundary->of_sandbox ? "launcher" : "prober");
+    const cJSON *given = json_get(reply, boundary->id);
+    cJSON *finding = cJSON_IsObject(given) ? json_copy(given) : json_new_object();
+    json_set_string(json_set(json_array(state->round, "findings"), NULL, finding), "id", boundary->id);
     AUTO_BUF struct buf words = {0};
-    buf_format(&words, "%.4096s", json_text(finding, "probe"));
-    if (string_starts(json_text(finding, "id"), "shell_") && failure->kind == ERROR_DENIED) {
-        json_set_string(finding, "status", boundary_status_names[BOUNDARY_BLOCKED]);
-        buf_format(&words, "; %s", failure->message);
-    }
-    const char *obstacle = NULL;
-    if (json_is(finding, "id", "transactions") && tier_of(run, &obstacle) != TIER_TRANSACTIONS) {
-        json_set_string(finding, "mechanism", "direct mode");
-        buf_format(&words, "; direct mode: %s", obstacle);
-    }
-    openings_write(&words, openings, json_text(finding, "id"));
+    buf_format(&words, "%.4096s", given ? json_text(given, "probe") : json_text(reply, "message"));
+    bool forbidden = string_starts(boundary->id, "shell_") && state->failure.kind == ERROR_DENIED;
+    if (forbidden)
+        buf_format(&words, "; %s", state->failure.message);
+    /* A worker that has died has proved nothing. */
+    if (forbidden || name_index(boundary_status_names, json_string(finding, "status")) < 0)
+        json_set_string(finding, "status",
+                        boundary_status_names[boundary->of_sandbox ? BOUNDARY_BLOCKED : BOUNDARY_OPEN]);
+    openings_write(&words, openings, boundary->id);
     json_set_view(finding, "probe", buf_view(&words));
     /* A round can outlast the run, and nothing may follow the result. */
     if (run_stop_reason(run))
@@ -76,11 +60,12 @@ static void boundaries_end_round(struct run *run, struct boundaries *state)
 {
     if (state->awaits_sandbox || state->prober)
         return;
-    state->passed = state->sandbox_holds && tier_check(run, &state->failure);
+    state->passed = json_true(json_get(state->round, "launcher"), "ok") && tier_check(run, &state->failure);
+    json_set(state->round, "findings", json_new_array());
     AUTO_JSON cJSON *openings = openings_describe(run);
     for (size_t i = 0; i < COUNT_OF(boundary_table); i++)
         if (state->whole || boundary_table[i].of_sandbox)
-            boundaries_announce(run, json_get(state->findings, boundary_table[i].id), &state->failure, openings);
+            boundaries_announce(run, &boundary_table[i], openings);
     const struct boundaries ended = *state;
     while (state->waiters) {
         struct probe_waiter *waiter = state->waiters;
@@ -96,8 +81,7 @@ static void boundaries_end_round(struct run *run, struct boundaries *state)
 static void boundaries_on_sandbox(void *run, const cJSON *findings, const struct error *failure)
 {
     struct boundaries *state = run_parts(run)->boundaries;
-    boundaries_take(state, true, findings, failure);
-    state->sandbox_holds = !failure;
+    json_set(state->round, "launcher", message_reply(json_copy(findings), failure));
     if (failure)
         error_format(&state->failure, ERROR_NO_SANDBOX, "%s", failure->message);
     state->awaits_sandbox = false;
@@ -107,7 +91,7 @@ static void boundaries_on_sandbox(void *run, const cJSON *findings, const struct
 static void boundaries_on_prober(void *run, struct message *reply, const struct error *failure)
 {
     struct boundaries *state = run_parts(run)->boundaries;
-    boundaries_take(state, false, reply->json, failure);
+    json_set(state->round, "prober", message_reply(json_copy(reply->json), failure));
     worker_stop(&state->prober);
     boundaries_end_round(run, state);
 }
@@ -121,9 +105,9 @@ static struct boundaries *boundaries_begin_round(struct run *run, bool whole)
     struct boundaries *state = run_parts(run)->boundaries;
     if (state->awaits_sandbox || state->prober)
         return state;
-    json_free_variable(&state->findings);
+    json_free_variable(&state->round);
     *state = (struct boundaries){
-        .waiters = state->waiters, .whole = whole, .awaits_sandbox = true, .findings = json_new_object()};
+        .waiters = state->waiters, .whole = whole, .awaits_sandbox = true, .round = json_new_object()};
     launcher_probe(run, boundaries_on_sandbox, run);
     if (!whole)
         return state;
@@ -157,9 +141,7 @@ void boundaries_report(struct run *run, cJSON *report)
     while (state->awaits_sandbox || state->prober)
         loop_turn(run_loop(run));
     json_set_bool(report, "commands_run", state->passed);
-    cJSON *list = json_set(report, "boundaries", json_new_array());
-    for (size_t i = 0; i < COUNT_OF(boundary_table); i++)
-        json_set(list, NULL, json_copy(json_get(state->findings, boundary_table[i].id)));
+    json_set(report, "boundaries", json_copy(json_array(state->round, "findings")));
 }
 
 void boundaries_require(struct run *run, struct probe_waiter *waiter)
@@ -191,5 +173,5 @@ void boundaries_close(struct run *run)
     if (!state)
         return;
     worker_stop(&state->prober);
-    json_free_variable(&state->findings);
+    json_free_variable(&state->round);
 }
