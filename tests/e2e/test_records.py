@@ -10,7 +10,7 @@ import pytest
 
 from support import say, wait_until
 from support.places import SANITIZED
-from support.programs import has_ended, process_of, running
+from support.programs import descendants, has_ended, process_of, running
 
 MIB = 1 << 20
 
@@ -81,21 +81,19 @@ def test_a_replay_waits_for_the_screen_and_a_prompt_waits_for_the_replay(world, 
         assert max(status_of(gate, "VmHWM"), status_of(worker, "VmHWM")) < 32 * 1024
 
 
-def test_a_death_in_a_replay_leaves_a_new_conversation_and_the_old_one_whole(world, model, screen):
+def test_a_death_in_a_replay_ends_the_run_and_leaves_the_conversation_whole(world, model, screen, terminal):
     session = store_conversation(world, model, padding=8)
     _, client, worker = begin_stalled_replay(world, screen, session)
 
     kill(worker)
     os.kill(client, signal.SIGCONT)
 
-    screen.wait_for("records process ended", "1 queued message was not sent")
+    assert screen.wait_for_exit() == 1 and "records process ended" in screen.screen(history=True)
     assert len(model.requests) == 1 and index_of(world, session)["turns"] == 1
-    screen.keys("C-u")
-    screen.send(f"/resume {session}")
-    screen.wait_for("Answered one.", "Resumed conversation")
+    terminal(*model.flags, "--continue").wait_for("Answered one.", "Resumed conversation")
 
 
-def test_a_conversation_stays_locked_and_saved_when_the_records_process_dies(world, model, screen):
+def test_a_conversation_is_saved_and_locked_again_after_the_records_process_died(world, model, screen):
     model.script(say("Answered one."), say("Answered two."))
     screen.send("one")
     screen.wait_for("Answered one.")
@@ -105,11 +103,11 @@ def test_a_conversation_stays_locked_and_saved_when_the_records_process_dies(wor
 
     kill(worker)
 
-    assert "open in another Holdfast" in world.run(model, "--continue", status=2).result["error"]["message"]
     screen.send("two")
     screen.wait_for("Answered two.")
     wait_until(lambda: index_of(world, session)["turns"] == 2, "the second turn to be saved")
     assert index_of(world, session)["parts"] == [{"run": session, "part": 0}]
+    assert "open in another Holdfast" in world.run(model, "--continue", status=2).result["error"]["message"]
 
 
 def test_the_death_of_the_catalog_process_fails_the_list(world, model):
@@ -131,7 +129,7 @@ def test_the_death_of_the_catalog_process_fails_the_list(world, model):
     kill(worker)
     released.set()
 
-    assert "cannot list the models" in run.wait(1).stderr and "catalog process ended" in run.stderr
+    assert "catalog process ended" in run.wait(1).stderr
 
 
 @pytest.mark.parametrize("victim", ["holdfast-editor", "holdfast-gate"])
@@ -146,12 +144,15 @@ def test_a_death_while_the_editor_is_open(world, model, terminal, victim):
     screen.wait_for("open\n")
     sleeper = process_of(screen.pid, "sleep")
     helper = process_of(screen.pid, "holdfast-editor")
+    children = descendants(screen.pid)[1:]
 
     os.kill(process_of(screen.pid, victim), signal.SIGKILL)
 
     if victim == "holdfast-editor":
         screen.wait_for("editor process ended", "› mine ")
         os.kill(sleeper, signal.SIGKILL)
+    else:
+        wait_until(lambda: all(map(has_ended, children)), "all of the gate's children to end")
     wait_until(lambda: has_ended(sleeper) and has_ended(helper))
 
 

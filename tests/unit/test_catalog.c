@@ -1,5 +1,5 @@
 /* What is read from each vendor's list of models, and what tokens then cost. */
-#include "core/gate/model/model_list.h"
+#include "core/proto/price.h"
 #include "support/check.h"
 #include "ui/catalog/catalog.h"
 
@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Single quotes stand for double ones. */
-static struct endpoint taught(enum api api, const char *entry)
+static cJSON *taught(bool messages, const char *entry)
 {
     AUTO_FREE char *page = string_format("{'data':[%s]}", entry);
     for (char *quote; (quote = strchr(page, '\''));)
@@ -16,9 +16,7 @@ static struct endpoint taught(enum api api, const char *entry)
     AUTO_BUF struct buf after = {0};
     struct error err;
     assert_ok(catalog_add_page(catalog, &after, view_of(page), &err), &err);
-    struct endpoint endpoint = {.api = api, .model = string_copy("m")};
-    model_list_teach(&endpoint, catalog_find(catalog, "m"));
-    return endpoint;
+    return catalog_lesson(catalog_find(catalog, "m"), messages, false);
 }
 
 static void each_vendors_context_window_is_found(void **state)
@@ -31,8 +29,8 @@ static void each_vendors_context_window_is_found(void **state)
         "{'id':'m','context_length':-1,'max_context_length':900}",
     };
     for (size_t i = 0; i < COUNT_OF(entries); i++) {
-        CLEANUP(endpoint_free) struct endpoint endpoint = taught(API_CHAT, entries[i]);
-        assert_int_equal(endpoint.context_window, 900);
+        AUTO_JSON cJSON *lesson = taught(false, entries[i]);
+        assert_int_equal(json_integer(lesson, "context_window", 0), 900);
     }
 }
 
@@ -40,11 +38,11 @@ static void messages_learns_its_output_limit_and_kind_of_thinking(void **state)
 {
     const char *entry =
         "{'id':'m','max_tokens':4096,'capabilities':{'thinking':{'types':{'adaptive':{'supported':true}}}}}";
-    CLEANUP(endpoint_free) struct endpoint messages = taught(API_MESSAGES, entry);
-    CLEANUP(endpoint_free) struct endpoint chat = taught(API_CHAT, entry);
-    assert_int_equal(messages.max_output, 4096);
-    assert_string_equal(messages.thinking, "adaptive");
-    assert_int_equal(chat.max_output, 0);
+    AUTO_JSON cJSON *messages = taught(true, entry);
+    AUTO_JSON cJSON *chat = taught(false, entry);
+    assert_int_equal(json_integer(messages, "max_output", 0), 4096);
+    assert_string_equal(json_text(messages, "thinking"), "adaptive");
+    assert_int_equal(json_integer(chat, "max_output", 0), 0);
 }
 
 static void a_doubtful_price_is_unknown_and_zero_is_free(void **state)
@@ -52,8 +50,8 @@ static void a_doubtful_price_is_unknown_and_zero_is_free(void **state)
     static const char *const prompts[] = {"'0'", "'-1'", "'1e999'", "'cheap'", "3", "null"};
     for (size_t i = 0; i < COUNT_OF(prompts); i++) {
         AUTO_FREE char *entry = string_format("{'id':'m','pricing':{'prompt':%s,'completion':'0'}}", prompts[i]);
-        CLEANUP(endpoint_free) struct endpoint endpoint = taught(API_CHAT, entry);
-        assert_int_equal(endpoint.price.known, i == 0);
+        AUTO_JSON cJSON *lesson = taught(false, entry);
+        assert_int_equal(price_read(json_get(lesson, "prices")).known, i == 0);
     }
 }
 

@@ -229,3 +229,10 @@ void json_set_raw(cJSON *parent, const char *name, struct view value)
     AUTO_FREE char *text = view_copy(value);
     json_set(parent, name, cJSON_CreateRaw(text));
 }
+
+void json_copy_members(cJSON *to, const cJSON *from, const char *const *names)
+{
+    for (; *names; names++)
+        if (json_get(from, *names))
+            json_set(to, *names, json_copy(json_get(from, *names)));
+}

@@ -49,3 +49,5 @@ void json_set_bool(cJSON *parent, const char *name, bool value);
 void json_set_strings(cJSON *parent, const char *name, const struct strings *list);
 /* Validated text that json_write repeats byte for byte. */
 void json_set_raw(cJSON *parent, const char *name, struct view value);
+/* Sets copies of those members that `from` has. `names` ends with NULL. */
+void json_copy_members(cJSON *to, const cJSON *from, const char *const *names);

@@ -30,9 +30,8 @@ struct turn {
 /* The conversation that the agent is in. conversation.h keeps it. */
 struct conversation {
     char *id;
-    int lock;     /* -1 until its first turn, or until it is resumed */
-    int64_t part; /* of this run's journal */
-    bool unsaved; /* the last attempt to save its index failed */
+    int64_t part;   /* of this run's journal */
+    bool committed; /* the turn to another one that is under way cannot fail without ending the run */
 };
 
 /* The tool call that is under way. Its name is the model's label: it narrows what may be requested, and no more. */

@@ -10,7 +10,6 @@
 #include "core/gate/person/conversation.h"
 #include "core/gate/person/editor.h"
 #include "core/gate/person/records.h"
-#include "core/gate/person/resume.h"
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/posture/inquiry.h"
 #include "core/gate/requests.h"
@@ -132,7 +131,6 @@ static void gate_wind_down(struct run *run)
     }
     actions_stop_all(run_actions(run));
     editor_close(run);
-    resume_close(run);
     mcp_roster_close(run);
     while (actions_first(run_actions(run)))
         loop_turn(run_loop(run));
@@ -193,7 +191,7 @@ struct gate_outcome gate_run(const struct gate_parts *parts)
         loop_timer(loop, FIRST_PROBE_MS, gate_on_first_probe, run);
     /* What follows tells the person things that belong after a resumed conversation, and comes before any op. */
     clients_hold(run);
-    while (!run_stop_reason(run) && run_parts(run)->resumption)
+    while (!run_stop_reason(run) && run_parts(run)->turning)
         loop_turn(loop);
     if (!run_stop_reason(run))
         publication_start_standing(run);

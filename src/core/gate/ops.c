@@ -12,7 +12,6 @@
 #include "core/gate/person/editor.h"
 #include "core/gate/person/grant_list.h"
 #include "core/gate/person/records.h"
-#include "core/gate/person/resume.h"
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/posture/inquiry.h"
 #include "core/gate/settings.h"
@@ -77,13 +76,19 @@ static void on_setup(struct run *run, const cJSON *op)
     if (run_outcome(run)->wants_demo)
         run_end(run, "done", STATUS_DONE, NULL);
     else
-        models_serve_setup(run, op);
+        models_serve(run, op);
 }
 
 static void on_theme(struct run *run, const cJSON *op)
 {
     peer_send(run_client(run), op, VIEW(""));
     records_tell(run, RECORDS_CONFIG, json_copy(op), VIEW(""));
+}
+
+static void on_export(struct run *run, const cJSON *op)
+{
+    if (agents_find(run, op))
+        records_tell(run, RECORDS_CONVERSATIONS, records_query(agents_find(run, op), "export"), VIEW(""));
 }
 
 static void on_remember(struct run *run, const cJSON *op)
@@ -131,11 +136,11 @@ static const struct client_op ops[] = {
     {"jobs", .act = jobs_send_list},
     {"stop_job", .act = jobs_stop_for_person},
     {"grants", .act = grant_list_send},
-    {"revoke_grant", .act = grant_list_revoke},
-    {"save_grant", .act = grant_list_save},
-    {"resume", .act = resume_serve},
-    {"new", .act = resume_serve_new},
-    {"export", .act = conversation_export},
+    {"revoke_grant", .act = grant_list_change},
+    {"save_grant", .act = grant_list_change},
+    {"resume", .act = conversation_serve},
+    {"new", .act = conversation_serve},
+    {"export", .act = on_export},
     {"compact", .act = turns_compact},
     {"remember", .act = on_remember},
     {"names", .act = reads_send_names},
@@ -152,7 +157,7 @@ static void ops_show_event(struct client *client, const cJSON *event, struct vie
 static void ops_on_drained(struct run *run)
 {
     executions_resume(run);
-    resume_continue(run);
+    conversations_continue(run);
     agents_resume_streams(run);
 }
 

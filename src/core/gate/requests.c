@@ -11,7 +11,7 @@
 #include "core/gate/mcp/offers.h"
 #include "core/gate/model/model.h"
 #include "core/gate/network/web.h"
-#include "core/gate/person/resume.h"
+#include "core/gate/person/conversation.h"
 #include "core/gate/tool_rights.h"
 #include "core/gate/turns.h"
 
@@ -100,8 +100,8 @@ static const struct request_kind {
     {"git_status", reads_serve, MAY_GIT_STATUS, false},
     {"git_diff", reads_serve, MAY_GIT_DIFF, false},
     {"git_log", reads_serve, MAY_GIT_LOG, false},
-    {"plan", dialogue_serve_plan, MAY_PLAN, false},
-    {"question", dialogue_serve_question, MAY_ASK, false},
+    {"plan", dialogue_serve, MAY_PLAN, false},
+    {"question", dialogue_serve, MAY_ASK, false},
     {"skill", context_serve_skill, MAY_READ_SKILL, false},
     {"fetch", web_serve_fetch, MAY_FETCH, false},
 };
@@ -184,5 +184,7 @@ static void requests_on_replying(struct agent *agent, const struct request *requ
         jobs_send_news(agent);
 }
 
-const struct agent_handlers requests_channel = {
-    .serve = requests_on_message, .ready = turns_advance, .drained = resume_continue, .replying = requests_on_replying};
+const struct agent_handlers requests_channel = {.serve = requests_on_message,
+                                                .ready = turns_advance,
+                                                .drained = conversations_continue,
+                                                .replying = requests_on_replying};

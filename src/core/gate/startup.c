@@ -14,7 +14,6 @@
 #include "core/gate/network/net_workers.h"
 #include "core/gate/network/route.h"
 #include "core/gate/person/conversation.h"
-#include "core/gate/person/resume.h"
 #include "core/gate/person/watchers.h"
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/posture/openings.h"
@@ -169,6 +168,8 @@ static bool startup_claim_scratch(struct run *run, struct error *err)
 
 static bool startup_open_logs(struct run *run, struct error *err)
 {
+    if (run->options->refusal)
+        return error_set(err, (enum error_kind)run->options->refusal_kind, "%s", run->options->refusal);
     run->id = folders_new_id();
     conversations_begin(run);
     /* A probe's log is thrown away, and making a key and seals for it would slow every start of the screen. */
@@ -238,7 +239,7 @@ bool startup_load(struct run *run, struct error *err)
 bool startup_open(struct run *run, struct error *err)
 {
     if (!startup_load(run, err) || !startup_choose_endpoint(run, err) || !startup_gather_secrets(run, err) ||
-        !resume_choose(run, err) || !startup_open_logs(run, err))
+        !startup_open_logs(run, err))
         return false;
     jobs_load_grants(run);
     run->mode = settings_first_mode(run);
@@ -258,7 +259,7 @@ bool startup_open(struct run *run, struct error *err)
         return false;
     if (run->endpoint.model)
         turns_configure(run);
-    resume_start(run);
+    conversations_start(run);
     return true;
 }
 

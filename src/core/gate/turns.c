@@ -6,7 +6,7 @@
 #include "core/gate/commands/jobs.h"
 #include "core/gate/draft.h"
 #include "core/gate/mcp/roster.h"
-#include "core/gate/person/conversation.h"
+#include "core/gate/person/records.h"
 #include "core/gate/tool_rights.h"
 
 static const struct ending_rule {
@@ -186,7 +186,9 @@ void turns_advance(struct agent *agent)
     cJSON *message = message_new("turn");
     json_set_string(message, "text", turn->queue.items[0]);
     json_set_string(message, "mode", mode_names[run_mode(run)]);
-    conversation_save(agent, json_text(undo_steps_find(run, turn->step), "label"));
+    if (run_options(run)->command != COMMAND_DEMO)
+        records_tell(run, RECORDS_CONVERSATIONS, records_query(agent, "turn"),
+                     view_of(json_text(undo_steps_find(run, turn->step), "label")));
     string_replace(&turn->prompt, turn->queue.items[0]);
     jobs_send_news(agent);
     rewind_start_turn(agent, message);

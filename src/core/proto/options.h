@@ -68,6 +68,8 @@ struct options {
     bool approve;
     bool wait_for_approver;
     bool continues;
+    const char *refusal; /* why that conversation cannot be resumed, which the gate reports */
+    int64_t refusal_kind;
     const char *resume;      /* an id or its start; "" asks for the picker */
     struct strings required; /* each is a list of boundary ids, with commas between */
     const char *anchors;     /* a file with seals that were kept elsewhere */

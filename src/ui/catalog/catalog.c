@@ -2,7 +2,7 @@
 
 #include "core/proto/price.h"
 
-enum { MAX_MODELS = 5000, MAX_ID = 200, MAX_TOKENS = 1000 * 1000 * 1000 };
+enum { MAX_MODELS = 5000, MAX_ID = 200, MAX_TOKENS = 1000 * 1000 * 1000, AMPLE_OUTPUT = 32000 };
 
 /* Where vendors put each figure; the first that is present counts. */
 static const struct figure {
@@ -102,6 +102,22 @@ const cJSON *catalog_find(const cJSON *catalog, const char *model)
             if (json_is(entry, "id", spellings[i]))
                 return entry;
     return NULL;
+}
+
+cJSON *catalog_lesson(const cJSON *model, bool messages, bool effort)
+{
+    cJSON *lesson = json_new_object();
+    json_set_integer(lesson, "context_window", json_integer(model, "context_window", 0));
+    if (json_get(model, "prices"))
+        json_set(lesson, "prices", json_copy(json_get(model, "prices")));
+    /* Only Messages must state a limit. Elsewhere, asking for the most would reserve context and credit for nothing. */
+    if (!messages)
+        return lesson;
+    int64_t most = json_integer(model, "max_output", 0);
+    json_set_integer(lesson, "max_output", most < AMPLE_OUTPUT ? most : AMPLE_OUTPUT);
+    if (effort || json_is(model, "thinking", "adaptive"))
+        json_set_string(lesson, "thinking", json_string(model, "thinking"));
+    return lesson;
 }
 
 void catalog_describe(struct buf *out, const cJSON *model)

@@ -8,5 +8,8 @@
 MUST_USE bool catalog_add_page(cJSON *catalog, struct buf *after, struct view page, struct error *err);
 /* NULL if it is not listed. */
 const cJSON *catalog_find(const cJSON *catalog, const char *model);
+/* What a run should take from `model`, which may be NULL: `context_window`, `prices`?, `max_output`? and `thinking`?.
+ * `messages` says that it speaks that API, and `effort` that one is set. The caller owns the result. */
+NEVER_NULL cJSON *catalog_lesson(const cJSON *model, bool messages, bool effort);
 /* Appends what is known of one model, in words. */
 void catalog_describe(struct buf *out, const cJSON *model);

@@ -55,6 +55,10 @@ static void screen_write_preferences(struct buf *out, const struct options *opti
         const char *notify = json_string(settings, "notify");
         json_set_string(preferences, "notify", notify ? notify : "bell");
         json_set_bool(preferences, "mouse", !json_get(settings, "mouse") || json_true(settings, "mouse"));
+        AUTO_STRINGS struct strings hosts = {0};
+        json_strings(&hosts, settings, "hosts");
+        json_set_strings(preferences, "saved_hosts", &hosts);
+        json_set_view(preferences, "config", view_of(config.path));
         json_set(preferences, "offers", screen_program_list_offers());
     }
     json_write(out, preferences);

@@ -85,6 +85,7 @@ cJSON *request_new(const struct options *options, int gate)
         filled = servers_fill_op(op, options, &err);
     } else if (options->command == COMMAND_MODELS) {
         op = message_new("models");
+        json_set_bool(op, "json", options->json);
     } else {
         op = message_new("prompt");
         filled = fill_prompt(op, options, gate, &err);

@@ -36,6 +36,10 @@ static bool submit(struct ui *ui, struct view text, bool folded)
     if (outcome != SLASH_NONE)
         return outcome == SLASH_DONE;
     if (ui->question) {
+        uint64_t number = 0;
+        text = view_trim(text);
+        if (view_to_number(text, &number) && number >= 1 && number <= ui->choices.count)
+            text = view_of(ui->choices.items[number - 1]);
         cJSON *op = ui_send(ui, "respond");
         json_set_integer(op, "call", ui->question);
         json_set_view(op, "text", text);

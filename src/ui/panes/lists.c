@@ -120,10 +120,10 @@ static const char *lists_grant_scope(const cJSON *grant)
     return "this";
 }
 
-static bool lists_host_is_saved(const cJSON *message, const char *subject)
+static bool lists_host_is_saved(const cJSON *preferences, const char *subject)
 {
     AUTO_STRINGS struct strings hosts = {0};
-    json_strings(&hosts, message, "saved_hosts");
+    json_strings(&hosts, preferences, "saved_hosts");
     for (size_t i = 0; i < hosts.count; i++) {
         struct host host;
         AUTO_BUF struct buf text = {0};
@@ -143,23 +143,25 @@ static void lists_set_grant_op(cJSON *item, const char *type, const cJSON *messa
 }
 
 /* Enter alone, however often it is pressed, never saves. */
-static void lists_offer_saving(cJSON *choices, const cJSON *message, const char *host, int64_t position)
+static void lists_offer_saving(cJSON *choices, const cJSON *message, const char *config, const char *host,
+                               int64_t position)
 {
     cJSON *question = menu_add(choices, "Save to my config…", "for every run, in every project");
     AUTO_FREE char *title = string_format("Always allow %s?", host);
     json_set_string(question, "title", title);
     menu_add(question, "No", "keep it for this run only");
     cJSON *yes = menu_add(question, "Yes", "it will never ask, in any project");
-    AUTO_FREE char *note = string_format("Adds it to \"hosts\" in %s", json_text(message, "config"));
+    AUTO_FREE char *note = string_format("Adds it to \"hosts\" in %s", config);
     json_set_string(yes, "note", note);
     lists_set_grant_op(yes, "save_grant", message, position);
 }
 
-static void lists_add_grant(cJSON *menu, const cJSON *message, const cJSON *grant, int64_t position)
+static void lists_add_grant(cJSON *menu, const cJSON *message, const cJSON *preferences, const cJSON *grant,
+                            int64_t position)
 {
     const char *subject = json_text(grant, "subject");
     bool host = json_is(grant, "kind", "host");
-    bool saved = host && lists_host_is_saved(message, subject);
+    bool saved = host && lists_host_is_saved(preferences, subject);
     AUTO_FREE char *label = string_format("%s %s", json_text(grant, "kind"), subject);
     AUTO_FREE char *note = string_format("Permits %s without asking: %s", lists_grant_scope(grant), subject);
     cJSON *item = menu_add(menu, label, saved ? "in your config" : NULL);
@@ -171,10 +173,10 @@ static void lists_add_grant(cJSON *menu, const cJSON *message, const cJSON *gran
                     "returns at the next start.");
     lists_set_grant_op(revoke, "revoke_grant", message, position);
     if (host && !saved)
-        lists_offer_saving(item, message, subject, position);
+        lists_offer_saving(item, message, json_text(preferences, "config"), subject, position);
 }
 
-static cJSON *lists_grants_menu(const cJSON *message)
+static cJSON *lists_grants_menu(const cJSON *message, const cJSON *preferences)
 {
     cJSON *menu = menu_new("Grants", "Nothing is granted. Answering a request with a grants its scope.");
     json_set_string(menu, "verb", "opens");
@@ -182,14 +184,15 @@ static cJSON *lists_grants_menu(const cJSON *message)
     const cJSON *grants = json_array(message, "grants");
     const cJSON *grant;
     cJSON_ArrayForEach(grant, grants)
-        lists_add_grant(menu, message, grant, position++);
+        lists_add_grant(menu, message, preferences, grant, position++);
     return menu;
 }
 
 static cJSON *lists_models_menu(const cJSON *message)
 {
     cJSON *menu = menu_new("Model", "The endpoint lists no model.");
-    const cJSON *models = json_array(message, "models");
+    const cJSON *asked = json_get(message, "op");
+    const cJSON *models = asked ? json_array(message, "models") : NULL;
     const cJSON *model;
     cJSON_ArrayForEach(model, models) {
         const char *id = json_text(model, "id");
@@ -198,10 +201,7 @@ static cJSON *lists_models_menu(const cJSON *message)
             buf_append_string(&detail, "now, ");
         catalog_describe(&detail, model);
         cJSON *item = menu_add(menu, id, buf_string(&detail));
-        if (json_get(message, "setup"))
-            json_set_string(json_set(item, "op", json_copy(json_get(message, "setup"))), "model", id);
-        else
-            json_set_string(menu_set_op(item, "models"), "argument", id);
+        json_set_string(json_set(item, "op", json_copy(asked)), "argument", id);
     }
     return menu;
 }
@@ -226,13 +226,17 @@ static const struct list_kind {
     const char *type;
     cJSON *(*make_menu)(const cJSON *message);
 } list_kinds[] = {
-    {"job_list", lists_jobs_menu},     {"mcp_list", lists_mcp_menu},
-    {"turn_list", lists_rewind_menu},  {"grant_list", lists_grants_menu},
-    {"model_list", lists_models_menu}, {"conversation_list", lists_conversations_menu},
+    {"job_list", lists_jobs_menu},
+    {"mcp_list", lists_mcp_menu},
+    {"turn_list", lists_rewind_menu},
+    {"model_list", lists_models_menu},
+    {"conversation_list", lists_conversations_menu},
 };
 
-cJSON *lists_make_menu(const cJSON *message)
+cJSON *lists_make_menu(const cJSON *message, const cJSON *preferences)
 {
+    if (json_is(message, "type", "grant_list"))
+        return lists_grants_menu(message, preferences);
     for (size_t i = 0; i < COUNT_OF(list_kinds); i++)
         if (json_is(message, "type", list_kinds[i].type))
             return list_kinds[i].make_menu(message);

@@ -3,5 +3,6 @@
 
 #include "core/base/json.h"
 
-/* A new menu, or NULL if `message` is no such list. */
-cJSON *lists_make_menu(const cJSON *message);
+/* A new menu, or NULL if `message` is no such list. `preferences` has the `config` file's path and its `saved_hosts`.
+ */
+cJSON *lists_make_menu(const cJSON *message, const cJSON *preferences);

@@ -92,7 +92,7 @@ static void advance(struct ui *ui)
     } else if (setup->step == SETUP_MODEL) {
         cJSON *op = send_choice(ui);
         if (text_of(&setup->model).len)
-            json_set_view(op, "model", text_of(&setup->model));
+            json_set_view(op, "argument", text_of(&setup->model));
     }
 }
 

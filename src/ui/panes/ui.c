@@ -19,6 +19,7 @@ void ui_free(struct ui *ui)
     diff_view_free(&ui->diff);
     draft_free(&ui->setup.url.draft);
     draft_free(&ui->setup.model.draft);
+    json_free_variable(&ui->setup.chosen);
     picker_close(&ui->picker);
     draft_free(&ui->find.query.draft);
     draft_free(&ui->input.draft);
@@ -26,6 +27,7 @@ void ui_free(struct ui *ui)
     completion_free(&ui->completion);
     draft_free(&ui->answer.draft);
     strings_free(&ui->queued);
+    strings_free(&ui->choices);
     free(ui->hint);
 }
 
@@ -62,11 +64,11 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
         return;
     }
     if (json_is(json, "type", "edited")) {
-        if (json_true(json, "ok"))
+        if (json_true(json, "ok") && !json_string(json, "warning"))
             recall_edited(ui, body);
         return;
     }
-    cJSON *menu = lists_make_menu(json);
+    cJSON *menu = lists_make_menu(json, ui->hello);
     if (menu) {
         picker_open(&ui->picker, menu);
         return;
@@ -75,6 +77,10 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
         struct error err;
         if (!themes_use(ui, json_text(json, "name"), &err))
             string_replace(&ui->hint, err.message);
+        return;
+    }
+    if (json_is(json, "type", "saved") && json_array(ui->hello, "saved_hosts")) {
+        json_set_string(json_array(ui->hello, "saved_hosts"), NULL, json_text(json, "saved_host"));
         return;
     }
     if (json_is(json, "type", "waiting")) {
@@ -99,8 +105,11 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
         strings_remove(&ui->queued, 0);
     if (json_is(json, "type", "rewind"))
         return_to_draft(ui, json_text(json, "text"));
-    if (json_is(json, "type", "question"))
+    if (json_is(json, "type", "question")) {
         ui->question = json_integer(json, "call", 0);
+        strings_free(&ui->choices);
+        json_strings(&ui->choices, json, "choices");
+    }
     if (json_is(json, "type", "tool_result") || json_is(json, "type", "turn_end"))
         ui->question = 0;
     review_follow(ui);
@@ -142,5 +151,14 @@ cJSON *ui_send_op(struct ui *ui, cJSON *op)
 
 cJSON *ui_take_op(struct ui *ui)
 {
-    return ui->outbox ? cJSON_DetachItemFromArray(ui->outbox, 0) : NULL;
+    cJSON *op = ui->outbox ? cJSON_DetachItemFromArray(ui->outbox, 0) : NULL;
+    /* The first-run choice replaces the flags for the rest of the run, even if it could not be saved. */
+    if (json_is(op, "type", "setup")) {
+        cJSON_Delete(ui->setup.chosen);
+        ui->setup.chosen = json_copy(op);
+    } else if (json_is(op, "type", "models")) {
+        json_set_string(op, "provider", json_string(ui->setup.chosen, "provider"));
+        json_set_string(op, "base_url", json_string(ui->setup.chosen, "base_url"));
+    }
+    return op;
 }

@@ -56,6 +56,7 @@ struct setup {
     size_t choice;
     struct field url;
     struct field model;
+    cJSON *chosen; /* the last `setup` op, or NULL */
 };
 
 struct ui {
@@ -96,10 +97,11 @@ struct ui {
     struct completion completion;
     struct field answer;
     int64_t pasting_until_ms;
-    struct strings queued; /* prompts sent that no turn has taken up yet */
-    char *hint;            /* shown until the next key */
-    int64_t question;      /* the call whose question the next text replies to, or 0 */
-    bool detached;         /* the watched run has ended */
+    struct strings queued;  /* prompts sent that no turn has taken up yet */
+    char *hint;             /* shown until the next key */
+    int64_t question;       /* the call whose question the next text replies to, or 0 */
+    struct strings choices; /* that it offers */
+    bool detached;          /* the watched run has ended */
     bool quit_armed;
     bool rewind_armed; /* the last key was an Esc that had nothing to interrupt */
 };

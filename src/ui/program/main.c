@@ -8,6 +8,7 @@
 #include "ui/cli/evidence.h"
 #include "ui/cli/gate_program.h"
 #include "ui/cli/policy.h"
+#include "ui/cli/resuming.h"
 #include "ui/cli/screen_program.h"
 #include "ui/cli/sessions.h"
 #include "ui/cli/trust.h"
@@ -54,8 +55,10 @@ static int main_export_evidence(const struct options *options)
     return (int)cli_evidence_export(options, report);
 }
 
-static int main_run(const struct options *options)
+static int main_run(struct options *options)
 {
+    AUTO_FREE char *settled = resuming_settle(options);
+    (void)settled; /* it is lent to the options */
     struct error err;
     process_keep_private();
     AUTO_STRINGS struct strings words = {0};

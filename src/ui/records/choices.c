@@ -66,16 +66,17 @@ bool choices_save_theme(const char *path, const char *name, struct error *err)
     return choices_write(path, json, err);
 }
 
-bool choices_save_host(struct strings *hosts, const char *path, const char *host, struct error *err)
+bool choices_save_host(const char *path, const char *host, struct error *err)
 {
     AUTO_JSON cJSON *json = NULL;
     if (!config_read(&json, path, err))
         return false;
     json_set_integer(json, "version", CONFIG_FORMAT);
-    json_strings(hosts, json, "hosts");
-    if (!strings_contain(hosts, host))
-        strings_add(hosts, host);
-    json_set_strings(json, "hosts", hosts);
+    AUTO_STRINGS struct strings hosts = {0};
+    json_strings(&hosts, json, "hosts");
+    if (!strings_contain(&hosts, host))
+        strings_add(&hosts, host);
+    json_set_strings(json, "hosts", &hosts);
     return choices_write(path, json, err);
 }
 

@@ -7,7 +7,7 @@
 MUST_USE bool choices_save_endpoint(const char *path, const char *provider, const char *base_url, const char *model,
                                     struct error *err);
 MUST_USE bool choices_save_theme(const char *path, const char *name, struct error *err);
-/* Adds HOST or HOST:PORT to `hosts`, and appends all that are then there to `hosts`. */
-MUST_USE bool choices_save_host(struct strings *hosts, const char *path, const char *host, struct error *err);
+/* Adds HOST or HOST:PORT to `hosts`. */
+MUST_USE bool choices_save_host(const char *path, const char *host, struct error *err);
 /* Sets a member of `mcpServers`, or removes it if `entry` is NULL. */
 MUST_USE bool choices_save_server(const char *path, const char *name, const cJSON *entry, struct error *err);

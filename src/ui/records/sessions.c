@@ -5,10 +5,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 
-enum { INDEX_VERSION = 1 };
+enum { INDEX_VERSION = 1, LOCK_ATTEMPTS = 30, LOCK_PAUSE_MS = 10 };
 #define INDEX_NAME "index.json"
 #define INDEX_MAX_BYTES MIB(16)
 
@@ -147,13 +149,52 @@ bool sessions_read(const struct folders *folders, const cJSON *index, journal_vi
     return true;
 }
 
-bool sessions_check_workspace(const cJSON *index, const char *workspace, struct error *err)
+static bool sessions_check_workspace(const cJSON *index, const char *workspace, struct error *err)
 {
     AUTO_JSON cJSON *here = json_new_object();
     json_set_view(here, "workspace", view_of(workspace));
     return json_is(index, "workspace", json_text(here, "workspace")) ||
            error_set(err, ERROR_USAGE, "conversation %s belongs to the workspace %s; start there, or name it with -C",
                      json_text(index, "id"), json_text(index, "workspace"));
+}
+
+static bool sessions_find_newest(cJSON **index, const struct folders *folders, const char *workspace, struct error *err)
+{
+    AUTO_JSON cJSON *list = NULL;
+    AUTO_STRINGS struct strings troubles = {0};
+    if (!sessions_list(&list, &troubles, folders, workspace, err))
+        return false;
+    *index = cJSON_DetachItemFromArray(list, 0);
+    if (!*index && troubles.count)
+        return error_set(err, ERROR_USAGE, "there is no conversation to continue in %s; %s", workspace,
+                         troubles.items[0]);
+    return *index || error_set(err, ERROR_USAGE, "there is no conversation to continue in %s", workspace);
+}
+
+bool sessions_choose(cJSON **index, const struct folders *folders, const char *workspace, const char *prefix,
+                     struct error *err)
+{
+    if (!prefix)
+        return sessions_find_newest(index, folders, workspace, err);
+    return sessions_find(index, folders, prefix, err) && sessions_check_workspace(*index, workspace, err);
+}
+
+bool sessions_lock(int *lock, const struct folders *folders, const char *id, struct error *err)
+{
+    AUTO_FREE char *path = string_format("%s/sessions/%s", folders->state, id);
+    if (!folder_create(path, err))
+        return false;
+    AUTO_FD int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    /* The worker of a run that has just been killed holds its lock for a moment longer. */
+    for (int attempt = 1; folder < 0 || flock(folder, LOCK_EX | LOCK_NB) != 0; attempt++) {
+        if (errno != EWOULDBLOCK)
+            return error_errno(err, "cannot lock %s", path);
+        if (attempt == LOCK_ATTEMPTS)
+            return error_set(err, ERROR_USAGE, "conversation %s is open in another Holdfast; end that one first", id);
+        poll(NULL, 0, LOCK_PAUSE_MS);
+    }
+    *lock = fd_take(&folder);
+    return true;
 }
 
 static cJSON *sessions_new_index(const char *id, const char *workspace, const char *title)

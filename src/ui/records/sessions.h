@@ -33,7 +33,10 @@ MUST_USE bool sessions_read(const struct folders *folders, const cJSON *index, j
 /* Where `name` is kept for this conversation. The caller frees it. */
 NEVER_NULL char *sessions_path(const struct folders *folders, const char *id, const char *name);
 
-/* ERROR_USAGE if the conversation is another workspace's. */
-MUST_USE bool sessions_check_workspace(const cJSON *index, const char *workspace, struct error *err);
-/* Adds the part and counts the turn. The gate must hold the conversation's lock. */
+/* The index of the conversation of `workspace` that `prefix` names, or with NULL of the newest. The caller owns it. */
+MUST_USE bool sessions_choose(cJSON **index, const struct folders *folders, const char *workspace, const char *prefix,
+                              struct error *err);
+/* The lock lasts until `*lock` is closed. One that another run holds is ERROR_USAGE. */
+MUST_USE bool sessions_lock(int *lock, const struct folders *folders, const char *id, struct error *err);
+/* Adds the part and counts the turn. The caller must hold the conversation's lock. */
 MUST_USE bool sessions_update(const struct folders *folders, const struct session_update *update, struct error *err);

@@ -89,6 +89,17 @@ static void tell_plan(struct story *story, const struct occurrence *event)
     }
 }
 
+static void tell_grant(struct story *story, const struct occurrence *event)
+{
+    static const char *const members[] = {"command", "path", "host", "tool"};
+    if (!json_is(event->json, "change", "revoke"))
+        return;
+    struct entry *entry = story_add_receipt(story, TONE_MUTED, "·", "note:");
+    line_format(&entry->headline, STYLE(TONE_PLAIN), "Revoked the grant for the %s ", json_text(event->json, "kind"));
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        line_add_string(&entry->headline, STYLE(TONE_PLAIN), json_text(event->json, members[i]));
+}
+
 static void tell_question(struct story *story, const struct occurrence *event)
 {
     story_add_receipt(story, TONE_MUTED, "·", "the model asks; your reply approves nothing:");
@@ -150,6 +161,7 @@ static void (*const tellers[])(struct story *story, const struct occurrence *eve
     [EVENT_INSTRUCTIONS] = tell_instructions,
     [EVENT_PLAN] = tell_plan,
     [EVENT_QUESTION] = tell_question,
+    [EVENT_GRANT] = tell_grant,
     [EVENT_RESPONSE] = tell_prompt,
     [EVENT_INTERJECTION] = tell_prompt,
     [EVENT_COMPACTION] = tell_compaction,

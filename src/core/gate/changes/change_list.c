@@ -22,13 +22,6 @@ void change_list_free(struct change_list *list)
     *list = (struct change_list){0};
 }
 
-void change_list_copy_members(cJSON *to, const cJSON *from, const char *const *names)
-{
-    for (; *names; names++)
-        if (json_get(from, *names))
-            json_set(to, *names, json_copy(json_get(from, *names)));
-}
-
 /* Content that is judged must be the content whose digest is recorded. */
 static bool change_list_parse(struct listed_change *item, const cJSON *json, struct view *fields)
 {
@@ -46,7 +39,7 @@ static bool change_list_parse(struct listed_change *item, const cJSON *json, str
     item->output = json_true(json, "output");
     item->unlisted = json_true(json, "unlisted");
     item->marks = json_new_object();
-    change_list_copy_members(item->marks, json, marks);
+    json_copy_members(item->marks, json, marks);
     if (!node_parse(&change->before, json_get(json, "before")) ||
         !node_parse(&change->after, json_get(json, "after")) || !field_next(fields, &folder) ||
         !field_next(fields, &content))
@@ -71,7 +64,7 @@ bool change_list_add(struct change_list *list, const struct message *batch)
 
 void change_list_mark(cJSON *json, const struct listed_change *item)
 {
-    change_list_copy_members(json, item->marks, marks);
+    json_copy_members(json, item->marks, marks);
 }
 
 cJSON *change_list_event(const struct listed_change *item)

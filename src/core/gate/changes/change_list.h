@@ -21,8 +21,6 @@ struct change_list {
 void change_list_free(struct change_list *list);
 /* Appends the changes of one report. False if it is malformed. */
 MUST_USE bool change_list_add(struct change_list *list, const struct message *batch);
-/* Copies those members of `from` that are among `names`, which ends with NULL. */
-void change_list_copy_members(cJSON *to, const cJSON *from, const char *const *names);
 /* Adds its marks to an effect or an event. */
 void change_list_mark(cJSON *json, const struct listed_change *item);
 /* A new `file_change` event. */

@@ -22,7 +22,7 @@ void edits_serve(struct request *request)
     const struct landing landing = {
         .kind = LANDING_EDIT, .action.origin = request_origin(request), .done = edits_on_done, .context = request};
     cJSON *order = message_new("edit");
-    change_list_copy_members(order, request_json(request), members);
+    json_copy_members(order, request_json(request), members);
     json_set_bool(order, "plan", run_mode(run) == MODE_PLAN);
     landing_start(run, &landing, order, request_body(request));
 }

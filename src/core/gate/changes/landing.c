@@ -57,7 +57,7 @@ static bool landing_take_landed(struct landing *landing, const cJSON *report)
     if (landing_is_judged(landing) && !landing->order)
         return false;
     if (landing->order)
-        change_list_copy_members(undo_steps_find(landing->action.run, landing->action.origin.step), report, kept);
+        json_copy_members(undo_steps_find(landing->action.run, landing->action.origin.step), report, kept);
     landing->landed = true;
     if (!landing->recording)
         landing_record(landing, 0);

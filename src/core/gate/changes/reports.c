@@ -71,7 +71,7 @@ static bool reports_take_recovery(struct landing *landing, const struct message 
     static const char *const members[] = {"outcome", "changes", "conflict_count", "conflicts", NULL};
     cJSON *event = event_new(EVENT_RECOVERY);
     struct error err;
-    change_list_copy_members(event, report->json, members);
+    json_copy_members(event, report->json, members);
     landing->unrecorded |= !events_record(run_events(landing->action.run), event, &err);
     return true;
 }

@@ -47,7 +47,7 @@ static void restore_start(struct run *run, cJSON *order)
         return;
     }
     if (agent)
-        change_list_copy_members(order, agent_turn(agent)->past, members);
+        json_copy_members(order, agent_turn(agent)->past, members);
     const struct landing landing = {.kind = LANDING_RESTORE,
                                     .action.origin = {.who = BY_PERSON, .step = undo_start_step(run, "")},
                                     .done = restore_on_done,
@@ -61,7 +61,7 @@ void undo_serve(struct run *run, const cJSON *op)
 {
     static const char *const members[] = {"agent", "argument", NULL};
     cJSON *order = message_new("restore");
-    change_list_copy_members(order, op, members);
+    json_copy_members(order, op, members);
     json_set_bool(order, "redo", json_is(op, "type", "redo"));
     restore_start(run, order);
 }
@@ -72,7 +72,7 @@ static void restore_since(struct run *run, const cJSON *op, const cJSON *turn)
     static const char *const members[] = {"agent", "conversation", NULL};
     cJSON *order = message_new("restore");
     int64_t first_step = json_integer(turn, "step", 0);
-    change_list_copy_members(order, op, members);
+    json_copy_members(order, op, members);
     json_set_integer(order, "first_step", first_step);
     json_set_string(order, "began", json_string(turn, "began"));
     while (turn && !*json_text(turn, "changed"))

@@ -1,6 +1,6 @@
 #include "core/gate/model/models.h"
 
-#include "core/gate/model/model_list.h"
+#include "core/gate/network/exchange.h"
 #include "core/gate/person/records.h"
 #include "core/gate/settings.h"
 #include "core/gate/store.h"
@@ -8,181 +8,235 @@
 #include "core/gate/turns.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+enum { PATIENCE_MS = 15 * 1000, MAX_PAGES = 50, MAX_TOKENS = 1000 * 1000 * 1000 };
+#define MAX_PAGE MIB(4)
 /* About half of a small context. */
 #define LARGE_REQUEST KIB(64)
 
-struct models {
-    cJSON *setup; /* the first-run choice, which replaces the flags */
-    struct lookup *lookups;
-    int64_t wishes;   /* how many the person has made; the answer to an earlier one is dropped */
-    int64_t switches; /* how often the model has changed */
-    bool asked;       /* for the list, to learn from it */
-};
-
-/* `summary` is NULL after a failure. */
-typedef void lookup_use(struct lookup *lookup, struct message *summary, const struct error *failure);
-
-/* A list that is on its way, and what it is for. */
+/* One list on its way. `run` is NULL while there is none. */
 struct lookup {
-    struct model_list list; /* first, so that its handler finds the rest */
-    struct lookup *next;
-    lookup_use *use;
-    cJSON *setup; /* the first-run op that it answers, or NULL */
+    struct run *run;
+    cJSON *op; /* the person's, or NULL if the run is learning about its own model */
     bool holds_turns;
-    int64_t wishes;
-    int64_t switches;
+    int queries; /* to the store, which answers in turn; all but the last are for lookups that have ended */
+    struct endpoint endpoint;
+    struct worker *worker;
+    struct order *order;
+    struct exchange *exchange;
+    int pages;
+    int status;
+    struct buf page;
 };
 
-static void models_complain(struct run *run, const struct error *err)
+struct models {
+    struct lookup learning;
+    struct lookup wish; /* a newer one replaces it */
+    bool asked;         /* for the list, to learn from it */
+};
+
+static void models_end(struct lookup *lookup)
 {
-    if (run_is_headless(run))
-        run_fail(run, err);
+    if (lookup->exchange)
+        exchange_stop(lookup->exchange);
+    struct lookup ended = *lookup;
+    *lookup = (struct lookup){.queries = ended.queries};
+    worker_stop(&ended.worker);
+    endpoint_free(&ended.endpoint);
+    cJSON_Delete(ended.op);
+    if (ended.holds_turns)
+        turns_release(ended.run);
+}
+
+static void models_on_head(void *context, const struct http_head *head)
+{
+    struct lookup *lookup = context;
+    lookup->status = head->status;
+}
+
+static void models_on_data(void *context, struct view bytes)
+{
+    struct lookup *lookup = context;
+    buf_append(&lookup->page, bytes);
+}
+
+static void models_on_page(void *context, const struct error *failure)
+{
+    struct lookup *lookup = context;
+    AUTO_BUF struct buf masked = {0};
+    secrets_mask(&masked, run_secrets(lookup->run), buf_view(&lookup->page));
+    buf_free(&lookup->page);
+    lookup->exchange = NULL;
+    cJSON *page = message_reply(NULL, failure);
+    json_set_integer(page, "status", lookup->status);
+    if (lookup->order)
+        order_send(lookup->order, page, buf_view(&masked));
     else
-        events_error(run_events(run), 0, err);
+        cJSON_Delete(page);
 }
 
-static void models_show(struct lookup *lookup, struct message *summary, const struct error *failure)
+/* The worker chooses nothing of the request but one value in its query. */
+static bool models_fetch(struct lookup *lookup, const char *after)
 {
-    struct run *run = lookup->list.run;
-    if (lookup->wishes != run_parts(run)->models->wishes)
-        return;
-    if (failure) {
-        models_complain(run, failure);
-    } else if (run_is_headless(run)) {
-        if (!summary->body.len)
-            events_notice(run_events(run), "info", "The endpoint lists no model.");
-        run_set_output(run, buf_string(&summary->body));
-        run_end(run, "done", STATUS_DONE, NULL);
-    } else {
-        json_set_string(summary->json, "type", "model_list");
-        if (lookup->setup)
-            json_set(summary->json, "setup", json_copy(lookup->setup));
-        peer_send(run_client(run), summary->json, VIEW(""));
-    }
+    static const struct http_handlers handlers = {models_on_head, models_on_data, models_on_page};
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~%";
+    if (lookup->exchange || ++lookup->pages > MAX_PAGES || after[strspn(after, plain)])
+        return false;
+    const char *target = lookup->endpoint.list_target;
+    const char *joint = strchr(target, '?') ? "&after_id=" : "?after_id=";
+    AUTO_URL struct url url = lookup->endpoint.url;
+    url.target = string_format("%s%s%.600s", target, *after ? joint : "", after);
+    const struct exchange_request request = {
+        .boundary = "provider_http",
+        .listed = &lookup->endpoint,
+        .credentials = &lookup->endpoint.headers,
+        .handle = &lookup->exchange,
+        .http =
+            {.method = "GET", .url = &url, .first_byte_ms = PATIENCE_MS, .idle_ms = PATIENCE_MS, .max_bytes = MAX_PAGE},
+    };
+    exchange_start(lookup->run, &request, &handlers, lookup);
+    return true;
 }
 
-/* An endpoint that has no list can still serve the model. */
-static bool models_check_served(struct endpoint *endpoint, const cJSON *summary, struct error *err)
+static bool models_on_report(void *context, struct message *report)
 {
-    model_list_teach(endpoint, json_get(summary, "entry"));
-    return !json_true(summary, "unlisted") || endpoint->deployments ||
-           error_set(err, ERROR_USAGE, "the endpoint lists no \"%.60s\". %s. To use an unlisted id, start with --model",
-                     endpoint->model, json_text(summary, "examples"));
+    struct lookup *lookup = context;
+    if (message_is(report, "fetch"))
+        return models_fetch(lookup, json_text(report->json, "after"));
+    AUTO_STRINGS struct strings ids = {0};
+    json_strings(&ids, report->json, "ids");
+    cJSON *verdicts = message_new("verdicts");
+    cJSON *layers = json_set(verdicts, "forbidden_by", json_new_array());
+    struct ruling why;
+    for (size_t i = 0; i < ids.count; i++)
+        json_set_string(layers, NULL,
+                        policy_permits_model(run_policy(lookup->run), ids.items[i], &why) ? "" : why.layer);
+    order_send(lookup->order, verdicts, VIEW(""));
+    return message_is(report, "judge");
 }
 
-static void models_switch(struct lookup *lookup, struct message *summary, const struct error *failure)
+static int64_t models_read_tokens(const cJSON *reply, const char *name)
 {
-    struct run *run = lookup->list.run;
-    struct models *models = run_parts(run)->models;
+    int64_t tokens = json_integer(reply, name, 0);
+    return tokens > 0 && tokens <= MAX_TOKENS ? tokens : 0;
+}
+
+/* Fills in only what the config left open. */
+static void models_teach(struct endpoint *endpoint, const cJSON *reply)
+{
+    if (!endpoint->context_window)
+        endpoint->context_window = models_read_tokens(reply, "context_window");
+    if (!endpoint->max_output)
+        endpoint->max_output = models_read_tokens(reply, "max_output");
+    if (!endpoint->price.known)
+        endpoint->price = price_read(json_get(reply, "prices"));
+    if (!endpoint->thinking && (json_is(reply, "thinking", "adaptive") || json_is(reply, "thinking", "enabled")))
+        endpoint->thinking = string_copy(json_text(reply, "thinking"));
+}
+
+static void models_learn(const struct lookup *lookup, const cJSON *reply, const struct error *failure)
+{
+    struct run *run = lookup->run;
     struct error err;
-    if (lookup->wishes != models->wishes)
-        return;
-    if (failure && failure->kind == ERROR_INTERRUPTED) {
-        events_error(run_events(run), 0, failure);
-        return;
-    }
-    if (!models_check_served(&lookup->list.endpoint, summary ? summary->json : NULL, &err) ||
-        !settings_switch_endpoint(run, &lookup->list.endpoint, &err)) {
-        events_error(run_events(run), 0, &err);
-        return;
-    }
-    models->switches++;
-    if (!lookup->setup)
-        return;
-    cJSON_Delete(models->setup);
-    models->setup = json_copy(lookup->setup);
-    records_tell(run, RECORDS_CONFIG, json_copy(lookup->setup), VIEW(""));
-}
-
-static void models_refuse_start(struct lookup *lookup, struct message *summary, const struct error *failure)
-{
-    struct error err;
-    error_format(&err, ERROR_USAGE,
-                 "no model is named for the provider \"%s\"; pass --model ID, or set \"model\" in %s. %s%s",
-                 lookup->list.endpoint.provider, run_config(lookup->list.run)->path, failure ? "Also, " : "",
-                 failure ? failure->message : json_text(summary->json, "examples"));
-    run_fail(lookup->list.run, &err);
-}
-
-static void models_learn(struct lookup *lookup, struct message *summary, const struct error *failure)
-{
-    struct run *run = lookup->list.run;
-    struct error err;
-    if (lookup->switches != run_parts(run)->models->switches)
-        return;
-    if (summary) {
-        model_list_teach(run_endpoint(run), json_get(summary->json, "entry"));
-        for (struct agent *agent = run_parts(run)->agents; agent; agent = agent_next(agent))
-            agent_turn(agent)->outdated = true;
-    } else if (lookup->holds_turns) {
+    models_teach(run_endpoint(run), failure ? NULL : reply);
+    for (struct agent *agent = run_parts(run)->agents; agent; agent = agent_next(agent))
+        agent_turn(agent)->outdated = true;
+    if (failure && !run_endpoint(run)->model)
+        run_fail(run, failure);
+    else if (failure && lookup->holds_turns)
         events_notice(run_events(run), "warning", "%s", failure->message);
-    }
-    if (!terms_check_price(run, run_endpoint(run), &err))
+    if (!run_stop_reason(run) && !terms_check_price(run, run_endpoint(run), &err))
         run_fail(run, &err);
 }
 
-static void models_end_lookup(struct lookup *lookup)
+static void models_switch(struct lookup *lookup, const cJSON *reply)
 {
-    struct run *run = lookup->list.run;
-    bool held = lookup->holds_turns;
-    struct lookup **link = &run_parts(run)->models->lookups;
-    while (*link != lookup)
-        link = &(*link)->next;
-    *link = lookup->next;
-    model_list_free(&lookup->list);
-    cJSON_Delete(lookup->setup);
-    free(lookup);
-    if (held)
-        turns_release(run);
-}
-
-static void models_on_list(struct model_list *list, struct message *summary, const struct error *failure)
-{
-    struct lookup *lookup = (struct lookup *)list;
-    if (!run_stop_reason(list->run))
-        lookup->use(lookup, summary, failure);
-    models_end_lookup(lookup);
-}
-
-static void models_on_endpoint(void *context, struct message *reply, const struct error *failure)
-{
-    struct lookup *lookup = context;
-    struct run *run = lookup->list.run;
-    struct endpoint *endpoint = &lookup->list.endpoint;
+    struct models *models = run_parts(lookup->run)->models;
     struct error err;
-    if (!failure && (!endpoint_decode(endpoint, reply->json, &err) ||
-                     (lookup->use == models_switch && !terms_check_endpoint(run, endpoint, &err))))
-        failure = &err;
-    if (!failure) {
-        secrets_add(run_secrets(run), "key", buf_view(&endpoint->key));
-        model_list_fetch(&lookup->list);
+    models_teach(&lookup->endpoint, reply);
+    if (!settings_switch_endpoint(lookup->run, &lookup->endpoint, &err)) {
+        events_error(run_events(lookup->run), 0, &err);
         return;
     }
-    if (lookup->use == models_switch)
-        models_complain(run, failure);
-    else if (!run_stop_reason(run))
-        lookup->use(lookup, NULL, failure);
-    models_end_lookup(lookup);
+    models_end(&models->learning);
+    models->asked = true;
+    if (json_is(lookup->op, "type", "setup"))
+        records_tell(lookup->run, RECORDS_CONFIG, json_copy(lookup->op), VIEW(""));
 }
 
-/* At the endpoint of `setup`, or with NULL the present one. `model` is the one to switch to, or NULL. */
-static void models_look_up(struct run *run, const cJSON *setup, const char *model, lookup_use *use, bool holds_turns)
+static void models_show(const struct lookup *lookup, struct message *reply, const struct error *failure)
 {
-    struct models *models = run_parts(run)->models;
-    struct model_list list = {.run = run, .done = models_on_list};
-    list.model = string_copy(model ? model : run_endpoint(run)->model);
-    struct lookup *lookup = memory_new(1, sizeof *lookup);
-    *lookup = (struct lookup){list,           models->lookups, use, setup ? json_copy(setup) : NULL, holds_turns,
-                              models->wishes, models->switches};
-    models->lookups = lookup;
+    struct run *run = lookup->run;
+    json_set_string(reply->json, "type", "model_list");
+    json_set(reply->json, "op", json_copy(lookup->op));
+    if (failure && run_is_headless(run)) {
+        run_fail(run, failure);
+    } else if (failure) {
+        events_error(run_events(run), 0, failure);
+    } else if (run_is_headless(run)) {
+        if (!reply->body.len)
+            events_notice(run_events(run), "info", "The endpoint lists no model.");
+        run_set_output(run, buf_string(&reply->body));
+        run_end(run, "done", STATUS_DONE, NULL);
+    } else {
+        peer_send(run_client(run), reply->json, VIEW(""));
+    }
+}
+
+static void models_on_done(void *context, struct message *reply, const struct error *failure)
+{
+    struct lookup *lookup = context;
+    lookup->order = NULL;
+    if (!lookup->op)
+        models_learn(lookup, reply->json, failure);
+    else if (lookup->holds_turns && !failure)
+        models_switch(lookup, reply->json);
+    else
+        models_show(lookup, reply, failure);
+    models_end(lookup);
+}
+
+/* The worker is told no key, header or path of the endpoint. */
+static void models_on_endpoint(void *context, struct message *reply, const struct error *failure)
+{
+    static const struct order_handlers handlers = {models_on_done, models_on_report};
+    static const char *const told[] = {"provider", "api", "effort", "deployments", "prices", NULL};
+    struct lookup *lookup = context;
+    struct run *run = lookup->run;
+    struct error err;
+    if (--lookup->queries > 0 || !run)
+        return;
+    if (failure || !endpoint_decode(&lookup->endpoint, reply->json, &err) ||
+        (json_string(lookup->op, "argument") && !terms_check_endpoint(run, &lookup->endpoint, &err))) {
+        models_on_done(lookup, reply, failure ? failure : &err);
+        return;
+    }
+    secrets_add(run_secrets(run), "key", buf_view(&lookup->endpoint.key));
+    cJSON *query = lookup->op ? json_copy(lookup->op) : message_new("learn");
+    json_copy_members(query, reply->json, told);
+    AUTO_BUF struct buf origin = {0};
+    url_write_origin(&origin, &lookup->endpoint.url);
+    json_set_view(query, "origin", buf_view(&origin));
+    json_set_string(query, "model", run_endpoint(run)->model);
+    json_set_view(query, "config", view_of(run_config(run)->path));
+    const struct worker_setup setup = {run_helpers(run), "holdfast-catalog", .name = "catalog"};
+    lookup->worker = worker_start(run_loop(run), &setup);
+    lookup->order = worker_query(lookup->worker, query, VIEW(""), &handlers, lookup);
+}
+
+/* `op` is NULL for learning. The hold comes first, so that no turn slips in between the last lookup and this one. */
+static void models_look_up(struct run *run, struct lookup *lookup, const cJSON *op, bool holds_turns)
+{
     if (holds_turns)
         turns_hold(run);
+    models_end(lookup);
+    *lookup = (struct lookup){run, op ? json_copy(op) : NULL, holds_turns, .queries = lookup->queries + 1};
     cJSON *query = message_new("endpoint");
     json_set_bool(query, "switching", true);
-    json_set_string(query, "model", model);
-    if (setup || models->setup)
-        json_set(query, "setup", json_copy(setup ? setup : models->setup));
+    json_set_string(query, "model", json_string(op, "argument"));
+    if (json_string(op, "provider") || json_string(op, "base_url"))
+        json_set(query, "setup", json_copy(op));
     store_ask(run, query, VIEW(""), models_on_endpoint, lookup);
 }
 
@@ -201,7 +255,7 @@ void models_start(struct run *run)
                   policy_permits_network(run_policy(run), NETWORK_ENDPOINT_ONLY, &why);
     models->asked = needed || useful;
     if (models->asked)
-        models_look_up(run, NULL, NULL, endpoint->model ? models_learn : models_refuse_start, needed);
+        models_look_up(run, &models->learning, NULL, needed);
 }
 
 void models_note_request(struct run *run, size_t bytes)
@@ -210,26 +264,12 @@ void models_note_request(struct run *run, size_t bytes)
     if (models->asked || run_endpoint(run)->context_window > 0 || bytes < LARGE_REQUEST)
         return;
     models->asked = true;
-    models_look_up(run, NULL, NULL, models_learn, false);
-}
-
-static void models_serve_wish(struct run *run, const cJSON *setup, const char *model)
-{
-    run_parts(run)->models->wishes++;
-    models_look_up(run, setup, model, model ? models_switch : models_show, model != NULL);
+    models_look_up(run, &models->learning, NULL, false);
 }
 
 void models_serve(struct run *run, const cJSON *op)
 {
-    models_serve_wish(run, NULL, json_string(op, "argument"));
-}
-
-void models_serve_setup(struct run *run, const cJSON *op)
-{
-    if (!json_string(op, "provider") == !json_string(op, "base_url"))
-        models_complain(run, &(struct error){ERROR_USAGE, "choose a provider or a base URL"});
-    else
-        models_serve_wish(run, op, json_string(op, "model"));
+    models_look_up(run, &run_parts(run)->models->wish, op, json_string(op, "argument") != NULL);
 }
 
 void models_close(struct run *run)
@@ -237,8 +277,7 @@ void models_close(struct run *run)
     AUTO_FREE struct models *models = run_parts(run)->models;
     if (!models)
         return;
-    while (models->lookups)
-        models_end_lookup(models->lookups);
-    cJSON_Delete(models->setup);
+    models_end(&models->learning);
+    models_end(&models->wish);
     run_parts(run)->models = NULL;
 }

@@ -1,4 +1,6 @@
-/* Choosing a model from what the endpoint serves, and learning its limits and prices. */
+/* Listing an endpoint's models, switching to one, and learning its limits and price. The list is hostile bytes, so
+ * holdfast-catalog reads it and asks for each page. Each page is an action, judged and recorded like a model request.
+ */
 #pragma once
 
 #include "core/gate/run.h"
@@ -9,9 +11,6 @@ void models_start(struct run *run);
 /* A model request of this size is leaving. A run that has not asked for the list does so once it needs to know the
  * context window, and does not wait for it. */
 void models_note_request(struct run *run, size_t bytes);
-/* The op `models`: a `model_list`, a switch to its `argument`, or the answer of `holdfast models`. */
+/* The ops `models` and `setup`: a switch if they name a model, and otherwise a list. */
 void models_serve(struct run *run, const cJSON *op);
-/* The op `setup`: a `model_list` if it names no model, else a switch that is saved in the user's config. */
-void models_serve_setup(struct run *run, const cJSON *op);
-/* Once no action is under way. */
 void models_close(struct run *run);

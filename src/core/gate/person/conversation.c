@@ -1,18 +1,19 @@
 #include "core/gate/person/conversation.h"
 
+#include "core/gate/changes/rewind.h"
+#include "core/gate/changes/undo_steps.h"
+#include "core/gate/client.h"
 #include "core/gate/person/records.h"
-#include "core/os/file.h"
+#include "core/gate/turns.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/file.h>
+#define MAX_BACKLOG KIB(256)
 
 void conversations_begin(struct run *run)
 {
+    const char *resumed = run_options(run)->resume;
+    const char *first = view_of(resumed).len ? resumed : run_id(run);
     for (struct agent *agent = run_parts(run)->agents; agent; agent = agent_next(agent))
-        if (!agent_conversation(agent)->id)
-            agent_conversation(agent)->id = agent_number(agent) == 1 ? string_copy(run_id(run)) : folders_new_id();
+        agent_conversation(agent)->id = agent_number(agent) == 1 ? string_copy(first) : folders_new_id();
 }
 
 const char *conversations_first_id(const struct run *run)
@@ -21,58 +22,90 @@ const char *conversations_first_id(const struct run *run)
     return first ? agent_conversation(first)->id : run_id(run);
 }
 
-bool conversation_lock(int *lock, const struct run *run, const char *id, struct error *err)
+void conversations_continue(struct run *run)
 {
-    if (!*id || id[strspn(id, "0123456789abcdef-")])
-        return error_set(err, ERROR_INVALID, "\"%.80s\" is not a conversation's id", id);
-    AUTO_FREE char *path = string_format("%s/sessions/%s", run_folders(run)->state, id);
-    if (!folder_create(path, err))
-        return false;
-    *lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (*lock >= 0 && flock(*lock, LOCK_EX | LOCK_NB) == 0)
-        return true;
-    fd_close(lock);
-    if (errno == EWOULDBLOCK)
-        return error_set(err, ERROR_USAGE, "conversation %s is open in another Holdfast; end that one first", id);
-    return error_errno(err, "cannot lock %s", path);
+    const struct agent *agent = run_parts(run)->turning;
+    struct worker *worker = run_parts(run)->records[RECORDS_CONVERSATIONS];
+    if (worker)
+        peer_pause(worker_peer(worker), agent && agent_backlog(agent) + peer_backlog(run_client(run)) > MAX_BACKLOG);
 }
 
-static void conversation_on_saved(void *agent, struct message *reply, const struct error *failure)
+/* Begins a new part of the journal, and clears what the agent, the ui and undo hold of the last conversation. */
+static void conversation_enter(struct agent *agent, const cJSON *report)
 {
-    (void)reply;
-    if (failure && !agent_conversation(agent)->unsaved)
-        events_notice(run_events(agent_run(agent)), "warning",
-                      "%s. What follows may be missing when this conversation is resumed.", failure->message);
-    agent_conversation(agent)->unsaved = failure != NULL;
-}
-
-void conversation_save(struct agent *agent, const char *label)
-{
-    static const struct order_handlers handlers = {.done = conversation_on_saved};
-    struct run *run = agent_run(agent);
     struct conversation *conversation = agent_conversation(agent);
-    struct error err;
-    if (run_options(run)->command == COMMAND_DEMO)
-        return;
-    if (conversation->lock < 0 && !conversation_lock(&conversation->lock, run, conversation->id, &err)) {
-        conversation_on_saved(agent, NULL, &err);
-        return;
-    }
-    cJSON *query = message_new("save");
-    json_set_string(query, "id", conversation->id);
-    json_set_string(query, "run", run_id(run));
-    json_set_integer(query, "agent", agent_number(agent));
-    json_set_integer(query, "part", conversation->part);
-    json_set_string(query, "label", label);
-    worker_query(records_worker(run, RECORDS_CONVERSATIONS), query, VIEW(""), &handlers, agent);
+    AUTO_FREE char *id = string_format("%.64s", json_text(report, "id"));
+    string_replace(&conversation->id, id);
+    conversation->committed = true;
+    cJSON *event = event_new(EVENT_SESSION);
+    json_set_string(event, "session_id", conversation->id);
+    json_set_integer(event, "agent", agent_number(agent));
+    json_set_integer(event, "part", ++conversation->part);
+    json_set_bool(event, "resumed", json_true(report, "resumed"));
+    events_emit(run_events(agent_run(agent)), event, VIEW(""));
+    agent_deliver(agent, message_new("forget"), VIEW(""), CONTENT_OWN);
+    undo_enter_conversation(agent, NULL);
+    turns_forget(agent);
 }
 
-void conversation_export(struct run *run, const cJSON *op)
+/* A stored event stays wrapped in `past`, so that no client can take it for something that is happening. */
+static bool conversation_on_report(void *agent, struct message *report)
 {
-    struct agent *agent = agents_find(run, op);
-    if (!agent)
+    if (message_is(report, "enter"))
+        conversation_enter(agent, report->json);
+    else if (message_is(report, "recall"))
+        agent_deliver(agent, message_new("recall"), buf_view(&report->body), CONTENT_OWN);
+    else if (message_is(report, "past") || message_is(report, "conversation_list"))
+        peer_send(run_client(agent_run(agent)), report->json, buf_view(&report->body));
+    else
+        return false;
+    conversations_continue(agent_run(agent));
+    return true;
+}
+
+static void conversation_on_done(void *agent, struct message *reply, const struct error *failure)
+{
+    struct run *run = agent_run(agent);
+    if (failure && agent_conversation(agent)->committed)
+        run_fail(run, failure);
+    else
+        records_report(run, reply, failure);
+    if (json_array(reply->json, "turns"))
+        undo_enter_conversation(agent, reply->json);
+    if (json_integer(reply->json, "last_turn", 0) > agent_turn(agent)->number)
+        agent_turn(agent)->number = json_integer(reply->json, "last_turn", 0);
+    agent_conversation(agent)->committed = false;
+    run_parts(run)->turning = NULL;
+    conversations_continue(run);
+    turns_release(run);
+    clients_release(run);
+}
+
+static void conversation_turn(struct agent *agent, const char *type, const char *argument)
+{
+    static const struct order_handlers handlers = {conversation_on_done, conversation_on_report};
+    struct run *run = agent_run(agent);
+    run_parts(run)->turning = agent;
+    turns_hold(run);
+    clients_hold(run);
+    worker_query(records_worker(run, RECORDS_CONVERSATIONS), records_query(agent, type), view_of(argument), &handlers,
+                 agent);
+}
+
+void conversations_start(struct run *run)
+{
+    struct agent *agent = agents_find(run, NULL);
+    if (!run_options(run)->resume)
         return;
-    cJSON *query = message_new("export");
-    json_set_string(query, "id", agent_conversation(agent)->id);
-    records_tell(run, RECORDS_CONVERSATIONS, query, VIEW(""));
+    agent_conversation(agent)->committed = *run_options(run)->resume != '\0';
+    conversation_turn(agent, "resume", run_options(run)->resume);
+}
+
+void conversation_serve(struct run *run, const cJSON *op)
+{
+    struct error err;
+    if (!undo_check_idle(run, &err))
+        events_error(run_events(run), 0, &err);
+    else if (agents_find(run, op))
+        conversation_turn(agents_find(run, op), json_text(op, "type"), json_text(op, "argument"));
 }

@@ -1,16 +1,17 @@
-/* Each agent's conversation: its id, the lock that keeps it to one run, and having its index saved. */
+/* Each agent's conversation. holdfast-records finds, locks, saves and replays it, and what that sends reaches only the
+ * agent's history, the screen's `past` and undo's turns. Nothing is performed, audited or journalled again, and no
+ * grant, mode or request comes back. Turns and ops wait until a replay is complete. */
 #pragma once
 
 #include "core/gate/agent.h"
 
-/* Names each conversation that is not being resumed. The first has the run's id. */
+/* Names each conversation. The first has the id that --resume gives, or else the run's. */
 void conversations_begin(struct run *run);
 /* The id that stands for the run in `run_start` and `result`. NULL if the run never began. */
 const char *conversations_first_id(const struct run *run);
-/* The lock lasts until `*lock` is closed. One that another run holds is ERROR_USAGE. */
-MUST_USE bool conversation_lock(int *lock, const struct run *run, const char *id, struct error *err);
-/* Has this part of the journal added to the index. `label` names a turn that has begun, and may be NULL. The first one
- * is the conversation's title. */
-void conversation_save(struct agent *agent, const char *label);
-/* The op `export`. */
-void conversation_export(struct run *run, const cJSON *op);
+/* Once the run has started: acts on --resume. */
+void conversations_start(struct run *run);
+/* Goes on with a replay that waited for the agent or the screen to catch up. */
+void conversations_continue(struct run *run);
+/* The ops `resume` and `new`. */
+void conversation_serve(struct run *run, const cJSON *op);

@@ -5,5 +5,5 @@
 #include "core/gate/run.h"
 
 void grant_list_send(struct run *run, const cJSON *op);
-void grant_list_revoke(struct run *run, const cJSON *op);
-void grant_list_save(struct run *run, const cJSON *op);
+/* The ops `revoke_grant` and `save_grant`. */
+void grant_list_change(struct run *run, const cJSON *op);

@@ -1,12 +1,6 @@
 #include "core/gate/person/records.h"
 
-#include <stdlib.h>
-
 enum { PATIENCE_MS = 3000 };
-
-struct records {
-    struct worker *workers[RECORD_KIND_COUNT];
-};
 
 static void records_on_lost(void *worker, const struct error *failure)
 {
@@ -16,22 +10,14 @@ static void records_on_lost(void *worker, const struct error *failure)
 
 struct worker *records_worker(struct run *run, enum record_kind kind)
 {
-    struct run_parts *parts = run_parts(run);
-    if (!parts->records)
-        parts->records = memory_new(1, sizeof *parts->records);
-    struct worker **worker = &parts->records->workers[kind];
+    struct worker **worker = &run_parts(run)->records[kind];
     if (*worker)
         return *worker;
     AUTO_STRINGS struct strings arguments = {0};
-    if (kind == RECORDS_CONFIG) {
-        strings_add(&arguments, "config");
-        strings_add(&arguments, run_config(run)->path);
-    } else {
-        strings_add(&arguments, run_is_headless(run) ? "headless" : "screen");
-        strings_add(&arguments, run_folders(run)->state);
-        strings_add(&arguments, run_folders(run)->journal);
-        strings_add(&arguments, run_root(run));
-    }
+    const char *client = run_is_headless(run) ? "headless" : "screen";
+    strings_add(&arguments, kind == RECORDS_CONFIG ? "config" : client);
+    strings_add(&arguments, kind == RECORDS_CONFIG ? run_config(run)->path : run_folders(run)->state);
+    strings_add(&arguments, run_root(run));
     const struct worker_setup setup = {.folder = run_helpers(run),
                                        .program = "holdfast-records",
                                        .name = "records",
@@ -42,6 +28,16 @@ struct worker *records_worker(struct run *run, enum record_kind kind)
     return *worker;
 }
 
+cJSON *records_query(struct agent *agent, const char *type)
+{
+    cJSON *query = message_new(type);
+    json_set_string(query, "run", run_id(agent_run(agent)));
+    json_set_integer(query, "agent", agent_number(agent));
+    json_set_string(query, "id", agent_conversation(agent)->id);
+    json_set_integer(query, "part", agent_conversation(agent)->part);
+    return query;
+}
+
 void records_report(void *run, struct message *reply, const struct error *failure)
 {
     if (failure)
@@ -50,6 +46,9 @@ void records_report(void *run, struct message *reply, const struct error *failur
         events_notice(run_events(run), "warning", "%.4000s", json_text(reply->json, "warning"));
     else if (json_string(reply->json, "info"))
         events_notice(run_events(run), "info", "%.4000s", json_text(reply->json, "info"));
+    json_set_string(reply->json, "type", "saved");
+    if (json_string(reply->json, "saved_host"))
+        peer_send(run_client(run), reply->json, VIEW(""));
 }
 
 void records_tell(struct run *run, enum record_kind kind, cJSON *query, struct view body)
@@ -58,39 +57,22 @@ void records_tell(struct run *run, enum record_kind kind, cJSON *query, struct v
     worker_query(records_worker(run, kind), query, body, &handlers, run);
 }
 
-void records_pause(struct run *run, bool paused)
+static void records_on_impatience(void *worker, int detail)
 {
-    const struct worker *worker = run_parts(run)->records->workers[RECORDS_CONVERSATIONS];
-    if (worker)
-        peer_pause(worker_peer(worker), paused);
-}
-
-static void records_on_finished(void *worker, struct message *reply, const struct error *failure)
-{
-    (void)reply, (void)failure;
+    (void)detail;
     worker_stop(worker);
 }
 
-static void records_on_impatience(void *context, int detail)
-{
-    (void)detail;
-    struct watch **patience = context;
-    *patience = NULL;
-}
-
+/* Orders are served in turn, and the worker exits at `finish`. */
 void records_close(struct run *run)
 {
-    static const struct order_handlers handlers = {.done = records_on_finished};
-    AUTO_FREE struct records *records = run_parts(run)->records;
-    struct watch *patience = loop_timer(run_loop(run), PATIENCE_MS, records_on_impatience, &patience);
-    for (size_t kind = 0; records && kind < RECORD_KIND_COUNT; kind++) {
-        struct worker **worker = &records->workers[kind];
-        if (*worker)
-            worker_query(*worker, message_new("finish"), VIEW(""), &handlers, worker);
-        while (*worker && patience)
+    for (size_t kind = 0; kind < RECORD_KIND_COUNT; kind++) {
+        struct worker **worker = &run_parts(run)->records[kind];
+        if (!*worker)
+            continue;
+        worker_query(*worker, message_new("finish"), VIEW(""), NULL, NULL);
+        loop_timer(run_loop(run), PATIENCE_MS, records_on_impatience, worker);
+        while (*worker)
             loop_turn(run_loop(run));
-        worker_stop(worker);
     }
-    watch_cancel(&patience);
-    run_parts(run)->records = NULL;
 }

@@ -1,36 +1,28 @@
-/* holdfast-catalog: reads the pages of one endpoint's list of models, and sums them up. It can only compute. */
+/* holdfast-catalog: reads one endpoint's list of models, and says what follows from it. It can only compute, and asks
+ * the gate for each page and for what policy says of each model. */
 #include "core/os/child.h"
 #include "core/os/confine/confine.h"
 #include "core/os/service.h"
+#include "core/proto/names.h"
 #include "ui/catalog/catalog.h"
 
+#include <string.h>
 #include <unistd.h>
 
-enum { EXAMPLES = 8 };
+enum { EXAMPLES = 8, MAX_PAGES = 50, UNAUTHORIZED = 401, FORBIDDEN = 403 };
 
-static void main_serve_page(void *context, struct task *task, struct message *order)
-{
-    cJSON *catalog = context;
-    int earlier = cJSON_GetArraySize(catalog);
-    AUTO_BUF struct buf after = {0};
-    struct error err;
-    if (!catalog_add_page(catalog, &after, buf_view(&order->body), &err)) {
-        task_reply(task, &err, NULL, VIEW(""));
-        return;
-    }
-    cJSON *fields = json_new_object();
-    cJSON *ids = json_set(fields, "ids", json_new_array());
-    for (const cJSON *model = cJSON_GetArrayItem(catalog, earlier); model; model = model->next)
-        json_set_string(ids, NULL, json_text(model, "id"));
-    json_set_view(fields, "after", buf_view(&after));
-    task_reply(task, NULL, fields, VIEW(""));
-}
+struct listing {
+    struct task *task;
+    cJSON *order;
+    cJSON *catalog;
+    int pages;
+};
 
 /* Adds the config's prices, and what policy says of each model. */
-static void main_annotate(cJSON *catalog, const cJSON *order)
+static void listing_annotate(cJSON *catalog, const cJSON *order, const cJSON *verdicts)
 {
     AUTO_STRINGS struct strings layers = {0};
-    json_strings(&layers, order, "forbidden_by");
+    json_strings(&layers, verdicts, "forbidden_by");
     cJSON *model = catalog->child;
     for (size_t i = 0; model && i < layers.count; model = model->next, i++) {
         const cJSON *prices = json_get(json_get(order, "prices"), json_text(model, "id"));
@@ -42,7 +34,7 @@ static void main_annotate(cJSON *catalog, const cJSON *order)
     }
 }
 
-static void main_write_examples(struct buf *out, const cJSON *catalog)
+static void listing_write_examples(struct buf *out, const cJSON *catalog)
 {
     size_t count = 0;
     for (const cJSON *model = catalog->child; model; model = model->next)
@@ -55,7 +47,7 @@ static void main_write_examples(struct buf *out, const cJSON *catalog)
 }
 
 /* What `holdfast models` prints. */
-static void main_write_report(struct buf *out, const cJSON *catalog, const cJSON *order)
+static void listing_write_report(struct buf *out, const cJSON *catalog, const cJSON *order)
 {
     if (json_true(order, "json")) {
         AUTO_JSON cJSON *report = json_new_object();
@@ -71,35 +63,133 @@ static void main_write_report(struct buf *out, const cJSON *catalog, const cJSON
     }
 }
 
-static void main_serve_summarise(void *context, struct task *task, struct message *order)
+static void listing_refuse_start(const struct listing *listing, const char *lead, const char *reason)
 {
-    cJSON *catalog = context;
-    cJSON *fields = json_new_object();
-    const cJSON *entry = catalog_find(catalog, json_text(order->json, "model"));
-    if (entry)
-        json_set(fields, "entry", json_copy(entry));
-    json_set_bool(fields, "unlisted", catalog->child && !entry);
-    json_set_string(fields, "model", json_string(order->json, "model"));
-    main_annotate(catalog, order->json);
-    json_set(fields, "models", json_copy(catalog));
-    AUTO_BUF struct buf examples = {0};
-    main_write_examples(&examples, catalog);
-    json_set_view(fields, "examples", buf_view(&examples));
-    AUTO_BUF struct buf report = {0};
-    main_write_report(&report, catalog, order->json);
-    task_reply(task, NULL, fields, buf_view(&report));
+    struct error err;
+    error_format(&err, ERROR_USAGE,
+                 "no model is named for the provider \"%s\"; pass --model ID, or set \"model\" in %s. %s%s",
+                 json_text(listing->order, "provider"), json_text(listing->order, "config"), lead, reason);
+    task_reply(listing->task, &err, NULL, VIEW(""));
+}
+
+static bool listing_lacks_model(const struct listing *listing)
+{
+    return json_is(listing->order, "type", "learn") && !json_string(listing->order, "model");
+}
+
+/* An endpoint that has no list can still serve the model that the person asks for. */
+static void listing_fail(const struct listing *listing, struct error *err)
+{
+    error_format_prefix(err, "cannot list the models at %s", json_text(listing->order, "origin"));
+    if (error_status(err) != STATUS_POLICY && err->kind != ERROR_INTERRUPTED)
+        err->kind = ERROR_FAILED;
+    bool harmless = json_string(listing->order, "argument") && err->kind != ERROR_INTERRUPTED;
+    if (listing_lacks_model(listing))
+        listing_refuse_start(listing, "Also, ", err->message);
+    else
+        task_reply(listing->task, harmless ? NULL : err, NULL, VIEW(""));
+}
+
+static void listing_conclude(const struct listing *listing, const cJSON *verdicts)
+{
+    const cJSON *order = listing->order;
+    const char *wanted = json_string(order, "argument");
+    const cJSON *entry = catalog_find(listing->catalog, wanted ? wanted : json_text(order, "model"));
+    AUTO_JSON cJSON *lesson =
+        catalog_lesson(entry, json_integer(order, "api", 0) == API_MESSAGES, json_string(order, "effort") != NULL);
+    AUTO_BUF struct buf text = {0};
+    listing_annotate(listing->catalog, order, verdicts);
+    if (!wanted && !json_is(order, "type", "learn")) {
+        cJSON *reply = json_new_object();
+        json_set_string(reply, "model", json_string(order, "model"));
+        json_set(reply, "models", json_copy(listing->catalog));
+        listing_write_report(&text, listing->catalog, order);
+        task_reply(listing->task, NULL, reply, buf_view(&text));
+        return;
+    }
+    listing_write_examples(&text, listing->catalog);
+    struct error err;
+    if (listing_lacks_model(listing)) {
+        listing_refuse_start(listing, "", buf_string(&text));
+    } else if (wanted && !entry && listing->catalog->child && !json_true(order, "deployments")) {
+        error_format(&err, ERROR_USAGE,
+                     "the endpoint lists no \"%.60s\". %s. To use an unlisted id, start with --model", wanted,
+                     buf_string(&text));
+        task_reply(listing->task, &err, NULL, VIEW(""));
+    } else {
+        task_reply(listing->task, NULL, json_copy(lesson), VIEW(""));
+    }
+}
+
+static void listing_ask_for_page(const struct listing *listing, struct view after)
+{
+    AUTO_BUF struct buf encoded = {0};
+    for (size_t i = 0; i < after.len; i++) {
+        char lower = ascii_lower(after.data[i]);
+        bool plain = (lower >= 'a' && lower <= 'z') || strchr("0123456789-._~", lower);
+        buf_format(&encoded, plain ? "%c" : "%%%02X", after.data[i]);
+    }
+    cJSON *report = message_new("fetch");
+    json_set_view(report, "after", buf_view(&encoded));
+    task_report(listing->task, report, VIEW(""));
+}
+
+static void listing_ask_for_verdicts(const struct listing *listing)
+{
+    cJSON *report = message_new("judge");
+    cJSON *ids = json_set(report, "ids", json_new_array());
+    for (const cJSON *model = listing->catalog->child; model; model = model->next)
+        json_set_string(ids, NULL, json_text(model, "id"));
+    task_report(listing->task, report, VIEW(""));
+}
+
+static bool listing_take_page(struct listing *listing, struct buf *after, const struct message *page, struct error *err)
+{
+    int status = (int)json_integer(page->json, "status", 0);
+    if (!json_true(page->json, "ok"))
+        return message_get_error(page->json, err);
+    if (status / 100 != 2)
+        return error_set(err, ERROR_FAILED, "HTTP %d; check the %s", status,
+                         status == UNAUTHORIZED || status == FORBIDDEN ? "key" : "base URL");
+    return catalog_add_page(listing->catalog, after, buf_view(&page->body), err) &&
+           (!after->len || ++listing->pages < MAX_PAGES ||
+            error_set(err, ERROR_INVALID, "the list has more than %d pages", MAX_PAGES));
+}
+
+static void listing_on_answer(void *context, struct message *answer)
+{
+    struct listing *listing = context;
+    AUTO_BUF struct buf after = {0};
+    struct error err;
+    if (message_is(answer, "verdicts"))
+        listing_conclude(listing, answer->json);
+    else if (!listing_take_page(listing, &after, answer, &err))
+        listing_fail(listing, &err);
+    else if (after.len)
+        listing_ask_for_page(listing, buf_view(&after));
+    else
+        listing_ask_for_verdicts(listing);
+}
+
+static void listing_begin(void *context, struct task *task, struct message *order)
+{
+    struct listing *listing = context;
+    *listing = (struct listing){.task = task, .order = json_copy(order->json), .catalog = json_new_array()};
+    task_listen(task, listing_on_answer, listing);
+    listing_ask_for_page(listing, VIEW(""));
 }
 
 int main(void)
 {
     static const struct service_entry entries[] = {
-        {"page", main_serve_page, false}, {"summarise", main_serve_summarise, false}, {0}};
+        {"learn", listing_begin, false}, {"models", listing_begin, false}, {"setup", listing_begin, false}, {0}};
     int channel = child_enter();
     struct loop *loop = NULL;
+    struct listing listing = {0};
     struct error err;
     if (!loop_open(&loop, &err))
         _exit(STATUS_ERROR);
-    const struct service_setup setup = {entries, json_new_array(), NULL};
+    const struct service_setup setup = {entries, &listing, NULL};
     bool confined = confine_worker(&(struct confinement){0}, &err);
     const struct service *service = service_open(loop, channel, &setup, confined ? NULL : &err);
     while (service_is_open(service))

@@ -1,5 +1,6 @@
-/* holdfast-editor: runs the person's editor on one draft. Its arguments are the draft's file, and then the folders in
- * which a sandbox can write. It is not confined, because the editor needs all of the person's rights. */
+/* holdfast-editor: runs the person's editor on one draft. Its arguments are the folders in which a sandbox can write,
+ * of which the first is the run's scratch folder. It is not confined, because the editor needs all of the person's
+ * rights. */
 #include "core/base/encoding.h"
 #include "core/os/child.h"
 #include "core/os/file.h"
@@ -8,13 +9,14 @@
 #include "core/os/terminal.h"
 #include "ui/editor/host_editor.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { ARGUMENT_FILE = 1, ARGUMENT_WRITABLE, GRACE_MS = 500 };
+enum { ARGUMENT_WRITABLE = 1, GRACE_MS = 500 };
 #define MAX_DRAFT MIB(4)
 
 struct editing {
@@ -70,10 +72,8 @@ static void editing_on_grace_over(void *context, int detail)
         kill(editing->pid, SIGKILL);
 }
 
-static void editing_cancel(void *context, struct message *message)
+static void editing_cancel(struct editing *editing)
 {
-    (void)message;
-    struct editing *editing = context;
     editing->cancelled = true;
     if (editing->pid)
         kill(editing->pid, SIGTERM);
@@ -126,14 +126,13 @@ static void editing_serve(void *context, struct task *task, struct message *orde
 {
     struct editing *editing = context;
     struct error err;
-    if (!editing_start(editing, buf_view(&order->body), &err)) {
+    if (!editing_start(editing, view_of(json_text(order->json, "text")), &err)) {
         AUTO_FREE char *warning = string_format("No editor was started: %s.", err.message);
         editing->pid = 0;
         editing_give_up(task, warning);
         return;
     }
     editing->task = task;
-    task_listen(task, editing_cancel, editing);
     loop_child(editing->loop, editing->pid, editing_on_exit, editing);
 }
 
@@ -143,6 +142,16 @@ static void editing_on_signal(void *context, int number)
     (void)context, (void)number;
 }
 
+/* Earlier drafts stay, since one may hold text that could not be read back. */
+static char *editing_name_file(const char *scratch)
+{
+    for (size_t serial = 1;; serial++) {
+        AUTO_FREE char *file = string_format("%s/drafts/prompt-%zu.md", scratch, serial);
+        if (access(file, F_OK) != 0)
+            return string_copy(file);
+    }
+}
+
 int main(int count, char **arguments)
 {
     static const struct service_entry entries[] = {{"edit", editing_serve, false}, {0}};
@@ -150,9 +159,12 @@ int main(int count, char **arguments)
     int channel = child_enter();
     struct editing editing = {0};
     struct error err;
-    if (count <= ARGUMENT_WRITABLE || arguments[ARGUMENT_FILE][0] != '/' || !loop_open(&editing.loop, &err))
+    if (count <= ARGUMENT_WRITABLE || arguments[ARGUMENT_WRITABLE][0] != '/' || !loop_open(&editing.loop, &err))
         _exit(STATUS_USAGE);
-    editing.file = arguments[ARGUMENT_FILE];
+    editing.file = editing_name_file(arguments[ARGUMENT_WRITABLE]);
+    /* The gate waits for the end of the channel, so a copy keeps it open until the terminal has been restored. */
+    if (fcntl(channel, F_DUPFD_CLOEXEC, channel) < 0)
+        _exit(STATUS_ERROR);
     for (int i = ARGUMENT_WRITABLE; i < count; i++) {
         AUTO_FREE char *real = realpath(arguments[i], NULL);
         strings_add(&editing.writable, real ? real : arguments[i]);
@@ -162,7 +174,7 @@ int main(int count, char **arguments)
     editing.service = service_open(editing.loop, channel, &(struct service_setup){entries, &editing, NULL}, NULL);
     while (service_is_open(editing.service))
         loop_turn(editing.loop);
-    editing_cancel(&editing, NULL);
+    editing_cancel(&editing);
     while (editing.pid)
         loop_turn(editing.loop);
     _exit(STATUS_DONE);

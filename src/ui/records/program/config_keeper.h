@@ -4,4 +4,4 @@
 #include "core/os/loop.h"
 
 /* Serves until the gate closes the channel. */
-void config_keeper_run(struct loop *loop, char *path);
+void config_keeper_run(struct loop *loop, const char *path);

@@ -1,9 +1,11 @@
 #include "ui/records/program/keeper.h"
 
 #include "core/os/child.h"
+#include "core/os/process.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 struct service *keeper_open(struct loop *loop, const struct strings *readable, const struct strings *writable,
                             const struct service_setup *setup)
@@ -14,21 +16,22 @@ struct service *keeper_open(struct loop *loop, const struct strings *readable, c
     return service_open(loop, CHILD_CHANNEL_FD, setup, confined ? NULL : &err);
 }
 
-void keeper_reply(struct task *task, cJSON *fields, const char *level, const char *format, ...)
+void keeper_reply(struct task *task, const char *level, const char *format, ...)
 {
     char text[KIB(4)];
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (!fields)
-        fields = json_new_object();
+    cJSON *fields = json_new_object();
     json_set_view(fields, level, view_of(text));
     task_reply(task, NULL, fields, VIEW(""));
 }
 
-void keeper_serve_finish(void *context, struct task *task, struct message *order)
+void keeper_finish(struct service *service)
 {
-    (void)context, (void)order;
-    task_reply(task, NULL, NULL, VIEW(""));
+    /* The locks go first, because the gate takes the end of the channel for the end of this process. */
+    process_close_from(CHILD_CHANNEL_FD + 1);
+    peer_finish_sending(service_peer(service));
+    _exit(STATUS_DONE);
 }

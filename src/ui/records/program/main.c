@@ -1,12 +1,12 @@
 /* holdfast-records: reads and writes the person's own records for the gate. Its arguments are `config` and that file's
- * path; or `screen` or `headless`, the state folder, the journals' folder and the workspace. */
+ * path, or `screen` or `headless` and the state folder; and then the workspace. */
 #include "core/os/child.h"
 #include "ui/records/program/config_keeper.h"
 #include "ui/records/program/conversation_keeper.h"
 
 #include <unistd.h>
 
-enum { CONFIG_ARGUMENTS = 3, CONVERSATION_ARGUMENTS = 5 };
+enum { ARGUMENT_ROLE = 1, ARGUMENT_PATH, ARGUMENT_WORKSPACE, ARGUMENT_COUNT };
 
 int main(int count, char **arguments)
 {
@@ -15,12 +15,14 @@ int main(int count, char **arguments)
     child_enter();
     if (!loop_open(&loop, &err))
         _exit(STATUS_ERROR);
-    if (count == CONFIG_ARGUMENTS && string_equal(arguments[1], "config") && arguments[2][0] == '/')
-        config_keeper_run(loop, arguments[2]);
-    else if (count == CONVERSATION_ARGUMENTS)
-        conversation_keeper_run(loop, &(struct folders){.state = arguments[2], .journal = arguments[3]}, arguments[4],
-                                string_equal(arguments[1], "screen"));
-    else
+    if (count != ARGUMENT_COUNT || arguments[ARGUMENT_PATH][0] != '/')
         _exit(STATUS_USAGE);
+    const struct folders folders = {.state = arguments[ARGUMENT_PATH],
+                                    .journal = string_format("%s/journal", arguments[ARGUMENT_PATH])};
+    if (string_equal(arguments[ARGUMENT_ROLE], "config"))
+        config_keeper_run(loop, arguments[ARGUMENT_PATH]);
+    else
+        conversation_keeper_run(loop, &folders, arguments[ARGUMENT_WORKSPACE],
+                                string_equal(arguments[ARGUMENT_ROLE], "screen"));
     _exit(STATUS_DONE);
 }
