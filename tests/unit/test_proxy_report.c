@@ -6,7 +6,6 @@
 #include "core/gate/run_state.h"
 #include "core/gate/startup.h"
 #include "core/os/file.h"
-#include "core/proto/launch.h"
 
 /* Gives the note and the audit log of a command that tries 100 addresses, each twice. */
 static void attempt_many(struct buf *note, struct buf *log, struct view policy)
@@ -22,8 +21,7 @@ static void attempt_many(struct buf *note, struct buf *log, struct view policy)
     events_set_log(run->events, run->audit);
 
     struct action command = {.run = run, .number = 7};
-    struct launch launch = {0};
-    struct proxy *proxy = proxy_open(&(struct proxy_setup){.parent = &command, .boundary = "shell_network"}, &launch);
+    struct proxy *proxy = proxy_open(&(struct proxy_setup){.parent = &command, .boundary = "shell_network"});
     for (int i = 0; i < 200; i++)
         proxy_attempted(proxy, "192.0.2.1", (uint16_t)(1000 + i / 2));
     proxy_close(proxy, note);

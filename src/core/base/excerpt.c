@@ -6,6 +6,7 @@
 
 void excerpt_free(struct excerpt *excerpt)
 {
+    excerpt->total = 0;
     buf_free(&excerpt->head);
     buf_free(&excerpt->tail);
 }

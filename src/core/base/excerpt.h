@@ -13,6 +13,7 @@ struct excerpt {
 
 #define AUTO_EXCERPT CLEANUP(excerpt_free)
 
+/* Leaves it empty, and fit for further use. */
 void excerpt_free(struct excerpt *excerpt);
 void excerpt_add(struct excerpt *excerpt, struct view bytes);
 /* Appends everything if it fitted; otherwise head and tail, cut on characters, around a line that says what is gone. */

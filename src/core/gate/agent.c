@@ -98,7 +98,6 @@ static void request_conclude(struct request *request, cJSON *reply, struct view 
         error_format(&err, ERROR_INTERRUPTED, "the request was interrupted");
         message_reply(reply, &err);
     }
-    agent->handlers->replying(agent, request);
     json_set_integer(reply, "request", request->id);
     json_set_string(reply, "mode", mode_names[run_mode(agent->run)]);
     if (agent->turn.queue.count > 0)

@@ -46,8 +46,6 @@ struct agent_handlers {
     bool (*serve)(struct agent *agent, struct message *message, struct error *err);
     void (*ready)(struct agent *agent); /* it has confined itself */
     void (*drained)(struct run *run);   /* all that was sent to it has left */
-    /* A request is about to have its reply, so news for the model can still go ahead of that. */
-    void (*replying)(struct agent *agent, const struct request *request);
 };
 
 /* What is being delivered, and so how secrets are masked in it. */

@@ -178,13 +178,5 @@ static bool requests_on_message(struct agent *agent, struct message *message, st
     return true;
 }
 
-static void requests_on_replying(struct agent *agent, const struct request *request)
-{
-    if (request_origin(request).call)
-        jobs_send_news(agent);
-}
-
-const struct agent_handlers requests_channel = {.serve = requests_on_message,
-                                                .ready = turns_advance,
-                                                .drained = conversations_continue,
-                                                .replying = requests_on_replying};
+const struct agent_handlers requests_channel = {
+    .serve = requests_on_message, .ready = turns_advance, .drained = conversations_continue};

@@ -3,7 +3,6 @@
 #include "core/gate/changes/reports.h"
 #include "core/gate/changes/rewind.h"
 #include "core/gate/changes/undo_steps.h"
-#include "core/gate/commands/jobs.h"
 #include "core/gate/draft.h"
 #include "core/gate/mcp/roster.h"
 #include "core/gate/person/records.h"
@@ -144,7 +143,6 @@ void turns_serve_queued(struct request *request)
     cJSON *reply = json_new_object();
     json_set_string(reply, "text", turn->queue.items[0]);
     string_replace(&turn->prompt, turn->queue.items[0]);
-    jobs_send_news(agent);
     strings_remove(&turn->queue, 0);
     request_reply_as(request, NULL, reply, VIEW(""), CONTENT_OWN);
 }
@@ -190,7 +188,6 @@ void turns_advance(struct agent *agent)
         records_tell(run, RECORDS_CONVERSATIONS, records_query(agent, "turn"),
                      view_of(json_text(undo_steps_find(run, turn->step), "label")));
     string_replace(&turn->prompt, turn->queue.items[0]);
-    jobs_send_news(agent);
     rewind_start_turn(agent, message);
     strings_remove(&turn->queue, 0);
 }

@@ -5,6 +5,7 @@
 #include "core/store/config_file.h"
 #include "core/store/credentials.h"
 #include "core/store/endpoint.h"
+#include "core/store/launcher_setup.h"
 #include "core/store/layers.h"
 #include "core/store/policy_archive.h"
 #include "core/store/state_folders.h"
@@ -95,10 +96,18 @@ static bool queries_claim_scratch(struct query *query, struct error *err)
     return true;
 }
 
+static bool queries_set_up_launcher(struct query *query, struct error *err)
+{
+    (void)err;
+    launcher_setup_write(&query->reply, &query->store->folders, &query->config, buf_view(&query->asked->body));
+    return true;
+}
+
 #define QUERIES(X)                                                                                                     \
     X("config", queries_load_config)                                                                                   \
     X("policy", queries_load_policy)                                                                                   \
     X("keep_policy", queries_keep_policy)                                                                              \
+    X("launcher", queries_set_up_launcher)                                                                             \
     X("endpoint", queries_locate_endpoint)                                                                             \
     X("secrets", queries_gather_secrets)                                                                               \
     X("scratch", queries_claim_scratch)

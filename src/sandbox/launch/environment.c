@@ -1,5 +1,6 @@
 #include "sandbox/launch/environment.h"
 
+#include "core/proto/launch_variables.h"
 #include "sandbox/launch/authorities.h"
 #include "sandbox/plan/route.h"
 

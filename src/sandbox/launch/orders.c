@@ -1,6 +1,8 @@
 #include "sandbox/launch/orders.h"
 
 #include "core/os/file.h"
+#include "core/proto/fields.h"
+#include "sandbox/launch/countdown.h"
 #include "sandbox/launch/supervisor.h"
 #include "sandbox/plan/launch_order.h"
 #include "sandbox/probe/verdict.h"
@@ -9,6 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+enum { GRACE_MS = 300 };
 enum { FOLDER_HELPERS, FOLDER_SCRATCH, FOLDER_CACHES, FOLDER_START, FOLDER_FIRST_ROOT };
 
 struct launcher {
@@ -28,6 +31,8 @@ struct pending {
     struct launcher *launcher;
     struct task *task;
     struct process *process;
+    struct countdown limit;
+    bool told_to_end; /* so the end of `limit` is no time-out */
 };
 
 static struct pending *orders_defer(struct launcher *launcher, struct task *task)
@@ -39,6 +44,7 @@ static struct pending *orders_defer(struct launcher *launcher, struct task *task
 
 static void orders_conclude(struct pending *pending, const struct error *failure, cJSON *fields)
 {
+    countdown_run(&pending->limit, false);
     task_reply(pending->task, failure, fields, VIEW(""));
     free(pending);
 }
@@ -51,11 +57,13 @@ static bool orders_check_open(const struct launcher *launcher, struct error *err
 static bool orders_read_setup(struct launcher *launcher, const struct message *order)
 {
     struct view body = buf_view(&order->body);
-    struct strings *const lists[] = {&launcher->folders, &launcher->own_folders, &launcher->secrets,
-                                     &launcher->readable, &launcher->variables};
+    struct strings *const lists[] = {&launcher->own_folders, &launcher->readable, &launcher->variables,
+                                     &launcher->secrets};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         if (!launch_order_read_list(lists[i], &body))
             return false;
+    for (struct view folder; field_next(&body, &folder);)
+        strings_take(&launcher->folders, view_copy(folder));
     char **folders = launcher->folders.items;
     size_t count = launcher->folders.count;
     if (count <= FOLDER_FIRST_ROOT || count > FOLDER_FIRST_ROOT + WORKSPACE_MAX_ROOTS)
@@ -122,8 +130,11 @@ static void orders_probe(void *context, struct task *task, struct message *order
 
 static void orders_on_ended(void *context, struct ending *ending)
 {
+    const struct pending *pending = context;
+    if (ending->outcome == OUTCOME_STOPPED && pending->limit.expired && !pending->told_to_end)
+        ending->outcome = OUTCOME_TIMED_OUT;
     cJSON *fields = json_new_object();
-    json_set_bool(fields, "stopped", ending->outcome == OUTCOME_STOPPED);
+    json_set_string(fields, "outcome", outcome_names[ending->outcome]);
     json_set_integer(fields, "exit_code", ending->exit_code);
     json_set_bool(fields, "killed", ending->killed);
     orders_conclude(context, ending->outcome == OUTCOME_NOT_RUN ? &ending->failure : NULL, fields);
@@ -153,12 +164,28 @@ static void orders_on_running(void *context)
     task_report(pending->task, message_new("running"), VIEW(""));
 }
 
-/* The only further message about a launch is the one that stops it. */
-static void orders_on_cancel(void *context, struct message *message)
+static void orders_on_expired(void *context)
 {
-    (void)message;
     const struct pending *pending = context;
     supervisor_stop(pending->process);
+}
+
+static void orders_on_launch_message(void *context, struct message *message)
+{
+    struct pending *pending = context;
+    if (message_is(message, "pause") || message_is(message, "resume")) {
+        if (!pending->told_to_end)
+            countdown_run(&pending->limit, message_is(message, "resume"));
+        return;
+    }
+    countdown_run(&pending->limit, false);
+    pending->told_to_end |= !pending->limit.expired;
+    if (message_is(message, "wind_down")) {
+        pending->limit.left_ms = GRACE_MS;
+        countdown_run(&pending->limit, true);
+    } else {
+        supervisor_stop(pending->process);
+    }
 }
 
 static struct process *orders_start(struct pending *pending, const struct message *message, struct error *err)
@@ -178,13 +205,14 @@ static struct process *orders_start(struct pending *pending, const struct messag
     if (!orders_check_open(launcher, err) || !launch_order_read_rights(&order, message->json, &body, err) ||
         !launch_order_read_program(&order, message->json, &body, err))
         return NULL;
+    bool report_running = json_true(message->json, "report_running");
     const struct launch_request command = {.launch = &order.launch,
                                            .masks = body,
                                            .streams = (const int[]){input, output, errors},
                                            .handlers = {.ended = orders_on_ended,
                                                         .listening = orders_on_listening,
                                                         .attempted = orders_on_attempted,
-                                                        .running = orders_on_running},
+                                                        .running = report_running ? orders_on_running : NULL},
                                            .context = pending};
     return sandbox_backend->launch(launcher->sandbox, &command, err);
 }
@@ -194,10 +222,16 @@ static void orders_launch(void *context, struct task *task, struct message *orde
     struct pending *pending = orders_defer(context, task);
     struct error err;
     pending->process = orders_start(pending, order, &err);
-    if (pending->process)
-        task_listen(task, orders_on_cancel, pending);
-    else
+    if (!pending->process) {
         orders_conclude(pending, &err, NULL);
+        return;
+    }
+    pending->limit = (struct countdown){.loop = pending->launcher->setup.loop,
+                                        .left_ms = json_integer(order->json, "timeout_s", 0) * 1000,
+                                        .expire = orders_on_expired,
+                                        .context = pending};
+    countdown_run(&pending->limit, pending->limit.left_ms > 0);
+    task_listen(task, orders_on_launch_message, pending);
 }
 
 static void orders_on_dialled(void *context, int fd, const struct error *failure)

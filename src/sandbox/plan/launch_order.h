@@ -1,7 +1,7 @@
-/* Reads the gate's orders about a launch, which core/proto/launch.h writes. */
+/* Reads the gate's orders about a launch. */
 #pragma once
 
-#include "core/proto/launch.h"
+#include "sandbox/plan/launch.h"
 
 /* `launch` points into the other members and into the order's JSON. Zero is valid. */
 struct launch_order {

@@ -1,8 +1,8 @@
 /* What every sandbox of a run is built from. */
 #pragma once
 
-#include "core/proto/launch.h"
 #include "core/proto/workspace.h"
+#include "sandbox/plan/launch.h"
 
 /* Lent for as long as the sandbox is open. Each list may be NULL. */
 struct sandbox_setup {

@@ -14,6 +14,7 @@ struct link {
     char *mode;             /* as the gate last gave it */
     bool queued;            /* at the last reply, the person had typed a message that waits */
     bool polling;           /* a reply has told of a job that still runs; whoever reads this clears it */
+    cJSON *ended_jobs;      /* the `job_ended` messages that the model has not heard of, or NULL */
     struct buf news;        /* what the gate wants the model to hear with its next message */
     struct strings
         touched;      /* what the model has read, listed or changed, a folder with a slash; its reader clears it */
@@ -30,6 +31,8 @@ void link_ask(struct link *link, const cJSON *request, struct view body);
 void link_show(struct link *link, enum event_kind kind, struct view text);
 PRINTF_LIKE(2, 3) void link_warn(struct link *link, const char *format, ...);
 PRINTF_LIKE(2, 3) void link_inform(struct link *link, const char *format, ...);
+/* Moves `ended_jobs` into `news`. */
+void link_tell_of_ended_jobs(struct link *link);
 
 /* Waits for the next `turn`, `rewind`, `recall` or `forget`. False once the gate has gone. */
 MUST_USE bool link_await_turn(struct link *link, struct message *turn);

@@ -1,11 +1,14 @@
 #include "ui/panes/lists.h"
 
+#include "core/base/utf8.h"
 #include "core/proto/job_ending.h"
 #include "core/proto/url.h"
 #include "ui/catalog/catalog.h"
 #include "ui/panes/menu.h"
 
 #include <inttypes.h>
+
+enum { JOB_LABEL_BYTES = 120 };
 
 static void lists_describe_running_job(struct buf *note, const cJSON *job)
 {
@@ -29,7 +32,10 @@ static void lists_add_jobs(cJSON *menu, const cJSON *jobs, bool running)
         if (running == (json_get(job, "ending") != NULL))
             continue;
         int64_t number = json_integer(job, "job", 0);
-        AUTO_FREE char *label = string_format("%" PRId64 "  %s", number, json_text(job, "command"));
+        struct view line = view_of(json_text(job, "command"));
+        if (line.len > JOB_LABEL_BYTES)
+            line.len = utf8_floor(line, JOB_LABEL_BYTES);
+        AUTO_FREE char *label = string_format("%" PRId64 "  %.*s", number, VIEW_ARGS(line));
         AUTO_BUF struct buf note = {0};
         cJSON *item = menu_add(menu, label, running ? "running" : "ended");
         if (running) {

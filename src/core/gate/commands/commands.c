@@ -10,18 +10,15 @@ static void commands_conclude_for_agent(struct execution *execution, const struc
 {
     AUTO_BUF struct buf text = {0};
     excerpt_write(&text, &execution->output.for_model);
-    cJSON *fields = json_new_object();
-    json_set_string(fields, "outcome", outcome_names[execution->outcome]);
-    json_set_integer(fields, "exit_code", execution->exit_code);
-    json_set_integer(fields, "duration_ms", execution->duration_ms);
-    json_set_string(fields, "access", access_names[execution->launch.access]);
-    json_set_bool(fields, "git_withheld", execution_runs_git(execution->line) && !execution->launch.git_writable);
+    cJSON *fields = execution_add_ending(json_new_object(), execution);
+    json_set_string(fields, "access", access_names[execution->access]);
+    json_set_bool(fields, "git_withheld", execution_runs_git(execution->line) && !execution->git_writable);
     json_set_view(fields, "blocked", buf_view(&execution->blocked));
-    json_set_view(fields, "landed", view_trim(buf_view(&execution->settlement.words)));
-    if (execution->settlement.refusal.message[0])
-        message_set_error(json_set(fields, "refusal", json_new_object()), &execution->settlement.refusal);
-    if (execution->settlement.discarded)
-        json_set_view(json_set(fields, "discarded", json_new_object()), "sent", buf_view(&execution->settlement.sent));
+    json_set_view(fields, "landed", view_trim(buf_view(&execution->landed)));
+    if (execution->refusal.message[0])
+        message_set_error(json_set(fields, "refusal", json_new_object()), &execution->refusal);
+    if (execution->discarded)
+        json_set_view(json_set(fields, "discarded", json_new_object()), "sent", buf_view(&execution->sent));
     request_reply(execution->owner, failure, fields, buf_view(&text));
 }
 
@@ -33,7 +30,7 @@ static void commands_describe(const struct execution *execution, cJSON *request)
 /* Nothing lands from a turn that has been cut short. */
 static void commands_on_leaving(struct execution *execution)
 {
-    execution->settlement.interrupted = agent_turn(request_agent(execution->owner))->stopped != NULL;
+    execution->interrupted = agent_turn(request_agent(execution->owner))->stopped != NULL;
 }
 
 void commands_serve_agent(struct request *request)
@@ -73,8 +70,8 @@ static void commands_conclude_exec(struct execution *execution, const struct err
     struct run *run = execution->action.run;
     struct error err;
     error_format(&err, ERROR_TIMEOUT, "the command was stopped before it ended");
-    if (!failure && execution->settlement.refusal.message[0])
-        failure = &execution->settlement.refusal;
+    if (!failure && execution->refusal.message[0])
+        failure = &execution->refusal;
     if (failure)
         run_end(run, error_status(failure) == STATUS_POLICY ? "policy" : "error", EXIT_NOT_RUN, failure);
     else if (execution->outcome == OUTCOME_EXITED)

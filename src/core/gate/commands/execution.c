@@ -1,16 +1,18 @@
 #include "core/gate/commands/execution.h"
 
-#include "core/decide/action_events.h"
 #include "core/decide/policy/shell.h"
+#include "core/gate/commands/transaction.h"
 #include "core/gate/draft.h"
 #include "core/gate/refusals.h"
 #include "core/os/clock.h"
+#include "core/proto/fields.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
 #define MAX_LINE KIB(100) /* below the kernel's limit for one argument */
 #define MODEL_OUTPUT KIB(30)
-enum { GRACE_MS = 300, MAX_OBSTACLES = 16, MAX_QUOTED = 4096 };
+enum { MAX_OBSTACLES = 16, MAX_QUOTED = 4096 };
 
 bool execution_runs_git(const char *line)
 {
@@ -24,60 +26,37 @@ bool execution_runs_git(const char *line)
 
 static bool execution_writes_directly(const struct execution *execution)
 {
-    const struct launch *launch = &execution->launch;
-    return launch->access == ACCESS_DIRECT || (launch->writable && launch->writable->count > 0);
+    return execution->access == ACCESS_DIRECT || execution->writable.count > 0;
 }
 
-static cJSON *execution_event(const struct execution *execution, enum event_kind kind)
+/* Adds which job or server it is to an order or an event. */
+static cJSON *execution_add_name(cJSON *json, const struct execution *execution)
 {
-    cJSON *event = action_event(&execution->action, kind);
     if (execution->job)
-        json_set_integer(event, "job", execution->job);
-    if (execution->launch.server)
-        json_set_string(event, "server", execution->launch.server->name);
-    return event;
+        json_set_integer(json, "job", execution->job);
+    if (execution->server)
+        json_set_string(json, "server", execution->server);
+    return json;
 }
 
-static void execution_on_settled(void *context)
+cJSON *execution_add_ending(cJSON *json, const struct execution *execution)
 {
-    struct execution *execution = context;
-    const struct error *failure = &execution->sandboxed.failure;
-    action_finish(&execution->action, failure->message[0] ? failure : NULL);
-}
-
-static void execution_settle(struct execution *execution)
-{
-    struct action *action = &execution->action;
-    struct settlement *settlement = &execution->settlement;
-    settlement->command = action;
-    settlement->direct = execution->launch.access != ACCESS_OVERLAY;
-    settlement->lasting = execution->launch.lasting;
-    settlement->killed = execution->sandboxed.killed;
-    settlement->interrupted |= execution->outcome == OUTCOME_STOPPED || (action->stopping && !execution->limit.expired);
-    settlement->settled = execution_on_settled;
-    settlement->context = execution;
-    /* From here on it is the landing that an interrupt stops. */
-    action->stopping = true;
-    transaction_settle(settlement);
+    json_set_string(json, "outcome", outcome_names[execution->outcome]);
+    json_set_integer(json, "exit_code", execution->exit_code);
+    json_set_integer(json, "duration_ms", execution->duration_ms);
+    return json;
 }
 
 static void execution_record_end(struct execution *execution)
 {
-    const struct sandboxed *sandboxed = &execution->sandboxed;
-    cJSON *event = execution_event(execution, EVENT_EXEC_END);
-    json_set_string(event, "outcome", outcome_names[execution->outcome]);
-    json_set_integer(event, "exit_code", execution->exit_code);
-    json_set_integer(event, "duration_ms", execution->duration_ms);
-    if (!execution->launch.server)
+    cJSON *event = execution_add_name(action_event(&execution->action, EVENT_EXEC_END), execution);
+    execution_add_ending(event, execution);
+    if (!execution->server)
         json_set_integer(event, "output_bytes", (int64_t)execution->output.for_model.total);
-    if (!execution->launch.server && sandboxed->failure.message[0])
-        json_set_view(event, "message", view_of(sandboxed->failure.message));
+    if (!execution->server && execution->failure.message[0])
+        json_set_view(event, "message", view_of(execution->failure.message));
     events_emit(run_events(execution->action.run), event, VIEW(""));
-    bool may_have_written = execution->launch.access == ACCESS_OVERLAY || execution_writes_directly(execution);
-    if (sandboxed->launched && sandboxed->scan && may_have_written)
-        execution_settle(execution);
-    else
-        execution_on_settled(execution);
+    transaction_settle(execution);
 }
 
 static struct view execution_quote(const cJSON *json, const char *name)
@@ -105,7 +84,7 @@ static void execution_record_obstacle(const struct execution *execution, const c
 static void execution_on_reviewed(void *context, struct message *reply, const struct error *failure)
 {
     struct execution *execution = context;
-    execution->exposed |= execution->launch.lasting && (failure || !json_true(reply->json, "passed"));
+    execution->exposed |= execution->lasting && (failure || !json_true(reply->json, "passed"));
     const cJSON *obstacles = json_array(reply->json, "obstacles");
     for (int i = 0; i < MAX_OBSTACLES && cJSON_GetArrayItem(obstacles, i); i++)
         execution_record_obstacle(execution, cJSON_GetArrayItem(obstacles, i));
@@ -115,15 +94,17 @@ static void execution_on_reviewed(void *context, struct message *reply, const st
     execution_record_end(execution);
 }
 
-/* The tree worker inspects a lasting program one last time, and reads a failed one's output for obstacles. Its
- * reply also brings the branch, which a program that writes directly may have switched. */
-static void execution_review(struct execution *execution)
+/* The tree worker inspects a lasting program one last time, and reads a failed one's output for obstacles. */
+static void execution_on_proxy_stopped(void *context, int detail)
 {
     static const struct order_handlers handlers = {.done = execution_on_reviewed};
+    (void)detail;
+    struct execution *execution = context;
     struct run *run = execution->action.run;
+    proxy_describe_sent(execution->proxy, &execution->sent);
+    proxy_close(execution->proxy, &execution->blocked);
     bool failed = execution->outcome == OUTCOME_EXITED && execution->exit_code != 0;
-    if (!execution->sandboxed.launched ||
-        (!failed && !execution->launch.lasting && !execution_writes_directly(execution))) {
+    if (!execution->launched || (!failed && !execution->lasting)) {
         execution_record_end(execution);
         return;
     }
@@ -131,172 +112,232 @@ static void execution_review(struct execution *execution)
     if (failed)
         excerpt_write(&output, &execution->output.for_model);
     cJSON *order = message_new("review_exit");
-    json_set_bool(order, "lasting", execution->launch.lasting);
     json_set_bool(order, "could_ask_for_folders", execution->job && run_mode(run) != MODE_PLAN);
     json_set_strings(order, "readable", &run_config(run)->readable);
     worker_order(draft_worker(run_parts(run)->draft), execution->action.permit, order, buf_view(&output), &handlers,
                  execution);
 }
 
-static void execution_on_proxy_stopped(void *context, int detail)
+/* Once, when no process of the sandbox is left. */
+static void execution_end(struct execution *execution, enum outcome outcome, const struct error *failure)
 {
-    (void)detail;
-    struct execution *execution = context;
-    proxy_describe_sent(execution->proxy, &execution->settlement.sent);
-    proxy_close(execution->proxy, &execution->blocked);
-    execution->proxy = NULL;
-    execution_review(execution);
-}
-
-static void execution_on_ended(void *context)
-{
-    struct execution *execution = context;
-    const struct sandboxed *sandboxed = &execution->sandboxed;
+    if (failure)
+        execution->failure = *failure;
+    execution->ended = true;
+    execution->outcome = outcome;
+    if (outcome == OUTCOME_NOT_RUN)
+        execution->exit_code = EXIT_NOT_RUN;
+    execution->duration_ms = clock_steady_ms() - execution->started_ms;
     output_end(&execution->output);
     if (execution->leaving)
         execution->leaving(execution);
-    countdown_run(&execution->limit, false);
-    execution->outcome = sandboxed->outcome;
-    if (sandboxed->outcome == OUTCOME_STOPPED && execution->limit.expired && !execution->asked_to_end)
-        execution->outcome = OUTCOME_TIMED_OUT;
-    execution->exit_code = sandboxed->outcome == OUTCOME_NOT_RUN ? EXIT_NOT_RUN : sandboxed->exit_code;
-    execution->duration_ms = clock_steady_ms() - execution->started_ms;
     proxy_stop(execution->proxy, execution_on_proxy_stopped, execution);
+}
+
+/* Without a launch, it ends when the scan or the log's sync does. */
+static void execution_cancel(struct execution *execution)
+{
+    execution->action.stopping = true;
+    if (execution->launch)
+        order_send(execution->launch, message_new("cancel"), VIEW(""));
 }
 
 static void execution_halt(struct execution *execution, enum unfitness why, const char *path)
 {
-    bool ending = execution->sandboxed.ended || execution->action.stopping;
-    if (execution->exposed || (ending && why != UNFIT_EXPOSED))
+    bool ending = execution->ended || execution->action.stopping;
+    if (!execution->lasting || execution->exposed || (ending && why != UNFIT_EXPOSED))
         return;
     execution->exposed = why == UNFIT_EXPOSED;
-    execution->action.stopping = true;
+    execution_cancel(execution);
     execution->unfit(execution, why, path);
-    sandboxed_stop(&execution->sandboxed);
 }
 
-static void execution_on_reported(void *context, const struct message *report, int fd)
+static void execution_on_exit(void *context, struct message *reply, const struct error *failure)
+{
+    struct execution *execution = context;
+    bool launcher_died = !json_get(reply->json, "ok");
+    int outcome = name_index(outcome_names, json_text(reply->json, "outcome"));
+    execution->launch = NULL;
+    execution->exit_code = (int)(json_integer(reply->json, "exit_code", execution->exit_code) & 0xff);
+    execution->killed = launcher_died || json_true(reply->json, "killed");
+    execution->launched = launcher_died || !failure;
+    if (!execution->launched)
+        outcome = OUTCOME_NOT_RUN;
+    execution_end(execution, outcome < 0 ? OUTCOME_STOPPED : (enum outcome)outcome, failure);
+}
+
+static bool execution_on_launcher_report(void *context, struct message *report)
 {
     struct execution *execution = context;
     uint16_t port = (uint16_t)json_integer(report->json, "port", 0);
-    AUTO_FREE char *path = view_copy(view_slice(buf_view(&report->body), 0, MAX_QUOTED));
-    if (fd >= 0)
-        proxy_listen(execution->proxy, fd, port);
-    else if (message_is(report, "attempted"))
+    if (message_is(report, "listening")) {
+        int fd = peer_take_descriptor(worker_peer(launcher_worker(execution->action.run)));
+        if (fd >= 0)
+            proxy_listen(execution->proxy, fd, port);
+        return fd >= 0;
+    }
+    if (message_is(report, "attempted"))
         proxy_attempted(execution->proxy, json_text(report->json, "address"), port);
     else if (message_is(report, "running") && execution->running)
         execution->running(execution);
-    else if (!message_is(report, "running") && execution->launch.lasting)
-        execution_halt(execution, message_is(report, "exposed") ? UNFIT_EXPOSED : UNFIT_FOLDER_LOST, path);
+    else
+        return false;
+    return true;
 }
 
+/* The time limit stands still while a question waits for the person. */
 static void execution_on_waiting(void *context, bool waiting)
 {
     struct execution *execution = context;
-    if (!execution->launch.server)
-        countdown_run(&execution->limit, !waiting && !execution->action.stopping && !execution->sandboxed.ended);
+    if (execution->launch && execution->timeout_s)
+        order_send(execution->launch, message_new(waiting ? "pause" : "resume"), VIEW(""));
 }
 
-static void execution_on_launched(void *context, int pipes[3])
+/* A new order with what the program may write, which is all that the tree worker learns of it. */
+static cJSON *execution_order(struct buf *body, const char *type, const struct execution *execution)
 {
-    struct execution *execution = context;
-    execution_on_waiting(execution, false);
+    cJSON *order = execution_add_name(message_new(type), execution);
+    json_set_string(order, "access", access_names[execution->access]);
+    json_set_bool(order, "git_writable", execution->git_writable);
+    json_set_bool(order, "lasting", execution->lasting);
+    launch_add_list(body, &execution->writable);
+    return order;
+}
+
+static void execution_launch(struct execution *execution, struct view masks)
+{
+    static const struct order_handlers handlers = {execution_on_exit, execution_on_launcher_report};
+    const struct permit *permit = execution->action.permit;
+    struct run *run = execution->action.run;
+    int pipes[3];
+    struct error err;
+    if (!launcher_send_pipes(run, pipes, execution->server != NULL, &err)) {
+        execution_end(execution, OUTCOME_NOT_RUN, &err);
+        return;
+    }
+    AUTO_BUF struct buf body = {0};
+    cJSON *order = execution_order(&body, "launch", execution);
+    json_set_integer(order, "timeout_s", execution->timeout_s);
+    json_set_bool(order, "keep_caches", !execution->server && !execution->planning);
+    json_set_bool(order, "report_running", execution->running != NULL);
+    proxy_describe_listeners(execution->proxy, order);
+    if (!execution->server)
+        field_add(&body, view_of(permit_effect(permit, EFFECT_EXECUTE)->text));
+    buf_append(&body, buf_view(&execution->program));
+    buf_append(&body, masks);
+    execution->launch = worker_order(launcher_worker(run), permit, order, buf_view(&body), &handlers, execution);
+    execution->launched = true;
     if (execution->take_pipes)
         execution->take_pipes(execution, pipes);
     else
         output_open(&execution->output, pipes + 1);
 }
 
-static void execution_on_expired(void *context)
+static bool execution_on_scan_report(void *context, struct message *report)
 {
     struct execution *execution = context;
-    execution->action.stopping = true;
-    sandboxed_stop(&execution->sandboxed);
+    AUTO_FREE char *path = view_copy(view_slice(buf_view(&report->body), 0, MAX_QUOTED));
+    if (message_is(report, "exposed") || message_is(report, "folder_lost"))
+        execution_halt(execution, message_is(report, "exposed") ? UNFIT_EXPOSED : UNFIT_FOLDER_LOST, path);
+    else if (!message_is(report, "masks") || execution->launched || execution->ended)
+        return false;
+    else if (execution->action.stopping)
+        execution_end(execution, OUTCOME_STOPPED, NULL);
+    else
+        execution_launch(execution, buf_view(&report->body));
+    return true;
+}
+
+/* The order lasts until it is abandoned, so a reply means that the scan failed or that the worker died. */
+static void execution_on_scan_over(void *context, struct message *reply, const struct error *failure)
+{
+    (void)reply;
+    struct execution *execution = context;
+    execution->scan = NULL;
+    execution->failure = failure ? *failure : (struct error){ERROR_FAILED, "the scan of the workspace was lost"};
+    if (execution->launched)
+        execution_cancel(execution);
+    else if (!execution->ended)
+        execution_end(execution, OUTCOME_NOT_RUN, NULL);
 }
 
 static void execution_check_mode(struct execution *execution)
 {
-    if (execution->launch.lasting && execution_writes_directly(execution) &&
-        run_mode(execution->action.run) == MODE_PLAN)
+    if (execution_writes_directly(execution) && run_mode(execution->action.run) == MODE_PLAN)
         execution_halt(execution, UNFIT_PLAN_MODE, NULL);
 }
 
 /* `failure` is that of the log's sync. */
-static void execution_launch(void *context, const struct error *failure)
+static void execution_scan(void *context, const struct error *failure)
 {
+    static const struct order_handlers handlers = {execution_on_scan_over, execution_on_scan_report};
     struct execution *execution = context;
-    struct sandboxed *sandboxed = &execution->sandboxed;
-    execution->proxy = proxy_open(&execution->network, &execution->launch);
+    struct run *run = execution->action.run;
+    struct error err;
+    execution->proxy = proxy_open(&execution->network);
     execution_check_mode(execution);
-    if (failure) {
-        sandboxed->failure = *failure;
-    } else if (execution->action.stopping) {
-        sandboxed->outcome = OUTCOME_STOPPED;
-    } else if (!execution->prepare || execution->prepare(execution, &sandboxed->failure)) {
-        sandboxed->failure = (struct error){0};
-        sandboxed_start(sandboxed);
-        return;
+    if (failure || execution->action.stopping) {
+        execution_end(execution, failure ? OUTCOME_NOT_RUN : OUTCOME_STOPPED, failure);
+    } else if (execution->prepare && !execution->prepare(execution, &err)) {
+        execution_end(execution, OUTCOME_NOT_RUN, &err);
+    } else {
+        AUTO_BUF struct buf body = {0};
+        cJSON *order = execution_order(&body, "scan", execution);
+        buf_append_string(&body, run_scratch(run));
+        execution->exit_code = 128 + SIGKILL;
+        execution->scan = worker_order(draft_worker(run_parts(run)->draft), execution->action.permit, order,
+                                       buf_view(&body), &handlers, execution);
     }
-    sandboxed->ended = true;
-    execution_on_ended(execution);
 }
 
 static bool execution_record_start(struct execution *execution, struct error *err)
 {
     struct run *run = execution->action.run;
     const struct grants *listed = execution->network.listed;
-    cJSON *event = execution_event(execution, EVENT_EXEC_START);
+    cJSON *event = execution_add_name(action_event(&execution->action, EVENT_EXEC_START), execution);
     json_set_string(event, "command", execution->line);
-    json_set_string(event, "access", access_names[execution->launch.access]);
+    json_set_string(event, "access", access_names[execution->access]);
     json_set_string(event, "network", listed && !listed->count ? "none" : proxy_access_name(run));
-    if (!execution->launch.server)
-        json_set_integer(event, "timeout_s", execution->limit.left_ms / 1000);
+    if (!execution->server)
+        json_set_integer(event, "timeout_s", execution->timeout_s);
     return events_record(run_events(run), event, err);
 }
 
 static void execution_perform(struct action *action)
 {
     struct execution *execution = action->owner;
-    struct launch *launch = &execution->launch;
     struct run *run = action->run;
     /* What the request showed is the most that the command gets; a switch to `plan` meanwhile only takes away. */
-    if (run_mode(run) == MODE_PLAN && !launch->server) {
-        if (launch->access != ACCESS_OVERLAY)
-            launch->access = ACCESS_READ_ONLY;
-        execution->settlement.planning = true;
-        launch->keep_caches = false;
-    }
-    launch->git_writable =
-        launch->git_writable && !launch->server && (action->approved || action->origin.who == BY_PERSON);
-    struct error err = execution->unproven;
+    execution->planning = run_mode(run) == MODE_PLAN && !execution->server;
+    if (execution->planning && execution->access == ACCESS_DIRECT)
+        execution->access = ACCESS_READ_ONLY;
+    execution->git_writable &= action->approved || action->origin.who == BY_PERSON;
+    struct error err = execution->failure;
     if (err.message[0] || (execution->check && !execution->check(execution, &err)) ||
         !execution_record_start(execution, &err)) {
         action_finish(action, &err);
         return;
     }
-    execution->recorded = true;
     execution->output.action = action->number;
     execution->started_ms = clock_steady_ms();
-    if (launch->access == ACCESS_DIRECT && !launch->lasting)
+    if (execution->access == ACCESS_DIRECT && !execution->lasting)
         tier_warn_of_direct(run);
     /* What it writes directly has no landing, whose sync would cover the record of its start. */
     if (execution_writes_directly(execution))
-        events_sync_then(run_events(run), run_loop(run), execution_launch, execution);
+        events_sync_then(run_events(run), run_loop(run), execution_scan, execution);
     else
-        execution_launch(execution, NULL);
+        execution_scan(execution, NULL);
 }
 
 static void execution_on_probed(void *context, const struct error *failure)
 {
     struct execution *execution = context;
-    struct launch *launch = &execution->launch;
     if (failure)
-        execution->unproven = *failure;
-    if (launch->access == ACCESS_DIRECT && !launch->server &&
-        tier_of(execution->action.run, NULL) == TIER_TRANSACTIONS) {
-        launch->access = ACCESS_OVERLAY;
-        launch->git_writable = false;
-    }
+        execution->failure = *failure;
+    if (!execution->lasting && tier_of(execution->action.run, NULL) == TIER_TRANSACTIONS)
+        execution->access = ACCESS_OVERLAY;
+    else if (!execution->lasting)
+        execution->git_writable = execution_runs_git(execution->line);
     action_decide(&execution->action);
 }
 
@@ -306,39 +347,37 @@ static void execution_prepare(struct action *action)
     struct execution *execution = action->owner;
     struct ruling why;
     execution->waiter = (struct probe_waiter){.proven = execution_on_probed, .context = execution};
-    if (execution->launch.server || policy_permits_command(run_policy(action->run), execution->line, &why))
+    if (execution->server || policy_permits_command(run_policy(action->run), execution->line, &why))
         boundaries_require(action->run, &execution->waiter);
     else
         action_decide(action);
 }
 
+/* A server is given a moment to end by itself. */
 static void execution_stop(struct action *action)
 {
     struct execution *execution = action->owner;
-    countdown_run(&execution->limit, false);
-    if (!execution->recorded) {
-        struct error err = {ERROR_INTERRUPTED, "interrupted before the command started"};
+    if (execution->launch) {
+        order_send(execution->launch, message_new(execution->server ? "wind_down" : "cancel"), VIEW(""));
+    } else if (!execution->started_ms) {
         boundaries_forget(action->run, &execution->waiter);
-        action_finish(action, &err);
-    } else if (execution->asked_to_end && execution->sandboxed.run) {
-        execution->asked_to_end(execution);
-        execution->limit.left_ms = GRACE_MS;
-        countdown_run(&execution->limit, true);
-    } else {
-        sandboxed_stop(&execution->sandboxed);
+        action_finish(action, &(struct error){ERROR_INTERRUPTED, "interrupted before the command started"});
+    } else if (execution->scan && !execution->ended) {
+        order_abandon(&execution->scan);
+        execution_end(execution, OUTCOME_STOPPED, NULL);
     }
 }
 
 static void execution_describe(struct action *action, cJSON *request)
 {
     const struct execution *execution = action->owner;
-    if (execution->launch.server)
+    if (execution->server)
         return;
     cJSON *sandbox = json_set(request, "sandbox", json_new_object());
-    json_set_string(sandbox, "access", access_names[execution->launch.access]);
+    json_set_string(sandbox, "access", access_names[execution->access]);
     json_set_string(sandbox, "network", proxy_access_name(action->run));
     json_set_string(sandbox, "writable",
-                    execution->launch.git_writable ? "the workspace and its git directory" : "the workspace");
+                    execution->git_writable ? "the workspace and its git directory" : "the workspace");
     if (execution->describe)
         execution->describe(execution, request);
 }
@@ -346,14 +385,17 @@ static void execution_describe(struct action *action, cJSON *request)
 static void execution_finished(struct action *action, const struct error *failure)
 {
     struct execution *execution = action->owner;
-    if (failure && failure->kind == ERROR_NO_SANDBOX && !execution->launch.server)
+    if (failure && failure->kind == ERROR_NO_SANDBOX && !execution->server)
         actions_note_want(action->actions, failure);
-    sandboxed_release(&execution->sandboxed);
+    /* The tree worker then forgets the scan, and removes the overlay. */
+    order_abandon(&execution->scan);
     execution->conclude(execution, failure);
     output_free(&execution->output);
+    strings_free(&execution->writable);
+    buf_wipe(&execution->program);
     buf_free(&execution->blocked);
-    buf_free(&execution->settlement.words);
-    buf_free(&execution->settlement.sent);
+    buf_free(&execution->landed);
+    buf_free(&execution->sent);
     free(execution->line);
     free(execution);
 }
@@ -375,43 +417,31 @@ bool execution_check_line(const char *line, struct error *err)
 
 struct execution *execution_new(struct run *run, const char *line, int64_t timeout_s)
 {
-    static const struct sandboxed_handlers handlers = {execution_on_launched, execution_on_reported,
-                                                       execution_on_ended};
     struct execution *execution = memory_new(1, sizeof *execution);
     execution->line = string_copy(line);
-    execution->launch =
-        (struct launch){.access = ACCESS_DIRECT, .git_writable = execution_runs_git(line), .keep_caches = true};
+    execution->timeout_s = timeout_s;
+    execution->access = ACCESS_DIRECT;
     execution->network = (struct proxy_setup){.parent = &execution->action,
                                               .boundary = "shell_network",
                                               .program = execution->line,
                                               .waiting = execution_on_waiting,
                                               .context = execution};
-    execution->sandboxed = (struct sandboxed){
-        .action = &execution->action, .launch = &execution->launch, .handlers = &handlers, .context = execution};
-    execution->limit = (struct countdown){
-        .loop = run_loop(run), .left_ms = timeout_s * 1000, .expire = execution_on_expired, .context = execution};
     execution->output = (struct command_output){.run = run, .for_model.cap = MODEL_OUTPUT};
     execution->action = (struct action){.ops = &execution_ops, .owner = execution};
     action_add(&execution->action, (struct effect){.kind = EFFECT_EXECUTE, .text = execution->line});
     return execution;
 }
 
-struct execution *execution_under_way(const struct action *action)
-{
-    struct execution *execution = action->ops == &execution_ops ? action->owner : NULL;
-    return execution && execution->recorded && !execution->sandboxed.ended ? execution : NULL;
-}
-
 void executions_resume(struct run *run)
 {
     for (struct action *action = actions_first(run_actions(run)); action; action = action->next)
-        if (execution_under_way(action))
-            output_pause(&execution_under_way(action)->output, false);
+        if (action->ops == &execution_ops)
+            output_pause(&((struct execution *)action->owner)->output, false);
 }
 
 void executions_check_mode(struct run *run)
 {
     for (struct action *action = actions_first(run_actions(run)); action; action = action->next)
-        if (execution_under_way(action))
+        if (action->ops == &execution_ops && action->permit)
             execution_check_mode(action->owner);
 }

@@ -1,12 +1,10 @@
-/* One program's way into the sandbox, as an action: the probes, its proxy, its time limit, its output and its events.
- * Commands, jobs and stdio MCP servers all take it. Whoever wants one makes it, fills in the first group of members,
- * and submits its action. */
+/* One program's way through the sandbox, as an action. The tree worker scans the workspace for its masks, and goes on
+ * inspecting it if it lasts. The launcher runs it and keeps its time limit. Commands, jobs and stdio MCP servers all
+ * take this way. Whoever wants one makes it, fills in the first group of members, and submits its action. */
 #pragma once
 
-#include "core/gate/commands/countdown.h"
+#include "core/gate/commands/launcher.h"
 #include "core/gate/commands/output.h"
-#include "core/gate/commands/sandboxed.h"
-#include "core/gate/commands/transaction.h"
 #include "core/gate/network/proxy.h"
 #include "core/gate/posture/boundaries.h"
 
@@ -32,41 +30,53 @@ struct execution {
     void (*leaving)(struct execution *execution);
     /* Takes a server's input, output and errors, of which the clients and `output` then get nothing. */
     void (*take_pipes)(struct execution *execution, int pipes[3]);
-    /* Needed with `launch.lasting`. It is about to be stopped. `path` is NULL for UNFIT_PLAN_MODE. */
+    /* Needed with `lasting`. It is about to be stopped. `path` is NULL for UNFIT_PLAN_MODE. */
     void (*unfit)(struct execution *execution, enum unfitness why, const char *path);
-    /* Its action is being stopped, and it has a moment to end by itself. */
-    void (*asked_to_end)(struct execution *execution);
     void *owner;
-    int64_t job; /* its number, if it is a background job */
-    /* What it points to must last until `conclude`. A command's `access` is chosen by the tier and the mode, unless it
-     * is set to ACCESS_READ_ONLY. */
-    struct launch launch;
+    int64_t job;             /* its number, if it is a background job */
+    const char *server;      /* its name, if it is an MCP server; lent */
+    struct buf program;      /* a server's folder, arguments and variables, as fields */
+    enum access access;      /* the tier and the mode turn a command's ACCESS_DIRECT into what it gets */
+    struct strings writable; /* under ACCESS_READ_ONLY: the folders that it may write in */
+    bool lasting;            /* it is inspected for as long as it runs */
     struct proxy_setup network;
 
     struct action action;
     char *line;
+    int64_t timeout_s;
+    bool git_writable;
+    bool planning; /* it began in plan mode */
     struct probe_waiter waiter;
-    struct error unproven; /* why the sandbox failed its probes; else an empty message */
-    bool recorded;         /* its start is in the log, so its end will be too */
-    struct sandboxed sandboxed;
-    struct countdown limit;
+    int64_t started_ms; /* not 0 once its start is in the log, so that its end will be too */
+    struct order *scan;
+    struct order *launch;
+    bool launched; /* it may have run */
+    bool ended;
     struct proxy *proxy;
-    struct buf blocked; /* what it could not reach, in words */
-    bool exposed;
     struct command_output output;
-    int64_t started_ms;
-    int64_t duration_ms;
+
     enum outcome outcome;
     int exit_code;
-    struct settlement settlement;
+    int64_t duration_ms;
+    struct error failure; /* why it was not run, or was cut short by a worker's death; else an empty message */
+    struct buf blocked;   /* what it could not reach, in words */
+    struct buf sent;      /* the hosts to which it sent something, in words */
+    bool exposed;
+    bool killed;      /* its sandbox did not end by itself, so processes may still be writing */
+    bool interrupted; /* as against failed or timed out; its changes are then not even gathered */
+
+    int hangup;           /* while the worker harvests: a pipe whose closing makes it give up */
+    struct error refusal; /* why its changes did not land; the message is empty if they did, or were not meant to */
+    struct buf landed;    /* for the model: what landed, or was left out */
+    bool discarded;       /* it made changes, and none of them landed */
 };
 
 MUST_USE bool execution_check_line(const char *line, struct error *err);
 /* A server has no time limit. */
 NEVER_NULL struct execution *execution_new(struct run *run, const char *line, int64_t timeout_s);
 bool execution_runs_git(const char *line);
-/* The execution that an action belongs to, if its start has been recorded and it has not ended; else NULL. */
-struct execution *execution_under_way(const struct action *action);
+/* Adds `outcome`, `exit_code` and `duration_ms` to `json`, and returns it. */
+cJSON *execution_add_ending(cJSON *json, const struct execution *execution);
 /* Lets commands go on that were paused for a slow client. */
 void executions_resume(struct run *run);
 /* After a change of mode: stops the lasting programs that it forbids. */

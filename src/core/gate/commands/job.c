@@ -1,6 +1,7 @@
 #include "core/gate/commands/job.h"
 
 #include "core/gate/draft.h"
+#include "core/gate/network/publication.h"
 #include "core/gate/refusals.h"
 
 #include <stdlib.h>
@@ -12,49 +13,21 @@ static void job_on_running(struct execution *execution)
 {
     struct job *job = execution->owner;
     job->running = true;
-    job->handlers->stirred(job);
-}
-
-void job_hold_output(struct job *job)
-{
-    excerpt_write(&job->held_output, &job->unread);
-    excerpt_free(&job->unread);
-    job->unread = (struct excerpt){.cap = UNREAD_BYTES};
+    job->stirred(job);
 }
 
 static void job_on_output(void *context, struct view bytes)
 {
     struct job *job = context;
     excerpt_add(&job->unread, bytes);
-    job->handlers->stirred(job);
-}
-
-/* A job could swap a folder below its own for a link, just as another's sandbox is being built on it. So could an MCP
- * server that writes. holdfast-sandbox follows no such link, but bwrap does where it has to make the root. */
-static bool job_check_nesting(const struct job *job, const struct execution *other, struct error *err)
-{
-    const struct strings *theirs = other->launch.writable;
-    if (other->launch.server && other->launch.access == ACCESS_DIRECT && job->folder_names.count)
-        return error_set(err, ERROR_INVALID,
-                         "no job can be given a folder while an MCP server may write to the workspace");
-    for (size_t i = 0; theirs && other != job->execution && i < job->folder_names.count; i++) {
-        const char *name = job->folder_names.items[i];
-        for (size_t k = 0; k < theirs->count; k++)
-            if (path_within(name, theirs->items[k]) && !string_equal(name, theirs->items[k]))
-                return error_set(err, ERROR_INVALID, "job %lld can write in %s; ask for that folder, not for %s",
-                                 (long long)other->job, theirs->items[k], name);
-    }
-    return true;
+    job->stirred(job);
 }
 
 static bool job_prepare(struct execution *execution, struct error *err)
 {
     struct job *job = execution->owner;
-    for (const struct action *other = actions_first(run_actions(job->run)); other; other = other->next)
-        if (execution_under_way(other) && !job_check_nesting(job, execution_under_way(other), err))
-            return false;
     for (size_t i = 0; i < job->port_count; i++) {
-        if (publication_is_standing(job->run, job->ports[i].host.port))
+        if (publication_is_standing(agent_run(job->agent), job->ports[i].host.port))
             continue;
         job->publications[i] = publication_open(&execution->action, &job->ports[i], err);
         if (!job->publications[i])
@@ -75,7 +48,7 @@ static void job_on_unfit(struct execution *execution, enum unfitness why, const 
         cJSON *event =
             refusals_event(&execution->action, "access", "built-in", "a protected path appeared or was replaced");
         json_set_view(event, "path", view_of(path));
-        events_emit(run_events(job->run), event, VIEW(""));
+        events_emit(run_events(agent_run(job->agent)), event, VIEW(""));
         buf_format(&because,
                    "because the protected path %s appeared or was replaced, and only a new sandbox can shield it. Its "
                    "unread output was dropped; start it again",
@@ -84,7 +57,7 @@ static void job_on_unfit(struct execution *execution, enum unfitness why, const 
         buf_format(&because, "because its folder %s was removed or moved; start it again", path);
     }
     string_replace(&job->stopped_because, buf_string(&because));
-    events_notice(run_events(job->run), "warning", "Job %lld was stopped %s.", (long long)job->id,
+    events_notice(run_events(agent_run(job->agent)), "warning", "Job %lld was stopped %s.", (long long)job->id,
                   job->stopped_because);
 }
 
@@ -100,22 +73,20 @@ static void job_conclude(struct execution *execution, const struct error *failur
     struct job *job = execution->owner;
     if (failure && !job->stopped_because)
         job->stopped_because = string_format("because %s", failure->message);
-    job->ending = json_new_object();
-    json_set_string(job->ending, "outcome", outcome_names[execution->outcome]);
-    json_set_integer(job->ending, "exit_code", execution->exit_code);
+    job->ending = json_set(job->facts, "ending", execution_add_ending(json_new_object(), execution));
     json_set_bool(job->ending, "exposed", execution->exposed);
     if (job->stopped_because)
         json_set_view(job->ending, "because", view_of(job->stopped_because));
     /* What an exposed job printed may come from the protected path, and so may the hosts and paths that it named. */
     if (execution->exposed) {
-        job_hold_output(job);
+        excerpt_free(&job->unread);
         buf_free(&job->held_output);
         buf_free(&job->held_note);
     } else {
         json_set_view(job->ending, "blocked", buf_view(&execution->blocked));
     }
     job->execution = NULL;
-    job->handlers->ended(job, job->running ? NULL : failure);
+    job->ended(job, job->running ? NULL : failure);
 }
 
 static void job_describe(const struct execution *execution, cJSON *request)
@@ -124,7 +95,7 @@ static void job_describe(const struct execution *execution, cJSON *request)
     AUTO_BUF struct buf warning = {0};
     AUTO_BUF struct buf folders = {0};
     strings_join(&folders, &job->folder_names, ", ");
-    json_set_string(request, "reason", json_string(job->asked, "reason"));
+    json_set_string(request, "reason", json_string(request_json(job->request), "reason"));
     json_set_string(request, "once", "a background job, until it is stopped or Holdfast exits");
     if (folders.len) {
         json_set_string(json_get(request, "sandbox"), "access", "direct");
@@ -146,21 +117,23 @@ static bool job_add_port(struct job *job, const cJSON *port, struct error *err)
         if (job->ports[i].host.port == port->valueint)
             return true;
     job->ports[job->port_count++] = publication_address((uint16_t)port->valueint);
-    return publication_check(job->run, (uint16_t)port->valueint, err);
+    json_set_integer(json_get(job->facts, "ports"), NULL, port->valueint);
+    return publication_check(agent_run(job->agent), (uint16_t)port->valueint, err);
 }
 
 static bool job_submit(struct job *job, struct error *err)
 {
-    const char *line = json_text(job->asked, "command");
+    const char *line = json_text(request_json(job->request), "command");
     const cJSON *port;
-    cJSON_ArrayForEach(port, json_array(job->asked, "publish"))
+    cJSON_ArrayForEach(port, json_array(request_json(job->request), "publish"))
         if (!job_add_port(job, port, err))
             return false;
     if (!execution_check_line(line, err))
         return false;
-    int64_t timeout_s = json_integer(job->asked, "timeout_s", 0);
+    int64_t timeout_s = json_integer(request_json(job->request), "timeout_s", 0);
     struct execution *execution =
-        execution_new(job->run, line, timeout_s > 0 && timeout_s < LONGEST_S ? timeout_s : LONGEST_S);
+        execution_new(agent_run(job->agent), line, timeout_s > 0 && timeout_s < LONGEST_S ? timeout_s : LONGEST_S);
+    json_set_strings(job->facts, "folders", &job->folder_names);
     job->execution = execution;
     execution->owner = job;
     execution->job = job->id;
@@ -172,33 +145,37 @@ static bool job_submit(struct job *job, struct error *err)
     execution->conclude = job_conclude;
     execution->output.copy = job_on_output;
     execution->output.context = job;
-    execution->launch = (struct launch){.writable = &job->folder_names, .lasting = true, .keep_caches = true};
+    execution->access = ACCESS_READ_ONLY;
+    execution->lasting = true;
+    strings_extend(&execution->writable, &job->folder_names);
     execution->action.origin = request_origin(job->request);
     execution->action.origin.step = 0;
     for (size_t i = 0; i < job->folder_names.count; i++)
         action_add(&execution->action, (struct effect){.kind = EFFECT_OPEN_FOLDER, .place = &job->folders[i]});
     for (size_t i = 0; i < job->port_count; i++)
         action_add(&execution->action, (struct effect){.kind = EFFECT_PUBLISH, .url = &job->ports[i]});
-    action_submit(run_actions(job->run), &execution->action);
+    action_submit(run_actions(agent_run(job->agent)), &execution->action);
     return true;
 }
 
 static const cJSON *job_next_folder(const struct job *job)
 {
-    return cJSON_GetArrayItem(json_array(job->asked, "writable"), (int)job->folder_names.count);
+    return cJSON_GetArrayItem(json_array(request_json(job->request), "writable"), (int)job->folder_names.count);
 }
 
 static bool job_take_folder(struct job *job, const struct message *reply, const struct error *failure,
                             struct error *err)
 {
     struct place *place = &job->folders[job->folder_names.count];
-    if (!draft_take_place(run_parts(job->run)->draft, place, job_next_folder(job)->valuestring, reply, failure, err))
+    if (!draft_take_place(run_parts(agent_run(job->agent))->draft, place, job_next_folder(job)->valuestring, reply,
+                          failure, err))
         return false;
     strings_add(&job->folder_names, place->name);
     place->folder = true;
     /* The judge speaks first, so that nothing is learnt of a path that it denies. */
     const struct effect effect = {.kind = EFFECT_OPEN_FOLDER, .place = place};
-    if (json_true(reply->json, "file") && actions_foresee(run_actions(job->run), &effect).verdict != VERDICT_DENY)
+    if (json_true(reply->json, "file") &&
+        actions_foresee(run_actions(agent_run(job->agent)), &effect).verdict != VERDICT_DENY)
         return error_set(err, ERROR_INVALID, "%s is not a folder", place->name);
     return true;
 }
@@ -211,7 +188,7 @@ static void job_on_resolved(void *context, struct message *reply, const struct e
     struct error err;
     job->resolving = NULL;
     if (!job_take_folder(job, reply, failure, &err) || !job_advance(job, &err))
-        job->handlers->ended(job, &err);
+        job->ended(job, &err);
 }
 
 /* Has the next folder resolved, or submits the job if none is left. */
@@ -223,7 +200,7 @@ static bool job_advance(struct job *job, struct error *err)
         return job_submit(job, err);
     if (!cJSON_IsString(folder) || !*folder->valuestring || job->folder_names.count == JOB_MAX_FOLDERS)
         return error_set(err, ERROR_INVALID, "writable takes the names of up to %d folders", JOB_MAX_FOLDERS);
-    job->resolving = worker_query(draft_worker(run_parts(job->run)->draft), message_new("resolve_folder"),
+    job->resolving = worker_query(draft_worker(run_parts(agent_run(job->agent))->draft), message_new("resolve_folder"),
                                   view_of(folder->valuestring), &handlers, job);
     return true;
 }
@@ -231,19 +208,13 @@ static bool job_advance(struct job *job, struct error *err)
 void job_start(struct job *job)
 {
     struct error err;
-    job->agent = request_origin(job->request).agent;
-    job->asked = json_copy(request_json(job->request));
+    job->facts = json_new_object();
+    json_set_integer(job->facts, "job", job->id);
+    json_set_string(job->facts, "command", json_text(request_json(job->request), "command"));
+    json_set(job->facts, "ports", json_new_array());
     job->unread.cap = UNREAD_BYTES;
     if (!job_advance(job, &err))
-        job->handlers->ended(job, &err);
-}
-
-void job_stop(struct job *job, const char *because)
-{
-    if (!job->execution || job->execution->action.stopping)
-        return;
-    string_replace(&job->stopped_because, because);
-    action_stop(&job->execution->action);
+        job->ended(job, &err);
 }
 
 void job_free(struct job *job)
@@ -257,8 +228,7 @@ void job_free(struct job *job)
     excerpt_free(&job->unread);
     buf_free(&job->held_output);
     buf_free(&job->held_note);
-    json_free_variable(&job->asked);
-    json_free_variable(&job->ending);
+    json_free_variable(&job->facts);
     free(job->stopped_because);
     free(job);
 }

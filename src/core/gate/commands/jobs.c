@@ -1,10 +1,10 @@
 #include "core/gate/commands/jobs.h"
 
-#include "core/base/utf8.h"
+#include "core/gate/commands/inspection.h"
 #include "core/gate/commands/job.h"
 #include "core/os/clock.h"
 
-enum { MAX_RUNNING = 8, MAX_ENDED = 24, MAX_WAIT_S = 600, LABEL_BYTES = 120 };
+enum { MAX_RUNNING = 8, MAX_ENDED = 24, MAX_WAIT_S = 600 };
 /* A request is answered once output has had this long to gather; a silent job's start, after the longer time. */
 enum { GATHER_MS = 250, SETTLE_MS = 1000 };
 
@@ -39,7 +39,7 @@ static struct request *jobs_take_request(struct job *job)
 
 static void jobs_forget(struct job *job)
 {
-    struct job **link = &run_parts(job->run)->jobs;
+    struct job **link = &run_parts(agent_run(job->agent))->jobs;
     while (*link != job)
         link = &(*link)->next;
     *link = job->next;
@@ -52,24 +52,32 @@ static bool jobs_has_unread(const struct job *job)
     return job->unread.total || job->held_output.len;
 }
 
-/* What is held goes with the reply only if the job has been inspected since. */
-static void jobs_reply(struct job *job, bool inspected)
+static void jobs_stop(struct job *job, const char *because)
 {
-    cJSON *fields = json_new_object();
-    AUTO_BUF struct buf output = {0};
-    json_set_integer(fields, "job", job->id);
-    if (inspected) {
-        json_set_view(fields, "note", buf_view(&job->held_note));
-        buf_free(&job->held_note);
-        buf_append(&output, buf_view(&job->held_output));
-        buf_free(&job->held_output);
-    }
-    job->told = job->ending != NULL;
+    if (!job->execution || job->execution->action.stopping)
+        return;
+    string_replace(&job->stopped_because, because);
+    action_stop(&job->execution->action);
+}
+
+static cJSON *jobs_add_state(cJSON *json, const struct job *job)
+{
+    json_set_integer(json, "job", job->id);
     if (job->ending)
-        json_set(fields, "ending", json_copy(job->ending));
-    else
+        json_set(json, "ending", json_copy(job->ending));
+    return json;
+}
+
+/* Only for a job that has been inspected since its output was last taken, or has ended. */
+static void jobs_reply(struct job *job)
+{
+    cJSON *fields = jobs_add_state(json_new_object(), job);
+    json_set_view(fields, "note", buf_view(&job->held_note));
+    if (job->execution)
         job->execution->action.lasting = true;
-    request_reply(jobs_take_request(job), NULL, fields, buf_view(&output));
+    request_reply(jobs_take_request(job), NULL, fields, buf_view(&job->held_output));
+    buf_free(&job->held_note);
+    buf_free(&job->held_output);
 }
 
 static void jobs_on_inspected(void *context, bool passed)
@@ -77,24 +85,25 @@ static void jobs_on_inspected(void *context, bool passed)
     struct job *job = context;
     job->inspection = NULL;
     if (!passed)
-        job_stop(job, NULL);
+        jobs_stop(job, NULL);
     else if (!job->execution->action.stopping)
-        jobs_reply(job, true);
+        jobs_reply(job);
 }
 
 /* A job that is ending is answered when it has ended, which includes its last inspection. */
 static void jobs_answer(struct job *job)
 {
     struct execution *execution = job->execution;
-    if (execution && (execution->action.stopping || execution->sandboxed.ended))
+    if (execution && (execution->action.stopping || execution->ended))
         return;
-    job_hold_output(job);
+    excerpt_write(&job->held_output, &job->unread);
+    excerpt_free(&job->unread);
     if (!execution) {
-        jobs_reply(job, true);
+        jobs_reply(job);
         return;
     }
     proxy_take_note(execution->proxy, &job->held_note);
-    job->inspection = inspection_start(job->run, execution->action.number, jobs_on_inspected, job);
+    job->inspection = inspection_start(agent_run(job->agent), execution->action.number, jobs_on_inspected, job);
 }
 
 static void jobs_on_patience_over(void *context, int detail)
@@ -108,7 +117,7 @@ static void jobs_on_patience_over(void *context, int detail)
 static void jobs_answer_after(struct job *job, int64_t delay_ms)
 {
     watch_cancel(&job->patience);
-    job->patience = loop_timer(run_loop(job->run), delay_ms, jobs_on_patience_over, job);
+    job->patience = loop_timer(run_loop(agent_run(job->agent)), delay_ms, jobs_on_patience_over, job);
 }
 
 static void jobs_on_stirred(struct job *job)
@@ -127,6 +136,10 @@ static void jobs_on_ended(struct job *job, const struct error *failure)
         request_refuse(request, failure);
     } else if (request) {
         jobs_answer(job);
+    } else {
+        cJSON *message = jobs_add_state(message_new("job_ended"), job);
+        json_set_bool(message, "unread", jobs_has_unread(job));
+        agent_deliver(job->agent, message, VIEW(""), CONTENT_TEXT);
     }
 }
 
@@ -138,7 +151,7 @@ static void jobs_on_interrupted(struct request *request, void *context)
     if (!job->execution)
         jobs_on_ended(job, &(struct error){ERROR_INTERRUPTED, "interrupted before the command started"});
     else if (job->execution->action.lasting && !job->execution->action.stopping)
-        jobs_reply(job, false);
+        request_reply(jobs_take_request(job), NULL, jobs_add_state(json_new_object(), job), VIEW(""));
 }
 
 /* Forgets the oldest job that has ended, if there are too many. */
@@ -162,7 +175,6 @@ static bool jobs_make_room(struct run *run, struct error *err)
 
 void jobs_serve_start(struct request *request)
 {
-    static const struct job_handlers handlers = {jobs_on_stirred, jobs_on_ended};
     struct run *run = request_run(request);
     struct error err;
     if (!jobs_make_room(run, &err)) {
@@ -171,8 +183,12 @@ void jobs_serve_start(struct request *request)
     }
     struct job *newest = run_parts(run)->jobs;
     struct job *job = run_parts(run)->jobs = memory_new(1, sizeof *job);
-    *job = (struct job){
-        .run = run, .handlers = &handlers, .next = newest, .id = newest ? newest->id + 1 : 1, .request = request};
+    *job = (struct job){.next = newest,
+                        .agent = request_agent(request),
+                        .id = newest ? newest->id + 1 : 1,
+                        .stirred = jobs_on_stirred,
+                        .ended = jobs_on_ended,
+                        .request = request};
     request_on_interrupt(request, jobs_on_interrupted, job);
     job_start(job);
 }
@@ -181,7 +197,7 @@ static void jobs_refuse_unknown(struct request *request, int64_t id)
 {
     AUTO_BUF struct buf running = {0};
     for (const struct job *job = run_parts(request_run(request))->jobs; job; job = job->next)
-        if (job->execution && job->agent == request_origin(request).agent)
+        if (job->execution && job->agent == request_agent(request))
             buf_format(&running, " %lld", (long long)job->id);
     struct error err;
     error_format(&err, ERROR_INVALID, "there is no job %lld. Running:%s", (long long)id,
@@ -194,51 +210,18 @@ void jobs_serve(struct request *request)
     int64_t id = json_integer(request_json(request), "id", 0);
     int64_t wait_s = json_integer(request_json(request), "wait_s", 0);
     struct job *job = jobs_find(request_run(request), id);
-    if (!job || job->agent != request_origin(request).agent) {
+    if (!job || job->agent != request_agent(request)) {
         jobs_refuse_unknown(request, id);
         return;
     }
     job->request = request;
     request_on_interrupt(request, jobs_on_interrupted, job);
     if (job->execution && json_true(request_json(request), "stop"))
-        job_stop(job, NULL);
+        jobs_stop(job, NULL);
     else if (job->execution && wait_s > 0 && !jobs_has_unread(job))
         jobs_answer_after(job, (wait_s < MAX_WAIT_S ? wait_s : MAX_WAIT_S) * 1000);
     else
         jobs_answer(job);
-}
-
-void jobs_send_news(struct agent *agent)
-{
-    AUTO_JSON cJSON *message = message_new("news");
-    cJSON *list = json_set(message, "ended_jobs", json_new_array());
-    for (struct job *job = run_parts(agent_run(agent))->jobs; job; job = job->next) {
-        if (!job->ending || job->told || job->agent != agent_number(agent))
-            continue;
-        job->told = true;
-        cJSON *entry = json_set(list, NULL, json_new_object());
-        json_set_integer(entry, "job", job->id);
-        json_set(entry, "ending", json_copy(job->ending));
-        json_set_bool(entry, "unread", jobs_has_unread(job));
-    }
-    if (list->child)
-        agent_deliver(agent, json_copy(message), VIEW(""), CONTENT_TEXT);
-}
-
-static void jobs_describe(cJSON *entry, const struct job *job)
-{
-    struct view line = view_of(json_text(job->asked, "command"));
-    json_set_integer(entry, "job", job->id);
-    json_set_view(entry, "command", line.len > LABEL_BYTES ? view_slice(line, 0, utf8_floor(line, LABEL_BYTES)) : line);
-    if (job->ending) {
-        json_set(entry, "ending", json_copy(job->ending));
-        return;
-    }
-    json_set_integer(entry, "running_ms", clock_steady_ms() - job->execution->started_ms);
-    json_set_strings(entry, "folders", &job->folder_names);
-    cJSON *ports = json_set(entry, "ports", json_new_array());
-    for (size_t i = 0; i < job->port_count; i++)
-        json_set_integer(ports, NULL, job->ports[i].host.port);
 }
 
 void jobs_send_list(struct run *run, const cJSON *op)
@@ -246,9 +229,12 @@ void jobs_send_list(struct run *run, const cJSON *op)
     (void)op;
     AUTO_JSON cJSON *message = message_new("job_list");
     cJSON *list = json_set(message, "jobs", json_new_array());
-    for (const struct job *job = run_parts(run)->jobs; job; job = job->next)
+    for (const struct job *job = run_parts(run)->jobs; job; job = job->next) {
+        if (job->running && job->execution)
+            json_set_integer(job->facts, "running_ms", clock_steady_ms() - job->execution->started_ms);
         if (job->running || job->ending)
-            jobs_describe(json_set(list, NULL, json_new_object()), job);
+            json_set(list, NULL, json_copy(job->facts));
+    }
     peer_send(run_client(run), message, VIEW(""));
 }
 
@@ -256,7 +242,7 @@ void jobs_stop_for_person(struct run *run, const cJSON *op)
 {
     struct job *job = jobs_find(run, json_integer(op, "job", 0));
     if (job)
-        job_stop(job, "by the person");
+        jobs_stop(job, "by the person");
 }
 
 void jobs_free(struct run *run)

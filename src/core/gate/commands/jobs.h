@@ -10,8 +10,6 @@ void jobs_load_grants(struct run *run);
 void jobs_serve_start(struct request *request);
 /* A `job` request. */
 void jobs_serve(struct request *request);
-/* Tells the agent of its jobs that have ended without the model hearing of it. */
-void jobs_send_news(struct agent *agent);
 
 /* The ui's ops. */
 void jobs_send_list(struct run *run, const cJSON *op);

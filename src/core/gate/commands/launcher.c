@@ -1,14 +1,19 @@
 #include "core/gate/commands/launcher.h"
 
 #include "core/gate/draft.h"
+#include "core/gate/store.h"
 #include "core/os/file.h"
 #include "core/proto/fields.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 struct launcher {
     struct worker *worker; /* NULL until it is needed, and after its death */
-    char *caches;
+    struct message setup;  /* the store's reply, of whose body the next three are parts */
+    struct view caches;
+    struct view environment;
+    struct view settings;
     struct order *probe;
     launcher_probed *probed;
     void *probe_context;
@@ -26,11 +31,14 @@ bool launcher_open(struct run *run, char **helpers, struct error *err)
 {
     struct draft *draft = run_parts(run)->draft;
     struct launcher *launcher = run_parts(run)->launcher = memory_new(1, sizeof *launcher);
-    struct digest workspace = digest_of(view_of(draft_layout(draft)->roots[0].path));
-    launcher->caches = string_format("%s/%.32s", run_folders(run)->caches, workspace.hex);
+    if (!store_await(run, &launcher->setup, message_new("launcher"), view_of(draft_layout(draft)->roots[0].path), err))
+        return false;
+    launcher->settings = buf_view(&launcher->setup.body);
+    if (!field_next(&launcher->settings, &launcher->caches) || !field_next(&launcher->settings, &launcher->environment))
+        return error_set(err, ERROR_FAILED, "the store gave no settings for the sandbox");
     AUTO_BUF struct buf body = {0};
     field_add(&body, view_of(run_scratch(run)));
-    field_add(&body, view_of(launcher->caches));
+    field_add(&body, launcher->caches);
     AUTO_MESSAGE struct message reply = {0};
     if (!draft_await(draft, &reply, message_new("shelter"), buf_view(&body), err))
         return false;
@@ -52,43 +60,25 @@ void launcher_close(struct run *run)
     while (launcher->worker)
         loop_turn(run_loop(run));
     json_free_variable(&launcher->findings);
-    free(launcher->caches);
+    message_free(&launcher->setup);
     run_parts(run)->launcher = NULL;
 }
 
-static void launcher_pass_variables(struct strings *environment, const char *names)
-{
-    struct view rest = view_of(names);
-    for (struct view piece; view_split(&rest, ' ', &piece);) {
-        AUTO_FREE char *name = view_copy(piece);
-        if (getenv(name))
-            strings_take(environment, string_format("%s=%s", name, getenv(name)));
-    }
-}
-
+/* The store's reply is completed with what only the gate knows. */
 static void launcher_send_setup(const struct run *run, const struct launcher *launcher)
 {
     struct draft *draft = run_parts(run)->draft;
     const struct layout *layout = draft_layout(draft);
-    const struct config *config = run_config(run);
-    AUTO_STRINGS struct strings folders = {0};
-    AUTO_STRINGS struct strings own = {0};
-    strings_add(&folders, run_helpers(run));
-    strings_add(&folders, run_scratch(run));
-    strings_add(&folders, launcher->caches);
-    strings_add(&folders, layout->start);
-    for (size_t i = 0; i < layout->root_count; i++)
-        strings_add(&folders, layout->roots[i].path);
-    strings_add(&own, run_folders(run)->config);
-    strings_add(&own, run_folders(run)->state);
-    const struct strings *lists[] = {&folders, &own, &draft_rules(draft)->secrets_outside, &config->readable,
-                                     &config->variables};
     AUTO_BUF struct buf body = {0};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        launch_add_list(&body, lists[i]);
-    cJSON *order = message_new("open");
-    json_set_bool(order, "direct", config->direct_sandbox);
-    json_set_bool(order, "reduced", launcher_kind(run)->best_tier == TIER_REDUCED);
+    buf_append(&body, launcher->settings);
+    launch_add_list(&body, &draft_rules(draft)->secrets_outside);
+    field_add(&body, view_of(run_helpers(run)));
+    field_add(&body, view_of(run_scratch(run)));
+    field_add(&body, launcher->caches);
+    field_add(&body, view_of(layout->start));
+    for (size_t i = 0; i < layout->root_count; i++)
+        field_add(&body, view_of(layout->roots[i].path));
+    cJSON *order = json_copy(json_get(launcher->setup.json, "open"));
     worker_query(launcher->worker, order, buf_view(&body), NULL, NULL);
 }
 
@@ -105,10 +95,8 @@ struct worker *launcher_worker(struct run *run)
     if (launcher->worker)
         return launcher->worker;
     AUTO_STRINGS struct strings environment = {0};
-    launcher_pass_variables(&environment, launch_inherited_variables);
-    launcher_pass_variables(&environment, launch_consulted_variables);
-    for (size_t i = 0; i < run_config(run)->variables.count; i++)
-        launcher_pass_variables(&environment, run_config(run)->variables.items[i]);
+    for (struct view rest = launcher->environment, variable; field_next(&rest, &variable);)
+        strings_take(&environment, view_copy(variable));
     launcher->worker = worker_start(run_loop(run), &(struct worker_setup){.folder = run_helpers(run),
                                                                           .program = "holdfast-launcher",
                                                                           .name = "launcher",
@@ -117,6 +105,24 @@ struct worker *launcher_worker(struct run *run)
                                                                           .context = launcher});
     launcher_send_setup(run, launcher);
     return launcher->worker;
+}
+
+bool launcher_send_pipes(struct run *run, int ours[3], bool with_input, struct error *err)
+{
+    int pipes[3][2] = {{-1, -1}, {-1, -1}, {-1, -1}};
+    bool made = (!with_input || fd_pipe(pipes[0], err)) && fd_pipe(pipes[1], err) && fd_pipe(pipes[2], err);
+    for (int stream = 0; stream < 3; stream++) {
+        int our_end = stream == STDIN_FILENO;
+        ours[stream] = pipes[stream][our_end];
+        if (made && ours[stream] >= 0) {
+            fd_set_nonblocking(ours[stream]);
+            peer_attach_descriptor(worker_peer(launcher_worker(run)), pipes[stream][!our_end]);
+        } else {
+            fd_close(&ours[stream]);
+            fd_close(&pipes[stream][!our_end]);
+        }
+    }
+    return made;
 }
 
 const struct sandbox_kind *launcher_kind(const struct run *run)

@@ -19,6 +19,9 @@ MUST_USE bool launcher_open(struct run *run, char **helpers, struct error *err);
 void launcher_close(struct run *run);
 /* Starts a new launcher if the last one has died. Ask for it with each order, and do not keep it. */
 NEVER_NULL struct worker *launcher_worker(struct run *run);
+/* Makes a program's pipes. Its ends go with the next order, and `ours` gets the others, which do not block. The
+ * launcher only passes them on, so no output goes through that process. */
+MUST_USE bool launcher_send_pipes(struct run *run, int ours[3], bool with_input, struct error *err);
 
 /* The kind that the platform and the user's config choose. The reduced one is never a fallback. */
 NEVER_NULL const struct sandbox_kind *launcher_kind(const struct run *run);

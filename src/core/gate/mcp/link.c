@@ -1,7 +1,7 @@
 #include "core/gate/mcp/link.h"
 
 #include "core/base/utf8.h"
-#include "core/gate/commands/sandboxed.h"
+#include "core/gate/commands/inspection.h"
 #include "core/gate/mcp/program.h"
 #include "core/gate/mcp/remote.h"
 #include "core/store/mcp_pins.h"

@@ -3,6 +3,7 @@
 #include "core/gate/commands/execution.h"
 #include "core/gate/refusals.h"
 #include "core/os/file.h"
+#include "core/proto/fields.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -13,7 +14,6 @@ struct mcp_program {
     void *context;
     const struct mcp_server *server; /* NULL once it is closed */
     struct execution *execution;     /* NULL once it has ended */
-    struct launch_server launch;
     char *name;
     struct grants hosts;
     int outputs[2]; /* never read: they spare it a broken pipe while it ends after its worker */
@@ -72,12 +72,6 @@ static void program_take_pipes(struct execution *execution, int pipes[3])
             fd_close(&pipes[i]);
 }
 
-/* Only its worker holds its input, which closes as that process ends. */
-static void program_on_asked_to_end(struct execution *execution)
-{
-    (void)execution;
-}
-
 static bool program_check(struct execution *execution, struct error *err)
 {
     struct mcp_program *program = execution->owner;
@@ -121,7 +115,7 @@ static void program_conclude(struct execution *execution, const struct error *fa
 int64_t mcp_program_action(const struct mcp_program *program)
 {
     const struct execution *execution = program ? program->execution : NULL;
-    return execution && execution->sandboxed.launched ? execution->action.number : 0;
+    return execution && execution->launched ? execution->action.number : 0;
 }
 
 void mcp_program_close(struct mcp_program **program)
@@ -153,17 +147,19 @@ struct mcp_program *mcp_program_start(struct run *run, const struct mcp_server *
                                     .execution = execution,
                                     .outputs = {-1, -1},
                                     .name = string_copy(server->name)};
-    program->launch = (struct launch_server){program->name, &server->arguments, &server->variables, server->folder};
+    field_add(&execution->program, view_of(server->folder));
+    launch_add_list(&execution->program, &server->arguments);
+    launch_add_list(&execution->program, &server->variables);
     for (size_t i = 0; i < server->hosts.count; i++)
         grants_add(&program->hosts, GRANT_HOST, view_of(server->hosts.items[i]));
     execution->owner = program;
     execution->check = program_check;
     execution->take_pipes = program_take_pipes;
     execution->unfit = program_on_unfit;
-    execution->asked_to_end = program_on_asked_to_end;
     execution->conclude = program_conclude;
-    execution->launch = (struct launch){
-        .server = &program->launch, .access = server->writes ? ACCESS_DIRECT : ACCESS_READ_ONLY, .lasting = true};
+    execution->server = program->name;
+    execution->access = server->writes ? ACCESS_DIRECT : ACCESS_READ_ONLY;
+    execution->lasting = true;
     execution->network = (struct proxy_setup){
         .parent = &execution->action, .boundary = "mcp", .program = program->name, .listed = &program->hosts};
     execution->action.lasting = true;

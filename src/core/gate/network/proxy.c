@@ -248,15 +248,20 @@ struct proxy *proxy_open_inbound(const struct action *parent, const struct url *
     return proxy;
 }
 
-struct proxy *proxy_open(const struct proxy_setup *setup, struct launch *launch)
+struct proxy *proxy_open(const struct proxy_setup *setup)
 {
     struct proxy *proxy = proxy_new(setup);
-    launch->proxy = proxy_is_offered(proxy->run);
-    if (launch->proxy)
+    if (proxy_is_offered(proxy->run))
         proxy_find_local_hosts(proxy);
-    launch->host_ports = proxy->local_ports;
-    launch->host_port_count = proxy->local_count;
     return proxy;
+}
+
+void proxy_describe_listeners(const struct proxy *proxy, cJSON *launch)
+{
+    json_set_bool(launch, "proxy", proxy_is_offered(proxy->run));
+    cJSON *ports = json_set(launch, "host_ports", json_new_array());
+    for (size_t i = 0; i < proxy->local_count; i++)
+        json_set_integer(ports, NULL, proxy->local_ports[i]);
 }
 
 void proxy_listen(struct proxy *proxy, int fd, uint16_t host_port)

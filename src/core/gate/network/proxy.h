@@ -4,7 +4,6 @@
 
 #include "core/gate/run.h"
 
-struct launch;
 struct proxy;
 
 struct proxy_setup {
@@ -22,9 +21,11 @@ struct proxy_setup {
 /* What a program's network access is, as events name it: "proxy" or "none". */
 const char *proxy_access_name(const struct run *run);
 
-/* Sets the network members of `launch`, which then borrows from the proxy. Where policy or the backend allows none the
- * program gets no listener, and the proxy only reports what it attempts. */
-NEVER_NULL struct proxy *proxy_open(const struct proxy_setup *setup, struct launch *launch);
+/* Where policy or the backend allows no network, the program gets no listener, and the proxy only reports what it
+ * attempts. */
+NEVER_NULL struct proxy *proxy_open(const struct proxy_setup *setup);
+/* Adds to the launcher's order which listeners the program gets. */
+void proxy_describe_listeners(const struct proxy *proxy, cJSON *launch);
 /* The other way round: each client of `listener`, which it takes, is led to the port of `address` in the sandbox.
  * `parent` has been allowed to publish that. */
 NEVER_NULL struct proxy *proxy_open_inbound(const struct action *parent, const struct url *address, int listener);

@@ -23,6 +23,9 @@ struct scan_order {
     struct scan_order *next;
     struct task *task;
     int64_t number;
+    int64_t job;
+    struct strings writable;
+    bool writing_server;
     bool lasting;
     bool exposed; /* for good */
 };
@@ -97,12 +100,14 @@ static void masks_on_inspection_due(void *context, int detail)
 /* Inspects every lasting program afresh, and tells whether the one of this action passed. */
 static bool masks_passes(const struct tree_masks *masks, int64_t number)
 {
-    scans_look(masks->scans);
-    masks_report_unfit(masks);
     const struct scan_order *order = masks->open;
     while (order && order->number != number)
         order = order->next;
-    return order && order->lasting && !order->exposed;
+    if (!order || !order->lasting)
+        return false;
+    scans_look(masks->scans);
+    masks_report_unfit(masks);
+    return !order->exposed;
 }
 
 static void masks_on_removal_due(void *context, int detail)
@@ -128,8 +133,27 @@ static void masks_on_cancel(void *context, struct message *message)
         link = &(*link)->next;
     *link = order->next;
     scans_release(order->masks->scans, order->number);
+    strings_free(&order->writable);
     masks_remove_layers_in(order->masks, REMOVE_WHEN_IDLE_MS);
     task_reply(order->task, NULL, NULL, VIEW(""));
+}
+
+/* A job could swap a folder below its own for a link, just as another's sandbox is being built on it. So could an MCP
+ * server that writes. holdfast-sandbox follows no such link, but bwrap does where it has to make the root. */
+static bool masks_check_nesting(const struct tree_masks *masks, const char *name, struct error *err)
+{
+    for (const struct scan_order *other = masks->open; other; other = other->next) {
+        if (other->writing_server)
+            return error_set(err, ERROR_INVALID,
+                             "no job can be given a folder while an MCP server may write to the workspace");
+        for (size_t i = 0; i < other->writable.count; i++) {
+            const char *theirs = other->writable.items[i];
+            if (path_within(name, theirs) && !string_equal(name, theirs))
+                return error_set(err, ERROR_INVALID, "job %lld can write in %s; ask for that folder, not for %s",
+                                 (long long)other->job, theirs, name);
+        }
+    }
+    return true;
 }
 
 static bool masks_begin(struct tree *tree, struct launch_order *asked, const struct message *message, struct buf *steps,
@@ -138,6 +162,9 @@ static bool masks_begin(struct tree *tree, struct launch_order *asked, const str
     struct view body = buf_view(&message->body);
     if (!launch_order_read_rights(asked, message->json, &body, err) || !workspace_check_unmoved(tree->workspace, err))
         return false;
+    for (size_t i = 0; i < asked->writable.count; i++)
+        if (!masks_check_nesting(masks_of(tree), asked->writable.items[i], err))
+            return false;
     workspace_pin_tracked(tree->workspace);
     if (asked->launch.git_writable)
         workspace_settle_tracked(tree->workspace);
@@ -167,7 +194,11 @@ static void masks_scan(void *context, struct task *task, struct message *message
                                  .next = masks->open,
                                  .task = task,
                                  .number = json_integer(message->json, "permit", 0),
+                                 .job = json_integer(message->json, "job", 0),
+                                 .writing_server =
+                                     json_string(message->json, "server") && asked.launch.access == ACCESS_DIRECT,
                                  .lasting = asked.launch.lasting};
+    strings_extend(&order->writable, &asked.writable);
     masks->open = order;
     task_listen(task, masks_on_cancel, order);
     task_report(task, message_new("masks"), buf_view(&steps));
@@ -185,8 +216,7 @@ static void masks_inspect(void *context, struct task *task, struct message *orde
 static void masks_review_exit(void *context, struct task *task, struct message *order)
 {
     cJSON *reply = json_new_object();
-    if (json_true(order->json, "lasting"))
-        json_set_bool(reply, "passed", masks_passes(masks_of(context), json_integer(order->json, "permit", 0)));
+    json_set_bool(reply, "passed", masks_passes(masks_of(context), json_integer(order->json, "permit", 0)));
     obstacles_explain(reply, context, order);
     task_reply(task, NULL, reply, VIEW(""));
 }

@@ -1,4 +1,4 @@
-#include "core/gate/commands/countdown.h"
+#include "sandbox/launch/countdown.h"
 
 #include "core/os/clock.h"
 

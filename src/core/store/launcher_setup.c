@@ -1,0 +1,44 @@
+#include "core/store/launcher_setup.h"
+
+#include "core/base/digest.h"
+#include "core/proto/fields.h"
+#include "core/proto/launch.h"
+#include "core/proto/launch_variables.h"
+
+#include <stdlib.h>
+
+static void launcher_setup_pass_variables(struct strings *environment, const char *names)
+{
+    struct view rest = view_of(names);
+    for (struct view piece; view_split(&rest, ' ', &piece);) {
+        AUTO_FREE char *name = view_copy(piece);
+        if (getenv(name))
+            strings_take(environment, string_format("%s=%s", name, getenv(name)));
+    }
+}
+
+void launcher_setup_write(struct message *reply, const struct folders *folders, const struct config *config,
+                          struct view root)
+{
+    struct digest workspace = digest_of(root);
+    AUTO_FREE char *caches = string_format("%s/%.32s", folders->caches, workspace.hex);
+    field_add(&reply->body, view_of(caches));
+
+    AUTO_STRINGS struct strings environment = {0};
+    launcher_setup_pass_variables(&environment, launch_inherited_variables);
+    launcher_setup_pass_variables(&environment, launch_consulted_variables);
+    for (size_t i = 0; i < config->variables.count; i++)
+        launcher_setup_pass_variables(&environment, config->variables.items[i]);
+    launch_add_list(&reply->body, &environment);
+
+    AUTO_STRINGS struct strings own = {0};
+    strings_add(&own, folders->config);
+    strings_add(&own, folders->state);
+    launch_add_list(&reply->body, &own);
+    launch_add_list(&reply->body, &config->readable);
+    launch_add_list(&reply->body, &config->variables);
+
+    cJSON *order = json_set(reply->json, "open", message_new("open"));
+    json_set_bool(order, "direct", config->direct_sandbox);
+    json_set_bool(order, "reduced", sandbox_kind_of(config->reduced_sandbox)->best_tier == TIER_REDUCED);
+}
