@@ -67,6 +67,7 @@ def test_a_live_or_foreign_conversation_is_refused(world, model):
     model.script(held)
     live = world.start_run(model)
     model.wait_for_requests(1)
+    wait_until(lambda: list(world.state.glob("sessions/*/index.json")), "the conversation to be saved")
     assert "open in another Holdfast" in world.run(model, "--continue", status=2).result["error"]["message"]
     held.release()
     session = live.wait(0).result["session_id"]

@@ -1,11 +1,11 @@
 /* The config, and the endpoint that it and the flags name. Nothing here connects. */
 #include "core/os/file.h"
+#include "core/store/choices.h"
 #include "core/store/config_file.h"
 #include "core/store/endpoint.h"
 #include "core/store/providers.h"
 #include "support/check.h"
 #include "ui/cli/screen_program.h"
-#include "ui/records/choices.h"
 
 #include <stdlib.h>
 #include <string.h>

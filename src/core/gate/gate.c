@@ -137,6 +137,7 @@ static void gate_wind_down(struct run *run)
     jobs_free(run);
     store_close(run);
     models_close(run);
+    conversations_continue(run);
     records_close(run);
     for (struct agent *agent = run_parts(run)->agents; agent; agent = agent_next(agent))
         turns_abandon(agent);

@@ -15,6 +15,7 @@
 #include "core/gate/posture/boundaries.h"
 #include "core/gate/posture/inquiry.h"
 #include "core/gate/settings.h"
+#include "core/gate/store.h"
 #include "core/gate/turns.h"
 
 #include <signal.h>
@@ -64,12 +65,6 @@ static void on_mode(struct run *run, const cJSON *op)
     settings_switch_mode(run, json_text(op, "mode"));
 }
 
-static void on_probe(struct run *run, const cJSON *op)
-{
-    (void)op;
-    boundaries_probe(run);
-}
-
 static void on_setup(struct run *run, const cJSON *op)
 {
     run_outcome(run)->wants_demo = json_true(op, "demo");
@@ -82,20 +77,20 @@ static void on_setup(struct run *run, const cJSON *op)
 static void on_theme(struct run *run, const cJSON *op)
 {
     peer_send(run_client(run), op, VIEW(""));
-    records_tell(run, RECORDS_CONFIG, json_copy(op), VIEW(""));
+    store_ask(run, json_copy(op), VIEW(""), records_report, run);
 }
 
 static void on_export(struct run *run, const cJSON *op)
 {
     if (agents_find(run, op))
-        records_tell(run, RECORDS_CONVERSATIONS, records_query(agents_find(run, op), "export"), VIEW(""));
+        records_tell(run, records_query(agents_find(run, op), "export"), VIEW(""));
 }
 
 static void on_remember(struct run *run, const cJSON *op)
 {
     AUTO_BUF struct buf masked = {0};
     secrets_mask(&masked, run_secrets(run), view_of(json_text(op, "text")));
-    records_tell(run, RECORDS_CONVERSATIONS, message_new("remember"), buf_view(&masked));
+    records_tell(run, message_new("remember"), buf_view(&masked));
 }
 
 static void on_suspend(struct run *run, const cJSON *op)
@@ -121,7 +116,7 @@ static const struct client_op ops[] = {
     {"answer", .serve = client_answer, .urgent = true},
     {"interrupt", .act = on_interrupt},
     {"mode", .act = on_mode},
-    {"probe", .act = on_probe},
+    {"probe", .act = boundaries_serve},
     {"probe_workers", .act = inquiry_probe_workers},
     {"setup", .act = on_setup},
     {"theme", .act = on_theme},

@@ -13,8 +13,6 @@
 
 struct run;
 
-enum record_kind { RECORDS_CONVERSATIONS, RECORDS_CONFIG, RECORD_KIND_COUNT };
-
 /* The run's other owners of state. Each type is private to its module, which sets its member and frees it. */
 struct run_parts {
     struct agent *agents; /* the first; agent_next leads to the others */
@@ -34,7 +32,7 @@ struct run_parts {
     struct boundaries *boundaries; /* NULL until the first probe */
 
     struct models *models;
-    struct worker *records[RECORD_KIND_COUNT];
+    struct worker *records;
     struct agent *turning;   /* the one that is turning to another conversation, or NULL */
     struct worker *editor;   /* NULL unless the person's editor is open */
     int64_t editor_until_ms; /* until then, the terminal's signals may still be meant for the last one */

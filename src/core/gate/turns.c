@@ -185,8 +185,7 @@ void turns_advance(struct agent *agent)
     json_set_string(message, "text", turn->queue.items[0]);
     json_set_string(message, "mode", mode_names[run_mode(run)]);
     if (run_options(run)->command != COMMAND_DEMO)
-        records_tell(run, RECORDS_CONVERSATIONS, records_query(agent, "turn"),
-                     view_of(json_text(undo_steps_find(run, turn->step), "label")));
+        records_tell(run, records_query(agent, "turn"), view_of(json_text(undo_steps_find(run, turn->step), "label")));
     string_replace(&turn->prompt, turn->queue.items[0]);
     rewind_start_turn(agent, message);
     strings_remove(&turn->queue, 0);

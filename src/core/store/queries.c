@@ -2,6 +2,7 @@
 
 #include "core/decide/policy/layer_list.h"
 #include "core/proto/fields.h"
+#include "core/store/choices.h"
 #include "core/store/config_file.h"
 #include "core/store/credentials.h"
 #include "core/store/endpoint.h"
@@ -103,12 +104,56 @@ static bool queries_set_up_launcher(struct query *query, struct error *err)
     return true;
 }
 
+/* Words for the person. Takes `text`. */
+static bool queries_tell(struct query *query, const char *level, char *text)
+{
+    AUTO_FREE char *owned = text;
+    json_set_string(query->reply.json, "level", level);
+    json_set_view(query->reply.json, "notice", view_of(owned));
+    return true;
+}
+
+static bool queries_save_theme(struct query *query, struct error *err)
+{
+    const char *name = json_text(query->asked->json, "name");
+    if (choices_save_theme(query->config.path, name, err))
+        return queries_tell(query, "info", string_format("the theme %s is saved in %s", name, query->config.path));
+    return queries_tell(query, "warning", string_format("the theme lasts only for this run: %s", err->message));
+}
+
+static bool queries_save_host(struct query *query, struct error *err)
+{
+    const char *host = buf_string(&query->asked->body);
+    if (!choices_save_host(query->config.path, host, err))
+        return false;
+    json_set_view(query->reply.json, "saved_host", view_of(host));
+    return queries_tell(query, "info", string_format("Saved %s to \"hosts\" in %s", host, query->config.path));
+}
+
+static bool queries_save_endpoint(struct query *query, struct error *err)
+{
+    const cJSON *choice = query->asked->json;
+    return choices_save_endpoint(query->config.path, json_string(choice, "provider"), json_string(choice, "base_url"),
+                                 json_text(choice, "argument"), err) ||
+           queries_tell(query, "warning", string_format("This choice holds for this run only: %s", err->message));
+}
+
+static bool queries_save_server(struct query *query, struct error *err)
+{
+    const cJSON *asked = query->asked->json;
+    return choices_save_server(query->config.path, json_text(asked, "name"), json_get(asked, "entry"), err);
+}
+
 #define QUERIES(X)                                                                                                     \
     X("config", queries_load_config)                                                                                   \
     X("policy", queries_load_policy)                                                                                   \
     X("keep_policy", queries_keep_policy)                                                                              \
     X("launcher", queries_set_up_launcher)                                                                             \
     X("endpoint", queries_locate_endpoint)                                                                             \
+    X("theme", queries_save_theme)                                                                                     \
+    X("host", queries_save_host)                                                                                       \
+    X("setup", queries_save_endpoint)                                                                                  \
+    X("server", queries_save_server)                                                                                   \
     X("secrets", queries_gather_secrets)                                                                               \
     X("scratch", queries_claim_scratch)
 

@@ -60,8 +60,19 @@ static void text_event(struct printer *printer, enum event_kind kind, const stru
         progress_add(printer, kind, message->json);
 }
 
+static void printer_add_models(struct printer *printer, struct view text)
+{
+    utf8_escape(&printer->out, text, ESCAPE_TEXT);
+    if (!text.len)
+        progress_complain(printer, "", "The endpoint lists no model.");
+    else if (!view_ends(text, "\n"))
+        buf_append_byte(&printer->out, '\n');
+}
+
 void printer_add(struct printer *printer, const struct message *message)
 {
+    if (message_is(message, "model_list"))
+        printer_add_models(printer, buf_view(&message->body));
     const struct event_descriptor *event = event_of(message->json);
     if (!event || (event->traits & EVENT_INTERNAL) || printer->ended)
         return;

@@ -27,7 +27,7 @@ struct printer {
 #define AUTO_PRINTER CLEANUP(printer_free)
 
 void printer_free(struct printer *printer);
-/* Ignores what is no event, or an internal one. */
+/* Ignores an internal event, and any other message but a `model_list`. */
 void printer_add(struct printer *printer, const struct message *message);
 /* If the gate went away without a `result`, prints one that says so. */
 void printer_finish(struct printer *printer);

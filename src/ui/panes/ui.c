@@ -64,7 +64,7 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
         return;
     }
     if (json_is(json, "type", "edited")) {
-        if (json_true(json, "ok") && !json_string(json, "warning"))
+        if (json_true(json, "ok") && !json_string(json, "notice"))
             recall_edited(ui, body);
         return;
     }

@@ -2,7 +2,7 @@
 
 #include "core/gate/mcp/review.h"
 #include "core/gate/mcp/roster.h"
-#include "core/gate/person/records.h"
+#include "core/gate/store.h"
 
 static struct mcp_member *manage_find(const struct run *run, const char *name, struct error *err)
 {
@@ -38,12 +38,11 @@ static void manage_on_saved(void *run, struct message *reply, const struct error
 /* Has the entry written to the config, or removed if it is NULL, and then ends the run. */
 static void manage_save(struct run *run, const char *name, const cJSON *entry)
 {
-    static const struct order_handlers handlers = {.done = manage_on_saved};
     cJSON *order = message_new("server");
     json_set_string(order, "name", name);
     if (entry)
         json_set(order, "entry", json_copy(entry));
-    worker_query(records_worker(run, RECORDS_CONFIG), order, VIEW(""), &handlers, run);
+    store_ask(run, order, VIEW(""), manage_on_saved, run);
 }
 
 /* An entry approves nothing, so the client's word for it and for the hash of its launch is enough. */

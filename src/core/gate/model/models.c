@@ -1,5 +1,6 @@
 #include "core/gate/model/models.h"
 
+#include "core/decide/policy/layer_list.h"
 #include "core/gate/network/exchange.h"
 #include "core/gate/person/records.h"
 #include "core/gate/settings.h"
@@ -68,19 +69,20 @@ static void models_on_page(void *context, const struct error *failure)
     secrets_mask(&masked, run_secrets(lookup->run), buf_view(&lookup->page));
     buf_free(&lookup->page);
     lookup->exchange = NULL;
+    if (!lookup->order)
+        return;
     cJSON *page = message_reply(NULL, failure);
     json_set_integer(page, "status", lookup->status);
-    if (lookup->order)
-        order_send(lookup->order, page, buf_view(&masked));
-    else
-        cJSON_Delete(page);
+    order_send(lookup->order, page, buf_view(&masked));
 }
 
 /* The worker chooses nothing of the request but one value in its query. */
-static bool models_fetch(struct lookup *lookup, const char *after)
+static bool models_fetch(void *context, struct message *report)
 {
     static const struct http_handlers handlers = {models_on_head, models_on_data, models_on_page};
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~%";
+    struct lookup *lookup = context;
+    const char *after = json_text(report->json, "after");
     if (lookup->exchange || ++lookup->pages > MAX_PAGES || after[strspn(after, plain)])
         return false;
     const char *target = lookup->endpoint.list_target;
@@ -97,23 +99,6 @@ static bool models_fetch(struct lookup *lookup, const char *after)
     };
     exchange_start(lookup->run, &request, &handlers, lookup);
     return true;
-}
-
-static bool models_on_report(void *context, struct message *report)
-{
-    struct lookup *lookup = context;
-    if (message_is(report, "fetch"))
-        return models_fetch(lookup, json_text(report->json, "after"));
-    AUTO_STRINGS struct strings ids = {0};
-    json_strings(&ids, report->json, "ids");
-    cJSON *verdicts = message_new("verdicts");
-    cJSON *layers = json_set(verdicts, "forbidden_by", json_new_array());
-    struct ruling why;
-    for (size_t i = 0; i < ids.count; i++)
-        json_set_string(layers, NULL,
-                        policy_permits_model(run_policy(lookup->run), ids.items[i], &why) ? "" : why.layer);
-    order_send(lookup->order, verdicts, VIEW(""));
-    return message_is(report, "judge");
 }
 
 static int64_t models_read_tokens(const cJSON *reply, const char *name)
@@ -162,7 +147,7 @@ static void models_switch(struct lookup *lookup, const cJSON *reply)
     models_end(&models->learning);
     models->asked = true;
     if (json_is(lookup->op, "type", "setup"))
-        records_tell(lookup->run, RECORDS_CONFIG, json_copy(lookup->op), VIEW(""));
+        store_ask(lookup->run, json_copy(lookup->op), VIEW(""), records_report, lookup->run);
 }
 
 static void models_show(const struct lookup *lookup, struct message *reply, const struct error *failure)
@@ -170,24 +155,22 @@ static void models_show(const struct lookup *lookup, struct message *reply, cons
     struct run *run = lookup->run;
     json_set_string(reply->json, "type", "model_list");
     json_set(reply->json, "op", json_copy(lookup->op));
-    if (failure && run_is_headless(run)) {
+    if (!failure)
+        peer_send(run_client(run), reply->json, buf_view(&reply->body));
+    else if (run_is_headless(run))
         run_fail(run, failure);
-    } else if (failure) {
+    else
         events_error(run_events(run), 0, failure);
-    } else if (run_is_headless(run)) {
-        if (!reply->body.len)
-            events_notice(run_events(run), "info", "The endpoint lists no model.");
-        run_set_output(run, buf_string(&reply->body));
+    if (run_is_headless(run))
         run_end(run, "done", STATUS_DONE, NULL);
-    } else {
-        peer_send(run_client(run), reply->json, VIEW(""));
-    }
 }
 
 static void models_on_done(void *context, struct message *reply, const struct error *failure)
 {
     struct lookup *lookup = context;
     lookup->order = NULL;
+    if (run_stop_reason(lookup->run))
+        return;
     if (!lookup->op)
         models_learn(lookup, reply->json, failure);
     else if (lookup->holds_turns && !failure)
@@ -200,7 +183,7 @@ static void models_on_done(void *context, struct message *reply, const struct er
 /* The worker is told no key, header or path of the endpoint. */
 static void models_on_endpoint(void *context, struct message *reply, const struct error *failure)
 {
-    static const struct order_handlers handlers = {models_on_done, models_on_report};
+    static const struct order_handlers handlers = {models_on_done, models_fetch};
     static const char *const told[] = {"provider", "api", "effort", "deployments", "prices", NULL};
     struct lookup *lookup = context;
     struct run *run = lookup->run;
@@ -220,9 +203,11 @@ static void models_on_endpoint(void *context, struct message *reply, const struc
     json_set_view(query, "origin", buf_view(&origin));
     json_set_string(query, "model", run_endpoint(run)->model);
     json_set_view(query, "config", view_of(run_config(run)->path));
+    AUTO_BUF struct buf layers = {0};
+    policy_write_layers(&layers, run_policy(run));
     const struct worker_setup setup = {run_helpers(run), "holdfast-catalog", .name = "catalog"};
     lookup->worker = worker_start(run_loop(run), &setup);
-    lookup->order = worker_query(lookup->worker, query, VIEW(""), &handlers, lookup);
+    lookup->order = worker_query(lookup->worker, query, buf_view(&layers), &handlers, lookup);
 }
 
 /* `op` is NULL for learning. The hold comes first, so that no turn slips in between the last lookup and this one. */

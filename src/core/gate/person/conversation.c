@@ -24,10 +24,10 @@ const char *conversations_first_id(const struct run *run)
 
 void conversations_continue(struct run *run)
 {
-    const struct agent *agent = run_parts(run)->turning;
-    struct worker *worker = run_parts(run)->records[RECORDS_CONVERSATIONS];
-    if (worker)
-        peer_pause(worker_peer(worker), agent && agent_backlog(agent) + peer_backlog(run_client(run)) > MAX_BACKLOG);
+    const struct agent *agent = run_stop_reason(run) ? NULL : run_parts(run)->turning;
+    bool behind = agent && agent_backlog(agent) + peer_backlog(run_client(run)) > MAX_BACKLOG;
+    if (run_parts(run)->records)
+        peer_pause(worker_peer(run_parts(run)->records), behind);
 }
 
 /* Begins a new part of the journal, and clears what the agent, the ui and undo hold of the last conversation. */
@@ -88,8 +88,7 @@ static void conversation_turn(struct agent *agent, const char *type, const char 
     run_parts(run)->turning = agent;
     turns_hold(run);
     clients_hold(run);
-    worker_query(records_worker(run, RECORDS_CONVERSATIONS), records_query(agent, type), view_of(argument), &handlers,
-                 agent);
+    worker_query(records_worker(run), records_query(agent, type), view_of(argument), &handlers, agent);
 }
 
 void conversations_start(struct run *run)

@@ -11,7 +11,7 @@ void conversations_begin(struct run *run);
 const char *conversations_first_id(const struct run *run);
 /* Once the run has started: acts on --resume. */
 void conversations_start(struct run *run);
-/* Goes on with a replay that waited for the agent or the screen to catch up. */
+/* Goes on with a replay that waited for the agent or the screen to catch up, or at the end of the run for nobody. */
 void conversations_continue(struct run *run);
 /* The ops `resume` and `new`. */
 void conversation_serve(struct run *run, const cJSON *op);

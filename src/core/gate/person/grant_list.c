@@ -1,6 +1,7 @@
 #include "core/gate/person/grant_list.h"
 
 #include "core/gate/person/records.h"
+#include "core/gate/store.h"
 
 /* Each kind's name, and the member of the `grant` event that decides how the audit log keeps its subject. */
 static const char *const kinds[][2] = {
@@ -57,7 +58,7 @@ void grant_list_change(struct run *run, const cJSON *op)
         grants_remove(grants, grant);
         events_emit(run_events(run), event, VIEW(""));
     } else if (events_record(run_events(run), event, &err)) {
-        records_tell(run, RECORDS_CONFIG, message_new("host"), view_of(grant->subject));
+        store_ask(run, message_new("host"), view_of(grant->subject), records_report, run);
     } else {
         events_error(run_events(run), 0, &err);
     }

@@ -22,20 +22,14 @@ static void watchers_wake(struct client *client, const cJSON *event, struct view
         peer_say(client_peer(client), "more");
 }
 
-static void watchers_probe(struct run *run, const cJSON *op)
-{
-    (void)op;
-    boundaries_probe(run);
-}
-
 static bool watchers_answer(struct client *client, const cJSON *op)
 {
     return watchers_may_answer(client_run(client)) && client_answer(client, op);
 }
 
-static const struct client_op reader_ops[] = {{"probe", .act = watchers_probe}, {0}};
+static const struct client_op reader_ops[] = {{"probe", .act = boundaries_serve}, {0}};
 static const struct client_op approver_ops[] = {
-    {"probe", .act = watchers_probe}, {"answer", .serve = watchers_answer}, {0}};
+    {"probe", .act = boundaries_serve}, {"answer", .serve = watchers_answer}, {0}};
 static const struct client_role reader = {"watch", .ops = reader_ops, .route = ROUTE_JOURNAL, .hear = watchers_wake};
 static const struct client_role approver = {"watch", .ops = approver_ops, .route = ROUTE_JOURNAL,
                                             .hear = watchers_wake};

@@ -175,3 +175,9 @@ void boundaries_close(struct run *run)
     worker_stop(&state->prober);
     json_free_variable(&state->round);
 }
+
+void boundaries_serve(struct run *run, const cJSON *op)
+{
+    (void)op;
+    boundaries_probe(run);
+}

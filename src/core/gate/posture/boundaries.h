@@ -13,6 +13,8 @@ struct probe_waiter {
 
 /* Probes every boundary, unless a round is under way, and emits a `boundary` event for each. */
 void boundaries_probe(struct run *run);
+/* The op `probe`. */
+void boundaries_serve(struct run *run, const cJSON *op);
 /* The same, unless the last round had them all. That before a headless run's first command has only the sandbox. */
 void boundaries_complete(struct run *run);
 /* For a command that starts no run: waits for the round that boundaries_probe began, and adds `boundaries` and

@@ -1,5 +1,7 @@
 /* holdfast-catalog: reads one endpoint's list of models, and says what follows from it. It can only compute, and asks
- * the gate for each page and for what policy says of each model. */
+ * the gate for each page. */
+#include "core/base/digest.h"
+#include "core/decide/policy/layer_list.h"
 #include "core/os/child.h"
 #include "core/os/confine/confine.h"
 #include "core/os/service.h"
@@ -15,22 +17,22 @@ struct listing {
     struct task *task;
     cJSON *order;
     cJSON *catalog;
+    struct policy *policy; /* only to mark the list: the gate judges the model that is chosen */
     int pages;
 };
 
 /* Adds the config's prices, and what policy says of each model. */
-static void listing_annotate(cJSON *catalog, const cJSON *order, const cJSON *verdicts)
+static void listing_annotate(const struct listing *listing)
 {
-    AUTO_STRINGS struct strings layers = {0};
-    json_strings(&layers, verdicts, "forbidden_by");
-    cJSON *model = catalog->child;
-    for (size_t i = 0; model && i < layers.count; model = model->next, i++) {
-        const cJSON *prices = json_get(json_get(order, "prices"), json_text(model, "id"));
+    for (cJSON *model = listing->catalog->child; model; model = model->next) {
+        const cJSON *prices = json_get(json_get(listing->order, "prices"), json_text(model, "id"));
         if (prices)
             json_set(model, "prices", json_copy(prices));
-        json_set_bool(model, "allowed", !*layers.items[i]);
-        if (*layers.items[i])
-            json_set_string(model, "forbidden_by", layers.items[i]);
+        struct ruling why;
+        bool allowed = policy_permits_model(listing->policy, json_text(model, "id"), &why);
+        json_set_bool(model, "allowed", allowed);
+        if (!allowed)
+            json_set_string(model, "forbidden_by", why.layer);
     }
 }
 
@@ -90,7 +92,7 @@ static void listing_fail(const struct listing *listing, struct error *err)
         task_reply(listing->task, harmless ? NULL : err, NULL, VIEW(""));
 }
 
-static void listing_conclude(const struct listing *listing, const cJSON *verdicts)
+static void listing_conclude(const struct listing *listing)
 {
     const cJSON *order = listing->order;
     const char *wanted = json_string(order, "argument");
@@ -98,7 +100,7 @@ static void listing_conclude(const struct listing *listing, const cJSON *verdict
     AUTO_JSON cJSON *lesson =
         catalog_lesson(entry, json_integer(order, "api", 0) == API_MESSAGES, json_string(order, "effort") != NULL);
     AUTO_BUF struct buf text = {0};
-    listing_annotate(listing->catalog, order, verdicts);
+    listing_annotate(listing);
     if (!wanted && !json_is(order, "type", "learn")) {
         cJSON *reply = json_new_object();
         json_set_string(reply, "model", json_string(order, "model"));
@@ -134,15 +136,6 @@ static void listing_ask_for_page(const struct listing *listing, struct view afte
     task_report(listing->task, report, VIEW(""));
 }
 
-static void listing_ask_for_verdicts(const struct listing *listing)
-{
-    cJSON *report = message_new("judge");
-    cJSON *ids = json_set(report, "ids", json_new_array());
-    for (const cJSON *model = listing->catalog->child; model; model = model->next)
-        json_set_string(ids, NULL, json_text(model, "id"));
-    task_report(listing->task, report, VIEW(""));
-}
-
 static bool listing_take_page(struct listing *listing, struct buf *after, const struct message *page, struct error *err)
 {
     int status = (int)json_integer(page->json, "status", 0);
@@ -161,20 +154,24 @@ static void listing_on_answer(void *context, struct message *answer)
     struct listing *listing = context;
     AUTO_BUF struct buf after = {0};
     struct error err;
-    if (message_is(answer, "verdicts"))
-        listing_conclude(listing, answer->json);
-    else if (!listing_take_page(listing, &after, answer, &err))
+    if (!listing_take_page(listing, &after, answer, &err))
         listing_fail(listing, &err);
     else if (after.len)
         listing_ask_for_page(listing, buf_view(&after));
     else
-        listing_ask_for_verdicts(listing);
+        listing_conclude(listing);
 }
 
 static void listing_begin(void *context, struct task *task, struct message *order)
 {
     struct listing *listing = context;
     *listing = (struct listing){.task = task, .order = json_copy(order->json), .catalog = json_new_array()};
+    listing->policy = policy_new();
+    struct error err;
+    if (!policy_read_layers(listing->policy, buf_view(&order->body), &err)) {
+        task_reply(task, &err, NULL, VIEW(""));
+        return;
+    }
     task_listen(task, listing_on_answer, listing);
     listing_ask_for_page(listing, VIEW(""));
 }
@@ -190,6 +187,7 @@ int main(void)
     if (!loop_open(&loop, &err))
         _exit(STATUS_ERROR);
     const struct service_setup setup = {entries, &listing, NULL};
+    digest_prepare();
     bool confined = confine_worker(&(struct confinement){0}, &err);
     const struct service *service = service_open(loop, channel, &setup, confined ? NULL : &err);
     while (service_is_open(service))

@@ -34,7 +34,8 @@ struct editing {
 static void editing_give_up(struct task *task, const char *warning)
 {
     cJSON *fields = json_new_object();
-    json_set_view(fields, "warning", view_of(warning));
+    json_set_string(fields, "level", "warning");
+    json_set_view(fields, "notice", view_of(warning));
     task_reply(task, NULL, fields, VIEW(""));
 }
 

@@ -1,4 +1,4 @@
-#include "ui/records/choices.h"
+#include "core/store/choices.h"
 
 #include "core/os/file.h"
 #include "core/store/config.h"
