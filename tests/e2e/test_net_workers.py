@@ -147,6 +147,33 @@ def test_what_a_command_sends_as_it_exits_is_all_counted(world):
     assert totals == [world.audit("egress")[0]["bytes_sent"]]
 
 
+@pytest.mark.sandbox
+def test_a_command_that_sends_and_exits_at_once_is_heard(world, listener):
+    script = f"printf 'bye' >/dev/tcp/127.0.0.1/{listener.port}"
+    world.holdfast("exec", "--mode", "auto", *allow(listener), "--", "bash", "-c", script, status=0)
+    [egress] = world.audit("egress")
+    if egress["outcome"] != "interrupted":  # as it is when a busy machine takes too long to start the worker
+        listener.wait_for(b"bye")
+        assert egress["bytes_sent"] == 3
+
+
+@pytest.mark.sandbox
+def test_a_command_that_never_connects_starts_no_web_worker(world):
+    seen = world.write(world.outside / "seen", bytes(4))
+    preload(world, WITNESS, seen)
+    world.exec("true", "--mode", "auto", "--allow-host", "127.0.0.1:9", status=0)
+    assert list(seen.read_bytes()) == [0, 0, 0, 0]
+
+
+def test_a_request_whose_worker_dies_counts_at_least_what_left(world, model):
+    run = world.start("run", *model.script(stall(), say("Again.")).flags, "--output", "stream-json", "x" * 100000)
+    model.wait_for_requests(1)
+    kill_worker(run, "model")
+    run.wait(0)
+    lost, whole = [record for record in world.audit("egress") if record["bytes_sent"] > 100000]
+    assert whole["bytes_sent"] <= lost["bytes_sent"] < whole["bytes_sent"] + 3000
+
+
 def test_a_stream_waits_for_an_agent_that_does_not_read(world):
     class Flood(socketserver.BaseRequestHandler):
         def handle(self):

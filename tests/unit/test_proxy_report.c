@@ -1,34 +1,57 @@
 /* What is said of direct attempts. They are handed in as text, so nothing is dialled. */
 #include "support/check.h"
 
-#include "core/gate/network/proxy.h"
-#include "core/gate/network/sent_tally.h"
-#include "core/gate/run_state.h"
-#include "core/gate/startup.h"
 #include "core/os/file.h"
+#include "net/worker/proxy.h"
+#include "net/worker/sent_tally.h"
 
-/* Gives the note and the audit log of a command that tries 100 addresses, each twice. */
-static void attempt_many(struct buf *note, struct buf *log, struct view policy)
+#include <unistd.h>
+
+static void add_message(struct buf *out, cJSON *message)
 {
-    AUTO_SCRATCH char *scratch = scratch_new();
-    struct options options = {0};
-    struct run *run = startup_new(&options, NULL);
-    run->policy = policy_new();
-    struct layer_source layer = {"user", "policy.json", "", policy};
+    json_set_integer(message, "order", 1);
+    message_encode(out, message, VIEW(""));
+    json_free_variable(&message);
+}
+
+/* Gives the note and the records of a command that tries 100 addresses, each twice. Takes `order`. */
+static void attempt_many(struct buf *note, struct buf *log, cJSON *order)
+{
+    static const struct service_entry entries[] = {{"proxy", proxy_serve, false}, {0}};
+    AUTO_BUF struct buf bytes = {0};
+    add_message(&bytes, order);
+    for (int i = 0; i < 200; i++) {
+        cJSON *attempt = message_new("attempted");
+        json_set_string(attempt, "host", "192.0.2.1");
+        json_set_integer(attempt, "port", 1000 + i / 2);
+        add_message(&bytes, attempt);
+    }
+    add_message(&bytes, message_new("cancel"));
+
+    struct net net = {0};
     struct error err;
-    assert_ok(policy_add_layer(run->policy, &layer, &err), &err);
-    assert_ok(audit_open(&run->audit, scratch, "run", &err), &err);
-    events_set_log(run->events, run->audit);
+    int ends[2];
+    assert_ok(loop_open(&net.loop, &err) && fd_socket_pair(ends, &err), &err);
+    assert_ok(fd_write_all(ends[0], buf_view(&bytes), "the channel", &err), &err);
+    net.service = service_open(net.loop, ends[1], &(struct service_setup){.entries = entries, .context = &net}, NULL);
+    while (!net.linger)
+        loop_turn(net.loop);
+    watch_cancel(&net.linger);
+    service_close(net.service);
+    loop_close(net.loop);
 
-    struct action command = {.run = run, .number = 7};
-    struct proxy *proxy = proxy_open(&(struct proxy_setup){.parent = &command, .boundary = "shell_network"});
-    for (int i = 0; i < 200; i++)
-        proxy_attempted(proxy, "192.0.2.1", (uint16_t)(1000 + i / 2));
-    proxy_close(proxy, note);
-
-    startup_close(run);
-    AUTO_FREE char *path = string_format("%s/run.jsonl", scratch);
-    assert_ok(file_read(log, path, MIB(1), &err), &err);
+    struct inbox inbox = {0};
+    assert_ok(fd_read_all(&inbox.bytes, ends[0], MIB(1), "the channel", &err), &err);
+    for (AUTO_MESSAGE struct message report = {0}; inbox_next(&inbox, &report, &err) && report.json;) {
+        if (message_is(&report, "note"))
+            buf_append(note, buf_view(&report.body));
+        if (message_is(&report, "blocked")) {
+            json_write(log, report.json);
+            buf_append_string(log, "\n");
+        }
+    }
+    buf_free(&inbox.bytes);
+    close(ends[0]);
 }
 
 static void direct_attempts_are_logged_once_each_up_to_a_cap(void **state)
@@ -36,7 +59,7 @@ static void direct_attempts_are_logged_once_each_up_to_a_cap(void **state)
     (void)state;
     AUTO_BUF struct buf note = {0};
     AUTO_BUF struct buf log = {0};
-    attempt_many(&note, &log, VIEW("{\"network\":\"on\"}"));
+    attempt_many(&note, &log, message_new("proxy"));
     assert_int_equal(view_count_byte(buf_view(&log), '\n'), 17);
     assert_contains(buf_string(&log), "direct connections to further addresses");
     assert_contains(buf_string(&log), "\"direct\":true");
@@ -49,7 +72,10 @@ static void without_a_network_the_note_names_the_policy(void **state)
     (void)state;
     AUTO_BUF struct buf note = {0};
     AUTO_BUF struct buf log = {0};
-    attempt_many(&note, &log, VIEW("{\"network\":\"endpoint-only\"}"));
+    cJSON *order = message_new("proxy");
+    json_set_string(order, "layer", "user");
+    json_set_string(order, "rule", "network: endpoint-only");
+    attempt_many(&note, &log, order);
     assert_contains(buf_string(&note), "the user policy gives commands no network");
 }
 

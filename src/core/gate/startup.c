@@ -11,8 +11,8 @@
 #include "core/gate/draft.h"
 #include "core/gate/mcp/declared.h"
 #include "core/gate/mcp/roster.h"
+#include "core/gate/network/egress.h"
 #include "core/gate/network/net_workers.h"
-#include "core/gate/network/route.h"
 #include "core/gate/person/conversation.h"
 #include "core/gate/person/watchers.h"
 #include "core/gate/posture/boundaries.h"
@@ -232,7 +232,7 @@ bool startup_load(struct run *run, struct error *err)
     run->parts.draft = draft_new(run->loop, &run->folders);
     if (run_is_headless(run) && options_need_model(run->options))
         net_workers_prepare(run);
-    return startup_load_config(run, err) && route_load_grants(run, err) && startup_open_workspace(run, err) &&
+    return startup_load_config(run, err) && egress_load_grants(run, err) && startup_open_workspace(run, err) &&
            mcp_declared_load(run, err) && startup_load_policy(run, err);
 }
 

@@ -47,6 +47,8 @@ static void worker_fail_orders(void *context, int detail)
     struct worker *worker = context;
     worker->loss_timer = NULL;
     worker->failing_orders = true;
+    if (worker->loss.kind == ERROR_FAILED)
+        worker->loss.kind = worker->setup.loss_kind;
     if (!worker->told_loss && worker->setup.lost)
         worker->setup.lost(worker->setup.context, &worker->loss);
     worker->told_loss = true;
@@ -164,7 +166,7 @@ const char *worker_command(const struct worker *worker)
 
 bool worker_is_idle(const struct worker *worker)
 {
-    return !worker->orders;
+    return !worker || !worker->orders;
 }
 
 struct peer *worker_peer(const struct worker *worker)

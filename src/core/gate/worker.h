@@ -19,6 +19,7 @@ struct worker_setup {
     bool (*notice)(void *context, struct message *message);
     /* The worker has died or broke the protocol, and its orders are about to fail. Stop it here, or later. */
     void (*lost)(void *context, const struct error *failure);
+    enum error_kind loss_kind; /* what they then fail with, in place of ERROR_FAILED */
     void *context;
 };
 
@@ -40,7 +41,7 @@ void worker_stop(struct worker **worker);
 struct worker *worker_running(const struct loop *loop, size_t index);
 /* Its program and arguments, with spaces between. */
 const char *worker_command(const struct worker *worker);
-/* Whether every order has had its reply. */
+/* Whether every order has had its reply. Takes NULL. */
 bool worker_is_idle(const struct worker *worker);
 /* For descriptors and flow control. NULL once the worker is lost. */
 struct peer *worker_peer(const struct worker *worker);

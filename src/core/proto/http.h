@@ -19,6 +19,7 @@ struct http_head {
     int status;
     const cJSON *headers; /* an object; names in lower case */
     const char *redirect; /* the absolute URL, if this is a redirect */
+    const struct url *url; /* what was asked for; only the gate sets it */
 };
 
 /* Bytes of HTTP that have passed so far: request and status lines, headers and bodies, also those exchanged with a

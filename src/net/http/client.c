@@ -396,6 +396,11 @@ struct http_totals http_totals(const struct transfer *transfer)
     return transfer->request.totals;
 }
 
+bool http_has_sent_all(const struct transfer *transfer)
+{
+    return transfer->request.head_sent && transfer->request.body_unsent == 0;
+}
+
 void http_follow_progress(struct transfer *transfer, void (*progress)(void *context))
 {
     transfer->progress = progress;

@@ -38,6 +38,8 @@ struct transfer *http_dial(struct http *http, const struct host *host, const str
                            http_dialled *dialled, void *context, struct error *err);
 /* For either kind of transfer, until it is freed. */
 struct http_totals http_totals(const struct transfer *transfer);
+/* Whether the whole request has left, so that the total sent will not grow. */
+bool http_has_sent_all(const struct transfer *transfer);
 /* Adds a handler for when the totals may have grown. */
 void http_follow_progress(struct transfer *transfer, void (*progress)(void *context));
 /* Stops or resumes reading the answer. What has been read is still delivered, and a paused transfer never times out. */

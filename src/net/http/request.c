@@ -68,10 +68,13 @@ static curl_socket_t request_open_socket(void *context, curlsocktype purpose, st
 static int request_count_traffic(CURL *easy, curl_infotype type, char *bytes, size_t size, void *context)
 {
     (void)easy;
-    (void)bytes;
     struct request *request = context;
     if (type == CURLINFO_HEADER_OUT || type == CURLINFO_DATA_OUT)
         request->totals.sent += size;
+    if (type == CURLINFO_HEADER_OUT && !view_starts((struct view){bytes, size}, "CONNECT "))
+        request->head_sent = view_ends((struct view){bytes, size}, "\r\n\r\n");
+    if (type == CURLINFO_DATA_OUT)
+        request->body_unsent -= size_min(size, request->body_unsent);
     if (type == CURLINFO_HEADER_IN || type == CURLINFO_DATA_IN)
         request->totals.received += size;
     return 0;
@@ -212,6 +215,7 @@ bool request_prepare(struct request *request, const struct http_request *wanted,
                      struct error *err)
 {
     request_aim(request, wanted->url, route);
+    request->body_unsent = wanted->body.len;
     AUTO_BUF struct buf origin = {0};
     url_write_origin(&origin, wanted->url);
     request->origin = buf_take(&origin);

@@ -17,8 +17,10 @@ struct request {
     char *via;    /* the company proxy without its password, or NULL */
     struct http_route route;
     struct http_totals totals;
-    bool admitted; /* the route let an address through */
-    bool refused;  /* it turned one away */
+    size_t body_unsent;
+    bool head_sent; /* of the request itself, and not of a CONNECT before it */
+    bool admitted;  /* the route let an address through */
+    bool refused;   /* it turned one away */
     char detail[CURL_ERROR_SIZE];
 };
 

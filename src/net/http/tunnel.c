@@ -201,7 +201,8 @@ static void tunnel_on_head(void *context, int detail)
     }
     watch_cancel(&tunnel->timer);
     watch_cancel(&tunnel->client.watch);
-    tunnel->handlers->request(tunnel->context, &tunnel->request.host, buf_view(bytes));
+    buf_consume(bytes, length);
+    tunnel->handlers->request(tunnel->context, &tunnel->request.host);
 }
 
 static void tunnel_on_head_overdue(void *context, int detail)
@@ -229,17 +230,6 @@ void tunnel_read_request(struct tunnel *tunnel)
 {
     tunnel->client.watch = loop_descriptor(tunnel->loop, tunnel->client.fd, POLLIN, tunnel_on_head, tunnel);
     tunnel->timer = loop_timer(tunnel->loop, HEAD_MS, tunnel_on_head_overdue, tunnel);
-}
-
-bool tunnel_restore_request(struct tunnel *tunnel, struct view bytes, const struct host *host, struct error *err)
-{
-    size_t length = proxy_head_length(bytes);
-    tunnel->request = (struct proxy_request){0};
-    if (length == NOT_FOUND || !proxy_request_parse(&tunnel->request, view_slice(bytes, 0, length), err) ||
-        !host_equal(&tunnel->request.host, host))
-        return error_set(err, ERROR_FAILED, "the client's request is not for the host that was allowed");
-    buf_append(&tunnel->client.pending, view_from(bytes, length));
-    return true;
 }
 
 struct http_totals tunnel_totals(const struct tunnel *tunnel)

@@ -10,8 +10,8 @@ struct tunnel;
 
 /* None is called from within a function of this file, and each may call any of them. */
 struct tunnel_handlers {
-    /* The client has said where it wants to go. `bytes` is all that has been read from it. */
-    void (*request)(void *context, const struct host *host, struct view bytes);
+    /* The client has said where it wants to go. */
+    void (*request)(void *context, const struct host *host);
     /* The client's request was malformed or never came whole, and it is being told so. `ended` follows. */
     void (*unreadable)(void *context);
     /* Bytes may have passed. It must not close the tunnel. */
@@ -25,9 +25,6 @@ NEVER_NULL struct tunnel *tunnel_open(struct loop *loop, int client, const struc
                                       void *context);
 void tunnel_close(struct tunnel *tunnel);
 void tunnel_read_request(struct tunnel *tunnel);
-/* Goes on from the `bytes` that an earlier tunnel read from this client, which must ask for `host`. */
-MUST_USE bool tunnel_restore_request(struct tunnel *tunnel, struct view bytes, const struct host *host,
-                                     struct error *err);
 /* Takes `server`, a connected socket. */
 void tunnel_join(struct tunnel *tunnel, int server);
 /* Tells the client why, unless that is NULL. `ended` follows. */

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define MAX_BACKLOG KIB(256)
+enum { MOVED = 301, FOUND = 302, SEE_OTHER = 303 };
 
 struct fetch {
     struct net *net;
@@ -15,6 +16,7 @@ struct fetch {
     struct admission admission;
     struct transfer *transfer;
     struct http_totals reported;
+    bool all_sent;   /* the gate has been told that no more will leave */
     bool redirected; /* so its body is read and dropped */
     bool paused;     /* by the gate */
 };
@@ -22,6 +24,10 @@ struct fetch {
 static void fetch_report(struct fetch *fetch, cJSON *report, struct view body)
 {
     fetch->reported = http_totals(fetch->transfer);
+    if (!fetch->all_sent && http_has_sent_all(fetch->transfer)) {
+        fetch->all_sent = true;
+        json_set_bool(report, "all_sent", true);
+    }
     admission_describe(report, &fetch->admission, fetch->reported);
     task_report(fetch->task, report, body);
 }
@@ -66,11 +72,13 @@ static void fetch_on_done(void *context, const struct error *failure)
     if (fetch->transfer)
         fetch->reported = http_totals(fetch->transfer);
     admission_describe(fields, &fetch->admission, fetch->reported);
+    json_set_bool(fields, "all_sent", true);
     task_reply(fetch->task, failure, fields, VIEW(""));
     struct fetch **link = &fetch->net->fetches;
     while (*link != fetch)
         link = &(*link)->next;
     *link = fetch->next;
+    net_note_orders(fetch->net);
     admission_free(&fetch->admission);
 }
 
@@ -87,6 +95,19 @@ static void fetch_on_message(void *context, struct message *message)
     fetch_on_done(fetch, &(struct error){ERROR_INTERRUPTED, "the request was interrupted"});
 }
 
+/* As browsers do: 307 and 308 repeat the request, and the others ask for a GET in place of a POST. */
+static bool fetch_has_lost_body(const cJSON *order)
+{
+    const cJSON *status;
+    cJSON_ArrayForEach(status, json_array(order, "redirects")) {
+        if (status->valueint == SEE_OTHER && !json_is(order, "method", "HEAD"))
+            return true;
+        if ((status->valueint == MOVED || status->valueint == FOUND) && json_is(order, "method", "POST"))
+            return true;
+    }
+    return false;
+}
+
 /* A request that a redirect has turned into a GET loses the headers that described its body. */
 static void fetch_gather_headers(struct strings *headers, const cJSON *order)
 {
@@ -94,7 +115,7 @@ static void fetch_gather_headers(struct strings *headers, const cJSON *order)
     json_strings(&given, order, "headers");
     for (size_t i = 0; i < given.count; i++) {
         struct view start = view_slice(view_of(given.items[i]), 0, strlen("content-"));
-        if (!json_true(order, "bodiless") || !view_is_caseless(start, "content-"))
+        if (!fetch_has_lost_body(order) || !view_is_caseless(start, "content-"))
             strings_add(headers, given.items[i]);
     }
     json_strings(headers, order, "credentials");
@@ -125,6 +146,10 @@ static bool fetch_start(struct fetch *fetch, struct message *order, bool for_mod
                                    .idle_ms = json_integer(admission->order, "idle_ms", 0),
                                    .max_bytes = (size_t)json_integer(admission->order, "max_bytes", 0),
                                    .trickles = json_true(admission->order, "trickles")};
+    if (fetch_has_lost_body(admission->order)) {
+        request.method = "GET";
+        request.body = VIEW("");
+    }
     struct http_route route = admission_route(admission);
     route.shared = for_model;
     fetch->transfer = http_start(fetch->net->http, &request, &route, &handlers, fetch, err);
@@ -138,6 +163,8 @@ static void fetch_serve(struct net *net, struct task *task, struct message *orde
     struct fetch *fetch = memory_new(1, sizeof *fetch);
     *fetch = (struct fetch){.net = net, .next = net->fetches, .task = task};
     net->fetches = fetch;
+    net->stays = net->stays || json_true(order->json, "stays");
+    net_note_orders(net);
     struct error err;
     if (fetch_start(fetch, order, for_model, &err))
         task_listen(task, fetch_on_message, fetch);

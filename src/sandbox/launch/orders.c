@@ -3,6 +3,7 @@
 #include "core/os/file.h"
 #include "core/proto/fields.h"
 #include "sandbox/launch/countdown.h"
+#include "sandbox/launch/proxy_listeners.h"
 #include "sandbox/launch/supervisor.h"
 #include "sandbox/plan/launch_order.h"
 #include "sandbox/probe/verdict.h"
@@ -33,6 +34,7 @@ struct pending {
     struct process *process;
     struct countdown limit;
     bool told_to_end; /* so the end of `limit` is no time-out */
+    struct proxy_listeners *listeners;
 };
 
 static struct pending *orders_defer(struct launcher *launcher, struct task *task)
@@ -45,6 +47,7 @@ static struct pending *orders_defer(struct launcher *launcher, struct task *task
 static void orders_conclude(struct pending *pending, const struct error *failure, cJSON *fields)
 {
     countdown_run(&pending->limit, false);
+    proxy_listeners_close(pending->listeners);
     task_reply(pending->task, failure, fields, VIEW(""));
     free(pending);
 }
@@ -143,17 +146,14 @@ static void orders_on_ended(void *context, struct ending *ending)
 static void orders_on_listening(void *context, int fd, uint16_t host_port)
 {
     const struct pending *pending = context;
-    cJSON *report = message_new("listening");
-    json_set_integer(report, "port", host_port);
-    peer_attach_descriptor(service_peer(pending->launcher->service), fd);
-    task_report(pending->task, report, VIEW(""));
+    proxy_listeners_add(pending->listeners, fd, host_port);
 }
 
 static void orders_on_attempted(void *context, const char *address, uint16_t port)
 {
     const struct pending *pending = context;
     cJSON *report = message_new("attempted");
-    json_set_view(report, "address", view_of(address));
+    json_set_view(report, "host", view_of(address));
     json_set_integer(report, "port", port);
     task_report(pending->task, report, VIEW(""));
 }
@@ -206,6 +206,7 @@ static struct process *orders_start(struct pending *pending, const struct messag
         !launch_order_read_program(&order, message->json, &body, err))
         return NULL;
     bool report_running = json_true(message->json, "report_running");
+    pending->listeners = proxy_listeners_open(launcher->setup.loop, launcher->service, pending->task, &order);
     const struct launch_request command = {.launch = &order.launch,
                                            .masks = body,
                                            .streams = (const int[]){input, output, errors},

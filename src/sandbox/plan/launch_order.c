@@ -1,5 +1,6 @@
 #include "sandbox/plan/launch_order.h"
 
+#include "core/proto/address.h"
 #include "core/proto/fields.h"
 
 #include <stdlib.h>
@@ -36,16 +37,33 @@ bool launch_order_read_rights(struct launch_order *order, const cJSON *json, str
     return true;
 }
 
+/* Clients bypass the proxy for loopback, so each port of the host's that the person named gets a listener inside. */
+static void launch_order_add_if_local(struct launch_order *order, const char *granted)
+{
+    struct host host;
+    struct address address;
+    size_t count = order->launch.host_port_count;
+    if (count == LAUNCH_MAX_HOST_PORTS || !host_parse(&host, view_of(granted), NULL) || !host.port)
+        return;
+    if (address_from_host(&address, &host) ? !address_is_localhost(&address) : !string_equal(host.name, "localhost"))
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (order->host_ports[i] == host.port)
+            return;
+    order->local_hosts[count] = host;
+    order->host_ports[order->launch.host_port_count++] = host.port;
+}
+
 bool launch_order_read_program(struct launch_order *order, const cJSON *json, struct view *body, struct error *err)
 {
     struct launch *launch = &order->launch;
     launch->keep_caches = json_true(json, "keep_caches");
     launch->proxy = json_true(json, "proxy");
     launch->host_ports = order->host_ports;
-    const cJSON *port;
-    cJSON_ArrayForEach(port, json_array(json, "host_ports"))
-        if (launch->host_port_count < LAUNCH_MAX_HOST_PORTS)
-            order->host_ports[launch->host_port_count++] = (uint16_t)port->valueint;
+    AUTO_STRINGS struct strings hosts = {0};
+    json_strings(&hosts, json, "granted");
+    for (size_t i = 0; launch->proxy && i < hosts.count; i++)
+        launch_order_add_if_local(order, hosts.items[i]);
     struct view text;
     if (!field_next(body, &text))
         return error_set(err, ERROR_INVALID, MALFORMED);

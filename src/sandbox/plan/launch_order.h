@@ -1,6 +1,7 @@
 /* Reads the gate's orders about a launch. */
 #pragma once
 
+#include "core/proto/url.h"
 #include "sandbox/plan/launch.h"
 
 /* `launch` points into the other members and into the order's JSON. Zero is valid. */
@@ -12,6 +13,7 @@ struct launch_order {
     struct strings variables;
     char *text; /* a command's line, or a server's folder */
     uint16_t host_ports[LAUNCH_MAX_HOST_PORTS];
+    struct host local_hosts[LAUNCH_MAX_HOST_PORTS]; /* for each of those ports, as the person named it */
 };
 
 #define AUTO_LAUNCH_ORDER CLEANUP(launch_order_free)

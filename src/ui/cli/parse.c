@@ -71,6 +71,15 @@ static bool store_count(int64_t *field, const struct flag_descriptor *flag, cons
     return true;
 }
 
+static bool store_port(struct strings *field, const struct flag_descriptor *flag, const char *value, struct error *err)
+{
+    uint64_t port = 0;
+    if (!view_to_number(view_of(value), &port) || port < 1 || port > UINT16_MAX)
+        return error_set(err, ERROR_USAGE, "%s takes a port number from 1 to 65535, not \"%s\"", flag->name, value);
+    strings_add(field, value);
+    return true;
+}
+
 static bool store(struct parser *parser, const struct flag_descriptor *flag, const char *value, struct error *err)
 {
     void *field = (char *)parser->options + flag->field;
@@ -82,6 +91,8 @@ static bool store(struct parser *parser, const struct flag_descriptor *flag, con
     case FLAG_LIST:
         strings_add(field, value);
         break;
+    case FLAG_PORTS:
+        return store_port(field, flag, value, err);
     case FLAG_COUNT:
         return store_count(field, flag, value, err);
     case FLAG_OUTPUT:

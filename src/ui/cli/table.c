@@ -140,7 +140,7 @@ const struct flag_descriptor cli_flags[] = {
      FIELD(policies), "FILE", NULL, "Add a policy layer; may be repeated"},
     {"--allow-host", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_MCP_APPROVE) | WITH_GATE, FIELD(hosts), "HOST[:PORT]", NULL,
      "Connect there without asking; may be repeated"},
-    {"--publish", NULL, FLAG_LIST, WITH_GATE, FIELD(published), "PORT", NULL, "Show a sandbox port on 127.0.0.1"},
+    {"--publish", NULL, FLAG_PORTS, WITH_GATE, FIELD(published), "PORT", NULL, "Show a sandbox port on 127.0.0.1"},
     {"--continue", NULL, FLAG_SWITCH, WITH_MODEL, FIELD(continues), NULL, NULL,
      "Go on with the newest conversation here"},
     {"--resume", NULL, FLAG_OPTIONAL, WITH_MODEL, FIELD(resume), "[ID]", NULL,

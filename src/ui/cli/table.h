@@ -23,6 +23,7 @@ enum flag_kind {
     FLAG_TEXT,     /* const char *; one of `choices`, if there are any */
     FLAG_OPTIONAL, /* const char *; "" if no value follows */
     FLAG_LIST,     /* struct strings; may be repeated */
+    FLAG_PORTS,    /* the same, and each is a port number */
     FLAG_COUNT,    /* int64_t, from 1 */
     FLAG_OUTPUT,   /* enum output */
     FLAG_SWITCH,   /* bool; no value */

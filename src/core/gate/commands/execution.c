@@ -101,8 +101,8 @@ static void execution_on_proxy_stopped(void *context, int detail)
     (void)detail;
     struct execution *execution = context;
     struct run *run = execution->action.run;
-    proxy_describe_sent(execution->proxy, &execution->sent);
-    proxy_close(execution->proxy, &execution->blocked);
+    proxy_describe(execution->proxy, &execution->blocked, &execution->sent);
+    proxy_close(execution->proxy);
     bool failed = execution->outcome == OUTCOME_EXITED && execution->exit_code != 0;
     if (!execution->launched || (!failed && !execution->lasting)) {
         execution_record_end(execution);
@@ -169,15 +169,14 @@ static void execution_on_exit(void *context, struct message *reply, const struct
 static bool execution_on_launcher_report(void *context, struct message *report)
 {
     struct execution *execution = context;
-    uint16_t port = (uint16_t)json_integer(report->json, "port", 0);
     if (message_is(report, "listening")) {
         int fd = peer_take_descriptor(worker_peer(launcher_worker(execution->action.run)));
         if (fd >= 0)
-            proxy_listen(execution->proxy, fd, port);
+            proxy_pass_on(execution->proxy, report->json, fd);
         return fd >= 0;
     }
     if (message_is(report, "attempted"))
-        proxy_attempted(execution->proxy, json_text(report->json, "address"), port);
+        proxy_pass_on(execution->proxy, report->json, -1);
     else if (message_is(report, "running") && execution->running)
         execution->running(execution);
     else
@@ -274,7 +273,7 @@ static void execution_scan(void *context, const struct error *failure)
     struct execution *execution = context;
     struct run *run = execution->action.run;
     struct error err;
-    execution->proxy = proxy_open(&execution->network);
+    execution->proxy = proxy_open(&execution->network, -1);
     execution_check_mode(execution);
     if (failure || execution->action.stopping) {
         execution_end(execution, failure ? OUTCOME_NOT_RUN : OUTCOME_STOPPED, failure);

@@ -65,7 +65,7 @@ static void job_on_leaving(struct execution *execution)
 {
     struct job *job = execution->owner;
     for (size_t i = 0; i < job->port_count; i++)
-        publication_close(&job->publications[i]);
+        proxy_close(job->publications[i]);
 }
 
 static void job_conclude(struct execution *execution, const struct error *failure)

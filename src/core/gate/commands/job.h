@@ -23,7 +23,7 @@ struct job {
     struct place folders[JOB_MAX_FOLDERS];
     struct strings folder_names;
     struct url ports[JOB_MAX_PORTS];
-    struct publication *publications[JOB_MAX_PORTS];
+    struct proxy *publications[JOB_MAX_PORTS];
     size_t port_count;
     struct execution *execution; /* NULL until its folders are resolved, and once it has ended */
     bool running;                /* its sandbox is built */

@@ -23,7 +23,6 @@ struct exchange_request {
     bool masked;                       /* its URL may hold a known secret, which clients are not shown */
     int64_t parent;                    /* the action that it serves, or 0 */
     int64_t total_ms;                  /* unless 0, the limit on each request; waiting for approval is free */
-    struct buf *last_url;              /* unless NULL, gets the URL of the last request before `done` */
     struct exchange **handle;          /* unless NULL, set before any handler is called; valid until `done` */
 };
 

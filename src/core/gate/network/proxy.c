@@ -1,8 +1,8 @@
 #include "core/gate/network/proxy.h"
 
-#include "core/decide/reach.h"
 #include "core/gate/commands/launcher.h"
-#include "core/gate/network/proxy_connection.h"
+#include "core/gate/network/connections.h"
+#include "core/gate/refusals.h"
 #include "core/os/file.h"
 
 #include <fcntl.h>
@@ -10,38 +10,20 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-/* Clients beyond MAX_CONNECTIONS wait in the listener's backlog, and hosts beyond MAX_QUESTIONS wait their turn. */
-enum { MAX_CONNECTIONS = 128, MAX_INBOUND = 64, MAX_QUESTIONS = 8, MAX_REFUSALS = 64, ACCEPT_AGAIN_MS = 20 };
-
-struct listener {
-    struct proxy *proxy;
-    int fd;
-    struct watch *watch;
-    const struct host *bare; /* the host that it stands for, or NULL if clients name theirs */
-};
-
-struct refusal {
-    struct host host;
-    struct error why;
-};
+/* An honest worker makes fewer notes and records for one program than MAX_REPORTS, and shorter ones. */
+enum { MAX_REPORTS = 128, MAX_RULE = 64, MAX_TEXT = 4096, MAX_LOSSES = 8, PATIENCE_MS = 1000 };
 
 struct proxy {
-    struct proxy_setup setup;
-    struct run *run;
-    struct proxy_report report;
-    struct listener listeners[1 + LAUNCH_MAX_HOST_PORTS];
-    size_t listener_count;
-    struct host local_hosts[LAUNCH_MAX_HOST_PORTS]; /* on the host's loopback, as the person named them */
-    uint16_t local_ports[LAUNCH_MAX_HOST_PORTS];
-    size_t local_count;
-    struct connection *connections; /* oldest first */
-    size_t connection_count;
-    struct grants allowed;
-    struct refusal *refusals;
-    size_t refusal_count;
-    struct watch *review;
-    bool stopping;
-    loop_callback *stopped; /* called once the last connection has gone */
+    struct connections all;
+    int listener;  /* of a published port, or -1. The worker has a copy, so that the port outlives it */
+    size_t losses; /* of the worker */
+    size_t reports;
+    struct buf note; /* each sentence follows a space */
+    size_t note_taken;
+    struct buf sent;
+    size_t sent_earlier; /* how much of `sent` came from workers that have died */
+    struct watch *patience;
+    loop_callback *stopped;
     void *context;
 };
 
@@ -55,277 +37,181 @@ const char *proxy_access_name(const struct run *run)
     return proxy_is_offered(run) ? "proxy" : "none";
 }
 
-/* For `host`, or with NULL for any. */
-static size_t proxy_count_questions(const struct proxy *proxy, const struct host *host)
+/* Records what was turned away without an action of its own. */
+static void proxy_record_blocked(const struct proxy_setup *setup, const cJSON *report)
 {
-    size_t count = 0;
-    for (const struct connection *other = proxy->connections; other; other = other->next)
-        count += other->stage == CONNECTION_DECIDING && (!host || host_equal(&other->url.host, host));
-    return count;
+    AUTO_FREE char *rule = view_copy(view_slice(view_of(json_text(report, "rule")), 0, MAX_RULE));
+    struct egress blocked = {.boundary = setup->boundary, .url.host.port = (uint16_t)json_integer(report, "port", 0)};
+    (void)snprintf(blocked.url.host.name, sizeof blocked.url.host.name, "%s", json_text(report, "host"));
+    cJSON *event;
+    if (blocked.url.host.name[0]) {
+        event =
+            egress_event(&blocked, setup->parent, &(struct error){.kind = error_kind_named(json_text(report, "kind"))});
+        json_set_integer(event, "parent", setup->parent->number);
+        if (*rule)
+            json_set_view(event, "rule", view_of(rule));
+    } else {
+        event = refusals_event(setup->parent, "http", "built-in", rule);
+    }
+    if (json_true(report, "direct"))
+        json_set_bool(event, "direct", true);
+    if (json_integer(report, "count", 0) > 0)
+        json_set_integer(event, "count", json_integer(report, "count", 0));
+    events_emit(run_events(setup->parent->run), event, VIEW(""));
 }
 
-static const struct error *proxy_earlier_refusal(const struct proxy *proxy, const struct host *host)
+static bool proxy_on_report(void *context, struct message *report)
 {
-    for (size_t i = 0; i < proxy->refusal_count; i++)
-        if (host_equal(&proxy->refusals[i].host, host))
-            return &proxy->refusals[i].why;
-    return NULL;
-}
-
-/* A command must not be able to talk the person into opening one of their own machine's ports. */
-static bool proxy_may_ask(const struct host *host, struct error *err)
-{
-    AUTO_BUF struct buf name = {0};
-    host_write(&name, host);
-    if (reach_class(host) == ADDRESS_LOOPBACK)
-        return error_set(err, ERROR_REJECTED, "a port of this machine must be named in advance, with --allow-host %s",
-                         buf_string(&name));
+    struct proxy *proxy = context;
+    struct view text = view_slice(buf_view(&report->body), 0, MAX_TEXT);
+    struct host host;
+    /* The action that published a port need not wait for its proxy to stop, and may be gone. */
+    if (proxy->all.setup.published && proxy->all.stopping)
+        return true;
+    if (message_is(report, "offer") && host_parse(&host, text, NULL) && host.port) {
+        connections_consider(&proxy->all, json_integer(report->json, "connection", 0), &host);
+    } else if (message_is(report, "tally")) {
+        buf_truncate(&proxy->sent, proxy->sent_earlier);
+        buf_format(&proxy->sent, "%s%.*s", proxy->sent.len ? ", " : "", VIEW_ARGS(text));
+    } else if (++proxy->reports > MAX_REPORTS) {
+        return false;
+    } else if (message_is(report, "blocked")) {
+        proxy_record_blocked(&proxy->all.setup, report->json);
+    } else if (message_is(report, "note")) {
+        buf_format(&proxy->note, " %.*s", VIEW_ARGS(text));
+    } else {
+        events_notice(run_events(proxy->all.run), "warning", "%.*s", VIEW_ARGS(text));
+        return message_is(report, "warning");
+    }
     return true;
 }
 
-/* Submits the connection, turns it away, or leaves it held. */
-static void proxy_consider(struct proxy *proxy, struct connection *connection)
+static void proxy_lend_listener(struct proxy *proxy)
 {
-    const struct host *host = &connection->url.host;
-    struct effect effect = connection_effect(connection);
-    struct error err;
-    const struct grants *covered = proxy->setup.listed ? proxy->setup.listed : &proxy->allowed;
-    if (proxy->setup.inbound) {
-        connection_submit(connection, covered);
-        return;
-    }
-    if (proxy->setup.listed && !grants_cover(covered, &effect)) {
-        error_format(&err, ERROR_REJECTED, "that host and port are not among the hosts listed for %s",
-                     proxy->setup.program);
-        connection_turn_away(connection, &err, "not among the server's hosts");
-        return;
-    }
-    const struct error *refusal = proxy_earlier_refusal(proxy, host);
-    enum verdict verdict = actions_foresee(run_actions(proxy->run), &effect).verdict;
-    bool allowed = verdict == VERDICT_ALLOW || grants_cover(covered, &effect);
-    if (refusal) {
-        connection_turn_away(connection, refusal, NULL);
-    } else if (!allowed && proxy->refusal_count == MAX_REFUSALS) {
-        error_format(&err, ERROR_REJECTED, "%d hosts have been refused, so no more are asked about", MAX_REFUSALS);
-        connection_turn_away(connection, &err, "too many hosts were refused");
-    } else if (!allowed && verdict == VERDICT_ASK && !proxy_may_ask(host, &err)) {
-        connection_turn_away(connection, &err, "a port of this machine that was not named");
-    } else if (allowed || (!proxy_count_questions(proxy, host) && proxy_count_questions(proxy, NULL) < MAX_QUESTIONS)) {
-        connection_submit(connection, covered);
-    }
+    AUTO_JSON cJSON *message = message_new("listening");
+    int copy = fcntl(proxy->listener, F_DUPFD_CLOEXEC, 0);
+    json_set_string(message, "host", proxy->all.setup.published->host.name);
+    json_set_integer(message, "port", proxy->all.setup.published->host.port);
+    if (copy >= 0)
+        proxy_pass_on(proxy, message, copy);
 }
 
-static void proxy_set_accepting(struct proxy *proxy, bool accepting)
+static void proxy_on_session_ended(void *context, struct message *reply, const struct error *failure)
 {
-    accepting = accepting && proxy->connection_count < (proxy->setup.inbound ? MAX_INBOUND : MAX_CONNECTIONS);
-    for (size_t i = 0; i < proxy->listener_count; i++)
-        watch_set_events(proxy->listeners[i].watch, accepting ? POLLIN : 0);
-}
-
-/* Runs from the loop, where no connection is in the middle of anything. Considering one may free it, but no other. */
-static void proxy_on_review(void *context, int detail)
-{
-    (void)detail;
+    (void)reply;
     struct proxy *proxy = context;
-    proxy->review = NULL;
-    for (struct connection *connection = proxy->connections, *next; connection; connection = next) {
-        next = connection->next;
-        if (connection->stage == CONNECTION_HELD && !proxy->setup.parent->stopping)
-            proxy_consider(proxy, connection);
-    }
-    proxy_set_accepting(proxy, true);
-    if (proxy->setup.waiting)
-        proxy->setup.waiting(proxy->setup.context, proxy_count_questions(proxy, NULL) > 0);
-}
-
-static void proxy_review_after(struct proxy *proxy, int64_t delay_ms)
-{
-    if (!proxy->review && !proxy->stopping)
-        proxy->review = loop_timer(run_loop(proxy->run), delay_ms, proxy_on_review, proxy);
-}
-
-static void proxy_on_held(struct connection *connection)
-{
-    proxy_review_after(connection->proxy, 0);
-}
-
-static void proxy_on_decided(struct connection *connection, const struct error *refusal)
-{
-    struct proxy *proxy = connection->proxy;
-    struct effect effect = connection_effect(connection);
-    if (!refusal && connection->action.approved)
-        grants_add_for(&proxy->allowed, &effect);
-    else if (refusal && refusal->kind != ERROR_INTERRUPTED && proxy->refusal_count < MAX_REFUSALS &&
-             !proxy_earlier_refusal(proxy, &connection->url.host))
-        *ARRAY_PUSH(proxy->refusals, proxy->refusal_count) = (struct refusal){connection->url.host, *refusal};
-    proxy_review_after(proxy, 0);
-}
-
-static struct connection **proxy_link_to(struct proxy *proxy, const struct connection *connection)
-{
-    struct connection **link = &proxy->connections;
-    while (*link != connection)
-        link = &(*link)->next;
-    return link;
-}
-
-static void proxy_on_gone(struct connection *connection)
-{
-    struct proxy *proxy = connection->proxy;
-    *proxy_link_to(proxy, connection) = connection->next;
-    proxy->connection_count--;
-    proxy_review_after(proxy, 0);
-    if (!proxy->connections && proxy->stopped)
+    proxy->all.session = NULL;
+    watch_cancel(&proxy->patience);
+    connections_end(&proxy->all, failure ? failure : &(struct error){ERROR_INTERRUPTED, "the program ended"});
+    if (failure && ++proxy->losses <= MAX_LOSSES)
+        buf_format(&proxy->note, " Its connections were cut: %s.", failure->message);
+    proxy->reports = 0;
+    proxy->sent_earlier = proxy->sent.len;
+    if (proxy->stopped)
         proxy->stopped(proxy->context, 0);
+    else if (proxy->listener >= 0 && proxy->losses < MAX_LOSSES)
+        proxy_lend_listener(proxy);
+    else
+        fd_close(&proxy->listener);
 }
 
-static void proxy_on_client(void *context, int detail)
+/* The order has the facts that the worker words its notes from. */
+static void proxy_begin_session(struct proxy *proxy)
 {
-    (void)detail;
-    static const struct connection_handlers handlers = {proxy_on_held, proxy_on_decided, proxy_on_gone};
-    const struct listener *listener = context;
-    struct proxy *proxy = listener->proxy;
-    int client = accept(listener->fd, NULL, NULL);
-    if (client >= 0) {
-        (void)fcntl(client, F_SETFD, FD_CLOEXEC);
-        struct connection *connection = *proxy_link_to(proxy, NULL) = memory_new(1, sizeof *connection);
-        *connection =
-            (struct connection){.proxy = proxy, .handlers = &handlers, .report = &proxy->report, .client = client};
-        proxy->connection_count++;
-        connection_start(connection, listener->bare);
+    static const struct order_handlers handlers = {.done = proxy_on_session_ended, .report = proxy_on_report};
+    struct run *run = proxy->all.run;
+    cJSON *order = message_new("proxy");
+    json_set_bool(order, "inbound", proxy->all.setup.published != NULL);
+    json_set_bool(order, "attended", !run_is_headless(run) || run_options(run)->wait_for_approver);
+    json_set_string(order, "program", proxy->all.setup.listed ? proxy->all.setup.program : NULL);
+    struct ruling why;
+    if (!policy_permits_network(run_policy(run), NETWORK_ON, &why)) {
+        json_set_string(order, "layer", why.layer);
+        json_set_string(order, "rule", why.rule);
     }
-    /* With no descriptor to spare the listener stays ready, and would keep the loop spinning. */
-    proxy_set_accepting(proxy, client >= 0);
-    proxy_review_after(proxy, client >= 0 ? 0 : ACCEPT_AGAIN_MS);
+    proxy->all.session = worker_query(net_workers_get(run, ""), order, VIEW(""), &handlers, proxy);
 }
 
-static const struct host *proxy_local_host(const struct proxy *proxy, uint16_t port)
+void proxy_pass_on(struct proxy *proxy, const cJSON *report, int fd)
 {
-    for (size_t i = 0; i < proxy->local_count; i++)
-        if (proxy->local_ports[i] == port)
-            return &proxy->local_hosts[i];
-    return NULL;
+    if (!proxy->all.session)
+        proxy_begin_session(proxy);
+    if (fd >= 0)
+        peer_attach_descriptor(worker_peer(net_workers_get(proxy->all.run, "")), fd);
+    order_send(proxy->all.session, json_copy(report), VIEW(""));
 }
 
-/* Clients bypass the proxy for loopback, so each port of the host's that the person named gets a listener inside. */
-static void proxy_add_if_local(struct proxy *proxy, const struct host *host)
-{
-    struct address address;
-    bool local =
-        address_from_host(&address, host) ? address_is_localhost(&address) : string_equal(host->name, "localhost");
-    if (!local || !host->port || proxy_local_host(proxy, host->port) || proxy->local_count == LAUNCH_MAX_HOST_PORTS)
-        return;
-    proxy->local_hosts[proxy->local_count] = *host;
-    proxy->local_ports[proxy->local_count++] = host->port;
-}
-
-static void proxy_find_local_hosts(struct proxy *proxy)
-{
-    const struct grants *grants = proxy->setup.listed ? proxy->setup.listed : run_grants(proxy->run);
-    for (size_t i = 0; i < grants->count; i++) {
-        struct host host;
-        if (grants->items[i].kind == GRANT_HOST && host_parse(&host, view_of(grants->items[i].subject), NULL))
-            proxy_add_if_local(proxy, &host);
-    }
-}
-
-static struct proxy *proxy_new(const struct proxy_setup *setup)
+struct proxy *proxy_open(const struct proxy_setup *setup, int listener)
 {
     struct proxy *proxy = memory_new(1, sizeof *proxy);
-    proxy->setup = *setup;
-    proxy->run = setup->parent->run;
-    proxy->report = (struct proxy_report){.run = proxy->run, .setup = &proxy->setup};
-    return proxy;
-}
-
-struct proxy *proxy_open_inbound(const struct action *parent, const struct url *address, int listener)
-{
-    struct proxy *proxy =
-        proxy_new(&(struct proxy_setup){.parent = parent, .boundary = "shell_network", .inbound = true});
-    grants_add_for(&proxy->allowed, &(struct effect){.kind = EFFECT_PUBLISH, .url = address});
-    proxy_add_if_local(proxy, &address->host);
-    proxy_listen(proxy, listener, address->host.port);
-    return proxy;
-}
-
-struct proxy *proxy_open(const struct proxy_setup *setup)
-{
-    struct proxy *proxy = proxy_new(setup);
-    if (proxy_is_offered(proxy->run))
-        proxy_find_local_hosts(proxy);
+    *proxy = (struct proxy){.all = {.setup = *setup, .run = setup->parent->run}, .listener = listener};
+    if (setup->published) {
+        grants_add_for(&proxy->all.allowed, &(struct effect){.kind = EFFECT_PUBLISH, .url = setup->published});
+        proxy_lend_listener(proxy);
+    }
     return proxy;
 }
 
 void proxy_describe_listeners(const struct proxy *proxy, cJSON *launch)
 {
-    json_set_bool(launch, "proxy", proxy_is_offered(proxy->run));
-    cJSON *ports = json_set(launch, "host_ports", json_new_array());
-    for (size_t i = 0; i < proxy->local_count; i++)
-        json_set_integer(ports, NULL, proxy->local_ports[i]);
-}
-
-void proxy_listen(struct proxy *proxy, int fd, uint16_t host_port)
-{
-    const struct host *bare = proxy_local_host(proxy, host_port);
-    if (proxy->stopping || proxy->listener_count == COUNT_OF(proxy->listeners) || (host_port && !bare)) {
-        fd_close(&fd);
-        return;
-    }
-    struct listener *listener = &proxy->listeners[proxy->listener_count++];
-    *listener = (struct listener){.proxy = proxy, .fd = fd, .bare = bare};
-    listener->watch = loop_descriptor(run_loop(proxy->run), fd, POLLIN, proxy_on_client, listener);
-}
-
-void proxy_attempted(struct proxy *proxy, const char *address, uint16_t port)
-{
-    struct host host = {.port = port};
-    (void)snprintf(host.name, sizeof host.name, "%s", address);
-    proxy_report_attempt(&proxy->report, &host);
+    json_set_bool(launch, "proxy", proxy_is_offered(proxy->all.run));
+    egress_add_hosts(launch, proxy->all.setup.listed ? proxy->all.setup.listed : run_grants(proxy->all.run));
 }
 
 void proxy_take_note(struct proxy *proxy, struct buf *note)
 {
-    for (struct proxy_report *report = &proxy->report; report->taken < report->sentences.count; report->taken++)
-        buf_format(note, "%s%s", note->len ? " " : "", report->sentences.items[report->taken]);
+    struct view fresh = view_from(buf_view(&proxy->note), proxy->note_taken);
+    buf_append(note, note->len ? fresh : view_trim(fresh));
+    proxy->note_taken = proxy->note.len;
 }
 
-void proxy_describe_sent(const struct proxy *proxy, struct buf *out)
+static void proxy_on_impatience(void *context, int detail)
 {
-    sent_tally_write(out, &proxy->report.sent);
+    (void)detail;
+    struct proxy *proxy = context;
+    proxy->patience = NULL;
+    order_abandon(&proxy->all.session);
+    proxy_on_session_ended(proxy, NULL, &(struct error){ERROR_INTERRUPTED, "the network process did not answer"});
 }
 
+/* The records wait for the worker's last totals, or a command could send more than they show by leaving early. */
 void proxy_stop(struct proxy *proxy, loop_callback *stopped, void *context)
 {
-    proxy->stopping = true;
-    proxy->stopped = NULL;
-    watch_cancel(&proxy->review);
-    for (size_t i = 0; i < proxy->listener_count; i++) {
-        watch_cancel(&proxy->listeners[i].watch);
-        fd_close(&proxy->listeners[i].fd);
-    }
-    for (struct connection *connection = proxy->connections, *next; connection; connection = next) {
-        next = connection->next;
-        connection_close(connection);
+    /* Closing alone would leave a published port open until the worker had closed its copy. */
+    if (proxy->listener >= 0)
+        shutdown(proxy->listener, SHUT_RDWR);
+    proxy->all.stopping = true;
+    connections_end(&proxy->all, NULL);
+    if (proxy->all.setup.published && proxy->all.count == 0)
+        order_abandon(&proxy->all.session);
+    if (!proxy->all.session) {
+        stopped(context, 0);
+        return;
     }
     proxy->stopped = stopped;
     proxy->context = context;
-    if (!proxy->connections && stopped)
-        stopped(context, 0);
+    order_send(proxy->all.session, message_new("cancel"), VIEW(""));
+    proxy->patience = loop_timer(run_loop(proxy->all.run), PATIENCE_MS, proxy_on_impatience, proxy);
+}
+
+void proxy_describe(const struct proxy *proxy, struct buf *note, struct buf *sent)
+{
+    buf_append(note, view_trim(buf_view(&proxy->note)));
+    buf_append(sent, buf_view(&proxy->sent));
 }
 
 static void proxy_free(void *context, int detail)
 {
     (void)detail;
-    struct proxy *proxy = context;
-    proxy_report_free(&proxy->report);
-    grants_free(&proxy->allowed);
-    free(proxy->refusals);
-    free(proxy);
+    AUTO_FREE struct proxy *proxy = context;
+    fd_close(&proxy->listener);
+    grants_free(&proxy->all.allowed);
+    buf_free(&proxy->note);
+    buf_free(&proxy->sent);
 }
 
-void proxy_close(struct proxy *proxy, struct buf *note)
+void proxy_close(struct proxy *proxy)
 {
-    proxy_stop(proxy, NULL, NULL);
-    proxy_report_close(&proxy->report, note);
-    proxy_stop(proxy, proxy_free, proxy);
+    if (proxy)
+        proxy_stop(proxy, proxy_free, proxy);
 }

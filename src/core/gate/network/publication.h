@@ -2,18 +2,14 @@
  * connection to it is an action whose parent is the one that published it, and ends in an `egress` event. */
 #pragma once
 
-#include "core/gate/run.h"
-
-struct publication;
+#include "core/gate/network/proxy.h"
 
 /* What an EFFECT_PUBLISH points to. The caller frees it. */
 struct url publication_address(uint16_t port);
 /* Whether this sandbox and this run leave room for it, whatever policy says. */
 MUST_USE bool publication_check(const struct run *run, uint16_t port, struct error *err);
-/* `parent` has been allowed that effect. It and `address` are lent until the publication is closed. */
-struct publication *publication_open(const struct action *parent, const struct url *address, struct error *err);
-/* Ends every connection. Sets `*publication` to NULL, and takes NULL. */
-void publication_close(struct publication **publication);
+/* `parent` has been allowed that effect. It and `address` are lent until proxy_close. */
+struct proxy *publication_open(const struct action *parent, const struct url *address, struct error *err);
 
 /* Publishes, for the whole run, the ports that --publish and the config name. A flag that fails ends the run. */
 void publication_start_standing(struct run *run);

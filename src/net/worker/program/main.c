@@ -5,15 +5,18 @@
 #include "net/http/client.h"
 #include "net/http/request.h"
 #include "net/worker/fetch.h"
-#include "net/worker/relay.h"
+#include "net/worker/proxy.h"
 
 #include <unistd.h>
 
 static const struct service_entry model_orders[] = {{"request", fetch_serve_model, true}, {0}};
 
 static const struct service_entry web_orders[] = {
-    {"request", fetch_serve_web, true},     {"read", relay_serve_read, false}, {"refuse", relay_serve_refuse, false},
-    {"connect", relay_serve_connect, true}, {"join", relay_serve_join, true},  {0},
+    {"request", fetch_serve_web, true},
+    {"proxy", proxy_serve, false},
+    {"connect", proxy_serve_connect, true},
+    {"join", proxy_serve_join, true},
+    {0},
 };
 
 /* The TLS library reads its configuration as it starts, so that comes first. */

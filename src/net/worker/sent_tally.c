@@ -1,4 +1,4 @@
-#include "core/gate/network/sent_tally.h"
+#include "net/worker/sent_tally.h"
 
 #include <inttypes.h>
 

@@ -1,20 +1,20 @@
-/* What a sandboxed program could not reach: `egress` events, notices for the person and a note for the model. All are
- * capped, so that a program that tries without end fills neither the log nor the screen. */
+/* What a sandboxed program sent, and what it could not reach: reports from which the gate makes records, warnings for
+ * the person and a note for the model. All are capped, so that a program that tries without end fills neither the log
+ * nor the screen. */
 #pragma once
 
-#include "core/gate/network/proxy.h"
-#include "core/gate/network/sent_tally.h"
+#include "core/os/service.h"
+#include "net/worker/sent_tally.h"
 
-/* Fill in `run` and `setup`, and zero the rest. */
+/* Fill in `task` and `facts`, and zero the rest. */
 struct proxy_report {
-    struct run *run;
-    const struct proxy_setup *setup;
+    struct task *task; /* the order `proxy` */
+    cJSON *facts;      /* that order's JSON, which this owns */
     struct strings sentences;
-    size_t taken;            /* how many of those the model has been given while the program ran */
     struct strings attempts; /* the addresses that were tried directly */
     bool more_attempts;      /* than `attempts` holds */
     size_t repeats;          /* connections that were turned away without an action of their own */
-    struct sent_tally sent;  /* over the connections that have ended */
+    struct sent_tally sent;
 };
 
 /* A connection failed before any byte passed. `asked`: it got as far as an action, which may have asked. */
@@ -25,7 +25,9 @@ void proxy_report_turned_away(struct proxy_report *report, const struct host *ho
                               const char *rule);
 /* A client's request could not be read, and so names no host. */
 void proxy_report_unreadable(struct proxy_report *report);
+/* The program tried to connect without the proxy. */
 void proxy_report_attempt(struct proxy_report *report, const struct host *host);
-/* Appends the note. Only proxy_report_failure may follow. */
-void proxy_report_close(struct proxy_report *report, struct buf *note);
-void proxy_report_free(struct proxy_report *report);
+/* Adds `bytes` to the tally, and gives the gate the whole list. */
+void proxy_report_sent(struct proxy_report *report, const struct host *host, uint64_t bytes);
+/* Tells how many connections went unlisted, and frees the members. */
+void proxy_report_close(struct proxy_report *report);

@@ -13,5 +13,6 @@ struct sent_tally {
 };
 
 void sent_tally_add(struct sent_tally *tally, const struct host *host, uint64_t bytes);
-/* Appends the list that proxy_describe_sent promises. */
+/* Appends a list with no full stop: "a.example:443 (1200 bytes), b.example:80 (1 byte)". Beyond 8 hosts it ends in
+ * "other hosts (N bytes)". Appends nothing if nothing was sent. */
 void sent_tally_write(struct buf *out, const struct sent_tally *tally);

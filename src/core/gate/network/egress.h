@@ -1,0 +1,32 @@
+/* What a request and a connection have in common: an action that a net worker performs, and its `egress` record.
+ *
+ * A host is judged twice. First by name, as an action with one effect; no name is resolved before that. Then the order
+ * carries the facts with which the net worker judges each address that the name resolves to, before it opens a socket.
+ */
+#pragma once
+
+#include "core/gate/network/net_workers.h"
+
+struct egress {
+    struct action action;
+    const char *boundary; /* the id that the record names */
+    struct url url;
+    struct order *order; /* NULL unless it is under way */
+    int64_t sent;        /* as last reported, as are the next two */
+    int64_t received;
+    char via[320]; /* the company proxy that carries it, or "" */
+};
+
+/* Grants the hosts that the config and --allow-host name. */
+MUST_USE bool egress_load_grants(struct run *run, struct error *err);
+/* Lists the hosts among `grants` as the member `granted`. */
+void egress_add_hosts(cJSON *order, const struct grants *grants);
+/* A new order of this `type` for the URL that the action has been permitted. If `confined` is not NULL, it names a
+ * program that has only the hosts that cover the action, and not the person's. */
+NEVER_NULL cJSON *egress_new_order(const char *type, const struct action *action, const char *confined);
+/* Takes the totals from a report or a reply. */
+void egress_note_progress(struct egress *egress, const cJSON *message);
+/* A new `egress` event, which names `action`. */
+NEVER_NULL cJSON *egress_event(const struct egress *egress, const struct action *action, const struct error *failure);
+/* In place of action_finish: an order that failed because its addresses were refused is a policy violation. */
+void egress_finish(struct egress *egress, const cJSON *reply, const struct error *failure);
