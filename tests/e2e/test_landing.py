@@ -16,6 +16,7 @@ from support import call, say
 from support.places import PREFIX, PROGRAM
 from support.waiting import PATIENCE, wait_until
 from support.world import remove_tree
+from test_landing_worker import Stopped
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="strace and mount namespaces are Linux's")
 
@@ -304,15 +305,11 @@ def test_a_disk_that_is_really_full_loses_nothing(world, model):
 
 @pytest.mark.sandbox
 def test_a_landing_that_recovery_completes_is_logged_once_and_can_be_undone(world):
-    world.commit({"a": "old", "b": "old"})
-    # A first run shows which removal begins the tidying.
-    trace = ["-o", world.root / "trace", "--trace=unlinkat,renameat2"]
-    command = [PROGRAM, "exec", "--", "sh", "-c", "printf new | tee a b"]
-    options = {"program": shutil.which("strace"), "env": {"ASAN_OPTIONS": "detect_leaks=0"}}
-    world.holdfast(*trace, *command, status=0, **options)
-    world.holdfast("undo", status=0)
-    first = (world.root / "trace").read_text().partition("renameat2(")[0].count("unlinkat(") + 1
-    world.holdfast(*trace, f"--inject=unlinkat:{KILL}:when={first}", *command, **options)
+    # The gate is killed while its worker is stopped in the tidying, so that it cannot start another.
+    stopped = Stopped(world, "tidying", "exec", "--", "sh", "-c", "printf new | tee a b")
+    os.kill(stopped.gate, signal.SIGKILL)
+    os.kill(stopped.worker, signal.SIGKILL)
+    stopped.finish()
     assert world.read("a") == "new" and not world.audit("file_change")
 
     world.exec("true", status=0)

@@ -285,6 +285,8 @@ struct agent *agent_open(struct run *run, const struct child *child, const struc
         link = &(*link)->next;
     *link = agent;
     agent->peer = peer_open(run_loop(run), child->fd, "agent", &channel, agent);
+    agent->turn.turns = json_new_array();
+    agent->turn.past = json_new_object();
     return agent;
 }
 
@@ -309,7 +311,8 @@ void agents_close(struct run *run)
         buf_free(&agent->turn.input);
         cJSON_Delete(agent->turn.skills);
         order_abandon(&agent->turn.head_query);
-        json_free_variable(&agent->turn.past);
+        cJSON_Delete(agent->turn.turns);
+        cJSON_Delete(agent->turn.past);
         buf_free(&agent->held);
         free(agent->conversation.id);
     }

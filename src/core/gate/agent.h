@@ -20,11 +20,12 @@ struct turn {
     struct buf input;         /* standard input that is attached to the next prompt, masked */
     cJSON *skills;            /* as the agent was last given them; those that it may read have `offered` */
     struct order *head_query; /* asks for the branch before a turn starts */
-    bool knows_head;          /* that query has just been answered */
+    const cJSON *news;        /* that query's reply, while it is being acted on */
     struct strings queue;     /* prompts that wait for the next step, or else the next turn */
     int holds;                /* how many things must end before the next turn may start */
     bool outdated;            /* the agent must be configured anew before that turn */
-    cJSON *past;              /* the turns that a rewind can reach; changes/rewind.h keeps it */
+    cJSON *turns; /* those that a rewind can reach, newest first, each with `turn`, `step`, `label` and `text` */
+    cJSON *past;  /* what the tree worker needs to know of the conversation for undo */
 };
 
 /* The conversation that the agent is in. conversation.h keeps it. */

@@ -181,6 +181,7 @@ struct draft *draft_new(struct loop *loop, const struct folders *folders)
 {
     struct draft *draft = memory_new(1, sizeof *draft);
     *draft = (struct draft){.loop = loop, .folders = folders, .helpers = folders->helpers};
+    draft->parts.steps = json_new_array();
     draft_start_worker(draft);
     return draft;
 }
@@ -226,6 +227,8 @@ void draft_close(struct draft **draft)
         return;
     *draft = NULL;
     worker_stop(&closing->worker);
+    map_free(&closing->parts.published, NULL);
+    cJSON_Delete(closing->parts.steps);
     for (size_t i = 0; i < closing->layout.root_count; i++)
         fd_close(&closing->layout.roots[i].fd);
     strings_free(&closing->layout_text);

@@ -12,11 +12,13 @@
 
 struct draft;
 
-/* The draft's other owners of state. Each type is private to its module, which sets its member and frees it. */
+/* The draft's other owners of state. Each module sets its own members. Those that are plain data are freed
+ * with the draft. */
 struct draft_parts {
     struct map published; /* the digests of the files whose content the clients have */
 
-    struct undo *undo;
+    cJSON *steps;   /* see changes/undo_steps.h */
+    bool restoring; /* an undo or a redo is under way */
 
     struct draft_masks *masks;
 };

@@ -3,8 +3,6 @@
 #include "core/decide/audit/identity.h"
 #include "core/decide/policy/layer_list.h"
 #include "core/gate/changes/landing.h"
-#include "core/gate/changes/reports.h"
-#include "core/gate/changes/undo_steps.h"
 #include "core/gate/client.h"
 #include "core/gate/commands/jobs.h"
 #include "core/gate/commands/launcher.h"
@@ -278,10 +276,6 @@ void startup_close(struct run *run)
     clients_close(run);
     boundaries_close(run);
     launcher_close(run);
-    if (run->parts.draft) {
-        undo_steps_free(run);
-        reports_forget_content(run);
-    }
     draft_close(&run->parts.draft);
     /* If this fails, the next run removes it. */
     if (run->scratch && tree_remove(AT_FDCWD, run->scratch, NULL))

@@ -1,6 +1,5 @@
 #include "core/gate/turns.h"
 
-#include "core/gate/changes/reports.h"
 #include "core/gate/changes/rewind.h"
 #include "core/gate/changes/undo_steps.h"
 #include "core/gate/draft.h"
@@ -51,7 +50,7 @@ void turns_forget(struct agent *agent)
 {
     struct run *run = agent_run(agent);
     /* Each part of the journal must hold the content of its own diffs. */
-    reports_forget_content(run);
+    map_free(&draft_parts(run_parts(run)->draft)->published, NULL);
     if (run_endpoint(run)->model)
         turns_configure_agent(agent);
 }
@@ -149,13 +148,12 @@ void turns_serve_queued(struct request *request)
 
 static void turns_on_head(void *agent, struct message *reply, const struct error *failure)
 {
-    (void)reply;
     (void)failure;
     struct turn *turn = agent_turn(agent);
     turn->head_query = NULL;
-    turn->knows_head = true;
+    turn->news = reply->json;
     turns_advance(agent);
-    turn->knows_head = false;
+    turn->news = NULL;
 }
 
 /* The person may have switched branches since the last turn, so a turn starts only when the tree worker has looked. */
@@ -163,10 +161,10 @@ static bool turns_know_head(struct agent *agent)
 {
     static const struct order_handlers handlers = {.done = turns_on_head};
     struct turn *turn = agent_turn(agent);
-    if (!turn->knows_head && !turn->head_query)
-        turn->head_query = worker_query(draft_worker(run_parts(agent_run(agent))->draft), message_new("head"), VIEW(""),
-                                        &handlers, agent);
-    return turn->knows_head;
+    if (!turn->news && !turn->head_query)
+        turn->head_query = worker_query(draft_worker(run_parts(agent_run(agent))->draft), rewind_news_query(agent),
+                                        VIEW(""), &handlers, agent);
+    return turn->news != NULL;
 }
 
 void turns_advance(struct agent *agent)
@@ -187,7 +185,9 @@ void turns_advance(struct agent *agent)
     if (run_options(run)->command != COMMAND_DEMO)
         records_tell(run, records_query(agent, "turn"), view_of(json_text(undo_steps_find(run, turn->step), "label")));
     string_replace(&turn->prompt, turn->queue.items[0]);
-    rewind_start_turn(agent, message);
+    rewind_start_turn(agent, message, turn->news);
+    agent_deliver(agent, message, buf_view(&turn->input), CONTENT_OWN);
+    buf_free(&turn->input);
     strings_remove(&turn->queue, 0);
 }
 

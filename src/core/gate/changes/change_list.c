@@ -1,6 +1,5 @@
 #include "core/gate/changes/change_list.h"
 
-#include "core/proto/event.h"
 #include "core/proto/fields.h"
 #include "core/proto/workspace.h"
 
@@ -65,12 +64,4 @@ bool change_list_add(struct change_list *list, const struct message *batch)
 void change_list_mark(cJSON *json, const struct listed_change *item)
 {
     json_copy_members(json, item->marks, marks);
-}
-
-cJSON *change_list_event(const struct listed_change *item)
-{
-    cJSON *event = event_new(EVENT_FILE_CHANGE);
-    change_describe(event, &item->change);
-    change_list_mark(event, item);
-    return event;
 }

@@ -23,5 +23,3 @@ void change_list_free(struct change_list *list);
 MUST_USE bool change_list_add(struct change_list *list, const struct message *batch);
 /* Adds its marks to an effect or an event. */
 void change_list_mark(cJSON *json, const struct listed_change *item);
-/* A new `file_change` event. */
-NEVER_NULL cJSON *change_list_event(const struct listed_change *item);

@@ -3,24 +3,20 @@
 #include "core/gate/changes/reports.h"
 #include "core/gate/changes/undo_steps.h"
 #include "core/gate/draft.h"
+#include "core/proto/fields.h"
 
 #include <stdlib.h>
 
 enum { RECORDED_AT_ONCE = 100 };
 
-static void landing_give_order(struct landing *landing, const char *type);
-
-static bool landing_is_judged(const struct landing *landing)
-{
-    return landing->kind < LANDING_OBSERVED;
-}
+static void landing_give_order(struct landing *landing, cJSON *order);
 
 static void landing_answer(const struct landing *landing, cJSON *message, struct view body)
 {
     if (landing->order || landing->proposal)
         order_send(landing->order ? landing->order : landing->proposal, message, body);
     else
-        json_free_variable(&message);
+        cJSON_Delete(message);
 }
 
 /* The worker settles its undo record only after this, so a crash in between leaves the files for the next run's log. */
@@ -29,15 +25,14 @@ static void landing_record(void *context, int detail)
     (void)detail;
     struct landing *landing = context;
     struct action *action = &landing->action;
-    bool direct = landing->kind == LANDING_OBSERVED;
     size_t end = size_min(landing->recorded + RECORDED_AT_ONCE, landing->changes.count);
     landing->recording = NULL;
     for (; landing->recorded < end; landing->recorded++) {
         const struct listed_change *item = landing->changes.items[landing->recorded];
-        cJSON *event = change_list_event(item);
-        json_set_integer(event, "action", direct ? action->parent : action->number);
-        if (direct)
-            json_set_bool(event, "direct", true);
+        cJSON *event = event_new(EVENT_FILE_CHANGE);
+        json_set_integer(event, "action", action->number);
+        change_describe(event, &item->change);
+        change_list_mark(event, item);
         if (item->unlisted)
             events_audit(run_events(action->run), event);
         else
@@ -45,7 +40,7 @@ static void landing_record(void *context, int detail)
     }
     if (landing->recorded < landing->changes.count)
         landing->recording = loop_timer(run_loop(action->run), 0, landing_record, landing);
-    else if (landing->order || landing->proposal)
+    else if (landing->order)
         landing_answer(landing, message_new("recorded"), VIEW(""));
     else
         action_finish(action, NULL);
@@ -54,10 +49,9 @@ static void landing_record(void *context, int detail)
 static bool landing_take_landed(struct landing *landing, const cJSON *report)
 {
     static const char *const kept[] = {"copied", "undoable", NULL};
-    if (landing_is_judged(landing) && !landing->order)
+    if (!landing->order)
         return false;
-    if (landing->order)
-        json_copy_members(undo_steps_find(landing->action.run, landing->action.origin.step), report, kept);
+    json_copy_members(undo_steps_find(landing->action.run, landing->action.origin.step), report, kept);
     landing->landed = true;
     if (!landing->recording)
         landing_record(landing, 0);
@@ -68,9 +62,9 @@ static bool landing_take_landed(struct landing *landing, const cJSON *report)
 static bool landing_take_changes(struct landing *landing, const struct message *batch)
 {
     size_t first = landing->changes.count;
-    if (landing->proposed || landing->landed || !change_list_add(&landing->changes, batch))
+    if (landing->proposed || landing->kind == LANDING_PAST || !change_list_add(&landing->changes, batch))
         return false;
-    for (size_t i = first; landing_is_judged(landing) && i < landing->changes.count; i++) {
+    for (size_t i = first; i < landing->changes.count; i++) {
         struct listed_change *item = landing->changes.items[i];
         const struct effect effect = {.kind = item->change.after.kind == NODE_ABSENT ? EFFECT_REMOVE : EFFECT_WRITE,
                                       .place = &item->change.place,
@@ -91,27 +85,38 @@ static bool landing_take_proposed(struct landing *landing, const struct message 
     if (landing->proposed || !landing->action.count)
         return false;
     landing->proposed = true;
-    landing->summary = cJSON_DetachItemFromObject(report->json, "summary");
-    if (json_string(landing->summary, "git")) {
+    landing->description = json_copy(report->json);
+    cJSON *summary = json_get(landing->description, "summary");
+    if (json_string(summary, "git")) {
         AUTO_BUF struct buf masked = {0};
-        secrets_mask(&masked, run_secrets(landing->action.run), view_of(json_text(landing->summary, "git")));
-        json_set_view(landing->summary, "git", buf_view(&masked));
+        secrets_mask(&masked, run_secrets(landing->action.run), view_of(json_text(summary, "git")));
+        json_set_view(summary, "git", buf_view(&masked));
     }
-    buf_append(&landing->warning, view_slice(buf_view(&report->body), 0, KIB(16)));
     action_decide(&landing->action);
     return true;
 }
 
+/* The model edits what it was shown, in which a mask stands for a value that must not be lost. A file tool's content
+ * gets the values back. For a command, the worker is told which mask has taken a value's place. */
 static bool landing_take_masked(struct landing *landing, const struct message *report)
 {
+    const struct secrets *secrets = run_secrets(landing->action.run);
+    struct view fields = buf_view(&report->body);
+    struct view before;
+    struct view after;
+    if (landing->proposed || !field_next(&fields, &before) || !field_next(&fields, &after))
+        return false;
     AUTO_BUF struct buf content = {0};
     struct error err;
-    if (landing->proposed)
-        return false;
-    if (reports_unmask(&content, landing, report, &err))
-        landing_answer(landing, message_new("unmasked"), buf_view(&content));
-    else
+    if (landing->kind == LANDING_EDIT)
+        buf_append(&content, after);
+    if (!secrets_restore(&content, secrets, before, &err)) {
         action_finish(&landing->action, &err);
+        return true;
+    }
+    cJSON *answer = message_new("unmasked");
+    json_set_string(answer, "lost", secrets_find_lost(secrets, before, after));
+    landing_answer(landing, answer, buf_view(&content));
     return true;
 }
 
@@ -162,11 +167,11 @@ static void landing_on_proposal_ended(void *context, struct message *reply, cons
     struct landing *landing = context;
     landing->proposal = NULL;
     landing->again = json_true(reply->json, "again");
-    if (!landing->proposed && !landing->recording) {
+    if (!landing->proposed) {
         change_list_free(&landing->changes);
         action_finish(&landing->action, failure);
-    } else if (landing->proposed) {
-        error_format(&landing->loss, ERROR_FAILED, "%s", failure ? failure->message : "the changes were withdrawn");
+    } else {
+        error_format(&landing->loss, ERROR_FAILED, "nothing was changed: the workspace process ended unexpectedly");
         if (!landing->action.permit)
             action_stop(&landing->action);
     }
@@ -176,14 +181,10 @@ static void landing_on_ready(void *context, const struct error *failure)
 {
     struct landing *landing = context;
     struct action *action = &landing->action;
-    struct error err;
-    if (failure || !landing->proposal) {
-        err = failure ? *failure : landing->loss;
-        error_format_prefix(&err, "nothing was changed");
-        landing_conclude(landing, &err);
-    } else if (run_mode(action->run) == landing->mode || action_is_still_permitted(action)) {
-        landing_give_order(landing, "land");
-    }
+    if (failure || !landing->proposal)
+        landing_conclude(landing, failure ? failure : &landing->loss);
+    else if (run_mode(action->run) == landing->mode || action_is_still_permitted(action))
+        landing_give_order(landing, message_new("land"));
 }
 
 /* If the worker dies in the landing, a new one finds out from the journal and the undo log what became of it. */
@@ -191,17 +192,10 @@ static void landing_on_order_ended(void *context, struct message *reply, const s
 {
     (void)reply;
     struct landing *landing = context;
-    struct error err = landing->loss;
     landing->order = NULL;
-    if (landing->recovering) {
-        if (landing->landed)
-            error_format_prefix(&err, "the changes have landed");
-        else
-            error_format_prefix(&err, failure ? "the changes may or may not have landed" : "nothing was changed");
-        landing_conclude(landing, &err);
-    } else if (!landing->proposal) {
+    if (!landing->proposal && !landing->recovering) {
         landing->recovering = true;
-        landing_give_order(landing, "recover");
+        landing_give_order(landing, message_new("recover"));
     } else if (!failure && !landing->landed) {
         /* The worker has waited for another instance, and the mode may have changed meanwhile. */
         landing_on_ready(landing, NULL);
@@ -210,7 +204,7 @@ static void landing_on_order_ended(void *context, struct message *reply, const s
     }
 }
 
-static cJSON *landing_complete_order(const struct landing *landing, cJSON *order)
+static void landing_complete_order(const struct landing *landing, cJSON *order)
 {
     const struct action *action = &landing->action;
     struct run *run = action->run;
@@ -223,15 +217,15 @@ static cJSON *landing_complete_order(const struct landing *landing, cJSON *order
         json_set(order, "limits", json_copy(limits));
     if (action->origin.step)
         json_set(order, "step", json_copy(undo_steps_find(run, action->origin.step)));
-    return order;
 }
 
-static void landing_give_order(struct landing *landing, const char *type)
+static void landing_give_order(struct landing *landing, cJSON *order)
 {
     static const struct order_handlers handlers = {.done = landing_on_order_ended, .report = landing_on_report};
     struct action *action = &landing->action;
-    cJSON *order = landing_complete_order(landing, message_new(type));
+    landing_complete_order(landing, order);
     json_set_integer(order, "count", (int64_t)action->count);
+    json_set_bool(order, "approved", action->approved);
     json_set_bool(order, "restoring", landing->kind == LANDING_RESTORE);
     landing->order =
         worker_order(draft_worker(run_parts(action->run)->draft), action->permit, order, VIEW(""), &handlers, landing);
@@ -240,18 +234,15 @@ static void landing_give_order(struct landing *landing, const char *type)
 static void landing_perform(struct action *action)
 {
     struct landing *landing = action->owner;
-    struct events *events = run_events(action->run);
     landing->mode = run_mode(action->run);
-    if (landing->warning.len && !action->approved)
-        events_notice(events, "warning", "%.*s", VIEW_ARGS(view_trim(buf_view(&landing->warning))));
-    events_sync_then(events, run_loop(action->run), landing_on_ready, landing);
+    events_sync_then(run_events(action->run), run_loop(action->run), landing_on_ready, landing);
 }
 
 /* A landing that has been allowed is never cut short. Only its wait for another instance is. */
 static void landing_stop(struct action *action)
 {
     struct landing *landing = action->owner;
-    if (landing_is_judged(landing) && !action->permit) {
+    if (landing->kind != LANDING_PAST && !action->permit) {
         struct error err;
         error_format(&err, ERROR_INTERRUPTED, "interrupted%s; no file was changed",
                      landing->waiting ? " while it waited for another Holdfast" : "");
@@ -260,7 +251,8 @@ static void landing_stop(struct action *action)
     }
     landing_answer(landing, message_new("stop"), VIEW(""));
     if (action->permit && !landing->waiting && !run_stop_reason(action->run))
-        events_notice(run_events(action->run), "info", "Stopping as soon as the changes have landed.");
+        events_notice(run_events(action->run), "info",
+                      "Stopping. Changes that are being written will still land whole.");
 }
 
 static bool landing_show(const struct action *action, size_t index, cJSON *effect)
@@ -272,16 +264,9 @@ static bool landing_show(const struct action *action, size_t index, cJSON *effec
 
 static void landing_describe(struct action *action, cJSON *request)
 {
+    static const char *const members[] = {"warning", "summary", NULL};
     const struct landing *landing = action->owner;
-    AUTO_BUF struct buf warning = {0};
-    buf_append(&warning, buf_view(&landing->warning));
-    if (landing->sent.len)
-        buf_format(&warning, "The command has already sent data to %.*s. Rejecting does not take that back.",
-                   VIEW_ARGS(landing->sent));
-    if (warning.len)
-        json_set_view(request, "warning", view_trim(buf_view(&warning)));
-    if (landing->summary)
-        json_set(request, "summary", json_copy(landing->summary));
+    json_copy_members(request, landing->description, members);
     if (action->opener)
         json_set_string(request, "program", action->opener->effects[0].text);
 }
@@ -293,7 +278,7 @@ static void landing_announce(const struct landing *landing, const struct error *
     if (landing->action.parent)
         json_set_integer(event, "parent", landing->action.parent);
     json_set_bool(event, "landed", !failure);
-    json_set(event, "summary", json_copy(landing->summary));
+    json_set(event, "summary", json_copy(json_get(landing->description, "summary")));
     if (failure)
         message_set_error(event, failure);
     events_emit(run_events(landing->action.run), event, VIEW(""));
@@ -302,20 +287,17 @@ static void landing_announce(const struct landing *landing, const struct error *
 static void landing_finished(struct action *action, const struct error *failure)
 {
     struct landing *landing = action->owner;
-    if (failure && failure->kind == ERROR_INTERRUPTED && landing->loss.message[0]) {
-        error_format_prefix(&landing->loss, "nothing was changed");
+    if (landing->loss.message[0] && !landing->recovering)
         failure = &landing->loss;
-    }
     order_abandon(&landing->proposal);
-    reports_end_wait(landing);
-    if (landing->summary)
+    reports_show_wait(landing, false);
+    if (json_get(landing->description, "summary"))
         landing_announce(landing, failure);
     if (landing->done)
         landing->done(landing, failure);
     change_list_free(&landing->changes);
-    json_free_variable(&landing->summary);
+    cJSON_Delete(landing->description);
     buf_free(&landing->words);
-    buf_free(&landing->warning);
     landing->finished = true;
     if (!landing->syncing)
         free(landing);
@@ -344,7 +326,8 @@ void landing_start(struct run *run, const struct landing *given, cJSON *order, s
     landing->action.owner = landing;
     landing->action.parent = command ? command->number : 0;
     action_submit(run_actions(run), &landing->action);
-    cJSON *masks = json_set(landing_complete_order(landing, order), "masks", json_new_array());
+    landing_complete_order(landing, order);
+    cJSON *masks = json_set(order, "masks", json_new_array());
     for (size_t i = 0; i < run_secrets(run)->count; i++)
         json_set_string(masks, NULL, run_secrets(run)->items[i].mask);
     struct worker *worker = draft_worker(run_parts(run)->draft);
@@ -356,5 +339,5 @@ void landing_start(struct run *run, const struct landing *given, cJSON *order, s
 
 void landing_recover(struct run *run)
 {
-    landing_start(run, &(struct landing){.kind = LANDING_RECOVERY}, message_new("recover"), VIEW(""));
+    landing_start(run, &(struct landing){.kind = LANDING_PAST}, message_new("recover"), VIEW(""));
 }

@@ -6,17 +6,15 @@
 #include "core/gate/run.h"
 
 enum landing_kind {
-    LANDING_EDIT,     /* a file tool's request */
-    LANDING_COMMAND,  /* what a command wrote on its overlay */
-    LANDING_RESTORE,  /* an undo or a redo */
-    LANDING_OBSERVED, /* what a command wrote directly, which is only recorded */
-    LANDING_RECOVERY, /* what an earlier run left unfinished */
+    LANDING_EDIT,    /* a file tool's request */
+    LANDING_COMMAND, /* what a command wrote on its overlay */
+    LANDING_RESTORE, /* an undo or a redo */
+    LANDING_PAST, /* nothing is proposed: it records what a command wrote directly, or an earlier run left unfinished */
 };
 
 struct landing {
     /* The owner sets this group, and the action's `origin` or `opener`. */
     enum landing_kind kind;
-    struct view sent; /* the hosts to which the command has already sent something, in words */
     /* Once, from the loop, unless it is NULL. Without a `failure`, all of `changes` landed, and there may be none. The
      * landing is freed when this returns. */
     void (*done)(struct landing *landing, const struct error *failure);
@@ -30,13 +28,11 @@ struct landing {
 
     struct order *proposal; /* the first order, which holds the set in the worker while it is open */
     struct order *order;    /* the one that lands or recovers */
-    cJSON *summary;
-    struct buf warning;
-    bool denied;     /* one of the changes will be, so the clients get no content */
-    enum mode mode;  /* under which it was last judged */
-    bool waiting;    /* for another instance */
-    bool wait_shown; /* and the screen knows that */
-    bool unrecorded; /* a recovery could not be recorded */
+    cJSON *description;     /* the `summary` and the `warning`, if it has them */
+    bool denied;            /* one of the changes will be, so the clients get no content */
+    enum mode mode;         /* under which it was last judged */
+    bool waiting;           /* for another instance */
+    bool unrecorded;        /* a recovery could not be recorded */
     bool landed;
     size_t recorded;
     struct watch *recording;

@@ -5,11 +5,6 @@
 
 /* False if the report is malformed, or of no such kind. */
 MUST_USE bool reports_take(struct landing *landing, const struct message *report);
-/* For a file whose new content has a secret's mask. A file tool's gets the values back, in `content`. A command's must
- * not lose one. */
-MUST_USE bool reports_unmask(struct buf *content, const struct landing *landing, const struct message *report,
-                             struct error *err);
-/* Tells the screen that the wait for another instance is over, if it knew of one. */
-void reports_end_wait(struct landing *landing);
-/* From now on, each file's content is sent to the clients anew. This also frees what the draft holds of that. */
-void reports_forget_content(struct run *run);
+/* Tells the screen whether the landing waits for another instance, since it offers to interrupt only what it knows of.
+ */
+void reports_show_wait(struct landing *landing, bool waiting);

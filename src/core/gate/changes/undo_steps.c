@@ -5,29 +5,11 @@
 #include "core/gate/draft.h"
 #include "core/os/clock.h"
 
-#include <stdlib.h>
-
 enum { MAX_LABEL = 60 };
-
-struct undo *undo_steps_of(const struct run *run)
-{
-    struct draft_parts *parts = draft_parts(run_parts(run)->draft);
-    if (!parts->undo)
-        parts->undo = memory_new(1, sizeof *parts->undo);
-    return parts->undo;
-}
-
-void undo_steps_free(struct run *run)
-{
-    AUTO_FREE struct undo *undo = undo_steps_of(run);
-    for (size_t i = 0; i < undo->step_count; i++)
-        json_free_variable(&undo->steps[i]);
-    free(undo->steps);
-}
 
 int64_t undo_start_step(struct run *run, const char *text)
 {
-    struct undo *undo = undo_steps_of(run);
+    cJSON *steps = draft_parts(run_parts(run)->draft)->steps;
     AUTO_BUF struct buf masked = {0};
     secrets_mask(&masked, run_secrets(run), view_trim(view_of(text)));
     struct view whole = buf_view(&masked);
@@ -35,22 +17,22 @@ int64_t undo_start_step(struct run *run, const char *text)
     if (line.len > MAX_LABEL)
         line.len = utf8_floor(line, MAX_LABEL);
     AUTO_FREE char *label = string_format("%.*s%s", VIEW_ARGS(line), line.len < whole.len ? "…" : "");
-    cJSON *step = *ARRAY_PUSH(undo->steps, undo->step_count) = json_new_object();
-    json_set_integer(step, "number", (int64_t)undo->step_count);
+    cJSON *step = json_set(steps, NULL, json_new_object());
+    json_set_integer(step, "number", cJSON_GetArraySize(steps));
     json_set_view(step, "label", view_of(label));
-    json_set_integer(step, "began", clock_wall_ms());
-    return (int64_t)undo->step_count;
+    json_set_integer(step, "began_ms", clock_wall_ms());
+    return cJSON_GetArraySize(steps);
 }
 
 cJSON *undo_steps_find(const struct run *run, int64_t number)
 {
-    return undo_steps_of(run)->steps[number - 1];
+    return cJSON_GetArrayItem(draft_parts(run_parts(run)->draft)->steps, (int)number - 1);
 }
 
 /* Jobs and MCP servers belong to the run and to no step, so they are no obstacle. */
 bool undo_check_idle(const struct run *run, struct error *err)
 {
-    if (undo_steps_of(run)->restoring)
+    if (draft_parts(run_parts(run)->draft)->restoring)
         return error_set(err, ERROR_USAGE, "an undo is under way; wait for it, or interrupt it with Esc");
     bool busy = agents_are_busy(run);
     for (const struct action *action = actions_first(run_actions(run)); action; action = action->next)

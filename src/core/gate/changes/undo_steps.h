@@ -4,18 +4,10 @@
 
 #include "core/gate/run.h"
 
-/* A draft's steps. */
-struct undo {
-    cJSON **steps; /* as orders carry them; the first has the number 1 */
-    size_t step_count;
-    bool restoring; /* an undo or a redo is under way */
-};
-
-NEVER_NULL struct undo *undo_steps_of(const struct run *run);
-void undo_steps_free(struct run *run);
 /* Returns the number of a new step, which `text` names. */
 int64_t undo_start_step(struct run *run, const char *text);
-/* Lends an object with `number`, `label` and `began`, and once it has landed something, `copied` and `undoable`. */
+/* Lends an object with `number`, `label` and `began_ms`. Once it has landed something it has `copied` and `undoable`,
+ * and a turn of an earlier run has `began` and perhaps `changed`. Only the tree worker interprets those. */
 NEVER_NULL cJSON *undo_steps_find(const struct run *run, int64_t number);
 /* False while work is under way that an undo or a rewind would disturb. */
 MUST_USE bool undo_check_idle(const struct run *run, struct error *err);

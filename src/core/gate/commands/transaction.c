@@ -79,11 +79,11 @@ static bool transaction_harvest(struct execution *execution, struct error *err)
     peer_attach_descriptor(worker_peer(draft_worker(run_parts(run)->draft)), ends[0]);
     const struct landing landing = {.kind = LANDING_COMMAND,
                                     .action.opener = &execution->action,
-                                    .sent = buf_view(&execution->sent),
                                     .done = transaction_on_harvested,
                                     .context = execution};
     cJSON *order = message_new("harvest");
     json_set_bool(order, "plan", execution->planning);
+    json_set_view(order, "sent", buf_view(&execution->sent));
     landing_start(run, &landing, order, VIEW(""));
     return true;
 }
@@ -105,7 +105,7 @@ void transaction_settle(struct execution *execution)
             transaction_discard(execution, err);
         return;
     }
-    const struct landing landing = {.kind = LANDING_OBSERVED,
+    const struct landing landing = {.kind = LANDING_PAST,
                                     .action.opener = &execution->action,
                                     .done = transaction_on_observed,
                                     .context = execution};

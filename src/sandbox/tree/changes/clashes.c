@@ -50,13 +50,14 @@ static void clashes_choose_left(bool *left, struct tree *tree, const struct chan
 
 static void clashes_report(struct task *task, const struct changes *changes, const bool *left)
 {
-    cJSON *report = message_new("written");
+    const char *first = NULL;
     int64_t count = 0;
     for (size_t i = changes->count; i-- > 0;) {
         count += left[i];
         if (changes->items[i].use.written)
-            json_set_view(report, "path", view_of(changes->items[i].place.name));
+            first = changes->items[i].place.name;
     }
+    cJSON *report = report_new_refusal("refusal", "write", "open for writing in another program", first);
     json_set_integer(report, "count", count);
     task_report(task, report, VIEW(""));
 }

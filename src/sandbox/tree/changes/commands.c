@@ -108,33 +108,19 @@ static void commands_note_direct(void *context, const struct error *failure)
     proposal_end(proposal, NULL, NULL);
 }
 
-/* A job and an MCP server belong to no step, so undo is not told of theirs. */
-static void commands_on_recorded(struct proposal *proposal)
-{
-    proposal->recorded = NULL;
-    if (!json_true(proposal->order, "undoable")) {
-        proposal_end(proposal, NULL, NULL);
-        return;
-    }
-    proposal->lock.tree = proposal->tree;
-    proposal->lock.task = proposal->task;
-    proposal->lock.locked = commands_note_direct;
-    proposal->lock.context = proposal;
-    undo_lock_take(&proposal->lock, proposal->order);
-}
-
 void commands_serve_observe(void *context, struct task *task, struct message *order)
 {
     struct tree *tree = context;
     struct proposal *proposal = proposal_new(tree, task, order, PROPOSAL_OBSERVED);
     struct error err;
     bool known = scans_changes(masks_scans(tree), json_integer(proposal->order, "permit", 0), &proposal->changes, &err);
-    if (!known || !proposal->changes.count) {
+    report_direct(tree, task, &proposal->changes);
+    /* A job and an MCP server belong to no step, so undo is not told of their changes. */
+    if (!known || !proposal->changes.count || !json_true(proposal->order, "undoable")) {
         proposal_end(proposal, known ? NULL : &err, NULL);
         return;
     }
-    report_changes(task, message_new("changes"), &proposal->changes, NULL);
-    report_present(tree, task, &proposal->changes);
-    task_report(task, message_new("landed"), VIEW(""));
-    proposal->recorded = commands_on_recorded;
+    proposal->lock =
+        (struct undo_lock){.tree = tree, .task = task, .locked = commands_note_direct, .context = proposal};
+    undo_lock_take(&proposal->lock, proposal->order);
 }

@@ -1,6 +1,7 @@
 #include "sandbox/tree/changes/edits.h"
 
 #include "sandbox/tree/changes/proposal.h"
+#include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/workspace/attributes.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/node.h"
@@ -39,10 +40,12 @@ static bool edits_check_other_names(const struct proposal *proposal, const struc
     buf_free(&reading.bytes);
     if (readable || err->kind != ERROR_DENIED)
         return readable;
-    cJSON *report = message_new("linked");
-    json_set_bool(report, "remove", change->after.kind == NODE_ABSENT);
-    json_set_view(report, "path", view_of(change->place.name));
-    task_report(proposal->task, report, view_of(err->message));
+    struct ruling why;
+    ruling_give(&why, "built-in", RULE_HARD_LINK, "");
+    cJSON *report = report_new_refusal("violation", change->after.kind == NODE_ABSENT ? "remove" : "write", why.rule,
+                                       change->place.name);
+    json_set_view(report, "message", view_of(err->message));
+    task_report(proposal->task, report, VIEW(""));
     return false;
 }
 

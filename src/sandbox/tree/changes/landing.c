@@ -69,6 +69,9 @@ static void landing_perform(struct proposal *proposal)
     const struct undo_landing landing = landing_describe(proposal);
     struct error err;
     proposal->offered = false;
+    if (proposal->forecast.warning.len && !proposal->approved)
+        report_notice(proposal->landing, "warning", "%.*s",
+                      VIEW_ARGS(view_trim(buf_view(&proposal->forecast.warning))));
     if (landing_touches_git(&proposal->changes))
         workspace_settle_tracked(proposal->tree->workspace);
     if (!undo_land(proposal->tree, &proposal->lock.store, &landing, &err)) {
@@ -114,6 +117,7 @@ void landing_serve(void *context, struct task *task, struct message *order)
         return;
     }
     proposal->landing = task;
+    proposal->approved = json_true(order->json, "approved");
     task_listen(task, landing_on_message, proposal);
     proposal->lock =
         (struct undo_lock){.tree = context, .task = task, .locked = landing_on_locked, .context = proposal};

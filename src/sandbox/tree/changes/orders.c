@@ -3,7 +3,6 @@
 #include "sandbox/tree/changes/commands.h"
 #include "sandbox/tree/changes/edits.h"
 #include "sandbox/tree/changes/landing.h"
-#include "sandbox/tree/undo/undo_news.h"
 #include "sandbox/tree/undo/undo_recover.h"
 #include "sandbox/tree/undo/undo_restore.h"
 
@@ -14,6 +13,5 @@ const struct service_entry changes_orders[] = {
     {"land", landing_serve, true},
     {"observe", commands_serve_observe, true},
     {"recover", undo_recover_serve, false},
-    {"undo_news", undo_news_serve, false},
     {0},
 };

@@ -42,12 +42,19 @@ static void proposal_send(struct proposal *proposal)
     undo_foresee(&proposal->forecast, tree, &proposal->step, &proposal->changes, &survey);
     proposal->survey = survey;
     proposal->offered = true;
-    report_changes(proposal->task, message_new("changes"), &proposal->changes, &survey);
+    report_changes(proposal->task, &proposal->changes, &survey);
     report_diffs(tree, proposal->task, &survey);
     cJSON *report = message_new("proposed");
     if (proposal->kind != PROPOSAL_EDIT)
         json_set(report, "summary", survey_summarise(&survey));
-    task_report(proposal->task, report, buf_view(&proposal->forecast.warning));
+    AUTO_BUF struct buf warning = {0};
+    buf_append(&warning, buf_view(&proposal->forecast.warning));
+    if (*json_text(proposal->order, "sent"))
+        buf_format(&warning, "The command has already sent data to %s. Rejecting does not take that back.",
+                   json_text(proposal->order, "sent"));
+    if (warning.len)
+        json_set_view(report, "warning", view_trim(buf_view(&warning)));
+    task_report(proposal->task, report, VIEW(""));
 }
 
 static bool proposal_has_mask(const struct proposal *proposal, struct view content)
@@ -87,7 +94,6 @@ static bool proposal_describe_masked(struct buf *fields, const struct proposal *
     bool unseen = proposal->kind == PROPOSAL_EDIT && !change->before.digest.hex[0];
     bool known = unseen || workspace_read(tree->workspace, &reading, &change->place, 1, &tree->rules, err);
     AUTO_BUF struct buf before = reading.bytes;
-    field_add(fields, view_of(change->place.name));
     field_add(fields, buf_view(&before));
     field_add(fields, buf_view(&after));
     return known;
@@ -110,9 +116,20 @@ void proposal_offer(struct proposal *proposal)
     proposal_send(proposal);
 }
 
-static void proposal_take_unmasked(struct proposal *proposal, struct view content)
+static void proposal_take_unmasked(struct proposal *proposal, const struct message *answer)
 {
     struct change *change = &proposal->changes.items[proposal->unmasked++];
+    struct view content = buf_view(&answer->body);
+    if (proposal->kind == PROPOSAL_COMMAND && json_string(answer->json, "lost")) {
+        struct error err;
+        error_format(
+            &err, ERROR_INVALID,
+            "%s would get the text %s in place of the secret that it stands for; leave that value as it is, or "
+            "use edit_file",
+            change->place.name, json_text(answer->json, "lost"));
+        proposal_end(proposal, &err, NULL);
+        return;
+    }
     if (proposal->kind == PROPOSAL_EDIT) {
         buf_truncate(&change->content, 0);
         buf_append(&change->content, content);
@@ -128,7 +145,7 @@ static void proposal_on_message(void *context, struct message *message)
     if (message_is(message, "cancel") && !proposal->landing)
         proposal_end(proposal, NULL, NULL);
     else if (message_is(message, "unmasked") && !proposal->offered && proposal->unmasked < proposal->changes.count)
-        proposal_take_unmasked(proposal, buf_view(&message->body));
+        proposal_take_unmasked(proposal, message);
     else if (message_is(message, "recorded") && proposal->recorded)
         proposal->recorded(proposal);
     else

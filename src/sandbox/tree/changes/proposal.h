@@ -27,6 +27,7 @@ struct proposal {
 
     size_t unmasked; /* how many of the changes the gate has checked for masks */
     bool offered;
+    bool approved; /* a person has seen the forecast's warning */
     struct survey survey;
     struct undo_forecast forecast;
     struct task *landing;   /* the `land` order, while it is served */

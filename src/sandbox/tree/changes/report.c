@@ -29,7 +29,18 @@ void report_notice(struct task *task, const char *level, const char *format, ...
     va_end(arguments);
     cJSON *report = message_new("notice");
     json_set_string(report, "level", level);
-    task_report(task, report, view_of(text));
+    json_set_view(report, "message", view_of(text));
+    task_report(task, report, VIEW(""));
+}
+
+cJSON *report_new_refusal(const char *type, const char *kind, const char *rule, const char *path)
+{
+    cJSON *report = message_new(type);
+    json_set_string(report, "kind", kind);
+    json_set_string(report, "rule", rule);
+    json_set_string(report, "layer", "built-in");
+    json_set_view(report, "path", view_of(path));
+    return report;
 }
 
 void report_words(struct task *task, const char *start, const char *text, const char *end)
@@ -67,19 +78,16 @@ static void report_add_change(cJSON *item, struct buf *fields, const struct chan
     field_add(fields, report_judged_content(change));
 }
 
-void report_changes(struct task *task, cJSON *heading, const struct changes *changes, const struct survey *survey)
+void report_changes(struct task *task, const struct changes *changes, const struct survey *survey)
 {
-    static const struct remark plain = {.showing = SHOWN_LISTED};
-    AUTO_JSON cJSON *owned = heading;
     for (size_t next = 0; next < changes->count;) {
         AUTO_BUF struct buf fields = {0};
-        cJSON *batch = json_copy(owned);
+        cJSON *batch = message_new("changes");
         cJSON *items = json_set(batch, "items", json_new_array());
         for (size_t end = size_min(next + BATCH_CHANGES, changes->count); next < end && fields.len < MIB(1); next++) {
             cJSON *item = json_set(items, NULL, json_new_object());
-            report_add_change(item, &fields, &changes->items[next], survey ? &survey->remarks[next] : &plain);
-            if (survey)
-                survey_annotate(item, survey, next);
+            report_add_change(item, &fields, &changes->items[next], &survey->remarks[next]);
+            survey_annotate(item, survey, next);
         }
         task_report(task, batch, buf_view(&fields));
     }
@@ -142,11 +150,16 @@ void report_diffs(struct tree *tree, struct task *task, const struct survey *sur
     map_free(&diffs.sent, NULL);
 }
 
-void report_present(struct tree *tree, struct task *task, const struct changes *changes)
+void report_direct(struct tree *tree, struct task *task, const struct changes *changes)
 {
     struct diffs diffs = {.tree = tree, .task = task, .room = MAX_DIFFS};
-    for (size_t i = 0; i < changes->count; i++)
-        if (path_is_readable(report_classify(tree, &changes->items[i].place)))
-            report_file(&diffs, &changes->items[i].place, &changes->items[i].after);
+    for (const struct change *change = changes->items; change < changes->items + changes->count; change++) {
+        if (path_is_readable(report_classify(tree, &change->place)))
+            report_file(&diffs, &change->place, &change->after);
+        cJSON *report = message_new("direct");
+        change_describe(report, change);
+        json_set_bool(report, "direct", true);
+        task_report(task, report, VIEW(""));
+    }
     map_free(&diffs.sent, NULL);
 }

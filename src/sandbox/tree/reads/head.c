@@ -1,6 +1,7 @@
 #include "sandbox/tree/reads/head.h"
 
 #include "sandbox/tree/confinement.h"
+#include "sandbox/tree/undo/undo_news.h"
 #include "sandbox/tree/workspace/node.h"
 #include "sandbox/tree/workspace/read.h"
 #include "sandbox/tree/workspace/resolve.h"
@@ -54,9 +55,8 @@ void head_tell_if_moved(struct tree *tree)
 
 static void head_serve(void *context, struct task *task, struct message *order)
 {
-    (void)order;
     confinement_check(context);
-    task_reply(task, NULL, NULL, VIEW(""));
+    task_reply(task, NULL, undo_news_describe(context, order->json), VIEW(""));
 }
 
 const struct service_entry head_orders[] = {{"head", head_serve, false}, {0}};

@@ -14,7 +14,7 @@ struct undo_step undo_step_read(const cJSON *order)
                              .number = json_integer(json, "number", 0),
                              .action = json_integer(order, "action", 0),
                              .label = json_text(json, "label"),
-                             .began_ms = json_integer(json, "began", 0),
+                             .began_ms = json_integer(json, "began_ms", 0),
                              .limits = undo_limits_of(json_get(order, "limits"))};
     for (int rank = 0; rank < RANK_COUNT; rank++)
         step.copied.of[rank] = (uint64_t)json_integer(json_get(json, "copied"), rank_names[rank], 0);

@@ -6,8 +6,10 @@
 
 struct choice {
     const cJSON *order;
+    const cJSON *past;  /* what the gate knows of the conversation */
+    const cJSON *first; /* the step that a rewind goes back to, which leads to the later ones; or NULL */
     struct undo_record *record;
-    uint64_t steps; /* how many to undo, or 0 for this conversation's from the order's `first_step` on */
+    uint64_t steps; /* how many to undo, or 0 for this conversation's from `first` on */
     bool anybodys;  /* the steps are the workspace's last, whoever made them */
     bool direct;
 };
@@ -22,7 +24,7 @@ static bool choice_is_past(const struct choice *choice, const struct undo_record
 {
     struct timestamp made = clock_timestamp(record->time_ms);
     const cJSON *span;
-    cJSON_ArrayForEach(span, json_array(choice->order, "spans")) {
+    cJSON_ArrayForEach(span, json_array(choice->past, "spans")) {
         if (json_is(span, "run", record->run) && strcmp(made.text, json_text(span, "from")) >= 0 &&
             (!json_string(span, "to") || strcmp(made.text, json_text(span, "to")) <= 0))
             return true;
@@ -33,7 +35,7 @@ static bool choice_is_past(const struct choice *choice, const struct undo_record
 /* The same, and its step is the turn that a rewind goes back to, or began after that. */
 static bool choice_is_past_and_since(const struct choice *choice, const struct undo_record *record)
 {
-    const char *began = json_text(choice->order, "began");
+    const char *began = json_text(choice->first, "began");
     return *began && strcmp(clock_timestamp(record->began_ms).text, began) >= 0 && choice_is_past(choice, record);
 }
 
@@ -41,7 +43,7 @@ static bool choice_is_ours(const struct choice *choice, const struct undo_record
 {
     return choice->anybodys || choice_is_past(choice, record) ||
            (json_is(choice->order, "run", record->run) &&
-            record->step > json_integer(choice->order, "earlier_steps", 0));
+            record->step > json_integer(choice->past, "earlier_steps", 0));
 }
 
 static bool choice_is_since(const struct choice *choice, const struct undo_record *record)
@@ -51,12 +53,18 @@ static bool choice_is_since(const struct choice *choice, const struct undo_recor
            choice_is_past_and_since(choice, record);
 }
 
-/* Pruning drops the oldest steps, so the first one that a rewind needs speaks for all. The order names the first step
- * of this run that changed files, and the time at which an earlier part first did. */
+/* Pruning drops the oldest steps, so the first one that a rewind needs speaks for all: the first of this run that
+ * changed files, and the first change of an earlier part. */
 static bool choice_check_kept(const struct choice *choice, const struct undo_log *log, struct error *err)
 {
-    int64_t needed_step = json_integer(choice->order, "needed_step", 0);
-    const char *changed = json_text(choice->order, "changed");
+    int64_t needed_step = 0;
+    const char *changed = "";
+    for (const cJSON *step = choice->first; step; step = step->next) {
+        if (!needed_step && json_true(step, "undoable"))
+            needed_step = json_integer(step, "number", 0);
+        if (!*changed)
+            changed = json_text(step, "changed");
+    }
     bool step_is_kept = !needed_step;
     bool past_is_kept = !*changed;
     for (const struct undo_record *record = log->records; record != log->records + log->count; record++) {
@@ -143,7 +151,7 @@ static bool choice_find_redone(struct choice *choice, const struct undo_log *log
 /* `holdfast undo` has no conversation, so its steps are anybody's. */
 static bool choice_parse_steps(struct choice *choice, struct error *err)
 {
-    const char *argument = json_string(choice->order, "argument");
+    const char *argument = json_string(json_get(choice->order, "op"), "argument");
     struct view number = view_of(argument);
     bool headless = json_true(choice->order, "headless");
     bool any = !headless && (view_is(number, "any") || view_starts(number, "any "));
@@ -158,12 +166,13 @@ static bool choice_parse_steps(struct choice *choice, struct error *err)
 bool undo_choose(struct undo_record *record, bool *direct, const cJSON *order, const struct undo_log *log,
                  struct error *err)
 {
-    struct choice choice = {.order = order, .record = record};
-    record->kind = json_true(order, "redo") ? UNDO_REDO : UNDO_UNDO;
+    struct choice choice = {.order = order, .past = json_get(order, "past"), .record = record};
+    choice.first = cJSON_GetArrayItem(json_array(order, "steps"), (int)json_integer(order, "first_step", 0) - 1);
+    record->kind = json_is(json_get(order, "op"), "type", "redo") ? UNDO_REDO : UNDO_UNDO;
     record->in_conversation = !json_true(order, "headless");
     if (record->kind == UNDO_REDO)
         return choice_find_redone(&choice, log, err);
-    if ((!json_get(order, "first_step") && !choice_parse_steps(&choice, err)) || !choice_find_undone(&choice, log, err))
+    if ((!choice.first && !choice_parse_steps(&choice, err)) || !choice_find_undone(&choice, log, err))
         return false;
     *direct = choice.direct;
     return true;

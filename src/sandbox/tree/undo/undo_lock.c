@@ -30,14 +30,13 @@ static bool lock_shows_on_disk(struct tree *tree, const struct undo_record *reco
 /* The run that made these changes died before it could record them. */
 static void lock_report_recovered(const struct undo_lock *lock, const struct undo_record *record)
 {
-    AUTO_FREE struct change *borrowed = memory_new(record->count + 1, sizeof *borrowed);
-    for (size_t i = 0; i < record->count; i++) {
-        const struct undo_entry *entry = &record->entries[i];
-        borrowed[i] = (struct change){.place.name = entry->name, .before = entry->before, .after = entry->after};
+    for (const struct undo_entry *entry = record->entries; entry != record->entries + record->count; entry++) {
+        cJSON *report = message_new("recovered");
+        change_describe(report,
+                        &(struct change){.place.name = entry->name, .before = entry->before, .after = entry->after});
+        json_set_string(report, "recovered", record->run);
+        task_report(lock->task, report, VIEW(""));
     }
-    cJSON *heading = message_new("recovered");
-    json_set_string(heading, "recovered", record->run);
-    report_changes(lock->task, heading, &(struct changes){borrowed, record->count}, NULL);
 }
 
 static void lock_conclude(struct undo_lock *lock)
@@ -81,7 +80,6 @@ static void lock_report_wait(const struct undo_lock *lock, bool over)
 {
     cJSON *report = message_new("waiting");
     json_set_bool(report, "over", over);
-    json_set_bool(report, "shown", lock->shown);
     task_report(lock->task, report, VIEW(""));
 }
 
@@ -89,8 +87,6 @@ static void lock_try(void *context, int detail);
 
 static void lock_wait(struct undo_lock *lock, const struct error *obstacle)
 {
-    if (!lock->waited)
-        lock_report_wait(lock, false);
     lock->waited = true;
     if (!lock->shown && !lock->tree->undo_locks && clock_steady_ms() - lock->began_ms >= QUIET_MS) {
         lock->shown = true;
@@ -123,7 +119,7 @@ static void lock_try(void *context, int detail)
         if (err.kind == ERROR_TIMEOUT)
             error_format(&lock->failure, ERROR_INTERRUPTED, "interrupted while it waited for another Holdfast");
     }
-    if (lock->waited)
+    if (lock->shown)
         lock_report_wait(lock, true);
     if (lock->recovers || (lock->held && !undo_store_is_settled(&lock->store)))
         lock_report_unsettled(lock);

@@ -1,6 +1,7 @@
 #include "sandbox/tree/undo/undo_news.h"
 
 #include "core/base/utf8.h"
+#include "core/os/clock.h"
 #include "core/proto/git_part.h"
 #include "sandbox/tree/undo/undo_store.h"
 
@@ -28,21 +29,33 @@ static void news_describe(struct buf *note, const struct undo_record *record)
     buf_append_string(note, git ? " git's refs or index.\n" : "\n");
 }
 
-void undo_news_serve(void *context, struct task *task, struct message *order)
+static void news_describe_all(struct buf *note, const struct tree *tree, int64_t since_ms)
 {
-    const struct tree *tree = context;
     const char *workspace = tree->layout->roots[0].path;
-    int64_t since_ms = json_integer(order->json, "since", 0);
-    AUTO_BUF struct buf note = {0};
     AUTO_UNDO_LOG struct undo_log log = {0};
     struct error err;
     if (undo_store_restored_ms(tree->folders.undo, workspace) >= since_ms &&
         !undo_store_peek(&log, tree->folders.undo, workspace, &err))
-        buf_append_string(&note, "The developer undid or redid changes, so read files again before relying on them.");
+        buf_append_string(note, "The developer undid or redid changes, so read files again before relying on them.");
     for (size_t i = 0; i < log.count; i++) {
         const struct undo_record *record = &log.records[i];
         if (record->landed && record->reverts.count && record->count && record->time_ms >= since_ms)
-            news_describe(&note, record);
+            news_describe(note, record);
     }
-    task_reply(task, NULL, NULL, buf_view(&note));
+}
+
+cJSON *undo_news_describe(const struct tree *tree, const cJSON *query)
+{
+    const cJSON *past = json_get(query, "past");
+    cJSON *news = json_new_object();
+    AUTO_BUF struct buf note = {0};
+    json_set_integer(news, "updated_ms", clock_wall_ms());
+    json_set_bool(news, "rewound", false);
+    if (!json_true(query, "first"))
+        news_describe_all(&note, tree, json_integer(past, "updated_ms", 0));
+    if (json_true(past, "rewound"))
+        buf_append_string(&note, "The conversation was rewound, and files may hold the work of the turns removed.");
+    if (note.len)
+        json_set_view(news, "note", view_trim(buf_view(&note)));
+    return news;
 }

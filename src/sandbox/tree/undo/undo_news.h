@@ -1,6 +1,7 @@
-/* The `undo_news` query: what the model is told of the undos and redos, by whichever instance, since a given time. */
+/* What the model is told, at the start of a turn, of the undos, redos and rewinds since its last one. */
 #pragma once
 
 #include "sandbox/tree/state.h"
 
-void undo_news_serve(void *context, struct task *task, struct message *order);
+/* A new object with `note`, if there is anything to tell, and what the query's `past` becomes once it has been told. */
+NEVER_NULL cJSON *undo_news_describe(const struct tree *tree, const cJSON *query);

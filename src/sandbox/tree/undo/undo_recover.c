@@ -3,9 +3,23 @@
 #include "sandbox/tree/changes/proposal.h"
 #include "sandbox/tree/changes/report.h"
 
-static void recover_end(struct proposal *proposal)
+#define DEATH "the workspace process ended unexpectedly"
+
+static void recover_on_recorded(struct proposal *proposal)
 {
-    proposal_end(proposal, NULL, NULL);
+    struct error err;
+    error_format(&err, ERROR_FAILED, "the changes have landed, though " DEATH);
+    proposal_end(proposal, &err, NULL);
+}
+
+static void recover_refuse(struct proposal *proposal, const struct error *failure)
+{
+    struct error err;
+    if (failure)
+        error_format(&err, ERROR_FAILED, DEATH ", and the changes may or may not have landed: %s", failure->message);
+    else
+        error_format(&err, ERROR_FAILED, "nothing was changed: " DEATH);
+    proposal_end(proposal, &err, NULL);
 }
 
 static void recover_on_locked(void *context, const struct error *failure)
@@ -15,15 +29,15 @@ static void recover_on_locked(void *context, const struct error *failure)
         cJSON *report = message_new("landed");
         undo_step_write(report, &proposal->step, !json_true(proposal->order, "restoring"));
         task_report(proposal->task, report, VIEW(""));
-        proposal->recorded = recover_end;
+        proposal->recorded = recover_on_recorded;
     } else if (proposal->lock.own) {
-        proposal_end(proposal, failure, NULL);
+        recover_refuse(proposal, failure);
     } else {
         /* An instance that holds the store has settled it. */
         if (failure && failure->kind != ERROR_INTERRUPTED)
             report_notice(proposal->task, "warning", "An earlier run's last change could not be recorded: %s",
                           failure->message);
-        recover_end(proposal);
+        proposal_end(proposal, NULL, NULL);
     }
 }
 

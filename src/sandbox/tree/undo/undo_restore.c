@@ -54,7 +54,7 @@ static bool restore_pass_over(const struct proposal *proposal, bool direct, stru
     const struct undo_record *record = &proposal->restoration;
     if (record->reverts.count && !undo_record_fileless(&proposal->lock.store, &proposal->step, record, err))
         return false;
-    return !direct || json_true(proposal->order, "conversation") ||
+    return !direct || json_true(json_get(proposal->order, "op"), "conversation") ||
            error_set(err, ERROR_FAILED,
                      "%s cannot be undone: a direct command changed the files, and no copies were kept. Another undo "
                      "takes back the step before it",
