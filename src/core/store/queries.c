@@ -52,22 +52,36 @@ static bool queries_keep_policy(struct query *query, struct error *err)
     return kept;
 }
 
-/* A first-run choice replaces the flags that name an endpoint. */
+/* The order for holdfast-catalog, which is told no key, header or path of the endpoint. */
+static void queries_add_catalog_order(struct query *query, const cJSON *op, const struct endpoint *endpoint)
+{
+    static const char *const told[] = {"provider", "api", "effort", "deployments", "prices", NULL};
+    cJSON *order = json_set(query->reply.json, "catalog_order", json_copy(op));
+    json_copy_members(order, query->reply.json, told);
+    AUTO_BUF struct buf origin = {0};
+    url_write_origin(&origin, &endpoint->url);
+    json_set_view(order, "origin", buf_view(&origin));
+    json_set_view(order, "config", view_of(query->config.path));
+}
+
+/* With an `op`, it is for a list of models. A first-run choice in that replaces the flags that name an endpoint. */
 static bool queries_locate_endpoint(struct query *query, struct error *err)
 {
     struct options choice = *query->store->options;
-    const cJSON *setup = json_get(query->asked->json, "setup");
-    if (setup) {
-        choice.provider = json_string(setup, "provider");
-        choice.base_url = json_string(setup, "base_url");
+    const cJSON *op = json_get(query->asked->json, "op");
+    if (json_string(op, "provider") || json_string(op, "base_url")) {
+        choice.provider = json_string(op, "provider");
+        choice.base_url = json_string(op, "base_url");
         choice.api = NULL;
     }
-    if (json_true(query->asked->json, "switching"))
-        choice.model = json_string(query->asked->json, "model");
+    if (op)
+        choice.model = json_string(op, "argument");
     CLEANUP(endpoint_free) struct endpoint endpoint = {0};
     if (!endpoint_locate(&endpoint, &choice, &query->config, err))
         return false;
     endpoint_encode(query->reply.json, &endpoint);
+    if (op)
+        queries_add_catalog_order(query, op, &endpoint);
     return true;
 }
 

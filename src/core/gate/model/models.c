@@ -8,7 +8,6 @@
 #include "core/gate/terms.h"
 #include "core/gate/turns.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { PATIENCE_MS = 15 * 1000, MAX_PAGES = 50, MAX_TOKENS = 1000 * 1000 * 1000 };
@@ -19,7 +18,7 @@ enum { PATIENCE_MS = 15 * 1000, MAX_PAGES = 50, MAX_TOKENS = 1000 * 1000 * 1000 
 /* One list on its way. `run` is NULL while there is none. */
 struct lookup {
     struct run *run;
-    cJSON *op; /* the person's, or NULL if the run is learning about its own model */
+    cJSON *op; /* the person's, or `learn` if the run is learning about its own model */
     bool holds_turns;
     int queries; /* to the store, which answers in turn; all but the last are for lookups that have ended */
     struct endpoint endpoint;
@@ -137,15 +136,13 @@ static void models_learn(const struct lookup *lookup, const cJSON *reply, const 
 
 static void models_switch(struct lookup *lookup, const cJSON *reply)
 {
-    struct models *models = run_parts(lookup->run)->models;
     struct error err;
     models_teach(&lookup->endpoint, reply);
     if (!settings_switch_endpoint(lookup->run, &lookup->endpoint, &err)) {
         events_error(run_events(lookup->run), 0, &err);
         return;
     }
-    models_end(&models->learning);
-    models->asked = true;
+    models_end(&run_parts(lookup->run)->models->learning);
     if (json_is(lookup->op, "type", "setup"))
         store_ask(lookup->run, json_copy(lookup->op), VIEW(""), records_report, lookup->run);
 }
@@ -171,7 +168,7 @@ static void models_on_done(void *context, struct message *reply, const struct er
     lookup->order = NULL;
     if (run_stop_reason(lookup->run))
         return;
-    if (!lookup->op)
+    if (json_is(lookup->op, "type", "learn"))
         models_learn(lookup, reply->json, failure);
     else if (lookup->holds_turns && !failure)
         models_switch(lookup, reply->json);
@@ -180,11 +177,9 @@ static void models_on_done(void *context, struct message *reply, const struct er
     models_end(lookup);
 }
 
-/* The worker is told no key, header or path of the endpoint. */
 static void models_on_endpoint(void *context, struct message *reply, const struct error *failure)
 {
     static const struct order_handlers handlers = {models_on_done, models_fetch};
-    static const char *const told[] = {"provider", "api", "effort", "deployments", "prices", NULL};
     struct lookup *lookup = context;
     struct run *run = lookup->run;
     struct error err;
@@ -196,13 +191,8 @@ static void models_on_endpoint(void *context, struct message *reply, const struc
         return;
     }
     secrets_add(run_secrets(run), "key", buf_view(&lookup->endpoint.key));
-    cJSON *query = lookup->op ? json_copy(lookup->op) : message_new("learn");
-    json_copy_members(query, reply->json, told);
-    AUTO_BUF struct buf origin = {0};
-    url_write_origin(&origin, &lookup->endpoint.url);
-    json_set_view(query, "origin", buf_view(&origin));
+    cJSON *query = json_copy(json_get(reply->json, "catalog_order"));
     json_set_string(query, "model", run_endpoint(run)->model);
-    json_set_view(query, "config", view_of(run_config(run)->path));
     AUTO_BUF struct buf layers = {0};
     policy_write_layers(&layers, run_policy(run));
     const struct worker_setup setup = {run_helpers(run), "holdfast-catalog", .name = "catalog"};
@@ -210,18 +200,15 @@ static void models_on_endpoint(void *context, struct message *reply, const struc
     lookup->order = worker_query(lookup->worker, query, buf_view(&layers), &handlers, lookup);
 }
 
-/* `op` is NULL for learning. The hold comes first, so that no turn slips in between the last lookup and this one. */
-static void models_look_up(struct run *run, struct lookup *lookup, const cJSON *op, bool holds_turns)
+/* Takes `op`. The hold comes first, so that no turn slips in between the last lookup and this one. */
+static void models_look_up(struct run *run, struct lookup *lookup, cJSON *op, bool holds_turns)
 {
     if (holds_turns)
         turns_hold(run);
     models_end(lookup);
-    *lookup = (struct lookup){run, op ? json_copy(op) : NULL, holds_turns, .queries = lookup->queries + 1};
+    *lookup = (struct lookup){run, op, holds_turns, .queries = lookup->queries + 1};
     cJSON *query = message_new("endpoint");
-    json_set_bool(query, "switching", true);
-    json_set_string(query, "model", json_string(op, "argument"));
-    if (json_string(op, "provider") || json_string(op, "base_url"))
-        json_set(query, "setup", json_copy(op));
+    json_set(query, "op", json_copy(op));
     store_ask(run, query, VIEW(""), models_on_endpoint, lookup);
 }
 
@@ -240,7 +227,7 @@ void models_start(struct run *run)
                   policy_permits_network(run_policy(run), NETWORK_ENDPOINT_ONLY, &why);
     models->asked = needed || useful;
     if (models->asked)
-        models_look_up(run, &models->learning, NULL, needed);
+        models_look_up(run, &models->learning, message_new("learn"), needed);
 }
 
 void models_note_request(struct run *run, size_t bytes)
@@ -249,12 +236,12 @@ void models_note_request(struct run *run, size_t bytes)
     if (models->asked || run_endpoint(run)->context_window > 0 || bytes < LARGE_REQUEST)
         return;
     models->asked = true;
-    models_look_up(run, &models->learning, NULL, false);
+    models_look_up(run, &models->learning, message_new("learn"), false);
 }
 
 void models_serve(struct run *run, const cJSON *op)
 {
-    models_look_up(run, &run_parts(run)->models->wish, op, json_string(op, "argument") != NULL);
+    models_look_up(run, &run_parts(run)->models->wish, json_copy(op), json_string(op, "argument") != NULL);
 }
 
 void models_close(struct run *run)

@@ -5,8 +5,6 @@
 #include "core/os/file.h"
 #include "core/os/local.h"
 
-#include <stdlib.h>
-
 enum { MAX_WATCHERS = 8 };
 #define MAX_WATCHER_MESSAGE KIB(256)
 
