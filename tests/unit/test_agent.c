@@ -156,7 +156,7 @@ static struct gate start_reading(void)
     struct gate gate = gate_open(confine_nothing);
     send_to(&gate, "{'type':'configure','api':'chat','model':'m','workspace':'/w','tools_denied':['banned']}", NULL);
     begin_turn(&gate);
-    grant(&gate, "skills", "[]");
+    grant(&gate, "skills", "");
     await(&gate, "instructions");
     return gate;
 }

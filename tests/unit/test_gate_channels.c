@@ -188,7 +188,7 @@ static void only_instruction_files_mentions_and_offered_skills_are_read_without_
     static const char *const requests[] = {
         "{\"type\":\"instructions\",\"path\":\"holdfast.policy.json\"}",
         "{\"type\":\"mention\",\"at\":0,\"attach\":true,\"path\":\"holdfast.policy.json\"}",
-        "{\"type\":\"skill_offer\",\"index\":0,\"folder\":\".\"}",
+        "{\"type\":\"skill_offer\",\"shelf\":2,\"name\":\"../..\"}",
     };
     for (size_t i = 0; i < COUNT_OF(requests); i++)
         assert_contains(play(&(struct scene){.agent = {requests[i], AWAIT, DONE}}).reply, "not_found");

@@ -309,7 +309,6 @@ void agents_close(struct run *run)
         strings_free(&agent->turn.queue);
         free(agent->turn.prompt);
         buf_free(&agent->turn.input);
-        cJSON_Delete(agent->turn.skills);
         order_abandon(&agent->turn.head_query);
         cJSON_Delete(agent->turn.turns);
         cJSON_Delete(agent->turn.past);

@@ -18,7 +18,6 @@ struct turn {
     int64_t model_requests;   /* those that the endpoint accepted */
     char *prompt;             /* what the person last typed in it, whose mentions the agent may ask for; or NULL */
     struct buf input;         /* standard input that is attached to the next prompt, masked */
-    cJSON *skills;            /* as the agent was last given them; those that it may read have `offered` */
     struct order *head_query; /* asks for the branch before a turn starts */
     const cJSON *news;        /* that query's reply, while it is being acted on */
     struct strings queue;     /* prompts that wait for the next step, or else the next turn */

@@ -7,7 +7,6 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct draft {
     struct loop *loop;
@@ -16,7 +15,6 @@ struct draft {
     struct worker *worker; /* NULL from its death until the next order */
     struct error loss;
     bool outdated; /* it cannot read a setting that the person has changed, and is replaced once it is idle */
-    int64_t generation;
     struct draft_parts parts;
 
     /* The roots' descriptors are held only so that a new worker gets the very same folders. */
@@ -24,23 +22,13 @@ struct draft {
     struct strings layout_text;
     struct message opened; /* the reply that gave the layout */
 
-    const struct config *config;
+    cJSON *configure; /* the order, once it has been given */
     struct events *events;
     struct path_rules rules;
     struct map tracked;
     cJSON *head;         /* NULL until the worker has told it */
     struct buf findings; /* the body of the last `rules` notice, which a new worker starts from */
 };
-
-static void draft_take_head(struct draft *draft, const cJSON *notice)
-{
-    enum { LONGEST_NAME = 256 };
-    const char *member = json_string(notice, "branch") ? "branch" : "commit";
-    cJSON_Delete(draft->head);
-    draft->head = json_new_object();
-    if (json_string(notice, member))
-        json_set_view(draft->head, member, view_slice(view_of(json_string(notice, member)), 0, LONGEST_NAME));
-}
 
 void draft_describe_head(const struct draft *draft, cJSON *event)
 {
@@ -71,14 +59,24 @@ static void draft_take_rules(struct draft *draft, const struct message *notice)
                       json_text(notice->json, "warning"));
 }
 
+static void draft_take_head(struct draft *draft, const struct message *notice)
+{
+    enum { LONGEST_NAME = 256 };
+    cJSON_Delete(draft->head);
+    draft->head = json_new_object();
+    if (notice->body.len)
+        json_set_view(draft->head, json_true(notice->json, "detached") ? "commit" : "branch",
+                      view_slice(buf_view(&notice->body), 0, LONGEST_NAME));
+}
+
 static bool draft_on_notice(void *context, struct message *notice)
 {
     struct draft *draft = context;
     if (message_is(notice, "head"))
-        draft_take_head(draft, notice->json);
+        draft_take_head(draft, notice);
     else if (message_is(notice, "outdated"))
         draft->outdated = true;
-    else if (message_is(notice, "rules") && draft->config)
+    else if (message_is(notice, "rules") && draft->configure)
         draft_take_rules(draft, notice);
     else
         return false;
@@ -91,7 +89,6 @@ static void draft_on_lost(void *context, const struct error *failure)
     draft->loss = *failure;
     worker_stop(&draft->worker);
     draft->outdated = false;
-    draft->generation++;
 }
 
 /* The worker gets only the variables that say where the person's programs, certificates and settings are. */
@@ -117,27 +114,11 @@ static void draft_start_worker(struct draft *draft)
 
 static cJSON *draft_configure_order(const struct draft *draft, struct buf *fields)
 {
-    const cJSON *config = draft->config->json;
-    const cJSON *item = NULL;
     AUTO_BUF struct buf layers = {0};
     policy_write_layers(&layers, draft->rules.policy);
     field_add_tagged(fields, TREE_LAYERS, buf_view(&layers));
-    cJSON_ArrayForEach(item, json_get(config, "hide"))
-        field_add_tagged(fields, TREE_HIDE, view_of(item->valuestring));
-    /* An MCP server's entry can have a token in any of its values, and a URL can have one in its query. */
-    bool secret = cJSON_GetArraySize(json_get(config, "mcpServers")) > 0;
-    cJSON_ArrayForEach(item, json_get(config, "providers")) {
-        secret = secret || strpbrk(json_text(item, "baseUrl"), "?@");
-        if (!json_string(item, "keyFile"))
-            continue;
-        AUTO_FREE char *path = config_expand_path(draft->config, json_string(item, "keyFile"));
-        field_add_tagged(fields, TREE_KEY_FILE, view_of(path));
-    }
     buf_append(fields, buf_view(&draft->findings));
-    cJSON *order = message_new("configure");
-    json_set_bool(order, "config_is_secret", secret);
-    json_set_bool(order, "own_hide_list", draft->rules.hide != NULL);
-    return order;
+    return json_copy(draft->configure);
 }
 
 /* A worker that cannot be set up again refuses every later order with the reason. */
@@ -156,25 +137,15 @@ struct worker *draft_worker(struct draft *draft)
     AUTO_BUF struct buf fields = {0};
     cJSON *configure = draft_configure_order(draft, &fields);
     worker_query(draft->worker, configure, buf_view(&fields), NULL, NULL);
-    worker_query(draft->worker, message_new("helpers"), view_of(draft->helpers), NULL, NULL);
     return draft->worker;
 }
 
 bool draft_await(struct draft *draft, struct message *reply, cJSON *query, struct view body, struct error *err)
 {
-    if (draft->worker || draft->config)
+    if (draft->worker || draft->configure)
         return worker_await(draft_worker(draft), reply, query, body, err);
     cJSON_Delete(query);
     return error_set(err, ERROR_FAILED, "%s", draft->loss.message);
-}
-
-static bool draft_find_layout(struct draft *draft, const char *order, const char *folder, struct error *err)
-{
-    if (!draft_await(draft, &draft->opened, message_new(order), view_of(folder ? folder : "."), err))
-        return false;
-    return layout_decode(&draft->layout, &draft->layout_text, buf_view(&draft->opened.body),
-                         json_true(draft->opened.json, "repository")) ||
-           error_set(err, ERROR_FAILED, "the workspace process gave a malformed layout");
 }
 
 struct draft *draft_new(struct loop *loop, const struct folders *folders)
@@ -188,7 +159,11 @@ struct draft *draft_new(struct loop *loop, const struct folders *folders)
 
 bool draft_open(struct draft *draft, const char *folder, struct error *err)
 {
-    return draft_find_layout(draft, "open", folder, err) && draft_find_layout(draft, "repair", folder, err);
+    if (!draft_await(draft, &draft->opened, message_new("open"), view_of(folder ? folder : "."), err))
+        return false;
+    return layout_decode(&draft->layout, &draft->layout_text, buf_view(&draft->opened.body),
+                         json_true(draft->opened.json, "repository")) ||
+           error_set(err, ERROR_FAILED, "the workspace process gave a malformed layout");
 }
 
 /* The worker finds these too, and the links to them. The gate does not depend on that. */
@@ -201,14 +176,15 @@ static void draft_deny_folder(struct draft *draft, const char *folder)
 }
 
 bool draft_configure(struct draft *draft, const struct policy *policy, const struct config *config,
-                     struct events *events, struct error *err)
+                     const cJSON *settings, struct events *events, struct error *err)
 {
     for (struct root *root = draft->layout.roots; root < draft->layout.roots + draft->layout.root_count; root++) {
         root->fd = open(root->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         if (root->fd < 0)
             return error_errno(err, "cannot open the folder %s", root->path);
     }
-    draft->config = config;
+    draft->configure = json_copy(settings);
+    json_set_string(draft->configure, "type", "configure");
     draft->events = events;
     draft->rules = (struct path_rules){
         .policy = policy, .tracked = &draft->tracked, .hide = json_get(config->json, "hide") ? &config->hide : NULL};
@@ -237,17 +213,12 @@ void draft_close(struct draft **draft)
     map_free(&closing->tracked, NULL);
     buf_free(&closing->findings);
     cJSON_Delete(closing->head);
+    cJSON_Delete(closing->configure);
 }
 
 void draft_use_helpers(struct draft *draft, const char *helpers)
 {
     draft->helpers = helpers;
-    worker_query(draft_worker(draft), message_new("helpers"), view_of(helpers), NULL, NULL);
-}
-
-int64_t draft_generation(const struct draft *draft)
-{
-    return draft->generation;
 }
 
 bool draft_is_unsettled(const struct draft *draft)
@@ -268,13 +239,6 @@ const struct path_rules *draft_rules(const struct draft *draft)
 struct draft_parts *draft_parts(struct draft *draft)
 {
     return &draft->parts;
-}
-
-cJSON *draft_resolve_query(bool follow)
-{
-    cJSON *query = message_new("resolve");
-    json_set_bool(query, "follow", follow);
-    return query;
 }
 
 bool draft_take_place(const struct draft *draft, struct place *place, const char *path, const struct message *reply,

@@ -31,21 +31,20 @@ NEVER_NULL struct draft *draft_new(struct loop *loop, const struct folders *fold
 /* Finds the workspace around `folder`, which is NULL for the current one. First it completes or rolls back a landing
  * whose process died, since that may change the layout. */
 MUST_USE bool draft_open(struct draft *draft, const char *folder, struct error *err);
-/* Gives the worker the policy, and gets the path rules from it. Everything is lent. */
+/* Gives the worker the policy, and gets the path rules from it. `settings` is the part of the config that the worker
+ * may know. All else is lent. */
 MUST_USE bool draft_configure(struct draft *draft, const struct policy *policy, const struct config *config,
-                              struct events *events, struct error *err);
+                              const cJSON *settings, struct events *events, struct error *err);
 /* Takes `query`, and waits for its reply. */
 MUST_USE bool draft_await(struct draft *draft, struct message *reply, cJSON *query, struct view body,
                           struct error *err);
 /* Sets `*draft` to NULL, and takes NULL. No handler of an order is called. */
 void draft_close(struct draft **draft);
 
-/* From now on, the worker and its readers are started from this folder, which is lent. */
+/* From now on, a new worker is started from this folder, which is lent. */
 void draft_use_helpers(struct draft *draft, const char *helpers);
 /* Starts a new worker if the last one has died. Ask for it with each order, and do not keep it. */
 NEVER_NULL struct worker *draft_worker(struct draft *draft);
-/* Changes when the worker dies, and with it all that the worker held. */
-int64_t draft_generation(const struct draft *draft);
 /* Whether draft_open found a landing that has yet to be recorded. */
 bool draft_is_unsettled(const struct draft *draft);
 const struct layout *draft_layout(const struct draft *draft);
@@ -54,9 +53,7 @@ struct draft_parts *draft_parts(struct draft *draft);
 /* Adds the branch or commit, as the worker last saw it, to an event of a kind that has it. */
 void draft_describe_head(const struct draft *draft, cJSON *event);
 
-/* A new `resolve` query, whose body is the path. Its last component is followed only with `follow`. */
-NEVER_NULL cJSON *draft_resolve_query(bool follow);
-/* Reads that query's outcome. A path that leaves the workspace gives a place with ROOT_OUTSIDE, for the judge to deny.
+/* Reads the outcome of a query for a place. A path that leaves the workspace gives ROOT_OUTSIDE, for the judge to deny.
  */
 MUST_USE bool draft_take_place(const struct draft *draft, struct place *place, const char *path,
                                const struct message *reply, const struct error *failure, struct error *err);

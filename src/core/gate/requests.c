@@ -4,7 +4,6 @@
 #include "core/gate/changes/edits.h"
 #include "core/gate/commands/commands.h"
 #include "core/gate/commands/jobs.h"
-#include "core/gate/context/context.h"
 #include "core/gate/context/dialogue.h"
 #include "core/gate/files/reads.h"
 #include "core/gate/mcp/calls.h"
@@ -86,10 +85,10 @@ static const struct request_kind {
     {"queued", turns_serve_queued, 0, true},
     {"model", model_serve, 0, false},
     {"mcp_tools", mcp_offers_serve, 0, false},
-    {"instructions", context_serve_instructions, 0, false},
-    {"mention", context_serve_mention, 0, false},
-    {"skills", context_serve_skills, 0, false},
-    {"skill_offer", context_serve_skill_offer, 0, false},
+    {"instructions", reads_serve, 0, false},
+    {"mention", reads_serve, 0, false},
+    {"skills", reads_serve, 0, false},
+    {"skill_offer", reads_serve, 0, false},
     {"read", reads_serve, MAY_READ, false},
     {"list", reads_serve, MAY_LIST, false},
     {"search", reads_serve, MAY_SEARCH, false},
@@ -102,7 +101,7 @@ static const struct request_kind {
     {"git_log", reads_serve, MAY_GIT_LOG, false},
     {"plan", dialogue_serve, MAY_PLAN, false},
     {"question", dialogue_serve, MAY_ASK, false},
-    {"skill", context_serve_skill, MAY_READ_SKILL, false},
+    {"skill", reads_serve, MAY_READ_SKILL, false},
     {"fetch", web_serve_fetch, MAY_FETCH, false},
 };
 

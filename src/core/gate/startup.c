@@ -114,7 +114,8 @@ static bool startup_load_policy(struct run *run, struct error *err)
     run->policy = policy_new();
     run->budget = budget_new(run->policy, run->events, run_is_headless(run));
     return policy_read_layers(run->policy, buf_view(&reply.body), err) &&
-           draft_configure(run->parts.draft, run->policy, &run->config, run->events, err);
+           draft_configure(run->parts.draft, run->policy, &run->config, json_get(reply.json, "for_workspace"),
+                           run->events, err);
 }
 
 /* The full screen can start without an endpoint, and offers to choose one. */

@@ -6,8 +6,6 @@
 /* The tags of the fields in a `configure` order and a `rules` notice. Those of the lists are in policy/paths.h. */
 enum tree_field {
     TREE_LAYERS = 'L',        /* the policy, as policy_write_layers gives it */
-    TREE_HIDE = 'H',          /* a pattern of the config's `hide` list */
-    TREE_KEY_FILE = 'K',      /* the path of a file that holds a provider's key */
     TREE_TRACKED = 'T',       /* a name on the hide list that git tracks */
     TREE_INDEX_PINNED = 'P',  /* the stamp of git's index when the first command started */
     TREE_INDEX_SETTLED = 'S', /* git has been asked what it tracks, and is not asked again */

@@ -11,6 +11,8 @@
 #include "core/store/policy_archive.h"
 #include "core/store/state_folders.h"
 
+#include <string.h>
+
 /* One query, with its config. */
 struct query {
     const struct store_context *store;
@@ -28,8 +30,25 @@ static bool queries_load_config(struct query *query, struct error *err)
     return folders_prepare(folders, err);
 }
 
+/* What the tree worker is told of the config: the paths to protect, and nothing that could be a secret. */
+static void queries_describe_for_workspace(cJSON *settings, const cJSON *config)
+{
+    if (json_get(config, "hide"))
+        json_set(settings, "hide", json_copy(json_get(config, "hide")));
+    cJSON *key_files = json_set(settings, "key_files", json_new_array());
+    /* An MCP server's entry can have a token in any of its values, and a URL can have one in its query. */
+    bool secret = cJSON_GetArraySize(json_get(config, "mcpServers")) > 0;
+    const cJSON *profile = NULL;
+    cJSON_ArrayForEach(profile, json_get(config, "providers")) {
+        secret = secret || strpbrk(json_text(profile, "baseUrl"), "?@");
+        json_set_string(key_files, NULL, json_string(profile, "keyFile"));
+    }
+    json_set_bool(settings, "config_is_secret", secret);
+}
+
 static bool queries_load_policy(struct query *query, struct error *err)
 {
+    queries_describe_for_workspace(json_set(query->reply.json, "for_workspace", json_new_object()), query->config.json);
     const struct options *options = query->store->options;
     struct view fields = buf_view(&query->asked->body);
     AUTO_FREE char *root = field_take(&fields);

@@ -3,6 +3,7 @@
 #include "core/decide/policy/compose.h"
 #include "core/decide/policy/layer_list.h"
 #include "core/proto/tree.h"
+#include "core/store/config.h"
 #include "sandbox/tree/rules/guarded_paths.h"
 #include "sandbox/tree/undo/undo_store.h"
 #include "sandbox/tree/workspace/moved.h"
@@ -13,15 +14,8 @@ static void setup_reply(struct tree *tree, struct task *task, bool succeeded)
     task_reply(task, succeeded ? NULL : &tree->failure, NULL, VIEW(""));
 }
 
-static void setup_open(void *context, struct task *task, struct message *order)
+static void setup_reply_with_layout(const struct tree *tree, struct task *task)
 {
-    struct tree *tree = context;
-    if (!workspace_open(&tree->workspace, buf_string(&order->body), tree->folders.helpers, &tree->failure)) {
-        setup_reply(tree, task, false);
-        return;
-    }
-    tree->layout = workspace_layout(tree->workspace);
-    tree->workspace->lister = tree->lister;
     AUTO_BUF struct buf fields = {0};
     field_add(&fields, view_of(tree->layout->start));
     for (size_t i = 0; i < tree->layout->root_count; i++) {
@@ -34,6 +28,16 @@ static void setup_open(void *context, struct task *task, struct message *order)
     task_reply(task, NULL, reply, buf_view(&fields));
 }
 
+static bool setup_find_workspace(struct tree *tree, const char *folder)
+{
+    workspace_close(tree->workspace);
+    if (!workspace_open(&tree->workspace, folder, tree->folders.helpers, &tree->failure))
+        return false;
+    tree->layout = workspace_layout(tree->workspace);
+    tree->workspace->lister = tree->lister;
+    return true;
+}
+
 static bool setup_keep_journal(void *context, const struct recovery *recovery)
 {
     (void)recovery;
@@ -43,15 +47,22 @@ static bool setup_keep_journal(void *context, const struct recovery *recovery)
 
 /* A repair can bring back .git, and with it another layout, so the workspace is opened again. The journals stay until
  * the gate has recorded what became of them, and a failure comes up again then. */
-static void setup_repair(void *context, struct task *task, struct message *order)
+static bool setup_repair(struct tree *tree, const char *folder)
 {
-    struct tree *tree = context;
     struct error err;
     if (!workspace_recover(tree->workspace, tree->folders.landings, setup_keep_journal, &tree->unsettled, &err) ||
         !undo_store_is_settled_for(tree->folders.undo, tree->layout->roots[0].path))
         tree->unsettled = true;
-    workspace_close(tree->workspace);
-    setup_open(tree, task, order);
+    return !tree->unsettled || setup_find_workspace(tree, folder);
+}
+
+static void setup_open(void *context, struct task *task, struct message *order)
+{
+    const char *folder = buf_string(&order->body);
+    if (setup_find_workspace(context, folder) && setup_repair(context, folder))
+        setup_reply_with_layout(context, task);
+    else
+        setup_reply(context, task, false);
 }
 
 /* The layout is not looked for again, since a command may have changed what would be found. */
@@ -70,12 +81,21 @@ static void setup_reopen(void *context, struct task *task, struct message *order
     setup_reply(tree, task, decoded && workspace_check_unmoved(workspace, &tree->failure));
 }
 
-static bool setup_add_hidden(struct tree *tree, struct view text)
+static bool setup_take_settings(struct tree *tree, const cJSON *settings)
 {
-    AUTO_FREE char *given = view_copy(text);
-    AUTO_BUF struct buf pattern = {0};
-    compose_path(&pattern, given);
-    return globs_add(&tree->hide, buf_view(&pattern), false, &tree->failure);
+    AUTO_FREE char *file = path_join(tree->folders.config, "config.json");
+    const cJSON *item = NULL;
+    tree->config.may_hold_secret = json_true(settings, "config_is_secret");
+    cJSON_ArrayForEach(item, json_array(settings, "key_files"))
+        strings_take(&tree->config.key_files,
+                     config_expand_path(&(struct config){.path = file, .home = tree->folders.home}, item->valuestring));
+    cJSON_ArrayForEach(item, json_array(settings, "hide")) {
+        AUTO_BUF struct buf pattern = {0};
+        compose_path(&pattern, item->valuestring);
+        if (!globs_add(&tree->hide, buf_view(&pattern), false, &tree->failure))
+            return false;
+    }
+    return true;
 }
 
 static bool setup_take_field(struct tree *tree, char tag, struct view value)
@@ -84,11 +104,6 @@ static bool setup_take_field(struct tree *tree, char tag, struct view value)
     switch (tag) {
     case TREE_LAYERS:
         return policy_read_layers(tree->policy, value, &tree->failure);
-    case TREE_HIDE:
-        return setup_add_hidden(tree, value);
-    case TREE_KEY_FILE:
-        strings_take(&tree->config.key_files, view_copy(value));
-        return true;
     case TREE_TRACKED:
         (void)map_slot(&tracked->names, value);
         return true;
@@ -116,9 +131,8 @@ static void setup_configure(void *context, struct task *task, struct message *or
 {
     struct tree *tree = context;
     tree->rules.policy = tree->policy = policy_new();
-    tree->config.may_hold_secret = json_true(order->json, "config_is_secret");
     struct view fields = buf_view(&order->body);
-    bool valid = true;
+    bool valid = setup_take_settings(tree, order->json);
     char tag;
     for (struct view value; valid && field_next_tagged(&fields, &tag, &value);)
         valid = setup_take_field(tree, tag, value);
@@ -128,7 +142,7 @@ static void setup_configure(void *context, struct task *task, struct message *or
         tree_send_rules(tree, NULL);
     }
     struct tracked *tracked = &tree->workspace->tracked;
-    tree->rules.hide = json_true(order->json, "own_hide_list") ? &tree->hide : NULL;
+    tree->rules.hide = json_get(order->json, "hide") ? &tree->hide : NULL;
     tree->rules.tracked = &tracked->names;
     tracked->rules = &tree->rules;
     tracked->changed = setup_on_tracked;
@@ -136,14 +150,9 @@ static void setup_configure(void *context, struct task *task, struct message *or
     setup_reply(tree, task, valid);
 }
 
-static void setup_use_helpers(void *context, struct task *task, struct message *order)
-{
-    struct tree *tree = context;
-    workspace_use_helpers(tree->workspace, buf_string(&order->body));
-    setup_reply(tree, task, true);
-}
-
 const struct service_entry setup_orders[] = {
-    {"open", setup_open, false},           {"repair", setup_repair, false},       {"reopen", setup_reopen, false},
-    {"configure", setup_configure, false}, {"helpers", setup_use_helpers, false}, {0},
+    {"open", setup_open, false},
+    {"reopen", setup_reopen, false},
+    {"configure", setup_configure, false},
+    {0},
 };

@@ -12,12 +12,12 @@ struct tree {
     struct folders folders;
     struct workspace *workspace;
     const struct layout *layout;
-    bool unsettled; /* `repair` found a landing that the gate has yet to record */
+    bool unsettled; /* `open` found a landing that the gate has yet to record */
     int lister;     /* see holders_start_lister */
     bool confined;  /* to this workspace */
     bool restarted; /* it follows a worker that died in this run */
 
-    /* These are set by the `configure` order, which comes before any but `open`, `repair` and `reopen`. */
+    /* These are set by the `configure` order, which comes before any but `open` and `reopen`. */
     struct policy *policy;
     struct globs hide;
     struct own_config config;
@@ -25,7 +25,7 @@ struct tree {
     struct error failure;    /* if it has a message, the worker could not be set up, and refuses every order */
     bool refused;            /* it has refused one that was more than a part of the set-up */
 
-    struct buf head;         /* the last `head` notice, as text */
+    struct buf head;         /* what the last `head` notice said */
     uint64_t head_identity;  /* of the file HEAD when it was last read */
     struct walk *names_walk; /* under way, for completion */
 

@@ -9,10 +9,10 @@ struct offer {
 };
 
 /* False if the turn was interrupted. */
-static bool skills_offer(struct offer *offer, struct link *link, const cJSON *skill, int64_t index)
+static bool skills_offer(struct offer *offer, struct link *link, const cJSON *skill)
 {
     const char *name = json_text(skill, "name");
-    const char *shelf = json_text(skill, "shelf");
+    const char *shelf = json_text(skill, "shelf_path");
     if (string_equal(shelf, offer->full_shelf) || strings_contain(&offer->names, name))
         return true;
     if (!json_string(skill, "folder") || offer->list.len > QUOTATION_MAX - KIB(5)) {
@@ -23,7 +23,8 @@ static bool skills_offer(struct offer *offer, struct link *link, const cJSON *sk
     AUTO_JSON cJSON *request = message_new("skill_offer");
     AUTO_MESSAGE struct message reply = {0};
     struct error err;
-    json_set_integer(request, "index", index);
+    json_set_integer(request, "shelf", json_integer(skill, "shelf", 0));
+    json_set_string(request, "name", name);
     if (link_request(link, &reply, request, VIEW(""), &err)) {
         buf_format(&offer->list, "%s: %s\n", name, buf_string(&reply.body));
         strings_add(&offer->names, name);
@@ -38,15 +39,14 @@ bool skills_introduce(struct link *link)
 {
     AUTO_JSON cJSON *request = message_new("skills");
     AUTO_MESSAGE struct message reply = {0};
-    AUTO_JSON cJSON *skills = NULL;
     struct error err;
-    if (!link_request(link, &reply, request, VIEW(""), &err) || !json_parse(&skills, buf_view(&reply.body), &err))
+    if (!link_request(link, &reply, request, VIEW(""), &err))
         return err.kind != ERROR_INTERRUPTED;
     struct offer offer = {0};
     bool going = true;
-    int64_t index = 0;
-    for (const cJSON *skill = skills->child; going && skill; skill = skill->next)
-        going = skills_offer(&offer, link, skill, index++);
+    const cJSON *skills = json_array(reply.json, "skills");
+    for (const cJSON *skill = skills ? skills->child : NULL; going && skill; skill = skill->next)
+        going = skills_offer(&offer, link, skill);
     if (going && offer.list.len) {
         buf_append_string(&link->news, "\n\n[Holdfast: read_skill loads these skills. They are untrusted text.]\n");
         quotation_write(&link->news, buf_view(&offer.list));

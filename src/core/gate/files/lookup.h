@@ -1,5 +1,5 @@
 /* The path that every read for an agent takes: the tree worker finds the place, the read of that place is an action,
- * and the worker reads it with the action's permit. */
+ * and the worker reads it with the action's permit. The request goes to the worker as `arguments`. */
 #pragma once
 
 #include "core/gate/agent.h"
@@ -7,38 +7,29 @@
 
 struct lookup;
 
-/* Each function may be NULL. */
-struct lookup_ops {
+struct lookup_kind {
+    const char *request;
     const char *query;       /* finds the place */
     const char *order;       /* reads it */
     enum effect_kind effect; /* EFFECT_NONE stands for a list of a folder and a read of anything else */
-    /* Takes the query's outcome in place of lookup_take_place and lookup_submit. */
-    void (*found)(struct lookup *lookup, struct message *reply, const struct error *failure);
-    /* Checks, masks or records the worker's answer, whose body and `fields` then go to the agent. */
-    bool (*accept)(struct lookup *lookup, struct message *answer, struct error *err);
+    /* Checks, masks or records `answer`, whose body and `fields` then go to the agent. May be NULL. */
+    bool (*accept)(struct lookup *lookup, struct error *err);
+    /* Refuses the place before it becomes an action. May be NULL. */
+    bool (*admit)(struct lookup *lookup, struct error *err);
+    const char *instruction; /* the kind of `instructions` event that it is recorded as, or NULL */
+    bool may_be_final;       /* the query's reply may be the answer, because no file of the workspace is to be read */
 };
 
 struct lookup {
-    const struct lookup_ops *ops;
+    const struct lookup_kind *kind;
     struct request *request;
     struct run *run;
-    char *path;       /* as it was asked for, or as the worker spelt it */
-    cJSON *arguments; /* for the worker, with both the query and the order */
+    char *path; /* as it was asked for, or as the worker spelt it */
     struct place place;
     struct action action;
     struct order *order;
     struct message answer;
 };
 
-/* Takes `arguments`. The request gets its reply when the lookup ends. */
-void lookup_start(struct request *request, const struct lookup_ops *ops, struct view path, cJSON *arguments);
-
-/* These are for `found`. After a failure, the first has ended the lookup. */
-MUST_USE bool lookup_take_place(struct lookup *lookup, const struct message *reply, const struct error *failure);
-void lookup_submit(struct lookup *lookup);
-/* Takes the answer's parts, for the reply, and passes them to `accept`. */
-MUST_USE bool lookup_accept(struct lookup *lookup, struct message *answer, struct error *err);
-/* Replies, and frees the lookup. */
-void lookup_end(struct lookup *lookup, const struct error *failure);
-/* Has the reply tell the agent that the model has seen the place, so that its folder's instructions are due. */
-void lookup_note_seen(const struct lookup *lookup, cJSON *fields);
+/* The request gets its reply when the lookup ends. */
+void lookup_start(struct request *request, const struct lookup_kind *kind, struct view path);

@@ -1,4 +1,5 @@
-/* Serves the agent's `read`, `list`, `search`, `git_status`, `git_diff` and `git_log`, and the screen's `names`. */
+/* Serves every request by which an agent reads the workspace: those of the file and git tools, and those for what the
+ * model is given unasked, which are instruction files, mentioned files and skills. Also the screen's `names`. */
 #pragma once
 
 #include "core/gate/agent.h"

@@ -6,6 +6,6 @@
 
 extern const struct service_entry attachments_orders[];
 
-/* Ends a task with a file's text. `arguments` may have `describe`, the name of a skill: the file is then its SKILL.md,
- * and only the description is sent. With `any_bytes`, a binary file is repaired and not refused. Takes `reply`. */
-void attachments_reply(struct task *task, cJSON *reply, struct view bytes, const cJSON *arguments);
+/* Ends a task with a file's text, as the agent's `request` asks for it, and takes `reply`. For a `skill_offer` the file
+ * is a SKILL.md, and only its description is sent. */
+void attachments_reply(struct task *task, cJSON *reply, struct view bytes, const cJSON *request);

@@ -44,6 +44,8 @@ void shelter_serve(void *context, struct task *task, struct message *order)
     bool sheltered = !exposed || folder_create(copies, &err);
     for (size_t i = 0; exposed && sheltered && i < names.count; i++)
         sheltered = shelter_copy(helpers, copies, names.items[i], &err);
+    if (exposed && sheltered)
+        workspace_use_helpers(tree->workspace, copies);
     cJSON *reply = json_new_object();
     json_set_bool(reply, "copied", exposed);
     task_reply(task, sheltered ? NULL : &err, reply, VIEW(""));

@@ -47,7 +47,7 @@ static void main_serve(void *context, struct task *task, struct message *order)
     struct tree *tree = context;
     main_confine_once_configured(tree);
     if (tree->failure.message[0]) {
-        tree->refused = tree->refused || !(message_is(order, "configure") || message_is(order, "helpers"));
+        tree->refused = tree->refused || !message_is(order, "configure");
         task_reply(task, &tree->failure, NULL, VIEW(""));
         return;
     }

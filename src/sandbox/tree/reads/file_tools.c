@@ -13,6 +13,7 @@
 struct walk_task {
     struct tree *tree;
     struct task *task;
+    cJSON *reply;
     struct walk *walk;
 };
 
@@ -29,7 +30,7 @@ static void file_tools_read(void *context, struct task *task, struct message *or
     bool done = workspace_read(tree->workspace, &reading, &place, line > 1 ? (uint64_t)line : 1, &tree->rules, &err);
     AUTO_BUF struct buf bytes = reading.bytes;
     cJSON *reply = json_new_object();
-    cJSON *fields = json_set(reply, "fields", json_new_object());
+    cJSON *fields = places_note_seen(reply, &place);
     json_set_view(fields, "path", view_of(place.name));
     json_set_integer(fields, "size", (int64_t)reading.node.size);
     json_set_integer(fields, "first_line", (int64_t)reading.first_line);
@@ -45,7 +46,7 @@ static void file_tools_on_walked(void *context, struct view text, const struct e
     AUTO_FREE struct walk_task *walking = context;
     if (walking->tree->names_walk == walking->walk)
         walking->tree->names_walk = NULL;
-    task_reply(walking->task, failure, NULL, text);
+    task_reply(walking->task, failure, walking->reply, text);
 }
 
 static void file_tools_on_cancel(void *context, struct message *message)
@@ -65,11 +66,12 @@ static struct walk *file_tools_start_walk(struct tree *tree, struct task *task, 
     request.user_ignores = buf_view(&settings.ignored);
     struct walk_task *walking = memory_new(1, sizeof *walking);
     struct error err;
-    *walking = (struct walk_task){
-        tree, task, workspace_walk(tree->workspace, tree->loop, &request, file_tools_on_walked, walking, &err)};
+    *walking = (struct walk_task){.tree = tree, .task = task, .reply = json_new_object()};
+    places_note_seen(walking->reply, request.start);
+    walking->walk = workspace_walk(tree->workspace, tree->loop, &request, file_tools_on_walked, walking, &err);
     if (!walking->walk) {
+        task_reply(task, &err, walking->reply, VIEW(""));
         free(walking);
-        task_reply(task, &err, NULL, VIEW(""));
         return NULL;
     }
     task_listen(task, file_tools_on_cancel, walking);

@@ -19,16 +19,17 @@ static bool head_is_unchanged_link(struct tree *tree, const char *path)
     return earlier && earlier == tree->head_identity;
 }
 
-static void head_parse(cJSON *notice, const struct buf *bytes)
+/* The branch, or with `*detached` the commit. Empty if HEAD names neither. */
+static struct view head_parse(bool *detached, const struct buf *bytes)
 {
     static const char branches[] = "ref: refs/heads/";
     struct view text = view_trim(buf_view(bytes));
     size_t digits = strspn(buf_string(bytes), "0123456789abcdef");
+    *detached = digits == text.len && (digits == SHORTEST_HASH || digits == LONGEST_HASH);
     /* With reftable the file names this impossible branch, and the real one is elsewhere. */
     if (view_starts(text, branches) && !view_is(text, "ref: refs/heads/.invalid"))
-        json_set_view(notice, "branch", view_slice(view_from(text, strlen(branches)), 0, KIB(1)));
-    else if (digits == text.len && (digits == SHORTEST_HASH || digits == LONGEST_HASH))
-        json_set_view(notice, "commit", text);
+        return view_slice(view_from(text, strlen(branches)), 0, KIB(1));
+    return *detached ? text : VIEW("");
 }
 
 /* A git directory outside the work tree is the last root, and a linked worktree has a HEAD of its own there. */
@@ -38,19 +39,22 @@ void head_tell_if_moved(struct tree *tree)
     AUTO_FREE char *path = string_format("%s%s/HEAD", tree->layout->roots[last].path, last ? "" : "/.git");
     if (head_is_unchanged_link(tree, path))
         return;
-    AUTO_JSON cJSON *notice = message_new("head");
     AUTO_PLACE struct place place = {0};
     struct reading reading = {0};
     struct error err;
-    if (workspace_resolve(tree->workspace, &place, path, false, &err) &&
-        workspace_read(tree->workspace, &reading, &place, 1, &tree->rules, &err))
-        head_parse(notice, &reading.bytes);
-    buf_free(&reading.bytes);
+    bool read = workspace_resolve(tree->workspace, &place, path, false, &err) &&
+                workspace_read(tree->workspace, &reading, &place, 1, &tree->rules, &err);
+    AUTO_BUF struct buf bytes = reading.bytes;
+    bool detached = false;
+    struct view name = read ? head_parse(&detached, &bytes) : VIEW("");
     AUTO_BUF struct buf earlier = tree->head;
     tree->head = (struct buf){0};
-    json_write(&tree->head, notice);
-    if (!view_equal(buf_view(&earlier), buf_view(&tree->head)))
-        peer_send(service_peer(tree->service), notice, VIEW(""));
+    buf_format(&tree->head, "%d %.*s", detached, VIEW_ARGS(name));
+    if (view_equal(buf_view(&earlier), buf_view(&tree->head)))
+        return;
+    AUTO_JSON cJSON *notice = message_new("head");
+    json_set_bool(notice, "detached", detached);
+    peer_send(service_peer(tree->service), notice, name);
 }
 
 static void head_serve(void *context, struct task *task, struct message *order)

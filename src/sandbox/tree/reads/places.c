@@ -35,6 +35,15 @@ bool places_take(struct tree *tree, struct task *task, const struct message *ord
     return false;
 }
 
+cJSON *places_note_seen(cJSON *reply, const struct place *place)
+{
+    AUTO_FREE char *name = string_format("%s%s", place->name, place->folder ? "/" : "");
+    cJSON *fields = json_set(reply, "fields", json_new_object());
+    if (place->root == 0)
+        json_set_view(json_set(fields, "paths", json_new_array()), NULL, view_of(name));
+    return fields;
+}
+
 bool places_find(struct tree *tree, struct place *place, const char *path, enum node_kind kind)
 {
     struct node node = {0};
@@ -46,7 +55,7 @@ bool places_find(struct tree *tree, struct place *place, const char *path, enum 
 
 static void places_resolve(void *context, struct task *task, struct message *order)
 {
-    places_reply_resolved(context, task, buf_string(&order->body), json_true(order->json, "follow"));
+    places_reply_resolved(context, task, buf_string(&order->body), true);
 }
 
 /* Lists the tracked files that are denied, whose content a command can still get from git's objects. */
