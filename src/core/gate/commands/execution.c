@@ -104,7 +104,8 @@ static void execution_on_proxy_stopped(void *context, int detail)
     proxy_describe(execution->proxy, &execution->blocked, &execution->sent);
     proxy_close(execution->proxy);
     bool failed = execution->outcome == OUTCOME_EXITED && execution->exit_code != 0;
-    if (!execution->launched || (!failed && !execution->lasting)) {
+    /* The tree worker's reply also brings the branch, which a program that writes directly may have switched. */
+    if (!execution->launched || (!failed && !execution->lasting && !execution_writes_directly(execution))) {
         execution_record_end(execution);
         return;
     }

@@ -1,7 +1,7 @@
 #include "sandbox/reader/git/linux/checkout.h"
 
 #include "core/os/file.h"
-#include "sandbox/reader/git/linux/cell.h"
+#include "sandbox/reader/git/linux/confinement.h"
 
 #include <fnmatch.h>
 #include <limits.h>
@@ -96,7 +96,7 @@ static bool checkout_read_config(struct checkout *checkout)
     if (!runner_ask(&exclude, runner, "rev-parse --git-path info/exclude", NULL))
         return false;
     checkout->exclude_file = path_from(runner->work_tree, view_trim(buf_view(&exclude)));
-    if (cell_refuses(checkout->exclude_file)) {
+    if (confinement_refuses(checkout->exclude_file)) {
         runner->without_optional_files = true;
         strings_add(&checkout->unapplied_ignores, "info/exclude");
         string_replace(&checkout->exclude_file, NULL);
@@ -128,7 +128,7 @@ static void checkout_locate_file(struct checkout *checkout, const char *key, str
         return;
     AUTO_FREE char *expanded = person_expand(named);
     AUTO_FREE char *path = path_from(checkout->runner.work_tree, view_of(expanded));
-    if (cell_refuses(path)) {
+    if (confinement_refuses(path)) {
         strings_add(unapplied, key);
         string_replace(&path, "/dev/null");
     }

@@ -4,13 +4,16 @@
 #include "core/base/strings.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
-#include "sandbox/reader/git/linux/cell.h"
+#include "sandbox/reader/git/linux/confinement.h"
 #include "sandbox/reader/git/linux/jobs.h"
 #include "sandbox/reader/git/linux/merge.h"
 #include "sandbox/reader/git/linux/tool_jobs.h"
 
 #include <git2.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static const struct job {
@@ -66,7 +69,7 @@ static bool serve(const struct job *job, char *const *folders, struct error *err
         return tool_job_serve(&answer, job->tool, folders, buf_view(&input), err) &&
                fd_write_all(STDOUT_FILENO, buf_view(&answer), "the answer", err);
     bool loaded = load_library();
-    if (!cell_enter(folders + 1, git, err))
+    if (!confinement_enter(folders + 1, git, err))
         return false;
     const struct query query = {folders[0], folders[1], buf_view(&input)};
     if (loaded && job->answer(&answer, &query))
@@ -74,9 +77,19 @@ static bool serve(const struct job *job, char *const *folders, struct error *err
     return job->fallback ? become_git(git, job, &query, err) : error_set(err, ERROR_FAILED, "its format is unknown");
 }
 
+/* A repository can keep git waiting for ever, so this must not outlive the worker that times it. If that has died
+ * already, nobody holds the other end of the output. */
+static void main_die_with_parent(void)
+{
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0 || (poll(&output, 1, 0) > 0 && (output.revents & POLLERR)))
+        _exit(STATUS_ERROR);
+}
+
 int main(int count, char **arguments)
 {
     process_close_from(STDERR_FILENO + 1);
+    main_die_with_parent();
     struct error err;
     error_format(&err, ERROR_USAGE, "holdfast-git is started by holdfast, and is of no use by itself");
     /* Exit handlers may need calls that are refused by then. */

@@ -1,7 +1,7 @@
 #include "sandbox/reader/git/linux/merge.h"
 
 #include "core/os/file.h"
-#include "sandbox/reader/git/linux/cell.h"
+#include "sandbox/reader/git/linux/confinement.h"
 #include "sandbox/reader/git/question.h"
 
 #include <git2.h>
@@ -33,5 +33,5 @@ bool merge_serve(struct error *err)
         return false;
     if (git_libgit2_init() <= 0)
         return error_set(err, ERROR_FAILED, "libgit2 cannot start");
-    return cell_enter((char *[]){NULL}, NULL, err) && merge_texts(buf_view(&fields), err);
+    return confinement_enter((char *[]){NULL}, NULL, err) && merge_texts(buf_view(&fields), err);
 }

@@ -1,4 +1,4 @@
-/* holdfast-git merge: a three-way merge of texts that may be hostile, in a cell that can open no file. */
+/* holdfast-git merge: a three-way merge of texts that may be hostile, in a confinement that can open no file. */
 #pragma once
 
 #include "core/base/error.h"

@@ -132,7 +132,7 @@ bool person_load(struct person *person, const struct runner *runner, char *const
     struct view rest = buf_view(&listing);
     for (struct view scope, entry, name; view_split(&rest, '\0', &scope) && view_split(&rest, '\0', &entry);) {
         bool has_value = view_find_byte(entry, '\n') != NOT_FOUND;
-        /* The repository's own settings may be hostile. They are read again in the cell, where they open nothing. */
+        /* The repository's own settings may be hostile. They are read again once confined, where they open nothing. */
         if (view_is(scope, "local") || view_is(scope, "worktree") || !view_split(&entry, '\n', &name))
             continue;
         AUTO_FREE char *key = view_copy(name);

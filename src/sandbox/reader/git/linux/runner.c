@@ -2,7 +2,7 @@
 
 #include "core/os/file.h"
 #include "core/os/process.h"
-#include "sandbox/reader/git/linux/cell.h"
+#include "sandbox/reader/git/linux/confinement.h"
 #include "sandbox/reader/git/question.h"
 
 #include <errno.h>
@@ -117,7 +117,7 @@ static bool runner_start(struct buf *out, const struct runner *runner, const str
 static bool runner_prepare_plain(struct strings *environment, const struct runner *runner, struct error *err)
 {
     words_add(environment, fixed_environment);
-    return (!runner->without_optional_files || cell_hide_optional_files(err)) && cell_enter_child(err);
+    return (!runner->without_optional_files || confinement_hide_optional_files(err)) && confinement_enter_child(err);
 }
 
 bool runner_run(struct buf *out, const struct runner *runner, const struct strings *arguments, struct view input)
@@ -148,7 +148,7 @@ static bool runner_prepare_for_settings(struct strings *environment, const struc
     strings_add(&roots, runner->git_directory);
     process_environment(environment);
     strings_add(environment, "GIT_OPTIONAL_LOCKS=0");
-    return cell_enter(roots.items, runner->program, err);
+    return confinement_enter(roots.items, runner->program, err);
 }
 
 bool runner_list_all_settings(struct buf *out, const struct runner *runner)

@@ -10,21 +10,21 @@ struct runner {
     const char *work_tree;
     const struct strings *settings; /* each as git's -c takes it; may be NULL */
     const struct strings *excluded; /* paths that runner_add_path leaves out; may be NULL */
-    bool without_optional_files;    /* see cell_hide_optional_files */
+    bool without_optional_files;    /* see confinement_hide_optional_files */
 };
 
 /* The system's git, or NULL. */
 const char *runner_find_program(void);
-/* Replaces this process, which is already in a cell, with git. It returns only on failure. */
+/* Replaces this process, which is already in a confinement, with git. It returns only on failure. */
 MUST_USE bool runner_become(const struct runner *runner, const struct strings *arguments, struct error *err);
 /* Appends what git prints, and is true if git succeeds. Its complaints go to this process's standard error. The caller
- * has used cell_enter_parent. */
+ * has used confinement_enter_parent. */
 MUST_USE bool runner_run(struct buf *out, const struct runner *runner, const struct strings *arguments,
                          struct view input);
 /* The same for arguments with spaces between them, and then runner_add_path unless `path` is NULL. */
 MUST_USE bool runner_ask(struct buf *out, const struct runner *runner, const char *words, const char *path);
 /* Appends `git config --list -z --show-scope` as the person's own git prints it, in this process's environment. The
- * caller is not yet in a cell. Git gets one in which it can read any file, since a config may include any. */
+ * caller is not yet in a confinement. Git gets one in which it can read any file, since a config may include any. */
 MUST_USE bool runner_list_all_settings(struct buf *out, const struct runner *runner);
 
 /* Ends the options, and keeps git to `path` unless that is empty. */

@@ -1,6 +1,6 @@
 #include "sandbox/reader/git/linux/tool_jobs.h"
 
-#include "sandbox/reader/git/linux/cell.h"
+#include "sandbox/reader/git/linux/confinement.h"
 
 #include <stdlib.h>
 
@@ -52,7 +52,7 @@ static bool tool_job_find(struct finding *finding, tool_job *job, const struct r
     strings_extend(&readable, &person.files);
     for (; *roots; roots++)
         strings_add(&readable, *roots);
-    if (!cell_enter_parent(readable.items, &withheld, runner->program, err))
+    if (!confinement_enter_parent(readable.items, &withheld, runner->program, err))
         return false;
 
     /* The workspace's own history, under another folder's name, would slip past the rules for its paths. */

@@ -13,8 +13,8 @@ tool_job owner_find, status_find, blobs_find, changes_find, patch_find, log_find
  * been listed. */
 MUST_USE bool status_note_unshown(struct finding *finding, const struct checkout *checkout);
 
-/* Enters a cell and appends the job's answer. `folders` are the git directory and then the roots, the work tree first.
- * The first field holds the paths that may not be read, as fields. The second is the folder of a nested repository to
- * answer from, or empty. */
+/* Enters a confinement and appends the job's answer. `folders` are the git directory and then the roots, the work tree
+ * first. The first field holds the paths that may not be read, as fields. The second is the folder of a nested
+ * repository to answer from, or empty. */
 MUST_USE bool tool_job_serve(struct buf *answer, tool_job *job, char *const *folders, struct view fields,
                              struct error *err);

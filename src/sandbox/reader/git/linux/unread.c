@@ -1,6 +1,6 @@
 #include "sandbox/reader/git/linux/unread.h"
 
-#include "sandbox/reader/git/linux/cell.h"
+#include "sandbox/reader/git/linux/confinement.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -47,7 +47,7 @@ const char *unread_find_untouched(struct unread *unread, struct finding *finding
 {
     AUTO_FREE char *path = string_format("%s/%.*s", checkout->runner.work_tree, VIEW_ARGS(name));
     struct stat status;
-    if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || !cell_refuses(path))
+    if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || !confinement_refuses(path))
         return NULL;
     if (!unread->listed)
         unread_list(unread, checkout);

@@ -1,4 +1,4 @@
-#include "sandbox/reader/git/linux/cell.h"
+#include "sandbox/reader/git/linux/confinement.h"
 
 #include "core/os/file.h"
 #include "sandbox/reader/git/linux/grants.h"
@@ -115,17 +115,18 @@ static bool limit_process(struct error *err)
     return true;
 }
 
-bool cell_enter(char *const *roots, const char *program, struct error *err)
+bool confinement_enter(char *const *roots, const char *program, struct error *err)
 {
     return limit_process(err) && limit_files(roots, NULL, program, err) && limit_calls(false, err);
 }
 
-bool cell_enter_parent(char *const *roots, const struct strings *withheld, const char *program, struct error *err)
+bool confinement_enter_parent(char *const *roots, const struct strings *withheld, const char *program,
+                              struct error *err)
 {
     return limit_process(err) && limit_files(roots, withheld, program, err) && limit_calls(true, err);
 }
 
-bool cell_hide_optional_files(struct error *err)
+bool confinement_hide_optional_files(struct error *err)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
     const uint32_t missing = SCMP_ACT_ERRNO(ENOENT);
@@ -138,13 +139,13 @@ bool cell_hide_optional_files(struct error *err)
     return done || error_set(err, ERROR_NO_SANDBOX, "the git reader needs seccomp");
 }
 
-bool cell_refuses(const char *path)
+bool confinement_refuses(const char *path)
 {
     AUTO_FD int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     return fd < 0 && errno == EACCES;
 }
 
-bool cell_enter_child(struct error *err)
+bool confinement_enter_child(struct error *err)
 {
     return limit_process(err) && limit_calls(false, err);
 }
