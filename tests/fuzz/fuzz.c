@@ -1,5 +1,7 @@
 #include "fuzz.h"
 
+#include "core/base/escape.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,6 +1,7 @@
 /* Targets for all that reaches a terminal, or comes from one. */
 #include "fuzz.h"
 
+#include "core/base/escape.h"
 #include "ui/panes/ui.h"
 #include "ui/text/markdown.h"
 #include "ui/text/transcript.h"

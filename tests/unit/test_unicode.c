@@ -2,6 +2,7 @@
 #include "support/check.h"
 
 #include "core/base/encoding.h"
+#include "core/base/escape.h"
 #include "core/base/utf8.h"
 
 static void every_character_survives_encoding_and_decoding(void **state)

@@ -9,7 +9,7 @@
 #define LARGEST_EXACT 9007199254740992.0
 
 /* With validated input, cJSON fails only for want of memory. */
-static cJSON *require(cJSON *json)
+static cJSON *json_require(cJSON *json)
 {
     if (!json)
         abort();
@@ -26,7 +26,7 @@ bool json_parse(cJSON **json, struct view text, struct error *err)
 {
     if (!json_validate(text, err))
         return false;
-    *json = require(cJSON_ParseWithLength(text.data, text.len));
+    *json = json_require(cJSON_ParseWithLength(text.data, text.len));
     return true;
 }
 
@@ -40,14 +40,14 @@ bool json_parse_object(cJSON **json, struct view text, struct error *err)
     return error_set(err, ERROR_INVALID, "expected a JSON object");
 }
 
-static bool is_whole(double value)
+static bool json_is_whole(double value)
 {
     return value >= -LARGEST_EXACT && value <= LARGEST_EXACT && (double)(int64_t)value == value;
 }
 
-static void write_number(struct buf *out, double value)
+static void json_write_number(struct buf *out, double value)
 {
-    if (is_whole(value)) {
+    if (json_is_whole(value)) {
         buf_format(out, "%" PRId64, (int64_t)value);
     } else if (!isfinite(value)) {
         buf_append_string(out, "null");
@@ -57,59 +57,36 @@ static void write_number(struct buf *out, double value)
     }
 }
 
-/* A negative depth means compact. */
-static void write_break(struct buf *out, int depth)
-{
-    if (depth >= 0)
-        buf_format(out, "\n%*s", depth * 2, "");
-}
-
-static void write_value(struct buf *out, const cJSON *json, int depth);
-
-static void write_container(struct buf *out, const cJSON *json, int depth)
+static void json_write_container(struct buf *out, const cJSON *json)
 {
     bool object = cJSON_IsObject(json);
-    int inner = depth < 0 ? depth : depth + 1;
     buf_append_byte(out, object ? '{' : '[');
     for (const cJSON *item = json->child; item; item = item->next) {
-        write_break(out, inner);
         if (object) {
             json_quote(out, view_of(item->string));
-            buf_append_string(out, depth < 0 ? ":" : ": ");
+            buf_append_byte(out, ':');
         }
-        write_value(out, item, inner);
+        json_write(out, item);
         if (item->next)
             buf_append_byte(out, ',');
-        else
-            write_break(out, depth);
     }
     buf_append_byte(out, object ? '}' : ']');
 }
 
-static void write_value(struct buf *out, const cJSON *json, int depth)
+void json_write(struct buf *out, const cJSON *json)
 {
     if (cJSON_IsString(json))
         json_quote(out, view_of(json->valuestring));
     else if (cJSON_IsNumber(json))
-        write_number(out, json->valuedouble);
+        json_write_number(out, json->valuedouble);
     else if (cJSON_IsObject(json) || cJSON_IsArray(json))
-        write_container(out, json, depth);
+        json_write_container(out, json);
     else if (cJSON_IsRaw(json))
         buf_append_string(out, json->valuestring);
     else if (cJSON_IsBool(json))
         buf_append_string(out, cJSON_IsTrue(json) ? "true" : "false");
     else
         buf_append_string(out, "null");
-}
-
-void json_write(struct buf *out, const cJSON *json)
-{
-    write_value(out, json, -1);
-}
-
-void json_write_pretty(struct buf *out, const cJSON *json)
-{
-    write_value(out, json, 0);
 }
 
 cJSON *json_get(const cJSON *object, const char *name)
@@ -153,7 +130,7 @@ double json_number(const cJSON *object, const char *name, double fallback)
 int64_t json_integer(const cJSON *object, const char *name, int64_t fallback)
 {
     double value = json_number(object, name, NAN);
-    return is_whole(value) ? (int64_t)value : fallback;
+    return json_is_whole(value) ? (int64_t)value : fallback;
 }
 
 void json_strings(struct strings *out, const cJSON *object, const char *name)
@@ -166,22 +143,22 @@ void json_strings(struct strings *out, const cJSON *object, const char *name)
 
 cJSON *json_new_object(void)
 {
-    return require(cJSON_CreateObject());
+    return json_require(cJSON_CreateObject());
 }
 
 cJSON *json_new_array(void)
 {
-    return require(cJSON_CreateArray());
+    return json_require(cJSON_CreateArray());
 }
 
 cJSON *json_copy(const cJSON *json)
 {
-    return require(json ? cJSON_Duplicate(json, true) : cJSON_CreateNull());
+    return json_require(json ? cJSON_Duplicate(json, true) : cJSON_CreateNull());
 }
 
 cJSON *json_set(cJSON *parent, const char *name, cJSON *value)
 {
-    require(value);
+    json_require(value);
     if (name)
         cJSON_DeleteItemFromObjectCaseSensitive(parent, name);
     if (!(name ? cJSON_AddItemToObject(parent, name, value) : cJSON_AddItemToArray(parent, value)))

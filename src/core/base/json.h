@@ -16,8 +16,6 @@ MUST_USE bool json_parse(cJSON **json, struct view text, struct error *err);
 MUST_USE bool json_parse_object(cJSON **json, struct view text, struct error *err);
 /* Appends compact text, with strings as json_quote writes them and whole numbers in full. */
 void json_write(struct buf *out, const cJSON *json);
-/* The same, indented by two spaces, for files that people edit. */
-void json_write_pretty(struct buf *out, const cJSON *json);
 
 cJSON *json_get(const cJSON *object, const char *name);
 /* NULL unless it is an array. */

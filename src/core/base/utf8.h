@@ -1,4 +1,4 @@
-/* UTF-8: decoding, repair, safe cuts, and making dangerous characters visible. */
+/* UTF-8: decoding, repair, safe cuts, and which characters are invisible. */
 #pragma once
 
 #include "core/base/buf.h"
@@ -17,17 +17,11 @@ size_t utf8_floor(struct view text, size_t offset);
 /* The length of `text` without a last character whose remaining bytes have not arrived. */
 size_t utf8_complete(struct view text);
 
-/* Controls (tab and newline too), bidirectional marks, invisible characters, joiners and tags. */
-bool utf8_is_hidden(uint32_t code);
-/* The blocks that emoji come from. */
-bool utf8_is_pictograph(uint32_t code);
-
-enum escape_mode {
-    ESCAPE_TEXT,  /* newlines and tabs stay */
-    ESCAPE_LINE,  /* for a name or a one-line message: they are escaped too */
-    ESCAPE_EXACT, /* for a command or code: so is every joiner and selector, and whatever passes for a space */
+struct code_range {
+    uint32_t first, last;
 };
 
-/* Appends `text` so that it cannot act on a terminal or hide anything: ESC becomes \x1b, U+202E becomes \u{202e}, a
- * bad byte \xff. A joiner or variation selector stays only within an emoji, or in a script that spells with it. */
-void utf8_escape(struct buf *out, struct view text, enum escape_mode mode);
+/* `ranges` are in rising order. */
+bool utf8_in_ranges(uint32_t code, const struct code_range *ranges, size_t count);
+/* Controls (tab and newline too), bidirectional marks, invisible characters, joiners and tags. */
+bool utf8_is_hidden(uint32_t code);

@@ -2,7 +2,7 @@
 
 #include "core/os/file.h"
 
-#include "core/base/utf8.h"
+#include "core/base/escape.h"
 #include "core/os/file.h"
 
 #include <mbedtls/base64.h>

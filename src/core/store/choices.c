@@ -1,5 +1,6 @@
 #include "core/store/choices.h"
 
+#include "core/base/json_pretty.h"
 #include "core/os/file.h"
 #include "core/store/config.h"
 #include "core/store/config_file.h"

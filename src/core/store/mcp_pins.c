@@ -1,5 +1,6 @@
 #include "core/store/mcp_pins.h"
 
+#include "core/base/json_pretty.h"
 #include "core/os/file.h"
 
 #include <errno.h>

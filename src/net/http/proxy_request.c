@@ -1,7 +1,7 @@
 #include "net/http/proxy_request.h"
 
 #include "core/base/encoding.h"
-#include "core/base/utf8.h"
+#include "core/base/escape.h"
 
 enum { MAX_FIELDS = 128, HTTP_PORT = 80 };
 

@@ -1,6 +1,6 @@
 #include "ui/cli/policy.h"
 
-#include "core/base/utf8.h"
+#include "core/base/escape.h"
 #include "core/decide/explanation.h"
 #include "core/decide/policy/sinks.h"
 #include "core/store/layers.h"

@@ -1,6 +1,6 @@
 #include "ui/cli/report.h"
 
-#include "core/base/utf8.h"
+#include "core/base/escape.h"
 #include "core/decide/audit/identity.h"
 #include "ui/cli/cli.h"
 #include "ui/evidence/anchors.h"

@@ -1,6 +1,6 @@
 #include "ui/cli/sessions.h"
 
-#include "core/base/utf8.h"
+#include "core/base/escape.h"
 #include "core/os/file.h"
 #include "ui/cli/cli.h"
 #include "ui/records/sessions_export.h"

@@ -2,7 +2,7 @@
 
 #include "core/base/digest.h"
 #include "core/base/encoding.h"
-#include "core/base/utf8.h"
+#include "core/base/escape.h"
 
 #include <string.h>
 

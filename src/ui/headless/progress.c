@@ -1,6 +1,6 @@
 #include "ui/headless/progress.h"
 
-#include "core/base/utf8.h"
+#include "core/base/escape.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "ui/headless/servers.h"
 
-#include "core/base/utf8.h"
+#include "core/base/escape.h"
 #include "core/store/mcp_entry.h"
 #include "core/store/mcp_pins.h"
 

@@ -1,6 +1,7 @@
 #include "ui/panes/copy.h"
 
 #include "core/base/encoding.h"
+#include "core/base/escape.h"
 #include "core/base/utf8.h"
 #include "ui/panes/menu.h"
 #include "ui/text/markdown.h"

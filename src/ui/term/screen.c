@@ -1,7 +1,7 @@
 #include "ui/term/screen.h"
 
 #include "core/base/digest.h"
-#include "core/base/utf8.h"
+#include "core/base/escape.h"
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "ui/panes/copy.h"

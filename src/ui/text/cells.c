@@ -1,5 +1,6 @@
 #include "ui/text/cells.h"
 
+#include "core/base/escape.h"
 #include "core/base/utf8.h"
 
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 #include "ui/text/line.h"
 
+#include "core/base/escape.h"
 #include "core/base/utf8.h"
 #include "ui/text/cells.h"
 

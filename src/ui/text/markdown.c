@@ -1,5 +1,6 @@
 #include "ui/text/markdown.h"
 
+#include "core/base/escape.h"
 #include "core/base/utf8.h"
 #include "ui/text/blocks.h"
 #include "ui/text/markup.h"

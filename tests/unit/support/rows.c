@@ -1,6 +1,6 @@
 #include "support/rows.h"
 
-#include "core/base/utf8.h"
+#include "core/base/escape.h"
 #include "ui/text/cells.h"
 
 #include <locale.h>

@@ -1,7 +1,7 @@
 #include "sandbox/tree/context/attachments.h"
 
 #include "core/base/encoding.h"
-#include "core/base/utf8.h"
+#include "core/base/escape.h"
 #include "core/proto/fields.h"
 #include "core/proto/quotation.h"
 #include "sandbox/tree/context/skill_files.h"

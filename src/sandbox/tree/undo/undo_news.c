@@ -2,6 +2,7 @@
 
 #include "core/base/utf8.h"
 #include "core/os/clock.h"
+#include "core/base/escape.h"
 #include "core/proto/git_part.h"
 #include "sandbox/tree/undo/undo_store.h"
 

@@ -1,6 +1,6 @@
 #include "sandbox/tree/undo/undo_restore.h"
 
-#include "core/base/utf8.h"
+#include "core/base/escape.h"
 #include "sandbox/tree/changes/proposal.h"
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/undo/undo_choice.h"

@@ -1,5 +1,6 @@
 #include "sandbox/tree/workspace/walk.h"
 
+#include "core/base/escape.h"
 #include "core/base/utf8.h"
 #include "core/decide/policy/paths.h"
 #include "core/os/clock.h"
