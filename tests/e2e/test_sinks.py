@@ -388,12 +388,16 @@ def test_without_sinks_only_the_model_is_contacted(world, model, collector):
     def connections():
         """Counted, since the gate lets no tracer read the addresses in its memory."""
         trace = world.outside / "trace"
-        world.holdfast("-ff", "-o", trace, "--trace=connect,sendto,sendmsg,sendmmsg", PROGRAM, "run",
+        world.holdfast("-ff", "-o", trace, "--trace=socket,socketpair,connect,sendto,sendmsg,sendmmsg", PROGRAM, "run",
                        *model.script(say("Done.")).flags, "Go.", status=0,
                        program=shutil.which("strace"), env={"ASAN_OPTIONS": "detect_leaks=0"})
         calls = []
         for file in world.outside.glob("trace.*"):
-            calls += re.findall(r"^(?:connect|send\w+)\(.*", file.read_text(), re.MULTILINE)
+            text = file.read_text()
+            # Descriptors travel by sendmsg, which can name an address only on a socket that is not a stream.
+            if all("SOCK_STREAM" in each for each in re.findall(r"^socket.*", text, re.MULTILINE)):
+                text = re.sub(r"^sendmsg\((?!.*MSG_FASTOPEN).*", "", text, flags=re.MULTILINE)
+            calls += re.findall(r"^(?:connect|send\w+)\(.*", text, re.MULTILINE)
             file.unlink()
         assert all(each.startswith("connect") or ", NULL, 0)" in each for each in calls), "a send names an address"
         return sum(each.startswith("connect") for each in calls)
