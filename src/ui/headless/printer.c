@@ -1,5 +1,6 @@
 #include "ui/headless/printer.h"
 
+#include "core/base/escape.h"
 #include "core/base/utf8.h"
 #include "ui/headless/progress.h"
 

@@ -1,8 +1,8 @@
 #include "sandbox/tree/undo/undo_news.h"
 
+#include "core/base/escape.h"
 #include "core/base/utf8.h"
 #include "core/os/clock.h"
-#include "core/base/escape.h"
 #include "core/proto/git_part.h"
 #include "sandbox/tree/undo/undo_store.h"
 
