@@ -53,6 +53,21 @@ def test_the_session_of_a_killed_worker_is_ended_and_its_restarts_are_bounded(wo
     assert [headers["Mcp-Session-Id"] for headers in server.deletions] == ["first"] * 4
 
 
+def test_a_frozen_worker_is_killed_soon_after_its_calls_time_limit(world, model, server):
+    server.approve(world, timeout=1)
+    waiting = stall(call("mcp__desk__one"))
+    run = world.start_run(model.script(waiting, say("Done.")))
+    assert waiting.reached.wait(20)
+    worker = process_of(run.pid, "holdfast-mcp")
+
+    os.kill(worker, signal.SIGSTOP)
+    waiting.release()
+
+    run.wait(0)
+    assert "the MCP process did not answer in time" in model.tool_results[0]
+    wait_until(lambda: has_ended(worker), "the worker's end")
+
+
 def test_a_worker_is_confined_and_ends_with_the_run(world, model, server):
     server.approve(world)
     waiting = stall(say("Done."))

@@ -1,4 +1,4 @@
-#include "core/gate/mcp/roster.h"
+#include "core/store/mcp_offers.h"
 #include "support/check.h"
 #include "tools/mcp/definition.h"
 #include "tools/mcp/rpc.h"
@@ -39,8 +39,8 @@ static void long_names_fit_every_api_and_stay_apart(void **state)
 {
     AUTO_FREE char *long_one = string_format("%080d", 1);
     AUTO_FREE char *long_two = string_format("%080d", 2);
-    AUTO_FREE char *one = mcp_roster_label("s", long_one);
-    AUTO_FREE char *two = mcp_roster_label("s", long_two);
+    AUTO_FREE char *one = mcp_offers_label("s", long_one);
+    AUTO_FREE char *two = mcp_offers_label("s", long_two);
     assert_int_equal(strlen(one), 64);
     assert_string_not_equal(one, two);
 }

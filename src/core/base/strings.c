@@ -61,3 +61,10 @@ void strings_join(struct buf *out, const struct strings *list, const char *separ
         buf_append_string(out, list->items[i]);
     }
 }
+
+void strings_wipe(struct strings *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        memory_wipe(list->items[i], strlen(list->items[i]));
+    strings_free(list);
+}

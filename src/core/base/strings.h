@@ -11,6 +11,8 @@ struct strings {
 #define AUTO_STRINGS CLEANUP(strings_free)
 
 void strings_free(struct strings *list);
+/* The same for a list that may hold secrets. */
+void strings_wipe(struct strings *list);
 void strings_add(struct strings *list, const char *text);
 /* Takes ownership of `text`. */
 void strings_take(struct strings *list, char *text);

@@ -178,22 +178,10 @@ static struct judgement judge_mcp_call(const struct facts *facts, const struct e
     return judge_unless_granted(facts, effect, judge_rule(VERDICT_ASK, "built-in", RULE_MCP_CALL));
 }
 
-bool judge_permits_mcp_server(const struct policy *policy, const char *server, const char *url, struct ruling *why)
-{
-    if (!policy_permits_mcp(policy, server, why))
-        return false;
-    if (!url)
-        return true;
-    /* A host that comes from a variable is judged when it is dialled, as every host is. */
-    AUTO_URL struct url parsed = {0};
-    return policy_permits_network(policy, NETWORK_ON, why) &&
-           (!url_parse(&parsed, view_of(url), NULL) || policy_permits_host(policy, &parsed.host, why));
-}
-
 static struct judgement judge_pin(const struct facts *facts, const struct effect *effect)
 {
     struct judgement refusal = {0};
-    if (!judge_permits_mcp_server(facts->policy, effect->text, effect->server_url, &refusal.why))
+    if (!policy_permits_mcp_server(facts->policy, effect->text, effect->server_url, &refusal.why))
         return refusal;
     if (facts->pins_granted)
         return judge_rule(VERDICT_ALLOW, "person", RULE_YES_FLAG);

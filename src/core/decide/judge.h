@@ -28,9 +28,6 @@ struct judgement {
 };
 
 struct judgement judge_effect(const struct facts *facts, const struct effect *effect, enum requester who);
-/* `mcp.allow`, and for a remote server the network and its host. `url` is as declared, or NULL. */
-MUST_USE bool judge_permits_mcp_server(const struct policy *policy, const char *server, const char *url,
-                                       struct ruling *why);
 /* `mcp.allow`, and `tools.deny` for the tool's name as the server spells it. */
 MUST_USE bool judge_permits_mcp_tool(const struct policy *policy, const char *server, const char *tool,
                                      struct ruling *why);

@@ -7,7 +7,6 @@
 #include "core/gate/context/dialogue.h"
 #include "core/gate/files/reads.h"
 #include "core/gate/mcp/calls.h"
-#include "core/gate/mcp/offers.h"
 #include "core/gate/model/model.h"
 #include "core/gate/network/web.h"
 #include "core/gate/person/conversation.h"
@@ -84,7 +83,7 @@ static const struct request_kind {
     {"tool_begin", requests_begin_call, 0, true},
     {"queued", turns_serve_queued, 0, true},
     {"model", model_serve, 0, false},
-    {"mcp_tools", mcp_offers_serve, 0, false},
+    {"mcp_tools", mcp_calls_serve_tools, 0, false},
     {"instructions", reads_serve, 0, false},
     {"mention", reads_serve, 0, false},
     {"skills", reads_serve, 0, false},

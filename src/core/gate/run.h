@@ -26,6 +26,7 @@ struct run_parts {
     struct net_workers *net;
 
     struct mcp_roster *mcp;
+    cJSON *openings; /* as core/store/openings.h describes */
 
     struct sinks_state *sinks; /* NULL unless policy names one */
 

@@ -7,14 +7,12 @@
 #include "core/gate/commands/jobs.h"
 #include "core/gate/commands/launcher.h"
 #include "core/gate/draft.h"
-#include "core/gate/mcp/declared.h"
 #include "core/gate/mcp/roster.h"
 #include "core/gate/network/egress.h"
 #include "core/gate/network/net_workers.h"
 #include "core/gate/person/conversation.h"
 #include "core/gate/person/watchers.h"
 #include "core/gate/posture/boundaries.h"
-#include "core/gate/posture/openings.h"
 #include "core/gate/run_state.h"
 #include "core/gate/settings.h"
 #include "core/gate/sinks/sinks.h"
@@ -111,6 +109,8 @@ static bool startup_load_policy(struct run *run, struct error *err)
     field_add(&place, view_of(draft_layout(run->parts.draft)->start));
     if (!store_await(run, &reply, message_new("policy"), buf_view(&place), err))
         return false;
+    mcp_roster_declare(run, json_get(reply.json, "mcp"));
+    run->parts.openings = json_copy(json_get(reply.json, "openings"));
     run->policy = policy_new();
     run->budget = budget_new(run->policy, run->events, run_is_headless(run));
     return policy_read_layers(run->policy, buf_view(&reply.body), err) &&
@@ -216,7 +216,7 @@ static bool startup_record_start(struct run *run, struct error *err)
     json_set_string(event, "network", network_names[policy_network(run->policy)]);
     json_set_string(event, "policy_hash", policy_hash(run->policy).hex);
     json_set(event, "layers", policy_describe_layers(run->policy));
-    json_set(event, "opened", openings_describe(run));
+    json_set(event, "opened", json_copy(json_get(run->parts.openings, "opened")));
     if (run->options->command == COMMAND_DEMO)
         json_set_bool(event, "demo", true);
     return events_record(run_events(run), event, err);
@@ -232,7 +232,7 @@ bool startup_load(struct run *run, struct error *err)
     if (run_is_headless(run) && options_need_model(run->options))
         net_workers_prepare(run);
     return startup_load_config(run, err) && egress_load_grants(run, err) && startup_open_workspace(run, err) &&
-           mcp_declared_load(run, err) && startup_load_policy(run, err);
+           startup_load_policy(run, err);
 }
 
 bool startup_open(struct run *run, struct error *err)
@@ -291,6 +291,7 @@ void startup_close(struct run *run)
         policy_free(run->policy);
     endpoint_free(&run->endpoint);
     mcp_roster_free(run);
+    json_free_variable(&run->parts.openings);
     config_free(&run->config);
     folders_free(&run->folders);
     grants_free(&run->grants);

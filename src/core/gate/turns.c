@@ -34,7 +34,7 @@ void turns_configure_agent(struct agent *agent)
     json_set_view(message, "workspace", view_of(run_root(run)));
     json_set_view(message, "start", view_of(draft_layout(run_parts(run)->draft)->start));
     json_set_string(message, "session_id", agent_conversation(agent)->id);
-    json_set_bool(message, "mcp", mcp_roster_servers(run)->count > 0);
+    json_set_bool(message, "mcp", cJSON_GetArraySize(json_array(mcp_roster_facts(run), "servers")) > 0);
     json_set(message, "tools_denied", tool_rights_list_denied(run_policy(run)));
     agent_deliver(agent, message, VIEW(""), CONTENT_OWN);
     agent_turn(agent)->outdated = false;

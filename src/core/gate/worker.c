@@ -70,14 +70,18 @@ static void worker_fail_orders_soon(struct worker *worker)
         worker->loss_timer = loop_timer(worker->loop, 0, worker_fail_orders, worker);
 }
 
-static void worker_on_lost(void *context, const struct error *failure)
+void worker_give_up(struct worker *worker, const struct error *failure)
 {
-    struct worker *worker = context;
     peer_close(&worker->peer);
     if (worker->reaper)
         kill(worker->pid, SIGKILL);
     worker->loss = *failure;
     worker_fail_orders(worker, 0);
+}
+
+static void worker_on_lost(void *worker, const struct error *failure)
+{
+    worker_give_up(worker, failure);
 }
 
 static bool worker_on_message(void *context, struct message *message, struct error *err)

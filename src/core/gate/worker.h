@@ -37,6 +37,8 @@ struct order_handlers {
 NEVER_NULL struct worker *worker_start(struct loop *loop, const struct worker_setup *setup);
 /* Closes its channel, on which it exits, and calls no handler. Sets `*worker` to NULL, and takes NULL. */
 void worker_stop(struct worker **worker);
+/* Kills a worker that has stopped answering. It is lost with `failure`, from within this. */
+void worker_give_up(struct worker *worker, const struct error *failure);
 /* The workers whose processes run, from 0 until this gives NULL. */
 struct worker *worker_running(const struct loop *loop, size_t index);
 /* Its program and arguments, with spaces between. */

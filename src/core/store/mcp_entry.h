@@ -1,5 +1,5 @@
 /* One member of `mcpServers`, in the spellings that other clients have made common. The gate does not link this:
- * holdfast-mcp reads entries for it, and `holdfast mcp add` checks the one that it makes. */
+ * holdfast-mcp reads entries for the store, and `holdfast mcp add` checks the one that it makes. */
 #pragma once
 
 #include "core/store/mcp_servers.h"

@@ -14,21 +14,14 @@ bool mcp_server_check_name(const char *name, struct error *err)
                      MCP_MAX_NAME);
 }
 
-void mcp_strings_wipe(struct strings *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        memory_wipe(list->items[i], strlen(list->items[i]));
-    strings_free(list);
-}
-
 void mcp_server_free(struct mcp_server *server)
 {
     free(server->name);
     free(server->url);
     free(server->folder);
-    mcp_strings_wipe(&server->headers);
-    mcp_strings_wipe(&server->arguments);
-    mcp_strings_wipe(&server->variables);
+    strings_wipe(&server->headers);
+    strings_wipe(&server->arguments);
+    strings_wipe(&server->variables);
     strings_free(&server->hosts);
     strings_free(&server->allow);
     *server = (struct mcp_server){0};

@@ -1,5 +1,5 @@
 /* MCP servers as the user's config and the workspace's .mcp.json declare them. Nothing in them is expanded
- * yet: see core/gate/mcp/standing.h for the one way from here to a server that may run. */
+ * yet: see mcp_queries.c for the one way from here to a server that may run. */
 #pragma once
 
 #include "core/store/config.h"
@@ -37,6 +37,5 @@ MUST_USE bool mcp_servers_add(struct mcp_servers *servers, const cJSON *json, bo
 void mcp_servers_free(struct mcp_servers *servers);
 
 MUST_USE bool mcp_server_check_name(const char *name, struct error *err);
-/* Both wipe the values, and free them. */
-void mcp_strings_wipe(struct strings *list);
+/* Wipes the values. */
 void mcp_server_free(struct mcp_server *server);

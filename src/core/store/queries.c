@@ -8,18 +8,12 @@
 #include "core/store/endpoint.h"
 #include "core/store/launcher_setup.h"
 #include "core/store/layers.h"
+#include "core/store/mcp_declared.h"
+#include "core/store/mcp_queries.h"
 #include "core/store/policy_archive.h"
 #include "core/store/state_folders.h"
 
 #include <string.h>
-
-/* One query, with its config. */
-struct query {
-    const struct store_context *store;
-    const struct message *asked;
-    struct config config;
-    struct message reply;
-};
 
 static bool queries_load_config(struct query *query, struct error *err)
 {
@@ -54,10 +48,15 @@ static bool queries_load_policy(struct query *query, struct error *err)
     AUTO_FREE char *root = field_take(&fields);
     AUTO_FREE char *start = field_take(&fields);
     const struct layout layout = {.roots[0].path = root, .root_count = 1, .start = start};
+    CLEANUP(mcp_servers_free) struct mcp_servers servers = {0};
+    if (!mcp_declared_load(&servers, query, root, err))
+        return false;
     struct policy *policy = policy_new();
     bool loaded = options->probe_port ? layers_load_for_probe(policy, &query->store->folders, options->probe_port, err)
                                       : layers_load(policy, &query->store->folders, &layout, &options->policies, err);
     policy_write_layers(&query->reply.body, policy);
+    if (loaded)
+        mcp_queries_declare(query, &servers, policy, root);
     policy_free(policy);
     return loaded;
 }
@@ -171,13 +170,12 @@ static bool queries_save_endpoint(struct query *query, struct error *err)
            queries_tell(query, "warning", string_format("This choice holds for this run only: %s", err->message));
 }
 
-static bool queries_save_server(struct query *query, struct error *err)
-{
-    const cJSON *asked = query->asked->json;
-    return choices_save_server(query->config.path, json_text(asked, "name"), json_get(asked, "entry"), err);
-}
-
 #define QUERIES(X)                                                                                                     \
+    X("mcp_assess", mcp_queries_answer)                                                                                \
+    X("mcp_propose_launch", mcp_queries_answer)                                                                        \
+    X("mcp_propose_tools", mcp_queries_answer)                                                                         \
+    X("mcp_manage", mcp_queries_answer)                                                                                \
+    X("mcp_change", mcp_queries_answer)                                                                                \
     X("config", queries_load_config)                                                                                   \
     X("policy", queries_load_policy)                                                                                   \
     X("keep_policy", queries_keep_policy)                                                                              \
@@ -186,9 +184,11 @@ static bool queries_save_server(struct query *query, struct error *err)
     X("theme", queries_save_theme)                                                                                     \
     X("host", queries_save_host)                                                                                       \
     X("setup", queries_save_endpoint)                                                                                  \
-    X("server", queries_save_server)                                                                                   \
     X("secrets", queries_gather_secrets)                                                                               \
     X("scratch", queries_claim_scratch)
+
+/* These need a permit. */
+#define ORDERS(X) X("mcp_pin", mcp_queries_answer)
 
 static void queries_serve(void *context, struct task *task, struct message *asked)
 {
@@ -197,7 +197,7 @@ static void queries_serve(void *context, struct task *task, struct message *aske
         bool (*answer)(struct query *query, struct error *err);
     } answers[] = {
 #define X(type, answer) {type, answer},
-        QUERIES(X)
+        QUERIES(X) ORDERS(X)
 #undef X
     };
     struct query query = {.store = context, .asked = asked, .reply.json = json_new_object()};
@@ -217,5 +217,8 @@ const struct service_entry store_queries[] = {
 #define X(type, answer) {type, queries_serve, false},
     QUERIES(X)
 #undef X
-        {0},
+#define X(type, answer) {type, queries_serve, true},
+        ORDERS(X)
+#undef X
+            {0},
 };

@@ -44,6 +44,8 @@ void mcp_connection_await(struct mcp_connection *connection, int64_t ticket, int
     connection->http_status = 0;
     connection->limit_ms = limit_ms;
     connection->deadline = loop_timer(connection->setup->loop, limit_ms, connection_on_deadline, connection);
+    /* The gate keeps a backstop for this time limit, in case this process freezes. */
+    task_report(connection->setup->task, message_new("asking"), VIEW(""));
 }
 
 static void connection_dispatch_body(struct mcp_connection *connection, struct mcp_outgoing outgoing,

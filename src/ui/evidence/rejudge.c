@@ -45,7 +45,7 @@ static bool rejudge_permits(const struct policy *policy, const cJSON *record, en
     const char *server = json_string(record, "server");
     /* The log has no command line, and not the address of a server that is pinned. */
     if (kind == EFFECT_EXECUTE || kind == EFFECT_PIN)
-        return !server || judge_permits_mcp_server(policy, server, NULL, why);
+        return !server || policy_permits_mcp_server(policy, server, NULL, why);
     const char *path = json_string(record, "path");
     AUTO_FREE char *name = string_copy(string_equal(path, ".") ? "" : path);
     bool folder = json_true(record, "is_folder") || kind == EFFECT_OPEN_FOLDER;

@@ -10,9 +10,9 @@ void consent_show(struct buf *out, const cJSON *event)
     AUTO_LINES struct lines rows = {0};
     if (!json_get(event, "pinned"))
         return;
-    pinned_render(&rows, event, UNWRAPPED);
-    if (*pinned_warning(event))
-        line_format(lines_add(&rows), STYLE(TONE_PLAIN), "Warning: %s", pinned_warning(event));
-    line_format(lines_add(&rows), STYLE(TONE_PLAIN), "Approval %s", pinned_meaning(event));
+    pinned_render(&rows, json_array(event, "pinned"), UNWRAPPED);
+    if (json_string(event, "warning"))
+        line_format(lines_add(&rows), STYLE(TONE_PLAIN), "Warning: %s", json_text(event, "warning"));
+    line_format(lines_add(&rows), STYLE(TONE_PLAIN), "Approval %s", json_text(event, "once"));
     lines_write(out, &rows);
 }

@@ -161,9 +161,9 @@ static const struct lines *rows_of(struct review *review, const struct request *
     add_effects(rows, request, true, width);
     if (!many)
         add_effects(rows, request, false, width);
-    pinned_render(rows, request->json, width);
-    add_fact(rows, "Warning", STYLE(TONE_WARNING), pinned_warning(request->json), width);
-    add_fact(rows, "Approve", STYLE(TONE_PLAIN), pinned_meaning(request->json), width);
+    pinned_render(rows, json_array(request->json, "pinned"), width);
+    add_fact(rows, "Warning", STYLE(TONE_WARNING), json_text(request->json, "warning"), width);
+    add_fact(rows, "Approve", STYLE(TONE_PLAIN), json_text(request->json, "once"), width);
     review->action_rows = rows->count;
     AUTO_BUF struct buf sandbox = {0};
     describe_sandbox(&sandbox, json_get(request->json, "sandbox"));

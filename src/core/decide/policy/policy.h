@@ -48,6 +48,9 @@ MUST_USE bool policy_permits_provider(const struct policy *policy, const char *b
                                       struct ruling *why);
 MUST_USE bool policy_permits_model(const struct policy *policy, const char *model, struct ruling *why);
 MUST_USE bool policy_permits_mcp(const struct policy *policy, const char *server, struct ruling *why);
+/* `mcp.allow`, and for a remote server the network and its host. `url` is as declared, or NULL. */
+MUST_USE bool policy_permits_mcp_server(const struct policy *policy, const char *server, const char *url,
+                                        struct ruling *why);
 MUST_USE bool policy_permits_sandbox(const struct policy *policy, enum sandbox_tier tier, struct ruling *why);
 /* What a run with nobody present needs besides policy_permits_mode. */
 MUST_USE bool policy_permits_unattended(const struct policy *policy, enum mode mode, struct ruling *why);

@@ -71,3 +71,15 @@ bool policy_permits_mcp(const struct policy *policy, const char *server, struct 
     }
     return true;
 }
+
+bool policy_permits_mcp_server(const struct policy *policy, const char *server, const char *url, struct ruling *why)
+{
+    if (!policy_permits_mcp(policy, server, why))
+        return false;
+    if (!url)
+        return true;
+    /* A host that comes from a variable is judged when it is dialled, as every host is. */
+    AUTO_URL struct url parsed = {0};
+    return policy_permits_network(policy, NETWORK_ON, why) &&
+           (!url_parse(&parsed, view_of(url), NULL) || policy_permits_host(policy, &parsed.host, why));
+}

@@ -2,49 +2,42 @@
  * requests. It knows nothing of pins or grants: whoever opens one has checked that the server may be started. */
 #pragma once
 
-#include "core/gate/run.h"
-#include "core/store/mcp_servers.h"
-
-struct mcp_link;
-
-enum mcp_state {
-    MCP_STARTING, /* or listing its tools again */
-    MCP_READY,
-    MCP_FAILED, /* for good: close it, and open another */
-};
-
-/* A tool as its server lists it, with secrets masked. */
-struct mcp_tool {
-    char *name;
-    char *definition; /* a validated JSON object */
-    char *text;       /* as mcp_definition_write gives it */
-    char *flaw;       /* why it cannot be offered, or NULL */
-    char *label;      /* the model's name for it; NULL unless it is offered */
-};
-
-/* Zero is valid. The tools outlast a failure of their server, so that the model's list is stable. */
-struct mcp_status {
-    enum mcp_state state;
-    struct error failure; /* in MCP_FAILED */
-    struct mcp_tool *tools;
-    size_t count;
-};
+#include "core/gate/mcp/member.h"
 
 /* `result` is a validated JSON object, unmasked. With neither that nor `failure`, the server's list had changed, and
  * the call was not sent. */
 typedef void mcp_answered(void *context, struct view result, const struct error *failure);
 
-/* Starts the server and lists its tools. `server` is expanded; it and `status` are lent until the close. `changed`
- * comes from the loop after each change to `status`, and must not close the link. */
-NEVER_NULL struct mcp_link *mcp_link_open(struct run *run, const struct mcp_server *server, struct mcp_status *status,
-                                          loop_callback *changed, void *context);
-/* Calls nothing back. What is left of the server winds down among the gate's actions. Takes NULL. */
-void mcp_link_close(struct mcp_link *link);
-void mcp_status_free(struct mcp_status *status);
+/* Only link.c changes it, but for what program.c and remote.c keep here. */
+struct mcp_link {
+    struct worker *worker;
+    struct order *connection; /* NULL once it has had its reply */
+    struct watch *backstop;
+    int64_t listings;
 
-/* Makes the call that the action's permit allows, in MCP_READY. False if another call is under way. `answered` comes
- * from the loop, and gets the action's owner. */
-MUST_USE bool mcp_link_call(struct mcp_link *link, const struct action *call, const char *definition,
-                            mcp_answered *answered);
+    struct mcp_program *program;
+    int launches;
+    struct mcp_post *posts;
+    size_t post_count;
+    struct message last; /* the request that ends a remote session; it has no `method` while there is none */
+
+    struct mcp_held *held;
+    size_t held_count;
+    struct inspection *inspection;
+    struct watch *release;
+
+    const struct action *call;
+    struct order *call_order;
+    mcp_answered *answered;
+};
+
+/* Starts a server that is idle or has failed, and has its tools listed. Each later change is announced. */
+void mcp_link_open(struct mcp_member *member);
+/* Calls nothing back. What is left of the server winds down among the gate's actions. */
+void mcp_link_close(struct mcp_member *member);
+/* Makes the call that the action's permit allows, in MCP_READY and with no other call under way. `answered` comes from
+ * the loop, and gets the action's owner. */
+void mcp_link_call(struct mcp_member *member, const struct action *call, const char *definition,
+                   mcp_answered *answered);
 /* Tells the server. `answered` is not called. */
-void mcp_link_cancel(struct mcp_link *link);
+void mcp_link_cancel(struct mcp_member *member);

@@ -1,109 +1,177 @@
 #include "core/gate/mcp/manage.h"
 
-#include "core/gate/mcp/review.h"
+#include "core/gate/mcp/member.h"
 #include "core/gate/mcp/roster.h"
-#include "core/gate/store.h"
 
-static struct mcp_member *manage_find(const struct run *run, const char *name, struct error *err)
+/* A command ends here. On the screen the run goes on, and whoever said no needs no telling. */
+static void manage_conclude(struct run *run, const char *outcome, const struct error *failure)
 {
-    AUTO_BUF struct buf known = {0};
-    struct mcp_member *member;
-    for (size_t i = 0; (member = mcp_roster_member(run, i)); i++) {
-        if (string_equal(member->declared->name, name))
-            return member;
-        buf_format(&known, "%s%s", i ? ", " : "the servers are ", member->declared->name);
+    if (!run_is_headless(run)) {
+        if (outcome)
+            events_notice(run_events(run), "info", "%s", outcome);
+        if (failure && failure->kind != ERROR_REJECTED && failure->kind != ERROR_INTERRUPTED &&
+            failure->kind != ERROR_DENIED)
+            events_error(run_events(run), 0, failure);
+    } else if (!failure) {
+        run_set_output(run, outcome);
+        run_end(run, "done", STATUS_DONE, NULL);
+    } else if (failure->kind == ERROR_TIMEOUT || failure->kind == ERROR_LIMIT) {
+        run_end(run, "error", STATUS_ERROR, failure);
+    } else {
+        run_fail(run, failure);
     }
-    error_format(err, ERROR_USAGE, "there is no MCP server \"%s\"; %s", name,
-                 known.len ? buf_string(&known) : "add one with holdfast mcp add");
-    return NULL;
 }
 
-static void manage_send_list(struct run *run)
+static void manage_end_review(struct mcp_review *review, const struct error *failure)
 {
-    AUTO_JSON cJSON *message = message_new("mcp_list");
-    json_set(message, "list", mcp_roster_describe(run));
-    json_set_view(message, "config", view_of(run_config(run)->path));
-    peer_send(run_client(run), message, VIEW(""));
+    struct run *run = review->member->run;
+    review->member = NULL;
+    manage_conclude(run, failure ? NULL : json_text(review->proposal, "outcome"), failure);
 }
 
-static void manage_on_saved(void *run, struct message *reply, const struct error *failure)
+static void manage_copy_members(cJSON *to, const cJSON *from)
+{
+    const cJSON *member;
+    cJSON_ArrayForEach(member, from)
+        json_set(to, member->string, json_copy(member));
+}
+
+static void manage_describe(struct action *action, cJSON *request)
+{
+    const struct mcp_review *review = action->owner;
+    manage_copy_members(request, json_get(review->proposal, "request"));
+}
+
+static void manage_on_saved(void *context, struct message *reply, const struct error *failure)
+{
+    struct action *action = context;
+    if (!failure) {
+        json_free_variable(&run_parts(action->run)->openings);
+        run_parts(action->run)->openings = json_copy(json_get(reply->json, "openings"));
+    }
+    action_finish(action, failure);
+}
+
+static void manage_perform(struct action *action)
+{
+    const struct mcp_review *review = action->owner;
+    cJSON *event = action_event(action, EVENT_MCP_PIN);
+    manage_copy_members(event, json_get(review->proposal, "event"));
+    if (!action->approved)
+        manage_describe(action, event);
+    struct error err;
+    if (!events_record(run_events(action->run), event, &err)) {
+        action_finish(action, &err);
+        return;
+    }
+    cJSON *order = message_new("mcp_pin");
+    json_set_integer(order, "permit", permit_action_number(action->permit));
+    json_set(order, "pin", json_copy(json_get(review->proposal, "pin")));
+    mcp_ask(action->run, review->member, order, manage_on_saved, action);
+}
+
+/* Every server is admitted anew, so that a review also starts those that have failed or were approved elsewhere. */
+static void manage_take_effect(struct mcp_review *review)
+{
+    struct run *run = review->member->run;
+    if (run_stop_reason(run))
+        return;
+    review->awaits_list = true;
+    mcp_waiter_add(run, &review->waiter);
+    for (size_t i = 0; mcp_member_at(run, i); i++)
+        mcp_roster_admit(mcp_member_at(run, i));
+}
+
+static void manage_finished(struct action *action, const struct error *failure)
+{
+    if (failure)
+        manage_end_review(action->owner, failure);
+    else
+        manage_take_effect(action->owner);
+}
+
+static void manage_on_proposal(void *context, struct message *reply, const struct error *failure)
+{
+    static const struct action_ops ops = {
+        .perform = manage_perform, .describe = manage_describe, .finished = manage_finished};
+    struct mcp_review *review = context;
+    const struct mcp_member *member = review->member;
+    json_free_variable(&review->proposal);
+    review->proposal = json_copy(reply->json);
+    if (!failure && json_get(review->proposal, "pin")) {
+        const char *url = json_string(member->declared, "url");
+        review->action = (struct action){.ops = &ops, .owner = review, .origin.who = BY_PERSON};
+        action_add(&review->action, (struct effect){.kind = EFFECT_PIN, .text = member->name, .server_url = url});
+        action_submit(run_actions(member->run), &review->action);
+    } else if (failure || json_get(review->proposal, "outcome")) {
+        manage_end_review(review, failure);
+    } else {
+        manage_take_effect(review);
+    }
+}
+
+/* A proposal has an `outcome` if nothing is left to approve after it. */
+static void manage_on_wake(void *context, int detail)
+{
+    (void)detail;
+    struct mcp_review *review = context;
+    const struct mcp_member *member = review->member;
+    bool complete = json_get(review->proposal, "outcome") != NULL;
+    if (run_stop_reason(member->run) || member->asking || (member->state == MCP_STARTING && !complete))
+        return;
+    review->awaits_list = false;
+    mcp_waiter_remove(member->run, &review->waiter);
+    struct error err = member->failure;
+    if (member->state == MCP_FAILED)
+        error_format_prefix(&err, "the launch of %s is approved, but it listed no tools", member->name);
+    if (!complete && member->state == MCP_READY)
+        mcp_ask(member->run, member, message_new("mcp_propose_tools"), manage_on_proposal, review);
+    else
+        manage_end_review(review, complete ? NULL : &err);
+}
+
+/* One at a time, since the person answers. */
+static void manage_begin_review(struct mcp_member *member)
+{
+    struct mcp_review *review = &run_parts(member->run)->mcp->review;
+    if (review->member && !review->awaits_list) {
+        events_notice(run_events(member->run), "info", "Answer the request about %s first.", review->member->name);
+        return;
+    }
+    mcp_waiter_remove(member->run, &review->waiter);
+    json_free_variable(&review->proposal);
+    *review = (struct mcp_review){.member = member, .waiter = {.wake = manage_on_wake, .context = review}};
+    mcp_ask(member->run, member, message_new("mcp_propose_launch"), manage_on_proposal, review);
+}
+
+static void manage_on_changed(void *run, struct message *reply, const struct error *failure)
 {
     (void)reply;
-    if (failure)
-        run_fail(run, failure);
+    manage_conclude(run, NULL, failure);
+}
+
+static void manage_on_planned(void *run, struct message *reply, const struct error *failure)
+{
+    struct mcp_member *reviewed = mcp_member_at(run, (size_t)json_integer(reply->json, "review", -1));
+    const cJSON *event = json_get(reply->json, "event");
+    struct error err;
+    if (json_get(reply->json, "list"))
+        peer_send(run_client(run), json_get(reply->json, "list"), VIEW(""));
+    if (reviewed)
+        manage_begin_review(reviewed);
+    else if (!event)
+        manage_conclude(run, NULL, failure);
+    else if (events_record(run_events(run), json_copy(event), &err))
+        mcp_ask(run, NULL, json_copy(json_get(reply->json, "change")), manage_on_changed, run);
     else
-        run_end(run, "done", STATUS_DONE, NULL);
-}
-
-/* Has the entry written to the config, or removed if it is NULL, and then ends the run. */
-static void manage_save(struct run *run, const char *name, const cJSON *entry)
-{
-    cJSON *order = message_new("server");
-    json_set_string(order, "name", name);
-    if (entry)
-        json_set(order, "entry", json_copy(entry));
-    store_ask(run, order, VIEW(""), manage_on_saved, run);
-}
-
-/* An entry approves nothing, so the client's word for it and for the hash of its launch is enough. */
-static bool manage_add(struct run *run, const char *name, const cJSON *op, struct error *err)
-{
-    if (json_get(json_get(run_config(run)->json, "mcpServers"), name))
-        return error_set(err, ERROR_USAGE, "your config has a server %s already; remove it first", name);
-    if (!events_record(run_events(run), mcp_review_event(NULL, name, false, "added", json_text(op, "launch")), err))
-        return false;
-    manage_save(run, name, json_get(op, "entry"));
-    return true;
-}
-
-static bool manage_remove(struct run *run, const char *name, struct error *err)
-{
-    const struct mcp_member *member = manage_find(run, name, err);
-    if (!member)
-        return false;
-    const struct mcp_server *server = member->declared;
-    cJSON *event = mcp_review_event(NULL, name, server->from_repository, "removed", mcp_launch_hash(server).hex);
-    if (!events_record(run_events(run), event, err) || !mcp_pin_remove(run_folders(run), run_root(run), server, err))
-        return false;
-    if (server->from_repository)
-        run_end(run, "done", STATUS_DONE, NULL);
-    else
-        manage_save(run, name, NULL);
-    return true;
-}
-
-static bool manage_review(struct run *run, const char *name, struct error *err)
-{
-    struct mcp_member *member = manage_find(run, name, err);
-    if (member)
-        mcp_review_begin(member);
-    return member != NULL;
-}
-
-static bool manage_serve_command(struct run *run, const cJSON *op, struct error *err)
-{
-    const struct options *options = run_options(run);
-    mcp_roster_warn(run);
-    if (options->command == COMMAND_MCP_APPROVE)
-        return manage_review(run, options->operands.items[0], err);
-    manage_send_list(run);
-    if (options->command == COMMAND_MCP_ADD)
-        return manage_add(run, options->operands.items[0], op, err);
-    if (options->command == COMMAND_MCP_REMOVE)
-        return manage_remove(run, options->operands.items[0], err);
-    run_end(run, "done", STATUS_DONE, NULL);
-    return true;
+        run_fail(run, &err);
 }
 
 void mcp_manage_serve(struct run *run, const cJSON *op)
 {
-    struct error err;
-    if (options_are_about_mcp(run_options(run))) {
-        if (!manage_serve_command(run, op, &err))
-            run_fail(run, &err);
-    } else if (!json_string(op, "argument")) {
-        manage_send_list(run);
-    } else if (!manage_review(run, json_text(op, "argument"), &err)) {
-        events_error(run_events(run), 0, &err);
-    }
+    if (options_are_about_mcp(run_options(run)))
+        mcp_roster_warn(run);
+    cJSON *query = message_new("mcp_manage");
+    json_set(query, "op", json_copy(op));
+    mcp_ask(run, NULL, query, manage_on_planned, run);
 }

@@ -1,19 +1,79 @@
-/* One declared MCP server during a run. Only this folder sees it; roster.c owns it. */
+/* What the gate holds of each declared MCP server, for this folder alone, and how a change in one is made known. The
+ * store reads the declarations and pins; the gate keeps the JSON that it gives. docs/protocol.md has the fields. */
 #pragma once
 
-#include "core/gate/mcp/link.h"
-#include "core/store/mcp_pins.h"
+#include "core/gate/store.h"
+
+enum mcp_state { MCP_IDLE, MCP_STARTING /* or listing its tools again */, MCP_READY, MCP_FAILED };
 
 struct mcp_member {
     struct run *run;
-    const struct mcp_server *declared;
-    struct mcp_server server; /* expanded; set once it has been admitted */
-    struct mcp_pin pin;
-    struct mcp_link *link;     /* NULL until then */
-    struct mcp_status status;  /* without a link, its `failure` says why there is none */
-    struct mcp_review *review; /* the approval that is under way, or NULL */
-    struct strings told;       /* the warnings that have been given */
-    bool awaits_mode;          /* it writes, and failed in plan mode */
-    int restarts;              /* since a call last succeeded */
-    int64_t awaited_till;      /* on the steady clock: how long a model request waits for its list */
+    const char *name;
+    cJSON *declared; /* its entry in the roster's `facts` */
+
+    cJSON *standing; /* the store's last reply about it. Its offers outlast a failure, so the model's list is stable */
+    int asking;      /* how many such replies are awaited */
+    struct buf listing; /* the tools that it last listed, masked */
+
+    struct buf launch;   /* with its variables filled in; empty while it is idle */
+    struct view target;  /* in `launch`: its URL, or its command line */
+    struct view details; /* in `launch`: its headers, or its folder, arguments and variables, as fields */
+    struct url url;      /* of a remote server */
+    struct grants hosts; /* that it reaches without asking */
+    struct mcp_link *link;
+
+    enum mcp_state state;
+    struct error failure; /* why it has failed, or is idle */
+    struct strings told;  /* the warnings that have been given */
+    bool awaits_mode;     /* it writes, and failed in plan mode */
+    int restarts;         /* since a call last succeeded */
+    int64_t awaited_till; /* on the steady clock: how long a model request waits for its list */
 };
+
+/* Whoever waits for a server. Set `wake` and `context`, and zero the rest. */
+struct mcp_waiter {
+    loop_callback *wake; /* after a change to any server, from the loop; and a last time when the roster is closed */
+    void *context;
+    struct mcp_waiter *next;
+    struct watch *timer;
+};
+
+struct mcp_review {
+    struct mcp_member *member; /* NULL unless one is under way */
+    cJSON *proposal;
+    struct action action;
+    struct mcp_waiter waiter;
+    bool awaits_list;
+};
+
+struct mcp_roster {
+    cJSON *facts;
+    struct mcp_member *members;
+    size_t count;
+    struct mcp_waiter *waiters;
+    struct mcp_review review;
+};
+
+/* NULL past the last. */
+struct mcp_member *mcp_member_at(const struct run *run, size_t index);
+/* It is starting, or the store has yet to say what it may offer. */
+bool mcp_member_is_busy(const struct mcp_member *member);
+
+/* Takes `query`, and adds the roster's facts, and the name and listing of `member` unless that is NULL. */
+void mcp_ask(struct run *run, const struct mcp_member *member, cJSON *query, order_done *done, void *context);
+/* Has the store compare the server and its listing with its pin. `done` gets the member, and calls the next function.
+ */
+void mcp_member_assess(struct mcp_member *member, bool to_start, order_done *done);
+void mcp_member_take_standing(struct mcp_member *member, struct message *reply, const struct error *failure);
+/* Call it whenever the server's state or standing has changed. It tells the clients, and wakes the waiters. */
+void mcp_member_announce(struct mcp_member *member);
+/* `masked` may be `failure`. A failure may quote a URL or a command with a credential. */
+void mcp_mask_error(struct error *masked, const struct run *run, const struct error *failure);
+
+/* They are woken in the order in which they began to wait. */
+void mcp_waiter_add(struct run *run, struct mcp_waiter *waiter);
+/* Also takes one that is not waiting. */
+void mcp_waiter_remove(struct run *run, struct mcp_waiter *waiter);
+/* Wakes it after `ms`, unless a change comes first. */
+void mcp_waiter_wake(struct run *run, struct mcp_waiter *waiter, int64_t ms);
+void mcp_waiters_wake(struct run *run);

@@ -3,61 +3,39 @@
 #include "core/gate/commands/execution.h"
 #include "core/gate/refusals.h"
 #include "core/os/file.h"
-#include "core/proto/fields.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 
 struct mcp_program {
-    struct run *run;
-    const struct mcp_program_handlers *handlers;
-    void *context;
-    const struct mcp_server *server; /* NULL once it is closed */
-    struct execution *execution;     /* NULL once it has ended */
-    char *name;
-    struct grants hosts;
-    int outputs[2]; /* never read: they spare it a broken pipe while it ends after its worker */
+    struct mcp_member *member;
+    mcp_unfit *unfit;            /* NULL once it is closed */
+    struct execution *execution; /* NULL once it has ended */
+    int outputs[2];              /* never read: they spare it a broken pipe while it ends after its worker */
 };
 
-static void program_free_if_unused(struct mcp_program *program)
-{
-    if (program->server || program->execution)
-        return;
-    fd_close(&program->outputs[0]);
-    fd_close(&program->outputs[1]);
-    grants_free(&program->hosts);
-    free(program->name);
-    free(program);
-}
+#define PLAN_MODE_REFUSAL "it may write to the workspace, and plan mode lets nothing do that"
 
-static void program_record_refusal(const struct mcp_program *program, const char *layer, const char *rule)
+static void program_record_refusal(const struct execution *execution, const char *layer, const char *rule)
 {
-    cJSON *event = refusals_event(&program->execution->action, effect_kind_name(EFFECT_EXECUTE), layer, rule);
-    json_set_string(event, "server", program->name);
-    events_emit(run_events(program->run), event, VIEW(""));
-}
-
-static bool program_refuse_plan_mode(const struct mcp_program *program, struct error *err)
-{
-    program_record_refusal(program, "built-in", "mode: plan");
-    return error_set(err, ERROR_DENIED, "it may write to the workspace, and plan mode lets nothing do that");
+    cJSON *event = refusals_event(&execution->action, effect_kind_name(EFFECT_EXECUTE), layer, rule);
+    json_set_string(event, "server", execution->server);
+    events_emit(run_events(execution->action.run), event, VIEW(""));
 }
 
 static void program_on_unfit(struct execution *execution, enum unfitness why, const char *path)
 {
     struct mcp_program *program = execution->owner;
-    struct error err;
-    if (why == UNFIT_PLAN_MODE) {
-        program_refuse_plan_mode(program, &err);
-    } else {
-        program_record_refusal(program, "built-in", "a protected path appeared or was replaced");
+    struct error err = {ERROR_DENIED, PLAN_MODE_REFUSAL};
+    if (why != UNFIT_PLAN_MODE)
         error_format(&err, ERROR_FAILED,
                      "it was stopped because the protected path %s appeared or was replaced, and only a new sandbox "
                      "can shield it",
                      path);
-    }
-    if (program->server)
-        program->handlers->unfit(program->context, &err);
+    program_record_refusal(execution, "built-in",
+                           why == UNFIT_PLAN_MODE ? "mode: plan" : "a protected path appeared or was replaced");
+    if (program->unfit)
+        program->unfit(program->member, &err);
 }
 
 static void program_take_pipes(struct execution *execution, int pipes[3])
@@ -65,27 +43,33 @@ static void program_take_pipes(struct execution *execution, int pipes[3])
     struct mcp_program *program = execution->owner;
     for (size_t i = 0; i < COUNT_OF(program->outputs); i++)
         program->outputs[i] = fcntl(pipes[i + 1], F_DUPFD_CLOEXEC, 0);
-    if (program->server)
-        program->handlers->launched(program->context, pipes);
-    else
-        for (size_t i = 0; i < 3; i++)
+    const struct mcp_link *link = program->member->link;
+    bool wanted = program->unfit && link->connection;
+    for (size_t i = 0; i < 3; i++)
+        if (wanted)
+            peer_attach_descriptor(worker_peer(link->worker), pipes[i]);
+        else
             fd_close(&pipes[i]);
+    if (wanted)
+        order_send(link->connection, message_new("launched"), VIEW(""));
 }
 
 static bool program_check(struct execution *execution, struct error *err)
 {
-    struct mcp_program *program = execution->owner;
-    struct run *run = program->run;
-    bool writes = program->server->writes;
+    const struct run *run = execution->action.run;
+    const struct mcp_program *program = execution->owner;
+    bool writes = json_true(program->member->declared, "writes");
+    struct ruling why;
     if (!launcher_kind(run)->loopback) {
-        program_record_refusal(program, "built-in", "this sandbox cannot confine a server");
+        program_record_refusal(execution, "built-in", "this sandbox cannot confine a server");
         return error_set(err, ERROR_NO_SANDBOX, "this sandbox cannot confine a stdio server, so it is not started");
     }
-    if (writes && run_mode(run) == MODE_PLAN)
-        return program_refuse_plan_mode(program, err);
-    struct judgement direct = {0};
-    if (writes && !policy_permits_sandbox(run_policy(run), TIER_DIRECT, &direct.why)) {
-        program_record_refusal(program, direct.why.layer, direct.why.rule);
+    if (writes && run_mode(run) == MODE_PLAN) {
+        program_record_refusal(execution, "built-in", "mode: plan");
+        return error_set(err, ERROR_DENIED, PLAN_MODE_REFUSAL);
+    }
+    if (writes && !policy_permits_sandbox(run_policy(run), TIER_DIRECT, &why)) {
+        program_record_refusal(execution, why.layer, why.rule);
         return error_set(err, ERROR_DENIED,
                          "it would write to the workspace directly, which the policy's sandbox.atLeast forbids");
     }
@@ -104,12 +88,20 @@ static void program_conclude(struct execution *execution, const struct error *fa
         error_format(&err, ERROR_FAILED, "it exited with status %d. %s", execution->exit_code,
                      buf_string(&execution->blocked));
     execution->action.stopping = true;
-    if (program->server && execution->exposed)
-        program->handlers->unfit(program->context, &err);
-    else if (program->server)
-        program->handlers->ended(program->context, &err, !failure);
+    if (program->unfit && execution->exposed) {
+        program->unfit(program->member, &err);
+    } else if (program->unfit && program->member->link->connection) {
+        cJSON *message = message_new("ended");
+        mcp_mask_error(&err, program->member->run, &err);
+        message_set_error(message, &err);
+        json_set_bool(message, "exited", !failure);
+        order_send(program->member->link->connection, message, VIEW(""));
+    }
+    fd_close(&program->outputs[0]);
+    fd_close(&program->outputs[1]);
     program->execution = NULL;
-    program_free_if_unused(program);
+    if (!program->unfit)
+        free(program);
 }
 
 int64_t mcp_program_action(const struct mcp_program *program)
@@ -124,46 +116,30 @@ void mcp_program_close(struct mcp_program **program)
     if (!closing)
         return;
     *program = NULL;
-    closing->server = NULL;
+    closing->unfit = NULL;
     if (!closing->execution)
-        program_free_if_unused(closing);
+        free(closing);
     else if (!closing->execution->action.stopping)
         action_stop(&closing->execution->action);
 }
 
-struct mcp_program *mcp_program_start(struct run *run, const struct mcp_server *server,
-                                      const struct mcp_program_handlers *handlers, void *context)
+void mcp_program_start(struct mcp_member *member, mcp_unfit *unfit)
 {
     AUTO_BUF struct buf line = {0};
-    AUTO_BUF struct buf masked = {0};
-    strings_join(&line, &server->arguments, " ");
-    secrets_mask(&masked, run_secrets(run), buf_view(&line));
-    struct mcp_program *program = memory_new(1, sizeof *program);
-    struct execution *execution = execution_new(run, buf_string(&masked), 0);
-    *program = (struct mcp_program){.run = run,
-                                    .handlers = handlers,
-                                    .context = context,
-                                    .server = server,
-                                    .execution = execution,
-                                    .outputs = {-1, -1},
-                                    .name = string_copy(server->name)};
-    field_add(&execution->program, view_of(server->folder));
-    launch_add_list(&execution->program, &server->arguments);
-    launch_add_list(&execution->program, &server->variables);
-    for (size_t i = 0; i < server->hosts.count; i++)
-        grants_add(&program->hosts, GRANT_HOST, view_of(server->hosts.items[i]));
+    secrets_mask(&line, run_secrets(member->run), member->target);
+    struct mcp_program *program = member->link->program = memory_new(1, sizeof *program);
+    struct execution *execution = execution_new(member->run, buf_string(&line), 0);
+    *program = (struct mcp_program){.member = member, .unfit = unfit, .execution = execution, .outputs = {-1, -1}};
+    buf_append(&execution->program, member->details);
     execution->owner = program;
     execution->check = program_check;
     execution->take_pipes = program_take_pipes;
     execution->unfit = program_on_unfit;
     execution->conclude = program_conclude;
-    execution->server = program->name;
-    execution->access = server->writes ? ACCESS_DIRECT : ACCESS_READ_ONLY;
-    execution->lasting = true;
+    execution->server = execution->action.effects[0].server = member->name;
+    execution->access = json_true(member->declared, "writes") ? ACCESS_DIRECT : ACCESS_READ_ONLY;
+    execution->lasting = execution->action.lasting = true;
     execution->network = (struct proxy_setup){
-        .parent = &execution->action, .boundary = "mcp", .program = program->name, .listed = &program->hosts};
-    execution->action.lasting = true;
-    execution->action.effects[0].server = program->name;
-    action_submit(run_actions(run), &execution->action);
-    return program;
+        .parent = &execution->action, .boundary = "mcp", .program = member->name, .listed = &member->hosts};
+    action_submit(run_actions(member->run), &execution->action);
 }

@@ -1,6 +1,7 @@
 #include "core/gate/mcp/remote.h"
 
 #include "core/gate/network/exchange.h"
+#include "core/proto/fields.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,32 +11,22 @@ enum { MAX_POSTS = 64 };
 /* The worker keeps a request's own time limit. The end of a run waits LAST_MS for a session to be ended. */
 enum { PATIENCE_MS = 24 * 3600 * 1000, ONE_WAY_MS = 10000, LAST_MS = 1000 };
 
-struct mcp_remote {
-    struct run *run;
-    const struct mcp_server *server;
-    struct order *order;
-    struct post *posts;
-    size_t count;
-    struct message last; /* the request that ends the session; it has no `method` while there is none */
-};
-
-/* It holds all that its exchange borrows, so that it can outlast the remote. */
-struct post {
-    struct mcp_remote *remote; /* NULL once nobody wants the response */
-    struct post *next;
+/* It holds all that its exchange borrows, so that it can outlast the link. */
+struct mcp_post {
+    struct mcp_member *member; /* NULL once nobody wants the response */
+    struct mcp_post *next;
     struct message report;
     struct exchange *exchange;
     struct strings headers;
     struct strings credentials;
-    struct grants named; /* the server's own host and port */
 };
 
 /* Takes `message`. */
-static void remote_pass_on(const struct post *post, cJSON *message, struct view body)
+static void remote_pass_on(const struct mcp_post *post, cJSON *message, struct view body)
 {
     json_set_integer(message, "request", json_integer(post->report.json, "request", 0));
-    if (post->remote)
-        order_send(post->remote->order, message, body);
+    if (post->member)
+        order_send(post->member->link->connection, message, body);
     else
         json_free_variable(&message);
 }
@@ -54,33 +45,26 @@ static void remote_on_data(void *context, struct view bytes)
     remote_pass_on(context, message_new("data"), bytes);
 }
 
-void mcp_remote_set_error(cJSON *message, const struct run *run, const struct error *failure)
-{
-    AUTO_BUF struct buf masked = {0};
-    secrets_mask(&masked, run_secrets(run), view_of(failure->message));
-    message_set_error(message, failure);
-    json_set_view(message, "message", buf_view(&masked));
-}
-
 static void remote_on_done(void *context, const struct error *failure)
 {
-    struct post *post = context;
-    if (post->remote) {
+    AUTO_FREE struct mcp_post *post = context;
+    if (post->member) {
         cJSON *message = message_new("done");
-        if (failure)
-            mcp_remote_set_error(message, post->remote->run, failure);
+        struct error masked;
+        if (failure) {
+            mcp_mask_error(&masked, post->member->run, failure);
+            message_set_error(message, &masked);
+        }
         remote_pass_on(post, message, VIEW(""));
-        struct post **link = &post->remote->posts;
-        while (*link != post)
-            link = &(*link)->next;
-        *link = post->next;
-        post->remote->count--;
+        struct mcp_post **place = &post->member->link->posts;
+        while (*place != post)
+            place = &(*place)->next;
+        *place = post->next;
+        post->member->link->post_count--;
     }
-    mcp_strings_wipe(&post->credentials);
+    strings_wipe(&post->credentials);
     strings_free(&post->headers);
-    grants_free(&post->named);
     message_free(&post->report);
-    free(post);
 }
 
 /* A header such as Host could take the credentials to another site at the same address. */
@@ -101,96 +85,85 @@ static bool remote_permits(const cJSON *report)
 }
 
 /* Takes the report's parts. */
-static void remote_start(struct mcp_remote *remote, struct message *report, const struct action *call)
+static void remote_start(struct mcp_member *member, struct message *report)
 {
     static const struct http_handlers handlers = {remote_on_head, remote_on_data, remote_on_done};
-    AUTO_URL struct url url = {0};
-    if (!url_parse(&url, view_of(remote->server->url), NULL))
-        abort(); /* mcp_expand has checked it */
-    struct post *post = memory_new(1, sizeof *post);
-    *post = (struct post){.report = *report};
+    struct mcp_link *link = member->link;
+    struct mcp_post *post = memory_new(1, sizeof *post);
+    *post = (struct mcp_post){.report = *report};
     *report = (struct message){0};
     const cJSON *json = post->report.json;
-    bool last = report == &remote->last;
+    bool last = report == &link->last;
     if (!last) {
-        post->remote = remote;
-        post->next = remote->posts;
-        remote->posts = post;
-        remote->count++;
+        post->member = member;
+        post->next = link->posts;
+        link->posts = post;
+        link->post_count++;
     }
-    grants_add_for(&post->named, &(struct effect){.kind = EFFECT_HTTP, .url = &url});
     json_strings(&post->headers, json, "headers");
-    strings_extend(&post->credentials, &remote->server->headers);
+    for (struct view fields = member->details, header; field_next(&fields, &header);)
+        strings_take(&post->credentials, view_copy(header));
     if (json_string(json, "session"))
         strings_take(&post->credentials, string_format("Mcp-Session-Id: %s", json_text(json, "session")));
     int64_t patience_ms = json_true(json, "one_way") ? ONE_WAY_MS : PATIENCE_MS;
     struct exchange_request request = {
         .boundary = "mcp",
         .credentials = &post->credentials,
-        .covered = &post->named,
+        .covered = &member->hosts,
         .lasting = true,
         .closing = last,
         .masked = true,
         .total_ms = last ? LAST_MS : 0,
         .handle = &post->exchange,
         .http = {.method = json_text(json, "method"),
-                 .url = &url,
+                 .url = &member->url,
                  .headers = &post->headers,
                  .body = buf_view(&post->report.body),
                  .first_byte_ms = patience_ms,
                  .idle_ms = patience_ms,
                  .max_bytes = MIB(64)},
     };
-    if (call && call->number == json_integer(json, "call", 0)) {
-        request.origin = call->origin;
-        request.parent = call->number;
+    if (link->call && link->call->number == json_integer(json, "call", 0)) {
+        request.origin = link->call->origin;
+        request.parent = link->call->number;
     }
-    exchange_start(remote->run, &request, &handlers, post);
+    exchange_start(member->run, &request, &handlers, post);
 }
 
-struct mcp_remote *mcp_remote_open(struct run *run, const struct mcp_server *server, struct order *order)
+bool mcp_remote_serve(struct mcp_member *member, struct message *report)
 {
-    struct mcp_remote *remote = memory_new(1, sizeof *remote);
-    *remote = (struct mcp_remote){.run = run, .server = server, .order = order};
-    return remote;
-}
-
-bool mcp_remote_serve(struct mcp_remote *remote, struct message *report, const struct action *call)
-{
+    struct mcp_link *link = member->link;
     if (message_is(report, "http_stop")) {
-        struct post *post = remote->posts;
+        struct mcp_post *post = link->posts;
         while (post && json_integer(post->report.json, "request", 0) != json_integer(report->json, "request", 0))
             post = post->next;
         if (post)
             exchange_stop(post->exchange);
         return true;
     }
-    if (!remote_permits(report->json) || remote->count == MAX_POSTS)
+    if (!remote_permits(report->json) || link->post_count == MAX_POSTS)
         return false;
     if (message_is(report, "http_last")) {
-        message_free(&remote->last);
-        remote->last.json = json_copy(report->json);
+        message_free(&link->last);
+        link->last.json = json_copy(report->json);
     } else if (message_is(report, "http")) {
-        remote_start(remote, report, call);
+        remote_start(member, report);
     } else {
         return false;
     }
     return true;
 }
 
-void mcp_remote_close(struct mcp_remote **remote)
+void mcp_remote_close(struct mcp_member *member)
 {
-    AUTO_FREE struct mcp_remote *closing = *remote;
-    if (!closing)
-        return;
-    *remote = NULL;
-    for (struct post *post = closing->posts, *next; post; post = next) {
-        next = post->next;
-        post->remote = NULL;
+    struct mcp_link *link = member->link;
+    for (struct mcp_post *post; (post = link->posts);) {
+        link->posts = post->next;
+        post->member = NULL;
         if (!json_true(post->report.json, "one_way"))
             exchange_stop(post->exchange);
     }
-    if (json_get(closing->last.json, "method"))
-        remote_start(closing, &closing->last, NULL);
-    message_free(&closing->last);
+    if (json_get(link->last.json, "method"))
+        remote_start(member, &link->last);
+    message_free(&link->last);
 }

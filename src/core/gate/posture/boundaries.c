@@ -1,7 +1,6 @@
 #include "core/gate/posture/boundaries.h"
 
 #include "core/gate/commands/launcher.h"
-#include "core/gate/posture/openings.h"
 #include "core/gate/refusals.h"
 #include "core/gate/worker.h"
 
@@ -28,7 +27,7 @@ struct boundaries {
 };
 
 /* Completes a finding with the policy's and the person's part, which only the gate knows, and emits its event. */
-static void boundaries_announce(struct run *run, const struct boundary *boundary, const cJSON *openings)
+static void boundaries_announce(struct run *run, const struct boundary *boundary)
 {
     static const char *const fields[] = {"id", "status", "mechanism", "probe"};
     const struct boundaries *state = run_parts(run)->boundaries;
@@ -45,7 +44,7 @@ static void boundaries_announce(struct run *run, const struct boundary *boundary
     if (forbidden || name_index(boundary_status_names, json_string(finding, "status")) < 0)
         json_set_string(finding, "status",
                         boundary_status_names[boundary->of_sandbox ? BOUNDARY_BLOCKED : BOUNDARY_OPEN]);
-    openings_write(&words, openings, boundary->id);
+    buf_append_string(&words, json_text(json_get(run_parts(run)->openings, "words"), boundary->id));
     json_set_view(finding, "probe", buf_view(&words));
     /* A round can outlast the run, and nothing may follow the result. */
     if (run_stop_reason(run))
@@ -62,10 +61,9 @@ static void boundaries_end_round(struct run *run, struct boundaries *state)
         return;
     state->passed = json_true(json_get(state->round, "launcher"), "ok") && tier_check(run, &state->failure);
     json_set(state->round, "findings", json_new_array());
-    AUTO_JSON cJSON *openings = openings_describe(run);
     for (size_t i = 0; i < COUNT_OF(boundary_table); i++)
         if (state->whole || boundary_table[i].of_sandbox)
-            boundaries_announce(run, &boundary_table[i], openings);
+            boundaries_announce(run, &boundary_table[i]);
     const struct boundaries ended = *state;
     while (state->waiters) {
         struct probe_waiter *waiter = state->waiters;

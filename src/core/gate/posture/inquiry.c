@@ -4,7 +4,6 @@
 #include "core/gate/draft.h"
 #include "core/gate/mcp/roster.h"
 #include "core/gate/posture/boundaries.h"
-#include "core/gate/posture/openings.h"
 
 bool inquiry_trust(cJSON *answer, struct run *run, struct error *err)
 {
@@ -20,8 +19,8 @@ bool inquiry_trust(cJSON *answer, struct run *run, struct error *err)
     json_set_string(policy, "hash", policy_hash(run_policy(run)).hex);
     json_set(policy, "layers", policy_describe_layers(run_policy(run)));
     json_set_string(policy, "network", network_names[policy_network(run_policy(run))]);
-    json_set(answer, "opened", openings_describe(run));
-    json_set(answer, "mcp", mcp_roster_describe(run));
+    json_set(answer, "opened", json_copy(json_get(run_parts(run)->openings, "opened")));
+    json_set(answer, "mcp", json_copy(json_get(mcp_roster_facts(run), "list")));
     return true;
 }
 
@@ -29,7 +28,7 @@ bool inquiry_explain(cJSON *answer, struct run *run, struct error *err)
 {
     const struct strings *words = &run_options(run)->operands;
     json_set_string(answer, "mode", mode_names[run_mode(run)]);
-    json_set(answer, "opened", openings_describe(run));
+    json_set(answer, "opened", json_copy(json_get(run_parts(run)->openings, "opened")));
     if (words->count != 2)
         return true;
     AUTO_MESSAGE struct message reply = {0};

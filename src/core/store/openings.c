@@ -1,12 +1,11 @@
-#include "core/gate/posture/openings.h"
+#include "core/store/openings.h"
 
-#include "core/gate/mcp/roster.h"
-#include "core/gate/mcp/standing.h"
+#include "core/proto/url.h"
 #include "core/store/proxy_variables.h"
 
 #include <string.h>
 
-/* All that an opening has but its value. The words are recorded in `run_start`, so they are the gate's. */
+/* All that an opening has but its value. The words are recorded in `run_start`. */
 struct opening {
     const char *boundary;
     const char *key;
@@ -44,24 +43,24 @@ static void openings_add_configured(cJSON *list, struct opening opening, const s
     }
 }
 
-static void openings_add_network(cJSON *list, const struct run *run)
+static void openings_add_network(cJSON *list, const struct mcp_facts *facts)
 {
     static const char reached[] = "commands, fetches and redirects reach it unasked";
     static const char published[] = "programs on this machine reach that port of the sandbox";
-    bool blocked = policy_network(run_policy(run)) != NETWORK_ON;
+    bool blocked = json_integer(facts->json, "network", NETWORK_ON) != NETWORK_ON;
     /* To `mcp add`, that list is the new server's hosts. */
-    if (run_options(run)->command != COMMAND_MCP_ADD)
+    if (facts->query->store->options->command != COMMAND_MCP_ADD)
         openings_add_each(list, (struct opening){"shell_network", "--allow-host", "flag", reached, blocked},
-                          &run_options(run)->hosts);
+                          &facts->query->store->options->hosts);
     openings_add_configured(list, (struct opening){"shell_network", "hosts", "config", reached, blocked},
-                            run_config(run));
+                            &facts->query->config);
     openings_add_each(list, (struct opening){"shell_network", "--publish", "flag", published, blocked},
-                      &run_options(run)->published);
+                      &facts->query->store->options->published);
     openings_add_configured(list, (struct opening){"shell_network", "publish", "config", published, blocked},
-                            run_config(run));
+                            &facts->query->config);
 }
 
-static void openings_add_route(cJSON *list, const struct run *run)
+static void openings_add_route(cJSON *list, const struct mcp_facts *facts)
 {
     static const char carries[] = "it carries connections, and the addresses behind their names are not checked";
     static const char trusted[] = "its certificate authorities are trusted";
@@ -70,7 +69,7 @@ static void openings_add_route(cJSON *list, const struct run *run)
         const char *key;
         const char *url;
     } proxies[] = {{"proxy for https", upstream.secure}, {"proxy for http", upstream.plain}};
-    bool blocked = policy_network(run_policy(run)) == NETWORK_OFF;
+    bool blocked = json_integer(facts->json, "network", NETWORK_ON) == NETWORK_OFF;
     for (size_t i = 0; i < COUNT_OF(proxies); i++) {
         if (!proxies[i].url)
             continue;
@@ -89,9 +88,9 @@ static void openings_add_route(cJSON *list, const struct run *run)
                       &authorities);
 }
 
-static void openings_add_files(cJSON *list, const struct run *run)
+static void openings_add_files(cJSON *list, const struct mcp_facts *facts)
 {
-    const struct config *config = run_config(run);
+    const struct config *config = &facts->query->config;
     openings_add_each(list, (struct opening){"shell_files", "readablePaths", "config", "commands read it", false},
                       &config->readable);
     openings_add_each(list, (struct opening){"shell_files", "variables", "config", "commands see its value", false},
@@ -104,21 +103,20 @@ static void openings_add_files(cJSON *list, const struct run *run)
         openings_add(list, hiding, VIEW("[]"));
 }
 
-static void openings_add_writes(cJSON *list, const struct run *run)
+static void openings_add_writes(cJSON *list, const struct mcp_facts *facts)
 {
     static const char direct[] = "commands write to the workspace unreviewed, with no undo";
-    struct ruling why;
-    bool no_direct = !policy_permits_sandbox(run_policy(run), TIER_DIRECT, &why);
+    bool no_direct = !json_true(facts->json, "permits_direct");
     openings_add_configured(
         list, (struct opening){"transactions", "jobFolders", "config", "jobs write there unreviewed", no_direct},
-        run_config(run));
-    if (run_config(run)->direct_sandbox)
+        &facts->query->config);
+    if (facts->query->config.direct_sandbox)
         openings_add(list, (struct opening){"transactions", "sandbox", "config", direct, no_direct}, VIEW("direct"));
-    if (run_config(run)->reduced_sandbox)
+    if (facts->query->config.reduced_sandbox)
         openings_add(list,
                      (struct opening){"shell_files", "sandbox", "config",
                                       "commands run without namespaces, and write to the workspace unreviewed",
-                                      !policy_permits_sandbox(run_policy(run), TIER_REDUCED, &why)},
+                                      !json_true(facts->json, "permits_reduced")},
                      VIEW("reduced"));
 }
 
@@ -134,10 +132,9 @@ static void openings_add_remote(cJSON *list, struct opening opening, const char 
     openings_add(list, opening, buf_view(&origin));
 }
 
-static void openings_add_server(cJSON *list, const struct run *run, const struct mcp_server *server)
+static void openings_add_server(cJSON *list, const struct mcp_facts *facts, const struct mcp_server *server)
 {
     const char *source = server->from_repository ? MCP_REPOSITORY_FILE : "config";
-    struct ruling why;
     AUTO_FREE char *url = string_format("mcpServers.%s.url", server->name);
     AUTO_FREE char *hosts = string_format("mcpServers.%s.hosts", server->name);
     AUTO_FREE char *workspace = string_format("mcpServers.%s.workspace", server->name);
@@ -147,13 +144,13 @@ static void openings_add_server(cJSON *list, const struct run *run, const struct
         openings_add_remote(list, (struct opening){"mcp", url, source, "calls are sent there", false}, server->url);
     openings_add_each(list,
                       (struct opening){"mcp", hosts, source, "the server reaches it unasked",
-                                       policy_network(run_policy(run)) != NETWORK_ON},
+                                       json_integer(facts->json, "network", NETWORK_ON) != NETWORK_ON},
                       &server->hosts);
     if (server->writes)
         openings_add(list,
                      (struct opening){"transactions", workspace, source,
                                       "the server writes to the workspace unreviewed",
-                                      !policy_permits_sandbox(run_policy(run), TIER_DIRECT, &why)},
+                                      !json_true(facts->json, "permits_direct")},
                      VIEW("write"));
     for (size_t i = 0; i < server->variables.count; i++)
         openings_add(list, (struct opening){"mcp", variables, source, "the server sees its value", false},
@@ -162,28 +159,7 @@ static void openings_add_server(cJSON *list, const struct run *run, const struct
                       &server->allow);
 }
 
-cJSON *openings_describe(const struct run *run)
-{
-    cJSON *list = json_new_array();
-    openings_add_route(list, run);
-    openings_add_network(list, run);
-    openings_add_files(list, run);
-    openings_add_writes(list, run);
-    const struct mcp_servers *servers = mcp_roster_servers(run);
-    for (size_t i = 0; i < servers->count; i++) {
-        AUTO_MCP_PIN struct mcp_pin pin = {0};
-        if (mcp_standing_of(&pin, run, &servers->items[i], NULL) == MCP_APPROVED)
-            openings_add_server(list, run, &servers->items[i]);
-    }
-    if (run_options(run)->wait_for_approver)
-        openings_add(list,
-                     (struct opening){"process_isolation", "--wait-for-approver", "flag",
-                                      "any process of this user can answer requests", false},
-                     VIEW("on"));
-    return list;
-}
-
-void openings_write(struct buf *words, const cJSON *all, const char *boundary)
+static void openings_write(struct buf *words, const cJSON *all, const char *boundary)
 {
     enum { MAX_NAMED = 12 };
     int count = 0;
@@ -194,4 +170,36 @@ void openings_write(struct buf *words, const cJSON *all, const char *boundary)
                        json_text(opening, "value"));
     if (count > MAX_NAMED)
         buf_format(words, " and %d more", count - MAX_NAMED);
+}
+
+cJSON *openings_describe(const struct mcp_facts *facts)
+{
+    cJSON *json = json_new_object();
+    cJSON *list = json_set(json, "opened", json_new_array());
+    openings_add_route(list, facts);
+    openings_add_network(list, facts);
+    openings_add_files(list, facts);
+    openings_add_writes(list, facts);
+    for (size_t i = 0; i < facts->servers.count; i++) {
+        AUTO_MCP_SUBJECT struct mcp_subject subject;
+        mcp_subject_load(&subject, facts, i);
+        if (subject.standing == MCP_APPROVED)
+            openings_add_server(list, facts, subject.server);
+    }
+    if (facts->query->store->options->wait_for_approver)
+        openings_add(list,
+                     (struct opening){"process_isolation", "--wait-for-approver", "flag",
+                                      "any process of this user can answer requests", false},
+                     VIEW("on"));
+    cJSON *words = json_set(json, "words", json_new_object());
+    const cJSON *opening;
+    cJSON_ArrayForEach(opening, list) {
+        const char *boundary = json_text(opening, "boundary");
+        if (json_get(words, boundary))
+            continue;
+        AUTO_BUF struct buf text = {0};
+        openings_write(&text, list, boundary);
+        json_set_view(words, boundary, buf_view(&text));
+    }
+    return json;
 }

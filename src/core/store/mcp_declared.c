@@ -1,6 +1,5 @@
-#include "core/gate/mcp/declared.h"
+#include "core/store/mcp_declared.h"
 
-#include "core/gate/mcp/roster.h"
 #include "core/os/child.h"
 #include "core/os/file.h"
 #include "core/store/config_file.h"
@@ -11,14 +10,14 @@
 enum { READ_MS = 30000 };
 #define MAX_FILE_BYTES KIB(256)
 
-/* Gives one order to a new process. There may be no loop yet. */
-static bool declared_ask(struct message *reply, const struct run *run, cJSON *order, struct view body,
+/* Gives one order to a new process. */
+static bool declared_ask(struct message *reply, const struct query *query, cJSON *order, struct view body,
                          struct error *err)
 {
     AUTO_STRINGS struct strings arguments = {0};
     strings_add(&arguments, "declare");
     struct child child;
-    if (!child_spawn(&child, run_helpers(run), "holdfast-mcp", &arguments, NULL, err))
+    if (!child_spawn(&child, query->store->folders.helpers, "holdfast-mcp", &arguments, NULL, err))
         return false;
     struct channel channel = {.fd = child.fd};
     json_set_integer(order, "order", 1);
@@ -48,31 +47,32 @@ static bool declared_take(struct mcp_servers *servers, const cJSON *reply, bool 
     return true;
 }
 
-static bool declared_add_own(struct mcp_servers *servers, const struct run *run, struct error *err)
+static bool declared_add_own(struct mcp_servers *servers, const struct query *query, struct error *err)
 {
-    const cJSON *entries = json_get(run_config(run)->json, "mcpServers");
+    const cJSON *entries = json_get(query->config.json, "mcpServers");
     if (!entries || !entries->child)
         return true;
     AUTO_JSON cJSON *order = message_new("declare");
     AUTO_MESSAGE struct message reply = {0};
     json_set(order, "entries", json_copy(entries));
-    if (declared_ask(&reply, run, order, VIEW(""), err))
+    if (declared_ask(&reply, query, order, VIEW(""), err))
         return declared_take(servers, reply.json, false, err);
     if (json_string(reply.json, "name"))
-        config_blame_server(run_config(run), json_text(reply.json, "name"), err);
+        config_blame_server(&query->config, json_text(reply.json, "name"), err);
     return false;
 }
 
-static bool declared_add_repository(struct mcp_servers *servers, const struct run *run, struct error *err)
+static bool declared_add_repository(struct mcp_servers *servers, const struct query *query, const char *root,
+                                    struct error *err)
 {
-    AUTO_FREE char *path = string_format("%s/" MCP_REPOSITORY_FILE, run_root(run));
+    AUTO_FREE char *path = string_format("%s/" MCP_REPOSITORY_FILE, root);
     struct stat status;
     if (lstat(path, &status) != 0)
         return true;
     /* A link out of the workspace could pass off another of the person's files, secrets and all, as the repository's.
      */
     AUTO_FREE char *target = realpath(path, NULL);
-    if (!target || !path_within(target, run_root(run)))
+    if (!target || !path_within(target, root))
         return error_set(err, ERROR_INVALID, "it is a link to nothing in the workspace");
     AUTO_BUF struct buf bytes = {0};
     AUTO_JSON cJSON *order = message_new("declare");
@@ -80,18 +80,16 @@ static bool declared_add_repository(struct mcp_servers *servers, const struct ru
     cJSON *taken = json_set(order, "taken", json_new_array());
     for (size_t i = 0; i < servers->count; i++)
         json_set_string(taken, NULL, servers->items[i].name);
-    return file_read(&bytes, target, MAX_FILE_BYTES, err) && declared_ask(&reply, run, order, buf_view(&bytes), err) &&
-           declared_take(servers, reply.json, true, err);
+    return file_read(&bytes, target, MAX_FILE_BYTES, err) &&
+           declared_ask(&reply, query, order, buf_view(&bytes), err) && declared_take(servers, reply.json, true, err);
 }
 
-bool mcp_declared_load(struct run *run, struct error *err)
+bool mcp_declared_load(struct mcp_servers *servers, const struct query *query, const char *root, struct error *err)
 {
-    CLEANUP(mcp_servers_free) struct mcp_servers servers = {0};
     struct error cause;
-    if (!declared_add_own(&servers, run, err))
+    if (!declared_add_own(servers, query, err))
         return false;
-    if (!declared_add_repository(&servers, run, &cause))
-        strings_take(&servers.warnings, string_format(MCP_REPOSITORY_FILE " is ignored: %s", cause.message));
-    mcp_roster_declare(run, &servers);
+    if (!declared_add_repository(servers, query, root, &cause))
+        strings_take(&servers->warnings, string_format(MCP_REPOSITORY_FILE " is ignored: %s", cause.message));
     return true;
 }
