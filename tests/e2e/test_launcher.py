@@ -70,6 +70,18 @@ def test_the_launcher_gets_only_the_variables_that_commands_need(world):
     assert "made-up-key" not in seen and "UNRELATED" not in seen
 
 
+def test_without_a_sandbox_no_command_or_job_runs_and_the_model_is_told_why(world, model):
+    world.write(world.outside / "bin/bwrap", "#!/bin/sh\necho 'bwrap: not on this system' >&2; exit 1\n", 0o755)
+    model.script(call("shell", command=": >ran"), call("shell", command=": >ran", background=True), say("Done."))
+
+    run = world.run(model, "--mode", "auto", env={"PATH": f"{world.outside}/bin:{world.env['PATH']}"})
+
+    assert len(model.tool_results) == 2
+    assert all(told.startswith("Error (no_sandbox)") and "not on this system" in told for told in model.tool_results)
+    assert run.one("result")["error"]["kind"] == "no_sandbox"
+    assert not world.exists("ran") and not world.audit("exec_start")
+
+
 def test_no_sandboxed_process_outlives_the_run(world):
     run = world.start("exec", "--", "sleep", "600")
     processes = [process_of(run.pid, "sleep", "600"), *descendants(process_of(run.pid, "holdfast-launcher"))[1:]]

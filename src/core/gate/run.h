@@ -21,7 +21,9 @@ struct run_parts {
     struct store *store;
 
     struct launcher *launcher;
-    struct job *jobs; /* the newest first, with some that have ended */
+    struct job *jobs;  /* those that have not ended, the newest first */
+    cJSON *ended_jobs; /* the entries of the latest others for a `job_list`, or NULL */
+    int64_t last_job;
 
     struct net_workers *net;
 

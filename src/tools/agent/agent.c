@@ -342,7 +342,7 @@ void agent_serve(struct channel *channel, const struct agent_parts *parts)
     map_free(&agent.seen, free);
     json_free_variable(&agent.tools);
     json_free_variable(&agent.link.settings);
-    json_free_variable(&agent.link.ended_jobs);
+    jobs_forget(&agent.link.jobs);
     free(agent.told_mode);
     free(agent.link.mode);
     buf_free(&agent.link.news);

@@ -67,7 +67,7 @@ static bool context_give_folder(struct link *link, const char *folder)
 /* Whatever an interrupt cuts short is still due in the next turn. */
 void context_add_news(struct context *context, struct link *link, const char *prompt, struct view input)
 {
-    link_tell_of_ended_jobs(link);
+    jobs_write_news(&link->news, link->jobs);
     if (!context->introduced && link_may_continue(link, NULL)) {
         AUTO_FREE char *start = string_format("%s/", json_text(link->settings, "start"));
         context_touch(context, view_of(start));

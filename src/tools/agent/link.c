@@ -1,7 +1,6 @@
 #include "tools/agent/link.h"
 
 #include "core/os/clock.h"
-#include "core/proto/job_ending.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -46,33 +45,6 @@ PRINTF_LIKE(3, 0) static void link_notice(struct link *link, const char *level, 
     link_send(link, notice, VIEW(""));
 }
 
-/* The model need not be told of an ending that it has had in a reply. */
-static void link_note_ended_job(struct link *link, const struct message *message)
-{
-    if (!link->ended_jobs)
-        link->ended_jobs = json_new_array();
-    if (message_is(message, "job_ended")) {
-        json_set(link->ended_jobs, NULL, json_copy(message->json));
-        return;
-    }
-    cJSON *job = link->ended_jobs->child;
-    while (job && json_integer(job, "job", 0) != json_integer(message->json, "job", 0))
-        job = job->next;
-    if (job)
-        cJSON_Delete(cJSON_DetachItemViaPointer(link->ended_jobs, job));
-}
-
-void link_tell_of_ended_jobs(struct link *link)
-{
-    const cJSON *job;
-    cJSON_ArrayForEach(job, link->ended_jobs) {
-        buf_format(&link->news, "\n\n[Holdfast: job %lld ", (long long)json_integer(job, "job", 0));
-        job_ending_write(&link->news, json_get(job, "ending"));
-        buf_append_string(&link->news, json_true(job, "unread") ? " It has unread output.]" : "]");
-    }
-    json_free_variable(&link->ended_jobs);
-}
-
 void link_warn(struct link *link, const char *format, ...)
 {
     va_list arguments;
@@ -98,8 +70,8 @@ static bool receive(struct link *link, struct message *message, int timeout_ms)
     if (arrival != ARRIVAL_MESSAGE)
         return false;
     link->interrupted |= message_is(message, "interrupt");
-    if (json_get(message->json, "ending"))
-        link_note_ended_job(link, message);
+    if (message_is(message, "job_ended"))
+        jobs_note_ending(&link->jobs, message);
     buf_append_string(&link->news, json_text(message->json, "news"));
     if (json_string(message->json, "mode"))
         string_replace(&link->mode, json_string(message->json, "mode"));
@@ -107,7 +79,10 @@ static bool receive(struct link *link, struct message *message, int timeout_ms)
         link->queued = json_true(message->json, "queued");
         if (json_true(message->json, "ok"))
             json_strings(&link->touched, message->json, "paths");
-        link->polling |= json_get(message->json, "job") && !json_get(message->json, "ending");
+        if (json_get(message->json, "job")) {
+            jobs_complete_reply(&link->jobs, message);
+            link->polling |= json_true(message->json, "running");
+        }
     }
     if (json_get(message->json, "context_window") || message_is(message, "configure"))
         link->context_window = json_integer(message->json, "context_window", 0);

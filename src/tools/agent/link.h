@@ -3,6 +3,7 @@
 
 #include "core/os/channel.h"
 #include "core/proto/event.h"
+#include "tools/agent/jobs.h"
 
 struct link {
     struct channel *channel;
@@ -14,8 +15,8 @@ struct link {
     char *mode;             /* as the gate last gave it */
     bool queued;            /* at the last reply, the person had typed a message that waits */
     bool polling;           /* a reply has told of a job that still runs; whoever reads this clears it */
-    cJSON *ended_jobs;      /* the `job_ended` messages that the model has not heard of, or NULL */
-    struct buf news;        /* what the gate wants the model to hear with its next message */
+    struct known_job *jobs;
+    struct buf news; /* what the gate wants the model to hear with its next message */
     struct strings
         touched;      /* what the model has read, listed or changed, a folder with a slash; its reader clears it */
     struct buf prose; /* pieces of one kind that have not been sent yet */
@@ -31,9 +32,6 @@ void link_ask(struct link *link, const cJSON *request, struct view body);
 void link_show(struct link *link, enum event_kind kind, struct view text);
 PRINTF_LIKE(2, 3) void link_warn(struct link *link, const char *format, ...);
 PRINTF_LIKE(2, 3) void link_inform(struct link *link, const char *format, ...);
-/* Moves `ended_jobs` into `news`. */
-void link_tell_of_ended_jobs(struct link *link);
-
 /* Waits for the next `turn`, `rewind`, `recall` or `forget`. False once the gate has gone. */
 MUST_USE bool link_await_turn(struct link *link, struct message *turn);
 /* Waits for the reply to the request just sent. A refusal comes back as `err`. `on_chunk` may be NULL. */

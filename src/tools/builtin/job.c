@@ -23,7 +23,17 @@ void job_write_reply(struct buf *out, const struct message *reply)
         buf_append_string(out, "[A job cannot write in the workspace, but for the folders named in `writable`.]\n");
 }
 
-static bool run(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err)
+static bool job_refuse_unknown(const cJSON *reply, struct error *err)
+{
+    AUTO_BUF struct buf running = {0};
+    const cJSON *other;
+    cJSON_ArrayForEach(other, json_array(reply, "others"))
+        buf_format(&running, " %d", other->valueint);
+    return error_set(err, ERROR_INVALID, "there is no job %" PRId64 ". Running:%s", json_integer(reply, "job", 0),
+                     running.len ? buf_string(&running) : " none");
+}
+
+static bool job_run(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err)
 {
     bool stop = json_is(arguments, "action", "stop");
     if (!stop && !json_is(arguments, "action", "output"))
@@ -35,6 +45,8 @@ static bool run(struct buf *out, const struct tool_context *context, const cJSON
     AUTO_MESSAGE struct message reply = {0};
     if (!context->request(context->gate, &reply, request, VIEW(""), err))
         return false;
+    if (json_get(reply.json, "others"))
+        return job_refuse_unknown(reply.json, err);
     job_write_reply(out, &reply);
     return true;
 }
@@ -50,5 +62,5 @@ const struct tool tool_job = {
     .name = "job",
     .description = "Read what a background job has printed since you last looked, or stop it.",
     .parameters = parameters,
-    .run = run,
+    .run = job_run,
 };

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-static bool judge(const cJSON *reply, struct error *err)
+static bool shell_judge(const cJSON *reply, struct error *err)
 {
     int64_t code = json_integer(reply, "exit_code", -1);
     if (json_is(reply, "outcome", "exited"))
@@ -18,7 +18,7 @@ static bool judge(const cJSON *reply, struct error *err)
     return error_set(err, ERROR_NO_SANDBOX, "the command was not run");
 }
 
-static bool add_job_arguments(cJSON *request, const cJSON *arguments, struct error *err)
+static bool shell_add_job_arguments(cJSON *request, const cJSON *arguments, struct error *err)
 {
     static const char *const lists[] = {"writable", "publish"};
     bool background = json_true(arguments, "background");
@@ -69,7 +69,7 @@ static void shell_write_note(struct buf *out, const cJSON *reply)
         buf_format(out, "[%s]\n", buf_string(&note));
 }
 
-static bool run(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err)
+static bool shell_run(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err)
 {
     const char *command = json_text(arguments, "command");
     int64_t timeout = json_integer(arguments, "timeout_s", 0);
@@ -83,7 +83,8 @@ static bool run(struct buf *out, const struct tool_context *context, const cJSON
     if (timeout)
         json_set_integer(request, "timeout_s", timeout);
     AUTO_MESSAGE struct message reply = {0};
-    if (!add_job_arguments(request, arguments, err) || !context->request(context->gate, &reply, request, VIEW(""), err))
+    if (!shell_add_job_arguments(request, arguments, err) ||
+        !context->request(context->gate, &reply, request, VIEW(""), err))
         return false;
     if (json_true(arguments, "background")) {
         job_write_reply(out, &reply);
@@ -91,7 +92,7 @@ static bool run(struct buf *out, const struct tool_context *context, const cJSON
                error_set(err, ERROR_FAILED, "the job failed as it started");
     }
 
-    bool succeeded = judge(reply.json, err);
+    bool succeeded = shell_judge(reply.json, err);
     utf8_repair(out, buf_view(&reply.body));
     if (reply.body.len && !view_ends(buf_view(out), "\n"))
         buf_append_byte(out, '\n');
@@ -124,5 +125,5 @@ const struct tool tool_shell = {
                    "the starting folder, with no terminal and no input, and nothing that it starts outlives it, unless "
                    "it is a background job.",
     .parameters = parameters,
-    .run = run,
+    .run = shell_run,
 };

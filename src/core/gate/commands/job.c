@@ -73,19 +73,18 @@ static void job_conclude(struct execution *execution, const struct error *failur
     struct job *job = execution->owner;
     if (failure && !job->stopped_because)
         job->stopped_because = string_format("because %s", failure->message);
-    job->ending = json_set(job->facts, "ending", execution_add_ending(json_new_object(), execution));
-    json_set_bool(job->ending, "exposed", execution->exposed);
+    cJSON *ending = json_set(job->facts, "ending", execution_add_ending(json_new_object(), execution));
+    json_set_bool(ending, "exposed", execution->exposed);
     if (job->stopped_because)
-        json_set_view(job->ending, "because", view_of(job->stopped_because));
+        json_set_view(ending, "because", view_of(job->stopped_because));
     /* What an exposed job printed may come from the protected path, and so may the hosts and paths that it named. */
     if (execution->exposed) {
         excerpt_free(&job->unread);
         buf_free(&job->held_output);
         buf_free(&job->held_note);
     } else {
-        json_set_view(job->ending, "blocked", buf_view(&execution->blocked));
+        json_set_view(ending, "blocked", buf_view(&execution->blocked));
     }
-    job->execution = NULL;
     job->ended(job, job->running ? NULL : failure);
 }
 

@@ -12,12 +12,11 @@ struct job {
     int64_t id;
     /* The program is running, or has written something. */
     void (*stirred)(struct job *job);
-    /* `failure` is NULL unless it never ran. The handler may free the job. */
+    /* `failure` is NULL unless it never ran. The handler frees the job. */
     void (*ended)(struct job *job, const struct error *failure);
     struct request *request; /* that waits for news of it, or NULL */
 
-    cJSON *facts;  /* its entry in a `job_list` */
-    cJSON *ending; /* the member of `facts` that says how it ended, or NULL */
+    cJSON *facts; /* its entry in a `job_list` */
     char *stopped_because;
     struct order *resolving;
     struct place folders[JOB_MAX_FOLDERS];
@@ -25,7 +24,7 @@ struct job {
     struct url ports[JOB_MAX_PORTS];
     struct proxy *publications[JOB_MAX_PORTS];
     size_t port_count;
-    struct execution *execution; /* NULL until its folders are resolved, and once it has ended */
+    struct execution *execution; /* NULL until its folders are resolved */
     bool running;                /* its sandbox is built */
     struct excerpt unread;
 

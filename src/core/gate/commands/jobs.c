@@ -4,7 +4,7 @@
 #include "core/gate/commands/job.h"
 #include "core/os/clock.h"
 
-enum { MAX_RUNNING = 8, MAX_ENDED = 24, MAX_WAIT_S = 600 };
+enum { MAX_RUNNING = 8, MAX_LISTED = 32, MAX_WAIT_S = 600 };
 /* A request is answered once output has had this long to gather; a silent job's start, after the longer time. */
 enum { GATHER_MS = 250, SETTLE_MS = 1000 };
 
@@ -37,81 +37,51 @@ static struct request *jobs_take_request(struct job *job)
     return request;
 }
 
-static void jobs_forget(struct job *job)
-{
-    struct job **link = &run_parts(agent_run(job->agent))->jobs;
-    while (*link != job)
-        link = &(*link)->next;
-    *link = job->next;
-    (void)jobs_take_request(job);
-    job_free(job);
-}
-
-static bool jobs_has_unread(const struct job *job)
-{
-    return job->unread.total || job->held_output.len;
-}
-
 static void jobs_stop(struct job *job, const char *because)
 {
-    if (!job->execution || job->execution->action.stopping)
+    if (!job || !job->execution || job->execution->action.stopping)
         return;
     string_replace(&job->stopped_because, because);
     action_stop(&job->execution->action);
 }
 
-static cJSON *jobs_add_state(cJSON *json, const struct job *job)
+static cJSON *jobs_reply_fields(int64_t id, bool running)
 {
-    json_set_integer(json, "job", job->id);
-    if (job->ending)
-        json_set(json, "ending", json_copy(job->ending));
-    return json;
-}
-
-/* Only for a job that has been inspected since its output was last taken, or has ended. */
-static void jobs_reply(struct job *job)
-{
-    cJSON *fields = jobs_add_state(json_new_object(), job);
-    json_set_view(fields, "note", buf_view(&job->held_note));
-    if (job->execution)
-        job->execution->action.lasting = true;
-    request_reply(jobs_take_request(job), NULL, fields, buf_view(&job->held_output));
-    buf_free(&job->held_note);
-    buf_free(&job->held_output);
+    cJSON *fields = json_new_object();
+    json_set_integer(fields, "job", id);
+    json_set_bool(fields, "running", running);
+    return fields;
 }
 
 static void jobs_on_inspected(void *context, bool passed)
 {
     struct job *job = context;
     job->inspection = NULL;
-    if (!passed)
+    if (!passed || job->execution->action.stopping) {
         jobs_stop(job, NULL);
-    else if (!job->execution->action.stopping)
-        jobs_reply(job);
+        return;
+    }
+    cJSON *fields = jobs_reply_fields(job->id, true);
+    json_set_view(fields, "note", buf_view(&job->held_note));
+    job->execution->action.lasting = true;
+    request_reply(jobs_take_request(job), NULL, fields, buf_view(&job->held_output));
+    buf_free(&job->held_note);
+    buf_free(&job->held_output);
 }
 
 /* A job that is ending is answered when it has ended, which includes its last inspection. */
-static void jobs_answer(struct job *job)
-{
-    struct execution *execution = job->execution;
-    if (execution && (execution->action.stopping || execution->ended))
-        return;
-    excerpt_write(&job->held_output, &job->unread);
-    excerpt_free(&job->unread);
-    if (!execution) {
-        jobs_reply(job);
-        return;
-    }
-    proxy_take_note(execution->proxy, &job->held_note);
-    job->inspection = inspection_start(agent_run(job->agent), execution->action.number, jobs_on_inspected, job);
-}
-
 static void jobs_on_patience_over(void *context, int detail)
 {
     (void)detail;
     struct job *job = context;
+    struct action *action = &job->execution->action;
     job->patience = NULL;
-    jobs_answer(job);
+    if (action->stopping || job->execution->ended)
+        return;
+    excerpt_write(&job->held_output, &job->unread);
+    excerpt_free(&job->unread);
+    proxy_take_note(job->execution->proxy, &job->held_note);
+    job->inspection = inspection_start(action->run, action->number, jobs_on_inspected, job);
 }
 
 static void jobs_answer_after(struct job *job, int64_t delay_ms)
@@ -124,23 +94,36 @@ static void jobs_on_stirred(struct job *job)
 {
     if (!job->request || job->gathering || job->inspection || !job->running)
         return;
-    job->gathering = jobs_has_unread(job);
+    job->gathering = job->unread.total > 0;
     jobs_answer_after(job, job->gathering ? GATHER_MS : SETTLE_MS);
 }
 
+/* The agent keeps what is left of it for the model, and the gate only its entry for the person's list. */
 static void jobs_on_ended(struct job *job, const struct error *failure)
 {
-    struct request *request = job->request;
-    if (failure) {
-        jobs_forget(job);
-        request_refuse(request, failure);
-    } else if (request) {
-        jobs_answer(job);
-    } else {
-        cJSON *message = jobs_add_state(message_new("job_ended"), job);
-        json_set_bool(message, "unread", jobs_has_unread(job));
-        agent_deliver(job->agent, message, VIEW(""), CONTENT_TEXT);
+    struct run_parts *parts = run_parts(agent_run(job->agent));
+    struct job **link = &parts->jobs;
+    while (*link != job)
+        link = &(*link)->next;
+    *link = job->next;
+    /* One that never ran gives its number back. */
+    if (failure && job->id == parts->last_job)
+        parts->last_job--;
+    if (!failure) {
+        if (!parts->ended_jobs)
+            parts->ended_jobs = json_new_array();
+        cJSON_InsertItemInArray(parts->ended_jobs, 0, json_copy(job->facts));
+        cJSON_DeleteItemFromArray(parts->ended_jobs, MAX_LISTED);
+        cJSON *message = json_copy(job->facts);
+        json_set_string(message, "type", "job_ended");
+        json_set_view(message, "note", buf_view(&job->held_note));
+        excerpt_write(&job->held_output, &job->unread);
+        agent_deliver(job->agent, message, buf_view(&job->held_output), CONTENT_TEXT);
     }
+    struct request *request = jobs_take_request(job);
+    if (request)
+        request_reply(request, failure, failure ? NULL : jobs_reply_fields(job->id, false), VIEW(""));
+    job_free(job);
 }
 
 /* The interrupt itself stops a job whose start has not been answered. */
@@ -151,58 +134,31 @@ static void jobs_on_interrupted(struct request *request, void *context)
     if (!job->execution)
         jobs_on_ended(job, &(struct error){ERROR_INTERRUPTED, "interrupted before the command started"});
     else if (job->execution->action.lasting && !job->execution->action.stopping)
-        request_reply(jobs_take_request(job), NULL, jobs_add_state(json_new_object(), job), VIEW(""));
-}
-
-/* Forgets the oldest job that has ended, if there are too many. */
-static bool jobs_make_room(struct run *run, struct error *err)
-{
-    size_t running = 0;
-    size_t ended = 0;
-    struct job *oldest = NULL;
-    for (struct job *job = run_parts(run)->jobs; job; job = job->next) {
-        running += !job->ending;
-        ended += job->ending != NULL;
-        if (job->ending)
-            oldest = job;
-    }
-    if (running >= MAX_RUNNING)
-        return error_set(err, ERROR_INVALID, "%d jobs are running, which is the most; stop one first", MAX_RUNNING);
-    if (ended > MAX_ENDED)
-        jobs_forget(oldest);
-    return true;
+        request_reply(jobs_take_request(job), NULL, jobs_reply_fields(job->id, true), VIEW(""));
 }
 
 void jobs_serve_start(struct request *request)
 {
-    struct run *run = request_run(request);
-    struct error err;
-    if (!jobs_make_room(run, &err)) {
+    struct run_parts *parts = run_parts(request_run(request));
+    size_t running = 0;
+    for (const struct job *job = parts->jobs; job; job = job->next)
+        running++;
+    if (running >= MAX_RUNNING) {
+        struct error err;
+        error_format(&err, ERROR_INVALID, "%d jobs are running, which is the most; stop one first", MAX_RUNNING);
         request_refuse(request, &err);
         return;
     }
-    struct job *newest = run_parts(run)->jobs;
-    struct job *job = run_parts(run)->jobs = memory_new(1, sizeof *job);
-    *job = (struct job){.next = newest,
+    struct job *job = memory_new(1, sizeof *job);
+    *job = (struct job){.next = parts->jobs,
                         .agent = request_agent(request),
-                        .id = newest ? newest->id + 1 : 1,
+                        .id = ++parts->last_job,
                         .stirred = jobs_on_stirred,
                         .ended = jobs_on_ended,
                         .request = request};
+    parts->jobs = job;
     request_on_interrupt(request, jobs_on_interrupted, job);
     job_start(job);
-}
-
-static void jobs_refuse_unknown(struct request *request, int64_t id)
-{
-    AUTO_BUF struct buf running = {0};
-    for (const struct job *job = run_parts(request_run(request))->jobs; job; job = job->next)
-        if (job->execution && job->agent == request_agent(request))
-            buf_format(&running, " %lld", (long long)job->id);
-    struct error err;
-    error_format(&err, ERROR_INVALID, "there is no job %lld. Running:%s", (long long)id,
-                 running.len ? buf_string(&running) : " none");
-    request_refuse(request, &err);
 }
 
 void jobs_serve(struct request *request)
@@ -211,42 +167,38 @@ void jobs_serve(struct request *request)
     int64_t wait_s = json_integer(request_json(request), "wait_s", 0);
     struct job *job = jobs_find(request_run(request), id);
     if (!job || job->agent != request_agent(request)) {
-        jobs_refuse_unknown(request, id);
+        request_reply(request, NULL, jobs_reply_fields(id, false), VIEW(""));
         return;
     }
     job->request = request;
     request_on_interrupt(request, jobs_on_interrupted, job);
-    if (job->execution && json_true(request_json(request), "stop"))
+    if (json_true(request_json(request), "stop"))
         jobs_stop(job, NULL);
-    else if (job->execution && wait_s > 0 && !jobs_has_unread(job))
+    else if (wait_s > 0 && !job->unread.total && !job->held_output.len)
         jobs_answer_after(job, (wait_s < MAX_WAIT_S ? wait_s : MAX_WAIT_S) * 1000);
     else
-        jobs_answer(job);
+        jobs_on_patience_over(job, 0);
 }
 
 void jobs_send_list(struct run *run, const cJSON *op)
 {
     (void)op;
+    const cJSON *ended = run_parts(run)->ended_jobs;
     AUTO_JSON cJSON *message = message_new("job_list");
-    cJSON *list = json_set(message, "jobs", json_new_array());
-    for (const struct job *job = run_parts(run)->jobs; job; job = job->next) {
-        if (job->running && job->execution)
-            json_set_integer(job->facts, "running_ms", clock_steady_ms() - job->execution->started_ms);
-        if (job->running || job->ending)
-            json_set(list, NULL, json_copy(job->facts));
-    }
+    cJSON *list = json_set(message, "jobs", ended ? json_copy(ended) : json_new_array());
+    for (const struct job *job = run_parts(run)->jobs; job; job = job->next)
+        if (job->running)
+            json_set_integer(json_set(list, NULL, json_copy(job->facts)), "running_ms",
+                             clock_steady_ms() - job->execution->started_ms);
     peer_send(run_client(run), message, VIEW(""));
 }
 
 void jobs_stop_for_person(struct run *run, const cJSON *op)
 {
-    struct job *job = jobs_find(run, json_integer(op, "job", 0));
-    if (job)
-        jobs_stop(job, "by the person");
+    jobs_stop(jobs_find(run, json_integer(op, "job", 0)), "by the person");
 }
 
 void jobs_free(struct run *run)
 {
-    while (run_parts(run)->jobs)
-        jobs_forget(run_parts(run)->jobs);
+    json_free_variable(&run_parts(run)->ended_jobs);
 }
