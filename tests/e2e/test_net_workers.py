@@ -13,6 +13,7 @@ import pytest
 
 from support import call, redirect, say, stall, wait_until
 from support.listener import LoopbackServer
+from support.pki import make_pki, serving
 from support.places import PROGRAM
 from support.programs import has_ended, process_of, running
 from support.resolver import preload
@@ -81,13 +82,13 @@ def test_a_model_worker_needs_a_permit_and_serves_one_origin(new_listener):
     worker = subprocess.Popen(["sh", "-c", 'exec "$0" model 3<&0', program], stdin=theirs, env={})
     theirs.close()
 
-    def order(number, server, **fields):
+    def order(number, server, body=b"", **fields):
         text = json.dumps({"type": "request", "order": number, "url": server.url, "method": "GET", "endpoint": True,
                            "first_byte_ms": 9000, "idle_ms": 9000, **fields}).encode()
-        ours.sendall(struct.pack(">II", len(text), 0) + text)
+        ours.sendall(struct.pack(">II", len(text), len(body)) + text + body)
         while True:
-            length, body = struct.unpack(">II", answers.read(8))
-            message = json.loads(answers.read(length + body)[:length])
+            length, extra = struct.unpack(">II", answers.read(8))
+            message = json.loads(answers.read(length + extra)[:length])
             if message["type"] == "reply":
                 return message
 
@@ -95,7 +96,40 @@ def test_a_model_worker_needs_a_permit_and_serves_one_origin(new_listener):
         assert "without a permit" in order(1, first)["message"] and not first.connections
         assert order(2, first, permit=1)["ok"]
         assert "serves one endpoint" in order(3, second, permit=2)["message"] and not second.connections
+        searching = b'{"model":"m","messages":[],"web_search_options":{}}'
+        refusal = order(4, first, searching, permit=3, method="POST", model="m", api="chat")
+        assert refusal["kind"] == "check" and "may not hold" in refusal["message"] and len(first.connections) == 1
     assert worker.wait(9) == 0
+
+
+@pytest.mark.parametrize("variable, value, loaded", [
+    ("LD_PRELOAD", "{outside}/seen.so", True), ("LD_PRELOAD", "./seen.so", False), ("LD_PRELOAD", "{inside}/seen.so", False),
+    ("LD_PRELOAD", "{outside}/link/seen.so", False), ("LD_LIBRARY_PATH", "{outside}/lib:", True),
+    ("LD_LIBRARY_PATH", "/usr/lib:", False), ("LD_LIBRARY_PATH", "{inside}", False)])
+def test_a_worker_loads_the_persons_libraries_but_none_from_the_workspace(world, model, listener, variable, value, loaded):
+    seen = world.write(world.outside / "seen", bytes(4))
+    preload(world, WITNESS, seen)
+    library = (world.outside / "seen.so").read_bytes()
+    inside = world.write("seen.so", library).parent
+    world.write(world.outside / "lib" / "seen.so", library)
+    (world.outside / "link").symlink_to(inside)
+    world.env.update({"LD_PRELOAD": "seen.so", variable: value.format(outside=world.outside, inside=inside)})
+    world.run(model.script(call("web_fetch", url=listener.url), say("Done.")), *allow(listener), status=0)
+    assert listener.connections and seen.read_bytes()[0] == loaded and seen.read_bytes()[2] == loaded
+
+
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "SSL_CERT_DIR"])
+def test_an_authority_in_the_workspace_counts_as_it_was_at_the_start(world, new_model, tmp_path, variable):
+    pki = make_pki(tmp_path)
+    name = subprocess.check_output(["openssl", "x509", "-noout", "-hash", "-in", pki / "ca.pem"], text=True).strip()
+    authority = world.write(f"certs/{name}.0", (pki / "ca.pem").read_bytes())
+    model = new_model(tls=serving(pki, "right")).script(stall(), say("Again."))
+    run = world.start_run(model, env={variable: authority if variable == "SSL_CERT_FILE" else "certs"})
+    model.wait_for_requests(1)
+    authority.write_bytes((pki / "stranger.pem").read_bytes())
+    kill_worker(run, "model")
+    run.wait(0)
+    assert run.result["output"] == "Again."
 
 
 def test_a_killed_model_worker_is_a_network_error_that_is_retried(world, model):

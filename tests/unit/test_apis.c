@@ -1,6 +1,6 @@
 /* Messages and Responses: what a stream means, and how it goes back. Single quotes stand for double ones. */
 #include "core/base/utf8.h"
-#include "core/gate/model/model_check.h"
+#include "net/worker/model_check.h"
 #include "support/check.h"
 #include "support/streams.h"
 

@@ -1,5 +1,5 @@
 /* What the gate lets an agent put in a model request. Single quotes stand for double ones. */
-#include "core/gate/model/model_check.h"
+#include "net/worker/model_check.h"
 #include "support/check.h"
 #include "support/streams.h"
 

@@ -19,6 +19,7 @@
 #include "core/gate/store.h"
 #include "core/gate/terms.h"
 #include "core/gate/turns.h"
+#include "core/gate/variables.h"
 #include "core/os/file.h"
 #include "core/proto/fields.h"
 
@@ -222,6 +223,16 @@ static bool startup_record_start(struct run *run, struct error *err)
     return events_record(run_events(run), event, err);
 }
 
+/* The model worker that was started early has had no order yet, and is started again if it has the old values. */
+static bool startup_secure_variables(struct run *run, struct error *err)
+{
+    bool changed = false;
+    bool safe = variables_make_safe(run, &changed, err);
+    if (changed)
+        net_workers_close(run);
+    return safe;
+}
+
 bool startup_load(struct run *run, struct error *err)
 {
     if (!folders_find(&run->folders, err))
@@ -244,7 +255,7 @@ bool startup_open(struct run *run, struct error *err)
     run->mode = settings_first_mode(run);
     if (policy_audits_in_full(run->policy))
         audit_keep_in_full(run->audit);
-    if (!sinks_open(run, err) || !watchers_open(run, err))
+    if (!startup_secure_variables(run, err) || !sinks_open(run, err) || !watchers_open(run, err))
         return false;
     if (terms_are_met(run))
         startup_greet(run);
@@ -266,7 +277,8 @@ bool startup_open_for_probes(struct run *run, struct error *err)
 {
     run->id = folders_new_id();
     /* An Evidence Pack holds the report's policy too. */
-    return startup_load(run, err) && startup_claim_scratch(run, err) && startup_open_backends(run, err) &&
+    return startup_load(run, err) && startup_claim_scratch(run, err) && startup_secure_variables(run, err) &&
+           startup_open_backends(run, err) &&
            (run->options->command != COMMAND_EVIDENCE_EXPORT || startup_keep_policy(run, err));
 }
 

@@ -25,14 +25,9 @@ struct authorities authorities_from_environment(void)
                                 .folder = folder && *folder ? folder : NULL};
 }
 
-void network_variables_list(struct strings *environment)
+struct authorities authorities_to_read(void)
 {
-    static const char *const names[] = {
-        "all_proxy",       "ALL_PROXY",   "https_proxy",   "HTTPS_PROXY",     "http_proxy",   "HTTP_PROXY",
-        "no_proxy",        "NO_PROXY",    "SSL_CERT_FILE", "CURL_CA_BUNDLE",  "SSL_CERT_DIR", "OPENSSL_CONF",
-        "OPENSSL_MODULES", "RES_OPTIONS", "LOCALDOMAIN",   "LD_LIBRARY_PATH", "LD_PRELOAD",   "DYLD_LIBRARY_PATH",
-    };
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (getenv(names[i]))
-            strings_take(environment, string_format("%s=%s", names[i], getenv(names[i])));
+    const struct authorities named = authorities_from_environment();
+    return (struct authorities){.file = variable(AUTHORITIES_FILE_COPY, AUTHORITIES_FILE_COPY, named.file),
+                                .folder = variable(AUTHORITIES_FOLDER_COPY, AUTHORITIES_FOLDER_COPY, named.folder)};
 }

@@ -5,6 +5,10 @@
 #include "core/base/strings.h"
 #include "core/proto/upstream.h"
 
+/* The gate sets these for its workers. */
+#define AUTHORITIES_FILE_COPY "HOLDFAST_CA_FILE_COPY"
+#define AUTHORITIES_FOLDER_COPY "HOLDFAST_CA_DIR_COPY"
+
 /* Each is NULL if unset, and is lent by the environment. */
 struct authorities {
     const char *file;
@@ -14,6 +18,5 @@ struct authorities {
 /* The lower-case spelling of each variable wins over the upper-case one. */
 struct upstream upstream_from_environment(void);
 struct authorities authorities_from_environment(void);
-/* Appends the environment of a worker that uses the network: those variables, and the ones that tell the loader, the
- * resolver and the TLS library what to use. */
-void network_variables_list(struct strings *environment);
+/* The same, with a copy in place of each that a sandbox could have changed since the run began. */
+struct authorities authorities_to_read(void);

@@ -11,8 +11,10 @@
 #include "core/store/mcp_declared.h"
 #include "core/store/mcp_queries.h"
 #include "core/store/policy_archive.h"
+#include "core/store/safe_variables.h"
 #include "core/store/state_folders.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static bool queries_load_config(struct query *query, struct error *err)
@@ -170,6 +172,22 @@ static bool queries_save_endpoint(struct query *query, struct error *err)
            queries_tell(query, "warning", string_format("This choice holds for this run only: %s", err->message));
 }
 
+/* A sandbox can write the roots of the workspace, and its caches. */
+static bool queries_choose_variables(struct query *query, struct error *err)
+{
+    struct view fields = buf_view(&query->asked->body);
+    AUTO_FREE char *scratch = field_take(&fields);
+    AUTO_STRINGS struct strings reach = {0};
+    struct view given;
+    if (!field_next(&fields, &given))
+        return error_set(err, ERROR_INVALID, "the query about variables is malformed");
+    for (struct view root; field_next(&fields, &root);)
+        strings_take(&reach, view_copy(root));
+    char *caches = realpath(query->store->folders.caches, NULL);
+    strings_take(&reach, caches ? caches : string_copy(query->store->folders.caches));
+    return safe_variables_choose(&query->reply.body, given, &reach, scratch, err);
+}
+
 #define QUERIES(X)                                                                                                     \
     X("mcp_assess", mcp_queries_answer)                                                                                \
     X("mcp_propose_launch", mcp_queries_answer)                                                                        \
@@ -185,6 +203,7 @@ static bool queries_save_endpoint(struct query *query, struct error *err)
     X("host", queries_save_host)                                                                                       \
     X("setup", queries_save_endpoint)                                                                                  \
     X("secrets", queries_gather_secrets)                                                                               \
+    X("variables", queries_choose_variables)                                                                           \
     X("scratch", queries_claim_scratch)
 
 /* These need a permit. */

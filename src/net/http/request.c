@@ -127,7 +127,7 @@ static void request_add_real_path(struct strings *paths, struct view path)
 
 void request_list_readable(struct strings *paths)
 {
-    const struct authorities named = authorities_from_environment();
+    const struct authorities named = authorities_to_read();
     request_add_real_path(paths, view_of(named.file ? named.file : curl_version_info(CURLVERSION_NOW)->cainfo));
     struct view folders = view_of(named.folder);
     for (struct view folder; view_split(&folders, ':', &folder);)
@@ -142,6 +142,10 @@ static bool request_set_authorities(struct request *request)
         file = curl_version_info(CURLVERSION_NOW)->cainfo;
     request->trust =
         string_format("%s%s%s", file ? file : "of the system", folder ? " and " : "", folder ? folder : "");
+    /* Errors name what the person named, but a copy may be read in its place. */
+    if (authorities_to_read().file)
+        file = authorities_to_read().file;
+    folder = authorities_to_read().folder;
     /* Beside a bundle, the default folder adds nothing but time. A TLS library without folders refuses the option. */
     if (file && !folder)
         request_set_text(request, CURLOPT_CAPATH, NULL);

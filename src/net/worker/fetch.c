@@ -2,6 +2,7 @@
 
 #include "net/http/client.h"
 #include "net/worker/admission.h"
+#include "net/worker/model_check.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -129,12 +130,29 @@ static bool fetch_keep_to_endpoint(struct net *net, const struct url *url, struc
            error_set(err, ERROR_DENIED, "the model's network process serves one endpoint, and this is another");
 }
 
+/* Only a request for the list of models needs no check, and it has no body. The gate records ERROR_CHECK as a
+ * violation. */
+static bool fetch_check_form(const cJSON *order, struct view body, struct error *err)
+{
+    int api = name_index(api_names, json_text(order, "api"));
+    if (body.len == 0 && json_is(order, "method", "GET"))
+        return true;
+    if (api < 0)
+        return error_set(err, ERROR_CHECK, "the model request names no API");
+    if (model_check(body, (enum api)api, json_text(order, "model"), err))
+        return true;
+    err->kind = ERROR_CHECK;
+    return false;
+}
+
 static bool fetch_start(struct fetch *fetch, struct message *order, bool for_model, struct error *err)
 {
     static const struct http_handlers handlers = {.head = fetch_on_head, .data = fetch_on_data, .done = fetch_on_done};
     struct admission *admission = &fetch->admission;
     if (!admission_read(admission, order, err) ||
         (for_model && !fetch_keep_to_endpoint(fetch->net, &admission->url, err)))
+        return false;
+    if (for_model && !fetch_check_form(admission->order, buf_view(&order->body), err))
         return false;
     AUTO_STRINGS struct strings headers = {0};
     fetch_gather_headers(&headers, admission->order);

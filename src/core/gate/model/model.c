@@ -1,6 +1,5 @@
 #include "core/gate/model/model.h"
 
-#include "core/gate/model/model_check.h"
 #include "core/gate/model/models.h"
 #include "core/gate/network/exchange.h"
 #include "core/gate/refusals.h"
@@ -63,6 +62,15 @@ static void model_on_data(void *context, struct view bytes)
     request_on_drained(response->request, model_on_drained, response);
 }
 
+/* The worker found in the request what its API's table does not list, and sent none of it. */
+static void model_record_bad_form(struct events *events, const struct error *failure, struct error *refusal)
+{
+    struct ruling why;
+    ruling_set(&why, "built-in", "form of a model request");
+    events_emit(events, events_violation(events, "model", &why, failure->message), VIEW(""));
+    error_format(refusal, ERROR_DENIED, "%s", failure->message);
+}
+
 static void model_on_done(void *context, const struct error *failure)
 {
     AUTO_FREE struct model_response *response = context;
@@ -70,6 +78,10 @@ static void model_on_done(void *context, const struct error *failure)
     if (failure && failure->kind == ERROR_TIMEOUT) {
         error_format(&err, ERROR_TIMEOUT, "%s (see timeouts.%s in the config)", failure->message,
                      response->begun ? "idleSeconds" : "firstTokenSeconds");
+        failure = &err;
+    }
+    if (failure && failure->kind == ERROR_CHECK) {
+        model_record_bad_form(run_events(request_run(response->request)), failure, &err);
         failure = &err;
     }
     cJSON *fields = json_new_object();
@@ -100,13 +112,8 @@ static bool model_admit(struct agent *agent, struct view body, struct error *err
         return error_set(err, ERROR_LIMIT, "stopped after %lld model requests; raise --max-turns to go further",
                          (long long)most);
     }
-    if (model_check(body, run_endpoint(run)->api, run_endpoint(run)->model, err))
-        return terms_check_endpoint(run, run_endpoint(run), err) && terms_check_price(run, run_endpoint(run), err) &&
-               model_charge(agent, body.len, err);
-    struct ruling why;
-    ruling_set(&why, "built-in", "form of a model request");
-    events_emit(run_events(run), events_violation(run_events(run), "model", &why, err->message), VIEW(""));
-    return false;
+    return terms_check_endpoint(run, run_endpoint(run), err) && terms_check_price(run, run_endpoint(run), err) &&
+           model_charge(agent, body.len, err);
 }
 
 static int64_t model_patience_ms(const struct run *run, const char *key, int64_t usual_s)
@@ -133,6 +140,7 @@ void model_serve(struct request *request)
         .origin = request_origin(request),
         .boundary = "provider_http",
         .model = run_endpoint(run)->model,
+        .api = api_names[run_endpoint(run)->api],
         .handle = &state->exchange,
         .credentials = &run_endpoint(run)->headers,
         .http = {.method = "POST",

@@ -1,4 +1,4 @@
-/* Serves the agent's `model`: checks the request, adds the key, and passes the response on without parsing it. */
+/* Serves the agent's `model`: counts the request, adds the key, and passes the response on without parsing it. */
 #pragma once
 
 #include "core/gate/agent.h"

@@ -103,6 +103,8 @@ static void exchange_perform(struct action *action)
     bool stays = for_model && request->origin.who == BY_AGENT;
     cJSON *order = egress_new_order("request", action, NULL);
     json_set_string(order, "method", request->http.method);
+    json_set_string(order, "model", action->effects->text);
+    json_set_string(order, "api", request->api);
     json_set(order, "redirects", json_copy(exchange->redirects));
     json_set_integer(order, "first_byte_ms", request->http.first_byte_ms);
     json_set_integer(order, "idle_ms", request->http.idle_ms);

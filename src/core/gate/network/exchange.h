@@ -14,6 +14,7 @@ struct exchange_request {
     struct origin origin;
     const char *boundary;          /* the id that `egress` names */
     const char *model;             /* set for a request to the model endpoint */
+    const char *api;               /* with `model`: the worker sends only a body of the form that this API allows */
     const struct endpoint *listed; /* or, for a request for its list of models, the endpoint */
     struct http_request http;
     const struct strings *credentials; /* further headers; may be NULL */

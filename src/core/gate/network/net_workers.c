@@ -1,6 +1,6 @@
 #include "core/gate/network/net_workers.h"
 
-#include "core/store/proxy_variables.h"
+#include "core/gate/variables.h"
 
 #include <stdlib.h>
 
@@ -52,7 +52,7 @@ struct worker *net_workers_get(struct run *run, const char *endpoint)
     AUTO_STRINGS struct strings arguments = {0};
     AUTO_STRINGS struct strings environment = {0};
     strings_add(&arguments, *endpoint ? "model" : "web");
-    network_variables_list(&environment);
+    variables_list_for_network(&environment);
     entry->worker = worker_start(run_loop(run), &(struct worker_setup){.folder = run_helpers(run),
                                                                        .program = "holdfast-net",
                                                                        .name = "network",

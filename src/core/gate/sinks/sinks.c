@@ -2,9 +2,9 @@
 
 #include "core/decide/policy/sinks.h"
 #include "core/gate/store.h"
+#include "core/gate/variables.h"
 #include "core/gate/worker.h"
 #include "core/proto/fields.h"
-#include "core/store/proxy_variables.h"
 #include "core/store/sink_folder.h"
 
 #include <stdlib.h>
@@ -131,7 +131,7 @@ static void sinks_start(void *context, int detail)
     static const struct order_handlers handlers = {.done = sinks_on_end, .report = sinks_on_report};
     struct sinks_state *sinks = context;
     AUTO_STRINGS struct strings environment = {0};
-    network_variables_list(&environment);
+    variables_list_for_network(&environment);
     sinks->restart = NULL;
     sinks->worker = worker_start(run_loop(sinks->run), &(struct worker_setup){.folder = run_helpers(sinks->run),
                                                                               .program = "holdfast-sinks",

@@ -1,6 +1,6 @@
 /* What providers act on, written from the other side than model_forms.c: that lists what is harmless, and this lists
  * what is not. It reads the body with cJSON alone, so a fault in Holdfast's own JSON cursor cannot excuse itself. */
-#include "core/gate/model/model_check.h"
+#include "net/worker/model_check.h"
 #include "trial.h"
 
 #include <strings.h>

@@ -1,4 +1,4 @@
-#include "core/gate/model/model_forms.h"
+#include "net/worker/model_forms.h"
 
 /* clang-format off */
 #define FORMS(...) (const struct member_form *const[]){__VA_ARGS__, NULL}

@@ -1,8 +1,8 @@
-#include "core/gate/model/model_check.h"
+#include "net/worker/model_check.h"
 
 #include "core/base/json_text.h"
 #include "core/base/utf8.h"
-#include "core/gate/model/model_forms.h"
+#include "net/worker/model_forms.h"
 
 static bool check_object(struct view object, const struct member_form *form, struct error *err);
 

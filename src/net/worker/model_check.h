@@ -1,4 +1,5 @@
-/* Checks a model request before the gate puts the key on it. The agent's word is not taken for what it holds. */
+/* Checks a model request before the model worker sends it with the key. The agent's word is not taken for what it
+ * holds. */
 #pragma once
 
 #include "core/base/error.h"

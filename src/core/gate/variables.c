@@ -1,0 +1,60 @@
+#include "core/gate/variables.h"
+
+#include "core/gate/draft.h"
+#include "core/gate/store.h"
+#include "core/proto/fields.h"
+#include "core/proto/launch.h"
+
+#include <stdlib.h>
+
+bool variables_make_safe(struct run *run, bool *changed, struct error *err)
+{
+    const struct layout *layout = draft_layout(run_parts(run)->draft);
+    AUTO_BUF struct buf body = {0};
+    AUTO_STRINGS struct strings variables = {0};
+    variables_list_for_network(&variables);
+    field_add(&body, view_of(run_scratch(run)));
+    launch_add_list(&body, &variables);
+    for (size_t i = 0; i < layout->root_count; i++)
+        field_add(&body, view_of(layout->roots[i].path));
+    AUTO_MESSAGE struct message reply = {0};
+    if (!store_await(run, &reply, message_new("variables"), buf_view(&body), err))
+        return false;
+    *changed = reply.body.len > 0;
+    for (struct view fields = buf_view(&reply.body); fields.len;) {
+        AUTO_FREE char *name = field_take(&fields);
+        AUTO_FREE char *value = field_take(&fields);
+        if (unsetenv(name) != 0 || (*value && setenv(name, value, 1) != 0))
+            return error_errno(err, "cannot change the variable %s", name);
+    }
+    return true;
+}
+
+void variables_list_for_network(struct strings *environment)
+{
+    static const char *const names[] = {
+        "all_proxy",
+        "ALL_PROXY",
+        "https_proxy",
+        "HTTPS_PROXY",
+        "http_proxy",
+        "HTTP_PROXY",
+        "no_proxy",
+        "NO_PROXY",
+        "SSL_CERT_FILE",
+        "CURL_CA_BUNDLE",
+        "SSL_CERT_DIR",
+        "HOLDFAST_CA_FILE_COPY",
+        "HOLDFAST_CA_DIR_COPY",
+        "OPENSSL_CONF",
+        "OPENSSL_MODULES",
+        "RES_OPTIONS",
+        "LOCALDOMAIN",
+        "LD_LIBRARY_PATH",
+        "LD_PRELOAD",
+        "DYLD_LIBRARY_PATH",
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (getenv(names[i]))
+            strings_take(environment, string_format("%s=%s", names[i], getenv(names[i])));
+}

@@ -1,0 +1,12 @@
+/* The environment that the gate hands on. Workers start throughout a run, also after commands have written to the
+ * workspace, so no variable may lead them to load anything from there. */
+#pragma once
+
+#include "core/gate/run.h"
+
+/* For start-up, before any command. Takes what is within a sandbox's reach out of the gate's own variables, as
+ * core/store/safe_variables.h describes. `*changed` tells whether a worker that runs already has other values. */
+MUST_USE bool variables_make_safe(struct run *run, bool *changed, struct error *err);
+/* Appends the environment of a worker that uses the network: the company proxy, the certificate authorities, and what
+ * the loader, the resolver and the TLS library are told to use. */
+void variables_list_for_network(struct strings *environment);
