@@ -1,5 +1,5 @@
 /* The settings of the person and of the system that decide what git reports. The rest of their config stays out of the
- * cell, since it can hold credentials. */
+ * confined git, since it can hold credentials. */
 #pragma once
 
 #include "sandbox/reader/git/linux/runner.h"
