@@ -66,8 +66,8 @@ def test_the_launcher_gets_only_the_variables_that_commands_need(world):
     run = world.exec("echo $CHOSEN $TZ", env=variables, program=program, status=0)
 
     seen = world.read(world.outside / "variables")
-    assert run.stdout == "yes UTC\n" and "CHOSEN=yes" in seen
-    assert "made-up-key" not in seen and "UNRELATED" not in seen
+    assert run.stdout == "yes UTC\n" and "TZ=UTC" in seen
+    assert "made-up-key" not in seen and "UNRELATED" not in seen and "CHOSEN" not in seen
 
 
 def test_without_a_sandbox_no_command_or_job_runs_and_the_model_is_told_why(world, model):

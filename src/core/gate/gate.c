@@ -241,7 +241,7 @@ bool gate_answer(struct message *answer, const struct gate_parts *parts, struct 
         return false;
     struct run *run = startup_new(parts->options, loop);
     bool answered = gate_inquire(answer->json, run, err);
-    json_set_string(answer->json, "tier", sandbox_tier_names[tier_of(run, NULL)]);
+    json_set_string(answer->json, "tier", sandbox_tier_names[tier_of(run)]);
     if (answered && run_parts(run)->draft)
         buf_format(&answer->body, "%s%c%s", run_root(run), '\0', draft_layout(run_parts(run)->draft)->start);
     startup_close(run);

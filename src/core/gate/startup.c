@@ -33,7 +33,7 @@ static void startup_gather_facts(const struct run *run, struct facts *facts)
                             .layout = draft_layout(run->parts.draft),
                             .grants = &run->grants,
                             .mode = run->mode,
-                            .tier = tier_of(run, NULL),
+                            .tier = tier_of(run),
                             .pins_granted = run->options->yes};
     struct ruling why;
     if (run->endpoint.model)

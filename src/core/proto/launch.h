@@ -27,7 +27,7 @@ enum access {
 };
 
 enum outcome { OUTCOME_NOT_RUN, OUTCOME_EXITED, OUTCOME_TIMED_OUT, OUTCOME_STOPPED };
-enum { LAUNCH_MAX_HOST_PORTS = 64 };
+enum { LAUNCH_MAX_HOST_PORTS = 64, LAUNCH_MAX_FOLDERS = 16 };
 
 extern const char *const access_names[];
 extern const char *const outcome_names[];

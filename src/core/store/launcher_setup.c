@@ -27,8 +27,6 @@ void launcher_setup_write(struct message *reply, const struct folders *folders, 
     AUTO_STRINGS struct strings environment = {0};
     launcher_setup_pass_variables(&environment, launch_inherited_variables);
     launcher_setup_pass_variables(&environment, launch_consulted_variables);
-    for (size_t i = 0; i < config->variables.count; i++)
-        launcher_setup_pass_variables(&environment, config->variables.items[i]);
     launch_add_list(&reply->body, &environment);
 
     AUTO_STRINGS struct strings own = {0};
@@ -36,7 +34,13 @@ void launcher_setup_write(struct message *reply, const struct folders *folders, 
     strings_add(&own, folders->state);
     launch_add_list(&reply->body, &own);
     launch_add_list(&reply->body, &config->readable);
-    launch_add_list(&reply->body, &config->variables);
+
+    /* These stay out of the launcher's own environment, where one such as LD_LIBRARY_PATH could lead it to load what a
+     * command wrote. */
+    AUTO_STRINGS struct strings passed = {0};
+    for (size_t i = 0; i < config->variables.count; i++)
+        launcher_setup_pass_variables(&passed, config->variables.items[i]);
+    launch_add_list(&reply->body, &passed);
 
     cJSON *order = json_set(reply->json, "open", message_new("open"));
     json_set_bool(order, "direct", config->direct_sandbox);

@@ -59,7 +59,7 @@ void environment_build(struct strings *environment, const char *home, const stru
         environment_assign(environment, fixed[i]);
     authorities_name(environment);
     for (size_t i = 0; passed && i < passed->count; i++)
-        environment_inherit(environment, passed->items[i]);
+        environment_assign(environment, passed->items[i]);
 }
 
 const char *environment_get(const struct strings *environment, const char *name)

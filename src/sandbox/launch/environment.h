@@ -3,7 +3,7 @@
 
 #include "core/base/strings.h"
 
-/* Fills an empty list with NAME=value. `passed`, unless NULL, names further variables to inherit. */
+/* Fills an empty list with NAME=value. `passed`, unless NULL, holds further ones in that form. */
 void environment_build(struct strings *environment, const char *home, const struct strings *passed);
 /* Names the proxy on that port of the loopback, in each spelling that programs read, for all but the loopback itself.
  */

@@ -334,7 +334,7 @@ static void execution_on_probed(void *context, const struct error *failure)
     struct execution *execution = context;
     if (failure)
         execution->failure = *failure;
-    if (!execution->lasting && tier_of(execution->action.run, NULL) == TIER_TRANSACTIONS)
+    if (!execution->lasting && tier_of(execution->action.run) == TIER_TRANSACTIONS)
         execution->access = ACCESS_OVERLAY;
     else if (!execution->lasting)
         execution->git_writable = execution_runs_git(execution->line);

@@ -27,7 +27,7 @@ static bool job_prepare(struct execution *execution, struct error *err)
 {
     struct job *job = execution->owner;
     for (size_t i = 0; i < job->port_count; i++) {
-        if (publication_is_standing(agent_run(job->agent), job->ports[i].host.port))
+        if (publication_is_standing(job->run, job->ports[i].host.port))
             continue;
         job->publications[i] = publication_open(&execution->action, &job->ports[i], err);
         if (!job->publications[i])
@@ -48,7 +48,7 @@ static void job_on_unfit(struct execution *execution, enum unfitness why, const 
         cJSON *event =
             refusals_event(&execution->action, "access", "built-in", "a protected path appeared or was replaced");
         json_set_view(event, "path", view_of(path));
-        events_emit(run_events(agent_run(job->agent)), event, VIEW(""));
+        events_emit(run_events(job->run), event, VIEW(""));
         buf_format(&because,
                    "because the protected path %s appeared or was replaced, and only a new sandbox can shield it. Its "
                    "unread output was dropped; start it again",
@@ -57,7 +57,7 @@ static void job_on_unfit(struct execution *execution, enum unfitness why, const 
         buf_format(&because, "because its folder %s was removed or moved; start it again", path);
     }
     string_replace(&job->stopped_because, buf_string(&because));
-    events_notice(run_events(agent_run(job->agent)), "warning", "Job %lld was stopped %s.", (long long)job->id,
+    events_notice(run_events(job->run), "warning", "Job %lld was stopped %s.", (long long)job->id,
                   job->stopped_because);
 }
 
@@ -117,7 +117,7 @@ static bool job_add_port(struct job *job, const cJSON *port, struct error *err)
             return true;
     job->ports[job->port_count++] = publication_address((uint16_t)port->valueint);
     json_set_integer(json_get(job->facts, "ports"), NULL, port->valueint);
-    return publication_check(agent_run(job->agent), (uint16_t)port->valueint, err);
+    return publication_check(job->run, (uint16_t)port->valueint, err);
 }
 
 static bool job_submit(struct job *job, struct error *err)
@@ -131,7 +131,7 @@ static bool job_submit(struct job *job, struct error *err)
         return false;
     int64_t timeout_s = json_integer(request_json(job->request), "timeout_s", 0);
     struct execution *execution =
-        execution_new(agent_run(job->agent), line, timeout_s > 0 && timeout_s < LONGEST_S ? timeout_s : LONGEST_S);
+        execution_new(job->run, line, timeout_s > 0 && timeout_s < LONGEST_S ? timeout_s : LONGEST_S);
     json_set_strings(job->facts, "folders", &job->folder_names);
     job->execution = execution;
     execution->owner = job;
@@ -153,67 +153,55 @@ static bool job_submit(struct job *job, struct error *err)
         action_add(&execution->action, (struct effect){.kind = EFFECT_OPEN_FOLDER, .place = &job->folders[i]});
     for (size_t i = 0; i < job->port_count; i++)
         action_add(&execution->action, (struct effect){.kind = EFFECT_PUBLISH, .url = &job->ports[i]});
-    action_submit(run_actions(agent_run(job->agent)), &execution->action);
+    action_submit(run_actions(job->run), &execution->action);
     return true;
 }
 
-static const cJSON *job_next_folder(const struct job *job)
-{
-    return cJSON_GetArrayItem(json_array(request_json(job->request), "writable"), (int)job->folder_names.count);
-}
-
-static bool job_take_folder(struct job *job, const struct message *reply, const struct error *failure,
+/* `entry` and `fields` are the tree worker's word on the folder that was asked for as `name`. */
+static bool job_take_folder(struct job *job, const char *name, const cJSON *entry, struct view *fields,
                             struct error *err)
 {
     struct place *place = &job->folders[job->folder_names.count];
-    if (!draft_take_place(run_parts(agent_run(job->agent))->draft, place, job_next_folder(job)->valuestring, reply,
-                          failure, err))
-        return false;
+    if (json_true(entry, "outside"))
+        *place = (struct place){.root = ROOT_OUTSIDE, .name = string_copy(name)};
+    else if (!place_decode(place, entry, fields, draft_layout(run_parts(job->run)->draft)))
+        return error_set(err, ERROR_FAILED, "the workspace process gave a malformed place");
     strings_add(&job->folder_names, place->name);
     place->folder = true;
     /* The judge speaks first, so that nothing is learnt of a path that it denies. */
     const struct effect effect = {.kind = EFFECT_OPEN_FOLDER, .place = place};
-    if (json_true(reply->json, "file") &&
-        actions_foresee(run_actions(agent_run(job->agent)), &effect).verdict != VERDICT_DENY)
+    if (json_true(entry, "file") && actions_foresee(run_actions(job->run), &effect).verdict != VERDICT_DENY)
         return error_set(err, ERROR_INVALID, "%s is not a folder", place->name);
     return true;
 }
 
-static bool job_advance(struct job *job, struct error *err);
-
 static void job_on_resolved(void *context, struct message *reply, const struct error *failure)
 {
     struct job *job = context;
-    struct error err;
+    struct view fields = buf_view(&reply->body);
+    AUTO_STRINGS struct strings names = {0};
+    json_strings(&names, request_json(job->request), "writable");
     job->resolving = NULL;
-    if (!job_take_folder(job, reply, failure, &err) || !job_advance(job, &err))
-        job->ended(job, &err);
-}
-
-/* Has the next folder resolved, or submits the job if none is left. */
-static bool job_advance(struct job *job, struct error *err)
-{
-    static const struct order_handlers handlers = {.done = job_on_resolved};
-    const cJSON *folder = job_next_folder(job);
-    if (!folder)
-        return job_submit(job, err);
-    if (!cJSON_IsString(folder) || !*folder->valuestring || job->folder_names.count == JOB_MAX_FOLDERS)
-        return error_set(err, ERROR_INVALID, "writable takes the names of up to %d folders", JOB_MAX_FOLDERS);
-    job->resolving = worker_query(draft_worker(run_parts(agent_run(job->agent))->draft), message_new("resolve_folder"),
-                                  view_of(folder->valuestring), &handlers, job);
-    return true;
+    struct error err;
+    bool sound = !failure;
+    for (int i = 0; sound && i < (int)size_min(names.count, LAUNCH_MAX_FOLDERS); i++)
+        sound = job_take_folder(job, names.items[i], cJSON_GetArrayItem(json_array(reply->json, "places"), i), &fields,
+                                &err);
+    if (!sound || !job_submit(job, &err))
+        job->ended(job, failure ? failure : &err);
 }
 
 void job_start(struct job *job)
 {
-    struct error err;
+    static const struct order_handlers handlers = {.done = job_on_resolved};
     job->facts = json_new_object();
     json_set_integer(job->facts, "job", job->id);
     json_set_string(job->facts, "command", json_text(request_json(job->request), "command"));
     json_set(job->facts, "ports", json_new_array());
     job->unread.cap = UNREAD_BYTES;
-    if (!job_advance(job, &err))
-        job->ended(job, &err);
+    cJSON *query = message_new("resolve_folders");
+    json_copy_members(query, request_json(job->request), (const char *const[]){"writable", NULL});
+    job->resolving = worker_query(draft_worker(run_parts(job->run)->draft), query, VIEW(""), &handlers, job);
 }
 
 void job_free(struct job *job)

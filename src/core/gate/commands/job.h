@@ -4,10 +4,11 @@
 #include "core/gate/agent.h"
 #include "core/gate/commands/execution.h"
 
-enum { JOB_MAX_FOLDERS = 16, JOB_MAX_PORTS = 8 };
+enum { JOB_MAX_PORTS = 8 };
 
 struct job {
     struct job *next;
+    struct run *run;
     struct agent *agent; /* no other agent sees it */
     int64_t id;
     /* The program is running, or has written something. */
@@ -19,7 +20,7 @@ struct job {
     cJSON *facts; /* its entry in a `job_list` */
     char *stopped_because;
     struct order *resolving;
-    struct place folders[JOB_MAX_FOLDERS];
+    struct place folders[LAUNCH_MAX_FOLDERS];
     struct strings folder_names;
     struct url ports[JOB_MAX_PORTS];
     struct proxy *publications[JOB_MAX_PORTS];
@@ -36,7 +37,7 @@ struct job {
     struct buf held_note;
 };
 
-/* Needs the first group of members. The job may have ended by the time that this returns. */
+/* Needs the first group of members. */
 void job_start(struct job *job);
 /* Once it has ended. */
 void job_free(struct job *job);

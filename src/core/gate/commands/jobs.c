@@ -87,7 +87,7 @@ static void jobs_on_patience_over(void *context, int detail)
 static void jobs_answer_after(struct job *job, int64_t delay_ms)
 {
     watch_cancel(&job->patience);
-    job->patience = loop_timer(run_loop(agent_run(job->agent)), delay_ms, jobs_on_patience_over, job);
+    job->patience = loop_timer(run_loop(job->run), delay_ms, jobs_on_patience_over, job);
 }
 
 static void jobs_on_stirred(struct job *job)
@@ -101,7 +101,7 @@ static void jobs_on_stirred(struct job *job)
 /* The agent keeps what is left of it for the model, and the gate only its entry for the person's list. */
 static void jobs_on_ended(struct job *job, const struct error *failure)
 {
-    struct run_parts *parts = run_parts(agent_run(job->agent));
+    struct run_parts *parts = run_parts(job->run);
     struct job **link = &parts->jobs;
     while (*link != job)
         link = &(*link)->next;
@@ -151,6 +151,7 @@ void jobs_serve_start(struct request *request)
     }
     struct job *job = memory_new(1, sizeof *job);
     *job = (struct job){.next = parts->jobs,
+                        .run = request_run(request),
                         .agent = request_agent(request),
                         .id = ++parts->last_job,
                         .stirred = jobs_on_stirred,

@@ -14,10 +14,8 @@ struct launcher {
     struct view caches;
     struct view environment;
     struct view settings;
-    struct order *probe;
-    launcher_probed *probed;
-    void *probe_context;
-    cJSON *findings; /* the last reply to `probe` */
+    bool overlay;   /* the last probe found one that works */
+    char *obstacle; /* or else why not; NULL before the first probe */
     bool warned_of_direct;
 };
 
@@ -54,12 +52,11 @@ void launcher_close(struct run *run)
     AUTO_FREE struct launcher *launcher = run_parts(run)->launcher;
     if (!launcher)
         return;
-    order_abandon(&launcher->probe);
     if (launcher->worker)
         peer_finish_sending(worker_peer(launcher->worker));
     while (launcher->worker)
         loop_turn(run_loop(run));
-    json_free_variable(&launcher->findings);
+    free(launcher->obstacle);
     message_free(&launcher->setup);
     run_parts(run)->launcher = NULL;
 }
@@ -130,64 +127,47 @@ const struct sandbox_kind *launcher_kind(const struct run *run)
     return sandbox_kind_of(run_config(run)->reduced_sandbox);
 }
 
-static void launcher_on_probed(void *context, struct message *reply, const struct error *failure)
+void tier_note_probe(struct run *run, const cJSON *reply)
 {
-    struct launcher *launcher = context;
-    launcher->probe = NULL;
-    json_free_variable(&launcher->findings);
-    launcher->findings = json_copy(reply->json);
-    launcher->probed(launcher->probe_context, reply->json, failure);
-}
-
-void launcher_probe(struct run *run, launcher_probed *done, void *context)
-{
-    static const struct order_handlers handlers = {.done = launcher_on_probed};
     struct launcher *launcher = run_parts(run)->launcher;
-    launcher->probed = done;
-    launcher->probe_context = context;
-    launcher->probe = worker_query(launcher_worker(run), message_new("probe"), VIEW(""), &handlers, launcher);
+    launcher->overlay = json_true(reply, "overlay");
+    string_replace(&launcher->obstacle, json_string(reply, "obstacle"));
 }
 
-enum sandbox_tier tier_of(const struct run *run, const char **why)
+enum sandbox_tier tier_of(const struct run *run)
 {
     const struct launcher *launcher = run_parts(run)->launcher;
-    enum sandbox_tier tier = launcher_kind(run)->best_tier;
-    const char *reason = "this sandbox has no overlay";
-    bool overlay = tier == TIER_TRANSACTIONS;
-    if (run_config(run)->reduced_sandbox || run_config(run)->direct_sandbox) {
-        reason = SANDBOX_TIER_CHOSEN;
-        overlay = false;
-    } else if (overlay && launcher) {
-        reason = json_string(launcher->findings, "obstacle");
-        overlay = json_true(launcher->findings, "overlay");
-    }
-    if (why)
-        *why = reason ? reason : "no overlay has been tried";
-    return tier == TIER_TRANSACTIONS && !overlay ? TIER_DIRECT : tier;
+    enum sandbox_tier best = launcher_kind(run)->best_tier;
+    bool overlay = !run_config(run)->direct_sandbox && (!launcher || launcher->overlay);
+    return best == TIER_TRANSACTIONS && !overlay ? TIER_DIRECT : best;
+}
+
+/* Why the tier is below TIER_TRANSACTIONS. */
+static const char *tier_obstacle(const struct run *run)
+{
+    if (run_config(run)->reduced_sandbox || run_config(run)->direct_sandbox)
+        return SANDBOX_TIER_CHOSEN;
+    const char *obstacle = run_parts(run)->launcher->obstacle;
+    return obstacle ? obstacle : "no overlay has been tried";
 }
 
 bool tier_check(const struct run *run, struct error *err)
 {
-    const char *reason = NULL;
-    enum sandbox_tier tier = tier_of(run, &reason);
     struct ruling why;
-    if (policy_permits_sandbox(run_policy(run), tier, &why))
+    if (policy_permits_sandbox(run_policy(run), tier_of(run), &why))
         return true;
     return error_set(err, ERROR_DENIED,
                      "commands do not run, because the policy's sandbox.atLeast asks for more than the %s sandbox (%s)",
-                     sandbox_tier_names[tier], reason);
+                     sandbox_tier_names[tier_of(run)], tier_obstacle(run));
 }
 
 void tier_warn_of_direct(struct run *run)
 {
-    struct launcher *launcher = run_parts(run)->launcher;
-    const char *reason = NULL;
-    if (launcher->warned_of_direct)
-        return;
-    launcher->warned_of_direct = true;
-    (void)tier_of(run, &reason);
-    events_notice(run_events(run), "warning",
-                  "Direct mode: what commands write is not reviewed and cannot be undone (%s).", reason);
+    if (!run_parts(run)->launcher->warned_of_direct)
+        events_notice(run_events(run), "warning",
+                      "Direct mode: what commands write is not reviewed and cannot be undone (%s).",
+                      tier_obstacle(run));
+    run_parts(run)->launcher->warned_of_direct = true;
 }
 
 static void launcher_on_dialled(void *context, struct message *reply, const struct error *failure)

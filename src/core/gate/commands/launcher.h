@@ -7,8 +7,6 @@
 
 struct dial;
 
-/* `findings` is as in core/proto/findings.h, and is lent. `failure` is NULL only if the sandbox passed. */
-typedef void launcher_probed(void *context, const cJSON *findings, const struct error *failure);
 /* Gives away a connected socket, unless `failure` is set. */
 typedef void dial_done(void *context, int fd, const struct error *failure);
 
@@ -25,11 +23,10 @@ MUST_USE bool launcher_send_pipes(struct run *run, int ours[3], bool with_input,
 
 /* The kind that the platform and the user's config choose. The reduced one is never a fallback. */
 NEVER_NULL const struct sandbox_kind *launcher_kind(const struct run *run);
-/* Probes the sandbox and finds its tier, one round at a time. `done` comes from the loop. */
-void launcher_probe(struct run *run, launcher_probed *done, void *context);
-/* What the probes found; outside a run, the most that the platform and the config leave possible.
- * Below TIER_TRANSACTIONS `*why`, unless NULL, gets the reason. */
-enum sandbox_tier tier_of(const struct run *run, const char **why);
+/* Takes the tier from the launcher's reply to `probe`. */
+void tier_note_probe(struct run *run, const cJSON *reply);
+/* What the probes found; outside a run, the most that the platform and the config leave possible. */
+enum sandbox_tier tier_of(const struct run *run);
 /* No command runs unless this passes. */
 MUST_USE bool tier_check(const struct run *run, struct error *err);
 /* Warns the person, once in a run, that commands write directly. */

@@ -18,10 +18,10 @@ static const struct boundary {
 
 struct boundaries {
     struct probe_waiter *waiters;
-    bool whole;            /* the latest round has every boundary */
-    bool awaits_sandbox;   /* in the round that is under way */
-    struct worker *prober; /* until it has answered */
-    bool passed;           /* commands may run; otherwise `failure` says why not */
+    bool whole;                  /* the latest round has every boundary */
+    struct order *sandbox_probe; /* until the launcher has answered */
+    struct worker *prober;       /* until it has answered */
+    bool passed;                 /* commands may run; otherwise `failure` says why not */
     struct error failure;
     cJSON *round; /* the replies of the `launcher` and the `prober`, and then the list of `findings` */
 };
@@ -57,7 +57,7 @@ static void boundaries_announce(struct run *run, const struct boundary *boundary
 
 static void boundaries_end_round(struct run *run, struct boundaries *state)
 {
-    if (state->awaits_sandbox || state->prober)
+    if (state->sandbox_probe || state->prober)
         return;
     state->passed = json_true(json_get(state->round, "launcher"), "ok") && tier_check(run, &state->failure);
     json_set(state->round, "findings", json_new_array());
@@ -76,13 +76,14 @@ static void boundaries_end_round(struct run *run, struct boundaries *state)
     }
 }
 
-static void boundaries_on_sandbox(void *run, const cJSON *findings, const struct error *failure)
+static void boundaries_on_sandbox(void *run, struct message *reply, const struct error *failure)
 {
     struct boundaries *state = run_parts(run)->boundaries;
-    json_set(state->round, "launcher", message_reply(json_copy(findings), failure));
+    json_set(state->round, "launcher", message_reply(json_copy(reply->json), failure));
+    tier_note_probe(run, reply->json);
     if (failure)
         error_format(&state->failure, ERROR_NO_SANDBOX, "%s", failure->message);
-    state->awaits_sandbox = false;
+    state->sandbox_probe = NULL;
     boundaries_end_round(run, state);
 }
 
@@ -97,16 +98,16 @@ static void boundaries_on_prober(void *run, struct message *reply, const struct 
 /* No round ends within this, as both workers report from the loop. */
 static struct boundaries *boundaries_begin_round(struct run *run, bool whole)
 {
+    static const struct order_handlers sandbox_handlers = {.done = boundaries_on_sandbox};
     static const struct order_handlers handlers = {.done = boundaries_on_prober};
     if (!run_parts(run)->boundaries)
         run_parts(run)->boundaries = memory_new(1, sizeof(struct boundaries));
     struct boundaries *state = run_parts(run)->boundaries;
-    if (state->awaits_sandbox || state->prober)
+    if (state->sandbox_probe || state->prober)
         return state;
     json_free_variable(&state->round);
-    *state = (struct boundaries){
-        .waiters = state->waiters, .whole = whole, .awaits_sandbox = true, .round = json_new_object()};
-    launcher_probe(run, boundaries_on_sandbox, run);
+    *state = (struct boundaries){.waiters = state->waiters, .whole = whole, .round = json_new_object()};
+    state->sandbox_probe = worker_query(launcher_worker(run), message_new("probe"), VIEW(""), &sandbox_handlers, run);
     if (!whole)
         return state;
     AUTO_STRINGS struct strings folders = {0};
@@ -136,7 +137,7 @@ void boundaries_complete(struct run *run)
 void boundaries_report(struct run *run, cJSON *report)
 {
     const struct boundaries *state = run_parts(run)->boundaries;
-    while (state->awaits_sandbox || state->prober)
+    while (state->sandbox_probe || state->prober)
         loop_turn(run_loop(run));
     json_set_bool(report, "commands_run", state->passed);
     json_set(report, "boundaries", json_copy(json_array(state->round, "findings")));
@@ -170,6 +171,7 @@ void boundaries_close(struct run *run)
     run_parts(run)->boundaries = NULL;
     if (!state)
         return;
+    order_abandon(&state->sandbox_probe);
     worker_stop(&state->prober);
     json_free_variable(&state->round);
 }

@@ -221,44 +221,43 @@ static void masks_review_exit(void *context, struct task *task, struct message *
     task_reply(task, NULL, reply, VIEW(""));
 }
 
-/* As `resolve`, and says whether something other than a folder stands there. */
-static void masks_resolve_folder(void *context, struct task *task, struct message *order)
+/* Adds the place to `places`, and says whether something other than a folder stands there. */
+static bool masks_resolve_folder(cJSON *places, struct buf *fields, struct tree *tree, const cJSON *name,
+                                 struct error *err)
 {
-    struct tree *tree = context;
+    if (!cJSON_IsString(name) || !*name->valuestring || cJSON_GetArraySize(places) == LAUNCH_MAX_FOLDERS)
+        return error_set(err, ERROR_INVALID, "writable takes the names of up to %d folders", LAUNCH_MAX_FOLDERS);
+    cJSON *entry = json_set(places, NULL, json_new_object());
     AUTO_PLACE struct place place = {0};
-    struct error err;
-    if (!workspace_resolve(tree->workspace, &place, buf_string(&order->body), true, &err)) {
-        task_reply(task, &err, NULL, VIEW(""));
-        return;
+    if (!workspace_resolve(tree->workspace, &place, name->valuestring, true, err)) {
+        json_set_bool(entry, "outside", true);
+        return err->kind == ERROR_DENIED;
     }
     struct stat status;
-    cJSON *reply = json_new_object();
-    json_set_bool(reply, "file",
+    json_set_bool(entry, "file",
                   !place.folder &&
                       fstatat(tree->layout->roots[place.root].fd, place.relative, &status, AT_SYMLINK_NOFOLLOW) == 0);
+    place_encode(entry, fields, &place);
+    return true;
+}
+
+static void masks_resolve_folders(void *context, struct task *task, struct message *order)
+{
+    cJSON *reply = json_new_object();
+    cJSON *places = json_set(reply, "places", json_new_array());
     AUTO_BUF struct buf fields = {0};
-    place_encode(reply, &fields, &place);
+    struct error err;
+    const cJSON *name;
+    cJSON_ArrayForEach(name, json_array(order->json, "writable")) {
+        if (!masks_resolve_folder(places, &fields, context, name, &err)) {
+            task_reply(task, &err, reply, VIEW(""));
+            return;
+        }
+    }
     task_reply(task, NULL, reply, buf_view(&fields));
 }
 
-static void masks_serve_masked(void *context, struct task *task, struct message *order)
-{
-    (void)order;
-    AUTO_STRINGS struct strings paths = {0};
-    AUTO_BUF struct buf body = {0};
-    struct error err;
-    bool listed = masks_list_paths(context, &paths, &err);
-    for (size_t i = 0; i < paths.count; i++)
-        field_add(&body, view_of(paths.items[i]));
-    task_reply(task, listed ? NULL : &err, NULL, buf_view(&body));
-}
-
 const struct service_entry masks_orders[] = {
-    {"shelter", shelter_serve, false},
-    {"resolve_folder", masks_resolve_folder, false},
-    {"scan", masks_scan, true},
-    {"inspect", masks_inspect, false},
-    {"review_exit", masks_review_exit, true},
-    {"masked", masks_serve_masked, false},
-    {0},
+    {"shelter", shelter_serve, false}, {"resolve_folders", masks_resolve_folders, false}, {"scan", masks_scan, true},
+    {"inspect", masks_inspect, false}, {"review_exit", masks_review_exit, true},          {0},
 };
