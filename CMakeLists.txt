@@ -30,7 +30,7 @@ holdfast_module(confine src/core/os/confine LINKS hf_os ${HOLDFAST_SECCOMP})
 holdfast_module(policy src/core/decide/policy LINKS hf_proto PkgConfig::PCRE2 PkgConfig::UTF8PROC)
 holdfast_module(audit src/core/decide/audit LINKS hf_os)
 holdfast_module(decide src/core/decide LINKS hf_policy hf_audit)
-holdfast_module(store src/core/store LINKS hf_os hf_policy)
+holdfast_module(store src/core/store src/core/store/policy LINKS hf_policy hf_audit)
 holdfast_folders(gate_folders src/core/gate)
 holdfast_module(gate ${gate_folders} LINKS hf_decide hf_store)
 

@@ -2,6 +2,7 @@
  * workspace, and in one of 100,000 files under deny globs. Exits with 1 if a target is missed. */
 #include "core/os/file.h"
 #include "core/os/loop.h"
+#include "core/store/policy/parse.h"
 #include "sandbox/launch/backend.h"
 #include "sandbox/plan/route.h"
 #include "sandbox/tree/harvest/harvest.h"

@@ -6,6 +6,7 @@
 #include "core/store/config_schema.h"
 #include "core/store/mcp_entry.h"
 #include "core/store/mcp_expand.h"
+#include "core/store/policy/parse.h"
 #include "sandbox/tree/context/skill_files.h"
 
 /* The first line is the path, command, tool and host to judge. The rest is a file, read under each known name. */

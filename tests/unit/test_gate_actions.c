@@ -2,6 +2,7 @@
 #include "support/check.h"
 
 #include "core/decide/action.h"
+#include "core/store/policy/parse.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,5 @@
 #include "core/decide/policy/paths.h"
+#include "core/store/policy/parse.h"
 #include "support/layers.h"
 
 static bool permits(const struct policy *policy, const char *line)

@@ -2,6 +2,7 @@
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "core/os/loop.h"
+#include "core/store/policy/parse.h"
 #include "sandbox/launch/backend.h"
 #include "sandbox/launch/refusing.h"
 #include "sandbox/plan/route.h"

@@ -1,7 +1,7 @@
 #include "core/gate/draft.h"
 
 #include "core/decide/judge.h"
-#include "core/decide/policy/layer_list.h"
+#include "core/decide/policy/compiled.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
 
@@ -23,7 +23,8 @@ struct draft {
     struct message opened; /* the reply that gave the layout */
 
     cJSON *configure; /* the order, once it has been given */
-    struct events *events;
+    struct draft_setup setup;
+    struct globs hide;
     struct path_rules rules;
     struct map tracked;
     cJSON *head;         /* NULL until the worker has told it */
@@ -55,7 +56,8 @@ static void draft_take_rules(struct draft *draft, const struct message *notice)
         path_rules_add(&draft->rules, tag, value);
     }
     if (json_string(notice->json, "warning"))
-        events_notice(draft->events, "warning", "Every file on the hide list stays hidden, tracked or not: %.1024s",
+        events_notice(draft->setup.events, "warning",
+                      "Every file on the hide list stays hidden, tracked or not: %.1024s",
                       json_text(notice->json, "warning"));
 }
 
@@ -114,9 +116,8 @@ static void draft_start_worker(struct draft *draft)
 
 static cJSON *draft_configure_order(const struct draft *draft, struct buf *fields)
 {
-    AUTO_BUF struct buf layers = {0};
-    policy_write_layers(&layers, draft->rules.policy);
-    field_add_tagged(fields, TREE_LAYERS, buf_view(&layers));
+    field_add_tagged(fields, TREE_POLICY, draft->setup.compiled_policy);
+    field_add_tagged(fields, TREE_HIDE, draft->setup.compiled_hide);
     buf_append(fields, buf_view(&draft->findings));
     return json_copy(draft->configure);
 }
@@ -175,19 +176,20 @@ static void draft_deny_folder(struct draft *draft, const char *folder)
         strings_add(&draft->rules.own, "");
 }
 
-bool draft_configure(struct draft *draft, const struct policy *policy, const struct config *config,
-                     const cJSON *settings, struct events *events, struct error *err)
+bool draft_configure(struct draft *draft, const struct draft_setup *setup, struct error *err)
 {
     for (struct root *root = draft->layout.roots; root < draft->layout.roots + draft->layout.root_count; root++) {
         root->fd = open(root->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         if (root->fd < 0)
             return error_errno(err, "cannot open the folder %s", root->path);
     }
-    draft->configure = json_copy(settings);
+    draft->setup = *setup;
+    draft->configure = json_copy(setup->settings);
     json_set_string(draft->configure, "type", "configure");
-    draft->events = events;
-    draft->rules = (struct path_rules){
-        .policy = policy, .tracked = &draft->tracked, .hide = json_get(config->json, "hide") ? &config->hide : NULL};
+    globs_read_compiled(&draft->hide, setup->compiled_hide);
+    draft->rules = (struct path_rules){.policy = setup->policy,
+                                       .tracked = &draft->tracked,
+                                       .hide = json_true(setup->settings, "own_hide_list") ? &draft->hide : NULL};
     draft_deny_folder(draft, draft->folders->config);
     draft_deny_folder(draft, draft->folders->state);
     AUTO_BUF struct buf fields = {0};
@@ -209,6 +211,7 @@ void draft_close(struct draft **draft)
         fd_close(&closing->layout.roots[i].fd);
     strings_free(&closing->layout_text);
     message_free(&closing->opened);
+    globs_free(&closing->hide);
     path_rules_free(&closing->rules);
     map_free(&closing->tracked, NULL);
     buf_free(&closing->findings);

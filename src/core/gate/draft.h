@@ -23,6 +23,14 @@ struct draft_parts {
     struct draft_masks *masks;
 };
 
+struct draft_setup {
+    const struct policy *policy;
+    struct view compiled_policy; /* the same, for the worker */
+    struct view compiled_hide;
+    const cJSON *settings; /* the part of the config that the worker may know */
+    struct events *events;
+};
+
 /* Starts its worker. `folders` is lent. */
 NEVER_NULL struct draft *draft_new(struct loop *loop, const struct folders *folders);
 
@@ -31,10 +39,8 @@ NEVER_NULL struct draft *draft_new(struct loop *loop, const struct folders *fold
 /* Finds the workspace around `folder`, which is NULL for the current one. First it completes or rolls back a landing
  * whose process died, since that may change the layout. */
 MUST_USE bool draft_open(struct draft *draft, const char *folder, struct error *err);
-/* Gives the worker the policy, and gets the path rules from it. `settings` is the part of the config that the worker
- * may know. All else is lent. */
-MUST_USE bool draft_configure(struct draft *draft, const struct policy *policy, const struct config *config,
-                              const cJSON *settings, struct events *events, struct error *err);
+/* Gives the worker the policy, and gets the path rules from it. Everything is lent. */
+MUST_USE bool draft_configure(struct draft *draft, const struct draft_setup *setup, struct error *err);
 /* Takes `query`, and waits for its reply. */
 MUST_USE bool draft_await(struct draft *draft, struct message *reply, cJSON *query, struct view body,
                           struct error *err);

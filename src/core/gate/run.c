@@ -42,6 +42,11 @@ const struct policy *run_policy(const struct run *run)
     return run->policy;
 }
 
+struct view run_policy_files(const struct run *run)
+{
+    return run->policy_files;
+}
+
 struct grants *run_grants(const struct run *run)
 {
     return &run->self->grants;

@@ -60,6 +60,8 @@ bool run_is_headless(const struct run *run);
 const struct folders *run_folders(const struct run *run);
 struct config *run_config(const struct run *run);
 const struct policy *run_policy(const struct run *run);
+/* What the policy was made from, for a query of the store. */
+struct view run_policy_files(const struct run *run);
 struct grants *run_grants(const struct run *run);
 struct secrets *run_secrets(const struct run *run);
 enum mode run_mode(const struct run *run);

@@ -14,6 +14,8 @@ struct run {
     struct folders folders;
     struct config config;
     struct policy *policy;
+    struct message policy_reply; /* the store's, from which the policy was made */
+    struct view policy_files;    /* within that */
     struct secrets secrets;
     struct grants grants;
     enum mode mode;

@@ -1,7 +1,6 @@
 #include "core/gate/startup.h"
 
-#include "core/decide/audit/identity.h"
-#include "core/decide/policy/layer_list.h"
+#include "core/decide/policy/compiled.h"
 #include "core/gate/changes/landing.h"
 #include "core/gate/client.h"
 #include "core/gate/commands/jobs.h"
@@ -90,8 +89,10 @@ struct run *startup_new(const struct options *options, struct loop *loop)
 static bool startup_load_config(struct run *run, struct error *err)
 {
     AUTO_MESSAGE struct message reply = {0};
-    return store_await(run, &reply, message_new("config"), VIEW(""), err) &&
-           config_adopt(&run->config, run->folders.config, run->folders.home, json_get(reply.json, "config"), err);
+    if (!store_await(run, &reply, message_new("config"), VIEW(""), err))
+        return false;
+    config_adopt(&run->config, run->folders.config, run->folders.home, json_get(reply.json, "config"));
+    return true;
 }
 
 static bool startup_open_workspace(struct run *run, struct error *err)
@@ -105,18 +106,22 @@ static bool startup_open_workspace(struct run *run, struct error *err)
 static bool startup_load_policy(struct run *run, struct error *err)
 {
     AUTO_BUF struct buf place = {0};
-    AUTO_MESSAGE struct message reply = {0};
     field_add(&place, view_of(run->root));
     field_add(&place, view_of(draft_layout(run->parts.draft)->start));
-    if (!store_await(run, &reply, message_new("policy"), buf_view(&place), err))
+    if (!store_await(run, &run->policy_reply, message_new("policy"), buf_view(&place), err))
         return false;
-    mcp_roster_declare(run, json_get(reply.json, "mcp"));
-    run->parts.openings = json_copy(json_get(reply.json, "openings"));
+    mcp_roster_declare(run, json_get(run->policy_reply.json, "mcp"));
+    run->parts.openings = json_copy(json_get(run->policy_reply.json, "openings"));
+    struct view compiled = {0};
+    struct view hide = {0};
+    run->policy_files = buf_view(&run->policy_reply.body);
     run->policy = policy_new();
     run->budget = budget_new(run->policy, run->events, run_is_headless(run));
-    return policy_read_layers(run->policy, buf_view(&reply.body), err) &&
-           draft_configure(run->parts.draft, run->policy, &run->config, json_get(reply.json, "for_workspace"),
-                           run->events, err);
+    if (!field_next(&run->policy_files, &compiled) || !field_next(&run->policy_files, &hide))
+        return error_set(err, ERROR_FAILED, "the settings process gave no policy");
+    const struct draft_setup setup = {run->policy, compiled, hide, json_get(run->policy_reply.json, "for_workspace"),
+                                      run->events};
+    return policy_read_compiled(run->policy, compiled, err) && draft_configure(run->parts.draft, &setup, err);
 }
 
 /* The full screen can start without an endpoint, and offers to choose one. */
@@ -148,10 +153,17 @@ static bool startup_gather_secrets(struct run *run, struct error *err)
 
 static bool startup_keep_policy(struct run *run, struct error *err)
 {
-    AUTO_BUF struct buf layers = {0};
     AUTO_MESSAGE struct message reply = {0};
-    policy_write_layers(&layers, run->policy);
-    return store_await(run, &reply, message_new("keep_policy"), buf_view(&layers), err);
+    return store_await(run, &reply, message_new("keep_policy"), run->policy_files, err);
+}
+
+static bool startup_open_identity(struct run *run, struct error *err)
+{
+    AUTO_MESSAGE struct message reply = {0};
+    bool opened = store_await(run, &reply, message_new("identity"), VIEW(""), err) &&
+                  signer_from_raw(&run->signer, buf_view(&reply.body), err);
+    buf_wipe(&reply.body);
+    return opened;
 }
 
 static bool startup_claim_scratch(struct run *run, struct error *err)
@@ -174,8 +186,7 @@ static bool startup_open_logs(struct run *run, struct error *err)
     conversations_begin(run);
     /* A probe's log is thrown away, and making a key and seals for it would slow every start of the screen. */
     bool signs = !run->options->probe_port;
-    if ((signs && !identity_open(&run->signer, run->folders.state, err)) ||
-        !audit_open(&run->audit, run->folders.audit, run->id, err))
+    if ((signs && !startup_open_identity(run, err)) || !audit_open(&run->audit, run->folders.audit, run->id, err))
         return false;
     events_set_log(run->events, run->audit);
     if (signs)
@@ -255,7 +266,9 @@ bool startup_open(struct run *run, struct error *err)
     run->mode = settings_first_mode(run);
     if (policy_audits_in_full(run->policy))
         audit_keep_in_full(run->audit);
-    if (!startup_secure_variables(run, err) || !sinks_open(run, err) || !watchers_open(run, err))
+    if (!startup_secure_variables(run, err) ||
+        (json_true(run->policy_reply.json, "sinks") && !sinks_open(run, run->policy_files, err)) ||
+        !watchers_open(run, err))
         return false;
     if (terms_are_met(run))
         startup_greet(run);
@@ -311,6 +324,7 @@ void startup_close(struct run *run)
     free(run->scratch);
     free(run->helpers);
     free(run->id);
+    message_free(&run->policy_reply);
     strings_free(&run->arguments);
     net_workers_close(run);
     budget_free(run->budget);

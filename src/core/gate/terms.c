@@ -1,6 +1,5 @@
 #include "core/gate/terms.h"
 
-#include "core/decide/policy/sinks.h"
 #include "core/gate/sinks/sinks.h"
 
 bool terms_permit_mode(const struct run *run, enum mode mode, struct ruling *why)
@@ -52,7 +51,7 @@ bool terms_check_price(struct run *run, const struct endpoint *endpoint, struct 
 bool terms_check_start(struct run *run, struct error *err)
 {
     struct ruling why;
-    if (policy_sinks_are_reachable(run_policy(run), &why, err) && sinks_await_required(run, &why, err))
+    if (sinks_are_reachable(run, &why, err) && sinks_await_required(run, &why, err))
         return !run_endpoint(run)->model || terms_check_endpoint(run, run_endpoint(run), err);
     events_emit(run_events(run), events_violation(run_events(run), "start", &why, err->message), VIEW(""));
     return false;
@@ -63,6 +62,6 @@ bool terms_are_met(const struct run *run)
     struct ruling why;
     if (options_need_model(run_options(run)) && run_endpoint(run)->provider && !run_endpoint(run)->model)
         return false;
-    return terms_permit_mode(run, run_mode(run), &why) && policy_sinks_are_reachable(run_policy(run), &why, NULL) &&
+    return terms_permit_mode(run, run_mode(run), &why) && sinks_are_reachable(run, &why, NULL) &&
            (!run_endpoint(run)->model || terms_permit_endpoint(run_policy(run), run_endpoint(run), &why));
 }

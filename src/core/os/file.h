@@ -1,26 +1,13 @@
-/* Descriptors and Holdfast's own files. Workspace files never come through here: see sandbox/tree/workspace. */
+/* Holdfast's own files. The workspace's never come through here: the tree worker opens those. */
 #pragma once
 
 #include "core/base/strings.h"
+#include "core/os/descriptor.h"
 
 #include <sys/types.h>
 
-/* Closes a descriptor variable when it leaves scope. Initialise it, with -1 if need be. */
-#define AUTO_FD CLEANUP(fd_close)
-
-/* Sets `*fd` to -1 and leaves errno alone. */
-void fd_close(int *fd);
-/* Hands the descriptor to the caller and leaves -1 behind. */
-int fd_take(int *fd);
-void fd_set_nonblocking(int fd);
-/* Both are close-on-exec and blocking. */
-MUST_USE bool fd_pipe(int ends[2], struct error *err);
-MUST_USE bool fd_socket_pair(int ends[2], struct error *err);
-
 /* `what` names the file in errors. */
 MUST_USE bool fd_read_all(struct buf *out, int fd, size_t cap, const char *what, struct error *err);
-/* Waits, even if `fd` is non-blocking. */
-MUST_USE bool fd_write_all(int fd, struct view bytes, const char *what, struct error *err);
 /* Appends a folder's entries, without "." and "..", sorted. */
 MUST_USE bool fd_list(struct strings *names, int folder, const char *what, struct error *err);
 

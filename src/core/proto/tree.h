@@ -5,7 +5,8 @@
 
 /* The tags of the fields in a `configure` order and a `rules` notice. Those of the lists are in policy/paths.h. */
 enum tree_field {
-    TREE_LAYERS = 'L',        /* the policy, as policy_write_layers gives it */
+    TREE_POLICY = 'L',        /* the compiled policy */
+    TREE_HIDE = 'H',          /* the compiled patterns of the config's `hide` */
     TREE_TRACKED = 'T',       /* a name on the hide list that git tracks */
     TREE_INDEX_PINNED = 'P',  /* the stamp of git's index when the first command started */
     TREE_INDEX_SETTLED = 'S', /* git has been asked what it tracks, and is not asked again */

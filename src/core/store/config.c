@@ -1,7 +1,5 @@
 #include "core/store/config.h"
 
-#include "core/decide/policy/compose.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,8 +12,7 @@ char *config_expand_path(const struct config *config, const char *path)
     return string_format("%.*s/%s", (int)(strrchr(config->path, '/') - config->path), config->path, path);
 }
 
-bool config_adopt(struct config *config, const char *config_folder, const char *home, const cJSON *json,
-                  struct error *err)
+void config_adopt(struct config *config, const char *config_folder, const char *home, const cJSON *json)
 {
     *config = (struct config){.path = string_format("%s/config.json", config_folder), .home = string_copy(home)};
     config->json = json_copy(json);
@@ -24,19 +21,8 @@ bool config_adopt(struct config *config, const char *config_folder, const char *
     for (size_t i = 0; i < paths.count; i++)
         strings_take(&config->readable, config_expand_path(config, paths.items[i]));
     json_strings(&config->variables, config->json, "variables");
-    AUTO_STRINGS struct strings patterns = {0};
-    json_strings(&patterns, config->json, "hide");
-    for (size_t i = 0; i < patterns.count; i++) {
-        AUTO_BUF struct buf pattern = {0};
-        compose_path(&pattern, patterns.items[i]);
-        if (!globs_add(&config->hide, buf_view(&pattern), false, err)) {
-            config_free(config);
-            return false;
-        }
-    }
     config->direct_sandbox = string_equal(json_string(config->json, "sandbox"), "direct");
     config->reduced_sandbox = string_equal(json_string(config->json, "sandbox"), "reduced");
-    return true;
 }
 
 void config_free(struct config *config)
@@ -46,6 +32,5 @@ void config_free(struct config *config)
     json_free_variable(&config->json);
     strings_free(&config->readable);
     strings_free(&config->variables);
-    globs_free(&config->hide);
     *config = (struct config){0};
 }

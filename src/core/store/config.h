@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/base/json.h"
-#include "core/decide/policy/glob.h"
 
 struct config {
     char *path;
@@ -10,14 +9,12 @@ struct config {
     cJSON *json;              /* validated: every key is known and of its type. An empty object if there is no file */
     struct strings readable;  /* `readablePaths`, absolute, with ~ expanded */
     struct strings variables; /* `variables` */
-    struct globs hide;        /* `hide`; empty if it is not given */
     bool direct_sandbox;      /* `sandbox` */
     bool reduced_sandbox;     /* `sandbox` */
 };
 
 /* Copies `json`, which config_file.h has read and checked. */
-MUST_USE bool config_adopt(struct config *config, const char *config_folder, const char *home, const cJSON *json,
-                           struct error *err);
+void config_adopt(struct config *config, const char *config_folder, const char *home, const cJSON *json);
 void config_free(struct config *config);
 /* A path as the file gives it, made absolute: `~` is the home folder, and a relative one starts at the file's folder.
  * The caller frees it. */

@@ -1,6 +1,7 @@
 #include "core/store/config_file.h"
 
 #include "core/base/encoding.h"
+#include "core/decide/policy/compose.h"
 #include "core/os/file.h"
 #include "core/store/config_schema.h"
 
@@ -52,5 +53,21 @@ bool config_load(struct config *config, const char *config_folder, const char *h
     AUTO_FREE char *path = string_format("%s/config.json", config_folder);
     AUTO_JSON cJSON *json = NULL;
     *config = (struct config){0};
-    return config_read(&json, path, err) && config_adopt(config, config_folder, home, json, err);
+    if (!config_read(&json, path, err))
+        return false;
+    config_adopt(config, config_folder, home, json);
+    return true;
+}
+
+bool config_compile_hide(struct globs *hide, const struct config *config, struct error *err)
+{
+    AUTO_STRINGS struct strings patterns = {0};
+    json_strings(&patterns, config->json, "hide");
+    for (size_t i = 0; i < patterns.count; i++) {
+        AUTO_BUF struct buf pattern = {0};
+        compose_path(&pattern, patterns.items[i]);
+        if (!globs_add(hide, buf_view(&pattern), false, err))
+            return false;
+    }
+    return true;
 }

@@ -1,6 +1,7 @@
 #include "core/store/layers.h"
 
 #include "core/os/file.h"
+#include "core/store/policy/parse.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -4,6 +4,7 @@
 #include "core/decide/policy/paths.h"
 #include "core/proto/workspace.h"
 #include "core/store/folders.h"
+#include "core/store/policy/parse.h"
 
 #define LAYERS_MACHINE_POLICY "/etc/holdfast/policy.json"
 

@@ -2,6 +2,7 @@
 
 #include "core/base/encoding.h"
 #include "core/os/file.h"
+#include "core/store/policy/parse.h"
 
 char *policy_archive_path(const struct folders *folders, const struct digest *hash)
 {

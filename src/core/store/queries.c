@@ -1,6 +1,6 @@
 #include "core/store/queries.h"
 
-#include "core/decide/policy/layer_list.h"
+#include "core/decide/audit/identity.h"
 #include "core/proto/fields.h"
 #include "core/store/choices.h"
 #include "core/store/config_file.h"
@@ -10,8 +10,10 @@
 #include "core/store/layers.h"
 #include "core/store/mcp_declared.h"
 #include "core/store/mcp_queries.h"
+#include "core/store/policy/parse.h"
 #include "core/store/policy_archive.h"
 #include "core/store/safe_variables.h"
+#include "core/store/sink_plan.h"
 #include "core/store/state_folders.h"
 
 #include <stdlib.h>
@@ -29,8 +31,7 @@ static bool queries_load_config(struct query *query, struct error *err)
 /* What the tree worker is told of the config: the paths to protect, and nothing that could be a secret. */
 static void queries_describe_for_workspace(cJSON *settings, const cJSON *config)
 {
-    if (json_get(config, "hide"))
-        json_set(settings, "hide", json_copy(json_get(config, "hide")));
+    json_set_bool(settings, "own_hide_list", json_get(config, "hide") != NULL);
     cJSON *key_files = json_set(settings, "key_files", json_new_array());
     /* An MCP server's entry can have a token in any of its values, and a URL can have one in its query. */
     bool secret = cJSON_GetArraySize(json_get(config, "mcpServers")) > 0;
@@ -56,7 +57,16 @@ static bool queries_load_policy(struct query *query, struct error *err)
     struct policy *policy = policy_new();
     bool loaded = options->probe_port ? layers_load_for_probe(policy, &query->store->folders, options->probe_port, err)
                                       : layers_load(policy, &query->store->folders, &layout, &options->policies, err);
+    AUTO_GLOBS struct globs hide = {0};
+    AUTO_BUF struct buf forms = {0};
+    loaded = loaded && config_compile_hide(&hide, &query->config, err);
+    policy_write_compiled(&forms, policy);
+    field_add(&query->reply.body, buf_view(&forms));
+    buf_truncate(&forms, 0);
+    globs_write_compiled(&forms, &hide);
+    field_add(&query->reply.body, buf_view(&forms));
     policy_write_layers(&query->reply.body, policy);
+    json_set_bool(query->reply.json, "sinks", policy_sink(policy, 0) != NULL);
     if (loaded)
         mcp_queries_declare(query, &servers, policy, root);
     policy_free(policy);
@@ -113,10 +123,26 @@ static void queries_add_secret(void *fields, const char *name, struct view value
 
 static bool queries_gather_secrets(struct query *query, struct error *err)
 {
-    const char *variable = json_string(query->asked->json, "variable");
-    if (variable)
-        return credentials_visit_variable(&query->config, variable, queries_add_secret, &query->reply.body, err);
     return credentials_visit(&query->config, queries_add_secret, &query->reply.body, err);
+}
+
+static bool queries_plan_sinks(struct query *query, struct error *err)
+{
+    struct policy *policy = policy_new();
+    bool planned = policy_read_layers(policy, buf_view(&query->asked->body), err) &&
+                   sink_plan_write(&query->reply, policy, &query->config, &query->store->folders,
+                                   json_text(query->asked->json, "run"), err);
+    policy_free(policy);
+    return planned;
+}
+
+static bool queries_open_identity(struct query *query, struct error *err)
+{
+    AUTO_SIGNER struct signer *signer = NULL;
+    if (!identity_open(&signer, query->store->folders.state, err))
+        return false;
+    signer_write_raw(&query->reply.body, signer);
+    return true;
 }
 
 /* The lock belongs to the open folder, and so passes to the gate with its descriptor. */
@@ -204,6 +230,8 @@ static bool queries_choose_variables(struct query *query, struct error *err)
     X("setup", queries_save_endpoint)                                                                                  \
     X("secrets", queries_gather_secrets)                                                                               \
     X("variables", queries_choose_variables)                                                                           \
+    X("sinks", queries_plan_sinks)                                                                                     \
+    X("identity", queries_open_identity)                                                                               \
     X("scratch", queries_claim_scratch)
 
 /* These need a permit. */
@@ -223,8 +251,10 @@ static void queries_serve(void *context, struct task *task, struct message *aske
     const struct folders *folders = &query.store->folders;
     const cJSON *config = json_get(asked->json, "config");
     struct error err;
-    bool done = !config || config_adopt(&query.config, folders->config, folders->home, config, &err);
-    for (size_t i = 0; done && i < COUNT_OF(answers); i++)
+    bool done = true;
+    if (config)
+        config_adopt(&query.config, folders->config, folders->home, config);
+    for (size_t i = 0; i < COUNT_OF(answers); i++)
         if (message_is(asked, answers[i].type))
             done = answers[i].answer(&query, &err);
     task_reply(task, done ? NULL : &err, query.reply.json, buf_view(&query.reply.body));

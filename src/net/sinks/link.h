@@ -2,8 +2,8 @@
  * when. */
 #pragma once
 
-#include "core/decide/policy/sinks.h"
 #include "core/os/loop.h"
+#include "core/store/policy/sinks.h"
 #include "net/http/client.h"
 #include "net/sinks/format.h"
 

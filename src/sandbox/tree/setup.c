@@ -1,7 +1,6 @@
 #include "sandbox/tree/setup.h"
 
-#include "core/decide/policy/compose.h"
-#include "core/decide/policy/layer_list.h"
+#include "core/decide/policy/compiled.h"
 #include "core/proto/tree.h"
 #include "core/store/config.h"
 #include "sandbox/tree/rules/guarded_paths.h"
@@ -81,7 +80,7 @@ static void setup_reopen(void *context, struct task *task, struct message *order
     setup_reply(tree, task, decoded && workspace_check_unmoved(workspace, &tree->failure));
 }
 
-static bool setup_take_settings(struct tree *tree, const cJSON *settings)
+static void setup_take_settings(struct tree *tree, const cJSON *settings)
 {
     AUTO_FREE char *file = path_join(tree->folders.config, "config.json");
     const cJSON *item = NULL;
@@ -89,21 +88,17 @@ static bool setup_take_settings(struct tree *tree, const cJSON *settings)
     cJSON_ArrayForEach(item, json_array(settings, "key_files"))
         strings_take(&tree->config.key_files,
                      config_expand_path(&(struct config){.path = file, .home = tree->folders.home}, item->valuestring));
-    cJSON_ArrayForEach(item, json_array(settings, "hide")) {
-        AUTO_BUF struct buf pattern = {0};
-        compose_path(&pattern, item->valuestring);
-        if (!globs_add(&tree->hide, buf_view(&pattern), false, &tree->failure))
-            return false;
-    }
-    return true;
 }
 
 static bool setup_take_field(struct tree *tree, char tag, struct view value)
 {
     struct tracked *tracked = &tree->workspace->tracked;
     switch (tag) {
-    case TREE_LAYERS:
-        return policy_read_layers(tree->policy, value, &tree->failure);
+    case TREE_POLICY:
+        return policy_read_compiled(tree->policy, value, &tree->failure);
+    case TREE_HIDE:
+        globs_read_compiled(&tree->hide, value);
+        return true;
     case TREE_TRACKED:
         (void)map_slot(&tracked->names, value);
         return true;
@@ -132,7 +127,8 @@ static void setup_configure(void *context, struct task *task, struct message *or
     struct tree *tree = context;
     tree->rules.policy = tree->policy = policy_new();
     struct view fields = buf_view(&order->body);
-    bool valid = setup_take_settings(tree, order->json);
+    setup_take_settings(tree, order->json);
+    bool valid = true;
     char tag;
     for (struct view value; valid && field_next_tagged(&fields, &tag, &value);)
         valid = setup_take_field(tree, tag, value);
@@ -142,7 +138,7 @@ static void setup_configure(void *context, struct task *task, struct message *or
         tree_send_rules(tree, NULL);
     }
     struct tracked *tracked = &tree->workspace->tracked;
-    tree->rules.hide = json_get(order->json, "hide") ? &tree->hide : NULL;
+    tree->rules.hide = json_true(order->json, "own_hide_list") ? &tree->hide : NULL;
     tree->rules.tracked = &tracked->names;
     tracked->rules = &tree->rules;
     tracked->changed = setup_on_tracked;

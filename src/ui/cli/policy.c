@@ -2,8 +2,8 @@
 
 #include "core/base/escape.h"
 #include "core/decide/explanation.h"
-#include "core/decide/policy/sinks.h"
 #include "core/store/layers.h"
+#include "core/store/policy/sinks.h"
 #include "ui/cli/cli.h"
 #include "ui/cli/gate_program.h"
 

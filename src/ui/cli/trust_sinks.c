@@ -1,8 +1,8 @@
 #include "ui/cli/trust_sinks.h"
 
-#include "core/decide/policy/sinks.h"
 #include "core/os/file.h"
 #include "core/store/layers.h"
+#include "core/store/policy/sinks.h"
 #include "core/store/sink_folder.h"
 
 static int64_t trust_sinks_count_cursors(const char *folder)

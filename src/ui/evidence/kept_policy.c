@@ -2,6 +2,7 @@
 
 #include "core/base/encoding.h"
 #include "core/os/file.h"
+#include "core/store/policy/parse.h"
 
 #define MAX_LAYER_BYTES MIB(1)
 

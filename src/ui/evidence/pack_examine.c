@@ -1,6 +1,7 @@
 /* The checks on what a pack holds. pack.h has the contract. */
 #include "core/base/encoding.h"
-#include "core/decide/policy/sinks.h"
+#include "core/store/policy/parse.h"
+#include "core/store/policy/sinks.h"
 #include "ui/evidence/account.h"
 #include "ui/evidence/chain.h"
 #include "ui/evidence/controls.h"

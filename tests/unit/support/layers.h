@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/decide/policy/policy.h"
+#include "core/store/policy/parse.h"
 #include "support/check.h"
 
 #define AUTO_POLICY CLEANUP(policy_free_variable)

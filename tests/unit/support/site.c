@@ -1,6 +1,7 @@
 #include "support/site.h"
 
 #include "core/os/process.h"
+#include "core/store/policy/parse.h"
 #include "sandbox/tree/workspace/resolve.h"
 #include "sandbox/tree/workspace/roots.h"
 

@@ -21,6 +21,9 @@ NEVER_NULL struct signer *signer_new(void);
 MUST_USE bool signer_from_pem(struct signer **signer, struct view pem, struct error *err);
 /* Give it an empty buffer, and wipe that afterwards. */
 void signer_write_pem(struct buf *out, const struct signer *signer);
+/* The secret number and then the public point, as holdfast-store hands the key to the gate. */
+void signer_write_raw(struct buf *out, const struct signer *signer);
+MUST_USE bool signer_from_raw(struct signer **signer, struct view raw, struct error *err);
 void signer_free_variable(struct signer **signer);
 NEVER_NULL const struct public_key *signer_public_key(const struct signer *signer);
 /* Appends the signature of `message`, in DER. */

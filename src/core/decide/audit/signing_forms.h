@@ -1,7 +1,7 @@
 /* The algorithm and the encodings that signing shares with ui/evidence/public_key.h, which checks signatures. */
 #pragma once
 
-#include "core/base/buf.h"
+#include "core/decide/audit/signing.h"
 
 #include <psa/crypto.h>
 
@@ -19,6 +19,16 @@ struct signature {
     uint8_t s[SCALAR_BYTES];
 };
 
+struct signer {
+    psa_key_id_t id;
+    struct public_key public_key;
+};
+
+extern const uint8_t signing_curve_order[SCALAR_BYTES];
+
+/* Aborts on a failure. */
+void signing_require(psa_status_t status);
+psa_key_attributes_t signing_private_attributes(void);
 psa_key_attributes_t signing_key_attributes(psa_key_type_t type, psa_key_usage_t usage);
 MUST_USE bool signing_read_pem(struct buf *der, const char *label, struct view pem);
 /* Appends it in DER, with the lower of s and its negation. */

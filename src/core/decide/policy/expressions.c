@@ -8,11 +8,6 @@
 
 enum { HEAP_LIMIT_KIB = 16384, BYTES_PER_STEP = 16 };
 
-struct expression {
-    char *written;
-    pcre2_code *code;
-};
-
 struct meter {
     size_t left;
     size_t position;

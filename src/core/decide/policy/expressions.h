@@ -4,7 +4,10 @@
 #include "core/base/error.h"
 #include "core/base/view.h"
 
-struct expression;
+struct expression {
+    char *written;
+    struct pcre2_real_code_8 *code;
+};
 
 /* A zeroed list is valid and matches nothing. */
 struct expressions {

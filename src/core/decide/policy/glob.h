@@ -4,7 +4,13 @@
 
 #include "core/base/strings.h"
 
-struct glob;
+struct glob {
+    char *written;
+    struct strings parts; /* one for each component; "**" stands for any number of them, or none */
+    bool anchored;        /* otherwise its one part is held against the last component */
+    bool negated;
+    bool folders_only;
+};
 
 /* A zeroed list is valid and matches nothing. */
 struct globs {
@@ -16,6 +22,9 @@ enum glob_match { GLOB_NONE, GLOB_MATCHED, GLOB_NEGATED };
 
 #define AUTO_GLOBS CLEANUP(globs_free)
 
+void glob_free(struct glob *glob);
+/* Whether one of its parts stands for any number of components. */
+bool glob_is_any_depth(const char *part);
 void globs_free(struct globs *globs);
 /* One pattern. With `anchored`, one without a slash matches at the top only. Beyond gitignore, a leading "./" anchors
  * and {a,b} gives alternatives. A pattern that is malformed or could never match is an error. */

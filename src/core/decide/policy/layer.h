@@ -1,4 +1,4 @@
-/* One policy file, parsed. Private to this folder. */
+/* One policy file, parsed. Only this folder and the parser in core/store/policy see it. */
 #pragma once
 
 #include "core/decide/policy/expressions.h"
@@ -16,11 +16,9 @@ struct layer {
     char *name;
     char *path;
     char *base;
-    struct buf bytes; /* as saved */
-    struct digest digest;
+    struct buf bytes;   /* as saved; only where it was parsed */
+    struct sinks sinks; /* likewise */
 
-    unsigned modes; /* one bit for each enum mode */
-    enum network network;
     struct strings tools_allow;
     struct strings tools_deny;
     struct expressions commands_allow;
@@ -33,10 +31,14 @@ struct layer {
     struct strings mcp_allow;
     struct host_patterns hosts_allow;
     struct host_patterns hosts_deny;
+
+    /* From here on it holds no pointer. compiled.c lists the members above. */
+    struct digest digest;
+    unsigned modes; /* one bit for each enum mode */
+    enum network network;
     enum sandbox_tier sandbox_at_least;
     enum mode unattended_mode;
     double limits[LIMIT_COUNT]; /* 0: none */
-    struct sinks sinks;
     bool audit_listed;
     bool audit_full;
     bool providers_listed;
@@ -55,6 +57,4 @@ struct policy {
     size_t count;
 };
 
-/* Free `layer` whatever the outcome. An error gives the line and the cause. */
-MUST_USE bool layer_parse(struct layer *layer, const struct layer_source *source, struct error *err);
 void layer_free(struct layer *layer);

@@ -23,18 +23,6 @@ void policy_free(struct policy *policy)
     free(policy);
 }
 
-bool policy_add_layer(struct policy *policy, const struct layer_source *source, struct error *err)
-{
-    struct layer layer;
-    struct error cause = {0};
-    if (!layer_parse(&layer, source, &cause)) {
-        layer_free(&layer);
-        return error_set(err, ERROR_DENIED, "invalid policy %s: %s", source->path, cause.message);
-    }
-    *ARRAY_PUSH(policy->layers, policy->count) = layer;
-    return true;
-}
-
 struct digest policy_hash(const struct policy *policy)
 {
     AUTO_BUF struct buf text = {0};
@@ -55,15 +43,6 @@ cJSON *policy_describe_layers(const struct policy *policy)
         json_set_string(item, "sha256", policy->layers[i].digest.hex);
     }
     return list;
-}
-
-bool policy_layer_source(const struct policy *policy, size_t index, struct layer_source *source)
-{
-    if (index >= policy->count)
-        return false;
-    const struct layer *layer = &policy->layers[index];
-    *source = (struct layer_source){layer->name, layer->path, layer->base, buf_view(&layer->bytes)};
-    return true;
 }
 
 void policy_list_files(struct strings *paths, const struct policy *policy)

@@ -10,25 +10,14 @@
 
 struct policy;
 
-struct layer_source {
-    const char *name;  /* as in a ruling */
-    const char *path;  /* for messages; DvalinCode's two files are known by their names */
-    const char *base;  /* the folder, relative to the work tree, from which its paths are matched; "" for the top */
-    struct view bytes; /* as saved, in whatever encoding */
-};
-
 /* With no layers, it permits everything. */
 NEVER_NULL struct policy *policy_new(void);
 void policy_free(struct policy *policy);
-/* An invalid layer is ERROR_DENIED, with file, line and cause. */
-MUST_USE bool policy_add_layer(struct policy *policy, const struct layer_source *source, struct error *err);
 
 /* Covers each layer's name, base and bytes, in order. */
 struct digest policy_hash(const struct policy *policy);
 /* A new list of {name, path, sha256}. */
 NEVER_NULL cJSON *policy_describe_layers(const struct policy *policy);
-/* Lends what the layer at `index` was made from. False past the last. */
-bool policy_layer_source(const struct policy *policy, size_t index, struct layer_source *source);
 /* Appends the path of each layer's file. */
 void policy_list_files(struct strings *paths, const struct policy *policy);
 
@@ -79,6 +68,8 @@ struct policy_sink {
     char *path;     /* of a Unix socket */
     struct url url; /* otherwise; UDP and TCP have only its host */
 };
+
+void policy_sink_free(struct policy_sink *sink);
 
 /* `audit` counts only in the machine and user layers: a repository must not send a person's log anywhere. */
 bool policy_audits_in_full(const struct policy *policy);

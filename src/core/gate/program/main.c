@@ -47,8 +47,9 @@ static int main_answer(const struct gate_parts *parts)
     struct error err;
     bool answered = gate_answer(&answer, parts, &err);
     message_reply(answer.json, answered ? NULL : &err);
-    struct channel client = {.fd = parts->ui.fd};
-    return channel_send(&client, answer.json, buf_view(&answer.body)) ? STATUS_DONE : STATUS_ERROR;
+    AUTO_BUF struct buf frame = {0};
+    message_encode(&frame, answer.json, buf_view(&answer.body));
+    return fd_write_all(parts->ui.fd, buf_view(&frame), "the answer", NULL) ? STATUS_DONE : STATUS_ERROR;
 }
 
 int main(int count, char **arguments)

@@ -1,11 +1,9 @@
 #include "core/gate/sinks/sinks.h"
 
-#include "core/decide/policy/sinks.h"
 #include "core/gate/store.h"
 #include "core/gate/variables.h"
 #include "core/gate/worker.h"
 #include "core/proto/fields.h"
-#include "core/store/sink_folder.h"
 
 #include <stdlib.h>
 
@@ -19,65 +17,44 @@ struct sinks_state {
     struct order *order;
     struct watch *restart;
     int losses;
-    const struct policy_sink *required; /* the first such sink, or NULL */
-    const struct policy_sink *failing;  /* a required sink, or NULL; `failure` says why */
+    const cJSON *required; /* the first such sink, or NULL */
+    const cJSON *failing;  /* a required sink, or NULL; `failure` says why */
     struct error failure;
     bool settled; /* the start need wait no longer */
 };
 
-static bool sinks_add_secret(struct sinks_state *sinks, const char *variable, struct error *err)
+bool sinks_open(struct run *run, struct view policy_files, struct error *err)
 {
     AUTO_MESSAGE struct message reply = {0};
-    cJSON *query = message_new("secrets");
-    json_set_string(query, "variable", variable);
-    if (!store_await(sinks->run, &reply, query, VIEW(""), err))
+    cJSON *query = message_new("sinks");
+    json_set_string(query, "run", run_id(run));
+    if (!store_await(run, &reply, query, policy_files, err))
         return false;
-    struct view fields = buf_view(&reply.body);
-    for (struct view name, value; field_next(&fields, &name) && field_next(&fields, &value);) {
-        json_set_view(json_get(sinks->plan, "secrets"), variable, value);
-        secrets_add(run_secrets(sinks->run), variable, value);
-        /* The token of "Bearer TOKEN" may turn up by itself. */
-        secrets_add(run_secrets(sinks->run), variable, view_trim(view_from(value, view_find_byte(value, ' '))));
-    }
-    return true;
-}
-
-static bool sinks_add(struct sinks_state *sinks, const struct policy_sink *sink, struct error *err)
-{
-    struct ruling why;
-    cJSON *item = json_set(json_get(sinks->plan, "sinks"), NULL, json_new_object());
-    json_set_integer(item, "type", sink->type);
-    json_set_string(item, "url", sink->address);
-    json_set_string(item, "header", sink->header);
-    json_set_string(item, "variable", sink->header_variable);
-    json_set_bool(item, "required", sink->required);
-    if (!policy_permits_sink(run_policy(sinks->run), sink, &why)) {
-        json_set_string(item, "layer", why.layer);
-        json_set_string(item, "forbidden_by", why.rule);
-    }
-    AUTO_FREE char *folder = sink_folder(run_folders(sinks->run)->state, sink);
-    sink_folder_add_run(folder, run_id(sinks->run));
-    strings_add(&sinks->arguments, folder);
-    strings_take(&sinks->arguments, view_copy(view_of(sink->path)));
-    if (sink->required && !sinks->required)
-        sinks->required = sink;
-    return !sink->header_variable || sinks_add_secret(sinks, sink->header_variable, err);
-}
-
-bool sinks_open(struct run *run, struct error *err)
-{
-    if (!policy_sink(run_policy(run), 0))
-        return true;
     struct sinks_state *sinks = run_parts(run)->sinks = memory_new(1, sizeof *sinks);
-    *sinks = (struct sinks_state){.run = run, .plan = message_new("deliver")};
-    json_set_string(sinks->plan, "run_id", run_id(run));
-    json_set(sinks->plan, "sinks", json_new_array());
-    json_set(sinks->plan, "secrets", json_new_object());
-    strings_add(&sinks->arguments, run_folders(run)->audit);
-    for (size_t i = 0; policy_sink(run_policy(run), i); i++)
-        if (!sinks_add(sinks, policy_sink(run_policy(run), i), err))
-            return false;
+    *sinks = (struct sinks_state){.run = run, .plan = json_copy(reply.json)};
+    json_set_string(sinks->plan, "type", "deliver");
+    for (struct view fields = buf_view(&reply.body); fields.len;)
+        strings_take(&sinks->arguments, field_take(&fields));
+    const cJSON *item;
+    cJSON_ArrayForEach(item, json_get(sinks->plan, "secrets")) {
+        struct view value = view_of(item->valuestring);
+        secrets_add(run_secrets(run), item->string, value);
+        /* The token of "Bearer TOKEN" may turn up by itself. */
+        secrets_add(run_secrets(run), item->string, view_trim(view_from(value, view_find_byte(value, ' '))));
+    }
+    cJSON_ArrayForEach(item, json_get(sinks->plan, "sinks"))
+        if (json_true(item, "required") && !sinks->required)
+            sinks->required = item;
     return true;
+}
+
+bool sinks_are_reachable(const struct run *run, struct ruling *why, struct error *err)
+{
+    const cJSON *refusal = run_parts(run)->sinks ? json_get(run_parts(run)->sinks->plan, "unreachable") : NULL;
+    if (!refusal)
+        return true;
+    ruling_set(why, json_text(refusal, "layer"), "%s", json_text(refusal, "rule"));
+    return message_get_error(refusal, err);
 }
 
 /* To the clients alone: a record of it would be one more thing to send. */
@@ -98,8 +75,7 @@ static bool sinks_on_report(void *context, struct message *report)
         sinks_tell(sinks, json_true(report->json, "warning"), json_text(report->json, "message"));
         return true;
     }
-    /* With no `failing`, the index is past the last sink. */
-    sinks->failing = policy_sink(run_policy(sinks->run), (size_t)json_integer(report->json, "failing", -1));
+    sinks->failing = cJSON_GetArrayItem(json_get(sinks->plan, "sinks"), (int)json_integer(report->json, "failing", -1));
     error_format(&sinks->failure, ERROR_FAILED, "%s", json_text(report->json, "message"));
     sinks->settled = json_true(report->json, "settled");
     return message_is(report, "state");
@@ -174,10 +150,9 @@ bool sinks_await_required(struct run *run, struct ruling *why, struct error *err
     loop_hold(run_loop(run), false);
     if (sinks_permit_actions(run, why))
         return true;
-    AUTO_FREE char *name = policy_sink_name(sinks->failing);
     return error_set(err, ERROR_DENIED,
                      "the %s policy (audit.sinks) requires the %s, which did not take the first record: %s", why->layer,
-                     name, sinks->failure.message);
+                     json_text(sinks->failing, "name"), sinks->failure.message);
 }
 
 bool sinks_permit_actions(const struct run *run, struct ruling *why)
@@ -185,8 +160,8 @@ bool sinks_permit_actions(const struct run *run, struct ruling *why)
     const struct sinks_state *sinks = run_parts(run)->sinks;
     if (!sinks || !sinks->failing)
         return true;
-    AUTO_FREE char *name = policy_sink_name(sinks->failing);
-    return ruling_set(why, sinks->failing->layer, "audit.sinks: the required %s is failing", name);
+    AUTO_FREE char *argument = string_format("the required %s is failing", json_text(sinks->failing, "name"));
+    return ruling_give(why, json_text(sinks->failing, "by"), RULE_AUDIT_SINKS, argument);
 }
 
 void sinks_close(struct run *run)

@@ -4,8 +4,11 @@
 
 #include "core/gate/run.h"
 
-/* Call it once the log exists. It fails only if the config would pass a sink's secret to commands. */
-MUST_USE bool sinks_open(struct run *run, struct error *err);
+/* Call it once the log exists, if the policy names a sink. It fails only if the config would pass a sink's secret to
+ * commands. */
+MUST_USE bool sinks_open(struct run *run, struct view policy_files, struct error *err);
+/* False if the policy requires a sink that it also puts out of reach. */
+MUST_USE bool sinks_are_reachable(const struct run *run, struct ruling *why, struct error *err);
 /* Subscribes to the audited events, and tells the worker that the log has grown. */
 void sinks_wake(void *run, cJSON *event, struct view body);
 /* Starts the worker, and serves no client until each required sink has taken the log so far. Else ERROR_DENIED. */

@@ -1,4 +1,4 @@
-#include "core/decide/policy/sinks.h"
+#include "core/store/policy/sinks.h"
 
 #include "core/proto/address.h"
 
@@ -72,15 +72,6 @@ bool policy_sink_settle(struct policy_sink *sink, struct error *err)
            error_set(err, ERROR_INVALID, "UDP cannot show that a record arrived, so a required sink needs tcp://");
 }
 
-void policy_sink_free(struct policy_sink *sink)
-{
-    url_free(&sink->url);
-    free(sink->address);
-    free(sink->path);
-    free(sink->header);
-    free(sink->header_variable);
-}
-
 bool policy_sink_is_local(const struct policy_sink *sink)
 {
     struct address address;
@@ -121,7 +112,7 @@ bool policy_sinks_are_reachable(const struct policy *policy, struct ruling *why,
     for (size_t i = 0; (sink = policy_sink(policy, i)); i++) {
         if (!sink->required || policy_permits_sink(policy, sink, &network))
             continue;
-        ruling_set(why, sink->layer, "audit.sinks: %s", sink_type_names[sink->type]);
+        ruling_give(why, sink->layer, RULE_AUDIT_SINKS, sink_type_names[sink->type]);
         return error_set(err, ERROR_DENIED,
                          "the %s policy (%s) requires a sink on %s, which the %s policy (%s) puts out of reach; "
                          "use a collector on this machine",

@@ -1,6 +1,6 @@
-#include "core/decide/policy/dvalin.h"
+#include "core/store/policy/dvalin.h"
 
-#include "core/decide/policy/values.h"
+#include "core/store/policy/values.h"
 
 #include <string.h>
 

@@ -5,7 +5,6 @@
 
 /* Derives the transport and the destination from the keys that were read. `address` may be NULL. */
 MUST_USE bool policy_sink_settle(struct policy_sink *sink, struct error *err);
-void policy_sink_free(struct policy_sink *sink);
 /* A Unix socket, a loopback address or `localhost`. */
 bool policy_sink_is_local(const struct policy_sink *sink);
 /* Appends the destination, without a query, which may hold a token. */

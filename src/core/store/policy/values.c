@@ -1,4 +1,4 @@
-#include "core/decide/policy/values.h"
+#include "core/store/policy/values.h"
 
 #include "core/decide/policy/compose.h"
 #include "core/decide/policy/layer.h"
