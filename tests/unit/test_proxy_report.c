@@ -2,7 +2,6 @@
 #include "support/check.h"
 
 #include "core/os/file.h"
-#include "core/store/policy/parse.h"
 #include "net/worker/proxy.h"
 #include "net/worker/sent_tally.h"
 

@@ -19,10 +19,10 @@
 #include "core/gate/terms.h"
 #include "core/gate/turns.h"
 #include "core/gate/variables.h"
+#include "core/os/descriptor.h"
 #include "core/os/file.h"
 #include "core/proto/fields.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 
 static void startup_gather_facts(const struct run *run, struct facts *facts)
@@ -295,6 +295,19 @@ bool startup_open_for_probes(struct run *run, struct error *err)
            (run->options->command != COMMAND_EVIDENCE_EXPORT || startup_keep_policy(run, err));
 }
 
+/* If this fails, the next run removes it. */
+static void startup_remove_scratch(struct run *run)
+{
+    if (!run->scratch)
+        return;
+    AUTO_MESSAGE struct message reply = {0};
+    struct error err;
+    cJSON *query = message_new("remove_scratch");
+    json_set_string(query, "run", run->id);
+    (void)!draft_await(run->parts.draft, &reply, query, VIEW(""), &err);
+    fd_close(&run->scratch_lock);
+}
+
 void startup_close(struct run *run)
 {
     store_close(run);
@@ -302,10 +315,8 @@ void startup_close(struct run *run)
     clients_close(run);
     boundaries_close(run);
     launcher_close(run);
+    startup_remove_scratch(run);
     draft_close(&run->parts.draft);
-    /* If this fails, the next run removes it. */
-    if (run->scratch && tree_remove(AT_FDCWD, run->scratch, NULL))
-        fd_close(&run->scratch_lock);
     if (run->journal)
         journal_close(run->journal);
     if (run->audit)

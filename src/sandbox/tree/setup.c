@@ -1,12 +1,15 @@
 #include "sandbox/tree/setup.h"
 
 #include "core/decide/policy/compiled.h"
+#include "core/os/file.h"
 #include "core/proto/tree.h"
 #include "core/store/config.h"
 #include "sandbox/tree/rules/guarded_paths.h"
 #include "sandbox/tree/undo/undo_store.h"
 #include "sandbox/tree/workspace/moved.h"
 #include "sandbox/tree/workspace/recover.h"
+
+#include <fcntl.h>
 
 static void setup_reply(struct tree *tree, struct task *task, bool succeeded)
 {
@@ -146,9 +149,18 @@ static void setup_configure(void *context, struct task *task, struct message *or
     setup_reply(tree, task, valid);
 }
 
+static void setup_remove_scratch(void *context, struct task *task, struct message *order)
+{
+    const struct tree *tree = context;
+    AUTO_FREE char *path = string_format("%s/%s", tree->folders.scratch, json_text(order->json, "run"));
+    struct error err;
+    task_reply(task, tree_remove(AT_FDCWD, path, &err) ? NULL : &err, NULL, VIEW(""));
+}
+
 const struct service_entry setup_orders[] = {
     {"open", setup_open, false},
     {"reopen", setup_reopen, false},
     {"configure", setup_configure, false},
+    {"remove_scratch", setup_remove_scratch, false},
     {0},
 };
