@@ -76,7 +76,7 @@ holdfast_module(screen src/ui/screen LINKS hf_term hf_headless)
 holdfast_program(holdfast bin src/ui/program LINKS hf_cli hf_watch hf_headless hf_demo hf_confine)
 holdfast_program(holdfast-screen libexec/holdfast src/ui/screen/program LINKS hf_screen hf_confine)
 holdfast_program(holdfast-records libexec/holdfast src/ui/records/program LINKS hf_records hf_confine)
-holdfast_program(holdfast-catalog libexec/holdfast src/ui/catalog/program LINKS hf_catalog hf_policy hf_confine)
+holdfast_program(holdfast-catalog libexec/holdfast src/ui/catalog/program LINKS hf_catalog hf_store hf_confine)
 holdfast_program(holdfast-editor libexec/holdfast src/ui/editor/program LINKS hf_editor)
 
 holdfast_program(holdfast-gate libexec/holdfast src/core/gate/program LINKS hf_gate)

@@ -1,6 +1,5 @@
 #include "core/gate/model/models.h"
 
-#include "core/decide/policy/layer_list.h"
 #include "core/gate/network/exchange.h"
 #include "core/gate/person/records.h"
 #include "core/gate/settings.h"
@@ -193,11 +192,9 @@ static void models_on_endpoint(void *context, struct message *reply, const struc
     secrets_add(run_secrets(run), "key", buf_view(&lookup->endpoint.key));
     cJSON *query = json_copy(json_get(reply->json, "catalog_order"));
     json_set_string(query, "model", run_endpoint(run)->model);
-    AUTO_BUF struct buf layers = {0};
-    policy_write_layers(&layers, run_policy(run));
     const struct worker_setup setup = {run_helpers(run), "holdfast-catalog", .name = "catalog"};
     lookup->worker = worker_start(run_loop(run), &setup);
-    lookup->order = worker_query(lookup->worker, query, buf_view(&layers), &handlers, lookup);
+    lookup->order = worker_query(lookup->worker, query, run_policy_files(run), &handlers, lookup);
 }
 
 /* Takes `op`. The hold comes first, so that no turn slips in between the last lookup and this one. */

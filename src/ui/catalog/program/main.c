@@ -1,11 +1,11 @@
 /* holdfast-catalog: reads one endpoint's list of models, and says what follows from it. It can only compute, and asks
  * the gate for each page. */
 #include "core/base/digest.h"
-#include "core/decide/policy/layer_list.h"
 #include "core/os/child.h"
 #include "core/os/confine/confine.h"
 #include "core/os/service.h"
 #include "core/proto/names.h"
+#include "core/store/policy/parse.h"
 #include "ui/catalog/catalog.h"
 
 #include <string.h>
