@@ -1,5 +1,6 @@
 """holdfast-mcp, the process that speaks to one MCP server: what it holds, and what its death costs."""
 import contextlib
+import json
 import os
 import signal
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 from support import call, say, stall, wait_until
 from support.mcp_mock import ACTS
 from support.mcp_remote import RemoteServer
-from support.mcp_setup import approve, for_user, install
+from support.mcp_setup import approve, for_repository, for_user, install
 from support.programs import has_ended, process_of, running
 
 
@@ -66,6 +67,16 @@ def test_a_frozen_worker_is_killed_soon_after_its_calls_time_limit(world, model,
     run.wait(0)
     assert "the MCP process did not answer in time" in model.tool_results[0]
     wait_until(lambda: has_ended(worker), "the worker's end")
+
+
+def test_an_approval_of_a_repositorys_server_records_what_was_shown(world, server):
+    for_repository(world, desk={"url": f"{server.origin}/mcp"})
+    approve(world, "desk")
+    lines = [line for path in world.state.rglob("*.jsonl") for line in path.read_text().splitlines()]
+    launch, tools = (json.loads(line) for line in lines if '"once":' in line)
+    assert [item["title"] for item in launch["pinned"]] == ["Launch"]
+    assert "New tool one" in [item["title"] for item in tools["pinned"]]
+    assert launch["once"].startswith("starts it") and ".mcp.json" in launch["warning"]
 
 
 def test_a_worker_is_confined_and_ends_with_the_run(world, model, server):

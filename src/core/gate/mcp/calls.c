@@ -1,7 +1,6 @@
 #include "core/gate/mcp/calls.h"
 
 #include "core/gate/mcp/link.h"
-#include "core/gate/mcp/roster.h"
 #include "core/gate/refusals.h"
 #include "core/os/clock.h"
 
@@ -56,7 +55,7 @@ static void calls_await_tools(void *context, int detail)
     struct mcp_member *member;
     for (size_t i = 0; !run_stop_reason(run) && (member = mcp_member_at(run, i)); i++) {
         if (member->awaits_mode && run_mode(run) != MODE_PLAN)
-            mcp_roster_admit(member);
+            mcp_link_assess(member, true);
         if (mcp_member_is_busy(member) && !member->awaited_till)
             member->awaited_till = now + (run_is_headless(run) ? HEADLESS_WAIT_MS : WAIT_MS);
         if (member->awaited_till > till)

@@ -4,6 +4,7 @@
 #include "core/gate/commands/inspection.h"
 #include "core/gate/mcp/program.h"
 #include "core/gate/mcp/remote.h"
+#include "core/proto/fields.h"
 
 #include <stdlib.h>
 
@@ -130,10 +131,53 @@ static void link_take_failure(struct mcp_member *member, struct message *reply)
     link_fail(member, &err);
 }
 
-static void link_on_assessed(void *member, struct message *reply, const struct error *failure)
+static void link_take_launch(struct mcp_member *member, struct view fields)
 {
-    mcp_member_take_standing(member, reply, failure);
+    struct view secrets = {0};
+    field_next(&fields, &secrets);
+    secrets_add_fields(run_secrets(member->run), secrets);
+    buf_append(&member->launch, fields);
+    member->details = buf_view(&member->launch);
+    field_next(&member->details, &member->target);
+    if (json_string(member->declared, "url") && url_parse(&member->url, member->target, NULL))
+        grants_add_for(&member->hosts, &(struct effect){.kind = EFFECT_HTTP, .url = &member->url});
+    const cJSON *host;
+    cJSON_ArrayForEach(host, json_array(member->declared, "hosts"))
+        grants_add(&member->hosts, GRANT_HOST, view_of(host->valuestring));
+}
+
+/* The reply has a body only if the server may start. If the store has failed, nothing is offered. */
+static void link_on_assessed(void *context, struct message *reply, const struct error *failure)
+{
+    struct mcp_member *member = context;
+    member->asking--;
+    json_free_variable(&member->standing);
+    member->standing = json_copy(reply->json);
+    if (failure)
+        events_error(run_events(member->run), 0, failure);
+    const cJSON *warning;
+    cJSON_ArrayForEach(warning, json_array(reply->json, "warnings"))
+        mcp_member_warn(member, json_text(warning, "text"), warning);
+    if (!member->link && !failure && reply->body.len && !run_stop_reason(member->run)) {
+        if (member->state == MCP_IDLE)
+            link_take_launch(member, buf_view(&reply->body));
+        member->restarts = 0;
+        mcp_link_open(member);
+    } else if (member->state == MCP_IDLE) {
+        message_get_error(json_get(reply->json, "obstacle"), &member->failure);
+    }
+    buf_wipe(&reply->body);
     mcp_member_announce(member);
+}
+
+void mcp_link_assess(struct mcp_member *member, bool to_start)
+{
+    cJSON *query = message_new("mcp_assess");
+    json_set_bool(query, "to_start", to_start);
+    json_set_bool(query, "in_review", run_parts(member->run)->mcp->review.member == member);
+    member->awaits_mode = false;
+    member->asking++;
+    mcp_ask(member->run, member, query, link_on_assessed, member);
 }
 
 /* Some servers are listed again after every call. A list that has not changed needs no new assessment. */
@@ -147,7 +191,7 @@ static void link_take_list(struct mcp_member *member, struct message *report)
         member->link->listings++;
         member->state = MCP_READY;
         if (!view_equal(buf_view(&earlier), buf_view(&member->listing)) || !json_true(member->standing, "ok"))
-            mcp_member_assess(member, false, link_on_assessed);
+            mcp_link_assess(member, false);
     }
     mcp_member_announce(member);
 }
@@ -200,7 +244,7 @@ static bool link_on_report(void *context, struct message *report)
     struct mcp_link *link = member->link;
     bool listed = message_is(report, "listed");
     if (listed || message_is(report, "listing")) {
-        if (link->held_count >= MAX_HELD || report->body.len > MAX_LIST ||
+        if (link->held_count + member->asking >= MAX_HELD || report->body.len > MAX_LIST ||
             (listed && !json_validate(buf_view(&report->body), NULL)))
             return false;
         link_hold(member, link_take_list, report);

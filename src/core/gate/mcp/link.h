@@ -1,5 +1,5 @@
 /* The gate's end of one connection to an MCP server: the worker that speaks the protocol, and the server's program or
- * requests. It knows nothing of pins or grants: whoever opens one has checked that the server may be started. */
+ * requests. A server has no launch until the store has found it approved. */
 #pragma once
 
 #include "core/gate/mcp/member.h"
@@ -31,7 +31,10 @@ struct mcp_link {
     mcp_answered *answered;
 };
 
-/* Starts a server that is idle or has failed, and has its tools listed. Each later change is announced. */
+/* Has the store compare the server and its tools with its pin. With `to_start`, a server that is approved and is not
+ * running is then started. */
+void mcp_link_assess(struct mcp_member *member, bool to_start);
+/* Starts a server that has its launch and is not running, and has its tools listed. Each later change is announced. */
 void mcp_link_open(struct mcp_member *member);
 /* Calls nothing back. What is left of the server winds down among the gate's actions. */
 void mcp_link_close(struct mcp_member *member);

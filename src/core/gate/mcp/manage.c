@@ -78,8 +78,7 @@ static void manage_take_effect(struct mcp_review *review)
         return;
     review->awaits_list = true;
     mcp_waiter_add(run, &review->waiter);
-    for (size_t i = 0; mcp_member_at(run, i); i++)
-        mcp_roster_admit(mcp_member_at(run, i));
+    mcp_roster_admit(run);
 }
 
 static void manage_finished(struct action *action, const struct error *failure)

@@ -75,17 +75,7 @@ void mcp_ask(struct run *run, const struct mcp_member *member, cJSON *query, ord
     store_ask(run, query, buf_view(&body), done, context);
 }
 
-void mcp_member_assess(struct mcp_member *member, bool to_start, order_done *done)
-{
-    cJSON *query = message_new("mcp_assess");
-    json_set_bool(query, "to_start", to_start);
-    json_set_bool(query, "in_review", run_parts(member->run)->mcp->review.member == member);
-    member->asking++;
-    mcp_ask(member->run, member, query, done, member);
-}
-
-/* Gives each warning once, and only so many about one server. One that has a `rule` is recorded as a refusal too. */
-static void member_warn(struct mcp_member *member, const char *text, const cJSON *refusal)
+void mcp_member_warn(struct mcp_member *member, const char *text, const cJSON *refusal)
 {
     if (strings_contain(&member->told, text) || member->told.count == MAX_WARNINGS)
         return;
@@ -96,27 +86,12 @@ static void member_warn(struct mcp_member *member, const char *text, const cJSON
     events_notice(run_events(member->run), "warning", "%s", text);
 }
 
-/* If the store has failed, nothing is offered until it is asked again. */
-void mcp_member_take_standing(struct mcp_member *member, struct message *reply, const struct error *failure)
-{
-    member->asking--;
-    json_free_variable(&member->standing);
-    member->standing = json_copy(reply->json);
-    if (member->state == MCP_IDLE)
-        message_get_error(json_get(reply->json, "obstacle"), &member->failure);
-    if (failure)
-        events_error(run_events(member->run), 0, failure);
-    const cJSON *warning;
-    cJSON_ArrayForEach(warning, json_array(reply->json, "warnings"))
-        member_warn(member, json_text(warning, "text"), warning);
-}
-
 void mcp_member_announce(struct mcp_member *member)
 {
     static const char *const states[] = {"idle", "starting", "ready", "failed"};
     if (member->state == MCP_FAILED && member->failure.kind != ERROR_STALE) {
         AUTO_FREE char *text = string_format("The MCP server %s failed: %s", member->name, member->failure.message);
-        member_warn(member, text, NULL);
+        mcp_member_warn(member, text, NULL);
     }
     if (!mcp_member_is_busy(member))
         member->awaited_till = 0;

@@ -12,7 +12,7 @@ struct mcp_member {
     cJSON *declared; /* its entry in the roster's `facts` */
 
     cJSON *standing; /* the store's last reply about it. Its offers outlast a failure, so the model's list is stable */
-    int asking;      /* how many such replies are awaited */
+    size_t asking;   /* how many such replies are awaited */
     struct buf listing; /* the tools that it last listed, masked */
 
     struct buf launch;   /* with its variables filled in; empty while it is idle */
@@ -61,10 +61,8 @@ bool mcp_member_is_busy(const struct mcp_member *member);
 
 /* Takes `query`, and adds the roster's facts, and the name and listing of `member` unless that is NULL. */
 void mcp_ask(struct run *run, const struct mcp_member *member, cJSON *query, order_done *done, void *context);
-/* Has the store compare the server and its listing with its pin. `done` gets the member, and calls the next function.
- */
-void mcp_member_assess(struct mcp_member *member, bool to_start, order_done *done);
-void mcp_member_take_standing(struct mcp_member *member, struct message *reply, const struct error *failure);
+/* Gives each warning once, and only so many about one server. A `refusal` that has a `rule` is recorded too. */
+void mcp_member_warn(struct mcp_member *member, const char *text, const cJSON *refusal);
 /* Call it whenever the server's state or standing has changed. It tells the clients, and wakes the waiters. */
 void mcp_member_announce(struct mcp_member *member);
 /* `masked` may be `failure`. A failure may quote a URL or a command with a credential. */

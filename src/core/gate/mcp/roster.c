@@ -1,7 +1,6 @@
 #include "core/gate/mcp/roster.h"
 
 #include "core/gate/mcp/link.h"
-#include "core/proto/fields.h"
 
 #include <stdlib.h>
 
@@ -27,51 +26,19 @@ void mcp_roster_warn(struct run *run)
         events_notice(run_events(run), "warning", "%s", warning->valuestring);
 }
 
-static void roster_take_launch(struct mcp_member *member, struct view fields)
+void mcp_roster_admit(struct run *run)
 {
-    struct view secrets = {0};
-    field_next(&fields, &secrets);
-    secrets_add_fields(run_secrets(member->run), secrets);
-    buf_append(&member->launch, fields);
-    member->details = buf_view(&member->launch);
-    field_next(&member->details, &member->target);
-    if (json_string(member->declared, "url") && url_parse(&member->url, member->target, NULL))
-        grants_add_for(&member->hosts, &(struct effect){.kind = EFFECT_HTTP, .url = &member->url});
-    const cJSON *host;
-    cJSON_ArrayForEach(host, json_array(member->declared, "hosts"))
-        grants_add(&member->hosts, GRANT_HOST, view_of(host->valuestring));
+    for (size_t i = 0; mcp_member_at(run, i); i++)
+        mcp_link_assess(mcp_member_at(run, i), true);
 }
 
-/* The reply has a body only if the server may start. */
-static void roster_on_admitted(void *context, struct message *reply, const struct error *failure)
-{
-    struct mcp_member *member = context;
-    bool down = member->state == MCP_IDLE || member->state == MCP_FAILED;
-    mcp_member_take_standing(member, reply, failure);
-    if (down && !failure && reply->body.len && !run_stop_reason(member->run)) {
-        if (member->state == MCP_IDLE)
-            roster_take_launch(member, buf_view(&reply->body));
-        member->restarts = 0;
-        mcp_link_open(member);
-    }
-    buf_wipe(&reply->body);
-    mcp_member_announce(member);
-}
-
-void mcp_roster_admit(struct mcp_member *member)
-{
-    member->awaits_mode = false;
-    mcp_member_assess(member, true, roster_on_admitted);
-}
-
+/* The store answers in order, so the last server's answer comes last. */
 void mcp_roster_open(struct run *run)
 {
-    struct mcp_member *member;
-    for (size_t i = 0; (member = mcp_member_at(run, i)); i++) {
-        mcp_roster_admit(member);
-        while (member->asking && !run_stop_reason(run))
-            loop_turn(run_loop(run));
-    }
+    const struct mcp_member *last = mcp_member_at(run, run_parts(run)->mcp->count - 1);
+    mcp_roster_admit(run);
+    while (last && last->asking && !run_stop_reason(run))
+        loop_turn(run_loop(run));
 }
 
 void mcp_roster_close(struct run *run)

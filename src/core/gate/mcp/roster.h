@@ -3,8 +3,6 @@
 
 #include "core/gate/run.h"
 
-struct mcp_member;
-
 /* Copies what the store found declared. Without this call the run has no server. */
 void mcp_roster_declare(struct run *run, const cJSON *facts);
 /* Lends `servers`, `warnings` and `list`, as they were when the run began. */
@@ -13,8 +11,8 @@ const cJSON *mcp_roster_facts(const struct run *run);
 void mcp_roster_warn(struct run *run);
 /* For start-up: starts each server that policy permits and the person has approved. It waits for the store alone. */
 void mcp_roster_open(struct run *run);
-/* Has the pin read anew, starts the server if it may now start, and offers what is now pinned. */
-void mcp_roster_admit(struct mcp_member *member);
+/* Has each pin read anew, starts the servers that may now start, and offers what is now pinned. */
+void mcp_roster_admit(struct run *run);
 /* Ends the servers. Call it once every action has been stopped, and before the gate waits for the last of them. */
 void mcp_roster_close(struct run *run);
 void mcp_roster_free(struct run *run);
