@@ -90,3 +90,10 @@ def test_no_sandboxed_process_outlives_the_run(world):
     run.wait()
 
     assert all(map(has_ended, processes))
+
+
+def test_a_command_renames_between_folders_as_it_does_outside(world):
+    script = "import os; os.makedirs('{0}/a'); os.makedirs('{0}/b'); open('{0}/a/x', 'w'); os.rename('{0}/a/x', '{0}/b/x')"
+    for folder in ("/tmp/moved", "moved"):
+        world.exec(f'python3 -c "{script.format(folder)}"', status=0)
+    assert world.path("moved/b/x").exists()

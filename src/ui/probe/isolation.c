@@ -33,7 +33,7 @@ static const struct process_limits {
 } processes[] = {
     {ROLES, "agent", "agent", 0, OPEN | CONNECT | FORK | SIGNAL, 0},
     {ROLES, "ui", "ui", 0, OPEN | CONNECT | FORK | SIGNAL, 0},
-    {WORKERS, "launcher", "holdfast-launcher", POWER_SANDBOXES, SIGNAL | KEY, SIGNAL},
+    {WORKERS, "launcher", "holdfast-launcher", POWER_SANDBOXES, KEY, 0},
     {WORKERS, "tree", "holdfast-tree", POWER_FILES | POWER_READERS, HOME | SIGNING_KEY | CONNECT | SIGNAL | KEY,
      HOME | SIGNING_KEY},
     {WORKERS, "model", "holdfast-net model", POWER_NETWORK, ANY_FILE | FORK | SIGNAL, ANY_FILE},

@@ -188,8 +188,8 @@ const struct gap known_gaps[] = {
 
     /* Holdfast itself. */
     {"launcher_authority", "worker_isolation", NULL,
-     "The launcher keeps nearly all of your rights, because every sandbox inherits its limits. Before Linux 6.15, or "
-     "where bwrap is setuid, it can also signal the gate.",
+     "The launcher keeps nearly all of your rights, because every sandbox inherits its limits. It can also signal the "
+     "gate.",
      "It has no key, and reads no output of a command.", "Building sandboxes in a service outside your account."},
     {"worker_jobs", "worker_isolation", NULL,
      "A hijacked worker can misuse what its job needs. The tree worker can read and write the whole workspace, denied "

@@ -132,22 +132,17 @@ static bool paths_limit(const struct confinement *confinement, long abi, struct 
 bool paths_confine(const struct confinement *confinement, struct error *err)
 {
     const unsigned powers = confinement->powers;
-    if (!powers)
+    /* Commands would inherit the launcher's ruleset. With rules on paths it would refuse their mounts, and without any
+     * it would refuse their renames between folders. */
+    if (!powers || (powers & POWER_SANDBOXES))
         return true;
     long abi = ruleset_abi();
-    if (!(powers & POWER_SANDBOXES))
-        return !paths_can_be_limited(powers, abi) || paths_limit(confinement, abi, err);
-    if (abi < ABI_BARE_SCOPES)
-        return true;
-    AUTO_FD int ruleset = ruleset_create(0, SCOPE_SIGNALS);
-    return ruleset_enforce(ruleset, ruleset >= 0, err);
+    return !paths_can_be_limited(powers, abi) || paths_limit(confinement, abi, err);
 }
 
 const char *paths_shortfall(unsigned powers)
 {
     long abi = ruleset_abi();
-    if ((powers & POWER_SANDBOXES) && abi < ABI_BARE_SCOPES)
-        return "keeping it from signalling other processes needs the Landlock of Linux 6.15";
     if (!powers || (powers & POWER_SANDBOXES) || paths_can_be_limited(powers, abi))
         return NULL;
     if (abi < 1)

@@ -6,9 +6,8 @@
 
 #include <stdint.h>
 
-/* The first version of Landlock that has each feature. Before ABI_BARE_SCOPES, a ruleset that had only scopes could
- * make a later one refuse every rename from one folder to another. */
-enum { ABI_REFER = 2, ABI_TRUNCATE = 3, ABI_DEVICES = 5, ABI_SCOPES = 6, ABI_BARE_SCOPES = 7, ABI_SOCKETS = 9 };
+/* The first version of Landlock that has each feature. */
+enum { ABI_REFER = 2, ABI_TRUNCATE = 3, ABI_DEVICES = 5, ABI_SCOPES = 6, ABI_SOCKETS = 9 };
 enum { SCOPE_ABSTRACT_SOCKETS = 1, SCOPE_SIGNALS = 2 };
 enum {
     RIGHT_EXECUTE = 1 << 0,
