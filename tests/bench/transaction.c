@@ -6,6 +6,7 @@
 #include "sandbox/launch/backend.h"
 #include "sandbox/plan/route.h"
 #include "sandbox/tree/harvest/harvest.h"
+#include "sandbox/tree/workspace/change.h"
 #include "support/launching.h"
 #include "support/site.h"
 

@@ -5,6 +5,7 @@
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/node.h"
 #include "sandbox/tree/workspace/recover.h"
 #include "sandbox/tree/workspace/roots.h"

@@ -7,6 +7,7 @@
 #include "sandbox/launch/refusing.h"
 #include "sandbox/plan/route.h"
 #include "sandbox/tree/masks/listing.h"
+#include "sandbox/tree/workspace/change.h"
 #include "support/check.h"
 #include "support/launching.h"
 

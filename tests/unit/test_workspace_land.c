@@ -1,5 +1,6 @@
 #include "core/os/file.h"
 #include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/holders.h"
 #include "sandbox/tree/workspace/land.h"
 #include "sandbox/tree/workspace/node.h"

@@ -275,7 +275,7 @@ bool startup_open(struct run *run, struct error *err)
     if (!startup_record_start(run, err) || !settings_check_mode(run, run->mode, err) || !terms_check_start(run, err))
         return false;
     if (draft_is_unsettled(run->parts.draft))
-        landing_recover(run);
+        landing_start(run, &(struct landing){.kind = LANDING_PAST}, message_new("recover"), VIEW(""));
     if (options_need_model(run->options))
         mcp_roster_warn(run);
     if (!startup_open_backends(run, err))

@@ -24,14 +24,6 @@ void change_free(struct change *change)
     *change = (struct change){0};
 }
 
-void changes_free(struct changes *changes)
-{
-    for (size_t i = 0; i < changes->count; i++)
-        change_free(&changes->items[i]);
-    free(changes->items);
-    *changes = (struct changes){0};
-}
-
 bool node_parse(struct node *node, const cJSON *json)
 {
     int kind = name_index(node_kinds, json_text(json, "kind"));

@@ -70,11 +70,9 @@ struct changes {
 };
 
 #define AUTO_PLACE CLEANUP(place_free)
-#define AUTO_CHANGES CLEANUP(changes_free)
 
 void place_free(struct place *place);
 void change_free(struct change *change);
-void changes_free(struct changes *changes);
 /* Adds `path`, `change` ("added", "modified" or "removed"), `before` and `after` to an event or an effect. */
 void change_describe(cJSON *json, const struct change *change);
 /* Reads such a `before` or `after`. */

@@ -226,7 +226,6 @@ static void landing_give_order(struct landing *landing, cJSON *order)
     landing_complete_order(landing, order);
     json_set_integer(order, "count", (int64_t)action->count);
     json_set_bool(order, "approved", action->approved);
-    json_set_bool(order, "restoring", landing->kind == LANDING_RESTORE);
     landing->order =
         worker_order(draft_worker(run_parts(action->run)->draft), action->permit, order, VIEW(""), &handlers, landing);
 }
@@ -335,9 +334,4 @@ void landing_start(struct run *run, const struct landing *given, cJSON *order, s
         landing->proposal = worker_order(worker, command->permit, order, body, &handlers, landing);
     else
         landing->proposal = worker_query(worker, order, body, &handlers, landing);
-}
-
-void landing_recover(struct run *run)
-{
-    landing_start(run, &(struct landing){.kind = LANDING_PAST}, message_new("recover"), VIEW(""));
 }

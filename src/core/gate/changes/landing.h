@@ -44,5 +44,3 @@ struct landing {
 
 /* Takes `order`, which has a type, and gives it to the tree worker. `landing` is copied. */
 void landing_start(struct run *run, const struct landing *landing, cJSON *order, struct view body);
-/* At a start: has the landings that an earlier run left unfinished put on record. */
-void landing_recover(struct run *run);

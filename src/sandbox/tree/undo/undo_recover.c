@@ -27,7 +27,7 @@ static void recover_on_locked(void *context, const struct error *failure)
     struct proposal *proposal = context;
     if (proposal->lock.own_landed) {
         cJSON *report = message_new("landed");
-        undo_step_write(report, &proposal->step, !json_true(proposal->order, "restoring"));
+        undo_step_write(report, &proposal->step, true);
         task_report(proposal->task, report, VIEW(""));
         proposal->recorded = recover_on_recorded;
     } else if (proposal->lock.own) {

@@ -1,6 +1,7 @@
 #include "sandbox/tree/workspace/change.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static bool load_file(struct buf *out, int fd, size_t limit, const char *name, struct error *err)
@@ -29,6 +30,14 @@ bool change_load(struct buf *out, const struct change *change, size_t cap, struc
     bool loaded = load_file(out, fd, limit, name, err);
     close(fd);
     return loaded;
+}
+
+void changes_free(struct changes *changes)
+{
+    for (size_t i = 0; i < changes->count; i++)
+        change_free(&changes->items[i]);
+    free(changes->items);
+    *changes = (struct changes){0};
 }
 
 void changes_drop(struct changes *changes, const bool *dropped)

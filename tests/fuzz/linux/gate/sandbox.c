@@ -4,6 +4,7 @@
  *   dial ADDRESS                         report an attempt to get round the proxy
  *   fail, sleep, expose                  exit with 1; run until stopped; uncover a protected path
  * An MCP server has the pinned tool and one that is not pinned, and answers each call with the API key. */
+#include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/files.h"
 #include "trial.h"
 
