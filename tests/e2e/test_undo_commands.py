@@ -1,10 +1,12 @@
 """Undo of what commands changed."""
+import contextlib
 import os
 import signal
 
 import pytest
 
 from support import wait_until
+from support.programs import has_ended, process_of
 from test_undo import tree, undo
 
 pytestmark = pytest.mark.sandbox
@@ -133,10 +135,14 @@ def test_a_landing_that_is_killed_is_rolled_back_or_can_be_undone(world):
         world.write(f"src/{number:03}", str(number))
     before = tree(world)
     run = world.start("exec", "--", "rm", "-rf", "src")
+    worker = process_of(run.pid, "holdfast-tree")
     last = world.path("src/299")
     wait_until(lambda: not last.exists())
     run.signal(signal.SIGKILL)
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(worker, signal.SIGKILL)
     run.wait(None)
+    wait_until(lambda: has_ended(worker))
     assert tree(world) != before
 
     result = undo(world, status=None)
