@@ -199,6 +199,27 @@ def test_a_command_that_never_connects_starts_no_web_worker(world):
     assert list(seen.read_bytes()) == [0, 0, 0, 0]
 
 
+@pytest.mark.sandbox
+def test_a_published_port_outlives_the_web_worker(world):
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    world.write("greet.py", f"import socket\nserver = socket.create_server(('127.0.0.1', {port}))\n"
+                            "for _ in range(2):\n    server.accept()[0].sendall(b'hi')\n")
+
+    def is_greeted():
+        try:
+            with socket.create_connection(("127.0.0.1", port), timeout=9) as visit:
+                return visit.recv(2) == b"hi"
+        except OSError:
+            return False
+
+    run = world.start("exec", "--mode", "auto", "--publish", str(port), "--", "sh", "-c", "python3 greet.py; sleep 1")
+    wait_until(is_greeted)
+    kill_worker(run, "web")
+    wait_until(is_greeted)
+    run.wait(0)
+
+
 def test_a_request_whose_worker_dies_counts_at_least_what_left(world, model):
     run = world.start("run", *model.script(stall(), say("Again.")).flags, "--output", "stream-json", "x" * 100000)
     model.wait_for_requests(1)
