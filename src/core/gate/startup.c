@@ -7,7 +7,6 @@
 #include "core/gate/commands/launcher.h"
 #include "core/gate/draft.h"
 #include "core/gate/mcp/roster.h"
-#include "core/gate/network/egress.h"
 #include "core/gate/network/net_workers.h"
 #include "core/gate/person/conversation.h"
 #include "core/gate/person/watchers.h"
@@ -92,6 +91,8 @@ static bool startup_load_config(struct run *run, struct error *err)
     if (!store_await(run, &reply, message_new("config"), VIEW(""), err))
         return false;
     config_adopt(&run->config, run->folders.config, run->folders.home, json_get(reply.json, "config"));
+    for (struct view hosts = buf_view(&reply.body), host; field_next(&hosts, &host);)
+        grants_add(&run->grants, GRANT_HOST, host);
     return true;
 }
 
@@ -234,16 +235,6 @@ static bool startup_record_start(struct run *run, struct error *err)
     return events_record(run_events(run), event, err);
 }
 
-/* The model worker that was started early has had no order yet, and is started again if it has the old values. */
-static bool startup_secure_variables(struct run *run, struct error *err)
-{
-    bool changed = false;
-    bool safe = variables_make_safe(run, &changed, err);
-    if (changed)
-        net_workers_close(run);
-    return safe;
-}
-
 bool startup_load(struct run *run, struct error *err)
 {
     if (!folders_find(&run->folders, err))
@@ -253,8 +244,7 @@ bool startup_load(struct run *run, struct error *err)
     run->parts.draft = draft_new(run->loop, &run->folders);
     if (run_is_headless(run) && options_need_model(run->options))
         net_workers_prepare(run);
-    return startup_load_config(run, err) && egress_load_grants(run, err) && startup_open_workspace(run, err) &&
-           startup_load_policy(run, err);
+    return startup_load_config(run, err) && startup_open_workspace(run, err) && startup_load_policy(run, err);
 }
 
 bool startup_open(struct run *run, struct error *err)
@@ -266,7 +256,7 @@ bool startup_open(struct run *run, struct error *err)
     run->mode = settings_first_mode(run);
     if (policy_audits_in_full(run->policy))
         audit_keep_in_full(run->audit);
-    if (!startup_secure_variables(run, err) ||
+    if (!variables_make_safe(run, net_workers_close, err) ||
         (json_true(run->policy_reply.json, "sinks") && !sinks_open(run, run->policy_files, err)) ||
         !watchers_open(run, err))
         return false;
@@ -290,8 +280,8 @@ bool startup_open_for_probes(struct run *run, struct error *err)
 {
     run->id = folders_new_id();
     /* An Evidence Pack holds the report's policy too. */
-    return startup_load(run, err) && startup_claim_scratch(run, err) && startup_secure_variables(run, err) &&
-           startup_open_backends(run, err) &&
+    return startup_load(run, err) && startup_claim_scratch(run, err) &&
+           variables_make_safe(run, net_workers_close, err) && startup_open_backends(run, err) &&
            (run->options->command != COMMAND_EVIDENCE_EXPORT || startup_keep_policy(run, err));
 }
 

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-bool variables_make_safe(struct run *run, bool *changed, struct error *err)
+bool variables_make_safe(struct run *run, void (*changed)(struct run *run), struct error *err)
 {
     const struct layout *layout = draft_layout(run_parts(run)->draft);
     AUTO_BUF struct buf body = {0};
@@ -20,7 +20,8 @@ bool variables_make_safe(struct run *run, bool *changed, struct error *err)
     AUTO_MESSAGE struct message reply = {0};
     if (!store_await(run, &reply, message_new("variables"), buf_view(&body), err))
         return false;
-    *changed = reply.body.len > 0;
+    if (reply.body.len)
+        changed(run);
     for (struct view fields = buf_view(&reply.body); fields.len;) {
         AUTO_FREE char *name = field_take(&fields);
         AUTO_FREE char *value = field_take(&fields);

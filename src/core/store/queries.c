@@ -19,13 +19,31 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Gives a field for each host that the config or --allow-host grants, in the form that a grant has. */
+static bool queries_list_hosts(struct query *query, struct error *err)
+{
+    AUTO_STRINGS struct strings hosts = {0};
+    json_strings(&hosts, query->config.json, "hosts");
+    strings_extend(&hosts, &query->store->options->hosts);
+    for (size_t i = 0; i < hosts.count; i++) {
+        struct host host;
+        if (!host_parse(&host, view_of(hosts.items[i]), err))
+            return error_set(err, ERROR_USAGE, "--allow-host takes HOST or HOST:PORT, with no scheme or path: %s",
+                             err->message);
+        AUTO_BUF struct buf subject = {0};
+        host_write(&subject, &host);
+        field_add(&query->reply.body, buf_view(&subject));
+    }
+    return true;
+}
+
 static bool queries_load_config(struct query *query, struct error *err)
 {
     const struct folders *folders = &query->store->folders;
     if (!config_load(&query->config, folders->config, folders->home, err))
         return false;
     json_set(query->reply.json, "config", json_copy(query->config.json));
-    return folders_prepare(folders, err);
+    return queries_list_hosts(query, err) && folders_prepare(folders, err);
 }
 
 /* What the tree worker is told of the config: the paths to protect, and nothing that could be a secret. */

@@ -4,21 +4,6 @@
 
 #include <stdio.h>
 
-bool egress_load_grants(struct run *run, struct error *err)
-{
-    AUTO_STRINGS struct strings hosts = {0};
-    json_strings(&hosts, run_config(run)->json, "hosts");
-    strings_extend(&hosts, &run_options(run)->hosts);
-    for (size_t i = 0; i < hosts.count; i++) {
-        struct url url = {0};
-        if (!host_parse(&url.host, view_of(hosts.items[i]), err))
-            return error_set(err, ERROR_USAGE, "--allow-host takes HOST or HOST:PORT, with no scheme or path: %s",
-                             err->message);
-        grants_add_for(run_grants(run), &(struct effect){.kind = EFFECT_HTTP, .url = &url});
-    }
-    return true;
-}
-
 void egress_add_hosts(cJSON *order, const struct grants *grants)
 {
     cJSON *hosts = json_set(order, "granted", json_new_array());

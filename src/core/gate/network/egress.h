@@ -17,8 +17,6 @@ struct egress {
     char via[320]; /* the company proxy that carries it, or "" */
 };
 
-/* Grants the hosts that the config and --allow-host name. */
-MUST_USE bool egress_load_grants(struct run *run, struct error *err);
 /* Lists the hosts among `grants` as the member `granted`. */
 void egress_add_hosts(cJSON *order, const struct grants *grants);
 /* A new order of this `type` for the URL that the action has been permitted. If `confined` is not NULL, it names a
