@@ -265,10 +265,11 @@ void orders_serve(struct loop *loop, int fd, const struct error *unconfined)
     };
     struct launcher launcher = {.setup.loop = loop};
     /* The gate takes the end of the channel to mean that no sandbox is left, so a copy holds it open until then. */
-    AUTO_FD int held = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    int held = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     launcher.service =
         service_open(loop, fd, &(struct service_setup){.entries = entries, .context = &launcher}, unconfined);
     while (service_is_open(launcher.service))
         loop_turn(loop);
     sandbox_backend->close(launcher.sandbox);
+    fd_close(&held);
 }
