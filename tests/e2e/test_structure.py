@@ -3,12 +3,14 @@ import graphlib
 import re
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
 from support import PREFIX, SOURCE
 from support.layers import PURE, plain_name
-from support.link_maps import call_graph, code_lines, count_code, functions_behind, linked_sources, programs
+from support.link_maps import (call_graph, code_lines, count_code, functions_behind, global_symbols, linked_sources,
+                               programs)
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it reads the maps of GNU's linker")
 
@@ -100,6 +102,12 @@ def test_core_has_no_cycle():
     graph = {source: used for source, used in call_graph().items() if source.startswith("src/core/")}
     assert cycle_in(graph) is None
     assert cycle_in({**graph, "src/core/base/buf.c": {"src/core/decide/action.c"}})
+
+
+def test_no_two_sources_define_one_name():
+    """The unit tests and the fuzzers link every library, and the linker would silently take the first."""
+    definitions = Counter(symbol for _, symbol, defined in global_symbols() if defined and not symbol.startswith("_"))
+    assert [symbol for symbol, count in definitions.items() if count > 1] == []
 
 
 def test_what_decides_knows_nothing_of_the_gate_or_the_store():

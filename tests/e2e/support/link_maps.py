@@ -42,17 +42,22 @@ def linked_sources(program):
     return {*sources_of(program), *(source_of(*member) for member in members)}
 
 
-def call_graph():
-    """For each source of a library, the other sources whose functions or data it uses."""
-    owners, wanted = {}, defaultdict(set)
+def global_symbols():
+    """Each symbol that a source of a library defines or uses, as the source, the name and whether it defines it."""
     for library in LIBRARIES.glob("libhf_*.a"):
         for line in subprocess.check_output(["nm", "-g", "-P", "-A", library], text=True).splitlines():
             member, symbol, kind = re.search(r"\[(\S+)\.o\]: (\S+) (\S)", line).groups()
-            source = source_of(library.stem.removeprefix("lib"), member)
-            if kind in "Uwv":
-                wanted[source].add(symbol)
-            else:
-                owners[symbol] = source
+            yield source_of(library.stem.removeprefix("lib"), member), symbol, kind not in "Uwv"
+
+
+def call_graph():
+    """For each source of a library, the other sources whose functions or data it uses."""
+    owners, wanted = {}, defaultdict(set)
+    for source, symbol, defined in global_symbols():
+        if defined:
+            owners[symbol] = source
+        else:
+            wanted[source].add(symbol)
     return {source: {owners[symbol] for symbol in symbols if symbol in owners} for source, symbols in wanted.items()}
 
 

@@ -148,7 +148,7 @@ static bool edits_parse_changes(struct proposal *proposal, struct view contents,
     return changes->count > 0 || error_set(err, ERROR_INVALID, "the change names no file");
 }
 
-void edits_serve(void *context, struct task *task, struct message *order)
+void edits_propose(void *context, struct task *task, struct message *order)
 {
     struct proposal *proposal = proposal_new(context, task, order, PROPOSAL_EDIT);
     struct error err;

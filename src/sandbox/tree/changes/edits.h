@@ -3,4 +3,4 @@
 
 #include "sandbox/tree/state.h"
 
-void edits_serve(void *context, struct task *task, struct message *order);
+void edits_propose(void *context, struct task *task, struct message *order);

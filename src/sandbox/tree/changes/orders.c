@@ -7,7 +7,7 @@
 #include "sandbox/tree/undo/undo_restore.h"
 
 const struct service_entry changes_orders[] = {
-    {"edit", edits_serve, false},
+    {"edit", edits_propose, false},
     {"harvest", commands_serve_harvest, true},
     {"restore", undo_restore_serve, false},
     {"land", landing_serve, true},
