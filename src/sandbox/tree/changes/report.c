@@ -153,7 +153,8 @@ void report_diffs(struct tree *tree, struct task *task, const struct survey *sur
 void report_direct(struct tree *tree, struct task *task, const struct changes *changes)
 {
     struct diffs diffs = {.tree = tree, .task = task, .room = MAX_DIFFS};
-    for (const struct change *change = changes->items; change < changes->items + changes->count; change++) {
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct change *change = &changes->items[i];
         if (path_is_readable(report_classify(tree, &change->place)))
             report_file(&diffs, &change->place, &change->after);
         cJSON *report = message_new("direct");
