@@ -17,18 +17,18 @@ enum event_trait {
       "version run_id session_id command workspace mode provider model origin network policy_hash layers.name "        \
       "layers.path layers.sha256 opened.boundary opened.key opened.value opened.source opened.effect opened.blocked")  \
     X(EVENT_SETTINGS, "settings", 0, "mode provider model origin client")                                              \
-    X(EVENT_SESSION, "session", 0, "session_id resumed")                                                               \
-    X(EVENT_TURN_START, "turn_start", 0, "turn #text input_bytes")                                                     \
-    X(EVENT_INTERJECTION, "interjection", 0, "turn #text")                                                             \
+    X(EVENT_SESSION, "session", 0, "agent session_id resumed")                                                         \
+    X(EVENT_TURN_START, "turn_start", 0, "agent turn #text input_bytes")                                               \
+    X(EVENT_INTERJECTION, "interjection", 0, "agent turn #text")                                                       \
     X(EVENT_ASSISTANT_TEXT, "assistant_text", EVENT_BY_AGENT, NULL)                                                    \
     X(EVENT_REASONING, "reasoning", EVENT_BY_AGENT, NULL)                                                              \
-    X(EVENT_TOOL_CALL, "tool_call", 0, "call ?tool #arguments")                                                        \
+    X(EVENT_TOOL_CALL, "tool_call", 0, "agent call ?tool #arguments")                                                  \
     X(EVENT_DECISION, "decision", 0,                                                                                   \
-      "action parent call ?tool hash verdict rule layer effects.kind effects.path effects.host effects.port "          \
+      "action parent agent call ?tool hash verdict rule layer effects.kind effects.path effects.host effects.port "    \
       "effects.is_folder effects.server effects.tool effects.pin #effects.arguments "                                  \
       "effects.model +effects.command #effects.pattern #effects.url effects.verdict effects.rule effects.layer")       \
-    X(EVENT_POLICY_VIOLATION, "policy_violation", 0, "action call ?tool kind rule layer path host +command")           \
-    X(EVENT_REFUSAL, "refusal", 0, "action call ?tool kind rule layer path below server inferred count")               \
+    X(EVENT_POLICY_VIOLATION, "policy_violation", 0, "action agent call ?tool kind rule layer path host +command")     \
+    X(EVENT_REFUSAL, "refusal", 0, "action agent call ?tool kind rule layer path below server inferred count")         \
     X(EVENT_CONTENT, "content", EVENT_INTERNAL, NULL)                                                                  \
     X(EVENT_APPROVAL_REQUEST, "approval_request", 0,                                                                   \
       "request action hash rule sandbox.access sandbox.network sandbox.writable grant")                                \
@@ -52,13 +52,13 @@ enum event_trait {
     X(EVENT_PLAN, "plan", 0, NULL)                                                                                     \
     X(EVENT_QUESTION, "question", 0, "call #text")                                                                     \
     X(EVENT_RESPONSE, "response", 0, "call #text")                                                                     \
-    X(EVENT_TOOL_RESULT, "tool_result", 0, "call ok #text")                                                            \
-    X(EVENT_USAGE, "usage", EVENT_BY_AGENT, "input_tokens output_tokens")                                              \
+    X(EVENT_TOOL_RESULT, "tool_result", 0, "agent call ok #text")                                                      \
+    X(EVENT_USAGE, "usage", EVENT_BY_AGENT, "agent input_tokens output_tokens")                                        \
     X(EVENT_HISTORY, "history", EVENT_BY_AGENT | EVENT_INTERNAL, NULL)                                                 \
     X(EVENT_COMPACTION, "compaction", EVENT_BY_AGENT, NULL)                                                            \
     X(EVENT_NOTICE, "notice", EVENT_BY_AGENT, NULL)                                                                    \
     X(EVENT_ERROR, "error", 0, "action kind #message")                                                                 \
-    X(EVENT_TURN_END, "turn_end", 0, "turn stop_reason")                                                               \
+    X(EVENT_TURN_END, "turn_end", 0, "agent turn stop_reason delivered_bytes")                                         \
     X(EVENT_REWIND, "rewind", 0, "turn")                                                                               \
     X(EVENT_RESULT, "result", 0, "ok exit_status stop_reason tool_calls denied")
 

@@ -26,14 +26,14 @@ def contents(file):
 class Run:
     """Starts at once, in a session of its own and so without a terminal. Output goes to files, so it never blocks."""
 
-    def __init__(self, command, cwd, env, input=None):
+    def __init__(self, command, cwd, env, input=None, stdin=subprocess.DEVNULL):
         self.command = [part if isinstance(part, bytes) else str(part) for part in command]
         self.output_file, self.error_file = tempfile.TemporaryFile(), tempfile.TemporaryFile()
         with tempfile.TemporaryFile() as source:
             source.write(input.encode() if isinstance(input, str) else input or b"")
             source.seek(0)
             self.process = subprocess.Popen(self.command, cwd=cwd, env=env, start_new_session=True,
-                                            stdin=subprocess.DEVNULL if input is None else source,
+                                            stdin=stdin if input is None else source,
                                             stdout=self.output_file, stderr=self.error_file)
         self.pid = self.process.pid
 

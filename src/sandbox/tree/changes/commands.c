@@ -9,7 +9,7 @@
 #include "sandbox/tree/changes/renames.h"
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/harvest/harvest.h"
-#include "sandbox/tree/masks/orders.h"
+#include "sandbox/tree/masks/mask_orders.h"
 #include "sandbox/tree/undo/undo_land.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/moved.h"

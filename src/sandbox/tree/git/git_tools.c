@@ -2,7 +2,7 @@
 
 #include "sandbox/tree/confinement.h"
 #include "sandbox/tree/git/git_caveats.h"
-#include "sandbox/tree/masks/orders.h"
+#include "sandbox/tree/masks/mask_orders.h"
 #include "sandbox/tree/reads/places.h"
 #include "sandbox/tree/workspace/git_reader.h"
 #include "sandbox/tree/workspace/node.h"

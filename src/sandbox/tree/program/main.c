@@ -1,12 +1,12 @@
 /* holdfast-tree: reads and changes one workspace on the gate's orders. It has no key and no network. */
 #include "core/os/child.h"
 
-#include "sandbox/tree/changes/orders.h"
+#include "sandbox/tree/changes/change_orders.h"
 #include "sandbox/tree/confinement.h"
 #include "sandbox/tree/context/attachments.h"
 #include "sandbox/tree/context/skills.h"
 #include "sandbox/tree/git/git_tools.h"
-#include "sandbox/tree/masks/orders.h"
+#include "sandbox/tree/masks/mask_orders.h"
 #include "sandbox/tree/reads/file_tools.h"
 #include "sandbox/tree/reads/head.h"
 #include "sandbox/tree/reads/places.h"

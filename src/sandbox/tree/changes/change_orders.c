@@ -1,4 +1,4 @@
-#include "sandbox/tree/changes/orders.h"
+#include "sandbox/tree/changes/change_orders.h"
 
 #include "sandbox/tree/changes/commands.h"
 #include "sandbox/tree/changes/edits.h"

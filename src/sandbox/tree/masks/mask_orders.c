@@ -1,4 +1,4 @@
-#include "sandbox/tree/masks/orders.h"
+#include "sandbox/tree/masks/mask_orders.h"
 
 #include "core/os/clock.h"
 #include "core/proto/tree.h"
