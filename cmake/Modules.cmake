@@ -23,7 +23,10 @@ function(holdfast_folders result folder)
   set(${result} ${folder} ${entries} PARENT_SCOPE)
 endfunction()
 
-# Lists a target's sources beside its library or its link map, for tests/e2e/test_structure.py.
+# Lists a target's sources beside its library or its link map, for tests/e2e/test_structure.py. The lists also tell
+# today's targets from what an earlier build left there.
+file(GLOB earlier_lists ${PROJECT_BINARY_DIR}/lib/*.sources)
+file(REMOVE ${earlier_lists} "")
 function(holdfast_list_sources target sources)
   string(REPLACE "${PROJECT_SOURCE_DIR}/" "" names "${sources}")
   string(REPLACE ";" "\n" names "${names}")

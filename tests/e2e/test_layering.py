@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from support import SOURCE
+from support import SOURCE, link_maps
 from support.layers import PURE, forbidden_calls, includes, read_library
 from support.places import LIBRARIES
 
@@ -29,59 +29,93 @@ CURSES = """
 """.split()
 
 FOUNDATION = ["base", "proto"]
-# All that the agent has of the operating system.
+# All that a confined role has of the operating system.
 CHANNEL = ["os/channel", "os/clock"]
+# What a worker needs to serve the gate's orders.
+SERVICE = ["os/clock", "os/descriptor", "os/loop", "os/peer", "os/service"]
+ATTRIBUTES = ["f(get|set|list|remove)xattr", "utimensat"]
 
 # Module: the modules that it may call, and the outside functions beyond PURE.
 RULES = {
-    # These have no file, process or socket call.
-    "base": ([], ["psa_crypto_init", "psa_hash_\\w+", "mbedtls_\\w+", "getentropy"]),
+    # core. The gate opens no file but its own records and the workspace's roots, and connects to nothing.
+    "base": ([], ["psa_crypto_init", "psa_hash_\\w+", "mbedtls_\\w+", "getentropy", "iconv", "iconv_open"]),
     "proto": (["base"], ["inet_pton", "inet_ntop"]),
+    "os": (FOUNDATION, FILES + PROCESSES + SOCKETS + [
+        "clock_gettime", "environ", "isatty", "pipe", "posix_spawn\\w*", "prctl", "syscall", "sysconf", "connect",
+        "f?chdir", "getsockopt", "tc[gs]etattr", "mbedtls_base64_\\w+", "pthread_(create|join)", "(send|recv)msg"]),
+    "confine": (FOUNDATION + ["os/descriptor"], [
+        "seccomp_\\w+", "prctl", "syscall", "access", "open", "f?stat", "realpath", "get(euid|pid|ppid|pgid)",
+        "dl_iterate_phdr"]),
     "policy": (FOUNDATION, ["pcre2_\\w+", "utf8proc_map"]),
-    "agent": (FOUNDATION + CHANNEL, ["strptime"]),
+    "audit": (FOUNDATION + ["os"], ["psa_(?!generate)\\w+", "open", "pread", "fstat", "fsync", "unlink"]),
+    "decide": (FOUNDATION + ["policy", "audit/audit", "os/clock", "os/loop", "os/sync"], []),
+    "store": (FOUNDATION + ["os", "policy", "audit"], FILES + ["getenv", "getpwuid"]),
+    "gate": (FOUNDATION + ["decide", "policy", "audit/audit", "audit/signing", "store/config", "store/folders",
+                           "store/journal", "os/child", "os/clock", "os/descriptor", "os/local", "os/loop", "os/peer",
+                           "os/process"], [
+        "open", "read", "fcntl", "realpath", "kill", "(get|set|unset)env", "socket", "setsockopt", "bind", "listen",
+        "shutdown"]),
+
+    # sandbox. The tree worker's modules have no socket call.
+    "workspace": (FOUNDATION + ["os", "policy"], FILES + ATTRIBUTES + [
+        "dirfd", "fchown", "chmod", "kill", "linkat", "sendmsg", "symlinkat", "syscall", "umask", "waitpid", "fstatfs",
+        "futimens", "ioctl", "fork", "_exit"]),
+    "plan": (FOUNDATION + ["os/descriptor", "os/file", "workspace/git_config", "workspace/kernel"], FILES + [
+        "fnmatch", "getenv", "utimensat"]),
+    "tree": (FOUNDATION + SERVICE + ["os/file", "os/process", "confine", "policy", "decide/explanation", "store/config",
+                                     "workspace", "plan"], FILES + ATTRIBUTES + ["chmod", "getenv", "getpid"]),
+    "sandbox": (FOUNDATION + SERVICE + ["os/decoy", "os/file", "os/process", "plan"], FILES + SOCKETS + [
+        "f?chdir", "(get|set)env", "connect", "dprintf", "fnmatch", "memfd_create", "recv", "(send|recv)msg", "kill",
+        "waitid"]),
+
+    # net. Only the sinks open files.
+    "http": (FOUNDATION + SERVICE + ["store/proxy_variables"], [
+        "curl_\\w+", "fcntl", "poll", "read", "send", "socket", "setsockopt", "shutdown", "realpath", "unsetenv"]),
+    "net": (FOUNDATION + SERVICE + ["http", "decide/grants", "decide/reach", "policy", "store/proxy_variables"], [
+        "accept"]),
+    "sinks": (FOUNDATION + SERVICE + ["os/file", "os/locks", "http", "policy/layer", "store/proxy_variables",
+                                      "store/sinks"], FILES + [
+        "socket", "connect", "[gs]etsockopt", "gethostname", "inet_pton"]),
+
+    # tools. These have nothing but the descriptors that they are given.
+    "agent": (FOUNDATION + CHANNEL + ["os/attempts"], ["strptime"]),
     "tools": (FOUNDATION, []),
     "provider": (FOUNDATION, []),
-    "text": (["base"], ["utf8proc_\\w+", "md_parse", "git_(patch_\\w+|libgit2_init|diff_options_init|error_last)"]),
+    "mcp": (FOUNDATION + SERVICE + ["store/mcp_entry", "store/mcp_servers"], ["read", "write"]),
+
+    # ui.
+    "text": (["base"], ["utf8proc_\\w+", "md_parse", "git_(patch_\\w+|libgit2_init|diff_options_init|error_last)",
+                        "getenv", "nl_langinfo", "setlocale"]),
     "view": (FOUNDATION + ["text"], []),
-    "panes": (FOUNDATION + ["text", "view"], []),
-
-    # The front ends.
-    "term": (FOUNDATION + CHANNEL + ["os/file", "text", "view", "panes"], CURSES + SIGNALS + [
-        "fflush", "getenv", "ioctl", "isatty", "nl_langinfo", "pselect", "read", "setlocale", "stdin", "stdout",
-        "tcgetattr", "tcsetattr"]),
-    "headless": (FOUNDATION + CHANNEL + ["os/file", "policy/shell", "text"], [
+    "catalog": (FOUNDATION, []),
+    "panes": (FOUNDATION + ["text", "view", "catalog"], []),
+    "term": (FOUNDATION + CHANNEL + ["os/descriptor", "text", "panes", "records/prompt_history"], CURSES + SIGNALS + [
+        "fflush", "getenv", "ioctl", "isatty", "pselect", "read", "stdin", "stdout", "tcgetattr", "tcsetattr"]),
+    "screen": (FOUNDATION + ["os/descriptor", "os/file"], ["open"]),
+    "headless": (FOUNDATION + CHANNEL + ["os/descriptor", "policy/shell", "text", "store/mcp_entry", "store/mcp_servers",
+                                         "store/mcp_texts"], [
         "_exit", "poll", "read", "signal", "isatty", "fstat", "lseek"]),
-    "cli": (FOUNDATION + ["text", "os/file", "store/folders", "store/sessions", "store/sessions_export",
-                          "evidence", "audit/identity", "audit/signing"], [
-        "access", "open", "unlink", "_exit", "alarm", "lstat", "signal", "write"]),
-    "evidence": (FOUNDATION + ["os/clock", "os/file", "os/lines", "os/system", "policy", "audit", "store"], []),
+    "records": (FOUNDATION + ["os/clock", "os/descriptor", "os/file", "os/line_reader", "store/journal", "text"], [
+        "open", "flock", "lseek", "poll"]),
+    "editor": (FOUNDATION, ["access", "getenv", "readlink", "stat"]),
+    "evidence": (FOUNDATION + ["os", "policy", "audit", "decide/grants", "decide/judge", "store"], []),
+    "cli": (FOUNDATION + ["os", "policy", "audit", "decide/explanation", "decide/grants", "store", "text", "records",
+                          "evidence"], [
+        "access", "open", "unlink", "lstat", "write", "fcntl", "fflush", "alarm", "signal", "fork", "dup2", "environ",
+        "execv", "waitpid", "_exit"]),
+    "watch": (FOUNDATION + ["os", "store/folders", "cli", "records"], ["kill"]),
+    "probe": (FOUNDATION + ["os", "confine", "audit", "store", "cli/fork", "evidence/chain"], [
+        "accept", "fcntl", "getpid", "read"]),
     "demo": (FOUNDATION + ["os"], FILES + PROCESSES + SOCKETS + ["getenv"]),
-
-    # The trusted code. The gate reaches the workspace, the sandbox and the network only through its tables.
-    "os": (FOUNDATION, FILES + PROCESSES + SOCKETS + [
-        "clock_gettime", "environ", "fflush", "isatty", "pipe", "posix_spawn\\w*", "prctl", "socketpair", "syscall",
-        "sysconf", "connect", "f?chdir", "getsockopt", "tc[gs]etattr", "gethostname", "inet_pton", "setsockopt"]),
-    "audit": (FOUNDATION + ["os"], ["psa_(?!generate)\\w+"] + FILES),
-    "store": (FOUNDATION + ["os", "policy"], FILES + ["getenv", "getpid", "getpwuid"]),
-    "gate": (FOUNDATION + ["os", "policy", "audit", "store"], DESCRIPTORS + ["kill", "realpath", "shutdown"]),
-    "workspace": (FOUNDATION + ["os", "policy"], FILES + [
-        "dirfd", "fchown", "flistxattr", "fremovexattr", "kill", "linkat", "sendmsg", "symlinkat", "syscall", "umask",
-        "utimensat", "waitpid", "f(get|set)xattr", "fstatfs", "futimens"]),
-    "confine": (FOUNDATION + ["os"], ["seccomp_\\w+", "prctl", "access", "getpid"]),
-    "sandbox": (FOUNDATION + ["os", "policy", "workspace", "confine"], FILES + PROCESSES + SOCKETS + [
-        "f?chdir", "setenv", "connect", "dprintf", "fnmatch", "getenv", "memfd_create", "recv", "recvmsg", "sendmsg",
-        "f(get|list|remove)xattr", "utimensat"]),
-    "http": (FOUNDATION + ["os"], ["accept", "bind", "listen", "read", "send", "setsockopt", "shutdown"] + [
-        "curl_\\w+", "fcntl", "getenv", "poll", "socket", "unsetenv"]),
 }
-BUILT = sorted(path.stem.removeprefix("libhf_") for path in LIBRARIES.glob("libhf_*.a"))
+BUILT = sorted(path.stem.removeprefix("libhf_") for path in link_maps.libraries())
 
 # Header: the only folders that may include it.
 LIBRARY_HEADERS = {
     r"(ncursesw/)?(n?curses|term)\.h": ("ui/term/",),
     r"curl/.*": ("net/http/",),
     r"git2(\.h|/.*)": ("ui/text/", "sandbox/reader/"),
-    r"seccomp\.h": ("sandbox/",),
+    r"seccomp\.h": ("sandbox/", "core/os/confine/"),
 }
 LAYERS = {"core", "net", "sandbox", "tools", "ui"}
 
@@ -97,7 +131,7 @@ def forbidden_includes(root):
     found = set()
     for path, header in includes(root):
         own, other = path.split("/")[0], header.split("/")[0]
-        crosses = (root / header).exists() and other not in (own, "core") and path != "main.c"
+        crosses = (root / header).exists() and other not in (own, "core")
         misplaced = any(re.fullmatch(pattern, header) and not path.startswith(folders)
                         for pattern, folders in LIBRARY_HEADERS.items())
         if crosses or misplaced:
@@ -128,7 +162,7 @@ def test_no_two_libraries_define_the_same_name(libraries):
 
 
 def test_a_layer_includes_only_itself_and_core():
-    assert {path.name for path in (SOURCE / "src").iterdir()} == LAYERS | {"main.c"}
+    assert {path.name for path in (SOURCE / "src").iterdir()} == LAYERS
     assert sorted(forbidden_includes(SOURCE / "src")) == []
 
 

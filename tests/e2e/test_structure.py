@@ -17,9 +17,14 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it reads the ma
 # By the same count, what the gate and its backends linked at commit c37482d, when they were one process.
 UNDIVIDED_GATE_LINES = 34_103
 
-FOLDER_OF = {
-    "holdfast-gate": "core",
+PROGRAMS_OF = {
+    "core": "holdfast-gate holdfast-store",
+    "sandbox": "holdfast-tree holdfast-launcher holdfast-sandbox holdfast-reader holdfast-git",
+    "net": "holdfast-net holdfast-sinks",
+    "tools": "holdfast-agent holdfast-mcp",
+    "ui": "holdfast holdfast-screen holdfast-records holdfast-catalog holdfast-editor holdfast-probe",
 }
+FOLDER_OF = {program: folder for folder, names in PROGRAMS_OF.items() for program in names.split()}
 # What every program may link.
 SHARED = ("src/core/base/", "src/core/os/", "src/core/proto/")
 # What only the gate may: whoever links these can make a permit or write an event.
@@ -115,8 +120,27 @@ def test_what_decides_knows_nothing_of_the_gate_or_the_store():
     assert [each for each in used if not each.startswith((*SHARED, "src/core/decide/"))] == []
 
 
+def files_with(pattern):
+    return sorted(path.relative_to(SOURCE / "src").as_posix() for path in (SOURCE / "src").rglob("*.[ch]")
+                  if re.search(pattern, path.read_text()))
+
+
 def test_only_the_action_path_can_make_a_permit():
     """C cannot make a struct whose members it has not seen."""
-    definers = [path.relative_to(SOURCE).as_posix() for path in (SOURCE / "src").rglob("*.[ch]")
-                if re.search(r"struct permit \{|\(struct permit \*\)|->permit = ", path.read_text())]
-    assert definers == ["src/core/decide/action.c"]
+    assert files_with(r"struct permit \{|\(struct permit \*\)|->permit = ") == ["core/decide/action.c"]
+
+
+@pytest.mark.parametrize("state, owners", [
+    ("run", ["run_state.h"]), ("draft", ["draft.c"]), ("agent", ["agent.c"]), ("request", ["agent.c"]),
+    ("client", ["client.c"])])
+def test_the_gates_state_is_opaque(state, owners):
+    assert [name for name in files_with(rf"(?m)^struct {state} \{{") if name.startswith("core/")] == [
+        f"core/gate/{owner}" for owner in owners]
+    assert files_with(r'#include "core/gate/run_state.h"') == ["core/gate/run.c", "core/gate/startup.c"]
+
+
+def test_one_function_sends_to_an_agent():
+    """Only agent.c can see an agent's channel."""
+    text = (SOURCE / "src/core/gate/agent.c").read_text()
+    senders = [body.split("(")[0].split()[-1] for body in re.split(r"(?m)^}\n", text) if re.search(r"peer_send\w*\(", body)]
+    assert senders == ["agent_deliver"]

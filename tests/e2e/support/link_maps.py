@@ -27,12 +27,17 @@ def sources_of(target):
 
 
 def source_of(library, member):
+    """A map names no folder, so no two sources of a library may have one name."""
     [source] = [each for each in sources_of(library) if each.endswith(f"/{member}")]
     return source
 
 
 def programs():
-    return sorted(path.stem for path in LIBRARIES.glob("holdfast*.map"))
+    return sorted(path.stem for path in LIBRARIES.glob("holdfast*.sources"))
+
+
+def libraries():
+    return sorted(LIBRARIES / f"lib{path.stem}.a" for path in LIBRARIES.glob("hf_*.sources"))
 
 
 def linked_sources(program):
@@ -44,7 +49,7 @@ def linked_sources(program):
 
 def global_symbols():
     """Each symbol that a source of a library defines or uses, as the source, the name and whether it defines it."""
-    for library in LIBRARIES.glob("libhf_*.a"):
+    for library in libraries():
         for line in subprocess.check_output(["nm", "-g", "-P", "-A", library], text=True).splitlines():
             member, symbol, kind = re.search(r"\[(\S+)\.o\]: (\S+) (\S)", line).groups()
             yield source_of(library.stem.removeprefix("lib"), member), symbol, kind not in "Uwv"
@@ -65,9 +70,10 @@ def functions_behind(function, folder):
     """The outside functions that `function` can reach. The linker drops all that it cannot."""
     program = folder / "closure"
     subprocess.run(["cc", "-nostdlib", "-shared", "-o", program, f"-Wl,-u,{function}", "-Wl,--gc-sections",
-                    "-Wl,--exclude-libs,ALL", "-Wl,--start-group", *LIBRARIES.glob("libhf_*.a"), "-Wl,--end-group"],
+                    "-Wl,--exclude-libs,ALL", "-Wl,--start-group", *libraries(), "-Wl,--end-group"],
                    check=True)
     symbols = [line.split()[:2] for line in subprocess.check_output(["nm", "-P", program], text=True).splitlines()]
     assert function in [name for name, kind in symbols if kind != "U"]
     relocations = subprocess.check_output(["objdump", "-R", program], text=True)
-    return {name for name, kind in symbols if kind == "U"} & set(re.findall(r"(\w+)(?:@\S+)?$", relocations, re.MULTILINE))
+    called = set(re.findall(r"(\w+)(?:@\S+)?$", relocations, re.MULTILINE))
+    return {name for name, kind in symbols if kind == "U"} & called
