@@ -98,7 +98,8 @@ RULES = {
     "records": (FOUNDATION + ["os/clock", "os/descriptor", "os/file", "os/line_reader", "store/journal", "text"], [
         "open", "flock", "lseek", "poll"]),
     "editor": (FOUNDATION, ["access", "getenv", "readlink", "stat"]),
-    "evidence": (FOUNDATION + ["os", "policy", "audit", "decide/grants", "decide/judge", "store"], []),
+    "evidence": (FOUNDATION + ["os", "policy", "audit", "decide/grants", "decide/judge", "store"], [
+        "psa_(import_key|destroy_key|verify_message)"]),
     "cli": (FOUNDATION + ["os", "policy", "audit", "decide/explanation", "decide/grants", "store", "text", "records",
                           "evidence"], [
         "access", "open", "unlink", "lstat", "write", "fcntl", "fflush", "alarm", "signal", "fork", "dup2", "environ",

@@ -125,7 +125,7 @@ def test_an_interrupt_stops_one_agent_and_leaves_the_others_request_waiting(worl
 
 
 def test_each_agent_hears_only_of_its_own_jobs(world, model):
-    waiting = stall(call("job", id=1))
+    waiting = stall(call("job", id=1, action="output"))
     pair = Pair(world, model, "auto", [call("shell", command="echo private-words", background=True), say("Done.")],
                 [waiting, say("Done.")])
     pair.prompt_both()

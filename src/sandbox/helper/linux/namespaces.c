@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <net/if.h>
+#include <poll.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -74,6 +75,9 @@ bool namespaces_join(bool *joined, int holder, struct error *err)
     union rights rights = {0};
     struct msghdr message = {
         .msg_iov = &(struct iovec){&byte, 1}, .msg_iovlen = 1, .msg_control = &rights, .msg_controllen = sizeof rights};
+    /* The message would wake only one of the helpers that wait in recvmsg, but wakes all that wait in poll. */
+    while (poll(&(struct pollfd){.fd = holder, .events = POLLIN}, 1, -1) < 0 && errno == EINTR)
+        continue;
     if (recvmsg(holder, &message, MSG_PEEK | MSG_CMSG_CLOEXEC) != 1 || (message.msg_flags & MSG_CTRUNC))
         return error_set(err, ERROR_NO_SANDBOX, "the process that holds the namespaces did not answer");
     struct pair pair;
