@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the answers to Esc, an approval, a watcher and a model's stream while a command's many files are harvested and
-landed. It drives the full screen on a pseudo-terminal. The watcher attaches again and again from the command's end until
-its last file is recorded, so its worst time is the longest gap in the gate's answers."""
+landed. It drives the full screen on a pseudo-terminal. The watcher attaches again and again from the command's end
+until its last file is recorded, so its worst time is the longest gap in the gate's answers."""
 import argparse
 import contextlib
 import json

@@ -313,8 +313,9 @@ def test_a_command_that_was_running_when_the_workspace_moved_lands_nothing(world
 def stopped_while_landing(world, script="touch first", status=0):
     """Yields the id of an instance that is stopped in the middle of its landing, and lets it finish afterwards."""
     log = world.root / "trace"
-    tracer = world.start("-f", "-o", log, "--trace=renameat2", "--inject=renameat2:signal=STOP:when=1", PROGRAM, "exec", "--",
-                         "sh", "-c", script, program=shutil.which("strace"), env={"ASAN_OPTIONS": "detect_leaks=0"})
+    tracer = world.start("-f", "-o", log, "--trace=renameat2", "--inject=renameat2:signal=STOP:when=1", PROGRAM,
+                         "exec", "--", "sh", "-c", script, program=shutil.which("strace"),
+                         env={"ASAN_OPTIONS": "detect_leaks=0"})
     wait_until(lambda: log.exists() and "stopped by SIGSTOP" in log.read_text())
     pid = process_of(tracer.pid, "holdfast-tree")
     try:

@@ -34,7 +34,7 @@ def script(path, body):
 
 
 def history_files(world):
-    return list(world.root.rglob("prompts/*.json"))
+    return list(world.root.glob("home/.local/state/holdfast/prompts/*.json"))
 
 
 def assert_restored(screen):

@@ -93,7 +93,7 @@ def test_no_sandboxed_process_outlives_the_run(world):
 
 
 def test_a_command_renames_between_folders_as_it_does_outside(world):
-    script = "import os; os.makedirs('{0}/a'); os.makedirs('{0}/b'); open('{0}/a/x', 'w'); os.rename('{0}/a/x', '{0}/b/x')"
+    script = "mkdir -p {0}/a {0}/b; cd {0}; touch a/x; python3 -c \"import os; os.rename('a/x', 'b/x')\""
     for folder in ("/tmp/moved", "moved"):
-        world.exec(f'python3 -c "{script.format(folder)}"', status=0)
+        world.exec(script.format(folder), status=0)
     assert world.path("moved/b/x").exists()

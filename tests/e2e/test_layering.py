@@ -71,7 +71,7 @@ RULES = {
     # net. Only the sinks open files.
     "http": (FOUNDATION + SERVICE + ["store/proxy_variables"], [
         "curl_\\w+", "fcntl", "poll", "read", "send", "socket", "setsockopt", "shutdown", "realpath", "unsetenv"]),
-    "net": (FOUNDATION + SERVICE + ["http", "decide/grants", "decide/reach", "policy", "store/proxy_variables"], [
+    "net": (FOUNDATION + SERVICE + ["http", "decide/grants", "decide/resolved", "policy", "store/proxy_variables"], [
         "accept"]),
     "sinks": (FOUNDATION + SERVICE + ["os/file", "os/locks", "http", "policy/layer", "store/proxy_variables",
                                       "store/sinks"], FILES + [
@@ -92,8 +92,8 @@ RULES = {
     "term": (FOUNDATION + CHANNEL + ["os/descriptor", "text", "panes", "records/prompt_history"], CURSES + SIGNALS + [
         "fflush", "getenv", "ioctl", "isatty", "pselect", "read", "stdin", "stdout", "tcgetattr", "tcsetattr"]),
     "screen": (FOUNDATION + ["os/descriptor", "os/file"], ["open"]),
-    "headless": (FOUNDATION + CHANNEL + ["os/descriptor", "policy/shell", "text", "store/mcp_entry", "store/mcp_servers",
-                                         "store/mcp_texts"], [
+    "headless": (FOUNDATION + CHANNEL + ["os/descriptor", "policy/shell", "text", "store/mcp_entry",
+                                         "store/mcp_servers", "store/mcp_texts"], [
         "_exit", "poll", "read", "signal", "isatty", "fstat", "lseek"]),
     "records": (FOUNDATION + ["os/clock", "os/descriptor", "os/file", "os/line_reader", "store/journal", "text"], [
         "open", "flock", "lseek", "poll"]),

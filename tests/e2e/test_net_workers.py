@@ -103,10 +103,11 @@ def test_a_model_worker_needs_a_permit_and_serves_one_origin(new_listener):
 
 
 @pytest.mark.parametrize("variable, value, loaded", [
-    ("LD_PRELOAD", "{outside}/seen.so", True), ("LD_PRELOAD", "./seen.so", False), ("LD_PRELOAD", "{inside}/seen.so", False),
+    ("LD_PRELOAD", "{outside}/seen.so", True), ("LD_PRELOAD", "./seen.so", False),
+    ("LD_PRELOAD", "{inside}/seen.so", False),
     ("LD_PRELOAD", "{outside}/link/seen.so", False), ("LD_LIBRARY_PATH", "{outside}/lib:", True),
     ("LD_LIBRARY_PATH", "/usr/lib:", False), ("LD_LIBRARY_PATH", "{inside}", False)])
-def test_a_worker_loads_the_persons_libraries_but_none_from_the_workspace(world, model, listener, variable, value, loaded):
+def test_a_worker_loads_libraries_from_outside_the_workspace_only(world, model, listener, variable, value, loaded):
     seen = world.write(world.outside / "seen", bytes(4))
     preload(world, WITNESS, seen)
     library = (world.outside / "seen.so").read_bytes()

@@ -71,7 +71,7 @@ def test_the_schema_and_the_parser_agree(world, schema):
 
 
 def test_the_corpus_has_every_key_of_the_parser():
-    table = re.findall(r'\{"([\w.]*)", "([\w$]+)", SHAPE', (SOURCE / "src/core/decide/policy/layer.c").read_text())
+    table = re.findall(r'\{"([\w.]*)", "([\w$]+)", SHAPE', (SOURCE / "src/core/store/policy/parse.c").read_text())
     objects = {"": EVERY_KEY, "audit.sinks": EVERY_KEY["audit"]["sinks"][0], **EVERY_KEY}
     assert len(table) > 30 and all(name in objects[parent] for parent, name in table)
 

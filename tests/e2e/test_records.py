@@ -1,4 +1,4 @@
-"""The helpers that keep the person's records, read a list of models and run the editor: their limits and their deaths."""
+"""The helpers that keep the records, read a list of models and run the editor: their limits and their deaths."""
 import json
 import os
 import re

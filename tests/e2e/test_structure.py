@@ -142,5 +142,5 @@ def test_the_gates_state_is_opaque(state, owners):
 def test_one_function_sends_to_an_agent():
     """Only agent.c can see an agent's channel."""
     text = (SOURCE / "src/core/gate/agent.c").read_text()
-    senders = [body.split("(")[0].split()[-1] for body in re.split(r"(?m)^}\n", text) if re.search(r"peer_send\w*\(", body)]
-    assert senders == ["agent_deliver"]
+    senders = [body for body in re.split(r"(?m)^}\n", text) if re.search(r"peer_send\w*\(", body)]
+    assert [body.split("(")[0].split()[-1] for body in senders] == ["agent_deliver"]

@@ -1,5 +1,5 @@
 /* Address classes, what grants reach, and the choice of a company proxy. Nothing here resolves or connects. */
-#include "core/decide/reach.h"
+#include "core/decide/resolved.h"
 #include "net/http/upstream_choice.h"
 #include "support/check.h"
 
@@ -141,7 +141,7 @@ static void a_name_leads_to_a_private_address_only_where_the_person_said_so(void
         struct host host = host_of(cases[i].host);
         struct address address = resolved(cases[i].address, host.port);
         struct ruling why;
-        if (reach_admits(&grants, &endpoint, &host, &address, &why) != !cases[i].refusal)
+        if (resolved_admits(&grants, &endpoint, &host, &address, &why) != !cases[i].refusal)
             fail_msg("%s at %s", cases[i].host, cases[i].address);
         if (cases[i].refusal)
             assert_contains(why.rule, cases[i].refusal);
@@ -161,7 +161,7 @@ static void a_servers_own_list_opens_a_private_address_but_no_metadata(void **st
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct address address = resolved(cases[i].address, 80);
         struct ruling why;
-        if (reach_admits_listed(&listed, "desk", &address, &why) != cases[i].admitted)
+        if (resolved_admits_listed(&listed, "desk", &address, &why) != cases[i].admitted)
             fail_msg("%s", cases[i].address);
     }
 }

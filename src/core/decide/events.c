@@ -106,11 +106,6 @@ void events_sync_then(struct events *events, struct loop *loop, sync_done *done,
     sync_start(loop, &paths, done, context);
 }
 
-bool events_sync(struct events *events, struct error *err)
-{
-    return audit_sync(events->audit, err);
-}
-
 void events_audit(struct events *events, cJSON *event)
 {
     AUTO_JSON cJSON *owned = event;

@@ -31,8 +31,6 @@ MUST_USE bool events_record(struct events *events, cJSON *event, struct error *e
 void events_project_effect(const struct events *events, struct buf *out, const cJSON *effect);
 /* As events_record, but the audit log gets `audited`, a JSON list of those, in place of the event's own `effects`. */
 MUST_USE bool events_record_decision(struct events *events, cJSON *event, struct view audited, struct error *err);
-/* Puts what has been recorded on the disk, and waits for that. */
-MUST_USE bool events_sync(struct events *events, struct error *err);
 /* The same without waiting. `done` comes once, from the loop. It cannot be cancelled, so keep the action until then. */
 void events_sync_then(struct events *events, struct loop *loop, sync_done *done, void *context);
 /* Takes `event`. To the audit log alone, for what has happened and the clients are told in sum. */

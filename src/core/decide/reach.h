@@ -1,7 +1,4 @@
-/* Which hosts a grant covers, and which addresses a host may lead to. No I/O.
- *
- * A name is the word of whoever runs its DNS. So an address that is not public is reached only where the person named
- * that very address and port, or where it is the endpoint's. */
+/* Which hosts a grant covers, and which a prompt may offer. No I/O. */
 #pragma once
 
 #include "core/decide/grants.h"
@@ -17,11 +14,8 @@ bool reach_is_granted(const struct grants *grants, const struct host *wanted);
 
 /* Whether a prompt may offer this host. Fills `why` either way. */
 MUST_USE bool reach_may_ask(const struct host *host, struct ruling *why);
-/* Whether `host`, which has been allowed, may be dialled at `address`. `endpoint` may be NULL. A refusal names the
- * grant that would lift it. */
-MUST_USE bool reach_admits(const struct grants *grants, const struct host *endpoint, const struct host *host,
-                           const struct address *address, struct ruling *why);
-/* The same for a program that has only the hosts `listed` for it. A repository may have written that list, so it
- * counts for no more than a prompt would. */
-MUST_USE bool reach_admits_listed(const struct grants *listed, const char *program, const struct address *address,
-                                  struct ruling *why);
+/* Whether only a grant made in advance opens such an address. Few people would know these for what they are in a
+ * prompt, and no server is rightly found at one by name. */
+bool reach_needs_naming(enum address_class class);
+/* Fills `why` with the grant that would open this address, and returns false. */
+bool reach_refuse(const struct host *address, struct ruling *why);

@@ -17,8 +17,8 @@ struct http_request {
 
 struct http_head {
     int status;
-    const cJSON *headers; /* an object; names in lower case */
-    const char *redirect; /* the absolute URL, if this is a redirect */
+    const cJSON *headers;  /* an object; names in lower case */
+    const char *redirect;  /* the absolute URL, if this is a redirect */
     const struct url *url; /* what was asked for; only the gate sets it */
 };
 

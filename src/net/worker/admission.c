@@ -1,7 +1,7 @@
 #include "net/worker/admission.h"
 
 #include "core/decide/policy/host_patterns.h"
-#include "core/decide/reach.h"
+#include "core/decide/resolved.h"
 #include "core/store/proxy_variables.h"
 #include "net/http/upstream_choice.h"
 
@@ -57,8 +57,9 @@ static bool admission_by_grants(const struct admission *admission, const struct 
     const struct host *host = &admission->url.host;
     const char *confined = json_string(admission->order, "confined");
     if (confined)
-        return reach_admits_listed(&admission->granted, confined, address, why);
-    return reach_admits(&admission->granted, json_true(admission->order, "endpoint") ? host : NULL, host, address, why);
+        return resolved_admits_listed(&admission->granted, confined, address, why);
+    return resolved_admits(&admission->granted, json_true(admission->order, "endpoint") ? host : NULL, host, address,
+                           why);
 }
 
 static bool admission_admit(void *context, const struct address *address)
