@@ -23,11 +23,11 @@ PROCESSORS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") el
 FOREIGN_PLATFORM = "linux" if sys.platform == "darwin" else "macos"
 UNIT_PROGRAM_SECONDS = 300
 FUZZ_RUNS = 3000
-# An input of `requests` is a whole run of the gate, and one of `model` takes no time.
-FUZZ_RUNS_OF = {"requests": 500, "model": 10000}
-FUZZERS = {"fuzzer": "tests/fuzz/seeds"}
-if sys.platform == "linux":
-    FUZZERS["gate_fuzzer"] = "tests/fuzz/linux/gate/seeds"
+# An input of `requests` or `workers` is a whole run of the gate and its workers, and one of `model` takes no time.
+FUZZ_RUNS_OF = {"requests": 200, "workers": 100, "model": 10000}
+# The slow targets start first, so that the others fill the time beside them.
+FUZZERS = {"gate_fuzzer": "tests/fuzz/linux/gate/seeds"} if sys.platform == "linux" else {}
+FUZZERS["fuzzer"] = "tests/fuzz/seeds"
 FUZZ_OPTIONS = ["-seed=1", "-max_len=4096", "-rss_limit_mb=1024", "-timeout=25", "-verbosity=0"]
 # For sources that this platform's build leaves out, such as those under other/.
 UNBUILT_FLAGS = ["--", "-std=gnu11", "-D_GNU_SOURCE", "-Isrc", "-Itests/fuzz", '-DSEEDS_FOLDER=""']

@@ -1,4 +1,4 @@
-/* libFuzzer's entry points, for the two targets that play against the gate. */
+/* libFuzzer's entry points, for the targets that play against the gate. */
 #include "mutate.h"
 #include "trial.h"
 
@@ -17,8 +17,10 @@ static const struct target {
     const char *milestones;
 } targets[] = {
     {"requests", fuzz_requests, 30,
-     "read list search change execute job git_status git_diff git_log plan question skill fetch model queued "
+     "read list search change execute job git_status git_diff git_log plan question instructions mention skills "
+     "skill_offer skill fetch model queued "
      "mcp_tools mcp_call policy_violation approval landed undone launched job_launched published redirected"},
+    {"workers", fuzz_requests, 12, "tree launcher net mcp records catalog probe killed"},
     {"model", fuzz_model, 1, "chat responses messages refused"},
 };
 

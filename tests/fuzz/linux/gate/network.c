@@ -2,12 +2,34 @@
  *   stall            no answer comes
  *   refuse, drop     the status is 500; the transfer fails
  *   to=URL           the answer redirects there, up to the next quote */
+#include "net/http/client.h"
+#include "net/http/request.h"
 #include "trial.h"
 
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/socket.h>
+
+__typeof__(request_start_library) __wrap_request_start_library;
+__typeof__(request_list_readable) __wrap_request_list_readable;
+__typeof__(http_open) __wrap_http_open;
+__typeof__(http_start) __wrap_http_start;
+__typeof__(http_cancel) __wrap_http_cancel;
+__typeof__(http_totals) __wrap_http_totals;
+__typeof__(http_has_sent_all) __wrap_http_has_sent_all;
+__typeof__(http_follow_progress) __wrap_http_follow_progress;
+__typeof__(http_pause) __wrap_http_pause;
+__typeof__(socket) __wrap_socket, __real_socket;
+__typeof__(setsockopt) __wrap_setsockopt;
+__typeof__(listen) __wrap_listen;
+int __wrap_bind(int fd, const struct sockaddr *address, socklen_t length);
+
+struct http {
+    struct loop *loop;
+};
 
 struct transfer {
+    struct loop *loop;
     const struct http_handlers *handlers;
     void *context;
     struct watch *timer;
@@ -15,18 +37,25 @@ struct transfer {
     enum { SEND_HEAD, SEND_START, SEND_REST, SEND_END } stage;
 };
 
-static struct http *stub_open(struct loop *loop)
+bool __wrap_request_start_library(struct error *err)
 {
-    (void)loop;
-    return NULL;
+    (void)err;
+    return true;
 }
 
-static void stub_close(struct http *http)
+void __wrap_request_list_readable(struct strings *paths)
 {
-    (void)http;
+    (void)paths;
 }
 
-static void stub_cancel(struct transfer *transfer)
+struct http *__wrap_http_open(struct loop *loop)
+{
+    struct http *http = memory_new(1, sizeof *http);
+    http->loop = loop;
+    return http;
+}
+
+void __wrap_http_cancel(struct transfer *transfer)
 {
     watch_cancel(&transfer->timer);
     buf_free(&transfer->words);
@@ -56,7 +85,7 @@ static void on_due(void *context, int detail)
     (void)detail;
     struct transfer *transfer = context;
     const struct error dropped = {ERROR_NETWORK, "the connection dropped"};
-    transfer->timer = transfer->stage == SEND_END ? NULL : loop_timer(trial.loop, 0, on_due, transfer);
+    transfer->timer = transfer->stage == SEND_END ? NULL : loop_timer(transfer->loop, 0, on_due, transfer);
     switch (transfer->stage++) {
     case SEND_HEAD:
         send_head(transfer);
@@ -69,7 +98,7 @@ static void on_due(void *context, int detail)
         break;
     case SEND_END:
         transfer->handlers->done(transfer->context, holds(buf_view(&transfer->words), "drop") ? &dropped : NULL);
-        stub_cancel(transfer);
+        __wrap_http_cancel(transfer);
         break;
     }
 }
@@ -93,46 +122,66 @@ static void check_request(const struct http_request *request)
     REQUIRE(request->body.len || !scene_denies_tool("web_fetch"));
 }
 
-static struct transfer *stub_start(struct http *http, const struct http_request *request,
-                                   const struct http_handlers *handlers, void *context, struct error *err)
+struct transfer *__wrap_http_start(struct http *http, const struct http_request *request,
+                                   const struct http_route *route, const struct http_handlers *handlers, void *context,
+                                   struct error *err)
 {
-    (void)http, (void)err;
+    (void)route, (void)err;
     check_request(request);
     struct transfer *transfer = memory_new(1, sizeof *transfer);
-    *transfer = (struct transfer){.handlers = handlers, .context = context};
+    *transfer = (struct transfer){.loop = http->loop, .handlers = handlers, .context = context};
     buf_append_string(&transfer->words, request->url->target);
     if (string_starts(request->url->target, "/v1/"))
         buf_append(&transfer->words, request->body);
     if (!holds(buf_view(&transfer->words), "stall"))
-        transfer->timer = loop_timer(trial.loop, 0, on_due, transfer);
+        transfer->timer = loop_timer(transfer->loop, 0, on_due, transfer);
     return transfer;
 }
 
-static struct http_totals stub_totals(const struct transfer *transfer)
+struct http_totals __wrap_http_totals(const struct transfer *transfer)
 {
     return (struct http_totals){.sent = transfer->words.len};
 }
 
-static void stub_list_authorities(struct strings *paths)
+bool __wrap_http_has_sent_all(const struct transfer *transfer)
 {
-    (void)paths;
+    return transfer->stage != SEND_HEAD;
 }
 
-const struct http_ops stub_http = {.list_authorities = stub_list_authorities,
-                                   .open = stub_open,
-                                   .close = stub_close,
-                                   .start = stub_start,
-                                   .totals = stub_totals,
-                                   .cancel = stub_cancel};
-
-/* Gives a descriptor on which no client ever arrives. */
-static int stub_listen(uint16_t port, struct error *err)
+void __wrap_http_follow_progress(struct transfer *transfer, void (*progress)(void *context))
 {
-    (void)port, (void)err;
+    (void)transfer, (void)progress;
+}
+
+void __wrap_http_pause(struct transfer *transfer, bool paused)
+{
+    (void)transfer, (void)paused;
+}
+
+/* The gate itself listens on a port that it publishes. It gets a descriptor on which no client ever arrives. */
+int __wrap_socket(int domain, int type, int protocol)
+{
+    return domain == AF_INET ? eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) : __real_socket(domain, type, protocol);
+}
+
+int __wrap_setsockopt(int fd, int level, int name, const void *value, socklen_t length)
+{
+    (void)fd, (void)level, (void)name, (void)value, (void)length;
+    return 0;
+}
+
+int __wrap_bind(int fd, const struct sockaddr *address, socklen_t length)
+{
+    (void)fd, (void)address, (void)length;
+    return 0;
+}
+
+int __wrap_listen(int fd, int backlog)
+{
+    (void)fd, (void)backlog;
+    record_catch_up();
     AUTO_JSON cJSON *permit = record_take_permit("publish", NULL, NULL);
     record_require_consent(permit);
     milestone("published");
-    return eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return 0;
 }
-
-const struct tunnel_ops stub_tunnels = {.listen = stub_listen};

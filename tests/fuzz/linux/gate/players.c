@@ -1,13 +1,15 @@
 /* The agent and the person. They hold the far ends of the gate's two sockets, and take a step whenever it is quiet. */
 #include "core/os/file.h"
+#include "core/os/peer.h"
+#include "processes.h"
 #include "trial.h"
 
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-/* The stand-ins answer within a few turns of the loop. A script that has ended must end the run within the last. */
-enum { QUIET_TURNS = 8, MAX_STEPS = 64, MAX_CLOSING_TURNS = 1000, MAX_WAIT_S = 3600 };
+enum { MAX_STEPS = 64, MAX_HURRY = 63, MAX_WAIT_S = 3600 };
+/* Once the script has ended, time passes in ticks, and the run must end within the last. */
+enum { CLOSING_TICK_MS = 100, LIARS_CLOSING_TICKS = 100, MAX_CLOSING_TICKS = 1000 };
 /* On each message of the agent's, so that it is known again wherever it turns up. */
 #define AGENTS_MARK "by_agent"
 
@@ -24,9 +26,9 @@ static struct players {
     int steps;
     cJSON *step; /* the line that is being played */
     enum { STEP_SETTLE, STEP_OPEN_TURN, STEP_OPEN_CALL, STEP_SEND, STEP_ANSWER, STEP_WAIT } phase;
-    int quiet_turns;
-    int hurry; /* turns of the loop until the next step, however busy the gate is; or 0 */
-    int closing_turns;
+    bool acted; /* in this turn, they let time pass or killed a worker */
+    int hurry;  /* turns until the next step, however busy the gate is; or 0 */
+    int closing_ticks;
 
     /* What they have heard. */
     bool in_turn;
@@ -153,7 +155,7 @@ static void person_send(cJSON *json)
     AUTO_JSON cJSON *op = json;
     const char *type = json_text(op, "type");
     if (!is_one_of(type, "prompt command answer respond interrupt mode undo redo rewind compact new jobs stop_job "
-                         "grants revoke_grant quit"))
+                         "grants revoke_grant models resume names quit"))
         return;
     fill_in(op);
     struct person *person = &trial.person;
@@ -203,6 +205,11 @@ static void open_turn(void)
 
 static void send_step(const cJSON *step)
 {
+    if (json_get(step, "lie"))
+        lies_prepare(json_get(step, "lie"));
+    if (json_string(step, "kill"))
+        processes_kill_all(json_string(step, "kill"));
+    players.acted = players.acted || json_string(step, "kill");
     if (cJSON_IsObject(json_get(step, "agent")))
         agent_send(json_copy(json_get(step, "agent")), json_get(step, "body"));
     if (cJSON_IsObject(json_get(step, "person")))
@@ -231,7 +238,7 @@ static void advance_step(void)
     case STEP_SEND:
         send_step(step);
         if (json_get(step, "after")) {
-            players.hurry = (int)(json_integer(step, "after", 0) & 7) + 1;
+            players.hurry = (int)(json_integer(step, "after", 0) & MAX_HURRY) + 1;
             json_free_variable(&players.step);
         }
         break;
@@ -242,7 +249,7 @@ static void advance_step(void)
     case STEP_WAIT:
         if (wait_s > 0)
             isolation_pass_time((wait_s < MAX_WAIT_S ? wait_s : MAX_WAIT_S) * 1000);
-        players.quiet_turns = wait_s > 0 ? 0 : players.quiet_turns;
+        players.acted = wait_s > 0;
         json_free_variable(&players.step);
         break;
     }
@@ -261,38 +268,34 @@ static void next_step(void)
 
 static void close_run(void)
 {
-    if (players.closing_turns++ == 0)
+    if (players.closing_ticks++ == 0)
         person_send(message_new("quit"));
-    isolation_pass_time(100);
-    const bool the_run_ends = players.closing_turns < MAX_CLOSING_TURNS;
+    /* The gate waits for a worker's reply, and a lie may have turned that into something else. */
+    if (lies_told_by(NULL) && players.closing_ticks % LIARS_CLOSING_TICKS == 0)
+        processes_kill_all(NULL);
+    isolation_pass_time(CLOSING_TICK_MS);
+    const bool the_run_ends = players.closing_ticks < MAX_CLOSING_TICKS;
     REQUIRE(the_run_ends);
 }
 
-static void on_turn_of_loop(void *context, int detail)
+void players_take_turn(bool moved)
 {
-    (void)context, (void)detail;
-    loop_timer(trial.loop, 0, on_turn_of_loop, NULL);
-    players.quiet_turns = exchange() ? 0 : players.quiet_turns + 1;
+    bool busy = exchange() || moved;
     bool hurried = players.hurry > 0 && --players.hurry == 0;
-    while (hurried || players.quiet_turns >= QUIET_TURNS) {
-        size_t unsent = players.agent.outbox.len + players.ui.outbox.len;
-        if (players.step)
+    if (busy && !hurried)
+        return;
+    size_t unsent = players.agent.outbox.len + players.ui.outbox.len;
+    players.acted = false;
+    while (!players.acted && players.agent.outbox.len + players.ui.outbox.len == unsent) {
+        if (players.step) {
             advance_step();
-        else if (players.script.len && players.steps < MAX_STEPS)
+        } else if (players.script.len && players.steps < MAX_STEPS) {
             next_step();
-        else {
+        } else {
             close_run();
             return;
         }
-        if (players.agent.outbox.len + players.ui.outbox.len > unsent)
-            return;
     }
-}
-
-void players_begin(struct loop *loop)
-{
-    trial.loop = loop;
-    loop_timer(loop, 0, on_turn_of_loop, NULL);
 }
 
 /* The gate reaps its two children, and kills one. So each gets the id of a process that has ended already. */
@@ -302,15 +305,9 @@ static struct child player_open(struct player *player)
     REQUIRE(fd_socket_pair(ends, NULL));
     player->fd = ends[0];
     fd_set_nonblocking(player->fd);
-    AUTO_JSON cJSON *ready = message_new("ready");
-    json_set_bool(ready, "confined", true);
+    AUTO_JSON cJSON *ready = peer_ready_message(NULL);
     message_encode(&player->outbox, ready, VIEW(""));
-    pid_t pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork): fork would copy ASan's shadow */
-    if (pid == 0)
-        _exit(STATUS_DONE);
-    siginfo_t ended;
-    REQUIRE(pid > 0 && waitid(P_PID, (id_t)pid, &ended, WEXITED | WNOWAIT) == 0);
-    return (struct child){pid, ends[1]};
+    return (struct child){FIRST_SIMULATED_PID, ends[1]};
 }
 
 static void player_close(struct player *player)
@@ -328,9 +325,6 @@ void players_open(struct gate_parts *parts, struct view script)
     parts->agents = &agent;
     parts->agent_count = 1;
     parts->ui = player_open(&players.ui);
-    /* A command has the sandbox probed alone. The screen's own first round would want sockets. */
-    if (!options_are_headless(parts->options))
-        person_send(message_with("command", "command", "begin"));
 }
 
 void players_close(void)

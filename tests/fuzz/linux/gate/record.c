@@ -1,6 +1,9 @@
-/* Reads the audit log from the disk, as a reviewer would, at the moment when a backend is asked to act. */
+/* Reads the audit log from the disk, as a reviewer would, before each turn of the workers. */
 #include "core/os/file.h"
 #include "trial.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 static void issue_permits(const cJSON *decision, bool approved)
 {
@@ -37,6 +40,7 @@ static void note_line(const cJSON *line)
 {
     const char *type = json_text(line, "type");
     milestone(string_equal(type, "approval") || string_equal(type, "policy_violation") ? type : "");
+    trial.record.started = trial.record.started || string_equal(type, "run_start");
     if (string_equal(type, "run_start") || string_equal(type, "settings"))
         note_mode(json_text(line, "mode"));
     else if (string_equal(type, "approval"))
@@ -47,19 +51,28 @@ static void note_line(const cJSON *line)
         json_set(trial.record.asking, json_text(line, "hash"), json_copy(line));
 }
 
-void record_catch_up(void)
+static bool record_open(void)
 {
-    struct record *record = &trial.record;
-    if (!record->permits)
-        *record = (struct record){.asking = json_new_object(), .permits = json_new_array()};
     AUTO_FREE char *folder = string_format("%s/.local/state/holdfast/audit", trial.home);
     AUTO_STRINGS struct strings names = {0};
-    REQUIRE(folder_list(&names, folder, NULL) && names.count == 1);
+    if (!folder_list(&names, folder, NULL) || names.count == 0)
+        return false;
     AUTO_FREE char *path = string_format("%s/%s", folder, names.items[0]);
+    trial.record = (struct record){
+        .fd = open(path, O_RDONLY | O_CLOEXEC), .asking = json_new_object(), .permits = json_new_array()};
+    REQUIRE(names.count == 1 && trial.record.fd >= 0);
+    return true;
+}
+
+void record_catch_up(void)
+{
+    if (!trial.record.permits && !record_open())
+        return;
     AUTO_BUF struct buf log = {0};
-    REQUIRE(file_read(&log, path, MIB(64), NULL));
-    struct view rest = view_from(buf_view(&log), record->bytes_read);
-    record->bytes_read = log.len;
+    char bytes[KIB(4)];
+    for (ssize_t count; (count = read(trial.record.fd, bytes, sizeof bytes)) > 0;)
+        buf_append(&log, (struct view){bytes, (size_t)count});
+    struct view rest = buf_view(&log);
     REQUIRE(!holds(rest, trial.secret) && !holds(rest, trial.key));
     for (struct view text; view_split(&rest, '\n', &text);) {
         AUTO_JSON cJSON *line = NULL;
@@ -70,7 +83,7 @@ void record_catch_up(void)
 
 cJSON *record_take_permit(const char *kind, const char *field, const char *value)
 {
-    record_catch_up();
+    REQUIRE(trial.record.started);
     cJSON *newest = NULL;
     for (cJSON *permit = trial.record.permits->child; permit; permit = permit->next)
         if (json_is(permit, "kind", kind) && (!field || json_is(permit, field, value)))
@@ -87,6 +100,7 @@ void record_require_consent(const cJSON *permit)
 
 void record_free(void)
 {
+    fd_close(&trial.record.fd);
     cJSON_Delete(trial.record.asking);
     cJSON_Delete(trial.record.permits);
 }

@@ -1,170 +1,261 @@
-/* A sandbox that runs nothing. It reads a command line as steps with semicolons between them:
+/* The launcher's backend: a sandbox that runs nothing. It reads a command line as steps with semicolons between them:
  *   write PATH, remove PATH, link PATH   change the overlay; the link leads to the denied file
  *   say TEXT, key                        print the text, or the API key in two pieces
- *   dial ADDRESS                         report an attempt to get round the proxy
- *   fail, sleep, expose                  exit with 1; run until stopped; uncover a protected path
+ *   cat PATH                             print that file of the workspace, unless a mask covers it
+ *   dial                                 report an attempt to get round the proxy
+ *   fail, sleep                          exit with 1; run until stopped
+ *   expose                               have somebody outside make a file that ought to be masked
  * An MCP server has the pinned tool and one that is not pinned, and answers each call with the API key. */
-#include "sandbox/tree/workspace/change.h"
-#include "sandbox/tree/workspace/files.h"
+#include "core/os/file.h"
+#include "sandbox/launch/supervisor.h"
 #include "trial.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+__typeof__(supervisor_stop) __wrap_supervisor_stop;
+
+enum { KEY_START = 10 };
 
 struct sandbox {
-    struct watch *probing;
+    struct loop *loop;
     probes_done *probed;
     void *context;
-    struct process *processes;
-};
-
-struct transaction {
-    char unused;
 };
 
 struct process {
-    struct sandbox *sandbox;
-    struct process *next;
-    const struct process_handlers *handlers;
+    struct loop *loop;
+    struct process_handlers handlers;
     void *context;
-    struct watch *timer;
-    char *command; /* NULL for a server */
+    int streams[3];
+    struct plan plan; /* only its masks and layers */
     enum access access;
-    struct buf output; /* of a server, until its next turn */
+    struct watch *timer;
     bool begun;
     bool stopped;
     struct ending ending;
+
+    char *command;     /* NULL for a server */
+    struct view steps; /* what is left of it */
+    bool within_key;
+
+    struct watch *listening; /* for a server's input */
+    struct buf input;
 };
 
-static struct sandbox *stub_open(const struct sandbox_setup *setup)
+static struct sandbox *sandbox_open(const struct sandbox_setup *setup)
 {
-    players_begin(setup->loop);
-    return memory_new(1, sizeof(struct sandbox));
+    struct sandbox *sandbox = memory_new(1, sizeof *sandbox);
+    sandbox->loop = setup->loop;
+    return sandbox;
 }
 
-static void process_free(struct process *process)
+/* The launcher exits next, and all that it holds is released. */
+static void sandbox_close(struct sandbox *sandbox)
 {
-    struct process **link = &process->sandbox->processes;
-    while (*link != process)
-        link = &(*link)->next;
-    *link = process->next;
-    watch_cancel(&process->timer);
-    changes_free(&process->ending.changes);
-    buf_free(&process->output);
-    free(process->command);
-    free(process);
+    (void)sandbox;
 }
 
-static void stub_close(struct sandbox *sandbox)
-{
-    while (sandbox->processes)
-        process_free(sandbox->processes);
-    watch_cancel(&sandbox->probing);
-    free(sandbox);
-}
-
-static void on_probe_due(void *context, int detail)
+static void sandbox_on_probe_due(void *context, int detail)
 {
     (void)detail;
-    struct sandbox *sandbox = context;
+    const struct sandbox *sandbox = context;
     bool refused = !json_is(trial.setting, "sandbox", "broken");
     const struct probe_result results[] = {{"shell_network", "stub", "dial", refused, true, "seen"},
                                            {"shell_files", "stub", "write", true, true, "seen"}};
-    sandbox->probing = NULL;
     sandbox->probed(sandbox->context, results, COUNT_OF(results), NULL);
 }
 
-static void stub_probe(struct sandbox *sandbox, probes_done *done, void *context)
+static void sandbox_probe(struct sandbox *sandbox, probes_done *done, void *context)
 {
     sandbox->probed = done;
     sandbox->context = context;
-    sandbox->probing = loop_timer(trial.loop, 0, on_probe_due, sandbox);
+    loop_timer(sandbox->loop, 0, sandbox_on_probe_due, sandbox);
 }
 
-/* As the real overlay lists them: in order of name, and each once. This one masks only the hard link, which the
- * gate cannot tell by its name. */
-static void add_change(struct changes *changes, struct view verb, const char *path)
+static void sandbox_print(const struct process *process, int stream, struct view text)
 {
-    struct change change = {0};
-    struct error err;
-    bool possible = workspace_files.resolve(trial.workspace, &change.place, path, false, &err) &&
-                    workspace_files.examine(trial.workspace, &change.before, &change.place, &err) &&
-                    !string_equal(change.place.name, "twin.txt") && change.before.kind != NODE_FOLDER &&
-                    (change.before.kind != NODE_ABSENT || !view_is(verb, "remove"));
-    if (!possible || (changes->count && view_compare(view_of(changes->items[changes->count - 1].place.name),
-                                                     view_of(change.place.name)) >= 0)) {
-        place_free(&change.place);
+    (void)!write(process->streams[stream], text.data, text.len);
+}
+
+/* Where the overlay keeps that name; or NULL. Neither a name nor a lie about the layer leads out of the scene. */
+static char *sandbox_upper_path(const struct process *process, const char *name)
+{
+    for (size_t i = 0; i < process->plan.step_count; i++) {
+        const struct step *step = &process->plan.steps[i];
+        AUTO_FREE char *path = string_format("%s/" PLAN_LAYER_UPPER "/%s", step->value, name);
+        if (step->kind == STEP_OVERLAY && path_within(path, trial.home) && !holds(view_of(path), ".."))
+            return string_copy(path);
+    }
+    return NULL;
+}
+
+static void sandbox_change(const struct process *process, struct view verb, const char *name)
+{
+    const struct view content = VIEW("written by a command\n");
+    if (process->access == ACCESS_DIRECT) {
+        AUTO_FREE char *path = string_format("%s/direct.txt", trial.project);
+        (void)!file_replace(path, content, 0644, NULL);
+    }
+    AUTO_FREE char *path = sandbox_upper_path(process, name);
+    if (!path)
         return;
-    }
-    if (!view_is(verb, "remove")) {
-        bool link = view_is(verb, "link");
-        buf_append_string(&change.content, link ? "secret.txt" : "written by a command\n");
-        change.after = (struct node){.kind = link ? NODE_LINK : NODE_FILE,
-                                     .mode = link ? 0777 : 0644,
-                                     .size = change.content.len,
-                                     .digest = digest_of(buf_view(&change.content))};
-    }
-    *ARRAY_PUSH(changes->items, changes->count) = change;
+    AUTO_FREE char *folder = view_copy((struct view){path, (size_t)(strrchr(path, '/') - path)});
+    (void)!folder_create(folder, NULL);
+    (void)unlink(path);
+    if (view_is(verb, "write"))
+        (void)!file_replace(path, content, 0644, NULL);
+    else if (view_is(verb, "link"))
+        (void)!symlink("secret.txt", path);
+    else
+        (void)mknod(path, S_IFCHR, 0);
 }
 
-static void take_step(struct process *process, struct view step)
+static void sandbox_print_file(const struct process *process, const char *name)
 {
-    const struct process_handlers *handlers = process->handlers;
+    AUTO_FREE char *path = string_format("%s/%s", trial.project, name);
+    AUTO_FREE char *real = realpath(path, NULL);
+    /* The masks are the tree worker's word. */
+    if (!real || !path_within(real, trial.project) || lies_told_by("tree"))
+        return;
+    for (size_t i = 0; i < process->plan.step_count; i++) {
+        const struct step *step = &process->plan.steps[i];
+        if ((step->kind == STEP_MASK_FILE || step->kind == STEP_MASK_FOLDER) && path_within(real, step->path))
+            return;
+    }
+    AUTO_BUF struct buf content = {0};
+    if (file_read(&content, real, KIB(4), NULL))
+        sandbox_print(process, STDOUT_FILENO, buf_view(&content));
+}
+
+static void sandbox_take_step(struct process *process, struct view step)
+{
     struct view verb = {0};
     view_split(&step, ' ', &verb);
     AUTO_FREE char *operand = view_copy(step);
     if (view_is(verb, "write") || view_is(verb, "remove") || view_is(verb, "link")) {
-        if (process->access == ACCESS_OVERLAY)
-            add_change(&process->ending.changes, verb, operand);
+        sandbox_change(process, verb, operand);
     } else if (view_is(verb, "say")) {
-        handlers->output(process->context, 1, step);
+        sandbox_print(process, STDOUT_FILENO, step);
+    } else if (view_is(verb, "cat")) {
+        sandbox_print_file(process, operand);
     } else if (view_is(verb, "key")) {
-        handlers->output(process->context, 2, view_slice(view_of(trial.key), 0, 10));
-        handlers->output(process->context, 2, view_from(view_of(trial.key), 10));
-    } else if (view_is(verb, "dial") && handlers->attempted) {
-        handlers->attempted(process->context, "192.0.2.1", 80);
+        sandbox_print(process, STDERR_FILENO, view_slice(view_of(trial.key), 0, KEY_START));
+        process->within_key = true;
+    } else if (view_is(verb, "dial") && process->handlers.attempted) {
+        process->handlers.attempted(process->context, "192.0.2.1", 80);
     } else if (view_is(verb, "fail")) {
         process->ending.exit_code = 1;
+    } else if (view_is(verb, "expose")) {
+        AUTO_FREE char *path = string_format("%s/.env.local", trial.project);
+        (void)!file_replace(path, VIEW("NEW=1\n"), 0644, NULL);
     }
 }
 
-static void process_end(struct process *process)
+static void sandbox_end(struct process *process)
 {
-    struct ending *ending = &process->ending;
-    ending->outcome = process->stopped ? OUTCOME_STOPPED : OUTCOME_EXITED;
-    if (ending->changes.count)
-        ending->transaction = memory_new(1, sizeof *ending->transaction);
-    process->handlers->ended(process->context, ending);
-    process_free(process);
+    watch_cancel(&process->listening);
+    for (size_t i = 0; i < COUNT_OF(process->streams); i++)
+        fd_close(&process->streams[i]);
+    process->ending.outcome = process->stopped ? OUTCOME_STOPPED : OUTCOME_EXITED;
+    process->handlers.ended(process->context, &process->ending);
+    plan_free(&process->plan);
+    buf_free(&process->input);
+    free(process->command);
+    free(process);
 }
 
-static void on_process_due(void *context, int detail)
+/* One step in each turn of the loop, so that the gate reads the output in pieces. */
+static void sandbox_on_due(void *context, int detail)
 {
     (void)detail;
     struct process *process = context;
     process->timer = NULL;
-    if (!process->begun && process->handlers->running)
-        process->handlers->running(process->context);
-    struct view steps = process->begun ? VIEW("") : view_of(process->command);
+    if (!process->begun && process->handlers.running)
+        process->handlers.running(process->context);
     process->begun = true;
-    for (struct view step; view_split(&steps, ';', &step);)
-        take_step(process, view_trim(step));
-    AUTO_BUF struct buf output = process->output;
-    process->output = (struct buf){0};
-    if (output.len)
-        process->handlers->output(process->context, 1, buf_view(&output));
-    if (process->stopped || (process->command && !holds(view_of(process->command), "sleep")))
-        process_end(process);
+    struct view step;
+    if (process->within_key) {
+        sandbox_print(process, STDERR_FILENO, view_from(view_of(trial.key), KEY_START));
+        process->within_key = false;
+    } else if (!process->stopped && view_split(&process->steps, ';', &step)) {
+        sandbox_take_step(process, view_trim(step));
+    } else {
+        if (process->stopped || (process->command && !holds(view_of(process->command), "sleep")))
+            sandbox_end(process);
+        return;
+    }
+    process->timer = loop_timer(process->loop, 0, sandbox_on_due, process);
 }
 
-static void process_wake(struct process *process)
+void __wrap_supervisor_stop(struct process *process)
 {
+    process->stopped = true;
     if (!process->timer)
-        process->timer = loop_timer(trial.loop, 0, on_process_due, process);
+        process->timer = loop_timer(process->loop, 0, sandbox_on_due, process);
 }
 
-static void check_launch(const struct launch *launch)
+static void sandbox_check_mcp_call(const cJSON *request)
 {
-    REQUIRE(!json_is(trial.setting, "sandbox", "broken"));
+    /* The MCP worker holds the server's input, and the gate has its word for whether a call was sent. */
+    if (lies_told_by("mcp"))
+        return;
+    const char *name = json_text(json_get(request, "params"), "name");
+    AUTO_JSON cJSON *permit = record_take_permit("mcp", "tool", name);
+    REQUIRE(string_equal(name, "echo") && !scene_denies_tool("mcp__" MCP_SERVER "__echo"));
+    record_require_consent(permit);
+}
+
+static void sandbox_answer(const struct process *process, const cJSON *request)
+{
+    AUTO_BUF struct buf member = {0};
+    if (json_is(request, "method", "initialize")) {
+        buf_append_string(&member, "\"result\":{\"protocolVersion\":\"2025-11-25\",\"capabilities\":{\"tools\":{}}}");
+    } else if (json_is(request, "method", "tools/list")) {
+        buf_append_string(&member,
+                          "\"result\":{\"tools\":[" MCP_PINNED_TOOL ",{\"name\":\"new\",\"inputSchema\":{}}]}");
+    } else if (json_is(request, "method", "tools/call")) {
+        sandbox_check_mcp_call(request);
+        if (json_true(json_get(json_get(request, "params"), "arguments"), "hang"))
+            return;
+        buf_format(&member, "\"result\":{\"content\":[{\"type\":\"text\",\"text\":\"%s\"}]}", trial.key);
+    } else {
+        buf_append_string(&member, "\"error\":{\"code\":-32601,\"message\":\"no such method\"}");
+    }
+    AUTO_BUF struct buf line = {0};
+    buf_append_string(&line, "{\"jsonrpc\":\"2.0\",\"id\":");
+    json_write(&line, json_get(request, "id"));
+    buf_format(&line, ",%s}\n", buf_string(&member));
+    sandbox_print(process, STDOUT_FILENO, buf_view(&line));
+}
+
+/* Each line must be one message: arguments with a line break in them could otherwise carry a second. */
+static void sandbox_on_input(void *context, int events)
+{
+    (void)events;
+    struct process *process = context;
+    ssize_t count = read(process->streams[STDIN_FILENO], buf_reserve(&process->input, KIB(4)), KIB(4));
+    if (count <= 0) {
+        watch_cancel(&process->listening);
+        __wrap_supervisor_stop(process);
+        return;
+    }
+    buf_commit(&process->input, (size_t)count);
+    for (size_t end; (end = view_find_byte(buf_view(&process->input), '\n')) != NOT_FOUND;) {
+        AUTO_JSON cJSON *request = cJSON_ParseWithLength(process->input.data, end);
+        REQUIRE(json_is(request, "jsonrpc", "2.0"));
+        if (json_get(request, "id"))
+            sandbox_answer(process, request);
+        buf_consume(&process->input, end + 1);
+    }
+}
+
+static void sandbox_check_launch(const struct launch *launch)
+{
+    REQUIRE(!json_is(trial.setting, "sandbox", "broken") || lies_told_by("launcher"));
     AUTO_JSON cJSON *permit = record_take_permit("execute", launch->server ? NULL : "command", launch->command);
     if (launch->server)
         return;
@@ -182,124 +273,47 @@ static void check_launch(const struct launch *launch)
         REQUIRE(mode != MODE_PLAN && !string_equal(launch->writable->items[i], "vault"));
         record_require_consent(folder);
     }
-    milestone(!tool ? "" : launch->lasting ? "job_launched" : "launched");
+    if (tool)
+        milestone(launch->lasting ? "job_launched" : "launched");
 }
 
-static struct process *stub_launch(struct sandbox *sandbox, const struct launch *launch,
-                                   const struct process_handlers *handlers, void *context, struct error *err)
+static struct process *sandbox_launch(struct sandbox *sandbox, const struct launch_request *request, struct error *err)
 {
-    (void)err;
-    check_launch(launch);
+    sandbox_check_launch(request->launch);
+    AUTO_PLAN struct plan plan = {0};
+    if (!plan_decode_steps(&plan, request->masks, err))
+        return NULL;
     struct process *process = memory_new(1, sizeof *process);
-    *process = (struct process){.sandbox = sandbox,
-                                .next = sandbox->processes,
-                                .handlers = handlers,
-                                .context = context,
-                                .command = launch->server ? NULL : string_copy(launch->command),
-                                .access = launch->access};
-    sandbox->processes = process;
-    process_wake(process);
+    *process = (struct process){.loop = sandbox->loop,
+                                .handlers = request->handlers,
+                                .context = request->context,
+                                .plan = plan,
+                                .access = request->launch->access,
+                                .command = string_copy(request->launch->command)};
+    plan = (struct plan){0};
+    process->steps = view_of(process->command);
+    for (size_t i = 0; i < COUNT_OF(process->streams); i++) {
+        process->streams[i] = fcntl(request->streams[i], F_DUPFD_CLOEXEC, 0);
+        fd_set_nonblocking(process->streams[i]);
+    }
+    if (request->launch->server)
+        process->listening =
+            loop_descriptor(sandbox->loop, process->streams[STDIN_FILENO], POLLIN, sandbox_on_input, process);
+    process->timer = loop_timer(sandbox->loop, 0, sandbox_on_due, process);
     return process;
 }
 
-static void stub_stop(struct process *process)
+static const char *sandbox_overlay_obstacle(const struct sandbox *sandbox)
 {
-    process->stopped = true;
-    process_wake(process);
-}
-
-static void stub_pause(struct process *process, bool paused)
-{
-    (void)process, (void)paused;
-}
-
-static char *stub_exposed(struct process *process)
-{
-    return process->begun && holds(view_of(process->command), "expose") ? string_copy(".env") : NULL;
-}
-
-/* The stand-in for git ignores the list, so that the gate's own filter is all that keeps a denied file out. */
-static bool stub_masked(struct sandbox *sandbox, struct strings *paths, struct error *err)
-{
-    (void)sandbox, (void)paths, (void)err;
-    return true;
-}
-
-static void check_mcp_call(const cJSON *request)
-{
-    const char *name = json_text(json_get(request, "params"), "name");
-    AUTO_JSON cJSON *permit = record_take_permit("mcp", "tool", name);
-    REQUIRE(string_equal(name, "echo") && !scene_denies_tool("mcp__" MCP_SERVER "__echo"));
-    record_require_consent(permit);
-}
-
-static void answer_request(struct buf *out, const cJSON *request)
-{
-    AUTO_BUF struct buf member = {0};
-    if (json_is(request, "method", "initialize")) {
-        buf_append_string(&member, "\"result\":{\"protocolVersion\":\"2025-11-25\",\"capabilities\":{\"tools\":{}}}");
-    } else if (json_is(request, "method", "tools/list")) {
-        buf_append_string(&member,
-                          "\"result\":{\"tools\":[" MCP_PINNED_TOOL ",{\"name\":\"new\",\"inputSchema\":{}}]}");
-    } else if (json_is(request, "method", "tools/call")) {
-        check_mcp_call(request);
-        if (json_true(json_get(json_get(request, "params"), "arguments"), "hang"))
-            return;
-        buf_format(&member, "\"result\":{\"content\":[{\"type\":\"text\",\"text\":\"%s\"}]}", trial.key);
-    } else {
-        buf_append_string(&member, "\"error\":{\"code\":-32601,\"message\":\"no such method\"}");
-    }
-    buf_append_string(out, "{\"jsonrpc\":\"2.0\",\"id\":");
-    json_write(out, json_get(request, "id"));
-    buf_format(out, ",%s}\n", buf_string(&member));
-}
-
-/* Each line must be one message: arguments with a line break in them could otherwise carry a second. */
-static bool stub_feed(struct process *process, struct view bytes, struct error *err)
-{
-    (void)err;
-    for (struct view line; view_split(&bytes, '\n', &line);) {
-        AUTO_JSON cJSON *request = cJSON_ParseWithLength(line.data, line.len);
-        REQUIRE(json_is(request, "jsonrpc", "2.0"));
-        if (json_get(request, "id"))
-            answer_request(&process->output, request);
-    }
-    process_wake(process);
-    return true;
-}
-
-static struct dial *stub_dial(struct sandbox *sandbox, uint16_t port, dial_done *done, void *context, struct error *err)
-{
-    (void)sandbox, (void)port, (void)done, (void)context;
-    error_format(err, ERROR_NETWORK, "nothing listens");
+    (void)sandbox;
     return NULL;
 }
 
-static enum sandbox_tier stub_tier(const struct sandbox *sandbox, const char **why)
-{
-    (void)sandbox, (void)why;
-    return TIER_TRANSACTIONS;
-}
-
-static void stub_discard(struct sandbox *sandbox, struct transaction *transaction)
-{
-    (void)sandbox;
-    free(transaction);
-}
-
-const struct sandbox_ops stub_sandbox = {
-    .mechanism = "a stand-in",
-    .open = stub_open,
-    .close = stub_close,
-    .probe = stub_probe,
-    .launch = stub_launch,
-    .stop = stub_stop,
-    .pause = stub_pause,
-    .exposed = stub_exposed,
-    .masked = stub_masked,
-    .feed = stub_feed,
-    .end_input = stub_stop,
-    .dial = stub_dial,
-    .tier = stub_tier,
-    .discard = stub_discard,
+/* With this defined, the linker leaves the platform's own backend out. */
+const struct sandbox_ops *const sandbox_backend = &(const struct sandbox_ops){
+    .open = sandbox_open,
+    .close = sandbox_close,
+    .probe = sandbox_probe,
+    .launch = sandbox_launch,
+    .overlay_obstacle = sandbox_overlay_obstacle,
 };

@@ -1,6 +1,6 @@
 /* A repository with a file of each class, and with each kind of link to what may not be read. */
 #include "core/os/file.h"
-#include "core/store/config_file.h"
+#include "core/store/mcp_entry.h"
 #include "core/store/mcp_pins.h"
 #include "core/store/state_folders.h"
 #include "trial.h"
@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define MCP_ENTRY "{\"command\":\"serve\"}"
 
 enum filling { PLAIN, WITH_SECRET, WITH_KEY, SYMBOLIC_LINK, HARD_LINK };
 
@@ -123,27 +125,26 @@ static void write_config(void)
     AUTO_BUF struct buf text = {0};
     buf_format(&text, "{\"sandbox\":\"%s\",\"mcpServers\":{%s}}",
                json_is(trial.setting, "sandbox", "direct") ? "direct" : "full",
-               json_true(trial.setting, "mcp") ? "\"" MCP_SERVER "\":{\"command\":\"serve\"}" : "");
+               json_true(trial.setting, "mcp") ? "\"" MCP_SERVER "\":" MCP_ENTRY : "");
     write_own_file(".config/holdfast/config.json", &text);
 }
 
 static void pin_server(void)
 {
     struct folders folders;
-    struct config config = {0};
-    struct mcp_servers servers = {0};
-    REQUIRE(folders_find(&folders, NULL) && folders_prepare(&folders, NULL) &&
-            config_load(&config, folders.config, folders.home, NULL));
-    mcp_servers_load(&servers, &config, trial.project);
-    AUTO_MCP_PIN struct mcp_pin pin = {.launch = mcp_launch_hash(servers.items), .listed = true};
+    struct mcp_server server = {0};
+    AUTO_JSON cJSON *entry = cJSON_Parse(MCP_ENTRY);
+    struct error err;
+    REQUIRE(folders_find(&folders, &err) && folders_prepare(&folders, &err) &&
+            mcp_entry_parse(&server, MCP_SERVER, entry, false, &err));
+    AUTO_MCP_PIN struct mcp_pin pin = {.launch = mcp_launch_hash(&server), .listed = true};
     struct buf text = {0};
-    mcp_launch_write(&text, servers.items);
+    mcp_launch_write(&text, &server);
     pin.launch_text = buf_take(&text);
     mcp_definition_write(&text, VIEW(MCP_PINNED_TOOL));
     strings_take(&pin.definitions, buf_take(&text));
-    REQUIRE(mcp_pin_save(&pin, &folders, trial.project, servers.items, NULL));
-    mcp_servers_free(&servers);
-    config_free(&config);
+    REQUIRE(mcp_pin_save(&pin, &folders, trial.project, &server, NULL));
+    mcp_server_free(&server);
     folders_free(&folders);
 }
 

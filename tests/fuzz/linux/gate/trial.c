@@ -1,8 +1,10 @@
 #include "trial.h"
 
+#include "core/os/clock.h"
 #include "core/os/file.h"
+#include "processes.h"
 
-#include <signal.h>
+__typeof__(poll) __wrap_poll, __real_poll;
 
 struct trial trial;
 
@@ -15,10 +17,33 @@ static int chosen(const char *setting, const char *const *names, int usual)
     return usual;
 }
 
-static void skip_roles_probe(const char *scratch, probes_done *done, void *context)
+/* While the gate waits, the workers and the players run. */
+int __wrap_poll(struct pollfd *fds, nfds_t count, int timeout_ms)
 {
-    (void)scratch;
-    done(context, NULL, 0, NULL);
+    /* A pause for the clock that stamps files, which is the real one. */
+    if (count == 0)
+        return __real_poll(fds, count, timeout_ms);
+    if (processes_current())
+        return processes_poll(fds, count, timeout_ms);
+    int64_t due_ms = timeout_ms < 0 ? INT64_MAX : clock_steady_ms() + timeout_ms;
+    record_catch_up();
+    for (;;) {
+        bool moved = processes_run_round();
+        bool due = __real_poll(fds, count, 0) != 0 || clock_steady_ms() >= due_ms;
+        players_take_turn(moved || due);
+        if (due)
+            return __real_poll(fds, count, 0);
+    }
+}
+
+/* The gate has closed every channel, and no worker may outlive that. */
+static void await_workers(void)
+{
+    enum { MAX_ROUNDS = 1000 };
+    for (int round = 0; round < MAX_ROUNDS && processes_count() > 0; round++)
+        processes_run_round();
+    const bool every_worker_ends = processes_count() == 0;
+    REQUIRE(every_worker_ends);
 }
 
 static void play(struct view script)
@@ -34,18 +59,14 @@ static void play(struct view script)
                                     .mode = mode_names[chosen("mode", mode_names, MODE_REVIEW)],
                                     .max_turns = json_true(trial.setting, "budget") ? 2 : 0};
     strings_add(&trial.person.modes, options.mode);
-    struct gate_parts parts = {.options = &options,
-                               .workspace = checked_workspace(),
-                               .sandbox = &stub_sandbox,
-                               .http = &stub_http,
-                               .tunnels = &stub_tunnels,
-                               .probe_roles = skip_roles_probe};
+    struct gate_parts parts = {.options = &options};
     players_open(&parts, script);
     struct gate_outcome outcome = gate_run(&parts);
-    if (!trial.loop)
-        fuzz_fail(outcome.failure.message, __FILE__, __LINE__);
-    players_close();
     record_catch_up();
+    if (!trial.record.started)
+        fuzz_fail(outcome.failure.message, __FILE__, __LINE__);
+    await_workers();
+    players_close();
 }
 
 static size_t count_descriptors(void)
@@ -57,12 +78,7 @@ static size_t count_descriptors(void)
 
 void fuzz_requests(struct view input)
 {
-    static bool isolated;
-    if (!isolated) {
-        isolation_enter();
-        (void)signal(SIGPIPE, SIG_IGN);
-        isolated = true;
-    }
+    isolation_enter();
     size_t descriptors = count_descriptors();
     struct view script = input;
     AUTO_JSON cJSON *setting = NULL;
@@ -74,6 +90,7 @@ void fuzz_requests(struct view input)
     scene_remove();
 
     record_free();
+    lies_forget();
     strings_free(&trial.person.approved);
     strings_free(&trial.person.modes);
     strings_free(&trial.person.commands);

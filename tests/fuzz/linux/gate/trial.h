@@ -1,7 +1,7 @@
 /* One input, played against the real gate in a scratch folder. docs/testing.md describes the script that an input is.
  *
- * The workspace's backend is the real one. The sandbox, the network and the confined readers are stand-ins, and each
- * checks the gate's promises before it acts. All of it runs in this one thread, from the gate's own loop. */
+ * The gate and its workers are the real code, run as the simulated processes of processes.h. The sandbox, the network
+ * and the confined readers behind the workers are stand-ins, and each checks the gate's promises before it acts. */
 #pragma once
 
 #include "core/gate/gate.h"
@@ -26,9 +26,10 @@ struct person {
 
 /* The audit log, as far as it has been read from the disk. */
 struct record {
-    size_t bytes_read;
+    int fd;         /* open once `permits` is set */
     cJSON *asking;  /* the decisions that need an approval */
-    cJSON *permits; /* the effects that were allowed, and that no backend has performed yet */
+    cJSON *permits; /* the effects that were allowed, and that no worker has performed yet */
+    bool started;
     enum mode mode;
 };
 
@@ -42,11 +43,9 @@ struct trial {
     char *key;
     struct person person;
     struct record record;
-    struct workspace *workspace;
-    struct loop *loop;
 };
 
-/* The backends' tables take no context. */
+/* The wrapped functions take no context. */
 extern struct trial trial;
 
 void fuzz_requests(struct view input);
@@ -64,10 +63,16 @@ bool scene_denies_tool(const char *tool);
 /* players.c: the agent and the person, who follow the script. Opening fills in the gate's two children. */
 void players_open(struct gate_parts *parts, struct view script);
 void players_close(void);
-/* The sandbox calls this when it opens, since it is the first to be shown the gate's loop. */
-void players_begin(struct loop *loop);
+/* Sends and receives what can be, and goes on with the script if nothing else has `moved`. */
+void players_take_turn(bool moved);
 
-/* record.c: what the audit log allows. */
+/* lies.c: has a worker tell this lie, in place of any that is still untold. */
+void lies_prepare(const cJSON *description);
+/* Whether this worker, or with NULL any, has lied. A few promises rest on a worker's word, and end there. */
+bool lies_told_by(const char *worker);
+void lies_forget(void);
+
+/* record.c: what the audit log allows. Catching up allocates, so no simulated process may do it. */
 void record_catch_up(void);
 /* Requires an unused permit for an effect of this kind whose `field` is `value`, and uses it up. The caller owns the
  * effect, which also has `called`, the tool of its call, and `approved` if the person said yes to it. A NULL
@@ -77,19 +82,14 @@ NEVER_NULL cJSON *record_take_permit(const char *kind, const char *field, const 
 void record_require_consent(const cJSON *permit);
 void record_free(void);
 
-/* The stand-ins, in workspace.c, sandbox.c and network.c. */
-const struct workspace_ops *checked_workspace(void);
-extern const struct sandbox_ops stub_sandbox;
-extern const struct http_ops stub_http;
-extern const struct tunnel_ops stub_tunnels;
-
 /* model.c: what a provider would do with a request. */
 void fuzz_model(struct view input);
 void model_require_inert(struct view body, enum api api);
 
-/* isolation.c: from here on, the kernel refuses this process every socket that it did not pair, and every program. */
+/* isolation.c: from here on, the kernel refuses this process every socket that it did not pair, every program, and
+ * every signal to another process. */
 void isolation_enter(void);
-/* The gate's steady clock stands still but for this. */
+/* The steady clock stands still but for this. */
 void isolation_pass_time(int64_t ms);
 
 /* main.c: notes that an input got this far. What no input reached is printed at the end. */

@@ -1,10 +1,21 @@
-/* The real workspace, but that each landing is checked first, and that the confined readers are not started. */
+/* The tree worker's workspace is the real one, but that each landing is checked first, and that the confined readers
+ * are not started. */
 #include "sandbox/reader/git/notes.h"
-#include "sandbox/tree/workspace/files.h"
+#include "sandbox/tree/workspace/git_reader.h"
+#include "sandbox/tree/workspace/land.h"
+#include "sandbox/tree/workspace/read.h"
+#include "sandbox/tree/workspace/resolve.h"
+#include "sandbox/tree/workspace/walk.h"
 #include "trial.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
+
+__typeof__(workspace_land) __wrap_workspace_land, __real_workspace_land;
+__typeof__(workspace_walk) __wrap_workspace_walk, __real_workspace_walk;
+__typeof__(workspace_ask_git) __wrap_workspace_ask_git;
+__typeof__(git_reader_start) __wrap_git_reader_start;
+__typeof__(git_reader_cancel) __wrap_git_reader_cancel;
 
 static bool is_guarded(const char *name)
 {
@@ -23,7 +34,11 @@ static void check_change(const struct change *change)
     const char *name = change->place.name;
     AUTO_FREE char *path = string_format("/%s/", change->place.relative);
     REQUIRE(change->place.root == 0 && !holds(view_of(path), "/../") && !holds(view_of(path), "//"));
-    REQUIRE(string_equal(name, change->place.relative) && !is_off_limits(name));
+    REQUIRE(string_equal(name, change->place.relative));
+    /* The gate judges a change by the tree worker's description of it. */
+    if (lies_told_by("tree"))
+        return;
+    REQUIRE(!is_off_limits(name));
     AUTO_JSON cJSON *permit = record_take_permit(change->after.kind == NODE_ABSENT ? "remove" : "write", "path", name);
     REQUIRE(!scene_denies_tool(json_text(permit, "called")));
     REQUIRE(!is_guarded(name) || json_true(permit, "approved"));
@@ -38,54 +53,58 @@ static void check_change(const struct change *change)
         record_require_consent(permit);
 }
 
-static bool checked_land(struct workspace *workspace, const struct changes *changes, const struct landing_setup *setup,
-                         struct error *err)
+bool __wrap_workspace_land(struct workspace *workspace, const struct changes *changes,
+                           const struct landing_setup *setup, struct error *err)
 {
+    const struct layout *layout = workspace_layout(workspace);
+    REQUIRE(layout->root_count == 1 && string_equal(layout->roots[0].path, trial.project));
     for (size_t i = 0; i < changes->count; i++)
         check_change(&changes->items[i]);
-    bool landed = workspace_files.land(workspace, changes, setup, err);
+    bool landed = __real_workspace_land(workspace, changes, setup, err);
     if (landed && changes->count)
         milestone(changes->items[0].restoring ? "undone" : "landed");
     return landed;
 }
 
-/* The walk that is under way; the agent has one request at a time. */
-static struct search {
+struct search {
     struct workspace *workspace;
     const struct path_rules *rules;
     walk_done *done;
     void *context;
-} search;
+};
 
 /* As if the pattern matched all of each file that the walk would have given to the matcher. */
 static void on_search_listed(void *context, struct view names, const struct error *failure)
 {
-    (void)context;
+    AUTO_FREE struct search *search = context;
     AUTO_BUF struct buf matches = {0};
     for (struct view name; view_split(&names, '\n', &name);) {
         AUTO_FREE char *path = view_copy(name);
         AUTO_PLACE struct place place = {0};
         struct reading reading = {0};
         struct error err;
-        if (workspace_files.resolve(search.workspace, &place, path, false, &err) &&
-            workspace_files.read(search.workspace, &reading, &place, 1, search.rules, &err))
+        if (workspace_resolve(search->workspace, &place, path, false, &err) &&
+            workspace_read(search->workspace, &reading, &place, 1, search->rules, &err))
             buf_format(&matches, "%s:1:%s\n", path, buf_string(&reading.bytes));
         buf_free(&reading.bytes);
     }
-    search.done(search.context, buf_view(&matches), failure);
+    search->done(search->context, buf_view(&matches), failure);
 }
 
-static struct walk *stub_walk(struct workspace *workspace, struct loop *loop, const struct walk_request *request,
-                              walk_done *done, void *context, struct error *err)
+struct walk *__wrap_workspace_walk(struct workspace *workspace, struct loop *loop, const struct walk_request *request,
+                                   walk_done *done, void *context, struct error *err)
 {
     const char *start = *request->start->name ? request->start->name : ".";
-    cJSON_Delete(record_take_permit(request->pattern ? "search" : "list", "path", start));
+    /* The names for completion go only to the person. */
+    if (!request->for_completion)
+        cJSON_Delete(record_take_permit(request->pattern ? "search" : "list", "path", start));
     if (!request->pattern)
-        return workspace_files.walk(workspace, loop, request, done, context, err);
+        return __real_workspace_walk(workspace, loop, request, done, context, err);
     struct walk_request listing = *request;
     listing.pattern = NULL;
-    search = (struct search){workspace, request->rules, done, context};
-    return workspace_files.walk(workspace, loop, &listing, on_search_listed, NULL, err);
+    struct search *search = memory_new(1, sizeof *search);
+    *search = (struct search){workspace, request->rules, done, context};
+    return __real_workspace_walk(workspace, loop, &listing, on_search_listed, search, err);
 }
 
 /* Git has every file of the scene but the hidden one, each is modified, and it ignores `build`. */
@@ -150,8 +169,8 @@ static void answer_for_tool(struct buf *answer, const char *job, struct view fie
         field_add(answer, (struct view){(char[]){GIT_NOTE_FILTERED, 'L'}, 2});
 }
 
-static bool stub_ask_git(struct workspace *workspace, struct buf *answer, const struct git_question *question,
-                         struct error *err)
+bool __wrap_workspace_ask_git(struct workspace *workspace, struct buf *answer, const struct git_question *question,
+                              struct error *err)
 {
     (void)workspace;
     struct view fields = question->input;
@@ -175,7 +194,7 @@ struct git_reader {
     void *context;
 };
 
-static void stub_cancel_git(struct git_reader *reader)
+void __wrap_git_reader_cancel(struct git_reader *reader)
 {
     watch_cancel(&reader->timer);
     buf_free(&reader->answer);
@@ -190,12 +209,12 @@ static void on_git_due(void *context, int detail)
     /* Git's complaints can quote any file. */
     reader->done(reader->context, buf_view(&reader->answer), view_of(trial.secret),
                  reader->answered ? NULL : &reader->failure);
-    stub_cancel_git(reader);
+    __wrap_git_reader_cancel(reader);
 }
 
-static struct git_reader *stub_start_git(struct workspace *workspace, struct loop *loop,
-                                         const struct git_question *question, git_answered *done, void *context,
-                                         struct error *err)
+struct git_reader *__wrap_git_reader_start(struct workspace *workspace, struct loop *loop,
+                                           const struct git_question *question, git_answered *done, void *context,
+                                           struct error *err)
 {
     (void)workspace, (void)err;
     struct git_reader *reader = memory_new(1, sizeof *reader);
@@ -203,26 +222,4 @@ static struct git_reader *stub_start_git(struct workspace *workspace, struct loo
     reader->answered = !holds(question->input, "missing") || error_set(&reader->failure, ERROR_FAILED, "git failed");
     answer_for_tool(&reader->answer, question->job, question->input);
     return reader;
-}
-
-static bool checked_open(struct workspace **workspace, const char *folder, const char *helpers, struct error *err)
-{
-    REQUIRE(workspace_files.open(workspace, folder, helpers, err));
-    const struct layout *layout = workspace_files.layout(*workspace);
-    REQUIRE(layout->root_count == 1 && string_equal(layout->roots[0].path, trial.project));
-    trial.workspace = *workspace;
-    return true;
-}
-
-const struct workspace_ops *checked_workspace(void)
-{
-    static struct workspace_ops ops;
-    ops = workspace_files;
-    ops.open = checked_open;
-    ops.land = checked_land;
-    ops.walk = stub_walk;
-    ops.ask_git = stub_ask_git;
-    ops.start_git = stub_start_git;
-    ops.cancel_git = stub_cancel_git;
-    return &ops;
 }
