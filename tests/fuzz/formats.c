@@ -92,9 +92,22 @@ void fuzz_frames(struct view input)
     REQUIRE_SAME(buf_view(&whole), buf_view(&split));
 }
 
+/* The tree worker gives the launcher masks and layers, and must not be able to add anything else to a plan. */
+static void read_steps(struct view input)
+{
+    AUTO_PLAN struct plan plan = {0};
+    struct error err;
+    (void)!plan_decode_steps(&plan, input, &err);
+    REQUIRE(!plan.arguments.count && !plan.environment.count && !plan.folder && !plan.confiner &&
+            !plan.host_port_count);
+    for (size_t i = 0; i < COUNT_OF(plan.options); i++)
+        REQUIRE(!plan.options[i]);
+}
+
 /* The record that names the version is put in front, so that seeds outlive a release. */
 void fuzz_plan(struct view input)
 {
+    read_steps(input);
     AUTO_BUF struct buf bytes = {0};
     plan_encode(&bytes, &(struct plan){0});
     buf_truncate(&bytes, view_find_byte(buf_view(&bytes), '\0') + 1);

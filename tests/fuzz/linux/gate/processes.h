@@ -1,5 +1,5 @@
 /* Simulated processes. Each runs a program's own `main` on a stack of its own, in the fuzzer's one thread, and gives
- * way to the others whenever it polls. So the fuzzer sees their coverage, an input always runs the same way, and it is
+ * way to the others whenever it polls. So the fuzzer sees their coverage, they take turns in a fixed order, and it is
  * known exactly when nothing is left to do. The gate runs on the fuzzer's own stack. */
 #pragma once
 
