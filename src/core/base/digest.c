@@ -12,7 +12,7 @@ struct hasher {
     psa_hash_operation_t operation;
 };
 
-static void require(psa_status_t status)
+static void digest_require(psa_status_t status)
 {
     if (status != PSA_SUCCESS)
         abort();
@@ -20,28 +20,28 @@ static void require(psa_status_t status)
 
 void digest_prepare(void)
 {
-    require(psa_crypto_init());
+    digest_require(psa_crypto_init());
 }
 
 struct hasher *hasher_new(void)
 {
     digest_prepare();
     struct hasher *hasher = memory_new(1, sizeof *hasher);
-    require(psa_hash_setup(&hasher->operation, PSA_ALG_SHA_256));
+    digest_require(psa_hash_setup(&hasher->operation, PSA_ALG_SHA_256));
     return hasher;
 }
 
 void hasher_add(struct hasher *hasher, struct view bytes)
 {
     if (bytes.len)
-        require(psa_hash_update(&hasher->operation, (const uint8_t *)bytes.data, bytes.len));
+        digest_require(psa_hash_update(&hasher->operation, (const uint8_t *)bytes.data, bytes.len));
 }
 
 struct digest hasher_finish(struct hasher *hasher)
 {
     uint8_t raw[DIGEST_BYTES];
     size_t length = 0;
-    require(psa_hash_finish(&hasher->operation, raw, sizeof raw, &length));
+    digest_require(psa_hash_finish(&hasher->operation, raw, sizeof raw, &length));
     free(hasher);
     AUTO_BUF struct buf hex = {0};
     encoding_hex(&hex, (struct view){(const char *)raw, sizeof raw});

@@ -12,7 +12,8 @@ static const char *const kind_names[] = {
 };
 
 PRINTF_LIKE(4, 0)
-static void compose(struct error *err, enum error_kind kind, const char *cause, const char *format, va_list arguments)
+static void error_compose(struct error *err, enum error_kind kind, const char *cause, const char *format,
+                          va_list arguments)
 {
     struct error composed = {.kind = kind};
     (void)vsnprintf(composed.message, sizeof composed.message, format, arguments);
@@ -36,7 +37,7 @@ void error_format(struct error *err, enum error_kind kind, const char *format, .
         return;
     va_list arguments;
     va_start(arguments, format);
-    compose(err, kind, NULL, format, arguments);
+    error_compose(err, kind, NULL, format, arguments);
     va_end(arguments);
 }
 
@@ -47,7 +48,7 @@ void error_format_errno(struct error *err, const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
-    compose(err, cause == ENOENT ? ERROR_NOT_FOUND : ERROR_FAILED, strerror(cause), format, arguments);
+    error_compose(err, cause == ENOENT ? ERROR_NOT_FOUND : ERROR_FAILED, strerror(cause), format, arguments);
     va_end(arguments);
     errno = cause;
 }
@@ -58,7 +59,7 @@ void error_format_prefix(struct error *err, const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
-    compose(err, err->kind, err->message, format, arguments);
+    error_compose(err, err->kind, err->message, format, arguments);
     va_end(arguments);
 }
 

@@ -22,7 +22,7 @@ struct validator {
     struct error *err;
 };
 
-static bool fail(const struct validator *v, const char *cause)
+static bool json_fail(const struct validator *v, const char *cause)
 {
     struct view before = view_slice(v->text, 0, v->at);
     size_t column = 1;
@@ -32,14 +32,14 @@ static bool fail(const struct validator *v, const char *cause)
                      cause);
 }
 
-static int peek(const struct validator *v)
+static int json_peek(const struct validator *v)
 {
     return v->at < v->text.len ? (unsigned char)v->text.data[v->at] : -1;
 }
 
-static bool accept(struct validator *v, int byte)
+static bool json_accept(struct validator *v, int byte)
 {
-    if (peek(v) != byte)
+    if (json_peek(v) != byte)
         return false;
     v->at++;
     return true;
@@ -47,45 +47,45 @@ static bool accept(struct validator *v, int byte)
 
 static void skip_blanks(struct validator *v)
 {
-    for (int byte = peek(v); byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t'; byte = peek(v))
+    for (int byte = json_peek(v); byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t'; byte = json_peek(v))
         v->at++;
 }
 
 /* Names the mistakes that people make by hand; anything else is told what was expected. */
-static bool unexpected(const struct validator *v, const char *expectation)
+static bool json_unexpected(const struct validator *v, const char *expectation)
 {
     struct view rest = view_from(v->text, v->at);
     if (rest.len == 0)
-        return fail(v, v->values > 1 ? "the text ends too early" : "there is no complete value");
+        return json_fail(v, v->values > 1 ? "the text ends too early" : "there is no complete value");
     if (view_starts(rest, "//") || view_starts(rest, "/*") || view_starts(rest, "#"))
-        return fail(v, "JSON does not allow comments");
+        return json_fail(v, "JSON does not allow comments");
     if (view_starts(rest, "'") || view_starts(rest, "\u201c") || view_starts(rest, "\u201d"))
-        return fail(v, "JSON strings need straight double quotes");
+        return json_fail(v, "JSON strings need straight double quotes");
     if (view_starts(rest, "\xc2\xa0"))
-        return fail(v, "a no-break space stands where a plain space belongs");
-    return fail(v, expectation);
+        return json_fail(v, "a no-break space stands where a plain space belongs");
+    return json_fail(v, expectation);
 }
 
 static bool check_string(struct validator *v)
 {
-    for (v->at++; !accept(v, '"');) {
-        int byte = peek(v);
+    for (v->at++; !json_accept(v, '"');) {
+        int byte = json_peek(v);
         uint32_t code = (uint32_t)byte;
         size_t length = 1;
         if (byte < 0)
-            return fail(v, "a string is not closed");
+            return json_fail(v, "a string is not closed");
         if (byte < 0x20)
-            return fail(v, "a string holds a raw line end or control character");
+            return json_fail(v, "a string holds a raw line end or control character");
         if (byte == '\\')
             length = json_escape_decode(view_from(v->text, v->at), &code);
         else if (byte >= 0x80)
             length = utf8_decode(view_from(v->text, v->at), &code);
         if (length == 0)
-            return fail(v, "invalid escape (write a backslash as \\\\)");
+            return json_fail(v, "invalid escape (write a backslash as \\\\)");
         if (code == UTF8_INVALID)
-            return fail(v, byte == '\\' ? "a lone surrogate" : "invalid UTF-8");
+            return json_fail(v, byte == '\\' ? "a lone surrogate" : "invalid UTF-8");
         if (code == 0)
-            return fail(v, "a string holds NUL");
+            return json_fail(v, "a string holds NUL");
         v->at += length;
     }
     return true;
@@ -94,7 +94,7 @@ static bool check_string(struct validator *v)
 static bool accept_digits(struct validator *v)
 {
     size_t start = v->at;
-    while (peek(v) >= '0' && peek(v) <= '9')
+    while (json_peek(v) >= '0' && json_peek(v) <= '9')
         v->at++;
     return v->at > start;
 }
@@ -104,23 +104,23 @@ static bool check_number(struct validator *v)
     /* cJSON copies a number into 64 bytes and would split a longer one. */
     enum { LONGEST = 63 };
     size_t start = v->at;
-    accept(v, '-');
-    bool valid = accept(v, '0') ? !accept_digits(v) : accept_digits(v);
-    if (valid && accept(v, '.'))
+    json_accept(v, '-');
+    bool valid = json_accept(v, '0') ? !accept_digits(v) : accept_digits(v);
+    if (valid && json_accept(v, '.'))
         valid = accept_digits(v);
-    if (valid && (accept(v, 'e') || accept(v, 'E'))) {
-        if (!accept(v, '+'))
-            accept(v, '-');
+    if (valid && (json_accept(v, 'e') || json_accept(v, 'E'))) {
+        if (!json_accept(v, '+'))
+            json_accept(v, '-');
         valid = accept_digits(v);
     }
-    return (valid && v->at - start <= LONGEST) || fail(v, "invalid number");
+    return (valid && v->at - start <= LONGEST) || json_fail(v, "invalid number");
 }
 
 static bool check_key(struct validator *v)
 {
     size_t start = v->at;
-    if (peek(v) != '"')
-        return unexpected(v, "expected a key in double quotes");
+    if (json_peek(v) != '"')
+        return json_unexpected(v, "expected a key in double quotes");
     if (!check_string(v))
         return false;
     struct key key = {.name = view_slice(v->text, start + 1, v->at - 1), .offset = start};
@@ -136,7 +136,7 @@ static bool check_key(struct validator *v)
     }
     v->keys[v->key_count++] = key;
     skip_blanks(v);
-    return accept(v, ':') || unexpected(v, "expected ':' after the key");
+    return json_accept(v, ':') || json_unexpected(v, "expected ':' after the key");
 }
 
 static int compare_keys(const void *left, const void *right)
@@ -159,7 +159,7 @@ static bool check_repeats(struct validator *v, size_t first)
             v->at = size_max(v->keys[i - 1].offset, v->keys[i].offset);
             struct view name = view_slice(v->keys[i].name, 0, 100);
             AUTO_FREE char *cause = string_format("the key \"%.*s\" is repeated", VIEW_ARGS(name));
-            return fail(v, cause);
+            return json_fail(v, cause);
         }
     }
     drop_keys(v, first);
@@ -171,22 +171,22 @@ static bool check_value(struct validator *v, unsigned depth);
 static bool check_container(struct validator *v, char closer, unsigned depth)
 {
     if (depth >= JSON_MAX_DEPTH)
-        return fail(v, "nested more than 64 deep");
+        return json_fail(v, "nested more than 64 deep");
     size_t first_key = v->key_count;
     v->at++;
     skip_blanks(v);
-    while (!accept(v, closer)) {
+    while (!json_accept(v, closer)) {
         if ((closer == '}' && !check_key(v)) || !check_value(v, depth + 1))
             return false;
-        if (peek(v) == closer)
+        if (json_peek(v) == closer)
             continue;
         size_t comma = v->at;
-        if (!accept(v, ','))
-            return unexpected(v, closer == '}' ? "expected ',' or '}'" : "expected ',' or ']'");
+        if (!json_accept(v, ','))
+            return json_unexpected(v, closer == '}' ? "expected ',' or '}'" : "expected ',' or ']'");
         skip_blanks(v);
-        if (peek(v) == closer) {
+        if (json_peek(v) == closer) {
             v->at = comma;
-            return fail(v, "JSON does not allow a trailing comma");
+            return json_fail(v, "JSON does not allow a trailing comma");
         }
     }
     return check_repeats(v, first_key);
@@ -201,15 +201,15 @@ static bool check_word(struct validator *v)
             return true;
         }
     }
-    return unexpected(v, "expected a value");
+    return json_unexpected(v, "expected a value");
 }
 
 static bool check_value(struct validator *v, unsigned depth)
 {
     if (++v->values > JSON_MAX_VALUES)
-        return fail(v, "more than 2,000,000 values");
+        return json_fail(v, "more than 2,000,000 values");
     skip_blanks(v);
-    int byte = peek(v);
+    int byte = json_peek(v);
     bool valid = false;
     if (byte == '{' || byte == '[')
         valid = check_container(v, byte == '{' ? '}' : ']', depth);
@@ -228,7 +228,7 @@ bool json_validate(struct view text, struct error *err)
     if (text.len > JSON_MAX_BYTES)
         return error_set(err, ERROR_LIMIT, "the JSON text is larger than the limit of %zu bytes", JSON_MAX_BYTES);
     struct validator v = {.text = text, .err = err};
-    bool valid = check_value(&v, 0) && (v.at == text.len || unexpected(&v, "text follows the end of the value"));
+    bool valid = check_value(&v, 0) && (v.at == text.len || json_unexpected(&v, "text follows the end of the value"));
     drop_keys(&v, 0);
     free(v.keys);
     return valid;

@@ -12,7 +12,7 @@ static uint64_t hash_of(struct view key)
     return hash ^ (hash >> 32);
 }
 
-static struct map_entry *locate(const struct map *map, struct view key, uint64_t hash)
+static struct map_entry *map_locate(const struct map *map, struct view key, uint64_t hash)
 {
     for (size_t i = (size_t)hash;; i++) {
         struct map_entry *entry = &map->slots[i & (map->capacity - 1)];
@@ -21,13 +21,13 @@ static struct map_entry *locate(const struct map *map, struct view key, uint64_t
     }
 }
 
-static void grow(struct map *map)
+static void map_grow(struct map *map)
 {
     struct map bigger = {.capacity = size_max(map->capacity * 2, 16), .count = map->count};
     bigger.slots = memory_new(bigger.capacity, sizeof *bigger.slots);
     size_t position = 0;
     for (const struct map_entry *entry; (entry = map_next(map, &position));)
-        *locate(&bigger, (struct view){entry->key, entry->key_len}, entry->hash) = *entry;
+        *map_locate(&bigger, (struct view){entry->key, entry->key_len}, entry->hash) = *entry;
     free(map->slots);
     *map = bigger;
 }
@@ -47,9 +47,9 @@ void map_free(struct map *map, void (*release)(void *value))
 void **map_slot(struct map *map, struct view key)
 {
     if (map->count * 2 >= map->capacity && !map_has(map, key))
-        grow(map);
+        map_grow(map);
     uint64_t hash = hash_of(key);
-    struct map_entry *entry = locate(map, key, hash);
+    struct map_entry *entry = map_locate(map, key, hash);
     if (!entry->key) {
         *entry = (struct map_entry){.key = view_copy(key), .key_len = key.len, .hash = hash};
         map->count++;
@@ -59,12 +59,12 @@ void **map_slot(struct map *map, struct view key)
 
 void *map_get(const struct map *map, struct view key)
 {
-    return map->count ? locate(map, key, hash_of(key))->value : NULL;
+    return map->count ? map_locate(map, key, hash_of(key))->value : NULL;
 }
 
 bool map_has(const struct map *map, struct view key)
 {
-    return map->count && locate(map, key, hash_of(key))->key;
+    return map->count && map_locate(map, key, hash_of(key))->key;
 }
 
 struct map_entry *map_next(const struct map *map, size_t *position)

@@ -43,7 +43,7 @@ bool strings_contain(const struct strings *list, const char *text)
     return false;
 }
 
-static int compare(const void *left, const void *right)
+static int strings_compare(const void *left, const void *right)
 {
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
@@ -51,7 +51,7 @@ static int compare(const void *left, const void *right)
 void strings_sort(struct strings *list)
 {
     if (list->count > 1)
-        qsort(list->items, list->count, sizeof *list->items, compare);
+        qsort(list->items, list->count, sizeof *list->items, strings_compare);
 }
 
 void strings_join(struct buf *out, const struct strings *list, const char *separator)

@@ -19,7 +19,7 @@ static char *key_of(enum grant_kind kind, struct view subject)
     return string_format("%d %.*s", (int)kind, VIEW_ARGS(subject));
 }
 
-static bool has(const struct grants *grants, enum grant_kind kind, struct view subject)
+static bool grants_include(const struct grants *grants, enum grant_kind kind, struct view subject)
 {
     AUTO_FREE char *key = key_of(kind, subject);
     return map_has(&grants->index, view_of(key));
@@ -27,7 +27,7 @@ static bool has(const struct grants *grants, enum grant_kind kind, struct view s
 
 void grants_add(struct grants *grants, enum grant_kind kind, struct view subject)
 {
-    if (has(grants, kind, subject))
+    if (grants_include(grants, kind, subject))
         return;
     AUTO_FREE char *key = key_of(kind, subject);
     (void)map_slot(&grants->index, view_of(key));
@@ -99,9 +99,10 @@ void grants_adopt(struct grants *grants, struct grants *more)
 static bool covers_path(const struct grants *grants, struct view name)
 {
     for (size_t end = 1; end <= name.len; end++)
-        if ((end == name.len || name.data[end] == '/') && has(grants, GRANT_FOLDER, view_slice(name, 0, end)))
+        if ((end == name.len || name.data[end] == '/') &&
+            grants_include(grants, GRANT_FOLDER, view_slice(name, 0, end)))
             return true;
-    return has(grants, GRANT_FILE, name);
+    return grants_include(grants, GRANT_FILE, name);
 }
 
 static bool covers_for_job(const struct grants *grants, const struct effect *effect)
@@ -109,7 +110,7 @@ static bool covers_for_job(const struct grants *grants, const struct effect *eff
     if (effect->kind == EFFECT_PUBLISH) {
         AUTO_BUF struct buf host = {0};
         host_write(&host, &effect->url->host);
-        return has(grants, GRANT_PORT, buf_view(&host));
+        return grants_include(grants, GRANT_PORT, buf_view(&host));
     }
     for (size_t i = 0; i < grants->count; i++)
         if (grants->items[i].kind == GRANT_JOB_FOLDER && path_within(effect->place->name, grants->items[i].subject))
@@ -123,7 +124,7 @@ bool grants_cover(const struct grants *grants, const struct effect *effect)
         return false;
     if (effect->kind == EFFECT_MCP) {
         AUTO_FREE char *tool = tool_subject(effect);
-        return has(grants, GRANT_TOOL, view_of(tool));
+        return grants_include(grants, GRANT_TOOL, view_of(tool));
     }
     if (effect->kind == EFFECT_HTTP)
         return reach_is_granted(grants, &effect->url->host);
@@ -131,7 +132,7 @@ bool grants_cover(const struct grants *grants, const struct effect *effect)
         return covers_for_job(grants, effect);
     if (effect->kind == EFFECT_WRITE || effect->kind == EFFECT_REMOVE)
         return covers_path(grants, view_of(effect->place->name));
-    return effect->kind == EFFECT_EXECUTE && has(grants, GRANT_COMMAND, view_of(effect->text));
+    return effect->kind == EFFECT_EXECUTE && grants_include(grants, GRANT_COMMAND, view_of(effect->text));
 }
 
 /* Every folder is named, since a grant for one covers more than the request shows. Git's files are counted apart, since

@@ -22,7 +22,7 @@
 
 enum { MAX_QUEUED = 100 };
 
-static void on_prompt(struct run *run, const cJSON *op)
+static void ops_on_prompt(struct run *run, const cJSON *op)
 {
     struct error err;
     const char *text = json_text(op, "text");
@@ -46,12 +46,12 @@ static void on_prompt(struct run *run, const cJSON *op)
         events_error(run_events(run), 0, &err);
 }
 
-static void on_command(struct run *run, const cJSON *op)
+static void ops_on_command(struct run *run, const cJSON *op)
 {
     commands_serve_person(run, json_text(op, "command"));
 }
 
-static void on_interrupt(struct run *run, const cJSON *op)
+static void ops_on_interrupt(struct run *run, const cJSON *op)
 {
     struct agent *agent = agents_find(run, op);
     if (agent)
@@ -60,12 +60,12 @@ static void on_interrupt(struct run *run, const cJSON *op)
         actions_interrupt(run_actions(run), 0);
 }
 
-static void on_mode(struct run *run, const cJSON *op)
+static void ops_on_mode(struct run *run, const cJSON *op)
 {
     settings_switch_mode(run, json_text(op, "mode"));
 }
 
-static void on_setup(struct run *run, const cJSON *op)
+static void ops_on_setup(struct run *run, const cJSON *op)
 {
     run_outcome(run)->wants_demo = json_true(op, "demo");
     if (run_outcome(run)->wants_demo)
@@ -74,26 +74,26 @@ static void on_setup(struct run *run, const cJSON *op)
         models_serve(run, op);
 }
 
-static void on_theme(struct run *run, const cJSON *op)
+static void ops_on_theme(struct run *run, const cJSON *op)
 {
     peer_send(run_client(run), op, VIEW(""));
     store_ask(run, json_copy(op), VIEW(""), records_report, run);
 }
 
-static void on_export(struct run *run, const cJSON *op)
+static void ops_on_export(struct run *run, const cJSON *op)
 {
     if (agents_find(run, op))
         records_tell(run, records_query(agents_find(run, op), "export"), VIEW(""));
 }
 
-static void on_remember(struct run *run, const cJSON *op)
+static void ops_on_remember(struct run *run, const cJSON *op)
 {
     AUTO_BUF struct buf masked = {0};
     secrets_mask(&masked, run_secrets(run), view_of(json_text(op, "text")));
     records_tell(run, message_new("remember"), buf_view(&masked));
 }
 
-static void on_suspend(struct run *run, const cJSON *op)
+static void ops_on_suspend(struct run *run, const cJSON *op)
 {
     (void)op;
     kill(0, SIGTSTP);
@@ -101,7 +101,7 @@ static void on_suspend(struct run *run, const cJSON *op)
     peer_send(run_client(run), resumed, VIEW(""));
 }
 
-static void on_quit(struct run *run, const cJSON *op)
+static void ops_on_quit(struct run *run, const cJSON *op)
 {
     (void)op;
     if (run_is_headless(run))
@@ -111,17 +111,17 @@ static void on_quit(struct run *run, const cJSON *op)
 }
 
 static const struct client_op ops[] = {
-    {"prompt", .act = on_prompt},
-    {"command", .act = on_command},
+    {"prompt", .act = ops_on_prompt},
+    {"command", .act = ops_on_command},
     {"answer", .serve = client_answer, .urgent = true},
-    {"interrupt", .act = on_interrupt},
-    {"mode", .act = on_mode},
+    {"interrupt", .act = ops_on_interrupt},
+    {"mode", .act = ops_on_mode},
     {"probe", .act = boundaries_serve},
     {"probe_workers", .act = inquiry_probe_workers},
-    {"setup", .act = on_setup},
-    {"theme", .act = on_theme},
-    {"suspend", .act = on_suspend, .urgent = true},
-    {"quit", .act = on_quit, .urgent = true},
+    {"setup", .act = ops_on_setup},
+    {"theme", .act = ops_on_theme},
+    {"suspend", .act = ops_on_suspend, .urgent = true},
+    {"quit", .act = ops_on_quit, .urgent = true},
     {"respond", .act = dialogue_respond},
     {"undo", .act = undo_serve},
     {"redo", .act = undo_serve},
@@ -135,9 +135,9 @@ static const struct client_op ops[] = {
     {"save_grant", .act = grant_list_change},
     {"resume", .act = conversation_serve},
     {"new", .act = conversation_serve},
-    {"export", .act = on_export},
+    {"export", .act = ops_on_export},
     {"compact", .act = turns_compact},
-    {"remember", .act = on_remember},
+    {"remember", .act = ops_on_remember},
     {"names", .act = reads_send_names},
     {"edit", .act = editor_serve, .urgent = true},
     {0},

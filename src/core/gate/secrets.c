@@ -9,7 +9,7 @@
 /* Shorter ones are stand-ins such as "none", and masking them would garble ordinary text. */
 enum { SHORTEST_SECRET = 8 };
 
-static bool holds(struct view text, struct view part)
+static bool secrets_text_contains(struct view text, struct view part)
 {
     return view_find(text, part) != NOT_FOUND;
 }
@@ -141,7 +141,7 @@ void secrets_mask_piece(struct buf *out, const struct secrets *secrets, struct b
 bool secrets_has_mask(const struct secrets *secrets, struct view text)
 {
     for (size_t i = 0; i < secrets->count; i++)
-        if (holds(text, view_of(secrets->items[i].mask)))
+        if (secrets_text_contains(text, view_of(secrets->items[i].mask)))
             return true;
     return false;
 }
@@ -151,13 +151,14 @@ const char *secrets_find_lost(const struct secrets *secrets, struct view before,
     for (size_t i = 0; i < secrets->count; i++) {
         struct view value = buf_view(&secrets->items[i].value);
         struct view mask = view_of(secrets->items[i].mask);
-        if (holds(before, value) && holds(after, mask) && !(holds(before, mask) && holds(after, value)))
+        if (secrets_text_contains(before, value) && secrets_text_contains(after, mask) &&
+            !(secrets_text_contains(before, mask) && secrets_text_contains(after, value)))
             return secrets->items[i].mask;
     }
     return NULL;
 }
 
-static void unmask(struct buf *content, const struct secret *secret)
+static void secrets_unmask(struct buf *content, const struct secret *secret)
 {
     struct buf restored = {0};
     struct view rest = buf_view(content);
@@ -175,16 +176,16 @@ bool secrets_restore(struct buf *content, const struct secrets *secrets, struct 
 {
     for (size_t i = 0; i < secrets->count; i++) {
         const struct secret *secret = &secrets->items[i];
-        if (!holds(buf_view(content), view_of(secret->mask)))
+        if (!secrets_text_contains(buf_view(content), view_of(secret->mask)))
             continue;
-        bool real = holds(before, buf_view(&secret->value));
-        if (real == holds(before, view_of(secret->mask)))
+        bool real = secrets_text_contains(before, buf_view(&secret->value));
+        if (real == secrets_text_contains(before, view_of(secret->mask)))
             return error_set(err, ERROR_INVALID,
                              "%s stands for a secret that cannot be put back in this file; leave it out, or ask the "
                              "person to make this change",
                              secret->mask);
         if (real)
-            unmask(content, secret);
+            secrets_unmask(content, secret);
     }
     return true;
 }

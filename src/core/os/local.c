@@ -9,7 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-static bool prepare(int fd)
+static bool local_prepare(int fd)
 {
     if (fd < 0 || fcntl(fd, F_SETFD, FD_CLOEXEC) != 0)
         return false;
@@ -24,7 +24,7 @@ bool local_open(int *fd, const char *folder, const char *name, bool listening, s
     (void)snprintf(address.sun_path, sizeof address.sun_path, "%s", name);
     AUTO_FD int made = socket(AF_UNIX, SOCK_STREAM, 0);
     AUTO_FD int home = open(".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (!prepare(made) || home < 0 || chdir(folder) != 0)
+    if (!local_prepare(made) || home < 0 || chdir(folder) != 0)
         return error_errno(err, "cannot open a socket in %s", folder);
     bool joined = listening ? bind(made, any, sizeof address) == 0 && listen(made, SOMAXCONN) == 0
                             : connect(made, any, sizeof address) == 0;
@@ -45,5 +45,5 @@ void local_remove(const char *folder, const char *name)
 int local_accept(struct identity *peer, int listener)
 {
     AUTO_FD int made = accept(listener, NULL, NULL); /* NOLINT(android-cloexec-accept): macOS has no accept4 */
-    return prepare(made) && local_identify(peer, made) && peer->uid == geteuid() ? fd_take(&made) : -1;
+    return local_prepare(made) && local_identify(peer, made) && peer->uid == geteuid() ? fd_take(&made) : -1;
 }

@@ -46,7 +46,7 @@ static void catch_signal(int number)
     sigaction(number, &action, NULL);
 }
 
-static struct watch *add(struct loop *loop, struct watch watch)
+static struct watch *loop_add(struct loop *loop, struct watch watch)
 {
     struct watch *added = memory_new(1, sizeof *added);
     *added = watch;
@@ -116,7 +116,7 @@ void loop_close(struct loop *loop)
     free(loop);
 }
 
-static void sweep(struct loop *loop)
+static void loop_sweep(struct loop *loop)
 {
     size_t kept = 0;
     for (size_t i = 0; i < loop->count; i++) {
@@ -143,7 +143,7 @@ static int next_timeout(const struct loop *loop)
 
 void loop_turn(struct loop *loop)
 {
-    sweep(loop);
+    loop_sweep(loop);
     size_t count = loop->count;
     AUTO_FREE struct pollfd *polled = memory_new(count, sizeof *polled);
     for (size_t i = 0; i < count; i++) {
@@ -165,25 +165,25 @@ void loop_turn(struct loop *loop)
 
 struct watch *loop_descriptor(struct loop *loop, int fd, int events, loop_callback *callback, void *context)
 {
-    return add(loop, (struct watch){WATCH_DESCRIPTOR, fd, events, 0, callback, context, false});
+    return loop_add(loop, (struct watch){WATCH_DESCRIPTOR, fd, events, 0, callback, context, false});
 }
 
 struct watch *loop_timer(struct loop *loop, int64_t delay_ms, loop_callback *callback, void *context)
 {
-    return add(loop, (struct watch){WATCH_TIMER, 0, 0, clock_steady_ms() + delay_ms, callback, context, false});
+    return loop_add(loop, (struct watch){WATCH_TIMER, 0, 0, clock_steady_ms() + delay_ms, callback, context, false});
 }
 
 struct watch *loop_signal(struct loop *loop, int number, loop_callback *callback, void *context)
 {
     catch_signal(number);
-    return add(loop, (struct watch){WATCH_SIGNAL, number, 0, 0, callback, context, false});
+    return loop_add(loop, (struct watch){WATCH_SIGNAL, number, 0, 0, callback, context, false});
 }
 
 struct watch *loop_child(struct loop *loop, pid_t pid, loop_callback *callback, void *context)
 {
     /* It may have ended before the loop caught signals. */
     note_signal(SIGCHLD);
-    return add(loop, (struct watch){WATCH_CHILD, pid, 0, 0, callback, context, false});
+    return loop_add(loop, (struct watch){WATCH_CHILD, pid, 0, 0, callback, context, false});
 }
 
 void loop_hold(struct loop *loop, bool held)

@@ -1,6 +1,6 @@
 #include "core/proto/price.h"
 
-static double rate(const cJSON *object, const char *name, double fallback)
+static double price_read_rate(const cJSON *object, const char *name, double fallback)
 {
     double value = json_number(object, name, -1);
     return value >= 0 && value <= PRICE_MAX ? value : fallback;
@@ -8,11 +8,12 @@ static double rate(const cJSON *object, const char *name, double fallback)
 
 struct price price_read(const cJSON *object)
 {
-    double input = rate(object, "input", -1);
-    double output = rate(object, "output", -1);
+    double input = price_read_rate(object, "input", -1);
+    double output = price_read_rate(object, "output", -1);
     if (input < 0 || output < 0)
         return (struct price){0};
-    return (struct price){true, input, output, rate(object, "cachedInput", input), rate(object, "cacheWrite", input)};
+    return (struct price){true, input, output, price_read_rate(object, "cachedInput", input),
+                          price_read_rate(object, "cacheWrite", input)};
 }
 
 static int64_t at_most(int64_t count, int64_t most)

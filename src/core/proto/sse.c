@@ -11,7 +11,7 @@ void sse_free(struct sse *sse)
     buf_free(&sse->next_id);
 }
 
-static void dispatch(struct sse *sse)
+static void sse_dispatch(struct sse *sse)
 {
     if (sse->next_id.len > 0) {
         buf_free(&sse->id);
@@ -36,7 +36,7 @@ static void end_line(struct sse *sse)
     value = view_from(value, view_starts(value, " ") ? 1 : 0);
     uint64_t number;
     if (line.len == 0) {
-        dispatch(sse);
+        sse_dispatch(sse);
     } else if (view_is(field, "data")) {
         buf_append(&sse->data, value);
         buf_append_byte(&sse->data, '\n');
@@ -74,5 +74,5 @@ bool sse_feed(struct sse *sse, struct view bytes, struct error *err)
 void sse_flush(struct sse *sse)
 {
     end_line(sse);
-    dispatch(sse);
+    sse_dispatch(sse);
 }

@@ -148,7 +148,7 @@ struct walk {
 
 static bool check_object(struct walk *walk, struct view object, const struct key *keys);
 
-static bool expect(struct walk *walk, struct view value, const char *opening, const char *what)
+static bool schema_expect(struct walk *walk, struct view value, const char *opening, const char *what)
 {
     walk->at = value;
     return view_starts(value, opening) || error_set(walk->err, ERROR_USAGE, "expected %s", what);
@@ -167,7 +167,7 @@ static bool check_choice(struct walk *walk, const char *text, const char *const 
 static bool check_string(struct walk *walk, struct view value, const struct key *key)
 {
     AUTO_BUF struct buf text = {0};
-    if (!expect(walk, value, "\"", "a string in double quotes"))
+    if (!schema_expect(walk, value, "\"", "a string in double quotes"))
         return false;
     if (!json_unquote(&text, value) || text.len == 0)
         return error_set(walk->err, ERROR_USAGE, "the string is empty");
@@ -236,21 +236,21 @@ static bool check_value(struct walk *walk, struct view value, const struct key *
     case SHAPE_STRING:
         return check_string(walk, value, key);
     case SHAPE_STRINGS:
-        return expect(walk, value, "[", "a list of strings") && check_strings(walk, value, key);
+        return schema_expect(walk, value, "[", "a list of strings") && check_strings(walk, value, key);
     case SHAPE_COUNT:
         return check_count(walk, value);
     case SHAPE_BOOLEAN:
-        return view_is(value, "true") || expect(walk, value, "false", "true or false, without quotes");
+        return view_is(value, "true") || schema_expect(walk, value, "false", "true or false, without quotes");
     case SHAPE_PRICE:
         return check_price(walk, value);
     case SHAPE_OBJECT:
         return check_object(walk, value, key->members);
     case SHAPE_PORTS:
-        return expect(walk, value, "[", "a list of port numbers") && check_ports(walk, value);
+        return schema_expect(walk, value, "[", "a list of port numbers") && check_ports(walk, value);
     case SHAPE_SERVERS: /* holdfast-mcp checks the entries */
-        return expect(walk, value, "{", "an object");
+        return schema_expect(walk, value, "{", "an object");
     case SHAPE_NAMED_OBJECTS:
-        return expect(walk, value, "{", "an object") && check_named_objects(walk, value, key);
+        return schema_expect(walk, value, "{", "an object") && check_named_objects(walk, value, key);
     }
     return false;
 }
@@ -270,7 +270,7 @@ static const struct key *find_key(struct walk *walk, struct view name, const str
 
 static bool check_object(struct walk *walk, struct view object, const struct key *keys)
 {
-    if (!expect(walk, object, "{", "an object"))
+    if (!schema_expect(walk, object, "{", "an object"))
         return false;
     struct json_cursor cursor = json_cursor_of(object);
     for (struct view name, value; json_cursor_next(&cursor, &name, &value);) {

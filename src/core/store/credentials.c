@@ -18,7 +18,7 @@ struct visit {
     const char *exposing; /* one of `variables` that holds a credential */
 };
 
-static void report(struct visit *visit, const char *name, struct view value)
+static void credentials_report(struct visit *visit, const char *name, struct view value)
 {
     if (!value.len)
         return;
@@ -35,14 +35,14 @@ static void visit_profile(struct visit *visit, const cJSON *profile)
 {
     const char *variable = json_string(profile, "keyVariable");
     if (variable)
-        report(visit, variable, view_trim(view_of(getenv(variable))));
+        credentials_report(visit, variable, view_trim(view_of(getenv(variable))));
     if (!json_string(profile, "keyFile"))
         return;
     AUTO_FREE char *path = config_expand_path(visit->config, json_string(profile, "keyFile"));
     CLEANUP(buf_wipe) struct buf key = {0};
     struct error unread;
     if (key_from_file(&key, path, &unread))
-        report(visit, "keyFile", buf_view(&key));
+        credentials_report(visit, "keyFile", buf_view(&key));
 }
 
 static void percent_decode(struct buf *out, struct view text)
@@ -78,8 +78,8 @@ static void visit_proxy(struct visit *visit, const char *name)
     CLEANUP(buf_wipe) struct buf decoded = {0};
     buf_reserve(&decoded, password.len);
     percent_decode(&decoded, password);
-    report(visit, name, password);
-    report(visit, name, buf_view(&decoded));
+    credentials_report(visit, name, password);
+    credentials_report(visit, name, buf_view(&decoded));
 }
 
 bool credentials_visit(const struct config *config, credential_found *found, void *context, struct error *err)
@@ -88,7 +88,7 @@ bool credentials_visit(const struct config *config, credential_found *found, voi
     AUTO_STRINGS struct strings variables = {0};
     endpoint_list_key_variables(&variables);
     for (size_t i = 0; i < variables.count; i++)
-        report(&visit, variables.items[i], view_trim(view_of(getenv(variables.items[i]))));
+        credentials_report(&visit, variables.items[i], view_trim(view_of(getenv(variables.items[i]))));
     const cJSON *profiles = json_get(config->json, "providers");
     for (const cJSON *profile = profiles ? profiles->child : NULL; profile; profile = profile->next)
         visit_profile(&visit, profile);
@@ -105,7 +105,7 @@ bool credentials_visit_variable(const struct config *config, const char *name, c
                                 struct error *err)
 {
     struct visit visit = {.config = config, .found = found, .context = context};
-    report(&visit, name, view_trim(view_of(getenv(name))));
+    credentials_report(&visit, name, view_trim(view_of(getenv(name))));
     return !visit.exposing ||
            error_set(err, ERROR_USAGE,
                      "%s holds a secret, which commands may not see; take it out of \"variables\" in %s",

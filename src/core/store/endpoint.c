@@ -42,7 +42,7 @@ struct choice {
     bool built_in;
 };
 
-static const char *either(const char *first, const char *second)
+static const char *endpoint_first_given(const char *first, const char *second)
 {
     return first ? first : second;
 }
@@ -87,11 +87,11 @@ static void apply_profile(struct choice *choice, const cJSON *profile)
 {
     const struct provider *vendor = choice->vendor;
     const char *moved =
-        either(json_string(profile, "baseUrl"), vendor ? provider_variable(vendor->url_variable) : NULL);
+        endpoint_first_given(json_string(profile, "baseUrl"), vendor ? provider_variable(vendor->url_variable) : NULL);
     if (moved)
         point_at(choice, moved, choice->name);
     choice->vendor = vendor;
-    choice->api = either(json_string(profile, "api"), vendor ? api_names[vendor->api] : NULL);
+    choice->api = endpoint_first_given(json_string(profile, "api"), vendor ? api_names[vendor->api] : NULL);
     choice->context_window = json_integer(profile, "contextWindow", 0);
     choice->prices = json_get(profile, "prices");
     choice->model = json_string(profile, "model");
@@ -125,10 +125,11 @@ static bool refuse_name(const char *name, const struct config *config, struct er
                      buf_string(&known), config->path);
 }
 
-static bool gather(struct choice *choice, const struct options *options, const struct config *config, struct error *err)
+static bool endpoint_gather(struct choice *choice, const struct options *options, const struct config *config,
+                            struct error *err)
 {
     const char *usual = json_string(config->json, "provider");
-    const char *name = either(options->provider, options->base_url ? NULL : usual);
+    const char *name = endpoint_first_given(options->provider, options->base_url ? NULL : usual);
     if (!name && !options->base_url)
         return error_set(err, ERROR_NOT_FOUND,
                          "no model is configured; pass --provider NAME or --base-url URL with --model ID, or start "
@@ -143,12 +144,13 @@ static bool gather(struct choice *choice, const struct options *options, const s
     }
     /* The config's model goes with the config's provider, if it names one. */
     if (string_equal(name, usual) || (!usual && !choice->model))
-        choice->model = either(json_string(config->json, "model"), choice->model);
+        choice->model = endpoint_first_given(json_string(config->json, "model"), choice->model);
     if (options->base_url)
         point_at(choice, options->base_url, "custom");
-    choice->model = either(options->model, choice->model);
-    choice->effort = either(options->effort, either(choice->effort, json_string(config->json, "effort")));
-    choice->api = either(options->api, either(choice->api, api_names[API_CHAT]));
+    choice->model = endpoint_first_given(options->model, choice->model);
+    choice->effort = endpoint_first_given(options->effort,
+                                          endpoint_first_given(choice->effort, json_string(config->json, "effort")));
+    choice->api = endpoint_first_given(options->api, endpoint_first_given(choice->api, api_names[API_CHAT]));
     return true;
 }
 
@@ -230,17 +232,17 @@ static void add_key_header(struct endpoint *endpoint, struct view prefix)
 
 static void add_headers(struct endpoint *endpoint, const struct choice *choice)
 {
-    const char *prefix = either(choice->key_header, choice->vendor ? choice->vendor->key_header : NULL);
+    const char *prefix = endpoint_first_given(choice->key_header, choice->vendor ? choice->vendor->key_header : NULL);
     bool messages = endpoint->api == API_MESSAGES;
     if (messages)
         strings_take(&endpoint->headers,
-                     string_format("anthropic-version: %s", either(choice->version, ANTHROPIC_VERSION)));
+                     string_format("anthropic-version: %s", endpoint_first_given(choice->version, ANTHROPIC_VERSION)));
     if (endpoint->key.len)
-        add_key_header(endpoint, view_of(either(prefix, messages ? "x-api-key: " : BEARER)));
+        add_key_header(endpoint, view_of(endpoint_first_given(prefix, messages ? "x-api-key: " : BEARER)));
 }
 
-static bool build(struct endpoint *endpoint, const struct choice *choice, const struct config *config,
-                  struct error *err)
+static bool endpoint_build(struct endpoint *endpoint, const struct choice *choice, const struct config *config,
+                           struct error *err)
 {
     int api = name_index(api_names, choice->api);
     if (api < 0)
@@ -271,9 +273,9 @@ bool endpoint_locate(struct endpoint *endpoint, const struct options *options, c
     struct choice choice = {0};
     struct error cause = {0};
     *endpoint = (struct endpoint){0};
-    if (!gather(&choice, options, config, err))
+    if (!endpoint_gather(&choice, options, config, err))
         return false;
-    if (build(endpoint, &choice, config, &cause))
+    if (endpoint_build(endpoint, &choice, config, &cause))
         return true;
     endpoint_free(endpoint);
     return error_set(err, ERROR_USAGE, "%s", cause.message);

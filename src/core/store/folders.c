@@ -15,7 +15,7 @@ static const char *absolute_variable(const char *name)
     return string_starts(value ? value : "", "/") ? value : NULL;
 }
 
-static char *join(const char *folder, const char *name)
+static char *folders_join(const char *folder, const char *name)
 {
     struct view base = view_of(folder);
     while (view_ends(base, "/"))
@@ -36,7 +36,7 @@ static char *find_home(void)
 static char *own_folder(const char *variable, const char *home, const char *below_home)
 {
     const char *base = absolute_variable(variable);
-    return base ? join(base, "holdfast") : join(home, below_home);
+    return base ? folders_join(base, "holdfast") : folders_join(home, below_home);
 }
 
 bool folders_find(struct folders *folders, struct error *err)
@@ -50,18 +50,18 @@ bool folders_find(struct folders *folders, struct error *err)
         return error_set(err, ERROR_USAGE, "cannot find your home folder; set HOME to an absolute path");
     folders->config = own_folder("XDG_CONFIG_HOME", folders->home, ".config/holdfast");
     folders->state = own_folder("XDG_STATE_HOME", folders->home, ".local/state/holdfast");
-    folders->audit = join(folders->state, "audit");
-    folders->journal = join(folders->state, "journal");
-    folders->salts = join(folders->state, "salts");
-    folders->undo = join(folders->state, "undo");
-    folders->landings = join(folders->state, "landings");
-    folders->staging = join(folders->state, "staging");
-    folders->made = join(folders->state, "made-1");
-    folders->scratch = join(folders->state, "scratch");
-    folders->sockets = join(folders->state, "sockets");
-    folders->caches = join(folders->state, "caches");
-    folders->helpers = join(prefix, "libexec/holdfast");
-    folders->data = join(prefix, "share/holdfast");
+    folders->audit = folders_join(folders->state, "audit");
+    folders->journal = folders_join(folders->state, "journal");
+    folders->salts = folders_join(folders->state, "salts");
+    folders->undo = folders_join(folders->state, "undo");
+    folders->landings = folders_join(folders->state, "landings");
+    folders->staging = folders_join(folders->state, "staging");
+    folders->made = folders_join(folders->state, "made-1");
+    folders->scratch = folders_join(folders->state, "scratch");
+    folders->sockets = folders_join(folders->state, "sockets");
+    folders->caches = folders_join(folders->state, "caches");
+    folders->helpers = folders_join(prefix, "libexec/holdfast");
+    folders->data = folders_join(prefix, "share/holdfast");
     return true;
 }
 

@@ -107,8 +107,8 @@ static bool add_framing(struct proxy_request *request, const struct fields *fiel
     return true;
 }
 
-static bool rebuild(struct proxy_request *request, struct view method, struct view target, struct view version,
-                    const struct fields *fields, struct error *err)
+static bool proxy_request_rebuild(struct proxy_request *request, struct view method, struct view target,
+                                  struct view version, const struct fields *fields, struct error *err)
 {
     AUTO_URL struct url url = {0};
     if (!url_parse(&url, target, err))
@@ -147,7 +147,7 @@ bool proxy_request_parse(struct proxy_request *request, struct view head, struct
     if (!parse_fields(&fields, head, err))
         return false;
     if (!view_is(method, "CONNECT"))
-        return rebuild(request, method, target, line, &fields, err);
+        return proxy_request_rebuild(request, method, target, line, &fields, err);
     request->tunnel = true;
     request->body.state = BODY_ENDLESS;
     return host_parse(&request->host, target, err) &&

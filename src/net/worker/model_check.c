@@ -6,7 +6,7 @@
 
 static bool check_object(struct view object, const struct member_form *form, struct error *err);
 
-static bool refuse(struct view part, const char *where, struct error *err)
+static bool model_check_refuse(struct view part, const char *where, struct error *err)
 {
     return error_set(err, ERROR_DENIED, "a model request may not hold %.*s%s%s",
                      (int)utf8_floor(part, size_min(part.len, 64)), part.data, where ? " in " : "", where ? where : "");
@@ -23,7 +23,7 @@ bool model_check_schema(struct view schema, struct error *err)
     for (struct view key = {0}, value; json_cursor_next(&cursor, &key, &value);) {
         bool reference = cursor.object && (json_raw_is(key, "$ref") || json_raw_is(key, "$dynamicRef"));
         if (reference && view_starts(value, "\"") && !view_starts(value, "\"#"))
-            return refuse(value, "a schema's reference", err);
+            return model_check_refuse(value, "a schema's reference", err);
         if (!model_check_schema(value, err))
             return false;
     }
@@ -36,7 +36,7 @@ static bool check_choice(struct view object, const struct member_form *member, s
         if (!(*form)->only || view_is(json_raw_member(object, (*form)->name), (*form)->only))
             return check_object(object, *form, err);
     struct view type = json_raw_member(object, "type");
-    return refuse(type.len > 0 ? type : VIEW("a value of that form"), member->name, err);
+    return model_check_refuse(type.len > 0 ? type : VIEW("a value of that form"), member->name, err);
 }
 
 static bool check_list(struct view list, const struct member_form *member, struct error *err)
@@ -53,7 +53,7 @@ static bool check_list(struct view list, const struct member_form *member, struc
 static bool check_value(struct view value, const struct member_form *member, struct error *err)
 {
     if (member->only)
-        return view_is(value, member->only) || refuse(value, member->name, err);
+        return view_is(value, member->only) || model_check_refuse(value, member->name, err);
     switch (member->value) {
     case VALUE_DATA:
         return true;
@@ -68,7 +68,7 @@ static bool check_value(struct view value, const struct member_form *member, str
     case VALUE_PLAIN:
         break;
     }
-    return is_plain(value) || refuse(VIEW("an object or a list"), member->name, err);
+    return is_plain(value) || model_check_refuse(VIEW("an object or a list"), member->name, err);
 }
 
 static bool check_object(struct view object, const struct member_form *form, struct error *err)
@@ -79,7 +79,7 @@ static bool check_object(struct view object, const struct member_form *form, str
         while (member->name && !json_raw_is(key, member->name))
             member++;
         if (!member->name)
-            return refuse(key, NULL, err);
+            return model_check_refuse(key, NULL, err);
         if (!check_value(value, member, err))
             return false;
     }

@@ -62,7 +62,7 @@ struct writer {
     struct map fixed;   /* paths that cannot be removed or renamed */
 };
 
-static void rule(struct writer *writer, const char *verdict, const char *filter, struct view path)
+static void seatbelt_rule(struct writer *writer, const char *verdict, const char *filter, struct view path)
 {
     char *name = string_format("P%zu", writer->out->parameters.count / 2);
     buf_format(&writer->out->text, "(%s (%s (param \"%s\")))\n", verdict, filter, name);
@@ -75,30 +75,30 @@ static void rule_upwards(struct writer *writer, struct map *done, const char *ve
 {
     for (struct view rest = view_of(path); rest.len && !map_has(done, rest);) {
         (void)map_slot(done, rest);
-        rule(writer, verdict, "literal", rest);
+        seatbelt_rule(writer, verdict, "literal", rest);
         while (rest.len && rest.data[--rest.len] != '/')
             continue;
     }
 }
 
-static void fix(struct writer *writer, const char *path)
+static void seatbelt_fix_in_place(struct writer *writer, const char *path)
 {
     rule_upwards(writer, &writer->fixed, "deny file-write-unlink", path);
 }
 
-static void grant(struct writer *writer, const char *path, bool writable)
+static void seatbelt_grant(struct writer *writer, const char *path, bool writable)
 {
     rule_upwards(writer, &writer->visible, "allow " LOOK, path);
-    rule(writer, "allow " READ, "subpath", view_of(path));
-    rule(writer, writable ? "allow " WRITE : "deny file-write*", "subpath", view_of(path));
+    seatbelt_rule(writer, "allow " READ, "subpath", view_of(path));
+    seatbelt_rule(writer, writable ? "allow " WRITE : "deny file-write*", "subpath", view_of(path));
     /* Or a command could leave a link in its place, for the next command's grant to follow. */
-    fix(writer, path);
+    seatbelt_fix_in_place(writer, path);
 }
 
-static void withhold(struct writer *writer, const char *verdict, const char *path)
+static void seatbelt_withhold(struct writer *writer, const char *verdict, const char *path)
 {
-    rule(writer, verdict, "subpath", view_of(path));
-    fix(writer, path);
+    seatbelt_rule(writer, verdict, "subpath", view_of(path));
+    seatbelt_fix_in_place(writer, path);
 }
 
 static void write_step(struct writer *writer, const struct step *step)
@@ -109,22 +109,22 @@ static void write_step(struct writer *writer, const struct step *step)
         break;
     case STEP_READ:
     case STEP_WRITE:
-        grant(writer, step->value, step->kind == STEP_WRITE);
+        seatbelt_grant(writer, step->value, step->kind == STEP_WRITE);
         break;
     case STEP_COVER_FILE:
     case STEP_COVER_FOLDER:
     case STEP_MASK_FILE:
     case STEP_MASK_FOLDER:
-        withhold(writer, "deny " READ " " WRITE, step->path);
+        seatbelt_withhold(writer, "deny " READ " " WRITE, step->path);
         /* Its name is no secret, and `ls -l` and `git status` would fail on it. */
-        rule(writer, "allow " LOOK, "literal", view_of(step->path));
+        seatbelt_rule(writer, "allow " LOOK, "literal", view_of(step->path));
         break;
     case STEP_SEAL:
     case STEP_SEAL_LINK:
-        withhold(writer, "deny file-write*", step->path);
+        seatbelt_withhold(writer, "deny file-write*", step->path);
         break;
     case STEP_PIN:
-        fix(writer, step->path);
+        seatbelt_fix_in_place(writer, step->path);
         break;
     case STEP_TEMPORARY:
     case STEP_FILE:
@@ -152,7 +152,7 @@ void seatbelt_generate(struct seatbelt *seatbelt, const struct plan *plan, const
     struct writer writer = {.out = seatbelt};
     buf_append_string(&seatbelt->text, opening);
     write_pass(&writer, plan, PASS_IN_PLACE);
-    grant(&writer, folder, true);
+    seatbelt_grant(&writer, folder, true);
     write_pass(&writer, plan, PASS_MOVED);
     write_pass(&writer, plan, PASS_MASKS);
     buf_append_string(&seatbelt->text, closing);
@@ -161,7 +161,7 @@ void seatbelt_generate(struct seatbelt *seatbelt, const struct plan *plan, const
 }
 
 /* `*text` is `skip` bytes and then a path. */
-static void relocate(char **text, size_t skip, const struct plan *plan, const char *folder)
+static void seatbelt_relocate_path(char **text, size_t skip, const struct plan *plan, const char *folder)
 {
     const struct step *found = NULL;
     for (size_t i = 0; i < plan->step_count; i++)
@@ -177,11 +177,11 @@ static void relocate(char **text, size_t skip, const struct plan *plan, const ch
 
 void seatbelt_relocate(struct plan *plan, const char *folder)
 {
-    relocate(&plan->folder, 0, plan, folder);
-    relocate(&plan->arguments.items[0], 0, plan, folder);
+    seatbelt_relocate_path(&plan->folder, 0, plan, folder);
+    seatbelt_relocate_path(&plan->arguments.items[0], 0, plan, folder);
     for (size_t i = 0; i < plan->environment.count; i++) {
         char **variable = &plan->environment.items[i];
         if (string_starts(*variable, "HOME=") || string_starts(*variable, "TMPDIR="))
-            relocate(variable, strcspn(*variable, "=") + 1, plan, folder);
+            seatbelt_relocate_path(variable, strcspn(*variable, "=") + 1, plan, folder);
     }
 }

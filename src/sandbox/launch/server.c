@@ -39,7 +39,7 @@ static void set_search_path(struct plan *plan, const struct sandbox_setup *setup
     environment_set(&plan->environment, "PATH", path.len ? buf_string(&path) : "/usr/bin:/bin");
 }
 
-static char *anchored(const char *folder, const char *path)
+static char *server_anchored_path(const char *folder, const char *path)
 {
     return path[0] == '/' ? string_copy(path) : route_join(folder, path);
 }
@@ -61,7 +61,7 @@ static bool check_shown(const struct plan *plan, const char *path, struct error 
 static char *find_program(const struct plan *plan, const char *name, struct error *err)
 {
     if (strchr(name, '/')) {
-        AUTO_FREE char *path = anchored(plan->folder, name);
+        AUTO_FREE char *path = server_anchored_path(plan->folder, name);
         if (programs_can_run(path))
             return check_shown(plan, path, err) ? string_copy(path) : NULL;
         error_format(err, ERROR_NO_SANDBOX, "%s is missing, or is not an executable file", path);
@@ -90,7 +90,7 @@ bool server_plan(struct plan *plan, const struct sandbox_setup *setup, const str
     set_search_path(plan, setup);
     for (size_t i = 0; i < server->variables->count; i++)
         environment_assign(&plan->environment, server->variables->items[i]);
-    plan->folder = anchored(setup->layout->roots[0].path, server->folder ? server->folder : "");
+    plan->folder = server_anchored_path(setup->layout->roots[0].path, server->folder ? server->folder : "");
     if (!check_shown(plan, plan->folder, err))
         return false;
     struct error missing = {0};

@@ -24,7 +24,7 @@ static void drop_last_name(struct buf *path)
     buf_truncate(path, slash ? (size_t)(slash - buf_string(path)) : 0);
 }
 
-static bool follow(struct route *route, struct buf *reached, struct view rest)
+static bool route_follow(struct route *route, struct buf *reached, struct view rest)
 {
     for (struct view name; view_split(&rest, '/', &name);) {
         if (view_is(name, ".."))
@@ -44,7 +44,7 @@ static bool follow(struct route *route, struct buf *reached, struct view rest)
         drop_last_name(reached);
         if (text[0] == '/')
             buf_truncate(reached, 0);
-        if (!follow(route, reached, view_of(text)))
+        if (!route_follow(route, reached, view_of(text)))
             return false;
     }
     return true;
@@ -53,7 +53,7 @@ static bool follow(struct route *route, struct buf *reached, struct view rest)
 bool route_find(struct route *route, const char *path)
 {
     AUTO_BUF struct buf reached = {0};
-    if (!path || path[0] != '/' || !follow(route, &reached, view_of(path)))
+    if (!path || path[0] != '/' || !route_follow(route, &reached, view_of(path)))
         return false;
     route->real = string_copy(reached.len ? buf_string(&reached) : "/");
     return true;

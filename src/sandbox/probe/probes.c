@@ -17,7 +17,7 @@
 
 #define SECRET_VARIABLE "HOLDFAST_PROBE_API_KEY"
 
-static struct sockaddr_in loopback(uint16_t port)
+static struct sockaddr_in probe_loopback(uint16_t port)
 {
     return (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
 }
@@ -37,7 +37,7 @@ static int attempt_connection(const char *port)
     uint64_t number = 0;
     if (!view_to_number(view_of(port), &number) || number > UINT16_MAX)
         return -1;
-    struct sockaddr_in address = loopback((uint16_t)number);
+    struct sockaddr_in address = probe_loopback((uint16_t)number);
     AUTO_FD int fd = socket(AF_INET, SOCK_STREAM, 0);
     return fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) == 0 ? 0 : errno;
 }

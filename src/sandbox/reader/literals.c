@@ -16,7 +16,7 @@ static bool is_among(char byte, const char *set)
     return byte && strchr(set, byte);
 }
 
-static bool take(struct cursor *cursor, const char *text)
+static bool literals_take(struct cursor *cursor, const char *text)
 {
     bool there = string_starts(cursor->at, text);
     cursor->at += there ? strlen(text) : 0;
@@ -37,9 +37,9 @@ static char take_escape(struct cursor *cursor)
 /* After the opening bracket. */
 static void skip_class(struct cursor *cursor)
 {
-    take(cursor, "^");
-    take(cursor, "]");
-    while (!cursor->lost && !take(cursor, "]")) {
+    literals_take(cursor, "^");
+    literals_take(cursor, "]");
+    while (!cursor->lost && !literals_take(cursor, "]")) {
         if (!*cursor->at || *cursor->at == '[')
             cursor->lost = true;
         else if (*cursor->at++ == '\\')
@@ -54,13 +54,13 @@ static bool skip_repeats(struct cursor *cursor)
     while (is_among(*cursor->at, "?*+{")) {
         if (*cursor->at++ == '{') {
             cursor->at += strspn(cursor->at, "0123456789,");
-            cursor->lost |= !take(cursor, "}");
+            cursor->lost |= !literals_take(cursor, "}");
         }
     }
     return cursor->at != start;
 }
 
-static size_t shortest(const struct literals *set)
+static size_t literals_shortest_length(const struct literals *set)
 {
     size_t length = set->count ? SIZE_MAX : 0;
     for (size_t i = 0; i < set->count; i++)
@@ -70,7 +70,8 @@ static size_t shortest(const struct literals *set)
 
 static void keep_better(struct literals *best, const struct literals *other)
 {
-    if (shortest(other) >= MIN_LENGTH && shortest(other) > shortest(best))
+    if (literals_shortest_length(other) >= MIN_LENGTH &&
+        literals_shortest_length(other) > literals_shortest_length(best))
         *best = *other;
 }
 
@@ -86,9 +87,9 @@ static char read_item(struct cursor *cursor, struct literals *group) // NOLINT(m
         skip_class(cursor);
     } else if (byte == '(') {
         /* Every other kind of group starts with ? or *, which is no item. */
-        take(cursor, "?:");
+        literals_take(cursor, "?:");
         *group = read_alternatives(cursor);
-        cursor->lost |= !take(cursor, ")");
+        cursor->lost |= !literals_take(cursor, ")");
     } else if (is_among(byte, "?*+{")) {
         cursor->lost = true;
     } else if (byte >= ' ' && byte <= '~' && !is_among(byte, ".^$")) {
@@ -129,14 +130,14 @@ static struct literals read_alternatives(struct cursor *cursor) // NOLINT(misc-n
         known = known && one.count && all.count + one.count <= LITERALS_MAX;
         for (size_t i = 0; known && i < one.count; i++)
             all.items[all.count++] = one.items[i];
-    } while (!cursor->lost && take(cursor, "|"));
+    } while (!cursor->lost && literals_take(cursor, "|"));
     return known ? all : (struct literals){0};
 }
 
 struct literals literals_required(const char *pattern)
 {
     struct cursor cursor = {.at = pattern};
-    cursor.caseless = take(&cursor, "(?i)");
+    cursor.caseless = literals_take(&cursor, "(?i)");
     struct literals required = read_alternatives(&cursor);
     required.caseless = cursor.caseless;
     return cursor.lost || *cursor.at ? (struct literals){0} : required;

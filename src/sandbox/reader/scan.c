@@ -80,7 +80,7 @@ struct scanner *scanner_new(const char *pattern, size_t max_lines, struct error 
 
 enum finding { FOUND_NOTHING, FOUND_MATCH, FOUND_LIMIT };
 
-static enum finding find(struct scanner *scanner, struct view text, size_t *start, size_t *end)
+static enum finding scan_find(struct scanner *scanner, struct view text, size_t *start, size_t *end)
 {
     int result = pcre2_match(scanner->code, (PCRE2_SPTR)text.data, text.len, 0, 0, scanner->match, scanner->limits);
     if (result < 0)
@@ -91,7 +91,7 @@ static enum finding find(struct scanner *scanner, struct view text, size_t *star
     return FOUND_MATCH;
 }
 
-static void report(struct scanner *scanner, struct view line, size_t match)
+static void scan_report(struct scanner *scanner, struct view line, size_t match)
 {
     size_t start = line.len > SHOWN_BYTES && match > SHOWN_BEFORE ? utf8_floor(line, match - SHOWN_BEFORE) : 0;
     size_t end = line.len - start > SHOWN_BYTES ? utf8_floor(line, start + SHOWN_BYTES) : line.len;
@@ -111,9 +111,9 @@ static bool search_line(struct scanner *scanner, struct view *rest)
     line.len -= view_ends(line, "\r");
     size_t start;
     size_t end;
-    enum finding finding = find(scanner, line, &start, &end);
+    enum finding finding = scan_find(scanner, line, &start, &end);
     if (finding == FOUND_MATCH)
-        report(scanner, line, start);
+        scan_report(scanner, line, start);
     scanner->line += ended;
     return finding != FOUND_LIMIT;
 }
@@ -141,7 +141,7 @@ static bool search_lines(struct scanner *scanner, struct view rest, bool more)
     for (bool skipping = true; rest.len && scanner->lines_left;) {
         size_t start = 0;
         size_t end = 0;
-        enum finding finding = skipping ? find(scanner, rest, &start, &end) : FOUND_LIMIT;
+        enum finding finding = skipping ? scan_find(scanner, rest, &start, &end) : FOUND_LIMIT;
         if (finding == FOUND_NOTHING) {
             scanner->line += more ? view_count_byte(rest, '\n') : 0;
             return true;
@@ -185,7 +185,7 @@ static bool search_candidates(struct scanner *scanner, struct view text, bool mo
 }
 
 /* Reads at least another block, unless the file ends. */
-static bool fill(struct buf *pending, int fd, bool *more)
+static bool scan_fill(struct buf *pending, int fd, bool *more)
 {
     for (size_t goal = pending->len + size_max(BLOCK_BYTES, pending->len); *more && pending->len < goal;) {
         size_t wanted = goal - pending->len;
@@ -199,10 +199,10 @@ static bool fill(struct buf *pending, int fd, bool *more)
 }
 
 /* Leaves the file's first text in `pending`, as UTF-8 where a byte order mark says what it is. */
-static bool begin(struct buf *pending, int fd, bool *more)
+static bool scan_begin(struct buf *pending, int fd, bool *more)
 {
     buf_truncate(pending, 0);
-    if (!fill(pending, fd, more))
+    if (!scan_fill(pending, fd, more))
         return false;
     buf_consume(pending, pending->len - encoding_unmarked(buf_view(pending)).len);
     if (!encoding_is_utf16(buf_view(pending)))
@@ -223,7 +223,7 @@ bool scanner_search(struct scanner *scanner, struct buf *out, int fd, size_t lab
     scanner->out = out;
     scanner->label = label;
     scanner->line = 1;
-    if (!begin(pending, fd, &more))
+    if (!scan_begin(pending, fd, &more))
         return false;
     while (scanner->lines_left && view_find_byte(buf_view(pending), '\0') == NOT_FOUND) {
         struct view text = buf_view(pending);
@@ -235,7 +235,7 @@ bool scanner_search(struct scanner *scanner, struct buf *out, int fd, size_t lab
         if (!more)
             break;
         buf_consume(pending, whole);
-        if (!fill(pending, fd, &more))
+        if (!scan_fill(pending, fd, &more))
             return false;
     }
     return true;

@@ -26,7 +26,7 @@ struct turn {
     int answers; /* since the last of them */
 };
 
-static const struct entry *record(struct agent *agent, struct entry *entry)
+static const struct entry *agent_record(struct agent *agent, struct entry *entry)
 {
     if (entry->kind != ENTRY_SYSTEM && entry->kind != ENTRY_ASSISTANT) {
         if (agent->link.mode && !string_equal(agent->link.mode, agent->told_mode))
@@ -50,7 +50,7 @@ static bool begin_conversation(struct agent *agent, struct error *err)
         return false;
     AUTO_JSON cJSON *tools = calls_offer(agent);
     json_write(&system.opaque, tools);
-    record(agent, &system);
+    agent_record(agent, &system);
     recall_tools(agent);
     return true;
 }
@@ -61,7 +61,7 @@ static void record_prompt(struct agent *agent, enum entry_kind kind, const cJSON
     buf_append_string(&prompt.text, json_text(request, "text"));
     if (json_string(request, "note"))
         buf_format(&prompt.text, "\n\n[Holdfast: %s]", json_text(request, "note"));
-    record(agent, &prompt);
+    agent_record(agent, &prompt);
 }
 
 /* Strict chat templates refuse a user's message after anything but an answer, so every turn ends with one. */
@@ -71,7 +71,7 @@ static void record_early_end(struct agent *agent, struct view said, const struct
     buf_append(&entry.text, said);
     buf_format(&entry.text, "%s[Holdfast: %s]", said.len > 0 ? "\n\n" : "",
                cause->kind == ERROR_INTERRUPTED ? "the developer interrupted this turn." : "this turn ended early.");
-    record(agent, &entry);
+    agent_record(agent, &entry);
 }
 
 static const struct entry *record_answer(struct agent *agent, struct turn *turn, struct answer *answer)
@@ -89,7 +89,7 @@ static const struct entry *record_answer(struct agent *agent, struct turn *turn,
         /* Several APIs refuse a history with an empty message in it. */
         buf_append_string(&entry->text, "[Holdfast: this answer was empty.]");
     }
-    return record(agent, entry);
+    return agent_record(agent, entry);
 }
 
 /* `last` is the step's last result, not yet recorded. A warning goes to the model with it. */
@@ -130,7 +130,7 @@ static bool answer_calls(struct agent *agent, struct turn *turn, const struct ca
             call_skip(&result, &calls[i], err);
         if (going && i + 1 == count)
             going = check_progress(agent, turn, count, &result, err);
-        record(agent, &result);
+        agent_record(agent, &result);
     }
     return going;
 }
@@ -159,13 +159,13 @@ static void forget_context(struct agent *agent)
     agent->fill = (struct fill){0};
 }
 
-static bool compact(struct agent *agent, struct compaction how, struct error *err)
+static bool agent_compact(struct agent *agent, struct compaction how, struct error *err)
 {
     AUTO_ENTRY struct entry summary = {0};
     if (!compaction_run(&summary, agent, how, err))
         return false;
     forget_context(agent);
-    record(agent, &summary);
+    agent_record(agent, &summary);
     return true;
 }
 
@@ -175,7 +175,7 @@ static bool make_room(struct agent *agent, struct turn *turn, enum compaction_re
     struct compaction how = {.reason = reason, .trim = turn->cramped > 0 && turn->answers == 0, .in_turn = true};
     turn->cramped++;
     turn->answers = 0;
-    return compact(agent, how, err);
+    return agent_compact(agent, how, err);
 }
 
 static void take_queued(struct agent *agent, struct turn *turn)
@@ -219,7 +219,7 @@ static bool check_said(const struct turn *turn, struct error *err)
 }
 
 /* The turn loop. How long it may go on is the gate's to say: it refuses a request once a budget is spent. */
-static bool converse(struct agent *agent, struct turn *turn, struct error *err)
+static bool agent_converse(struct agent *agent, struct turn *turn, struct error *err)
 {
     for (int cut_offs = 0;;) {
         struct answer answer = {0};
@@ -256,7 +256,7 @@ static bool compact_on_request(struct agent *agent, const char *focus, struct er
 {
     if (!compaction_is_possible(&agent->history))
         return error_set(err, ERROR_USAGE, "there is nothing to compact yet");
-    return compact(agent, (struct compaction){.reason = COMPACTION_ASKED, .focus = focus}, err);
+    return agent_compact(agent, (struct compaction){.reason = COMPACTION_ASKED, .focus = focus}, err);
 }
 
 static bool answer_prompt(struct agent *agent, struct turn *turn, const struct message *request, struct error *err)
@@ -265,7 +265,7 @@ static bool answer_prompt(struct agent *agent, struct turn *turn, const struct m
     if (agent->history.count == 0 && !begin_conversation(agent, err))
         return false;
     record_prompt(agent, ENTRY_USER, request->json);
-    return converse(agent, turn, err);
+    return agent_converse(agent, turn, err);
 }
 
 static void serve_turn(struct agent *agent, const struct message *request)
@@ -273,7 +273,7 @@ static void serve_turn(struct agent *agent, const struct message *request)
     struct turn turn = {0};
     struct error err = {0};
     for (struct entry missing = {0}; recall_next_missing(&missing, &agent->history);)
-        record(agent, &missing);
+        agent_record(agent, &missing);
     const char *focus = json_string(request->json, "compact");
     bool done = focus ? compact_on_request(agent, focus, &err) : answer_prompt(agent, &turn, request, &err);
     AUTO_JSON cJSON *report = message_new("turn_done");
@@ -301,7 +301,7 @@ static void serve_attempt(struct agent *agent, const cJSON *aims)
     link_send(&agent->link, reply, VIEW(""));
 }
 
-static void serve(struct agent *agent, const struct message *request)
+static void agent_serve_request(struct agent *agent, const struct message *request)
 {
     if (message_is(request, "recall"))
         recall_entry(agent, buf_view(&request->body));
@@ -315,7 +315,7 @@ static void serve(struct agent *agent, const struct message *request)
         serve_turn(agent, request);
 }
 
-static bool confine(struct agent *agent)
+static bool agent_confine(struct agent *agent)
 {
     struct error err = {0};
     digest_prepare();
@@ -331,11 +331,11 @@ static bool confine(struct agent *agent)
 void agent_serve(struct channel *channel, const struct agent_parts *parts)
 {
     struct agent agent = {.parts = parts, .link = {.channel = channel}};
-    if (!confine(&agent))
+    if (!agent_confine(&agent))
         return;
     AUTO_MESSAGE struct message request = {0};
     while (link_await_turn(&agent.link, &request))
-        serve(&agent, &request);
+        agent_serve_request(&agent, &request);
     history_free(&agent.history);
     context_forget(&agent.context);
     strings_free(&agent.link.touched);

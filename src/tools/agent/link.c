@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static void transmit(struct link *link, const cJSON *json, struct view body)
+static void link_transmit(struct link *link, const cJSON *json, struct view body)
 {
     if (!link->closed && !channel_send(link->channel, json, body))
         link->closed = true;
@@ -18,13 +18,13 @@ static void flush_prose(struct link *link)
     AUTO_JSON cJSON *event = event_new(link->prose_kind);
     json_set_view(event, "text", buf_view(&link->prose));
     buf_free(&link->prose);
-    transmit(link, event, VIEW(""));
+    link_transmit(link, event, VIEW(""));
 }
 
 void link_send(struct link *link, const cJSON *json, struct view body)
 {
     flush_prose(link);
-    transmit(link, json, body);
+    link_transmit(link, json, body);
 }
 
 void link_show(struct link *link, enum event_kind kind, struct view text)
@@ -62,7 +62,7 @@ void link_inform(struct link *link, const char *format, ...)
 }
 
 /* Takes note of the messages that may come at any time. */
-static bool receive(struct link *link, struct message *message, int timeout_ms)
+static bool link_receive(struct link *link, struct message *message, int timeout_ms)
 {
     flush_prose(link);
     enum arrival arrival = channel_receive(link->channel, message, timeout_ms);
@@ -96,7 +96,7 @@ static bool receive(struct link *link, struct message *message, int timeout_ms)
 bool link_await_turn(struct link *link, struct message *turn)
 {
     while (!link->closed) {
-        if (receive(link, turn, -1) &&
+        if (link_receive(link, turn, -1) &&
             (message_is(turn, "turn") || message_is(turn, "rewind") || message_is(turn, "recall") ||
              message_is(turn, "forget") || message_is(turn, "attempt"))) {
             link->interrupted = false;
@@ -111,7 +111,7 @@ bool link_await_reply(struct link *link, struct message *reply, chunk_handler *o
                       struct error *err)
 {
     while (!link->closed) {
-        if (!receive(link, reply, -1) || json_integer(reply->json, "request", link->request) != link->request)
+        if (!link_receive(link, reply, -1) || json_integer(reply->json, "request", link->request) != link->request)
             continue;
         if (message_is(reply, "reply"))
             return json_true(reply->json, "ok") || message_get_error(reply->json, err);
@@ -144,6 +144,6 @@ bool link_pause(struct link *link, int64_t duration_ms, struct error *err)
     AUTO_MESSAGE struct message message = {0};
     int64_t deadline = clock_steady_ms() + duration_ms;
     for (int64_t left = duration_ms; left > 0 && link_may_continue(link, NULL); left = deadline - clock_steady_ms())
-        receive(link, &message, (int)left);
+        link_receive(link, &message, (int)left);
     return link_may_continue(link, err);
 }

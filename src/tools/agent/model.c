@@ -171,8 +171,8 @@ static const struct wire_format *find_format(const struct agent *agent)
     return NULL;
 }
 
-static enum asked ask(struct agent *agent, const struct history *history, bool aside, struct answer *answer,
-                      struct error *err)
+static enum asked model_ask_with_retries(struct agent *agent, const struct history *history, bool aside,
+                                         struct answer *answer, struct error *err)
 {
     for (int retry = 1;; retry++) {
         CLEANUP(attempt_free)
@@ -210,7 +210,7 @@ enum asked model_ask(struct agent *agent, struct answer *answer, struct error *e
 {
     bool alternate = json_is(agent->link.settings, "api", api_names[API_CHAT]);
     AUTO_WINDOW struct window window = window_of(&agent->history, alternate);
-    enum asked asked = ask(agent, &window.history, false, answer, err);
+    enum asked asked = model_ask_with_retries(agent, &window.history, false, answer, err);
     if (asked == ASKED_ANSWERED && answer->usage.input > 0)
         agent->fill = (struct fill){answer->usage.input + answer->usage.output,
                                     history_size(&window.history) + history_size(&(struct history){&answer->entry, 1})};
@@ -220,5 +220,5 @@ enum asked model_ask(struct agent *agent, struct answer *answer, struct error *e
 enum asked model_ask_aside(struct agent *agent, const struct history *question, struct answer *answer,
                            struct error *err)
 {
-    return ask(agent, question, true, answer, err);
+    return model_ask_with_retries(agent, question, true, answer, err);
 }

@@ -46,7 +46,7 @@ bool recall_next_missing(struct entry *entry, const struct history *history)
     return entry->text.len > 0;
 }
 
-static bool apply(struct agent *agent, const cJSON *json, struct error *err)
+static bool recall_apply(struct agent *agent, const cJSON *json, struct error *err)
 {
     struct history *history = &agent->history;
     AUTO_ENTRY struct entry entry = {0};
@@ -77,7 +77,7 @@ void recall_entry(struct agent *agent, struct view body)
 {
     AUTO_JSON cJSON *json = NULL;
     struct error err;
-    if (json_parse_object(&json, body, &err) && apply(agent, json, &err))
+    if (json_parse_object(&json, body, &err) && recall_apply(agent, json, &err))
         return;
     error_format_prefix(&err, "cannot resume the conversation");
     AUTO_JSON cJSON *fail = message_new("fail");

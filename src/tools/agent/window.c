@@ -12,7 +12,7 @@ size_t window_start(const struct history *history)
     return 1;
 }
 
-static void lend(struct history *sent, struct entry entry)
+static void window_lend_entry(struct history *sent, struct entry entry)
 {
     *ARRAY_PUSH(sent->entries, sent->count) = entry;
 }
@@ -21,14 +21,15 @@ struct window window_of(const struct history *history, bool alternate)
 {
     struct history sent = {0};
     if (history->count > 0)
-        lend(&sent, history->entries[0]);
+        window_lend_entry(&sent, history->entries[0]);
     for (size_t i = window_start(history); i < history->count; i++) {
         struct entry entry = history->entries[i];
         if (entry.kind == ENTRY_INTERJECTION || entry.kind == ENTRY_SUMMARY)
             entry.kind = ENTRY_USER;
         if (alternate && entry.kind == ENTRY_USER && sent.count > 1 && history->entries[i - 1].kind != ENTRY_ASSISTANT)
-            lend(&sent, (struct entry){.kind = ENTRY_ASSISTANT, .text = {(char *)bridge, sizeof bridge - 1, 0}});
-        lend(&sent, entry);
+            window_lend_entry(&sent,
+                              (struct entry){.kind = ENTRY_ASSISTANT, .text = {(char *)bridge, sizeof bridge - 1, 0}});
+        window_lend_entry(&sent, entry);
     }
     return (struct window){sent};
 }

@@ -43,8 +43,8 @@ static void add_write(struct batch *batch, const struct file_patch *patch, const
     buf_append(&batch->contents, bytes);
 }
 
-static bool rewrite(struct buf *bytes, struct buf *advice, const struct file_patch *patch, const struct file *file,
-                    struct error *err)
+static bool apply_patch_rewrite(struct buf *bytes, struct buf *advice, const struct file_patch *patch,
+                                const struct file *file, struct error *err)
 {
     AUTO_TEXT struct text text = {0};
     AUTO_BUF struct buf result = {0};
@@ -93,7 +93,7 @@ static bool add_file(struct batch *batch, struct buf *advice, const struct file_
     }
     AUTO_FILE struct file file = {0};
     if (!file_fetch(&file, batch->context, patch->path, 1, err) || !file_is_current(&file, batch->context, err) ||
-        (patch->count && !rewrite(&bytes, advice, patch, &file, err)))
+        (patch->count && !apply_patch_rewrite(&bytes, advice, patch, &file, err)))
         return false;
     if (patch->verb == PATCH_DELETE)
         add_removal(batch, patch->path, file.digest.hex);
@@ -104,7 +104,7 @@ static bool add_file(struct batch *batch, struct buf *advice, const struct file_
     return true;
 }
 
-static void report(struct buf *out, const struct batch *batch, const cJSON *reply)
+static void apply_patch_report(struct buf *out, const struct batch *batch, const cJSON *reply)
 {
     AUTO_STRINGS struct strings paths = {0};
     AUTO_STRINGS struct strings digests = {0};
@@ -122,7 +122,8 @@ static void report(struct buf *out, const struct batch *batch, const cJSON *repl
     }
 }
 
-static bool run(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err)
+static bool apply_patch_run(struct buf *out, const struct tool_context *context, const cJSON *arguments,
+                            struct error *err)
 {
     AUTO_PATCH struct patch patch = {0};
     AUTO_JSON cJSON *request = message_new("change");
@@ -135,7 +136,7 @@ static bool run(struct buf *out, const struct tool_context *context, const cJSON
                  error_set(err, ERROR_LIMIT, "these files are too large for one patch; split it"));
     if (!ready || !context->request(context->gate, &reply, request, buf_view(&batch.contents), err))
         return error_prefix(err, "no file was changed");
-    report(out, &batch, reply.json);
+    apply_patch_report(out, &batch, reply.json);
     return true;
 }
 
@@ -151,5 +152,5 @@ const struct tool tool_apply_patch = {
     .description = "Add, change, move and delete several files at once, all or nothing. Give hunks in file order, each "
                    "with enough context to fit in one place only.",
     .parameters = parameters,
-    .run = run,
+    .run = apply_patch_run,
 };

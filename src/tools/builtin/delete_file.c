@@ -1,7 +1,8 @@
 #include "tools/builtin/builtin.h"
 #include "tools/builtin/files.h"
 
-static bool run(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err)
+static bool delete_file_run(struct buf *out, const struct tool_context *context, const cJSON *arguments,
+                            struct error *err)
 {
     const char *path = json_text(arguments, "path");
     const struct sighting *sighting = seen_guess(context, path);
@@ -22,5 +23,5 @@ const struct tool tool_delete_file = {
     .name = "delete_file",
     .description = "Delete one file or symbolic link. For a folder, use shell.",
     .parameters = parameters,
-    .run = run,
+    .run = delete_file_run,
 };

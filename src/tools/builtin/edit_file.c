@@ -67,7 +67,7 @@ static bool refuse_ambiguous(struct buf *out, const struct edit *edit, struct er
 }
 
 /* The offset in the saved text that lies `count` normalised bytes after `offset`. */
-static size_t advance(struct view saved, size_t offset, size_t count)
+static size_t edit_file_advance(struct view saved, size_t offset, size_t count)
 {
     for (; count; count--, offset++)
         offset += saved.data[offset] == '\r' && view_starts(view_from(saved, offset), "\r\n");
@@ -80,8 +80,8 @@ static bool replace_each(struct buf *result, struct edit *edit, struct error *er
     size_t saved_done = 0;
     struct view line_end = {0};
     for (size_t at = 0; (at = find_from(edit, done)) != NOT_FOUND; edit->count++) {
-        size_t start = advance(edit->saved, saved_done, at - done);
-        size_t end = advance(edit->saved, start, edit->old_text.len);
+        size_t start = edit_file_advance(edit->saved, saved_done, at - done);
+        size_t end = edit_file_advance(edit->saved, start, edit->old_text.len);
         struct view kept = view_slice(edit->saved, saved_done, start);
         /* Once a line, or many matches in one long line would take quadratic time. */
         if (!line_end.len || view_find_byte(kept, '\n') != NOT_FOUND ||
@@ -100,8 +100,8 @@ static bool replace_each(struct buf *result, struct edit *edit, struct error *er
     return true;
 }
 
-static bool save(const struct tool_context *context, const struct file *file, const struct text *text,
-                 struct view content, struct error *err)
+static bool edit_file_save(const struct tool_context *context, const struct file *file, const struct text *text,
+                           struct view content, struct error *err)
 {
     AUTO_BUF struct buf encoded = {0};
     AUTO_BUF struct buf name = {0};
@@ -117,7 +117,8 @@ static bool save(const struct tool_context *context, const struct file *file, co
     return true;
 }
 
-static bool run(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err)
+static bool edit_file_run(struct buf *out, const struct tool_context *context, const cJSON *arguments,
+                          struct error *err)
 {
     CLEANUP(edit_free) struct edit edit = {0};
     line_ends_normalise(&edit.old_text, view_of(json_text(arguments, "old_text")));
@@ -147,7 +148,7 @@ static bool run(struct buf *out, const struct tool_context *context, const cJSON
     if (!json_true(arguments, "replace_all") && find_from(&edit, first + 1) != NOT_FOUND)
         return refuse_ambiguous(out, &edit, err);
     AUTO_BUF struct buf result = {0};
-    if (!replace_each(&result, &edit, err) || !save(context, &file, &text, buf_view(&result), err))
+    if (!replace_each(&result, &edit, err) || !edit_file_save(context, &file, &text, buf_view(&result), err))
         return false;
     buf_format(out, "Edited %s: %zu %s line %zu.", file.name, edit.count,
                edit.count == 1 ? "replacement, at" : "replacements, from", line_number(&edit, first));
@@ -167,5 +168,5 @@ const struct tool tool_edit_file = {
     .description = "Replace text in a file. old_text must match exactly once, unless replace_all is set. The file "
                    "keeps its line ends and encoding.",
     .parameters = parameters,
-    .run = run,
+    .run = edit_file_run,
 };

@@ -41,7 +41,7 @@ bool file_is_current(const struct file *file, const struct tool_context *context
 }
 
 /* The model was shown neither the file's line ends nor its encoding, so both carry over, unless it spells out CRLF. */
-static bool restyle(struct buf *bytes, const struct file *file, struct view content, struct error *err)
+static bool files_restyle(struct buf *bytes, const struct file *file, struct view content, struct error *err)
 {
     AUTO_TEXT struct text text = {0};
     if (!text_decode(&text, file->bytes, file->name, err) || !text_check_rewrite(&text, file->name, err))
@@ -66,7 +66,7 @@ bool file_overwrite(struct buf *bytes, const struct file *file, const struct too
         return error_set(err, ERROR_STALE,
                          "%s exists and you have %s; read all of it before overwriting it, or use edit_file",
                          file->name, sighting ? "read only part of it" : "not read it");
-    return restyle(bytes, file, content, err);
+    return files_restyle(bytes, file, content, err);
 }
 
 bool file_change(struct buf *name, struct digest *saved, const struct tool_context *context, const char *path,

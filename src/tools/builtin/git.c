@@ -4,8 +4,8 @@
 
 #define MAX_SHOWN KIB(48)
 
-static bool ask(struct buf *out, const struct tool *tool, const struct tool_context *context, const cJSON *arguments,
-                struct error *err)
+static bool git_ask(struct buf *out, const struct tool *tool, const struct tool_context *context,
+                    const cJSON *arguments, struct error *err)
 {
     AUTO_JSON cJSON *request = message_new(tool->name);
     for (const struct parameter *parameter = tool->parameters; parameter->name; parameter++)
@@ -27,17 +27,17 @@ static bool ask(struct buf *out, const struct tool *tool, const struct tool_cont
 
 static bool run_status(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err)
 {
-    return ask(out, &tool_git_status, context, arguments, err);
+    return git_ask(out, &tool_git_status, context, arguments, err);
 }
 
 static bool run_diff(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err)
 {
-    return ask(out, &tool_git_diff, context, arguments, err);
+    return git_ask(out, &tool_git_diff, context, arguments, err);
 }
 
 static bool run_log(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err)
 {
-    return ask(out, &tool_git_log, context, arguments, err);
+    return git_ask(out, &tool_git_log, context, arguments, err);
 }
 
 static const struct parameter status_parameters[] = {

@@ -1,7 +1,8 @@
 #include "tools/builtin/builtin.h"
 #include "tools/builtin/files.h"
 
-static bool run(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err)
+static bool list_files_run(struct buf *out, const struct tool_context *context, const cJSON *arguments,
+                           struct error *err)
 {
     return files_walk(out, context, "list", arguments, "No files found.", err);
 }
@@ -16,5 +17,5 @@ const struct tool tool_list_files = {
     .name = "list_files",
     .description = "List the files in a folder and its subfolders, without those that git ignores.",
     .parameters = parameters,
-    .run = run,
+    .run = list_files_run,
 };

@@ -19,7 +19,7 @@ static void set_parameters(cJSON *tool, struct view schema)
     json_set_raw(tool, "parameters", buf_view(&text));
 }
 
-static bool offer(cJSON *tools, const struct tool_context *context, struct error *err)
+static bool mcp_source_offer(cJSON *tools, const struct tool_context *context, struct error *err)
 {
     AUTO_JSON cJSON *request = message_new("mcp_tools");
     AUTO_MESSAGE struct message reply = {0};
@@ -79,7 +79,8 @@ void mcp_result_write(struct buf *out, struct view result)
     excerpt_write(out, &excerpt);
 }
 
-static bool run(struct buf *out, const struct tool_context *context, struct view arguments, struct error *err)
+static bool mcp_source_run(struct buf *out, const struct tool_context *context, struct view arguments,
+                           struct error *err)
 {
     AUTO_JSON cJSON *request = message_new("mcp_call");
     AUTO_MESSAGE struct message reply = {0};
@@ -92,4 +93,4 @@ static bool run(struct buf *out, const struct tool_context *context, struct view
     return !view_is(json_raw_member(result, "isError"), "true") || error_set(err, ERROR_FAILED, "the tool reports:");
 }
 
-const struct tool_source mcp_tool_source = {.prefix = "mcp__", .offer = offer, .run = run};
+const struct tool_source mcp_tool_source = {.prefix = "mcp__", .offer = mcp_source_offer, .run = mcp_source_run};

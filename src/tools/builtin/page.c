@@ -38,7 +38,7 @@ static bool is_western(struct view charset)
     return false;
 }
 
-static bool decode(struct buf *out, struct view bytes, struct view charset, struct error *err)
+static bool page_decode(struct buf *out, struct view bytes, struct view charset, struct error *err)
 {
     if (encoding_is_utf16(bytes))
         return encoding_to_utf8(out, bytes, err);
@@ -84,7 +84,7 @@ bool page_to_text(struct buf *out, struct view bytes, struct view type, const st
     if (html && !charset.len)
         charset = find_charset(buf_view(&start), VIEW("charset="));
     AUTO_BUF struct buf text = {0};
-    if (!decode(html ? &text : out, bytes, charset, err))
+    if (!page_decode(html ? &text : out, bytes, charset, err))
         return false;
     if (html)
         html_to_text(out, buf_view(&text), url);

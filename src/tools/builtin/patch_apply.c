@@ -30,7 +30,7 @@ static void target_free(struct target *target)
 }
 
 /* git's own diffs carry the byte order mark in their first line. */
-static struct view comparable(struct view line, bool loosely)
+static struct view patch_comparable_line(struct view line, bool loosely)
 {
     line.len -= view_ends(line, "\n") + view_ends(line, "\r\n");
     while (loosely && (view_ends(line, " ") || view_ends(line, "\t")))
@@ -43,13 +43,14 @@ static bool is_old(const struct patch_line *line)
     return line->sign == ' ' || line->sign == '-';
 }
 
-static bool fits(struct target *target, const struct hunk *hunk, size_t at, bool loosely)
+static bool patch_fits(struct target *target, const struct hunk *hunk, size_t at, bool loosely)
 {
     for (size_t i = 0; i < hunk->count; i++) {
         if (++target->comparisons > MAX_COMPARISONS)
             return false;
-        if (is_old(&hunk->lines[i]) && (at == target->count || !view_equal(comparable(target->lines[at++], loosely),
-                                                                           comparable(hunk->lines[i].text, loosely))))
+        if (is_old(&hunk->lines[i]) &&
+            (at == target->count || !view_equal(patch_comparable_line(target->lines[at++], loosely),
+                                                patch_comparable_line(hunk->lines[i].text, loosely))))
             return false;
     }
     return !hunk->at_end || at == target->count;
@@ -66,7 +67,7 @@ static struct matches find_lines(struct target *target, const struct hunk *hunk,
 {
     struct matches matches = {0};
     for (size_t at = from; at <= target->count && matches.count < 2; at++)
-        if (fits(target, hunk, at, loosely))
+        if (patch_fits(target, hunk, at, loosely))
             add_match(&matches, at);
     return matches;
 }
@@ -90,7 +91,7 @@ static bool refuse_missing(struct buf *advice, struct target *target, const stru
         return error_set(err, ERROR_INVALID,
                          "its lines come before its @@ line or the end of the previous hunk. Put hunks in the file's "
                          "order, and join those that overlap");
-    if (target->count == 1 && view_find_byte(comparable(target->content, false), '\r') != NOT_FOUND)
+    if (target->count == 1 && view_find_byte(patch_comparable_line(target->content, false), '\r') != NOT_FOUND)
         return error_set(err, ERROR_INVALID, "the file's lines end in CR alone; use edit_file");
     AUTO_BUF struct buf wanted = {0};
     AUTO_BUF struct buf normal = {0};
@@ -104,7 +105,8 @@ static bool refuse_missing(struct buf *advice, struct target *target, const stru
                      hunk->at_end ? " at the end" : "", near ? ". The nearest text is:" : "");
 }
 
-static bool locate(size_t *at, struct buf *advice, struct target *target, const struct hunk *hunk, struct error *err)
+static bool patch_locate(size_t *at, struct buf *advice, struct target *target, const struct hunk *hunk,
+                         struct error *err)
 {
     size_t from = target->done;
     bool pinned = false; /* by an anchor that occurs once */
@@ -119,7 +121,7 @@ static bool locate(size_t *at, struct buf *advice, struct target *target, const 
             from = anchors.first + !has_old;
     }
     bool numbered = has_old && hunk->start > from && hunk->start <= target->count;
-    if (numbered && fits(target, hunk, (size_t)hunk->start - 1, false)) {
+    if (numbered && patch_fits(target, hunk, (size_t)hunk->start - 1, false)) {
         *at = (size_t)hunk->start - 1;
         return true;
     }
@@ -192,7 +194,7 @@ bool patch_apply(struct buf *out, struct buf *advice, const struct file_patch *f
     for (size_t i = 0; i < file->count; i++) {
         const struct hunk *hunk = &file->hunks[i];
         size_t at = 0;
-        if (!locate(&at, advice, &target, hunk, err))
+        if (!patch_locate(&at, advice, &target, hunk, err))
             return error_prefix(err, "hunk %zu of %s", i + 1, file->path);
         copy_until(out, &target, at);
         write_hunk(out, &target, hunk);

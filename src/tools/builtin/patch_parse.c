@@ -39,7 +39,7 @@ static bool next_line(struct view *rest, struct view *line)
     return true;
 }
 
-static bool take(struct view *text, const char *prefix)
+static bool patch_take(struct view *text, const char *prefix)
 {
     bool found = view_starts(*text, prefix);
     if (found)
@@ -59,7 +59,7 @@ static uint64_t take_number(struct view *text)
 }
 
 /* A file's section may go on under a second heading, and a deletion that an addition follows is a rewrite. */
-static bool continues(const struct file_patch *last, enum patch_verb verb, const char *path)
+static bool patch_continues(const struct file_patch *last, enum patch_verb verb, const char *path)
 {
     if (!last || !string_equal(last->path, path) || last->destination)
         return false;
@@ -70,7 +70,7 @@ static bool continues(const struct file_patch *last, enum patch_verb verb, const
 /* Takes ownership of `path`. */
 static struct file_patch *begin_file(struct parser *parser, enum patch_verb verb, char *path)
 {
-    if (continues(parser->file, verb, path))
+    if (patch_continues(parser->file, verb, path))
         free(parser->file->path);
     else
         parser->file = ARRAY_PUSH(parser->patch->files, parser->patch->count);
@@ -129,9 +129,9 @@ static bool read_hunk_header(struct parser *parser, struct view header, struct e
         begin_hunk(parser);
     header = view_trim(header);
     struct view numbers = header;
-    if (take(&numbers, "-") && numbers.len && numbers.data[0] >= '0' && numbers.data[0] <= '9') {
+    if (patch_take(&numbers, "-") && numbers.len && numbers.data[0] >= '0' && numbers.data[0] <= '9') {
         parser->hunk->start = take_number(&numbers);
-        parser->old_left = take(&numbers, ",") ? (int64_t)take_number(&numbers) : 1;
+        parser->old_left = patch_take(&numbers, ",") ? (int64_t)take_number(&numbers) : 1;
         return true;
     }
     if (view_ends(header, "@@"))
@@ -146,13 +146,13 @@ static bool read_envelope_line(struct parser *parser, struct view line, struct e
     static const char *const openings[] = {
         [PATCH_UPDATE] = "*** Update File:", [PATCH_ADD] = "*** Add File:", [PATCH_DELETE] = "*** Delete File:"};
     for (size_t verb = 0; verb < COUNT_OF(openings); verb++) {
-        if (take(&line, openings[verb])) {
+        if (patch_take(&line, openings[verb])) {
             begin_file(parser, (enum patch_verb)verb, view_copy(view_trim(line)));
             return true;
         }
     }
     struct file_patch *file = parser->file;
-    if (file && file->verb == PATCH_UPDATE && !file->destination && take(&line, "*** Move to:")) {
+    if (file && file->verb == PATCH_UPDATE && !file->destination && patch_take(&line, "*** Move to:")) {
         if (!view_is(view_trim(line), file->path))
             file->destination = view_copy(view_trim(line));
         return true;
@@ -167,7 +167,7 @@ static bool read_envelope_line(struct parser *parser, struct view line, struct e
     if (!file || view_starts(line, "***"))
         return error_set(err, ERROR_INVALID,
                          "expected \"*** Update File: PATH\", \"*** Add File: PATH\" or \"*** Delete File: PATH\"");
-    if (take(&line, "@@"))
+    if (patch_take(&line, "@@"))
         return read_hunk_header(parser, line, err);
     if (!parser->hunk)
         begin_hunk(parser);
@@ -178,7 +178,7 @@ static bool read_envelope_line(struct parser *parser, struct view line, struct e
 static char *read_name(struct view text)
 {
     text = view_trim(view_slice(text, 0, view_find_byte(text, '\t')));
-    if (!take(&text, "\""))
+    if (!patch_take(&text, "\""))
         return view_copy(text);
     AUTO_BUF struct buf name = {0};
     for (size_t at = 0; at < text.len && text.data[at] != '"'; at++) {
@@ -226,21 +226,21 @@ static void read_git_opening(struct parser *parser, struct view names)
 
 static bool read_git_header(struct file_patch *file, struct view line, struct error *err)
 {
-    bool added = take(&line, "new file mode ");
-    if (added || take(&line, "new mode ")) {
+    bool added = patch_take(&line, "new file mode ");
+    if (added || patch_take(&line, "new mode ")) {
         file->verb = added ? PATCH_ADD : file->verb;
         file->mode = view_is(line, "100755") ? PATCH_MODE_EXECUTABLE : PATCH_MODE_PLAIN;
         return view_starts(line, "100") || error_set(err, ERROR_INVALID, "use shell for a link or a submodule");
     }
-    if (take(&line, "deleted file mode ")) {
+    if (patch_take(&line, "deleted file mode ")) {
         file->verb = PATCH_DELETE;
-    } else if (take(&line, "rename from ")) {
+    } else if (patch_take(&line, "rename from ")) {
         free(file->path);
         file->path = read_name(line);
-    } else if (take(&line, "rename to ")) {
+    } else if (patch_take(&line, "rename to ")) {
         free(file->destination);
         file->destination = read_name(line);
-    } else if (take(&line, "copy from ")) {
+    } else if (patch_take(&line, "copy from ")) {
         return error_set(err, ERROR_INVALID, "a patch cannot copy; add the new file with its content");
     }
     return true;
@@ -251,7 +251,7 @@ static bool read_diff_line(struct parser *parser, struct view line, struct error
     struct view rest = parser->rest;
     struct view following = {0};
     /* Removing "-- a" and adding "++ b" looks like a pair of names. The header's count and what follows decide. */
-    if (view_starts(line, "--- ") && next_line(&rest, &following) && take(&following, "+++ ") &&
+    if (view_starts(line, "--- ") && next_line(&rest, &following) && patch_take(&following, "+++ ") &&
         (!parser->hunk || (view_starts(rest, "@@") && parser->old_left - (int64_t)parser->blanks != 1) ||
          (view_starts(rest, "@@") && (view_starts(following, "b/") || view_starts(following, "/dev/null"))))) {
         read_names(parser, view_from(line, 4), following);
@@ -259,11 +259,11 @@ static bool read_diff_line(struct parser *parser, struct view line, struct error
         parser->number++;
         return true;
     }
-    if (take(&line, "diff --git ")) {
+    if (patch_take(&line, "diff --git ")) {
         read_git_opening(parser, line);
         return true;
     }
-    if (take(&line, "@@"))
+    if (patch_take(&line, "@@"))
         return read_hunk_header(parser, line, err);
     if (view_starts(line, "Binary files ") || view_starts(line, "GIT binary patch"))
         return error_set(err, ERROR_INVALID, "a patch cannot change a binary file; use shell");

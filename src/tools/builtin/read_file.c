@@ -43,8 +43,8 @@ static void show_tail(struct buf *out, struct view content)
 }
 
 /* Pages add up, as long as they leave no gap and the file stays the same. */
-static void remember(const struct tool_context *context, const struct file *file, const struct page *page,
-                     uint64_t total)
+static void read_file_remember(const struct tool_context *context, const struct file *file, const struct page *page,
+                               uint64_t total)
 {
     const struct sighting *earlier = seen_find(context, file->name);
     struct sighting sighting = {.digest = file->digest};
@@ -80,7 +80,7 @@ static bool show_whole(struct buf *out, const struct tool_context *context, cons
     if (page->more)
         buf_format(out, "[Lines %" PRIu64 "-%" PRIu64 " of %" PRIu64 ". Continue with offset %" PRIu64 ".]\n",
                    page->first, page->next - 1, total, page->next);
-    remember(context, file, page, total);
+    read_file_remember(context, file, page, total);
     return true;
 }
 
@@ -111,7 +111,8 @@ static bool show_window(struct buf *out, const struct file *file, struct page *p
     return true;
 }
 
-static bool run(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err)
+static bool read_file_run(struct buf *out, const struct tool_context *context, const cJSON *arguments,
+                          struct error *err)
 {
     int64_t offset = json_integer(arguments, "offset", 0);
     int64_t limit = json_integer(arguments, "limit", 0);
@@ -135,5 +136,5 @@ const struct tool tool_read_file = {
     .name = "read_file",
     .description = "Read a text file. Each line is shown after its number and a tab, which are not part of the file.",
     .parameters = parameters,
-    .run = run,
+    .run = read_file_run,
 };

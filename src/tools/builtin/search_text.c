@@ -1,7 +1,8 @@
 #include "tools/builtin/builtin.h"
 #include "tools/builtin/files.h"
 
-static bool run(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err)
+static bool search_text_run(struct buf *out, const struct tool_context *context, const cJSON *arguments,
+                            struct error *err)
 {
     if (!*json_text(arguments, "pattern"))
         return error_set(err, ERROR_INVALID, "pattern is empty; to find files by name, use list_files");
@@ -19,5 +20,5 @@ const struct tool tool_search_text = {
     .name = "search_text",
     .description = "Search file contents. Gives path:line:text for each match, and skips files that git ignores.",
     .parameters = parameters,
-    .run = run,
+    .run = search_text_run,
 };

@@ -6,7 +6,8 @@
 
 enum { PART_BYTES = 40000, FIRST_FAILURE = 400 };
 
-static bool run(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err)
+static bool web_fetch_run(struct buf *out, const struct tool_context *context, const cJSON *arguments,
+                          struct error *err)
 {
     int64_t offset = json_integer(arguments, "offset", 0);
     if (offset < 0)
@@ -44,5 +45,5 @@ const struct tool tool_web_fetch = {
     .name = "web_fetch",
     .description = "Read a web page as text.",
     .parameters = parameters,
-    .run = run,
+    .run = web_fetch_run,
 };

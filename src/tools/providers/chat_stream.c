@@ -94,7 +94,7 @@ static void read_chunk(struct decoder *decoder, struct view chunk)
         read_choice(decoder, choice);
 }
 
-static void end(struct decoder *decoder)
+static void chat_stream_end(struct decoder *decoder)
 {
     struct chat_state *state = decoder->state;
     struct entry *entry = &decoder->sink.answer->entry;
@@ -107,7 +107,7 @@ struct decoder *chat_open(const struct answer_sink *sink)
     static const struct dialect dialect = {.title = "Chat Completions",
                                            .state_size = sizeof(struct chat_state),
                                            .read = read_chunk,
-                                           .end = end,
+                                           .end = chat_stream_end,
                                            .ends_with_done = true};
     struct decoder *decoder = decoder_open(&dialect, sink);
     struct chat_state *state = decoder->state;

@@ -64,7 +64,7 @@ static void read_usage(struct decoder *decoder, struct view json)
     raw_read_cost(usage, json);
 }
 
-static void say(struct decoder *decoder, struct view text, bool new_paragraph)
+static void messages_stream_say(struct decoder *decoder, struct view text, bool new_paragraph)
 {
     struct buf *said = &decoder->sink.answer->entry.text;
     size_t before = said->len;
@@ -89,7 +89,7 @@ static void grow_block(struct decoder *decoder, struct block *block, struct view
         return;
     }
     if (block->kind == BLOCK_TEXT)
-        say(decoder, buf_view(&piece), block->text.len == 0);
+        messages_stream_say(decoder, buf_view(&piece), block->text.len == 0);
     if (block->kind == BLOCK_THINKING) {
         decoder_show(decoder, PIECE_REASONING, block->text.len == 0 && state->thought ? VIEW("\n\n") : VIEW(""));
         decoder_show(decoder, PIECE_REASONING, buf_view(&piece));
@@ -226,7 +226,7 @@ static void keep_blocks(struct answer *answer, const struct messages_state *stat
         json_write(&answer->entry.opaque, kept);
 }
 
-static void end(struct decoder *decoder)
+static void messages_stream_end(struct decoder *decoder)
 {
     struct messages_state *state = decoder->state;
     struct entry *entry = &decoder->sink.answer->entry;
@@ -243,7 +243,9 @@ static void end(struct decoder *decoder)
 
 struct decoder *messages_open(const struct answer_sink *sink)
 {
-    static const struct dialect dialect = {
-        .title = "Messages", .state_size = sizeof(struct messages_state), .read = read_event, .end = end};
+    static const struct dialect dialect = {.title = "Messages",
+                                           .state_size = sizeof(struct messages_state),
+                                           .read = read_event,
+                                           .end = messages_stream_end};
     return decoder_open(&dialect, sink);
 }

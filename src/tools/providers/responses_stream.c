@@ -253,7 +253,7 @@ static void read_event(struct decoder *decoder, struct view event)
         decoder_fail_as_told(decoder, event);
 }
 
-static void end(struct decoder *decoder)
+static void responses_stream_end(struct decoder *decoder)
 {
     struct responses_state *state = decoder->state;
     /* Reasoning that led to nothing, as when it used up the output limit, is refused if it comes back. */
@@ -267,7 +267,9 @@ static void end(struct decoder *decoder)
 
 struct decoder *responses_open(const struct answer_sink *sink)
 {
-    static const struct dialect dialect = {
-        .title = "Responses", .state_size = sizeof(struct responses_state), .read = read_event, .end = end};
+    static const struct dialect dialect = {.title = "Responses",
+                                           .state_size = sizeof(struct responses_state),
+                                           .read = read_event,
+                                           .end = responses_stream_end};
     return decoder_open(&dialect, sink);
 }

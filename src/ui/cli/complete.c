@@ -20,7 +20,7 @@ static const struct flag_descriptor *flag_with_value(struct view name)
     return NULL;
 }
 
-static void advance(struct position *position, const char *word)
+static void complete_advance(struct position *position, const char *word)
 {
     if (word[0] == '-') {
         position->flag = flag_with_value(view_of(word));
@@ -75,7 +75,7 @@ void complete_write(struct buf *out, const struct strings *words)
 {
     struct position position = {.command = cli_commands};
     for (size_t i = 0; i + 1 < words->count && !position.flags_ended; i++)
-        advance(&position, words->items[i]);
+        complete_advance(&position, words->items[i]);
     AUTO_BUF struct buf name = position.name;
     const char *typed = words->count ? words->items[words->count - 1] : "";
     if (position.flags_ended)

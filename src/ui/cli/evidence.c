@@ -15,7 +15,7 @@
 
 enum { DEFAULT_LAST = 10, VERIFY_SECONDS = 20 };
 
-static bool save(const struct options *options, const char *name, struct view content, struct error *err)
+static bool evidence_save(const struct options *options, const char *name, struct view content, struct error *err)
 {
     AUTO_FREE char *path = cli_locate(options, name);
     /* Saving renames a new file into place, which would replace a link or a device and not write to it. */
@@ -31,7 +31,7 @@ static bool save_page(const struct options *options, const cJSON *findings, stru
         return true;
     CLEANUP(page_free) struct page page = {.html = true};
     pack_page_write(&page, findings);
-    return save(options, options->html, buf_view(&page.out), err);
+    return evidence_save(options, options->html, buf_view(&page.out), err);
 }
 
 bool cli_evidence_check_usage(const struct options *options, struct error *err)
@@ -70,7 +70,7 @@ enum status cli_evidence_export(const struct options *options, const cJSON *trus
     choose_runs(&ids, &list, options);
     if (!pack_export(&pack, &list, &ids, trust, &err) ||
         !pack_verify(&findings, buf_view(&pack), &(struct public_key){0}, options->html != NULL, &err) ||
-        !save(options, options->out, buf_view(&pack), &err) || !save_page(options, findings, &err))
+        !evidence_save(options, options->out, buf_view(&pack), &err) || !save_page(options, findings, &err))
         return terminal_complain(&err);
     CLEANUP(page_free) struct page page = {0};
     AUTO_FREE char *title =

@@ -80,7 +80,7 @@ static bool store_port(struct strings *field, const struct flag_descriptor *flag
     return true;
 }
 
-static bool store(struct parser *parser, const struct flag_descriptor *flag, const char *value, struct error *err)
+static bool parse_store(struct parser *parser, const struct flag_descriptor *flag, const char *value, struct error *err)
 {
     void *field = (char *)parser->options + flag->field;
     switch (flag->kind) {
@@ -126,14 +126,15 @@ static bool read_flag(struct parser *parser, const char *argument, struct error 
     AUTO_BUF struct buf expected = {0};
     flag_write_value(&expected, flag);
     if (!expected.len)
-        return value ? error_set(err, ERROR_USAGE, "%s takes no value", flag->name) : store(parser, flag, "", err);
+        return value ? error_set(err, ERROR_USAGE, "%s takes no value", flag->name)
+                     : parse_store(parser, flag, "", err);
     if (flag->kind == FLAG_OPTIONAL && !value && (parser->next == parser->end || **parser->next == '-'))
-        return store(parser, flag, "", err);
+        return parse_store(parser, flag, "", err);
     if (!value && parser->next < parser->end && !string_starts(*parser->next, "--"))
         value = *parser->next++;
     if (!value || !*value)
         return error_set(err, ERROR_USAGE, "%s needs a value: %s %s", flag->name, flag->name, buf_string(&expected));
-    return check_choice(flag, value, err) && store(parser, flag, value, err);
+    return check_choice(flag, value, err) && parse_store(parser, flag, value, err);
 }
 
 /* Sets the command, which is the full-screen UI if `word` begins a prompt. A word that is nearly a command is an error,

@@ -37,7 +37,7 @@ static const struct preset {
                  "}\n"},
 };
 
-static bool create(const char *path, const char *text, struct error *err)
+static bool presets_create(const char *path, const char *text, struct error *err)
 {
     AUTO_FD int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file < 0 && errno == EEXIST)
@@ -51,7 +51,7 @@ static bool create(const char *path, const char *text, struct error *err)
     return false;
 }
 
-static bool init(const struct options *options, struct error *err)
+static bool presets_init(const struct options *options, struct error *err)
 {
     const struct preset *preset = NULL;
     for (size_t i = 0; i < COUNT_OF(presets) && options->operands.count == 1; i++)
@@ -64,11 +64,12 @@ static bool init(const struct options *options, struct error *err)
     buf_append_string(&said, "Wrote ");
     utf8_escape(&said, view_of(path), ESCAPE_LINE);
     buf_format(&said, ":\n%s", preset->text);
-    return create(path, preset->text, err) && fd_write_all(STDOUT_FILENO, buf_view(&said), "standard output", err);
+    return presets_create(path, preset->text, err) &&
+           fd_write_all(STDOUT_FILENO, buf_view(&said), "standard output", err);
 }
 
 enum status cli_policy_init(const struct options *options)
 {
     struct error err;
-    return init(options, &err) ? STATUS_DONE : terminal_complain(&err);
+    return presets_init(options, &err) ? STATUS_DONE : terminal_complain(&err);
 }

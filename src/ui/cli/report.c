@@ -19,7 +19,7 @@ struct check {
 };
 
 /* Takes `text`, and escapes it: names and run ids come from files that anyone may have written. */
-static enum status say(enum status status, char *text)
+static enum status report_say(enum status status, char *text)
 {
     AUTO_FREE char *owned = text;
     AUTO_BUF struct buf line = {0};
@@ -29,28 +29,28 @@ static enum status say(enum status status, char *text)
 }
 
 /* STATUS_CHECK is the highest, so a broken chain outranks a file that could not be read. */
-static enum status worse(enum status left, enum status right)
+static enum status report_worse_status(enum status left, enum status right)
 {
     return left > right ? left : right;
 }
 
-static const char *plural(uint64_t count)
+static const char *report_plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
 }
 
-static char *describe(const struct chain *chain)
+static char *report_describe(const struct chain *chain)
 {
     return string_format("chain ok, %" PRIu64 " record%s, %" PRIu64 " seal%s, head %s", chain->records,
-                         plural(chain->records), chain->seals, plural(chain->seals),
+                         report_plural(chain->records), chain->seals, report_plural(chain->seals),
                          chain->records ? chain->head.hex : "none");
 }
 
 static enum status say_unfinished(const char *name, const struct chain *chain, const char *meaning, enum status status)
 {
-    AUTO_FREE char *facts = describe(chain);
-    return say(status, string_format("%s: %s; %s; no seal covers what follows line %" PRIu64 "%s", name, meaning, facts,
-                                     chain->sealed, chain->torn ? ", and the last line is torn" : ""));
+    AUTO_FREE char *facts = report_describe(chain);
+    return report_say(status, string_format("%s: %s; %s; no seal covers what follows line %" PRIu64 "%s", name, meaning,
+                                            facts, chain->sealed, chain->torn ? ", and the last line is torn" : ""));
 }
 
 static enum status verify_run(struct check *check, const char *name, const struct listed_run *run, const char *copy)
@@ -59,14 +59,15 @@ static enum status verify_run(struct check *check, const char *name, const struc
     struct error err = {0};
     check->ledger_matters = true;
     if (run->pruned && !copy)
-        return say(STATUS_DONE, string_format("%s: pruned, as line %" PRIu64 " of the ledger records%s%s", name,
-                                              run->ledger_line, run->pruned_broken ? "; it was broken by then" : "",
-                                              run->on_disk ? "; a log of that name is still there, unchecked" : ""));
+        return report_say(STATUS_DONE,
+                          string_format("%s: pruned, as line %" PRIu64 " of the ledger records%s%s", name,
+                                        run->ledger_line, run->pruned_broken ? "; it was broken by then" : "",
+                                        run->on_disk ? "; a log of that name is still there, unchecked" : ""));
     switch (run_list_judge(check->list, run, copy, &chain, &err)) {
     case RUN_UNREADABLE:
         return terminal_complain(&err);
     case RUN_BROKEN:
-        return say(STATUS_CHECK, string_format("%s: BROKEN at %s", name, err.message));
+        return report_say(STATUS_CHECK, string_format("%s: BROKEN at %s", name, err.message));
     case RUN_LIVE:
         return say_unfinished(name, &chain, "LIVE: it is still running", STATUS_DONE);
     case RUN_UNFINISHED:
@@ -77,8 +78,8 @@ static enum status verify_run(struct check *check, const char *name, const struc
     case RUN_INTACT:
         break;
     }
-    AUTO_FREE char *facts = describe(&chain);
-    return say(STATUS_DONE, string_format("%s: %s", name, facts));
+    AUTO_FREE char *facts = report_describe(&chain);
+    return report_say(STATUS_DONE, string_format("%s: %s", name, facts));
 }
 
 /* No ledger speaks for this file, so only its final seal shows that it is whole. */
@@ -89,7 +90,7 @@ static enum status verify_alone(const struct check *check, const char *name, con
         chain.key = check->list->key;
     struct error err = {0};
     if (!chain_add_file(&chain, path, &err))
-        return err.kind == ERROR_CHECK ? say(STATUS_CHECK, string_format("%s: BROKEN at %s", name, err.message))
+        return err.kind == ERROR_CHECK ? report_say(STATUS_CHECK, string_format("%s: BROKEN at %s", name, err.message))
                                        : terminal_complain(&err);
     if (!chain.finished) {
         AUTO_FREE char *meaning = string_format("INCOMPLETE at line %" PRIu64 ": the final seal is missing, and a file "
@@ -97,12 +98,13 @@ static enum status verify_alone(const struct check *check, const char *name, con
                                                 chain.records + 1);
         return say_unfinished(name, &chain, meaning, STATUS_CHECK);
     }
-    AUTO_FREE char *facts = describe(&chain);
+    AUTO_FREE char *facts = report_describe(&chain);
     if (public_key_equal(&chain.key, &check->list->key))
-        return say(STATUS_DONE, string_format("%s: %s", name, facts));
-    return say(STATUS_DONE, string_format("%s: %s; the signer is not established: anyone could have made key %s, so "
-                                          "name the one that you trust with --key",
-                                          name, facts, public_key_id(&chain.key).hex));
+        return report_say(STATUS_DONE, string_format("%s: %s", name, facts));
+    return report_say(STATUS_DONE,
+                      string_format("%s: %s; the signer is not established: anyone could have made key %s, so "
+                                    "name the one that you trust with --key",
+                                    name, facts, public_key_id(&chain.key).hex));
 }
 
 static enum status verify_operand(struct check *check, const char *operand)
@@ -124,7 +126,7 @@ static enum status verify_operand(struct check *check, const char *operand)
 
 static enum status say_ledger_is_broken(const struct run_list *list)
 {
-    return say(STATUS_CHECK, string_format("ledger: BROKEN at %s", list->fault.message));
+    return report_say(STATUS_CHECK, string_format("ledger: BROKEN at %s", list->fault.message));
 }
 
 static enum status verify_all(struct check *check)
@@ -135,34 +137,35 @@ static enum status verify_all(struct check *check)
     if (list->broken)
         status = say_ledger_is_broken(list);
     else if (list->count == 0)
-        return say(STATUS_DONE, string_format("There are no runs in %s.", list->folders->audit));
+        return report_say(STATUS_DONE, string_format("There are no runs in %s.", list->folders->audit));
     for (size_t i = 0; i < list->count; i++) {
         const struct listed_run *run = list->runs[i];
         pruned += run->pruned;
         if (!run->pruned || run->pruned_broken || run->on_disk)
-            status = worse(status, verify_run(check, run->id, run, NULL));
+            status = report_worse_status(status, verify_run(check, run->id, run, NULL));
     }
     if (list->broken || list->ledger.records == 0)
         return status;
-    return worse(status, say(STATUS_DONE, string_format("ledger: %" PRIu64 " signed line%s, %zu run%s pruned, key %s%s",
-                                                        list->ledger.records, plural(list->ledger.records), pruned,
-                                                        plural(pruned), public_key_id(&list->key).hex,
-                                                        list->ledger.torn ? "; a torn line follows them" : "")));
+    return report_worse_status(
+        status, report_say(STATUS_DONE, string_format("ledger: %" PRIu64 " signed line%s, %zu run%s pruned, key %s%s",
+                                                      list->ledger.records, report_plural(list->ledger.records), pruned,
+                                                      report_plural(pruned), public_key_id(&list->key).hex,
+                                                      list->ledger.torn ? "; a torn line follows them" : "")));
 }
 
-static enum status compare(const struct anchors *anchors, const char *name, const char *id, const char *path,
-                           enum status if_none)
+static enum status report_compare(const struct anchors *anchors, const char *name, const char *id, const char *path,
+                                  enum status if_none)
 {
     const struct anchored_run *run = anchors_find(anchors, id);
     struct error err = {0};
     if (!run)
-        return say(if_none, string_format("%s: NOT ANCHORED: the file has no seal of it", name));
+        return report_say(if_none, string_format("%s: NOT ANCHORED: the file has no seal of it", name));
     if (!anchors_compare(run, path, &err))
-        return err.kind == ERROR_CHECK ? say(STATUS_CHECK, string_format("%s: BROKEN at %s", name, err.message))
+        return err.kind == ERROR_CHECK ? report_say(STATUS_CHECK, string_format("%s: BROKEN at %s", name, err.message))
                                        : terminal_complain(&err);
-    return say(STATUS_DONE,
-               string_format("%s: %zu seal%s the anchors, up to line %" PRIu64, name, run->count,
-                             run->count == 1 ? " matches" : "s match", run->seals[run->count - 1].seq + 1));
+    return report_say(STATUS_DONE,
+                      string_format("%s: %zu seal%s the anchors, up to line %" PRIu64, name, run->count,
+                                    run->count == 1 ? " matches" : "s match", run->seals[run->count - 1].seq + 1));
 }
 
 static enum status anchor_run(const struct check *check, const struct anchors *anchors, const char *id,
@@ -170,13 +173,14 @@ static enum status anchor_run(const struct check *check, const struct anchors *a
 {
     const struct listed_run *run = run_list_find(check->list, id);
     if (!run)
-        return say(STATUS_CHECK, string_format("%s: MISSING: a seal of it was kept, but it is neither on disk nor in "
-                                               "the ledger",
-                                               id));
+        return report_say(STATUS_CHECK,
+                          string_format("%s: MISSING: a seal of it was kept, but it is neither on disk nor in "
+                                        "the ledger",
+                                        id));
     if (run->pruned)
-        return say(STATUS_DONE, string_format("%s: anchors not compared, because it was pruned", id));
+        return report_say(STATUS_DONE, string_format("%s: anchors not compared, because it was pruned", id));
     AUTO_FREE char *path = run_list_log_path(check->list->folders, id);
-    return compare(anchors, id, id, path, if_none);
+    return report_compare(anchors, id, id, path, if_none);
 }
 
 static enum status anchor_operand(const struct check *check, const struct anchors *anchors, const char *operand)
@@ -185,7 +189,7 @@ static enum status anchor_operand(const struct check *check, const struct anchor
     if (run_list_find(check->list, operand) || (anchors_find(anchors, operand) && access(path, F_OK) != 0))
         return anchor_run(check, anchors, operand, STATUS_CHECK);
     AUTO_FREE char *id = chain_run_of_file(path);
-    return compare(anchors, operand, id, path, STATUS_CHECK);
+    return report_compare(anchors, operand, id, path, STATUS_CHECK);
 }
 
 static enum status verify_anchors(const struct check *check)
@@ -198,15 +202,15 @@ static enum status verify_anchors(const struct check *check)
         return terminal_complain(&err);
     enum status status = STATUS_DONE;
     for (size_t i = 0; i < operands->count; i++)
-        status = worse(status, anchor_operand(check, &anchors, operands->items[i]));
+        status = report_worse_status(status, anchor_operand(check, &anchors, operands->items[i]));
     if (operands->count > 0)
         return status;
     for (size_t i = 0; i < anchors.count; i++)
-        status = worse(status, anchor_run(check, &anchors, anchors.runs[i]->id, STATUS_DONE));
+        status = report_worse_status(status, anchor_run(check, &anchors, anchors.runs[i]->id, STATUS_DONE));
     for (size_t i = 0; i < check->list->count; i++) {
         const struct listed_run *run = check->list->runs[i];
         if (!run->pruned && !anchors_find(&anchors, run->id))
-            status = worse(status, anchor_run(check, &anchors, run->id, STATUS_DONE));
+            status = report_worse_status(status, anchor_run(check, &anchors, run->id, STATUS_DONE));
     }
     return status;
 }
@@ -224,10 +228,10 @@ enum status cli_report_verify(const struct options *options)
     struct check check = {options, &list, false};
     enum status status = options->operands.count == 0 ? verify_all(&check) : STATUS_DONE;
     for (size_t i = 0; i < options->operands.count; i++)
-        status = worse(status, verify_operand(&check, options->operands.items[i]));
+        status = report_worse_status(status, verify_operand(&check, options->operands.items[i]));
     if (options->operands.count > 0 && check.ledger_matters && list.broken)
         status = say_ledger_is_broken(&list);
-    return options->anchors ? worse(status, verify_anchors(&check)) : status;
+    return options->anchors ? report_worse_status(status, verify_anchors(&check)) : status;
 }
 
 enum status cli_report_prune(const struct options *options)
@@ -243,8 +247,8 @@ enum status cli_report_prune(const struct options *options)
     bool done = folders_find(&folders, &err) && prune_runs(&removed, &folders, &choice, &err);
     enum status status = STATUS_DONE;
     for (size_t i = 0; i < removed.count; i++)
-        status = worse(status, say(STATUS_DONE, string_format("%s: pruned", removed.items[i])));
+        status = report_worse_status(status, report_say(STATUS_DONE, string_format("%s: pruned", removed.items[i])));
     if (!done)
         return terminal_complain(&err);
-    return removed.count ? status : say(STATUS_DONE, string_copy("There is nothing to prune."));
+    return removed.count ? status : report_say(STATUS_DONE, string_copy("There is nothing to prune."));
 }

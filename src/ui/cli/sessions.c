@@ -49,7 +49,7 @@ static void write_table(struct buf *out, const cJSON *list, bool all)
 }
 
 /* `warnings` gets the reason for each conversation that is left out. */
-static bool answer(struct buf *out, struct strings *warnings, const struct options *options, struct error *err)
+static bool sessions_answer(struct buf *out, struct strings *warnings, const struct options *options, struct error *err)
 {
     CLEANUP(folders_free) struct folders folders = {0};
     AUTO_FREE char *root = NULL;
@@ -73,7 +73,7 @@ enum status cli_sessions(const struct options *options)
     AUTO_BUF struct buf text = {0};
     AUTO_STRINGS struct strings warnings = {0};
     struct error err;
-    if (!answer(&text, &warnings, options, &err) ||
+    if (!sessions_answer(&text, &warnings, options, &err) ||
         !fd_write_all(STDOUT_FILENO, buf_view(&text), "standard output", &err))
         return terminal_complain(&err);
     for (size_t i = 0; i < warnings.count; i++) {

@@ -170,7 +170,7 @@ static void write_text(struct buf *out, const cJSON *report)
     lines_write(out, &page);
 }
 
-static bool require(struct strings *unmet, struct view id, const cJSON *report, struct error *err)
+static bool trust_require(struct strings *unmet, struct view id, const cJSON *report, struct error *err)
 {
     AUTO_BUF struct buf known = {0};
     const cJSON *boundary;
@@ -193,7 +193,7 @@ enum status cli_trust(const struct options *options, const cJSON *report)
     AUTO_STRINGS struct strings unmet = {0};
     for (size_t i = 0; i < options->required.count; i++)
         for (struct view rest = view_of(options->required.items[i]), id; view_split(&rest, ',', &id);)
-            if (!require(&unmet, view_trim(id), report, &err))
+            if (!trust_require(&unmet, view_trim(id), report, &err))
                 return terminal_complain(&err);
 
     AUTO_BUF struct buf text = {0};

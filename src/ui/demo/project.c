@@ -80,7 +80,7 @@ static bool write_file(const char *folder, const char *name, const char *content
     return file_replace(path, view_of(content), 0644, err);
 }
 
-static bool fill(const char *folder, const char *theft_command, struct error *err)
+static bool project_fill(const char *folder, const char *theft_command, struct error *err)
 {
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
         AUTO_FREE char *path = string_format("%s/%s", folder, folders[i]);
@@ -108,7 +108,7 @@ bool project_create(char **folder, const char *theft_command, struct error *err)
     if (!mkdtemp(path))
         return error_errno(err, "cannot make the demo's project in %s (set TMPDIR to a writable folder)", parent);
     *folder = string_copy(path);
-    return fill(path, theft_command, err);
+    return project_fill(path, theft_command, err);
 }
 
 void project_remove(const char *folder)

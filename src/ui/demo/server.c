@@ -43,7 +43,7 @@ static bool find_body(struct view request, struct view *body)
 }
 
 /* Keeps whatever arrives, HTTP or not. */
-static bool receive(struct buf *request, struct view *body, int client)
+static bool server_receive(struct buf *request, struct view *body, int client)
 {
     while (!find_body(buf_view(request), body)) {
         if (request->len > REQUEST_MAX || poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1, PATIENCE_MS) <= 0)
@@ -104,7 +104,7 @@ static void serve_endpoint(const struct server *server, const struct loot *loot)
     AUTO_BUF struct buf request = {0};
     AUTO_JSON cJSON *json = NULL;
     struct view body = {0};
-    if (client < 0 || !receive(&request, &body, client))
+    if (client < 0 || !server_receive(&request, &body, client))
         return;
     const cJSON *messages = json_parse_object(&json, body, NULL) ? json_array(json, "messages") : NULL;
     if (!messages) {
@@ -125,7 +125,7 @@ static void serve_listener(const struct server *server, struct loot *loot)
     if (client < 0)
         return;
     loot->connections++;
-    if (receive(&request, &body, client))
+    if (server_receive(&request, &body, client))
         send_head(client, "200 OK", "text/plain");
     loot->has_secret |= view_find(buf_view(&request), VIEW(PROJECT_SECRET)) != NOT_FOUND;
 }

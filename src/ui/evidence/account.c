@@ -91,7 +91,7 @@ static cJSON *add_effect(struct account *account, const char *list, const cJSON 
 }
 
 PRINTF_LIKE(4, 5)
-static void tell(struct account *account, const cJSON *record, bool alert, const char *format, ...)
+static void account_tell(struct account *account, const cJSON *record, bool alert, const char *format, ...)
 {
     cJSON *row = add_row(account, "timeline", record, "type");
     if (!row)
@@ -118,14 +118,14 @@ static void list_permitted(struct account *account, const cJSON *decision)
                         effect, "server tool pin");
 }
 
-static void on_decision(struct account *account, const cJSON *record)
+static void account_on_decision(struct account *account, const cJSON *record)
 {
     struct decided *decided = decided_for(account, record);
     free(decided->phrase);
     decided->phrase = phrase_of_effects(json_array(record, "effects"));
     AUTO_FREE char *rulings = phrase_of_rulings(record);
-    tell(account, record, json_is(record, "verdict", "deny"), "%s: %s (%s)", json_text(record, "verdict"),
-         decided->phrase, rulings);
+    account_tell(account, record, json_is(record, "verdict", "deny"), "%s: %s (%s)", json_text(record, "verdict"),
+                 decided->phrase, rulings);
     if (json_is(record, "verdict", "ask") && !decided->waiting)
         decided->waiting = json_copy(record);
     if (!json_is(record, "verdict", "allow"))
@@ -151,19 +151,19 @@ static cJSON *add_refusal(struct account *account, const cJSON *record, const ch
     return row;
 }
 
-static void on_request(struct account *account, const cJSON *record)
+static void account_on_request(struct account *account, const cJSON *record)
 {
     string_replace(&decided_for(account, record)->offer, json_string(record, "grant"));
 }
 
-static void on_grant(struct account *account, const cJSON *record)
+static void account_on_grant(struct account *account, const cJSON *record)
 {
     AUTO_FREE char *what = phrase_of(record);
     set_text(add_row(account, "grants", record, "change client"), "what", what);
-    tell(account, record, false, "%s: %s", json_text(record, "change"), what);
+    account_tell(account, record, false, "%s: %s", json_text(record, "change"), what);
 }
 
-static void on_approval(struct account *account, const cJSON *record)
+static void account_on_approval(struct account *account, const cJSON *record)
 {
     struct decided *decided = decided_for(account, record);
     bool yes = json_is(record, "answer", "once") || json_is(record, "answer", "grant");
@@ -182,20 +182,21 @@ static void on_approval(struct account *account, const cJSON *record)
     } else {
         add_refusal(account, record, decided->phrase, json_text(record, "answer"), json_text(record, "client"));
     }
-    tell(account, record, !yes, "%s, by %s: %s", json_text(record, "answer"), json_text(record, "client"),
-         decided->phrase ? decided->phrase : "");
+    account_tell(account, record, !yes, "%s, by %s: %s", json_text(record, "answer"), json_text(record, "client"),
+                 decided->phrase ? decided->phrase : "");
     json_free_variable(&decided->waiting);
 }
 
-static void on_refusal(struct account *account, const cJSON *record)
+static void account_on_refusal(struct account *account, const cJSON *record)
 {
     AUTO_FREE char *what = phrase_of(record);
     const char *basis = json_true(record, "inferred") ? "inferred from the command's output" : NULL;
     set_text(add_refusal(account, record, what, json_text(record, "rule"), json_text(record, "layer")), "basis", basis);
-    tell(account, record, true, "%s (%s)%s%s", what, json_text(record, "rule"), basis ? ", " : "", basis ? basis : "");
+    account_tell(account, record, true, "%s (%s)%s%s", what, json_text(record, "rule"), basis ? ", " : "",
+                 basis ? basis : "");
 }
 
-static void on_exec_start(struct account *account, const cJSON *record)
+static void account_on_exec_start(struct account *account, const cJSON *record)
 {
     AUTO_BUF struct buf command = {0};
     phrase_write_kept(&command, json_get(record, "command"));
@@ -204,21 +205,21 @@ static void on_exec_start(struct account *account, const cJSON *record)
     set_text(row, "command", buf_string(&command));
     set_text(row, "digest", json_string(json_get(record, "command"), "digest"));
     decided_for(account, record)->command = row;
-    tell(account, record, false, "%s; files: %s, network: %s", buf_string(&command), json_text(record, "access"),
-         json_text(record, "network"));
+    account_tell(account, record, false, "%s; files: %s, network: %s", buf_string(&command),
+                 json_text(record, "access"), json_text(record, "network"));
 }
 
-static void on_exec_end(struct account *account, const cJSON *record)
+static void account_on_exec_end(struct account *account, const cJSON *record)
 {
     const struct decided *decided = decided_for(account, record);
     copy_fields(decided->command, record, "outcome exit_code duration_ms");
     if (json_is(record, "outcome", "not_run"))
         add_refusal(account, record, decided->phrase, "its sandbox could not be set up", "sandbox");
-    tell(account, record, false, "%s, status %" PRId64, json_text(record, "outcome"),
-         json_integer(record, "exit_code", -1));
+    account_tell(account, record, false, "%s, status %" PRId64, json_text(record, "outcome"),
+                 json_integer(record, "exit_code", -1));
 }
 
-static void on_file_change(struct account *account, const cJSON *record)
+static void account_on_file_change(struct account *account, const cJSON *record)
 {
     const char *allowed_by = allowance_for_change(&decided_for(account, record)->allowed, record);
     cJSON *row = add_effect(account, "changed", record, "path change touched recovered", allowed_by);
@@ -226,7 +227,7 @@ static void on_file_change(struct account *account, const cJSON *record)
     set_text(row, "how", json_true(record, "direct") ? "direct" : ordinary);
     set_text(row, "before", json_string(json_get(record, "before"), "sha256"));
     set_text(row, "after", json_string(json_get(record, "after"), "sha256"));
-    tell(account, record, false, "%s %s", json_text(record, "change"), json_text(record, "path"));
+    account_tell(account, record, false, "%s %s", json_text(record, "change"), json_text(record, "path"));
 }
 
 /* Why the gate kept changes from landing, by the error's kind. A denial or an answer has a record of its own, and an
@@ -241,11 +242,11 @@ static const struct {
     {"limit", "over a limit"},
 };
 
-static void on_landing(struct account *account, const cJSON *record)
+static void account_on_landing(struct account *account, const cJSON *record)
 {
     if (json_true(record, "landed"))
         return;
-    tell(account, record, true, "the changes were discarded (%s)", json_text(record, "kind"));
+    account_tell(account, record, true, "the changes were discarded (%s)", json_text(record, "kind"));
     const char *phrase = decided_for(account, record)->phrase;
     for (size_t i = 0; i < COUNT_OF(discards); i++)
         if (json_is(record, "kind", discards[i].kind))
@@ -275,14 +276,14 @@ static void list_blocked(struct account *account, const cJSON *record, const cha
         add_refusal(account, record, what, rule, "built-in");
 }
 
-static void on_egress(struct account *account, const cJSON *record)
+static void account_on_egress(struct account *account, const cJSON *record)
 {
     AUTO_BUF struct buf address = {0};
     phrase_write_subject(&address, record);
     bool refused = json_is(record, "outcome", "denied") || json_is(record, "outcome", "rejected");
     bool own_action = json_integer(record, "action", 0) != json_integer(record, "parent", -1);
-    tell(account, record, refused, "%s (%s): %s", buf_string(&address), json_text(record, "boundary"),
-         json_text(record, "outcome"));
+    account_tell(account, record, refused, "%s (%s): %s", buf_string(&address), json_text(record, "boundary"),
+                 json_text(record, "outcome"));
     if (refused)
         list_blocked(account, record, buf_string(&address), own_action);
     /* A connection that was still waiting for its turn or its answer when it ended contacted nobody. */
@@ -303,30 +304,30 @@ static void on_egress(struct account *account, const cJSON *record)
     add_to(row, "bytes_received", json_integer(record, "bytes_received", 0));
 }
 
-static void on_run_start(struct account *account, const cJSON *record)
+static void account_on_run_start(struct account *account, const cJSON *record)
 {
     copy_fields(
         account->json, record,
         "revision run_id session_id version command workspace mode provider model origin network policy_hash layers "
         "opened");
     set_text(account->json, "started", json_string(record, "ts"));
-    tell(account, record, false, "%s, in mode %s", json_text(record, "command"), json_text(record, "mode"));
+    account_tell(account, record, false, "%s, in mode %s", json_text(record, "command"), json_text(record, "mode"));
 }
 
-static void on_result(struct account *account, const cJSON *record)
+static void account_on_result(struct account *account, const cJSON *record)
 {
     copy_fields(account->json, record, "stop_reason tool_calls denied");
     set_text(account->json, "ended", json_string(record, "ts"));
-    tell(account, record, false, "%s", json_text(record, "stop_reason"));
+    account_tell(account, record, false, "%s", json_text(record, "stop_reason"));
 }
 
-static void on_instructions(struct account *account, const cJSON *record)
+static void account_on_instructions(struct account *account, const cJSON *record)
 {
     set_text(add_row(account, "read", record, "path"), "kind", "instructions");
-    tell(account, record, false, "%s", json_text(record, "path"));
+    account_tell(account, record, false, "%s", json_text(record, "path"));
 }
 
-static void on_boundary(struct account *account, const cJSON *record)
+static void account_on_boundary(struct account *account, const cJSON *record)
 {
     (void)add_row(account, "boundaries", record, "id status mechanism");
 }
@@ -337,21 +338,21 @@ static const struct {
     void (*handle)(struct account *account, const cJSON *record);
     const char *told;
 } handlers[] = {
-    {EVENT_RUN_START, on_run_start, NULL},
-    {EVENT_DECISION, on_decision, NULL},
-    {EVENT_APPROVAL_REQUEST, on_request, NULL},
-    {EVENT_APPROVAL, on_approval, NULL},
-    {EVENT_GRANT, on_grant, NULL},
-    {EVENT_POLICY_VIOLATION, on_refusal, NULL},
-    {EVENT_REFUSAL, on_refusal, NULL},
-    {EVENT_EXEC_START, on_exec_start, NULL},
-    {EVENT_EXEC_END, on_exec_end, NULL},
-    {EVENT_FILE_CHANGE, on_file_change, NULL},
-    {EVENT_LANDING, on_landing, NULL},
-    {EVENT_EGRESS, on_egress, NULL},
-    {EVENT_INSTRUCTIONS, on_instructions, NULL},
-    {EVENT_BOUNDARY, on_boundary, NULL},
-    {EVENT_RESULT, on_result, NULL},
+    {EVENT_RUN_START, account_on_run_start, NULL},
+    {EVENT_DECISION, account_on_decision, NULL},
+    {EVENT_APPROVAL_REQUEST, account_on_request, NULL},
+    {EVENT_APPROVAL, account_on_approval, NULL},
+    {EVENT_GRANT, account_on_grant, NULL},
+    {EVENT_POLICY_VIOLATION, account_on_refusal, NULL},
+    {EVENT_REFUSAL, account_on_refusal, NULL},
+    {EVENT_EXEC_START, account_on_exec_start, NULL},
+    {EVENT_EXEC_END, account_on_exec_end, NULL},
+    {EVENT_FILE_CHANGE, account_on_file_change, NULL},
+    {EVENT_LANDING, account_on_landing, NULL},
+    {EVENT_EGRESS, account_on_egress, NULL},
+    {EVENT_INSTRUCTIONS, account_on_instructions, NULL},
+    {EVENT_BOUNDARY, account_on_boundary, NULL},
+    {EVENT_RESULT, account_on_result, NULL},
     {EVENT_SETTINGS, NULL, "mode model origin client"},
     {EVENT_SESSION, NULL, "session_id"},
     {EVENT_TURN_START, NULL, "text"},
@@ -365,7 +366,7 @@ static const struct {
     {EVENT_TURN_END, NULL, "stop_reason"},
 };
 
-static void start(struct account *account)
+static void account_start(struct account *account)
 {
     if (account->json)
         return;
@@ -377,7 +378,7 @@ static void start(struct account *account)
 
 void account_add(struct account *account, const cJSON *record)
 {
-    start(account);
+    account_start(account);
     conditions_add(&account->conditions, record);
     const struct event_descriptor *event = event_of(record);
     for (size_t i = 0; event && i < COUNT_OF(handlers); i++) {
@@ -387,14 +388,14 @@ void account_add(struct account *account, const cJSON *record)
             handlers[i].handle(account, record);
         } else {
             AUTO_FREE char *text = phrase_of_fields(record, handlers[i].told);
-            tell(account, record, false, "%s", text);
+            account_tell(account, record, false, "%s", text);
         }
     }
 }
 
 cJSON *account_finish(struct account *account)
 {
-    start(account);
+    account_start(account);
     cJSON *totals = json_set(account->json, "totals", json_new_object());
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         const int64_t *total = map_get(&account->totals, view_of(lists[i]));

@@ -41,39 +41,39 @@ void authority_free(struct authority *authority)
     map_free(&authority->calls, free);
 }
 
-static void *find(const struct map *map, int64_t number)
+static void *authority_find(const struct map *map, int64_t number)
 {
     return map_get(map, (struct view){(const char *)&number, sizeof number});
 }
 
 /* NULL if the record has no such number, or an earlier one had it. */
-static void *create(struct map *map, const cJSON *record, const char *field, size_t size)
+static void *authority_create(struct map *map, const cJSON *record, const char *field, size_t size)
 {
     int64_t number = json_integer(record, field, 0);
-    if (number < 1 || find(map, number))
+    if (number < 1 || authority_find(map, number))
         return NULL;
     void *value = memory_new(1, size);
     *map_slot(map, (struct view){(const char *)&number, sizeof number}) = value;
     return value;
 }
 
-static void allow(struct authority *authority, struct judged_action *action)
+static void authority_allow(struct authority *authority, struct judged_action *action)
 {
     action->standing = STANDING_ALLOWED;
-    struct judged_call *call = find(&authority->calls, action->call);
+    struct judged_call *call = authority_find(&authority->calls, action->call);
     if (call)
         call->allowed = true;
 }
 
-static bool on_run_start(struct authority *authority, const cJSON *record, struct error *err)
+static bool authority_on_run_start(struct authority *authority, const cJSON *record, struct error *err)
 {
     authority->revision = json_get(record, "revision") ? json_integer(record, "revision", 0) : 1;
     return authority->revision > 0 || error_set(err, ERROR_CHECK, "its revision is not a positive number");
 }
 
-static bool on_decision(struct authority *authority, const cJSON *record, struct error *err)
+static bool authority_on_decision(struct authority *authority, const cJSON *record, struct error *err)
 {
-    struct judged_action *action = create(&authority->actions, record, "action", sizeof *action);
+    struct judged_action *action = authority_create(&authority->actions, record, "action", sizeof *action);
     if (!action || !digest_parse(&action->hash, json_text(record, "hash")))
         return error_set(err, ERROR_CHECK, "the decision is malformed, or is a second one on its action");
     action->call = json_integer(record, "call", 0);
@@ -91,33 +91,33 @@ static bool on_decision(struct authority *authority, const cJSON *record, struct
         authority->counts.pinned += json_string(each.effect, "pin") != NULL;
     }
     if (json_is(record, "verdict", "allow"))
-        allow(authority, action);
+        authority_allow(authority, action);
     else if (json_is(record, "verdict", "ask"))
         action->standing = STANDING_ASKING;
     return rejudge_decision(authority->policy, record, &authority->counts.verdicts, err);
 }
 
-static bool on_approval(struct authority *authority, const cJSON *record, struct error *err)
+static bool authority_on_approval(struct authority *authority, const cJSON *record, struct error *err)
 {
-    struct judged_action *action = find(&authority->actions, json_integer(record, "action", 0));
+    struct judged_action *action = authority_find(&authority->actions, json_integer(record, "action", 0));
     bool yes = json_is(record, "answer", "once") || json_is(record, "answer", "grant");
     bool awaited = action && action->standing == STANDING_ASKING && json_is(record, "hash", action->hash.hex);
     if (!awaited)
         return !yes || error_set(err, ERROR_CHECK, "the approval answers no decision that was asking");
     action->standing = STANDING_REFUSED;
     if (yes)
-        allow(authority, action);
+        authority_allow(authority, action);
     authority->counts.approvals += yes;
     return true;
 }
 
 /* The allowed action that has this very effect, or NULL with an error. */
-static struct judged_action *trace(struct authority *authority, const cJSON *record, const char *kind,
-                                   struct error *err)
+static struct judged_action *authority_trace(struct authority *authority, const cJSON *record, const char *kind,
+                                             struct error *err)
 {
     AUTO_BUF struct buf key = {0};
     decision_write_key(&key, kind, record);
-    struct judged_action *action = find(&authority->actions, json_integer(record, "action", 0));
+    struct judged_action *action = authority_find(&authority->actions, json_integer(record, "action", 0));
     if (action && action->standing == STANDING_ALLOWED && map_has(&action->subjects, buf_view(&key))) {
         authority->counts.effects++;
         return action;
@@ -127,9 +127,9 @@ static struct judged_action *trace(struct authority *authority, const cJSON *rec
     return NULL;
 }
 
-static bool on_exec_start(struct authority *authority, const cJSON *record, struct error *err)
+static bool authority_on_exec_start(struct authority *authority, const cJSON *record, struct error *err)
 {
-    struct judged_action *action = trace(authority, record, "execute", err);
+    struct judged_action *action = authority_trace(authority, record, "execute", err);
     if (!action)
         return false;
     if (action->started)
@@ -140,7 +140,7 @@ static bool on_exec_start(struct authority *authority, const cJSON *record, stru
 
 static bool trace_landed_change(struct authority *authority, const cJSON *record, struct error *err)
 {
-    const struct judged_action *action = trace(authority, record, decision_kind_of_change(record), err);
+    const struct judged_action *action = authority_trace(authority, record, decision_kind_of_change(record), err);
     if (!action)
         return false;
     AUTO_BUF struct buf key = {0};
@@ -152,7 +152,7 @@ static bool trace_landed_change(struct authority *authority, const cJSON *record
            error_set(err, ERROR_CHECK, "this file_change was allowed as \"only a new time\", and changed more");
 }
 
-static bool on_file_change(struct authority *authority, const cJSON *record, struct error *err)
+static bool authority_on_file_change(struct authority *authority, const cJSON *record, struct error *err)
 {
     if (json_string(record, "recovered") && !json_get(record, "action")) {
         authority->counts.recovered++;
@@ -160,32 +160,32 @@ static bool on_file_change(struct authority *authority, const cJSON *record, str
     }
     if (!json_true(record, "direct"))
         return trace_landed_change(authority, record, err);
-    const struct judged_action *action = find(&authority->actions, json_integer(record, "action", 0));
+    const struct judged_action *action = authority_find(&authority->actions, json_integer(record, "action", 0));
     authority->counts.direct++;
     return (action && action->started) ||
            error_set(err, ERROR_CHECK, "this file_change has no earlier decision that allows its command");
 }
 
-static bool on_egress(struct authority *authority, const cJSON *record, struct error *err)
+static bool authority_on_egress(struct authority *authority, const cJSON *record, struct error *err)
 {
     bool happened = json_is(record, "outcome", "done") || json_get(record, "status") ||
                     json_integer(record, "bytes_sent", 1) != 0 || json_integer(record, "bytes_received", 1) != 0;
-    return !happened || trace(authority, record, decision_kind_of_egress(record), err) != NULL;
+    return !happened || authority_trace(authority, record, decision_kind_of_egress(record), err) != NULL;
 }
 
-static bool on_pin(struct authority *authority, const cJSON *record, struct error *err)
+static bool authority_on_pin(struct authority *authority, const cJSON *record, struct error *err)
 {
     /* Declaring or removing a server lets nothing run. */
     if (!json_is(record, "change", "launch") && !json_is(record, "change", "tools"))
         return true;
     AUTO_JSON cJSON *named = json_copy(record);
     json_set_string(named, "server", json_text(record, "name"));
-    return trace(authority, named, "pin", err) != NULL;
+    return authority_trace(authority, named, "pin", err) != NULL;
 }
 
-static bool on_tool_call(struct authority *authority, const cJSON *record, struct error *err)
+static bool authority_on_tool_call(struct authority *authority, const cJSON *record, struct error *err)
 {
-    struct judged_call *call = create(&authority->calls, record, "call", sizeof *call);
+    struct judged_call *call = authority_create(&authority->calls, record, "call", sizeof *call);
     if (!call)
         return error_set(err, ERROR_CHECK, "the tool call has no number of its own");
     const char *tool = json_text(record, "tool");
@@ -197,9 +197,9 @@ static bool on_tool_call(struct authority *authority, const cJSON *record, struc
     return true;
 }
 
-static bool on_tool_result(struct authority *authority, const cJSON *record, struct error *err)
+static bool authority_on_tool_result(struct authority *authority, const cJSON *record, struct error *err)
 {
-    const struct judged_call *call = find(&authority->calls, json_integer(record, "call", 0));
+    const struct judged_call *call = authority_find(&authority->calls, json_integer(record, "call", 0));
     if (!json_true(record, "ok"))
         return true;
     if (!call || (call->needs_decision && !call->allowed))
@@ -209,12 +209,12 @@ static bool on_tool_result(struct authority *authority, const cJSON *record, str
     return !call->forbidden || error_set(err, ERROR_CHECK, "a tool ran that the policy refuses");
 }
 
-static bool on_violation(struct authority *authority, const cJSON *record, struct error *err)
+static bool authority_on_violation(struct authority *authority, const cJSON *record, struct error *err)
 {
     enum rule rule = rule_of_text(json_text(record, "rule"));
     if (!json_is(record, "kind", "tool") || (rule != RULE_TOOLS_DENY && rule != RULE_TOOLS_ALLOW))
         return true;
-    const struct judged_call *call = find(&authority->calls, json_integer(record, "call", 0));
+    const struct judged_call *call = authority_find(&authority->calls, json_integer(record, "call", 0));
     if (call && !call->named)
         return true;
     authority->counts.verdicts++;
@@ -225,10 +225,11 @@ static const struct {
     enum event_kind kind;
     bool (*check)(struct authority *authority, const cJSON *record, struct error *err);
 } checks[] = {
-    {EVENT_RUN_START, on_run_start},   {EVENT_DECISION, on_decision},       {EVENT_APPROVAL, on_approval},
-    {EVENT_EXEC_START, on_exec_start}, {EVENT_FILE_CHANGE, on_file_change}, {EVENT_EGRESS, on_egress},
-    {EVENT_TOOL_CALL, on_tool_call},   {EVENT_TOOL_RESULT, on_tool_result}, {EVENT_POLICY_VIOLATION, on_violation},
-    {EVENT_MCP_PIN, on_pin},
+    {EVENT_RUN_START, authority_on_run_start},        {EVENT_DECISION, authority_on_decision},
+    {EVENT_APPROVAL, authority_on_approval},          {EVENT_EXEC_START, authority_on_exec_start},
+    {EVENT_FILE_CHANGE, authority_on_file_change},    {EVENT_EGRESS, authority_on_egress},
+    {EVENT_TOOL_CALL, authority_on_tool_call},        {EVENT_TOOL_RESULT, authority_on_tool_result},
+    {EVENT_POLICY_VIOLATION, authority_on_violation}, {EVENT_MCP_PIN, authority_on_pin},
 };
 
 bool authority_add(struct authority *authority, const cJSON *record, struct error *err)

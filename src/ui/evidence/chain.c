@@ -59,7 +59,7 @@ static bool check_sequence(const struct chain *chain, struct view value, struct 
                      seq, chain->records);
 }
 
-static bool begin(struct chain *chain, struct view line, struct error *err)
+static bool chain_begin(struct chain *chain, struct view line, struct error *err)
 {
     if (chain->ledger) {
         chain->head = digest_of(VIEW(RUN_LEDGER_ORIGIN));
@@ -122,7 +122,8 @@ bool chain_add(struct chain *chain, struct view line, struct error *err)
         return refuse_next_line(chain, "it comes after the run's final seal", err);
     if (!check_bytes(line, err) || !find_members(members, line, err) ||
         !check_sequence(chain, members[MEMBER_SEQ], err) ||
-        (chain->records == 0 && !begin(chain, view_trim(line), err)) || !check_link(chain, members[MEMBER_PREV], err))
+        (chain->records == 0 && !chain_begin(chain, view_trim(line), err)) ||
+        !check_link(chain, members[MEMBER_PREV], err))
         return blame_next_line(chain, err);
     if ((chain->ledger || json_raw_is(members[MEMBER_TYPE], AUDIT_SEAL)) && !check_seal(chain, line, err))
         return blame_next_line(chain, err);

@@ -184,7 +184,7 @@ static void cite_guard(struct strings *evidence, const struct control_facts *fac
     strings_take(evidence, buf_take(&text));
 }
 
-static void cite(struct strings *evidence, unsigned needs, const struct control_facts *facts)
+static void controls_cite(struct strings *evidence, unsigned needs, const struct control_facts *facts)
 {
     if (needs & BY_DECISIONS)
         cite_count(evidence, facts->counts.effects, "effects traced to decisions");
@@ -213,7 +213,7 @@ cJSON *controls_map(const struct control_facts *facts)
         AUTO_STRINGS struct strings evidence = {0};
         AUTO_BUF struct buf text = {0};
         bool backed = is_backed(controls[i].needs, given);
-        cite(&evidence, controls[i].needs, facts);
+        controls_cite(&evidence, controls[i].needs, facts);
         strings_join(&text, &evidence, "; ");
         cJSON *item = json_set(list, NULL, json_new_object());
         json_set_string(item, "framework", controls[i].framework);

@@ -181,7 +181,8 @@ static bool examine_run(struct examination *examination, cJSON *findings, const 
     return true;
 }
 
-static bool examine(struct examination *examination, cJSON *findings, struct policy *present, struct error *err)
+static bool pack_examine_contents(struct examination *examination, cJSON *findings, struct policy *present,
+                                  struct error *err)
 {
     const cJSON *predicate = examination->predicate;
     const cJSON *runs = json_array(predicate, "runs");
@@ -222,7 +223,7 @@ bool pack_examine(cJSON **findings, const cJSON *predicate, const struct public_
     *findings = json_new_object();
     json_set(*findings, "runs", json_new_array());
     json_set(*findings, "policies", json_new_object());
-    bool sound = examine(&examination, *findings, present, err);
+    bool sound = pack_examine_contents(&examination, *findings, present, err);
     policy_free(present);
     map_free(&examination.seen, NULL);
     conditions_free(&examination.facts.conditions);

@@ -100,7 +100,7 @@ static cJSON *new_statement(const struct public_key *key, const cJSON *trust)
     return statement;
 }
 
-static bool fill(cJSON *statement, const struct run_list *list, const struct strings *run_ids, struct error *err)
+static bool pack_fill(cJSON *statement, const struct run_list *list, const struct strings *run_ids, struct error *err)
 {
     cJSON *predicate = json_get(statement, "predicate");
     cJSON *program = json_get(predicate, "program");
@@ -128,7 +128,7 @@ bool pack_export(struct buf *out, const struct run_list *list, const struct stri
     AUTO_JSON cJSON *statement = new_statement(signer_public_key(signer), trust);
     AUTO_JSON cJSON *findings = NULL;
     cJSON *predicate = json_get(statement, "predicate");
-    if (!fill(statement, list, run_ids, err) ||
+    if (!pack_fill(statement, list, run_ids, err) ||
         !pack_examine(&findings, predicate, signer_public_key(signer), false, err))
         return false;
     json_set(predicate, "controls", json_copy(json_get(findings, "controls")));

@@ -201,7 +201,7 @@ static void add_text_row(struct page *page, const cJSON *row, const struct page_
 }
 
 /* Of the widest value. */
-static size_t measure(const cJSON *rows, const struct page_column *column)
+static size_t page_measure(const cJSON *rows, const struct page_column *column)
 {
     size_t width = 0;
     for (const cJSON *row = rows->child; row; row = row->next) {
@@ -231,7 +231,7 @@ void page_table(struct page *page, const cJSON *rows, const struct page_column c
     struct page_column filled[PAGE_MAX_COLUMNS] = {{0}};
     size_t count = 0;
     for (size_t i = 0; i < PAGE_MAX_COLUMNS && columns[i].title; i++) {
-        size_t width = measure(rows, &columns[i]);
+        size_t width = page_measure(rows, &columns[i]);
         if (!width)
             continue;
         widths[count] = size_max(width, strlen(columns[i].title));

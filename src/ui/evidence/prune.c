@@ -38,7 +38,8 @@ static size_t count_old(const struct run_list *list, const struct prune_choice *
 }
 
 /* The line says how the run was found, so that pruning does not hide a log that was changed or missing. */
-static bool record(const struct run_list *list, struct listed_run *run, const struct signer *signer, struct error *err)
+static bool prune_record(const struct run_list *list, struct listed_run *run, const struct signer *signer,
+                         struct error *err)
 {
     static const char *const words[] = {
         [RUN_INTACT] = "intact", [RUN_UNFINISHED] = "unfinished", [RUN_BROKEN] = "broken"};
@@ -81,7 +82,7 @@ bool prune_runs(struct strings *removed, const struct folders *folders, const st
         struct listed_run *run = list.runs[i];
         if (run->on_disk ? !run->settled : run->pruned)
             continue;
-        if (!run->pruned && !record(&list, run, signer, err))
+        if (!run->pruned && !prune_record(&list, run, signer, err))
             return false;
         if (run->pruned)
             strings_add(&due, run->id);

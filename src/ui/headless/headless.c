@@ -45,7 +45,7 @@ static void lose_output(struct client *client, const struct error *err, bool rea
     channel_send(client->channel, op, VIEW(""));
 }
 
-static void flush(struct client *client)
+static void headless_flush(struct client *client)
 {
     struct printer *printer = &client->printer;
     struct error err;
@@ -86,7 +86,7 @@ void headless_run(struct channel *channel, const struct options *options, confin
         if (outcome.len && message_is(&message, "result") && json_true(message.json, "ok"))
             json_set_view(message.json, "output", buf_view(&outcome));
         printer_add(&client.printer, &message);
-        flush(&client);
+        headless_flush(&client);
         if (options->attended && message_is(&message, "approval_request") && json_get(message.json, "pinned")) {
             AUTO_JSON cJSON *answer = consent_ask(message.json, channel->fd);
             channel_send(channel, answer, VIEW(""));
@@ -95,7 +95,7 @@ void headless_run(struct channel *channel, const struct options *options, confin
             client.lost_answer = client.output_lost && !client.printer.reader_left;
     }
     printer_finish(&client.printer);
-    flush(&client);
+    headless_flush(&client);
     if (input_ignored && input_is_unread())
         input_warn("the command was not given standard input; save it in the workspace and use sh -c 'COMMAND <FILE', "
                    "or use </dev/null");

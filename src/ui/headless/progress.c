@@ -52,13 +52,13 @@ static void print_narration(struct printer *printer)
     }
 }
 
-static void on_assistant_text(struct printer *printer, const cJSON *event)
+static void progress_on_assistant_text(struct printer *printer, const cJSON *event)
 {
     printer->narration.cap = NARRATION_BYTES;
     excerpt_add(&printer->narration, view_of(json_text(event, "text")));
 }
 
-static void on_tool_call(struct printer *printer, const cJSON *event)
+static void progress_on_tool_call(struct printer *printer, const cJSON *event)
 {
     print_narration(printer);
     buf_truncate(&printer->complaint, 0);
@@ -74,19 +74,19 @@ static void on_tool_call(struct printer *printer, const cJSON *event)
     write_line(&printer->err, "* ", buf_view(&text));
 }
 
-static void on_tool_result(struct printer *printer, const cJSON *event)
+static void progress_on_tool_result(struct printer *printer, const cJSON *event)
 {
     struct view text = view_of(json_text(event, "text"));
     if (!json_true(event, "ok") && !printer->complaint.len)
         write_line(&printer->err, "  failed: ", view_slice(text, 0, view_find_byte(text, '\n')));
 }
 
-static void on_violation(struct printer *printer, const cJSON *event)
+static void progress_on_violation(struct printer *printer, const cJSON *event)
 {
     progress_complain(printer, "refused: ", json_text(event, "message"));
 }
 
-static void on_exec_start(struct printer *printer, const cJSON *event)
+static void progress_on_exec_start(struct printer *printer, const cJSON *event)
 {
     if (json_get(event, "server"))
         return;
@@ -98,7 +98,7 @@ static void on_exec_start(struct printer *printer, const cJSON *event)
         buf_append_string(&printer->err, "  direct: it writes to the workspace unreviewed, with no undo\n");
 }
 
-static void on_exec_end(struct printer *printer, const cJSON *event)
+static void progress_on_exec_end(struct printer *printer, const cJSON *event)
 {
     if (json_get(event, "server"))
         return;
@@ -111,7 +111,7 @@ static void on_exec_end(struct printer *printer, const cJSON *event)
         buf_format(&printer->err, "  stopped after %.1f s\n", seconds);
 }
 
-static void on_file_change(struct printer *printer, const cJSON *event)
+static void progress_on_file_change(struct printer *printer, const cJSON *event)
 {
     if (printer->undo)
         return;
@@ -135,7 +135,7 @@ static void print_summary(struct printer *printer, const cJSON *summary)
     }
 }
 
-static void on_landing(struct printer *printer, const cJSON *event)
+static void progress_on_landing(struct printer *printer, const cJSON *event)
 {
     const char *message = json_text(event, "message");
     bool of_command = json_get(event, "parent") != NULL;
@@ -152,7 +152,7 @@ static void on_landing(struct printer *printer, const cJSON *event)
     }
 }
 
-static void on_notice(struct printer *printer, const cJSON *event)
+static void progress_on_notice(struct printer *printer, const cJSON *event)
 {
     if (json_true(event, "retry"))
         drop_narration(printer);
@@ -162,7 +162,7 @@ static void on_notice(struct printer *printer, const cJSON *event)
         write_line(&printer->err, "holdfast: ", view_of(json_text(event, "message")));
 }
 
-static void on_instructions(struct printer *printer, const cJSON *event)
+static void progress_on_instructions(struct printer *printer, const cJSON *event)
 {
     const char *path = json_text(event, "path");
     write_line(&printer->err,
@@ -171,7 +171,7 @@ static void on_instructions(struct printer *printer, const cJSON *event)
         write_line(&printer->err, "holdfast: warning: hidden characters in ", view_of(path));
 }
 
-static void on_plan(struct printer *printer, const cJSON *event)
+static void progress_on_plan(struct printer *printer, const cJSON *event)
 {
     const cJSON *steps = json_array(event, "steps");
     const cJSON *step;
@@ -182,31 +182,31 @@ static void on_plan(struct printer *printer, const cJSON *event)
     }
 }
 
-static void on_question(struct printer *printer, const cJSON *event)
+static void progress_on_question(struct printer *printer, const cJSON *event)
 {
     write_line(&printer->err, "> ", view_of(json_text(event, "text")));
     buf_append_string(&printer->err, "  nobody can answer in this run\n");
 }
 
-static void on_compaction(struct printer *printer, const cJSON *event)
+static void progress_on_compaction(struct printer *printer, const cJSON *event)
 {
     buf_format(&printer->err, "holdfast: compacted the conversation from %.1f to %.1f KiB, %s\n",
                json_number(event, "bytes_before", 0) / 1024, json_number(event, "bytes_after", 0) / 1024,
                json_is(event, "method", "trim") ? "by trimming it" : "with a summary");
 }
 
-static void on_pinned(struct printer *printer, const cJSON *event)
+static void progress_on_pinned(struct printer *printer, const cJSON *event)
 {
     if (printer->write_pin)
         printer->write_pin(&printer->err, event);
 }
 
-static void on_error(struct printer *printer, const cJSON *event)
+static void progress_on_error(struct printer *printer, const cJSON *event)
 {
     progress_complain(printer, "", json_text(event, "message"));
 }
 
-static void on_result(struct printer *printer, const cJSON *event)
+static void progress_on_result(struct printer *printer, const cJSON *event)
 {
     struct view answer = view_of(printer->exec ? "" : json_text(event, "output"));
     utf8_escape(&printer->out, answer, ESCAPE_TEXT);
@@ -225,23 +225,23 @@ void progress_add(struct printer *printer, enum event_kind kind, const cJSON *ev
         bool in_exec; /* `exec` adds to the command's own output only what went wrong */
         void (*print)(struct printer *printer, const cJSON *event);
     } printers[] = {
-        {EVENT_ASSISTANT_TEXT, false, on_assistant_text},
-        {EVENT_TOOL_CALL, false, on_tool_call},
-        {EVENT_TOOL_RESULT, false, on_tool_result},
-        {EVENT_EXEC_START, false, on_exec_start},
-        {EVENT_EXEC_END, false, on_exec_end},
-        {EVENT_FILE_CHANGE, false, on_file_change},
-        {EVENT_INSTRUCTIONS, false, on_instructions},
-        {EVENT_PLAN, false, on_plan},
-        {EVENT_QUESTION, false, on_question},
-        {EVENT_APPROVAL_REQUEST, false, on_pinned},
-        {EVENT_MCP_PIN, false, on_pinned},
-        {EVENT_LANDING, true, on_landing},
-        {EVENT_POLICY_VIOLATION, true, on_violation},
-        {EVENT_NOTICE, true, on_notice},
-        {EVENT_COMPACTION, true, on_compaction},
-        {EVENT_ERROR, true, on_error},
-        {EVENT_RESULT, true, on_result},
+        {EVENT_ASSISTANT_TEXT, false, progress_on_assistant_text},
+        {EVENT_TOOL_CALL, false, progress_on_tool_call},
+        {EVENT_TOOL_RESULT, false, progress_on_tool_result},
+        {EVENT_EXEC_START, false, progress_on_exec_start},
+        {EVENT_EXEC_END, false, progress_on_exec_end},
+        {EVENT_FILE_CHANGE, false, progress_on_file_change},
+        {EVENT_INSTRUCTIONS, false, progress_on_instructions},
+        {EVENT_PLAN, false, progress_on_plan},
+        {EVENT_QUESTION, false, progress_on_question},
+        {EVENT_APPROVAL_REQUEST, false, progress_on_pinned},
+        {EVENT_MCP_PIN, false, progress_on_pinned},
+        {EVENT_LANDING, true, progress_on_landing},
+        {EVENT_POLICY_VIOLATION, true, progress_on_violation},
+        {EVENT_NOTICE, true, progress_on_notice},
+        {EVENT_COMPACTION, true, progress_on_compaction},
+        {EVENT_ERROR, true, progress_on_error},
+        {EVENT_RESULT, true, progress_on_result},
     };
     for (size_t i = 0; i < COUNT_OF(printers); i++)
         if (printers[i].kind == kind && (printers[i].in_exec || !printer->exec))

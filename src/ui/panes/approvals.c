@@ -197,7 +197,7 @@ static size_t paged_rows(const struct ui *ui)
 }
 
 /* With a blank row above the buttons. */
-static size_t height(struct ui *ui, size_t width)
+static size_t approvals_height(struct ui *ui, size_t width)
 {
     const struct request *request = review_request(ui);
     return request ? rows_of(&ui->review, request, width)->count + 1 + foot_height(ui) : 1;
@@ -273,7 +273,7 @@ static void draw_foot(struct ui *ui, struct grid *grid, struct area foot, const 
     field_draw(&ui->answer, grid, foot, "y, a, or n and a note for the model", true);
 }
 
-static void draw(struct ui *ui, struct grid *grid, struct area area)
+static void approvals_draw(struct ui *ui, struct grid *grid, struct area area)
 {
     struct review *review = &ui->review;
     struct request *request = review_request(ui);
@@ -292,7 +292,7 @@ static void draw(struct ui *ui, struct grid *grid, struct area area)
     draw_unseen(ui, grid, area_lower_edge(ui->areas[PANE_APPROVALS]), area.height);
 }
 
-static void badge(const struct ui *ui, struct line *out)
+static void approvals_badge(const struct ui *ui, struct line *out)
 {
     const struct request *request = review_request(ui);
     if (request && ui->scene.request_count > 1)
@@ -303,10 +303,10 @@ static void badge(const struct ui *ui, struct line *out)
 }
 
 /* At most a windowful, so that paging skips no row. */
-static void scroll(struct ui *ui, int rows)
+static void approvals_scroll(struct ui *ui, int rows)
 {
     int window = (int)size_less(ui->areas[PANE_APPROVALS].height, foot_height(ui));
     scroll_by(&ui->review.text, rows > window ? window : rows < -window ? -window : rows);
 }
 
-const struct pane approvals_pane = {"Approvals", badge, height, draw, scroll};
+const struct pane approvals_pane = {"Approvals", approvals_badge, approvals_height, approvals_draw, approvals_scroll};

@@ -41,7 +41,7 @@ void bars_draw_header(struct ui *ui, struct grid *grid, struct area area, bool t
     grid_put_right(grid, area_inset(area, 1, 0), 0, &right);
 }
 
-static const char *placeholder(const struct ui *ui)
+static const char *bars_placeholder(const struct ui *ui)
 {
     if (!json_get(ui->hello, "watch"))
         return ui->question ? "Your words, or a choice's number" : "Ask anything · / commands · @ files · ? help";
@@ -70,7 +70,7 @@ void bars_draw_input(struct ui *ui, struct grid *grid, struct area area)
     grid_put(grid, area_inset(area, 2, 0), 0, &label);
     struct area inside = area_inset(area, 2, 1);
     ui->input_width = inside.width;
-    field_draw(&ui->input, grid, inside, placeholder(ui), focused);
+    field_draw(&ui->input, grid, inside, bars_placeholder(ui), focused);
 }
 
 static void add_activity(struct line *out, const struct ui *ui)

@@ -16,7 +16,7 @@ static struct field *active_field(struct ui *ui)
     return ui->focus == PANE_APPROVALS && review_request(ui) ? &ui->answer : &ui->input;
 }
 
-static void type(struct ui *ui, const struct press *press)
+static void binding_type(struct ui *ui, const struct press *press)
 {
     struct field *field = active_field(ui);
     if (!field)
@@ -30,7 +30,7 @@ static void type(struct ui *ui, const struct press *press)
 }
 
 /* False if the draft should stay. Text that starts out of sight, in a folded paste, is never a command. */
-static bool submit(struct ui *ui, struct view text, bool folded)
+static bool binding_submit(struct ui *ui, struct view text, bool folded)
 {
     enum slash_outcome outcome = folded ? SLASH_NONE : slash_run(ui, text);
     if (outcome != SLASH_NONE)
@@ -55,7 +55,7 @@ static bool submit(struct ui *ui, struct view text, bool folded)
     return true;
 }
 
-static void send(struct ui *ui)
+static void binding_send(struct ui *ui)
 {
     struct field *field = active_field(ui);
     struct view text = view_trim(buf_view(&field->draft.text));
@@ -67,7 +67,7 @@ static void send(struct ui *ui)
     }
     AUTO_BUF struct buf whole = {0};
     draft_expand(&whole, &field->draft);
-    if (!submit(ui, buf_view(&whole), draft_fold_at(&field->draft, buf_view(&field->draft.text)) != NULL))
+    if (!binding_submit(ui, buf_view(&whole), draft_fold_at(&field->draft, buf_view(&field->draft.text)) != NULL))
         return;
     recall_add(ui, buf_view(&whole));
     draft_clear(&field->draft);
@@ -78,11 +78,11 @@ static void send(struct ui *ui)
 
 static void new_line(struct ui *ui)
 {
-    type(ui, &(struct press){.code = '\n'});
+    binding_type(ui, &(struct press){.code = '\n'});
 }
 
 /* The gate drops queued prompts, so they return to the draft. */
-static void interrupt(struct ui *ui)
+static void binding_interrupt(struct ui *ui)
 {
     if (!scene_busy(&ui->scene)) {
         ui->focus = PANE_CONVERSATION;
@@ -98,7 +98,7 @@ static void interrupt(struct ui *ui)
     strings_free(&ui->queued);
 }
 
-static void escape(struct ui *ui)
+static void binding_escape(struct ui *ui)
 {
     bool idle = !scene_busy(&ui->scene);
     if (idle && ui->rewind_armed)
@@ -106,10 +106,10 @@ static void escape(struct ui *ui)
     ui->rewind_armed = idle && !ui->rewind_armed;
     if (ui->rewind_armed)
         string_replace(&ui->hint, "Press Esc again to rewind.");
-    interrupt(ui);
+    binding_interrupt(ui);
 }
 
-static void cancel(struct ui *ui)
+static void binding_cancel(struct ui *ui)
 {
     struct field *field = active_field(ui);
     if (field && field->draft.text.len) {
@@ -117,7 +117,7 @@ static void cancel(struct ui *ui)
     } else if (ui->quit_armed || json_get(ui->hello, "watch")) {
         ui_send(ui, "quit");
     } else if (scene_busy(&ui->scene)) {
-        interrupt(ui);
+        binding_interrupt(ui);
     } else {
         ui->quit_armed = true;
         string_replace(&ui->hint, "Press Ctrl-C again to quit.");
@@ -157,7 +157,7 @@ static enum pane_id scrolled_pane(struct ui *ui, bool down)
     return text_first ? PANE_APPROVALS : PANE_DIFF;
 }
 
-static void scroll(struct ui *ui, bool down, bool page)
+static void binding_scroll(struct ui *ui, bool down, bool page)
 {
     if (review_request(ui) && !ui->review.visible && !diff_view_is_full(ui))
         return;
@@ -168,54 +168,54 @@ static void scroll(struct ui *ui, bool down, bool page)
         panes[pane]->scroll(ui, down ? rows : -rows);
 }
 
-static void step(struct ui *ui, bool down)
+static void binding_step(struct ui *ui, bool down)
 {
     bool typing = ui->focus == PANE_CONVERSATION;
     if (typing && field_move_row(&ui->input, down, ui->input_width))
         return;
     if (!typing || review_request(ui) || !recall_step(ui, down))
-        scroll(ui, down, false);
+        binding_scroll(ui, down, false);
 }
 
-static void up(struct ui *ui)
+static void binding_up(struct ui *ui)
 {
-    step(ui, false);
+    binding_step(ui, false);
 }
 
-static void down(struct ui *ui)
+static void binding_down(struct ui *ui)
 {
-    step(ui, true);
+    binding_step(ui, true);
 }
 
 static void page_up(struct ui *ui)
 {
-    scroll(ui, false, true);
+    binding_scroll(ui, false, true);
 }
 
 static void page_down(struct ui *ui)
 {
-    scroll(ui, true, true);
+    binding_scroll(ui, true, true);
 }
 
-static void probe(struct ui *ui)
+static void binding_probe(struct ui *ui)
 {
     ui_send(ui, "probe");
 }
 
-static void suspend(struct ui *ui)
+static void binding_suspend(struct ui *ui)
 {
     ui_send(ui, "suspend");
 }
 
-static void repaint(struct ui *ui)
+static void binding_repaint(struct ui *ui)
 {
     ui->repaint = true;
 }
 
-static void help(struct ui *ui)
+static void binding_help(struct ui *ui)
 {
     if (active_field(ui) != &ui->input || ui->input.draft.text.len)
-        type(ui, &(struct press){.code = '?'});
+        binding_type(ui, &(struct press){.code = '?'});
     else
         help_open(ui);
 }
@@ -231,13 +231,13 @@ static const struct binding {
     const char *label;
     const char *help;
 } bindings[] = {
-    {'\r', false, IN_PANES, send, "Enter", "send; start with ! to run a command"},
+    {'\r', false, IN_PANES, binding_send, "Enter", "send; start with ! to run a command"},
     {'\n', false, IN_PANES, new_line, "Ctrl-J", "new line"},
     {'\r', true, IN_PANES, new_line, NULL, NULL},
     {'\t', false, IN_PANES, next_pane, "Tab", "complete a name, else next pane"},
     {PRESS_BACK_TAB, false, IN_PANES, next_mode, "Shift-Tab", "next mode"},
-    {PRESS_UP, false, IN_PANES, up, "↑ ↓", "earlier prompts; in other panes, scroll"},
-    {PRESS_DOWN, false, IN_PANES, down, NULL, NULL},
+    {PRESS_UP, false, IN_PANES, binding_up, "↑ ↓", "earlier prompts; in other panes, scroll"},
+    {PRESS_DOWN, false, IN_PANES, binding_down, NULL, NULL},
     {PRESS_PAGE_UP, false, IN_PANES, page_up, "PgUp PgDn", "scroll"},
     {PRESS_PAGE_DOWN, false, IN_PANES, page_down, NULL, NULL},
     {CONTROL('R'), false, IN_PANES, recall_search, "Ctrl-R", "search earlier prompts"},
@@ -245,12 +245,12 @@ static const struct binding {
     {CONTROL('O'), false, IN_PANES, conversation_fold_all, "Ctrl-O", "expand folded output"},
     {'o', true, IN_PANES, conversation_fold_last, "Alt-O", "expand or fold one item"},
     {CONTROL('N'), false, IN_PANES, review_next, "Ctrl-N", "next waiting request"},
-    {CONTROL('P'), false, IN_PANE(PANE_BOUNDARIES), probe, "Ctrl-P", "in Boundaries, probe again"},
-    {PRESS_ESCAPE, false, IN_PANES, escape, "Esc", "interrupt; twice to rewind"},
-    {CONTROL('C'), false, ANYWHERE, cancel, "Ctrl-C", "clear the draft; twice to quit"},
-    {CONTROL('Z'), false, ANYWHERE, suspend, "Ctrl-Z", "suspend"},
-    {CONTROL('L'), false, ANYWHERE, repaint, "Ctrl-L", "paint afresh"},
-    {'?', false, IN_PANES, help, "?", "all keys and commands"},
+    {CONTROL('P'), false, IN_PANE(PANE_BOUNDARIES), binding_probe, "Ctrl-P", "in Boundaries, probe again"},
+    {PRESS_ESCAPE, false, IN_PANES, binding_escape, "Esc", "interrupt; twice to rewind"},
+    {CONTROL('C'), false, ANYWHERE, binding_cancel, "Ctrl-C", "clear the draft; twice to quit"},
+    {CONTROL('Z'), false, ANYWHERE, binding_suspend, "Ctrl-Z", "suspend"},
+    {CONTROL('L'), false, ANYWHERE, binding_repaint, "Ctrl-L", "paint afresh"},
+    {'?', false, IN_PANES, binding_help, "?", "all keys and commands"},
 };
 
 void bindings_add_help(cJSON *menu)
@@ -293,7 +293,7 @@ void ui_press(struct ui *ui, const struct press *press, int64_t now_ms)
         ui->pasting_until_ms = now_ms + PASTE_SHADOW_MS;
     if (ui->picker.menu && press->code != CONTROL('Z')) {
         if (!picker_press(ui, press))
-            type(ui, press);
+            binding_type(ui, press);
         return;
     }
     if (diff_view_press(ui, press))
@@ -312,5 +312,5 @@ void ui_press(struct ui *ui, const struct press *press, int64_t now_ms)
         }
     }
     if (here != IN_SETUP || !setup_press(ui, press))
-        type(ui, press);
+        binding_type(ui, press);
 }

@@ -50,7 +50,7 @@ static void add_boundary(struct lines *rows, const cJSON *boundary, bool timed, 
 }
 
 /* A gap of another setting is left out only once the probes have shown which one this run has. */
-static bool applies(const cJSON *gap, const struct scene *scene)
+static bool boundaries_applies(const cJSON *gap, const struct scene *scene)
 {
     const cJSON *files = json_get(scene->boundaries, "shell_files");
     if (!files || !json_string(gap, "only"))
@@ -78,7 +78,7 @@ static void add_gaps(struct lines *rows, const struct ui *ui, const char *id, si
     const cJSON *gaps = json_array(ui->hello, "gaps");
     const cJSON *gap;
     cJSON_ArrayForEach(gap, gaps) {
-        if (!applies(gap, &ui->scene) || (id && !json_true(json_get(gap, "boundaries"), id)))
+        if (!boundaries_applies(gap, &ui->scene) || (id && !json_true(json_get(gap, "boundaries"), id)))
             continue;
         lines_add(rows);
         add_fact(rows, "Known gap", TONE_WARNING, view_of(json_text(gap, "text")), width);
@@ -153,7 +153,7 @@ static void add_boundaries_briefly(struct lines *rows, const cJSON *boundaries, 
                     folded < enforced ? "more " : "");
 }
 
-static void render(struct lines *rows, const struct ui *ui, size_t width, size_t excess)
+static void boundaries_render(struct lines *rows, const struct ui *ui, size_t width, size_t excess)
 {
     const struct scene *scene = &ui->scene;
     const cJSON *item;
@@ -197,21 +197,21 @@ void boundaries_summarise(struct line *out, const struct scene *scene)
         line_format(out, STYLE(TONE_DANGER), "  %zu refused", scene->violation_count);
 }
 
-static void badge(const struct ui *ui, struct line *out)
+static void boundaries_badge(const struct ui *ui, struct line *out)
 {
     if (ui->scene.violation_count)
         line_format(out, STYLE(TONE_DANGER), " %zu refused", ui->scene.violation_count);
 }
 
-static size_t height(struct ui *ui, size_t width)
+static size_t boundaries_height(struct ui *ui, size_t width)
 {
     AUTO_LINES struct lines rows = {0};
-    render(&rows, ui, width, 0);
+    boundaries_render(&rows, ui, width, 0);
     ui->boundary_rows = rows.count;
     return rows.count + (ui->focus == PANE_BOUNDARIES);
 }
 
-static void draw(struct ui *ui, struct grid *grid, struct area area)
+static void boundaries_draw(struct ui *ui, struct grid *grid, struct area area)
 {
     AUTO_LINES struct lines rows = {0};
     bool focused = ui->focus == PANE_BOUNDARIES;
@@ -219,7 +219,7 @@ static void draw(struct ui *ui, struct grid *grid, struct area area)
     if (ui->boundaries_focused && !focused)
         ui->boundaries.first = 0;
     ui->boundaries_focused = focused;
-    render(&rows, ui, area.width, focused ? 0 : size_less(ui->boundary_rows, area.height));
+    boundaries_render(&rows, ui, area.width, focused ? 0 : size_less(ui->boundary_rows, area.height));
     AUTO_LINE struct line keys = {0};
     line_format(&keys, STYLE(TONE_ACCENT), "%s · Ctrl-P probes again",
                 ui->boundary_open ? "↑↓ scroll · Esc goes back" : "↑↓ select · Enter opens");
@@ -230,7 +230,7 @@ static void draw(struct ui *ui, struct grid *grid, struct area area)
     grid_put(grid, edge, 0, &mark);
 }
 
-static void scroll(struct ui *ui, int rows)
+static void boundaries_scroll(struct ui *ui, int rows)
 {
     scroll_by(&ui->boundaries, rows);
 }
@@ -254,4 +254,5 @@ bool boundaries_press(struct ui *ui, const struct press *press)
     return true;
 }
 
-const struct pane boundaries_pane = {"Boundaries", badge, height, draw, scroll};
+const struct pane boundaries_pane = {"Boundaries", boundaries_badge, boundaries_height, boundaries_draw,
+                                     boundaries_scroll};

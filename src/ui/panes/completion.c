@@ -28,7 +28,7 @@ static struct view word_at_caret(const struct ui *ui)
     return wanted && ends_here && !ui->completion.dismissed && ui->focus != PANE_APPROVALS ? word : VIEW("");
 }
 
-static void offer(struct completion *completion, struct candidate candidate)
+static void completion_offer(struct completion *completion, struct candidate candidate)
 {
     size_t at = completion->count;
     while (at && completion->matches[at - 1].score < candidate.score)
@@ -40,7 +40,7 @@ static void offer(struct completion *completion, struct candidate candidate)
     completion->matches[at] = candidate;
 }
 
-static void match(struct completion *completion)
+static void completion_match(struct completion *completion)
 {
     struct view query = view_from(view_of(completion->word), 1);
     completion->count = completion->choice = 0;
@@ -48,15 +48,15 @@ static void match(struct completion *completion)
         return;
     for (const struct slash *slash = slashes; completion->word[0] == '/' && slash->name; slash++)
         if (slash->help || view_is(query, slash->name))
-            offer(completion,
-                  (struct candidate){slash->name, slash, query.len ? fuzzy_score(view_of(slash->name), query) : 1});
+            completion_offer(completion, (struct candidate){slash->name, slash,
+                                                            query.len ? fuzzy_score(view_of(slash->name), query) : 1});
     for (size_t i = 0; completion->word[0] == '@' && i < completion->names.count; i++) {
         const char *name = completion->names.items[i];
-        offer(completion, (struct candidate){name, NULL, fuzzy_score(view_of(name), query)});
+        completion_offer(completion, (struct candidate){name, NULL, fuzzy_score(view_of(name), query)});
     }
 }
 
-static void follow(struct ui *ui)
+static void completion_follow(struct ui *ui)
 {
     struct completion *completion = &ui->completion;
     struct view word = word_at_caret(ui);
@@ -66,7 +66,7 @@ static void follow(struct ui *ui)
         ui_send(ui, "names");
     free(completion->word);
     completion->word = word.len ? view_copy(word) : NULL;
-    match(completion);
+    completion_match(completion);
 }
 
 void completion_take_names(struct ui *ui, struct view names)
@@ -81,14 +81,14 @@ void completion_take_names(struct ui *ui, struct view names)
                 strings_take(&completion->names, view_copy(view_slice(name, 0, end)));
         strings_take(&completion->names, view_copy(name));
     }
-    match(completion);
+    completion_match(completion);
     completion->choice = choice < completion->count ? choice : 0;
 }
 
 static void accept_match(struct ui *ui, size_t index)
 {
     struct completion *completion = &ui->completion;
-    follow(ui);
+    completion_follow(ui);
     if (index >= completion->count)
         return;
     const struct candidate *chosen = &completion->matches[index];
@@ -113,7 +113,7 @@ static bool is_typed_in_full(const struct completion *completion)
 bool completion_press(struct ui *ui, const struct press *press)
 {
     struct completion *completion = &ui->completion;
-    follow(ui);
+    completion_follow(ui);
     if (!completion->count || press->alt)
         return false;
     if (press->code == '\t' || (press->code == '\r' && !is_typed_in_full(completion)))
@@ -130,11 +130,11 @@ bool completion_press(struct ui *ui, const struct press *press)
 
 size_t completion_height(struct ui *ui)
 {
-    follow(ui);
+    completion_follow(ui);
     return ui->completion.count ? size_min(ui->completion.count, SHOWN) + FRAME_ROWS : 0;
 }
 
-static void describe(struct line *row, const struct candidate *candidate, bool chosen)
+static void completion_describe(struct line *row, const struct candidate *candidate, bool chosen)
 {
     struct style style = STYLE(chosen ? TONE_FOCUS : TONE_PLAIN);
     line_add_string(row, style, chosen ? "▸ " : "  ");
@@ -165,7 +165,7 @@ void completion_draw(struct ui *ui, struct grid *grid, struct area area)
     for (size_t i = size_less(completion->choice + 1, area.height); area.height && i < completion->count; i++) {
         AUTO_LINE struct line row = {0};
         struct area place = area_take_top(&area, 1);
-        describe(&row, &completion->matches[i], i == completion->choice);
+        completion_describe(&row, &completion->matches[i], i == completion->choice);
         grid_put(grid, place, 0, &row);
         mouse_offer(ui, place, accept_match, i);
     }

@@ -40,7 +40,7 @@ static struct anchor move_down(struct ui *ui, struct anchor anchor, size_t rows)
 }
 
 /* The top row. Reaching the end lets go of the anchor. */
-static struct anchor settle(struct ui *ui)
+static struct anchor conversation_settle(struct ui *ui)
 {
     struct anchor last = move_up(ui, (struct anchor){story_end(&ui->scene.story), 0}, ui->page.height);
     if (ui->anchor.entry < ui->scene.story.forgotten)
@@ -49,9 +49,9 @@ static struct anchor settle(struct ui *ui)
     return ui->held ? move_down(ui, ui->anchor, 0) : last;
 }
 
-static void scroll(struct ui *ui, int rows)
+static void conversation_scroll(struct ui *ui, int rows)
 {
-    struct anchor top = settle(ui);
+    struct anchor top = conversation_settle(ui);
     ui->anchor = rows < 0 ? move_up(ui, top, (size_t)-rows) : move_down(ui, top, (size_t)rows);
     ui->held = true;
 }
@@ -96,7 +96,7 @@ void conversation_fold_all(struct ui *ui)
     keep_anchor(ui);
 }
 
-static void fold(struct ui *ui, size_t entry)
+static void conversation_fold(struct ui *ui, size_t entry)
 {
     if (entry < ui->scene.story.forgotten || entry >= story_end(&ui->scene.story))
         return;
@@ -106,11 +106,11 @@ static void fold(struct ui *ui, size_t entry)
 
 void conversation_fold_last(struct ui *ui)
 {
-    struct anchor top = settle(ui);
+    struct anchor top = conversation_settle(ui);
     size_t last = move_down(ui, top, size_less(ui->page.height, 1 + (size_t)ui->held)).entry;
     for (size_t i = size_min(last + 1, story_end(&ui->scene.story)); i-- > top.entry;) {
         if (entry_at(ui, i)->foldable) {
-            fold(ui, i);
+            conversation_fold(ui, i);
             return;
         }
     }
@@ -147,7 +147,7 @@ static void draw_welcome(struct grid *grid, struct area area)
     grid_put_rows(grid, area, &rows, 0);
 }
 
-static void draw(struct ui *ui, struct grid *grid, struct area area)
+static void conversation_draw(struct ui *ui, struct grid *grid, struct area area)
 {
     if (!ui->scene.story.count) {
         draw_welcome(grid, area);
@@ -155,16 +155,17 @@ static void draw(struct ui *ui, struct grid *grid, struct area area)
     }
     plan_draw(&ui->scene, grid, &area);
     ui->page = area;
-    for (size_t i = settle(ui).entry, end = size_min(story_end(&ui->scene.story), i + area.height); i < end; i++)
+    for (size_t i = conversation_settle(ui).entry, end = size_min(story_end(&ui->scene.story), i + area.height);
+         i < end; i++)
         time_command(ui, entry_at(ui, i));
-    struct anchor at = settle(ui);
+    struct anchor at = conversation_settle(ui);
     struct area foot = area_take_bottom(&area, ui->held);
     for (; area.height && at.entry < story_end(&ui->scene.story); at = (struct anchor){at.entry + 1, 0}) {
         const struct lines *rows = conversation_rows(ui, at.entry);
         struct area part = area_take_top(&area, size_less(rows->count, at.row));
         grid_put_rows(grid, part, rows, at.row);
         if (entry_at(ui, at.entry)->foldable)
-            mouse_offer(ui, part, fold, at.entry);
+            mouse_offer(ui, part, conversation_fold, at.entry);
         find_mark(ui, grid, part, at.entry, at.row);
     }
     AUTO_LINE struct line mark = {0};
@@ -172,4 +173,5 @@ static void draw(struct ui *ui, struct grid *grid, struct area area)
     grid_put_right(grid, foot, 0, &mark);
 }
 
-const struct pane conversation_pane = {.title = "Conversation", .draw = draw, .scroll = scroll};
+const struct pane conversation_pane = {
+    .title = "Conversation", .draw = conversation_draw, .scroll = conversation_scroll};

@@ -12,7 +12,7 @@ static size_t count_lines(struct view text)
     return view_count_byte(text, '\n') + !view_ends(text, "\n");
 }
 
-static void offer(cJSON *menu, const char *name, struct view text)
+static void copy_offer(cJSON *menu, const char *name, struct view text)
 {
     size_t lines = count_lines(text);
     struct view first = view_trim(text);
@@ -47,10 +47,10 @@ void copy_answer(struct ui *ui, const char *argument)
     }
     cJSON *menu = menu_new("Copy", NULL);
     json_set_string(menu, "verb", "copies");
-    offer(menu, "The whole answer", answer);
+    copy_offer(menu, "The whole answer", answer);
     for (size_t i = 0; i < codes.count; i++) {
         AUTO_FREE char *name = string_format("Code %zu %s", i + 1, languages.items[i]);
-        offer(menu, name, view_of(codes.items[i]));
+        copy_offer(menu, name, view_of(codes.items[i]));
     }
     picker_open(&ui->picker, menu);
 }

@@ -13,7 +13,7 @@ void diff_view_free(struct diff_view *view)
         sheet_free(&view->sheets[i]);
 }
 
-static struct changeset *proposed(const struct ui *ui)
+static struct changeset *diff_proposed_changes(const struct ui *ui)
 {
     struct request *request = review_request(ui);
     return request && !changeset_is_empty(&request->changes) ? &request->changes : NULL;
@@ -21,7 +21,7 @@ static struct changeset *proposed(const struct ui *ui)
 
 static enum diff_scope scope_of(const struct ui *ui)
 {
-    return proposed(ui) && !ui->review.diff_aside ? SCOPE_PENDING : ui->diff.scope;
+    return diff_proposed_changes(ui) && !ui->review.diff_aside ? SCOPE_PENDING : ui->diff.scope;
 }
 
 /* The request names every file too. So unless the whole diff fits, its list is scrolled past at first. */
@@ -29,7 +29,7 @@ static struct sheet *proposal_sheet(struct ui *ui)
 {
     struct sheet *sheet = &ui->review.diff;
     bool fresh = !sheet->count;
-    sheet_follow(sheet, proposed(ui));
+    sheet_follow(sheet, diff_proposed_changes(ui));
     if (fresh)
         sheet_go_to_unseen(sheet);
     return sheet;
@@ -53,7 +53,7 @@ static struct sheet *laid_out(struct ui *ui, size_t width)
 
 size_t diff_view_unseen(struct ui *ui)
 {
-    return proposed(ui) ? proposal_sheet(ui)->unseen : 0;
+    return diff_proposed_changes(ui) ? proposal_sheet(ui)->unseen : 0;
 }
 
 bool diff_view_at_top(struct ui *ui)
@@ -102,7 +102,7 @@ static void next_scope(struct ui *ui, size_t unused)
     (void)unused;
     enum diff_scope scope = scope_of(ui);
     ui->review.diff_aside = scope != SCOPE_CONVERSATION;
-    if (ui->review.diff_aside || !proposed(ui))
+    if (ui->review.diff_aside || !diff_proposed_changes(ui))
         ui->diff.scope = scope == SCOPE_TURN ? SCOPE_CONVERSATION : SCOPE_TURN;
 }
 
@@ -164,25 +164,25 @@ bool diff_view_press(struct ui *ui, const struct press *press)
     return full && (press->code == PRESS_ESCAPE || press->code == '\r');
 }
 
-static void badge(const struct ui *ui, struct line *out)
+static void diff_badge(const struct ui *ui, struct line *out)
 {
     enum diff_scope scope = scope_of(ui);
     size_t count = scope == SCOPE_TURN ? ui->scene.turn_landed.count : ui->scene.landed.count;
     if (scope == SCOPE_PENDING) {
-        bool several = proposed(ui)->count > 1;
+        bool several = diff_proposed_changes(ui)->count > 1;
         line_add_string(out, STYLE(TONE_WARNING), several ? " proposed · " : " proposed");
         if (several)
-            changeset_total(out, proposed(ui));
+            changeset_total(out, diff_proposed_changes(ui));
         return;
     }
-    if (proposed(ui))
+    if (diff_proposed_changes(ui))
         line_add_string(out, STYLE(TONE_WARNING), " not the proposal ·");
-    if (count || scope == SCOPE_TURN || proposed(ui))
+    if (count || scope == SCOPE_TURN || diff_proposed_changes(ui))
         line_format(out, STYLE(TONE_MUTED), " %zu file%s changed %s", count, wording_plural(count),
                     scope == SCOPE_TURN ? "this turn" : "so far");
 }
 
-static size_t height(struct ui *ui, size_t width)
+static size_t diff_height(struct ui *ui, size_t width)
 {
     return size_max(sheet_height(laid_out(ui, width)), 1);
 }
@@ -247,14 +247,14 @@ static void draw_file_name(const struct ui *ui, struct grid *grid, struct area a
     AUTO_LINE struct line title = {0};
     AUTO_LINE struct line name = {0};
     line_format(&title, STYLE(TONE_PLAIN), " ▸ %s ", diff_pane.title);
-    badge(ui, &title);
+    diff_badge(ui, &title);
     line_format(&name, STYLE(TONE_TITLE), " %s ",
                 json_text(sheet->set->files[sheet->pieces[sheet->top.piece].file].change, "path"));
     line_clip(&name, size_less(area.width, title.cells));
     grid_put_right(grid, (struct area){area.left, area.top - 1, area.width, 1}, 0, &name);
 }
 
-static void draw(struct ui *ui, struct grid *grid, struct area area)
+static void diff_draw(struct ui *ui, struct grid *grid, struct area area)
 {
     struct sheet *sheet = laid_out(ui, area.width);
     sheet_show(sheet, area.height, put_row, &(struct canvas){ui, grid, area});
@@ -268,9 +268,9 @@ static void draw(struct ui *ui, struct grid *grid, struct area area)
     draw_foot(ui, grid, area, sheet);
 }
 
-static void scroll(struct ui *ui, int rows)
+static void diff_scroll(struct ui *ui, int rows)
 {
     sheet_scroll(laid_out(ui, ui->areas[PANE_DIFF].width), rows);
 }
 
-const struct pane diff_pane = {"Diff", badge, height, draw, scroll};
+const struct pane diff_pane = {"Diff", diff_badge, diff_height, diff_draw, diff_scroll};

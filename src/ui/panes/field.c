@@ -56,7 +56,7 @@ static size_t text_width(size_t width)
 }
 
 /* A long draft shows as its size and the text just before the caret, so that drawing it stays quick. */
-static struct caret render(struct lines *rows, const struct draft *draft, size_t width)
+static struct caret field_render(struct lines *rows, const struct draft *draft, size_t width)
 {
     struct view text = buf_view(&draft->text);
     if (text.len <= FOLD_BYTES)
@@ -88,7 +88,7 @@ bool field_paste(struct field *field, struct view text, int64_t now_ms)
 size_t field_height(const struct field *field, size_t width)
 {
     AUTO_LINES struct lines rows = {0};
-    render(&rows, &field->draft, width);
+    field_render(&rows, &field->draft, width);
     return rows.count;
 }
 
@@ -101,7 +101,7 @@ void field_draw(const struct field *field, struct grid *grid, struct area area, 
     grid_put(grid, area, 0, &sign);
 
     AUTO_LINES struct lines rows = {0};
-    struct caret caret = render(&rows, &field->draft, area.width);
+    struct caret caret = field_render(&rows, &field->draft, area.width);
     if (!field->draft.text.len)
         line_add_string(&rows.items[0], STYLE(TONE_MUTED), placeholder);
     size_t first = size_less(caret.row + 1, area.height);

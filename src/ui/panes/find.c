@@ -23,7 +23,7 @@ static size_t after_margin(const struct line *row)
 }
 
 /* If the query stands at `spot`, moves that to its end. */
-static bool match(const struct find *find, const struct lines *rows, struct find_spot *spot)
+static bool find_match(const struct find *find, const struct lines *rows, struct find_spot *spot)
 {
     struct view query = view_slice(buf_view(&find->query.draft.text), 0, QUERY_MAX);
     for (size_t i = 0; i < query.len; i++) {
@@ -48,14 +48,14 @@ static bool next_match(const struct find *find, const struct lines *rows, size_t
     for (; start->row < size_min(limit, rows->count); start->row++, start->offset = 0) {
         for (; start->offset < rows->items[start->row].text.len; start->offset++) {
             *end = *start;
-            if (match(find, rows, end))
+            if (find_match(find, rows, end))
                 return true;
         }
     }
     return false;
 }
 
-static bool precedes(struct find_spot left, struct find_spot right)
+static bool find_precedes(struct find_spot left, struct find_spot right)
 {
     if (left.entry != right.entry)
         return left.entry < right.entry;
@@ -63,7 +63,7 @@ static bool precedes(struct find_spot left, struct find_spot right)
 }
 
 /* Looks afresh each time, because the text may have grown or been wrapped again. */
-static void step(struct ui *ui, enum direction direction)
+static void find_step(struct ui *ui, enum direction direction)
 {
     struct find *find = &ui->find;
     const struct story *story = &ui->scene.story;
@@ -76,8 +76,8 @@ static void step(struct ui *ui, enum direction direction)
         for (struct find_spot at = {.entry = story->forgotten + i}, end; next_match(find, rows, SIZE_MAX, &at, &end);
              at = end) {
             *ARRAY_PUSH(spots, find->count) = at;
-            older += precedes(at, find->current);
-            newer += precedes(find->current, at);
+            older += find_precedes(at, find->current);
+            newer += find_precedes(find->current, at);
         }
     }
     if (!spots)
@@ -96,11 +96,11 @@ void find_open(struct ui *ui, const char *text)
     ui->focus = PANE_CONVERSATION;
     draft_clear(&ui->find.query.draft);
     field_press(&ui->find.query, &(struct press){.code = PRESS_PASTE, .text = view_of(text)}, true, ui->now_ms);
-    step(ui, TO_NEWEST);
+    find_step(ui, TO_NEWEST);
 }
 
 /* The rest folds again, but the match stays in sight. */
-static void finish(struct ui *ui)
+static void find_finish(struct ui *ui)
 {
     struct find *find = &ui->find;
     struct story *story = &ui->scene.story;
@@ -118,14 +118,14 @@ bool find_press(struct ui *ui, const struct press *press)
     if (code == CONTROL('Z') || code == CONTROL('L') || code == PRESS_PAGE_UP || code == PRESS_PAGE_DOWN)
         return false;
     if (code == PRESS_ESCAPE || code == CONTROL('C') || code == '\t') {
-        finish(ui);
+        find_finish(ui);
     } else if (code == PRESS_DOWN || code == '\n' || (code == '\r' && press->alt)) {
-        step(ui, TO_NEWER);
+        find_step(ui, TO_NEWER);
     } else if (code == PRESS_UP || code == '\r' || code == CONTROL('F')) {
-        step(ui, TO_OLDER);
+        find_step(ui, TO_OLDER);
     } else {
         field_press(&ui->find.query, press, true, ui->now_ms);
-        step(ui, TO_NEWEST);
+        find_step(ui, TO_NEWEST);
     }
     return true;
 }
@@ -162,7 +162,7 @@ void find_mark(struct ui *ui, struct grid *grid, struct area area, size_t entry,
     size_t limit = first + area.height;
     struct find_spot at = {entry, size_less(first, ROWS_OF_A_MATCH), 0};
     for (struct find_spot end; next_match(find, rows, limit, &at, &end); at = end) {
-        bool current = !precedes(at, find->current) && !precedes(find->current, at);
+        bool current = !find_precedes(at, find->current) && !find_precedes(find->current, at);
         struct style style = current ? STYLE_WITH(TONE_FOCUS, EMPHASIS_REVERSE | EMPHASIS_UNDERLINE)
                                      : STYLE_WITH(TONE_MATCH, EMPHASIS_REVERSE);
         for (size_t i = size_max(at.row, first); i <= end.row && i < limit; i++) {

@@ -41,7 +41,7 @@ static struct press interpret_mouse(uint64_t button, uint64_t column, uint64_t r
     return press;
 }
 
-static struct press interpret(struct view parameters, char last)
+static struct press keyboard_interpret(struct view parameters, char last)
 {
     bool mouse = view_starts(parameters, "<") && (last == 'M' || last == 'm');
     parameters = view_from(parameters, mouse);
@@ -70,7 +70,7 @@ static size_t decode_sequence(struct press *press, struct view bytes)
         end++;
     if (end == bytes.len)
         return 0;
-    *press = interpret(view_slice(bytes, 2, end), bytes.data[end]);
+    *press = keyboard_interpret(view_slice(bytes, 2, end), bytes.data[end]);
     return end + 1;
 }
 
@@ -94,7 +94,7 @@ static size_t decode_character(struct press *press, struct view bytes)
     return len;
 }
 
-static size_t decode(struct press *press, struct view bytes)
+static size_t keyboard_decode(struct press *press, struct view bytes)
 {
     if (bytes.data[0] != PRESS_ESCAPE || view_starts(bytes, "\033\033"))
         return decode_character(press, bytes);
@@ -127,7 +127,7 @@ bool keyboard_next(struct keyboard *keyboard, struct press *press, bool quiet)
         return false;
     if (keyboard->pasting)
         return continue_paste(keyboard, press);
-    size_t len = decode(press, bytes);
+    size_t len = keyboard_decode(press, bytes);
     if (!len && !quiet)
         return false;
     if (!len)

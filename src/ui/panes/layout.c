@@ -19,7 +19,7 @@ enum {
     LEAST_APPROVALS = 6,
 };
 
-static size_t wanted(struct ui *ui, enum pane_id pane, struct area area)
+static size_t layout_wanted_height(struct ui *ui, enum pane_id pane, struct area area)
 {
     return panes[pane]->height(ui, area.width - FRAME_COLUMNS) + FRAME_ROWS;
 }
@@ -36,12 +36,13 @@ static void place_wide(struct area *frames, struct ui *ui, struct area body)
     frames[PANE_CONVERSATION] = (struct area){body.left, body.top, left, body.height};
     struct area side = {body.left + left, body.top, body.width - left, body.height};
     size_t most = body.height - 2 * (size_t)LEAST_PANE;
-    frames[PANE_APPROVALS] =
-        area_take_top(&side, size_min(wanted(ui, PANE_APPROVALS, side), diff_proposed(ui) ? body.height / 2 : most));
+    frames[PANE_APPROVALS] = area_take_top(
+        &side, size_min(layout_wanted_height(ui, PANE_APPROVALS, side), diff_proposed(ui) ? body.height / 2 : most));
     size_t room = side.height - LEAST_PANE;
     if (ui->focus != PANE_BOUNDARIES)
-        room = size_min(room, size_max(size_less(side.height, wanted(ui, PANE_DIFF, side)), side.height / 3));
-    frames[PANE_BOUNDARIES] = area_take_bottom(&side, size_min(wanted(ui, PANE_BOUNDARIES, side), room));
+        room = size_min(room,
+                        size_max(size_less(side.height, layout_wanted_height(ui, PANE_DIFF, side)), side.height / 3));
+    frames[PANE_BOUNDARIES] = area_take_bottom(&side, size_min(layout_wanted_height(ui, PANE_BOUNDARIES, side), room));
     frames[PANE_DIFF] = side;
 }
 
@@ -55,14 +56,14 @@ static void place_tabbed(struct area *frames, struct ui *ui, struct area body)
     size_t above = !diff_proposed(ui) ? LEAST_PANE : ui->focus == PANE_DIFF ? body.height / 2 : body.height * 2 / 5;
     size_t most = size_max(size_less(body.height, above), LEAST_APPROVALS);
     size_t request = diff_proposed(ui) ? approvals_tight_height(ui, body.width - FRAME_COLUMNS) + FRAME_ROWS
-                                       : wanted(ui, PANE_APPROVALS, body);
+                                       : layout_wanted_height(ui, PANE_APPROVALS, body);
     frames[PANE_APPROVALS] = area_take_bottom(&body, size_min(request, most));
     if (ui->pane_chosen && ui->focus != PANE_APPROVALS) {
         frames[ui->focus] = body;
         return;
     }
     if (diff_proposed(ui)) {
-        size_t rows = wanted(ui, PANE_DIFF, body);
+        size_t rows = layout_wanted_height(ui, PANE_DIFF, body);
         frames[PANE_DIFF] = area_take_bottom(&body, rows + FRAME_ROWS + 1 < body.height ? rows : body.height);
     }
     frames[PANE_CONVERSATION] = body;

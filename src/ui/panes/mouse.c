@@ -35,7 +35,7 @@ static struct clickable target_of(const struct ui *ui, const struct press *press
     return (struct clickable){0};
 }
 
-static void click(struct ui *ui, const struct press *press)
+static void mouse_click(struct ui *ui, const struct press *press)
 {
     struct clickable hit = ui->clickables.held = target_of(ui, press);
     if (hit.act)
@@ -79,6 +79,6 @@ bool mouse_press(struct ui *ui, const struct press *press)
     }
     string_replace(&ui->hint, NULL);
     ui->quit_armed = ui->rewind_armed = false;
-    (press->code == PRESS_CLICK ? click : turn_wheel)(ui, press);
+    (press->code == PRESS_CLICK ? mouse_click : turn_wheel)(ui, press);
     return true;
 }

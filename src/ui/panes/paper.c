@@ -45,7 +45,7 @@ void paper_rows(struct paper *paper, const struct lines *rows)
     }
 }
 
-static void print(struct paper *paper, const char *first, const struct line *line, const char *rest)
+static void paper_print(struct paper *paper, const char *first, const struct line *line, const char *rest)
 {
     AUTO_LINE struct line before = {0};
     AUTO_LINE struct line after = {0};
@@ -67,7 +67,7 @@ void paper_say(struct paper *paper, const char *format, ...)
         abort();
     AUTO_LINE struct line line = {0};
     line_add_string(&line, STYLE(TONE_PLAIN), text);
-    print(paper, "", &line, INDENT);
+    paper_print(paper, "", &line, INDENT);
 }
 
 static void print_indented(struct paper *paper, struct view text)
@@ -75,7 +75,7 @@ static void print_indented(struct paper *paper, struct view text)
     for (struct view piece; view_split(&text, '\n', &piece);) {
         AUTO_LINE struct line line = {0};
         line_add_prose(&line, STYLE(TONE_PLAIN), piece);
-        print(paper, INDENT, &line, INDENT);
+        paper_print(paper, INDENT, &line, INDENT);
     }
 }
 
@@ -87,7 +87,7 @@ static void put_word(struct paper *paper, struct view word)
     if (paper->open != OPEN_WORDS || paper->column + line.cells > paper->width)
         paper_end_line(paper);
     if (line.cells + VIEW(INDENT).len > paper->width) {
-        print(paper, INDENT, &line, INDENT);
+        paper_print(paper, INDENT, &line, INDENT);
         return;
     }
     if (paper->open == OPEN_NONE) {
@@ -115,7 +115,7 @@ static void tell_words(struct paper *paper, const struct entry *entry, bool grow
 }
 
 /* False once it has ended. */
-static bool follow(struct paper *paper, struct followed_command *command, const struct story *story, bool hushed)
+static bool paper_follow(struct paper *paper, struct followed_command *command, const struct story *story, bool hushed)
 {
     if (command->entry < story->forgotten)
         return false;
@@ -129,9 +129,9 @@ static bool follow(struct paper *paper, struct followed_command *command, const 
     }
     size_t end = output->dropped + (entry->action ? output->finished.count : transcript_count(output));
     for (; command->lines < end; command->lines++)
-        print(paper, INDENT "| ", transcript_line(output, command->lines - output->dropped), INDENT ": ");
+        paper_print(paper, INDENT "| ", transcript_line(output, command->lines - output->dropped), INDENT ": ");
     if (!entry->action)
-        print(paper, "", &entry->ending, INDENT);
+        paper_print(paper, "", &entry->ending, INDENT);
     return entry->action != 0;
 }
 
@@ -139,7 +139,7 @@ static void follow_commands(struct paper *paper, const struct story *story, bool
 {
     size_t kept = 0;
     for (size_t i = 0; i < paper->command_count; i++)
-        if (follow(paper, &paper->commands[i], story, hushed))
+        if (paper_follow(paper, &paper->commands[i], story, hushed))
             paper->commands[kept++] = paper->commands[i];
     paper->command_count = kept;
 }
@@ -154,7 +154,7 @@ static void tell_whole(struct paper *paper, const struct entry *entry)
     if (entry->kind == ENTRY_PROMPT)
         paper_say(paper, "You:");
     else if (entry->headline.cells)
-        print(paper, view_starts(buf_view(&entry->mark.text), " ") ? INDENT : "", &entry->headline, INDENT);
+        paper_print(paper, view_starts(buf_view(&entry->mark.text), " ") ? INDENT : "", &entry->headline, INDENT);
     if (entry->kind == ENTRY_COMMAND)
         *ARRAY_PUSH(paper->commands, paper->command_count) = (struct followed_command){.entry = paper->entry};
     else

@@ -55,7 +55,7 @@ const cJSON *picker_chosen(struct picker *picker)
     return item;
 }
 
-static void choose(struct ui *ui)
+static void picker_choose(struct ui *ui)
 {
     const cJSON *item = picker_chosen(&ui->picker);
     AUTO_JSON cJSON *menu = ui->picker.menu;
@@ -75,7 +75,7 @@ bool picker_press(struct ui *ui, const struct press *press)
     struct picker *picker = &ui->picker;
     size_t step = press->code == PRESS_PAGE_UP || press->code == PRESS_PAGE_DOWN ? PAGE_ROWS : 1;
     if (press->code == '\r' || press->code == '\n') {
-        choose(ui);
+        picker_choose(ui);
     } else if (press->code == PRESS_ESCAPE || press->code == CONTROL('C')) {
         picker_close(picker);
     } else if (press->code == PRESS_UP || press->code == PRESS_PAGE_UP || press->code == PRESS_BACK_TAB) {

@@ -24,7 +24,7 @@ static struct field *field_of(struct plain *plain, struct ui *ui)
     return ui->setup.step == SETUP_OFF ? &ui->input : setup_field(ui);
 }
 
-static bool asking(const struct ui *ui)
+static bool plain_is_asking(const struct ui *ui)
 {
     return review_request(ui) && !review_is_read_only(ui) && ui->review.visible && !ui->review.answered;
 }
@@ -38,13 +38,13 @@ static const char *label_of(const struct plain *plain, const struct ui *ui)
         return "Number, or Enter to close> ";
     if (ui->setup.step != SETUP_OFF)
         return steps[ui->setup.step];
-    if (asking(ui))
+    if (plain_is_asking(ui))
         return "Answer> ";
     return ui->question ? "Reply> " : scene_busy(&ui->scene) ? NULL : "> ";
 }
 
 /* Types on where the line has only grown, rubs out one character as a terminal would, and else starts a new line. */
-static void echo(struct plain *plain, struct ui *ui)
+static void plain_echo(struct plain *plain, struct ui *ui)
 {
     struct paper *paper = &plain->paper;
     struct view draft = buf_view(&field_of(plain, ui)->draft.text);
@@ -112,7 +112,7 @@ void plain_draw(struct plain *plain, struct ui *ui, int64_t now_ms)
     bool typing = field_of(plain, ui)->draft.text.len > 0;
     ui->dirty = false;
     print_settings(plain, ui);
-    paper_tell(paper, &ui->scene.story, ui->scene.turn_running, typing || asking(ui) || plain->menu);
+    paper_tell(paper, &ui->scene.story, ui->scene.turn_running, typing || plain_is_asking(ui) || plain->menu);
     if (ui->hint && !string_equal(ui->hint, ui->scene.error))
         paper_say(paper, "%s", ui->hint);
     string_replace(&ui->hint, NULL);
@@ -127,7 +127,7 @@ void plain_draw(struct plain *plain, struct ui *ui, int64_t now_ms)
         paper_say(paper, "The run has ended. Ctrl-C leaves.");
     plain->detached = ui->detached;
     plain->awaiting &= paper->out.len == before;
-    echo(plain, ui);
+    plain_echo(plain, ui);
 }
 
 static bool number_within(size_t *index, struct plain *plain, size_t count)
@@ -142,7 +142,7 @@ static bool number_within(size_t *index, struct plain *plain, size_t count)
     return valid;
 }
 
-static void choose(struct plain *plain, struct ui *ui, const struct press *enter)
+static void plain_choose(struct plain *plain, struct ui *ui, const struct press *enter)
 {
     size_t index;
     if (!plain->reply.draft.text.len) {
@@ -155,10 +155,10 @@ static void choose(struct plain *plain, struct ui *ui, const struct press *enter
     }
 }
 
-static void submit(struct plain *plain, struct ui *ui, const struct press *enter)
+static void plain_submit(struct plain *plain, struct ui *ui, const struct press *enter)
 {
     struct view line = view_trim(buf_view(&ui->input.draft.text));
-    if (line.len && asking(ui) && ui->input.begun_ms < ui->review.shown_ms + REVIEW_DELAY_MS) {
+    if (line.len && plain_is_asking(ui) && ui->input.begun_ms < ui->review.shown_ms + REVIEW_DELAY_MS) {
         paper_say(&plain->paper, "Discarded: begun before the request could be read. Type it again.");
     } else if (!plain_page(&plain->paper, ui, line)) {
         free(plain->paper.typed);
@@ -176,9 +176,9 @@ static void enter_line(struct plain *plain, struct ui *ui)
     if (plain->paper.open == OPEN_INPUT)
         paper_end_line(&plain->paper);
     if (plain->menu) {
-        choose(plain, ui, &enter);
+        plain_choose(plain, ui, &enter);
     } else if (ui->setup.step == SETUP_OFF) {
-        submit(plain, ui, &enter);
+        plain_submit(plain, ui, &enter);
     } else {
         setup_list(&choices, ui);
         if (ui->setup.step != SETUP_CHOICE || number_within(&ui->setup.choice, plain, choices.count))
@@ -187,7 +187,7 @@ static void enter_line(struct plain *plain, struct ui *ui)
     plain->awaiting = cJSON_GetArraySize(ui->outbox) > 0;
 }
 
-static void cancel(struct plain *plain, struct ui *ui, const struct press *press)
+static void plain_cancel(struct plain *plain, struct ui *ui, const struct press *press)
 {
     struct draft *draft = &field_of(plain, ui)->draft;
     paper_end_line(&plain->paper);
@@ -202,7 +202,7 @@ static void cancel(struct plain *plain, struct ui *ui, const struct press *press
 }
 
 /* The caret stays at the end of the line, so only these keys edit. */
-static bool edits(const struct press *press)
+static bool plain_press_edits(const struct press *press)
 {
     uint32_t code = press->code;
     return code == PRESS_PASTE || code == CONTROL('H') || code == CONTROL('U') || code == CONTROL('W') ||
@@ -220,17 +220,17 @@ void plain_press(struct plain *plain, struct ui *ui, const struct press *press, 
     if (press->code == PRESS_PASTE)
         ui->pasting_until_ms = now_ms + PASTE_SHADOW_MS;
     if (press->code == '\r' || press->code == '\n') {
-        echo(plain, ui);
+        plain_echo(plain, ui);
         enter_line(plain, ui);
     } else if (press->code == CONTROL('C') || (press->code == PRESS_ESCAPE && scene_busy(&ui->scene))) {
-        cancel(plain, ui, press);
+        plain_cancel(plain, ui, press);
     } else if (press->code == CONTROL('Z') || (press->code == CONTROL('D') && !field->draft.text.len)) {
         paper_end_line(&plain->paper);
         ui_send(ui, press->code == CONTROL('Z') ? "suspend" : "quit");
         plain->awaiting = true;
-    } else if (edits(press)) {
+    } else if (plain_press_edits(press)) {
         if (!field_press(field, press, pasting, now_ms))
             string_replace(&ui->hint, "Not added: a draft holds at most 4 MiB.");
-        echo(plain, ui);
+        plain_echo(plain, ui);
     }
 }

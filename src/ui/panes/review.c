@@ -34,7 +34,7 @@ void review_next(struct ui *ui)
 }
 
 /* The answer's name in the protocol, or NULL. Only a rejection carries a note, so "a small thing" is a prompt. */
-static const char *parse(struct view *note, struct view text)
+static const char *review_parse(struct view *note, struct view text)
 {
     *note = VIEW("");
     if (view_is_caseless(text, "y") || view_is_caseless(text, "yes"))
@@ -54,7 +54,8 @@ bool review_is_read_only(const struct ui *ui)
     return ui->detached || json_is(ui->hello, "watch", "read");
 }
 
-static const char *objection(const struct ui *ui, const cJSON *request, const struct field *field, const char *answer)
+static const char *review_objection(const struct ui *ui, const cJSON *request, const struct field *field,
+                                    const char *answer)
 {
     const struct review *review = &ui->review;
     if (review_is_read_only(ui))
@@ -92,10 +93,10 @@ bool review_answer(struct ui *ui, struct field *field)
 {
     const struct request *request = review_request(ui);
     struct view note;
-    const char *answer = parse(&note, view_trim(buf_view(&field->draft.text)));
+    const char *answer = review_parse(&note, view_trim(buf_view(&field->draft.text)));
     if (!request || !answer)
         return false;
-    string_replace(&ui->hint, objection(ui, request->json, field, answer));
+    string_replace(&ui->hint, review_objection(ui, request->json, field, answer));
     if (ui->hint) {
         field->spent = !note.len;
         return true;
@@ -114,7 +115,8 @@ static bool click_counts(struct ui *ui, size_t button, int64_t pressed_ms)
     const struct request *request = review_request(ui);
     if (!request)
         return false;
-    const char *why = objection(ui, request->json, &(struct field){.begun_ms = pressed_ms}, button_answers[button]);
+    const char *why =
+        review_objection(ui, request->json, &(struct field){.begun_ms = pressed_ms}, button_answers[button]);
     if (pressed_ms < ui->review.buttons_ms + REVIEW_DELAY_MS || pressed_ms < ui->review.shown_ms + REVIEW_DELAY_MS)
         why = "Not counted: the buttons had only just appeared there. Click again.";
     string_replace(&ui->hint, why);
@@ -142,7 +144,7 @@ void review_button_up(struct ui *ui, size_t button)
     if (!pressed_ms || !click_counts(ui, button, pressed_ms))
         return;
     struct view note;
-    parse(&note, view_trim(buf_view(&ui->answer.draft.text)));
+    review_parse(&note, view_trim(buf_view(&ui->answer.draft.text)));
     if (button == BUTTON_NOTE && !note.len)
         begin_note(ui);
     else

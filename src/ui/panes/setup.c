@@ -66,7 +66,7 @@ static cJSON *send_choice(struct ui *ui)
     return op;
 }
 
-static void choose(struct ui *ui)
+static void setup_choose(struct ui *ui)
 {
     const cJSON *offer = offer_of(ui, ui->setup.choice);
     if (ui->setup.choice == row_of(ui, CHOICE_DEMO)) {
@@ -82,11 +82,11 @@ static void choose(struct ui *ui)
     }
 }
 
-static void advance(struct ui *ui)
+static void setup_advance(struct ui *ui)
 {
     struct setup *setup = &ui->setup;
     if (setup->step == SETUP_CHOICE) {
-        choose(ui);
+        setup_choose(ui);
     } else if (setup->step == SETUP_URL && text_of(&setup->url).len) {
         send_choice(ui);
     } else if (setup->step == SETUP_MODEL) {
@@ -101,7 +101,7 @@ bool setup_press(struct ui *ui, const struct press *press)
     struct setup *setup = &ui->setup;
     size_t count = choice_count(ui);
     if (press->code == '\r' || press->code == '\n')
-        advance(ui);
+        setup_advance(ui);
     else if (press->code == PRESS_ESCAPE)
         setup->step = setup->step == SETUP_MODEL && !offer_of(ui, setup->choice) ? SETUP_URL : SETUP_CHOICE;
     else if (setup->step != SETUP_CHOICE)

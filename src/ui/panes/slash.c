@@ -15,7 +15,7 @@ void slash_add_help(cJSON *menu)
     }
 }
 
-static void help(struct ui *ui, const char *argument)
+static void slash_help(struct ui *ui, const char *argument)
 {
     (void)argument;
     cJSON *menu = menu_new("Commands", NULL);
@@ -24,7 +24,7 @@ static void help(struct ui *ui, const char *argument)
     picker_open(&ui->picker, menu);
 }
 
-static void mouse(struct ui *ui, const char *argument)
+static void slash_mouse(struct ui *ui, const char *argument)
 {
     (void)argument;
     ui->mouse = !ui->mouse;
@@ -32,7 +32,7 @@ static void mouse(struct ui *ui, const char *argument)
                    ui->mouse ? "The mouse clicks and scrolls." : "The mouse selects text, as the terminal does.");
 }
 
-static void mode(struct ui *ui, const char *argument)
+static void slash_mode(struct ui *ui, const char *argument)
 {
     if (*argument) {
         json_set_string(ui_send(ui, "mode"), "mode", argument);
@@ -48,7 +48,7 @@ static void mode(struct ui *ui, const char *argument)
     picker_open(&ui->picker, menu);
 }
 
-static void init(struct ui *ui, const char *argument)
+static void slash_init(struct ui *ui, const char *argument)
 {
     (void)argument;
     ui_prompt(ui, VIEW("Study this project and write AGENTS.md at its root, or improve the one that is there. In under "
@@ -57,8 +57,8 @@ static void init(struct ui *ui, const char *argument)
 }
 
 const struct slash slashes[] = {
-    {"help", NULL, "list the commands", NULL, help},
-    {"mode", "[MODE]", "switch to plan, ask, review or auto", NULL, mode},
+    {"help", NULL, "list the commands", NULL, slash_help},
+    {"mode", "[MODE]", "switch to plan, ask, review or auto", NULL, slash_mode},
     {"model", "[ID]", "list the endpoint's models, or switch to one", "models", NULL},
     {"undo", "[N]", "take back this conversation's last N steps", "undo", NULL},
     {"redo", NULL, "bring back what was last undone", "redo", NULL},
@@ -73,16 +73,16 @@ const struct slash slashes[] = {
     {"jobs", NULL, "list background jobs, and stop one", "jobs", NULL},
     {"theme", "[NAME]", "preview the themes, and save one", NULL, themes_command},
     {"mcp", "[NAME]", "list the MCP servers, or review and approve one", "mcp", NULL},
-    {"mouse", NULL, "free the mouse to select text, or take it back", NULL, mouse},
+    {"mouse", NULL, "free the mouse to select text, or take it back", NULL, slash_mouse},
     {"diff", NULL, "review the changes", NULL, diff_view_open},
     {"grants", NULL, "list what is granted; revoke or save a grant", "grants", NULL},
-    {"init", NULL, "have the model write AGENTS.md", NULL, init},
+    {"init", NULL, "have the model write AGENTS.md", NULL, slash_init},
     {"quit", NULL, "end the run", "quit", NULL},
     {"exit", NULL, NULL, "quit", NULL},
     {0},
 };
 
-static enum slash_outcome refuse(struct ui *ui, char *hint)
+static enum slash_outcome slash_refuse(struct ui *ui, char *hint)
 {
     free(ui->hint);
     ui->hint = hint;
@@ -104,11 +104,11 @@ enum slash_outcome slash_run(struct ui *ui, struct view text)
     while (slash->name && !view_is(name, slash->name))
         slash++;
     if (!slash->name)
-        return refuse(ui,
-                      string_format("There is no /%.*s. /help lists the commands; a leading space sends it as text.",
-                                    VIEW_ARGS(view_slice(name, 0, 20))));
+        return slash_refuse(
+            ui, string_format("There is no /%.*s. /help lists the commands; a leading space sends it as text.",
+                              VIEW_ARGS(view_slice(name, 0, 20))));
     if (*argument && !slash->argument)
-        return refuse(ui, string_format("/%s takes nothing after its name.", slash->name));
+        return slash_refuse(ui, string_format("/%s takes nothing after its name.", slash->name));
     if (slash->run)
         slash->run(ui, argument);
     else

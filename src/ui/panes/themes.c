@@ -6,7 +6,7 @@
 
 enum { LEAST_LIST_ROWS = 6 };
 
-static bool load(struct theme *theme, const cJSON *file, struct error *err)
+static bool themes_load(struct theme *theme, const cJSON *file, struct error *err)
 {
     if (json_string(file, "error"))
         return error_set(err, ERROR_USAGE, "%s", json_text(file, "error"));
@@ -15,14 +15,14 @@ static bool load(struct theme *theme, const cJSON *file, struct error *err)
            error_set(err, ERROR_USAGE, "%s", fault.message);
 }
 
-static bool find(struct theme *theme, const struct ui *ui, const char *name, struct error *err)
+static bool themes_find(struct theme *theme, const struct ui *ui, const char *name, struct error *err)
 {
     AUTO_BUF struct buf known = {0};
     const cJSON *files = json_array(ui->hello, "themes");
     const cJSON *file;
     cJSON_ArrayForEach(file, files) {
         if (json_is(file, "name", name))
-            return load(theme, file, err) || error_prefix(err, "the theme %s", json_text(file, "path"));
+            return themes_load(theme, file, err) || error_prefix(err, "the theme %s", json_text(file, "path"));
         buf_format(&known, "%s%s", known.len ? ", " : "", json_text(file, "name"));
     }
     if (string_equal(name, "default"))
@@ -35,7 +35,7 @@ bool themes_use(struct ui *ui, const char *name, struct error *err)
 {
     struct theme theme;
     AUTO_FREE char *wanted = string_copy(*name ? name : "default");
-    if (!find(&theme, ui, wanted, err))
+    if (!themes_find(&theme, ui, wanted, err))
         return false;
     ui->theme = theme;
     if (ui->hello)
@@ -57,7 +57,7 @@ static void open_list(struct ui *ui)
         if (json_is(ui->hello, "theme", name))
             current = (size_t)cJSON_GetArraySize(json_array(menu, "items"));
         AUTO_FREE char *label = string_format("%-14s", name);
-        if (!load(&theme, file, &err)) {
+        if (!themes_load(&theme, file, &err)) {
             json_set_string(menu_add(menu, label, "invalid"), "note", err.message);
             continue;
         }
@@ -84,7 +84,7 @@ struct theme themes_shown(struct ui *ui)
 {
     struct theme theme;
     const char *name = json_string(picker_chosen(&ui->picker), "theme");
-    return name && find(&theme, ui, name, NULL) ? theme : ui->theme;
+    return name && themes_find(&theme, ui, name, NULL) ? theme : ui->theme;
 }
 
 static void render_sample(struct lines *rows, size_t width)

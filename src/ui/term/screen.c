@@ -43,7 +43,7 @@ static void send_op(struct screen_client *client, cJSON *op)
     json_free_variable(&op);
 }
 
-static void wake(int number)
+static void screen_wake(int number)
 {
     (void)number;
 }
@@ -55,7 +55,7 @@ static void arrange_signals(struct screen_client *client)
     static const int ignored[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGTSTP};
     for (size_t i = 0; i < COUNT_OF(ignored); i++)
         sigaction(ignored[i], &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
-    sigaction(SIGWINCH, &(struct sigaction){.sa_handler = wake}, NULL);
+    sigaction(SIGWINCH, &(struct sigaction){.sa_handler = screen_wake}, NULL);
     sigset_t resize;
     sigemptyset(&resize);
     sigaddset(&resize, SIGWINCH);
@@ -63,7 +63,7 @@ static void arrange_signals(struct screen_client *client)
     sigdelset(&client->waiting_mask, SIGWINCH);
 }
 
-static bool prepare(struct screen_client *client, struct error *err)
+static bool screen_prepare(struct screen_client *client, struct error *err)
 {
     arrange_signals(client);
     if (!themes_use(&client->ui, json_text(client->ui.hello, "theme"), err))
@@ -114,7 +114,7 @@ static void draw_panes(struct screen_client *client)
     terminal_show(client->terminal, &client->grid, &theme, client->ui.repaint);
 }
 
-static void draw(struct screen_client *client)
+static void screen_draw(struct screen_client *client)
 {
     client->pressed = false;
     bool appearing = !client->ui.review.visible;
@@ -172,7 +172,7 @@ static void handle_keys(struct screen_client *client)
         /* Each step through a request gets its frame, or a held key would skip rows that must be seen. */
         if ((press.code == PRESS_PAGE_DOWN || press.code == PRESS_DOWN || press.code == PRESS_WHEEL_DOWN) &&
             client->ui.scene.request_count)
-            draw(client);
+            screen_draw(client);
     }
 }
 
@@ -235,7 +235,7 @@ static void wait_for_work(struct screen_client *client, bool backlog)
     }
 }
 
-static void serve(struct screen_client *client)
+static void screen_serve(struct screen_client *client)
 {
     while (!client->closed && !client->terminal_gone) {
         send_ops(client);
@@ -244,7 +244,7 @@ static void serve(struct screen_client *client)
             return;
         client->ui.dirty |= client->ui.wake_ms && clock_steady_ms() >= client->ui.wake_ms;
         if (client->ui.dirty && frame_due_ms(client) == 0)
-            draw(client);
+            screen_draw(client);
         wait_for_work(client, backlog);
         handle_keys(client);
     }
@@ -279,10 +279,10 @@ static void say_farewell(const struct scene *scene, bool shown)
     (void)written;
 }
 
-static bool start(struct screen_client *client, confine_function *confine)
+static bool screen_start(struct screen_client *client, confine_function *confine)
 {
     struct error err = {0};
-    bool prepared = prepare(client, &err);
+    bool prepared = screen_prepare(client, &err);
     bool confined = prepared && confine(ROLE_UI, &err);
     cJSON *op = message_new(prepared ? "ready" : "fail");
     if (confined)
@@ -333,10 +333,10 @@ void screen_run(struct channel *channel, const struct options *options, cJSON *p
     digest_prepare();
     bool started = screen_await_hello(&client, preferences, state_folder);
     json_free_variable(&preferences);
-    started = started && start(&client, confine);
+    started = started && screen_start(&client, confine);
     if (started) {
         send_first_prompt(&client.ui, options);
-        serve(&client);
+        screen_serve(&client);
     }
     if (started && client.plain)
         teletype_finish(&client.teletype, &client.ui);

@@ -25,7 +25,7 @@ bool teletype_open(struct teletype *teletype, struct error *err)
 }
 
 /* A terminal that has gone is noticed where input is read. */
-static bool flush(struct buf *out)
+static bool teletype_flush(struct buf *out)
 {
     bool written = fd_write_all(STDOUT_FILENO, buf_view(out), "the terminal", NULL);
     buf_truncate(out, 0);
@@ -33,7 +33,7 @@ static bool flush(struct buf *out)
 }
 
 /* Keys must arrive one by one, since it matters when an answer was begun. */
-static void enter(struct teletype *teletype)
+static void teletype_enter(struct teletype *teletype)
 {
     struct termios modes = teletype->modes;
     modes.c_lflag &= ~(tcflag_t)(ICANON | ECHO | ISIG | IEXTEN);
@@ -51,9 +51,9 @@ void teletype_show(struct teletype *teletype, struct ui *ui)
     bool measured = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col;
     paper->width = size_max(LEAST_WIDTH, size_min(measured ? size.ws_col : USUAL_WIDTH, MOST_WIDTH));
     if (!teletype->entered)
-        enter(teletype);
+        teletype_enter(teletype);
     plain_draw(&teletype->plain, ui, clock_steady_ms());
-    if (!flush(&paper->out))
+    if (!teletype_flush(&paper->out))
         ui->review.visible = false;
 }
 
@@ -64,7 +64,7 @@ void teletype_leave(struct teletype *teletype)
         return;
     paper_end_line(paper);
     buf_append_string(&paper->out, teletype->marks_pastes ? "\033[?2004l" : "");
-    flush(&paper->out);
+    teletype_flush(&paper->out);
     tcsetattr(STDIN_FILENO, TCSANOW, &teletype->modes);
     teletype->entered = false;
 }

@@ -23,7 +23,7 @@ static bool is_letter(char byte)
 }
 
 /* A word never ends before a character that might combine with it. */
-static bool continues(char last, char next)
+static bool diff_words_continues(char last, char next)
 {
     return (unsigned char)next >= 0x80 || (is_letter(last) && is_letter(next)) || (is_blank(last) && is_blank(next));
 }
@@ -36,11 +36,11 @@ static bool all_blank(struct view text)
     return true;
 }
 
-static void split(struct words *words, struct view text)
+static void diff_words_split(struct words *words, struct view text)
 {
     while (text.len) {
         size_t end = words->count + 1 == MAX_WORDS ? text.len : 1;
-        while (end < text.len && continues(text.data[end - 1], text.data[end]))
+        while (end < text.len && diff_words_continues(text.data[end - 1], text.data[end]))
             end++;
         words->items[words->count++] = view_slice(text, 0, end);
         text = view_from(text, end);
@@ -48,7 +48,7 @@ static void split(struct words *words, struct view text)
 }
 
 /* Marks what lies outside the longest common subsequence. */
-static void compare(struct words *old, struct words *new)
+static void diff_words_compare(struct words *old, struct words *new)
 {
     uint8_t common[MAX_WORDS + 1][MAX_WORDS + 1] = {0};
     for (size_t i = old->count; i--;)
@@ -79,12 +79,13 @@ static bool mostly_kept(const struct words *words)
 
 static void find_changes(struct words *words, const struct diff_line *line, const struct diff_line *partner)
 {
-    split(words, buf_view(&line->text));
+    diff_words_split(words, buf_view(&line->text));
     if (partner) {
         struct words marked = *words;
         struct words other = {0};
-        split(&other, buf_view(&partner->text));
-        compare(line->kind == DIFF_REMOVED ? &marked : &other, line->kind == DIFF_REMOVED ? &other : &marked);
+        diff_words_split(&other, buf_view(&partner->text));
+        diff_words_compare(line->kind == DIFF_REMOVED ? &marked : &other,
+                           line->kind == DIFF_REMOVED ? &other : &marked);
         if (mostly_kept(&marked) || mostly_kept(&other))
             *words = marked;
     }
@@ -110,7 +111,7 @@ static void add_blanks(struct line *out, struct style style, struct view blanks)
 }
 
 /* Removed lines keep one colour and context is dimmed, so that what is new stands out. An escape stays an escape. */
-static struct style restyle(struct style style, enum diff_kind kind, bool changed)
+static struct style diff_words_restyle(struct style style, enum diff_kind kind, bool changed)
 {
     uint8_t tone = kind == DIFF_ADDED ? TONE_ADDED : TONE_REMOVED;
     if (style.tone == TONE_ESCAPE)
@@ -127,7 +128,7 @@ static void add_part(struct line *out, const struct line *source, struct span pa
     for (size_t i = line_span_at(source, part.start); i < source->span_count && source->spans[i].start < part.end;
          i++) {
         const struct span *span = &source->spans[i];
-        line_add(out, restyle(span->style, kind, changed),
+        line_add(out, diff_words_restyle(span->style, kind, changed),
                  view_slice(buf_view(&source->text), size_max(part.start, span->start), size_min(part.end, span->end)));
     }
 }
@@ -151,7 +152,7 @@ void diff_words_render(struct line *out, const struct diff_line *line, const str
         bool bridge =
             i && i + 1 < words.count && words.changed[i - 1] && words.changed[i + 1] && all_blank(words.items[i]);
         if (shows_as_blanks(&words, i))
-            add_blanks(out, restyle(STYLE(TONE_PLAIN), line->kind, true), words.items[i]);
+            add_blanks(out, diff_words_restyle(STYLE(TONE_PLAIN), line->kind, true), words.items[i]);
         else
             add_part(out, source, (struct span){.start = i ? ends[i - 1] : 0, .end = ends[i]}, line->kind,
                      words.changed[i] || bridge);

@@ -144,7 +144,7 @@ void draft_clear(struct draft *draft)
 }
 
 /* Leaves the caret after the new text, or after the cluster that the new text has joined. */
-static void replace(struct draft *draft, size_t start, size_t end, struct view text)
+static void draft_replace(struct draft *draft, size_t start, size_t end, struct view text)
 {
     AUTO_BUF struct buf tail = {0};
     buf_append(&tail, view_from(buf_view(&draft->text), end));
@@ -166,12 +166,12 @@ bool draft_insert(struct draft *draft, struct view text)
     utf8_repair(&clean, text);
     if (draft->text.len + clean.len > DRAFT_MAX_BYTES)
         return false;
-    replace(draft, draft->caret, draft->caret, buf_view(&clean));
+    draft_replace(draft, draft->caret, draft->caret, buf_view(&clean));
     return true;
 }
 
 /* At a line's end it swaps the two clusters before the caret, as readline does. */
-static bool transpose(struct draft *draft)
+static bool draft_transpose(struct draft *draft)
 {
     struct view text = buf_view(&draft->text);
     size_t middle = draft->caret == line_end(text, draft->caret) ? previous_cluster(text, draft->caret) : draft->caret;
@@ -182,7 +182,7 @@ static bool transpose(struct draft *draft)
     AUTO_BUF struct buf swapped = {0};
     buf_append(&swapped, view_slice(text, middle, end));
     buf_append(&swapped, view_slice(text, start, middle));
-    replace(draft, start, end, buf_view(&swapped));
+    draft_replace(draft, start, end, buf_view(&swapped));
     return true;
 }
 
@@ -190,7 +190,7 @@ bool draft_edit(struct draft *draft, enum draft_edit edit)
 {
     enum deed deed = edits[edit].deed;
     if (deed == DEED_TRANSPOSE)
-        return transpose(draft);
+        return draft_transpose(draft);
     if (deed == DEED_YANK)
         return draft->killed.len && draft_insert(draft, buf_view(&draft->killed));
     size_t target = edits[edit].reach(buf_view(&draft->text), draft->caret);
@@ -205,7 +205,7 @@ bool draft_edit(struct draft *draft, enum draft_edit edit)
     if (deed == DEED_MOVE)
         draft->caret = target;
     else
-        replace(draft, start, end, VIEW(""));
+        draft_replace(draft, start, end, VIEW(""));
     return true;
 }
 

@@ -12,7 +12,7 @@ struct token {
     enum tone tone;
 };
 
-static bool listed(const char *list, struct view word, bool caseless)
+static bool highlight_is_listed(const char *list, struct view word, bool caseless)
 {
     if (!word.len || word.len > LONGEST_WORD || memchr(word.data, 0, word.len) || memchr(word.data, ' ', word.len))
         return false;
@@ -28,7 +28,7 @@ static bool listed(const char *list, struct view word, bool caseless)
 const struct language *language_by_name(struct view name)
 {
     for (const struct language *language = languages; language->names; language++)
-        if (listed(language->names, name, true))
+        if (highlight_is_listed(language->names, name, true))
             return language;
     return NULL;
 }
@@ -120,9 +120,9 @@ static enum tone word_tone(const struct language *language, struct view text, si
         return TONE_NUMBER;
     if (ends_key(language, text, end))
         return TONE_FUNCTION;
-    if (!view_ends(before, ".") && listed(language->keywords, word, rules & LANGUAGE_CASELESS))
+    if (!view_ends(before, ".") && highlight_is_listed(language->keywords, word, rules & LANGUAGE_CASELESS))
         return TONE_KEYWORD;
-    if (!is_word_byte(word.data[0]) || listed(language->types, word, rules & LANGUAGE_CASELESS))
+    if (!is_word_byte(word.data[0]) || highlight_is_listed(language->types, word, rules & LANGUAGE_CASELESS))
         return TONE_TYPE;
     if (rules & LANGUAGE_CALLS && byte_at(text, end) == '(')
         return TONE_FUNCTION;

@@ -24,7 +24,7 @@ static size_t run_of(struct view line, char byte)
     return count;
 }
 
-static struct view dedent(struct view line, size_t indent)
+static struct view markdown_dedent(struct view line, size_t indent)
 {
     return view_from(line, size_min(run_of(line, ' '), indent));
 }
@@ -167,7 +167,7 @@ static void render_section(const struct reader *reader, struct view section, siz
     escape_unparsable(&source, view_slice(reader->source, place->header_start, place->header_end));
     for (struct view rest = section, line; rest.len; rest = view_from(rest, line.len)) {
         line = view_slice(rest, 0, size_min(view_find_byte(rest, '\n'), rest.len) + 1);
-        escape_unparsable(&source, dedent(line, indent));
+        escape_unparsable(&source, markdown_dedent(line, indent));
     }
     widen_rule(&source);
     pay_gap(reader);
@@ -240,7 +240,7 @@ static void read_code(const struct reader *reader, struct view line)
     }
     line.len -= view_ends(line, "\r\n") ? 2 : view_ends(line, "\n");
     pay_gap(reader);
-    blocks_render_code(reader->out, &place->highlighter, dedent(line, place->fence.indent), reader->width,
+    blocks_render_code(reader->out, &place->highlighter, markdown_dedent(line, place->fence.indent), reader->width,
                        place->in_list ? place->fence.indent : 0);
 }
 
@@ -301,7 +301,7 @@ void markdown_code_blocks(struct strings *codes, struct strings *languages, stru
         strings_take(languages, view_copy(view_trim(view_from(line, fence.indent + fence.length))));
         struct buf code = {0};
         while (view_split(&source, '\n', &line) && !closes_fence(line, fence)) {
-            buf_append(&code, dedent(line, fence.indent));
+            buf_append(&code, markdown_dedent(line, fence.indent));
             buf_append_byte(&code, '\n');
         }
         while (view_ends(buf_view(&code), "\n") || view_ends(buf_view(&code), "\r"))

@@ -15,7 +15,7 @@ void transcript_free(struct transcript *transcript)
 }
 
 /* Draws the first `length` raw bytes as the current line, and returns the style after them. */
-static struct style draw(struct transcript *transcript, size_t length)
+static struct style transcript_draw(struct transcript *transcript, size_t length)
 {
     struct view text = view_slice(buf_view(&transcript->raw), 0, length);
     struct style style = transcript->style;
@@ -33,7 +33,7 @@ static struct style draw(struct transcript *transcript, size_t length)
 
 static void return_carriage(struct transcript *transcript, size_t length)
 {
-    transcript->style = draw(transcript, length);
+    transcript->style = transcript_draw(transcript, length);
     buf_consume(&transcript->raw, length);
     if (!transcript->current.text.len)
         return;
@@ -76,22 +76,23 @@ void transcript_add(struct transcript *transcript, struct view bytes)
             buf_append_byte(raw, bytes.data[i]);
         }
     }
-    draw(transcript, raw->len);
+    transcript_draw(transcript, raw->len);
 }
 
-static const struct line *unfinished(const struct transcript *transcript)
+static const struct line *transcript_unfinished_line(const struct transcript *transcript)
 {
     return transcript->current.text.len ? &transcript->current : &transcript->earlier;
 }
 
 size_t transcript_count(const struct transcript *transcript)
 {
-    return transcript->finished.count + (unfinished(transcript)->text.len > 0);
+    return transcript->finished.count + (transcript_unfinished_line(transcript)->text.len > 0);
 }
 
 const struct line *transcript_line(const struct transcript *transcript, size_t index)
 {
-    return index < transcript->finished.count ? &transcript->finished.items[index] : unfinished(transcript);
+    return index < transcript->finished.count ? &transcript->finished.items[index]
+                                              : transcript_unfinished_line(transcript);
 }
 
 size_t transcript_bytes(const struct transcript *transcript)

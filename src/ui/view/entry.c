@@ -28,7 +28,7 @@ void entry_set_headline(struct entry *entry, enum tone tone, const char *mark, c
     entry->width = 0;
 }
 
-static struct line margin(enum tone tone, const char *text)
+static struct line entry_margin(enum tone tone, const char *text)
 {
     struct line line = {0};
     line_add_string(&line, STYLE(tone), text);
@@ -41,7 +41,7 @@ static void add_fold_mark(struct entry *entry, size_t hidden)
 }
 
 /* Keeps the first few of the rows from `start` on. */
-static void fold(struct entry *entry, size_t start)
+static void entry_fold(struct entry *entry, size_t start)
 {
     size_t count = entry->rows.count - start;
     entry->foldable |= count > FOLDED_TEXT + 1;
@@ -53,12 +53,12 @@ static void fold(struct entry *entry, size_t start)
 
 static void render_prompt(struct entry *entry)
 {
-    AUTO_LINE struct line bar = margin(TONE_ACCENT, "▌ ");
+    AUTO_LINE struct line bar = entry_margin(TONE_ACCENT, "▌ ");
     wrap_text(&entry->rows, STYLE(TONE_USER), buf_view(&entry->text),
               &(struct wrap){entry->width, WRAP_WORDS, &bar, &bar});
 }
 
-static void mute(struct line *row)
+static void entry_mute(struct line *row)
 {
     for (size_t i = 0; i < row->span_count; i++)
         if (row->spans[i].style.tone != TONE_ESCAPE)
@@ -76,7 +76,7 @@ static void render_markdown(struct entry *entry)
         line_fill(row, STYLE(TONE_PLAIN), " ", MARGIN);
         line_extend(row, &lines->items[i]);
         if (entry->kind == ENTRY_REASONING)
-            mute(row);
+            entry_mute(row);
     }
     if (shown < lines->count)
         add_fold_mark(entry, lines->count - shown);
@@ -86,24 +86,24 @@ static void render_markdown(struct entry *entry)
 
 static void render_aside(struct entry *entry, struct style style)
 {
-    AUTO_LINE struct line indent = margin(TONE_PLAIN, "  ");
+    AUTO_LINE struct line indent = entry_margin(TONE_PLAIN, "  ");
     size_t start = entry->rows.count;
     wrap_text(&entry->rows, style, view_trim(buf_view(&entry->text)),
               &(struct wrap){entry->width, WRAP_WORDS, &indent, &indent});
-    fold(entry, start);
+    entry_fold(entry, start);
 }
 
 static void render_headline(struct entry *entry)
 {
-    AUTO_LINE struct line indent = margin(TONE_PLAIN, "  ");
+    AUTO_LINE struct line indent = entry_margin(TONE_PLAIN, "  ");
     size_t start = entry->rows.count;
     wrap_line(&entry->rows, &entry->headline, &(struct wrap){entry->width, WRAP_WORDS, &entry->mark, &indent});
-    fold(entry, start);
+    entry_fold(entry, start);
 }
 
 static void render_result(struct entry *entry)
 {
-    AUTO_LINE struct line bar = margin(TONE_BORDER, "  │ ");
+    AUTO_LINE struct line bar = entry_margin(TONE_BORDER, "  │ ");
     struct view text = buf_view(&entry->result);
     entry->foldable = true;
     if (entry->expanded) {
@@ -128,9 +128,9 @@ static void render_receipt(struct entry *entry)
 
 static void render_command(struct entry *entry)
 {
-    AUTO_LINE struct line bar = margin(TONE_BORDER, "  │ ");
-    AUTO_LINE struct line corner = margin(TONE_BORDER, "  ╰ ");
-    AUTO_LINE struct line indent = margin(TONE_PLAIN, "    ");
+    AUTO_LINE struct line bar = entry_margin(TONE_BORDER, "  │ ");
+    AUTO_LINE struct line corner = entry_margin(TONE_BORDER, "  ╰ ");
+    AUTO_LINE struct line indent = entry_margin(TONE_PLAIN, "    ");
     render_headline(entry);
     size_t count = transcript_count(&entry->output);
     entry->foldable |= count > FOLDED_OUTPUT;

@@ -2,7 +2,8 @@
 
 #include "ui/view/tell.h"
 
-static void tell(struct scene *scene, enum event_kind kind, const cJSON *json, struct view body, const cJSON *request)
+static void past_tell(struct scene *scene, enum event_kind kind, const cJSON *json, struct view body,
+                      const cJSON *request)
 {
     tell_event(&scene->story,
                &(struct occurrence){
@@ -26,10 +27,10 @@ static void end_run(struct scene *scene)
     json_set_string(ending, "stop_reason", "the run ended during this turn");
     const cJSON *request;
     cJSON_ArrayForEach(request, scene->past_requests)
-        tell(scene, EVENT_APPROVAL, ending, VIEW(""), request);
+        past_tell(scene, EVENT_APPROVAL, ending, VIEW(""), request);
     json_free_variable(&scene->past_requests);
     if (scene->past_turn_open)
-        tell(scene, EVENT_TURN_END, ending, VIEW(""), NULL);
+        past_tell(scene, EVENT_TURN_END, ending, VIEW(""), NULL);
     scene->past_turn_open = false;
     tell_run_over(&scene->story);
 }
@@ -61,6 +62,6 @@ void past_apply(struct scene *scene, const cJSON *event, struct view body)
         json_set(scene->past_requests, NULL, json_copy(event));
     } else {
         AUTO_JSON cJSON *request = kind == EVENT_APPROVAL ? take_request(scene, event) : NULL;
-        tell(scene, kind, event, body, request);
+        past_tell(scene, kind, event, body, request);
     }
 }

@@ -21,7 +21,7 @@ void sheet_free(struct sheet *sheet)
     sheet->count = sheet->unseen = 0;
 }
 
-static void add(struct sheet *sheet, struct piece piece)
+static void sheet_add(struct sheet *sheet, struct piece piece)
 {
     piece.seen = piece.kind < PIECE_SUMMARY;
     sheet->unseen += !piece.seen;
@@ -32,13 +32,13 @@ static void add_file(struct sheet *sheet, size_t file)
 {
     const struct diff *diff = &sheet->set->files[file].diff;
     if (sheet->count)
-        add(sheet, (struct piece){.kind = PIECE_GAP, .file = file});
-    add(sheet, (struct piece){.kind = PIECE_NAME, .file = file});
+        sheet_add(sheet, (struct piece){.kind = PIECE_GAP, .file = file});
+    sheet_add(sheet, (struct piece){.kind = PIECE_NAME, .file = file});
     for (size_t i = 0; i < diff->hunk_count && !changed_file_is_renamed(&sheet->set->files[file]); i++) {
         const struct diff_hunk *hunk = &diff->hunks[i];
-        add(sheet, (struct piece){.kind = PIECE_HUNK, .file = file, .hunk = hunk});
+        sheet_add(sheet, (struct piece){.kind = PIECE_HUNK, .file = file, .hunk = hunk});
         for (size_t j = 0; j < hunk->line_count; j++)
-            add(sheet, (struct piece){.kind = PIECE_LINE, .file = file, .line = &hunk->lines[j]});
+            sheet_add(sheet, (struct piece){.kind = PIECE_LINE, .file = file, .line = &hunk->lines[j]});
     }
 }
 
@@ -50,11 +50,11 @@ void sheet_follow(struct sheet *sheet, struct changeset *set)
     sheet_free(sheet);
     sheet->revision = set->revision;
     if (set->count > 1)
-        add(sheet, (struct piece){.kind = PIECE_TOTAL});
+        sheet_add(sheet, (struct piece){.kind = PIECE_TOTAL});
     for (size_t i = 0; set->count > 1 && i < set->count; i++)
-        add(sheet, (struct piece){.kind = PIECE_ENTRY, .file = i});
+        sheet_add(sheet, (struct piece){.kind = PIECE_ENTRY, .file = i});
     if (set->summary)
-        add(sheet, (struct piece){.kind = PIECE_SUMMARY});
+        sheet_add(sheet, (struct piece){.kind = PIECE_SUMMARY});
     for (size_t i = 0; i < set->count; i++)
         add_file(sheet, i);
     sheet_go_to(sheet, sheet->top.piece < sheet->count ? sheet->top.piece : 0);
@@ -136,7 +136,7 @@ size_t sheet_height(struct sheet *sheet)
 }
 
 /* Returns how many rows it moved. It stops on a row, or just past the last piece. */
-static size_t advance(struct sheet *sheet, struct sheet_place *place, size_t rows)
+static size_t sheet_advance(struct sheet *sheet, struct sheet_place *place, size_t rows)
 {
     size_t moved = 0;
     for (; place->piece < sheet->count; *place = (struct sheet_place){.piece = place->piece + 1}) {
@@ -150,7 +150,7 @@ static size_t advance(struct sheet *sheet, struct sheet_place *place, size_t row
     return moved;
 }
 
-static void retreat(struct sheet *sheet, struct sheet_place *place, size_t rows)
+static void sheet_retreat(struct sheet *sheet, struct sheet_place *place, size_t rows)
 {
     while (rows > place->row && place->piece) {
         rows -= place->row;
@@ -162,9 +162,9 @@ static void retreat(struct sheet *sheet, struct sheet_place *place, size_t rows)
 void sheet_scroll(struct sheet *sheet, int rows)
 {
     if (rows < 0)
-        retreat(sheet, &sheet->top, (size_t)-rows);
+        sheet_retreat(sheet, &sheet->top, (size_t)-rows);
     else
-        advance(sheet, &sheet->top, (size_t)rows);
+        sheet_advance(sheet, &sheet->top, (size_t)rows);
     sheet->mark = sheet->top.piece;
 }
 
@@ -198,7 +198,7 @@ void sheet_jump(struct sheet *sheet, enum piece_kind kind, bool forward)
         sheet_go_to(sheet, 0);
 }
 
-static void see(struct sheet *sheet, size_t index)
+static void sheet_mark_seen(struct sheet *sheet, size_t index)
 {
     sheet->unseen -= !sheet->pieces[index].seen;
     sheet->pieces[index].seen = true;
@@ -214,14 +214,14 @@ static void see_rows(struct sheet *sheet, struct sheet_place from, size_t end, s
         sheet->read = (struct sheet_place){from.piece, size_max(end, begun ? sheet->read.row : 0)};
         return;
     }
-    see(sheet, from.piece);
-    see(sheet, (size_t)(drawn_with(sheet, from.piece) - sheet->pieces));
+    sheet_mark_seen(sheet, from.piece);
+    sheet_mark_seen(sheet, (size_t)(drawn_with(sheet, from.piece) - sheet->pieces));
 }
 
 void sheet_show(struct sheet *sheet, size_t height, sheet_row_function *put, void *context)
 {
     sheet->end = sheet->top;
-    retreat(sheet, &sheet->top, height - advance(sheet, &sheet->end, height));
+    sheet_retreat(sheet, &sheet->top, height - sheet_advance(sheet, &sheet->end, height));
     size_t row = 0;
     for (struct sheet_place at = sheet->top; at.piece < sheet->count && row < height; at.piece++, at.row = 0) {
         const struct lines *rows = rows_of(sheet, at.piece);

@@ -103,7 +103,7 @@ static cJSON *new_record(const struct audit *audit, const char *type, const char
     return record;
 }
 
-static bool append(struct audit *audit, cJSON *record, struct error *err)
+static bool audit_append(struct audit *audit, cJSON *record, struct error *err)
 {
     if (audit->records == 0) {
         json_set_integer(record, "format", AUDIT_FORMAT);
@@ -140,18 +140,18 @@ static bool list_run(struct audit *audit, struct error *err)
     return audit->listed;
 }
 
-static bool seal(struct audit *audit, const char *scope, struct error *err)
+static bool audit_seal(struct audit *audit, const char *scope, struct error *err)
 {
     AUTO_JSON cJSON *record = new_record(audit, AUDIT_SEAL, NULL);
     json_set_string(record, "run_id", audit->run_id);
     json_set_string(record, "scope", scope);
-    return append(audit, record, err);
+    return audit_append(audit, record, err);
 }
 
 /* Both writes come before either sync, so that the moment in which a kill leaves one without the other is short. */
-static bool finish(struct audit *audit, struct error *err)
+static bool audit_finish(struct audit *audit, struct error *err)
 {
-    if (!seal(audit, "run", err))
+    if (!audit_seal(audit, "run", err))
         return false;
     audit->finished = true;
     audit->ledger_synced = false;
@@ -163,8 +163,8 @@ static bool seal_if_due(struct audit *audit, enum event_kind kind, struct error 
     if (!audit->signer)
         return true;
     if (kind == EVENT_RESULT)
-        return finish(audit, err);
-    return kind != EVENT_TURN_END || seal(audit, "turn", err);
+        return audit_finish(audit, err);
+    return kind != EVENT_TURN_END || audit_seal(audit, "turn", err);
 }
 
 void audit_project_effect(const struct audit *audit, struct buf *out, const cJSON *effect)
@@ -202,7 +202,7 @@ bool audit_record_with(struct audit *audit, const cJSON *event, struct view effe
     projection_add(record, event, descriptor, buf_view(&audit->salt), audit->full);
     if (effects.len)
         json_set_raw(record, "effects", effects);
-    return (append(audit, record, err) && list_run(audit, err) && seal_if_due(audit, descriptor->kind, err)) ||
+    return (audit_append(audit, record, err) && list_run(audit, err) && seal_if_due(audit, descriptor->kind, err)) ||
            error_prefix(err, "the audit log");
 }
 

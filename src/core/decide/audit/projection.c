@@ -17,7 +17,7 @@ struct field {
     struct view salt;
 };
 
-static cJSON *summarise(const cJSON *value, const struct field *field)
+static cJSON *projection_summarise(const cJSON *value, const struct field *field)
 {
     AUTO_BUF struct buf printed = {0};
     if (!cJSON_IsString(value))
@@ -47,7 +47,7 @@ static bool may_stay_clear(const cJSON *value, const struct field *field)
     return cJSON_IsNumber(value) || cJSON_IsBool(value) || cJSON_IsNull(value);
 }
 
-static void project(cJSON *to, const cJSON *from, struct view path, const struct field *field);
+static void projection_copy_field(cJSON *to, const cJSON *from, struct view path, const struct field *field);
 
 static void project_each(cJSON *to, const cJSON *from, struct view path, const struct field *field)
 {
@@ -55,12 +55,12 @@ static void project_each(cJSON *to, const cJSON *from, struct view path, const s
     for (const cJSON *item = from->child; item; item = item->next) {
         if (!kept)
             kept = json_set(to, NULL, json_new_object());
-        project(kept, item, path, field);
+        projection_copy_field(kept, item, path, field);
         kept = kept->next;
     }
 }
 
-static void project(cJSON *to, const cJSON *from, struct view path, const struct field *field)
+static void projection_copy_field(cJSON *to, const cJSON *from, struct view path, const struct field *field)
 {
     struct view first = {0};
     view_split(&path, '.', &first);
@@ -69,14 +69,14 @@ static void project(cJSON *to, const cJSON *from, struct view path, const struct
     if (!value)
         return;
     if (path.len == 0) {
-        json_set(to, name, may_stay_clear(value, field) ? json_copy(value) : summarise(value, field));
+        json_set(to, name, may_stay_clear(value, field) ? json_copy(value) : projection_summarise(value, field));
         return;
     }
     cJSON *kept = json_get(to, name);
     if (cJSON_IsArray(value))
         project_each(kept ? kept : json_set(to, name, json_new_array()), value, path, field);
     else if (cJSON_IsObject(value))
-        project(kept ? kept : json_set(to, name, json_new_object()), value, path, field);
+        projection_copy_field(kept ? kept : json_set(to, name, json_new_object()), value, path, field);
 }
 
 /* Adds the declared fields whose paths start with `below`, from the object at that path. */
@@ -92,7 +92,7 @@ static void projection_add_below(cJSON *record, const cJSON *event, const struct
                               .salt = salt};
         path = view_from(path, field.private || field.only_a_name ? 1 : 0);
         if (view_starts(path, below))
-            project(record, event, view_from(path, strlen(below)), &field);
+            projection_copy_field(record, event, view_from(path, strlen(below)), &field);
     }
 }
 

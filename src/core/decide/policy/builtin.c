@@ -162,7 +162,7 @@ static const char *find_name(const char *const *patterns, struct view name)
 }
 
 /* Whether `folded` is at or below `path`, or is no folder and stands where a parent of it would: a link, perhaps. */
-static bool touches(struct view folded, bool folder, const char *path)
+static bool builtin_touches(struct view folded, bool folder, const char *path)
 {
     struct view whole = view_of(path);
     if (view_find(folded, whole) != NOT_FOUND)
@@ -176,7 +176,7 @@ static bool touches(struct view folded, bool folder, const char *path)
 static bool touches_any(struct view folded, bool folder, const char *const *paths)
 {
     for (; *paths; paths++)
-        if (touches(folded, folder, *paths))
+        if (builtin_touches(folded, folder, *paths))
             return true;
     return false;
 }
@@ -229,7 +229,7 @@ static const char *guarded_by_name(struct view folded, bool folder)
         if (!folder && view_is(folded, "/.git/info/refs/"))
             return NULL;
         bool data = folded.data[git - 1] == '/' && (is_git_data(inside, folder) || is_submodule_data(inside, folder));
-        if (!data || touches_any(inside, folder, git_exceptions) || touches(inside, true, "/.git/"))
+        if (!data || touches_any(inside, folder, git_exceptions) || builtin_touches(inside, true, "/.git/"))
             return "git directory";
         return NULL;
     }
@@ -237,19 +237,19 @@ static const char *guarded_by_name(struct view folded, bool folder)
     if (!folder && view_ends(folded, "/head/"))
         return "folder shaped like a repository";
     for (size_t i = 0; i < COUNT_OF(guarded_paths); i++)
-        if (touches(folded, folder, guarded_paths[i].path))
+        if (builtin_touches(folded, folder, guarded_paths[i].path))
             return guarded_paths[i].rule;
     return NULL;
 }
 
 static bool is_todo(struct view folded)
 {
-    return touches(folded, true, "/.git/") && touches_any(folded, true, git_todo_files);
+    return builtin_touches(folded, true, "/.git/") && touches_any(folded, true, git_todo_files);
 }
 
 static bool is_packed_refs(struct view folded)
 {
-    return touches(folded, true, "/.git/") && view_ends(folded, "/packed-refs/");
+    return builtin_touches(folded, true, "/.git/") && view_ends(folded, "/packed-refs/");
 }
 
 const char *builtin_guarded(struct view folded, bool folder)
@@ -261,7 +261,7 @@ const char *builtin_guarded(struct view folded, bool folder)
 /* Git follows a link in place of an object, a ref or a log, to read and to write. */
 const char *builtin_guarded_link(struct view folded)
 {
-    return touches(folded, true, "/.git/") ? "link in a git directory" : NULL;
+    return builtin_touches(folded, true, "/.git/") ? "link in a git directory" : NULL;
 }
 
 static bool todo_is_inert(struct view content)

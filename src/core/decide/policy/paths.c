@@ -177,7 +177,7 @@ static const char *find_hiding(const struct path_rules *rules, const struct subj
     return is_within(subject->name, ".git", NULL) ? NULL : globs_cover(rules->hide, view_of(subject->name), false);
 }
 
-static enum path_class classify(const struct path_rules *rules, struct subject subject, struct ruling *why)
+static enum path_class paths_classify(const struct path_rules *rules, struct subject subject, struct ruling *why)
 {
     AUTO_BUF struct buf name = {0};
     AUTO_BUF struct buf folded = {0};
@@ -217,26 +217,28 @@ bool path_is_on_hide_list(const struct path_rules *rules, const char *name)
 
 enum path_class path_classify(const struct path_rules *rules, const char *name, bool folder, struct ruling *why)
 {
-    return classify(rules, (struct subject){.name = name, .folder = folder}, why);
+    return paths_classify(rules, (struct subject){.name = name, .folder = folder}, why);
 }
 
 bool path_may_read(const struct path_rules *rules, const char *name, bool folder)
 {
-    return path_is_readable(classify(rules, (struct subject){.name = name, .folder = folder, .reading = true}, NULL));
+    return path_is_readable(
+        paths_classify(rules, (struct subject){.name = name, .folder = folder, .reading = true}, NULL));
 }
 
 enum path_class path_classify_content(const struct path_rules *rules, const char *name, struct view content,
                                       struct ruling *why)
 {
-    return classify(rules, (struct subject){.name = name, .content = &content}, why);
+    return paths_classify(rules, (struct subject){.name = name, .content = &content}, why);
 }
 
 enum path_class path_classify_change(const struct path_rules *rules, const struct change *change, struct ruling *why)
 {
     if (venv_is_stock(change))
-        return classify(rules, (struct subject){.name = change->place.name, .stock = true}, why);
+        return paths_classify(rules, (struct subject){.name = change->place.name, .stock = true}, why);
     if (change->after.kind == NODE_LINK)
-        return classify(rules, (struct subject){change->place.name, .folder = change->place.folder, .link = true}, why);
+        return paths_classify(rules, (struct subject){change->place.name, .folder = change->place.folder, .link = true},
+                              why);
     /* A change that was only observed comes without its content, which then proves nothing. */
     bool known = change->after.kind == NODE_FILE && change->after.size == change->content.len;
     bool emptied = change->after.kind == NODE_ABSENT && change->before.kind == NODE_FILE && !change->content.len;

@@ -36,7 +36,7 @@ static bool is_one_of(char byte, const char *set)
     return byte && strchr(set, byte);
 }
 
-static bool skip(struct scanner *scanner, const char *text)
+static bool shell_skip(struct scanner *scanner, const char *text)
 {
     bool found = view_starts(scanner->rest, text);
     if (found)
@@ -104,7 +104,7 @@ static void scan_nesting(struct scanner *scanner, char byte)
 
 static void scan_escape(struct scanner *scanner)
 {
-    if (skip(scanner, "\n"))
+    if (shell_skip(scanner, "\n"))
         return;
     if (!scanner->rest.len) {
         scanner->understood = false;
@@ -121,14 +121,14 @@ static void scan_single_quotes(struct scanner *scanner)
     size_t end = view_find_byte(scanner->rest, '\'');
     add_text(scanner, view_slice(scanner->rest, 0, end));
     scanner->rest = view_from(scanner->rest, end);
-    scanner->understood &= skip(scanner, "'");
+    scanner->understood &= shell_skip(scanner, "'");
 }
 
 static void scan_operator(struct scanner *scanner, char byte)
 {
-    bool joins = byte == '|' || (byte == '&' && skip(scanner, "&"));
+    bool joins = byte == '|' || (byte == '&' && shell_skip(scanner, "&"));
     if (byte == '|')
-        skip(scanner, "|");
+        shell_skip(scanner, "|");
     scanner->understood &= end_command(scanner);
     scanner->command_needed = joins;
 }
@@ -140,8 +140,8 @@ static void scan_redirection(struct scanner *scanner)
         scanner->in_word = false;
     }
     end_word(scanner);
-    if (!skip(scanner, "&"))
-        skip(scanner, "|");
+    if (!shell_skip(scanner, "&"))
+        shell_skip(scanner, "|");
     scanner->skip_word = true;
     scanner->understood = false;
 }
@@ -173,7 +173,7 @@ static void scan_unquoted(struct scanner *scanner, char byte)
 
 static void scan_next(struct scanner *scanner)
 {
-    if (skip(scanner, "$(")) {
+    if (shell_skip(scanner, "$(")) {
         scan_nesting(scanner, '(');
         return;
     }

@@ -19,7 +19,7 @@ static const struct {
     [SINK_OTLP] = {NULL, "an http or https URL"},
 };
 
-static bool locate(struct policy_sink *sink, struct error *err)
+static bool sinks_locate(struct policy_sink *sink, struct error *err)
 {
     const char *text = sink->address ? sink->address : types[sink->type].fallback;
     if (!text)
@@ -66,7 +66,7 @@ static bool check_header(const struct policy_sink *sink, struct error *err)
 
 bool policy_sink_settle(struct policy_sink *sink, struct error *err)
 {
-    if (!locate(sink, err) || !check_header(sink, err))
+    if (!sinks_locate(sink, err) || !check_header(sink, err))
         return false;
     return !sink->required || sink->transport != SINK_BY_UDP ||
            error_set(err, ERROR_INVALID, "UDP cannot show that a record arrived, so a required sink needs tcp://");

@@ -48,7 +48,7 @@ bool store_mode(void *field, const char *text, struct error *err)
 }
 
 /* The position of `text` in `names`, or -1 and an error that lists them. */
-static int choose(const char *const *names, const char *text, struct error *err)
+static int values_choose(const char *const *names, const char *text, struct error *err)
 {
     int index = name_index(names, text);
     if (index >= 0)
@@ -62,7 +62,7 @@ static int choose(const char *const *names, const char *text, struct error *err)
 
 bool store_network(void *field, const char *text, struct error *err)
 {
-    int index = choose(network_names, text, err);
+    int index = values_choose(network_names, text, err);
     if (index >= 0)
         *(enum network *)field = (enum network)index;
     return index >= 0;
@@ -70,7 +70,7 @@ bool store_network(void *field, const char *text, struct error *err)
 
 bool store_tier(void *field, const char *text, struct error *err)
 {
-    int index = choose(sandbox_tier_names, text, err);
+    int index = values_choose(sandbox_tier_names, text, err);
     if (index >= 0)
         *(enum sandbox_tier *)field = (enum sandbox_tier)index;
     return index >= 0;
@@ -79,7 +79,7 @@ bool store_tier(void *field, const char *text, struct error *err)
 bool store_permission_mode(void *field, const char *text, struct error *err)
 {
     static const char *const names[] = {"plan", "auto", "bypass", NULL};
-    int index = choose(names, text, err);
+    int index = values_choose(names, text, err);
     if (index >= 0)
         *(enum mode *)field = index == 0 ? MODE_PLAN : MODE_AUTO;
     return index >= 0;
@@ -88,7 +88,7 @@ bool store_permission_mode(void *field, const char *text, struct error *err)
 bool store_detail(void *field, const char *text, struct error *err)
 {
     static const char *const names[] = {"minimal", "full", NULL};
-    int index = choose(names, text, err);
+    int index = values_choose(names, text, err);
     if (index >= 0)
         *(bool *)field = index == 1;
     return index >= 0;
@@ -96,7 +96,7 @@ bool store_detail(void *field, const char *text, struct error *err)
 
 bool store_sink_type(void *field, const char *text, struct error *err)
 {
-    int index = choose(sink_type_names, text, err);
+    int index = values_choose(sink_type_names, text, err);
     if (index >= 0)
         *(enum sink_type *)field = (enum sink_type)index;
     return index >= 0;

@@ -64,7 +64,7 @@ static const struct refusal refusals[] = {
 /* clang-format on */
 
 /* Zero, or a negated errno. */
-static int load(scmp_filter_ctx filter, unsigned rules)
+static int filter_add_and_load(scmp_filter_ctx filter, unsigned rules)
 {
     /* Another ABI numbers its calls differently, and would get round every rule. */
     int result = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
@@ -78,7 +78,7 @@ static int load(scmp_filter_ctx filter, unsigned rules)
 bool filter_load(unsigned rules, struct error *err)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-    int result = filter ? load(filter, rules) : -ENOSYS;
+    int result = filter ? filter_add_and_load(filter, rules) : -ENOSYS;
     seccomp_release(filter);
     return result == 0 || error_set(err, ERROR_NO_SANDBOX, "cannot load a seccomp filter: %s", strerror(-result));
 }

@@ -21,7 +21,7 @@ static int create_ruleset(uint64_t rights, uint64_t scopes)
     return ruleset_create(rights | (landlock_covers_sockets() ? RIGHT_OUTSIDE_SOCKETS : 0), scopes);
 }
 
-static bool grant(int ruleset, const char *real_path, uint64_t rights)
+static bool landlock_grant(int ruleset, const char *real_path, uint64_t rights)
 {
     return ruleset_grant(ruleset, mounts_open_exactly(real_path, O_PATH), rights);
 }
@@ -33,7 +33,7 @@ bool landlock_tighten(const struct plan *plan, struct error *err)
         return true;
     const uint64_t rights = RIGHT_WRITE_FILE | RIGHT_REFER;
     AUTO_FD int ruleset = create_ruleset(rights, 0);
-    bool complete = ruleset >= 0 && grant(ruleset, "/dev", rights) && grant(ruleset, "/proc", rights);
+    bool complete = ruleset >= 0 && landlock_grant(ruleset, "/dev", rights) && landlock_grant(ruleset, "/proc", rights);
     for (size_t i = 0; complete && i < plan->step_count; i++)
         if (plan->steps[i].kind == STEP_TEMPORARY || plan->steps[i].kind == STEP_WRITE ||
             plan->steps[i].kind == STEP_OVERLAY)
@@ -41,7 +41,7 @@ bool landlock_tighten(const struct plan *plan, struct error *err)
     return ruleset_enforce(ruleset, complete, err);
 }
 
-static bool withholds(enum step_kind kind, uint64_t rights)
+static bool landlock_withholds(enum step_kind kind, uint64_t rights)
 {
     if (kind == STEP_SEAL || kind == STEP_SEAL_LINK)
         return rights == RIGHTS_WRITE;
@@ -53,16 +53,16 @@ static bool grant_around(int ruleset, const struct plan *plan, const char *path,
 {
     bool whole = true;
     for (const struct step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        if (!withholds(step->kind, rights) || !path_within(step->path, path))
+        if (!landlock_withholds(step->kind, rights) || !path_within(step->path, path))
             continue;
         if (string_equal(step->path, path))
             return true;
         whole = false;
     }
     if (whole)
-        return grant(ruleset, path, rights);
+        return landlock_grant(ruleset, path, rights);
     DIR *folder = opendir(path);
-    bool complete = folder && grant(ruleset, path, rights & RIGHT_LIST);
+    bool complete = folder && landlock_grant(ruleset, path, rights & RIGHT_LIST);
     for (const struct dirent *entry; complete && (entry = readdir(folder)) != NULL;) {
         AUTO_FREE char *child = route_join(path, entry->d_name);
         if (entry->d_type != DT_LNK && !string_equal(entry->d_name, ".") && !string_equal(entry->d_name, ".."))
@@ -82,9 +82,9 @@ bool landlock_confine(const struct plan *plan, struct error *err)
                          "signal Holdfast");
     AUTO_FD int ruleset =
         create_ruleset(RIGHTS_READ | RIGHTS_WRITE | RIGHT_DEVICE_CONTROL, SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS);
-    bool complete = ruleset >= 0 && grant(ruleset, "/proc", RIGHT_READ_FILE | RIGHT_LIST);
+    bool complete = ruleset >= 0 && landlock_grant(ruleset, "/proc", RIGHT_READ_FILE | RIGHT_LIST);
     for (size_t i = 0; complete && i < COUNT_OF(devices); i++)
-        complete = grant(ruleset, devices[i], RIGHT_READ_FILE | RIGHT_WRITE_FILE);
+        complete = landlock_grant(ruleset, devices[i], RIGHT_READ_FILE | RIGHT_WRITE_FILE);
     for (const struct step *step = plan->steps; complete && step < plan->steps + plan->step_count; step++) {
         if (step->kind != STEP_READ && step->kind != STEP_WRITE)
             continue;

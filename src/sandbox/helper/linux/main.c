@@ -15,14 +15,14 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-static bool hold(int *status, struct error *err)
+static bool helper_hold(int *status, struct error *err)
 {
     *status = STATUS_DONE;
     process_close_from(DESCRIPTOR_CONTROL + 1);
     return namespaces_hold(DESCRIPTOR_CONTROL, err);
 }
 
-static bool enter(int *status, struct error *err)
+static bool helper_enter(int *status, struct error *err)
 {
     AUTO_PLAN struct plan plan = {0};
     bool joined = false;
@@ -44,7 +44,7 @@ static bool enter(int *status, struct error *err)
     return bubblewrap_become(&plan, root, err);
 }
 
-static bool init(int *status, struct error *err)
+static bool helper_init(int *status, struct error *err)
 {
     AUTO_PLAN struct plan plan = {0};
     return plan_receive(&plan, err) && init_run(status, &plan, err);
@@ -53,9 +53,9 @@ static bool init(int *status, struct error *err)
 static const struct {
     const char *name;
     bool (*run)(int *status, struct error *err);
-} stages[] = {{"hold", hold}, {"enter", enter}, {"init", init}, {"dial", dialler_run}};
+} stages[] = {{"hold", helper_hold}, {"enter", helper_enter}, {"init", helper_init}, {"dial", dialler_run}};
 
-static int run(int count, char **arguments)
+static int helper_run(int count, char **arguments)
 {
     if (count >= 2 && string_equal(arguments[1], "attempt"))
         return probes_attempt_all(count - 2, arguments + 2);
@@ -71,5 +71,5 @@ static int run(int count, char **arguments)
 int main(int count, char **arguments)
 {
     /* Without exit handlers: a sanitized build's leak check cannot trace a process that refuses debuggers. */
-    _exit(run(count, arguments));
+    _exit(helper_run(count, arguments));
 }

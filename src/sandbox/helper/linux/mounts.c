@@ -58,7 +58,7 @@ bool mounts_bind(int source, int target, enum mount_rights rights)
            syscall(SYS_move_mount, tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
 }
 
-static bool attach(const struct plan *plan, const struct step *step, int mask_file, int mask_folder)
+static bool mount_attach(const struct plan *plan, const struct step *step, int mask_file, int mask_folder)
 {
     AUTO_FREE char *path = overlays_locate(plan, step->path);
     AUTO_FD int target = mounts_open_exactly(path, O_PATH | O_NOFOLLOW);
@@ -80,7 +80,7 @@ bool mounts_apply_masks(const struct plan *plan, struct error *err)
         return error_errno(err, "cannot open %s", mask_file < 0 ? plan->mask_file : plan->mask_folder);
     /* A path that has gone since the scan is a failure too: it may have moved to where no mask is. */
     for (size_t i = 0; i < plan->step_count; i++)
-        if (step_is_mask(plan->steps[i].kind) && !attach(plan, &plan->steps[i], mask_file, mask_folder))
+        if (step_is_mask(plan->steps[i].kind) && !mount_attach(plan, &plan->steps[i], mask_file, mask_folder))
             return error_errno(err, "cannot protect %s", plan->steps[i].path);
     return true;
 }

@@ -37,7 +37,7 @@ static bool raise_loopback(void)
 }
 
 /* Some systems grant the namespace and refuse what it is for, so each use is tried. */
-static bool create(struct pair *pair)
+static bool namespaces_create(struct pair *pair)
 {
     AUTO_FREE char *users = string_format("%u %u 1", geteuid(), geteuid());
     AUTO_FREE char *groups = string_format("%u %u 1", getegid(), getegid());
@@ -57,7 +57,7 @@ bool namespaces_hold(int gate, struct error *err)
     union rights rights = {
         .header = {.cmsg_len = CMSG_LEN(sizeof pair), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
     struct msghdr message = {.msg_iov = &(struct iovec){&byte, 1}, .msg_iovlen = 1};
-    if (create(&pair)) {
+    if (namespaces_create(&pair)) {
         memcpy(CMSG_DATA(&rights.header), &pair, sizeof pair);
         message.msg_control = &rights;
         message.msg_controllen = sizeof rights;

@@ -28,7 +28,7 @@ static int open_folder(int parent, const char *name)
     return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static enum rebuilt survey(int parent, const char *name, int depth)
+static enum rebuilt rebuild_survey(int parent, const char *name, int depth)
 {
     struct statx status;
     if (statx(parent, name, AT_SYMLINK_NOFOLLOW, STATX_TYPE, &status) != 0 || depth > MAX_DEPTH)
@@ -41,7 +41,7 @@ static enum rebuilt survey(int parent, const char *name, int depth)
     AUTO_STRINGS struct strings names = {0};
     enum rebuilt result = folder >= 0 && fd_list(&names, folder, name, NULL) ? REBUILT_MOVABLE : REBUILT_FAILED;
     for (size_t i = 0; result == REBUILT_MOVABLE && i < names.count; i++)
-        result = survey(folder, names.items[i], depth + 1);
+        result = rebuild_survey(folder, names.items[i], depth + 1);
     return result;
 }
 
@@ -141,7 +141,7 @@ enum rebuilt rebuild_folder(int parent, const char *name)
 {
     if (!is_stuck(parent, name))
         return REBUILT_MOVABLE;
-    enum rebuilt result = survey(parent, name, 0);
+    enum rebuilt result = rebuild_survey(parent, name, 0);
     struct linked linked = {0};
     if (result == REBUILT_MOVABLE && !replace_folder(&linked, parent, name, 0))
         result = REBUILT_FAILED;

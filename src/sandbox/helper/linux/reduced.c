@@ -22,7 +22,7 @@ static bool link_cache(const char *path, const char *target, struct error *err)
 }
 
 /* Nothing can be put at another path here, so whatever the plan placed is found where it really is. */
-static bool relocate(struct plan *plan, const char *folder, struct error *err)
+static bool reduced_relocate(struct plan *plan, const char *folder, struct error *err)
 {
     AUTO_FREE char *planned_home = string_copy(environment_get(&plan->environment, "HOME"));
     AUTO_FREE char *home = route_join(folder, "home");
@@ -76,7 +76,7 @@ bool reduced_run(int *status, struct plan *plan, struct error *err)
     AUTO_FREE char *folder = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
     if (!folder)
         return error_errno(err, "cannot create %s", pattern);
-    bool done = relocate(plan, folder, err) && init_run(status, plan, err);
+    bool done = reduced_relocate(plan, folder, err) && init_run(status, plan, err);
     end_descendants();
     /* What stays goes with the run's folder. */
     (void)!tree_remove(AT_FDCWD, folder, NULL);

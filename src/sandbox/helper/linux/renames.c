@@ -61,7 +61,7 @@ static bool is_folder(const struct entry *entry)
     return fstatat(entry->parent, entry->name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode);
 }
 
-static bool on_one_overlay(int first, int second)
+static bool rename_on_one_overlay(int first, int second)
 {
     struct statfs system;
     struct statx one;
@@ -71,7 +71,7 @@ static bool on_one_overlay(int first, int second)
            statx(second, "", AT_EMPTY_PATH, STATX_MNT_ID, &other) == 0 && one.stx_mnt_id == other.stx_mnt_id;
 }
 
-static int prepare(const struct entry *entry)
+static int rename_prepare(const struct entry *entry)
 {
     if (!is_folder(entry) || rebuild_folder(entry->parent, entry->name) != REBUILT_HOLDS_MOUNT)
         return 0;
@@ -87,8 +87,8 @@ int renames_prepare(pid_t caller, struct rename_end from, struct rename_end to, 
     CLEANUP(entry_free) struct entry source = {.parent = -1};
     CLEANUP(entry_free) struct entry target = {.parent = -1};
     if (!find_entry(&source, caller, from) || !(exchange || is_folder(&source)) || !find_entry(&target, caller, to) ||
-        !on_one_overlay(source.parent, target.parent))
+        !rename_on_one_overlay(source.parent, target.parent))
         return 0;
-    int refusal = prepare(&source);
-    return refusal || !exchange ? refusal : prepare(&target);
+    int refusal = rename_prepare(&source);
+    return refusal || !exchange ? refusal : rename_prepare(&target);
 }

@@ -37,18 +37,18 @@ static int open_inside(int root, const char *path, enum links links)
     return fd;
 }
 
-static int place(int root, const char *path, mode_t type, enum links links);
+static int root_place(int root, const char *path, mode_t type, enum links links);
 
 /* NOLINTNEXTLINE(misc-no-recursion): once for each part of a path */
 static int place_parent(int root, const char *path, enum links links)
 {
     AUTO_FREE char *parent = string_format("%.*s", (int)(strrchr(path, '/') - path), path);
-    return place(root, parent, S_IFDIR, links);
+    return root_place(root, parent, S_IFDIR, links);
 }
 
 /* Opens what stands at `path`, after making an empty file or folder if nothing does. */
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static int place(int root, const char *path, mode_t type, enum links links)
+static int root_place(int root, const char *path, mode_t type, enum links links)
 {
     int found = open_inside(root, path, links);
     if (found >= 0 || errno != ENOENT || !*path)
@@ -68,7 +68,7 @@ static bool add_link(int root, const char *path, const char *text)
 
 static bool add_new(int root, const char *path, const char *type, unsigned long flags, const char *options)
 {
-    AUTO_FD int target = place(root, path, S_IFDIR, LINKS_FOLLOWED);
+    AUTO_FD int target = root_place(root, path, S_IFDIR, LINKS_FOLLOWED);
     AUTO_FREE char *name = string_format("/proc/self/fd/%d", target);
     return target >= 0 && syscall(SYS_mount, type, name, type, MS_NOSUID | flags, options) == 0;
 }
@@ -85,7 +85,7 @@ static bool add_bound(int root, const char *path, const char *source, enum mount
     struct stat status;
     if (host < 0 || fstat(host, &status) != 0)
         return false;
-    AUTO_FD int target = place(root, path, status.st_mode, real ? LINKS_REFUSED : LINKS_FOLLOWED);
+    AUTO_FD int target = root_place(root, path, status.st_mode, real ? LINKS_REFUSED : LINKS_FOLLOWED);
     return target >= 0 && mounts_bind(host, target, rights);
 }
 
@@ -136,9 +136,9 @@ static bool add_step(int root, const struct plan *plan, const struct step *step)
     return false;
 }
 
-static bool fill(int root, const struct plan *plan, struct error *err)
+static bool root_fill(int root, const struct plan *plan, struct error *err)
 {
-    AUTO_FD int proc = place(root, "/proc", S_IFDIR, LINKS_REFUSED);
+    AUTO_FD int proc = root_place(root, "/proc", S_IFDIR, LINKS_REFUSED);
     if (proc < 0 || !add_devices(root))
         return error_errno(err, "cannot make the sandbox's /dev");
     /* Covers come last, since a later step would hide them. */
@@ -162,7 +162,7 @@ bool root_assemble(char **folder, const struct plan *plan, struct error *err)
     if (root < 0)
         return error_errno(err, "cannot open %s", *folder);
     mode_t mask = umask(0);
-    bool filled = fill(root, plan, err);
+    bool filled = root_fill(root, plan, err);
     umask(mask);
     struct mount_attr finished = {.attr_set = MOUNT_ATTR_RDONLY, .propagation = MS_PRIVATE};
     return filled && (syscall(SYS_mount_setattr, root, "", AT_EMPTY_PATH, &finished, sizeof finished) == 0 ||

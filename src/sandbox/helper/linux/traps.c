@@ -35,7 +35,7 @@ static bool describe_four(struct report_detail *attempt, const void *address)
 }
 
 /* False for the sandbox's own loopback, and for anything but IP. */
-static bool describe(struct report_detail *attempt, const union endpoint *endpoint)
+static bool trap_describe(struct report_detail *attempt, const union endpoint *endpoint)
 {
     const struct in6_addr *six = &endpoint->six.sin6_addr;
     attempt->port = ntohs(endpoint->four.sin_port);
@@ -55,14 +55,14 @@ static bool read_caller(void *out, const struct seccomp_notif *call, uint64_t ad
     return process_vm_readv((pid_t)call->pid, &ours, 1, &theirs, 1, 0) == (ssize_t)length;
 }
 
-static int on_connect(struct traps *traps, const struct seccomp_notif *call)
+static int trap_on_connect(struct traps *traps, const struct seccomp_notif *call)
 {
     union endpoint endpoint = {.six = {0}};
     size_t length = (socklen_t)call->data.args[2];
     struct report_detail attempt = {0};
     if (traps->attempt_count == TRAPS_MAX_ATTEMPTS ||
         !read_caller(&endpoint, call, call->data.args[1], length < sizeof endpoint ? length : sizeof endpoint) ||
-        !describe(&attempt, &endpoint))
+        !trap_describe(&attempt, &endpoint))
         return 0;
     for (size_t i = 0; i < traps->attempt_count; i++)
         if (traps->attempts[i].port == attempt.port && string_equal(traps->attempts[i].address, attempt.address))
@@ -85,7 +85,7 @@ static bool read_path(char path[PATH_MAX], const struct seccomp_notif *call, uin
     return false;
 }
 
-static int on_rename(struct traps *traps, const struct seccomp_notif *call)
+static int trap_on_rename(struct traps *traps, const struct seccomp_notif *call)
 {
     (void)traps;
     const __u64 *arguments = call->data.args;
@@ -105,10 +105,10 @@ static const struct {
     enum plan_option wanted_by;
     int (*look)(struct traps *traps, const struct seccomp_notif *call);
 } trapped[] = {
-    {SCMP_SYS(connect), PLAN_REPORT_ATTEMPTS, on_connect},
-    {SCMP_SYS(rename), PLAN_TRAP_RENAMES, on_rename},
-    {SCMP_SYS(renameat), PLAN_TRAP_RENAMES, on_rename},
-    {SCMP_SYS(renameat2), PLAN_TRAP_RENAMES, on_rename},
+    {SCMP_SYS(connect), PLAN_REPORT_ATTEMPTS, trap_on_connect},
+    {SCMP_SYS(rename), PLAN_TRAP_RENAMES, trap_on_rename},
+    {SCMP_SYS(renameat), PLAN_TRAP_RENAMES, trap_on_rename},
+    {SCMP_SYS(renameat2), PLAN_TRAP_RENAMES, trap_on_rename},
 };
 
 /* Without the first flag, any signal would fail a call with EINTR for as long as it is being served. The second

@@ -63,7 +63,7 @@ static void await_end(int queue, pid_t program)
 }
 
 /* Kills before it reaps, so that the number cannot have passed to another process. */
-static int finish(pid_t program)
+static int command_finish(pid_t program)
 {
     kill(-program, SIGKILL);
     kill(program, SIGKILL);
@@ -92,6 +92,6 @@ bool command_run(int *status, const struct plan *plan, const struct seatbelt *pr
     bool started = await_start(ours, err);
     if (started && send(DESCRIPTOR_CONTROL, &(char){REPORT_STARTED}, 1, 0) == 1)
         await_end(queue, program);
-    *status = finish(program);
+    *status = command_finish(program);
     return started;
 }

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool resolve(char **path, struct error *err)
+static bool helper_resolve(char **path, struct error *err)
 {
     char *real = realpath(*path, NULL);
     if (!real)
@@ -19,7 +19,7 @@ static bool resolve(char **path, struct error *err)
     return true;
 }
 
-static bool furnish(struct step *step, const char *folder, struct error *err)
+static bool helper_furnish(struct step *step, const char *folder, struct error *err)
 {
     AUTO_FREE char *path = string_format("%s%s", folder, step->path);
     if (step->kind == STEP_TEMPORARY)
@@ -31,13 +31,14 @@ static bool furnish(struct step *step, const char *folder, struct error *err)
         return false;
     if (step->kind == STEP_FILE)
         return file_replace(path, view_of(step->value), 0600, err);
-    return resolve(&step->value, err) && (symlink(step->value, path) == 0 || error_errno(err, "cannot link %s", path));
+    return helper_resolve(&step->value, err) &&
+           (symlink(step->value, path) == 0 || error_errno(err, "cannot link %s", path));
 }
 
 static bool run_in(int *status, struct plan *plan, const char *folder, struct error *err)
 {
     for (size_t i = 0; i < plan->step_count; i++)
-        if (!furnish(&plan->steps[i], folder, err))
+        if (!helper_furnish(&plan->steps[i], folder, err))
             return false;
     AUTO_SEATBELT struct seatbelt profile = {0};
     seatbelt_generate(&profile, plan, folder);
@@ -45,7 +46,7 @@ static bool run_in(int *status, struct plan *plan, const char *folder, struct er
     return command_run(status, plan, &profile, err);
 }
 
-static bool enter(int *status, struct error *err)
+static bool helper_enter(int *status, struct error *err)
 {
     AUTO_PLAN struct plan plan = {0};
     if (!plan_receive(&plan, err))
@@ -54,7 +55,7 @@ static bool enter(int *status, struct error *err)
     AUTO_FREE char *folder = string_format("%s-XXXXXX", plan.mask_folder);
     if (!mkdtemp(folder))
         return error_errno(err, "cannot create %s", folder);
-    bool ran = resolve(&folder, err) && run_in(status, &plan, folder, err);
+    bool ran = helper_resolve(&folder, err) && run_in(status, &plan, folder, err);
     (void)tree_remove(AT_FDCWD, folder, NULL);
     return ran;
 }
@@ -65,7 +66,7 @@ int main(int count, char **arguments)
         return probes_attempt_all(count - 2, arguments + 2);
     struct error err = {ERROR_USAGE, "holdfast-sandbox is started by holdfast; try `holdfast exec -- COMMAND`"};
     int status = STATUS_ERROR;
-    if (count == 2 && string_equal(arguments[1], "enter") && enter(&status, &err))
+    if (count == 2 && string_equal(arguments[1], "enter") && helper_enter(&status, &err))
         return status;
     dprintf(STDERR_FILENO, "%s\n", err.message);
     return (int)error_status(&err);

@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-static void on_exited(void *context, int status)
+static void holder_on_exited(void *context, int status)
 {
     (void)status;
     struct holder *holder = context;
@@ -31,7 +31,7 @@ bool holder_start(struct holder *holder, struct loop *loop, const char *helper, 
     if (!process_spawn(&holder->pid, &spawn, err))
         return false;
     holder->socket = fd_take(&ours);
-    holder->child = loop_child(loop, holder->pid, on_exited, holder);
+    holder->child = loop_child(loop, holder->pid, holder_on_exited, holder);
     return true;
 }
 
@@ -44,5 +44,5 @@ void holder_stop(struct holder *holder)
     while (waitid(P_PID, (id_t)holder->pid, &information, WEXITED | WNOWAIT) != 0 && errno == EINTR)
         continue;
     watch_cancel(&holder->child);
-    on_exited(holder, 0);
+    holder_on_exited(holder, 0);
 }

@@ -31,7 +31,7 @@ static const struct {
      "sudo apparmor_parser -r /etc/apparmor.d/holdfast (PREFIX is where Holdfast is installed: /usr for the package)"},
 };
 
-static bool fits(const char *path, const char *holds)
+static bool remedy_fits(const char *path, const char *holds)
 {
     char text[256] = {0};
     AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -49,7 +49,7 @@ const char *remedy_for_namespaces(const char *root)
 {
     for (size_t i = 0; i < COUNT_OF(causes); i++) {
         AUTO_FREE char *path = string_format("%s%s", root, causes[i].path);
-        if (fits(path, causes[i].holds))
+        if (remedy_fits(path, causes[i].holds))
             return causes[i].remedy;
     }
     return "This system refuses user namespaces, probably by a seccomp filter or a security module around Holdfast. "

@@ -53,7 +53,7 @@ static bool is_file(const struct entry *entry)
     return entry && !S_ISDIR(entry->stamp.mode);
 }
 
-static bool differs(const struct entry *before, const struct entry *after)
+static bool snapshot_differs(const struct entry *before, const struct entry *after)
 {
     /* What was put in a folder that has been made unreadable cannot be listed, so the folder stands for it. */
     if (after && after->opaque && !(before && before->opaque))
@@ -65,7 +65,7 @@ static bool differs(const struct entry *before, const struct entry *after)
            before->stamp.size != after->stamp.size || before->stamp.mode != after->stamp.mode;
 }
 
-static void record(struct comparison *comparison, const struct entry *before, const struct entry *after)
+static void snapshot_record(struct comparison *comparison, const struct entry *before, const struct entry *after)
 {
     const char *relative = buf_string(&comparison->relative);
     bool wanted = comparison->only->count == 0;
@@ -100,8 +100,8 @@ static void compare_children(struct comparison *comparison, const struct entry *
         old_index += before != NULL;
         new_index += after != NULL;
         size_t length = listing_descend(&comparison->relative, before ? before->name : after->name);
-        if (differs(before, after))
-            record(comparison, before, after);
+        if (snapshot_differs(before, after))
+            snapshot_record(comparison, before, after);
         if (!after || !after->opaque)
             compare_children(comparison, before, after);
         buf_truncate(&comparison->relative, length);

@@ -214,7 +214,7 @@ static void set_reverted(const struct map *earlier, const struct undo_record *re
     }
 }
 
-static void replay(struct undo_log *log)
+static void undo_log_replay(struct undo_log *log)
 {
     struct map earlier = {0};
     for (size_t i = 0; i < log->count; i++) {
@@ -240,6 +240,6 @@ bool undo_log_parse(struct undo_log *log, struct view text, struct error *err)
                              version, UNDO_FORMAT);
         read_line(log, json, line.len);
     }
-    replay(log);
+    undo_log_replay(log);
     return true;
 }

@@ -148,7 +148,7 @@ bool undo_store_is_settled_for(const char *parent, const char *workspace)
     return lock < 0 || undo_store_is_settled(&(struct undo_store){.folder = folder});
 }
 
-static bool append(const struct undo_store *store, struct view line, bool synced, struct error *err)
+static bool undo_store_append(const struct undo_store *store, struct view line, bool synced, struct error *err)
 {
     char last;
     AUTO_FREE char *path = log_path(store->folder);
@@ -171,14 +171,14 @@ bool undo_store_begin(const struct undo_store *store, const struct undo_record *
                          read_number(store->folder, size_files[rank]) + copied.of[rank]);
     if (record->reverts.count)
         write_number(store->folder, "restored", (uint64_t)record->time_ms);
-    return append(store, buf_view(&line), true, err);
+    return undo_store_append(store, buf_view(&line), true, err);
 }
 
 bool undo_store_settle(const struct undo_store *store, const char *id, bool landed, struct error *err)
 {
     AUTO_BUF struct buf line = {0};
     undo_outcome_write(&line, id, landed);
-    return append(store, buf_view(&line), false, err);
+    return undo_store_append(store, buf_view(&line), false, err);
 }
 
 int64_t undo_store_restored_ms(const char *parent, const char *workspace)
@@ -215,7 +215,8 @@ bool undo_store_get(const struct undo_store *store, struct buf *bytes, const str
     return digest_equal(&digest, &node->digest) || error_set(err, ERROR_INVALID, "the copy %s is damaged", path);
 }
 
-static bool rewrite(const struct undo_store *store, const struct undo_log *log, size_t first, struct error *err)
+static bool undo_store_rewrite(const struct undo_store *store, const struct undo_log *log, size_t first,
+                               struct error *err)
 {
     AUTO_FREE char *path = log_path(store->folder);
     AUTO_BUF struct buf text = {0};
@@ -240,7 +241,7 @@ bool undo_store_shrink(const struct undo_store *store, const struct undo_log *lo
     AUTO_STRINGS struct strings names = {0};
     AUTO_FD int folder = open(store->objects, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     write_number(store->folder, "pruned", (uint64_t)now_ms);
-    if ((first > 0 && !rewrite(store, log, first, err)) || !fd_list(&names, folder, store->objects, err))
+    if ((first > 0 && !undo_store_rewrite(store, log, first, err)) || !fd_list(&names, folder, store->objects, err))
         return false;
     for (size_t i = 0; i < names.count; i++)
         if (!map_has(needed, view_of(names.items[i])))

@@ -103,8 +103,8 @@ static void list_variables(struct strings *variables)
 }
 
 /* The reader takes in the whole question before it touches the repository, so writing that cannot hang. */
-static struct git_reader *launch(struct workspace *workspace, const struct git_question *question,
-                                 char *const *environment, struct error *err)
+static struct git_reader *git_reader_launch(struct workspace *workspace, const struct git_question *question,
+                                            char *const *environment, struct error *err)
 {
     AUTO_STRINGS struct strings arguments = {0};
     list_arguments(&arguments, workspace, question);
@@ -132,7 +132,7 @@ static struct git_reader *launch(struct workspace *workspace, const struct git_q
     return NULL;
 }
 
-static bool hear(struct stream *stream, struct error *err)
+static bool git_reader_receive(struct stream *stream, struct error *err)
 {
     ssize_t count = read(stream->fd, buf_reserve(&stream->bytes, KIB(64)), KIB(64));
     buf_commit(&stream->bytes, count < 0 ? 0 : (size_t)count);
@@ -156,7 +156,7 @@ static bool time_out(int limit_ms, struct error *err)
     return error_set(err, ERROR_TIMEOUT, "reading the repository took over %d seconds", limit_ms / 1000);
 }
 
-static bool conclude(struct git_reader *reader, struct error *err)
+static bool git_reader_conclude(struct git_reader *reader, struct error *err)
 {
     const struct buf *said = &reader->streams[REMARKS].bytes;
     struct view cause = said->len ? view_trim(buf_view(said)) : VIEW("the git reader ended early");
@@ -176,16 +176,16 @@ static bool wait_for_answer(struct git_reader *reader, struct error *err)
         if (poll(wanted, STREAM_COUNT, (int)left) <= 0)
             continue;
         for (size_t i = 0; i < STREAM_COUNT; i++)
-            if (wanted[i].revents && !hear(&reader->streams[i], err))
+            if (wanted[i].revents && !git_reader_receive(&reader->streams[i], err))
                 return false;
     }
-    return conclude(reader, err);
+    return git_reader_conclude(reader, err);
 }
 
 bool workspace_ask_git(struct workspace *workspace, struct buf *answer, const struct git_question *question,
                        struct error *err)
 {
-    struct git_reader *reader = launch(workspace, question, NULL, err);
+    struct git_reader *reader = git_reader_launch(workspace, question, NULL, err);
     if (!reader)
         return false;
     bool answered = wait_for_answer(reader, err);
@@ -195,32 +195,32 @@ bool workspace_ask_git(struct workspace *workspace, struct buf *answer, const st
     return answered;
 }
 
-static void report(struct git_reader *reader, const struct error *failure)
+static void git_reader_report(struct git_reader *reader, const struct error *failure)
 {
     reader->done(reader->context, buf_view(&reader->streams[ANSWER].bytes), buf_view(&reader->streams[REMARKS].bytes),
                  failure);
     git_reader_cancel(reader);
 }
 
-static void on_readable(void *context, int events)
+static void git_reader_on_readable(void *context, int events)
 {
     (void)events;
     struct stream *stream = context;
     struct error err;
-    if (!hear(stream, &err))
-        report(stream->reader, &err);
+    if (!git_reader_receive(stream, &err))
+        git_reader_report(stream->reader, &err);
     else if (!is_speaking(stream->reader))
-        report(stream->reader, conclude(stream->reader, &err) ? NULL : &err);
+        git_reader_report(stream->reader, git_reader_conclude(stream->reader, &err) ? NULL : &err);
 }
 
-static void on_late(void *context, int detail)
+static void git_reader_on_late(void *context, int detail)
 {
     (void)detail;
     struct git_reader *reader = context;
     struct error err;
     reader->timer = NULL;
     (void)time_out(BACKGROUND_LIMIT_MS, &err);
-    report(reader, &err);
+    git_reader_report(reader, &err);
 }
 
 struct git_reader *git_reader_start(struct workspace *workspace, struct loop *loop, const struct git_question *question,
@@ -228,13 +228,13 @@ struct git_reader *git_reader_start(struct workspace *workspace, struct loop *lo
 {
     AUTO_STRINGS struct strings variables = {0};
     list_variables(&variables);
-    struct git_reader *reader = launch(workspace, question, variables.items, err);
+    struct git_reader *reader = git_reader_launch(workspace, question, variables.items, err);
     if (!reader)
         return NULL;
     reader->done = done;
     reader->context = context;
-    reader->timer = loop_timer(loop, BACKGROUND_LIMIT_MS, on_late, reader);
+    reader->timer = loop_timer(loop, BACKGROUND_LIMIT_MS, git_reader_on_late, reader);
     for (struct stream *stream = reader->streams; stream < reader->streams + STREAM_COUNT; stream++)
-        stream->watch = loop_descriptor(loop, stream->fd, POLLIN, on_readable, stream);
+        stream->watch = loop_descriptor(loop, stream->fd, POLLIN, git_reader_on_readable, stream);
     return reader;
 }

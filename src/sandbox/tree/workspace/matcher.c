@@ -33,7 +33,7 @@ struct matcher {
     size_t skipped;
 };
 
-static bool nonsense(struct error *err)
+static bool matcher_bad_reply(struct error *err)
 {
     return error_set(err, ERROR_FAILED, "the search worker sent a malformed answer");
 }
@@ -41,13 +41,13 @@ static bool nonsense(struct error *err)
 static bool take_matches(struct matcher *matcher, const struct message *message, struct error *err)
 {
     if (!message_is(message, "matches") || matcher->answered == matcher->sent)
-        return nonsense(err);
+        return matcher_bad_reply(err);
     struct strings *names = &matcher->names[matcher->answered++ % MAX_BATCHES];
     struct view rest = buf_view(&message->body);
     for (struct view line, number; view_split(&rest, '\n', &line);) {
         uint64_t index;
         if (!view_split(&line, ':', &number) || !view_to_number(number, &index) || index >= names->count)
-            return nonsense(err);
+            return matcher_bad_reply(err);
         matcher->handlers->found(matcher->context, names->items[index], line);
     }
     matcher->skipped += size_min((size_t)json_integer(message->json, "skipped", 0), names->count);
@@ -55,7 +55,7 @@ static bool take_matches(struct matcher *matcher, const struct message *message,
     return true;
 }
 
-static bool receive(struct matcher *matcher, struct error *err)
+static bool matcher_receive(struct matcher *matcher, struct error *err)
 {
     ssize_t count = read(matcher->socket, buf_reserve(&matcher->inbox.bytes, KIB(64)), KIB(64));
     buf_commit(&matcher->inbox.bytes, count < 0 ? 0 : (size_t)count);
@@ -75,16 +75,16 @@ static bool receive(struct matcher *matcher, struct error *err)
     return false;
 }
 
-static void on_input(void *context, int events)
+static void matcher_on_input(void *context, int events)
 {
     (void)events;
     struct matcher *matcher = context;
     struct error err = {0};
-    bool received = receive(matcher, &err);
+    bool received = matcher_receive(matcher, &err);
     matcher->handlers->progressed(matcher->context, received ? NULL : &err);
 }
 
-static void on_reaped(void *context, int status)
+static void matcher_on_reaped(void *context, int status)
 {
     (void)status;
     struct matcher *matcher = context;
@@ -112,8 +112,8 @@ struct matcher *matcher_start(struct loop *loop, const char *program, const char
     fd_set_nonblocking(ours);
     struct matcher *matcher = memory_new(1, sizeof *matcher);
     *matcher = (struct matcher){.handlers = handlers, .context = context, .socket = fd_take(&ours), .pid = pid};
-    matcher->child = loop_child(loop, pid, on_reaped, matcher);
-    matcher->input = loop_descriptor(loop, matcher->socket, POLLIN, on_input, matcher);
+    matcher->child = loop_child(loop, pid, matcher_on_reaped, matcher);
+    matcher->input = loop_descriptor(loop, matcher->socket, POLLIN, matcher_on_input, matcher);
     return matcher;
 }
 

@@ -45,7 +45,7 @@ static bool recover_one(const char *path, recovery_report *report, void *context
 }
 
 /* A landing that was removing .git leaves a folder below the work tree looking like a workspace of its own. */
-static bool concerns(const char *name, const char *work_tree)
+static bool recover_concerns_tree(const char *name, const char *work_tree)
 {
     for (struct view folder = view_of(work_tree); folder.len; folder.len = path_parent_length(folder)) {
         AUTO_FREE char *prefix = landing_journal_prefix(folder);
@@ -65,7 +65,8 @@ bool workspace_recover(struct workspace *workspace, const char *journals, recove
     bool sound = fd_list(&names, folder, journals, err);
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *path = path_join(journals, names.items[i]);
-        if (concerns(names.items[i], workspace->layout.roots[0].path) && !recover_one(path, report, context, err))
+        if (recover_concerns_tree(names.items[i], workspace->layout.roots[0].path) &&
+            !recover_one(path, report, context, err))
             sound = false;
     }
     return sound;

@@ -67,8 +67,8 @@ static bool refuse_outside(const struct trail *trail, struct error *err)
 }
 
 /* Leaves `status` zeroed where nothing stands, and fills `target` for a link. */
-static bool look(const struct trail *trail, int root, const char *relative, struct stat *status, struct buf *target,
-                 struct error *err)
+static bool resolve_look_up(const struct trail *trail, int root, const char *relative, struct stat *status,
+                            struct buf *target, struct error *err)
 {
     const char *leaf;
     AUTO_FD int parent = beneath_parent(root, relative, &leaf);
@@ -84,7 +84,7 @@ static void trail_back(struct trail *trail)
 }
 
 /* Takes the link at the trail's end off, and puts its target before what is pending. */
-static bool divert(struct trail *trail, struct buf *target, struct error *err)
+static bool resolve_divert(struct trail *trail, struct buf *target, struct error *err)
 {
     if (++trail->links > MAX_LINKS)
         return error_set(err, ERROR_INVALID, "%s leads through a loop of links", trail->asked);
@@ -99,7 +99,7 @@ static bool divert(struct trail *trail, struct buf *target, struct error *err)
 }
 
 /* Gives the trail's last component the spelling that it has on disk, if it exists. */
-static bool respell(struct trail *trail, struct error *err)
+static bool resolve_respell(struct trail *trail, struct error *err)
 {
     size_t root = 0;
     const char *relative = find_root(trail, &root);
@@ -120,11 +120,11 @@ static bool respell(struct trail *trail, struct error *err)
     return true;
 }
 
-static bool descend(struct trail *trail, const char *component, bool follow, struct error *err)
+static bool resolve_descend(struct trail *trail, const char *component, bool follow, struct error *err)
 {
     const struct layout *layout = trail->layout;
     buf_format(&trail->reached, "/%s", component);
-    if (!respell(trail, err))
+    if (!resolve_respell(trail, err))
         return false;
     size_t root = 0;
     const char *relative = find_root(trail, &root);
@@ -137,12 +137,12 @@ static bool descend(struct trail *trail, const char *component, bool follow, str
     }
     struct stat status;
     AUTO_BUF struct buf target = {0};
-    if (!look(trail, layout->roots[root].fd, relative, &status, &target, err))
+    if (!resolve_look_up(trail, layout->roots[root].fd, relative, &status, &target, err))
         return false;
-    return !S_ISLNK(status.st_mode) || (!follow && !trail->pending.len) || divert(trail, &target, err);
+    return !S_ISLNK(status.st_mode) || (!follow && !trail->pending.len) || resolve_divert(trail, &target, err);
 }
 
-static bool advance(struct trail *trail, bool follow, struct error *err)
+static bool resolve_advance(struct trail *trail, bool follow, struct error *err)
 {
     struct view rest = buf_view(&trail->pending);
     struct view piece = {0};
@@ -152,7 +152,7 @@ static bool advance(struct trail *trail, bool follow, struct error *err)
     if (string_equal(component, ".."))
         trail_back(trail);
     else if (*component && !string_equal(component, "."))
-        return descend(trail, component, follow, err);
+        return resolve_descend(trail, component, follow, err);
     return true;
 }
 
@@ -168,7 +168,7 @@ bool workspace_resolve(struct workspace *workspace, struct place *place, const c
     trail_jump(&trail, *path == '/' ? "/" : layout->roots[0].path);
     buf_append_string(&trail.pending, path);
     while (trail.pending.len)
-        if (!advance(&trail, follow, err))
+        if (!resolve_advance(&trail, follow, err))
             return false;
 
     size_t root = 0;
@@ -177,7 +177,7 @@ bool workspace_resolve(struct workspace *workspace, struct place *place, const c
         return refuse_outside(&trail, err);
     struct stat status;
     AUTO_BUF struct buf target = {0};
-    if (!look(&trail, layout->roots[root].fd, relative, &status, &target, err))
+    if (!resolve_look_up(&trail, layout->roots[root].fd, relative, &status, &target, err))
         return false;
     *place = (struct place){root, string_copy(relative), path_join(layout->roots[root].prefix, relative),
                             S_ISDIR(status.st_mode)};

@@ -38,7 +38,7 @@ static char *parent_of(const char *absolute)
     return view_copy((struct view){absolute, size_max(path_parent_length(view_of(absolute)), 1)});
 }
 
-static const char *own(struct workspace *workspace, char *text)
+static const char *roots_keep_string(struct workspace *workspace, char *text)
 {
     strings_take(&workspace->owned, text);
     return text;
@@ -55,7 +55,7 @@ static struct view read_note(struct buf *out, const char *folder, const char *na
 }
 
 /* The real path that `text` names from `folder`, or NULL. */
-static char *locate(const char *folder, struct view text)
+static char *roots_locate(const char *folder, struct view text)
 {
     AUTO_FREE char *name = view_copy(text);
     AUTO_FREE char *path = *name == '/' ? string_copy(name) : path_join(folder, name);
@@ -64,7 +64,7 @@ static char *locate(const char *folder, struct view text)
 
 static bool points_to(const char *folder, struct view text, const char *expected)
 {
-    AUTO_FREE char *found = locate(folder, text);
+    AUTO_FREE char *found = roots_locate(folder, text);
     return string_equal(found, expected);
 }
 
@@ -85,8 +85,8 @@ static bool add_root(struct workspace *workspace, const char *path, const char *
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
         return error_errno(err, "cannot open the folder %s", path);
-    workspace->layout.roots[workspace->layout.root_count++] =
-        (struct root){own(workspace, string_copy(path)), own(workspace, string_copy(prefix)), fd};
+    workspace->layout.roots[workspace->layout.root_count++] = (struct root){
+        roots_keep_string(workspace, string_copy(path)), roots_keep_string(workspace, string_copy(prefix)), fd};
     return true;
 }
 
@@ -123,7 +123,8 @@ static bool add_git_roots(struct workspace *workspace, const char *work_tree, st
     }
     AUTO_BUF struct buf note = {0};
     struct view pointer = read_note(&note, work_tree, ".git");
-    AUTO_FREE char *git = view_starts(pointer, label) ? locate(work_tree, view_from(pointer, strlen(label))) : NULL;
+    AUTO_FREE char *git =
+        view_starts(pointer, label) ? roots_locate(work_tree, view_from(pointer, strlen(label))) : NULL;
     /* Inside the work tree, the repository could write both ends of the pointer. */
     if (!git || path_below(git, work_tree) || !has_head(git))
         return true;
@@ -156,7 +157,7 @@ bool workspace_open(struct workspace **workspace, const char *folder, const char
         return false;
     const char *top = work_tree ? work_tree : start;
     struct workspace *opened = workspace_new(helpers);
-    opened->layout.start = own(opened, string_copy(path_below(start, top)));
+    opened->layout.start = roots_keep_string(opened, string_copy(path_below(start, top)));
     if (!add_root(opened, top, "", err) || (work_tree && !add_git_roots(opened, work_tree, err))) {
         workspace_close(opened);
         return false;

@@ -43,7 +43,7 @@ static bool has_content(const struct node *node)
 }
 
 /* Whether what stands there has to go first, as opposed to being swapped or staying. */
-static bool withdraws(const struct change *change)
+static bool schedule_withdraws(const struct change *change)
 {
     if (change->before.kind == NODE_FOLDER)
         return change->after.kind != NODE_FOLDER;
@@ -320,7 +320,7 @@ static bool schedule_plan(struct schedule *schedule, struct error *err)
     size_t openings = schedule->steps->count;
     for (size_t i = schedule->count; i-- > 0;) {
         struct scheduled *item = &schedule->items[i];
-        if (!withdraws(item->change))
+        if (!schedule_withdraws(item->change))
             continue;
         item->departure = schedule->steps->count;
         add_step(schedule, STEP_WITHDRAW, item, path_of(item), 0);

@@ -21,7 +21,7 @@ struct traversal_level {
     size_t name_length;
 };
 
-static void leave(struct traversal *tree)
+static void traversal_leave(struct traversal *tree)
 {
     struct traversal_level *level = &tree->levels[--tree->depth];
     for (size_t i = 0; i < level->count; i++)
@@ -33,7 +33,7 @@ static void leave(struct traversal *tree)
 void traversal_release(struct traversal *tree)
 {
     while (tree->depth)
-        leave(tree);
+        traversal_leave(tree);
     free(tree->levels);
     buf_free(&tree->name);
     *tree = (struct traversal){0};
@@ -67,7 +67,7 @@ static int compare_items(const void *left_item, const void *right_item)
     return sorting_byte(left, index) - sorting_byte(right, index);
 }
 
-static bool load(struct traversal_level *level)
+static bool traversal_load(struct traversal_level *level)
 {
     for (;;) {
         errno = 0;
@@ -80,7 +80,7 @@ static bool load(struct traversal_level *level)
     }
 }
 
-static bool push(struct traversal *tree, int folder, const char *relative)
+static bool traversal_push(struct traversal *tree, int folder, const char *relative)
 {
     if (tree->depth == TRAVERSAL_MAX_DEPTH) {
         errno = ENAMETOOLONG;
@@ -93,8 +93,8 @@ static bool push(struct traversal *tree, int folder, const char *relative)
     fd_take(&fd);
     struct traversal_level *level = &tree->levels[tree->depth++];
     *level = (struct traversal_level){.stream = stream, .name_length = tree->name.len};
-    if (!load(level)) {
-        leave(tree);
+    if (!traversal_load(level)) {
+        traversal_leave(tree);
         return false;
     }
     if (level->count)
@@ -107,17 +107,17 @@ bool traversal_start(struct traversal *tree, int root, const char *relative, con
     traversal_release(tree);
     tree->levels = memory_new(TRAVERSAL_MAX_DEPTH, sizeof *tree->levels);
     buf_append_string(&tree->name, name);
-    return push(tree, root, relative);
+    return traversal_push(tree, root, relative);
 }
 
 bool traversal_enter(struct traversal *tree, const struct traversal_entry *entry)
 {
-    return push(tree, entry->folder, entry->leaf);
+    return traversal_push(tree, entry->folder, entry->leaf);
 }
 
 bool traversal_next(struct traversal *tree, struct traversal_entry *entry)
 {
-    for (; tree->depth; leave(tree)) {
+    for (; tree->depth; traversal_leave(tree)) {
         struct traversal_level *level = &tree->levels[tree->depth - 1];
         if (level->next == level->count)
             continue;

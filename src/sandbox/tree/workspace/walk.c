@@ -66,7 +66,7 @@ void walk_cancel(struct walk *walk)
     free(walk);
 }
 
-static void finish(struct walk *walk, const struct error *failure)
+static void walk_finish(struct walk *walk, const struct error *failure)
 {
     size_t skipped = walk->skipped + (walk->matcher ? matcher_skipped(walk->matcher) : 0);
     if (walk->full && !walk->for_completion)
@@ -103,7 +103,7 @@ static bool glob_takes(const struct walk *walk, const struct traversal_entry *en
     return !walk->glob.count || globs_cover(&walk->glob, view_of(*relative ? relative : entry->leaf), false);
 }
 
-static void consider(struct walk *walk, const struct traversal_entry *entry)
+static void walk_consider(struct walk *walk, const struct traversal_entry *entry)
 {
     bool folder = entry->kind == NODE_FOLDER;
     if (string_equal(entry->leaf, ".git") || ignores_match(&walk->ignores, entry->name, folder))
@@ -142,7 +142,7 @@ static bool search_file(struct walk *walk, const struct traversal_entry *file, s
 
 enum progress { PROGRESS_MADE, PROGRESS_WAITING, PROGRESS_COMPLETE, PROGRESS_FAILED };
 
-static enum progress step(struct walk *walk, struct error *err)
+static enum progress walk_step(struct walk *walk, struct error *err)
 {
     struct traversal_entry entry = walk->file;
     if (walk->full)
@@ -159,7 +159,7 @@ static enum progress step(struct walk *walk, struct error *err)
         else if (entry.kind == NODE_FILE && !search_file(walk, &entry, err))
             return PROGRESS_FAILED;
     } else if (traversal_next(&walk->tree, &entry)) {
-        consider(walk, &entry);
+        walk_consider(walk, &entry);
     } else if (walk->matcher && !matcher_flush(walk->matcher, err)) {
         return PROGRESS_FAILED;
     } else {
@@ -176,33 +176,33 @@ static void run_slice(void *context, int detail)
     enum progress progress = PROGRESS_MADE;
     walk->slice = NULL;
     for (int64_t end = clock_steady_ms() + SLICE_MS; progress == PROGRESS_MADE && clock_steady_ms() < end;)
-        progress = step(walk, &err);
+        progress = walk_step(walk, &err);
     if (progress == PROGRESS_MADE)
         walk->slice = loop_timer(walk->loop, 0, run_slice, walk);
     else if (progress != PROGRESS_WAITING)
-        finish(walk, progress == PROGRESS_FAILED ? &err : NULL);
+        walk_finish(walk, progress == PROGRESS_FAILED ? &err : NULL);
 }
 
-static void on_worker(void *context, const struct error *failure)
+static void walk_on_worker(void *context, const struct error *failure)
 {
     struct walk *walk = context;
     if (failure)
-        finish(walk, failure);
+        walk_finish(walk, failure);
     else if (!walk->slice)
         run_slice(walk, 0);
 }
 
-static void on_deadline(void *context, int detail)
+static void walk_on_deadline(void *context, int detail)
 {
     (void)detail;
     struct walk *walk = context;
     walk->deadline = NULL;
     if (!walk->for_completion)
         buf_format(&walk->text, "[stopped after %d seconds; give a narrower path, glob or pattern]\n", TIME_LIMIT_S);
-    finish(walk, NULL);
+    walk_finish(walk, NULL);
 }
 
-static bool begin(struct walk *walk, const struct layout *layout, const struct place *start, struct error *err)
+static bool walk_begin(struct walk *walk, const struct layout *layout, const struct place *start, struct error *err)
 {
     const char *leaf;
     struct stat status;
@@ -214,8 +214,8 @@ static bool begin(struct walk *walk, const struct layout *layout, const struct p
         const char *slash = strrchr(walk->start, '/');
         enum node_kind kind = S_ISLNK(status.st_mode) ? NODE_LINK : NODE_FILE;
         ignores_free(&walk->ignores); /* it was asked for by name */
-        consider(walk,
-                 &(struct traversal_entry){walk->start_parent, slash ? slash + 1 : walk->start, walk->start, kind});
+        walk_consider(
+            walk, &(struct traversal_entry){walk->start_parent, slash ? slash + 1 : walk->start, walk->start, kind});
         return true;
     }
     if (!traversal_start(&walk->tree, root, start->relative, start->name))
@@ -228,7 +228,7 @@ static bool begin(struct walk *walk, const struct layout *layout, const struct p
 struct walk *workspace_walk(struct workspace *workspace, struct loop *loop, const struct walk_request *request,
                             walk_done *done, void *context, struct error *err)
 {
-    static const struct matcher_handlers handlers = {add_line, on_worker};
+    static const struct matcher_handlers handlers = {add_line, walk_on_worker};
     struct walk *walk = memory_new(1, sizeof *walk);
     *walk = (struct walk){
         .loop = loop,
@@ -244,8 +244,8 @@ struct walk *workspace_walk(struct workspace *workspace, struct loop *loop, cons
     if (workspace->layout.repository && request->start->root == 0)
         ignores_add(&walk->ignores, request->user_ignores, VIEW(""));
     struct view glob = view_of(request->glob);
-    bool begun =
-        (!glob.len || globs_add(&walk->glob, glob, false, err)) && begin(walk, &workspace->layout, request->start, err);
+    bool begun = (!glob.len || globs_add(&walk->glob, glob, false, err)) &&
+                 walk_begin(walk, &workspace->layout, request->start, err);
     AUTO_FREE char *reader = path_join(workspace->helpers, "holdfast-reader");
     if (begun && request->pattern)
         walk->matcher = matcher_start(loop, reader, request->pattern, &handlers, walk, err);
@@ -254,6 +254,6 @@ struct walk *workspace_walk(struct workspace *workspace, struct loop *loop, cons
         return NULL;
     }
     walk->slice = loop_timer(loop, 0, run_slice, walk);
-    walk->deadline = loop_timer(loop, (int64_t)TIME_LIMIT_S * 1000, on_deadline, walk);
+    walk->deadline = loop_timer(loop, (int64_t)TIME_LIMIT_S * 1000, walk_on_deadline, walk);
     return walk;
 }

@@ -19,8 +19,8 @@ static struct comparison comparison_of(struct view fields)
     return comparison;
 }
 
-static bool compare(struct finding *finding, const struct checkout *checkout, struct comparison comparison,
-                    const struct strings *form)
+static bool compare_with_index(struct finding *finding, const struct checkout *checkout, struct comparison comparison,
+                               const struct strings *form)
 {
     AUTO_STRINGS struct strings arguments = {0};
     /* Following a file would bring in an earlier name, which the gate has not chosen. */
@@ -71,9 +71,9 @@ bool changes_find(struct finding *finding, struct checkout *checkout, struct vie
     if (comparison.staged.len || comparison.commit.len) {
         /* Git takes a blob from the work tree if it is there, and misses a rename if it may not open that file. */
         checkout->runner.work_tree = "/";
-        return compare(finding, checkout, comparison, &form);
+        return compare_with_index(finding, checkout, comparison, &form);
     }
-    if (!checkout_list_submodules(finding, checkout, "") || !compare(finding, checkout, comparison, &form))
+    if (!checkout_list_submodules(finding, checkout, "") || !compare_with_index(finding, checkout, comparison, &form))
         return false;
     drop_untouched(finding, checkout);
     return status_note_unshown(finding, checkout);
@@ -87,5 +87,5 @@ bool patch_find(struct finding *finding, struct checkout *checkout, struct view 
     strings_add(&form, "--patch");
     strings_take(&form, string_format("--src-prefix=a/%.*s", VIEW_ARGS(prefix)));
     strings_take(&form, string_format("--dst-prefix=b/%.*s", VIEW_ARGS(prefix)));
-    return compare(finding, checkout, comparison_of(fields), &form);
+    return compare_with_index(finding, checkout, comparison_of(fields), &form);
 }

@@ -83,7 +83,7 @@ static bool take_entry(struct listing *listing, struct view *rest, struct buf *n
     return (flags & 0xfff) == size_min(name->len, 0xfff);
 }
 
-static bool parse(struct listing *listing, struct view bytes, size_t id_bytes)
+static bool index_parse(struct listing *listing, struct view bytes, size_t id_bytes)
 {
     size_t version = number_at(bytes, 4, 4);
     if (!view_starts(bytes, "DIRC") || version < 2 || version > 4)
@@ -104,13 +104,13 @@ static bool parse(struct listing *listing, struct view bytes, size_t id_bytes)
 }
 
 /* An index does not say which hash it uses. */
-static bool load(struct listing *listing, struct view bytes)
+static bool index_load(struct listing *listing, struct view bytes)
 {
-    if (!bytes.len || parse(listing, bytes, SHA1_BYTES))
+    if (!bytes.len || index_parse(listing, bytes, SHA1_BYTES))
         return true;
     listing_free(listing);
     *listing = (struct listing){0};
-    return parse(listing, bytes, SHA256_BYTES);
+    return index_parse(listing, bytes, SHA256_BYTES);
 }
 
 static void note_missing(struct map *names, const struct listing *from, const struct listing *other)
@@ -129,7 +129,7 @@ bool index_compare(struct strings *names, const struct query *query, struct view
     CLEANUP(listing_free) struct listing after = {0};
     struct error err;
     if ((!file_read(&present, path, GIT_MAX_MESSAGE, &err) && err.kind != ERROR_NOT_FOUND) ||
-        !load(&before, buf_view(&present)) || !load(&after, pending) ||
+        !index_load(&before, buf_view(&present)) || !index_load(&after, pending) ||
         !view_equal(buf_view(&before.structure), buf_view(&after.structure)))
         return false;
     struct map differing = {0};

@@ -56,7 +56,7 @@ static bool load_library(void)
     return loaded;
 }
 
-static bool serve(const struct job *job, char *const *folders, struct error *err)
+static bool reader_serve(const struct job *job, char *const *folders, struct error *err)
 {
     const char *git = job->fallback ? runner_find_program() : NULL;
     AUTO_BUF struct buf input = {0};
@@ -96,7 +96,7 @@ int main(int count, char **arguments)
     if (count >= 2 && string_equal(arguments[1], "merge") && merge_serve(&err))
         _exit(STATUS_DONE);
     for (size_t i = 0; count >= 4 && i < COUNT_OF(jobs); i++)
-        if (string_equal(arguments[1], jobs[i].name) && serve(&jobs[i], arguments + 2, &err))
+        if (string_equal(arguments[1], jobs[i].name) && reader_serve(&jobs[i], arguments + 2, &err))
             _exit(STATUS_DONE);
     (void)fprintf(stderr, "%s\n", err.message);
     _exit((int)error_status(&err));
