@@ -26,7 +26,9 @@ endfunction()
 # Lists a target's sources beside its library or its link map, for tests/e2e/test_structure.py. The lists also tell
 # today's targets from what an earlier build left there.
 file(GLOB earlier_lists ${PROJECT_BINARY_DIR}/lib/*.sources)
-file(REMOVE ${earlier_lists} "")
+if(earlier_lists)
+  file(REMOVE ${earlier_lists})
+endif()
 function(holdfast_list_sources target sources)
   string(REPLACE "${PROJECT_SOURCE_DIR}/" "" names "${sources}")
   string(REPLACE ";" "\n" names "${names}")

@@ -130,6 +130,8 @@ def test_a_pack_of_runs_with_every_kind_of_effect_verifies(world, model, listene
     assert {f"{each['run_id']}.jsonl": each["log"].encode() for each in statement["predicate"]["runs"]} == {
         path.name: path.read_bytes() for path in (world.state / "audit").iterdir()}
     assert statement["predicate"]["program"]["sha256"] == hashlib.sha256(PROGRAM.read_bytes()).hexdigest()
+    assert {each["name"]: each["sha256"] for each in statement["predicate"]["program"]["helpers"]} == {
+        path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in PROGRAM.parent.parent.glob("libexec/*/*")}
     assert {"curl", "mbedtls"} <= {each["name"] for each in statement["predicate"]["program"]["libraries"]}
     undone = json.loads(world.holdfast("report", "--format", "json", undo.result["run_id"], status=0).stdout)
     assert {each["allowed_by"] for each in undone["changed"]} == {"undo or redo"}

@@ -10,8 +10,7 @@ from support.places import BUILD_TYPE
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads ELF files")
 
-PROGRAMS = ["bin/holdfast", "libexec/holdfast/holdfast-sandbox", "libexec/holdfast/holdfast-reader",
-            "libexec/holdfast/holdfast-git"]
+PROGRAMS = ["bin/holdfast", *sorted(f"libexec/holdfast/{path.name}" for path in PREFIX.glob("libexec/holdfast/*"))]
 # What readelf prints of a program that has each defence.
 DEFENCES = {
     "position independence": r"\(FLAGS_1\).*\bPIE\b",
@@ -44,6 +43,7 @@ def test_each_defence_is_missed_in_a_program_built_without_it(tmp_path):
 
 
 def test_the_sandbox_helper_links_nothing_beyond_libc_and_libseccomp():
-    listing = subprocess.check_output(["readelf", "--dynamic", PREFIX / PROGRAMS[1]], text=True)
+    listing = subprocess.check_output(["readelf", "--dynamic", PREFIX / "libexec/holdfast/holdfast-sandbox"],
+                                      text=True)
     needed = set(re.findall(r"\(NEEDED\).*\[lib([\w+-]+)", listing))
     assert needed - {"seccomp"} == {"c"}

@@ -3,10 +3,12 @@ import json
 import os
 import re
 import subprocess
+import sys
 
 import pytest
 
 from support import PREFIX, PROGRAM, SOURCE
+from support.link_maps import code_lines, count_code, linked_sources
 
 PAGES = ["holdfast.1", "holdfast-config.5", "holdfast-policy.5"]
 
@@ -149,12 +151,16 @@ def sources(pattern):
     return [path for top in SOURCE.glob(pattern) for path in [top, *top.rglob("*")] if path.suffix in (".c", ".h")]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the maps of GNU's linker")
 def test_the_architecture_page_places_every_file_and_gives_true_sizes():
     table, rest = (SOURCE / "docs/architecture.md").read_text().split("The rest holds no authority")
+    table = table.split("## What is trusted")[1]
+    gate = re.search(r"The gate links about ([\d,]+)", table)[1]
+    assert code_lines(linked_sources("holdfast-gate")) == pytest.approx(int(gate.replace(",", "")), rel=0.05)
     placed = [path for name in re.findall(r"`(src/\S+)`", rest) for path in sources(name)]
     for names, size in re.findall(r"(?m)^\| (`src/.*?) \|.*\| ([\d,]+) \|$", table):
         files = [path for name in re.findall(r"`(\S+)`", names) for path in sources(name)]
-        lines = sum(path.read_bytes().count(b"\n") for path in files)
-        assert lines == pytest.approx(int(size.replace(",", "")), rel=0.2), names
+        lines = sum(count_code(path.read_text()) for path in files)
+        assert lines == pytest.approx(int(size.replace(",", "")), rel=0.1), names
         placed += files
     assert sorted(placed) == sorted(sources("src"))

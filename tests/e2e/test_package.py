@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support import PREFIX, SOURCE, broken_project as project, call, say
+from support import PREFIX, SOURCE, broken_project as project, call, link_maps, say
 
 PACKAGE = os.environ.get("HOLDFAST_PACKAGE")
 needs_package = pytest.mark.skipif(not PACKAGE, reason="scripts/e2e was given no --package")
@@ -34,7 +34,7 @@ def test_the_unpacked_package_fixes_a_failing_test(world, model, usr):
 @needs_package
 def test_the_package_carries_helpers_data_manual_and_completions(usr):
     expected = [
-        *(f"libexec/holdfast/holdfast-{name}" for name in ("sandbox", "reader", "git")),
+        *(f"libexec/holdfast/{name}" for name in link_maps.programs() if name != "holdfast"),
         "share/holdfast/themes/dark.json", "share/holdfast/policy.schema.json", "share/doc/holdfast/docs/policy.md",
         *(f"share/man/man{page.name[-1]}/{page.name}" for page in (SOURCE / "man").iterdir()),
         "share/bash-completion/completions/holdfast", "share/zsh/vendor-completions/_holdfast",

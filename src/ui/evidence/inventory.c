@@ -2,11 +2,12 @@
 
 #include "core/base/digest.h"
 #include "core/os/file.h"
+#include "helpers.h"
 #include "libraries.h"
 
 #include <mbedtls/version.h>
 
-static const char *const helpers[] = {"holdfast-sandbox", "holdfast-reader", "holdfast-git"};
+static const char *const helpers[] = {HOLDFAST_HELPERS};
 
 static bool set_hash(cJSON *item, const char *path, struct error *err)
 {
@@ -40,7 +41,7 @@ bool inventory_describe(cJSON *program, const struct folders *folders, struct er
         AUTO_FREE char *path = string_format("%s/%s", folders->helpers, helpers[i]);
         cJSON *helper = json_set(list, NULL, json_new_object());
         json_set_string(helper, "name", helpers[i]);
-        /* Not every platform has each. */
+        /* One that is missing is listed without a digest. */
         if (!set_hash(helper, path, err) && err->kind != ERROR_NOT_FOUND)
             return false;
     }
