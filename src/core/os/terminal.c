@@ -1,7 +1,5 @@
 #include "core/os/terminal.h"
 
-#include "core/os/file.h"
-
 #include "core/base/escape.h"
 #include "core/os/file.h"
 

@@ -6,8 +6,8 @@
 #include "net/worker/net.h"
 
 /* Lasts until the gate cancels it. */
-void proxy_serve(void *net, struct task *task, struct message *order);
+void proxy_serve(void *context, struct task *task, struct message *order);
 /* Dials the permitted host for an offered client, and relays until either side ends. */
 void proxy_serve_connect(void *net, struct task *task, struct message *order);
 /* The same with a socket that comes with the order, and is connected already. */
-void proxy_serve_join(void *net, struct task *task, struct message *order);
+void proxy_serve_join(void *context, struct task *task, struct message *order);

@@ -12,6 +12,6 @@ struct proxy_listeners;
 NEVER_NULL struct proxy_listeners *proxy_listeners_open(struct loop *loop, struct service *service, struct task *task,
                                                         const struct launch_order *order);
 /* Takes `fd`. `host_port` is as in the handler `listening`. */
-void proxy_listeners_add(struct proxy_listeners *listeners, int fd, uint16_t host_port);
+void proxy_listeners_add(struct proxy_listeners *all, int fd, uint16_t host_port);
 /* Before the task's reply. First sends each listener at which a client still waits. Takes NULL. */
-void proxy_listeners_close(struct proxy_listeners *listeners);
+void proxy_listeners_close(struct proxy_listeners *all);

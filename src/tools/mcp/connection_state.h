@@ -12,9 +12,9 @@ struct mcp_connection {
     struct mcp_setup *setup;
     struct mcp_transport *transport; /* NULL once the connection has failed */
     char revision[16];               /* of the protocol, once agreed */
-    bool heard;                      /* the server has sent a message */
     struct buf quote; /* the server's words that belong after an error; the gate masks them before it cuts them */
     bool quotes_log;  /* they are the end of its log, and not what it sent in place of a message */
+    bool heard;       /* the server has sent a message */
 
     int64_t tickets;
     int64_t awaited; /* the one request under way, or 0 */

@@ -43,4 +43,4 @@ struct landing {
 };
 
 /* Takes `order`, which has a type, and gives it to the tree worker. `landing` is copied. */
-void landing_start(struct run *run, const struct landing *landing, cJSON *order, struct view body);
+void landing_start(struct run *run, const struct landing *given, cJSON *order, struct view body);

@@ -36,8 +36,8 @@ struct execution {
     int64_t job;             /* its number, if it is a background job */
     const char *server;      /* its name, if it is an MCP server; lent */
     struct buf program;      /* a server's folder, arguments and variables, as fields */
-    enum access access;      /* the tier and the mode turn a command's ACCESS_DIRECT into what it gets */
     struct strings writable; /* under ACCESS_READ_ONLY: the folders that it may write in */
+    enum access access;      /* the tier and the mode turn a command's ACCESS_DIRECT into what it gets */
     bool lasting;            /* it is inspected for as long as it runs */
     struct proxy_setup network;
 
@@ -46,12 +46,12 @@ struct execution {
     int64_t timeout_s;
     bool git_writable;
     bool planning; /* it began in plan mode */
+    bool launched; /* it may have run */
+    bool ended;
     struct probe_waiter waiter;
     int64_t started_ms; /* not 0 once its start is in the log, so that its end will be too */
     struct order *scan;
     struct order *launch;
-    bool launched; /* it may have run */
-    bool ended;
     struct proxy *proxy;
     struct command_output output;
 

@@ -12,12 +12,12 @@ struct lookup_kind {
     const char *query;       /* finds the place */
     const char *order;       /* reads it */
     enum effect_kind effect; /* EFFECT_NONE stands for a list of a folder and a read of anything else */
+    bool may_be_final;       /* the query's reply may be the answer, because no file of the workspace is to be read */
     /* Checks, masks or records `answer`, whose body and `fields` then go to the agent. May be NULL. */
     bool (*accept)(struct lookup *lookup, struct error *err);
     /* Refuses the place before it becomes an action. May be NULL. */
     bool (*admit)(struct lookup *lookup, struct error *err);
     const char *instruction; /* the kind of `instructions` event that it is recorded as, or NULL */
-    bool may_be_final;       /* the query's reply may be the answer, because no file of the workspace is to be read */
 };
 
 struct lookup {

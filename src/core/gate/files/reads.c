@@ -93,11 +93,14 @@ static const struct lookup_kind kinds[] = {
     {"git_status", "resolve_for_git", "git_status", EFFECT_LIST, .accept = reads_accept_git},
     {"git_diff", "resolve_for_git", "git_diff", EFFECT_READ, .accept = reads_accept_git},
     {"git_log", "resolve_for_git", "git_log", EFFECT_LIST, .accept = reads_accept_git},
-    {"instructions", "find_instructions", "attach", EFFECT_READ, reads_accept_instruction, .instruction = "project"},
+    {"instructions", "find_instructions", "attach", EFFECT_READ, .accept = reads_accept_instruction,
+     .instruction = "project"},
     {"mention", "find_mention", "attach", .admit = reads_admit_mention, .may_be_final = true},
     {"skills", "skills", .may_be_final = true},
-    {"skill_offer", "find_skill_offer", "attach", EFFECT_NONE, reads_accept_instruction, NULL, "skill_offered", true},
-    {"skill", "find_skill_file", "attach", EFFECT_NONE, reads_accept_instruction, NULL, "skill", true},
+    {"skill_offer", "find_skill_offer", "attach", .may_be_final = true, .accept = reads_accept_instruction,
+     .instruction = "skill_offered"},
+    {"skill", "find_skill_file", "attach", .may_be_final = true, .accept = reads_accept_instruction,
+     .instruction = "skill"},
 };
 
 void reads_serve(struct request *request)

@@ -20,19 +20,19 @@ static int main_restart_as_demo(const char *prefix, const struct options *option
     return (int)terminal_complain(&err);
 }
 
-static int main_run(struct gate_parts *parts, const struct terminal_state *terminal)
+static int main_run(struct gate_parts parts, const struct terminal_state *terminal)
 {
-    const struct options *options = parts->options;
+    const struct options *options = parts.options;
     AUTO_FREE char *prefix = program_prefix();
     AUTO_FREE char *helpers = string_format("%s/libexec/holdfast", prefix ? prefix : "");
     struct child agent;
     struct gate_outcome outcome = {.status = STATUS_ERROR, .ui_lost = true, .unreported = true};
-    parts->agents = &agent;
-    parts->agent_count = options_need_model(options);
-    if (parts->agent_count && !child_spawn(&agent, helpers, "holdfast-agent", NULL, NULL, &outcome.failure))
-        child_end(&parts->ui);
+    parts.agents = &agent;
+    parts.agent_count = options_need_model(options);
+    if (parts.agent_count && !child_spawn(&agent, helpers, "holdfast-agent", NULL, NULL, &outcome.failure))
+        child_end(&parts.ui);
     else
-        outcome = gate_run(parts);
+        outcome = gate_run(&parts);
     if (outcome.ui_lost)
         terminal_restore(terminal);
     if (outcome.unreported)
@@ -65,5 +65,5 @@ int main(int count, char **arguments)
     struct gate_parts parts = {.options = &options};
     parts.ui = (struct child){(pid_t)client, (int)socket};
     const struct terminal_state terminal = terminal_read(arguments[ARGUMENT_TERMINAL]);
-    return client || options.probe_port ? main_run(&parts, &terminal) : main_answer(&parts);
+    return client || options.probe_port ? main_run(parts, &terminal) : main_answer(&parts);
 }

@@ -110,7 +110,7 @@ static void skills_reply_with_file(struct tree *tree, struct task *task, const s
                                    const cJSON *request)
 {
     cJSON *reply = json_new_object();
-    struct error err;
+    struct error err = {0};
     AUTO_FREE char *path = skills_locate(skill, file, &err);
     json_set_view(reply, "path", view_of(path));
     AUTO_PLACE struct place place = {0};

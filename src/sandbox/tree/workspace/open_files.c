@@ -76,7 +76,7 @@ bool holders_ask_lister(int lister, struct map *files, bool writing)
         holders_list_open(files, writing);
         return true;
     }
-    const char question = writing;
+    const char question = (char)writing;
     size_t count;
     if (!fd_write_all(lister, (struct view){&question, 1}, "the lister", NULL) ||
         !holders_receive(lister, &count, sizeof count))
