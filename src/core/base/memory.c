@@ -69,6 +69,14 @@ bool path_within(const char *path, const char *folder)
     return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
 }
 
+const char *path_below(const char *path, const char *folder)
+{
+    if (*folder && !(*path && path_within(path, folder)))
+        return NULL;
+    const char *rest = path + strlen(folder);
+    return rest + (*rest == '/');
+}
+
 void string_replace(char **slot, const char *text)
 {
     char *copy = string_copy(text);

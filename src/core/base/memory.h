@@ -33,6 +33,9 @@ bool string_equal(const char *left, const char *right);
 bool string_starts(const char *text, const char *prefix);
 /* Whether `path` is `folder` or lies below it, going by the text alone. */
 bool path_within(const char *path, const char *folder);
+/* What follows `folder` in `path`: "" if they are the same, NULL if `path` is not within it. An empty `folder` stands
+ * for the top of a tree of relative names, and so holds every path. */
+const char *path_below(const char *path, const char *folder);
 /* Frees `*slot` and stores a copy of `text` there. */
 void string_replace(char **slot, const char *text);
 

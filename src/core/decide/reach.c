@@ -56,9 +56,7 @@ bool reach_may_ask(const struct host *host, struct ruling *why)
     enum address_class class = reach_class(host);
     if (reach_needs_naming(class))
         return reach_refuse(host, why);
-    if (class == ADDRESS_PUBLIC)
-        ruling_give(why, "built-in", RULE_NEW_HOST, NULL);
-    else
-        ruling_set(why, "built-in", "new host, %s address", address_class_name(class));
+    AUTO_FREE char *detail = class == ADDRESS_PUBLIC ? NULL : string_format(", %s address", address_class_name(class));
+    ruling_give(why, "built-in", RULE_NEW_HOST, detail);
     return true;
 }

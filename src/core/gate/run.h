@@ -36,7 +36,7 @@ struct run_parts {
 
     struct models *models;
     struct worker *records;
-    struct agent *turning;   /* the one that is turning to another conversation, or NULL */
+    struct agent *switching; /* the one that is turning to another conversation, or NULL */
     struct worker *editor;   /* NULL unless the person's editor is open */
     int64_t editor_until_ms; /* until then, the terminal's signals may still be meant for the last one */
     struct client *clients;

@@ -1,9 +1,9 @@
 #include "core/os/terminal.h"
 
+#include "core/base/encoding.h"
 #include "core/base/escape.h"
 #include "core/os/file.h"
 
-#include <mbedtls/base64.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -28,19 +28,18 @@ void terminal_restore(const struct terminal_state *state)
 
 char *terminal_write(const struct terminal_state *state)
 {
-    unsigned char text[2 * sizeof *state] = "";
-    size_t length = 0;
-    (void)mbedtls_base64_encode(text, sizeof text, &length, (const unsigned char *)state, sizeof *state);
-    return string_copy((const char *)text);
+    AUTO_BUF struct buf text = {0};
+    encoding_base64(&text, (struct view){(const char *)state, sizeof *state});
+    return view_copy(buf_view(&text));
 }
 
 struct terminal_state terminal_read(const char *text)
 {
     struct terminal_state state = {0};
-    size_t length = 0;
-    (void)mbedtls_base64_decode((unsigned char *)&state, sizeof state, &length, (const unsigned char *)text,
-                                strlen(text));
-    return length == sizeof state ? state : (struct terminal_state){0};
+    AUTO_BUF struct buf bytes = {0};
+    if (encoding_from_base64(&bytes, view_of(text)) && bytes.len == sizeof state)
+        memcpy(&state, bytes.data, sizeof state);
+    return state;
 }
 
 enum status terminal_complain(const struct error *err)

@@ -28,10 +28,10 @@ void layout_add_name(struct strings *names, const struct layout *layout, const c
 {
     for (size_t i = 0; absolute && i < layout->root_count; i++) {
         const struct root *root = &layout->roots[i];
-        if (!path_within(absolute, root->path))
+        const char *below = path_below(absolute, root->path);
+        if (!below)
             continue;
-        size_t length = string_equal(root->path, "/") ? 0 : strlen(root->path);
-        AUTO_FREE char *name = root_name_below(root, absolute + length + (absolute[length] == '/'));
+        AUTO_FREE char *name = root_name_below(root, below);
         if (!strings_contain(names, name))
             strings_add(names, name);
     }

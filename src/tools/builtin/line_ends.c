@@ -98,11 +98,11 @@ static uint16_t *count_shared_lines(const struct lines *old, const struct lines 
     uint16_t *shared = memory_new((old->count + 1) * width, sizeof *shared);
     for (size_t row = old->count; row--;)
         for (size_t column = new->count; column--;) {
-            uint16_t *cell = &shared[row * width + column];
+            uint16_t *entry = &shared[row * width + column];
             if (same_line(old->items[row], new->items[column]))
-                *cell = (uint16_t)(cell[width + 1] + 1);
+                *entry = (uint16_t)(entry[width + 1] + 1);
             else
-                *cell = (uint16_t)size_max(cell[1], cell[width]);
+                *entry = (uint16_t)size_max(entry[1], entry[width]);
         }
     return shared;
 }
@@ -120,7 +120,7 @@ static bool append_aligned(struct buf *out, struct view old_text, struct view ne
                          "make it in smaller parts with edit_file");
     AUTO_FREE uint16_t *shared = count_shared_lines(&old, &new);
     for (size_t row = 0, column = 0; row < old.count && column < new.count;) {
-        const uint16_t *cell = &shared[row * width + column];
+        const uint16_t *entry = &shared[row * width + column];
         if (same_line(old.items[row], new.items[column])) {
             size_t old_skipped = (size_t)(old.items[row].data - old_text.data);
             size_t new_skipped = (size_t)(new.items[column].data - new_text.data);
@@ -129,7 +129,7 @@ static bool append_aligned(struct buf *out, struct view old_text, struct view ne
             line_end = end_of(old.items[row]);
             old_text = view_from(old_text, old_skipped + old.items[row++].len);
             new_text = view_from(new_text, new_skipped + new.items[column++].len);
-        } else if (cell[width] >= cell[1]) {
+        } else if (entry[width] >= entry[1]) {
             row++;
         } else {
             column++;

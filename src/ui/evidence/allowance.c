@@ -1,6 +1,6 @@
 #include "ui/evidence/allowance.h"
 
-#include "ui/evidence/decision.h"
+#include "ui/evidence/logged_decision.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,8 +14,8 @@ void allowance_free(struct allowance *allowance)
 
 void allowance_note(struct allowance *allowance, const cJSON *decision, const char *approval)
 {
-    struct ruled_effect each = decision_first_effect(decision);
-    for (bool first = true; each.effect; each = decision_next_effect(each), first = false) {
+    struct ruled_effect each = logged_decision_first_effect(decision);
+    for (bool first = true; each.effect; each = logged_decision_next_effect(each), first = false) {
         bool unasked = !approval || json_is(each.ruling, "verdict", "allow");
         /* A log of revision 1 has the rule of an allowed action's first effect alone. */
         bool unknown = unasked && !first && each.ruling == decision;
@@ -26,7 +26,7 @@ void allowance_note(struct allowance *allowance, const cJSON *decision, const ch
         if (string_equal(words, allowance->first))
             continue;
         AUTO_BUF struct buf key = {0};
-        decision_write_key(&key, json_text(each.effect, "kind"), each.effect);
+        logged_decision_write_key(&key, json_text(each.effect, "kind"), each.effect);
         void **slot = map_slot(&allowance->others, buf_view(&key));
         free(*slot);
         *slot = string_copy(words);
@@ -36,7 +36,7 @@ void allowance_note(struct allowance *allowance, const cJSON *decision, const ch
 static const char *allowance_find_other(const struct allowance *allowance, const char *kind, const cJSON *item)
 {
     AUTO_BUF struct buf key = {0};
-    decision_write_key(&key, kind, item);
+    logged_decision_write_key(&key, kind, item);
     return map_get(&allowance->others, buf_view(&key));
 }
 
@@ -59,12 +59,12 @@ const char *allowance_for_change(const struct allowance *allowance, const cJSON 
 {
     const char *other = json_true(file_change, "direct")
                             ? allowance_find_folder(allowance, json_text(file_change, "path"))
-                            : allowance_find_other(allowance, decision_kind_of_change(file_change), file_change);
+                            : allowance_find_other(allowance, logged_decision_kind_of_change(file_change), file_change);
     return other ? other : allowance->first;
 }
 
 const char *allowance_for_egress(const struct allowance *allowance, const cJSON *egress)
 {
-    const char *other = allowance_find_other(allowance, decision_kind_of_egress(egress), egress);
+    const char *other = allowance_find_other(allowance, logged_decision_kind_of_egress(egress), egress);
     return other ? other : allowance->first;
 }

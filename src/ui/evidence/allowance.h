@@ -7,7 +7,7 @@
 /* Zero is valid, and stands for an action that was not allowed. */
 struct allowance {
     char *first;       /* for its first effect, and for all that `others` lacks */
-    struct map others; /* by decision_write_key */
+    struct map others; /* by logged_decision_write_key */
 };
 
 void allowance_free(struct allowance *allowance);

@@ -1,7 +1,7 @@
 #include "ui/evidence/authority.h"
 
 #include "core/proto/event.h"
-#include "ui/evidence/decision.h"
+#include "ui/evidence/logged_decision.h"
 #include "ui/evidence/rejudge.h"
 
 #include <stdlib.h>
@@ -13,7 +13,7 @@ struct judged_action {
     struct digest hash;
     int64_t call;
     bool started;
-    struct map subjects; /* by decision_write_key */
+    struct map subjects; /* by logged_decision_write_key */
     struct map touches;  /* those that were allowed as "only a new time" */
 };
 
@@ -77,11 +77,12 @@ static bool authority_on_decision(struct authority *authority, const cJSON *reco
     if (!action || !digest_parse(&action->hash, json_text(record, "hash")))
         return error_set(err, ERROR_CHECK, "the decision is malformed, or is a second one on its action");
     action->call = json_integer(record, "call", 0);
-    for (struct ruled_effect each = decision_first_effect(record); each.effect; each = decision_next_effect(each)) {
+    for (struct ruled_effect each = logged_decision_first_effect(record); each.effect;
+         each = logged_decision_next_effect(each)) {
         if (each.ruling == record && authority->revision > 1)
             return error_set(err, ERROR_CHECK, "the decision gives no ruling on one of its effects");
         AUTO_BUF struct buf key = {0};
-        decision_write_key(&key, json_text(each.effect, "kind"), each.effect);
+        logged_decision_write_key(&key, json_text(each.effect, "kind"), each.effect);
         /* Two names that are not UTF-8 can share a key, and then neither's rule can be held against a change. */
         bool touch = each.ruling != record && rule_of_text(json_text(each.ruling, "rule")) == RULE_TOUCH &&
                      !map_has(&action->subjects, buf_view(&key));
@@ -116,7 +117,7 @@ static struct judged_action *authority_trace(struct authority *authority, const 
                                              struct error *err)
 {
     AUTO_BUF struct buf key = {0};
-    decision_write_key(&key, kind, record);
+    logged_decision_write_key(&key, kind, record);
     struct judged_action *action = authority_find(&authority->actions, json_integer(record, "action", 0));
     if (action && action->standing == STANDING_ALLOWED && map_has(&action->subjects, buf_view(&key))) {
         authority->counts.effects++;
@@ -140,11 +141,12 @@ static bool authority_on_exec_start(struct authority *authority, const cJSON *re
 
 static bool trace_landed_change(struct authority *authority, const cJSON *record, struct error *err)
 {
-    const struct judged_action *action = authority_trace(authority, record, decision_kind_of_change(record), err);
+    const struct judged_action *action =
+        authority_trace(authority, record, logged_decision_kind_of_change(record), err);
     if (!action)
         return false;
     AUTO_BUF struct buf key = {0};
-    decision_write_key(&key, decision_kind_of_change(record), record);
+    logged_decision_write_key(&key, logged_decision_kind_of_change(record), record);
     if (!map_get(&action->touches, buf_view(&key)))
         return true;
     const char *before = json_text(json_get(record, "before"), "sha256");
@@ -170,7 +172,7 @@ static bool authority_on_egress(struct authority *authority, const cJSON *record
 {
     bool happened = json_is(record, "outcome", "done") || json_get(record, "status") ||
                     json_integer(record, "bytes_sent", 1) != 0 || json_integer(record, "bytes_received", 1) != 0;
-    return !happened || authority_trace(authority, record, decision_kind_of_egress(record), err) != NULL;
+    return !happened || authority_trace(authority, record, logged_decision_kind_of_egress(record), err) != NULL;
 }
 
 static bool authority_on_pin(struct authority *authority, const cJSON *record, struct error *err)

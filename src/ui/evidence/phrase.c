@@ -1,6 +1,6 @@
 #include "ui/evidence/phrase.h"
 
-#include "ui/evidence/decision.h"
+#include "ui/evidence/logged_decision.h"
 
 #include <inttypes.h>
 
@@ -61,8 +61,8 @@ char *phrase_of_rulings(const cJSON *decision)
 {
     AUTO_STRINGS struct strings rulings = {0};
     size_t counts[MAX_PHRASED_RULINGS + 1] = {0};
-    struct ruled_effect each = decision_first_effect(decision);
-    for (; each.effect; each = decision_next_effect(each)) {
+    struct ruled_effect each = logged_decision_first_effect(decision);
+    for (; each.effect; each = logged_decision_next_effect(each)) {
         AUTO_FREE char *words = string_format("%s by %s, %s", json_text(each.ruling, "verdict"),
                                               json_text(each.ruling, "rule"), json_text(each.ruling, "layer"));
         size_t at = 0;

@@ -1,7 +1,7 @@
 #include "ui/evidence/rejudge.h"
 
 #include "core/decide/judge.h"
-#include "ui/evidence/decision.h"
+#include "ui/evidence/logged_decision.h"
 
 #include <string.h>
 
@@ -158,7 +158,7 @@ static bool check_effect(const struct policy *policy, const cJSON *decision, str
 
 bool rejudge_decision(const struct policy *policy, const cJSON *decision, int64_t *judged, struct error *err)
 {
-    struct ruled_effect each = decision_first_effect(decision);
+    struct ruled_effect each = logged_decision_first_effect(decision);
     if (!each.effect)
         return error_set(err, ERROR_CHECK, "the decision lists no effects");
     struct ruling why = {0};
@@ -171,7 +171,7 @@ bool rejudge_decision(const struct policy *policy, const cJSON *decision, int64_
     } else if (tool && !policy_permits_tool(policy, tool, &why)) {
         return contradict_verdict(decision, &why, err);
     }
-    for (; each.effect; each = decision_next_effect(each))
+    for (; each.effect; each = logged_decision_next_effect(each))
         if (!check_effect(policy, decision, each, judged, err))
             return false;
     return true;

@@ -46,17 +46,6 @@ void path_rules_add(struct path_rules *rules, char tag, struct view entry)
     rules->within_skill = rules->within_skill || tag == PATH_WITHIN_SKILL;
 }
 
-/* Whether `name` is `parent` or lies below it. `rest`, unless NULL, receives what follows. */
-static bool is_within(const char *name, const char *parent, struct view *rest)
-{
-    size_t length = strlen(parent);
-    if (length && (!string_starts(name, parent) || (name[length] && name[length] != '/')))
-        return false;
-    if (rest)
-        *rest = view_of(name + length + (name[length] == '/'));
-    return true;
-}
-
 /* The entry that the subject is, lies below, or would redirect if it were a link in place of a parent. */
 static const char *find_listed(const struct strings *list, const struct subject *subject)
 {
@@ -75,23 +64,24 @@ static const char *find_listed(const struct strings *list, const struct subject 
 
 static const char *find_pattern(const struct layer *layer, const struct globs *globs, const struct subject *subject)
 {
-    struct view path;
-    if (!is_within(subject->name, layer->base, &path))
+    const char *below = path_below(subject->name, layer->base);
+    if (!below)
         return NULL;
-    const char *pattern = globs_cover(globs, path, subject->folder);
+    const char *pattern = globs_cover(globs, view_of(below), subject->folder);
     /* A folder whose whole content is covered counts as covered, so that nothing can be created in it either. */
-    return !pattern && subject->folder && *subject->name ? globs_cover_content(globs, path) : pattern;
+    return !pattern && subject->folder && *subject->name ? globs_cover_content(globs, view_of(below)) : pattern;
 }
 
 static bool is_allowed(const struct layer *layer, const struct subject *subject)
 {
-    if (!layer->paths_listed || is_within(subject->name, ".git", NULL))
+    if (!layer->paths_listed || path_within(subject->name, ".git"))
         return true;
-    if (subject->folder && is_within(layer->base, subject->name, NULL))
+    if (subject->folder && path_below(layer->base, subject->name))
         return true;
-    struct view path;
-    if (!is_within(subject->name, layer->base, &path))
+    const char *below = path_below(subject->name, layer->base);
+    if (!below)
         return false;
+    struct view path = view_of(below);
     /* Unlike in an ignore file, an exception holds below an allowed parent: the other reading would allow more. */
     for (size_t end = 1; end <= path.len; end++)
         if ((end == path.len || path.data[end] == '/') &&
@@ -174,7 +164,7 @@ static const char *find_hiding(const struct path_rules *rules, const struct subj
     if (!rules->hide)
         return builtin_hidden(subject->folded);
     /* Git tracks none of its own files, and a pattern such as "config" is not meant for them. */
-    return is_within(subject->name, ".git", NULL) ? NULL : globs_cover(rules->hide, view_of(subject->name), false);
+    return path_within(subject->name, ".git") ? NULL : globs_cover(rules->hide, view_of(subject->name), false);
 }
 
 static enum path_class paths_classify(const struct path_rules *rules, struct subject subject, struct ruling *why)

@@ -13,14 +13,14 @@ static void job_on_running(struct execution *execution)
 {
     struct job *job = execution->owner;
     job->running = true;
-    job->stirred(job);
+    job->progressed(job);
 }
 
 static void job_on_output(void *context, struct view bytes)
 {
     struct job *job = context;
     excerpt_add(&job->unread, bytes);
-    job->stirred(job);
+    job->progressed(job);
 }
 
 static bool job_prepare(struct execution *execution, struct error *err)

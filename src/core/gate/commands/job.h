@@ -12,7 +12,7 @@ struct job {
     struct agent *agent; /* no other agent sees it */
     int64_t id;
     /* The program is running, or has written something. */
-    void (*stirred)(struct job *job);
+    void (*progressed)(struct job *job);
     /* `failure` is NULL unless it never ran. The handler frees the job. */
     void (*ended)(struct job *job, const struct error *failure);
     struct request *request; /* that waits for news of it, or NULL */

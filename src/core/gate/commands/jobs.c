@@ -90,7 +90,7 @@ static void jobs_answer_after(struct job *job, int64_t delay_ms)
     job->patience = loop_timer(run_loop(job->run), delay_ms, jobs_on_patience_over, job);
 }
 
-static void jobs_on_stirred(struct job *job)
+static void jobs_on_progressed(struct job *job)
 {
     if (!job->request || job->gathering || job->inspection || !job->running)
         return;
@@ -154,7 +154,7 @@ void jobs_serve_start(struct request *request)
                         .run = request_run(request),
                         .agent = request_agent(request),
                         .id = ++parts->last_job,
-                        .stirred = jobs_on_stirred,
+                        .progressed = jobs_on_progressed,
                         .ended = jobs_on_ended,
                         .request = request};
     parts->jobs = job;

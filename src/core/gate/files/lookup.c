@@ -39,7 +39,7 @@ static void lookup_on_answer(void *context, struct message *answer, const struct
     struct error err;
     lookup->order = NULL;
     if (failure && failure->kind == ERROR_DENIED) {
-        ruling_set(&why, "built-in", "hard link to an unreadable file");
+        ruling_give(&why, "built-in", RULE_HARD_LINK, NULL);
         action_violate(&lookup->action, &lookup->action.effects[0], &why);
     } else {
         action_finish(&lookup->action, lookup_accept(lookup, answer, failure, &err));

@@ -24,7 +24,7 @@ const char *conversations_first_id(const struct run *run)
 
 void conversations_continue(struct run *run)
 {
-    const struct agent *agent = run_stop_reason(run) ? NULL : run_parts(run)->turning;
+    const struct agent *agent = run_stop_reason(run) ? NULL : run_parts(run)->switching;
     bool behind = agent && agent_backlog(agent) + peer_backlog(run_client(run)) > MAX_BACKLOG;
     if (run_parts(run)->records)
         peer_pause(worker_peer(run_parts(run)->records), behind);
@@ -75,17 +75,17 @@ static void conversation_on_done(void *agent, struct message *reply, const struc
     if (json_integer(reply->json, "last_turn", 0) > agent_turn(agent)->number)
         agent_turn(agent)->number = json_integer(reply->json, "last_turn", 0);
     agent_conversation(agent)->committed = false;
-    run_parts(run)->turning = NULL;
+    run_parts(run)->switching = NULL;
     conversations_continue(run);
     turns_release(run);
     clients_release(run);
 }
 
-static void conversation_turn(struct agent *agent, const char *type, const char *argument)
+static void conversation_switch(struct agent *agent, const char *type, const char *argument)
 {
     static const struct order_handlers handlers = {conversation_on_done, conversation_on_report};
     struct run *run = agent_run(agent);
-    run_parts(run)->turning = agent;
+    run_parts(run)->switching = agent;
     turns_hold(run);
     clients_hold(run);
     worker_query(records_worker(run), records_query(agent, type), view_of(argument), &handlers, agent);
@@ -97,7 +97,7 @@ void conversations_start(struct run *run)
     if (!run_options(run)->resume)
         return;
     agent_conversation(agent)->committed = *run_options(run)->resume != '\0';
-    conversation_turn(agent, "resume", run_options(run)->resume);
+    conversation_switch(agent, "resume", run_options(run)->resume);
 }
 
 void conversation_serve(struct run *run, const cJSON *op)
@@ -106,5 +106,5 @@ void conversation_serve(struct run *run, const cJSON *op)
     if (!undo_check_idle(run, &err))
         events_error(run_events(run), 0, &err);
     else if (agents_find(run, op))
-        conversation_turn(agents_find(run, op), json_text(op, "type"), json_text(op, "argument"));
+        conversation_switch(agents_find(run, op), json_text(op, "type"), json_text(op, "argument"));
 }

@@ -37,7 +37,7 @@ static bool git_filter_is_below(struct view name, struct view folder)
     folder.len -= view_ends(folder, "/");
     AUTO_FREE char *path = view_copy(name);
     AUTO_FREE char *parent = view_copy(folder);
-    return !folder.len || path_within(path, parent);
+    return path_below(path, parent) != NULL;
 }
 
 /* Neither "no object" nor the empty file, under either hash, says anything about a secret. */

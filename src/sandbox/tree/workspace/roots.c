@@ -11,16 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-const char *path_below(const char *path, const char *folder)
-{
-    if (!string_starts(path, folder))
-        return NULL;
-    const char *rest = path + strlen(folder);
-    if (!*rest || !*folder || string_equal(folder, "/"))
-        return rest;
-    return *rest == '/' ? rest + 1 : NULL;
-}
-
 char *path_join(const char *folder, const char *name)
 {
     return string_format("%s%s%s", folder, *folder && *name && !string_equal(folder, "/") ? "/" : "", name);

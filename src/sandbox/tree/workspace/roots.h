@@ -22,8 +22,6 @@ void workspace_use_helpers(struct workspace *workspace, const char *helpers);
 void workspace_close(struct workspace *workspace);
 const struct layout *workspace_layout(const struct workspace *workspace);
 
-/* What follows `folder` in `path`: "" if they are the same, NULL if `path` is not within it. */
-const char *path_below(const char *path, const char *folder);
 /* Either may be "". The caller frees the result. */
 NEVER_NULL char *path_join(const char *folder, const char *name);
 /* The length of the folder part of `path`, without its slash; 0 if there is none. */

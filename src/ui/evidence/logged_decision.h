@@ -11,10 +11,10 @@ struct ruled_effect {
 
 /* An effect without a verdict has the ruling of the effect before it. In a log of revision 1 no effect has a verdict,
  * and `ruling` is the decision itself. */
-struct ruled_effect decision_first_effect(const cJSON *decision);
-struct ruled_effect decision_next_effect(struct ruled_effect previous);
+struct ruled_effect logged_decision_first_effect(const cJSON *decision);
+struct ruled_effect logged_decision_next_effect(struct ruled_effect previous);
 /* A key that is the same for an effect of that kind and for the record of it happening. */
-void decision_write_key(struct buf *out, const char *kind, const cJSON *item);
+void logged_decision_write_key(struct buf *out, const char *kind, const cJSON *item);
 /* The kind of effect that a `file_change` or `egress` record tells of. */
-const char *decision_kind_of_change(const cJSON *file_change);
-const char *decision_kind_of_egress(const cJSON *egress);
+const char *logged_decision_kind_of_change(const cJSON *file_change);
+const char *logged_decision_kind_of_egress(const cJSON *egress);

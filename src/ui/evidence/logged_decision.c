@@ -1,22 +1,22 @@
-#include "ui/evidence/decision.h"
+#include "ui/evidence/logged_decision.h"
 
-static struct ruled_effect decision_rule(const cJSON *effect, const cJSON *earlier)
+static struct ruled_effect logged_decision_rule(const cJSON *effect, const cJSON *earlier)
 {
     return (struct ruled_effect){effect, json_get(effect, "verdict") ? effect : earlier};
 }
 
-struct ruled_effect decision_first_effect(const cJSON *decision)
+struct ruled_effect logged_decision_first_effect(const cJSON *decision)
 {
     const cJSON *effects = json_array(decision, "effects");
-    return decision_rule(effects ? effects->child : NULL, decision);
+    return logged_decision_rule(effects ? effects->child : NULL, decision);
 }
 
-struct ruled_effect decision_next_effect(struct ruled_effect previous)
+struct ruled_effect logged_decision_next_effect(struct ruled_effect previous)
 {
-    return decision_rule(previous.effect->next, previous.ruling);
+    return logged_decision_rule(previous.effect->next, previous.ruling);
 }
 
-void decision_write_key(struct buf *out, const char *kind, const cJSON *item)
+void logged_decision_write_key(struct buf *out, const char *kind, const cJSON *item)
 {
     static const char *const fields[] = {"path", "command", "host", "port", "server"};
     buf_append_string(out, string_equal(kind, "model") ? "http" : kind);
@@ -27,12 +27,12 @@ void decision_write_key(struct buf *out, const char *kind, const cJSON *item)
     }
 }
 
-const char *decision_kind_of_change(const cJSON *file_change)
+const char *logged_decision_kind_of_change(const cJSON *file_change)
 {
     return json_is(file_change, "change", "removed") ? "remove" : "write";
 }
 
-const char *decision_kind_of_egress(const cJSON *egress)
+const char *logged_decision_kind_of_egress(const cJSON *egress)
 {
     return json_true(egress, "inbound") ? "publish" : "http";
 }
