@@ -1,4 +1,4 @@
-/* The events that name an action. These only write; action.c chooses what happens. */
+/* Builds the events that refer to an action. Nothing here decides anything; action.c does. */
 #pragma once
 
 #include "core/decide/action.h"

@@ -1,5 +1,5 @@
-/* The policy's limits on a run, and what it has spent. They are counted here, so they hold whatever an agent and the
- * endpoint report. All agents draw on the one budget. */
+/* Counts what a run spends, and enforces the policy's limits on it. The gate does the counting, so the limits hold
+ * whatever an agent or the model's endpoint reports. All agents share one budget. */
 #pragma once
 
 #include "core/decide/events.h"
@@ -29,10 +29,10 @@ MUST_USE bool budget_admit_request(struct budget *budget, const struct budget_re
 void budget_count_answer(struct budget *budget, int64_t agent, size_t bytes);
 /* Counts an agent's `usage` event, bounds its numbers, and sets its cost where that is known. */
 void budget_count_usage(struct budget *budget, int64_t agent, const struct price *price, cJSON *usage);
-/* Adds `tool_calls` and `usage` to a `result`. Takes NULL. */
+/* Adds `tool_calls` and `usage` to a `result`. Accepts NULL. */
 void budget_describe(const struct budget *budget, cJSON *result);
 
 /* How long the policy lets this run last; 0 for no limit. */
 int64_t budget_time_ms(const struct budget *budget);
-/* Records that this time has passed, and gives the ERROR_TIMEOUT with which the run ends. */
+/* Records that the run has exceeded budget_time_ms, and fills `err` with the ERROR_TIMEOUT that ends the run. */
 void budget_time_out(struct budget *budget, struct error *err);

@@ -1,4 +1,5 @@
-/* A judgement as `holdfast policy explain` shows it: a new object with `verdict`, `what`, `rule` and `layer`. */
+/* Describes a judgement for `holdfast policy explain`. Each function returns a new object with `verdict`, `what`,
+ * `rule` and `layer`. */
 #pragma once
 
 #include "core/decide/judge.h"

@@ -1,4 +1,5 @@
-/* Grants: what may happen without asking. They come only from the person, last for the run, and never beat a policy. */
+/* Keeps lists of grants. A grant lets something happen without an approval request. Only the person gives one, it lasts
+ * until the run ends, and it never overrides the policy. */
 #pragma once
 
 #include "core/base/map.h"
@@ -23,7 +24,7 @@ struct grants {
 #define AUTO_GRANTS CLEANUP(grants_free)
 
 void grants_free(struct grants *grants);
-/* Adds nothing that is there already. */
+/* Adds the grant, unless the list has it already. */
 void grants_add(struct grants *grants, enum grant_kind kind, struct view subject);
 /* Adds the narrowest grant that covers `effect`, or its `folder`. False if that kind of effect cannot be granted. */
 bool grants_add_for(struct grants *grants, const struct effect *effect);
@@ -32,5 +33,5 @@ void grants_remove(struct grants *grants, const struct grant *grant);
 /* Moves all of `more` into `grants`. */
 void grants_adopt(struct grants *grants, struct grants *more);
 bool grants_cover(const struct grants *grants, const struct effect *effect);
-/* What a list of one kind, or of files and folders, permits, in words. */
+/* Appends, in words, what the grants permit. They must be of one kind, or all be for files and folders. */
 void grants_describe(struct buf *out, const struct grants *grants);

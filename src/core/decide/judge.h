@@ -1,5 +1,6 @@
-/* The decision: policy first, then the mode, then grants. It is a pure function of the facts and one effect, so the
- * evidence verifier can repeat it. */
+/* Decides whether one effect is allowed, needs approval, or is denied. The policy is consulted first, then the
+ * permission mode, then the grants. This is a pure function of the facts and the effect, so the evidence verifier can
+ * repeat it. */
 #pragma once
 
 #include "core/decide/grants.h"
@@ -17,19 +18,20 @@ struct facts {
     enum sandbox_tier tier;
     struct model_site endpoint; /* its `url` is NULL until a model is chosen */
     bool pins_granted;          /* the person gave --yes to `mcp approve` */
-    struct ruling unrecorded;   /* if it has a layer, a required sink is failing, and nothing is allowed */
+    struct ruling unrecorded;   /* has a layer while a required audit sink is failing; all is then denied */
 };
 
 /* The zero value denies. */
 struct judgement {
     enum verdict verdict;
     struct ruling why;
-    bool grantable; /* it asks, and a grant would have let it through */
+    bool grantable; /* the verdict is to ask, and a grant would have allowed the effect */
 };
 
 struct judgement judge_effect(const struct facts *facts, const struct effect *effect, enum requester who);
-/* `mcp.allow`, and `tools.deny` for the tool's name as the server spells it. */
+/* Checks `mcp.allow`, and `tools.deny` against the tool's name as the server spells it. */
 MUST_USE bool judge_permits_mcp_tool(const struct policy *policy, const char *server, const char *tool,
                                      struct ruling *why);
-/* What was refused, by which rule, and what to do about it; for the model and the person alike. */
+/* Fills `err` with what was refused, by which rule, and what to do about it. The model and the person both read
+ * this. */
 void judge_explain(struct error *err, const struct effect *effect, const struct ruling *why);

@@ -1,4 +1,4 @@
-/* Who wants an action. It is copied into the action, so that nothing has to ask what "the current" call or turn is. */
+/* Says who asked for an action. Each action has its own copy, so no code depends on a "current" tool call or turn. */
 #pragma once
 
 #include <stdint.h>
@@ -11,11 +11,11 @@ enum requester {
     BY_AGENT,
 };
 
-/* Zero is Holdfast's own. */
+/* A zeroed origin stands for Holdfast itself. */
 struct origin {
     enum requester who;
     int64_t agent; /* its number, from 1 */
     int64_t call;  /* the tool call, or 0 outside one */
-    int64_t step;  /* the turn or the command of the person's that undo takes it back with; else 0 */
+    int64_t step;  /* the undo step that its changes belong to, or 0 */
     char tool[ORIGIN_MAX_TOOL + 1];
 };

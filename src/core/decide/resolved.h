@@ -1,7 +1,7 @@
-/* Which addresses an allowed host may lead to. No I/O. A net worker asks this of each address before it dials.
+/* Checks the addresses that an allowed host resolves to. No I/O. A net worker checks each address before it connects.
  *
- * A name is the word of whoever runs its DNS. So an address that is not public is reached only where the person named
- * that very address and port, or where it is the endpoint's. */
+ * Whoever runs a name's DNS can point it anywhere. So an address that is not public is reached only if the person named
+ * that very address and port, or if it is the model endpoint's. */
 #pragma once
 
 #include "core/decide/reach.h"
@@ -10,7 +10,7 @@
  * grant that would lift it. */
 MUST_USE bool resolved_admits(const struct grants *grants, const struct host *endpoint, const struct host *host,
                               const struct address *address, struct ruling *why);
-/* The same for a program that has only the hosts `listed` for it. A repository may have written that list, so it
- * counts for no more than a prompt would. */
+/* The same for a program that may reach only the hosts `listed` for it. A repository may have written that list, so it
+ * cannot open an address that the person could not be asked about. */
 MUST_USE bool resolved_admits_listed(const struct grants *listed, const char *program, const struct address *address,
                                      struct ruling *why);

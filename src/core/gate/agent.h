@@ -1,4 +1,4 @@
-/* What the gate holds of one agent process: its channel, its turn, its tool call and its request. Every byte that
+/* The gate's state for one agent process: its channel, its turn, its tool call and its open request. Every byte that
  * reaches an agent passes through agent_deliver. */
 #pragma once
 
@@ -11,7 +11,7 @@ struct request;
 
 struct turn {
     int64_t number;
-    int64_t step; /* that undo takes its work back with */
+    int64_t step; /* the undo step that its changes belong to */
     bool running;
     const char *stopped;      /* the stop reason, once the gate has cut the turn short */
     struct error limit;       /* why, if that reason is "limit" */
@@ -23,7 +23,7 @@ struct turn {
     struct strings queue;     /* prompts that wait for the next step, or else the next turn */
     int holds;                /* how many things must end before the next turn may start */
     bool outdated;            /* the agent must be configured anew before that turn */
-    cJSON *turns; /* those that a rewind can reach, newest first, each with `turn`, `step`, `label` and `text` */
+    cJSON *turns; /* the turns that a rewind can reach, newest first, each with `turn`, `step`, `label` and `text` */
     cJSON *past;  /* what the tree worker needs to know of the conversation for undo */
 };
 
@@ -31,10 +31,11 @@ struct turn {
 struct conversation {
     char *id;
     int64_t part;   /* of this run's journal */
-    bool committed; /* the turn to another one that is under way cannot fail without ending the run */
+    bool committed; /* a switch of conversation has gone so far that its failure ends the run */
 };
 
-/* The tool call that is under way. Its name is the model's label: it narrows what may be requested, and no more. */
+/* The tool call that is under way. The model chooses its name, so the name only restricts which requests the agent may
+ * make, and permits nothing. */
 struct call {
     int64_t number; /* 0 outside a call */
     char tool[ORIGIN_MAX_TOOL + 1];
@@ -66,7 +67,7 @@ void agents_close(struct run *run);
 struct agent *agents_find(const struct run *run, const cJSON *op);
 /* Whether any of them is in a turn. */
 bool agents_are_busy(const struct run *run);
-/* Goes on with streams that waited for an agent or the client to catch up. */
+/* Resumes the streams that were paused until an agent or the client caught up. */
 void agents_resume_streams(struct run *run);
 
 struct agent *agent_next(const struct agent *agent);
@@ -84,7 +85,7 @@ struct origin agent_origin(const struct agent *agent);
 size_t agent_backlog(const struct agent *agent);
 uint64_t agent_delivered(const struct agent *agent);
 
-/* The one way to an agent. It masks and counts, and takes `message`. */
+/* Sends a message to the agent; nothing else does. It masks secrets, counts the bytes, and takes `message`. */
 void agent_deliver(struct agent *agent, cJSON *message, struct view body, enum content content);
 /* Marks the turn as stopped, tells the agent, and ends a request that is only waiting. `stop_reason` is a constant. */
 void agent_interrupt(struct agent *agent, const char *stop_reason);
@@ -95,7 +96,7 @@ void agent_stop_at_limit(struct agent *agent, const struct error *refusal);
 struct request *request_begin(struct agent *agent, struct message *message);
 struct agent *request_agent(const struct request *request);
 struct run *request_run(const struct request *request);
-/* For the action that serves it. */
+/* The origin for the action that serves the request. */
 struct origin request_origin(const struct request *request);
 /* Both are lent until the reply. */
 const cJSON *request_json(const struct request *request);
@@ -116,6 +117,6 @@ void request_on_drained(struct request *request, void (*drained)(void *context),
  * It takes `fields`, which may be NULL. The request must not be used again. */
 void request_reply_as(struct request *request, const struct error *failure, cJSON *fields, struct view body,
                       enum content content);
-/* The same for CONTENT_TEXT. */
+/* request_reply_as with CONTENT_TEXT. */
 void request_reply(struct request *request, const struct error *failure, cJSON *fields, struct view body);
 void request_refuse(struct request *request, const struct error *failure);

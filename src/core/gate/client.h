@@ -1,5 +1,6 @@
-/* The programs through which people follow and steer a run: the person's own client, and any watchers. Each hears the
- * events on its role's route, and may send only what its role lists. Anything else costs it the connection. */
+/* Serves the clients, the programs through which people follow and steer a run: the person's own, and any watchers. A
+ * client's role says which events it receives and which ops it may send. One that sends anything else is
+ * disconnected. */
 #pragma once
 
 #include "core/gate/run.h"
@@ -30,10 +31,10 @@ struct client_op {
 void client_open(struct run *run, int fd, const struct client_role *role, const struct identity *identity);
 /* Closes and frees every client. */
 void clients_close(struct run *run);
-/* Until each hold has had its release, the ops of the person's client wait, and keep their order. */
+/* Queues the ops of the person's client, in order, until each call has been matched by clients_release. */
 void clients_hold(struct run *run);
 void clients_release(struct run *run);
-/* How many have come from outside the run. */
+/* How many clients have attached from outside the run. */
 size_t clients_count_outside(const struct run *run);
 /* The subscribers for ROUTE_CLIENTS and ROUTE_JOURNAL. */
 void clients_show_event(void *run, cJSON *event, struct view body);

@@ -1,5 +1,5 @@
-/* One workspace as the gate sees it: its layout, the rules for its paths, and the tree worker that does all the reading
- * and writing there. Every getter lends. */
+/* A draft is the gate's view of one workspace: its layout, the rules for its paths, and the tree worker that does all
+ * the reading and writing there. What a getter returns is lent. */
 #pragma once
 
 #include "core/base/map.h"
@@ -12,8 +12,8 @@
 
 struct draft;
 
-/* The draft's other owners of state. Each module sets its own members. Those that are plain data are freed
- * with the draft. */
+/* State that other modules keep for each draft. Each sets its own members. Those that are plain data are freed with the
+ * draft. */
 struct draft_parts {
     struct map published; /* the digests of the files whose content the clients have */
 
@@ -34,7 +34,7 @@ struct draft_setup {
 /* Starts its worker. `folders` is lent. */
 NEVER_NULL struct draft *draft_new(struct loop *loop, const struct folders *folders);
 
-/* The next three are for start-up, and turn the loop while they wait. */
+/* The next three are for start-up, and run the event loop while they wait. */
 
 /* Finds the workspace around `folder`, which is NULL for the current one. First it completes or rolls back a landing
  * whose process died, since that may change the layout. */
@@ -44,7 +44,7 @@ MUST_USE bool draft_configure(struct draft *draft, const struct draft_setup *set
 /* Takes `query`, and waits for its reply. */
 MUST_USE bool draft_await(struct draft *draft, struct message *reply, cJSON *query, struct view body,
                           struct error *err);
-/* Sets `*draft` to NULL, and takes NULL. No handler of an order is called. */
+/* Sets `*draft` to NULL, and accepts NULL. No handler of an order is called. */
 void draft_close(struct draft **draft);
 
 /* From now on, a new worker is started from this folder, which is lent. */
@@ -59,7 +59,7 @@ struct draft_parts *draft_parts(struct draft *draft);
 /* Adds the branch or commit, as the worker last saw it, to an event of a kind that has it. */
 void draft_describe_head(const struct draft *draft, cJSON *event);
 
-/* Reads the outcome of a query for a place. A path that leaves the workspace gives ROOT_OUTSIDE, for the judge to deny.
- */
+/* Fills `place` from the worker's reply to a query that resolves `path`. A path that leaves the workspace gives
+ * ROOT_OUTSIDE, which the judge then denies. */
 MUST_USE bool draft_take_place(const struct draft *draft, struct place *place, const char *path,
                                const struct message *reply, const struct error *failure, struct error *err);

@@ -1,4 +1,14 @@
-/* The gate: the one process with authority. It serves the agent and the ui, and every effect passes through it. */
+/* The gate is the one process with authority. It serves the agents and the ui, and every effect passes through it as an
+ * action (core/decide/action.h). It hands the work itself to worker programs (worker.h).
+ *
+ * Words used throughout this folder; docs/protocol.md lists the messages:
+ *   request  a message from an agent, which gets one reply
+ *   op       a message from a client, such as the screen
+ *   order    a message that has a worker perform an allowed effect
+ *   query    a message that has a worker find something out
+ *   report   a worker's message about an order or query, before its reply
+ *   landing  applying a set of changes to the workspace, whole or not at all
+ *   pin      the approved definition of an MCP server and its tools */
 #pragma once
 
 #include "core/os/child.h"
@@ -19,7 +29,7 @@ struct gate_outcome {
     struct error failure;
 };
 
-/* Runs until the run is over and both children have ended. Takes over their sockets. */
+/* Runs until the run is over, and the agents and the ui have ended. Takes over their sockets. */
 struct gate_outcome gate_run(const struct gate_parts *parts);
 /* For a command that starts no run: loads what a run would, and fills in the one answer that the client gets. */
 MUST_USE bool gate_answer(struct message *answer, const struct gate_parts *parts, struct error *err);

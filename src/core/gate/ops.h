@@ -1,4 +1,4 @@
-/* The ui's channel: the table of what a person's client may send. */
+/* The table of the ops that the person's own client may send, with the function that serves each. */
 #pragma once
 
 #include "core/gate/client.h"

@@ -1,5 +1,6 @@
-/* `refusal` events: what the model or the person is told was refused, where no `policy_violation`, answer or `egress`
- * says so. Whoever tells of one emits it too, so that the log and the report have it. */
+/* Builds `refusal` events. They record a refusal that no `policy_violation`, approval answer or `egress` event covers.
+ * Code that tells the model or the person of such a refusal must emit one, so that the audit log and the report have
+ * it. */
 #pragma once
 
 #include "core/gate/run.h"

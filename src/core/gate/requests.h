@@ -1,4 +1,5 @@
-/* The agent's channel: the table of what it may send, and the tool call within which it sends it. */
+/* The table of the messages that an agent may send, with the function that serves each. This module also tracks the
+ * tool call that a request belongs to. */
 #pragma once
 
 #include "core/gate/agent.h"

@@ -1,5 +1,5 @@
-/* What lasts for a whole run: the settings, the policy, the logs and how the run ends. What belongs to one agent is in
- * agent.h. Every getter lends. */
+/* The state that lasts for a whole run: the settings, the policy, the logs and how the run ends. One agent's state is
+ * in agent.h. What a getter returns is lent. */
 #pragma once
 
 #include "core/decide/action_events.h"
@@ -13,7 +13,7 @@
 
 struct run;
 
-/* The run's other owners of state. Each type is private to its module, which sets its member and frees it. */
+/* State that other modules keep for the run. Each type is private to its module, which sets its member and frees it. */
 struct run_parts {
     struct agent *agents; /* the first; agent_next leads to the others */
 
@@ -22,7 +22,7 @@ struct run_parts {
 
     struct launcher *launcher;
     struct job *jobs;  /* those that have not ended, the newest first */
-    cJSON *ended_jobs; /* the entries of the latest others for a `job_list`, or NULL */
+    cJSON *ended_jobs; /* the `job_list` entries of the jobs that ended last, or NULL */
     int64_t last_job;
 
     struct net_workers *net;
@@ -36,9 +36,9 @@ struct run_parts {
 
     struct models *models;
     struct worker *records;
-    struct agent *switching; /* the one that is turning to another conversation, or NULL */
+    struct agent *switching; /* the agent that is switching to another conversation, or NULL */
     struct worker *editor;   /* NULL unless the person's editor is open */
-    int64_t editor_until_ms; /* until then, the terminal's signals may still be meant for the last one */
+    int64_t editor_until_ms; /* until then, the terminal's signals may be meant for the editor that just ended */
     struct client *clients;
     struct watchers *watchers; /* NULL unless the run listens */
 };

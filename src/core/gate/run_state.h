@@ -1,4 +1,5 @@
-/* What a run holds. Only run.c, which lends it, and startup.c, which fills and frees it, see this. */
+/* The members of struct run. Only run.c, which has the getters, and startup.c, which fills and frees it, include
+ * this. */
 #pragma once
 
 #include "core/gate/run.h"
@@ -25,7 +26,7 @@ struct run {
     const char *root;
     char *scratch;
     int scratch_lock;
-    char *helpers; /* NULL until they are where no command can write */
+    char *helpers; /* the folder of the worker programs; NULL until it is one that no command can write */
 
     struct events *events;
     struct actions *actions;

@@ -1,5 +1,5 @@
-/* The secrets that Holdfast holds, and their masking: each value is replaced with [masked:NAME] on its way to the
- * model, the clients and the journal. Best effort: a value that is encoded, cut or very short is not recognised. */
+/* Masks the secrets that Holdfast holds: each value is replaced with [masked:NAME] on its way to the model, the clients
+ * and the journal. This is best effort: a value that is encoded, cut or very short is not recognised. */
 #pragma once
 
 #include "core/base/buf.h"
@@ -15,7 +15,7 @@ struct secrets {
     size_t count;
 };
 
-/* Adds those of a reply to the store's query `secrets`. */
+/* Adds the secrets in the store's reply to the query `secrets`. */
 void secrets_add_fields(struct secrets *secrets, struct view fields);
 /* `name` is shown in the mask, and holds nothing that JSON would escape. */
 void secrets_add(struct secrets *secrets, const char *name, struct view value);
@@ -33,7 +33,8 @@ void secrets_mask_piece(struct buf *out, const struct secrets *secrets, struct b
 bool secrets_has_mask(const struct secrets *secrets, struct view text);
 /* The mask that `after` holds where `before` held the value itself, or NULL. */
 const char *secrets_find_lost(const struct secrets *secrets, struct view before, struct view after);
-/* Puts back, in the new `content` of a file that now holds `before`, the values that a read of it masked. A mask that
- * stands for nothing in that file, or could be its own text too, is ERROR_INVALID. */
+/* Replaces each mask in `content`, a file's new text, with the value that it stood for in `before`, the file's present
+ * text. It gives ERROR_INVALID for a mask that stands for nothing in that file, or that could also be literal text
+ * there. */
 MUST_USE bool secrets_restore(struct buf *content, const struct secrets *secrets, struct view before,
                               struct error *err);

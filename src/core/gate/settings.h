@@ -1,4 +1,4 @@
-/* The two settings that can change during a run: the mode and the endpoint. */
+/* Checks and changes the two settings that can change during a run: the permission mode and the model's endpoint. */
 #pragma once
 
 #include "core/gate/run.h"
@@ -7,7 +7,7 @@
 enum mode settings_first_mode(const struct run *run);
 /* Records a violation if policy does not permit `mode`. */
 MUST_USE bool settings_check_mode(struct run *run, enum mode mode, struct error *err);
-/* No model is given a workspace that is or contains the home folder. */
+/* Refuses a workspace that is or contains the home folder, since no model may be given one. */
 MUST_USE bool settings_check_workspace(const struct run *run, struct error *err);
 /* Ends in a `settings` event or an `error`. */
 void settings_switch_mode(struct run *run, const char *name);

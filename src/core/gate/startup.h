@@ -1,4 +1,4 @@
-/* Gathers what a run needs (config, workspace, policy, logs, sandbox) and lets go of it afterwards. */
+/* Sets up what a run needs (config, workspace, policy, logs, sandbox), and frees it afterwards. */
 #pragma once
 
 #include "core/gate/run.h"
@@ -9,7 +9,7 @@ NEVER_NULL struct run *startup_new(const struct options *options, struct loop *l
 MUST_USE bool startup_load(struct run *run, struct error *err);
 /* On success the ui has its `hello` and the run has its `run_start`. */
 MUST_USE bool startup_open(struct run *run, struct error *err);
-/* All that probes need, and no endpoint, log or run. */
+/* Sets up what probes need, but no endpoint and no log, and starts no run. */
 MUST_USE bool startup_open_for_probes(struct run *run, struct error *err);
-/* Frees the run, in whatever state those left it. */
+/* Frees the run, however far the functions above got. */
 void startup_close(struct run *run);

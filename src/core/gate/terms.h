@@ -1,4 +1,5 @@
-/* What policy demands before anything begins: a permitted mode and endpoint, and no rule that would go unheeded. */
+/* Checks the policy's conditions for starting a run or changing its settings. The mode and the endpoint must be
+ * permitted, required audit sinks must be reachable, and a limit on cost needs a known price. */
 #pragma once
 
 #include "core/gate/run.h"
@@ -14,5 +15,5 @@ MUST_USE bool terms_check_start(struct run *run, struct error *err);
 bool terms_are_met(const struct run *run);
 /* Whether policy limits the cost, and the model's price is unknown. */
 bool terms_lack_price(const struct policy *policy, const struct endpoint *endpoint, struct ruling *why);
-/* Records a violation if so. */
+/* Fails, and records a violation, if terms_lack_price is true. */
 MUST_USE bool terms_check_price(struct run *run, const struct endpoint *endpoint, struct error *err);

@@ -1,5 +1,5 @@
-/* Which requests belong to which tool. So `tools.deny` holds even against a subverted agent: no other tool's name gets
- * it the same requests. */
+/* Says which requests each tool may make. This makes `tools.deny` hold even against a compromised agent, which cannot
+ * get a denied tool's requests by naming another tool. */
 #pragma once
 
 #include "core/decide/policy/policy.h"
@@ -21,7 +21,7 @@ enum right {
     MAY_READ_SKILL = 1 << 13,
 };
 
-/* A set of the above; empty for a tool that is unknown. */
+/* A bit set of enum right; 0 for an unknown tool. */
 unsigned tool_rights_of(const char *tool);
 /* A new list of the tools that policy denies, which the model is then not offered. */
 NEVER_NULL cJSON *tool_rights_list_denied(const struct policy *policy);

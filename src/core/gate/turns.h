@@ -1,4 +1,5 @@
-/* Turns: handing prompts to an agent one at a time, and what their end means for the run. */
+/* Runs turns. A turn is an agent's work on one prompt. This module queues prompts, hands them to the agent one at a
+ * time, and decides whether the run goes on when a turn ends. */
 #pragma once
 
 #include "core/gate/agent.h"
@@ -6,9 +7,9 @@
 /* Tells every agent about the endpoint and the workspace. */
 void turns_configure(struct run *run);
 void turns_configure_agent(struct agent *agent);
-/* The agent is in another conversation, so what was sent once for the last one must be sent again. */
+/* Call it when the agent has switched conversation, so that what is sent once for each conversation is sent again. */
 void turns_forget(struct agent *agent);
-/* No turn starts until each hold has had its release. */
+/* No turn starts until each call has been matched by turns_release. */
 void turns_hold(struct run *run);
 void turns_release(struct run *run);
 void turns_queue(struct agent *agent, const char *prompt);

@@ -1,5 +1,5 @@
-/* The environment that the gate hands on. Workers start throughout a run, also after commands have written to the
- * workspace, so no variable may lead them to load anything from there. */
+/* Prepares the environment variables that the gate passes to workers. Workers start throughout a run, also after
+ * commands have written to the workspace, so no variable may make them load anything from there. */
 #pragma once
 
 #include "core/gate/run.h"

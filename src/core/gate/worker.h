@@ -1,5 +1,6 @@
-/* The gate's end of a channel to a worker: a program of its own that does one kind of work on the gate's orders. What a
- * worker sends is checked like any outside input. core/os/service.h is the other end. */
+/* Starts a worker and exchanges messages with it. A worker is a separate program that does one kind of work on the
+ * gate's orders. What it sends is checked like any outside input. core/os/service.h is the worker's end of the
+ * channel. */
 #pragma once
 
 #include "core/decide/permit.h"
@@ -27,23 +28,23 @@ typedef void order_done(void *context, struct message *reply, const struct error
 
 /* Each may take the message's parts, and may call any function here. */
 struct order_handlers {
-    /* Once, never from within the call that gave the order. `reply` is empty if the worker was lost. */
+    /* Called once, and never from within the call that gave the order. `reply` is empty if the worker was lost. */
     order_done *done;
     /* A message before the reply. False, or no handler, means that the worker broke the protocol. */
     bool (*report)(void *context, struct message *report);
 };
 
-/* Orders may be given at once. A worker that cannot be started is lost with the loop's next turn. */
+/* Orders may be given at once. If the worker cannot be started, `lost` is called on the next pass of the event loop. */
 NEVER_NULL struct worker *worker_start(struct loop *loop, const struct worker_setup *setup);
-/* Closes its channel, on which it exits, and calls no handler. Sets `*worker` to NULL, and takes NULL. */
+/* Closes its channel, on which it exits, and calls no handler. Sets `*worker` to NULL, and accepts NULL. */
 void worker_stop(struct worker **worker);
-/* Kills a worker that has stopped answering. It is lost with `failure`, from within this. */
+/* Kills a worker that has stopped answering. Its handlers get `failure` before this returns. */
 void worker_give_up(struct worker *worker, const struct error *failure);
 /* The workers whose processes run, from 0 until this gives NULL. */
 struct worker *worker_running(const struct loop *loop, size_t index);
 /* Its program and arguments, with spaces between. */
 const char *worker_command(const struct worker *worker);
-/* Whether every order has had its reply. Takes NULL. */
+/* Whether every order has had its reply. Accepts NULL. */
 bool worker_is_idle(const struct worker *worker);
 /* For descriptors and flow control. NULL once the worker is lost. */
 struct peer *worker_peer(const struct worker *worker);
@@ -54,10 +55,10 @@ NEVER_NULL struct order *worker_order(struct worker *worker, const struct permit
 /* The same for what changes nothing and gives the model nothing, such as resolving a path before it is judged. */
 NEVER_NULL struct order *worker_query(struct worker *worker, cJSON *query, struct view body,
                                       const struct order_handlers *handlers, void *context);
-/* For start-up: takes `query`, and turns the loop until its reply is there. */
+/* For start-up: takes `query`, and runs the event loop until the reply arrives. */
 MUST_USE bool worker_await(struct worker *worker, struct message *reply, cJSON *query, struct view body,
                            struct error *err);
 /* Sends a further message about an order, and takes it. */
 void order_send(struct order *order, cJSON *message, struct view body);
-/* Sends `cancel`, and calls no handler of it again. Sets `*order` to NULL, and takes NULL. */
+/* Sends `cancel`, and calls no handler of it again. Sets `*order` to NULL, and accepts NULL. */
 void order_abandon(struct order **order);

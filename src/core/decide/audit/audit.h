@@ -1,4 +1,6 @@
-/* The audit log: one hash-chained line for each audited event, holding only the fields that proto/event.h declares. */
+/* Writes a run's audit log. Each audited event becomes one line, which holds the hash of the line before it and only
+ * the fields that proto/event.h lists for that event. A seal is a signed line, and so vouches for all lines before
+ * it. */
 #pragma once
 
 #include "core/decide/audit/signing.h"
@@ -17,19 +19,21 @@ MUST_USE bool audit_open(struct audit **audit, const char *folder, const char *r
 void audit_close(struct audit *audit);
 /* Writes the salt of the log's digests to `folder`/RUN, so that the user can later show what a digest stands for. */
 MUST_USE bool audit_save_salt(const struct audit *audit, const char *folder, struct error *err);
-/* Before the first record: a seal will follow each `turn_end` and the `result`. Unless `state` is NULL, the ledger in
- * that folder will list the run. `signer` must outlive the log. */
+/* Turns signing on; call it before the first record. A seal will then follow each `turn_end` and the `result`. Unless
+ * `state` is NULL, the run is also listed in the ledger in that folder. `signer` must outlive the log. */
 void audit_sign_with(struct audit *audit, const struct signer *signer, const char *state);
-/* The final seal is written, so the log takes nothing more. */
+/* Whether the final seal has been written, after which the log accepts nothing more. */
 bool audit_is_finished(const struct audit *audit);
-/* From now on, commands are kept as text too. */
+/* From now on, the log keeps the text of each command as well as its digest. */
 void audit_keep_in_full(struct audit *audit);
 
-/* Appends the event's projection, if it has one. A failure leaves no torn line, and a later record may succeed. */
+/* Appends the audited fields of the event, if it has any. A failure leaves no partial line, and a later record may
+ * succeed. */
 MUST_USE bool audit_record(struct audit *audit, const cJSON *event, struct error *err);
 /* Appends what the log keeps of one effect of a `decision`. */
 void audit_project_effect(const struct audit *audit, struct buf *out, const cJSON *effect);
-/* As audit_record. Unless `effects` is empty, it is a JSON list of those, and becomes the record's `effects`. */
+/* Like audit_record. `effects` is empty, or a JSON list of what audit_project_effect wrote, which then becomes the
+ * record's `effects`. */
 MUST_USE bool audit_record_with(struct audit *audit, const cJSON *event, struct view effects, struct error *err);
 /* Appends the paths that must be synced for the log to be on the disk: its own, its folder's and the ledger's. */
 void audit_list_files(struct strings *paths, const struct audit *audit);

@@ -1,4 +1,4 @@
-/* What the audit log keeps of an event: the fields that proto/event.h declares for it, and nothing else. */
+/* Reduces an event to what the audit log keeps of it: the fields that proto/event.h lists for it, and nothing else. */
 #pragma once
 
 #include "core/proto/event.h"

@@ -1,4 +1,5 @@
-/* ECDSA over P-256 with SHA-256, through mbedTLS's PSA interface, in the encodings that `openssl dgst` reads. */
+/* Makes keys and signatures: ECDSA over P-256 with SHA-256, through mbedTLS's PSA interface, in the encodings that
+ * `openssl dgst` reads. */
 #pragma once
 
 #include "core/base/buf.h"
@@ -19,7 +20,7 @@ struct signer;
 NEVER_NULL struct signer *signer_new(void);
 /* Reads what signer_write_pem wrote: SEC 1, "EC PRIVATE KEY". */
 MUST_USE bool signer_from_pem(struct signer **signer, struct view pem, struct error *err);
-/* Give it an empty buffer, and wipe that afterwards. */
+/* Writes the private key. Pass an empty buffer, and wipe it afterwards. */
 void signer_write_pem(struct buf *out, const struct signer *signer);
 /* The secret number and then the public point, as holdfast-store hands the key to the gate. */
 void signer_write_raw(struct buf *out, const struct signer *signer);

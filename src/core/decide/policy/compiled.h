@@ -1,10 +1,11 @@
-/* A parsed policy on its way to another process of the same build, which then needs no parser of policy files. It does
- * not carry the sinks or the files' bytes. core/store/policy/parse.h writes it. */
+/* Reads a policy that another process of the same build has parsed, so that this one needs no parser of policy files.
+ * The compiled form carries neither the sinks nor the files' bytes. core/store/policy/parse.h writes it. */
 #pragma once
 
 #include "core/decide/policy/layer.h"
 
-/* A layer is its members in this table's order, each as one field, and then the plain values at its end as one more. */
+/* A layer is sent as one field for each member, in this table's order, and then one more field with the plain values at
+ * the end of the struct. */
 enum member_form { MEMBER_TEXT, MEMBER_STRINGS, MEMBER_EXPRESSIONS, MEMBER_GLOBS, MEMBER_HOSTS };
 
 struct layer_member {

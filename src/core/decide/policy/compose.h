@@ -1,5 +1,5 @@
-/* An accented letter has two spellings that look alike, and macOS and editors differ on which they use. Path patterns
- * and names both pass through here, so that a rule does not miss a file over that. */
+/* Normalises the Unicode in paths. An accented letter has two spellings that look alike, and macOS and editors differ
+ * on which they use. Path patterns and names both pass through here, so that a rule matches either spelling. */
 #pragma once
 
 #include "core/base/buf.h"

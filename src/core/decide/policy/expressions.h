@@ -1,4 +1,5 @@
-/* The regular expressions of `commands`, through PCRE2, with a bound on the work that a hostile line can cause. */
+/* Matches command lines against the regular expressions of the policy's `commands`, through PCRE2. The work that a
+ * hostile line can cause is bounded. */
 #pragma once
 
 #include "core/base/error.h"
@@ -21,7 +22,7 @@ enum search {
     SEARCH_FOUND,
 };
 
-/* Steps for all the searches of one decision. */
+/* The number of matching steps that all the searches of one decision may take together. */
 #define EXPRESSIONS_BUDGET ((size_t)4000000)
 
 void expressions_free(struct expressions *list);

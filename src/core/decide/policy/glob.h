@@ -7,7 +7,7 @@
 struct glob {
     char *written;
     struct strings parts; /* one for each component; "**" stands for any number of them, or none */
-    bool anchored;        /* otherwise its one part is held against the last component */
+    bool anchored;        /* if false, its one part is matched against the last component */
     bool negated;
     bool folders_only;
 };
@@ -36,7 +36,8 @@ void globs_add_lines(struct globs *globs, struct view text);
 enum glob_match globs_match(const struct globs *globs, struct view path, bool folder);
 /* The pattern, as written, that covers `path` or one of its parents; else NULL. */
 const char *globs_cover(const struct globs *globs, struct view path, bool folder);
-/* The pattern that covers whatever `folder` might hold, as "x/" with two stars after it does for x; else NULL. */
+/* The pattern that covers everything inside `folder`, or NULL. For the folder x, that might be "x/" followed by two
+ * stars. */
 const char *globs_cover_content(const struct globs *globs, struct view folder);
 /* Whether some pattern could match a path below `folder`. */
 bool globs_reach_below(const struct globs *globs, struct view folder);

@@ -1,4 +1,4 @@
-/* One policy file, parsed. Only this folder and the parser in core/store/policy see it. */
+/* A layer is one policy file, parsed. Only this folder and the parser in core/store/policy use this struct. */
 #pragma once
 
 #include "core/decide/policy/expressions.h"
@@ -16,8 +16,8 @@ struct layer {
     char *name;
     char *path;
     char *base;
-    struct buf bytes;   /* as saved; only where it was parsed */
-    struct sinks sinks; /* likewise */
+    struct buf bytes;   /* the file's bytes; set only in the process that parsed it */
+    struct sinks sinks; /* also set only in that process */
 
     struct strings tools_allow;
     struct strings tools_deny;

@@ -1,4 +1,5 @@
-/* What a path is: the one answer that file tools, walks, the sandbox's masks and the gate all use. No I/O. */
+/* Classifies a path: whether it may be read, written, or changed only with approval. The file tools, folder walks, the
+ * sandbox's masks and the gate all use this one answer. No I/O. */
 #pragma once
 
 #include "core/base/map.h"
@@ -32,7 +33,8 @@ struct path_rules {
     struct strings absent_folders;
 };
 
-/* The tags under which the lists travel as fields. The tag PATH_WITHIN_SKILL sets that member. */
+/* Between processes, each entry of a list is a field that starts with that list's tag. The tag PATH_WITHIN_SKILL sets
+ * `within_skill`. */
 #define PATH_LIST_TAGS "osgxfd"
 #define PATH_WITHIN_SKILL 'w'
 
@@ -48,7 +50,7 @@ void path_rules_free(struct path_rules *rules);
 /* The class of `name`, its parents' rules included. `why`, unless NULL, is filled for all but PATH_ORDINARY.
  * Under `paths.allow`, a folder that could hold an allowed path is not denied, so that a walk can pass through it. */
 enum path_class path_classify(const struct path_rules *rules, const char *name, bool folder, struct ruling *why);
-/* Whether that class is a readable one, at a fraction of the cost: for walks. */
+/* Whether path_classify would give a readable class. It costs a fraction as much, which matters in walks. */
 bool path_may_read(const struct path_rules *rules, const char *name, bool folder);
 /* The class for writing `content` to the file `name`. A rebase's todo and packed-refs are guarded by name, and ordinary
  * once it is known that they hold no command and no replacement. */

@@ -1,5 +1,5 @@
-/* Policy: what may never happen. Each layer is judged by itself and every layer must agree, so none can widen another.
- * No I/O: src/core/store reads the files. */
+/* The policy says what may never happen. It has a layer for each policy file. Each layer is checked by itself and all
+ * must agree, so none can permit what another forbids. No I/O: src/core/store reads the files. */
 #pragma once
 
 #include "core/base/digest.h"
@@ -14,7 +14,7 @@ struct policy;
 NEVER_NULL struct policy *policy_new(void);
 void policy_free(struct policy *policy);
 
-/* Covers each layer's name, base and bytes, in order. */
+/* The hash of each layer's name, base and bytes, in order. */
 struct digest policy_hash(const struct policy *policy);
 /* A new list of {name, path, sha256}. */
 NEVER_NULL cJSON *policy_describe_layers(const struct policy *policy);
@@ -28,9 +28,9 @@ MUST_USE bool policy_permits_command(const struct policy *policy, const char *li
 MUST_USE bool policy_permits_network(const struct policy *policy, enum network needed, struct ruling *why);
 /* For commands, MCP servers and fetches, which also need `network: on`. The model's endpoint is a provider instead. */
 MUST_USE bool policy_permits_host(const struct policy *policy, const struct host *host, struct ruling *why);
-/* `hosts.deny` alone, for the addresses behind a name that is permitted. */
+/* Checks only `hosts.deny`. This is for the addresses that a permitted name resolves to. */
 MUST_USE bool policy_denies_host(const struct policy *policy, const struct host *host, struct ruling *why);
-/* A new list of the same rules, for a net worker. Each has its `layer` and its `pattern`. */
+/* A new list of the `hosts.deny` rules, for a net worker. Each has its `layer` and its `pattern`. */
 NEVER_NULL cJSON *policy_list_denied_hosts(const struct policy *policy);
 /* `built_in` is the provider's name only if it is a built-in one at its own origin; else NULL. */
 MUST_USE bool policy_permits_provider(const struct policy *policy, const char *built_in, const struct url *url,
@@ -44,12 +44,12 @@ MUST_USE bool policy_permits_sandbox(const struct policy *policy, enum sandbox_t
 /* What a run with nobody present needs besides policy_permits_mode. */
 MUST_USE bool policy_permits_unattended(const struct policy *policy, enum mode mode, struct ruling *why);
 
-/* The strictest of the layers'. */
+/* The strictest `network` setting of any layer. */
 enum network policy_network(const struct policy *policy);
 
 enum limit { LIMIT_TOOL_CALLS, LIMIT_TOKENS, LIMIT_COST_USD, LIMIT_ITERATIONS, LIMIT_WALL_MINUTES, LIMIT_COUNT };
 
-/* The lowest of the layers', with `why` naming it; 0 if none sets it. */
+/* The lowest value that any layer sets for this limit, with `why` naming the layer; 0 if none sets it. */
 double policy_limit(const struct policy *policy, enum limit limit, struct ruling *why);
 
 enum sink_type { SINK_SYSLOG, SINK_JOURNALD, SINK_OTLP };
@@ -73,7 +73,7 @@ void policy_sink_free(struct policy_sink *sink);
 
 /* `audit` counts only in the machine and user layers: a repository must not send a person's log anywhere. */
 bool policy_audits_in_full(const struct policy *policy);
-/* Appends the path of each other layer that has the key. */
+/* Appends the path of each layer whose `audit` key is ignored for that reason. */
 void policy_list_ignored_audit(struct strings *paths, const struct policy *policy);
 /* Lends the sink at `index`, counting through the layers; NULL past the last. */
 const struct policy_sink *policy_sink(const struct policy *policy, size_t index);

@@ -1,4 +1,5 @@
-/* A recogniser for a subset of the shell: words, quotes, pipes and lists. All else is "not understood". */
+/* Splits a shell command line into simple commands, so that the policy can check each. It understands words, quotes,
+ * pipes and lists, and reports anything else as not understood. */
 #pragma once
 
 #include "core/base/strings.h"

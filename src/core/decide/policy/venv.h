@@ -1,6 +1,7 @@
-/* The one .pth file that is not guarded. Before Python 3.12, `python -m venv` installs setuptools' own, so every new
- * virtual environment would ask. Nothing on the machine uses an environment that does not exist yet, and whoever makes
- * one also makes its `python`, so there the file adds no power. */
+/* Recognises the one .pth file that is not guarded. Python executes lines in .pth files, so changing one normally needs
+ * approval. But before Python 3.12, `python -m venv` installs one from setuptools, so creating any virtual environment
+ * would ask. In a new environment that file is harmless: nothing uses the environment yet, and whoever creates it also
+ * creates its `python`. */
 #pragma once
 
 #include "core/proto/change.h"

@@ -1,4 +1,4 @@
-/* One component of a path pattern against one name: `*`, `?`, `[…]` and `\`, byte by byte as git does. */
+/* Matches one component of a path pattern against one name: `*`, `?`, `[…]` and `\`, byte by byte as git does. */
 #pragma once
 
 #include "core/base/view.h"

@@ -1,4 +1,5 @@
-/* The gate's own copy of a set of changes, as the tree worker reports it. It is what is judged and recorded. */
+/* Holds the gate's own copy of a set of changes, as the tree worker reports it. This copy is what is judged and
+ * recorded. */
 #pragma once
 
 #include "core/proto/change.h"
@@ -7,9 +8,9 @@
 struct listed_change {
     struct change change; /* its place has no `relative`, and it has content only where that is judged */
     char *folder;         /* the outermost ignored folder that it is or lies in, or NULL */
-    bool output;          /* it is build output, or only a new time */
-    bool unlisted;        /* clients are told of it only in sum */
-    cJSON *marks;         /* what events add to its description */
+    bool output;          /* it is build output, or only its modification time changed */
+    bool unlisted;        /* clients see it only as part of a summary */
+    cJSON *marks;         /* further members for the events that describe it */
 };
 
 /* Zero is valid. */
@@ -21,5 +22,5 @@ struct change_list {
 void change_list_free(struct change_list *list);
 /* Appends the changes of one report. False if it is malformed. */
 MUST_USE bool change_list_add(struct change_list *list, const struct message *batch);
-/* Adds its marks to an effect or an event. */
+/* Adds the item's `marks` to an effect or an event. */
 void change_list_mark(cJSON *json, const struct listed_change *item);

@@ -1,5 +1,5 @@
-/* The one way into the workspace. The tree worker proposes a set of changes, the gate judges its own copy as one
- * action, and only then does the worker land that set, whole or not at all. The gate records each file. */
+/* A landing applies a set of changes to the workspace. The tree worker proposes the set, and the gate judges its own
+ * copy as one action. Only then does the worker apply the set, whole or not at all. The gate records each file. */
 #pragma once
 
 #include "core/gate/changes/change_list.h"
@@ -15,8 +15,8 @@ enum landing_kind {
 struct landing {
     /* The owner sets this group, and the action's `origin` or `opener`. */
     enum landing_kind kind;
-    /* Once, from the loop, unless it is NULL. Without a `failure`, all of `changes` landed, and there may be none. The
-     * landing is freed when this returns. */
+    /* Called once, from the loop; may be NULL. Without a `failure`, all of `changes` were applied, though the list may
+     * be empty. The landing is freed when this returns. */
     void (*done)(struct landing *landing, const struct error *failure);
     void *context;
 
@@ -24,14 +24,14 @@ struct landing {
     struct change_list changes;
     struct buf words; /* the worker's sentences for the model, or the output of `holdfast undo` */
     bool proposed;    /* the worker has reported the whole set */
-    bool again;       /* nothing was done, because the worker had to wait for another instance; it may be tried again */
+    bool again;       /* nothing was done, as the worker had to wait for another Holdfast; it may be retried */
 
     struct order *proposal; /* the first order, which holds the set in the worker while it is open */
-    struct order *order;    /* the one that lands or recovers */
+    struct order *order;    /* the order that applies the set, or recovers from a failure */
     cJSON *description;     /* the `summary` and the `warning`, if it has them */
-    bool denied;            /* one of the changes will be, so the clients get no content */
+    bool denied;            /* one of the changes will be denied, so the clients get no content */
     enum mode mode;         /* under which it was last judged */
-    bool waiting;           /* for another instance */
+    bool waiting;           /* for another Holdfast in the same workspace */
     bool unrecorded;        /* a recovery could not be recorded */
     bool landed;
     size_t recorded;

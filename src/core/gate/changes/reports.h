@@ -1,10 +1,11 @@
-/* Turns what the tree worker reports beside a set of changes into events. It can cause no others. */
+/* Turns the tree worker's other reports about a landing into events. Only the kinds that reports.c lists are accepted,
+ * so the worker cannot forge any other event. */
 #pragma once
 
 #include "core/gate/changes/landing.h"
 
 /* False if the report is malformed, or of no such kind. */
 MUST_USE bool reports_take(struct landing *landing, const struct message *report);
-/* Tells the screen whether the landing waits for another instance, since it offers to interrupt only what it knows of.
- */
+/* Tells the screen whether the landing is waiting for another Holdfast, so that the screen can offer to interrupt
+ * it. */
 void reports_show_wait(struct landing *landing, bool waiting);

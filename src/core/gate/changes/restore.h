@@ -1,5 +1,6 @@
-/* The person's undo, redo and rewind. The tree worker plans each as one landing, which is judged and recorded like any
- * other. No turn starts meanwhile. The outcome is a notice or an error, and for `holdfast undo` it ends the run. */
+/* Serves the person's undo, redo and rewind. The tree worker plans each as one landing, which is judged and recorded
+ * like any other. No turn starts meanwhile. The outcome is a notice or an error, and for `holdfast undo` it ends the
+ * run. */
 #pragma once
 
 #include "core/gate/run.h"

@@ -1,4 +1,5 @@
-/* The conversation's side of undo: the turns that it can go back to, and what the model is told. */
+/* Keeps the list of turns that a rewind can go back to, and tells the model about changes that the person has
+ * undone. */
 #pragma once
 
 #include "core/gate/agent.h"
@@ -7,7 +8,8 @@
 void undo_enter_conversation(struct agent *agent, const cJSON *past);
 /* A new `head` query, which also asks what the model should be told of undos since its last turn. */
 NEVER_NULL cJSON *rewind_news_query(struct agent *agent);
-/* Remembers the turn that has begun. `message`, the agent's `turn`, gets the `note` of `news`, that query's reply. */
+/* Adds the turn that has just begun to the list. `news` is the reply to rewind_news_query. Its `note` is copied to
+ * `message`, the `turn` message for the agent. */
 void rewind_start_turn(struct agent *agent, cJSON *message, const cJSON *news);
-/* Drops `turn`, which is one of the agent's, and all after it. */
+/* Drops `turn` and every later turn from the agent's conversation. `turn` must be in the list. */
 void rewind_conversation(struct agent *agent, int64_t turn);

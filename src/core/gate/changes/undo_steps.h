@@ -1,5 +1,6 @@
-/* Whose work a change is. A step is a turn, a command of the person's, or an undo, and undo takes back whole steps.
- * Steps can overlap, so each action carries its own. The gate keeps them, so that they outlast a tree worker. */
+/* Keeps the list of undo steps. A step is a turn, a command that the person typed, or an undo, and undo takes back
+ * whole steps. Steps can overlap in time, so each action names its own. The gate keeps the list so that it survives the
+ * death of a tree worker. */
 #pragma once
 
 #include "core/gate/run.h"

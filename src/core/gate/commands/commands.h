@@ -1,4 +1,5 @@
-/* Commands: the model's, the person's own, and the one of `holdfast exec`. All take the same path into the sandbox. */
+/* Runs shell commands: the model's, the person's own, and that of `holdfast exec`. All run as an execution
+ * (execution.h). */
 #pragma once
 
 #include "core/gate/agent.h"

@@ -1,6 +1,8 @@
-/* One program's way through the sandbox, as an action. The tree worker scans the workspace for its masks, and goes on
- * inspecting it if it lasts. The launcher runs it and keeps its time limit. Commands, jobs and stdio MCP servers all
- * take this way. Whoever wants one makes it, fills in the first group of members, and submits its action. */
+/* Runs one program in the sandbox, as an action. Commands, jobs and stdio MCP servers all run this way. The tree worker
+ * first scans the workspace for the paths that the sandbox must mask, and keeps checking while a long-lived program
+ * runs. The launcher starts the program and enforces its time limit.
+ *
+ * The owner calls execution_new, fills in the first group of members, and submits the action. */
 #pragma once
 
 #include "core/gate/commands/launcher.h"
@@ -10,34 +12,35 @@
 
 enum { EXIT_NOT_RUN = 126 };
 
-/* Why a lasting program may not go on. */
+/* Why a long-lived program, a job or a server, must be stopped. */
 enum unfitness {
-    UNFIT_EXPOSED,     /* a protected path is within its reach, so nothing more may be taken from it */
+    UNFIT_EXPOSED,     /* it can reach a protected path, so none of its further output may be used */
     UNFIT_FOLDER_LOST, /* one of its writable folders was removed or moved */
     UNFIT_PLAN_MODE,   /* it can write to the workspace, and the mode has become `plan` */
 };
 
 struct execution {
-    /* Once, whether it ran or not. The execution is freed when this returns. The other functions are optional. */
+    /* Called once, whether the program ran or not. The execution is freed when this returns. The other functions are
+     * optional. */
     void (*conclude)(struct execution *execution, const struct error *failure);
     /* Adds to the approval request. */
     void (*describe)(const struct execution *execution, cJSON *request);
     /* The last chance to refuse, before its start is recorded. */
     bool (*check)(struct execution *execution, struct error *err);
-    /* The last step before the launch; the moment at which the program runs; the first step after it has ended. */
+    /* In order: just before the launch; once the program is running; just after it has ended. */
     bool (*prepare)(struct execution *execution, struct error *err);
     void (*running)(struct execution *execution);
     void (*leaving)(struct execution *execution);
     /* Takes a server's input, output and errors, of which the clients and `output` then get nothing. */
     void (*take_pipes)(struct execution *execution, int pipes[3]);
-    /* Needed with `lasting`. It is about to be stopped. `path` is NULL for UNFIT_PLAN_MODE. */
+    /* Required with `lasting`. Called just before the program is stopped. `path` is NULL for UNFIT_PLAN_MODE. */
     void (*unfit)(struct execution *execution, enum unfitness why, const char *path);
     void *owner;
     int64_t job;             /* its number, if it is a background job */
     const char *server;      /* its name, if it is an MCP server; lent */
     struct buf program;      /* a server's folder, arguments and variables, as fields */
     struct strings writable; /* under ACCESS_READ_ONLY: the folders that it may write in */
-    enum access access;      /* the tier and the mode turn a command's ACCESS_DIRECT into what it gets */
+    enum access access;      /* a command asks for ACCESS_DIRECT; the sandbox's tier and the mode decide what it gets */
     bool lasting;            /* it is inspected for as long as it runs */
     struct proxy_setup network;
 
@@ -63,9 +66,9 @@ struct execution {
     struct buf sent;      /* the hosts to which it sent something, in words */
     bool exposed;
     bool killed;      /* its sandbox did not end by itself, so processes may still be writing */
-    bool interrupted; /* as against failed or timed out; its changes are then not even gathered */
+    bool interrupted; /* rather than failed or timed out; its changes are then not collected */
 
-    int hangup;           /* while the worker harvests: a pipe whose closing makes it give up */
+    int hangup;           /* a pipe; closing it makes the tree worker stop collecting the changes */
     struct error refusal; /* why its changes did not land; the message is empty if they did, or were not meant to */
     struct buf landed;    /* for the model: what landed, or was left out */
     bool discarded;       /* it made changes, and none of them landed */

@@ -5,9 +5,10 @@
 
 struct inspection;
 
-/* Inspects the lasting program of an action afresh. What was taken from it before this call may be used if it `passed`.
- * Otherwise it has been reported as exposed by then, or its scan is gone. */
+/* Starts a fresh check of the long-lived program that this action runs. If it has `passed`, the output that was read
+ * before this call may be used. Otherwise the program has by then been reported as exposed, or the worker no longer has
+ * its scan. */
 NEVER_NULL struct inspection *inspection_start(struct run *run, int64_t action,
                                                void (*done)(void *context, bool passed), void *context);
-/* Before `done`, which is then not called. Sets `*inspection` to NULL, and takes NULL. */
+/* Cancels an inspection whose `done` has not been called. Sets `*inspection` to NULL, and accepts NULL. */
 void inspection_cancel(struct inspection **inspection);

@@ -1,4 +1,5 @@
-/* One background job, from its request to its end. jobs.c keeps the list and answers the agent and the ui. */
+/* Runs one background job, from its request to its end. jobs.c keeps the list of jobs, and answers the agent and the
+ * ui. */
 #pragma once
 
 #include "core/gate/agent.h"
@@ -15,7 +16,7 @@ struct job {
     void (*progressed)(struct job *job);
     /* `failure` is NULL unless it never ran. The handler frees the job. */
     void (*ended)(struct job *job, const struct error *failure);
-    struct request *request; /* that waits for news of it, or NULL */
+    struct request *request; /* the agent's request that waits for news of the job, or NULL */
 
     cJSON *facts; /* its entry in a `job_list` */
     char *stopped_because;
@@ -37,7 +38,7 @@ struct job {
     struct buf held_note;
 };
 
-/* Needs the first group of members. */
+/* Fill in the first group of members before calling this. */
 void job_start(struct job *job);
-/* Once it has ended. */
+/* Call it only after the job has ended. */
 void job_free(struct job *job);

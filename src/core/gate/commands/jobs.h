@@ -15,5 +15,5 @@ void jobs_serve(struct request *request);
 void jobs_send_list(struct run *run, const cJSON *op);
 void jobs_stop_for_person(struct run *run, const cJSON *op);
 
-/* Once no action is left. */
+/* Call it only when no action is under way. */
 void jobs_free(struct run *run);

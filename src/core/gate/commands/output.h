@@ -1,4 +1,5 @@
-/* A command's output on its way from its pipes to the clients and the model, in flat memory however much there is. */
+/* Carries a command's output from its pipes to the clients and the model. Memory use is bounded, however much there
+ * is. */
 #pragma once
 
 #include "core/base/excerpt.h"
@@ -8,15 +9,16 @@ struct output_stream {
     struct command_output *output;
     int fd;
     struct watch *watch; /* NULL unless the pipe is open */
-    struct buf held;     /* an end that may be the beginning of a secret */
+    struct buf held;     /* the last bytes read, if they may be the beginning of a secret */
 };
 
-/* Set the first three and `for_model.cap`, and zero the rest. */
+/* Set the first three members and `for_model.cap`, and zero the rest. */
 struct command_output {
     struct run *run;
     int64_t action;
     bool whole; /* the client gets every byte, as `exec` must, so a slow client slows the command */
-    /* Optional, for a program that lasts: gets all of the masked output, and the journal only its beginning. */
+    /* Optional, for a long-lived program. It gets all of the masked output, and the journal then gets only the
+     * beginning. */
     void (*copy)(void *context, struct view bytes);
     void *context;
     struct excerpt for_model;

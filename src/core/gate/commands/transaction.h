@@ -1,8 +1,8 @@
-/* What becomes of the changes that a program made. Those on an overlay go to the landing as one child action, or are
- * thrown away. Those made directly are only recorded. */
+/* Deals with the changes that a program made, once it has ended. Those on an overlay become one landing, which is a
+ * child action, or are thrown away. Those made directly in the workspace are only recorded. */
 #pragma once
 
 struct execution;
 
-/* Once its end is recorded. Finishes its action, perhaps before it returns. */
+/* Call it once the program's end is recorded. It finishes the execution's action, perhaps before it returns. */
 void transaction_settle(struct execution *execution);

@@ -1,4 +1,5 @@
-/* The model's plan and its questions. Both are words only: nothing here touches an action or a grant. */
+/* Passes the model's plan and questions to the person, and the answers back. These are only text: nothing here starts
+ * an action or gives a grant. */
 #pragma once
 
 #include "core/gate/agent.h"

@@ -1,5 +1,6 @@
-/* The path that every read for an agent takes: the tree worker finds the place, the read of that place is an action,
- * and the worker reads it with the action's permit. The request goes to the worker as `arguments`. */
+/* Performs a read for an agent, in three steps. The tree worker resolves the path to a place in the workspace. The gate
+ * judges reading that place as an action. The worker then reads it under the action's permit. The agent's request is
+ * passed to the worker as `arguments`. */
 #pragma once
 
 #include "core/gate/agent.h"
@@ -9,9 +10,9 @@ struct lookup;
 
 struct lookup_kind {
     const char *request;
-    const char *query;       /* finds the place */
-    const char *order;       /* reads it */
-    enum effect_kind effect; /* EFFECT_NONE stands for a list of a folder and a read of anything else */
+    const char *query;       /* the type of the query that resolves the path */
+    const char *order;       /* the type of the order that reads it */
+    enum effect_kind effect; /* EFFECT_NONE means EFFECT_LIST for a folder and EFFECT_READ for anything else */
     bool may_be_final;       /* the query's reply may be the answer, because no file of the workspace is to be read */
     /* Checks, masks or records `answer`, whose body and `fields` then go to the agent. May be NULL. */
     bool (*accept)(struct lookup *lookup, struct error *err);

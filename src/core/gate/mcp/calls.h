@@ -1,4 +1,5 @@
-/* What an agent may ask about MCP tools: their list, and a call, which is an action. Calls to one server take turns. */
+/* Serves an agent's requests to list MCP tools and to call one. Each call is an action. A server gets one call at a
+ * time. */
 #pragma once
 
 #include "core/gate/agent.h"

@@ -1,5 +1,5 @@
-/* The gate's end of one connection to an MCP server: the worker that speaks the protocol, and the server's program or
- * requests. A server has no launch until the store has found it approved. */
+/* Manages one connection to an MCP server: the worker that speaks the protocol, and the server's program or HTTP
+ * requests. The gate learns how to start a server only after holdfast-store has found it approved. */
 #pragma once
 
 #include "core/gate/mcp/member.h"
@@ -8,7 +8,7 @@
  * the call was not sent. */
 typedef void mcp_answered(void *context, struct view result, const struct error *failure);
 
-/* Only link.c changes it, but for what program.c and remote.c keep here. */
+/* Only link.c changes it, except for the members that program.c and remote.c keep here. */
 struct mcp_link {
     struct worker *worker;
     struct order *connection; /* NULL once it has had its reply */
@@ -36,11 +36,11 @@ struct mcp_link {
 void mcp_link_assess(struct mcp_member *member, bool to_start);
 /* Starts a server that has its launch and is not running, and has its tools listed. Each later change is announced. */
 void mcp_link_open(struct mcp_member *member);
-/* Calls nothing back. What is left of the server winds down among the gate's actions. */
+/* Closes the connection without calling any handler. The server's remaining actions finish by themselves. */
 void mcp_link_close(struct mcp_member *member);
 /* Makes the call that the action's permit allows, in MCP_READY and with no other call under way. `answered` comes from
  * the loop, and gets the action's owner. */
 void mcp_link_call(struct mcp_member *member, const struct action *call, const char *definition,
                    mcp_answered *answered);
-/* Tells the server. `answered` is not called. */
+/* Tells the server that the call is cancelled. `answered` is not called. */
 void mcp_link_cancel(struct mcp_member *member);

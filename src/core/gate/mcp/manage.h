@@ -1,7 +1,9 @@
-/* The `mcp` op: /mcp on the screen, and `holdfast mcp list`, `add`, `remove` and `approve`. The store works out what
- * the op asks for, and the client makes the menu and the words. The gate records a change before it is made.
- * A review is two actions that always ask: first the server's launch, and then, once it has been started and has listed
- * them, its tools. What is pinned is the copy that was shown, whatever the server says meanwhile. */
+/* Serves the `mcp` op, which is behind /mcp on the screen and `holdfast mcp list`, `add`, `remove` and `approve`.
+ * holdfast-store works out what the op asks for, and the client makes the menu and the messages. The gate records a
+ * change before it is made.
+ *
+ * Reviewing a server is two actions that always need approval: first its launch, and then the tools that it lists. What
+ * is pinned is the copy that the person was shown, even if the server changes its list meanwhile. */
 #pragma once
 
 #include "core/gate/run.h"

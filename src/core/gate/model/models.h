@@ -1,15 +1,15 @@
-/* Listing an endpoint's models, switching to one, and learning its limits and price. The list is hostile bytes, so
- * holdfast-catalog reads it and asks for each page. Each page is an action, judged and recorded like a model request.
- */
+/* Lists an endpoint's models, switches to one, and learns its limits and price. The list is untrusted input, so
+ * holdfast-catalog parses it and asks the gate for each page. Each page is an action, judged and recorded like a model
+ * request. */
 #pragma once
 
 #include "core/gate/run.h"
 
-/* At the start: asks for the list if the run needs it, or if there is a screen, where nothing waits for it. If no model
- * is named, or a price is needed and unknown, the run ends once the list is there. */
+/* For start-up. Requests the list if the run needs it, or in the background if there is a screen. If no model is named,
+ * or a price is needed and unknown, the run ends once the list has arrived. */
 void models_start(struct run *run);
-/* A model request of this size is leaving. A run that has not asked for the list does so once it needs to know the
- * context window, and does not wait for it. */
+/* Notes the size of a model request. Once requests are large enough for the context window to matter, the list is
+ * fetched in the background, unless it has been already. */
 void models_note_request(struct run *run, size_t bytes);
 /* The ops `models` and `setup`: a switch if they name a model, and otherwise a list. */
 void models_serve(struct run *run, const cJSON *op);

@@ -1,5 +1,5 @@
-/* The connections of one proxy, as actions. The web worker holds each client and offers it by number. It is judged and
- * recorded here, and the worker is ordered to connect it or told to refuse it. */
+/* Turns each connection through one proxy into an action. The web worker holds the client's socket, and reports the
+ * connection by number. The gate judges and records it, and then tells the worker to connect or to refuse it. */
 #pragma once
 
 #include "core/gate/network/egress.h"
@@ -9,15 +9,16 @@ struct connections {
     struct proxy_setup setup;
     struct run *run;
     struct order *session; /* the order `proxy`, or NULL; no connection outlasts it */
-    struct grants allowed; /* for as long as the proxy is open */
+    struct grants allowed; /* hosts that are approved for as long as the proxy is open */
     size_t count;
     size_t undecided;
     size_t refusals;
-    bool waiting; /* what the handler of that name was last told */
+    bool waiting; /* the value last passed to `setup.waiting` */
     bool stopping;
 };
 
-/* Makes an action of the worker's offer, or tells the worker why there is none. */
+/* Starts an action for a connection that the worker has reported, or tells the worker why it is refused. */
 void connections_consider(struct connections *all, int64_t number, const struct host *host);
-/* Ends those that the worker has no order for. With `why`, the session has ended, and the others fail with it. */
+/* Ends the connections that the worker has not been ordered to make. If `why` is set, the session has ended, and the
+ * other connections fail with it. */
 void connections_end(struct connections *all, const struct error *why);

@@ -1,7 +1,6 @@
-/* One HTTP request, which a net worker makes. The request and each redirect that follows is an action of its own, and
- * each ends in an `egress` event. Credentials go only to the origin of the first URL, and no redirect leads from https
- * to http.
- */
+/* Makes one HTTP request through a net worker. The request and each redirect that follows is an action of its own, and
+ * ends in an `egress` event. Credentials go only to the origin of the first URL, and no redirect leads from https to
+ * http. */
 #pragma once
 
 #include "core/gate/run.h"
@@ -15,7 +14,7 @@ struct exchange_request {
     const char *boundary;          /* the id that `egress` names */
     const char *model;             /* set for a request to the model endpoint */
     const char *api;               /* with `model`: the worker sends only a body of the form that this API allows */
-    const struct endpoint *listed; /* or, for a request for its list of models, the endpoint */
+    const struct endpoint *listed; /* set instead for a request for this endpoint's list of models */
     struct http_request http;
     const struct strings *credentials; /* further headers; may be NULL */
     const struct grants *covered;      /* what the person has allowed this request alone; may be NULL */
@@ -23,7 +22,7 @@ struct exchange_request {
     bool closing;                      /* as in an action; it needs `total_ms` */
     bool masked;                       /* its URL may hold a known secret, which clients are not shown */
     int64_t parent;                    /* the action that it serves, or 0 */
-    int64_t total_ms;                  /* unless 0, the limit on each request; waiting for approval is free */
+    int64_t total_ms;                  /* the time limit of each request, without any wait for approval; 0 for none */
     struct exchange **handle;          /* unless NULL, set before any handler is called; valid until `done` */
 };
 

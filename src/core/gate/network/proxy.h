@@ -1,8 +1,8 @@
-/* The network of one sandboxed program. Each connection to its listeners is an action whose parent is the program's.
- * Connections to one host share one question, and the answer holds for as long as the proxy is open.
+/* The proxy through which one sandboxed program reaches the network. Each connection is an action whose parent is the
+ * program's. Connections to one host share one approval request, and the answer holds for as long as the proxy is open.
  *
- * The web worker is started and given the listeners when the first client comes. It holds the connections, counts, and
- * words the notes. What it reports is bounded here. */
+ * The web worker is started, and given the listening sockets, when the first client connects. It holds the connections,
+ * counts their bytes, and writes the notes on what was blocked. The gate limits what it accepts of those reports. */
 #pragma once
 
 #include "core/gate/run.h"
@@ -41,5 +41,5 @@ void proxy_stop(struct proxy *proxy, loop_callback *stopped, void *context);
 /* Appends to `note` all that was blocked and what would allow it, and to `sent` the list of the hosts that the program
  * has sent bytes to, with the amounts. */
 void proxy_describe(const struct proxy *proxy, struct buf *note, struct buf *sent);
-/* It must have stopped, unless it is a published port's, whose last connections are recorded later. Takes NULL. */
+/* It must have stopped, unless it is a published port's, whose last connections are recorded later. Accepts NULL. */
 void proxy_close(struct proxy *proxy);

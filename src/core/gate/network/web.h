@@ -1,4 +1,4 @@
-/* The `fetch` request: one GET without credentials or cookies. The gate hands the bytes on, and parses none of them. */
+/* Serves the agent's `fetch` request: one GET without credentials or cookies. The gate passes the bytes on unparsed. */
 #pragma once
 
 #include "core/gate/agent.h"

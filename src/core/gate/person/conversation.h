@@ -1,6 +1,7 @@
-/* Each agent's conversation. holdfast-records finds, locks, saves and replays it, and what that sends reaches only the
- * agent's history, the screen's `past` and undo's turns. Nothing is performed, audited or journalled again, and no
- * grant, mode or request comes back. Turns and ops wait until a replay is complete. */
+/* Starts, resumes and switches each agent's conversation. holdfast-records finds, locks, saves and replays it. What is
+ * replayed reaches only the agent's history, the screen (as `past`) and the list of turns for undo. Nothing is
+ * performed, audited or journalled again, and no grant, mode or request is restored. Turns and ops wait until a replay
+ * is complete. */
 #pragma once
 
 #include "core/gate/agent.h"
@@ -11,7 +12,8 @@ void conversations_begin(struct run *run);
 const char *conversations_first_id(const struct run *run);
 /* Once the run has started: acts on --resume. */
 void conversations_start(struct run *run);
-/* Goes on with a replay that waited for the agent or the screen to catch up, or at the end of the run for nobody. */
+/* Pauses a replay while the agent or the screen is behind, and resumes it once they have caught up or the run is
+ * ending. */
 void conversations_continue(struct run *run);
 /* The ops `resume` and `new`. */
 void conversation_serve(struct run *run, const cJSON *op);

@@ -1,9 +1,11 @@
-/* Has holdfast-editor run the person's editor on their draft, on the terminal that the ui has let go of. */
+/* Has holdfast-editor open the prompt that is being written in the person's editor, while the ui has released the
+ * terminal. */
 #pragma once
 
 #include "core/gate/run.h"
 
-/* Also for a moment after its end: the signal of the key that ended it may be handled later. */
+/* Whether the editor has the terminal. This stays true for a moment after it ends, because the signal of the key that
+ * ended it may be handled later. */
 bool editor_has_terminal(const struct run *run);
 /* The op `edit`. Every one is answered with `edited`. */
 void editor_serve(struct run *run, const cJSON *op);

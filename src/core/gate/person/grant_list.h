@@ -1,5 +1,5 @@
-/* `/grants`: the person lists the run's grants, revokes one, or saves a host to their config. Only the ui's channel
- * has these ops. */
+/* Serves `/grants`, with which the person lists the run's grants, revokes one, or saves a host to their config. Only
+ * the person's own client may send these ops. */
 #pragma once
 
 #include "core/gate/run.h"

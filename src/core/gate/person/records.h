@@ -1,4 +1,4 @@
-/* The gate's end of holdfast-records, which keeps the conversations and the history of prompts. */
+/* Talks to holdfast-records, the worker that saves conversations and the history of prompts. */
 #pragma once
 
 #include "core/gate/agent.h"

@@ -1,5 +1,5 @@
-/* Admits `holdfast watch` to the run. A watcher reads the journal, and the gate only says when there is more, so a slow
- * one costs the run one small message. */
+/* Lets `holdfast watch` attach to the run. A watcher reads the journal itself, and the gate only tells it when there is
+ * more, so a slow watcher cannot hold the run up. */
 #pragma once
 
 #include "core/gate/run.h"

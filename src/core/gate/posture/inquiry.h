@@ -1,5 +1,6 @@
-/* The answers to `trust`, `evidence export` and `policy explain`: plain data, which docs/protocol.md lists and the
- * client puts into words. These commands start no run, so their functions turn the loop while they wait. */
+/* Gathers the answers to `trust`, `evidence export` and `policy explain`. They are plain data, which docs/protocol.md
+ * lists and the client puts into words. These commands start no run, so the functions run the event loop while they
+ * wait. */
 #pragma once
 
 #include "core/gate/run.h"
