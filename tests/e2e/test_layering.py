@@ -42,7 +42,7 @@ RULES = {
     "proto": (["base"], ["inet_pton", "inet_ntop"]),
     "os": (FOUNDATION, FILES + PROCESSES + SOCKETS + [
         "clock_gettime", "environ", "isatty", "pipe", "posix_spawn\\w*", "prctl", "syscall", "sysconf", "connect",
-        "f?chdir", "getsockopt", "tc[gs]etattr", "mbedtls_base64_\\w+", "pthread_(create|join)", "(send|recv)msg"]),
+        "f?chdir", "getsockopt", "tc[gs]etattr", "pthread_(create|join)", "(send|recv)msg"]),
     "confine": (FOUNDATION + ["os/descriptor"], [
         "seccomp_\\w+", "prctl", "syscall", "access", "open", "f?stat", "realpath", "get(euid|pid|ppid|pgid)",
         "dl_iterate_phdr"]),

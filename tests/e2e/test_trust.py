@@ -20,7 +20,7 @@ PROBES = {
     "shell_files": {"write_outside", "read_outside", "read_masked", "secret_variable"},
     "transactions": {"write_through"},
     "process_isolation": {"agent", "ui"},
-    "worker_isolation": {"launcher", "tree", "model", "web", "sinks", "mcp"},
+    "worker_isolation": {"launcher", "tree", "model", "web", "sinks", "mcp", "records", "catalog"},
     "audit": {"tamper"},
     "mcp": {"unapproved", "unlisted", "endpoint_only"},
 }

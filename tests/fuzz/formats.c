@@ -1,6 +1,7 @@
 /* Targets for the formats that Holdfast stores, or passes between its own processes. */
 #include "fuzz.h"
 
+#include "core/base/base64.h"
 #include "core/base/encoding.h"
 #include "core/base/json_repair.h"
 #include "core/proto/message.h"
@@ -54,10 +55,10 @@ void fuzz_encoding(struct view input)
 
     AUTO_BUF struct buf encoded = {0};
     AUTO_BUF struct buf decoded = {0};
-    encoding_base64(&encoded, input);
-    REQUIRE(encoding_from_base64(&decoded, buf_view(&encoded)));
+    base64_encode(&encoded, input);
+    REQUIRE(base64_decode(&decoded, buf_view(&encoded)));
     REQUIRE_SAME(buf_view(&decoded), input);
-    REQUIRE(!encoding_from_base64(&decoded, input) || decoded.len <= 2 * input.len);
+    REQUIRE(!base64_decode(&decoded, input) || decoded.len <= 2 * input.len);
 
     AUTO_TEXT struct text text = {0};
     AUTO_BUF struct buf saved = {0};

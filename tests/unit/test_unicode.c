@@ -1,8 +1,10 @@
 /* UTF-8, the escaping of hidden characters, and other encodings. */
 #include "support/check.h"
 
+#include "core/base/base64.h"
 #include "core/base/encoding.h"
 #include "core/base/escape.h"
+#include "core/base/hex.h"
 #include "core/base/utf8.h"
 
 static void every_character_survives_encoding_and_decoding(void **state)
@@ -127,14 +129,14 @@ static void base64_and_hex_match_known_values(void **state)
         struct view bytes = {"\373\377ab", length};
         AUTO_BUF struct buf text = {0};
         AUTO_BUF struct buf decoded = {0};
-        encoding_base64(&text, bytes);
+        base64_encode(&text, bytes);
         assert_string_equal(buf_string(&text), encoded[length]);
-        assert_true(encoding_from_base64(&decoded, buf_view(&text)) && view_equal(buf_view(&decoded), bytes));
+        assert_true(base64_decode(&decoded, buf_view(&text)) && view_equal(buf_view(&decoded), bytes));
     }
     AUTO_BUF struct buf bytes = {0};
     AUTO_BUF struct buf hex = {0};
-    assert_true(encoding_from_base64(&bytes, VIEW("-_8")));
-    encoding_hex(&hex, buf_view(&bytes));
+    assert_true(base64_decode(&bytes, VIEW("-_8")));
+    hex_encode(&hex, buf_view(&bytes));
     assert_string_equal(buf_string(&hex), "fbff");
 }
 
@@ -143,7 +145,7 @@ static void damaged_base64_is_refused(void **state)
     static const char *const damaged[] = {"Y", "YR==", "Y Q==", "YQ=a", "YQ==="};
     for (size_t i = 0; i < COUNT_OF(damaged); i++) {
         AUTO_BUF struct buf out = {0};
-        assert_false(encoding_from_base64(&out, view_of(damaged[i])));
+        assert_false(base64_decode(&out, view_of(damaged[i])));
     }
 }
 

@@ -1,6 +1,6 @@
 #include "core/base/digest.h"
 
-#include "core/base/encoding.h"
+#include "core/base/hex.h"
 
 #include <psa/crypto.h>
 #include <stdlib.h>
@@ -44,7 +44,7 @@ struct digest hasher_finish(struct hasher *hasher)
     digest_require(psa_hash_finish(&hasher->operation, raw, sizeof raw, &length));
     free(hasher);
     AUTO_BUF struct buf hex = {0};
-    encoding_hex(&hex, (struct view){(const char *)raw, sizeof raw});
+    hex_encode(&hex, (struct view){(const char *)raw, sizeof raw});
     struct digest digest;
     memcpy(digest.hex, hex.data, sizeof digest.hex);
     return digest;

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <iconv.h>
-#include <mbedtls/base64.h>
 
 static const struct {
     struct view bytes;
@@ -102,52 +101,4 @@ bool encoding_to_utf8(struct buf *out, struct view bytes, struct error *err)
                              number);
     buf_append(out, bytes);
     return true;
-}
-
-void encoding_hex(struct buf *out, struct view bytes)
-{
-    for (size_t i = 0; i < bytes.len; i++) {
-        buf_append_byte(out, "0123456789abcdef"[(unsigned char)bytes.data[i] >> 4]);
-        buf_append_byte(out, "0123456789abcdef"[bytes.data[i] & 0xf]);
-    }
-}
-
-int encoding_hex_digit(char digit)
-{
-    digit = ascii_lower(digit);
-    if (digit >= '0' && digit <= '9')
-        return digit - '0';
-    return digit >= 'a' && digit <= 'f' ? digit - 'a' + 10 : -1;
-}
-
-void encoding_base64(struct buf *out, struct view bytes)
-{
-    size_t room = (bytes.len + 2) / 3 * 4 + 1;
-    size_t length = 0;
-    (void)mbedtls_base64_encode((unsigned char *)buf_reserve(out, room), room, &length,
-                                (const unsigned char *)bytes.data, bytes.len);
-    buf_commit(out, length);
-}
-
-/* mbedTLS passes over blanks and stray bits, so the text must also be what its bytes encode to. It may be a key. */
-bool encoding_from_base64(struct buf *out, struct view text)
-{
-    CLEANUP(buf_wipe) struct buf standard = {0};
-    CLEANUP(buf_wipe) struct buf again = {0};
-    buf_reserve(&standard, text.len + 3);
-    buf_append(&standard, text);
-    for (size_t i = 0; i < text.len; i++)
-        if (text.data[i] == '-' || text.data[i] == '_')
-            standard.data[i] = text.data[i] == '-' ? '+' : '/';
-    while (standard.len % 4)
-        buf_append_byte(&standard, '=');
-    size_t room = standard.len / 4 * 3;
-    size_t length = 0;
-    char *bytes = buf_reserve(out, room);
-    bool decoded = mbedtls_base64_decode((unsigned char *)bytes, room, &length, (const unsigned char *)standard.data,
-                                         standard.len) == 0;
-    length = decoded ? length : 0;
-    buf_commit(out, length);
-    encoding_base64(&again, (struct view){bytes, length});
-    return decoded && view_equal(buf_view(&again), buf_view(&standard));
 }

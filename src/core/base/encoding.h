@@ -1,4 +1,4 @@
-/* Text as people save it, and bytes as text. A file is UTF-8 unless a byte order mark says otherwise: nothing is
+/* Text as people save it. A file is UTF-8 unless a byte order mark says otherwise: nothing is
  * guessed, and no other file looks at a mark. */
 #pragma once
 
@@ -19,10 +19,3 @@ MUST_USE bool encoding_to_utf8(struct buf *out, struct view bytes, struct error 
 MUST_USE bool encoding_from_utf8(struct buf *out, struct view text, enum text_mark mark, struct error *err);
 /* The C library may load a converter from a file, so confinement calls this first. */
 void encoding_prepare(void);
-
-void encoding_hex(struct buf *out, struct view bytes);
-/* The value of a hexadecimal digit, or -1. */
-int encoding_hex_digit(char digit);
-void encoding_base64(struct buf *out, struct view bytes);
-/* Takes both alphabets, with or without padding. */
-MUST_USE bool encoding_from_base64(struct buf *out, struct view text);

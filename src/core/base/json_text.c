@@ -1,6 +1,6 @@
 #include "core/base/json_text.h"
 
-#include "core/base/encoding.h"
+#include "core/base/hex.h"
 #include "core/base/json_escape.h"
 #include "core/base/utf8.h"
 
@@ -15,7 +15,7 @@ static bool decode_unit(struct view text, uint32_t *unit)
         return false;
     *unit = 0;
     for (size_t i = 2; i < 6; i++) {
-        int digit = encoding_hex_digit(text.data[i]);
+        int digit = hex_digit(text.data[i]);
         if (digit < 0)
             return false;
         *unit = *unit << 4 | (uint32_t)digit;

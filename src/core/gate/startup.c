@@ -239,11 +239,11 @@ bool startup_load(struct run *run, struct error *err)
 {
     if (!folders_find(&run->folders, err))
         return false;
-    /* These load while the gate waits for the first of them. */
-    store_hold(run);
-    run->parts.draft = draft_new(run->loop, &run->folders);
+    /* These load side by side, the slowest first. */
     if (run_is_headless(run) && options_need_model(run->options))
         net_workers_prepare(run);
+    run->parts.draft = draft_new(run->loop, &run->folders);
+    store_hold(run);
     return startup_load_config(run, err) && startup_open_workspace(run, err) && startup_load_policy(run, err);
 }
 

@@ -1,6 +1,6 @@
 #include "core/os/terminal.h"
 
-#include "core/base/encoding.h"
+#include "core/base/base64.h"
 #include "core/base/escape.h"
 #include "core/os/file.h"
 
@@ -29,7 +29,7 @@ void terminal_restore(const struct terminal_state *state)
 char *terminal_write(const struct terminal_state *state)
 {
     AUTO_BUF struct buf text = {0};
-    encoding_base64(&text, (struct view){(const char *)state, sizeof *state});
+    base64_encode(&text, (struct view){(const char *)state, sizeof *state});
     return view_copy(buf_view(&text));
 }
 
@@ -37,7 +37,7 @@ struct terminal_state terminal_read(const char *text)
 {
     struct terminal_state state = {0};
     AUTO_BUF struct buf bytes = {0};
-    if (encoding_from_base64(&bytes, view_of(text)) && bytes.len == sizeof state)
+    if (base64_decode(&bytes, view_of(text)) && bytes.len == sizeof state)
         memcpy(&state, bytes.data, sizeof state);
     return state;
 }

@@ -1,6 +1,6 @@
 #include "core/proto/change.h"
 
-#include "core/base/encoding.h"
+#include "core/base/base64.h"
 #include "core/base/utf8.h"
 #include "core/proto/names.h"
 
@@ -52,7 +52,7 @@ void change_describe(cJSON *json, const struct change *change)
     json_set_view(json, "path", view_of(change->place.name));
     if (!utf8_valid(view_of(change->place.name))) {
         AUTO_BUF struct buf exact = {0};
-        encoding_base64(&exact, view_of(change->place.name));
+        base64_encode(&exact, view_of(change->place.name));
         json_set_view(json, "path_base64", buf_view(&exact));
     }
     json_set_string(json, "change", change->after.kind == NODE_ABSENT ? "removed" : verb);

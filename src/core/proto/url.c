@@ -1,6 +1,6 @@
 #include "core/proto/url.h"
 
-#include "core/base/encoding.h"
+#include "core/base/hex.h"
 
 #include <arpa/inet.h>
 #include <netinet/in.h>
@@ -43,7 +43,7 @@ static bool is_number(struct view label)
 {
     bool hex = view_starts(label, "0x");
     for (size_t i = hex ? 2 : 0; i < label.len; i++)
-        if (hex ? encoding_hex_digit(label.data[i]) < 0 : !is_digit(label.data[i]))
+        if (hex ? hex_digit(label.data[i]) < 0 : !is_digit(label.data[i]))
             return false;
     return true;
 }
@@ -144,7 +144,7 @@ static bool needs_encoding(struct view rest)
 {
     unsigned char byte = (unsigned char)rest.data[0];
     if (byte == '%')
-        return rest.len < 3 || encoding_hex_digit(rest.data[1]) < 0 || encoding_hex_digit(rest.data[2]) < 0;
+        return rest.len < 3 || hex_digit(rest.data[1]) < 0 || hex_digit(rest.data[2]) < 0;
     return byte > '~' || view_find_byte(VIEW(" \"<>\\^`{|}"), (char)byte) != NOT_FOUND;
 }
 

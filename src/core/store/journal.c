@@ -1,6 +1,6 @@
 #include "core/store/journal.h"
 
-#include "core/base/encoding.h"
+#include "core/base/base64.h"
 
 #include <stdlib.h>
 
@@ -42,7 +42,7 @@ bool journal_append(struct journal *journal, const cJSON *event, struct view bod
         /* Reopens the object, which saves copying the event. */
         buf_truncate(&line, line.len - 1);
         buf_append_string(&line, ",\"" JOURNAL_BODY "\":\"");
-        encoding_base64(&line, body);
+        base64_encode(&line, body);
         buf_append_string(&line, "\"}");
     }
     return buf_append_capped(&line, VIEW("\n"), JSON_MAX_BYTES, "an event for the journal", err) &&

@@ -1,6 +1,6 @@
 #include "core/store/policy_archive.h"
 
-#include "core/base/encoding.h"
+#include "core/base/base64.h"
 #include "core/os/file.h"
 #include "core/store/policy/parse.h"
 
@@ -18,7 +18,7 @@ static void policy_archive_write(struct buf *out, const struct policy *policy)
     struct layer_source source;
     for (size_t i = 0; policy_layer_source(policy, i, &source); i++) {
         AUTO_BUF struct buf bytes = {0};
-        encoding_base64(&bytes, source.bytes);
+        base64_encode(&bytes, source.bytes);
         cJSON *layer = json_set(layers, NULL, json_new_object());
         json_set_string(layer, "name", source.name);
         json_set_view(layer, "base", view_of(source.base));

@@ -1,7 +1,7 @@
 #include "net/http/proxy_request.h"
 
-#include "core/base/encoding.h"
 #include "core/base/escape.h"
+#include "core/base/hex.h"
 
 enum { MAX_FIELDS = 128, HTTP_PORT = 80 };
 
@@ -162,7 +162,7 @@ void proxy_request_free(struct proxy_request *request)
 
 static bool take_size_byte(struct proxy_body *body, char byte)
 {
-    int digit = encoding_hex_digit(byte);
+    int digit = hex_digit(byte);
     if (digit < 0) {
         bool sized = body->state == BODY_CHUNK_SIZE;
         body->state = BODY_CHUNK_LINE;

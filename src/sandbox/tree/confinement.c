@@ -91,7 +91,7 @@ bool confinement_narrow(const struct tree *tree, struct error *err)
     confinement_list_git_files(&readable, tree);
     confinement_list_skills(&readable, tree, ".", S_IFDIR);
     strings_add(&listable, "/");
-    return confine_worker(
+    return confine_narrow(
         &(struct confinement){.powers = POWERS, .readable = &readable, .writable = &writable, .listable = &listable},
         err);
 }

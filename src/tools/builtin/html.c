@@ -1,6 +1,6 @@
 #include "tools/builtin/html.h"
 
-#include "core/base/encoding.h"
+#include "core/base/hex.h"
 #include "core/base/utf8.h"
 
 #include <string.h>
@@ -124,7 +124,7 @@ static uint32_t entity_code(struct view name)
     int radix = ascii_lower(name.data[1]) == 'x' ? 16 : 10;
     uint64_t code = 0;
     for (size_t i = radix == 16 ? 2 : 1; i < name.len; i++) {
-        int digit = encoding_hex_digit(name.data[i]);
+        int digit = hex_digit(name.data[i]);
         if (digit < 0 || digit >= radix)
             return 0;
         code = (code * (uint64_t)radix) + (uint64_t)digit;

@@ -1,6 +1,6 @@
 #include "tools/mcp/definition.h"
 
-#include "core/base/encoding.h"
+#include "core/base/base64.h"
 
 #include <string.h>
 
@@ -104,7 +104,7 @@ static void definition_add_header(struct strings *headers, const char *name, str
         buf_append(&line, buf_view(&text));
     } else {
         buf_append_string(&line, "=?base64?");
-        encoding_base64(&line, buf_view(&text));
+        base64_encode(&line, buf_view(&text));
         buf_append_string(&line, "?=");
     }
     strings_take(headers, buf_take(&line));

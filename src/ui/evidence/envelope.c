@@ -1,5 +1,6 @@
 #include "ui/evidence/envelope.h"
 
+#include "core/base/base64.h"
 #include "core/base/encoding.h"
 #include "core/base/json.h"
 #include "ui/evidence/public_key.h"
@@ -25,16 +26,16 @@ void envelope_write(struct buf *out, struct view payload, const struct signer *s
     write_signed_bytes(&message, payload);
     signer_sign(&signature, signer, buf_view(&message));
     buf_append_string(out, "{\"payloadType\":\"" PAYLOAD_TYPE "\",\"payload\":\"");
-    encoding_base64(out, payload);
+    base64_encode(out, payload);
     buf_format(out, "\",\"signatures\":[{\"keyid\":\"%s\",\"sig\":\"", public_key_id(signer_public_key(signer)).hex);
-    encoding_base64(out, buf_view(&signature));
+    base64_encode(out, buf_view(&signature));
     buf_append_string(out, "\"}]}\n");
 }
 
 static bool decode_member(struct buf *out, struct view object, const char *name, struct error *err)
 {
     AUTO_BUF struct buf text = {0};
-    return (json_unquote(&text, json_raw_member(object, name)) && encoding_from_base64(out, buf_view(&text))) ||
+    return (json_unquote(&text, json_raw_member(object, name)) && base64_decode(out, buf_view(&text))) ||
            error_set(err, ERROR_CHECK, "its \"%s\" is missing, or is not base64", name);
 }
 

@@ -1,6 +1,6 @@
 #include "ui/evidence/kept_policy.h"
 
-#include "core/base/encoding.h"
+#include "core/base/base64.h"
 #include "core/os/file.h"
 #include "core/store/policy/parse.h"
 
@@ -22,7 +22,7 @@ static bool kept_policy_restore_layer(struct policy *policy, const cJSON *layer,
 {
     AUTO_BUF struct buf bytes = {0};
     const char *path = json_text(described, "path");
-    if (!encoding_from_base64(&bytes, view_of(json_text(layer, "base64"))) || bytes.len > MAX_LAYER_BYTES)
+    if (!base64_decode(&bytes, view_of(json_text(layer, "base64"))) || bytes.len > MAX_LAYER_BYTES)
         return error_set(err, ERROR_INVALID, "the policy layer %s is not base64 of at most 1 MiB", path);
     const struct digest digest = digest_of(buf_view(&bytes));
     if (!json_is(described, "sha256", digest.hex) || !json_is(layer, "sha256", digest.hex) ||

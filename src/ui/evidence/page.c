@@ -1,8 +1,9 @@
 #include "ui/evidence/page.h"
 
+#include "core/base/base64.h"
 #include "core/base/digest.h"
-#include "core/base/encoding.h"
 #include "core/base/escape.h"
+#include "core/base/hex.h"
 
 #include <string.h>
 
@@ -60,8 +61,8 @@ static void hash_style(struct buf *out)
     const struct digest digest = digest_of(view_of(style));
     char bytes[DIGEST_BYTES];
     for (size_t i = 0; i < sizeof bytes; i++)
-        bytes[i] = (char)(encoding_hex_digit(digest.hex[2 * i]) * 16 + encoding_hex_digit(digest.hex[2 * i + 1]));
-    encoding_base64(out, (struct view){bytes, sizeof bytes});
+        bytes[i] = (char)(hex_digit(digest.hex[2 * i]) * 16 + hex_digit(digest.hex[2 * i + 1]));
+    base64_encode(out, (struct view){bytes, sizeof bytes});
 }
 
 void page_begin(struct page *page, const char *title)

@@ -1,5 +1,6 @@
 #include "ui/evidence/public_key.h"
 
+#include "core/base/base64.h"
 #include "core/base/encoding.h"
 #include "core/base/json_text.h"
 #include "core/decide/audit/identity.h"
@@ -106,7 +107,7 @@ bool identity_public_key(struct public_key *key, const char *state, struct error
 static bool public_key_decode_member(struct buf *out, struct view line, const char *name)
 {
     AUTO_BUF struct buf text = {0};
-    return json_unquote(&text, json_raw_member(view_trim(line), name)) && encoding_from_base64(out, buf_view(&text));
+    return json_unquote(&text, json_raw_member(view_trim(line), name)) && base64_decode(out, buf_view(&text));
 }
 
 bool signed_line_check(struct view line, struct public_key *key, struct error *err)

@@ -1,6 +1,6 @@
 #include "ui/panes/copy.h"
 
-#include "core/base/encoding.h"
+#include "core/base/base64.h"
 #include "core/base/escape.h"
 #include "core/base/utf8.h"
 #include "ui/panes/menu.h"
@@ -65,7 +65,7 @@ void copy_encode(struct ui *ui, struct buf *out, const cJSON *op)
     }
     utf8_escape(&text, rest, ESCAPE_TEXT);
     buf_append_string(out, "\033]52;c;");
-    encoding_base64(out, buf_view(&text));
+    base64_encode(out, buf_view(&text));
     buf_append_byte(out, '\a');
     size_t lines = count_lines(buf_view(&text));
     AUTO_FREE char *hint = string_format("Sent %zu line%s to the terminal's clipboard.", lines, wording_plural(lines));

@@ -40,6 +40,8 @@ static const struct process_limits {
     {WORKERS, "web", "holdfast-net web", POWER_NETWORK, ANY_FILE | FORK | SIGNAL | KEY, ANY_FILE},
     {WORKERS, "sinks", "holdfast-sinks", POWER_NETWORK | POWER_FILES, ANY_FILE | FORK | SIGNAL | KEY, ANY_FILE},
     {WORKERS, "mcp", "holdfast-mcp", 0, ANY_FILE | CONNECT | FORK | SIGNAL | KEY, 0},
+    {WORKERS, "records", "holdfast-records", POWER_FILES, ANY_FILE | CONNECT | FORK | SIGNAL | KEY, ANY_FILE},
+    {WORKERS, "catalog", "holdfast-catalog", 0, ANY_FILE | CONNECT | FORK | SIGNAL | KEY, 0},
 };
 
 void isolation_list_workers(struct strings *names)

@@ -1,6 +1,6 @@
 #include "ui/records/journal_reader.h"
 
-#include "core/base/encoding.h"
+#include "core/base/base64.h"
 #include "core/os/file.h"
 #include "core/os/line_reader.h"
 
@@ -12,7 +12,7 @@ static bool journal_decode(struct message *event, struct view line, struct error
 {
     if (!json_parse_object(&event->json, line, err))
         return false;
-    if (!encoding_from_base64(&event->body, view_of(json_string(event->json, JOURNAL_BODY))))
+    if (!base64_decode(&event->body, view_of(json_string(event->json, JOURNAL_BODY))))
         return error_set(err, ERROR_INVALID, "its body is not base64");
     cJSON_DeleteItemFromObjectCaseSensitive(event->json, JOURNAL_BODY);
     return true;

@@ -191,6 +191,11 @@ const struct gap known_gaps[] = {
      "The launcher keeps nearly all of your rights, because every sandbox inherits its limits. It can also signal the "
      "gate.",
      "It has no key, and reads no output of a command.", "Building sandboxes in a service outside your account."},
+    {"store_authority", "worker_isolation", NULL,
+     "holdfast-store is not confined, because a key file or a policy may be anywhere. It parses your repository's "
+     "policy and hashes the tools that MCP servers list, and the gate believes what it says of both.",
+     "It runs only while the gate has a question for it, and takes only validated JSON from a server.",
+     "Parsing each policy file in a process that can open nothing."},
     {"worker_jobs", "worker_isolation", NULL,
      "A hijacked worker can misuse what its job needs. The tree worker can read and write the whole workspace, denied "
      "files included. A net worker can connect to any host, and the one for the model holds the key.",

@@ -1,6 +1,6 @@
 #include "core/decide/audit/audit.h"
 
-#include "core/base/encoding.h"
+#include "core/base/hex.h"
 #include "core/decide/audit/projection.h"
 #include "core/decide/audit/run_ledger.h"
 #include "core/decide/audit/signed_line.h"
@@ -45,7 +45,7 @@ bool audit_open(struct audit **audit, const char *folder, const char *run_id, st
         .file = file, .folder = fd_take(&parent), .run_id = string_copy(run_id), .head = digest_of(view_of(run_id))};
     char salt[DIGEST_BYTES];
     random_fill(salt, sizeof salt);
-    encoding_hex(&(*audit)->salt, (struct view){salt, sizeof salt});
+    hex_encode(&(*audit)->salt, (struct view){salt, sizeof salt});
     if (lock_file(file.fd, LOCK_KIND_SOLE, path, err))
         return true;
     audit_close(*audit);

@@ -1,5 +1,5 @@
 /* Makes keys, and reads and writes them as PEM. The gate only signs, and needs none of this. */
-#include "core/base/encoding.h"
+#include "core/base/base64.h"
 #include "core/decide/audit/signing_forms.h"
 
 #include <string.h>
@@ -14,7 +14,7 @@ static void signing_write_pem(struct buf *out, const char *label, struct view de
     CLEANUP(buf_wipe) struct buf text = {0};
     buf_reserve(&text, der.len * 2);
     buf_reserve(out, KIB(1));
-    encoding_base64(&text, der);
+    base64_encode(&text, der);
     buf_format(out, "-----BEGIN %s-----\n", label);
     for (size_t at = 0; at < text.len; at += PEM_COLUMNS) {
         buf_append(out, view_slice(buf_view(&text), at, at + PEM_COLUMNS));
@@ -36,7 +36,7 @@ bool signing_read_pem(struct buf *der, const char *label, struct view pem)
         if (!inside)
             inside = view_is(line, begin);
         else if (view_is(line, end))
-            return encoding_from_base64(der, buf_view(&text));
+            return base64_decode(der, buf_view(&text));
         else
             buf_append(&text, line);
     }

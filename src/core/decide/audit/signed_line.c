@@ -1,11 +1,11 @@
 #include "core/decide/audit/signed_line.h"
 
-#include "core/base/encoding.h"
+#include "core/base/base64.h"
 
 void signed_line_write_ending(struct buf *out, struct view signature)
 {
     buf_append_string(out, ",\"sig\":\"");
-    encoding_base64(out, signature);
+    base64_encode(out, signature);
     buf_append_string(out, "\"}");
 }
 
@@ -16,7 +16,7 @@ void signed_line_finish(struct buf *line, const struct signer *signer)
     public_key_write_der(&key, signer_public_key(signer));
     buf_truncate(line, line->len - 1);
     buf_append_string(line, ",\"key\":\"");
-    encoding_base64(line, buf_view(&key));
+    base64_encode(line, buf_view(&key));
     buf_append_byte(line, '"');
     signer_sign(&signature, signer, buf_view(line));
     signed_line_write_ending(line, buf_view(&signature));

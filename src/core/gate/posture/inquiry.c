@@ -3,6 +3,7 @@
 #include "core/gate/commands/launcher.h"
 #include "core/gate/draft.h"
 #include "core/gate/mcp/roster.h"
+#include "core/gate/person/records.h"
 #include "core/gate/posture/boundaries.h"
 
 bool inquiry_trust(cJSON *answer, struct run *run, struct error *err)
@@ -53,8 +54,9 @@ void inquiry_probe_workers(struct run *run, const cJSON *op)
     static const struct order_handlers handlers = {.done = inquiry_on_attempted};
     if (!run_options(run)->probe_port)
         return;
-    /* The others run by now, and this one starts only when it is needed. */
+    /* The others run by now, and these start only when they are needed. */
     (void)launcher_worker(run);
+    (void)records_worker(run);
     struct worker *worker;
     for (size_t i = 0; (worker = worker_running(run_loop(run), i)); i++) {
         cJSON *query = message_new("attempt");

@@ -27,9 +27,10 @@ struct confinement {
     const struct strings *listable; /* folders whose names may be listed, at any depth, but whose files stay closed */
 };
 
-/* Confines the calling worker for good, and must come before it starts a thread. A later call can only narrow it
- * further. On Linux, a worker with powers cannot look into the descriptors or memory of processes that it did not
- * start, not even through /proc. */
+/* Confines the calling worker for good, and must come before it starts a thread. On Linux, a worker with
+ * powers cannot look into the descriptors or memory of processes that it did not start, not even through /proc. */
 MUST_USE bool confine_worker(const struct confinement *confinement, struct error *err);
+/* Limits a confined worker that has these powers to fewer paths. */
+MUST_USE bool confine_narrow(const struct confinement *confinement, struct error *err);
 /* What this system cannot enforce for a worker with these powers, in words for the person, or NULL. */
 const char *confine_shortfall(unsigned powers);

@@ -36,7 +36,9 @@ void shelter_serve(void *context, struct task *task, struct message *order)
     bool exposed = !folder_list(&names, helpers, NULL) || shelter_could_be_swapped(helpers, &setup);
     for (size_t i = 0; !exposed && i < names.count; i++) {
         AUTO_FREE char *path = route_join(helpers, names.items[i]);
-        exposed = shelter_could_be_swapped(path, &setup);
+        struct stat status;
+        bool plain = lstat(path, &status) == 0 && !S_ISLNK(status.st_mode);
+        exposed = !plain && shelter_could_be_swapped(path, &setup);
     }
     /* The copies lie as they do in an installation, so that one can find the others. */
     AUTO_FREE char *copies = route_join(scratch, "libexec/holdfast");

@@ -66,9 +66,7 @@ static void places_list_tracked_denied(void *context, struct task *task, struct 
     AUTO_BUF struct buf tracked = {0};
     AUTO_STRINGS struct strings names = {0};
     struct error err;
-    workspace_settle_tracked(tree->workspace);
-    bool known = !tree->layout->repository ||
-                 workspace_ask_git(tree->workspace, &tracked, &(struct git_question){.job = "tracked"}, &err);
+    bool known = workspace_list_tracked(tree->workspace, &tracked, &err);
     struct view rest = buf_view(&tracked);
     for (struct view entry; view_split(&rest, '\0', &entry);) {
         AUTO_FREE char *name = view_copy(entry);

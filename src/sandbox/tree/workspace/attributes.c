@@ -1,6 +1,6 @@
 #include "sandbox/tree/workspace/attributes.h"
 
-#include "core/base/encoding.h"
+#include "core/base/base64.h"
 #include "core/os/file.h"
 #include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/xattrs.h"
@@ -28,7 +28,7 @@ char *attributes_read(int fd)
     attributes_put_number(&text, status.st_gid, getegid());
     attributes_put_number(&text, S_ISDIR(status.st_mode) ? status.st_mode & FOLDER_BITS : 0, 0);
     if (fields.len)
-        encoding_base64(&text, buf_view(&fields));
+        base64_encode(&text, buf_view(&fields));
     if (view_is(buf_view(&text), ":::"))
         buf_truncate(&text, 0);
     return buf_take(&text);
@@ -50,8 +50,7 @@ bool attributes_write(int fd, const char *text)
     AUTO_BUF struct buf fields = {0};
     struct stat status;
     errno = EINVAL;
-    if ((rest.len && !encoding_from_base64(&fields, rest)) || fstat(fd, &status) != 0 ||
-        !xattrs_write(fd, buf_view(&fields)))
+    if ((rest.len && !base64_decode(&fields, rest)) || fstat(fd, &status) != 0 || !xattrs_write(fd, buf_view(&fields)))
         return false;
     /* Only root can give a file away, and others only to their own groups. */
     if ((status.st_uid != owner || status.st_gid != group) && fchown(fd, owner, group) != 0)

@@ -1,6 +1,6 @@
 #include "sandbox/tree/workspace/landing_journal.h"
 
-#include "core/base/encoding.h"
+#include "core/base/base64.h"
 #include "core/os/file.h"
 #include "core/os/line_reader.h"
 #include "sandbox/tree/workspace/beneath.h"
@@ -30,7 +30,7 @@ char *landing_journal_prefix(struct view work_tree)
 static void journal_put_text(struct buf *out, const char *text, char end)
 {
     if (text && *text)
-        encoding_base64(out, view_of(text));
+        base64_encode(out, view_of(text));
     else
         buf_append_byte(out, '.');
     buf_append_byte(out, end);
@@ -143,7 +143,7 @@ static bool journal_get_text(struct view *rest, char **text)
         return false;
     if (view_is(word, "."))
         return true;
-    if (!encoding_from_base64(&bytes, word) || strlen(buf_string(&bytes)) != bytes.len)
+    if (!base64_decode(&bytes, word) || strlen(buf_string(&bytes)) != bytes.len)
         return false;
     *text = buf_take(&bytes);
     return true;

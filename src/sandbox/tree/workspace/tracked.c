@@ -8,23 +8,40 @@ static bool tracked_is_open(const struct workspace *workspace)
     return workspace->tracked.rules && workspace->layout.repository && !workspace->tracked.settled;
 }
 
-static void tracked_ask_git(struct workspace *workspace)
+static void tracked_take_names(struct workspace *workspace, struct view names)
 {
     struct tracked *tracked = &workspace->tracked;
-    AUTO_BUF struct buf names = {0};
-    tracked->settled = true;
-    if (!workspace_ask_git(workspace, &names, &(struct git_question){.job = "tracked"}, &tracked->failure))
-        return;
     if (tracked->pinned && tracked->stamp != workspace_index_stamp(workspace)) {
         error_format(&tracked->failure, ERROR_STALE, "git's index changed after a command had started");
         return;
     }
-    struct view rest = buf_view(&names);
-    for (struct view name; view_split(&rest, '\0', &name);) {
+    for (struct view name; view_split(&names, '\0', &name);) {
         AUTO_FREE char *text = view_copy(name);
         if (path_is_on_hide_list(tracked->rules, text))
             (void)map_slot(&tracked->names, name);
     }
+}
+
+static void tracked_ask_git(struct workspace *workspace)
+{
+    AUTO_BUF struct buf names = {0};
+    workspace->tracked.settled = true;
+    if (workspace_ask_git(workspace, &names, &(struct git_question){.job = "tracked"}, &workspace->tracked.failure))
+        tracked_take_names(workspace, buf_view(&names));
+}
+
+bool workspace_list_tracked(struct workspace *workspace, struct buf *names, struct error *err)
+{
+    if (!workspace->layout.repository)
+        return true;
+    if (!workspace_ask_git(workspace, names, &(struct git_question){.job = "tracked"}, err))
+        return false;
+    if (tracked_is_open(workspace)) {
+        workspace->tracked.settled = true;
+        tracked_take_names(workspace, buf_view(names));
+        workspace->tracked.changed(workspace->tracked.context, false);
+    }
+    return true;
 }
 
 void workspace_pin_tracked(struct workspace *workspace)

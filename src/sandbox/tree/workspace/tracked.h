@@ -23,6 +23,8 @@ struct tracked {
 void workspace_pin_tracked(struct workspace *workspace);
 /* Before anything that may write to a git directory: learns the names now. */
 void workspace_settle_tracked(struct workspace *workspace);
+/* Appends every name that git tracks, each with a NUL after it. That also settles the question. */
+MUST_USE bool workspace_list_tracked(struct workspace *workspace, struct buf *names, struct error *err);
 /* Learns the names if the class of the file `name` depends on them, and returns whether it has just done so. Call it
  * before a name is classified, here or in the gate. */
 bool workspace_learn_tracked(struct workspace *workspace, const char *name);

@@ -27,6 +27,7 @@ __typeof__(_exit) __wrap__exit, __real__exit;
 __typeof__(child_enter) __wrap_child_enter;
 __typeof__(process_close_from) __wrap_process_close_from;
 __typeof__(confine_worker) __wrap_confine_worker;
+__typeof__(confine_narrow) __wrap_confine_narrow;
 __typeof__(holders_start_lister) __wrap_holders_start_lister;
 __typeof__(holders_ask_lister) __wrap_holders_ask_lister;
 __typeof__(service_open) __wrap_service_open, __real_service_open;
@@ -157,6 +158,11 @@ int __wrap_child_enter(void)
 void __wrap_process_close_from(int first)
 {
     (void)first;
+}
+
+bool __wrap_confine_narrow(const struct confinement *confinement, struct error *err)
+{
+    return __wrap_confine_worker(confinement, err);
 }
 
 bool __wrap_confine_worker(const struct confinement *confinement, struct error *err)

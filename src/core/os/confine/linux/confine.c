@@ -56,7 +56,9 @@ bool confine_worker(const struct confinement *confinement, struct error *err)
 {
     if ((confinement->powers & POWER_SANDBOXES) && confine_finds_setuid_bwrap())
         return true;
-    encoding_prepare();
+    /* The others can still load a converter when they need one. */
+    if (!(confinement->powers & (POWER_NETWORK | POWER_READERS | POWER_SANDBOXES)))
+        encoding_prepare();
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return confine_fail(-errno, err);
     if (!paths_confine(confinement, err))
@@ -66,4 +68,9 @@ bool confine_worker(const struct confinement *confinement, struct error *err)
         return confine_fail(result, err);
     /* Every worker's filter refuses this call, which the kernel would fail for its bad address. */
     return (syscall(SYS_perf_event_open, NULL, 0, -1, -1, 0) < 0 && errno == EPERM) || confine_fail_ignored(err);
+}
+
+bool confine_narrow(const struct confinement *confinement, struct error *err)
+{
+    return paths_confine(confinement, err);
 }

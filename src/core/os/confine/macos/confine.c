@@ -116,3 +116,8 @@ const char *confine_shortfall(unsigned powers)
         return "it is not confined, because Seatbelt would then refuse to confine the programs that it starts";
     return NULL;
 }
+
+bool confine_narrow(const struct confinement *confinement, struct error *err)
+{
+    return confine_worker(confinement, err);
+}

@@ -17,3 +17,8 @@ const char *confine_shortfall(unsigned powers)
     (void)powers;
     return NULL;
 }
+
+bool confine_narrow(const struct confinement *confinement, struct error *err)
+{
+    return confine_worker(confinement, err);
+}
