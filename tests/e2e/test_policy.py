@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from support import call, say
+from support import PROGRAM, call, say
 
 
 def play(world, model, *steps, flags=(), status=0, **options):
@@ -122,3 +122,12 @@ def test_a_repository_cannot_widen_the_users_policy(world, model):
     file.unlink()
     play(world, model, call("shell", command="touch made"))
     assert world.exists("made")
+
+
+@pytest.mark.parametrize("words, said", [
+    ("/dev/stdin <p.json", "paths.deny"), ("/dev/fd/3 3<p.json", "paths.deny"),
+    ("<(cat p.json)", "is not a regular file")])
+def test_a_policy_may_be_named_by_a_descriptor_of_a_file(world, words, said):
+    world.write("p.json", json.dumps({"paths": {"deny": ["note.txt"]}}))
+    run = world.holdfast("-c", f"{PROGRAM} policy explain read note.txt --policy {words}", program="/bin/bash")
+    assert said in run.stdout + run.stderr

@@ -14,7 +14,7 @@ enum stage { STAGE_AWAITING_HEAD, STAGE_HEAD_ARRIVED, STAGE_BODY };
 
 /* Waking for each token costs more than all else that is done with it, in every process. So once an answer has
  * trickled for a while, its socket is left alone for a frame after each read; longer, if it is too fast to read. */
-enum { PROMPT_MS = 250, REST_MS = 40, LONG_REST_MS = 160, UNREADABLE_BYTES_PER_MS = 40, BULK_BYTES = 16000 };
+enum { PROMPT_MS = 250, REST_MS = 40, LONG_REST_MS = 120, UNREADABLE_BYTES_PER_MS = 50, BULK_BYTES = 16000 };
 
 struct transfer {
     struct http *http;

@@ -100,6 +100,21 @@ static bool fill_standard_descriptors(void)
     return true;
 }
 
+/* The gate's workers have other descriptors, so a policy such as /dev/stdin must be named by the file behind it. */
+static bool main_name_policies(struct strings *policies, struct error *err)
+{
+    for (size_t i = 0; i < policies->count; i++) {
+        char **path = &policies->items[i];
+        if (!string_equal(*path, "/dev/stdin") && !path_within(*path, "/dev/fd") && !path_within(*path, "/proc/self"))
+            continue;
+        AUTO_FREE char *real = realpath(*path, NULL);
+        if (!real)
+            return error_set(err, ERROR_DENIED, "cannot load a policy: %s is not a regular file with a name", *path);
+        string_replace(path, real);
+    }
+    return true;
+}
+
 static int main_dispatch(struct options *options)
 {
     enum status status = STATUS_DONE;
@@ -129,7 +144,8 @@ int main(int count, char **arguments)
         return STATUS_ERROR;
     struct options options = {0};
     struct error err;
-    int status = cli_parse(&options, count, arguments, &err) ? main_dispatch(&options) : (int)terminal_complain(&err);
+    bool parsed = cli_parse(&options, count, arguments, &err) && main_name_policies(&options.policies, &err);
+    int status = parsed ? main_dispatch(&options) : (int)terminal_complain(&err);
     options_free(&options);
     return status;
 }
