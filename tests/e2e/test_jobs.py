@@ -344,3 +344,17 @@ def test_a_folder_below_a_running_jobs_is_refused(world, model):
          call("job", id=1, action="stop"), start("true", writable=["out/sub"]))
 
     assert "job 1 can write in out" in model.tool_results[1] and "[job 2 " in model.tool_results[3]
+
+
+@pytest.mark.parametrize("denied", [False, True])
+def test_an_ended_jobs_output_reaches_the_agents_process_only_in_a_job_call(world, model, denied):
+    if denied:
+        world.policy({"tools": {"deny": ["job"]}}, "user")
+    model.script(start("until test -e go; do sleep 0.05; done; head -c 25000 /dev/zero | tr '\\0' x"),
+                 call("write_file", path="go", content=""),
+                 after(lambda: wait_until(lambda: world.audit("exec_end", job=1)), output()), say("Done."))
+
+    run = world.run(model, "--mode", "auto")
+
+    assert ("x" * 100 in model.tool_results[2]) != denied
+    assert (run.one("turn_end")["delivered_bytes"] < 25000) == denied

@@ -21,8 +21,8 @@ struct run_parts {
     struct store *store;
 
     struct launcher *launcher;
-    struct job *jobs;  /* those that have not ended, the newest first */
-    cJSON *ended_jobs; /* the `job_list` entries of the jobs that ended last, or NULL */
+    struct job *jobs;       /* those that have not ended, the newest first */
+    struct job *ended_jobs; /* the latest of the others, the newest first */
     int64_t last_job;
 
     struct net_workers *net;

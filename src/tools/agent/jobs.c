@@ -10,7 +10,7 @@ enum { MAX_ENDED = 32 };
 struct known_job {
     struct known_job *next;
     int64_t id;
-    struct message ended; /* its JSON is NULL while the job runs */
+    cJSON *ended; /* the `job_ended` message; NULL while the job runs */
     bool told;
 };
 
@@ -36,7 +36,7 @@ static void jobs_remove(struct known_job **link)
 {
     AUTO_FREE struct known_job *job = *link;
     *link = job->next;
-    message_free(&job->ended);
+    json_free_variable(&job->ended);
 }
 
 static void jobs_make_room(struct known_job **jobs)
@@ -44,7 +44,7 @@ static void jobs_make_room(struct known_job **jobs)
     struct known_job **oldest = NULL;
     size_t count = 0;
     for (struct known_job **link = jobs; *link; link = &(*link)->next)
-        if ((*link)->ended.json && count++ == 0)
+        if ((*link)->ended && count++ == 0)
             oldest = link;
     if (count >= MAX_ENDED)
         jobs_remove(oldest);
@@ -54,16 +54,15 @@ void jobs_note_ending(struct known_job **jobs, const struct message *message)
 {
     jobs_make_room(jobs);
     struct known_job *job = jobs_add(jobs, json_integer(message->json, "job", 0));
-    message_free(&job->ended);
-    job->ended.json = json_copy(message->json);
-    buf_append(&job->ended.body, buf_view(&message->body));
+    json_free_variable(&job->ended);
+    job->ended = json_copy(message->json);
 }
 
 static void jobs_list_running(cJSON *reply, const struct known_job *jobs)
 {
     cJSON *others = json_set(reply, "others", json_new_array());
     for (const struct known_job *job = jobs; job; job = job->next)
-        if (!job->ended.json)
+        if (!job->ended)
             cJSON_InsertItemInArray(others, 0, cJSON_CreateNumber((double)job->id));
 }
 
@@ -75,27 +74,23 @@ void jobs_complete_reply(struct known_job **jobs, struct message *reply)
         return;
     }
     struct known_job *job = *jobs_find(jobs, id);
-    if (!job || !job->ended.json) {
+    if (!job || !job->ended) {
         jobs_list_running(reply->json, *jobs);
         return;
     }
     job->told = true;
-    json_set(reply->json, "ending", json_copy(json_get(job->ended.json, "ending")));
-    json_set_string(reply->json, "note", json_text(job->ended.json, "note"));
-    json_set_string(job->ended.json, "note", "");
-    buf_append(&reply->body, buf_view(&job->ended.body));
-    buf_free(&job->ended.body);
+    json_set(reply->json, "ending", json_copy(json_get(job->ended, "ending")));
 }
 
 void jobs_write_news(struct buf *news, struct known_job *jobs)
 {
     for (struct known_job *job = jobs; job; job = job->next) {
-        if (!job->ended.json || job->told)
+        if (!job->ended || job->told)
             continue;
         job->told = true;
         buf_format(news, "\n\n[Holdfast: job %" PRId64 " ", job->id);
-        job_ending_write(news, json_get(job->ended.json, "ending"));
-        buf_append_string(news, job->ended.body.len ? " It has unread output.]" : "]");
+        job_ending_write(news, json_get(job->ended, "ending"));
+        buf_append_string(news, json_true(job->ended, "unread") ? " It has unread output.]" : "]");
     }
 }
 

@@ -14,7 +14,7 @@ struct job {
     int64_t id;
     /* The program is running, or has written something. */
     void (*progressed)(struct job *job);
-    /* `failure` is NULL unless it never ran. The handler frees the job. */
+    /* `failure` is NULL unless it never ran. The handler takes the job. */
     void (*ended)(struct job *job, const struct error *failure);
     struct request *request; /* the agent's request that waits for news of the job, or NULL */
 
@@ -26,7 +26,7 @@ struct job {
     struct url ports[JOB_MAX_PORTS];
     struct proxy *publications[JOB_MAX_PORTS];
     size_t port_count;
-    struct execution *execution; /* NULL until its folders are resolved */
+    struct execution *execution; /* NULL until its folders are resolved, and once it has ended */
     bool running;                /* its sandbox is built */
     struct excerpt unread;
 

@@ -18,9 +18,8 @@ void jobs_load_grants(struct run *run)
     }
 }
 
-static struct job *jobs_find(const struct run *run, int64_t id)
+static struct job *jobs_find(struct job *job, int64_t id)
 {
-    struct job *job = run_parts(run)->jobs;
     while (job && job->id != id)
         job = job->next;
     return job;
@@ -98,7 +97,37 @@ static void jobs_on_progressed(struct job *job)
     jobs_answer_after(job, job->gathering ? GATHER_MS : SETTLE_MS);
 }
 
-/* The agent keeps what is left of it for the model, and the gate only its entry for the person's list. */
+/* Frees all of the list but its first `kept` jobs. */
+static void jobs_shorten(struct job **list, size_t kept)
+{
+    for (; *list && kept > 0; kept--)
+        list = &(*list)->next;
+    for (struct job *job; (job = *list);) {
+        *list = job->next;
+        job_free(job);
+    }
+}
+
+static void jobs_reply_with_rest(struct request *request, struct job *job)
+{
+    cJSON *fields = jobs_reply_fields(job->id, false);
+    json_set_view(fields, "note", buf_view(&job->held_note));
+    request_reply(request, NULL, fields, buf_view(&job->held_output));
+    buf_free(&job->held_note);
+    buf_free(&job->held_output);
+}
+
+/* The agent hears how it ended. Its output stays here, because only a call of a permitted tool may fetch that. */
+static void jobs_announce_end(struct job *job)
+{
+    excerpt_write(&job->held_output, &job->unread);
+    excerpt_free(&job->unread);
+    cJSON *message = json_copy(job->facts);
+    json_set_string(message, "type", "job_ended");
+    json_set_bool(message, "unread", job->held_output.len > 0);
+    agent_deliver(job->agent, message, VIEW(""), CONTENT_TEXT);
+}
+
 static void jobs_on_ended(struct job *job, const struct error *failure)
 {
     struct run_parts *parts = run_parts(job->run);
@@ -106,24 +135,22 @@ static void jobs_on_ended(struct job *job, const struct error *failure)
     while (*link != job)
         link = &(*link)->next;
     *link = job->next;
-    /* One that never ran gives its number back. */
-    if (failure && job->id == parts->last_job)
-        parts->last_job--;
-    if (!failure) {
-        if (!parts->ended_jobs)
-            parts->ended_jobs = json_new_array();
-        cJSON_InsertItemInArray(parts->ended_jobs, 0, json_copy(job->facts));
-        cJSON_DeleteItemFromArray(parts->ended_jobs, MAX_LISTED);
-        cJSON *message = json_copy(job->facts);
-        json_set_string(message, "type", "job_ended");
-        json_set_view(message, "note", buf_view(&job->held_note));
-        excerpt_write(&job->held_output, &job->unread);
-        agent_deliver(job->agent, message, buf_view(&job->held_output), CONTENT_TEXT);
-    }
+    job->execution = NULL;
     struct request *request = jobs_take_request(job);
+    if (failure) {
+        /* One that never ran gives its number back. */
+        parts->last_job -= job->id == parts->last_job;
+        if (request)
+            request_refuse(request, failure);
+        job_free(job);
+        return;
+    }
+    job->next = parts->ended_jobs;
+    parts->ended_jobs = job;
+    jobs_shorten(&parts->ended_jobs, MAX_LISTED);
+    jobs_announce_end(job);
     if (request)
-        request_reply(request, failure, failure ? NULL : jobs_reply_fields(job->id, false), VIEW(""));
-    job_free(job);
+        jobs_reply_with_rest(request, job);
 }
 
 /* The interrupt itself stops a job whose start has not been answered. */
@@ -166,9 +193,15 @@ void jobs_serve(struct request *request)
 {
     int64_t id = json_integer(request_json(request), "id", 0);
     int64_t wait_s = json_integer(request_json(request), "wait_s", 0);
-    struct job *job = jobs_find(request_run(request), id);
+    const struct run_parts *parts = run_parts(request_run(request));
+    struct job *ended = jobs_find(parts->ended_jobs, id);
+    struct job *job = ended ? ended : jobs_find(parts->jobs, id);
     if (!job || job->agent != request_agent(request)) {
         request_reply(request, NULL, jobs_reply_fields(id, false), VIEW(""));
+        return;
+    }
+    if (ended) {
+        jobs_reply_with_rest(request, job);
         return;
     }
     job->request = request;
@@ -184,9 +217,10 @@ void jobs_serve(struct request *request)
 void jobs_send_list(struct run *run, const cJSON *op)
 {
     (void)op;
-    const cJSON *ended = run_parts(run)->ended_jobs;
     AUTO_JSON cJSON *message = message_new("job_list");
-    cJSON *list = json_set(message, "jobs", ended ? json_copy(ended) : json_new_array());
+    cJSON *list = json_set(message, "jobs", json_new_array());
+    for (const struct job *job = run_parts(run)->ended_jobs; job; job = job->next)
+        json_set(list, NULL, json_copy(job->facts));
     for (const struct job *job = run_parts(run)->jobs; job; job = job->next)
         if (job->running)
             json_set_integer(json_set(list, NULL, json_copy(job->facts)), "running_ms",
@@ -196,10 +230,10 @@ void jobs_send_list(struct run *run, const cJSON *op)
 
 void jobs_stop_for_person(struct run *run, const cJSON *op)
 {
-    jobs_stop(jobs_find(run, json_integer(op, "job", 0)), "by the person");
+    jobs_stop(jobs_find(run_parts(run)->jobs, json_integer(op, "job", 0)), "by the person");
 }
 
 void jobs_free(struct run *run)
 {
-    json_free_variable(&run_parts(run)->ended_jobs);
+    jobs_shorten(&run_parts(run)->ended_jobs, 0);
 }
