@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from support import call, say, wait_until
+from support import call, say, stall, wait_until
 from support.places import PROGRAM
 from support.programs import process_of, running
 
@@ -134,3 +134,25 @@ def test_esc_is_answered_while_the_worker_is_busy_and_the_landing_still_complete
         os.kill(worker, signal.SIGCONT)
     wait_until(lambda: world.audit("turn_end", stop_reason="interrupted"))
     assert world.read("new") == "x" and world.audit("file_change", path="new")
+
+
+def test_an_edit_that_was_asked_for_in_plan_mode_does_not_land_after_a_switch(world, model, terminal):
+    """In plan mode the worker checks neither whether the model has read the file, nor its other names."""
+    waiting = stall(call("delete_file", path="twin"))
+    world.write(".env", "TOKEN=made-up\n")
+    os.link(world.workspace / ".env", world.workspace / "twin")
+    model.script(waiting, say("Finished."))
+    screen = terminal(*model.flags, "--mode", "plan", "Go on.")
+    assert waiting.reached.wait(20)
+    worker = process_of(screen.pid, "holdfast-tree")
+    os.kill(worker, signal.SIGSTOP)
+    try:
+        waiting.release()
+        wait_until(lambda: world.audit("tool_call"))
+        screen.send("/mode auto")
+        wait_until(lambda: world.audit("settings", mode="auto"))
+    finally:
+        os.kill(worker, signal.SIGCONT)
+
+    screen.wait_for("Finished.")
+    assert world.exists("twin") and not world.audit("file_change")

@@ -116,6 +116,13 @@ void landing_serve(void *context, struct task *task, struct message *order)
         task_reply(task, &err, NULL, VIEW(""));
         return;
     }
+    /* An edit that is asked for in plan mode skips the checks of the file, since it is bound to be refused. */
+    if (json_true(proposal->order, "plan")) {
+        task_reply(task,
+                   &(struct error){ERROR_STALE, "nothing was changed: this was asked for in plan mode; ask again"},
+                   NULL, VIEW(""));
+        return;
+    }
     proposal->landing = task;
     proposal->approved = json_true(order->json, "approved");
     task_listen(task, landing_on_message, proposal);
