@@ -161,3 +161,18 @@ def test_watching_starts_no_gate(world, model, terminal):
     watcher = terminal("watch")
     watcher.wait_for("a finished run", "Answered one.")
     assert running(watcher.pid, "holdfast-screen") and not running(watcher.pid, "holdfast-gate")
+
+
+def test_a_conversation_stays_locked_while_no_records_process_runs(world, model, screen):
+    model.script(say("Answered one."), say("Answered two."))
+    screen.send("one")
+    screen.wait_for("Answered one.")
+    screen.send("/export")
+    screen.wait_for("Exported to")
+
+    kill(process_of(screen.pid, "holdfast-records"))
+
+    assert "open in another Holdfast" in world.run(model, "--continue", status=2).result["error"]["message"]
+    screen.send("/new")
+    screen.wait_for_absence("Answered one.")
+    world.run(model, "--continue", status=0)

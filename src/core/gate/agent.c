@@ -279,7 +279,7 @@ struct agent *agent_open(struct run *run, const struct child *child, const struc
     static const struct peer_handlers channel = {
         .serve = agent_on_message, .lost = agent_on_lost, .ready = agent_on_ready, .drained = agent_on_drained};
     struct agent *agent = memory_new(1, sizeof *agent);
-    *agent = (struct agent){.run = run, .handlers = handlers, .number = 1, .child = *child};
+    *agent = (struct agent){.run = run, .handlers = handlers, .number = 1, .child = *child, .conversation.lock = -1};
     struct agent **link = &run_parts(run)->agents;
     for (; *link; agent->number++)
         link = &(*link)->next;
@@ -314,6 +314,8 @@ void agents_close(struct run *run)
         cJSON_Delete(agent->turn.past);
         buf_free(&agent->held);
         free(agent->conversation.id);
+        free(agent->conversation.locked);
+        fd_close(&agent->conversation.lock);
     }
 }
 

@@ -31,6 +31,8 @@ struct turn {
 struct conversation {
     char *id;
     int64_t part;   /* of this run's journal */
+    char *locked;   /* the id of the conversation that `lock` is on, or NULL */
+    int lock;       /* a copy of the records worker's descriptor, so that its death unlocks nothing */
     bool committed; /* a switch of conversation has gone so far that its failure ends the run */
 };
 

@@ -1,9 +1,24 @@
 #include "core/gate/person/records.h"
+#include "core/os/descriptor.h"
 
-static void records_on_lost(void *worker, const struct error *failure)
+static void records_on_lost(void *run, const struct error *failure)
 {
     (void)failure;
-    worker_stop(worker);
+    worker_stop(&run_parts(run)->records);
+}
+
+/* The notice has an `id` and a descriptor, or neither if the agent has left its conversation for a new one. */
+static bool records_on_notice(void *run, struct message *notice)
+{
+    struct agent *agent = agents_find(run, notice->json);
+    if (!agent || !message_is(notice, "lock"))
+        return false;
+    struct conversation *conversation = agent_conversation(agent);
+    fd_close(&conversation->lock);
+    conversation->lock =
+        json_string(notice->json, "id") ? peer_take_descriptor(worker_peer(run_parts(run)->records)) : -1;
+    string_replace(&conversation->locked, conversation->lock >= 0 ? json_string(notice->json, "id") : NULL);
+    return true;
 }
 
 struct worker *records_worker(struct run *run)
@@ -19,8 +34,9 @@ struct worker *records_worker(struct run *run)
                                        .program = "holdfast-records",
                                        .name = "records",
                                        .arguments = &arguments,
+                                       .notice = records_on_notice,
                                        .lost = records_on_lost,
-                                       .context = worker};
+                                       .context = run};
     *worker = worker_start(run_loop(run), &setup);
     return *worker;
 }
@@ -31,6 +47,7 @@ cJSON *records_query(struct agent *agent, const char *type)
     json_set_string(query, "run", run_id(agent_run(agent)));
     json_set_integer(query, "agent", agent_number(agent));
     json_set_string(query, "id", agent_conversation(agent)->id);
+    json_set_string(query, "locked", agent_conversation(agent)->locked);
     json_set_integer(query, "part", agent_conversation(agent)->part);
     return query;
 }

@@ -10,6 +10,7 @@
 #include "ui/records/replay.h"
 #include "ui/records/sessions_export.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 enum { ARGUMENT_CLIENT = 1, ARGUMENT_STATE, ARGUMENT_WORKSPACE, ARGUMENT_COUNT };
@@ -19,8 +20,8 @@ enum { MAX_LISTED = 500 };
 /* The conversation that one agent is in. */
 struct claim {
     int64_t agent;
-    char *id; /* NULL unless `lock` is held */
-    int lock;
+    char *id;     /* NULL unless it is locked */
+    int lock;     /* -1 if an earlier worker took it, so that only the gate holds it */
     bool unsaved; /* the last attempt to save its index failed */
 };
 
@@ -60,20 +61,33 @@ static struct claim *keeper_claim(struct keeper *keeper, const cJSON *order)
             return &keeper->claims[i];
     struct claim *claim = ARRAY_PUSH(keeper->claims, keeper->claim_count);
     *claim = (struct claim){.agent = agent, .lock = -1};
+    string_replace(&claim->id, json_string(order, "locked"));
     return claim;
 }
 
+/* Takes `lock` in place of the last one. The gate gets a copy, which outlasts this process. `id` may be NULL. */
+static void keeper_hold(const struct keeper *keeper, struct claim *claim, const char *id, int lock)
+{
+    AUTO_JSON cJSON *notice = message_new("lock");
+    json_set_integer(notice, "agent", claim->agent);
+    json_set_string(notice, "id", id);
+    if (id)
+        peer_attach_descriptor(service_peer(keeper->service), fcntl(lock, F_DUPFD_CLOEXEC, 0));
+    peer_send(service_peer(keeper->service), notice, VIEW(""));
+    fd_close(&claim->lock);
+    claim->lock = lock;
+    string_replace(&claim->id, id);
+}
+
 /* Gives up the last conversation only once it has the new one. */
-static bool keeper_lock(struct claim *claim, const struct folders *folders, const char *id, struct error *err)
+static bool keeper_lock(const struct keeper *keeper, struct claim *claim, const char *id, struct error *err)
 {
     int lock = -1;
     if (string_equal(claim->id, id))
         return true;
-    if (!sessions_lock(&lock, folders, id, err))
+    if (!sessions_lock(&lock, keeper->folders, id, err))
         return false;
-    fd_close(&claim->lock);
-    claim->lock = lock;
-    string_replace(&claim->id, id);
+    keeper_hold(keeper, claim, id, lock);
     return true;
 }
 
@@ -88,8 +102,7 @@ static void keeper_save(cJSON *reply, struct keeper *keeper, const cJSON *order,
                                           .part = json_integer(order, "part", 0),
                                           .label = label};
     struct error err;
-    bool saved =
-        keeper_lock(claim, keeper->folders, update.id, &err) && sessions_update(keeper->folders, &update, &err);
+    bool saved = keeper_lock(keeper, claim, update.id, &err) && sessions_update(keeper->folders, &update, &err);
     if (!saved && !claim->unsaved)
         keeper_tell(reply, "warning",
                     string_format("%s. What follows may be missing when this conversation is resumed.", err.message));
@@ -115,8 +128,7 @@ static void keeper_start_anew(void *keeper, struct task *task, struct message *o
 {
     struct claim *claim = keeper_claim(keeper, order->json);
     AUTO_FREE char *id = folders_new_id();
-    fd_close(&claim->lock);
-    string_replace(&claim->id, NULL);
+    keeper_hold(keeper, claim, NULL, -1);
     keeper_enter(task, id, false);
     task_reply(task, NULL, NULL, VIEW(""));
 }
@@ -180,7 +192,7 @@ static bool keeper_replay(cJSON *reply, struct keeper *keeper, struct message *o
     const char *id = json_text(found, "id");
     if (string_equal(id, claim->id))
         return error_set(err, ERROR_USAGE, "%s is this conversation", id);
-    if (!replay_check(&request.weight, keeper->folders, found, err) || !keeper_lock(claim, keeper->folders, id, err))
+    if (!replay_check(&request.weight, keeper->folders, found, err) || !keeper_lock(keeper, claim, id, err))
         return false;
     keeper_enter(keeper->resuming, id, true);
     /* Another run may have added to it before the lock was taken. */
