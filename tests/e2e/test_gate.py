@@ -96,3 +96,24 @@ def test_a_conversation_refuses_the_home_folder(world, model):
 
     assert "home folder" in run.result["error"]["message"]
     assert not model.requests
+
+
+@pytest.mark.sandbox
+@pytest.mark.parametrize("program", ["holdfast-tree", "holdfast-launcher", "holdfast-records", "holdfast-net"])
+@pytest.mark.parametrize("command", ["true", "echo begun; sleep 600"])
+def test_a_stopped_worker_does_not_keep_the_run_from_ending(world, model, program, command):
+    waiting = stall(say("Done."))
+    model.script(call("shell", command=command), waiting)
+    run = world.start_run(model, "--mode", "auto")
+    assert waiting.reached.wait(20) if command == "true" else run.wait_for("exec_output")
+    worker = process_of(run.pid, program)
+    os.kill(worker, signal.SIGSTOP)
+    try:
+        run.signal(signal.SIGTERM)
+
+        run.wait(4)
+        wait_until(lambda: has_ended(worker))
+    finally:
+        if not has_ended(worker):
+            os.kill(worker, signal.SIGKILL)
+    world.holdfast("report", "verify", status=0)

@@ -3,12 +3,15 @@
 
 #include "core/base/digest.h"
 #include "core/gate/gate.h"
+#include "core/gate/worker.h"
 #include "core/os/file.h"
 #include "ui/cli/fork.h"
 
+#include <glob.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define BEGIN(tool) ("{\"type\":\"tool_begin\",\"tool\":\"" tool "\"}")
@@ -17,6 +20,7 @@
 #define END "{\"type\":\"tool_end\",\"ok\":true}"
 #define DONE "{\"type\":\"turn_done\",\"stop_reason\":\"done\"}"
 #define AWAIT "await the reply"
+#define WITH_BODY(json, body) (json "\n" body)
 
 enum approver { SILENT, APPROVES, APPROVES_ANOTHER_HASH };
 
@@ -32,14 +36,16 @@ struct aftermath {
     struct gate_outcome outcome;
     bool made;
     char reply[1024]; /* the last that the agent got */
+    char log[16384];  /* the audit log */
 };
 
 static void send_text(struct channel *channel, const char *text)
 {
     AUTO_JSON cJSON *json = NULL;
-    if (!json_parse_object(&json, view_of(text), NULL))
+    size_t end = strcspn(text, "\n");
+    if (!json_parse_object(&json, (struct view){text, end}, NULL))
         abort();
-    channel_send(channel, json, VIEW(""));
+    channel_send(channel, json, view_from(view_of(text), end + 1));
 }
 
 static void keep_reply(const struct message *message, const char *folder)
@@ -99,6 +105,17 @@ static void play_ui(struct channel *channel, const void *context)
     }
 }
 
+/* Reads the first file below `home` that matches, if there is one. */
+static void recall(char *text, size_t size, const char *home, const char *pattern)
+{
+    AUTO_FREE char *whole = string_format("%s/%s", home, pattern);
+    AUTO_BUF struct buf content = {0};
+    glob_t found = {0};
+    if (glob(whole, 0, NULL, &found) == 0 && file_read(&content, found.gl_pathv[0], MIB(1), NULL))
+        (void)snprintf(text, size, "%s", buf_string(&content));
+    globfree(&found);
+}
+
 static struct aftermath play(const struct scene *scene)
 {
     AUTO_SCRATCH char *scratch = scratch_new();
@@ -111,7 +128,7 @@ static struct aftermath play(const struct scene *scene)
     unsetenv("XDG_CONFIG_HOME");
     unsetenv("XDG_STATE_HOME");
 
-    /* No scene sends a model request, so nothing dials this. */
+    /* No scene sends a valid model request, so nothing dials this. */
     struct options options = {.folder = project, .base_url = "http://127.0.0.1:1", .model = "m", .mode = scene->mode};
     struct gate_parts parts = {.options = &options};
     struct error err;
@@ -124,10 +141,8 @@ static struct aftermath play(const struct scene *scene)
     assert_ok(child_start(&parts.ui, false, play_ui, scene, &err), &err);
     struct aftermath aftermath = {.outcome = gate_run(&parts)};
     aftermath.made = access(made, F_OK) == 0;
-    AUTO_FREE char *kept = string_format("%s/reply", home);
-    AUTO_BUF struct buf reply = {0};
-    if (file_read(&reply, kept, MIB(1), NULL))
-        (void)snprintf(aftermath.reply, sizeof aftermath.reply, "%s", buf_string(&reply));
+    recall(aftermath.reply, sizeof aftermath.reply, home, "reply");
+    recall(aftermath.log, sizeof aftermath.log, home, ".local/state/holdfast/audit/*.jsonl");
     return aftermath;
 }
 
@@ -203,6 +218,40 @@ static void the_agent_has_one_request_at_a_time(void **state)
     expect_protocol_broken(&(struct scene){.agent = {BEGIN("write_file"), AWAIT, CREATE, CREATE}}, "out of turn");
 }
 
+static void a_malformed_model_request_is_refused_and_recorded_as_unsent(void **state)
+{
+    const char *request = WITH_BODY("{\"type\":\"model\"}", "{\"model\":\"m\",\"web_search_options\":{}}");
+    struct aftermath aftermath = play(&(struct scene){.agent = {request, AWAIT, DONE}});
+    assert_contains(aftermath.reply, "\"kind\":\"denied\"");
+    assert_contains(aftermath.reply, "web_search_options");
+    const char *egress = strstr(aftermath.log, "\"type\":\"egress\"");
+    assert_non_null(egress);
+    assert_contains(egress, "\"bytes_sent\":0,");
+    assert_contains(egress, "\"type\":\"policy_violation\"");
+    assert_contains(egress, "form of a model request");
+}
+
+static void stop_lost_worker(void *worker, const struct error *failure)
+{
+    assert_contains(failure->message, "did not end in time");
+    worker_stop(worker);
+}
+
+static void a_worker_that_does_not_end_is_given_up(void **state)
+{
+    struct loop *loop = NULL;
+    struct error err;
+    assert_ok(loop_open(&loop, &err), &err);
+    AUTO_STRINGS struct strings seconds = {0};
+    strings_add(&seconds, "60");
+    struct worker *worker = NULL;
+    worker = worker_start(
+        loop, &(struct worker_setup){"/bin", "sleep", "idle", &seconds, .lost = stop_lost_worker, .context = &worker});
+    worker_await_end(&worker, 10);
+    assert_null(worker);
+    loop_close(loop);
+}
+
 int main(void)
 {
     (void)signal(SIGPIPE, SIG_IGN);
@@ -214,6 +263,8 @@ int main(void)
         cmocka_unit_test(a_request_must_belong_to_a_permitted_call),
         cmocka_unit_test(only_instruction_files_mentions_and_offered_skills_are_read_without_the_tool),
         cmocka_unit_test(the_agent_has_one_request_at_a_time),
+        cmocka_unit_test(a_malformed_model_request_is_refused_and_recorded_as_unsent),
+        cmocka_unit_test(a_worker_that_does_not_end_is_given_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

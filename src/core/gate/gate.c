@@ -19,6 +19,7 @@
 #include "core/gate/store.h"
 #include "core/gate/terms.h"
 #include "core/gate/turns.h"
+#include "core/gate/worker.h"
 
 #include <signal.h>
 #include <sys/wait.h>
@@ -29,12 +30,15 @@ enum { LAST_WORDS_MS = 2000 };
 /* The probes that feed the Boundaries pane leave the processors to the prompt first. No command waits for this. */
 enum { FIRST_PROBE_MS = 30 };
 
+enum { CONTINUE_WORKERS_MS = 1000 };
+
 struct lifetime {
     struct run *run;
     pid_t ui;
     bool ui_running;
     bool ui_lost;
     struct watch *impatience;
+    struct watch *continuing;
 };
 
 static void gate_on_impatience(void *context, int detail)
@@ -45,9 +49,30 @@ static void gate_on_impatience(void *context, int detail)
         kill(lifetime->ui, SIGKILL);
 }
 
+static void gate_keep_workers_going(struct lifetime *lifetime);
+
+static void gate_on_continue_due(void *context, int detail)
+{
+    (void)detail;
+    struct lifetime *lifetime = context;
+    const struct worker *worker;
+    for (size_t i = 0; (worker = worker_running(run_loop(lifetime->run), i)); i++)
+        worker_continue(worker);
+    lifetime->continuing = NULL;
+    gate_keep_workers_going(lifetime);
+}
+
+/* The end of a run waits for workers, and must not kill one that is landing changes. So none may stay stopped. */
+static void gate_keep_workers_going(struct lifetime *lifetime)
+{
+    if (!lifetime->continuing)
+        lifetime->continuing = loop_timer(run_loop(lifetime->run), CONTINUE_WORKERS_MS, gate_on_continue_due, lifetime);
+}
+
 static void gate_end_soon(struct lifetime *lifetime, const struct error *why)
 {
     run_fail(lifetime->run, why);
+    gate_keep_workers_going(lifetime);
     if (!lifetime->impatience)
         lifetime->impatience = loop_timer(run_loop(lifetime->run), LAST_WORDS_MS, gate_on_impatience, lifetime);
 }
@@ -207,6 +232,7 @@ struct gate_outcome gate_run(const struct gate_parts *parts)
     while (!run_stop_reason(run))
         loop_turn(loop);
 
+    gate_keep_workers_going(&lifetime);
     gate_wind_down(run);
     struct gate_outcome outcome = gate_take_leave(&lifetime);
     sinks_close(run);

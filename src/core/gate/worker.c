@@ -143,6 +143,34 @@ struct worker *worker_start(struct loop *loop, const struct worker_setup *setup)
     return worker;
 }
 
+void worker_continue(const struct worker *worker)
+{
+    if (worker->reaper)
+        kill(worker->pid, SIGCONT);
+}
+
+static void worker_on_overdue(void *limit, int detail)
+{
+    (void)detail;
+    *(struct watch **)limit = NULL;
+}
+
+void worker_await_end(struct worker **worker, int64_t limit_ms)
+{
+    if (!*worker)
+        return;
+    struct loop *loop = (*worker)->loop;
+    struct watch *limit = loop_timer(loop, limit_ms, worker_on_overdue, &limit);
+    while (*worker && limit)
+        loop_turn(loop);
+    watch_cancel(&limit);
+    if (*worker) {
+        struct error err;
+        error_format(&err, ERROR_FAILED, "the %s process did not end in time", (*worker)->setup.name);
+        worker_give_up(*worker, &err);
+    }
+}
+
 void worker_stop(struct worker **worker)
 {
     struct worker *stopping = *worker;
@@ -150,6 +178,7 @@ void worker_stop(struct worker **worker)
         return;
     *worker = NULL;
     peer_close(&stopping->peer);
+    worker_continue(stopping);
     if (stopping->reaper)
         loop_child(stopping->loop, stopping->pid, worker_on_exit_after_stop, NULL);
     watch_cancel(&stopping->reaper);

@@ -10,6 +10,9 @@ struct worker;
 /* An order that has not had its reply. */
 struct order;
 
+/* How long the end of a run waits for a worker that has been told to end. */
+enum { WORKER_END_MS = 10000 };
+
 struct worker_setup {
     const char *folder;                /* of the helper programs */
     const char *program;               /* such as "holdfast-tree" */
@@ -40,6 +43,10 @@ NEVER_NULL struct worker *worker_start(struct loop *loop, const struct worker_se
 void worker_stop(struct worker **worker);
 /* Kills a worker that has stopped answering. Its handlers get `failure` before this returns. */
 void worker_give_up(struct worker *worker, const struct error *failure);
+/* Lets it go on, in case a signal has stopped it. */
+void worker_continue(const struct worker *worker);
+/* For the end of a run: turns the loop until a handler has stopped the worker, and gives it up after `limit_ms`. */
+void worker_await_end(struct worker **worker, int64_t limit_ms);
 /* The workers whose processes run, from 0 until this gives NULL. */
 struct worker *worker_running(const struct loop *loop, size_t index);
 /* Its program and arguments, with spaces between. */

@@ -54,8 +54,7 @@ void launcher_close(struct run *run)
         return;
     if (launcher->worker)
         peer_finish_sending(worker_peer(launcher->worker));
-    while (launcher->worker)
-        loop_turn(run_loop(run));
+    worker_await_end(&launcher->worker, WORKER_END_MS);
     free(launcher->obstacle);
     message_free(&launcher->setup);
     run_parts(run)->launcher = NULL;

@@ -14,7 +14,7 @@ typedef void dial_done(void *context, int fd, const struct error *failure);
 /* For start-up. It gives the folder to start every worker from, which holds private copies if the model could change
  * the installed ones. The caller frees `*helpers`. The launcher itself starts when it is first needed. */
 MUST_USE bool launcher_open(struct run *run, char **helpers, struct error *err);
-/* Waits until no sandboxed process is left. No handler is called. */
+/* Waits until no sandboxed process is left, and kills a launcher that takes too long. No handler is called. */
 void launcher_close(struct run *run);
 /* Starts a new launcher if the last one has died. Ask for it with each order, and do not keep it. */
 NEVER_NULL struct worker *launcher_worker(struct run *run);

@@ -56,6 +56,5 @@ void editor_close(struct run *run)
 {
     if (run_parts(run)->editor)
         peer_finish_sending(worker_peer(run_parts(run)->editor));
-    while (run_parts(run)->editor)
-        loop_turn(run_loop(run));
+    worker_await_end(&run_parts(run)->editor, WORKER_END_MS);
 }

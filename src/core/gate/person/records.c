@@ -75,6 +75,5 @@ void records_close(struct run *run)
 {
     if (run_parts(run)->records)
         worker_query(run_parts(run)->records, message_new("finish"), VIEW(""), NULL, NULL);
-    while (run_parts(run)->records)
-        loop_turn(run_loop(run));
+    worker_await_end(&run_parts(run)->records, WORKER_END_MS);
 }
