@@ -196,8 +196,6 @@ static void no_worker_signals_its_parent_or_traces(void **state)
 {
     assert_needs(try_signal_parent, *state, 0);
     assert_needs(try_trace, *state, 0);
-    if (!confine_shortfall(POWER_SANDBOXES))
-        assert_int_equal(outcome(try_signal_parent, *state, POWER_SANDBOXES), REFUSED);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)

@@ -1,29 +1,36 @@
 #include "core/gate/files/reads.h"
 
-#include "core/base/encoding.h"
 #include "core/gate/files/lookup.h"
 #include "core/gate/refusals.h"
 #include "core/proto/quotation.h"
 
 #define MAX_MENTION KIB(8)
 
+/* Masks are put into bytes and taken out of them as UTF-8, and the agent would decode a value in UTF-16 past that. So
+ * the worker appends such a file's text as UTF-8, for this check alone. */
+static bool reads_check_decoded(struct lookup *lookup, struct error *err)
+{
+    struct buf *body = &lookup->answer.body;
+    size_t start = size_min(body->len, (size_t)json_integer(lookup->answer.json, "decoded_at", -1));
+    struct view text = view_from(buf_view(body), start);
+    AUTO_BUF struct buf masked = {0};
+    secrets_mask(&masked, run_secrets(lookup->run), text);
+    bool clean = view_equal(buf_view(&masked), text);
+    buf_truncate(body, start);
+    return clean || error_set(err, ERROR_INVALID,
+                              "%s holds a secret that cannot be masked in UTF-16; ask the user to save it as UTF-8",
+                              lookup->place.name);
+}
+
 static bool reads_accept_file(struct lookup *lookup, struct error *err)
 {
+    if (!reads_check_decoded(lookup, err))
+        return false;
     struct view bytes = buf_view(&lookup->answer.body);
     cJSON *fields = json_get(lookup->answer.json, "fields");
-    CLEANUP(buf_wipe) struct buf text = {0};
     AUTO_BUF struct buf masked = {0};
-    /* Masks are put into bytes and taken out of them as UTF-8, and the agent would decode the value past that. */
-    if (encoding_is_utf16(bytes) && encoding_to_utf8(&text, bytes, NULL)) {
-        secrets_mask(&masked, run_secrets(lookup->run), buf_view(&text));
-        if (!view_equal(buf_view(&masked), buf_view(&text)))
-            return error_set(err, ERROR_INVALID,
-                             "%s holds a secret that cannot be masked in UTF-16; ask the user to save it as UTF-8",
-                             lookup->place.name);
-    }
     /* A large file comes as a window and a tail. Masking changes the window's length, so it is measured again. */
     if (json_get(fields, "gap_at")) {
-        buf_truncate(&masked, 0);
         secrets_mask(&masked, run_secrets(lookup->run),
                      view_slice(bytes, 0, (size_t)json_integer(fields, "gap_at", 0)));
         json_set_integer(fields, "gap_at", (int64_t)masked.len);

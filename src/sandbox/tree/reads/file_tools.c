@@ -1,5 +1,6 @@
 #include "sandbox/tree/reads/file_tools.h"
 
+#include "core/base/encoding.h"
 #include "core/proto/fields.h"
 #include "sandbox/plan/git_settings.h"
 #include "sandbox/tree/reads/places.h"
@@ -38,6 +39,12 @@ static void file_tools_read(void *context, struct task *task, struct message *or
         json_set_string(fields, "sha256", reading.node.digest.hex);
     else
         json_set_integer(fields, "gap_at", (int64_t)reading.gap_at);
+    /* The gate looks for secrets in UTF-8 only. */
+    AUTO_BUF struct buf text = {0};
+    if (encoding_is_utf16(buf_view(&bytes)) && encoding_to_utf8(&text, buf_view(&bytes), NULL)) {
+        json_set_integer(reply, "decoded_at", (int64_t)bytes.len);
+        buf_append(&bytes, buf_view(&text));
+    }
     task_reply(task, done ? NULL : &err, reply, done ? buf_view(&bytes) : VIEW(""));
 }
 

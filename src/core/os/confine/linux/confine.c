@@ -56,8 +56,8 @@ bool confine_worker(const struct confinement *confinement, struct error *err)
 {
     if ((confinement->powers & POWER_SANDBOXES) && confine_finds_setuid_bwrap())
         return true;
-    /* The others can still load a converter when they need one. */
-    if (!(confinement->powers & (POWER_NETWORK | POWER_READERS | POWER_SANDBOXES)))
+    /* Those two decode no file. */
+    if (!(confinement->powers & (POWER_NETWORK | POWER_SANDBOXES)))
         encoding_prepare();
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return confine_fail(-errno, err);
