@@ -16,7 +16,8 @@ bool policy_denies_host(const struct policy *policy, const struct host *host, st
 cJSON *policy_list_denied_hosts(const struct policy *policy)
 {
     cJSON *list = json_new_array();
-    for (const struct layer *layer = policy->layers; layer < policy->layers + policy->count; layer++) {
+    for (size_t at = 0; at < policy->count; at++) {
+        const struct layer *layer = &policy->layers[at];
         for (size_t i = 0; i < layer->hosts_deny.count; i++) {
             cJSON *rule = json_set(list, NULL, json_new_object());
             json_set_string(rule, "layer", layer->name);

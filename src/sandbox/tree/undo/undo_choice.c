@@ -67,7 +67,8 @@ static bool choice_check_kept(const struct choice *choice, const struct undo_log
     }
     bool step_is_kept = !needed_step;
     bool past_is_kept = !*changed;
-    for (const struct undo_record *record = log->records; record != log->records + log->count; record++) {
+    for (size_t at = 0; at < log->count; at++) {
+        const struct undo_record *record = &log->records[at];
         step_is_kept |= record->step == needed_step && json_is(choice->order, "run", record->run);
         past_is_kept |=
             choice_is_past_and_since(choice, record) && strcmp(clock_timestamp(record->time_ms).text, changed) <= 0;

@@ -51,7 +51,8 @@ static void lock_report_unsettled(struct undo_lock *lock)
     recovery_announce(lock->tree, lock->task, &lock->journals, lock->own != NULL);
     if (lock->held && !undo_store_load(&lock->store, &lock->log, &lock->failure))
         undo_log_free(&lock->log);
-    for (struct undo_record *record = lock->log.records; record != lock->log.records + lock->log.count; record++) {
+    for (size_t at = 0; at < lock->log.count; at++) {
+        struct undo_record *record = &lock->log.records[at];
         if (!record->settled)
             record->landed = lock_shows_on_disk(lock->tree, record);
         if (string_equal(record->id, lock->own))
@@ -69,9 +70,11 @@ static void lock_settle(struct undo_lock *lock, bool recorded)
     lock->recording = false;
     if (recorded)
         recovery_forget(lock->tree, &lock->journals);
-    for (struct undo_record *record = lock->log.records; record != lock->log.records + lock->log.count; record++)
+    for (size_t at = 0; at < lock->log.count; at++) {
+        const struct undo_record *record = &lock->log.records[at];
         if (!record->settled && !undo_store_settle(&lock->store, record->id, record->landed, &lock->failure))
             break;
+    }
     lock_conclude(lock);
 }
 

@@ -111,7 +111,8 @@ static bool schedule_check(struct schedule *schedule, const struct changes *chan
             (struct scheduled){.change = change, .root = root, .departure = NOT_FOUND, .arrival = NOT_FOUND};
     }
     qsort(schedule->items, schedule->count, sizeof *schedule->items, compare_items);
-    for (struct scheduled *item = schedule->items; item < schedule->items + schedule->count; item++) {
+    for (size_t at = 0; at < schedule->count; at++) {
+        struct scheduled *item = &schedule->items[at];
         const struct place *place = &item->change->place;
         void **slot = map_slot(&schedule->changed[place->root], view_of(place->relative));
         if (*slot)
