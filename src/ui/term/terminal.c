@@ -141,14 +141,27 @@ static short pair_for(struct terminal *terminal, struct look look)
     return *pair;
 }
 
-static void put_text(struct terminal *terminal, struct view text, struct look style, int row, int column)
+/* A style as ncurses takes it. */
+struct pen {
+    attr_t attributes;
+    short pair;
+    bool plain; /* a space in it is the same as an erased cell */
+};
+
+static struct pen terminal_pen_for(struct terminal *terminal, const struct theme *theme, struct style style)
 {
-    style = look_reduce(style, terminal->coloured ? COLORS : 0);
-    attr_t look = A_NORMAL;
+    struct look look = theme_apply(theme, style);
+    struct pen pen = {.attributes = A_NORMAL, .plain = !look.colour && !look.background && !look.emphasis};
+    look = look_reduce(look, terminal->coloured ? COLORS : 0);
     for (size_t i = 0; i < COUNT_OF(attributes); i++)
-        if (style.emphasis & (1U << i))
-            look |= attributes[i];
-    short pair = pair_for(terminal, style);
+        if (look.emphasis & (1U << i))
+            pen.attributes |= attributes[i];
+    pen.pair = pair_for(terminal, look);
+    return pen;
+}
+
+static void put_text(struct view text, const struct pen *pen, int row, int column)
+{
     move(row, column);
     /* Each character goes in together with its marks. Given a string, ncurses loses the marks of a wide one. */
     while (text.len) {
@@ -162,7 +175,7 @@ static void put_text(struct terminal *terminal, struct view text, struct look st
             text = view_from(text, length);
         }
         cchar_t character;
-        if (setcchar(&character, characters, look, pair, NULL) == OK)
+        if (setcchar(&character, characters, pen->attributes, pen->pair, NULL) == OK)
             add_wch(&character);
     }
 }
@@ -187,20 +200,22 @@ static struct view emoji_placeholder(struct view sequence)
 static void put_row(struct terminal *terminal, const struct grid *grid, const struct theme *theme, size_t row)
 {
     bool uneven = false;
+    struct pen pen = {0};
     for (size_t column = 0; column < grid->width; column++) {
         const struct cell *cell = &grid->cells[row * grid->width + column];
-        struct look look = theme_apply(theme, cell->style);
-        struct view text = view_of(cell->text);
-        if (!cell->width || (!look.colour && !look.background && !look.emphasis && view_is(text, " ")))
+        if (column == 0 || !style_equal(cell->style, cell[-1].style))
+            pen = terminal_pen_for(terminal, theme, cell->style);
+        if (!cell->width || (pen.plain && cell->text[0] == ' ' && !cell->text[1]))
             continue;
+        struct view text = view_of(cell->text);
         enum cluster_shape shape = shape_of(cell);
         uneven |= shape != CLUSTER_SINGLE;
         if (shape == CLUSTER_EMOJI) {
             text = emoji_placeholder(text);
             for (size_t i = 0; i < cell->width; i++)
-                put_text(terminal, VIEW(" "), look, (int)row, (int)(column + i));
+                put_text(VIEW(" "), &pen, (int)row, (int)(column + i));
         }
-        put_text(terminal, text, look, (int)row, (int)column);
+        put_text(text, &pen, (int)row, (int)column);
     }
     if (uneven || terminal->uneven[row])
         wredrawln(stdscr, (int)row, 1);
@@ -218,8 +233,8 @@ static bool send_emoji(struct terminal *terminal, const struct grid *grid, const
         if (shape_of(cell) != CLUSTER_EMOJI)
             continue;
         curs_set(0);
-        put_text(terminal, view_of(cell->text), theme_apply(theme, cell->style), (int)(i / grid->width),
-                 (int)(i % grid->width));
+        const struct pen pen = terminal_pen_for(terminal, theme, cell->style);
+        put_text(view_of(cell->text), &pen, (int)(i / grid->width), (int)(i % grid->width));
         refresh();
         mvcur(-1, -1, getcury(stdscr), getcurx(stdscr));
         (void)fflush(stdout); /* mvcur writes there, and refresh does not */
