@@ -5,6 +5,7 @@ until its last file is recorded, so its worst time is the longest gap in the gat
 import argparse
 import contextlib
 import json
+import math
 import os
 import pty
 import re
@@ -157,14 +158,21 @@ def time_stream(session):
     session.send("Go on.")
     session.reach("harvest")
     began = time.perf_counter()
-    wait(lambda: session.has_logged("landing"))
+    ended = wait(lambda: session.has_logged("landing"))
+    time.sleep(1)
     over.set()
     seen = {}
     for arrived, piece in list(session.pieces):
         for word in re.findall(rb"w\d+w", piece):
             seen.setdefault(word, arrived)
-    # The screen sends only the cells that change, so a word that is drawn over another may not arrive whole.
-    return [seen[word] - at for word, at in list(sent.items()) if at >= began and word in seen]
+    # The screen sends only the cells that change, so a word that is drawn over another may not arrive whole. It is
+    # then taken to show with the next one that does.
+    samples, shown = [], math.inf
+    for word, at in reversed(list(sent.items())):
+        shown = min(shown, seen.get(word, math.inf))
+        if began <= at <= ended:
+            samples.append(shown - at)
+    return samples
 
 
 CASES = {
