@@ -1,5 +1,6 @@
 """Runs the program, headless or on a pseudo-terminal, and measures what all its processes use. Linux only."""
 import contextlib
+import ctypes
 import http.server
 import os
 import pty
@@ -23,6 +24,7 @@ SAMPLE_SECONDS = 0.02
 PATIENCE = 300
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
 BELL = "\a"
+PR_SET_CHILD_SUBREAPER = 36
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -73,6 +75,8 @@ def peak_kilobytes(pid):
 
 class Metered:
     def __init__(self, world, command, **streams):
+        # The gate does not wait for its workers to exit, so they come to this process, which counts their time.
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         self.process = subprocess.Popen(command, cwd=world.workspace, env=world.environment({"TERM": "xterm-256color"}),
                                         **streams)
         self.peak = 0
@@ -88,7 +92,11 @@ class Metered:
         _, status, usage = os.wait4(self.process.pid, 0)
         self.ended.set()
         self.process.returncode = os.waitstatus_to_exitcode(status)
-        return Cost(usage.ru_utime + usage.ru_stime, self.peak / 1024)
+        usages = [usage]
+        with contextlib.suppress(ChildProcessError):
+            while True:
+                usages.append(os.wait4(-1, 0)[2])
+        return Cost(sum(each.ru_utime + each.ru_stime for each in usages), self.peak / 1024)
 
 
 def headless(world, *command):

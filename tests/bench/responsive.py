@@ -26,6 +26,8 @@ from support.model import Handler  # noqa: E402
 TARGET_MS = 100
 PATIENCE = 300
 PACE = 0.02
+# The screen sends only the cells that change, so each word of the stream is one character, from here on.
+FIRST_WORD = 0x4e00
 
 
 def wait(condition):
@@ -147,7 +149,7 @@ def time_stream(session):
                 return super().respond(response, stall, pause_at)
             self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nConnection: close\r\n\r\n")
             while not over.wait(PACE):
-                word = b"w%dw" % len(sent)
+                word = chr(FIRST_WORD + len(sent)).encode()
                 sent[word] = time.perf_counter()
                 self.wfile.write(b'data: {"choices":[{"delta":{"content":"%s "}}]}\n\n' % word)
             self.close_connection = True
@@ -163,10 +165,9 @@ def time_stream(session):
     over.set()
     seen = {}
     for arrived, piece in list(session.pieces):
-        for word in re.findall(rb"w\d+w", piece):
+        for word in re.findall(rb"[\xe4-\xe9][\x80-\xbf]{2}", piece):
             seen.setdefault(word, arrived)
-    # The screen sends only the cells that change, so a word that is drawn over another may not arrive whole. It is
-    # then taken to show with the next one that does.
+    # A word that two reads have split is taken to show with the next one.
     samples, shown = [], math.inf
     for word, at in reversed(list(sent.items())):
         shown = min(shown, seen.get(word, math.inf))
