@@ -176,3 +176,20 @@ def test_a_conversation_stays_locked_while_no_records_process_runs(world, model,
     screen.send("/new")
     screen.wait_for_absence("Answered one.")
     world.run(model, "--continue", status=0)
+
+
+def test_a_run_that_ends_before_its_turn_is_saved_waits_for_that_without_an_error(world, model, screen):
+    model.script(say("Answered one."), say("Answered two."))
+    screen.send("/export")
+    records = process_of(screen.pid, "holdfast-records")
+    wait_until(lambda: Path(f"/proc/{records}/status").read_text().count("Seccomp:\t2"))
+    os.kill(records, signal.SIGSTOP)
+    screen.send("one")
+    screen.wait_for("Answered one.")
+
+    screen.send("/quit")
+
+    wait_until(lambda: world.audit("result"))
+    assert world.audit()[-3]["type"] != "error"
+    wait_until(lambda: has_ended(records))
+    world.run(model, "--continue", status=0)

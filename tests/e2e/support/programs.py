@@ -21,11 +21,28 @@ def command_line(pid):
         return [""]
 
 
+def parent_of(pid):
+    """0 if the process has gone."""
+    try:
+        return int(Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1].split()[1])
+    except (FileNotFoundError, ProcessLookupError):
+        return 0
+
+
+def is_own(pid, root):
+    """Whether the process is still below `root`, and not part of a scratch gate that holdfast-probe started."""
+    while pid not in (root, 0):
+        pid = parent_of(pid)
+        if pid != root and command_line(pid)[0] == "holdfast-probe":
+            return False
+    return pid == root
+
+
 def running(root, program, *arguments):
-    """The processes at or below `root` that run `program`, with these first arguments."""
+    """The run's own processes at or below `root` that run `program`, with these first arguments."""
     lines = {pid: command_line(pid) for pid in descendants(root)}
     return [pid for pid, line in lines.items()
-            if Path(line[0]).name == program and tuple(line[1:len(arguments) + 1]) == arguments]
+            if Path(line[0]).name == program and tuple(line[1:len(arguments) + 1]) == arguments and is_own(pid, root)]
 
 
 def process_of(root, program, *arguments):

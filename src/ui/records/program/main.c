@@ -32,6 +32,7 @@ struct keeper {
     const char *workspace;
     bool for_screen;
     bool told_history_failing;
+    bool finished; /* it exits once its replies have left */
     struct claim *claims;
     size_t claim_count;
     struct task *resuming; /* that waits for the main loop, or is under way there */
@@ -251,11 +252,8 @@ static void keeper_remember(void *context, struct task *task, struct message *or
 static void keeper_finish(void *context, struct task *task, struct message *order)
 {
     (void)task, (void)order;
-    const struct keeper *keeper = context;
-    /* The locks go first, because the gate takes the end of the channel for the end of this process. */
-    process_close_from(CHILD_CHANNEL_FD + 1);
-    peer_finish_sending(service_peer(keeper->service));
-    _exit(STATUS_DONE);
+    struct keeper *keeper = context;
+    keeper->finished = true;
 }
 
 /* A folder that cannot be made is left out, and saving then says what is wrong. */
@@ -291,12 +289,14 @@ static void keeper_run(struct loop *loop, const struct folders *folders, const c
     const struct confinement confinement = {.powers = POWER_FILES, .readable = &readable, .writable = &writable};
     const struct service_setup setup = {entries, &keeper, NULL};
     keeper.service = service_open(loop, CHILD_CHANNEL_FD, &setup, confine_worker(&confinement, &err) ? NULL : &err);
-    while (service_is_open(keeper.service)) {
+    while (service_is_open(keeper.service) && (!keeper.finished || peer_backlog(service_peer(keeper.service)))) {
         if (keeper.resuming)
             keeper_resume(&keeper);
         else
             loop_turn(loop);
     }
+    /* The locks go first, because the gate takes the end of the channel for the end of this process. */
+    process_close_from(CHILD_CHANNEL_FD + 1);
 }
 
 int main(int count, char **arguments)

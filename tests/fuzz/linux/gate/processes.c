@@ -22,9 +22,9 @@ enum { MAX_PROCESSES = 32 };
 
 struct simulated {
     const struct program *program; /* NULL in a free slot */
-    pid_t pid;
     struct strings arguments;
     struct strings variables;
+    pid_t pid;
     int channel;
     bool killed;
     bool exited;

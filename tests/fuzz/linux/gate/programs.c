@@ -122,8 +122,9 @@ bool __wrap_inbox_next(struct inbox *inbox, struct message *message, struct erro
 
 int __wrap_kill(pid_t pid, int number)
 {
-    REQUIRE(pid >= FIRST_SIMULATED_PID && number == SIGKILL);
-    processes_kill(pid);
+    REQUIRE(pid >= FIRST_SIMULATED_PID && (number == SIGKILL || number == SIGCONT));
+    if (number == SIGKILL)
+        processes_kill(pid);
     return 0;
 }
 
