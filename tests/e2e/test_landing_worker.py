@@ -156,3 +156,37 @@ def test_an_edit_that_was_asked_for_in_plan_mode_does_not_land_after_a_switch(wo
 
     screen.wait_for("Finished.")
     assert world.exists("twin") and not world.audit("file_change")
+
+
+def test_the_screen_says_why_a_request_went_with_its_worker(world, model, terminal):
+    screen = terminal(*model.flags, "--mode", "auto")
+    screen.wait_for("Ask anything")
+    model.script(call("write_file", path=".envrc", content="x"), stall())
+    screen.send("Go on.")
+    screen.wait_for("Waiting for you")
+
+    os.kill(process_of(screen.pid, "holdfast-tree"), signal.SIGKILL)
+
+    screen.wait_for("nothing was changed: the workspace")
+    assert len(world.audit("error")) == 1 and not world.exists(".envrc")
+
+
+def test_while_an_undo_runs_a_prompt_shows_as_queued_and_esc_takes_it_back(world, model, terminal):
+    screen = terminal(*model.flags, "--mode", "auto")
+    screen.wait_for("Ask anything")
+    screen.send("!echo new >made.txt")
+    wait_until(lambda: world.exists("made.txt"))
+    screen.wait_for_absence("Esc interrupts")
+    worker = process_of(screen.pid, "holdfast-tree")
+    os.kill(worker, signal.SIGSTOP)
+    screen.send("/undo")
+    screen.wait_for("Esc interrupts")
+    screen.send("Second thoughts.")
+    screen.wait_for("1 queued: Second thoughts.")
+
+    screen.type("\x1b")
+
+    screen.wait_for("1 queued message was not sent")
+    resume(worker)
+    screen.wait_for("Ready")
+    assert "Second thoughts." in screen.screen() and not model.requests and world.exists("made.txt")

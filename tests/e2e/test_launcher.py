@@ -97,3 +97,15 @@ def test_a_command_renames_between_folders_as_it_does_outside(world):
     for folder in ("/tmp/moved", "moved"):
         world.exec(script.format(folder), status=0)
     assert world.path("moved/b/x").exists()
+
+
+@pytest.mark.parametrize("program, name", WORKERS)
+def test_the_screen_says_which_workers_death_stopped_a_command(world, model, terminal, program, name):
+    screen = terminal(*model.flags, "--mode", "auto")
+    screen.wait_for("Ask anything")
+    screen.send("!echo half >half.txt; sleep 600")
+    process_of(screen.pid, "sleep", "600")
+
+    os.kill(process_of(screen.pid, program), signal.SIGKILL)
+
+    screen.wait_for(f"stopped: the {name} process ended")

@@ -83,11 +83,11 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
         json_set_string(json_array(ui->hello, "saved_hosts"), NULL, json_text(json, "saved_host"));
         return;
     }
-    if (json_is(json, "type", "waiting")) {
+    if (json_is(json, "type", "working")) {
         if (!json_true(json, "over"))
-            ui->scene.waits++;
-        else if (ui->scene.waits)
-            ui->scene.waits--;
+            ui->scene.landings++;
+        else if (ui->scene.landings)
+            ui->scene.landings--;
         return;
     }
     if (json_is(json, "type", "past")) {

@@ -68,11 +68,16 @@ void commands_tell_end(struct story *story, const struct occurrence *event)
     else
         line_add_string(&entry->ending, STYLE(TONE_WARNING),
                         json_is(json, "outcome", "timed_out") ? "timed out" : "stopped");
+    if (json_string(json, "message"))
+        line_format(&entry->ending, STYLE(TONE_DANGER), ": %s", json_text(json, "message"));
     line_format(&entry->ending, STYLE(TONE_MUTED), " · %.1f s · in the sandbox",
                 json_number(json, "duration_ms", 0) / 1000);
-    if (json_get(json, "job") && entry != story_last(story))
-        line_format(&story_add_receipt(story, TONE_MUTED, "·", "ended:")->headline, STYLE(TONE_PLAIN), "job %" PRId64,
-                    json_integer(json, "job", 0));
+    if (!json_get(json, "job") || entry == story_last(story))
+        return;
+    struct line *headline = &story_add_receipt(story, TONE_MUTED, "·", "ended:")->headline;
+    line_format(headline, STYLE(TONE_PLAIN), "job %" PRId64, json_integer(json, "job", 0));
+    if (json_string(json, "message"))
+        line_format(headline, STYLE(TONE_DANGER), ", because %s", json_text(json, "message"));
 }
 
 void commands_abandon(struct story *story)

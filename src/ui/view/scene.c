@@ -38,7 +38,7 @@ void scene_free(struct scene *scene)
 
 bool scene_busy(const struct scene *scene)
 {
-    return scene->turn_running || scene->commands_running || scene->request_count || scene->waits;
+    return scene->turn_running || scene->commands_running || scene->request_count || scene->landings;
 }
 
 struct request *scene_request(const struct scene *scene, int64_t id)

@@ -34,7 +34,7 @@ struct scene {
     bool turn_running;
     size_t commands_running;
     size_t jobs_running;
-    size_t waits;             /* for another instance */
+    size_t landings;          /* that are under way, an undo among them */
     struct request *requests; /* waiting, oldest first */
     size_t request_count;
     struct contact *contacts;

@@ -172,6 +172,8 @@ static void landing_on_proposal_ended(void *context, struct message *reply, cons
         action_finish(&landing->action, failure);
     } else {
         error_format(&landing->loss, ERROR_FAILED, "nothing was changed: the workspace process ended unexpectedly");
+        if (landing->action.request && landing->kind != LANDING_RESTORE)
+            events_error(run_events(landing->action.run), landing->action.number, &landing->loss);
         if (!landing->action.permit)
             action_stop(&landing->action);
     }
@@ -283,13 +285,22 @@ static void landing_announce(const struct landing *landing, const struct error *
     events_emit(run_events(landing->action.run), event, VIEW(""));
 }
 
+/* No event says that a landing is under way, and the screen must know that there is something to interrupt. */
+static void landing_show_work(struct run *run, bool over)
+{
+    AUTO_JSON cJSON *message = message_new("working");
+    json_set_bool(message, "over", over);
+    if (!run_is_headless(run))
+        peer_send(run_client(run), message, VIEW(""));
+}
+
 static void landing_finished(struct action *action, const struct error *failure)
 {
     struct landing *landing = action->owner;
     if (landing->loss.message[0] && !landing->recovering)
         failure = &landing->loss;
     order_abandon(&landing->proposal);
-    reports_show_wait(landing, false);
+    landing_show_work(action->run, true);
     if (json_get(landing->description, "summary"))
         landing_announce(landing, failure);
     if (landing->done)
@@ -324,6 +335,7 @@ void landing_start(struct run *run, const struct landing *given, cJSON *order, s
     landing->action.ops = &ops;
     landing->action.owner = landing;
     landing->action.parent = command ? command->number : 0;
+    landing_show_work(run, false);
     action_submit(run_actions(run), &landing->action);
     landing_complete_order(landing, order);
     cJSON *masks = json_set(order, "masks", json_new_array());

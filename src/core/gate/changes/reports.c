@@ -66,15 +66,6 @@ static bool reports_take_content(struct landing *landing, const struct message *
     return true;
 }
 
-void reports_show_wait(struct landing *landing, bool waiting)
-{
-    AUTO_JSON cJSON *message = message_new("waiting");
-    json_set_bool(message, "over", !waiting);
-    if (waiting != landing->waiting && !run_is_headless(landing->action.run))
-        peer_send(run_client(landing->action.run), message, VIEW(""));
-    landing->waiting = waiting;
-}
-
 bool reports_take(struct landing *landing, const struct message *report)
 {
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
@@ -84,6 +75,6 @@ bool reports_take(struct landing *landing, const struct message *report)
         return reports_take_content(landing, report);
     if (message_is(report, "words"))
         return buf_append_capped(&landing->words, buf_view(&report->body), MAX_WORDS, "a report", NULL);
-    reports_show_wait(landing, !json_true(report->json, "over"));
+    landing->waiting = !json_true(report->json, "over");
     return message_is(report, "waiting");
 }

@@ -6,6 +6,3 @@
 
 /* False if the report is malformed, or of no such kind. */
 MUST_USE bool reports_take(struct landing *landing, const struct message *report);
-/* Tells the screen whether the landing is waiting for another Holdfast, so that the screen can offer to interrupt
- * it. */
-void reports_show_wait(struct landing *landing, bool waiting);

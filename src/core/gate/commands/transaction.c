@@ -25,7 +25,8 @@ static void transaction_discard(struct execution *execution, struct error why)
     struct events *events = run_events(execution->action.run);
     bool unmeant = why.kind == ERROR_INTERRUPTED || execution->planning;
     if (why.kind == ERROR_INTERRUPTED)
-        error_format(&why, ERROR_INTERRUPTED, "the command was interrupted");
+        error_format(&why, ERROR_INTERRUPTED, "the command was %s",
+                     execution->failure.message[0] ? "cut short" : "interrupted");
     else if (execution->planning)
         error_format(&why, ERROR_USAGE, "nothing lands in plan mode");
     if (unmeant)
