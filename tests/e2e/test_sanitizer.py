@@ -42,13 +42,10 @@ int shutdown(int fd, int how)
     return syscall(SYS_shutdown, fd, how);
 }
 
-/* Each confined process calls this just after it has loaded its filter. Only the ui still has a variable. */
+/* Each confined process calls this just after it has loaded its filter. */
 void seccomp_release(void *filter)
 {
-    const char *role = program_invocation_short_name;
-    if (!strcmp(role, "holdfast"))
-        role = getenv("LANG") ? "ui" : "agent";
-    if (!strcmp(VICTIM, role))
+    if (!strcmp(VICTIM, program_invocation_short_name))
         planted_fault();
 }
 """
@@ -78,8 +75,7 @@ def reports(world):
 
 @pytest.mark.sanitizer
 @pytest.mark.parametrize("victim, fault", [
-    ("gate", "overflow"), ("gate", "undefined"), ("gate", "leak"), ("agent", "overflow"), ("agent", "undefined"),
-    ("ui", "overflow")])
+    ("gate", "overflow"), ("gate", "undefined"), ("gate", "leak"), ("holdfast", "overflow")])
 def test_a_fault_is_reported_even_from_a_confined_process(world, model, reports, victim, fault):
     model.script(say("Done."), say("Done."))
     world.run(model, env={"LD_PRELOAD": plant(world, victim, "none")}, status=0)
@@ -90,17 +86,22 @@ def test_a_fault_is_reported_even_from_a_confined_process(world, model, reports,
 
 
 @pytest.mark.sanitizer
-@pytest.mark.parametrize("helper, step", [("holdfast-reader", call("search_text", pattern="a")),
-                                          ("holdfast-git", call("git_status"))], ids=["search", "git"])
-def test_a_fault_in_a_confined_helper_is_reported_though_the_run_succeeds(world, model, reports, helper, step):
+@pytest.mark.parametrize("helper, fault, step", [
+    ("holdfast-agent", "overflow", say("Done.")), ("holdfast-agent", "undefined", say("Done.")),
+    ("holdfast-net", "overflow", say("Done.")), ("holdfast-reader", "overflow", call("search_text", pattern="a")),
+    ("holdfast-git", "overflow", call("git_status"))], ids=["agent", "agent-undefined", "net", "search", "git"])
+def test_a_fault_in_a_confined_helper_is_reported(world, model, reports, helper, fault, step):
+    """A helper inherits no variable, so a script in its place preloads the library."""
     prefix = world.outside / "prefix"
+    helpers = prefix / "libexec/holdfast"
     shutil.copytree(PREFIX / "bin", prefix / "bin")
-    library = plant(world, helper, "overflow")
-    world.write(prefix / "libexec/holdfast" / helper,
-                f'#!/bin/sh\nLD_PRELOAD={library} exec {PREFIX}/libexec/holdfast/{helper} "$@"\n', 0o755)
+    shutil.copytree(PREFIX / "libexec/holdfast", helpers)
+    library = shutil.move(plant(world, "real", fault), helpers)
+    (helpers / helper).rename(helpers / "real")
+    world.write(helpers / helper, f'#!/bin/sh\nLD_PRELOAD={library} exec {helpers}/real "$@"\n', 0o755)
     model.script(step, say("Done."))
-    world.run(model, program=prefix / "bin/holdfast", status=0)
-    assert WORDS["overflow"] in reports.text
+    world.run(model, program=prefix / "bin/holdfast")
+    assert WORDS[fault] in reports.text
 
 
 @pytest.mark.sanitizer

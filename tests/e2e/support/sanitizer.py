@@ -10,6 +10,8 @@ CAPACITY = 256 * 1024
 COUNTER = struct.Struct("=Q")
 # A confined process cannot start the symbolizer, and prints its frames like this.
 BARE_FRAME = re.compile(r"\((/[^()\s]+)\+(0x[0-9a-f]+)\)")
+# What LeakSanitizer says if a test kills a process in the middle of its last check.
+KILLED_IN_LEAK_CHECK = re.compile(r"==\d+==Unable to get registers from thread \d+\.\n")
 PRINTED_REPORT = re.compile(r"(ERROR|SUMMARY): \w+Sanitizer|\.[ch]:\d+:\d+: runtime error")
 
 
@@ -35,7 +37,8 @@ class Reports:
     @property
     def text(self):
         (used,) = COUNTER.unpack(os.pread(self.file.fileno(), COUNTER.size, 0))
-        return name_frames(os.pread(self.file.fileno(), used, COUNTER.size).decode(errors="replace"))
+        text = os.pread(self.file.fileno(), used, COUNTER.size).decode(errors="replace")
+        return name_frames(KILLED_IN_LEAK_CHECK.sub("", text))
 
     def close(self):
         self.file.close()
