@@ -53,11 +53,16 @@ def measure(program, step):
     with contextlib.closing(World()) as world, contextlib.closing(MockModel().script(step)) as model:
         terminal, device = pty.openpty()
         termios.tcsetwinsize(device, (40, 120))
-        process = subprocess.Popen(["setsid", "--ctty", program, *model.flags, "--mode", "auto", "Go on."],
+        process = subprocess.Popen(["setsid", "--ctty", program, *model.flags, "--mode", "auto"],
                                    cwd=world.workspace, env=world.environment({"TERM": "xterm-256color"}),
                                    stdin=device, stdout=device, stderr=device)
         os.close(device)
         try:
+            # Nobody types before the probes of the start are over.
+            read_until(terminal, "enforced")
+            os.write(terminal, b"Go on.")
+            time.sleep(0.1)
+            os.write(terminal, b"\r")
             read_until(terminal, MARK)
             start = time.perf_counter()
             os.write(terminal, b"\x1b")

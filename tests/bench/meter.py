@@ -73,10 +73,23 @@ def peak_kilobytes(pid):
     return int(found[1] if found else 0) + sum(map(peak_kilobytes, children))
 
 
+def adopt_orphans():
+    """The gate does not wait for its workers to exit. They then come to this process, which can count their time."""
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def reap_orphans():
+    """Waits for every child, and returns what each has used."""
+    usages = []
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            usages.append(os.wait4(-1, 0)[2])
+    return usages
+
+
 class Metered:
     def __init__(self, world, command, **streams):
-        # The gate does not wait for its workers to exit, so they come to this process, which counts their time.
-        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        adopt_orphans()
         self.process = subprocess.Popen(command, cwd=world.workspace, env=world.environment({"TERM": "xterm-256color"}),
                                         **streams)
         self.peak = 0
@@ -92,10 +105,7 @@ class Metered:
         _, status, usage = os.wait4(self.process.pid, 0)
         self.ended.set()
         self.process.returncode = os.waitstatus_to_exitcode(status)
-        usages = [usage]
-        with contextlib.suppress(ChildProcessError):
-            while True:
-                usages.append(os.wait4(-1, 0)[2])
+        usages = [usage, *reap_orphans()]
         return Cost(sum(each.ru_utime + each.ru_stime for each in usages), self.peak / 1024)
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
+from meter import adopt_orphans, reap_orphans  # noqa: E402
 from support import MockModel, World, call, say  # noqa: E402
 
 TARGET = 2
@@ -63,9 +64,11 @@ def timed(world, command):
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return time.perf_counter(), usage.ru_utime + usage.ru_stime
 
+    adopt_orphans()
     before = clocks()
     output = subprocess.check_output(command, cwd=world.workspace, env=world.env, stdin=subprocess.DEVNULL,
                                      stderr=subprocess.PIPE, text=True)
+    reap_orphans()
     return [end - start for start, end in zip(before, clocks())], output
 
 
