@@ -15,9 +15,7 @@ enum { POWERS = POWER_FILES | POWER_READERS };
 
 bool confinement_begin(struct error *err)
 {
-    AUTO_STRINGS struct strings all = {0};
-    strings_add(&all, "/");
-    return confine_worker(&(struct confinement){.powers = POWERS, .readable = &all, .writable = &all}, err);
+    return confine_worker(&(struct confinement){.powers = POWERS, .paths_follow = true}, err);
 }
 
 static bool confinement_overlaps(const char *real, const char *secret)

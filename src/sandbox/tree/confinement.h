@@ -4,7 +4,7 @@
 
 #include "sandbox/tree/state.h"
 
-/* The first step, while the workspace is unknown: no network, and no way into other processes. */
+/* The first step, while the workspace is unknown: no network, no debugger, and no signal to the gate. */
 MUST_USE bool confinement_begin(struct error *err);
 /* The second step, once the worker is configured. */
 MUST_USE bool confinement_narrow(const struct tree *tree, struct error *err);

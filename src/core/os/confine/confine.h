@@ -25,6 +25,8 @@ struct confinement {
     const struct strings *readable; /* absolute paths of files and folders; any list may be NULL */
     const struct strings *writable;
     const struct strings *listable; /* folders whose names may be listed, at any depth, but whose files stay closed */
+    /* The paths are not known yet, and stay open until confine_narrow. Each set of them slows every later open. */
+    bool paths_follow;
 };
 
 /* Confines the calling worker for good, and must come before it starts a thread. On Linux, a worker with

@@ -61,7 +61,7 @@ bool confine_worker(const struct confinement *confinement, struct error *err)
         encoding_prepare();
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return confine_fail(-errno, err);
-    if (!paths_confine(confinement, err))
+    if (!confinement->paths_follow && !paths_confine(confinement, err))
         return false;
     int result = calls_limit_worker(confinement->powers);
     if (result != 0)
