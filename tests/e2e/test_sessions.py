@@ -113,6 +113,21 @@ def test_the_screen_resumes_rewinds_and_starts_anew(world, model, terminal):
     assert "Answered one." not in sent(model)
 
 
+def test_a_resumed_turn_is_rewound_however_long_it_took_to_begin(world, model, terminal):
+    """A turn's changes are known by their time, and copying a prompt of this size takes some milliseconds."""
+    model.script(call("write_file", path="made", content="1"), say("Made it."))
+    world.holdfast("run", *model.flags, "--mode", "auto", "-", input="one\n" + "word " * 800000, status=0)
+    screen = terminal(*model.flags, "--continue")
+    screen.wait_for("Made it.", "Resumed conversation")
+
+    screen.send("/rewind")
+    screen.wait_for("Rewind to before")
+    screen.keys("Enter", "Enter")
+
+    screen.wait_for("Rewound the conversation")
+    assert not world.exists("made")
+
+
 def restore(world, model):
     """Installs what record_conversation.py had the program write, as if in this workspace and with this endpoint."""
     shutil.copytree(STORED, world.state, dirs_exist_ok=True)

@@ -83,20 +83,24 @@ static cJSON *turns_event(struct agent *agent, enum event_kind kind)
     return event;
 }
 
-/* Returns the `turn_start` for the caller to emit. */
-static cJSON *turns_begin(struct agent *agent, const char *text)
+static void turns_begin(struct agent *agent, const char *text, bool compact)
 {
     struct turn *turn = agent_turn(agent);
     if (turn->outdated)
         turns_configure_agent(agent);
     turn->number++;
-    turn->step = undo_start_step(agent_run(agent), text);
     turn->running = true;
     turn->stopped = NULL;
     turn->model_requests = 0;
     cJSON *event = turns_event(agent, EVENT_TURN_START);
     json_set_string(event, "text", text);
-    return event;
+    if (compact)
+        json_set_bool(event, "compact", true);
+    else if (turn->input.len)
+        json_set_integer(event, "input_bytes", (int64_t)turn->input.len);
+    events_emit(run_events(agent_run(agent)), event, VIEW(""));
+    /* Only now: a resumed conversation knows a turn's undo step by its having begun no earlier than this event. */
+    turn->step = undo_start_step(agent_run(agent), text);
 }
 
 void turns_compact(struct run *run, const cJSON *op)
@@ -117,9 +121,7 @@ void turns_compact(struct run *run, const cJSON *op)
     }
     const char *focus = json_text(op, "argument");
     AUTO_FREE char *text = string_format("/compact%s%s", *focus ? " " : "", focus);
-    cJSON *event = turns_begin(agent, text);
-    json_set_bool(event, "compact", true);
-    events_emit(run_events(run), event, VIEW(""));
+    turns_begin(agent, text, true);
     cJSON *message = message_new("turn");
     json_set_string(message, "compact", focus);
     json_set_string(message, "mode", mode_names[run_mode(run)]);
@@ -174,10 +176,7 @@ void turns_advance(struct agent *agent)
     if (turn->running || turn->queue.count == 0 || !agent_is_ready(agent) || run_stop_reason(run) || turn->holds ||
         !turns_know_head(agent))
         return;
-    cJSON *event = turns_begin(agent, turn->queue.items[0]);
-    if (turn->input.len)
-        json_set_integer(event, "input_bytes", (int64_t)turn->input.len);
-    events_emit(run_events(run), event, VIEW(""));
+    turns_begin(agent, turn->queue.items[0], false);
 
     cJSON *message = message_new("turn");
     json_set_string(message, "text", turn->queue.items[0]);
