@@ -77,9 +77,11 @@ def test_a_request_that_fails_half_way_counts_what_had_passed(world, model, new_
 def test_a_model_request_is_counted_once_with_its_headers(world, model, relay, size):
     relay.target = model.port
     model.script(call("list_files"), say("Done."))
-    flags = [str(word).replace(model.origin, relay.origin) for word in model.flags]
+    # With a known window, no list of models is fetched in the background, which the end of the run could cut short.
+    url = model.url.replace(model.origin, relay.origin)
+    world.configure({"providers": {"mock": {"baseUrl": url, "api": model.api, "contextWindow": 1000000}}})
 
-    world.holdfast("run", *flags, "x" * size, status=0)
+    world.holdfast("run", "--provider", "mock", "--model", model.name, "x" * size, status=0)
 
     assert sum(relay.sent) > size and counted(world) == (sum(relay.sent), sum(relay.received))
 

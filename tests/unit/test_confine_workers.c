@@ -77,7 +77,10 @@ static int outcome(attempt *try, const struct scene *scene, int powers)
 {
     pid_t child = fork();
     if (child == 0) {
-        const struct confinement confinement = {(unsigned)powers, &scene->readable, &scene->writable, &scene->listable};
+        const struct confinement confinement = {.powers = (unsigned)powers,
+                                                .readable = &scene->readable,
+                                                .writable = &scene->writable,
+                                                .listable = &scene->listable};
         if (chdir(scene->folder) != 0 || (powers != UNCONFINED && !confine_worker(&confinement, NULL)))
             _exit(BROKEN);
         if (try(scene))

@@ -1,4 +1,5 @@
 """One test's own machine: a home, XDG folders, a git repository, and an environment with nothing inherited."""
+import errno
 import json
 import os
 import shutil
@@ -9,19 +10,25 @@ from pathlib import Path
 from .places import PROGRAM
 from .process import Run, json_lines, matching
 from .sanitizer import VARIABLE, printed_reports
-from .waiting import PATIENCE
+from .waiting import PATIENCE, wait_until
 
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 GIT_CONFIG = "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
 
 
 def remove_tree(folder):
-    try:
-        shutil.rmtree(folder)
-    except PermissionError:
-        # Tests and overlays leave folders of mode 000.
-        subprocess.run(["chmod", "-R", "u+rwX", folder], check=False, stderr=subprocess.DEVNULL)
-        shutil.rmtree(folder)
+    def removed():
+        try:
+            shutil.rmtree(folder)
+        except PermissionError:
+            # Tests and overlays leave folders of mode 000.
+            subprocess.run(["chmod", "-R", "u+rwX", folder], check=False, stderr=subprocess.DEVNULL)
+        except OSError as error:
+            # When a run ends during its probes, holdfast-probe clears its own folder a moment later.
+            if error.errno not in (errno.ENOENT, errno.ENOTEMPTY):
+                raise
+        return not os.path.lexists(folder)
+    wait_until(removed, f"the removal of {folder}")
 
 
 class World:

@@ -29,14 +29,14 @@ struct simulated {
     bool killed;
     bool exited;
 
+    /* Its own values of the globals, while it does not run. */
+    int signal_pipe;
+    char **environment;
+
     /* What it waits for. */
     struct pollfd *fds;
     nfds_t fd_count;
     int64_t due_ms;
-
-    /* Its own values of the globals, while it does not run. */
-    char **environment;
-    int signal_pipe;
 
     char *stack; /* kept for the slot's next process */
     ucontext_t context;
