@@ -7,6 +7,7 @@ import pytest
 
 from support import call, say, wait_until
 from support.programs import has_ended, process_of, running
+from test_jobs import after
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="processes are found through /proc")
 
@@ -29,10 +30,6 @@ class Run:
     def play(self, *steps):
         self.process = self.world.start_run(self.model.script(*steps, say("Done.")), "--mode", "auto")
         return self.process.wait(status=0)
-
-
-def after(act, step):
-    return lambda request: (act(), step)[1]
 
 
 def test_a_death_during_a_call_costs_that_call_alone(world, model):

@@ -138,14 +138,6 @@ void secrets_mask_piece(struct buf *out, const struct secrets *secrets, struct b
     buf_consume(held, mask_before(out, secrets, buf_view(held), find_unfinished(secrets, buf_view(held))));
 }
 
-bool secrets_has_mask(const struct secrets *secrets, struct view text)
-{
-    for (size_t i = 0; i < secrets->count; i++)
-        if (secrets_text_contains(text, view_of(secrets->items[i].mask)))
-            return true;
-    return false;
-}
-
 const char *secrets_find_lost(const struct secrets *secrets, struct view before, struct view after)
 {
     for (size_t i = 0; i < secrets->count; i++) {

@@ -30,7 +30,6 @@ void secrets_mask_json(struct buf *out, const struct secrets *secrets, struct vi
  * stream is over, pass `held` to secrets_mask. */
 void secrets_mask_piece(struct buf *out, const struct secrets *secrets, struct buf *held, struct view piece);
 
-bool secrets_has_mask(const struct secrets *secrets, struct view text);
 /* The mask that `after` holds where `before` held the value itself, or NULL. */
 const char *secrets_find_lost(const struct secrets *secrets, struct view before, struct view after);
 /* Replaces each mask in `content`, a file's new text, with the value that it stood for in `before`, the file's present

@@ -2,8 +2,10 @@
 
 #include "core/gate/draft.h"
 #include "core/gate/store.h"
+#include "core/os/process.h"
 #include "core/proto/fields.h"
 #include "core/proto/launch.h"
+#include "core/store/proxy_variables.h"
 
 #include <stdlib.h>
 
@@ -33,29 +35,10 @@ bool variables_make_safe(struct run *run, void (*changed)(struct run *run), stru
 
 void variables_list_for_network(struct strings *environment)
 {
-    static const char *const names[] = {
-        "all_proxy",
-        "ALL_PROXY",
-        "https_proxy",
-        "HTTPS_PROXY",
-        "http_proxy",
-        "HTTP_PROXY",
-        "no_proxy",
-        "NO_PROXY",
-        "SSL_CERT_FILE",
-        "CURL_CA_BUNDLE",
-        "SSL_CERT_DIR",
-        "HOLDFAST_CA_FILE_COPY",
-        "HOLDFAST_CA_DIR_COPY",
-        "OPENSSL_CONF",
-        "OPENSSL_MODULES",
-        "RES_OPTIONS",
-        "LOCALDOMAIN",
-        "LD_LIBRARY_PATH",
-        "LD_PRELOAD",
-        "DYLD_LIBRARY_PATH",
-    };
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (getenv(names[i]))
-            strings_take(environment, string_format("%s=%s", names[i], getenv(names[i])));
+    process_pick_variables(environment,
+                           "all_proxy ALL_PROXY https_proxy HTTPS_PROXY http_proxy HTTP_PROXY no_proxy NO_PROXY");
+    process_pick_variables(environment, "SSL_CERT_FILE CURL_CA_BUNDLE SSL_CERT_DIR");
+    process_pick_variables(environment, AUTHORITIES_FILE_COPY " " AUTHORITIES_FOLDER_COPY);
+    process_pick_variables(environment, "OPENSSL_CONF OPENSSL_MODULES RES_OPTIONS LOCALDOMAIN");
+    process_pick_variables(environment, "LD_LIBRARY_PATH LD_PRELOAD DYLD_LIBRARY_PATH");
 }

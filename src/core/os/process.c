@@ -29,6 +29,18 @@ void process_environment(struct strings *variables)
         strings_add(variables, environ[i]);
 }
 
+void process_pick_variables(struct strings *variables, const char *names)
+{
+    for (struct view rest = view_of(names), name; view_split(&rest, ' ', &name);) {
+        AUTO_FREE char *start = string_format("%.*s=", VIEW_ARGS(name));
+        char **variable = environ;
+        while (*variable && !string_starts(*variable, start))
+            variable++;
+        if (*variable)
+            strings_add(variables, *variable);
+    }
+}
+
 /* Goes by way of high numbers, so that no descriptor is overwritten before it has been copied. */
 static int arrange_descriptors(posix_spawn_file_actions_t *actions, const struct spawn *spawn)
 {

@@ -21,6 +21,8 @@ MUST_USE bool process_spawn(pid_t *pid, const struct spawn *spawn, struct error 
 char *program_prefix(void);
 /* Appends this process's variables, each as NAME=value. */
 void process_environment(struct strings *variables);
+/* The same, but only those that are set among `names`, which have spaces between them. */
+void process_pick_variables(struct strings *variables, const char *names);
 /* Closes every descriptor from `first` up. */
 void process_close_from(int first);
 /* Refuses debuggers and core dumps, so that other programs of this user cannot read the process's memory. */

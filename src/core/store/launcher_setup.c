@@ -1,21 +1,10 @@
 #include "core/store/launcher_setup.h"
 
 #include "core/base/digest.h"
+#include "core/os/process.h"
 #include "core/proto/fields.h"
 #include "core/proto/launch.h"
 #include "core/proto/launch_variables.h"
-
-#include <stdlib.h>
-
-static void launcher_setup_pass_variables(struct strings *environment, const char *names)
-{
-    struct view rest = view_of(names);
-    for (struct view piece; view_split(&rest, ' ', &piece);) {
-        AUTO_FREE char *name = view_copy(piece);
-        if (getenv(name))
-            strings_take(environment, string_format("%s=%s", name, getenv(name)));
-    }
-}
 
 void launcher_setup_write(struct message *reply, const struct folders *folders, const struct config *config,
                           struct view root)
@@ -25,8 +14,8 @@ void launcher_setup_write(struct message *reply, const struct folders *folders, 
     field_add(&reply->body, view_of(caches));
 
     AUTO_STRINGS struct strings environment = {0};
-    launcher_setup_pass_variables(&environment, launch_inherited_variables);
-    launcher_setup_pass_variables(&environment, launch_consulted_variables);
+    process_pick_variables(&environment, launch_inherited_variables);
+    process_pick_variables(&environment, launch_consulted_variables);
     launch_add_list(&reply->body, &environment);
 
     AUTO_STRINGS struct strings own = {0};
@@ -39,7 +28,7 @@ void launcher_setup_write(struct message *reply, const struct folders *folders, 
      * command wrote. */
     AUTO_STRINGS struct strings passed = {0};
     for (size_t i = 0; i < config->variables.count; i++)
-        launcher_setup_pass_variables(&passed, config->variables.items[i]);
+        process_pick_variables(&passed, config->variables.items[i]);
     launch_add_list(&reply->body, &passed);
 
     cJSON *order = json_set(reply->json, "open", message_new("open"));

@@ -143,9 +143,10 @@ static bool request_set_authorities(struct request *request)
     request->trust =
         string_format("%s%s%s", file ? file : "of the system", folder ? " and " : "", folder ? folder : "");
     /* Errors name what the person named, but a copy may be read in its place. */
-    if (authorities_to_read().file)
-        file = authorities_to_read().file;
-    folder = authorities_to_read().folder;
+    const struct authorities readable = authorities_to_read();
+    if (readable.file)
+        file = readable.file;
+    folder = readable.folder;
     /* Beside a bundle, the default folder adds nothing but time. A TLS library without folders refuses the option. */
     if (file && !folder)
         request_set_text(request, CURLOPT_CAPATH, NULL);

@@ -1,5 +1,6 @@
 #include "sandbox/launch/environment.h"
 
+#include "core/os/process.h"
 #include "core/proto/launch_variables.h"
 #include "sandbox/launch/authorities.h"
 #include "sandbox/plan/route.h"
@@ -33,15 +34,6 @@ void environment_assign(struct strings *environment, const char *assignment)
     strings_add(environment, assignment);
 }
 
-static void environment_inherit(struct strings *environment, const char *name)
-{
-    const char *value = getenv(name);
-    if (!value)
-        return;
-    AUTO_FREE char *assignment = string_format("%s=%s", name, value);
-    environment_assign(environment, assignment);
-}
-
 void environment_build(struct strings *environment, const char *home, const struct strings *passed)
 {
     AUTO_STRINGS struct strings folders = {0};
@@ -50,11 +42,7 @@ void environment_build(struct strings *environment, const char *home, const stru
     strings_join(&path, &folders, ":");
     strings_take(environment, string_format("PATH=%s", buf_string(&path)));
     strings_take(environment, string_format("HOME=%s", home));
-    struct view names = view_of(launch_inherited_variables);
-    for (struct view piece; view_split(&names, ' ', &piece);) {
-        AUTO_FREE char *name = view_copy(piece);
-        environment_inherit(environment, name);
-    }
+    process_pick_variables(environment, launch_inherited_variables);
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         environment_assign(environment, fixed[i]);
     authorities_name(environment);

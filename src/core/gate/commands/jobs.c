@@ -52,6 +52,15 @@ static cJSON *jobs_reply_fields(int64_t id, bool running)
     return fields;
 }
 
+static void jobs_reply_with_output(struct request *request, struct job *job, bool running)
+{
+    cJSON *fields = jobs_reply_fields(job->id, running);
+    json_set_view(fields, "note", buf_view(&job->held_note));
+    request_reply(request, NULL, fields, buf_view(&job->held_output));
+    buf_free(&job->held_note);
+    buf_free(&job->held_output);
+}
+
 static void jobs_on_inspected(void *context, bool passed)
 {
     struct job *job = context;
@@ -60,12 +69,8 @@ static void jobs_on_inspected(void *context, bool passed)
         jobs_stop(job, NULL);
         return;
     }
-    cJSON *fields = jobs_reply_fields(job->id, true);
-    json_set_view(fields, "note", buf_view(&job->held_note));
     job->execution->action.lasting = true;
-    request_reply(jobs_take_request(job), NULL, fields, buf_view(&job->held_output));
-    buf_free(&job->held_note);
-    buf_free(&job->held_output);
+    jobs_reply_with_output(jobs_take_request(job), job, true);
 }
 
 /* A job that is ending is answered when it has ended, which includes its last inspection. */
@@ -108,15 +113,6 @@ static void jobs_shorten(struct job **list, size_t kept)
     }
 }
 
-static void jobs_reply_with_rest(struct request *request, struct job *job)
-{
-    cJSON *fields = jobs_reply_fields(job->id, false);
-    json_set_view(fields, "note", buf_view(&job->held_note));
-    request_reply(request, NULL, fields, buf_view(&job->held_output));
-    buf_free(&job->held_note);
-    buf_free(&job->held_output);
-}
-
 /* The agent hears how it ended. Its output stays here, because only a call of a permitted tool may fetch that. */
 static void jobs_announce_end(struct job *job)
 {
@@ -150,7 +146,7 @@ static void jobs_on_ended(struct job *job, const struct error *failure)
     jobs_shorten(&parts->ended_jobs, MAX_LISTED);
     jobs_announce_end(job);
     if (request)
-        jobs_reply_with_rest(request, job);
+        jobs_reply_with_output(request, job, false);
 }
 
 /* The interrupt itself stops a job whose start has not been answered. */
@@ -201,7 +197,7 @@ void jobs_serve(struct request *request)
         return;
     }
     if (ended) {
-        jobs_reply_with_rest(request, job);
+        jobs_reply_with_output(request, job, false);
         return;
     }
     job->request = request;

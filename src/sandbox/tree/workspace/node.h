@@ -7,7 +7,7 @@
 
 enum side { SIDE_BEFORE, SIDE_AFTER };
 
-/* A larger file is hashed only where its digest is needed, since that stalls the gate. It is known by its identity. */
+/* A larger file is hashed only where its digest is needed, since that takes long. It is known by its identity. */
 #define NODE_MAX_HASHED MIB(256)
 
 /* What stands there now, with its digest; NODE_ABSENT if nothing does. */

@@ -10,9 +10,8 @@ struct reading {
     size_t gap_at;       /* in a file too large to read whole: the offset in `bytes` at which its tail begins */
 };
 
-/* `reading` starts zeroed. The caller frees its bytes, after a failure too. */
 /* A regular file, or a link's target. `from_line` matters only beyond WORKSPACE_MAX_FILE, where the result is a
  * window from that line and the file's tail. A file that is a hard link to one that `rules` keep from being read
- * is ERROR_DENIED. */
+ * is ERROR_DENIED. `reading` starts zeroed. The caller frees its bytes, after a failure too. */
 MUST_USE bool workspace_read(struct workspace *workspace, struct reading *reading, const struct place *place,
                              uint64_t from_line, const struct path_rules *rules, struct error *err);

@@ -20,9 +20,9 @@ struct walk_request {
  * `failure` is NULL on success. The walk is freed when this returns. */
 typedef void walk_done(void *context, struct view text, const struct error *failure);
 
-/* Of the request, only `rules` must outlive this call. */
 /* Lists or searches in slices on the loop, leaving out .git, what git ignores and what the rules keep from being
- * read. `done` is never called from within workspace_walk, nor after walk_cancel. */
+ * read. `done` is never called from within workspace_walk, nor after walk_cancel. Of the request, only `rules` must
+ * outlive this call. */
 struct walk *workspace_walk(struct workspace *workspace, struct loop *loop, const struct walk_request *request,
                             walk_done *done, void *context, struct error *err);
 void walk_cancel(struct walk *walk);

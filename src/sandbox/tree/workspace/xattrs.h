@@ -3,9 +3,8 @@
 
 #include "core/base/buf.h"
 
-/* Appends two fields (sandbox/reader/git/question.h), the name and the value, for each one that is worth carrying to
- * another file.
- */
+/* Appends two fields (core/proto/fields.h), the name and the value, for each one that is worth carrying to another
+ * file. */
 MUST_USE bool xattrs_read(struct buf *fields, int fd);
 /* Gives the file those, and no access list but theirs. */
 MUST_USE bool xattrs_write(int fd, struct view fields);
