@@ -1,6 +1,7 @@
 #include "ui/evidence/kept_policy.h"
 
 #include "core/base/base64.h"
+#include "core/base/encoding.h"
 #include "core/os/file.h"
 #include "core/store/policy/parse.h"
 
@@ -17,6 +18,16 @@ bool policy_archive_find(cJSON **entry, const struct folders *folders, const cha
            error_prefix(err, "the kept copy of its policy");
 }
 
+/* Release 0.1.0 accepted UTF-16 without a byte order mark, and kept such a layer as it was. It knew one by a NUL in the
+ * first character. */
+static void kept_policy_add_mark(struct buf *out, struct view bytes)
+{
+    size_t nul = encoding_mark(bytes) == MARK_NONE ? view_find_byte(bytes, '\0') : NOT_FOUND;
+    if (nul < 2)
+        buf_append_string(out, nul == 0 ? "\xfe\xff" : "\xff\xfe");
+    buf_append(out, bytes);
+}
+
 static bool kept_policy_restore_layer(struct policy *policy, const cJSON *layer, const cJSON *described,
                                       struct error *err)
 {
@@ -29,7 +40,9 @@ static bool kept_policy_restore_layer(struct policy *policy, const cJSON *layer,
         !json_is(described, "name", json_text(layer, "name")))
         return error_set(err, ERROR_INVALID, "the policy layer %s is not the one that was recorded", path);
     const struct layer_source source = {json_text(layer, "name"), path, json_text(layer, "base"), buf_view(&bytes)};
-    return policy_add_layer(policy, &source, err);
+    AUTO_BUF struct buf marked = {0};
+    kept_policy_add_mark(&marked, source.bytes);
+    return policy_add_layer_as(policy, &source, buf_view(&marked), err);
 }
 
 bool policy_archive_restore(struct policy *policy, const cJSON *entry, const cJSON *described, const char *hash,

@@ -201,7 +201,7 @@ static bool parse_object(const struct parser *parser, const char *parent, struct
 }
 
 /* Free `layer` whatever the outcome. An error gives the line and the cause. */
-static bool parse_layer(struct layer *layer, const struct layer_source *source, struct error *err)
+static bool parse_layer(struct layer *layer, const struct layer_source *source, struct view content, struct error *err)
 {
     AUTO_BUF struct buf base = {0};
     compose_path(&base, source->base ? source->base : "");
@@ -215,7 +215,7 @@ static bool parse_layer(struct layer *layer, const struct layer_source *source, 
     };
     buf_append(&layer->bytes, source->bytes);
     AUTO_BUF struct buf text = {0};
-    if (!encoding_to_utf8(&text, source->bytes, err))
+    if (!encoding_to_utf8(&text, content, err))
         return false;
     if (is_named(layer, ".dvalincodeignore"))
         return dvalin_add_ignored(&layer->paths_deny, buf_view(&text), err);
@@ -230,16 +230,22 @@ static bool parse_layer(struct layer *layer, const struct layer_source *source, 
     return parse_object(&parser, "", top);
 }
 
-bool policy_add_layer(struct policy *policy, const struct layer_source *source, struct error *err)
+bool policy_add_layer_as(struct policy *policy, const struct layer_source *source, struct view content,
+                         struct error *err)
 {
     struct layer layer;
     struct error cause = {0};
-    if (!parse_layer(&layer, source, &cause)) {
+    if (!parse_layer(&layer, source, content, &cause)) {
         layer_free(&layer);
         return error_set(err, ERROR_DENIED, "invalid policy %s: %s", source->path, cause.message);
     }
     *ARRAY_PUSH(policy->layers, policy->count) = layer;
     return true;
+}
+
+bool policy_add_layer(struct policy *policy, const struct layer_source *source, struct error *err)
+{
+    return policy_add_layer_as(policy, source, source->bytes, err);
 }
 
 bool policy_layer_source(const struct policy *policy, size_t index, struct layer_source *source)

@@ -13,6 +13,9 @@ struct layer_source {
 
 /* An invalid layer is ERROR_DENIED, with file, line and cause. */
 MUST_USE bool policy_add_layer(struct policy *policy, const struct layer_source *source, struct error *err);
+/* The same, but the rules are read from `content`. The layer's hash is still that of the source's bytes. */
+MUST_USE bool policy_add_layer_as(struct policy *policy, const struct layer_source *source, struct view content,
+                                  struct error *err);
 /* Lends what the layer at `index` was made from. False past the last. */
 bool policy_layer_source(const struct policy *policy, size_t index, struct layer_source *source);
 
