@@ -78,7 +78,7 @@ static void main_conclude(cJSON *findings, const struct prober *prober)
          "not probed: the policy's network is off, so no model request is sent", NULL},
         {"mcp", "policy, then your pin", BOUNDARY_OPEN, BOUNDARY_OPEN, untried, prober->sandbox_lacks},
         {"process_isolation", "agent and ui confine themselves", BOUNDARY_OPEN, BOUNDARY_OPEN, untried, NULL},
-        {"worker_isolation", "each worker confines itself", BOUNDARY_OPEN, BOUNDARY_OPEN, untried, NULL},
+        {"worker_isolation", "the probed workers confine themselves", BOUNDARY_OPEN, BOUNDARY_OPEN, untried, NULL},
         {"audit", "SHA-256 hash chain, P-256 seals", BOUNDARY_OPEN, BOUNDARY_OPEN, untried, NULL},
     };
     for (size_t i = 0; i < COUNT_OF(boundaries); i++)
