@@ -41,7 +41,7 @@ static int tear_down(void **state)
 static bool record(struct scene *scene, const char *text)
 {
     AUTO_JSON cJSON *event = NULL;
-    return json_parse(&event, view_of(text), &scene->err) && audit_record(scene->audit, event, &scene->err);
+    return json_parse(&event, view_of(text), &scene->err) && audit_record(scene->audit, event, VIEW(""), &scene->err);
 }
 
 static const char *read_log(struct scene *scene)

@@ -33,11 +33,11 @@ static void write_runs(const char *folder)
     for (size_t i = 0; i < COUNT_OF(kinds) * LEDGER; i++) {
         AUTO_JSON cJSON *event = event_new(kinds[i / LEDGER]);
         json_set_string(event, "verdict", "deny");
-        assert_ok(audit_record(logs[i % LEDGER], event, &err), &err);
+        assert_ok(audit_record(logs[i % LEDGER], event, VIEW(""), &err), &err);
     }
     for (size_t run = 0; run < LEDGER; run++) {
         AUTO_JSON cJSON *late = event_new(EVENT_DECISION);
-        assert_false(audit_record(logs[run], late, &err));
+        assert_false(audit_record(logs[run], late, VIEW(""), &err));
         audit_close(logs[run]);
     }
 }

@@ -62,7 +62,7 @@ static bool events_log(struct events *events, cJSON *event, struct view effects,
     if (!events->audit || audit_is_finished(events->audit))
         return error_set(err, ERROR_FAILED, "the audit log is not open");
     bool was_failing = events->audit_failing;
-    events->audit_failing = !audit_record_with(events->audit, event, effects, err);
+    events->audit_failing = !audit_record(events->audit, event, effects, err);
     if (events->audit_failing) {
         if (!was_failing)
             events_warn_of_log(events, err, "Every action is refused until the audit log can be written.");

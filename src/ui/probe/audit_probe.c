@@ -27,7 +27,7 @@ static bool audit_probe_write_log(struct buf *bytes, const struct scratch_log *l
     for (size_t i = 0; written && i < COUNT_OF(kinds); i++) {
         AUTO_JSON cJSON *event = event_new(kinds[i]);
         json_set_string(event, "rule", rule);
-        written = audit_record(audit, event, err);
+        written = audit_record(audit, event, VIEW(""), err);
     }
     audit_close(audit);
     return written && file_read(bytes, log->path, KIB(64), err);

@@ -183,12 +183,7 @@ void audit_list_files(struct strings *paths, const struct audit *audit)
         strings_take(paths, string_format("%s/" RUN_LEDGER_NAME, audit->state));
 }
 
-bool audit_record(struct audit *audit, const cJSON *event, struct error *err)
-{
-    return audit_record_with(audit, event, VIEW(""), err);
-}
-
-bool audit_record_with(struct audit *audit, const cJSON *event, struct view effects, struct error *err)
+bool audit_record(struct audit *audit, const cJSON *event, struct view effects, struct error *err)
 {
     const struct event_descriptor *descriptor = event_of(event);
     if (!descriptor)

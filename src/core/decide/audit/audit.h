@@ -28,13 +28,11 @@ bool audit_is_finished(const struct audit *audit);
 void audit_keep_in_full(struct audit *audit);
 
 /* Appends the audited fields of the event, if it has any. A failure leaves no partial line, and a later record may
- * succeed. */
-MUST_USE bool audit_record(struct audit *audit, const cJSON *event, struct error *err);
+ * succeed. `effects` is empty, or a JSON list of what audit_project_effect wrote, which then becomes the record's
+ * `effects`. */
+MUST_USE bool audit_record(struct audit *audit, const cJSON *event, struct view effects, struct error *err);
 /* Appends what the log keeps of one effect of a `decision`. */
 void audit_project_effect(const struct audit *audit, struct buf *out, const cJSON *effect);
-/* Like audit_record. `effects` is empty, or a JSON list of what audit_project_effect wrote, which then becomes the
- * record's `effects`. */
-MUST_USE bool audit_record_with(struct audit *audit, const cJSON *event, struct view effects, struct error *err);
 /* Appends the paths that must be synced for the log to be on the disk: its own, its folder's and the ledger's. */
 void audit_list_files(struct strings *paths, const struct audit *audit);
 /* Makes what has been recorded survive a power cut. */
