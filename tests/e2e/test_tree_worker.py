@@ -5,9 +5,10 @@ import sys
 
 import pytest
 
-from support import call, say, wait_until
-from support.programs import has_ended, process_of, running
-from test_jobs import after
+from support import call, mcp_setup, say, wait_until
+from support.programs import has_ended, parent_of, process_of, running
+from test_context import skill
+from test_jobs import after, output, start
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="processes are found through /proc")
 
@@ -96,6 +97,91 @@ def test_a_git_setting_that_the_person_changes_during_a_run_is_used(world, model
                                      world.outside / "ignore"), status)
     Run(world, model).play(status, change)
     assert "notes.tmp" in model.tool_results[0] and "No changes." in model.tool_results[1]
+
+
+def set_globally(world, key, value):
+    world.git("config", "--file", world.home / ".gitconfig", key, value)
+
+
+def ignore_globally(world, pattern):
+    """Replaces both files, as git and editors do."""
+    (world.outside / "new").write_text(f"{pattern}\n")
+    (world.outside / "new").rename(world.outside / "ignore")
+    set_globally(world, "core.excludesFile", world.outside / "ignore")
+
+
+@pytest.mark.sandbox
+def test_settings_that_change_while_a_job_runs_are_used_and_the_job_goes_on(world, model):
+    world.commit({"a": "x"})
+    world.write("one.tmp", "x")
+    world.write("two.log", "x")
+    set_globally(world, "user.name", "Made Up")
+    status, listing = call("git_status"), call("list_files")
+    run = Run(world, model)
+
+    def wait_for_one_worker():
+        wait_until(lambda: len(running(run.process.pid, "holdfast-tree")) == alone[0])
+
+    alone = []
+    run.play(start("echo up; sleep 600"),
+             after(lambda: alone.append(len(running(run.process.pid, "holdfast-tree"))), status),
+             after(lambda: ignore_globally(world, "*.tmp"), status), listing,
+             after(lambda: ignore_globally(world, "*.log"), status), listing,
+             output(), call("job", id=1, action="stop"), status, after(wait_for_one_worker, listing))
+    results = model.tool_results
+    shown = [[name for name in ("one.tmp", "two.log") if name in results[step]] for step in (1, 2, 3, 4, 5, 8, 9)]
+    assert shown == [["one.tmp", "two.log"], *[["two.log"]] * 2, *[["one.tmp"]] * 4], results
+    assert "running" in results[6]
+
+
+@pytest.mark.sandbox
+def test_a_setting_and_a_skill_that_appear_while_a_local_server_runs_are_used(world, model, terminal):
+    world.commit({"a": "x"})
+    world.write("notes.tmp", "x")
+    world.write("notes.txt", "x")
+    mcp_setup.for_user(world, mock=mcp_setup.install(world, allow=["echo"]))
+    mcp_setup.approve(world)
+    echo = call("mcp__mock__echo", text="still here")
+    model.script(echo, say("First."), call("list_files"), call("read_skill", name="mine"), echo, say("Second."))
+    screen = terminal(*model.flags, "--mode", "auto")
+    screen.wait_for("Ask anything")
+    screen.send("one")
+    screen.wait_for("First.")
+    ignore_globally(world, "*.tmp")
+    world.write(world.home / ".agents/skills/mine/SKILL.md", skill("mine", "Own body."))
+    screen.send("two")
+    screen.wait_for("Second.")
+    _, listing, text, echoed = model.tool_results
+    assert "notes.txt" in listing and "notes.tmp" not in listing
+    assert "Own body." in text and "still here" in echoed
+    assert len(world.audit("exec_start", server="mock")) == 1
+
+
+@pytest.mark.sandbox
+def test_the_worker_that_reads_beside_a_job_keeps_to_the_rules_and_its_death_costs_nothing(world, model):
+    world.commit({"old/.env": "tracked"})
+    world.write("new/.env", "made-up-secret")
+    world.policy({"paths": {"deny": ["vault"]}})
+    world.write("vault", "made-up-secret")
+    run = Run(world, model)
+    first = []
+
+    def track_and_change_a_setting():
+        first.append(run.worker())
+        world.git("add", "-f", "new/.env")
+        set_globally(world, "user.name", "Made Up")
+
+    def kill_the_second():
+        gate = process_of(run.process.pid, "holdfast-gate")
+        [second] = [each for each in running(gate, "holdfast-tree") if each not in first and parent_of(each) == gate]
+        os.kill(second, signal.SIGKILL)
+        wait_until(lambda: not os.path.exists(f"/proc/{second}"))
+
+    search = call("search_text", pattern="secret|tracked")
+    run.play(start("sleep 600"), after(track_and_change_a_setting, call("git_diff", staged=True)), search,
+             after(kill_the_second, search), call("read_file", path="new/.env"), output())
+    assert ["old/.env:1:tracked" in each for each in model.tool_results[2:4]] == [True, True]
+    assert "running" in model.tool_results[5] and not model.saw("made-up-secret")
 
 
 def test_it_exits_with_a_gate_that_is_killed(world, model):

@@ -15,6 +15,9 @@ struct draft {
     struct worker *worker; /* NULL from its death until the next order */
     struct error loss;
     bool outdated; /* it cannot read a setting that the person has changed, and is replaced once it is idle */
+    /* A job keeps `worker` from ever being idle. While that is outdated, this one serves the reads. */
+    struct worker *second;
+    bool second_outdated; /* the settings may have changed again since it started */
     struct draft_parts parts;
 
     /* The roots' descriptors are held only so that a new worker gets the very same folders. */
@@ -28,7 +31,7 @@ struct draft {
     struct path_rules rules;
     struct map tracked;
     cJSON *head;         /* NULL until the worker has told it */
-    struct buf findings; /* the body of the last `rules` notice, which a new worker starts from */
+    struct buf findings; /* the bodies of the `rules` notices, which a new worker starts from */
 };
 
 void draft_describe_head(const struct draft *draft, cJSON *event)
@@ -46,7 +49,6 @@ void draft_describe_head(const struct draft *draft, cJSON *event)
 /* The lists only grow, so the worker cannot take a protection back. */
 static void draft_take_rules(struct draft *draft, const struct message *notice)
 {
-    buf_truncate(&draft->findings, 0);
     buf_append(&draft->findings, buf_view(&notice->body));
     struct view fields = buf_view(&notice->body);
     char tag;
@@ -71,18 +73,38 @@ static void draft_take_head(struct draft *draft, const struct message *notice)
                       view_slice(buf_view(&notice->body), 0, LONGEST_NAME));
 }
 
+/* A worker names the branch only when that differs from what it named last, so the second one's word is not taken. */
+static bool draft_on_second_notice(void *context, struct message *notice)
+{
+    struct draft *draft = context;
+    if (message_is(notice, "outdated"))
+        draft->second_outdated = true;
+    else if (message_is(notice, "rules") && draft->configure)
+        draft_take_rules(draft, notice);
+    else
+        return message_is(notice, "head");
+    return true;
+}
+
+/* The second worker must not read on by older rules than the first one has. */
 static bool draft_on_notice(void *context, struct message *notice)
 {
     struct draft *draft = context;
+    bool known = draft_on_second_notice(draft, notice);
     if (message_is(notice, "head"))
         draft_take_head(draft, notice);
     else if (message_is(notice, "outdated"))
         draft->outdated = true;
-    else if (message_is(notice, "rules") && draft->configure)
-        draft_take_rules(draft, notice);
-    else
-        return false;
-    return true;
+    else if (draft->second)
+        worker_give_up(draft->second, &(struct error){ERROR_STALE, "the protected paths changed meanwhile; try again"});
+    return known;
+}
+
+static void draft_on_second_lost(void *context, const struct error *failure)
+{
+    (void)failure;
+    struct draft *draft = context;
+    worker_stop(&draft->second);
 }
 
 static void draft_on_lost(void *context, const struct error *failure)
@@ -94,7 +116,7 @@ static void draft_on_lost(void *context, const struct error *failure)
 }
 
 /* The worker gets only the variables that say where the person's programs, certificates and settings are. */
-static void draft_start_worker(struct draft *draft)
+static struct worker *draft_start_worker(struct draft *draft, bool second)
 {
     static const char *const wanted[] = {"HOME=",       "PATH=",          "XDG_CONFIG_HOME=", "XDG_STATE_HOME=",
                                          "GIT_CONFIG_", "SSL_CERT_FILE=", "SSL_CERT_DIR=",    "CURL_CA_BUNDLE="};
@@ -105,13 +127,13 @@ static void draft_start_worker(struct draft *draft)
         for (size_t known = 0; known < COUNT_OF(wanted); known++)
             if (string_starts(all.items[i], wanted[known]))
                 strings_add(&variables, all.items[i]);
-    draft->worker = worker_start(draft->loop, &(struct worker_setup){.folder = draft->helpers,
-                                                                     .program = "holdfast-tree",
-                                                                     .name = "workspace",
-                                                                     .environment = &variables,
-                                                                     .notice = draft_on_notice,
-                                                                     .lost = draft_on_lost,
-                                                                     .context = draft});
+    return worker_start(draft->loop, &(struct worker_setup){.folder = draft->helpers,
+                                                            .program = "holdfast-tree",
+                                                            .name = "workspace",
+                                                            .environment = &variables,
+                                                            .notice = second ? draft_on_second_notice : draft_on_notice,
+                                                            .lost = second ? draft_on_second_lost : draft_on_lost,
+                                                            .context = draft});
 }
 
 static cJSON *draft_configure_order(const struct draft *draft, struct buf *fields)
@@ -123,22 +145,39 @@ static cJSON *draft_configure_order(const struct draft *draft, struct buf *field
 }
 
 /* A worker that cannot be set up again refuses every later order with the reason. */
+static struct worker *draft_restart_worker(struct draft *draft, bool second)
+{
+    struct worker *worker = draft_start_worker(draft, second);
+    for (size_t i = 0; i < draft->layout.root_count; i++)
+        peer_attach_descriptor(worker_peer(worker), fcntl(draft->layout.roots[i].fd, F_DUPFD_CLOEXEC, 0));
+    cJSON *reopen = message_new("reopen");
+    json_set_bool(reopen, "repository", draft->layout.repository);
+    worker_query(worker, reopen, buf_view(&draft->opened.body), NULL, NULL);
+    AUTO_BUF struct buf fields = {0};
+    cJSON *configure = draft_configure_order(draft, &fields);
+    worker_query(worker, configure, buf_view(&fields), NULL, NULL);
+    return worker;
+}
+
 struct worker *draft_worker(struct draft *draft)
 {
     if (draft->outdated && worker_is_idle(draft->worker))
         draft_on_lost(draft, &(struct error){ERROR_STALE, "the workspace process was replaced"});
-    if (draft->worker)
-        return draft->worker;
-    draft_start_worker(draft);
-    for (size_t i = 0; i < draft->layout.root_count; i++)
-        peer_attach_descriptor(worker_peer(draft->worker), fcntl(draft->layout.roots[i].fd, F_DUPFD_CLOEXEC, 0));
-    cJSON *reopen = message_new("reopen");
-    json_set_bool(reopen, "repository", draft->layout.repository);
-    worker_query(draft->worker, reopen, buf_view(&draft->opened.body), NULL, NULL);
-    AUTO_BUF struct buf fields = {0};
-    cJSON *configure = draft_configure_order(draft, &fields);
-    worker_query(draft->worker, configure, buf_view(&fields), NULL, NULL);
+    if ((!draft->outdated || draft->second_outdated) && worker_is_idle(draft->second))
+        worker_stop(&draft->second);
+    if (!draft->worker)
+        draft->worker = draft_restart_worker(draft, false);
     return draft->worker;
+}
+
+struct worker *draft_worker_for_reads(struct draft *draft)
+{
+    struct worker *first = draft_worker(draft);
+    if (draft->outdated && !draft->second) {
+        draft->second = draft_restart_worker(draft, true);
+        draft->second_outdated = false;
+    }
+    return draft->outdated ? draft->second : first;
 }
 
 bool draft_await(struct draft *draft, struct message *reply, cJSON *query, struct view body, struct error *err)
@@ -154,7 +193,7 @@ struct draft *draft_new(struct loop *loop, const struct folders *folders)
     struct draft *draft = memory_new(1, sizeof *draft);
     *draft = (struct draft){.loop = loop, .folders = folders, .helpers = folders->helpers};
     draft->parts.steps = json_new_array();
-    draft_start_worker(draft);
+    draft->worker = draft_start_worker(draft, false);
     return draft;
 }
 
@@ -205,6 +244,7 @@ void draft_close(struct draft **draft)
         return;
     *draft = NULL;
     worker_stop(&closing->worker);
+    worker_stop(&closing->second);
     map_free(&closing->parts.published, NULL);
     cJSON_Delete(closing->parts.steps);
     for (size_t i = 0; i < closing->layout.root_count; i++)

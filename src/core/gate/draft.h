@@ -51,6 +51,9 @@ void draft_close(struct draft **draft);
 void draft_use_helpers(struct draft *draft, const char *helpers);
 /* Starts a new worker if the last one has died. Ask for it with each order, and do not keep it. */
 NEVER_NULL struct worker *draft_worker(struct draft *draft);
+/* The same for an order that only reads and needs no earlier one. It gets the person's present git settings and skills,
+ * also while a job keeps the usual worker from being replaced. */
+NEVER_NULL struct worker *draft_worker_for_reads(struct draft *draft);
 /* Whether draft_open found a landing that has yet to be recorded. */
 bool draft_is_unsettled(const struct draft *draft);
 const struct layout *draft_layout(const struct draft *draft);

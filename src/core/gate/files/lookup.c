@@ -62,8 +62,8 @@ static void lookup_perform(struct action *action)
     AUTO_BUF struct buf body = {0};
     place_encode(order, &body, effect->place);
     json_set_string(order, "pattern", effect->text);
-    lookup->order = worker_order(draft_worker(run_parts(lookup->run)->draft), action->permit, order, buf_view(&body),
-                                 &handlers, lookup);
+    lookup->order = worker_order(draft_worker_for_reads(run_parts(lookup->run)->draft), action->permit, order,
+                                 buf_view(&body), &handlers, lookup);
 }
 
 static void lookup_stop(struct action *action)
@@ -118,7 +118,7 @@ void lookup_start(struct request *request, const struct lookup_kind *kind, struc
     static const struct order_handlers handlers = {.done = lookup_on_found};
     struct lookup *lookup = memory_new(1, sizeof *lookup);
     *lookup = (struct lookup){.kind = kind, .request = request, .run = request_run(request), .path = view_copy(path)};
-    lookup->order = worker_query(draft_worker(run_parts(lookup->run)->draft), lookup_message(lookup, kind->query), path,
-                                 &handlers, lookup);
+    lookup->order = worker_query(draft_worker_for_reads(run_parts(lookup->run)->draft),
+                                 lookup_message(lookup, kind->query), path, &handlers, lookup);
     request_on_interrupt(request, lookup_on_interrupt, lookup);
 }

@@ -144,5 +144,5 @@ void reads_send_names(struct run *run, const cJSON *op)
 {
     (void)op;
     static const struct order_handlers handlers = {.done = reads_on_names};
-    worker_query(draft_worker(run_parts(run)->draft), message_new("names"), VIEW(""), &handlers, run);
+    worker_query(draft_worker_for_reads(run_parts(run)->draft), message_new("names"), VIEW(""), &handlers, run);
 }
