@@ -6,6 +6,7 @@
 #include "core/os/file.h"
 #include "core/os/peer.h"
 #include "core/os/process.h"
+#include "core/os/service.h"
 #include "core/os/terminal.h"
 #include "ui/cli/cli.h"
 #include "ui/cli/fork.h"
@@ -39,7 +40,7 @@ static bool print_events(struct channel *channel)
 static void relay_lines(struct channel *channel, const void *context)
 {
     (void)context;
-    AUTO_JSON cJSON *ready = peer_ready_message(NULL);
+    AUTO_JSON cJSON *ready = service_ready_message(NULL);
     AUTO_BUF struct buf input = {0};
     channel_send(channel, ready, VIEW(""));
     while (print_events(channel)) {

@@ -1,5 +1,6 @@
 /* Address classes, what grants reach, and the choice of a company proxy. Nothing here resolves or connects. */
 #include "core/decide/resolved.h"
+#include "net/http/socket_address.h"
 #include "net/http/upstream_choice.h"
 #include "support/check.h"
 
@@ -21,10 +22,10 @@ static struct address resolved(const char *text, uint16_t port)
     struct sockaddr_in6 six = {.sin6_family = AF_INET6, .sin6_port = htons(port)};
     struct address address;
     if (inet_pton(AF_INET, text, &four.sin_addr) == 1) {
-        assert_true(address_from_socket(&address, (struct sockaddr *)&four, sizeof four));
+        assert_true(socket_address_read(&address, (struct sockaddr *)&four, sizeof four));
     } else {
         assert_int_equal(inet_pton(AF_INET6, text, &six.sin6_addr), 1);
-        assert_true(address_from_socket(&address, (struct sockaddr *)&six, sizeof six));
+        assert_true(socket_address_read(&address, (struct sockaddr *)&six, sizeof six));
     }
     return address;
 }
@@ -87,10 +88,10 @@ static void only_whole_internet_addresses_are_read(void **state)
 {
     struct sockaddr_storage socket = {.ss_family = AF_UNIX};
     struct address address;
-    assert_false(address_from_socket(&address, (struct sockaddr *)&socket, sizeof socket));
+    assert_false(socket_address_read(&address, (struct sockaddr *)&socket, sizeof socket));
     socket.ss_family = AF_INET6;
-    assert_false(address_from_socket(&address, (struct sockaddr *)&socket, sizeof(struct sockaddr_in)));
-    assert_true(address_from_socket(&address, (struct sockaddr *)&socket, sizeof socket));
+    assert_false(socket_address_read(&address, (struct sockaddr *)&socket, sizeof(struct sockaddr_in)));
+    assert_true(socket_address_read(&address, (struct sockaddr *)&socket, sizeof socket));
 }
 
 static void a_grant_covers_what_it_names_and_no_more(void **state)

@@ -277,12 +277,3 @@ size_t peer_backlog(const struct peer *peer)
 {
     return peer && peer->watch ? peer->outbox.len - peer->sent : 0;
 }
-
-cJSON *peer_ready_message(const struct error *failure)
-{
-    cJSON *ready = message_new("ready");
-    json_set_bool(ready, "confined", !failure);
-    if (failure)
-        message_set_error(ready, failure);
-    return ready;
-}

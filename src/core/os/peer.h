@@ -38,5 +38,3 @@ void peer_finish_sending(struct peer *peer);
 void peer_pause(struct peer *peer, bool paused);
 /* The bytes that wait to be sent. */
 size_t peer_backlog(const struct peer *peer);
-/* The message with which a process answers for its confinement. `failure` is NULL if it is confined. */
-NEVER_NULL cJSON *peer_ready_message(const struct error *failure);

@@ -85,6 +85,15 @@ static void service_on_drained(void *context)
         service->setup.drained(service->setup.context);
 }
 
+cJSON *service_ready_message(const struct error *failure)
+{
+    cJSON *ready = message_new("ready");
+    json_set_bool(ready, "confined", !failure);
+    if (failure)
+        message_set_error(ready, failure);
+    return ready;
+}
+
 struct service *service_open(struct loop *loop, int fd, const struct service_setup *setup,
                              const struct error *unconfined)
 {
@@ -93,7 +102,7 @@ struct service *service_open(struct loop *loop, int fd, const struct service_set
     struct service *service = memory_new(1, sizeof *service);
     service->setup = *setup;
     service->peer = peer_open(loop, fd, "gate", &handlers, service);
-    AUTO_JSON cJSON *ready = peer_ready_message(unconfined);
+    AUTO_JSON cJSON *ready = service_ready_message(unconfined);
     peer_send(service->peer, ready, VIEW(""));
     if (unconfined)
         peer_close(&service->peer);

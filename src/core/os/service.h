@@ -37,6 +37,8 @@ bool service_is_open(const struct service *service);
 void service_close(struct service *service);
 /* For descriptors, the backlog, and messages that belong to no order. NULL once the service is not open. */
 struct peer *service_peer(const struct service *service);
+/* The message with which a process answers for its confinement. `failure` is NULL if it is confined. */
+NEVER_NULL cJSON *service_ready_message(const struct error *failure);
 
 void task_listen(struct task *task, task_listener *listener, void *context);
 /* Takes `report`, which has a type. */

@@ -1,7 +1,6 @@
 #include "core/proto/address.h"
 
 #include <arpa/inet.h>
-#include <netinet/in.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -70,29 +69,12 @@ static const struct {
     {IPV6(0x20, 0x02), 16, 2},                       /* 6to4 */
 };
 
-static struct address from_ipv4(const void *bytes, uint16_t port)
+struct address address_from_ipv4(const void *bytes, uint16_t port)
 {
     struct address address = mapped;
     memcpy(address.bytes + IPV4_OFFSET, bytes, IPV4_BYTES);
     address.port = port;
     return address;
-}
-
-bool address_from_socket(struct address *address, const struct sockaddr *socket, size_t size)
-{
-    struct sockaddr_in four;
-    struct sockaddr_in6 six;
-    if (size >= sizeof four && socket->sa_family == AF_INET) {
-        memcpy(&four, socket, sizeof four);
-        *address = from_ipv4(&four.sin_addr, ntohs(four.sin_port));
-        return true;
-    }
-    if (size < sizeof six || socket->sa_family != AF_INET6)
-        return false;
-    memcpy(&six, socket, sizeof six);
-    memcpy(address->bytes, &six.sin6_addr, sizeof address->bytes);
-    address->port = ntohs(six.sin6_port);
-    return true;
 }
 
 bool address_from_host(struct address *address, const struct host *host)
@@ -126,7 +108,7 @@ enum address_class address_classify(const struct address *address)
     struct address reached = *address;
     for (size_t i = 0; i < COUNT_OF(carriers); i++)
         if (address_within(address, &carriers[i].network, carriers[i].bits))
-            reached = from_ipv4(address->bytes + carriers[i].offset, address->port);
+            reached = address_from_ipv4(address->bytes + carriers[i].offset, address->port);
     for (size_t i = 0; i < COUNT_OF(ranges); i++)
         if (address_within(&reached, &ranges[i].network, ranges[i].bits))
             return ranges[i].class;

@@ -3,8 +3,6 @@
 
 #include "core/proto/url.h"
 
-struct sockaddr;
-
 /* An IPv4 address is held in its IPv4-mapped form, so each address has one value. */
 struct address {
     uint8_t bytes[16];
@@ -23,8 +21,8 @@ enum address_class {
     ADDRESS_PUBLIC,
 };
 
-/* False for any family but IPv4 and IPv6. */
-MUST_USE bool address_from_socket(struct address *address, const struct sockaddr *socket, size_t size);
+/* `bytes` are four, in network order. */
+struct address address_from_ipv4(const void *bytes, uint16_t port);
 /* False if the host is a name. */
 MUST_USE bool address_from_host(struct address *address, const struct host *host);
 /* The host that names this very address and port. */

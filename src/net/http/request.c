@@ -2,6 +2,7 @@
 
 #include "core/store/proxy_variables.h"
 #include "net/http/head.h"
+#include "net/http/socket_address.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -42,7 +43,7 @@ bool request_start_library(struct error *err)
 static bool request_admits(const struct http_route *route, const struct curl_sockaddr *resolved)
 {
     struct address address;
-    return route->admit && address_from_socket(&address, &resolved->addr, resolved->addrlen) &&
+    return route->admit && socket_address_read(&address, &resolved->addr, resolved->addrlen) &&
            route->admit(route->context, &address);
 }
 

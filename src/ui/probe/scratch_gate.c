@@ -5,6 +5,7 @@
 #include "core/os/file.h"
 #include "core/os/lines.h"
 #include "core/os/peer.h"
+#include "core/os/service.h"
 #include "core/proto/options.h"
 #include "core/store/mcp_pins.h"
 
@@ -243,7 +244,7 @@ static bool scratch_gate_spawn(struct scratch_gate *gate, struct error *err)
     if (!child_spawn(&gate->child, gate->setup.helpers, "holdfast-gate", &arguments, &environment, err))
         return false;
     gate->peer = peer_open(gate->setup.loop, gate->child.fd, "probe's gate", &handlers, gate);
-    AUTO_JSON cJSON *ready = peer_ready_message(NULL);
+    AUTO_JSON cJSON *ready = service_ready_message(NULL);
     peer_send(gate->peer, ready, VIEW(""));
     return true;
 }

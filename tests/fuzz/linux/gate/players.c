@@ -1,6 +1,7 @@
 /* The agent and the person. They hold the far ends of the gate's two sockets, and take a step whenever it is quiet. */
 #include "core/os/file.h"
 #include "core/os/peer.h"
+#include "core/os/service.h"
 #include "processes.h"
 #include "trial.h"
 
@@ -305,7 +306,7 @@ static struct child player_open(struct player *player)
     REQUIRE(fd_socket_pair(ends, NULL));
     player->fd = ends[0];
     fd_set_nonblocking(player->fd);
-    AUTO_JSON cJSON *ready = peer_ready_message(NULL);
+    AUTO_JSON cJSON *ready = service_ready_message(NULL);
     message_encode(&player->outbox, ready, VIEW(""));
     return (struct child){FIRST_SIMULATED_PID, ends[1]};
 }
