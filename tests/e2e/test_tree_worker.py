@@ -1,5 +1,6 @@
 """The process that reads the workspace: what its death costs, what a new one keeps, and when it exits."""
 import os
+import shutil
 import signal
 import sys
 
@@ -108,6 +109,72 @@ def ignore_globally(world, pattern):
     (world.outside / "new").write_text(f"{pattern}\n")
     (world.outside / "new").rename(world.outside / "ignore")
     set_globally(world, "core.excludesFile", world.outside / "ignore")
+
+
+beside_a_job_or_not = pytest.mark.parametrize(
+    "first", [call("read_file", path="a"), pytest.param(start("sleep 600"), marks=pytest.mark.sandbox)],
+    ids=["alone", "job"])
+
+
+@beside_a_job_or_not
+@pytest.mark.parametrize("walk", [call("list_files"), call("search_text", pattern="needle")], ids=["list", "search"])
+def test_a_walk_right_after_each_change_of_the_global_config_still_ignores_what_git_does(world, model, first, walk):
+    world.commit({"a": "needle"})
+    world.write("private.notes", "needle")
+    world.write("plain.txt", "needle")
+    ignore_globally(world, "*.notes")
+    steps = [after(lambda key=key: set_globally(world, key, "status"), walk) for key in ("alias.a", "alias.b")]
+    Run(world, model).play(first, *steps)
+    assert ["plain.txt" in each for each in model.tool_results[1:]] == [True, True] and not model.saw("private.notes")
+
+
+@beside_a_job_or_not
+def test_a_skill_whose_folder_is_replaced_within_a_turn_is_read_anew(world, model, first):
+    world.commit({"a": "x"})
+    folder = world.home / ".agents/skills/mine"
+    world.write(folder / "SKILL.md", skill("mine", "First body."))
+
+    def replace():
+        shutil.rmtree(folder)
+        world.write(folder / "SKILL.md", skill("mine", "Second body."))
+
+    Run(world, model).play(first, after(replace, call("read_skill", name="mine")))
+    assert "Second body." in model.tool_results[1]
+
+
+def test_a_file_that_no_worker_may_open_has_none_replaced(world, model):
+    world.commit({"a": "x"})
+    world.write(world.outside / "text", skill("mine", "Body."))
+    (world.home / ".agents/skills/mine").mkdir(parents=True)
+    (world.home / ".agents/skills/mine/SKILL.md").symlink_to(world.outside / "text")
+    run, workers = Run(world, model), []
+    run.play(*[after(lambda: workers.append(run.worker()), call("list_files", path=path)) for path in (".", "a", "./")])
+    assert len(workers) == 3 and len(set(workers)) == 1
+
+
+def test_completion_right_after_a_change_of_the_global_config_still_ignores_what_git_does(world, model, terminal):
+    world.commit({"zebra.txt": "x"})
+    world.write("zebra.notes", "x")
+    ignore_globally(world, "*.notes")
+    screen = terminal(*model.script(say("First.")).flags)
+    screen.wait_for("Ask anything")
+    screen.send("one")
+    screen.wait_for("First.")
+    set_globally(world, "alias.a", "status")
+    screen.type("@zeb")
+    screen.wait_for("zebra.txt")
+    assert "zebra.notes" not in screen.screen()
+
+
+@pytest.mark.sandbox
+@pytest.mark.parametrize("back", [False, True])
+def test_events_name_the_branch_whichever_worker_saw_it_last(world, model, back):
+    world.commit({"a": "x"})
+    steps = [start("sleep 600"), after(lambda: set_globally(world, "alias.a", "status"), call("git_status")),
+             after(lambda: world.git("switch", "-c", "topic"), call("read_file", path="a"))]
+    if back:
+        steps.append(after(lambda: world.git("switch", "main"), output()))
+    assert Run(world, model).play(*steps).one("turn_end")["head"] == {"branch": "main" if back else "topic"}
 
 
 @pytest.mark.sandbox

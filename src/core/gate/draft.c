@@ -17,7 +17,6 @@ struct draft {
     bool outdated; /* it cannot read a setting that the person has changed, and is replaced once it is idle */
     /* A job keeps `worker` from ever being idle. While that is outdated, this one serves the reads. */
     struct worker *second;
-    bool second_outdated; /* the settings may have changed again since it started */
     struct draft_parts parts;
 
     /* The roots' descriptors are held only so that a new worker gets the very same folders. */
@@ -73,31 +72,39 @@ static void draft_take_head(struct draft *draft, const struct message *notice)
                       view_slice(buf_view(&notice->body), 0, LONGEST_NAME));
 }
 
-/* A worker names the branch only when that differs from what it named last, so the second one's word is not taken. */
-static bool draft_on_second_notice(void *context, struct message *notice)
+static bool draft_take_notice(struct draft *draft, const struct message *notice)
 {
-    struct draft *draft = context;
-    if (message_is(notice, "outdated"))
-        draft->second_outdated = true;
+    if (message_is(notice, "head"))
+        draft_take_head(draft, notice);
     else if (message_is(notice, "rules") && draft->configure)
         draft_take_rules(draft, notice);
     else
-        return message_is(notice, "head");
+        return message_is(notice, "outdated");
     return true;
 }
 
-/* The second worker must not read on by older rules than the first one has. */
+/* The second worker must not read on by older rules or settings. */
+static void draft_drop_second(struct draft *draft)
+{
+    if (draft->second)
+        worker_give_up(draft->second, &(struct error){ERROR_STALE, "a setting changed meanwhile; try again"});
+}
+
 static bool draft_on_notice(void *context, struct message *notice)
 {
     struct draft *draft = context;
-    bool known = draft_on_second_notice(draft, notice);
-    if (message_is(notice, "head"))
-        draft_take_head(draft, notice);
-    else if (message_is(notice, "outdated"))
-        draft->outdated = true;
-    else if (draft->second)
-        worker_give_up(draft->second, &(struct error){ERROR_STALE, "the protected paths changed meanwhile; try again"});
+    bool known = draft_take_notice(draft, notice);
+    draft->outdated |= message_is(notice, "outdated");
+    if (message_is(notice, "rules"))
+        draft_drop_second(draft);
     return known;
+}
+
+static bool draft_on_second_notice(void *draft, struct message *notice)
+{
+    if (message_is(notice, "outdated"))
+        draft_drop_second(draft);
+    return draft_take_notice(draft, notice);
 }
 
 static void draft_on_second_lost(void *context, const struct error *failure)
@@ -163,7 +170,7 @@ struct worker *draft_worker(struct draft *draft)
 {
     if (draft->outdated && worker_is_idle(draft->worker))
         draft_on_lost(draft, &(struct error){ERROR_STALE, "the workspace process was replaced"});
-    if ((!draft->outdated || draft->second_outdated) && worker_is_idle(draft->second))
+    if (!draft->outdated && worker_is_idle(draft->second))
         worker_stop(&draft->second);
     if (!draft->worker)
         draft->worker = draft_restart_worker(draft, false);
@@ -173,11 +180,14 @@ struct worker *draft_worker(struct draft *draft)
 struct worker *draft_worker_for_reads(struct draft *draft)
 {
     struct worker *first = draft_worker(draft);
-    if (draft->outdated && !draft->second) {
+    if (draft->outdated && !draft->second)
         draft->second = draft_restart_worker(draft, true);
-        draft->second_outdated = false;
-    }
     return draft->outdated ? draft->second : first;
+}
+
+struct order *draft_check_settings(struct draft *draft, const struct order_handlers *handlers, void *context)
+{
+    return worker_query(draft_worker_for_reads(draft), message_new("check_settings"), VIEW(""), handlers, context);
 }
 
 bool draft_await(struct draft *draft, struct message *reply, cJSON *query, struct view body, struct error *err)

@@ -51,9 +51,12 @@ void draft_close(struct draft **draft);
 void draft_use_helpers(struct draft *draft, const char *helpers);
 /* Starts a new worker if the last one has died. Ask for it with each order, and do not keep it. */
 NEVER_NULL struct worker *draft_worker(struct draft *draft);
-/* The same for an order that only reads and needs no earlier one. It gets the person's present git settings and skills,
- * also while a job keeps the usual worker from being replaced. */
+/* The same for an order that only reads, and needs no earlier one. */
 NEVER_NULL struct worker *draft_worker_for_reads(struct draft *draft);
+/* A worker cannot open a git setting or a skill that the person created or replaced after it started. Once this order
+ * is done, even by failing, draft_worker_for_reads gives a worker that can. */
+NEVER_NULL struct order *draft_check_settings(struct draft *draft, const struct order_handlers *handlers,
+                                              void *context);
 /* Whether draft_open found a landing that has yet to be recorded. */
 bool draft_is_unsettled(const struct draft *draft);
 const struct layout *draft_layout(const struct draft *draft);

@@ -48,16 +48,16 @@ static void confinement_list_git_files(struct strings *paths, const struct tree 
         confinement_add(paths, tree, files.configs.items[i], S_IFREG);
 }
 
-/* Lists `file`, of this type, in the folder of each of the person's skills. */
-static void confinement_list_skills(struct strings *paths, const struct tree *tree, const char *file, mode_t type)
+/* Lists the folder of each of the person's skills. */
+static void confinement_list_skills(struct strings *paths, const struct tree *tree)
 {
     for (size_t i = 0; i < SKILL_SHELF_COUNT; i++) {
         AUTO_FREE char *shelf = path_join(tree->folders.home, skill_shelves[i]);
         AUTO_STRINGS struct strings names = {0};
         (void)!folder_list(&names, shelf, NULL);
         for (size_t skill = 0; skill < names.count; skill++) {
-            AUTO_FREE char *path = string_format("%s/%s/%s", shelf, names.items[skill], file);
-            confinement_add(paths, tree, path, type);
+            AUTO_FREE char *path = path_join(shelf, names.items[skill]);
+            confinement_add(paths, tree, path, S_IFDIR);
         }
     }
 }
@@ -87,24 +87,41 @@ bool confinement_narrow(const struct tree *tree, struct error *err)
     strings_extend(&readable, &writable);
     confinement_list_helpers(&readable, folders->helpers);
     confinement_list_git_files(&readable, tree);
-    confinement_list_skills(&readable, tree, ".", S_IFDIR);
+    confinement_list_skills(&readable, tree);
     strings_add(&listable, "/");
     return confine_narrow(
         &(struct confinement){.powers = POWERS, .readable = &readable, .writable = &writable, .listable = &listable},
         err);
 }
 
-void confinement_check(const struct tree *tree)
+/* It tries only files that a new worker would be granted. Any other would have every worker replaced. */
+static bool confinement_is_outdated(const struct tree *tree)
 {
     AUTO_STRINGS struct strings files = {0};
+    AUTO_STRINGS struct strings skills = {0};
     confinement_list_git_files(&files, tree);
-    confinement_list_skills(&files, tree, "SKILL.md", S_IFREG);
+    confinement_list_skills(&skills, tree);
+    for (size_t i = 0; i < skills.count; i++) {
+        AUTO_FREE char *file = skill_file_locate(skills.items[i], "SKILL.md", NULL);
+        if (file)
+            confinement_add(&files, tree, file, S_IFREG);
+    }
     for (size_t i = 0; i < files.count; i++) {
         AUTO_FD int fd = open(files.items[i], O_RDONLY | O_NONBLOCK | O_CLOEXEC);
         /* `access` knows nothing of the confinement. */
-        if (fd < 0 && errno == EACCES && access(files.items[i], R_OK) == 0) {
-            peer_say(service_peer(tree->service), "outdated");
-            return;
-        }
+        if (fd < 0 && errno == EACCES && access(files.items[i], R_OK) == 0)
+            return true;
     }
+    return false;
 }
+
+static void confinement_check_settings(void *context, struct task *task, struct message *order)
+{
+    (void)order;
+    const struct tree *tree = context;
+    if (confinement_is_outdated(tree))
+        peer_say(service_peer(tree->service), "outdated");
+    task_reply(task, NULL, NULL, VIEW(""));
+}
+
+const struct service_entry confinement_orders[] = {{"check_settings", confinement_check_settings, false}, {0}};

@@ -8,6 +8,7 @@
 MUST_USE bool confinement_begin(struct error *err);
 /* The second step, once the worker is configured. */
 MUST_USE bool confinement_narrow(const struct tree *tree, struct error *err);
+
 /* A file is granted as it was at the start, so one that the person has since created or replaced is out of reach. If
- * there is one, this asks the gate for a new worker, ahead of any later reply. */
-void confinement_check(const struct tree *tree);
+ * there is one, the query `check_settings` asks the gate for a new worker ahead of its reply. */
+extern const struct service_entry confinement_orders[];

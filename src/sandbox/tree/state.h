@@ -25,8 +25,8 @@ struct tree {
     struct error failure;    /* if it has a message, the worker could not be set up, and refuses every order */
     bool refused;            /* it has refused one that was more than a part of the set-up */
 
-    struct buf head;         /* what the last `head` notice said */
-    uint64_t head_identity;  /* of the file HEAD when it was last read */
+    struct buf head;         /* the file HEAD, as it was last read */
+    uint64_t head_identity;  /* of that file at that time */
     struct walk *names_walk; /* under way, for completion */
 
     /* Each type is private to its module. */

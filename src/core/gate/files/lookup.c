@@ -113,12 +113,23 @@ static void lookup_on_interrupt(struct request *request, void *lookup)
     lookup_end(lookup, &interrupted);
 }
 
-void lookup_start(struct request *request, const struct lookup_kind *kind, struct view path)
+static void lookup_find(void *context, struct message *reply, const struct error *failure)
 {
     static const struct order_handlers handlers = {.done = lookup_on_found};
+    (void)reply, (void)failure;
+    struct lookup *lookup = context;
+    lookup->order = worker_query(draft_worker_for_reads(run_parts(lookup->run)->draft),
+                                 lookup_message(lookup, lookup->kind->query), view_of(lookup->path), &handlers, lookup);
+}
+
+void lookup_start(struct request *request, const struct lookup_kind *kind, struct view path)
+{
+    static const struct order_handlers handlers = {.done = lookup_find};
     struct lookup *lookup = memory_new(1, sizeof *lookup);
     *lookup = (struct lookup){.kind = kind, .request = request, .run = request_run(request), .path = view_copy(path)};
-    lookup->order = worker_query(draft_worker_for_reads(run_parts(lookup->run)->draft),
-                                 lookup_message(lookup, kind->query), path, &handlers, lookup);
+    if (kind->needs_settings)
+        lookup->order = draft_check_settings(run_parts(lookup->run)->draft, &handlers, lookup);
+    else
+        lookup_find(lookup, NULL, NULL);
     request_on_interrupt(request, lookup_on_interrupt, lookup);
 }

@@ -14,6 +14,7 @@ struct lookup_kind {
     const char *order;       /* the type of the order that reads it */
     enum effect_kind effect; /* EFFECT_NONE means EFFECT_LIST for a folder and EFFECT_READ for anything else */
     bool may_be_final;       /* the query's reply may be the answer, because no file of the workspace is to be read */
+    bool needs_settings;     /* the answer depends on the person's git settings or skills */
     /* Checks, masks or records `answer`, whose body and `fields` then go to the agent. May be NULL. */
     bool (*accept)(struct lookup *lookup, struct error *err);
     /* Refuses the place before it becomes an action. May be NULL. */

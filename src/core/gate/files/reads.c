@@ -95,19 +95,19 @@ static bool reads_admit_mention(struct lookup *lookup, struct error *err)
 /* The queries for instructions and skills find only files of those kinds, whatever the agent names. */
 static const struct lookup_kind kinds[] = {
     {"read", "resolve", "read", EFFECT_READ, .accept = reads_accept_file},
-    {"list", "resolve", "list", .effect = EFFECT_LIST},
-    {"search", "resolve", "search", .effect = EFFECT_SEARCH},
-    {"git_status", "resolve_for_git", "git_status", EFFECT_LIST, .accept = reads_accept_git},
-    {"git_diff", "resolve_for_git", "git_diff", EFFECT_READ, .accept = reads_accept_git},
-    {"git_log", "resolve_for_git", "git_log", EFFECT_LIST, .accept = reads_accept_git},
+    {"list", "resolve", "list", .effect = EFFECT_LIST, .needs_settings = true},
+    {"search", "resolve", "search", .effect = EFFECT_SEARCH, .needs_settings = true},
+    {"git_status", "resolve_for_git", "git_status", EFFECT_LIST, .accept = reads_accept_git, .needs_settings = true},
+    {"git_diff", "resolve_for_git", "git_diff", EFFECT_READ, .accept = reads_accept_git, .needs_settings = true},
+    {"git_log", "resolve_for_git", "git_log", EFFECT_LIST, .accept = reads_accept_git, .needs_settings = true},
     {"instructions", "find_instructions", "attach", EFFECT_READ, .accept = reads_accept_instruction,
      .instruction = "project"},
     {"mention", "find_mention", "attach", .admit = reads_admit_mention, .may_be_final = true},
-    {"skills", "skills", .may_be_final = true},
+    {"skills", "skills", .may_be_final = true, .needs_settings = true},
     {"skill_offer", "find_skill_offer", "attach", .may_be_final = true, .accept = reads_accept_instruction,
      .instruction = "skill_offered"},
     {"skill", "find_skill_file", "attach", .may_be_final = true, .accept = reads_accept_instruction,
-     .instruction = "skill"},
+     .instruction = "skill", .needs_settings = true},
 };
 
 void reads_serve(struct request *request)
@@ -140,9 +140,16 @@ static void reads_on_names(void *run, struct message *reply, const struct error 
         peer_send(run_client(run), names, buf_view(&reply->body));
 }
 
+static void reads_list_names(void *run, struct message *reply, const struct error *failure)
+{
+    static const struct order_handlers handlers = {.done = reads_on_names};
+    (void)reply, (void)failure;
+    worker_query(draft_worker_for_reads(run_parts(run)->draft), message_new("names"), VIEW(""), &handlers, run);
+}
+
 void reads_send_names(struct run *run, const cJSON *op)
 {
+    static const struct order_handlers handlers = {.done = reads_list_names};
     (void)op;
-    static const struct order_handlers handlers = {.done = reads_on_names};
-    worker_query(draft_worker_for_reads(run_parts(run)->draft), message_new("names"), VIEW(""), &handlers, run);
+    draft_check_settings(run_parts(run)->draft, &handlers, run);
 }

@@ -1,6 +1,5 @@
 #include "sandbox/tree/git/git_tools.h"
 
-#include "sandbox/tree/confinement.h"
 #include "sandbox/tree/git/git_caveats.h"
 #include "sandbox/tree/masks/mask_orders.h"
 #include "sandbox/tree/reads/places.h"
@@ -356,7 +355,6 @@ static bool git_tools_check(const struct tree *tree, const cJSON *request, struc
 static void git_tools_resolve(void *context, struct task *task, struct message *order)
 {
     struct error err;
-    confinement_check(context);
     if (git_tools_check(context, json_get(order->json, "arguments"), &err))
         places_reply_resolved(context, task, buf_string(&order->body), false);
     else

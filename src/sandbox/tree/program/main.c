@@ -22,6 +22,7 @@ static const struct {
 } parts[] = {
     /* clang-format off */
     {setup_orders, NULL},
+    {confinement_orders, NULL},
     {places_orders, NULL},
     {file_tools_orders, NULL},
     {git_tools_orders, NULL},
@@ -64,7 +65,7 @@ static void main_on_replying(void *context)
 {
     struct tree *tree = context;
     if (tree->policy && !tree->failure.message[0])
-        head_tell_if_moved(tree);
+        head_tell(tree);
 }
 
 static struct service_entry *main_list_orders(void)

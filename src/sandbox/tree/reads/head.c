@@ -1,6 +1,5 @@
 #include "sandbox/tree/reads/head.h"
 
-#include "sandbox/tree/confinement.h"
 #include "sandbox/tree/undo/undo_news.h"
 #include "sandbox/tree/workspace/node.h"
 #include "sandbox/tree/workspace/read.h"
@@ -33,7 +32,7 @@ static struct view head_parse(bool *detached, const struct buf *bytes)
 }
 
 /* A git directory outside the work tree is the last root, and a linked worktree has a HEAD of its own there. */
-void head_tell_if_moved(struct tree *tree)
+static void head_read(struct tree *tree)
 {
     size_t last = tree->layout->root_count - 1;
     AUTO_FREE char *path = string_format("%s%s/HEAD", tree->layout->roots[last].path, last ? "" : "/.git");
@@ -42,16 +41,19 @@ void head_tell_if_moved(struct tree *tree)
     AUTO_PLACE struct place place = {0};
     struct reading reading = {0};
     struct error err;
-    bool read = workspace_resolve(tree->workspace, &place, path, false, &err) &&
-                workspace_read(tree->workspace, &reading, &place, 1, &tree->rules, &err);
-    AUTO_BUF struct buf bytes = reading.bytes;
+    if (!workspace_resolve(tree->workspace, &place, path, false, &err) ||
+        !workspace_read(tree->workspace, &reading, &place, 1, &tree->rules, &err))
+        buf_free(&reading.bytes);
+    buf_free(&tree->head);
+    tree->head = reading.bytes;
+}
+
+/* It tells even what it told last, because the gate may have heard otherwise from a second worker since. */
+void head_tell(struct tree *tree)
+{
+    head_read(tree);
     bool detached = false;
-    struct view name = read ? head_parse(&detached, &bytes) : VIEW("");
-    AUTO_BUF struct buf earlier = tree->head;
-    tree->head = (struct buf){0};
-    buf_format(&tree->head, "%d %.*s", detached, VIEW_ARGS(name));
-    if (view_equal(buf_view(&earlier), buf_view(&tree->head)))
-        return;
+    struct view name = head_parse(&detached, &tree->head);
     AUTO_JSON cJSON *notice = message_new("head");
     json_set_bool(notice, "detached", detached);
     peer_send(service_peer(tree->service), notice, name);
@@ -59,7 +61,6 @@ void head_tell_if_moved(struct tree *tree)
 
 static void head_serve(void *context, struct task *task, struct message *order)
 {
-    confinement_check(context);
     task_reply(task, NULL, undo_news_describe(context, order->json), VIEW(""));
 }
 

@@ -3,8 +3,8 @@
 
 #include "sandbox/tree/state.h"
 
-/* The query `head` comes before each turn. Like any other, it has its reply only after head_tell_if_moved. */
+/* The query `head` comes before each turn. Like any other, it has its reply only after head_tell. */
 extern const struct service_entry head_orders[];
 
-/* Sends the gate a `head` notice, unless the last one still holds. */
-void head_tell_if_moved(struct tree *tree);
+/* Sends the gate a `head` notice. */
+void head_tell(struct tree *tree);
