@@ -49,12 +49,17 @@ def test_a_death_during_a_call_costs_that_call_alone(world, model):
     wait_until(lambda: has_ended(reader))
 
 
-@pytest.mark.sandbox
-def test_a_new_worker_keeps_the_rules_and_does_not_learn_what_git_tracks_again(world, model):
+def plant_secrets(world):
+    """A tracked dotenv file, which is shown, beside an untracked one and a denied file, which are not."""
     world.commit({"old/.env": "tracked"})
     world.write("new/.env", "made-up-secret")
     world.policy({"paths": {"deny": ["vault"]}})
     world.write("vault", "made-up-secret")
+
+
+@pytest.mark.sandbox
+def test_a_new_worker_keeps_the_rules_and_does_not_learn_what_git_tracks_again(world, model):
+    plant_secrets(world)
     run = Run(world, model)
 
     def track_and_kill():
@@ -226,10 +231,7 @@ def test_a_setting_and_a_skill_that_appear_while_a_local_server_runs_are_used(wo
 
 @pytest.mark.sandbox
 def test_the_worker_that_reads_beside_a_job_keeps_to_the_rules_and_its_death_costs_nothing(world, model):
-    world.commit({"old/.env": "tracked"})
-    world.write("new/.env", "made-up-secret")
-    world.policy({"paths": {"deny": ["vault"]}})
-    world.write("vault", "made-up-secret")
+    plant_secrets(world)
     run = Run(world, model)
     first = []
 
