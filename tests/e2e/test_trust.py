@@ -172,6 +172,38 @@ def test_the_screens_probes_leave_no_process(world, model, terminal):
     assert not running(gate, "holdfast-sinks") and not list(world.state.rglob("probe-*"))
 
 
+def install_lingering_store(world, hangs):
+    """In one scratch gate the settings worker notes `began`, writes a while after that gate's death, and notes `ended`.
+    If it `hangs`, that gate never gets its settings."""
+    prefix = installed_copy(world)
+    store = prefix / "libexec/holdfast/holdfast-store"
+    real = store.rename(store.with_name("real"))
+    late = (f': > {world.outside}/began; while kill -0 $PPID; do sleep 0.05; done; sleep 0.3; mkdir -p "$HOME/late"; '
+            f': > {world.outside}/ended')
+    branch = f"{late}; exit;;" if hangs else f"({late}) 3>&- &"
+    world.write(store, f'#!/bin/sh\ncase $HOME in */probe-*/on/home) {branch} esac\nexec {real} "$@"\n', 0o755)
+    return prefix / "bin/holdfast"
+
+
+adopts_orphans = pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a process adopt orphans")
+
+
+@adopts_orphans
+def test_quitting_during_the_screens_probes_waits_for_them(world, model, terminal):
+    screen = terminal(*model.flags, program=install_lingering_store(world, hangs=True))
+    screen.wait_for("Ask anything")
+    wait_until((world.outside / "began").exists)
+    screen.send("/quit")
+    screen.wait_for_exit()
+    assert (world.outside / "ended").exists() and not list(world.state.glob("scratch/*"))
+
+
+@adopts_orphans
+def test_what_outlives_a_scratch_gate_leaves_nothing_behind(world):
+    trust(world, program=install_lingering_store(world, hangs=False))
+    assert (world.outside / "ended").exists() and not list(world.state.glob("scratch/*"))
+
+
 def test_require_tells_held_from_unmet_and_unknown(world):
     world.holdfast("trust", "--require", "audit,mcp", "--require", "provider_http", status=0)
     unmet = world.holdfast("trust", "--require", "audit,command_rules", status=5)

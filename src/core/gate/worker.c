@@ -204,7 +204,7 @@ bool worker_is_idle(const struct worker *worker)
 
 struct peer *worker_peer(const struct worker *worker)
 {
-    return worker->peer;
+    return worker ? worker->peer : NULL;
 }
 
 struct order *worker_query(struct worker *worker, cJSON *query, struct view body, const struct order_handlers *handlers,

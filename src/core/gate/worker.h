@@ -53,7 +53,7 @@ struct worker *worker_running(const struct loop *loop, size_t index);
 const char *worker_command(const struct worker *worker);
 /* Whether every order has had its reply. Accepts NULL. */
 bool worker_is_idle(const struct worker *worker);
-/* For descriptors and flow control. NULL once the worker is lost. */
+/* For descriptors and flow control. NULL once the worker is lost. Accepts NULL. */
 struct peer *worker_peer(const struct worker *worker);
 
 /* Orders an effect that `permit` allows. Takes `order`, which has a type. `handlers` may be NULL. */

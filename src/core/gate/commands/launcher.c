@@ -52,8 +52,7 @@ void launcher_close(struct run *run)
     AUTO_FREE struct launcher *launcher = run_parts(run)->launcher;
     if (!launcher)
         return;
-    if (launcher->worker)
-        peer_finish_sending(worker_peer(launcher->worker));
+    peer_finish_sending(worker_peer(launcher->worker));
     worker_await_end(&launcher->worker, WORKER_END_MS);
     free(launcher->obstacle);
     message_free(&launcher->setup);

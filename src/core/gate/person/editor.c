@@ -54,7 +54,6 @@ void editor_serve(struct run *run, const cJSON *op)
 
 void editor_close(struct run *run)
 {
-    if (run_parts(run)->editor)
-        peer_finish_sending(worker_peer(run_parts(run)->editor));
+    peer_finish_sending(worker_peer(run_parts(run)->editor));
     worker_await_end(&run_parts(run)->editor, WORKER_END_MS);
 }

@@ -168,11 +168,13 @@ void boundaries_forget(struct run *run, struct probe_waiter *waiter)
 void boundaries_close(struct run *run)
 {
     AUTO_FREE struct boundaries *state = run_parts(run)->boundaries;
-    run_parts(run)->boundaries = NULL;
     if (!state)
         return;
+    /* It writes in the run's scratch folder until it has ended. */
+    peer_finish_sending(worker_peer(state->prober));
+    worker_await_end(&state->prober, WORKER_END_MS);
+    run_parts(run)->boundaries = NULL;
     order_abandon(&state->sandbox_probe);
-    worker_stop(&state->prober);
     json_free_variable(&state->round);
 }
 

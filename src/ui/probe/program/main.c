@@ -2,8 +2,10 @@
  * exits. It is not confined, because its attempts are the controls and the programs that it starts would inherit its
  * limits. It gets no secret, and reads only what those programs send. */
 #include "core/os/child.h"
+#include "core/os/clock.h"
 #include "core/os/decoy.h"
 #include "core/os/file.h"
+#include "core/os/orphans.h"
 #include "core/os/service.h"
 #include "core/proto/findings.h"
 #include "ui/probe/audit_probe.h"
@@ -12,8 +14,12 @@
 #include "ui/probe/roles.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+enum { ORPHANS_END_MS = 2000 };
 
 struct prober {
     struct loop *loop;
@@ -85,6 +91,16 @@ static void main_conclude(cJSON *findings, const struct prober *prober)
         findings_conclude(findings, &boundaries[i], false);
 }
 
+/* A scratch gate is killed, and its workers can write in its folders until they notice that. Where orphans cannot be
+ * adopted, a later run removes what they leave. */
+static void main_await_orphans(void)
+{
+    int64_t deadline = clock_steady_ms() + ORPHANS_END_MS;
+    for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) >= 0 && clock_steady_ms() < deadline;)
+        if (!ended)
+            (void)poll(NULL, 0, 1);
+}
+
 static void main_serve(const struct prober *prober)
 {
     AUTO_FREE char *folder = string_format("%s/probe-%d", prober->scratch, (int)getpid());
@@ -97,10 +113,8 @@ static void main_serve(const struct prober *prober)
         main_probe(findings, prober, folder, port);
         main_conclude(findings, prober);
     }
+    main_await_orphans();
     (void)!tree_remove(AT_FDCWD, folder, NULL);
-    /* A gate that has gone may have removed its scratch folder before this process made it again. */
-    if (!service_is_open(prober->service))
-        (void)rmdir(prober->scratch);
     task_reply(prober->task, ready ? NULL : &err, findings, VIEW(""));
 }
 
@@ -110,6 +124,9 @@ int main(int count, char **arguments)
     int channel = child_enter();
     if (count != 3)
         _exit(STATUS_USAGE);
+    orphans_adopt();
+    /* The gate takes the end of the channel for the end of this process, so a copy stays open until then. */
+    (void)fcntl(channel, F_DUPFD_CLOEXEC, 0);
     struct prober prober = {.helpers = arguments[1], .scratch = arguments[2]};
     /* So that the control of looking for the key finds it. */
     if (setenv(KEY_VARIABLE, MADE_UP_KEY, 1) != 0 || !loop_open(&prober.loop, NULL))

@@ -1,0 +1,5 @@
+#include "core/os/orphans.h"
+
+void orphans_adopt(void)
+{
+}
