@@ -1,10 +1,11 @@
 """A stdio MCP server that fails, changes its tools, or uses the hosts listed for it."""
 import pytest
 
-from support import call, say
+from support import call, say, wait_until
 from support.mcp_mock import ACTS
 from support.mcp_setup import approve, for_user, install, offer, offered, tool
 from support.resolver import Resolver
+from test_jobs import after
 
 pytestmark = pytest.mark.sandbox
 
@@ -80,7 +81,9 @@ def test_a_tool_that_changes_during_a_run_is_withheld(world, model, era):
 def test_a_listed_port_of_this_machine_is_forwarded(world, model, listener, hosts, granted, policy, reached):
     use(world, hosts=with_port(hosts, listener))
     world.policy(policy)
-    world.run(model.script(call("mcp__mock__connect", port=listener.port), say("Done.")), *flags(granted, listener))
+    # The end of the run would interrupt a connection that is still closing.
+    done = after(lambda: wait_until(lambda: not reached or world.audit("egress", boundary="mcp")), say("Done."))
+    world.run(model.script(call("mcp__mock__connect", port=listener.port), done), *flags(granted, listener))
     assert bool(listener.connections) == bool(world.audit("egress", boundary="mcp", outcome="done")) == reached
 
 
