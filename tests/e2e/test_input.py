@@ -69,7 +69,7 @@ def test_mouse_capture_can_be_switched_off(world, start):
         wait_until(lambda: screen.query("mouse_any_flag") == flag, "capture to switch")
 
 
-def test_history_outlives_the_run_and_keeps_the_unsent_draft(world, model, start):
+def test_history_outlives_the_run_and_keeps_the_unsent_input(world, model, start):
     model.script(say("One."), say("Two."))
     first = start()
     for prompt, answer in (("feed the cat", "One."), ("walk the dog", "Two.")):
@@ -81,9 +81,9 @@ def test_history_outlives_the_run_and_keeps_the_unsent_draft(world, model, start
 
     screen = start()
     screen.type("unsent")
-    for key, draft in (("Up", "walk the dog"), ("Up", "feed the cat"), ("Down", "walk the dog"), ("Down", "unsent")):
+    for key, typed in (("Up", "walk the dog"), ("Up", "feed the cat"), ("Down", "walk the dog"), ("Down", "unsent")):
         screen.keys(key)
-        screen.wait_for(f"› {draft} ")
+        screen.wait_for(f"› {typed} ")
     screen.keys("C-r")
     screen.send("cat")
     screen.wait_for("› feed the cat ")
@@ -132,7 +132,7 @@ def test_tab_completes_a_command_and_otherwise_changes_pane(start):
     screen.wait_for("▸ Approvals")
 
 
-def test_a_question_mark_opens_help_only_on_an_empty_draft(start):
+def test_a_question_mark_opens_help_only_on_an_empty_input(start):
     screen = start()
     screen.type("?")
     screen.wait_for("Keys and commands", "Ctrl-G")
@@ -191,13 +191,13 @@ def test_the_editor_gets_the_terminal_a_private_file_and_no_key(world, start):
     assert screen.query("mouse_any_flag") == "1"
 
 
-def test_ctrl_c_ends_the_editor_alone_and_the_draft_stays(world, start):
+def test_ctrl_c_ends_the_editor_alone_and_the_input_stays(world, start):
     screen = start(env={"EDITOR": str(script(world.root / "tools/edit", 'echo lost > "$1"; echo open; read line'))})
     screen.type("mine")
     screen.keys("C-g")
     screen.wait_for("open\n")
     screen.keys("C-c")
-    screen.wait_for("The draft is unchanged", "› mine ")
+    screen.wait_for("The text is unchanged", "› mine ")
 
 
 def test_sigterm_ends_an_open_editor_too(world, start):

@@ -91,8 +91,8 @@ def test_a_long_command_runs_only_after_it_was_scrolled_through(world, model, st
 def test_resizing_down_to_one_cell_loses_nothing(model, start):
     model.script(call("write_file", path="new.txt", content="日本語\n"))
     screen = start("Write it.")
-    screen.type("a draft")
-    before = screen.wait_for("Proposes to create", "a draft", re.compile("enforced|blocked"))
+    screen.type("a start")
+    before = screen.wait_for("Proposes to create", "a start", re.compile("enforced|blocked"))
     for size in [(80, 24), (41, 15), (1, 1), (200, 3), (2, 60), (30, 10)]:
         screen.resize(*size)
     screen.wait_for("Too small")
@@ -137,19 +137,19 @@ def test_no_outside_text_reaches_the_terminal_raw(model, start):
     assert b"\x1b]0;" not in screen.output and "\u202e".encode() not in screen.output
 
 
-def test_ctrl_z_returns_to_the_shell_and_fg_keeps_the_draft(terminal, model):
+def test_ctrl_z_returns_to_the_shell_and_fg_keeps_the_input(terminal, model):
     screen = terminal("--norc", "-i", program="bash", env={"PS1": "shell> "})
     screen.wait_for("shell>")
     screen.send(" ".join([str(PROGRAM), *model.flags]))
     screen.wait_for("Ask anything")
-    screen.type("a draft")
+    screen.type("a start")
     screen.keys("C-z")
     screen.wait_for("Stopped")
     assert screen.query("alternate_on") == "0"
     screen.send("fg")
-    screen.wait_for("Conversation", "› a draft")
+    screen.wait_for("Conversation", "› a start")
     screen.type(" goes on")
-    screen.wait_for("› a draft goes on")
+    screen.wait_for("› a start goes on")
 
 
 def test_sigterm_restores_the_terminal(start):

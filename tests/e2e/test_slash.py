@@ -13,7 +13,7 @@ def test_a_mode_is_picked_from_a_narrowed_list(world, model, terminal):
     assert world.audit("settings")[-1]["mode"] == "plan"
 
 
-def test_an_unknown_command_keeps_the_draft_and_sends_nothing(model, terminal):
+def test_an_unknown_command_keeps_the_input_and_sends_nothing(model, terminal):
     screen = terminal(*model.flags)
     screen.wait_for("Ask anything")
 

@@ -3,8 +3,8 @@
 
 #include "core/base/utf8.h"
 #include "ui/panes/grid.h"
+#include "ui/text/composer.h"
 #include "ui/text/diff.h"
-#include "ui/text/draft.h"
 #include "ui/text/markdown.h"
 #include "ui/text/transcript.h"
 #include "ui/text/wrap.h"
@@ -72,9 +72,9 @@ static void assert_shown_everywhere(const struct buf *text)
     markdown_render(&rows, buf_view(text), WIDTH);
     assert_read_back(&rows, 0, 0, text);
 
-    AUTO_DRAFT struct draft draft = {0};
-    assert_true(draft_insert(&draft, buf_view(text)));
-    draft_render(&rows, &draft, WIDTH);
+    AUTO_COMPOSER struct composer composer = {0};
+    assert_true(composer_insert(&composer, buf_view(text)));
+    composer_render(&rows, &composer, WIDTH);
     assert_read_back(&rows, 0, 0, text);
 
     AUTO_TRANSCRIPT struct transcript output = {0};

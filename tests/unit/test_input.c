@@ -63,31 +63,31 @@ static void the_likelier_name_ranks_higher(void **state)
 static void no_paste_is_lost_or_mistaken_for_another(void **state)
 {
     (void)state;
-    AUTO_DRAFT struct draft draft = {0};
+    AUTO_COMPOSER struct composer composer = {0};
     AUTO_BUF struct buf expected = {0};
     AUTO_BUF struct buf whole = {0};
-    for (size_t i = 0; i < DRAFT_FOLDS + 3; i++) {
+    for (size_t i = 0; i < COMPOSER_FOLDS + 3; i++) {
         AUTO_FREE char *text = i == 1 ? string_copy("\xef\xb7\x90") : string_format("%02000zu", i);
-        assert_true(draft_paste(&draft, view_of(text)));
+        assert_true(composer_paste(&composer, view_of(text)));
         buf_append_string(&expected, text);
     }
-    draft_edit(&draft, DRAFT_KILL_TO_HOME);
-    assert_true(draft_paste(&draft, buf_view(&expected)));
-    draft_clear(&draft);
-    draft_edit(&draft, DRAFT_YANK);
-    draft_expand(&whole, &draft);
+    composer_edit(&composer, COMPOSER_KILL_TO_HOME);
+    assert_true(composer_paste(&composer, buf_view(&expected)));
+    composer_clear(&composer);
+    composer_edit(&composer, COMPOSER_YANK);
+    composer_expand(&whole, &composer);
     assert_string_equal(buf_string(&whole), buf_string(&expected));
 }
 
 static void folded_text_counts_towards_the_cap(void **state)
 {
     (void)state;
-    AUTO_DRAFT struct draft draft = {0};
+    AUTO_COMPOSER struct composer composer = {0};
     AUTO_BUF struct buf text = {0};
     memset(buf_reserve(&text, MIB(3)), 'x', MIB(3));
     buf_commit(&text, MIB(3));
-    assert_true(draft_paste(&draft, buf_view(&text)));
-    assert_false(draft_paste(&draft, buf_view(&text)));
+    assert_true(composer_paste(&composer, buf_view(&text)));
+    assert_false(composer_paste(&composer, buf_view(&text)));
 }
 
 static void the_history_keeps_the_newest_once_each(void **state)

@@ -568,7 +568,7 @@ static void only_typing_answers(void **state)
     assert_string_equal(ops(*state), APPROVED(1));
 }
 
-static void the_draft_stays_while_a_request_is_answered(void **state)
+static void the_input_stays_while_a_request_is_answered(void **state)
 {
     type(*state, "half a thought");
     ask_to_run(*state, 1, "ls");
@@ -638,7 +638,7 @@ static void any_resizes_end_in_the_same_screen(void **state)
 {
     event(*state, "{'type':'assistant_text','text':'# 表題\\n\\nwide 👩‍👩‍👧 text\\n\\n- a\\n- b'}");
     ask_to_edit(*state, VIEW("one\n日本語\n"));
-    type(*state, "a draft\nof 二 lines");
+    type(*state, "a start\nof 二 lines");
     AUTO_FREE char *before = string_copy(screen(*state));
     uint64_t seed = 7;
     for (int i = 0; i < 300; i++)
@@ -681,7 +681,7 @@ static void no_character_swallows_a_commands_punctuation(void **state)
     assert_int_equal(found, 2); /* in Conversation and in Approvals */
 }
 
-static void a_paste_is_one_draft_and_a_long_one_folds(void **state)
+static void a_paste_is_one_input_and_a_long_one_folds(void **state)
 {
     type(*state, PASTE("one\rtwo\rthree\r"));
     assert_string_equal(ops(*state), "");
@@ -711,7 +711,7 @@ static void keys_make_their_ops(void **state)
     }
 }
 
-static void an_interrupt_returns_queued_prompts_to_the_draft(void **state)
+static void an_interrupt_returns_queued_prompts_to_the_input(void **state)
 {
     event(*state, "{'type':'turn_start','text':'first'}");
     type(*state, "second\r");
@@ -819,7 +819,7 @@ int main(void)
         ON_BENCH(each_answer_names_its_request),
         ON_BENCH(an_answer_begun_too_soon_does_not_count),
         ON_BENCH(only_typing_answers),
-        ON_BENCH(the_draft_stays_while_a_request_is_answered),
+        ON_BENCH(the_input_stays_while_a_request_is_answered),
         ON_BENCH(a_long_command_must_be_scrolled_through),
         ON_BENCH(rows_that_were_never_drawn_are_not_seen),
         ON_BENCH(a_second_request_gets_its_own_pause),
@@ -828,9 +828,9 @@ int main(void)
         ON_BENCH(the_view_stays_put_while_text_streams),
         ON_BENCH(outside_text_is_made_visible),
         ON_BENCH(no_character_swallows_a_commands_punctuation),
-        ON_BENCH(a_paste_is_one_draft_and_a_long_one_folds),
+        ON_BENCH(a_paste_is_one_input_and_a_long_one_folds),
         ON_BENCH(keys_make_their_ops),
-        ON_BENCH(an_interrupt_returns_queued_prompts_to_the_draft),
+        ON_BENCH(an_interrupt_returns_queued_prompts_to_the_input),
         cmocka_unit_test(keys_do_not_depend_on_how_bytes_arrive),
         cmocka_unit_test(a_theme_names_its_mistake),
     };

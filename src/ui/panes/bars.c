@@ -62,7 +62,7 @@ void bars_draw_input(struct ui *ui, struct grid *grid, struct area area)
                                                           : "as an approver");
     else if (ui->question)
         line_add_string(&label, STYLE(TONE_ACCENT), " Your reply to the model's question ");
-    else if (view_starts(buf_view(&ui->input.draft.text), "!"))
+    else if (view_starts(buf_view(&ui->input.composer.text), "!"))
         line_add_string(&label, STYLE(TONE_ACCENT), " Your own command, in the sandbox ");
     else if (ui->queued.count)
         line_format(&label, STYLE(TONE_MUTED), " %zu queued: %.200s ", ui->queued.count,
@@ -85,8 +85,8 @@ static void add_activity(struct line *out, const struct ui *ui)
         line_add_string(out, STYLE(TONE_WARNING), "? Waiting for an answer");
     } else if (scene->request_count) {
         line_add_string(out, STYLE(TONE_WARNING), "? Waiting for you");
-        if (ui->input.draft.text.len > 1 && ui->focus != PANE_APPROVALS)
-            line_add_string(out, STYLE(TONE_MUTED), " · Tab answers, keeping the draft");
+        if (ui->input.composer.text.len > 1 && ui->focus != PANE_APPROVALS)
+            line_add_string(out, STYLE(TONE_MUTED), " · Tab answers, keeping the input");
     } else if (asked) {
         line_add_string(out, STYLE(TONE_WARNING), "? Waiting for your reply");
     } else if (scene_busy(scene)) {

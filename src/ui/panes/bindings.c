@@ -23,13 +23,14 @@ static void binding_type(struct ui *ui, const struct press *press)
         return;
     ui->completion.dismissed = press->code == PRESS_PASTE;
     /* A command must be seen before it runs. */
-    bool folding = press->code == PRESS_PASTE && field == &ui->input && !view_starts(buf_view(&field->draft.text), "!");
+    bool folding =
+        press->code == PRESS_PASTE && field == &ui->input && !view_starts(buf_view(&field->composer.text), "!");
     if (folding ? !field_paste(field, press->text, ui->now_ms)
                 : !field_press(field, press, ui->now_ms < ui->pasting_until_ms, ui->now_ms))
-        string_replace(&ui->hint, "Not added: a draft holds at most 4 MiB.");
+        string_replace(&ui->hint, "Not added: the input holds at most 4 MiB.");
 }
 
-/* False if the draft should stay. Text that starts out of sight, in a folded paste, is never a command. */
+/* False if the input should stay. Text that starts out of sight, in a folded paste, is never a command. */
 static bool binding_submit(struct ui *ui, struct view text, bool folded)
 {
     enum slash_outcome outcome = folded ? SLASH_NONE : slash_run(ui, text);
@@ -58,7 +59,7 @@ static bool binding_submit(struct ui *ui, struct view text, bool folded)
 static void binding_send(struct ui *ui)
 {
     struct field *field = active_field(ui);
-    struct view text = view_trim(buf_view(&field->draft.text));
+    struct view text = view_trim(buf_view(&field->composer.text));
     if (review_answer(ui, field) || !text.len || view_is(text, "!"))
         return;
     if (field == &ui->answer) {
@@ -66,11 +67,12 @@ static void binding_send(struct ui *ui)
         return;
     }
     AUTO_BUF struct buf whole = {0};
-    draft_expand(&whole, &field->draft);
-    if (!binding_submit(ui, buf_view(&whole), draft_fold_at(&field->draft, buf_view(&field->draft.text)) != NULL))
+    composer_expand(&whole, &field->composer);
+    if (!binding_submit(ui, buf_view(&whole),
+                        composer_fold_at(&field->composer, buf_view(&field->composer.text)) != NULL))
         return;
     recall_add(ui, buf_view(&whole));
-    draft_clear(&field->draft);
+    composer_clear(&field->composer);
     if (!diff_view_is_full(ui))
         ui->focus = PANE_CONVERSATION;
     ui->held = false;
@@ -81,7 +83,7 @@ static void new_line(struct ui *ui)
     binding_type(ui, &(struct press){.code = '\n'});
 }
 
-/* The gate drops queued prompts, so they return to the draft. */
+/* The gate drops queued prompts, so they return to the input. */
 static void binding_interrupt(struct ui *ui)
 {
     if (!scene_busy(&ui->scene)) {
@@ -90,7 +92,7 @@ static void binding_interrupt(struct ui *ui)
     }
     ui_send(ui, "interrupt");
     AUTO_BUF struct buf text = {0};
-    if (ui->input.draft.text.len)
+    if (ui->input.composer.text.len)
         buf_append_byte(&text, '\n');
     strings_join(&text, &ui->queued, "\n");
     if (ui->queued.count)
@@ -112,8 +114,8 @@ static void binding_escape(struct ui *ui)
 static void binding_cancel(struct ui *ui)
 {
     struct field *field = active_field(ui);
-    if (field && field->draft.text.len) {
-        draft_clear(&field->draft);
+    if (field && field->composer.text.len) {
+        composer_clear(&field->composer);
     } else if (ui->quit_armed || json_get(ui->hello, "watch")) {
         ui_send(ui, "quit");
     } else if (scene_busy(&ui->scene)) {
@@ -214,7 +216,7 @@ static void binding_repaint(struct ui *ui)
 
 static void binding_help(struct ui *ui)
 {
-    if (active_field(ui) != &ui->input || ui->input.draft.text.len)
+    if (active_field(ui) != &ui->input || ui->input.composer.text.len)
         binding_type(ui, &(struct press){.code = '?'});
     else
         help_open(ui);
@@ -241,13 +243,13 @@ static const struct binding {
     {PRESS_PAGE_UP, false, IN_PANES, page_up, "PgUp PgDn", "scroll"},
     {PRESS_PAGE_DOWN, false, IN_PANES, page_down, NULL, NULL},
     {CONTROL('R'), false, IN_PANES, recall_search, "Ctrl-R", "search earlier prompts"},
-    {CONTROL('G'), false, IN_PANES, recall_edit, "Ctrl-G", "edit the draft in $VISUAL or $EDITOR"},
+    {CONTROL('G'), false, IN_PANES, recall_edit, "Ctrl-G", "edit the input in $VISUAL or $EDITOR"},
     {CONTROL('O'), false, IN_PANES, conversation_fold_all, "Ctrl-O", "expand folded output"},
     {'o', true, IN_PANES, conversation_fold_last, "Alt-O", "expand or fold one item"},
     {CONTROL('N'), false, IN_PANES, review_next, "Ctrl-N", "next waiting request"},
     {CONTROL('P'), false, IN_PANE(PANE_BOUNDARIES), binding_probe, "Ctrl-P", "in Boundaries, probe again"},
     {PRESS_ESCAPE, false, IN_PANES, binding_escape, "Esc", "interrupt; twice to rewind"},
-    {CONTROL('C'), false, ANYWHERE, binding_cancel, "Ctrl-C", "clear the draft; twice to quit"},
+    {CONTROL('C'), false, ANYWHERE, binding_cancel, "Ctrl-C", "clear the input; twice to quit"},
     {CONTROL('Z'), false, ANYWHERE, binding_suspend, "Ctrl-Z", "suspend"},
     {CONTROL('L'), false, ANYWHERE, binding_repaint, "Ctrl-L", "paint afresh"},
     {'?', false, IN_PANES, binding_help, "?", "all keys and commands"},

@@ -237,7 +237,7 @@ static void boundaries_scroll(struct ui *ui, int rows)
 
 bool boundaries_press(struct ui *ui, const struct press *press)
 {
-    bool enter = press->code == '\r' && !press->alt && !ui->input.draft.text.len;
+    bool enter = press->code == '\r' && !press->alt && !ui->input.composer.text.len;
     if (enter || (press->code == PRESS_ESCAPE && ui->boundary_open)) {
         ui->boundary_open = !ui->boundary_open;
         ui->boundaries.first = 0;

@@ -17,13 +17,13 @@ void completion_free(struct completion *completion)
 /* The word that ends at the caret, if it is one that can be completed. */
 static struct view word_at_caret(const struct ui *ui)
 {
-    const struct draft *draft = &ui->input.draft;
-    struct view text = buf_view(&draft->text);
-    size_t start = draft->caret;
-    while (start && draft->caret - start < MAX_WORD && !strchr(" \t\n", text.data[start - 1]))
+    const struct composer *composer = &ui->input.composer;
+    struct view text = buf_view(&composer->text);
+    size_t start = composer->caret;
+    while (start && composer->caret - start < MAX_WORD && !strchr(" \t\n", text.data[start - 1]))
         start--;
-    struct view word = view_slice(text, start, draft->caret);
-    bool ends_here = draft->caret == text.len || strchr(" \t\n", text.data[draft->caret]);
+    struct view word = view_slice(text, start, composer->caret);
+    bool ends_here = composer->caret == text.len || strchr(" \t\n", text.data[composer->caret]);
     bool wanted = (view_starts(word, "@") && !view_starts(text, "!")) || (view_starts(word, "/") && !start);
     return wanted && ends_here && !ui->completion.dismissed && ui->focus != PANE_APPROVALS ? word : VIEW("");
 }
@@ -96,8 +96,8 @@ static void accept_match(struct ui *ui, size_t index)
     bool open_ended = !*quote && view_ends(view_of(chosen->name), "/");
     AUTO_FREE char *text =
         string_format("%c%s%s%s%s", completion->word[0], quote, chosen->name, quote, open_ended ? "" : " ");
-    for (size_t start = ui->input.draft.caret - strlen(completion->word); ui->input.draft.caret > start;)
-        draft_edit(&ui->input.draft, DRAFT_BACKSPACE);
+    for (size_t start = ui->input.composer.caret - strlen(completion->word); ui->input.composer.caret > start;)
+        composer_edit(&ui->input.composer, COMPOSER_BACKSPACE);
     field_press(&ui->input, &(struct press){.code = PRESS_PASTE, .text = view_of(text)}, true, ui->now_ms);
 }
 

@@ -66,7 +66,7 @@ bool conversation_press(struct ui *ui, const struct press *press)
 {
     if (ui->find.open)
         return find_press(ui, press);
-    if (ui->focus != PANE_CONVERSATION || ui->input.draft.text.len)
+    if (ui->focus != PANE_CONVERSATION || ui->input.composer.text.len)
         return false;
     if (press->code == CONTROL('F')) {
         find_open(ui, "");

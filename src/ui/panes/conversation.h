@@ -9,7 +9,7 @@ void conversation_tick(struct ui *ui, int64_t now_ms);
 const struct lines *conversation_rows(struct ui *ui, size_t entry);
 /* Scrolls so that this row is a little below the top. */
 void conversation_show(struct ui *ui, struct anchor anchor);
-/* Takes Home, End and Ctrl-F where the draft has no use for them, and the keys of an open search. */
+/* Takes Home, End and Ctrl-F where the input has no use for them, and the keys of an open search. */
 bool conversation_press(struct ui *ui, const struct press *press);
 void conversation_fold_all(struct ui *ui);
 /* Folds or unfolds the lowest entry in sight that can be. */

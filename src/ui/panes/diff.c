@@ -151,13 +151,13 @@ bool diff_view_press(struct ui *ui, const struct press *press)
 {
     bool full = diff_view_is_full(ui);
     bool typed = !press->alt && ui->now_ms >= ui->pasting_until_ms;
-    for (size_t i = 0; ui->focus == PANE_DIFF && !ui->input.draft.text.len && typed && i < COUNT_OF(keys); i++) {
+    for (size_t i = 0; ui->focus == PANE_DIFF && !ui->input.composer.text.len && typed && i < COUNT_OF(keys); i++) {
         if (keys[i].code == press->code) {
             keys[i].act(ui, keys[i].value);
             return true;
         }
     }
-    /* The draft is out of sight on the whole screen, so whatever might touch it brings the other panes back. */
+    /* The input is out of sight on the whole screen, so whatever might touch it brings the other panes back. */
     bool scrolls = press->code == PRESS_UP || press->code == PRESS_DOWN || press->code == PRESS_PAGE_UP ||
                    press->code == PRESS_PAGE_DOWN;
     ui->diff.full = full && scrolls;
@@ -205,7 +205,7 @@ static void put_row(void *context, size_t row, const struct line *line, const st
 static void draw_keys(struct ui *ui, struct grid *grid, struct area edge, size_t pane_width)
 {
     AUTO_LINE struct line line = {0};
-    bool live = ui->focus == PANE_DIFF && !ui->input.draft.text.len;
+    bool live = ui->focus == PANE_DIFF && !ui->input.composer.text.len;
     line_add_string(&line, STYLE(TONE_MUTED), ui->focus == PANE_DIFF ? " " : " Tab here: ");
     for (const struct key *key = keys; key < keys + COUNT_OF(keys); key++) {
         if (!key->meaning || pane_width < key->least_width)

@@ -16,7 +16,7 @@ struct diff_view {
 };
 
 void diff_view_free(struct diff_view *view);
-/* The pane's own keys, which work while it has the focus and the draft is empty. False for any other press. */
+/* The pane's own keys, which work while it has the focus and the input is empty. False for any other press. */
 bool diff_view_press(struct ui *ui, const struct press *press);
 void diff_view_add_help(cJSON *menu);
 /* Whether the pane has the whole screen. */

@@ -3,13 +3,13 @@
 
 #include "ui/panes/grid.h"
 #include "ui/panes/keyboard.h"
-#include "ui/text/draft.h"
+#include "ui/text/composer.h"
 
 /* Pasted text can hold the marker that ends a paste, so what follows one closely is not trusted as typing. */
 enum { PASTE_SHADOW_MS = 100 };
 
 struct field {
-    struct draft draft;
+    struct composer composer;
     int64_t begun_ms; /* when it stopped being empty */
     bool pasted;      /* since then, something arrived that was not typed */
     bool spent;       /* it holds an answer that did not count, which the next character replaces */

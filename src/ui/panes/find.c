@@ -25,7 +25,7 @@ static size_t after_margin(const struct line *row)
 /* If the query stands at `spot`, moves that to its end. */
 static bool find_match(const struct find *find, const struct lines *rows, struct find_spot *spot)
 {
-    struct view query = view_slice(buf_view(&find->query.draft.text), 0, QUERY_MAX);
+    struct view query = view_slice(buf_view(&find->query.composer.text), 0, QUERY_MAX);
     for (size_t i = 0; i < query.len; i++) {
         if (spot->offset == rows->items[spot->row].text.len) {
             if (++spot->row == rows->count)
@@ -94,7 +94,7 @@ void find_open(struct ui *ui, const char *text)
 {
     ui->find.open = ui->pane_chosen = true;
     ui->focus = PANE_CONVERSATION;
-    draft_clear(&ui->find.query.draft);
+    composer_clear(&ui->find.query.composer);
     field_press(&ui->find.query, &(struct press){.code = PRESS_PASTE, .text = view_of(text)}, true, ui->now_ms);
     find_step(ui, TO_NEWEST);
 }

@@ -33,5 +33,5 @@ void find_mark(struct ui *ui, struct grid *grid, struct area area, size_t entry,
 
 static inline bool find_active(const struct find *find)
 {
-    return find->open && find->query.draft.text.len;
+    return find->open && find->query.composer.text.len;
 }

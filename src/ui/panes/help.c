@@ -14,10 +14,10 @@ static const char *const other_keys[][2] = {
     {"Home End", "in Conversation, its start or end"},
     {"Ctrl-F", "in Conversation, search it"},
     {"↑ ↓ Enter", "in Boundaries, open a row's evidence and gaps"},
-    {"Ctrl-A Ctrl-E", "in the draft, the line's start or end"},
-    {"Alt-B Alt-F", "in the draft, a word back or on"},
-    {"Ctrl-W Ctrl-Y", "in the draft, cut a word, or put back what was cut"},
-    {"Ctrl-U Ctrl-K", "in the draft, cut to the line's start or end"},
+    {"Ctrl-A Ctrl-E", "in the input, the line's start or end"},
+    {"Alt-B Alt-F", "in the input, a word back or on"},
+    {"Ctrl-W Ctrl-Y", "in the input, cut a word, or put back what was cut"},
+    {"Ctrl-U Ctrl-K", "in the input, cut to the line's start or end"},
 };
 
 void help_add(cJSON *menu, const char *label, const char *meaning)

@@ -1,7 +1,7 @@
 #include "ui/panes/keyboard.h"
 
 #include "core/base/utf8.h"
-#include "ui/text/draft.h"
+#include "ui/text/composer.h"
 
 #define PASTE_END VIEW("\033[201~")
 
@@ -113,7 +113,7 @@ static bool continue_paste(struct keyboard *keyboard, struct press *press)
     size_t end = view_find(bytes, PASTE_END);
     keyboard->pasting = end == NOT_FOUND;
     size_t len = keyboard->pasting ? bytes.len - size_min(bytes.len, PASTE_END.len) : end;
-    buf_append(&keyboard->paste, view_slice(bytes, 0, size_min(len, DRAFT_MAX_BYTES + 1 - keyboard->paste.len)));
+    buf_append(&keyboard->paste, view_slice(bytes, 0, size_min(len, COMPOSER_MAX_BYTES + 1 - keyboard->paste.len)));
     buf_consume(&keyboard->bytes, keyboard->pasting ? len : len + PASTE_END.len);
     *press = (struct press){.code = PRESS_PASTE, .text = buf_view(&keyboard->paste)};
     return !keyboard->pasting;

@@ -30,7 +30,7 @@ enum {
 struct press {
     uint32_t code;
     bool alt;           /* also stands for Ctrl with an arrow, and Shift with Enter */
-    struct view text;   /* a paste's, cut just past what a draft holds; lent until the next call */
+    struct view text;   /* a paste's, cut just past what the input holds; lent until the next call */
     size_t column, row; /* the mouse's, from 0 */
 };
 

@@ -64,8 +64,8 @@ static const struct rewind_choice {
     bool code;
     bool conversation;
 } rewind_choices[] = {
-    {"Code and conversation", "undo the changes; the prompt returns to the draft", true, true},
-    {"Conversation", "the files stay; the prompt returns to the draft", false, true},
+    {"Code and conversation", "undo the changes; the prompt returns to the input", true, true},
+    {"Conversation", "the files stay; the prompt returns to the input", false, true},
     {"Code", "undo the changes; the conversation stays", true, false},
 };
 

@@ -8,7 +8,7 @@ enum { PAGE_ROWS = 10, DETAIL_ROWS = 3 };
 void picker_close(struct picker *picker)
 {
     json_free_variable(&picker->menu);
-    draft_free(&picker->filter.draft);
+    composer_free(&picker->filter.composer);
     *picker = (struct picker){0};
 }
 
@@ -31,7 +31,7 @@ static bool holds_caseless(const char *text, const char *part)
 /* `item` or the first after it that the filter lets through, or NULL. */
 static const cJSON *match_from(const struct picker *picker, const cJSON *item)
 {
-    const char *filter = buf_string(&picker->filter.draft.text);
+    const char *filter = buf_string(&picker->filter.composer.text);
     while (item && !holds_caseless(json_text(item, "label"), filter) &&
            !holds_caseless(json_text(item, "detail"), filter))
         item = item->next;
@@ -136,7 +136,7 @@ void picker_draw(struct picker *picker, struct grid *grid, struct area area)
     grid_put(grid, area_take_bottom(&area, 1), 0, &keys);
     field_draw(&picker->filter, grid, area_take_top(&area, 1), "Type to narrow the list", true);
     if (!chosen) {
-        draw_text(grid, area, picker->filter.draft.text.len ? "Nothing matches." : json_text(picker->menu, "empty"));
+        draw_text(grid, area, picker->filter.composer.text.len ? "Nothing matches." : json_text(picker->menu, "empty"));
         return;
     }
     if (json_string(chosen, "note"))

@@ -12,7 +12,7 @@ void plain_free(struct plain *plain)
 {
     paper_free(&plain->paper);
     json_free_variable(&plain->menu);
-    draft_free(&plain->reply.draft);
+    composer_free(&plain->reply.composer);
     buf_free(&plain->echoed);
     free(plain->settings);
 }
@@ -47,16 +47,16 @@ static const char *label_of(const struct plain *plain, const struct ui *ui)
 static void plain_echo(struct plain *plain, struct ui *ui)
 {
     struct paper *paper = &plain->paper;
-    struct view draft = buf_view(&field_of(plain, ui)->draft.text);
+    struct view typed = buf_view(&field_of(plain, ui)->composer.text);
     const char *label = label_of(plain, ui);
-    if (!draft.len && paper->open != OPEN_INPUT && (!label || plain->awaiting))
+    if (!typed.len && paper->open != OPEN_INPUT && (!label || plain->awaiting))
         return;
     AUTO_LINE struct line line = {0};
     line_add_string(&line, STYLE(TONE_PLAIN), label ? label : "> ");
-    if (draft.len > ECHOED_BYTES)
-        line_format(&line, STYLE(TONE_PLAIN), "[%zu KiB of text] ", draft.len / 1024);
+    if (typed.len > ECHOED_BYTES)
+        line_format(&line, STYLE(TONE_PLAIN), "[%zu KiB of text] ", typed.len / 1024);
     else
-        line_add_prose(&line, STYLE(TONE_PLAIN), draft);
+        line_add_prose(&line, STYLE(TONE_PLAIN), typed);
     struct view text = buf_view(&line.text);
     const char *before = buf_string(&plain->echoed);
     bool open = paper->open == OPEN_INPUT;
@@ -98,7 +98,7 @@ static void print_choices(struct paper *paper, const struct ui *ui)
 static void take_menu(struct plain *plain, struct ui *ui)
 {
     json_free_variable(&plain->menu);
-    draft_clear(&plain->reply.draft);
+    composer_clear(&plain->reply.composer);
     if (plain_list(&plain->paper, ui->picker.menu))
         plain->menu = json_copy(ui->picker.menu);
     picker_close(&ui->picker);
@@ -109,7 +109,7 @@ void plain_draw(struct plain *plain, struct ui *ui, int64_t now_ms)
 {
     struct paper *paper = &plain->paper;
     size_t before = paper->out.len;
-    bool typing = field_of(plain, ui)->draft.text.len > 0;
+    bool typing = field_of(plain, ui)->composer.text.len > 0;
     ui->dirty = false;
     print_settings(plain, ui);
     paper_tell(paper, &ui->scene.story, ui->scene.turn_running, typing || plain_is_asking(ui) || plain->menu);
@@ -133,8 +133,8 @@ void plain_draw(struct plain *plain, struct ui *ui, int64_t now_ms)
 static bool number_within(size_t *index, struct plain *plain, size_t count)
 {
     uint64_t number;
-    bool valid = view_to_number(view_trim(buf_view(&plain->reply.draft.text)), &number) && number && number <= count;
-    draft_clear(&plain->reply.draft);
+    bool valid = view_to_number(view_trim(buf_view(&plain->reply.composer.text)), &number) && number && number <= count;
+    composer_clear(&plain->reply.composer);
     if (valid)
         *index = (size_t)number - 1;
     else
@@ -145,7 +145,7 @@ static bool number_within(size_t *index, struct plain *plain, size_t count)
 static void plain_choose(struct plain *plain, struct ui *ui, const struct press *enter)
 {
     size_t index;
-    if (!plain->reply.draft.text.len) {
+    if (!plain->reply.composer.text.len) {
         json_free_variable(&plain->menu);
     } else if (number_within(&index, plain, (size_t)cJSON_GetArraySize(json_array(plain->menu, "items")))) {
         picker_open(&ui->picker, plain->menu);
@@ -157,7 +157,7 @@ static void plain_choose(struct plain *plain, struct ui *ui, const struct press 
 
 static void plain_submit(struct plain *plain, struct ui *ui, const struct press *enter)
 {
-    struct view line = view_trim(buf_view(&ui->input.draft.text));
+    struct view line = view_trim(buf_view(&ui->input.composer.text));
     if (line.len && plain_is_asking(ui) && ui->input.begun_ms < ui->review.shown_ms + REVIEW_DELAY_MS) {
         paper_say(&plain->paper, "Discarded: begun before the request could be read. Type it again.");
     } else if (!plain_page(&plain->paper, ui, line)) {
@@ -166,7 +166,7 @@ static void plain_submit(struct plain *plain, struct ui *ui, const struct press 
         ui->completion.dismissed = true;
         ui_press(ui, enter, ui->now_ms);
     }
-    draft_clear(&ui->input.draft);
+    composer_clear(&ui->input.composer);
 }
 
 static void enter_line(struct plain *plain, struct ui *ui)
@@ -189,10 +189,10 @@ static void enter_line(struct plain *plain, struct ui *ui)
 
 static void plain_cancel(struct plain *plain, struct ui *ui, const struct press *press)
 {
-    struct draft *draft = &field_of(plain, ui)->draft;
+    struct composer *composer = &field_of(plain, ui)->composer;
     paper_end_line(&plain->paper);
-    if (draft->text.len)
-        draft_clear(draft);
+    if (composer->text.len)
+        composer_clear(composer);
     else if (plain->menu)
         json_free_variable(&plain->menu);
     else if (ui->setup.step == SETUP_URL || ui->setup.step == SETUP_MODEL)
@@ -224,13 +224,13 @@ void plain_press(struct plain *plain, struct ui *ui, const struct press *press, 
         enter_line(plain, ui);
     } else if (press->code == CONTROL('C') || (press->code == PRESS_ESCAPE && scene_busy(&ui->scene))) {
         plain_cancel(plain, ui, press);
-    } else if (press->code == CONTROL('Z') || (press->code == CONTROL('D') && !field->draft.text.len)) {
+    } else if (press->code == CONTROL('Z') || (press->code == CONTROL('D') && !field->composer.text.len)) {
         paper_end_line(&plain->paper);
         ui_send(ui, press->code == CONTROL('Z') ? "suspend" : "quit");
         plain->awaiting = true;
     } else if (plain_press_edits(press)) {
         if (!field_press(field, press, pasting, now_ms))
-            string_replace(&ui->hint, "Not added: a draft holds at most 4 MiB.");
+            string_replace(&ui->hint, "Not added: the input holds at most 4 MiB.");
         plain_echo(plain, ui);
     }
 }

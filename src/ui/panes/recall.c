@@ -25,9 +25,9 @@ void recall_add(struct ui *ui, struct view prompt)
         json_set_view(ui_send(ui, "remember"), "text", prompt);
 }
 
-static void replace_draft(struct ui *ui, struct view text)
+static void recall_replace_input(struct ui *ui, struct view text)
 {
-    draft_clear(&ui->input.draft);
+    composer_clear(&ui->input.composer);
     field_press(&ui->input, &(struct press){.code = PRESS_PASTE, .text = text}, true, ui->now_ms);
     ui->completion.dismissed = true;
 }
@@ -37,14 +37,14 @@ void recall_choose(struct ui *ui, size_t back)
     struct recall *recall = &ui->recall;
     if (back > recall->prompts.count)
         return;
-    AUTO_BUF struct buf draft = {0};
-    draft_expand(&draft, &ui->input.draft);
+    AUTO_BUF struct buf typed = {0};
+    composer_expand(&typed, &ui->input.composer);
     /* A recalled prompt that has been edited is the person's own now. */
     if (!recall->back ||
-        (draft.len && !view_is(buf_view(&draft), recall->prompts.items[recall->prompts.count - recall->back])))
-        string_replace(&recall->unsent, buf_string(&draft));
+        (typed.len && !view_is(buf_view(&typed), recall->prompts.items[recall->prompts.count - recall->back])))
+        string_replace(&recall->unsent, buf_string(&typed));
     recall->back = back;
-    replace_draft(ui, view_of(back ? recall->prompts.items[recall->prompts.count - back] : recall->unsent));
+    recall_replace_input(ui, view_of(back ? recall->prompts.items[recall->prompts.count - back] : recall->unsent));
 }
 
 bool recall_step(struct ui *ui, bool newer)
@@ -60,7 +60,7 @@ void recall_search(struct ui *ui)
 {
     const struct strings *prompts = &ui->recall.prompts;
     cJSON *menu = menu_new("Earlier prompts", "No prompt has been sent in this workspace yet.");
-    json_set_string(menu, "verb", "makes it the draft");
+    json_set_string(menu, "verb", "makes it the input");
     for (size_t back = 1; back <= prompts->count; back++) {
         AUTO_FREE char *label = string_copy(prompts->items[prompts->count - back]);
         for (char *at = label; *at; at++)
@@ -73,14 +73,14 @@ void recall_search(struct ui *ui)
 
 void recall_edit(struct ui *ui)
 {
-    AUTO_BUF struct buf draft = {0};
-    draft_expand(&draft, &ui->input.draft);
+    AUTO_BUF struct buf typed = {0};
+    composer_expand(&typed, &ui->input.composer);
     if (is_served(ui))
-        json_set_view(ui_send(ui, "edit"), "text", buf_view(&draft));
+        json_set_view(ui_send(ui, "edit"), "text", buf_view(&typed));
 }
 
 void recall_edited(struct ui *ui, struct view text)
 {
     text.len -= view_ends(text, "\r\n") ? 2 : view_ends(text, "\n");
-    replace_draft(ui, text);
+    recall_replace_input(ui, text);
 }

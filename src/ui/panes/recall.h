@@ -1,4 +1,4 @@
-/* Earlier prompts, and other text that replaces the draft. None of it was typed now, so none can answer a request. */
+/* Earlier prompts, and other text that replaces the input. None of it was typed now, so none can answer a request. */
 #pragma once
 
 #include "core/base/strings.h"
@@ -8,7 +8,7 @@ struct ui;
 /* Zero is valid. */
 struct recall {
     struct strings prompts; /* oldest first */
-    size_t back;            /* how far back the draft is; 0 for the person's own */
+    size_t back;            /* how far back the input is; 0 for the person's own */
     char *unsent;           /* their own, meanwhile */
 };
 
@@ -18,8 +18,8 @@ void recall_add(struct ui *ui, struct view prompt);
 bool recall_step(struct ui *ui, bool newer);
 /* Opens the list of them. */
 void recall_search(struct ui *ui);
-/* Makes one the draft. Stepping down past the newest brings back what it replaced. */
+/* Makes one the input. Stepping down past the newest brings back what it replaced. */
 void recall_choose(struct ui *ui, size_t back);
-/* Asks the gate to open the draft in the person's editor, and takes the result. */
+/* Asks the gate to open the input in the person's editor, and takes the result. */
 void recall_edit(struct ui *ui);
 void recall_edited(struct ui *ui, struct view text);

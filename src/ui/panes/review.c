@@ -19,7 +19,7 @@ void review_follow(struct ui *ui)
     if (review_request(ui) || (!ui->review.request && !ui->scene.request_count))
         return;
     bring_to_front(ui, ui->scene.request_count ? ui->scene.requests[0].id : 0);
-    draft_clear(&ui->answer.draft);
+    composer_clear(&ui->answer.composer);
     if (!ui->scene.request_count && ui->focus == PANE_APPROVALS)
         ui->focus = PANE_CONVERSATION;
 }
@@ -93,7 +93,7 @@ bool review_answer(struct ui *ui, struct field *field)
 {
     const struct request *request = review_request(ui);
     struct view note;
-    const char *answer = review_parse(&note, view_trim(buf_view(&field->draft.text)));
+    const char *answer = review_parse(&note, view_trim(buf_view(&field->composer.text)));
     if (!request || !answer)
         return false;
     string_replace(&ui->hint, review_objection(ui, request->json, field, answer));
@@ -102,7 +102,7 @@ bool review_answer(struct ui *ui, struct field *field)
         return true;
     }
     send_answer(ui, request, answer, note);
-    draft_clear(&field->draft);
+    composer_clear(&field->composer);
     return true;
 }
 
@@ -131,7 +131,7 @@ void review_button_down(struct ui *ui, size_t button)
 static void begin_note(struct ui *ui)
 {
     mouse_focus(ui, PANE_APPROVALS);
-    draft_clear(&ui->answer.draft);
+    composer_clear(&ui->answer.composer);
     for (const char *at = "n "; *at; at++)
         field_press(&ui->answer, &(struct press){.code = (uint32_t)*at}, false, ui->now_ms);
     string_replace(&ui->hint, "Type a note for the model, then Enter to reject.");
@@ -144,7 +144,7 @@ void review_button_up(struct ui *ui, size_t button)
     if (!pressed_ms || !click_counts(ui, button, pressed_ms))
         return;
     struct view note;
-    review_parse(&note, view_trim(buf_view(&ui->answer.draft.text)));
+    review_parse(&note, view_trim(buf_view(&ui->answer.composer.text)));
     if (button == BUTTON_NOTE && !note.len)
         begin_note(ui);
     else

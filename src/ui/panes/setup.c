@@ -49,7 +49,7 @@ struct field *setup_field(struct ui *ui)
 
 static struct view text_of(const struct field *field)
 {
-    return view_trim(buf_view(&field->draft.text));
+    return view_trim(buf_view(&field->composer.text));
 }
 
 /* Without a model, the op asks for a menu of them. */

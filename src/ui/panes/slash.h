@@ -19,7 +19,7 @@ void slash_add_help(cJSON *menu);
 enum slash_outcome {
     SLASH_NONE, /* the text is a prompt, such as one that starts with an absolute path */
     SLASH_DONE,
-    SLASH_REFUSED, /* `ui->hint` says why; keep the draft */
+    SLASH_REFUSED, /* `ui->hint` says why; keep the input */
 };
 
 enum slash_outcome slash_run(struct ui *ui, struct view text);

@@ -17,24 +17,24 @@ void ui_free(struct ui *ui)
     lines_free(&ui->review.rows);
     sheet_free(&ui->review.diff);
     diff_view_free(&ui->diff);
-    draft_free(&ui->setup.url.draft);
-    draft_free(&ui->setup.model.draft);
+    composer_free(&ui->setup.url.composer);
+    composer_free(&ui->setup.model.composer);
     json_free_variable(&ui->setup.chosen);
     picker_close(&ui->picker);
-    draft_free(&ui->find.query.draft);
-    draft_free(&ui->input.draft);
+    composer_free(&ui->find.query.composer);
+    composer_free(&ui->input.composer);
     recall_free(&ui->recall);
     completion_free(&ui->completion);
-    draft_free(&ui->answer.draft);
+    composer_free(&ui->answer.composer);
     strings_free(&ui->queued);
     strings_free(&ui->choices);
     free(ui->hint);
 }
 
 /* Whatever has been typed meanwhile stays. */
-static void return_to_draft(struct ui *ui, const char *prompt)
+static void return_to_input(struct ui *ui, const char *prompt)
 {
-    AUTO_FREE char *text = string_format("%s%s", ui->input.draft.text.len ? "\n" : "", prompt);
+    AUTO_FREE char *text = string_format("%s%s", ui->input.composer.text.len ? "\n" : "", prompt);
     field_press(&ui->input, &(struct press){.code = PRESS_PASTE, .text = view_of(text)}, true, ui->now_ms);
 }
 
@@ -104,7 +104,7 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
     if (taken_up && ui->queued.count && json_is(json, "text", ui->queued.items[0]))
         strings_remove(&ui->queued, 0);
     if (json_is(json, "type", "rewind"))
-        return_to_draft(ui, json_text(json, "text"));
+        return_to_input(ui, json_text(json, "text"));
     if (json_is(json, "type", "question")) {
         ui->question = json_integer(json, "call", 0);
         strings_free(&ui->choices);

@@ -116,7 +116,7 @@ void ui_press(struct ui *ui, const struct press *press, int64_t now_ms);
 void ui_draw(struct ui *ui, struct grid *grid, int64_t now_ms);
 /* The screen has been out of sight, as after Ctrl-Z. */
 void ui_hidden(struct ui *ui);
-/* Sends a prompt; on the first-run screen, leaves it as the draft. */
+/* Sends a prompt; on the first-run screen, leaves it as the input. */
 void ui_prompt(struct ui *ui, struct view text);
 
 /* Queues an op, and lends it so that fields can be added. */

@@ -280,8 +280,8 @@ void markdown_update(struct markdown *markdown, struct view source, size_t width
     lines_truncate(&markdown->lines, markdown->settled_lines);
     read_on(&(struct reader){&markdown->settled, &markdown->lines, width, source, .ended = false});
     markdown->settled_lines = markdown->lines.count;
-    struct markdown_place draft = markdown->settled;
-    read_on(&(struct reader){&draft, &markdown->lines, width, source, .ended = true});
+    struct markdown_place unsettled = markdown->settled;
+    read_on(&(struct reader){&unsettled, &markdown->lines, width, source, .ended = true});
 }
 
 void markdown_render(struct lines *out, struct view source, size_t width)

@@ -1,4 +1,4 @@
-/* holdfast-editor: runs the person's editor on one draft. Its arguments are the folders in which a sandbox can write,
+/* holdfast-editor: runs the person's editor on one text. Its arguments are the folders in which a sandbox can write,
  * of which the first is the run's scratch folder. It is not confined, because the editor needs all of the person's
  * rights. */
 #include "core/base/encoding.h"
@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 enum { ARGUMENT_WRITABLE = 1, GRACE_MS = 500 };
-#define MAX_DRAFT MIB(4)
+#define MAX_TEXT MIB(4)
 
 struct editing {
     struct loop *loop;
@@ -30,7 +30,7 @@ struct editing {
     struct terminal_state terminal;
 };
 
-/* The draft stays as it was. */
+/* The text stays as it was. */
 static void editing_give_up(struct task *task, const char *warning)
 {
     cJSON *fields = json_new_object();
@@ -39,13 +39,13 @@ static void editing_give_up(struct task *task, const char *warning)
     task_reply(task, NULL, fields, VIEW(""));
 }
 
-static bool editing_read_draft(struct buf *text, const char *file, int status, struct error *err)
+static bool editing_read_text(struct buf *text, const char *file, int status, struct error *err)
 {
     AUTO_BUF struct buf bytes = {0};
     if (!WIFEXITED(status) || WEXITSTATUS(status))
         return error_set(err, ERROR_FAILED, "the editor ended with status %d",
                          WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
-    return file_read(&bytes, file, MAX_DRAFT, err) && encoding_to_utf8(text, buf_view(&bytes), err);
+    return file_read(&bytes, file, MAX_TEXT, err) && encoding_to_utf8(text, buf_view(&bytes), err);
 }
 
 static void editing_on_exit(void *context, int status)
@@ -56,12 +56,12 @@ static void editing_on_exit(void *context, int status)
     editing->pid = 0;
     if (!WIFEXITED(status) || editing->cancelled)
         terminal_restore(&editing->terminal);
-    if (editing_read_draft(&text, editing->file, status, &err)) {
+    if (editing_read_text(&text, editing->file, status, &err)) {
         task_reply(editing->task, NULL, NULL, buf_view(&text));
         return;
     }
-    AUTO_FREE char *warning = string_format("The draft is unchanged: %s. Until this run ends, the file is at %s.",
-                                            err.message, editing->file);
+    AUTO_FREE char *warning =
+        string_format("The text is unchanged: %s. Until this run ends, the file is at %s.", err.message, editing->file);
     editing_give_up(editing->task, warning);
 }
 
@@ -95,7 +95,7 @@ static bool editing_take_terminal(struct editing *editing, struct error *err)
 
 /* It starts in the file's own folder, since editors load settings and plugins from where they start. Its PATH has no
  * folder in which a command can have put an interpreter. */
-static bool editing_start(struct editing *editing, struct view draft, struct error *err)
+static bool editing_start(struct editing *editing, struct view text, struct error *err)
 {
     AUTO_STRINGS struct strings words = {0};
     AUTO_STRINGS struct strings search_path = {0};
@@ -119,7 +119,7 @@ static bool editing_start(struct editing *editing, struct view draft, struct err
         .keep_terminal = true,
         .folder = folder,
     };
-    return folder_create(folder, err) && file_replace(editing->file, draft, 0600, err) &&
+    return folder_create(folder, err) && file_replace(editing->file, text, 0600, err) &&
            editing_take_terminal(editing, err) && process_spawn(&editing->pid, &spawn, err);
 }
 
@@ -143,11 +143,11 @@ static void editing_on_signal(void *context, int number)
     (void)context, (void)number;
 }
 
-/* Earlier drafts stay, since one may hold text that could not be read back. */
+/* Earlier files stay, since one may hold text that could not be read back. */
 static char *editing_name_file(const char *scratch)
 {
     for (size_t serial = 1;; serial++) {
-        AUTO_FREE char *file = string_format("%s/drafts/prompt-%zu.md", scratch, serial);
+        AUTO_FREE char *file = string_format("%s/edits/prompt-%zu.md", scratch, serial);
         if (access(file, F_OK) != 0)
             return string_copy(file);
     }

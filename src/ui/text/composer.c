@@ -1,4 +1,4 @@
-#include "ui/text/draft.h"
+#include "ui/text/composer.h"
 
 #include "core/base/utf8.h"
 #include "ui/text/cells.h"
@@ -111,50 +111,50 @@ static const struct {
     uint32_t key;
     bool alt;
 } edits[] = {
-    [DRAFT_LEFT] = {DEED_MOVE, previous_cluster, CONTROL('B'), false},
-    [DRAFT_RIGHT] = {DEED_MOVE, next_cluster, CONTROL('F'), false},
-    [DRAFT_WORD_LEFT] = {DEED_MOVE, word_start, 'b', true},
-    [DRAFT_WORD_RIGHT] = {DEED_MOVE, word_end, 'f', true},
-    [DRAFT_HOME] = {DEED_MOVE, line_start, CONTROL('A'), false},
-    [DRAFT_END] = {DEED_MOVE, line_end, CONTROL('E'), false},
-    [DRAFT_BACKSPACE] = {DEED_ERASE, previous_cluster, CONTROL('H'), false},
-    [DRAFT_DELETE] = {DEED_ERASE, next_cluster, CONTROL('D'), false},
-    [DRAFT_KILL_WORD_LEFT] = {DEED_KILL, word_start, CONTROL('H'), true},
-    [DRAFT_KILL_WORD_RIGHT] = {DEED_KILL, word_end, 'd', true},
-    [DRAFT_KILL_TO_SPACE] = {DEED_KILL, field_start, CONTROL('W'), false},
-    [DRAFT_KILL_TO_HOME] = {DEED_KILL, line_start_or_break, CONTROL('U'), false},
-    [DRAFT_KILL_TO_END] = {DEED_KILL, line_end_or_break, CONTROL('K'), false},
-    [DRAFT_YANK] = {DEED_YANK, NULL, CONTROL('Y'), false},
-    [DRAFT_TRANSPOSE] = {DEED_TRANSPOSE, NULL, CONTROL('T'), false},
+    [COMPOSER_LEFT] = {DEED_MOVE, previous_cluster, CONTROL('B'), false},
+    [COMPOSER_RIGHT] = {DEED_MOVE, next_cluster, CONTROL('F'), false},
+    [COMPOSER_WORD_LEFT] = {DEED_MOVE, word_start, 'b', true},
+    [COMPOSER_WORD_RIGHT] = {DEED_MOVE, word_end, 'f', true},
+    [COMPOSER_HOME] = {DEED_MOVE, line_start, CONTROL('A'), false},
+    [COMPOSER_END] = {DEED_MOVE, line_end, CONTROL('E'), false},
+    [COMPOSER_BACKSPACE] = {DEED_ERASE, previous_cluster, CONTROL('H'), false},
+    [COMPOSER_DELETE] = {DEED_ERASE, next_cluster, CONTROL('D'), false},
+    [COMPOSER_KILL_WORD_LEFT] = {DEED_KILL, word_start, CONTROL('H'), true},
+    [COMPOSER_KILL_WORD_RIGHT] = {DEED_KILL, word_end, 'd', true},
+    [COMPOSER_KILL_TO_SPACE] = {DEED_KILL, field_start, CONTROL('W'), false},
+    [COMPOSER_KILL_TO_HOME] = {DEED_KILL, line_start_or_break, CONTROL('U'), false},
+    [COMPOSER_KILL_TO_END] = {DEED_KILL, line_end_or_break, CONTROL('K'), false},
+    [COMPOSER_YANK] = {DEED_YANK, NULL, CONTROL('Y'), false},
+    [COMPOSER_TRANSPOSE] = {DEED_TRANSPOSE, NULL, CONTROL('T'), false},
 };
 
-void draft_free(struct draft *draft)
+void composer_free(struct composer *composer)
 {
-    buf_free(&draft->text);
-    buf_free(&draft->killed);
-    for (size_t i = 0; i < DRAFT_FOLDS; i++)
-        string_replace(&draft->folds[i].text, NULL);
-    draft->caret = 0;
+    buf_free(&composer->text);
+    buf_free(&composer->killed);
+    for (size_t i = 0; i < COMPOSER_FOLDS; i++)
+        string_replace(&composer->folds[i].text, NULL);
+    composer->caret = 0;
 }
 
-void draft_clear(struct draft *draft)
+void composer_clear(struct composer *composer)
 {
-    buf_free(&draft->text);
-    draft->caret = 0;
+    buf_free(&composer->text);
+    composer->caret = 0;
 }
 
 /* Leaves the caret after the new text, or after the cluster that the new text has joined. */
-static void draft_replace(struct draft *draft, size_t start, size_t end, struct view text)
+static void composer_replace(struct composer *composer, size_t start, size_t end, struct view text)
 {
     AUTO_BUF struct buf tail = {0};
-    buf_append(&tail, view_from(buf_view(&draft->text), end));
-    buf_truncate(&draft->text, start);
-    buf_append(&draft->text, text);
-    buf_append(&draft->text, buf_view(&tail));
-    draft->caret = tail.len ? cluster_ceiling(buf_view(&draft->text), start + text.len) : draft->text.len;
+    buf_append(&tail, view_from(buf_view(&composer->text), end));
+    buf_truncate(&composer->text, start);
+    buf_append(&composer->text, text);
+    buf_append(&composer->text, buf_view(&tail));
+    composer->caret = tail.len ? cluster_ceiling(buf_view(&composer->text), start + text.len) : composer->text.len;
 }
 
-bool draft_insert(struct draft *draft, struct view text)
+bool composer_insert(struct composer *composer, struct view text)
 {
     AUTO_BUF struct buf clean = {0};
     for (size_t at; (at = view_find_byte(text, '\r')) != NOT_FOUND;) {
@@ -164,59 +164,60 @@ bool draft_insert(struct draft *draft, struct view text)
             buf_append_byte(&clean, '\n');
     }
     utf8_repair(&clean, text);
-    if (draft->text.len + clean.len > DRAFT_MAX_BYTES)
+    if (composer->text.len + clean.len > COMPOSER_MAX_BYTES)
         return false;
-    draft_replace(draft, draft->caret, draft->caret, buf_view(&clean));
+    composer_replace(composer, composer->caret, composer->caret, buf_view(&clean));
     return true;
 }
 
 /* At a line's end it swaps the two clusters before the caret, as readline does. */
-static bool draft_transpose(struct draft *draft)
+static bool composer_transpose(struct composer *composer)
 {
-    struct view text = buf_view(&draft->text);
-    size_t middle = draft->caret == line_end(text, draft->caret) ? previous_cluster(text, draft->caret) : draft->caret;
-    if (middle <= line_start(text, draft->caret))
+    struct view text = buf_view(&composer->text);
+    size_t middle =
+        composer->caret == line_end(text, composer->caret) ? previous_cluster(text, composer->caret) : composer->caret;
+    if (middle <= line_start(text, composer->caret))
         return false;
     size_t start = previous_cluster(text, middle);
     size_t end = next_cluster(text, middle);
     AUTO_BUF struct buf swapped = {0};
     buf_append(&swapped, view_slice(text, middle, end));
     buf_append(&swapped, view_slice(text, start, middle));
-    draft_replace(draft, start, end, buf_view(&swapped));
+    composer_replace(composer, start, end, buf_view(&swapped));
     return true;
 }
 
-bool draft_edit(struct draft *draft, enum draft_edit edit)
+bool composer_edit(struct composer *composer, enum composer_edit edit)
 {
     enum deed deed = edits[edit].deed;
     if (deed == DEED_TRANSPOSE)
-        return draft_transpose(draft);
+        return composer_transpose(composer);
     if (deed == DEED_YANK)
-        return draft->killed.len && draft_insert(draft, buf_view(&draft->killed));
-    size_t target = edits[edit].reach(buf_view(&draft->text), draft->caret);
-    size_t start = size_min(target, draft->caret);
-    size_t end = size_max(target, draft->caret);
+        return composer->killed.len && composer_insert(composer, buf_view(&composer->killed));
+    size_t target = edits[edit].reach(buf_view(&composer->text), composer->caret);
+    size_t start = size_min(target, composer->caret);
+    size_t end = size_max(target, composer->caret);
     if (start == end)
         return false;
     if (deed == DEED_KILL) {
-        buf_truncate(&draft->killed, 0);
-        buf_append(&draft->killed, view_slice(buf_view(&draft->text), start, end));
+        buf_truncate(&composer->killed, 0);
+        buf_append(&composer->killed, view_slice(buf_view(&composer->text), start, end));
     }
     if (deed == DEED_MOVE)
-        draft->caret = target;
+        composer->caret = target;
     else
-        draft_replace(draft, start, end, VIEW(""));
+        composer_replace(composer, start, end, VIEW(""));
     return true;
 }
 
-bool draft_edit_for_key(enum draft_edit *edit, uint32_t key, bool alt)
+bool composer_edit_for_key(enum composer_edit *edit, uint32_t key, bool alt)
 {
     /* Most terminals send DEL for Backspace. */
     if (key == 0x7f)
         key = CONTROL('H');
     for (size_t i = 0; i < COUNT_OF(edits); i++) {
         if (edits[i].key == key && edits[i].alt == alt) {
-            *edit = (enum draft_edit)i;
+            *edit = (enum composer_edit)i;
             return true;
         }
     }
