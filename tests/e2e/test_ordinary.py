@@ -70,20 +70,6 @@ def test_pool(method):
     assert world.git("status", "--short") == ""
 
 
-@pytest.mark.parametrize("folder, extra, lands", [("new", "", True), ("new", "import os", False), ("old", "", False)])
-def test_only_the_stock_pth_of_a_new_venv_lands_unasked(world, folder, extra, lands):
-    stock = ("import os; var = 'SETUPTOOLS_USE_DISTUTILS'; enabled = os.environ.get(var, 'local') == 'local'; "
-             "enabled and __import__('_distutils_hack').add_shim(); \n")
-    world.commit({"stock": stock + extra, "old/keep": ""})
-    site = f"{folder}/lib/python3.11/site-packages"
-    inside(world, f"mkdir -p {site}; touch {folder}/pyvenv.cfg; cp stock {site}/distutils-precedence.pth", *AUTO,
-           status=0 if lands else 126)
-    assert world.exists(f"{site}/distutils-precedence.pth") == lands
-    if lands:
-        world.holdfast("undo", status=0)
-        assert not world.exists(folder)
-
-
 def test_git_gc_asks_nothing(world):
     world.commit({"a": "1"})
     inside(world, "git gc -q", *AUTO)
@@ -106,7 +92,8 @@ def test_cargo_builds_unasked_and_stays_fresh(world):
 def package(version):
     packed = io.BytesIO()
     manifest = {"name": "greet", "version": version, "bin": {"greet": "greet.js"}}
-    files = {"package.json": json.dumps(manifest), "greet.js": f"#!/usr/bin/env node\nconsole.log('{version}')\n"}
+    files = {"package.json": json.dumps(manifest), "greet.js": f"#!/usr/bin/env node\nconsole.log('{version}')\n",
+             ".travis.yml": version, ".github/workflows/ci.yml": version, "test/.env": version}
     with tarfile.open(fileobj=packed, mode="w:gz") as archive:
         for name, text in files.items():
             entry = tarfile.TarInfo(f"package/{name}")
@@ -166,6 +153,7 @@ def test_npm_installs_and_upgrades_and_a_second_host_is_named_and_granted_alone(
     for version in ("1.0.0", "2.0.0"):
         inside(world, install + version, *AUTO, *first, *second)
         assert outside(world, "node_modules/.bin/greet") == version + "\n"
+        assert world.path("node_modules/greet/.travis.yml").read_text() == version
     assert world.git("status", "--short") == " M package.json\n?? package-lock.json\n"
 
 

@@ -153,6 +153,84 @@ static void listed_paths_cover_their_content_and_a_link_in_place_of_a_parent(voi
     check(&rules, PATH_ORDINARY, "/|src/|src/ls");
 }
 
+#define SITE "lib/python3.12/site-packages/"
+
+static void names_mean_nothing_in_a_dependency_folder(void **state)
+{
+    check_policy("{}", PATH_ORDINARY,
+                 "node_modules/debug/.travis.yml|a/node_modules/rfdc/.github/workflows/|node_modules/x/.env|"
+                 "node_modules/.bin/head|.venv/" SITE "_virtualenv.pth|a/any/" SITE "x/test/id_rsa|"
+                 "v/lib64/pypy3.10/site-packages/x.pth");
+}
+
+static void a_folder_that_only_resembles_one_frees_no_name(void **state)
+{
+    check_policy("{}", PATH_HIDDEN,
+                 "Node_Modules/x/.env|node_modules./x/.env|node_modules:x/.env|my_node_modules/.env|.venv/.env");
+    check_policy("{}", PATH_GUARDED,
+                 "site-packages/x.pth|" SITE "x.pth|.local/" SITE "x.pth|me/.LOCAL/" SITE "x.pth|"
+                 "Library/Python/3.9/lib/python/site-packages/x.pth|v/etc/python3/site-packages/x.pth");
+}
+
+static void a_dependency_folder_opens_no_protected_place(void **state)
+{
+    check_policy("{}", PATH_GUARDED,
+                 ".husky/node_modules/x|.github/actions/a/node_modules/x/index.js|.github/workflows/" SITE "x|"
+                 ".git/hooks/node_modules/x|.git/refs/replace/node_modules/x|x.git/node_modules/x|"
+                 "node_modules/x/.git|node_modules/x/.GIT/config");
+    check_policy("{}", PATH_DENIED, ".husky/node_modules/.env");
+    check_policy("{}", PATH_SEALED, "node_modules/x/holdfast.policy.json");
+    check_policy("{'paths':{'deny':['.env']}}", PATH_DENIED, "node_modules/x/.env");
+    check_policy("{'paths':{'readOnly':['*.yml']}}", PATH_SEALED, "node_modules/x/.travis.yml");
+}
+
+static void a_dependency_folder_on_path_keeps_its_names(void **state)
+{
+    AUTO_POLICY struct policy *policy = policy_new();
+    CLEANUP(path_rules_free) struct path_rules rules = {.policy = policy};
+    strings_add(&rules.guarded, "");
+    strings_add(&rules.guarded, "node_modules/.bin");
+    strings_add(&rules.guarded, ".venv/bin");
+    check(&rules, PATH_GUARDED, "node_modules/.bin/git|node_modules/a/node_modules/b/.envrc|.venv/" SITE "x.pth");
+    check(&rules, PATH_HIDDEN, "node_modules/x/.env");
+    check(&rules, PATH_ORDINARY, "web/node_modules/x/.envrc|.venv2/" SITE "x.pth");
+}
+
+static void the_persons_hide_list_holds_among_packages_where_it_gives_a_place(void **state)
+{
+    static const char *const patterns[] = {"node_modules/sdk/own.pem", "private/", "*.pem", "**/*.key"};
+    AUTO_POLICY struct policy *policy = policy_new();
+    AUTO_GLOBS struct globs hide = {0};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        assert_true(globs_add(&hide, view_of(patterns[i]), false, NULL));
+    const struct path_rules rules = {.policy = policy, .hide = &hide};
+    check(&rules, PATH_HIDDEN, "a.pem|a.key|node_modules/sdk/own.pem|private/node_modules/x/index.js");
+    check(&rules, PATH_ORDINARY, "v/" SITE "certifi/cacert.pem|node_modules/x/a.key|node_modules/x/private/a.js");
+}
+
+static void a_link_into_a_dependency_folder_is_guarded(void **state)
+{
+    static const struct {
+        char *name;
+        const char *target;
+        enum path_class class;
+    } cases[] = {
+        {"config", "node_modules/x", PATH_GUARDED},
+        {"step", "./NODE_MODULES", PATH_GUARDED},
+        {"config", "step/site-packages/x", PATH_GUARDED},
+        {"web/node_modules", "../node_modules", PATH_ORDINARY},
+        {"web/node_modules/x", "../../node_modules/.pnpm/x", PATH_ORDINARY},
+        {".venv/lib64", "lib", PATH_ORDINARY},
+    };
+    AUTO_POLICY struct policy *policy = policy_new();
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct change change = {.place.name = cases[i].name, .after.kind = NODE_LINK};
+        buf_append_string(&change.content, cases[i].target);
+        assert_int_equal(path_classify_change(&(struct path_rules){.policy = policy}, &change, NULL), cases[i].class);
+        buf_free(&change.content);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -168,6 +246,12 @@ int main(void)
         cmocka_unit_test(allow_is_anchored_and_lets_a_walk_through),
         cmocka_unit_test(a_nested_policy_matches_from_its_own_folder),
         cmocka_unit_test(listed_paths_cover_their_content_and_a_link_in_place_of_a_parent),
+        cmocka_unit_test(names_mean_nothing_in_a_dependency_folder),
+        cmocka_unit_test(a_folder_that_only_resembles_one_frees_no_name),
+        cmocka_unit_test(a_dependency_folder_opens_no_protected_place),
+        cmocka_unit_test(a_dependency_folder_on_path_keeps_its_names),
+        cmocka_unit_test(the_persons_hide_list_holds_among_packages_where_it_gives_a_place),
+        cmocka_unit_test(a_link_into_a_dependency_folder_is_guarded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

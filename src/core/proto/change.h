@@ -53,7 +53,6 @@ struct change {
     bool restoring;           /* part of an undo or a redo that the person asked for */
     bool authored;            /* restoring: it is the person's own or a file tool's, so never output */
     bool touched;             /* a survey found that it gives a file a new time and nothing else */
-    bool stock;               /* see policy/venv.h */
     bool unkept;              /* no copy of the old content is wanted */
     bool irreversible;        /* it destroys something that undo cannot bring back */
     struct timespec modified; /* the time that the new file, link or folder gets; zero leaves it to the system */

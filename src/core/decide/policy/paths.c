@@ -2,8 +2,8 @@
 
 #include "core/decide/policy/builtin.h"
 #include "core/decide/policy/compose.h"
+#include "core/decide/policy/dependencies.h"
 #include "core/decide/policy/layer.h"
-#include "core/decide/policy/venv.h"
 
 #include <string.h>
 
@@ -15,8 +15,7 @@ struct subject {
     bool folder;
     const struct view *content; /* NULL unless it is known */
     bool reading;               /* the readable classes need not be told apart */
-    bool stock;
-    bool link;
+    const struct view *target;  /* NULL unless it becomes a symbolic link */
 };
 
 void path_rules_free(struct path_rules *rules)
@@ -137,13 +136,42 @@ static bool escapes_seal(const struct path_rules *rules, const struct subject *s
     return true;
 }
 
+/* Whether the subject lies in a dependency folder in which names mean nothing. They keep their meaning if that folder
+ * lies in a guarded one, or if one of the person's programs or settings comes from it, as through PATH. They also keep
+ * it in a git directory, since git enters a nested repository by itself. */
+static bool paths_is_in_package(const struct path_rules *rules, const struct subject *subject,
+                                struct dependencies *found)
+{
+    if (!dependencies_find(found, view_of(subject->name)) || view_find(subject->folded, VIEW("/.git/")) != NOT_FOUND)
+        return false;
+    AUTO_FREE char *top = view_copy(found->top);
+    AUTO_BUF struct buf folded = {0};
+    builtin_fold(&folded, top);
+    for (size_t i = 0; i < rules->guarded.count; i++) {
+        const struct strings entry = {&rules->guarded.items[i], 1};
+        if (*entry.items[0] && find_listed(&entry, &(struct subject){.name = top, .folded = buf_view(&folded)}))
+            return false;
+    }
+    return !builtin_guarded(buf_view(&folded), true);
+}
+
+/* A link would show a package's files under names that do mean something, and the person might save a secret there. */
+static const char *paths_guard_link(const struct subject *subject)
+{
+    struct dependencies found;
+    if (dependencies_are_named_by(*subject->target) && !dependencies_find(&found, view_of(subject->name)))
+        return "link into a dependency folder";
+    return builtin_guarded_link(subject->folded);
+}
+
 static bool escapes_guard(const struct path_rules *rules, const struct subject *subject, struct ruling *why)
 {
     const char *rule = builtin_guarded(subject->folded, subject->folder);
-    if (subject->stock && string_equal(rule, "*.pth"))
+    struct dependencies found;
+    if (rule && paths_is_in_package(rules, subject, &found))
         rule = NULL;
-    if (!rule && subject->link)
-        rule = builtin_guarded_link(subject->folded);
+    if (!rule && subject->target)
+        rule = paths_guard_link(subject);
     if (rule && !(subject->content && builtin_content_is_inert(subject->folded, *subject->content)))
         return ruling_give(why, built_in, RULE_GUARDED, rule);
     if (rules->within_skill && *subject->name && *subject->name != '.')
@@ -157,14 +185,30 @@ static bool escapes_guard(const struct path_rules *rules, const struct subject *
     return true;
 }
 
+/* Among packages, a pattern of the person's holds if it covers their whole folder, or gives more than a bare name. */
+static bool paths_hides_by_place(const struct globs *hide, const struct subject *subject, struct view packages)
+{
+    for (size_t i = 0; i < hide->count; i++) {
+        const struct globs one = {&hide->items[i], 1};
+        const struct strings *parts = &one.items->parts;
+        bool bare = !one.items->anchored || (parts->count == 2 && glob_is_any_depth(parts->items[0]));
+        if (globs_cover(&one, bare ? packages : view_of(subject->name), bare))
+            return true;
+    }
+    return false;
+}
+
 static const char *find_hiding(const struct path_rules *rules, const struct subject *subject)
 {
-    if (subject->folder)
-        return NULL;
-    if (!rules->hide)
-        return builtin_hidden(subject->folded);
     /* Git tracks none of its own files, and a pattern such as "config" is not meant for them. */
-    return path_within(subject->name, ".git") ? NULL : globs_cover(rules->hide, view_of(subject->name), false);
+    if (subject->folder || (rules->hide && path_within(subject->name, ".git")))
+        return NULL;
+    const char *pattern =
+        rules->hide ? globs_cover(rules->hide, view_of(subject->name), false) : builtin_hidden(subject->folded);
+    struct dependencies found;
+    if (!pattern || !paths_is_in_package(rules, subject, &found))
+        return pattern;
+    return rules->hide && paths_hides_by_place(rules->hide, subject, found.packages) ? pattern : NULL;
 }
 
 static enum path_class paths_classify(const struct path_rules *rules, struct subject subject, struct ruling *why)
@@ -224,11 +268,10 @@ enum path_class path_classify_content(const struct path_rules *rules, const char
 
 enum path_class path_classify_change(const struct path_rules *rules, const struct change *change, struct ruling *why)
 {
-    if (venv_is_stock(change))
-        return paths_classify(rules, (struct subject){.name = change->place.name, .stock = true}, why);
+    const struct view target = buf_view(&change->content);
     if (change->after.kind == NODE_LINK)
-        return paths_classify(rules, (struct subject){change->place.name, .folder = change->place.folder, .link = true},
-                              why);
+        return paths_classify(
+            rules, (struct subject){change->place.name, .folder = change->place.folder, .target = &target}, why);
     /* A change that was only observed comes without its content, which then proves nothing. */
     bool known = change->after.kind == NODE_FILE && change->after.size == change->content.len;
     bool emptied = change->after.kind == NODE_ABSENT && change->before.kind == NODE_FILE && !change->content.len;

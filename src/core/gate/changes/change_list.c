@@ -31,7 +31,6 @@ static bool change_list_parse(struct listed_change *item, const cJSON *json, str
     change->place = (struct place){.root = root < WORKSPACE_MAX_ROOTS ? (size_t)root : ROOT_OUTSIDE,
                                    .name = field_take(fields),
                                    .folder = json_true(json, "is_folder")};
-    change->stock = json_true(json, "stock");
     change->touched = json_true(json, "touched");
     change->irreversible = json_true(json, "irreversible");
     change->use.foreign = json_true(json, "foreign");

@@ -2,7 +2,6 @@
 
 #include "core/os/file.h"
 #include "sandbox/tree/changes/clashes.h"
-#include "sandbox/tree/changes/environments.h"
 #include "sandbox/tree/changes/git_changes.h"
 #include "sandbox/tree/changes/made.h"
 #include "sandbox/tree/changes/proposal.h"
@@ -73,7 +72,6 @@ static bool commands_prepare(struct proposal *proposal, struct error *err)
         return error_set(err, ERROR_USAGE, "nothing lands in plan mode");
     if (!workspace_check_unmoved(tree->workspace, err) || !clashes_resolve(tree, proposal->task, changes, err))
         return false;
-    environments_mark_stock(changes);
     renames_carry_attributes(tree, changes);
     for (size_t i = 0; i < changes->count; i++)
         commands_load_if_judged_by_content(tree, &changes->items[i]);

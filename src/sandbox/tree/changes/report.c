@@ -55,12 +55,12 @@ static void report_flag(cJSON *item, const char *name, bool set)
         json_set_bool(item, name, true);
 }
 
-/* Only files in a git directory are judged by what they hold. */
+/* Only links, and some files in a git directory, are judged by what they hold. */
 static struct view report_judged_content(const struct change *change)
 {
     struct view name = view_of(change->place.name);
-    bool judged = view_ends(name, "todo") || view_ends(name, "/packed-refs");
-    return judged && !change->source ? buf_view(&change->content) : VIEW("");
+    bool judged = change->after.kind == NODE_LINK || view_ends(name, "todo") || view_ends(name, "/packed-refs");
+    return judged ? buf_view(&change->content) : VIEW("");
 }
 
 static void report_add_change(cJSON *item, struct buf *fields, const struct change *change, const struct remark *remark)
@@ -68,7 +68,6 @@ static void report_add_change(cJSON *item, struct buf *fields, const struct chan
     change_describe(item, change);
     json_set_integer(item, "root", change->place.root == ROOT_OUTSIDE ? -1 : (int64_t)change->place.root);
     report_flag(item, "is_folder", change->place.folder);
-    report_flag(item, "stock", change->stock);
     report_flag(item, "irreversible", change->irreversible);
     report_flag(item, "foreign", change->use.foreign);
     report_flag(item, "output", remark->output || remark->touch);
