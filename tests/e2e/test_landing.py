@@ -29,7 +29,7 @@ ODD = "odd \n\udcff name"
 
 # A name has a folder's mode, a link's target, or a file's content and mode.
 BEFORE = {
-    "edited": (b"old", 0o644), "large": (b"L" * 300_000, 0o644), "tree": 0o755, "tree/x": (b"x", 0o600),
+    "edited": (b"old", 0o644), "large": (b"L" * 300_000, 0o644), "tree": 0o755, "tree/y": (b"y", 0o600),
     "was-folder": 0o755, "was-file": (b"f", 0o644), "link": "edited", "closed": 0o555, "closed/x": (b"c", 0o444),
 }
 AFTER = {
@@ -199,12 +199,16 @@ def test_recovery_never_overwrites_later_work(top):
     assert {re.sub(r"\.before-.*", "", name): entry for name, entry in tree.items()} == {**BEFORE, "empty": 0o777}
 
 
-def test_a_journal_of_version_1_still_recovers(top):
-    site = Site(top, staged=False)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_journal_of_an_earlier_version_still_recovers(top, version):
+    site = Site(top, staged=version > 1)
     site.land((KILL, *last_move(top)))
     journal, = (site.state / "landings").iterdir()
-    first = re.sub(r"(?m)^(step .*) \S+$", r"\1", journal.read_text())
-    journal.write_text(first.replace("holdfast-landing 2", "holdfast-landing 1"))
+    heading, rest = journal.read_text().split("\n", 1)
+    assert heading == "holdfast-landing 3" and not re.search(r"(?m)^(step [56]|carried) ", rest)
+    if version == 1:
+        rest = re.sub(r"(?m)^(step .*) \S+$", r"\1", rest)
+    journal.write_text(f"holdfast-landing {version}\n{rest}")
     assert survey(site.work) not in (BEFORE, AFTER)
     assert not site.settled()
 
@@ -280,7 +284,7 @@ def test_the_next_start_recovers_and_says_so(world, model, first):
 def test_a_journal_of_another_version_is_reported_and_kept(world, model):
     crash_in(world)
     journal, = (world.state / "landings").iterdir()
-    journal.write_text(journal.read_text().replace("holdfast-landing 2", "holdfast-landing 3"))
+    journal.write_text(journal.read_text().replace("holdfast-landing 3", "holdfast-landing 4"))
     model.script(say("Done."))
     run = world.run(model, status=0)
     assert any(f"{journal} is not a journal of this version" in each["message"] for each in run.all("notice"))

@@ -24,7 +24,7 @@ static bool link_old(const struct steps *steps, int parent, const char *leaf, co
                      const char *path)
 {
     struct stat status;
-    if (item->writers != WRITERS_NONE || item->mounted || item->refill ||
+    if (item->target || item->writers != WRITERS_NONE || item->mounted || item->refill ||
         fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode) ||
         status_identity(&status) != steps->items[item->departure].seen || status.st_nlink != 1 ||
         status.st_uid != geteuid())
@@ -33,17 +33,30 @@ static bool link_old(const struct steps *steps, int parent, const char *leaf, co
            linkat(parent, leaf, AT_FDCWD, path, 0) == 0;
 }
 
+/* A file that goes with its renamed folder stays in use. The copy that was made for its new name is not needed there.
+ */
+static bool keep_unused_source(const struct steps *steps, const struct change *renamed, const char *path)
+{
+    struct stat status;
+    if (!renamed->source || !renamed->source_movable)
+        return false;
+    AUTO_FD int fd = open(renamed->source, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    return fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1 &&
+           (uint64_t)status.st_size == renamed->after.size && (steps_are_many(steps) || fsync(fd) == 0) &&
+           rename(renamed->source, path) == 0;
+}
+
 bool keep_old(const struct steps *steps, const struct scheduled *item, struct error *err)
 {
-    const struct step *step = &steps->items[item->departure];
+    const struct digest *kept = &item->change->before.digest;
     const char *name = item->change->place.name;
-    AUTO_FREE char *path = path_join(steps->keep, step->kept.hex);
+    AUTO_FREE char *path = path_join(steps->keep, kept->hex);
     struct stat status;
     /* A loss of power can have spoilt a copy that was never synced. */
-    if (node_path_has_digest(path, &step->kept))
+    if (node_path_has_digest(path, kept) || (item->target && keep_unused_source(steps, item->target->change, path)))
         return true;
     const char *leaf;
-    AUTO_FD int parent = beneath_parent(step->root->fd, step->path, &leaf);
+    AUTO_FD int parent = beneath_parent(item->root->fd, item->change->place.relative, &leaf);
     if (parent < 0)
         return open_failure(name, err);
     if (link_old(steps, parent, leaf, item, path))
@@ -53,7 +66,7 @@ bool keep_old(const struct steps *steps, const struct scheduled *item, struct er
     struct node node;
     if (copy >= 0 && !node_examine(&node, &status, parent, leaf, copy, name, err))
         return false;
-    if (copy >= 0 && !digest_equal(&node.digest, &step->kept))
+    if (copy >= 0 && !digest_equal(&node.digest, kept))
         return error_set(err, ERROR_STALE, "%s changed since it was read; read it again", name);
     return (copy >= 0 && (steps_are_many(steps) || fsync(copy) == 0) && rename(partial, path) == 0) ||
            error_errno(err, "cannot keep the old content of %s in %s", name, steps->keep);

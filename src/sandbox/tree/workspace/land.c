@@ -7,14 +7,21 @@
 #include "sandbox/tree/workspace/refill.h"
 #include "sandbox/tree/workspace/stage.h"
 
+static bool land_wants_copy(const struct scheduled *item)
+{
+    const struct node *old = &item->change->before;
+    return (item->departure != NOT_FOUND || item->target) && old->kind != NODE_FOLDER && old->digest.hex[0] &&
+           !item->change->unkept;
+}
+
 static void land_choose_kept(struct steps *steps, const struct scheduled *items, size_t count,
                              const struct landing_setup *setup)
 {
     for (const struct scheduled *item = items; setup->keep && item < items + count; item++) {
-        const struct node *old = &item->change->before;
-        if (item->departure == NOT_FOUND || old->kind == NODE_FOLDER || !old->digest.hex[0] || item->change->unkept)
+        if (!land_wants_copy(item))
             continue;
-        steps->items[item->departure].kept = old->digest;
+        if (item->departure != NOT_FOUND)
+            steps->items[item->departure].kept = item->change->before.digest;
         if (!steps->keep)
             steps->keep = string_copy(setup->keep);
     }
@@ -33,7 +40,7 @@ static bool land_stage(struct steps *steps, const struct scheduled *items, size_
     if (steps->keep && !folder_create(steps->keep, err))
         return false;
     for (const struct scheduled *item = items; item < items + count; item++) {
-        if (item->departure != NOT_FOUND && steps->items[item->departure].kept.hex[0] && !keep_old(steps, item, err))
+        if (steps->keep && land_wants_copy(item) && !keep_old(steps, item, err))
             return false;
         if (item->arrival != NOT_FOUND && !land_stage_arrival(steps, item, err))
             return false;
@@ -53,6 +60,18 @@ static bool land_commit(struct landing_journal *journal, const struct scheduled 
            steps_take(steps, err) && steps_sync(steps, err) && landing_journal_advance(journal, err);
 }
 
+/* A file that went with its folder gets the time that a new one would have, so that builds see no difference. */
+static void land_set_carried_time(const struct scheduled *item)
+{
+    struct timespec wanted = item->change->modified;
+    struct timespec had = status_modified(&item->origin->seen);
+    if (!wanted.tv_sec && !wanted.tv_nsec)
+        wanted.tv_nsec = UTIME_NOW;
+    if (wanted.tv_sec != had.tv_sec || wanted.tv_nsec != had.tv_nsec)
+        (void)!stage_time(&(struct step){.root = item->root}, item->change->place.relative,
+                          &(struct change){.modified = wanted});
+}
+
 /* Every move changes a folder's time, so these come last, and with them the files that only got a time or a mode. Those
  * keep their inode, owner and attributes. A time that cannot be set is no reason to take a landing back. */
 static void land_set_times(const struct scheduled *items, size_t count)
@@ -60,6 +79,8 @@ static void land_set_times(const struct scheduled *items, size_t count)
     for (const struct scheduled *item = items; item < items + count; item++)
         if (item->change->after.kind == NODE_FOLDER || item->stays)
             (void)!stage_time(&(struct step){.root = item->root}, item->change->place.relative, item->change);
+        else if (item->origin)
+            land_set_carried_time(item);
 }
 
 bool workspace_land(struct workspace *workspace, const struct changes *changes, const struct landing_setup *setup,

@@ -1,5 +1,6 @@
 /* The one landing function. It checks every place, plans the steps, keeps the old content and stages the new, and only
- * then commits. The changes may come in any order. A folder that is removed must be emptied by the same changes. */
+ * then commits. The changes may come in any order. A folder that is removed must be emptied by the same changes.
+ * Where they remove one folder and add another like it, the folder is renamed. */
 #pragma once
 
 #include "sandbox/tree/workspace/roots.h"

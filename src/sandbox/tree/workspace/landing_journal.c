@@ -14,8 +14,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#define HEADING "holdfast-landing 2"
-/* Version 1 had no staging folder, and its steps named no refuge. */
+#define HEADING "holdfast-landing 3"
+/* Version 2 renamed no folders. Version 1 also had no staging folder, and its steps named no refuge. */
+#define SECOND_HEADING "holdfast-landing 2"
 #define FIRST_HEADING "holdfast-landing 1"
 #define MAX_LINE KIB(64)
 
@@ -57,6 +58,11 @@ static void journal_put_plan(struct buf *out, const struct landing_journal *jour
         journal_put_text(out, step->path, ' ');
         journal_put_text(out, step->spare, ' ');
         journal_put_text(out, step->refuge, '\n');
+        size_t position = 0;
+        for (const struct map_entry *entry; (entry = map_next(&step->carried, &position));) {
+            buf_append_string(out, "carried ");
+            journal_put_text(out, entry->key, '\n');
+        }
     }
 }
 
@@ -206,7 +212,7 @@ static bool journal_get_step(struct landing_journal *journal, struct view rest)
     uint64_t root;
     uint64_t mode;
     uint64_t old_mode;
-    if (!journal_get_number(&rest, &kind, STEP_MODE) || !journal_get_number(&rest, &root, WORKSPACE_MAX_ROOTS) ||
+    if (!journal_get_number(&rest, &kind, STEP_ARRIVE) || !journal_get_number(&rest, &root, WORKSPACE_MAX_ROOTS) ||
         root >= journal->root_count || !journal_get_number(&rest, &mode, 0777) ||
         !journal_get_number(&rest, &old_mode, 0777))
         return false;
@@ -220,6 +226,16 @@ static bool journal_get_step(struct landing_journal *journal, struct view rest)
     return journal_get_number(&rest, &step->seen, UINT64_MAX) && journal_get_text(&rest, &kept) &&
            (!kept || digest_parse(&step->kept, kept)) && journal_get_text(&rest, &step->path) && step->path &&
            *step->path != '/' && journal_get_spare(step, rest);
+}
+
+static bool journal_get_carried(struct landing_journal *journal, struct view rest)
+{
+    struct steps *steps = &journal->steps;
+    AUTO_FREE char *name = NULL;
+    if (!steps->count || steps->items[steps->count - 1].kind != STEP_ARRIVE || !journal_get_text(&rest, &name) || !name)
+        return false;
+    (void)map_slot(&steps->items[steps->count - 1].carried, view_of(name));
+    return true;
 }
 
 static bool journal_get_new(struct landing_journal *journal, struct view rest)
@@ -246,6 +262,7 @@ static bool journal_get_line(struct landing_journal *journal, struct view line)
     } kinds[] = {
         {"landing ", journal_get_landing}, {"root ", journal_get_root}, {"staging ", journal_get_staging},
         {"step ", journal_get_step},       {"new ", journal_get_new},   {"conflict ", journal_get_conflict},
+        {"carried ", journal_get_carried},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (view_starts(line, kinds[i].word))
@@ -268,7 +285,7 @@ static bool journal_get_lines(struct landing_journal *journal, const char *path,
     struct view line;
     enum line_state state;
     for (size_t number = 1; (state = line_reader_next(&reader, &line, err)) == LINE_WHOLE; number++) {
-        if (number == 1 && !view_is(line, HEADING) && !view_is(line, FIRST_HEADING))
+        if (number == 1 && !view_is(line, HEADING) && !view_is(line, SECOND_HEADING) && !view_is(line, FIRST_HEADING))
             return error_set(err, ERROR_INVALID, "%s is not a journal of this version of Holdfast", path);
         if (number > 1 && !journal_get_line(journal, line))
             return error_set(err, ERROR_INVALID, "line %zu of %s is damaged", number, path);

@@ -1,5 +1,6 @@
 #include "sandbox/tree/workspace/rollback.h"
 
+#include "sandbox/tree/workspace/carried.h"
 #include "sandbox/tree/workspace/node.h"
 
 #include <errno.h>
@@ -96,6 +97,48 @@ static bool rollback_undo_arrival(const struct rollback *rollback, const struct 
     return there != SIGHT_FAILED;
 }
 
+static bool rollback_finds_renamed_folder(const struct step *step)
+{
+    struct stat status;
+    if (!step_look(step, step->path, &status))
+        return false;
+    errno = ENOENT;
+    return S_ISDIR(status.st_mode) && status_identity(&status) == step->seen;
+}
+
+/* What was put in the folder under its new name must stay under that name. The folder waits at a third name until that
+ * is done, because whatever it holds at the spare name came from the old one. */
+static bool rollback_undo_renamed_arrival(const struct rollback *rollback, const struct step *step)
+{
+    AUTO_FREE char *third = string_format("%s~", step->spare);
+    enum sight sight = rollback_look(step, third);
+    if (sight == SIGHT_FAILED)
+        return false;
+    if (sight == SIGHT_NOTHING && !rollback_finds_renamed_folder(step))
+        return errno_means_absent() || errno == EACCES;
+    if (sight == SIGHT_NOTHING && !step_rename(step, step->path, third, RENAME_TO_VACANT))
+        return false;
+    AUTO_STRINGS struct strings others = {0};
+    if (!carried_put_out_others(step, third, &others))
+        return false;
+    for (size_t i = 0; i < others.count; i++) {
+        AUTO_FREE char *name = path_join(step->root->prefix, others.items[i]);
+        if (!strings_contain(rollback->conflicts, name))
+            strings_add(rollback->conflicts, name);
+    }
+    return step_rename(step, third, step->spare, RENAME_TO_VACANT);
+}
+
+static bool rollback_undo_departure(const struct rollback *rollback, const struct step *step)
+{
+    if (rollback_look(step, step->spare) != SIGHT_NOTHING)
+        return step_rename(step, step->spare, step->path, RENAME_TO_VACANT) || rollback_is_in_the_way();
+    /* A renamed folder that is at neither name has been moved or removed by somebody else. */
+    if (step->kind == STEP_DEPART && !rollback_finds_renamed_folder(step) && errno_means_absent())
+        return rollback_note_conflict(rollback, step);
+    return true;
+}
+
 static bool rollback_undo_mode(const struct step *step)
 {
     struct stat status;
@@ -110,8 +153,10 @@ static bool rollback_undo(const struct rollback *rollback, const struct step *st
 {
     switch (step->kind) {
     case STEP_WITHDRAW:
-        return rollback_look(step, step->spare) == SIGHT_NOTHING ||
-               step_rename(step, step->spare, step->path, RENAME_TO_VACANT) || rollback_is_in_the_way();
+    case STEP_DEPART:
+        return rollback_undo_departure(rollback, step);
+    case STEP_ARRIVE:
+        return rollback_undo_renamed_arrival(rollback, step);
     case STEP_SWAP:
         return rollback_undo_swap(rollback, step);
     case STEP_PLACE:
@@ -133,7 +178,8 @@ bool steps_roll_back(const struct steps *steps, struct strings *conflicts, struc
             return error_errno(err, "cannot remove %s", step->spare);
     for (size_t i = steps->count; i-- > 0;) {
         const struct step *step = &steps->items[i];
-        if (!rollback_undo(&rollback, step) || (step->spare && !rollback_vacate(&rollback, step, step->spare)))
+        bool owns_spare = step->spare && step->kind != STEP_ARRIVE;
+        if (!rollback_undo(&rollback, step) || (owns_spare && !rollback_vacate(&rollback, step, step->spare)))
             return error_errno(err, "cannot put %s back", step->path);
     }
     return steps_sync(steps, err);

@@ -5,6 +5,7 @@
 #include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/node.h"
+#include "sandbox/tree/workspace/pairing.h"
 #include "sandbox/tree/workspace/use.h"
 
 #include <errno.h>
@@ -194,11 +195,11 @@ static struct step *add_step(struct schedule *schedule, enum step_kind kind, con
 {
     struct step planned = {
         .kind = kind, .root = item->root, .staging = &schedule->steps->staging, .path = view_copy(path), .mode = mode};
-    if (kind != STEP_MODE) {
+    if (kind != STEP_MODE && kind != STEP_ARRIVE) {
         planned.refuge = schedule_find_refuge(schedule, item);
         planned.spare = schedule_name_spare(schedule, item, planned.refuge);
     }
-    if (kind == STEP_WITHDRAW || kind == STEP_SWAP)
+    if (kind == STEP_WITHDRAW || kind == STEP_SWAP || kind == STEP_DEPART)
         planned.seen = status_identity(&item->seen);
     struct step *step = ARRAY_PUSH(schedule->steps->items, schedule->steps->count);
     *step = planned;
@@ -245,9 +246,41 @@ static unsigned final_mode(const struct schedule *schedule, const struct schedul
     return (change->after.mode == change->before.mode ? item->seen.st_mode : change->after.mode) & 0777;
 }
 
+static void plan_departure(struct schedule *schedule, struct scheduled *item)
+{
+    if (!item->target) {
+        item->departure = schedule->steps->count;
+        add_step(schedule, STEP_WITHDRAW, item, path_of(item), 0);
+    } else if (item->target->leader == item->target) {
+        item->renaming = schedule->steps->count;
+        add_step(schedule, STEP_DEPART, item, path_of(item), 0);
+    }
+}
+
+static bool plan_renamed(struct schedule *schedule, struct scheduled *item, struct error *err)
+{
+    struct steps *steps = schedule->steps;
+    if (item->leader != item) {
+        struct view within = view_from(path_of(item), path_of(item->leader).len + 1);
+        *map_slot(&steps->items[item->leader->renaming].carried, within) = &item->origin->seen;
+        steps->carried++;
+        return true;
+    }
+    if (!plan_parents(schedule, item, path_of(item), err))
+        return false;
+    item->renaming = steps->count;
+    struct step *arrival = add_step(schedule, STEP_ARRIVE, item, path_of(item), 0);
+    const struct step *departure = &steps->items[item->origin->renaming];
+    arrival->spare = string_copy(departure->spare);
+    arrival->seen = departure->seen;
+    return true;
+}
+
 static bool plan_arrival(struct schedule *schedule, struct scheduled *item, struct error *err)
 {
     const struct change *change = item->change;
+    if (item->origin)
+        return plan_renamed(schedule, item, err);
     if (item->stays && change_is_chmod(change))
         add_step(schedule, STEP_MODE, item, path_of(item), change->after.mode & 0777)->old_mode =
             item->seen.st_mode & 0777;
@@ -306,8 +339,9 @@ static void plan_closing(struct schedule *schedule, size_t count)
 static void plan_mode(struct schedule *schedule, const struct scheduled *item)
 {
     unsigned mode = final_mode(schedule, item);
-    unsigned now = item->change->before.kind == NODE_FOLDER ? item->seen.st_mode & 0777 : mode | S_IRWXU;
-    if (map_has(&schedule->opened[item->change->place.root], path_of(item)))
+    const struct scheduled *old = item->origin ? item->origin : item;
+    unsigned now = old->change->before.kind == NODE_FOLDER ? old->seen.st_mode & 0777 : mode | S_IRWXU;
+    if (map_has(&schedule->opened[item->change->place.root], path_of(old)))
         now |= S_IRWXU;
     if (mode != now)
         add_step(schedule, STEP_MODE, item, path_of(item), mode)->old_mode = now;
@@ -319,13 +353,9 @@ static bool schedule_plan(struct schedule *schedule, struct error *err)
     for (size_t i = 0; i < schedule->count; i++)
         plan_opening(schedule, &schedule->items[i]);
     size_t openings = schedule->steps->count;
-    for (size_t i = schedule->count; i-- > 0;) {
-        struct scheduled *item = &schedule->items[i];
-        if (!schedule_withdraws(item->change))
-            continue;
-        item->departure = schedule->steps->count;
-        add_step(schedule, STEP_WITHDRAW, item, path_of(item), 0);
-    }
+    for (size_t i = schedule->count; i-- > 0;)
+        if (schedule_withdraws(schedule->items[i].change))
+            plan_departure(schedule, &schedule->items[i]);
     for (size_t i = 0; i < schedule->count; i++)
         if (!plan_arrival(schedule, &schedule->items[i], err))
             return false;
@@ -342,5 +372,8 @@ bool schedule_changes(struct steps *steps, struct scheduled *items, const struct
     CLEANUP(schedule_free)
     struct schedule schedule = {
         .workspace = workspace, .items = items, .writers.lister = workspace->lister, .steps = steps};
-    return schedule_check(&schedule, changes, err) && schedule_plan(&schedule, err);
+    if (!schedule_check(&schedule, changes, err))
+        return false;
+    pairing_find(items, schedule.count);
+    return schedule_plan(&schedule, err);
 }

@@ -1,6 +1,7 @@
 #include "sandbox/tree/workspace/steps.h"
 
 #include "core/os/file.h"
+#include "sandbox/tree/workspace/carried.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/node.h"
 #include "sandbox/tree/workspace/use.h"
@@ -18,6 +19,7 @@ void steps_free(struct steps *steps)
         free(steps->items[i].path);
         free(steps->items[i].spare);
         free(steps->items[i].refuge);
+        map_free(&steps->items[i].carried, NULL);
     }
     staging_close(&steps->staging);
     free(steps->items);
@@ -27,7 +29,7 @@ void steps_free(struct steps *steps)
 
 bool steps_are_many(const struct steps *steps)
 {
-    return steps->count > MAX_SYNCED_SINGLY;
+    return steps->count + steps->carried > MAX_SYNCED_SINGLY;
 }
 
 bool errno_means_absent(void)
@@ -101,7 +103,7 @@ static bool step_apply(const struct step *step)
 {
     if (step->kind == STEP_MODE)
         return step_set_mode(step, step->mode);
-    if (step->kind == STEP_WITHDRAW)
+    if (step->kind == STEP_WITHDRAW || step->kind == STEP_DEPART)
         return step_rename(step, step->path, step->spare, RENAME_TO_VACANT);
     return step_rename(step, step->spare, step->path, step->kind == STEP_SWAP ? RENAME_SWAPPING : RENAME_TO_VACANT);
 }
@@ -122,12 +124,15 @@ static bool step_changed_meanwhile(const struct step *step, struct error *err)
 
 static bool step_take(const struct step *step, struct writer_search *search, struct error *err)
 {
+    if (step->kind == STEP_ARRIVE && !carried_is_as_seen(step))
+        return error_set(err, ERROR_STALE, "the folder that was to become %s changed meanwhile; read it again",
+                         step->path);
     if (!step_apply(step)) {
         if (errno == EEXIST || errno == ENOENT || errno == ELOOP)
             return step_changed_meanwhile(step, err);
         return error_errno(err, "cannot change %s", step->path);
     }
-    if (step->kind != STEP_WITHDRAW && step->kind != STEP_SWAP)
+    if (step->kind != STEP_WITHDRAW && step->kind != STEP_SWAP && step->kind != STEP_DEPART)
         return true;
     /* Looking after the move, at a name that nobody else uses, leaves no moment in which a save could be lost. */
     struct stat now;
@@ -142,7 +147,7 @@ static bool step_take(const struct step *step, struct writer_search *search, str
         return error_errno(err, "cannot change %s", step->path);
     if (status_identity(&now) != step->seen)
         return step_changed_meanwhile(step, err);
-    return !S_ISDIR(now.st_mode) || step_is_empty(step) ||
+    return !S_ISDIR(now.st_mode) || step->kind == STEP_DEPART || step_is_empty(step) ||
            error_set(err, ERROR_STALE, "the folder %s is not empty", step->path);
 }
 

@@ -17,6 +17,9 @@ enum step_kind {
     STEP_SWAP = 2,     /* exchange the two */
     STEP_FOLDER = 3,   /* move the empty folder at `spare` to `path`, where nothing stands */
     STEP_MODE = 4,     /* give a folder or a file `mode` */
+    /* A folder is renamed by a pair of steps that share their spare name. */
+    STEP_DEPART = 5, /* move the folder at `path`, with what it holds, to `spare` */
+    STEP_ARRIVE = 6, /* move it from `spare` to `path`, where nothing stands */
 };
 
 /* Names are relative to `root`, but one that begins with a slash is relative to `staging`. */
@@ -29,14 +32,18 @@ struct step {
     char *refuge; /* the folder in which old content is saved if it cannot be put back; NULL for the root */
     unsigned mode;
     unsigned old_mode;  /* for STEP_MODE */
-    uint64_t seen;      /* the identity of what stood at `path` when it was checked */
+    uint64_t seen;      /* the identity of what stood at `path` when it was checked, or of the folder that arrives */
     uint64_t staged;    /* the identity of what was put at `spare` */
     struct digest kept; /* the name under which the old content is kept; none if it is not */
+    /* For STEP_ARRIVE: from each name within the folder to the status that it was checked with, which is lent. A
+     * journal keeps only the names. */
+    struct map carried;
 };
 
 struct steps {
     struct step *items;
     size_t count;
+    size_t carried; /* how many files and folders go with a renamed folder, and so have no step */
     uint64_t token; /* makes the spare names this landing's own */
     char *keep;     /* the folder of old content, or NULL */
     struct staging staging;
