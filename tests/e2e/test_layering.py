@@ -49,7 +49,8 @@ RULES = {
     "policy": (FOUNDATION, ["pcre2_\\w+", "utf8proc_map"]),
     "audit": (FOUNDATION + ["os"], ["psa_(?!generate)\\w+", "open", "pread", "fstat", "fsync", "unlink"]),
     "decide": (FOUNDATION + ["policy", "audit/audit", "os/clock", "os/loop", "os/sync"], []),
-    "store": (FOUNDATION + ["os", "policy", "audit"], FILES + ["getenv", "getpwuid"]),
+    "store": (FOUNDATION + ["os", "policy", "audit"], FILES + [
+        "getenv", "getpwuid", "statfs", "mknodat", "fsetxattr", "renameat2", "rmdir", "symlink"]),
     "gate": (FOUNDATION + ["decide", "policy", "audit/audit", "audit/signing", "store/config", "store/folders",
                            "store/journal", "os/child", "os/clock", "os/descriptor", "os/local", "os/loop", "os/peer",
                            "os/process"], [
@@ -63,7 +64,8 @@ RULES = {
     "plan": (FOUNDATION + ["os/descriptor", "os/file", "workspace/git_config", "workspace/kernel"], FILES + [
         "fnmatch", "getenv", "utimensat"]),
     "tree": (FOUNDATION + SERVICE + ["os/file", "os/process", "confine", "policy", "decide/explanation", "store/config",
-                                     "workspace", "plan"], FILES + ATTRIBUTES + ["chmod", "getenv", "getpid"]),
+                                     "store/layer_place", "workspace", "plan"], FILES + ATTRIBUTES + [
+        "chmod", "getenv", "getpid"]),
     "sandbox": (FOUNDATION + SERVICE + ["os/decoy", "os/file", "os/process", "plan"], FILES + SOCKETS + [
         "f?chdir", "(get|set)env", "connect", "dprintf", "fnmatch", "memfd_create", "recv", "(send|recv)msg", "kill",
         "waitid"]),

@@ -74,9 +74,13 @@ void approvals_explain_unattended(struct error *err, const struct action *action
                                   const struct ruling *why, const struct grants *grants,
                                   const struct approvers *approvers)
 {
+    static const char choose_direct[] =
+        "holdfast trust says why. To let commands write to the workspace with no review "
+        "and no undo, set \"sandbox\": \"direct\" in your config.json";
     AUTO_BUF struct buf what = {0};
     effect_phrase(&what, decisive);
-    AUTO_FREE char *remedy = approvals_remedy(action, decisive, grants);
+    AUTO_FREE char *remedy =
+        why->kind == RULE_DIRECT_UNCHOSEN ? string_copy(choose_direct) : approvals_remedy(action, decisive, grants);
     error_format(err, ERROR_REJECTED, "%s needs approval (%s), and nobody is here to give it. %s%s", buf_string(&what),
                  why->rule, remedy,
                  approvers->could_attach ? ". With --wait-for-approver, holdfast watch can answer" : "");

@@ -80,6 +80,8 @@ static struct judgement judge_command(const struct facts *facts, const struct ef
         return policy_permits_mcp(facts->policy, effect->server, &result.why)
                    ? judge_rule(VERDICT_ALLOW, "person", RULE_MCP_SERVER)
                    : result;
+    if (effect->enters_direct && facts->mode != MODE_PLAN)
+        return judge_rule(VERDICT_ASK, "built-in", RULE_DIRECT_UNCHOSEN);
     if (who == BY_PERSON)
         return judge_rule(VERDICT_ALLOW, "person", RULE_TYPED);
     /* Where a command writes to the workspace directly, `review` has no later moment at which to ask. */

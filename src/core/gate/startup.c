@@ -172,6 +172,7 @@ static bool startup_claim_scratch(struct run *run, struct error *err)
     AUTO_MESSAGE struct message reply = {0};
     cJSON *query = message_new("scratch");
     json_set_string(query, "run", run->id);
+    json_set_string(query, "layers", json_string(json_get(run->policy_reply.json, "for_workspace"), "layers"));
     if (!store_await(run, &reply, query, VIEW(""), err))
         return false;
     run->scratch = view_copy(buf_view(&reply.body));
@@ -264,6 +265,8 @@ bool startup_open(struct run *run, struct error *err)
         startup_greet(run);
     if (!startup_record_start(run, err) || !settings_check_mode(run, run->mode, err) || !terms_check_start(run, err))
         return false;
+    if (json_string(run->policy_reply.json, "warning"))
+        events_notice(run->events, "warning", "%s", json_text(run->policy_reply.json, "warning"));
     if (draft_is_unsettled(run->parts.draft))
         landing_start(run, &(struct landing){.kind = LANDING_PAST}, message_new("recover"), VIEW(""));
     if (options_need_model(run->options))

@@ -42,8 +42,9 @@ struct effect {
     const char *tool;                /* mcp: as the server names it */
     const char *pin;                 /* mcp: the digest of that tool's definition */
     bool tool_allowed;               /* mcp: the person's config lets it be called without asking */
-    bool server_writes;              /* mcp: the server may write to the workspace */
-    const char *server_url;          /* pin: as it is declared, for a remote server */
+    bool enters_direct;     /* a command that would write directly, though the person has not chosen direct mode */
+    bool server_writes;     /* mcp: the server may write to the workspace */
+    const char *server_url; /* pin: as it is declared, for a remote server */
 };
 
 const char *effect_kind_name(enum effect_kind kind);

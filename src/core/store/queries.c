@@ -7,6 +7,7 @@
 #include "core/store/credentials.h"
 #include "core/store/endpoint.h"
 #include "core/store/launcher_setup.h"
+#include "core/store/layer_place.h"
 #include "core/store/layers.h"
 #include "core/store/mcp_declared.h"
 #include "core/store/mcp_queries.h"
@@ -61,6 +62,32 @@ static void queries_describe_for_workspace(cJSON *settings, const cJSON *config)
     json_set_bool(settings, "config_is_secret", secret);
 }
 
+/* The folders of a place are made now, since the tree worker is about to confine itself to them. */
+static bool queries_find_placed_folders(struct folders *folders, const char *place, struct error *err)
+{
+    if (!folders_find(folders, err))
+        return false;
+    layer_place_apply(folders, place);
+    return !place || folders_prepare(folders, err);
+}
+
+/* The person is told of another place in the report of its boundary, and in a warning if it may not last. */
+static bool queries_place_layers(struct query *query, const char *root, struct error *err)
+{
+    CLEANUP(layer_place_free) struct layer_place place = {0};
+    CLEANUP(folders_free) struct folders folders = {0};
+    layer_place_choose(&place, &query->store->folders, &query->config, root);
+    AUTO_FREE char *text = layer_place_describe(&place);
+    if (!text)
+        return true;
+    json_set_string(json_get(query->reply.json, "for_workspace"), "layers", place.path);
+    json_set_string(query->reply.json, "warning", place.temporary ? text : NULL);
+    cJSON *words = json_get(json_get(query->reply.json, "openings"), "words");
+    AUTO_FREE char *all = string_format("%s. %s", json_text(words, "transactions"), text);
+    json_set_string(words, "transactions", all);
+    return queries_find_placed_folders(&folders, place.path, err);
+}
+
 static bool queries_load_policy(struct query *query, struct error *err)
 {
     queries_describe_for_workspace(json_set(query->reply.json, "for_workspace", json_new_object()), query->config.json);
@@ -88,7 +115,7 @@ static bool queries_load_policy(struct query *query, struct error *err)
     if (loaded)
         mcp_queries_declare(query, &servers, policy, root);
     policy_free(policy);
-    return loaded;
+    return loaded && queries_place_layers(query, root, err);
 }
 
 static bool queries_keep_policy(struct query *query, struct error *err)
@@ -168,7 +195,9 @@ static bool queries_claim_scratch(struct query *query, struct error *err)
 {
     AUTO_FREE char *path = NULL;
     int lock = -1;
-    if (!folders_claim_scratch(&path, &lock, &query->store->folders, json_text(query->asked->json, "run"), err))
+    CLEANUP(folders_free) struct folders folders = {0};
+    if (!queries_find_placed_folders(&folders, json_string(query->asked->json, "layers"), err) ||
+        !folders_claim_scratch(&path, &lock, &folders, json_text(query->asked->json, "run"), err))
         return false;
     buf_append_string(&query->reply.body, path);
     peer_attach_descriptor(service_peer(query->store->service), lock);

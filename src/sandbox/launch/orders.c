@@ -22,6 +22,7 @@ struct launcher {
     struct strings secrets;
     struct strings readable;
     struct strings variables;
+    char *obstacle;
     struct layout layout;
     struct sandbox_setup setup;
     struct sandbox *sandbox; /* NULL until the order `open` has been served */
@@ -71,6 +72,7 @@ static bool orders_read_setup(struct launcher *launcher, const struct message *o
     size_t count = launcher->folders.count;
     if (count <= FOLDER_FIRST_ROOT || count > FOLDER_FIRST_ROOT + WORKSPACE_MAX_ROOTS)
         return false;
+    launcher->obstacle = string_copy(json_string(order->json, "obstacle"));
     launcher->layout.start = folders[FOLDER_START];
     for (size_t i = FOLDER_FIRST_ROOT; i < count; i++)
         launcher->layout.roots[launcher->layout.root_count++] =
@@ -84,6 +86,7 @@ static bool orders_read_setup(struct launcher *launcher, const struct message *o
                                              .secrets = &launcher->secrets,
                                              .readable = &launcher->readable,
                                              .variables = &launcher->variables,
+                                             .obstacle = launcher->obstacle,
                                              .direct = json_true(order->json, "direct"),
                                              .reduced = json_true(order->json, "reduced")};
     return true;
@@ -111,10 +114,11 @@ static void orders_on_probed(void *context, const struct probe_result *results, 
     const char *obstacle = "this sandbox has no overlay";
     if (sandbox_backend->overlay_obstacle)
         obstacle = sandbox_backend->overlay_obstacle(pending->launcher->sandbox);
-    if (pending->launcher->setup.direct || pending->launcher->setup.reduced)
+    bool chosen = pending->launcher->setup.direct || pending->launcher->setup.reduced;
+    if (chosen)
         obstacle = SANDBOX_TIER_CHOSEN;
     if (obstacle)
-        verdict_note_direct_mode(fields, obstacle);
+        verdict_note_direct_mode(fields, obstacle, holds && !chosen);
     json_set_bool(fields, "overlay", !obstacle);
     json_set_view(fields, "obstacle", view_of(obstacle));
     orders_conclude(pending, holds ? NULL : &err, fields);

@@ -15,6 +15,7 @@ struct sandbox_setup {
     const struct strings *secrets;     /* Holdfast's further files outside the workspace that are not to be shown */
     const struct strings *readable;    /* further host paths that the user made readable */
     const struct strings *variables;   /* further variables that the user passes, as NAME=value */
+    const char *obstacle;              /* unless NULL, why no overlay can work, so that none is tried */
     bool direct;                       /* the user chose direct mode, so no overlay is tried */
     bool reduced;                      /* the user chose the reduced tier */
 };

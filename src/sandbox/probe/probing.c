@@ -102,8 +102,7 @@ static void probing_conclude_trial(const struct probing *probing, const struct p
     trial->works = !probing->obstacle.len && result->refused && result->control_passed;
     if (probing->obstacle.len)
         error_format(&trial->obstacle, ERROR_NO_SANDBOX,
-                     "%s. An overlay needs Linux 5.12, no mount inside the workspace, and a state folder that is not "
-                     "itself on an overlay or a network file system",
+                     "%s. An overlay needs Linux 5.12, and no mount inside the workspace",
                      buf_string(&probing->obstacle));
     else
         error_format(&trial->obstacle, ERROR_NO_SANDBOX, "the overlay failed its probe (%s)", result->detail);
@@ -202,6 +201,8 @@ static bool probing_is_worth_trying(const struct sandbox_setup *setup, struct er
 {
     if (setup->direct)
         return error_set(obstacle, ERROR_NO_SANDBOX, "your config.json says \"sandbox\": \"direct\"");
+    if (setup->obstacle)
+        return error_set(obstacle, ERROR_NO_SANDBOX, "%s", setup->obstacle);
     for (size_t i = 0; i < setup->layout->root_count; i++) {
         const struct root *root = &setup->layout->roots[i];
         if (!probing_can_be_copied_up(root))

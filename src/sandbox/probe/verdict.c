@@ -40,10 +40,14 @@ bool verdict_on_sandbox(cJSON *findings, const struct sandbox_kind *kind, const 
     return holds;
 }
 
-void verdict_note_direct_mode(cJSON *findings, const char *reason)
+void verdict_note_direct_mode(cJSON *findings, const char *reason, bool unchosen)
 {
+    static const char choice[] =
+        ". Until your config.json says \"sandbox\": \"direct\", the screen asks before the first "
+        "command that could write, and a headless run refuses it";
     cJSON *found = json_get(findings, "transactions");
-    AUTO_FREE char *words = string_format("%s; direct mode: %s", json_text(found, "probe"), reason);
+    AUTO_FREE char *words =
+        string_format("%s; direct mode: %s%s", json_text(found, "probe"), reason, unchosen ? choice : "");
     json_set_string(found, "mechanism", "direct mode");
     json_set_view(found, "probe", view_of(words));
 }

@@ -10,4 +10,4 @@
 MUST_USE bool verdict_on_sandbox(cJSON *findings, const struct sandbox_kind *kind, const struct probe_result *results,
                                  size_t count, const struct error *failure, struct error *err);
 /* Adds to those findings that commands write directly, and why. */
-void verdict_note_direct_mode(cJSON *findings, const char *reason);
+void verdict_note_direct_mode(cJSON *findings, const char *reason, bool unchosen);

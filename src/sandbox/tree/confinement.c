@@ -33,7 +33,8 @@ static void confinement_add(struct strings *paths, const struct tree *tree, cons
     if (!real || stat(real, &status) != 0 || (status.st_mode & S_IFMT) != type)
         return;
     AUTO_FREE char *config = path_join(tree->folders.config, "config.json");
-    bool secret = confinement_overlaps(real, tree->folders.state) || confinement_overlaps(real, config);
+    bool secret = confinement_overlaps(real, tree->folders.state) ||
+                  confinement_overlaps(real, tree->folders.scratch) || confinement_overlaps(real, config);
     for (size_t i = 0; i < tree->config.key_files.count; i++)
         secret = secret || confinement_overlaps(real, tree->config.key_files.items[i]);
     if (!secret)

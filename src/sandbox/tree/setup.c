@@ -4,6 +4,7 @@
 #include "core/os/file.h"
 #include "core/proto/tree.h"
 #include "core/store/config.h"
+#include "core/store/layer_place.h"
 #include "sandbox/tree/rules/guarded_paths.h"
 #include "sandbox/tree/undo/undo_store.h"
 #include "sandbox/tree/workspace/moved.h"
@@ -87,6 +88,7 @@ static void setup_take_settings(struct tree *tree, const cJSON *settings)
 {
     AUTO_FREE char *file = path_join(tree->folders.config, "config.json");
     const cJSON *item = NULL;
+    layer_place_apply(&tree->folders, json_string(settings, "layers"));
     tree->config.may_hold_secret = json_true(settings, "config_is_secret");
     cJSON_ArrayForEach(item, json_array(settings, "key_files"))
         strings_take(&tree->config.key_files,

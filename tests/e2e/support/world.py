@@ -64,6 +64,9 @@ class World:
         printed = printed_reports(self.runs)
         for run in self.runs:
             run.close()
+        for link in Path(self.env.get("XDG_STATE_HOME", self.state.parent)).glob("holdfast/layers-*"):
+            if link.resolve().name.startswith("holdfast-layers-") and link.exists():
+                remove_tree(link.resolve())
         remove_tree(self.root)
         assert not printed, f"a sanitizer reported:\n{printed[0]}"
 

@@ -40,6 +40,7 @@
     X(RULE_GRANT, "grant", "")                                                                                         \
     X(RULE_COMMAND_GRANT, "approved for this command", "")                                                             \
     X(RULE_TYPED, "typed by the person", "")                                                                           \
+    X(RULE_DIRECT_UNCHOSEN, "no overlay works here, and direct mode is not chosen", "")                                \
     X(RULE_RESTORING, "undo or redo", "")                                                                              \
     X(RULE_YES_FLAG, "--yes", "")                                                                                      \
     X(RULE_ENDPOINT, "model endpoint", "")                                                                             \

@@ -321,7 +321,7 @@ static void execution_perform(struct action *action)
     execution->output.action = action->number;
     execution->started_ms = clock_steady_ms();
     if (execution->access == ACCESS_DIRECT && !execution->lasting)
-        tier_warn_of_direct(run);
+        tier_enter_direct(run);
     /* What it writes directly has no landing, whose sync would cover the record of its start. */
     if (execution_writes_directly(execution))
         events_sync_then(run_events(run), run_loop(run), execution_scan, execution);
@@ -338,6 +338,7 @@ static void execution_on_probed(void *context, const struct error *failure)
         execution->access = ACCESS_OVERLAY;
     else if (!execution->lasting)
         execution->git_writable = execution_runs_git(execution->line);
+    execution->action.effects[0].enters_direct = !execution->lasting && tier_is_unchosen(execution->action.run);
     action_decide(&execution->action);
 }
 
@@ -380,6 +381,8 @@ static void execution_describe(struct action *action, cJSON *request)
                     execution->git_writable ? "the workspace and its git directory" : "the workspace");
     if (execution->describe)
         execution->describe(execution, request);
+    if (action->effects[0].enters_direct)
+        tier_describe_choice(action->run, request);
 }
 
 static void execution_finished(struct action *action, const struct error *failure)

@@ -16,7 +16,8 @@ struct launcher {
     struct view settings;
     bool overlay;   /* the last probe found one that works */
     char *obstacle; /* or else why not; NULL before the first probe */
-    bool warned_of_direct;
+    bool passed;    /* that probe found a sandbox in which commands can run */
+    bool entered_direct;
 };
 
 struct dial {
@@ -129,6 +130,7 @@ void tier_note_probe(struct run *run, const cJSON *reply)
 {
     struct launcher *launcher = run_parts(run)->launcher;
     launcher->overlay = json_true(reply, "overlay");
+    launcher->passed = json_true(reply, "ok");
     string_replace(&launcher->obstacle, json_string(reply, "obstacle"));
 }
 
@@ -159,13 +161,28 @@ bool tier_check(const struct run *run, struct error *err)
                      sandbox_tier_names[tier_of(run)], tier_obstacle(run));
 }
 
-void tier_warn_of_direct(struct run *run)
+bool tier_is_unchosen(const struct run *run)
 {
-    if (!run_parts(run)->launcher->warned_of_direct)
+    const struct launcher *launcher = run_parts(run)->launcher;
+    bool chosen = run_config(run)->reduced_sandbox || run_config(run)->direct_sandbox;
+    return launcher && launcher->passed && !launcher->overlay && !launcher->entered_direct && !chosen;
+}
+
+void tier_describe_choice(const struct run *run, cJSON *request)
+{
+    AUTO_FREE char *warning = string_format(
+        "In direct mode, what commands write is not reviewed and cannot be undone. Why: %s", tier_obstacle(run));
+    json_set_view(request, "warning", view_of(warning));
+    json_set_string(request, "once", "this command, and direct mode until Holdfast exits");
+}
+
+void tier_enter_direct(struct run *run)
+{
+    if (!run_parts(run)->launcher->entered_direct)
         events_notice(run_events(run), "warning",
                       "Direct mode: what commands write is not reviewed and cannot be undone (%s).",
                       tier_obstacle(run));
-    run_parts(run)->launcher->warned_of_direct = true;
+    run_parts(run)->launcher->entered_direct = true;
 }
 
 static void launcher_on_dialled(void *context, struct message *reply, const struct error *failure)

@@ -30,8 +30,13 @@ void tier_note_probe(struct run *run, const cJSON *reply);
 enum sandbox_tier tier_of(const struct run *run);
 /* No command runs unless this passes. */
 MUST_USE bool tier_check(const struct run *run, struct error *err);
-/* Warns the person, once in a run, that commands write directly. */
-void tier_warn_of_direct(struct run *run);
+/* Whether commands would write directly, though neither the config nor the person has chosen that. */
+bool tier_is_unchosen(const struct run *run);
+/* Says in a command's approval request that the answer also chooses direct mode. */
+void tier_describe_choice(const struct run *run, cJSON *request);
+/* For a command that was allowed to write directly. The choice then holds for the run, and the person is warned once.
+ */
+void tier_enter_direct(struct run *run);
 
 /* Connects to the port of the commands' loopback that `permit` publishes. `done` comes from the loop. */
 NEVER_NULL struct dial *launcher_dial(struct run *run, const struct permit *permit, dial_done *done, void *context);
