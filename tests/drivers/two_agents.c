@@ -8,6 +8,7 @@
 #include "core/os/process.h"
 #include "core/os/service.h"
 #include "core/os/terminal.h"
+#include "core/proto/options_write.h"
 #include "ui/cli/cli.h"
 #include "ui/cli/fork.h"
 
@@ -68,5 +69,8 @@ int main(int count, char **arguments)
         !child_spawn(&agents[0], helpers, "holdfast-agent", NULL, NULL, &err) ||
         !child_spawn(&agents[1], helpers, "holdfast-agent", NULL, NULL, &err))
         return (int)terminal_complain(&err);
+    AUTO_STRINGS struct strings words = {0};
+    options_write(&words, &options);
+    parts.arguments = &words;
     return gate_run(&parts).status;
 }

@@ -51,7 +51,7 @@ RULES = {
     "decide": (FOUNDATION + ["policy", "audit/audit", "os/clock", "os/loop", "os/sync"], []),
     "store": (FOUNDATION + ["os", "policy", "audit"], FILES + [
         "getenv", "getpwuid", "statfs", "mknodat", "fsetxattr", "renameat2", "rmdir", "symlink"]),
-    "gate": (FOUNDATION + ["decide", "policy", "audit/audit", "audit/signing", "store/config", "store/folders",
+    "gate": (FOUNDATION + ["decide", "policy", "audit/audit", "audit/signing", "store/folders",
                            "store/journal", "os/child", "os/clock", "os/descriptor", "os/local", "os/loop", "os/peer",
                            "os/process"], [
         "open", "read", "fcntl", "realpath", "kill", "(get|set|unset)env", "socket", "setsockopt", "bind", "listen",
@@ -75,8 +75,8 @@ RULES = {
         "curl_\\w+", "fcntl", "poll", "read", "send", "socket", "setsockopt", "shutdown", "realpath", "unsetenv"]),
     "net": (FOUNDATION + SERVICE + ["http", "decide/grants", "decide/resolved", "policy", "store/proxy_variables"], [
         "accept"]),
-    "sinks": (FOUNDATION + SERVICE + ["os/file", "os/locks", "http", "policy/layer", "store/proxy_variables",
-                                      "store/sinks"], FILES + [
+    "sinks": (FOUNDATION + SERVICE + ["os/file", "os/locks", "os/path_locks", "http", "policy/sink",
+                                      "store/proxy_variables", "store/sinks"], FILES + [
         "socket", "connect", "[gs]etsockopt", "gethostname", "inet_pton"]),
 
     # tools. These have nothing but the descriptors that they are given.
@@ -94,7 +94,7 @@ RULES = {
     "term": (FOUNDATION + CHANNEL + ["os/descriptor", "text", "panes", "records/prompt_history"], CURSES + SIGNALS + [
         "fflush", "getenv", "ioctl", "isatty", "pselect", "read", "stdin", "stdout", "tcgetattr", "tcsetattr"]),
     "screen": (FOUNDATION + ["os/descriptor", "os/file"], ["open"]),
-    "headless": (FOUNDATION + CHANNEL + ["os/descriptor", "policy/shell", "text", "store/mcp_entry",
+    "headless": (FOUNDATION + CHANNEL + ["os/descriptor", "policy/shell_quote", "text", "store/mcp_entry",
                                          "store/mcp_servers", "store/mcp_texts"], [
         "_exit", "poll", "read", "signal", "isatty", "fstat", "lseek"]),
     "records": (FOUNDATION + ["os/clock", "os/descriptor", "os/file", "os/line_reader", "store/journal", "text"], [

@@ -1,6 +1,8 @@
 /* Targets for audit logs, the ledger, kept seals, keys and Evidence Packs. */
 #include "fuzz.h"
 
+#include "core/base/json_raw.h"
+#include "core/decide/audit/key_files.h"
 #include "core/decide/audit/signed_line.h"
 #include "core/os/file.h"
 #include "ui/evidence/anchors.h"

@@ -2,7 +2,9 @@
 #include "fuzz.h"
 
 #include "core/base/base64.h"
+#include "core/base/base64_decode.h"
 #include "core/base/encoding.h"
+#include "core/base/json_raw.h"
 #include "core/base/json_repair.h"
 #include "core/proto/message.h"
 #include "sandbox/plan/plan.h"

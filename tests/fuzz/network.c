@@ -1,6 +1,7 @@
 /* Targets for what names a host, and for what clients and servers on the network say. */
 #include "fuzz.h"
 
+#include "core/base/json_raw.h"
 #include "core/proto/address.h"
 #include "net/http/head.h"
 #include "net/http/proxy_request.h"

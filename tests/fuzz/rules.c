@@ -4,6 +4,7 @@
 #include "core/decide/policy/compiled.h"
 #include "core/decide/policy/paths.h"
 #include "core/decide/policy/shell.h"
+#include "core/decide/policy/shell_quote.h"
 #include "core/store/config_schema.h"
 #include "core/store/mcp_entry.h"
 #include "core/store/mcp_expand.h"

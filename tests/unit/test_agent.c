@@ -1,4 +1,5 @@
 /* The agent as its own process, with the test in the gate's place. */
+#include "core/base/json_raw.h"
 #include "core/os/file.h"
 #include "support/check.h"
 #include "tools/agent/agent.h"

@@ -5,6 +5,7 @@
 #include "core/gate/gate.h"
 #include "core/gate/worker.h"
 #include "core/os/file.h"
+#include "core/proto/options_write.h"
 #include "ui/cli/fork.h"
 
 #include <glob.h>
@@ -130,7 +131,9 @@ static struct aftermath play(const struct scene *scene)
 
     /* No scene sends a valid model request, so nothing dials this. */
     struct options options = {.folder = project, .base_url = "http://127.0.0.1:1", .model = "m", .mode = scene->mode};
-    struct gate_parts parts = {.options = &options};
+    AUTO_STRINGS struct strings arguments = {0};
+    options_write(&arguments, &options);
+    struct gate_parts parts = {.options = &options, .arguments = &arguments};
     struct error err;
     struct scene at_home = *scene;
     at_home.home = home;

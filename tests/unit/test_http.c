@@ -2,6 +2,7 @@
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "core/os/loop.h"
+#include "core/proto/address_host.h"
 #include "net/http/client.h"
 #include "support/check.h"
 

@@ -2,6 +2,7 @@
 #include "support/check.h"
 
 #include "core/base/json.h"
+#include "core/base/json_raw.h"
 #include "core/base/json_repair.h"
 
 static void assert_written(const cJSON *json, const char *expected)

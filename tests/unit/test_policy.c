@@ -1,4 +1,5 @@
 #include "core/decide/policy/paths.h"
+#include "core/decide/policy/sink.h"
 #include "core/store/policy/parse.h"
 #include "support/layers.h"
 

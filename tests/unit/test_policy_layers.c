@@ -1,3 +1,4 @@
+#include "core/decide/policy/contents.h"
 #include "core/store/layers.h"
 #include "sandbox/tree/rules/guarded_paths.h"
 #include "sandbox/tree/rules/own_paths.h"

@@ -1,5 +1,6 @@
 #include "core/decide/audit/audit.h"
 #include "core/decide/audit/identity.h"
+#include "core/decide/audit/key_files.h"
 #include "core/decide/audit/run_ledger.h"
 #include "core/decide/audit/signed_line.h"
 #include "core/os/file.h"

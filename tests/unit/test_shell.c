@@ -1,4 +1,5 @@
 #include "core/decide/policy/shell.h"
+#include "core/decide/policy/shell_quote.h"
 #include "support/check.h"
 
 static void check(const char *line, bool understood, const char *expected)

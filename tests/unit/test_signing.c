@@ -1,3 +1,4 @@
+#include "core/decide/audit/key_files.h"
 #include "core/decide/audit/signing.h"
 #include "core/os/file.h"
 #include "support/check.h"

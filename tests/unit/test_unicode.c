@@ -2,6 +2,7 @@
 #include "support/check.h"
 
 #include "core/base/base64.h"
+#include "core/base/base64_decode.h"
 #include "core/base/encoding.h"
 #include "core/base/escape.h"
 #include "core/base/hex.h"

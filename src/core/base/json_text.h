@@ -25,14 +25,8 @@ struct json_cursor {
 struct json_cursor json_cursor_of(struct view value);
 /* `key`, unless NULL, receives a member's name as a raw string, quotes included. */
 bool json_cursor_next(struct json_cursor *cursor, struct view *key, struct view *value);
-/* The member's value, or an empty view. */
-struct view json_raw_member(struct view object, const char *name);
 /* Appends the decoded content of a raw string. False if `value` is no string. */
 bool json_unquote(struct buf *out, struct view value);
-/* Whether `value` is a string that decodes to `text`. */
-bool json_raw_is(struct view value, const char *text);
-/* The line, from 1, on which `part` begins within `whole`. */
-size_t json_line_of(struct view whole, struct view part);
 
 /* Appends `text` as a JSON string. Bad bytes and NUL become U+FFFD, and hidden characters are escaped, so that the
  * result is valid for any reader and harmless on a terminal. */

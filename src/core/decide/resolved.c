@@ -1,5 +1,7 @@
 #include "core/decide/resolved.h"
 
+#include "core/proto/address_host.h"
+
 bool resolved_admits(const struct grants *grants, const struct host *endpoint, const struct host *host,
                      const struct address *address, struct ruling *why)
 {

@@ -202,7 +202,7 @@ struct gate_outcome gate_run(const struct gate_parts *parts)
         loop_child(loop, parts->ui.pid, gate_on_ui_exit, &lifetime);
     if (parts->options->timeout_s > 0)
         loop_timer(loop, parts->options->timeout_s * 1000, gate_on_time_limit, &lifetime);
-    struct run *run = lifetime.run = startup_new(parts->options, loop);
+    struct run *run = lifetime.run = startup_new(parts->options, parts->arguments, loop);
     client_open(run, parts->ui.fd, &ops_person, NULL);
     for (size_t i = 0; i < parts->agent_count; i++)
         agent_open(run, &parts->agents[i], &requests_channel);
@@ -265,7 +265,7 @@ bool gate_answer(struct message *answer, const struct gate_parts *parts, struct 
     struct loop *loop = NULL;
     if (!loop_open(&loop, err))
         return false;
-    struct run *run = startup_new(parts->options, loop);
+    struct run *run = startup_new(parts->options, parts->arguments, loop);
     bool answered = gate_inquire(answer->json, run, err);
     json_set_string(answer->json, "tier", sandbox_tier_names[tier_of(run)]);
     if (answered && run_parts(run)->draft)

@@ -16,7 +16,8 @@
 
 struct gate_parts {
     const struct options *options;
-    const struct child *agents; /* none for `exec` */
+    const struct strings *arguments; /* the same, as options_write gives them */
+    const struct child *agents;      /* none for `exec` */
     size_t agent_count;
     struct child ui;
 };

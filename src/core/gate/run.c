@@ -19,7 +19,7 @@ const struct options *run_options(const struct run *run)
 
 const struct strings *run_arguments(const struct run *run)
 {
-    return &run->arguments;
+    return run->arguments;
 }
 
 bool run_is_headless(const struct run *run)
@@ -32,9 +32,9 @@ const struct folders *run_folders(const struct run *run)
     return &run->folders;
 }
 
-struct config *run_config(const struct run *run)
+const struct run_config *run_config(const struct run *run)
 {
-    return &run->self->config;
+    return &run->config;
 }
 
 const struct policy *run_policy(const struct run *run)

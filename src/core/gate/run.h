@@ -8,7 +8,6 @@
 #include "core/os/peer.h"
 #include "core/proto/endpoint.h"
 #include "core/proto/options.h"
-#include "core/store/config.h"
 #include "core/store/folders.h"
 
 struct run;
@@ -19,6 +18,7 @@ struct run_parts {
 
     struct draft *draft;
     struct store *store;
+    const cJSON *policy_facts; /* the store's: the policy's `layers`, and its `denied_hosts` */
 
     struct launcher *launcher;
     struct job *jobs;       /* those that have not ended, the newest first */
@@ -43,6 +43,15 @@ struct run_parts {
     struct watchers *watchers; /* NULL unless the run listens */
 };
 
+/* The person's config.json, as holdfast-store read and checked it. */
+struct run_config {
+    const cJSON *json;
+    const cJSON *readable; /* `readablePaths`, made absolute */
+    const char *path;
+    bool direct_sandbox;
+    bool reduced_sandbox;
+};
+
 /* How the run ends. */
 struct run_outcome {
     const char *stop_reason; /* NULL until it is ending */
@@ -58,7 +67,7 @@ const struct options *run_options(const struct run *run);
 const struct strings *run_arguments(const struct run *run);
 bool run_is_headless(const struct run *run);
 const struct folders *run_folders(const struct run *run);
-struct config *run_config(const struct run *run);
+const struct run_config *run_config(const struct run *run);
 const struct policy *run_policy(const struct run *run);
 /* What the policy was made from, for a query of the store. */
 struct view run_policy_files(const struct run *run);

@@ -10,10 +10,11 @@ struct run {
     struct run_parts parts;
     struct loop *loop;
     const struct options *options;
-    struct strings arguments; /* the options, as a worker's arguments */
+    const struct strings *arguments; /* the options, as a worker's arguments */
 
     struct folders folders;
-    struct config config;
+    struct run_config config;
+    struct message config_reply; /* the store's, which owns what `config` points to */
     struct policy *policy;
     struct message policy_reply; /* the store's, from which the policy was made */
     struct view policy_files;    /* within that */

@@ -19,7 +19,6 @@
 #include "core/gate/turns.h"
 #include "core/gate/variables.h"
 #include "core/os/descriptor.h"
-#include "core/os/file.h"
 #include "core/proto/fields.h"
 
 #include <stdlib.h>
@@ -66,11 +65,11 @@ static void startup_journal_event(void *context, cJSON *event, struct view body)
     events_warn_of_log(run->events, &err, "This part of the conversation is not being saved.");
 }
 
-struct run *startup_new(const struct options *options, struct loop *loop)
+struct run *startup_new(const struct options *options, const struct strings *arguments, struct loop *loop)
 {
     struct run *run = memory_new(1, sizeof *run);
     *run = (struct run){.self = run, .options = options, .loop = loop, .scratch_lock = -1, .events = events_new()};
-    options_write(&run->arguments, options);
+    run->arguments = arguments;
     run->actions = actions_new(&(struct actions_setup){.run = run,
                                                        .loop = run->loop,
                                                        .events = run->events,
@@ -87,11 +86,13 @@ struct run *startup_new(const struct options *options, struct loop *loop)
 
 static bool startup_load_config(struct run *run, struct error *err)
 {
-    AUTO_MESSAGE struct message reply = {0};
-    if (!store_await(run, &reply, message_new("config"), VIEW(""), err))
+    struct message *reply = &run->config_reply;
+    if (!store_await(run, reply, message_new("config"), VIEW(""), err))
         return false;
-    config_adopt(&run->config, run->folders.config, run->folders.home, json_get(reply.json, "config"));
-    for (struct view hosts = buf_view(&reply.body), host; field_next(&hosts, &host);)
+    const cJSON *json = json_get(reply->json, "config");
+    run->config = (struct run_config){json, json_get(reply->json, "readable"), json_text(reply->json, "path"),
+                                      json_is(json, "sandbox", "direct"), json_is(json, "sandbox", "reduced")};
+    for (struct view hosts = buf_view(&reply->body), host; field_next(&hosts, &host);)
         grants_add(&run->grants, GRANT_HOST, host);
     return true;
 }
@@ -111,6 +112,7 @@ static bool startup_load_policy(struct run *run, struct error *err)
     field_add(&place, view_of(draft_layout(run->parts.draft)->start));
     if (!store_await(run, &run->policy_reply, message_new("policy"), buf_view(&place), err))
         return false;
+    run->parts.policy_facts = run->policy_reply.json;
     mcp_roster_declare(run, json_get(run->policy_reply.json, "mcp"));
     run->parts.openings = json_copy(json_get(run->policy_reply.json, "openings"));
     struct view compiled = {0};
@@ -229,7 +231,7 @@ static bool startup_record_start(struct run *run, struct error *err)
     run_describe_settings(run, event);
     json_set_string(event, "network", network_names[policy_network(run->policy)]);
     json_set_string(event, "policy_hash", policy_hash(run->policy).hex);
-    json_set(event, "layers", policy_describe_layers(run->policy));
+    json_set(event, "layers", json_copy(json_get(run->parts.policy_facts, "layers")));
     json_set(event, "opened", json_copy(json_get(run->parts.openings, "opened")));
     if (run->options->command == COMMAND_DEMO)
         json_set_bool(event, "demo", true);
@@ -321,7 +323,7 @@ void startup_close(struct run *run)
     endpoint_free(&run->endpoint);
     mcp_roster_free(run);
     json_free_variable(&run->parts.openings);
-    config_free(&run->config);
+    message_free(&run->config_reply);
     folders_free(&run->folders);
     grants_free(&run->grants);
     free(run->outcome.output);
@@ -329,7 +331,6 @@ void startup_close(struct run *run)
     free(run->helpers);
     free(run->id);
     message_free(&run->policy_reply);
-    strings_free(&run->arguments);
     net_workers_close(run);
     budget_free(run->budget);
     actions_free(run->actions);

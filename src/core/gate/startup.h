@@ -4,7 +4,7 @@
 #include "core/gate/run.h"
 
 /* A run that has only its event stream and its list of actions. Both arguments are lent. */
-NEVER_NULL struct run *startup_new(const struct options *options, struct loop *loop);
+NEVER_NULL struct run *startup_new(const struct options *options, const struct strings *arguments, struct loop *loop);
 /* The part of startup_open that judging needs: config, workspace and policy. */
 MUST_USE bool startup_load(struct run *run, struct error *err);
 /* On success the ui has its `hello` and the run has its `run_start`. */

@@ -4,10 +4,8 @@
 #include "core/os/process.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 bool child_spawn(struct child *child, const char *folder, const char *program, const struct strings *arguments,
                  const struct strings *environment, struct error *err)
@@ -33,16 +31,6 @@ bool child_spawn(struct child *child, const char *folder, const char *program, c
                    : false;
     child->fd = fd_take(&ours);
     return true;
-}
-
-int child_enter(void)
-{
-    process_keep_private();
-    process_close_from(CHILD_CHANNEL_FD + 1);
-    (void)fcntl(CHILD_CHANNEL_FD, F_SETFD, FD_CLOEXEC);
-    (void)signal(SIGPIPE, SIG_IGN);
-    (void)signal(SIGXFSZ, SIG_IGN);
-    return CHILD_CHANNEL_FD;
 }
 
 void child_end(const struct child *child)

@@ -17,7 +17,5 @@ struct child {
 /* Runs `folder`/`program` in a process group of its own, with no descriptor but the socket. Either list may be NULL. */
 MUST_USE bool child_spawn(struct child *child, const char *folder, const char *program, const struct strings *arguments,
                           const struct strings *environment, struct error *err);
-/* The first step of a program that child_spawn started. Closes what else it inherited, and returns its socket. */
-int child_enter(void);
 /* Kills and reaps a child that holds nothing worth saving. */
 void child_end(const struct child *child);

@@ -1,10 +1,8 @@
 #include "core/os/locks.h"
 
 #include "core/os/clock.h"
-#include "core/os/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/file.h>
 
@@ -21,16 +19,4 @@ bool lock_file(int fd, enum lock_kind kind, const char *what, struct error *err)
         poll(NULL, 0, PAUSE_MS);
     }
     return true;
-}
-
-bool lock_folder(int *lock, const char *path, enum lock_kind kind, struct error *err)
-{
-    *lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return *lock < 0 ? error_errno(err, "cannot open %s", path) : lock_file(*lock, kind, path, err);
-}
-
-bool lock_is_held(const char *path)
-{
-    AUTO_FD int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
-    return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }

@@ -5,8 +5,5 @@
 
 enum lock_kind { LOCK_KIND_SHARED, LOCK_KIND_SOLE };
 
-/* Both wait, and give up after ten seconds: the holder may have been suspended. `what` names the file in errors. */
+/* Waits, and gives up after ten seconds: the holder may have been suspended. `what` names the file in errors. */
 MUST_USE bool lock_file(int fd, enum lock_kind kind, const char *what, struct error *err);
-MUST_USE bool lock_folder(int *lock, const char *path, enum lock_kind kind, struct error *err);
-/* Whether some process has the sole lock on it. */
-bool lock_is_held(const char *path);

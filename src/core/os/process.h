@@ -23,7 +23,5 @@ char *program_prefix(void);
 void process_environment(struct strings *variables);
 /* The same, but only those that are set among `names`, which have spaces between them. */
 void process_pick_variables(struct strings *variables, const char *names);
-/* Closes every descriptor from `first` up. */
-void process_close_from(int first);
 /* Refuses debuggers and core dumps, so that other programs of this user cannot read the process's memory. */
 void process_keep_private(void);

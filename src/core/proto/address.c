@@ -85,16 +85,6 @@ bool address_from_host(struct address *address, const struct host *host)
            inet_pton(AF_INET6, host->name, address->bytes) == 1;
 }
 
-struct host address_host(const struct address *address)
-{
-    struct host host = {.port = address->port};
-    if (address_within(address, &mapped, MAPPED_BITS))
-        inet_ntop(AF_INET, address->bytes + IPV4_OFFSET, host.name, sizeof host.name);
-    else
-        inet_ntop(AF_INET6, address->bytes, host.name, sizeof host.name);
-    return host;
-}
-
 bool address_within(const struct address *address, const struct address *network, unsigned bits)
 {
     for (unsigned bit = 0; bit < bits && bit < 8 * sizeof address->bytes; bit++)

@@ -25,8 +25,6 @@ enum address_class {
 struct address address_from_ipv4(const void *bytes, uint16_t port);
 /* False if the host is a name. */
 MUST_USE bool address_from_host(struct address *address, const struct host *host);
-/* The host that names this very address and port. */
-struct host address_host(const struct address *address);
 
 /* A NAT64 or 6to4 address has the class of the IPv4 address within it. */
 enum address_class address_classify(const struct address *address);

@@ -26,15 +26,7 @@ static const struct {
 
 const char *effect_kind_name(enum effect_kind kind)
 {
-    return kinds[kind].name;
-}
-
-enum effect_kind effect_kind_named(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (string_equal(kinds[i].name, name))
-            return (enum effect_kind)i;
-    return EFFECT_NONE;
+    return kind < COUNT_OF(kinds) ? kinds[kind].name : NULL;
 }
 
 cJSON *effect_describe(const struct effect *effect)

@@ -47,9 +47,8 @@ struct effect {
     const char *server_url; /* pin: as it is declared, for a remote server */
 };
 
+/* NULL past the last kind. */
 const char *effect_kind_name(enum effect_kind kind);
-/* An unknown name gives EFFECT_NONE. */
-enum effect_kind effect_kind_named(const char *name);
 /* The effect as events carry it. */
 NEVER_NULL cJSON *effect_describe(const struct effect *effect);
 /* The effect in a few words, for messages: "reading src/a.c". */

@@ -3,19 +3,12 @@
 #include <stddef.h>
 #include <stdlib.h>
 
-enum option_form { OPTION_TEXT, OPTION_LIST, OPTION_FLAG, OPTION_NUMBER };
-
 #define MEMBER(name, form)                                                                                             \
     {                                                                                                                  \
 #name, OPTION_##form, offsetof(struct options, name)                                                           \
     }
 
-/* All that the gate and the screen are told, besides the command. */
-static const struct option_member {
-    const char *name;
-    enum option_form form;
-    size_t offset;
-} option_members[] = {
+const struct option_member option_members[] = {
     MEMBER(name, TEXT),
     MEMBER(operands, LIST),
     MEMBER(folder, TEXT),
@@ -41,39 +34,14 @@ static const struct option_member {
     MEMBER(timeout_s, NUMBER),
     MEMBER(max_turns, NUMBER),
     MEMBER(probe_port, NUMBER),
+    {0},
 };
-
-static void options_write_pair(struct strings *words, const char *name, const char *value)
-{
-    strings_add(words, name);
-    strings_add(words, value);
-}
-
-void options_write(struct strings *words, const struct options *options)
-{
-    strings_take(words, string_format("%d", (int)options->command));
-    for (const struct option_member *member = option_members; member < option_members + COUNT_OF(option_members);
-         member++) {
-        const void *value = (const char *)options + member->offset;
-        const struct strings *list = value;
-        for (size_t i = 0; member->form == OPTION_LIST && i < list->count; i++)
-            options_write_pair(words, member->name, list->items[i]);
-        if (member->form == OPTION_TEXT && *(const char *const *)value)
-            options_write_pair(words, member->name, *(const char *const *)value);
-        if (member->form == OPTION_FLAG && *(const bool *)value)
-            options_write_pair(words, member->name, "yes");
-        if (member->form == OPTION_NUMBER && *(const int64_t *)value) {
-            strings_add(words, member->name);
-            strings_take(words, string_format("%lld", (long long)*(const int64_t *)value));
-        }
-    }
-}
 
 static bool options_read_pair(struct options *options, const char *name, const char *text)
 {
     const struct option_member *member = option_members;
     while (!string_equal(member->name, name))
-        if (++member == option_members + COUNT_OF(option_members))
+        if (!(++member)->name)
             return false;
     void *value = (char *)options + member->offset;
     if (member->form == OPTION_LIST)

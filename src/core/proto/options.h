@@ -81,9 +81,16 @@ struct options {
     int64_t probe_port; /* no flag sets it: holdfast-probe does, to the port of its decoy endpoint */
 };
 
-/* Appends what the gate needs of them, as a program's arguments. */
-void options_write(struct strings *words, const struct options *options);
-/* Reads those back. `words` ends with NULL, and is lent to `options`. */
+enum option_form { OPTION_TEXT, OPTION_LIST, OPTION_FLAG, OPTION_NUMBER };
+
+/* All that the gate and the screen are told, besides the command. The last has no name. */
+extern const struct option_member {
+    const char *name;
+    enum option_form form;
+    size_t offset;
+} option_members[];
+
+/* Reads what options_write wrote. `words` ends with NULL, and is lent to `options`. */
 MUST_USE bool options_read(struct options *options, char *const *words);
 void options_free(struct options *options);
 

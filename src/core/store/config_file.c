@@ -1,6 +1,7 @@
 #include "core/store/config_file.h"
 
 #include "core/base/encoding.h"
+#include "core/base/json_raw.h"
 #include "core/decide/policy/compose.h"
 #include "core/os/file.h"
 #include "core/store/config_schema.h"

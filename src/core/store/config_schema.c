@@ -1,5 +1,6 @@
 #include "core/store/config_schema.h"
 
+#include "core/base/json_raw.h"
 #include "core/base/json_text.h"
 #include "core/base/strings.h"
 #include "core/decide/policy/glob.h"

@@ -1,5 +1,6 @@
 #include "core/store/mcp_offers.h"
 
+#include "core/base/json_raw.h"
 #include "core/proto/effect.h"
 
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 #include "core/store/mcp_proposals.h"
 
+#include "core/base/json_raw.h"
 #include "core/store/mcp_offers.h"
 
 #include <stdlib.h>

@@ -1,6 +1,9 @@
 #include "core/store/queries.h"
 
 #include "core/decide/audit/identity.h"
+#include "core/decide/audit/key_files.h"
+#include "core/decide/policy/contents.h"
+#include "core/decide/policy/sink.h"
 #include "core/proto/fields.h"
 #include "core/store/choices.h"
 #include "core/store/config_file.h"
@@ -44,6 +47,10 @@ static bool queries_load_config(struct query *query, struct error *err)
     if (!config_load(&query->config, folders->config, folders->home, err))
         return false;
     json_set(query->reply.json, "config", json_copy(query->config.json));
+    json_set_view(query->reply.json, "path", view_of(query->config.path));
+    cJSON *readable = json_set(query->reply.json, "readable", json_new_array());
+    for (size_t i = 0; i < query->config.readable.count; i++)
+        json_set_view(readable, NULL, view_of(query->config.readable.items[i]));
     return queries_list_hosts(query, err) && folders_prepare(folders, err);
 }
 
@@ -111,6 +118,8 @@ static bool queries_load_policy(struct query *query, struct error *err)
     globs_write_compiled(&forms, &hide);
     field_add(&query->reply.body, buf_view(&forms));
     policy_write_layers(&query->reply.body, policy);
+    json_set(query->reply.json, "layers", policy_describe_layers(policy));
+    json_set(query->reply.json, "denied_hosts", policy_list_denied_hosts(policy));
     json_set_bool(query->reply.json, "sinks", policy_sink(policy, 0) != NULL);
     if (loaded)
         mcp_queries_declare(query, &servers, policy, root);

@@ -1,5 +1,6 @@
 #include "core/store/sink_folder.h"
 
+#include "core/decide/policy/sink.h"
 #include "core/os/file.h"
 
 #include <fcntl.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/decide/policy/policy.h"
+#include "core/decide/policy/sink.h"
 
 /* The sink's folder below the state folder. The caller frees it. */
 NEVER_NULL char *sink_folder(const char *state, const struct policy_sink *sink);

@@ -1,5 +1,6 @@
 #include "core/store/sink_plan.h"
 
+#include "core/decide/policy/sink.h"
 #include "core/proto/fields.h"
 #include "core/store/credentials.h"
 #include "core/store/policy/sinks.h"

@@ -1,6 +1,7 @@
 #include "net/sinks/datagram.h"
 
 #include "core/os/file.h"
+#include "core/proto/address_host.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

@@ -1,5 +1,6 @@
 #include "net/sinks/delivery.h"
 
+#include "core/decide/policy/sink.h"
 #include "core/os/clock.h"
 #include "net/http/client.h"
 #include "net/sinks/datagram.h"

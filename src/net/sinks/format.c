@@ -1,6 +1,7 @@
 #include "net/sinks/format.h"
 
 #include "core/base/json.h"
+#include "core/base/json_raw.h"
 #include "core/base/json_repair.h"
 #include "core/os/clock.h"
 

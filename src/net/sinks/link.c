@@ -1,6 +1,8 @@
 #include "net/sinks/link.h"
 
+#include "core/decide/policy/sink.h"
 #include "core/os/file.h"
+#include "core/proto/address_host.h"
 #include "core/store/proxy_variables.h"
 #include "net/http/upstream_choice.h"
 #include "net/sinks/datagram.h"

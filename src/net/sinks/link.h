@@ -2,6 +2,7 @@
  * when. */
 #pragma once
 
+#include "core/decide/policy/sink.h"
 #include "core/os/loop.h"
 #include "core/store/policy/sinks.h"
 #include "net/http/client.h"

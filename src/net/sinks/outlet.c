@@ -1,5 +1,6 @@
 #include "net/sinks/outlet.h"
 
+#include "core/decide/policy/sink.h"
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "net/sinks/datagram.h"

@@ -1,6 +1,7 @@
 /* The delivery of audit logs to one sink: what goes next, and when a failed attempt is made again. */
 #pragma once
 
+#include "core/decide/policy/sink.h"
 #include "net/sinks/link.h"
 
 /* What the outlets of a run share. All of it is lent. */

@@ -4,6 +4,7 @@
 #include "core/base/utf8.h"
 #include "core/os/file.h"
 #include "core/os/locks.h"
+#include "core/os/path_locks.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -2,6 +2,7 @@
 
 #include "core/decide/policy/host_patterns.h"
 #include "core/decide/resolved.h"
+#include "core/proto/address_host.h"
 #include "core/store/proxy_variables.h"
 #include "net/http/upstream_choice.h"
 

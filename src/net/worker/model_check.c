@@ -1,5 +1,6 @@
 #include "net/worker/model_check.h"
 
+#include "core/base/json_raw.h"
 #include "core/base/json_text.h"
 #include "core/base/utf8.h"
 #include "net/worker/model_forms.h"

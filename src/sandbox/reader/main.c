@@ -1,5 +1,6 @@
 /* holdfast-reader: the jobs that parse what the model or the repository wrote, kept out of the gate. */
 #include "core/base/error.h"
+#include "core/os/child_entry.h"
 #include "core/os/process.h"
 #include "sandbox/reader/match.h"
 

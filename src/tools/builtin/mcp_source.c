@@ -1,6 +1,7 @@
 #include "tools/builtin/mcp_source.h"
 
 #include "core/base/excerpt.h"
+#include "core/base/json_raw.h"
 
 #define MAX_RESULT KIB(50)
 

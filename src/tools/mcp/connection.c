@@ -1,3 +1,4 @@
+#include "core/base/json_raw.h"
 #include "tools/mcp/connection_state.h"
 
 void mcp_connection_forget(struct mcp_connection *connection, bool answered)

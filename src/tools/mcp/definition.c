@@ -1,6 +1,7 @@
 #include "tools/mcp/definition.h"
 
 #include "core/base/base64.h"
+#include "core/base/json_raw.h"
 
 #include <string.h>
 

@@ -1,4 +1,5 @@
 /* The conversation with a server: finding its era, listing its tools, and calling one. */
+#include "core/base/json_raw.h"
 #include "tools/mcp/connection_state.h"
 #include "tools/mcp/definition.h"
 

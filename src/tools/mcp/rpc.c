@@ -1,5 +1,6 @@
 #include "tools/mcp/rpc.h"
 
+#include "core/base/json_raw.h"
 #include "core/base/utf8.h"
 
 #include <inttypes.h>

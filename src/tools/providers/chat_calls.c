@@ -1,5 +1,6 @@
 #include "tools/providers/chat_calls.h"
 
+#include "core/base/json_raw.h"
 #include "tools/providers/raw.h"
 
 struct call_piece {

@@ -1,5 +1,6 @@
 #include "tools/providers/chat_reasoning.h"
 
+#include "core/base/json_raw.h"
 #include "tools/providers/raw.h"
 
 enum { DETAIL_MAX_MEMBERS = 32 };

@@ -1,5 +1,6 @@
 #include "tools/providers/chat.h"
 
+#include "core/base/json_raw.h"
 #include "tools/providers/chat_calls.h"
 #include "tools/providers/chat_reasoning.h"
 #include "tools/providers/decoder.h"

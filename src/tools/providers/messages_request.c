@@ -1,5 +1,6 @@
 #include "tools/providers/messages.h"
 
+#include "core/base/json_raw.h"
 #include "tools/providers/echo.h"
 
 enum { DEFAULT_MAX_TOKENS = 32000, LEAST_BUDGET = 1024, DEFAULT_BUDGET = 8192 };

@@ -1,5 +1,7 @@
 #include "tools/providers/raw.h"
 
+#include "core/base/json_raw.h"
+
 bool raw_present(struct view value)
 {
     return value.len > 0 && !view_is(value, "null");

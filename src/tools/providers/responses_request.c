@@ -1,5 +1,6 @@
 #include "tools/providers/responses.h"
 
+#include "core/base/json_raw.h"
 #include "tools/providers/echo.h"
 #include "tools/providers/raw.h"
 

@@ -1,6 +1,7 @@
 #include "ui/cli/evidence.h"
 
 #include "core/decide/audit/identity.h"
+#include "core/decide/audit/key_files.h"
 #include "core/os/file.h"
 #include "core/store/state_folders.h"
 #include "ui/cli/cli.h"

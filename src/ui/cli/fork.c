@@ -1,5 +1,6 @@
 #include "ui/cli/fork.h"
 
+#include "core/os/child_entry.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
 

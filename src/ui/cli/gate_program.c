@@ -3,6 +3,7 @@
 #include "core/os/file.h"
 #include "core/os/process.h"
 #include "core/os/terminal.h"
+#include "core/proto/options_write.h"
 #include "ui/cli/fork.h"
 
 #include <fcntl.h>

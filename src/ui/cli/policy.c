@@ -2,6 +2,7 @@
 
 #include "core/base/escape.h"
 #include "core/decide/explanation.h"
+#include "core/decide/policy/contents.h"
 #include "core/store/layers.h"
 #include "core/store/policy/sinks.h"
 #include "ui/cli/cli.h"

@@ -1,6 +1,7 @@
 #include "ui/cli/screen_program.h"
 
 #include "core/os/process.h"
+#include "core/proto/options_write.h"
 #include "core/store/config.h"
 #include "core/store/config_file.h"
 #include "core/store/folders.h"

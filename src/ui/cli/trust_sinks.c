@@ -1,5 +1,6 @@
 #include "ui/cli/trust_sinks.h"
 
+#include "core/decide/policy/sink.h"
 #include "core/os/file.h"
 #include "core/store/layers.h"
 #include "core/store/policy/sinks.h"

@@ -1,5 +1,6 @@
 #include "ui/demo/demo.h"
 
+#include "core/os/child_entry.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
 #include "ui/demo/project.h"

@@ -3,6 +3,7 @@
 #include "core/decide/policy/rule.h"
 #include "core/proto/event.h"
 #include "ui/evidence/allowance.h"
+#include "ui/evidence/logged_names.h"
 #include "ui/evidence/phrase.h"
 
 #include <inttypes.h>

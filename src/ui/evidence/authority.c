@@ -2,6 +2,7 @@
 
 #include "core/proto/event.h"
 #include "ui/evidence/logged_decision.h"
+#include "ui/evidence/logged_names.h"
 #include "ui/evidence/rejudge.h"
 
 #include <stdlib.h>

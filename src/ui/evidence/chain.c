@@ -1,6 +1,7 @@
 #include "ui/evidence/chain.h"
 
 #include "core/base/encoding.h"
+#include "core/base/json_raw.h"
 #include "core/decide/audit/audit.h"
 #include "core/decide/audit/run_ledger.h"
 #include "core/decide/audit/signed_line.h"

@@ -1,8 +1,10 @@
 #include "ui/evidence/envelope.h"
 
 #include "core/base/base64.h"
+#include "core/base/base64_decode.h"
 #include "core/base/encoding.h"
 #include "core/base/json.h"
+#include "core/base/json_raw.h"
 #include "ui/evidence/public_key.h"
 
 #define PAYLOAD_TYPE "application/vnd.in-toto+json"

@@ -1,6 +1,7 @@
 #include "ui/evidence/kept_policy.h"
 
 #include "core/base/base64.h"
+#include "core/base/base64_decode.h"
 #include "core/base/encoding.h"
 #include "core/os/file.h"
 #include "core/store/policy/parse.h"

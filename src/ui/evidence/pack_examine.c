@@ -1,5 +1,7 @@
 /* The checks on what a pack holds. pack.h has the contract. */
 #include "core/base/encoding.h"
+#include "core/base/json_raw.h"
+#include "core/decide/policy/sink.h"
 #include "core/store/policy/parse.h"
 #include "core/store/policy/sinks.h"
 #include "ui/evidence/account.h"

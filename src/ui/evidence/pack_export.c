@@ -1,5 +1,6 @@
 /* Gathers and signs a pack. pack.h has the contract. */
 #include "core/decide/audit/identity.h"
+#include "core/decide/audit/key_files.h"
 #include "core/os/clock.h"
 #include "ui/evidence/envelope.h"
 #include "ui/evidence/inventory.h"

@@ -1,6 +1,7 @@
 #include "ui/evidence/prune.h"
 
 #include "core/decide/audit/identity.h"
+#include "core/decide/audit/key_files.h"
 #include "core/decide/audit/run_ledger.h"
 #include "core/os/file.h"
 #include "ui/evidence/run_list.h"

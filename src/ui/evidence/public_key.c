@@ -1,7 +1,9 @@
 #include "ui/evidence/public_key.h"
 
 #include "core/base/base64.h"
+#include "core/base/base64_decode.h"
 #include "core/base/encoding.h"
+#include "core/base/json_raw.h"
 #include "core/base/json_text.h"
 #include "core/decide/audit/identity.h"
 #include "core/decide/audit/signed_line.h"

@@ -2,6 +2,7 @@
 
 #include "core/decide/judge.h"
 #include "ui/evidence/logged_decision.h"
+#include "ui/evidence/logged_names.h"
 
 #include <string.h>
 

@@ -1,10 +1,12 @@
 #include "ui/evidence/run_list.h"
 
 #include "core/base/json.h"
+#include "core/base/json_raw.h"
 #include "core/decide/audit/identity.h"
 #include "core/decide/audit/run_ledger.h"
 #include "core/os/file.h"
 #include "core/os/locks.h"
+#include "core/os/path_locks.h"
 #include "ui/evidence/public_key.h"
 
 #include <inttypes.h>

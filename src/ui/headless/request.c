@@ -2,6 +2,7 @@
 
 #include "core/base/encoding.h"
 #include "core/decide/policy/shell.h"
+#include "core/decide/policy/shell_quote.h"
 #include "core/proto/message.h"
 #include "core/proto/quotation.h"
 #include "ui/headless/input.h"

@@ -1,6 +1,7 @@
 #include "ui/probe/audit_probe.h"
 
 #include "core/decide/audit/audit.h"
+#include "core/decide/audit/key_files.h"
 #include "core/os/file.h"
 #include "core/os/lines.h"
 #include "core/proto/findings.h"

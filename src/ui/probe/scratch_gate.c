@@ -7,6 +7,7 @@
 #include "core/os/peer.h"
 #include "core/os/service.h"
 #include "core/proto/options.h"
+#include "core/proto/options_write.h"
 #include "core/store/mcp_pins.h"
 
 #include <stdlib.h>

@@ -1,7 +1,9 @@
 #include "core/decide/audit/identity.h"
 
+#include "core/decide/audit/key_files.h"
 #include "core/os/file.h"
 #include "core/os/locks.h"
+#include "core/os/path_locks.h"
 
 #define PRIVATE_NAME "signing-key.pem"
 

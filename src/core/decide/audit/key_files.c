@@ -1,5 +1,7 @@
-/* Makes keys, and reads and writes them as PEM. The gate only signs, and needs none of this. */
+#include "core/decide/audit/key_files.h"
+
 #include "core/base/base64.h"
+#include "core/base/base64_decode.h"
 #include "core/decide/audit/signing_forms.h"
 
 #include <string.h>

@@ -44,9 +44,11 @@ static bool read_tail(struct tail *tail, int fd, const char *path, struct error 
         return true;
     struct view line = {window, end ? end - 1 : 0};
     line = view_from(line, after_last_newline(line));
-    if (!json_validate(line, NULL) || !view_to_number(json_raw_member(view_trim(line), "seq"), &tail->seq))
+    AUTO_JSON cJSON *record = NULL;
+    int64_t seq = json_parse_object(&record, line, NULL) ? json_integer(record, "seq", -1) : -1;
+    if (seq < 0)
         return error_set(err, ERROR_FAILED, "the last line of %s is damaged; restore the file, or move it aside", path);
-    tail->seq++;
+    tail->seq = (uint64_t)seq + 1;
     tail->head = digest_of(line);
     return true;
 }

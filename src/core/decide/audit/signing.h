@@ -14,22 +14,12 @@ struct public_key {
 
 struct signer;
 
-#define AUTO_SIGNER CLEANUP(signer_free_variable)
-
-/* A new random key, in memory alone. The installation's own comes from audit/identity.h. */
-NEVER_NULL struct signer *signer_new(void);
-/* Reads what signer_write_pem wrote: SEC 1, "EC PRIVATE KEY". */
-MUST_USE bool signer_from_pem(struct signer **signer, struct view pem, struct error *err);
-/* Writes the private key. Pass an empty buffer, and wipe it afterwards. */
-void signer_write_pem(struct buf *out, const struct signer *signer);
-/* The secret number and then the public point, as holdfast-store hands the key to the gate. */
-void signer_write_raw(struct buf *out, const struct signer *signer);
+/* Reads what signer_write_raw wrote. */
 MUST_USE bool signer_from_raw(struct signer **signer, struct view raw, struct error *err);
 void signer_free_variable(struct signer **signer);
 NEVER_NULL const struct public_key *signer_public_key(const struct signer *signer);
 /* Appends the signature of `message`, in DER. */
 void signer_sign(struct buf *der, const struct signer *signer, struct view message);
 
-/* DER and PEM are a SubjectPublicKeyInfo, "PUBLIC KEY". */
+/* A SubjectPublicKeyInfo. */
 void public_key_write_der(struct buf *out, const struct public_key *key);
-void public_key_write_pem(struct buf *out, const struct public_key *key);

@@ -2,15 +2,6 @@
 
 #include <stdlib.h>
 
-void policy_sink_free(struct policy_sink *sink)
-{
-    url_free(&sink->url);
-    free(sink->address);
-    free(sink->path);
-    free(sink->header);
-    free(sink->header_variable);
-}
-
 void layer_free(struct layer *layer)
 {
     free(layer->name);
@@ -29,7 +20,11 @@ void layer_free(struct layer *layer)
     strings_free(&layer->mcp_allow);
     host_patterns_free(&layer->hosts_allow);
     host_patterns_free(&layer->hosts_deny);
-    for (size_t i = 0; i < layer->sinks.count; i++)
-        policy_sink_free(&layer->sinks.items[i]);
-    free(layer->sinks.items);
+    free(layer->sinks);
+    strings_free(&layer->sink_texts);
+}
+
+bool layer_governs_audit(const struct layer *layer)
+{
+    return string_equal(layer->name, "machine") || string_equal(layer->name, "user");
 }

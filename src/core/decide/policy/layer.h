@@ -6,18 +6,17 @@
 #include "core/decide/policy/host_patterns.h"
 #include "core/decide/policy/policy.h"
 
-struct sinks {
-    struct policy_sink *items;
-    size_t count;
-};
-
 /* An absent `allow` sets no limit and an empty one allows nothing, hence each `…_listed`. */
 struct layer {
     char *name;
     char *path;
     char *base;
-    struct buf bytes;   /* the file's bytes; set only in the process that parsed it */
-    struct sinks sinks; /* also set only in that process */
+
+    /* These are set only in the process that parsed the file. */
+    struct buf bytes;
+    struct policy_sink *sinks;
+    size_t sink_count;
+    struct strings sink_texts; /* owns all that the sinks point to */
 
     struct strings tools_allow;
     struct strings tools_deny;
@@ -58,3 +57,5 @@ struct policy {
 };
 
 void layer_free(struct layer *layer);
+/* `audit` counts only in the machine and user layers: a repository must not send a person's log anywhere. */
+bool layer_governs_audit(const struct layer *layer);

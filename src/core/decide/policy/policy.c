@@ -1,6 +1,5 @@
 #include "core/decide/policy/policy.h"
 
-#include "core/base/utf8.h"
 #include "core/decide/policy/layer.h"
 #include "core/decide/policy/shell.h"
 #include "core/decide/policy/wildcard.h"
@@ -31,24 +30,6 @@ struct digest policy_hash(const struct policy *policy)
         buf_format(&text, "%s%c%s%c%s\n", layer->name, 0, layer->base, 0, layer->digest.hex);
     }
     return digest_of(buf_view(&text));
-}
-
-cJSON *policy_describe_layers(const struct policy *policy)
-{
-    cJSON *list = json_new_array();
-    for (size_t i = 0; i < policy->count; i++) {
-        cJSON *item = json_set(list, NULL, json_new_object());
-        json_set_string(item, "name", policy->layers[i].name);
-        json_set_string(item, "path", policy->layers[i].path);
-        json_set_string(item, "sha256", policy->layers[i].digest.hex);
-    }
-    return list;
-}
-
-void policy_list_files(struct strings *paths, const struct policy *policy)
-{
-    for (size_t i = 0; i < policy->count; i++)
-        strings_add(paths, policy->layers[i].path);
 }
 
 bool policy_permits_mode(const struct policy *policy, enum mode mode, struct ruling *why)

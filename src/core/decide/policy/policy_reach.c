@@ -13,20 +13,6 @@ bool policy_denies_host(const struct policy *policy, const struct host *host, st
     return false;
 }
 
-cJSON *policy_list_denied_hosts(const struct policy *policy)
-{
-    cJSON *list = json_new_array();
-    for (size_t at = 0; at < policy->count; at++) {
-        const struct layer *layer = &policy->layers[at];
-        for (size_t i = 0; i < layer->hosts_deny.count; i++) {
-            cJSON *rule = json_set(list, NULL, json_new_object());
-            json_set_string(rule, "layer", layer->name);
-            json_set_string(rule, "pattern", layer->hosts_deny.items[i].text);
-        }
-    }
-    return list;
-}
-
 bool policy_permits_host(const struct policy *policy, const struct host *host, struct ruling *why)
 {
     if (!policy_permits_network(policy, NETWORK_ON, why) || policy_denies_host(policy, host, why))

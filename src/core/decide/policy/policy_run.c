@@ -1,8 +1,6 @@
 /* The terms on which a run takes place: its sandbox, its limits and its record. */
 #include "core/decide/policy/layer.h"
 
-const char *const sink_type_names[] = {"syslog", "journald", "otlp", NULL};
-
 static const char *const limit_keys[LIMIT_COUNT] = {
     [LIMIT_TOOL_CALLS] = "maxToolCalls",
     [LIMIT_TOKENS] = "maxTokens",
@@ -44,35 +42,10 @@ double policy_limit(const struct policy *policy, enum limit limit, struct ruling
     return lowest;
 }
 
-static bool governs_audit(const struct layer *layer)
-{
-    return string_equal(layer->name, "machine") || string_equal(layer->name, "user");
-}
-
 bool policy_audits_in_full(const struct policy *policy)
 {
     for (size_t i = 0; i < policy->count; i++)
-        if (governs_audit(&policy->layers[i]) && policy->layers[i].audit_full)
+        if (layer_governs_audit(&policy->layers[i]) && policy->layers[i].audit_full)
             return true;
     return false;
-}
-
-void policy_list_ignored_audit(struct strings *paths, const struct policy *policy)
-{
-    for (size_t i = 0; i < policy->count; i++)
-        if (policy->layers[i].audit_listed && !governs_audit(&policy->layers[i]))
-            strings_add(paths, policy->layers[i].path);
-}
-
-const struct policy_sink *policy_sink(const struct policy *policy, size_t index)
-{
-    for (size_t i = 0; i < policy->count; i++) {
-        const struct layer *layer = &policy->layers[i];
-        if (!governs_audit(layer))
-            continue;
-        if (index < layer->sinks.count)
-            return &layer->sinks.items[index];
-        index -= layer->sinks.count;
-    }
-    return NULL;
 }

@@ -36,11 +36,3 @@ bool ruling_give(struct ruling *why, const char *layer, enum rule rule, const ch
         why->kind = rule;
     return false;
 }
-
-enum rule rule_of_text(const char *text)
-{
-    enum rule rule = RULE_NONE;
-    while (rule < RULE_OTHER && !string_starts(text, rule_texts[rule].start))
-        rule++;
-    return rule;
-}

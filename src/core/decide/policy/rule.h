@@ -73,5 +73,3 @@ struct ruling {
 bool ruling_give(struct ruling *why, const char *layer, enum rule rule, const char *argument);
 /* The same for a rule that has no name in RULES. Its kind is RULE_OTHER. */
 PRINTF_LIKE(3, 4) bool ruling_set(struct ruling *why, const char *layer, const char *format, ...);
-/* The rule that a record's text stands for. */
-enum rule rule_of_text(const char *text);

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
-
 enum { MAX_NESTING = 64 };
 
 static const char *const reserved_words[] = {"!",      "{",    "}",    "[[",    "]]",    "case", "coproc",   "do",
@@ -50,10 +48,9 @@ static void add_text(struct scanner *scanner, struct view text)
     scanner->in_word = true;
 }
 
-/* What stands before the command's name and is no part of it. */
-static bool is_prefix(const char *word)
+bool shell_is_prefix(const char *word)
 {
-    size_t name = strspn(word, NAME_BYTES);
+    size_t name = strspn(word, SHELL_NAME_BYTES);
     bool assignment = name && (word[name] == '=' || string_starts(word + name, "+="));
     return assignment || name_index(reserved_words, word) >= 0;
 }
@@ -63,7 +60,7 @@ static void end_word(struct scanner *scanner)
     if (!scanner->in_word)
         return;
     const char *word = buf_string(&scanner->word);
-    if (scanner->skip_word || (!scanner->words && is_prefix(word))) {
+    if (scanner->skip_word || (!scanner->words && shell_is_prefix(word))) {
         scanner->understood = false;
     } else {
         /* Once the words are joined, the program 'ls x' could not be told from ls with an argument. */
@@ -204,16 +201,4 @@ bool shell_split(struct strings *commands, struct view line)
     buf_free(&scanner.command);
     buf_free(&scanner.word);
     return scanner.understood && !scanner.quoted && !scanner.command_needed;
-}
-
-void shell_quote(struct buf *out, const char *word)
-{
-    if (*word && !word[strspn(word, NAME_BYTES "@%+=:,./-")] && !is_prefix(word)) {
-        buf_append_string(out, word);
-        return;
-    }
-    buf_append_byte(out, '\'');
-    for (; *word; word++)
-        buf_append(out, *word == '\'' ? VIEW("'\\''") : (struct view){word, 1});
-    buf_append_byte(out, '\'');
 }

@@ -4,9 +4,11 @@
 
 #include "core/base/strings.h"
 
+#define SHELL_NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+
 /* Appends each simple command of `line`, its words unquoted and joined by single spaces. False if any of the line is
  * beyond the subset (substitution, redirection, assignment, expansion, a compound command); `commands` then holds a
  * best effort, good for denying and never for allowing. */
 bool shell_split(struct strings *commands, struct view line);
-/* Appends `word` so that a shell reads it as that one word, quoted only if need be. */
-void shell_quote(struct buf *out, const char *word);
+/* Whether `word` would stand before a command's name and be no part of it. */
+bool shell_is_prefix(const char *word);

@@ -114,7 +114,7 @@ static void execution_on_proxy_stopped(void *context, int detail)
         excerpt_write(&output, &execution->output.for_model);
     cJSON *order = message_new("review_exit");
     json_set_bool(order, "could_ask_for_folders", execution->job && run_mode(run) != MODE_PLAN);
-    json_set_strings(order, "readable", &run_config(run)->readable);
+    json_set(order, "readable", json_copy(run_config(run)->readable));
     worker_order(draft_worker(run_parts(run)->draft), execution->action.permit, order, buf_view(&output), &handlers,
                  execution);
 }

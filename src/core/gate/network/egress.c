@@ -24,7 +24,7 @@ cJSON *egress_new_order(const char *type, const struct action *action, const cha
     json_set_bool(order, "endpoint",
                   effect->listed || (endpoint->model && host_equal(&endpoint->url.host, &effect->url->host)));
     if (effect->kind != EFFECT_MODEL)
-        json_set(order, "denied", policy_list_denied_hosts(run_policy(action->run)));
+        json_set(order, "denied", json_copy(json_get(run_parts(action->run)->policy_facts, "denied_hosts")));
     egress_add_hosts(order, confined ? action->covered : run_grants(action->run));
     return order;
 }

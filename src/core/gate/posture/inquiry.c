@@ -18,7 +18,7 @@ bool inquiry_trust(cJSON *answer, struct run *run, struct error *err)
     json_set_view(answer, "workspace", view_of(run_root(run)));
     cJSON *policy = json_set(answer, "policy", json_new_object());
     json_set_string(policy, "hash", policy_hash(run_policy(run)).hex);
-    json_set(policy, "layers", policy_describe_layers(run_policy(run)));
+    json_set(policy, "layers", json_copy(json_get(run_parts(run)->policy_facts, "layers")));
     json_set_string(policy, "network", network_names[policy_network(run_policy(run))]);
     json_set(answer, "opened", json_copy(json_get(run_parts(run)->openings, "opened")));
     json_set(answer, "mcp", json_copy(json_get(mcp_roster_facts(run), "list")));

@@ -1,14 +1,36 @@
 /* holdfast-gate: the one process with authority. ui/cli/gate_program.c starts it, and gives its arguments. */
+#include "core/base/utf8.h"
 #include "core/gate/gate.h"
-#include "core/os/file.h"
+#include "core/os/descriptor.h"
 #include "core/os/process.h"
-#include "core/os/terminal.h"
+#include "core/os/terminal_reset.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { ARGUMENT_SOCKET = 1, ARGUMENT_CLIENT, ARGUMENT_TERMINAL, ARGUMENT_OPTIONS };
+
+/* For a failure that reached no client. Every character that could act on the terminal, or hide, is escaped. */
+static int main_complain(const struct error *err)
+{
+    AUTO_BUF struct buf text = {0};
+    buf_append_string(&text, "holdfast: ");
+    for (struct view rest = view_of(err->message); rest.len;) {
+        uint32_t code = 0;
+        size_t length = utf8_decode(rest, &code);
+        if (code != UTF8_INVALID && !utf8_is_hidden(code))
+            buf_append(&text, view_slice(rest, 0, length));
+        else if (length == 1)
+            buf_format(&text, "\\x%02x", (unsigned char)rest.data[0]);
+        else
+            buf_format(&text, "\\u{%x}", code);
+        rest = view_from(rest, length);
+    }
+    buf_append_byte(&text, '\n');
+    (void)!fd_write_all(STDERR_FILENO, buf_view(&text), "standard error", NULL);
+    return (int)error_status(err);
+}
 
 /* The gate has held a key by now, so the demo must be a fresh program. */
 static int main_restart_as_demo(const char *prefix, const struct options *options)
@@ -17,7 +39,7 @@ static int main_restart_as_demo(const char *prefix, const struct options *option
     execl(program, "holdfast", "demo", options->plain ? "--plain" : NULL, (char *)NULL);
     struct error err;
     error_format_errno(&err, "cannot start the demo");
-    return (int)terminal_complain(&err);
+    return main_complain(&err);
 }
 
 static int main_run(struct gate_parts parts, const struct terminal_state *terminal)
@@ -36,7 +58,7 @@ static int main_run(struct gate_parts parts, const struct terminal_state *termin
     if (outcome.ui_lost)
         terminal_restore(terminal);
     if (outcome.unreported)
-        terminal_complain(&outcome.failure);
+        main_complain(&outcome.failure);
     return outcome.wants_demo ? main_restart_as_demo(prefix, options) : outcome.status;
 }
 
@@ -61,8 +83,9 @@ int main(int count, char **arguments)
     if (count <= ARGUMENT_OPTIONS || !view_to_number(view_of(arguments[ARGUMENT_SOCKET]), &socket) ||
         !view_to_number(view_of(arguments[ARGUMENT_CLIENT]), &client) || fcntl((int)socket, F_SETFD, FD_CLOEXEC) != 0 ||
         !options_read(&options, arguments + ARGUMENT_OPTIONS))
-        return (int)terminal_complain(&(struct error){ERROR_USAGE, "holdfast-gate is started by holdfast; run that"});
-    struct gate_parts parts = {.options = &options};
+        return main_complain(&(struct error){ERROR_USAGE, "holdfast-gate is started by holdfast; run that"});
+    const struct strings words = {arguments + ARGUMENT_OPTIONS, (size_t)(count - ARGUMENT_OPTIONS)};
+    struct gate_parts parts = {.options = &options, .arguments = &words};
     parts.ui = (struct child){(pid_t)client, (int)socket};
     const struct terminal_state terminal = terminal_read(arguments[ARGUMENT_TERMINAL]);
     return client || options.probe_port ? main_run(parts, &terminal) : main_answer(&parts);

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 char *program_path(void)
 {
@@ -13,14 +12,6 @@ char *program_path(void)
     for (size_t i = 0; !path && i < COUNT_OF(links); i++)
         path = realpath(links[i], NULL);
     return path;
-}
-
-void process_close_from(int first)
-{
-    enum { ASSUMED_LIMIT = 65536 };
-    long limit = sysconf(_SC_OPEN_MAX);
-    for (long fd = limit < 0 ? ASSUMED_LIMIT : limit; fd >= first; fd--)
-        close((int)fd);
 }
 
 /* POSIX has no way to refuse a debugger. */

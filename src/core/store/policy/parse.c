@@ -1,8 +1,10 @@
 #include "core/store/policy/parse.h"
 
 #include "core/base/encoding.h"
+#include "core/base/json_raw.h"
 #include "core/decide/policy/compose.h"
 #include "core/decide/policy/layer.h"
+#include "core/decide/policy/sink.h"
 #include "core/store/policy/dvalin.h"
 #include "core/store/policy/sinks.h"
 #include "core/store/policy/values.h"
@@ -156,22 +158,33 @@ static const struct key *find_key(const struct parser *parser, const char *paren
 
 static bool parse_object(const struct parser *parser, const char *parent, struct view object);
 
+static bool parse_sink(const struct parser *parser, const struct key *key, struct view item, struct policy_sink *sink)
+{
+    sink->layer = parser->layer->name;
+    if (!parse_object(&(struct parser){parser->layer, sink, parser->text, parser->err}, "audit.sinks", item))
+        return false;
+    if (!json_raw_member(item, "type").len)
+        error_format(parser->err, ERROR_INVALID, "a sink needs a type: syslog, journald or otlp");
+    else if (policy_sink_settle(sink, parser->err))
+        return true;
+    return fail_at(parser, key, item);
+}
+
 static bool parse_sinks(const struct parser *parser, const struct key *key, struct view list)
 {
-    struct sinks *sinks = &parser->layer->sinks;
+    struct layer *layer = parser->layer;
     struct view item;
     for (struct json_cursor cursor = json_cursor_of(list); json_cursor_next(&cursor, NULL, &item);) {
         if (!has_shape(item, SHAPE_OBJECT))
             return fail_shape(parser, key, item);
-        struct policy_sink *sink = ARRAY_PUSH(sinks->items, sinks->count);
-        sink->layer = parser->layer->name;
-        if (!parse_object(&(struct parser){parser->layer, sink, parser->text, parser->err}, "audit.sinks", item))
+        struct policy_sink *sink = ARRAY_PUSH(layer->sinks, layer->sink_count);
+        bool parsed = parse_sink(parser, key, item, sink);
+        char *texts[] = {sink->address, sink->header, sink->header_variable, sink->path, sink->url.target};
+        for (size_t i = 0; i < COUNT_OF(texts); i++)
+            if (texts[i])
+                strings_take(&layer->sink_texts, texts[i]);
+        if (!parsed)
             return false;
-        if (!json_raw_member(item, "type").len)
-            error_format(parser->err, ERROR_INVALID, "a sink needs a type: syslog, journald or otlp");
-        else if (policy_sink_settle(sink, parser->err))
-            continue;
-        return fail_at(parser, key, item);
     }
     return true;
 }

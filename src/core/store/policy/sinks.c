@@ -1,5 +1,6 @@
 #include "core/store/policy/sinks.h"
 
+#include "core/decide/policy/sink.h"
 #include "core/proto/address.h"
 
 #include <stdlib.h>

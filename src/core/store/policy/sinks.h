@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/decide/policy/policy.h"
+#include "core/decide/policy/sink.h"
 
 /* Derives the transport and the destination from the keys that were read. `address` may be NULL. */
 MUST_USE bool policy_sink_settle(struct policy_sink *sink, struct error *err);

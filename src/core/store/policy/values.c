@@ -2,6 +2,7 @@
 
 #include "core/decide/policy/compose.h"
 #include "core/decide/policy/layer.h"
+#include "core/decide/policy/sink.h"
 
 #include <string.h>
 

@@ -1,6 +1,7 @@
 /* holdfast-store: reads the person's config, keys and policy files for the gate, and exits. A key file or a policy may
  * be anywhere, so it is not confined. The gate believes its answers, so confining it would protect little. */
 #include "core/os/child.h"
+#include "core/os/child_entry.h"
 #include "core/store/queries.h"
 
 #include <unistd.h>

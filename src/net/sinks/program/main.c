@@ -1,6 +1,7 @@
 /* holdfast-sinks LOGS [CURSORS SOCKET]...: sends the audit logs in the folder LOGS to the sinks that policy names. Each
  * sink has a folder of cursors, which is all that this program writes, and a Unix socket or an empty argument. */
 #include "core/os/child.h"
+#include "core/os/child_entry.h"
 #include "core/os/confine/confine.h"
 #include "net/http/request.h"
 #include "net/sinks/delivery.h"

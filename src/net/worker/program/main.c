@@ -1,6 +1,7 @@
 /* holdfast-net PURPOSE: speaks TLS and HTTP on the gate's orders, and cannot open the person's files. A `model` worker
  * serves one endpoint with its key. The `web` worker serves all else, and never gets that key. */
 #include "core/os/child.h"
+#include "core/os/child_entry.h"
 #include "core/os/confine/confine.h"
 #include "net/http/client.h"
 #include "net/http/request.h"

@@ -1,5 +1,6 @@
 #include "sandbox/helper/linux/init.h"
 
+#include "core/os/child_entry.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
 #include "sandbox/helper/linux/listeners.h"

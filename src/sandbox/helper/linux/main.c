@@ -1,5 +1,6 @@
 /* holdfast-sandbox: the parts of making a sandbox that need a process of their own. It has no privileges, and calls
  * nothing but libc and libseccomp, because every command waits for it to start twice. */
+#include "core/os/child_entry.h"
 #include "core/os/process.h"
 #include "sandbox/helper/linux/bubblewrap.h"
 #include "sandbox/helper/linux/dialler.h"

@@ -1,5 +1,6 @@
 #include "sandbox/helper/macos/command.h"
 
+#include "core/os/child_entry.h"
 #include "core/os/confine/macos/seatbelt_system.h"
 #include "core/os/file.h"
 #include "core/os/process.h"

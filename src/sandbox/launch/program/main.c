@@ -1,6 +1,7 @@
 /* holdfast-launcher: starts and supervises the sandboxes of one run. It can hardly confine itself, because its
  * sandboxes inherit that, and the kernel refuses mounts below a rule on paths. It has no key and reads no output. */
 #include "core/os/child.h"
+#include "core/os/child_entry.h"
 #include "core/os/confine/confine.h"
 #include "sandbox/launch/orders.h"
 

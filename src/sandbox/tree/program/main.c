@@ -1,6 +1,7 @@
 /* holdfast-tree: reads and changes one workspace on the gate's orders. It has no key and no network. */
 #include "core/os/child.h"
 
+#include "core/os/child_entry.h"
 #include "sandbox/tree/changes/change_orders.h"
 #include "sandbox/tree/confinement.h"
 #include "sandbox/tree/context/attachments.h"

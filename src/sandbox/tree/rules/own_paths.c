@@ -1,5 +1,6 @@
 #include "sandbox/tree/rules/own_paths.h"
 
+#include "core/decide/policy/contents.h"
 #include "core/os/file.h"
 #include "core/store/layers.h"
 #include "sandbox/tree/context/skill_files.h"

@@ -1,6 +1,7 @@
 #include "sandbox/tree/workspace/attributes.h"
 
 #include "core/base/base64.h"
+#include "core/base/base64_decode.h"
 #include "core/os/file.h"
 #include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/xattrs.h"

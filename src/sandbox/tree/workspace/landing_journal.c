@@ -1,6 +1,7 @@
 #include "sandbox/tree/workspace/landing_journal.h"
 
 #include "core/base/base64.h"
+#include "core/base/base64_decode.h"
 #include "core/os/file.h"
 #include "core/os/line_reader.h"
 #include "sandbox/tree/workspace/beneath.h"

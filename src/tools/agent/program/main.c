@@ -1,5 +1,6 @@
 /* holdfast-agent: the turn loop of one conversation. It has its channel to the gate, and nothing else. */
 #include "core/os/child.h"
+#include "core/os/child_entry.h"
 #include "core/os/confine/confine.h"
 #include "tools/agent/agent.h"
 #include "tools/builtin/mcp_source.h"

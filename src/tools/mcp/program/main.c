@@ -2,6 +2,7 @@
  * channel to the gate, and nothing else. */
 #include "core/base/encoding.h"
 #include "core/os/child.h"
+#include "core/os/child_entry.h"
 #include "core/os/confine/confine.h"
 #include "tools/mcp/connection.h"
 #include "tools/mcp/declarations.h"

@@ -2,6 +2,7 @@
  * the gate for each page. */
 #include "core/base/digest.h"
 #include "core/os/child.h"
+#include "core/os/child_entry.h"
 #include "core/os/confine/confine.h"
 #include "core/os/service.h"
 #include "core/proto/names.h"

@@ -3,6 +3,7 @@
  * rights. */
 #include "core/base/encoding.h"
 #include "core/os/child.h"
+#include "core/os/child_entry.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
 #include "core/os/service.h"

@@ -2,6 +2,7 @@
  * exits. It is not confined, because its attempts are the controls and the programs that it starts would inherit its
  * limits. It gets no secret, and reads only what those programs send. */
 #include "core/os/child.h"
+#include "core/os/child_entry.h"
 #include "core/os/clock.h"
 #include "core/os/decoy.h"
 #include "core/os/file.h"

@@ -2,6 +2,7 @@
  * `headless`, the state folder and the workspace. */
 #include "core/base/digest.h"
 #include "core/os/child.h"
+#include "core/os/child_entry.h"
 #include "core/os/confine/confine.h"
 #include "core/os/file.h"
 #include "core/os/process.h"

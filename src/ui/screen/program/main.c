@@ -1,6 +1,7 @@
 /* holdfast-screen: the full screen, plain mode, and the headless client where it may have to show an MCP server's pin.
  * ui/cli/screen_program.c starts it, and gives its arguments. */
 #include "core/os/child.h"
+#include "core/os/child_entry.h"
 #include "core/os/confine/confine.h"
 #include "core/os/terminal.h"
 #include "ui/headless/consent.h"

@@ -1,5 +1,6 @@
 /* The workers that the gate starts: their real code, each as a simulated process. CMakeLists.txt renames each `main`,
  * and has the linker send the wrapped functions here. */
+#include "core/os/child_entry.h"
 #include "core/os/confine/confine.h"
 #include "core/os/process.h"
 #include "core/os/service.h"

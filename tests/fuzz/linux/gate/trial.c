@@ -2,6 +2,7 @@
 
 #include "core/os/clock.h"
 #include "core/os/file.h"
+#include "core/proto/options_write.h"
 #include "processes.h"
 
 __typeof__(poll) __wrap_poll, __real_poll;
@@ -59,7 +60,9 @@ static void play(struct view script)
                                     .mode = mode_names[chosen("mode", mode_names, MODE_REVIEW)],
                                     .max_turns = json_true(trial.setting, "budget") ? 2 : 0};
     strings_add(&trial.person.modes, options.mode);
-    struct gate_parts parts = {.options = &options};
+    AUTO_STRINGS struct strings arguments = {0};
+    options_write(&arguments, &options);
+    struct gate_parts parts = {.options = &options, .arguments = &arguments};
     players_open(&parts, script);
     struct gate_outcome outcome = gate_run(&parts);
     record_catch_up();

@@ -2,6 +2,7 @@
  * The question's fields come on standard input; a failure is a status and a line on standard error. It is apart from
  * holdfast-reader because loading libgit2 would slow every search. */
 #include "core/base/strings.h"
+#include "core/os/child_entry.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
 #include "sandbox/reader/git/linux/confinement.h"
