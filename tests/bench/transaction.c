@@ -98,7 +98,8 @@ static void on_ended(void *context, struct ending *ending)
     require(ending->outcome == OUTCOME_EXITED && ending->exit_code == 0, ending->failure.message);
     struct subject *subject = context;
     struct harvested harvested = {0};
-    harvest_overlay(&harvested, scans_overlay(subject->scans, 1), subject->setup.layout, -1);
+    harvest_overlay(&harvested, scans_overlay(subject->scans, 1),
+                    &(struct harvest_setup){.layout = subject->setup.layout, .hangup = -1});
     require(!harvested.unlandable.message[0], harvested.unlandable.message);
     changes_free(&harvested.changes);
     scans_release(subject->scans, 1);

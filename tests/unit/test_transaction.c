@@ -79,7 +79,8 @@ static void on_ended(void *context, struct ending *ending)
 {
     struct world *world = context;
     world->harvested = (struct harvested){0};
-    harvest_overlay(&world->harvested, scans_overlay(world->scans, 1), world->setup.layout, -1);
+    harvest_overlay(&world->harvested, scans_overlay(world->scans, 1),
+                    &(struct harvest_setup){.layout = world->setup.layout, .hangup = -1});
     for (size_t i = 0; i < world->harvested.changes.count; i++) {
         const struct change *change = &world->harvested.changes.items[i];
         const char *sign = change->before.kind == NODE_ABSENT ? "+" : "~";

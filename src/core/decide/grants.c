@@ -62,10 +62,7 @@ bool grants_add_for(struct grants *grants, const struct effect *effect)
         return true;
     case EFFECT_WRITE:
     case EFFECT_REMOVE:
-        if (effect->folder)
-            grants_add(grants, GRANT_FOLDER, view_of(effect->folder));
-        else
-            grants_add(grants, GRANT_FILE, view_of(effect->place->name));
+        grants_add(grants, GRANT_FILE, view_of(effect->place->name));
         return true;
     case EFFECT_HTTP:
         host_write(&host, &effect->url->host);
@@ -96,15 +93,6 @@ void grants_adopt(struct grants *grants, struct grants *more)
     grants_free(more);
 }
 
-static bool covers_path(const struct grants *grants, struct view name)
-{
-    for (size_t end = 1; end <= name.len; end++)
-        if ((end == name.len || name.data[end] == '/') &&
-            grants_include(grants, GRANT_FOLDER, view_slice(name, 0, end)))
-            return true;
-    return grants_include(grants, GRANT_FILE, name);
-}
-
 static bool covers_for_job(const struct grants *grants, const struct effect *effect)
 {
     if (effect->kind == EFFECT_PUBLISH) {
@@ -131,38 +119,32 @@ bool grants_cover(const struct grants *grants, const struct effect *effect)
     if (effect->kind == EFFECT_OPEN_FOLDER || effect->kind == EFFECT_PUBLISH)
         return covers_for_job(grants, effect);
     if (effect->kind == EFFECT_WRITE || effect->kind == EFFECT_REMOVE)
-        return covers_path(grants, view_of(effect->place->name));
+        return grants_include(grants, GRANT_FILE, view_of(effect->place->name));
     return effect->kind == EFFECT_EXECUTE && grants_include(grants, GRANT_COMMAND, view_of(effect->text));
 }
 
-/* Every folder is named, since a grant for one covers more than the request shows. Git's files are counted apart, since
- * a request shows them as refs and commits. */
+/* Git's files are counted apart, since a request shows them as refs and commits. */
 static void describe_paths(struct buf *out, const struct grants *grants)
 {
-    size_t folders = 0;
     size_t files = 0;
     size_t git_files = 0;
     const char *file = NULL;
     buf_append_string(out, "changes to ");
     for (const struct grant *grant = grants->items; grant < grants->items + grants->count; grant++) {
         struct view directory;
-        if (grant->kind == GRANT_FOLDER) {
-            buf_format(out, "%s%s/", folders++ ? ", " : "anything in ", grant->subject);
-        } else if (git_part_of(grant->subject, &directory) != GIT_PART_NONE) {
+        if (git_part_of(grant->subject, &directory) != GIT_PART_NONE) {
             git_files++;
         } else {
             files++;
             file = grant->subject;
         }
     }
-    if (files && folders)
-        buf_append_string(out, " and to ");
     if (files == 1)
         buf_append_string(out, file);
     else if (files)
         buf_format(out, "these %zu files", files);
     if (git_files)
-        buf_format(out, "%sthe same %zu of git's own files", files || folders ? " and to " : "", git_files);
+        buf_format(out, "%sthe same %zu of git's own files", files ? " and to " : "", git_files);
 }
 
 void grants_describe(struct buf *out, const struct grants *grants)
@@ -173,7 +155,6 @@ void grants_describe(struct buf *out, const struct grants *grants)
         buf_append_string(out, "running this exact command");
         break;
     case GRANT_FILE:
-    case GRANT_FOLDER:
         describe_paths(out, grants);
         break;
     case GRANT_JOB_FOLDER:

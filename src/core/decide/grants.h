@@ -5,11 +5,11 @@
 #include "core/base/map.h"
 #include "core/proto/effect.h"
 
-enum grant_kind { GRANT_COMMAND, GRANT_FILE, GRANT_FOLDER, GRANT_HOST, GRANT_JOB_FOLDER, GRANT_PORT, GRANT_TOOL };
+enum grant_kind { GRANT_COMMAND, GRANT_FILE, GRANT_HOST, GRANT_JOB_FOLDER, GRANT_PORT, GRANT_TOOL };
 
 struct grant {
     enum grant_kind kind;
-    char *subject; /* the exact command line, a file's or folder's name, a host as host_write gives it, or a tool with
+    char *subject; /* the exact command line, a file's name, a host as host_write gives it, or a tool with
                       its pin */
 };
 
@@ -26,12 +26,12 @@ struct grants {
 void grants_free(struct grants *grants);
 /* Adds the grant, unless the list has it already. */
 void grants_add(struct grants *grants, enum grant_kind kind, struct view subject);
-/* Adds the narrowest grant that covers `effect`, or its `folder`. False if that kind of effect cannot be granted. */
+/* Adds the narrowest grant that covers `effect`. False if that kind of effect cannot be granted. */
 bool grants_add_for(struct grants *grants, const struct effect *effect);
 /* Removes `grant`, which is in the list, and any that equals it. */
 void grants_remove(struct grants *grants, const struct grant *grant);
 /* Moves all of `more` into `grants`. */
 void grants_adopt(struct grants *grants, struct grants *more);
 bool grants_cover(const struct grants *grants, const struct effect *effect);
-/* Appends, in words, what the grants permit. They must be of one kind, or all be for files and folders. */
+/* Appends, in words, what the grants permit. They must be of one kind. */
 void grants_describe(struct buf *out, const struct grants *grants);

@@ -54,6 +54,8 @@ static struct judgement judge_change(const struct facts *facts, const struct eff
         return result;
     if (!restoring && facts->mode == MODE_PLAN)
         return judge_by_mode(facts, VERDICT_DENY);
+    if (effect->change->drafted)
+        return judge_rule(VERDICT_ALLOW, "built-in", RULE_DRAFTED);
     if (class == PATH_GUARDED) {
         result.verdict = VERDICT_ASK;
         return result;
@@ -64,8 +66,10 @@ static struct judgement judge_change(const struct facts *facts, const struct eff
         return judge_rule(VERDICT_ALLOW, "person", RULE_RESTORING);
     if (facts->mode == MODE_AUTO)
         return judge_by_mode(facts, VERDICT_ALLOW);
-    if (effect->output)
-        return judge_rule(VERDICT_ALLOW, "built-in", effect->change->touched ? RULE_TOUCH : RULE_BUILD_OUTPUT);
+    if (effect->of_draft)
+        return judge_by_mode(facts, VERDICT_ASK);
+    if (effect->change->touched)
+        return judge_rule(VERDICT_ALLOW, "built-in", RULE_TOUCH);
     return judge_unless_granted(facts, effect, judge_by_mode(facts, VERDICT_ASK));
 }
 
@@ -84,8 +88,8 @@ static struct judgement judge_command(const struct facts *facts, const struct ef
         return judge_rule(VERDICT_ASK, "built-in", RULE_DIRECT_UNCHOSEN);
     if (who == BY_PERSON)
         return judge_rule(VERDICT_ALLOW, "person", RULE_TYPED);
-    /* Where a command writes to the workspace directly, `review` has no later moment at which to ask. */
-    if (facts->mode == MODE_ASK || (facts->mode == MODE_REVIEW && tier != TIER_TRANSACTIONS))
+    /* Where a command writes to the workspace directly, there is no later moment at which to ask. */
+    if (facts->mode == MODE_ASK || (facts->mode > MODE_ASK && facts->mode < MODE_AUTO && tier != TIER_TRANSACTIONS))
         return judge_unless_granted(facts, effect, judge_by_mode(facts, VERDICT_ASK));
     return judge_by_mode(facts, VERDICT_ALLOW);
 }

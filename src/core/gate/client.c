@@ -43,6 +43,8 @@ static bool client_serve(struct client *client, const cJSON *json)
             json_set(client->held_ops, NULL, json_copy(json));
         return true;
     }
+    if (op->changes)
+        client->role->make_way(client->run);
     if (op->serve)
         return op->serve(client, json);
     op->act(client->run, json);

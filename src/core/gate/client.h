@@ -15,7 +15,8 @@ struct client_role {
     const struct client_op *ops;
     enum event_route route; /* 0 if it hears nothing */
     void (*hear)(struct client *client, const cJSON *event, struct view body);
-    void (*drained)(struct run *run); /* may be NULL */
+    void (*make_way)(struct run *run); /* before each op that `changes` things */
+    void (*drained)(struct run *run);  /* may be NULL */
 };
 
 /* One of the two functions is set. */
@@ -24,7 +25,8 @@ struct client_op {
     void (*act)(struct run *run, const cJSON *op);
     /* For an op that depends on who sent it. False drops the client. */
     bool (*serve)(struct client *client, const cJSON *op);
-    bool urgent; /* it is served even while ops are held */
+    bool changes; /* it starts work, or changes what the draft is offered for */
+    bool urgent;  /* it is served even while ops are held */
 };
 
 /* Takes `fd`. `identity` is NULL for the person's own client, without which the run cannot go on. */

@@ -79,7 +79,7 @@ static bool draft_take_notice(struct draft *draft, const struct message *notice)
     else if (message_is(notice, "rules") && draft->configure)
         draft_take_rules(draft, notice);
     else
-        return message_is(notice, "outdated");
+        return message_is(notice, "outdated") || (draft->parts.hear && draft->parts.hear(draft->parts.run, notice));
     return true;
 }
 
@@ -162,6 +162,8 @@ static struct worker *draft_restart_worker(struct draft *draft, bool second)
     worker_query(worker, reopen, buf_view(&draft->opened.body), NULL, NULL);
     AUTO_BUF struct buf fields = {0};
     cJSON *configure = draft_configure_order(draft, &fields);
+    if (second)
+        json_set_bool(configure, "live", false);
     worker_query(worker, configure, buf_view(&fields), NULL, NULL);
     return worker;
 }
@@ -267,6 +269,16 @@ void draft_close(struct draft **draft)
     buf_free(&closing->findings);
     cJSON_Delete(closing->head);
     cJSON_Delete(closing->configure);
+}
+
+void draft_use(struct draft *draft, const char *id, bool live)
+{
+    json_set_string(draft->configure, "draft", id ? id : "");
+    json_set_bool(draft->configure, "live", live);
+    cJSON *query = message_new("use_draft");
+    json_copy_members(query, draft->configure, (const char *const[]){"draft", "live", NULL});
+    draft_drop_second(draft);
+    worker_query(draft_worker(draft), query, VIEW(""), NULL, NULL);
 }
 
 void draft_use_helpers(struct draft *draft, const char *helpers)

@@ -11,6 +11,7 @@
 #include "core/store/folders.h"
 
 struct draft;
+struct run;
 
 /* State that other modules keep for each draft. Each sets its own members. Those that are plain data are freed with the
  * draft. */
@@ -20,7 +21,11 @@ struct draft_parts {
     cJSON *steps;   /* see changes/undo_steps.h */
     bool restoring; /* an undo or a redo is under way */
 
-    struct draft_masks *masks;
+    bool due;              /* the draft is to be offered for landing once the run is idle */
+    struct action *review; /* the op on the draft that is under way, or NULL */
+    /* Takes the worker's notices about what the draft holds. */
+    bool (*hear)(struct run *run, const struct message *notice);
+    struct run *run;
 };
 
 struct draft_setup {
@@ -47,6 +52,8 @@ MUST_USE bool draft_await(struct draft *draft, struct message *reply, cJSON *que
 /* Sets `*draft` to NULL, and accepts NULL. No handler of an order is called. */
 void draft_close(struct draft **draft);
 
+/* The worker, and any later one, works in this draft; NULL is none. A `live` one reports each change. */
+void draft_use(struct draft *draft, const char *id, bool live);
 /* From now on, a new worker is started from this folder, which is lent. */
 void draft_use_helpers(struct draft *draft, const char *helpers);
 /* Starts a new worker if the last one has died. Ask for it with each order, and do not keep it. */

@@ -1,5 +1,6 @@
 #include "core/gate/gate.h"
 
+#include "core/gate/changes/review.h"
 #include "core/gate/commands/jobs.h"
 #include "core/gate/commands/launcher.h"
 #include "core/gate/draft.h"
@@ -138,6 +139,7 @@ static void gate_record_result(struct run *run)
     json_set_view(event, "output", view_of(outcome->output));
     json_set_view(event, "run_id", view_of(run_id(run)));
     json_set_view(event, "session_id", view_of(conversations_first_id(run)));
+    review_describe(run, event);
     json_set_integer(event, "denied", events_denials(run_events(run)));
     budget_describe(run_budget(run), event);
     json_set_string(event, "policy_hash", run_policy(run) ? policy_hash(run_policy(run)).hex : "");
@@ -229,8 +231,10 @@ struct gate_outcome gate_run(const struct gate_parts *parts)
         loop_timer(loop, budget_time_ms(run_budget(run)), gate_on_policy_time_limit, &lifetime);
     store_release(run);
     clients_release(run);
-    while (!run_stop_reason(run))
+    while (!run_stop_reason(run)) {
         loop_turn(loop);
+        review_offer_if_due(run);
+    }
 
     gate_keep_workers_going(&lifetime);
     gate_wind_down(run);

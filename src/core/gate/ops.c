@@ -1,6 +1,7 @@
 #include "core/gate/ops.h"
 
 #include "core/gate/changes/restore.h"
+#include "core/gate/changes/review.h"
 #include "core/gate/commands/commands.h"
 #include "core/gate/commands/execution.h"
 #include "core/gate/commands/jobs.h"
@@ -111,11 +112,11 @@ static void ops_on_quit(struct run *run, const cJSON *op)
 }
 
 static const struct client_op ops[] = {
-    {"prompt", .act = ops_on_prompt},
-    {"command", .act = ops_on_command},
+    {"prompt", .act = ops_on_prompt, .changes = true},
+    {"command", .act = ops_on_command, .changes = true},
     {"answer", .serve = client_answer, .urgent = true},
     {"interrupt", .act = ops_on_interrupt},
-    {"mode", .act = ops_on_mode},
+    {"mode", .act = ops_on_mode, .changes = true},
     {"probe", .act = boundaries_serve},
     {"probe_workers", .act = inquiry_probe_workers},
     {"setup", .act = ops_on_setup},
@@ -123,9 +124,15 @@ static const struct client_op ops[] = {
     {"suspend", .act = ops_on_suspend, .urgent = true},
     {"quit", .act = ops_on_quit, .urgent = true},
     {"respond", .act = dialogue_respond},
-    {"undo", .act = undo_serve},
-    {"redo", .act = undo_serve},
-    {"rewind", .act = rewind_serve},
+    {"undo", .act = undo_serve, .changes = true},
+    {"redo", .act = undo_serve, .changes = true},
+    {"rewind", .act = rewind_serve, .changes = true},
+    {"land", .act = review_serve, .changes = true},
+    {"drop", .act = review_serve, .changes = true},
+    {"resolve", .act = review_serve, .changes = true},
+    {"draft_write", .act = review_serve, .changes = true},
+    {"drafts", .act = review_serve_query},
+    {"draft_text", .act = review_serve_query},
     {"models", .act = models_serve},
     {"mcp", .act = mcp_manage_serve},
     {"jobs", .act = jobs_send_list},
@@ -133,10 +140,10 @@ static const struct client_op ops[] = {
     {"grants", .act = grant_list_send},
     {"revoke_grant", .act = grant_list_change},
     {"save_grant", .act = grant_list_change},
-    {"resume", .act = conversation_serve},
-    {"new", .act = conversation_serve},
+    {"resume", .act = conversation_serve, .changes = true},
+    {"new", .act = conversation_serve, .changes = true},
     {"export", .act = ops_on_export},
-    {"compact", .act = turns_compact},
+    {"compact", .act = turns_compact, .changes = true},
     {"remember", .act = ops_on_remember},
     {"names", .act = reads_send_names},
     {"edit", .act = editor_serve, .urgent = true},
@@ -161,4 +168,5 @@ const struct client_role ops_person = {.name = "ui",
                                        .ops = ops,
                                        .route = ROUTE_CLIENTS,
                                        .hear = ops_show_event,
+                                       .make_way = review_withdraw,
                                        .drained = ops_on_drained};

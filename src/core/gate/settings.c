@@ -15,7 +15,7 @@ enum mode settings_first_mode(const struct run *run)
     if (run_options(run)->command == COMMAND_EXEC)
         wanted = MODE_AUTO;
     else if (wanted < 0)
-        wanted = MODE_REVIEW;
+        wanted = MODE_DRAFT;
     struct ruling why;
     for (int mode = wanted; mode >= MODE_PLAN; mode--)
         if (terms_permit_mode(run, (enum mode)mode, &why))
@@ -60,7 +60,8 @@ void settings_switch_mode(struct run *run, const char *name)
     enum mode before = run_mode(run);
     int mode = name_index(mode_names, name);
     if (mode < 0) {
-        error_format(&err, ERROR_USAGE, "there is no mode \"%.40s\"; the modes are plan, ask, review and auto", name);
+        error_format(&err, ERROR_USAGE, "there is no mode \"%.40s\"; the modes are plan, ask, review, draft and auto",
+                     name);
     } else if (settings_check_mode(run, (enum mode)mode, &err)) {
         run_set_mode(run, (enum mode)mode);
         if (record_settings(run, &err)) {

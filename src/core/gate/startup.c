@@ -2,6 +2,7 @@
 
 #include "core/decide/policy/compiled.h"
 #include "core/gate/changes/landing.h"
+#include "core/gate/changes/review.h"
 #include "core/gate/client.h"
 #include "core/gate/commands/jobs.h"
 #include "core/gate/commands/launcher.h"
@@ -275,6 +276,7 @@ bool startup_open(struct run *run, struct error *err)
         mcp_roster_warn(run);
     if (!startup_open_backends(run, err))
         return false;
+    review_enter(run);
     if (run->endpoint.model)
         turns_configure(run);
     conversations_start(run);

@@ -1,5 +1,6 @@
 #include "core/gate/turns.h"
 
+#include "core/gate/changes/review.h"
 #include "core/gate/changes/rewind.h"
 #include "core/gate/changes/undo_steps.h"
 #include "core/gate/draft.h"
@@ -244,7 +245,7 @@ void turns_finish(struct agent *agent, const cJSON *done)
     else if (ending->status == STATUS_DONE && want)
         run_end(run, "policy", STATUS_POLICY, want);
     else
-        run_end(run, ending->stop_reason, (int)ending->status, failed ? &failure : NULL);
+        review_end_run(run, ending->stop_reason, (int)ending->status, failed ? &failure : NULL);
 }
 
 void turns_abandon(struct agent *agent)

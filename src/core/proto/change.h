@@ -53,12 +53,14 @@ struct change {
     bool restoring;           /* part of an undo or a redo that the person asked for */
     bool authored;            /* restoring: it is the person's own or a file tool's, so never output */
     bool touched;             /* a survey found that it gives a file a new time and nothing else */
+    bool drafted;             /* it goes into the draft, and not into the real tree */
     bool unkept;              /* no copy of the old content is wanted */
     bool irreversible;        /* it destroys something that undo cannot bring back */
     struct timespec modified; /* the time that the new file, link or folder gets; zero leaves it to the system */
     /* What the workspace's `attributes` gave, for the new file or folder. With NULL, a file takes them over from the
      * one that it replaces, and anything else gets what its folder hands down. */
     char *attributes;
+    int unit; /* the length of the outermost start of its name that git ignores; -1 for none; 0 until that is known */
     enum clash clash;
     struct use use; /* set by the workspace's `find_use` */
 };

@@ -37,6 +37,8 @@ cJSON *effect_describe(const struct effect *effect)
         change_describe(json, effect->change);
     else if (effect->place)
         json_set_view(json, "path", view_of(*effect->place->name ? effect->place->name : "."));
+    if (effect->change && effect->change->drafted)
+        json_set_bool(json, "drafted", true);
     if (effect->place && effect->place->folder)
         json_set_bool(json, "is_folder", true);
     if (kinds[effect->kind].text_field)

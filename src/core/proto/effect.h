@@ -36,8 +36,7 @@ struct effect {
     const char *text;                /* search: the pattern; execute: the command line; model: the model's id */
     const struct url *url;           /* model, http; an empty target stands for any bytes to that host */
     const struct model_site *listed; /* model: it asks only for this endpoint's list of models, and has no `text` */
-    bool output;                     /* write, remove: it is a command's build output */
-    const char *folder;              /* write, remove: an ignored folder around it, which a grant would cover whole */
+    bool of_draft;                   /* write, remove: it lands from a draft, which no grant covers */
     const char *server;              /* mcp; execute: the MCP server that it starts, or NULL */
     const char *tool;                /* mcp: as the server names it */
     const char *pin;                 /* mcp: the digest of that tool's definition */

@@ -25,13 +25,13 @@ enum event_trait {
     X(EVENT_TOOL_CALL, "tool_call", 0, "agent call ?tool #arguments")                                                  \
     X(EVENT_DECISION, "decision", 0,                                                                                   \
       "action parent agent call ?tool hash verdict rule layer effects.kind effects.path effects.host effects.port "    \
-      "effects.is_folder effects.server effects.tool effects.pin #effects.arguments "                                  \
+      "effects.is_folder effects.drafted effects.server effects.tool effects.pin #effects.arguments "                  \
       "effects.model +effects.command #effects.pattern #effects.url effects.verdict effects.rule effects.layer")       \
     X(EVENT_POLICY_VIOLATION, "policy_violation", 0, "action agent call ?tool kind rule layer path host +command")     \
     X(EVENT_REFUSAL, "refusal", 0, "action agent call ?tool kind rule layer path below server inferred count")         \
     X(EVENT_CONTENT, "content", EVENT_INTERNAL, NULL)                                                                  \
     X(EVENT_APPROVAL_REQUEST, "approval_request", 0,                                                                   \
-      "request action hash rule sandbox.access sandbox.network sandbox.writable grant")                                \
+      "request action hash rule draft sandbox.access sandbox.network sandbox.writable grant")                          \
     X(EVENT_APPROVAL, "approval", 0, "request action hash answer client pid uid #note")                                \
     X(EVENT_GRANT, "grant", 0, "change kind path host tool +command client")                                           \
     X(EVENT_EXEC_START, "exec_start", 0, "action call job server +command access network")                             \
@@ -41,8 +41,12 @@ enum event_trait {
       "action path path_base64 change before.kind before.mode before.sha256 after.kind after.mode after.sha256 "       \
       "direct "                                                                                                        \
       "touched recovered guarded")                                                                                     \
+    X(EVENT_DRAFT_CHANGE, "draft_change", 0,                                                                           \
+      "action path path_base64 change before.sha256 after.kind after.sha256 ignored")                                  \
+    X(EVENT_DRAFT, "draft", 0, NULL)                                                                                   \
+    X(EVENT_DRAFT_DROP, "draft_drop", 0, "draft count")                                                                \
     X(EVENT_RECOVERY, "recovery", 0, "outcome changes conflict_count conflicts.path")                                  \
-    X(EVENT_LANDING, "landing", 0, "action parent landed summary.files kind")                                          \
+    X(EVENT_LANDING, "landing", 0, "action parent landed drafted draft summary.files kind")                            \
     X(EVENT_EGRESS, "egress", 0,                                                                                       \
       "action parent direct inbound boundary host port via status outcome rule bytes_sent bytes_received")             \
     X(EVENT_MCP_SERVER, "mcp_server", 0, "name source transport state confinement pin tools withheld")                 \

@@ -1,6 +1,6 @@
 #include "core/proto/names.h"
 
-const char *const mode_names[] = {"plan", "ask", "review", "auto", NULL};
+const char *const mode_names[] = {"plan", "ask", "review", "draft", "auto", NULL};
 const char *const network_names[] = {"off", "endpoint-only", "on", NULL};
 const char *const api_names[] = {"chat", "responses", "messages", NULL};
 const char *const effort_names[] = {"none", "minimal", "low", "medium", "high", "xhigh", "max", NULL};

@@ -3,7 +3,7 @@
 
 #include "core/base/memory.h"
 
-enum mode { MODE_PLAN, MODE_ASK, MODE_REVIEW, MODE_AUTO };
+enum mode { MODE_PLAN, MODE_ASK, MODE_REVIEW, MODE_DRAFT, MODE_AUTO };
 enum network { NETWORK_OFF, NETWORK_ENDPOINT_ONLY, NETWORK_ON };
 enum api { API_CHAT, API_RESPONSES, API_MESSAGES };
 enum verdict { VERDICT_DENY, VERDICT_ASK, VERDICT_ALLOW };

@@ -46,6 +46,6 @@ bool layout_decode(struct layout *layout, struct strings *owned, struct view fie
         return false;
     *layout = (struct layout){.start = owned->items[0], .root_count = owned->count / 2, .repository = repository};
     for (size_t i = 0; i < layout->root_count; i++)
-        layout->roots[i] = (struct root){owned->items[2 * i + 1], owned->items[2 * i + 2], -1};
+        layout->roots[i] = (struct root){owned->items[2 * i + 1], owned->items[2 * i + 2], -1, 0};
     return true;
 }

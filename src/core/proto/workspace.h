@@ -12,6 +12,7 @@ struct root {
     const char *path;   /* absolute, with no link in it */
     const char *prefix; /* "" for the work tree; ".git" or ".git/worktrees/NAME" for a git directory outside it */
     int fd;
+    int layer; /* 0, or in a view of the work tree the open layer of a draft */
 };
 
 /* Found once at the start, without a git library and without believing what the repository says of itself: a git

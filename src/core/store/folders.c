@@ -54,6 +54,7 @@ bool folders_find(struct folders *folders, struct error *err)
     folders->journal = folders_join(folders->state, "journal");
     folders->salts = folders_join(folders->state, "salts");
     folders->undo = folders_join(folders->state, "undo");
+    folders->drafts = folders_join(folders->state, "drafts");
     folders->landings = folders_join(folders->state, "landings");
     folders->staging = folders_join(folders->state, "staging");
     folders->made = folders_join(folders->state, "made-1");
@@ -67,9 +68,10 @@ bool folders_find(struct folders *folders, struct error *err)
 
 void folders_free(struct folders *folders)
 {
-    char *paths[] = {folders->home,   folders->config,  folders->state,    folders->audit,   folders->journal,
-                     folders->salts,  folders->undo,    folders->landings, folders->scratch, folders->sockets,
-                     folders->caches, folders->staging, folders->made,     folders->helpers, folders->data};
+    char *paths[] = {folders->home,    folders->config,  folders->state,  folders->audit,
+                     folders->journal, folders->salts,   folders->undo,   folders->landings,
+                     folders->scratch, folders->sockets, folders->caches, folders->staging,
+                     folders->made,    folders->helpers, folders->data,   folders->drafts};
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         free(paths[i]);
     *folders = (struct folders){0};

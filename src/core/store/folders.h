@@ -11,6 +11,7 @@ struct folders {
     char *journal;  /* below state */
     char *salts;    /* below state: for each run, the salt of its audit log's digests */
     char *undo;     /* below state: for each workspace, the undo log and old file contents */
+    char *drafts;   /* below state: for each workspace, a folder for each draft */
     char *landings; /* below state: the journals of landings under way */
     char *staging;  /* below state: the spare names of those landings */
     char *made;     /* below state: for each workspace, the record of build output; the name carries the version */

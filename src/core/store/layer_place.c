@@ -264,4 +264,6 @@ void layer_place_apply(struct folders *folders, const char *path)
         return;
     free(folders->scratch);
     folders->scratch = string_format("%s/scratch", path);
+    free(folders->drafts);
+    folders->drafts = string_format("%s/drafts", path);
 }

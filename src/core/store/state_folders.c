@@ -33,7 +33,7 @@ bool folders_prepare(const struct folders *folders, struct error *err)
 {
     const char *paths[] = {folders->state,  folders->audit,    folders->journal, folders->salts,
                            folders->undo,   folders->landings, folders->scratch, folders->sockets,
-                           folders->caches, folders->staging,  folders->made};
+                           folders->caches, folders->staging,  folders->made,    folders->drafts};
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         if (!make_private(paths[i], err))
             return error_prefix(err, "Holdfast needs a state folder of your own (XDG_STATE_HOME moves it)");

@@ -76,7 +76,7 @@ static bool orders_read_setup(struct launcher *launcher, const struct message *o
     launcher->layout.start = folders[FOLDER_START];
     for (size_t i = FOLDER_FIRST_ROOT; i < count; i++)
         launcher->layout.roots[launcher->layout.root_count++] =
-            (struct root){folders[i], "", open(folders[i], O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+            (struct root){folders[i], "", open(folders[i], O_RDONLY | O_DIRECTORY | O_CLOEXEC), 0};
     launcher->setup = (struct sandbox_setup){.loop = launcher->setup.loop,
                                              .layout = &launcher->layout,
                                              .helpers = folders[FOLDER_HELPERS],

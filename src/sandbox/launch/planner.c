@@ -81,8 +81,20 @@ static bool planner_add_layer(struct plan *plan, const struct sandbox_setup *set
     return false;
 }
 
+/* Drafts lie beside the folder that holds each run's scratch folder. */
+static bool planner_add_lower(struct plan *plan, const struct sandbox_setup *setup, const struct step *lower)
+{
+    AUTO_FREE char *beside = route_join(setup->scratch, "../../drafts");
+    AUTO_FREE char *drafts = realpath(beside, NULL);
+    AUTO_FREE char *real = realpath(lower->value, NULL);
+    if (!drafts || !real || !path_within(real, drafts))
+        return false;
+    plan_add(plan, STEP_LOWER, lower->path, real);
+    return true;
+}
+
 /* The tree worker is confined and the launcher is not, so a step of the worker's must not reach outside the workspace
- * or the scratch folder. */
+ * or the folders of layers. */
 static bool planner_add_masks(struct plan *plan, const struct sandbox_setup *setup, struct view masks,
                               struct error *err)
 {
@@ -94,7 +106,8 @@ static bool planner_add_masks(struct plan *plan, const struct sandbox_setup *set
         const struct step *step = &scanned.steps[i];
         bool valid = route_in_workspace(step->path, setup->layout) && !planner_climbs(step->path);
         if (valid && !step_is_mask(step->kind))
-            valid = step->kind == STEP_OVERLAY && planner_add_layer(plan, setup, step);
+            valid = step->kind == STEP_LOWER ? planner_add_lower(plan, setup, step)
+                                             : step->kind == STEP_OVERLAY && planner_add_layer(plan, setup, step);
         if (!valid)
             return error_set(err, ERROR_INVALID, "the scan of the workspace gave no valid mask for %s", step->path);
         if (step_is_mask(step->kind) && !planner_is_covered(plan, root_steps, step->path))

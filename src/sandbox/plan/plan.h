@@ -22,6 +22,7 @@ enum step_kind {
     STEP_WRITE,          /* the host's `value`, writable */
     STEP_OVERLAY,        /* the host's `path`, with every write going to the layer `value` */
     STEP_OVERLAY_UNSEEN, /* the same, set up to see whether it can be, and not shown */
+    STEP_LOWER,          /* the overlay at `path` shows the layer `value` over the host's folder */
     STEP_COVER_FILE,     /* hides part of an earlier step, and leaves it usable as the `value` of others */
     STEP_COVER_FOLDER,   /* likewise */
 

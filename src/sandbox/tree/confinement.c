@@ -75,7 +75,8 @@ static void confinement_list_helpers(struct strings *paths, const char *folder)
 bool confinement_narrow(const struct tree *tree, struct error *err)
 {
     const struct folders *folders = &tree->folders;
-    const char *const own[] = {folders->undo, folders->landings, folders->staging, folders->made, folders->scratch};
+    const char *const own[] = {folders->undo, folders->landings, folders->staging,
+                               folders->made, folders->scratch,  folders->drafts};
     AUTO_STRINGS struct strings writable = {0};
     AUTO_STRINGS struct strings readable = {0};
     AUTO_STRINGS struct strings listable = {0};

@@ -5,6 +5,7 @@
 #include "core/proto/tree.h"
 #include "core/store/config.h"
 #include "core/store/layer_place.h"
+#include "sandbox/tree/draft/draft_orders.h"
 #include "sandbox/tree/rules/guarded_paths.h"
 #include "sandbox/tree/undo/undo_store.h"
 #include "sandbox/tree/workspace/moved.h"
@@ -148,6 +149,7 @@ static void setup_configure(void *context, struct task *task, struct message *or
     tracked->rules = &tree->rules;
     tracked->changed = setup_on_tracked;
     tracked->context = tree;
+    draft_orders_use(tree, order->json);
     setup_reply(tree, task, valid);
 }
 

@@ -12,10 +12,12 @@ struct tree {
     struct folders folders;
     struct workspace *workspace;
     const struct layout *layout;
-    bool unsettled; /* `open` found a landing that the gate has yet to record */
-    int lister;     /* see holders_start_lister */
-    bool confined;  /* to this workspace */
-    bool restarted; /* it follows a worker that died in this run */
+    struct draft *draft;   /* NULL in direct mode, and before the gate has named one */
+    struct workspace view; /* the workspace through the draft: what the model sees */
+    bool unsettled;        /* `open` found a landing that the gate has yet to record */
+    int lister;            /* see holders_start_lister */
+    bool confined;         /* to this workspace */
+    bool restarted;        /* it follows a worker that died in this run */
 
     /* These are set by the `configure` order, which comes before any but `open` and `reopen`. */
     struct policy *policy;
@@ -35,6 +37,8 @@ struct tree {
     int undo_locks;             /* how many of this process's own tasks hold the undo store: 0 or 1 */
 
     struct tree_masks *masks;
+    struct outside *outside;
+    struct indexed *indexed;
 };
 
 /* Protects what links to Holdfast's own files lead to by now, and tells the gate ahead of any later reply. */

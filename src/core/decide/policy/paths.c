@@ -15,6 +15,7 @@ struct subject {
     bool folder;
     const struct view *content; /* NULL unless it is known */
     bool reading;               /* the readable classes need not be told apart */
+    bool creating;              /* nor guarded from ordinary */
     const struct view *target;  /* NULL unless it becomes a symbolic link */
 };
 
@@ -229,6 +230,8 @@ static enum path_class paths_classify(const struct path_rules *rules, struct sub
     enum path_class class = PATH_ORDINARY;
     if (!escapes_seal(rules, &subject, why))
         class = PATH_SEALED;
+    else if (subject.creating && !hidden)
+        return PATH_ORDINARY;
     else if (!escapes_guard(rules, &subject, why))
         class = PATH_GUARDED;
     if (!hidden || (rules->tracked && map_has(rules->tracked, view_of(exact))))
@@ -258,6 +261,13 @@ bool path_may_read(const struct path_rules *rules, const char *name, bool folder
 {
     return path_is_readable(
         paths_classify(rules, (struct subject){.name = name, .folder = folder, .reading = true}, NULL));
+}
+
+bool path_may_create(const struct path_rules *rules, const char *name, bool folder)
+{
+    enum path_class class =
+        paths_classify(rules, (struct subject){.name = name, .folder = folder, .creating = true}, NULL);
+    return class != PATH_DENIED && class != PATH_SEALED;
 }
 
 enum path_class path_classify_content(const struct path_rules *rules, const char *name, struct view content,

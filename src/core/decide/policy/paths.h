@@ -52,6 +52,8 @@ void path_rules_free(struct path_rules *rules);
 enum path_class path_classify(const struct path_rules *rules, const char *name, bool folder, struct ruling *why);
 /* Whether path_classify would give a readable class. It costs a fraction as much, which matters in walks. */
 bool path_may_read(const struct path_rules *rules, const char *name, bool folder);
+/* The same for whether it is neither denied nor sealed. */
+bool path_may_create(const struct path_rules *rules, const char *name, bool folder);
 /* The class for writing `content` to the file `name`. A rebase's todo and packed-refs are guarded by name, and ordinary
  * once it is known that they hold no command and no replacement. */
 enum path_class path_classify_content(const struct path_rules *rules, const char *name, struct view content,

@@ -35,7 +35,7 @@
     X(RULE_HARD_LINK, "hard link to an unreadable file", "")                                                           \
     X(RULE_IRREVERSIBLE, "cannot be undone", "")                                                                       \
     X(RULE_TOUCH, "only a new time", "")                                                                               \
-    X(RULE_BUILD_OUTPUT, "build output", "")                                                                           \
+    X(RULE_DRAFTED, "stays in the draft", "")                                                                          \
     X(RULE_MODE, "mode: ", "")                                                                                         \
     X(RULE_GRANT, "grant", "")                                                                                         \
     X(RULE_COMMAND_GRANT, "approved for this command", "")                                                             \

@@ -14,7 +14,7 @@ void change_list_free(struct change_list *list)
     for (size_t i = 0; i < list->count; i++) {
         change_free(&list->items[i]->change);
         json_free_variable(&list->items[i]->marks);
-        free(list->items[i]->folder);
+
         free(list->items[i]);
     }
     free(list->items);
@@ -26,7 +26,7 @@ static bool change_list_parse(struct listed_change *item, const cJSON *json, str
 {
     struct change *change = &item->change;
     uint64_t root = (uint64_t)json_integer(json, "root", -1);
-    struct view folder;
+
     struct view content;
     change->place = (struct place){.root = root < WORKSPACE_MAX_ROOTS ? (size_t)root : ROOT_OUTSIDE,
                                    .name = field_take(fields),
@@ -34,15 +34,14 @@ static bool change_list_parse(struct listed_change *item, const cJSON *json, str
     change->touched = json_true(json, "touched");
     change->irreversible = json_true(json, "irreversible");
     change->use.foreign = json_true(json, "foreign");
-    item->output = json_true(json, "output");
+    change->drafted = json_true(json, "drafted");
     item->unlisted = json_true(json, "unlisted");
     item->marks = json_new_object();
     json_copy_members(item->marks, json, marks);
     if (!node_parse(&change->before, json_get(json, "before")) ||
-        !node_parse(&change->after, json_get(json, "after")) || !field_next(fields, &folder) ||
-        !field_next(fields, &content))
+        !node_parse(&change->after, json_get(json, "after")) || !field_next(fields, &content))
         return false;
-    item->folder = folder.len ? view_copy(folder) : NULL;
+
     buf_append(&change->content, content);
     return !content.len || string_equal(digest_of(content).hex, change->after.digest.hex);
 }

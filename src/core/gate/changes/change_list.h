@@ -7,10 +7,9 @@
 
 struct listed_change {
     struct change change; /* its place has no `relative`, and it has content only where that is judged */
-    char *folder;         /* the outermost ignored folder that it is or lies in, or NULL */
-    bool output;          /* it is build output, or only its modification time changed */
-    bool unlisted;        /* clients see it only as part of a summary */
-    cJSON *marks;         /* further members for the events that describe it */
+
+    bool unlisted; /* clients see it only as part of a summary */
+    cJSON *marks;  /* further members for the events that describe it */
 };
 
 /* Zero is valid. */

@@ -29,7 +29,7 @@ static void landing_record(void *context, int detail)
     landing->recording = NULL;
     for (; landing->recorded < end; landing->recorded++) {
         const struct listed_change *item = landing->changes.items[landing->recorded];
-        cJSON *event = event_new(EVENT_FILE_CHANGE);
+        cJSON *event = event_new(item->change.drafted ? EVENT_DRAFT_CHANGE : EVENT_FILE_CHANGE);
         json_set_integer(event, "action", action->number);
         change_describe(event, &item->change);
         change_list_mark(event, item);
@@ -52,13 +52,14 @@ static bool landing_take_landed(struct landing *landing, const cJSON *report)
     if (!landing->order)
         return false;
     json_copy_members(undo_steps_find(landing->action.run, landing->action.origin.step), report, kept);
+    draft_parts(run_parts(landing->action.run)->draft)->due |= json_true(report, "waits");
     landing->landed = true;
     if (!landing->recording)
         landing_record(landing, 0);
     return true;
 }
 
-/* The worker says what is build output and what is left unlisted, but a guarded change is always listed. */
+/* The worker says what is left unlisted, but a guarded change is always listed. */
 static bool landing_take_changes(struct landing *landing, const struct message *batch)
 {
     size_t first = landing->changes.count;
@@ -69,8 +70,8 @@ static bool landing_take_changes(struct landing *landing, const struct message *
         const struct effect effect = {.kind = item->change.after.kind == NODE_ABSENT ? EFFECT_REMOVE : EFFECT_WRITE,
                                       .place = &item->change.place,
                                       .change = &item->change,
-                                      .output = item->output && landing->kind == LANDING_COMMAND,
-                                      .folder = item->folder};
+                                      .of_draft = landing->kind == LANDING_DRAFT};
+        landing->real |= !item->change.drafted;
         item->change.restoring = landing->kind == LANDING_RESTORE;
         struct judgement judgement = actions_foresee(landing->action.actions, &effect);
         landing->denied |= judgement.verdict == VERDICT_DENY;
@@ -108,7 +109,7 @@ static bool landing_take_masked(struct landing *landing, const struct message *r
         return false;
     AUTO_BUF struct buf content = {0};
     struct error err;
-    if (landing->kind == LANDING_EDIT)
+    if (json_true(report->json, "edited"))
         buf_append(&content, after);
     if (!secrets_restore(&content, secrets, before, &err)) {
         action_finish(&landing->action, &err);
@@ -213,6 +214,7 @@ static void landing_complete_order(const struct landing *landing, cJSON *order)
     const cJSON *limits = json_get(run_config(run)->json, "undo");
     json_set_string(order, "run", run_id(run));
     json_set_integer(order, "action", action->number);
+    json_set_string(order, "mode", mode_names[run_mode(run)]);
     json_set_bool(order, "headless", run_is_headless(run));
     json_set_bool(order, "impatient", action->stopping || run_stop_reason(run));
     if (limits)
@@ -265,7 +267,7 @@ static bool landing_show(const struct action *action, size_t index, cJSON *effec
 
 static void landing_describe(struct action *action, cJSON *request)
 {
-    static const char *const members[] = {"warning", "summary", NULL};
+    static const char *const members[] = {"warning", "summary", "draft", "serial", NULL};
     const struct landing *landing = action->owner;
     json_copy_members(request, landing->description, members);
     if (action->opener)
@@ -278,8 +280,10 @@ static void landing_announce(const struct landing *landing, const struct error *
     json_set_integer(event, "action", landing->action.number);
     if (landing->action.parent)
         json_set_integer(event, "parent", landing->action.parent);
-    json_set_bool(event, "landed", !failure);
-    json_set(event, "summary", json_copy(json_get(landing->description, "summary")));
+    json_set_bool(event, "landed", !failure && landing->real);
+    if (!failure && !landing->real)
+        json_set_bool(event, "drafted", true);
+    json_copy_members(event, landing->description, (const char *const[]){"summary", "draft", NULL});
     if (failure)
         message_set_error(event, failure);
     events_emit(run_events(landing->action.run), event, VIEW(""));
@@ -300,8 +304,10 @@ static void landing_finished(struct action *action, const struct error *failure)
     if (landing->loss.message[0] && !landing->recovering)
         failure = &landing->loss;
     order_abandon(&landing->proposal);
-    landing_show_work(action->run, true);
-    if (json_get(landing->description, "summary"))
+    if (landing->kind != LANDING_DRAFT)
+        landing_show_work(action->run, true);
+    /* A request for the draft that is withdrawn changes nothing. */
+    if (json_get(landing->description, "summary") && !(landing->kind == LANDING_DRAFT && action->stopping && failure))
         landing_announce(landing, failure);
     if (landing->done)
         landing->done(landing, failure);
@@ -335,7 +341,8 @@ void landing_start(struct run *run, const struct landing *given, cJSON *order, s
     landing->action.ops = &ops;
     landing->action.owner = landing;
     landing->action.parent = command ? command->number : 0;
-    landing_show_work(run, false);
+    if (landing->kind != LANDING_DRAFT)
+        landing_show_work(run, false);
     action_submit(run_actions(run), &landing->action);
     landing_complete_order(landing, order);
     cJSON *masks = json_set(order, "masks", json_new_array());

@@ -8,6 +8,7 @@
 enum landing_kind {
     LANDING_EDIT,    /* a file tool's request */
     LANDING_COMMAND, /* what a command wrote on its overlay */
+    LANDING_DRAFT,   /* the person's op on the draft, which may be to land it */
     LANDING_RESTORE, /* an undo or a redo */
     LANDING_PAST, /* nothing is proposed: it records what a command wrote directly, or an earlier run left unfinished */
 };
@@ -33,6 +34,7 @@ struct landing {
     enum mode mode;         /* under which it was last judged */
     bool waiting;           /* for another Holdfast in the same workspace */
     bool unrecorded;        /* a recovery could not be recorded */
+    bool real;              /* some of the changes are for the real tree, and not for the draft */
     bool landed;
     size_t recorded;
     struct watch *recording;

@@ -2,6 +2,7 @@
 
 #include "core/decide/action_events.h"
 #include "core/gate/draft.h"
+#include "core/os/peer.h"
 
 #define MAX_CONTENT MIB(4)
 #define MAX_WORDS MIB(64)
@@ -20,6 +21,7 @@ static const struct report_kind {
     {"violation", EVENT_POLICY_VIOLATION, MEMBERS("kind", "rule", "layer", "message", "path")},
     {"refusal", EVENT_REFUSAL, MEMBERS("kind", "rule", "layer", "path", "count")},
     {"recovery", EVENT_RECOVERY, MEMBERS("outcome", "changes", "conflict_count", "conflicts")},
+    {"draft_drop", EVENT_DRAFT_DROP, MEMBERS("draft", "count")},
     {"recovered", EVENT_FILE_CHANGE, MEMBERS(CHANGE_MEMBERS, "recovered")},
     {"direct", EVENT_FILE_CHANGE, MEMBERS(CHANGE_MEMBERS, "direct")},
 };
@@ -47,15 +49,13 @@ static bool reports_take_event(struct landing *landing, const struct report_kind
     return true;
 }
 
-/* Gives the clients a file's bytes, once, so that they can draw a diff. */
-static bool reports_take_content(struct landing *landing, const struct message *report)
+bool reports_take_content(struct run *run, const struct message *report)
 {
-    struct run *run = landing->action.run;
     struct map *published = &draft_parts(run_parts(run)->draft)->published;
     struct digest digest;
     if (report->body.len > MAX_CONTENT || !digest_parse(&digest, json_text(report->json, "sha256")))
         return false;
-    if (landing->denied || map_has(published, view_of(digest.hex)))
+    if (map_has(published, view_of(digest.hex)))
         return true;
     (void)map_slot(published, view_of(digest.hex));
     cJSON *event = event_new(EVENT_CONTENT);
@@ -72,7 +72,13 @@ bool reports_take(struct landing *landing, const struct message *report)
         if (message_is(report, kinds[i].type))
             return reports_take_event(landing, &kinds[i], report->json);
     if (message_is(report, "content"))
-        return reports_take_content(landing, report);
+        return landing->denied || reports_take_content(landing->action.run, report);
+    if (message_is(report, "draft_list") || message_is(report, "draft_text")) {
+        AUTO_BUF struct buf masked = {0};
+        secrets_mask(&masked, run_secrets(landing->action.run), buf_view(&report->body));
+        peer_send(run_client(landing->action.run), report->json, buf_view(&masked));
+        return true;
+    }
     if (message_is(report, "words"))
         return buf_append_capped(&landing->words, buf_view(&report->body), MAX_WORDS, "a report", NULL);
     landing->waiting = !json_true(report->json, "over");

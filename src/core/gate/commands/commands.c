@@ -1,5 +1,6 @@
 #include "core/gate/commands/commands.h"
 
+#include "core/gate/changes/review.h"
 #include "core/gate/changes/undo_steps.h"
 #include "core/gate/commands/execution.h"
 #include "core/gate/commands/jobs.h"
@@ -75,7 +76,7 @@ static void commands_conclude_exec(struct execution *execution, const struct err
     if (failure)
         run_end(run, error_status(failure) == STATUS_POLICY ? "policy" : "error", EXIT_NOT_RUN, failure);
     else if (execution->outcome == OUTCOME_EXITED)
-        run_end(run, "done", execution->exit_code, NULL);
+        review_end_run(run, "done", execution->exit_code, NULL);
     else
         run_fail(run, &err);
 }

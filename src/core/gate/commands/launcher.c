@@ -142,6 +142,13 @@ enum sandbox_tier tier_of(const struct run *run)
     return best == TIER_TRANSACTIONS && !overlay ? TIER_DIRECT : best;
 }
 
+bool drafts_are_used(const struct run *run)
+{
+    const struct launcher *launcher = run_parts(run)->launcher;
+    return launcher_kind(run)->best_tier == TIER_TRANSACTIONS && !run_config(run)->direct_sandbox &&
+           (launcher->overlay || !launcher->obstacle);
+}
+
 /* Why the tier is below TIER_TRANSACTIONS. */
 static const char *tier_obstacle(const struct run *run)
 {

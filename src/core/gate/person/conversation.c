@@ -1,5 +1,6 @@
 #include "core/gate/person/conversation.h"
 
+#include "core/gate/changes/review.h"
 #include "core/gate/changes/rewind.h"
 #include "core/gate/changes/undo_steps.h"
 #include "core/gate/client.h"
@@ -46,6 +47,7 @@ static void conversation_enter(struct agent *agent, const cJSON *report)
     agent_deliver(agent, message_new("forget"), VIEW(""), CONTENT_OWN);
     undo_enter_conversation(agent, NULL);
     turns_forget(agent);
+    review_enter(agent_run(agent));
 }
 
 /* A stored event stays wrapped in `past`, so that no client can take it for something that is happening. */

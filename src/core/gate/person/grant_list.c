@@ -5,13 +5,10 @@
 
 /* Each kind's name, and the member of the `grant` event that decides how the audit log keeps its subject. */
 static const char *const kinds[][2] = {
-    [GRANT_COMMAND] = {"command", "command"},
-    [GRANT_FILE] = {"file", "path"},
-    [GRANT_FOLDER] = {"folder", "path"},
-    [GRANT_HOST] = {"host", "host"},
-    [GRANT_JOB_FOLDER] = {"job_folder", "path"},
-    [GRANT_PORT] = {"port", "host"},
-    [GRANT_TOOL] = {"tool", "tool"},
+    [GRANT_COMMAND] = {"command", "command"}, [GRANT_FILE] = {"file", "path"},
+
+    [GRANT_HOST] = {"host", "host"},          [GRANT_JOB_FOLDER] = {"job_folder", "path"},
+    [GRANT_PORT] = {"port", "host"},          [GRANT_TOOL] = {"tool", "tool"},
 };
 
 static void grant_list_describe(cJSON *json, const char *member, const struct run *run, const struct grant *grant)

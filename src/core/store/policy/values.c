@@ -31,7 +31,7 @@ bool store_mode(void *field, const char *text, struct error *err)
     } aliases[] = {
         {"chat", 1U << MODE_PLAN},
         {"cowork", 1U << MODE_ASK},
-        {"code", 1U << MODE_REVIEW | 1U << MODE_AUTO},
+        {"code", 1U << MODE_REVIEW | 1U << MODE_DRAFT | 1U << MODE_AUTO},
         {"dvalin", 0},
     };
     unsigned *modes = field;

@@ -127,6 +127,7 @@ static bool add_step(int root, const struct plan *plan, const struct step *step)
     case STEP_SEAL_LINK:
     case STEP_PIN:
     case STEP_OVERLAY_UNSEEN:
+    case STEP_LOWER:
     case STEP_FILE:
         return true;
     case STEP_KINDS:

@@ -22,6 +22,11 @@ static bool clashes_check(const struct change *change, struct error *err)
                      change->place.name, verbs[change->clash]);
 }
 
+static bool clashes_meets(const struct change *change)
+{
+    return change->use.written || change->clash != CLASH_NONE;
+}
+
 /* A new file that is left out may be the archive of one that the rest removes. Then nothing may land. */
 static bool clashes_may_lose_content(const bool *left, const struct survey *survey)
 {
@@ -41,7 +46,7 @@ static void clashes_choose_left(bool *left, struct tree *tree, const struct chan
     CLEANUP(survey_free) struct survey survey = {0};
     survey_take(&survey, tree, changes, true);
     for (size_t i = 0; i < changes->count; i++)
-        left[i] = changes->items[i].use.written && survey.remarks[i].ignored;
+        left[i] = clashes_meets(&changes->items[i]) && survey.remarks[i].ignored;
     omission_add_companions(left, &survey, NULL);
     omission_add_dependents(left, changes);
     if (clashes_may_lose_content(left, &survey))
@@ -57,6 +62,8 @@ static void clashes_report(struct task *task, const struct changes *changes, con
         if (changes->items[i].use.written)
             first = changes->items[i].place.name;
     }
+    if (!first)
+        return;
     cJSON *report = report_new_refusal("refusal", "write", "open for writing in another program", first);
     json_set_integer(report, "count", count);
     task_report(task, report, VIEW(""));
@@ -66,14 +73,17 @@ static void clashes_tell(struct task *task, const struct changes *changes, const
 {
     AUTO_FREE bool *written = memory_new(changes->count, sizeof *written);
     AUTO_FREE bool *others = memory_new(changes->count, sizeof *others);
+    bool open = false;
     for (size_t i = 0; i < changes->count; i++) {
-        written[i] = changes->items[i].use.written;
+        written[i] = clashes_meets(&changes->items[i]);
+        open |= changes->items[i].use.written;
         others[i] = left[i] && !written[i];
     }
     AUTO_BUF struct buf text = {0};
     AUTO_BUF struct buf more = {0};
     omission_name(&text, changes, written);
-    buf_append_string(&text, ", which another program has open for writing");
+    buf_append_string(&text, open ? ", which another program has open for writing"
+                                  : ", which another program changed meanwhile");
     if (omission_name(&more, changes, others))
         buf_format(&text, ", and with that %s", buf_string(&more));
     report_words(task, "Left out, and as before: ", buf_string(&text), ". ");
@@ -83,16 +93,16 @@ static void clashes_tell(struct task *task, const struct changes *changes, const
 bool clashes_resolve(struct tree *tree, struct task *task, struct changes *changes, struct error *err)
 {
     workspace_find_use(tree->workspace, changes);
-    bool any_written = false;
+    bool any = false;
     for (size_t i = 0; i < changes->count; i++)
-        any_written |= changes->items[i].use.written;
+        any |= clashes_meets(&changes->items[i]);
     AUTO_FREE bool *left = memory_new(changes->count + 1, sizeof *left);
-    if (any_written)
+    if (any)
         clashes_choose_left(left, tree, changes);
     for (size_t i = 0; i < changes->count; i++)
         if (!left[i] && !clashes_check(&changes->items[i], err))
             return false;
-    if (any_written) {
+    if (any) {
         clashes_report(task, changes, left);
         clashes_tell(task, changes, left);
     }

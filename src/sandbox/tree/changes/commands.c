@@ -1,17 +1,21 @@
 #include "sandbox/tree/changes/commands.h"
 
 #include "core/os/file.h"
-#include "sandbox/tree/changes/clashes.h"
+#include "sandbox/tree/changes/division.h"
 #include "sandbox/tree/changes/git_changes.h"
 #include "sandbox/tree/changes/made.h"
 #include "sandbox/tree/changes/proposal.h"
-#include "sandbox/tree/changes/renames.h"
 #include "sandbox/tree/changes/report.h"
+#include "sandbox/tree/draft/drafting.h"
+#include "sandbox/tree/draft/output.h"
 #include "sandbox/tree/harvest/harvest.h"
 #include "sandbox/tree/masks/mask_orders.h"
 #include "sandbox/tree/undo/undo_land.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/moved.h"
+#include <fcntl.h>
+
+#include <string.h>
 
 static void commands_drop_refreshed_index(struct tree *tree, struct changes *changes)
 {
@@ -46,15 +50,54 @@ static void commands_conclude(struct proposal *proposal)
     survey_phrase(&words, &proposal->survey);
     buf_append_string(&words, ". ");
     strings_join(&words, &proposal->remarks, " ");
-    report_words(proposal->landing, "Landed: ", buf_string(&words), "");
+    if (proposal->changes.count)
+        report_words(proposal->landing, "Landed: ", buf_string(&words), "");
+    if (proposal->drafted_words.len)
+        report_words(proposal->landing, "In the draft: ", buf_string(&proposal->drafted_words), ". ");
+}
+
+/* How the harvest tells a command's output from its source. */
+struct sorting {
+    struct tree *tree;
+    struct output_rules rules;
+    bool keeps_output;
+};
+
+static int commands_unit_of(void *context, const struct change *change)
+{
+    struct sorting *sorting = context;
+    const struct draft *draft = sorting->tree->draft;
+    const struct draft_path *unit = draft ? manifest_find_unit(&draft->manifest, change->place.name) : NULL;
+    return unit ? (int)strlen(unit->name) : output_unit_of_change(&sorting->rules, change);
+}
+
+/* A cache that goes with its folder is landed with that, file by file. */
+static bool commands_takes_whole(void *context, const char *name, bool with_folder)
+{
+    const struct sorting *sorting = context;
+    const struct draft_path *path =
+        sorting->keeps_output ? manifest_find(&sorting->tree->draft->manifest, view_of(name)) : NULL;
+    return sorting->keeps_output && !(path && (path->held.kind == HELD_SOURCE || path->sources_below)) &&
+           !(with_folder && survey_is_disposable(name, false));
 }
 
 static bool commands_gather(struct proposal *proposal, const struct overlay *overlay, int hangup, struct error *err)
 {
     struct tree *tree = proposal->tree;
     struct harvested harvested = {0};
-    harvest_overlay(&harvested, overlay, tree->layout, hangup);
+    if (!drafting_refresh(tree, err))
+        return false;
+    AUTO_FREE char *path = path_join(overlay->layers[0], PLAN_LAYER_UPPER);
+    AUTO_FD int upper = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct sorting sorting = {tree, output_rules_of(tree, upper), division_keeps_output(proposal)};
+    const struct harvest_setup setup = {&tree->view.layout,   hangup,  &tree->rules, commands_unit_of,
+                                        commands_takes_whole, &sorting};
+    harvest_overlay(&harvested, overlay, &setup);
+    output_rules_free(&sorting.rules);
     proposal->changes = harvested.changes;
+    proposal->drafted = harvested.output;
+    proposal->serial = overlay->serial;
+    proposal->since_ns = overlay->began_ns ? overlay->began_ns : drafting_now_ns(tree);
     if (harvested.left_out[0]) {
         report_words(proposal->task, "Left out: ", harvested.left_out, ". ");
         report_notice(proposal->task, "warning", "Left out of the command's changes: %s", harvested.left_out);
@@ -70,9 +113,9 @@ static bool commands_prepare(struct proposal *proposal, struct error *err)
     struct changes *changes = &proposal->changes;
     if (json_true(proposal->order, "plan"))
         return error_set(err, ERROR_USAGE, "nothing lands in plan mode");
-    if (!workspace_check_unmoved(tree->workspace, err) || !clashes_resolve(tree, proposal->task, changes, err))
+    if (!workspace_check_unmoved(tree->workspace, err))
         return false;
-    renames_carry_attributes(tree, changes);
+
     for (size_t i = 0; i < changes->count; i++)
         commands_load_if_judged_by_content(tree, &changes->items[i]);
     return true;
@@ -88,8 +131,8 @@ void commands_serve_harvest(void *context, struct task *task, struct message *or
     const struct overlay *overlay = scans_overlay(masks_scans(tree), json_integer(proposal->order, "permit", 0));
     bool sound = (overlay || error_set(&err, ERROR_FAILED, "the workspace process ended while the command ran")) &&
                  commands_gather(proposal, overlay, hangup, &err) &&
-                 (!proposal->changes.count || commands_prepare(proposal, &err));
-    if (sound && proposal->changes.count)
+                 (!(proposal->changes.count + proposal->drafted.count) || commands_prepare(proposal, &err));
+    if (sound && proposal->changes.count + proposal->drafted.count)
         proposal_offer(proposal);
     else
         proposal_end(proposal, sound ? NULL : &err, NULL);

@@ -36,7 +36,7 @@ static bool edits_check_other_names(const struct proposal *proposal, const struc
     if (change->before.kind != NODE_FILE || !change->use.linked)
         return true;
     struct reading reading = {0};
-    bool readable = workspace_read(tree->workspace, &reading, &change->place, 1, &tree->rules, err);
+    bool readable = workspace_read(&tree->view, &reading, &change->place, 1, &tree->rules, err);
     buf_free(&reading.bytes);
     if (readable || err->kind != ERROR_DENIED)
         return readable;
@@ -61,7 +61,7 @@ static bool edits_look_before(const struct proposal *proposal, struct change *ch
         workspace_classify(tree->workspace, &tree->rules, change->place.name, change->place.folder, NULL);
     if (class == PATH_DENIED)
         return true;
-    if (!workspace_examine(tree->workspace, &change->before, &change->place, err))
+    if (!workspace_examine(&tree->view, &change->before, &change->place, err))
         return false;
     if (class == PATH_HIDDEN && change->before.kind != NODE_ABSENT) {
         change->before = (struct node){.kind = change->before.kind};
@@ -70,15 +70,13 @@ static bool edits_look_before(const struct proposal *proposal, struct change *ch
     if (class == PATH_SEALED || json_true(proposal->order, "plan"))
         return true;
     workspace_find_use(tree->workspace, &(struct changes){change, 1});
-    /* The landing would refuse a file that is being written too, but only after the person had been asked. */
-    return edits_check_other_names(proposal, change, err) && edits_check_expectation(change, expect, err) &&
-           (!change->use.written || change_refuse_written(change->place.name, err));
+    return edits_check_other_names(proposal, change, err) && edits_check_expectation(change, expect, err);
 }
 
 /* A path that leaves the workspace gives a place that the judge denies. */
 static bool edits_resolve(struct tree *tree, struct place *place, const char *path, bool follow, struct error *err)
 {
-    if (workspace_resolve(tree->workspace, place, path, follow, err))
+    if (workspace_resolve(&tree->view, place, path, follow, err))
         return true;
     if (err->kind != ERROR_DENIED)
         return false;
@@ -152,7 +150,7 @@ void edits_propose(void *context, struct task *task, struct message *order)
 {
     struct proposal *proposal = proposal_new(context, task, order, PROPOSAL_EDIT);
     struct error err;
-    if (edits_parse_changes(proposal, buf_view(&order->body), &err))
+    if (proposal_begin_step(proposal, &err) && edits_parse_changes(proposal, buf_view(&order->body), &err))
         proposal_offer(proposal);
     else
         proposal_end(proposal, &err, NULL);

@@ -6,11 +6,6 @@
 
 struct tree;
 
-/* Sets `ignored[i]`, of which there is one for each change, to whether git does not track that path and the real tree's
- * rules ignore it. Outside a repository .gitignore files still count. Nothing in a git directory is ignored, nor a
- * folder that holds a tracked file. */
-void git_mark_ignored(bool *ignored, struct tree *tree, const struct changes *changes);
-
 /* Whether the change is to the repository's own git directories. */
 bool git_owns(const struct change *change);
 /* Whether the change replaces git's index with one that differs only in what it remembers of files' times and inodes.

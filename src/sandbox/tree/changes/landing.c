@@ -1,9 +1,14 @@
 #include "sandbox/tree/changes/landing.h"
 
+#include "sandbox/tree/changes/division.h"
 #include "sandbox/tree/changes/omission.h"
 #include "sandbox/tree/changes/proposal.h"
 #include "sandbox/tree/changes/report.h"
+#include "sandbox/tree/draft/build_times.h"
+#include "sandbox/tree/draft/selection.h"
+#include "sandbox/tree/draft/telling.h"
 #include "sandbox/tree/undo/undo_land.h"
+#include "sandbox/tree/workspace/moved.h"
 
 static void landing_reply(struct proposal *proposal, const struct error *failure, cJSON *fields)
 {
@@ -16,7 +21,7 @@ static void landing_reply(struct proposal *proposal, const struct error *failure
 static void landing_remark_on_hard_links(struct proposal *proposal)
 {
     const struct changes *changes = &proposal->changes;
-    AUTO_FREE bool *parted = memory_new(changes->count, sizeof *parted);
+    AUTO_FREE bool *parted = memory_new(changes->count + 1, sizeof *parted);
     for (size_t i = 0; i < changes->count; i++) {
         const struct change *change = &changes->items[i];
         const struct remark *remark = &proposal->survey.remarks[i];
@@ -44,7 +49,7 @@ static void landing_conclude(struct proposal *proposal)
 {
     const struct undo_landing landing = landing_describe(proposal);
     struct error err;
-    if (!undo_land_settle(&proposal->lock.store, &landing, true, &err))
+    if (proposal->changes.count && !undo_land_settle(&proposal->lock.store, &landing, true, &err))
         report_notice(proposal->landing, "warning", "The undo data could not be tidied: %s", err.message);
     landing_remark_on_hard_links(proposal);
     for (size_t i = 0; i < proposal->remarks.count; i++)
@@ -64,6 +69,43 @@ static bool landing_touches_git(const struct changes *changes)
     return false;
 }
 
+/* The real tree comes first. Once that has changed the step stands, so a draft that cannot follow is only a warning. */
+static bool landing_change_both(struct proposal *proposal, const struct undo_landing *landing, struct error *err)
+{
+    struct tree *tree = proposal->tree;
+    bool from_draft = proposal->kind == PROPOSAL_DRAFT;
+    if (from_draft && (tree->draft->manifest.serial != proposal->serial || drafting_is_mounted(tree)))
+        return error_set(err, ERROR_STALE, "nothing was landed, because the draft changed or came into use meanwhile");
+    if (!division_check(proposal, err))
+        return false;
+    if (from_draft || (proposal->kind == PROPOSAL_COMMAND && proposal->approved))
+        build_times_stamp(tree, &proposal->changes);
+    if (proposal->changes.count && !undo_land(tree, &proposal->lock.store, landing, err))
+        return false;
+    bool followed = from_draft ? selection_settle(tree, &proposal->changes, proposal->mode, err)
+                               : !proposal->drafted.count || division_fold(proposal, err);
+    if (!followed && proposal->changes.count) {
+        strings_take(&proposal->remarks, string_format("The draft could not be brought up to date: %s.", err->message));
+        buf_free(&proposal->drafted_words);
+    }
+    return followed || proposal->changes.count;
+}
+
+static bool landing_change(struct proposal *proposal, const struct undo_landing *landing, struct error *err)
+{
+    struct tree *tree = proposal->tree;
+    if (proposal->kind != PROPOSAL_DRAFT && !proposal->drafted.count)
+        return landing_change_both(proposal, landing, err);
+    if (!workspace_check_unmoved(tree->workspace, err) || !drafting_lock(tree, proposal->drafted.count > 0, err))
+        return false;
+    bool changed = landing_change_both(proposal, landing, err);
+    drafting_unlock(tree);
+    /* The screen hears what is left before it hears that the landing is over. */
+    if (proposal->kind == PROPOSAL_DRAFT)
+        telling_flush(tree);
+    return changed;
+}
+
 static void landing_perform(struct proposal *proposal)
 {
     const struct undo_landing landing = landing_describe(proposal);
@@ -74,12 +116,14 @@ static void landing_perform(struct proposal *proposal)
                       VIEW_ARGS(view_trim(buf_view(&proposal->forecast.warning))));
     if (landing_touches_git(&proposal->changes))
         workspace_settle_tracked(proposal->tree->workspace);
-    if (!undo_land(proposal->tree, &proposal->lock.store, &landing, &err)) {
+    if (!landing_change(proposal, &landing, &err)) {
         landing_reply(proposal, &err, NULL);
         return;
     }
     cJSON *report = message_new("landed");
     undo_step_write(report, &proposal->step, !landing.restoration && undo_land_has_record(&landing));
+    if (proposal->drafted.count && proposal->mode != MODE_DRAFT && selection_has_any(proposal->tree, proposal->mode))
+        json_set_bool(report, "waits", true);
     task_report(proposal->landing, report, VIEW(""));
     proposal->recorded = landing_conclude;
 }
@@ -110,7 +154,7 @@ static void landing_on_message(void *context, struct message *message)
 void landing_serve(void *context, struct task *task, struct message *order)
 {
     struct proposal *proposal = proposal_find(context, json_integer(order->json, "permit", 0));
-    if (!proposal || (int64_t)proposal->changes.count != json_integer(order->json, "count", -1)) {
+    if (!proposal || (int64_t)proposal->reported != json_integer(order->json, "count", -1)) {
         struct error err;
         error_format(&err, ERROR_FAILED, "nothing was changed: the changes that were judged are no longer there");
         task_reply(task, &err, NULL, VIEW(""));
@@ -128,5 +172,8 @@ void landing_serve(void *context, struct task *task, struct message *order)
     task_listen(task, landing_on_message, proposal);
     proposal->lock =
         (struct undo_lock){.tree = context, .task = task, .locked = landing_on_locked, .context = proposal};
-    undo_lock_take(&proposal->lock, order->json);
+    if (proposal->changes.count)
+        undo_lock_take(&proposal->lock, order->json);
+    else
+        landing_perform(proposal);
 }

@@ -1,6 +1,7 @@
 #include "sandbox/tree/changes/omission.h"
 
 #include "sandbox/tree/workspace/change.h"
+#include "sandbox/tree/workspace/roots.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -95,6 +96,19 @@ void omission_add_dependents(bool *left, const struct changes *changes)
     map_free(&omitted.occupied, NULL);
     map_free(&omitted.blocked, NULL);
     map_free(&omitted.contents, NULL);
+}
+
+void omission_add_within_new(bool *left, const struct changes *changes)
+{
+    struct map folders = {0};
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct change *change = &changes->items[i];
+        struct view name = view_of(change->place.name);
+        left[i] |= map_has(&folders, view_slice(name, 0, path_parent_length(name)));
+        if (left[i] && change->after.kind == NODE_FOLDER && change->before.kind != NODE_FOLDER)
+            (void)map_slot(&folders, name);
+    }
+    map_free(&folders, NULL);
 }
 
 size_t omission_name(struct buf *out, const struct changes *changes, const bool *chosen)

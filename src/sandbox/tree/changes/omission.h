@@ -10,5 +10,7 @@ void omission_add_companions(bool *left, const struct survey *survey, const bool
 /* Adds what cannot land without the omitted changes: the removal of a folder above one, whatever is below a file that
  * stays, and the file from which one was to get its content. */
 void omission_add_dependents(bool *left, const struct changes *changes);
+/* Adds what lies in a new folder that is omitted. The changes are in order of name. */
+void omission_add_within_new(bool *left, const struct changes *changes);
 /* Appends the first few names that are `chosen`, and how many more there are. Returns the number of all. */
 size_t omission_name(struct buf *out, const struct changes *changes, const bool *chosen);

@@ -1,7 +1,10 @@
 #include "sandbox/tree/changes/proposal.h"
 
 #include "core/proto/fields.h"
+#include "sandbox/tree/changes/division.h"
+#include "sandbox/tree/changes/renames.h"
 #include "sandbox/tree/changes/report.h"
+#include "sandbox/tree/draft/catch_up.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/read.h"
 
@@ -18,11 +21,25 @@ void proposal_end(struct proposal *proposal, const struct error *failure, cJSON 
     survey_free(&proposal->survey);
     undo_forecast_free(&proposal->forecast);
     changes_free(&proposal->changes);
+    changes_free(&proposal->drafted);
+    changes_free(&proposal->parents);
+    json_free_variable(&proposal->drafted_summary);
+    buf_free(&proposal->drafted_words);
     undo_record_free(&proposal->restoration);
     strings_free(&proposal->caveats);
     strings_free(&proposal->remarks);
     json_free_variable(&proposal->order);
     free(proposal);
+}
+
+bool proposal_begin_step(struct proposal *proposal, struct error *err)
+{
+    struct tree *tree = proposal->tree;
+    if (!catch_up(tree, CATCH_UP_TO_STEP, err))
+        return false;
+    proposal->serial = tree->draft ? tree->draft->manifest.serial : 0;
+    proposal->since_ns = drafting_now_ns(tree);
+    return true;
 }
 
 struct proposal *proposal_find(const struct tree *tree, int64_t action)
@@ -37,16 +54,31 @@ static void proposal_send(struct proposal *proposal)
 {
     struct tree *tree = proposal->tree;
     struct survey survey;
+    struct error err;
     tree_renew_rules(tree);
+    bool step = proposal->kind == PROPOSAL_EDIT || proposal->kind == PROPOSAL_COMMAND;
+    bool divided = !step || division_make(proposal, &err);
+    if (!divided || proposal->changes.count + proposal->drafted.count == 0) {
+        proposal_end(proposal, divided ? NULL : &err, NULL);
+        return;
+    }
+    if (proposal->kind == PROPOSAL_COMMAND)
+        renames_carry_attributes(tree, &proposal->changes);
     survey_take(&survey, tree, &proposal->changes, proposal->kind != PROPOSAL_EDIT);
     undo_foresee(&proposal->forecast, tree, &proposal->step, &proposal->changes, &survey);
     proposal->survey = survey;
     proposal->offered = true;
     report_changes(proposal->task, &proposal->changes, &survey);
+    proposal->reported = proposal->changes.count + division_report(proposal);
     report_diffs(tree, proposal->task, &survey);
     cJSON *report = message_new("proposed");
     if (proposal->kind != PROPOSAL_EDIT)
-        json_set(report, "summary", survey_summarise(&survey));
+        json_set(report, "summary",
+                 proposal->changes.count ? survey_summarise(&survey) : json_copy(proposal->drafted_summary));
+    if (proposal->kind == PROPOSAL_DRAFT) {
+        json_set_string(report, "draft", tree->draft->id);
+        json_set_integer(report, "serial", proposal->serial);
+    }
     AUTO_BUF struct buf warning = {0};
     buf_append(&warning, buf_view(&proposal->forecast.warning));
     if (*json_text(proposal->order, "sent"))
@@ -74,8 +106,9 @@ static bool proposal_may_lose_secret(const struct proposal *proposal, const stru
         return false;
     if (proposal->kind == PROPOSAL_EDIT)
         return change->place.root != ROOT_OUTSIDE;
-    return proposal->kind == PROPOSAL_COMMAND && change->before.kind == NODE_FILE &&
-           change->after.size <= WORKSPACE_MAX_FILE;
+    /* A draft's source was checked when it was folded, and its output is read only now. */
+    bool unchecked = proposal->kind == PROPOSAL_COMMAND || (proposal->kind == PROPOSAL_DRAFT && change->unit > 0);
+    return unchecked && change->before.kind == NODE_FILE && change->after.size <= WORKSPACE_MAX_FILE;
 }
 
 /* Leaves `fields` empty unless the new content has a mask. Only the gate knows what a mask stands for. */
@@ -92,7 +125,8 @@ static bool proposal_describe_masked(struct buf *fields, const struct proposal *
         return true;
     struct reading reading = {0};
     bool unseen = proposal->kind == PROPOSAL_EDIT && !change->before.digest.hex[0];
-    bool known = unseen || workspace_read(tree->workspace, &reading, &change->place, 1, &tree->rules, err);
+    bool known = unseen || workspace_read(proposal->kind == PROPOSAL_DRAFT ? tree->workspace : &tree->view, &reading,
+                                          &change->place, 1, &tree->rules, err);
     AUTO_BUF struct buf before = reading.bytes;
     field_add(fields, buf_view(&before));
     field_add(fields, buf_view(&after));
@@ -109,7 +143,9 @@ void proposal_offer(struct proposal *proposal)
             return;
         }
         if (fields.len) {
-            task_report(proposal->task, message_new("masked"), buf_view(&fields));
+            cJSON *report = message_new("masked");
+            json_set_bool(report, "edited", proposal->kind == PROPOSAL_EDIT);
+            task_report(proposal->task, report, buf_view(&fields));
             return;
         }
     }
@@ -120,7 +156,7 @@ static void proposal_take_unmasked(struct proposal *proposal, const struct messa
 {
     struct change *change = &proposal->changes.items[proposal->unmasked++];
     struct view content = buf_view(&answer->body);
-    if (proposal->kind == PROPOSAL_COMMAND && json_string(answer->json, "lost")) {
+    if (proposal->kind != PROPOSAL_EDIT && json_string(answer->json, "lost")) {
         struct error err;
         error_format(
             &err, ERROR_INVALID,
@@ -161,6 +197,8 @@ struct proposal *proposal_new(struct tree *tree, struct task *task, struct messa
                                   .task = task,
                                   .order = order->json,
                                   .step = undo_step_read(order->json)};
+    int mode = name_index(mode_names, json_text(order->json, "mode"));
+    proposal->mode = mode < 0 ? MODE_PLAN : (enum mode)mode;
     order->json = NULL;
     tree->proposals = proposal;
     task_listen(task, proposal_on_message, proposal);

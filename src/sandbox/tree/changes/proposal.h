@@ -2,10 +2,18 @@
  * is named by the number of the gate's action. Nothing alters it once the gate has been told of it. */
 #pragma once
 
+#include "core/proto/names.h"
 #include "sandbox/tree/undo/undo_forecast.h"
 #include "sandbox/tree/undo/undo_lock.h"
 
-enum proposal_kind { PROPOSAL_EDIT, PROPOSAL_COMMAND, PROPOSAL_RESTORATION, PROPOSAL_OBSERVED, PROPOSAL_RECOVERY };
+enum proposal_kind {
+    PROPOSAL_EDIT,
+    PROPOSAL_COMMAND,
+    PROPOSAL_DRAFT,
+    PROPOSAL_RESTORATION,
+    PROPOSAL_OBSERVED,
+    PROPOSAL_RECOVERY
+};
 
 struct proposal {
     struct tree *tree;
@@ -14,7 +22,19 @@ struct proposal {
     struct task *task;
     cJSON *order;
     struct undo_step step; /* it points into `order` */
-    struct changes changes;
+    enum mode mode;
+    struct changes changes; /* for the real tree */
+    size_t reported;        /* how many changes the gate has been told of */
+
+    /* A step's part that stays in the draft: see division.h. */
+    struct changes drafted;
+    struct changes parents; /* the folders that a file tool's new files need there */
+    cJSON *drafted_summary;
+    struct buf drafted_words;
+    bool passes_over; /* it is output that `auto` does not land */
+    int64_t serial;   /* of the draft, when the step began or the selection was made */
+    int64_t since_ns; /* when the step began, by the clock that stamps files */
+
     struct undo_lock lock;
 
     /* What an undo or a redo takes back, without entries, and sentences about what it leaves as it is. */
@@ -37,6 +57,8 @@ struct proposal {
 /* Takes the order's JSON. When the gate cancels the order, the proposal ends. */
 NEVER_NULL struct proposal *proposal_new(struct tree *tree, struct task *task, struct message *order,
                                          enum proposal_kind kind);
+/* For a file tool's step: catches the draft up, and notes how things stand. */
+MUST_USE bool proposal_begin_step(struct proposal *proposal, struct error *err);
 /* Replies to its order, and frees it. `fields` and `failure` may be NULL. */
 void proposal_end(struct proposal *proposal, const struct error *failure, cJSON *fields);
 /* Has the gate check the masks in its changes, surveys them, and tells the gate. There is at least one change, and each

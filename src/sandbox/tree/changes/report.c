@@ -70,10 +70,10 @@ static void report_add_change(cJSON *item, struct buf *fields, const struct chan
     report_flag(item, "is_folder", change->place.folder);
     report_flag(item, "irreversible", change->irreversible);
     report_flag(item, "foreign", change->use.foreign);
-    report_flag(item, "output", remark->output || remark->touch);
+    report_flag(item, "drafted", change->drafted);
     report_flag(item, "unlisted", remark->showing != SHOWN_LISTED);
     field_add(fields, view_of(change->place.name));
-    field_add(fields, view_of(remark->folder));
+
     field_add(fields, report_judged_content(change));
 }
 
@@ -109,12 +109,13 @@ static void report_content(struct diffs *diffs, const struct node *node, struct 
     task_report(diffs->task, report, bytes);
 }
 
-static void report_file(struct diffs *diffs, const struct place *place, const struct node *node)
+static void report_file(struct diffs *diffs, struct workspace *workspace, const struct place *place,
+                        const struct node *node)
 {
     struct tree *tree = diffs->tree;
     struct reading reading = {0};
     struct error err;
-    if (report_has_room(diffs, node) && workspace_read(tree->workspace, &reading, place, 1, &tree->rules, &err) &&
+    if (report_has_room(diffs, node) && workspace_read(workspace, &reading, place, 1, &tree->rules, &err) &&
         digest_equal(&reading.node.digest, &node->digest))
         report_content(diffs, node, buf_view(&reading.bytes));
     buf_free(&reading.bytes);
@@ -133,7 +134,7 @@ static void report_diff(struct diffs *diffs, const struct change *change)
     struct error err;
     if (report_classify(diffs->tree, &change->place) == PATH_DENIED)
         return;
-    report_file(diffs, &change->place, &change->before);
+    report_file(diffs, change->drafted ? &diffs->tree->view : diffs->tree->workspace, &change->place, &change->before);
     if (report_has_room(diffs, &change->after) && change_load(&content, change, MAX_DIFF_FILE, &err))
         report_content(diffs, &change->after, buf_view(&content));
 }
@@ -155,7 +156,7 @@ void report_direct(struct tree *tree, struct task *task, const struct changes *c
     for (size_t i = 0; i < changes->count; i++) {
         const struct change *change = &changes->items[i];
         if (path_is_readable(report_classify(tree, &change->place)))
-            report_file(&diffs, &change->place, &change->after);
+            report_file(&diffs, tree->workspace, &change->place, &change->after);
         cJSON *report = message_new("direct");
         change_describe(report, change);
         json_set_bool(report, "direct", true);

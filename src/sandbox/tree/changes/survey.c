@@ -2,6 +2,7 @@
 
 #include "sandbox/tree/changes/git_changes.h"
 #include "sandbox/tree/changes/made.h"
+#include "sandbox/tree/draft/output.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/change.h"
 
@@ -56,36 +57,22 @@ static void survey_gather_folders(struct survey *survey, struct map *parents)
     }
 }
 
-static const char *survey_outermost_ignored(const struct map *parents, const struct place *place)
-{
-    for (const char *slash = place->name; (slash = strchr(slash, '/')); slash++) {
-        const char *folder = map_get(parents, (struct view){place->name, (size_t)(slash - place->name)});
-        if (folder)
-            return folder;
-    }
-    return place->folder ? place->name : NULL;
-}
-
-/* Gives each ignored folder in `parents` its name as its value. */
 static void survey_mark_ignored(struct survey *survey, struct tree *tree, struct map *parents)
 {
-    const struct changes *changes = survey->changes;
-    size_t count = changes->count + survey->folders.count;
-    AUTO_FREE struct change *borrowed = memory_new(count, sizeof *borrowed);
-    AUTO_FREE bool *ignored = memory_new(count, sizeof *ignored);
-    for (size_t i = 0; i < count; i++)
-        borrowed[i] = i < changes->count ? changes->items[i] : survey->folders.items[i - changes->count];
-    git_mark_ignored(ignored, tree, &(struct changes){borrowed, count});
-    for (size_t i = changes->count; i < count; i++)
-        if (ignored[i])
-            *map_slot(parents, view_of(borrowed[i].place.name)) = borrowed[i].place.name;
-    for (size_t i = 0; i < changes->count; i++) {
-        const struct change *change = &changes->items[i];
+    AUTO_OUTPUT_RULES struct output_rules rules = output_rules_of(tree, -1);
+    for (size_t i = 0; i < survey->folders.count; i++)
+        *map_slot(parents, view_of(survey->folders.items[i].place.name)) = survey->folders.items[i].place.name;
+    for (size_t i = 0; i < survey->changes->count; i++) {
+        const struct change *change = &survey->changes->items[i];
         struct remark *remark = &survey->remarks[i];
-        if (!ignored[i] || remark->guard)
+        int unit = remark->guard ? -1 : output_unit_of_change(&rules, change);
+        if (unit < 0)
             continue;
         remark->ignored = true;
-        remark->folder = survey_outermost_ignored(parents, &change->place);
+        if (change->place.name[unit])
+            remark->folder = map_get(parents, (struct view){change->place.name, (size_t)unit});
+        else if (change->place.folder)
+            remark->folder = change->place.name;
         remark->output = change->before.kind == NODE_ABSENT || survey_is_disposable(change->place.name, false) ||
                          made_holds(tree, change);
     }

@@ -68,12 +68,12 @@ static void attachments_list_folder(struct tree *tree, struct task *task, cJSON 
     AUTO_STRINGS struct strings names = {0};
     AUTO_BUF struct buf text = {0};
     struct error err;
-    bool listed = workspace_entries(tree->workspace, &names, folder, &err);
+    bool listed = workspace_entries(&tree->view, &names, folder, &err);
     strings_sort(&names);
     for (size_t i = 0; listed && i < size_min(names.count, MAX_NAMES); i++) {
         AUTO_FREE char *path = string_format("./%s/%s", folder->name, names.items[i]);
         AUTO_PLACE struct place place = {0};
-        if (!string_equal(names.items[i], ".git") && workspace_resolve(tree->workspace, &place, path, false, &err) &&
+        if (!string_equal(names.items[i], ".git") && workspace_resolve(&tree->view, &place, path, false, &err) &&
             workspace_may_read(tree->workspace, &tree->rules, place.name, place.folder))
             buf_format(&text, "%s%s\n", place.name, place.folder ? "/" : "");
     }
@@ -99,7 +99,7 @@ static void attachments_read(void *context, struct task *task, struct message *o
     json_set_view(fields, "path", view_of(place.name));
     if (place.folder)
         attachments_list_folder(tree, task, reply, &place);
-    else if (workspace_read(tree->workspace, &reading, &place, 1, &tree->rules, &err))
+    else if (workspace_read(&tree->view, &reading, &place, 1, &tree->rules, &err))
         attachments_reply(task, reply, buf_view(&reading.bytes), request);
     else
         task_reply(task, &err, reply, VIEW(""));
@@ -139,15 +139,15 @@ static void attachments_name_mention(struct task *task, const char *name, bool f
 /* Ends the task and returns true if `word` names something that exists, or leads out of the workspace. */
 static bool attachments_try_path(const struct mention *mention, struct view word)
 {
-    struct workspace *workspace = mention->tree->workspace;
+    struct tree *tree = mention->tree;
     AUTO_FREE char *path = view_copy(word);
     AUTO_PLACE struct place place = {0};
     struct node node = {0};
     struct error err;
-    bool inside = workspace_resolve(workspace, &place, path, true, &err);
+    bool inside = workspace_resolve(&tree->view, &place, path, true, &err);
     if (!inside && err.kind != ERROR_DENIED)
         return false;
-    if (inside && (!workspace_examine(workspace, &node, &place, &err) || node.kind == NODE_ABSENT))
+    if (inside && (!workspace_examine(&tree->view, &node, &place, &err) || node.kind == NODE_ABSENT))
         return false;
     if (!mention->attach) {
         attachments_name_mention(mention->task, inside ? place.name : path, place.folder);

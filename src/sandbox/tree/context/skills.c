@@ -35,7 +35,7 @@ static char *skills_find_shelf(struct tree *tree, size_t shelf)
         return shelf < SHELF_COUNT ? string_copy(skill_shelves[shelf - SKILL_SHELF_COUNT]) : NULL;
     AUTO_PLACE struct place home = {0};
     struct error err;
-    if (workspace_resolve(tree->workspace, &home, tree->folders.home, true, &err) || err.kind != ERROR_DENIED)
+    if (workspace_resolve(&tree->view, &home, tree->folders.home, true, &err) || err.kind != ERROR_DENIED)
         return NULL;
     return string_format("%s/%s", tree->folders.home, skill_shelves[shelf]);
 }
@@ -48,7 +48,7 @@ static void skills_list_names(struct strings *names, struct tree *tree, size_t s
     if (path && shelf < SKILL_SHELF_COUNT)
         (void)!folder_list(names, path, &err);
     else if (path && places_find(tree, &place, path, NODE_FOLDER))
-        (void)!workspace_entries(tree->workspace, names, &place, &err);
+        (void)!workspace_entries(&tree->view, names, &place, &err);
     strings_sort(names);
 }
 
@@ -114,7 +114,7 @@ static void skills_reply_with_file(struct tree *tree, struct task *task, const s
     AUTO_FREE char *path = skills_locate(skill, file, &err);
     json_set_view(reply, "path", view_of(path));
     AUTO_PLACE struct place place = {0};
-    if (path && workspace_resolve(tree->workspace, &place, path, true, &err)) {
+    if (path && workspace_resolve(&tree->view, &place, path, true, &err)) {
         places_reply(tree, task, &place, reply);
         return;
     }
@@ -149,9 +149,9 @@ static bool skills_is_valid(struct tree *tree, const struct skill *skill)
     AUTO_PLACE struct place place = {0};
     struct reading reading = {0};
     bool read = false;
-    if (path && workspace_resolve(tree->workspace, &place, path, true, &err))
+    if (path && workspace_resolve(&tree->view, &place, path, true, &err))
         read = workspace_may_read(tree->workspace, &tree->rules, place.name, place.folder) &&
-               workspace_read(tree->workspace, &reading, &place, 1, &tree->rules, &err);
+               workspace_read(&tree->view, &reading, &place, 1, &tree->rules, &err);
     else if (path && skill->own)
         read = file_read(&reading.bytes, path, MIB(1), &err);
     AUTO_BUF struct buf bytes = reading.bytes;

@@ -3,6 +3,7 @@
 #include "core/os/clock.h"
 #include "core/proto/tree.h"
 #include "sandbox/plan/launch_order.h"
+#include "sandbox/tree/draft/underlay.h"
 #include "sandbox/tree/masks/obstacles.h"
 #include "sandbox/tree/masks/shelter.h"
 #include "sandbox/tree/workspace/moved.h"
@@ -31,6 +32,7 @@ struct scan_order {
 };
 
 struct tree_masks {
+    struct tree *tree;
     struct loop *loop;
     struct scans *scans;
     struct scan_order *open;
@@ -42,6 +44,7 @@ static struct tree_masks *masks_of(struct tree *tree)
 {
     if (!tree->masks) {
         tree->masks = memory_new(1, sizeof *tree->masks);
+        tree->masks->tree = tree;
         tree->masks->loop = tree->loop;
         tree->masks->scans = scans_new(tree->workspace, tree->layout, &tree->rules);
     }
@@ -133,6 +136,7 @@ static void masks_on_cancel(void *context, struct message *message)
         link = &(*link)->next;
     *link = order->next;
     scans_release(order->masks->scans, order->number);
+    drafting_stir(order->masks->tree);
     strings_free(&order->writable);
     masks_remove_layers_in(order->masks, REMOVE_WHEN_IDLE_MS);
     task_reply(order->task, NULL, NULL, VIEW(""));
@@ -169,7 +173,11 @@ static bool masks_begin(struct tree *tree, struct launch_order *asked, const str
     if (asked->launch.git_writable)
         workspace_settle_tracked(tree->workspace);
     AUTO_FREE char *scratch = view_copy(body);
-    if (scans_begin(masks_scans(tree), json_integer(message->json, "permit", 0), &asked->launch, scratch, steps, err))
+    AUTO_UNDERLAY struct draft_underlay draft = {0};
+    if (asked->launch.access == ACCESS_OVERLAY && !underlay_prepare(&draft, tree, err))
+        return false;
+    if (scans_begin(masks_scans(tree), json_integer(message->json, "permit", 0), &asked->launch, scratch,
+                    &draft.underlay, steps, err))
         return true;
     return error_set(err, ERROR_NO_SANDBOX, "the sandbox could not be set up: %s", err->message);
 }

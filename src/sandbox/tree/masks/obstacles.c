@@ -121,7 +121,7 @@ static void obstacles_explain_inside(struct search *search, const char *path)
     CLEANUP(place_free) struct place place = {0};
     struct ruling why = {0};
     struct error err;
-    if (!workspace_resolve(tree->workspace, &place, path, true, &err))
+    if (!workspace_resolve(&tree->view, &place, path, true, &err))
         return;
     enum path_class class = workspace_classify(tree->workspace, &tree->rules, place.name, place.folder, &why);
     if (path_is_readable(class))

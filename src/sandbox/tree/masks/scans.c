@@ -1,5 +1,6 @@
 #include "sandbox/tree/masks/scans.h"
 
+#include "core/os/descriptor.h"
 #include "sandbox/plan/route.h"
 #include "sandbox/plan/writable.h"
 #include "sandbox/tree/masks/exposure.h"
@@ -7,8 +8,11 @@
 #include "sandbox/tree/masks/reserve.h"
 #include "sandbox/tree/masks/snapshot.h"
 #include "sandbox/tree/workspace/change.h"
+#include "sandbox/tree/workspace/stack.h"
 
 #include <stdlib.h>
+
+#include <errno.h>
 
 struct scan {
     struct scan *next;
@@ -53,6 +57,8 @@ void scans_release(struct scans *scans, int64_t number)
     if (scans->uncopied == scan)
         scans->uncopied = NULL;
     scan->number = 0;
+    if (scan->overlay.hold)
+        fd_close(&scan->overlay.hold);
     snapshot_free(&scan->before);
     exposure_free(&scan->exposure);
 }
@@ -100,13 +106,43 @@ static enum refresh scans_usual_depth(const struct scans *scans)
     return route_is_local(scans->layout) ? REFRESH_NAMES : REFRESH_STAMPS;
 }
 
+static void scans_add_mask_if_shown(struct plan *plan, const struct root *view, const char *name)
+{
+    const struct stack stack = stack_of(view);
+    AUTO_FREE char *path = route_join(view->path, name);
+    struct stat status;
+    bool shown = stack_look(&stack, name, &status);
+    if (shown ? !S_ISLNK(status.st_mode) : errno != ENOENT && errno != ENOTDIR && errno != ELOOP)
+        plan_add(plan, shown && S_ISDIR(status.st_mode) ? STEP_MASK_FOLDER : STEP_MASK_FILE, path, NULL);
+}
+
+/* The masks were planned for the real tree. The draft may cover some of those paths, and have others of its own. */
+static void scans_fit_masks(struct plan *plan, const struct underlay *underlay)
+{
+    AUTO_PLAN struct plan real = *plan;
+    const struct stack bare = stack_of_real(underlay->view);
+    struct stat status;
+    *plan = (struct plan){0};
+    for (size_t i = 0; i < underlay->unreadable->count; i++)
+        scans_add_mask_if_shown(plan, underlay->view, underlay->unreadable->items[i]);
+    for (const struct step *step = real.steps; step != real.steps + real.step_count; step++) {
+        const char *name = path_below(step->path, underlay->view->path);
+        /* One that has gone since the scan keeps its mask, so that the set-up fails: it may have moved. */
+        if (name && stack_look(&bare, name, &status))
+            scans_add_mask_if_shown(plan, underlay->view, name);
+        else
+            plan_add(plan, step->kind, step->path, NULL);
+    }
+}
+
 bool scans_begin(struct scans *scans, int64_t number, const struct launch *launch, const char *scratch,
-                 struct buf *steps, struct error *err)
+                 const struct underlay *underlay, struct buf *steps, struct error *err)
 {
     struct scan *scan = memory_new(1, sizeof *scan);
     *scan = (struct scan){
         .next = scans->list, .direct = writable_is_direct(launch), .overlaid = launch->access == ACCESS_OVERLAY};
     scans->list = scan;
+    AUTO_FD int hold = underlay->hold ? underlay->hold : -1;
     if ((scan->overlaid && !overlay_create(&scan->overlay, scans->layout, scratch, err)) ||
         !reserve_folders(scans->layout, scans->rules, launch, err) ||
         !scans_refresh(scans, scan->direct ? REFRESH_STAMPS : scans_usual_depth(scans), err))
@@ -122,7 +158,13 @@ bool scans_begin(struct scans *scans, int64_t number, const struct launch *launc
     masks_plan(&plan, &scans->listing, scans->layout, launch);
     if (scan->overlaid) {
         scans->uncopied = scan;
+        scan->overlay.serial = underlay->serial;
+        scan->overlay.hold = hold < 0 ? 0 : fd_take(&hold);
+        if (underlay->layer)
+            scans_fit_masks(&plan, underlay);
         overlay_plan(&scan->overlay, &plan, scans->layout);
+        if (underlay->layer)
+            plan_add(&plan, STEP_LOWER, underlay->view->path, underlay->layer);
     }
     plan_encode_steps(steps, &plan);
     return true;

@@ -19,9 +19,18 @@ NEVER_NULL struct scans *scans_new(struct workspace *workspace, const struct lay
 /* Removes every layer too. Takes NULL. */
 void scans_free(struct scans *scans);
 
+/* The draft that a command's overlay lies on. */
+struct underlay {
+    const char *layer;                /* its path; NULL if the draft is empty */
+    const struct root *view;          /* the work tree through it */
+    const struct strings *unreadable; /* the names in it that need a mask */
+    int64_t serial;
+    int hold; /* what drafting_hold_layer gave, which the scan takes; or 0 */
+};
+
 /* Scans for the launch that the action `number` makes, and appends the steps that the launcher adds to its plan. */
 MUST_USE bool scans_begin(struct scans *scans, int64_t number, const struct launch *launch, const char *scratch,
-                          struct buf *steps, struct error *err);
+                          const struct underlay *underlay, struct buf *steps, struct error *err);
 /* Forgets a scan. Its layers stay until scans_remove_layers. */
 void scans_release(struct scans *scans, int64_t number);
 void scans_remove_layers(struct scans *scans);

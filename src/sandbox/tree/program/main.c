@@ -6,6 +6,8 @@
 #include "sandbox/tree/confinement.h"
 #include "sandbox/tree/context/attachments.h"
 #include "sandbox/tree/context/skills.h"
+#include "sandbox/tree/draft/catch_up.h"
+#include "sandbox/tree/draft/draft_orders.h"
 #include "sandbox/tree/git/git_tools.h"
 #include "sandbox/tree/masks/mask_orders.h"
 #include "sandbox/tree/reads/file_tools.h"
@@ -31,6 +33,7 @@ static const struct {
     {attachments_orders, NULL},
     {skills_orders, NULL},
     {masks_orders, NULL},
+    {draft_orders, NULL},
     /* clang-format on */
 
     {changes_orders, NULL},
@@ -44,6 +47,14 @@ static void main_confine_once_configured(void *context)
         tree->confined = confinement_narrow(tree, &tree->failure);
 }
 
+/* Every read begins with one of these queries, and must find the person's edits in the draft. */
+static bool main_begins_a_read(const struct message *order)
+{
+    const char *type = json_text(order->json, "type");
+    return string_starts(type, "find_") || string_equal(type, "resolve") || string_equal(type, "resolve_for_git") ||
+           string_equal(type, "skills") || string_equal(type, "names");
+}
+
 static void main_serve(void *context, struct task *task, struct message *order)
 {
     struct tree *tree = context;
@@ -51,6 +62,11 @@ static void main_serve(void *context, struct task *task, struct message *order)
     if (tree->failure.message[0]) {
         tree->refused = tree->refused || !message_is(order, "configure");
         task_reply(task, &tree->failure, NULL, VIEW(""));
+        return;
+    }
+    struct error err;
+    if (main_begins_a_read(order) && !catch_up(tree, CATCH_UP_TO_READ, &err)) {
+        task_reply(task, &err, NULL, VIEW(""));
         return;
     }
     for (size_t i = 0; i < COUNT_OF(parts); i++)

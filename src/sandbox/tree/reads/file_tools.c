@@ -28,7 +28,7 @@ static void file_tools_read(void *context, struct task *task, struct message *or
     struct reading reading = {0};
     struct error err;
     int64_t line = json_integer(json_get(order->json, "arguments"), "from_line", 1);
-    bool done = workspace_read(tree->workspace, &reading, &place, line > 1 ? (uint64_t)line : 1, &tree->rules, &err);
+    bool done = workspace_read(&tree->view, &reading, &place, line > 1 ? (uint64_t)line : 1, &tree->rules, &err);
     AUTO_BUF struct buf bytes = reading.bytes;
     cJSON *reply = json_new_object();
     cJSON *fields = places_note_seen(reply, &place);
@@ -75,7 +75,7 @@ static struct walk *file_tools_start_walk(struct tree *tree, struct task *task, 
     struct error err;
     *walking = (struct walk_task){.tree = tree, .task = task, .reply = json_new_object()};
     places_note_seen(walking->reply, request.start);
-    walking->walk = workspace_walk(tree->workspace, tree->loop, &request, file_tools_on_walked, walking, &err);
+    walking->walk = workspace_walk(&tree->view, tree->loop, &request, file_tools_on_walked, walking, &err);
     if (!walking->walk) {
         task_reply(task, &err, walking->reply, VIEW(""));
         free(walking);
@@ -103,7 +103,7 @@ static void file_tools_list_names(void *context, struct task *task, struct messa
     struct tree *tree = context;
     AUTO_PLACE struct place top = {0};
     struct error err = {ERROR_LIMIT, "the names are being listed already"};
-    if (tree->names_walk || !workspace_resolve(tree->workspace, &top, ".", true, &err))
+    if (tree->names_walk || !workspace_resolve(&tree->view, &top, ".", true, &err))
         task_reply(task, &err, NULL, VIEW(""));
     else
         tree->names_walk =

@@ -1,5 +1,6 @@
 #include "sandbox/tree/reads/head.h"
 
+#include "sandbox/tree/draft/catch_up.h"
 #include "sandbox/tree/undo/undo_news.h"
 #include "sandbox/tree/workspace/node.h"
 #include "sandbox/tree/workspace/read.h"
@@ -32,7 +33,7 @@ static struct view head_parse(bool *detached, const struct buf *bytes)
 }
 
 /* A git directory outside the work tree is the last root, and a linked worktree has a HEAD of its own there. */
-static void head_read(struct tree *tree)
+void head_read(struct tree *tree)
 {
     size_t last = tree->layout->root_count - 1;
     AUTO_FREE char *path = string_format("%s%s/HEAD", tree->layout->roots[last].path, last ? "" : "/.git");
@@ -48,6 +49,13 @@ static void head_read(struct tree *tree)
     tree->head = reading.bytes;
 }
 
+struct view head_branch(const struct tree *tree)
+{
+    bool detached = false;
+    struct view name = head_parse(&detached, &tree->head);
+    return detached ? VIEW("") : name;
+}
+
 /* It tells even what it told last, because the gate may have heard otherwise from a second worker since. */
 void head_tell(struct tree *tree)
 {
@@ -61,6 +69,9 @@ void head_tell(struct tree *tree)
 
 static void head_serve(void *context, struct task *task, struct message *order)
 {
+    /* A prompt is the person's word that work goes on here. If this fails, the turn's first step says why. */
+    (void)!catch_up(context, CATCH_UP_TO_FOLLOW, &(struct error){0});
+    drafting_stir(context);
     task_reply(task, NULL, undo_news_describe(context, order->json), VIEW(""));
 }
 

@@ -19,7 +19,7 @@ void places_reply_resolved(struct tree *tree, struct task *task, const char *pat
 {
     AUTO_PLACE struct place place = {0};
     struct error err;
-    if (workspace_resolve(tree->workspace, &place, path, follow, &err))
+    if (workspace_resolve(&tree->view, &place, path, follow, &err))
         places_reply(tree, task, &place, NULL);
     else
         task_reply(task, &err, NULL, VIEW(""));
@@ -48,9 +48,9 @@ bool places_find(struct tree *tree, struct place *place, const char *path, enum 
 {
     struct node node = {0};
     struct error err;
-    return workspace_resolve(tree->workspace, place, path, true, &err) &&
+    return workspace_resolve(&tree->view, place, path, true, &err) &&
            workspace_may_read(tree->workspace, &tree->rules, place->name, place->folder) &&
-           workspace_examine(tree->workspace, &node, place, &err) && node.kind == kind;
+           workspace_examine(&tree->view, &node, place, &err) && node.kind == kind;
 }
 
 static void places_resolve(void *context, struct task *task, struct message *order)

@@ -41,7 +41,7 @@ bool aliases_advance(struct aliases *aliases)
         if (aliases->roots_started == aliases->workspace->layout.root_count)
             return false;
         const struct root *root = &aliases->workspace->layout.roots[aliases->roots_started++];
-        aliases->blind |= !traversal_start(&aliases->tree, root->fd, "", root->prefix);
+        aliases->blind |= !traversal_start(&aliases->tree, root, "", root->prefix);
     } else if (entry.kind == NODE_FOLDER) {
         aliases->blind |= !traversal_enter(&aliases->tree, &entry) && may_hide_a_name(&entry);
     } else if (entry.kind == NODE_FILE && !workspace_may_read(aliases->workspace, aliases->rules, entry.name, false)) {

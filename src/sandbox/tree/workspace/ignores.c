@@ -35,21 +35,26 @@ void ignores_add(struct ignores *ignores, struct view text, struct view folder)
 }
 
 /* As in git, a file that is a link or cannot be read ignores nothing. */
-static void ignores_load(struct ignores *ignores, int from, const char *relative, struct view folder)
+static void ignores_load(struct ignores *ignores, const struct stack *from, const char *relative, struct view folder)
 {
+    const char *leaf;
+    AUTO_FD int parent = stack_parent(from, relative, &leaf);
     AUTO_FD int fd = -1;
     AUTO_BUF struct buf text = {0};
     struct stat status;
-    if (regular_open(&fd, &status, from, relative, relative, NULL) && fd_read_all(&text, fd, MIB(1), relative, NULL))
+    if (parent >= 0 && regular_open(&fd, &status, parent, leaf, relative, NULL) &&
+        fd_read_all(&text, fd, MIB(1), relative, NULL))
         ignores_add(ignores, buf_view(&text), folder);
 }
 
-void ignores_load_excludes(struct ignores *ignores, int git_directory)
+void ignores_load_excludes(struct ignores *ignores, const struct layout *layout)
 {
-    ignores_load(ignores, git_directory, "info/exclude", VIEW(""));
+    bool apart = layout->root_count > 1;
+    const struct stack root = stack_of_real(&layout->roots[apart]);
+    ignores_load(ignores, &root, apart ? "info/exclude" : ".git/info/exclude", VIEW(""));
 }
 
-static void ignores_load_folder(struct ignores *ignores, int root, struct view folder)
+static void ignores_load_folder(struct ignores *ignores, const struct stack *root, struct view folder)
 {
     AUTO_FREE char *file = string_format("%.*s%s.gitignore", VIEW_ARGS(folder), folder.len ? "/" : "");
     ignores_load(ignores, root, file, folder);
@@ -59,16 +64,14 @@ void ignores_load_above(struct ignores *ignores, const struct layout *layout, co
 {
     if (start->root != 0)
         return;
-    if (layout->root_count > 1)
-        ignores_load_excludes(ignores, layout->roots[1].fd);
-    else
-        ignores_load(ignores, layout->roots[0].fd, ".git/info/exclude", VIEW(""));
+    const struct stack root = stack_of(&layout->roots[0]);
+    ignores_load_excludes(ignores, layout);
     const char *path = start->relative;
     for (const char *end = path; end && *end; end = strchr(end + 1, '/'))
-        ignores_load_folder(ignores, layout->roots[0].fd, (struct view){path, (size_t)(end - path)});
+        ignores_load_folder(ignores, &root, (struct view){path, (size_t)(end - path)});
 }
 
-void ignores_enter(struct ignores *ignores, int folder, const char *name)
+void ignores_enter(struct ignores *ignores, const struct stack *folder, const char *name)
 {
     ignores_load(ignores, folder, ".gitignore", view_of(name));
 }
@@ -86,7 +89,7 @@ bool ignores_match(struct ignores *ignores, const char *name, bool folder)
     return false;
 }
 
-bool ignores_cover(struct ignores *ignores, int root, const char *name, bool folder)
+bool ignores_cover(struct ignores *ignores, const struct stack *root, const char *name, bool folder)
 {
     if (!ignores->entered) {
         ignores_load_folder(ignores, root, VIEW(""));

@@ -4,6 +4,7 @@
 
 #include "core/decide/policy/glob.h"
 #include "core/proto/workspace.h"
+#include "sandbox/tree/workspace/stack.h"
 
 struct ignore_file;
 
@@ -20,11 +21,11 @@ void ignores_add(struct ignores *ignores, struct view text, struct view folder);
 /* Loads the files that apply from above `start`. */
 void ignores_load_above(struct ignores *ignores, const struct layout *layout, const struct place *start);
 /* Loads the .gitignore of the open folder called `name`, if it has one. */
-void ignores_enter(struct ignores *ignores, int folder, const char *name);
-/* Loads info/exclude from a git directory. */
-void ignores_load_excludes(struct ignores *ignores, int git_directory);
+void ignores_enter(struct ignores *ignores, const struct stack *folder, const char *name);
+/* Loads the repository's info/exclude. */
+void ignores_load_excludes(struct ignores *ignores, const struct layout *layout);
 /* Whether `name`, below the open folder `root`, is ignored or lies in an ignored folder. It loads the files on the way,
  * so names may come in any order, though sorted ones are quickest. */
-bool ignores_cover(struct ignores *ignores, int root, const char *name, bool folder);
+bool ignores_cover(struct ignores *ignores, const struct stack *root, const char *name, bool folder);
 /* Forgets the files of folders that the walk has left, as it goes. */
 bool ignores_match(struct ignores *ignores, const char *name, bool folder);

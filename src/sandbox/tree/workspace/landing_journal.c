@@ -175,7 +175,7 @@ static bool journal_get_root(struct landing_journal *journal, struct view rest)
     strings_add(&journal->owned, path);
     strings_add(&journal->owned, prefix ? prefix : "");
     char **texts = journal->owned.items + journal->owned.count - 2;
-    journal->roots[journal->root_count++] = (struct root){texts[0], texts[1], -1};
+    journal->roots[journal->root_count++] = (struct root){texts[0], texts[1], -1, 0};
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/os/file.h"
 #include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/stack.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -97,6 +98,12 @@ static bool is_object_code(int fd)
     return false;
 }
 
+bool node_is_object_code(int folder, const char *leaf)
+{
+    AUTO_FD int fd = beneath_open(folder, leaf, 0);
+    return fd >= 0 && is_object_code(fd);
+}
+
 static bool examine_link(struct node *node, int folder, const char *leaf, int copy, const char *name, struct error *err)
 {
     AUTO_BUF struct buf target = {0};
@@ -174,7 +181,7 @@ bool workspace_examine(struct workspace *workspace, struct node *node, const str
     const char *leaf;
     struct stat status;
     *node = (struct node){0};
-    AUTO_FD int parent = beneath_parent(workspace->layout.roots[place->root].fd, place->relative, &leaf);
+    AUTO_FD int parent = stack_parent_in(&workspace->layout.roots[place->root], place->relative, &leaf);
     if (parent < 0)
         return errno == ENOENT || errno == ENOTDIR || open_failure(place->name, err);
     return node_examine(node, &status, parent, leaf, -1, place->name, err);
@@ -182,6 +189,8 @@ bool workspace_examine(struct workspace *workspace, struct node *node, const str
 
 bool workspace_entries(struct workspace *workspace, struct strings *names, const struct place *place, struct error *err)
 {
-    AUTO_FD int folder = beneath_open(workspace->layout.roots[place->root].fd, place->relative, O_DIRECTORY);
-    return folder >= 0 ? fd_list(names, folder, place->name, err) : open_failure(place->name, err);
+    const struct stack root = stack_of(&workspace->layout.roots[place->root]);
+    AUTO_STACK struct stack folder = STACK_EMPTY;
+    return stack_open(&folder, &root, place->relative) ? stack_list(names, &folder, place->name, err)
+                                                       : open_failure(place->name, err);
 }

@@ -22,6 +22,8 @@ MUST_USE bool node_examine(struct node *node, struct stat *status, int folder, c
 void workspace_hash(struct workspace *workspace, struct change *change, enum side side);
 /* Whether the regular file at an absolute path, of any size, has this digest. */
 bool node_path_has_digest(const char *path, const struct digest *digest);
+/* Whether an entry of an open folder is a file that only a build makes. */
+bool node_is_object_code(int folder, const char *leaf);
 /* Appends the names in a folder, whatever the rules say of them. */
 MUST_USE bool workspace_entries(struct workspace *workspace, struct strings *names, const struct place *place,
                                 struct error *err);

@@ -5,6 +5,7 @@
 #include "sandbox/tree/workspace/aliases.h"
 #include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/node.h"
+#include "sandbox/tree/workspace/stack.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -91,7 +92,7 @@ bool workspace_read(struct workspace *workspace, struct reading *reading, const 
 {
     const char *leaf;
     struct stat status;
-    AUTO_FD int parent = beneath_parent(workspace->layout.roots[place->root].fd, place->relative, &leaf);
+    AUTO_FD int parent = stack_parent_in(&workspace->layout.roots[place->root], place->relative, &leaf);
     if (parent < 0 || fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return open_failure(place->name, err);
     reading->first_line = 1;
@@ -104,7 +105,7 @@ bool workspace_read(struct workspace *workspace, struct reading *reading, const 
     }
     AUTO_FD int fd = -1;
     if (!regular_open(&fd, &status, parent, leaf, place->name, err) ||
-        !aliases_permit(workspace, rules, &status, place->name, ALIAS_PATIENCE_MS, err))
+        !aliases_permit(workspace_real(workspace), rules, &status, place->name, ALIAS_PATIENCE_MS, err))
         return false;
     reading->node = (struct node){.kind = NODE_FILE, .mode = status.st_mode & 0777, .size = (uint64_t)status.st_size};
     if (reading->node.size > WORKSPACE_MAX_FILE)

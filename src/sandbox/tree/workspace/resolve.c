@@ -5,6 +5,7 @@
 #include "sandbox/tree/workspace/moved.h"
 #include "sandbox/tree/workspace/node.h"
 #include "sandbox/tree/workspace/spelling.h"
+#include "sandbox/tree/workspace/stack.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -67,11 +68,11 @@ static bool refuse_outside(const struct trail *trail, struct error *err)
 }
 
 /* Leaves `status` zeroed where nothing stands, and fills `target` for a link. */
-static bool resolve_look_up(const struct trail *trail, int root, const char *relative, struct stat *status,
-                            struct buf *target, struct error *err)
+static bool resolve_look_up(const struct trail *trail, const struct root *root, const char *relative,
+                            struct stat *status, struct buf *target, struct error *err)
 {
     const char *leaf;
-    AUTO_FD int parent = beneath_parent(root, relative, &leaf);
+    AUTO_FD int parent = stack_parent_in(root, relative, &leaf);
     if (parent >= 0 && fstatat(parent, leaf, status, AT_SYMLINK_NOFOLLOW) == 0)
         return !S_ISLNK(status->st_mode) || link_read(target, parent, leaf, trail->asked, err);
     *status = (struct stat){0};
@@ -107,7 +108,7 @@ static bool resolve_respell(struct trail *trail, struct error *err)
         return true;
     const char *leaf;
     struct stat status;
-    AUTO_FD int parent = beneath_parent(trail->layout->roots[root].fd, relative, &leaf);
+    AUTO_FD int parent = stack_parent_in(&trail->layout->roots[root], relative, &leaf);
     if (parent < 0 || !spelling_is_doubtful(parent, leaf) || fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return true;
     AUTO_BUF struct buf listed = {0};
@@ -137,7 +138,7 @@ static bool resolve_descend(struct trail *trail, const char *component, bool fol
     }
     struct stat status;
     AUTO_BUF struct buf target = {0};
-    if (!resolve_look_up(trail, layout->roots[root].fd, relative, &status, &target, err))
+    if (!resolve_look_up(trail, &layout->roots[root], relative, &status, &target, err))
         return false;
     return !S_ISLNK(status.st_mode) || (!follow && !trail->pending.len) || resolve_divert(trail, &target, err);
 }
@@ -177,7 +178,7 @@ bool workspace_resolve(struct workspace *workspace, struct place *place, const c
         return refuse_outside(&trail, err);
     struct stat status;
     AUTO_BUF struct buf target = {0};
-    if (!resolve_look_up(&trail, layout->roots[root].fd, relative, &status, &target, err))
+    if (!resolve_look_up(&trail, &layout->roots[root], relative, &status, &target, err))
         return false;
     *place = (struct place){root, string_copy(relative), path_join(layout->roots[root].prefix, relative),
                             S_ISDIR(status.st_mode)};

@@ -76,7 +76,7 @@ static bool add_root(struct workspace *workspace, const char *path, const char *
     if (fd < 0)
         return error_errno(err, "cannot open the folder %s", path);
     workspace->layout.roots[workspace->layout.root_count++] = (struct root){
-        roots_keep_string(workspace, string_copy(path)), roots_keep_string(workspace, string_copy(prefix)), fd};
+        roots_keep_string(workspace, string_copy(path)), roots_keep_string(workspace, string_copy(prefix)), fd, 0};
     return true;
 }
 
@@ -159,6 +159,17 @@ bool workspace_open(struct workspace **workspace, const char *folder, const char
 void workspace_use_helpers(struct workspace *workspace, const char *helpers)
 {
     string_replace(&workspace->helpers, helpers ? helpers : "/");
+}
+
+void workspace_view(struct workspace *view, struct workspace *real, int layer)
+{
+    *view = (struct workspace){.layout = real->layout, .real = real};
+    view->layout.roots[0].layer = layer;
+}
+
+struct workspace *workspace_real(struct workspace *workspace)
+{
+    return workspace->real ? workspace->real : workspace;
 }
 
 void workspace_close(struct workspace *workspace)

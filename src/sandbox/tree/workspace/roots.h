@@ -12,6 +12,7 @@ struct workspace {
     int lister;           /* what holders_start_lister gave; 0 if this process can look for itself */
     struct strings owned; /* the text that `layout` points to */
     struct tracked tracked;
+    struct workspace *real; /* NULL unless this is a view of that one through a draft; only `layout` is then its own */
 };
 
 /* `helpers` is the folder of holdfast-reader and holdfast-git. A missing folder is ERROR_USAGE. */
@@ -19,6 +20,11 @@ MUST_USE bool workspace_open(struct workspace **workspace, const char *folder, c
 /* An empty workspace, whose layout the caller fills in. */
 NEVER_NULL struct workspace *workspace_new(const char *helpers);
 void workspace_use_helpers(struct workspace *workspace, const char *helpers);
+/* Makes `view` show `real` through a draft's open `layer`, or as it is if that is 0. Both are lent. A view is only for
+ * resolving, reading, examining and walking, and is not closed. */
+void workspace_view(struct workspace *view, struct workspace *real, int layer);
+/* The workspace itself, or the one that it is a view of. */
+NEVER_NULL struct workspace *workspace_real(struct workspace *workspace);
 void workspace_close(struct workspace *workspace);
 const struct layout *workspace_layout(const struct workspace *workspace);
 

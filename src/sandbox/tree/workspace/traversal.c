@@ -1,5 +1,6 @@
 #include "sandbox/tree/workspace/traversal.h"
 
+#include "core/base/map.h"
 #include "core/os/file.h"
 #include "sandbox/tree/workspace/beneath.h"
 
@@ -11,10 +12,11 @@
 struct tree_item {
     char *leaf;
     enum node_kind kind;
+    int folder;
 };
 
 struct traversal_level {
-    DIR *stream;
+    struct stack stack;
     struct tree_item *items;
     size_t count;
     size_t next;
@@ -27,7 +29,7 @@ static void traversal_leave(struct traversal *tree)
     for (size_t i = 0; i < level->count; i++)
         free(level->items[i].leaf);
     free(level->items);
-    closedir(level->stream);
+    stack_close(&level->stack);
 }
 
 void traversal_release(struct traversal *tree)
@@ -67,32 +69,51 @@ static int compare_items(const void *left_item, const void *right_item)
     return sorting_byte(left, index) - sorting_byte(right, index);
 }
 
-static bool traversal_load(struct traversal_level *level)
+/* `covered` has the names of the levels above, whiteouts too. */
+static bool traversal_read(struct traversal_level *level, int folder, struct map *covered, bool covers)
 {
-    for (;;) {
-        errno = 0;
-        const struct dirent *entry = readdir(level->stream);
-        if (!entry)
-            return errno == 0;
-        enum node_kind kind = kind_of(level->stream, entry);
-        if (kind != NODE_ABSENT && !string_equal(entry->d_name, ".") && !string_equal(entry->d_name, ".."))
-            *ARRAY_PUSH(level->items, level->count) = (struct tree_item){string_copy(entry->d_name), kind};
+    AUTO_FD int own = fcntl(folder, F_DUPFD_CLOEXEC, 0);
+    DIR *stream = own < 0 ? NULL : fdopendir(own);
+    if (!stream)
+        return false;
+    fd_take(&own);
+    for (const struct dirent *entry; errno = 0, (entry = readdir(stream));) {
+        const char *leaf = entry->d_name;
+        if (string_equal(leaf, ".") || string_equal(leaf, "..") || map_has(covered, view_of(leaf)))
+            continue;
+        if (covers)
+            (void)map_slot(covered, view_of(leaf));
+        enum node_kind kind = kind_of(stream, entry);
+        if (kind != NODE_ABSENT)
+            *ARRAY_PUSH(level->items, level->count) = (struct tree_item){string_copy(leaf), kind, folder};
     }
+    int cause = errno;
+    closedir(stream);
+    errno = cause;
+    return cause == 0;
 }
 
-static bool traversal_push(struct traversal *tree, int folder, const char *relative)
+static bool traversal_load(struct traversal_level *level)
+{
+    struct map covered = {0};
+    bool read = true;
+    for (int i = 0; read && i < STACK_LEVELS; i++)
+        read = level->stack.folders[i] < 0 || traversal_read(level, level->stack.folders[i], &covered, i != STACK_REAL);
+    map_free(&covered, NULL);
+    return read;
+}
+
+static bool traversal_push(struct traversal *tree, const struct stack *parent, const char *relative)
 {
     if (tree->depth == TRAVERSAL_MAX_DEPTH) {
         errno = ENAMETOOLONG;
         return false;
     }
-    AUTO_FD int fd = beneath_open(folder, relative, O_DIRECTORY);
-    DIR *stream = fd < 0 ? NULL : fdopendir(fd);
-    if (!stream)
+    struct stack stack;
+    if (!stack_open(&stack, parent, relative))
         return false;
-    fd_take(&fd);
     struct traversal_level *level = &tree->levels[tree->depth++];
-    *level = (struct traversal_level){.stream = stream, .name_length = tree->name.len};
+    *level = (struct traversal_level){.stack = stack, .name_length = tree->name.len};
     if (!traversal_load(level)) {
         traversal_leave(tree);
         return false;
@@ -102,17 +123,18 @@ static bool traversal_push(struct traversal *tree, int folder, const char *relat
     return true;
 }
 
-bool traversal_start(struct traversal *tree, int root, const char *relative, const char *name)
+bool traversal_start(struct traversal *tree, const struct root *root, const char *relative, const char *name)
 {
     traversal_release(tree);
     tree->levels = memory_new(TRAVERSAL_MAX_DEPTH, sizeof *tree->levels);
     buf_append_string(&tree->name, name);
-    return traversal_push(tree, root, relative);
+    const struct stack stack = stack_of(root);
+    return traversal_push(tree, &stack, relative);
 }
 
 bool traversal_enter(struct traversal *tree, const struct traversal_entry *entry)
 {
-    return traversal_push(tree, entry->folder, entry->leaf);
+    return traversal_push(tree, traversal_folder(tree), entry->leaf);
 }
 
 bool traversal_next(struct traversal *tree, struct traversal_entry *entry)
@@ -126,13 +148,13 @@ bool traversal_next(struct traversal *tree, struct traversal_entry *entry)
         if (level->name_length)
             buf_append_byte(&tree->name, '/');
         buf_append_string(&tree->name, item->leaf);
-        *entry = (struct traversal_entry){dirfd(level->stream), item->leaf, buf_string(&tree->name), item->kind};
+        *entry = (struct traversal_entry){item->folder, item->leaf, buf_string(&tree->name), item->kind};
         return true;
     }
     return false;
 }
 
-int traversal_folder(const struct traversal *tree)
+const struct stack *traversal_folder(const struct traversal *tree)
 {
-    return dirfd(tree->levels[tree->depth - 1].stream);
+    return &tree->levels[tree->depth - 1].stack;
 }

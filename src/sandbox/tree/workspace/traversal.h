@@ -3,8 +3,9 @@
 
 #include "core/base/buf.h"
 #include "core/proto/change.h"
+#include "sandbox/tree/workspace/stack.h"
 
-/* Each level holds a descriptor. */
+/* Each level holds a descriptor or two. */
 enum { TRAVERSAL_MAX_DEPTH = 100 };
 
 struct traversal_level;
@@ -26,9 +27,9 @@ struct traversal_entry {
 
 void traversal_release(struct traversal *tree);
 /* These two set errno on failure. A tree that has ended can be started again. */
-MUST_USE bool traversal_start(struct traversal *tree, int root, const char *relative, const char *name);
+MUST_USE bool traversal_start(struct traversal *tree, const struct root *root, const char *relative, const char *name);
 /* Makes the entries of the folder that traversal_next has just given come next. */
 MUST_USE bool traversal_enter(struct traversal *tree, const struct traversal_entry *entry);
 bool traversal_next(struct traversal *tree, struct traversal_entry *entry);
-/* The descriptor of the folder that was entered last. */
-int traversal_folder(const struct traversal *tree);
+/* Lends the folder that was entered last. */
+const struct stack *traversal_folder(const struct traversal *tree);

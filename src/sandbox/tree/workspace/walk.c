@@ -12,6 +12,7 @@
 #include "sandbox/tree/workspace/ignores.h"
 #include "sandbox/tree/workspace/matcher.h"
 #include "sandbox/tree/workspace/node.h"
+#include "sandbox/tree/workspace/stack.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -206,8 +207,8 @@ static bool walk_begin(struct walk *walk, const struct layout *layout, const str
 {
     const char *leaf;
     struct stat status;
-    int root = layout->roots[start->root].fd;
-    walk->start_parent = beneath_parent(root, start->relative, &leaf);
+    const struct root *root = &layout->roots[start->root];
+    walk->start_parent = stack_parent_in(root, start->relative, &leaf);
     if (walk->start_parent < 0 || fstatat(walk->start_parent, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return open_failure(start->name, err);
     if (!S_ISDIR(status.st_mode)) {
@@ -232,21 +233,21 @@ struct walk *workspace_walk(struct workspace *workspace, struct loop *loop, cons
     struct walk *walk = memory_new(1, sizeof *walk);
     *walk = (struct walk){
         .loop = loop,
-        .workspace = workspace,
+        .workspace = workspace_real(workspace),
         .rules = request->rules,
         .for_completion = request->for_completion,
         .done = done,
         .context = context,
         .start = string_copy(request->start->name),
         .start_parent = -1,
-        .aliases = {.workspace = workspace, .rules = request->rules},
+        .aliases = {.workspace = workspace_real(workspace), .rules = request->rules},
     };
     if (workspace->layout.repository && request->start->root == 0)
         ignores_add(&walk->ignores, request->user_ignores, VIEW(""));
     struct view glob = view_of(request->glob);
     bool begun = (!glob.len || globs_add(&walk->glob, glob, false, err)) &&
                  walk_begin(walk, &workspace->layout, request->start, err);
-    AUTO_FREE char *reader = path_join(workspace->helpers, "holdfast-reader");
+    AUTO_FREE char *reader = path_join(walk->workspace->helpers, "holdfast-reader");
     if (begun && request->pattern)
         walk->matcher = matcher_start(loop, reader, request->pattern, &handlers, walk, err);
     if (!begun || (request->pattern && !walk->matcher)) {

@@ -15,6 +15,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Who a rule is for: a role, any worker, or a worker with a power. */
@@ -154,6 +155,9 @@ static const struct call_rule allowed[] = {
     FCNTL(FILES, F_SETLEASE), FCNTL(FILES, F_GETLEASE), FCNTL(FILES, F_SETSIG), FCNTL(FILES, F_SETLK),
     FCNTL(FILES, F_GETLK), FCNTL(FILES, F_OFD_SETLK), FCNTL(FILES, F_OFD_GETLK),
     FCNTL(FILES | SPAWN, F_ADD_SEALS), FCNTL(FILES | SPAWN, F_GET_SEALS), FCNTL(FILES | SPAWN, F_SETPIPE_SZ),
+    /* The only device that it may make is an overlay's whiteout. */
+    {FILES, SCMP_SYS(mknodat), {{2, S_IFMT, S_IFCHR}, {3, UINT32_MAX, 0}}},
+    ALWAYS(FILES, inotify_init1), ALWAYS(FILES, inotify_add_watch),
     WHEN(FILES, ioctl, 1, FICLONE), WHEN(FILES, ioctl, 1, FS_IOC_GETFLAGS),
 
     /* Starting the readers, which inherit this list, and ending them. */

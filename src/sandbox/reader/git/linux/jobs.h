@@ -15,4 +15,4 @@ struct query {
 /* False if the repository cannot be read this way, or would be read falsely. */
 typedef bool job_answer(struct buf *out, const struct query *query);
 
-job_answer tracked_answer, ignored_answer, refreshed_answer, pending_answer;
+job_answer tracked_answer, refreshed_answer, pending_answer;

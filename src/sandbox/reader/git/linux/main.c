@@ -24,7 +24,7 @@ static const struct job {
     tool_job *tool;       /* in place of both */
 } jobs[] = {
     {"tracked", .answer = tracked_answer, .fallback = "ls-files -z --cached --full-name"},
-    {"ignored", .answer = ignored_answer},
+
     {"refreshed", .answer = refreshed_answer},
     {"pending", .answer = pending_answer},
     {"owner", .tool = owner_find},

@@ -18,8 +18,12 @@ static bool merge_texts(struct view fields, struct error *err)
             return error_set(err, ERROR_STALE, "only three texts can be merged");
         inputs[i] = (git_merge_file_input){.version = GIT_MERGE_FILE_INPUT_VERSION, .ptr = text.data, .size = text.len};
     }
+    /* A fourth field asks for conflict markers in place of a failure. */
+    const git_merge_file_options labels = {
+        .version = GIT_MERGE_FILE_OPTIONS_VERSION, .our_label = "draft", .their_label = "work tree"};
     git_merge_file_result result = {0};
-    bool clean = git_merge_file(&result, &inputs[0], &inputs[1], &inputs[2], NULL) == 0 && result.automergeable;
+    bool clean = git_merge_file(&result, &inputs[0], &inputs[1], &inputs[2], &labels) == 0 &&
+                 (result.automergeable || fields.len);
     bool done = clean ? fd_write_all(STDOUT_FILENO, (struct view){result.ptr, result.len}, "the merge", err)
                       : error_set(err, ERROR_STALE, "the edits conflict");
     git_merge_file_result_free(&result);

@@ -8,19 +8,6 @@
 #include <string.h>
 #include <sys/xattr.h>
 
-bool marks_whiteout(const struct stat *status)
-{
-    return S_ISCHR(status->st_mode) && status->st_rdev == 0;
-}
-
-bool marks_read_opaque(bool *opaque, int folder)
-{
-    char value = 0;
-    ssize_t length = fgetxattr(folder, "user.overlay.opaque", &value, 1);
-    *opaque = length == 1 && value == 'y';
-    return length >= 0 || errno == ENODATA;
-}
-
 static bool marks_list(struct buf *names, int fd)
 {
     ssize_t length = flistxattr(fd, NULL, 0);

@@ -5,11 +5,6 @@
 
 #include <sys/stat.h>
 
-/* Whether an entry stands for a removal. */
-bool marks_whiteout(const struct stat *status);
-/* Whether an open folder replaces the real one, and does not add to it. Failure sets errno. */
-MUST_USE bool marks_read_opaque(bool *opaque, int folder);
-
 /* An open file's or folder's extended attributes, in sum. */
 struct marks {
     bool copied_up; /* it came from the real tree, perhaps under another name */

@@ -15,9 +15,21 @@ static unsigned upper_mode(const struct stat *status)
     return (status->st_mode & 0777) | (S_ISDIR(status->st_mode) ? 0500 : 0400);
 }
 
-int upper_open_folder(int parent, const char *leaf)
+int upper_open_folder(int parent, const char *leaf, const struct stat *status, unsigned rights)
 {
-    return fchmodat(parent, leaf, 0700, 0) == 0 ? beneath_open(parent, leaf, O_DIRECTORY) : -1;
+    bool open = (status->st_mode & rights) == rights || fchmodat(parent, leaf, status->st_mode | rights, 0) == 0;
+    return open ? beneath_open(parent, leaf, O_DIRECTORY) : -1;
+}
+
+struct node upper_outline(const struct stat *status)
+{
+    if (!status->st_mode)
+        return (struct node){0};
+    if (S_ISDIR(status->st_mode))
+        return (struct node){.kind = NODE_FOLDER, .mode = upper_mode(status)};
+    return (struct node){.kind = S_ISLNK(status->st_mode) ? NODE_LINK : NODE_FILE,
+                         .mode = upper_mode(status),
+                         .size = (uint64_t)status->st_size};
 }
 
 bool upper_has_same_bytes(int upper, int real, const char *leaf)

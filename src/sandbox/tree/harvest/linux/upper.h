@@ -6,8 +6,10 @@
 
 #include <sys/stat.h>
 
-/* Opens a folder, and first lets its owner take things out of it. Failure sets errno. */
-int upper_open_folder(int parent, const char *leaf);
+/* Opens a folder, and first gives its owner the `rights` that `status` lacks. Failure sets errno. */
+int upper_open_folder(int parent, const char *leaf, const struct stat *status, unsigned rights);
+/* Fills a node with what `status` says, and reads nothing. */
+struct node upper_outline(const struct stat *status);
 /* Whether the files of this name in two folders can be read and are equal. */
 bool upper_has_same_bytes(int upper, int real, const char *leaf);
 /* Fills `after` and `modified`, a link's `content`, and a file's `attributes` if it has an access list. `marks` gets

@@ -1,0 +1,134 @@
+#include "core/gate/changes/review.h"
+
+#include "core/gate/agent.h"
+#include "core/gate/changes/landing.h"
+#include "core/gate/changes/reports.h"
+#include "core/gate/changes/undo_steps.h"
+#include "core/gate/commands/launcher.h"
+#include "core/gate/draft.h"
+
+static struct draft_parts *review_parts(const struct run *run)
+{
+    return draft_parts(run_parts(run)->draft);
+}
+
+static void review_on_done(struct landing *landing, const struct error *failure)
+{
+    struct run *run = landing->action.run;
+    struct draft_parts *parts = review_parts(run);
+    if (parts->review == &landing->action) {
+        parts->review = NULL;
+        /* What the person has left out, or has refused, is not offered again until something changes. */
+        parts->due = failure && failure->kind == ERROR_STALE && landing->proposed;
+    }
+    if (!run_is_headless(run)) {
+        /* A failure of the landing itself has been told already, and a denial is a violation. */
+        if (failure && !landing->proposed && failure->kind != ERROR_INTERRUPTED)
+            events_error(run_events(run), 0, failure);
+    } else if (failure) {
+        run_fail(run, failure);
+    } else {
+        if (!run_outcome(run)->output && !landing->context)
+            run_set_output(run, buf_string(&landing->words));
+        run_end(run, "done", run_outcome(run)->status, NULL);
+    }
+}
+
+/* Takes `op`. */
+static void review_start(struct run *run, cJSON *op, bool changes)
+{
+    struct landing landing = {.kind = LANDING_DRAFT, .action.origin.who = BY_PERSON, .done = review_on_done};
+    landing.context = json_get(op, "offer") ? run : NULL;
+    if (changes)
+        landing.action.origin.step =
+            undo_start_step(run, json_is(op, "type", "land") ? "the draft" : json_text(op, "path"));
+    cJSON *order = message_new("draft");
+    json_set(order, "op", op);
+    landing_start(run, &landing, order, VIEW(""));
+    if (changes)
+        review_parts(run)->review = actions_first(run_actions(run));
+}
+
+void review_serve(struct run *run, const cJSON *op)
+{
+    struct error err;
+    if (undo_check_idle(run, &err))
+        review_start(run, json_copy(op), true);
+    else
+        events_error(run_events(run), 0, &err);
+}
+
+void review_serve_query(struct run *run, const cJSON *op)
+{
+    review_start(run, json_copy(op), false);
+}
+
+void review_withdraw(struct run *run)
+{
+    struct draft_parts *parts = review_parts(run);
+    if (parts->review && !parts->review->permit &&
+        (parts->review->request || ((struct landing *)parts->review->owner)->context))
+        action_stop(parts->review);
+    parts->due |= run_mode(run) == MODE_DRAFT && !run_is_headless(run);
+}
+
+static void review_offer(struct run *run)
+{
+    cJSON *op = message_new("land");
+    json_set_bool(op, "offer", true);
+    review_parts(run)->due = false;
+    review_start(run, op, true);
+}
+
+void review_offer_if_due(struct run *run)
+{
+    if (!run_stop_reason(run) && review_parts(run)->due && !run_is_headless(run) && !run_parts(run)->switching &&
+        undo_check_idle(run, NULL))
+        review_offer(run);
+}
+
+void review_end_run(struct run *run, const char *stop_reason, int status, const struct error *failure)
+{
+    bool awaited = run_mode(run) == MODE_DRAFT && run_options(run)->wait_for_approver;
+    if (!string_equal(stop_reason, "done") || run_stop_reason(run) || !(review_parts(run)->due || awaited)) {
+        run_end(run, stop_reason, status, failure);
+        return;
+    }
+    run_outcome(run)->status = status;
+    review_offer(run);
+}
+
+static bool review_hear(struct run *run, const struct message *notice)
+{
+    struct draft_parts *parts = review_parts(run);
+    if (!message_is(notice, "draft"))
+        return message_is(notice, "content") && reports_take_content(run, notice);
+    if (json_true(notice->json, "revised") && (!parts->review || parts->review->request))
+        review_withdraw(run);
+    cJSON *event = event_new(EVENT_DRAFT);
+    json_copy_members(event, notice->json,
+                      (const char *const[]){"id", "serial", "reset", "more", "changes", "gone", "files", "ignored",
+                                            "git", "paused", NULL});
+    events_emit(run_events(run), event, VIEW(""));
+    return true;
+}
+
+void review_enter(struct run *run)
+{
+    struct agent *agent = options_need_model(run_options(run)) ? agents_find(run, NULL) : NULL;
+    review_parts(run)->hear = review_hear;
+    review_parts(run)->run = run;
+    draft_use(run_parts(run)->draft,
+              !drafts_are_used(run) ? NULL
+              : agent               ? agent_conversation(agent)->id
+                                    : "exec",
+              !run_is_headless(run) || run_options(run)->wait_for_approver);
+}
+
+void review_describe(struct run *run, cJSON *result)
+{
+    AUTO_MESSAGE struct message reply = {0};
+    if (run_parts(run)->draft && review_parts(run)->hear &&
+        draft_await(run_parts(run)->draft, &reply, message_new("draft_summary"), VIEW(""), &(struct error){0}))
+        json_copy_members(result, reply.json, (const char *const[]){"draft", NULL});
+}

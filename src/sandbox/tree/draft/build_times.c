@@ -1,0 +1,145 @@
+#include "sandbox/tree/draft/build_times.h"
+
+#include "core/os/clock.h"
+#include "core/os/descriptor.h"
+#include "sandbox/tree/draft/output.h"
+#include "sandbox/tree/state.h"
+#include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/change.h"
+#include "sandbox/tree/workspace/node.h"
+#include "sandbox/tree/workspace/traversal.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+struct timed {
+    int64_t modified_ns;
+    void *subject;
+};
+
+static int build_times_compare(const void *left, const void *right)
+{
+    int64_t first = ((const struct timed *)left)->modified_ns;
+    int64_t second = ((const struct timed *)right)->modified_ns;
+    return (first > second) - (first < second);
+}
+
+/* One source may have been made from another, so the new times keep the order of the old ones. */
+static void build_times_advance(const struct tree *tree, struct timed *files, size_t count)
+{
+    if (!count)
+        return;
+    qsort(files, count, sizeof *files, build_times_compare);
+    int64_t time_ns = drafting_now_ns(tree);
+    int64_t previous_ns = INT64_MIN;
+    for (struct timed *file = files; file < files + count; file++) {
+        time_ns += file->modified_ns != previous_ns;
+        previous_ns = file->modified_ns;
+        file->modified_ns = time_ns;
+    }
+}
+
+static struct timespec build_times_timespec(int64_t time_ns)
+{
+    return (struct timespec){(time_t)(time_ns / NS_PER_SECOND), (long)(time_ns % NS_PER_SECOND)};
+}
+
+/* Object code is output even where git does not ignore it. */
+static void build_times_consider(struct output_rules *rules, int folder, const char *leaf, const char *name,
+                                 int64_t since_ns)
+{
+    int64_t *newest_ns = &rules->tree->draft->built_ns;
+    struct stat status;
+    if (fstatat(folder, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode) ||
+        status_modified_ns(&status) <= *newest_ns || status_modified_ns(&status) < since_ns)
+        return;
+    if (output_unit(rules, name, false) > 0 || node_is_object_code(folder, leaf))
+        *newest_ns = status_modified_ns(&status);
+}
+
+void build_times_note(struct tree *tree, const struct outside_listener *heard)
+{
+    AUTO_OUTPUT_RULES struct output_rules rules = output_rules_of(tree, -1);
+    size_t position = 0;
+    tree->draft->unsearched |= heard->everything;
+    for (const struct map_entry *entry; (entry = map_next(&heard->names, &position));) {
+        const char *leaf;
+        AUTO_FD int parent = beneath_parent(tree->layout->roots[0].fd, entry->key, &leaf);
+        if (parent >= 0)
+            build_times_consider(&rules, parent, leaf, entry->key, 0);
+    }
+}
+
+static void build_times_search(struct tree *tree, int64_t since_ns)
+{
+    AUTO_OUTPUT_RULES struct output_rules rules = output_rules_of(tree, -1);
+    CLEANUP(traversal_release) struct traversal walk = {0};
+    if (!traversal_start(&walk, &tree->layout->roots[0], "", ""))
+        return;
+    for (struct traversal_entry entry; traversal_next(&walk, &entry);)
+        if (entry.kind == NODE_FILE)
+            build_times_consider(&rules, entry.folder, entry.leaf, entry.name, since_ns);
+        else if (entry.kind == NODE_FOLDER && !string_equal(entry.name, ".git"))
+            (void)!traversal_enter(&walk, &entry);
+}
+
+/* Those that stand in for a real file, or may be the source of output that is there already. */
+static size_t build_times_list_sources(struct timed *files, const struct manifest *manifest)
+{
+    size_t count = 0;
+    size_t position = 0;
+    for (const struct map_entry *entry; (entry = map_next(&manifest->paths, &position));) {
+        struct draft_path *path = entry->value;
+        struct stat status;
+        if (path->held.kind == HELD_SOURCE && path->held.now.kind == NODE_FILE && !path->held.now.compiled &&
+            fstatat(manifest->layer, path->name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+            files[count++] = (struct timed){status_modified_ns(&status), path};
+    }
+    return count;
+}
+
+void build_times_renew(struct tree *tree)
+{
+    struct draft *draft = tree->draft;
+    if (!draft->manifest.sources || (!draft->unsearched && !draft->built_ns))
+        return;
+    AUTO_FREE struct timed *files = memory_new(draft->manifest.sources, sizeof *files);
+    size_t count = build_times_list_sources(files, &draft->manifest);
+    /* A source that was moved or unpacked keeps an old time, and output from before the draft took it says nothing. */
+    int64_t oldest_ns = INT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        int64_t since_ns = ((const struct draft_path *)files[i].subject)->held.since_ns;
+        int64_t taken_ns = since_ns > files[i].modified_ns ? since_ns : files[i].modified_ns;
+        oldest_ns = taken_ns < oldest_ns ? taken_ns : oldest_ns;
+    }
+    if (draft->unsearched && count)
+        build_times_search(tree, oldest_ns);
+    size_t stale = 0;
+    for (size_t i = 0; i < count; i++)
+        if (files[i].modified_ns <= draft->built_ns)
+            files[stale++] = files[i];
+    build_times_advance(tree, files, stale);
+    for (size_t i = 0; i < stale; i++) {
+        const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, build_times_timespec(files[i].modified_ns)};
+        (void)utimensat(draft->manifest.layer, ((const struct draft_path *)files[i].subject)->name, times,
+                        AT_SYMLINK_NOFOLLOW);
+    }
+    draft->unsearched = false;
+    draft->built_ns = 0;
+}
+
+void build_times_stamp(const struct tree *tree, struct changes *changes)
+{
+    AUTO_FREE struct timed *files = memory_new(changes->count + 1, sizeof *files);
+    size_t count = 0;
+    for (struct change *change = changes->items; change != changes->items + changes->count; change++)
+        if (change->after.kind == NODE_FILE && change->unit < 0 && !change->after.compiled &&
+            !node_same_content(&change->before, &change->after))
+            files[count++] = (struct timed){change->after.modified_ns, change};
+    build_times_advance(tree, files, count);
+    for (size_t i = 0; i < count; i++) {
+        struct change *change = files[i].subject;
+        change->modified = build_times_timespec(files[i].modified_ns);
+        change->after.modified_ns = files[i].modified_ns;
+    }
+}

@@ -1,0 +1,12 @@
+/* Keeps builds right on both sides. A build goes by times, and the draft shows the person's output wherever it has none
+ * of its own. So a source must be newer than any output that was made without it. */
+#pragma once
+
+#include "sandbox/tree/draft/drafting.h"
+
+/* Learns of the output that the person has made, from what a listener has heard. */
+void build_times_note(struct tree *tree, const struct outside_listener *heard);
+/* Under the draft's lock: gives the present time to the draft's sources that are not newer than that output. */
+void build_times_renew(struct tree *tree);
+/* The same for sources that are about to land, since the person may have built while those waited. */
+void build_times_stamp(const struct tree *tree, struct changes *changes);

@@ -1,0 +1,234 @@
+#include "sandbox/tree/draft/catch_up.h"
+
+#include "core/os/clock.h"
+#include "core/os/descriptor.h"
+#include "sandbox/tree/draft/build_times.h"
+#include "sandbox/tree/draft/merging.h"
+#include "sandbox/tree/draft/selection.h"
+#include "sandbox/tree/draft/units.h"
+#include "sandbox/tree/reads/head.h"
+#include "sandbox/tree/state.h"
+#include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/node.h"
+#include "sandbox/tree/workspace/stack.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+
+/* What has to be looked at. */
+struct suspects {
+    struct map paths; /* those of the draft, by name */
+    bool rules;       /* what is ignored may have changed */
+    bool thorough;    /* a file's times prove nothing */
+};
+
+static void suspects_free(struct suspects *suspects)
+{
+    map_free(&suspects->paths, NULL);
+}
+
+static void catch_up_suspect(struct suspects *suspects, struct draft_path *path)
+{
+    if (!path)
+        return;
+    suspects->rules |= view_ends(view_of(path->name), ".gitignore");
+    if (path->held.kind != HELD_NONE)
+        *map_slot(&suspects->paths, view_of(path->name)) = path;
+}
+
+static void catch_up_suspect_name(struct suspects *suspects, struct manifest *manifest, const char *name)
+{
+    struct draft_path *path = manifest_find(manifest, view_of(name));
+    struct draft_path *unit = manifest_find_unit(manifest, name);
+    suspects->rules |= view_ends(view_of(name), ".gitignore");
+    if (path)
+        path->seen = 0;
+    if (unit && unit->summary)
+        manifest_note(manifest, unit);
+    catch_up_suspect(suspects, path);
+    catch_up_suspect(suspects, manifest_find(manifest, (struct view){name, path_parent_length(view_of(name))}));
+}
+
+static void catch_up_gather(struct suspects *suspects, struct draft *draft, bool all)
+{
+    struct manifest *manifest = &draft->manifest;
+    size_t position = 0;
+    for (const struct map_entry *entry; (entry = map_next(&draft->outside.names, &position));) {
+        const struct draft_path *path = manifest_find(manifest, view_of(entry->key));
+        /* A file may have taken the place of a folder that only leads to the draft's. */
+        all |= path && path->held.kind == HELD_NONE && path->sources_below;
+        catch_up_suspect_name(suspects, manifest, entry->key);
+    }
+    all |= manifest_restarts(manifest, &draft->checked) || draft->outside.everything || draft->paused;
+    for (struct draft_path *path; (path = manifest_next(manifest, &draft->checked));)
+        catch_up_suspect(suspects, path);
+    position = 0;
+    for (const struct map_entry *entry; all && (entry = map_next(&manifest->paths, &position));)
+        catch_up_suspect(suspects, entry->value);
+    suspects->rules |= all;
+}
+
+/* A file or a link stands in place of a real folder above `name`, and the draft does not replace it. */
+static bool catch_up_is_blocked(const struct tree *tree, const char *name)
+{
+    const struct stack real = stack_of_real(&tree->layout->roots[0]);
+    for (struct view above = view_of(name); (above.len = path_parent_length(above));) {
+        AUTO_FREE char *folder = view_copy(above);
+        struct stat status;
+        if (stack_look(&real, folder, &status))
+            return !S_ISDIR(status.st_mode) && manifest_held(&tree->draft->manifest, folder)->kind != HELD_SOURCE;
+    }
+    return false;
+}
+
+static bool catch_up_looks_unchanged(const struct held *held, const struct stat *status)
+{
+    return !held->unbased && held->base.kind == NODE_FILE && S_ISREG(status->st_mode) &&
+           status_changed_ns(status) < held->since_ns && status_modified_ns(status) == held->base.modified_ns &&
+           (uint64_t)status->st_size == held->base.size && (status->st_mode & 0777) == held->base.mode;
+}
+
+/* Returns NULL, or the words for a conflict. */
+static const char *catch_up_check(struct merging *merging, struct draft_path *path, bool thorough, bool forcing)
+{
+    const char *leaf;
+    struct stat status = {0};
+    struct node real = {0};
+    AUTO_FD int parent = beneath_parent(merging->tree->layout->roots[0].fd, path->name, &leaf);
+    if (parent < 0 && errno != ENOENT && errno != ENOTDIR && errno != ELOOP)
+        return "its folder cannot be read";
+    if (parent < 0 && errno != ENOENT && path->held.now.kind != NODE_ABSENT &&
+        catch_up_is_blocked(merging->tree, path->name))
+        return "you put a file in place of its folder";
+    if (parent >= 0 && fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 && !thorough) {
+        if (catch_up_looks_unchanged(&path->held, &status))
+            return NULL;
+        if (path->seen == (uint64_t)status_changed_ns(&status))
+            return path->conflict;
+    }
+    if (status.st_mode && !node_examine(&real, &status, parent, leaf, -1, path->name, NULL))
+        return "yours cannot be read as a file";
+    size_t count = merging->revision.count;
+    const char *conflict = merging_follow(merging, path, &real, forcing);
+    path->seen = merging->revision.count == count ? (uint64_t)status_changed_ns(&status) : 0;
+    return conflict;
+}
+
+/* Returns whether any path is in conflict. */
+static bool catch_up_check_all(struct merging *merging, const struct suspects *suspects)
+{
+    struct manifest *manifest = &merging->tree->draft->manifest;
+    bool any = false;
+    size_t position = 0;
+    for (const struct map_entry *entry; (entry = map_next(&suspects->paths, &position));) {
+        struct draft_path *path = entry->value;
+        if (path->held.kind == HELD_OUTPUT && units_is_gone(merging->tree, path))
+            drafting_release(&merging->revision, manifest, path);
+        if (path->held.kind != HELD_SOURCE)
+            continue;
+        const char *conflict = catch_up_check(merging, path, suspects->thorough, false);
+        if (conflict != path->conflict)
+            manifest_note(manifest, path);
+        path->conflict = conflict;
+        any |= conflict != NULL;
+    }
+    return any;
+}
+
+static char *catch_up_explain_pause(const char *from, const char *to)
+{
+    return string_format(
+        "the draft was made on %s, and the work tree is now on %s, where its files differ. It is paused "
+        "until you switch back, send a prompt or land it",
+        *from ? from : "no branch", *to ? to : "no branch");
+}
+
+static bool catch_up_merge(struct tree *tree, const struct suspects *suspects, bool follows, struct error *err)
+{
+    struct draft *draft = tree->draft;
+    AUTO_MERGING struct merging merging = merging_new(tree, "catch_up");
+    bool conflicts = catch_up_check_all(&merging, suspects);
+    head_read(tree);
+    AUTO_JSON cJSON *now = json_new_object();
+    json_set_view(now, "branch", head_branch(tree));
+    bool switched = draft->manifest.branch && !json_is(now, "branch", draft->manifest.branch);
+    string_replace(&draft->paused, NULL);
+    /* A merge with another branch would drop what that branch has already, and switching back would lose it. */
+    if (switched && !follows && draft->manifest.sources && (conflicts || merging.revision.count)) {
+        draft->paused = catch_up_explain_pause(draft->manifest.branch, json_text(now, "branch"));
+        return true;
+    }
+    if ((merging.revision.count || switched) && !drafting_commit(tree, &merging.revision, true, err))
+        return false;
+    return !suspects->rules || units_sort(tree, err);
+}
+
+static void catch_up_on_stirred(void *tree)
+{
+    drafting_stir(tree);
+}
+
+static bool catch_up_locked(struct tree *tree, enum catch_up_reason reason, struct error *err)
+{
+    struct draft *draft = tree->draft;
+    CLEANUP(suspects_free) struct suspects suspects = {.thorough = reason == CATCH_UP_TO_LAND};
+    catch_up_gather(&suspects, draft, reason >= CATCH_UP_TO_FOLLOW);
+    build_times_note(tree, &draft->outside);
+    outside_clear(&draft->outside);
+    bool merged = (!suspects.paths.count && !suspects.rules) ||
+                  catch_up_merge(tree, &suspects, reason >= CATCH_UP_TO_FOLLOW, err);
+    draft->outside.everything = !merged;
+    if (merged && reason != CATCH_UP_TO_READ && reason != CATCH_UP_TO_LAND)
+        build_times_renew(tree);
+    return merged;
+}
+
+bool catch_up(struct tree *tree, enum catch_up_reason reason, struct error *err)
+{
+    struct draft *draft = tree->draft;
+    if (!drafting_refresh(tree, err))
+        return false;
+    if (!drafting_has_layer(tree)) {
+        if (draft)
+            string_replace(&draft->paused, NULL);
+        return true;
+    }
+    if (!draft->listening) {
+        draft->outside = (struct outside_listener){.stirred = catch_up_on_stirred, .context = tree};
+        outside_listen(tree, &draft->outside);
+        draft->listening = true;
+    }
+    outside_collect(tree);
+    if (!drafting_is_mounted(tree)) {
+        if (!drafting_lock(tree, false, err))
+            return false;
+        bool done = !drafting_has_layer(tree) || catch_up_locked(tree, reason, err);
+        drafting_unlock(tree);
+        if (!done)
+            return false;
+    }
+    return !draft->paused || reason == CATCH_UP_TO_READ ||
+           error_set(err, ERROR_STALE, "nothing was done; tell the person that %s", draft->paused);
+}
+
+bool catch_up_resolve(struct strings *names, struct tree *tree, const cJSON *op, struct error *err)
+{
+    AUTO_MERGING struct merging merging = merging_new(tree, "catch_up");
+    AUTO_FREE struct draft_path **paths = manifest_list(&tree->draft->manifest);
+    for (struct draft_path **each = paths; *each; each++) {
+        struct draft_path *path = *each;
+        if (!selection_covers(op, path->name))
+            continue;
+        if (path->held.kind == HELD_SOURCE && path->conflict && !catch_up_check(&merging, path, true, true))
+            strings_add(names, path->name);
+        /* Output is only ever taken over by name. */
+        if (path->held.kind == HELD_OUTPUT && json_array(op, "only") &&
+            json_get(units_summarise(tree, path), "conflict")) {
+            revision_add(&merging.revision, path->name, &path->held, LAYER_KEEP)->held.since_ns =
+                drafting_now_ns(tree) + 1;
+            strings_add(names, path->name);
+        }
+    }
+    return !merging.revision.count || drafting_commit(tree, &merging.revision, true, err);
+}

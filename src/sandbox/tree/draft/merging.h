@@ -1,0 +1,28 @@
+/* Decides what becomes of one source path of a draft whose real file is no longer its base. */
+#pragma once
+
+#include "sandbox/tree/draft/drafting.h"
+
+/* A revision in the making, with the content that its items lend. */
+struct merging {
+    struct tree *tree;
+    struct revision revision;
+    struct map named; /* by its items */
+    struct change **contents;
+    size_t content_count;
+    int64_t now_ns;
+};
+
+#define AUTO_MERGING CLEANUP(merging_free)
+
+struct merging merging_new(struct tree *tree, const char *kind);
+void merging_free(struct merging *merging);
+/* Adds what brings `path` up to date with `real`. Returns NULL, or the words for a conflict. With `forcing` there is
+ * none: the real file becomes the base, and text gets conflict markers. */
+const char *merging_follow(struct merging *merging, const struct draft_path *path, const struct node *real,
+                           bool forcing);
+/* Takes a path out of the draft. If the draft has output, which may have been built from it, a copy of the real file
+ * stays with the present time, so that the next build does not take that output for fresh. */
+void merging_withdraw(struct merging *merging, const struct draft_path *path);
+/* The same, unless the draft also removes or replaces a folder above it. A removed one is then brought back. */
+MUST_USE bool merging_withdraw_within(struct merging *merging, const struct draft_path *path, struct error *err);

@@ -1,0 +1,17 @@
+/* Chooses the part of a draft that is to land, and takes it out of the draft once it has. */
+#pragma once
+
+#include "core/proto/names.h"
+#include "sandbox/tree/draft/drafting.h"
+
+/* Whether the op's `only`, if it has one, covers this name, and its `leave` does not. */
+bool selection_covers(const cJSON *op, const char *name);
+/* Whether the draft holds something that this mode lands without being told which. */
+bool selection_has_any(const struct tree *tree, enum mode mode);
+/* Under the draft's lock, once it has caught up: the changes for the op `land`, in order of name, of which there may be
+ * none. `remarks` gets a sentence about what has to be left out. docs/protocol.md describes the op. */
+MUST_USE bool selection_make(struct changes *changes, struct strings *remarks, struct tree *tree, const cJSON *op,
+                             enum mode mode, struct error *err);
+/* Under the draft's lock, once those changes have landed. If this fails, or never happens, the next catch-up finds that
+ * the real tree has the source already. */
+MUST_USE bool selection_settle(struct tree *tree, const struct changes *changes, enum mode mode, struct error *err);

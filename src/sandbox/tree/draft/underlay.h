@@ -1,0 +1,17 @@
+/* Gets a draft ready to lie under a command's overlay. */
+#pragma once
+
+#include "sandbox/tree/draft/drafting.h"
+#include "sandbox/tree/masks/scans.h"
+
+/* Zero is valid, and stands for no draft. */
+struct draft_underlay {
+    struct underlay underlay;
+    char *layer;
+};
+
+#define AUTO_UNDERLAY CLEANUP(underlay_free)
+
+/* Catches the draft up. Give the result to scans_begin, which takes its hold on the layer. */
+MUST_USE bool underlay_prepare(struct draft_underlay *prepared, struct tree *tree, struct error *err);
+void underlay_free(struct draft_underlay *prepared);
