@@ -19,7 +19,8 @@ static void review_on_done(struct landing *landing, const struct error *failure)
     if (parts->review == &landing->action) {
         parts->review = NULL;
         /* What the person has left out, or has refused, is not offered again until something changes. */
-        parts->due = failure && failure->kind == ERROR_STALE && landing->proposed;
+        if (landing->context || json_get(landing->description, "draft"))
+            parts->due = failure && failure->kind == ERROR_STALE && landing->proposed;
     }
     if (!run_is_headless(run)) {
         /* A failure of the landing itself has been told already, and a denial is a violation. */
@@ -82,8 +83,10 @@ static void review_offer(struct run *run)
 
 void review_offer_if_due(struct run *run)
 {
+    struct agent *agent = agents_find(run, NULL);
+    bool prompted = agent && agent_turn(agent)->queue.count;
     if (!run_stop_reason(run) && review_parts(run)->due && !run_is_headless(run) && !run_parts(run)->switching &&
-        undo_check_idle(run, NULL))
+        !prompted && undo_check_idle(run, NULL))
         review_offer(run);
 }
 
