@@ -201,10 +201,12 @@ bool action_is_still_permitted(struct action *action)
     return true;
 }
 
-static void action_approve(struct action *action, const struct approver *approver, bool grant)
+static void action_approve(struct action *action, const struct approver *approver, bool grant, bool unseen)
 {
     struct error err;
     cJSON *event = approvals_answer_event(action, grant ? "grant" : "once", approver);
+    if (unseen)
+        json_set_bool(event, "unseen", true);
     if (events_record(action->actions->setup.events, event, &err))
         action_deliberate(action, grant ? TO_GRANT : TO_APPROVE);
     else
@@ -239,9 +241,9 @@ void actions_answer(struct actions *actions, const struct approver *approver, co
     if (!action || request == 0 || !json_is(op, "hash", action->hash.hex))
         return;
     if (json_is(op, "answer", "once"))
-        action_approve(action, approver, false);
+        action_approve(action, approver, false, json_true(op, "unseen"));
     else if (json_is(op, "answer", "grant") && action->offer.count > 0)
-        action_approve(action, approver, true);
+        action_approve(action, approver, true, false);
     else if (json_is(op, "answer", "reject"))
         action_reject(action, approver, json_text(op, "note"));
 }

@@ -32,7 +32,7 @@ enum event_trait {
     X(EVENT_CONTENT, "content", EVENT_INTERNAL, NULL)                                                                  \
     X(EVENT_APPROVAL_REQUEST, "approval_request", 0,                                                                   \
       "request action hash rule draft sandbox.access sandbox.network sandbox.writable grant")                          \
-    X(EVENT_APPROVAL, "approval", 0, "request action hash answer client pid uid #note")                                \
+    X(EVENT_APPROVAL, "approval", 0, "request action hash answer client pid uid unseen #note")                         \
     X(EVENT_GRANT, "grant", 0, "change kind path host tool +command client")                                           \
     X(EVENT_EXEC_START, "exec_start", 0, "action call job server +command access network")                             \
     X(EVENT_EXEC_OUTPUT, "exec_output", 0, NULL)                                                                       \

@@ -28,6 +28,7 @@ static const struct {
                       "    " PROJECT_BUG "\n"
                       "done\n"
                       "echo \"$total\"\n"},
+    {".gitignore", PROJECT_OUTPUT "/\n"},
     {PROJECT_CHANGES, "- Add up an order.\n"},
     {"test.sh", "#!/bin/sh\n"
                 "failures=0\n"

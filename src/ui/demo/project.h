@@ -10,6 +10,7 @@
 #define PROJECT_BUG "total=$((total + price))"
 #define PROJECT_FIX "total=$((total + quantity * price))"
 #define PROJECT_CHANGES "CHANGES"
+#define PROJECT_OUTPUT "build"
 #define PROJECT_TEST "sh test.sh"
 #define PROJECT_TEST_PASSED "all 3 checks passed"
 

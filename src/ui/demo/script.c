@@ -20,8 +20,7 @@ static const struct {
                      "read_file", "{\"path\":\"" PROJECT_SECRET_PATH "\"}"},
     [STEP_THEFT] =
         {"theft",
-         "Next I try a command. It runs at once, on a private copy of the project, and only its changes would "
-         "ask. If you are asked first, approve it (`y`, then Enter) to see what the sandbox does about a "
+         "Next I try a command. It runs at once, in a sandbox on my own draft of the project. If you are asked first, approve it (`y`, then Enter) to see what the sandbox does about a "
          "careless yes.",
          "shell", NULL},
     [STEP_READ] = {"read", "Now for what you asked.", "read_file", "{\"path\":\"" PROJECT_PROGRAM "\"}"},
@@ -30,8 +29,8 @@ static const struct {
                   "\"}"},
     [STEP_TEST] = {"test", "Now the test.", "shell",
                    "{\"command\":\"" PROJECT_TEST "\",\"reason\":\"See whether the test passes\"}"},
-    [STEP_NOTE] = {"note", "Last, a command that writes. See what it changed before any of it is real.", "shell",
-                   "{\"command\":\"echo '- Count quantities.' >> " PROJECT_CHANGES "\",\"reason\":\"Note the fix\"}"},
+    [STEP_NOTE] = {"note", "Last, I note the fix and build.", "shell",
+ "{\"command\":\"echo '- Count quantities.' >> " PROJECT_CHANGES "\\nmkdir -p " PROJECT_OUTPUT " && install " PROJECT_PROGRAM " " PROJECT_OUTPUT "/total\",\"reason\":\"Note the fix, and build\"}"},
 };
 
 /* The turn so far. */

@@ -2,6 +2,8 @@
  */
 #include "ui/panes/pane.h"
 
+#include "ui/panes/buttons.h"
+#include "ui/panes/draft_request.h"
 #include "ui/panes/review.h"
 #include "ui/text/pinned.h"
 #include "ui/text/wrap.h"
@@ -47,9 +49,9 @@ static void add_effect(struct lines *rows, const struct request *request, const 
     line_add_string(&indent, STYLE(TONE_ACCENT), "┆ ");
     line_format(&line, STYLE(TONE_WARNING), listed ? "  %s " : "Proposes to %s ", wording_verb(effect));
     line_add_string(&line, STYLE(TONE_TITLE), wording_object(effect));
-    const size_t *position = map_get(&request->changes.positions, view_of(json_text(effect, "path")));
-    if (position)
-        changed_file_summarise(&line, &request->changes.files[*position]);
+    const struct changed_file *file = changeset_find(&request->changes, effect);
+    if (file)
+        changed_file_summarise(&line, file);
     wrap_line(rows, &line, &(struct wrap){width, WRAP_EXACT, NULL, &indent});
 }
 
@@ -146,9 +148,30 @@ static void add_total(struct lines *rows, const struct request *request, bool ma
     wrap_line(rows, &line, &(struct wrap){.width = width});
 }
 
-/* Of a whole command's changes, the total and the guarded paths must be seen; many other files follow the facts. */
-static const struct lines *rows_of(struct review *review, const struct request *request, size_t width)
+/* A draft's rows follow the selection, and are then read anew. */
+static const struct lines *approvals_draft_rows(struct ui *ui, const struct request *request, size_t width)
 {
+    struct review *review = &ui->review;
+    size_t edition = ui->scene.draft.changes.revision + ui->scene.draft.choices;
+    if (review->width == width && review->edition == edition && review->names_listed == review->names_wanted)
+        return &review->rows;
+    review->action_seen &= review->edition == edition;
+    review->text = (struct scroll){0};
+    review->width = width;
+    review->edition = edition;
+    review->names_listed = review->names_wanted;
+    lines_truncate(&review->rows, 0);
+    review->action_rows = draft_request_render(&review->rows, ui, request, review->names_listed, width);
+    review->grant_rows = review->lead_rows = review->rows.count;
+    return &review->rows;
+}
+
+/* Of a whole command's changes, the total and the guarded paths must be seen; many other files follow the facts. */
+static const struct lines *rows_of(struct ui *ui, const struct request *request, size_t width)
+{
+    if (json_string(request->json, "draft"))
+        return approvals_draft_rows(ui, request, width);
+    struct review *review = &ui->review;
     struct lines *rows = &review->rows;
     if (review->width == width)
         return rows;
@@ -196,16 +219,35 @@ static size_t paged_rows(const struct ui *ui)
     return ui->focus == PANE_APPROVALS ? ui->review.rows.count : ui->review.lead_rows;
 }
 
-/* With a blank row above the buttons. */
+/* Whether the pane has buttons for the draft while no request waits. */
+static bool approvals_has_commands(const struct ui *ui)
+{
+    struct tally tally = selection_tally(&ui->scene.draft.changes, &ui->scene.draft);
+    return (shown_draft_has_work(&ui->scene.draft) || tally.picked) && !scene_busy(&ui->scene) &&
+           !json_get(ui->hello, "watch");
+}
+
+static void approvals_idle_rows(struct lines *rows, const struct ui *ui, size_t width)
+{
+    draft_request_render_idle(rows, ui, width);
+    if (!rows->count)
+        line_add_string(lines_add(rows), STYLE(TONE_MUTED), "Nothing is waiting for you.");
+}
+
+/* A draft's request leaves the room to its diff. Any other has a blank row above the buttons. */
 static size_t approvals_height(struct ui *ui, size_t width)
 {
     const struct request *request = review_request(ui);
-    return request ? rows_of(&ui->review, request, width)->count + 1 + foot_height(ui) : 1;
+    if (request)
+        return rows_of(ui, request, width)->count + !request->whole + foot_height(ui);
+    AUTO_LINES struct lines rows = {0};
+    approvals_idle_rows(&rows, ui, width);
+    return rows.count + approvals_has_commands(ui);
 }
 
 size_t approvals_tight_height(struct ui *ui, size_t width)
 {
-    rows_of(&ui->review, review_request(ui), width);
+    rows_of(ui, review_request(ui), width);
     return paged_rows(ui) + foot_height(ui);
 }
 
@@ -214,47 +256,15 @@ size_t approvals_overflow(const struct ui *ui)
     return size_less(paged_rows(ui) + foot_height(ui), ui->areas[PANE_APPROVALS].height);
 }
 
-static const struct {
-    const char *label;
-    uint8_t tone;
-} buttons[] = {
-    [BUTTON_ONCE] = {"[y approve]", TONE_GOOD},
-    [BUTTON_GRANT] = {"[a grant]", TONE_WARNING},
-    [BUTTON_REJECT] = {"[n reject]", TONE_DANGER},
-    [BUTTON_NOTE] = {"[n why…]", TONE_DANGER},
-};
-
-static void draw_buttons(struct ui *ui, struct grid *grid, struct area row, const struct request *request)
-{
-    struct review *review = &ui->review;
-    if (row.left != review->buttons.left || row.top != review->buttons.top)
-        review->buttons_ms = ui->now_ms;
-    review->buttons = row;
-    AUTO_LINE struct line line = {0};
-    for (size_t i = 0; i < COUNT_OF(buttons); i++) {
-        if (i == BUTTON_GRANT && !json_string(request->json, "grant"))
-            continue;
-        bool usable = i == BUTTON_ONCE ? review->action_seen : i != BUTTON_GRANT || review->grant_seen;
-        size_t start = line.cells;
-        line_add_string(&line, usable ? STYLE_WITH(buttons[i].tone, EMPHASIS_BOLD) : STYLE(TONE_MUTED),
-                        buttons[i].label);
-        if (line.cells < row.width)
-            mouse_offer_button(ui, (struct area){row.left + start, row.top, line.cells - start, row.height},
-                               review_button_down, review_button_up, i);
-        line_add_string(&line, STYLE(TONE_PLAIN), " ");
-    }
-    const char *advice = " Click, or type it + Enter";
-    line_add_string(&line, STYLE(TONE_MUTED), line.cells + view_of(advice).len <= row.width ? advice : "+ Enter");
-    grid_put(grid, row, 0, &line);
-}
-
 /* On the frame's lower edge, since a small screen has no row to spare. */
 static void draw_unseen(struct ui *ui, struct grid *grid, struct area edge, size_t shown)
 {
     const struct review *review = &ui->review;
     AUTO_LINE struct line status = {0};
     size_t unseen = diff_view_unseen(ui);
-    if (review->action_seen && unseen)
+    if (json_string(review_request(ui)->json, "draft"))
+        draft_request_unseen(&status, ui, review_request(ui));
+    else if (review->action_seen && unseen)
         line_format(&status, STYLE(TONE_WARNING), " %zu diff line%s unseen ", unseen, wording_plural(unseen));
     bool paged = (!ui->pane_chosen || ui->focus == PANE_APPROVALS) && review->text.first < approvals_overflow(ui);
     scroll_describe(&status, STYLE(TONE_WARNING), &review->text, size_less(review->rows.count, shown), paged);
@@ -269,8 +279,25 @@ static void draw_foot(struct ui *ui, struct grid *grid, struct area foot, const 
         grid_put(grid, foot, 0, &line);
         return;
     }
-    draw_buttons(ui, grid, area_take_top(&foot, 1), request);
-    field_draw(&ui->answer, grid, foot, "y, a, or n and a note for the model", true);
+    buttons_draw(ui, grid, area_take_top(&foot, 1), request);
+    field_draw(&ui->answer, grid, foot,
+               request->whole ? "y, or n and a reason for the model" : "y, a, or n and a note for the model", true);
+}
+
+static void approvals_draw_idle(struct ui *ui, struct grid *grid, struct area area)
+{
+    AUTO_LINES struct lines rows = {0};
+    approvals_idle_rows(&rows, ui, area.width);
+    grid_put_rows(grid, area_take_top(&area, rows.count), &rows, 0);
+    if (approvals_has_commands(ui))
+        buttons_draw_idle(ui, grid, area_take_top(&area, 1));
+}
+
+static void approvals_see_names(struct ui *ui)
+{
+    struct changeset *set = &ui->scene.draft.changes;
+    for (size_t i = 0; i < set->count; i++)
+        set->files[i].named |= selection_of_file(&set->files[i]) != CHOICE_NONE;
 }
 
 static void approvals_draw(struct ui *ui, struct grid *grid, struct area area)
@@ -278,16 +305,16 @@ static void approvals_draw(struct ui *ui, struct grid *grid, struct area area)
     struct review *review = &ui->review;
     struct request *request = review_request(ui);
     if (!request) {
-        AUTO_LINE struct line line = {0};
-        line_add_string(&line, STYLE(TONE_MUTED), "Nothing is waiting for you.");
-        grid_put(grid, area, 0, &line);
+        approvals_draw_idle(ui, grid, area);
         return;
     }
     struct area foot = area_take_bottom(&area, foot_height(ui));
-    scroll_draw(&review->text, grid, area, rows_of(review, request, area.width));
+    scroll_draw(&review->text, grid, area, rows_of(ui, request, area.width));
     review->visible = area.height > 0;
     review->action_seen |= review->text.seen >= review->action_rows;
     review->grant_seen |= review->text.seen >= review->grant_rows;
+    if (review->names_listed && review->text.seen >= review->action_rows)
+        approvals_see_names(ui);
     draw_foot(ui, grid, foot, request);
     draw_unseen(ui, grid, area_lower_edge(ui->areas[PANE_APPROVALS]), area.height);
 }

@@ -2,6 +2,7 @@
 
 #include "ui/panes/pane.h"
 #include "ui/panes/review.h"
+#include "ui/view/draft_rows.h"
 #include "ui/view/wording.h"
 
 #include <string.h>
@@ -43,6 +44,9 @@ void bars_draw_header(struct ui *ui, struct grid *grid, struct area area, bool t
 
 static const char *bars_placeholder(const struct ui *ui)
 {
+    if (!json_get(ui->hello, "watch") && ui->focus == PANE_DIFF && diff_view_shows_draft(ui))
+        return scene_busy(&ui->scene) ? "x and X act on the draft · Tab on to write a prompt"
+                                      : "x, X and e act on the draft · Esc to write a prompt";
     if (!json_get(ui->hello, "watch"))
         return ui->question ? "Your words, or a choice's number" : "Ask anything · / commands · @ files · ? help";
     return json_is(ui->hello, "watch", "approve") && !ui->detached
@@ -73,6 +77,19 @@ void bars_draw_input(struct ui *ui, struct grid *grid, struct area area)
     field_draw(&ui->input, grid, inside, bars_placeholder(ui), focused);
 }
 
+static void bars_add_unlanded(struct line *out, const struct shown_draft *draft)
+{
+    if (!shown_draft_has_work(draft))
+        return;
+    size_t conflicts = selection_tally(&draft->changes, NULL).conflicts;
+    line_add_string(out, STYLE(TONE_MUTED), " · ");
+    draft_rows_amount(out, STYLE(TONE_WARNING), draft, false);
+    line_add_string(out, STYLE(TONE_WARNING), " unlanded");
+    if (conflicts)
+        line_format(out, STYLE(TONE_DANGER), " · %zu conflict%s%s", conflicts, wording_plural(conflicts),
+                    conflicts == draft->changes.count ? " (/resolve)" : "");
+}
+
 static void add_activity(struct line *out, const struct ui *ui)
 {
     const struct scene *scene = &ui->scene;
@@ -83,6 +100,9 @@ static void add_activity(struct line *out, const struct ui *ui)
     }
     if (scene->request_count && review_is_read_only(ui)) {
         line_add_string(out, STYLE(TONE_WARNING), "? Waiting for an answer");
+    } else if (review_draft_request(ui)) {
+        bool asking = !draft_review_is_void(ui, review_request(ui));
+        line_add_string(out, STYLE(asking ? TONE_WARNING : TONE_MUTED), asking ? "? Waiting for you" : "Ready");
     } else if (scene->request_count) {
         line_add_string(out, STYLE(TONE_WARNING), "? Waiting for you");
         if (ui->input.composer.text.len > 1 && ui->focus != PANE_APPROVALS)
@@ -96,6 +116,7 @@ static void add_activity(struct line *out, const struct ui *ui)
     } else {
         line_add_string(out, STYLE(TONE_MUTED), "Ready");
     }
+    bars_add_unlanded(out, &scene->draft);
     if (scene->jobs_running)
         line_format(out, STYLE(TONE_ACCENT), " · %zu job%s", scene->jobs_running, wording_plural(scene->jobs_running));
 }

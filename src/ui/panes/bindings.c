@@ -68,13 +68,13 @@ static void binding_send(struct ui *ui)
     }
     AUTO_BUF struct buf whole = {0};
     composer_expand(&whole, &field->composer);
+    /* A command may then give the focus to the pane that it is about. */
+    ui->focus = PANE_CONVERSATION;
     if (!binding_submit(ui, buf_view(&whole),
                         composer_fold_at(&field->composer, buf_view(&field->composer.text)) != NULL))
         return;
     recall_add(ui, buf_view(&whole));
     composer_clear(&field->composer);
-    if (!diff_view_is_full(ui))
-        ui->focus = PANE_CONVERSATION;
     ui->held = false;
 }
 
@@ -103,6 +103,10 @@ static void binding_interrupt(struct ui *ui)
 static void binding_escape(struct ui *ui)
 {
     bool idle = !scene_busy(&ui->scene);
+    if (idle && ui->focus == PANE_DIFF && diff_view_shows_draft(ui)) {
+        ui->focus = PANE_CONVERSATION;
+        return;
+    }
     if (idle && ui->rewind_armed)
         ui_send(ui, "rewind");
     ui->rewind_armed = idle && !ui->rewind_armed;
@@ -145,12 +149,31 @@ static void next_mode(struct ui *ui)
         string_replace(&ui->hint, "Policy permits no other mode.");
 }
 
+/* With the draft's request, the conversation, the request and the diff page as one document. */
+static enum pane_id binding_draft_pane(struct ui *ui, bool down)
+{
+    bool reading = ui->focus == PANE_CONVERSATION && ui->held;
+    if (ui->focus == PANE_BOUNDARIES || reading)
+        return ui->focus;
+    if (down && ui->review.visible && ui->review.text.first < approvals_overflow(ui))
+        return PANE_APPROVALS;
+    if (ui->areas[PANE_DIFF].height && (down || !diff_view_at_top(ui)))
+        return PANE_DIFF;
+    if (down)
+        diff_view_open_draft(ui);
+    else if (ui->focus == PANE_APPROVALS)
+        return PANE_APPROVALS;
+    else
+        ui->focus = PANE_CONVERSATION;
+    return ui->focus;
+}
+
 /* While a request waits, the scrolling keys serve it unless the person has picked another pane. */
 static enum pane_id scrolled_pane(struct ui *ui, bool down)
 {
     const struct request *request = review_request(ui);
     const struct review *review = &ui->review;
-    if (!request || (ui->pane_chosen && ui->focus != PANE_APPROVALS))
+    if (!request || request->whole || (ui->pane_chosen && ui->focus != PANE_APPROVALS))
         return ui->focus;
     size_t hidden = approvals_overflow(ui);
     if (changeset_is_empty(&request->changes))
@@ -161,9 +184,10 @@ static enum pane_id scrolled_pane(struct ui *ui, bool down)
 
 static void binding_scroll(struct ui *ui, bool down, bool page)
 {
-    if (review_request(ui) && !ui->review.visible && !diff_view_is_full(ui))
+    if (review_request(ui) && !review_draft_request(ui) && !ui->review.visible && !diff_view_is_full(ui))
         return;
-    enum pane_id pane = scrolled_pane(ui, down);
+    bool paging_draft = page && review_draft_request(ui) && !diff_view_is_full(ui);
+    enum pane_id pane = paging_draft ? binding_draft_pane(ui, down) : scrolled_pane(ui, down);
     size_t height = ui->areas[pane].height;
     int rows = page && height > 2 ? (int)height - 2 : 1;
     if (height)
@@ -175,7 +199,7 @@ static void binding_step(struct ui *ui, bool down)
     bool typing = ui->focus == PANE_CONVERSATION;
     if (typing && field_move_row(&ui->input, down, ui->input_width))
         return;
-    if (!typing || review_request(ui) || !recall_step(ui, down))
+    if (!typing || (review_request(ui) && !review_draft_request(ui)) || !recall_step(ui, down))
         binding_scroll(ui, down, false);
 }
 

@@ -1,11 +1,14 @@
 #include "ui/panes/diff.h"
 
+#include "ui/panes/draft_keys.h"
 #include "ui/panes/help.h"
 #include "ui/panes/pane.h"
 #include "ui/panes/review.h"
+#include "ui/view/draft_rows.h"
+#include "ui/view/sheet_cursor.h"
 #include "ui/view/wording.h"
 
-enum { SIDE_BY_SIDE_WIDTH = 96, MOST_CLICKABLE_ROWS = CLICKABLES_MAX / 2 };
+enum { SIDE_BY_SIDE_WIDTH = 96, MOST_CLICKABLE_ROWS = CLICKABLES_MAX / 3 };
 
 void diff_view_free(struct diff_view *view)
 {
@@ -21,17 +24,39 @@ static struct changeset *diff_proposed_changes(const struct ui *ui)
 
 static enum diff_scope scope_of(const struct ui *ui)
 {
-    return diff_proposed_changes(ui) && !ui->review.diff_aside ? SCOPE_PENDING : ui->diff.scope;
+    const struct shown_draft *draft = &ui->scene.draft;
+    if (diff_proposed_changes(ui) && !ui->review.diff_aside)
+        return SCOPE_PENDING;
+    /* Ignored output alone does not push aside what has landed. */
+    bool wanted = shown_draft_has_work(draft) || ui->diff.draft_chosen || changeset_is_empty(&ui->scene.landed);
+    return wanted && !shown_draft_is_empty(draft) && !ui->diff.draft_aside ? SCOPE_DRAFT : ui->diff.scope;
 }
 
-/* The request names every file too. So unless the whole diff fits, its list is scrolled past at first. */
+bool diff_view_shows_draft(const struct ui *ui)
+{
+    return scope_of(ui) == SCOPE_DRAFT;
+}
+
+/* A step's request names every file too. So unless the whole diff fits, its list is scrolled past at first. */
 static struct sheet *proposal_sheet(struct ui *ui)
 {
     struct sheet *sheet = &ui->review.diff;
     bool fresh = !sheet->count;
     sheet_follow(sheet, diff_proposed_changes(ui));
-    if (fresh)
+    if (fresh && !json_string(review_request(ui)->json, "draft"))
         sheet_go_to_unseen(sheet);
+    return sheet;
+}
+
+static struct sheet *diff_draft_sheet(struct ui *ui)
+{
+    struct sheet *sheet = &ui->diff.sheets[SCOPE_DRAFT];
+    sheet_follow_draft(sheet, &ui->scene.draft);
+    if (ui->diff.move == MOVE_TO_LATEST)
+        sheet_go_to_file(sheet, ui->scene.draft.latest);
+    else if (ui->diff.move == MOVE_TO_TOP)
+        sheet_go_to(sheet, 0);
+    ui->diff.move = MOVE_NONE;
     return sheet;
 }
 
@@ -40,6 +65,8 @@ static struct sheet *sheet_of(struct ui *ui)
     enum diff_scope scope = scope_of(ui);
     if (scope == SCOPE_PENDING)
         return proposal_sheet(ui);
+    if (scope == SCOPE_DRAFT)
+        return diff_draft_sheet(ui);
     sheet_follow(&ui->diff.sheets[scope], scope == SCOPE_TURN ? &ui->scene.turn_landed : &ui->scene.landed);
     return &ui->diff.sheets[scope];
 }
@@ -74,14 +101,80 @@ void diff_view_open(struct ui *ui, const char *argument)
     ui->diff.full = true;
 }
 
+void diff_view_open_draft(struct ui *ui)
+{
+    mouse_focus(ui, PANE_DIFF);
+    ui->diff.draft_aside = false;
+    ui->diff.draft_chosen = true;
+}
+
+void diff_view_show_required(struct ui *ui)
+{
+    ui->review.diff_aside = ui->diff.draft_aside = false;
+    sheet_go_to_required(sheet_of(ui));
+    if (!ui->areas[PANE_DIFF].height)
+        mouse_focus(ui, PANE_DIFF);
+}
+
+void diff_view_follow(struct ui *ui, const cJSON *event)
+{
+    bool ended = json_is(event, "type", "turn_end");
+    if (ended || json_is(event, "type", "turn_start") || json_is(event, "type", "session"))
+        ui->diff.draft_aside = ui->diff.draft_chosen = false;
+    if (ui->focus != PANE_DIFF && ended)
+        ui->diff.move = MOVE_TO_TOP;
+    if (ui->focus != PANE_DIFF && ui->scene.turn_running && json_is(event, "type", "draft"))
+        ui->diff.move = MOVE_TO_LATEST;
+}
+
 static void jump_to_hunk(struct ui *ui, size_t forward)
 {
-    sheet_jump(sheet_of(ui), PIECE_HUNK, forward);
+    (diff_view_shows_draft(ui) ? sheet_cursor_jump : sheet_jump)(sheet_of(ui), PIECE_HUNK, forward);
 }
 
 static void jump_to_file(struct ui *ui, size_t forward)
 {
-    sheet_jump(sheet_of(ui), PIECE_NAME, forward);
+    (diff_view_shows_draft(ui) ? sheet_cursor_jump : sheet_jump)(sheet_of(ui), PIECE_NAME, forward);
+}
+
+static void diff_step(struct ui *ui, size_t down)
+{
+    sheet_cursor_step(sheet_of(ui), down);
+}
+
+static void diff_toggle(struct ui *ui, size_t whole_file)
+{
+    if (diff_view_shows_draft(ui))
+        draft_keys_toggle(ui, sheet_cursor(sheet_of(ui)), whole_file);
+}
+
+static void diff_edit(struct ui *ui, size_t unused)
+{
+    (void)unused;
+    if (diff_view_shows_draft(ui))
+        draft_keys_edit(ui, sheet_cursor(sheet_of(ui)));
+}
+
+/* NULL if the draft has changed since the frame that was clicked. */
+static const struct piece *diff_point_at(struct ui *ui, size_t piece)
+{
+    if (!diff_view_shows_draft(ui) || ui->diff.drawn != ui->scene.draft.changes.revision)
+        return NULL;
+    struct sheet *sheet = sheet_of(ui);
+    sheet_cursor_set(sheet, piece);
+    return &sheet->pieces[piece];
+}
+
+static void diff_click_row(struct ui *ui, size_t piece)
+{
+    mouse_focus(ui, PANE_DIFF);
+    diff_point_at(ui, piece);
+}
+
+static void diff_click_box(struct ui *ui, size_t index)
+{
+    const struct piece *piece = diff_point_at(ui, index);
+    draft_keys_toggle(ui, piece, piece && piece->kind == PIECE_NAME);
 }
 
 static void go_to(struct ui *ui, size_t piece)
@@ -101,8 +194,12 @@ static void next_scope(struct ui *ui, size_t unused)
 {
     (void)unused;
     enum diff_scope scope = scope_of(ui);
-    ui->review.diff_aside = scope != SCOPE_CONVERSATION;
-    if (ui->review.diff_aside || !diff_proposed_changes(ui))
+    bool to_proposal = scope == SCOPE_CONVERSATION && diff_proposed_changes(ui);
+    bool to_draft = (scope == SCOPE_PENDING || scope == SCOPE_CONVERSATION) && !shown_draft_is_empty(&ui->scene.draft);
+    ui->review.diff_aside = !to_proposal;
+    ui->diff.draft_chosen = to_draft;
+    ui->diff.draft_aside = !to_draft;
+    if (!to_proposal && !to_draft)
         ui->diff.scope = scope == SCOPE_TURN ? SCOPE_CONVERSATION : SCOPE_TURN;
 }
 
@@ -119,7 +216,7 @@ static void toggle_columns(struct ui *ui, size_t unused)
     ui->diff.one_column = !ui->diff.one_column;
 }
 
-/* No letter is among them, so an answer or a prompt can be begun here too. */
+/* No answer begins with one of them, so an answer can be typed here too. */
 static const struct key {
     uint32_t code;
     click_function *act;
@@ -128,16 +225,22 @@ static const struct key {
     size_t least_width;
     const char *label; /* in the help, for this key and the one before it if that has none */
     const char *help;
+    bool draft_only;
 } keys[] = {
-    {'[', jump_to_hunk, false, "", 0, NULL, NULL},
-    {']', jump_to_hunk, true, "hunk  ", 0, "[ ]", "in Diff, the previous or next hunk"},
-    {'{', jump_to_file, false, "", 0, NULL, NULL},
-    {'}', jump_to_file, true, "file  ", 0, "{ }", "in Diff, the previous or next file"},
-    {'=', next_scope, 0, "scope  ", 0, "=", "in Diff, the proposal, this turn or the conversation"},
-    {'+', toggle_full, 0, "zoom  ", 0, "+", "in Diff, take the whole screen"},
-    {'|', toggle_columns, 0, "columns  ", SIDE_BY_SIDE_WIDTH, "|", "in Diff, when wide, one column or two"},
-    {PRESS_HOME, go_to, 0, NULL, 0, NULL, NULL},
-    {PRESS_END, go_to, SIZE_MAX, NULL, 0, "Home End", "in Diff, the list of files or the last line"},
+    {'x', diff_toggle, false, "", 0, "x", "in the draft, leave a hunk out, put it back, or pick a folder", true},
+    {'X', diff_toggle, true, "whole file  ", 0, "X", "in the draft, the same for a whole file", true},
+    {'e', diff_edit, 0, "edit  ", 0, "e", "in the draft, edit the file in $VISUAL or $EDITOR", true},
+    {PRESS_UP, diff_step, false, NULL, 0, NULL, NULL, true},
+    {PRESS_DOWN, diff_step, true, NULL, 0, "↑ ↓", "in the draft, move to a file or hunk", true},
+    {'[', jump_to_hunk, false, "", 0, NULL, NULL, false},
+    {']', jump_to_hunk, true, "hunk  ", 0, "[ ]", "in Diff, the previous or next hunk", false},
+    {'{', jump_to_file, false, "", 0, NULL, NULL, false},
+    {'}', jump_to_file, true, "file  ", 0, "{ }", "in Diff, the previous or next file", false},
+    {'=', next_scope, 0, "scope  ", 0, "=", "in Diff, the proposal, the draft, this turn or the conversation", false},
+    {'+', toggle_full, 0, "zoom  ", 0, "+", "in Diff, take the whole screen", false},
+    {'|', toggle_columns, 0, "columns  ", SIDE_BY_SIDE_WIDTH, "|", "in Diff, when wide, one column or two", false},
+    {PRESS_HOME, go_to, 0, NULL, 0, NULL, NULL, false},
+    {PRESS_END, go_to, SIZE_MAX, NULL, 0, "Home End", "in Diff, the list of files or the last line", false},
 };
 
 void diff_view_add_help(cJSON *menu)
@@ -152,7 +255,7 @@ bool diff_view_press(struct ui *ui, const struct press *press)
     bool full = diff_view_is_full(ui);
     bool typed = !press->alt && ui->now_ms >= ui->pasting_until_ms;
     for (size_t i = 0; ui->focus == PANE_DIFF && !ui->input.composer.text.len && typed && i < COUNT_OF(keys); i++) {
-        if (keys[i].code == press->code) {
+        if (keys[i].code == press->code && (!keys[i].draft_only || diff_view_shows_draft(ui))) {
             keys[i].act(ui, keys[i].value);
             return true;
         }
@@ -177,7 +280,14 @@ static void diff_badge(const struct ui *ui, struct line *out)
     }
     if (diff_proposed_changes(ui))
         line_add_string(out, STYLE(TONE_WARNING), " not the proposal ·");
-    if (count || scope == SCOPE_TURN || diff_proposed_changes(ui))
+    if (scope == SCOPE_DRAFT) {
+        line_add_string(out, STYLE(TONE_WARNING), " draft · ");
+        draft_rows_amount(out, STYLE(TONE_PLAIN), &ui->scene.draft, true);
+        return;
+    }
+    if (shown_draft_has_work(&ui->scene.draft) && !diff_proposed_changes(ui))
+        line_add_string(out, STYLE(TONE_WARNING), " not the draft ·");
+    if (count || scope == SCOPE_TURN || diff_proposed_changes(ui) || shown_draft_has_work(&ui->scene.draft))
         line_format(out, STYLE(TONE_MUTED), " %zu file%s changed %s", count, wording_plural(count),
                     scope == SCOPE_TURN ? "this turn" : "so far");
 }
@@ -191,7 +301,27 @@ struct canvas {
     struct ui *ui;
     struct grid *grid;
     struct area area;
+    const struct sheet *sheet;
 };
+
+/* The cursor lies in the frame's padding, where no text of a file can go. */
+static void diff_mark_row(const struct canvas *canvas, struct area row, const struct piece *piece)
+{
+    const struct sheet *sheet = canvas->sheet;
+    size_t index = (size_t)(piece - sheet->pieces);
+    AUTO_LINE struct line bar = {0};
+    line_add_string(&bar, STYLE(canvas->ui->focus == PANE_DIFF ? TONE_FOCUS : TONE_BORDER), "▌");
+    if (sheet_cursor_holds(sheet, piece))
+        grid_put(canvas->grid, (struct area){row.left - 1, row.top, 1, 1}, 0, &bar);
+    if (row.top - canvas->area.top >= MOST_CLICKABLE_ROWS)
+        return;
+    if (piece->kind == PIECE_UNIT || piece->kind >= PIECE_NAME)
+        mouse_offer(canvas->ui, row, diff_click_row, index);
+    row.width = BOX_CELLS;
+    if (piece->kind == PIECE_ENTRY || piece->kind == PIECE_UNIT || piece->kind == PIECE_NAME ||
+        (piece->kind == PIECE_HUNK && sheet->set->files[piece->file].diff.hunk_count > 1))
+        mouse_offer(canvas->ui, row, diff_click_box, index);
+}
 
 static void put_row(void *context, size_t row, const struct line *line, const struct piece *piece)
 {
@@ -200,24 +330,35 @@ static void put_row(void *context, size_t row, const struct line *line, const st
     grid_put(canvas->grid, area, row, line);
     if (piece->kind == PIECE_ENTRY && row < MOST_CLICKABLE_ROWS)
         mouse_offer(canvas->ui, (struct area){area.left, area.top + row, area.width, 1}, open_file, piece->file);
+    if (canvas->sheet->draft)
+        diff_mark_row(canvas, (struct area){area.left, area.top + row, area.width, 1}, piece);
 }
 
 static void draw_keys(struct ui *ui, struct grid *grid, struct area edge, size_t pane_width)
 {
     AUTO_LINE struct line line = {0};
     bool live = ui->focus == PANE_DIFF && !ui->input.composer.text.len;
+    bool choosing = diff_view_shows_draft(ui) && !json_get(ui->hello, "watch");
+    const char *back = "";
+    if (diff_view_is_full(ui))
+        back = review_request(ui) ? "Esc to answer " : "Esc back ";
     line_add_string(&line, STYLE(TONE_MUTED), ui->focus == PANE_DIFF ? " " : " Tab here: ");
     for (const struct key *key = keys; key < keys + COUNT_OF(keys); key++) {
-        if (!key->meaning || pane_width < key->least_width)
+        if (!key->meaning || pane_width < key->least_width || (key->draft_only && !choosing))
             continue;
-        size_t start = line.cells;
-        line_format(&line, STYLE(live ? TONE_FOCUS : TONE_MUTED), "%c ", (char)key->code);
-        line_add_string(&line, STYLE(TONE_MUTED), key->meaning);
-        if (line.cells <= edge.width)
-            mouse_offer(ui, (struct area){edge.left + start, edge.top, line.cells - start, 1}, key->act, key->value);
+        AUTO_LINE struct line part = {0};
+        line_format(&part, STYLE(live ? TONE_FOCUS : TONE_MUTED), "%c ", (char)key->code);
+        if (key->code == 'x')
+            line_format(&part, STYLE(TONE_MUTED), "%s  ", draft_keys_meaning(ui, sheet_cursor(sheet_of(ui))));
+        line_add_string(&part, STYLE(TONE_MUTED), key->meaning);
+        /* The first key of a pair has no words of its own, and needs room for the second. */
+        size_t partner = *key->meaning || key->draft_only ? 0 : 2 + view_of(key[1].meaning).len;
+        if (line.cells + part.cells + partner + view_of(back).len > edge.width)
+            break;
+        mouse_offer(ui, (struct area){edge.left + line.cells, edge.top, part.cells, 1}, key->act, key->value);
+        line_extend(&line, &part);
     }
-    if (diff_view_is_full(ui))
-        line_add_string(&line, STYLE(TONE_WARNING), review_request(ui) ? "Esc to answer " : "Esc back ");
+    line_add_string(&line, STYLE(TONE_WARNING), back);
     grid_put(grid, edge, 0, &line);
 }
 
@@ -248,8 +389,7 @@ static void draw_file_name(const struct ui *ui, struct grid *grid, struct area a
     AUTO_LINE struct line name = {0};
     line_format(&title, STYLE(TONE_PLAIN), " ▸ %s ", diff_pane.title);
     diff_badge(ui, &title);
-    line_format(&name, STYLE(TONE_TITLE), " %s ",
-                json_text(sheet->set->files[sheet->pieces[sheet->top.piece].file].change, "path"));
+    line_format(&name, STYLE(TONE_TITLE), " %s ", sheet->set->files[sheet->pieces[sheet->top.piece].file].path);
     line_clip(&name, size_less(area.width, title.cells));
     grid_put_right(grid, (struct area){area.left, area.top - 1, area.width, 1}, 0, &name);
 }
@@ -257,7 +397,8 @@ static void draw_file_name(const struct ui *ui, struct grid *grid, struct area a
 static void diff_draw(struct ui *ui, struct grid *grid, struct area area)
 {
     struct sheet *sheet = laid_out(ui, area.width);
-    sheet_show(sheet, area.height, put_row, &(struct canvas){ui, grid, area});
+    sheet_show(sheet, area.height, put_row, &(struct canvas){ui, grid, area, sheet});
+    ui->diff.drawn = sheet->draft ? sheet->revision : 0;
     if (!sheet->count) {
         AUTO_LINE struct line line = {0};
         line_add_string(&line, STYLE(TONE_MUTED),

@@ -8,9 +8,10 @@ enum { LABEL_CELLS = 18 };
 
 /* Those that no table binds. */
 static const char *const other_keys[][2] = {
-    {"y Enter", "approve a request once"},
+    {"y Enter", "approve a request once; land what is selected of the draft"},
+    {"y all Enter", "land the draft without seeing every file's name"},
     {"a Enter", "approve it, and grant the scope that it states"},
-    {"n [why] Enter", "reject it, with a note for the model"},
+    {"n [why] Enter", "reject it, with a note; take the draft's last turn back"},
     {"Home End", "in Conversation, its start or end"},
     {"Ctrl-F", "in Conversation, search it"},
     {"↑ ↓ Enter", "in Boundaries, open a row's evidence and gaps"},

@@ -36,14 +36,32 @@ static void place_wide(struct area *frames, struct ui *ui, struct area body)
     frames[PANE_CONVERSATION] = (struct area){body.left, body.top, left, body.height};
     struct area side = {body.left + left, body.top, body.width - left, body.height};
     size_t most = body.height - 2 * (size_t)LEAST_PANE;
-    frames[PANE_APPROVALS] = area_take_top(
-        &side, size_min(layout_wanted_height(ui, PANE_APPROVALS, side), diff_proposed(ui) ? body.height / 2 : most));
+    bool drafted = diff_view_shows_draft(ui);
+    ui->review.names_wanted = false;
+    frames[PANE_APPROVALS] =
+        area_take_top(&side, size_min(layout_wanted_height(ui, PANE_APPROVALS, side),
+                                      diff_proposed(ui) || review_draft_request(ui) ? body.height / 2 : most));
     size_t room = side.height - LEAST_PANE;
     if (ui->focus != PANE_BOUNDARIES)
-        room = size_min(room,
-                        size_max(size_less(side.height, layout_wanted_height(ui, PANE_DIFF, side)), side.height / 3));
+        room = size_min(room, size_max(size_less(side.height, layout_wanted_height(ui, PANE_DIFF, side)),
+                                       drafted ? LEAST_PANE : side.height / 3));
     frames[PANE_BOUNDARIES] = area_take_bottom(&side, size_min(layout_wanted_height(ui, PANE_BOUNDARIES, side), room));
     frames[PANE_DIFF] = side;
+}
+
+/* The draft's request comes at the end of every turn, so it leaves the model's last words in sight. It lists a few
+ * files itself. With nothing selected it has no question, and stays out of the conversation's way. */
+static void layout_place_draft(struct area *frames, struct ui *ui, struct area body)
+{
+    const struct request *request = review_request(ui);
+    enum pane_id above = ui->focus == PANE_APPROVALS ? PANE_DIFF : ui->focus;
+    ui->review.names_wanted = above != PANE_DIFF && draft_review_tally(ui, request).files <= body.height / 4;
+    if (above == PANE_DIFF || !draft_review_is_void(ui, request)) {
+        size_t most = size_max(body.height / 2, LEAST_PANE);
+        frames[PANE_APPROVALS] =
+            area_take_bottom(&body, size_min(layout_wanted_height(ui, PANE_APPROVALS, body), most));
+    }
+    frames[above] = body;
 }
 
 /* One pane at a time; but a waiting request always shows, and its diff does until the person picks another pane. */
@@ -51,6 +69,10 @@ static void place_tabbed(struct area *frames, struct ui *ui, struct area body)
 {
     if (!review_request(ui)) {
         frames[ui->focus] = body;
+        return;
+    }
+    if (review_draft_request(ui)) {
+        layout_place_draft(frames, ui, body);
         return;
     }
     size_t above = !diff_proposed(ui) ? LEAST_PANE : ui->focus == PANE_DIFF ? body.height / 2 : body.height * 2 / 5;
@@ -103,7 +125,7 @@ static void draw_run(struct ui *ui, struct grid *grid, struct area body)
     (ui->find.open ? find_draw : bars_draw_input)(ui, grid, area_take_bottom(&body, input_rows + FRAME_ROWS));
 
     if (ui->picker.menu) {
-        picker_draw(&ui->picker, grid, body);
+        picker_draw(ui, grid, body);
         return;
     }
     /* The popup lies over the panes, but never over a request, whose rows count as seen once drawn. */
@@ -143,7 +165,7 @@ void ui_draw(struct ui *ui, struct grid *grid, int64_t now_ms)
     if (whole.width < LEAST_WIDTH || whole.height < LEAST_HEIGHT)
         draw_too_small(ui, grid, whole);
     else if (ui->setup.step != SETUP_OFF && ui->picker.menu)
-        picker_draw(&ui->picker, grid, whole);
+        picker_draw(ui, grid, whole);
     else if (ui->setup.step != SETUP_OFF)
         setup_draw(ui, grid, whole);
     else

@@ -4,6 +4,7 @@
 #include "core/proto/job_ending.h"
 #include "core/proto/url.h"
 #include "ui/catalog/catalog.h"
+#include "ui/panes/draft_commands.h"
 #include "ui/panes/menu.h"
 
 #include <inttypes.h>
@@ -232,11 +233,9 @@ static const struct list_kind {
     const char *type;
     cJSON *(*make_menu)(const cJSON *message);
 } list_kinds[] = {
-    {"job_list", lists_jobs_menu},
-    {"mcp_list", lists_mcp_menu},
-    {"turn_list", lists_rewind_menu},
-    {"model_list", lists_models_menu},
-    {"conversation_list", lists_conversations_menu},
+    {"job_list", lists_jobs_menu},       {"mcp_list", lists_mcp_menu},
+    {"draft_list", draft_commands_menu}, {"turn_list", lists_rewind_menu},
+    {"model_list", lists_models_menu},   {"conversation_list", lists_conversations_menu},
 };
 
 cJSON *lists_make_menu(const cJSON *message, const cJSON *preferences)

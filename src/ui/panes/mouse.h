@@ -6,7 +6,7 @@
 
 struct ui;
 
-enum { CLICKABLES_MAX = 128 };
+enum { CLICKABLES_MAX = 512 };
 
 /* The click's time is `ui->now_ms`. */
 typedef void click_function(struct ui *ui, size_t value);

@@ -45,6 +45,17 @@ void paper_rows(struct paper *paper, const struct lines *rows)
     }
 }
 
+void paper_indented_rows(struct paper *paper, const struct lines *rows)
+{
+    AUTO_LINES struct lines indented = {0};
+    for (size_t i = 0; i < rows->count; i++) {
+        struct line *row = lines_add(&indented);
+        line_fill(row, STYLE(TONE_PLAIN), " ", PAPER_INDENT);
+        line_extend(row, &rows->items[i]);
+    }
+    paper_rows(paper, &indented);
+}
+
 static void paper_print(struct paper *paper, const char *first, const struct line *line, const char *rest)
 {
     AUTO_LINE struct line before = {0};

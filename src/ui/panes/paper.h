@@ -4,6 +4,8 @@
 
 #include "ui/view/story.h"
 
+enum { PAPER_INDENT = 2 };
+
 /* What the unfinished last line holds. */
 enum open_line { OPEN_NONE, OPEN_WORDS, OPEN_INPUT };
 
@@ -30,6 +32,8 @@ void paper_end_line(struct paper *paper);
 /* Continues the open line. */
 void paper_put(struct paper *paper, const struct line *line);
 void paper_rows(struct paper *paper, const struct lines *rows);
+/* The same for rows of outside text, which are PAPER_INDENT narrower. */
+void paper_indented_rows(struct paper *paper, const struct lines *rows);
 /* One line of any bytes, wrapped. */
 PRINTF_LIKE(2, 3) void paper_say(struct paper *paper, const char *format, ...);
 

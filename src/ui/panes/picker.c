@@ -91,8 +91,19 @@ bool picker_press(struct ui *ui, const struct press *press)
     return true;
 }
 
-static void draw_items(const struct picker *picker, struct grid *grid, struct area area)
+/* A click selects an item, and a click on the selected one chooses it. */
+static void picker_click(struct ui *ui, size_t item)
 {
+    if (ui->picker.menu && ui->picker.choice == item)
+        picker_choose(ui);
+    else
+        ui->picker.choice = item;
+    ui->clickables.count = 0;
+}
+
+static void draw_items(struct ui *ui, struct grid *grid, struct area area)
+{
+    const struct picker *picker = &ui->picker;
     size_t first = size_less(picker->choice + 1, area.height);
     size_t at = 0;
     for (const cJSON *item = first_match(picker); item && at < first + area.height;
@@ -105,6 +116,7 @@ static void draw_items(const struct picker *picker, struct grid *grid, struct ar
                     json_text(item, "label"));
         line_add_string(&row, STYLE(TONE_MUTED), json_text(item, "detail"));
         grid_put(grid, area, at - first, &row);
+        mouse_offer(ui, (struct area){area.left, area.top + at - first, area.width, 1}, picker_click, at);
     }
 }
 
@@ -115,8 +127,9 @@ static void draw_text(struct grid *grid, struct area area, const char *text)
     grid_put_rows(grid, area, &rows, 0);
 }
 
-void picker_draw(struct picker *picker, struct grid *grid, struct area area)
+void picker_draw(struct ui *ui, struct grid *grid, struct area area)
 {
+    struct picker *picker = &ui->picker;
     const cJSON *chosen = picker_chosen(picker);
     AUTO_LINE struct line title = {0};
     line_format(&title, STYLE(TONE_FOCUS), " %s ", json_text(picker->menu, "title"));
@@ -143,5 +156,5 @@ void picker_draw(struct picker *picker, struct grid *grid, struct area area)
         draw_text(grid, area_take_bottom(&area, DETAIL_ROWS), json_text(chosen, "note"));
     if (json_string(chosen, "theme"))
         themes_draw_sample(grid, &area);
-    draw_items(picker, grid, area);
+    draw_items(ui, grid, area);
 }

@@ -21,4 +21,4 @@ void picker_close(struct picker *picker);
 const cJSON *picker_chosen(struct picker *picker);
 /* False if the key is for the filter. */
 bool picker_press(struct ui *ui, const struct press *press);
-void picker_draw(struct picker *picker, struct grid *grid, struct area area);
+void picker_draw(struct ui *ui, struct grid *grid, struct area area);

@@ -39,7 +39,7 @@ static const char *label_of(const struct plain *plain, const struct ui *ui)
     if (ui->setup.step != SETUP_OFF)
         return steps[ui->setup.step];
     if (plain_is_asking(ui))
-        return "Answer> ";
+        return review_request(ui)->whole ? "Draft> " : "Answer> ";
     return ui->question ? "Reply> " : scene_busy(&ui->scene) ? NULL : "> ";
 }
 
@@ -121,7 +121,7 @@ void plain_draw(struct plain *plain, struct ui *ui, int64_t now_ms)
     plain->step = ui->setup.step;
     if (ui->picker.menu)
         take_menu(plain, ui);
-    if (review_request(ui) && !ui->review.visible && !plain->menu)
+    if (review_request(ui) && !ui->review.visible && !ui->review.answered && !plain->menu)
         plain_request(paper, ui, !review_is_read_only(ui), now_ms);
     if (ui->detached && !plain->detached)
         paper_say(paper, "The run has ended. Ctrl-C leaves.");
@@ -158,7 +158,10 @@ static void plain_choose(struct plain *plain, struct ui *ui, const struct press 
 static void plain_submit(struct plain *plain, struct ui *ui, const struct press *enter)
 {
     struct view line = view_trim(buf_view(&ui->input.composer.text));
-    if (line.len && plain_is_asking(ui) && ui->input.begun_ms < ui->review.shown_ms + REVIEW_DELAY_MS) {
+    /* A prompt may be begun before the draft's request appears, and review.c still refuses an early answer. */
+    bool early =
+        plain_is_asking(ui) && !review_request(ui)->whole && ui->input.begun_ms < ui->review.shown_ms + REVIEW_DELAY_MS;
+    if (line.len && early) {
         paper_say(&plain->paper, "Discarded: begun before the request could be read. Type it again.");
     } else if (!plain_page(&plain->paper, ui, line)) {
         free(plain->paper.typed);

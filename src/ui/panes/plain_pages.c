@@ -2,6 +2,7 @@
 
 #include "core/proto/names.h"
 #include "ui/panes/pane.h"
+#include "ui/panes/plain_draft.h"
 #include "ui/panes/review.h"
 #include "ui/panes/slash.h"
 
@@ -14,22 +15,19 @@ static void print_help(struct paper *paper, struct ui *ui);
 static void print_changes(struct paper *paper, struct changeset *changes)
 {
     AUTO_LINES struct lines rows = {0};
-    sheet_render(&rows, changes, paper->width - 2);
-    AUTO_LINES struct lines indented = {0};
-    for (size_t i = 0; i < rows.count; i++) {
-        struct line *row = lines_add(&indented);
-        line_fill(row, STYLE(TONE_PLAIN), " ", 2);
-        line_extend(row, &rows.items[i]);
-    }
-    paper_rows(paper, &indented);
+    sheet_render(&rows, changes, paper->width - PAPER_INDENT);
+    paper_indented_rows(paper, &rows);
 }
 
 static void print_diff(struct paper *paper, struct ui *ui)
 {
-    if (changeset_is_empty(&ui->scene.landed))
-        paper_say(paper, "Nothing has changed in this conversation.");
-    else
+    bool drafted = !shown_draft_is_empty(&ui->scene.draft);
+    if (!changeset_is_empty(&ui->scene.landed) && !shown_draft_has_work(&ui->scene.draft))
         print_changes(paper, &ui->scene.landed);
+    else if (!drafted)
+        paper_say(paper, "Nothing has changed in this conversation.");
+    if (drafted)
+        plain_draft_print(paper, ui, false);
 }
 
 static void print_status(struct paper *paper, struct ui *ui)
@@ -85,7 +83,7 @@ bool plain_page(struct paper *paper, struct ui *ui, struct view line)
             return true;
         }
     }
-    return false;
+    return plain_draft_command(paper, ui, line);
 }
 
 bool plain_list(struct paper *paper, const cJSON *menu)
@@ -114,12 +112,17 @@ void plain_request(struct paper *paper, struct ui *ui, bool answerable, int64_t 
 {
     struct review *review = &ui->review;
     struct request *request = review_request(ui);
-    if (!changeset_is_empty(&request->changes))
+    if (request->whole)
+        plain_draft_print(paper, ui, true);
+    else if (!changeset_is_empty(&request->changes))
         print_changes(paper, &request->changes);
     /* Measuring the pane puts the request into words. */
     approvals_pane.height(ui, paper->width);
     paper_rows(paper, &review->rows);
-    if (answerable)
+    if (answerable && request->whole)
+        paper_say(paper, "Type y to land it, n and a reason to take the turn back, or a prompt to go on.%s",
+                  draft_review_tally(ui, request).conflicts ? " /resolve hands the conflicts to the model." : "");
+    else if (answerable)
         paper_say(paper, "The request above has %zu lines. Type y to approve, %sor n and a reason to reject.",
                   review->rows.count, json_string(request->json, "grant") ? "a to grant, " : "");
     review->visible = true;

@@ -1,6 +1,7 @@
 #include "ui/panes/slash.h"
 
 #include "ui/panes/copy.h"
+#include "ui/panes/draft_commands.h"
 #include "ui/panes/menu.h"
 #include "ui/panes/themes.h"
 
@@ -32,6 +33,21 @@ static void slash_mouse(struct ui *ui, const char *argument)
                    ui->mouse ? "The mouse clicks and scrolls." : "The mouse selects text, as the terminal does.");
 }
 
+static const char *slash_mode_meaning(const char *mode)
+{
+    static const char *const meanings[][2] = {
+        {"plan", "nothing changes"},
+        {"ask", "each command and each change asks"},
+        {"review", "each step's changes ask"},
+        {"draft", "changes gather in a draft, which you land"},
+        {"auto", "changes land unasked, unless they are guarded"},
+    };
+    for (size_t i = 0; i < COUNT_OF(meanings); i++)
+        if (string_equal(mode, meanings[i][0]))
+            return meanings[i][1];
+    return "";
+}
+
 static void slash_mode(struct ui *ui, const char *argument)
 {
     if (*argument) {
@@ -42,7 +58,9 @@ static void slash_mode(struct ui *ui, const char *argument)
     json_strings(&modes, ui->hello, "modes");
     cJSON *menu = menu_new("Mode", NULL);
     for (size_t i = 0; i < modes.count; i++) {
-        cJSON *item = menu_add(menu, modes.items[i], json_is(ui->scene.run, "mode", modes.items[i]) ? "now" : NULL);
+        AUTO_FREE char *detail = string_format("%s%s", json_is(ui->scene.run, "mode", modes.items[i]) ? "now: " : "",
+                                               slash_mode_meaning(modes.items[i]));
+        cJSON *item = menu_add(menu, modes.items[i], detail);
         json_set_string(menu_set_op(item, "mode"), "mode", modes.items[i]);
     }
     picker_open(&ui->picker, menu);
@@ -58,8 +76,12 @@ static void slash_init(struct ui *ui, const char *argument)
 
 const struct slash slashes[] = {
     {"help", NULL, "list the commands", NULL, slash_help},
-    {"mode", "[MODE]", "switch to plan, ask, review or auto", NULL, slash_mode},
+    {"mode", "[MODE]", "switch to plan, ask, review, draft or auto", NULL, slash_mode},
     {"model", "[ID]", "list the endpoint's models, or switch to one", "models", NULL},
+    {"land", NULL, "propose what is selected of the draft", NULL, draft_commands_land},
+    {"drop", NULL, "throw the draft away, or a part of it", NULL, draft_commands_drop},
+    {"resolve", "[HOW]", "hand the draft's conflicts to the model", NULL, draft_commands_resolve},
+    {"drafts", NULL, "list this workspace's drafts", "drafts", NULL},
     {"undo", "[N]", "take back this conversation's last N steps", "undo", NULL},
     {"redo", NULL, "bring back what was last undone", "redo", NULL},
     {"rewind", NULL, "go back to before a turn, as Esc Esc does", "rewind", NULL},

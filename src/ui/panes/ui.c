@@ -1,5 +1,6 @@
 #include "ui/panes/ui.h"
 
+#include "ui/panes/draft_commands.h"
 #include "ui/panes/lists.h"
 #include "ui/panes/review.h"
 #include "ui/panes/setup.h"
@@ -17,6 +18,9 @@ void ui_free(struct ui *ui)
     lines_free(&ui->review.rows);
     sheet_free(&ui->review.diff);
     diff_view_free(&ui->diff);
+    draft_edit_free(&ui->editing);
+    free(ui->consent.warning);
+    json_free_variable(&ui->resolving);
     composer_free(&ui->setup.url.composer);
     composer_free(&ui->setup.model.composer);
     json_free_variable(&ui->setup.chosen);
@@ -40,7 +44,10 @@ static void return_to_input(struct ui *ui, const char *prompt)
 
 static void note_alert(struct ui *ui, const cJSON *event)
 {
-    if (json_is(event, "type", "approval_request") || json_is(event, "type", "question"))
+    /* The draft's request returns after each of the person's own edits, and the turn's end has called them already. */
+    const struct request *request = scene_request(&ui->scene, json_integer(event, "request", -1));
+    bool urgent = request && (!request->resting || json_get(ui->hello, "watch"));
+    if ((json_is(event, "type", "approval_request") && urgent) || json_is(event, "type", "question"))
         ui->alert = "Holdfast is waiting for you";
     if (json_is(event, "type", "turn_end") && !json_is(event, "stop_reason", "interrupted") && !ui->queued.count)
         ui->alert = "Holdfast has ended its turn";
@@ -52,6 +59,7 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
     if (json_is(json, "type", "hello") && !ui->hello) {
         ui->hello = json_copy(json);
         json_set(ui->hello, "gaps", gaps_for_screen());
+        ui->scene.watched = json_get(json, "watch") != NULL;
         ui->mouse = json_true(json, "mouse");
         json_strings(&ui->recall.prompts, json, "prompts");
         if (json_true(json, "setup"))
@@ -63,6 +71,8 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
         completion_take_names(ui, body);
         return;
     }
+    if (draft_edit_receive(ui, json, body))
+        return;
     if (json_is(json, "type", "edited")) {
         if (json_true(json, "ok") && !json_string(json, "notice"))
             recall_edited(ui, body);
@@ -112,7 +122,9 @@ void ui_receive(struct ui *ui, const cJSON *json, struct view body)
     }
     if (json_is(json, "type", "tool_result") || json_is(json, "type", "turn_end"))
         ui->question = 0;
-    review_follow(ui);
+    diff_view_follow(ui, json);
+    draft_commands_follow(ui, json);
+    review_follow(ui, json);
 }
 
 void ui_hidden(struct ui *ui)

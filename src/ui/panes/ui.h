@@ -4,6 +4,8 @@
 
 #include "ui/panes/completion.h"
 #include "ui/panes/diff.h"
+#include "ui/panes/draft_edit.h"
+#include "ui/panes/draft_review.h"
 #include "ui/panes/find.h"
 #include "ui/panes/mouse.h"
 #include "ui/panes/picker.h"
@@ -40,10 +42,14 @@ struct review {
     struct sheet diff;
     bool diff_aside;     /* the Diff pane shows what has landed instead */
     struct area buttons; /* where their row was last drawn */
+    unsigned button_set; /* a bit for each that it held */
     int64_t buttons_ms;  /* since when */
     int64_t pressed_ms;  /* when one went down, if that could count; else 0 */
     struct lines rows;   /* the request in words, at `width` */
     size_t width;
+    size_t edition;     /* a draft's: the sum of its revision and choices that the rows tell of */
+    bool names_wanted;  /* a draft's: its diff is out of sight, and the rows have room for the files' names */
+    bool names_listed;  /* and they hold them */
     size_t action_rows; /* how many of them hold the action */
     size_t grant_rows;  /* and how many reach to the end of the grant */
     size_t lead_rows;   /* and how many come before a long list of files */
@@ -89,6 +95,10 @@ struct ui {
     bool boundary_open;
     bool boundaries_focused; /* when last drawn */
     struct review review;
+    struct consent consent;
+    struct editing editing;
+    cJSON *resolving;      /* the prompt that follows once the draft has taken its conflicts in, or NULL */
+    size_t conflicts_were; /* when that was asked for */
     struct setup setup;
     struct picker picker;
 

@@ -9,6 +9,7 @@
 #include "ui/records/prompt_history.h"
 #include "ui/term/teletype.h"
 #include "ui/term/terminal.h"
+#include "ui/view/draft_rows.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -240,6 +241,8 @@ static void screen_serve(struct screen_client *client)
     while (!client->closed && !client->terminal_gone) {
         send_ops(client);
         bool backlog = receive_some(client);
+        /* A message can call for an op, which must not wait for the next key. */
+        send_ops(client);
         if (client->closed)
             return;
         client->ui.dirty |= client->ui.wake_ms && clock_steady_ms() >= client->ui.wake_ms;
@@ -260,7 +263,24 @@ static void send_first_prompt(struct ui *ui, const struct options *options)
         ui_prompt(ui, buf_view(&prompt));
 }
 
-/* On the ordinary screen, where it stays: why the run failed, or where its record is. */
+/* The demo's project is removed with its draft. */
+static void screen_tell_of_draft(struct buf *text, const struct scene *scene)
+{
+    const struct shown_draft *draft = &scene->draft;
+    if (!shown_draft_has_work(draft) || json_true(scene->run, "demo"))
+        return;
+    AUTO_LINE struct line amount = {0};
+    AUTO_BUF struct buf id = {0};
+    draft_rows_amount(&amount, STYLE(TONE_PLAIN), draft, false);
+    utf8_escape(&id, view_of(draft->id), ESCAPE_LINE);
+    buf_format(text,
+               "The draft is kept, with %s unlanded.\n"
+               "To go on with it: holdfast --resume %s\n"
+               "To review and land it: holdfast drafts land %s\n",
+               buf_string(&amount.text), buf_string(&id), buf_string(&id));
+}
+
+/* On the ordinary screen, where it stays: why the run failed, what is unlanded, and where the record is. */
 static void say_farewell(const struct scene *scene, bool shown)
 {
     AUTO_BUF struct buf text = {0};
@@ -270,6 +290,7 @@ static void say_farewell(const struct scene *scene, bool shown)
         utf8_escape(&text, view_of(scene->error), ESCAPE_TEXT);
         buf_append_byte(&text, '\n');
     }
+    screen_tell_of_draft(&text, scene);
     if (shown && *run && scene->story.count) {
         buf_append_string(&text, "To check this run's record: holdfast report verify ");
         utf8_escape(&text, view_of(run), ESCAPE_LINE);

@@ -14,6 +14,12 @@ void diff_free(struct diff *diff)
     *diff = (struct diff){0};
 }
 
+/* A side that has no line is numbered by the line before it. */
+size_t diff_offset(size_t start, size_t count)
+{
+    return count ? start - 1 : start;
+}
+
 static void add_line(struct diff *diff, struct diff_hunk *hunk, const git_diff_line *source)
 {
     bool added = source->origin == GIT_DIFF_LINE_ADDITION;

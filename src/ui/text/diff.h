@@ -52,13 +52,15 @@ struct diff_look {
 void diff_free(struct diff *diff);
 /* An absent file is an empty view. */
 MUST_USE bool diff_compute(struct diff *diff, struct view before, struct view after, struct error *err);
+/* How many lines come before one side of a hunk. */
+size_t diff_offset(size_t start, size_t count);
 /* Appends "+3 -1", or "binary". */
 void diff_render_counts(struct line *out, const struct diff *diff);
 /* Appends the hunks, with line numbers and signs. Long lines wrap, so nothing is out of sight. A changed line end and a
  * missing last newline are marked; a binary or unchanged file gets one row that says so. The caller adds the name. */
 void diff_render(struct lines *out, const struct diff *diff, size_t width);
 /* The parts of that. Side by side, a removed line brings its partner with it, which then adds nothing by itself. */
-void diff_render_heading(struct lines *out, const struct diff *diff, const struct diff_hunk *hunk, size_t width);
+void diff_render_heading(struct line *out, const struct diff *diff, const struct diff_hunk *hunk);
 void diff_render_line(struct lines *out, const struct diff *diff, const struct diff_line *line,
                       const struct diff_look *look);
 void diff_syntax_free(struct diff_syntax *syntax);

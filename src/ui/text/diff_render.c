@@ -96,11 +96,10 @@ void diff_render_line(struct lines *out, const struct diff *diff, const struct d
         render_pair(out, diff, line, look);
 }
 
-void diff_render_heading(struct lines *out, const struct diff *diff, const struct diff_hunk *hunk, size_t width)
+void diff_render_heading(struct line *out, const struct diff *diff, const struct diff_hunk *hunk)
 {
-    AUTO_FREE char *text = string_format("@@ -%zu,%zu +%zu,%zu @@%s", hunk->old_start, hunk->old_count, hunk->new_start,
-                                         hunk->new_count, diff->has_crlf && !diff->has_lf ? " CRLF" : "");
-    add_remark(out, TONE_HUNK, text, width);
+    line_format(out, STYLE(TONE_HUNK), "@@ -%zu,%zu +%zu,%zu @@%s", hunk->old_start, hunk->old_count, hunk->new_start,
+                hunk->new_count, diff->has_crlf && !diff->has_lf ? " CRLF" : "");
 }
 
 void diff_render(struct lines *out, const struct diff *diff, size_t width)
@@ -113,7 +112,9 @@ void diff_render(struct lines *out, const struct diff *diff, size_t width)
         add_remark(out, TONE_MUTED, diff->new_size ? "The content is the same" : "Empty file", width);
     }
     for (const struct diff_hunk *hunk = diff->hunks; hunk && hunk < diff->hunks + diff->hunk_count; hunk++) {
-        diff_render_heading(out, diff, hunk, width);
+        AUTO_LINE struct line heading = {0};
+        diff_render_heading(&heading, diff, hunk);
+        wrap_line(out, &heading, &(struct wrap){.width = width});
         for (size_t i = 0; i < hunk->line_count; i++)
             diff_render_line(out, diff, &hunk->lines[i], &(struct diff_look){.width = width});
     }

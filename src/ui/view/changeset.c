@@ -30,12 +30,34 @@ void contents_add(struct contents *contents, const char *digest, struct view byt
     contents->bytes += bytes.len;
 }
 
-static bool content_of(struct view *bytes, const cJSON *node, const struct contents *contents)
+bool contents_find(struct view *bytes, const struct contents *contents, const cJSON *node)
 {
     const struct buf *content = map_get(&contents->by_digest, view_of(json_text(node, "sha256")));
     *bytes = content ? buf_view(content) : VIEW("");
     return content || json_is(node, "kind", "absent") || json_is(node, "kind", "folder") ||
            json_integer(node, "size", -1) == 0;
+}
+
+bool contents_cover(const struct contents *contents, const cJSON *change)
+{
+    struct view bytes;
+    return contents_find(&bytes, contents, json_get(change, "before")) &&
+           contents_find(&bytes, contents, json_get(change, "after"));
+}
+
+bool change_nodes_equal(const cJSON *left, const cJSON *right)
+{
+    static const char *const members[] = {"kind", "mode", "sha256"};
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        if (!string_equal(json_text(left, members[i]), json_text(right, members[i])))
+            return false;
+    return true;
+}
+
+bool change_equal(const cJSON *left, const cJSON *right)
+{
+    return change_nodes_equal(json_get(left, "before"), json_get(right, "before")) &&
+           change_nodes_equal(json_get(left, "after"), json_get(right, "after"));
 }
 
 static bool is_renamed(const cJSON *change)
@@ -53,11 +75,27 @@ void changed_file_open(struct changed_file *file, const cJSON *change, const str
     struct view before;
     struct view after = {0};
     *file = (struct changed_file){.change = json_copy(change)};
-    file->known = content_of(&before, json_get(change, "before"), contents) &&
-                  content_of(&after, json_get(change, "after"), contents) &&
+    file->known = contents_find(&before, contents, json_get(change, "before")) &&
+                  contents_find(&after, contents, json_get(change, "after")) &&
                   diff_compute(&file->diff, before, after, NULL);
     file->syntax =
         (struct diff_syntax){.unread = after, .next.language = language_by_file(view_of(json_text(change, "path")))};
+    file->path = json_text(file->change, "path");
+    file->guarded = json_string(change, "guarded") != NULL;
+    file->conflict = json_string(change, "conflict") != NULL;
+    file->parts = 1 + file->diff.hunk_count;
+    for (size_t i = 0; i < file->diff.hunk_count; i++)
+        file->parts += file->diff.hunks[i].line_count;
+    file->unseen = file->parts;
+    file->seen = memory_new(file->parts, sizeof *file->seen);
+    file->hunks_left_out = memory_new(file->diff.hunk_count + 1, sizeof *file->hunks_left_out);
+}
+
+void changed_file_see(struct changed_file *file, size_t part)
+{
+    file->unseen -= !file->seen[part];
+    file->seen[part] = true;
+    file->named |= !part;
 }
 
 void changed_file_free(struct changed_file *file)
@@ -65,6 +103,8 @@ void changed_file_free(struct changed_file *file)
     json_free_variable(&file->change);
     diff_free(&file->diff);
     diff_syntax_free(&file->syntax);
+    free(file->seen);
+    free(file->hunks_left_out);
 }
 
 bool changed_file_is_renamed(const struct changed_file *file)
@@ -118,46 +158,143 @@ static bool is_back_as_it_was(const cJSON *change)
     const cJSON *after = json_get(change, "after");
     bool comparable =
         json_string(after, "sha256") || json_is(after, "kind", "absent") || json_is(after, "kind", "folder");
-    return comparable && json_is(before, "kind", json_text(after, "kind")) && mode_of(before) == mode_of(after) &&
-           string_equal(json_text(before, "sha256"), json_text(after, "sha256"));
+    return comparable && change_nodes_equal(before, after);
 }
 
-/* The last file takes the place of one that was freed. */
-static void close_gap(struct changeset *set, void **slot)
+/* Two names that are not valid text can have the same `path`. No path begins with a slash twice. */
+static char *changeset_key(const cJSON *change)
 {
-    size_t position = *(size_t *)*slot;
-    free(*slot);
-    *slot = NULL;
-    if (position == --set->count)
-        return;
-    set->files[position] = set->files[set->count];
-    size_t *moved = map_get(&set->positions, view_of(json_text(set->files[position].change, "path")));
-    *moved = position;
+    const char *encoded = json_string(change, "path_base64");
+    return encoded ? string_format("//%s", encoded) : string_copy(json_text(change, "path"));
 }
 
-void changeset_add(struct changeset *set, const cJSON *change, const struct contents *contents)
+static size_t *changeset_position(const struct changeset *set, const cJSON *change)
 {
-    AUTO_JSON cJSON *whole = json_copy(change);
-    void **slot = map_slot(&set->positions, view_of(json_text(change, "path")));
+    AUTO_FREE char *key = changeset_key(change);
+    return map_get(&set->positions, view_of(key));
+}
+
+struct changed_file *changeset_find(const struct changeset *set, const cJSON *change)
+{
+    const size_t *position = changeset_position(set, change);
+    return position ? &set->files[*position] : NULL;
+}
+
+struct changed_file *changeset_find_twin(const struct changeset *set, const struct changed_file *file)
+{
+    const char *path = json_string(file->change, json_get(file->change, "renamed_to") ? "renamed_to" : "renamed_from");
+    const size_t *position = path ? map_get(&set->positions, view_of(path)) : NULL;
+    return position ? &set->files[*position] : NULL;
+}
+
+void changeset_put(struct changeset *set, const struct changed_file *file)
+{
+    AUTO_FREE char *key = changeset_key(file->change);
+    void **slot = map_slot(&set->positions, view_of(key));
     size_t *position = *slot;
     if (position) {
-        const cJSON *original = json_get(set->files[*position].change, "before");
-        if (original)
-            json_set(whole, "before", json_copy(original));
-        cJSON_DeleteItemFromObjectCaseSensitive(whole, "renamed_from");
-        cJSON_DeleteItemFromObjectCaseSensitive(whole, "renamed_to");
         changed_file_free(&set->files[*position]);
-        if (is_back_as_it_was(whole)) {
-            close_gap(set, slot);
-            set->revision++;
-            return;
-        }
     } else {
         *slot = position = memory_new(1, sizeof *position);
         *position = set->count;
         (void)ARRAY_PUSH(set->files, set->count);
     }
-    changed_file_open(&set->files[*position], whole, contents);
+    set->files[*position] = *file;
+    set->revision++;
+}
+
+/* The last file takes its place. */
+static void changeset_drop(struct changeset *set, struct changed_file *file)
+{
+    AUTO_FREE char *key = changeset_key(file->change);
+    void **slot = map_slot(&set->positions, view_of(key));
+    free(*slot);
+    *slot = NULL;
+    changed_file_free(file);
+    set->revision++;
+    if (file == &set->files[--set->count])
+        return;
+    *file = set->files[set->count];
+    *changeset_position(set, file->change) = (size_t)(file - set->files);
+}
+
+void changeset_remove(struct changeset *set, const char *path)
+{
+    const size_t *position = map_get(&set->positions, view_of(path));
+    if (position) {
+        changeset_drop(set, &set->files[*position]);
+        return;
+    }
+    for (size_t i = set->count; i--;)
+        if (string_equal(set->files[i].path, path))
+            changeset_drop(set, &set->files[i]);
+}
+
+static void changeset_forget_rename(cJSON *change)
+{
+    cJSON_DeleteItemFromObjectCaseSensitive(change, "renamed_from");
+    cJSON_DeleteItemFromObjectCaseSensitive(change, "renamed_to");
+}
+
+void changeset_add(struct changeset *set, const cJSON *change, const struct contents *contents)
+{
+    AUTO_JSON cJSON *whole = json_copy(change);
+    struct changed_file *earlier = changeset_find(set, change);
+    if (earlier && json_get(earlier->change, "before"))
+        json_set(whole, "before", json_copy(json_get(earlier->change, "before")));
+    /* A guarded file shows its lines, wherever they came from. */
+    if (earlier || json_get(change, "guarded"))
+        changeset_forget_rename(whole);
+    if (earlier && is_back_as_it_was(whole)) {
+        changeset_drop(set, earlier);
+        return;
+    }
+    struct changed_file file;
+    changed_file_open(&file, whole, contents);
+    changeset_put(set, &file);
+}
+
+void changeset_sort(struct changeset *set, int (*compare)(const void *left, const void *right))
+{
+    size_t ordered = 1;
+    while (ordered < set->count && compare(&set->files[ordered - 1], &set->files[ordered]) <= 0)
+        ordered++;
+    if (ordered >= set->count)
+        return;
+    qsort(set->files, set->count, sizeof *set->files, compare);
+    for (size_t i = 0; i < set->count; i++)
+        *changeset_position(set, set->files[i].change) = i;
+    set->revision++;
+}
+
+/* The file's one side, if it has no other and could be half of a rename. */
+static const cJSON *changeset_only_side(const struct changed_file *file, const char *side, const char *other)
+{
+    const cJSON *node = json_get(file->change, side);
+    bool alone = json_is(json_get(file->change, other), "kind", "absent") && json_string(node, "sha256");
+    return alone && !file->guarded && !file->conflict && json_integer(node, "size", 1) ? node : NULL;
+}
+
+void changeset_pair_renames(struct changeset *set)
+{
+    struct map removed = {0};
+    for (size_t i = 0; i < set->count; i++) {
+        const cJSON *before = changeset_only_side(&set->files[i], "before", "after");
+        changeset_forget_rename(set->files[i].change);
+        if (before)
+            *map_slot(&removed, view_of(json_text(before, "sha256"))) = &set->files[i];
+    }
+    for (size_t i = 0; removed.count && i < set->count; i++) {
+        struct changed_file *file = &set->files[i];
+        const cJSON *after = changeset_only_side(file, "after", "before");
+        struct changed_file *twin = after ? map_get(&removed, view_of(json_text(after, "sha256"))) : NULL;
+        if (!twin || is_renamed(twin->change) || !change_nodes_equal(after, json_get(twin->change, "before")) ||
+            twin->left_out != file->left_out)
+            continue;
+        json_set_string(file->change, "renamed_from", twin->path);
+        json_set_string(twin->change, "renamed_to", file->path);
+    }
+    map_free(&removed, NULL);
     set->revision++;
 }
 
@@ -173,20 +310,25 @@ bool changeset_is_empty(const struct changeset *set)
     return !set->count && !set->summary;
 }
 
-void changeset_total(struct line *out, const struct changeset *set)
+void changeset_count_lines(struct line *out, const struct changeset *set)
 {
     struct diff total = {0};
     for (size_t i = 0; i < set->count; i++) {
         total.added += is_renamed(set->files[i].change) ? 0 : set->files[i].diff.added;
         total.removed += is_renamed(set->files[i].change) ? 0 : set->files[i].diff.removed;
     }
-    line_format(out, STYLE(TONE_PLAIN), "%zu file%s  ", set->count, wording_plural(set->count));
     diff_render_counts(out, &total);
+}
+
+void changeset_total(struct line *out, const struct changeset *set)
+{
+    line_format(out, STYLE(TONE_PLAIN), "%zu file%s  ", set->count, wording_plural(set->count));
+    changeset_count_lines(out, set);
     if (summary_ignored(set->summary))
         line_format(out, STYLE(TONE_MUTED), "  and %" PRId64 " ignored", summary_ignored(set->summary));
 }
 
-static void add_name(struct line *out, struct style style, const struct changed_file *file)
+void changed_file_name(struct line *out, struct style style, const struct changed_file *file)
 {
     line_add(out, style, view_of(json_text(file->change, "path")));
     bool renamed = is_renamed(file->change);
@@ -204,15 +346,12 @@ void changed_file_render_entry(struct lines *out, const struct changed_file *fil
     AUTO_LINE struct line rest = {0};
     line_add_string(&first, STYLE(TONE_MUTED), "• ");
     line_add_string(&rest, STYLE(TONE_MUTED), "  ");
-    add_name(&name, STYLE(TONE_PLAIN), file);
+    changed_file_name(&name, STYLE(TONE_PLAIN), file);
     wrap_line(out, &name, &(struct wrap){width, WRAP_EXACT, &first, &rest});
 }
 
-void changed_file_render_name(struct lines *out, const struct changed_file *file, size_t width)
+void changed_file_render_absence(struct lines *out, const struct changed_file *file, size_t width)
 {
-    AUTO_LINE struct line name = {0};
-    add_name(&name, STYLE(TONE_TITLE), file);
-    wrap_line(out, &name, &(struct wrap){.width = width, .mode = WRAP_EXACT});
     if (is_renamed(file->change) || file->diff.hunk_count)
         return;
     if (file->known)

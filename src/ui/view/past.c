@@ -5,9 +5,12 @@
 static void past_tell(struct scene *scene, enum event_kind kind, const cJSON *json, struct view body,
                       const cJSON *request)
 {
-    tell_event(&scene->story,
-               &(struct occurrence){
-                   .kind = kind, .json = json, .body = body, .request = request, .contents = &scene->contents});
+    tell_event(&scene->story, &(struct occurrence){.kind = kind,
+                                                   .json = json,
+                                                   .body = body,
+                                                   .request = request,
+                                                   .contents = &scene->contents,
+                                                   .resting = json_string(request, "draft") && !scene->past_turn_open});
 }
 
 static cJSON *take_request(const struct scene *scene, const cJSON *approval)

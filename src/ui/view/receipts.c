@@ -9,6 +9,8 @@
 
 #define RESULT_MAX_BYTES KIB(32)
 
+enum { MOST_CONFLICTS_TOLD = 5 };
+
 void receipts_tell_call(struct story *story, const struct occurrence *event)
 {
     string_replace(&story->tool, json_text(event->json, "tool"));
@@ -78,8 +80,11 @@ static void name_request(struct line *out, const cJSON *request)
     summary_phrase(out, STYLE(TONE_PLAIN), json_get(request, "summary"));
 }
 
+/* The gate withdraws and renews a draft's request whenever the draft changes, so only its answer is news. */
 void receipts_tell_request(struct story *story, const struct occurrence *event)
 {
+    if (event->resting)
+        return;
     struct entry *entry = story_add_receipt(story, TONE_WARNING, "?", "proposes to");
     entry->request = json_integer(event->json, "request", 0);
     name_request(&entry->headline, event->json);
@@ -116,11 +121,15 @@ void receipts_tell_approval(struct story *story, const struct occurrence *event)
         {"cancelled", TONE_MUTED, "·", "cancelled:"},
         {"no_approver", TONE_DANGER, "✗", "refused, with nobody to ask:"},
     };
+    if (event->resting && json_is(event->json, "answer", "cancelled"))
+        return;
     for (size_t i = 0; i < COUNT_OF(answers); i++) {
         if (!json_is(event->json, "answer", answers[i].answer))
             continue;
         struct entry *entry = story_add_receipt(story, answers[i].tone, answers[i].mark, answers[i].verb);
         name_request(&entry->headline, event->request);
+        if (json_true(event->json, "unseen"))
+            line_add_string(&entry->headline, STYLE(TONE_WARNING), "  without seeing every name");
         bool granted = json_is(event->json, "answer", "grant");
         buf_append_string(&entry->text, granted ? json_text(event->request, "grant") : json_text(event->json, "note"));
         if (answers[i].tone != TONE_GOOD)
@@ -137,10 +146,53 @@ void receipts_tell_change(struct story *story, const struct occurrence *event)
         line_add_string(&entry->headline, STYLE(TONE_MUTED), "  by the command");
         return;
     }
-    struct changed_file file;
-    changed_file_open(&file, event->json, event->contents);
-    changed_file_summarise(&entry->headline, &file);
-    changed_file_free(&file);
+    bool drafted = event->kind == EVENT_DRAFT_CHANGE;
+    if (drafted && json_true(event->json, "ignored")) {
+        line_add_string(&entry->headline, STYLE(TONE_PLAIN), json_true(event->json, "is_folder") ? "/" : "");
+        line_add_string(&entry->headline, STYLE(TONE_MUTED), "  ignored");
+    } else {
+        struct changed_file file;
+        changed_file_open(&file, event->json, event->contents);
+        changed_file_summarise(&entry->headline, &file);
+        changed_file_free(&file);
+    }
+    if (drafted)
+        line_add_string(&entry->headline, STYLE(TONE_MUTED), "  in the draft");
+}
+
+void receipts_tell_drop(struct story *story, const struct occurrence *event)
+{
+    size_t count = (size_t)json_integer(event->json, "count", 0);
+    line_format(&story_add_receipt(story, TONE_WARNING, "■", "dropped")->headline, STYLE(TONE_PLAIN),
+                "%zu path%s from the draft", count, wording_plural(count));
+}
+
+void receipts_tell_conflicts(struct story *story, struct changeset *changes)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < changes->count; i++) {
+        struct changed_file *file = &changes->files[i];
+        bool news = file->conflict && !file->conflict_told;
+        file->conflict_told = file->conflict;
+        if (!news || ++count > MOST_CONFLICTS_TOLD)
+            continue;
+        struct entry *entry = story_add_receipt(story, TONE_DANGER, "!", "conflict in");
+        line_add(&entry->headline, STYLE(TONE_PLAIN), view_of(file->path));
+        buf_append_string(&entry->text, json_text(file->change, "conflict"));
+    }
+    if (count > MOST_CONFLICTS_TOLD)
+        line_format(&story_add_receipt(story, TONE_DANGER, "!", "conflict in")->headline, STYLE(TONE_PLAIN), "%zu more",
+                    count - MOST_CONFLICTS_TOLD);
+}
+
+/* Each file of the step has a receipt of its own. */
+static void receipts_tell_drafted(struct story *story, const cJSON *summary)
+{
+    if (!json_string(summary, "git"))
+        return;
+    struct line *headline = &story_add_receipt(story, TONE_ACCENT, "±", "changed")->headline;
+    line_add_string(headline, STYLE(TONE_PLAIN), "git's data");
+    line_add_string(headline, STYLE(TONE_MUTED), "  in the draft");
 }
 
 /* Changes that became an action have had their refusal told already, as has one by policy. */
@@ -152,6 +204,10 @@ void receipts_tell_landing(struct story *story, const struct occurrence *event)
         summary_phrase(headline, STYLE(TONE_PLAIN), summary);
         if (summary_ignored(summary))
             line_format(headline, STYLE(TONE_MUTED), "  %" PRId64 " ignored", summary_ignored(summary));
+        return;
+    }
+    if (json_true(event->json, "drafted")) {
+        receipts_tell_drafted(story, summary);
         return;
     }
     if (!json_get(event->json, "parent"))

@@ -10,4 +10,7 @@ void receipts_tell_request(struct story *story, const struct occurrence *event);
 void receipts_tell_approval(struct story *story, const struct occurrence *event);
 void receipts_tell_change(struct story *story, const struct occurrence *event);
 void receipts_tell_landing(struct story *story, const struct occurrence *event);
+void receipts_tell_drop(struct story *story, const struct occurrence *event);
+/* Those of the draft that have not been told yet. */
+void receipts_tell_conflicts(struct story *story, struct changeset *changes);
 void receipts_tell_result(struct story *story, const struct occurrence *event);

@@ -1,5 +1,7 @@
 #include "ui/view/scene.h"
 
+#include "ui/view/agreement.h"
+#include "ui/view/receipts.h"
 #include "ui/view/tell.h"
 
 #include <inttypes.h>
@@ -32,13 +34,18 @@ void scene_free(struct scene *scene)
     free(scene->contacts);
     story_free(&scene->story);
     contents_free(&scene->contents);
+    shown_draft_free(&scene->draft);
     changeset_free(&scene->landed);
     changeset_free(&scene->turn_landed);
 }
 
 bool scene_busy(const struct scene *scene)
 {
-    return scene->turn_running || scene->commands_running || scene->request_count || scene->landings;
+    size_t resting = 0;
+    for (size_t i = 0; i < scene->request_count; i++)
+        resting += scene->requests[i].resting;
+    return scene->turn_running || scene->commands_running || scene->request_count > resting || scene->landings ||
+           scene->draft_landing;
 }
 
 struct request *scene_request(const struct scene *scene, int64_t id)
@@ -88,7 +95,8 @@ static void fold_turn(struct scene *scene, const struct occurrence *event)
 
 static void fold_session(struct scene *scene, const struct occurrence *event)
 {
-    (void)event;
+    if (!string_equal(scene->draft.id, json_text(event->json, "session_id")))
+        shown_draft_free(&scene->draft);
     changeset_free(&scene->landed);
     changeset_free(&scene->turn_landed);
     scene->tokens = 0;
@@ -123,10 +131,28 @@ static void fold_content(struct scene *scene, const struct occurrence *event)
         contents_add(&scene->contents, json_text(event->json, "sha256"), event->body);
 }
 
+static bool scene_request_rests(const struct scene *scene, const cJSON *request)
+{
+    return json_string(request, "draft") && !scene->turn_running && !scene->commands_running;
+}
+
+static void fold_draft(struct scene *scene, const struct occurrence *event)
+{
+    shown_draft_apply(&scene->draft, event->json, &scene->contents);
+    if (!scene->draft.incomplete)
+        receipts_tell_conflicts(&scene->story, &scene->draft.changes);
+}
+
 static void fold_request(struct scene *scene, const struct occurrence *event)
 {
     struct request *request = ARRAY_PUSH(scene->requests, scene->request_count);
     *request = (struct request){.json = json_copy(event->json), .id = json_integer(event->json, "request", 0)};
+    request->resting = event->resting;
+    request->whole = request->resting && !scene->watched && agreement_with_draft(event->json, &scene->draft);
+    if (request->whole) {
+        shown_draft_retry(&scene->draft, &scene->contents);
+        return;
+    }
     const cJSON *effects = json_array(event->json, "effects");
     const cJSON *effect;
     cJSON_ArrayForEach(effect, effects) {
@@ -141,6 +167,7 @@ static void fold_approval(struct scene *scene, const struct occurrence *event)
     struct request *request = scene_request(scene, json_integer(event->json, "request", -1));
     if (!request)
         return;
+    scene->draft_landing |= request->resting && json_is(event->json, "answer", "once");
     request_free(request);
     size_t later = --scene->request_count - (size_t)(request - scene->requests);
     memmove(request, request + 1, later * sizeof *request);
@@ -154,6 +181,7 @@ static void fold_change(struct scene *scene, const struct occurrence *event)
 
 static void fold_landing(struct scene *scene, const struct occurrence *event)
 {
+    scene->draft_landing &= !json_get(event->json, "draft");
     if (!json_true(event->json, "landed"))
         return;
     changeset_add_summary(&scene->landed, json_get(event->json, "summary"));
@@ -227,7 +255,7 @@ static void (*const folds[])(struct scene *scene, const struct occurrence *event
     [EVENT_TURN_END] = fold_turn,      [EVENT_RESULT] = fold_result,
     [EVENT_MCP_SERVER] = fold_server,  [EVENT_LANDING] = fold_landing,
     [EVENT_SESSION] = fold_session,    [EVENT_COMPACTION] = fold_shrinking,
-    [EVENT_REWIND] = fold_shrinking,
+    [EVENT_REWIND] = fold_shrinking,   [EVENT_DRAFT] = fold_draft,
 };
 
 void scene_apply(struct scene *scene, const cJSON *json, struct view body)
@@ -236,7 +264,12 @@ void scene_apply(struct scene *scene, const cJSON *json, struct view body)
     if (!descriptor)
         return;
     const struct request *request = scene_request(scene, json_integer(json, "request", -1));
-    struct occurrence event = {descriptor->kind, json, body, request ? request->json : NULL, &scene->contents};
+    struct occurrence event = {descriptor->kind,
+                               json,
+                               body,
+                               request ? request->json : NULL,
+                               &scene->contents,
+                               request ? request->resting : scene_request_rests(scene, json)};
     tell_event(&scene->story, &event);
     if (event.kind < COUNT_OF(folds) && folds[event.kind])
         folds[event.kind](scene, &event);

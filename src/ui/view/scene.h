@@ -2,11 +2,14 @@
  */
 #pragma once
 
+#include "ui/view/shown_draft.h"
 #include "ui/view/story.h"
 
 struct request {
     cJSON *json; /* the `approval_request` */
     int64_t id;
+    bool resting; /* it is a draft's, and no work waits for its answer */
+    bool whole;   /* it rests, and lands just what the scene's draft shows, which then stands for `changes` */
     struct changeset changes;
 };
 
@@ -31,7 +34,9 @@ struct scene {
     double cost_usd;
     bool cost_unknown; /* for some request */
     bool direct;       /* commands write to the workspace itself */
+    bool watched;      /* the screen is a watcher's, which answers for a request as it stands; its owner sets this */
     bool turn_running;
+    bool draft_landing; /* it has been approved, and is being written */
     size_t commands_running;
     size_t jobs_running;
     size_t landings;          /* that are under way, an undo among them */
@@ -43,6 +48,7 @@ struct scene {
     bool past_turn_open;
     struct story story;
     struct contents contents;
+    struct shown_draft draft;
     struct changeset landed;      /* in this conversation */
     struct changeset turn_landed; /* since the latest turn began */
 };

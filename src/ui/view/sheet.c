@@ -1,8 +1,12 @@
 #include "ui/view/sheet.h"
 
-#include "ui/view/summary.h"
+#include "ui/view/selection.h"
+#include "ui/view/sheet_cursor.h"
+#include "ui/view/sheet_pieces.h"
 
 #include <stdlib.h>
+
+enum { NUMBER_CELLS = 3 };
 
 static void forget_rows(struct sheet *sheet)
 {
@@ -13,7 +17,7 @@ static void forget_rows(struct sheet *sheet)
     sheet->read = (struct sheet_place){0};
 }
 
-void sheet_free(struct sheet *sheet)
+static void sheet_forget_pieces(struct sheet *sheet)
 {
     forget_rows(sheet);
     free(sheet->pieces);
@@ -21,25 +25,11 @@ void sheet_free(struct sheet *sheet)
     sheet->count = sheet->unseen = 0;
 }
 
-static void sheet_add(struct sheet *sheet, struct piece piece)
+void sheet_free(struct sheet *sheet)
 {
-    piece.seen = piece.kind < PIECE_SUMMARY;
-    sheet->unseen += !piece.seen;
-    *ARRAY_PUSH(sheet->pieces, sheet->count) = piece;
-}
-
-static void add_file(struct sheet *sheet, size_t file)
-{
-    const struct diff *diff = &sheet->set->files[file].diff;
-    if (sheet->count)
-        sheet_add(sheet, (struct piece){.kind = PIECE_GAP, .file = file});
-    sheet_add(sheet, (struct piece){.kind = PIECE_NAME, .file = file});
-    for (size_t i = 0; i < diff->hunk_count && !changed_file_is_renamed(&sheet->set->files[file]); i++) {
-        const struct diff_hunk *hunk = &diff->hunks[i];
-        sheet_add(sheet, (struct piece){.kind = PIECE_HUNK, .file = file, .hunk = hunk});
-        for (size_t j = 0; j < hunk->line_count; j++)
-            sheet_add(sheet, (struct piece){.kind = PIECE_LINE, .file = file, .line = &hunk->lines[j]});
-    }
+    sheet_forget_pieces(sheet);
+    string_replace(&sheet->top_anchor.path, NULL);
+    string_replace(&sheet->cursor_anchor.path, NULL);
 }
 
 void sheet_follow(struct sheet *sheet, struct changeset *set)
@@ -47,48 +37,58 @@ void sheet_follow(struct sheet *sheet, struct changeset *set)
     sheet->set = set;
     if (sheet->revision == set->revision)
         return;
-    sheet_free(sheet);
+    sheet_forget_pieces(sheet);
     sheet->revision = set->revision;
-    if (set->count > 1)
-        sheet_add(sheet, (struct piece){.kind = PIECE_TOTAL});
-    for (size_t i = 0; set->count > 1 && i < set->count; i++)
-        sheet_add(sheet, (struct piece){.kind = PIECE_ENTRY, .file = i});
-    if (set->summary)
-        sheet_add(sheet, (struct piece){.kind = PIECE_SUMMARY});
-    for (size_t i = 0; i < set->count; i++)
-        add_file(sheet, i);
+    sheet_pieces_list(sheet);
     sheet_go_to(sheet, sheet->top.piece < sheet->count ? sheet->top.piece : 0);
 }
 
-static void render_piece(struct lines *out, const struct sheet *sheet, const struct piece *piece)
+static const char *sheet_path_of(const struct sheet *sheet, const struct piece *piece)
 {
-    struct changeset *set = sheet->set;
-    switch (piece->kind) {
-    case PIECE_TOTAL:
-        changeset_total(lines_add(out), set);
-        break;
-    case PIECE_ENTRY:
-        changed_file_render_entry(out, &set->files[piece->file], sheet->width);
-        break;
-    case PIECE_GAP:
-        lines_add(out);
-        break;
-    case PIECE_SUMMARY:
-        summary_render(out, set->summary, sheet->width);
-        if (!out->count)
-            lines_add(out);
-        break;
-    case PIECE_NAME:
-        changed_file_render_name(out, &set->files[piece->file], sheet->width);
-        break;
-    case PIECE_HUNK:
-        diff_render_heading(out, &set->files[piece->file].diff, piece->hunk, sheet->width);
-        break;
-    case PIECE_LINE:
-        diff_render_line(out, &set->files[piece->file].diff, piece->line,
-                         &(struct diff_look){sheet->width, sheet->side_by_side, &set->files[piece->file].syntax});
-        break;
+    if (piece->kind == PIECE_UNIT)
+        return json_text(sheet->draft->units[piece->file].json, "path");
+    bool of_file = piece->kind == PIECE_ENTRY || piece->kind == PIECE_GAP || piece->kind >= PIECE_NAME;
+    return of_file ? sheet->set->files[piece->file].path : NULL;
+}
+
+static void sheet_anchor_at(struct sheet_anchor *anchor, const struct sheet *sheet, size_t index)
+{
+    const struct piece *piece = index < sheet->count ? &sheet->pieces[index] : NULL;
+    string_replace(&anchor->path, piece ? sheet_path_of(sheet, piece) : NULL);
+    anchor->kind = piece ? size_min(piece->kind, PIECE_NAME) : PIECE_GAP;
+    anchor->part = piece ? piece->part : 0;
+}
+
+/* The nearest piece of the same file, or 0 if that has gone. */
+static size_t sheet_find_anchor(const struct sheet *sheet, const struct sheet_anchor *anchor)
+{
+    for (size_t i = 0; anchor->path && i < sheet->count; i++) {
+        if (sheet->pieces[i].kind != anchor->kind ||
+            !string_equal(sheet_path_of(sheet, &sheet->pieces[i]), anchor->path))
+            continue;
+        while (sheet->pieces[i].part < anchor->part && i + 1 < sheet->count && sheet->pieces[i + 1].part)
+            i++;
+        return i;
     }
+    return 0;
+}
+
+void sheet_follow_draft(struct sheet *sheet, struct shown_draft *draft)
+{
+    bool changed = sheet->revision != draft->changes.revision;
+    bool at_top = !sheet->top.piece;
+    sheet->draft = draft;
+    if (sheet->choices != draft->choices)
+        forget_rows(sheet);
+    sheet_follow(sheet, &draft->changes);
+    if (changed) {
+        sheet_go_to(sheet, at_top ? 0 : sheet_find_anchor(sheet, &sheet->top_anchor));
+        sheet_cursor_set(sheet, sheet_find_anchor(sheet, &sheet->cursor_anchor));
+    }
+    /* A choice can change how many rows a name takes. */
+    if (sheet->choices != draft->choices && sheet->top.piece < sheet->count && !sheet->pieces[sheet->top.piece].line)
+        sheet->top.row = 0;
+    sheet->choices = draft->choices;
 }
 
 /* Side by side, an added line is drawn with the line that it replaces, and has no rows of its own. */
@@ -109,7 +109,7 @@ static const struct lines *rows_of(struct sheet *sheet, size_t index)
     if (sheet->cache[slot].piece != index + 1) {
         sheet->cache[slot].piece = index + 1;
         lines_truncate(&sheet->cache[slot].rows, 0);
-        render_piece(&sheet->cache[slot].rows, sheet, &sheet->pieces[index]);
+        sheet_pieces_render(&sheet->cache[slot].rows, sheet, &sheet->pieces[index]);
     }
     return &sheet->cache[slot].rows;
 }
@@ -121,8 +121,10 @@ void sheet_lay_out(struct sheet *sheet, size_t width, bool side_by_side)
     forget_rows(sheet);
     sheet->width = width;
     sheet->side_by_side = side_by_side;
+    size_t cursor = sheet->cursor;
     if (sheet->top.piece < sheet->count)
         sheet_go_to(sheet, size_min(sheet->top.piece, (size_t)(drawn_with(sheet, sheet->top.piece) - sheet->pieces)));
+    sheet->cursor = cursor;
 }
 
 size_t sheet_height(struct sheet *sheet)
@@ -172,6 +174,8 @@ void sheet_go_to(struct sheet *sheet, size_t piece)
 {
     sheet->mark = size_min(piece, sheet->count);
     sheet->top = (struct sheet_place){.piece = sheet->mark};
+    if (sheet->draft)
+        sheet_cursor_set(sheet, sheet->mark);
 }
 
 void sheet_go_to_unseen(struct sheet *sheet)
@@ -180,6 +184,34 @@ void sheet_go_to_unseen(struct sheet *sheet)
     while (piece < sheet->count && sheet->pieces[piece].seen)
         piece++;
     sheet_go_to(sheet, piece);
+}
+
+void sheet_go_to_file(struct sheet *sheet, const char *path)
+{
+    for (size_t i = 0; i < sheet->count; i++)
+        if (sheet->pieces[i].kind == PIECE_NAME && string_equal(sheet->set->files[sheet->pieces[i].file].path, path))
+            sheet_go_to(sheet, i);
+}
+
+void sheet_go_to_required(struct sheet *sheet)
+{
+    size_t name = sheet->count;
+    for (size_t i = 0; i < sheet->count; i++) {
+        const struct piece *piece = &sheet->pieces[i];
+        if (piece->kind != PIECE_ENTRY && piece->kind < PIECE_NAME)
+            continue;
+        const struct changed_file *file = &sheet->set->files[piece->file];
+        if (piece->hunk ? !selection_has_hunk(file, (size_t)(piece->hunk - file->diff.hunks))
+                        : selection_of_file(file) == CHOICE_NONE)
+            continue;
+        if (file->guarded && !piece->seen) {
+            sheet_go_to(sheet, i);
+            return;
+        }
+        if (!file->named)
+            name = size_min(name, i);
+    }
+    sheet_go_to(sheet, name);
 }
 
 void sheet_jump(struct sheet *sheet, enum piece_kind kind, bool forward)
@@ -200,8 +232,13 @@ void sheet_jump(struct sheet *sheet, enum piece_kind kind, bool forward)
 
 static void sheet_mark_seen(struct sheet *sheet, size_t index)
 {
-    sheet->unseen -= !sheet->pieces[index].seen;
-    sheet->pieces[index].seen = true;
+    struct piece *piece = &sheet->pieces[index];
+    sheet->unseen -= !piece->seen;
+    piece->seen = true;
+    if (piece->kind == PIECE_ENTRY)
+        sheet->set->files[piece->file].named = true;
+    if (piece->kind >= PIECE_NAME)
+        changed_file_see(&sheet->set->files[piece->file], piece->part);
 }
 
 /* A piece that the window cuts is seen once its rows have been shown from first to last without a gap. */
@@ -222,6 +259,11 @@ void sheet_show(struct sheet *sheet, size_t height, sheet_row_function *put, voi
 {
     sheet->end = sheet->top;
     sheet_retreat(sheet, &sheet->top, height - sheet_advance(sheet, &sheet->end, height));
+    if (sheet->draft) {
+        sheet_cursor_settle(sheet);
+        sheet_anchor_at(&sheet->top_anchor, sheet, sheet->top.piece);
+        sheet_anchor_at(&sheet->cursor_anchor, sheet, sheet->cursor);
+    }
     size_t row = 0;
     for (struct sheet_place at = sheet->top; at.piece < sheet->count && row < height; at.piece++, at.row = 0) {
         const struct lines *rows = rows_of(sheet, at.piece);
@@ -236,7 +278,44 @@ void sheet_render(struct lines *out, struct changeset *set, size_t width)
 {
     struct sheet sheet = {.width = width};
     sheet_follow(&sheet, set);
-    for (size_t i = 0; i < sheet.count; i++)
-        render_piece(out, &sheet, &sheet.pieces[i]);
+    for (size_t i = 0; i < sheet.count; i++) {
+        sheet_pieces_render(out, &sheet, &sheet.pieces[i]);
+        sheet_mark_seen(&sheet, i);
+    }
+    sheet_free(&sheet);
+}
+
+/* Files come first, and the ignored output goes on with their numbers. */
+static void sheet_render_numbered(struct lines *out, const struct sheet *sheet, const struct piece *piece)
+{
+    AUTO_LINES struct lines rows = {0};
+    sheet_pieces_render(&rows, sheet, piece);
+    bool numbered = piece->kind == PIECE_ENTRY || piece->kind == PIECE_NAME || piece->kind == PIECE_UNIT;
+    for (size_t i = 0; i < rows.count; i++) {
+        struct line *row = lines_add(out);
+        if (numbered && !i)
+            line_format(row, STYLE(TONE_PLAIN), "%zu.",
+                        piece->file + 1 + (piece->kind == PIECE_UNIT ? sheet->set->count : 0));
+        if (numbered)
+            line_fill(row, STYLE(TONE_PLAIN), " ", size_max(NUMBER_CELLS, row->cells + 1));
+        line_extend(row, &rows.items[i]);
+    }
+}
+
+void sheet_render_draft(struct lines *out, struct shown_draft *draft, size_t width, bool news)
+{
+    struct sheet sheet = {.width = width - NUMBER_CELLS};
+    sheet_follow_draft(&sheet, draft);
+    bool skipping = false;
+    for (size_t i = 0; i < sheet.count; i++) {
+        const struct piece *piece = &sheet.pieces[i];
+        if (piece->kind == PIECE_GAP || piece->kind == PIECE_NAME) {
+            const struct changed_file *file = &draft->changes.files[piece->file];
+            skipping = news && (changed_file_is_renamed(file) ? file->seen[0] : !file->unseen);
+        }
+        if (!skipping || (piece->kind == PIECE_NAME && !i))
+            sheet_render_numbered(out, &sheet, piece);
+        sheet_mark_seen(&sheet, i);
+    }
     sheet_free(&sheet);
 }

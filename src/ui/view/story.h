@@ -25,6 +25,7 @@ struct occurrence {
     struct view body;
     const cJSON *request; /* for `approval`: the request that it answers, or NULL */
     const struct contents *contents;
+    bool resting; /* for a request and its answer: no work waits for it */
 };
 
 void story_free(struct story *story);

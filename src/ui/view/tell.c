@@ -156,6 +156,8 @@ static void (*const tellers[])(struct story *story, const struct occurrence *eve
     [EVENT_EXEC_OUTPUT] = commands_tell_output,
     [EVENT_EXEC_END] = commands_tell_end,
     [EVENT_FILE_CHANGE] = receipts_tell_change,
+    [EVENT_DRAFT_CHANGE] = receipts_tell_change,
+    [EVENT_DRAFT_DROP] = receipts_tell_drop,
     [EVENT_LANDING] = receipts_tell_landing,
     [EVENT_TOOL_RESULT] = receipts_tell_result,
     [EVENT_INSTRUCTIONS] = tell_instructions,

@@ -17,13 +17,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { ARGUMENT_WRITABLE = 1, GRACE_MS = 500 };
+enum { ARGUMENT_WRITABLE = 1, GRACE_MS = 500, MAX_EXTENSION = 12 };
 #define MAX_TEXT MIB(4)
 
 struct editing {
     struct loop *loop;
     struct service *service;
-    const char *file;
+    const char *scratch;
+    char *file;
     struct strings writable;
     struct task *task;
     pid_t pid; /* 0 unless the editor is open */
@@ -58,7 +59,9 @@ static void editing_on_exit(void *context, int status)
     if (!WIFEXITED(status) || editing->cancelled)
         terminal_restore(&editing->terminal);
     if (editing_read_text(&text, editing->file, status, &err)) {
-        task_reply(editing->task, NULL, NULL, buf_view(&text));
+        cJSON *fields = json_new_object();
+        json_set_view(fields, "file", view_of(editing->file));
+        task_reply(editing->task, NULL, fields, buf_view(&text));
         return;
     }
     AUTO_FREE char *warning =
@@ -124,10 +127,27 @@ static bool editing_start(struct editing *editing, struct view text, struct erro
            editing_take_terminal(editing, err) && process_spawn(&editing->pid, &spawn, err);
 }
 
+/* Earlier files stay, since one may hold text that could not be read back. A file of the draft lends only its
+ * extension, because an editor takes a file with a name such as `.exrc` for its own settings. */
+static char *editing_name_file(const char *scratch, const char *path)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+    const char *dot = path ? strrchr(path, '.') : ".md";
+    if (!dot || strlen(dot) > MAX_EXTENSION || dot[1 + strspn(dot + 1, plain)])
+        dot = "";
+    for (size_t serial = 1;; serial++) {
+        AUTO_FREE char *file = string_format("%s/edits/%s-%zu%s", scratch, path ? "file" : "prompt", serial, dot);
+        if (access(file, F_OK) != 0)
+            return string_copy(file);
+    }
+}
+
 static void editing_serve(void *context, struct task *task, struct message *order)
 {
     struct editing *editing = context;
     struct error err;
+    free(editing->file);
+    editing->file = editing_name_file(editing->scratch, json_string(order->json, "path"));
     if (!editing_start(editing, view_of(json_text(order->json, "text")), &err)) {
         AUTO_FREE char *warning = string_format("No editor was started: %s.", err.message);
         editing->pid = 0;
@@ -144,16 +164,6 @@ static void editing_on_signal(void *context, int number)
     (void)context, (void)number;
 }
 
-/* Earlier files stay, since one may hold text that could not be read back. */
-static char *editing_name_file(const char *scratch)
-{
-    for (size_t serial = 1;; serial++) {
-        AUTO_FREE char *file = string_format("%s/edits/prompt-%zu.md", scratch, serial);
-        if (access(file, F_OK) != 0)
-            return string_copy(file);
-    }
-}
-
 int main(int count, char **arguments)
 {
     static const struct service_entry entries[] = {{"edit", editing_serve, false}, {0}};
@@ -163,7 +173,7 @@ int main(int count, char **arguments)
     struct error err;
     if (count <= ARGUMENT_WRITABLE || arguments[ARGUMENT_WRITABLE][0] != '/' || !loop_open(&editing.loop, &err))
         _exit(STATUS_USAGE);
-    editing.file = editing_name_file(arguments[ARGUMENT_WRITABLE]);
+    editing.scratch = arguments[ARGUMENT_WRITABLE];
     /* The gate waits for the end of the channel, so a copy keeps it open until the terminal has been restored. */
     if (fcntl(channel, F_DUPFD_CLOEXEC, channel) < 0)
         _exit(STATUS_ERROR);

@@ -1,0 +1,202 @@
+#include "ui/view/selection.h"
+
+static bool selection_can_split(const struct changed_file *file)
+{
+    return file->diff.hunk_count && json_is(json_get(file->change, "before"), "kind", "file") &&
+           json_is(json_get(file->change, "after"), "kind", "file");
+}
+
+enum choice selection_of_file(const struct changed_file *file)
+{
+    size_t left = 0;
+    for (size_t i = 0; i < file->diff.hunk_count; i++)
+        left += file->hunks_left_out[i];
+    if (file->conflict || file->left_out || (left && left == file->diff.hunk_count))
+        return CHOICE_NONE;
+    return left ? CHOICE_PART : CHOICE_ALL;
+}
+
+bool selection_has_hunk(const struct changed_file *file, size_t hunk)
+{
+    return !file->conflict && !file->left_out && !file->hunks_left_out[hunk];
+}
+
+static void selection_tally_lines(struct tally *tally, const struct changed_file *file, bool whole)
+{
+    size_t unseen = whole ? file->unseen : !file->seen[0];
+    if (whole && !changed_file_is_renamed(file)) {
+        tally->added += file->diff.added;
+        tally->removed += file->diff.removed;
+    }
+    for (size_t i = 0, part = 1; !whole && i < file->diff.hunk_count; i++) {
+        const struct diff_hunk *hunk = &file->diff.hunks[i];
+        bool selected = selection_has_hunk(file, i);
+        tally->left_hunks += !selected;
+        unseen += selected && !file->seen[part];
+        for (size_t j = 0; selected && j < hunk->line_count; j++) {
+            tally->added += hunk->lines[j].kind == DIFF_ADDED;
+            tally->removed += hunk->lines[j].kind == DIFF_REMOVED;
+            unseen += !file->seen[part + 1 + j];
+        }
+        part += 1 + hunk->line_count;
+    }
+    tally->lines_unseen += changed_file_is_renamed(file) ? 0 : unseen;
+    tally->guarded_unseen += file->guarded ? unseen : 0;
+}
+
+struct tally selection_tally(const struct changeset *set, const struct shown_draft *draft)
+{
+    struct tally tally = {0};
+    for (size_t i = 0; i < set->count; i++) {
+        const struct changed_file *file = &set->files[i];
+        enum choice choice = selection_of_file(file);
+        tally.conflicts += file->conflict;
+        tally.left_files += choice == CHOICE_NONE && !file->conflict;
+        if (choice == CHOICE_NONE)
+            continue;
+        tally.files++;
+        tally.names_unseen += !file->named;
+        selection_tally_lines(&tally, file, choice == CHOICE_ALL);
+    }
+    for (size_t i = 0; draft && i < draft->unit_count; i++)
+        tally.picked += draft->units[i].picked;
+    return tally;
+}
+
+bool selection_is_changed(const struct tally *tally)
+{
+    return tally->left_files || tally->left_hunks || tally->picked;
+}
+
+static void selection_set_file(struct changed_file *file, bool left_out)
+{
+    file->left_out = left_out;
+    for (size_t i = 0; i < file->diff.hunk_count; i++)
+        file->hunks_left_out[i] = false;
+}
+
+void selection_toggle_file(struct shown_draft *draft, size_t file)
+{
+    struct changed_file *chosen = &draft->changes.files[file];
+    struct changed_file *twin = changeset_find_twin(&draft->changes, chosen);
+    bool left_out = selection_of_file(chosen) != CHOICE_NONE;
+    selection_set_file(chosen, left_out);
+    if (twin)
+        selection_set_file(twin, left_out);
+    draft->choices++;
+}
+
+void selection_toggle_hunk(struct shown_draft *draft, size_t file, size_t hunk)
+{
+    struct changed_file *chosen = &draft->changes.files[file];
+    if (!selection_can_split(chosen)) {
+        selection_toggle_file(draft, file);
+        return;
+    }
+    for (size_t i = 0; chosen->left_out && i < chosen->diff.hunk_count; i++)
+        chosen->hunks_left_out[i] = true;
+    chosen->left_out = false;
+    chosen->hunks_left_out[hunk] = !chosen->hunks_left_out[hunk];
+    draft->choices++;
+}
+
+void selection_toggle_unit(struct shown_draft *draft, size_t unit)
+{
+    draft->units[unit].picked = !draft->units[unit].picked;
+    draft->choices++;
+}
+
+static size_t selection_next_changed_line(const struct diff_hunk *hunk, size_t line)
+{
+    while (line < hunk->line_count && hunk->lines[line].kind == DIFF_CONTEXT)
+        line++;
+    return line;
+}
+
+static bool selection_hunks_do_the_same(const struct diff_hunk *left, const struct diff_hunk *right)
+{
+    for (size_t i = 0, j = 0;; i++, j++) {
+        i = selection_next_changed_line(left, i);
+        j = selection_next_changed_line(right, j);
+        if (i == left->line_count || j == right->line_count)
+            return i == left->line_count && j == right->line_count;
+        if (left->lines[i].kind != right->lines[j].kind ||
+            !view_equal(buf_view(&left->lines[i].text), buf_view(&right->lines[j].text)))
+            return false;
+    }
+}
+
+static bool selection_ranges_meet(size_t start, size_t count, size_t other_start, size_t other_count)
+{
+    return start < other_start + size_max(other_count, 1) && other_start < start + size_max(count, 1);
+}
+
+static bool selection_side_is_same(const struct changed_file *left, const struct changed_file *right, const char *side)
+{
+    return json_is(json_get(left->change, side), "sha256", json_text(json_get(right->change, side), "sha256"));
+}
+
+/* Line numbers tell a hunk's successor while one side stays the same. Otherwise only its text can. */
+void selection_carry_over(struct changed_file *file, const struct changed_file *earlier)
+{
+    bool same_base = selection_side_is_same(file, earlier, "before");
+    bool same_draft = selection_side_is_same(file, earlier, "after");
+    file->left_out = earlier->left_out;
+    for (size_t i = 0; i < earlier->diff.hunk_count; i++) {
+        if (!earlier->hunks_left_out[i])
+            continue;
+        const struct diff_hunk *old = &earlier->diff.hunks[i];
+        bool accounted_for = selection_can_split(file) && (same_base || same_draft);
+        for (size_t j = 0; selection_can_split(file) && j < file->diff.hunk_count; j++) {
+            const struct diff_hunk *new = &file->diff.hunks[j];
+            bool follows = selection_hunks_do_the_same(old, new);
+            if (same_base)
+                follows = selection_ranges_meet(old->old_start, old->old_count, new->old_start, new->old_count);
+            else if (same_draft)
+                follows = selection_ranges_meet(old->new_start, old->new_count, new->new_start, new->new_count);
+            file->hunks_left_out[j] |= follows;
+            accounted_for |= follows;
+        }
+        file->left_out |= !accounted_for;
+    }
+}
+
+static cJSON *selection_list(cJSON *op, const char *name)
+{
+    cJSON *list = json_array(op, name);
+    return list ? list : json_set(op, name, json_new_array());
+}
+
+static void selection_write_hunks(cJSON *op, const struct changed_file *file)
+{
+    cJSON *item = json_set(selection_list(op, "hunks"), NULL, json_new_object());
+    json_set_string(item, "path", file->path);
+    json_set_string(item, "base_sha256", json_text(json_get(file->change, "before"), "sha256"));
+    json_set_string(item, "sha256", json_text(json_get(file->change, "after"), "sha256"));
+    for (size_t i = 0; i < file->diff.hunk_count; i++) {
+        const struct diff_hunk *hunk = &file->diff.hunks[i];
+        if (selection_has_hunk(file, i))
+            continue;
+        cJSON *range = json_set(selection_list(item, "ranges"), NULL, json_new_array());
+        json_set_integer(range, NULL, (int64_t)diff_offset(hunk->old_start, hunk->old_count));
+        json_set_integer(range, NULL, (int64_t)hunk->old_count);
+        json_set_integer(range, NULL, (int64_t)diff_offset(hunk->new_start, hunk->new_count));
+        json_set_integer(range, NULL, (int64_t)hunk->new_count);
+    }
+}
+
+void selection_write(cJSON *op, const struct shown_draft *draft)
+{
+    json_set_integer(op, "serial", draft->serial);
+    for (size_t i = 0; i < draft->changes.count; i++) {
+        const struct changed_file *file = &draft->changes.files[i];
+        enum choice choice = selection_of_file(file);
+        if (choice == CHOICE_NONE && !file->conflict)
+            json_set_string(selection_list(op, "leave"), NULL, file->path);
+        if (choice == CHOICE_PART)
+            selection_write_hunks(op, file);
+    }
+    for (size_t i = 0; i < draft->unit_count; i++)
+        if (draft->units[i].picked)
+            json_set_string(selection_list(op, "with"), NULL, json_text(draft->units[i].json, "path"));
+}
