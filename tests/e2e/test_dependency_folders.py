@@ -18,7 +18,7 @@ def test_an_environment_gets_its_pth_files_unasked_unless_it_is_on_path(world, a
     world.write(".venv/bin/python", "")
     if active:
         world.env["PATH"] += f":{world.path('.venv/bin')}"
-    world.exec(SYNC, *AUTO, status=126 if active else 0)
+    assert ("Guarded" in world.exec(SYNC, *AUTO, status=0).stderr) == active
     assert world.exists(f"{SITE}/_project.pth") != active
 
 
@@ -50,3 +50,12 @@ def test_no_move_or_link_turns_a_secret_into_a_packages_file(world, sandbox, mov
 def test_a_link_cannot_lead_the_persons_next_secret_among_packages(world, folder, lands):
     world.exec(f"mkdir -p {folder}/x; ln -s {folder}/x config", *AUTO, status=0 if lands else 126)
     assert world.exists("config") == lands
+
+
+@pytest.mark.parametrize("ignored", ["", "/web\n"], ids=["source", "output"])
+@pytest.mark.parametrize("folder, lands", [("node_modules", False), ("modules", True)])
+def test_such_a_link_is_guarded_when_it_lands_from_a_draft(world, folder, lands, ignored):
+    world.commit({".gitignore": ignored})
+    world.exec(f"mkdir -p web {folder}/x; ln -s ../{folder}/x web/config", "--mode", "draft", status=0)
+    world.exec("touch more", *AUTO)
+    assert world.exists("web/config") == lands

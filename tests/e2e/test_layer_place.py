@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from support import call, say
+from support import call, say, wait_until
 from support.places import PROGRAM
 
 pytestmark = pytest.mark.sandbox
@@ -175,3 +175,49 @@ def test_the_screen_asks_once_and_the_answer_is_recorded(world, model, terminal,
     assert [world.exists(name) for name in ("no", "one", "two")] == [False, True, True]
     assert [each["answer"] for each in world.audit("approval")] == ["reject", "once"]
     assert all("direct mode is not chosen" in each["rule"] for each in world.audit("approval_request"))
+
+
+def test_a_draft_in_another_place_lies_under_the_next_runs_command(world, container):
+    program = container.program()
+    world.commit({"old": "text"})
+    world.exec("rm old; echo new > made", "--mode", "draft", program=program, status=0)
+    assert world.exec("ls", "--mode", "draft", program=program, status=0).stdout == "made\n"
+    assert world.exists("old") and not world.exists("made")
+    assert len(list(container.places()[0].glob("drafts/*/exec/layer/made"))) == 1
+
+
+def test_with_no_place_edits_ask_as_in_review(world, container, model):
+    model.script(call("write_file", path="made", content="text"), say("Done."))
+    run = world.run(model, "--mode", "draft", program=container.program(shared=False))
+    assert run.one("approval")["answer"] == "no_approver" and run.all("draft_change") == []
+
+
+def test_edits_from_before_the_probe_stay_in_view_and_are_named_at_the_end(world, model, mount_inside):
+    model.script(call("write_file", path="early", content="herring"), call("shell", command="true"),
+                 call("read_file", path="early"), say("Done."))
+    run = world.run(model, "--mode", "draft", program=mount_inside)
+    assert SETTING in model.tool_results[1] and "herring" in model.tool_results[2]
+    assert run.result["draft"]["files"] == ["early"] and not world.exists("early")
+
+
+def test_after_the_probe_no_draft_is_begun(world, model, mount_inside):
+    model.script(call("shell", command="true"), call("write_file", path="late", content="text"), say("Done."))
+    run = world.run(model, "--mode", "draft", program=mount_inside)
+    assert [each["answer"] for each in run.all("approval")] == ["no_approver"] * 2 and run.all("draft_change") == []
+
+
+def test_a_direct_command_waits_until_an_earlier_draft_has_landed(world, model, terminal):
+    model.script(call("write_file", path="early", content="herring"), say("Drafted."),
+                 call("shell", command="cp early first"), say("Refused."))
+    world.run(model, "--mode", "draft", status=0)
+    world.configure({"sandbox": "direct"})
+    assert world.run(model, *AUTO, "--continue").result["draft"]["files"] == ["early"]
+    assert "would not see" in model.tool_results[-1]
+    screen = terminal(*model.flags, "--mode", "draft", "--continue")
+    screen.wait_for("Refused.", "1 waiting")
+    screen.answer("y")
+    wait_until(lambda: world.exists("early"), "the landing")
+    screen.wait_for("Ready")
+    screen.send("!cp early second")
+    wait_until(lambda: world.exists("second"), "the command")
+    assert not world.exists("first")

@@ -271,12 +271,13 @@ void draft_close(struct draft **draft)
     cJSON_Delete(closing->configure);
 }
 
-void draft_use(struct draft *draft, const char *id, bool live)
+void draft_use(struct draft *draft, const char *id, bool direct, bool live)
 {
-    json_set_string(draft->configure, "draft", id ? id : "");
+    json_set_string(draft->configure, "draft", id);
+    json_set_bool(draft->configure, "direct", direct);
     json_set_bool(draft->configure, "live", live);
     cJSON *query = message_new("use_draft");
-    json_copy_members(query, draft->configure, (const char *const[]){"draft", "live", NULL});
+    json_copy_members(query, draft->configure, (const char *const[]){"draft", "direct", "live", NULL});
     draft_drop_second(draft);
     worker_query(draft_worker(draft), query, VIEW(""), NULL, NULL);
 }

@@ -52,8 +52,9 @@ MUST_USE bool draft_await(struct draft *draft, struct message *reply, cJSON *que
 /* Sets `*draft` to NULL, and accepts NULL. No handler of an order is called. */
 void draft_close(struct draft **draft);
 
-/* The worker, and any later one, works in this draft; NULL is none. A `live` one reports each change. */
-void draft_use(struct draft *draft, const char *id, bool live);
+/* The worker, and any later one, works in this draft; in `direct` mode only for as long as it holds work. A `live` one
+ * reports each change. */
+void draft_use(struct draft *draft, const char *id, bool direct, bool live);
 /* From now on, a new worker is started from this folder, which is lent. */
 void draft_use_helpers(struct draft *draft, const char *helpers);
 /* Starts a new worker if the last one has died. Ask for it with each order, and do not keep it. */

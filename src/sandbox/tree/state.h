@@ -12,11 +12,12 @@ struct tree {
     struct folders folders;
     struct workspace *workspace;
     const struct layout *layout;
-    struct draft *draft;   /* NULL in direct mode, and before the gate has named one */
+    struct draft *draft;   /* NULL before the gate has named one, and usually in direct mode */
     struct workspace view; /* the workspace through the draft: what the model sees */
     bool unsettled;        /* `open` found a landing that the gate has yet to record */
     int lister;            /* see holders_start_lister */
     bool confined;         /* to this workspace */
+    bool direct;           /* commands write to the workspace itself; see draft/leftover.h */
     bool restarted;        /* it follows a worker that died in this run */
 
     /* These are set by the `configure` order, which comes before any but `open` and `reopen`. */

@@ -121,10 +121,7 @@ void review_enter(struct run *run)
     struct agent *agent = options_need_model(run_options(run)) ? agents_find(run, NULL) : NULL;
     review_parts(run)->hear = review_hear;
     review_parts(run)->run = run;
-    draft_use(run_parts(run)->draft,
-              !drafts_are_used(run) ? NULL
-              : agent               ? agent_conversation(agent)->id
-                                    : "exec",
+    draft_use(run_parts(run)->draft, agent ? agent_conversation(agent)->id : "exec", !drafts_are_used(run),
               !run_is_headless(run) || run_options(run)->wait_for_approver);
 }
 

@@ -145,8 +145,9 @@ enum sandbox_tier tier_of(const struct run *run)
 bool drafts_are_used(const struct run *run)
 {
     const struct launcher *launcher = run_parts(run)->launcher;
-    return launcher_kind(run)->best_tier == TIER_TRANSACTIONS && !run_config(run)->direct_sandbox &&
-           (launcher->overlay || !launcher->obstacle);
+    bool placeless = json_string(json_get(launcher->setup.json, "open"), "obstacle") != NULL;
+    return launcher_kind(run)->best_tier == TIER_TRANSACTIONS && !run_config(run)->direct_sandbox && !placeless &&
+           (launcher->overlay || !launcher->passed);
 }
 
 /* Why the tier is below TIER_TRANSACTIONS. */

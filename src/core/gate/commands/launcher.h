@@ -28,7 +28,7 @@ NEVER_NULL const struct sandbox_kind *launcher_kind(const struct run *run);
 void tier_note_probe(struct run *run, const cJSON *reply);
 /* The tier that the probes found. Outside a run, the best that the platform and the config allow. */
 enum sandbox_tier tier_of(const struct run *run);
-/* Whether commands run on an overlay, or may turn out to. Otherwise there are no drafts. */
+/* False once it is known that commands would write directly. No draft is begun then. */
 bool drafts_are_used(const struct run *run);
 /* No command runs unless this passes. */
 MUST_USE bool tier_check(const struct run *run, struct error *err);

@@ -1,5 +1,6 @@
 #include "core/gate/posture/boundaries.h"
 
+#include "core/gate/changes/review.h"
 #include "core/gate/commands/launcher.h"
 #include "core/gate/refusals.h"
 #include "core/gate/worker.h"
@@ -80,7 +81,11 @@ static void boundaries_on_sandbox(void *run, struct message *reply, const struct
 {
     struct boundaries *state = run_parts(run)->boundaries;
     json_set(state->round, "launcher", message_reply(json_copy(reply->json), failure));
+    bool drafted = drafts_are_used(run);
     tier_note_probe(run, reply->json);
+    /* `trust` probes without a run, and so with no draft to leave. */
+    if (drafts_are_used(run) != drafted && run_client(run))
+        review_enter(run);
     if (failure)
         error_format(&state->failure, ERROR_NO_SANDBOX, "%s", failure->message);
     state->sandbox_probe = NULL;

@@ -7,6 +7,7 @@
 #include "sandbox/tree/changes/renames.h"
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/draft/catch_up.h"
+#include "sandbox/tree/draft/leftover.h"
 #include "sandbox/tree/draft/merging.h"
 #include "sandbox/tree/draft/selection.h"
 #include "sandbox/tree/draft/shelf.h"
@@ -26,6 +27,8 @@ void draft_orders_use(struct tree *tree, const cJSON *settings)
     }
     if (tree->draft)
         tree->draft->live = json_true(settings, "live");
+    tree->direct = json_true(settings, "direct");
+    leftover_release(tree);
     drafting_stir(tree);
 }
 

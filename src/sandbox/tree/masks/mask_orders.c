@@ -3,6 +3,7 @@
 #include "core/os/clock.h"
 #include "core/proto/tree.h"
 #include "sandbox/plan/launch_order.h"
+#include "sandbox/tree/draft/leftover.h"
 #include "sandbox/tree/draft/underlay.h"
 #include "sandbox/tree/masks/obstacles.h"
 #include "sandbox/tree/masks/shelter.h"
@@ -169,6 +170,8 @@ static bool masks_begin(struct tree *tree, struct launch_order *asked, const str
     for (size_t i = 0; i < asked->writable.count; i++)
         if (!masks_check_nesting(masks_of(tree), asked->writable.items[i], err))
             return false;
+    if (!json_string(message->json, "server") && !leftover_admit_command(tree, err))
+        return false;
     workspace_pin_tracked(tree->workspace);
     if (asked->launch.git_writable)
         workspace_settle_tracked(tree->workspace);

@@ -8,6 +8,7 @@
 #include "sandbox/tree/context/skills.h"
 #include "sandbox/tree/draft/catch_up.h"
 #include "sandbox/tree/draft/draft_orders.h"
+#include "sandbox/tree/draft/leftover.h"
 #include "sandbox/tree/git/git_tools.h"
 #include "sandbox/tree/masks/mask_orders.h"
 #include "sandbox/tree/reads/file_tools.h"
@@ -69,6 +70,7 @@ static void main_serve(void *context, struct task *task, struct message *order)
         task_reply(task, &err, NULL, VIEW(""));
         return;
     }
+    leftover_release(tree);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         for (const struct service_entry *entry = parts[i].orders; entry->type; entry++)
             if (message_is(order, entry->type)) {
