@@ -178,7 +178,8 @@ void client_change_role(struct client *client, const struct client_role *role)
 
 bool client_answer(struct client *client, const cJSON *op)
 {
-    const struct approver approver = {client->role->name, client->outside ? &client->identity : NULL};
+    const char *name = run_options(client->run)->yes && !client->outside ? "--yes" : client->role->name;
+    const struct approver approver = {name, client->outside ? &client->identity : NULL};
     actions_answer(run_actions(client->run), &approver, op);
     return true;
 }

@@ -14,7 +14,7 @@ enum mode settings_first_mode(const struct run *run)
     wanted = name_index(mode_names, json_string(run_config(run)->json, "mode"));
     if (run_options(run)->command == COMMAND_EXEC)
         wanted = MODE_AUTO;
-    else if (wanted < 0)
+    else if (wanted < 0 || options_are_about_drafts(run_options(run)))
         wanted = MODE_DRAFT;
     struct ruling why;
     for (int mode = wanted; mode >= MODE_PLAN; mode--)

@@ -43,7 +43,7 @@ static void startup_gather_facts(const struct run *run, struct facts *facts)
 static struct approvers startup_find_approvers(const struct run *run)
 {
     bool watched = watchers_may_answer(run);
-    return (struct approvers){.present = watched || !run_is_headless(run),
+    return (struct approvers){.present = watched || !run_is_headless(run) || options_are_about_drafts(run->options),
                               .for_pins = run->options->attended,
                               .could_attach = run->options->command == COMMAND_RUN,
                               .watch = watched ? run->id : NULL};

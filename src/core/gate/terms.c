@@ -4,8 +4,8 @@
 
 bool terms_permit_mode(const struct run *run, enum mode mode, struct ruling *why)
 {
-    return policy_permits_mode(run_policy(run), mode, why) &&
-           (!run_is_headless(run) || policy_permits_unattended(run_policy(run), mode, why));
+    return policy_permits_mode(run_policy(run), mode, why) && (!run_is_headless(run) || run_options(run)->attended ||
+                                                               policy_permits_unattended(run_policy(run), mode, why));
 }
 
 bool terms_permit_endpoint(const struct policy *policy, const struct endpoint *endpoint, struct ruling *why)

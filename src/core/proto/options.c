@@ -23,6 +23,8 @@ const struct option_member option_members[] = {
     MEMBER(policies, LIST),
     MEMBER(hosts, LIST),
     MEMBER(published, LIST),
+    MEMBER(only, LIST),
+    MEMBER(with, LIST),
     MEMBER(yes, FLAG),
     MEMBER(attended, FLAG),
     MEMBER(json, FLAG),
@@ -69,10 +71,17 @@ bool options_read(struct options *options, char *const *words)
 
 void options_free(struct options *options)
 {
-    struct strings *lists[] = {
-        &options->operands,    &options->policies,  &options->required,         &options->hosts,
-        &options->runs,        &options->published, &options->server_variables, &options->server_headers,
-        &options->server_tools};
+    struct strings *lists[] = {&options->operands,
+                               &options->policies,
+                               &options->required,
+                               &options->hosts,
+                               &options->runs,
+                               &options->published,
+                               &options->server_variables,
+                               &options->server_headers,
+                               &options->server_tools,
+                               &options->only,
+                               &options->with};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         strings_free(lists[i]);
 }

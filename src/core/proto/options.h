@@ -9,6 +9,10 @@ enum command {
     COMMAND_RUN,
     COMMAND_EXEC,
     COMMAND_UNDO,
+    COMMAND_DRAFTS,
+    COMMAND_DRAFTS_DIFF,
+    COMMAND_DRAFTS_LAND,
+    COMMAND_DRAFTS_DROP,
     COMMAND_MODELS,
     COMMAND_DEMO,
     COMMAND_WATCH,
@@ -55,8 +59,10 @@ struct options {
     struct strings server_headers;
     struct strings server_tools;
     const char *server_access;
+    struct strings only; /* each --only and --with, as it was typed */
+    struct strings with;
     bool yes;
-    bool attended;      /* `mcp approve` has a terminal to ask on */
+    bool attended;      /* `mcp approve`, `drafts land` or `drafts drop` has a terminal to ask on */
     const char *format; /* of a report */
     const char *out;
     const char *html;
@@ -99,10 +105,14 @@ static inline bool options_are_about_mcp(const struct options *options)
     return options->command >= COMMAND_MCP_LIST && options->command <= COMMAND_MCP_APPROVE;
 }
 
+static inline bool options_are_about_drafts(const struct options *options)
+{
+    return options->command >= COMMAND_DRAFTS && options->command <= COMMAND_DRAFTS_DROP;
+}
+
 static inline bool options_need_model(const struct options *options)
 {
-    return !options_are_about_mcp(options) && options->command != COMMAND_EXEC && options->command != COMMAND_UNDO &&
-           options->command != COMMAND_MODELS;
+    return options->command < COMMAND_EXEC || (options->command > COMMAND_MODELS && !options_are_about_mcp(options));
 }
 
 static inline bool options_are_headless(const struct options *options)

@@ -8,7 +8,10 @@
 #define FIELD(name) offsetof(struct options, name)
 
 enum {
-    HEADLESS = COMMAND_BIT(COMMAND_RUN) | COMMAND_BIT(COMMAND_EXEC) | COMMAND_BIT(COMMAND_UNDO),
+    SELECTING = COMMAND_BIT(COMMAND_DRAFTS_DIFF) | COMMAND_BIT(COMMAND_DRAFTS_LAND),
+    SETTLING = COMMAND_BIT(COMMAND_DRAFTS_LAND) | COMMAND_BIT(COMMAND_DRAFTS_DROP),
+    ABOUT_DRAFTS = COMMAND_BIT(COMMAND_DRAFTS) | SELECTING | SETTLING,
+    HEADLESS = COMMAND_BIT(COMMAND_RUN) | COMMAND_BIT(COMMAND_EXEC) | COMMAND_BIT(COMMAND_UNDO) | SETTLING,
     WITH_MODEL = COMMAND_BIT(COMMAND_INTERACTIVE) | COMMAND_BIT(COMMAND_RUN),
     WITH_ENDPOINT = WITH_MODEL | COMMAND_BIT(COMMAND_MODELS),
     WITH_WORKSPACE = WITH_MODEL | COMMAND_BIT(COMMAND_EXEC),
@@ -33,9 +36,9 @@ const struct command_descriptor cli_commands[] = {
     {COMMAND_RUN, TAKES_OPERANDS | NEEDS_OPERANDS, "run", "PROMPT [-]", "Do one task without a screen",
      "Piped or redirected input is attached to the prompt. A - after the prompt waits\n"
      "for it however long it takes, and a - alone reads the prompt itself from there.\n"
-     "The answer goes to standard output, and progress to standard error. Nobody is\n"
-     "there to approve, so whatever would ask is refused: use --mode auto to let edits\n"
-     "and commands through.\n",
+     "The answer goes to standard output, and progress to standard error. The work\n"
+     "waits in a draft, which holdfast drafts shows and lands; --mode auto lands each\n"
+     "step at once. Nobody is there to approve, so whatever would ask is refused.\n",
      NULL},
     {COMMAND_EXEC, TAKES_OPERANDS | NEEDS_OPERANDS | OPERAND_ENDS_FLAGS, "exec", "-- COMMAND...",
      "Run one command in the sandbox, under policy",
@@ -46,6 +49,23 @@ const struct command_descriptor cli_commands[] = {
     {COMMAND_UNDO, TAKES_OPERANDS, "undo", "[N]", "Take back the workspace's last N steps",
      "A step is a turn, a ! command or an exec that changed this workspace; N is 1\n"
      "unless given. Later edits are kept. If they conflict, nothing is changed.\n",
+     NULL},
+    {COMMAND_DRAFTS, 0, "drafts", "", "List the drafts that wait to be landed",
+     "A draft is work of the agent's that is not in this workspace yet. The newest is\n"
+     "first. Give an id, or enough of its start, to drafts diff, land or drop.\n",
+     NULL},
+    {COMMAND_DRAFTS_DIFF, TAKES_OPERANDS, "drafts diff", "[ID]", "Print a draft as a patch",
+     "ID is the newest unless given. git apply takes the patch, and makes the files\n"
+     "that landing would. A warning names whatever is left out.\n",
+     NULL},
+    {COMMAND_DRAFTS_LAND, TAKES_OPERANDS, "drafts land", "[ID]", "Show a draft, ask, and land it",
+     "ID is the newest unless given. What is not landed stays in the draft. With --yes\n"
+     "nothing lands if a guarded path is not named by --with (status 3), or if a file\n"
+     "has a conflict (5). Without a terminal or --yes, the status is 3.\n",
+     NULL},
+    {COMMAND_DRAFTS_DROP, TAKES_OPERANDS, "drafts drop", "[ID]", "Throw a draft away",
+     "ID is the newest unless given. This cannot be undone, so it asks first. Without\n"
+     "a terminal or --yes, the status is 3.\n",
      NULL},
     {COMMAND_MODELS, 0, "models", "", "List the models that the endpoint serves",
      "It shows context sizes and prices where they are known, and marks the models\n"
@@ -123,7 +143,7 @@ const struct flag_descriptor cli_flags[] = {
     {"-C", NULL, FLAG_TEXT,
      EXPORTING | ABOUT_MCP | COMMAND_BIT(COMMAND_WATCH) | COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_SESSIONS) |
          COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | COMMAND_BIT(COMMAND_POLICY_INIT) | WITH_WORKSPACE |
-         COMMAND_BIT(COMMAND_REPORT_VERIFY) | COMMAND_BIT(COMMAND_UNDO),
+         COMMAND_BIT(COMMAND_REPORT_VERIFY) | COMMAND_BIT(COMMAND_UNDO) | ABOUT_DRAFTS,
      FIELD(folder), "DIR", NULL, "Work in DIR"},
     {"--provider", NULL, FLAG_TEXT, WITH_ENDPOINT, FIELD(provider), "NAME", NULL,
      "A built-in provider, or one of your profiles"},
@@ -136,7 +156,7 @@ const struct flag_descriptor cli_flags[] = {
      "What happens without asking"},
     {"--policy", NULL, FLAG_LIST,
      EXPORTING | ABOUT_MCP | COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_TRUST) | ABOUT_POLICY | WITH_GATE |
-         COMMAND_BIT(COMMAND_UNDO),
+         COMMAND_BIT(COMMAND_UNDO) | ABOUT_DRAFTS,
      FIELD(policies), "FILE", NULL, "Add a policy layer; may be repeated"},
     {"--allow-host", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_MCP_APPROVE) | WITH_GATE, FIELD(hosts), "HOST[:PORT]", NULL,
      "Connect there without asking; may be repeated"},
@@ -159,7 +179,7 @@ const struct flag_descriptor cli_flags[] = {
      "Answer the run's requests"},
     {"--json", NULL, FLAG_SWITCH,
      COMMAND_BIT(COMMAND_MCP_LIST) | COMMAND_BIT(COMMAND_MODELS) | COMMAND_BIT(COMMAND_SESSIONS) |
-         COMMAND_BIT(COMMAND_TRUST),
+         COMMAND_BIT(COMMAND_TRUST) | COMMAND_BIT(COMMAND_DRAFTS),
      FIELD(json), NULL, NULL, "Print the report as JSON"},
     {"--anchors", NULL, FLAG_TEXT, COMMAND_BIT(COMMAND_REPORT_VERIFY), FIELD(anchors), "FILE", NULL,
      "Hold the logs against the seals in FILE"},
@@ -188,7 +208,9 @@ const struct flag_descriptor cli_flags[] = {
      "What the server may do to your files"},
     {"--allow", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_MCP_ADD), FIELD(server_tools), "TOOL", NULL,
      "Call that tool without asking"},
-    {"--yes", NULL, FLAG_SWITCH, COMMAND_BIT(COMMAND_MCP_APPROVE), FIELD(yes), NULL, NULL, "Pin without asking"},
+    {"--only", NULL, FLAG_LIST, SELECTING, FIELD(only), "PATH", NULL, "Take just this path; may be repeated"},
+    {"--with", NULL, FLAG_LIST, SELECTING, FIELD(with), "PATH", NULL, "Add an ignored or a guarded path; likewise"},
+    {"--yes", NULL, FLAG_SWITCH, COMMAND_BIT(COMMAND_MCP_APPROVE) | SETTLING, FIELD(yes), NULL, NULL, "Do not ask"},
     {"--complete", NULL, FLAG_SWITCH, COMMAND_BIT(COMMAND_INTERACTIVE), FIELD(completes), NULL, NULL,
      "For shells: complete the words after --"},
     {"--help", "-h", FLAG_HELP, EVERY_COMMAND, 0, NULL, NULL, "Show this help"},

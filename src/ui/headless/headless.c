@@ -3,6 +3,7 @@
 #include "core/base/digest.h"
 #include "core/os/file.h"
 #include "ui/headless/consent.h"
+#include "ui/headless/drafts_text.h"
 #include "ui/headless/input.h"
 #include "ui/headless/printer.h"
 #include "ui/headless/progress.h"
@@ -15,7 +16,11 @@
 
 struct client {
     struct channel *channel;
+    const struct options *options;
     struct printer printer;
+    cJSON *request;
+    struct drafts_errand errand;
+    struct buf outcome; /* what a command about MCP servers prints if it succeeds */
     bool output_lost;
     bool lost_answer; /* after a result that said all was well, so only this process's exit can tell the gate */
 };
@@ -59,47 +64,74 @@ static void headless_flush(struct client *client)
     buf_truncate(&printer->err, 0);
 }
 
+/* A new op, or NULL if this message needs none. */
+static cJSON *headless_respond(struct client *client, const struct message *message)
+{
+    const struct options *options = client->options;
+    int gate = client->channel->fd;
+    if (message_is(message, "hello"))
+        return json_is(client->request, "type", "drafts") ? drafts_begin(&client->errand, buf_string(&message->body))
+                                                          : json_copy(client->request);
+    if (message_is(message, "draft_list") && options->command != COMMAND_DRAFTS)
+        return drafts_go_on(&client->errand, message->json, gate);
+    if (!message_is(message, "approval_request"))
+        return NULL;
+    bool landing = options->command == COMMAND_DRAFTS_LAND;
+    if (landing && options->yes)
+        return drafts_answer_yes(&client->errand, message->json);
+    if (options->attended && (landing || json_get(message->json, "pinned")))
+        return consent_answer(message->json, consent_confirm(landing ? "Land it?" : "Approve?", gate));
+    return NULL;
+}
+
+static void headless_hear(struct client *client, struct message *message)
+{
+    const struct options *options = client->options;
+    bool succeeded = message_is(message, "result") && json_true(message->json, "ok");
+    if (message_is(message, "mcp_list"))
+        servers_write_outcome(&client->outcome, options, message->json);
+    if (message_is(message, "draft_list") && options->command == COMMAND_DRAFTS)
+        drafts_text_list(&client->printer.out, message->json, options->json);
+    if (client->outcome.len && succeeded)
+        json_set_view(message->json, "output", buf_view(&client->outcome));
+    printer_add(&client->printer, message);
+    headless_flush(client);
+    AUTO_JSON cJSON *op = headless_respond(client, message);
+    if (op)
+        channel_send(client->channel, op, VIEW(""));
+    if (succeeded)
+        client->lost_answer = client->output_lost && !client->printer.reader_left;
+}
+
 void headless_run(struct channel *channel, const struct options *options, confine_function *confine,
                   pin_writer *write_pin)
 {
     (void)signal(SIGPIPE, SIG_IGN);
-    AUTO_JSON cJSON *request = request_new(options, channel->fd);
-    bool input_ignored = options->command == COMMAND_EXEC && input_is_piped();
-    send_ready(channel, confine);
-
     struct client client = {
         .channel = channel,
+        .options = options,
         .printer = {.write_pin = write_pin,
                     .output = options->output,
                     .exec = options->command == COMMAND_EXEC,
                     .undo = options->command == COMMAND_UNDO},
     };
+    client.request = request_new(&client.errand, options, channel->fd);
+    bool input_ignored = options->command == COMMAND_EXEC && input_is_piped();
+    send_ready(channel, confine);
+
     AUTO_MESSAGE struct message message = {0};
-    AUTO_BUF struct buf outcome = {0};
-    for (enum arrival arrival; (arrival = channel_receive(channel, &message, -1)) != ARRIVAL_CLOSED;) {
-        if (arrival != ARRIVAL_MESSAGE)
-            continue;
-        if (message_is(&message, "hello"))
-            channel_send(channel, request, VIEW(""));
-        if (message_is(&message, "mcp_list"))
-            servers_write_outcome(&outcome, options, message.json);
-        if (outcome.len && message_is(&message, "result") && json_true(message.json, "ok"))
-            json_set_view(message.json, "output", buf_view(&outcome));
-        printer_add(&client.printer, &message);
-        headless_flush(&client);
-        if (options->attended && message_is(&message, "approval_request") && json_get(message.json, "pinned")) {
-            AUTO_JSON cJSON *answer = consent_ask(message.json, channel->fd);
-            channel_send(channel, answer, VIEW(""));
-        }
-        if (message_is(&message, "result") && json_true(message.json, "ok"))
-            client.lost_answer = client.output_lost && !client.printer.reader_left;
-    }
+    for (enum arrival arrival; (arrival = channel_receive(channel, &message, -1)) != ARRIVAL_CLOSED;)
+        if (arrival == ARRIVAL_MESSAGE)
+            headless_hear(&client, &message);
     printer_finish(&client.printer);
     headless_flush(&client);
     if (input_ignored && input_is_unread())
         input_warn("the command was not given standard input; save it in the workspace and use sh -c 'COMMAND <FILE', "
                    "or use </dev/null");
     printer_free(&client.printer);
+    drafts_free(&client.errand);
+    buf_free(&client.outcome);
+    cJSON_Delete(client.request);
     if (client.lost_answer)
         _exit(STATUS_ERROR);
 }

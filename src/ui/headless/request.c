@@ -64,7 +64,7 @@ static bool fill_prompt(cJSON *op, const struct options *options, int gate, stru
     return !words.count || attach_input(op, dash, gate, err);
 }
 
-cJSON *request_new(const struct options *options, int gate)
+cJSON *request_new(struct drafts_errand *errand, const struct options *options, int gate)
 {
     AUTO_BUF struct buf text = {0};
     struct error err;
@@ -81,6 +81,9 @@ cJSON *request_new(const struct options *options, int gate)
         strings_join(&text, &options->operands, " ");
         op = message_new("undo");
         json_set_string(op, "argument", options->operands.count ? buf_string(&text) : NULL);
+    } else if (options_are_about_drafts(options)) {
+        op = message_new("drafts");
+        filled = drafts_prepare(errand, options, &err);
     } else if (options_are_about_mcp(options)) {
         op = message_new("mcp");
         filled = servers_fill_op(op, options, &err);

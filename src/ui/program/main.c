@@ -128,7 +128,9 @@ static int main_dispatch(struct options *options)
         return (int)cli_sessions(options);
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
-    options->attended = options->command == COMMAND_MCP_APPROVE && isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+    bool asks = options->command == COMMAND_MCP_APPROVE || options->command == COMMAND_DRAFTS_LAND ||
+                options->command == COMMAND_DRAFTS_DROP;
+    options->attended = asks && !options->yes && isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
     if (options->command == COMMAND_EVIDENCE_EXPORT)
         return main_export_evidence(options);
     if (options->command == COMMAND_TRUST)

@@ -35,11 +35,20 @@ static void review_on_done(struct landing *landing, const struct error *failure)
     }
 }
 
+/* A headless client has a further op to send. */
+static void review_on_looked(struct landing *landing, const struct error *failure)
+{
+    if (failure)
+        run_fail(landing->action.run, failure);
+}
+
 /* Takes `op`. */
 static void review_start(struct run *run, cJSON *op, bool changes)
 {
     struct landing landing = {.kind = LANDING_DRAFT, .action.origin.who = BY_PERSON, .done = review_on_done};
     landing.context = json_get(op, "offer") ? run : NULL;
+    if (!changes && json_true(op, "more"))
+        landing.done = review_on_looked;
     if (changes)
         landing.action.origin.step =
             undo_start_step(run, json_is(op, "type", "land") ? "the draft" : json_text(op, "path"));

@@ -145,6 +145,8 @@ static bool draft_orders_drop(struct tree *tree, struct task *task, const cJSON 
     json_set_string(report, "draft", tree->draft->id);
     json_set_integer(report, "count", count);
     task_report(task, report, VIEW(""));
+    report_words(task, json_array(op, "only") ? "Dropped that from the draft " : "Dropped the draft ", tree->draft->id,
+                 ".");
     return true;
 }
 

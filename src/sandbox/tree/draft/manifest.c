@@ -161,6 +161,8 @@ static void manifest_take(struct manifest *manifest, const struct revision *revi
         manifest_note(manifest, path);
     }
     manifest->serial = revision->serial;
+    if (!manifest->stepped || json_is(revision->facts, "kind", "step"))
+        manifest->stepped = revision->serial;
     if (json_string(revision->facts, "branch"))
         string_replace(&manifest->branch, json_string(revision->facts, "branch"));
 }

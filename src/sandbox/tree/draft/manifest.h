@@ -30,7 +30,8 @@ struct manifest {
     size_t sources;
     size_t units;
     int64_t serial;
-    char *branch; /* as in the facts of the last revision; NULL if there is none */
+    int64_t stepped; /* the serial of the last step */
+    char *branch;    /* as in the facts of the last revision; NULL if there is none */
 
     /* Each path whose state has changed, in order, so that a reader can follow with a struct manifest_cursor. */
     struct draft_path **revised;

@@ -1,12 +1,16 @@
 #include "sandbox/tree/draft/shelf.h"
 
+#include "core/os/clock.h"
 #include "core/os/file.h"
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/draft/catch_up.h"
 #include "sandbox/tree/draft/telling.h"
 #include "sandbox/tree/state.h"
+#include "sandbox/tree/workspace/beneath.h"
 
 #include <unistd.h>
+
+#include <sys/stat.h>
 
 static void shelf_insert(cJSON *list, cJSON *summary)
 {
@@ -20,11 +24,19 @@ static void shelf_insert(cJSON *list, cJSON *summary)
 static void shelf_add(cJSON *list, struct tree *tree, struct task *task, bool current)
 {
     struct error err;
-    if (!catch_up(tree, CATCH_UP_TO_READ, &err))
+    bool damaged = !drafting_refresh(tree, &err);
+    if (!damaged && !catch_up(tree, CATCH_UP_TO_READ, &err))
         report_notice(task, "warning", "%s", err.message);
     cJSON *summary = telling_summarise(tree);
     json_set_bool(summary, "current", current);
-    if (json_get(summary, "files")->child || json_get(summary, "ignored")->child || json_get(summary, "git"))
+    json_set_string(summary, "paused", tree->draft->paused);
+    if (damaged) {
+        AUTO_FREE char *log = manifest_path(&tree->draft->manifest, "manifest", "");
+        struct stat status;
+        json_set_integer(summary, "updated_ms", stat(log, &status) == 0 ? status_modified_ns(&status) / NS_PER_MS : 0);
+        json_set_view(summary, "damaged", view_of(err.message));
+    }
+    if (damaged || json_get(summary, "files")->child || json_get(summary, "ignored")->child || json_get(summary, "git"))
         shelf_insert(list, summary);
     else
         cJSON_Delete(summary);

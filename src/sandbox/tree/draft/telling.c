@@ -220,7 +220,7 @@ cJSON *telling_summarise(struct tree *tree)
         json_set_raw(summary, "session_id", VIEW("null"));
     else
         json_set_string(summary, "session_id", draft->id);
-    json_set_integer(summary, "updated_ms", draft->manifest.serial);
+    json_set_integer(summary, "updated_ms", draft->manifest.stepped);
     cJSON *files = json_set(summary, "files", json_new_array());
     cJSON *conflicts = json_set(summary, "conflicts", json_new_array());
     cJSON *ignored = json_set(summary, "ignored", json_new_array());
