@@ -1,7 +1,7 @@
 """A pack's controls and sentences rest on what its runs had, whatever the exporting machine has now."""
 import pytest
 
-from support import call, say
+from support import say
 from test_evidence import backed, export, sign_pack, verify
 from test_report import Page, report
 
@@ -29,17 +29,6 @@ def test_transactions_back_a_control_only_if_every_command_had_one(world):
     assert all(words in verify(world).stdout for words in ("1 writing directly", "1 in a transaction"))
     world.configure({"sandbox": "direct"})
     assert TRANSACTIONS in backed(export(world, "--run", overlaid))
-
-
-@pytest.mark.sandbox
-def test_a_jobs_folder_is_no_transaction(world, model):
-    world.configure({"jobFolders": ["out"]})
-    model.script(call("shell", command="true"),
-                 call("shell", command="touch out/made", background=True, writable=["out"]), say("Done."))
-    world.run(model, "--mode", "auto", status=0)
-
-    assert TRANSACTIONS not in backed(export(world))
-    assert report(world)["commands"] == "1 in a transaction, 1 writing directly"
 
 
 @pytest.mark.sandbox

@@ -100,7 +100,6 @@ def test_a_pack_of_runs_with_every_kind_of_effect_verifies(world, model, listene
     port, unnamed = free_port(), new_listener(b"")
     world.commit({"a.txt": "a", "gone.txt": "g", "echo.py": ECHO})
     server.approve(world)
-    world.configure({**json.loads((world.config / "config.json").read_text()), "jobFolders": ["out"]})
     pause = stall(say("Done."))
     fetch = "python3 -c 'import sys, urllib.request as r; r.urlopen(sys.argv[1])' "
     model.script(call("read_file", path="a.txt"), call("list_files"), call("search_text", pattern="a"),
@@ -109,15 +108,14 @@ def test_a_pack_of_runs_with_every_kind_of_effect_verifies(world, model, listene
                  call("delete_file", path="gone.txt"), call("shell", command="mkdir -p d/e; ln -s a.txt l; git add l"),
                  call("shell", command=fetch + listener.url), call("shell", command=fetch + unnamed.url),
                  call("web_fetch", url=listener.url), call("web_fetch", url=unnamed.url), call("mcp__desk__one"),
-                 call("shell", command=f"touch out/made; python3 echo.py {port}", background=True, writable=["out"],
-                      publish=[port]), pause)
+                 call("shell", command=f"python3 echo.py {port}", background=True, publish=[port]), pause)
     run = world.start_run(model, "--mode", "auto", "--publish", str(port), "--allow-host", f"127.0.0.1:{listener.port}")
     wait_until(pause.reached.is_set)
     wait_until(lambda: ask(port))
     pause.release()
     run.wait(3)
     assert {effect["kind"] for each in world.audit("decision", verdict="allow") for effect in each["effects"]} == set(
-        "read list search write remove execute model http mcp open_folder publish".split())
+        "read list search write remove execute model http mcp publish".split())
     undo = world.holdfast("undo", "--output", "stream-json", status=0)
     world.holdfast("mcp", "remove", "desk", status=0)
     world.configure({"sandbox": "direct"})

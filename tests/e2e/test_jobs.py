@@ -3,7 +3,6 @@ import os
 import pathlib
 import signal
 import socket
-import subprocess
 import uuid
 
 import pytest
@@ -99,52 +98,23 @@ def test_a_job_sees_later_edits_and_the_model_hears_of_its_end_once(world, model
     assert "fresh" in model.tool_results[4]
 
 
-def test_a_job_writes_only_in_its_folder_and_that_is_recorded(world, model):
-    world.commit({"src/a.txt": "a", "out/LICENSE": "kept"})
-    world.policy({"paths": {"readOnly": ["out/LICENSE"]}})
-    world.configure({"jobFolders": ["out/", "new"]})
-    script = "for f in src/a.txt top out/LICENSE out/made new/deep/made; do echo job > $f; done; sleep 600"
+def test_a_port_asks_even_in_auto(world, model):
+    run = play(world, model, start("true", publish=[4000]), status=3)
 
-    run = play(world, model, start(script, writable=["out", "new/deep"]),
-               after(lambda: wait_until(lambda: world.exists("new/deep/made")),
-                     call("write_file", path="other.txt", content="x")))
-
-    assert (world.read("src/a.txt"), world.read("out/LICENSE"), world.exists("top")) == ("a", "kept", False)
-    assert [each["path"] for each in run.all("file_change", direct=True)] == ["new/deep/made", "out/made"]
+    assert "--publish" in model.tool_results[0] and not run.all("exec_start")
 
 
-@pytest.mark.parametrize("wish, remedy", [({"writable": ["out"]}, "jobFolders"), ({"publish": [4000]}, "--publish")])
-def test_folders_and_ports_ask_even_in_auto(world, model, wish, remedy):
-    run = play(world, model, start("true", **wish), status=3)
-
-    assert remedy in model.tool_results[0] and not run.all("exec_start") and not world.exists("out")
-
-
-@pytest.mark.parametrize("folder", [".", ".git", ".git/objects", "sub/.git", "secret", "sealed", ".github/workflows",
-                                    "../outside", "link"])
-def test_no_grant_opens_a_protected_folder(world, model, folder):
-    world.policy({"paths": {"deny": ["secret/"], "readOnly": ["sealed/"]}})
-    world.configure({"jobFolders": [".git", "sub", "secret", "sealed", ".github", "link"]})
-    world.path("link").symlink_to(".git")
-
-    run = play(world, model, start("true", writable=[folder]), start("true", writable=["sub"]))
-
-    assert run.one("policy_violation")["kind"] == "open_folder" and len(run.all("exec_start")) == 1
-
-
-def test_plan_mode_refuses_a_granted_folder(world, model):
+def test_a_stored_config_and_a_call_that_name_folders_still_work(world, model):
     world.configure({"jobFolders": ["out"]})
-    model.script(start("true", writable=["out"]), start("true"), say("Done."))
 
-    run = world.run(model, "--mode", "plan", status=0)
+    run = play(world, model, start("echo up; sleep 600", writable=["dist"]))
 
-    assert run.one("policy_violation")["rule"] == "mode: plan" and len(run.all("exec_start")) == 1
+    assert "job 1 is running" in model.tool_results[0] and not run.all("approval_request")
 
 
 @pytest.mark.parametrize("arguments, words", [
-    ({"writable": ["a.txt"]}, "a.txt is not a folder"), ({"writable": [3]}, "must be of type array"),
     ({"publish": [70000]}, "from 1 to 65535"), ({"publish": [1.5]}, "from 1 to 65535"),
-    ({"writable": ["out"], "background": False}, "needs background")])
+    ({"publish": [4000], "background": False}, "needs background")])
 def test_bad_arguments_are_explained(world, model, arguments, words):
     world.commit({"a.txt": "a"})
 
@@ -180,36 +150,6 @@ def test_what_an_exposed_job_printed_is_not_quoted_in_advice(world, model, name,
 
     assert model.saw("/swordfish is outside") != exposed
     assert [each["path"] for each in world.audit("refusal")] == ([name] if exposed else [])
-
-
-def test_a_job_that_fails_to_write_is_told_the_smallest_grant(world, model):
-    world.commit({"dist/old": ""})
-
-    play(world, model, start("touch dist/new"), after(lambda: wait_until(lambda: world.audit("exec_end")), output()))
-
-    assert model.saw('the folder named in "writable"')
-
-
-@pytest.mark.parametrize("script, stopped", [
-    ("rm -r out && mkdir out", True), ("mv out elsewhere", True), ("touch out/file && chmod 700 out", False)])
-def test_a_job_whose_folder_goes_is_stopped(world, model, script, stopped):
-    world.configure({"jobFolders": ["out"]})
-
-    play(world, model, start("echo up; sleep 600", writable=["out"]),
-         after(lambda: subprocess.run(["sh", "-c", script], cwd=world.workspace, check=True), output()))
-
-    assert ("its folder out was removed or moved" if stopped else "job 1 is running") in model.tool_results[1]
-
-
-def test_the_end_of_a_job_does_not_stand_in_the_way_of_undo(world, model):
-    world.configure({"jobFolders": ["out"]})
-    world.exec("echo new > file", status=0)
-    play(world, model, start("touch out/made; echo up; sleep 600", writable=["out"]),
-         after(lambda: wait_until(lambda: world.exists("out/made")), output()))
-
-    world.holdfast("undo", status=0)
-
-    assert not world.exists("file") and world.exists("out/made")
 
 
 def test_jobs_are_capped_in_number_and_in_output(world, model):
@@ -290,12 +230,12 @@ while not os.path.exists("go"):
     time.sleep(0.02)
 client.sendall(b"after")
 """})
-    model.script(start(f"python3 hold.py & python3 echo.py {port}", publish=[port], writable=["out"]),
+    model.script(start(f"python3 hold.py & python3 echo.py {port}", publish=[port]),
                  output(wait_s=600), say("Heard."))
     screen = terminal(*model.flags, "--mode", "auto", "--allow-host", f"127.0.0.1:{listener.port}")
     screen.wait_for("Ask anything")
     screen.send("serve")
-    screen.wait_for("let a job write in out", f"publish a port on 127.0.0.1:{port}")
+    screen.wait_for(f"publish a port on 127.0.0.1:{port}")
     screen.answer("y")
     listener.wait_for(b"before")
     model.wait_for_requests(2)
@@ -318,6 +258,29 @@ client.sendall(b"after")
     assert model.saw("job 1 was stopped by the person")
 
 
+@pytest.mark.parametrize("sandbox", ["direct", "reduced"])
+def test_in_direct_mode_a_job_writes_as_a_command_does_and_that_is_recorded(world, model, sandbox):
+    world.commit({"out/kept": "kept", "docs/LICENSE": "kept"})
+    world.policy({"paths": {"readOnly": ["docs/LICENSE"]}})
+    world.configure({"sandbox": sandbox})
+
+    run = play(world, model, start("for f in docs/LICENSE .git/made out/made; do echo job > $f; done; sleep 600"),
+               after(lambda: wait_until(lambda: world.exists("out/made")), output()))
+
+    assert (world.read("docs/LICENSE"), world.exists(".git/made")) == ("kept", False)
+    assert [each["path"] for each in run.all("file_change", direct=True)] == ["out/made"]
+
+
+def test_in_direct_mode_a_job_asks_before_it_runs_and_writes_nothing_in_plan(world, model):
+    world.configure({"sandbox": "direct"})
+    model.script(start("touch made"), say("Done."), start("touch made"),
+                 after(lambda: wait_until(lambda: world.audit("exec_end", job=1)), say("Done.")))
+
+    assert not world.run(model, "--mode", "review", status=3).all("exec_start")
+    assert world.run(model, "--mode", "plan").one("exec_start")["access"] == "read_only"
+    assert not world.exists("made")
+
+
 def test_a_sandbox_with_no_proxy_does_not_claim_one(world, model):
     model.script(call("shell", command="true"), say("Done."))
     assert world.run(model, "--mode", "auto", status=0).one("exec_start")["network"] == "proxy"
@@ -326,24 +289,6 @@ def test_a_sandbox_with_no_proxy_does_not_claim_one(world, model):
 
     assert world.run(model, "--mode", "ask", status=3).one("approval_request")["sandbox"]["network"] == "none"
     assert world.run(model, "--mode", "auto").one("exec_start")["network"] == "none"
-
-
-def test_a_job_keeps_to_its_folder_in_the_reduced_sandbox(world, model):
-    world.configure({"sandbox": "reduced", "jobFolders": ["out"]})
-
-    play(world, model, start("touch top out/made", writable=["out"]), output(wait_s=30), start("true", publish=[4000]))
-
-    assert world.exists("out/made") and not world.exists("top")
-    assert "has no loopback" in model.tool_results[2]
-
-
-def test_a_folder_below_a_running_jobs_is_refused(world, model):
-    world.configure({"jobFolders": ["out"]})
-
-    play(world, model, start("echo up; sleep 600", writable=["out"]), start("true", writable=["out/sub"]),
-         call("job", id=1, action="stop"), start("true", writable=["out/sub"]))
-
-    assert "job 1 can write in out" in model.tool_results[1] and "[job 2 " in model.tool_results[3]
 
 
 @pytest.mark.parametrize("denied", [False, True])

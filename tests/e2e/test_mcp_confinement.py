@@ -90,12 +90,3 @@ def test_a_program_that_is_missing_or_not_shown_is_explained(world):
     for command, words in ((str(outside), "does not show"), ("no-such-program", "not on PATH")):
         run = approve(world, status=None, command=command)
         assert words in run.stdout + run.stderr and "readablePaths" in run.stdout + run.stderr
-
-
-@pytest.mark.parametrize("access, starts", [({}, True), ({"workspace": "write"}, False)])
-def test_a_job_gets_no_folder_that_a_writing_server_could_swap_for_a_link(world, model, access, starts):
-    approve(world, **access)
-    world.configure({**json.loads(world.read(world.config / "config.json")), "jobFolders": ["out"]})
-    results(world, model, sh("true"), call("shell", command="touch out/made", background=True, writable=["out"]),
-            call("job", id=1, action="output", wait_s=20))
-    assert world.exists("out/made") == starts

@@ -24,14 +24,14 @@ def test_every_opening_is_stated_wherever_a_boundary_is(world, model, server):  
     sdk.mkdir()
     local = install(world, hosts=["api.invalid"], workspace="write", env={"TOKEN": "CANARY-env"}, allow=["echo"])
     world.configure({"hosts": ["mirror.invalid"], "publish": [port], "readablePaths": [str(sdk)], "variables": ["CC"],
-                     "hide": ["*.pem"], "jobFolders": ["out"], "sandbox": "direct",
+                     "hide": ["*.pem"], "sandbox": "direct",
                      "mcpServers": {"mock": local, "desk": {"url": f"{server.origin}/CANARY-path?key=CANARY-query"},
                                     "unapproved": {"command": "true", "hosts": ["never.invalid"]}}})
     approve(world)
     approve(world, "desk")
     world.env.update(CC="CANARY-value", HTTPS_PROXY="http://me:CANARY-password@proxy.invalid:3128", SSL_CERT_DIR=sdk)
     standing = {("hosts", "mirror.invalid"), ("publish", str(port)), ("readablePaths", str(sdk)), ("variables", "CC"),
-                ("hide", "*.pem"), ("jobFolders", "out"), ("sandbox", "direct"), ("authorities", str(sdk)),
+                ("hide", "*.pem"), ("sandbox", "direct"), ("authorities", str(sdk)),
                 ("proxy for https", "http://proxy.invalid:3128"), ("mcpServers.desk.url", server.origin),
                 ("mcpServers.mock.hosts", "api.invalid"), ("mcpServers.mock.workspace", "write"),
                 ("mcpServers.mock.env", "TOKEN"), ("mcpServers.mock.allow", "echo")}

@@ -128,10 +128,10 @@ def test_a_secret_one_is_covered_in_a_folder_that_commands_are_shown(world, mode
 
 
 @pytest.mark.sandbox
-def test_a_job_cannot_write_an_own_file_in_its_folder(world, model):
-    config = json.dumps({"jobFolders": ["dot"]})
+def test_a_job_cannot_write_an_own_file_in_direct_mode(world, model):
+    config = json.dumps({"sandbox": "direct"})
     link(world.config / "config.json", world.write(FILE, config))
-    play(world, model, shell(f"echo x > {FILE}; echo x > dot/other", background=True, writable=["dot"]),
+    play(world, model, shell(f"echo x > {FILE}; echo x > dot/other", background=True),
          call("job", id=1, action="output", wait_s=30), call("job", id=1, action="output", wait_s=30))
     assert world.read(FILE) == config and world.read("dot/other") == "x\n"
 

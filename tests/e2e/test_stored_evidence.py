@@ -30,3 +30,12 @@ def test_a_stored_pack_verifies_and_gives_its_page(world):
 
     assert "The pack verifies" in shown and log.stem in shown
     assert all(words in world.read("page.html") for words in ("paths.deny: secret.txt", "new.txt", "shell_network"))
+
+
+def test_a_stored_pack_in_which_a_job_was_given_a_folder_verifies(world):
+    stored = STORED.with_name("evidence-job-folders")
+
+    shown = world.holdfast("evidence", "verify", stored / "pack.json", "--key", stored / "signing-key.pub",
+                           status=0).stdout
+
+    assert "The pack verifies" in shown and "1 writing directly" in shown

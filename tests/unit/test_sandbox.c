@@ -455,26 +455,21 @@ static void meddle_before_set_up(struct world *world, const char *script)
 
 static void expect_no_link_to_be_followed(struct world *world)
 {
-    static const char *const swaps[] = {"rm -r out/sub && ln -s ../src/sub out/sub", "rm -r out && ln -s src out"};
-    AUTO_STRINGS struct strings folders = {0};
-    strings_add(&folders, "out/sub");
-    const struct launch job = {.command = "echo x >out/sub/made", .access = ACCESS_READ_ONLY, .writable = &folders};
-    scratch_write(world->workspace, "src/sub/file", VIEW(""));
+    AUTO_RUN struct run run = {0};
+    scratch_write(world->folder, "elsewhere/file", VIEW(""));
     meddle_before_set_up(world, "true");
-    expect_output(world, job, "");
-    assert_true(exists(world, "out/sub/made"));
-    for (size_t i = 0; i < COUNT_OF(swaps); i++) {
-        AUTO_RUN struct run run = {0};
-        assert_true(tree_remove(world->layout.roots[0].fd, "out", NULL));
-        meddle_before_set_up(world, swaps[i]);
-        start(world, &run, job);
-        wait_for(world, &run, NULL);
-        assert_true(exists(world, "out/sub/file"));
-        assert_false(exists(world, "src/sub/made"));
-    }
+    expect_output(world, direct("echo x >made"), "");
+    assert_true(exists(world, "made"));
+    meddle_before_set_up(world, "w=$PWD && cd .. && mv $w moved && ln -s elsewhere $w");
+    start(world, &run, direct("echo x >planted"));
+    wait_for(world, &run, NULL);
+    AUTO_FREE char *planted = route_join(world->folder, "elsewhere/planted");
+    AUTO_FREE char *moved = route_join(world->folder, "moved/made");
+    assert_int_equal(access(moved, F_OK), 0);
+    assert_int_not_equal(access(planted, F_OK), 0);
 }
 
-static void a_granted_folder_swapped_for_a_link_opens_nothing(void **state)
+static void a_workspace_swapped_for_a_link_opens_nothing(void **state)
 {
     expect_no_link_to_be_followed(*state);
 }
@@ -601,7 +596,7 @@ int main(void)
         TEST(git_directories_are_writable_only_when_approved),
         TEST(caches_last_only_when_asked),
         TEST(masks_hold_and_follow_the_workspace),
-        TEST(a_granted_folder_swapped_for_a_link_opens_nothing),
+        TEST(a_workspace_swapped_for_a_link_opens_nothing),
         TEST(nor_does_it_in_the_reduced_tier),
         TEST(a_toolchain_that_is_removed_stops_no_command),
         TEST(only_changed_folders_are_read_again),

@@ -42,9 +42,6 @@ static char *approvals_remedy(const struct action *action, const struct effect *
 {
     for (size_t i = 0; i < action->count; i++) {
         const struct effect *effect = &action->effects[i];
-        if (effect->kind == EFFECT_OPEN_FOLDER && !grants_cover(grants, effect))
-            return string_format("Add %s to jobFolders in your config.json, or run holdfast in a terminal",
-                                 effect->place->name);
         if (effect->kind == EFFECT_PUBLISH && !grants_cover(grants, effect))
             return string_format("Use --publish %u, or run holdfast in a terminal", effect->url->host.port);
     }

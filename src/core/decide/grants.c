@@ -68,9 +68,6 @@ bool grants_add_for(struct grants *grants, const struct effect *effect)
         host_write(&host, &effect->url->host);
         grants_add(grants, GRANT_HOST, buf_view(&host));
         return true;
-    case EFFECT_OPEN_FOLDER:
-        grants_add(grants, GRANT_JOB_FOLDER, view_of(effect->place->name));
-        return true;
     case EFFECT_PUBLISH:
         host_write(&host, &effect->url->host);
         grants_add(grants, GRANT_PORT, buf_view(&host));
@@ -93,19 +90,6 @@ void grants_adopt(struct grants *grants, struct grants *more)
     grants_free(more);
 }
 
-static bool covers_for_job(const struct grants *grants, const struct effect *effect)
-{
-    if (effect->kind == EFFECT_PUBLISH) {
-        AUTO_BUF struct buf host = {0};
-        host_write(&host, &effect->url->host);
-        return grants_include(grants, GRANT_PORT, buf_view(&host));
-    }
-    for (size_t i = 0; i < grants->count; i++)
-        if (grants->items[i].kind == GRANT_JOB_FOLDER && path_within(effect->place->name, grants->items[i].subject))
-            return true;
-    return false;
-}
-
 bool grants_cover(const struct grants *grants, const struct effect *effect)
 {
     if (grants->count == 0)
@@ -116,8 +100,11 @@ bool grants_cover(const struct grants *grants, const struct effect *effect)
     }
     if (effect->kind == EFFECT_HTTP)
         return reach_is_granted(grants, &effect->url->host);
-    if (effect->kind == EFFECT_OPEN_FOLDER || effect->kind == EFFECT_PUBLISH)
-        return covers_for_job(grants, effect);
+    if (effect->kind == EFFECT_PUBLISH) {
+        AUTO_BUF struct buf host = {0};
+        host_write(&host, &effect->url->host);
+        return grants_include(grants, GRANT_PORT, buf_view(&host));
+    }
     if (effect->kind == EFFECT_WRITE || effect->kind == EFFECT_REMOVE)
         return grants_include(grants, GRANT_FILE, view_of(effect->place->name));
     return effect->kind == EFFECT_EXECUTE && grants_include(grants, GRANT_COMMAND, view_of(effect->text));
@@ -157,7 +144,6 @@ void grants_describe(struct buf *out, const struct grants *grants)
     case GRANT_FILE:
         describe_paths(out, grants);
         break;
-    case GRANT_JOB_FOLDER:
     case GRANT_PORT:
         break;
     case GRANT_TOOL:
@@ -168,8 +154,7 @@ void grants_describe(struct buf *out, const struct grants *grants)
         break;
     }
     for (const struct grant *grant = first; grant < first + grants->count; grant++)
-        if (grant->kind == GRANT_JOB_FOLDER || grant->kind == GRANT_PORT)
-            buf_format(out, "%s%s %s", grant == first ? "" : " and ",
-                       grant->kind == GRANT_PORT ? "publishing" : "any job writing in", grant->subject);
+        if (grant->kind == GRANT_PORT)
+            buf_format(out, "%spublishing %s", grant == first ? "" : " and ", grant->subject);
     buf_append_string(out, ", until Holdfast exits");
 }

@@ -5,7 +5,7 @@
 #include "core/base/map.h"
 #include "core/proto/effect.h"
 
-enum grant_kind { GRANT_COMMAND, GRANT_FILE, GRANT_HOST, GRANT_JOB_FOLDER, GRANT_PORT, GRANT_TOOL };
+enum grant_kind { GRANT_COMMAND, GRANT_FILE, GRANT_HOST, GRANT_PORT, GRANT_TOOL };
 
 struct grant {
     enum grant_kind kind;

@@ -119,43 +119,6 @@ static struct judgement judge_http(const struct facts *facts, const struct effec
     return judge_unless_granted(facts, effect, result);
 }
 
-static bool judge_overlaps_git(const struct layout *layout, const struct place *place)
-{
-    struct view rest = view_of(place->name);
-    for (struct view component; view_split(&rest, '/', &component);)
-        if (view_is_caseless(component, ".git"))
-            return true;
-    AUTO_FREE char *path = string_format("%s/%s", layout->roots[0].path, place->relative);
-    for (size_t i = 1; i < layout->root_count; i++) {
-        const char *git = layout->roots[i].path;
-        if (path_within(git, path) || (path_within(path, git) && path_within(git, layout->roots[0].path)))
-            return true;
-    }
-    return place->root > 0;
-}
-
-static bool judge_may_open_folder(const struct facts *facts, const struct place *place, struct ruling *why)
-{
-    if (place->root == ROOT_OUTSIDE)
-        return ruling_give(why, "built-in", RULE_OUTSIDE, NULL);
-    if (!*place->name)
-        return ruling_give(why, "built-in", RULE_JOB_WHOLE_TREE, NULL);
-    if (judge_overlaps_git(facts->layout, place))
-        return ruling_give(why, "built-in", RULE_JOB_GIT, NULL);
-    if (path_classify(facts->rules, place->name, true, why) != PATH_ORDINARY ||
-        !policy_permits_sandbox(facts->policy, TIER_DIRECT, why))
-        return false;
-    return facts->mode != MODE_PLAN || ruling_give(why, "built-in", RULE_MODE, "plan");
-}
-
-static struct judgement judge_job_folder(const struct facts *facts, const struct effect *effect)
-{
-    struct judgement refusal = {0};
-    if (!judge_may_open_folder(facts, effect->place, &refusal.why))
-        return refusal;
-    return judge_unless_granted(facts, effect, judge_rule(VERDICT_ASK, "built-in", RULE_JOB_FOLDER));
-}
-
 static struct judgement judge_port(const struct facts *facts, const struct effect *effect)
 {
     struct judgement refusal = {0};
@@ -212,8 +175,6 @@ struct judgement judge_effect(const struct facts *facts, const struct effect *ef
         return judge_model(facts, effect);
     case EFFECT_HTTP:
         return judge_http(facts, effect);
-    case EFFECT_OPEN_FOLDER:
-        return judge_job_folder(facts, effect);
     case EFFECT_PUBLISH:
         return judge_port(facts, effect);
     case EFFECT_MCP:

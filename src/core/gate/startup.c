@@ -4,7 +4,6 @@
 #include "core/gate/changes/landing.h"
 #include "core/gate/changes/review.h"
 #include "core/gate/client.h"
-#include "core/gate/commands/jobs.h"
 #include "core/gate/commands/launcher.h"
 #include "core/gate/draft.h"
 #include "core/gate/mcp/roster.h"
@@ -256,7 +255,6 @@ bool startup_open(struct run *run, struct error *err)
     if (!startup_load(run, err) || !startup_choose_endpoint(run, err) || !startup_gather_secrets(run, err) ||
         !startup_open_logs(run, err))
         return false;
-    jobs_load_grants(run);
     run->mode = settings_first_mode(run);
     if (policy_audits_in_full(run->policy))
         audit_keep_in_full(run->audit);

@@ -18,7 +18,6 @@ static const struct {
     [EFFECT_EXECUTE] = {"execute", "command", "running"},
     [EFFECT_MODEL] = {"model", "model", "a model request to"},
     [EFFECT_HTTP] = {"http", NULL, "connecting to"},
-    [EFFECT_OPEN_FOLDER] = {"open_folder", NULL, "letting a job write in"},
     [EFFECT_PIN] = {"pin", "server", "pinning the MCP server"},
     [EFFECT_PUBLISH] = {"publish", NULL, "publishing a port on"},
     [EFFECT_MCP] = {"mcp", "arguments", "calling the MCP tool"},

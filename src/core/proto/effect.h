@@ -14,10 +14,9 @@ enum effect_kind {
     EFFECT_EXECUTE,
     EFFECT_MODEL,
     EFFECT_HTTP,
-    EFFECT_OPEN_FOLDER, /* a job may write below `place`, unreviewed */
-    EFFECT_PIN,         /* the MCP server named `text` may run, or offer its tools */
-    EFFECT_PUBLISH,     /* the host's `url` leads to the same port of the sandbox */
-    EFFECT_MCP,         /* a call of `tool` on `server`, with the arguments in `text` */
+    EFFECT_PIN,     /* the MCP server named `text` may run, or offer its tools */
+    EFFECT_PUBLISH, /* the host's `url` leads to the same port of the sandbox */
+    EFFECT_MCP,     /* a call of `tool` on `server`, with the arguments in `text` */
 };
 
 /* Where a model is served. */

@@ -10,8 +10,7 @@ struct sandbox_kind {
     const char *mechanism; /* in a few words */
     const char *lacks; /* NULL unless this is the reduced tier, whose boundaries show as `reduced` with these words */
     enum sandbox_tier best_tier;
-    bool loopback;       /* it has a network of its own, which the proxy, published ports and stdio servers need */
-    bool rights_by_name; /* a writable folder stays writable when it is replaced */
+    bool loopback; /* it has a network of its own, which the proxy, published ports and stdio servers need */
 };
 
 /* Why commands write directly, where the person has asked for that. */
@@ -27,7 +26,7 @@ enum access {
 };
 
 enum outcome { OUTCOME_NOT_RUN, OUTCOME_EXITED, OUTCOME_TIMED_OUT, OUTCOME_STOPPED };
-enum { LAUNCH_MAX_HOST_PORTS = 64, LAUNCH_MAX_FOLDERS = 16 };
+enum { LAUNCH_MAX_HOST_PORTS = 64 };
 
 extern const char *const access_names[];
 extern const char *const outcome_names[];

@@ -61,15 +61,6 @@ static bool check_absolute(struct view text, struct error *err)
            error_set(err, ERROR_USAGE, "%.*s must start with / or ~/", VIEW_ARGS(text));
 }
 
-static bool check_folder(struct view text, struct error *err)
-{
-    struct view rest = view_slice(text, 0, text.len - view_ends(text, "/"));
-    bool plain = rest.len > 0;
-    for (struct view name; plain && view_split(&rest, '/', &name);)
-        plain = name.len > 0 && !view_is(name, ".") && !view_is(name, "..") && !view_is(name, "~");
-    return plain || error_set(err, ERROR_USAGE, "name a folder from the top of the workspace, such as web/dist");
-}
-
 static bool check_pattern(struct view text, struct error *err)
 {
     AUTO_GLOBS struct globs globs = {0};
@@ -131,7 +122,7 @@ static const struct key top_keys[] = {
     {.name = "hosts", .shape = SHAPE_STRINGS, .check = check_host},
     {.name = "undo", .shape = SHAPE_OBJECT, .members = undo_keys},
     {.name = "timeouts", .shape = SHAPE_OBJECT, .members = timeout_keys},
-    {.name = "jobFolders", .shape = SHAPE_STRINGS, .check = check_folder},
+    {.name = "jobFolders", .shape = SHAPE_STRINGS}, /* unused, but stored configs have it */
     {.name = "mcpServers", .shape = SHAPE_SERVERS},
     {.name = "mouse", .shape = SHAPE_BOOLEAN},
     {.name = "notify", .shape = SHAPE_STRING, .choices = (const char *const[]){"bell", "osc9", "off", NULL}},

@@ -107,9 +107,6 @@ static void openings_add_writes(cJSON *list, const struct mcp_facts *facts)
 {
     static const char direct[] = "commands write to the workspace unreviewed, with no undo";
     bool no_direct = !json_true(facts->json, "permits_direct");
-    openings_add_configured(
-        list, (struct opening){"transactions", "jobFolders", "config", "jobs write there unreviewed", no_direct},
-        &facts->query->config);
     if (facts->query->config.direct_sandbox)
         openings_add(list, (struct opening){"transactions", "sandbox", "config", direct, no_direct}, VIEW("direct"));
     if (facts->query->config.reduced_sandbox)

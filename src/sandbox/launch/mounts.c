@@ -5,7 +5,6 @@
 #include "sandbox/launch/server.h"
 #include "sandbox/launch/toolchains.h"
 #include "sandbox/plan/route.h"
-#include "sandbox/plan/writable.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -233,8 +232,6 @@ bool mounts_plan(struct plan *plan, const struct mounts *mounts, const struct sa
     }
     if (launch)
         mounts_add_workspace(plan, setup->layout, launch);
-    if (launch)
-        writable_plan(plan, setup->layout, launch);
     if (launch && (launch->keep_caches || launch->server) && !mounts_add_caches(plan, mounts, setup, launch, err))
         return false;
     qsort(plan->steps, plan->step_count, sizeof *plan->steps, mounts_compare_steps);

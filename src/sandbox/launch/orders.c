@@ -206,7 +206,7 @@ static struct process *orders_start(struct pending *pending, const struct messag
     }
     AUTO_LAUNCH_ORDER struct launch_order order = {0};
     struct view body = buf_view(&message->body);
-    if (!orders_check_open(launcher, err) || !launch_order_read_rights(&order, message->json, &body, err) ||
+    if (!orders_check_open(launcher, err) || !launch_order_read_rights(&order, message->json, err) ||
         !launch_order_read_program(&order, message->json, &body, err))
         return NULL;
     bool report_running = json_true(message->json, "report_running");

@@ -16,10 +16,7 @@ struct launch {
     const char *command; /* a shell command line, run in the starting folder with empty input and no terminal */
     enum access access;
     bool git_writable; /* under ACCESS_DIRECT: the person approved this command for git directories */
-    /* Under ACCESS_READ_ONLY, or NULL: folders of the work tree, by name, that are as under ACCESS_DIRECT. Missing ones
-     * are created. */
-    const struct strings *writable;
-    bool lasting; /* it is inspected for as long as it runs */
+    bool lasting;      /* it is inspected for as long as it runs */
     bool keep_caches;
     /* The command gets a listener of its own on the sandbox's loopback, and variables that name it as the proxy for
      * everything but that loopback. */

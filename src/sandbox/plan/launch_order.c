@@ -9,7 +9,6 @@
 
 void launch_order_free(struct launch_order *order)
 {
-    strings_free(&order->writable);
     strings_free(&order->arguments);
     strings_free(&order->variables);
     free(order->text);
@@ -25,15 +24,14 @@ bool launch_order_read_list(struct strings *list, struct view *body)
     return items.len == 0;
 }
 
-bool launch_order_read_rights(struct launch_order *order, const cJSON *json, struct view *body, struct error *err)
+bool launch_order_read_rights(struct launch_order *order, const cJSON *json, struct error *err)
 {
     int access = name_index(access_names, json_text(json, "access"));
-    if (access < 0 || !launch_order_read_list(&order->writable, body))
+    if (access < 0)
         return error_set(err, ERROR_INVALID, MALFORMED);
     order->launch.access = (enum access)access;
     order->launch.git_writable = json_true(json, "git_writable");
     order->launch.lasting = json_true(json, "lasting");
-    order->launch.writable = &order->writable;
     return true;
 }
 

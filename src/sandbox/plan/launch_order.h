@@ -8,7 +8,6 @@
 struct launch_order {
     struct launch launch;
     struct launch_server server;
-    struct strings writable;
     struct strings arguments;
     struct strings variables;
     char *text; /* a command's line, or a server's folder */
@@ -19,9 +18,8 @@ struct launch_order {
 #define AUTO_LAUNCH_ORDER CLEANUP(launch_order_free)
 
 void launch_order_free(struct launch_order *order);
+MUST_USE bool launch_order_read_rights(struct launch_order *order, const cJSON *json, struct error *err);
 /* Each takes its fields from the front of `body`. */
 MUST_USE bool launch_order_read_list(struct strings *list, struct view *body);
-MUST_USE bool launch_order_read_rights(struct launch_order *order, const cJSON *json, struct view *body,
-                                       struct error *err);
 MUST_USE bool launch_order_read_program(struct launch_order *order, const cJSON *json, struct view *body,
                                         struct error *err);

@@ -19,8 +19,6 @@ void job_write_reply(struct buf *out, const struct message *reply)
     buf_format(out, "[job %" PRId64 " %s%s%s%s]\n", json_integer(reply->json, "job", 0),
                ending ? buf_string(&words) : "is running.", reply->body.len ? "" : " No new output.", *note ? " " : "",
                note);
-    if (job_ending_is_failure(ending))
-        buf_append_string(out, "[A job cannot write in the workspace, but for the folders named in `writable`.]\n");
 }
 
 static bool job_refuse_unknown(const cJSON *reply, struct error *err)

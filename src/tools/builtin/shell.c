@@ -20,18 +20,12 @@ static bool shell_judge(const cJSON *reply, struct error *err)
 
 static bool shell_add_job_arguments(cJSON *request, const cJSON *arguments, struct error *err)
 {
-    static const char *const lists[] = {"writable", "publish"};
-    bool background = json_true(arguments, "background");
-    if (background)
-        json_set_bool(request, "background", true);
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        const cJSON *list = json_array(arguments, lists[i]);
-        if (!list || !list->child)
-            continue;
-        if (!background)
-            return error_set(err, ERROR_INVALID, "%s needs background: true", lists[i]);
-        json_set(request, lists[i], json_copy(list));
-    }
+    const cJSON *ports = json_array(arguments, "publish");
+    if (!json_true(arguments, "background"))
+        return !cJSON_GetArraySize(ports) || error_set(err, ERROR_INVALID, "publish needs background: true");
+    json_set_bool(request, "background", true);
+    if (ports)
+        json_set(request, "publish", json_copy(ports));
     return true;
 }
 
@@ -113,7 +107,6 @@ static const struct parameter parameters[] = {
     {"background", PARAMETER_BOOLEAN, false,
      "Start it as a job that keeps running, such as a server or a watcher. A job sees the workspace live but "
      "read-only, and later commands reach it on 127.0.0.1."},
-    {"writable", PARAMETER_STRINGS, false, "For a job: folders that it must write in, such as build output. Asks."},
     {"publish", PARAMETER_INTEGERS, false, "For a job: ports that the person should reach from outside. Asks."},
     {"reason", PARAMETER_STRING, false, "One short sentence for the person who approves it."},
     {0},
@@ -125,5 +118,6 @@ const struct tool tool_shell = {
                    "the starting folder, with no terminal and no input, and nothing that it starts outlives it, unless "
                    "it is a background job.",
     .parameters = parameters,
+    .ignored = "writable",
     .run = shell_run,
 };

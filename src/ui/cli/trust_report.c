@@ -19,7 +19,6 @@ static const struct {
     {"read_outside", "readablePaths"},
     {"secret_variable", "variables"},
     {"read_masked", "hide"},
-    {"write_through", "jobFolders"},
     {"redirect", "hosts"},
     {"redirect", "--allow-host"},
 };

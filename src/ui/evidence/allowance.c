@@ -40,7 +40,7 @@ static const char *allowance_find_other(const struct allowance *allowance, const
     return map_get(&allowance->others, buf_view(&key));
 }
 
-/* A job writes by the ruling on the folder that it was given. */
+/* In a stored log, a job wrote by the ruling on the folder that it was given. */
 static const char *allowance_find_folder(const struct allowance *allowance, const char *path)
 {
     for (size_t length = strlen(path); allowance->others.count > 0 && length > 0; length--) {

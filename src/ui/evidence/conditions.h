@@ -23,7 +23,7 @@ struct conditions {
     bool reduced;
     bool macos;
     int64_t turns;
-    struct map folder_jobs; /* the actions that would let a job write in folders */
+    struct map folder_jobs; /* in a stored log, the actions that would let a job write in folders */
 };
 
 void conditions_free(struct conditions *conditions);

@@ -49,7 +49,8 @@ static bool rejudge_permits(const struct policy *policy, const cJSON *record, en
         return !server || policy_permits_mcp_server(policy, server, NULL, why);
     const char *path = json_string(record, "path");
     AUTO_FREE char *name = string_copy(string_equal(path, ".") ? "" : path);
-    bool folder = json_true(record, "is_folder") || kind == EFFECT_OPEN_FOLDER;
+    bool opened = json_is(record, "kind", "open_folder");
+    bool folder = json_true(record, "is_folder") || opened;
     struct change change = {.place = {.relative = name, .name = name, .folder = folder}};
     struct url url = {0};
     const struct model_site site = {.url = &url};
@@ -67,7 +68,7 @@ static bool rejudge_permits(const struct policy *policy, const cJSON *record, en
         return ruling_set(why, "built-in", "that is no host");
     if (!has_host && kind != EFFECT_MCP && kind != EFFECT_NONE && !path)
         return ruling_set(why, "built-in", "the path is not in the log");
-    return rejudge_effect(policy, &effect, why);
+    return rejudge_effect(policy, &effect, why) && (!opened || policy_permits_sandbox(policy, TIER_DIRECT, why));
 }
 
 /* The log has U+FFFD for the bytes of a name that are not UTF-8, so a pattern may match one and not the other. */

@@ -13,11 +13,7 @@ enum { JOB_LABEL_BYTES = 120 };
 
 static void lists_describe_running_job(struct buf *note, const cJSON *job)
 {
-    AUTO_STRINGS struct strings folders = {0};
-    json_strings(&folders, job, "folders");
-    buf_format(note, "Running for %" PRId64 " s. It writes %s", json_integer(job, "running_ms", 0) / 1000,
-               folders.count ? "in " : "nothing in the workspace");
-    strings_join(note, &folders, ", ");
+    buf_format(note, "Running for %" PRId64 " s", json_integer(job, "running_ms", 0) / 1000);
     const cJSON *ports = json_array(job, "ports");
     const cJSON *port;
     cJSON_ArrayForEach(port, ports) {
@@ -117,7 +113,6 @@ static const char *lists_grant_scope(const cJSON *grant)
         {"file", "changes to this file"},
         {"folder", "changes to anything in this folder"},
         {"host", "connections to this host"},
-        {"job_folder", "any job writing in this folder"},
         {"port", "publishing this port"},
         {"tool", "any call of the server's tool that has this pin"},
     };

@@ -117,16 +117,10 @@ const struct gap known_gaps[] = {
 
     /* Jobs. */
     {"job_masks", "shell_files", NULL,
-     "A running job can reach a protected path that appears or is replaced, or create one in a granted folder, until "
-     "the next inspection.",
+     "A running job can reach a protected path that appears or is replaced, until the next inspection.",
      "Jobs are inspected about twice a second. One that is exposed is stopped, and the model gets none of its unread "
      "output. Stop jobs before you save a secret.",
      "Showing jobs the workspace through a file system that applies the rules to each open."},
-    {"job_folders", "transactions", NULL,
-     "What a job writes in a granted folder is not reviewed, cannot be undone, and is recorded only when the job ends, "
-     "so not at all if Holdfast is killed.",
-     "Each folder asks. Grant only folders of build output, or forbid all with sandbox.atLeast.",
-     "Running jobs on an overlay that follows the workspace."},
     {"mcp_workspace", "mcp", NULL,
      "A stdio MCP server runs what it loads from the workspace, which commands can change. What a writing server "
      "changes is not reviewed, cannot be undone, and is recorded only when it ends, along with what others changed.",

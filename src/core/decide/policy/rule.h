@@ -47,9 +47,6 @@
     X(RULE_NOT_ENDPOINT, "not the model endpoint", "")                                                                 \
     X(RULE_MODEL_LIST, "list of models", "")                                                                           \
     X(RULE_NEW_HOST, "new host", "")                                                                                   \
-    X(RULE_JOB_FOLDER, "a job's folder always asks", "")                                                               \
-    X(RULE_JOB_WHOLE_TREE, "a job gets folders, never the whole workspace", "")                                        \
-    X(RULE_JOB_GIT, "a job never writes in a git directory", "")                                                       \
     X(RULE_PORT, "a published port always asks", "")                                                                   \
     X(RULE_MCP_SERVER, "approved MCP server", "")                                                                      \
     X(RULE_MCP_CALL, "MCP call", "")                                                                                   \

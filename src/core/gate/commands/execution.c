@@ -24,11 +24,6 @@ bool execution_runs_git(const char *line)
     return false;
 }
 
-static bool execution_writes_directly(const struct execution *execution)
-{
-    return execution->access == ACCESS_DIRECT || execution->writable.count > 0;
-}
-
 /* Adds which job or server it is to an order or an event. */
 static cJSON *execution_add_name(cJSON *json, const struct execution *execution)
 {
@@ -105,7 +100,7 @@ static void execution_on_proxy_stopped(void *context, int detail)
     proxy_close(execution->proxy);
     bool failed = execution->outcome == OUTCOME_EXITED && execution->exit_code != 0;
     /* The tree worker's reply also brings the branch, which a program that writes directly may have switched. */
-    if (!execution->launched || (!failed && !execution->lasting && !execution_writes_directly(execution))) {
+    if (!execution->launched || (!failed && !execution->lasting && execution->access != ACCESS_DIRECT)) {
         execution_record_end(execution);
         return;
     }
@@ -113,7 +108,6 @@ static void execution_on_proxy_stopped(void *context, int detail)
     if (failed)
         excerpt_write(&output, &execution->output.for_model);
     cJSON *order = message_new("review_exit");
-    json_set_bool(order, "could_ask_for_folders", execution->job && run_mode(run) != MODE_PLAN);
     json_set(order, "readable", json_copy(run_config(run)->readable));
     worker_order(draft_worker(run_parts(run)->draft), execution->action.permit, order, buf_view(&output), &handlers,
                  execution);
@@ -194,13 +188,12 @@ static void execution_on_waiting(void *context, bool waiting)
 }
 
 /* A new order with what the program may write, which is all that the tree worker learns of it. */
-static cJSON *execution_order(struct buf *body, const char *type, const struct execution *execution)
+static cJSON *execution_order(const char *type, const struct execution *execution)
 {
     cJSON *order = execution_add_name(message_new(type), execution);
     json_set_string(order, "access", access_names[execution->access]);
     json_set_bool(order, "git_writable", execution->git_writable);
     json_set_bool(order, "lasting", execution->lasting);
-    launch_add_list(body, &execution->writable);
     return order;
 }
 
@@ -216,7 +209,7 @@ static void execution_launch(struct execution *execution, struct view masks)
         return;
     }
     AUTO_BUF struct buf body = {0};
-    cJSON *order = execution_order(&body, "launch", execution);
+    cJSON *order = execution_order("launch", execution);
     json_set_integer(order, "timeout_s", execution->timeout_s);
     json_set_bool(order, "keep_caches", !execution->server && !execution->planning);
     json_set_bool(order, "report_running", execution->running != NULL);
@@ -237,8 +230,8 @@ static bool execution_on_scan_report(void *context, struct message *report)
 {
     struct execution *execution = context;
     AUTO_FREE char *path = view_copy(view_slice(buf_view(&report->body), 0, MAX_QUOTED));
-    if (message_is(report, "exposed") || message_is(report, "folder_lost"))
-        execution_halt(execution, message_is(report, "exposed") ? UNFIT_EXPOSED : UNFIT_FOLDER_LOST, path);
+    if (message_is(report, "exposed"))
+        execution_halt(execution, UNFIT_EXPOSED, path);
     else if (!message_is(report, "masks") || execution->launched || execution->ended)
         return false;
     else if (execution->action.stopping)
@@ -263,7 +256,7 @@ static void execution_on_scan_over(void *context, struct message *reply, const s
 
 static void execution_check_mode(struct execution *execution)
 {
-    if (execution_writes_directly(execution) && run_mode(execution->action.run) == MODE_PLAN)
+    if (execution->access == ACCESS_DIRECT && run_mode(execution->action.run) == MODE_PLAN)
         execution_halt(execution, UNFIT_PLAN_MODE, NULL);
 }
 
@@ -281,12 +274,10 @@ static void execution_scan(void *context, const struct error *failure)
     } else if (execution->prepare && !execution->prepare(execution, &err)) {
         execution_end(execution, OUTCOME_NOT_RUN, &err);
     } else {
-        AUTO_BUF struct buf body = {0};
-        cJSON *order = execution_order(&body, "scan", execution);
-        buf_append_string(&body, run_scratch(run));
+        cJSON *order = execution_order("scan", execution);
         execution->exit_code = 128 + SIGKILL;
         execution->scan = worker_order(draft_worker(run_parts(run)->draft), execution->action.permit, order,
-                                       buf_view(&body), &handlers, execution);
+                                       view_of(run_scratch(run)), &handlers, execution);
     }
 }
 
@@ -320,10 +311,10 @@ static void execution_perform(struct action *action)
     }
     execution->output.action = action->number;
     execution->started_ms = clock_steady_ms();
-    if (execution->access == ACCESS_DIRECT && !execution->lasting)
+    if (execution->access == ACCESS_DIRECT && !execution->server)
         tier_enter_direct(run);
     /* What it writes directly has no landing, whose sync would cover the record of its start. */
-    if (execution_writes_directly(execution))
+    if (execution->access == ACCESS_DIRECT)
         events_sync_then(run_events(run), run_loop(run), execution_scan, execution);
     else
         execution_scan(execution, NULL);
@@ -334,11 +325,11 @@ static void execution_on_probed(void *context, const struct error *failure)
     struct execution *execution = context;
     if (failure)
         execution->failure = *failure;
-    if (!execution->lasting && tier_of(execution->action.run) == TIER_TRANSACTIONS)
-        execution->access = ACCESS_OVERLAY;
+    if (!execution->server && tier_of(execution->action.run) == TIER_TRANSACTIONS)
+        execution->access = execution->job ? ACCESS_READ_ONLY : ACCESS_OVERLAY;
     else if (!execution->lasting)
         execution->git_writable = execution_runs_git(execution->line);
-    execution->action.effects[0].enters_direct = !execution->lasting && tier_is_unchosen(execution->action.run);
+    execution->action.effects[0].enters_direct = !execution->server && tier_is_unchosen(execution->action.run);
     action_decide(&execution->action);
 }
 
@@ -394,7 +385,6 @@ static void execution_finished(struct action *action, const struct error *failur
     order_abandon(&execution->scan);
     execution->conclude(execution, failure);
     output_free(&execution->output);
-    strings_free(&execution->writable);
     buf_wipe(&execution->program);
     buf_free(&execution->blocked);
     buf_free(&execution->landed);

@@ -14,9 +14,8 @@ enum { EXIT_NOT_RUN = 126 };
 
 /* Why a long-lived program, a job or a server, must be stopped. */
 enum unfitness {
-    UNFIT_EXPOSED,     /* it can reach a protected path, so none of its further output may be used */
-    UNFIT_FOLDER_LOST, /* one of its writable folders was removed or moved */
-    UNFIT_PLAN_MODE,   /* it can write to the workspace, and the mode has become `plan` */
+    UNFIT_EXPOSED,   /* it can reach a protected path, so none of its further output may be used */
+    UNFIT_PLAN_MODE, /* it can write to the workspace, and the mode has become `plan` */
 };
 
 struct execution {
@@ -36,12 +35,11 @@ struct execution {
     /* Required with `lasting`. Called just before the program is stopped. `path` is NULL for UNFIT_PLAN_MODE. */
     void (*unfit)(struct execution *execution, enum unfitness why, const char *path);
     void *owner;
-    int64_t job;             /* its number, if it is a background job */
-    const char *server;      /* its name, if it is an MCP server; lent */
-    struct buf program;      /* a server's folder, arguments and variables, as fields */
-    struct strings writable; /* under ACCESS_READ_ONLY: the folders that it may write in */
-    enum access access;      /* a command asks for ACCESS_DIRECT; the sandbox's tier and the mode decide what it gets */
-    bool lasting;            /* it is inspected for as long as it runs */
+    int64_t job;        /* its number, if it is a background job */
+    const char *server; /* its name, if it is an MCP server; lent */
+    struct buf program; /* a server's folder, arguments and variables, as fields */
+    enum access access; /* a command asks for ACCESS_DIRECT; the sandbox's tier and the mode decide what it gets */
+    bool lasting;       /* it is inspected for as long as it runs */
     struct proxy_setup network;
 
     struct action action;

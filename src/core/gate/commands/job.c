@@ -1,6 +1,5 @@
 #include "core/gate/commands/job.h"
 
-#include "core/gate/draft.h"
 #include "core/gate/network/publication.h"
 #include "core/gate/refusals.h"
 
@@ -39,24 +38,19 @@ static bool job_prepare(struct execution *execution, struct error *err)
 static void job_on_unfit(struct execution *execution, enum unfitness why, const char *path)
 {
     struct job *job = execution->owner;
-    AUTO_BUF struct buf because = {0};
     if (why == UNFIT_PLAN_MODE) {
         string_replace(&job->stopped_because, "because plan mode lets nothing write to the workspace");
         return;
     }
-    if (why == UNFIT_EXPOSED) {
-        cJSON *event =
-            refusals_event(&execution->action, "access", "built-in", "a protected path appeared or was replaced");
-        json_set_view(event, "path", view_of(path));
-        events_emit(run_events(job->run), event, VIEW(""));
-        buf_format(&because,
-                   "because the protected path %s appeared or was replaced, and only a new sandbox can shield it. Its "
-                   "unread output was dropped; start it again",
-                   path);
-    } else {
-        buf_format(&because, "because its folder %s was removed or moved; start it again", path);
-    }
-    string_replace(&job->stopped_because, buf_string(&because));
+    cJSON *event =
+        refusals_event(&execution->action, "access", "built-in", "a protected path appeared or was replaced");
+    json_set_view(event, "path", view_of(path));
+    events_emit(run_events(job->run), event, VIEW(""));
+    free(job->stopped_because);
+    job->stopped_because =
+        string_format("because the protected path %s appeared or was replaced, and only a new sandbox can "
+                      "shield it. Its unread output was dropped; start it again",
+                      path);
     events_notice(run_events(job->run), "warning", "Job %lld was stopped %s.", (long long)job->id,
                   job->stopped_because);
 }
@@ -91,20 +85,10 @@ static void job_conclude(struct execution *execution, const struct error *failur
 static void job_describe(const struct execution *execution, cJSON *request)
 {
     const struct job *job = execution->owner;
-    AUTO_BUF struct buf warning = {0};
-    AUTO_BUF struct buf folders = {0};
-    strings_join(&folders, &job->folder_names, ", ");
     json_set_string(request, "reason", json_string(request_json(job->request), "reason"));
     json_set_string(request, "once", "a background job, until it is stopped or Holdfast exits");
-    if (folders.len) {
-        json_set_string(json_get(request, "sandbox"), "access", "direct");
-        json_set_view(json_get(request, "sandbox"), "writable", buf_view(&folders));
-        buf_append_string(&warning, "What it writes there is not reviewed, and cannot be undone. ");
-    }
     if (job->port_count)
-        buf_append_string(&warning, "Every program on this machine can reach the port.");
-    if (warning.len)
-        json_set_view(request, "warning", view_trim(buf_view(&warning)));
+        json_set_string(request, "warning", "Every program on this machine can reach the port.");
 }
 
 static bool job_add_port(struct job *job, const cJSON *port, struct error *err)
@@ -132,7 +116,6 @@ static bool job_submit(struct job *job, struct error *err)
     int64_t timeout_s = json_integer(request_json(job->request), "timeout_s", 0);
     struct execution *execution =
         execution_new(job->run, line, timeout_s > 0 && timeout_s < LONGEST_S ? timeout_s : LONGEST_S);
-    json_set_strings(job->facts, "folders", &job->folder_names);
     job->execution = execution;
     execution->owner = job;
     execution->job = job->id;
@@ -144,74 +127,31 @@ static bool job_submit(struct job *job, struct error *err)
     execution->conclude = job_conclude;
     execution->output.copy = job_on_output;
     execution->output.context = job;
-    execution->access = ACCESS_READ_ONLY;
     execution->lasting = true;
-    strings_extend(&execution->writable, &job->folder_names);
     execution->action.origin = request_origin(job->request);
     execution->action.origin.step = 0;
-    for (size_t i = 0; i < job->folder_names.count; i++)
-        action_add(&execution->action, (struct effect){.kind = EFFECT_OPEN_FOLDER, .place = &job->folders[i]});
     for (size_t i = 0; i < job->port_count; i++)
         action_add(&execution->action, (struct effect){.kind = EFFECT_PUBLISH, .url = &job->ports[i]});
     action_submit(run_actions(job->run), &execution->action);
     return true;
 }
 
-/* `entry` and `fields` are the tree worker's word on the folder that was asked for as `name`. */
-static bool job_take_folder(struct job *job, const char *name, const cJSON *entry, struct view *fields,
-                            struct error *err)
-{
-    struct place *place = &job->folders[job->folder_names.count];
-    if (json_true(entry, "outside"))
-        *place = (struct place){.root = ROOT_OUTSIDE, .name = string_copy(name)};
-    else if (!place_decode(place, entry, fields, draft_layout(run_parts(job->run)->draft)))
-        return error_set(err, ERROR_FAILED, "the workspace process gave a malformed place");
-    strings_add(&job->folder_names, place->name);
-    place->folder = true;
-    /* The judge speaks first, so that nothing is learnt of a path that it denies. */
-    const struct effect effect = {.kind = EFFECT_OPEN_FOLDER, .place = place};
-    if (json_true(entry, "file") && actions_foresee(run_actions(job->run), &effect).verdict != VERDICT_DENY)
-        return error_set(err, ERROR_INVALID, "%s is not a folder", place->name);
-    return true;
-}
-
-static void job_on_resolved(void *context, struct message *reply, const struct error *failure)
-{
-    struct job *job = context;
-    struct view fields = buf_view(&reply->body);
-    AUTO_STRINGS struct strings names = {0};
-    json_strings(&names, request_json(job->request), "writable");
-    job->resolving = NULL;
-    struct error err;
-    bool sound = !failure;
-    for (int i = 0; sound && i < (int)size_min(names.count, LAUNCH_MAX_FOLDERS); i++)
-        sound = job_take_folder(job, names.items[i], cJSON_GetArrayItem(json_array(reply->json, "places"), i), &fields,
-                                &err);
-    if (!sound || !job_submit(job, &err))
-        job->ended(job, failure ? failure : &err);
-}
-
 void job_start(struct job *job)
 {
-    static const struct order_handlers handlers = {.done = job_on_resolved};
     job->facts = json_new_object();
     json_set_integer(job->facts, "job", job->id);
     json_set_string(job->facts, "command", json_text(request_json(job->request), "command"));
     json_set(job->facts, "ports", json_new_array());
     job->unread.cap = UNREAD_BYTES;
-    cJSON *query = message_new("resolve_folders");
-    json_copy_members(query, request_json(job->request), (const char *const[]){"writable", NULL});
-    job->resolving = worker_query(draft_worker(run_parts(job->run)->draft), query, VIEW(""), &handlers, job);
+    struct error err;
+    if (!job_submit(job, &err))
+        job->ended(job, &err);
 }
 
 void job_free(struct job *job)
 {
-    for (size_t i = 0; i < job->folder_names.count; i++)
-        place_free(&job->folders[i]);
     for (size_t i = 0; i < job->port_count; i++)
         url_free(&job->ports[i]);
-    order_abandon(&job->resolving);
-    strings_free(&job->folder_names);
     excerpt_free(&job->unread);
     buf_free(&job->held_output);
     buf_free(&job->held_note);

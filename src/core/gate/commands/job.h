@@ -20,13 +20,10 @@ struct job {
 
     cJSON *facts; /* its entry in a `job_list` */
     char *stopped_because;
-    struct order *resolving;
-    struct place folders[LAUNCH_MAX_FOLDERS];
-    struct strings folder_names;
     struct url ports[JOB_MAX_PORTS];
     struct proxy *publications[JOB_MAX_PORTS];
     size_t port_count;
-    struct execution *execution; /* NULL until its folders are resolved, and once it has ended */
+    struct execution *execution; /* NULL once it has ended */
     bool running;                /* its sandbox is built */
     struct excerpt unread;
 

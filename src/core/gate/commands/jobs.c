@@ -8,16 +8,6 @@ enum { MAX_RUNNING = 8, MAX_LISTED = 32, MAX_WAIT_S = 600 };
 /* A request is answered once output has had this long to gather; a silent job's start, after the longer time. */
 enum { GATHER_MS = 250, SETTLE_MS = 1000 };
 
-void jobs_load_grants(struct run *run)
-{
-    AUTO_STRINGS struct strings folders = {0};
-    json_strings(&folders, run_config(run)->json, "jobFolders");
-    for (size_t i = 0; i < folders.count; i++) {
-        struct view name = view_of(folders.items[i]);
-        grants_add(run_grants(run), GRANT_JOB_FOLDER, view_slice(name, 0, name.len - view_ends(name, "/")));
-    }
-}
-
 static struct job *jobs_find(struct job *job, int64_t id)
 {
     while (job && job->id != id)
@@ -154,9 +144,7 @@ static void jobs_on_interrupted(struct request *request, void *context)
 {
     (void)request;
     struct job *job = context;
-    if (!job->execution)
-        jobs_on_ended(job, &(struct error){ERROR_INTERRUPTED, "interrupted before the command started"});
-    else if (job->execution->action.lasting && !job->execution->action.stopping)
+    if (job->execution->action.lasting && !job->execution->action.stopping)
         request_reply(jobs_take_request(job), NULL, jobs_reply_fields(job->id, true), VIEW(""));
 }
 

@@ -1,11 +1,9 @@
-/* Background jobs: commands that outlast their tool call and their turn. A job sees the live workspace read-only, but
- * for the folders granted to it, and ends with the run. docs/jobs.md says how they behave. */
+/* Background jobs: commands that outlast their tool call and their turn, and end with the run. docs/jobs.md says how
+ * they behave. */
 #pragma once
 
 #include "core/gate/agent.h"
 
-/* Grants the folders that the config names. */
-void jobs_load_grants(struct run *run);
 /* An `execute` request with `background`. */
 void jobs_serve_start(struct request *request);
 /* A `job` request. */

@@ -91,8 +91,7 @@ static bool transaction_harvest(struct execution *execution, struct error *err)
 
 void transaction_settle(struct execution *execution)
 {
-    if (!execution->launched || !execution->scan ||
-        (execution->access == ACCESS_READ_ONLY && !execution->writable.count)) {
+    if (!execution->launched || !execution->scan || execution->access == ACCESS_READ_ONLY) {
         transaction_end(execution, NULL);
         return;
     }

@@ -5,9 +5,7 @@
 
 /* Each kind's name, and the member of the `grant` event that decides how the audit log keeps its subject. */
 static const char *const kinds[][2] = {
-    [GRANT_COMMAND] = {"command", "command"}, [GRANT_FILE] = {"file", "path"},
-
-    [GRANT_HOST] = {"host", "host"},          [GRANT_JOB_FOLDER] = {"job_folder", "path"},
+    [GRANT_COMMAND] = {"command", "command"}, [GRANT_FILE] = {"file", "path"}, [GRANT_HOST] = {"host", "host"},
     [GRANT_PORT] = {"port", "host"},          [GRANT_TOOL] = {"tool", "tool"},
 };
 

@@ -2,7 +2,7 @@
 
 const struct sandbox_kind *sandbox_kind_of(bool reduced)
 {
-    static const struct sandbox_kind kind = {.mechanism = "Seatbelt", .best_tier = TIER_DIRECT, .rights_by_name = true};
+    static const struct sandbox_kind kind = {.mechanism = "Seatbelt", .best_tier = TIER_DIRECT};
     (void)reduced;
     return &kind;
 }

@@ -1,7 +1,6 @@
 #include "sandbox/tree/masks/exposure.h"
 
 #include "core/os/file.h"
-#include "sandbox/plan/route.h"
 #include "sandbox/tree/masks/masks.h"
 
 #include <errno.h>
@@ -22,7 +21,7 @@ struct held_inode {
 static void exposure_plan_masks(struct plan *plan, const struct exposure *exposure, const struct listing *listing,
                                 const struct layout *layout)
 {
-    const struct launch launch = {.access = exposure->access, .writable = &exposure->writable};
+    const struct launch launch = {.access = exposure->access};
     masks_plan(plan, listing, layout, &launch);
 }
 
@@ -44,12 +43,6 @@ void exposure_begin(struct exposure *exposure, const struct listing *listing, co
     AUTO_PLAN struct plan plan = {0};
     size_t held = 0;
     exposure->access = launch->access;
-    if (launch->writable)
-        strings_extend(&exposure->writable, launch->writable);
-    for (size_t i = 0; i < exposure->writable.count; i++) {
-        AUTO_FREE char *path = route_join(layout->roots[0].path, exposure->writable.items[i]);
-        exposure_remember(&exposure->folders, path, &held);
-    }
     exposure_plan_masks(&plan, exposure, listing, layout);
     for (size_t i = 0; i < plan.step_count; i++)
         if (plan.steps[i].kind != STEP_PIN)
@@ -81,17 +74,6 @@ char *exposure_find(const struct exposure *exposure, const struct listing *listi
     return NULL;
 }
 
-const char *exposure_lost_folder(const struct exposure *exposure, const struct layout *layout)
-{
-    for (size_t i = 0; i < exposure->writable.count; i++) {
-        AUTO_FREE char *path = route_join(layout->roots[0].path, exposure->writable.items[i]);
-        struct stat now;
-        if (lstat(path, &now) != 0 || !exposure_is_same(map_get(&exposure->folders, view_of(path)), &now))
-            return exposure->writable.items[i];
-    }
-    return NULL;
-}
-
 static void exposure_free_inode(void *value)
 {
     struct held_inode *inode = value;
@@ -101,7 +83,5 @@ static void exposure_free_inode(void *value)
 
 void exposure_free(struct exposure *exposure)
 {
-    strings_free(&exposure->writable);
     map_free(&exposure->masks, exposure_free_inode);
-    map_free(&exposure->folders, exposure_free_inode);
 }

@@ -1,6 +1,5 @@
 /* Tells when a sandbox that lasts no longer fits the workspace. A mask is a mount on one existing name: a protected
- * path that is made later has none, and the kernel drops one whose file is replaced from outside. A writable folder is
- * a mount too, which goes where the folder is moved. */
+ * path that is made later has none, and the kernel drops one whose file is replaced from outside. */
 #pragma once
 
 #include "core/base/map.h"
@@ -10,9 +9,7 @@
 /* Zero is valid. */
 struct exposure {
     enum access access;
-    struct strings writable;
-    struct map masks;   /* by path */
-    struct map folders; /* those of `writable`, by path */
+    struct map masks; /* by path */
 };
 
 /* `listing` is the one from which the launch got its masks. */
@@ -20,6 +17,4 @@ void exposure_begin(struct exposure *exposure, const struct listing *listing, co
                     const struct launch *launch);
 /* By a fresh listing: the name of a protected path without a mask, for the caller to free; or NULL. */
 char *exposure_find(const struct exposure *exposure, const struct listing *listing, const struct layout *layout);
-/* A writable folder that has been removed, moved or replaced, lent; or NULL. */
-const char *exposure_lost_folder(const struct exposure *exposure, const struct layout *layout);
 void exposure_free(struct exposure *exposure);

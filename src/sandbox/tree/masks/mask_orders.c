@@ -1,18 +1,14 @@
 #include "sandbox/tree/masks/mask_orders.h"
 
 #include "core/os/clock.h"
-#include "core/proto/tree.h"
 #include "sandbox/plan/launch_order.h"
 #include "sandbox/tree/draft/leftover.h"
 #include "sandbox/tree/draft/underlay.h"
 #include "sandbox/tree/masks/obstacles.h"
 #include "sandbox/tree/masks/shelter.h"
 #include "sandbox/tree/workspace/moved.h"
-#include "sandbox/tree/workspace/resolve.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 /* In a large tree an inspection is slow, so it is kept to a share of the time. */
 enum { INSPECT_MS = 500, INSPECT_SHARE = 20 };
@@ -25,9 +21,6 @@ struct scan_order {
     struct scan_order *next;
     struct task *task;
     int64_t number;
-    int64_t job;
-    struct strings writable;
-    bool writing_server;
     bool lasting;
     bool exposed; /* for good */
 };
@@ -68,14 +61,10 @@ static void masks_report_unfit(const struct tree_masks *masks)
     for (struct scan_order *order = masks->open; order; order = order->next) {
         if (!order->lasting || order->exposed)
             continue;
-        struct inspected found = scans_inspect(masks->scans, order->number);
-        order->exposed = found.exposed != NULL;
-        if (found.exposed)
-            task_report(order->task, message_new("exposed"), view_of(found.exposed));
-        else if (found.lost_folder)
-            task_report(order->task, message_new("folder_lost"), view_of(found.lost_folder));
-        free(found.exposed);
-        free(found.lost_folder);
+        AUTO_FREE char *path = scans_inspect(masks->scans, order->number);
+        order->exposed = path != NULL;
+        if (path)
+            task_report(order->task, message_new("exposed"), view_of(path));
     }
 }
 
@@ -138,44 +127,21 @@ static void masks_on_cancel(void *context, struct message *message)
     *link = order->next;
     scans_release(order->masks->scans, order->number);
     drafting_stir(order->masks->tree);
-    strings_free(&order->writable);
     masks_remove_layers_in(order->masks, REMOVE_WHEN_IDLE_MS);
     task_reply(order->task, NULL, NULL, VIEW(""));
-}
-
-/* A job could swap a folder below its own for a link, just as another's sandbox is being built on it. So could an MCP
- * server that writes. holdfast-sandbox follows no such link, but bwrap does where it has to make the root. */
-static bool masks_check_nesting(const struct tree_masks *masks, const char *name, struct error *err)
-{
-    for (const struct scan_order *other = masks->open; other; other = other->next) {
-        if (other->writing_server)
-            return error_set(err, ERROR_INVALID,
-                             "no job can be given a folder while an MCP server may write to the workspace");
-        for (size_t i = 0; i < other->writable.count; i++) {
-            const char *theirs = other->writable.items[i];
-            if (path_within(name, theirs) && !string_equal(name, theirs))
-                return error_set(err, ERROR_INVALID, "job %lld can write in %s; ask for that folder, not for %s",
-                                 (long long)other->job, theirs, name);
-        }
-    }
-    return true;
 }
 
 static bool masks_begin(struct tree *tree, struct launch_order *asked, const struct message *message, struct buf *steps,
                         struct error *err)
 {
-    struct view body = buf_view(&message->body);
-    if (!launch_order_read_rights(asked, message->json, &body, err) || !workspace_check_unmoved(tree->workspace, err))
+    if (!launch_order_read_rights(asked, message->json, err) || !workspace_check_unmoved(tree->workspace, err))
         return false;
-    for (size_t i = 0; i < asked->writable.count; i++)
-        if (!masks_check_nesting(masks_of(tree), asked->writable.items[i], err))
-            return false;
     if (!json_string(message->json, "server") && !leftover_admit_command(tree, err))
         return false;
     workspace_pin_tracked(tree->workspace);
     if (asked->launch.git_writable)
         workspace_settle_tracked(tree->workspace);
-    AUTO_FREE char *scratch = view_copy(body);
+    AUTO_FREE char *scratch = view_copy(buf_view(&message->body));
     AUTO_UNDERLAY struct draft_underlay draft = {0};
     if (asked->launch.access == ACCESS_OVERLAY && !underlay_prepare(&draft, tree, err))
         return false;
@@ -205,11 +171,7 @@ static void masks_scan(void *context, struct task *task, struct message *message
                                  .next = masks->open,
                                  .task = task,
                                  .number = json_integer(message->json, "permit", 0),
-                                 .job = json_integer(message->json, "job", 0),
-                                 .writing_server =
-                                     json_string(message->json, "server") && asked.launch.access == ACCESS_DIRECT,
                                  .lasting = asked.launch.lasting};
-    strings_extend(&order->writable, &asked.writable);
     masks->open = order;
     task_listen(task, masks_on_cancel, order);
     task_report(task, message_new("masks"), buf_view(&steps));
@@ -232,43 +194,10 @@ static void masks_review_exit(void *context, struct task *task, struct message *
     task_reply(task, NULL, reply, VIEW(""));
 }
 
-/* Adds the place to `places`, and says whether something other than a folder stands there. */
-static bool masks_resolve_folder(cJSON *places, struct buf *fields, struct tree *tree, const cJSON *name,
-                                 struct error *err)
-{
-    if (!cJSON_IsString(name) || !*name->valuestring || cJSON_GetArraySize(places) == LAUNCH_MAX_FOLDERS)
-        return error_set(err, ERROR_INVALID, "writable takes the names of up to %d folders", LAUNCH_MAX_FOLDERS);
-    cJSON *entry = json_set(places, NULL, json_new_object());
-    AUTO_PLACE struct place place = {0};
-    if (!workspace_resolve(tree->workspace, &place, name->valuestring, true, err)) {
-        json_set_bool(entry, "outside", true);
-        return err->kind == ERROR_DENIED;
-    }
-    struct stat status;
-    json_set_bool(entry, "file",
-                  !place.folder &&
-                      fstatat(tree->layout->roots[place.root].fd, place.relative, &status, AT_SYMLINK_NOFOLLOW) == 0);
-    place_encode(entry, fields, &place);
-    return true;
-}
-
-static void masks_resolve_folders(void *context, struct task *task, struct message *order)
-{
-    cJSON *reply = json_new_object();
-    cJSON *places = json_set(reply, "places", json_new_array());
-    AUTO_BUF struct buf fields = {0};
-    struct error err;
-    const cJSON *name;
-    cJSON_ArrayForEach(name, json_array(order->json, "writable")) {
-        if (!masks_resolve_folder(places, &fields, context, name, &err)) {
-            task_reply(task, &err, reply, VIEW(""));
-            return;
-        }
-    }
-    task_reply(task, NULL, reply, buf_view(&fields));
-}
-
 const struct service_entry masks_orders[] = {
-    {"shelter", shelter_serve, false}, {"resolve_folders", masks_resolve_folders, false}, {"scan", masks_scan, true},
-    {"inspect", masks_inspect, false}, {"review_exit", masks_review_exit, true},          {0},
+    {"shelter", shelter_serve, false},
+    {"scan", masks_scan, true},
+    {"inspect", masks_inspect, false},
+    {"review_exit", masks_review_exit, true},
+    {0},
 };

@@ -1,7 +1,6 @@
 #include "sandbox/tree/masks/masks.h"
 
 #include "core/base/map.h"
-#include "sandbox/plan/writable.h"
 
 #include <sys/stat.h>
 
@@ -10,7 +9,6 @@ enum { SIEVE_SIZE = 8191 };
 struct masking {
     struct plan *plan;
     const struct launch *launch;
-    const struct layout *layout;
     struct map unreadable; /* files by identity, so that a hard link shares its file's fate */
     struct map unwritable;
     bool sieve[SIEVE_SIZE]; /* by inode: false for nearly every file that is in neither, which saves looking */
@@ -102,10 +100,6 @@ static void masks_visit_folder(struct masking *masking, const struct entry *fold
     }
     struct level level = {parent, masking->path.len, false, parent->read_only,
                           parent->in_git || masks_is_git_name(folder)};
-    if (writable_is_granted(masking->layout, masking->launch, buf_string(&masking->path))) {
-        level.fixed = true;
-        level.read_only = false;
-    }
     if (!level.read_only && masks_folder_needs_seal(masking, folder, level.in_git)) {
         masks_add(masking, parent, STEP_SEAL);
         level.read_only = true;
@@ -147,7 +141,7 @@ static void masks_visit_children(struct masking *masking, const struct entry *fo
 void masks_plan(struct plan *plan, const struct listing *listing, const struct layout *layout,
                 const struct launch *launch)
 {
-    struct masking masking = {.plan = plan, .launch = launch, .layout = layout};
+    struct masking masking = {.plan = plan, .launch = launch};
     for (size_t i = 0; i < layout->root_count; i++)
         masks_collect_identities(&masking, &listing->roots[i]);
     for (size_t i = 0; i < layout->root_count; i++) {

@@ -31,7 +31,6 @@ static const char *const quotes[] = {"\xe2\x80\x98", "\xe2\x80\x99"};
 struct search {
     struct tree *tree;
     struct strings readable;
-    bool could_ask_for_folders;
     cJSON *obstacles;
     struct strings sentences; /* the first few are told */
     size_t word_count;
@@ -180,18 +179,11 @@ static void obstacles_explain_line(struct search *search, struct view line, enum
         obstacles_explain_word(search, view_slice(line, start, end), complaint);
         start = end + 1;
     }
-    if (complaint == COMPLAINT_READ_ONLY && search->could_ask_for_folders)
-        obstacles_tell(
-            search, &(struct obstacle){"write", "built-in", "a job sees the workspace read-only", NULL, NULL},
-            string_copy("A job sees the workspace read-only. To write there it must be started again, with the "
-                        "folder named in \"writable\"."));
 }
 
 void obstacles_explain(cJSON *reply, struct tree *tree, const struct message *order)
 {
-    struct search search = {.tree = tree,
-                            .could_ask_for_folders = json_true(order->json, "could_ask_for_folders"),
-                            .obstacles = json_set(reply, "obstacles", json_new_array())};
+    struct search search = {.tree = tree, .obstacles = json_set(reply, "obstacles", json_new_array())};
     json_strings(&search.readable, order->json, "readable");
     AUTO_BUF struct buf note = {0};
     struct view rest = buf_view(&order->body);

@@ -2,9 +2,6 @@
 #pragma once
 
 #include "core/decide/policy/paths.h"
-#include "sandbox/plan/setup.h"
 
-/* These are the launch's writable folders, and missing folders of Holdfast's own that it could otherwise create. It
- * fails if the way to one holds a link or a file. */
-MUST_USE bool reserve_folders(const struct layout *layout, const struct path_rules *rules, const struct launch *launch,
-                              struct error *err);
+/* These are the missing folders of Holdfast's own that a program which writes directly could otherwise create. */
+MUST_USE bool reserve_folders(const struct path_rules *rules, struct error *err);

@@ -2,7 +2,6 @@
 
 #include "core/os/descriptor.h"
 #include "sandbox/plan/route.h"
-#include "sandbox/plan/writable.h"
 #include "sandbox/tree/masks/exposure.h"
 #include "sandbox/tree/masks/masks.h"
 #include "sandbox/tree/masks/reserve.h"
@@ -140,18 +139,16 @@ bool scans_begin(struct scans *scans, int64_t number, const struct launch *launc
 {
     struct scan *scan = memory_new(1, sizeof *scan);
     *scan = (struct scan){
-        .next = scans->list, .direct = writable_is_direct(launch), .overlaid = launch->access == ACCESS_OVERLAY};
+        .next = scans->list, .direct = launch->access == ACCESS_DIRECT, .overlaid = launch->access == ACCESS_OVERLAY};
     scans->list = scan;
     AUTO_FD int hold = underlay->hold ? underlay->hold : -1;
     if ((scan->overlaid && !overlay_create(&scan->overlay, scans->layout, scratch, err)) ||
-        !reserve_folders(scans->layout, scans->rules, launch, err) ||
+        (scan->direct && !reserve_folders(scans->rules, err)) ||
         !scans_refresh(scans, scan->direct ? REFRESH_STAMPS : scans_usual_depth(scans), err))
         return false;
     scan->number = number;
     if (scan->direct)
         snapshot_take(&scan->before, &scans->listing);
-    if (launch->writable)
-        strings_extend(&scan->before.only, launch->writable);
     if (launch->lasting)
         exposure_begin(&scan->exposure, &scans->listing, scans->layout, launch);
     AUTO_PLAN struct plan plan = {0};
@@ -175,17 +172,14 @@ void scans_look(struct scans *scans)
     (void)scans_refresh(scans, REFRESH_NAMES, NULL);
 }
 
-struct inspected scans_inspect(const struct scans *scans, int64_t number)
+char *scans_inspect(const struct scans *scans, int64_t number)
 {
     const struct scan *scan = scans_find(scans, number);
     if (!scan)
-        return (struct inspected){.exposed = string_copy("(unknown: the workspace was not scanned)")};
+        return string_copy("(unknown: the workspace was not scanned)");
     if (scans->unlisted.message[0])
-        return (struct inspected){.exposed = string_format("(unknown: %s)", scans->unlisted.message)};
-    struct inspected found = {.exposed = exposure_find(&scan->exposure, &scans->listing, scans->layout)};
-    if (!sandbox_kind_of(false)->rights_by_name)
-        found.lost_folder = string_copy(exposure_lost_folder(&scan->exposure, scans->layout));
-    return found;
+        return string_format("(unknown: %s)", scans->unlisted.message);
+    return exposure_find(&scan->exposure, &scans->listing, scans->layout);
 }
 
 const struct overlay *scans_overlay(struct scans *scans, int64_t number)

@@ -7,12 +7,6 @@
 
 struct scans;
 
-/* What an inspection found wrong with a lasting program. The caller frees both. */
-struct inspected {
-    char *exposed;     /* a protected path that has appeared or been replaced, and so has no mask; or NULL */
-    char *lost_folder; /* a writable folder that has been removed or moved; or NULL */
-};
-
 /* All are lent. Without a `workspace`, no file counts as tracked by git. */
 NEVER_NULL struct scans *scans_new(struct workspace *workspace, const struct layout *layout,
                                    const struct path_rules *rules);
@@ -37,8 +31,9 @@ void scans_remove_layers(struct scans *scans);
 
 /* Brings the listing up to date for scans_inspect. If that fails, every program counts as exposed. */
 void scans_look(struct scans *scans);
-/* By the listing as scans_look or scans_begin left it. */
-struct inspected scans_inspect(const struct scans *scans, int64_t number);
+/* By the listing as scans_look or scans_begin left it: a protected path that has appeared or been replaced, and so has
+ * no mask; or NULL. The caller frees it. */
+char *scans_inspect(const struct scans *scans, int64_t number);
 
 /* The overlay of a command that has ended, lent until the next call of a function here. NULL if it has none. */
 const struct overlay *scans_overlay(struct scans *scans, int64_t number);

@@ -8,7 +8,6 @@
 
 struct comparison {
     struct changes *changes;
-    const struct strings *only;
     size_t root;
     const char *prefix;
     struct buf relative;
@@ -16,7 +15,6 @@ struct comparison {
 
 void snapshot_free(struct snapshot *snapshot)
 {
-    strings_free(&snapshot->only);
     for (size_t i = 0; i < COUNT_OF(snapshot->roots); i++)
         listing_free_children(&snapshot->roots[i]);
 }
@@ -68,11 +66,6 @@ static bool snapshot_differs(const struct entry *before, const struct entry *aft
 static void snapshot_record(struct comparison *comparison, const struct entry *before, const struct entry *after)
 {
     const char *relative = buf_string(&comparison->relative);
-    bool wanted = comparison->only->count == 0;
-    for (size_t i = 0; !wanted && comparison->root == 0 && i < comparison->only->count; i++)
-        wanted = path_within(relative, comparison->only->items[i]);
-    if (!wanted)
-        return;
     struct place place = {comparison->root, string_copy(relative), route_join(comparison->prefix, relative),
                           after && !is_file(after)};
     *ARRAY_PUSH(comparison->changes->items, comparison->changes->count) =
@@ -112,8 +105,7 @@ void snapshot_compare(struct changes *changes, const struct snapshot *before, co
                       const struct layout *layout)
 {
     for (size_t i = 0; i < layout->root_count; i++) {
-        struct comparison comparison = {
-            .changes = changes, .only = &before->only, .root = i, .prefix = layout->roots[i].prefix};
+        struct comparison comparison = {.changes = changes, .root = i, .prefix = layout->roots[i].prefix};
         compare_children(&comparison, &before->roots[i], &after->roots[i]);
         buf_free(&comparison.relative);
     }

@@ -7,7 +7,6 @@
 /* Zero is valid. */
 struct snapshot {
     struct entry roots[WORKSPACE_MAX_ROOTS];
-    struct strings only; /* if there are any, only what lies in these folders is compared */
 };
 
 void snapshot_free(struct snapshot *snapshot);

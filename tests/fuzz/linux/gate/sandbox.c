@@ -268,11 +268,6 @@ static void sandbox_check_launch(const struct launch *launch)
     REQUIRE(!tool || !launch->git_writable || json_true(permit, "approved"));
     if (tool && (mode == MODE_ASK || (mode == MODE_REVIEW && launch->access == ACCESS_DIRECT)))
         record_require_consent(permit);
-    for (size_t i = 0; launch->writable && i < launch->writable->count; i++) {
-        AUTO_JSON cJSON *folder = record_take_permit("open_folder", "path", launch->writable->items[i]);
-        REQUIRE(mode != MODE_PLAN && !string_equal(launch->writable->items[i], "vault"));
-        record_require_consent(folder);
-    }
     if (tool)
         milestone(launch->lasting ? "job_launched" : "launched");
 }
