@@ -51,7 +51,7 @@ RULES = {
     "decide": (FOUNDATION + ["policy", "audit/audit", "os/clock", "os/loop", "os/sync"], []),
     "store": (FOUNDATION + ["os", "policy", "audit"], FILES + [
         "getenv", "getpwuid", "statfs", "mknodat", "fsetxattr", "renameat2", "rmdir", "symlink"]),
-    "gate": (FOUNDATION + ["decide", "policy", "audit/audit", "audit/signing", "store/folders",
+    "gate": (FOUNDATION + ["decide", "policy", "audit/audit", "audit/signing", "os/ids",
                            "store/journal", "os/child", "os/clock", "os/descriptor", "os/local", "os/loop", "os/peer",
                            "os/process"], [
         "open", "read", "fcntl", "realpath", "kill", "(get|set|unset)env", "socket", "setsockopt", "bind", "listen",

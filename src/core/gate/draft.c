@@ -10,7 +10,7 @@
 
 struct draft {
     struct loop *loop;
-    const struct folders *folders;
+    const struct run_folders *folders;
     const char *helpers;
     struct worker *worker; /* NULL from its death until the next order */
     struct error loss;
@@ -200,7 +200,7 @@ bool draft_await(struct draft *draft, struct message *reply, cJSON *query, struc
     return error_set(err, ERROR_FAILED, "%s", draft->loss.message);
 }
 
-struct draft *draft_new(struct loop *loop, const struct folders *folders)
+struct draft *draft_new(struct loop *loop, const struct run_folders *folders)
 {
     struct draft *draft = memory_new(1, sizeof *draft);
     *draft = (struct draft){.loop = loop, .folders = folders, .helpers = folders->helpers};

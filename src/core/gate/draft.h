@@ -5,10 +5,9 @@
 #include "core/base/map.h"
 #include "core/decide/events.h"
 #include "core/decide/policy/paths.h"
+#include "core/gate/run_folders.h"
 #include "core/gate/worker.h"
 #include "core/proto/tree.h"
-#include "core/store/config.h"
-#include "core/store/folders.h"
 
 struct draft;
 struct run;
@@ -37,7 +36,7 @@ struct draft_setup {
 };
 
 /* Starts its worker. `folders` is lent. */
-NEVER_NULL struct draft *draft_new(struct loop *loop, const struct folders *folders);
+NEVER_NULL struct draft *draft_new(struct loop *loop, const struct run_folders *folders);
 
 /* The next three are for start-up, and run the event loop while they wait. */
 

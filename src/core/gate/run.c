@@ -27,7 +27,7 @@ bool run_is_headless(const struct run *run)
     return options_are_headless(run->options);
 }
 
-const struct folders *run_folders(const struct run *run)
+const struct run_folders *run_folders(const struct run *run)
 {
     return &run->folders;
 }

@@ -4,11 +4,11 @@
 
 #include "core/decide/action_events.h"
 #include "core/decide/budget.h"
+#include "core/gate/run_folders.h"
 #include "core/gate/secrets.h"
 #include "core/os/peer.h"
 #include "core/proto/endpoint.h"
 #include "core/proto/options.h"
-#include "core/store/folders.h"
 
 struct run;
 
@@ -66,7 +66,7 @@ struct loop *run_loop(const struct run *run);
 const struct options *run_options(const struct run *run);
 const struct strings *run_arguments(const struct run *run);
 bool run_is_headless(const struct run *run);
-const struct folders *run_folders(const struct run *run);
+const struct run_folders *run_folders(const struct run *run);
 const struct run_config *run_config(const struct run *run);
 const struct policy *run_policy(const struct run *run);
 /* What the policy was made from, for a query of the store. */

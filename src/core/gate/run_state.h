@@ -12,7 +12,7 @@ struct run {
     const struct options *options;
     const struct strings *arguments; /* the options, as a worker's arguments */
 
-    struct folders folders;
+    struct run_folders folders;
     struct run_config config;
     struct message config_reply; /* the store's, which owns what `config` points to */
     struct policy *policy;

@@ -19,6 +19,7 @@
 #include "core/gate/turns.h"
 #include "core/gate/variables.h"
 #include "core/os/descriptor.h"
+#include "core/os/ids.h"
 #include "core/proto/fields.h"
 
 #include <stdlib.h>
@@ -92,7 +93,9 @@ static bool startup_load_config(struct run *run, struct error *err)
     const cJSON *json = json_get(reply->json, "config");
     run->config = (struct run_config){json, json_get(reply->json, "readable"), json_text(reply->json, "path"),
                                       json_is(json, "sandbox", "direct"), json_is(json, "sandbox", "reduced")};
-    for (struct view hosts = buf_view(&reply->body), host; field_next(&hosts, &host);)
+    struct view fields = buf_view(&reply->body);
+    run_folders_take(&run->folders, &fields);
+    for (struct view host; field_next(&fields, &host);)
         grants_add(&run->grants, GRANT_HOST, host);
     return true;
 }
@@ -186,7 +189,7 @@ static bool startup_open_logs(struct run *run, struct error *err)
 {
     if (run->options->refusal)
         return error_set(err, (enum error_kind)run->options->refusal_kind, "%s", run->options->refusal);
-    run->id = folders_new_id();
+    run->id = ids_new();
     conversations_begin(run);
     /* A probe's log is thrown away, and making a key and seals for it would slow every start of the screen. */
     bool signs = !run->options->probe_port;
@@ -240,7 +243,7 @@ static bool startup_record_start(struct run *run, struct error *err)
 
 bool startup_load(struct run *run, struct error *err)
 {
-    if (!folders_find(&run->folders, err))
+    if (!run_folders_find_helpers(&run->folders, err))
         return false;
     /* These load side by side, the slowest first. */
     if (run_is_headless(run) && options_need_model(run->options))
@@ -283,7 +286,7 @@ bool startup_open(struct run *run, struct error *err)
 
 bool startup_open_for_probes(struct run *run, struct error *err)
 {
-    run->id = folders_new_id();
+    run->id = ids_new();
     /* An Evidence Pack holds the report's policy too. */
     return startup_load(run, err) && startup_claim_scratch(run, err) &&
            variables_make_safe(run, net_workers_close, err) && startup_open_backends(run, err) &&
@@ -324,7 +327,7 @@ void startup_close(struct run *run)
     mcp_roster_free(run);
     json_free_variable(&run->parts.openings);
     message_free(&run->config_reply);
-    folders_free(&run->folders);
+    run_folders_free(&run->folders);
     grants_free(&run->grants);
     free(run->outcome.output);
     free(run->scratch);

@@ -1,7 +1,5 @@
 #include "core/store/folders.h"
 
-#include "core/base/digest.h"
-#include "core/os/clock.h"
 #include "core/os/process.h"
 
 #include <pwd.h>
@@ -75,14 +73,4 @@ void folders_free(struct folders *folders)
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         free(paths[i]);
     *folders = (struct folders){0};
-}
-
-char *folders_new_id(void)
-{
-    struct timestamp now = clock_timestamp(clock_wall_ms());
-    const char *at = now.text;
-    unsigned char random[3];
-    random_fill(random, sizeof random);
-    return string_format("%.4s%.2s%.2s-%.2s%.2s%.2s-%.3s%02x%02x%02x", at, at + 5, at + 8, at + 11, at + 14, at + 17,
-                         at + 20, random[0], random[1], random[2]);
 }

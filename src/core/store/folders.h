@@ -25,5 +25,3 @@ struct folders {
 /* Reads the environment and creates nothing. */
 MUST_USE bool folders_find(struct folders *folders, struct error *err);
 void folders_free(struct folders *folders);
-/* A new id such as 20261225-045018-2503f9a1c: they sort by time, to the millisecond. The caller frees it. */
-NEVER_NULL char *folders_new_id(void);

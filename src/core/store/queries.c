@@ -44,8 +44,16 @@ static bool queries_list_hosts(struct query *query, struct error *err)
 static bool queries_load_config(struct query *query, struct error *err)
 {
     const struct folders *folders = &query->store->folders;
+    if (!folders->home) {
+        *err = query->store->unfound;
+        return false;
+    }
     if (!config_load(&query->config, folders->config, folders->home, err))
         return false;
+    const char *const for_gate[] = {folders->home,    folders->config, folders->state,   folders->audit,
+                                    folders->journal, folders->salts,  folders->sockets, folders->caches};
+    for (size_t i = 0; i < COUNT_OF(for_gate); i++)
+        field_add(&query->reply.body, view_of(for_gate[i]));
     json_set(query->reply.json, "config", json_copy(query->config.json));
     json_set_view(query->reply.json, "path", view_of(query->config.path));
     cJSON *readable = json_set(query->reply.json, "readable", json_new_array());

@@ -9,6 +9,7 @@
 struct store_context {
     const struct options *options;
     struct folders folders;
+    struct error unfound; /* why `folders` is empty, if it is. The query `config`, which comes first, then fails */
     struct service *service;
 };
 

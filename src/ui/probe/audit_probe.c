@@ -3,6 +3,7 @@
 #include "core/decide/audit/audit.h"
 #include "core/decide/audit/key_files.h"
 #include "core/os/file.h"
+#include "core/os/ids.h"
 #include "core/os/lines.h"
 #include "core/proto/findings.h"
 #include "core/store/folders.h"
@@ -75,7 +76,7 @@ void audit_probe(cJSON *findings, const char *folder)
 {
     struct finding result = {.boundary = "audit", .name = "tamper", .attempt = "pass off an altered scratch log"};
     AUTO_SIGNER struct signer *signer = signer_new();
-    AUTO_FREE char *id = folders_new_id();
+    AUTO_FREE char *id = ids_new();
     AUTO_FREE char *path = string_format("%s/%s.jsonl", folder, id);
     const struct scratch_log log = {folder, signer, id, path};
     AUTO_BUF struct buf real = {0};

@@ -6,6 +6,7 @@
 #include "core/gate/client.h"
 #include "core/gate/person/records.h"
 #include "core/gate/turns.h"
+#include "core/os/ids.h"
 
 #define MAX_BACKLOG KIB(256)
 
@@ -14,7 +15,7 @@ void conversations_begin(struct run *run)
     const char *resumed = run_options(run)->resume;
     const char *first = view_of(resumed).len ? resumed : run_id(run);
     for (struct agent *agent = run_parts(run)->agents; agent; agent = agent_next(agent))
-        agent_conversation(agent)->id = agent_number(agent) == 1 ? string_copy(first) : folders_new_id();
+        agent_conversation(agent)->id = agent_number(agent) == 1 ? string_copy(first) : ids_new();
 }
 
 const char *conversations_first_id(const struct run *run)

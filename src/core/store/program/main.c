@@ -13,9 +13,9 @@ int main(int count, char **arguments)
     struct store_context store = {.options = &options};
     struct loop *loop = NULL;
     struct error err;
-    if (count < 2 || !options_read(&options, arguments + 1) || !folders_find(&store.folders, &err) ||
-        !loop_open(&loop, &err))
+    if (count < 2 || !options_read(&options, arguments + 1) || !loop_open(&loop, &err))
         _exit(STATUS_ERROR);
+    (void)!folders_find(&store.folders, &store.unfound);
     store.service = service_open(loop, fd, &(struct service_setup){.entries = store_queries, .context = &store}, NULL);
     while (service_is_open(store.service))
         loop_turn(loop);

@@ -5,6 +5,7 @@
 #include "core/os/child_entry.h"
 #include "core/os/confine/confine.h"
 #include "core/os/file.h"
+#include "core/os/ids.h"
 #include "core/os/process.h"
 #include "core/os/service.h"
 #include "ui/records/prompt_history.h"
@@ -129,7 +130,7 @@ static void keeper_enter(struct task *task, const char *id, bool resumed)
 static void keeper_start_anew(void *keeper, struct task *task, struct message *order)
 {
     struct claim *claim = keeper_claim(keeper, order->json);
-    AUTO_FREE char *id = folders_new_id();
+    AUTO_FREE char *id = ids_new();
     keeper_hold(keeper, claim, NULL, -1);
     keeper_enter(task, id, false);
     task_reply(task, NULL, NULL, VIEW(""));
