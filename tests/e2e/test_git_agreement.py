@@ -93,6 +93,18 @@ def test_the_tools_agree_with_git(world, model, name):
                     log(world)]
 
 
+@pytest.mark.sandbox
+def test_output_is_what_git_ignores(world, model):
+    world.write(".gitignore", "out/\n*.log\n!keep.log\n")
+    world.write("a/.gitignore", "/local\n!b.log\n")
+    world.write(".git/info/exclude", "*.tmp\n")
+    names = ["out/keep.log", "a/out/x/y", "a/c/out", "x.log", "keep.log", "a/b.log", "a/local", "a/c/local", "x.tmp"]
+    model.script(call("shell", command=f"mkdir -p out a/out/x a/c; touch {' '.join(names)}"), say("Done."))
+    units = [each["path"] for each in world.run(model, "--mode", "draft", status=0).all("draft_change", ignored=True)]
+    ours = [name for name in names if any(f"{name}/".startswith(f"{unit}/") for unit in units)]
+    assert ours == world.git("check-ignore", *names).split() and len(ours) == 5
+
+
 @pytest.mark.parametrize("change", ["touch x.big", "echo large > x.big"])
 def test_a_filtered_file_that_may_have_changed_is_named_as_unknown(world, model, change):
     prepare(world, f"{UPPER}; {change}; echo two > a")

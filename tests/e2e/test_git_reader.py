@@ -43,16 +43,6 @@ def describe(world, script):
     return ask(world, "pending", world.path(".git"), folder / "objects", *fields, roots=[folder / "objects"])
 
 
-def test_ignore_rules_agree_with_git(world):
-    world.write(".gitignore", "out/\n*.log\n!keep.log\n")
-    world.write("a/.gitignore", "/local\n!b.log\n")
-    world.write(".git/info/exclude", "*.tmp\n")
-    names = ["out/", "out/keep.log", "a/out/x/y", "out", "x.log", "keep.log", "a/b.log", "a/local", "a/c/local",
-             "x.tmp"]
-    theirs = world.git("check-ignore", *names).split()
-    assert ask(world, "ignored", world.path(".git"), *names) == "".join(str(int(name in theirs)) for name in names)
-
-
 @pytest.mark.parametrize("version, algorithm", [("2", "sha1"), ("4", "sha1"), ("2", "sha256")])
 def test_only_new_stat_data_counts_as_a_refresh(world, version, algorithm):
     shutil.rmtree(world.path(".git"))

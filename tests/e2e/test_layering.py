@@ -60,7 +60,7 @@ RULES = {
     # sandbox. The tree worker's modules have no socket call.
     "workspace": (FOUNDATION + ["os", "policy"], FILES + ATTRIBUTES + [
         "dirfd", "fchown", "chmod", "kill", "linkat", "sendmsg", "symlinkat", "syscall", "umask", "waitpid", "fstatfs",
-        "futimens", "ioctl", "fork", "_exit"]),
+        "futimens", "ioctl", "fork", "_exit", "recvmsg", "signal"]),
     "plan": (FOUNDATION + ["os/descriptor", "os/file", "workspace/git_config", "workspace/kernel"], FILES + [
         "fnmatch", "getenv", "utimensat"]),
     "tree": (FOUNDATION + SERVICE + ["os/file", "os/process", "confine", "policy", "decide/explanation", "store/config",

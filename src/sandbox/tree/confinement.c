@@ -3,6 +3,7 @@
 #include "core/os/confine/confine.h"
 #include "core/os/file.h"
 #include "sandbox/tree/context/skill_files.h"
+#include "sandbox/tree/git/git_view.h"
 #include "sandbox/tree/rules/git_files.h"
 
 #include <errno.h>
@@ -84,11 +85,12 @@ bool confinement_narrow(const struct tree *tree, struct error *err)
         strings_add(&writable, tree->layout->roots[i].path);
     for (size_t i = 0; i < COUNT_OF(own); i++)
         strings_add(&writable, own[i]);
+    confinement_list_helpers(&readable, folders->helpers);
+    confinement_list_git_files(&readable, tree);
+    git_view_set_terms(tree, &writable, &readable);
     /* Copies of the helpers are run from the scratch folder. The kernel moves a file only between folders with the
      * same rights, so all of them get that one. */
     strings_extend(&readable, &writable);
-    confinement_list_helpers(&readable, folders->helpers);
-    confinement_list_git_files(&readable, tree);
     confinement_list_skills(&readable, tree);
     strings_add(&listable, "/");
     return confine_narrow(

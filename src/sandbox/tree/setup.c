@@ -38,7 +38,7 @@ static bool setup_find_workspace(struct tree *tree, const char *folder)
     if (!workspace_open(&tree->workspace, folder, tree->folders.helpers, &tree->failure))
         return false;
     tree->layout = workspace_layout(tree->workspace);
-    tree->workspace->lister = tree->lister;
+    tree->workspace->deputy = tree->deputy;
     return true;
 }
 
@@ -75,7 +75,7 @@ static void setup_reopen(void *context, struct task *task, struct message *order
     struct tree *tree = context;
     struct workspace *workspace = tree->workspace = workspace_new(tree->folders.helpers);
     tree->layout = &workspace->layout;
-    workspace->lister = tree->lister;
+    workspace->deputy = tree->deputy;
     tree->restarted = true;
     bool decoded = layout_decode(&workspace->layout, &workspace->owned, buf_view(&order->body),
                                  json_true(order->json, "repository")) ||

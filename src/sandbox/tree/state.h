@@ -15,7 +15,7 @@ struct tree {
     struct draft *draft;   /* NULL before the gate has named one, and usually in direct mode */
     struct workspace view; /* the workspace through the draft: what the model sees */
     bool unsettled;        /* `open` found a landing that the gate has yet to record */
-    int lister;            /* see holders_start_lister */
+    int deputy;            /* see deputy.h */
     bool confined;         /* to this workspace */
     bool direct;           /* commands write to the workspace itself; see draft/leftover.h */
     bool restarted;        /* it follows a worker that died in this run */

@@ -10,6 +10,7 @@
 #include "sandbox/helper/linux/overlays.h"
 #include "sandbox/helper/linux/reduced.h"
 #include "sandbox/helper/linux/root.h"
+#include "sandbox/helper/linux/view.h"
 #include "sandbox/probe/probes.h"
 
 #include <stdio.h>
@@ -60,6 +61,8 @@ static int helper_run(int count, char **arguments)
 {
     if (count >= 2 && string_equal(arguments[1], "attempt"))
         return probes_attempt_all(count - 2, arguments + 2);
+    if (count == 5 && string_equal(arguments[1], "view"))
+        return view_run(arguments[2], arguments[3], arguments[4]);
     struct error err = {ERROR_USAGE, "holdfast-sandbox is started by holdfast; try `holdfast exec -- COMMAND`"};
     int status = STATUS_ERROR;
     for (size_t i = 0; count == 2 && i < COUNT_OF(stages); i++)

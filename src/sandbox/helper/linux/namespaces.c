@@ -36,14 +36,19 @@ static bool raise_loopback(void)
     return fd >= 0 && ioctl(fd, SIOCSIFFLAGS, &request) == 0;
 }
 
-/* Some systems grant the namespace and refuse what it is for, so each use is tried. */
-static bool namespaces_create(struct pair *pair)
+/* Takes a user namespace in which this user and group stay what they are, and the `others` with it. */
+static bool namespaces_unshare(int others)
 {
     AUTO_FREE char *users = string_format("%u %u 1", geteuid(), geteuid());
     AUTO_FREE char *groups = string_format("%u %u 1", getegid(), getegid());
-    if (unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0 || !write_setting("/proc/self/setgroups", "deny") ||
-        !write_setting("/proc/self/uid_map", users) || !write_setting("/proc/self/gid_map", groups) ||
-        !raise_loopback() || !mounts_detach(NULL) || !mounts_supported())
+    return unshare(CLONE_NEWUSER | others) == 0 && write_setting("/proc/self/setgroups", "deny") &&
+           write_setting("/proc/self/uid_map", users) && write_setting("/proc/self/gid_map", groups);
+}
+
+/* Some systems grant the namespace and refuse what it is for, so each use is tried. */
+static bool namespaces_create(struct pair *pair)
+{
+    if (!namespaces_unshare(CLONE_NEWNET) || !raise_loopback() || !mounts_detach(NULL) || !mounts_supported())
         return false;
     pair->user = open("/proc/self/ns/user", O_RDONLY | O_CLOEXEC);
     pair->network = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
@@ -91,6 +96,11 @@ bool namespaces_join(bool *joined, int holder, struct error *err)
     if (setns(user, CLONE_NEWUSER) != 0 || setns(network, CLONE_NEWNET) != 0)
         return error_errno(err, "cannot join the run's namespaces");
     return mounts_detach(err);
+}
+
+bool namespaces_enter_own(struct error *err)
+{
+    return (namespaces_unshare(0) || error_errno(err, "cannot create a user namespace")) && mounts_detach(err);
 }
 
 bool namespaces_leave_network(struct error *err)

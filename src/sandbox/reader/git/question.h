@@ -9,6 +9,8 @@ struct git_question {
     const char *job;
     struct view input;   /* fields */
     const char *objects; /* a further folder of objects that the reader may read, or NULL */
+    /* The targets and sources of view_order.h, for a question about a draft. It then has no `objects`. */
+    struct view mounts;
 };
 
 /* `remarks` is what the reader or git wrote to standard error, which can quote any file. `failure` is NULL on success.

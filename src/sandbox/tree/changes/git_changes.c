@@ -94,7 +94,7 @@ bool git_describe_changes(struct buf *text, struct tree *tree, const struct chan
     if (fields.len == preamble)
         return true;
     AUTO_BUF struct buf answer = {0};
-    if (!git_ask(&answer, tree, (struct git_question){"pending", buf_view(&fields), objects}, err))
+    if (!git_ask(&answer, tree, (struct git_question){"pending", buf_view(&fields), objects, {0}}, err))
         return false;
     buf_append(text, view_slice(buf_view(&answer), 0, KIB(256)));
     return true;

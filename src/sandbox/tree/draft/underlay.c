@@ -40,8 +40,15 @@ bool underlay_prepare(struct draft_underlay *prepared, struct tree *tree, struct
     if (!draft)
         return true;
     /* Each `exec` is the person's own word that work goes on here, as a prompt is. */
-    if (!catch_up(tree, string_equal(draft->id, DRAFT_OF_EXEC) ? CATCH_UP_TO_FOLLOW : CATCH_UP_TO_STEP, err))
-        return false;
+    return catch_up(tree, string_equal(draft->id, DRAFT_OF_EXEC) ? CATCH_UP_TO_FOLLOW : CATCH_UP_TO_STEP, err) &&
+           underlay_describe(prepared, tree, err);
+}
+
+bool underlay_describe(struct draft_underlay *prepared, struct tree *tree, struct error *err)
+{
+    struct draft *draft = tree->draft;
+    if (!draft)
+        return true;
     prepared->underlay.serial = draft->manifest.serial;
     if (!drafting_has_layer(tree))
         return true;

@@ -14,4 +14,6 @@ struct draft_underlay {
 
 /* Catches the draft up. Give the result to scans_begin, which takes its hold on the layer. */
 MUST_USE bool underlay_prepare(struct draft_underlay *prepared, struct tree *tree, struct error *err);
+/* The same for a draft as it stands. */
+MUST_USE bool underlay_describe(struct draft_underlay *prepared, struct tree *tree, struct error *err);
 void underlay_free(struct draft_underlay *prepared);

@@ -85,8 +85,8 @@ static bool git_filter_is_link_to_unreadable(const struct git_scope *scope, cons
     struct reading reading = {0};
     struct error err;
     AUTO_FREE char *path = string_format("%s%s", scope->prefix, name);
-    bool read = workspace_resolve(scope->tree->workspace, &place, path, false, &err) &&
-                workspace_read(scope->tree->workspace, &reading, &place, 1, &scope->tree->rules, &err);
+    bool read = workspace_resolve(&scope->tree->view, &place, path, false, &err) &&
+                workspace_read(&scope->tree->view, &reading, &place, 1, &scope->tree->rules, &err);
     buf_free(&reading.bytes);
     return !read && err.kind == ERROR_DENIED;
 }

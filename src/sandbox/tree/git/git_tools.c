@@ -1,7 +1,7 @@
 #include "sandbox/tree/git/git_tools.h"
 
 #include "sandbox/tree/git/git_caveats.h"
-#include "sandbox/tree/masks/mask_orders.h"
+#include "sandbox/tree/git/git_view.h"
 #include "sandbox/tree/reads/places.h"
 #include "sandbox/tree/workspace/git_reader.h"
 #include "sandbox/tree/workspace/node.h"
@@ -34,8 +34,8 @@ struct git_query {
     struct place place;
     struct strings nested; /* the folders around the path that hold a repository, the outermost first */
     struct git_scope scope;
-    struct buf masked; /* fields: the paths that the reader may not read */
-    cJSON *request;    /* the tool's arguments */
+    struct git_view view;
+    cJSON *request; /* the tool's arguments */
     size_t step;
     struct git_reader *reader;
     struct buf answers[MAX_STEPS];
@@ -156,7 +156,7 @@ static void git_tools_reply(struct git_query *query, const struct error *failure
     git_caveats_free(&query->caveats);
     free(query->scope.prefix);
     strings_free(&query->nested);
-    buf_free(&query->masked);
+    git_view_close(&query->view);
     place_free(&query->place);
     cJSON_Delete(query->request);
     free(query);
@@ -210,10 +210,11 @@ static void git_tools_on_answer(void *context, struct view answer, struct view r
 static void git_tools_ask_reader(struct git_query *query, const char *job, struct view fields, git_answered *done)
 {
     AUTO_BUF struct buf input = {0};
-    field_add(&input, buf_view(&query->masked));
+    field_add(&input, buf_view(&query->view.masked));
     field_add(&input, view_of(query->scope.prefix));
     buf_append(&input, fields);
-    const struct git_question question = {.job = job, .input = buf_view(&input)};
+    const struct git_question question = {
+        .job = job, .input = buf_view(&input), .mounts = buf_view(&query->view.mounts)};
     struct error err;
     query->reader = git_reader_start(query->tree->workspace, query->tree->loop, &question, done, query, &err);
     if (!query->reader)
@@ -239,8 +240,8 @@ static bool git_tools_holds_repository(struct tree *tree, struct view folder)
     AUTO_PLACE struct place place = {0};
     struct node node;
     struct error err;
-    return workspace_resolve(tree->workspace, &place, path, false, &err) &&
-           workspace_examine(tree->workspace, &node, &place, &err) && node.kind != NODE_ABSENT;
+    return workspace_resolve(&tree->view, &place, path, false, &err) &&
+           workspace_examine(&tree->view, &node, &place, &err) && node.kind != NODE_ABSENT;
 }
 
 /* The folder of a submodule or a nested repository is an entry of the repository around it, unless it is written with a
@@ -278,20 +279,6 @@ static void git_tools_on_owner(void *context, struct view answer, struct view re
     git_tools_advance(query);
 }
 
-/* The reader is kept from all that a command is kept from. The repository can lead git anywhere in the workspace, under
- * names that the rules would pass. */
-static bool git_tools_list_masked(struct git_query *query, struct error *err)
-{
-    AUTO_STRINGS struct strings paths = {0};
-    if (!git_tools_have_reader)
-        return error_set(err, ERROR_FAILED, "this tool works on Linux only; run git with shell");
-    if (!masks_list_paths(query->tree, &paths, err))
-        return false;
-    for (size_t i = 0; i < paths.count; i++)
-        field_add(&query->masked, view_of(paths.items[i]));
-    return true;
-}
-
 static void git_tools_on_cancel(void *context, struct message *message)
 {
     (void)message;
@@ -316,7 +303,7 @@ static void git_tools_begin(struct tree *tree, struct task *task, const struct m
                                 .scope = {.tree = tree, .prefix = string_copy(""), .path = place.name}};
     task_listen(task, git_tools_on_cancel, query);
     struct error err;
-    if (!git_tools_list_masked(query, &err)) {
+    if (!git_view_open(&query->view, tree, &err)) {
         git_tools_fail(query, &err);
         return;
     }
@@ -344,6 +331,8 @@ static bool git_tools_check_revision(const cJSON *request, const char *field, st
 
 static bool git_tools_check(const struct tree *tree, const cJSON *request, struct error *err)
 {
+    if (!git_tools_have_reader)
+        return error_set(err, ERROR_FAILED, "this tool works on Linux only; run git with shell");
     if (!tree->layout->repository)
         return error_set(err, ERROR_NOT_FOUND, "the workspace is not a git repository");
     if (json_true(request, "staged") && *json_text(request, "commit"))

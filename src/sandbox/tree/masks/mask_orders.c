@@ -50,11 +50,6 @@ struct scans *masks_scans(struct tree *tree)
     return masks_of(tree)->scans;
 }
 
-bool masks_list_paths(struct tree *tree, struct strings *paths, struct error *err)
-{
-    return scans_masked(masks_scans(tree), paths, err);
-}
-
 /* Reports each lasting program that no longer fits the listing. */
 static void masks_report_unfit(const struct tree_masks *masks)
 {

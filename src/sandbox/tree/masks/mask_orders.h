@@ -9,5 +9,3 @@ extern const struct service_entry masks_orders[];
 
 /* The scans of this worker. Each has the number of its program's action, and lasts until that action has finished. */
 NEVER_NULL struct scans *masks_scans(struct tree *tree);
-/* Appends the absolute path of each file and folder that would be masked for a command now. */
-MUST_USE bool masks_list_paths(struct tree *tree, struct strings *paths, struct error *err);

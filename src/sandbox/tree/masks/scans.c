@@ -215,12 +215,14 @@ bool scans_changes(struct scans *scans, int64_t number, struct changes *changes,
     return true;
 }
 
-bool scans_masked(struct scans *scans, struct strings *paths, struct error *err)
+bool scans_masked(struct scans *scans, const struct underlay *underlay, struct strings *paths, struct error *err)
 {
     if (!scans_refresh(scans, scans_usual_depth(scans), err))
         return false;
     AUTO_PLAN struct plan plan = {0};
     masks_plan(&plan, &scans->listing, scans->layout, &(struct launch){.access = ACCESS_READ_ONLY});
+    if (underlay->layer)
+        scans_fit_masks(&plan, underlay);
     for (size_t i = 0; i < plan.step_count; i++)
         if (plan.steps[i].kind == STEP_MASK_FILE || plan.steps[i].kind == STEP_MASK_FOLDER)
             strings_add(paths, plan.steps[i].path);

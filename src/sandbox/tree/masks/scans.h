@@ -40,4 +40,5 @@ const struct overlay *scans_overlay(struct scans *scans, int64_t number);
 /* Appends what has changed where a program could write directly, without content or digests. */
 MUST_USE bool scans_changes(struct scans *scans, int64_t number, struct changes *changes, struct error *err);
 /* Appends the absolute path of each file and folder that would be masked for a command now. */
-MUST_USE bool scans_masked(struct scans *scans, struct strings *paths, struct error *err);
+MUST_USE bool scans_masked(struct scans *scans, const struct underlay *underlay, struct strings *paths,
+                           struct error *err);

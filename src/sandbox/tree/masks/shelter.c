@@ -23,13 +23,9 @@ static bool shelter_copy(const char *from, const char *to, const char *name, str
     return file_read(&bytes, installed, MIB(64), err) && file_replace(copy, buf_view(&bytes), 0500, err);
 }
 
-void shelter_serve(void *context, struct task *task, struct message *order)
+bool shelter_is_needed(const struct tree *tree, const char *caches)
 {
-    const struct tree *tree = context;
     const char *helpers = tree->folders.helpers;
-    struct view fields = buf_view(&order->body);
-    AUTO_FREE char *scratch = field_take(&fields);
-    AUTO_FREE char *caches = field_take(&fields);
     const struct sandbox_setup setup = {.layout = tree->layout, .caches = caches};
     AUTO_STRINGS struct strings names = {0};
     /* A command could create a folder that is missing. Whatever needs a helper reports its absence. */
@@ -40,11 +36,24 @@ void shelter_serve(void *context, struct task *task, struct message *order)
         bool plain = lstat(path, &status) == 0 && !S_ISLNK(status.st_mode);
         exposed = !plain && shelter_could_be_swapped(path, &setup);
     }
+    return exposed;
+}
+
+void shelter_serve(void *context, struct task *task, struct message *order)
+{
+    const struct tree *tree = context;
+    const char *helpers = tree->folders.helpers;
+    struct view fields = buf_view(&order->body);
+    AUTO_FREE char *scratch = field_take(&fields);
+    AUTO_FREE char *caches = field_take(&fields);
+    bool exposed = shelter_is_needed(tree, caches);
+    AUTO_STRINGS struct strings names = {0};
+    (void)(exposed && folder_list(&names, helpers, NULL));
     /* The copies lie as they do in an installation, so that one can find the others. */
     AUTO_FREE char *copies = route_join(scratch, "libexec/holdfast");
     struct error err;
     bool sheltered = !exposed || folder_create(copies, &err);
-    for (size_t i = 0; exposed && sheltered && i < names.count; i++)
+    for (size_t i = 0; sheltered && i < names.count; i++)
         sheltered = shelter_copy(helpers, copies, names.items[i], &err);
     if (exposed && sheltered)
         workspace_use_helpers(tree->workspace, copies);

@@ -15,7 +15,7 @@
 #include "sandbox/tree/reads/head.h"
 #include "sandbox/tree/reads/places.h"
 #include "sandbox/tree/setup.h"
-#include "sandbox/tree/workspace/holders.h"
+#include "sandbox/tree/workspace/deputy.h"
 
 #include <unistd.h>
 
@@ -107,7 +107,7 @@ static bool main_is_spent(const struct tree *tree)
 int main(void)
 {
     int channel = child_enter();
-    struct tree tree = {.lister = holders_start_lister()};
+    struct tree tree = {.deputy = deputy_start()};
     if (!loop_open(&tree.loop, &tree.failure))
         _exit(STATUS_ERROR);
     (void)!folders_find(&tree.folders, &tree.failure);

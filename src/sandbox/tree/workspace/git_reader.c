@@ -4,7 +4,9 @@
 #include "core/os/file.h"
 #include "core/os/loop.h"
 #include "core/os/process.h"
+#include "sandbox/reader/git/view_order.h"
 #include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/deputy.h"
 #include "sandbox/tree/workspace/roots.h"
 
 #include <errno.h>
@@ -17,7 +19,8 @@
 #include <unistd.h>
 
 enum { WAITING_LIMIT_MS = 3000, BACKGROUND_LIMIT_MS = 30000 };
-enum { ANSWER, REMARKS, STREAM_COUNT };
+/* Only a reader that the deputy started has an outcome, which stands for its exit status. */
+enum { ANSWER, REMARKS, OUTCOME, STREAM_COUNT };
 
 struct stream {
     struct git_reader *reader;
@@ -35,7 +38,7 @@ struct git_reader {
 };
 
 /* The one that holds the index: a linked work tree's own, if there is one. */
-static char *git_directory(const struct layout *layout)
+char *git_reader_directory(const struct layout *layout)
 {
     const struct root *best = &layout->roots[0];
     for (size_t i = 1; i < layout->root_count; i++)
@@ -46,7 +49,7 @@ static char *git_directory(const struct layout *layout)
 
 uint64_t workspace_index_stamp(const struct workspace *workspace)
 {
-    AUTO_FREE char *folder = git_directory(workspace_layout(workspace));
+    AUTO_FREE char *folder = git_reader_directory(workspace_layout(workspace));
     AUTO_FREE char *path = string_format("%s/index", folder);
     struct stat status;
     if (stat(path, &status) != 0)
@@ -84,15 +87,14 @@ static void list_arguments(struct strings *arguments, struct workspace *workspac
     const struct layout *layout = workspace_layout(workspace);
     strings_take(arguments, path_join(workspace->helpers, "holdfast-git"));
     strings_add(arguments, question->job);
-    strings_take(arguments, git_directory(layout));
+    strings_take(arguments, git_reader_directory(layout));
     for (size_t i = 0; i < layout->root_count; i++)
         strings_add(arguments, layout->roots[i].path);
     if (question->objects)
         strings_add(arguments, question->objects);
 }
 
-/* Only the variables that tell git where the person's config is. */
-static void list_variables(struct strings *variables)
+void git_reader_list_variables(struct strings *variables)
 {
     AUTO_STRINGS struct strings all = {0};
     process_environment(&all);
@@ -102,31 +104,60 @@ static void list_variables(struct strings *variables)
             strings_add(variables, all.items[i]);
 }
 
+static bool git_reader_spawn(struct git_reader *reader, struct workspace *workspace,
+                             const struct git_question *question, char *const *environment, const int fds[3],
+                             struct error *err)
+{
+    AUTO_STRINGS struct strings arguments = {0};
+    list_arguments(&arguments, workspace, question);
+    const struct spawn spawn = {.path = arguments.items[0],
+                                .arguments = arguments.items,
+                                .environment = environment,
+                                .fds = fds,
+                                .fd_count = 3};
+    return process_spawn(&reader->pid, &spawn, err);
+}
+
+static bool git_reader_delegate(struct git_reader *reader, const struct workspace *workspace,
+                                const struct git_question *question, const int fds[3], struct error *err)
+{
+    int outcome[2];
+    if (!fd_pipe(outcome, err))
+        return false;
+    reader->streams[OUTCOME].fd = outcome[0];
+    AUTO_FD int telling = outcome[1];
+    AUTO_BUF struct buf request = {0};
+    field_add_tagged(&request, VIEW_JOB, view_of(question->job));
+    field_add_tagged(&request, VIEW_COPIES, view_of(workspace->helpers));
+    buf_append(&request, question->mounts);
+    return deputy_send(workspace->deputy, ERRAND_START_VIEW, buf_view(&request),
+                       (int[VIEW_DESCRIPTOR_COUNT]){fds[0], fds[1], fds[2], telling}) ||
+           error_errno(err, "cannot have the draft mounted for git");
+}
+
 /* The reader takes in the whole question before it touches the repository, so writing that cannot hang. */
 static struct git_reader *git_reader_launch(struct workspace *workspace, const struct git_question *question,
                                             char *const *environment, struct error *err)
 {
-    AUTO_STRINGS struct strings arguments = {0};
-    list_arguments(&arguments, workspace, question);
     struct git_reader *reader = memory_new(1, sizeof *reader);
+    reader->streams[OUTCOME] = (struct stream){.reader = reader, .fd = -1};
     int input[2] = {-1, -1};
     int output[2] = {-1, -1};
     int errors[2] = {-1, -1};
-    bool started = fd_pipe(input, err) && fd_pipe(output, err) && fd_pipe(errors, err) &&
-                   process_spawn(&reader->pid,
-                                 &(struct spawn){.path = arguments.items[0],
-                                                 .arguments = arguments.items,
-                                                 .environment = environment,
-                                                 .fds = (int[]){input[0], output[1], errors[1]},
-                                                 .fd_count = 3},
-                                 err);
+    bool started = fd_pipe(input, err) && fd_pipe(output, err) && fd_pipe(errors, err);
+    const int fds[] = {input[0], output[1], errors[1]};
+    if (question->mounts.len)
+        started = started && git_reader_delegate(reader, workspace, question, fds, err);
+    else
+        started = started && git_reader_spawn(reader, workspace, question, environment, fds, err);
     AUTO_FD int asking = input[1];
     reader->streams[ANSWER] = (struct stream){.reader = reader, .fd = output[0]};
     reader->streams[REMARKS] = (struct stream){.reader = reader, .fd = errors[0]};
     fd_close(&input[0]);
     fd_close(&output[1]);
     fd_close(&errors[1]);
-    if (started && fd_write_all(asking, question->input, "the question for the git reader", err))
+    /* Where the draft could not be mounted nobody takes the question, and the outcome will say why. */
+    if (started && (fd_write_all(asking, question->input, "the question for the git reader", err) || !reader->pid))
         return reader;
     git_reader_cancel(reader);
     return NULL;
@@ -148,7 +179,7 @@ static bool git_reader_receive(struct stream *stream, struct error *err)
 
 static bool is_speaking(const struct git_reader *reader)
 {
-    return reader->streams[ANSWER].fd >= 0 || reader->streams[REMARKS].fd >= 0;
+    return reader->streams[ANSWER].fd >= 0 || reader->streams[REMARKS].fd >= 0 || reader->streams[OUTCOME].fd >= 0;
 }
 
 static bool time_out(int limit_ms, struct error *err)
@@ -158,6 +189,11 @@ static bool time_out(int limit_ms, struct error *err)
 
 static bool git_reader_conclude(struct git_reader *reader, struct error *err)
 {
+    const char *outcome = buf_string(&reader->streams[OUTCOME].bytes);
+    if (*outcome == VIEW_ANSWERED)
+        return true;
+    if (*outcome == VIEW_UNMOUNTED)
+        return error_set(err, ERROR_NO_SANDBOX, "git cannot be shown the draft: %s; run git with shell", outcome + 1);
     const struct buf *said = &reader->streams[REMARKS].bytes;
     struct view cause = said->len ? view_trim(buf_view(said)) : VIEW("the git reader ended early");
     return end_process(reader) || error_set(err, ERROR_FAILED, "cannot read the repository: %.*s",
@@ -172,7 +208,8 @@ static bool wait_for_answer(struct git_reader *reader, struct error *err)
         if (left <= 0)
             return time_out(WAITING_LIMIT_MS, err);
         struct pollfd wanted[] = {{.fd = reader->streams[ANSWER].fd, .events = POLLIN},
-                                  {.fd = reader->streams[REMARKS].fd, .events = POLLIN}};
+                                  {.fd = reader->streams[REMARKS].fd, .events = POLLIN},
+                                  {.fd = reader->streams[OUTCOME].fd, .events = POLLIN}};
         if (poll(wanted, STREAM_COUNT, (int)left) <= 0)
             continue;
         for (size_t i = 0; i < STREAM_COUNT; i++)
@@ -227,7 +264,7 @@ struct git_reader *git_reader_start(struct workspace *workspace, struct loop *lo
                                     git_answered *done, void *context, struct error *err)
 {
     AUTO_STRINGS struct strings variables = {0};
-    list_variables(&variables);
+    git_reader_list_variables(&variables);
     struct git_reader *reader = git_reader_launch(workspace, question, variables.items, err);
     if (!reader)
         return NULL;
@@ -235,6 +272,7 @@ struct git_reader *git_reader_start(struct workspace *workspace, struct loop *lo
     reader->context = context;
     reader->timer = loop_timer(loop, BACKGROUND_LIMIT_MS, git_reader_on_late, reader);
     for (struct stream *stream = reader->streams; stream < reader->streams + STREAM_COUNT; stream++)
-        stream->watch = loop_descriptor(loop, stream->fd, POLLIN, git_reader_on_readable, stream);
+        if (stream->fd >= 0)
+            stream->watch = loop_descriptor(loop, stream->fd, POLLIN, git_reader_on_readable, stream);
     return reader;
 }

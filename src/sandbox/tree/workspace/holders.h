@@ -17,10 +17,8 @@ enum writers holders_ask_kernel(int folder, const char *leaf);
 /* Adds each file that a process of this user has open, or with `writing` open for writing. This is the slow
  * way, and sees less. */
 void holders_list_open(struct map *files, bool writing);
-/* A confined process cannot see the open files of others. So before it confines itself, it forks a process that only
- * answers holders_ask_lister, and that ends when the returned socket is closed. Returns -1 on failure. */
-int holders_start_lister(void);
-/* As holders_list_open, by that process unless `lister` is 0. */
-MUST_USE bool holders_ask_lister(int lister, struct map *files, bool writing);
+/* The same for a confined process, by way of deputy.h unless `deputy` is 0. The second is the deputy's side of it. */
+MUST_USE bool holders_ask_deputy(int deputy, struct map *files, bool writing);
+MUST_USE bool holders_answer(int socket, bool writing);
 /* Adds the path, relative to `root`, of each file or folder in it that is bind-mounted somewhere, as containers do. */
 void holders_list_mounted(struct map *mounted, const struct root *root);

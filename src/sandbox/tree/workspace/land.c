@@ -87,7 +87,7 @@ bool workspace_land(struct workspace *workspace, const struct changes *changes, 
                     struct error *err)
 {
     CLEANUP(landing_journal_close)
-    struct landing_journal journal = {.change_count = changes->count, .steps.lister = workspace->lister};
+    struct landing_journal journal = {.change_count = changes->count, .steps.deputy = workspace->deputy};
     AUTO_FREE struct scheduled *items = memory_new(changes->count + 1, sizeof *items);
     random_fill(&journal.steps.token, sizeof journal.steps.token);
     if (!workspace_check_unmoved(workspace, err))

@@ -84,9 +84,9 @@ static bool refill_changed_hands(const struct step *step, const struct scheduled
 
 /* A shell reads its script as it goes, so a file that is being read keeps its old content, at the price of its owner.
  */
-static bool refill_is_being_read(const struct scheduled *item, struct map *open_files, int lister)
+static bool refill_is_being_read(const struct scheduled *item, struct map *open_files, int deputy)
 {
-    if (!open_files->count && !holders_ask_lister(lister, open_files, false))
+    if (!open_files->count && !holders_ask_deputy(deputy, open_files, false))
         return true;
     return holders_include(open_files, &item->seen);
 }
@@ -99,7 +99,7 @@ static const char *refill_item(const struct steps *steps, const struct scheduled
         return "is mounted by itself elsewhere, as in a container, and that mount does not show this change until it "
                "is made again";
     if (!item->mounted && refill_changed_hands(step, item) &&
-        !(item->refill && !refill_is_being_read(item, open_files, steps->lister) && refill_one(step)))
+        !(item->refill && !refill_is_being_read(item, open_files, steps->deputy) && refill_one(step)))
         return "could not keep its owner and group";
     if (S_ISREG(item->seen.st_mode) && (item->seen.st_mode & (S_ISUID | S_ISGID)) &&
         item->change->after.kind == NODE_FILE)

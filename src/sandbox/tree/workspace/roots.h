@@ -9,7 +9,7 @@ struct workspace {
     struct layout layout;
     char *helpers;
     unsigned umask;       /* as it was at the start */
-    int lister;           /* what holders_start_lister gave; 0 if this process can look for itself */
+    int deputy;           /* what deputy_start gave; 0 if this process can look for itself */
     struct strings owned; /* the text that `layout` points to */
     struct tracked tracked;
     struct workspace *real; /* NULL unless this is a view of that one through a draft; only `layout` is then its own */

@@ -371,7 +371,7 @@ bool schedule_changes(struct steps *steps, struct scheduled *items, const struct
 {
     CLEANUP(schedule_free)
     struct schedule schedule = {
-        .workspace = workspace, .items = items, .writers.lister = workspace->lister, .steps = steps};
+        .workspace = workspace, .items = items, .writers.deputy = workspace->deputy, .steps = steps};
     if (!schedule_check(&schedule, changes, err))
         return false;
     pairing_find(items, schedule.count);

@@ -153,7 +153,7 @@ static bool step_take(const struct step *step, struct writer_search *search, str
 
 bool steps_take(const struct steps *steps, struct error *err)
 {
-    CLEANUP(writer_search_free) struct writer_search search = {.lister = steps->lister};
+    CLEANUP(writer_search_free) struct writer_search search = {.deputy = steps->deputy};
     for (size_t i = 0; i < steps->count; i++)
         if (!step_take(&steps->items[i], &search, err))
             return false;

@@ -47,7 +47,7 @@ struct steps {
     uint64_t token; /* makes the spare names this landing's own */
     char *keep;     /* the folder of old content, or NULL */
     struct staging staging;
-    int lister; /* as in struct workspace */
+    int deputy; /* as in struct workspace */
 };
 
 void steps_free(struct steps *steps);

@@ -20,7 +20,7 @@ enum writers writer_search_ask(struct writer_search *search, int folder, const c
     if (writers != WRITERS_UNKNOWN)
         return writers;
     if (!search->listed)
-        search->failed = !holders_ask_lister(search->lister, &search->files, true);
+        search->failed = !holders_ask_deputy(search->deputy, &search->files, true);
     search->listed = true;
     return search->failed || holders_include(&search->files, status) ? WRITERS_SOME : WRITERS_UNKNOWN;
 }
@@ -49,7 +49,7 @@ static struct use use_of(struct writer_search *search, const struct root *root, 
 
 void workspace_find_use(struct workspace *workspace, struct changes *changes)
 {
-    CLEANUP(writer_search_free) struct writer_search search = {.lister = workspace->lister};
+    CLEANUP(writer_search_free) struct writer_search search = {.deputy = workspace->deputy};
     for (struct change *change = changes->items; change != changes->items + changes->count; change++)
         if (change->before.kind == NODE_FILE)
             change->use = use_of(&search, &workspace->layout.roots[change->place.root], change);

@@ -9,9 +9,9 @@
 
 /* Serves one pass over some files, and holds the slow answer if one of them needed it. Zero is valid. */
 struct writer_search {
-    int lister; /* as in struct workspace */
+    int deputy; /* as in struct workspace */
     bool listed;
-    bool failed; /* the lister gave no answer, so any file may have a writer */
+    bool failed; /* the deputy gave no answer, so any file may have a writer */
     struct map files;
 };
 

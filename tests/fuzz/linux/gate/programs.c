@@ -5,6 +5,7 @@
 #include "core/os/process.h"
 #include "core/os/service.h"
 #include "processes.h"
+#include "sandbox/tree/workspace/deputy.h"
 #include "sandbox/tree/workspace/holders.h"
 #include "trial.h"
 
@@ -29,8 +30,8 @@ __typeof__(child_enter) __wrap_child_enter;
 __typeof__(process_close_from) __wrap_process_close_from;
 __typeof__(confine_worker) __wrap_confine_worker;
 __typeof__(confine_narrow) __wrap_confine_narrow;
-__typeof__(holders_start_lister) __wrap_holders_start_lister;
-__typeof__(holders_ask_lister) __wrap_holders_ask_lister;
+__typeof__(deputy_start) __wrap_deputy_start;
+__typeof__(holders_ask_deputy) __wrap_holders_ask_deputy;
 __typeof__(service_open) __wrap_service_open, __real_service_open;
 __typeof__(inbox_next) __wrap_inbox_next, __real_inbox_next;
 
@@ -174,13 +175,13 @@ bool __wrap_confine_worker(const struct confinement *confinement, struct error *
 }
 
 /* No other program has a file of the scene open. */
-int __wrap_holders_start_lister(void)
+int __wrap_deputy_start(void)
 {
     return 0;
 }
 
-bool __wrap_holders_ask_lister(int lister, struct map *files, bool writing)
+bool __wrap_holders_ask_deputy(int deputy, struct map *files, bool writing)
 {
-    (void)lister, (void)files, (void)writing;
+    (void)deputy, (void)files, (void)writing;
     return true;
 }
