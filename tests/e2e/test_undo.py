@@ -166,8 +166,8 @@ def test_a_log_of_another_version_and_a_damaged_copy_are_refused(world, model):
     world.write("file", "old")
     turn(world, model, call("delete_file", path="file"))
     text = log(world).read_text()
-    log(world).write_text(text.replace('"version":2', '"version":3'))
-    assert "it is in format 3" in undo(world, status=1).stderr
+    log(world).write_text(text.replace('"version":3', '"version":4'))
+    assert "it is in format 4" in undo(world, status=1).stderr
     log(world).write_text(text)
     next(world.state.glob("undo/*/objects/*")).write_text("bad")
     assert "old content of file is lost" in undo(world, status=1).stderr
@@ -314,7 +314,7 @@ def test_a_rewind_beyond_what_is_kept_is_refused(world, model, terminal):
 def test_a_request_says_what_cannot_be_undone(world, model, terminal):
     world.configure({"undo": {"maxBytes": 0}})
     world.write("file", "old")
-    model.script(call("delete_file", path="file"))
+    model.script(call("delete_file", path="file"), say("Done."))
     screen = terminal(*model.flags)
     screen.wait_for("Ask anything")
 

@@ -51,6 +51,7 @@ struct change {
     bool source_movable;      /* landing may take the file away, even if it then fails; otherwise it copies */
     bool exact_mode;          /* `after.mode` is not reduced by the umask; a `source` implies this */
     bool restoring;           /* part of an undo or a redo that the person asked for */
+    bool unseen;              /* restoring: the real tree has never had this content, so it lands as new work does */
     bool authored;            /* restoring: it is the person's own or a file tool's, so never output */
     bool touched;             /* a survey found that it gives a file a new time and nothing else */
     bool drafted;             /* it goes into the draft, and not into the real tree */

@@ -34,6 +34,7 @@ static bool change_list_parse(struct listed_change *item, const cJSON *json, str
     change->touched = json_true(json, "touched");
     change->irreversible = json_true(json, "irreversible");
     change->use.foreign = json_true(json, "foreign");
+    change->unseen = json_true(json, "unseen");
     change->drafted = json_true(json, "drafted");
     item->unlisted = json_true(json, "unlisted");
     item->marks = json_new_object();

@@ -72,7 +72,7 @@ static bool landing_take_changes(struct landing *landing, const struct message *
                                       .change = &item->change,
                                       .of_draft = landing->kind == LANDING_DRAFT};
         landing->real |= !item->change.drafted;
-        item->change.restoring = landing->kind == LANDING_RESTORE;
+        item->change.restoring = landing->kind == LANDING_RESTORE && !item->change.unseen;
         struct judgement judgement = actions_foresee(landing->action.actions, &effect);
         landing->denied |= judgement.verdict == VERDICT_DENY;
         item->unlisted &= judgement.why.kind != RULE_GUARDED;

@@ -7,7 +7,7 @@
 #include "sandbox/tree/draft/build_times.h"
 #include "sandbox/tree/draft/selection.h"
 #include "sandbox/tree/draft/telling.h"
-#include "sandbox/tree/undo/undo_land.h"
+#include "sandbox/tree/undo/undo_restore.h"
 #include "sandbox/tree/workspace/moved.h"
 
 static void landing_reply(struct proposal *proposal, const struct error *failure, cJSON *fields)
@@ -41,6 +41,7 @@ static struct undo_landing landing_describe(struct proposal *proposal)
                                  .forecast = &proposal->forecast,
                                  .step = &proposal->step,
                                  .by_tool = proposal->kind == PROPOSAL_EDIT,
+                                 .of_draft = proposal->kind == PROPOSAL_DRAFT,
                                  .restoration = proposal->kind == PROPOSAL_RESTORATION ? &proposal->restoration : NULL,
                                  .remarks = &proposal->remarks};
 }
@@ -94,6 +95,8 @@ static bool landing_change_both(struct proposal *proposal, const struct undo_lan
 static bool landing_change(struct proposal *proposal, const struct undo_landing *landing, struct error *err)
 {
     struct tree *tree = proposal->tree;
+    if (proposal->kind == PROPOSAL_RESTORATION)
+        return undo_restore_land(proposal, landing, err);
     if (proposal->kind != PROPOSAL_DRAFT && !proposal->drafted.count)
         return landing_change_both(proposal, landing, err);
     if (!workspace_check_unmoved(tree->workspace, err) || !drafting_lock(tree, proposal->drafted.count > 0, err))
@@ -122,7 +125,8 @@ static void landing_perform(struct proposal *proposal)
     }
     cJSON *report = message_new("landed");
     undo_step_write(report, &proposal->step, !landing.restoration && undo_land_has_record(&landing));
-    if (proposal->drafted.count && proposal->mode != MODE_DRAFT && selection_has_any(proposal->tree, proposal->mode))
+    if (proposal->drafted.count && !landing.restoration && proposal->mode != MODE_DRAFT &&
+        selection_has_any(proposal->tree, proposal->mode))
         json_set_bool(report, "waits", true);
     task_report(proposal->landing, report, VIEW(""));
     proposal->recorded = landing_conclude;
@@ -172,7 +176,7 @@ void landing_serve(void *context, struct task *task, struct message *order)
     task_listen(task, landing_on_message, proposal);
     proposal->lock =
         (struct undo_lock){.tree = context, .task = task, .locked = landing_on_locked, .context = proposal};
-    if (proposal->changes.count)
+    if (proposal->changes.count || proposal->restoration.reverts.count)
         undo_lock_take(&proposal->lock, order->json);
     else
         landing_perform(proposal);

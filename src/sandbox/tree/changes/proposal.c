@@ -5,6 +5,7 @@
 #include "sandbox/tree/changes/renames.h"
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/draft/catch_up.h"
+#include "sandbox/tree/undo/undo_restore.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/read.h"
 
@@ -26,6 +27,7 @@ void proposal_end(struct proposal *proposal, const struct error *failure, cJSON 
     json_free_variable(&proposal->drafted_summary);
     buf_free(&proposal->drafted_words);
     undo_record_free(&proposal->restoration);
+    undo_drafts_free(&proposal->in_drafts);
     strings_free(&proposal->caveats);
     strings_free(&proposal->remarks);
     json_free_variable(&proposal->order);
@@ -69,7 +71,9 @@ static void proposal_send(struct proposal *proposal)
     proposal->survey = survey;
     proposal->offered = true;
     report_changes(proposal->task, &proposal->changes, &survey);
-    proposal->reported = proposal->changes.count + division_report(proposal);
+    proposal->reported =
+        proposal->changes.count +
+        (proposal->kind == PROPOSAL_RESTORATION ? undo_restore_report(proposal) : division_report(proposal));
     report_diffs(tree, proposal->task, &survey);
     cJSON *report = message_new("proposed");
     if (proposal->kind != PROPOSAL_EDIT)
@@ -81,6 +85,8 @@ static void proposal_send(struct proposal *proposal)
     }
     AUTO_BUF struct buf warning = {0};
     buf_append(&warning, buf_view(&proposal->forecast.warning));
+    if (proposal->kind == PROPOSAL_RESTORATION)
+        undo_restore_warn(&warning, &proposal->changes);
     if (*json_text(proposal->order, "sent"))
         buf_format(&warning, "The command has already sent data to %s. Rejecting does not take that back.",
                    json_text(proposal->order, "sent"));

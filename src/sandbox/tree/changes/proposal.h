@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/proto/names.h"
+#include "sandbox/tree/undo/undo_drafts.h"
 #include "sandbox/tree/undo/undo_forecast.h"
 #include "sandbox/tree/undo/undo_lock.h"
 
@@ -39,6 +40,7 @@ struct proposal {
 
     /* What an undo or a redo takes back, without entries, and sentences about what it leaves as it is. */
     struct undo_record restoration;
+    struct undo_drafts in_drafts; /* its part in drafts, which `drafted` describes */
     struct strings caveats;
     /* Unless NULL, called when the gate says `recorded`. */
     void (*recorded)(struct proposal *proposal);

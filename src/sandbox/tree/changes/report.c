@@ -70,6 +70,7 @@ static void report_add_change(cJSON *item, struct buf *fields, const struct chan
     report_flag(item, "is_folder", change->place.folder);
     report_flag(item, "irreversible", change->irreversible);
     report_flag(item, "foreign", change->use.foreign);
+    report_flag(item, "unseen", change->unseen);
     report_flag(item, "drafted", change->drafted);
     report_flag(item, "unlisted", remark->showing != SHOWN_LISTED);
     field_add(fields, view_of(change->place.name));

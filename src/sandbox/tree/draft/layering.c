@@ -156,10 +156,13 @@ bool layering_stage(const struct manifest *manifest, struct revision *revision, 
         struct stat status;
         AUTO_FD int parent = beneath_parent(manifest->layer, item->name, &leaf);
         item->was = parent >= 0 && fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 ? status.st_mode : 0;
-        if (!item->from)
+        if (item->edit != LAYER_OBJECT)
             continue;
+        AUTO_FREE char *ready = item->object;
         item->object = string_format("%s/%zu.new", own, i);
-        if (!layering_stage_object(kept, item->object, item->from, err))
+        if (ready && !layering_move(kept, ready, kept, item->object))
+            return error_errno(err, "cannot put %s in the draft", item->name);
+        if (!ready && !layering_stage_object(kept, item->object, item->from, err))
             return false;
     }
     return !durable || layering_sync(kept, revision) ||

@@ -161,7 +161,7 @@ static void manifest_take(struct manifest *manifest, const struct revision *revi
         manifest_note(manifest, path);
     }
     manifest->serial = revision->serial;
-    if (!manifest->stepped || json_is(revision->facts, "kind", "step"))
+    if (!manifest->stepped || json_get(revision->facts, "step"))
         manifest->stepped = revision->serial;
     if (json_string(revision->facts, "branch"))
         string_replace(&manifest->branch, json_string(revision->facts, "branch"));
@@ -188,8 +188,8 @@ static bool manifest_finish(struct manifest *manifest, struct error *err)
         return true;
     if (!layering_apply(manifest, &manifest->unfinished, err) || !manifest_append(manifest, VIEW(DONE), false, err))
         return error_prefix(err, "the draft's last change is recorded, and is completed once this is mended");
-    /* Only a step is ever taken back. */
-    if (!json_is(manifest->unfinished.facts, "kind", "step"))
+    /* Only the work of a step, an undo or a redo is ever taken back. */
+    if (!json_get(manifest->unfinished.facts, "step"))
         layering_discard(manifest, manifest->unfinished.serial);
     revision_free(&manifest->unfinished);
     return true;
@@ -305,6 +305,18 @@ bool manifest_refresh(struct manifest *manifest, struct error *err)
     if (!manifest_lock(manifest, false, err))
         return false;
     manifest_unlock(manifest);
+    return true;
+}
+
+bool manifest_read_log(struct buf *text, const struct manifest *manifest, struct error *err)
+{
+    AUTO_FREE char *path = manifest_path(manifest, "manifest", "");
+    size_t start = text->len;
+    if (!manifest->length)
+        return true;
+    if (!file_read(text, path, MAX_LOG, err))
+        return false;
+    buf_truncate(text, size_min(text->len, start + (size_t)manifest->length));
     return true;
 }
 

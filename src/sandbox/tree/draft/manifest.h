@@ -67,6 +67,9 @@ MUST_USE bool manifest_commit(struct manifest *manifest, struct revision *revisi
 /* Removes the draft, even one that is damaged. It needs no room on the disk. */
 MUST_USE bool manifest_remove(struct manifest *manifest, struct error *err);
 
+/* Under the lock: appends the log, as far as it has been read. */
+MUST_USE bool manifest_read_log(struct buf *text, const struct manifest *manifest, struct error *err);
+
 /* NULL if the draft has never had to do with this name. */
 struct draft_path *manifest_find(const struct manifest *manifest, struct view name);
 /* What it holds there, which may be of the kind HELD_NONE. */

@@ -40,7 +40,7 @@ struct revision_item {
     struct held held;
     enum layer_edit edit;
     unsigned mode;
-    char *object; /* below the draft's `kept` folder */
+    char *object; /* below the draft's `kept` folder; the commit moves it among the revision's own */
     unsigned was; /* the type and mode of the layer's entry before; 0 for none. The commit fills it in */
 
     /* For LAYER_OBJECT without an `object`, which the commit then makes. Not stored. */
@@ -50,8 +50,9 @@ struct revision_item {
 /* Zero is valid. */
 struct revision {
     int64_t serial; /* rises with each revision; the commit sets it */
-    /* `kind` is "step", "catch_up", "landing" or "drop". A step also has what names it for undo. `branch` is the
-     * content of the real HEAD. */
+    /* `kind` is "step", "catch_up", "landing", "drop", "undo", "redo" or "snapshot". A step, an undo and a redo also
+     * have what names them for undo, and the last two have the serials that they take back as `reverts`. `branch` is
+     * the content of the real HEAD. */
     cJSON *facts;
     struct revision_item *items; /* the commit sorts them by name */
     size_t count;

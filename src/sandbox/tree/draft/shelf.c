@@ -83,3 +83,19 @@ bool shelf_enter(struct tree *tree, const char *id, bool may_switch, struct erro
     drafting_enter(tree, draft);
     return true;
 }
+
+bool shelf_visit(struct tree *tree, const char *id, bool (*visit)(struct tree *tree, void *context, struct error *err),
+                 void *context, struct error *err)
+{
+    struct draft *own = tree->draft;
+    if (own && string_equal(own->id, id))
+        return visit(tree, context, err);
+    struct draft *other = drafting_open(tree, id);
+    if (!other)
+        return true;
+    drafting_enter(tree, other);
+    bool visited = visit(tree, context, err);
+    drafting_close(other);
+    drafting_enter(tree, own);
+    return visited;
+}

@@ -1,5 +1,6 @@
 #include "sandbox/tree/undo/undo_land.h"
 
+#include "sandbox/tree/undo/undo_parts.h"
 #include "sandbox/tree/undo/undo_prune.h"
 #include "sandbox/tree/workspace/attributes.h"
 #include "sandbox/tree/workspace/change.h"
@@ -75,9 +76,10 @@ static void record_add_entries(struct tree *tree, struct undo_record *record, co
     map_free(&known, NULL);
 }
 
-/* The new content of a changed file is the base against which later edits are merged. Output is never merged. */
-static void record_keep_bases(struct undo_sizes *copied, const struct undo_store *store,
-                              const struct undo_landing *landing)
+/* The new content of a changed file is the base against which later edits are merged. Output is never merged. Returns
+ * the room that is left. */
+static uint64_t record_keep_bases(struct undo_sizes *copied, const struct undo_store *store,
+                                  const struct undo_landing *landing)
 {
     uint64_t room = landing->forecast->spare_room;
     for (size_t i = 0; i < landing->changes->count; i++) {
@@ -93,6 +95,7 @@ static void record_keep_bases(struct undo_sizes *copied, const struct undo_store
         room -= content.len;
         copied->of[rank] += content.len;
     }
+    return room;
 }
 
 bool undo_land_has_record(const struct undo_landing *landing)
@@ -114,7 +117,9 @@ bool undo_land(struct tree *tree, const struct undo_store *store, const struct u
     struct undo_record record = record_new(landing->step, landing->restoration ? landing->restoration : &change);
     struct undo_sizes copied = landing->forecast->copied;
     record_add_entries(tree, &record, landing);
-    record_keep_bases(&copied, store, landing);
+    uint64_t room = record_keep_bases(&copied, store, landing);
+    if (landing->of_draft)
+        undo_parts_add(&record, &copied, &room, tree, store, landing->changes);
     if (!undo_store_begin(store, &record, copied, err))
         return error_prefix(err, "nothing was changed, because it could not be recorded for undo");
     if (!workspace_land(tree->workspace, landing->changes, &setup, err)) {

@@ -8,6 +8,7 @@ struct undo_landing {
     const struct undo_forecast *forecast;
     struct undo_step *step;
     bool by_tool;
+    bool of_draft;                         /* the tree's draft lands, and is locked */
     const struct undo_record *restoration; /* of an undo or a redo, without entries; else NULL */
     struct strings *remarks;               /* as in struct landing_setup */
 };

@@ -25,7 +25,14 @@ void undo_record_free(struct undo_record *record)
     for (size_t i = 0; i < record->count; i++) {
         free(record->entries[i].name);
         free(record->entries[i].attributes);
+        free(record->entries[i].versions);
     }
+    for (size_t i = 0; i < record->part_count; i++) {
+        free(record->parts[i].run);
+        free(record->parts[i].label);
+    }
+    free(record->parts);
+    free(record->draft);
     free(record->entries);
     free(record->id);
     free(record->run);
@@ -103,6 +110,35 @@ static cJSON *line_new(void)
     return json;
 }
 
+static void write_parts(cJSON *json, const struct undo_record *record)
+{
+    cJSON *parts = json_set(json, "parts", json_new_array());
+    for (const struct undo_part *part = record->parts; part < record->parts + record->part_count; part++) {
+        cJSON *item = json_set(parts, NULL, json_new_object());
+        json_set_string(item, "run", part->run);
+        json_set_integer(item, "step", part->step);
+        json_set_integer(item, "began", part->began_ms);
+        json_set_integer(item, "time", part->made_ms);
+        json_set_view(item, "label", view_of(part->label));
+        if (part->by_tool)
+            json_set_bool(item, "tool", true);
+    }
+}
+
+static void write_versions(cJSON *json, const struct undo_entry *entry)
+{
+    if (entry->part)
+        json_set_integer(json, "part", (int64_t)entry->part);
+    if (entry->joined)
+        json_set_bool(json, "joined", true);
+    cJSON *versions = entry->version_count ? json_set(json, "versions", json_new_array()) : NULL;
+    for (size_t i = 0; i < entry->version_count; i++) {
+        cJSON *item = json_set(versions, NULL, json_new_object());
+        json_set_integer(item, "part", (int64_t)entry->versions[i].part);
+        write_node(item, "before", &entry->versions[i].before);
+    }
+}
+
 void undo_record_write(struct buf *out, const struct undo_record *record)
 {
     AUTO_JSON cJSON *json = line_new();
@@ -118,6 +154,8 @@ void undo_record_write(struct buf *out, const struct undo_record *record)
         json_set_bool(json, "conversation", true);
     json_set_view(json, "label", view_of(record->label));
     json_set_strings(json, "reverts", &record->reverts);
+    if (record->part_count)
+        write_parts(json, record);
     cJSON *entries = json_set(json, "entries", json_new_array());
     for (size_t i = 0; i < record->count; i++) {
         const struct undo_entry *entry = &record->entries[i];
@@ -133,6 +171,7 @@ void undo_record_write(struct buf *out, const struct undo_record *record)
         if (entry->rank != RANK_OWN)
             json_set_string(item, "rank", ranks[entry->rank]);
         json_set_string(item, "attributes", entry->attributes);
+        write_versions(item, entry);
     }
     json_write(out, json);
     buf_append_byte(out, '\n');
@@ -152,6 +191,34 @@ bool undo_log_ends_settled(struct view tail)
     return view_ends(tail, "\"landed\":true}\n") || view_ends(tail, "\"landed\":false}\n");
 }
 
+static void read_parts(struct undo_record *record, const cJSON *json)
+{
+    const cJSON *item = NULL;
+    cJSON_ArrayForEach(item, json_array(json, "parts")) {
+        *ARRAY_PUSH(record->parts, record->part_count) =
+            (struct undo_part){.run = string_copy(json_text(item, "run")),
+                               .step = json_integer(item, "step", 0),
+                               .began_ms = json_integer(item, "began", 0),
+                               .made_ms = json_integer(item, "time", 0),
+                               .label = string_copy(json_text(item, "label")),
+                               .by_tool = json_true(item, "tool")};
+    }
+}
+
+static bool read_versions(struct undo_entry *entry, const cJSON *json, size_t part_count)
+{
+    const cJSON *item = NULL;
+    entry->part = (size_t)json_integer(json, "part", 0);
+    entry->joined = json_true(json, "joined");
+    cJSON_ArrayForEach(item, json_array(json, "versions")) {
+        struct undo_version *version = ARRAY_PUSH(entry->versions, entry->version_count);
+        version->part = (size_t)json_integer(item, "part", 0);
+        if (version->part >= part_count || !read_node(&version->before, json_get(item, "before")))
+            return false;
+    }
+    return !entry->part || entry->part < part_count;
+}
+
 static bool read_record(struct undo_record *record, const cJSON *json)
 {
     int kind = name_index(record_kinds, json_text(json, "kind"));
@@ -162,11 +229,13 @@ static bool read_record(struct undo_record *record, const cJSON *json)
     record->run = string_copy(json_text(json, "run"));
     record->step = json_integer(json, "step", 0);
     record->time_ms = json_integer(json, "time", 0);
+    record->made_ms = record->time_ms;
     record->began_ms = json_integer(json, "began", record->time_ms);
     record->by_tool = json_true(json, "tool");
     record->in_conversation = json_true(json, "conversation");
     record->label = string_copy(json_text(json, "label"));
     json_strings(&record->reverts, json, "reverts");
+    read_parts(record, json);
     const cJSON *entries = json_array(json, "entries");
     const cJSON *item = NULL;
     cJSON_ArrayForEach(item, entries) {
@@ -178,7 +247,7 @@ static bool read_record(struct undo_record *record, const cJSON *json)
         entry->rank = rank < 0 ? RANK_OWN : (enum undo_rank)rank;
         entry->attributes = string_copy(json_string(item, "attributes"));
         if (!*entry->name || !read_node(&entry->before, json_get(item, "before")) ||
-            !read_node(&entry->after, json_get(item, "after")))
+            !read_node(&entry->after, json_get(item, "after")) || !read_versions(entry, item, record->part_count))
             return false;
     }
     return true;
@@ -214,7 +283,7 @@ static void set_reverted(const struct map *earlier, const struct undo_record *re
     }
 }
 
-static void undo_log_replay(struct undo_log *log)
+void undo_log_replay(struct undo_log *log)
 {
     struct map earlier = {0};
     for (size_t i = 0; i < log->count; i++) {

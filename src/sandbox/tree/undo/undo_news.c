@@ -4,7 +4,7 @@
 #include "core/base/utf8.h"
 #include "core/os/clock.h"
 #include "core/proto/git_part.h"
-#include "sandbox/tree/undo/undo_store.h"
+#include "sandbox/tree/undo/undo_drafts.h"
 
 enum { MAX_TOLD_NAMES = 40 };
 
@@ -30,22 +30,24 @@ static void news_describe(struct buf *note, const struct undo_record *record)
     buf_append_string(note, git ? " git's refs or index.\n" : "\n");
 }
 
-static void news_describe_all(struct buf *note, const struct tree *tree, int64_t since_ms)
+static void news_describe_all(struct buf *note, struct tree *tree, int64_t since_ms)
 {
     const char *workspace = tree->layout->roots[0].path;
     AUTO_UNDO_LOG struct undo_log log = {0};
     struct error err;
     if (undo_store_restored_ms(tree->folders.undo, workspace) >= since_ms &&
-        !undo_store_peek(&log, tree->folders.undo, workspace, &err))
+        !(undo_store_peek(&log, tree->folders.undo, workspace, &err) &&
+          undo_drafts_add_records(&log, tree, false, &err)))
         buf_append_string(note, "The developer undid or redid changes, so read files again before relying on them.");
     for (size_t i = 0; i < log.count; i++) {
         const struct undo_record *record = &log.records[i];
-        if (record->landed && record->reverts.count && record->count && record->time_ms >= since_ms)
+        if (record->landed && (record->kind == UNDO_UNDO || record->kind == UNDO_REDO) && record->count &&
+            record->time_ms >= since_ms)
             news_describe(note, record);
     }
 }
 
-cJSON *undo_news_describe(const struct tree *tree, const cJSON *query)
+cJSON *undo_news_describe(struct tree *tree, const cJSON *query)
 {
     const cJSON *past = json_get(query, "past");
     cJSON *news = json_new_object();

@@ -4,4 +4,4 @@
 #include "sandbox/tree/state.h"
 
 /* A new object with `note`, if there is anything to tell, and what the query's `past` becomes once it has been told. */
-NEVER_NULL cJSON *undo_news_describe(const struct tree *tree, const cJSON *query);
+NEVER_NULL cJSON *undo_news_describe(struct tree *tree, const cJSON *query);

@@ -5,6 +5,7 @@
 #include "sandbox/tree/changes/git_changes.h"
 #include "sandbox/tree/changes/omission.h"
 #include "sandbox/tree/undo/undo_branch.h"
+#include "sandbox/tree/undo/undo_split.h"
 #include "sandbox/tree/undo/undo_targets.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/git_reader.h"
@@ -225,6 +226,8 @@ static bool plan_take_back(struct planner *planner, const struct undo_record *re
         trace->target.fate = FATE_REPOSITORY;
     else
         trace->target.fate = plan_take_back_content(planner, trace, entry);
+    trace->change.unseen = entry->unseen;
+    trace->target.joined = entry->joined;
     if (trace->target.fate == FATE_REPOSITORY || trace->target.fate == FATE_REFS_MOVED)
         (void)map_slot(&planner->frozen, directory);
     if (wanted->kind == entry->before.kind && wanted->kind == entry->after.kind && wanted->mode == entry->after.mode)
@@ -301,6 +304,13 @@ static void plan_write_remarks(struct undo_plan *plan, const struct targets *tar
         if (remarks[fate] && omission_name(&names, &targets->changes, chosen))
             strings_take(&plan->remarks, string_format("%s %s.", remarks[fate], buf_string(&names)));
     }
+    AUTO_BUF struct buf names = {0};
+    for (size_t i = 0; i < targets->changes.count; i++)
+        chosen[i] = targets->items[i].joined && target_is_going_back(&targets->items[i]);
+    if (omission_name(&names, &targets->changes, chosen))
+        strings_take(&plan->remarks, string_format("The work of earlier steps that landed with this one could not be "
+                                                   "told apart from it, and went back too, in %s.",
+                                                   buf_string(&names)));
 }
 
 /* The step is used up, so this is the only way left to what may have been the person's. */
@@ -352,11 +362,12 @@ bool undo_plan_make(struct undo_plan *plan, struct tree *tree, const struct undo
                     const struct undo_log *log, const struct undo_step *step, const struct undo_record *restoration,
                     struct error *err)
 {
+    AUTO_STRINGS struct strings reverts = {0};
+    undo_split_rejoin(&reverts, log, &restoration->reverts);
     CLEANUP(planner_free)
-    struct planner planner = {
-        .tree = tree, .store = store, .moves_head = plan_any_moves_head(log, &restoration->reverts)};
+    struct planner planner = {.tree = tree, .store = store, .moves_head = plan_any_moves_head(log, &reverts)};
     CLEANUP(targets_free) struct targets targets = {.tree = tree, .store = store};
-    if (!plan_take_back_all(&planner, log, &restoration->reverts, err))
+    if (!plan_take_back_all(&planner, log, &reverts, err))
         return false;
     plan_collect_targets(&targets, &planner);
     if (targets.changes.count == 0)

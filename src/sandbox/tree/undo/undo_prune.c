@@ -41,8 +41,10 @@ static void claims_add(struct claims *claims, const struct node *node, enum undo
 static void claims_add_entry(struct claims *claims, const struct undo_entry *entry)
 {
     claims_add(claims, &entry->before, undo_entry_claim(entry));
-    if (entry->before.kind == NODE_FILE && entry->rank != RANK_OUTPUT)
+    if ((entry->before.kind == NODE_FILE || entry->version_count) && entry->rank != RANK_OUTPUT)
         claims_add(claims, &entry->after, entry->rank);
+    for (size_t i = 0; i < entry->version_count; i++)
+        claims_add(claims, &entry->versions[i].before, entry->rank);
 }
 
 /* What landed unasked only because it was kept must not go at once. So the newest step keeps its ignored files, and the

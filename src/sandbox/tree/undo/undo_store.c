@@ -181,6 +181,12 @@ bool undo_store_settle(const struct undo_store *store, const char *id, bool land
     return undo_store_append(store, buf_view(&line), false, err);
 }
 
+void undo_store_note_restored(const char *parent, const char *workspace, int64_t time_ms)
+{
+    AUTO_FREE char *folder = folder_for(parent, workspace);
+    write_number(folder, "restored", (uint64_t)time_ms);
+}
+
 int64_t undo_store_restored_ms(const char *parent, const char *workspace)
 {
     AUTO_FREE char *folder = folder_for(parent, workspace);

@@ -43,6 +43,8 @@ bool undo_store_is_settled_for(const char *parent, const char *workspace);
 MUST_USE bool undo_store_begin(const struct undo_store *store, const struct undo_record *record,
                                struct undo_sizes copied, struct error *err);
 MUST_USE bool undo_store_settle(const struct undo_store *store, const char *id, bool landed, struct error *err);
+/* For an undo or a redo that changed only a draft. Needs no lock. */
+void undo_store_note_restored(const char *parent, const char *workspace, int64_t time_ms);
 /* When the last undo or redo began, or 0. Needs no lock. */
 int64_t undo_store_restored_ms(const char *parent, const char *workspace);
 /* Needs no lock. */

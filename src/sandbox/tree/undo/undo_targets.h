@@ -31,6 +31,7 @@ struct target {
     enum undo_rank rank;    /* the lowest in its records */
     bool loaded;            /* the change's `content` is that of `after` */
     bool promised;          /* the store should hold `after` */
+    bool joined;            /* as in the entry that it goes back to */
     bool by_command;        /* it may have been generated, as against written by a file tool */
     struct digest replaced; /* the content that the oldest of its records took away */
     int64_t changed_ns;     /* when the oldest of its records changed it */
