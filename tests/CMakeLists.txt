@@ -30,12 +30,16 @@ add_custom_target(snapshots COMMAND test_snapshots --write)
 add_executable(land_driver drivers/land.c)
 target_link_libraries(land_driver PRIVATE test_support)
 holdfast_report_to_tests(land_driver)
+# The same for a draft's revisions.
+add_executable(revise_driver drivers/revise.c)
+target_link_libraries(revise_driver PRIVATE hf_tree)
+holdfast_report_to_tests(revise_driver)
 # The gate with two agents.
 add_executable(two_agents_driver drivers/two_agents.c)
 target_link_libraries(two_agents_driver PRIVATE hf_gate hf_cli)
 holdfast_report_to_tests(two_agents_driver)
 # All that scripts/e2e needs.
-add_custom_target(e2e DEPENDS ${HOLDFAST_PROGRAMS} land_driver two_agents_driver)
+add_custom_target(e2e DEPENDS ${HOLDFAST_PROGRAMS} land_driver revise_driver two_agents_driver)
 if(HOLDFAST_PLATFORM STREQUAL "linux")
   add_executable(bench_transaction bench/transaction.c)
   target_link_libraries(bench_transaction PRIVATE test_support)

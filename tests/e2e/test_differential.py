@@ -7,8 +7,8 @@ from support.places import PROGRAM
 pytestmark = pytest.mark.sandbox
 
 
-def faults(program, seed):
-    steps, found = attempt(Settings(str(program)), seed)
+def faults(program, seed, draft=False):
+    steps, found = attempt(Settings(str(program), draft=draft), seed)
     assert steps
     return {name: detail for name, detail in found if name not in DESCRIBED}
 
@@ -16,6 +16,11 @@ def faults(program, seed):
 @pytest.mark.parametrize("seed", range(12))
 def test_random_work_lands_as_it_runs_natively_and_is_undone(seed):
     assert faults(PROGRAM, seed) == {}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_work_in_a_draft_runs_as_it_does_natively_and_lands_at_the_end(seed):
+    assert faults(PROGRAM, seed, draft=True) == {}
 
 
 @pytest.mark.parametrize("script, fault", [

@@ -85,7 +85,7 @@ static void a_mistake_is_named_with_its_remedy(void **state)
         {"run -model m go", "did you mean --model?"},
         {"run --out json go", "did you mean --output?"},
         {"run -x go", "unknown flag -x; holdfast --help"},
-        {"run --mode atuo go", "plan|ask|review|auto, not \"atuo\"; did you mean auto?"},
+        {"run --mode atuo go", "plan|ask|review|draft|auto, not \"atuo\"; did you mean auto?"},
         {"run go --model", "--model needs a value"},
         {"run --policy --mode auto go", "--policy needs a value"},
         {"run --policy= go", "--policy needs a value"},

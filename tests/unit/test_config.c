@@ -83,7 +83,7 @@ static void a_mistake_is_named_with_its_line(void **state)
         {"\n[]", "line 2: expected an object"},
         {"\r\n", "the file is empty"},
         {"{\n'Model':'m'}", "line 2: unknown key \"Model\"; the keys here are version, provider, model"},
-        {"{'mode':\n'yolo'}", "line 2: mode: \"yolo\" is not one of plan, ask, review, auto"},
+        {"{'mode':\n'yolo'}", "line 2: mode: \"yolo\" is not one of plan, ask, review, draft, auto"},
         {"{'future':1,\n'version':2}", "line 2: version: expected the number 1"},
         {"{'prices':{'m':{'input':1}}}", "\"output\" is missing"},
         {"{'prices':{'m':{'input':'$1','output':1}}}", "input: expected US dollars"},

@@ -70,12 +70,12 @@ static void a_policy_reads_the_same_however_it_is_saved(void **state)
 
 static void mode_aliases_name_their_modes(void **state)
 {
-    static const char *const cases[][2] = {{"{}", "yyyy"},
-                                           {"{'modes':[]}", "nnnn"},
-                                           {"{'modes':['chat','dvalin']}", "ynnn"},
-                                           {"{'modes':['cowork']}", "nynn"},
-                                           {"{'modes':['code']}", "nnyy"},
-                                           {"{'modes':['plan','review']}", "ynyn"}};
+    static const char *const cases[][2] = {{"{}", "yyyyy"},
+                                           {"{'modes':[]}", "nnnnn"},
+                                           {"{'modes':['chat','dvalin']}", "ynnnn"},
+                                           {"{'modes':['cowork']}", "nynnn"},
+                                           {"{'modes':['code']}", "nnyyy"},
+                                           {"{'modes':['plan','review']}", "ynynn"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO_POLICY struct policy *policy = policy_of(cases[i][0]);
         for (enum mode mode = MODE_PLAN; mode <= MODE_AUTO; mode++)
@@ -256,7 +256,7 @@ static uint64_t allowed_by(const struct policy *policy)
     return bits;
 }
 
-enum { TERMS = 27 };
+enum { TERMS = 28 };
 
 /* The same for the other keys. */
 static uint64_t terms_allowed_by(const struct policy *policy)

@@ -152,13 +152,14 @@ static void test_replaced_folders_are_expanded_against_the_real_tree(void **stat
     site_run(world->site, "test -L src -a -f a/f");
 }
 
-static void test_a_copy_up_is_no_change_and_a_touch_counts_outside_git(void **state)
+static void test_a_copy_up_is_no_change_and_a_later_time_counts_outside_git(void **state)
 {
     struct world *world = *state;
     assert_string_equal(run(world, ": >>a; : >src/t; rm src/t; touch -d 2001-01-01 .git/i"), "");
-    assert_string_equal(run(world, "touch -d @1000 a"), "~a ");
+    assert_string_equal(run(world, "touch -d @1000 a"), "");
+    assert_string_equal(run(world, "touch -d @2100000000 a"), "~a ");
     assert_true(node_same_content(&world->harvested.changes.items[0].before, &world->harvested.changes.items[0].after));
-    assert_int_equal(world->harvested.changes.items[0].modified.tv_sec, 1000);
+    assert_int_equal(world->harvested.changes.items[0].modified.tv_sec, 2100000000);
 }
 
 static void test_odd_files_are_disarmed_or_left_out(void **state)
@@ -260,7 +261,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(test_changes_are_exact_and_real_only_once_landed),
         WORLD_TEST(test_replaced_folders_are_expanded_against_the_real_tree),
-        WORLD_TEST(test_a_copy_up_is_no_change_and_a_touch_counts_outside_git),
+        WORLD_TEST(test_a_copy_up_is_no_change_and_a_later_time_counts_outside_git),
         WORLD_TEST(test_odd_files_are_disarmed_or_left_out),
         WORLD_TEST(test_caps_refuse_the_whole_transaction),
         WORLD_TEST(test_a_masked_file_outlives_its_folder_being_removed),

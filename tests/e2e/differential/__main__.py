@@ -19,6 +19,7 @@ def parse():
     parser.add_argument("--seconds", type=int, default=600, help="start no seed after this long")
     parser.add_argument("--scratch", help="the folder for the trees")
     parser.add_argument("--state-on", help="a folder on another file system, for the state")
+    parser.add_argument("--draft", action="store_true", help="work in a draft, and land it at the end")
     parser.add_argument("--strict", action="store_true", help="fail on the differences that the manual describes too")
     parser.add_argument("--shrink", action="store_true", help="reduce the first trial of each class")
     return parser.parse_args()
@@ -30,7 +31,8 @@ def main():
         os.setgroups([])
         os.setgid(NOBODY)
         os.setuid(NOBODY)
-    settings = Settings(options.holdfast, options.ops, options.steps, options.scratch, options.state_on)
+    settings = Settings(options.holdfast, options.ops, options.steps, options.scratch, options.state_on,
+                        options.draft)
     tolerated = set() if options.strict else DESCRIBED
     seeds, end, count, ran = collections.defaultdict(list), time.monotonic() + options.seconds, 0, 0
     for seed in range(*map(int, options.seeds.split(":"))):

@@ -24,6 +24,8 @@ def choose_tree(rng, features):
                       "symlink": [kind, "a", path]}[kind]
     operations = list(made.values())
     files = [path for path, operation in made.items() if operation[0] == "write"]
+    if "ignored" in features:
+        operations.append(["write", ".gitignore", "b\nc/\na.b\n"])
     if "links" in features:
         operations.append(["link", files[0], "twin"])
     if "extras" in features:

@@ -33,6 +33,15 @@ def snapshot(root):
     return nodes
 
 
+def without_earlier_times(nodes, before):
+    """A file that has only been given an earlier time keeps the one that it had."""
+    def moved_back(new, old):
+        same = old and new.kind == "file" and (new.kind, new.mode, new.content) == (old.kind, old.mode, old.content)
+        return same and new.mtime != "now" and (old.mtime == "now" or new.mtime < old.mtime)
+    return {path: node._replace(mtime=before[path].mtime) if moved_back(node, before.get(path)) else node
+            for path, node in nodes.items()}
+
+
 def names_of(nodes, path):
     return sorted(name for name, node in nodes.items() if node.inode == nodes[path].inode)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .choices import choose_features, choose_operation, choose_tree
-from .trees import differences, snapshot
+from .trees import differences, snapshot, without_earlier_times
 
 RUNNER = Path(__file__).with_name("operations.py").read_text()
 GIT_STATE = "git for-each-ref; git symbolic-ref HEAD; git ls-files -s; git stash list; git fsck --no-dangling 2>&1"
@@ -26,12 +26,13 @@ class Settings:
     steps: int = 3
     scratch: str = None
     state_on: str = None
+    draft: bool = False  # all steps go into one draft, which lands at the end
 
 
 class Trial:
     def __init__(self, settings, seed):
         self.settings, self.rng = settings, random.Random(seed)
-        self.features = choose_features(self.rng)
+        self.features = choose_features(self.rng) + ["ignored"] * (settings.draft and seed % 2)
         self.root = tempfile.mkdtemp(dir=settings.scratch)
         self.state = tempfile.mkdtemp(dir=settings.state_on or settings.scratch)
         self.native, self.held = f"{self.root}/native", f"{self.root}/held"
@@ -57,15 +58,27 @@ class Trial:
     def git_state(self, folder):
         return self.run(folder, "sh", "-c", GIT_STATE).stdout if "git" in self.features else ""
 
-    def compare(self, operations, wanted, got):
-        results = zip(operations, json.loads(wanted.stdout), json.loads(got.stdout))
+    def compare(self, operations, wanted, got, before):
+        results = zip(operations, json.loads(wanted.stdout), json.loads(got.stdout)) if operations else []
         parted = [(f"result of {each[0]}", f"{each!r:.150}: {old} became {new}")
                   for each, old, new in results if old != new][:1]
+        if operations and self.settings.draft:
+            return [("hard links", detail) for _, detail in parted] if "links" in self.features else parted
         lines = sorted({*self.git_state(self.native).splitlines()} ^ {*self.git_state(self.held).splitlines()})
-        parted = parted or [*differences(snapshot(self.native), snapshot(self.held)),
+        parted = parted or [*differences(without_earlier_times(snapshot(self.native), before), snapshot(self.held)),
                             *[("git", f"{lines!r:.300}")] * bool(lines)]
         # A write reaches one name only, and a rename onto the other is no longer idle.
         return [("hard links", detail) for _, detail in parted] if "links" in self.features else parted
+
+    def land(self):
+        """Lands the draft with its ignored output, and compares."""
+        listed = json.loads(self.run(self.held, self.settings.program, "drafts", "--json").stdout)
+        picked = [word for draft in listed for path in draft["ignored"] for word in ("--with", "./" + path)]
+        landed = listed and self.run(self.held, self.settings.program, "drafts", "land", "--yes", *picked)
+        if landed and landed.returncode:
+            return [("landing refused", landed.stderr[-300:])]
+        # A source lands with the present time.
+        return [each for each in self.compare([], None, None, {}) if each[0] != "file time"]
 
     def undo(self, count, start, git_start):
         for _ in range(count):
@@ -83,24 +96,31 @@ class Trial:
             self.apply(folder, tree)
         start, git_start = snapshot(self.held), self.git_state(self.held)
         steps, found = [], []
+        mode = ["--mode", "draft"] * self.settings.draft
         for number in range(len(script) if script else self.settings.steps):
             before = snapshot(self.held)
+            seen = snapshot(self.native) if self.settings.draft else before
             steps.append(script[number] if script else
-                         [choose_operation(self.rng, before, self.features) for _ in range(self.settings.operations)])
+                         [choose_operation(self.rng, seen, self.features) for _ in range(self.settings.operations)])
             wanted = self.apply(self.native, steps[-1])
-            got = self.apply(self.held, steps[-1], self.settings.program, "exec", "--")
+            got = self.apply(self.held, steps[-1], self.settings.program, "exec", *mode, "--")
             if got.returncode:
                 found.append(("refused", got.stderr[-300:]))
                 found += [(f"refused but {name}", detail) for name, detail in differences(before, snapshot(self.held))]
                 break
-            parted = self.compare(steps[-1], wanted, got)
+            parted = self.compare(steps[-1], wanted, got, before)
             found += parted
             if any(not name.endswith("time") for name, _ in parted):
                 break
+            if self.settings.draft:
+                found += [(f"unlanded {name}", detail) for name, detail in differences(start, snapshot(self.held))]
+                continue
             # So that one wrong time is not counted again at each step.
             for path in snapshot(self.held):
                 os.utime(f"{self.native}/{path}", ns=(0, os.lstat(f"{self.held}/{path}").st_mtime_ns),
                          follow_symlinks=False)
+        if self.settings.draft:
+            return steps, found or self.land() + self.undo(1, start, git_start)
         return steps, found + self.undo(len(steps), start, git_start)
 
 
