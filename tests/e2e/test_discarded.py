@@ -31,7 +31,7 @@ def test_what_already_left_the_machine_is_in_the_request_and_reaches_the_model(w
     server = new_listener(OK)
     host = f"127.0.0.1:{server.port}"
     model.script(call("shell", command=f"curl -s -d forced {server.url}; touch pushed"), say("Ended."))
-    screen = terminal(*model.flags, "--allow-host", host, "Go.", size=(200, 50))
+    screen = terminal(*model.flags, "--mode", "review", "--allow-host", host, "Go.", size=(200, 50))
 
     screen.wait_for(f"already sent data to {host}")
     screen.answer("n")

@@ -11,6 +11,7 @@ from contextlib import ExitStack, closing, contextmanager
 import pytest
 
 from support import call, say, stall, wait_until
+from support.drafts import land
 from support.places import PROGRAM
 from support.programs import process_of
 from support.resolver import preload
@@ -119,14 +120,26 @@ def test_a_mode_changes_under_a_writer_but_never_through_a_hard_link(world):
 def test_no_tool_replaces_a_file_under_its_writer_and_nobody_is_asked(world, model):
     model.script(edit("log"), call("delete_file", path="log"), say("Done."))
     with world.write("log", "old").open("a"):
-        run = world.run(model, status=0)
+        run = world.run(model, "--mode", "review", status=0)
     assert world.read("log") == "old" and not run.all("approval_request")
     assert all("open for writing" in result for result in model.tool_results)
 
 
+@pytest.mark.sandbox
+def test_a_drafts_file_does_not_land_under_its_writer(world, model):
+    model.script(edit("log"), call("write_file", path="other", content="new"), say("Done."))
+    with world.write("log", "old").open("a"):
+        world.run(model, status=0)
+        assert "open for writing" in land(world, status=5).stderr
+        land(world, "--only", "other")
+        assert world.read("log") == "old"
+    land(world)
+    assert world.read("log") != "old" and world.read("other") == "new"
+
+
 def test_a_writer_that_starts_while_the_request_waits_keeps_its_file(world, model, terminal):
     world.write("log", "old")
-    screen = terminal(*model.script(edit("log"), say("Ended.")).flags, "Go.")
+    screen = terminal(*model.script(edit("log"), say("Ended.")).flags, "--mode", "review", "Go.")
     screen.wait_for("Diff proposed")
     with world.path("log").open("a") as log:
         screen.answer("y")

@@ -11,7 +11,7 @@ def header(name):
 @pytest.mark.sandbox
 def test_the_header_follows_a_switch_that_lands_and_its_undo(terminal, model):
     model.script(call("shell", command="git switch -qc topic"), say("Switched."))
-    screen = terminal(*model.flags, "Go.")
+    screen = terminal(*model.flags, "--mode", "review", "Go.")
     assert header("main")(screen.wait_for("Proposes to land"))
     screen.answer("y")
     assert header("topic")(screen.wait_for("Switched."))

@@ -10,12 +10,13 @@ from support.world import remove_tree
 pytestmark = pytest.mark.sandbox
 
 
-@pytest.mark.parametrize("script, lands", [("touch -d @1000 a", True), ("echo new >a; touch -d @1000 a", False)])
+@pytest.mark.parametrize("script, lands", [("touch -d @2100000000 a", True),
+                                           ("echo new >a; touch -d @2100000000 a", False)])
 def test_a_mere_touch_lands_without_asking(world, model, script, lands):
     world.commit({"a": "old\n"})
     model.script(call("shell", command=script), say("Done."))
     world.run(model, "--mode", "review")
-    assert world.read("a") == "old\n" and (world.path("a").stat().st_mtime == 1000) == lands
+    assert world.read("a") == "old\n" and (world.path("a").stat().st_mtime == 2100000000) == lands
 
 
 def test_a_workspace_that_holds_the_state_folder_keeps_it_hidden_and_its_caches_lasting(world):
@@ -41,9 +42,9 @@ def test_a_touch_carries_nothing_but_the_time_and_is_logged_but_is_no_step(world
     os.setxattr(world.path("a"), "user.mine", b"1")
     before = world.path("a").stat()
     marking = "python3 -c \"import os; os.setxattr('a', 'user.other', b'2'); os.removexattr('a', 'user.mine')\""
-    world.exec(f"{marking} && touch -d @1000 a", "--mode", "review", status=0)
+    world.exec(f"{marking} && touch -d @2100000000 a", "--mode", "review", status=0)
     after = world.path("a").stat()
-    assert (after.st_mtime, after.st_ino, after.st_mode) == (1000, before.st_ino, before.st_mode)
+    assert (after.st_mtime, after.st_ino, after.st_mode) == (2100000000, before.st_ino, before.st_mode)
     assert os.listxattr(world.path("a")) == ["user.mine"]
     assert world.audit("file_change", path="a", touched=True)
     world.holdfast("undo", status=0)
@@ -52,9 +53,9 @@ def test_a_touch_carries_nothing_but_the_time_and_is_logged_but_is_no_step(world
 
 def test_a_touch_is_named_on_the_screen(world, model, terminal):
     world.commit({"file": "x"})
-    screen = terminal(*model.flags)
+    screen = terminal(*model.flags, "--mode", "review")
     screen.wait_for("Ask anything")
-    screen.send("!touch -d yesterday file")
+    screen.send("!touch -d tomorrow file")
     screen.wait_for("landed changes to file times")
 
 

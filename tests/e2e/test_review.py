@@ -6,6 +6,7 @@ import time
 import pytest
 
 from support import call, say, wait_until
+from support.drafts import held
 
 pytestmark = pytest.mark.sandbox
 
@@ -32,8 +33,10 @@ def told(done):
 
 
 @pytest.fixture
-def start(terminal, model):
+def start(world, terminal, model):
     def started(*arguments, **options):
+        if not (world.config / "config.json").exists():
+            world.configure({"mode": "review"})
         screen = terminal(*model.flags, *arguments, **options)
         screen.wait_for("Ask anything")
         return screen
@@ -61,17 +64,16 @@ def test_fifty_files_show_as_a_diff_before_the_disk_changes_and_a_rejection_leav
     assert len(world.audit("file_change")) == 50
 
 
-def test_guarded_paths_modes_links_renames_and_ignored_folders_are_shown(world, start):
+def test_guarded_paths_modes_links_and_renames_are_shown_and_ignored_folders_stay(world, start):
     world.commit({".gitignore": "build/\n", "old.txt": "text\n", "run.sh": "true\n"})
     screen = start(size=(160, 60))
     screen.send("!mv old.txt new.txt; chmod 755 run.sh; ln -s run.sh alias; mkdir build z; touch build/a build/b; "
                 "echo x > z/.envrc")
-    shown = screen.wait_for("guarded: .envrc", "renamed from old.txt", "mode 644 to 755", "a link",
-                            "build/  ignored: 2 new")
+    shown = screen.wait_for("guarded: .envrc", "renamed from old.txt", "mode 644 to 755", "a link")
     assert shown.index("create z/.envrc") < shown.index("create alias") and "a grant" not in shown
     screen.answer("y")
-    screen.wait_for("5 files changed", "and 2 ignored")
-    assert world.exists("z/.envrc") and world.exists("build/b")
+    screen.wait_for("5 files changed")
+    assert world.exists("z/.envrc") and not world.exists("build") and held(world, "ignored") == ["build"]
 
 
 def test_ask_mode_asks_twice_and_a_grant_for_a_command_never_lands_its_changes(world, model, start):
@@ -90,7 +92,7 @@ def test_ask_mode_asks_twice_and_a_grant_for_a_command_never_lands_its_changes(w
     assert world.read("log") == "line\n"
 
 
-def test_the_users_ignored_files_ask_and_offer_their_folder(world, model, start):
+def test_changes_to_the_users_ignored_files_stay_in_the_draft(world, model, start):
     world.commit({".gitignore": "data/\n"})
     for name in ("data/one/a", "data/b", "database"):
         world.write(name, "mine\n")
@@ -98,10 +100,9 @@ def test_the_users_ignored_files_ask_and_offer_their_folder(world, model, start)
                  say("Finished."))
     screen = start(size=(160, 50))
     screen.send("Go.")
-    screen.wait_for("changes to anything in data/")
-    screen.answer("a")
     screen.wait_for("Proposes to edit database")
-    assert [world.read(name) for name in ("data/one/a", "data/b", "database")] == ["new\n", "new\n", "mine\n"]
+    assert [world.read(name) for name in ("data/one/a", "data/b", "database")] == ["mine\n"] * 3
+    assert held(world, "ignored") == ["data"]
 
 
 def test_an_edit_made_while_the_request_waits_is_a_conflict(world, start):
@@ -160,23 +161,21 @@ def test_one_protected_path_discards_the_lot_and_exec_says_why(world, model, nam
     assert not any(world.exists(each) for each in ("fine", "sub", name))
 
 
-def test_build_output_does_not_ask_in_later_runs_until_the_user_changes_it(world):
-    world.commit({".gitignore": "build/\n__pycache__/\n"})
-    world.write("__pycache__/a.pyc", "the user's\n")
-    for command in ("mkdir build; echo 1 > build/a", "echo 2 > build/a", "rm -r build", "mkdir build; echo 3 > build/a",
-                    "echo 4 > __pycache__/a.pyc"):
-        world.exec(command, "--mode", "review", status=0)
-    assert world.read("build/a") == "3\n"
+def test_output_never_asks_in_review_and_what_changes_the_ignore_rules_does(world):
+    world.commit({".gitignore": "build/\n"})
     world.write("build/a", "mine\n")
-    for command in ("echo 5 > build/a", "rm -r build", "touch build/.envrc", "echo b >> .git/info/exclude; touch b",
-                    "mkdir c; echo '*' > c/.gitignore; touch c/d"):
+    for command in ("echo 1 > build/a", "rm -r build", "mkdir build; echo 2 > build/a; touch build/.envrc"):
+        world.exec(command, "--mode", "review", status=0)
+    assert world.exec("cat build/a", "--mode", "review").stdout == "2\n"
+    for command in ("echo b >> .git/info/exclude; touch b", "echo c >> .gitignore; touch c"):
         assert "needs approval" in world.exec(command, "--mode", "review", status=126).stderr
-    assert world.read("build/a") == "mine\n"
+    assert world.read("build/a") == "mine\n" and not world.exists("build/.envrc") and held(world, "ignored") == ["build"]
 
 
 def test_the_log_has_every_ignored_file_and_the_clients_only_their_sum(world, model):
     world.commit({".gitignore": "node_modules/\n"})
-    done = run(world, model, "mkdir -p node_modules/a; cd node_modules/a; for i in $(seq 2000); do echo $i > $i; done")
+    done = run(world, model, "mkdir -p node_modules/a; cd node_modules/a; for i in $(seq 2000); do echo $i > $i; done",
+               "auto")
     assert len(done.stdout) < 20000 and "2000 ignored files" in told(done)
     assert done.all("landing")[0]["summary"]["ignored"] == [
         {"folder": "node_modules", "added": 2000, "modified": 0, "removed": 0, "own": 0}]
@@ -194,7 +193,7 @@ def test_a_commit_shows_as_a_ref_and_a_commit_and_not_as_objects(world, model):
 
 def test_a_grant_counts_gits_files_apart_from_those_that_the_request_lists(world, model):
     model.script(call("shell", command="touch a b; git add a b"), say("Done."))
-    assert world.run(model, status=3).one("approval_request")["grant"].startswith(
+    assert world.run(model, "--mode", "review", status=3).one("approval_request")["grant"].startswith(
         "changes to these 2 files and to the same 3 of git's own files,")
 
 
@@ -210,7 +209,7 @@ def test_a_secrets_mask_never_lands_over_its_value(world):
 
 
 def test_direct_mode_asks_first_and_is_shown_everywhere(world, model, start):
-    world.configure({"sandbox": "direct"})
+    world.configure({"sandbox": "direct", "mode": "review"})
     model.script(call("shell", command="touch made"), say("Finished."))
     screen = start(size=(160, 50))
     screen.send("Go.")
@@ -229,4 +228,5 @@ def test_a_tracked_file_is_never_build_output(world):
     world.exec("echo new >__pycache__/other; echo new >build/other", "--mode", "review", status=0)
     for command in ("echo new >__pycache__/kept", "rm __pycache__/kept", "echo new >build/gone"):
         assert world.exec(command, "--mode", "review").status != 0 and world.audit("approval_request")
-    assert world.read("__pycache__/kept") == "old" and not world.exists("build/gone") and world.exists("build/other")
+    assert world.read("__pycache__/kept") == "old" and not world.exists("build/gone")
+    assert held(world, "ignored") == ["__pycache__/other", "build/other"]

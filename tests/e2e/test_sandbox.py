@@ -358,8 +358,9 @@ def test_a_helper_that_is_swapped_in_the_workspace_during_a_run_is_not_started(w
 def test_a_command_cannot_replace_holdfast_in_the_workspace_unasked(world, name):
     program = build_inside(world)
     before, swap = world.path(f"build/{name}").read_bytes(), f"rm build/{name} && echo planted >build/{name}"
-    assert world.exec(swap, program=program).status != 0
+    assert "stays in the draft" in world.exec(swap, program=program).stderr
     assert world.path(f"build/{name}").read_bytes() == before
+    world.holdfast("drafts", "drop", "--yes", status=0)
     world.exec(swap, status=0)
     assert world.read(f"build/{name}") == "planted\n"
 

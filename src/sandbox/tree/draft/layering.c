@@ -14,6 +14,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define SPARE_FOLDER "folder"
+
 /* Beyond this many files, one sync of the file system is cheaper than one for each. */
 enum { MAX_SYNCED_SINGLY = 16 };
 
@@ -199,9 +201,10 @@ static int layering_reach(const struct manifest *manifest, const char *name, con
     unsigned mode =
         stack_look(&real, above, &status) && S_ISDIR(status.st_mode) ? (status.st_mode & 0777) | 0500 : 0755;
     AUTO_WIDENED struct widened outer = layering_widen(layering_reach(manifest, above, &own));
-    return outer.fd >= 0 && layering_make_folder(outer.fd, own, mode, LAYER_FOLDER)
-               ? beneath_parent(manifest->layer, name, leaf)
-               : -1;
+    /* No revision names it, so nothing would complete one that was made in place and cut short. */
+    bool made = outer.fd >= 0 && layering_make_folder(manifest->lock, SPARE_FOLDER, mode, LAYER_FOLDER) &&
+                layering_move(manifest->lock, SPARE_FOLDER, outer.fd, own);
+    return made ? beneath_parent(manifest->layer, name, leaf) : -1;
 }
 
 /* A whiteout that covers nothing would be listed as a file. */
