@@ -60,12 +60,12 @@ RULES = {
     # sandbox. The tree worker's modules have no socket call.
     "workspace": (FOUNDATION + ["os", "policy"], FILES + ATTRIBUTES + [
         "dirfd", "fchown", "chmod", "kill", "linkat", "sendmsg", "symlinkat", "syscall", "umask", "waitpid", "fstatfs",
-        "futimens", "ioctl", "fork", "_exit", "recvmsg", "signal"]),
+        "futimens", "ioctl", "fork", "_exit", "recvmsg", "signal", "mknodat"]),
     "plan": (FOUNDATION + ["os/descriptor", "os/file", "workspace/git_config", "workspace/kernel"], FILES + [
         "fnmatch", "getenv", "utimensat"]),
-    "tree": (FOUNDATION + SERVICE + ["os/file", "os/process", "confine", "policy", "decide/explanation", "store/config",
-                                     "store/layer_place", "workspace", "plan"], FILES + ATTRIBUTES + [
-        "chmod", "getenv", "getpid"]),
+    "tree": (FOUNDATION + SERVICE + ["os/file", "os/locks", "os/process", "confine", "policy", "decide/explanation",
+                                     "store/config", "store/layer_place", "workspace", "plan"], FILES + ATTRIBUTES + [
+        "chmod", "getenv", "getpid", "futimens", "symlinkat", "inotify_init1", "inotify_add_watch"]),
     "sandbox": (FOUNDATION + SERVICE + ["os/decoy", "os/file", "os/process", "plan"], FILES + SOCKETS + [
         "f?chdir", "(get|set)env", "connect", "dprintf", "fnmatch", "memfd_create", "recv", "(send|recv)msg", "kill",
         "waitid"]),

@@ -25,24 +25,6 @@ static void commands_drop_refreshed_index(struct tree *tree, struct changes *cha
     changes_drop(changes, refreshed);
 }
 
-/* A rebase's todo and packed-refs are judged by what they hold. What was judged is then what lands. */
-static void commands_load_if_judged_by_content(struct tree *tree, struct change *change)
-{
-    const char *name = change->place.name;
-    struct error err;
-    bool candidate = view_ends(view_of(name), "todo") || view_ends(view_of(name), "/packed-refs");
-    if (!candidate || !change->source || change->after.kind != NODE_FILE ||
-        workspace_classify(tree->workspace, &tree->rules, name, false, NULL) != PATH_GUARDED)
-        return;
-    if (!change_load(&change->content, change, WORKSPACE_MAX_FILE, &err)) {
-        buf_free(&change->content);
-        return;
-    }
-    string_replace(&change->source, NULL);
-    change->source_movable = false;
-    change->exact_mode = true;
-}
-
 static void commands_conclude(struct proposal *proposal)
 {
     AUTO_BUF struct buf words = {0};
@@ -110,14 +92,11 @@ static bool commands_gather(struct proposal *proposal, const struct overlay *ove
 static bool commands_prepare(struct proposal *proposal, struct error *err)
 {
     struct tree *tree = proposal->tree;
-    struct changes *changes = &proposal->changes;
     if (json_true(proposal->order, "plan"))
         return error_set(err, ERROR_USAGE, "nothing lands in plan mode");
     if (!workspace_check_unmoved(tree->workspace, err))
         return false;
 
-    for (size_t i = 0; i < changes->count; i++)
-        commands_load_if_judged_by_content(tree, &changes->items[i]);
     return true;
 }
 

@@ -52,6 +52,24 @@ struct proposal *proposal_find(const struct tree *tree, int64_t action)
     return NULL;
 }
 
+/* A rebase's todo and packed-refs are judged by what they hold. What was judged is then what lands. */
+static void proposal_load_if_judged_by_content(struct tree *tree, struct change *change)
+{
+    const char *name = change->place.name;
+    struct error err;
+    bool candidate = view_ends(view_of(name), "todo") || view_ends(view_of(name), "/packed-refs");
+    if (!candidate || !change->source || change->after.kind != NODE_FILE ||
+        workspace_classify(tree->workspace, &tree->rules, name, false, NULL) != PATH_GUARDED)
+        return;
+    if (!change_load(&change->content, change, WORKSPACE_MAX_FILE, &err)) {
+        buf_free(&change->content);
+        return;
+    }
+    string_replace(&change->source, NULL);
+    change->source_movable = false;
+    change->exact_mode = true;
+}
+
 static void proposal_send(struct proposal *proposal)
 {
     struct tree *tree = proposal->tree;
@@ -64,8 +82,11 @@ static void proposal_send(struct proposal *proposal)
         proposal_end(proposal, divided ? NULL : &err, NULL);
         return;
     }
-    if (proposal->kind == PROPOSAL_COMMAND)
+    if (proposal->kind == PROPOSAL_COMMAND || proposal->kind == PROPOSAL_DRAFT) {
         renames_carry_attributes(tree, &proposal->changes);
+        for (size_t i = 0; i < proposal->changes.count; i++)
+            proposal_load_if_judged_by_content(tree, &proposal->changes.items[i]);
+    }
     survey_take(&survey, tree, &proposal->changes, proposal->kind != PROPOSAL_EDIT);
     undo_foresee(&proposal->forecast, tree, &proposal->step, &proposal->changes, &survey);
     proposal->survey = survey;

@@ -2,9 +2,9 @@
 
 #include "core/base/utf8.h"
 #include "sandbox/tree/changes/edits.h"
-#include "sandbox/tree/changes/omission.h"
+
 #include "sandbox/tree/changes/proposal.h"
-#include "sandbox/tree/changes/renames.h"
+
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/draft/catch_up.h"
 #include "sandbox/tree/draft/leftover.h"
@@ -108,7 +108,7 @@ static void draft_orders_land(struct tree *tree, struct task *task, struct messa
     if (chosen && !proposal->changes.count && !offered)
         chosen = error_set(&err, ERROR_NOT_FOUND, "the draft holds nothing %sto land",
                            drafting_has_layer(tree) ? "that is selected " : "");
-    renames_carry_attributes(tree, &proposal->changes);
+
     if (chosen && proposal->changes.count)
         proposal_offer(proposal);
     else

@@ -106,6 +106,10 @@ static void fold_hold_source(struct folding *folding, struct revision_item *item
     if (change->attributes)
         held.attributes = change->attributes;
     fold_set_held(item, held_is_pending(&held) || held.now.kind == NODE_FILE ? held : (struct held){0});
+    /* The draft removes a file that it had added. One that the person has added meanwhile is not the draft's to cover.
+     */
+    if (item->held.kind == HELD_NONE && item->edit == LAYER_WHITEOUT)
+        item->edit = LAYER_NOTHING;
     drafting_keep_base(folding->tree, item->name, &held);
 }
 

@@ -90,9 +90,11 @@ static bool selection_add_source(const struct choosing *choosing, const struct d
 /* A path that is named for landing is a unit, or lies in one. A folder around a unit does not name it. */
 static bool selection_names_unit(const cJSON *op, const char *name)
 {
+    AUTO_BUF struct buf spelt = {0};
     const cJSON *item = NULL;
+    utf8_repair(&spelt, view_of(name));
     cJSON_ArrayForEach(item, json_array(op, "with")) {
-        if (cJSON_IsString(item) && path_within(item->valuestring, name))
+        if (cJSON_IsString(item) && path_within(item->valuestring, buf_string(&spelt)))
             return true;
     }
     return false;
