@@ -87,7 +87,7 @@ RULES = {
 
     # ui.
     "text": (["base"], ["utf8proc_\\w+", "md_parse", "git_(patch_\\w+|libgit2_init|diff_options_init|error_last)",
-                        "getenv", "nl_langinfo", "setlocale"]),
+                        "git_(diff_buffers|odb_hash|oid_tostr)", "getenv", "nl_langinfo", "setlocale"]),
     "view": (FOUNDATION + ["text"], []),
     "catalog": (FOUNDATION, []),
     "panes": (FOUNDATION + ["text", "view", "catalog"], []),
@@ -95,8 +95,8 @@ RULES = {
         "fflush", "getenv", "ioctl", "isatty", "pselect", "read", "stdin", "stdout", "tcgetattr", "tcsetattr"]),
     "screen": (FOUNDATION + ["os/descriptor", "os/file"], ["open"]),
     "headless": (FOUNDATION + CHANNEL + ["os/descriptor", "policy/shell_quote", "text", "store/mcp_entry",
-                                         "store/mcp_servers", "store/mcp_texts"], [
-        "_exit", "poll", "read", "signal", "isatty", "fstat", "lseek"]),
+                                         "store/mcp_servers", "store/mcp_texts", "os/work_tree", "view"], [
+        "_exit", "poll", "read", "signal", "isatty", "fstat", "lseek", "ioctl", "realpath"]),
     "records": (FOUNDATION + ["os/clock", "os/descriptor", "os/file", "os/line_reader", "store/journal", "text"], [
         "open", "flock", "lseek", "poll"]),
     "editor": (FOUNDATION, ["access", "getenv", "readlink", "stat"]),

@@ -72,6 +72,7 @@ struct approvers {
     bool present;      /* somebody can answer any request */
     bool for_pins;     /* somebody can answer requests to approve an MCP server's definition (its pin) */
     bool could_attach; /* with --wait-for-approver, a watcher could have answered */
+    bool could_draft;  /* in draft mode, a change could have waited for somebody */
     const char *watch; /* if a watcher is to answer, the id of the run that it must attach to */
 };
 

@@ -38,7 +38,8 @@ cJSON *approvals_answer_event(struct action *action, const char *answer, const s
     return event;
 }
 
-static char *approvals_remedy(const struct action *action, const struct effect *decisive, const struct grants *grants)
+static char *approvals_remedy(const struct action *action, const struct effect *decisive, const struct grants *grants,
+                              bool could_draft)
 {
     for (size_t i = 0; i < action->count; i++) {
         const struct effect *effect = &action->effects[i];
@@ -62,6 +63,9 @@ static char *approvals_remedy(const struct action *action, const struct effect *
             "Raise undo.maxBytes in your config.json, or run holdfast in a terminal and approve it there");
     if (decisive->change && decisive->change->restoring)
         return string_copy("It asks in every mode, so run holdfast in a terminal and use /undo any");
+    if (decisive->change && could_draft && !path_within(decisive->place->name, ".git"))
+        return string_format("Use --mode draft to keep it for holdfast drafts land%s",
+                             action->offer.count ? ", or --mode auto to land it unasked" : "; it asks in every mode");
     if (action->offer.count == 0)
         return string_copy("It asks in every mode, so run holdfast in a terminal and approve it there");
     return string_copy("Use --mode auto to allow it without asking, or run holdfast in a terminal");
@@ -76,8 +80,9 @@ void approvals_explain_unattended(struct error *err, const struct action *action
         "and no undo, set \"sandbox\": \"direct\" in your config.json";
     AUTO_BUF struct buf what = {0};
     effect_phrase(&what, decisive);
-    AUTO_FREE char *remedy =
-        why->kind == RULE_DIRECT_UNCHOSEN ? string_copy(choose_direct) : approvals_remedy(action, decisive, grants);
+    AUTO_FREE char *remedy = why->kind == RULE_DIRECT_UNCHOSEN
+                                 ? string_copy(choose_direct)
+                                 : approvals_remedy(action, decisive, grants, approvers->could_draft);
     error_format(err, ERROR_REJECTED, "%s needs approval (%s), and nobody is here to give it. %s%s", buf_string(&what),
                  why->rule, remedy,
                  approvers->could_attach ? ". With --wait-for-approver, holdfast watch can answer" : "");

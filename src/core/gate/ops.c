@@ -133,6 +133,7 @@ static const struct client_op ops[] = {
     {"draft_write", .act = review_serve, .changes = true},
     {"drafts", .act = review_serve_query},
     {"draft_text", .act = review_serve_query},
+    {"draft_patch", .act = review_serve_query},
     {"models", .act = models_serve},
     {"mcp", .act = mcp_manage_serve},
     {"jobs", .act = jobs_send_list},

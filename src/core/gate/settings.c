@@ -20,7 +20,8 @@ enum mode settings_first_mode(const struct run *run)
     for (int mode = wanted; mode >= MODE_PLAN; mode--)
         if (terms_permit_mode(run, (enum mode)mode, &why))
             return (enum mode)mode;
-    return (enum mode)wanted;
+    /* A policy that permits only auto must not strand what that left in a draft. Landing it still asks. */
+    return options_are_about_drafts(run_options(run)) ? MODE_AUTO : (enum mode)wanted;
 }
 
 bool settings_check_mode(struct run *run, enum mode mode, struct error *err)

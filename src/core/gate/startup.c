@@ -30,7 +30,8 @@ static void startup_gather_facts(const struct run *run, struct facts *facts)
                             .rules = draft_rules(run->parts.draft),
                             .layout = draft_layout(run->parts.draft),
                             .grants = &run->grants,
-                            .mode = run->mode,
+                            .mode = run->mode == MODE_AUTO && options_are_about_drafts(run->options) ? MODE_DRAFT
+                                                                                                     : run->mode,
                             .tier = tier_of(run),
                             .pins_granted = run->options->yes};
     struct ruling why;
@@ -46,6 +47,7 @@ static struct approvers startup_find_approvers(const struct run *run)
     return (struct approvers){.present = watched || !run_is_headless(run) || options_are_about_drafts(run->options),
                               .for_pins = run->options->attended,
                               .could_attach = run->options->command == COMMAND_RUN,
+                              .could_draft = drafts_are_used(run) && terms_permit_mode(run, MODE_DRAFT, NULL),
                               .watch = watched ? run->id : NULL};
 }
 

@@ -138,8 +138,14 @@ static cJSON *cli_policy_ask(const struct options *options, enum question questi
     AUTO_MESSAGE struct message answer = {0};
     if (!gate_program_ask(&answer, &asking, err))
         return NULL;
-    if (asking.operands.count)
-        return json_copy(json_get(answer.json, "judgement"));
+    if (asking.operands.count) {
+        cJSON *judgement = json_copy(json_get(answer.json, "judgement"));
+        json_set_bool(judgement, "drafted",
+                      question == ABOUT_WRITE && json_is(judgement, "verdict", "ask") &&
+                          json_is(answer.json, "mode", mode_names[MODE_DRAFT]) &&
+                          json_is(answer.json, "tier", sandbox_tier_names[TIER_TRANSACTIONS]));
+        return judgement;
+    }
     struct policy *policy = policy_new();
     cJSON *judgement = NULL;
     if (cli_policy_load(policy, &asking, &answer, err))
@@ -164,5 +170,9 @@ enum status cli_policy_explain(const struct options *options)
     cli_policy_add_line(&text, string_format("%s: %s", json_text(judgement, "verdict"), json_text(judgement, "what")));
     cli_policy_add_line(&text, string_format("rule: %s", json_text(judgement, "rule")));
     cli_policy_add_line(&text, string_format("layer: %s", json_text(judgement, "layer")));
-    return cli_print(STATUS_DONE, buf_view(&text));
+    enum status status = cli_print(STATUS_DONE, buf_view(&text));
+    if (json_true(judgement, "drafted"))
+        (void)terminal_complain(&(struct error){
+            ERROR_FAILED, "in draft mode the change goes into the draft unasked, and it is landing it that asks"});
+    return status;
 }

@@ -11,14 +11,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char *const lists[] = {"read",    "changed",   "ran",    "called",     "contacted",
-                                    "refused", "approvals", "grants", "boundaries", "timeline"};
+static const char *const lists[] = {"read",      "changed", "drafted",   "drafts", "ran",        "called",
+                                    "contacted", "refused", "approvals", "grants", "boundaries", "timeline"};
 
 struct decided {
     char *phrase;
     struct allowance allowed;
     char *offer;    /* what the answer `grant` would permit */
     cJSON *waiting; /* the decision, while it waits for an answer */
+    bool offered;   /* the gate asked by itself whether a draft is to land */
     cJSON *command; /* its lent row of `ran` */
 };
 
@@ -155,6 +156,8 @@ static cJSON *add_refusal(struct account *account, const cJSON *record, const ch
 static void account_on_request(struct account *account, const cJSON *record)
 {
     string_replace(&decided_for(account, record)->offer, json_string(record, "grant"));
+    decided_for(account, record)->offered =
+        json_get(record, "draft") && !json_is(account->json, "command", "drafts land");
 }
 
 static void account_on_grant(struct account *account, const cJSON *record)
@@ -168,6 +171,13 @@ static void account_on_approval(struct account *account, const cJSON *record)
 {
     struct decided *decided = decided_for(account, record);
     bool yes = json_is(record, "answer", "once") || json_is(record, "answer", "grant");
+    /* To go on working is no answer to the request that waits, and refuses nothing. */
+    if (decided->offered && json_is(record, "answer", "cancelled")) {
+        account_tell(account, record, false, "withdrawn, and still in the draft: %s",
+                     decided->phrase ? decided->phrase : "");
+        json_free_variable(&decided->waiting);
+        return;
+    }
     cJSON *row = add_row(account, "approvals", record, "answer client pid uid");
     set_text(row, "what", decided->phrase);
     copy_fields(row, decided->waiting, "rule");
@@ -231,6 +241,29 @@ static void account_on_file_change(struct account *account, const cJSON *record)
     account_tell(account, record, false, "%s %s", json_text(record, "change"), json_text(record, "path"));
 }
 
+static void account_on_draft_change(struct account *account, const cJSON *record)
+{
+    const char *allowed_by = allowance_for_change(&decided_for(account, record)->allowed, record);
+    cJSON *row = add_effect(account, "drafted", record, "path change ignored", allowed_by);
+    set_text(row, "before", json_string(json_get(record, "before"), "sha256"));
+    set_text(row, "after", json_string(json_get(record, "after"), "sha256"));
+    account_tell(account, record, false, "%s %s in the draft", json_text(record, "change"), json_text(record, "path"));
+}
+
+static void account_end_draft(struct account *account, const cJSON *record, const char *outcome, int64_t count)
+{
+    cJSON *row = add_row(account, "drafts", record, "draft");
+    set_text(row, "outcome", outcome);
+    if (row)
+        json_set_integer(row, "count", count);
+    account_tell(account, record, false, "%s from the draft %s", outcome, json_text(record, "draft"));
+}
+
+static void account_on_draft_drop(struct account *account, const cJSON *record)
+{
+    account_end_draft(account, record, "dropped", json_integer(record, "count", 0));
+}
+
 /* Why the gate kept changes from landing, by the error's kind. A denial or an answer has a record of its own, and an
  * interrupt or a failure is no refusal. */
 static const struct {
@@ -245,9 +278,13 @@ static const struct {
 
 static void account_on_landing(struct account *account, const cJSON *record)
 {
-    if (json_true(record, "landed"))
+    bool of_draft = json_string(record, "draft") != NULL;
+    if (json_true(record, "landed") && of_draft)
+        account_end_draft(account, record, "landed", json_integer(json_get(record, "summary"), "files", 0));
+    if (json_true(record, "landed") || json_true(record, "drafted"))
         return;
-    account_tell(account, record, true, "the changes were discarded (%s)", json_text(record, "kind"));
+    account_tell(account, record, true, "the changes %s (%s)", of_draft ? "stay in the draft" : "were discarded",
+                 json_text(record, "kind"));
     const char *phrase = decided_for(account, record)->phrase;
     for (size_t i = 0; i < COUNT_OF(discards); i++)
         if (json_is(record, "kind", discards[i].kind))
@@ -349,6 +386,8 @@ static const struct {
     {EVENT_EXEC_START, account_on_exec_start, NULL},
     {EVENT_EXEC_END, account_on_exec_end, NULL},
     {EVENT_FILE_CHANGE, account_on_file_change, NULL},
+    {EVENT_DRAFT_CHANGE, account_on_draft_change, NULL},
+    {EVENT_DRAFT_DROP, account_on_draft_drop, NULL},
     {EVENT_LANDING, account_on_landing, NULL},
     {EVENT_EGRESS, account_on_egress, NULL},
     {EVENT_INSTRUCTIONS, account_on_instructions, NULL},

@@ -26,7 +26,7 @@ void allowance_note(struct allowance *allowance, const cJSON *decision, const ch
         if (string_equal(words, allowance->first))
             continue;
         AUTO_BUF struct buf key = {0};
-        logged_decision_write_key(&key, json_text(each.effect, "kind"), each.effect);
+        logged_decision_write_key(&key, logged_decision_kind_of_effect(each), each.effect);
         void **slot = map_slot(&allowance->others, buf_view(&key));
         free(*slot);
         *slot = string_copy(words);

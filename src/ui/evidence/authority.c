@@ -83,7 +83,7 @@ static bool authority_on_decision(struct authority *authority, const cJSON *reco
         if (each.ruling == record && authority->revision > 1)
             return error_set(err, ERROR_CHECK, "the decision gives no ruling on one of its effects");
         AUTO_BUF struct buf key = {0};
-        logged_decision_write_key(&key, json_text(each.effect, "kind"), each.effect);
+        logged_decision_write_key(&key, logged_decision_kind_of_effect(each), each.effect);
         /* Two names that are not UTF-8 can share a key, and then neither's rule can be held against a change. */
         bool touch = each.ruling != record && rule_of_text(json_text(each.ruling, "rule")) == RULE_TOUCH &&
                      !map_has(&action->subjects, buf_view(&key));
@@ -109,7 +109,8 @@ static bool authority_on_approval(struct authority *authority, const cJSON *reco
     action->standing = STANDING_REFUSED;
     if (yes)
         authority_allow(authority, action);
-    authority->counts.approvals += yes;
+    /* Whoever gave the flag may have seen nothing. */
+    authority->counts.approvals += yes && !json_is(record, "client", "--yes");
     return true;
 }
 
@@ -167,6 +168,11 @@ static bool authority_on_file_change(struct authority *authority, const cJSON *r
     authority->counts.direct++;
     return (action && action->started) ||
            error_set(err, ERROR_CHECK, "this file_change has no earlier decision that allows its command");
+}
+
+static bool authority_on_draft_change(struct authority *authority, const cJSON *record, struct error *err)
+{
+    return authority_trace(authority, record, logged_decision_kind_of_change(record), err) != NULL;
 }
 
 static bool authority_on_egress(struct authority *authority, const cJSON *record, struct error *err)
@@ -233,6 +239,7 @@ static const struct {
     {EVENT_FILE_CHANGE, authority_on_file_change},    {EVENT_EGRESS, authority_on_egress},
     {EVENT_TOOL_CALL, authority_on_tool_call},        {EVENT_TOOL_RESULT, authority_on_tool_result},
     {EVENT_POLICY_VIOLATION, authority_on_violation}, {EVENT_MCP_PIN, authority_on_pin},
+    {EVENT_DRAFT_CHANGE, authority_on_draft_change},
 };
 
 bool authority_add(struct authority *authority, const cJSON *record, struct error *err)

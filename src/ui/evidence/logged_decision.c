@@ -1,5 +1,7 @@
 #include "ui/evidence/logged_decision.h"
 
+#include "ui/evidence/logged_names.h"
+
 static struct ruled_effect logged_decision_rule(const cJSON *effect, const cJSON *earlier)
 {
     return (struct ruled_effect){effect, json_get(effect, "verdict") ? effect : earlier};
@@ -27,9 +29,19 @@ void logged_decision_write_key(struct buf *out, const char *kind, const cJSON *i
     }
 }
 
-const char *logged_decision_kind_of_change(const cJSON *file_change)
+/* Either sign is enough, so that a log cannot have the draft's rule allow a change to the workspace. */
+const char *logged_decision_kind_of_effect(struct ruled_effect each)
 {
-    return json_is(file_change, "change", "removed") ? "remove" : "write";
+    if (!json_true(each.effect, "drafted") && rule_of_text(json_text(each.ruling, "rule")) != RULE_DRAFTED)
+        return json_text(each.effect, "kind");
+    return json_is(each.effect, "kind", "remove") ? "drafted remove" : "drafted write";
+}
+
+const char *logged_decision_kind_of_change(const cJSON *change)
+{
+    if (json_is(change, "type", "draft_change"))
+        return json_is(change, "change", "removed") ? "drafted remove" : "drafted write";
+    return json_is(change, "change", "removed") ? "remove" : "write";
 }
 
 const char *logged_decision_kind_of_egress(const cJSON *egress)

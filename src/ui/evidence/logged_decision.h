@@ -16,5 +16,7 @@ struct ruled_effect logged_decision_next_effect(struct ruled_effect previous);
 /* A key that is the same for an effect of that kind and for the record of it happening. */
 void logged_decision_write_key(struct buf *out, const char *kind, const cJSON *item);
 /* The kind of effect that a `file_change` or `egress` record tells of. */
-const char *logged_decision_kind_of_change(const cJSON *file_change);
+/* A change to the draft is of another kind than one to the workspace, so that neither allows the other. */
+const char *logged_decision_kind_of_effect(struct ruled_effect each);
+const char *logged_decision_kind_of_change(const cJSON *change);
 const char *logged_decision_kind_of_egress(const cJSON *egress);

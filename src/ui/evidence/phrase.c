@@ -40,6 +40,7 @@ char *phrase_of(const cJSON *item)
     AUTO_BUF struct buf text = {0};
     buf_format(&text, "%s %s", json_text(item, "kind"), json_true(item, "below") ? "below " : "");
     phrase_write_subject(&text, item);
+    buf_append_string(&text, json_true(item, "drafted") ? " in the draft" : "");
     return view_copy(view_trim(buf_view(&text)));
 }
 

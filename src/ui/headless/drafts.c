@@ -195,6 +195,8 @@ cJSON *drafts_go_on(struct drafts_errand *errand, const cJSON *list, int gate)
     json_set_string(op, "id", json_text(errand->chosen, "id"));
     if (command != COMMAND_DRAFTS_DROP)
         drafts_select(op, errand);
+    if (command == COMMAND_DRAFTS_DIFF && json_get(errand->chosen, "git"))
+        input_warn("the draft also has changes to git, which a patch cannot hold; holdfast drafts lists them");
     if (command == COMMAND_DRAFTS_LAND)
         json_set_bool(op, "strict", errand->options->yes);
     return op;

@@ -1,8 +1,7 @@
 #include "ui/headless/drafts_text.h"
 
 #include "core/base/escape.h"
-
-#include <time.h>
+#include "core/os/clock.h"
 
 enum { MAX_NAMED = 10 };
 
@@ -43,13 +42,9 @@ static void drafts_text_count(struct buf *out, const cJSON *draft, const char *m
 void drafts_text_describe(struct buf *out, const cJSON *draft, bool whole)
 {
     size_t most = whole ? SIZE_MAX : MAX_NAMED;
-    time_t updated = (time_t)(json_integer(draft, "updated_ms", 0) / 1000);
-    struct tm parts;
-    char when[32] = "";
-    if (gmtime_r(&updated, &parts))
-        (void)strftime(when, sizeof when, "%Y-%m-%d %H:%M UTC", &parts);
+    const struct timestamp when = clock_timestamp(json_integer(draft, "updated_ms", 0));
     utf8_escape(out, view_of(json_text(draft, "id")), ESCAPE_LINE);
-    buf_format(out, "  %s", when);
+    buf_format(out, "  %.10s %.5s UTC", when.text, when.text + sizeof "2026-01-02");
     drafts_text_count(out, draft, "files", "file");
     drafts_text_count(out, draft, "conflicts", "conflict");
     buf_append_byte(out, '\n');
@@ -82,15 +77,16 @@ void drafts_text_list(struct buf *out, const cJSON *list, bool json)
 
 void drafts_text_advise(struct buf *out, const cJSON *draft)
 {
-    int files = cJSON_GetArraySize(json_array(draft, "files"));
-    buf_append_string(out, "holdfast: ");
-    if (files)
-        buf_format(out, "%d changed file%s%s", files, files == 1 ? "" : "s", json_get(draft, "git") ? " and " : "");
-    buf_format(out, "%s wait%s in a draft, and %s not in your workspace yet:\n",
-               json_get(draft, "git") ? "git changes" : "", files == 1 && !json_get(draft, "git") ? "s" : "",
-               files == 1 && !json_get(draft, "git") ? "is" : "are");
+    buf_append_string(out, "holdfast: this waits in a draft, and is not in your workspace yet:\n");
     drafts_text_names(out, json_array(draft, "files"), "  ", MAX_NAMED);
     drafts_text_git(out, draft);
     drafts_text_line(out, "To see it:  holdfast drafts diff ", json_text(draft, "id"), "");
     drafts_text_line(out, "To land it: holdfast drafts land ", json_text(draft, "id"), "");
+}
+
+void drafts_text_advise_output(struct buf *out, const cJSON *output)
+{
+    buf_append_string(out, "holdfast: ignored output stays in the draft:\n");
+    drafts_text_names(out, json_array(output, "ignored"), "  ", MAX_NAMED);
+    drafts_text_line(out, "To land some: holdfast drafts land ", json_text(output, "id"), " --with PATH");
 }

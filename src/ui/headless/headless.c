@@ -17,6 +17,7 @@
 struct client {
     struct channel *channel;
     const struct options *options;
+    const struct display *display;
     struct printer printer;
     cJSON *request;
     struct drafts_errand errand;
@@ -57,8 +58,8 @@ static void headless_flush(struct client *client)
     if (!client->output_lost && !fd_write_all(STDOUT_FILENO, buf_view(&printer->out), "standard output", &err))
         lose_output(client, &err, errno == EPIPE);
     /* For `exec` standard error is output too; `run` can do without its progress. */
-    if (!fd_write_all(STDERR_FILENO, buf_view(&printer->err), "standard error", &err) && printer->exec &&
-        !client->output_lost)
+    if (!fd_write_all(STDERR_FILENO, buf_view(&printer->err), "standard error", &err) &&
+        printer->command == COMMAND_EXEC && !client->output_lost)
         lose_output(client, &err, errno == EPIPE);
     buf_truncate(&printer->out, 0);
     buf_truncate(&printer->err, 0);
@@ -94,6 +95,9 @@ static void headless_hear(struct client *client, struct message *message)
         drafts_text_list(&client->printer.out, message->json, options->json);
     if (client->outcome.len && succeeded)
         json_set_view(message->json, "output", buf_view(&client->outcome));
+    struct error err;
+    if (client->display && !client->display->hear(client->display->context, &client->printer, message, &err))
+        lose_output(client, &err, false);
     printer_add(&client->printer, message);
     headless_flush(client);
     AUTO_JSON cJSON *op = headless_respond(client, message);
@@ -104,16 +108,16 @@ static void headless_hear(struct client *client, struct message *message)
 }
 
 void headless_run(struct channel *channel, const struct options *options, confine_function *confine,
-                  pin_writer *write_pin)
+                  const struct display *display)
 {
     (void)signal(SIGPIPE, SIG_IGN);
     struct client client = {
         .channel = channel,
         .options = options,
-        .printer = {.write_pin = write_pin,
+        .display = display,
+        .printer = {.write_pin = display ? display->write_pin : NULL,
                     .output = options->output,
-                    .exec = options->command == COMMAND_EXEC,
-                    .undo = options->command == COMMAND_UNDO},
+                    .command = options->command},
     };
     client.request = request_new(&client.errand, options, channel->fd);
     bool input_ignored = options->command == COMMAND_EXEC && input_is_piped();

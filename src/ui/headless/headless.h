@@ -1,4 +1,5 @@
-/* The client of `run` and `exec`: events to standard output and standard error. It never approves. */
+/* The client of every command without a screen: events to standard output and standard error. It approves only what
+ * the person has said yes to, on the terminal or with --yes. */
 #pragma once
 
 #include "core/os/channel.h"
@@ -6,7 +7,15 @@
 #include "core/proto/role.h"
 #include "ui/headless/printer.h"
 
+/* What only holdfast-screen can show, because it needs a diff. */
+struct display {
+    pin_writer *write_pin;
+    /* Gets each message before the printer does. A failure counts as output that could not be written. */
+    bool (*hear)(void *context, struct printer *printer, const struct message *message, struct error *err);
+    void *context;
+};
+
 /* Runs in the ui process until the gate closes the channel. If a successful run's output could not be written, it
- * ends the process with STATUS_ERROR. `write_pin` is NULL for a command that never asks about a pin. */
+ * ends the process with STATUS_ERROR. `display` is NULL for a command that shows no diff. */
 void headless_run(struct channel *channel, const struct options *options, confine_function *confine,
-                  pin_writer *write_pin);
+                  const struct display *display);

@@ -54,7 +54,7 @@ static void stream_event(struct printer *printer, enum event_kind kind, const st
 
 static void text_event(struct printer *printer, enum event_kind kind, const struct message *message)
 {
-    if (printer->exec && kind == EVENT_EXEC_OUTPUT)
+    if (printer->command == COMMAND_EXEC && kind == EVENT_EXEC_OUTPUT)
         buf_append(json_is(message->json, "stream", "stderr") ? &printer->err : &printer->out,
                    buf_view(&message->body));
     else
@@ -81,6 +81,8 @@ void printer_add(struct printer *printer, const struct message *message)
     if (event->kind == EVENT_APPROVAL_REQUEST)
         progress_complain(printer,
                           "waiting for an approver; in another terminal: ", json_text(message->json, "attach"));
+    if (event->kind == EVENT_APPROVAL_REQUEST && printer->command == COMMAND_DRAFTS_LAND)
+        progress_complain(printer, "warning: ", json_text(message->json, "warning"));
     if (printer->output == OUTPUT_TEXT) {
         text_event(printer, event->kind, message);
         return;

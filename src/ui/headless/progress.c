@@ -1,6 +1,7 @@
 #include "ui/headless/progress.h"
 
 #include "core/base/escape.h"
+#include "ui/headless/drafts_text.h"
 
 #include <inttypes.h>
 
@@ -113,10 +114,18 @@ static void progress_on_exec_end(struct printer *printer, const cJSON *event)
 
 static void progress_on_file_change(struct printer *printer, const cJSON *event)
 {
-    if (printer->undo)
+    /* The result lists them. */
+    if (printer->command == COMMAND_UNDO || printer->command == COMMAND_DRAFTS_LAND)
         return;
     AUTO_FREE char *text = string_format("%s %s", json_text(event, "change"), json_text(event, "path"));
     write_line(&printer->err, "  ", view_of(text));
+}
+
+static void progress_on_draft_change(struct printer *printer, const cJSON *event)
+{
+    const char *change = json_true(event, "ignored") ? "ignored output in" : json_text(event, "change");
+    AUTO_FREE char *text = string_format("%s %s", change, json_text(event, "path"));
+    write_line(&printer->err, "  in the draft: ", view_of(text));
 }
 
 static void print_summary(struct printer *printer, const cJSON *summary)
@@ -139,11 +148,14 @@ static void progress_on_landing(struct printer *printer, const cJSON *event)
 {
     const char *message = json_text(event, "message");
     bool of_command = json_get(event, "parent") != NULL;
-    if (printer->exec) {
+    printer->stepped = true;
+    if (printer->command == COMMAND_EXEC) {
         /* Every other reason comes with the result. */
         if (json_is(event, "kind", "usage"))
             progress_complain(printer, "the command's changes were thrown away: ", message);
-    } else if (json_true(event, "landed")) {
+    } else if (json_true(event, "drafted")) {
+        buf_append_string(&printer->err, of_command ? "  its changes are in the draft\n" : "");
+    } else if (json_true(event, "landed") && printer->command != COMMAND_DRAFTS_LAND) {
         print_summary(printer, json_get(event, "summary"));
         buf_append_string(&printer->err, of_command ? "  its changes landed\n" : "");
     } else if (of_command) {
@@ -158,7 +170,7 @@ static void progress_on_notice(struct printer *printer, const cJSON *event)
         drop_narration(printer);
     if (json_is(event, "level", "warning"))
         write_line(&printer->err, "holdfast: warning: ", view_of(json_text(event, "message")));
-    else if (!printer->exec)
+    else if (printer->command != COMMAND_EXEC)
         write_line(&printer->err, "holdfast: ", view_of(json_text(event, "message")));
 }
 
@@ -206,9 +218,26 @@ static void progress_on_error(struct printer *printer, const cJSON *event)
     progress_complain(printer, "", json_text(event, "message"));
 }
 
+static void progress_on_run_start(struct printer *printer, const cJSON *event)
+{
+    printer->lands_output = json_is(event, "mode", mode_names[MODE_AUTO]);
+}
+
+/* A command that changed nothing has only its own output. What `auto` leaves behind has had a notice. */
+static void progress_advise(struct printer *printer, const cJSON *result)
+{
+    bool landed = printer->command == COMMAND_DRAFTS_LAND && json_true(result, "ok");
+    if (printer->command != COMMAND_RUN && !landed && !(printer->command == COMMAND_EXEC && printer->stepped))
+        return;
+    if (json_get(result, "draft"))
+        drafts_text_advise(&printer->err, json_get(result, "draft"));
+    if (json_get(result, "draft_output") && !printer->lands_output)
+        drafts_text_advise_output(&printer->err, json_get(result, "draft_output"));
+}
+
 static void progress_on_result(struct printer *printer, const cJSON *event)
 {
-    struct view answer = view_of(printer->exec ? "" : json_text(event, "output"));
+    struct view answer = view_of(printer->command == COMMAND_EXEC ? "" : json_text(event, "output"));
     utf8_escape(&printer->out, answer, ESCAPE_TEXT);
     if (answer.len && !view_ends(answer, "\n"))
         buf_append_byte(&printer->out, '\n');
@@ -216,6 +245,7 @@ static void progress_on_result(struct printer *printer, const cJSON *event)
     if (!answer.len)
         print_narration(printer);
     progress_failure(printer, event);
+    progress_advise(printer, event);
 }
 
 void progress_add(struct printer *printer, enum event_kind kind, const cJSON *event)
@@ -231,11 +261,13 @@ void progress_add(struct printer *printer, enum event_kind kind, const cJSON *ev
         {EVENT_EXEC_START, false, progress_on_exec_start},
         {EVENT_EXEC_END, false, progress_on_exec_end},
         {EVENT_FILE_CHANGE, false, progress_on_file_change},
+        {EVENT_DRAFT_CHANGE, false, progress_on_draft_change},
         {EVENT_INSTRUCTIONS, false, progress_on_instructions},
         {EVENT_PLAN, false, progress_on_plan},
         {EVENT_QUESTION, false, progress_on_question},
         {EVENT_APPROVAL_REQUEST, false, progress_on_pinned},
         {EVENT_MCP_PIN, false, progress_on_pinned},
+        {EVENT_RUN_START, true, progress_on_run_start},
         {EVENT_LANDING, true, progress_on_landing},
         {EVENT_POLICY_VIOLATION, true, progress_on_violation},
         {EVENT_NOTICE, true, progress_on_notice},
@@ -244,6 +276,6 @@ void progress_add(struct printer *printer, enum event_kind kind, const cJSON *ev
         {EVENT_RESULT, true, progress_on_result},
     };
     for (size_t i = 0; i < COUNT_OF(printers); i++)
-        if (printers[i].kind == kind && (printers[i].in_exec || !printer->exec))
+        if (printers[i].kind == kind && (printers[i].in_exec || printer->command != COMMAND_EXEC))
             printers[i].print(printer, event);
 }

@@ -9,6 +9,7 @@ struct page {
     struct buf *out;
     struct buf answer; /* the pieces of the answer under way */
     bool in_turn;
+    int64_t offer; /* the last request to land the draft */
 };
 
 static const struct section {
@@ -23,10 +24,15 @@ static const struct section {
     {"approval", "Approval", {"answer", "note"}},
     {"exec_start", "Ran", {"command"}},
     {"file_change", "File", {"change", "path"}},
+    {"draft_change", "File in the draft", {"change", "path"}},
+    {"draft_drop", "Dropped from the draft", {"draft"}},
     {"tool_result", "Result", {"text"}},
     {"error", "Error", {"message"}},
     {"rewind", "Rewound to before", {"text"}},
 };
+
+static const struct section landed = {"landing", "Landed from the draft", {"draft"}};
+static const struct section unlanded = {"landing", "Not landed, and still in the draft", {"message"}};
 
 /* The fence is longer than any run of backticks within, so the text cannot close it. */
 static void write_block(struct buf *out, const char *heading, struct view text)
@@ -77,6 +83,14 @@ static bool write_event(void *context, const struct message *event)
         if (!json_is(event->json, "stop_reason", "done"))
             write_block(page->out, "Stopped", view_of(json_text(event->json, "stop_reason")));
     }
+    if (message_is(event, "landing") && json_get(event->json, "draft"))
+        write_section(page, json_true(event->json, "landed") ? &landed : &unlanded, event->json);
+    /* The gate withdraws its request for the draft at each further prompt. */
+    if (message_is(event, "approval_request") && json_get(event->json, "draft"))
+        page->offer = json_integer(event->json, "request", 0);
+    if (message_is(event, "approval") && json_is(event->json, "answer", "cancelled") &&
+        json_integer(event->json, "request", -1) == page->offer)
+        return true;
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         if (message_is(event, sections[i].type))
             write_section(page, &sections[i], event->json);
@@ -92,6 +106,7 @@ static void end_part(void *context, const char *run, const char *left)
     if (page->in_turn)
         buf_append_string(page->out, "\nThis turn did not finish.\n");
     page->in_turn = false;
+    page->offer = 0;
 }
 
 bool sessions_export(struct buf *out, const struct folders *folders, const cJSON *index, struct error *err)

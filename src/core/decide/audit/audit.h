@@ -7,7 +7,7 @@
 #include "core/proto/event.h"
 
 /* A new format is one that earlier readers would misread. A new revision records more, and they can still check it. */
-enum { AUDIT_FORMAT = 1, AUDIT_REVISION = 2 };
+enum { AUDIT_FORMAT = 1, AUDIT_REVISION = 3 };
 
 /* The `type` of a seal, which is a line of the log but no event. */
 #define AUDIT_SEAL "seal"

@@ -79,6 +79,11 @@ bool reports_take(struct landing *landing, const struct message *report)
         peer_send(run_client(landing->action.run), report->json, buf_view(&masked));
         return true;
     }
+    /* A patch with a mask in it would not be the person's file. */
+    if (message_is(report, "draft_file") && run_options(landing->action.run)->command == COMMAND_DRAFTS_DIFF) {
+        peer_send(run_client(landing->action.run), report->json, buf_view(&report->body));
+        return true;
+    }
     if (message_is(report, "words"))
         return buf_append_capped(&landing->words, buf_view(&report->body), MAX_WORDS, "a report", NULL);
     landing->waiting = !json_true(report->json, "over");

@@ -139,5 +139,5 @@ void review_describe(struct run *run, cJSON *result)
     AUTO_MESSAGE struct message reply = {0};
     if (run_parts(run)->draft && review_parts(run)->hear &&
         draft_await(run_parts(run)->draft, &reply, message_new("draft_summary"), VIEW(""), &(struct error){0}))
-        json_copy_members(result, reply.json, (const char *const[]){"draft", NULL});
+        json_copy_members(result, reply.json, (const char *const[]){"draft", "draft_output", NULL});
 }

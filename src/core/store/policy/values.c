@@ -43,7 +43,7 @@ bool store_mode(void *field, const char *text, struct error *err)
     }
     int mode = name_index(mode_names, text);
     if (mode < 0)
-        return error_set(err, ERROR_INVALID, "unknown mode \"%.100s\"; use plan, ask, review or auto", text);
+        return error_set(err, ERROR_INVALID, "unknown mode \"%.100s\"; use plan, ask, review, draft or auto", text);
     *modes |= 1U << mode;
     return true;
 }
@@ -79,10 +79,10 @@ bool store_tier(void *field, const char *text, struct error *err)
 
 bool store_permission_mode(void *field, const char *text, struct error *err)
 {
-    static const char *const names[] = {"plan", "auto", "bypass", NULL};
+    static const char *const names[] = {"plan", "draft", "auto", "bypass", NULL};
     int index = values_choose(names, text, err);
     if (index >= 0)
-        *(enum mode *)field = index == 0 ? MODE_PLAN : MODE_AUTO;
+        *(enum mode *)field = index == 0 ? MODE_PLAN : index == 1 ? MODE_DRAFT : MODE_AUTO;
     return index >= 0;
 }
 

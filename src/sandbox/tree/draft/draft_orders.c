@@ -7,6 +7,7 @@
 
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/draft/catch_up.h"
+#include "sandbox/tree/draft/export.h"
 #include "sandbox/tree/draft/leftover.h"
 #include "sandbox/tree/draft/merging.h"
 #include "sandbox/tree/draft/selection.h"
@@ -47,6 +48,9 @@ static void draft_orders_serve_summary(void *context, struct task *task, struct 
     if (cJSON_GetArraySize(json_get(summary, "files")) || json_get(summary, "git"))
         json_copy_members(json_set(reply, "draft", json_new_object()), summary,
                           (const char *const[]){"id", "files", "git", NULL});
+    if (cJSON_GetArraySize(json_get(summary, "ignored")))
+        json_copy_members(json_set(reply, "draft_output", json_new_object()), summary,
+                          (const char *const[]){"id", "ignored", NULL});
     cJSON_Delete(summary);
     task_reply(task, NULL, reply, VIEW(""));
 }
@@ -212,7 +216,10 @@ static void draft_orders_serve_op(void *context, struct task *task, struct messa
     static const struct {
         const char *type;
         bool (*serve)(struct tree *tree, struct task *task, const cJSON *op, struct error *err);
-    } ops[] = {{"drop", draft_orders_drop}, {"resolve", draft_orders_resolve}, {"draft_text", draft_orders_send_text}};
+    } ops[] = {{"drop", draft_orders_drop},
+               {"resolve", draft_orders_resolve},
+               {"draft_text", draft_orders_send_text},
+               {"draft_patch", export_report}};
     struct tree *tree = context;
     const cJSON *op = json_get(order->json, "op");
     struct error err = {ERROR_USAGE, "there is no such op on a draft"};

@@ -1,10 +1,11 @@
-/* holdfast-screen: the full screen, plain mode, and the headless client where it may have to show an MCP server's pin.
+/* holdfast-screen: the full screen, plain mode, and the headless client where it may have to show a diff.
  * ui/cli/screen_program.c starts it, and gives its arguments. */
 #include "core/os/child.h"
 #include "core/os/child_entry.h"
 #include "core/os/confine/confine.h"
 #include "core/os/terminal.h"
 #include "ui/headless/consent.h"
+#include "ui/headless/exhibit.h"
 #include "ui/headless/headless.h"
 #include "ui/screen/theme_files.h"
 #include "ui/term/screen.h"
@@ -25,7 +26,8 @@ int main(int count, char **arguments)
     options.output = (enum output)json_integer(preferences, "output", OUTPUT_TEXT);
     charset_choose();
     if (options_are_headless(&options)) {
-        headless_run(&channel, &options, confine_self, consent_show);
+        CLEANUP(exhibit_free) struct exhibit exhibit = exhibit_new(&options);
+        headless_run(&channel, &options, confine_self, &(struct display){consent_show, exhibit_hear, &exhibit});
     } else {
         json_set(preferences, "themes", theme_files_load(arguments[ARGUMENT_DATA], arguments[ARGUMENT_CONFIG]));
         screen_run(&channel, &options, preferences, arguments[ARGUMENT_STATE], confine_self);
