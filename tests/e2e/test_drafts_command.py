@@ -1,9 +1,15 @@
 """Drafts without a screen: `holdfast drafts`, and what `run` and `exec` say about theirs."""
 import json
+import os
+import random
+import shutil
+import stat
+import time
 
 import pytest
 
-from support import call, say
+from support import call, say, wait_until
+from test_evidence import export, forge, verify
 
 WORKFLOW = ".github/workflows/ci.yml"
 
@@ -164,3 +170,386 @@ def test_a_damaged_draft_is_listed_and_can_be_dropped(world):
 
     assert not manifest.parent.exists()
     step(world, "echo x > a")
+
+
+def test_a_policy_that_permits_only_auto_strands_no_draft(world):
+    step(world, "echo x > a; echo x > .envrc")
+    world.policy({"version": 1, "modes": ["auto"]}, "user")
+
+    land(world, status=3)
+    land(world, "--only", "a")
+
+    assert world.audit("approval", answer="once") and world.exists("a") and not world.exists(".envrc")
+
+
+def test_a_terminal_is_shown_the_draft_and_asked(world, terminal):
+    world.commit({"a": "old line\n", "c": "old\n"})
+    step(world, r"echo new line > a; echo theirs > c; printf '#\0\nrun \033[2J this\n' > .envrc")
+    world.write("c", "mine\n")
+    world.configure({"mode": "auto"})
+    world.policy({"version": 1, "unattended": {"maxPermissionMode": "plan"}}, "user")
+
+    for answer in "ny":
+        assert world.read("a") == "old line\n"
+        screen = terminal("drafts", "land", size=(80, 40))
+        screen.wait_for("c stays in the draft", "old line", "new line", r"run \x1b[2J this", "guarded", "Land it? [y/N]")
+        screen.send(answer)
+        assert screen.wait_for_exit() == (0 if answer == "y" else 3)
+
+    assert (world.read("a"), world.read("c")) == ("new line\n", "mine\n") and world.exists(".envrc")
+    assert world.audit("approval", answer="once", client="ui")
+
+
+def test_a_terminal_is_asked_before_a_draft_is_dropped(world, terminal):
+    step(world, "echo x > precious")
+    for answer in ["", "yes"]:
+        assert listed(world)
+        screen = terminal("drafts", "drop")
+        screen.wait_for("precious", "for good? [y/N]")
+        screen.send(answer)
+        assert screen.wait_for_exit() == (0 if answer else 3)
+    assert listed(world) == []
+
+
+def files_in(folder):
+    """As far as git knows them."""
+    found = {}
+    for parent, folders, files in os.walk(os.fsencode(folder)):
+        folders[:] = [name for name in folders if name != b".git"]
+        for path in (os.path.join(parent, name) for name in folders + files):
+            mode = os.lstat(path).st_mode
+            if stat.S_ISLNK(mode):
+                found[os.path.relpath(path, os.fsencode(folder))] = os.readlink(path)
+            elif stat.S_ISREG(mode):
+                with open(path, "rb") as file:
+                    found[os.path.relpath(path, os.fsencode(folder))] = mode & stat.S_IXUSR, file.read()
+    return found
+
+
+EVERY_KIND = r"""
+import os, shutil
+def write(name, content):
+    with open(name, "wb") as file:
+        file.write(content)
+write("text", open("text", "rb").read().replace(b"\n5\n", b"\nfive\n").replace(b"\n35\n", b"\n"))
+write("crlf", b"one\r\n2\r\nthree\n")
+write("gains", b"end\n")
+write("loses", b"end")
+write("latin", b"caf\xe9\n-- \n")
+write("emptied", b"")
+write("filled", b"x")
+write("new-empty", b"")
+write("binary", open("binary", "rb").read() + b"\0more")
+write("large", open("large", "rb").read()[:-9] + b"the end")
+write("new-binary", bytes(range(256)))
+write("now-binary", b"\0")
+write("both", b"#!/bin/sh\n")
+for name in [b"with space ", b'q"uo\\te', b"tab\tnew\nline", "é漢".encode(), b"bad\xff", b"-dash", b"x b"]:
+    write(name, name)
+    write(name + b"0", b"")
+for name in ["both", "program", "new-empty"]:
+    os.chmod(name, 0o755)
+for name in ["gone", "gone-empty", "gone-binary", "to-link", "to-file", "relinked", "to-folder"]:
+    os.remove(name)
+for name in ["to-link", "relinked", "new-link"]:
+    os.symlink("text", name)
+write("to-file", b"a file\n")
+os.mkdir("to-folder")
+write("to-folder/in", b"in\n")
+shutil.rmtree("was-folder")
+write("was-folder", b"a file\n")
+os.rename("old-name", "new-name")
+"""
+
+
+@pytest.mark.parametrize("object_format", ["sha1", "sha256"])
+def test_the_patch_makes_exactly_what_landing_makes(world, object_format):
+    shutil.rmtree(world.path(".git"))
+    world.git("init", "--quiet", f"--object-format={object_format}")
+    noise = random.Random(1).randbytes
+    for name in ["to-file", "relinked"]:
+        world.path(name).symlink_to("crlf")
+    world.commit({"text": "".join(f"{number}\n" for number in range(40)), "crlf": "one\r\ntwo\r\n", "gains": "end",
+                  "loses": "end\n", "latin": b"na\xefve\n", "emptied": "x\n", "filled": "", "now-binary": "text\n",
+                  "binary": b"\0" + noise(3000), "large": b"\0" * (17 << 20) + noise(99), "both": "", "program": "x\n",
+                  "gone": "x\n", "gone-empty": "", "gone-binary": b"\0\1", "to-link": "x\n", "to-folder": "x\n",
+                  "was-folder/in": "x\n", "old-name": "moves\n"})
+    world.holdfast("exec", "--mode", "draft", "--", "python3", "-c", EVERY_KIND, status=0)
+    world.write("text", world.read("text").replace("\n20\n", "\nmine\n"))
+    before = files_in(world.workspace)
+    copy = shutil.copytree(world.workspace, world.root / "copy", symlinks=True)
+
+    run = world.holdfast("drafts", "diff", status=0)
+
+    assert run.stderr == "" and files_in(world.workspace) == before
+    patch = world.write(world.root / "draft.patch", run.stdout_bytes)
+    world.git("-C", copy, "apply", "--whitespace=nowarn", patch)
+    land(world)
+    assert files_in(copy) == files_in(world.workspace) != before
+    world.git("-C", copy, "apply", "--whitespace=nowarn", "--reverse", patch)
+    assert files_in(copy).keys() == before.keys() and files_in(copy)[b"binary"] == before[b"binary"]
+
+
+def test_the_patch_names_what_it_leaves_out_and_holds_nothing_that_is_denied(world):
+    world.commit({"vault/key": "made-up-secret\n", "clash": "old\n", "private": "x\n", ".gitignore": "build/\n"})
+    step(world, "echo more >> vault/key; echo theirs > clash; chmod 600 private; mkdir empty build; echo o > build/o; "
+                "echo fine > a")
+    world.write("clash", "mine\n")
+    assert "made-up-secret" in world.holdfast("drafts", "diff", status=0).stdout
+    world.policy({"version": 1, "paths": {"deny": ["vault/"]}}, "user")
+
+    run = world.holdfast("drafts", "diff", status=0)
+
+    assert [line for line in run.stdout.splitlines() if line.startswith("diff")] == ["diff --git a/a b/a"]
+    assert all(name in run.stderr for name in ["vault/key", "clash", "private", "empty"])
+    assert "made-up-secret" not in run.stderr
+    chosen = world.holdfast("drafts", "diff", "--only", "build", status=0).stdout
+    assert "+++ b/build/o\n" in chosen and "fine" not in chosen
+
+
+def test_the_patch_is_escaped_only_on_a_terminal(world, terminal):
+    step(world, r"printf 'a \033[31m b\n' > text; printf '\0' > binary")
+    assert "+a \x1b[31m b\n" in world.holdfast("drafts", "diff", status=0).stdout
+    terminal("drafts", "diff").wait_for(r"+a \x1b[31m b", "Binary files /dev/null and b/binary differ")
+
+
+def test_a_run_says_what_waits_and_never_that_it_landed(world, model):
+    world.commit({".gitignore": "build/\n"})
+    model.script(call("write_file", path="a", content="x"), call("shell", command="touch b; mkdir build; touch build/o"),
+                 say("Done."))
+
+    run = world.run(model, output="text", status=0)
+
+    [draft] = listed(world)
+    assert run.stdout == "Done.\n" and world.git("status", "--short", "--ignored") == ""
+    assert "  in the draft: added a\n" in run.stderr and "  in the draft: ignored output in build\n" in run.stderr
+    assert "  its changes are in the draft\n" in run.stderr
+    assert "landed" not in run.stderr and "discarded" not in run.stderr
+    assert run.stderr.endswith(
+        "holdfast: this waits in a draft, and is not in your workspace yet:\n  a\n  b\n"
+        f"To see it:  holdfast drafts diff {draft['id']}\nTo land it: holdfast drafts land {draft['id']}\n"
+        "holdfast: ignored output stays in the draft:\n  build\n"
+        f"To land some: holdfast drafts land {draft['id']} --with PATH\n")
+
+
+def test_the_result_has_a_draft_only_when_something_waits(world, model):
+    model.script(say("Nothing to do."))
+    assert "draft" not in world.run(model, status=0).result
+    result = world.exec("touch a", "--mode", "draft", "--output", "json", status=0).result
+    assert result["draft"] == {"id": "exec", "files": ["a"]}
+
+
+def test_exec_speaks_of_its_draft_only_after_a_change(world):
+    assert "holdfast drafts land exec\n" in step(world, "touch a").stderr
+    assert step(world, "cat a").stderr == ""
+
+
+def test_review_says_that_ignored_output_stayed_and_names_the_draft_as_the_way(world):
+    world.commit({".gitignore": "build/\n"})
+    run = world.exec("mkdir build; touch build/o", "--mode", "review", status=0)
+    assert "ignored output stays in the draft:\n  build\n" in run.stderr and not world.exists("build")
+
+    assert "Use --mode draft" in world.exec("touch a", "--mode", "review", status=126).stderr
+    assert "Use --mode draft" in world.exec("touch .envrc", status=126).stderr
+    world.policy({"version": 1, "modes": ["review", "auto"]}, "user")
+    assert "--mode draft" not in world.exec("touch a", "--mode", "review", status=126).stderr
+
+
+@pytest.mark.parametrize("answer", ["y", "n"])
+def test_an_approver_is_asked_once_at_the_end(world, model, terminal, answer):
+    model.script(call("write_file", path="a", content="x"), call("shell", command="touch b"), say("Done."))
+    run = world.start_run(model, "--wait-for-approver")
+    request = run.wait_for("approval_request")
+    assert [each["path"] for each in request["effects"]] == ["a", "b"] and run.all("turn_end")
+
+    screen = terminal(*request["attach"].split()[1:])
+    screen.wait_for("[y ")
+    screen.answer(answer)
+
+    run.wait(0 if answer == "y" else 3)
+    assert run.result["output"] == "Done." and len(run.all("approval_request")) == 1
+    assert world.exists("a") == (answer == "y") == ("draft" not in run.result) == (not listed(world))
+
+
+def account(world):
+    return json.loads(world.holdfast("report", "--format", "json", status=0).stdout)
+
+
+def test_a_report_tells_drafting_from_landing_and_dropping(world):
+    step(world, "touch a b .envrc")
+    drafting = account(world)
+    assert drafting["changed"] == drafting["refused"] == []
+    assert [each["path"] for each in drafting["drafted"]] == [".envrc", "a", "b"]
+    assert not [each for each in drafting["timeline"] if each.get("alert")]
+    assert "Changed (0)" in world.holdfast("report", status=0).stdout
+
+    land(world, status=3)
+    assert len(account(world)["refused"]) == 1
+    land(world, "--only", "a")
+    landing = account(world)
+    assert [(each["path"], each["allowed_by"]) for each in landing["changed"]] == [("a", "approval (--yes)")]
+    assert [(each["draft"], each["outcome"], each["count"]) for each in landing["drafts"]] == [("exec", "landed", 1)]
+
+    world.holdfast("drafts", "drop", "--yes", status=0)
+    assert [(each["outcome"], each["count"]) for each in account(world)["drafts"]] == [("dropped", 2)]
+    export(world)
+    verify(world)
+
+
+def test_going_on_in_a_draft_is_no_refusal_and_an_export_says_what_landed(world, model, terminal):
+    model.script(call("write_file", path="a", content="x"), say("First."), say("Second."))
+    screen = terminal(*model.flags, "Go.")
+    screen.wait_for("First.", "[y ")
+    screen.send("Go on.")
+    screen.wait_for("Second.", "[y ")
+    wait_until(lambda: len(world.audit("approval_request")) == 2, "the second request")
+    screen.answer("y")
+    wait_until(lambda: world.audit("landing", landed=True), "the landing")
+    screen.send("/quit")
+    screen.wait_for_exit()
+
+    assert world.audit("approval", answer="cancelled") and account(world)["refused"] == []
+    text = world.holdfast("sessions", "export", world.audit("run_start")[0]["session_id"], status=0).stdout
+    headings = [line.strip("*") for line in text.splitlines() if line.startswith("**")]
+    assert [each for each in headings if "File" in each or "draft" in each or each == "Approval"] == [
+        "File in the draft", "Approval", "File", "Landed from the draft"]
+
+
+def as_landed(records):
+    next(each for each in records if each["type"] == "draft_change")["type"] = "file_change"
+
+
+def as_landed_without_the_mark(records):
+    as_landed(records)
+    for effect in [effect for each in records for effect in each.get("effects", [])]:
+        effect.pop("drafted", None)
+
+
+def of_another_file(records):
+    next(each for each in records if each["type"] == "draft_change")["path"] = "b"
+
+
+@pytest.mark.parametrize("change", [as_landed, as_landed_without_the_mark, of_another_file])
+def test_a_decision_for_the_draft_allows_nothing_else(world, change):
+    step(world, "touch a")
+    statement = export(world)
+    forge(world, statement, lambda records: None)
+    verify(world)
+
+    forge(world, statement, change)
+
+    run = verify(world, status=5)
+    assert "has no earlier decision" in run.stdout + run.stderr
+
+
+@pytest.mark.parametrize("policy, mode", [
+    ({"modes": ["code"]}, "draft"), ({"modes": ["plan", "review", "auto"]}, "review"),
+    ({"unattended": {"maxPermissionMode": "draft"}}, "draft")])
+def test_policy_chooses_the_default_mode(world, model, policy, mode):
+    world.policy({"version": 1, **policy}, "user")
+    model.script(say("Done."))
+    assert world.run(model, status=0).one("run_start")["mode"] == mode
+
+
+def test_an_unattended_run_can_be_held_to_drafts(world):
+    world.policy({"version": 1, "unattended": {"maxPermissionMode": "draft"}}, "user")
+    assert "maxPermissionMode: draft" in world.exec("touch a", "--mode", "auto", status=3).stderr
+    world.exec("touch a", status=0)
+    assert not world.exists("a") and listed(world)[0]["files"] == ["a"]
+
+
+def test_policy_explain_judges_the_landing_and_says_so(world):
+    run = world.holdfast("policy", "explain", "write", "a", status=0)
+    assert run.stdout.startswith("ask:") and "goes into the draft unasked" in run.stderr
+    assert world.holdfast("policy", "explain", "--mode", "review", "write", "a", status=0).stderr == ""
+
+
+def age(world, days):
+    then = time.time() - days * 24 * 3600
+    for folder in world.state.glob("drafts/*/*"):
+        for path in [folder, *folder.iterdir()]:
+            os.utime(path, (then, then))
+
+
+def kept(world):
+    return sorted(path.name for path in world.state.glob("drafts/*/*"))
+
+
+def end_a_run_elsewhere(world):
+    world.exec("true", "-C", world.outside, status=0)
+
+
+def test_only_a_draft_without_source_is_pruned_after_undo_days(world, model):
+    world.commit({".gitignore": "build/\n"})
+    world.configure({"undo": {"days": 30}})
+    source = turn(world, model, "a")
+    step(world, "mkdir build; touch build/o")
+    age(world, 29)
+    end_a_run_elsewhere(world)
+    assert kept(world) == [source, "exec"]
+
+    # A command that only reads it is a use too.
+    age(world, 31)
+    step(world, "cat build/o")
+    assert kept(world) == [source, "exec"]
+
+    age(world, 3000)
+    end_a_run_elsewhere(world)
+    assert kept(world) == [source]
+
+
+def test_a_damaged_draft_is_never_pruned(world):
+    step(world, "touch a")
+    next(world.state.glob("drafts/*/exec/manifest")).write_text("holdfast-draft 99\n")
+    age(world, 3000)
+    end_a_run_elsewhere(world)
+    assert kept(world) == ["exec"]
+
+
+def test_a_draft_that_is_open_is_not_pruned(world, model, terminal):
+    world.commit({".gitignore": "build/\n"})
+    model.script(call("shell", command="mkdir build; touch build/o"), say("Built."))
+    screen = terminal(*model.flags, "Go.")
+    screen.wait_for("Built.", "Ready")
+    age(world, 3000)
+    end_a_run_elsewhere(world)
+    assert len(kept(world)) == 1
+
+    screen.send("/quit")
+    screen.wait_for_exit()
+    end_a_run_elsewhere(world)
+    assert kept(world) == []
+
+
+def test_a_draft_outlives_its_conversation_and_its_logs(world, model):
+    turn(world, model, "a")
+    listed(world)
+    assert "pruned" in world.holdfast("report", "prune", "--keep", "1", status=0).stdout
+    for name in ["sessions", "journal", "undo"]:
+        shutil.rmtree(world.state / name)
+    land(world)
+    assert world.read("a") == "new\n"
+
+
+def test_drafts_follow_a_renamed_folder_and_go_to_no_other(world, model):
+    first = turn(world, model, "a")
+    step(world, "touch b")
+    renamed = world.workspace.rename(world.root / "renamed")
+    other = world.holdfast("drafts", "--json", cwd=world.outside, status=0)
+    assert json.loads(other.stdout) == []
+    assert f"The draft {first} was made in {world.workspace}, which is no longer there" in other.stderr
+
+    world.exec("test -e b", "--mode", "draft", cwd=renamed, status=0)
+    land(world, first, cwd=renamed)
+
+    assert (renamed / "a").exists() and [each["id"] for each in listed(world, cwd=renamed)] == ["exec"]
+    assert world.holdfast("drafts", cwd=world.outside, status=0).stderr == ""
+
+
+def test_a_draft_stays_with_its_path_if_another_folder_takes_that(world):
+    step(world, "touch a")
+    backup = world.workspace.rename(world.root / "backup")
+    shutil.copytree(backup, world.workspace)
+
+    assert f"when this folder was {world.workspace}" in world.holdfast("drafts", cwd=backup, status=0).stderr
+    assert listed(world)[0]["files"] == ["a"]

@@ -303,6 +303,7 @@ static void startup_remove_scratch(struct run *run)
     AUTO_MESSAGE struct message reply = {0};
     struct error err;
     cJSON *query = message_new("remove_scratch");
+    json_copy_members(query, run->config.json, (const char *const[]){"undo", NULL});
     json_set_string(query, "run", run->id);
     (void)!draft_await(run->parts.draft, &reply, query, VIEW(""), &err);
     fd_close(&run->scratch_lock);

@@ -6,6 +6,7 @@
 #include "core/store/config.h"
 #include "core/store/layer_place.h"
 #include "sandbox/tree/draft/draft_orders.h"
+#include "sandbox/tree/draft/shelf_upkeep.h"
 #include "sandbox/tree/rules/guarded_paths.h"
 #include "sandbox/tree/undo/undo_store.h"
 #include "sandbox/tree/workspace/moved.h"
@@ -155,9 +156,10 @@ static void setup_configure(void *context, struct task *task, struct message *or
 
 static void setup_remove_scratch(void *context, struct task *task, struct message *order)
 {
-    const struct tree *tree = context;
+    struct tree *tree = context;
     AUTO_FREE char *path = string_format("%s/%s", tree->folders.scratch, json_text(order->json, "run"));
     struct error err;
+    shelf_upkeep_prune(tree, undo_limits_of(json_get(order->json, "undo")).days);
     task_reply(task, tree_remove(AT_FDCWD, path, &err) ? NULL : &err, NULL, VIEW(""));
 }
 

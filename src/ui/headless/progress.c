@@ -148,7 +148,7 @@ static void progress_on_landing(struct printer *printer, const cJSON *event)
 {
     const char *message = json_text(event, "message");
     bool of_command = json_get(event, "parent") != NULL;
-    printer->stepped = true;
+    printer->stepped |= json_true(event, "landed") || json_true(event, "drafted");
     if (printer->command == COMMAND_EXEC) {
         /* Every other reason comes with the result. */
         if (json_is(event, "kind", "usage"))

@@ -12,6 +12,7 @@
 #include "sandbox/tree/draft/merging.h"
 #include "sandbox/tree/draft/selection.h"
 #include "sandbox/tree/draft/shelf.h"
+#include "sandbox/tree/draft/shelf_upkeep.h"
 #include "sandbox/tree/draft/telling.h"
 #include "sandbox/tree/workspace/moved.h"
 #include "sandbox/tree/workspace/read.h"
@@ -25,6 +26,8 @@ void draft_orders_use(struct tree *tree, const cJSON *settings)
     if (!tree->draft || !string_equal(tree->draft->id, id)) {
         drafting_close(tree->draft);
         drafting_enter(tree, drafting_open(tree, id));
+        if (tree->draft)
+            shelf_upkeep_follow(tree, NULL, id);
     }
     if (tree->draft)
         tree->draft->live = json_true(settings, "live");

@@ -5,6 +5,7 @@
 #include "core/os/file.h"
 #include "core/os/locks.h"
 #include "core/os/loop.h"
+#include "sandbox/tree/draft/label.h"
 #include "sandbox/tree/draft/telling.h"
 #include "sandbox/tree/reads/head.h"
 #include "sandbox/tree/state.h"
@@ -30,7 +31,7 @@ struct draft *drafting_open(struct tree *tree, const char *id)
         return NULL;
     AUTO_FREE char *shelf = drafting_shelf(tree);
     struct draft *draft = memory_new(1, sizeof *draft);
-    *draft = (struct draft){.tree = tree, .id = string_copy(id)};
+    *draft = (struct draft){.tree = tree, .id = string_copy(id), .label = -1};
     manifest_open(&draft->manifest, path_join(shelf, id), &tree->layout->roots[0]);
     return draft;
 }
@@ -44,6 +45,7 @@ void drafting_close(struct draft *draft)
     watch_cancel(&draft->stirring);
     telling_free(draft->telling);
     manifest_close(&draft->manifest);
+    fd_close(&draft->label);
     strings_free(&draft->unreadable);
     free(draft->paused);
     free(draft->id);
@@ -64,6 +66,7 @@ void drafting_enter(struct tree *tree, struct draft *draft)
 static bool drafting_update_view(struct tree *tree, bool succeeded)
 {
     drafting_enter(tree, tree->draft);
+    label_hold(tree);
     return succeeded;
 }
 
@@ -98,6 +101,7 @@ bool drafting_remove(struct tree *tree, struct error *err)
 
 int drafting_hold_layer(const struct tree *tree)
 {
+    label_renew(tree);
     AUTO_FD int layer = drafting_has_layer(tree) ? beneath_open(tree->draft->manifest.layer, "", O_DIRECTORY) : -1;
     return layer >= 0 && lock_file(layer, LOCK_KIND_SHARED, "the draft", NULL) ? fd_take(&layer) : -1;
 }

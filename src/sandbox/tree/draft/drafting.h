@@ -18,6 +18,10 @@ struct draft {
     struct watch *stirring;  /* until that is done */
     struct telling *telling; /* what it has been told; NULL before the first time */
 
+    /* These are label.c's. */
+    int label;
+    int64_t labelled; /* the manifest's epoch when that was locked */
+
     /* These are underlay.c's. */
     struct manifest_cursor classified;
     struct strings unreadable;

@@ -184,7 +184,7 @@ static bool manifest_append(struct manifest *manifest, struct view text, bool du
 
 static bool manifest_finish(struct manifest *manifest, struct error *err)
 {
-    if (!manifest->unfinished.serial)
+    if (!manifest->unfinished.serial || !manifest->real)
         return true;
     if (!layering_apply(manifest, &manifest->unfinished, err) || !manifest_append(manifest, VIEW(DONE), false, err))
         return error_prefix(err, "the draft's last change is recorded, and is completed once this is mended");

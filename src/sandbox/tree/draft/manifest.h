@@ -23,7 +23,7 @@ struct draft_path {
 
 struct manifest {
     char *folder;
-    const struct root *real; /* the work tree; lent */
+    const struct root *real; /* the work tree; lent. With NULL, a revision that was cut short stays so */
     int layer;               /* open; 0 while the draft does not exist */
 
     struct map paths; /* of struct draft_path */

@@ -4,6 +4,7 @@
 #include "core/os/file.h"
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/draft/catch_up.h"
+#include "sandbox/tree/draft/shelf_upkeep.h"
 #include "sandbox/tree/draft/telling.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/beneath.h"
@@ -46,6 +47,7 @@ bool shelf_report(struct tree *tree, struct task *task, struct error *err)
 {
     AUTO_FREE char *shelf = drafting_shelf(tree);
     AUTO_STRINGS struct strings ids = {0};
+    shelf_upkeep_follow(tree, task, NULL);
     if (!folder_list(&ids, shelf, err) && err->kind != ERROR_NOT_FOUND)
         return false;
     cJSON *report = message_new("draft_list");
