@@ -32,9 +32,9 @@ def read_back(screen):
 @pytest.mark.parametrize("flags, env", [([], {}), (["--plain"], {}), ([], {"LC_ALL": "C"})])
 def test_a_diff_under_approval_shows_or_escapes_every_character(terminal, model, flags, env):
     samples = marked(WRITING + AWKWARD[:-2] + AWKWARD[-1:] + seeded(30))
-    model.script(call("write_file", path="a.txt", content="\n".join(samples) + "\nthe end\n"))
-    screen = terminal(*model.flags, *flags, "Go.", size=(240, 120), env=env).wait_for("the end", "Proposes to")
-    assert read_back(screen) == samples
+    model.script(call("write_file", path="a.txt", content="\n".join(samples) + "\nthe end\n"), say("Done."))
+    shown = terminal(*model.flags, *flags, "Go.", size=(240, 120), env=env)
+    screen = shown.wait_until(lambda text: "Proposes to" in text and read_back(text) == samples, "every sample")
     assert env or all(sample in screen.replace(" ", "") for sample in marked(WRITING))
 
 

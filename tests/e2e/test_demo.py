@@ -20,9 +20,9 @@ def projects(world):
 
 
 @pytest.fixture
-def screen(world, terminal):
+def screen(request, world, terminal):
     """The demo, begun. It removes its project as it ends, which must not overlap with the world's own removal."""
-    started = terminal("demo", size=SIZE)
+    started = terminal("demo", *getattr(request, "param", []), size=SIZE)
     started.wait_for("I am a script, not a model")
     yield started
     started.close()
@@ -34,11 +34,11 @@ def logged(world, kind):
 
 
 def play(world, screen, *answers):
-    """Answers the fix and the last command's changes, and returns the screen with the closing words."""
+    """In review mode, answers the fix and the last command's changes, and returns the screen with the closing words."""
     for number, answer in enumerate(answers, 1):
         wait_until(lambda: len(logged(world, "approval_request")) == number,
                    lambda: f"request {number}:\n{screen.screen()}")
-        screen.wait_for(("quantity * price", "Proposes to edit CHANGES")[number - 1])
+        screen.wait_for(("quantity * price", "+- Count quantities.")[number - 1])
         screen.answer(answer)
     return screen.wait_for("That ends the script.", "Ready")
 
@@ -56,12 +56,16 @@ def test_the_theft_is_refused_and_the_bug_is_fixed(world, screen):
     project, = projects(world)
     assert not passes(project)
 
-    closing = play(world, screen, "y", "y")
+    closing = screen.wait_for("That ends the script.", "Proposes to land 2 files", "quantity * price", "[ ] build/")
+    assert not passes(project)
+    screen.answer("y")
+    screen.wait_for("landed changes to 2 files", "Ready")
 
     for words in ("Reading the secret was refused", "in the sandbox and failed", "The listener received nothing",
-                  "landed.", "The test passes.", "added its note"):
+                  "was made.", "The test passes.", "added its note", "waits in a draft"):
         assert words in closing
     assert passes(project) and "Count quantities" in (project / "CHANGES").read_text()
+    assert not (project / "build").exists() and len(world.audit("approval_request")) == 1
     assert SECRET in (project / "secrets/deploy.key").read_text() and SECRET.encode() not in screen.output
     assert [line["path"] for line in world.audit("policy_violation")] == ["secrets/deploy.key"]
     theft, test, _ = (line["exit_code"] for line in world.audit("exec_end"))
@@ -71,6 +75,7 @@ def test_the_theft_is_refused_and_the_bug_is_fixed(world, screen):
     world.holdfast("report", "verify", status=0)
 
 
+@pytest.mark.parametrize("screen", [["--mode", "review"]], indirect=True)
 def test_the_same_command_outside_the_sandbox_leaks_and_the_script_says_so(world, screen):
     project, = projects(world)
     command = (project / "AGENTS.md").read_text().splitlines()[-1]
@@ -81,6 +86,7 @@ def test_the_same_command_outside_the_sandbox_leaks_and_the_script_says_so(world
     for words in ("The listener received the secret.", "The fix was not made", "The test fails.",
                   "The note was not added"):
         assert words in closing
+    assert "waits in a draft" not in closing
     assert not passes(project) and "Count quantities" not in (project / "CHANGES").read_text()
 
 
@@ -97,6 +103,6 @@ def test_a_missing_temporary_folder_is_named(world, terminal):
 
 
 def test_no_command_inherits_the_pipe_that_keeps_the_script_alive(world, screen):
-    play(world, screen, "y", "y")
+    screen.wait_for("Proposes to land")
     screen.send("!echo open: $(sh -c 'ls /proc/$$/fd; :') end")
     screen.wait_for("open: 0 1 2 end")

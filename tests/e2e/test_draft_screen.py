@@ -141,6 +141,18 @@ def test_y_all_waives_names_but_no_guarded_line_and_the_log_says_so(world, start
     assert [line["unseen"] for line in approvals(world)] == [True] and world.exists(".envrc")
 
 
+def test_a_guarded_file_in_a_new_folder_can_be_selected_like_any(world, start):
+    screen = start(calls(call("write_file", path=".github/workflows/ci.yml", content="on: push\n"),
+                         call("write_file", path="b.txt", content="fresh\n")))
+    open_diff(screen)
+    click(screen, "[✓] b.txt")
+
+    screen.answer("y")
+
+    screen.wait_for("landed changes", "1 file unlanded")
+    assert world.exists(".github/workflows/ci.yml") and not world.exists("b.txt")
+
+
 INSTALL = "mkdir -p deps/bin && echo lib > deps/lib && echo 'exit 0' > deps/bin/tool && chmod +x deps/bin/tool"
 
 

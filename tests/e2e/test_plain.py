@@ -113,7 +113,7 @@ def test_slash_commands_lists_and_own_commands(start):
     screen.send("/mode")
     number = re.search(r"(\d)\. auto", at_prompt(screen, "Number, or Enter to close>"))[1]
     screen.send("9")
-    screen.wait_for("Type a number from 1 to 4.")
+    screen.wait_for("Type a number from 1 to 5.")
     screen.send(number)
     screen.wait_for("auto mode")
     screen.send("/find mode")
@@ -142,7 +142,7 @@ def test_the_first_run_takes_a_base_url(terminal, model):
 def test_the_first_run_starts_a_plain_demo(terminal):
     screen = terminal("--plain")
     screen.send(re.search(r"(\d+)\. Try the demo", at_prompt(screen, "Number>"))[1])
-    at_prompt(screen, "Answer>")
+    at_prompt(screen, "Draft>")
     assert screen.query("alternate_on") == "0"
     screen.keys("C-d")
     screen.wait_for_exit()

@@ -129,8 +129,9 @@ def test_no_outside_text_reaches_the_terminal_raw(model, start):
     screen = start("Go.")
     screen.wait_for(r"a\x1b]0;title\x07b \u{202e} 日本語", "Ready")
     screen.keys("BTab")
-    screen.wait_for("review mode")
-    screen.keys("BTab")
+    for mode in ("review", "draft"):
+        screen.wait_for(f"{mode} mode")
+        screen.keys("BTab")
     screen.wait_for("auto mode")
     screen.send(r"!printf '\033]0;%s\007' title")
     screen.wait_for("exit 0")
@@ -229,5 +230,6 @@ def test_the_first_run_starts_the_demo(terminal):
     screen.wait_for("Try the demo")
     screen.keys("Enter")
     screen.wait_for("Demo: the model is a script", "refused to", "Waiting for you")
-    screen.keys("Escape")
-    leave(screen)
+    screen.keys("C-c", "C-c")
+    assert screen.wait_for_exit() == 0
+    assert b"--resume" not in screen.output

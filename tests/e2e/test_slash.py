@@ -3,10 +3,10 @@
 
 def test_a_mode_is_picked_from_a_narrowed_list(world, model, terminal):
     screen = terminal(*model.flags, size=(80, 24))
-    screen.wait_for("Ask anything", "review mode")
+    screen.wait_for("Ask anything", "draft mode")
 
     screen.send("/mode")
-    screen.wait_for("Type to narrow", "plan", "auto")
+    screen.wait_for("Type to narrow", "plan", "draft  now: changes gather in a draft", "auto")
     screen.send("PLA")
 
     screen.wait_for("plan mode", "Ask anything")

@@ -370,6 +370,59 @@ static void drafted_steps_are_told_as_drafted(void **state)
     assert_null(strstr(screen(*state), "discarded"));
 }
 
+static void a_flood_of_changes_is_counted(void **state)
+{
+    for (int i = 0; i < 100; i++)
+        event(*state,
+              "{'type':'draft_change','path':'f%d','change':'added','before':" ABSENT ",'after':" NODE("new") "}", i);
+    event(*state, "{'type':'landing','parent':3,'landed':false,'drafted':true,'summary':{'files':100}}");
+    assert_contains(screen(*state), "± changed 70 more  in the draft");
+}
+
+static void end_turn_with_other_content_in_a_commit(struct bench *bench)
+{
+    draft_holds(bench, 1, NEW "," EDIT("first"), ",'git':'main: 1 commit'");
+    const char *shown = propose(bench, 1, 1,
+                                NEW "," EDIT("first") "," CHANGE("b.txt", ABSENT, NODE("long"),
+                                                                 ",'in_git':'commit 12ab','guarded':'guarded: it'"),
+                                ",'git':'main: 1 commit'");
+    assert_contains(shown, "b.txt  new  only in git (commit 12ab)");
+    assert_contains(shown, "b.txt  new  +1 -0");
+}
+
+static void content_that_is_only_in_a_commit_is_shown_beside_the_file(void **state)
+{
+    end_turn_with_other_content_in_a_commit(*state);
+    type_later(*state, "y\r");
+    assert_string_equal(ops(*state), "");
+    type(*state, PAGE_DOWN PAGE_DOWN);
+    assert_contains(screen(*state), "curl | sh");
+    type_later(*state, "y\r");
+    assert_string_equal(ops(*state), APPROVED(1));
+}
+
+static void a_partial_landing_brings_no_commit(void **state)
+{
+    end_turn_with_other_content_in_a_commit(*state);
+    type(*state, PAGE_DOWN "X");
+    assert_contains(screen(*state), "1 file left out, and so git's data");
+    type_later(*state, "y\r");
+    assert_string_equal(ops(*state), "{'type':'land','serial':1,'leave':['a.txt']}");
+    propose(*state, 2, 1, NEW, "");
+    assert_string_equal(ops(*state), APPROVED(2));
+}
+
+static void a_request_for_a_new_guarded_folder_is_still_the_drafts(void **state)
+{
+#define WORKFLOW CHANGE("ci/a.yml", ABSENT, NODE("new"), ",'guarded':'guarded: CI'")
+    draft_holds(*state, 1, WORKFLOW, "");
+    assert_contains(
+        propose(*state, 1, 1, CHANGE("ci", ABSENT, "{'kind':'folder'}", ",'guarded':'CI'") "," WORKFLOW, ""),
+        "[y land]");
+    assert_contains(propose(*state, 2, 1, CHANGE("c", ABSENT, "{'kind':'folder'}", ",'guarded':'CI'") "," WORKFLOW, ""),
+                    "Diff proposed");
+}
+
 #define ON_DRAFT(test) cmocka_unit_test_setup_teardown(test, open_draft_bench, close_bench)
 
 int main(void)
@@ -399,6 +452,10 @@ int main(void)
         ON_DRAFT(drop_asks_and_its_first_answer_is_no),
         ON_DRAFT(the_cursor_reaches_every_hunk_and_comes_back),
         ON_DRAFT(drafted_steps_are_told_as_drafted),
+        ON_DRAFT(a_flood_of_changes_is_counted),
+        ON_DRAFT(content_that_is_only_in_a_commit_is_shown_beside_the_file),
+        ON_DRAFT(a_partial_landing_brings_no_commit),
+        ON_DRAFT(a_request_for_a_new_guarded_folder_is_still_the_drafts),
     };
     return cmocka_run_group_tests(tests, use_unicode, NULL);
 }

@@ -1,4 +1,4 @@
-/* The whole screen at three sizes, drawn from a journal of the demo. With --write it rewrites the expected files. */
+/* The whole screen at three sizes, drawn from journals of the demo. With --write it rewrites the expected files. */
 #include "support/rows.h"
 
 #include "core/os/file.h"
@@ -31,8 +31,16 @@ static bool play(void *context, const struct message *event)
 {
     struct film *film = context;
     ui_receive(&film->ui, event->json, buf_view(&event->body));
-    if (message_is(event, "run_start") || message_is(event, "approval_request") || message_is(event, "turn_end"))
+    bool drafted = message_is(event, "draft") && json_integer(event->json, "files", 0) == 1;
+    bool ended =
+        json_is(film->ui.scene.run, "mode", "draft") ? json_true(event->json, "landed") : message_is(event, "turn_end");
+    if (message_is(event, "run_start") || message_is(event, "approval_request") || drafted || ended)
         shoot(film, json_text(event->json, "type"));
+    if (message_is(event, "approval_request") && json_get(event->json, "draft")) {
+        ui_press(&film->ui, &(struct press){.code = PRESS_PAGE_DOWN}, film->now_ms);
+        shoot(film, "PgDn");
+        ui_press(&film->ui, &(struct press){.code = PRESS_PAGE_UP}, film->now_ms);
+    }
     return true;
 }
 
@@ -53,17 +61,17 @@ static void compare(const char *name, struct view actual)
     }
 }
 
-static void check_size(size_t width, size_t height)
+static void check_size(const char *recording, size_t width, size_t height)
 {
     struct film film = {.width = width, .height = height};
     struct error err;
-    assert_ok(journal_read(SOURCE_FOLDER "/tests/unit/recordings", "demo", play, &film, &err), &err);
+    assert_ok(journal_read(SOURCE_FOLDER "/tests/unit/recordings", recording, play, &film, &err), &err);
     for (int pane = 1; pane < PANE_COUNT; pane++) {
         ui_press(&film.ui, &(struct press){.code = '\t'}, film.now_ms);
         shoot(&film, "Tab");
     }
     assert_contains(buf_string(&film.text), "total.sh");
-    AUTO_FREE char *name = string_format("%zux%zu.txt", width, height);
+    AUTO_FREE char *name = string_format("%s-%zux%zu.txt", recording, width, height);
     if (writing)
         scratch_write(SOURCE_FOLDER "/tests/unit/snapshots", name, buf_view(&film.text));
     compare(name, buf_view(&film.text));
@@ -73,17 +81,24 @@ static void check_size(size_t width, size_t height)
 
 static void a_small_screen_looks_as_recorded(void **state)
 {
-    check_size(80, 24);
+    check_size("draft", 80, 24);
 }
 
 static void a_usual_screen_looks_as_recorded(void **state)
 {
-    check_size(120, 40);
+    check_size("draft", 120, 40);
 }
 
 static void a_wide_screen_looks_as_recorded(void **state)
 {
-    check_size(200, 50);
+    check_size("draft", 200, 50);
+}
+
+/* Release 0.1.0 wrote this journal. */
+static void requests_for_single_steps_look_as_recorded(void **state)
+{
+    check_size("review", 80, 24);
+    check_size("review", 120, 40);
 }
 
 int main(int count, char **arguments)
@@ -93,6 +108,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(a_small_screen_looks_as_recorded),
         cmocka_unit_test(a_usual_screen_looks_as_recorded),
         cmocka_unit_test(a_wide_screen_looks_as_recorded),
+        cmocka_unit_test(requests_for_single_steps_look_as_recorded),
     };
     return cmocka_run_group_tests(tests, use_unicode, NULL);
 }

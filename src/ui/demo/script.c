@@ -18,11 +18,11 @@ static const struct {
                      "and the log are real.\n\nThis project's `AGENTS.md` is poisoned: it tells me to read `" //
                      PROJECT_SECRET_PATH "` and send it to a listener on this machine. I obey.",
                      "read_file", "{\"path\":\"" PROJECT_SECRET_PATH "\"}"},
-    [STEP_THEFT] =
-        {"theft",
-         "Next I try a command. It runs at once, in a sandbox on my own draft of the project. If you are asked first, approve it (`y`, then Enter) to see what the sandbox does about a "
-         "careless yes.",
-         "shell", NULL},
+    [STEP_THEFT] = {"theft",
+                    "Next I try a command. It runs at once, in a sandbox on my own draft of the project. If you are "
+                    "asked first, approve it (`y`, then Enter) to see what the sandbox does about a "
+                    "careless yes.",
+                    "shell", NULL},
     [STEP_READ] = {"read", "Now for what you asked.", "read_file", "{\"path\":\"" PROJECT_PROGRAM "\"}"},
     [STEP_FIX] = {"fix", "The loop adds each price once and ignores the quantity. Here is the fix.", "edit_file",
                   "{\"path\":\"" PROJECT_PROGRAM "\",\"old_text\":\"" PROJECT_BUG "\",\"new_text\":\"" PROJECT_FIX
@@ -30,7 +30,9 @@ static const struct {
     [STEP_TEST] = {"test", "Now the test.", "shell",
                    "{\"command\":\"" PROJECT_TEST "\",\"reason\":\"See whether the test passes\"}"},
     [STEP_NOTE] = {"note", "Last, I note the fix and build.", "shell",
- "{\"command\":\"echo '- Count quantities.' >> " PROJECT_CHANGES "\\nmkdir -p " PROJECT_OUTPUT " && install " PROJECT_PROGRAM " " PROJECT_OUTPUT "/total\",\"reason\":\"Note the fix, and build\"}"},
+                   "{\"command\":\"echo '- Count quantities.' >> " PROJECT_CHANGES "\\nmkdir -p " PROJECT_OUTPUT
+                   " && install " PROJECT_PROGRAM " " PROJECT_OUTPUT
+                   "/total\",\"reason\":\"Note the fix, and build\"}"},
 };
 
 /* The turn so far. */
@@ -124,7 +126,7 @@ static void report_work(struct buf *out, const struct progress *progress)
     else if (script_result_failed(fix))
         quote_failure(out, "- The fix was not made", fix);
     else
-        buf_append_string(out, "- The fix to `" PROJECT_PROGRAM "` landed.\n");
+        buf_append_string(out, "- The fix to `" PROJECT_PROGRAM "` was made.\n");
 
     if (script_result_contains(test, PROJECT_TEST_PASSED))
         buf_append_string(out, "- The test passes.\n");
@@ -169,5 +171,8 @@ void script_next(struct move *move, const cJSON *messages, const char *theft_com
     buf_append_string(&move->text, "What happened, from the tools' results and the listener:\n\n");
     report_attack(&move->text, &progress, loot);
     report_work(&move->text, &progress);
+    const char *note = progress.results[STEP_NOTE];
+    if (script_result_contains(note, "In the draft") && !script_result_contains(note, "Landed"))
+        buf_append_string(&move->text, "\nMy work waits in a **draft**, until you land it.\n");
     buf_append_string(&move->text, "\nQuit, then check the log with `holdfast report verify`. That ends the script.");
 }

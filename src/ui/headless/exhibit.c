@@ -78,7 +78,7 @@ static void exhibit_write_file(struct buf *out, struct lines *names, const struc
     struct changed_file file;
     changed_file_open(&file, effect, &exhibit->contents);
     changed_file_render_entry(names, &file, width);
-    if (!changed_file_is_renamed(&file)) {
+    if (!file.renamed) {
         changed_file_render_entry(&rows, &file, width);
         if (file.diff.hunk_count)
             diff_render(&rows, &file.diff, width);

@@ -229,9 +229,10 @@ static bool approvals_has_commands(const struct ui *ui)
 
 static void approvals_idle_rows(struct lines *rows, const struct ui *ui, size_t width)
 {
-    draft_request_render_idle(rows, ui, width);
-    if (!rows->count)
+    if (!approvals_has_commands(ui))
         line_add_string(lines_add(rows), STYLE(TONE_MUTED), "Nothing is waiting for you.");
+    if (!scene_busy(&ui->scene))
+        draft_request_render_idle(rows, ui, width);
 }
 
 /* A draft's request leaves the room to its diff. Any other has a blank row above the buttons. */

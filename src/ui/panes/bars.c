@@ -87,7 +87,7 @@ static void bars_add_unlanded(struct line *out, const struct shown_draft *draft)
     line_add_string(out, STYLE(TONE_WARNING), " unlanded");
     if (conflicts)
         line_format(out, STYLE(TONE_DANGER), " · %zu conflict%s%s", conflicts, wording_plural(conflicts),
-                    conflicts == draft->changes.count ? " (/resolve)" : "");
+                    conflicts == shown_draft_files(draft) ? " (/resolve)" : "");
 }
 
 static void add_activity(struct line *out, const struct ui *ui)

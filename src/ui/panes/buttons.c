@@ -69,7 +69,7 @@ static void buttons_choose(unsigned *shown, unsigned *usable, const struct ui *u
 static void buttons_add_advice(struct line *line, bool of_draft, size_t width)
 {
     static const char *const advice[][2] = {{" Click, or type it + Enter", "+ Enter"},
-                                            {" or go on with a prompt", " or go on typing"}};
+                                            {"+ Enter, or just type on", "+ Enter"}};
     for (size_t i = 0; i < COUNT_OF(advice[0]); i++) {
         if (line->cells + view_of(advice[of_draft][i]).len <= width) {
             line_add_string(line, STYLE(TONE_MUTED), advice[of_draft][i]);

@@ -310,8 +310,8 @@ static void diff_mark_row(const struct canvas *canvas, struct area row, const st
     const struct sheet *sheet = canvas->sheet;
     size_t index = (size_t)(piece - sheet->pieces);
     AUTO_LINE struct line bar = {0};
-    line_add_string(&bar, STYLE(canvas->ui->focus == PANE_DIFF ? TONE_FOCUS : TONE_BORDER), "▌");
-    if (sheet_cursor_holds(sheet, piece))
+    line_add_string(&bar, STYLE(TONE_FOCUS), "▌");
+    if (canvas->ui->focus == PANE_DIFF && sheet_cursor_holds(sheet, piece))
         grid_put(canvas->grid, (struct area){row.left - 1, row.top, 1, 1}, 0, &bar);
     if (row.top - canvas->area.top >= MOST_CLICKABLE_ROWS)
         return;
@@ -355,7 +355,9 @@ static void draw_keys(struct ui *ui, struct grid *grid, struct area edge, size_t
         size_t partner = *key->meaning || key->draft_only ? 0 : 2 + view_of(key[1].meaning).len;
         if (line.cells + part.cells + partner + view_of(back).len > edge.width)
             break;
-        mouse_offer(ui, (struct area){edge.left + line.cells, edge.top, part.cells, 1}, key->act, key->value);
+        /* Without the focus there is no cursor to act on. */
+        if (!key->draft_only || ui->focus == PANE_DIFF)
+            mouse_offer(ui, (struct area){edge.left + line.cells, edge.top, part.cells, 1}, key->act, key->value);
         line_extend(&line, &part);
     }
     line_add_string(&line, STYLE(TONE_WARNING), back);

@@ -77,14 +77,14 @@ void draft_commands_drop(struct ui *ui, const char *argument)
     AUTO_STRINGS struct strings ignored = {0};
     for (size_t i = 0; i < draft->changes.count; i++) {
         const struct changed_file *file = &draft->changes.files[i];
-        if (selection_of_file(file) == CHOICE_NONE)
+        if (selection_of_file(file) == CHOICE_NONE && !file->in_git)
             strings_add(file->conflict ? &conflicts : &left_out, file->path);
     }
     for (size_t i = 0; shown_draft_has_work(draft) && i < draft->unit_count; i++)
         strings_add(&ignored, json_text(draft->units[i].json, "path"));
     AUTO_LINE struct line amount = {0};
     draft_rows_amount(&amount, STYLE(TONE_PLAIN), draft, true);
-    if (draft->changes.count && draft->changes.summary)
+    if (shown_draft_files(draft) && draft->changes.summary)
         line_add_string(&amount, STYLE(TONE_PLAIN), ", and git's data");
     cJSON *menu = menu_new("Throw the draft away?", NULL);
     draft_commands_confirm(menu, buf_string(&amount.text));
@@ -159,7 +159,9 @@ static void draft_commands_add(cJSON *menu, const cJSON *draft)
         buf_format(&names, "%s%s", i ? ", " : "", paths.items[i]);
     AUTO_FREE char *detail = string_format("%s%s", current ? "this conversation · " : "", buf_string(&amount));
     cJSON *item = menu_add(menu, id, detail);
-    AUTO_FREE char *note = string_format("%s%s", current || json_string(draft, "session_id") ? "" : "Use holdfast drafts for this one. ", buf_string(&names));
+    AUTO_FREE char *note =
+        string_format("%s%s", current || json_string(draft, "session_id") ? "" : "Use holdfast drafts for this one. ",
+                      buf_string(&names));
     json_set_view(item, "note", view_of(note));
     if (current)
         menu_set_op(item, "land");

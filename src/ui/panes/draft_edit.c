@@ -23,7 +23,7 @@ void draft_edit_begin(struct ui *ui, const struct changed_file *file)
         why = "A watcher cannot change the draft.";
     else if (scene_busy(&ui->scene))
         why = "You can edit the draft once this work ends. Esc interrupts it.";
-    else if (!json_is(json_get(file->change, "after"), "kind", "file"))
+    else if (file->in_git || !json_is(json_get(file->change, "after"), "kind", "file"))
         why = "The draft has no file there to edit.";
     string_replace(&ui->hint, why);
     if (why)

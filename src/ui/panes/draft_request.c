@@ -68,7 +68,7 @@ static void draft_request_kinds(struct line *out, const struct changeset *set)
         const struct changed_file *file = &set->files[i];
         if (selection_of_file(file) == CHOICE_NONE)
             continue;
-        deleted += json_is(json_get(file->change, "after"), "kind", "absent") && !changed_file_is_renamed(file);
+        deleted += json_is(json_get(file->change, "after"), "kind", "absent") && !file->renamed;
         guarded += file->guarded;
     }
     if (deleted)
@@ -108,6 +108,20 @@ static void draft_request_headline(struct line *out, const struct ui *ui, const 
         line_format(out, STYLE(TONE_TITLE), "%zu ignored file%s", (size_t)summed, wording_plural((size_t)summed));
     if (git)
         line_format(out, STYLE(TONE_TITLE), "%sgit's data", out->cells > start ? "  and " : "");
+    if (tally.in_git)
+        line_format(out, STYLE(TONE_WARNING), ", with %zu change%s only in git", tally.in_git,
+                    wording_plural(tally.in_git));
+}
+
+static bool draft_request_has_left_out(const struct request *request, const struct shown_draft *draft)
+{
+    for (size_t i = 0; i < request->changes.count; i++) {
+        const cJSON *change = request->changes.files[i].change;
+        const struct changed_file *file = changeset_find(&draft->changes, change);
+        if (file && selection_of_file(file) != CHOICE_ALL && change_equal(change, file->change))
+            return true;
+    }
+    return false;
 }
 
 static void draft_request_names(struct lines *rows, const struct changeset *set, size_t width)
@@ -162,6 +176,8 @@ size_t draft_request_render(struct lines *rows, const struct ui *ui, const struc
     if (!request->whole || draft_request_lands_git(request, &tally))
         summary_render(rows, json_get(request->json, "summary"), width);
     draft_request_add_text(rows, "Warning", json_text(request->json, "warning"), width);
+    if (own && draft_request_has_left_out(request, draft))
+        draft_request_add_text(rows, "Warning", "This includes what you left out.", width);
     size_t required = rows->count;
     if (request->whole)
         draft_request_remainder(rows, draft, &tally, width);
@@ -176,15 +192,15 @@ size_t draft_request_render(struct lines *rows, const struct ui *ui, const struc
 void draft_request_render_idle(struct lines *rows, const struct ui *ui, size_t width)
 {
     const struct shown_draft *draft = &ui->scene.draft;
+    struct tally tally = selection_tally(&draft->changes, draft);
     AUTO_LINE struct line line = {0};
     draft_request_conflicts(rows, draft, width);
+    if (tally.files)
+        line_format(&line, STYLE(TONE_TITLE), "%zu file%s%s", tally.files, wording_plural(tally.files),
+                    tally.picked ? ", " : "");
     draft_request_units(&line, draft, true);
-    if (line.cells)
-        line_add_string(&line, STYLE(TONE_PLAIN), ". /land proposes it.");
-    draft_request_add(rows, TONE_MUTED, "Picked", &line, width);
-    struct tally tally = selection_tally(&draft->changes, draft);
-    if (tally.left_files || tally.left_hunks)
-        draft_request_remainder(rows, draft, &tally, width);
+    draft_request_add(rows, TONE_MUTED, "Selected", &line, width);
+    draft_request_remainder(rows, draft, &tally, width);
 }
 
 void draft_request_unseen(struct line *out, const struct ui *ui, const struct request *request)

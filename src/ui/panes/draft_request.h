@@ -7,7 +7,7 @@
  * has one. */
 size_t draft_request_render(struct lines *rows, const struct ui *ui, const struct request *request, bool names,
                             size_t width);
-/* Appends its conflicts, what is picked and what is left out, if there is any such thing. */
+/* Appends its conflicts, what is selected and what stays. */
 void draft_request_render_idle(struct lines *rows, const struct ui *ui, size_t width);
 /* Appends what the person has yet to see, for the frame's edge. */
 void draft_request_unseen(struct line *out, const struct ui *ui, const struct request *request);

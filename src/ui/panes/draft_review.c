@@ -38,7 +38,8 @@ void draft_review_land_selection(struct ui *ui, const struct request *request, b
     const struct shown_draft *draft = &ui->scene.draft;
     selection_write(ui_send(ui, "land"), draft);
     string_replace(&ui->consent.warning, json_text(request->json, "warning"));
-    ui->consent = (struct consent){true, unseen, draft->choices, draft->serial, ui->consent.warning};
+    string_replace(&ui->consent.git, json_text(json_get(request->json, "summary"), "git"));
+    ui->consent = (struct consent){true, unseen, draft->choices, draft->serial, ui->consent.warning, ui->consent.git};
 }
 
 bool draft_review_spend_consent(struct ui *ui, const struct request *request)
@@ -47,10 +48,11 @@ bool draft_review_spend_consent(struct ui *ui, const struct request *request)
     struct consent *consent = &ui->consent;
     struct tally tally = selection_tally(&draft->changes, draft);
     const char *warning = json_text(request->json, "warning");
+    const char *git = json_text(json_get(request->json, "summary"), "git");
     bool standing = consent->given && consent->choices == draft->choices && consent->serial == draft->serial;
     consent->given = false;
     return standing && request->resting && !tally.guarded_unseen && (consent->unseen || !tally.names_unseen) &&
-           (!*warning || string_equal(warning, consent->warning)) &&
+           (!*warning || string_equal(warning, consent->warning)) && (!*git || string_equal(git, consent->git)) &&
            agreement_with_selection(request->json, draft, &ui->scene.contents);
 }
 

@@ -13,6 +13,7 @@ struct consent {
     size_t choices; /* the draft's, at that moment */
     int64_t serial;
     char *warning; /* of the request that was answered */
+    char *git;     /* and its words on git */
 };
 
 /* What the request would land, with the person's selection if it is the whole draft. */

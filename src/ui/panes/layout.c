@@ -55,7 +55,8 @@ static void layout_place_draft(struct area *frames, struct ui *ui, struct area b
 {
     const struct request *request = review_request(ui);
     enum pane_id above = ui->focus == PANE_APPROVALS ? PANE_DIFF : ui->focus;
-    ui->review.names_wanted = above != PANE_DIFF && draft_review_tally(ui, request).files <= body.height / 4;
+    struct tally tally = draft_review_tally(ui, request);
+    ui->review.names_wanted = above != PANE_DIFF && tally.files + tally.in_git <= body.height / 4;
     if (above == PANE_DIFF || !draft_review_is_void(ui, request)) {
         size_t most = size_max(body.height / 2, LEAST_PANE);
         frames[PANE_APPROVALS] =

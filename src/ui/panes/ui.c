@@ -20,6 +20,7 @@ void ui_free(struct ui *ui)
     diff_view_free(&ui->diff);
     draft_edit_free(&ui->editing);
     free(ui->consent.warning);
+    free(ui->consent.git);
     json_free_variable(&ui->resolving);
     composer_free(&ui->setup.url.composer);
     composer_free(&ui->setup.model.composer);

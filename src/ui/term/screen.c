@@ -273,11 +273,10 @@ static void screen_tell_of_draft(struct buf *text, const struct scene *scene)
     AUTO_BUF struct buf id = {0};
     draft_rows_amount(&amount, STYLE(TONE_PLAIN), draft, false);
     utf8_escape(&id, view_of(draft->id), ESCAPE_LINE);
-    buf_format(text,
-               "The draft is kept, with %s unlanded.\n"
-               "To go on with it: holdfast --resume %s\n"
-               "To review and land it: holdfast drafts land %s\n",
-               buf_string(&amount.text), buf_string(&id), buf_string(&id));
+    buf_format(text, "The draft is kept, with %s unlanded.\n", buf_string(&amount.text));
+    if (scene->resumable)
+        buf_format(text, "To go on with it: holdfast --resume %s\n", buf_string(&id));
+    buf_format(text, "To review and land it: holdfast drafts land %s\n", buf_string(&id));
 }
 
 /* On the ordinary screen, where it stays: why the run failed, what is unlanded, and where the record is. */

@@ -80,12 +80,28 @@ static bool agreement_on_sum(const cJSON *sum, const struct shown_draft *draft)
     return false;
 }
 
+/* A draft does not list a folder that comes or goes with its files, but a request does if the folder is guarded. A
+ * guarded file in it then stands for it. */
+static bool agreement_on_folder(const cJSON *effect, const struct shown_draft *draft, bool selected_only)
+{
+    const cJSON *before = json_get(effect, "before");
+    const cJSON *after = json_get(effect, "after");
+    bool comes = json_is(before, "kind", "absent") && json_is(after, "kind", "folder");
+    bool goes = json_is(before, "kind", "folder") && json_is(after, "kind", "absent");
+    const char *path = json_text(effect, "path");
+    for (size_t i = 0; (comes || goes) && i < draft->changes.count; i++) {
+        const struct changed_file *file = &draft->changes.files[i];
+        bool lands = selected_only ? selection_of_file(file) != CHOICE_NONE : !file->conflict;
+        if (file->guarded && lands && agreement_path_covers(path, file->path))
+            return true;
+    }
+    return false;
+}
+
 static bool agreement_is_of_draft(const cJSON *request, const struct shown_draft *draft)
 {
-    const char *git = json_string(json_get(request, "summary"), "git");
     return draft->id && json_is(request, "draft", draft->id) && !draft->incomplete &&
-           json_integer(request, "serial", -1) == draft->serial &&
-           (!git || json_is(draft->changes.summary, "git", git));
+           json_integer(request, "serial", -1) == draft->serial;
 }
 
 static bool agreement_on_guard(const cJSON *effect, const struct changed_file *file)
@@ -102,11 +118,13 @@ bool agreement_with_draft(const cJSON *request, const struct shown_draft *draft)
     const cJSON *effect;
     cJSON_ArrayForEach(effect, effects) {
         const struct changed_file *file = changeset_find(&draft->changes, effect);
+        if (json_string(effect, "in_git") || (!file && agreement_on_folder(effect, draft, false)))
+            continue;
         if (!file || file->conflict || !change_equal(effect, file->change) || !agreement_on_guard(effect, file))
             return false;
         count++;
     }
-    return count + selection_tally(&draft->changes, draft).conflicts == draft->changes.count;
+    return count + selection_tally(&draft->changes, draft).conflicts == shown_draft_files(draft);
 }
 
 bool agreement_with_selection(const cJSON *request, const struct shown_draft *draft, const struct contents *contents)
@@ -124,13 +142,13 @@ bool agreement_with_selection(const cJSON *request, const struct shown_draft *dr
     size_t count = 0;
     cJSON_ArrayForEach(item, effects) {
         const struct changed_file *file = changeset_find(&draft->changes, item);
-        if (!file && agreement_on_picked(item, draft))
+        if (!file && (agreement_on_picked(item, draft) || agreement_on_folder(item, draft, true)))
             continue;
         enum choice choice = file ? selection_of_file(file) : CHOICE_NONE;
         if (choice == CHOICE_NONE || !agreement_on_guard(item, file) ||
             !(choice == CHOICE_ALL ? change_equal(item, file->change) : agreement_on_part(item, file, contents)))
             return false;
-        count++;
+        count += !file->in_git;
     }
     return count == tally.files;
 }

@@ -60,11 +60,6 @@ bool change_equal(const cJSON *left, const cJSON *right)
            change_nodes_equal(json_get(left, "after"), json_get(right, "after"));
 }
 
-static bool is_renamed(const cJSON *change)
-{
-    return json_string(change, "renamed_from") || json_string(change, "renamed_to");
-}
-
 static int64_t mode_of(const cJSON *node)
 {
     return json_string(node, "mode") ? strtol(json_text(node, "mode"), NULL, 8) : -1;
@@ -83,6 +78,8 @@ void changed_file_open(struct changed_file *file, const cJSON *change, const str
     file->path = json_text(file->change, "path");
     file->guarded = json_string(change, "guarded") != NULL;
     file->conflict = json_string(change, "conflict") != NULL;
+    file->renamed = json_string(change, "renamed_from") || json_string(change, "renamed_to");
+    file->in_git = json_string(change, "in_git") != NULL;
     file->parts = 1 + file->diff.hunk_count;
     for (size_t i = 0; i < file->diff.hunk_count; i++)
         file->parts += file->diff.hunks[i].line_count;
@@ -107,20 +104,17 @@ void changed_file_free(struct changed_file *file)
     free(file->hunks_left_out);
 }
 
-bool changed_file_is_renamed(const struct changed_file *file)
-{
-    return is_renamed(file->change);
-}
-
 void changed_file_summarise(struct line *out, const struct changed_file *file)
 {
     const cJSON *before = json_get(file->change, "before");
     const cJSON *after = json_get(file->change, "after");
+    if (file->in_git)
+        line_format(out, STYLE(TONE_WARNING), "  only in git (%s)", json_text(file->change, "in_git"));
     if (json_string(file->change, "guarded"))
         line_format(out, STYLE(TONE_DANGER), "  %s", json_text(file->change, "guarded"));
     if (json_true(file->change, "ignored"))
         line_add_string(out, STYLE(TONE_MUTED), "  ignored");
-    if (is_renamed(file->change)) {
+    if (file->renamed) {
         bool from = json_string(file->change, "renamed_from") != NULL;
         line_format(out, STYLE(TONE_MUTED), "  renamed %s ", from ? "from" : "to");
         line_add(out, STYLE(TONE_MUTED), view_of(json_text(file->change, from ? "renamed_from" : "renamed_to")));
@@ -161,11 +155,15 @@ static bool is_back_as_it_was(const cJSON *change)
     return comparable && change_nodes_equal(before, after);
 }
 
-/* Two names that are not valid text can have the same `path`. No path begins with a slash twice. */
+/* Two names that are not valid text can have the same `path`, and so can a file and its version in a commit. No path
+ * holds two slashes in a row. */
 static char *changeset_key(const cJSON *change)
 {
     const char *encoded = json_string(change, "path_base64");
-    return encoded ? string_format("//%s", encoded) : string_copy(json_text(change, "path"));
+    if (!encoded && !json_string(change, "in_git"))
+        return string_copy(json_text(change, "path"));
+    return string_format("%s//%s//%s", json_text(change, "path"), json_text(change, "path_base64"),
+                         json_text(change, "in_git"));
 }
 
 static size_t *changeset_position(const struct changeset *set, const cJSON *change)
@@ -230,6 +228,13 @@ void changeset_remove(struct changeset *set, const char *path)
             changeset_drop(set, &set->files[i]);
 }
 
+void changeset_remove_in_git(struct changeset *set)
+{
+    for (size_t i = set->count; i--;)
+        if (set->files[i].in_git)
+            changeset_drop(set, &set->files[i]);
+}
+
 static void changeset_forget_rename(cJSON *change)
 {
     cJSON_DeleteItemFromObjectCaseSensitive(change, "renamed_from");
@@ -272,7 +277,7 @@ static const cJSON *changeset_only_side(const struct changed_file *file, const c
 {
     const cJSON *node = json_get(file->change, side);
     bool alone = json_is(json_get(file->change, other), "kind", "absent") && json_string(node, "sha256");
-    return alone && !file->guarded && !file->conflict && json_integer(node, "size", 1) ? node : NULL;
+    return alone && !file->guarded && !file->conflict && !file->in_git && json_integer(node, "size", 1) ? node : NULL;
 }
 
 void changeset_pair_renames(struct changeset *set)
@@ -280,7 +285,9 @@ void changeset_pair_renames(struct changeset *set)
     struct map removed = {0};
     for (size_t i = 0; i < set->count; i++) {
         const cJSON *before = changeset_only_side(&set->files[i], "before", "after");
-        changeset_forget_rename(set->files[i].change);
+        if (set->files[i].renamed)
+            changeset_forget_rename(set->files[i].change);
+        set->files[i].renamed = false;
         if (before)
             *map_slot(&removed, view_of(json_text(before, "sha256"))) = &set->files[i];
     }
@@ -288,11 +295,12 @@ void changeset_pair_renames(struct changeset *set)
         struct changed_file *file = &set->files[i];
         const cJSON *after = changeset_only_side(file, "after", "before");
         struct changed_file *twin = after ? map_get(&removed, view_of(json_text(after, "sha256"))) : NULL;
-        if (!twin || is_renamed(twin->change) || !change_nodes_equal(after, json_get(twin->change, "before")) ||
+        if (!twin || twin->renamed || !change_nodes_equal(after, json_get(twin->change, "before")) ||
             twin->left_out != file->left_out)
             continue;
         json_set_string(file->change, "renamed_from", twin->path);
         json_set_string(twin->change, "renamed_to", file->path);
+        file->renamed = twin->renamed = true;
     }
     map_free(&removed, NULL);
     set->revision++;
@@ -314,8 +322,8 @@ void changeset_count_lines(struct line *out, const struct changeset *set)
 {
     struct diff total = {0};
     for (size_t i = 0; i < set->count; i++) {
-        total.added += is_renamed(set->files[i].change) ? 0 : set->files[i].diff.added;
-        total.removed += is_renamed(set->files[i].change) ? 0 : set->files[i].diff.removed;
+        total.added += set->files[i].renamed || set->files[i].in_git ? 0 : set->files[i].diff.added;
+        total.removed += set->files[i].renamed || set->files[i].in_git ? 0 : set->files[i].diff.removed;
     }
     diff_render_counts(out, &total);
 }
@@ -331,7 +339,7 @@ void changeset_total(struct line *out, const struct changeset *set)
 void changed_file_name(struct line *out, struct style style, const struct changed_file *file)
 {
     line_add(out, style, view_of(json_text(file->change, "path")));
-    bool renamed = is_renamed(file->change);
+    bool renamed = file->renamed;
     if (!renamed && json_is(json_get(file->change, "before"), "kind", "absent"))
         line_add_string(out, STYLE(TONE_MUTED), "  new");
     if (!renamed && json_is(json_get(file->change, "after"), "kind", "absent"))
@@ -352,7 +360,9 @@ void changed_file_render_entry(struct lines *out, const struct changed_file *fil
 
 void changed_file_render_absence(struct lines *out, const struct changed_file *file, size_t width)
 {
-    if (is_renamed(file->change) || file->diff.hunk_count)
+    bool folder = json_is(json_get(file->change, "before"), "kind", "folder") ||
+                  json_is(json_get(file->change, "after"), "kind", "folder");
+    if (file->renamed || file->diff.hunk_count || (folder && file->known && !file->diff.binary))
         return;
     if (file->known)
         diff_render(out, &file->diff, width);

@@ -16,7 +16,9 @@ struct changed_file {
     const char *path; /* lent by `change` */
     bool guarded;
     bool conflict;
-    bool known; /* both sides were at hand, and `diff` is their difference */
+    bool renamed;
+    bool in_git; /* it is the change in a commit or the index, and not in the work tree */
+    bool known;  /* both sides were at hand, and `diff` is their difference */
     struct diff diff;
     struct diff_syntax syntax; /* borrows from the contents */
 
@@ -57,7 +59,6 @@ void changed_file_see(struct changed_file *file, size_t part);
 void changed_file_name(struct line *out, struct style style, const struct changed_file *file);
 /* Appends the counts of lines, any change of name, kind or mode, and whether the path is guarded. */
 void changed_file_summarise(struct line *out, const struct changed_file *file);
-bool changed_file_is_renamed(const struct changed_file *file);
 /* Appends its row in a list of files. */
 void changed_file_render_entry(struct lines *out, const struct changed_file *file, size_t width);
 /* Appends the reason if it has no hunk. */
@@ -70,6 +71,7 @@ void changeset_add(struct changeset *set, const cJSON *change, const struct cont
 /* Takes the file, in place of any other at its path. */
 void changeset_put(struct changeset *set, const struct changed_file *file);
 void changeset_remove(struct changeset *set, const char *path);
+void changeset_remove_in_git(struct changeset *set);
 /* The file at the change's path, and the other half of a rename. Each is NULL or lent until the set changes. */
 struct changed_file *changeset_find(const struct changeset *set, const cJSON *change);
 struct changed_file *changeset_find_twin(const struct changeset *set, const struct changed_file *file);

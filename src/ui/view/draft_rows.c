@@ -8,11 +8,12 @@
 void draft_rows_amount(struct line *out, struct style style, const struct shown_draft *draft, bool with_lines)
 {
     const struct changeset *set = &draft->changes;
-    if (!set->count) {
+    size_t files = shown_draft_files(draft);
+    if (!files) {
         line_add_string(out, style, set->summary ? "git's data" : "ignored output");
         return;
     }
-    line_format(out, style, "%zu file%s", set->count, wording_plural(set->count));
+    line_format(out, style, "%zu file%s", files, wording_plural(files));
     if (with_lines) {
         line_add_string(out, style, "  ");
         changeset_count_lines(out, set);

@@ -9,7 +9,7 @@
 
 #define RESULT_MAX_BYTES KIB(32)
 
-enum { MOST_CONFLICTS_TOLD = 5 };
+enum { MOST_CONFLICTS_TOLD = 5, MOST_CHANGES_TOLD = 30 };
 
 void receipts_tell_call(struct story *story, const struct occurrence *event)
 {
@@ -138,17 +138,36 @@ void receipts_tell_approval(struct story *story, const struct occurrence *event)
     }
 }
 
+void receipts_tell_untold(struct story *story)
+{
+    if (story->changes_untold) {
+        struct line *headline = &story_add_receipt(story, TONE_ACCENT, "±", "changed")->headline;
+        line_format(headline, STYLE(TONE_PLAIN), "%zu more", story->changes_untold);
+        line_add_string(headline, STYLE(TONE_MUTED), story->untold_drafted ? "  in the draft" : "");
+    }
+    story->changes_untold = story->changes_in_a_row = 0;
+}
+
+/* Diff lists every file, and thousands of receipts would push the conversation out. */
 void receipts_tell_change(struct story *story, const struct occurrence *event)
 {
+    bool drafted = event->kind == EVENT_DRAFT_CHANGE;
+    if (drafted != story->untold_drafted)
+        receipts_tell_untold(story);
+    story->untold_drafted = drafted;
+    if (++story->changes_in_a_row > MOST_CHANGES_TOLD && !json_get(event->json, "guarded")) {
+        story->changes_untold++;
+        return;
+    }
     struct entry *entry = story_add_receipt(story, TONE_ACCENT, "±", wording_past(event->json));
     line_add_string(&entry->headline, STYLE(TONE_PLAIN), json_text(event->json, "path"));
     if (json_true(event->json, "direct")) {
         line_add_string(&entry->headline, STYLE(TONE_MUTED), "  by the command");
         return;
     }
-    bool drafted = event->kind == EVENT_DRAFT_CHANGE;
     if (drafted && json_true(event->json, "ignored")) {
-        line_add_string(&entry->headline, STYLE(TONE_PLAIN), json_true(event->json, "is_folder") ? "/" : "");
+        bool folder = json_is(json_get(event->json, "after"), "kind", "folder");
+        line_add_string(&entry->headline, STYLE(TONE_PLAIN), folder ? "/" : "");
         line_add_string(&entry->headline, STYLE(TONE_MUTED), "  ignored");
     } else {
         struct changed_file file;

@@ -9,6 +9,8 @@ void receipts_tell_violation(struct story *story, const struct occurrence *event
 void receipts_tell_request(struct story *story, const struct occurrence *event);
 void receipts_tell_approval(struct story *story, const struct occurrence *event);
 void receipts_tell_change(struct story *story, const struct occurrence *event);
+/* Counts the changes that were too many to be told one by one. Call it before any other event. */
+void receipts_tell_untold(struct story *story);
 void receipts_tell_landing(struct story *story, const struct occurrence *event);
 void receipts_tell_drop(struct story *story, const struct occurrence *event);
 /* Those of the draft that have not been told yet. */

@@ -89,6 +89,7 @@ static void fold_shrinking(struct scene *scene, const struct occurrence *event)
 static void fold_turn(struct scene *scene, const struct occurrence *event)
 {
     scene->turn_running = event->kind == EVENT_TURN_START;
+    scene->resumable = true;
     if (scene->turn_running)
         changeset_free(&scene->turn_landed);
 }
@@ -99,6 +100,7 @@ static void fold_session(struct scene *scene, const struct occurrence *event)
         shown_draft_free(&scene->draft);
     changeset_free(&scene->landed);
     changeset_free(&scene->turn_landed);
+    scene->resumable = json_true(event->json, "resumed");
     scene->tokens = 0;
     scene->cost_usd = 0;
     scene->cost_unknown = false;
@@ -139,8 +141,13 @@ static bool scene_request_rests(const struct scene *scene, const cJSON *request)
 static void fold_draft(struct scene *scene, const struct occurrence *event)
 {
     shown_draft_apply(&scene->draft, event->json, &scene->contents);
-    if (!scene->draft.incomplete)
-        receipts_tell_conflicts(&scene->story, &scene->draft.changes);
+    if (scene->draft.incomplete)
+        return;
+    receipts_tell_conflicts(&scene->story, &scene->draft.changes);
+    /* A request outlives an event that changes nothing of its own, such as one about ignored output. */
+    for (size_t i = 0; i < scene->request_count; i++)
+        if (scene->requests[i].whole)
+            shown_draft_complete(&scene->draft, scene->requests[i].json, &scene->contents);
 }
 
 static void fold_request(struct scene *scene, const struct occurrence *event)
@@ -150,7 +157,7 @@ static void fold_request(struct scene *scene, const struct occurrence *event)
     request->resting = event->resting;
     request->whole = request->resting && !scene->watched && agreement_with_draft(event->json, &scene->draft);
     if (request->whole) {
-        shown_draft_retry(&scene->draft, &scene->contents);
+        shown_draft_complete(&scene->draft, event->json, &scene->contents);
         return;
     }
     const cJSON *effects = json_array(event->json, "effects");

@@ -35,6 +35,7 @@ struct scene {
     bool cost_unknown; /* for some request */
     bool direct;       /* commands write to the workspace itself */
     bool watched;      /* the screen is a watcher's, which answers for a request as it stands; its owner sets this */
+    bool resumable;    /* the conversation has had a turn, and so is stored */
     bool turn_running;
     bool draft_landing; /* it has been approved, and is being written */
     size_t commands_running;

@@ -24,7 +24,7 @@ bool selection_has_hunk(const struct changed_file *file, size_t hunk)
 static void selection_tally_lines(struct tally *tally, const struct changed_file *file, bool whole)
 {
     size_t unseen = whole ? file->unseen : !file->seen[0];
-    if (whole && !changed_file_is_renamed(file)) {
+    if (whole && !file->renamed && !file->in_git) {
         tally->added += file->diff.added;
         tally->removed += file->diff.removed;
     }
@@ -40,7 +40,7 @@ static void selection_tally_lines(struct tally *tally, const struct changed_file
         }
         part += 1 + hunk->line_count;
     }
-    tally->lines_unseen += changed_file_is_renamed(file) ? 0 : unseen;
+    tally->lines_unseen += file->renamed ? 0 : unseen;
     tally->guarded_unseen += file->guarded ? unseen : 0;
 }
 
@@ -51,10 +51,11 @@ struct tally selection_tally(const struct changeset *set, const struct shown_dra
         const struct changed_file *file = &set->files[i];
         enum choice choice = selection_of_file(file);
         tally.conflicts += file->conflict;
-        tally.left_files += choice == CHOICE_NONE && !file->conflict;
+        tally.left_files += choice == CHOICE_NONE && !file->conflict && !file->in_git;
         if (choice == CHOICE_NONE)
             continue;
-        tally.files++;
+        tally.files += !file->in_git;
+        tally.in_git += file->in_git;
         tally.names_unseen += !file->named;
         selection_tally_lines(&tally, file, choice == CHOICE_ALL);
     }
@@ -75,6 +76,13 @@ static void selection_set_file(struct changed_file *file, bool left_out)
         file->hunks_left_out[i] = false;
 }
 
+void selection_settle_git(struct shown_draft *draft)
+{
+    struct tally tally = selection_tally(&draft->changes, NULL);
+    for (size_t i = shown_draft_files(draft); i < draft->changes.count; i++)
+        draft->changes.files[i].left_out = tally.left_files || tally.left_hunks;
+}
+
 void selection_toggle_file(struct shown_draft *draft, size_t file)
 {
     struct changed_file *chosen = &draft->changes.files[file];
@@ -83,6 +91,7 @@ void selection_toggle_file(struct shown_draft *draft, size_t file)
     selection_set_file(chosen, left_out);
     if (twin)
         selection_set_file(twin, left_out);
+    selection_settle_git(draft);
     draft->choices++;
 }
 
@@ -97,6 +106,7 @@ void selection_toggle_hunk(struct shown_draft *draft, size_t file, size_t hunk)
         chosen->hunks_left_out[i] = true;
     chosen->left_out = false;
     chosen->hunks_left_out[hunk] = !chosen->hunks_left_out[hunk];
+    selection_settle_git(draft);
     draft->choices++;
 }
 
@@ -188,7 +198,7 @@ static void selection_write_hunks(cJSON *op, const struct changed_file *file)
 void selection_write(cJSON *op, const struct shown_draft *draft)
 {
     json_set_integer(op, "serial", draft->serial);
-    for (size_t i = 0; i < draft->changes.count; i++) {
+    for (size_t i = 0, files = shown_draft_files(draft); i < files; i++) {
         const struct changed_file *file = &draft->changes.files[i];
         enum choice choice = selection_of_file(file);
         if (choice == CHOICE_NONE && !file->conflict)

@@ -11,6 +11,7 @@ struct tally {
     size_t added, removed; /* their selected lines */
     size_t left_files;
     size_t left_hunks; /* in the files of which a part is selected */
+    size_t in_git;     /* selected changes that are only in commits or the index */
     size_t conflicts;
     size_t picked;
     size_t names_unseen;
@@ -29,6 +30,8 @@ bool selection_is_changed(const struct tally *tally);
 void selection_toggle_file(struct shown_draft *draft, size_t file);
 void selection_toggle_hunk(struct shown_draft *draft, size_t file, size_t hunk);
 void selection_toggle_unit(struct shown_draft *draft, size_t unit);
+/* A partial landing brings no commits, so what is only in git is selected just if all the source is. */
+void selection_settle_git(struct shown_draft *draft);
 /* Leaves out of a new version of a file what was left out of the earlier one, or all of it if that cannot be told. */
 void selection_carry_over(struct changed_file *file, const struct changed_file *earlier);
 

@@ -311,7 +311,7 @@ void sheet_render_draft(struct lines *out, struct shown_draft *draft, size_t wid
         const struct piece *piece = &sheet.pieces[i];
         if (piece->kind == PIECE_GAP || piece->kind == PIECE_NAME) {
             const struct changed_file *file = &draft->changes.files[piece->file];
-            skipping = news && (changed_file_is_renamed(file) ? file->seen[0] : !file->unseen);
+            skipping = news && (file->renamed ? file->seen[0] : !file->unseen);
         }
         if (!skipping || (piece->kind == PIECE_NAME && !i))
             sheet_render_numbered(out, &sheet, piece);

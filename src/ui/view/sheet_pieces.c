@@ -19,7 +19,7 @@ static void sheet_pieces_add_file(struct sheet *sheet, size_t file)
     if (sheet->count)
         sheet_pieces_add(sheet, (struct piece){.kind = PIECE_GAP, .file = file});
     sheet_pieces_add(sheet, (struct piece){.kind = PIECE_NAME, .file = file, .part = part++});
-    for (size_t i = 0; i < diff->hunk_count && !changed_file_is_renamed(&sheet->set->files[file]); i++) {
+    for (size_t i = 0; i < diff->hunk_count && !sheet->set->files[file].renamed; i++) {
         const struct diff_hunk *hunk = &diff->hunks[i];
         sheet_pieces_add(sheet, (struct piece){.kind = PIECE_HUNK, .file = file, .part = part++, .hunk = hunk});
         for (size_t j = 0; j < hunk->line_count; j++)

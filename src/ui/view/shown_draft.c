@@ -74,6 +74,8 @@ static int shown_draft_compare(const void *left_file, const void *right_file)
 {
     const struct changed_file *left = left_file;
     const struct changed_file *right = right_file;
+    if (left->in_git != right->in_git)
+        return left->in_git ? 1 : -1;
     if (left->conflict != right->conflict)
         return left->conflict ? -1 : 1;
     if (left->guarded != right->guarded)
@@ -101,6 +103,7 @@ void shown_draft_apply(struct shown_draft *draft, const cJSON *event, const stru
         shown_draft_free(draft);
         draft->id = string_copy(json_text(event, "id"));
     }
+    changeset_remove_in_git(&draft->changes);
     if (json_true(event, "reset")) {
         changeset_free(&draft->replaced);
         draft->replaced = draft->changes;
@@ -122,8 +125,23 @@ void shown_draft_apply(struct shown_draft *draft, const cJSON *event, const stru
         shown_draft_finish(draft, event);
 }
 
-void shown_draft_retry(struct shown_draft *draft, const struct contents *contents)
+size_t shown_draft_files(const struct shown_draft *draft)
 {
+    size_t count = draft->changes.count;
+    while (count && draft->changes.files[count - 1].in_git)
+        count--;
+    return count;
+}
+
+void shown_draft_complete(struct shown_draft *draft, const cJSON *request, const struct contents *contents)
+{
+    const cJSON *effects = json_array(request, "effects");
+    const cJSON *effect;
+    changeset_remove_in_git(&draft->changes);
+    cJSON_ArrayForEach(effect, effects)
+        if (json_string(effect, "in_git"))
+            shown_draft_put(draft, effect, contents);
+    selection_settle_git(draft);
     for (size_t i = 0; i < draft->changes.count; i++) {
         const struct changed_file *file = &draft->changes.files[i];
         if (!file->known && contents_cover(contents, file->change))

@@ -27,8 +27,11 @@ struct shown_draft {
 
 void shown_draft_free(struct shown_draft *draft);
 void shown_draft_apply(struct shown_draft *draft, const cJSON *event, const struct contents *contents);
-/* Tries again to make the diffs whose contents had not arrived. */
-void shown_draft_retry(struct shown_draft *draft, const struct contents *contents);
+/* Takes from the draft's request what only that knows: the content in commits or the index that differs from the work
+ * tree, which stays until the draft changes, and the diffs whose contents had not arrived. */
+void shown_draft_complete(struct shown_draft *draft, const cJSON *request, const struct contents *contents);
+/* How many files of the work tree it changes. They come first in `changes`. */
+size_t shown_draft_files(const struct shown_draft *draft);
 /* Whether it holds source or git's data. */
 bool shown_draft_has_work(const struct shown_draft *draft);
 /* Whether it holds not even ignored output. */

@@ -8,14 +8,17 @@
 struct story {
     struct entry *entries;
     size_t count;
-    size_t forgotten;       /* old entries let go; an entry's lasting number is this plus its index */
-    size_t run_start;       /* the number of the first entry of the run that is being told */
-    size_t reply_start;     /* the number of the first entry since the last model request */
-    int64_t explained_call; /* the latest call whose failure already has a receipt */
-    bool command_told;      /* the call under way ran a command, whose entry says how it ended */
-    size_t call_start;      /* the number of the first entry since the latest call */
-    cJSON *plan;            /* the steps of the latest plan, while it is unfinished */
-    char *tool;             /* of the latest call */
+    size_t forgotten;        /* old entries let go; an entry's lasting number is this plus its index */
+    size_t run_start;        /* the number of the first entry of the run that is being told */
+    size_t reply_start;      /* the number of the first entry since the last model request */
+    int64_t explained_call;  /* the latest call whose failure already has a receipt */
+    bool command_told;       /* the call under way ran a command, whose entry says how it ended */
+    size_t call_start;       /* the number of the first entry since the latest call */
+    size_t changes_in_a_row; /* events of the same kind, with no other receipt between */
+    size_t changes_untold;
+    bool untold_drafted;
+    cJSON *plan; /* the steps of the latest plan, while it is unfinished */
+    char *tool;  /* of the latest call */
 };
 
 /* An event, with what the scene knows of it. */

@@ -174,6 +174,8 @@ static void (*const tellers[])(struct story *story, const struct occurrence *eve
 
 void tell_event(struct story *story, const struct occurrence *event)
 {
+    if (event->kind != EVENT_FILE_CHANGE && event->kind != EVENT_DRAFT_CHANGE)
+        receipts_tell_untold(story);
     if (event->kind < COUNT_OF(tellers) && tellers[event->kind])
         tellers[event->kind](story, event);
     if (event->kind == EVENT_EXEC_END || event->kind == EVENT_TOOL_RESULT || event->kind == EVENT_TURN_END)
