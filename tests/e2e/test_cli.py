@@ -26,7 +26,7 @@ def test_a_commands_help_has_only_its_own_flags(world):
 @pytest.mark.parametrize("arguments, remedy", [
     (["rnu", "fix it"], "did you mean holdfast run?"),
     (["run", "--modle", "m", "fix it"], "did you mean --model?"),
-    (["run", "--mode", "yolo", "fix it"], "plan|ask|review|auto"),
+    (["run", "--mode", "yolo", "fix it"], "plan|ask|review|draft|auto"),
     (["run"], "holdfast run PROMPT"),
     (["run", "fix it"], "--base-url"),
     (["exec", "--", "rm", b"caf\xe9"], r'"caf\xe9" is not UTF-8'),

@@ -101,6 +101,7 @@ def test_an_ignored_folder_lands_only_if_it_is_named(world, flag):
     assert "--with biuld names nothing" in land(world, "--with", "biuld").stderr
     assert world.exists("source") and not world.exists("build")
     assert [(each["files"], each["ignored"]) for each in listed(world)] == [([], ["build"])]
+    assert "only ignored output" in land(world, status=1).stderr
 
     land(world, flag, "build/")
 
@@ -305,6 +306,28 @@ def test_the_patch_names_what_it_leaves_out_and_holds_nothing_that_is_denied(wor
     assert "made-up-secret" not in run.stderr
     chosen = world.holdfast("drafts", "diff", "--only", "build", status=0).stdout
     assert "+++ b/build/o\n" in chosen and "fine" not in chosen
+
+
+def test_the_patch_of_a_paused_draft_is_for_its_own_branch(world):
+    world.commit({"a": "".join(f"{number}\n" for number in range(20))})
+    world.git("switch", "--quiet", "-c", "other")
+    world.commit({"a": world.read("a") + "other\n"})
+    world.git("switch", "--quiet", "main")
+    step(world, "sed -i s/^1$/one/ a")
+    patch = world.holdfast("drafts", "diff", status=0).stdout
+    world.git("switch", "--quiet", "other")
+
+    run = world.holdfast("drafts", "diff", status=0)
+
+    assert run.stdout == patch and "+one" in patch and "for another branch" in run.stderr
+    assert "paused" in listed(world)[0]
+
+
+def test_yes_is_told_what_cannot_be_undone(world):
+    world.write("only-copy", "x" * 5000)
+    world.configure({"undo": {"maxBytes": 1000}})
+    step(world, "rm only-copy")
+    assert "undo" in land(world).stderr and not world.exists("only-copy")
 
 
 def test_the_patch_is_escaped_only_on_a_terminal(world, terminal):

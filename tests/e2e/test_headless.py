@@ -116,8 +116,9 @@ def test_a_refusal_by_policy_is_shown_and_does_not_end_the_run(world, model):
 
 
 def test_wanting_an_approver_gives_status_3_and_names_the_flag(world, model):
-    run = world.run(model.script(call("write_file", path="a", content="a"), say("Refused.")), output="text", status=3)
-    assert "--mode auto" in run.stderr
+    model.script(call("write_file", path="a", content="a"), say("Refused."))
+    run = world.run(model, "--mode", "review", output="text", status=3)
+    assert "--mode draft" in run.stderr and "--mode auto" in run.stderr
     assert run.stdout == "Refused.\n"
     assert not world.exists("a")
 

@@ -65,7 +65,7 @@ RULES = {
         "fnmatch", "getenv", "utimensat"]),
     "tree": (FOUNDATION + SERVICE + ["os/file", "os/locks", "os/process", "confine", "policy", "decide/explanation",
                                      "store/config", "store/layer_place", "workspace", "plan"], FILES + ATTRIBUTES + [
-        "chmod", "getenv", "getpid", "futimens", "symlinkat", "inotify_init1", "inotify_add_watch"]),
+        "statx", "chmod", "getenv", "getpid", "futimens", "symlinkat", "inotify_init1", "inotify_add_watch"]),
     "sandbox": (FOUNDATION + SERVICE + ["os/decoy", "os/file", "os/process", "plan"], FILES + SOCKETS + [
         "f?chdir", "(get|set)env", "connect", "dprintf", "fnmatch", "memfd_create", "recv", "(send|recv)msg", "kill",
         "waitid"]),

@@ -98,12 +98,12 @@ def test_explain_says_what_the_gate_decides(world, model):
     world.policy({"paths": {"deny": ["secrets/**"], "readOnly": ["LICENSE"]}, "commands": {"deny": ["^curl"]}})
     cases = [("read", path) for path in ("link", "a/../secrets/key", "a/open", "../out", ".env")]
     cases += [("write", path) for path in ("link", "LICENSE", "new", ".envrc", ".env")] + [("command", "ls; curl")]
-    said = [explain(world, *case) for case in cases]
+    said = [explain(world, "--mode", "review", *case) for case in cases]
     tools = {"read": lambda path: call("read_file", path=path), "command": lambda line: call("shell", command=line),
              "write": lambda path: call("write_file", path=path, content="y")}
     model.script(*(tools[kind](value) for kind, value in cases), say("Done."))
 
-    decided = [each for each in world.run(model).all("decision") if each.get("call")]
+    decided = [each for each in world.run(model, "--mode", "review").all("decision") if each.get("call")]
 
     assert [(lines[0].split(":")[0], *lines[1:]) for lines in said] == [
         (each["verdict"], f"rule: {each['rule']}", f"layer: {each['layer']}") for each in decided]

@@ -31,14 +31,14 @@ def test_each_effect_is_recorded_with_the_rule_that_allowed_it(world, model):
 
     logged = decision(world.audit(), "write")
     assert rulings(logged) == {"a": ("allow", "only a new time", "built-in"),
-                               "ignored/new": ("allow", "build output", "built-in")}
+                               "ignored": ("allow", "stays in the draft", "built-in")}
     streamed = run.one("decision", action=logged["action"])
-    assert set(streamed["rule"].split("; ")) == {"only a new time", "build output"}
-    assert sorted(column(streamed["rulings"], "rule", "count")) == [("build output", 1), ("only a new time", 1)]
-    assert sorted(column(report(world)["changed"], "path", "allowed_by")) == [("a", "only a new time"),
-                                                                              ("ignored/new", "build output")]
+    assert set(streamed["rule"].split("; ")) == {"only a new time", "stays in the draft"}
+    assert sorted(column(streamed["rulings"], "rule", "count")) == [("only a new time", 1), ("stays in the draft", 1)]
+    assert column(report(world)["changed"], "path", "allowed_by") == [("a", "only a new time")]
+    assert column(report(world)["drafted"], "path", "allowed_by") == [("ignored", "stays in the draft")]
     export(world, "--html", world.root / "pack.html")
-    assert "1: allow by build output" in (world.root / "pack.html").read_text()
+    assert "1: allow by stays in the draft" in (world.root / "pack.html").read_text()
 
 
 def test_an_approval_is_credited_only_with_the_effects_that_asked(world, model):
@@ -51,17 +51,17 @@ def test_an_approval_is_credited_only_with_the_effects_that_asked(world, model):
         client.makefile("rb").read()
     run.wait(0)
 
-    assert sorted(column(run.one("decision", verdict="ask")["effects"], "path", "verdict", "rule")) == [
-        ("main.c", "ask", "mode: review"), ("main.o", "allow", "build output")]
-    assert sorted(column(report(world)["changed"], "path", "allowed_by")) == [("main.c", "approval (watch)"),
-                                                                              ("main.o", "build output")]
+    assert rulings(decision(world.audit(), "write", "ask")) == {"main.c": ("ask", "mode: review", "built-in"),
+                                                                "main.o": ("allow", "stays in the draft", "built-in")}
+    assert column(report(world)["changed"], "path", "allowed_by") == [("main.c", "approval (watch)")]
+    assert column(report(world)["drafted"], "path", "allowed_by") == [("main.o", "stays in the draft")]
 
 
 def test_a_ruling_that_many_effects_share_is_logged_once(world, model):
-    shell(world, model, "touch a; for n in $(seq 300); do echo x > ignored/$n; done")
+    shell(world, model, "for n in $(seq 300); do echo x > $n; done", mode="draft")
 
     logged = decision(world.audit(), "write")
-    assert len(logged["effects"]) == 301 and json.dumps(logged["effects"]).count("build output") == 1
+    assert len(logged["effects"]) == 300 and json.dumps(logged["effects"]).count("stays in the draft") == 1
 
 
 def effect_on(records, path):
@@ -82,9 +82,10 @@ def test_the_verifier_judges_each_effect_by_its_own_ruling(world, model):
     verify(world)
 
     for change, cause in [
-        (lambda records: effect_on(records, "ignored/new").update(rule="only a new time"), "and changed more"),
+        (lambda records: effect_on(records, "a").update(rule="stays in the draft"), "no earlier decision"),
+        (lambda records: first(records, "file_change", path="a").pop("touched"), "and changed more"),
         (lambda records: first(records, "file_change", path="a")["after"].update(sha256="0" * 64), "and changed more"),
-        (lambda records: effect_on(records, "ignored/new").update(verdict="ask"), "one of its effects"),
+        (lambda records: effect_on(records, "ignored").update(verdict="ask"), "one of its effects"),
         (lambda records: effect_on(records, "two").update(verdict="allow"), "against the policy"),
         (lambda records: effect_on(records, "two").update(rule="paths.deny: one"), "does not follow"),
         (lambda records: decision(records, "write")["effects"][0].pop("verdict"), "no ruling"),

@@ -47,7 +47,7 @@ def test_a_killed_call_is_reported_and_not_run_again(world, model):
 
     for prompt in ("two", "three"):
         resumed = talk(world, model, prompt, "--continue")
-        assert resumed.one("run_start")["mode"] == "review" and not resumed.all("exec_start")
+        assert resumed.one("run_start")["mode"] == "draft" and not resumed.all("exec_start")
         [result] = model.requests[-1].tool_results
         assert "has not run it again" in result
 

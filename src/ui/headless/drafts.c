@@ -173,6 +173,12 @@ static bool drafts_check(const struct drafts_errand *errand, int gate, struct er
     bool dropping = options->command == COMMAND_DRAFTS_DROP;
     if (!dropping && json_string(errand->chosen, "damaged"))
         return error_set(err, ERROR_INVALID, "%s", json_text(errand->chosen, "damaged"));
+    if (options->command == COMMAND_DRAFTS_LAND && !cJSON_GetArraySize(json_array(errand->chosen, "files")) &&
+        !json_get(errand->chosen, "git") && !errand->only.count && !errand->with.count)
+        return error_set(
+            err, ERROR_NOT_FOUND,
+            "the draft %s holds only ignored output, which lands if --with names it; holdfast drafts lists it",
+            json_text(errand->chosen, "id"));
     if (options->command == COMMAND_DRAFTS_DIFF || options->yes)
         return true;
     if (!options->attended)

@@ -37,11 +37,15 @@ static bool export_has_content(const struct node *node)
     return node->kind == NODE_FILE || node->kind == NODE_LINK;
 }
 
-/* The ordinary read comes first, since it refuses a hard link to a withheld file. */
-static bool export_read_real(struct buf *out, struct tree *tree, const struct change *change, struct error *err)
+/* That is the real file, unless the draft is paused. The ordinary read comes before that of a large file, since it
+ * refuses a hard link to a withheld one. */
+static bool export_read_base(struct buf *out, struct tree *tree, const struct change *change, struct error *err)
 {
     const char *name = change->place.name;
     const struct place place = drafting_place(name, false);
+    const struct draft_path *path = manifest_find(&tree->draft->manifest, view_of(name));
+    if (tree->draft->paused && path && path->held.kind == HELD_SOURCE && drafting_load_base(out, tree, path))
+        return true;
     struct reading reading = {0};
     bool read = workspace_read(tree->workspace, &reading, &place, 1, &tree->rules, err);
     *out = reading.bytes;
@@ -59,7 +63,7 @@ static bool export_send(struct tree *tree, struct task *task, const struct chang
                         struct error *err)
 {
     AUTO_BUF struct buf bytes = {0};
-    if (export_has_content(&change->before) && !export_read_real(&bytes, tree, change, err))
+    if (export_has_content(&change->before) && !export_read_base(&bytes, tree, change, err))
         return false;
     size_t split = bytes.len;
     if (export_has_content(&change->after) && !change_load(&bytes, change, MAX_EXPORTED, err))
@@ -121,7 +125,7 @@ bool export_report(struct tree *tree, struct task *task, const cJSON *op, struct
         return false;
     /* To merge it with this branch would change the draft, which a look at it must not do. */
     if (tree->draft->paused)
-        return error_set(err, ERROR_STALE, "there is no patch for this branch: %s", tree->draft->paused);
+        report_notice(task, "warning", "The patch is for another branch: %s.", tree->draft->paused);
     if (!drafting_lock(tree, false, err))
         return false;
     bool sent =
