@@ -61,7 +61,7 @@ static void continue_after(const struct wire_format *format, struct entry *answe
     struct error err = {0};
     if (!json_validate(buf_view(&request), &err))
         REQUIRE_SAME(buf_view(&request), view_of(err.message));
-    history_free(&history);
+    agent_history_free(&history);
 }
 
 static void read_answer(struct buf *trace, const struct wire_format *format, struct view input, bool in_pieces)

@@ -95,7 +95,7 @@ static void each_call_of_an_answer_gets_an_id_of_its_own(void **state)
 {
     static const char *const given[] = {"hf0000002", "", "a", "a"};
     static const char *const kept[] = {"hf0000002", "hf0000003", "a", "hf0000004"};
-    CLEANUP(history_free) struct history history = {0};
+    CLEANUP(agent_history_free) struct history history = {0};
     struct entry entry = {.kind = ENTRY_ASSISTANT};
     for (size_t i = 0; i < COUNT_OF(given); i++) {
         struct call *call = ARRAY_PUSH(entry.calls, entry.call_count);

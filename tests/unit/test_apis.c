@@ -35,7 +35,7 @@ static struct decoded decode(enum api api, const char *lines)
 /* Takes the entry, as an answer from source "here", and adds its results. The gate must accept the request. */
 static char *request_after(enum api api, struct entry *entry, struct model_request request)
 {
-    CLEANUP(history_free) struct history history = {0};
+    CLEANUP(agent_history_free) struct history history = {0};
     buf_append_string(&entry->source, "here");
     size_t calls = history_append(&history, entry)->call_count;
     for (size_t i = 0; i < calls; i++) {

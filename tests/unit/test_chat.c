@@ -41,7 +41,7 @@ static void assert_fault(struct decoded decoded, enum fault_kind kind, const cha
 static void assert_echo(const char *lines, const char *destination, const char *message)
 {
     AUTO_DECODED struct decoded decoded = decode(lines);
-    CLEANUP(history_free) struct history history = {0};
+    CLEANUP(agent_history_free) struct history history = {0};
     buf_append_string(&decoded.answer.entry.source, "here");
     history_append(&history, &decoded.answer.entry);
     AUTO_BUF struct buf body = {0};
@@ -247,7 +247,7 @@ static void a_mangled_stream_never_spoils_the_next_request(void **state)
         struct decoder *decoder = format->open(&(struct answer_sink){&answer, ignore_piece, NULL});
         format->feed(decoder, buf_view(&stream));
         assert_true(format->close(decoder, &fault) || fault.error.message[0]);
-        CLEANUP(history_free) struct history history = {0};
+        CLEANUP(agent_history_free) struct history history = {0};
         history_append(&history, &answer.entry);
         AUTO_BUF struct buf body = {0};
         format->write_request(&body, &(struct model_request){.model = "m", .source = "", .history = &history});

@@ -336,7 +336,7 @@ void agent_serve(struct channel *channel, const struct agent_parts *parts)
     AUTO_MESSAGE struct message request = {0};
     while (link_await_turn(&agent.link, &request))
         agent_serve_request(&agent, &request);
-    history_free(&agent.history);
+    agent_history_free(&agent.history);
     context_forget(&agent.context);
     strings_free(&agent.link.touched);
     map_free(&agent.seen, free);

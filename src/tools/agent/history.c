@@ -81,7 +81,7 @@ bool history_entry_read(struct entry *entry, const cJSON *json, struct error *er
     return true;
 }
 
-void history_free(struct history *history)
+void agent_history_free(struct history *history)
 {
     for (size_t i = 0; i < history->count; i++)
         history_entry_free(&history->entries[i]);

@@ -54,7 +54,7 @@ void history_entry_write(struct buf *out, const struct entry *entry);
 /* The reverse. Free `entry` either way. */
 MUST_USE bool history_entry_read(struct entry *entry, const cJSON *json, struct error *err);
 
-void history_free(struct history *history);
+void agent_history_free(struct history *history);
 /* Takes what `entry` owns and zeroes it. Calls with a missing or repeated id get a new one. The result is lent until
  * the next append, and its `calls` for as long as the history. */
 NEVER_NULL const struct entry *history_append(struct history *history, struct entry *entry);

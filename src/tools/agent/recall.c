@@ -4,7 +4,7 @@
 
 void recall_forget(struct agent *agent)
 {
-    history_free(&agent->history);
+    agent_history_free(&agent->history);
     map_free(&agent->seen, free);
     context_forget(&agent->context);
     json_free_variable(&agent->tools);
