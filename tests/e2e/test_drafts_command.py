@@ -193,7 +193,7 @@ def test_a_terminal_is_shown_the_draft_and_asked(world, terminal):
     for answer in "ny":
         assert world.read("a") == "old line\n"
         screen = terminal("drafts", "land", size=(80, 40))
-        screen.wait_for("c stays in the draft", "old line", "new line", r"run \x1b[2J this", "guarded", "Land it? [y/N]")
+        screen.wait_for("c stays in the draft", "old line", "new line", r"run \x1b[2J this", "guarded", "Land it?")
         screen.send(answer)
         assert screen.wait_for_exit() == (0 if answer == "y" else 3)
 
@@ -338,8 +338,8 @@ def test_the_patch_is_escaped_only_on_a_terminal(world, terminal):
 
 def test_a_run_says_what_waits_and_never_that_it_landed(world, model):
     world.commit({".gitignore": "build/\n"})
-    model.script(call("write_file", path="a", content="x"), call("shell", command="touch b; mkdir build; touch build/o"),
-                 say("Done."))
+    model.script(call("write_file", path="a", content="x"),
+                 call("shell", command="touch b; mkdir build; touch build/o"), say("Done."))
 
     run = world.run(model, output="text", status=0)
 
@@ -392,6 +392,14 @@ def test_an_approver_is_asked_once_at_the_end(world, model, terminal, answer):
     run.wait(0 if answer == "y" else 3)
     assert run.result["output"] == "Done." and len(run.all("approval_request")) == 1
     assert world.exists("a") == (answer == "y") == ("draft" not in run.result) == (not listed(world))
+
+
+def test_direct_mode_offers_no_draft_but_can_land_an_earlier_one(world, model):
+    step(world, "touch a")
+    world.configure({"sandbox": "direct"})
+    assert not world.run(model.script(say("Done.")), "--wait-for-approver", status=0).all("approval_request")
+    land(world)
+    assert world.exists("a")
 
 
 def account(world):

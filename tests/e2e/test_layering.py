@@ -91,7 +91,8 @@ RULES = {
     "view": (FOUNDATION + ["text"], []),
     "catalog": (FOUNDATION, []),
     "panes": (FOUNDATION + ["text", "view", "catalog"], []),
-    "term": (FOUNDATION + CHANNEL + ["os/descriptor", "text", "view", "panes", "records/prompt_history"], CURSES + SIGNALS + [
+    "term": (FOUNDATION + CHANNEL + ["os/descriptor", "text", "view", "panes", "records/prompt_history"],
+             CURSES + SIGNALS + [
         "fflush", "getenv", "ioctl", "isatty", "pselect", "read", "stdin", "stdout", "tcgetattr", "tcsetattr"]),
     "screen": (FOUNDATION + ["os/descriptor", "os/file"], ["open"]),
     "headless": (FOUNDATION + CHANNEL + ["os/descriptor", "policy/shell_quote", "text", "store/mcp_entry",

@@ -229,6 +229,9 @@ static void draft_orders_serve_op(void *context, struct task *task, struct messa
     bool served = false;
     if (json_is(op, "type", "drafts")) {
         served = shelf_report(tree, task, &err);
+    } else if (!tree->draft && json_true(op, "offer")) {
+        /* Direct mode has nothing to offer. */
+        served = true;
     } else if (shelf_enter(tree, json_string(op, "id"), json_true(order->json, "headless"), &err)) {
         if (json_is(op, "type", "land") || json_is(op, "type", "draft_write")) {
             (json_is(op, "type", "land") ? draft_orders_land : draft_orders_write)(tree, task, order);
