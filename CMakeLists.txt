@@ -50,8 +50,8 @@ holdfast_program(holdfast-tree libexec/holdfast src/sandbox/tree/program LINKS h
 holdfast_program(holdfast-launcher libexec/holdfast src/sandbox/launch/program LINKS hf_sandbox)
 holdfast_program(holdfast-sandbox libexec/holdfast src/sandbox/helper LINKS hf_sandbox ${HOLDFAST_SECCOMP})
 holdfast_program(holdfast-reader libexec/holdfast src/sandbox/reader LINKS hf_confine PkgConfig::PCRE2)
-holdfast_program(holdfast-git libexec/holdfast src/sandbox/reader/git
-                 LINKS hf_workspace PkgConfig::GIT2 ${HOLDFAST_SECCOMP})
+holdfast_program(holdfast-git libexec/holdfast src/sandbox/reader/git src/sandbox/reader/git/carry
+                 LINKS hf_workspace hf_confine PkgConfig::GIT2 ${HOLDFAST_SECCOMP})
 
 # net: sockets.
 holdfast_module(http src/net/http LINKS hf_store PkgConfig::CURL)

@@ -36,6 +36,8 @@ TIDY_BATCH = 12
 ZIG = "zig=0.15"
 # The MCP conformance suite needs a newer Node.js than distributions ship.
 NODE = "nodejs=22"
+# Reftable needs a newer git than some distributions ship.
+GIT = "git>=2.45"
 LIBRARY_HEADERS = ["cjson", "curl", "git2", "git2.h", "md4c.h", "mbedtls", "psa", "pcre2.h", "utf8proc.h", "*curses*.h",
                    "unctrl.h"]
 
@@ -154,6 +156,20 @@ def find_zig(tally: Tally) -> Path | None:
     return find_in_conda(tally, ZIG, BUILDS / "zig" / "bin" / "zig", "the macOS sources are not compiled")
 
 
+def install_newer_git(tally: Tally) -> None:
+    """Only the program and its libraries go among the peers, since every run of the tests copies those."""
+    git = find_in_conda(tally, GIT, BUILDS / "git" / "bin" / "git", "reftable is not tested")
+    if not git:
+        return
+    prefix = git.parents[1]
+    listing = subprocess.run(["ldd", git], capture_output=True, text=True, check=False).stdout
+    libraries = [prefix / "lib" / Path(path).name for path in re.findall(rf"=> ({re.escape(str(prefix))}\S+)", listing)]
+    for path in (git, *libraries):
+        copy = SOURCE / "tests/peers/node_modules/.newer-git" / path.relative_to(prefix)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, copy)
+
+
 def link_library_headers(folder: Path) -> None:
     """The libraries' headers without the C library's beside them, which would hide what macOS lacks."""
     shutil.rmtree(folder, ignore_errors=True)
@@ -270,6 +286,7 @@ def stage_e2e(tally: Tally) -> None:
     tally.check("installing tests/peers", ["npm", "ci", "--prefix", "tests/peers", "--ignore-scripts", "--no-audit",
                                            "--no-fund", "--prefer-offline"])
     find_in_conda(tally, NODE, SOURCE / "tests/peers/node_modules/.node/bin/node", "the MCP peers are not tested")
+    install_newer_git(tally)
     run_e2e(tally, "release", *build_package(tally))
 
 

@@ -213,6 +213,37 @@ static void mounts_add_workspace(struct plan *plan, const struct layout *layout,
     }
 }
 
+/* The real path that one of git's pointer files names after `label`, or NULL. */
+static char *mounts_follow_pointer(const char *file, const char *label)
+{
+    AUTO_BUF struct buf text = {0};
+    if (!file_read(&text, file, KIB(8), NULL) || !view_starts(buf_view(&text), label))
+        return NULL;
+    struct view named = view_trim(view_from(buf_view(&text), strlen(label)));
+    AUTO_FREE char *path = view_starts(named, "/")
+                               ? view_copy(named)
+                               : string_format("%.*s/%.*s", (int)(strrchr(file, '/') - file), file, VIEW_ARGS(named));
+    return realpath(path, NULL);
+}
+
+/* Git takes another work tree for gone unless it finds that one's .git file, and would prune it. So that file is shown,
+ * if it does point back to this repository. */
+static void mounts_add_other_work_trees(struct plan *plan, const struct mounts *mounts, const struct layout *layout)
+{
+    AUTO_FREE char *folder =
+        route_join(layout->roots[layout->root_count > 1].path, layout->root_count > 1 ? "worktrees" : ".git/worktrees");
+    AUTO_STRINGS struct strings names = {0};
+    (void)!folder_list(&names, folder, NULL);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *directory = route_join(folder, names.items[i]);
+        AUTO_FREE char *note = route_join(directory, "gitdir");
+        AUTO_FREE char *pointer = mounts_follow_pointer(note, "");
+        AUTO_FREE char *back = view_ends(view_of(pointer), "/.git") ? mounts_follow_pointer(pointer, "gitdir: ") : NULL;
+        if (string_equal(back, directory) && !route_in_workspace(pointer, layout) && !mounts_is_own(mounts, pointer))
+            plan_add(plan, STEP_READ, pointer, pointer);
+    }
+}
+
 static void mounts_cover_if_shown(struct plan *plan, const char *path)
 {
     const struct step *outer = mounts_enclosing(plan, path);
@@ -230,8 +261,10 @@ bool mounts_plan(struct plan *plan, const struct mounts *mounts, const struct sa
         if (!launch || !route_in_workspace(step->path, setup->layout))
             plan_add(plan, step->kind, step->path, step->value);
     }
-    if (launch)
+    if (launch) {
         mounts_add_workspace(plan, setup->layout, launch);
+        mounts_add_other_work_trees(plan, mounts, setup->layout);
+    }
     if (launch && (launch->keep_caches || launch->server) && !mounts_add_caches(plan, mounts, setup, launch, err))
         return false;
     qsort(plan->steps, plan->step_count, sizeof *plan->steps, mounts_compare_steps);

@@ -81,13 +81,14 @@ static bool planner_add_layer(struct plan *plan, const struct sandbox_setup *set
     return false;
 }
 
-/* Drafts lie beside the folder that holds each run's scratch folder. */
+/* Drafts lie beside the folder that holds each run's scratch folder. Git's layers lie in the run's own. */
 static bool planner_add_lower(struct plan *plan, const struct sandbox_setup *setup, const struct step *lower)
 {
     AUTO_FREE char *beside = route_join(setup->scratch, "../../drafts");
     AUTO_FREE char *drafts = realpath(beside, NULL);
     AUTO_FREE char *real = realpath(lower->value, NULL);
-    if (!drafts || !real || !path_within(real, drafts))
+    AUTO_FREE char *scratch = realpath(setup->scratch, NULL);
+    if (!drafts || !scratch || !real || !(path_within(real, drafts) || path_within(real, scratch)))
         return false;
     plan_add(plan, STEP_LOWER, lower->path, real);
     return true;

@@ -131,6 +131,7 @@ static void write_step(struct writer *writer, const struct step *step)
     case STEP_OVERLAY:
     case STEP_OVERLAY_UNSEEN:
     case STEP_LOWER:
+    case STEP_APART:
     case STEP_KINDS:
         break;
     }

@@ -22,6 +22,7 @@ struct reader {
     const struct sandbox_setup *setup;
     const char *home;
     char *ignore_file;
+    bool uses_lfs;
 };
 
 void git_settings_free(struct git_settings *settings)
@@ -67,6 +68,8 @@ static void git_settings_read_config(struct reader *reader, const char *file, in
         for (size_t i = 0; i < COUNT_OF(passed); i++)
             if (git_config_is(&config, passed[i].section, passed[i].key))
                 git_config_write(&reader->settings->user, &config);
+        reader->uses_lfs |=
+            view_is_caseless(buf_view(&config.section), "filter") && view_is(buf_view(&config.subsection), "lfs");
         AUTO_FREE char *path = git_settings_expand(reader, file, buf_view(&config.value));
         if (git_config_is(&config, "core", "excludesFile"))
             string_replace(&reader->ignore_file, path);
@@ -85,9 +88,14 @@ void git_settings_read(struct git_settings *settings, const struct sandbox_setup
     AUTO_FREE char *folder = config && config[0] == '/' ? route_join(config, "git") : route_join(home, ".config/git");
     AUTO_FREE char *first = route_join(folder, "config");
     AUTO_FREE char *second = route_join(home, ".gitconfig");
-    struct reader reader = {settings, setup, home, route_join(folder, "ignore")};
+    struct reader reader = {settings, setup, home, route_join(folder, "ignore"), false};
     git_settings_read_config(&reader, first, 0);
     git_settings_read_config(&reader, second, 0);
+    /* Without its filter, a commit would hold the large files themselves. These are the lines that Git LFS installs. */
+    if (reader.uses_lfs)
+        buf_append_string(&settings->user,
+                          "[filter \"lfs\"]\n\tclean = git-lfs clean -- %f\n\tsmudge = git-lfs smudge -- %f\n"
+                          "\tprocess = git-lfs filter-process\n\trequired = true\n");
     AUTO_BUF struct buf bytes = {0};
     buf_append(&settings->ignored, git_settings_read_text(&bytes, &reader, reader.ignore_file));
     free(reader.ignore_file);

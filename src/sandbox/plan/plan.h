@@ -22,15 +22,17 @@ enum step_kind {
     STEP_WRITE,          /* the host's `value`, writable */
     STEP_OVERLAY,        /* the host's `path`, with every write going to the layer `value` */
     STEP_OVERLAY_UNSEEN, /* the same, set up to see whether it can be, and not shown */
-    STEP_LOWER,          /* the overlay at `path` shows the layer `value` over the host's folder */
-    STEP_COVER_FILE,     /* hides part of an earlier step, and leaves it usable as the `value` of others */
-    STEP_COVER_FOLDER,   /* likewise */
+    STEP_LOWER,      /* the overlay at `path` shows the layer `value` over the host's folder and any later such layer */
+    STEP_COVER_FILE, /* hides part of an earlier step, and leaves it usable as the `value` of others */
+    STEP_COVER_FOLDER, /* likewise */
 
     /* Masks lie on existing paths of the workspace, parents first. None can be renamed or removed. */
     STEP_MASK_FILE,
     STEP_MASK_FOLDER,
     STEP_SEAL, /* read-only, with all below it */
     STEP_SEAL_LINK,
+    /* A mount of its own if it is there, which protects nothing: a folder stays writable, and a file is read-only. */
+    STEP_APART,
     STEP_PIN, /* a folder that stays writable */
 
     STEP_FILE, /* a new file in a temporary folder, holding `value` */

@@ -5,6 +5,7 @@
 #include "sandbox/tree/context/skill_files.h"
 #include "sandbox/tree/git/git_view.h"
 #include "sandbox/tree/rules/git_files.h"
+#include "sandbox/tree/workspace/git_program.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -73,6 +74,19 @@ static void confinement_list_helpers(struct strings *paths, const char *folder)
         strings_take(paths, path_join(folder, names.items[i]));
 }
 
+/* The program is chosen now, while it can still be looked at. */
+static void confinement_list_git_program(struct strings *paths, const struct tree *tree)
+{
+    char *program = git_program_on_path(tree->layout);
+    if (!program)
+        return;
+    AUTO_FREE char *libraries = git_program_libraries(program);
+    strings_take(&tree->workspace->owned, program);
+    tree->workspace->git_on_path = program;
+    confinement_add(paths, tree, program, S_IFREG);
+    confinement_add(paths, tree, libraries, S_IFDIR);
+}
+
 bool confinement_narrow(const struct tree *tree, struct error *err)
 {
     const struct folders *folders = &tree->folders;
@@ -87,6 +101,7 @@ bool confinement_narrow(const struct tree *tree, struct error *err)
         strings_add(&writable, own[i]);
     confinement_list_helpers(&readable, folders->helpers);
     confinement_list_git_files(&readable, tree);
+    confinement_list_git_program(&readable, tree);
     git_view_set_terms(tree, &writable, &readable);
     /* Copies of the helpers are run from the scratch folder. The kernel moves a file only between folders with the
      * same rights, so all of them get that one. */

@@ -7,6 +7,7 @@
 #include "core/store/layer_place.h"
 #include "sandbox/tree/draft/draft_orders.h"
 #include "sandbox/tree/draft/shelf_upkeep.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/rules/guarded_paths.h"
 #include "sandbox/tree/undo/undo_store.h"
 #include "sandbox/tree/workspace/moved.h"
@@ -64,10 +65,12 @@ static bool setup_repair(struct tree *tree, const char *folder)
 static void setup_open(void *context, struct task *task, struct message *order)
 {
     const char *folder = buf_string(&order->body);
-    if (setup_find_workspace(context, folder) && setup_repair(context, folder))
-        setup_reply_with_layout(context, task);
-    else
+    if (!setup_find_workspace(context, folder) || !setup_repair(context, folder)) {
         setup_reply(context, task, false);
+        return;
+    }
+    repository_recover(context);
+    setup_reply_with_layout(context, task);
 }
 
 /* The layout is not looked for again, since a command may have changed what would be found. */

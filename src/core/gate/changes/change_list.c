@@ -7,7 +7,7 @@
 
 enum { MAX_BATCH = 1000, MAX_CHANGES = 1 << 22 };
 
-static const char *const marks[] = {"guarded", "ignored", "touched", "renamed_from", "renamed_to", NULL};
+static const char *const marks[] = {"guarded", "ignored", "touched", "renamed_from", "renamed_to", "in_git", NULL};
 
 void change_list_free(struct change_list *list)
 {

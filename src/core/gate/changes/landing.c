@@ -33,7 +33,7 @@ static void landing_record(void *context, int detail)
         json_set_integer(event, "action", action->number);
         change_describe(event, &item->change);
         change_list_mark(event, item);
-        if (item->unlisted)
+        if (item->unlisted || json_get(item->marks, "in_git"))
             events_audit(run_events(action->run), event);
         else
             events_emit(run_events(action->run), event, VIEW(""));
@@ -53,6 +53,9 @@ static bool landing_take_landed(struct landing *landing, const cJSON *report)
         return false;
     json_copy_members(undo_steps_find(landing->action.run, landing->action.origin.step), report, kept);
     draft_parts(run_parts(landing->action.run)->draft)->due |= json_true(report, "waits");
+    for (size_t i = 0; json_true(report, "drafted") && i < landing->changes.count; i++)
+        landing->changes.items[i]->change.drafted = true;
+    landing->real &= !json_true(report, "drafted");
     landing->landed = true;
     if (!landing->recording)
         landing_record(landing, 0);

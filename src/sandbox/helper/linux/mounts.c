@@ -7,6 +7,7 @@
 #include <linux/mount.h>
 #include <linux/openat2.h>
 #include <sched.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -62,6 +63,10 @@ static bool mount_attach(const struct plan *plan, const struct step *step, int m
 {
     AUTO_FREE char *path = overlays_locate(plan, step->path);
     AUTO_FD int target = mounts_open_exactly(path, O_PATH | O_NOFOLLOW);
+    struct stat status;
+    if (step->kind == STEP_APART)
+        return fstat(target, &status) != 0 ||
+               mounts_bind(target, target, S_ISDIR(status.st_mode) ? MOUNT_WRITE : MOUNT_READ);
     if (target < 0)
         return false;
     int source = target;

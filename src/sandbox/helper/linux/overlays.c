@@ -8,12 +8,35 @@
 #include <string.h>
 #include <sys/mount.h>
 
-static const char *overlays_find_lower(const struct plan *plan, const char *path)
+enum { MAX_LOWERS = 2 };
+
+/* The layers between a command's own and the host's folder, topmost first. */
+struct lowers {
+    int folders[MAX_LOWERS];
+    size_t count;
+    struct buf option;
+};
+
+static void lowers_free(struct lowers *lowers)
 {
-    for (const struct step *step = plan->steps; step < plan->steps + plan->step_count; step++)
-        if (step->kind == STEP_LOWER && string_equal(step->path, path))
-            return step->value;
-    return NULL;
+    for (size_t i = 0; i < lowers->count; i++)
+        fd_close(&lowers->folders[i]);
+    buf_free(&lowers->option);
+}
+
+static bool overlays_open_lowers(struct lowers *lowers, const struct plan *plan, const char *path, struct error *err)
+{
+    for (const struct step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        if (step->kind != STEP_LOWER || !string_equal(step->path, path))
+            continue;
+        if (lowers->count == MAX_LOWERS)
+            return error_set(err, ERROR_INVALID, "the overlay on %s has too many layers", path);
+        int folder = lowers->folders[lowers->count++] = mounts_open_exactly(step->value, O_PATH | O_DIRECTORY);
+        if (folder < 0)
+            return error_errno(err, "cannot open %s", step->value);
+        buf_format(&lowers->option, "/proc/self/fd/%d:", folder);
+    }
+    return true;
 }
 
 /* Descriptors stand for the folders, whose names may hold commas and colons. Without `volatile`, leaving the sandbox
@@ -25,15 +48,13 @@ static bool mount_overlay(const struct plan *plan, const struct step *step, stru
     AUTO_FD int layer = mounts_open_exactly(step->value, O_PATH | O_DIRECTORY);
     if (lower < 0 || layer < 0)
         return error_errno(err, "cannot open %s", lower < 0 ? step->path : step->value);
-    const char *draft = overlays_find_lower(plan, step->path);
-    AUTO_FD int between = draft ? mounts_open_exactly(draft, O_PATH | O_DIRECTORY) : -1;
-    if (draft && between < 0)
-        return error_errno(err, "cannot open %s", draft);
-    AUTO_FREE char *above = draft ? string_format("/proc/self/fd/%d:", between) : string_copy("");
+    CLEANUP(lowers_free) struct lowers between = {0};
+    if (!overlays_open_lowers(&between, plan, step->path, err))
+        return false;
     AUTO_FREE char *options =
         string_format("lowerdir=%s/proc/self/fd/%d,upperdir=/proc/self/fd/%d/" PLAN_LAYER_UPPER
                       ",workdir=/proc/self/fd/%d/" PLAN_LAYER_WORK ",userxattr,volatile,index=off,xino=off",
-                      above, lower, layer, layer);
+                      buf_string(&between.option), lower, layer, layer);
     return mount("holdfast", step->value, "overlay", MS_NOSUID | MS_NODEV, options) == 0 ||
            error_errno(err, "cannot mount an overlay on %s", step->path);
 }

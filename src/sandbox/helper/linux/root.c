@@ -125,6 +125,7 @@ static bool add_step(int root, const struct plan *plan, const struct step *step)
     case STEP_MASK_FOLDER:
     case STEP_SEAL:
     case STEP_SEAL_LINK:
+    case STEP_APART:
     case STEP_PIN:
     case STEP_OVERLAY_UNSEEN:
     case STEP_LOWER:

@@ -8,6 +8,7 @@
 #include "sandbox/helper/linux/mounts.h"
 #include "sandbox/helper/linux/namespaces.h"
 #include "sandbox/reader/git/view_order.h"
+#include "sandbox/tree/workspace/git_program.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,6 +34,7 @@ struct view_mount {
 struct view_stage {
     char *git_directory;
     char *job;
+    char *program;
     struct strings roots;
     struct strings layers;
     struct strings readable;
@@ -46,6 +48,8 @@ static void view_read_terms(struct view_stage *stage, struct view terms)
     for (struct view value; field_next_tagged(&terms, &tag, &value);) {
         if (tag == VIEW_GIT_DIRECTORY && !stage->git_directory)
             stage->git_directory = view_copy(value);
+        else if (tag == VIEW_PROGRAM && value.len && !stage->program)
+            stage->program = view_copy(value);
         else if (tag == VIEW_ROOT)
             strings_take(&stage->roots, view_copy(value));
         else if (tag == VIEW_LAYERS)
@@ -140,6 +144,8 @@ static bool view_become_reader(const struct view_stage *stage, const char *helpe
     strings_add(&arguments, stage->git_directory);
     strings_extend(&arguments, &stage->roots);
     strings_add(&listable, "/");
+    if (stage->program)
+        strings_take(&variables, string_format(GIT_PROGRAM_VARIABLE "=%s", stage->program));
     process_environment(&variables);
     process_close_from(VIEW_DESCRIPTOR_OUTCOME);
     const struct confinement confinement = {

@@ -8,6 +8,7 @@ enum view_term {
     VIEW_ROOT = 'r',     /* each root of the workspace, in order */
     VIEW_LAYERS = 'l',   /* a further folder from within which something may be mounted */
     VIEW_READABLE = 'f', /* a file or folder that the reader needs */
+    VIEW_PROGRAM = 'p',  /* git; empty if there is none */
     VIEW_HELPERS = 'h',  /* the installed programs; missing if a command could replace them */
 };
 

@@ -2,7 +2,6 @@
 
 #include "core/os/file.h"
 #include "sandbox/tree/changes/division.h"
-#include "sandbox/tree/changes/git_changes.h"
 #include "sandbox/tree/changes/made.h"
 #include "sandbox/tree/changes/proposal.h"
 #include "sandbox/tree/changes/report.h"
@@ -10,6 +9,7 @@
 #include "sandbox/tree/draft/output.h"
 #include "sandbox/tree/harvest/harvest.h"
 #include "sandbox/tree/masks/mask_orders.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/undo/undo_land.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/moved.h"
@@ -17,25 +17,21 @@
 
 #include <string.h>
 
-static void commands_drop_refreshed_index(struct tree *tree, struct changes *changes)
-{
-    AUTO_FREE bool *refreshed = memory_new(changes->count + 1, sizeof *refreshed);
-    for (size_t i = 0; i < changes->count; i++)
-        refreshed[i] = git_index_is_refreshed(tree, &changes->items[i]);
-    changes_drop(changes, refreshed);
-}
-
 static void commands_conclude(struct proposal *proposal)
 {
     AUTO_BUF struct buf words = {0};
     made_record(proposal->tree, &proposal->survey);
     survey_phrase(&words, &proposal->survey);
+    repository_phrase(&words, proposal->git, true);
+    repository_phrase(&proposal->drafted_words, proposal->git, false);
     buf_append_string(&words, ". ");
     strings_join(&words, &proposal->remarks, " ");
-    if (proposal->changes.count)
+    if (proposal->changes.count || repository_lands(proposal->git))
         report_words(proposal->landing, "Landed: ", buf_string(&words), "");
     if (proposal->drafted_words.len)
         report_words(proposal->landing, "In the draft: ", buf_string(&proposal->drafted_words), ". ");
+    if (proposal->kept_back)
+        report_words(proposal->landing, "", proposal->remarks.items[0], " ");
 }
 
 /* How the harvest tells a command's output from its source. */
@@ -43,6 +39,7 @@ struct sorting {
     struct tree *tree;
     struct output_rules rules;
     bool keeps_output;
+    struct repository_work *git;
 };
 
 static int commands_unit_of(void *context, const struct change *change)
@@ -63,6 +60,12 @@ static bool commands_takes_whole(void *context, const char *name, bool with_fold
            !(with_folder && survey_is_disposable(name, false));
 }
 
+static bool commands_is_repository(void *context, size_t root, const char *relative, bool is_new)
+{
+    const struct sorting *sorting = context;
+    return repository_claims(sorting->git, root, relative, is_new);
+}
+
 static bool commands_gather(struct proposal *proposal, const struct overlay *overlay, int hangup, struct error *err)
 {
     struct tree *tree = proposal->tree;
@@ -71,9 +74,11 @@ static bool commands_gather(struct proposal *proposal, const struct overlay *ove
         return false;
     AUTO_FREE char *path = path_join(overlay->layers[0], PLAN_LAYER_UPPER);
     AUTO_FD int upper = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    struct sorting sorting = {tree, output_rules_of(tree, upper), division_keeps_output(proposal)};
-    const struct harvest_setup setup = {&tree->view.layout,   hangup,  &tree->rules, commands_unit_of,
-                                        commands_takes_whole, &sorting};
+    proposal->git = repository_begin_step(tree, overlay->git, overlay->layers);
+    struct sorting sorting = {tree, output_rules_of(tree, upper), division_keeps_output(proposal), proposal->git};
+    const struct harvest_setup setup = {
+        &tree->view.layout,     hangup,  &tree->rules, commands_unit_of, commands_takes_whole,
+        commands_is_repository, &sorting};
     harvest_overlay(&harvested, overlay, &setup);
     output_rules_free(&sorting.rules);
     proposal->changes = harvested.changes;
@@ -84,9 +89,8 @@ static bool commands_gather(struct proposal *proposal, const struct overlay *ove
         report_words(proposal->task, "Left out: ", harvested.left_out, ". ");
         report_notice(proposal->task, "warning", "Left out of the command's changes: %s", harvested.left_out);
     }
-    commands_drop_refreshed_index(tree, &proposal->changes);
     *err = harvested.unlandable;
-    return !err->message[0];
+    return !err->message[0] && repository_harvest(&proposal->git, proposal->task, err);
 }
 
 static bool commands_prepare(struct proposal *proposal, struct error *err)
@@ -110,8 +114,8 @@ void commands_serve_harvest(void *context, struct task *task, struct message *or
     const struct overlay *overlay = scans_overlay(masks_scans(tree), json_integer(proposal->order, "permit", 0));
     bool sound = (overlay || error_set(&err, ERROR_FAILED, "the workspace process ended while the command ran")) &&
                  commands_gather(proposal, overlay, hangup, &err) &&
-                 (!(proposal->changes.count + proposal->drafted.count) || commands_prepare(proposal, &err));
-    if (sound && proposal->changes.count + proposal->drafted.count)
+                 (proposal_is_empty(proposal) || commands_prepare(proposal, &err));
+    if (sound && !proposal_is_empty(proposal))
         proposal_offer(proposal);
     else
         proposal_end(proposal, sound ? NULL : &err, NULL);

@@ -7,6 +7,7 @@
 #include "sandbox/tree/draft/fold.h"
 #include "sandbox/tree/draft/output.h"
 #include "sandbox/tree/draft/selection.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/node.h"
 
@@ -20,7 +21,8 @@ enum { MAX_LISTED_UNITS = 20, MAX_NAMED_UNITS = 5 };
 static bool division_drafts_all(const struct proposal *proposal)
 {
     return proposal->mode == MODE_DRAFT || proposal->mode == MODE_PLAN ||
-           selection_has_any(proposal->tree, proposal->mode);
+           selection_has_any(proposal->tree, proposal->mode) ||
+           repository_must_wait(proposal->git, proposal->mode == MODE_AUTO);
 }
 
 bool division_keeps_output(struct proposal *proposal)
@@ -113,11 +115,10 @@ static int division_compare(const void *left, const void *right)
     return strcmp(((const struct change *)left)->place.name, ((const struct change *)right)->place.name);
 }
 
-static void division_move(struct proposal *proposal)
+static void division_move(struct proposal *proposal, bool all)
 {
     struct changes *changes = &proposal->changes;
     struct changes *drafted = &proposal->drafted;
-    bool all = division_drafts_all(proposal);
     AUTO_FREE bool *stays = memory_new(changes->count + 1, sizeof *stays);
     for (size_t i = 0; i < changes->count; i++)
         stays[i] = changes->items[i].place.root == 0 && (all || division_stays(proposal, &changes->items[i]));
@@ -196,10 +197,12 @@ static bool division_complete_edits(struct proposal *proposal, struct error *err
 bool division_make(struct proposal *proposal, struct error *err)
 {
     struct tree *tree = proposal->tree;
+    bool all = tree->draft && division_drafts_all(proposal);
     if (tree->draft)
-        division_move(proposal);
+        division_move(proposal, all);
     if (proposal->kind == PROPOSAL_COMMAND)
-        return division_check(proposal, err) && clashes_resolve(tree, proposal->task, &proposal->changes, err);
+        return division_check(proposal, err) && clashes_resolve(tree, proposal->task, &proposal->changes, err) &&
+               repository_propose(proposal->git, all ? NULL : &proposal->changes, err);
     /* The landing would refuse a file that is being written too, but only after the person had been asked. */
     for (size_t i = 0; i < proposal->changes.count; i++)
         if (proposal->changes.items[i].use.written)
@@ -302,7 +305,7 @@ bool division_check(const struct proposal *proposal, struct error *err)
     return true;
 }
 
-bool division_fold(struct proposal *proposal, struct error *err)
+static bool division_fold_locked(struct proposal *proposal, struct error *err)
 {
     const struct undo_step *step = &proposal->step;
     AUTO_FOLDING struct folding folding = fold_new(proposal->tree, "step");
@@ -324,5 +327,33 @@ bool division_fold(struct proposal *proposal, struct error *err)
     json_set_integer(facts, "began_ms", step->began_ms);
     json_set_string(facts, "label", step->label);
     json_set_bool(facts, "tool", folding.authored);
-    return drafting_commit(proposal->tree, &folding.revision, has_source, err);
+    if (!repository_fold(proposal->git, &folding.revision, err) ||
+        !drafting_commit(proposal->tree, &folding.revision, has_source || proposal->git, err))
+        return false;
+    repository_folded(proposal->git);
+    return true;
+}
+
+bool division_fold(struct proposal *proposal, struct error *err)
+{
+    if (!proposal->drafted.count && !repository_needs_fold(proposal->git))
+        return true;
+    if (!drafting_lock(proposal->tree, true, err))
+        return false;
+    bool folded = division_fold_locked(proposal, err);
+    drafting_unlock(proposal->tree);
+    return folded;
+}
+
+bool division_keep_back(struct proposal *proposal, struct error *err)
+{
+    AUTO_BUF struct buf words = {0};
+    survey_phrase(&words, &proposal->survey);
+    if (words.len)
+        buf_format(&proposal->drafted_words, "%s%s", proposal->drafted_words.len ? "; " : "", buf_string(&words));
+    survey_free(&proposal->survey);
+    division_move(proposal, true);
+    survey_take(&proposal->survey, proposal->tree, &proposal->changes, false);
+    proposal->kept_back = true;
+    return division_check(proposal, err);
 }

@@ -14,5 +14,7 @@ MUST_USE bool division_make(struct proposal *proposal, struct error *err);
 size_t division_report(struct proposal *proposal);
 /* Under the draft's lock: ERROR_STALE if another step has changed one of the same paths since this one began. */
 MUST_USE bool division_check(const struct proposal *proposal, struct error *err);
-/* Under the draft's lock. */
+/* Folds what stays in the draft, if there is any. */
 MUST_USE bool division_fold(struct proposal *proposal, struct error *err);
+/* Leaves nothing to land of a step that was to, and cannot now. All of it is folded. */
+MUST_USE bool division_keep_back(struct proposal *proposal, struct error *err);

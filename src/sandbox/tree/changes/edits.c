@@ -1,5 +1,6 @@
 #include "sandbox/tree/changes/edits.h"
 
+#include "core/proto/git_part.h"
 #include "sandbox/tree/changes/proposal.h"
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/workspace/attributes.h"
@@ -61,6 +62,11 @@ static bool edits_look_before(const struct proposal *proposal, struct change *ch
         workspace_classify(tree->workspace, &tree->rules, change->place.name, change->place.folder, NULL);
     if (class == PATH_DENIED)
         return true;
+    /* It would move a ref or stage content without that being judged. What is guarded there asks, with its diff. */
+    if (tree->draft && path_is_readable(class) && git_part_of(change->place.name, &(struct view){0}) != GIT_PART_NONE &&
+        class != PATH_SEALED && path_classify_change(&tree->rules, change, NULL) != PATH_GUARDED)
+        return error_set(err, ERROR_INVALID, "%s is one of git's own records; change it with a git command",
+                         change->place.name);
     if (!workspace_examine(&tree->view, &change->before, &change->place, err))
         return false;
     if (class == PATH_HIDDEN && change->before.kind != NODE_ABSENT) {

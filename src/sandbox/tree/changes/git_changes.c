@@ -94,7 +94,8 @@ bool git_describe_changes(struct buf *text, struct tree *tree, const struct chan
     if (fields.len == preamble)
         return true;
     AUTO_BUF struct buf answer = {0};
-    if (!git_ask(&answer, tree, (struct git_question){"pending", buf_view(&fields), objects, {0}}, err))
+    if (!git_ask(&answer, tree, (struct git_question){.job = "pending", .input = buf_view(&fields), .objects = objects},
+                 err))
         return false;
     buf_append(text, view_slice(buf_view(&answer), 0, KIB(256)));
     return true;

@@ -7,6 +7,7 @@
 #include "sandbox/tree/draft/build_times.h"
 #include "sandbox/tree/draft/selection.h"
 #include "sandbox/tree/draft/telling.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/undo/undo_restore.h"
 #include "sandbox/tree/workspace/moved.h"
 
@@ -37,7 +38,7 @@ static void landing_remark_on_hard_links(struct proposal *proposal)
 
 static struct undo_landing landing_describe(struct proposal *proposal)
 {
-    return (struct undo_landing){.changes = &proposal->changes,
+    return (struct undo_landing){.changes = repository_lands(proposal->git) ? &proposal->with_git : &proposal->changes,
                                  .forecast = &proposal->forecast,
                                  .step = &proposal->step,
                                  .by_tool = proposal->kind == PROPOSAL_EDIT,
@@ -50,7 +51,7 @@ static void landing_conclude(struct proposal *proposal)
 {
     const struct undo_landing landing = landing_describe(proposal);
     struct error err;
-    if (proposal->changes.count && !undo_land_settle(&proposal->lock.store, &landing, true, &err))
+    if (landing.changes->count && !undo_land_settle(&proposal->lock.store, &landing, true, &err))
         report_notice(proposal->landing, "warning", "The undo data could not be tidied: %s", err.message);
     landing_remark_on_hard_links(proposal);
     for (size_t i = 0; i < proposal->remarks.count; i++)
@@ -70,6 +71,26 @@ static bool landing_touches_git(const struct changes *changes)
     return false;
 }
 
+/* Git's files are derived only now, so that nothing which the person's git has rewritten meanwhile is in the way. A
+ * step whose git changes cannot land is kept whole, since its files go with them. */
+static bool landing_add_git(struct proposal *proposal, struct error *err)
+{
+    const struct changes *files = &proposal->changes;
+    const struct changes *git = repository_prepare(proposal->git, err);
+    if (!git && (proposal->kind == PROPOSAL_DRAFT || err->kind != ERROR_STALE))
+        return error_prefix(err, "nothing was landed");
+    if (!git) {
+        strings_take(&proposal->remarks, string_format("The step waits in the draft, because %s.", err->message));
+        return division_keep_back(proposal, err);
+    }
+    proposal->with_git =
+        (struct changes){memory_new(files->count + git->count + 1, sizeof *files->items), files->count + git->count};
+    for (size_t i = 0; i < proposal->with_git.count; i++)
+        proposal->with_git.items[i] = i < files->count ? files->items[i] : git->items[i - files->count];
+    undo_foresee_more(&proposal->forecast, &proposal->with_git, files->count);
+    return true;
+}
+
 /* The real tree comes first. Once that has changed the step stands, so a draft that cannot follow is only a warning. */
 static bool landing_change_both(struct proposal *proposal, const struct undo_landing *landing, struct error *err)
 {
@@ -81,15 +102,19 @@ static bool landing_change_both(struct proposal *proposal, const struct undo_lan
         return false;
     if (from_draft || (proposal->kind == PROPOSAL_COMMAND && proposal->approved))
         build_times_stamp(tree, &proposal->changes);
-    if (proposal->changes.count && !undo_land(tree, &proposal->lock.store, landing, err))
+    if (repository_lands(proposal->git) && !landing_add_git(proposal, err))
         return false;
-    bool followed = from_draft ? selection_settle(tree, &proposal->changes, proposal->mode, err)
-                               : !proposal->drafted.count || division_fold(proposal, err);
-    if (!followed && proposal->changes.count) {
+    bool landed = !landing->changes->count || undo_land(tree, &proposal->lock.store, landing, err);
+    repository_conclude(proposal->git, landed, &proposal->remarks);
+    if (!landed)
+        return false;
+    bool followed =
+        from_draft ? selection_settle(tree, &proposal->changes, proposal->mode, err) : division_fold(proposal, err);
+    if (!followed && landing->changes->count) {
         strings_take(&proposal->remarks, string_format("The draft could not be brought up to date: %s.", err->message));
         buf_free(&proposal->drafted_words);
     }
-    return followed || proposal->changes.count;
+    return followed || landing->changes->count;
 }
 
 static bool landing_change(struct proposal *proposal, const struct undo_landing *landing, struct error *err)
@@ -97,7 +122,7 @@ static bool landing_change(struct proposal *proposal, const struct undo_landing 
     struct tree *tree = proposal->tree;
     if (proposal->kind == PROPOSAL_RESTORATION)
         return undo_restore_land(proposal, landing, err);
-    if (proposal->kind != PROPOSAL_DRAFT && !proposal->drafted.count)
+    if (proposal->kind != PROPOSAL_DRAFT && !proposal->drafted.count && !proposal->git)
         return landing_change_both(proposal, landing, err);
     if (!workspace_check_unmoved(tree->workspace, err) || !drafting_lock(tree, proposal->drafted.count > 0, err))
         return false;
@@ -117,7 +142,7 @@ static void landing_perform(struct proposal *proposal)
     if (proposal->forecast.warning.len && !proposal->approved)
         report_notice(proposal->landing, "warning", "%.*s",
                       VIEW_ARGS(view_trim(buf_view(&proposal->forecast.warning))));
-    if (landing_touches_git(&proposal->changes))
+    if (landing_touches_git(&proposal->changes) || proposal->git)
         workspace_settle_tracked(proposal->tree->workspace);
     if (!landing_change(proposal, &landing, &err)) {
         landing_reply(proposal, &err, NULL);
@@ -125,7 +150,9 @@ static void landing_perform(struct proposal *proposal)
     }
     cJSON *report = message_new("landed");
     undo_step_write(report, &proposal->step, !landing.restoration && undo_land_has_record(&landing));
-    if (proposal->drafted.count && !landing.restoration && proposal->mode != MODE_DRAFT &&
+    if (proposal->kept_back)
+        json_set_bool(report, "drafted", true);
+    if ((proposal->drafted.count || proposal->git) && !landing.restoration && proposal->mode != MODE_DRAFT &&
         selection_has_any(proposal->tree, proposal->mode))
         json_set_bool(report, "waits", true);
     task_report(proposal->landing, report, VIEW(""));
@@ -176,7 +203,7 @@ void landing_serve(void *context, struct task *task, struct message *order)
     task_listen(task, landing_on_message, proposal);
     proposal->lock =
         (struct undo_lock){.tree = context, .task = task, .locked = landing_on_locked, .context = proposal};
-    if (proposal->changes.count || proposal->restoration.reverts.count)
+    if (proposal->changes.count || proposal->restoration.reverts.count || repository_lands(proposal->git))
         undo_lock_take(&proposal->lock, order->json);
     else
         landing_perform(proposal);

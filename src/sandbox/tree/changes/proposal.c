@@ -5,6 +5,7 @@
 #include "sandbox/tree/changes/renames.h"
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/draft/catch_up.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/undo/undo_restore.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/read.h"
@@ -23,6 +24,8 @@ void proposal_end(struct proposal *proposal, const struct error *failure, cJSON 
     undo_forecast_free(&proposal->forecast);
     changes_free(&proposal->changes);
     changes_free(&proposal->drafted);
+    repository_end(proposal->git);
+    free(proposal->with_git.items);
     changes_free(&proposal->parents);
     json_free_variable(&proposal->drafted_summary);
     buf_free(&proposal->drafted_words);
@@ -32,6 +35,11 @@ void proposal_end(struct proposal *proposal, const struct error *failure, cJSON 
     strings_free(&proposal->remarks);
     json_free_variable(&proposal->order);
     free(proposal);
+}
+
+bool proposal_is_empty(const struct proposal *proposal)
+{
+    return !proposal->changes.count && !proposal->drafted.count && !proposal->git;
 }
 
 bool proposal_begin_step(struct proposal *proposal, struct error *err)
@@ -77,8 +85,8 @@ static void proposal_send(struct proposal *proposal)
     struct error err;
     tree_renew_rules(tree);
     bool step = proposal->kind == PROPOSAL_EDIT || proposal->kind == PROPOSAL_COMMAND;
-    bool divided = !step || division_make(proposal, &err);
-    if (!divided || proposal->changes.count + proposal->drafted.count == 0) {
+    bool divided = step ? division_make(proposal, &err) : repository_propose(proposal->git, &proposal->changes, &err);
+    if (!divided || proposal_is_empty(proposal)) {
         proposal_end(proposal, divided ? NULL : &err, NULL);
         return;
     }
@@ -95,11 +103,14 @@ static void proposal_send(struct proposal *proposal)
     proposal->reported =
         proposal->changes.count +
         (proposal->kind == PROPOSAL_RESTORATION ? undo_restore_report(proposal) : division_report(proposal));
+    proposal->reported += repository_report(proposal->git, proposal->task);
     report_diffs(tree, proposal->task, &survey);
     cJSON *report = message_new("proposed");
+    bool lands = proposal->changes.count || repository_lands(proposal->git) || !proposal->drafted_summary;
     if (proposal->kind != PROPOSAL_EDIT)
-        json_set(report, "summary",
-                 proposal->changes.count ? survey_summarise(&survey) : json_copy(proposal->drafted_summary));
+        repository_summarise(
+            json_set(report, "summary", lands ? survey_summarise(&survey) : json_copy(proposal->drafted_summary)),
+            proposal->git);
     if (proposal->kind == PROPOSAL_DRAFT) {
         json_set_string(report, "draft", tree->draft->id);
         json_set_integer(report, "serial", proposal->serial);

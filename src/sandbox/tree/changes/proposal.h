@@ -36,6 +36,11 @@ struct proposal {
     int64_t serial;   /* of the draft, when the step began or the selection was made */
     int64_t since_ns; /* when the step began, by the clock that stamps files */
 
+    struct repository_work *git; /* what it does to git's directories, or NULL */
+    /* While that lands: `changes`, and after them the changes to git's files. The items are lent. */
+    struct changes with_git;
+    bool kept_back; /* the step was allowed to land, and went into the draft because git was in the way */
+
     struct undo_lock lock;
 
     /* What an undo or a redo takes back, without entries, and sentences about what it leaves as it is. */
@@ -61,6 +66,8 @@ NEVER_NULL struct proposal *proposal_new(struct tree *tree, struct task *task, s
                                          enum proposal_kind kind);
 /* For a file tool's step: catches the draft up, and notes how things stand. */
 MUST_USE bool proposal_begin_step(struct proposal *proposal, struct error *err);
+/* Whether it would change nothing, in the real tree or in the draft. */
+bool proposal_is_empty(const struct proposal *proposal);
 /* Replies to its order, and frees it. `fields` and `failure` may be NULL. */
 void proposal_end(struct proposal *proposal, const struct error *failure, cJSON *fields);
 /* Has the gate check the masks in its changes, surveys them, and tells the gate. There is at least one change, and each

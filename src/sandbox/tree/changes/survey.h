@@ -23,7 +23,9 @@ struct remark {
     bool touch;         /* only its time is new */
     const char *folder; /* the outermost ignored folder that it is or lies in, or NULL */
     char *guard;        /* the rule that guards it, or NULL */
-    const char *twin;   /* the other name of a rename, or NULL */
+    const char
+        *in_git;      /* unless NULL, it is no file's change but one in this commit, in the index or in git's records */
+    const char *twin; /* the other name of a rename, or NULL */
 };
 
 /* Zero is valid. */

@@ -19,6 +19,7 @@ void survey_annotate(cJSON *json, const struct survey *survey, size_t index)
     const struct remark *remark = &survey->remarks[index];
     bool removed = survey->changes->items[index].after.kind == NODE_ABSENT;
     json_set_string(json, "guarded", remark->guard);
+    json_set_string(json, "in_git", remark->in_git);
     if (remark->ignored)
         json_set_bool(json, "ignored", true);
     if (remark->touch)

@@ -14,6 +14,7 @@
 #include "sandbox/tree/draft/shelf.h"
 #include "sandbox/tree/draft/shelf_upkeep.h"
 #include "sandbox/tree/draft/telling.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/workspace/moved.h"
 #include "sandbox/tree/workspace/read.h"
 #include "sandbox/tree/workspace/resolve.h"
@@ -47,7 +48,7 @@ static void draft_orders_serve_summary(void *context, struct task *task, struct 
     (void)order;
     struct tree *tree = context;
     cJSON *reply = json_new_object();
-    cJSON *summary = drafting_refresh(tree, NULL) && drafting_has_layer(tree) ? telling_summarise(tree) : NULL;
+    cJSON *summary = tree->draft && drafting_refresh(tree, NULL) ? telling_summarise(tree) : NULL;
     if (cJSON_GetArraySize(json_get(summary, "files")) || json_get(summary, "git"))
         json_copy_members(json_set(reply, "draft", json_new_object()), summary,
                           (const char *const[]){"id", "files", "git", NULL});
@@ -76,10 +77,12 @@ static bool draft_orders_choose(struct proposal *proposal, const cJSON *op, stru
     if (json_integer(op, "serial", manifest->serial) != manifest->serial)
         return error_set(err, ERROR_STALE,
                          "nothing was landed, because the draft has changed since it was shown; look at it again");
-    if (!selection_make(&proposal->changes, &proposal->caveats, tree, op, proposal->mode, err))
+    if (!selection_make(&proposal->changes, &proposal->caveats, tree, op, proposal->mode, err) ||
+        !repository_begin_landing(&proposal->git, tree, selection_is_partial(tree, op, &proposal->changes),
+                                  &proposal->caveats, err))
         return false;
     /* What `auto` has passed over must not keep later steps from landing at once. */
-    return proposal->changes.count || proposal->mode != MODE_AUTO || !drafting_has_layer(tree) ||
+    return !proposal_is_empty(proposal) || proposal->mode != MODE_AUTO || !drafting_has_layer(tree) ||
            selection_settle(tree, &proposal->changes, MODE_AUTO, err);
 }
 
@@ -87,6 +90,7 @@ static void draft_orders_conclude_landing(struct proposal *proposal)
 {
     AUTO_BUF struct buf words = {0};
     survey_phrase(&words, &proposal->survey);
+    repository_phrase(&words, proposal->git, true);
     report_words(proposal->landing, "Landed: ", buf_string(&words), ".");
 }
 
@@ -98,7 +102,8 @@ static void draft_orders_land(struct tree *tree, struct task *task, struct messa
     struct error err;
     proposal->conclude = draft_orders_conclude_landing;
     /* The gate's own offer is no reason to follow the person to another branch, or to complain. */
-    if (offered && (!catch_up(tree, CATCH_UP_TO_READ, &err) || tree->draft->paused || drafting_is_mounted(tree))) {
+    if (offered && (!catch_up(tree, CATCH_UP_TO_READ, &err) || tree->draft->paused || drafting_is_mounted(tree) ||
+                    (proposal->mode != MODE_AUTO && repository_facts_of(tree).under_way))) {
         proposal_end(proposal, NULL, NULL);
         return;
     }
@@ -112,11 +117,10 @@ static void draft_orders_land(struct tree *tree, struct task *task, struct messa
          chosen && (!offered || proposal->mode != MODE_DRAFT) && i < size_min(proposal->caveats.count, MAX_REMARKS);
          i++)
         report_notice(task, "warning", "%s", proposal->caveats.items[i]);
-    if (chosen && !proposal->changes.count && !offered)
+    if (chosen && proposal_is_empty(proposal) && !offered)
         chosen = error_set(&err, ERROR_NOT_FOUND, "the draft holds nothing %sto land",
                            drafting_has_layer(tree) ? "that is selected " : "");
-
-    if (chosen && proposal->changes.count)
+    if (chosen && !proposal_is_empty(proposal))
         proposal_offer(proposal);
     else
         proposal_end(proposal, chosen ? NULL : &err, NULL);
@@ -130,7 +134,8 @@ static bool draft_orders_withdraw(struct tree *tree, const cJSON *op, int64_t *c
     for (struct draft_path **each = paths; *each; each++)
         if (selection_covers(op, (*each)->name) && !merging_withdraw_within(&merging, *each, err))
             return false;
-    *count = (int64_t)merging.revision.count;
+    bool git = selection_covers(op, ".git") && repository_drop(&merging.revision, tree);
+    *count = (int64_t)merging.revision.count + git;
     return *count ? drafting_commit(tree, &merging.revision, true, err)
                   : error_set(err, ERROR_USAGE, "the draft holds nothing there");
 }

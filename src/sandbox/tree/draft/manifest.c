@@ -35,6 +35,7 @@ static void manifest_forget(struct manifest *manifest)
     revision_free(&manifest->unfinished);
     free(manifest->revised);
     free(manifest->branch);
+    free(manifest->git);
     if (manifest->layer)
         close(manifest->layer);
     *manifest = (struct manifest){.folder = manifest->folder,
@@ -165,6 +166,8 @@ static void manifest_take(struct manifest *manifest, const struct revision *revi
         manifest->stepped = revision->serial;
     if (json_string(revision->facts, "branch"))
         string_replace(&manifest->branch, json_string(revision->facts, "branch"));
+    if (json_string(revision->facts, "git"))
+        string_replace(&manifest->git, json_string(revision->facts, "git"));
 }
 
 /* What a failure has added is cut off again, so the log ends with a whole record. */

@@ -32,6 +32,7 @@ struct manifest {
     int64_t serial;
     int64_t stepped; /* the serial of the last step */
     char *branch;    /* as in the facts of the last revision; NULL if there is none */
+    char *git;       /* likewise: the name of the generation of its git state, or "" */
 
     /* Each path whose state has changed, in order, so that a reader can follow with a struct manifest_cursor. */
     struct draft_path **revised;

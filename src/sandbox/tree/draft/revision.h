@@ -52,7 +52,7 @@ struct revision {
     int64_t serial; /* rises with each revision; the commit sets it */
     /* `kind` is "step", "catch_up", "landing", "drop", "undo", "redo" or "snapshot". A step, an undo and a redo also
      * have what names them for undo, and the last two have the serials that they take back as `reverts`. `branch` is
-     * the content of the real HEAD. */
+     * the content of the real HEAD. `git` and `git_before` name generations of git's state. */
     cJSON *facts;
     struct revision_item *items; /* the commit sorts them by name */
     size_t count;

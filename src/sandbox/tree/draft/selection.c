@@ -5,6 +5,7 @@
 #include "sandbox/tree/changes/survey.h"
 #include "sandbox/tree/draft/hunks.h"
 #include "sandbox/tree/draft/units.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/node.h"
@@ -52,7 +53,22 @@ bool selection_has_any(const struct tree *tree, enum mode mode)
                                            : drafting_shows(path) && !path->conflict)
             return true;
     }
-    return false;
+    return repository_facts_of(tree).holds;
+}
+
+bool selection_is_partial(const struct tree *tree, const cJSON *op, const struct changes *changes)
+{
+    struct map chosen = {0};
+    for (size_t i = 0; i < changes->count; i++)
+        (void)map_slot(&chosen, view_of(changes->items[i].place.name));
+    bool partial = !selection_covers(op, ".git") || cJSON_GetArraySize(json_array(op, "hunks"));
+    size_t position = 0;
+    for (const struct map_entry *entry; !partial && (entry = map_next(&tree->draft->manifest.paths, &position));) {
+        const struct draft_path *path = entry->value;
+        partial = path->held.kind == HELD_SOURCE && drafting_shows(path) && !map_has(&chosen, view_of(path->name));
+    }
+    map_free(&chosen, NULL);
+    return partial;
 }
 
 /* With `strict` that is a failure. */
@@ -317,5 +333,5 @@ bool selection_settle(struct tree *tree, const struct changes *changes, enum mod
     bool settled = (!revision.count || drafting_commit(tree, &revision, false, err)) &&
                    selection_settle_units(tree, &units, mode, err);
     map_free(&units, NULL);
-    return settled && (drafting_has_layer(tree) || drafting_remove(tree, err));
+    return settled && (drafting_has_layer(tree) || repository_facts_of(tree).any || drafting_remove(tree, err));
 }

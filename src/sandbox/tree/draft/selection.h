@@ -12,6 +12,8 @@ bool selection_has_any(const struct tree *tree, enum mode mode);
  * none. `remarks` gets a sentence about what has to be left out. docs/protocol.md describes the op. */
 MUST_USE bool selection_make(struct changes *changes, struct strings *remarks, struct tree *tree, const cJSON *op,
                              enum mode mode, struct error *err);
+/* Whether those changes leave some of the draft's source out, or the op leaves git out. */
+bool selection_is_partial(const struct tree *tree, const cJSON *op, const struct changes *changes);
 /* Under the draft's lock, once those changes have landed. If this fails, or never happens, the next catch-up finds that
  * the real tree has the source already. */
 MUST_USE bool selection_settle(struct tree *tree, const struct changes *changes, enum mode mode, struct error *err);

@@ -3,6 +3,7 @@
 #include "core/os/peer.h"
 #include "sandbox/tree/draft/catch_up.h"
 #include "sandbox/tree/draft/units.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/state.h"
 
 #include <stdlib.h>
@@ -171,6 +172,7 @@ static cJSON *telling_describe_rest(struct tree *tree)
     }
     json_set_integer(rest, "files", telling->file_count);
     json_set_string(rest, "paused", tree->draft->paused);
+    repository_describe(rest, tree);
     return rest;
 }
 
@@ -232,5 +234,6 @@ cJSON *telling_summarise(struct tree *tree)
         if (path->conflict)
             json_set_view(conflicts, NULL, view_of(path->name));
     }
+    repository_describe(summary, tree);
     return summary;
 }

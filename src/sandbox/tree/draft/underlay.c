@@ -50,12 +50,13 @@ bool underlay_describe(struct draft_underlay *prepared, struct tree *tree, struc
     if (!draft)
         return true;
     prepared->underlay.serial = draft->manifest.serial;
+    prepared->underlay.tree = tree;
     if (!drafting_has_layer(tree))
         return true;
     underlay_find_unreadable(tree);
     int hold = drafting_hold_layer(tree);
     prepared->layer = manifest_path(&draft->manifest, "layer", "");
-    prepared->underlay = (struct underlay){prepared->layer, &tree->view.layout.roots[0], &draft->unreadable,
-                                           draft->manifest.serial, hold < 0 ? 0 : hold};
+    prepared->underlay = (struct underlay){prepared->layer,        &tree->view.layout.roots[0], &draft->unreadable,
+                                           draft->manifest.serial, hold < 0 ? 0 : hold,         tree};
     return hold >= 0 || error_errno(err, "cannot open the draft's layer in %s", draft->manifest.folder);
 }

@@ -5,7 +5,9 @@
 #include "sandbox/tree/draft/underlay.h"
 #include "sandbox/tree/masks/mask_orders.h"
 #include "sandbox/tree/masks/shelter.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/workspace/deputy.h"
+#include "sandbox/tree/workspace/git_program.h"
 #include "sandbox/tree/workspace/git_reader.h"
 
 #include <stdlib.h>
@@ -46,6 +48,7 @@ void git_view_set_terms(const struct tree *tree, const struct strings *writable,
     for (size_t i = 0; i < needed->count; i++)
         git_view_add_readable(&terms, needed->items[i], &changeable);
     git_view_add_layers(&terms, tree->folders.drafts);
+    field_add_tagged(&terms, VIEW_PROGRAM, view_of(git_program_for(tree->workspace->git_on_path, git_directory)));
     if (!shelter_is_needed(tree, tree->folders.caches))
         field_add_tagged(&terms, VIEW_HELPERS, view_of(tree->folders.helpers));
     /* A deputy that is still without terms could be given any, so it then gets none for good. */
@@ -72,11 +75,17 @@ bool git_view_open(struct git_view *view, struct tree *tree, struct error *err)
         return false;
     for (size_t i = 0; i < masked.count; i++)
         field_add(&view->masked, view_of(masked.items[i]));
-    if (draft.underlay.layer) {
-        const char *work_tree = tree->layout->roots[0].path;
-        field_add_tagged(&view->mounts, VIEW_TARGET, view_of(work_tree));
-        git_view_add_source(view, draft.underlay.layer);
-        git_view_add_source(view, work_tree);
+    if (!repository_show_changed(&view->git, tree, err))
+        return false;
+    for (size_t root = tree->layout->root_count; root-- > 0;) {
+        const char *layers[] = {repository_layer(view->git, root), root ? NULL : draft.underlay.layer,
+                                tree->layout->roots[root].path};
+        if (!layers[0] && !layers[1])
+            continue;
+        field_add_tagged(&view->mounts, VIEW_TARGET, view_of(layers[2]));
+        for (size_t i = 0; i < COUNT_OF(layers); i++)
+            if (layers[i])
+                git_view_add_source(view, layers[i]);
     }
     return true;
 }
@@ -85,6 +94,7 @@ void git_view_close(struct git_view *view)
 {
     buf_free(&view->masked);
     buf_free(&view->mounts);
+    repository_release(view->git);
     if (view->hold)
         fd_close(&view->hold);
     *view = (struct git_view){0};

@@ -6,9 +6,10 @@
 
 /* Zero is valid. */
 struct git_view {
-    struct buf masked; /* fields: the absolute paths that the reader may not read */
-    struct buf mounts; /* as in struct git_question; empty if the draft is */
-    int hold;          /* 0, or what drafting_hold_layer gave */
+    struct buf masked;           /* fields: the absolute paths that the reader may not read */
+    struct buf mounts;           /* as in struct git_question; empty if the draft is */
+    int hold;                    /* 0, or what drafting_hold_layer gave */
+    struct repository_view *git; /* or NULL */
 };
 
 /* Before the worker confines itself: tells the deputy, for good, what may be mounted and read. `writable` is all that

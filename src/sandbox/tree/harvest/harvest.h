@@ -30,6 +30,9 @@ struct harvest_setup {
     int (*unit_of)(void *context, const struct change *change);
     /* Whether output may be taken as it is, unread. `with_folder` says that it goes because its folder does. */
     bool (*takes_whole)(void *context, const char *name, bool with_folder);
+    /* Whether a folder of the upper layer is a git directory that is read apart. `is_new` says that nothing stood
+     * there, and that it lies in no output. */
+    bool (*is_repository)(void *context, size_t root, const char *relative, bool is_new);
     void *context;
 };
 

@@ -4,6 +4,7 @@
 #include "core/os/file.h"
 #include "sandbox/plan/layer.h"
 #include "sandbox/plan/route.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/workspace/beneath.h"
 
 #include <fcntl.h>
@@ -76,5 +77,6 @@ void overlay_free(struct overlay *overlay)
     for (size_t i = 0; i < COUNT_OF(overlay->layers); i++)
         free(overlay->layers[i]);
     map_free(&overlay->masked, NULL);
+    repository_release(overlay->git);
     *overlay = (struct overlay){0};
 }

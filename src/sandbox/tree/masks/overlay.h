@@ -13,8 +13,9 @@ struct overlay {
     struct map masked;                 /* the absolute paths that the command could not see */
     int64_t began_ns;                  /* by the clock that stamps files; 0 if that may not be this machine's */
     int64_t began_steady_ms;
-    int64_t serial; /* of the draft at that time */
-    int hold;       /* 0, or what drafting_hold_layer gave */
+    int64_t serial;              /* of the draft at that time */
+    int hold;                    /* 0, or what drafting_hold_layer gave */
+    struct repository_view *git; /* through which the command sees git's directories, or NULL */
 };
 
 /* Frees the description, and leaves the layers on the disk. */

@@ -6,6 +6,7 @@
 #include "sandbox/tree/masks/masks.h"
 #include "sandbox/tree/masks/reserve.h"
 #include "sandbox/tree/masks/snapshot.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/stack.h"
 
@@ -159,7 +160,10 @@ bool scans_begin(struct scans *scans, int64_t number, const struct launch *launc
         scan->overlay.hold = hold < 0 ? 0 : fd_take(&hold);
         if (underlay->layer)
             scans_fit_masks(&plan, underlay);
+        if (underlay->tree && !repository_show(&scan->overlay.git, underlay->tree, scans->listing.roots, scratch, err))
+            return false;
         overlay_plan(&scan->overlay, &plan, scans->layout);
+        repository_plan(scan->overlay.git, &plan);
         if (underlay->layer)
             plan_add(&plan, STEP_LOWER, underlay->view->path, underlay->layer);
     }

@@ -19,7 +19,8 @@ struct underlay {
     const struct root *view;          /* the work tree through it */
     const struct strings *unreadable; /* the names in it that need a mask */
     int64_t serial;
-    int hold; /* what drafting_hold_layer gave, which the scan takes; or 0 */
+    int hold;          /* what drafting_hold_layer gave, which the scan takes; or 0 */
+    struct tree *tree; /* whose draft has git directories of its own; NULL if there is no draft */
 };
 
 /* Scans for the launch that the action `number` makes, and appends the steps that the launcher adds to its plan. */

@@ -269,3 +269,12 @@ void undo_foresee(struct undo_forecast *forecast, struct tree *tree, const struc
     map_free(&caster.kept, NULL);
     map_free(&caster.build_folders, NULL);
 }
+
+void undo_foresee_more(struct undo_forecast *forecast, const struct changes *changes, size_t first)
+{
+    forecast->items = memory_resize(forecast->items, changes->count + 1, sizeof *forecast->items);
+    for (size_t i = first; i < changes->count; i++) {
+        forecast->items[i] = (struct undo_prospect){.rank = RANK_OWN};
+        forecast->copied.of[RANK_OWN] += changes->items[i].before.size;
+    }
+}

@@ -24,3 +24,5 @@ void undo_forecast_free(struct undo_forecast *forecast);
  * its digest. */
 void undo_foresee(struct undo_forecast *forecast, struct tree *tree, const struct undo_step *step,
                   struct changes *changes, struct survey *survey);
+/* Extends a forecast to the changes from `first` on, which are to git's own files. Their old content is always kept. */
+void undo_foresee_more(struct undo_forecast *forecast, const struct changes *changes, size_t first);

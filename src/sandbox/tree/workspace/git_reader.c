@@ -7,6 +7,7 @@
 #include "sandbox/reader/git/view_order.h"
 #include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/deputy.h"
+#include "sandbox/tree/workspace/git_program.h"
 #include "sandbox/tree/workspace/roots.h"
 
 #include <errno.h>
@@ -109,10 +110,17 @@ static bool git_reader_spawn(struct git_reader *reader, struct workspace *worksp
                              struct error *err)
 {
     AUTO_STRINGS struct strings arguments = {0};
+    AUTO_STRINGS struct strings variables = {0};
+    AUTO_FREE char *directory = git_reader_directory(workspace_layout(workspace));
+    const char *program = git_program_for(workspace->git_on_path, directory);
     list_arguments(&arguments, workspace, question);
+    if (program)
+        strings_take(&variables, string_format(GIT_PROGRAM_VARIABLE "=%s", program));
+    for (; environment && *environment; environment++)
+        strings_add(&variables, *environment);
     const struct spawn spawn = {.path = arguments.items[0],
                                 .arguments = arguments.items,
-                                .environment = environment,
+                                .environment = variables.items,
                                 .fds = fds,
                                 .fd_count = 3};
     return process_spawn(&reader->pid, &spawn, err);
@@ -200,13 +208,13 @@ static bool git_reader_conclude(struct git_reader *reader, struct error *err)
                                             VIEW_ARGS(view_slice(cause, 0, view_find_byte(cause, '\n'))));
 }
 
-static bool wait_for_answer(struct git_reader *reader, struct error *err)
+static bool wait_for_answer(struct git_reader *reader, int limit_ms, struct error *err)
 {
-    int64_t deadline = clock_steady_ms() + WAITING_LIMIT_MS;
+    int64_t deadline = clock_steady_ms() + limit_ms;
     while (is_speaking(reader)) {
         int64_t left = deadline - clock_steady_ms();
         if (left <= 0)
-            return time_out(WAITING_LIMIT_MS, err);
+            return time_out(limit_ms, err);
         struct pollfd wanted[] = {{.fd = reader->streams[ANSWER].fd, .events = POLLIN},
                                   {.fd = reader->streams[REMARKS].fd, .events = POLLIN},
                                   {.fd = reader->streams[OUTCOME].fd, .events = POLLIN}};
@@ -225,7 +233,7 @@ bool workspace_ask_git(struct workspace *workspace, struct buf *answer, const st
     struct git_reader *reader = git_reader_launch(workspace, question, NULL, err);
     if (!reader)
         return false;
-    bool answered = wait_for_answer(reader, err);
+    bool answered = wait_for_answer(reader, question->limit_ms ? question->limit_ms : WAITING_LIMIT_MS, err);
     if (answered)
         buf_append(answer, buf_view(&reader->streams[ANSWER].bytes));
     git_reader_cancel(reader);

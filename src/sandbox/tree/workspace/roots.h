@@ -8,9 +8,10 @@
 struct workspace {
     struct layout layout;
     char *helpers;
-    unsigned umask;       /* as it was at the start */
-    int deputy;           /* what deputy_start gave; 0 if this process can look for itself */
-    struct strings owned; /* the text that `layout` points to */
+    const char *git_on_path; /* see git_program.h; NULL if there is none */
+    unsigned umask;          /* as it was at the start */
+    int deputy;              /* what deputy_start gave; 0 if this process can look for itself */
+    struct strings owned;    /* the text that `layout` points to */
     struct tracked tracked;
     struct workspace *real; /* NULL unless this is a view of that one through a draft; only `layout` is then its own */
 };

@@ -1,7 +1,9 @@
 #include "sandbox/reader/git/linux/confinement.h"
 
+#include "core/os/confine/linux/ruleset.h"
 #include "core/os/file.h"
 #include "sandbox/reader/git/linux/grants.h"
+#include "sandbox/tree/workspace/git_program.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,6 +21,8 @@ enum {
     READING = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR,
     RUNNING = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_EXECUTE,
     EVERY_RIGHT = (LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1, /* of Landlock's first version */
+    WRITING = READING | LANDLOCK_ACCESS_FS_WRITE_FILE | LANDLOCK_ACCESS_FS_REMOVE_DIR | LANDLOCK_ACCESS_FS_REMOVE_FILE |
+              LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_MAKE_REG,
 };
 #define MAX_HEAP MIB(2048)
 
@@ -33,6 +37,7 @@ static const struct {
     {"/usr/local/lib", RUNNING},
     {"/etc/ld.so.cache", LANDLOCK_ACCESS_FS_READ_FILE},
     {"/dev/null", LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE},
+    {"/dev/urandom", LANDLOCK_ACCESS_FS_READ_FILE},
 };
 
 /* clang-format off */
@@ -48,13 +53,37 @@ static const char *const calls[] = {
 static const char *const parent_calls[] = {
     "wait4", "pipe", "pipe2", "dup2", "dup3", "memfd_create", "prctl", "seccomp",
 };
+static const char *const writing_calls[] = {
+    "mkdir", "mkdirat", "rmdir", "unlink", "unlinkat", "rename", "renameat", "renameat2", "link",
+    "linkat", "chmod", "fchmod", "fchmodat", "ftruncate", "pwrite64", "fsync", "fdatasync", "umask", "dup", "getgid",
+    "getegid", "poll", "ppoll",
+};
 /* Git touches an object that it means to keep, and writes it anew if that fails. These do nothing, and succeed. */
 static const char *const idle_calls[] = {"utime", "utimes", "utimensat", "utimensat_time64"};
 /* clang-format on */
 
-static bool limit_files(char *const *roots, const struct strings *withheld, const char *program, struct error *err)
+/* A git that was installed under a prefix of its own has its libraries there. */
+static void grant_program(const struct grants *grants, const char *program)
 {
-    struct landlock_ruleset_attr handled = {.handled_access_fs = EVERY_RIGHT};
+    AUTO_FREE char *libraries = git_program_libraries(program);
+    for (size_t i = 0; i < COUNT_OF(system_paths); i++)
+        grants_add(grants, system_paths[i].path, system_paths[i].rights);
+    grants_add(grants, program, RUNNING);
+    grants_add(grants, libraries, RUNNING);
+}
+
+/* Git moves a new pack from one folder to another, and Landlock's first version would refuse that. */
+static uint64_t later_writing_rights(void)
+{
+    long abi = ruleset_abi();
+    return (abi >= ABI_REFER ? RIGHT_REFER : 0) | (abi >= ABI_TRUNCATE ? RIGHT_TRUNCATE : 0);
+}
+
+static bool limit_files(char *const *roots, const struct strings *withheld, const char *writable, const char *program,
+                        struct error *err)
+{
+    uint64_t later = writable ? later_writing_rights() : 0;
+    struct landlock_ruleset_attr handled = {.handled_access_fs = EVERY_RIGHT | later};
     AUTO_FD int ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
     if (ruleset < 0)
         return error_errno(err, "the git reader needs Landlock");
@@ -63,10 +92,10 @@ static bool limit_files(char *const *roots, const struct strings *withheld, cons
     for (struct stat status; *roots; roots++)
         if (stat(*roots, &status) == 0)
             grants_add(&grants, *roots, S_ISDIR(status.st_mode) ? READING : LANDLOCK_ACCESS_FS_READ_FILE);
-    for (size_t i = 0; program && i < COUNT_OF(system_paths); i++)
-        grants_add(&grants, system_paths[i].path, system_paths[i].rights);
     if (program)
-        grants_add(&grants, program, RUNNING);
+        grant_program(&grants, program);
+    if (writable)
+        grants_add(&grants, writable, WRITING | later);
     return syscall(SYS_landlock_restrict_self, ruleset, 0) == 0 || error_errno(err, "cannot apply Landlock");
 }
 
@@ -88,11 +117,19 @@ static bool allow_forking(scmp_filter_ctx filter)
            !seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(clone), 1, SCMP_A0(SCMP_CMP_MASKED_EQ, others, 0));
 }
 
-static bool limit_calls(bool may_fork, struct error *err)
+/* Only a file that is opened for writing can be truncated, which Landlock has a say in. */
+static bool allow_writing(scmp_filter_ctx filter)
+{
+    return answer_calls(filter, SCMP_ACT_ALLOW, writing_calls, COUNT_OF(writing_calls)) &&
+           !seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat), 1,
+                             SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE, O_WRONLY));
+}
+
+static bool limit_calls(bool may_fork, bool may_write, struct error *err)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
     /* Landlock's first version lets a file that is opened for reading be truncated. */
-    const uint64_t changing = O_TRUNC | O_CREAT;
+    const uint64_t changing = O_TRUNC | (may_write ? 0 : O_CREAT);
     bool done =
         filter &&
         !seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(open), 1, SCMP_A1(SCMP_CMP_MASKED_EQ, changing, 0)) &&
@@ -100,7 +137,7 @@ static bool limit_calls(bool may_fork, struct error *err)
         !seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), 1, SCMP_A2(SCMP_CMP_EQ, 0, 0));
     done = done && answer_calls(filter, SCMP_ACT_ALLOW, calls, COUNT_OF(calls)) &&
            answer_calls(filter, SCMP_ACT_ERRNO(0), idle_calls, COUNT_OF(idle_calls)) &&
-           (!may_fork || allow_forking(filter)) && !seccomp_load(filter);
+           (!may_write || allow_writing(filter)) && (!may_fork || allow_forking(filter)) && !seccomp_load(filter);
     seccomp_release(filter);
     return done || error_set(err, ERROR_NO_SANDBOX, "the git reader needs seccomp");
 }
@@ -117,13 +154,28 @@ static bool limit_process(struct error *err)
 
 bool confinement_enter(char *const *roots, const char *program, struct error *err)
 {
-    return limit_process(err) && limit_files(roots, NULL, program, err) && limit_calls(false, err);
+    return limit_process(err) && limit_files(roots, NULL, NULL, program, err) && limit_calls(false, false, err);
 }
 
 bool confinement_enter_parent(char *const *roots, const struct strings *withheld, const char *program,
                               struct error *err)
 {
-    return limit_process(err) && limit_files(roots, withheld, program, err) && limit_calls(true, err);
+    return limit_process(err) && limit_files(roots, withheld, NULL, program, err) && limit_calls(true, false, err);
+}
+
+bool confinement_enter_writer(char *const *roots, const char *folder, const char *program, struct error *err)
+{
+    return limit_process(err) && limit_files(roots, NULL, folder, program, err) && limit_calls(true, true, err);
+}
+
+/* The parent's filter stays, so this one need only take away. Building a whole one takes longer than git's work. */
+bool confinement_enter_writing_child(struct error *err)
+{
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    bool done = filter && limit_process(err) && !seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(clone), 0) &&
+                !seccomp_load(filter);
+    seccomp_release(filter);
+    return done || error_set(err, ERROR_NO_SANDBOX, "the git reader needs seccomp");
 }
 
 bool confinement_hide_optional_files(struct error *err)
@@ -147,5 +199,5 @@ bool confinement_refuses(const char *path)
 
 bool confinement_enter_child(struct error *err)
 {
-    return limit_process(err) && limit_calls(false, err);
+    return limit_process(err) && limit_calls(false, false, err);
 }

@@ -12,6 +12,10 @@ MUST_USE bool confinement_enter(char *const *roots, const char *program, struct 
 MUST_USE bool confinement_enter_parent(char *const *roots, const struct strings *withheld, const char *program,
                                        struct error *err);
 MUST_USE bool confinement_enter_child(struct error *err);
+/* As confinement_enter_parent, for a process that may also change what lies in `folder`. Each child is to call
+ * confinement_enter_writing_child. */
+MUST_USE bool confinement_enter_writer(char *const *roots, const char *folder, const char *program, struct error *err);
+MUST_USE bool confinement_enter_writing_child(struct error *err);
 
 /* Whether a file is there and may not be opened. */
 bool confinement_refuses(const char *path);

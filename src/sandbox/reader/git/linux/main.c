@@ -5,6 +5,7 @@
 #include "core/os/child_entry.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
+#include "sandbox/reader/git/carry/linux/job.h"
 #include "sandbox/reader/git/linux/confinement.h"
 #include "sandbox/reader/git/linux/jobs.h"
 #include "sandbox/reader/git/linux/merge.h"
@@ -95,6 +96,8 @@ int main(int count, char **arguments)
     error_format(&err, ERROR_USAGE, "holdfast-git is started by holdfast, and is of no use by itself");
     /* Exit handlers may need calls that are refused by then. */
     if (count >= 2 && string_equal(arguments[1], "merge") && merge_serve(&err))
+        _exit(STATUS_DONE);
+    if (count >= 2 && string_equal(arguments[1], "carry") && carry_serve(&err))
         _exit(STATUS_DONE);
     for (size_t i = 0; count >= 4 && i < COUNT_OF(jobs); i++)
         if (string_equal(arguments[1], jobs[i].name) && reader_serve(&jobs[i], arguments + 2, &err))

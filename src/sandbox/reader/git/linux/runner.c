@@ -4,15 +4,14 @@
 #include "core/os/process.h"
 #include "sandbox/reader/git/linux/confinement.h"
 #include "sandbox/reader/git/question.h"
+#include "sandbox/tree/workspace/git_program.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* PATH is not searched: the workspace may be on it. */
-static const char *const git_programs[] = {"/usr/local/bin/git", "/usr/bin/git", "/bin/git"};
 
 /* No monitor and no threads, which git could not start, and no warnings about what a later commit would do. */
 static const char fixed_settings[] = "core.fsmonitor= core.preloadIndex=false index.threads=1 core.quotePath=false "
@@ -49,10 +48,8 @@ void runner_add_path(struct strings *arguments, const struct runner *runner, con
 
 const char *runner_find_program(void)
 {
-    for (size_t i = 0; i < COUNT_OF(git_programs); i++)
-        if (access(git_programs[i], X_OK) == 0)
-            return git_programs[i];
-    return NULL;
+    const char *chosen = getenv(GIT_PROGRAM_VARIABLE);
+    return chosen ? chosen : git_program_of_system();
 }
 
 static bool runner_execute(const struct runner *runner, const struct strings *arguments,

@@ -13,7 +13,7 @@ struct runner {
     bool without_optional_files;    /* see confinement_hide_optional_files */
 };
 
-/* The system's git, or NULL. */
+/* The git that the tree worker chose, else the system's, or NULL. */
 const char *runner_find_program(void);
 /* Replaces this process, which is already in a confinement, with git. It returns only on failure. */
 MUST_USE bool runner_become(const struct runner *runner, const struct strings *arguments, struct error *err);

@@ -325,6 +325,13 @@ static bool harvest_sort(const struct harvest *harvest, const struct level *leve
     return true;
 }
 
+static bool harvest_is_repository(const struct harvest *harvest, bool is_new)
+{
+    const struct harvest_setup *setup = harvest->setup;
+    return setup->is_repository &&
+           setup->is_repository(setup->context, harvest->root, buf_string(&harvest->relative), is_new);
+}
+
 static bool harvest_visit(struct harvest *harvest, const struct level *level, const char *leaf)
 {
     const char *relative = buf_string(&harvest->relative);
@@ -336,6 +343,10 @@ static bool harvest_visit(struct harvest *harvest, const struct level *level, co
         return error_errno(harvest->err, "cannot examine %s", seen.change.place.name);
     if (!harvest_admit(harvest, level, &seen))
         return false;
+    if (string_equal(leaf, ".git") &&
+        harvest_is_repository(harvest,
+                              S_ISDIR(seen.upper.st_mode) && !seen.real.st_mode && !seen.shadowed && level->unit <= 0))
+        return true;
     if (harvest_is_special(&seen.upper)) {
         if (!stack_is_whiteout(&seen.upper))
             harvest_remark(harvest, "the FIFO, socket or device", seen.change.place.name);
@@ -412,7 +423,8 @@ void harvest_overlay(struct harvested *harvested, const struct overlay *overlay,
                               .began_ns = overlay_began_ns(overlay)};
     bool whole = true;
     for (; whole && harvest.root < setup->layout->root_count; harvest.root++)
-        whole = !overlay->layers[harvest.root] || harvest_visit_root(&harvest, &overlay->listed[harvest.root]);
+        whole = !overlay->layers[harvest.root] || harvest_is_repository(&harvest, false) ||
+                harvest_visit_root(&harvest, &overlay->listed[harvest.root]);
     harvest_conclude(&harvest, whole);
 }
 

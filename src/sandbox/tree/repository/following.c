@@ -1,0 +1,186 @@
+#include "sandbox/tree/repository/following.h"
+
+#include "core/os/file.h"
+#include "sandbox/tree/repository/copy.h"
+#include "sandbox/tree/workspace/roots.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+/* Stands for a repository that only the draft has. */
+enum { STAMP_OF_NONE = 2 };
+
+static uint64_t following_stamp(const struct generation_entry *entry, const struct layout *layout)
+{
+    uint64_t stamp = copy_stamp(&entry->site, layout);
+    return stamp ? stamp : STAMP_OF_NONE;
+}
+
+bool following_is_due(const struct generation *generation, const struct layout *layout)
+{
+    for (size_t i = 0; i < generation->count; i++)
+        if (generation->entries[i].stamp != following_stamp(&generation->entries[i], layout))
+            return true;
+    return false;
+}
+
+static bool following_replace(const char *path, const char *replacement, struct error *err)
+{
+    return tree_remove(AT_FDCWD, path, err) &&
+           (rename(replacement, path) == 0 || error_errno(err, "cannot replace %s", path));
+}
+
+/* Carries what lies between `base` and `draft` onto `real`, and makes the result the entry's draft unless it is held.
+ */
+static bool following_carry(struct carrier_answer *answer, const struct generation *generation, const struct site *site,
+                            struct workspace *workspace, struct carrier_question question, struct error *err)
+{
+    AUTO_FREE char *job = generation_path(generation, site, "job");
+    AUTO_FREE char *result = path_join(job, CARRY_RESULT);
+    AUTO_FREE char *made = path_join(job, CARRY_MADE);
+    AUTO_FREE char *objects = path_join(job, "objects");
+    AUTO_FREE char *own = generation_path(generation, site, GENERATION_DRAFT);
+    AUTO_FREE char *store = generation_store_path(generation, site);
+    AUTO_FREE char *incoming = generation_path(generation, site, GENERATION_INCOMING);
+    question.purpose = CARRY_FOLLOW;
+    question.site = site;
+    question.folder = job;
+    question.store = store;
+    question.incoming = incoming;
+    bool carried = carrier_ask(answer, workspace, &question, err) &&
+                   (answer->held || (following_replace(objects, made, err) &&
+                                     copy_again(incoming, COPY_OF_STORE, job, COPY_OF_STORE, site, err) &&
+                                     following_replace(own, result, err)));
+    (void)!tree_remove(AT_FDCWD, job, NULL);
+    return carried;
+}
+
+static void following_note(struct strings *notes, const struct site *site, const struct strings *said)
+{
+    for (size_t i = 0; i < said->count; i++) {
+        AUTO_BUF struct buf note = {0};
+        generation_label(&note, site, view_of(said->items[i]));
+        strings_take(notes, view_copy(view_trim(buf_view(&note))));
+    }
+}
+
+bool following_add_work(struct generation *generation, struct generation_entry *entry, struct workspace *workspace,
+                        const char *start, const char *end, struct strings *notes, struct error *err)
+{
+    AUTO_FREE char *own = generation_path(generation, &entry->site, GENERATION_DRAFT);
+    AUTO_CARRIER_ANSWER struct carrier_answer answer = {0};
+    AUTO_STRINGS struct strings since = {0};
+    entry->stamp = 0;
+    if (!copy_compare(&since, start, own, &entry->site, err))
+        return false;
+    if (!since.count)
+        return tree_remove(AT_FDCWD, own, err) && copy_again(own, COPY_TRUSTED, end, COPY_TRUSTED, &entry->site, err);
+    if (!following_carry(&answer, generation, &entry->site, workspace,
+                         (struct carrier_question){.base = start, .draft = end, .real = own}, err))
+        return false;
+    following_note(notes, &entry->site, &answer.notes);
+    return !answer.held || error_set(err, ERROR_STALE,
+                                     "conflict: %s changed in the draft while the command ran, in the "
+                                     "middle of a merge or rebase; run the command again",
+                                     entry->site.name);
+}
+
+bool following_derive(struct carrier_answer *answer, uint64_t *stamp, const struct generation *generation,
+                      const struct generation_entry *entry, struct workspace *workspace, const char *folder,
+                      struct error *err)
+{
+    const struct site *site = &entry->site;
+    AUTO_FREE char *base = generation_path(generation, site, GENERATION_BASE);
+    AUTO_FREE char *draft = generation_path(generation, site, GENERATION_DRAFT);
+    AUTO_FREE char *incoming = generation_path(generation, site, GENERATION_INCOMING);
+    AUTO_FREE char *store = generation_store_path(generation, site);
+    AUTO_FREE char *real = path_join(folder, "real");
+    AUTO_FREE char *job = path_join(folder, "job");
+    bool fresh = entry->fresh && !copy_stamp(site, &workspace->layout);
+    const struct carrier_question question = {
+        fresh ? CARRY_LAND_NEW : CARRY_LAND, site, job, base, draft, real, store, incoming};
+    *stamp = 0;
+    return tree_remove(AT_FDCWD, folder, err) &&
+           (fresh ? copy_again(real, COPY_TRUSTED, base, COPY_TRUSTED, site, err)
+                  : copy_real(stamp, real, COPY_TRUSTED, site, &workspace->layout, err)) &&
+           carrier_ask(answer, workspace, &question, err);
+}
+
+/* Works out the entry's words. */
+static bool following_describe(struct generation *generation, struct generation_entry *entry,
+                               struct workspace *workspace, struct error *err)
+{
+    AUTO_FREE char *folder = generation_path(generation, &entry->site, "derived");
+    AUTO_CARRIER_ANSWER struct carrier_answer answer = {0};
+    uint64_t stamp;
+    bool derived = following_derive(&answer, &stamp, generation, entry, workspace, folder, err);
+    (void)!tree_remove(AT_FDCWD, folder, NULL);
+    if (!derived)
+        return false;
+    AUTO_FREE char *text = string_format("%s%s", entry->fresh ? "a new repository\n" : "", buf_string(&answer.text));
+    string_replace(&entry->held, answer.held ? answer.held : "");
+    string_replace(&entry->under_way, answer.under_way ? answer.under_way : "");
+    if (answer.held)
+        return true;
+    string_replace(&entry->text, text);
+    strings_free(&entry->stays);
+    strings_extend(&entry->stays, &answer.stays);
+    return true;
+}
+
+/* Sets `spent` if nothing of the draft's is left. */
+static bool following_move_base(bool *spent, bool *changed, struct generation *generation,
+                                struct generation_entry *entry, struct workspace *workspace, struct strings *notes,
+                                struct error *err)
+{
+    const struct site *site = &entry->site;
+    AUTO_FREE char *base = generation_path(generation, site, GENERATION_BASE);
+    AUTO_FREE char *draft = generation_path(generation, site, GENERATION_DRAFT);
+    AUTO_FREE char *real = generation_path(generation, site, "real");
+    AUTO_FREE char *job = generation_path(generation, site, "job");
+    AUTO_CARRIER_ANSWER struct carrier_answer answer = {0};
+    AUTO_STRINGS struct strings left = {0};
+    if (!copy_real(&entry->stamp, real, COPY_TRUSTED, site, &workspace->layout, err))
+        return false;
+    bool moved = entry->fresh || !carrier_finds_same(workspace, site, job, base, real);
+    entry->fresh = false;
+    *changed |= moved;
+    if (moved && !(following_carry(&answer, generation, site, workspace,
+                                   (struct carrier_question){.base = base, .draft = draft, .real = real}, err) &&
+                   (answer.held || following_replace(base, real, err))))
+        return false;
+    following_note(notes, site, &answer.notes);
+    if (!tree_remove(AT_FDCWD, real, err) || !tree_remove(AT_FDCWD, job, err) ||
+        !copy_compare(&left, base, draft, site, err))
+        return false;
+    *spent = !left.count;
+    return true;
+}
+
+bool following_catch_up(struct generation *generation, struct workspace *workspace, struct strings *notes,
+                        struct error *err)
+{
+    for (size_t i = generation->count; i-- > 0;) {
+        struct generation_entry *entry = &generation->entries[i];
+        uint64_t stamp = following_stamp(entry, &workspace->layout);
+        bool untried = !entry->stamp;
+        bool changed = untried || *entry->held;
+        bool spent = stamp == STAMP_OF_NONE && !entry->fresh;
+        if (stamp == entry->stamp)
+            continue;
+        if (spent && *entry->text)
+            strings_take(notes, string_format("%s was removed outside, and the draft's changes to it with that.",
+                                              entry->site.name));
+        entry->stamp = stamp;
+        bool followed =
+            stamp == STAMP_OF_NONE || following_move_base(&spent, &changed, generation, entry, workspace, notes, err);
+        if (followed && spent) {
+            generation_remove(generation, entry);
+        } else if (!followed || (changed && !following_describe(generation, entry, workspace, err))) {
+            if (untried || err->kind != ERROR_FAILED)
+                return false;
+            string_replace(&entry->held, err->message);
+        }
+    }
+    return true;
+}
