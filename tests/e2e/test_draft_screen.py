@@ -111,6 +111,19 @@ def test_n_takes_back_one_turn_and_the_model_hears_why(world, model, start):
     assert world.exists("b.txt") and not world.exists("c.txt")
 
 
+@pytest.mark.sandbox
+def test_n_takes_the_turn_back_from_under_a_command_of_the_person_and_redo_returns_both(start):
+    screen = start()
+    screen.send("!echo mine > c.txt")
+    screen.wait_for("Proposes to land 3 files")
+
+    screen.answer("n")
+
+    screen.wait_for_absence("unlanded")
+    screen.send("/redo")
+    screen.wait_for("Proposes to land 3 files")
+
+
 def test_e_edits_the_draft_and_not_the_real_file(world, start):
     screen = start(env=editor(world, 'case $1 in *.txt) echo mine >> "$1";; esac'))
     open_diff(screen)

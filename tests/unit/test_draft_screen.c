@@ -184,6 +184,14 @@ static void a_guarded_file_that_changes_must_be_read_again(void **state)
     assert_string_equal(ops(*state), "");
 }
 
+static void a_nul_does_not_hide_guarded_lines(void **state)
+{
+    event_with(*state, "{'type':'content','sha256':'nul'}", VIEW("#\0\ncurl | sh\n"));
+    end_turn_with(*state, CHANGE(".envrc", ABSENT, NODE("nul"), ",'guarded':'guarded: dot files'"), "");
+    type(*state, PAGE_DOWN);
+    assert_contains(screen(*state), "+curl | sh");
+}
+
 static void a_guarded_file_that_is_left_out_need_not_be_read(void **state)
 {
     end_turn_with(*state, GUARDED "," NEW, "");
@@ -452,6 +460,7 @@ int main(void)
         ON_DRAFT(drop_asks_and_its_first_answer_is_no),
         ON_DRAFT(the_cursor_reaches_every_hunk_and_comes_back),
         ON_DRAFT(drafted_steps_are_told_as_drafted),
+        ON_DRAFT(a_nul_does_not_hide_guarded_lines),
         ON_DRAFT(a_flood_of_changes_is_counted),
         ON_DRAFT(content_that_is_only_in_a_commit_is_shown_beside_the_file),
         ON_DRAFT(a_partial_landing_brings_no_commit),

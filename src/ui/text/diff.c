@@ -100,11 +100,17 @@ static bool add_hunks(struct diff *diff, struct view before, struct view after)
 
 bool diff_compute(struct diff *diff, struct view before, struct view after, struct error *err)
 {
+    bool binary = view_find_byte(before, '\0') != NOT_FOUND || view_find_byte(after, '\0') != NOT_FOUND;
+    if (!binary || view_equal(before, after))
+        return diff_compute_as_text(diff, before, after, err);
+    *diff = (struct diff){.binary = true, .old_size = before.len, .new_size = after.len};
+    return true;
+}
+
+bool diff_compute_as_text(struct diff *diff, struct view before, struct view after, struct error *err)
+{
     *diff = (struct diff){.old_size = before.len, .new_size = after.len};
-    if (view_equal(before, after))
-        return true;
-    diff->binary = view_find_byte(before, '\0') != NOT_FOUND || view_find_byte(after, '\0') != NOT_FOUND;
-    if (diff->binary || add_hunks(diff, before, after))
+    if (view_equal(before, after) || add_hunks(diff, before, after))
         return true;
     diff_free(diff);
     const git_error *cause = git_error_last();

@@ -52,6 +52,8 @@ struct diff_look {
 void diff_free(struct diff *diff);
 /* An absent file is an empty view. */
 MUST_USE bool diff_compute(struct diff *diff, struct view before, struct view after, struct error *err);
+/* The same, but a NUL is a character like any other. A shell runs a script that holds one. */
+MUST_USE bool diff_compute_as_text(struct diff *diff, struct view before, struct view after, struct error *err);
 /* How many lines come before one side of a hunk. */
 size_t diff_offset(size_t start, size_t count);
 /* Appends "+3 -1", or "binary". */

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 
 #define CONTENTS_MAX_BYTES MIB(256)
+/* Up to this size, a NUL does not hide the lines of a guarded file. Nobody could page through more. */
+#define GUARDED_TEXT_BYTES KIB(16)
 
 static void release_content(void *content)
 {
@@ -67,12 +69,14 @@ static int64_t mode_of(const cJSON *node)
 
 void changed_file_open(struct changed_file *file, const cJSON *change, const struct contents *contents)
 {
-    struct view before;
+    struct view before = {0};
     struct view after = {0};
     *file = (struct changed_file){.change = json_copy(change)};
     file->known = contents_find(&before, contents, json_get(change, "before")) &&
                   contents_find(&after, contents, json_get(change, "after")) &&
-                  diff_compute(&file->diff, before, after, NULL);
+                  (json_string(change, "guarded") && before.len + after.len <= GUARDED_TEXT_BYTES
+                       ? diff_compute_as_text
+                       : diff_compute)(&file->diff, before, after, NULL);
     file->syntax =
         (struct diff_syntax){.unread = after, .next.language = language_by_file(view_of(json_text(change, "path")))};
     file->path = json_text(file->change, "path");

@@ -52,8 +52,10 @@ static void restore_start(struct run *run, const cJSON *op, int64_t first_step)
     json_set(order, "op", json_copy(op));
     json_set_integer(order, "first_step", first_step);
     json_set(order, "steps", json_copy(parts->steps));
-    if (agent)
+    if (agent) {
         json_set(order, "past", json_copy(agent_turn(agent)->past));
+        json_set_integer(order, "turn_step", agent_turn(agent)->step);
+    }
     const struct landing landing = {.kind = LANDING_RESTORE,
                                     .action.origin = {.who = BY_PERSON, .step = undo_start_step(run, "")},
                                     .done = restore_on_done,

@@ -160,6 +160,16 @@ static bool choice_is_open(const struct choice *choice, const struct undo_log *l
     return choice->steps ? choice_is_ours(choice, record) : choice_is_since(choice, record);
 }
 
+/* Taking a turn back from the draft also takes what the person has done on top of it, such as running its tests. */
+static bool choice_turn_remains(const struct choice *choice, const struct undo_log *log, const bool *open)
+{
+    for (size_t i = 0; choice->unlanded && i < log->count; i++)
+        if (open[i] && json_is(choice->order, "run", log->records[i].run) &&
+            log->records[i].step == json_integer(choice->order, "turn_step", -1))
+            return true;
+    return false;
+}
+
 static bool choice_find_undone(struct choice *choice, const struct undo_log *log, struct error *err)
 {
     if (!choice->steps && !choice_check_kept(choice, log, err))
@@ -176,7 +186,9 @@ static bool choice_find_undone(struct choice *choice, const struct undo_log *log
     size_t steps = 0;
     const char *oldest = NULL;
     for (const struct undo_record *newest;
-         (!choice->steps || count < choice->steps) && (newest = choice_find_newest_step(choice, log, open)); count++) {
+         (!choice->steps || count < choice->steps || choice_turn_remains(choice, log, open)) &&
+         (newest = choice_find_newest_step(choice, log, open));
+         count++) {
         if (choice->anybodys && newest->whole) {
             steps += choice_take_landing(choice, log, open, newest, &oldest);
             continue;
