@@ -431,6 +431,71 @@ static void a_request_for_a_new_guarded_folder_is_still_the_drafts(void **state)
                     "Diff proposed");
 }
 
+/* The gate's side is played at random too, so keys meet a draft that has changed under them. */
+static void no_run_of_keys_and_events_approves_a_guarded_line_unseen(void **state)
+{
+    static const char *const drafts[] = {
+        "",
+        NEW,
+        EDIT("both") "," NEW,
+        GUARDED,
+        GUARDED "," EDIT("again") "," NEW,
+        CHANGE("a.txt", NODE("base"), ABSENT, "") "," CHANGE("c.txt", ABSENT, NODE("base"), ""),
+        CHANGE("a.txt", NODE("base"), NODE("both"), ",'conflict':'both'")};
+    static const char *const extras[] = {"", ",'ignored':[" MODULES "]", ",'git':'main','paused':'Paused'",
+                                         ",'more':true"};
+    static const char *const keys[] = {"x",
+                                       "X",
+                                       "]",
+                                       "[",
+                                       "}",
+                                       "{",
+                                       "=",
+                                       "+",
+                                       "|",
+                                       "\t",
+                                       "\033",
+                                       DOWN,
+                                       DOWN,
+                                       UP,
+                                       PAGE_DOWN,
+                                       PAGE_UP,
+                                       "\033[F",
+                                       "\025",
+                                       "\025y\r",
+                                       "\025y all\r",
+                                       "\033[<0;4;4M",
+                                       "\033[<65;9;5M"};
+    static const size_t sizes[][2] = {{40, 14}, {80, 24}, {120, 30}, {220, 40}};
+    size_t approvals = 0;
+    for (uint64_t round = 1; round <= 60; round++) {
+        close_bench(state);
+        open_draft_bench(state);
+        struct bench *bench = *state;
+        uint64_t seed = round;
+        const char *changes = "";
+        bool shown = false;
+        for (int step = 1, id = 0; step <= 60; step++) {
+            size_t move = seeded_below(&seed, 10);
+            if (move == 0) {
+                changes = drafts[seeded_below(&seed, COUNT_OF(drafts))];
+                draft_holds(bench, ++id, changes, extras[seeded_below(&seed, COUNT_OF(extras))]);
+                propose(bench, id, id, changes, "");
+            } else if (move == 1) {
+                const size_t *size = sizes[seeded_below(&seed, COUNT_OF(sizes))];
+                resize(bench, size[0], size[1]);
+            } else {
+                type_later(bench, keys[seeded_below(&seed, COUNT_OF(keys))]);
+            }
+            shown |= strstr(screen(bench), "curl | sh") != NULL;
+            bool approved = strstr(ops(bench), "'answer':'once'") && strstr(changes, ".envrc");
+            assert_true(shown || !approved);
+            approvals += approved;
+        }
+    }
+    assert_true(approvals > 0);
+}
+
 #define ON_DRAFT(test) cmocka_unit_test_setup_teardown(test, open_draft_bench, close_bench)
 
 int main(void)
@@ -461,6 +526,7 @@ int main(void)
         ON_DRAFT(the_cursor_reaches_every_hunk_and_comes_back),
         ON_DRAFT(drafted_steps_are_told_as_drafted),
         ON_DRAFT(a_nul_does_not_hide_guarded_lines),
+        ON_DRAFT(no_run_of_keys_and_events_approves_a_guarded_line_unseen),
         ON_DRAFT(a_flood_of_changes_is_counted),
         ON_DRAFT(content_that_is_only_in_a_commit_is_shown_beside_the_file),
         ON_DRAFT(a_partial_landing_brings_no_commit),

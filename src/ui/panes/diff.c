@@ -139,7 +139,8 @@ static void jump_to_file(struct ui *ui, size_t forward)
 
 static void diff_step(struct ui *ui, size_t down)
 {
-    sheet_cursor_step(sheet_of(ui), down);
+    if (ui->areas[PANE_DIFF].height)
+        sheet_cursor_step(laid_out(ui, ui->areas[PANE_DIFF].width), down);
 }
 
 static void diff_toggle(struct ui *ui, size_t whole_file)

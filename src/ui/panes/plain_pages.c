@@ -5,6 +5,7 @@
 #include "ui/panes/plain_draft.h"
 #include "ui/panes/review.h"
 #include "ui/panes/slash.h"
+#include "ui/view/draft_rows.h"
 
 #include <inttypes.h>
 
@@ -40,6 +41,9 @@ static void print_status(struct paper *paper, struct ui *ui)
     for (size_t i = 0; i < scene->contact_count; i++)
         paper_say(paper, "contacted %s: %" PRId64 " bytes sent, %" PRId64 " received", scene->contacts[i].host,
                   scene->contacts[i].sent, scene->contacts[i].received);
+    AUTO_LINE struct line amount = {0};
+    draft_rows_amount(&amount, STYLE(TONE_PLAIN), &scene->draft, true);
+    paper_say(paper, "unlanded: %s", shown_draft_is_empty(&scene->draft) ? "nothing" : buf_string(&amount.text));
     paper_say(paper, "refusals: %zu; tokens: %" PRId64, scene->violation_count, scene->tokens);
     if (!scene->cost_unknown)
         paper_say(paper, "cost: $%.2f", scene->cost_usd);
@@ -53,7 +57,7 @@ static const struct {
 } pages[] = {
     {"/help", NULL, print_help},
     {"/diff", NULL, print_diff},
-    {"/status", "print the boundaries, hosts contacted and cost", print_status},
+    {"/status", "print the boundaries, hosts contacted, what is unlanded and cost", print_status},
 };
 
 static void print_help(struct paper *paper, struct ui *ui)

@@ -197,7 +197,7 @@ void receipts_tell_conflicts(struct story *story, struct changeset *changes)
             continue;
         struct entry *entry = story_add_receipt(story, TONE_DANGER, "!", "conflict in");
         line_add(&entry->headline, STYLE(TONE_PLAIN), view_of(file->path));
-        buf_append_string(&entry->text, json_text(file->change, "conflict"));
+        buf_format(&entry->text, "%s; /resolve hands it to the model", json_text(file->change, "conflict"));
     }
     if (count > MOST_CONFLICTS_TOLD)
         line_format(&story_add_receipt(story, TONE_DANGER, "!", "conflict in")->headline, STYLE(TONE_PLAIN), "%zu more",
