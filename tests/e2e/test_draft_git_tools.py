@@ -1,6 +1,7 @@
 """The git tools answer for the draft, as git in a command does, and see no more of it than a command."""
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,6 +12,8 @@ from support import call, say, wait_until
 from support.places import PREFIX
 from support.programs import has_ended, parent_of, process_of, running
 from support.waiting import PATIENCE
+import test_git_withheld as withheld
+from test_draft_git import NEWER_GIT
 from test_git_agreement import prepare
 from test_sandbox import build_inside
 
@@ -59,6 +62,13 @@ WORK = {
     "ignore rules": ("echo '*.o' > .gitignore; touch old.o; save", "echo 'out/' > .gitignore; mkdir out; touch out/x",
                      "?? old.o"),
     "both sides": ("echo mine > z; echo staged > s; git add s", "echo two > a", "A  s"),
+    "staged": ("", "echo two > a; git add a; echo three > a; git mv z y", "MM a"),
+    "only git": ("echo two > a", "git add a", "M  a"),
+    "commits": ("git gc -q", "echo two > a; git commit -qam Second; git switch -qc topic; git rm -q z; "
+                "git commit -qm Third; touch new", "## topic"),
+    "stash": ("echo two > a; touch new", "git stash -q", "?? new"),
+    "merge under way": ("git switch -qc side; echo side > a; save; git switch -q main; echo main > a; save",
+                        "git merge -q side", "UU a"),
 }
 
 
@@ -88,15 +98,56 @@ def test_a_file_tools_edit_shows_at_once_and_so_does_the_persons(world, model):
 
 def test_a_linked_work_tree_is_seen_through_its_draft(world, model):
     prepare(world, f"git worktree add -q {world.outside}/side")
-    assert compare(world, model, shell("echo two > a"), cwd=world.outside / "side")[0] == "## side\n M a\n"
+    status, *_, log = compare(world, model, shell("echo two > z; git commit -qam Second; echo two > a"),
+                              cwd=world.outside / "side")
+    assert status == "## side\n M a\n" and "Second" in log and "Second" not in world.git("log", "side")
     assert (world.outside / "side/a").read_text() == "one\n"
+
+
+@pytest.mark.skipif(not NEWER_GIT.exists(), reason="scripts/test installs a git with reftable")
+def test_a_reftable_is_read_through_the_draft(world, model):
+    world.env["PATH"] = f"{NEWER_GIT}:{world.env['PATH']}"
+    shutil.rmtree(world.path(".git"))
+    world.git("init", "-q", "--ref-format=reftable")
+    world.git("config", "maintenance.auto", "false")
+    world.commit({"a": "one\n"})
+    status, *_, log = compare(world, model, shell("git switch -qc topic; echo two > a; git commit -qam Second; rm a"))
+    assert status == "## topic\n D a\n" and "Second" in log
 
 
 def test_a_submodule_is_seen_through_the_draft(world, model):
     prepare(world, "submodule sub")
-    outer, inner = play(world, model, shell("echo two > sub/file"), call("git_status"),
-                        call("git_diff", path="sub/file"))[1:]
-    assert " m sub\n" in outer and "+two\n" in inner and world.read("sub/file") == "one\n"
+    _, dirty, inner, _, moved, log = play(
+        world, model, shell("echo two > sub/file"), call("git_status"), call("git_diff", path="sub/file"),
+        shell("git -C sub commit -qam Second"), call("git_status"), call("git_log", path="sub/"))
+    assert " m sub\n" in dirty and "+two\n" in inner and moved == "## main\n M sub\n" and "Second" in log
+    assert world.read("sub/file") == "one\n" and not world.git("status", "--short")
+
+
+def test_the_persons_commit_does_not_look_like_an_edit_and_the_header_keeps_their_branch(world, model):
+    def meanwhile(request):
+        world.commit({"z": "mine\n"})
+        return call("git_status")
+
+    world.commit({"a": "one\n", "z": "one\n"})
+    model.script(shell("echo two > a; git commit -qam Second"), meanwhile, call("git_log"),
+                 shell("git switch -qc topic"), call("git_status"), say("Done."))
+    run = world.run(model, "--mode", "draft", status=0)
+    _, status, log, _, switched = model.tool_results
+    assert status == "## main\nNo changes.\n" and switched.startswith("## topic\n")
+    assert log.splitlines()[0].endswith("Second") and world.git("rev-parse", "--short=10", "HEAD").strip() in log
+    assert run.one("turn_end")["head"] == {"branch": "main"}
+
+
+@pytest.mark.parametrize("folder", [".", "inner"])
+def test_a_repository_that_only_the_draft_has_answers(world, model, folder):
+    if folder == ".":
+        shutil.rmtree(world.path(".git"))
+    script = f"git init -q -b fresh {folder}; cd {folder}; touch a b; git add a; git commit -qm Herring"
+    before, _, status, log = play(world, model, call("git_log"), shell(script), call("git_status", path=f"{folder}/"),
+                                  call("git_log", path=f"{folder}/a"))
+    assert ("not a git repository" in before) == (folder == ".") and not world.exists(f"{folder}/.git")
+    assert status.startswith("## fresh\n?? " + os.path.normpath(f"{folder}/b")) and "Herring" in log
 
 
 def test_the_persons_settings_apply_and_the_state_folder_may_be_behind_a_link(world, model):
@@ -124,8 +175,19 @@ def test_denied_content_stays_out_of_a_diff_of_the_draft(world, model, denied):
     world.commit({"private/key": "old\n", "a": "one\n"})
     world.write("private/key", "swordfish\n")
     world.policy({"paths": {"deny": ["private/" if denied else "other/"]}}, "user")
-    diff = play(world, model, shell("echo two > a"), call("git_diff"))[1]
+    diff = play(world, model, shell("echo two > a; git commit -qm Second a"), call("git_diff", revision="HEAD~"))[1]
     assert "+two\n" in diff and ("swordfish" in diff) == (not denied) and ("left out" in diff) == denied
+
+
+@pytest.mark.parametrize("denied", [True, False])
+@pytest.mark.parametrize("route", withheld.ROUTES)
+def test_no_route_leads_git_through_a_draft_into_a_denied_repository(world, model, route, denied):
+    script, path = withheld.ROUTES[route]
+    withheld.prepare(world, script)
+    withheld.deny(world, "private/" if denied else "other/")
+    play(world, model, call("write_file", path="new", content="x"), call("git_diff", commit="x", path=path),
+         call("git_log", revision="x", path=path))
+    assert [model.saw(word) for word in ("swordfish", "marlin", "herring")] == [not denied] * 3
 
 
 def test_helpers_in_the_workspace_are_not_the_ones_that_mount_the_draft(world, model):

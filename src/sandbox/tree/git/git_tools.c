@@ -3,9 +3,8 @@
 #include "sandbox/tree/git/git_caveats.h"
 #include "sandbox/tree/git/git_view.h"
 #include "sandbox/tree/reads/places.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/workspace/git_reader.h"
-#include "sandbox/tree/workspace/node.h"
-#include "sandbox/tree/workspace/resolve.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +12,7 @@
 enum { MAX_STEPS = 5, MAX_REVISION = 256, DEFAULT_COMMITS = 20, MAX_COMMITS = 200 };
 /* The model is shown less, but that cut comes after the gate has masked secrets, so that it cannot halve one. */
 #define MAX_TEXT MIB(1)
+#define NO_REPOSITORY "the workspace is not a git repository"
 
 struct git_query;
 
@@ -234,16 +234,6 @@ static void git_tools_advance(struct git_query *query)
     git_tools_conclude(query);
 }
 
-static bool git_tools_holds_repository(struct tree *tree, struct view folder)
-{
-    AUTO_FREE char *path = string_format("%.*s/.git", VIEW_ARGS(folder));
-    AUTO_PLACE struct place place = {0};
-    struct node node;
-    struct error err;
-    return workspace_resolve(&tree->view, &place, path, false, &err) &&
-           workspace_examine(&tree->view, &node, &place, &err) && node.kind != NODE_ABSENT;
-}
-
 /* The folder of a submodule or a nested repository is an entry of the repository around it, unless it is written with a
  * slash. */
 static void git_tools_list_nested(struct git_query *query)
@@ -251,10 +241,12 @@ static void git_tools_list_nested(struct git_query *query)
     struct view name = view_of(query->place.name);
     struct view given = view_of(json_text(query->request, "path"));
     bool within = view_ends(given, "/") || view_ends(given, "/.");
-    for (size_t end = 1; end <= name.len; end++)
-        if ((end == name.len ? within : name.data[end] == '/') &&
-            git_tools_holds_repository(query->tree, view_slice(name, 0, end)))
-            strings_take(&query->nested, view_copy(view_slice(name, 0, end)));
+    for (size_t end = 1; end <= name.len; end++) {
+        AUTO_FREE char *folder =
+            (end == name.len ? within : name.data[end] == '/') ? view_copy(view_slice(name, 0, end)) : NULL;
+        if (folder && git_view_holds_repository(&query->view, query->tree, folder))
+            strings_add(&query->nested, folder);
+    }
 }
 
 /* The answer counts the nested folders to go into. Its notes are about the outer repository, so they are dropped; with
@@ -307,6 +299,10 @@ static void git_tools_begin(struct tree *tree, struct task *task, const struct m
         git_tools_fail(query, &err);
         return;
     }
+    if (!tree->layout->repository && !git_view_holds_repository(&query->view, tree, "")) {
+        git_tools_fail(query, &(struct error){ERROR_NOT_FOUND, NO_REPOSITORY});
+        return;
+    }
     git_tools_list_nested(query);
     if (!query->nested.count) {
         git_tools_advance(query);
@@ -333,8 +329,8 @@ static bool git_tools_check(const struct tree *tree, const cJSON *request, struc
 {
     if (!git_tools_have_reader)
         return error_set(err, ERROR_FAILED, "this tool works on Linux only; run git with shell");
-    if (!tree->layout->repository)
-        return error_set(err, ERROR_NOT_FOUND, "the workspace is not a git repository");
+    if (!tree->layout->repository && !repository_facts_of(tree).any)
+        return error_set(err, ERROR_NOT_FOUND, NO_REPOSITORY);
     if (json_true(request, "staged") && *json_text(request, "commit"))
         return error_set(err, ERROR_INVALID, "give staged or commit, not both");
     return git_tools_check_revision(request, "revision", err) && git_tools_check_revision(request, "commit", err);

@@ -6,10 +6,13 @@
 #include "sandbox/tree/masks/mask_orders.h"
 #include "sandbox/tree/masks/shelter.h"
 #include "sandbox/tree/repository/repository.h"
+#include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/deputy.h"
 #include "sandbox/tree/workspace/git_program.h"
 #include "sandbox/tree/workspace/git_reader.h"
+#include "sandbox/tree/workspace/stack.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 
 /* The stage finds these by name each time. So a path is left out if the worker could put a link in its place. */
@@ -88,6 +91,17 @@ bool git_view_open(struct git_view *view, struct tree *tree, struct error *err)
                 git_view_add_source(view, layers[i]);
     }
     return true;
+}
+
+bool git_view_holds_repository(const struct git_view *view, struct tree *tree, const char *folder)
+{
+    const struct stack files = stack_of(&tree->view.layout.roots[0]);
+    const char *layer = repository_layer(view->git, 0);
+    AUTO_FREE char *name = path_join(folder, ".git");
+    AUTO_FD int top = layer ? open(layer, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    AUTO_FD int drafted = top < 0 ? -1 : beneath_open(top, name, O_DIRECTORY);
+    struct stat status;
+    return drafted >= 0 || stack_look(&files, name, &status);
 }
 
 void git_view_close(struct git_view *view)

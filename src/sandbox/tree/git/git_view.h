@@ -18,4 +18,6 @@ void git_view_set_terms(const struct tree *tree, const struct strings *writable,
 
 /* For a draft that has been caught up. Close the view whatever the result. */
 MUST_USE bool git_view_open(struct git_view *view, struct tree *tree, struct error *err);
+/* Whether the folder of this name has a .git, be it the person's or only the draft's. "" is the work tree. */
+bool git_view_holds_repository(const struct git_view *view, struct tree *tree, const char *folder);
 void git_view_close(struct git_view *view);
