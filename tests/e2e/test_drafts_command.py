@@ -373,6 +373,9 @@ def test_review_says_that_ignored_output_stayed_and_names_the_draft_as_the_way(w
     assert "ignored output stays in the draft:\n  build\n" in run.stderr and not world.exists("build")
 
     assert "Use --mode draft" in world.exec("touch a", "--mode", "review", status=126).stderr
+    # The output that the draft holds would land first, so this step goes into the draft too.
+    assert "It waits in the draft" in world.exec("touch .envrc", status=126).stderr
+    world.holdfast("drafts", "drop", "--yes", status=0)
     assert "Use --mode draft" in world.exec("touch .envrc", status=126).stderr
     world.policy({"version": 1, "modes": ["review", "auto"]}, "user")
     assert "--mode draft" not in world.exec("touch a", "--mode", "review", status=126).stderr
@@ -584,3 +587,33 @@ def test_a_draft_stays_with_its_path_if_another_folder_takes_that(world):
 
     assert f"when this folder was {world.workspace}" in world.holdfast("drafts", cwd=backup, status=0).stderr
     assert listed(world)[0]["files"] == ["a"]
+
+
+def test_a_draft_with_only_a_commit_is_kept_follows_its_folder_and_lands(world):
+    step(world, "git commit --quiet --allow-empty --message Drafted")
+    age(world, 3000)
+    end_a_run_elsewhere(world)
+    world.workspace = world.workspace.rename(world.root / "renamed")
+
+    assert "Drafted" in listed(world)[0]["git"] and "Drafted" not in world.git("log")
+    run = world.holdfast("drafts", "diff", status=0)
+    assert run.stdout == "" and "changes to git" in run.stderr
+    land(world)
+    assert "Drafted" in world.git("log") and listed(world) == []
+
+
+def test_yes_does_not_cover_a_guarded_path_that_is_only_in_a_commit(world):
+    step(world, "git switch -qc side && echo x > .envrc && git add .envrc && git commit -qm Side && git switch -q main")
+
+    assert ".envrc is guarded" in land(world, status=3).stderr
+    assert "side" not in world.git("branch")
+
+    land(world, "--with", ".envrc")
+    assert world.git("show", "side:.envrc") == "x\n"
+    export(world)
+    verify(world)
+
+
+def test_a_terminal_is_shown_a_commit_before_it_lands(world, terminal):
+    step(world, "echo committed-text > a && git add a && git commit -qm Subject && echo other-text > a")
+    terminal("drafts", "land").wait_for("committed-text", "other-text", "Subject", "Land it?")

@@ -58,6 +58,8 @@ static char *approvals_remedy(const struct action *action, const struct effect *
         return string_format(
             "Add \"%s\" to the \"allow\" list of the server %s in your config.json, or run holdfast in a terminal",
             decisive->tool, decisive->server);
+    if (decisive->of_draft)
+        return string_copy("It waits in the draft, which holdfast drafts can land or drop");
     if (decisive->change && decisive->change->irreversible && !decisive->change->use.foreign)
         return string_copy(
             "Raise undo.maxBytes in your config.json, or run holdfast in a terminal and approve it there");

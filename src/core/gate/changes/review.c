@@ -4,6 +4,7 @@
 #include "core/gate/changes/landing.h"
 #include "core/gate/changes/reports.h"
 #include "core/gate/changes/undo_steps.h"
+#include "core/gate/commands/execution.h"
 #include "core/gate/commands/launcher.h"
 #include "core/gate/draft.h"
 
@@ -26,6 +27,8 @@ static void review_on_done(struct landing *landing, const struct error *failure)
         /* A failure of the landing itself has been told already, and a denial is a violation. */
         if (failure && !landing->proposed && failure->kind != ERROR_INTERRUPTED)
             events_error(run_events(run), 0, failure);
+    } else if (failure && run_options(run)->command == COMMAND_EXEC && error_status(failure) == STATUS_POLICY) {
+        run_end(run, "policy", EXIT_NOT_RUN, failure);
     } else if (failure) {
         run_fail(run, failure);
     } else {

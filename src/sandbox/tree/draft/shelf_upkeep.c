@@ -5,6 +5,7 @@
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/draft/label.h"
 #include "sandbox/tree/draft/telling.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/beneath.h"
 
@@ -61,8 +62,9 @@ static struct draft *shelf_upkeep_open_spare(struct tree *tree, const char *fold
     }
     tree->draft = draft;
     AUTO_JSON cJSON *summary = telling_summarise(tree);
+    const struct repository_facts git = repository_facts_of(tree);
     tree->draft = own;
-    if (!draft->manifest.unfinished.serial && !json_get(summary, "files")->child && !json_get(summary, "git"))
+    if (!draft->manifest.unfinished.serial && !json_get(summary, "files")->child && !git.holds && !git.under_way)
         return draft;
     manifest_unlock(&draft->manifest);
     drafting_close(draft);
