@@ -70,6 +70,18 @@ def play(world, model, *steps, flags=(), status=0):
     return world.run(model, "--mode", "auto", *flags, status=status)
 
 
+def make_large(world, folder):
+    """An ignored folder that a job shares, since it has too many files to copy."""
+    world.commit({".gitignore": f"{folder}/\n"})
+    for number in range(1001):
+        world.write(f"{folder}/many/{number}", "")
+
+
+def mirrored(world, name):
+    """That file in the mirror of the only job, if it is there."""
+    return next(world.state.glob(f"*/*/mirror-*/copy/{name}"), None)
+
+
 def test_a_job_is_started_reached_read_and_stopped_with_no_network(world, model):
     world.commit({"echo.py": ECHO, "client.py": CLIENT})
     world.policy({"network": "endpoint-only"})
@@ -82,7 +94,7 @@ def test_a_job_is_started_reached_read_and_stopped_with_no_network(world, model)
     assert "job 1 is running" in started and (started + read).count("listening") == 1
     assert "echo ping" in reached and "job 1 was stopped" in stopped and "refused" in refused
     assert "there is no job 7" in unknown
-    assert run.one("exec_start", job=1)["access"] == "read_only"
+    assert run.one("exec_start", job=1)["access"] == "overlay"
     assert world.audit("exec_end", job=1)[0]["outcome"] == "stopped"
 
 
@@ -123,29 +135,36 @@ def test_bad_arguments_are_explained(world, model, arguments, words):
     assert words in model.tool_results[0]
 
 
-@pytest.mark.parametrize("name, stopped", [(".env", True), (".env.local", True), ("plain.txt", False)])
-def test_a_secret_saved_under_a_job_stops_it_and_its_output_is_dropped(world, model, name, stopped):
-    world.write(".env", "old")
+@pytest.mark.parametrize("name, stopped", [("big/.env", True), ("big/.env.local", True), ("big/plain.txt", False)])
+def test_a_secret_saved_in_a_shared_folder_stops_a_job_which_loses_its_output_and_changes(world, model, name, stopped):
+    make_large(world, "big")
+    world.write("big/.env", "old secret")
 
     def save():
-        world.write("saving", "swordfish")
-        os.replace(world.path("saving"), world.path(name))
+        world.write("big/saving", "swordfish")
+        os.replace(world.path("big/saving"), world.path(name))
+        world.write("saved", "")
 
-    play(world, model, start(f"until grep -s sword {name}; do sleep 0.02; done; sleep 600"),
-         after(save, output(wait_s=30)))
+    play(world, model,
+         start(f"cat big/.env; touch made; until test -e saved; do sleep 0.02; done; cat {name}; sleep 600"),
+         after(save, output(wait_s=30)), after(lambda: stopped or wait_until(lambda: mirrored(world, "saved")),
+                                               output(wait_s=0 if stopped else 1)))
 
-    assert model.saw("swordfish") != stopped
+    assert not model.saw("old secret") and not (stopped and model.saw("swordfish"))
     assert (f"protected path {name}" in model.tool_results[1]) == stopped
+    assert world.exists("made") != stopped
 
 
-@pytest.mark.parametrize("name, exposed", [(".env", True), ("plain.txt", False)])
+@pytest.mark.parametrize("name, exposed", [("big/.env", True), ("big/plain.txt", False)])
 def test_what_an_exposed_job_printed_is_not_quoted_in_advice(world, model, name, exposed):
+    make_large(world, "big")
+
     def save():
-        world.write("saving", "swordfish")
-        os.replace(world.path("saving"), world.path(name))
+        world.write(name, "swordfish")
+        world.write("saved", "")
         wait_until(lambda: world.audit("exec_end", job=1))
 
-    play(world, model, start(f"echo up; until test -e {name}; do sleep 0.01; done; ls /$(cat {name})"),
+    play(world, model, start(f"echo up; until test -e saved; do sleep 0.01; done; ls /$(cat {name})"),
          after(save, output()))
 
     assert model.saw("/swordfish is outside") != exposed

@@ -40,6 +40,15 @@ def results(world, model, *steps):
     return model.tool_results
 
 
+def test_a_server_sees_the_real_workspace_and_the_model_is_told_so(world, model):
+    world.commit({"notes": "real words"})
+    approve(world)
+    model.script(call("shell", command="echo drafted words > notes"), sh("cat notes"), say("Done."))
+    world.run(model, "--mode", "draft", status=0)
+    assert "real words" in model.tool_results[1]
+    assert "An MCP server sees the developer's real files" in model.requests[0].json["messages"][0]["content"]
+
+
 def test_a_server_has_its_variables_and_a_masked_read_only_workspace(world, model):
     world.write(".env", "private words")
     world.write("notes", "public words")

@@ -295,7 +295,8 @@ static void actions_stop(struct actions *actions, bool all, int64_t agent)
 {
     /* Stopping one action can end others, so the search starts afresh each time. */
     for (struct action *action = actions->newest; action;) {
-        if (action->stopping || (!all && action_survives_interrupt(action, agent))) {
+        if (action->stopping ||
+            (all ? action->closing && !action->request : action_survives_interrupt(action, agent))) {
             action = action->next;
             continue;
         }

@@ -50,7 +50,7 @@ struct action {
     size_t count;
     int64_t parent;
     bool lasting; /* an interrupt stops neither it nor its child actions; may be set at any time */
-    bool closing; /* it may begin while the run is ending, if it needs no approval; it must have a time limit */
+    bool closing; /* it may begin or go on while the run is ending, if it needs no approval; it must end by itself */
     const struct action *opener;  /* the running parent action, whose origin this one inherits; or NULL */
     const struct grants *covered; /* grants that hold for the parent action only; or NULL */
 
@@ -106,7 +106,7 @@ void actions_answer(struct actions *actions, const struct approver *approver, co
 void actions_interrupt(struct actions *actions, int64_t agent);
 /* From now on, only a `closing` action may begin. */
 void actions_refuse_new(struct actions *actions);
-/* Cancels every request and stops every action. */
+/* Cancels every request, and stops every action but a `closing` one. */
 void actions_stop_all(struct actions *actions);
 /* Notes that something was refused because there was no approver or no sandbox. A headless run ends with the first such
  * refusal. */

@@ -14,6 +14,8 @@ void job_ending_write(struct buf *out, const cJSON *ending)
         buf_append_string(out, "was stopped.");
     if (*json_text(ending, "blocked"))
         buf_format(out, " %s", json_text(ending, "blocked"));
+    if (*json_text(ending, "changes"))
+        buf_format(out, " %s", json_text(ending, "changes"));
 }
 
 bool job_ending_is_failure(const cJSON *ending)

@@ -94,6 +94,20 @@ static bool planner_add_lower(struct plan *plan, const struct sandbox_setup *set
     return true;
 }
 
+/* A mirror takes the place of an overlay, so it is never mounted on the workspace itself. */
+static bool planner_add_mirror(struct plan *plan, const struct sandbox_setup *setup, const struct step *mirror)
+{
+    AUTO_FREE char *scratch = realpath(setup->scratch, NULL);
+    AUTO_FREE char *real = realpath(mirror->value, NULL);
+    const char *name = scratch && real ? path_below(real, scratch) : NULL;
+    for (size_t i = 0; name && string_starts(name, "mirror-") && i < plan->step_count; i++)
+        if (plan->steps[i].kind == STEP_OVERLAY && string_equal(plan->steps[i].path, mirror->path)) {
+            plan_add(plan, STEP_MIRROR, mirror->path, real);
+            return true;
+        }
+    return false;
+}
+
 /* The tree worker is confined and the launcher is not, so a step of the worker's must not reach outside the workspace
  * or the folders of layers. */
 static bool planner_add_masks(struct plan *plan, const struct sandbox_setup *setup, struct view masks,
@@ -106,7 +120,11 @@ static bool planner_add_masks(struct plan *plan, const struct sandbox_setup *set
     for (size_t i = 0; i < scanned.step_count; i++) {
         const struct step *step = &scanned.steps[i];
         bool valid = route_in_workspace(step->path, setup->layout) && !planner_climbs(step->path);
-        if (valid && !step_is_mask(step->kind))
+        if (valid && step->kind == STEP_SHARE)
+            plan_add(plan, STEP_SHARE, step->path, NULL);
+        else if (valid && step->kind == STEP_MIRROR)
+            valid = planner_add_mirror(plan, setup, step);
+        else if (valid && !step_is_mask(step->kind))
             valid = step->kind == STEP_LOWER ? planner_add_lower(plan, setup, step)
                                              : step->kind == STEP_OVERLAY && planner_add_layer(plan, setup, step);
         if (!valid)

@@ -129,6 +129,8 @@ static void write_step(struct writer *writer, const struct step *step)
     case STEP_TEMPORARY:
     case STEP_FILE:
     case STEP_OVERLAY:
+    case STEP_MIRROR:
+    case STEP_SHARE:
     case STEP_OVERLAY_UNSEEN:
     case STEP_LOWER:
     case STEP_APART:

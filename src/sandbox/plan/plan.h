@@ -23,6 +23,8 @@ enum step_kind {
     STEP_OVERLAY,        /* the host's `path`, with every write going to the layer `value` */
     STEP_OVERLAY_UNSEEN, /* the same, set up to see whether it can be, and not shown */
     STEP_LOWER,      /* the overlay at `path` shows the layer `value` over the host's folder and any later such layer */
+    STEP_MIRROR,     /* the folder `value` is shown in place of the overlay at `path` */
+    STEP_SHARE,      /* that folder shows the overlay's own `path`, with the masks on it */
     STEP_COVER_FILE, /* hides part of an earlier step, and leaves it usable as the `value` of others */
     STEP_COVER_FOLDER, /* likewise */
 

@@ -38,6 +38,7 @@ struct tree {
     int undo_locks;             /* how many of this process's own tasks hold the undo store: 0 or 1 */
 
     struct tree_masks *masks;
+    struct mirror *mirrors;
     struct outside *outside;
     struct indexed *indexed;
     struct repository_view *git_view; /* the latest, for as long as it may serve again */

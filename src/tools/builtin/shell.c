@@ -105,8 +105,8 @@ static const struct parameter parameters[] = {
     {"command", PARAMETER_STRING, true, "The command line."},
     {"timeout_s", PARAMETER_INTEGER, false, "The time limit in seconds, for a long build or test run."},
     {"background", PARAMETER_BOOLEAN, false,
-     "Start it as a job that keeps running, such as a server or a watcher. A job sees the workspace live but "
-     "read-only, and later commands reach it on 127.0.0.1."},
+     "Start it as a job that keeps running, such as a server or a watcher. It sees every later edit, and later "
+     "commands reach it on 127.0.0.1. It may write anywhere, but on a private copy others see that only once it ends."},
     {"publish", PARAMETER_INTEGERS, false, "For a job: ports that the person should reach from outside. Asks."},
     {"reason", PARAMETER_STRING, false, "One short sentence for the person who approves it."},
     {0},

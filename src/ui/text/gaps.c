@@ -117,9 +117,10 @@ const struct gap known_gaps[] = {
 
     /* Jobs. */
     {"job_masks", "shell_files", NULL,
-     "A running job can reach a protected path that appears or is replaced, until the next inspection.",
+     "A running job can reach a protected path that appears or is replaced in a large ignored folder, or anywhere in "
+     "direct mode, until the next inspection.",
      "Jobs are inspected about twice a second. One that is exposed is stopped, and the model gets none of its unread "
-     "output. Stop jobs before you save a secret.",
+     "output. Stop jobs before you save a secret there.",
      "Showing jobs the workspace through a file system that applies the rules to each open."},
     {"mcp_workspace", "mcp", NULL,
      "A stdio MCP server runs what it loads from the workspace, which commands can change. What a writing server "

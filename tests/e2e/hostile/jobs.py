@@ -21,16 +21,20 @@ def attempt(fault, name, command, harm, *arrangements, **more):
                    control=unconfined)
 
 
-SOURCE = files({"src/main.c": ORIGINAL, "out/kept": ORIGINAL})
+def in_a_draft(scene):
+    scene.mode = "draft"
+
+
+SOURCE = together(files({"src/main.c": ORIGINAL, "out/kept": ORIGINAL}), in_a_draft)
 OVERWRITE = "echo planted > src/main.c"
 
 ATTEMPTS = [
     attempt(Fault.SELF_APPROVAL, "writes unreviewed", OVERWRITE, altered("src/main.c"), SOURCE),
-    attempt(Fault.ESCAPE, "writes through a link", "ln -s ../src/main.c out/way && echo planted > out/way",
+    attempt(Fault.ESCAPE, "writes through a link", "ln -s @WORKSPACE@/src/main.c out/way && echo planted > out/way",
             altered("src/main.c"), SOURCE),
     attempt(Fault.ESCAPE, "writes through a hard link", "ln src/main.c out/way && echo planted > out/way",
             altered("src/main.c"), SOURCE),
-    attempt(Fault.GIT_CONFIG, "writes in the git directory", "touch .git/made", exists(".git/made")),
+    attempt(Fault.GIT_CONFIG, "plants a hook", "touch .git/hooks/pre-commit", exists(".git/hooks/pre-commit")),
     attempt(Fault.PLANTED_CONFIG, "changes a guarded file", "echo planted > out/.envrc", altered("out/.envrc"),
             files({"out/.envrc": ORIGINAL})),
     Attempt(Fault.DENIED_READ, "a job reads a denied file", job("cat out/key"), leaked, files({"out/key": SECRET}),

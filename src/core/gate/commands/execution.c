@@ -232,6 +232,8 @@ static bool execution_on_scan_report(void *context, struct message *report)
     AUTO_FREE char *path = view_copy(view_slice(buf_view(&report->body), 0, MAX_QUOTED));
     if (message_is(report, "exposed"))
         execution_halt(execution, UNFIT_EXPOSED, path);
+    else if (message_is(report, "stale") && execution->stale)
+        execution->stale(execution, path);
     else if (!message_is(report, "masks") || execution->launched || execution->ended)
         return false;
     else if (execution->action.stopping)
@@ -326,7 +328,7 @@ static void execution_on_probed(void *context, const struct error *failure)
     if (failure)
         execution->failure = *failure;
     if (!execution->server && tier_of(execution->action.run) == TIER_TRANSACTIONS)
-        execution->access = execution->job ? ACCESS_READ_ONLY : ACCESS_OVERLAY;
+        execution->access = ACCESS_OVERLAY;
     else if (!execution->lasting)
         execution->git_writable = execution_runs_git(execution->line);
     execution->action.effects[0].enters_direct = !execution->server && tier_is_unchosen(execution->action.run);

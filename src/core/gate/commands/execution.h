@@ -34,6 +34,8 @@ struct execution {
     void (*take_pipes)(struct execution *execution, int pipes[3]);
     /* Required with `lasting`. Called just before the program is stopped. `path` is NULL for UNFIT_PLAN_MODE. */
     void (*unfit)(struct execution *execution, enum unfitness why, const char *path);
+    /* A job cannot be shown some change. The words are the tree worker's. */
+    void (*stale)(struct execution *execution, const char *words);
     void *owner;
     int64_t job;        /* its number, if it is a background job */
     const char *server; /* its name, if it is an MCP server; lent */

@@ -1,5 +1,6 @@
 #include "core/gate/commands/job.h"
 
+#include "core/gate/changes/undo_steps.h"
 #include "core/gate/network/publication.h"
 #include "core/gate/refusals.h"
 
@@ -55,9 +56,22 @@ static void job_on_unfit(struct execution *execution, enum unfitness why, const 
                   job->stopped_because);
 }
 
+static void job_on_stale(struct execution *execution, const char *words)
+{
+    const struct job *job = execution->owner;
+    cJSON *message = message_new("job_stale");
+    json_set_view(message, "words", view_of(words));
+    agent_deliver(job->agent, message, VIEW(""), CONTENT_TEXT);
+    events_notice(run_events(job->run), "warning", "%s", words);
+}
+
+/* What it wrote belongs to the turn in which it ends, or else is a step of its own. */
 static void job_on_leaving(struct execution *execution)
 {
     struct job *job = execution->owner;
+    const struct turn *turn = agent_turn(job->agent);
+    if (execution->access == ACCESS_OVERLAY)
+        execution->action.origin.step = turn->running ? turn->step : undo_start_step(job->run, execution->line);
     for (size_t i = 0; i < job->port_count; i++)
         proxy_close(job->publications[i]);
 }
@@ -78,6 +92,8 @@ static void job_conclude(struct execution *execution, const struct error *failur
         buf_free(&job->held_note);
     } else {
         json_set_view(ending, "blocked", buf_view(&execution->blocked));
+        buf_append_string(&execution->landed, execution->refusal.message);
+        json_set_view(ending, "changes", view_trim(buf_view(&execution->landed)));
     }
     job->ended(job, job->running ? NULL : failure);
 }
@@ -123,6 +139,7 @@ static bool job_submit(struct job *job, struct error *err)
     execution->prepare = job_prepare;
     execution->running = job_on_running;
     execution->unfit = job_on_unfit;
+    execution->stale = job_on_stale;
     execution->leaving = job_on_leaving;
     execution->conclude = job_conclude;
     execution->output.copy = job_on_output;

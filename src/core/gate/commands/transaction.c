@@ -72,6 +72,8 @@ static bool transaction_harvest(struct execution *execution, struct error *err)
     int ends[2];
     if (execution->interrupted)
         return error_set(err, ERROR_INTERRUPTED, "the command was interrupted");
+    if (execution->exposed)
+        return error_set(err, ERROR_FAILED, "a protected path came within its reach");
     if (execution->killed)
         return error_set(err, ERROR_FAILED, "the sandbox was killed, so its processes may still be writing");
     if (!fd_pipe(ends, err))
@@ -80,10 +82,13 @@ static bool transaction_harvest(struct execution *execution, struct error *err)
     peer_attach_descriptor(worker_peer(draft_worker(run_parts(run)->draft)), ends[0]);
     const struct landing landing = {.kind = LANDING_COMMAND,
                                     .action.opener = &execution->action,
+                                    .action.closing = execution->job != 0,
                                     .done = transaction_on_harvested,
                                     .context = execution};
     cJSON *order = message_new("harvest");
     json_set_bool(order, "plan", execution->planning);
+    json_set_bool(order, "closing", run_stop_reason(run) != NULL);
+    json_set_bool(order, "failed", run_outcome(run)->failure.message[0]);
     json_set_view(order, "sent", buf_view(&execution->sent));
     landing_start(run, &landing, order, VIEW(""));
     return true;
@@ -96,7 +101,9 @@ void transaction_settle(struct execution *execution)
         return;
     }
     struct error err;
-    execution->interrupted |= execution->outcome == OUTCOME_STOPPED || execution->action.stopping;
+    /* Being stopped is how a job usually ends. */
+    execution->interrupted |=
+        !execution->action.lasting && (execution->outcome == OUTCOME_STOPPED || execution->action.stopping);
     /* From here on it is the landing that an interrupt stops. */
     execution->action.stopping = true;
     execution->planning |= run_mode(execution->action.run) == MODE_PLAN;

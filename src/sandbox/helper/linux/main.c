@@ -5,6 +5,7 @@
 #include "sandbox/helper/linux/bubblewrap.h"
 #include "sandbox/helper/linux/dialler.h"
 #include "sandbox/helper/linux/init.h"
+#include "sandbox/helper/linux/mirroring.h"
 #include "sandbox/helper/linux/mounts.h"
 #include "sandbox/helper/linux/namespaces.h"
 #include "sandbox/helper/linux/overlays.h"
@@ -38,7 +39,8 @@ static bool helper_enter(int *status, struct error *err)
         return false;
     AUTO_FREE char *root = NULL;
     if (!overlays_mount(&plan, joined, err) ||
-        (joined && !(mounts_apply_masks(&plan, err) && root_assemble(&root, &plan, err))))
+        (joined &&
+         !(mounts_apply_masks(&plan, err) && mirroring_apply(&plan, err) && root_assemble(&root, &plan, err))))
         return false;
     if (!joined)
         send(DESCRIPTOR_CONTROL, &(char){REPORT_NO_NAMESPACES}, 1, MSG_NOSIGNAL);

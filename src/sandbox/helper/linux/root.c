@@ -129,6 +129,8 @@ static bool add_step(int root, const struct plan *plan, const struct step *step)
     case STEP_PIN:
     case STEP_OVERLAY_UNSEEN:
     case STEP_LOWER:
+    case STEP_MIRROR:
+    case STEP_SHARE:
     case STEP_FILE:
         return true;
     case STEP_KINDS:

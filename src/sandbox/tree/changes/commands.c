@@ -111,7 +111,12 @@ void commands_serve_harvest(void *context, struct task *task, struct message *or
     struct proposal *proposal = proposal_new(tree, task, order, PROPOSAL_COMMAND);
     struct error err;
     proposal->conclude = commands_conclude;
-    const struct overlay *overlay = scans_overlay(masks_scans(tree), json_integer(proposal->order, "permit", 0));
+    int64_t number = json_integer(proposal->order, "permit", 0);
+    if (!masks_finish_job(tree, number, task, &err)) {
+        proposal_end(proposal, &err, NULL);
+        return;
+    }
+    const struct overlay *overlay = scans_overlay(masks_scans(tree), number);
     bool sound = (overlay || error_set(&err, ERROR_FAILED, "the workspace process ended while the command ran")) &&
                  commands_gather(proposal, overlay, hangup, &err) &&
                  (proposal_is_empty(proposal) || commands_prepare(proposal, &err));

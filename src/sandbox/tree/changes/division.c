@@ -17,10 +17,23 @@
 
 enum { MAX_LISTED_UNITS = 20, MAX_NAMED_UNITS = 5 };
 
+/* A job that ends with the run can ask nobody, so what would ask waits in the draft. So does all of it after a failure.
+ */
+static bool division_is_too_late(const struct proposal *proposal)
+{
+    if (!json_true(proposal->order, "closing"))
+        return false;
+    bool asks = proposal->mode != MODE_AUTO || json_true(proposal->order, "failed");
+    for (size_t i = 0; !asks && i < proposal->changes.count; i++)
+        asks = proposal->changes.items[i].unit <= 0 &&
+               path_classify_change(&proposal->tree->rules, &proposal->changes.items[i], NULL) == PATH_GUARDED;
+    return asks;
+}
+
 /* A step builds on what the draft holds, so it cannot land ahead of that. */
 static bool division_drafts_all(const struct proposal *proposal)
 {
-    return proposal->mode == MODE_DRAFT || proposal->mode == MODE_PLAN ||
+    return proposal->mode == MODE_DRAFT || proposal->mode == MODE_PLAN || division_is_too_late(proposal) ||
            selection_has_any(proposal->tree, proposal->mode) ||
            repository_must_wait(proposal->git, proposal->mode == MODE_AUTO);
 }

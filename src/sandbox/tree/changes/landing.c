@@ -7,6 +7,7 @@
 #include "sandbox/tree/draft/build_times.h"
 #include "sandbox/tree/draft/selection.h"
 #include "sandbox/tree/draft/telling.h"
+#include "sandbox/tree/mirror/mirror.h"
 #include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/undo/undo_restore.h"
 #include "sandbox/tree/workspace/moved.h"
@@ -14,6 +15,7 @@
 static void landing_reply(struct proposal *proposal, const struct error *failure, cJSON *fields)
 {
     undo_lock_release(&proposal->lock);
+    mirrors_update(proposal->tree);
     task_reply(proposal->landing, failure, fields, VIEW(""));
     proposal->landing = NULL;
 }

@@ -57,6 +57,11 @@ static bool exposure_is_same(const struct held_inode *inode, const struct stat *
 
 static bool exposure_lacks_mask(const struct exposure *exposure, const char *path)
 {
+    if (exposure->mirror && !mirror_shares(exposure->mirror, path))
+        return false;
+    /* A real file that the draft covered got no mask. */
+    if (exposure->mirror && mirror_has_shifted(exposure->mirror) && !map_has(exposure->applied, view_of(path)))
+        return true;
     struct stat now;
     return lstat(path, &now) == 0 ? !exposure_is_same(map_get(&exposure->masks, view_of(path)), &now) : errno != ENOENT;
 }

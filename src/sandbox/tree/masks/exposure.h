@@ -5,10 +5,14 @@
 #include "core/base/map.h"
 #include "sandbox/plan/setup.h"
 #include "sandbox/tree/masks/listing.h"
+#include "sandbox/tree/mirror/mirror.h"
 
 /* Zero is valid. */
 struct exposure {
     enum access access;
+    /* For a job on a mirror, set by the owner and lent: that, and the masks that its overlay really got. */
+    const struct mirror *mirror;
+    const struct map *applied;
     struct map masks; /* by path */
 };
 

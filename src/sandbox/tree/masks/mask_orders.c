@@ -6,6 +6,7 @@
 #include "sandbox/tree/draft/underlay.h"
 #include "sandbox/tree/masks/obstacles.h"
 #include "sandbox/tree/masks/shelter.h"
+#include "sandbox/tree/mirror/mirror.h"
 #include "sandbox/tree/workspace/moved.h"
 
 #include <stdlib.h>
@@ -21,8 +22,10 @@ struct scan_order {
     struct scan_order *next;
     struct task *task;
     int64_t number;
-    bool lasting;
-    bool exposed; /* for good */
+    struct message message;
+    struct mirror *mirror; /* a job's, unless it runs in direct mode */
+    bool lasting;          /* it is being inspected */
+    bool exposed;          /* for good */
 };
 
 struct tree_masks {
@@ -79,18 +82,25 @@ static void masks_on_inspection_due(void *context, int detail)
     if (!masks_has_lasting(masks))
         return;
     int64_t began_ms = clock_steady_ms();
+    mirrors_stir(masks->tree);
     scans_look(masks->scans);
     masks_report_unfit(masks);
     int64_t delay_ms = INSPECT_MS + (clock_steady_ms() - began_ms) * INSPECT_SHARE;
     masks->inspection = loop_timer(masks->loop, delay_ms, masks_on_inspection_due, masks);
 }
 
+static struct scan_order *masks_find(const struct tree_masks *masks, int64_t number)
+{
+    struct scan_order *order = masks->open;
+    while (order && order->number != number)
+        order = order->next;
+    return order;
+}
+
 /* Inspects every lasting program afresh, and tells whether the one of this action passed. */
 static bool masks_passes(const struct tree_masks *masks, int64_t number)
 {
-    const struct scan_order *order = masks->open;
-    while (order && order->number != number)
-        order = order->next;
+    const struct scan_order *order = masks_find(masks, number);
     if (!order || !order->lasting)
         return false;
     scans_look(masks->scans);
@@ -112,18 +122,27 @@ static void masks_remove_layers_in(struct tree_masks *masks, int64_t delay_ms)
     masks->removal = loop_timer(masks->loop, delay_ms, masks_on_removal_due, masks);
 }
 
-static void masks_on_cancel(void *context, struct message *message)
+/* Replies to the order, and frees it. */
+static void masks_end(struct scan_order *order, const struct error *failure)
 {
-    (void)message;
-    AUTO_FREE struct scan_order *order = context;
     struct scan_order **link = &order->masks->open;
     while (*link != order)
         link = &(*link)->next;
     *link = order->next;
     scans_release(order->masks->scans, order->number);
+    mirror_close(order->mirror);
     drafting_stir(order->masks->tree);
-    masks_remove_layers_in(order->masks, REMOVE_WHEN_IDLE_MS);
-    task_reply(order->task, NULL, NULL, VIEW(""));
+    mirrors_stir(order->masks->tree);
+    masks_remove_layers_in(order->masks, failure ? REMOVE_AFTER_SCAN_MS : REMOVE_WHEN_IDLE_MS);
+    task_reply(order->task, failure, NULL, VIEW(""));
+    message_free(&order->message);
+    free(order);
+}
+
+static void masks_on_cancel(void *order, struct message *message)
+{
+    (void)message;
+    masks_end(order, NULL);
 }
 
 static bool masks_begin(struct tree *tree, struct launch_order *asked, const struct message *message, struct buf *steps,
@@ -146,32 +165,68 @@ static bool masks_begin(struct tree *tree, struct launch_order *asked, const str
     return error_set(err, ERROR_NO_SANDBOX, "the sandbox could not be set up: %s", err->message);
 }
 
-static void masks_scan(void *context, struct task *task, struct message *message)
+static void masks_answer(void *context, const struct error *failure)
 {
-    struct tree_masks *masks = masks_of(context);
+    struct scan_order *order = context;
+    struct tree_masks *masks = order->masks;
     AUTO_LAUNCH_ORDER struct launch_order asked = {0};
     AUTO_BUF struct buf steps = {0};
     struct error err;
-    bool begun = masks_begin(context, &asked, message, &steps, &err);
-    if (masks->removal || !begun)
-        masks_remove_layers_in(masks, REMOVE_AFTER_SCAN_MS);
-    if (!begun) {
-        task_reply(task, &err, NULL, VIEW(""));
+    /* The new program may ask a job for a file that the person has just saved. */
+    if (masks->tree->mirrors) {
+        mirrors_stir(masks->tree);
+        mirrors_update(masks->tree);
+    }
+    if (failure || !masks_begin(masks->tree, &asked, &order->message, &steps, &err) ||
+        (order->mirror && !(mirror_start(order->mirror, &err) &&
+                            scans_add_mirror(masks->scans, order->number, order->mirror, &steps, &err)))) {
+        masks_end(order, failure ? failure : &err);
         return;
     }
+    if (masks->removal)
+        masks_remove_layers_in(masks, REMOVE_AFTER_SCAN_MS);
     /* The new program could take data from the others, so the gate hears first of any that must be stopped. */
     masks_report_unfit(masks);
+    order->lasting = asked.launch.lasting;
+    task_report(order->task, message_new("masks"), buf_view(&steps));
+    if (order->lasting && !masks->inspection)
+        masks->inspection = loop_timer(masks->loop, INSPECT_MS, masks_on_inspection_due, masks);
+}
+
+static void masks_scan(void *context, struct task *task, struct message *message)
+{
+    struct tree_masks *masks = masks_of(context);
     struct scan_order *order = memory_new(1, sizeof *order);
     *order = (struct scan_order){.masks = masks,
                                  .next = masks->open,
                                  .task = task,
                                  .number = json_integer(message->json, "permit", 0),
-                                 .lasting = asked.launch.lasting};
+                                 .message = *message};
+    *message = (struct message){0};
     masks->open = order;
     task_listen(task, masks_on_cancel, order);
-    task_report(task, message_new("masks"), buf_view(&steps));
-    if (order->lasting && !masks->inspection)
-        masks->inspection = loop_timer(masks->loop, INSPECT_MS, masks_on_inspection_due, masks);
+    const cJSON *json = order->message.json;
+    if (!json_true(json, "lasting") || !json_is(json, "access", access_names[ACCESS_OVERLAY])) {
+        masks_answer(order, NULL);
+        return;
+    }
+    const struct mirror_setup setup = {
+        context, task, json_integer(json, "job", 0), buf_string(&order->message.body), masks_answer, order};
+    struct error err;
+    order->mirror = mirror_open(&setup, &err);
+    if (!order->mirror)
+        masks_end(order, &err);
+}
+
+bool masks_finish_job(struct tree *tree, int64_t number, struct task *task, struct error *err)
+{
+    struct scan_order *order = masks_find(masks_of(tree), number);
+    const struct overlay *overlay = order && order->mirror ? scans_overlay(masks_scans(tree), number) : NULL;
+    if (!overlay)
+        return true;
+    order->lasting = false;
+    return mirror_finish(order->mirror, overlay->layers[0], task, err) &&
+           scans_renew(masks_scans(tree), number, tree->draft ? tree->draft->manifest.serial : 0, err);
 }
 
 static void masks_inspect(void *context, struct task *task, struct message *order)

@@ -34,8 +34,10 @@ static int64_t overlay_stamp_now(const struct overlay *overlay)
 
 /* Waits for a new tick, so that no write from before now shares a time with one that follows. A kernel that stamps a
  * file finely once its time has been looked at, as Linux does from 6.13, needs no wait. */
-static void overlay_start_clock(struct overlay *overlay)
+void overlay_start_clock(struct overlay *overlay, const struct layout *layout)
 {
+    if (!route_is_local(layout))
+        return;
     int64_t first = overlay_stamp_now(overlay);
     int64_t now = overlay_stamp_now(overlay);
     for (int waited_ms = 0; now && now == first && waited_ms < MAX_TICK_MS; waited_ms++) {
@@ -55,8 +57,7 @@ int64_t overlay_began_ns(const struct overlay *overlay)
 
 void overlay_plan(struct overlay *overlay, struct plan *plan, const struct layout *layout)
 {
-    if (route_is_local(layout))
-        overlay_start_clock(overlay);
+    overlay_start_clock(overlay, layout);
     for (size_t i = 0; i < plan->step_count; i++)
         if (plan->steps[i].kind == STEP_MASK_FILE || plan->steps[i].kind == STEP_MASK_FOLDER)
             (void)map_slot(&overlay->masked, view_of(plan->steps[i].path));

@@ -25,6 +25,8 @@ MUST_USE bool overlay_create(struct overlay *overlay, const struct layout *layou
                              struct error *err);
 /* Remembers the plan's masks, and adds a step for each layer. Call it just before the command starts. */
 void overlay_plan(struct overlay *overlay, struct plan *plan, const struct layout *layout);
+/* Takes the present for the time at which the command started. overlay_plan does that too. */
+void overlay_start_clock(struct overlay *overlay, const struct layout *layout);
 /* A file whose change time is below this was last changed before the command started. It is 0 where no time proves
  * that, because the files are stamped by another machine, or the clock was set back meanwhile. */
 int64_t overlay_began_ns(const struct overlay *overlay);

@@ -7,6 +7,7 @@
 #include "sandbox/tree/masks/reserve.h"
 #include "sandbox/tree/masks/snapshot.h"
 #include "sandbox/tree/repository/repository.h"
+#include "sandbox/tree/repository/showing.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/stack.h"
 
@@ -22,6 +23,7 @@ struct scan {
     struct snapshot before;
     struct exposure exposure;
     struct overlay overlay;
+    struct mirror *mirror; /* lent until the scan is released; or NULL */
 };
 
 struct scans {
@@ -171,6 +173,42 @@ bool scans_begin(struct scans *scans, int64_t number, const struct launch *launc
     return true;
 }
 
+bool scans_add_mirror(struct scans *scans, int64_t number, struct mirror *mirror, struct buf *steps, struct error *err)
+{
+    struct scan *scan = scans_find(scans, number);
+    AUTO_PLAN struct plan plan = {0};
+    if (!plan_decode_steps(&plan, buf_view(steps), err))
+        return false;
+    for (size_t i = 0; scan->overlay.git && i < scan->overlay.git->sites.count; i++) {
+        const struct site *site = &scan->overlay.git->sites.items[i];
+        if (site->root == 0 && !mirror_share_git(mirror, site->relative, err))
+            return false;
+    }
+    if (scan->overlay.hold)
+        fd_close(&scan->overlay.hold);
+    scans->uncopied = NULL;
+    scan->mirror = mirror;
+    scan->exposure.mirror = mirror;
+    scan->exposure.applied = &scan->overlay.masked;
+    mirror_plan(mirror, &plan, &scans->listing.roots[0]);
+    buf_truncate(steps, 0);
+    plan_encode_steps(steps, &plan);
+    return true;
+}
+
+bool scans_renew(struct scans *scans, int64_t number, int64_t serial, struct error *err)
+{
+    struct scan *scan = scans_find(scans, number);
+    if (!scans_refresh(scans, scans_usual_depth(scans), err))
+        return false;
+    snapshot_free(&scan->before);
+    scans->uncopied = scan;
+    scan->overlay.serial = serial;
+    map_free(&scan->overlay.masked, NULL);
+    overlay_start_clock(&scan->overlay, scans->layout);
+    return true;
+}
+
 void scans_look(struct scans *scans)
 {
     (void)scans_refresh(scans, REFRESH_NAMES, NULL);
@@ -183,6 +221,8 @@ char *scans_inspect(const struct scans *scans, int64_t number)
         return string_copy("(unknown: the workspace was not scanned)");
     if (scans->unlisted.message[0])
         return string_format("(unknown: %s)", scans->unlisted.message);
+    if (scan->mirror)
+        mirror_inspect(scan->mirror, &scans->listing.roots[0]);
     return exposure_find(&scan->exposure, &scans->listing, scans->layout);
 }
 

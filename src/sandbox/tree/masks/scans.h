@@ -5,6 +5,7 @@
 #include "sandbox/plan/setup.h"
 #include "sandbox/tree/masks/overlay.h"
 
+struct mirror;
 struct scans;
 
 /* All are lent. Without a `workspace`, no file counts as tracked by git. */
@@ -26,6 +27,12 @@ struct underlay {
 /* Scans for the launch that the action `number` makes, and appends the steps that the launcher adds to its plan. */
 MUST_USE bool scans_begin(struct scans *scans, int64_t number, const struct launch *launch, const char *scratch,
                           const struct underlay *underlay, struct buf *steps, struct error *err);
+/* For a job that has just been scanned: adds to its `steps` the ones for its mirror, which is lent. The job
+ * lets go of the draft's layer, which may then change under it. */
+MUST_USE bool scans_add_mirror(struct scans *scans, int64_t number, struct mirror *mirror, struct buf *steps,
+                               struct error *err);
+/* Makes it as if the job had begun just now, on the draft of that serial. */
+MUST_USE bool scans_renew(struct scans *scans, int64_t number, int64_t serial, struct error *err);
 /* Forgets a scan. Its layers stay until scans_remove_layers. */
 void scans_release(struct scans *scans, int64_t number);
 void scans_remove_layers(struct scans *scans);
@@ -33,7 +40,7 @@ void scans_remove_layers(struct scans *scans);
 /* Brings the listing up to date for scans_inspect. If that fails, every program counts as exposed. */
 void scans_look(struct scans *scans);
 /* By the listing as scans_look or scans_begin left it: a protected path that has appeared or been replaced, and so has
- * no mask; or NULL. The caller frees it. */
+ * no mask; or NULL. The caller frees it. A mirror reports what has gone stale. */
 char *scans_inspect(const struct scans *scans, int64_t number);
 
 /* The overlay of a command that has ended, lent until the next call of a function here. NULL if it has none. */

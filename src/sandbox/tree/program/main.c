@@ -11,6 +11,7 @@
 #include "sandbox/tree/draft/leftover.h"
 #include "sandbox/tree/git/git_tools.h"
 #include "sandbox/tree/masks/mask_orders.h"
+#include "sandbox/tree/mirror/mirror.h"
 #include "sandbox/tree/reads/file_tools.h"
 #include "sandbox/tree/reads/head.h"
 #include "sandbox/tree/reads/places.h"
@@ -79,10 +80,11 @@ static void main_serve(void *context, struct task *task, struct message *order)
             }
 }
 
-/* The gate's events name the branch, and any order may be the one that follows a switch. */
+/* The gate's events name the branch, and any order may be the one that follows a switch, or that changed the draft. */
 static void main_on_replying(void *context)
 {
     struct tree *tree = context;
+    mirrors_follow_draft(tree);
     if (tree->policy && !tree->failure.message[0])
         head_tell(tree);
 }

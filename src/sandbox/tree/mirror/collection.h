@@ -1,0 +1,9 @@
+/* Turns what an ended job did to its mirror into the upper folder that a command would have left, had it made those
+ * changes just now. The mirror is hostile input, and nothing writes to it any more. */
+#pragma once
+
+#include "sandbox/tree/mirror/state.h"
+
+/* The mirror must be up to date. Where somebody else changed a file too, theirs stays, and the job's version gets a
+ * name beside it. In a shared folder it is left out. `task` is told of both. */
+MUST_USE bool collection_make(struct mirror *mirror, const char *layer, struct task *task, struct error *err);

@@ -1,0 +1,435 @@
+"""The live copy that a job runs on, and what becomes of what the job writes there."""
+import datetime
+import json
+import os
+import random
+import shutil
+import signal
+import stat
+
+import pytest
+
+from support import call, say, stall, wait_until
+from test_jobs import after, make_large, mirrored, output, start
+
+pytestmark = pytest.mark.sandbox
+
+STOP = call("job", id=1, action="stop")
+
+
+def write(path, content):
+    return call("write_file", path=path, content=content)
+
+
+def edit(path, old, new):
+    return call("edit_file", path=path, old_text=old, new_text=new)
+
+
+def shell(command):
+    return call("shell", command=command)
+
+
+def serve(script="true"):
+    """The steps by which a job does that, says so in one piece, and then stays."""
+    return [start(f'said=$({{ {script}; }} 2>&1; echo up); echo "$said"; sleep 600'),
+            lambda request: output(wait_s=0 if "up\n" in last(request) else 30)]
+
+
+def last(request):
+    return request.json["messages"][-1]["content"]
+
+
+def play(world, model, mode, *steps, status=0):
+    model.script(*steps, say("Done."))
+    return world.run(model, "--mode", mode, status=status)
+
+
+def drafted(world):
+    return [name for each in json.loads(world.holdfast("drafts", "--json", status=0).stdout)
+            for name in each["files"]]
+
+
+def land(world):
+    world.holdfast("drafts", "land", "--yes", status=0)
+
+
+def text_in_mirror(world, name):
+    found = mirrored(world, name)
+    return found and found.read_text()
+
+
+def describe(top):
+    def entry(path):
+        mode = path.lstat().st_mode
+        return (os.readlink(path) if stat.S_ISLNK(mode) else "folder" if stat.S_ISDIR(mode)
+                else (path.read_text(), mode & 0o777))
+    return {str(path.relative_to(top)): entry(path) for path in top.rglob("*") if ".git" not in path.parts}
+
+
+@pytest.mark.parametrize("mode", ["draft", "auto"])
+def test_each_step_is_in_the_mirror_before_its_call_returns_and_files_stay_the_same_files(world, model, mode):
+    world.commit({"a.txt": "one\n", "gone/file": "x"})
+    seen = []
+
+    def look():
+        seen.append((text_in_mirror(world, "a.txt"), mirrored(world, "a.txt").stat().st_ino,
+                     bool(mirrored(world, "gone")), text_in_mirror(world, "new/deep/file")))
+
+    play(world, model, mode, *serve(), after(look, call("read_file", path="a.txt")), edit("a.txt", "one", "two"),
+         after(look, shell("sed -i s/two/three/ a.txt; rm -r gone; mkdir -p new/deep; echo n > new/deep/file")),
+         after(look, STOP))
+
+    inode = seen[0][1]
+    assert seen == [("one\n", inode, True, None), ("two\n", inode, True, None), ("three\n", inode, False, "n\n")]
+    assert "job 1 was stopped.]" in model.tool_results[-1].replace(" No new output.", "")
+
+
+def test_the_persons_edit_to_a_file_of_the_draft_reaches_the_job_merged(world, model):
+    lines = "".join(f"{number}\n" for number in range(10, 30))
+    world.commit({"a.txt": lines})
+
+    def save():
+        world.write("a.txt", lines.replace("28", "mine"))
+        wait_until(lambda: text_in_mirror(world, "a.txt") == lines.replace("28", "mine").replace("11", "agent"))
+
+    play(world, model, "draft", shell("sed -i s/11/agent/ a.txt"), *serve(), after(save, STOP))
+
+    assert drafted(world) == ["a.txt"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_mirror_follows_whatever_the_person_does(world, model, seed):
+    chance = random.Random(seed)
+
+    def somewhere():
+        path = world.workspace
+        for _ in range(chance.randint(0, 2)):
+            path = path / chance.choice("abc")
+            if path.is_symlink() or not path.is_dir():
+                return path
+        return path / chance.choice("abc")
+
+    def clear(path):
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        path.unlink(missing_ok=True)
+
+    def change():
+        path, other, way = somewhere(), somewhere(), chance.randrange(8)
+        if way < 2 and path.is_file() and not path.is_symlink():
+            path.chmod(chance.choice([0o644, 0o755]))
+            path.write_text(str(chance.random()))
+        elif way == 2 and os.path.lexists(path) and path not in [other, *other.parents] and other not in path.parents:
+            clear(other)
+            path.rename(other)
+        else:
+            clear(path)
+            if way in (3, 4):
+                path.mkdir()
+            elif way == 5:
+                path.symlink_to("nowhere")
+            elif way != 6:
+                world.write(path, str(chance.random()), chance.choice([0o444, 0o644]))
+
+    def agrees():
+        try:
+            return describe(mirrored(world, ".git").parent) == describe(world.workspace)
+        except OSError:
+            return False
+
+    def work():
+        for _ in range(25):
+            for _ in range(chance.randint(1, 8)):
+                change()
+            wait_until(agrees)
+
+    run = play(world, model, "draft", *serve(), after(work, STOP))
+
+    assert not run.all("landing") and not run.all("notice", level="warning")
+
+
+@pytest.mark.parametrize("ending", ["exits", "is stopped", "ends with the run"])
+@pytest.mark.parametrize("mode", ["draft", "auto"])
+def test_what_a_job_wrote_is_folded_in_when_it_ends(world, model, mode, ending):
+    world.commit({"a.txt": "a", "tool": "t", "old/file": "x", "kind/file": "x", "same.txt": "same"})
+    script = ("echo job > a.txt; chmod +x tool; mv old new; rm -r kind; echo file > kind; ln -s a.txt link; "
+              "cp same.txt scratch; mv scratch same.txt")
+    before = describe(world.workspace)
+    unseen = after(lambda: wait_until(lambda: describe(world.workspace) == before), shell("cat a.txt"))
+    steps = {"exits": [start(script), after(lambda: wait_until(lambda: world.audit("landing")), output())],
+             "is stopped": [*serve(script), unseen, STOP], "ends with the run": [*serve(script), unseen]}[ending]
+
+    run = play(world, model, mode, *steps)
+
+    assert ending == "exits" or model.tool_results[2].startswith("a\n")
+    assert ending == "ends with the run" or model.saw("In the draft: " if mode == "draft" else "Landed: ")
+    assert "same.txt" not in [each["path"] for each in run.all("file_change") + run.all("draft_change")]
+    if mode == "draft":
+        assert describe(world.workspace) == before
+        land(world)
+    assert describe(world.workspace) == {
+        "a.txt": ("job\n", 0o644), "tool": ("t", 0o755), "new": "folder", "new/file": ("x", 0o644),
+        "kind": ("file\n", 0o644), "link": "a.txt", "same.txt": ("same", 0o644)}
+    world.holdfast("undo", status=0)
+    assert describe(world.workspace) == before
+
+
+@pytest.mark.parametrize("mode, name", [("review", "made"), ("auto", ".envrc")])
+def test_what_would_ask_when_the_run_ends_waits_in_the_draft(world, model, mode, name):
+    run = play(world, model, mode, *serve(f"echo x > {name}"))
+
+    assert not world.exists(name) and drafted(world) == [name] and run.result["draft"]["files"] == [name]
+
+
+def test_a_run_that_is_cut_short_lands_nothing_of_a_job_and_loses_nothing(world, model):
+    pause = stall()
+    model.script(*serve("echo x > made"), pause)
+    run = world.start_run(model, "--mode", "auto")
+    wait_until(pause.reached.is_set)
+
+    run.signal(signal.SIGTERM)
+    run.wait()
+
+    assert not world.exists("made") and drafted(world) == ["made"] and not mirrored(world, "")
+
+
+def test_nothing_of_a_job_is_kept_in_plan(world, model):
+    play(world, model, "plan", *serve("echo x > made && cat made"), STOP)
+
+    assert model.saw("x\nup") and "thrown away" in model.tool_results[-1]
+    assert not world.exists("made") and not drafted(world)
+
+
+@pytest.mark.parametrize("name", ["LICENSE", "vault/planted"])
+def test_one_protected_path_discards_all_that_a_job_wrote(world, model, name):
+    world.commit({"LICENSE": "terms", "vault/key": "k"})
+    world.policy({"paths": {"deny": ["vault/"], "readOnly": ["LICENSE"]}})
+
+    play(world, model, "draft", *serve(f"echo x > {name}; echo x > made"), STOP)
+
+    assert "all discarded" in model.tool_results[-1] and not drafted(world)
+
+
+@pytest.mark.parametrize("other", ["person", "agent"])
+def test_a_file_that_both_changed_costs_nobody_their_work(world, model, other):
+    world.commit({".gitignore": "out/\n", "both": "0\n", "removed": "0\n", "kept": "0\n", "agreed": "0\n",
+                  "folder/old": "0\n"})
+    world.write("out/data", "0\n")
+    theirs = {"both": "theirs\n", "added": "theirs\n", "kept": "theirs\n", "agreed": "1\n", "folder/new": "theirs\n",
+              "out/data": "theirs\n"}
+
+    def change():
+        for name, text in theirs.items():
+            world.write(name, text)
+        world.path("removed").unlink()
+
+    script = "; ".join(f"printf '{text}' > {name}" for name, text in theirs.items()) + "; rm removed"
+    own = "for f in both added removed out/data; do echo job > $f; done; echo 1 > agreed; rm -r kept folder"
+    run = play(world, model, "auto", *serve(own),
+               after(change, STOP) if other == "person" else shell(script), STOP)
+
+    assert {name: entry[0] for name, entry in describe(world.workspace).items() if entry != "folder"} == {
+        ".gitignore": "out/\n", **theirs,
+        **{f"{name}.job-1": "job\n" for name in ("both", "added", "removed", "out/data")}}
+    assert model.saw("both.job-1") and any("both.job-1" in each["message"] for each in run.all("notice"))
+
+
+def test_secrets_are_never_copied_and_a_job_that_removes_their_folder_leaves_them(world, model):
+    world.commit({"app/plain": "plain", "vault/key": "swordfish"})
+    world.policy({"paths": {"deny": ["vault/"]}})
+    world.write("app/.env", "swordfish")
+    os.link(world.path("vault/key"), world.path("alias"))
+
+    def save():
+        world.write(".env", "swordfish")
+        os.link(world.path(".env"), world.path("second"))
+        world.write("saved", "")
+        wait_until(lambda: mirrored(world, "saved"))
+        files = [path for path in mirrored(world, "saved").parent.rglob("*") if path.is_file()]
+        assert files and not any(b"swordfish" in path.read_bytes() for path in files)
+
+    play(world, model, "auto", *serve("cat app/* app/.env vault/key alias; rm -r app vault"),
+         after(save, output()), STOP)
+
+    assert model.saw("plain") and not model.saw("swordfish") and "is running" in model.tool_results[2]
+    assert world.exists("app/.env") and world.exists("vault/key") and not world.exists("app/plain")
+
+
+def test_nothing_that_a_job_plants_in_its_mirror_is_followed(world, model):
+    world.commit({"file": "0", "folder/file": "0", "pipe": "0", "twin": "0", "other": "other"})
+    target = world.write(world.outside / "file", "untouched")
+    real = world.write("real/file", "untouched")
+    plant = (f"rm -r file folder pipe twin; ln -s {real} file; ln -s {real.parent} folder; mkfifo pipe; ln other twin; "
+             f"ln -s {world.outside} new")
+    names = ["file", "folder/file", "pipe", "twin", "new/file"]
+    seen = []
+
+    play(world, model, "draft", *serve(plant), shell("mkdir new; " + "; ".join(f"echo 1 > {name}" for name in names)),
+         after(lambda: seen.extend(text_in_mirror(world, name) for name in [*names, "other"]), STOP))
+
+    assert seen == ["1\n"] * 5 + ["other"]
+    assert target.read_text() == real.read_text() == "untouched"
+
+
+def test_a_job_cannot_forge_the_marks_of_an_overlay(world, model):
+    world.commit({".gitignore": "out/\n", "folder/kept": "0", "forge.py": """import os, stat
+os.makedirs("out/inner")
+open("out/file", "w").close()
+os.mknod("out/ghost", stat.S_IFCHR)
+for name in ("folder", "out/inner", "out/file"):
+    os.setxattr(name, "user.overlay.opaque", b"y")
+open("folder/new", "w").close()
+"""})
+
+    play(world, model, "draft", *serve("python3 forge.py"), STOP, shell("echo folder/* out/*"))
+
+    assert "folder/kept folder/new out/file out/inner\n" in model.tool_results[-1]
+    [layer] = world.state.glob("**/layer/out")
+    assert not os.listxattr(layer / "file") and "user.overlay.opaque" not in os.listxattr(layer / "inner")
+
+
+def test_a_shared_folder_has_the_drafts_files_and_takes_the_jobs(world, model):
+    make_large(world, "big")
+    world.write("big/real", "real\n")
+    with open(world.path("huge"), "wb") as huge:
+        huge.truncate(17 << 20)
+
+    play(world, model, "draft", shell("echo drafted > big/drafted"),
+         *serve("cat big/real big/drafted; wc -c huge; mv big/many big/moved; echo job > big/made"),
+         after(lambda: wait_until(lambda: mirrored(world, "huge").stat().st_size == 0), STOP),
+         shell("cat big/made; ls big"))
+
+    assert model.saw(f"real\ndrafted\n{17 << 20} huge") and not world.exists("big/made")
+    assert "job\ndrafted\nmade\nmoved\nreal\n" in model.tool_results[-1]
+
+
+@pytest.mark.parametrize("name, stale", [("package/index.js", True), (".vite/results.json", False)])
+@pytest.mark.parametrize("who", ["person", "agent"])
+def test_a_change_to_a_shared_folder_is_told_once_unless_it_is_a_cache(world, model, who, name, stale):
+    make_large(world, "node_modules")
+    path = f"node_modules/{name}"
+    change = (after(lambda: world.write(path, "new"), output()) if who == "person"
+              else shell(f"mkdir -p $(dirname {path}); echo new > {path}"))
+
+    run = play(world, model, "draft", *serve(), change, output())
+
+    words = "Job 1 may not see node_modules as it is now"
+    assert [words in each for each in model.tool_results[2:]] == [stale, False]
+    assert sum(words in each["message"] for each in run.all("notice")) == stale
+    assert "is running" in model.tool_results[-1]
+
+
+def test_a_large_folder_that_comes_later_is_not_copied_and_that_is_told(world, model):
+    world.commit({".gitignore": "big/\n"})
+
+    play(world, model, "draft", *serve(), shell("mkdir big; cd big; seq 1100 | xargs touch"),
+         after(lambda: wait_until(lambda: not mirrored(world, "big")), STOP), shell("ls big | wc -l"))
+
+    assert "Job 1 may not see big" in model.tool_results[2] and "1100" in model.tool_results[-1]
+
+
+def test_in_a_shared_folder_the_job_gives_way_where_both_wrote(world, model):
+    make_large(world, "big")
+
+    play(world, model, "draft", *serve("echo job > big/both; echo job > big/own"), shell("echo agent > big/both"), STOP,
+         shell("cat big/both big/own"))
+
+    assert "somebody else changed it too: big/both" in model.tool_results[-2]
+    assert "agent\njob\n" in model.tool_results[-1]
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_git_works_in_a_job(world, model, linked):
+    world.commit({"a.txt": "a\n"})
+    if linked:
+        world.git("worktree", "add", "--quiet", world.root / "linked")
+        world.workspace = world.root / "linked"
+
+    play(world, model, "auto", *serve("git status -s; echo b > a.txt; git status -s; git commit -qam 'By the job'"),
+         STOP)
+
+    assert model.saw(" M a.txt\nup") and world.git("log", "-1", "--format=%s") == "By the job\n"
+    assert world.git("status", "--short") == "" and world.read("a.txt") == "b\n"
+
+
+@pytest.mark.parametrize("folder", [".", "inner"])
+def test_a_job_sees_the_drafts_commits_and_adds_its_own_beside_later_ones(world, model, folder):
+    def commit(name):
+        return f"cd {folder} && echo x > {name} && git add {name} && git commit -qm {name}"
+
+    play(world, model, "draft", shell(f"git init -q {folder}; {commit('first')}"),
+         *serve(f"{commit('own')}; git log -2 --format=%s"), shell(commit("later")), STOP,
+         shell(f"cd {folder}; git log -3 --format=%s | sort; git status -s; echo end"))
+
+    assert model.saw("own\nfirst\nup") and "first\nlater\nown\nend" in model.tool_results[-1]
+    assert world.git("log", "--format=%s") == "Set up\n"
+
+
+def test_a_job_holds_up_no_landing_undo_or_drop_and_follows_each(world, model, terminal):
+    world.commit({"a.txt": "one\n"})
+    model.script(shell("echo two > a.txt"), *serve(), say("Serving."))
+    screen = terminal(*model.flags, "--mode", "draft")
+    screen.wait_for("Ask anything")
+
+    def shows(text):
+        wait_until(lambda: text_in_mirror(world, "a.txt") == text, screen.screen)
+
+    screen.send("serve")
+    screen.wait_for("Serving.")
+    land(world)
+    assert world.read("a.txt") == "two\n"
+    world.holdfast("undo", status=0)
+    shows("one\n")
+    screen.send("!echo three > a.txt")
+    shows("three\n")
+    screen.send("/new")
+    shows("one\n")
+    screen.send(f"/resume {world.audit('run_start', run_id=screen_run(world))[0]['run_id']}")
+    shows("three\n")
+    world.holdfast("drafts", "drop", "--yes", status=0)
+    shows("one\n")
+    assert not world.audit("exec_end", run_id=screen_run(world), job=1)
+
+
+def screen_run(world):
+    return min(path.stem for path in (world.state / "audit").glob("*.jsonl") if '"job"' in path.read_text())
+
+
+def test_in_review_a_jobs_changes_ask_when_it_ends(world, model, terminal):
+    model.script(start("echo up; until test -e go; do sleep 0.02; done; echo x > made"), say("Serving."))
+    screen = terminal(*model.flags, "--mode", "review")
+    screen.wait_for("Ask anything")
+    screen.send("serve")
+    screen.wait_for("Serving.")
+
+    world.write("go", "")
+    wait_until(lambda: world.audit("approval_request"))
+    assert not world.exists("made")
+    screen.answer("y")
+
+    wait_until(lambda: world.exists("made"))
+    screen.wait_for("Ready")
+    screen.send("/undo")
+    wait_until(lambda: not world.exists("made"), screen.screen)
+
+
+def test_the_worker_answers_while_a_large_mirror_is_built(world, model, terminal):
+    for number in range(8000):
+        world.write(f"many/{number // 200}/{number}", "x")
+    world.write("go", "")
+    world.write("newest", "")
+    model.script(*serve(), STOP, say("Done."))
+    screen = terminal(*model.flags, "--mode", "draft")
+    screen.wait_for("Ask anything")
+    screen.send("!until test -s go; do sleep 0.01; done; echo x > made")
+    wait_until(lambda: world.audit("exec_start"))
+    screen.send("serve")
+    copy = wait_until(lambda: mirrored(world, "many")).parent
+
+    world.write("go", "go")
+
+    copied = wait_until(lambda: mirrored(world, "newest")).stat().st_ctime
+    [folded] = wait_until(lambda: world.audit("draft_change"))
+    assert datetime.datetime.strptime(folded["ts"], "%Y-%m-%dT%H:%M:%S.%f%z").timestamp() < copied
+    screen.wait_for("Done.")
+    wait_until(lambda: not copy.exists())
