@@ -204,7 +204,8 @@ def test_a_guarded_file_in_a_picked_folder_asks_again(world, start):
 
 
 def test_a_conflict_shows_before_the_question_and_the_model_resolves_it(world, model, start):
-    settle = calls(call("read_file", path="a.txt"), call("write_file", path="a.txt", content=numbered("Both", "TWENTY")))
+    settle = calls(call("read_file", path="a.txt"),
+                   call("write_file", path="a.txt", content=numbered("Both", "TWENTY")))
     screen = start(then=[settle, say("Settled.")])
     world.write("a.txt", numbered("mine"))
     screen.send("/drafts")

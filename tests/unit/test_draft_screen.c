@@ -322,10 +322,26 @@ static void the_mouse_selects_and_lands(void **state)
     assert_string_equal(ops(*state), "{'type':'land','serial':1,'leave':['b.txt']}");
 }
 
+static void wait_a_moment(struct bench *bench)
+{
+    bench->now = bench->ui.wake_ms;
+    screen(bench);
+}
+
+static void a_prompt_that_begins_with_e_opens_no_editor(void **state)
+{
+    end_turn_with(*state, NEW, "");
+    type(*state, PAGE_DOWN "explain");
+    type_later(*state, " it\r");
+    assert_string_equal(ops(*state), "{'type':'prompt','text':'explain it'}");
+    assert_null(strstr(screen(*state), "left out"));
+}
+
 static void e_edits_the_file_under_the_cursor(void **state)
 {
     end_turn_with(*state, EDIT("both") "," NEW, "");
     type(*state, PAGE_DOWN DOWN "e");
+    wait_a_moment(*state);
     assert_string_equal(ops(*state), "{'type':'draft_text','path':'b.txt'}");
     event_with(*state, "{'type':'draft_text','path':'b.txt','sha256':'new'}", VIEW("fresh\n"));
     assert_string_equal(ops(*state), "{'type':'edit','text':'fresh\\n','path':'b.txt'}");
@@ -339,6 +355,7 @@ static void a_file_that_is_not_utf8_is_not_edited(void **state)
 {
     end_turn_with(*state, NEW, "");
     type(*state, PAGE_DOWN "e");
+    wait_a_moment(*state);
     ops(*state);
     event_with(*state, "{'type':'draft_text','path':'b.txt','sha256':'new'}", VIEW("caf\xe9\n"));
     assert_contains(screen(*state), "Only UTF-8 text");
@@ -527,6 +544,7 @@ int main(void)
         ON_DRAFT(drafted_steps_are_told_as_drafted),
         ON_DRAFT(a_nul_does_not_hide_guarded_lines),
         ON_DRAFT(no_run_of_keys_and_events_approves_a_guarded_line_unseen),
+        ON_DRAFT(a_prompt_that_begins_with_e_opens_no_editor),
         ON_DRAFT(a_flood_of_changes_is_counted),
         ON_DRAFT(content_that_is_only_in_a_commit_is_shown_beside_the_file),
         ON_DRAFT(a_partial_landing_brings_no_commit),

@@ -85,6 +85,8 @@ static void bars_add_unlanded(struct line *out, const struct shown_draft *draft)
     line_add_string(out, STYLE(TONE_MUTED), " · ");
     draft_rows_amount(out, STYLE(TONE_WARNING), draft, false);
     line_add_string(out, STYLE(TONE_WARNING), " unlanded");
+    if (draft->paused)
+        line_add_string(out, STYLE(TONE_WARNING), " · paused");
     if (conflicts)
         line_format(out, STYLE(TONE_DANGER), " · %zu conflict%s%s", conflicts, wording_plural(conflicts),
                     conflicts == shown_draft_files(draft) ? " (/resolve)" : "");

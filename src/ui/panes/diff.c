@@ -8,7 +8,7 @@
 #include "ui/view/sheet_cursor.h"
 #include "ui/view/wording.h"
 
-enum { SIDE_BY_SIDE_WIDTH = 96, MOST_CLICKABLE_ROWS = CLICKABLES_MAX / 3 };
+enum { SIDE_BY_SIDE_WIDTH = 96, EDIT_PAUSE_MS = 350, MOST_CLICKABLE_ROWS = CLICKABLES_MAX / 3 };
 
 void diff_view_free(struct diff_view *view)
 {
@@ -149,11 +149,25 @@ static void diff_toggle(struct ui *ui, size_t whole_file)
         draft_keys_toggle(ui, sheet_cursor(sheet_of(ui)), whole_file);
 }
 
+/* Many prompts begin with an e. So the editor opens only if no further character follows at once. */
 static void diff_edit(struct ui *ui, size_t unused)
 {
     (void)unused;
-    if (diff_view_shows_draft(ui))
+    ui->diff.edit_ms = ui->now_ms + EDIT_PAUSE_MS;
+}
+
+void diff_view_tick(struct ui *ui)
+{
+    int64_t due_ms = ui->diff.edit_ms;
+    if (due_ms > ui->now_ms) {
+        ui->wake_ms = ui->wake_ms && ui->wake_ms < due_ms ? ui->wake_ms : due_ms;
+        return;
+    }
+    ui->diff.edit_ms = 0;
+    if (due_ms && ui->focus == PANE_DIFF && diff_view_shows_draft(ui)) {
         draft_keys_edit(ui, sheet_cursor(sheet_of(ui)));
+        ui->dirty = true;
+    }
 }
 
 /* NULL if the draft has changed since the frame that was clicked. */
@@ -220,28 +234,28 @@ static void toggle_columns(struct ui *ui, size_t unused)
 /* No answer begins with one of them, so an answer can be typed here too. */
 static const struct key {
     uint32_t code;
+    bool draft_only;
     click_function *act;
     size_t value;
     const char *meaning; /* NULL if it is not named on screen */
     size_t least_width;
     const char *label; /* in the help, for this key and the one before it if that has none */
     const char *help;
-    bool draft_only;
 } keys[] = {
-    {'x', diff_toggle, false, "", 0, "x", "in the draft, leave a hunk out, put it back, or pick a folder", true},
-    {'X', diff_toggle, true, "whole file  ", 0, "X", "in the draft, the same for a whole file", true},
-    {'e', diff_edit, 0, "edit  ", 0, "e", "in the draft, edit the file in $VISUAL or $EDITOR", true},
-    {PRESS_UP, diff_step, false, NULL, 0, NULL, NULL, true},
-    {PRESS_DOWN, diff_step, true, NULL, 0, "↑ ↓", "in the draft, move to a file or hunk", true},
-    {'[', jump_to_hunk, false, "", 0, NULL, NULL, false},
-    {']', jump_to_hunk, true, "hunk  ", 0, "[ ]", "in Diff, the previous or next hunk", false},
-    {'{', jump_to_file, false, "", 0, NULL, NULL, false},
-    {'}', jump_to_file, true, "file  ", 0, "{ }", "in Diff, the previous or next file", false},
-    {'=', next_scope, 0, "scope  ", 0, "=", "in Diff, the proposal, the draft, this turn or the conversation", false},
-    {'+', toggle_full, 0, "zoom  ", 0, "+", "in Diff, take the whole screen", false},
-    {'|', toggle_columns, 0, "columns  ", SIDE_BY_SIDE_WIDTH, "|", "in Diff, when wide, one column or two", false},
-    {PRESS_HOME, go_to, 0, NULL, 0, NULL, NULL, false},
-    {PRESS_END, go_to, SIZE_MAX, NULL, 0, "Home End", "in Diff, the list of files or the last line", false},
+    {'x', true, diff_toggle, false, "", 0, "x", "in the draft, leave a hunk out, put it back, or pick a folder"},
+    {'X', true, diff_toggle, true, "whole file  ", 0, "X", "in the draft, the same for a whole file"},
+    {'e', true, diff_edit, 0, "edit  ", 0, "e", "in the draft, edit the file in $VISUAL or $EDITOR"},
+    {PRESS_UP, true, diff_step, false, NULL, 0, NULL, NULL},
+    {PRESS_DOWN, true, diff_step, true, NULL, 0, "↑ ↓", "in the draft, move to a file or hunk"},
+    {'[', false, jump_to_hunk, false, "", 0, NULL, NULL},
+    {']', false, jump_to_hunk, true, "hunk  ", 0, "[ ]", "in Diff, the previous or next hunk"},
+    {'{', false, jump_to_file, false, "", 0, NULL, NULL},
+    {'}', false, jump_to_file, true, "file  ", 0, "{ }", "in Diff, the previous or next file"},
+    {'=', false, next_scope, 0, "scope  ", 0, "=", "in Diff, the proposal, the draft, this turn or the conversation"},
+    {'+', false, toggle_full, 0, "zoom  ", 0, "+", "in Diff, take the whole screen"},
+    {'|', false, toggle_columns, 0, "columns  ", SIDE_BY_SIDE_WIDTH, "|", "in Diff, when wide, one column or two"},
+    {PRESS_HOME, false, go_to, 0, NULL, 0, NULL, NULL},
+    {PRESS_END, false, go_to, SIZE_MAX, NULL, 0, "Home End", "in Diff, the list of files or the last line"},
 };
 
 void diff_view_add_help(cJSON *menu)
@@ -255,6 +269,9 @@ bool diff_view_press(struct ui *ui, const struct press *press)
 {
     bool full = diff_view_is_full(ui);
     bool typed = !press->alt && ui->now_ms >= ui->pasting_until_ms;
+    if (ui->diff.edit_ms && press->code >= ' ' && press->code < PRESS_UP)
+        field_press(&ui->input, &(struct press){.code = 'e'}, false, ui->now_ms);
+    ui->diff.edit_ms = 0;
     for (size_t i = 0; ui->focus == PANE_DIFF && !ui->input.composer.text.len && typed && i < COUNT_OF(keys); i++) {
         if (keys[i].code == press->code && (!keys[i].draft_only || diff_view_shows_draft(ui))) {
             keys[i].act(ui, keys[i].value);

@@ -17,7 +17,8 @@ struct diff_view {
     bool draft_aside;                   /* the person has switched from the draft to what has landed */
     bool draft_chosen;                  /* or to a draft that holds only ignored output */
     enum diff_move move;
-    size_t drawn; /* the revision of the draft in the last frame, or 0 */
+    size_t drawn;    /* the revision of the draft in the last frame, or 0 */
+    int64_t edit_ms; /* when an `e` opens the editor, or 0 */
     bool full;
     bool one_column;
 };
@@ -32,6 +33,8 @@ bool diff_view_is_full(const struct ui *ui);
 void diff_view_open(struct ui *ui, const char *argument);
 /* After an event. Unless the pane has the focus, the draft's window follows the model's work. */
 void diff_view_follow(struct ui *ui, const cJSON *event);
+/* After each frame: does what a key left to be done after a pause, or asks for the frame at which to do it. */
+void diff_view_tick(struct ui *ui);
 bool diff_view_shows_draft(const struct ui *ui);
 /* Gives the pane the focus, with the draft in it. */
 void diff_view_open_draft(struct ui *ui);

@@ -39,7 +39,7 @@ static void draft_request_conflicts(struct lines *rows, const struct shown_draft
     if (count > MOST_NAMED)
         line_format(&line, STYLE(TONE_PLAIN), " and %zu more", count - MOST_NAMED);
     if (count)
-        line_format(&line, STYLE(TONE_PLAIN), " cannot land, as you changed %s too", count == 1 ? "it" : "them");
+        line_add_string(&line, STYLE(TONE_PLAIN), " cannot land until that is resolved");
     draft_request_add(rows, TONE_DANGER, "Conflict", &line, width);
     draft_request_add_text(rows, "Paused", draft->paused, width);
 }

@@ -171,4 +171,5 @@ void ui_draw(struct ui *ui, struct grid *grid, int64_t now_ms)
         setup_draw(ui, grid, whole);
     else
         draw_run(ui, grid, whole);
+    diff_view_tick(ui);
 }

@@ -87,7 +87,7 @@ struct ui {
     struct area page; /* where the conversation's entries were last drawn */
     struct find find;
     int64_t frame_ms;
-    int64_t wake_ms; /* when a running command's clock needs the next frame; 0 if none is in sight */
+    int64_t wake_ms; /* when a running command's clock or a key's pause needs the next frame, or 0 */
     struct diff_view diff;
     struct scroll boundaries;
     size_t boundary_rows; /* how many the pane last asked for */

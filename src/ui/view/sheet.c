@@ -55,7 +55,7 @@ static void sheet_anchor_at(struct sheet_anchor *anchor, const struct sheet *she
 {
     const struct piece *piece = index < sheet->count ? &sheet->pieces[index] : NULL;
     string_replace(&anchor->path, piece ? sheet_path_of(sheet, piece) : NULL);
-    anchor->kind = piece ? size_min(piece->kind, PIECE_NAME) : PIECE_GAP;
+    anchor->kind = piece && piece->kind < PIECE_NAME ? piece->kind : PIECE_NAME;
     anchor->part = piece ? piece->part : 0;
 }
 
