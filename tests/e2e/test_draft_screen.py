@@ -203,6 +203,26 @@ def test_a_guarded_file_in_a_picked_folder_asks_again(world, start):
     assert world.exists("deps/.envrc") and world.exists("b.txt")
 
 
+COMMIT = "echo hidden > b.txt && git add b.txt && git commit -qm Subject && echo fresh > b.txt && echo c > c.txt"
+
+
+@pytest.mark.sandbox
+@pytest.mark.parametrize("whole", [True, False])
+def test_a_commit_shows_its_other_content_and_lands_only_with_all_the_source(world, start, whole):
+    before = world.git("rev-parse", "HEAD")
+    screen = start(call("shell", command=COMMIT), size=(120, 50))
+    screen.wait_for("Subject", "only in git (commit", "+hidden", "+fresh", "[y land]")
+    if not whole:
+        click(screen, "[✓] c.txt")
+        screen.wait_for("and so git's data")
+
+    screen.answer("y")
+
+    screen.wait_for("landed changes")
+    assert world.read("b.txt") == "fresh\n"
+    assert world.exists("c.txt") == whole and (world.git("rev-parse", "HEAD") != before) == whole
+
+
 def test_a_conflict_shows_before_the_question_and_the_model_resolves_it(world, model, start):
     settle = calls(call("read_file", path="a.txt"),
                    call("write_file", path="a.txt", content=numbered("Both", "TWENTY")))
