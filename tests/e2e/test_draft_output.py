@@ -63,6 +63,17 @@ def test_what_a_file_tool_wrote_is_never_output(world, model):
     assert world.read("out/config") == "one\ntwo\n" and not world.exists("out/built")
 
 
+def test_a_file_tools_ignored_file_is_the_persons_once_it_has_landed(world, model):
+    world.commit({".gitignore": "notes/\n"})
+    model.script(call("write_file", path="notes/plan", content="drafted\n"), call("shell", command=plant(["notes/log"])),
+                 say("Done."), call("shell", command="cat notes/plan notes/log"), say("Done."))
+    world.run(model, status=0)
+    land(world)
+    world.write("notes/plan", "mine\n")
+    world.run(model, "--continue", status=0)
+    assert model.tool_results[-1].startswith("mine\nplanted\n") and not world.exists("notes/log")
+
+
 def test_output_that_both_sides_changed_never_holds_up_the_source(world):
     world.commit({".gitignore": "out/\n"})
     world.write("out/a", "old")

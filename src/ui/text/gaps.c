@@ -55,8 +55,8 @@ const struct gap known_gaps[] = {
      "user asks.",
      "Nothing, on a file system that does not track its writers."},
     {"unasked_times", "transactions", NULL,
-     "A command can give an ordinary file another modification time unasked, which can make a build skip or repeat a "
-     "step. Undo does not take that back.",
+     "In review, ask and auto a command can give an ordinary file a later modification time unasked, which can make a "
+     "build repeat a step. Undo does not take that back.",
      "Nothing else about the file changes, and the audit log names it.", "Asking about every touch."},
     {"editor", "", NULL,
      "The editor that Ctrl-G starts runs unconfined and unrecorded. A script or setting of its own that loads files "
@@ -74,8 +74,8 @@ const struct gap known_gaps[] = {
      "Replaying a landing's writes on a block device that is cut off at each one."},
     {"code_run_later", "transactions", NULL,
      "Source files and build output that the model wrote may later be run outside the sandbox.",
-     "Changes to what runs by itself, such as hooks and CI workflows, always ask. Read the diff; ignored build output "
-     "lands unasked, and is only counted.",
+     "Changes to what runs by itself, such as hooks and CI workflows, always ask. Read the diff. Ignored output "
+     "lands only in auto or where you pick it, and is then only counted.",
      "Running the project only in a sandbox."},
 
     /* Network. */

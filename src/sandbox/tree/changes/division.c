@@ -5,11 +5,12 @@
 #include "sandbox/tree/changes/omission.h"
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/draft/fold.h"
-#include "sandbox/tree/draft/output.h"
+
 #include "sandbox/tree/draft/selection.h"
 #include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/node.h"
+#include "sandbox/tree/workspace/stack.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -188,7 +189,7 @@ static bool division_complete_edit(struct proposal *proposal, struct changes *pa
 
 static bool division_complete_edits(struct proposal *proposal, struct error *err)
 {
-    AUTO_OUTPUT_RULES struct output_rules rules = output_rules_of(proposal->tree, -1);
+
     for (size_t i = 0; i < proposal->drafted.count; i++) {
         proposal->drafted.items[i].unit = -1;
         if (!division_complete_edit(proposal, &proposal->parents, &proposal->drafted.items[i], err))
@@ -197,7 +198,7 @@ static bool division_complete_edits(struct proposal *proposal, struct error *err
     for (struct change *folder = proposal->parents.items; folder != proposal->parents.items + proposal->parents.count;
          folder++) {
         const struct draft_path *unit = manifest_find_unit(&proposal->tree->draft->manifest, folder->place.name);
-        folder->unit = unit ? (int)strlen(unit->name) : output_unit_of_change(&rules, folder);
+        folder->unit = unit ? (int)strlen(unit->name) : -1;
         for (size_t i = 0; i < proposal->drafted.count; i++)
             if (string_equal(folder->place.name, proposal->drafted.items[i].place.name))
                 return error_set(err, ERROR_INVALID, "%s is named as a file and as a folder", folder->place.name);

@@ -6,6 +6,7 @@
 #include "core/os/locks.h"
 #include "core/os/loop.h"
 #include "sandbox/tree/draft/label.h"
+#include "sandbox/tree/draft/layering.h"
 #include "sandbox/tree/draft/telling.h"
 #include "sandbox/tree/reads/head.h"
 #include "sandbox/tree/state.h"
@@ -202,8 +203,9 @@ bool drafting_load(struct buf *text, struct tree *tree, const struct draft_path 
 /* A folder may still hold other things of the draft's. Within output, the real file may be covered. */
 void drafting_release(struct revision *revision, const struct manifest *manifest, const struct draft_path *path)
 {
-    const struct draft_path *unit = manifest_find_unit(manifest, path->name);
-    bool stays = path->held.kind == HELD_SOURCE && (path->held.now.kind == NODE_FOLDER || unit);
+    struct view parent = {path->name, path_parent_length(view_of(path->name))};
+    bool covers = manifest_find_unit(manifest, path->name) && layering_is_within_opaque(manifest, parent);
+    bool stays = path->held.kind == HELD_SOURCE && (path->held.now.kind == NODE_FOLDER || covers);
     revision_add(revision, path->name, NULL, stays ? LAYER_KEEP : LAYER_NOTHING);
 }
 

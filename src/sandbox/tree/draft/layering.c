@@ -266,9 +266,9 @@ static bool layering_arrive(const struct manifest *manifest, int kept, const str
            (S_ISDIR(item->was) || layering_cover_removed(manifest, item->name));
 }
 
-static bool layering_is_within_opaque(const struct manifest *manifest, const char *name)
+bool layering_is_within_opaque(const struct manifest *manifest, struct view name)
 {
-    for (struct view start = view_of(name); start.len; start.len = path_parent_length(start)) {
+    for (struct view start = name; start.len; start.len = path_parent_length(start)) {
         AUTO_FREE char *path = view_copy(start);
         AUTO_FD int folder = beneath_open(manifest->layer, path, O_DIRECTORY);
         bool opaque = true;
@@ -299,7 +299,7 @@ static void layering_prune(const struct manifest *manifest, const struct revisio
     for (size_t i = names.count; i-- > 0;) {
         const char *leaf;
         if (manifest_held(manifest, names.items[i])->kind == HELD_SOURCE ||
-            layering_is_within_opaque(manifest, names.items[i]))
+            layering_is_within_opaque(manifest, view_of(names.items[i])))
             continue;
         AUTO_WIDENED struct widened parent = layering_widen(beneath_parent(manifest->layer, names.items[i], &leaf));
         (void)unlinkat(parent.fd, leaf, AT_REMOVEDIR);

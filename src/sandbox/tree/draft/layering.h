@@ -11,5 +11,7 @@ MUST_USE bool layering_stage(const struct manifest *manifest, struct revision *r
                              struct error *err);
 /* Once the manifest has taken the revision. */
 MUST_USE bool layering_apply(const struct manifest *manifest, const struct revision *revision, struct error *err);
+/* Whether the layer's folder `name`, or one above it, replaces the real one. So it is if there is no such folder. */
+bool layering_is_within_opaque(const struct manifest *manifest, struct view name);
 /* Removes what was kept for a revision. */
 void layering_discard(const struct manifest *manifest, int64_t serial);

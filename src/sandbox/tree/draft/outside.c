@@ -18,6 +18,7 @@ struct outside {
     struct outside_listener *listeners;
     int reports;        /* -1 where there are none */
     struct map folders; /* the name of each, by its number */
+    size_t most;        /* how many there may be */
     bool lost;          /* the folders must be watched afresh */
     struct watch *readable;
     struct watch *settling;
@@ -41,6 +42,8 @@ static void outside_note(const struct outside *outside, const char *name)
 
 static bool outside_watch_folder(struct outside *outside, const struct traversal *walk, const char *name)
 {
+    if (outside->folders.count >= outside->most)
+        return false;
     int number = outside_reports_add(outside->reports, traversal_folder(walk)->folders[STACK_REAL]);
     if (number >= 0)
         string_replace((char **)map_slot(&outside->folders, (struct view){(const char *)&number, sizeof number}), name);
@@ -120,6 +123,7 @@ static void outside_start(struct outside *outside)
 {
     outside_stop(outside);
     outside->lost = false;
+    outside->most = outside_reports_share();
     outside->reports = beneath_is_local(outside->tree->layout->roots[0].fd) ? outside_reports_open() : -1;
     if (outside->reports >= 0 && outside_watch_below(outside, "", false))
         outside->readable =

@@ -32,6 +32,8 @@ void outside_clear(struct outside_listener *listener);
 
 /* A descriptor that is readable when there are reports, or -1. */
 int outside_reports_open(void);
+/* How many folders one process may ask about. The kernel limits that for each user, whose editor needs its share. */
+size_t outside_reports_share(void);
 /* Asks for reports on an open folder's entries. Returns the number by which they name it, or -1. */
 int outside_reports_add(int reports, int folder);
 /* `number` is -1 if reports were lost. `folder` says that one has come to this name, and `moved` that one has left it.

@@ -1,5 +1,7 @@
 #include "sandbox/tree/draft/outside.h"
 
+#include "core/os/file.h"
+
 #include <string.h>
 #include <sys/inotify.h>
 #include <unistd.h>
@@ -7,6 +9,16 @@
 int outside_reports_open(void)
 {
     return inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+}
+
+size_t outside_reports_share(void)
+{
+    enum { SHARES = 4 };
+    AUTO_BUF struct buf text = {0};
+    uint64_t most = 0;
+    bool known = file_read(&text, "/proc/sys/fs/inotify/max_user_watches", KIB(1), NULL) &&
+                 view_to_number(view_trim(buf_view(&text)), &most);
+    return known ? (size_t)most / SHARES : 0;
 }
 
 int outside_reports_add(int reports, int folder)

@@ -6,6 +6,11 @@ int outside_reports_open(void)
     return -1;
 }
 
+size_t outside_reports_share(void)
+{
+    return 0;
+}
+
 int outside_reports_add(int reports, int folder)
 {
     (void)reports, (void)folder;
