@@ -617,3 +617,14 @@ def test_yes_does_not_cover_a_guarded_path_that_is_only_in_a_commit(world):
 def test_a_terminal_is_shown_a_commit_before_it_lands(world, terminal):
     step(world, "echo committed-text > a && git add a && git commit -qm Subject && echo other-text > a")
     terminal("drafts", "land").wait_for("committed-text", "other-text", "Subject", "Land it?")
+
+
+def test_a_part_of_a_draft_is_dropped_and_the_rest_stays(world):
+    world.write("kept.txt", "mine\n")
+    step(world, "mkdir sub && echo a > sub/a && echo b > b && echo theirs > kept.txt")
+
+    world.holdfast("drafts", "drop", "--yes", "--only", "sub", "--only", "kept.txt", status=0)
+
+    assert [entry["files"] for entry in listed(world)] == [["b"]]
+    assert step(world, "cat kept.txt b; ls -d sub 2>/dev/null || true").stdout == "mine\nb\n"
+    assert "holds nothing there" in world.holdfast("drafts", "drop", "--yes", "--only", "sub", status=2).stderr

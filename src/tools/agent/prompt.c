@@ -46,8 +46,9 @@ static const char *const mode_meanings[] = {
     [MODE_PLAN] = "Edits are refused, and whatever a command changes is thrown away. Investigate, then propose a plan.",
     [MODE_ASK] = "The developer approves each edit, each command, and then what that command changed.",
     [MODE_REVIEW] = "The developer reviews each edit, and the changes of each command, before they take effect.",
-    [MODE_DRAFT] = "You work freely in a draft of the workspace, which your tools and commands all see. The developer "
-                   "reviews it afterwards, so remove scratch files that they should not get. Ignored files stay in it.",
+    [MODE_DRAFT] =
+        ("You work freely in a draft of the workspace, which your tools and commands all see. The developer "
+         "reviews it afterwards, so remove scratch files that they should not get. Ignored files stay in it."),
     [MODE_AUTO] = "Edits and commands take effect without asking, within the policy.",
 };
 

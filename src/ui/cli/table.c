@@ -63,7 +63,7 @@ const struct command_descriptor cli_commands[] = {
      "nothing lands if a guarded path is not named by --with (status 3), or if a file\n"
      "has a conflict (5). Without a terminal or --yes, the status is 3.\n",
      NULL},
-    {COMMAND_DRAFTS_DROP, TAKES_OPERANDS, "drafts drop", "[ID]", "Throw a draft away",
+    {COMMAND_DRAFTS_DROP, TAKES_OPERANDS, "drafts drop", "[ID]", "Throw a draft away, or a part of it",
      "ID is the newest unless given. This cannot be undone, so it asks first. Without\n"
      "a terminal or --yes, the status is 3.\n",
      NULL},
@@ -208,7 +208,8 @@ const struct flag_descriptor cli_flags[] = {
      "What the server may do to your files"},
     {"--allow", NULL, FLAG_LIST, COMMAND_BIT(COMMAND_MCP_ADD), FIELD(server_tools), "TOOL", NULL,
      "Call that tool without asking"},
-    {"--only", NULL, FLAG_LIST, SELECTING, FIELD(only), "PATH", NULL, "Take just this path; may be repeated"},
+    {"--only", NULL, FLAG_LIST, SELECTING | SETTLING, FIELD(only), "PATH", NULL,
+     "Take just this path; may be repeated"},
     {"--with", NULL, FLAG_LIST, SELECTING, FIELD(with), "PATH", NULL, "Add an ignored or a guarded path; likewise"},
     {"--yes", NULL, FLAG_SWITCH, COMMAND_BIT(COMMAND_MCP_APPROVE) | SETTLING, FIELD(yes), NULL, NULL, "Do not ask"},
     {"--complete", NULL, FLAG_SWITCH, COMMAND_BIT(COMMAND_INTERACTIVE), FIELD(completes), NULL, NULL,

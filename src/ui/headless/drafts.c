@@ -53,8 +53,7 @@ bool drafts_prepare(struct drafts_errand *errand, const struct options *options,
     AUTO_FREE char *top = NULL;
     errand->options = options;
     if (options->operands.count > 1)
-        return error_set(err, ERROR_USAGE, "%s takes one id%s", options->name,
-                         options->command == COMMAND_DRAFTS_DROP ? "" : "; name paths with --only");
+        return error_set(err, ERROR_USAGE, "%s takes one id; name paths with --only", options->name);
     if (!work_tree_find(&start, &top, options->folder ? options->folder : ".", err))
         return false;
     for (size_t i = 0; i < options->only.count; i++)
@@ -154,16 +153,19 @@ static void drafts_select(cJSON *op, const struct drafts_errand *errand)
     for (size_t i = 0; i < errand->only.count; i++)
         if (drafts_touches(ignored, errand->only.items[i], false))
             json_set_string(with, NULL, errand->only.items[i]);
-    if (errand->only.count)
-        json_set_strings(op, "only", &errand->only);
 }
 
 static bool drafts_confirm_drop(const struct drafts_errand *errand, int gate, struct error *err)
 {
     AUTO_BUF struct buf text = {0};
     drafts_text_describe(&text, errand->chosen, true);
+    for (size_t i = 0; i < errand->only.count; i++) {
+        buf_append_string(&text, "To drop: ");
+        utf8_escape(&text, view_of(*errand->only.items[i] ? errand->only.items[i] : "."), ESCAPE_LINE);
+        buf_append_byte(&text, '\n');
+    }
     return fd_write_all(STDERR_FILENO, buf_view(&text), "standard error", err) &&
-           (consent_confirm("Throw it away for good?", gate) ||
+           (consent_confirm(errand->only.count ? "Throw that part away for good?" : "Throw it away for good?", gate) ||
             error_set(err, ERROR_REJECTED, "you did not say yes, so the draft stays as it is"));
 }
 
@@ -199,6 +201,8 @@ cJSON *drafts_go_on(struct drafts_errand *errand, const cJSON *list, int gate)
                             : command == COMMAND_DRAFTS_LAND ? "land"
                                                              : "draft_patch");
     json_set_string(op, "id", json_text(errand->chosen, "id"));
+    if (errand->only.count)
+        json_set_strings(op, "only", &errand->only);
     if (command != COMMAND_DRAFTS_DROP)
         drafts_select(op, errand);
     if (command == COMMAND_DRAFTS_DIFF && json_get(errand->chosen, "git"))

@@ -53,6 +53,7 @@ static bool layering_move(int from_folder, const char *from, int to_folder, cons
         return false;
     AUTO_WIDENED struct widened moved =
         layering_widen(openat(from_folder, from, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    (void)moved;
     return renameat(from_folder, from, to_folder, to) == 0;
 }
 
