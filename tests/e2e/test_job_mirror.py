@@ -6,6 +6,7 @@ import random
 import shutil
 import signal
 import stat
+import time
 
 import pytest
 
@@ -255,6 +256,30 @@ def test_secrets_are_never_copied_and_a_job_that_removes_their_folder_leaves_the
     assert world.exists("app/.env") and world.exists("vault/key") and not world.exists("app/plain")
 
 
+def test_an_editors_copy_of_a_secret_is_given_time_to_be_renamed(world, model):
+    world.commit({"src/a": "a"})
+    world.write(".env", "old")
+
+    def save():
+        began = time.time()
+        world.write("saving", "swordfish")
+        world.write("src/a", "later")
+        wait_until(lambda: text_in_mirror(world, "src/a") == "later")
+        assert not mirrored(world, "saving") or time.time() - began > 0.9
+        wait_until(lambda: mirrored(world, "saving"))
+
+    play(world, model, "draft", *serve(), after(save, STOP))
+
+
+def test_a_job_runs_where_holdfasts_own_folders_lie_in_the_workspace(world, model):
+    world.commit({"a.txt": "public"})
+    world.env["XDG_STATE_HOME"] = str(world.path("state"))
+
+    play(world, model, "auto", *serve("cat a.txt; find state/holdfast -type f; echo x > made"), STOP)
+
+    assert model.saw("public") and not model.saw("holdfast/audit") and world.exists("made")
+
+
 def test_nothing_that_a_job_plants_in_its_mirror_is_followed(world, model):
     world.commit({"file": "0", "folder/file": "0", "pipe": "0", "twin": "0", "other": "other"})
     target = world.write(world.outside / "file", "untouched")
@@ -382,6 +407,12 @@ def test_a_job_holds_up_no_landing_undo_or_drop_and_follows_each(world, model, t
     shows("one\n")
     screen.send("!echo three > a.txt")
     shows("three\n")
+    screen.send("/undo")
+    shows("one\n")
+    screen.wait_for("Undid")
+    screen.send("/redo")
+    shows("three\n")
+    screen.wait_for("Redid")
     screen.send("/new")
     shows("one\n")
     screen.send(f"/resume {world.audit('run_start', run_id=screen_run(world))[0]['run_id']}")
@@ -393,6 +424,19 @@ def test_a_job_holds_up_no_landing_undo_or_drop_and_follows_each(world, model, t
 
 def screen_run(world):
     return min(path.stem for path in (world.state / "audit").glob("*.jsonl") if '"job"' in path.read_text())
+
+
+def test_quitting_keeps_what_a_job_wrote_in_the_draft(world, model, terminal):
+    model.script(*serve("echo x > made"), say("Serving."))
+    screen = terminal(*model.flags, "--mode", "review")
+    screen.wait_for("Ask anything")
+    screen.send("serve")
+    screen.wait_for("Serving.", "Ready")
+
+    screen.send("/quit")
+
+    wait_until(lambda: world.audit("result") or world.audit("run_end"), screen.screen)
+    assert drafted(world) == ["made"] and not world.exists("made")
 
 
 def test_in_review_a_jobs_changes_ask_when_it_ends(world, model, terminal):

@@ -155,7 +155,7 @@ def test_a_secret_saved_in_a_shared_folder_stops_a_job_which_loses_its_output_an
     assert world.exists("made") != stopped
 
 
-@pytest.mark.parametrize("name, exposed", [("big/.env", True), ("big/plain.txt", False)])
+@pytest.mark.parametrize("name, exposed", [("big/.env", True), (".git/.env.local", True), ("big/plain.txt", False)])
 def test_what_an_exposed_job_printed_is_not_quoted_in_advice(world, model, name, exposed):
     make_large(world, "big")
 

@@ -217,7 +217,7 @@ static bool collection_visit(struct collection *collection, const struct finding
     if (S_ISDIR(found->own.st_mode) &&
         (S_ISDIR(found->shown.st_mode) || (record && record->kind == NODE_FOLDER && !found->shown.st_mode)))
         return collection_enter(collection, found);
-    bool same = records_match(record, found->folder, found->leaf, &found->own);
+    bool same = record && records_match(record, found->folder, found->leaf, &found->own);
     if (same && (record->kind == NODE_LINK || (found->own.st_mode & 0777) == record->mode))
         return true;
     if (!found->shown.st_mode || (!found->outgrown && collection_saw_all(collection, record, found->name)))

@@ -17,12 +17,14 @@
 
 /* Some file systems round their times down to two seconds, so a newer file could change again unseen. */
 enum { COARSE_TICK_MS = 2100 };
+enum { SAVING_MS = 1000 };
 
 /* What one slice of the work has at hand. */
 struct copying {
     struct mirror *mirror;
     struct tree *tree;
     struct output_rules rules;
+    bool may_defer;
     struct strings masked; /* the absolute paths that a command could not read */
     int64_t masked_ns;     /* when those were listed; 0 before that */
 
@@ -71,6 +73,7 @@ static struct mirrored *copying_record(struct visit *visit, struct mirrored fres
     if (!*slot)
         *slot = memory_new(1, sizeof fresh);
     fresh.children = ((struct mirrored *)*slot)->children;
+    fresh.beside_secret = ((struct mirrored *)*slot)->beside_secret;
     *(struct mirrored *)*slot = fresh;
     return *slot;
 }
@@ -226,8 +229,10 @@ static struct mirrored copying_classify(struct copying *copying, const struct vi
     bool folder = fresh.kind == NODE_FOLDER;
     if (fresh.kind == NODE_ABSENT || view_count_byte(view_of(visit->name), '/') >= TRAVERSAL_MAX_DEPTH)
         return (struct mirrored){0};
-    if (!workspace_may_read(tree->workspace, &tree->rules, visit->name, folder))
+    if (!workspace_may_read(tree->workspace, &tree->rules, visit->name, folder)) {
+        visit->parent->beside_secret |= !folder;
         return folder ? (struct mirrored){.kind = NODE_FOLDER, .standing = STANDING_WITHHELD} : (struct mirrored){0};
+    }
     bool git = folder && string_equal(visit->leaf, ".git");
     fresh.unit = folder && !git && output_unit(&copying->rules, visit->name, true) == (int)strlen(visit->name);
     bool large = fresh.unit ? sharing_is_large(&tree->view.layout.roots[0], visit->name)
@@ -249,6 +254,14 @@ static void copying_outgrow(struct mirror *mirror, struct visit *visit, struct m
                                                             : "it has become too large for the job to follow");
 }
 
+/* An editor saves a secret under a harmless name first, and then renames it. */
+static bool copying_may_be_saving(const struct copying *copying, const struct visit *visit)
+{
+    int64_t age_ms = clock_wall_ms() - status_changed_ns(&visit->status) / NS_PER_MS;
+    return copying->may_defer && visit->parent->beside_secret && visit->level == STACK_REAL && age_ms < SAVING_MS &&
+           age_ms > -SAVING_MS;
+}
+
 static void copying_update(struct copying *copying, struct visit *visit)
 {
     struct mirror *mirror = copying->mirror;
@@ -264,7 +277,9 @@ static void copying_update(struct copying *copying, struct visit *visit)
             return;
         record = NULL;
     }
-    if (fresh.standing == STANDING_OUTGROWN) {
+    if (!record && fresh.kind == NODE_FILE && copying_may_be_saving(copying, visit)) {
+        strings_add(&mirror->deferred, visit->name);
+    } else if (fresh.standing == STANDING_OUTGROWN) {
         copying_outgrow(mirror, visit, record, fresh);
     } else if (fresh.kind == NODE_FOLDER) {
         copying_visit_folder(copying, visit, record, fresh);
@@ -314,6 +329,7 @@ void copying_advance(struct mirror *mirror, int64_t until_ms)
     struct tree *tree = mirror->setup.tree;
     struct copying copying = {
         .mirror = mirror, .tree = tree, .rules = output_rules_of(tree, -1), .shown = STACK_EMPTY, .target = -1};
+    copying.may_defer = mirror->started && until_ms != INT64_MAX;
     struct strings *pending = &mirror->pending;
     while (pending->count && !mirror->failure.message[0] && clock_steady_ms() <= until_ms) {
         AUTO_FREE char *name = pending->items[--pending->count];

@@ -6,5 +6,6 @@
 
 /* The name to look at after a change to `name`, which is a start of it. Its length is NOT_FOUND if none need be. */
 size_t copying_choose(struct mirror *mirror, const char *name);
-/* Looks at the pending names, and at all below them, until none is left or the steady clock passes `until_ms`. */
+/* Looks at the pending names, and at all below them, until none is left or the steady clock passes `until_ms`. With
+ * INT64_MAX none is deferred. */
 void copying_advance(struct mirror *mirror, int64_t until_ms);

@@ -80,6 +80,9 @@ static void mirror_hear(struct mirror *mirror)
     bool again = mirror->outside.everything && !queued.count;
     for (const struct map_entry *entry; (entry = map_next(&mirror->outside.names, &position));)
         mirror_queue(mirror, &queued, entry->key);
+    for (size_t i = 0; i < mirror->deferred.count; i++)
+        mirror_queue(mirror, &queued, mirror->deferred.items[i]);
+    strings_free(&mirror->deferred);
     outside_clear(&mirror->outside);
     mirror->outside.everything = again;
     mirror_hear_draft(mirror, &queued);
@@ -103,13 +106,11 @@ static void mirror_on_work_due(void *context, int detail)
         mirror_hear(mirror);
     copying_advance(mirror, clock_steady_ms() + SLICE_MS);
     bool failed = mirror->failure.message[0];
-    if (mirror->pending.count && !failed) {
-        mirror_work_soon(mirror);
-    } else if (!mirror->built) {
+    if (!mirror->built && (failed || !mirror->pending.count)) {
         const struct error failure = mirror->failure;
         mirror->built = true;
         mirror->setup.built(mirror->setup.context, failed ? &failure : NULL);
-    } else if (mirror->outside.everything || mirror->outside.names.count) {
+    } else if (mirror->pending.count || mirror->outside.names.count) {
         mirror_work_soon(mirror);
     }
 }
@@ -236,6 +237,7 @@ void mirror_close(struct mirror *mirror)
     strings_free(&mirror->set_aside);
     strings_free(&mirror->told);
     strings_free(&mirror->pending);
+    strings_free(&mirror->deferred);
     free(mirror->folder);
     free(mirror->draft);
     free(mirror);

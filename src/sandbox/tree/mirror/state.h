@@ -29,6 +29,7 @@ struct mirrored {
     int64_t modified_ns; /* of the workspace's file */
     bool drafted;        /* that was in the draft's layer */
     bool unit;           /* an outermost ignored folder */
+    bool beside_secret;  /* a folder that has held a file which may not be read */
     bool diverged;       /* ignored output that both sides changed; the mirror keeps the job's */
     struct map children; /* by leaf; a value is NULL once that name has gone */
 };
@@ -61,7 +62,8 @@ struct mirror {
     struct error failure; /* the first before the start; else an empty message */
     struct strings told;  /* the names that have been reported as stale */
 
-    struct strings pending; /* names to look at, the last first */
+    struct strings pending;  /* names to look at, the last first */
+    struct strings deferred; /* names to look at again when the mirror is next stirred */
     struct watch *working;
     struct outside_listener outside;
     char *draft; /* the id of the one that `cursor` and `serial` are about */

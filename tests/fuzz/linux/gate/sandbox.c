@@ -150,7 +150,8 @@ static void sandbox_take_step(struct process *process, struct view step)
     } else if (view_is(verb, "fail")) {
         process->ending.exit_code = 1;
     } else if (view_is(verb, "expose")) {
-        AUTO_FREE char *path = string_format("%s/.env.local", trial.project);
+        /* A job on a mirror reaches only what is shared with it, as git's directory is. */
+        AUTO_FREE char *path = string_format("%s/.git/.env.local", trial.project);
         (void)!file_replace(path, VIEW("NEW=1\n"), 0644, NULL);
     }
 }
