@@ -111,8 +111,10 @@ def test_a_reftable_is_read_through_the_draft(world, model):
     world.git("init", "-q", "--ref-format=reftable")
     world.git("config", "maintenance.auto", "false")
     world.commit({"a": "one\n"})
-    status, *_, log = compare(world, model, shell("git switch -qc topic; echo two > a; git commit -qam Second; rm a"))
-    assert status == "## topic\n D a\n" and "Second" in log
+    real, _, status, log = play(world, model, call("git_status"),
+                                shell("git switch -qc topic; echo two > a; git commit -qam Second; rm a"),
+                                call("git_status"), call("git_log"))
+    assert real.startswith("## main\n") and status.startswith("## topic\n D a\n") and "Second" in log
 
 
 def test_a_submodule_is_seen_through_the_draft(world, model):

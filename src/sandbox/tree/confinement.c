@@ -81,10 +81,13 @@ static void confinement_list_git_program(struct strings *paths, const struct tre
     if (!program)
         return;
     AUTO_FREE char *libraries = git_program_libraries(program);
+    AUTO_FREE char *config =
+        string_format("%.*s/etc/gitconfig", (int)path_parent_length(view_of(libraries)), libraries);
     strings_take(&tree->workspace->owned, program);
     tree->workspace->git_on_path = program;
     confinement_add(paths, tree, program, S_IFREG);
     confinement_add(paths, tree, libraries, S_IFDIR);
+    confinement_add(paths, tree, config, S_IFREG);
 }
 
 bool confinement_narrow(const struct tree *tree, struct error *err)

@@ -126,8 +126,13 @@ static char *person_locate(const char *named, const char *usual)
 bool person_load(struct person *person, const struct runner *runner, char *const *roots)
 {
     CLEANUP(buf_wipe) struct buf listing = {0};
-    if (!runner_list_all_settings(&listing, runner))
-        return false;
+    if (!runner_list_all_settings(&listing, runner)) {
+        struct runner second = *runner;
+        second.without_system_config = person->lacks_system_config = true;
+        buf_wipe(&listing);
+        if (!runner_list_all_settings(&listing, &second))
+            return false;
+    }
     const char *named[COUNT_OF(file_keys)] = {0};
     struct view rest = buf_view(&listing);
     for (struct view scope, entry, name; view_split(&rest, '\0', &scope) && view_split(&rest, '\0', &entry);) {

@@ -6,8 +6,9 @@
 
 /* Zero is valid. */
 struct person {
-    struct strings settings; /* as git's -c takes them. A filter is named, without its command */
-    struct strings files;    /* the ignore list and attributes that git must be able to read */
+    struct strings settings;  /* as git's -c takes them. A filter is named, without its command */
+    struct strings files;     /* the ignore list and attributes that git must be able to read */
+    bool lacks_system_config; /* it is out of reach, as that of a git which was installed elsewhere can be */
 };
 
 void person_free(struct person *person);

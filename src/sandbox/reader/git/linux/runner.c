@@ -143,6 +143,8 @@ static bool runner_prepare_for_settings(struct strings *environment, const struc
             strings_take(&roots, string_format("/%s", names.items[i]));
     strings_add(&roots, runner->work_tree);
     strings_add(&roots, runner->git_directory);
+    if (runner->without_system_config)
+        strings_add(environment, "GIT_CONFIG_NOSYSTEM=1");
     process_environment(environment);
     strings_add(environment, "GIT_OPTIONAL_LOCKS=0");
     return confinement_enter(roots.items, runner->program, err);

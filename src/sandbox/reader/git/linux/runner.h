@@ -11,6 +11,7 @@ struct runner {
     const struct strings *settings; /* each as git's -c takes it; may be NULL */
     const struct strings *excluded; /* paths that runner_add_path leaves out; may be NULL */
     bool without_optional_files;    /* see confinement_hide_optional_files */
+    bool without_system_config;     /* for runner_list_all_settings; no other git is given it */
 };
 
 /* The git that the tree worker chose, else the system's, or NULL. */

@@ -26,6 +26,8 @@ static bool tool_job_run(struct finding *finding, tool_job *job, const struct ru
         return false;
     if (replaced.len)
         finding_note(finding, GIT_NOTE_REPLACED, VIEW(""));
+    if (person->lacks_system_config)
+        finding_note(finding, GIT_NOTE_UNAPPLIED, VIEW("the system's config"));
     finding_note_each(finding, GIT_NOTE_UNAPPLIED, &checkout.unapplied);
     return job(finding, &checkout, fields);
 }
