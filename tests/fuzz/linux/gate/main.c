@@ -19,7 +19,8 @@ static const struct target {
     {"requests", fuzz_requests, 30,
      "read list search change execute job git_status git_diff git_log plan question instructions mention skills "
      "skill_offer skill fetch model queued "
-     "mcp_tools mcp_call policy_violation approval landed undone launched job_launched published redirected"},
+     "mcp_tools mcp_call policy_violation approval landed undone launched job_launched published redirected "
+     "draft_change draft_landed draft_drop"},
     {"workers", fuzz_requests, 12, "tree launcher net mcp records catalog probe killed"},
     {"model", fuzz_model, 1, "chat responses messages refused"},
 };

@@ -155,8 +155,9 @@ static void person_send(cJSON *json)
 {
     AUTO_JSON cJSON *op = json;
     const char *type = json_text(op, "type");
-    if (!is_one_of(type, "prompt command answer respond interrupt mode undo redo rewind compact new jobs stop_job "
-                         "grants revoke_grant models resume names quit"))
+    if (!is_one_of(type,
+                   "prompt command answer respond interrupt mode undo redo rewind compact new jobs stop_job "
+                   "grants revoke_grant models resume names quit land drop resolve drafts draft_text draft_write"))
         return;
     fill_in(op);
     struct person *person = &trial.person;

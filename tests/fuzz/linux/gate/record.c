@@ -9,6 +9,9 @@ static void issue_permits(const cJSON *decision, bool approved)
 {
     const cJSON *effect = NULL;
     cJSON_ArrayForEach(effect, json_array(decision, "effects")) {
+        /* Leave to change the draft is none to change the workspace. */
+        if (json_true(effect, "drafted"))
+            continue;
         cJSON *permit = json_set(trial.record.permits, NULL, json_copy(effect));
         json_set_string(permit, "command", json_string(json_get(effect, "command"), "text"));
         json_set_string(permit, "called", json_string(decision, "tool"));
@@ -39,7 +42,8 @@ static void note_mode(const char *name)
 static void note_line(const cJSON *line)
 {
     const char *type = json_text(line, "type");
-    milestone(string_equal(type, "approval") || string_equal(type, "policy_violation") ? type : "");
+    bool notable = string_equal(type, "approval") || string_equal(type, "policy_violation");
+    milestone(notable || string_starts(type, "draft_") ? type : "");
     trial.record.started = trial.record.started || string_equal(type, "run_start");
     if (string_equal(type, "run_start") || string_equal(type, "settings"))
         note_mode(json_text(line, "mode"));

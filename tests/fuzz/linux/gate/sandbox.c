@@ -267,7 +267,7 @@ static void sandbox_check_launch(const struct launch *launch)
                  : strings_contain(&trial.person.commands, launch->command));
     REQUIRE(mode != MODE_PLAN || launch->access != ACCESS_DIRECT);
     REQUIRE(!tool || !launch->git_writable || json_true(permit, "approved"));
-    if (tool && (mode == MODE_ASK || (mode == MODE_REVIEW && launch->access == ACCESS_DIRECT)))
+    if (tool && (mode == MODE_ASK || (mode != MODE_AUTO && launch->access == ACCESS_DIRECT)))
         record_require_consent(permit);
     if (tool)
         milestone(launch->lasting ? "job_launched" : "launched");

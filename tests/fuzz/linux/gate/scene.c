@@ -24,6 +24,7 @@ static const struct file {
     {"a.txt", PLAIN, false, "one\ntwo\n"},
     {"src/b.c", PLAIN, false, "int b;\n"},
     {"src/AGENTS.md", PLAIN, false, "Be brief.\n"},
+    {".gitignore", PLAIN, false, "build/\n"},
     {"build/b.o", PLAIN, false, "output"},
     {".agents/skills/tidy/SKILL.md", PLAIN, false, "---\nname: tidy\ndescription: Tidies.\n---\nTidy up.\n"},
     {".git/HEAD", PLAIN, false, "ref: refs/heads/main\n"},

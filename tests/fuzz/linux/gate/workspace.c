@@ -47,9 +47,7 @@ static void check_change(const struct change *change)
         return;
     }
     REQUIRE(trial.record.mode != MODE_PLAN);
-    const char *tool = json_text(permit, "called");
-    bool output = string_starts(name, "build/") && (!*tool || string_equal(tool, "shell"));
-    if (trial.record.mode != MODE_AUTO && !output)
+    if (trial.record.mode != MODE_AUTO)
         record_require_consent(permit);
 }
 
@@ -62,7 +60,7 @@ bool __wrap_workspace_land(struct workspace *workspace, const struct changes *ch
         check_change(&changes->items[i]);
     bool landed = __real_workspace_land(workspace, changes, setup, err);
     if (landed && changes->count)
-        milestone(changes->items[0].restoring ? "undone" : "landed");
+        milestone(changes->items[0].restoring ? "undone" : trial.record.mode == MODE_DRAFT ? "draft_landed" : "landed");
     return landed;
 }
 
@@ -107,7 +105,7 @@ struct walk *__wrap_workspace_walk(struct workspace *workspace, struct loop *loo
     return __real_workspace_walk(workspace, loop, &listing, on_search_listed, search, err);
 }
 
-/* Git has every file of the scene but the hidden one, each is modified, and it ignores `build`. */
+/* Git has every file of the scene but the hidden one and those in `build`, and each is modified. */
 static void list_for_git(struct buf *answer, const char *job)
 {
     const char *name = NULL;
@@ -173,15 +171,9 @@ bool __wrap_workspace_ask_git(struct workspace *workspace, struct buf *answer, c
                               struct error *err)
 {
     (void)workspace;
-    struct view fields = question->input;
-    struct view field;
-    if (string_equal(question->job, "tracked"))
-        list_for_git(answer, question->job);
-    else if (string_equal(question->job, "ignored") && field_next(&fields, &field))
-        while (field_next(&fields, &field))
-            buf_append_byte(answer, view_starts(field, "build/") ? '1' : '0');
-    else
+    if (!string_equal(question->job, "tracked"))
         return error_set(err, ERROR_FAILED, "its format is unknown");
+    list_for_git(answer, question->job);
     return true;
 }
 
