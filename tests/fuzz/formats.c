@@ -8,6 +8,7 @@
 #include "core/base/json_repair.h"
 #include "core/proto/message.h"
 #include "sandbox/plan/plan.h"
+#include "sandbox/tree/draft/revision.h"
 #include "tools/builtin/text.h"
 
 /* The cursor and cJSON must read the same thing, or what is judged would not be what is used. */
@@ -128,4 +129,31 @@ void fuzz_plan(struct view input)
     plan_encode(&second, &again);
     REQUIRE_SAME(buf_view(&first), buf_view(&second));
     REQUIRE(!plan_decode(&cut, view_slice(buf_view(&first), 0, input.len * 31 % first.len), &err));
+}
+
+static bool stays_below(const char *name)
+{
+    AUTO_FREE char *path = string_format("/%s/", name);
+    return view_find(view_of(path), VIEW("/../")) == NOT_FOUND && view_find(view_of(path), VIEW("//")) == NOT_FOUND;
+}
+
+void fuzz_revision(struct view input)
+{
+    AUTO_REVISION struct revision revision = {0};
+    if (!revision_read(&revision, &input) || !revision.serial)
+        return;
+    for (size_t i = 0; i < revision.count; i++) {
+        const struct revision_item *item = &revision.items[i];
+        REQUIRE(stays_below(item->name) && (item->edit != LAYER_OBJECT || stays_below(item->object)));
+    }
+    AUTO_BUF struct buf written = {0};
+    AUTO_BUF struct buf again = {0};
+    AUTO_REVISION struct revision copy = {0};
+    revision_write(&written, &revision);
+    struct view torn = view_slice(buf_view(&written), 0, written.len - 1);
+    REQUIRE(revision_read(&copy, &torn) && !copy.serial);
+    struct view text = buf_view(&written);
+    REQUIRE(revision_read(&copy, &text) && !text.len);
+    revision_write(&again, &copy);
+    REQUIRE_SAME(buf_view(&again), buf_view(&written));
 }

@@ -9,7 +9,7 @@
 /* clang-format off */
 #define FUZZ_TARGETS(X) \
     X(json) X(encoding) X(frames) X(plan) X(audit) X(pack) X(sse) X(chat) X(messages) X(responses) X(url) X(proxy) \
-    X(mcp) X(policy) X(config) X(glob) X(shell) X(patch) X(html) X(terminal) X(markdown) X(screen)
+    X(mcp) X(policy) X(config) X(glob) X(shell) X(patch) X(html) X(terminal) X(markdown) X(screen) X(revision)
 /* clang-format on */
 
 #define X(name) void fuzz_##name(struct view input);
