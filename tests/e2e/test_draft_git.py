@@ -136,14 +136,15 @@ def test_a_commit_that_differs_from_the_work_tree_is_shown_with_its_diff(world, 
     assert shown == {"": hashlib.sha256(b"innocent\n").hexdigest(), "commit": hashlib.sha256(b"other\n").hexdigest()}
     assert "Fix" in asked["summary"]["git"]
 
-    step(world, script, "auto")
+    assert "hides changes to a" in step(world, script, "auto").stderr
     assert outside(world, "git status --short") == " M a\n"
 
 
 def test_the_screen_shows_the_committed_text_before_it_asks(world, model, terminal):
-    model.script(call("shell", command="echo swordfish | rev > a; git commit -qam Fix; echo innocent > a"), say("Done."))
+    script = "echo swordfish | rev > c; git add c; git commit -qm Fix; echo innocent | rev > c"
+    model.script(call("shell", command=script), say("Done."))
     screen = terminal(*model.flags, "Go.", size=(160, 50))
-    screen.wait_for("Done.", "hsifdrows", "innocent", "in commit", "branch main")
+    screen.wait_for("Done.", "hsifdrows", "tneconni", "only in git", "branch main")
     screen.answer("y")
     wait_until(lambda: subjects(world) == ["Fix"], "the commit")
 
@@ -244,6 +245,40 @@ def test_hooks_and_settings_hold_in_the_draft_and_do_not_land(world, model):
     assert "hooked" in model.tool_results[1] and "never land" not in model.tool_results[1]
     assert world.read(".git/config") == config and subjects(world) == ["One"] and world.git("branch", "--list", "topic")
     assert not world.exists(".git/hooks/pre-commit") and not world.exists(".git/objects/info/alternates")
+
+
+@pytest.mark.parametrize("line, status", [("pick HEAD", 0), ("exec make", DISCARDED)])
+def test_a_rebase_that_would_run_a_command_asks(world, line, status):
+    step(world, f"mkdir .git/rebase-merge; echo {line} > .git/rebase-merge/git-rebase-todo", "auto", status)
+    assert world.exists(".git/rebase-merge") == (status == 0)
+
+
+def test_a_hidden_file_of_the_persons_cannot_be_staged(world):
+    world.write(".env", "swordfish")
+    stage = "git update-index --add --cacheinfo 100644,$(git rev-parse HEAD:a),"
+    step(world, stage + ".env", "auto", DISCARDED)
+    step(world, stage + "other", "auto")
+    assert world.git("ls-files") == "a\nb\nother\n"
+
+
+def test_the_git_tools_see_the_drafts_commits(world, model):
+    model.script(call("shell", command="echo agent >> a; git commit -qam Agent; git rm -q b"), call("git_log"),
+                 call("git_status"), say("Done."))
+    world.run(model, status=0)
+    _, log, status = model.tool_results
+    assert "Agent" in log and "D  b" in status and " a\n" not in status + "\n" and subjects(world) == []
+
+
+def test_an_object_that_nothing_names_is_there_for_the_next_step(world):
+    name = step(world, "echo loose | git hash-object -w --stdin", "auto").stdout.strip()
+    assert step(world, f"git cat-file blob {name}", "auto").stdout == "loose\n"
+    outside(world, f"! git cat-file -e {name}")
+
+
+def test_a_broken_ref_of_the_persons_holds_nothing_up(world):
+    world.write(".git/refs/heads/broken", "1" * 40 + "\n")
+    step(world, "echo agent >> a; git commit -qam Agent", "auto")
+    assert subjects(world) == ["Agent"] and world.exists(".git/refs/heads/broken")
 
 
 def test_a_file_tool_cannot_move_a_ref(world, model):
@@ -399,6 +434,19 @@ def test_dropping_and_undoing_take_the_commits_back(world):
     outside(world, "git status")
     world.holdfast("undo", status=0)
     assert outside(world, STATE) == before == step(world, STATE).stdout
+
+
+@pytest.mark.parametrize("call_number", [1, 3, 5, 7, 9, 11])
+def test_a_landing_that_is_killed_leaves_no_lock_and_loses_nothing(world, call_number):
+    step(world, "echo agent >> a; git commit -qam Agent; git tag v1")
+    subprocess.run(["strace", "-f", "-qq", "-o", "/dev/null", "-e", "trace=renameat2", "-e",
+                    f"inject=renameat2:signal=KILL:when={call_number}+", PROGRAM, "drafts", "land", "--yes"],
+                   cwd=world.workspace, env=world.env, capture_output=True)
+    if drafts(world):
+        assert subjects(world) == []
+        land(world)
+    assert subjects(world, "v1") == ["Agent"] and world.git("status", "--short") == "" and drafts(world) == []
+    assert_sound(world)
 
 
 # A merge or rebase under way.

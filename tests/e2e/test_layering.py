@@ -60,12 +60,13 @@ RULES = {
     # sandbox. The tree worker's modules have no socket call.
     "workspace": (FOUNDATION + ["os", "policy"], FILES + ATTRIBUTES + [
         "dirfd", "fchown", "chmod", "kill", "linkat", "sendmsg", "symlinkat", "syscall", "umask", "waitpid", "fstatfs",
-        "futimens", "ioctl", "fork", "_exit", "recvmsg", "signal", "mknodat"]),
+        "futimens", "ioctl", "fork", "_exit", "recvmsg", "signal", "mknodat", "getenv"]),
     "plan": (FOUNDATION + ["os/descriptor", "os/file", "workspace/git_config", "workspace/kernel"], FILES + [
         "fnmatch", "getenv", "utimensat"]),
     "tree": (FOUNDATION + SERVICE + ["os/file", "os/locks", "os/process", "confine", "policy", "decide/explanation",
                                      "store/config", "store/layer_place", "workspace", "plan"], FILES + ATTRIBUTES + [
-        "statx", "chmod", "getenv", "getpid", "futimens", "symlinkat", "inotify_init1", "inotify_add_watch"]),
+        "statx", "chmod", "getenv", "getpid", "futimens", "symlinkat", "inotify_init1", "inotify_add_watch",
+        "fnmatch", "linkat"]),
     "sandbox": (FOUNDATION + SERVICE + ["os/decoy", "os/file", "os/process", "plan"], FILES + SOCKETS + [
         "f?chdir", "(get|set)env", "connect", "dprintf", "fnmatch", "memfd_create", "recv", "(send|recv)msg", "kill",
         "waitid"]),

@@ -72,8 +72,8 @@ def test_pool(method):
 
 def test_git_gc_asks_nothing(world):
     world.commit({"a": "1"})
-    inside(world, "git gc -q", *AUTO)
-    assert world.exists(".git/packed-refs") and world.git("fsck") == ""
+    assert inside(world, "git gc -q; git fsck; git log --format=%s", *AUTO) == "Set up\n" * 2
+    assert world.git("fsck") == "" and not world.audit("approval_request")
 
 
 def test_cargo_builds_unasked_and_stays_fresh(world):

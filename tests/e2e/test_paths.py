@@ -105,6 +105,7 @@ def test_adding_a_file_to_the_index_during_a_run_does_not_reveal_it(world, model
 
 def test_the_names_are_learnt_before_a_tool_changes_the_index(world, model):
     world.commit({".env": "herring"})
+    world.configure({"sandbox": "direct"})
     play(world, model, call("delete_file", path=".git/index"), call("read_file", path=".env"))
     assert not world.exists(".git/index") and model.saw("herring")
 
@@ -151,6 +152,8 @@ def test_the_target_of_a_protected_link_is_protected(world, model, link):
     ("bare/HEAD", "ref: refs/heads/main\n", False),
 ])
 def test_a_change_that_git_would_later_run_asks(world, model, name, content, lands):
+    # With a draft, no file tool writes git's records at all.
+    world.configure({"sandbox": "direct"})
     play(world, model, call("write_file", path=name, content=content))
     assert world.exists(name) == lands
 

@@ -194,7 +194,7 @@ def test_a_commit_shows_as_a_ref_and_a_commit_and_not_as_objects(world, model):
 def test_a_grant_counts_gits_files_apart_from_those_that_the_request_lists(world, model):
     model.script(call("shell", command="touch a b; git add a b"), say("Done."))
     assert world.run(model, "--mode", "review", status=3).one("approval_request")["grant"].startswith(
-        "changes to these 2 files and to the same 3 of git's own files,")
+        "changes to these 2 files and to the same 1 of git's own files,")
 
 
 def test_a_secrets_mask_never_lands_over_its_value(world):

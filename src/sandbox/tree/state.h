@@ -42,7 +42,6 @@ struct tree {
     struct outside *outside;
     struct indexed *indexed;
     struct repository_view *git_view; /* the latest, for as long as it may serve again */
-    struct strings git_notes;         /* what the model has yet to hear of catching up with git */
 };
 
 /* Protects what links to Holdfast's own files lead to by now, and tells the gate ahead of any later reply. */

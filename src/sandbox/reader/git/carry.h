@@ -38,6 +38,9 @@ enum carry_field {
 /* Renews what the result's index remembers of files. The base and the draft are work trees, or empty. */
 #define CARRY_REFRESH "refresh"
 
+/* Begins a CARRY_STAYS that is no file's name. */
+#define CARRY_SETTING "the setting "
+
 /* The tags of the answer's fields. */
 enum carry_answer {
     CARRY_SAME = '=',

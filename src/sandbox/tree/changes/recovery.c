@@ -1,6 +1,7 @@
 #include "sandbox/tree/changes/recovery.h"
 
 #include "sandbox/tree/changes/report.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/workspace/recover.h"
 
 enum { MAX_RECORDED = 100, MAX_SHOWN = 5 };
@@ -51,7 +52,10 @@ void recovery_announce(struct tree *tree, struct task *task, struct map *told, b
 {
     struct announcement announcement = {task, told, own ? "The workspace process" : "An earlier run"};
     struct error err;
-    if (workspace_recover(tree->workspace, tree->folders.landings, recovery_report_one, &announcement, &err))
+    bool recovered =
+        workspace_recover(tree->workspace, tree->folders.landings, recovery_report_one, &announcement, &err);
+    repository_recover(tree);
+    if (recovered)
         return;
     cJSON *report = message_new("recovery");
     json_set_string(report, "outcome", "failed");

@@ -6,6 +6,7 @@
 #include "sandbox/tree/draft/catch_up.h"
 #include "sandbox/tree/draft/shelf_upkeep.h"
 #include "sandbox/tree/draft/telling.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/beneath.h"
 
@@ -26,7 +27,7 @@ static void shelf_add(cJSON *list, struct tree *tree, struct task *task, bool cu
 {
     struct error err;
     bool damaged = !drafting_refresh(tree, &err);
-    if (!damaged && !catch_up(tree, CATCH_UP_TO_READ, &err))
+    if (!damaged && !(catch_up(tree, CATCH_UP_TO_READ, &err) && repository_catch_up(tree, &err)))
         report_notice(task, "warning", "%s", err.message);
     cJSON *summary = telling_summarise(tree);
     json_set_bool(summary, "current", current);

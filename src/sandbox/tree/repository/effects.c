@@ -220,8 +220,13 @@ static void effects_add_version(struct adding *adding, struct view fields)
     change->before = before.node;
     change->after = brought->node;
     effect->shown = !same || !*from_real;
+    enum path_class class = workspace_classify(adding->tree->workspace, &adding->tree->rules, name, false, NULL);
+    /* Git would come to track a hidden file of the person's, and its next checkout would overwrite that. */
+    if (class == PATH_HIDDEN && !before.node.kind && !landing &&
+        faccessat(adding->tree->layout->roots[0].fd, name, F_OK, 0) == 0)
+        change->before.kind = NODE_FILE;
     /* The gate judges a link by its target, and shows a guarded file whatever else there is to show. */
-    bool guarded = workspace_classify(adding->tree->workspace, &adding->tree->rules, name, false, NULL) == PATH_GUARDED;
+    bool guarded = class == PATH_GUARDED;
     if (!(adding->compares && effect->shown && effects->loaded < MAX_LOADED) && !guarded &&
         after.node.kind != NODE_LINK)
         return;

@@ -157,6 +157,13 @@ static bool following_move_base(bool *spent, bool *changed, struct generation *g
     return true;
 }
 
+static bool following_has_objects(const struct generation *generation, const struct generation_entry *entry)
+{
+    AUTO_FREE char *objects = generation_path(generation, &entry->site, GENERATION_INCOMING "/objects");
+    AUTO_STRINGS struct strings names = {0};
+    return folder_list(&names, objects, NULL) && names.count;
+}
+
 bool following_catch_up(struct generation *generation, struct workspace *workspace, struct strings *notes,
                         struct error *err)
 {
@@ -174,7 +181,8 @@ bool following_catch_up(struct generation *generation, struct workspace *workspa
         entry->stamp = stamp;
         bool followed =
             stamp == STAMP_OF_NONE || following_move_base(&spent, &changed, generation, entry, workspace, notes, err);
-        if (followed && spent) {
+        /* An object that nothing names yet may be named by the next step. */
+        if (followed && spent && !(untried && stamp != STAMP_OF_NONE && following_has_objects(generation, entry))) {
             generation_remove(generation, entry);
         } else if (!followed || (changed && !following_describe(generation, entry, workspace, err))) {
             if (untried || err->kind != ERROR_FAILED)

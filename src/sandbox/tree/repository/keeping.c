@@ -1,6 +1,7 @@
 #include "sandbox/tree/repository/keeping.h"
 
 #include "core/os/file.h"
+#include "core/proto/fields.h"
 #include "sandbox/tree/draft/drafting.h"
 #include "sandbox/tree/repository/copy.h"
 #include "sandbox/tree/repository/following.h"
@@ -18,6 +19,8 @@
 
 #define STORE "objects"
 #define SPARE "spare"
+#define NOTES "notes"
+#define MAX_NOTES KIB(64)
 /* Of the real objects, no larger file is held on to, and no more than this is copied where it cannot be linked. */
 #define MAX_PINNED MIB(1)
 #define MAX_COPIED MIB(64)
@@ -147,8 +150,30 @@ bool keeping_add(struct generation *generation, struct revision *revision, const
     return true;
 }
 
-bool keeping_catch_up(struct tree *tree, struct strings *notes, struct error *err)
+void keeping_take_notes(struct strings *notes, const struct tree *tree)
 {
+    AUTO_FREE char *path = keeping_current(tree) ? keeping_path(tree, NOTES) : NULL;
+    AUTO_BUF struct buf text = {0};
+    if (!path || !file_read(&text, path, MAX_NOTES, NULL) || unlink(path) != 0)
+        return;
+    struct view rest = buf_view(&text);
+    for (struct view note; field_next(&rest, &note);)
+        strings_take(notes, view_copy(note));
+}
+
+static void keeping_leave_notes(const struct strings *notes, const struct tree *tree)
+{
+    AUTO_FREE char *path = keeping_path(tree, NOTES);
+    AUTO_BUF struct buf text = {0};
+    for (size_t i = 0; i < notes->count && text.len < MAX_NOTES / 2; i++)
+        field_add(&text, view_of(notes->items[i]));
+    if (text.len)
+        (void)!copy_write(path, buf_view(&text), NULL);
+}
+
+bool keeping_catch_up(struct tree *tree, struct error *err)
+{
+    AUTO_STRINGS struct strings notes = {0};
     AUTO_GENERATION struct generation current = {0};
     AUTO_GENERATION struct generation next = {0};
     if (!keeping_read(&current, tree, err))
@@ -158,11 +183,13 @@ bool keeping_catch_up(struct tree *tree, struct strings *notes, struct error *er
     AUTO_FREE char *spare = keeping_path(tree, SPARE);
     AUTO_FREE char *folder = keeping_path(tree, "");
     AUTO_FD int parent = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool followed = keeping_copy(&next, spare, tree, err) && following_catch_up(&next, tree->workspace, notes, err) &&
+    keeping_take_notes(&notes, tree);
+    bool followed = keeping_copy(&next, spare, tree, err) && following_catch_up(&next, tree->workspace, &notes, err) &&
                     keeping_settle(&next, tree->layout, err) &&
                     (beneath_rename(parent, SPARE, parent, keeping_current(tree), RENAME_SWAPPING) ||
                      error_errno(err, "cannot update the draft's git data in %s", folder));
     (void)!tree_remove(AT_FDCWD, spare, NULL);
+    keeping_leave_notes(&notes, tree);
     if (followed)
         keeping_refresh_indexes(tree);
     return followed;

@@ -21,7 +21,9 @@ MUST_USE bool keeping_add(struct generation *generation, struct revision *revisi
                           struct error *err);
 /* Brings the current generation up to date with the real directories. It keeps its name, since it holds the same work.
  */
-MUST_USE bool keeping_catch_up(struct tree *tree, struct strings *notes, struct error *err);
+MUST_USE bool keeping_catch_up(struct tree *tree, struct error *err);
+/* Moves to `notes` what catching up has had to say since the last call, in this process or another. */
+void keeping_take_notes(struct strings *notes, const struct tree *tree);
 /* Has git note the times and inodes that files have in the draft's layer. */
 void keeping_refresh_indexes(struct tree *tree);
 /* Once the draft's git work has landed: removes the earlier generations and the objects. */

@@ -40,6 +40,9 @@ struct repository_facts {
     bool under_way; /* it is in the middle of a merge, a rebase or the like */
 };
 
+/* Brings the person's git work into the draft's, unless the draft is paused. Commands and landings do so by themselves.
+ */
+MUST_USE bool repository_catch_up(struct tree *tree, struct error *err);
 /* As of the last catch-up. */
 struct repository_facts repository_facts_of(const struct tree *tree);
 /* Adds `git` to a description of the draft, if it holds anything to land. */

@@ -36,6 +36,7 @@ struct repository_work {
     uint64_t joined_to;           /* the keeping_identity of that time */
     struct git_effects effects;
     struct buf text;
+    struct strings notes; /* what joining the step to the rest had to say */
     struct delivery delivery;
     bool lands;
     bool landed;
@@ -56,6 +57,7 @@ void repository_end(struct repository_work *work)
     generation_free(&work->generation);
     git_effects_free(&work->effects);
     buf_free(&work->text);
+    strings_free(&work->notes);
     free(work->scratch);
     free(work->folder);
     free(work);
@@ -150,14 +152,12 @@ static bool work_gather(struct repository_work *work, const struct site *site, s
                          site->name);
     if (!known && !copy_empty(start, end, site, tree->layout, err))
         return false;
-    /* An object that nothing names yet may be named by the next step. */
     if (!known || access(incoming, F_OK) == 0 || !carrier_finds_same(tree->workspace, site, job, start, end))
         generation_add(&work->own, site)->fresh = !known;
     return true;
 }
 
-static bool work_join_site(struct repository_work *work, const struct generation_entry *own, struct strings *notes,
-                           struct error *err)
+static bool work_join_site(struct repository_work *work, const struct generation_entry *own, struct error *err)
 {
     struct generation *generation = &work->generation;
     struct generation_entry *entry = generation_find(generation, &own->site);
@@ -168,12 +168,12 @@ static bool work_join_site(struct repository_work *work, const struct generation
     AUTO_FREE char *objects = generation_path(&work->own, &own->site, GENERATION_INCOMING);
     AUTO_FREE char *incoming = generation_path(generation, &own->site, GENERATION_INCOMING);
     return copy_again(incoming, COPY_OF_STORE, objects, COPY_OF_STORE, &own->site, err) &&
-           following_add_work(generation, entry, work->tree->workspace, start, end, notes, err);
+           following_add_work(generation, entry, work->tree->workspace, start, end, &work->notes, err);
 }
 
 /* Puts the step on top of what the draft holds now, and that on top of the real directories. `stayed` gets what did not
  * land before the step, and may be NULL. */
-static bool work_join(struct repository_work *work, struct strings *notes, struct strings *stayed, struct error *err)
+static bool work_join(struct repository_work *work, struct strings *stayed, struct error *err)
 {
     struct tree *tree = work->tree;
     struct generation *generation = &work->generation;
@@ -190,8 +190,8 @@ static bool work_join(struct repository_work *work, struct strings *notes, struc
         if (generation_find(generation, &work->removed.items[i]))
             generation_remove(generation, generation_find(generation, &work->removed.items[i]));
     for (size_t i = 0; copied && i < work->own.count; i++)
-        copied = work_join_site(work, &work->own.entries[i], notes, err);
-    return copied && (following_catch_up(generation, tree->workspace, notes, err) ||
+        copied = work_join_site(work, &work->own.entries[i], err);
+    return copied && (following_catch_up(generation, tree->workspace, &work->notes, err) ||
                       error_prefix(err, "git cannot use what the command left in its directory"));
 }
 
@@ -208,13 +208,23 @@ static void work_tell(struct task *task, const char *start, const struct strings
     report_notice(task, "warning", "%s.", buf_string(&text));
 }
 
-static void work_tell_notes(struct tree *tree, struct task *task)
+static const char *work_find_held(const struct generation *generation)
 {
-    for (size_t i = 0; i < size_min(tree->git_notes.count, MAX_NAMED); i++) {
-        report_words(task, "Git: ", tree->git_notes.items[i], " ");
-        report_notice(task, "warning", "Git: %s", tree->git_notes.items[i]);
+    for (size_t i = 0; i < generation->count; i++)
+        if (*generation->entries[i].held)
+            return generation->entries[i].held;
+    return NULL;
+}
+
+static void work_tell_notes(struct repository_work *work, struct task *task)
+{
+    const char *held = work_find_held(&work->generation);
+    if (held)
+        strings_take(&work->notes, string_format("The draft's git changes cannot land yet: %s.", held));
+    for (size_t i = 0; i < size_min(work->notes.count, MAX_NAMED); i++) {
+        report_words(task, "Git: ", work->notes.items[i], " ");
+        report_notice(task, "warning", "Git: %s", work->notes.items[i]);
     }
-    strings_free(&tree->git_notes);
 }
 
 static void work_tell_stays(const struct repository_work *work, struct task *task, const struct strings *stayed)
@@ -224,7 +234,7 @@ static void work_tell_stays(const struct repository_work *work, struct task *tas
         const struct generation_entry *entry = &work->generation.entries[i];
         for (char **name = entry->stays.items; name && *name; name++)
             if (!strings_contain(stayed, *name))
-                strings_take(&names, path_join(string_starts(*name, "the setting ") ? "" : entry->site.name, *name));
+                strings_take(&names, path_join(string_starts(*name, CARRY_SETTING) ? "" : entry->site.name, *name));
     }
     work_tell(task, "Git's hooks, files and most settings never land, so these hold in the draft only: ", &names);
 }
@@ -237,6 +247,7 @@ bool repository_harvest(struct repository_work **own, struct task *task, struct 
     if (!work)
         return true;
     struct tree *tree = work->tree;
+    keeping_take_notes(&work->notes, tree);
     sites_add_modules(&work->sites, tree->layout, work->uppers);
     for (size_t i = 0; i < work->sites.count; i++)
         if (!work_gather(work, &work->sites.items[i], &left_out, err))
@@ -245,11 +256,11 @@ bool repository_harvest(struct repository_work **own, struct task *task, struct 
         if (path_within(work->removed.items[i].name, ".git") && copy_stamp(&work->removed.items[i], tree->layout))
             strings_take(&left_out, string_format("the removal of %s", work->removed.items[i].name));
     bool changed = work->own.count || (work->removed.count && keeping_identity(tree));
-    if (changed && !(work_make_folder(work, err) && work_join(work, &tree->git_notes, &stayed, err)))
+    if (changed && !(work_make_folder(work, err) && work_join(work, &stayed, err)))
         return false;
     work_tell(task, "Left out of git's directory: ", &left_out);
     work_tell_stays(work, task, &stayed);
-    work_tell_notes(tree, task);
+    work_tell_notes(work, task);
     if (changed && (work->generation.count || work->joined_to))
         return true;
     repository_end(work);
@@ -257,19 +268,12 @@ bool repository_harvest(struct repository_work **own, struct task *task, struct 
     return true;
 }
 
-static const char *work_find_held(const struct generation *generation)
-{
-    for (size_t i = 0; i < generation->count; i++)
-        if (*generation->entries[i].held)
-            return generation->entries[i].held;
-    return NULL;
-}
-
 bool repository_begin_landing(struct repository_work **own, struct tree *tree, bool partial, struct strings *remarks,
                               struct error *err)
 {
     struct repository_work *work = work_new(tree);
-    bool read = keeping_catch_up(tree, remarks, err) && keeping_read(&work->generation, tree, err);
+    bool read = keeping_catch_up(tree, err) && keeping_read(&work->generation, tree, err);
+    keeping_take_notes(remarks, tree);
     const char *held = read ? work_find_held(&work->generation) : NULL;
     bool holds = read && generation_holds(&work->generation);
     if (holds && (held || partial))
@@ -372,8 +376,7 @@ const struct changes *repository_prepare(struct repository_work *work, struct er
     /* Another process may have caught the draft up, which leaves its work as it was. */
     if (!work->folder)
         generation_free(&work->generation);
-    bool current = work->folder ? work->joined_to == keeping_identity(work->tree) ||
-                                      work_join(work, &work->tree->git_notes, NULL, err)
+    bool current = work->folder ? work->joined_to == keeping_identity(work->tree) || work_join(work, NULL, err)
                                 : keeping_read(&work->generation, work->tree, err);
     if (current && delivery_prepare(&work->delivery, work->tree, &work->generation, &work->effects, place, err))
         return &work->delivery.changes;
@@ -401,7 +404,7 @@ void repository_conclude(struct repository_work *work, bool landed, struct strin
     work->landed = true;
     if (work->folder)
         (void)!following_catch_up(&work->generation, tree->workspace, &repeated, &err);
-    else if (keeping_catch_up(tree, &repeated, &err))
+    else if (keeping_catch_up(tree, &err))
         keeping_tidy(tree);
 }
 
@@ -413,7 +416,7 @@ bool repository_needs_fold(const struct repository_work *work)
 bool repository_fold(struct repository_work *work, struct revision *revision, struct error *err)
 {
     return !repository_needs_fold(work) ||
-           ((work->joined_to == keeping_identity(work->tree) || work_join(work, &work->tree->git_notes, NULL, err)) &&
+           ((work->joined_to == keeping_identity(work->tree) || work_join(work, NULL, err)) &&
             keeping_add(&work->generation, revision, work->tree, err));
 }
 

@@ -161,21 +161,27 @@ static void describe_staged(struct buf *out, struct carry *carry)
                         view_of(digest_of(buf_view(&after)).hex));
 }
 
+/* Records the file if it changes, and says whether it does. */
+static bool describe_file(struct carry *carry, const char *name)
+{
+    AUTO_FREE char *old_path = path_join(carry->real.common, name);
+    AUTO_FREE char *new_path = path_join(carry->result.common, name);
+    AUTO_BUF struct buf before = {0};
+    AUTO_BUF struct buf after = {0};
+    bool existed = file_read(&before, old_path, MIB(256), NULL);
+    if (file_read(&after, new_path, MIB(256), NULL) == existed && view_equal(buf_view(&before), buf_view(&after)))
+        return false;
+    describe_record(carry, name, buf_view(&before), buf_view(&after));
+    return true;
+}
+
 static void describe_operation(struct buf *out, struct carry *carry)
 {
     AUTO_STRINGS struct strings names = {0};
     texts_compare(&names, &carry->real.files, &carry->result.files);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *old_path = path_join(carry->real.common, names.items[i]);
-        AUTO_FREE char *new_path = path_join(carry->result.common, names.items[i]);
-        AUTO_BUF struct buf before = {0};
-        AUTO_BUF struct buf after = {0};
-        if (!side_is_operation(&carry->result, names.items[i]))
-            continue;
-        (void)!file_read(&before, old_path, MIB(256), NULL);
-        (void)!file_read(&after, new_path, MIB(256), NULL);
-        describe_record(carry, names.items[i], buf_view(&before), buf_view(&after));
-    }
+    for (size_t i = 0; i < names.count; i++)
+        if (side_is_operation(&carry->result, names.items[i]))
+            (void)describe_file(carry, names.items[i]);
     const char *going_on = side_operation(&carry->result);
     if (!side_shares_operation(&carry->real, &carry->result))
         buf_format(out, going_on ? "a %s is under way\n" : "the %s is over\n",
@@ -191,6 +197,8 @@ bool carry_describe(struct carry *carry)
     describe_stash(&text, carry);
     describe_staged(&text, carry);
     describe_operation(&text, carry);
+    if (!carry->fresh && describe_file(carry, "shallow"))
+        buf_append_string(&text, "some new commits come without their history\n");
     buf_append(&text, buf_view(&carry->settings));
     if (!carry_list_versions(carry, buf_view(&tips), &text))
         return false;

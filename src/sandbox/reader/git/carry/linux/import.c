@@ -37,6 +37,23 @@ static bool import_list_tips(struct buf *tips, const struct carry *carry)
     return true;
 }
 
+/* Appends a line with a caret for each commit that the real side has. A ref of the person's may be broken. */
+static bool import_list_known(struct buf *known, const struct carry *carry)
+{
+    AUTO_BUF struct buf claimed = {0};
+    AUTO_BUF struct buf found = {0};
+    struct plumbing git = carry->real.git;
+    git.borrowed[1] = git.borrowed[2] = NULL;
+    side_list_tips(&claimed, &carry->real, "");
+    if (!plumbing_run(&found, &git, buf_view(&claimed), "cat-file --batch-check=^%(objectname)"))
+        return false;
+    struct view rest = buf_view(&found);
+    for (struct view line; view_split(&rest, '\n', &line);)
+        if (view_starts(line, "^"))
+            buf_format(known, "%.*s\n", VIEW_ARGS(line));
+    return true;
+}
+
 static void import_list_staged(struct buf *ids, const struct carry *carry)
 {
     for (size_t i = 0; i < carry->staged.count; i++) {
@@ -91,8 +108,11 @@ bool carry_import(struct carry *carry, struct buf *tips)
     buf_append(&wanted, buf_view(tips));
     import_list_staged(&wanted, carry);
     bool any = wanted.len;
-    side_list_tips(&wanted, &carry->real, "^");
-    side_list_tips(tips, &carry->real, "^");
+    AUTO_BUF struct buf known = {0};
+    if (any && !import_list_known(&known, carry))
+        return false;
+    buf_append(&wanted, buf_view(&known));
+    buf_append(tips, buf_view(&known));
     struct plumbing packing = *git;
     packing.output_file = pack;
     if (any && (!plumbing_run(NULL, &packing, buf_view(&wanted), "pack-objects -q --revs --stdout") ||

@@ -170,8 +170,9 @@ static bool replay_list(struct buf *commits, struct carry *carry, const char *ba
     side_list_tips(&known, &carry->real, "^");
     if (!plumbing_run(commits, git, VIEW(""), "rev-list --first-parent --reverse --parents {} ^{} ^{} --", tip, base,
                       onto) ||
-        !plumbing_run(&own, git, buf_view(&known), "rev-list --first-parent --stdin {} ^{} ^{} --not --remotes --", tip,
-                      base, onto))
+        !plumbing_run(&own, git, buf_view(&known),
+                      "rev-list --first-parent --ignore-missing --stdin {} ^{} ^{} --not --remotes --", tip, base,
+                      onto))
         return false;
     size_t count = view_count_byte(buf_view(commits), '\n');
     struct view first = view_slice(buf_view(commits), 0, view_find_byte(buf_view(commits), '\n'));

@@ -147,7 +147,7 @@ bool carry_settings(struct carry *carry)
         if (settings_is_structural(key) || !string_equal(texts_get(&real, key), texts_get(&base, key)))
             continue;
         if (carry->landing && !settings_may_land(carry, key, &draft, &real))
-            carry_say(carry, CARRY_STAYS, "the setting %.200s", key);
+            carry_say(carry, CARRY_STAYS, CARRY_SETTING "%.200s", key);
         else if (!settings_write(carry, key, *texts_get(&real, key), view_of(texts_get(&draft, key))))
             return false;
     }

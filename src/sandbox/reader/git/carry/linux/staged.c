@@ -131,6 +131,19 @@ static bool staged_write(struct carry *carry, const struct map *values)
     return true;
 }
 
+static void staged_tell_of_bits(struct carry *carry)
+{
+    AUTO_STRINGS struct strings paths = {0};
+    if (!staged_is_sparse(&carry->real))
+        texts_compare(&paths, &carry->base.skipped, &carry->draft.skipped);
+    texts_compare(&paths, &carry->base.assumed, &carry->draft.assumed);
+    for (size_t i = 0; i < paths.count; i++)
+        if (map_has(&carry->draft.index, view_of(paths.items[i]))) {
+            carry_say(carry, CARRY_STAYS, CARRY_SETTING "that hides changes to %.200s from git status", paths.items[i]);
+            return;
+        }
+}
+
 static bool staged_is_untouched(const struct carry *carry)
 {
     AUTO_FREE char *base_path = path_join(carry->base.directory, "index");
@@ -153,6 +166,7 @@ bool carry_index(struct carry *carry)
     for (size_t i = 0; i < COUNT_OF(sides); i++)
         if (!side_read_entries(sides[i]))
             return false;
+    staged_tell_of_bits(carry);
     texts_compare(&paths, &carry->base.index, &carry->draft.index);
     texts_compare(&paths, &carry->base.tree, &carry->draft.tree);
     texts_compare(&paths, &carry->real.tree, &carry->result.tree);
