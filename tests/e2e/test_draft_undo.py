@@ -1,7 +1,15 @@
 """Undo, redo and rewind of steps that are in a draft, or that landed from one."""
 import json
+import os
+import re
+import subprocess
 
 import pytest
+
+from support import call, calls, say, stall, wait_until
+from support.drafts import drafted, held, land, listed
+
+pytestmark = pytest.mark.sandbox
 
 LINES = "".join(f"line {number}\n" for number in range(20))
 LOOK = r"""find . -name .git -prune -o -printf '%p %y %m %l\n' | sort
@@ -12,20 +20,12 @@ def edited(**changes):
     return "".join(changes.get(f"l{number}", f"line {number}") + "\n" for number in range(20))
 
 
-def drafted(world, script, *flags):
-    return world.exec(script, "--mode", "draft", *flags, status=0).stdout
-
-
 def view(world):
     return drafted(world, LOOK)
 
 
 def undo(world, *arguments, status=0):
     return world.holdfast("undo", *arguments, status=status)
-
-
-def land(world, *flags):
-    return world.holdfast("drafts", "land", "--yes", *flags, status=0)
 
 
 @pytest.fixture
@@ -57,4 +57,331 @@ def test_each_step_in_a_draft_is_rolled_back_with_its_output(world, project, str
 
     assert "nothing to undo" in undo(world, status=1).stderr
     assert world.git("status", "--porcelain") == "" and world.read("build/old") == "the person's\n"
-    assert json.loads(world.holdfast("drafts", "--json", status=0).stdout) == []
+    assert not listed(world)
+
+
+def test_the_persons_edits_outlast_a_rollback(world, project):
+    drafted(world, "sed -i 's/line 1$/first/' a")
+    drafted(world, "sed -i 's/line 5$/second/' a")
+    world.write("a", edited(l15="mine"))
+    assert drafted(world, "cat a") == edited(l1="first", l5="second", l15="mine")
+
+    undo(world)
+
+    assert drafted(world, "cat a") == edited(l1="first", l15="mine")
+    assert [line["path"] for path in world.state.glob("audit/*.jsonl")
+            for line in world.audit("draft_change", path.stem)] == ["a"] * 3
+    land(world)
+    assert world.read("a") == edited(l1="first", l15="mine")
+
+
+def test_a_rollback_ends_the_conflict_that_its_step_caused(world, project):
+    drafted(world, "sed -i 's/line 1$/first/' a")
+    drafted(world, "sed -i 's/line 15$/second/' a")
+    world.write("a", edited(l15="mine"))
+    assert held(world, "conflicts") == ["a"]
+
+    undo(world)
+
+    land(world)
+    assert world.read("a") == edited(l1="first", l15="mine")
+
+
+def test_what_was_dropped_does_not_come_back(world, project):
+    drafted(world, "echo 1 >> a; echo 1 >> b")
+    drafted(world, "echo 2 >> a; echo 2 >> b")
+    world.holdfast("drafts", "drop", "--only", "a", status=0)
+
+    undo(world)
+
+    assert held(world) == ["b"] and drafted(world, "cat a b") == LINES + "b\n1\n"
+
+
+def test_a_step_is_rolled_back_after_the_person_has_begun_to_ignore_its_files(world, project):
+    drafted(world, "mkdir made; echo 1 > made/one")
+    drafted(world, "echo 2 > made/one; echo 2 > made/two")
+    world.write(".gitignore", "made/\n")
+    assert held(world, "ignored") == ["made"]
+
+    undo(world)
+    assert drafted(world, "cat made/*") == "1\n"
+    undo(world)
+    assert drafted(world, "ls -d ma* || true") == "" and not listed(world)
+
+
+def test_a_build_is_right_after_its_source_is_rolled_back(world):
+    world.commit({"Makefile": "out.log: source\n\tcp source out.log\n", "source": "old\n", ".gitignore": "*.log\n"})
+    world.configure({"undo": {"maxBytes": 0}})
+    drafted(world, "make")
+    drafted(world, "echo new > source; make")
+
+    assert "stays in the draft: out.log" in undo(world).stderr
+
+    assert drafted(world, "cat out.log; make -s; cat out.log") == "new\nold\n" and not held(world)
+
+
+def test_undo_takes_a_runs_work_out_of_its_draft_before_an_older_landing(world, model, project):
+    world.exec("echo landed > b", "--mode", "auto", status=0)
+    world.run(model.script(call("write_file", path="c", content="c"), say("Done.")), prompt="Add c", status=0)
+
+    assert undo(world).stdout == 'Undid "Add c" in the draft: 1 change.\n  removed  c (in the draft)\n'
+
+    assert world.read("b") == "landed\n" and not listed(world)
+    world.run(model.script(say("Heard.")), "--continue", status=0)
+    assert "c (removed)" in model.requests[-1].json["messages"][-1]["content"]
+    undo(world)
+    assert world.read("b") == "b\n"
+
+
+def test_undo_takes_a_landing_back_whole_and_leaves_what_was_left_out(world, project):
+    drafted(world, "echo 1 >> a; echo 1 > run.log")
+    drafted(world, "echo 2 >> a; echo 2 >> b")
+    land(world, "--only", "a")
+
+    assert "Undid 2 steps" in undo(world).stdout
+
+    assert world.git("status", "--porcelain") == ""
+    assert held(world) == ["b"] and not held(world, "ignored")
+
+
+class Conversation:
+    """A screen in draft mode, whose steps are commands or turns."""
+
+    def __init__(self, world, model, terminal, *flags):
+        self.world, self.model = world, model
+        self.screen = terminal(*model.flags, *flags, size=(140, 100))
+        self.screen.wait_for("Ready")
+
+    def do(self, text, outcome):
+        """Sends `text`, and waits for `outcome` to show once more than it did."""
+        count = self.screen.screen().count(outcome)
+        self.screen.send(text)
+        self.screen.wait_until(lambda screen: screen.count(outcome) > count, outcome)
+
+    def turn(self, name, script):
+        self.model.script(call("shell", command=script), say(f"Made {name}."))
+        ended = len(self.world.audit("turn_end"))
+        self.screen.send(name)
+        wait_until(lambda: len(self.world.audit("turn_end")) > ended)
+
+    def land(self):
+        self.screen.wait_for("Proposes to land")
+        landed = len(self.world.audit("landing", landed=True))
+        self.screen.answer("y all")
+        wait_until(lambda: len(self.world.audit("landing", landed=True)) > landed, self.screen.screen)
+
+    def look(self, script):
+        self.turn("look", script)
+        return self.model.tool_results[-1]
+
+    def rewind_code(self, turns):
+        self.screen.send("/rewind")
+        self.screen.wait_for("Rewind to before")
+        self.screen.keys(*["Down"] * (turns - 1), "Enter")
+        self.screen.wait_for("Code and conversation")
+        self.screen.keys("Down", "Down", "Enter")
+
+
+@pytest.fixture
+def converse(world, model, terminal, project):
+    return lambda *flags: Conversation(world, model, terminal, *flags)
+
+
+def test_undo_and_redo_go_back_and_forth_in_a_draft_and_the_model_is_told(model, converse):
+    talk = converse()
+    views = []
+    for number, step in enumerate(STEPS):
+        views.append(talk.look(LOOK))
+        talk.turn(f"step {number}", step)
+    views.append(talk.look(LOOK))
+
+    for command, outcome, wanted in [("/undo 2", "Undid", 4), ("/undo 3", "Undid", 1), ("/redo", "Redid", 4),
+                                     ("/undo", "Undid", 3), ("/redo", "Redid", 4), ("/redo", "Redid", 6),
+                                     ("/undo 6", "Undid", 0), ("/redo", "Redid", 6)]:
+        talk.screen.send(command)
+        assert talk.look(LOOK) == views[wanted], command
+        assert outcome.lower() in model.requests[-2].json["messages"][-1]["content"]
+
+
+def test_turns_that_landed_together_are_undone_one_by_one_after_a_restart(world, converse):
+    talk = converse()
+    talk.turn("one", "sed -i 's/line 1$/first/' a; mkdir new; echo 1 > new/one")
+    talk.turn("two", "sed -i 's/line 5$/second/' a; echo 2 > new/two")
+    world.write("a", edited(l15="mine"))
+    talk.turn("three", "echo 3 > b")
+    talk.screen.close()
+    land(world)
+    talk = converse("--continue")
+
+    talk.do("/undo", 'Undid "three"')
+    assert world.read("b") == "b\n" and world.exists("new/two")
+
+    talk.do("/undo", "never had")
+    assert world.read("a") == edited(l1="first", l5="second", l15="mine")
+    talk.screen.answer("y")
+    talk.screen.wait_for('Undid "two"')
+    assert world.read("a") == edited(l1="first", l15="mine") and os.listdir(world.path("new")) == ["one"]
+
+    talk.do("/undo", 'Undid "one"')
+    assert world.read("a") == edited(l15="mine") and not world.exists("new")
+    talk.do("/redo", 'Redid "one"')
+    assert world.read("a") == edited(l1="first", l15="mine")
+
+
+def test_a_file_that_never_landed_comes_back_in_the_draft_alone(world, converse):
+    talk = converse()
+    talk.turn("one", "echo unseen > extra; echo 1 > b")
+    talk.turn("two", "rm extra; echo 2 > c")
+    talk.land()
+
+    talk.do("/undo", 'Undid "two"')
+
+    assert held(world) == ["extra"] and not any(map(world.exists, ["extra", "c"])) and world.read("b") == "1\n"
+
+
+def test_a_hunk_that_was_left_out_does_not_land_by_an_undo(world, converse):
+    talk = converse()
+    talk.turn("one", "sed -i 's/line 1$/first/; s/line 18$/unwanted/' a")
+    talk.turn("two", "sed -i 's/line 9$/second/' a")
+    talk.screen.wait_for("Proposes to land", "+unwanted", "+second")
+    talk.screen.keys("PageDown")
+    talk.screen.wait_for("▸ Diff draft")
+    talk.screen.type("]]]x")
+    talk.screen.wait_for("1 hunk left out")
+    talk.land()
+    assert world.read("a") == edited(l1="first", l9="second")
+
+    talk.do("/undo", "never had")
+    talk.screen.answer("y")
+
+    talk.screen.wait_for('Undid "two"')
+    assert world.read("a") == edited(l1="first")
+    assert edited(l1="first", l18="unwanted") in talk.look("cat a")
+
+
+def test_a_rewind_reaches_over_a_landing(world, converse):
+    talk = converse()
+    talk.turn("one", "echo 1 > b")
+    talk.turn("two", "echo 2 > c")
+    talk.land()
+    talk.turn("three", "echo 3 >> c; echo 3 > d")
+
+    talk.rewind_code(2)
+
+    talk.screen.wait_for('Undid 2 steps, from "two" on')
+    assert world.git("status", "--porcelain") == " M b\n" and not listed(world)
+    talk.do("/redo", "Redid")
+    assert world.read("c") == "2\n" and held(world) == ["c", "d"]
+
+
+def test_a_step_that_landed_its_source_takes_its_output_out_of_the_draft(world, converse):
+    talk = converse("--mode", "review")
+    talk.screen.send("!echo 1 > b; echo 1 > build/out")
+    talk.screen.wait_for("+1")
+    talk.screen.answer("y")
+    wait_until(lambda: world.read("b") == "1\n" and held(world, "ignored") == ["build"])
+
+    talk.do("/undo", "Undid")
+
+    assert world.read("b") == "b\n" and not listed(world)
+
+
+def test_a_command_within_a_turn_is_undone_without_the_turn(world, model, converse):
+    talk = converse()
+    pause = stall(call("shell", command="sed -i 's/line 15$/turn/' a; echo turn > new/turn"))
+    model.script(pause, say("Done."))
+    talk.screen.send("go")
+    model.wait_for_requests(1)
+    talk.screen.send("!sed -i 's/line 1$/command/' a; mkdir new; echo command > new/command")
+    wait_until(lambda: world.audit("draft_change", path="new/command"), talk.screen.screen, 8)
+    pause.release()
+    wait_until(lambda: world.audit("turn_end"))
+
+    talk.do("/undo", "edits were kept in a")
+
+    assert edited(l15="turn") + "turn\n" in talk.look("cat a new/*")
+    talk.do("/undo", 'Undid "go"')
+    assert not held(world)
+
+
+def test_a_file_tools_edit_in_output_is_rolled_back(world, model, converse):
+    talk = converse()
+    talk.turn("one", "mkdir build/lib; echo built > build/lib/file")
+    model.script(calls(call("read_file", path="build/lib/file"),
+                       call("write_file", path="build/lib/file", content="patched\n")), say("Patched."))
+    talk.do("two", "Patched.")
+    talk.turn("three", "rm -r build/lib; echo other > build/other")
+
+    talk.do("/undo", 'Undid "three"')
+    assert "patched" in talk.look("cat build/lib/file") and held(world) == ["build/lib/file"]
+    talk.do("/undo", 'Undid "two"')
+    assert "built" in talk.look("cat build/lib/file") and not held(world)
+
+
+def kept(world):
+    return sum(path.stat().st_size for part in ("kept", "bases") for path in world.state.glob(f"drafts/*/*/{part}/**/*")
+               if path.is_file())
+
+
+def manifest(world):
+    return next(world.state.glob("drafts/*/*/manifest"))
+
+
+def test_earlier_output_gives_way_before_earlier_source(world, project):
+    world.configure({"undo": {"maxBytes": 25_000}})
+    for number in range(6):
+        drafted(world, f"echo {number} > b; yes {number} | head -c 10000 > build/out")
+    assert 10_000 < kept(world) <= 25_000
+
+    undo(world)
+    assert drafted(world, "cat b; head -n 1 build/out") == "4\n4\n"
+    assert "stays in the draft: build" in undo(world, "4").stderr
+    assert drafted(world, "cat b") == "0\n"
+
+
+def test_the_oldest_steps_of_a_draft_are_forgotten_and_their_work_stays(world, project):
+    world.configure({"undo": {"maxBytes": 2500}})
+    drafted(world, "sed -i 's/line 1$/first/' a; rm -r src")
+    for number in range(8):
+        drafted(world, f"yes {number} | head -c 1000 > b")
+    assert kept(world) <= 2500 + len(LINES) and manifest(world).read_text().count('"kind":"step"') == 2
+
+    assert "only 2 steps" in undo(world, "3", status=2).stderr
+    undo(world, "2")
+
+    world.write("a", edited(l15="mine"))
+    land(world)
+    assert world.read("a") == edited(l1="first", l15="mine") and world.read("b") == "5\n" * 500
+    assert not world.exists("src")
+    undo(world)
+    assert world.git("status", "--porcelain") == " M a\n"
+
+
+def test_a_screen_follows_a_log_that_another_process_has_cut_back(world, converse):
+    talk = converse()
+    talk.turn("one", "echo 1 > b")
+    talk.turn("two", "yes | head -c 1000 > b")
+    talk.turn("three", "echo 3 > b")
+    log = manifest(world)
+    world.configure({"undo": {"maxBytes": 100}})
+
+    drafted(world, "echo other > c")
+
+    assert '"kind":"snapshot"' in log.read_text()
+    talk.rewind_code(2)
+    talk.screen.wait_for("cannot go back that far")
+    talk.turn("four", "echo 4 >> b")
+    talk.land()
+    assert world.read("b") == "3\n4\n"
+
+
+def test_an_idle_draft_goes_unless_it_holds_source(world, model, project):
+    for script in ("echo 1 > b; echo 2 > run.log", "echo 1 > run.log"):
+        world.run(model.script(call("shell", command=script), say("Done.")), status=0)
+    world.configure({"undo": {"days": 0}})
+
+    drafted(world, "echo 1 > c")
+
+    assert sorted(draft["files"] for draft in listed(world)) == [["b"], ["c"]]
+    assert len(list(world.state.glob("drafts/*/*"))) == 2
+    assert "only 1 step" in undo(world, "2", status=2).stderr

@@ -9,6 +9,7 @@
 #include "sandbox/tree/draft/telling.h"
 #include "sandbox/tree/mirror/mirror.h"
 #include "sandbox/tree/repository/repository.h"
+#include "sandbox/tree/draft/upkeep.h"
 #include "sandbox/tree/undo/undo_restore.h"
 #include "sandbox/tree/workspace/moved.h"
 
@@ -55,6 +56,10 @@ static void landing_conclude(struct proposal *proposal)
     struct error err;
     if (landing.changes->count && !undo_land_settle(&proposal->lock.store, &landing, true, &err))
         report_notice(proposal->landing, "warning", "The undo data could not be tidied: %s", err.message);
+    struct tree *tree = proposal->tree;
+    if (proposal->drafted.count && tree->draft &&
+        !upkeep_follow(tree, tree->draft->manifest.stepped, proposal->step.limits, &err))
+        report_notice(proposal->landing, "warning", "The draft's undo data could not be tidied: %s", err.message);
     landing_remark_on_hard_links(proposal);
     for (size_t i = 0; i < proposal->remarks.count; i++)
         report_notice(proposal->landing, "warning", "%s", proposal->remarks.items[i]);

@@ -34,6 +34,9 @@ struct draft {
     /* These are build_times.c's. */
     int64_t built_ns; /* of the newest output that the person has made since the sources were last given a time */
     bool unsearched;  /* there may be newer */
+    /* These are upkeep.c's. */
+    int64_t tended_ms; /* when it last looked at all of the workspace's drafts */
+    uint64_t untended; /* the bytes that have been kept since */
 };
 
 /* The folder of this workspace's drafts. The caller frees it. */

@@ -38,6 +38,8 @@ static void manifest_forget(struct manifest *manifest)
     free(manifest->git);
     if (manifest->layer)
         close(manifest->layer);
+    if (manifest->log)
+        close(manifest->log);
     *manifest = (struct manifest){.folder = manifest->folder,
                                   .real = manifest->real,
                                   .epoch = manifest->epoch + 1,
@@ -241,18 +243,20 @@ static bool manifest_read(struct manifest *manifest, bool create, struct error *
     struct stat status = {0};
     if ((log < 0 && (create || errno != ENOENT)) || (log >= 0 && fstat(log, &status) != 0))
         return error_errno(err, "cannot read the draft in %s", manifest->folder);
-    /* A removed file's number can be used again, but the layer's cannot while it is open. */
     struct stat layer;
     if (manifest->layer && (fstat(manifest->layer, &layer) != 0 || !layer.st_nlink || status.st_ino != manifest->inode))
         manifest_forget(manifest);
     if (log < 0)
         return true;
     manifest->inode = status.st_ino;
+    if (manifest->log)
+        close(manifest->log);
+    manifest->log = fd_take(&log);
     AUTO_BUF struct buf text = {0};
-    if (lseek(log, (off_t)manifest->length, SEEK_SET) < 0)
+    if (lseek(manifest->log, (off_t)manifest->length, SEEK_SET) < 0)
         return error_errno(err, "cannot read the draft in %s", manifest->folder);
     return (manifest->layer || layering_prepare(manifest, err)) &&
-           fd_read_all(&text, log, MAX_LOG, "the draft's manifest", err) &&
+           fd_read_all(&text, manifest->log, MAX_LOG, "the draft's manifest", err) &&
            manifest_parse(manifest, buf_view(&text), err) &&
            (manifest->length || !create || manifest_append(manifest, VIEW(HEADING), false, err));
 }
@@ -326,6 +330,36 @@ bool manifest_read_log(struct buf *text, const struct manifest *manifest, struct
 static int manifest_compare_items(const void *left, const void *right)
 {
     return strcmp(((const struct revision_item *)left)->name, ((const struct revision_item *)right)->name);
+}
+
+bool manifest_compact(struct manifest *manifest, struct revision *snapshot, size_t end, struct error *err)
+{
+    AUTO_FREE char *path = manifest_path(manifest, "manifest", "");
+    AUTO_BUF struct buf old = {0};
+    AUTO_BUF struct buf text = {0};
+    if (!manifest_read_log(&old, manifest, err))
+        return false;
+    if (snapshot->count)
+        qsort(snapshot->items, snapshot->count, sizeof *snapshot->items, manifest_compare_items);
+    buf_append_string(&text, HEADING);
+    revision_write(&text, snapshot);
+    buf_append(&text, view_from(buf_view(&old), end));
+    AUTO_FD int log = openat(manifest->lock, "manifest.new", O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+    struct stat status;
+    bool replaced = (log >= 0 || error_errno(err, "cannot write to the draft in %s", manifest->folder)) &&
+                    fd_write_all(log, buf_view(&text), path, err) &&
+                    ((fsync(log) == 0 && fstat(log, &status) == 0 &&
+                      renameat(manifest->lock, "manifest.new", manifest->lock, "manifest") == 0) ||
+                     error_errno(err, "cannot replace %s", path));
+    if (!replaced) {
+        (void)unlinkat(manifest->lock, "manifest.new", 0);
+        return false;
+    }
+    close(manifest->log);
+    manifest->log = fd_take(&log);
+    manifest->inode = status.st_ino;
+    manifest->length = text.len;
+    return fsync(manifest->lock) == 0 || error_errno(err, "cannot save %s", path);
 }
 
 bool manifest_commit(struct manifest *manifest, struct revision *revision, bool durable, struct error *err)

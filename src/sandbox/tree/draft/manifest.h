@@ -41,6 +41,7 @@ struct manifest {
 
     int lock;
     int locks; /* how often it has been taken */
+    int log;   /* open, so that no later log gets its inode; 0 while the draft does not exist */
     uint64_t inode;
     uint64_t length; /* of the part of the log that has been read */
     struct revision unfinished;
@@ -68,6 +69,9 @@ MUST_USE bool manifest_commit(struct manifest *manifest, struct revision *revisi
 /* Removes the draft, even one that is damaged. It needs no room on the disk. */
 MUST_USE bool manifest_remove(struct manifest *manifest, struct error *err);
 
+/* Under the lock: puts `snapshot` in place of the log up to `end`, where a revision ends. It is whole or not done at
+ * all, and other processes then read the log anew. */
+MUST_USE bool manifest_compact(struct manifest *manifest, struct revision *snapshot, size_t end, struct error *err);
 /* Under the lock: appends the log, as far as it has been read. */
 MUST_USE bool manifest_read_log(struct buf *text, const struct manifest *manifest, struct error *err);
 

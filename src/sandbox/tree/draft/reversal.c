@@ -150,10 +150,11 @@ static void reversal_add_withdrawal(struct outlook *outlook, const char *name)
 {
     const struct reversal *reversal = outlook->reversal;
     const struct draft_path *path = manifest_find(&reversal->tree->draft->manifest, view_of(name));
-    if (!path || path->held.kind == HELD_NONE)
-        return;
     struct node real = reversal_examine(reversal->tree->workspace, name);
     bool covered = reversal_find_cover(reversal, name, true) != NULL;
+    /* It may have become a part of output since. */
+    if ((!path || path->held.kind == HELD_NONE) && (!covered || real.kind == NODE_FOLDER))
+        return;
     if (!covered && (real.kind == NODE_FOLDER || outlook->has_output))
         merging_withdraw(&outlook->merging, path);
     else

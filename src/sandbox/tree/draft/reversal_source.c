@@ -31,7 +31,7 @@ static bool reversal_source_restore(struct reversal *reversal, struct wish *wish
     }
     bool has_content = wish->held.now.kind == NODE_FILE || wish->held.now.kind == NODE_LINK;
     /* A file tool may have replaced a file of the draft's output. */
-    bool was_output = wish->held.kind == HELD_NONE && revision_item_displaces(item) && !S_ISDIR(item->was) &&
+    bool was_output = wish->held.kind == HELD_NONE && revision_item_displaces(item) &&
                       manifest_find_unit(&reversal->tree->draft->manifest, item->name);
     if (!has_content && !was_output)
         return true;
