@@ -23,7 +23,9 @@ def shell(world, script):
 def main(folder):
     with closing(World()) as world:
         shell(world, START)
-        world.exec(STEP, status=0)
+        world.exec("sed -i s/2/zwei/ text", "--mode", "draft", status=0)
+        world.exec(f"sed -i s/zwei/2/ text && {STEP}", "--mode", "draft", status=0)
+        world.holdfast("drafts", "land", "--yes", status=0)
         world.exec("rm text", status=0)
         world.holdfast("undo", status=0)
         [store] = world.state.glob("undo/*")

@@ -1,12 +1,10 @@
 """Undo, redo and rewind of steps that are in a draft, or that landed from one."""
-import json
 import os
 import re
-import subprocess
 
 import pytest
 
-from support import call, calls, say, stall, wait_until
+from support import call, calls, say, wait_until
 from support.drafts import drafted, held, land, listed
 
 pytestmark = pytest.mark.sandbox
@@ -87,16 +85,6 @@ def test_a_rollback_ends_the_conflict_that_its_step_caused(world, project):
     assert world.read("a") == edited(l1="first", l15="mine")
 
 
-def test_what_was_dropped_does_not_come_back(world, project):
-    drafted(world, "echo 1 >> a; echo 1 >> b")
-    drafted(world, "echo 2 >> a; echo 2 >> b")
-    world.holdfast("drafts", "drop", "--only", "a", status=0)
-
-    undo(world)
-
-    assert held(world) == ["b"] and drafted(world, "cat a b") == LINES + "b\n1\n"
-
-
 def test_a_step_is_rolled_back_after_the_person_has_begun_to_ignore_its_files(world, project):
     drafted(world, "mkdir made; echo 1 > made/one")
     drafted(world, "echo 2 > made/one; echo 2 > made/two")
@@ -150,7 +138,11 @@ class Conversation:
     def __init__(self, world, model, terminal, *flags):
         self.world, self.model = world, model
         self.screen = terminal(*model.flags, *flags, size=(140, 100))
-        self.screen.wait_for("Ready")
+        self.screen.wait_for(re.compile("Ready|Waiting for you"))
+        self.run = world.audit_file().stem
+
+    def audit(self, kind, **fields):
+        return self.world.audit(kind, self.run, **fields)
 
     def do(self, text, outcome):
         """Sends `text`, and waits for `outcome` to show once more than it did."""
@@ -160,15 +152,15 @@ class Conversation:
 
     def turn(self, name, script):
         self.model.script(call("shell", command=script), say(f"Made {name}."))
-        ended = len(self.world.audit("turn_end"))
+        ended = len(self.audit("turn_end"))
         self.screen.send(name)
-        wait_until(lambda: len(self.world.audit("turn_end")) > ended)
+        wait_until(lambda: len(self.audit("turn_end")) > ended)
 
     def land(self):
         self.screen.wait_for("Proposes to land")
-        landed = len(self.world.audit("landing", landed=True))
+        landed = len(self.audit("landing", landed=True))
         self.screen.answer("y all")
-        wait_until(lambda: len(self.world.audit("landing", landed=True)) > landed, self.screen.screen)
+        wait_until(lambda: len(self.audit("landing", landed=True)) > landed, self.screen.screen)
 
     def look(self, script):
         self.turn("look", script)
@@ -244,7 +236,7 @@ def test_a_hunk_that_was_left_out_does_not_land_by_an_undo(world, converse):
     talk.turn("one", "sed -i 's/line 1$/first/; s/line 18$/unwanted/' a")
     talk.turn("two", "sed -i 's/line 9$/second/' a")
     talk.screen.wait_for("Proposes to land", "+unwanted", "+second")
-    talk.screen.keys("PageDown")
+    talk.screen.keys("Tab", "Tab")
     talk.screen.wait_for("▸ Diff draft")
     talk.screen.type("]]]x")
     talk.screen.wait_for("1 hunk left out")
@@ -286,22 +278,85 @@ def test_a_step_that_landed_its_source_takes_its_output_out_of_the_draft(world, 
     assert world.read("b") == "b\n" and not listed(world)
 
 
-def test_a_command_within_a_turn_is_undone_without_the_turn(world, model, converse):
+def test_what_was_dropped_does_not_come_back(world, converse):
     talk = converse()
-    pause = stall(call("shell", command="sed -i 's/line 15$/turn/' a; echo turn > new/turn"))
-    model.script(pause, say("Done."))
-    talk.screen.send("go")
-    model.wait_for_requests(1)
-    talk.screen.send("!sed -i 's/line 1$/command/' a; mkdir new; echo command > new/command")
-    wait_until(lambda: world.audit("draft_change", path="new/command"), talk.screen.screen, 8)
-    pause.release()
-    wait_until(lambda: world.audit("turn_end"))
+    talk.turn("one", "echo 1 > a; echo 1 >> b")
+    talk.turn("two", "echo 2 > a; echo 2 >> b")
+    world.write("a", "mine\n")
+    talk.screen.wait_for("Conflict a")
+    talk.do("/drop", "Only the files in conflict")
+    talk.screen.keys("Down", "Down", "Enter")
+    wait_until(lambda: held(world) == ["b"])
 
-    talk.do("/undo", "edits were kept in a")
+    talk.do("/undo", 'Undid "two"')
 
-    assert edited(l15="turn") + "turn\n" in talk.look("cat a new/*")
-    talk.do("/undo", 'Undid "go"')
+    assert held(world) == ["b"] and "mine\nb\n1\n" in talk.look("cat a b")
+
+
+def test_a_slow_command_that_ends_after_a_later_turn_is_undone_after_it(world, model, converse):
+    talk = converse()
+    talk.screen.send("!echo waiting; until ls | grep -q signal; do sleep 0.05; done; echo slow > src/slow")
+    talk.screen.wait_for("│ waiting")
+    model.script(call("write_file", path="src/turn", content="turn"), say("Written."))
+    talk.do("write", "Written.")
+    world.write("signal", "")
+    talk.screen.wait_for("Proposes to land 2 files")
+
+    talk.do("/undo", 'Undid "write"')
+    assert held(world) == ["src/slow"]
+    talk.do("/undo", "Undid")
     assert not held(world)
+
+
+def test_commits_in_a_draft_go_back_and_forth_with_their_turns(world, model, converse):
+    talk = converse()
+    talk.turn("one", "echo 1 > b; git commit -qam One")
+    talk.turn("two", "echo 2 > b; git commit -qam Two")
+    talk.turn("three", "git tag v2")
+    state = "git log --format=%s%d; git status --short; cat b"
+    talk.look("touch -c a; git status")
+
+    talk.do("/undo 3", 'Undid 3 steps, from "two" on')
+    assert "One (HEAD -> main)\nSet up\nSet up\n1\n" in talk.look(state)
+    assert "git's refs" in model.requests[-2].json["messages"][-1]["content"]
+    talk.do("/redo", "Redid")
+    assert "Two (HEAD -> main, tag: v2)\nOne\nSet up\nSet up\n2\n" in talk.look(state)
+
+
+def test_a_commit_that_landed_is_undone_with_its_turn(world, converse):
+    talk = converse()
+    talk.turn("one", "echo 1 > b; git commit -qam One")
+    talk.turn("two", "echo 2 > c")
+    talk.land()
+
+    talk.do("/undo", 'Undid "two"')
+    assert world.git("log", "--format=%s") == "One\nSet up\nSet up\n" and world.git("status", "--short") == ""
+    talk.do("/undo", 'Undid "one"')
+    assert world.git("log", "--format=%s") == "Set up\nSet up\n" and world.git("status", "--short") == ""
+    talk.do("/undo", "nothing to undo")
+
+
+def test_commits_that_landed_together_go_back_together_and_that_is_said(world, converse):
+    talk = converse()
+    talk.turn("one", "echo 1 > b; git commit -qam One")
+    talk.turn("two", "echo 2 > c; git add c; git commit -qm Two")
+    talk.land()
+
+    talk.do("/undo", "went back too")
+
+    assert world.git("log", "--format=%s") == "Set up\nSet up\n" and world.git("status", "--short") == " M b\n"
+
+
+def test_earlier_states_of_git_are_held_to_the_limit(world, project):
+    world.configure({"undo": {"maxBytes": 1}})
+    for number in range(4):
+        drafted(world, f"git commit -q --allow-empty -m {number}")
+    assert len(list(world.state.glob("drafts/*/*/git/" + "[0-9a-f]" * 16))) == 2
+
+    assert "git's refs" in undo(world).stdout
+
+    land(world)
+    assert world.git("log", "--format=%s") == "2\n1\n0\nSet up\nSet up\n"
 
 
 def test_a_file_tools_edit_in_output_is_rolled_back(world, model, converse):

@@ -144,7 +144,7 @@ def test_a_landing_without_an_outcome_is_judged_by_the_files(world, model, lande
     assert [world.exists(name) for name in ("first", "second", "third")] == [landed, False, False]
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_undo_data_of_each_release_still_opens(world, model, version):
     record_undo.shell(world, f"{record_undo.START} && echo later >> text")
     wanted = tree(world)

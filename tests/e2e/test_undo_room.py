@@ -121,7 +121,7 @@ def test_no_way_of_losing_the_persons_bytes_goes_unasked(small, scripts):
 def test_a_grant_does_not_cover_what_cannot_be_undone(small, model, terminal):
     small.write("file", "1")
     model.script(call("shell", command=f"head -c {2 * ROOM} /dev/zero > file"), call("shell", command="rm file"))
-    screen = terminal(*model.flags, "Go.", size=(160, 60))
+    screen = terminal(*model.flags, "--mode", "review", "Go.", size=(160, 60))
     screen.wait_for("Grant")
     screen.answer("a")
     screen.wait_for("This cannot be undone for file")

@@ -7,9 +7,9 @@
 #include "sandbox/tree/draft/build_times.h"
 #include "sandbox/tree/draft/selection.h"
 #include "sandbox/tree/draft/telling.h"
+#include "sandbox/tree/draft/upkeep.h"
 #include "sandbox/tree/mirror/mirror.h"
 #include "sandbox/tree/repository/repository.h"
-#include "sandbox/tree/draft/upkeep.h"
 #include "sandbox/tree/undo/undo_restore.h"
 #include "sandbox/tree/workspace/moved.h"
 
@@ -57,8 +57,8 @@ static void landing_conclude(struct proposal *proposal)
     if (landing.changes->count && !undo_land_settle(&proposal->lock.store, &landing, true, &err))
         report_notice(proposal->landing, "warning", "The undo data could not be tidied: %s", err.message);
     struct tree *tree = proposal->tree;
-    if (proposal->drafted.count && tree->draft &&
-        !upkeep_follow(tree, tree->draft->manifest.stepped, proposal->step.limits, &err))
+    bool folded = !landing.restoration && (proposal->drafted.count || repository_needs_fold(proposal->git));
+    if (folded && !upkeep_follow(tree, proposal->git != NULL, proposal->step.limits, &err))
         report_notice(proposal->landing, "warning", "The draft's undo data could not be tidied: %s", err.message);
     landing_remark_on_hard_links(proposal);
     for (size_t i = 0; i < proposal->remarks.count; i++)
@@ -115,8 +115,11 @@ static bool landing_change_both(struct proposal *proposal, const struct undo_lan
     repository_conclude(proposal->git, landed, &proposal->remarks);
     if (!landed)
         return false;
-    bool followed =
-        from_draft ? selection_settle(tree, &proposal->changes, proposal->mode, err) : division_fold(proposal, err);
+    bool followed = from_draft || division_fold(proposal, err);
+    if (repository_lands(proposal->git) && !proposal->kept_back)
+        repository_note_landed(tree);
+    if (from_draft)
+        followed = selection_settle(tree, &proposal->changes, proposal->mode, err);
     if (!followed && landing->changes->count) {
         strings_take(&proposal->remarks, string_format("The draft could not be brought up to date: %s.", err->message));
         buf_free(&proposal->drafted_words);

@@ -65,6 +65,11 @@ bool history_is_same_step(const struct past *left, const struct past *right)
            json_integer(left->revision.facts, "step", 0) == json_integer(facts, "step", 0);
 }
 
+bool history_has_git_work(const struct past *past)
+{
+    return past->standing && past->git && json_true(past->revision.facts, "git_work");
+}
+
 bool history_is_live(const struct past *past)
 {
     if (past->kind != PAST_STEP || !past->standing)
@@ -72,7 +77,7 @@ bool history_is_live(const struct past *past)
     for (size_t i = 0; i < past->revision.count; i++)
         if (!past->items[i].spent)
             return true;
-    return false;
+    return history_has_git_work(past);
 }
 
 /* Taking an undo back makes what it had taken back stand again. */
@@ -123,8 +128,11 @@ static bool history_is_spent(const struct map *gone, const struct past_item *ite
 static void history_mark_spent(struct history *history)
 {
     struct map gone = {0};
+    bool git_gone = false;
     for (struct past *past = history->revisions + history->count; past != history->revisions;) {
         past--;
+        past->git = !git_gone && json_string(past->revision.facts, "git_before");
+        git_gone |= (past->kind == PAST_LANDING || past->kind == PAST_DROP) && json_get(past->revision.facts, "git");
         for (struct past_item *item = past->items; item < past->items + past->revision.count; item++) {
             item->spent = history_is_spent(&gone, item);
             void **slot = history_lets_go(item) ? map_slot(&gone, view_of(item->item->name)) : NULL;

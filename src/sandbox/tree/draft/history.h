@@ -27,6 +27,7 @@ struct past {
     struct revision revision;
     enum past_kind kind;
     bool standing;           /* it has not been taken back */
+    bool git;                /* it changed the draft's git state, which has neither landed nor been dropped since */
     size_t end;              /* of its text in the log */
     struct past_item *items; /* one for each of the revision's */
 };
@@ -52,6 +53,8 @@ const struct past_item *history_newest(const struct history *history, struct vie
 NEVER_NULL const struct held *history_held_before(const struct history *history, const char *name, int64_t serial);
 /* Whether it is a step that stands, and of which the draft still has something to take back. */
 bool history_is_live(const struct past *past);
+/* Whether it is a step that stands, and has left git changes to land. */
+bool history_has_git_work(const struct past *past);
 bool history_is_same_step(const struct past *left, const struct past *right);
 /* Whether the item is about source, before it or after it. */
 bool history_is_of_source(const struct past_item *item);

@@ -3,6 +3,7 @@
 #include "core/os/file.h"
 #include "sandbox/tree/draft/history.h"
 #include "sandbox/tree/harvest/harvest.h"
+#include "sandbox/tree/repository/keeping.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/beneath.h"
 
@@ -12,7 +13,7 @@
 #include <unistd.h>
 
 /* Older steps are forgotten once the log has this much after them, so that reading it stays quick. */
-#define KEPT_LOG MIB(32)
+#define KEPT_LOG MIB(8)
 
 struct pruning {
     struct tree *tree;
@@ -49,10 +50,16 @@ static uint64_t pruning_size(int parent, const char *name, int depth)
     return bytes;
 }
 
-uint64_t pruning_measure(const struct manifest *manifest, int64_t serial)
+static uint64_t pruning_measure_generation(const struct manifest *manifest, const char *generation)
 {
-    AUTO_FREE char *name = string_format("kept/%" PRId64, serial);
-    return pruning_size(manifest->lock, name, 0);
+    AUTO_FREE char *path = generation && *generation ? path_join("git", generation) : NULL;
+    return path ? pruning_size(manifest->lock, path, 0) : 0;
+}
+
+uint64_t pruning_measure(const struct manifest *manifest, bool git)
+{
+    AUTO_FREE char *name = string_format("kept/%" PRId64, manifest->stepped);
+    return pruning_size(manifest->lock, name, 0) + (git ? pruning_measure_generation(manifest, manifest->git) : 0);
 }
 
 /* Whether an undo or a redo may yet need it. A step that has been undone may be redone. */
@@ -72,7 +79,8 @@ static bool pruning_is_of_base(const struct past_item *item)
  * not used up. */
 static uint64_t pruning_thin(const struct pruning *pruning, const struct past *past, uint64_t *output)
 {
-    uint64_t bytes = 0;
+    uint64_t bytes =
+        past->git ? pruning_measure_generation(pruning->manifest, json_text(past->revision.facts, "git_before")) : 0;
     bool gives_way = *output > 0;
     for (const struct past_item *item = past->items; item < past->items + past->revision.count; item++) {
         if (!revision_item_displaces(item->item))
@@ -173,6 +181,16 @@ static void pruning_sweep_kept(const struct pruning *pruning)
     }
 }
 
+static void pruning_sweep_generations(const struct pruning *pruning)
+{
+    struct map needed = {0};
+    for (size_t i = pruning->first; i < pruning->history.count; i++)
+        if (pruning->history.revisions[i].git)
+            (void)map_slot(&needed, view_of(json_text(pruning->history.revisions[i].revision.facts, "git_before")));
+    keeping_sweep(pruning->tree, &needed);
+    map_free(&needed, NULL);
+}
+
 /* Returns the bytes of those that only undo needs. */
 static uint64_t pruning_sweep_bases(const struct pruning *pruning)
 {
@@ -222,6 +240,7 @@ bool pruning_run(struct pruning_result *result, struct tree *tree, const struct 
     if (pruning.first && history->revisions[pruning.first - 1].kind != PAST_SNAPSHOT && !pruning_forget(&pruning, err))
         return false;
     pruning_sweep_kept(&pruning);
+    pruning_sweep_generations(&pruning);
     result->bytes = pruning_sweep_bases(&pruning);
     for (size_t i = pruning.first; i < history->count; i++)
         result->bytes += pruning.bytes[i];

@@ -1,5 +1,5 @@
-/* Cuts back what one draft keeps for undo: the folders `kept` and `bases`, and the revisions in its log. What the draft
- * holds, and what it needs to merge that, is never touched. */
+/* Cuts back what one draft keeps for undo: the folders `kept` and `bases`, earlier generations of git's state, and the
+ * revisions in its log. What the draft holds, and what it needs to merge that, is never touched. */
 #pragma once
 
 #include "sandbox/tree/draft/drafting.h"
@@ -21,5 +21,5 @@ struct pruning_result {
 /* Under the lock of `tree->draft`, which exists. */
 MUST_USE bool pruning_run(struct pruning_result *result, struct tree *tree, const struct pruning_order *order,
                           struct error *err);
-/* The bytes that one revision has put in `kept`. */
-uint64_t pruning_measure(const struct manifest *manifest, int64_t serial);
+/* The bytes that the last step has put in `kept`, and with `git` those of the generation that it made. */
+uint64_t pruning_measure(const struct manifest *manifest, bool git);

@@ -4,6 +4,7 @@
 #include "core/os/file.h"
 #include "sandbox/tree/draft/linking.h"
 #include "sandbox/tree/draft/merging.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/change.h"
@@ -29,7 +30,6 @@ static void reversal_free_wish(void *value)
 {
     struct wish *wish = value;
     free(wish->object);
-    change_free(&wish->merged);
     free(wish);
 }
 
@@ -41,7 +41,6 @@ static void reversal_free(struct reversal *reversal)
     fd_close(&reversal->kept);
     reversal_output_free(reversal);
     map_free(&reversal->wishes, reversal_free_wish);
-    strings_free(&reversal->merged);
     strings_free(&reversal->left);
     history_free(&reversal->history);
     free(reversal->chosen);
@@ -177,10 +176,8 @@ static bool reversal_add_source(struct outlook *outlook, const char *name, struc
     else if (wish->held.kind != HELD_NONE && (kind == NODE_ABSENT || kind == NODE_FOLDER))
         revision_add(revision, name, &wish->held, kind == NODE_FOLDER ? LAYER_FOLDER : LAYER_WHITEOUT)->mode =
             wish->held.now.mode;
-    else if (wish->object)
-        return reversal_add_object(outlook, name, wish);
     else
-        revision_add(revision, name, &wish->held, LAYER_OBJECT)->from = &wish->merged;
+        return reversal_add_object(outlook, name, wish);
     return true;
 }
 
@@ -188,11 +185,8 @@ static bool reversal_add(struct outlook *outlook, const char *name, struct wish 
 {
     struct tree *tree = outlook->reversal->tree;
     struct revision *revision = &outlook->merging.revision;
-    if (wish->kind == WISH_SOURCE) {
-        if (wish->merged.place.name)
-            drafting_keep_base(tree, name, &wish->held);
+    if (wish->kind == WISH_SOURCE)
         return reversal_add_source(outlook, name, wish);
-    }
     if (wish->object)
         return reversal_add_object(outlook, name, wish);
     /* Source leaves by itself, so that a redo finds it. */
@@ -259,6 +253,27 @@ static void reversal_remark(struct strings *remarks, const char *words, struct s
         strings_take(remarks, string_format("%s.", buf_string(&text)));
 }
 
+/* The oldest revision that changed git's state for the steps that go back, or NULL. Commits cannot be told apart, so
+ * they stay if another step has built on them. */
+static const struct past *reversal_find_git(const struct reversal *reversal, struct strings *remarks)
+{
+    const struct history *history = &reversal->history;
+    const struct past *oldest = NULL;
+    for (const struct past *past = history->revisions; past != history->revisions + history->count; past++) {
+        bool goes = false;
+        for (size_t i = 0; past->git && past->standing && !goes && i < history->count; i++)
+            goes = reversal->chosen[i] && history_is_same_step(past, &history->revisions[i]);
+        if (oldest && !goes && history_has_git_work(past)) {
+            if (remarks)
+                strings_add(remarks,
+                            "The draft's commits, refs and index stay, because a later step has changed them.");
+            return NULL;
+        }
+        oldest = oldest || !goes ? oldest : past;
+    }
+    return oldest;
+}
+
 static bool reversal_begin(struct reversal *reversal, const cJSON *facts, bool committing, struct error *err)
 {
     const struct manifest *manifest = &reversal->tree->draft->manifest;
@@ -294,13 +309,15 @@ static bool reversal_make(struct tree *tree, const struct reversal_order *order,
     reversal_look_ahead(&outlook);
     if (!reversal_add_all(&outlook, order->changes, err))
         return false;
-    reversal_remark(order->remarks, "A later step's edits were kept in", &reversal.merged);
     reversal_remark(order->remarks,
                     "Output that has changed since, or of which no copy is left, stays in the draft:", &reversal.left);
     cJSON_Delete(revision->facts);
     revision->facts = json_copy(order->facts);
-    if (reversal.merged.count)
-        json_set_bool(revision->facts, "merged", true);
+    const struct past *git = reversal_find_git(&reversal, order->remarks);
+    if (git)
+        repository_take_back(revision, tree, git->revision.facts);
+    if (git && order->git)
+        *order->git = true;
     return !committing || drafting_commit(tree, revision, true, err);
 }
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "sandbox/tree/draft/reversal.h"
-#include "sandbox/tree/draft/versions.h"
 
 enum wish_kind {
     WISH_SOURCE, /* the layer follows from `held` */
@@ -14,11 +13,10 @@ enum wish_kind {
 /* What one name is to become. */
 struct wish {
     enum wish_kind kind;
-    struct held held;     /* its attributes are lent */
-    const char *part;     /* the folder of the draft that has `object` */
-    char *object;         /* or NULL */
-    struct change merged; /* the content, if that has a name and there is no object */
-    bool stays;           /* it is only named because the unit around it is replaced */
+    struct held held; /* its attributes are lent */
+    const char *part; /* the folder of the draft that has `object` */
+    char *object;     /* or NULL */
+    bool stays;       /* it is only named because the unit around it is replaced */
 };
 
 /* An outermost name that was output before one of the revisions, or after it. */
@@ -39,7 +37,6 @@ struct reversal {
     struct map wishes; /* of struct wish */
     int kept;
     int scratch; /* `kept/scratch`, or -1 if nothing is to be changed */
-    struct strings merged;
     struct strings left;
 };
 
@@ -48,13 +45,11 @@ static inline bool reversal_takes(const struct reversal *reversal, const struct 
     return !item->spent && reversal->chosen[item->past - reversal->history.revisions];
 }
 
-/* Whether it is somebody else's work, which a reversal of an earlier revision must keep. An undo that had to merge did
- * not simply cancel a step. */
+/* Whether it is the work of a step that stays. */
 static inline bool reversal_must_keep(const struct reversal *reversal, const struct past_item *item)
 {
     const struct past *past = item->past;
-    return !reversal->chosen[past - reversal->history.revisions] &&
-           (past->kind == PAST_STEP ? past->standing : json_true(past->revision.facts, "merged"));
+    return past->kind == PAST_STEP && past->standing && !reversal->chosen[past - reversal->history.revisions];
 }
 
 /* The wish for a name, which is new and zeroed if there was none. */

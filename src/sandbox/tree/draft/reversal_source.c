@@ -1,21 +1,14 @@
 #include "sandbox/tree/draft/reversal_plan.h"
 
 #include "sandbox/tree/state.h"
-#include "sandbox/tree/workspace/change.h"
-#include "sandbox/tree/workspace/node.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 static bool reversal_source_takes(const struct reversal *reversal, const struct past_item *item)
 {
     return reversal_takes(reversal, item) &&
            (history_is_of_source(item) || !reversal_output_find(reversal, item->item->name));
-}
-
-/* What the view showed on one side of an item. Where the draft held nothing, that was the other side's base. */
-static const struct node *reversal_source_shown(const struct held *side, const struct held *other)
-{
-    return side->kind == HELD_SOURCE ? &side->now : &other->base;
 }
 
 static bool reversal_source_restore(struct reversal *reversal, struct wish *wish, const struct past_item *first,
@@ -45,39 +38,6 @@ static bool reversal_source_restore(struct reversal *reversal, struct wish *wish
                      item->name);
 }
 
-/* Another step has changed the path since, and its change is to stay. */
-static bool reversal_source_merge(struct reversal *reversal, struct wish *wish, const struct past_item *newest)
-{
-    struct tree *tree = reversal->tree;
-    const char *name = newest->item->name;
-    const struct versions versions = {tree, &reversal->history, name};
-    const struct place place = drafting_place(name, false);
-    wish->held = newest->item->held;
-    if (wish->held.kind == HELD_NONE) {
-        wish->held = (struct held){.kind = HELD_SOURCE};
-        if (!workspace_examine(tree->workspace, &wish->held.base, &place, &(struct error){0}))
-            return false;
-        wish->held.now = wish->held.base;
-    }
-    AUTO_VERSION struct version version = {.node = wish->held.now};
-    for (const struct past_item *item = newest; item; item = item->earlier) {
-        AUTO_VERSION struct version after = {.node = *reversal_source_shown(&item->item->held, item->before)};
-        AUTO_VERSION struct version before = {.node = *reversal_source_shown(item->before, &item->item->held)};
-        if (reversal_source_takes(reversal, item) && !version_follow(&version, &versions, &after, &before))
-            return false;
-    }
-    wish->held.now = version.node;
-    if (!held_is_pending(&wish->held)) {
-        wish->held = (struct held){0};
-        return newest->item->held.kind != HELD_OUTPUT;
-    }
-    if (!version_load(&version, &versions))
-        return false;
-    wish->merged = (struct change){.place.name = string_copy(name), .after = version.node};
-    buf_append(&wish->merged.content, buf_view(&version.text));
-    return true;
-}
-
 static bool reversal_source_follow(struct reversal *reversal, const struct past_item *newest, struct error *err)
 {
     const char *name = newest->item->name;
@@ -95,17 +55,14 @@ static bool reversal_source_follow(struct reversal *reversal, const struct past_
     /* A real folder that has come to be ignored since holds more than this step put there. */
     if (!first || (newest->item->held.kind == HELD_OUTPUT && first->item->held.base.kind == NODE_FOLDER))
         return true;
+    if (overlap)
+        return error_set(err, ERROR_STALE,
+                         "conflict: \"%s\" changed %s later, so nothing was changed. Undo both steps together",
+                         json_text(overlap->past->revision.facts, "label"), name);
     struct wish *wish = reversal_wish(reversal, name);
     string_replace(&wish->object, NULL);
     *wish = (struct wish){0};
-    if (!overlap)
-        return reversal_source_restore(reversal, wish, first, err);
-    strings_add(&reversal->merged, name);
-    return reversal_source_merge(reversal, wish, newest) ||
-           error_set(err, ERROR_STALE,
-                     "conflict: \"%s\" changed %s later, and the two cannot be told apart, so nothing was changed. "
-                     "Undo both steps together",
-                     json_text(overlap->past->revision.facts, "label"), name);
+    return reversal_source_restore(reversal, wish, first, err);
 }
 
 bool reversal_source_plan(struct reversal *reversal, struct error *err)

@@ -5,8 +5,8 @@
 #include "sandbox/tree/changes/survey.h"
 #include "sandbox/tree/draft/hunks.h"
 #include "sandbox/tree/draft/units.h"
-#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/draft/upkeep.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/node.h"
@@ -334,5 +334,6 @@ bool selection_settle(struct tree *tree, const struct changes *changes, enum mod
     bool settled = (!revision.count || drafting_commit(tree, &revision, false, err)) &&
                    selection_settle_units(tree, &units, mode, err);
     map_free(&units, NULL);
-    return settled && (drafting_has_layer(tree) || repository_facts_of(tree).any || upkeep_has_steps(tree) || drafting_remove(tree, err));
+    return settled && (drafting_has_layer(tree) || repository_facts_of(tree).any || upkeep_has_steps(tree) ||
+                       drafting_remove(tree, err));
 }

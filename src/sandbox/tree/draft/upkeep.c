@@ -149,14 +149,15 @@ static bool upkeep_tend_shelf(struct tree *tree, struct undo_limits limits, int6
     return upkeep_make_room(tree, rooms, ids.count, limits.max_bytes, err);
 }
 
-bool upkeep_follow(struct tree *tree, int64_t serial, struct undo_limits limits, struct error *err)
+bool upkeep_follow(struct tree *tree, bool git, struct undo_limits limits, struct error *err)
 {
     struct draft *draft = tree->draft;
     struct room room = {.id = draft->id};
     if (!drafting_lock(tree, false, err))
         return false;
     bool exists = draft->manifest.serial != 0;
-    uint64_t added = exists ? pruning_measure(&draft->manifest, serial) : 0;
+    int64_t serial = draft->manifest.stepped;
+    uint64_t added = exists ? pruning_measure(&draft->manifest, git) : 0;
     upkeep_read(&room, draft->manifest.folder);
     room.bytes += added;
     room.used_ms = serial;

@@ -134,6 +134,18 @@ static bool keeping_settle(const struct generation *generation, const struct lay
     return true;
 }
 
+/* `git status` makes a generation too, and is no step to take back. */
+static bool keeping_adds_work(const struct generation *generation, const struct tree *tree)
+{
+    AUTO_GENERATION struct generation current = {0};
+    AUTO_BUF struct buf before = {0};
+    AUTO_BUF struct buf after = {0};
+    if (keeping_read(&current, tree, NULL))
+        generation_describe(&before, &current);
+    generation_describe(&after, generation);
+    return !view_is(buf_view(&before), buf_string(&after));
+}
+
 bool keeping_add(struct generation *generation, struct revision *revision, const struct tree *tree, struct error *err)
 {
     uint64_t token;
@@ -145,6 +157,7 @@ bool keeping_add(struct generation *generation, struct revision *revision, const
         return false;
     if (generation->count && rename(generation->folder, path) != 0)
         return error_errno(err, "cannot keep the draft's git data in %s", folder);
+    json_set_bool(revision->facts, "git_work", keeping_adds_work(generation, tree));
     json_set_string(revision->facts, "git", generation->count ? name : "");
     json_set_string(revision->facts, "git_before", keeping_current(tree) ? keeping_current(tree) : "");
     return true;
@@ -233,4 +246,18 @@ void keeping_tidy(const struct tree *tree)
     for (size_t i = 0; i < names.count; i++)
         if (!string_equal(names.items[i], keeping_current(tree)))
             (void)!tree_remove(folder, names.items[i], NULL);
+}
+
+void keeping_sweep(const struct tree *tree, const struct map *needed)
+{
+    AUTO_FREE char *path = keeping_path(tree, "");
+    AUTO_FD int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_STRINGS struct strings names = {0};
+    (void)!(folder >= 0 && fd_list(&names, folder, path, NULL));
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (!name[strspn(name, "0123456789abcdef")] && !string_equal(name, keeping_current(tree)) &&
+            !map_has(needed, view_of(name)))
+            (void)!tree_remove(folder, name, NULL);
+    }
 }

@@ -2,6 +2,7 @@
  * stay, so that a step can be taken back. All but the reading is done under the draft's lock. */
 #pragma once
 
+#include "core/base/map.h"
 #include "sandbox/tree/draft/revision.h"
 #include "sandbox/tree/repository/generation.h"
 
@@ -28,3 +29,5 @@ void keeping_take_notes(struct strings *notes, const struct tree *tree);
 void keeping_refresh_indexes(struct tree *tree);
 /* Once the draft's git work has landed: removes the earlier generations and the objects. */
 void keeping_tidy(const struct tree *tree);
+/* Removes each generation but the current one whose name is no key of `needed`. */
+void keeping_sweep(const struct tree *tree, const struct map *needed);

@@ -198,9 +198,21 @@ bool repository_drop(struct revision *revision, const struct tree *tree)
 
 void repository_take_back(struct revision *revision, const struct tree *tree, const cJSON *facts)
 {
-    const char *before = json_string(facts, "git_before");
-    AUTO_FREE char *folder = before ? keeping_path(tree, before) : NULL;
+    const char *before = json_text(facts, "git_before");
+    const char *current = tree->draft->manifest.git;
+    AUTO_FREE char *folder = keeping_path(tree, before);
     /* A generation goes once its work has landed. */
-    if (before)
-        json_set_string(revision->facts, "git", *before && access(folder, F_OK) == 0 ? before : "");
+    json_set_string(revision->facts, "git", *before && access(folder, F_OK) == 0 ? before : "");
+    json_set_string(revision->facts, "git_before", current ? current : "");
+}
+
+void repository_note_landed(struct tree *tree)
+{
+    AUTO_REVISION struct revision revision = revision_new("landing");
+    if (!tree->draft->manifest.git || repository_facts_of(tree).holds || !drafting_lock(tree, false, NULL))
+        return;
+    json_set_string(revision.facts, "git", tree->draft->manifest.git);
+    /* Without it, an undo finds an earlier state that the real directories have already. */
+    (void)!(tree->draft->manifest.serial && drafting_commit(tree, &revision, false, &(struct error){0}));
+    drafting_unlock(tree);
 }

@@ -49,9 +49,10 @@ struct repository_facts repository_facts_of(const struct tree *tree);
 void repository_describe(cJSON *json, const struct tree *tree);
 /* Has `revision` throw the draft's git state away, and says whether there is any. */
 bool repository_drop(struct revision *revision, const struct tree *tree);
-/* Has `revision` put the draft's git state back to what it was before a step. `facts` are those of the step's revision,
- * and nothing is done if the step left git alone. For several steps, go from the newest to the oldest. */
+/* Has `revision` put the draft's git state back to what it was before the revision with these `facts`. */
 void repository_take_back(struct revision *revision, const struct tree *tree, const cJSON *facts);
+/* Once git changes have landed: records that the draft's earlier steps have no git work left to take back. */
+void repository_note_landed(struct tree *tree);
 
 /* The git part of a proposal. Each function takes a NULL `work`, which is none. */
 

@@ -4,6 +4,7 @@
 #include "sandbox/tree/draft/catch_up.h"
 #include "sandbox/tree/draft/reversal.h"
 #include "sandbox/tree/draft/shelf.h"
+#include "sandbox/tree/draft/upkeep.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -19,7 +20,7 @@ static bool undo_drafts_holds_source(const struct manifest *manifest, const stru
     for (const struct past_item *item = past->items; item < past->items + past->revision.count; item++)
         if (!item->spent && history_is_of_source(item) && held_is_pending(manifest_held(manifest, item->item->name)))
             return true;
-    return false;
+    return history_has_git_work(past);
 }
 
 /* What the model is told of. */
@@ -33,6 +34,8 @@ static void undo_drafts_add_entries(struct undo_record *record, const struct pas
             (struct undo_entry){.name = string_copy(item->item->name),
                                 .after.kind = held->kind == HELD_NONE ? item->before->base.kind : held->now.kind};
     }
+    if (json_get(past->revision.facts, "git"))
+        *ARRAY_PUSH(record->entries, record->count) = (struct undo_entry){.name = string_copy(".git/index")};
 }
 
 static struct undo_record undo_drafts_describe(const struct draft *draft, const struct past *past)
@@ -136,6 +139,7 @@ static cJSON *undo_drafts_part(struct undo_drafts *drafts, const char *id, const
 struct draft_visit {
     cJSON *part;
     struct reversal_order order;
+    struct undo_limits limits;
     bool (*act)(struct tree *tree, const struct reversal_order *order, struct error *err);
 };
 
@@ -160,6 +164,9 @@ static bool undo_drafts_visit(struct tree *tree, void *context, struct error *er
     else
         done = !visit->act || visit->act(tree, &visit->order, err);
     drafting_unlock(tree);
+    /* The next step tries again, and says why this failed. */
+    if (done && visit->act == reversal_commit)
+        (void)!upkeep_follow(tree, false, visit->limits, &(struct error){0});
     return done;
 }
 
@@ -178,6 +185,7 @@ bool undo_drafts_plan(struct undo_drafts *drafts, struct changes *changes, struc
                       struct error *err)
 {
     struct strings landed = {0};
+    drafts->limits = step->limits;
     for (const struct undo_record *record = log->records; record != log->records + log->count; record++) {
         if (!strings_contain(&restoration->reverts, record->id))
             continue;
@@ -190,8 +198,9 @@ bool undo_drafts_plan(struct undo_drafts *drafts, struct changes *changes, struc
     }
     strings_free(&restoration->reverts);
     restoration->reverts = landed;
-    return undo_drafts_visit_all(drafts, tree, (struct draft_visit){.order.changes = changes, .act = reversal_foresee},
-                                 err);
+    return undo_drafts_visit_all(
+        drafts, tree, (struct draft_visit){.order = {.changes = changes, .git = &drafts->git}, .act = reversal_foresee},
+        err);
 }
 
 bool undo_drafts_check(const struct undo_drafts *drafts, struct tree *tree, struct error *err)
@@ -201,8 +210,9 @@ bool undo_drafts_check(const struct undo_drafts *drafts, struct tree *tree, stru
 
 bool undo_drafts_commit(const struct undo_drafts *drafts, struct tree *tree, struct strings *remarks, struct error *err)
 {
-    bool done = undo_drafts_visit_all(drafts, tree,
-                                      (struct draft_visit){.order.remarks = remarks, .act = reversal_commit}, err);
+    bool done = undo_drafts_visit_all(
+        drafts, tree, (struct draft_visit){.order.remarks = remarks, .limits = drafts->limits, .act = reversal_commit},
+        err);
     if (drafts->parts)
         undo_store_note_restored(tree->folders.undo, tree->layout->roots[0].path, clock_wall_ms());
     return done;

@@ -7,6 +7,8 @@
 /* The part of an undo or a redo that changes drafts. Zero is valid. */
 struct undo_drafts {
     cJSON *parts; /* for each draft: `id`, its `serial` at the time, and the `facts` of the new revision */
+    struct undo_limits limits;
+    bool git; /* a draft's git state changes too */
 };
 
 void undo_drafts_free(struct undo_drafts *drafts);
@@ -19,6 +21,6 @@ MUST_USE bool undo_drafts_plan(struct undo_drafts *drafts, struct changes *chang
                                struct undo_record *restoration, struct error *err);
 /* ERROR_STALE if one of the drafts has changed or come into use since. */
 MUST_USE bool undo_drafts_check(const struct undo_drafts *drafts, struct tree *tree, struct error *err);
-/* Once the real tree's part, if there is one, has landed. `remarks` gets sentences about what is merged or stays. */
+/* Once the real tree's part, if there is one, has landed. `remarks` gets sentences about what stays. */
 MUST_USE bool undo_drafts_commit(const struct undo_drafts *drafts, struct tree *tree, struct strings *remarks,
                                  struct error *err);

@@ -118,22 +118,29 @@ static void parts_divide_source(const struct dividing *dividing, struct undo_ent
     entry->part = parts_find(dividing, NULL);
 }
 
-/* Git's files go with the newest step, and a folder that only leads to other changes with the oldest. */
+/* Git's files go with the newest step that used git, and a folder that only leads to other changes with the oldest. */
 static void parts_place_rest(const struct dividing *dividing, const bool *placed)
 {
     struct undo_record *record = dividing->record;
     const struct past *newest = NULL;
     size_t oldest = 0;
-    for (size_t i = 0; i < dividing->history.count; i++)
-        if (history_is_live(&dividing->history.revisions[i]))
-            newest = &dividing->history.revisions[i];
+    bool several = false;
+    for (size_t i = 0; i < dividing->history.count; i++) {
+        const struct past *past = &dividing->history.revisions[i];
+        if (!history_has_git_work(past))
+            continue;
+        several |= newest && !history_is_same_step(past, newest);
+        newest = past;
+    }
     for (size_t i = 0; i < record->part_count; i++)
         oldest = record->parts[i].began_ms < record->parts[oldest].began_ms ? i : oldest;
     for (size_t i = 0; i < record->count; i++) {
         struct view directory;
         if (placed[i])
             continue;
-        if (git_part_of(record->entries[i].name, &directory) != GIT_PART_NONE)
+        enum git_part part = git_part_of(record->entries[i].name, &directory);
+        record->entries[i].joined = several && part == GIT_PART_REF;
+        if (part != GIT_PART_NONE)
             record->entries[i].part = parts_find(dividing, newest);
         else
             record->entries[i].part = record->part_count ? oldest : parts_find(dividing, NULL);

@@ -34,8 +34,9 @@ static void restore_tell(const struct proposal *proposal, struct task *task)
     size_t count = restore_list_changes(&list, &proposal->changes);
     count += restore_list_changes(&list, &proposal->drafted);
     AUTO_FREE char *text =
-        string_format("%s %s%s: %zu %s.", restoration->kind == UNDO_UNDO ? "Undid" : "Redid", restoration->label,
-                      restoration->reverts.count ? "" : " in the draft", count, count == 1 ? "change" : "changes");
+        string_format("%s %s%s: %zu %s%s.", restoration->kind == UNDO_UNDO ? "Undid" : "Redid", restoration->label,
+                      restoration->reverts.count ? "" : " in the draft", count, count == 1 ? "change" : "changes",
+                      proposal->in_drafts.git ? ", and git's refs and index" : "");
     for (size_t i = 0; i < proposal->caveats.count; i++)
         report_notice(task, "warning", "%s", proposal->caveats.items[i]);
     if (json_true(proposal->order, "headless"))
