@@ -430,13 +430,12 @@ def test_a_screen_follows_a_log_that_another_process_has_cut_back(world, convers
     assert world.read("b") == "3\n4\n"
 
 
-def test_an_idle_draft_goes_unless_it_holds_source(world, model, project):
-    for script in ("echo 1 > b; echo 2 > run.log", "echo 1 > run.log"):
-        world.run(model.script(call("shell", command=script), say("Done.")), status=0)
+def test_old_steps_are_forgotten_and_their_source_stays(world, model, project):
+    world.run(model.script(call("shell", command="echo 1 > b"), call("shell", command="echo 2 > b"), say("Done.")),
+              status=0)
     world.configure({"undo": {"days": 0}})
 
     drafted(world, "echo 1 > c")
 
-    assert sorted(draft["files"] for draft in listed(world)) == [["b"], ["c"]]
-    assert len(list(world.state.glob("drafts/*/*"))) == 2
+    assert sorted(held(world)) == ["b", "c"] and kept(world) == len("b\n")
     assert "only 1 step" in undo(world, "2", status=2).stderr

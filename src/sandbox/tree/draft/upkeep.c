@@ -61,7 +61,6 @@ static bool upkeep_holds_work(struct tree *tree)
     return json_get(summary, "files")->child || json_get(summary, "git");
 }
 
-/* A draft that has had no step within the limit goes whole if all that it holds is output. */
 static bool upkeep_prune_locked(struct tree *tree, struct upkeep *upkeep, struct error *err)
 {
     struct manifest *manifest = &tree->draft->manifest;
@@ -70,15 +69,14 @@ static bool upkeep_prune_locked(struct tree *tree, struct upkeep *upkeep, struct
     *room = (struct room){.id = room->id, .known = true, .used_ms = manifest->stepped};
     if (!manifest->serial)
         return true;
-    if (!upkeep->order.spares_newest && manifest->stepped < upkeep->order.oldest_ms && !drafting_is_mounted(tree) &&
-        !upkeep_holds_work(tree))
-        return drafting_remove(tree, err);
+    /* shelf_upkeep_prune is about to remove such a draft, and pruning it would make it look used. */
+    if (!upkeep->order.spares_newest && manifest->serial < upkeep->order.oldest_ms && !upkeep_holds_work(tree))
+        return true;
     if (!pruning_run(&result, tree, &upkeep->order, err))
         return false;
     room->bytes = result.bytes;
     room->log_length = manifest->length;
-    /* With nothing left to forget, it is looked at once more when it has been idle for long enough. */
-    room->oldest_ms = result.oldest_ms || room->used_ms < upkeep->order.oldest_ms ? result.oldest_ms : room->used_ms;
+    room->oldest_ms = result.oldest_ms;
     upkeep_write(room, manifest);
     return true;
 }
