@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import call, calls, say, wait_until
+from support import PROGRAM, call, calls, say, wait_until
 from support.drafts import drafted, held, land, listed
 
 pytestmark = pytest.mark.sandbox
@@ -373,6 +373,26 @@ def test_a_file_tools_edit_in_output_is_rolled_back(world, model, converse):
     assert "built" in talk.look("cat build/lib/file") and not held(world)
 
 
+def test_a_job_goes_on_and_sees_the_rollback(world, model, converse):
+    talk = converse()
+    job = "for text in one b; do until grep -q $text b; do sleep 0.05; done; echo saw $text; done; sleep 600"
+    model.script(call("shell", command=job, background=True), say("Started."))
+    talk.do("start", "Started.")
+    talk.turn("one", "echo one > b")
+
+    def job_says(text):
+        model.script(call("job", id=1, action="output"), say("Read."))
+        ended = len(talk.audit("turn_end"))
+        talk.screen.send("read")
+        wait_until(lambda: len(talk.audit("turn_end")) > ended)
+        return text in model.tool_results[-1]
+    wait_until(lambda: job_says("saw one"))
+
+    talk.do("/undo", 'Undid "one"')
+
+    wait_until(lambda: job_says("saw b"))
+
+
 def kept(world):
     return sum(path.stat().st_size for part in ("kept", "bases") for path in world.state.glob(f"drafts/*/*/{part}/**/*")
                if path.is_file())
@@ -439,3 +459,41 @@ def test_old_steps_are_forgotten_and_their_source_stays(world, model, project):
 
     assert sorted(held(world)) == ["b", "c"] and kept(world) == len("b\n")
     assert "only 1 step" in undo(world, "2", status=2).stderr
+
+
+def cut_short(world, names, fault, number, *arguments):
+    """Runs the program with a fault at each process's `number`th such call. Returns whether any got that far."""
+    log = world.outside / "trace"
+    world.holdfast("-f", "-o", log, f"--trace={names}", f"--inject={names}:{fault}:when={number}", PROGRAM, *arguments,
+                   program="strace", env={"ASAN_OPTIONS": "detect_leaks=0"})
+    return bool(re.search("INJECTED|killed by SIGKILL", log.read_text()))
+
+
+@pytest.mark.parametrize("names", ["linkat", "/^renameat2?$"])
+@pytest.mark.parametrize("fault", ["signal=KILL", "error=ENOSPC"])
+def test_a_rollback_that_is_cut_short_is_whole_or_not_done(world, project, names, fault):
+    drafted(world, "echo 1 > a; mkdir build/new; echo 1 > build/new/one")
+    before = view(world)
+    after = None
+    for number in range(1, 30):
+        if view(world) == before:
+            drafted(world, "echo 2 > a; rm -r src/deep build/new")
+        after = after or view(world)
+        if not cut_short(world, names, fault, number, "undo"):
+            break
+        assert view(world) in (before, after), number
+    assert number > 2 and view(world) == before
+
+
+def test_a_compaction_that_is_cut_short_loses_nothing(world, project):
+    world.configure({"undo": {"maxBytes": 0}})
+    drafted(world, "echo 1 > a; echo 1 > b; rm -r src")
+    for number in range(1, 30):
+        step = f"echo {number} > c"
+        if not cut_short(world, "/^(fsync|renameat2?)$", "signal=KILL", number, "exec", "--mode", "draft", "--", "sh",
+                         "-c", step):
+            break
+        assert drafted(world, "cat a b; ls src 2>/dev/null; true") == "1\n1\n", number
+    assert number > 2 and '"kind":"snapshot"' in manifest(world).read_text()
+    land(world)
+    assert world.read("a") == "1\n" and world.read("c") == f"{number}\n" and not world.exists("src")

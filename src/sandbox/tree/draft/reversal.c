@@ -303,8 +303,7 @@ static bool reversal_make(struct tree *tree, const struct reversal_order *order,
     struct revision *revision = &outlook.merging.revision;
     if (!reversal_begin(&reversal, order->facts, committing, err))
         return false;
-    reversal_output_plan(&reversal);
-    if (!reversal_source_plan(&reversal, err))
+    if (!reversal_output_plan(&reversal, err) || !reversal_source_plan(&reversal, err))
         return false;
     reversal_look_ahead(&outlook);
     if (!reversal_add_all(&outlook, order->changes, err))

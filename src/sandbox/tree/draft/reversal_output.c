@@ -5,6 +5,7 @@
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/beneath.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -127,12 +128,16 @@ static bool reversal_output_may_go_back(const struct unit_reversal *unit)
     return !unit->overlapped && (!unit->landed || new);
 }
 
-static void reversal_output_decide(struct reversal *reversal, struct unit_reversal *unit)
+/* A full disk fails it, since another try may do better. */
+static bool reversal_output_decide(struct reversal *reversal, struct unit_reversal *unit, struct error *err)
 {
     AUTO_FREE char *copy = string_format("unit-%zu", reversal->wishes.count + reversal->left.count);
-    if (!reversal_output_may_go_back(unit) || !reversal_output_compose(reversal, unit, copy)) {
+    bool tried = reversal_output_may_go_back(unit);
+    if (!tried || !reversal_output_compose(reversal, unit, copy)) {
+        if (tried && (errno == ENOSPC || errno == EDQUOT))
+            return error_errno(err, "cannot bring %s back in the draft", unit->name);
         strings_add(&reversal->left, unit->name);
-        return;
+        return true;
     }
     struct stat status;
     struct wish *wish = reversal_wish(reversal, unit->name);
@@ -141,6 +146,7 @@ static void reversal_output_decide(struct reversal *reversal, struct unit_revers
     wish->held = *history_held_before(&reversal->history, unit->name, unit->items[0]->past->revision.serial);
     if (reversal->scratch >= 0 && fstatat(reversal->scratch, copy, &status, AT_SYMLINK_NOFOLLOW) == 0)
         wish->object = string_copy(copy);
+    return true;
 }
 
 /* Source in a unit is kept as it is. What was only sorted anew since, as source or as output, is sorted as before. */
@@ -162,23 +168,24 @@ static void reversal_output_wish_within(struct reversal *reversal, const struct 
         *wish = (struct wish){.kind = WISH_WITHIN, .held = *then};
 }
 
-void reversal_output_plan(struct reversal *reversal)
+bool reversal_output_plan(struct reversal *reversal, struct error *err)
 {
     const struct history *history = &reversal->history;
     reversal_output_find_roots(reversal);
     if (!reversal->roots.count)
-        return;
+        return true;
     for (const struct past *past = history->revisions; past != history->revisions + history->count; past++)
         for (size_t i = 0; i < past->revision.count; i++)
             reversal_output_note(reversal, &past->items[i]);
     size_t position = 0;
     for (const struct map_entry *entry; (entry = map_next(&reversal->roots, &position));)
-        if (entry->value)
-            reversal_output_decide(reversal, entry->value);
+        if (entry->value && !reversal_output_decide(reversal, entry->value, err))
+            return false;
     position = 0;
     for (const struct map_entry *entry; (entry = map_next(&history->newest, &position));) {
         const struct unit_reversal *unit = reversal_output_find(reversal, entry->key);
         if (unit && unit->copy && !string_equal(unit->name, entry->key))
             reversal_output_wish_within(reversal, unit, entry->key);
     }
+    return true;
 }

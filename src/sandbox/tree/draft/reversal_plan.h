@@ -56,7 +56,7 @@ static inline bool reversal_must_keep(const struct reversal *reversal, const str
 NEVER_NULL struct wish *reversal_wish(struct reversal *reversal, const char *name);
 
 /* Finds the units, and decides which go back. One that cannot is named in `left`. */
-void reversal_output_plan(struct reversal *reversal);
+MUST_USE bool reversal_output_plan(struct reversal *reversal, struct error *err);
 void reversal_output_free(struct reversal *reversal);
 /* The unit that `name` is or lies in, or NULL. */
 struct unit_reversal *reversal_output_find(const struct reversal *reversal, const char *name);
