@@ -15,6 +15,7 @@ LINES = "".join(f"{number}\n" for number in range(20))
 WORKFLOW = ".github/workflows/ci.yml"
 NEWER_GIT = SOURCE / "tests/peers/node_modules/.newer-git/bin"
 DISCARDED = 126
+MANY_REFS = "for n in $(seq 50); do echo create refs/remotes/origin/b$n HEAD; done | git update-ref --stdin"
 STATE = "git for-each-ref; git symbolic-ref -q HEAD; git ls-files -s; git stash list --format=%H; git status --short"
 
 
@@ -113,11 +114,23 @@ def test_a_step_that_leaves_git_alone_starts_no_git_and_makes_no_draft(world):
     assert not list(world.state.glob("drafts/*/*"))
 
 
-def test_branches_with_clashing_names_can_take_each_others_place(world):
-    outside(world, "git branch x/y; git branch z")
-    step(world, "git branch -D x/y z; git branch x; git branch z/y", "auto")
-    assert outside(world, "git branch --format='%(refname:short)'").split() == ["main", "x", "z/y"]
+@pytest.mark.parametrize("setup", ["true", "git pack-refs --all", "git pack-refs --all; git branch -f z HEAD~; " + MANY_REFS])
+def test_branches_can_go_and_take_each_others_place(world, setup):
+    outside(world, f"git branch x/y/deep; git branch z; git tag -am Tag v1; git tag -am Tag v2; {setup}")
+    remotes = world.git("branch", "--remotes")
+    step(world, "git branch -D x/y/deep z; git branch x; git branch z/y; git tag -d v1", "auto")
+    assert outside(world, "git branch --format='%(refname:short)'; git tag").split() == ["main", "x", "z/y", "v2"]
+    assert step(world, "git branch --remotes").stdout == remotes == world.git("branch", "--remotes")
     assert_sound(world)
+
+
+def test_a_branchs_log_goes_on_in_the_draft_and_keeps_its_past(world):
+    first, before = world.git("rev-parse", "HEAD"), world.read(".git/logs/refs/heads/main")
+    step(world, "git commit -q --allow-empty -m One")
+    outside(world, "git tag moved")
+    assert step(world, "git rev-parse main@{1}").stdout == first
+    land(world)
+    assert world.read(".git/logs/refs/heads/main").startswith(before) and world.git("rev-parse", "main@{1}") == first
 
 
 def test_switching_back_works_from_one_landed_step_to_the_next(world):

@@ -7,10 +7,10 @@
 #define CARRY_SETTINGS "holdfast-settings"
 
 /* In the job's folder. */
-#define CARRY_RESULT "result"     /* a copy of the real side, which the job changes */
-#define CARRY_MADE "made"         /* the objects that it wrote on the way */
-#define CARRY_IMPORTED "imported" /* the objects that a landing needs, named by what they hold */
-#define CARRY_BLOBS "blobs"       /* the content of each version */
+#define CARRY_RESULT "result"    /* a copy of the real side, which the job changes */
+#define CARRY_MADE "made"        /* has a folder `objects`, with those that it wrote on the way */
+#define CARRY_IMPORTED "objects" /* the objects that a landing needs, named by what they hold */
+#define CARRY_BLOBS "blobs"      /* the content of each version */
 
 /* The fields of the question, in order. Paths are absolute. */
 enum carry_field {

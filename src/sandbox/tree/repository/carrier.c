@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Checking the objects of a large clone takes minutes. */
 enum { LIMIT_MS = 600000 };
@@ -57,6 +58,22 @@ static void carrier_keep_index_time(const struct carrier_question *question, con
         (void)utimensat(AT_FDCWD, new_path, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, status_modified(&status)}, 0);
 }
 
+/* Git appends to a log where it is, so the job must not share one with other copies. */
+static bool carrier_prepare_result(const struct carrier_question *question, const char *result, struct error *err)
+{
+    AUTO_COPY_LIST struct copy_list list = {0};
+    AUTO_FD int real = open(question->real, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (!copy_again(result, COPY_TRUSTED, question->real, COPY_TRUSTED, question->site, err) ||
+        !copy_list(&list, question->site, result, COPY_TRUSTED, err))
+        return false;
+    for (const struct copy_entry *entry = list.items; entry < list.items + list.count; entry++) {
+        AUTO_FREE char *path = path_join(result, entry->name);
+        if (S_ISREG(entry->status.st_mode) && strstr(entry->name, "logs/") && !copy_file(path, real, entry->name, err))
+            return false;
+    }
+    return true;
+}
+
 bool carrier_ask(struct carrier_answer *answer, struct workspace *workspace, const struct carrier_question *question,
                  struct error *err)
 {
@@ -67,7 +84,7 @@ bool carrier_ask(struct carrier_answer *answer, struct workspace *workspace, con
     if (!program)
         return error_set(err, ERROR_NOT_FOUND, "git is not installed");
     if (!tree_remove(AT_FDCWD, question->folder, err) || !folder_create(question->folder, err) ||
-        (question->real && !copy_again(result, COPY_TRUSTED, question->real, COPY_TRUSTED, question->site, err)))
+        (question->real && !carrier_prepare_result(question, result, err)))
         return false;
     const char *const values[] = {question->purpose, program,         question->folder, question->site->own,
                                   question->base,    question->draft, question->real};

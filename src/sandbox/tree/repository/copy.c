@@ -5,6 +5,7 @@
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "sandbox/reader/git/carry.h"
+#include "sandbox/tree/repository/packed_refs.h"
 #include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/git_config.h"
 #include "sandbox/tree/workspace/roots.h"
@@ -17,7 +18,15 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_DEPTH = 32, MAX_ENTRIES = 1000000, SETTLING_MS = 1000, RETRY_MS = 10, MAX_TRIES = 200 };
+enum {
+    MAX_DEPTH = 32,
+    MAX_ENTRIES = 1000000,
+    SETTLING_MS = 1000,
+    RETRY_MS = 10,
+    MAX_TRIES = 200,
+    MAX_LOOSE_REFS = 32,
+    SHA1_HEX = 40
+};
 #define BLOCK KIB(64)
 #define PAIR "[0-9a-f][0-9a-f]"
 
@@ -45,10 +54,18 @@ static bool copy_matches(const char *const *patterns, const char *name, int flag
     return false;
 }
 
+bool copy_is_log_of_ref(const struct site *site, const char *name)
+{
+    const char *local = path_below(name, site->own);
+    return string_starts(local ? local : name, "logs/refs/") && !string_equal(name, "logs/refs/stash");
+}
+
 enum copy_part copy_part_of(const struct site *site, const char *name, bool folder)
 {
     if (copy_matches(folder ? object_folders : object_files, name, FNM_PATHNAME))
         return COPY_OBJECT;
+    if (copy_is_log_of_ref(site, name))
+        return path_within(name, "logs/refs/heads") ? COPY_OTHER : COPY_NOTHING;
     const char *local = path_below(name, "worktrees");
     const char *slash = local ? strchr(local, '/') : NULL;
     if (local && !slash)
@@ -91,7 +108,8 @@ static bool copy_is_listed(enum copy_part part, enum copy_form form, const char 
     if (form == COPY_OF_STORE)
         return part == COPY_OBJECT;
     /* Git LFS keeps other files beside its objects. */
-    return part == COPY_STATE || (form != COPY_OF_REAL && (part == COPY_OTHER || string_equal(name, "lfs")));
+    return part == COPY_STATE ||
+           (form != COPY_OF_REAL && (part == COPY_OTHER || string_equal(name, "lfs") || strstr(name, "logs/refs/")));
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the depth is capped */
@@ -160,7 +178,6 @@ static bool copy_make_folder(const char *path, struct error *err)
     return mkdir(path, 0755) == 0 || errno == EEXIST || error_errno(err, "cannot create %s", path);
 }
 
-/* Git appends to a log, and replaces every other file. */
 static bool copy_entries(const char *to, enum copy_form to_form, int from, enum copy_form from_form,
                          const struct copy_list *list, struct error *err)
 {
@@ -169,7 +186,7 @@ static bool copy_entries(const char *to, enum copy_form to_form, int from, enum 
     for (const struct copy_entry *entry = list->items; entry < list->items + list->count; entry++) {
         AUTO_FREE char *path = copy_locate(to, to_form, entry->name);
         const char *stored = copy_stored_name(from_form, entry->name);
-        bool shares = from_form != COPY_OF_REAL && !strstr(entry->name, "logs/");
+        bool shares = from_form != COPY_OF_REAL;
         if (S_ISDIR(entry->status.st_mode)
                 ? !copy_make_folder(path, err)
                 : !(shares && (linkat(from, stored, AT_FDCWD, path, 0) == 0 || errno == EEXIST)) &&
@@ -289,6 +306,64 @@ static bool copy_is_half_done(const struct site *site, int folder, int64_t newes
            fstatat(folder, lock, &status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
+static void copy_read_note(struct buf *text, int folder, const char *name, size_t cap)
+{
+    AUTO_FD int fd = beneath_open(folder, name, 0);
+    if (fd < 0 || !fd_read_all(text, fd, cap, name, NULL))
+        buf_truncate(text, 0);
+}
+
+static bool copy_is_loose_ref(const struct copy_entry *entry)
+{
+    static const char *const kinds[] = {"refs/heads/*", "refs/tags/*", "refs/remotes/*", NULL};
+    return S_ISREG(entry->status.st_mode) && copy_matches(kinds, entry->name, 0);
+}
+
+/* Takes the loose refs off the list if they are many, and fills `packed` with the content that stands for them. The
+ * present branch stays, since scripts read its file. */
+static void copy_pack_refs(struct buf *packed, struct copy_list *list, const struct site *site, int folder)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < list->count; i++)
+        count += copy_is_loose_ref(&list->items[i]);
+    if (count <= MAX_LOOSE_REFS)
+        return;
+    AUTO_FREE char *head_name = path_join(site->own, "HEAD");
+    AUTO_BUF struct buf head = {0};
+    AUTO_BUF struct buf text = {0};
+    struct map ids = {0};
+    size_t kept = 0;
+    copy_read_note(&head, folder, head_name, KIB(4));
+    for (struct copy_entry *entry = list->items; entry < list->items + list->count; entry++) {
+        buf_truncate(&text, 0);
+        if (copy_is_loose_ref(entry) && !view_ends(view_trim(buf_view(&head)), entry->name) &&
+            !strpbrk(entry->name, " \n"))
+            copy_read_note(&text, folder, entry->name, KIB(4));
+        size_t digits = strspn(buf_string(&text), "0123456789abcdef");
+        if ((digits != SHA1_HEX && digits != DIGEST_HEX) || digits + 1 != text.len) {
+            list->items[kept++] = *entry;
+            continue;
+        }
+        *map_slot(&ids, view_of(entry->name)) = view_copy(view_trim(buf_view(&text)));
+        free(entry->name);
+    }
+    list->count = kept;
+    buf_truncate(&text, 0);
+    copy_read_note(&text, folder, "packed-refs", SIZE_MAX);
+    packed_refs_merge(packed, buf_view(&text), &ids);
+    map_free(&ids, free);
+}
+
+static bool copy_state(const char *to, enum copy_form form, struct copy_list *list, const struct site *site, int folder,
+                       struct error *err)
+{
+    AUTO_FREE char *path = path_join(to, "packed-refs");
+    AUTO_BUF struct buf packed = {0};
+    copy_pack_refs(&packed, list, site, folder);
+    return copy_entries(to, form, folder, COPY_OF_REAL, list, err) &&
+           (!packed.len || copy_write(path, buf_view(&packed), err));
+}
+
 bool copy_real(uint64_t *stamp, const char *to, enum copy_form form, const struct site *site,
                const struct layout *layout, struct error *err)
 {
@@ -302,7 +377,7 @@ bool copy_real(uint64_t *stamp, const char *to, enum copy_form form, const struc
             return false;
         *stamp = copy_stamp_list(&list, folder, &newest_ns);
         bool waits = tries < MAX_TRIES && copy_is_half_done(site, folder, newest_ns);
-        bool copied = !waits && copy_entries(to, form, folder, COPY_OF_REAL, &list, err);
+        bool copied = !waits && copy_state(to, form, &list, site, folder, err);
         if (!waits && *stamp == copy_stamp(site, layout))
             return copied && (form != COPY_TRUSTED || copy_make_trusted(to, site, err));
         if (tries >= MAX_TRIES)

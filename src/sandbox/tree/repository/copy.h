@@ -37,6 +37,8 @@ struct copy_list {
 #define AUTO_COPY_LIST CLEANUP(copy_list_free)
 
 enum copy_part copy_part_of(const struct site *site, const char *name, bool folder);
+/* Whether it is the log of a ref other than HEAD and the stash. There can be thousands, so no real one is copied. */
+bool copy_is_log_of_ref(const struct site *site, const char *name);
 
 void copy_list_free(struct copy_list *list);
 /* A folder that is missing is empty. */
@@ -47,7 +49,7 @@ NEVER_NULL char *copy_locate(const char *folder, enum copy_form form, const char
 
 /* A number that changes when the real directory's state or its packs do; 0 if it holds no repository. */
 uint64_t copy_stamp(const struct site *site, const struct layout *layout);
-/* Copies the real state as of one moment, and gives its stamp. `to` is made anew. */
+/* Copies the real state as of one moment, and gives its stamp. `to` is made anew. Many loose refs are packed in it. */
 MUST_USE bool copy_real(uint64_t *stamp, const char *to, enum copy_form form, const struct site *site,
                         const struct layout *layout, struct error *err);
 /* Adds one copy's entries to the folder `to`, which is created if need be. */

@@ -2,6 +2,7 @@
 
 #include "core/os/file.h"
 #include "sandbox/tree/changes/report.h"
+#include "sandbox/tree/repository/following.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/node.h"
@@ -236,16 +237,15 @@ static void effects_add_version(struct adding *adding, struct view fields)
 }
 
 void git_effects_add(struct git_effects *effects, struct tree *tree, const struct generation *generation,
-                     const struct generation_entry *entry, const struct carrier_answer *answer, const char *job,
-                     const struct changes *files)
+                     const struct generation_entry *entry, const struct changes *files)
 {
-    AUTO_FREE char *path = path_join(job, CARRY_BLOBS);
+    AUTO_FREE char *path = generation_path(generation, &entry->site, FOLLOWING_JOB "/" CARRY_BLOBS);
     AUTO_FD int blobs = open(path, O_RDONLY | O_CLOEXEC);
     struct adding adding = {effects, tree, generation, &entry->site, blobs, files != NULL, {0}};
     for (size_t i = 0; files && i < files->count; i++)
         if (files->items[i].place.root == 0)
             *map_slot(&adding.files, view_of(files->items[i].place.name)) = &files->items[i];
-    struct view rest = buf_view(&answer->fields);
+    struct view rest = buf_view(&entry->derived.fields);
     struct view value;
     for (char tag; field_next_tagged(&rest, &tag, &value);)
         if (tag == CARRY_RECORD)

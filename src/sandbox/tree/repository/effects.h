@@ -25,11 +25,10 @@ struct git_effects {
 };
 
 void git_effects_free(struct git_effects *effects);
-/* Adds those of one answer, whose job's folder is `job`. `files` is what lands in the work tree with them; it may be
+/* Adds those of an entry that has been derived. `files` is what lands in the work tree with them; it may be
  * NULL, and then nothing is compared or loaded. */
 void git_effects_add(struct git_effects *effects, struct tree *tree, const struct generation *generation,
-                     const struct generation_entry *entry, const struct carrier_answer *answer, const char *job,
-                     const struct changes *files);
+                     const struct generation_entry *entry, const struct changes *files);
 /* Adds one that stands for a whole git directory. With `created` it is a new one. */
 void git_effects_add_directory(struct git_effects *effects, const struct site *site, bool created);
 /* Adds one for a landing that changes only harmless settings. The config itself is guarded, so it is one on the refs.

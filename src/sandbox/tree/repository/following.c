@@ -38,7 +38,6 @@ static bool following_carry(struct carrier_answer *answer, const struct generati
     AUTO_FREE char *job = generation_path(generation, site, "job");
     AUTO_FREE char *result = path_join(job, CARRY_RESULT);
     AUTO_FREE char *made = path_join(job, CARRY_MADE);
-    AUTO_FREE char *objects = path_join(job, "objects");
     AUTO_FREE char *own = generation_path(generation, site, GENERATION_DRAFT);
     AUTO_FREE char *store = generation_store_path(generation, site);
     AUTO_FREE char *incoming = generation_path(generation, site, GENERATION_INCOMING);
@@ -48,8 +47,7 @@ static bool following_carry(struct carrier_answer *answer, const struct generati
     question.store = store;
     question.incoming = incoming;
     bool carried = carrier_ask(answer, workspace, &question, err) &&
-                   (answer->held || (following_replace(objects, made, err) &&
-                                     copy_again(incoming, COPY_OF_STORE, job, COPY_OF_STORE, site, err) &&
+                   (answer->held || (copy_again(incoming, COPY_OF_STORE, made, COPY_OF_STORE, site, err) &&
                                      following_replace(own, result, err)));
     (void)!tree_remove(AT_FDCWD, job, NULL);
     return carried;
@@ -85,46 +83,87 @@ bool following_add_work(struct generation *generation, struct generation_entry *
                                      entry->site.name);
 }
 
-bool following_derive(struct carrier_answer *answer, uint64_t *stamp, const struct generation *generation,
-                      const struct generation_entry *entry, struct workspace *workspace, const char *folder,
+bool following_derive(const struct generation *generation, struct generation_entry *entry, struct workspace *workspace,
                       struct error *err)
 {
     const struct site *site = &entry->site;
+    uint64_t stamp = copy_stamp(site, &workspace->layout);
+    if (entry->is_derived && entry->derived_for == stamp)
+        return true;
     AUTO_FREE char *base = generation_path(generation, site, GENERATION_BASE);
     AUTO_FREE char *draft = generation_path(generation, site, GENERATION_DRAFT);
     AUTO_FREE char *incoming = generation_path(generation, site, GENERATION_INCOMING);
     AUTO_FREE char *store = generation_store_path(generation, site);
-    AUTO_FREE char *real = path_join(folder, "real");
-    AUTO_FREE char *job = path_join(folder, "job");
-    bool fresh = entry->fresh && !copy_stamp(site, &workspace->layout);
+    AUTO_FREE char *real = generation_path(generation, site, FOLLOWING_REAL);
+    AUTO_FREE char *job = generation_path(generation, site, FOLLOWING_JOB);
+    AUTO_STRINGS struct strings moved = {0};
+    bool fresh = entry->fresh && !stamp;
+    carrier_answer_free(&entry->derived);
+    entry->is_derived = false;
+    entry->derived_for = 0;
+    if (!(fresh ? tree_remove(AT_FDCWD, real, err) && copy_again(real, COPY_TRUSTED, base, COPY_TRUSTED, site, err)
+                : copy_real(&entry->derived_for, real, COPY_TRUSTED, site, &workspace->layout, err)) ||
+        !copy_compare(&moved, base, real, site, err))
+        return false;
     const struct carrier_question question = {
-        fresh ? CARRY_LAND_NEW : CARRY_LAND, site, job, base, draft, real, store, incoming};
-    *stamp = 0;
-    return tree_remove(AT_FDCWD, folder, err) &&
-           (fresh ? copy_again(real, COPY_TRUSTED, base, COPY_TRUSTED, site, err)
-                  : copy_real(stamp, real, COPY_TRUSTED, site, &workspace->layout, err)) &&
-           carrier_ask(answer, workspace, &question, err);
+        fresh ? CARRY_LAND_NEW : CARRY_LAND, site, job, moved.count ? base : real, draft, real, store, incoming};
+    entry->is_derived = carrier_ask(&entry->derived, workspace, &question, err);
+    return entry->is_derived;
+}
+
+void following_forget_derived(struct generation *generation)
+{
+    for (struct generation_entry *entry = generation->entries; entry < generation->entries + generation->count;
+         entry++) {
+        AUTO_FREE char *folder = generation_path(generation, &entry->site, FOLLOWING_DERIVED);
+        (void)!tree_remove(AT_FDCWD, folder, NULL);
+        carrier_answer_free(&entry->derived);
+        entry->is_derived = false;
+    }
+}
+
+static bool following_has_only_landed(const struct generation *generation, const struct generation_entry *entry)
+{
+    static const char *const landing[] = {"HEAD", "index", "packed-refs", "refs", "logs"};
+    AUTO_FREE char *base = generation_path(generation, &entry->site, GENERATION_BASE);
+    AUTO_FREE char *draft = generation_path(generation, &entry->site, GENERATION_DRAFT);
+    AUTO_STRINGS struct strings names = {0};
+    if (!*entry->text || entry->stays.count || !copy_compare(&names, base, draft, &entry->site, NULL))
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *local = path_below(names.items[i], entry->site.own);
+        size_t row = 0;
+        while (row < COUNT_OF(landing) && !path_within(local ? local : names.items[i], landing[row]))
+            row++;
+        if (row == COUNT_OF(landing))
+            return false;
+    }
+    return true;
+}
+
+void following_forget_landed(struct generation *generation)
+{
+    for (size_t i = generation->count; i-- > 0;)
+        if (following_has_only_landed(generation, &generation->entries[i]))
+            generation_remove(generation, &generation->entries[i]);
 }
 
 /* Works out the entry's words. */
 static bool following_describe(struct generation *generation, struct generation_entry *entry,
                                struct workspace *workspace, struct error *err)
 {
-    AUTO_FREE char *folder = generation_path(generation, &entry->site, "derived");
-    AUTO_CARRIER_ANSWER struct carrier_answer answer = {0};
-    uint64_t stamp;
-    bool derived = following_derive(&answer, &stamp, generation, entry, workspace, folder, err);
-    (void)!tree_remove(AT_FDCWD, folder, NULL);
-    if (!derived)
+    const struct carrier_answer *answer = &entry->derived;
+    entry->is_derived = false;
+    if (!following_derive(generation, entry, workspace, err))
         return false;
-    AUTO_FREE char *text = string_format("%s%s", entry->fresh ? "a new repository\n" : "", buf_string(&answer.text));
-    string_replace(&entry->held, answer.held ? answer.held : "");
-    string_replace(&entry->under_way, answer.under_way ? answer.under_way : "");
-    if (answer.held)
+    AUTO_FREE char *text = string_format("%s%s", entry->fresh ? "a new repository\n" : "", buf_string(&answer->text));
+    string_replace(&entry->held, answer->held ? answer->held : "");
+    string_replace(&entry->under_way, answer->under_way ? answer->under_way : "");
+    if (answer->held)
         return true;
     string_replace(&entry->text, text);
     strings_free(&entry->stays);
-    strings_extend(&entry->stays, &answer.stays);
+    strings_extend(&entry->stays, &answer->stays);
     return true;
 }
 

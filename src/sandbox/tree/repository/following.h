@@ -1,5 +1,5 @@
-/* Keeps a generation up with the real git directories. The generation must be the caller's own, not one that a draft
- * names, since its copies are replaced one by one. */
+/* Keeps a generation up with the real git directories. A generation that is changed here must be the caller's own, not
+ * one that a draft names, since its copies are replaced one by one. */
 #pragma once
 
 #include "sandbox/tree/repository/generation.h"
@@ -15,8 +15,15 @@ MUST_USE bool following_catch_up(struct generation *generation, struct workspace
 MUST_USE bool following_add_work(struct generation *generation, struct generation_entry *entry,
                                  struct workspace *workspace, const char *start, const char *end, struct strings *notes,
                                  struct error *err);
-/* Asks what landing an entry would do now. `folder` is made anew, and gets the job's folder as "job" and a trusted copy
- * of the real directory as "real". */
-MUST_USE bool following_derive(struct carrier_answer *answer, uint64_t *stamp, const struct generation *generation,
-                               const struct generation_entry *entry, struct workspace *workspace, const char *folder,
-                               struct error *err);
+/* Parts of an entry, as generation_path takes them. */
+#define FOLLOWING_DERIVED "derived"
+#define FOLLOWING_JOB FOLLOWING_DERIVED "/job"
+#define FOLLOWING_REAL FOLLOWING_DERIVED "/real" /* a trusted copy of the real directory */
+
+/* Makes the entry's `derived` say what landing it would do now, with those parts. It is reused while the real directory
+ * stays as it is. On a generation that a draft names, forget it again before the draft's lock is released. */
+MUST_USE bool following_derive(const struct generation *generation, struct generation_entry *entry,
+                               struct workspace *workspace, struct error *err);
+void following_forget_derived(struct generation *generation);
+/* Once a generation's work has landed: removes the entries that hold nothing else. Catching up would find the same. */
+void following_forget_landed(struct generation *generation);

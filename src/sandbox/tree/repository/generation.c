@@ -19,6 +19,7 @@ static void generation_free_entry(struct generation_entry *entry)
     free(entry->held);
     free(entry->under_way);
     strings_free(&entry->stays);
+    carrier_answer_free(&entry->derived);
 }
 
 void generation_free(struct generation *generation)

@@ -18,6 +18,11 @@ struct generation_entry {
     char *held;           /* why it cannot land now, or "" */
     char *under_way;      /* "merge", "rebase" or the like, or "" */
     struct strings stays; /* files and settings that never land */
+
+    /* Not stored: see following_derive. */
+    struct carrier_answer derived;
+    uint64_t derived_for; /* the stamp of the real directory; 0 if there is none */
+    bool is_derived;
 };
 
 /* Zero is valid, and empty. */

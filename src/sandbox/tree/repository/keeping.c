@@ -113,10 +113,11 @@ static bool keeping_sync_singly(int folder, size_t *count)
 }
 
 /* Puts the generation on the disk, and its new objects into the store. */
-static bool keeping_settle(const struct generation *generation, const struct layout *layout, struct error *err)
+static bool keeping_settle(struct generation *generation, const struct layout *layout, struct error *err)
 {
     AUTO_FD int folder = open(generation->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     size_t count = 0;
+    following_forget_derived(generation);
     if (!generation_write(generation, err))
         return false;
     if (!keeping_sync_singly(folder, &count) && !beneath_sync_all(folder))
@@ -184,7 +185,7 @@ static void keeping_leave_notes(const struct strings *notes, const struct tree *
         (void)!copy_write(path, buf_view(&text), NULL);
 }
 
-bool keeping_catch_up(struct tree *tree, struct error *err)
+bool keeping_catch_up(struct tree *tree, bool landed, struct error *err)
 {
     AUTO_STRINGS struct strings notes = {0};
     AUTO_GENERATION struct generation current = {0};
@@ -197,7 +198,10 @@ bool keeping_catch_up(struct tree *tree, struct error *err)
     AUTO_FREE char *folder = keeping_path(tree, "");
     AUTO_FD int parent = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     keeping_take_notes(&notes, tree);
-    bool followed = keeping_copy(&next, spare, tree, err) && following_catch_up(&next, tree->workspace, &notes, err) &&
+    bool copied = keeping_copy(&next, spare, tree, err);
+    if (copied && landed)
+        following_forget_landed(&next);
+    bool followed = copied && following_catch_up(&next, tree->workspace, &notes, err) &&
                     keeping_settle(&next, tree->layout, err) &&
                     (beneath_rename(parent, SPARE, parent, keeping_current(tree), RENAME_SWAPPING) ||
                      error_errno(err, "cannot update the draft's git data in %s", folder));

@@ -21,8 +21,9 @@ NEVER_NULL char *keeping_path(const struct tree *tree, const char *name);
 MUST_USE bool keeping_add(struct generation *generation, struct revision *revision, const struct tree *tree,
                           struct error *err);
 /* Brings the current generation up to date with the real directories. It keeps its name, since it holds the same work.
+ * `landed` says that this work has just landed.
  */
-MUST_USE bool keeping_catch_up(struct tree *tree, struct error *err);
+MUST_USE bool keeping_catch_up(struct tree *tree, bool landed, struct error *err);
 /* Moves to `notes` what catching up has had to say since the last call, in this process or another. */
 void keeping_take_notes(struct strings *notes, const struct tree *tree);
 /* Has git note the times and inodes that files have in the draft's layer. */

@@ -104,7 +104,7 @@ static bool repository_show_locked(struct tree *tree, const struct entry *listed
 {
     AUTO_GENERATION struct generation generation = {0};
     AUTO_SITES struct sites sites = {0};
-    if ((!tree->draft->paused && !keeping_catch_up(tree, err)) || !keeping_read(&generation, tree, err))
+    if ((!tree->draft->paused && !keeping_catch_up(tree, false, err)) || !keeping_read(&generation, tree, err))
         return false;
     uint64_t key = repository_find(&sites, tree, &generation, listed);
     if (tree->git_view && tree->git_view->key == key)
@@ -147,7 +147,7 @@ bool repository_show_changed(struct repository_view **view, struct tree *tree, s
     if (!drafting_lock(tree, false, err))
         return false;
     AUTO_FREE char *folder = keeping_path(tree, "");
-    bool read = (tree->draft->paused || keeping_catch_up(tree, err)) && keeping_read(&generation, tree, err);
+    bool read = (tree->draft->paused || keeping_catch_up(tree, false, err)) && keeping_read(&generation, tree, err);
     (void)repository_find(&sites, tree, &generation, NULL);
     if (read && generation.count && sites.count)
         read = (*view = showing_make(&sites, &generation, tree->layout, &tree->view.layout, folder, err)) != NULL;
@@ -161,7 +161,7 @@ bool repository_catch_up(struct tree *tree, struct error *err)
         return true;
     if (!drafting_lock(tree, false, err))
         return false;
-    bool followed = keeping_catch_up(tree, err);
+    bool followed = keeping_catch_up(tree, false, err);
     drafting_unlock(tree);
     return followed;
 }

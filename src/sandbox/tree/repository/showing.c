@@ -18,10 +18,10 @@
 #define MIN_APART MIB(1)
 
 /* What the person's git may create while a command runs. */
-static const char *const passing_names[] = {
-    "index",        "index.lock",   "HEAD.lock", "config.lock",      "packed-refs", "packed-refs.lock", "MERGE_HEAD",
-    "MERGE_MSG",    "SQUASH_MSG",   "logs",      "CHERRY_PICK_HEAD", "REVERT_HEAD", "ORIG_HEAD.lock",   "sequencer",
-    "rebase-merge", "rebase-apply", "gc.pid"};
+static const char *const passing_names[] = {"index",       "index.lock",       "HEAD.lock",    "config.lock",
+                                            "packed-refs", "packed-refs.lock", "MERGE_HEAD",   "MERGE_MSG",
+                                            "SQUASH_MSG",  "CHERRY_PICK_HEAD", "REVERT_HEAD",  "ORIG_HEAD.lock",
+                                            "sequencer",   "rebase-merge",     "rebase-apply", "gc.pid"};
 
 char *showing_path(const struct repository_view *view, const struct site *site)
 {
@@ -47,7 +47,8 @@ static bool showing_cover(const struct site *site, const char *shown, int real, 
     for (size_t i = 0; i < names.count; i++) {
         const char *leaf = names.items[i];
         AUTO_FREE char *name = path_join(inner, leaf);
-        bool tree = copy_part_of(site, name, true) == COPY_STATE && !string_equal(leaf, "worktrees");
+        bool tree = copy_part_of(site, name, true) == COPY_STATE && !string_equal(leaf, "worktrees") &&
+                    !string_equal(leaf, "logs");
         AUTO_FD int own = tree ? beneath_open(folder, leaf, O_DIRECTORY) : -1;
         if (own >= 0 && !stack_mark_folder(own, true))
             return error_errno(err, "cannot prepare %s in %s", leaf, path);
@@ -60,6 +61,18 @@ static bool showing_cover(const struct site *site, const char *shown, int real, 
             return error_errno(err, "cannot prepare %s in %s", leaf, path);
     }
     return true;
+}
+
+/* The logs of branches are the real ones, but the stash is nothing more than its log. */
+static bool showing_cover_stash(const char *shown, int real, struct error *err)
+{
+    AUTO_FREE char *path = path_join(shown, "logs/refs");
+    if (real < 0 || faccessat(real, "logs", F_OK, 0) != 0)
+        return true;
+    AUTO_FD int folder = folder_create(path, err) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    return (folder >= 0 && stack_mark_folder(folder, false) &&
+            (stack_make_whiteout(folder, "stash") || errno == EEXIST)) ||
+           error_errno(err, "cannot prepare %s", path);
 }
 
 /* The store also has objects that the real directory had, in case it loses them. */
@@ -137,7 +150,8 @@ static bool showing_add_site(struct repository_view *view, const struct site *si
     if (!(drafted ? copy_again(shown, COPY_SHOWN, draft, COPY_TRUSTED, site, err)
                   : copy_real(&stamp, shown, COPY_SHOWN, site, view->layout, err)) ||
         (real < 0 && !folder_create(objects, err)) || (store && !showing_add_objects(site, shown, real, store, err)) ||
-        !showing_cover(site, shown, real, "", err) || (*site->own && !showing_cover(site, shown, real, site->own, err)))
+        !showing_cover_stash(shown, real, err) || !showing_cover(site, shown, real, "", err) ||
+        (*site->own && !showing_cover(site, shown, real, site->own, err)))
         return false;
     /* A mount would keep a nested repository from being moved or removed. */
     if (real < 0 || !path_within(site->name, ".git"))

@@ -272,7 +272,7 @@ bool repository_begin_landing(struct repository_work **own, struct tree *tree, b
                               struct error *err)
 {
     struct repository_work *work = work_new(tree);
-    bool read = keeping_catch_up(tree, err) && keeping_read(&work->generation, tree, err);
+    bool read = keeping_catch_up(tree, false, err) && keeping_read(&work->generation, tree, err);
     keeping_take_notes(remarks, tree);
     const char *held = read ? work_find_held(&work->generation) : NULL;
     bool holds = read && generation_holds(&work->generation);
@@ -293,34 +293,22 @@ bool repository_must_wait(const struct repository_work *work, bool may_be_under_
     return work && work_find_held(&work->generation);
 }
 
-/* Where the jobs of this proposal may write. The caller frees it. */
-static char *work_place(const struct repository_work *work)
+static bool work_propose_site(struct repository_work *work, struct generation_entry *entry, const struct changes *files,
+                              struct error *err)
 {
-    return work->folder ? string_copy(work->folder) : keeping_path(work->tree, "landing");
-}
-
-static bool work_propose_site(struct repository_work *work, const struct generation_entry *entry,
-                              const struct changes *files, struct error *err)
-{
-    AUTO_FREE char *place = work_place(work);
-    AUTO_FREE char *folder = path_join(place, "proposal");
-    AUTO_FREE char *job = path_join(folder, "job");
-    AUTO_CARRIER_ANSWER struct carrier_answer answer = {0};
-    uint64_t stamp;
-    bool derived = following_derive(&answer, &stamp, &work->generation, entry, work->tree->workspace, folder, err);
     size_t count = work->effects.changes.count;
-    if (derived)
-        git_effects_add(&work->effects, work->tree, &work->generation, entry, &answer, job, files);
-    (void)!tree_remove(AT_FDCWD, folder, NULL);
+    if (!following_derive(&work->generation, entry, work->tree->workspace, err))
+        return false;
+    git_effects_add(&work->effects, work->tree, &work->generation, entry, files);
     if (!files)
-        return derived;
+        return true;
     if (entry->fresh)
         git_effects_add_directory(&work->effects, &entry->site, true);
     else if (count == work->effects.changes.count)
         git_effects_add_settings(&work->effects, &entry->site);
     generation_label(&work->text, &entry->site, view_of(entry->fresh ? "a new repository" : ""));
-    generation_label(&work->text, &entry->site, buf_view(&answer.text));
-    return derived;
+    generation_label(&work->text, &entry->site, buf_view(&entry->derived.text));
+    return true;
 }
 
 bool repository_propose(struct repository_work *work, const struct changes *files, struct error *err)
@@ -332,12 +320,14 @@ bool repository_propose(struct repository_work *work, const struct changes *file
         return false;
     bool proposed = true;
     for (size_t i = 0; proposed && i < work->generation.count; i++) {
-        const struct generation_entry *entry = &work->generation.entries[i];
+        struct generation_entry *entry = &work->generation.entries[i];
         if (*entry->text && (work->lands || generation_find(&work->own, &entry->site)))
             proposed = work_propose_site(work, entry, work->lands ? files : NULL, err);
     }
-    if (!work->folder)
+    if (!work->folder) {
+        following_forget_derived(&work->generation);
         drafting_unlock(work->tree);
+    }
     if (work->lands)
         return proposed;
     for (size_t i = 0; i < work->own.count + work->removed.count; i++)
@@ -372,15 +362,14 @@ void repository_phrase(struct buf *words, const struct repository_work *work, bo
 
 const struct changes *repository_prepare(struct repository_work *work, struct error *err)
 {
-    AUTO_FREE char *place = work_place(work);
     /* Another process may have caught the draft up, which leaves its work as it was. */
     if (!work->folder)
         generation_free(&work->generation);
     bool current = work->folder ? work->joined_to == keeping_identity(work->tree) || work_join(work, NULL, err)
                                 : keeping_read(&work->generation, work->tree, err);
-    if (current && delivery_prepare(&work->delivery, work->tree, &work->generation, &work->effects, place, err))
+    if (current && delivery_prepare(&work->delivery, work->tree, &work->generation, &work->effects, err))
         return &work->delivery.changes;
-    delivery_free(&work->delivery);
+    delivery_finish(&work->delivery, work->tree, &work->generation, false, NULL);
     work->lands = false;
     return NULL;
 }
@@ -390,22 +379,17 @@ void repository_conclude(struct repository_work *work, bool landed, struct strin
     if (!repository_lands(work))
         return;
     struct tree *tree = work->tree;
-    if (landed)
-        delivery_refresh(&work->delivery, tree);
-    for (size_t i = 0; i < work->delivery.count; i++)
-        git_locks_release(&work->delivery.sites[i].locks);
-    if (!landed)
-        return;
-    for (size_t i = 0; i < size_min(work->delivery.notes.count, MAX_NAMED); i++)
-        strings_take(remarks, string_format("Git: %s", work->delivery.notes.items[i]));
+    delivery_finish(&work->delivery, tree, &work->generation, landed, remarks);
+    work->landed = landed;
     /* The draft finds that the real directories have its work. If this fails, the next catch-up does. */
     AUTO_STRINGS struct strings repeated = {0};
     struct error err;
-    work->landed = true;
-    if (work->folder)
+    if (landed && work->folder) {
+        following_forget_landed(&work->generation);
         (void)!following_catch_up(&work->generation, tree->workspace, &repeated, &err);
-    else if (keeping_catch_up(tree, &err))
+    } else if (landed && keeping_catch_up(tree, true, &err)) {
         keeping_tidy(tree);
+    }
 }
 
 bool repository_needs_fold(const struct repository_work *work)

@@ -70,6 +70,25 @@ static bool files_copy(struct carry *carry, const char *name)
     return carry_write(to, buf_view(&content), carry->err);
 }
 
+/* The draft has a branch's whole log once it has moved that branch. The real one shows in its place when the branch is
+ * no longer where the draft put it, or the real one is there too. */
+static bool files_follow_branch_logs(struct carry *carry)
+{
+    size_t position = 0;
+    for (const struct map_entry *entry; (entry = map_next(&carry->result.files, &position));)
+        if (string_starts(entry->key, "logs/refs/") && !map_has(&carry->real.files, view_of(entry->key)))
+            files_remove(carry->result.common, entry->key);
+    position = 0;
+    for (const struct map_entry *entry; (entry = map_next(&carry->draft.files, &position));) {
+        const char *ref = entry->key + strlen("logs/");
+        const char *value = string_starts(entry->key, "logs/refs/") ? texts_get(&carry->draft.refs, ref) : "";
+        if (*value && string_equal(value, texts_get(&carry->result.refs, ref)) &&
+            !string_equal(value, texts_get(&carry->real.refs, ref)) && !files_copy(carry, entry->key))
+            return false;
+    }
+    return true;
+}
+
 bool carry_files(struct carry *carry)
 {
     AUTO_STRINGS struct strings names = {0};
@@ -79,6 +98,8 @@ bool carry_files(struct carry *carry)
         const char *name = names.items[i];
         const char *real = texts_get(&carry->real.files, name);
         bool gone = !*texts_get(&carry->draft.files, name);
+        if (string_starts(name, "logs/refs/"))
+            continue;
         bool lands = side_is_operation(&carry->draft, name) && (under_way || gone);
         if (carry->landing && !lands && !files_is_scribble(&carry->draft, name) &&
             !(carry->fresh && string_equal(name, "info/exclude")))
@@ -87,7 +108,7 @@ bool carry_files(struct carry *carry)
             !files_copy(carry, name))
             return false;
     }
-    return true;
+    return side_read(&carry->result) && (carry->landing || files_follow_branch_logs(carry));
 }
 
 /* A shallow fetch adds commits without their parents. No commit that the person has loses its history that way. */

@@ -34,7 +34,10 @@ bool carry_write(const char *path, struct view content, struct error *err)
 
 static void carry_free(struct carry *carry)
 {
-    side_free(&carry->base);
+    if (!carry->shares_base)
+        side_free(&carry->base);
+    if (carry->shares_tree)
+        carry->result.tree = (struct map){0};
     side_free(&carry->draft);
     side_free(&carry->real);
     side_free(&carry->result);
@@ -100,8 +103,14 @@ static bool carry_must_wait(struct carry *carry)
 
 static bool carry_over(struct carry *carry)
 {
-    if (!side_read(&carry->base) || !side_read(&carry->draft) || !side_read(&carry->real))
+    bool same = string_equal(carry->base.common, carry->real.common);
+    if (!side_read(&carry->draft) || !side_read(&carry->real) || (!same && !side_read(&carry->base)))
         return false;
+    if (same) {
+        side_free(&carry->base);
+        carry->base = carry->real;
+        carry->shares_base = true;
+    }
     if (carry_must_wait(carry))
         return true;
     return carry_shallow(carry) && carry_refs(carry) && carry_stash(carry) && carry_files(carry) &&
@@ -111,7 +120,7 @@ static bool carry_over(struct carry *carry)
 static bool carry_answer(char *const *fields, struct error *err)
 {
     AUTO_FREE char *result = path_join(fields[CARRY_FOLDER], CARRY_RESULT);
-    AUTO_FREE char *made = path_join(fields[CARRY_FOLDER], CARRY_MADE);
+    AUTO_FREE char *made = path_join(fields[CARRY_FOLDER], CARRY_MADE "/objects");
     AUTO_FREE char *empty = path_join(fields[CARRY_FOLDER], "work-tree");
     const char *purpose = fields[CARRY_PURPOSE];
     const struct plumbing git = {

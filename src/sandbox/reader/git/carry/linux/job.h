@@ -14,6 +14,8 @@ struct carry {
     struct side draft;
     struct side real;
     struct side result;
+    bool shares_base; /* the base is the real side, and owns nothing */
+    bool shares_tree; /* the result's tree is the draft's */
     struct buf answer;
     struct buf settings;   /* lines about the settings that were carried over */
     struct buf mentioned;  /* a line for each commit that the files of an operation name */
@@ -31,9 +33,9 @@ MUST_USE bool carry_write(const char *path, struct view content, struct error *e
 MUST_USE bool carry_shallow(struct carry *carry);
 MUST_USE bool carry_refs(struct carry *carry);
 MUST_USE bool carry_stash(struct carry *carry);
+/* It then reads `result`. */
 MUST_USE bool carry_files(struct carry *carry);
 MUST_USE bool carry_settings(struct carry *carry);
-/* It reads `result` first. */
 MUST_USE bool carry_index(struct carry *carry);
 /* After it, `result` reads only the real objects and those whose hashes were checked. */
 MUST_USE bool carry_import(struct carry *carry, struct buf *tips);

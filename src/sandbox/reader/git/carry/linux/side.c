@@ -186,11 +186,10 @@ bool side_read_index(struct side *side)
     return true;
 }
 
-bool side_read_entries(struct side *side)
+bool side_read_tree(struct side *side)
 {
     AUTO_BUF struct buf listing = {0};
-    if (!side_read_index(side) ||
-        (*side->commit && !plumbing_run(&listing, &side->git, VIEW(""), "ls-tree -r -z --full-tree {}", side->commit)))
+    if (*side->commit && !plumbing_run(&listing, &side->git, VIEW(""), "ls-tree -r -z --full-tree {}", side->commit))
         return false;
     struct view rest = buf_view(&listing);
     for (struct view name, mode, type, id; view_split(&rest, '\0', &name);) {

@@ -19,7 +19,7 @@ struct side {
     struct strings stash; /* an id, a space and the message, oldest first */
     struct map files;     /* texts: the SHA-256 of each file that is no ref, index or config, by its name in `common` */
 
-    /* From side_read_entries. These are texts by path, with a line "MODE ID STAGE" for each stage. */
+    /* From side_read_index and side_read_tree. These are texts by path, with a line "MODE ID STAGE" for each stage. */
     struct map index;
     struct map tree;
     struct map skipped; /* the paths with the skip-worktree bit */
@@ -31,8 +31,8 @@ void side_open(struct side *side, const struct plumbing *git, const char *common
 void side_free(struct side *side);
 MUST_USE bool side_read(struct side *side);
 MUST_USE bool side_read_index(struct side *side);
-/* The index, and the tree of `commit`. */
-MUST_USE bool side_read_entries(struct side *side);
+/* The tree of `commit`. */
+MUST_USE bool side_read_tree(struct side *side);
 
 /* Whether a file or a ref of this name belongs to a merge, a rebase or the like in the side's own work tree. */
 bool side_is_operation(const struct side *side, const char *name);

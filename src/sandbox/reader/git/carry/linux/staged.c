@@ -123,7 +123,6 @@ static bool staged_write(struct carry *carry, const struct map *values)
         !staged_restore_bits(carry, values))
         return false;
     /* What is judged is what git made of the entries. */
-    texts_free(&carry->result.index);
     strings_free(&carry->staged);
     if (!side_read_index(&carry->result))
         return false;
@@ -154,18 +153,29 @@ static bool staged_is_untouched(const struct carry *carry)
            file_read(&draft, draft_path, MAX_INDEX, NULL) && view_equal(buf_view(&base), buf_view(&draft));
 }
 
+/* Listing a large tree takes long, and two sides usually have the same. */
+static bool staged_read_sides(struct carry *carry)
+{
+    carry->shares_tree = string_equal(carry->result.commit, carry->draft.commit);
+    if (!side_read_index(&carry->real) || !side_read_tree(&carry->real) || !side_read_index(&carry->draft) ||
+        !side_read_tree(&carry->draft))
+        return false;
+    if (carry->shares_base)
+        carry->base = carry->real;
+    if (carry->shares_tree)
+        carry->result.tree = carry->draft.tree;
+    return (carry->shares_base || (side_read_index(&carry->base) && side_read_tree(&carry->base))) &&
+           (carry->shares_tree || side_read_tree(&carry->result));
+}
+
 bool carry_index(struct carry *carry)
 {
-    struct side *sides[] = {&carry->base, &carry->draft, &carry->real, &carry->result};
     AUTO_STRINGS struct strings paths = {0};
     AUTO_TEXTS struct map values = {0};
-    if (!side_read(&carry->result))
-        return false;
     if (staged_is_untouched(carry))
         return true;
-    for (size_t i = 0; i < COUNT_OF(sides); i++)
-        if (!side_read_entries(sides[i]))
-            return false;
+    if (!staged_read_sides(carry))
+        return false;
     staged_tell_of_bits(carry);
     texts_compare(&paths, &carry->base.index, &carry->draft.index);
     texts_compare(&paths, &carry->base.tree, &carry->draft.tree);

@@ -123,7 +123,7 @@ static bool versions_add_committed(struct versions *versions, struct view tips)
         return false;
     if (!pairs.len)
         return true;
-    if ((!carry->real.tree.count && !carry->real.index.count && !side_read_entries(&carry->real)) ||
+    if ((!carry->real.tree.count && !side_read_tree(&carry->real)) ||
         !plumbing_run(&listing, &carry->result.git, buf_view(&pairs),
                       "diff-tree --stdin -r -z --raw --root --no-renames --no-abbrev --ignore-submodules=none"))
         return false;
