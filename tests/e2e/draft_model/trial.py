@@ -54,7 +54,10 @@ class Trial:
         if folder and self.rng.random() < .15 and any(name.startswith(folder) for name in tree):
             return {name: None for name in tree if name.startswith(folder)}, folder
         changes = {}
-        for name in (self.some_name(folders) for _ in range(self.rng.randint(1, 3))):
+        for _ in range(self.rng.randint(1, 3)):
+            # What the draft already holds is where the two sides meet.
+            held = sorted(self.model.held)
+            name = self.rng.choice(held) if held and self.rng.random() < .5 else self.some_name(folders)
             slot = self.rng.randrange(SLOTS)
             if name not in tree:
                 changes[name] = self.new_file()
