@@ -48,6 +48,10 @@ class Trial:
     def new_file(self):
         return tuple(next(self.values) for _ in range(SLOTS))
 
+    def edited(self, slots):
+        slot = self.rng.randrange(SLOTS)
+        return (*slots[:slot], next(self.values), *slots[slot + 1:])
+
     def choose_changes(self, tree, folders):
         """Returns the changes, and the folder that they remove, if they do."""
         folder = self.rng.choice(folders)
@@ -58,13 +62,12 @@ class Trial:
             # What the draft already holds is where the two sides meet.
             held = sorted(self.model.held)
             name = self.rng.choice(held) if held and self.rng.random() < .5 else self.some_name(folders)
-            slot = self.rng.randrange(SLOTS)
             if name not in tree:
                 changes[name] = self.new_file()
             elif self.rng.random() < .2:
                 changes[name] = None
             else:
-                changes[name] = (*tree[name][:slot], next(self.values), *tree[name][slot + 1:])
+                changes[name] = self.edited(tree[name])
         return changes, None
 
     def holdfast(self, *arguments, crash=False, status=0):
@@ -95,8 +98,8 @@ class Trial:
         if not self.matches(self.model, view):
             self.model = before
 
-    def step(self, crash=False):
-        changes, folder = self.choose_changes(self.model.view(), [*FOLDERS, IGNORED, IGNORED + "deep/"])
+    def step(self, crash=False, chosen=None):
+        changes, folder = chosen or self.choose_changes(self.model.view(), [*FOLDERS, IGNORED, IGNORED + "deep/"])
         self.done.append(changes)
         before = copy.deepcopy(self.model)
         self.run(script_for(changes, folder), crash)
@@ -104,8 +107,8 @@ class Trial:
         if crash:
             self.accept_either(before)
 
-    def edit_outside(self):
-        changes, folder = self.choose_changes(self.model.real, FOLDERS)
+    def edit_outside(self, chosen=None):
+        changes, folder = chosen or self.choose_changes(self.model.real, FOLDERS)
         self.done.append(changes)
         if folder:
             shutil.rmtree(self.world.path(folder))
@@ -118,6 +121,14 @@ class Trial:
                 self.world.write(name + "~", text_of(slots)).rename(self.world.path(name))
         self.model.edit_outside(changes)
         self.model.catch_up()
+
+    def edit_on_both_sides(self):
+        """Chance alone seldom gives a merge."""
+        shared = sorted(set(self.model.view()) & set(self.model.real) - set(self.model.conflicts()))
+        if shared:
+            name = self.rng.choice(shared)
+            self.step(chosen=({name: self.edited(self.model.view()[name])}, None))
+            self.edit_outside(({name: self.edited(self.model.real[name])}, None))
 
     def land(self, crash=False):
         ready = sorted(set(self.model.held) - set(self.model.conflicts()))
@@ -145,8 +156,8 @@ class Trial:
             assert [name for draft in listed for name in draft[key] if name[-2:] in "/a /b /c"] == wanted, self.done
 
     def play(self, count):
-        moves = {"step": self.step, "outside": self.edit_outside, "land": self.land}
-        weights = [5, 4, 2]
+        moves = {"step": self.step, "outside": self.edit_outside, "both": self.edit_on_both_sides, "land": self.land}
+        weights = [4, 3, 4, 2]
         if not self.shell:
             moves |= {"roll back": self.roll_back, "crashed step": lambda: self.step(crash=True),
                       "crashed landing": lambda: self.land(crash=True)}
