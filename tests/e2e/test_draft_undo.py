@@ -251,6 +251,46 @@ def test_a_hunk_that_was_left_out_does_not_land_by_an_undo(world, converse):
     assert edited(l1="first", l18="unwanted") in talk.look("cat a")
 
 
+def test_kinds_of_files_and_output_that_landed_go_back_with_their_own_turns(world, converse):
+    talk = converse()
+    talk.turn("one", "rm -r src; echo file > src; mkdir build/one; echo 1 > build/one/o")
+    talk.turn("two", "rm src; mkdir src; echo 2 > src/two; echo 2 > build/two")
+    land(world, "--with", "build")
+    talk.screen.wait_for_absence("unlanded")
+
+    talk.do("/undo", 'Undid "two"')
+    assert held(world) == ["src"] and "file\n" in talk.look("cat src")
+    assert not os.listdir(world.path("src")) and sorted(os.listdir(world.path("build"))) == ["old", "one"]
+    talk.do("/undo", 'Undid "one"')
+    assert world.git("status", "--short") == "" and os.listdir(world.path("build")) == ["old"] and not held(world)
+
+
+def test_a_conflict_that_a_turn_settled_returns_with_its_markers(world, model, converse):
+    talk = converse()
+    talk.turn("one", "echo agent > b")
+    world.write("b", "mine\n")
+    talk.screen.wait_for("Conflict b")
+    model.script(call("shell", command="echo both > b"), say("Settled."))
+    talk.do("/resolve", "Settled.")
+    wait_until(lambda: len(talk.audit("turn_end")) == 2)
+
+    talk.do("/undo", "Undid")
+    assert re.search("<<<<<<<.*agent.*mine", talk.look("cat b"), re.S)
+    talk.do("/undo", 'Undid "one"')
+    assert not held(world) and world.read("b") == "mine\n"
+
+
+def test_redo_brings_back_what_the_command_line_took_out_of_another_draft(world, converse):
+    drafted(world, "echo 1 > b")
+    undo(world)
+    talk = converse()
+
+    talk.do("/undo", "nothing to undo")
+    talk.do("/redo", "Redid")
+
+    assert drafted(world, "cat b") == "1\n" and world.read("b") == "b\n"
+
+
 def test_a_rewind_reaches_over_a_landing(world, converse):
     talk = converse()
     talk.turn("one", "echo 1 > b")

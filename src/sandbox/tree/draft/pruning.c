@@ -33,7 +33,7 @@ static void pruning_free(struct pruning *pruning)
     free(pruning->bytes);
 }
 
-/* A file with several names counts once in all. NOLINTNEXTLINE(misc-no-recursion): the depth is capped */
+/* A file with several names counts once in all. */
 static uint64_t pruning_size(int parent, const char *name, int depth)
 {
     struct stat status;
