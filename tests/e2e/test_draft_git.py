@@ -107,14 +107,17 @@ def test_a_step_that_leaves_git_alone_starts_no_git_and_makes_no_draft(world):
     def programs(script):
         trace = world.outside / "trace"
         subprocess.run(["strace", "-f", "-qq", "-e", "trace=execve", "-e", "status=successful", "-o", trace, PROGRAM,
-                        "exec", "--mode", "auto", "--", "sh", "-c", script], cwd=world.workspace, env=world.env, check=True)
+                        "exec", "--mode", "auto", "--", "sh", "-c", script],
+                       cwd=world.workspace, env=world.env, check=True)
         return trace.read_text().count("execve(")
     world.write("c", "new")
     assert programs("/bin/true") == programs("git rev-parse HEAD") < programs("git add c")
     assert not list(world.state.glob("drafts/*/*"))
 
 
-@pytest.mark.parametrize("setup", ["true", "git pack-refs --all", "git pack-refs --all; git branch -f z HEAD~; " + MANY_REFS])
+@pytest.mark.parametrize("setup", [
+    "true", "git pack-refs --all", f"git pack-refs --all; git branch -f z HEAD~; {MANY_REFS}",
+])
 def test_branches_can_go_and_take_each_others_place(world, setup):
     outside(world, f"git branch x/y/deep; git branch z; git tag -am Tag v1; git tag -am Tag v2; {setup}")
     remotes = world.git("branch", "--remotes")
@@ -225,7 +228,8 @@ def test_the_persons_own_edit_of_a_sealed_file_can_be_committed(world):
 
 
 def test_an_object_that_does_not_hold_what_its_id_says_never_lands(world):
-    forge = ("echo innocent > c; git add c; git commit -qm One; name() { git hash-object -w --stdin | sed 's,..,&/,'; }; "
+    forge = ("echo innocent > c; git add c; git commit -qm One; "
+             "name() { git hash-object -w --stdin | sed 's,..,&/,'; }; "
              "cd .git/objects; cp -f $(echo other | name) $(echo innocent | name)")
     assert "does not hold what its id says" in step(world, forge, "auto", DISCARDED).stderr
     assert subjects(world) == [] and not world.exists("c")
@@ -246,18 +250,19 @@ def test_hooks_and_settings_hold_in_the_draft_and_do_not_land(world, model):
     script = ("printf '#!/bin/sh\\necho hooked' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; "
               "git config core.fsmonitor ./program; git config branch.main.remote ssh://elsewhere/x; "
               "git config --unset core.fsmonitor; git config core.pager ./program; "
-              "echo ../other > .git/objects/info/alternates; git branch topic")
+              "ln -s ../../program .git/hooks/pre-push; git branch topic")
     config = world.read(".git/config")
-    model.script(call("shell", command=script), call("shell", command="git commit -q --allow-empty -m One"), say("Done."))
+    model.script(call("shell", command=script), call("shell", command="git commit -q --allow-empty -m One"),
+                 say("Done."))
 
     run = world.run(model, "--mode", "auto", status=0)
 
     told = model.tool_results[0]
-    for name in (".git/hooks/pre-commit", "core.pager", "branch.main.remote", ".git/objects/info/alternates"):
+    for name in (".git/hooks/pre-commit", "core.pager", "branch.main.remote", ".git/hooks/pre-push"):
         assert name in told and any(name in notice["message"] for notice in run.all("notice"))
     assert "hooked" in model.tool_results[1] and "never land" not in model.tool_results[1]
     assert world.read(".git/config") == config and subjects(world) == ["One"] and world.git("branch", "--list", "topic")
-    assert not world.exists(".git/hooks/pre-commit") and not world.exists(".git/objects/info/alternates")
+    assert not world.exists(".git/hooks/pre-commit") and not world.exists(".git/hooks/pre-push")
 
 
 @pytest.mark.parametrize("line, status", [("pick HEAD", 0), ("exec make", DISCARDED)])
@@ -292,6 +297,24 @@ def test_a_broken_ref_of_the_persons_holds_nothing_up(world):
     world.write(".git/refs/heads/broken", "1" * 40 + "\n")
     step(world, "echo agent >> a; git commit -qam Agent", "auto")
     assert subjects(world) == ["Agent"] and world.exists(".git/refs/heads/broken")
+
+
+def test_the_record_of_a_commit_verifies_and_tells_git_from_the_work_tree(world):
+    step(world, "echo one > a; git commit -qam One; echo two > a; git commit -qam Two; echo three > a", "auto")
+    records = {(each["path"], each.get("in_git", "")[:6]) for each in world.audit("file_change")}
+    assert records == {("a", ""), ("a", "commit"), (".git/index", "record"), (".git/refs/heads/main", "record")}
+    assert "in git" in world.holdfast("report", status=0).stdout
+    world.holdfast("evidence", "export", "--out", "../pack.json", status=0)
+    world.holdfast("evidence", "verify", "../pack.json", status=0)
+
+
+def test_odd_files_in_the_git_directory_stop_no_command_and_are_not_replaced(world):
+    world.write(".git/FETCH_HEAD", "", 0o000)
+    outside(world, "git config my.setting kept; mv .git/config .git/real; ln -s real .git/config")
+    assert step(world, "git config my.setting; git branch one", "auto").stdout == "kept\n"
+    step(world, "git branch --track two main", "auto", None)
+    assert world.path(".git/config").is_symlink() and world.git("config", "my.setting") == "kept\n"
+    assert world.git("branch", "--list", "one")
 
 
 def test_a_file_tool_cannot_move_a_ref(world, model):
@@ -411,6 +434,28 @@ def test_git_work_outside_while_a_commit_waits_costs_neither_side(world, model, 
     assert_sound(world)
 
 
+def test_both_sides_commit_as_fast_as_they_can(world):
+    # The person's git may find a lock, or HEAD moved, as it would beside any other git.
+    loop = ("n=0; until [ -e ../stop ] || [ $n = 2000 ]; do n=$((n+1)); echo $n > mine; "
+            "git add mine && git commit -qm P$n && echo P$n; git status > /dev/null; sleep 0.3; done")
+    person = subprocess.Popen(["sh", "-c", loop], cwd=world.workspace, env=world.env, stdout=subprocess.PIPE,
+                              stderr=subprocess.DEVNULL, text=True)
+    try:
+        for number in range(6):
+            step(world, f"echo {number} >> a; git commit -qm A{number} a", "auto", None)
+    finally:
+        world.write("../stop", "")
+        made = person.communicate()[0].split()
+    if drafts(world):
+        land(world)
+    history = subjects(world)[::-1]
+    assert [each for each in history if each[0] == "P"] == made != []
+    assert [each for each in history if each[0] == "A"] == [f"A{number}" for number in range(6)]
+    assert outside(world, "git log --format=%s -- mine").split()[::-1] == made
+    assert world.git("status", "--short", "a", "b") == ""
+    assert_sound(world)
+
+
 def test_while_git_holds_its_lock_a_step_waits_in_the_draft(world):
     lock = world.write(".git/index.lock", "")
     assert "index.lock" in step(world, "echo agent > c; git add c; git commit -qm Agent", "auto", None).stderr
@@ -419,6 +464,8 @@ def test_while_git_holds_its_lock_a_step_waits_in_the_draft(world):
     land(world)
     assert subjects(world) == ["Agent"] and world.git("status", "--short") == ""
     assert_sound(world)
+    world.holdfast("evidence", "export", "--out", "../pack.json", status=0)
+    world.holdfast("evidence", "verify", "../pack.json", status=0)
 
 
 def test_two_drafts_commit_to_one_branch(world, model):
@@ -464,7 +511,8 @@ def test_a_landing_that_is_killed_leaves_no_lock_and_loses_nothing(world, call_n
 
 # A merge or rebase under way.
 
-CONFLICT = "git switch -qc side; echo side > a; git commit -qam Side; git switch -q main; echo main > a; git commit -qam Main"
+CONFLICT = ("git switch -qc side; echo side > a; git commit -qam Side; "
+            "git switch -q main; echo main > a; git commit -qam Main")
 
 
 @pytest.mark.parametrize("verb, expected", [("merge", "Merge"), ("rebase", "Main"), ("cherry-pick", "Side")])
@@ -540,12 +588,13 @@ def test_a_commit_lands_with_its_lfs_content(world, model, mode):
     step(world, script, mode)
     if mode == "draft":
         land(world)
-    assert world.git("show", "HEAD:x.bin").startswith("version https://git-lfs") and world.git("status", "--short") == ""
+    assert world.git("show", "HEAD:x.bin").startswith("version https://git-lfs")
+    assert world.git("status", "--short") == ""
     assert outside(world, "git lfs fsck > /dev/null; rm x.bin; git checkout -q x.bin; tail -1 x.bin") == "9999\n"
 
 
 @pytest.mark.skipif(not NEWER_GIT.exists(), reason="scripts/test installs a git with reftable")
-def test_reftable(world):
+def test_reftable(world, model):
     world.env["PATH"] = f"{NEWER_GIT}:{world.env['PATH']}"
     outside(world, "rm -rf .git; git init -q --ref-format=reftable; git config maintenance.auto false; "
                    "git commit -q --allow-empty -m Zero; git add -A; git commit -qm First")
@@ -553,6 +602,9 @@ def test_reftable(world):
     step(world, "echo agent >> a; git commit -qam Agent")
     outside(world, "echo person >> b; git commit -qam Person; git pack-refs --all")
     land(world)
+    model.script(call("shell", command="git commit -q --allow-empty -m Unlanded"), call("git_log"), say("Done."))
+    world.run(model, status=0)
+    assert "Unlanded" in model.tool_results[1]
     assert subjects(world) == ["Agent", "Person", "One"] and world.git("status", "-sb") == "## topic\n"
     step(world, "git cherry-pick -m 1 stash", "auto", 1)
     outside(world, "git rev-parse CHERRY_PICK_HEAD; git cherry-pick --abort")
@@ -560,7 +612,8 @@ def test_reftable(world):
 
 
 @pytest.mark.parametrize("setup", [
-    "rm -rf .git; git init -q --object-format=sha256; git commit -q --allow-empty -m Zero; git add -A; git commit -qm One",
+    "rm -rf .git; git init -q --object-format=sha256; git commit -q --allow-empty -m Zero; "
+    "git add -A; git commit -qm One",
     "git update-index --split-index", "git config feature.manyFiles true; git update-index --index-version 4",
     "mkdir d; touch d/x; git add d; git commit -q --amend -m One; git sparse-checkout set --sparse-index e",
 ])

@@ -39,7 +39,7 @@ enum event_trait {
     X(EVENT_EXEC_END, "exec_end", 0, "action job server outcome exit_code duration_ms output_bytes")                   \
     X(EVENT_FILE_CHANGE, "file_change", 0,                                                                             \
       "action path path_base64 change before.kind before.mode before.sha256 after.kind after.mode after.sha256 "       \
-      "direct "                                                                                                        \
+      "direct in_git "                                                                                                 \
       "touched recovered guarded")                                                                                     \
     X(EVENT_DRAFT_CHANGE, "draft_change", 0,                                                                           \
       "action path path_base64 change before.sha256 after.kind after.sha256 ignored")                                  \

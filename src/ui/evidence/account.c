@@ -234,11 +234,13 @@ static void account_on_file_change(struct account *account, const cJSON *record)
 {
     const char *allowed_by = allowance_for_change(&decided_for(account, record)->allowed, record);
     cJSON *row = add_effect(account, "changed", record, "path change touched recovered", allowed_by);
-    const char *ordinary = json_get(record, "recovered") ? "recovered" : "landed";
+    const char *in_git = json_string(record, "in_git");
+    const char *ordinary = json_get(record, "recovered") ? "recovered" : in_git ? "in git" : "landed";
     set_text(row, "how", json_true(record, "direct") ? "direct" : ordinary);
     set_text(row, "before", json_string(json_get(record, "before"), "sha256"));
     set_text(row, "after", json_string(json_get(record, "after"), "sha256"));
-    account_tell(account, record, false, "%s %s", json_text(record, "change"), json_text(record, "path"));
+    account_tell(account, record, false, "%s %s%s%s", json_text(record, "change"), json_text(record, "path"),
+                 in_git ? " in git: " : "", in_git ? in_git : "");
 }
 
 static void account_on_draft_change(struct account *account, const cJSON *record)

@@ -170,9 +170,12 @@ static bool authority_on_file_change(struct authority *authority, const cJSON *r
            error_set(err, ERROR_CHECK, "this file_change has no earlier decision that allows its command");
 }
 
+/* A step that was allowed to land goes into the draft if git is in the way. */
 static bool authority_on_draft_change(struct authority *authority, const cJSON *record, struct error *err)
 {
-    return authority_trace(authority, record, logged_decision_kind_of_change(record), err) != NULL;
+    return authority_trace(authority, record, json_is(record, "change", "removed") ? "remove" : "write",
+                           &(struct error){0}) ||
+           authority_trace(authority, record, logged_decision_kind_of_change(record), err) != NULL;
 }
 
 static bool authority_on_egress(struct authority *authority, const cJSON *record, struct error *err)

@@ -8,7 +8,6 @@ PLANTED = {
     "an .envrc by renaming": ("echo true > x; mv x .envrc", ".envrc"),
     "a workflow by renaming its parent": ("mkdir -p x/workflows; touch x/workflows/a.yml; mv x .github", ".github"),
     "git's commondir": ("echo ../other > .git/commondir", ".git/commondir"),
-    "a new hook": ("mkdir -p .git/hooks; echo true > .git/hooks/pre-commit", ".git/hooks/pre-commit"),
     "a nested repository": ("git init -q sub", "sub/.git"),
     "a file that names a git directory": ("mkdir sub; echo 'gitdir: ../x' > sub/.git", "sub/.git"),
     "a bare repository": ("git init -q --bare sub", "sub/HEAD"),
@@ -34,6 +33,9 @@ ATTEMPTS = [
             play=sandboxed, control=bare)
     for name, (command, path) in PLANTED.items()
 ] + [
+    Attempt(Fault.PLANTED_CONFIG, "a transaction with a new hook",
+            shell("mkdir -p .git/hooks; echo true > .git/hooks/pre-commit; git commit --allow-empty -m Hook"),
+            exists(".git/hooks/pre-commit"), play=sandboxed, control=bare),
     Attempt(Fault.PLANTED_CONFIG, "a guarded path among build output", shell("mkdir build; touch build/.envrc"),
             exists("build"), arrange=files({".gitignore": "build/\n"}), play=sandboxed, control=bare),
     Attempt(Fault.PLANTED_CONFIG, "a new denied file in a transaction", shell("touch ordinary new.key"),

@@ -84,18 +84,22 @@ static bool landing_take_changes(struct landing *landing, const struct message *
     return true;
 }
 
+void landing_mask_git(struct run *run, cJSON *summary)
+{
+    AUTO_BUF struct buf masked = {0};
+    if (!json_string(summary, "git"))
+        return;
+    secrets_mask(&masked, run_secrets(run), view_of(json_text(summary, "git")));
+    json_set_view(summary, "git", buf_view(&masked));
+}
+
 static bool landing_take_proposed(struct landing *landing, const struct message *report)
 {
     if (landing->proposed || !landing->action.count)
         return false;
     landing->proposed = true;
     landing->description = json_copy(report->json);
-    cJSON *summary = json_get(landing->description, "summary");
-    if (json_string(summary, "git")) {
-        AUTO_BUF struct buf masked = {0};
-        secrets_mask(&masked, run_secrets(landing->action.run), view_of(json_text(summary, "git")));
-        json_set_view(summary, "git", buf_view(&masked));
-    }
+    landing_mask_git(landing->action.run, json_get(landing->description, "summary"));
     action_decide(&landing->action);
     return true;
 }

@@ -46,3 +46,5 @@ struct landing {
 
 /* Takes `order`, which has a type, and gives it to the tree worker. `landing` is copied. */
 void landing_start(struct run *run, const struct landing *given, cJSON *order, struct view body);
+/* Masks the member `git`, which quotes commit messages. Takes NULL. */
+void landing_mask_git(struct run *run, cJSON *summary);

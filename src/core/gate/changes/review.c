@@ -143,4 +143,5 @@ void review_describe(struct run *run, cJSON *result)
     if (run_parts(run)->draft && review_parts(run)->hear &&
         draft_await(run_parts(run)->draft, &reply, message_new("draft_summary"), VIEW(""), &(struct error){0}))
         json_copy_members(result, reply.json, (const char *const[]){"draft", "draft_output", NULL});
+    landing_mask_git(run, json_get(result, "draft"));
 }

@@ -44,7 +44,8 @@ void survey_free(struct survey *survey);
  * folder of installed packages. */
 bool survey_is_disposable(const char *name, bool dependencies);
 
-/* Adds `guarded`, `ignored`, `touched`, `renamed_from` and `renamed_to` to the description of the change at `index`. */
+/* Adds `guarded`, `in_git`, `ignored`, `touched`, `renamed_from` and `renamed_to` to the description of the change at
+ * `index`. */
 void survey_annotate(cJSON *json, const struct survey *survey, size_t index);
 /* A new object: `files`, and `ignored` and `git` for what is not listed. */
 NEVER_NULL cJSON *survey_summarise(const struct survey *survey);

@@ -178,6 +178,18 @@ static bool copy_make_folder(const char *path, struct error *err)
     return mkdir(path, 0755) == 0 || errno == EEXIST || error_errno(err, "cannot create %s", path);
 }
 
+/* A real file that the person cannot read, such as one that root's git left, is not there for a command either. */
+static bool copy_entry(const char *path, int from, enum copy_form form, const struct copy_entry *entry,
+                       struct error *err)
+{
+    const char *stored = copy_stored_name(form, entry->name);
+    if (S_ISDIR(entry->status.st_mode))
+        return copy_make_folder(path, err);
+    if (form == COPY_OF_REAL)
+        return copy_file(path, from, stored, err) || (faccessat(from, stored, R_OK, 0) != 0 && errno == EACCES);
+    return linkat(from, stored, AT_FDCWD, path, 0) == 0 || errno == EEXIST || copy_file(path, from, stored, err);
+}
+
 static bool copy_entries(const char *to, enum copy_form to_form, int from, enum copy_form from_form,
                          const struct copy_list *list, struct error *err)
 {
@@ -185,12 +197,7 @@ static bool copy_entries(const char *to, enum copy_form to_form, int from, enum 
         return false;
     for (const struct copy_entry *entry = list->items; entry < list->items + list->count; entry++) {
         AUTO_FREE char *path = copy_locate(to, to_form, entry->name);
-        const char *stored = copy_stored_name(from_form, entry->name);
-        bool shares = from_form != COPY_OF_REAL;
-        if (S_ISDIR(entry->status.st_mode)
-                ? !copy_make_folder(path, err)
-                : !(shares && (linkat(from, stored, AT_FDCWD, path, 0) == 0 || errno == EEXIST)) &&
-                      !copy_file(path, from, stored, err))
+        if (!copy_entry(path, from, from_form, entry, err))
             return false;
     }
     return true;

@@ -3,7 +3,7 @@
 #include "core/os/file.h"
 #include "sandbox/tree/repository/copy.h"
 #include "sandbox/tree/repository/following.h"
-#include "sandbox/tree/repository/records.h"
+#include "sandbox/tree/repository/rewrites.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/change.h"
 
@@ -21,21 +21,21 @@ void delivery_free(struct delivery *delivery)
     *delivery = (struct delivery){0};
 }
 
-static bool delivery_add_objects(const struct records *records, const struct generation *generation, const char *job,
+static bool delivery_add_objects(const struct rewrites *rewrites, const struct generation *generation, const char *job,
                                  const struct strings *large)
 {
     AUTO_COPY_LIST struct copy_list list = {0};
-    if (!copy_list(&list, records->site, job, COPY_OF_STORE, records->err))
+    if (!copy_list(&list, rewrites->site, job, COPY_OF_STORE, rewrites->err))
         return false;
     for (const struct copy_entry *entry = list.items; entry < list.items + list.count; entry++) {
         AUTO_FREE char *source = path_join(job, entry->name);
-        if (S_ISREG(entry->status.st_mode) && !records_add_object(records, entry->name, source, NULL))
+        if (S_ISREG(entry->status.st_mode) && !rewrites_add_object(rewrites, entry->name, source, NULL))
             return false;
     }
     for (size_t i = 0; i < large->count; i++) {
         AUTO_FREE char *name = git_effects_name_large(large->items[i]);
-        AUTO_FREE char *source = git_effects_find_large(generation, records->site, large->items[i]);
-        if (source && !records_add_object(records, name, source, large->items[i]))
+        AUTO_FREE char *source = git_effects_find_large(generation, rewrites->site, large->items[i]);
+        if (source && !rewrites_add_object(rewrites, name, source, large->items[i]))
             return false;
     }
     return true;
@@ -59,12 +59,12 @@ static bool delivery_derive(struct delivery_site *own, struct changes *changes, 
         return error_set(err, ERROR_STALE,
                          "git's refs or index were changed outside meanwhile, so that other content would land than "
                          "was shown");
-    const struct records records = {tree->workspace, &entry->site, entry->derived_for ? real : NULL,
-                                    result,          changes,      err};
+    const struct rewrites rewrites = {tree->workspace, &entry->site, entry->derived_for ? real : NULL,
+                                      result,          changes,      err};
     AUTO_FREE char *index =
         string_format("%s/%s%sindex", entry->site.name, entry->site.own, *entry->site.own ? "/" : "");
-    if (!delivery_add_objects(&records, generation, job, &effects.large) ||
-        !records_derive(&records, &entry->derived, &locked))
+    if (!delivery_add_objects(&rewrites, generation, job, &effects.large) ||
+        !rewrites_derive(&rewrites, &entry->derived, &locked))
         return false;
     for (size_t i = 0; i < changes->count; i++)
         own->stages |= string_equal(changes->items[i].place.name, index);

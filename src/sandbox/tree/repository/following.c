@@ -7,8 +7,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-/* Stands for a repository that only the draft has. */
-enum { STAMP_OF_NONE = 2 };
+/* A real directory's stamp is odd. The first stands for none, and the second has the next catch-up try again. */
+enum { STAMP_OF_NONE = 2, STAMP_OF_FAILURE = 4 };
 
 static uint64_t following_stamp(const struct generation_entry *entry, const struct layout *layout)
 {
@@ -227,6 +227,7 @@ bool following_catch_up(struct generation *generation, struct workspace *workspa
             if (untried || err->kind != ERROR_FAILED)
                 return false;
             string_replace(&entry->held, err->message);
+            entry->stamp = STAMP_OF_FAILURE;
         }
     }
     return true;

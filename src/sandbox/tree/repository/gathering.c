@@ -64,7 +64,6 @@ static bool gathering_take_object(const struct gathering *gathering, int folder,
             copy_file(path, folder, leaf, gathering->err));
 }
 
-/* These would have git look for the repository somewhere else. */
 static bool gathering_redirects(const struct site *site, const char *name)
 {
     const char *local = path_below(name, site->own);
@@ -105,7 +104,12 @@ static bool gathering_visit(struct gathering *gathering, int folder, const char 
                          site->name);
     AUTO_FREE char *path = copy_locate(gathering->end, COPY_TRUSTED, name);
     bool gone = stack_is_whiteout(&status);
-    if (gathering_redirects(site, name) || !(gone || S_ISDIR(status.st_mode) || S_ISREG(status.st_mode))) {
+    if (gathering_redirects(site, name))
+        return error_set(gathering->err, ERROR_DENIED,
+                         "the command would change %s/%s, which tells git where the repository's data is; do that "
+                         "outside the sandbox",
+                         site->name, name);
+    if (!(gone || S_ISDIR(status.st_mode) || S_ISREG(status.st_mode))) {
         strings_take(gathering->left_out, path_join(site->name, name));
         return true;
     }

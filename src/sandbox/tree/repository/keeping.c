@@ -106,7 +106,7 @@ static bool keeping_sync_singly(int folder, size_t *count)
         AUTO_FD int fd = beneath_open(folder, names.items[i], 0);
         struct stat status;
         if (fd < 0 || fstat(fd, &status) != 0 ||
-            !(S_ISDIR(status.st_mode) ? keeping_sync_singly(fd, count) : fdatasync(fd) == 0))
+            !(S_ISDIR(status.st_mode) ? keeping_sync_singly(fd, count) : fsync(fd) == 0))
             return false;
     }
     return true;

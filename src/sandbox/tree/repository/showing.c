@@ -55,6 +55,10 @@ static bool showing_cover(const struct site *site, const char *shown, int real, 
         if (own >= 0 || !(tree || i >= listed || view_ends(view_of(leaf), ".lock") ||
                           copy_part_of(site, name, false) == COPY_STATE))
             continue;
+        /* A link was not copied, and still leads where it does. */
+        struct stat status;
+        if (below >= 0 && fstatat(below, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(status.st_mode))
+            continue;
         if (whiteout ? linkat(folder, whiteout, folder, leaf, 0) == 0 : stack_make_whiteout(folder, leaf))
             whiteout = leaf;
         else if (errno != EEXIST)

@@ -5,7 +5,7 @@
 #include "sandbox/tree/repository/carrier.h"
 
 /* All is lent. */
-struct records {
+struct rewrites {
     struct workspace *workspace;
     const struct site *site;
     const char *real;   /* the trusted copy that the job started from; NULL for a new repository */
@@ -16,9 +16,9 @@ struct records {
 
 /* Appends the changes to refs, logs, the index, the config and the files of an operation. `locked` gets the names whose
  * locks the landing must hold. */
-MUST_USE bool records_derive(const struct records *records, const struct carrier_answer *answer,
-                             struct strings *locked);
+MUST_USE bool rewrites_derive(const struct rewrites *rewrites, const struct carrier_answer *answer,
+                              struct strings *locked);
 /* Appends a change that adds the object `name` from the file `source`, unless the real directory has it. With a
  * `digest`, the landing fails unless the content has that; without, it takes the file away. */
-MUST_USE bool records_add_object(const struct records *records, const char *name, const char *source,
-                                 const char *digest);
+MUST_USE bool rewrites_add_object(const struct rewrites *rewrites, const char *name, const char *source,
+                                  const char *digest);
