@@ -496,16 +496,35 @@ def test_dropping_and_undoing_take_the_commits_back(world):
     assert outside(world, STATE) == before == step(world, STATE).stdout
 
 
-@pytest.mark.parametrize("call_number", [1, 3, 5, 7, 9, 11])
-def test_a_landing_that_is_killed_leaves_no_lock_and_loses_nothing(world, call_number):
+def with_fault(world, name, fault, number, *arguments):
+    """Runs Holdfast so that each of its processes meets the fault from that call on, and requires that one did."""
+    done = subprocess.run(["strace", "-f", "-qq", "-o", "/dev/null", "-e", f"trace={name}", "-e",
+                           f"inject={name}:{fault}:when={number}+", PROGRAM, *arguments],
+                          cwd=world.workspace, env=world.env, capture_output=True, text=True)
+    assert done.returncode != 0, done.stderr
+
+
+@pytest.mark.parametrize("number", [1, 3, 5, 7, 9])
+def test_a_landing_that_is_killed_leaves_no_lock_and_loses_nothing(world, number):
     step(world, "echo agent >> a; git commit -qam Agent; git tag v1")
-    subprocess.run(["strace", "-f", "-qq", "-o", "/dev/null", "-e", "trace=renameat2", "-e",
-                    f"inject=renameat2:signal=KILL:when={call_number}+", PROGRAM, "drafts", "land", "--yes"],
-                   cwd=world.workspace, env=world.env, capture_output=True)
+    with_fault(world, "renameat2", "signal=KILL", number, "drafts", "land", "--yes")
     if drafts(world):
         assert subjects(world) == []
         land(world)
     assert subjects(world, "v1") == ["Agent"] and world.git("status", "--short") == "" and drafts(world) == []
+    assert_sound(world)
+
+
+@pytest.mark.parametrize("fault", ["error=ENOSPC", "signal=KILL"])
+@pytest.mark.parametrize("name, number", [("rename", 1), ("rename", 2), ("rename", 3), ("linkat", 20), ("fsync", 5)])
+def test_a_fault_while_catching_up_or_folding_loses_no_commit(world, fault, name, number):
+    step(world, "echo one >> a; git commit -qam One")
+    outside(world, "echo person >> b; git commit -qam Person")
+    with_fault(world, name, fault, number, "exec", "--mode", "draft", "--", "sh", "-c",
+               "echo two >> a; git commit -am Two")
+    land(world)
+    assert subjects(world) == ["Two"] * ("two" in world.read("a")) + ["One", "Person"]
+    assert world.git("status", "--short") == ""
     assert_sound(world)
 
 

@@ -112,6 +112,13 @@ static bool copy_is_listed(enum copy_part part, enum copy_form form, const char 
            (form != COPY_OF_REAL && (part == COPY_OTHER || string_equal(name, "lfs") || strstr(name, "logs/refs/")));
 }
 
+/* After a failure to reach `name`. Any other cause must not pass for absence, which would land as a deleted ref. */
+static bool copy_is_absent(const struct site *site, const char *name, struct error *err)
+{
+    return errno == ENOENT || errno == ENOTDIR || errno == EACCES ||
+           error_errno(err, "cannot examine %s/%s", site->name, name);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): the depth is capped */
 static bool copy_list_folder(struct copy_list *list, const struct site *site, int folder, const char *prefix,
                              enum copy_form form, struct error *err)
@@ -123,14 +130,19 @@ static bool copy_list_folder(struct copy_list *list, const struct site *site, in
         return false;
     for (size_t i = 0; i < leaves.count; i++) {
         AUTO_FREE char *name = path_join(prefix, leaves.items[i]);
-        struct stat status;
-        if (fstatat(folder, *prefix ? leaves.items[i] : copy_stored_name(form, name), &status, AT_SYMLINK_NOFOLLOW) ||
-            !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) ||
+        struct stat status = {0};
+        if (fstatat(folder, *prefix ? leaves.items[i] : copy_stored_name(form, name), &status, AT_SYMLINK_NOFOLLOW) !=
+                0 &&
+            !copy_is_absent(site, name, err))
+            return false;
+        if (!(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) ||
             !copy_is_listed(copy_part_of(site, name, S_ISDIR(status.st_mode)), form, name))
             continue;
         *ARRAY_PUSH(list->items, list->count) = (struct copy_entry){string_copy(name), status};
-        AUTO_FD int inner = S_ISDIR(status.st_mode) ? beneath_open(folder, leaves.items[i], O_DIRECTORY) : -1;
-        if (inner >= 0 && !copy_list_folder(list, site, inner, name, form, err))
+        if (!S_ISDIR(status.st_mode))
+            continue;
+        AUTO_FD int inner = beneath_open(folder, leaves.items[i], O_DIRECTORY);
+        if (inner < 0 ? !copy_is_absent(site, name, err) : !copy_list_folder(list, site, inner, name, form, err))
             return false;
     }
     return true;
@@ -340,6 +352,11 @@ static void copy_pack_refs(struct buf *packed, struct copy_list *list, const str
     AUTO_BUF struct buf text = {0};
     struct map ids = {0};
     size_t kept = 0;
+    AUTO_BUF struct buf earlier = {0};
+    copy_read_note(&earlier, folder, "packed-refs", SIZE_MAX);
+    struct stat status;
+    if (fstatat(folder, "packed-refs", &status, AT_SYMLINK_NOFOLLOW) == 0 && (size_t)status.st_size != earlier.len)
+        return;
     copy_read_note(&head, folder, head_name, KIB(4));
     for (struct copy_entry *entry = list->items; entry < list->items + list->count; entry++) {
         buf_truncate(&text, 0);
@@ -355,9 +372,7 @@ static void copy_pack_refs(struct buf *packed, struct copy_list *list, const str
         free(entry->name);
     }
     list->count = kept;
-    buf_truncate(&text, 0);
-    copy_read_note(&text, folder, "packed-refs", SIZE_MAX);
-    packed_refs_merge(packed, buf_view(&text), &ids);
+    packed_refs_merge(packed, buf_view(&earlier), &ids);
     map_free(&ids, free);
 }
 

@@ -31,10 +31,12 @@ static bool following_replace(const char *path, const char *replacement, struct 
 }
 
 /* Carries what lies between `base` and `draft` onto `real`, and makes the result the entry's draft unless it is held.
- */
-static bool following_carry(struct carrier_answer *answer, const struct generation *generation, const struct site *site,
-                            struct workspace *workspace, struct carrier_question question, struct error *err)
+ * With `new_base`, `real` then takes the place of `base`. */
+static bool following_carry(struct carrier_answer *answer, const struct generation *generation,
+                            struct generation_entry *entry, struct workspace *workspace,
+                            struct carrier_question question, bool new_base, struct error *err)
 {
+    const struct site *site = &entry->site;
     AUTO_FREE char *job = generation_path(generation, site, "job");
     AUTO_FREE char *result = path_join(job, CARRY_RESULT);
     AUTO_FREE char *made = path_join(job, CARRY_MADE);
@@ -46,9 +48,13 @@ static bool following_carry(struct carrier_answer *answer, const struct generati
     question.folder = job;
     question.store = store;
     question.incoming = incoming;
-    bool carried = carrier_ask(answer, workspace, &question, err) &&
-                   (answer->held || (copy_again(incoming, COPY_OF_STORE, made, COPY_OF_STORE, site, err) &&
-                                     following_replace(own, result, err)));
+    bool carried = carrier_ask(answer, workspace, &question, err);
+    if (carried && !answer->held) {
+        carried = copy_again(incoming, COPY_OF_STORE, made, COPY_OF_STORE, site, err) &&
+                  following_replace(own, result, err) &&
+                  (!new_base || following_replace(question.base, question.real, err));
+        entry->torn = !carried;
+    }
     (void)!tree_remove(AT_FDCWD, job, NULL);
     return carried;
 }
@@ -73,8 +79,8 @@ bool following_add_work(struct generation *generation, struct generation_entry *
         return false;
     if (!since.count)
         return tree_remove(AT_FDCWD, own, err) && copy_again(own, COPY_TRUSTED, end, COPY_TRUSTED, &entry->site, err);
-    if (!following_carry(&answer, generation, &entry->site, workspace,
-                         (struct carrier_question){.base = start, .draft = end, .real = own}, err))
+    if (!following_carry(&answer, generation, entry, workspace,
+                         (struct carrier_question){.base = start, .draft = end, .real = own}, false, err))
         return false;
     following_note(notes, &entry->site, &answer.notes);
     return !answer.held || error_set(err, ERROR_STALE,
@@ -184,9 +190,8 @@ static bool following_move_base(bool *spent, bool *changed, struct generation *g
     bool moved = entry->fresh || !carrier_finds_same(workspace, site, job, base, real);
     entry->fresh = false;
     *changed |= moved;
-    if (moved && !(following_carry(&answer, generation, site, workspace,
-                                   (struct carrier_question){.base = base, .draft = draft, .real = real}, err) &&
-                   (answer.held || following_replace(base, real, err))))
+    if (moved && !following_carry(&answer, generation, entry, workspace,
+                                  (struct carrier_question){.base = base, .draft = draft, .real = real}, true, err))
         return false;
     following_note(notes, site, &answer.notes);
     if (!tree_remove(AT_FDCWD, real, err) || !tree_remove(AT_FDCWD, job, err) ||
@@ -224,7 +229,7 @@ bool following_catch_up(struct generation *generation, struct workspace *workspa
         if (followed && spent && !(untried && stamp != STAMP_OF_NONE && following_has_objects(generation, entry))) {
             generation_remove(generation, entry);
         } else if (!followed || (changed && !following_describe(generation, entry, workspace, err))) {
-            if (untried || err->kind != ERROR_FAILED)
+            if (untried || entry->torn || err->kind != ERROR_FAILED)
                 return false;
             string_replace(&entry->held, err->message);
             entry->stamp = STAMP_OF_FAILURE;

@@ -23,6 +23,7 @@ struct generation_entry {
     struct carrier_answer derived;
     uint64_t derived_for; /* the stamp of the real directory; 0 if there is none */
     bool is_derived;
+    bool torn; /* a failure came while its copies were being replaced, so it must not be kept */
 };
 
 /* Zero is valid, and empty. */

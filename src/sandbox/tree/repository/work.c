@@ -33,7 +33,7 @@ struct repository_work {
     char *folder; /* NULL for a landing of the draft, and until a step needs one */
 
     struct generation generation; /* the draft's, with the step in it */
-    uint64_t joined_to;           /* the keeping_identity of that time */
+    uint64_t joined_to;           /* the keeping_identity of that time; UINT64_MAX after a failure */
     struct git_effects effects;
     struct buf text;
     struct strings notes; /* what joining the step to the rest had to say */
@@ -181,7 +181,8 @@ static bool work_join(struct repository_work *work, struct strings *stayed, stru
     generation_free(generation);
     if (!drafting_lock(tree, false, err))
         return false;
-    work->joined_to = keeping_identity(tree);
+    uint64_t identity = keeping_identity(tree);
+    work->joined_to = UINT64_MAX;
     bool copied = keeping_copy(generation, folder, tree, err);
     drafting_unlock(tree);
     for (size_t i = 0; copied && stayed && i < generation->count; i++)
@@ -191,8 +192,12 @@ static bool work_join(struct repository_work *work, struct strings *stayed, stru
             generation_remove(generation, generation_find(generation, &work->removed.items[i]));
     for (size_t i = 0; copied && i < work->own.count; i++)
         copied = work_join_site(work, &work->own.entries[i], err);
-    return copied && (following_catch_up(generation, tree->workspace, &work->notes, err) ||
-                      error_prefix(err, "git cannot use what the command left in its directory"));
+    if (!copied)
+        return false;
+    if (!following_catch_up(generation, tree->workspace, &work->notes, err))
+        return error_prefix(err, "git cannot use what the command left in its directory");
+    work->joined_to = identity;
+    return true;
 }
 
 static void work_tell(struct task *task, const char *start, const struct strings *names)
@@ -386,7 +391,9 @@ void repository_conclude(struct repository_work *work, bool landed, struct strin
     struct error err;
     if (landed && work->folder) {
         following_forget_landed(&work->generation);
-        (void)!following_catch_up(&work->generation, tree->workspace, &repeated, &err);
+        /* A generation that a failure has left half done is joined anew if it is folded. */
+        if (!following_catch_up(&work->generation, tree->workspace, &repeated, &err))
+            work->joined_to = UINT64_MAX;
     } else if (landed && keeping_catch_up(tree, true, &err)) {
         keeping_tidy(tree);
     }
