@@ -261,6 +261,19 @@ static void a_picked_folder_lands_with_the_source(void **state)
     assert_string_equal(ops(*state), APPROVED(2));
 }
 
+static void many_ignored_folders_come_after_the_diff(void **state)
+{
+    AUTO_BUF struct buf caches = {0};
+    for (int i = 0; i < 40; i++)
+        buf_format(&caches, "%s{'path':'cache%02d','is_folder':true,'files':1}", i ? "," : ",'ignored':[", i);
+    buf_append_byte(&caches, ']');
+    end_turn_with(*state, NEW, buf_string(&caches));
+    type(*state, PAGE_DOWN);
+    assert_contains(screen(*state), "fresh");
+    type_later(*state, DOWN DOWN "xy\r");
+    assert_string_equal(ops(*state), "{'type':'land','serial':1,'with':['cache00']}");
+}
+
 static void a_guarded_file_in_a_picked_folder_asks(void **state)
 {
     pick_the_folder_and_approve(*state);
@@ -531,6 +544,7 @@ int main(void)
         ON_DRAFT(any_other_request_is_put_to_the_person),
         ON_DRAFT(an_answer_does_not_outlast_a_failure),
         ON_DRAFT(a_picked_folder_lands_with_the_source),
+        ON_DRAFT(many_ignored_folders_come_after_the_diff),
         ON_DRAFT(a_guarded_file_in_a_picked_folder_asks),
         ON_DRAFT(a_request_that_is_not_the_draft_shows_its_own_diff),
         ON_DRAFT(a_hunk_stays_left_out_while_its_file_changes),

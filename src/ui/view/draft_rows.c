@@ -77,7 +77,7 @@ void draft_rows_unit(struct line *out, const cJSON *unit)
     if (json_string(unit, "guarded"))
         line_format(out, STYLE(TONE_DANGER), "  %s", json_text(unit, "guarded"));
     if (json_string(unit, "conflict"))
-        line_format(out, STYLE(TONE_DANGER), "  conflict: %s", json_text(unit, "conflict"));
+        line_format(out, STYLE(TONE_MUTED), "  cannot land: %s", json_text(unit, "conflict"));
 }
 
 static void draft_rows_wrap(struct lines *out, const struct line *line, enum tone tone, const char *box, size_t width)

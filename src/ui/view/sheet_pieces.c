@@ -4,6 +4,9 @@
 #include "ui/view/draft_rows.h"
 #include "ui/view/summary.h"
 
+/* More would push the diff off a small screen, as a Python project's caches do, so they come after it. */
+enum { MAX_LEADING_UNITS = 3 };
+
 static void sheet_pieces_add(struct sheet *sheet, struct piece piece)
 {
     piece.seen =
@@ -29,6 +32,13 @@ static void sheet_pieces_add_file(struct sheet *sheet, size_t file)
     }
 }
 
+static void sheet_pieces_add_units(struct sheet *sheet, size_t count)
+{
+    sheet_pieces_add(sheet, (struct piece){.kind = PIECE_UNITS});
+    for (size_t i = 0; i < count; i++)
+        sheet_pieces_add(sheet, (struct piece){.kind = PIECE_UNIT, .file = i});
+}
+
 /* A draft's total is in the pane's title. */
 void sheet_pieces_list(struct sheet *sheet)
 {
@@ -44,12 +54,14 @@ void sheet_pieces_list(struct sheet *sheet)
         sheet_pieces_add(sheet, (struct piece){.kind = PIECE_ENTRY, .file = i});
     if (set->summary)
         sheet_pieces_add(sheet, (struct piece){.kind = PIECE_SUMMARY});
-    if (units)
-        sheet_pieces_add(sheet, (struct piece){.kind = PIECE_UNITS});
-    for (size_t i = 0; i < units; i++)
-        sheet_pieces_add(sheet, (struct piece){.kind = PIECE_UNIT, .file = i});
+    if (units && units <= MAX_LEADING_UNITS)
+        sheet_pieces_add_units(sheet, units);
     for (size_t i = 0; i < set->count; i++)
         sheet_pieces_add_file(sheet, i);
+    if (units > MAX_LEADING_UNITS && set->count)
+        sheet_pieces_add(sheet, (struct piece){.kind = PIECE_GAP, .file = set->count - 1});
+    if (units > MAX_LEADING_UNITS)
+        sheet_pieces_add_units(sheet, units);
 }
 
 static bool sheet_pieces_is_selected(const struct changed_file *file, const struct piece *piece)
