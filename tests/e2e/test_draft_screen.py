@@ -112,16 +112,29 @@ def test_n_takes_back_one_turn_and_the_model_hears_why(world, model, start):
 
 
 @pytest.mark.sandbox
-def test_n_takes_the_turn_back_from_under_a_command_of_the_person_and_redo_returns_both(start):
+def test_n_takes_the_turn_back_and_leaves_what_the_person_wrote_after_it(world, start):
     screen = start()
     screen.send("!echo mine > c.txt")
     screen.wait_for("Proposes to land 3 files")
 
     screen.answer("n")
 
+    screen.wait_for("Proposes to land 1 file")
+    screen.answer("y")
     screen.wait_for_absence("unlanded")
-    screen.send("/redo")
+    assert world.read("c.txt") == "mine\n" and not world.exists("b.txt")
+
+
+@pytest.mark.sandbox
+def test_n_changes_nothing_if_the_person_has_worked_on_a_file_of_that_turn(world, start):
+    screen = start()
+    screen.send("!echo mine >> b.txt; touch c.txt")
     screen.wait_for("Proposes to land 3 files")
+
+    screen.answer("n")
+
+    screen.wait_for("changed b.txt later")
+    assert "+mine" in world.holdfast("drafts", "diff", status=0).stdout
 
 
 def test_e_edits_the_draft_and_not_the_real_file(world, start):

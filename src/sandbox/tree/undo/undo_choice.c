@@ -160,15 +160,28 @@ static bool choice_is_open(const struct choice *choice, const struct undo_log *l
     return choice->steps ? choice_is_ours(choice, record) : choice_is_since(choice, record);
 }
 
-/* Taking a turn back from the draft also takes what the person has done on top of it, such as running its tests. */
+static bool choice_is_last_turn(const struct choice *choice, const struct undo_record *record)
+{
+    return json_is(choice->order, "run", record->run) && record->step == json_integer(choice->order, "turn_step", -1);
+}
+
 static bool choice_turn_remains(const struct choice *choice, const struct undo_log *log, const bool *open)
 {
     for (size_t i = 0; choice->unlanded && i < log->count; i++)
-        if (open[i] && json_is(choice->order, "run", log->records[i].run) &&
-            log->records[i].step == json_integer(choice->order, "turn_step", -1))
+        if (open[i] && choice_is_last_turn(choice, &log->records[i]))
             return true;
     return false;
 }
+
+/* Taking a turn back from the draft also takes the output that the person has built on it, but never their source. */
+static void choice_spare_later_source(const struct choice *choice, const struct undo_log *log, bool *open)
+{
+    if (!choice_turn_remains(choice, log, open))
+        return;
+    for (size_t i = 0; i < log->count; i++)
+        open[i] &= choice_is_last_turn(choice, &log->records[i]) || !log->records[i].holds_source;
+}
+
 
 static bool choice_find_undone(struct choice *choice, const struct undo_log *log, struct error *err)
 {
@@ -182,6 +195,7 @@ static bool choice_find_undone(struct choice *choice, const struct undo_log *log
         open[i] = standing && choice_is_open(choice, log, record);
         of_others |= standing && !open[i];
     }
+        choice_spare_later_source(choice, log, open);
     size_t count = 0;
     size_t steps = 0;
     const char *oldest = NULL;
