@@ -55,6 +55,9 @@ static bool reversal_source_follow(struct reversal *reversal, const struct past_
     /* A real folder that has come to be ignored since holds more than this step put there. */
     if (!first || (newest->item->held.kind == HELD_OUTPUT && first->item->held.base.kind == NODE_FOLDER))
         return true;
+        /* The later step, which stands, has left nothing of this one there. */
+    if (overlap && !held_is_pending(&newest->item->held))
+        return true;
     if (overlap)
         return error_set(err, ERROR_STALE,
                          "conflict: \"%s\" changed %s later, so nothing was changed. Undo both steps together",
