@@ -156,3 +156,22 @@ def test_output_is_built_again_when_its_source_leaves_the_draft(project):
 def test_nothing_is_built_again_when_nothing_has_changed(project):
     drafted(project, "echo draft > source && make -s")
     drafted(project, "make -q")
+
+
+@pytest.mark.parametrize("dropped", [False, True])
+def test_output_that_lands_without_its_source_is_built_again(world, dropped):
+    world.commit({".gitignore": "out/\n", "Makefile": MAKEFILE, "source": "mine\n"})
+    drafted(world, "echo theirs > source && make")
+    if dropped:
+        world.holdfast("drafts", "drop", "--yes", "--only", "source", status=0)
+    land(world, "--only", "out")
+    assert world.read("out/app") == "theirs\n"
+    subprocess.run(["make"], cwd=world.workspace, check=True)
+    assert world.read("out/app") == "mine\n"
+
+
+def test_a_step_that_ends_the_ignoring_of_output_is_said_to_leave_source(world):
+    world.commit({".gitignore": "out/\n"})
+    drafted(world, plant(["out/a"]))
+    said = world.exec(": > .gitignore", "--mode", "draft", status=0).stderr
+    assert "out/a" in said and "ignored output" not in said

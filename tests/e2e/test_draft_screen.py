@@ -336,3 +336,17 @@ def test_a_watcher_sees_the_draft_grow_and_approves_it(world, model, terminal):
     run.wait(0)
     assert world.exists("b.txt") and [line["client"] for line in approvals(world)] == ["watch"]
     screen.wait_for_absence("unlanded")
+
+
+def test_a_request_is_withdrawn_when_the_draft_is_paused_and_land_asks_for_the_new_branch(world, start):
+    screen = start()
+    world.git("switch", "-c", "other")
+    world.commit({"a.txt": world.read("a.txt").replace("line 10\n", "other\n")})
+    screen.wait_for_absence("Proposes to land")
+
+    screen.send("/land")
+    screen.wait_for("Proposes to land 2 files")
+    screen.answer("y")
+
+    screen.wait_for_absence("unlanded")
+    assert "other\n" in world.read("a.txt") and world.exists("b.txt")

@@ -109,6 +109,8 @@ static bool landing_change_both(struct proposal *proposal, const struct undo_lan
         return false;
     if (from_draft || (proposal->kind == PROPOSAL_COMMAND && proposal->approved))
         build_times_stamp(tree, &proposal->changes);
+    if (from_draft)
+        build_times_age_output(tree, &proposal->changes);
     if (repository_lands(proposal->git) && !landing_add_git(proposal, err))
         return false;
     bool landed = !landing->changes->count || undo_land(tree, &proposal->lock.store, landing, err);

@@ -12,6 +12,9 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
+/* The second of January 1980, since a zip file can hold no earlier year. */
+#define LONG_AGO_NS (INT64_C(315619200) * NS_PER_SECOND)
+
 struct timed {
     int64_t modified_ns;
     void *subject;
@@ -141,5 +144,37 @@ void build_times_stamp(const struct tree *tree, struct changes *changes)
         struct change *change = files[i].subject;
         change->modified = build_times_timespec(files[i].modified_ns);
         change->after.modified_ns = files[i].modified_ns;
+    }
+}
+
+static bool build_times_leaves_source(const struct manifest *manifest, const struct changes *changes)
+{
+    struct map landing = {0};
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct change *change = &changes->items[i];
+        if (node_same_content(&change->after, &manifest_held(manifest, change->place.name)->now))
+            (void)map_slot(&landing, view_of(change->place.name));
+    }
+    bool leaves = false;
+    size_t position = 0;
+    for (const struct map_entry *entry; !leaves && (entry = map_next(&manifest->paths, &position));) {
+        const struct held *held = &((const struct draft_path *)entry->value)->held;
+        leaves = held->kind == HELD_SOURCE && (held->now.kind == NODE_FILE || held->base.kind == NODE_FILE) &&
+                 !map_has(&landing, view_of(entry->key));
+    }
+    map_free(&landing, NULL);
+    return leaves;
+}
+
+void build_times_age_output(const struct tree *tree, struct changes *changes)
+{
+    if (!build_times_leaves_source(&tree->draft->manifest, changes))
+        return;
+    for (size_t i = 0; i < changes->count; i++) {
+        struct change *change = &changes->items[i];
+        if (change->after.kind == NODE_FILE && (change->unit > 0 || change->after.compiled)) {
+            change->after.modified_ns = LONG_AGO_NS;
+            change->modified = build_times_timespec(LONG_AGO_NS);
+        }
     }
 }

@@ -10,3 +10,6 @@ void build_times_note(struct tree *tree, const struct outside_listener *heard);
 void build_times_renew(struct tree *tree);
 /* The same for sources that are about to land, since the person may have built while those waited. */
 void build_times_stamp(const struct tree *tree, struct changes *changes);
+/* Output that lands from the draft may have been made from source that stays behind. If any does, the output gets a
+ * time so old that the next build makes it again. */
+void build_times_age_output(const struct tree *tree, struct changes *changes);

@@ -33,7 +33,7 @@ static void catch_up_suspect(struct suspects *suspects, struct draft_path *path)
     if (!path)
         return;
     suspects->rules |= view_ends(view_of(path->name), ".gitignore");
-    if (path->held.kind != HELD_NONE)
+    if (path->held.kind != HELD_NONE || path->former)
         *map_slot(&suspects->paths, view_of(path->name)) = path;
 }
 
@@ -98,7 +98,7 @@ static const char *catch_up_check(struct merging *merging, struct draft_path *pa
     AUTO_FD int parent = beneath_parent(merging->tree->layout->roots[0].fd, path->name, &leaf);
     if (parent < 0 && errno != ENOENT && errno != ENOTDIR && errno != ELOOP)
         return "its folder cannot be read";
-    if (parent < 0 && errno != ENOENT && path->held.now.kind != NODE_ABSENT &&
+    if (parent < 0 && errno != ENOENT && (path->held.now.kind != NODE_ABSENT || path->held.kind == HELD_NONE) &&
         catch_up_is_blocked(merging->tree, path->name))
         return "you put a file in place of its folder";
     if (parent >= 0 && fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 && !thorough) {
@@ -125,9 +125,11 @@ static bool catch_up_check_all(struct merging *merging, const struct suspects *s
         struct draft_path *path = entry->value;
         if (path->held.kind == HELD_OUTPUT && units_is_gone(merging->tree, path))
             drafting_release(&merging->revision, manifest, path);
-        if (path->held.kind != HELD_SOURCE)
+        if (path->held.kind == HELD_OUTPUT)
             continue;
-        const char *conflict = catch_up_check(merging, path, suspects->thorough, false);
+        const char *obstacle = catch_up_check(merging, path, suspects->thorough, false);
+        const char *conflict = path->held.kind == HELD_SOURCE ? obstacle : NULL;
+
         if (conflict != path->conflict)
             manifest_note(manifest, path);
         path->conflict = conflict;
@@ -139,7 +141,7 @@ static bool catch_up_check_all(struct merging *merging, const struct suspects *s
 static char *catch_up_explain_pause(const char *from, const char *to)
 {
     return string_format(
-        "the draft was made on %s, and the work tree is now on %s, where its files differ. It is paused "
+        "the draft was last used on %s, and the work tree is now on %s, where its files differ. It is paused "
         "until you switch back, send a prompt or land it",
         *from ? from : "no branch", *to ? to : "no branch");
 }
@@ -184,12 +186,17 @@ static bool catch_up_locked(struct tree *tree, enum catch_up_reason reason, stru
     return merged;
 }
 
+static bool catch_up_is_needed(const struct tree *tree)
+{
+    return drafting_has_layer(tree) || (tree->draft && tree->draft->manifest.formers);
+}
+
 bool catch_up(struct tree *tree, enum catch_up_reason reason, struct error *err)
 {
     struct draft *draft = tree->draft;
     if (!drafting_refresh(tree, err))
         return false;
-    if (!drafting_has_layer(tree)) {
+    if (!catch_up_is_needed(tree)) {
         if (draft)
             string_replace(&draft->paused, NULL);
         return true;
@@ -203,7 +210,7 @@ bool catch_up(struct tree *tree, enum catch_up_reason reason, struct error *err)
     if (!drafting_is_mounted(tree)) {
         if (!drafting_lock(tree, false, err))
             return false;
-        bool done = !drafting_has_layer(tree) || catch_up_locked(tree, reason, err);
+        bool done = !catch_up_is_needed(tree) || catch_up_locked(tree, reason, err);
         drafting_unlock(tree);
         if (!done)
             return false;

@@ -48,6 +48,7 @@ static void draft_orders_serve_summary(void *context, struct task *task, struct 
     (void)order;
     struct tree *tree = context;
     cJSON *reply = json_new_object();
+    (void)!catch_up(tree, CATCH_UP_TO_READ, &(struct error){0});
     cJSON *summary = tree->draft && drafting_refresh(tree, NULL) ? telling_summarise(tree) : NULL;
     if (cJSON_GetArraySize(json_get(summary, "files")) || json_get(summary, "git"))
         json_copy_members(json_set(reply, "draft", json_new_object()), summary,

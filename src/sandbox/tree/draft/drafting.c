@@ -160,6 +160,22 @@ static bool drafting_read_real(struct buf *text, struct tree *tree, const char *
 }
 
 /* Not synced. A copy is checked against its digest, and without one the merge is a conflict. */
+static bool drafting_write_copy(const char *path, struct view text)
+{
+    AUTO_FD int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+    bool written = fd >= 0 && fd_write_all(fd, text, path, NULL);
+    if (!written)
+        unlink(path);
+    return written;
+}
+
+bool drafting_keep_own(struct tree *tree, const struct draft_path *path)
+{
+    AUTO_FREE char *copy = manifest_path(&tree->draft->manifest, "bases", path->held.now.digest.hex);
+    AUTO_BUF struct buf text = {0};
+    return drafting_load(&text, tree, path, WORKSPACE_MAX_FILE) && drafting_write_copy(copy, buf_view(&text));
+}
+
 void drafting_keep_base(struct tree *tree, const char *name, const struct held *held)
 {
     if (held->base.kind != NODE_FILE || held->now.kind != NODE_FILE || held->base.size > DRAFT_MAX_MERGED ||
@@ -171,9 +187,7 @@ void drafting_keep_base(struct tree *tree, const char *name, const struct held *
     if ((stat(path, &status) == 0 && (uint64_t)status.st_size == held->base.size) ||
         !drafting_read_real(&text, tree, name, &held->base))
         return;
-    AUTO_FD int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
-    if (fd >= 0 && !fd_write_all(fd, buf_view(&text), path, NULL))
-        unlink(path);
+    (void)drafting_write_copy(path, buf_view(&text));
 }
 
 bool drafting_load_base(struct buf *text, struct tree *tree, const struct draft_path *path)
@@ -182,7 +196,7 @@ bool drafting_load_base(struct buf *text, struct tree *tree, const struct draft_
     AUTO_FREE char *copy = manifest_path(&tree->draft->manifest, "bases", base->digest.hex);
     AUTO_BUF struct buf kept = {0};
     struct digest found =
-        file_read(&kept, copy, DRAFT_MAX_MERGED, NULL) ? digest_of(buf_view(&kept)) : (struct digest){0};
+        file_read(&kept, copy, WORKSPACE_MAX_FILE, NULL) ? digest_of(buf_view(&kept)) : (struct digest){0};
     if (!digest_equal(&found, &base->digest))
         return drafting_read_real(text, tree, path->name, base);
     buf_append(text, buf_view(&kept));

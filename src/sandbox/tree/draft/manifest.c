@@ -24,6 +24,7 @@ static void manifest_free_path(void *value)
 {
     struct draft_path *path = value;
     free(path->name);
+    free(path->former);
     free(path->held.attributes);
     json_free_variable(&path->summary);
     free(path);
@@ -138,6 +139,7 @@ static void manifest_count(struct manifest *manifest, const struct draft_path *p
 {
     size_t step = adding ? 1 : SIZE_MAX;
     bool source = path->held.kind == HELD_SOURCE;
+    manifest->formers += path->former ? step : 0;
     if (path->held.kind == HELD_NONE)
         return;
     *(source ? &manifest->sources : &manifest->units) += step;
@@ -150,13 +152,15 @@ static void manifest_count(struct manifest *manifest, const struct draft_path *p
 static void manifest_take(struct manifest *manifest, const struct revision *revision)
 {
     for (const struct revision_item *item = revision->items; item < revision->items + revision->count; item++) {
-        if (item->held.kind == HELD_NONE && !manifest_find(manifest, view_of(item->name)))
+        if (item->held.kind == HELD_NONE && !item->former && !manifest_find(manifest, view_of(item->name)))
             continue;
         struct draft_path *path = manifest_enter_path(manifest, view_of(item->name));
         manifest_count(manifest, path, false);
         free(path->held.attributes);
         path->held = item->held;
         path->held.attributes = string_copy(item->held.attributes);
+        free(path->former);
+        path->former = former_copy(item->former);
         path->serial = revision->serial;
         path->conflict = NULL;
         path->seen = 0;

@@ -11,6 +11,7 @@
 struct draft_path {
     char *name;
     struct held held;
+    struct former *former;
     int64_t serial;       /* of the last revision that named it */
     size_t sources_below; /* how many paths below it are held as source */
     size_t units_below;   /* and as output */
@@ -29,6 +30,7 @@ struct manifest {
     struct map paths; /* of struct draft_path */
     size_t sources;
     size_t units;
+    size_t formers;
     int64_t serial;
     int64_t stepped; /* the serial of the last step */
     char *branch;    /* as in the facts of the last revision; NULL if there is none */

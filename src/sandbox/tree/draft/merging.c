@@ -51,12 +51,17 @@ static const char *merging_rebase(struct merging *merging, const struct draft_pa
     return NULL;
 }
 
+/* `form` gives the kind and the mode. */
 static void merging_put(struct merging *merging, const struct draft_path *path, const struct node *real,
-                        struct view text, unsigned mode)
+                        struct view text, const struct node *form)
 {
     struct held held = merging_rebased(merging, path, real);
-    held.now = (struct node){
-        .kind = NODE_FILE, .mode = mode, .size = text.len, .digest = digest_of(text), .modified_ns = merging->now_ns};
+    held.now = (struct node){.kind = form->kind,
+                             .mode = form->mode,
+                             .size = text.len,
+                             .digest = digest_of(text),
+                             .modified_ns = merging->now_ns};
+
     struct change *content = memory_new(1, sizeof *content);
     *content = (struct change){.place.name = string_copy(path->name), .after = held.now};
     buf_append(&content->content, text);
@@ -110,7 +115,7 @@ static bool merging_merge(struct merging *merging, const struct draft_path *path
         !merging_merge_texts(&merged, merging->tree, path, real, forcing))
         return false;
     bool own_mode = held->unbased || held->base.kind != NODE_FILE || held->now.mode != held->base.mode;
-    merging_put(merging, path, real, buf_view(&merged), own_mode ? held->now.mode : real->mode);
+    merging_put(merging, path, real, buf_view(&merged), own_mode ? &held->now : real);
     return true;
 }
 
@@ -160,12 +165,14 @@ static const char *merging_name_conflict(const struct held *held, const struct n
         return "you removed it, and the draft changes it";
     if (held->now.kind == NODE_ABSENT)
         return "you changed it, and the draft removes it";
+    if (held->now.size > DRAFT_MAX_MERGED || real->size > DRAFT_MAX_MERGED)
+        return "you changed it too, and it is too large to merge";
     return held->base.kind == NODE_ABSENT ? "you and the draft both added it"
                                           : "you and the draft changed the same part";
 }
 
-const char *merging_follow(struct merging *merging, const struct draft_path *path, const struct node *real,
-                           bool forcing)
+static const char *merging_advance(struct merging *merging, const struct draft_path *path, const struct node *real,
+                                   bool forcing)
 {
     const struct held *held = &path->held;
     if (real->kind == NODE_FOLDER && held->now.kind != NODE_FOLDER && held->base.kind == NODE_FOLDER &&
@@ -187,6 +194,63 @@ const char *merging_follow(struct merging *merging, const struct draft_path *pat
     return harmless || forcing ? merging_rebase(merging, path, real) : merging_name_conflict(held, real);
 }
 
+/* The draft has put something other than a plain folder above `name`. */
+static bool merging_is_covered(const struct manifest *manifest, const char *name)
+{
+    for (struct view above = view_of(name); (above.len = path_parent_length(above));) {
+        const struct draft_path *folder = manifest_find(manifest, above);
+        if (folder && folder->held.kind != HELD_NONE && folder->held.now.kind != NODE_FOLDER)
+            return true;
+    }
+    return false;
+}
+
+/* The real file is as it was before the draft followed it, so the draft's is too. */
+static bool merging_return(struct merging *merging, const struct draft_path *path, const struct node *real)
+{
+    const struct former *former = path->former;
+    if (!former || !merging_is_same(real, &former->base) ||
+        merging_is_covered(&merging->tree->draft->manifest, path->name))
+        return false;
+    struct draft_path restored = {.name = path->name,
+                                  .held = {.kind = HELD_SOURCE,
+                                           .now = former->now,
+                                           .authored = former->authored,
+                                           .attributes = path->held.attributes}};
+    if (former->now.kind == NODE_ABSENT)
+        return !merging_rebase(merging, &restored, real);
+    AUTO_BUF struct buf text = {0};
+    restored.held.base = former->now;
+    if (!drafting_load_base(&text, merging->tree, &restored))
+        return false;
+    merging_put(merging, &restored, real, buf_view(&text), &former->now);
+    return true;
+}
+
+/* What to remember of a path that is about to follow the real file; or NULL. */
+static struct former *merging_remember(struct tree *tree, const struct draft_path *path)
+{
+    const struct held *held = &path->held;
+    if (path->former)
+        return former_copy(path->former);
+    bool worth = held_is_pending(held) && !held->unbased && held->base.kind != NODE_FOLDER &&
+                 held->now.kind != NODE_FOLDER && (held->now.kind == NODE_ABSENT || drafting_keep_own(tree, path));
+    return worth ? former_copy(&(struct former){held->base, held->now, held->authored}) : NULL;
+}
+
+const char *merging_follow(struct merging *merging, const struct draft_path *path, const struct node *real,
+                           bool forcing)
+{
+    struct revision *revision = &merging->revision;
+    size_t count = revision->count;
+    if (merging_return(merging, path, real) || path->held.kind != HELD_SOURCE)
+        return NULL;
+    const char *conflict = merging_advance(merging, path, real, forcing);
+    if (!forcing && revision->count == count + 1 && string_equal(revision->items[count].name, path->name))
+        revision->items[count].former = merging_remember(merging->tree, path);
+    return conflict;
+}
+
 void merging_withdraw(struct merging *merging, const struct draft_path *path)
 {
     struct tree *tree = merging->tree;
@@ -197,7 +261,7 @@ void merging_withdraw(struct merging *merging, const struct draft_path *path)
     (void)!workspace_examine(tree->workspace, &real, &place, &(struct error){0});
     const struct draft_path plain = {.name = path->name, .held.kind = HELD_SOURCE};
     if (path->held.kind == HELD_SOURCE && manifest->units && merging_read_real(&text, tree, path->name, &real))
-        merging_put(merging, &plain, &real, buf_view(&text), real.mode);
+        merging_put(merging, &plain, &real, buf_view(&text), &real);
     else if (merging_claim(merging, path->name))
         revision_add(&merging->revision, path->name, NULL,
                      real.kind == NODE_FOLDER && path->held.kind == HELD_SOURCE ? LAYER_FOLDER : LAYER_NOTHING)

@@ -18,7 +18,8 @@ struct merging {
 struct merging merging_new(struct tree *tree, const char *kind);
 void merging_free(struct merging *merging);
 /* Adds what brings `path` up to date with `real`. Returns NULL, or the words for a conflict. With `forcing` there is
- * none: the real file becomes the base, and text gets conflict markers. */
+ * none: the real file becomes the base, and text gets conflict markers. A change that the draft has let go of, or
+ * merged, comes back as it was if the real file does, as after `git stash` and `git stash pop`. */
 const char *merging_follow(struct merging *merging, const struct draft_path *path, const struct node *real,
                            bool forcing);
 /* Takes a path out of the draft. If the draft has output, which may have been built from it, a copy of the real file

@@ -162,8 +162,10 @@ static bool pruning_forget(const struct pruning *pruning, struct error *err)
     size_t position = 0;
     for (const struct map_entry *entry; (entry = map_next(&history->newest, &position));) {
         const struct held *held = history_held_before(history, entry->key, snapshot.serial + 1);
-        if (held->kind != HELD_NONE)
-            revision_add(&snapshot, entry->key, held, LAYER_KEEP);
+        const struct past_item *newest = entry->value;
+        const struct former *former = newest->past <= last ? newest->item->former : NULL;
+        if (held->kind != HELD_NONE || former)
+            revision_add(&snapshot, entry->key, held, LAYER_KEEP)->former = former_copy(former);
     }
     return manifest_compact(pruning->manifest, &snapshot, last->end, err);
 }
@@ -202,8 +204,12 @@ static uint64_t pruning_sweep_bases(const struct pruning *pruning)
             if (!past->items[i].spent && pruning_is_of_base(&past->items[i]))
                 (void)map_slot(&needed, view_of(past->items[i].before->base.digest.hex));
     size_t position = 0;
-    for (const struct map_entry *entry; (entry = map_next(&pruning->manifest->paths, &position));)
-        *map_slot(&needed, view_of(((struct draft_path *)entry->value)->held.base.digest.hex)) = entry->value;
+    for (const struct map_entry *entry; (entry = map_next(&pruning->manifest->paths, &position));) {
+        struct draft_path *path = entry->value;
+        *map_slot(&needed, view_of(path->held.base.digest.hex)) = path;
+        if (path->former)
+            *map_slot(&needed, view_of(path->former->now.digest.hex)) = path;
+    }
     AUTO_STRINGS struct strings names = {0};
     uint64_t bytes = 0;
     (void)!fd_list(&names, pruning->bases, "bases", NULL);

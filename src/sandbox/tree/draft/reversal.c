@@ -152,8 +152,11 @@ static void reversal_add_withdrawal(struct outlook *outlook, const char *name)
     struct node real = reversal_examine(reversal->tree->workspace, name);
     bool covered = reversal_find_cover(reversal, name, true) != NULL;
     /* It may have become a part of output since. */
-    if ((!path || path->held.kind == HELD_NONE) && (!covered || real.kind == NODE_FOLDER))
+    if ((!path || path->held.kind == HELD_NONE) && (!covered || real.kind == NODE_FOLDER)) {
+        if (path && path->former)
+            revision_add(&outlook->merging.revision, name, NULL, LAYER_KEEP);
         return;
+    }
     if (!covered && (real.kind == NODE_FOLDER || outlook->has_output))
         merging_withdraw(&outlook->merging, path);
     else

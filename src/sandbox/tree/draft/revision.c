@@ -29,6 +29,7 @@ void revision_free(struct revision *revision)
     for (size_t i = 0; i < revision->count; i++) {
         free(revision->items[i].name);
         free(revision->items[i].object);
+        free(revision->items[i].former);
         free(revision->items[i].held.attributes);
     }
     free(revision->items);
@@ -47,6 +48,14 @@ struct revision_item *revision_add(struct revision *revision, const char *name, 
     struct revision_item *item = ARRAY_PUSH(revision->items, revision->count);
     *item = added;
     return item;
+}
+
+struct former *former_copy(const struct former *former)
+{
+    struct former *copy = former ? memory_new(1, sizeof *copy) : NULL;
+    if (copy)
+        *copy = *former;
+    return copy;
 }
 
 bool revision_item_displaces(const struct revision_item *item)
@@ -89,6 +98,11 @@ static void revision_write_item(struct buf *out, const struct revision_item *ite
         revision_write_node(out, &held->base);
         revision_write_node(out, &held->now);
         revision_write_text(out, held->attributes);
+    }
+    if (item->former) {
+        buf_format(out, " %d", item->former->authored * FLAG_AUTHORED);
+        revision_write_node(out, &item->former->base);
+        revision_write_node(out, &item->former->now);
     }
     buf_append_byte(out, '\n');
 }
@@ -173,6 +187,12 @@ static bool revision_read_item(struct revision_item *item, struct view line)
         held->base = revision_take_node(&words);
         held->now = revision_take_node(&words);
         held->attributes = revision_take_text(&words);
+    }
+    if (words.rest.len) {
+        item->former = memory_new(1, sizeof *item->former);
+        item->former->authored = revision_take_number(&words, FLAG_AUTHORED);
+        item->former->base = revision_take_node(&words);
+        item->former->now = revision_take_node(&words);
     }
     return words.sound && !words.rest.len && revision_is_plain_name(item->name) &&
            (item->edit != LAYER_OBJECT || revision_is_plain_name(item->object));

@@ -24,6 +24,13 @@ struct held {
     char *attributes; /* as in struct change */
 };
 
+/* What the draft held before it followed edits of the person's, which may yet prove to be passing. */
+struct former {
+    struct node base;
+    struct node now;
+    bool authored;
+};
+
 /* The letters are stored. */
 enum layer_edit {
     LAYER_KEEP = 'k',
@@ -38,6 +45,7 @@ enum layer_edit {
 struct revision_item {
     char *name;
     struct held held;
+    struct former *former; /* only a catch-up has one; any other item makes the draft forget it */
     enum layer_edit edit;
     unsigned mode;
     char *object; /* below the draft's `kept` folder; the commit moves it among the revision's own */
@@ -65,6 +73,8 @@ void revision_free(struct revision *revision);
 /* Copies `held`, which is NULL for nothing. The result is valid until the next call. */
 NEVER_NULL struct revision_item *revision_add(struct revision *revision, const char *name, const struct held *held,
                                               enum layer_edit edit);
+/* NULL stays NULL. The caller frees it. */
+struct former *former_copy(const struct former *former);
 /* Whether the layer's earlier entry leaves, and is kept as SERIAL/INDEX. */
 bool revision_item_displaces(const struct revision_item *item);
 

@@ -14,6 +14,7 @@ enum { BATCH_CHANGES = 100, MAX_UNITS = 1000 };
 #define MAX_DIFF_FILE MIB(4)
 
 struct telling {
+    bool paused;
     struct manifest_cursor cursor;
     struct map files; /* the digest of what was said of each name, or NULL once it has gone */
     int64_t file_count;
@@ -195,7 +196,9 @@ void telling_flush(struct tree *tree)
     telling_tell_changed(&batch, reset);
     AUTO_JSON cJSON *rest = telling_describe_rest(tree);
     struct digest digest = telling_digest(rest);
-    batch.revised |= reset || telling->serial != draft->manifest.serial;
+    /* A request that waits was made for the other branch's files. */
+    batch.revised |= reset || telling->serial != draft->manifest.serial || telling->paused != (draft->paused != NULL);
+    telling->paused = draft->paused != NULL;
     json_copy_members(batch.notice, rest, members);
     json_set_bool(batch.notice, "revised", batch.revised);
     if (batch.revised || !digest_equal(&digest, &telling->rest))
