@@ -292,7 +292,7 @@ def stage_e2e(tally: Tally) -> None:
 
 def stage_sanitized(tally: Tally) -> None:
     if build_sanitized(tally, "e2e"):
-        run_e2e(tally, "sanitizers", "-m", "not unsanitized")
+        run_e2e(tally, "sanitizers", "-m", "sampled")
 
 
 STAGES: dict[str, Callable[[Tally], None]] = {

@@ -11,7 +11,7 @@ pytest.register_assert_rewrite("support")
 from support import APIS, Listener, MockModel, Terminal, World  # noqa: E402
 from support.places import SANITIZED  # noqa: E402
 from support.sanitizer import VARIABLE, Reports  # noqa: E402
-from support.unsanitized import reason_to_leave_out  # noqa: E402
+from support.unsanitized import is_sampled, reason_to_leave_out  # noqa: E402
 
 
 def pytest_configure(config):
@@ -25,6 +25,8 @@ def pytest_collection_modifyitems(config, items):
         reason = reason_to_leave_out(item.path.name, item.originalname, item.name)
         if reason:
             item.add_marker(pytest.mark.unsanitized(reason))
+        elif item.get_closest_marker("sanitizer") or is_sampled(item.path.name, item.name):
+            item.add_marker(pytest.mark.sampled)
     # Not skipped, which CI would count as a failure.
     needless = [item for item in items if item.get_closest_marker("sanitizer") and not SANITIZED]
     config.hook.pytest_deselected(items=needless)

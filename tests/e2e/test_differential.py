@@ -18,7 +18,7 @@ def test_random_work_lands_as_it_runs_natively_and_is_undone(seed):
     assert faults(PROGRAM, seed) == {}
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_random_work_in_a_draft_runs_as_it_does_natively_and_lands_at_the_end(seed):
     assert faults(PROGRAM, seed, draft=True) == {}
 

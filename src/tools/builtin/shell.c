@@ -106,7 +106,7 @@ static const struct parameter parameters[] = {
     {"timeout_s", PARAMETER_INTEGER, false, "The time limit in seconds, for a long build or test run."},
     {"background", PARAMETER_BOOLEAN, false,
      "Start it as a job that keeps running, such as a server or a watcher. It sees every later edit, and later "
-     "commands reach it on 127.0.0.1. It may write anywhere, but on a private copy others see that only once it ends."},
+     "commands reach it on 127.0.0.1. What it writes counts only once it has ended."},
     {"publish", PARAMETER_INTEGERS, false, "For a job: ports that the person should reach from outside. Asks."},
     {"reason", PARAMETER_STRING, false, "One short sentence for the person who approves it."},
     {0},

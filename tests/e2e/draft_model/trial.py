@@ -11,7 +11,7 @@ from .model import IGNORED, SLOTS, Model, text_of
 
 FOLDERS = ["", "", "lib/", "lib/deep/", "doc/"]
 DUMP = "find . -path ./.git -prune -o -type f ! -name .gitignore -exec grep -H ^slot {} +; true"
-CRASH_CALLS = ["renameat", "renameat", "renameat2", "fsync", "fdatasync", "mknodat", "fsetxattr", "ftruncate"]
+CRASH_CALLS = ["renameat", "renameat", "renameat2", "fsync", "fsync", "mknodat", "fsetxattr", "ftruncate"]
 
 
 def parse_dump(text):

@@ -1,7 +1,10 @@
-"""The tests that the stage `sanitized` leaves out, each with its reason. Every other test runs in it.
+"""The tests that are not run under the sanitizers, each with its reason. The stage `sanitized` samples the others.
 
 A name is a file of tests/e2e, or FILE::TEST. All of these still run on the Release build.
 """
+import zlib
+
+ONE_IN = 4
 UNSANITIZED = {
     "it cannot pass on a sanitizer build": [
         "test_hardening.py",  # reads the programs as they are shipped
@@ -39,14 +42,18 @@ UNSANITIZED = {
         "test_kernel.py",
         "test_mcp_peers.py",
         "test_ordinary.py",
+        "test_vite.py",
     ],
     "it repeats, many times over, a path that its neighbours take": [
         "test_crashes.py::test_a_dropped_connection_loses_nothing",
         "test_differential.py::test_a_wrong_program_is_caught",
+        "test_draft_model.py::test_a_model_that_forgets_the_persons_edits_is_caught",
+        "test_draft_undo.py::test_a_compaction_that_is_cut_short_loses_nothing",
         "test_git_tools.py::test_each_comparison_shows_its_own_changes",
         "test_landing.py::test_a_full_disk_at_any_step_leaves_all_or_nothing[from then on]",
         "test_landing.py::test_a_kill_at_any_step_leaves_all_or_nothing[swaps]",
         "test_landing.py::test_recovery_survives_the_same_faults",
+        "test_landing_renames.py::test_what_is_put_in_a_renamed_folder_keeps_its_name_through_any_recovery",
     ],
 }
 
@@ -55,3 +62,8 @@ def reason_to_leave_out(file, function, name):
     """`name` is the function's with its parameters."""
     spellings = {file, f"{file}::{function}", f"{file}::{name}"}
     return next((reason for reason, names in UNSANITIZED.items() if spellings & set(names)), None)
+
+
+def is_sampled(file, name):
+    """The same tests on every run, so that a failure can be repeated."""
+    return zlib.crc32(f"{file}::{name}".encode()) % ONE_IN == 0

@@ -183,7 +183,7 @@ static bool manifest_append(struct manifest *manifest, struct view text, bool du
     if (log < 0 || ftruncate(log, (off_t)manifest->length) != 0)
         return error_errno(err, "cannot write to the draft in %s", manifest->folder);
     if (fd_write_all(log, text, "the draft's manifest", err) &&
-        (!durable || fdatasync(log) == 0 || error_errno(err, "cannot save the draft's manifest"))) {
+        (!durable || fsync(log) == 0 || error_errno(err, "cannot save the draft's manifest"))) {
         manifest->length += text.len;
         return true;
     }
