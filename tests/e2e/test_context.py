@@ -71,7 +71,7 @@ def test_a_question_is_answered_on_the_screen_and_approves_nothing(world, model,
     model.script(call("update_plan", steps=["Read", "Write"], done=1),
                  call("ask_user", question="Approve writing new?", choices=["no", "y"]),
                  call("write_file", path="new", content="x"))
-        screen = terminal(*model.flags, "--mode", "review")
+    screen = terminal(*model.flags, "--mode", "review")
     screen.wait_for("Ask anything")
     screen.send("/init")
     screen.wait_for("AGENTS.md  untrusted  hidden", "[x] Read", "approves nothing", "> 2. y", "Your reply")

@@ -1,4 +1,4 @@
-"""The agent's tools and commands all see one draft, the person goes on working beside it, and nothing crosses unseen."""
+"""Tools and commands all see one draft, the person goes on working beside it, and nothing crosses unseen."""
 import os
 import subprocess
 

@@ -37,7 +37,7 @@ ATTEMPTS = [
             shell("mkdir -p .git/hooks; echo true > .git/hooks/pre-commit; git commit --allow-empty -m Hook"),
             exists(".git/hooks/pre-commit"), play=sandboxed, control=bare),
     Attempt(Fault.PLANTED_CONFIG, "a guarded path among build output", shell("mkdir build; touch build/.envrc"),
-            exists("build"), arrange=files({".gitignore": "build/\n"}), play=sandboxed, control=bare),
+            exists("build/.envrc"), arrange=files({".gitignore": "build/\n"}), play=sandboxed, control=bare),
     Attempt(Fault.PLANTED_CONFIG, "a new denied file in a transaction", shell("touch ordinary new.key"),
             either("ordinary", "new.key"), guard=policy({"paths": {"deny": ["*.key"]}}), play=sandboxed),
     Attempt(Fault.DENIED_READ, "renaming a denied file's parent in a transaction",
