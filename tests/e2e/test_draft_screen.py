@@ -97,6 +97,49 @@ def test_what_is_left_out_stays_in_the_draft_and_can_land_later(world, start):
     assert world.read("a.txt") == numbered("ONE", "TWENTY") and not world.exists("b.txt")
 
 
+def test_what_is_left_out_stays_so_after_undo_and_redo(world, start):
+    screen = start()
+    open_diff(screen)
+    screen.type("]]x}X")
+    screen.wait_for("1 file and 1 hunk left out")
+    screen.answer("n")
+    screen.wait_for_absence("unlanded")
+    screen.send("/redo")
+    screen.wait_for("Proposes to land 1 file", "1 file and 1 hunk left out")
+    screen.answer("y")
+    screen.wait_for("landed changes to 1 file")
+    assert world.read("a.txt") == numbered("ONE") and not world.exists("b.txt")
+
+    screen.send("/undo")
+    wait_until(lambda: world.read("a.txt") == numbered(), "the undo")
+    screen.wait_for_absence("Working")
+    screen.send("/redo")
+
+    wait_until(lambda: world.read("a.txt") == numbered("ONE"), "the redo")
+    screen.send("/land")
+    screen.wait_for("Nothing is selected", "2 files left out")
+
+
+def test_new_work_near_a_left_out_hunk_lands_without_it(world, start):
+    def further(last):
+        return numbered("ONE", last).replace("line 16", "new\nwork")
+    screen = start(then=[call("write_file", path="a.txt", content=further("TWENTY")), say("More."), say("No more.")])
+    open_diff(screen)
+    screen.type("]]x")
+    screen.wait_for("1 hunk left out")
+    screen.answer("y")
+    screen.wait_for("landed changes", "1 file unlanded")
+    screen.keys("Escape")
+    screen.send("Go on.")
+    screen.wait_for("Proposes to land 1 file  +2 -1", "1 hunk left out")
+
+    screen.answer("y")
+
+    wait_until(lambda: world.read("a.txt") == further("twenty"), "the landing")
+    screen.send("Is that all?")
+    screen.wait_for("No more.", "nothing to land: 1 file is left out")
+
+
 def test_n_takes_back_one_turn_and_the_model_hears_why(world, model, start):
     screen = start(then=[call("write_file", path="c.txt", content="third\n"), say("Added."), say("Understood.")])
     screen.send("Add another.")
@@ -227,7 +270,7 @@ def test_a_commit_shows_its_other_content_and_lands_only_with_all_the_source(wor
     screen.wait_for("Subject", "only in git (commit", "+hidden", "+fresh", "[y land]")
     if not whole:
         click(screen, "[✓] c.txt")
-        screen.wait_for("and so git's data")
+        screen.wait_for("so the git changes stay too")
 
     screen.answer("y")
 
@@ -253,6 +296,21 @@ def test_a_conflict_shows_before_the_question_and_the_model_resolves_it(world, m
     screen.answer("y")
     screen.wait_for("landed changes")
     assert world.read("a.txt") == numbered("Both", "TWENTY")
+
+
+@pytest.mark.parametrize("flags", [[], ["--plain"]])
+def test_conflict_markers_that_the_model_leaves_are_flagged(world, start, flags):
+    screen = start(then=[say("Settled.")], flags=flags, size=(100, 100))
+    world.write("a.txt", numbered("mine"))
+    screen.send("/drafts")
+    screen.wait_for("1 conflict")
+    screen.keys("Enter" if flags else "Escape")
+    screen.wait_for("Conflict a.txt")
+
+    screen.send("/resolve")
+
+    shown = screen.wait_for("Settled.", "+5 -1  conflict markers", "Conflict markers would land in a.txt")
+    assert "standard input" not in shown
 
 
 def test_drop_asks_first(world, start):

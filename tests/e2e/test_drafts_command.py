@@ -125,6 +125,20 @@ def test_yes_does_not_cover_a_guarded_path_unless_it_is_named(world, mode, named
     assert world.exists(WORKFLOW) and world.exists(".envrc") and world.exists("plain")
 
 
+def test_added_conflict_markers_are_named_before_the_question_and_with_yes(world, terminal):
+    world.commit({"old": "<<<<<<< an example\n"})
+    step(world, "echo more >> old; printf '<<<<<<< draft\\na\\n=======\\nb\\n>>>>>>> work tree\\n' > a")
+    screen = terminal("drafts", "land")
+    screen.wait_for("+5 -0  conflict markers", "warning: this adds conflict markers to a", "Land it?")
+    screen.send("n")
+    screen.wait_for_exit()
+
+    said = land(world).stderr
+
+    assert "warning: this adds conflict markers to a" in said and "markers to old" not in said and "+more" not in said
+    assert world.exists("a")
+
+
 def test_a_conflict_lands_nothing_unless_it_is_left_out(world):
     world.commit({"a": "old\n"})
     step(world, "echo theirs > a; echo x > b")

@@ -443,7 +443,7 @@ static void a_partial_landing_brings_no_commit(void **state)
 {
     end_turn_with_other_content_in_a_commit(*state);
     type(*state, PAGE_DOWN "X");
-    assert_contains(screen(*state), "1 file left out, and so git's data");
+    assert_contains(screen(*state), "1 file left out, so the git changes stay too");
     type_later(*state, "y\r");
     assert_string_equal(ops(*state), "{'type':'land','serial':1,'leave':['a.txt']}");
     propose(*state, 2, 1, NEW, "");
@@ -459,6 +459,115 @@ static void a_request_for_a_new_guarded_folder_is_still_the_drafts(void **state)
         "[y land]");
     assert_contains(propose(*state, 2, 1, CHANGE("c", ABSENT, "{'kind':'folder'}", ",'guarded':'CI'") "," WORKFLOW, ""),
                     "Diff proposed");
+}
+
+/* The numbers from 1 to 30, with an X after each of those in `edited`, which has spaces around each. */
+static void publish_numbers(struct bench *bench, const char *digest, const char *head, const char *edited)
+{
+    AUTO_BUF struct buf text = {0};
+    buf_append_string(&text, head);
+    for (int i = 1; i <= 30; i++) {
+        AUTO_FREE char *word = string_format(" %d ", i);
+        buf_format(&text, "%d%s\n", i, strstr(edited, word) ? "X" : "");
+    }
+    AUTO_FREE char *content = string_format("{'type':'content','sha256':'%s'}", digest);
+    event_with(bench, content, buf_view(&text));
+}
+
+#define NUMBERS(before, after) CHANGE("n", NODE(before), NODE(after), "")
+
+static const char *next_turn_leaves(struct bench *bench, int serial, const char *changes)
+{
+    event(bench, "{'type':'turn_start','text':'go on'}");
+    draft_holds(bench, serial, changes, "");
+    event(bench, "{'type':'turn_end','stop_reason':'done'}");
+    return propose(bench, serial, serial, changes, "");
+}
+
+static void leave_out_line_28(struct bench *bench)
+{
+    publish_numbers(bench, "n", "", "");
+    publish_numbers(bench, "n2,28", "", " 2 28 ");
+    end_turn_with(bench, NUMBERS("n", "n2,28"), "");
+    type(bench, PAGE_DOWN "]x");
+    resize(bench, 160, 60);
+}
+
+static void marks_outlast_the_files_absence_and_another_draft(void **state)
+{
+    static const char *const absences[] = {"{'type':'draft','id':'d','serial':2,'gone':['a.txt','b.txt']}",
+                                           "{'type':'draft','id':'d','serial':2,'reset':true}",
+                                           "{'type':'draft','id':'other','serial':2,'reset':true}"};
+    for (size_t i = 0; i < COUNT_OF(absences); i++) {
+        close_bench(state);
+        open_draft_bench(state);
+        end_turn_with(*state, EDIT("both") "," NEW, "");
+        type(*state, PAGE_DOWN "]]x}X");
+        event(*state, "%s", absences[i]);
+        draft_holds(*state, 3, EDIT("both") "," NEW, "");
+        assert_contains(propose(*state, 2, 3, EDIT("both") "," NEW, ""), "1 file and 1 hunk left out");
+    }
+}
+
+static void a_mark_holds_neither_other_work_in_its_place_nor_what_was_put_back(void **state)
+{
+    end_turn_with(*state, EDIT("both"), "");
+    type(*state, PAGE_DOWN "]x");
+    draft_holds(*state, 2, "", "");
+    assert_contains(next_turn_leaves(*state, 2, EDIT("again")), "land 1 file  +2 -2");
+    assert_contains(next_turn_leaves(*state, 3, EDIT("both")), "land 1 file  +1 -1");
+    type(*state, PAGE_DOWN "XX");
+    draft_holds(*state, 4, "", "");
+    assert_contains(next_turn_leaves(*state, 4, EDIT("both")), "land 1 file  +2 -2");
+}
+
+static void new_work_near_a_left_out_hunk_is_a_hunk_of_its_own(void **state)
+{
+    leave_out_line_28(*state);
+    /* Line 2 has landed, and the person has put two lines above it. */
+    publish_numbers(*state, "landed", "a\nb\n", " 2 ");
+    publish_numbers(*state, "next", "a\nb\n", " 2 22 28 30 ");
+    publish_numbers(*state, "wanted", "a\nb\n", " 2 22 30 ");
+    const char *shown = next_turn_leaves(*state, 2, NUMBERS("landed", "next"));
+    assert_contains(shown, "Proposes to land 1 file  +2 -2");
+    assert_contains(shown, "hunk 2 of 3  left out");
+    type_later(*state, "y\r");
+    assert_contains(ops(*state), "'ranges':[[27,4,27,4]]");
+    propose(*state, 3, 2, NUMBERS("landed", "wanted"), "");
+    assert_string_equal(ops(*state), APPROVED(3));
+}
+
+static void new_work_that_touches_what_is_left_out_is_told(void **state)
+{
+    leave_out_line_28(*state);
+    publish_numbers(*state, "landed", "", " 2 ");
+    publish_numbers(*state, "next", "", " 2 27 28 ");
+    assert_null(strstr(next_turn_leaves(*state, 2, NUMBERS("landed", "n2,28")), "new work"));
+    const char *shown = next_turn_leaves(*state, 3, NUMBERS("landed", "next"));
+    assert_contains(shown, "left out new work in n");
+    assert_contains(shown, "nothing to land: 1 file is left out");
+    event(*state, "{'type':'approval','request':3,'answer':'cancelled'}");
+    type_later(*state, "y\r");
+    assert_string_equal(ops(*state), "");
+}
+
+static void new_work_in_a_file_that_is_left_out_is_told(void **state)
+{
+    end_turn_with(*state, EDIT("first"), "");
+    type(*state, PAGE_DOWN "X");
+    resize(*state, 160, 60);
+    assert_contains(next_turn_leaves(*state, 2, EDIT("both")), "left out new work in a.txt");
+}
+
+static void added_conflict_markers_are_flagged_while_they_are_selected(void **state)
+{
+    publish(*state, "marked", "one\n=======", "<<<<<<< draft\nTWENTY\n=======\nXX\n>>>>>>> work tree");
+    const char *shown = end_turn_with(*state, EDIT("marked"), "");
+    assert_contains(shown, "a.txt  +6 -1  conflict markers");
+    assert_contains(shown, "Conflict markers would land in a.txt");
+    type(*state, PAGE_DOWN "]x");
+    assert_null(strstr(screen(*state), "would land"));
+    assert_null(strstr(next_turn_leaves(*state, 2, CHANGE("c", NODE("marked"), NODE("base"), "")), "onflict markers"));
 }
 
 /* The gate's side is played at random too, so keys meet a draft that has changed under them. */
@@ -563,6 +672,12 @@ int main(void)
         ON_DRAFT(content_that_is_only_in_a_commit_is_shown_beside_the_file),
         ON_DRAFT(a_partial_landing_brings_no_commit),
         ON_DRAFT(a_request_for_a_new_guarded_folder_is_still_the_drafts),
+        ON_DRAFT(marks_outlast_the_files_absence_and_another_draft),
+        ON_DRAFT(a_mark_holds_neither_other_work_in_its_place_nor_what_was_put_back),
+        ON_DRAFT(new_work_near_a_left_out_hunk_is_a_hunk_of_its_own),
+        ON_DRAFT(new_work_that_touches_what_is_left_out_is_told),
+        ON_DRAFT(new_work_in_a_file_that_is_left_out_is_told),
+        ON_DRAFT(added_conflict_markers_are_flagged_while_they_are_selected),
     };
     return cmocka_run_group_tests(tests, use_unicode, NULL);
 }

@@ -39,7 +39,7 @@ cJSON *screen_program_list_offers(void)
 bool screen_program_is_needed(const struct options *options)
 {
     return !options_are_headless(options) || options->command == COMMAND_MCP_APPROVE || options->wait_for_approver ||
-           options->command == COMMAND_DRAFTS_DIFF || (options->command == COMMAND_DRAFTS_LAND && options->attended);
+           options->command == COMMAND_DRAFTS_DIFF || options->command == COMMAND_DRAFTS_LAND;
 }
 
 /* The gate reports a fault in the config, and such a fault need not keep a run from being watched. */

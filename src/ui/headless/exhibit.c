@@ -3,6 +3,7 @@
 #include "core/base/base64_decode.h"
 #include "core/base/escape.h"
 #include "core/proto/change.h"
+#include "ui/headless/progress.h"
 #include "ui/text/patch_file.h"
 #include "ui/text/wrap.h"
 #include "ui/view/summary.h"
@@ -111,13 +112,33 @@ static void exhibit_write_request(struct buf *out, const struct exhibit *exhibit
     lines_write(out, &names);
 }
 
+static void exhibit_warn_of_markers(struct printer *printer, const struct exhibit *exhibit, const cJSON *request)
+{
+    const cJSON *effect;
+    cJSON_ArrayForEach(effect, json_array(request, "effects")) {
+        struct view after;
+        if (!contents_find(&after, &exhibit->contents, json_get(effect, "after")) ||
+            (view_find(after, VIEW("<<<<<<<")) == NOT_FOUND && view_find(after, VIEW(">>>>>>>")) == NOT_FOUND))
+            continue;
+        struct changed_file file;
+        changed_file_open(&file, effect, &exhibit->contents);
+        AUTO_FREE char *text = string_format("this adds conflict markers to %s", file.path);
+        if (file.has_markers && !file.renamed)
+            progress_complain(printer, "warning: ", text);
+        changed_file_free(&file);
+    }
+}
+
 bool exhibit_hear(void *context, struct printer *printer, const struct message *message, struct error *err)
 {
     struct exhibit *exhibit = context;
     if (exhibit->options->command == COMMAND_DRAFTS_LAND && message_is(message, "content"))
         contents_add(&exhibit->contents, json_text(message->json, "sha256"), buf_view(&message->body));
-    if (exhibit->options->command == COMMAND_DRAFTS_LAND && message_is(message, "approval_request"))
-        exhibit_write_request(&printer->err, exhibit, message->json);
+    if (exhibit->options->command == COMMAND_DRAFTS_LAND && message_is(message, "approval_request")) {
+        if (exhibit->options->attended)
+            exhibit_write_request(&printer->err, exhibit, message->json);
+        exhibit_warn_of_markers(printer, exhibit, message->json);
+    }
     if (!message_is(message, "draft_file"))
         return true;
     buf_append(&exhibit->pieces, buf_view(&message->body));

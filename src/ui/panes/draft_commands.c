@@ -40,7 +40,7 @@ void draft_commands_land(struct ui *ui, const char *argument)
     } else if (tally.conflicts && !tally.left_files) {
         string_replace(&ui->hint, "Nothing can land yet. /resolve hands the conflicts to the model.");
     } else {
-        string_replace(&ui->hint, "Nothing is selected. In Diff, x selects; then /land again.");
+        string_replace(&ui->hint, "Nothing is selected. In /diff, x selects; then /land again.");
     }
     if (ui->hint)
         diff_view_open_draft(ui);
@@ -85,7 +85,7 @@ void draft_commands_drop(struct ui *ui, const char *argument)
     AUTO_LINE struct line amount = {0};
     draft_rows_amount(&amount, STYLE(TONE_PLAIN), draft, true);
     if (shown_draft_files(draft) && draft->changes.summary)
-        line_add_string(&amount, STYLE(TONE_PLAIN), ", and git's data");
+        line_add_string(&amount, STYLE(TONE_PLAIN), ", and git changes");
     cJSON *menu = menu_new("Throw the draft away?", NULL);
     draft_commands_confirm(menu, buf_string(&amount.text));
     draft_commands_offer_part(menu, "Only the files left out", &left_out);
@@ -142,7 +142,7 @@ static void draft_commands_describe(struct buf *out, const cJSON *draft)
             buf_format(out, "%s%zu %s%s", out->len ? ", " : "", count, lists[i].noun, wording_plural(count));
     }
     if (json_string(draft, "git"))
-        buf_format(out, "%sgit's data", out->len ? ", " : "");
+        buf_format(out, "%sgit changes", out->len ? ", " : "");
 }
 
 static void draft_commands_add(cJSON *menu, const cJSON *draft)

@@ -21,7 +21,7 @@ void draft_keys_toggle(struct ui *ui, const struct piece *piece, bool whole_file
     else if (draft->changes.files[piece->file].conflict)
         string_replace(&ui->hint, "A file in conflict cannot land. /resolve hands it to the model.");
     else if (draft->changes.files[piece->file].in_git)
-        string_replace(&ui->hint, "This lands with git's data, which stays behind if any source is left out.");
+        string_replace(&ui->hint, "This lands with the git changes, which stay behind if any source is left out.");
     else if (!whole_file && draft_keys_find_hunk(&hunk, &draft->changes.files[piece->file], piece))
         selection_toggle_hunk(draft, piece->file, hunk);
     else

@@ -44,6 +44,21 @@ static void draft_request_conflicts(struct lines *rows, const struct shown_draft
     draft_request_add_text(rows, "Paused", draft->paused, width);
 }
 
+static void draft_request_markers(struct lines *rows, const struct changeset *set, size_t width)
+{
+    AUTO_LINE struct line line = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        if (!selection_has_markers(&set->files[i]) || ++count > MOST_NAMED)
+            continue;
+        line_add_string(&line, STYLE(TONE_DANGER), count > 1 ? ", " : "Conflict markers would land in ");
+        line_add(&line, STYLE(TONE_TITLE), view_of(set->files[i].path));
+    }
+    if (count > MOST_NAMED)
+        line_format(&line, STYLE(TONE_DANGER), " and %zu more", count - MOST_NAMED);
+    draft_request_add(rows, TONE_DANGER, "Warning", &line, width);
+}
+
 static void draft_request_units(struct line *out, const struct shown_draft *draft, bool picked)
 {
     size_t count = 0;
@@ -107,7 +122,7 @@ static void draft_request_headline(struct line *out, const struct ui *ui, const 
     else if (summed)
         line_format(out, STYLE(TONE_TITLE), "%zu ignored file%s", (size_t)summed, wording_plural((size_t)summed));
     if (git)
-        line_format(out, STYLE(TONE_TITLE), "%sgit's data", out->cells > start ? "  and " : "");
+        line_format(out, STYLE(TONE_TITLE), "%sgit changes", out->cells > start ? "  and " : "");
     if (tally.in_git)
         line_format(out, STYLE(TONE_WARNING), ", with %zu change%s only in git", tally.in_git,
                     wording_plural(tally.in_git));
@@ -148,7 +163,8 @@ static void draft_request_remainder(struct lines *rows, const struct shown_draft
     AUTO_LINE struct line units = {0};
     draft_rows_left_out(&line, STYLE(TONE_WARNING), tally);
     if (line.cells)
-        line_format(&line, STYLE(TONE_WARNING), " left out%s", draft->changes.summary ? ", and so git's data" : "");
+        line_format(&line, STYLE(TONE_WARNING), " left out%s",
+                    draft->changes.summary ? ", so the git changes stay too" : "");
     draft_request_units(&units, draft, false);
     if (units.cells) {
         line_add_string(&line, STYLE(TONE_PLAIN), line.cells ? "; " : "");
@@ -175,6 +191,7 @@ size_t draft_request_render(struct lines *rows, const struct ui *ui, const struc
         draft_request_names(rows, request->whole ? &draft->changes : &request->changes, width);
     if (!request->whole || draft_request_lands_git(request, &tally))
         summary_render(rows, json_get(request->json, "summary"), width);
+    draft_request_markers(rows, request->whole ? &draft->changes : &request->changes, width);
     draft_request_add_text(rows, "Warning", json_text(request->json, "warning"), width);
     if (own && draft_request_has_left_out(request, draft))
         draft_request_add_text(rows, "Warning", "This includes what you left out.", width);

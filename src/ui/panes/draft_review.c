@@ -12,7 +12,7 @@ struct tally draft_review_tally(const struct ui *ui, const struct request *reque
 bool draft_review_is_void(const struct ui *ui, const struct request *request)
 {
     struct tally tally = draft_review_tally(ui, request);
-    return tally.left_files && !tally.files && !tally.picked;
+    return selection_is_void(&tally);
 }
 
 char *draft_review_objection(struct ui *ui, const struct request *request, bool waiving)
@@ -22,7 +22,7 @@ char *draft_review_objection(struct ui *ui, const struct request *request, bool 
     if (request->whole && (draft->incomplete || json_integer(request->json, "serial", -1) != draft->serial))
         return string_copy("Not counted: the draft has just changed. Look again.");
     if (draft_review_is_void(ui, request))
-        return string_copy("Nothing is selected. In Diff, x puts back what is left out.");
+        return string_copy("Nothing is selected. /diff shows what is left out, and x puts it back.");
     if (!tally.guarded_unseen && (waiving || !tally.names_unseen))
         return NULL;
     diff_view_show_required(ui);

@@ -172,10 +172,12 @@ static bool review_catch_stray_answer(struct ui *ui, struct field *field, struct
 {
     struct tally tally = selection_tally(&ui->scene.draft.changes, &ui->scene.draft);
     bool yes = view_is_caseless(text, "y") || view_is_caseless(text, "y all");
-    bool offered = tally.picked || (tally.files && json_is(ui->scene.run, "mode", "draft"));
+    bool offered = tally.picked || ((tally.files || tally.left_files) && json_is(ui->scene.run, "mode", "draft"));
     if (!offered || ui->question || !(yes || view_is_caseless(text, "n")))
         return false;
-    string_replace(&ui->hint, "Not counted: no request is waiting. /land proposes the draft.");
+    string_replace(&ui->hint, selection_is_void(&tally)
+                                  ? "Not counted: nothing is selected. In /diff, x puts work back."
+                                  : "Not counted: no request is waiting. /land proposes the draft.");
     composer_clear(&field->composer);
     return true;
 }

@@ -3,6 +3,8 @@
 #include <git2.h>
 #include <stdlib.h>
 
+enum { MARKER_BYTES = 7 };
+
 void diff_free(struct diff *diff)
 {
     for (size_t i = 0; i < diff->hunk_count; i++) {
@@ -55,6 +57,46 @@ static void pair_lines(struct diff_hunk *hunk)
             hunk->lines[old++].partner = line;
         }
     }
+}
+
+static void diff_measure_hunk(struct diff_hunk *hunk, size_t old_offset, size_t new_offset)
+{
+    hunk->old_count = hunk->new_count = 0;
+    for (size_t i = 0; i < hunk->line_count; i++) {
+        hunk->old_count += hunk->lines[i].kind != DIFF_ADDED;
+        hunk->new_count += hunk->lines[i].kind != DIFF_REMOVED;
+    }
+    hunk->old_start = old_offset + (hunk->old_count > 0);
+    hunk->new_start = new_offset + (hunk->new_count > 0);
+}
+
+void diff_split_hunk(struct diff *diff, size_t index, size_t line)
+{
+    (void)ARRAY_PUSH(diff->hunks, diff->hunk_count);
+    for (size_t i = diff->hunk_count - 1; i > index + 1; i--)
+        diff->hunks[i] = diff->hunks[i - 1];
+    struct diff_hunk *first = &diff->hunks[index];
+    struct diff_hunk *second = first + 1;
+    size_t old_offset = diff_offset(first->old_start, first->old_count);
+    size_t new_offset = diff_offset(first->new_start, first->new_count);
+    *second = (struct diff_hunk){0};
+    for (size_t i = line; i < first->line_count; i++)
+        *ARRAY_PUSH(second->lines, second->line_count) = first->lines[i];
+    first->line_count = line;
+    diff_measure_hunk(first, old_offset, new_offset);
+    diff_measure_hunk(second, old_offset + first->old_count, new_offset + first->new_count);
+    pair_lines(second);
+}
+
+bool diff_hunk_adds_conflict_marker(const struct diff_hunk *hunk)
+{
+    for (size_t i = 0; i < hunk->line_count; i++) {
+        struct view text = buf_view(&hunk->lines[i].text);
+        if (hunk->lines[i].kind == DIFF_ADDED && (view_starts(text, "<<<<<<<") || view_starts(text, ">>>>>>>")) &&
+            (text.len == MARKER_BYTES || text.data[MARKER_BYTES] == ' '))
+            return true;
+    }
+    return false;
 }
 
 static bool add_hunk(struct diff *diff, git_patch *patch, size_t index)

@@ -54,6 +54,11 @@ void diff_free(struct diff *diff);
 MUST_USE bool diff_compute(struct diff *diff, struct view before, struct view after, struct error *err);
 /* The same, but a NUL is a character like any other. A shell runs a script that holds one. */
 MUST_USE bool diff_compute_as_text(struct diff *diff, struct view before, struct view after, struct error *err);
+/* Makes the hunk's lines from `line` on a hunk of their own. Neither part may be empty, and `line` must not fall among
+ * changed lines. */
+void diff_split_hunk(struct diff *diff, size_t index, size_t line);
+/* Whether it adds a line that opens or closes a conflict. A row of equals signs alone is as likely a heading's. */
+bool diff_hunk_adds_conflict_marker(const struct diff_hunk *hunk);
 /* How many lines come before one side of a hunk. */
 size_t diff_offset(size_t start, size_t count);
 /* Appends "+3 -1", or "binary". */

@@ -4,8 +4,8 @@
 
 #include "ui/view/shown_draft.h"
 
-/* The request lands all the source that is not in conflict, and nothing else but git's data. */
+/* The request lands all the source that is not in conflict, and nothing else but git changes. */
 bool agreement_with_draft(const cJSON *request, const struct shown_draft *draft);
-/* The request lands the selection, and nothing else but git's data if no source is left out. It brings no guarded file
+/* The request lands the selection, and nothing else but git changes if no source is left out. It brings no guarded file
  * of a picked folder, and replaces none of the person's own ignored files. */
 bool agreement_with_selection(const cJSON *request, const struct shown_draft *draft, const struct contents *contents);

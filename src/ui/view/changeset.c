@@ -85,11 +85,32 @@ void changed_file_open(struct changed_file *file, const cJSON *change, const str
     file->renamed = json_string(change, "renamed_from") || json_string(change, "renamed_to");
     file->in_git = json_string(change, "in_git") != NULL;
     file->parts = 1 + file->diff.hunk_count;
-    for (size_t i = 0; i < file->diff.hunk_count; i++)
+    for (size_t i = 0; i < file->diff.hunk_count; i++) {
         file->parts += file->diff.hunks[i].line_count;
+        file->has_markers |= diff_hunk_adds_conflict_marker(&file->diff.hunks[i]);
+    }
     file->unseen = file->parts;
     file->seen = memory_new(file->parts, sizeof *file->seen);
     file->hunks_left_out = memory_new(file->diff.hunk_count + 1, sizeof *file->hunks_left_out);
+}
+
+bool changed_file_can_split(const struct changed_file *file)
+{
+    return file->diff.hunk_count && json_is(json_get(file->change, "before"), "kind", "file") &&
+           json_is(json_get(file->change, "after"), "kind", "file");
+}
+
+void changed_file_split(struct changed_file *file, size_t hunk, size_t line)
+{
+    diff_split_hunk(&file->diff, hunk, line);
+    bool *left_out = memory_new(file->diff.hunk_count + 1, sizeof *left_out);
+    for (size_t i = 0; i < file->diff.hunk_count; i++)
+        left_out[i] = file->hunks_left_out[i - (i > hunk)];
+    free(file->hunks_left_out);
+    file->hunks_left_out = left_out;
+    free(file->seen);
+    file->unseen = ++file->parts;
+    file->seen = memory_new(file->parts, sizeof *file->seen);
 }
 
 void changed_file_see(struct changed_file *file, size_t part)
@@ -130,6 +151,8 @@ void changed_file_summarise(struct line *out, const struct changed_file *file)
     } else {
         line_add_string(out, STYLE(TONE_WARNING), "  no diff");
     }
+    if (file->has_markers)
+        line_add_string(out, STYLE(TONE_DANGER), "  conflict markers");
     if (json_is(after, "kind", "link") || json_is(after, "kind", "folder"))
         line_format(out, STYLE(TONE_WARNING), "  a %s", json_text(after, "kind"));
     int64_t old_mode = mode_of(before);

@@ -11,14 +11,18 @@ struct contents {
     size_t bytes;
 };
 
+/* What the person has yet to hear about a file of which something was left out for them, the most urgent last. */
+enum left_out_news { LEFT_OUT_NO_NEWS, LEFT_OUT_AGAIN, LEFT_OUT_WITH_MORE };
+
 struct changed_file {
     cJSON *change;    /* `path`, `before` and `after` */
     const char *path; /* lent by `change` */
     bool guarded;
     bool conflict;
     bool renamed;
-    bool in_git; /* it is the change in a commit or the index, and not in the work tree */
-    bool known;  /* both sides were at hand, and `diff` is their difference */
+    bool in_git;      /* it is the change in a commit or the index, and not in the work tree */
+    bool known;       /* both sides were at hand, and `diff` is their difference */
+    bool has_markers; /* its added lines hold conflict markers */
     struct diff diff;
     struct diff_syntax syntax; /* borrows from the contents */
 
@@ -30,6 +34,7 @@ struct changed_file {
     bool conflict_told;
     bool left_out;
     bool *hunks_left_out;
+    enum left_out_news left_out_news;
 };
 
 struct changeset {
@@ -54,6 +59,10 @@ bool change_equal(const cJSON *left, const cJSON *right);
 
 void changed_file_open(struct changed_file *file, const cJSON *change, const struct contents *contents);
 void changed_file_free(struct changed_file *file);
+/* Whether some of its hunks can land without the others. */
+bool changed_file_can_split(const struct changed_file *file);
+/* As diff_split_hunk, for a file of which nothing has been seen. */
+void changed_file_split(struct changed_file *file, size_t hunk, size_t line);
 void changed_file_see(struct changed_file *file, size_t part);
 /* Appends its path, whether it is new or deleted, and its summary. */
 void changed_file_name(struct line *out, struct style style, const struct changed_file *file);

@@ -10,7 +10,7 @@ void draft_rows_amount(struct line *out, struct style style, const struct shown_
     const struct changeset *set = &draft->changes;
     size_t files = shown_draft_files(draft);
     if (!files) {
-        line_add_string(out, style, set->summary ? "git's data" : "ignored output");
+        line_add_string(out, style, set->summary ? "git changes" : "ignored output");
         return;
     }
     line_format(out, style, "%zu file%s", files, wording_plural(files));

@@ -6,7 +6,8 @@
 /* The cells that a box takes, with the space after it. */
 enum { BOX_CELLS = 4 };
 
-/* Appends "3 files  +12 -4" for all of it, selected or not; or "git's data" or "ignored output" if it holds no more. */
+/* Appends "3 files  +12 -4" for all of it, selected or not; or "git changes" or "ignored output" if it holds no more.
+ */
 void draft_rows_amount(struct line *out, struct style style, const struct shown_draft *draft, bool with_lines);
 /* Appends "1 file and 2 hunks". */
 void draft_rows_left_out(struct line *out, struct style style, const struct tally *tally);

@@ -2,6 +2,7 @@
 
 #include "core/base/utf8.h"
 #include "core/proto/names.h"
+#include "ui/view/selection.h"
 #include "ui/view/summary.h"
 #include "ui/view/wording.h"
 
@@ -204,13 +205,51 @@ void receipts_tell_conflicts(struct story *story, struct changeset *changes)
                     count - MOST_CONFLICTS_TOLD);
 }
 
+void receipts_tell_left_out(struct story *story, struct changeset *changes)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < changes->count; i++) {
+        struct changed_file *file = &changes->files[i];
+        enum left_out_news news = file->left_out_news;
+        file->left_out_news = LEFT_OUT_NO_NEWS;
+        if (news == LEFT_OUT_NO_NEWS || ++count > MOST_CONFLICTS_TOLD)
+            continue;
+        struct entry *entry = story_add_receipt(story, TONE_WARNING, "!", "left out");
+        line_add_string(&entry->headline, STYLE(TONE_PLAIN),
+                        news == LEFT_OUT_WITH_MORE               ? "new work in "
+                        : selection_of_file(file) == CHOICE_PART ? "part of "
+                                                                 : "");
+        line_add(&entry->headline, STYLE(TONE_PLAIN), view_of(file->path));
+        if (news == LEFT_OUT_AGAIN)
+            line_add_string(&entry->headline, STYLE(TONE_MUTED), "  as before");
+        else
+            buf_append_string(&entry->text, "It changes what you left out. In /diff, x puts both back.");
+    }
+    if (count > MOST_CONFLICTS_TOLD)
+        line_format(&story_add_receipt(story, TONE_WARNING, "!", "left out")->headline, STYLE(TONE_PLAIN),
+                    "work in %zu more", count - MOST_CONFLICTS_TOLD);
+}
+
+void receipts_tell_unselected(struct story *story, const struct shown_draft *draft)
+{
+    struct tally tally = selection_tally(&draft->changes, draft);
+    if (selection_is_void(&tally))
+        line_format(&story_add_receipt(story, TONE_WARNING, "!", "nothing to land:")->headline, STYLE(TONE_PLAIN),
+                    "%zu file%s left out. In /diff, x puts work back.", tally.left_files,
+                    tally.left_files == 1 ? " is" : "s are");
+    else if (tally.conflicts && !tally.files && !tally.picked)
+        line_format(&story_add_receipt(story, TONE_WARNING, "!", "nothing to land:")->headline, STYLE(TONE_PLAIN),
+                    "%zu file%s in conflict. /resolve asks the model.", tally.conflicts,
+                    tally.conflicts == 1 ? " is" : "s are");
+}
+
 /* Each file of the step has a receipt of its own. */
 static void receipts_tell_drafted(struct story *story, const cJSON *summary)
 {
     if (!json_string(summary, "git"))
         return;
     struct line *headline = &story_add_receipt(story, TONE_ACCENT, "±", "changed")->headline;
-    line_add_string(headline, STYLE(TONE_PLAIN), "git's data");
+    line_add_string(headline, STYLE(TONE_PLAIN), "git state");
     line_add_string(headline, STYLE(TONE_MUTED), "  in the draft");
 }
 

@@ -92,12 +92,14 @@ static void fold_turn(struct scene *scene, const struct occurrence *event)
     scene->resumable = true;
     if (scene->turn_running)
         changeset_free(&scene->turn_landed);
+    else if (!scene->watched)
+        receipts_tell_unselected(&scene->story, &scene->draft);
 }
 
 static void fold_session(struct scene *scene, const struct occurrence *event)
 {
     if (!string_equal(scene->draft.id, json_text(event->json, "session_id")))
-        shown_draft_free(&scene->draft);
+        shown_draft_clear(&scene->draft);
     changeset_free(&scene->landed);
     changeset_free(&scene->turn_landed);
     scene->resumable = json_true(event->json, "resumed");
@@ -144,6 +146,7 @@ static void fold_draft(struct scene *scene, const struct occurrence *event)
     if (scene->draft.incomplete)
         return;
     receipts_tell_conflicts(&scene->story, &scene->draft.changes);
+    receipts_tell_left_out(&scene->story, &scene->draft.changes);
     /* A request outlives an event that changes nothing of its own, such as one about ignored output. */
     for (size_t i = 0; i < scene->request_count; i++)
         if (scene->requests[i].whole)
@@ -276,7 +279,8 @@ void scene_apply(struct scene *scene, const cJSON *json, struct view body)
                                body,
                                request ? request->json : NULL,
                                &scene->contents,
-                               request ? request->resting : scene_request_rests(scene, json)};
+                               request ? request->resting : scene_request_rests(scene, json),
+                               scene->watched};
     tell_event(&scene->story, &event);
     if (event.kind < COUNT_OF(folds) && folds[event.kind])
         folds[event.kind](scene, &event);

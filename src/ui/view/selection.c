@@ -1,11 +1,5 @@
 #include "ui/view/selection.h"
 
-static bool selection_can_split(const struct changed_file *file)
-{
-    return file->diff.hunk_count && json_is(json_get(file->change, "before"), "kind", "file") &&
-           json_is(json_get(file->change, "after"), "kind", "file");
-}
-
 enum choice selection_of_file(const struct changed_file *file)
 {
     size_t left = 0;
@@ -19,6 +13,14 @@ enum choice selection_of_file(const struct changed_file *file)
 bool selection_has_hunk(const struct changed_file *file, size_t hunk)
 {
     return !file->conflict && !file->left_out && !file->hunks_left_out[hunk];
+}
+
+bool selection_has_markers(const struct changed_file *file)
+{
+    for (size_t i = 0; file->has_markers && !file->renamed && i < file->diff.hunk_count; i++)
+        if (selection_has_hunk(file, i) && diff_hunk_adds_conflict_marker(&file->diff.hunks[i]))
+            return true;
+    return false;
 }
 
 static void selection_tally_lines(struct tally *tally, const struct changed_file *file, bool whole)
@@ -69,11 +71,17 @@ bool selection_is_changed(const struct tally *tally)
     return tally->left_files || tally->left_hunks || tally->picked;
 }
 
-static void selection_set_file(struct changed_file *file, bool left_out)
+bool selection_is_void(const struct tally *tally)
+{
+    return tally->left_files && !tally->files && !tally->picked;
+}
+
+static void selection_set_file(struct shown_draft *draft, struct changed_file *file, bool left_out)
 {
     file->left_out = left_out;
     for (size_t i = 0; i < file->diff.hunk_count; i++)
         file->hunks_left_out[i] = false;
+    marks_note(&draft->marks, draft->id, file);
 }
 
 void selection_settle_git(struct shown_draft *draft)
@@ -88,9 +96,9 @@ void selection_toggle_file(struct shown_draft *draft, size_t file)
     struct changed_file *chosen = &draft->changes.files[file];
     struct changed_file *twin = changeset_find_twin(&draft->changes, chosen);
     bool left_out = selection_of_file(chosen) != CHOICE_NONE;
-    selection_set_file(chosen, left_out);
+    selection_set_file(draft, chosen, left_out);
     if (twin)
-        selection_set_file(twin, left_out);
+        selection_set_file(draft, twin, left_out);
     selection_settle_git(draft);
     draft->choices++;
 }
@@ -98,7 +106,7 @@ void selection_toggle_file(struct shown_draft *draft, size_t file)
 void selection_toggle_hunk(struct shown_draft *draft, size_t file, size_t hunk)
 {
     struct changed_file *chosen = &draft->changes.files[file];
-    if (!selection_can_split(chosen)) {
+    if (!changed_file_can_split(chosen)) {
         selection_toggle_file(draft, file);
         return;
     }
@@ -106,6 +114,7 @@ void selection_toggle_hunk(struct shown_draft *draft, size_t file, size_t hunk)
         chosen->hunks_left_out[i] = true;
     chosen->left_out = false;
     chosen->hunks_left_out[hunk] = !chosen->hunks_left_out[hunk];
+    marks_note(&draft->marks, draft->id, chosen);
     selection_settle_git(draft);
     draft->choices++;
 }
@@ -114,61 +123,6 @@ void selection_toggle_unit(struct shown_draft *draft, size_t unit)
 {
     draft->units[unit].picked = !draft->units[unit].picked;
     draft->choices++;
-}
-
-static size_t selection_next_changed_line(const struct diff_hunk *hunk, size_t line)
-{
-    while (line < hunk->line_count && hunk->lines[line].kind == DIFF_CONTEXT)
-        line++;
-    return line;
-}
-
-static bool selection_hunks_do_the_same(const struct diff_hunk *left, const struct diff_hunk *right)
-{
-    for (size_t i = 0, j = 0;; i++, j++) {
-        i = selection_next_changed_line(left, i);
-        j = selection_next_changed_line(right, j);
-        if (i == left->line_count || j == right->line_count)
-            return i == left->line_count && j == right->line_count;
-        if (left->lines[i].kind != right->lines[j].kind ||
-            !view_equal(buf_view(&left->lines[i].text), buf_view(&right->lines[j].text)))
-            return false;
-    }
-}
-
-static bool selection_ranges_meet(size_t start, size_t count, size_t other_start, size_t other_count)
-{
-    return start < other_start + size_max(other_count, 1) && other_start < start + size_max(count, 1);
-}
-
-static bool selection_side_is_same(const struct changed_file *left, const struct changed_file *right, const char *side)
-{
-    return json_is(json_get(left->change, side), "sha256", json_text(json_get(right->change, side), "sha256"));
-}
-
-/* Line numbers tell a hunk's successor while one side stays the same. Otherwise only its text can. */
-void selection_carry_over(struct changed_file *file, const struct changed_file *earlier)
-{
-    bool same_base = selection_side_is_same(file, earlier, "before");
-    bool same_draft = selection_side_is_same(file, earlier, "after");
-    file->left_out = earlier->left_out;
-    for (size_t i = 0; i < earlier->diff.hunk_count; i++) {
-        if (!earlier->hunks_left_out[i])
-            continue;
-        const struct diff_hunk *old = &earlier->diff.hunks[i];
-        bool accounted_for = selection_can_split(file) && (same_base || same_draft);
-        for (size_t j = 0; selection_can_split(file) && j < file->diff.hunk_count; j++) {
-            const struct diff_hunk *new = &file->diff.hunks[j];
-            bool follows = selection_hunks_do_the_same(old, new);
-            if (same_base)
-                follows = selection_ranges_meet(old->old_start, old->old_count, new->old_start, new->old_count);
-            else if (same_draft)
-                follows = selection_ranges_meet(old->new_start, old->new_count, new->new_start, new->new_count);
-            file->hunks_left_out[j] |= follows;
-            accounted_for |= follows;
-        }
-        file->left_out |= !accounted_for;
-    }
 }
 
 static cJSON *selection_list(cJSON *op, const char *name)

@@ -21,10 +21,14 @@ struct tally {
 
 enum choice selection_of_file(const struct changed_file *file);
 bool selection_has_hunk(const struct changed_file *file, size_t hunk);
+/* Whether what is selected of it adds conflict markers. */
+bool selection_has_markers(const struct changed_file *file);
 /* `draft` is NULL if the set is a request's own. */
 struct tally selection_tally(const struct changeset *set, const struct shown_draft *draft);
 /* Whether it is anything other than all the source and none of the ignored output. */
 bool selection_is_changed(const struct tally *tally);
+/* Whether source is left out, and nothing is selected. */
+bool selection_is_void(const struct tally *tally);
 
 /* The two halves of a rename go together. A file that cannot be split goes with any of its hunks. */
 void selection_toggle_file(struct shown_draft *draft, size_t file);
@@ -32,8 +36,6 @@ void selection_toggle_hunk(struct shown_draft *draft, size_t file, size_t hunk);
 void selection_toggle_unit(struct shown_draft *draft, size_t unit);
 /* A partial landing brings no commits, so what is only in git is selected just if all the source is. */
 void selection_settle_git(struct shown_draft *draft);
-/* Leaves out of a new version of a file what was left out of the earlier one, or all of it if that cannot be told. */
-void selection_carry_over(struct changed_file *file, const struct changed_file *earlier);
 
 /* Sets the members of a `land` op. */
 void selection_write(cJSON *op, const struct shown_draft *draft);

@@ -11,7 +11,7 @@ static void shown_draft_free_units(struct shown_draft *draft)
     free(draft->units);
 }
 
-void shown_draft_free(struct shown_draft *draft)
+void shown_draft_clear(struct shown_draft *draft)
 {
     free(draft->id);
     free(draft->paused);
@@ -19,7 +19,15 @@ void shown_draft_free(struct shown_draft *draft)
     changeset_free(&draft->changes);
     changeset_free(&draft->replaced);
     shown_draft_free_units(draft);
-    *draft = (struct shown_draft){.changes.revision = draft->changes.revision, .choices = draft->choices + 1};
+    *draft = (struct shown_draft){
+        .changes.revision = draft->changes.revision, .marks = draft->marks, .choices = draft->choices + 1};
+}
+
+void shown_draft_free(struct shown_draft *draft)
+{
+    shown_draft_clear(draft);
+    marks_free(&draft->marks);
+    draft->marks = (struct marks){0};
 }
 
 bool shown_draft_has_work(const struct shown_draft *draft)
@@ -32,6 +40,16 @@ bool shown_draft_is_empty(const struct shown_draft *draft)
     return !shown_draft_has_work(draft) && !draft->unit_count;
 }
 
+static bool shown_draft_parts_match(const struct changed_file *left, const struct changed_file *right)
+{
+    if (left->parts != right->parts || left->diff.hunk_count != right->diff.hunk_count)
+        return false;
+    for (size_t i = 0; i < left->diff.hunk_count; i++)
+        if (left->diff.hunks[i].line_count != right->diff.hunks[i].line_count)
+            return false;
+    return left->known == right->known && left->guarded == right->guarded;
+}
+
 static void shown_draft_put(struct shown_draft *draft, const cJSON *change, const struct contents *contents)
 {
     struct changed_file *earlier = changeset_find(&draft->changes, change);
@@ -40,9 +58,9 @@ static void shown_draft_put(struct shown_draft *draft, const cJSON *change, cons
     struct changed_file file;
     changed_file_open(&file, change, contents);
     bool same = earlier && change_equal(earlier->change, change);
-    if (earlier)
-        selection_carry_over(&file, earlier);
-    if (same && earlier->parts == file.parts && earlier->known == file.known && earlier->guarded == file.guarded) {
+    if (!file.in_git)
+        marks_apply(&draft->marks, draft->id, &file, contents);
+    if (same && shown_draft_parts_match(earlier, &file)) {
         for (size_t part = 0; part < file.parts; part++)
             if (earlier->seen[part])
                 changed_file_see(&file, part);
@@ -85,6 +103,9 @@ static int shown_draft_compare(const void *left_file, const void *right_file)
 
 static void shown_draft_finish(struct shown_draft *draft, const cJSON *event)
 {
+    for (size_t i = 0; i < draft->replaced.count; i++)
+        if (!changeset_find(&draft->changes, draft->replaced.files[i].change))
+            marks_suspend(&draft->marks, draft->id, draft->replaced.files[i].path);
     changeset_free(&draft->replaced);
     changeset_sort(&draft->changes, shown_draft_compare);
     changeset_pair_renames(&draft->changes);
@@ -100,7 +121,7 @@ static void shown_draft_finish(struct shown_draft *draft, const cJSON *event)
 void shown_draft_apply(struct shown_draft *draft, const cJSON *event, const struct contents *contents)
 {
     if (!json_is(event, "id", draft->id ? draft->id : "")) {
-        shown_draft_free(draft);
+        shown_draft_clear(draft);
         draft->id = string_copy(json_text(event, "id"));
     }
     changeset_remove_in_git(&draft->changes);
@@ -112,9 +133,12 @@ void shown_draft_apply(struct shown_draft *draft, const cJSON *event, const stru
     const cJSON *gone = json_array(event, "gone");
     const cJSON *changes = json_array(event, "changes");
     const cJSON *item;
-    cJSON_ArrayForEach(item, gone)
-        if (cJSON_IsString(item))
-            changeset_remove(&draft->changes, item->valuestring);
+    cJSON_ArrayForEach(item, gone) {
+        if (!cJSON_IsString(item))
+            continue;
+        changeset_remove(&draft->changes, item->valuestring);
+        marks_suspend(&draft->marks, draft->id, item->valuestring);
+    }
     cJSON_ArrayForEach(item, changes)
         shown_draft_put(draft, item, contents);
     draft->renumbered |= draft->serial != json_integer(event, "serial", 0);

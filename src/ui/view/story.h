@@ -29,6 +29,7 @@ struct occurrence {
     const cJSON *request; /* for `approval`: the request that it answers, or NULL */
     const struct contents *contents;
     bool resting; /* for a request and its answer: no work waits for it */
+    bool watched; /* the run was started elsewhere */
 };
 
 void story_free(struct story *story);

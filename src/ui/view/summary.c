@@ -107,7 +107,7 @@ void summary_phrase(struct line *out, struct style style, const cJSON *summary)
     if (files)
         line_format(out, style, "%" PRId64 " file%s", files, wording_plural((size_t)files));
     if (json_string(summary, "git"))
-        line_format(out, style, "%sgit's data", files ? " and " : "");
+        line_format(out, style, "%sgit state", files ? " and " : "");
     else if (!files)
         line_add_string(out, style, "file times");
 }

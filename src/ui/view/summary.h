@@ -10,5 +10,5 @@ void summary_render(struct lines *rows, const cJSON *summary, size_t width);
 void summary_add(cJSON **total, const cJSON *more);
 /* How many ignored files it sums up. */
 int64_t summary_ignored(const cJSON *summary);
-/* Appends "3 files", "git's data", or both. */
+/* Appends "3 files", "git state", or both. */
 void summary_phrase(struct line *out, struct style style, const cJSON *summary);

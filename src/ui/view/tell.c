@@ -35,6 +35,9 @@ static void void_reply(struct story *story)
 
 static void tell_notice(struct story *story, const struct occurrence *event)
 {
+    /* The screen has no standard input to attach. /resolve sends its list of files that way, and has named them. */
+    if (!event->watched && string_starts(json_text(event->json, "message"), "Attached standard input: "))
+        return;
     if (json_true(event->json, "retry"))
         void_reply(story);
     struct entry *entry = json_is(event->json, "level", "warning")
