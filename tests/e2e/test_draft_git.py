@@ -172,12 +172,48 @@ def test_a_commit_of_the_files_that_land_with_it_adds_nothing_to_look_at(world, 
 
 @pytest.mark.parametrize("script", [
     "git add c; git commit -qm One; git rm -q c; git commit -qm Two", "git add c; rm c", "git stash -qu",
-    "git add -f c; git commit -qm One; echo c > .gitignore",
+    "git add c; git commit -qm One; git rm -q --cached c; echo c > .gitignore",
 ])
 def test_content_that_only_git_would_hold_is_listed(world, model, script):
     asked = request(world, model, f"echo hidden > c; {script}")
     assert [effect for effect in asked["effects"]
             if effect["path"] == "c" and effect["in_git"] and effect["after"].get("size") == len("hidden\n")]
+
+
+BUILD = "mkdir -p build/deep; echo k > build/deep/k; echo junk > build/junk; echo x > x.o; echo y > y.o"
+FORCE = "git add -f build/deep/k x.o; git commit -qm Forced"
+
+
+@pytest.mark.parametrize("mode", ["draft", "review", "auto"])
+@pytest.mark.parametrize("earlier", [False, True])
+def test_an_ignored_file_that_is_added_by_force_lands_as_source(world, mode, earlier):
+    world.commit({".gitignore": "build/\n*.o\n"})
+    if earlier:
+        step(world, BUILD, "review")
+    step(world, FORCE if earlier else f"{BUILD}; {FORCE}", mode, None)
+    if mode != "auto":
+        assert drafts(world)[0]["files"] == ["build/deep/k", "x.o"]
+        assert drafts(world)[0]["ignored"] == ["build/junk", "y.o"]
+        assert "only in git" not in land(world).stderr
+    assert subjects(world)[0] == "Forced" and world.git("status", "--short") == ""
+    assert world.exists("build/junk") == world.exists("y.o") == (mode == "auto")
+
+
+def test_in_review_a_file_that_is_added_by_force_is_asked_about_as_a_file(world, model):
+    world.commit({".gitignore": "build/\n*.o\n"})
+    files = [each for each in request(world, model, f"{BUILD}; {FORCE}")["effects"] if not each.get("is_folder")]
+    assert [(each["path"], each.get("in_git"), each.get("ignored")) for each in files] == [
+        ("build/deep/k", None, None), ("x.o", None, None)]
+
+
+def test_a_file_that_was_added_by_force_is_source_only_while_git_tracks_it(world):
+    world.commit({".gitignore": "build/\n*.o\n"})
+    step(world, f"{BUILD}; git add -f build/deep/k")
+    outside(world, "echo person >> b; git commit -qam Person")
+    step(world, "echo later >> build/deep/k")
+    assert "+later" in world.holdfast("drafts", "diff", status=0).stdout
+    step(world, "git rm -qf --cached build/deep/k")
+    assert drafts(world)[0]["files"] == [] and drafts(world)[0]["ignored"] == ["build", "x.o", "y.o"]
 
 
 ELSEWHERE = {
@@ -212,6 +248,17 @@ def test_in_a_draft_a_sealed_commit_is_refused_at_once_and_a_guarded_one_must_be
     assert WORKFLOW in land(world, status=3).stderr
     land(world, "--with", WORKFLOW)
     assert world.git("show", f"side:{WORKFLOW}") == "x\n"
+
+
+def test_a_fetch_that_brings_a_guarded_path_goes_into_the_draft_and_asks_when_it_lands(world):
+    outside(world, "echo source >> .git/info/exclude; git clone -q . source; git remote add origin ./source; "
+                   f"cd source; mkdir -p .github/workflows; echo x > {WORKFLOW}; git add -A; git commit -qm One; "
+                   f"echo y > {WORKFLOW}; git commit -qam Two")
+    step(world, "git fetch -q origin")
+    assert step(world, f"git show origin/main:{WORKFLOW}").stdout == "y\n"
+    assert WORKFLOW in land(world, status=3).stderr
+    land(world, "--with", WORKFLOW)
+    assert subjects(world, "origin/main") == ["Two", "One"]
 
 
 def test_moving_a_branch_onto_existing_commits_is_judged_by_what_it_changes(world):
@@ -485,6 +532,48 @@ def test_a_partial_landing_brings_no_commits(world):
     assert subjects(world) == ["Agent"] and world.git("status", "--short") == ""
 
 
+@pytest.mark.parametrize("keep", ["git commit -qam Agent", "git add a b"])
+def test_a_dropped_file_that_git_still_holds_is_named_by_the_drop_and_the_landing(world, keep):
+    step(world, f"echo agent | tee -a a >> b; {keep}; touch c")
+    assert "still" not in world.holdfast("drafts", "drop", "--yes", "--only", "c", status=0).stderr
+    for status in (0, 2):
+        told = world.holdfast("drafts", "drop", "--yes", "--only", "b", status=status).stderr
+        assert "still hold changes to b." in told and "--only .git" in told
+    assert "only in git, and not in your work tree: b." in land(world).stderr
+
+
+def test_dropping_git_keeps_a_dropped_file_out_of_history(world):
+    step(world, "echo agent | tee -a a >> b; git commit -qam Agent")
+    assert "still" not in world.holdfast("drafts", "drop", "--yes", "--only", "b", "--only", ".git", status=0).stderr
+    assert "only in git" not in land(world).stderr
+    assert subjects(world) == [] and world.git("status", "--short") == " M a\n"
+
+
+@pytest.mark.parametrize("person, why", [
+    ("git switch -q side", "side is checked out"),
+    ("git switch -q side; git commit -q --allow-empty -m Person; git switch -q main", "side has moved"),
+])
+@pytest.mark.parametrize("more", ["true", "touch c"])
+def test_the_person_is_told_why_a_branch_is_not_deleted(world, person, why, more):
+    outside(world, "git branch side")
+    step(world, f"git branch -D side; {more}")
+    outside(world, person)
+    assert land(world, status=None).stderr.count(f"{why} outside, so it is not deleted") == 1
+    assert world.git("branch", "--list", "side") and "side" not in land(world, status=None).stderr
+
+
+def test_the_screen_tells_what_catching_up_did_before_it_offers_the_draft(world, model, terminal):
+    outside(world, "git branch side")
+    model.script(call("shell", command="git branch -D side"), say("Done."))
+    screen = terminal(*model.flags, "Go.", size=(160, 50))
+    screen.wait_for("Done.", "branch side")
+    wait_until(lambda: world.audit("approval_request"), "the request")
+    outside(world, "git branch -f side HEAD~")
+    model.script(call("write_file", path="c", content="new"), say("Written."))
+    screen.send("More.")
+    screen.wait_for("Written.", "so it is not deleted")
+
+
 def test_dropping_and_undoing_take_the_commits_back(world):
     before = outside(world, STATE)
     step(world, "git commit -q --allow-empty -m Dropped")
@@ -556,14 +645,38 @@ def test_in_review_a_rebase_asks_nothing_until_it_is_finished(world):
     assert subjects(world) == ["Person", "Main"]
 
 
-def test_commits_wait_while_the_person_is_in_a_rebase(world):
+@pytest.mark.parametrize("verb", ["rebase", "merge", "cherry-pick"])
+def test_the_whole_draft_waits_while_its_commits_wait_for_the_persons_operation(world, verb):
+    outside(world, CONFLICT)
+    step(world, "echo agent >> b; git commit -qam Agent")
+    outside(world, f"! git {verb} side")
+    told = land(world, status=5).stderr
+    assert "nothing was landed" in told and f"{verb} is under way outside" in told
+    assert f"{verb} is under way outside" in step(world, "touch c", "auto", None).stderr
+    assert world.git("status", "--short") == "UU a\n"
+    outside(world, f"echo both > a; git add a; GIT_EDITOR=true git {verb} --continue")
+    land(world)
+    assert subjects(world)[0] == "Agent" and world.git("status", "--short") == "?? c\n"
+
+
+def test_named_files_land_during_the_persons_rebase(world):
     outside(world, CONFLICT)
     step(world, "echo agent >> b; git commit -qam Agent")
     outside(world, "! git rebase side")
-    assert "rebase is under way outside" in land(world).stderr
+    assert "rebase is under way outside" in land(world, "--only", "b").stderr
     outside(world, "git checkout b; echo both > a; git add a; GIT_EDITOR=true git rebase --continue")
     land(world)
     assert subjects(world) == ["Agent", "Main", "Side"]
+
+
+@pytest.mark.parametrize("script, state", [("true", "UU a\n"), ("git add a", "M  a\n")])
+def test_the_agent_can_settle_the_conflicts_of_the_persons_rebase(world, script, state):
+    outside(world, CONFLICT)
+    step(world, "git reset -q; git status")
+    outside(world, "! git rebase side")
+    step(world, f"echo both > a; {script}")
+    land(world)
+    assert world.read("a") == "both\n" and world.git("status", "--short") == state
 
 
 # Git as people have it.

@@ -41,6 +41,9 @@ enum carry_field {
 /* Begins a CARRY_STAYS that is no file's name. */
 #define CARRY_SETTING "the setting "
 
+/* Ends a CARRY_HELD whose reason is the person's own merge, rebase or the like. */
+#define CARRY_BUSY " is under way outside, and must be finished or aborted first"
+
 /* The tags of the answer's fields. */
 enum carry_answer {
     CARRY_SAME = '=',
@@ -49,6 +52,7 @@ enum carry_answer {
     CARRY_NOTE = 'n',      /* a sentence about how the two sides were joined */
     CARRY_STAYS = 's',     /* the name of a file or a setting that does not land */
     CARRY_TEXT = 't',      /* lines that say what the landing does */
+    CARRY_ADDED = 'a',     /* a path in the draft's index that the base's lacks; also with CARRY_HELD */
     CARRY_RECORD = 'r',    /* fields: a name in the git directory, and what it holds before and after */
     /* Fields: a path in the work tree, the commit or "index", "1" if it starts from what the real side has, and for
      * each of before and after: the mode in octal, the size, the SHA-256 or a submodule's commit, and the offset in

@@ -31,12 +31,39 @@ static bool division_is_too_late(const struct proposal *proposal)
     return asks;
 }
 
+static void division_note_units(struct map *units, const struct changes *changes)
+{
+    for (size_t i = 0; i < changes->count; i++)
+        if (changes->items[i].unit > 0)
+            (void)map_slot(units, (struct view){changes->items[i].place.name, (size_t)changes->items[i].unit});
+}
+
+/* What a step adds to git by force was taken for output. The draft makes source of it, which lands with the commit. */
+static bool division_tracks_output(const struct proposal *proposal)
+{
+    AUTO_STRINGS struct strings added = {0};
+    struct map units = {0};
+    bool tracks = false;
+    repository_list_added_by(&added, proposal->git);
+    if (!added.count)
+        return false;
+    division_note_units(&units, &proposal->changes);
+    division_note_units(&units, &proposal->drafted);
+    for (size_t i = 0; !tracks && i < added.count; i++) {
+        tracks = manifest_find_unit(&proposal->tree->draft->manifest, added.items[i]) != NULL;
+        for (struct view name = view_of(added.items[i]); !tracks && name.len; name.len = path_parent_length(name))
+            tracks = map_has(&units, name);
+    }
+    map_free(&units, NULL);
+    return tracks;
+}
+
 /* A step builds on what the draft holds, so it cannot land ahead of that. */
 static bool division_drafts_all(const struct proposal *proposal)
 {
     return proposal->mode == MODE_DRAFT || proposal->mode == MODE_PLAN || division_is_too_late(proposal) ||
            selection_has_any(proposal->tree, proposal->mode) ||
-           repository_must_wait(proposal->git, proposal->mode == MODE_AUTO);
+           repository_must_wait(proposal->git, proposal->mode == MODE_AUTO) || division_tracks_output(proposal);
 }
 
 bool division_keeps_output(struct proposal *proposal)

@@ -7,6 +7,7 @@
 #include "sandbox/tree/draft/selection.h"
 #include "sandbox/tree/draft/units.h"
 #include "sandbox/tree/reads/head.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/node.h"
@@ -66,7 +67,9 @@ static void catch_up_gather(struct suspects *suspects, struct draft *draft, bool
     position = 0;
     for (const struct map_entry *entry; all && (entry = map_next(&manifest->paths, &position));)
         catch_up_suspect(suspects, entry->value);
-    suspects->rules |= all;
+    uint64_t git = repository_identity(draft->tree);
+    suspects->rules |= all || git != draft->git_checked;
+    draft->git_checked = git;
 }
 
 /* A file or a link stands in place of a real folder above `name`, and the draft does not replace it. */

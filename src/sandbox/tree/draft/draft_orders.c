@@ -15,6 +15,7 @@
 #include "sandbox/tree/draft/shelf_upkeep.h"
 #include "sandbox/tree/draft/telling.h"
 #include "sandbox/tree/repository/repository.h"
+#include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/moved.h"
 #include "sandbox/tree/workspace/read.h"
 #include "sandbox/tree/workspace/resolve.h"
@@ -70,6 +71,13 @@ static bool draft_orders_take(struct tree *tree, struct error *err)
     return catch_up(tree, CATCH_UP_TO_LAND, err) && drafting_lock(tree, false, err);
 }
 
+/* Files that landed ahead of their commits would be unstaged changes, at which the person's rebase stops. */
+static bool draft_orders_check_whole(const struct tree *tree, const cJSON *op, struct error *err)
+{
+    return json_array(op, "only") || cJSON_GetArraySize(json_array(op, "leave")) ||
+           cJSON_GetArraySize(json_array(op, "hunks")) || repository_check_not_waiting(tree, err);
+}
+
 static bool draft_orders_choose(struct proposal *proposal, const cJSON *op, struct error *err)
 {
     struct tree *tree = proposal->tree;
@@ -82,6 +90,13 @@ static bool draft_orders_choose(struct proposal *proposal, const cJSON *op, stru
         !repository_begin_landing(&proposal->git, tree, selection_is_partial(tree, op, &proposal->changes),
                                   &proposal->caveats, err))
         return false;
+    if (!draft_orders_check_whole(tree, op, err)) {
+        changes_free(&proposal->changes);
+        strings_free(&proposal->caveats);
+        if (json_true(op, "offer"))
+            strings_take(&proposal->caveats, string_format("The draft waits: %s.", err->message));
+        return json_true(op, "offer");
+    }
     /* What `auto` has passed over must not keep later steps from landing at once. */
     return !proposal_is_empty(proposal) || proposal->mode != MODE_AUTO || !drafting_has_layer(tree) ||
            selection_settle(tree, &proposal->changes, MODE_AUTO, err);
@@ -111,6 +126,7 @@ static void draft_orders_land(struct tree *tree, struct task *task, struct messa
     bool chosen = draft_orders_take(tree, &err);
     if (chosen) {
         chosen = draft_orders_choose(proposal, op, &err);
+        repository_tell_notes(task, tree);
         drafting_unlock(tree);
     }
     telling_flush(tree);
@@ -125,6 +141,25 @@ static void draft_orders_land(struct tree *tree, struct task *task, struct messa
         proposal_offer(proposal);
     else
         proposal_end(proposal, chosen ? NULL : &err, NULL);
+}
+
+/* Dropping a file rewrites no commit. */
+static void draft_orders_tell_of_commits(struct tree *tree, struct task *task, const cJSON *op)
+{
+    AUTO_STRINGS struct strings changed = {0};
+    AUTO_STRINGS struct strings names = {0};
+    AUTO_BUF struct buf text = {0};
+    repository_list_changed(&changed, tree);
+    strings_sort(&changed);
+    for (size_t i = 0; i < changed.count; i++)
+        if (selection_covers(op, changed.items[i]) && !(i && string_equal(changed.items[i], changed.items[i - 1])))
+            strings_add(&names, changed.items[i]);
+    repository_name_some(&text, "The draft's commits or index still hold changes to ", &names);
+    if (text.len)
+        report_notice(task, "warning",
+                      "%s. Those would land in git. `holdfast drafts drop --only .git` drops all of the draft's git "
+                      "changes, and keeps its files.",
+                      buf_string(&text));
 }
 
 static bool draft_orders_withdraw(struct tree *tree, const cJSON *op, int64_t *count, struct error *err)
@@ -150,6 +185,7 @@ static bool draft_orders_drop(struct tree *tree, struct task *task, const cJSON 
         dropped = drafting_remove(tree, err);
     } else if (draft_orders_take(tree, err)) {
         dropped = draft_orders_withdraw(tree, op, &count, err);
+        draft_orders_tell_of_commits(tree, task, op);
         drafting_unlock(tree);
     }
     if (!dropped)

@@ -30,7 +30,8 @@ struct draft {
     struct outside_listener outside;
     bool listening;
     struct manifest_cursor checked;
-    char *paused; /* why no step is taken; else NULL */
+    uint64_t git_checked; /* the repository_identity by which output was last told from source */
+    char *paused;         /* why no step is taken; else NULL */
     /* These are build_times.c's. */
     int64_t built_ns; /* of the newest output that the person has made since the sources were last given a time */
     bool unsearched;  /* there may be newer */

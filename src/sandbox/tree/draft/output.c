@@ -1,6 +1,7 @@
 #include "sandbox/tree/draft/output.h"
 
 #include "sandbox/plan/git_settings.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/git_reader.h"
 
@@ -25,6 +26,7 @@ void output_rules_free(struct output_rules *rules)
 {
     ignores_free(&rules->of_real);
     ignores_free(&rules->of_draft);
+    map_free(&rules->added, NULL);
     map_free(&rules->folders, free);
 }
 
@@ -42,6 +44,13 @@ static void output_load(struct output_rules *rules)
     rules->loaded = true;
 }
 
+static void output_add_tracked(struct map *names, struct view name)
+{
+    (void)map_slot(names, name);
+    while ((name.len = path_parent_length(name)) && !map_has(names, (struct view){name.data, name.len + 1}))
+        (void)map_slot(names, (struct view){name.data, name.len + 1});
+}
+
 static const struct indexed *output_read_index(struct tree *tree)
 {
     uint64_t stamp = workspace_index_stamp(tree->workspace);
@@ -56,26 +65,32 @@ static const struct indexed *output_read_index(struct tree *tree)
     indexed->known = !tree->layout->repository ||
                      workspace_ask_git(tree->workspace, &answer, &(struct git_question){.job = "tracked"}, NULL);
     struct view names = buf_view(&answer);
-    for (struct view name; view_split(&names, '\0', &name);) {
-        (void)map_slot(&indexed->names, name);
-        while ((name.len = path_parent_length(name)) &&
-               !map_has(&indexed->names, (struct view){name.data, name.len + 1}))
-            (void)map_slot(&indexed->names, (struct view){name.data, name.len + 1});
-    }
+    for (struct view name; view_split(&names, '\0', &name);)
+        output_add_tracked(&indexed->names, name);
     return indexed;
+}
+
+static void output_read_indexes(struct output_rules *rules)
+{
+    AUTO_STRINGS struct strings added = {0};
+    rules->indexed = output_read_index(rules->tree);
+    repository_list_added(&added, rules->tree);
+    for (size_t i = 0; i < added.count; i++)
+        output_add_tracked(&rules->added, view_of(added.items[i]));
 }
 
 /* A tracked parent is a submodule, whose own index may list any name that exists. */
 static bool output_may_be_tracked(struct output_rules *rules, const char *name, bool real)
 {
     if (!rules->indexed)
-        rules->indexed = output_read_index(rules->tree);
+        output_read_indexes(rules);
     const struct map *names = &rules->indexed->names;
     AUTO_FREE char *folder = string_format("%s/", name);
     for (struct view above = view_of(name); real && (above.len = path_parent_length(above));)
         if (map_has(names, above))
             return true;
-    return !rules->indexed->known || map_has(names, view_of(name)) || map_has(names, view_of(folder));
+    return !rules->indexed->known || map_has(names, view_of(name)) || map_has(names, view_of(folder)) ||
+           map_has(&rules->added, view_of(name)) || map_has(&rules->added, view_of(folder));
 }
 
 static bool output_passes_git_directory(const char *name)

@@ -1,6 +1,6 @@
 /* Tells output from source. Output is what git ignores: by the real tree's rules for a path that exists there, and by
- * the draft's own for a new one. Nothing that git tracks is output, nor a folder that holds such a file. If git cannot
- * say what it tracks, nothing is. */
+ * the draft's own for a new one. Nothing that the real index or the draft's tracks is output, nor a folder that holds
+ * such a file. If git cannot say what it tracks, nothing is. */
 #pragma once
 
 #include "core/base/map.h"
@@ -16,6 +16,7 @@ struct output_rules {
     struct ignores of_draft;
     bool loaded;
     const struct indexed *indexed; /* NULL until it is needed */
+    struct map added;              /* what only the draft's index has; read with `indexed` */
     struct map folders;            /* the answer for each folder so far */
 };
 

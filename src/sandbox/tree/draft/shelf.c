@@ -30,6 +30,9 @@ static void shelf_add(cJSON *list, struct tree *tree, struct task *task, bool cu
     if (!damaged && !(catch_up(tree, CATCH_UP_TO_READ, &err) && repository_catch_up(tree, &err)))
         report_notice(task, "warning", "%s", err.message);
     cJSON *summary = telling_summarise(tree);
+    /* With no git work left, there may be no later step or landing to say where it went. */
+    if (!damaged && !json_get(summary, "git"))
+        repository_tell_notes(task, tree);
     json_set_bool(summary, "current", current);
     json_set_string(summary, "paused", tree->draft->paused);
     if (damaged) {

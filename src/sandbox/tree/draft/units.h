@@ -12,6 +12,6 @@ bool units_is_gone(const struct tree *tree, const struct draft_path *unit);
  * the draft first did has its `clash` set. */
 MUST_USE bool units_expand(struct changes *changes, struct tree *tree, const struct draft_path *unit,
                            struct error *err);
-/* Under the draft's lock, once the ignore rules may have changed: source that is now ignored becomes output, and output
- * that no longer is becomes source. */
+/* Under the draft's lock, once the ignore rules or the index may have changed: source that is now ignored becomes
+ * output, and output that no longer is becomes source. */
 MUST_USE bool units_sort(struct tree *tree, struct error *err);

@@ -20,6 +20,7 @@ void carrier_answer_free(struct carrier_answer *answer)
     buf_free(&answer->text);
     strings_free(&answer->notes);
     strings_free(&answer->stays);
+    buf_free(&answer->added);
     buf_free(&answer->fields);
     *answer = (struct carrier_answer){0};
 }
@@ -36,6 +37,8 @@ static void carrier_read(struct carrier_answer *answer)
             answer->under_way = view_copy(value);
         else if (tag == CARRY_NOTE || tag == CARRY_STAYS)
             strings_take(tag == CARRY_NOTE ? &answer->notes : &answer->stays, view_copy(value));
+        else if (tag == CARRY_ADDED)
+            field_add(&answer->added, value);
         else if (tag == CARRY_TEXT)
             buf_append(&answer->text, value);
     }

@@ -27,6 +27,7 @@ struct carrier_answer {
     struct buf text;
     struct strings notes;
     struct strings stays;
+    struct buf added;  /* a field for each path */
     struct buf fields; /* the whole answer */
 };
 

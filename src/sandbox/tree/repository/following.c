@@ -128,6 +128,29 @@ void following_forget_derived(struct generation *generation)
     }
 }
 
+/* The base stands in for the real side, so that nothing of the person's holds the answer back. */
+void following_list_changed(struct strings *names, const struct generation *generation,
+                            const struct generation_entry *entry, struct workspace *workspace)
+{
+    const struct site *site = &entry->site;
+    AUTO_FREE char *base = generation_path(generation, site, GENERATION_BASE);
+    AUTO_FREE char *draft = generation_path(generation, site, GENERATION_DRAFT);
+    AUTO_FREE char *store = generation_store_path(generation, site);
+    AUTO_FREE char *job = generation_path(generation, site, "job");
+    AUTO_CARRIER_ANSWER struct carrier_answer answer = {0};
+    const struct carrier_question question = {
+        entry->fresh ? CARRY_LAND_NEW : CARRY_LAND, site, job, base, draft, base, .store = store};
+    bool answered = carrier_ask(&answer, workspace, &question, &(struct error){0});
+    (void)!tree_remove(AT_FDCWD, job, NULL);
+    struct view rest = buf_view(&answer.fields);
+    struct view value;
+    for (char tag; answered && field_next_tagged(&rest, &tag, &value);) {
+        AUTO_FREE char *path = tag == CARRY_VERSION ? field_take(&value) : NULL;
+        if (path)
+            strings_take(names, path_join(site->work_tree, path));
+    }
+}
+
 static bool following_has_only_landed(const struct generation *generation, const struct generation_entry *entry)
 {
     static const char *const landing[] = {"HEAD", "index", "packed-refs", "refs", "logs"};
@@ -160,7 +183,8 @@ static bool following_describe(struct generation *generation, struct generation_
 {
     const struct carrier_answer *answer = &entry->derived;
     entry->is_derived = false;
-    if (!following_derive(generation, entry, workspace, err))
+    if (!following_derive(generation, entry, workspace, err) ||
+        !generation_write_added(generation, &entry->site, buf_view(&answer->added), err))
         return false;
     AUTO_FREE char *text = string_format("%s%s", entry->fresh ? "a new repository\n" : "", buf_string(&answer->text));
     string_replace(&entry->held, answer->held ? answer->held : "");

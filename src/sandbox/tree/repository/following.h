@@ -25,5 +25,8 @@ MUST_USE bool following_add_work(struct generation *generation, struct generatio
 MUST_USE bool following_derive(const struct generation *generation, struct generation_entry *entry,
                                struct workspace *workspace, struct error *err);
 void following_forget_derived(struct generation *generation);
+/* Appends the name of each file that the entry's commits or index change, also while it is held. */
+void following_list_changed(struct strings *names, const struct generation *generation,
+                            const struct generation_entry *entry, struct workspace *workspace);
 /* Once a generation's work has landed: removes the entries that hold nothing else. Catching up would find the same. */
 void following_forget_landed(struct generation *generation);

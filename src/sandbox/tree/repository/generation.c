@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #define HEADING "holdfast-git-generation 1\n"
+#define ADDED "added"
 enum { KEY_LENGTH = 16 };
 
 static void generation_free_entry(struct generation_entry *entry)
@@ -117,6 +118,32 @@ char *generation_store_path(const struct generation *generation, const struct si
     return string_format("%s/%.*s", generation->store, KEY_LENGTH, digest_of(view_of(site->name)).hex);
 }
 
+static void generation_read_added(struct buf *fields, const struct generation *generation, const struct site *site)
+{
+    AUTO_FREE char *path = generation_path(generation, site, ADDED);
+    (void)!file_read(fields, path, MIB(512), NULL);
+}
+
+bool generation_write_added(const struct generation *generation, const struct site *site, struct view fields,
+                            struct error *err)
+{
+    AUTO_FREE char *path = generation_path(generation, site, ADDED);
+    return tree_remove(AT_FDCWD, path, err) && (!fields.len || copy_write(path, fields, err));
+}
+
+void generation_list_added(struct strings *names, const struct generation *generation)
+{
+    for (size_t i = 0; i < generation->count; i++) {
+        const struct site *site = &generation->entries[i].site;
+        AUTO_BUF struct buf fields = {0};
+        generation_read_added(&fields, generation, site);
+        for (struct view rest = buf_view(&fields), field; field_next(&rest, &field);) {
+            AUTO_FREE char *path = view_copy(field);
+            strings_take(names, path_join(site->work_tree, path));
+        }
+    }
+}
+
 bool generation_adopt(struct generation *generation, const struct generation *from,
                       const struct generation_entry *entry, struct error *err)
 {
@@ -135,7 +162,9 @@ bool generation_adopt(struct generation *generation, const struct generation *fr
         if (!copy_again(target, form, source, form, &entry->site, err))
             return false;
     }
-    return true;
+    AUTO_BUF struct buf added = {0};
+    generation_read_added(&added, from, &entry->site);
+    return generation_write_added(generation, &entry->site, buf_view(&added), err);
 }
 
 void generation_remove(struct generation *generation, struct generation_entry *entry)

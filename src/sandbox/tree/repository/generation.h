@@ -58,6 +58,13 @@ NEVER_NULL char *generation_path(const struct generation *generation, const stru
 /* That of the site's folder in the store. */
 NEVER_NULL char *generation_store_path(const struct generation *generation, const struct site *site);
 
+/* Keeps the paths that only the draft's index has, as a field each. They may be many, so they are read only on demand.
+ */
+MUST_USE bool generation_write_added(const struct generation *generation, const struct site *site, struct view fields,
+                                     struct error *err);
+/* Appends those of all entries, as names in the workspace. */
+void generation_list_added(struct strings *names, const struct generation *generation);
+
 /* Whether any entry has something to land, now or once it is no longer held. */
 bool generation_holds(const struct generation *generation);
 /* Appends lines that say what it holds. */

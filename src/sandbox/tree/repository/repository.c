@@ -1,10 +1,12 @@
 /* Finds the workspace's git directories, and shows them as the draft has them. */
 #include "sandbox/tree/repository/repository.h"
 
+#include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/draft/drafting.h"
 #include "sandbox/tree/draft/output.h"
 #include "sandbox/tree/masks/listing.h"
 #include "sandbox/tree/repository/copy.h"
+#include "sandbox/tree/repository/following.h"
 #include "sandbox/tree/repository/git_locks.h"
 #include "sandbox/tree/repository/keeping.h"
 #include "sandbox/tree/repository/showing.h"
@@ -15,6 +17,7 @@
 #include <unistd.h>
 
 #define MAX_TEXT KIB(256)
+enum { MAX_NOTES = 8 };
 
 static void repository_add_modules(struct sites *sites, const struct layout *layout)
 {
@@ -175,6 +178,58 @@ struct repository_facts repository_facts_of(const struct tree *tree)
     for (size_t i = 0; !damaged && i < generation.count; i++)
         facts.under_way |= *generation.entries[i].under_way != '\0';
     return facts;
+}
+
+bool repository_check_not_waiting(const struct tree *tree, struct error *err)
+{
+    AUTO_GENERATION struct generation generation = {0};
+    if (!keeping_read(&generation, tree, err))
+        return false;
+    for (size_t i = 0; i < generation.count; i++) {
+        const struct generation_entry *entry = &generation.entries[i];
+        AUTO_BUF struct buf why = {0};
+        if (!view_ends(view_of(entry->held), CARRY_BUSY))
+            continue;
+        generation_label(&why, &entry->site, view_of(entry->held));
+        return error_set(err, ERROR_CHECK,
+                         "nothing was landed, because the draft's files go with its commits, and those have to wait: "
+                         "%.*s. To land files without the commits, name them with --only",
+                         VIEW_ARGS(view_trim(buf_view(&why))));
+    }
+    return true;
+}
+
+void repository_list_changed(struct strings *names, struct tree *tree)
+{
+    AUTO_GENERATION struct generation generation = {0};
+    if (!keeping_read(&generation, tree, NULL))
+        return;
+    for (size_t i = 0; i < generation.count; i++)
+        if (*generation.entries[i].text || *generation.entries[i].held)
+            following_list_changed(names, &generation, &generation.entries[i], tree->workspace);
+}
+
+void repository_tell_notes(struct task *task, const struct tree *tree)
+{
+    AUTO_STRINGS struct strings notes = {0};
+    keeping_take_notes(&notes, tree);
+    for (size_t i = 0; i < size_min(notes.count, MAX_NOTES); i++)
+        report_notice(task, "warning", "Git, in the draft %s: %s", tree->draft->id, notes.items[i]);
+    if (notes.count > MAX_NOTES)
+        report_notice(task, "warning", "Git, in the draft %s: %zu more such notes are left out.", tree->draft->id,
+                      notes.count - MAX_NOTES);
+}
+
+void repository_list_added(struct strings *names, const struct tree *tree)
+{
+    AUTO_GENERATION struct generation generation = {0};
+    if (keeping_read(&generation, tree, NULL))
+        generation_list_added(names, &generation);
+}
+
+uint64_t repository_identity(const struct tree *tree)
+{
+    return keeping_identity(tree);
 }
 
 void repository_describe(cJSON *json, const struct tree *tree)

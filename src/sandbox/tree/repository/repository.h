@@ -45,6 +45,18 @@ struct repository_facts {
 MUST_USE bool repository_catch_up(struct tree *tree, struct error *err);
 /* As of the last catch-up. */
 struct repository_facts repository_facts_of(const struct tree *tree);
+/* ERROR_CHECK if the draft's git changes wait for a merge, a rebase or the like of the person's. */
+MUST_USE bool repository_check_not_waiting(const struct tree *tree, struct error *err);
+/* Under the draft's lock: appends the name of each file that its commits or its index change. */
+void repository_list_changed(struct strings *names, struct tree *tree);
+/* Unless there are no names, appends `start`, the first few, and how many more there are. */
+void repository_name_some(struct buf *text, const char *start, const struct strings *names);
+/* Tells the person what catching up has had to say, which is then forgotten. */
+void repository_tell_notes(struct task *task, const struct tree *tree);
+/* Appends the names that the draft's indexes track and the real ones do not. */
+void repository_list_added(struct strings *names, const struct tree *tree);
+/* A number that changes whenever those may have. */
+uint64_t repository_identity(const struct tree *tree);
 /* Adds `git` to a description of the draft, if it holds anything to land. */
 void repository_describe(cJSON *json, const struct tree *tree);
 /* Has `revision` throw the draft's git state away, and says whether there is any. */
@@ -72,6 +84,8 @@ void repository_end(struct repository_work *work);
 
 /* Whether a step has to stay in the draft because of what it did to git, in a mode that would land it. */
 bool repository_must_wait(const struct repository_work *work, bool may_be_under_way);
+/* As repository_list_added, with the step. */
+void repository_list_added_by(struct strings *names, const struct repository_work *work);
 /* Decides whether the git changes land with `files`, or go into the draft if that is NULL. */
 MUST_USE bool repository_propose(struct repository_work *work, const struct changes *files, struct error *err);
 bool repository_lands(const struct repository_work *work);

@@ -200,13 +200,18 @@ static bool work_join(struct repository_work *work, struct strings *stayed, stru
     return true;
 }
 
+void repository_name_some(struct buf *text, const char *start, const struct strings *names)
+{
+    for (size_t i = 0; i < size_min(names->count, MAX_NAMED); i++)
+        buf_format(text, "%s%.200s", i ? ", " : start, names->items[i]);
+    if (names->count > MAX_NAMED)
+        buf_format(text, " and %zu more", names->count - MAX_NAMED);
+}
+
 static void work_tell(struct task *task, const char *start, const struct strings *names)
 {
     AUTO_BUF struct buf text = {0};
-    for (size_t i = 0; i < size_min(names->count, MAX_NAMED); i++)
-        buf_format(&text, "%s%.200s", i ? ", " : start, names->items[i]);
-    if (names->count > MAX_NAMED)
-        buf_format(&text, " and %zu more", names->count - MAX_NAMED);
+    repository_name_some(&text, start, names);
     if (!text.len)
         return;
     report_words(task, "", buf_string(&text), ". ");
@@ -278,7 +283,6 @@ bool repository_begin_landing(struct repository_work **own, struct tree *tree, b
 {
     struct repository_work *work = work_new(tree);
     bool read = keeping_catch_up(tree, false, err) && keeping_read(&work->generation, tree, err);
-    keeping_take_notes(remarks, tree);
     const char *held = read ? work_find_held(&work->generation) : NULL;
     bool holds = read && generation_holds(&work->generation);
     if (holds && (held || partial))
@@ -296,6 +300,12 @@ bool repository_must_wait(const struct repository_work *work, bool may_be_under_
         if (*work->generation.entries[i].under_way)
             return true;
     return work && work_find_held(&work->generation);
+}
+
+void repository_list_added_by(struct strings *names, const struct repository_work *work)
+{
+    if (work)
+        generation_list_added(names, &work->generation);
 }
 
 static bool work_propose_site(struct repository_work *work, struct generation_entry *entry, const struct changes *files,
@@ -379,6 +389,26 @@ const struct changes *repository_prepare(struct repository_work *work, struct er
     return NULL;
 }
 
+/* A landing with --yes shows no request, which is where these are listed. */
+static void work_remark_on_only_in_git(struct strings *remarks, const struct git_effects *effects)
+{
+    AUTO_STRINGS struct strings names = {0};
+    AUTO_BUF struct buf text = {0};
+    struct map named = {0};
+    for (size_t i = 0; i < effects->changes.count; i++) {
+        const char *name = effects->changes.items[i].place.name;
+        if (!effects->items[i].shown || map_has(&named, view_of(name)))
+            continue;
+        (void)map_slot(&named, view_of(name));
+        strings_add(&names, name);
+    }
+    map_free(&named, NULL);
+    strings_sort(&names);
+    repository_name_some(&text, "A version of these has landed only in git, and not in your work tree: ", &names);
+    if (text.len)
+        strings_take(remarks, string_format("%s.", buf_string(&text)));
+}
+
 void repository_conclude(struct repository_work *work, bool landed, struct strings *remarks)
 {
     if (!repository_lands(work))
@@ -386,6 +416,8 @@ void repository_conclude(struct repository_work *work, bool landed, struct strin
     struct tree *tree = work->tree;
     delivery_finish(&work->delivery, tree, &work->generation, landed, remarks);
     work->landed = landed;
+    if (landed && !work->folder)
+        work_remark_on_only_in_git(remarks, &work->effects);
     /* The draft finds that the real directories have its work. If this fails, the next catch-up does. */
     AUTO_STRINGS struct strings repeated = {0};
     struct error err;

@@ -87,15 +87,17 @@ static bool carry_must_wait(struct carry *carry)
     bool draft_went_on = !side_shares_operation(&carry->base, &carry->draft);
     AUTO_STRINGS struct strings moved = {0};
     texts_compare(&moved, &carry->base.refs, &carry->draft.refs);
+    /* That one never lands, so it is no work that would have to wait. */
+    bool refs_moved = moved.count > (size_t)strings_contain(&moved, "ORIG_HEAD");
     if (ours && draft_went_on)
         carry_say(carry, CARRY_UNDER_WAY, "%s", ours);
     if (side_shares_operation(&carry->draft, &carry->real))
         return false;
-    if (ours && draft_went_on && (head_moved || real_went_on))
+    if (theirs && real_went_on && (refs_moved || (ours && draft_went_on)))
+        carry_say(carry, CARRY_HELD, "a %s" CARRY_BUSY, theirs);
+    else if (ours && draft_went_on && (head_moved || real_went_on))
         carry_say(carry, CARRY_HELD, "HEAD has moved outside, so the draft's %s must be finished or aborted first",
                   ours);
-    else if (theirs && real_went_on && moved.count)
-        carry_say(carry, CARRY_HELD, "a %s is under way outside, and must be finished or aborted first", theirs);
     else
         return false;
     return true;
@@ -112,7 +114,7 @@ static bool carry_over(struct carry *carry)
         carry->shares_base = true;
     }
     if (carry_must_wait(carry))
-        return true;
+        return carry_list_added(carry);
     return carry_shallow(carry) && carry_refs(carry) && carry_stash(carry) && carry_files(carry) &&
            carry_settings(carry) && carry_index(carry) && (!carry->landing || carry_describe(carry));
 }

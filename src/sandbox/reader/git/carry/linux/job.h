@@ -37,6 +37,8 @@ MUST_USE bool carry_stash(struct carry *carry);
 MUST_USE bool carry_files(struct carry *carry);
 MUST_USE bool carry_settings(struct carry *carry);
 MUST_USE bool carry_index(struct carry *carry);
+/* In place of all the stages, for a draft that is held: only says which paths it has begun to track. */
+MUST_USE bool carry_list_added(struct carry *carry);
 /* After it, `result` reads only the real objects and those whose hashes were checked. */
 MUST_USE bool carry_import(struct carry *carry, struct buf *tips);
 MUST_USE bool carry_describe(struct carry *carry);

@@ -124,7 +124,8 @@ static bool refs_choose_one(struct map *wanted, struct carry *carry, const char 
     if (string_equal(real, draft) || (elsewhere && replay_descends(carry, real, draft)))
         return true;
     if (!*draft && (elsewhere || taken_up || !string_equal(real, base)))
-        carry_say(carry, CARRY_NOTE, "%s is in use outside, so it is not deleted.", refs_shorten(name));
+        carry_say(carry, CARRY_NOTE, "%s %s outside, so it is not deleted.", refs_shorten(name),
+                  string_equal(real, base) ? "is checked out" : "has moved");
     else if (elsewhere && !refs_is_symbolic(draft))
         refs_set_aside(wanted, carry, name, draft, "is checked out in another work tree");
     else if (*draft && !*real && !refs_is_symbolic(draft) && !refs_has_room(wanted, name))

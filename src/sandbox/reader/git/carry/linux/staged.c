@@ -168,6 +168,26 @@ static bool staged_read_sides(struct carry *carry)
            (carry->shares_tree || side_read_tree(&carry->result));
 }
 
+static void staged_tell_of_added(struct carry *carry)
+{
+    size_t position = 0;
+    for (const struct map_entry *entry; carry->landing && (entry = map_next(&carry->draft.index, &position));)
+        if (!map_has(&carry->base.index, view_of(entry->key)))
+            field_add_tagged(&carry->answer, CARRY_ADDED, view_of(entry->key));
+}
+
+bool carry_list_added(struct carry *carry)
+{
+    if (!carry->landing)
+        return true;
+    if (!side_read_index(&carry->draft) || !side_read_index(carry->shares_base ? &carry->real : &carry->base))
+        return false;
+    if (carry->shares_base)
+        carry->base = carry->real;
+    staged_tell_of_added(carry);
+    return true;
+}
+
 bool carry_index(struct carry *carry)
 {
     AUTO_STRINGS struct strings paths = {0};
@@ -177,6 +197,7 @@ bool carry_index(struct carry *carry)
     if (!staged_read_sides(carry))
         return false;
     staged_tell_of_bits(carry);
+    staged_tell_of_added(carry);
     texts_compare(&paths, &carry->base.index, &carry->draft.index);
     texts_compare(&paths, &carry->base.tree, &carry->draft.tree);
     texts_compare(&paths, &carry->real.tree, &carry->result.tree);
