@@ -377,6 +377,18 @@ def test_plain_text_selects_edits_and_lands_by_number(world, start):
     assert world.read("a.txt") == numbered("ONE") and world.read("b.txt") == "fresh\nmine\n"
 
 
+def test_plain_text_does_not_ask_for_a_y_while_nothing_is_selected(start):
+    screen = start(call("write_file", path="b.txt", content="fresh\n"), flags=["--plain"], size=(80, 100),
+                   then=[call("write_file", path="b.txt", content="fresher\n"), say("More.")])
+    screen.send("x 1")
+    screen.wait_for("Left out: b.txt")
+
+    screen.send("Go on.")
+
+    shown = screen.wait_for("left out new work in b.txt", "nothing to land", "Type x and a number")
+    assert shown.count("Type y to land") == 1
+
+
 def test_a_watcher_sees_the_draft_grow_and_approves_it(world, model, terminal):
     world.commit({"a.txt": numbered()})
     held = stall(say("Done."))

@@ -123,7 +123,9 @@ void plain_request(struct paper *paper, struct ui *ui, bool answerable, int64_t 
     /* Measuring the pane puts the request into words. */
     approvals_pane.height(ui, paper->width);
     paper_rows(paper, &review->rows);
-    if (answerable && request->whole)
+    if (answerable && request->whole && draft_review_is_void(ui, request))
+        paper_say(paper, "Type x and a number to put work back, n and a reason to take the turn back, or a prompt.");
+    else if (answerable && request->whole)
         paper_say(paper, "Type y to land it, n and a reason to take the turn back, or a prompt to go on.%s",
                   draft_review_tally(ui, request).conflicts ? " /resolve hands the conflicts to the model." : "");
     else if (answerable)
