@@ -49,7 +49,8 @@ int main(int count, char **arguments)
     CLEANUP(manifest_close) struct manifest manifest;
     struct error err;
     manifest_open(&manifest, string_copy(arguments[2]), &real);
-    if (!manifest_lock(&manifest, items > 0, &err) || (items && !revise_commit(&manifest, arguments + FIRST_ITEM, items, &err))) {
+    if (!manifest_lock(&manifest, items > 0, &err) ||
+        (items && !revise_commit(&manifest, arguments + FIRST_ITEM, items, &err))) {
         (void)fprintf(stderr, "%s\n", err.message);
         return STATUS_ERROR;
     }

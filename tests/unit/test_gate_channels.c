@@ -130,7 +130,10 @@ static struct aftermath play(const struct scene *scene)
     unsetenv("XDG_STATE_HOME");
 
     /* No scene sends a valid model request, so nothing dials this. */
-    struct options options = {.folder = project, .base_url = "http://127.0.0.1:1", .model = "m", .mode = scene->mode ? scene->mode : "review"};
+    struct options options = {.folder = project,
+                              .base_url = "http://127.0.0.1:1",
+                              .model = "m",
+                              .mode = scene->mode ? scene->mode : "review"};
     AUTO_STRINGS struct strings arguments = {0};
     options_write(&arguments, &options);
     struct gate_parts parts = {.options = &options, .arguments = &arguments};

@@ -9,6 +9,8 @@
 #define PRINTF_LIKE(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
 #define CLEANUP(function) __attribute__((cleanup(function)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+/* Just past the last item. An empty list may be NULL, to which not even 0 may be added. */
+#define END_OF(items, count) ((count) ? (items) + (count) : (items))
 #define KIB(count) ((size_t)(count) << 10)
 #define MIB(count) ((size_t)(count) << 20)
 

@@ -37,7 +37,7 @@ void grants_add(struct grants *grants, enum grant_kind kind, struct view subject
 void grants_remove(struct grants *grants, const struct grant *grant)
 {
     struct grants kept = {.removals = grants->removals + 1};
-    for (const struct grant *each = grants->items; each < grants->items + grants->count; each++)
+    for (const struct grant *each = grants->items; each != END_OF(grants->items, grants->count); each++)
         if (each->kind != grant->kind || !string_equal(each->subject, grant->subject))
             grants_add(&kept, each->kind, view_of(each->subject));
     grants_free(grants);
@@ -117,7 +117,7 @@ static void describe_paths(struct buf *out, const struct grants *grants)
     size_t git_files = 0;
     const char *file = NULL;
     buf_append_string(out, "changes to ");
-    for (const struct grant *grant = grants->items; grant < grants->items + grants->count; grant++) {
+    for (const struct grant *grant = grants->items; grant != END_OF(grants->items, grants->count); grant++) {
         struct view directory;
         if (git_part_of(grant->subject, &directory) != GIT_PART_NONE) {
             git_files++;
@@ -153,7 +153,7 @@ void grants_describe(struct buf *out, const struct grants *grants)
         buf_format(out, "connections to %s", first->subject);
         break;
     }
-    for (const struct grant *grant = first; grant < first + grants->count; grant++)
+    for (const struct grant *grant = first; grant != END_OF(first, grants->count); grant++)
         if (grant->kind == GRANT_PORT)
             buf_format(out, "%spublishing %s", grant == first ? "" : " and ", grant->subject);
     buf_append_string(out, ", until Holdfast exits");

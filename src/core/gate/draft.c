@@ -229,7 +229,8 @@ static void draft_deny_folder(struct draft *draft, const char *folder)
 
 bool draft_configure(struct draft *draft, const struct draft_setup *setup, struct error *err)
 {
-    for (struct root *root = draft->layout.roots; root < draft->layout.roots + draft->layout.root_count; root++) {
+    for (struct root *root = draft->layout.roots; root != END_OF(draft->layout.roots, draft->layout.root_count);
+         root++) {
         root->fd = open(root->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         if (root->fd < 0)
             return error_errno(err, "cannot open the folder %s", root->path);

@@ -72,7 +72,7 @@ static bool planner_add_layer(struct plan *plan, const struct sandbox_setup *set
     AUTO_FREE char *real = realpath(layer->value, NULL);
     if (!scratch || !real || !path_within(real, scratch))
         return false;
-    for (struct step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+    for (struct step *step = plan->steps; step != END_OF(plan->steps, plan->step_count); step++)
         if (step->kind == STEP_READ && string_equal(step->path, layer->path)) {
             step->kind = STEP_OVERLAY;
             string_replace(&step->value, real);

@@ -144,7 +144,7 @@ enum pass { PASS_IN_PLACE, PASS_MOVED, PASS_MASKS };
 
 static void write_pass(struct writer *writer, const struct plan *plan, enum pass pass)
 {
-    for (const struct step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+    for (const struct step *step = plan->steps; step != END_OF(plan->steps, plan->step_count); step++) {
         enum pass own = seatbelt_step_is_moved(step) ? PASS_MOVED : PASS_IN_PLACE;
         if (pass == (step_is_mask(step->kind) ? PASS_MASKS : own))
             write_step(writer, step);

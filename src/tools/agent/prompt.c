@@ -28,7 +28,7 @@ static const char guidance[] =
     "- Where the machine allows, a command runs on a private copy of the workspace. When it ends, its changes land "
     "whole or not at all, and its result says which. One protected path discards them all, so keep unrelated changes "
     "in separate commands.\n"
-    
+
     "- An MCP server sees the developer's real files, without any change of yours that has not landed.\n"
     "- A denial or a rejection is an answer. Do not seek the same effect by another tool, path or wording. Follow the "
     "developer's note if there is one, do what you still can, and say what was left undone.\n"

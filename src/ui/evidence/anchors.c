@@ -147,7 +147,7 @@ bool anchors_compare(const struct anchored_run *run, const char *path, struct er
         return err->kind == ERROR_NOT_FOUND ? error_set(err, ERROR_CHECK, "line 1: the log is gone") : false;
     struct view line = {0};
     uint64_t lines = 0;
-    for (const struct anchor *seal = run->seals; seal < run->seals + run->count; seal++) {
+    for (const struct anchor *seal = run->seals; seal != END_OF(run->seals, run->count); seal++) {
         for (; lines <= seal->seq; lines++) {
             enum line_state state = line_reader_next(&reader, &line, err);
             if (state == LINE_FAILED)

@@ -111,7 +111,7 @@ void diff_render(struct lines *out, const struct diff *diff, size_t width)
     } else if (!diff->hunk_count) {
         add_remark(out, TONE_MUTED, diff->new_size ? "The content is the same" : "Empty file", width);
     }
-    for (const struct diff_hunk *hunk = diff->hunks; hunk && hunk < diff->hunks + diff->hunk_count; hunk++) {
+    for (const struct diff_hunk *hunk = diff->hunks; hunk && hunk != END_OF(diff->hunks, diff->hunk_count); hunk++) {
         AUTO_LINE struct line heading = {0};
         diff_render_heading(&heading, diff, hunk);
         wrap_line(out, &heading, &(struct wrap){.width = width});

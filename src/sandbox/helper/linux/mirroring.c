@@ -15,7 +15,7 @@ static bool mirroring_bind(const char *from, const char *to)
 
 static bool mirroring_show(const struct plan *plan, const struct step *mirror, struct error *err)
 {
-    for (const struct step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+    for (const struct step *step = plan->steps; step != END_OF(plan->steps, plan->step_count); step++) {
         const char *name = step->kind == STEP_SHARE ? path_below(step->path, mirror->path) : NULL;
         if (!name)
             continue;
@@ -30,7 +30,7 @@ static bool mirroring_show(const struct plan *plan, const struct step *mirror, s
 
 bool mirroring_apply(const struct plan *plan, struct error *err)
 {
-    for (const struct step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+    for (const struct step *step = plan->steps; step != END_OF(plan->steps, plan->step_count); step++)
         if (step->kind == STEP_MIRROR)
             return mirroring_show(plan, step, err);
     return true;

@@ -26,7 +26,7 @@ static void lowers_free(struct lowers *lowers)
 
 static bool overlays_open_lowers(struct lowers *lowers, const struct plan *plan, const char *path, struct error *err)
 {
-    for (const struct step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+    for (const struct step *step = plan->steps; step != END_OF(plan->steps, plan->step_count); step++) {
         if (step->kind != STEP_LOWER || !string_equal(step->path, path))
             continue;
         if (lowers->count == MAX_LOWERS)
@@ -61,7 +61,7 @@ static bool mount_overlay(const struct plan *plan, const struct step *step, stru
 
 static bool mount_all(const struct plan *plan, bool joined, struct error *err)
 {
-    for (const struct step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+    for (const struct step *step = plan->steps; step != END_OF(plan->steps, plan->step_count); step++) {
         if (step->kind != STEP_OVERLAY && step->kind != STEP_OVERLAY_UNSEEN)
             continue;
         if (!joined)

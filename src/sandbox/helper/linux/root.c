@@ -147,7 +147,7 @@ static bool root_fill(int root, const struct plan *plan, struct error *err)
         return error_errno(err, "cannot make the sandbox's /dev");
     /* Covers come last, since a later step would hide them. */
     for (int covers = 0; covers <= 1; covers++)
-        for (const struct step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        for (const struct step *step = plan->steps; step != END_OF(plan->steps, plan->step_count); step++)
             if (step_is_cover(step->kind) == covers && !add_step(root, plan, step))
                 return error_errno(err, "cannot mount %s", step->path);
     return true;

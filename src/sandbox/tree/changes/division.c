@@ -222,8 +222,8 @@ static bool division_complete_edits(struct proposal *proposal, struct error *err
         if (!division_complete_edit(proposal, &proposal->parents, &proposal->drafted.items[i], err))
             return false;
     }
-    for (struct change *folder = proposal->parents.items; folder != proposal->parents.items + proposal->parents.count;
-         folder++) {
+    for (struct change *folder = proposal->parents.items;
+         folder != END_OF(proposal->parents.items, proposal->parents.count); folder++) {
         const struct draft_path *unit = manifest_find_unit(&proposal->tree->draft->manifest, folder->place.name);
         folder->unit = unit ? (int)strlen(unit->name) : -1;
         for (size_t i = 0; i < proposal->drafted.count; i++)
@@ -263,7 +263,7 @@ static void division_list_for_gate(struct changes *listed, struct strings *units
     const struct manifest *manifest = &proposal->tree->draft->manifest;
     struct map known = {0};
     for (const struct change *change = proposal->drafted.items;
-         change != proposal->drafted.items + proposal->drafted.count; change++) {
+         change != END_OF(proposal->drafted.items, proposal->drafted.count); change++) {
         struct view unit = {change->place.name, change->unit > 0 ? (size_t)change->unit : 0};
         bool source = !unit.len || manifest_held(manifest, change->place.name)->authored;
         struct change *entry = NULL;

@@ -51,7 +51,7 @@ bool git_index_is_refreshed(struct tree *tree, const struct change *change)
 static char *git_find_new_objects(const struct changes *changes)
 {
     static const char folder[] = ".git/objects";
-    for (const struct change *change = changes->items; change < changes->items + changes->count; change++) {
+    for (const struct change *change = changes->items; change != END_OF(changes->items, changes->count); change++) {
         if (!change->source || !string_starts(change->place.name, ".git/objects/"))
             continue;
         const char *below = change->place.name + strlen(folder);

@@ -47,7 +47,7 @@ void renames_carry_attributes(struct tree *tree, struct changes *changes)
 {
     struct map gone = {0};
     struct map folders = {0};
-    struct change *end = changes->items + changes->count;
+    struct change *end = END_OF(changes->items, changes->count);
     for (struct change *change = changes->items; change != end; change++) {
         AUTO_FREE char *key = change->before.kind == NODE_FILE ? renames_key(&change->before) : NULL;
         if (key && renames_may_be_part(change))

@@ -35,7 +35,7 @@ static void build_times_advance(const struct tree *tree, struct timed *files, si
     qsort(files, count, sizeof *files, build_times_compare);
     int64_t time_ns = drafting_now_ns(tree);
     int64_t previous_ns = INT64_MIN;
-    for (struct timed *file = files; file < files + count; file++) {
+    for (struct timed *file = files; file != END_OF(files, count); file++) {
         time_ns += file->modified_ns != previous_ns;
         previous_ns = file->modified_ns;
         file->modified_ns = time_ns;
@@ -135,7 +135,7 @@ void build_times_stamp(const struct tree *tree, struct changes *changes)
 {
     AUTO_FREE struct timed *files = memory_new(changes->count + 1, sizeof *files);
     size_t count = 0;
-    for (struct change *change = changes->items; change != changes->items + changes->count; change++)
+    for (struct change *change = changes->items; change != END_OF(changes->items, changes->count); change++)
         if (change->after.kind == NODE_FILE && change->unit < 0 && !change->after.compiled &&
             !node_same_content(&change->before, &change->after))
             files[count++] = (struct timed){change->after.modified_ns, change};

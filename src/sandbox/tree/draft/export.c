@@ -107,7 +107,7 @@ static bool export_send_all(struct tree *tree, struct task *task, const struct c
     if (total > MAX_EXPORTED)
         return error_set(err, ERROR_LIMIT, "the files hold more than %zu MiB; ask for some of them with --only",
                          MAX_EXPORTED >> 20);
-    for (const struct change *change = changes->items; change != changes->items + changes->count; change++) {
+    for (const struct change *change = changes->items; change != END_OF(changes->items, changes->count); change++) {
         const char *obstacle = change->place.root || git_owns(change) ? "" : export_find_obstacle(tree, change);
         if (obstacle && *obstacle)
             report_notice(task, "warning", "%.300s is not in the patch: %s.", change->place.name, obstacle);

@@ -129,11 +129,11 @@ static void history_mark_spent(struct history *history)
 {
     struct map gone = {0};
     bool git_gone = false;
-    for (struct past *past = history->revisions + history->count; past != history->revisions;) {
+    for (struct past *past = END_OF(history->revisions, history->count); past != history->revisions;) {
         past--;
         past->git = !git_gone && json_string(past->revision.facts, "git_before");
         git_gone |= (past->kind == PAST_LANDING || past->kind == PAST_DROP) && json_get(past->revision.facts, "git");
-        for (struct past_item *item = past->items; item < past->items + past->revision.count; item++) {
+        for (struct past_item *item = past->items; item != END_OF(past->items, past->revision.count); item++) {
             item->spent = history_is_spent(&gone, item);
             void **slot = history_lets_go(item) ? map_slot(&gone, view_of(item->item->name)) : NULL;
             if (slot && item->before->kind == HELD_OUTPUT)

@@ -284,7 +284,7 @@ static void layering_prune(const struct manifest *manifest, const struct revisio
 {
     struct map known = {0};
     AUTO_STRINGS struct strings names = {0};
-    for (const struct revision_item *item = revision->items; item < revision->items + revision->count; item++) {
+    for (const struct revision_item *item = revision->items; item != END_OF(revision->items, revision->count); item++) {
         struct view name = view_of(item->name);
         if (item->edit == LAYER_OBJECT)
             continue;

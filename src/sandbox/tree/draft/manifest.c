@@ -151,7 +151,7 @@ static void manifest_count(struct manifest *manifest, const struct draft_path *p
 
 static void manifest_take(struct manifest *manifest, const struct revision *revision)
 {
-    for (const struct revision_item *item = revision->items; item < revision->items + revision->count; item++) {
+    for (const struct revision_item *item = revision->items; item != END_OF(revision->items, revision->count); item++) {
         if (item->held.kind == HELD_NONE && !item->former && !manifest_find(manifest, view_of(item->name)))
             continue;
         struct draft_path *path = manifest_enter_path(manifest, view_of(item->name));

@@ -82,7 +82,7 @@ static uint64_t pruning_thin(const struct pruning *pruning, const struct past *p
     uint64_t bytes =
         past->git ? pruning_measure_generation(pruning->manifest, json_text(past->revision.facts, "git_before")) : 0;
     bool gives_way = *output > 0;
-    for (const struct past_item *item = past->items; item < past->items + past->revision.count; item++) {
+    for (const struct past_item *item = past->items; item != END_OF(past->items, past->revision.count); item++) {
         if (!revision_item_displaces(item->item))
             continue;
         AUTO_FREE char *object = history_object(item);
@@ -198,8 +198,8 @@ static uint64_t pruning_sweep_bases(const struct pruning *pruning)
 {
     const struct history *history = &pruning->history;
     struct map needed = {0};
-    for (const struct past *past = history->revisions + pruning->first; past < history->revisions + history->count;
-         past++)
+    for (const struct past *past = history->revisions + pruning->first;
+         past != END_OF(history->revisions, history->count); past++)
         for (size_t i = pruning_matters(past) ? past->revision.count : 0; i-- > 0;)
             if (!past->items[i].spent && pruning_is_of_base(&past->items[i]))
                 (void)map_slot(&needed, view_of(past->items[i].before->base.digest.hex));

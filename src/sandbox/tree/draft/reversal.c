@@ -262,7 +262,7 @@ static const struct past *reversal_find_git(const struct reversal *reversal, str
 {
     const struct history *history = &reversal->history;
     const struct past *oldest = NULL;
-    for (const struct past *past = history->revisions; past != history->revisions + history->count; past++) {
+    for (const struct past *past = history->revisions; past != END_OF(history->revisions, history->count); past++) {
         bool goes = false;
         for (size_t i = 0; past->git && past->standing && !goes && i < history->count; i++)
             goes = reversal->chosen[i] && history_is_same_step(past, &history->revisions[i]);

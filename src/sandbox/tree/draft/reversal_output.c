@@ -36,8 +36,8 @@ struct unit_reversal *reversal_output_find(const struct reversal *reversal, cons
 static void reversal_output_find_roots(struct reversal *reversal)
 {
     const struct history *history = &reversal->history;
-    for (const struct past *past = history->revisions; past != history->revisions + history->count; past++)
-        for (const struct past_item *item = past->items; item < past->items + past->revision.count; item++)
+    for (const struct past *past = history->revisions; past != END_OF(history->revisions, history->count); past++)
+        for (const struct past_item *item = past->items; item != END_OF(past->items, past->revision.count); item++)
             if (reversal_takes(reversal, item) &&
                 (item->before->kind == HELD_OUTPUT || item->item->held.kind == HELD_OUTPUT))
                 (void)map_slot(&reversal->roots, view_of(item->item->name));
@@ -174,7 +174,7 @@ bool reversal_output_plan(struct reversal *reversal, struct error *err)
     reversal_output_find_roots(reversal);
     if (!reversal->roots.count)
         return true;
-    for (const struct past *past = history->revisions; past != history->revisions + history->count; past++)
+    for (const struct past *past = history->revisions; past != END_OF(history->revisions, history->count); past++)
         for (size_t i = 0; i < past->revision.count; i++)
             reversal_output_note(reversal, &past->items[i]);
     size_t position = 0;

@@ -55,7 +55,7 @@ static bool reversal_source_follow(struct reversal *reversal, const struct past_
     /* A real folder that has come to be ignored since holds more than this step put there. */
     if (!first || (newest->item->held.kind == HELD_OUTPUT && first->item->held.base.kind == NODE_FOLDER))
         return true;
-        /* The later step, which stands, has left nothing of this one there. */
+    /* The later step, which stands, has left nothing of this one there. */
     if (overlap && !held_is_pending(&newest->item->held))
         return true;
     if (overlap)

@@ -324,7 +324,7 @@ bool selection_settle(struct tree *tree, const struct changes *changes, enum mod
 {
     AUTO_REVISION struct revision revision = revision_new("landing");
     struct map units = {0};
-    for (const struct change *change = changes->items; change != changes->items + changes->count; change++) {
+    for (const struct change *change = changes->items; change != END_OF(changes->items, changes->count); change++) {
         if (change->place.root != 0)
             continue;
         selection_settle_change(&revision, tree, change);

@@ -125,8 +125,8 @@ bool units_expand(struct changes *changes, struct tree *tree, const struct draft
     AUTO_FREE char *layer = manifest_path(manifest, "layer", "");
     struct harvested harvested = {0};
     harvest_layer(&harvested, tree->layout, layer, unit->name, unit->held.since_ns);
-    for (struct change *change = harvested.changes.items; change != harvested.changes.items + harvested.changes.count;
-         change++) {
+    for (struct change *change = harvested.changes.items;
+         change != END_OF(harvested.changes.items, harvested.changes.count); change++) {
         if (manifest_held(manifest, change->place.name)->kind == HELD_SOURCE)
             continue;
         change->unit = (int)strlen(unit->name);
@@ -153,7 +153,7 @@ static bool units_promote(struct folding *folding, struct output_rules *rules, c
     if (!units_expand(&changes, folding->tree, unit, err))
         return false;
     folding->since_ns = unit->held.since_ns;
-    for (struct change *change = changes.items; change != changes.items + changes.count; change++) {
+    for (struct change *change = changes.items; change != END_OF(changes.items, changes.count); change++) {
         change->unit = 0;
         change->unit = output_unit_of_change(rules, change);
         fold_add_in_place(folding, change);

@@ -127,7 +127,7 @@ static void scans_fit_masks(struct plan *plan, const struct underlay *underlay)
     *plan = (struct plan){0};
     for (size_t i = 0; i < underlay->unreadable->count; i++)
         scans_add_mask_if_shown(plan, underlay->view, underlay->unreadable->items[i]);
-    for (const struct step *step = real.steps; step != real.steps + real.step_count; step++) {
+    for (const struct step *step = real.steps; step != END_OF(real.steps, real.step_count); step++) {
         const char *name = path_below(step->path, underlay->view->path);
         /* One that has gone since the scan keeps its mask, so that the set-up fails: it may have moved. */
         if (name && stack_look(&bare, name, &status))

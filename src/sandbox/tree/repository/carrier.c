@@ -69,7 +69,7 @@ static bool carrier_prepare_result(const struct carrier_question *question, cons
     if (!copy_again(result, COPY_TRUSTED, question->real, COPY_TRUSTED, question->site, err) ||
         !copy_list(&list, question->site, result, COPY_TRUSTED, err))
         return false;
-    for (const struct copy_entry *entry = list.items; entry < list.items + list.count; entry++) {
+    for (const struct copy_entry *entry = list.items; entry != END_OF(list.items, list.count); entry++) {
         AUTO_FREE char *path = path_join(result, entry->name);
         if (S_ISREG(entry->status.st_mode) && strstr(entry->name, "logs/") && !copy_file(path, real, entry->name, err))
             return false;

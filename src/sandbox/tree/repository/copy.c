@@ -207,7 +207,7 @@ static bool copy_entries(const char *to, enum copy_form to_form, int from, enum 
 {
     if (!folder_create(to, err))
         return false;
-    for (const struct copy_entry *entry = list->items; entry < list->items + list->count; entry++) {
+    for (const struct copy_entry *entry = list->items; entry != END_OF(list->items, list->count); entry++) {
         AUTO_FREE char *path = copy_locate(to, to_form, entry->name);
         if (!copy_entry(path, from, from_form, entry, err))
             return false;
@@ -358,7 +358,7 @@ static void copy_pack_refs(struct buf *packed, struct copy_list *list, const str
     if (fstatat(folder, "packed-refs", &status, AT_SYMLINK_NOFOLLOW) == 0 && (size_t)status.st_size != earlier.len)
         return;
     copy_read_note(&head, folder, head_name, KIB(4));
-    for (struct copy_entry *entry = list->items; entry < list->items + list->count; entry++) {
+    for (struct copy_entry *entry = list->items; entry != END_OF(list->items, list->count); entry++) {
         buf_truncate(&text, 0);
         if (copy_is_loose_ref(entry) && !view_ends(view_trim(buf_view(&head)), entry->name) &&
             !strpbrk(entry->name, " \n"))
@@ -430,10 +430,10 @@ bool copy_compare(struct strings *names, const char *left, const char *right, co
     if (!copy_list(&first, site, left, COPY_TRUSTED, err) || !copy_list(&second, site, right, COPY_TRUSTED, err))
         return false;
     struct map unmatched = {0};
-    for (struct copy_entry *entry = first.items; entry < first.items + first.count; entry++)
+    for (struct copy_entry *entry = first.items; entry != END_OF(first.items, first.count); entry++)
         if (S_ISREG(entry->status.st_mode))
             *map_slot(&unmatched, view_of(entry->name)) = entry;
-    for (const struct copy_entry *entry = second.items; entry < second.items + second.count; entry++) {
+    for (const struct copy_entry *entry = second.items; entry != END_OF(second.items, second.count); entry++) {
         if (!S_ISREG(entry->status.st_mode))
             continue;
         void **slot = map_slot(&unmatched, view_of(entry->name));

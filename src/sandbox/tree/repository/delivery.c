@@ -27,7 +27,7 @@ static bool delivery_add_objects(const struct rewrites *rewrites, const struct g
     AUTO_COPY_LIST struct copy_list list = {0};
     if (!copy_list(&list, rewrites->site, job, COPY_OF_STORE, rewrites->err))
         return false;
-    for (const struct copy_entry *entry = list.items; entry < list.items + list.count; entry++) {
+    for (const struct copy_entry *entry = list.items; entry != END_OF(list.items, list.count); entry++) {
         AUTO_FREE char *source = path_join(job, entry->name);
         if (S_ISREG(entry->status.st_mode) && !rewrites_add_object(rewrites, entry->name, source, NULL))
             return false;
@@ -95,7 +95,7 @@ static bool delivery_add_site(struct delivery *delivery, struct tree *tree, cons
 bool delivery_prepare(struct delivery *delivery, struct tree *tree, struct generation *generation,
                       const struct git_effects *judged, struct error *err)
 {
-    for (struct generation_entry *entry = generation->entries; entry < generation->entries + generation->count;
+    for (struct generation_entry *entry = generation->entries; entry != END_OF(generation->entries, generation->count);
          entry++) {
         if (!*entry->text)
             continue;
@@ -130,7 +130,7 @@ static void delivery_refresh(struct tree *tree, const struct generation *generat
 void delivery_finish(struct delivery *delivery, struct tree *tree, struct generation *generation, bool landed,
                      struct strings *remarks)
 {
-    for (struct delivery_site *own = delivery->sites; own < delivery->sites + delivery->count; own++) {
+    for (struct delivery_site *own = delivery->sites; own != END_OF(delivery->sites, delivery->count); own++) {
         const struct strings *notes = &own->entry->derived.notes;
         if (landed && own->stages)
             delivery_refresh(tree, generation, &own->entry->site);

@@ -119,7 +119,7 @@ bool following_derive(const struct generation *generation, struct generation_ent
 
 void following_forget_derived(struct generation *generation)
 {
-    for (struct generation_entry *entry = generation->entries; entry < generation->entries + generation->count;
+    for (struct generation_entry *entry = generation->entries; entry != END_OF(generation->entries, generation->count);
          entry++) {
         AUTO_FREE char *folder = generation_path(generation, &entry->site, FOLLOWING_DERIVED);
         (void)!tree_remove(AT_FDCWD, folder, NULL);

@@ -77,8 +77,8 @@ bool generation_write(const struct generation *generation, struct error *err)
     AUTO_FREE char *path = path_join(generation->folder, "entries");
     AUTO_BUF struct buf text = {0};
     buf_append_string(&text, HEADING);
-    for (const struct generation_entry *entry = generation->entries; entry < generation->entries + generation->count;
-         entry++) {
+    for (const struct generation_entry *entry = generation->entries;
+         entry != END_OF(generation->entries, generation->count); entry++) {
         AUTO_BUF struct buf fields = {0};
         AUTO_FREE char *stamp = string_format("%" PRIu64, entry->stamp);
         const char *const values[] = {stamp, entry->fresh ? "1" : "", entry->text, entry->held, entry->under_way};
@@ -173,7 +173,7 @@ void generation_remove(struct generation *generation, struct generation_entry *e
     folder[view_of(folder).len - 1] = '\0';
     (void)!tree_remove(AT_FDCWD, folder, NULL);
     generation_free_entry(entry);
-    for (generation->count--; entry < generation->entries + generation->count; entry++)
+    for (generation->count--; entry != END_OF(generation->entries, generation->count); entry++)
         entry[0] = entry[1];
 }
 
@@ -198,8 +198,8 @@ void generation_label(struct buf *out, const struct site *site, struct view text
 
 void generation_describe(struct buf *text, const struct generation *generation)
 {
-    for (const struct generation_entry *entry = generation->entries; entry < generation->entries + generation->count;
-         entry++) {
+    for (const struct generation_entry *entry = generation->entries;
+         entry != END_OF(generation->entries, generation->count); entry++) {
         AUTO_FREE char *held = string_format("cannot land yet: %s", entry->held);
         generation_label(text, &entry->site, view_of(entry->text));
         generation_label(text, &entry->site, view_of(*entry->held ? held : ""));

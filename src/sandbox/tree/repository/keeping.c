@@ -84,7 +84,7 @@ static void keeping_pin(const char *store, const struct site *site, const struct
     size_t copied = 0;
     if (real < 0 || !folder_create(store, NULL) || !copy_list(&list, site, directory, COPY_OF_STORE, NULL))
         return;
-    for (const struct copy_entry *entry = list.items; entry < list.items + list.count; entry++) {
+    for (const struct copy_entry *entry = list.items; entry != END_OF(list.items, list.count); entry++) {
         AUTO_FREE char *path = path_join(store, entry->name);
         if (!keeping_is_worth_pinning(real, entry) || access(path, F_OK) == 0)
             continue;
@@ -122,8 +122,8 @@ static bool keeping_settle(struct generation *generation, const struct layout *l
         return false;
     if (!keeping_sync_singly(folder, &count) && !beneath_sync_all(folder))
         return error_errno(err, "cannot save the draft's git data");
-    for (const struct generation_entry *entry = generation->entries; entry < generation->entries + generation->count;
-         entry++) {
+    for (const struct generation_entry *entry = generation->entries;
+         entry != END_OF(generation->entries, generation->count); entry++) {
         AUTO_FREE char *incoming = generation_path(generation, &entry->site, GENERATION_INCOMING);
         AUTO_FREE char *store = generation_store_path(generation, &entry->site);
         if (!copy_again(store, COPY_OF_STORE, incoming, COPY_OF_STORE, &entry->site, err) ||
@@ -218,7 +218,8 @@ void keeping_refresh_indexes(struct tree *tree)
     if (!drafting_has_layer(tree) || !keeping_read(&current, tree, NULL))
         return;
     AUTO_FREE char *spare = keeping_path(tree, SPARE);
-    for (const struct generation_entry *entry = current.entries; entry < current.entries + current.count; entry++) {
+    for (const struct generation_entry *entry = current.entries; entry != END_OF(current.entries, current.count);
+         entry++) {
         const struct site *site = &entry->site;
         AUTO_FREE char *draft = generation_path(&current, site, GENERATION_DRAFT);
         AUTO_FREE char *store = generation_store_path(&current, site);

@@ -41,7 +41,8 @@ void repository_recover(const struct tree *tree)
 static void repository_find_nested(struct sites *sites, struct output_rules *rules, const struct entry *folder,
                                    struct buf *name)
 {
-    for (const struct entry *child = folder->children; child < folder->children + folder->child_count; child++) {
+    for (const struct entry *child = folder->children; child != END_OF(folder->children, folder->child_count);
+         child++) {
         if (!child->child_count || !path_is_readable(child->class))
             continue;
         bool is_git = string_equal(child->name, ".git");
@@ -88,7 +89,7 @@ static uint64_t repository_find(struct sites *sites, struct tree *tree, const st
     if (found.count)
         qsort(found.items, found.count, sizeof *found.items, repository_compare_sites);
     uint64_t key = keeping_identity(tree);
-    for (const struct site *site = found.items; site < found.items + found.count; site++) {
+    for (const struct site *site = found.items; site != END_OF(found.items, found.count); site++) {
         const struct generation_entry *entry = generation_find(generation, site);
         uint64_t stamp = copy_stamp(site, tree->layout);
         if (!(stamp || (entry && entry->fresh)) || !repository_is_in_view(tree, site, !stamp))

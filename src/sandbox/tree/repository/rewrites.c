@@ -178,7 +178,7 @@ static bool rewrites_add_ended_operations(const struct rewrites *rewrites)
     AUTO_COPY_LIST struct copy_list list = {0};
     if (!copy_list(&list, rewrites->site, rewrites->real, COPY_TRUSTED, rewrites->err))
         return false;
-    for (const struct copy_entry *entry = list.items; entry < list.items + list.count; entry++) {
+    for (const struct copy_entry *entry = list.items; entry != END_OF(list.items, list.count); entry++) {
         const char *local = path_below(entry->name, rewrites->site->own);
         AUTO_FREE char *path = path_join(rewrites->result, entry->name);
         if (S_ISDIR(entry->status.st_mode) && local &&

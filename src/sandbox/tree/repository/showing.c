@@ -87,7 +87,7 @@ static bool showing_add_objects(const struct site *site, const char *shown, int 
     AUTO_COPY_LIST struct copy_list list = {0};
     if (!copy_list(&list, site, store, COPY_OF_STORE, err))
         return false;
-    for (const struct copy_entry *entry = list.items; entry < list.items + list.count; entry++) {
+    for (const struct copy_entry *entry = list.items; entry != END_OF(list.items, list.count); entry++) {
         if (S_ISDIR(entry->status.st_mode) || (real >= 0 && faccessat(real, entry->name, F_OK, 0) == 0))
             continue;
         AUTO_FREE char *path = path_join(shown, entry->name);
@@ -177,7 +177,8 @@ struct repository_view *showing_make(struct sites *sites, const struct generatio
     AUTO_FREE char *folder = place ? path_join(place, "git-XXXXXX") : NULL;
     bool made = (folder && mkdtemp(folder)) || error_errno(err, "cannot create a folder in %s", scratch);
     view->folder = made ? string_copy(folder) : NULL;
-    for (const struct site *site = view->sites.items; made && site < view->sites.items + view->sites.count; site++) {
+    for (const struct site *site = view->sites.items; made && site != END_OF(view->sites.items, view->sites.count);
+         site++) {
         if (!view->layers[site->root])
             view->layers[site->root] = string_format("%s/%zu", folder, site->root);
         made = showing_add_site(view, site, generation, err);

@@ -111,7 +111,7 @@ static const struct undo_record *choice_find_newest_step(const struct choice *ch
 static bool choice_has_landed(const struct undo_log *log, const struct undo_record *step)
 {
     bool landed = false;
-    for (const struct undo_record *record = log->records; record != log->records + log->count; record++) {
+    for (const struct undo_record *record = log->records; record != END_OF(log->records, log->count); record++) {
         if (!record->standing || !undo_is_same_step(record, step))
             continue;
         if (record->holds_source)
@@ -182,7 +182,6 @@ static void choice_spare_later_source(const struct choice *choice, const struct 
         open[i] &= choice_is_last_turn(choice, &log->records[i]) || !log->records[i].holds_source;
 }
 
-
 static bool choice_find_undone(struct choice *choice, const struct undo_log *log, struct error *err)
 {
     if (!choice->steps && !choice_check_kept(choice, log, err))
@@ -195,7 +194,7 @@ static bool choice_find_undone(struct choice *choice, const struct undo_log *log
         open[i] = standing && choice_is_open(choice, log, record);
         of_others |= standing && !open[i];
     }
-        choice_spare_later_source(choice, log, open);
+    choice_spare_later_source(choice, log, open);
     size_t count = 0;
     size_t steps = 0;
     const char *oldest = NULL;

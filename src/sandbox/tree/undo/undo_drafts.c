@@ -17,7 +17,7 @@ void undo_drafts_free(struct undo_drafts *drafts)
 
 static bool undo_drafts_holds_source(const struct manifest *manifest, const struct past *past)
 {
-    for (const struct past_item *item = past->items; item < past->items + past->revision.count; item++)
+    for (const struct past_item *item = past->items; item != END_OF(past->items, past->revision.count); item++)
         if (!item->spent && history_is_of_source(item) && held_is_pending(manifest_held(manifest, item->item->name)))
             return true;
     return history_has_git_work(past);
@@ -26,7 +26,7 @@ static bool undo_drafts_holds_source(const struct manifest *manifest, const stru
 /* What the model is told of. */
 static void undo_drafts_add_entries(struct undo_record *record, const struct past *past)
 {
-    for (const struct past_item *item = past->items; item < past->items + past->revision.count; item++) {
+    for (const struct past_item *item = past->items; item != END_OF(past->items, past->revision.count); item++) {
         const struct held *held = &item->item->held;
         if (held->kind == HELD_NONE && item->before->kind == HELD_NONE)
             continue;
@@ -186,7 +186,7 @@ bool undo_drafts_plan(struct undo_drafts *drafts, struct changes *changes, struc
 {
     struct strings landed = {0};
     drafts->limits = step->limits;
-    for (const struct undo_record *record = log->records; record != log->records + log->count; record++) {
+    for (const struct undo_record *record = log->records; record != END_OF(log->records, log->count); record++) {
         if (!strings_contain(&restoration->reverts, record->id))
             continue;
         if (!record->draft) {

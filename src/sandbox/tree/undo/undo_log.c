@@ -113,7 +113,7 @@ static cJSON *line_new(void)
 static void write_parts(cJSON *json, const struct undo_record *record)
 {
     cJSON *parts = json_set(json, "parts", json_new_array());
-    for (const struct undo_part *part = record->parts; part < record->parts + record->part_count; part++) {
+    for (const struct undo_part *part = record->parts; part != END_OF(record->parts, record->part_count); part++) {
         cJSON *item = json_set(parts, NULL, json_new_object());
         json_set_string(item, "run", part->run);
         json_set_integer(item, "step", part->step);

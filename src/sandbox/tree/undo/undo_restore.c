@@ -12,7 +12,7 @@
 static size_t restore_list_changes(struct buf *text, const struct changes *changes)
 {
     size_t count = 0;
-    for (const struct change *change = changes->items; change != changes->items + changes->count; change++) {
+    for (const struct change *change = changes->items; change != END_OF(changes->items, changes->count); change++) {
         if (!change->drafted && change_is_touch(change))
             continue;
         buf_append_string(text, change->after.kind == NODE_ABSENT ? "\n  removed  " : "\n  restored ");

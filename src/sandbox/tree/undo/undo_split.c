@@ -54,7 +54,7 @@ static void split_add_parts(struct undo_log *log, const struct undo_record *whol
                                                                      .landed = whole->landed};
     }
     struct undo_record *parts = log->records + first;
-    for (const struct undo_entry *entry = whole->entries; entry != whole->entries + whole->count; entry++) {
+    for (const struct undo_entry *entry = whole->entries; entry != END_OF(whole->entries, whole->count); entry++) {
         const struct node *before = &entry->before;
         size_t part = entry->part;
         for (size_t i = entry->version_count; i-- > 0;) {
@@ -85,7 +85,7 @@ void undo_split(struct undo_log *log)
 
 void undo_split_rejoin(struct strings *ids, const struct undo_log *log, const struct strings *reverts)
 {
-    for (const struct undo_record *record = log->records; record != log->records + log->count; record++) {
+    for (const struct undo_record *record = log->records; record != END_OF(log->records, log->count); record++) {
         bool all = record->part_count && record->landed;
         for (size_t i = 1; i <= record->part_count; i++)
             all &= !record[i].landed || strings_contain(reverts, record[i].id);

@@ -83,7 +83,7 @@ bool keep_abandon(const struct steps *steps, struct error *err)
 {
     if (!steps->keep)
         return true;
-    for (const struct step *step = steps->items; step < steps->items + steps->count; step++) {
+    for (const struct step *step = steps->items; step != END_OF(steps->items, steps->count); step++) {
         AUTO_FREE char *path = path_join(steps->keep, step->kept.hex);
         struct stat kept;
         if (step->kept.hex[0] && stat(path, &kept) == 0 &&

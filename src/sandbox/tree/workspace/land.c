@@ -17,7 +17,7 @@ static bool land_wants_copy(const struct scheduled *item)
 static void land_choose_kept(struct steps *steps, const struct scheduled *items, size_t count,
                              const struct landing_setup *setup)
 {
-    for (const struct scheduled *item = items; setup->keep && item < items + count; item++) {
+    for (const struct scheduled *item = items; setup->keep && item != END_OF(items, count); item++) {
         if (!land_wants_copy(item))
             continue;
         if (item->departure != NOT_FOUND)
@@ -39,14 +39,14 @@ static bool land_stage(struct steps *steps, const struct scheduled *items, size_
 {
     if (steps->keep && !folder_create(steps->keep, err))
         return false;
-    for (const struct scheduled *item = items; item < items + count; item++) {
+    for (const struct scheduled *item = items; item != END_OF(items, count); item++) {
         if (steps->keep && land_wants_copy(item) && !keep_old(steps, item, err))
             return false;
         if (item->arrival != NOT_FOUND && !land_stage_arrival(steps, item, err))
             return false;
     }
     /* The missing parents, which no change names. */
-    for (struct step *step = steps->items; step < steps->items + steps->count; step++)
+    for (struct step *step = steps->items; step != END_OF(steps->items, steps->count); step++)
         if (step->kind == STEP_FOLDER && !step->staged && !stage_folder(step, NULL, err))
             return false;
     return true;
@@ -76,7 +76,7 @@ static void land_set_carried_time(const struct scheduled *item)
  * keep their inode, owner and attributes. A time that cannot be set is no reason to take a landing back. */
 static void land_set_times(const struct scheduled *items, size_t count)
 {
-    for (const struct scheduled *item = items; item < items + count; item++)
+    for (const struct scheduled *item = items; item != END_OF(items, count); item++)
         if (item->change->after.kind == NODE_FOLDER || item->stays)
             (void)!stage_time(&(struct step){.root = item->root}, item->change->place.relative, item->change);
         else if (item->origin)

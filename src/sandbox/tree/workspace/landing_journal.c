@@ -52,7 +52,7 @@ static void journal_put_plan(struct buf *out, const struct landing_journal *jour
         buf_append_string(out, "staging ");
         journal_put_text(out, steps->staging.path, '\n');
     }
-    for (const struct step *step = steps->items; step < steps->items + steps->count; step++) {
+    for (const struct step *step = steps->items; step != END_OF(steps->items, steps->count); step++) {
         buf_format(out, "step %u %td %u %u %" PRIu64 " ", (unsigned)step->kind, step->root - layout->roots, step->mode,
                    step->old_mode, step->seen);
         journal_put_text(out, step->kept.hex, ' ');
@@ -298,7 +298,7 @@ static bool journal_get_lines(struct landing_journal *journal, const char *path,
 static bool journal_open_roots(struct landing_journal *journal, struct error *err)
 {
     AUTO_FD int top = open("/", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    for (struct root *root = journal->roots; root < journal->roots + journal->root_count; root++) {
+    for (struct root *root = journal->roots; root != END_OF(journal->roots, journal->root_count); root++) {
         root->fd = beneath_open(top, root->path + 1, O_DIRECTORY);
         if (root->fd < 0)
             return error_errno(err, "cannot open %s, which %s names", root->path, journal->file.path);

@@ -11,10 +11,10 @@ enum { MAX_REMARKS = 5 };
 
 void refill_choose(struct scheduled *items, size_t count, const struct layout *layout)
 {
-    for (const struct root *root = layout->roots; root < layout->roots + layout->root_count; root++) {
+    for (const struct root *root = layout->roots; root != END_OF(layout->roots, layout->root_count); root++) {
         struct map mounted = {0};
         bool listed = false;
-        for (struct scheduled *item = items; item < items + count; item++) {
+        for (struct scheduled *item = items; item != END_OF(items, count); item++) {
             if (item->root != root || item->departure == NOT_FOUND)
                 continue;
             if (!listed)
@@ -110,7 +110,7 @@ static const char *refill_item(const struct steps *steps, const struct scheduled
 void refill_all(const struct steps *steps, const struct scheduled *items, size_t count, struct strings *remarks)
 {
     struct map open_files = {0};
-    for (const struct scheduled *item = items; item < items + count; item++) {
+    for (const struct scheduled *item = items; item != END_OF(items, count); item++) {
         const char *loss = item->departure == NOT_FOUND ? NULL : refill_item(steps, item, &open_files);
         if (loss && remarks && remarks->count < MAX_REMARKS)
             strings_take(remarks, string_format("%s %s.", item->change->place.name, loss));

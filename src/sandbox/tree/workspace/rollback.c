@@ -172,7 +172,7 @@ bool steps_roll_back(const struct steps *steps, struct strings *conflicts, struc
 {
     const struct rollback rollback = {steps, conflicts};
     /* On a full disk, putting a name back may need the room that the unused new content takes. */
-    for (const struct step *step = steps->items; step < steps->items + steps->count; step++)
+    for (const struct step *step = steps->items; step != END_OF(steps->items, steps->count); step++)
         if (step->kind == STEP_PLACE && rollback_look(step, step->spare) == SIGHT_STAGED &&
             rollback_look(step, step->path) == SIGHT_NOTHING && !step_remove(step, step->spare))
             return error_errno(err, "cannot remove %s", step->spare);

@@ -176,7 +176,7 @@ static bool sync_parent(const struct step *step, const char *name)
 static bool sync_steps(const struct steps *steps)
 {
     const struct root *synced[WORKSPACE_MAX_ROOTS] = {0};
-    for (const struct step *step = steps->items; step < steps->items + steps->count; step++) {
+    for (const struct step *step = steps->items; step != END_OF(steps->items, steps->count); step++) {
         if (!steps_are_many(steps)) {
             if (!sync_parent(step, step->path) || !sync_parent(step, step->spare))
                 return false;
@@ -202,7 +202,7 @@ bool steps_sync(const struct steps *steps, struct error *err)
 bool steps_clear(const struct steps *steps, struct error *err)
 {
     bool cleared = true;
-    for (const struct step *step = steps->items; step < steps->items + steps->count; step++)
+    for (const struct step *step = steps->items; step != END_OF(steps->items, steps->count); step++)
         if (step->spare && !step_remove(step, step->spare))
             cleared = error_errno(err, "cannot remove %s", step->spare);
     return cleared;

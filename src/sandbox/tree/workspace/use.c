@@ -50,7 +50,7 @@ static struct use use_of(struct writer_search *search, const struct root *root, 
 void workspace_find_use(struct workspace *workspace, struct changes *changes)
 {
     CLEANUP(writer_search_free) struct writer_search search = {.deputy = workspace->deputy};
-    for (struct change *change = changes->items; change != changes->items + changes->count; change++)
+    for (struct change *change = changes->items; change != END_OF(changes->items, changes->count); change++)
         if (change->before.kind == NODE_FILE)
             change->use = use_of(&search, &workspace->layout.roots[change->place.root], change);
 }
