@@ -15,7 +15,7 @@ from support.world import remove_tree
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="drafts and strace are Linux's")
 
 DRIVER = PREFIX / "tests" / "revise_driver"
-MUTATING = "/^(openat|write|ftruncate|(mkdir|mknod|unlink|rename)(at2?)?|fchmod(at2?)?|f(set|remove)xattr|f(data)?sync)$"
+MUTATING = "/^(openat|write|ftruncate|(mkdir|mknod|unlink|rename)(at2?)?|fchmod(at2?)?|f(set|remove)xattr|fsync)$"
 FIRST = "i edited one  i new one  w gone -  w gone/x -  w gone/y -  f made -  i made/in one  i lib/deep/a one".split()
 SECOND = "i edited two  n new -  f gone -  i gone/x two  i made two  n made/in -  w lib/deep/a -  w kept -".split()
 

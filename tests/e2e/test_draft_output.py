@@ -65,7 +65,8 @@ def test_what_a_file_tool_wrote_is_never_output(world, model):
 
 def test_a_file_tools_ignored_file_is_the_persons_once_it_has_landed(world, model):
     world.commit({".gitignore": "notes/\n"})
-    model.script(call("write_file", path="notes/plan", content="drafted\n"), call("shell", command=plant(["notes/log"])),
+    model.script(call("write_file", path="notes/plan", content="drafted\n"),
+                 call("shell", command=plant(["notes/log"])),
                  say("Done."), call("shell", command="cat notes/plan notes/log"), say("Done."))
     world.run(model, status=0)
     land(world)
@@ -135,7 +136,8 @@ def test_the_persons_build_after_the_drafts_edit_does_not_pass_for_the_drafts(pr
 
 def test_nor_does_it_within_one_run(project, model):
     model.script(call("shell", command="echo draft > source"), call("shell", command="true"),
-                 lambda request: built_outside(project) and call("shell", command="make -s && cat out/app"), say("Done."))
+                 lambda request: built_outside(project) and call("shell", command="make -s && cat out/app"),
+                 say("Done."))
     project.run(model, status=0)
     assert model.tool_results[-1].startswith("draft\n")
 

@@ -169,7 +169,8 @@ def test_output_never_asks_in_review_and_what_changes_the_ignore_rules_does(worl
     assert world.exec("cat build/a", "--mode", "review").stdout == "2\n"
     for command in ("echo b >> .git/info/exclude; touch b", "echo c >> .gitignore; touch c"):
         assert "needs approval" in world.exec(command, "--mode", "review", status=126).stderr
-    assert world.read("build/a") == "mine\n" and not world.exists("build/.envrc") and held(world, "ignored") == ["build"]
+    assert world.read("build/a") == "mine\n" and not world.exists("build/.envrc")
+    assert held(world, "ignored") == ["build"]
 
 
 def test_the_log_has_every_ignored_file_and_the_clients_only_their_sum(world, model):
