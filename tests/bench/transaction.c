@@ -71,7 +71,7 @@ static void subject_open(struct subject *subject, struct loop *loop, int files)
             site->err.message);
     fill(site->work, files);
     subject->setup = (struct sandbox_setup){.loop = loop,
-                                            .layout = site_open(site, "work"),
+                                            .layout = site_reopen(site, "work"),
                                             .helpers = HELPERS_FOLDER,
                                             .scratch = subject->scratch,
                                             .caches = subject->scratch};

@@ -116,10 +116,10 @@ def test_a_port_asks_even_in_auto(world, model):
     assert "--publish" in model.tool_results[0] and not run.all("exec_start")
 
 
-def test_a_stored_config_and_a_call_that_name_folders_still_work(world, model):
+def test_a_stored_config_that_names_folders_still_works(world, model):
     world.configure({"jobFolders": ["out"]})
 
-    run = play(world, model, start("echo up; sleep 600", writable=["dist"]))
+    run = play(world, model, start("echo up; sleep 600"))
 
     assert "job 1 is running" in model.tool_results[0] and not run.all("approval_request")
 

@@ -31,8 +31,8 @@ static struct world world_new(void)
     world.folders = (struct folders){.home = at(&world, "home"),
                                      .config = at(&world, "config/holdfast"),
                                      .state = at(&world, "work/state/holdfast")};
-    world.layout =
-        (struct layout){.roots = {{at(&world, "work"), "", -1}}, .root_count = 1, .start = "a/b", .repository = true};
+    world.layout = (struct layout){
+        .roots = {{at(&world, "work"), "", -1, 0}}, .root_count = 1, .start = "a/b", .repository = true};
     scratch_write(world.top, "work/a/b/file", VIEW(""));
     return world;
 }

@@ -93,8 +93,9 @@ static int set_up(void **state)
                                        VIEW("{\"paths\": {\"deny\": [\"app/*.key\"], \"readOnly\": [\"LICENSE\"]}}")};
     world->rules.policy = world->policy = policy_new();
     assert_ok(policy_add_layer(world->policy, &layer, &err), &err);
-    world->layout = (struct layout){
-        .roots = {{world->workspace, "", open(world->workspace, O_RDONLY | O_CLOEXEC)}}, .root_count = 1, .start = ""};
+    world->layout = (struct layout){.roots = {{world->workspace, "", open(world->workspace, O_RDONLY | O_CLOEXEC), 0}},
+                                    .root_count = 1,
+                                    .start = ""};
     world->setup = (struct sandbox_setup){
         .layout = &world->layout, .helpers = HELPERS_FOLDER, .scratch = world->scratch, .caches = world->caches};
     assert_ok(loop_open(&world->setup.loop, &err), &err);

@@ -39,7 +39,7 @@ static int set_up(void **state)
     assert_true(folder_create(world->scratch, NULL));
     site_run(site,
              "mkdir -p src/deep .git; echo a >a; echo b >src/b; echo c >src/deep/c; ln -s a link; echo i >.git/i");
-    world->setup = (struct sandbox_setup){.layout = site_open(site, "work"),
+    world->setup = (struct sandbox_setup){.layout = site_reopen(site, "work"),
                                           .helpers = HELPERS_FOLDER,
                                           .scratch = world->scratch,
                                           .caches = world->scratch};

@@ -48,7 +48,7 @@ static void the_root_is_found_from_a_subfolder(void **state)
 {
     struct site *site = *state;
     site_run(site, "mkdir -p a/b a/.git");
-    const struct layout *layout = site_open(site, "work/a/b");
+    const struct layout *layout = site_reopen(site, "work/a/b");
     assert_string_equal(layout->roots[0].path, site->work);
     assert_int_equal(layout->root_count, 1);
     assert_string_equal(layout->start, "a/b");
@@ -57,7 +57,7 @@ static void the_root_is_found_from_a_subfolder(void **state)
 
 static void without_git_the_starting_folder_is_the_root(void **state)
 {
-    const struct layout *layout = site_open(*state, "outside");
+    const struct layout *layout = site_reopen(*state, "outside");
     assert_true(view_ends(view_of(layout->roots[0].path), "/outside"));
     assert_string_equal(layout->start, "");
     assert_false(layout->repository);
@@ -77,7 +77,7 @@ static void a_linked_worktree_has_its_git_directories_as_roots(void **state)
 {
     struct site *site = *state;
     site_run(site, NEW_REPOSITORY "git worktree add -q -b side ../linked");
-    const struct layout *layout = site_open(site, "linked");
+    const struct layout *layout = site_reopen(site, "linked");
     assert_int_equal(layout->root_count, 3);
     assert_resolves(site, "../work/.git/config", ".git/config");
     AUTO_PLACE struct place head = site_place(site, ".git/worktrees/linked/HEAD");
@@ -92,7 +92,7 @@ static void a_submodule_has_its_git_directory_as_a_root(void **state)
     struct site *site = *state;
     site_run(site, NEW_REPOSITORY
              "git clone -q . ../origin; git -c protocol.file.allow=always submodule -q add ../origin sub");
-    const struct layout *layout = site_open(site, "work/sub");
+    const struct layout *layout = site_reopen(site, "work/sub");
     assert_int_equal(layout->root_count, 2);
     assert_true(view_ends(view_of(layout->roots[1].path), "/work/.git/modules/sub"));
     assert_resolves(site, ".git/HEAD", ".git/HEAD");
@@ -103,8 +103,8 @@ static void a_git_directory_that_does_not_point_back_is_no_root(void **state)
     struct site *site = *state;
     site_run(site, NEW_REPOSITORY "git worktree add -q ../linked; mkdir ../copy ../other; cp ../linked/.git ../copy; "
                                   "echo 'gitdir: ../work/.git' > ../other/.git");
-    assert_int_equal(site_open(site, "copy")->root_count, 1);
-    assert_int_equal(site_open(site, "other")->root_count, 1);
+    assert_int_equal(site_reopen(site, "copy")->root_count, 1);
+    assert_int_equal(site_reopen(site, "other")->root_count, 1);
     assert_unresolved(site, "../work/.git/config", ERROR_DENIED);
 }
 

@@ -67,7 +67,7 @@ static bool is_parameter(const struct tool *tool, const char *name)
     for (const struct parameter *parameter = tool->parameters; parameter->name; parameter++)
         if (string_equal(parameter->name, name))
             return true;
-    return string_equal(tool->ignored, name);
+    return false;
 }
 
 static bool check_arguments(const struct tool *tool, const cJSON *arguments, struct error *err)

@@ -26,7 +26,6 @@ struct tool {
     const char *name;
     const char *description;
     const struct parameter *parameters; /* ends with a NULL name; the schema and the argument check derive from it */
-    const char *ignored; /* NULL, or an argument that stored conversations show, and a model may therefore repeat */
     /* `arguments` has been checked against `parameters`. Appends the result to `out`. On failure the model gets
      * `err`, followed by whatever is in `out`. */
     bool (*run)(struct buf *out, const struct tool_context *context, const cJSON *arguments, struct error *err);

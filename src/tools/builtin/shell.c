@@ -118,6 +118,5 @@ const struct tool tool_shell = {
                    "the starting folder, with no terminal and no input, and nothing that it starts outlives it, unless "
                    "it is a background job.",
     .parameters = parameters,
-    .ignored = "writable",
     .run = shell_run,
 };

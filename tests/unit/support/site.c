@@ -20,7 +20,7 @@ int site_set_up(void **state)
     site->rules.policy = site->policy = policy_new();
     const struct layer_source layer = {"user", "policy.json", "", VIEW("{\"paths\": {\"deny\": [\"secrets/\"]}}")};
     assert_ok(policy_add_layer(site->policy, &layer, &site->err), &site->err);
-    site_open(site, "work");
+    site_reopen(site, "work");
     return 0;
 }
 
@@ -56,7 +56,7 @@ void site_run(const struct site *site, const char *script)
         fail_msg("this failed: %s", script);
 }
 
-const struct layout *site_open(struct site *site, const char *folder)
+const struct layout *site_reopen(struct site *site, const char *folder)
 {
     AUTO_FREE char *path = string_format("%s/%s", site->top, folder);
     workspace_close(site->workspace);

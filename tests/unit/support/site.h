@@ -21,6 +21,6 @@ int site_tear_down(void **state);
 /* Runs a shell script in the workspace's folder, and fails the test unless it succeeds. */
 void site_run(const struct site *site, const char *script);
 /* Opens the workspace again, from `folder` below TOP. */
-const struct layout *site_open(struct site *site, const char *folder);
+const struct layout *site_reopen(struct site *site, const char *folder);
 /* Does not follow a last link. */
 struct place site_place(struct site *site, const char *path);

@@ -47,7 +47,10 @@ static void check_change(const struct change *change)
         return;
     }
     REQUIRE(trial.record.mode != MODE_PLAN);
-    if (trial.record.mode != MODE_AUTO)
+    bool time_alone = change->before.kind == NODE_FILE && change->after.kind == NODE_FILE &&
+                      change->before.mode == change->after.mode &&
+                      digest_equal(&change->before.digest, &change->after.digest);
+    if (trial.record.mode != MODE_AUTO && !time_alone)
         record_require_consent(permit);
 }
 
