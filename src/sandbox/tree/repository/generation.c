@@ -67,7 +67,7 @@ bool generation_read(struct generation *generation, const char *folder, const ch
         sound = field_next(&rest, &fields) &&
                 generation_read_entry(ARRAY_PUSH(generation->entries, generation->count), fields, layout);
     return sound || error_set(err, ERROR_INVALID,
-                              "the draft's git data in %s is damaged, or was made by a later version of Holdfast; "
+                              "the draft's git state in %s is damaged, or was made by a later version of Holdfast; "
                               "`holdfast drafts drop` removes the draft",
                               folder);
 }

@@ -121,7 +121,7 @@ static bool keeping_settle(struct generation *generation, const struct layout *l
     if (!generation_write(generation, err))
         return false;
     if (!keeping_sync_singly(folder, &count) && !beneath_sync_all(folder))
-        return error_errno(err, "cannot save the draft's git data");
+        return error_errno(err, "cannot save the draft's git state");
     for (const struct generation_entry *entry = generation->entries;
          entry != END_OF(generation->entries, generation->count); entry++) {
         AUTO_FREE char *incoming = generation_path(generation, &entry->site, GENERATION_INCOMING);
@@ -157,7 +157,7 @@ bool keeping_add(struct generation *generation, struct revision *revision, const
     if (generation->count && !(folder_create(folder, err) && keeping_settle(generation, tree->layout, err)))
         return false;
     if (generation->count && rename(generation->folder, path) != 0)
-        return error_errno(err, "cannot keep the draft's git data in %s", folder);
+        return error_errno(err, "cannot keep the draft's git state in %s", folder);
     json_set_bool(revision->facts, "git_work", keeping_adds_work(generation, tree));
     json_set_string(revision->facts, "git", generation->count ? name : "");
     json_set_string(revision->facts, "git_before", keeping_current(tree) ? keeping_current(tree) : "");
@@ -204,7 +204,7 @@ bool keeping_catch_up(struct tree *tree, bool landed, struct error *err)
     bool followed = copied && following_catch_up(&next, tree->workspace, &notes, err) &&
                     keeping_settle(&next, tree->layout, err) &&
                     (beneath_rename(parent, SPARE, parent, keeping_current(tree), RENAME_SWAPPING) ||
-                     error_errno(err, "cannot update the draft's git data in %s", folder));
+                     error_errno(err, "cannot update the draft's git state in %s", folder));
     (void)!tree_remove(AT_FDCWD, spare, NULL);
     keeping_leave_notes(&notes, tree);
     if (followed)

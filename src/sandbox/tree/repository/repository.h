@@ -35,7 +35,7 @@ const char *repository_layer(const struct repository_view *view, size_t root);
 /* What the draft holds. */
 
 struct repository_facts {
-    bool any;       /* it has git data at all, if only such as never lands */
+    bool any;       /* it has git state at all, if only such as never lands */
     bool holds;     /* some of that is to land */
     bool under_way; /* it is in the middle of a merge, a rebase or the like */
 };
