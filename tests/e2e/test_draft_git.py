@@ -216,6 +216,15 @@ def test_a_file_that_was_added_by_force_is_source_only_while_git_tracks_it(world
     assert drafts(world)[0]["files"] == [] and drafts(world)[0]["ignored"] == ["build", "x.o", "y.o"]
 
 
+def test_undoing_the_step_that_added_a_file_by_force_makes_it_output_again(world):
+    world.commit({".gitignore": "build/\n*.o\n"})
+    step(world, BUILD)
+    step(world, FORCE)
+    world.holdfast("undo", status=0)
+    assert drafts(world)[0]["files"] == [] and "git" not in drafts(world)[0]
+    assert step(world, "cat build/deep/k build/junk").stdout == "k\njunk\n"
+
+
 ELSEWHERE = {
     "on another branch": "git switch -qc side; {write}; git add -A; git commit -qm Side; git switch -q main",
     "in the index": "{write}; git add -A; rm {path}",
@@ -657,6 +666,16 @@ def test_the_whole_draft_waits_while_its_commits_wait_for_the_persons_operation(
     outside(world, f"echo both > a; git add a; GIT_EDITOR=true git {verb} --continue")
     land(world)
     assert subjects(world)[0] == "Agent" and world.git("status", "--short") == "?? c\n"
+
+
+def test_commits_that_wait_still_count_for_what_is_source_and_for_a_drop(world):
+    world.commit({".gitignore": "*.o\n"})
+    outside(world, CONFLICT)
+    step(world, "echo agent >> b; git commit -qam Agent")
+    outside(world, "! git merge side")
+    step(world, "echo x > x.o; git add -f x.o")
+    assert drafts(world)[0]["files"] == ["b", "x.o"]
+    assert "still hold changes to b." in world.holdfast("drafts", "drop", "--yes", "--only", "b", status=0).stderr
 
 
 def test_named_files_land_during_the_persons_rebase(world):
