@@ -111,11 +111,12 @@ def test_what_is_left_out_stays_so_after_undo_and_redo(world, start):
     assert world.read("a.txt") == numbered("ONE") and not world.exists("b.txt")
 
     screen.send("/undo")
-    wait_until(lambda: world.read("a.txt") == numbered(), "the undo")
-    screen.wait_for_absence("Working")
+    screen.wait_for('Undid "Go.": 3 changes', "Ready")
+    assert world.read("a.txt") == numbered()
     screen.send("/redo")
 
-    wait_until(lambda: world.read("a.txt") == numbered("ONE"), "the redo")
+    screen.wait_for('Redid "Go.": 3 changes', "Ready · 2 files unlanded")
+    assert world.read("a.txt") == numbered("ONE")
     screen.send("/land")
     screen.wait_for("Nothing is selected", "2 files left out")
 

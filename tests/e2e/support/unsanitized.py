@@ -7,6 +7,7 @@ import zlib
 ONE_IN = 4
 UNSANITIZED = {
     "it cannot pass on a sanitizer build": [
+        "test_draft_git_tools.py",  # the reader starts confined, where ASan cannot find its stack and warns
         "test_hardening.py",  # reads the programs as they are shipped
         "test_layering.py",  # the libraries call the sanitizers too
         "test_limits.py",  # ASan cannot start under a cap on address space
