@@ -63,20 +63,49 @@ def test_a_change_that_the_person_took_over_and_reworded_stays_theirs(world):
     assert (held(world), drafted(world, "sed -n 2p a")) == ([], "TWO\n")
 
 
-@pytest.mark.parametrize("later", ["undo", "step"])
-def test_a_change_does_not_return_over_what_has_happened_in_the_draft_since(world, later):
+@pytest.fixture
+def taken_over(world):
+    """The draft has let go of a change to `a`, which the person has made too."""
     world.commit({"a": LINES})
     drafted(world, "sed -i s/^2$/two/ a")
     apply(world, patch_of(world))
     assert held(world) == []
+
+
+@pytest.mark.parametrize("later", ["undo", "landing"])
+def test_a_change_does_not_return_after_an_undo_or_once_the_rest_has_landed(world, taken_over, later):
     if later == "undo":
         world.holdfast("undo", status=0)
     else:
-        drafted(world, "sed -i s/^19$/nineteen/ a")
+        drafted(world, "touch b")
+        land(world)
 
     world.write("a", LINES)
 
-    assert drafted(world, "grep '[a-z]' a; true") == ("nineteen\n" if later == "step" else "")
+    assert drafted(world, "cat a") == LINES
+
+
+def test_a_change_that_has_returned_does_not_land_by_itself(world, taken_over):
+    world.write("a", LINES)
+
+    world.exec("touch z", status=0)
+
+    assert world.exists("z") and world.read("a") == LINES and held(world) == ["a"]
+
+
+def test_a_step_that_is_taken_while_the_persons_work_is_stashed_costs_nothing(world):
+    world.commit({"a": LINES, "b": LINES})
+    for name in "ab":
+        world.write(name, LINES.replace("10\n", "DEBUG\n"))
+    drafted(world, "sed -i s/DEBUG/10/ a b; sed -i s/^2$/two/ b")
+
+    world.git("stash")
+    drafted(world, "sed -i s/^5$/five/ a b")
+    world.git("stash", "pop")
+
+    land(world)
+    assert world.read("a") == LINES.replace("\n5\n", "\nfive\n")
+    assert world.read("b") == world.read("a").replace("\n2\n", "\ntwo\n")
 
 
 def test_a_run_that_goes_on_hears_of_the_passing_state_and_of_its_end(world, model):

@@ -642,3 +642,34 @@ def test_a_part_of_a_draft_is_dropped_and_the_rest_stays(world):
     assert [entry["files"] for entry in listed(world)] == [["b"]]
     assert step(world, "cat kept.txt b; ls -d sub 2>/dev/null || true").stdout == "mine\nb\n"
     assert "holds nothing there" in world.holdfast("drafts", "drop", "--yes", "--only", "sub", status=2).stderr
+
+
+def test_git_settings_that_hold_only_in_a_draft_are_listed_and_can_be_dropped(world):
+    world.commit({"a": ""})
+    world.exec("git config user.name ghost", status=0)
+    assert "in its git directory only: " in world.holdfast("drafts", status=0).stdout
+    assert "user.name" in listed(world)[0]["draft_only"][0]
+
+    world.holdfast("drafts", "drop", "--yes", status=0)
+
+    assert listed(world) == [] and "ghost" not in world.exec("git config user.name; true", status=0).stdout
+
+
+def test_picking_an_ignored_folder_approves_no_guarded_file_in_it(world):
+    world.commit({".gitignore": "build/\n"})
+    step(world, "mkdir build && touch build/a.o build/.envrc")
+
+    assert "build/.envrc is guarded" in land(world, "--with", "build", status=3).stderr
+    assert not world.exists("build")
+
+    land(world, "--with", "build", "--with", "build/.envrc")
+    assert world.exists("build/a.o") and world.exists("build/.envrc")
+
+
+def test_picked_output_that_the_person_has_too_says_why_it_does_not_land(world):
+    world.commit({".gitignore": "build/\n"})
+    world.write("build/a.o", "old\n")
+    step(world, "echo new > build/a.o")
+    world.write("build/a.o", "new\n")
+
+    assert "build has nothing that differs from yours" in land(world, "--with", "build", status=1).stderr

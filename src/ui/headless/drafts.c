@@ -177,10 +177,11 @@ static bool drafts_check(const struct drafts_errand *errand, int gate, struct er
         return error_set(err, ERROR_INVALID, "%s", json_text(errand->chosen, "damaged"));
     if (options->command == COMMAND_DRAFTS_LAND && !cJSON_GetArraySize(json_array(errand->chosen, "files")) &&
         !json_get(errand->chosen, "git") && !errand->only.count && !errand->with.count)
-        return error_set(
-            err, ERROR_NOT_FOUND,
-            "the draft %s holds only ignored output, which lands if --with names it; holdfast drafts lists it",
-            json_text(errand->chosen, "id"));
+        return error_set(err, ERROR_NOT_FOUND, "the draft %s holds only %s; holdfast drafts lists it",
+                         json_text(errand->chosen, "id"),
+                         cJSON_GetArraySize(json_array(errand->chosen, "ignored"))
+                             ? "ignored output, which lands if --with names it"
+                             : "what never lands");
     if (options->command == COMMAND_DRAFTS_DIFF || options->yes)
         return true;
     if (!options->attended)
@@ -212,11 +213,19 @@ cJSON *drafts_go_on(struct drafts_errand *errand, const cJSON *list, int gate)
     return op;
 }
 
+/* To pick an ignored folder approves nothing within it, since no list has shown what that is. */
 static bool drafts_is_named(const struct drafts_errand *errand, const char *path)
 {
-    for (size_t i = 0; i < errand->with.count; i++)
-        if (path_below(path, errand->with.items[i]))
+    for (size_t i = 0; i < errand->with.count; i++) {
+        const char *named = errand->with.items[i];
+        bool picks = false;
+        const cJSON *unit;
+        cJSON_ArrayForEach(unit, json_array(errand->chosen, "ignored")) {
+            picks |= string_equal(cJSON_GetStringValue(unit), named);
+        }
+        if (picks ? string_equal(path, named) : path_below(path, named) != NULL)
             return true;
+    }
     return false;
 }
 

@@ -52,6 +52,7 @@ void drafts_text_describe(struct buf *out, const cJSON *draft, bool whole)
     drafts_text_names(out, json_array(draft, "conflicts"), "  conflict: ", most);
     drafts_text_names(out, json_array(draft, "ignored"), "  ignored: ", most);
     drafts_text_git(out, draft);
+    drafts_text_names(out, json_array(draft, "draft_only"), "  in its git directory only: ", most);
     if (json_string(draft, "paused"))
         drafts_text_line(out, "  paused: ", json_text(draft, "paused"), "");
     if (json_string(draft, "damaged"))

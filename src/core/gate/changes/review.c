@@ -53,8 +53,7 @@ static void review_start(struct run *run, cJSON *op, bool changes)
     if (!changes && json_true(op, "more"))
         landing.done = review_on_looked;
     if (changes)
-        landing.action.origin.step =
-            undo_start_step(run, json_is(op, "type", "land") ? "the draft" : json_text(op, "path"));
+        landing.action.origin.step = undo_start_step(run, json_is(op, "type", "land") ? "the draft" : "your edit");
     cJSON *order = message_new("draft");
     json_set(order, "op", op);
     landing_start(run, &landing, order, VIEW(""));

@@ -169,11 +169,10 @@ static bool drafting_write_copy(const char *path, struct view text)
     return written;
 }
 
-bool drafting_keep_own(struct tree *tree, const struct draft_path *path)
+bool drafting_keep_text(struct tree *tree, struct view text)
 {
-    AUTO_FREE char *copy = manifest_path(&tree->draft->manifest, "bases", path->held.now.digest.hex);
-    AUTO_BUF struct buf text = {0};
-    return drafting_load(&text, tree, path, WORKSPACE_MAX_FILE) && drafting_write_copy(copy, buf_view(&text));
+    AUTO_FREE char *copy = manifest_path(&tree->draft->manifest, "bases", digest_of(text).hex);
+    return drafting_write_copy(copy, text);
 }
 
 void drafting_keep_base(struct tree *tree, const char *name, const struct held *held)

@@ -70,8 +70,8 @@ int64_t drafting_now_ns(const struct tree *tree);
 struct place drafting_place(const char *name, bool folder);
 /* Keeps the content of `held`'s base for a later merge, if the real file still has it. */
 void drafting_keep_base(struct tree *tree, const char *name, const struct held *held);
-/* Keeps the draft's content of a file or a link as a base is kept, and says whether it could. */
-bool drafting_keep_own(struct tree *tree, const struct draft_path *path);
+/* Keeps some content as a base is kept, and says whether it could. */
+bool drafting_keep_text(struct tree *tree, struct view text);
 /* Appends the content of a base, from that copy or from the real tree. */
 MUST_USE bool drafting_load_base(struct buf *text, struct tree *tree, const struct draft_path *path);
 /* Appends the draft's content of a file or a link. */

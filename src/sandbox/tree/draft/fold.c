@@ -1,5 +1,6 @@
 #include "sandbox/tree/draft/fold.h"
 
+#include "sandbox/tree/draft/merging.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/node.h"
@@ -103,6 +104,7 @@ static void fold_hold_source(struct folding *folding, struct revision_item *item
             .kind = HELD_SOURCE, .base = *real, .since_ns = folding->since_ns, .unbased = change->clash != CLASH_NONE};
     held.now = change->after;
     held.authored |= folding->authored;
+    held.left = false;
     if (change->attributes)
         held.attributes = change->attributes;
     fold_set_held(item, held_is_pending(&held) || held.now.kind == NODE_FILE ? held : (struct held){0});
@@ -139,8 +141,12 @@ bool fold_add(struct folding *folding, const struct change *change, struct error
         fold_hold_unit(folding, name, (size_t)change->unit, change->after.kind);
     struct revision_item *item = fold_item(folding, name);
     fold_set_edit(item, change, output);
-    if (!output)
-        fold_hold_source(folding, item, change, &real);
+    if (output)
+        return true;
+    fold_hold_source(folding, item, change, &real);
+    free(item->former);
+    item->former = merging_carry_former(folding->tree, change);
+
     return true;
 }
 

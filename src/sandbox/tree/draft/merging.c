@@ -78,6 +78,18 @@ static bool merging_read_real(struct buf *text, struct tree *tree, const char *n
     return real->kind == NODE_FILE && real->size <= WORKSPACE_MAX_FILE && drafting_load_base(text, tree, &as_base);
 }
 
+/* `sides` are the base, the draft's text and the other. */
+static bool merging_ask(struct buf *merged, struct tree *tree, const struct buf *const sides[3], bool markers)
+{
+    AUTO_BUF struct buf texts = {0};
+    for (size_t i = 0; i < 3; i++)
+        field_add(&texts, buf_view(sides[i]));
+    if (markers)
+        field_add(&texts, VIEW("markers"));
+    return workspace_ask_git(tree->workspace, merged, &(struct git_question){.job = "merge", .input = buf_view(&texts)},
+                             NULL);
+}
+
 static bool merging_merge_texts(struct buf *merged, struct tree *tree, const struct draft_path *path,
                                 const struct node *real, bool forcing)
 {
@@ -97,14 +109,7 @@ static bool merging_merge_texts(struct buf *merged, struct tree *tree, const str
     if ((!(based && drafting_load_base(&base, tree, path)) && !forcing) || drafted.len > DRAFT_MAX_MERGED ||
         real->size > DRAFT_MAX_MERGED || !merging_read_real(&edited, tree, path->name, real))
         return false;
-    AUTO_BUF struct buf texts = {0};
-    field_add(&texts, buf_view(&base));
-    field_add(&texts, buf_view(&drafted));
-    field_add(&texts, buf_view(&edited));
-    if (forcing)
-        field_add(&texts, VIEW("markers"));
-    return workspace_ask_git(tree->workspace, merged, &(struct git_question){.job = "merge", .input = buf_view(&texts)},
-                             NULL);
+    return merging_ask(merged, tree, (const struct buf *const[]){&base, &drafted, &edited}, forcing);
 }
 
 static bool merging_merge(struct merging *merging, const struct draft_path *path, const struct node *real, bool forcing)
@@ -216,6 +221,7 @@ static bool merging_return(struct merging *merging, const struct draft_path *pat
                                   .held = {.kind = HELD_SOURCE,
                                            .now = former->now,
                                            .authored = former->authored,
+                                           .left = true,
                                            .attributes = path->held.attributes}};
     if (former->now.kind == NODE_ABSENT)
         return !merging_rebase(merging, &restored, real);
@@ -233,9 +239,37 @@ static struct former *merging_remember(struct tree *tree, const struct draft_pat
     const struct held *held = &path->held;
     if (path->former)
         return former_copy(path->former);
+    AUTO_BUF struct buf text = {0};
     bool worth = held_is_pending(held) && !held->unbased && held->base.kind != NODE_FOLDER &&
-                 held->now.kind != NODE_FOLDER && (held->now.kind == NODE_ABSENT || drafting_keep_own(tree, path));
+                 held->now.kind != NODE_FOLDER &&
+                 (held->now.kind == NODE_ABSENT ||
+                  (drafting_load(&text, tree, path, WORKSPACE_MAX_FILE) && drafting_keep_text(tree, buf_view(&text))));
     return worth ? former_copy(&(struct former){held->base, held->now, held->authored}) : NULL;
+}
+
+struct former *merging_carry_former(struct tree *tree, const struct change *change)
+{
+    const struct draft_path *path = manifest_find(&tree->draft->manifest, view_of(change->place.name));
+    if (!path || !path->former || path->former->now.kind != NODE_FILE || path->former->now.size > DRAFT_MAX_MERGED ||
+        change->before.kind != NODE_FILE || change->before.size > DRAFT_MAX_MERGED || change->after.kind != NODE_FILE)
+        return NULL;
+    struct former former = *path->former;
+    const struct draft_path remembered = {.name = path->name, .held.base = former.now};
+    AUTO_BUF struct buf before = {0};
+    AUTO_BUF struct buf after = {0};
+    AUTO_BUF struct buf kept = {0};
+    AUTO_BUF struct buf merged = {0};
+    if (!(path->held.kind == HELD_SOURCE ? drafting_load(&before, tree, path, DRAFT_MAX_MERGED)
+                                         : merging_read_real(&before, tree, path->name, &change->before)) ||
+        !change_load(&after, change, DRAFT_MAX_MERGED, NULL) || !drafting_load_base(&kept, tree, &remembered) ||
+        !merging_ask(&merged, tree, (const struct buf *const[]){&before, &after, &kept}, false) ||
+        !drafting_keep_text(tree, buf_view(&merged)))
+        return NULL;
+    former.now.size = merged.len;
+    former.now.digest = digest_of(buf_view(&merged));
+    if (change->after.mode != change->before.mode)
+        former.now.mode = change->after.mode;
+    return former_copy(&former);
 }
 
 const char *merging_follow(struct merging *merging, const struct draft_path *path, const struct node *real,

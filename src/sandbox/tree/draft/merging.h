@@ -22,6 +22,9 @@ void merging_free(struct merging *merging);
  * merged, comes back as it was if the real file does, as after `git stash` and `git stash pop`. */
 const char *merging_follow(struct merging *merging, const struct draft_path *path, const struct node *real,
                            bool forcing);
+/* Before a step's change goes into the draft: what would come back at that path, with the change made to it too; or
+ * NULL. The caller frees it. */
+struct former *merging_carry_former(struct tree *tree, const struct change *change);
 /* Takes a path out of the draft. If the draft has output, which may have been built from it, a copy of the real file
  * stays with the present time, so that the next build does not take that output for fresh. */
 void merging_withdraw(struct merging *merging, const struct draft_path *path);

@@ -20,7 +20,7 @@ struct held {
     int64_t since_ns; /* a real file whose change time is below this has not changed since `base` was taken */
     bool authored;    /* a file tool wrote it, so it is source wherever it lies */
     bool unbased;     /* the real file changed while the command that wrote this one ran, so no base is known */
-    bool left;        /* output that `auto` has passed over */
+    bool left;        /* `auto` passes it over: output that it has once, or source that has come back by itself */
     char *attributes; /* as in struct change */
 };
 
@@ -45,7 +45,7 @@ enum layer_edit {
 struct revision_item {
     char *name;
     struct held held;
-    struct former *former; /* only a catch-up has one; any other item makes the draft forget it */
+    struct former *former; /* an item without one makes the draft forget it */
     enum layer_edit edit;
     unsigned mode;
     char *object; /* below the draft's `kept` folder; the commit moves it among the revision's own */

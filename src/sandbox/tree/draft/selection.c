@@ -50,8 +50,9 @@ bool selection_has_any(const struct tree *tree, enum mode mode)
     for (const struct map_entry *entry;
          drafting_has_layer(tree) && (entry = map_next(&tree->draft->manifest.paths, &position));) {
         const struct draft_path *path = entry->value;
-        if (path->held.kind == HELD_OUTPUT ? mode == MODE_AUTO && !path->held.left
-                                           : drafting_shows(path) && !path->conflict)
+        if (path->held.kind == HELD_OUTPUT
+                ? mode == MODE_AUTO && !path->held.left
+                : drafting_shows(path) && !path->conflict && !(mode == MODE_AUTO && path->held.left))
             return true;
     }
     return repository_facts_of(tree).holds;
@@ -84,7 +85,8 @@ static bool selection_hold_up(const struct choosing *choosing, const char *name,
 static bool selection_add_source(const struct choosing *choosing, const struct draft_path *path, struct error *err)
 {
     const struct held *held = &path->held;
-    if (!held_is_pending(held) || !selection_covers(choosing->op, path->name))
+    bool unasked = choosing->mode == MODE_AUTO && json_true(choosing->op, "offer");
+    if (!held_is_pending(held) || !selection_covers(choosing->op, path->name) || (unasked && held->left))
         return true;
     if (path->conflict)
         return selection_hold_up(choosing, path->name, path->conflict, err);
@@ -163,6 +165,8 @@ static bool selection_add_unit(const struct choosing *choosing, const struct dra
     if (!named && omission_name(&names, &files, left))
         strings_take(choosing->remarks, string_format("Guarded output stays in the draft: %s.", buf_string(&names)));
     changes_drop(&files, left);
+    if (named && !files.count)
+        strings_take(choosing->remarks, string_format("%.200s has nothing that differs from yours.", unit->name));
     for (size_t i = 0; i < files.count; i++) {
         *ARRAY_PUSH(choosing->changes->items, choosing->changes->count) = files.items[i];
         files.items[i] = (struct change){0};
@@ -320,6 +324,21 @@ static bool selection_settle_units(struct tree *tree, const struct map *landed, 
     return !revision.count || drafting_commit(tree, &revision, false, err);
 }
 
+/* With all of its source the draft has had its say, and nothing that it let go of comes back later. */
+static bool selection_forget_formers(struct tree *tree, struct error *err)
+{
+    if (!tree->draft->manifest.formers || selection_has_any(tree, MODE_DRAFT))
+        return true;
+    AUTO_REVISION struct revision revision = revision_new("landing");
+    size_t position = 0;
+    for (const struct map_entry *entry; (entry = map_next(&tree->draft->manifest.paths, &position));) {
+        const struct draft_path *path = entry->value;
+        if (path->former && !held_is_pending(&path->held))
+            revision_add(&revision, path->name, &path->held, LAYER_KEEP);
+    }
+    return !revision.count || drafting_commit(tree, &revision, false, err);
+}
+
 bool selection_settle(struct tree *tree, const struct changes *changes, enum mode mode, struct error *err)
 {
     AUTO_REVISION struct revision revision = revision_new("landing");
@@ -332,7 +351,8 @@ bool selection_settle(struct tree *tree, const struct changes *changes, enum mod
             (void)map_slot(&units, (struct view){change->place.name, (size_t)change->unit});
     }
     bool settled = (!revision.count || drafting_commit(tree, &revision, false, err)) &&
-                   selection_settle_units(tree, &units, mode, err);
+                   selection_settle_units(tree, &units, mode, err) &&
+                   (!changes->count || selection_forget_formers(tree, err));
     map_free(&units, NULL);
     return settled && (drafting_has_layer(tree) || repository_facts_of(tree).any || upkeep_has_steps(tree) ||
                        drafting_remove(tree, err));

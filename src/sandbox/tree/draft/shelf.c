@@ -41,7 +41,8 @@ static void shelf_add(cJSON *list, struct tree *tree, struct task *task, bool cu
         json_set_integer(summary, "updated_ms", stat(log, &status) == 0 ? status_modified_ns(&status) / NS_PER_MS : 0);
         json_set_view(summary, "damaged", view_of(err.message));
     }
-    if (damaged || json_get(summary, "files")->child || json_get(summary, "ignored")->child || json_get(summary, "git"))
+    if (damaged || json_get(summary, "files")->child || json_get(summary, "ignored")->child ||
+        json_get(summary, "git") || json_get(summary, "draft_only"))
         shelf_insert(list, summary);
     else
         cJSON_Delete(summary);

@@ -238,5 +238,6 @@ cJSON *telling_summarise(struct tree *tree)
             json_set_view(conflicts, NULL, view_of(path->name));
     }
     repository_describe(summary, tree);
+    repository_describe_stays(summary, tree);
     return summary;
 }

@@ -246,6 +246,16 @@ void repository_describe(cJSON *json, const struct tree *tree)
         json_set_view(json, "git", view_trim(view_slice(buf_view(&text), 0, MAX_TEXT)));
 }
 
+void repository_describe_stays(cJSON *json, const struct tree *tree)
+{
+    AUTO_GENERATION struct generation generation = {0};
+    for (size_t i = keeping_read(&generation, tree, NULL) ? generation.count : 0; i-- > 0;)
+        for (size_t j = 0; j < generation.entries[i].stays.count; j++)
+            json_set_view(json_get(json, "draft_only") ? json_get(json, "draft_only")
+                                                       : json_set(json, "draft_only", json_new_array()),
+                          NULL, view_of(generation.entries[i].stays.items[j]));
+}
+
 bool repository_drop(struct revision *revision, const struct tree *tree)
 {
     json_set_string(revision->facts, "git", "");

@@ -59,6 +59,8 @@ void repository_list_added(struct strings *names, const struct tree *tree);
 uint64_t repository_identity(const struct tree *tree);
 /* Adds `git` to a description of the draft, if it holds anything to land. */
 void repository_describe(cJSON *json, const struct tree *tree);
+/* Adds `draft_only`, the hooks and settings that never land, if there are any. */
+void repository_describe_stays(cJSON *json, const struct tree *tree);
 /* Has `revision` throw the draft's git state away, and says whether there is any. */
 bool repository_drop(struct revision *revision, const struct tree *tree);
 /* Has `revision` put the draft's git state back to what it was before the revision with these `facts`. */
