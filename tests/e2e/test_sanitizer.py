@@ -118,7 +118,7 @@ def test_a_report_in_a_commands_output_fails_the_test(world):
                               "    world.holdfast('SUMMARY: AddressSanitizer', program='/bin/echo', status=0)\n")
     done = world.holdfast("-m", "pytest", "-p", "conftest", "--tb=no", "-rN", program=sys.executable, status=1,
                           env={"PYTHONPATH": SOURCE / "tests/e2e"})
-    assert "1 passed, 1 error" in done.stdout
+    assert "1 passed" in done.stdout and "1 error" in done.stdout
 
 
 def test_each_test_that_is_left_out_exists():

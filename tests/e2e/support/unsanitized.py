@@ -48,6 +48,7 @@ UNSANITIZED = {
     "it repeats, many times over, a path that its neighbours take": [
         "test_crashes.py::test_a_dropped_connection_loses_nothing",
         "test_differential.py::test_a_wrong_program_is_caught",
+        "test_draft_git.py::test_both_sides_commit_as_fast_as_they_can",
         "test_draft_model.py::test_a_model_that_forgets_the_persons_edits_is_caught",
         "test_draft_undo.py::test_a_compaction_that_is_cut_short_loses_nothing",
         "test_git_tools.py::test_each_comparison_shows_its_own_changes",
