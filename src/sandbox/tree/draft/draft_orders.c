@@ -2,9 +2,7 @@
 
 #include "core/base/utf8.h"
 #include "sandbox/tree/changes/edits.h"
-
 #include "sandbox/tree/changes/proposal.h"
-
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/draft/catch_up.h"
 #include "sandbox/tree/draft/export.h"

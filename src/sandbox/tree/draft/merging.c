@@ -157,11 +157,6 @@ static const char *merging_revive(struct merging *merging, const struct draft_pa
     return NULL;
 }
 
-static bool merging_is_same(const struct node *left, const struct node *right)
-{
-    return node_same_content(left, right) && left->mode == right->mode;
-}
-
 static const char *merging_name_conflict(const struct held *held, const struct node *real)
 {
     if (held->unbased)
@@ -183,9 +178,9 @@ static const char *merging_advance(struct merging *merging, const struct draft_p
     if (real->kind == NODE_FOLDER && held->now.kind != NODE_FOLDER && held->base.kind == NODE_FOLDER &&
         merging_has_gained(merging->tree, path->name))
         return merging_revive(merging, path);
-    if (!held->unbased && merging_is_same(real, &held->base))
+    if (!held->unbased && node_same(real, &held->base))
         return NULL;
-    if (!held_is_pending(held) || merging_is_same(real, &held->now)) {
+    if (!held_is_pending(held) || node_same(real, &held->now)) {
         if (merging_claim(merging, path->name))
             drafting_release(&merging->revision, &merging->tree->draft->manifest, path);
         return NULL;
@@ -214,8 +209,7 @@ static bool merging_is_covered(const struct manifest *manifest, const char *name
 static bool merging_return(struct merging *merging, const struct draft_path *path, const struct node *real)
 {
     const struct former *former = path->former;
-    if (!former || !merging_is_same(real, &former->base) ||
-        merging_is_covered(&merging->tree->draft->manifest, path->name))
+    if (!former || !node_same(real, &former->base) || merging_is_covered(&merging->tree->draft->manifest, path->name))
         return false;
     struct draft_path restored = {.name = path->name,
                                   .held = {.kind = HELD_SOURCE,

@@ -114,7 +114,7 @@ static void reversal_describe(struct changes *changes, struct tree *tree, const 
                                                                  : reversal_examine(tree->workspace, name);
     if (wish->kind == WISH_UNIT)
         change.unit = (int)strlen(name);
-    else if (node_same_content(&change.before, &change.after) && change.before.mode == change.after.mode)
+    else if (node_same(&change.before, &change.after))
         return;
     bool folder = (change.after.kind == NODE_ABSENT ? change.before.kind : change.after.kind) == NODE_FOLDER;
     change.place = (struct place){0, string_copy(name), string_copy(name), folder};

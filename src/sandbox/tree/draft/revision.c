@@ -66,8 +66,7 @@ bool revision_item_displaces(const struct revision_item *item)
 
 bool held_is_pending(const struct held *held)
 {
-    return held->kind == HELD_SOURCE &&
-           (held->unbased || !node_same_content(&held->base, &held->now) || held->base.mode != held->now.mode);
+    return held->kind == HELD_SOURCE && (held->unbased || !node_same(&held->base, &held->now));
 }
 
 /* A word is never empty and holds no space, so text is in base 64 after a mark, and NULL is a dash. */

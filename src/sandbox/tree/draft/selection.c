@@ -268,8 +268,7 @@ bool selection_make(struct changes *changes, struct strings *remarks, struct tre
     AUTO_FREE bool *left = memory_new(changes->count + 1, sizeof *left);
     for (size_t i = 0; i < changes->count; i++) {
         const struct change *change = &changes->items[i];
-        left[i] = change->use.written || (change->unit < 0 && node_same_content(&change->before, &change->after) &&
-                                          change->before.mode == change->after.mode);
+        left[i] = change->use.written || (change->unit < 0 && node_same(&change->before, &change->after));
         if (change->use.written &&
             !selection_hold_up(&choosing, change->place.name, "another program has it open for writing", err))
             return false;

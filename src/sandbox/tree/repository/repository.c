@@ -249,11 +249,14 @@ void repository_describe(cJSON *json, const struct tree *tree)
 void repository_describe_stays(cJSON *json, const struct tree *tree)
 {
     AUTO_GENERATION struct generation generation = {0};
-    for (size_t i = keeping_read(&generation, tree, NULL) ? generation.count : 0; i-- > 0;)
+    AUTO_JSON cJSON *stays = json_new_array();
+    if (!keeping_read(&generation, tree, NULL))
+        return;
+    for (size_t i = generation.count; i-- > 0;)
         for (size_t j = 0; j < generation.entries[i].stays.count; j++)
-            json_set_view(json_get(json, "draft_only") ? json_get(json, "draft_only")
-                                                       : json_set(json, "draft_only", json_new_array()),
-                          NULL, view_of(generation.entries[i].stays.items[j]));
+            json_set_view(stays, NULL, view_of(generation.entries[i].stays.items[j]));
+    if (stays->child)
+        json_set(json, "draft_only", json_copy(stays));
 }
 
 bool repository_drop(struct revision *revision, const struct tree *tree)

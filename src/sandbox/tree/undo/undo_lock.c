@@ -19,7 +19,7 @@ static bool lock_shows_on_disk(struct tree *tree, const struct undo_record *reco
         struct error err;
         if (!undo_examine(tree, &now, &place, &err))
             continue;
-        if (node_same_content(&now, &entry->before) && now.mode == entry->before.mode)
+        if (node_same(&now, &entry->before))
             untouched = true;
         else if (node_same_content(&now, &entry->after))
             return true;

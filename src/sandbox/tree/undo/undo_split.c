@@ -4,21 +4,16 @@
 
 #include <stdlib.h>
 
-static bool split_is_same(const struct node *left, const struct node *right)
-{
-    return node_same_content(left, right) && left->mode == right->mode;
-}
-
 static void split_add_entry(struct undo_record *part, const struct undo_entry *whole, const struct node *before,
                             const struct node *after)
 {
-    if (split_is_same(before, after))
+    if (node_same(before, after))
         return;
     struct undo_entry *entry = ARRAY_PUSH(part->entries, part->count);
     *entry =
         (struct undo_entry){.name = string_copy(whole->name), .before = *before, .after = *after, .rank = whole->rank};
-    if (!split_is_same(before, &whole->before)) {
-        entry->unseen = before->kind != NODE_ABSENT && !split_is_same(before, &whole->after);
+    if (!node_same(before, &whole->before)) {
+        entry->unseen = before->kind != NODE_ABSENT && !node_same(before, &whole->after);
         return;
     }
     entry->unkept = whole->unkept;

@@ -60,6 +60,11 @@ bool node_same_content(const struct node *left, const struct node *right)
            (left->identity && left->identity == right->identity);
 }
 
+bool node_same(const struct node *left, const struct node *right)
+{
+    return node_same_content(left, right) && left->mode == right->mode;
+}
+
 bool change_is_touch(const struct change *change)
 {
     return (change->modified.tv_sec || change->modified.tv_nsec) && change->before.kind == NODE_FILE &&

@@ -12,6 +12,8 @@ void changes_free(struct changes *changes);
 void changes_drop(struct changes *changes, const bool *dropped);
 /* Whether both are of one kind and, for a file or a link, are known to have the same content. Modes do not count. */
 bool node_same_content(const struct node *left, const struct node *right);
+/* The same, and in mode. */
+bool node_same(const struct node *left, const struct node *right);
 /* Whether it gives a file a new time and nothing else. Landing then sets that time on the file that is there. */
 bool change_is_touch(const struct change *change);
 /* Whether it gives a file other permission bits and the same content. */
