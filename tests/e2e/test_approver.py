@@ -1,20 +1,10 @@
 """An approver's whole job in a real terminal at 80x24: the diff, the buttons and /grants."""
 import json
 import re
-import time
 
 from support.replies import call, say
-from support.terminal import ANSWER_DELAY
 
 SMALL = (80, 24)
-
-
-def click(screen, label):
-    screen.wait_for(label)
-    time.sleep(ANSWER_DELAY)
-    row, line = next(each for each in enumerate(screen.screen().splitlines(), 1) if label in each[1])
-    place = f"\x1b[<0;{line.index(label) + 2};{row}"
-    screen.type(f"{place}M{place}m")
 
 
 def open_first_grant(screen, label):
@@ -29,11 +19,11 @@ def test_requests_are_rejected_with_a_note_and_approved_by_mouse(world, model, t
     screen = terminal(*model.flags, "--mode", "ask", "Go.", size=SMALL)
     screen.wait_for("touch first", "Sandbox", "Rule", "Grant")
 
-    click(screen, "[n why")
+    screen.click("[n why")
     screen.wait_for("Type a note")
     screen.send("not that one")
     screen.wait_for("Diff proposed")
-    click(screen, "[y approve]")
+    screen.click("[y approve]")
 
     screen.wait_for("Ended.")
     assert model.saw("They said: not that one") and not world.exists("first") and world.exists("second")

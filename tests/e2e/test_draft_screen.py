@@ -1,11 +1,9 @@
 """Reviewing a draft in a real terminal at 80x24, in plain text, and as a watcher."""
 import re
-import time
 
 import pytest
 
 from support import call, calls, say, stall, wait_until
-from support.terminal import ANSWER_DELAY
 
 SMALL = (80, 24)
 
@@ -30,14 +28,6 @@ def start(world, model, terminal):
         screen.wait_for("Proposes to land")
         return screen
     return started
-
-
-def click(screen, label):
-    screen.wait_for(label)
-    time.sleep(ANSWER_DELAY)
-    row, line = next(each for each in enumerate(screen.screen().splitlines(), 1) if label in each[1])
-    place = f"\x1b[<0;{line.index(label) + 2};{row}"
-    screen.type(f"{place}M{place}m")
 
 
 def open_diff(screen):
@@ -90,9 +80,9 @@ def test_what_is_left_out_stays_in_the_draft_and_can_land_later(world, start):
     assert world.read("a.txt") == numbered("ONE") and not world.exists("b.txt")
     screen.send("/land")
     screen.wait_for("▸ Diff draft", "Nothing is selected")
-    click(screen, "[ ] a.txt")
+    screen.click("[ ] a.txt")
     screen.wait_for("Proposes to land 1 file")
-    click(screen, "[y land]")
+    screen.click("[y land]")
     screen.wait_for("1 file unlanded")
     assert world.read("a.txt") == numbered("ONE", "TWENTY") and not world.exists("b.txt")
 
@@ -215,7 +205,7 @@ def test_a_guarded_file_in_a_new_folder_can_be_selected_like_any(world, start):
     screen = start(calls(call("write_file", path=".github/workflows/ci.yml", content="on: push\n"),
                          call("write_file", path="b.txt", content="fresh\n")))
     open_diff(screen)
-    click(screen, "[✓] b.txt")
+    screen.click("[✓] b.txt")
 
     screen.answer("y")
 
@@ -233,7 +223,7 @@ def test_an_ignored_folder_lands_only_if_it_is_picked(world, start, picked):
     open_diff(screen)
     screen.wait_for(re.compile(r"\[ \] deps/  2 files, 11 bytes  1 program: (bin/)?tool"))
     if picked:
-        click(screen, "[ ] deps/")
+        screen.click("[ ] deps/")
         screen.wait_for("and deps/")
 
     screen.answer("y")
@@ -246,7 +236,7 @@ def test_an_ignored_folder_lands_only_if_it_is_picked(world, start, picked):
 def test_a_guarded_file_in_a_picked_folder_asks_again(world, start):
     screen = start(call("shell", command=f"{INSTALL} && echo 'export A=1' > deps/.envrc && echo fresh > b.txt"))
     open_diff(screen)
-    click(screen, "[ ] deps/")
+    screen.click("[ ] deps/")
 
     screen.answer("y")
 
@@ -270,7 +260,7 @@ def test_a_commit_shows_its_other_content_and_lands_only_with_all_the_source(wor
     screen = start(call("shell", command=COMMIT), size=(120, 50))
     screen.wait_for("Subject", "only in git (commit", "+hidden", "+fresh", "[y land]")
     if not whole:
-        click(screen, "[✓] c.txt")
+        screen.click("[✓] c.txt")
         screen.wait_for("so the git changes stay too")
 
     screen.answer("y")
@@ -290,7 +280,7 @@ def test_a_conflict_shows_before_the_question_and_the_model_resolves_it(world, m
     screen.keys("Escape")
     screen.wait_for(re.compile(r"Conflict a\.txt.*\n.*Proposes to land 1 file"))
 
-    click(screen, "[/resolve]")
+    screen.click("[/resolve]")
 
     screen.wait_for("Settled.", "Proposes to land 2 files")
     assert model.saw("<<<<<<<") and world.read("a.txt") == numbered("mine")
@@ -322,8 +312,8 @@ def test_drop_asks_first(world, start):
     screen.wait_for("Proposes to land 2 files")
 
     screen.send("/drop")
-    click(screen, "Yes, all of it")
-    click(screen, "▸ Yes, all of it")
+    screen.click("Yes, all of it")
+    screen.click("▸ Yes, all of it")
 
     screen.wait_for_absence("unlanded")
     screen.send("/drafts")

@@ -90,6 +90,13 @@ class Terminal:
         self.type(text)
         self.keys("Enter")
 
+    def click(self, label):
+        self.wait_for(label)
+        time.sleep(ANSWER_DELAY)
+        row, line = next(each for each in enumerate(self.screen().splitlines(), 1) if label in each[1])
+        place = f"\x1b[<0;{line.index(label) + 2};{row}"
+        self.type(f"{place}M{place}m")
+
     def answer(self, text):
         """Answers the request that is on the screen, after the pause that the program demands."""
         time.sleep(ANSWER_DELAY)
