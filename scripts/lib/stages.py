@@ -194,7 +194,8 @@ def stage_platforms(tally: Tally) -> None:
     if zig:
         link_library_headers(folder / "include")
         for path in sources:
-            if not {"linux", "other"} & set(path.parts):
+            replaced = "other" in path.parts and path.parent.parent / "macos" / path.name in sources
+            if "linux" not in path.parts and not replaced:
                 commands[f"{path} for macOS"] = [
                     "env", f"ZIG_GLOBAL_CACHE_DIR={folder}/cache", f"ZIG_LOCAL_CACHE_DIR={folder}/cache", zig, "cc",
                     "-target", "aarch64-macos", *flags, "-O0", "-g0", "-fno-sanitize=undefined", "-isystem",

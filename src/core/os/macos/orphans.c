@@ -1,5 +1,0 @@
-#include "core/os/orphans.h"
-
-void orphans_adopt(void)
-{
-}
