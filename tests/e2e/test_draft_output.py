@@ -1,14 +1,18 @@
 """Ignored output stays in the draft, and builds are right on both sides."""
+import contextlib
+import sqlite3
 import subprocess
 
 import pytest
 
 from support import call, say
 from support.drafts import drafted, held, land, listed
+from test_jobs import after
 
 pytestmark = pytest.mark.sandbox
 
 PLANTED = ["__pycache__/a.pyc", "node_modules/.bin/git", ".claude/settings.local.json"]
+COUNT = "import sqlite3\nprint(*sqlite3.connect('app.db').execute('select count(*) from t').fetchone())\n"
 MAKEFILE = "out/app: source\n\t@mkdir -p out && cp source out/app\n"
 
 
@@ -92,12 +96,103 @@ def test_two_installs_do_not_mix(world):
     assert drafted(world, "ls node_modules/lib") == "theirs\n"
 
 
-def test_an_ignored_file_that_a_command_only_opens_does_not_cover_the_persons(world):
-    world.commit({".gitignore": "*.db\n"})
-    world.write("app.db", "old")
-    drafted(world, ": >> app.db")
-    world.write("app.db", "new")
-    assert drafted(world, "cat app.db") == "new"
+@pytest.mark.parametrize("name", ["app.db", "build/deep/f"])
+@pytest.mark.parametrize("script", [": >> {0}", "touch {0}", "touch {0}; sleep 0.02; touch {0}",
+                                    "cp {0} /tmp/f; rm {0}; cp /tmp/f {0}", "echo other > {0}|printf old > {0}"])
+def test_a_mere_copy_of_an_ignored_file_does_not_cover_the_persons(world, name, script):
+    world.commit({".gitignore": "*.db\nbuild/\n"})
+    world.write(name, "old")
+    for step in script.format(name).split("|"):
+        drafted(world, step)
+    world.write(name, "new")
+    run = world.exec(f"cat {name}", "--mode", "draft", status=0)
+    assert (run.stdout, held(world, "ignored")) == ("new", []) and "Both" not in run.stderr
+
+
+@pytest.mark.parametrize("change, found", [("rm build/f", "gone"), ("rm -r build", "gone"),
+                                           ("mv build old; mv older build", "older")])
+def test_a_copy_keeps_its_time_until_the_persons_file_goes(world, change, found):
+    world.commit({".gitignore": "build/\nold*/\n"})
+    world.write("older/f", "older")
+    world.write("build/f", "old", mode=0o444)
+    drafted(world, "touch -d @2000000000 build/f; echo own > build/own")
+    land(world, "--with", "build/f", status=1)
+    assert drafted(world, "stat -c '%Y %a' build/f") == "2000000000 444\n"
+    subprocess.run(change, shell=True, cwd=world.workspace, check=True)
+    assert drafted(world, "cat build/own build/f 2>/dev/null || printf gone") == f"own\n{found}"
+
+
+def test_a_copy_that_a_later_step_changes_is_the_drafts_own_until_that_is_undone(world):
+    world.commit({".gitignore": "build/\n"})
+    world.write("build/f", "old")
+    drafted(world, "touch build/f")
+    drafted(world, "printf own > build/f")
+    world.write("build/f", "new")
+    run = world.exec("cat build/f", "--mode", "draft", status=0)
+    assert run.stdout == "own" and "Both the draft and the real tree have changes to build." in run.stderr
+    world.holdfast("undo", status=0)
+    assert drafted(world, "cat build/f") == "new"
+
+
+@pytest.mark.parametrize("reads", [call("shell", command="cat build/f"), call("read_file", path="build/f")],
+                         ids=["shell", "read_file"])
+def test_within_one_run_the_model_sees_the_persons_file_or_hears_once_that_it_does_not(world, model, reads):
+    world.commit({".gitignore": "build/\n__pycache__/\n*.db\n", "source": "old\n"})
+    names = ["build/f", "__pycache__/a.pyc", "app.db", "source"]
+    for name in names:
+        world.write(name, "old\n")
+    model.script(call("shell", command="touch build/f; echo own | tee __pycache__/a.pyc app.db source"),
+                 after(lambda: [world.write(name, "mine\n") for name in names], reads),
+                 call("shell", command="echo more >> app.db"), reads, say("Done."))
+    world.run(model, status=0)
+    assert "mine" in model.tool_results[1] and "have changes to app.db, source." in model.tool_results[1]
+    assert ["Both the draft" in each for each in model.tool_results] == [False, True, False, False]
+
+
+def test_a_query_of_the_persons_open_database_is_current_or_is_said_not_to_be(world):
+    world.commit({".gitignore": "*.db*\n", "count.py": COUNT})
+    with contextlib.closing(sqlite3.connect(world.path("app.db"), isolation_level=None)) as database:
+        database.executescript("pragma journal_mode=wal; create table t(x); insert into t values(1)")
+        assert drafted(world, "python3 count.py") == "1\n"
+        database.execute("insert into t values(2)")
+        run = world.exec("python3 count.py", "--mode", "draft", status=0)
+        assert run.stdout == "2\n" or "have changes to app.db" in run.stderr
+
+
+@pytest.mark.parametrize("name", ["new/deep/.env", "build/.env", "build/new/.env"])
+def test_a_hidden_name_in_output_is_masked_as_in_the_real_tree(world, name):
+    world.commit({".gitignore": "build/\nnew/\n"})
+    world.write("build/mine", "")
+    drafted(world, plant([name]))
+    assert drafted(world, f"cat {name} 2>/dev/null || echo masked") == "masked\n"
+
+
+def test_output_that_the_policy_has_since_denied_is_masked_within_one_run_too(world, model):
+    world.commit({".gitignore": "out/\n"})
+    model.script(call("shell", command=plant(["out/private/a", "out/.env", "out/b"])),
+                 call("shell", command="grep -rls planted out"), say("Done."),
+                 call("shell", command="grep -rls planted out"), say("Done."))
+    world.run(model, status=0)
+    assert ".env" not in model.tool_results[-1] and "out/private/a" in model.tool_results[-1]
+    world.policy({"paths": {"deny": ["out/private/**"]}}, layer="user")
+    world.run(model, "--continue", status=0)
+    assert "private" not in model.tool_results[-1] and "out/b" in model.tool_results[-1]
+
+
+def test_installed_packages_in_output_keep_their_files_of_hidden_names(world):
+    names = ["node_modules/lib/.env", ".venv/lib/python3.11/site-packages/certifi/cacert.pem"]
+    world.commit({".gitignore": "node_modules/\n.venv/\n"})
+    drafted(world, plant([*names, ".venv/pyvenv.cfg"]))
+    assert drafted(world, "cat " + " ".join(names)) == "planted\n" * 2
+
+
+def test_output_too_long_to_be_read_stays_usable_and_does_not_land(world):
+    world.commit({".gitignore": "out/\n"})
+    drafted(world, "mkdir out; truncate -s 17G out/image; echo x > source")
+    assert "over 16 GiB" in land(world, "--with", "out", status=4).stderr and not world.exists("out")
+    drafted(world, ": > .gitignore")
+    assert drafted(world, "rm out/image; echo > other; cat source") == "x\n"
+    assert held(world) == [".gitignore", "other", "out", "source"]
 
 
 def test_the_persons_ignored_files_outlast_the_removal_of_their_folder_but_caches_do_not(world):

@@ -3,34 +3,23 @@ import json
 import os
 import random
 import shutil
+import signal
 import stat
 import time
 
 import pytest
 
 from support import call, say, wait_until
+from support.drafts import drafted, land, listed
 from test_evidence import export, forge, verify
 
 WORKFLOW = ".github/workflows/ci.yml"
-
-
-def step(world, script):
-    """A step in the workspace's standing draft."""
-    return world.exec(script, "--mode", "draft", status=0)
 
 
 def turn(world, model, path, content="new\n"):
     """A conversation that writes one file. Returns its draft's id."""
     model.script(call("write_file", path=path, content=content), say("Done."))
     return world.run(model, status=0).result["draft"]["id"]
-
-
-def listed(world, **options):
-    return json.loads(world.holdfast("drafts", "--json", status=0, **options).stdout)
-
-
-def land(world, *arguments, status=0, **options):
-    return world.holdfast("drafts", "land", "--yes", *arguments, status=status, **options)
 
 
 def test_a_draft_is_listed_and_landed_on_the_record(world, model):
@@ -62,7 +51,7 @@ def test_no_draft_is_said_plainly(world, verb):
 
 def test_the_newest_is_meant_unless_the_start_of_an_id_is_given(world, model):
     world.commit({"shared.txt": "".join(f"{number}\n" for number in range(20))})
-    step(world, "sed -i s/^1$/one/ shared.txt")
+    drafted(world, "sed -i s/^1$/one/ shared.txt")
     first, second = turn(world, model, "a.txt"), turn(world, model, "b.txt")
     # Merging the person's edit into the oldest draft does not make that the newest.
     world.write("shared.txt", world.read("shared.txt") + "mine\n")
@@ -81,7 +70,7 @@ def test_the_newest_is_meant_unless_the_start_of_an_id_is_given(world, model):
 
 def test_only_lands_those_paths_from_wherever_one_stands(world):
     world.commit({"sub/keep": ""})
-    step(world, "mkdir sub/new other; for f in top sub/new/a sub/newer sub/b other/c; do echo x > $f; done")
+    drafted(world, "mkdir sub/new other; for f in top sub/new/a sub/newer sub/b other/c; do echo x > $f; done")
     (world.root / "link").symlink_to(world.workspace)
 
     assert "outside the workspace" in land(world, "--only", "../..", cwd="sub", status=2).stderr
@@ -97,7 +86,7 @@ def test_only_lands_those_paths_from_wherever_one_stands(world):
 @pytest.mark.parametrize("flag", ["--with", "--only"])
 def test_an_ignored_folder_lands_only_if_it_is_named(world, flag):
     world.commit({".gitignore": "build/\n"})
-    step(world, "mkdir build; echo o > build/o; echo s > source")
+    drafted(world, "mkdir build; echo o > build/o; echo s > source")
     assert "--with biuld names nothing" in land(world, "--with", "biuld").stderr
     assert world.exists("source") and not world.exists("build")
     assert [(each["files"], each["ignored"]) for each in listed(world)] == [([], ["build"])]
@@ -113,7 +102,7 @@ def test_an_ignored_folder_lands_only_if_it_is_named(world, flag):
 @pytest.mark.parametrize("mode", ["auto", "plan"])
 def test_yes_does_not_cover_a_guarded_path_unless_it_is_named(world, mode, named):
     world.configure({"mode": mode})
-    step(world, f"mkdir -p .github/workflows; echo x > {WORKFLOW}; echo x > .envrc; echo x > plain")
+    drafted(world, f"mkdir -p .github/workflows; echo x > {WORKFLOW}; echo x > .envrc; echo x > plain")
 
     assert ".envrc is guarded" in land(world, status=3).stderr
     assert ".envrc is guarded" in land(world, "--with", named, status=3).stderr
@@ -127,7 +116,7 @@ def test_yes_does_not_cover_a_guarded_path_unless_it_is_named(world, mode, named
 
 def test_added_conflict_markers_are_named_before_the_question_and_with_yes(world, terminal):
     world.commit({"old": "<<<<<<< an example\n"})
-    step(world, "echo more >> old; printf '<<<<<<< draft\\na\\n=======\\nb\\n>>>>>>> work tree\\n' > a")
+    drafted(world, "echo more >> old; printf '<<<<<<< draft\\na\\n=======\\nb\\n>>>>>>> work tree\\n' > a")
     screen = terminal("drafts", "land")
     screen.wait_for("+5 -0  conflict markers", "warning: this adds conflict markers to a", "Land it?")
     screen.send("n")
@@ -141,7 +130,7 @@ def test_added_conflict_markers_are_named_before_the_question_and_with_yes(world
 
 def test_a_conflict_lands_nothing_unless_it_is_left_out(world):
     world.commit({"a": "old\n"})
-    step(world, "echo theirs > a; echo x > b")
+    drafted(world, "echo theirs > a; echo x > b")
     world.write("a", "mine\n")
     assert listed(world)[0]["conflicts"] == ["a"]
 
@@ -155,7 +144,7 @@ def test_a_conflict_lands_nothing_unless_it_is_left_out(world):
 @pytest.mark.parametrize("policy", [{"paths": {"deny": ["b"]}}, {"modes": ["plan"]},
                                     {"unattended": {"maxPermissionMode": "plan"}}])
 def test_policy_is_judged_again_at_landing(world, policy):
-    step(world, "echo x > a; echo x > b")
+    drafted(world, "echo x > a; echo x > b")
     path = world.policy({"version": 1, **policy}, "flag")
 
     land(world, "--policy", path, status=3)
@@ -167,7 +156,7 @@ def test_policy_is_judged_again_at_landing(world, policy):
 @pytest.mark.parametrize("verb", ["land", "drop"])
 def test_without_a_terminal_or_yes_nothing_is_done(world, verb):
     world.configure({"mode": "auto"})
-    step(world, "echo x > a")
+    drafted(world, "echo x > a")
 
     assert "no terminal to ask on" in world.holdfast("drafts", verb, input="y\n", status=3).stderr
 
@@ -175,7 +164,7 @@ def test_without_a_terminal_or_yes_nothing_is_done(world, verb):
 
 
 def test_a_damaged_draft_is_listed_and_can_be_dropped(world):
-    step(world, "echo x > a")
+    drafted(world, "echo x > a")
     [manifest] = world.state.glob("drafts/*/exec/manifest")
     manifest.write_text("holdfast-draft 99\nsomething else\n")
 
@@ -184,11 +173,11 @@ def test_a_damaged_draft_is_listed_and_can_be_dropped(world):
     world.holdfast("drafts", "drop", "--yes", status=0)
 
     assert not manifest.parent.exists()
-    step(world, "echo x > a")
+    drafted(world, "echo x > a")
 
 
 def test_a_policy_that_permits_only_auto_strands_no_draft(world):
-    step(world, "echo x > a; echo x > .envrc")
+    drafted(world, "echo x > a; echo x > .envrc")
     world.policy({"version": 1, "modes": ["auto"]}, "user")
 
     land(world, status=3)
@@ -199,7 +188,7 @@ def test_a_policy_that_permits_only_auto_strands_no_draft(world):
 
 def test_a_terminal_is_shown_the_draft_and_asked(world, terminal):
     world.commit({"a": "old line\n", "c": "old\n"})
-    step(world, r"echo new line > a; echo theirs > c; printf '#\0\nrun \033[2J this\n' > .envrc")
+    drafted(world, r"echo new line > a; echo theirs > c; printf '#\0\nrun \033[2J this\n' > .envrc")
     world.write("c", "mine\n")
     world.configure({"mode": "auto"})
     world.policy({"version": 1, "unattended": {"maxPermissionMode": "plan"}}, "user")
@@ -216,7 +205,7 @@ def test_a_terminal_is_shown_the_draft_and_asked(world, terminal):
 
 
 def test_a_terminal_is_asked_before_a_draft_is_dropped(world, terminal):
-    step(world, "echo x > precious")
+    drafted(world, "echo x > precious")
     for answer in ["", "yes"]:
         assert listed(world)
         screen = terminal("drafts", "drop")
@@ -307,7 +296,7 @@ def test_the_patch_makes_exactly_what_landing_makes(world, object_format):
 
 def test_the_patch_names_what_it_leaves_out_and_holds_nothing_that_is_denied(world):
     world.commit({"vault/key": "made-up-secret\n", "clash": "old\n", "private": "x\n", ".gitignore": "build/\n"})
-    step(world, "echo more >> vault/key; echo theirs > clash; chmod 600 private; mkdir empty build; echo o > build/o; "
+    drafted(world, "echo more >> vault/key; echo theirs > clash; chmod 600 private; mkdir empty build; echo o > build/o; "
                 "echo fine > a")
     world.write("clash", "mine\n")
     assert "made-up-secret" in world.holdfast("drafts", "diff", status=0).stdout
@@ -327,7 +316,7 @@ def test_the_patch_of_a_paused_draft_is_for_its_own_branch(world):
     world.git("switch", "--quiet", "-c", "other")
     world.commit({"a": world.read("a") + "other\n"})
     world.git("switch", "--quiet", "main")
-    step(world, "sed -i s/^1$/one/ a")
+    drafted(world, "sed -i s/^1$/one/ a")
     patch = world.holdfast("drafts", "diff", status=0).stdout
     world.git("switch", "--quiet", "other")
 
@@ -340,12 +329,12 @@ def test_the_patch_of_a_paused_draft_is_for_its_own_branch(world):
 def test_yes_is_told_what_cannot_be_undone(world):
     world.write("only-copy", "x" * 5000)
     world.configure({"undo": {"maxBytes": 1000}})
-    step(world, "rm only-copy")
+    drafted(world, "rm only-copy")
     assert "undo" in land(world).stderr and not world.exists("only-copy")
 
 
 def test_the_patch_is_escaped_only_on_a_terminal(world, terminal):
-    step(world, r"printf 'a \033[31m b\n' > text; printf '\0' > binary")
+    drafted(world, r"printf 'a \033[31m b\n' > text; printf '\0' > binary")
     assert "+a \x1b[31m b\n" in world.holdfast("drafts", "diff", status=0).stdout
     terminal("drafts", "diff").wait_for(r"+a \x1b[31m b", "Binary files /dev/null and b/binary differ")
 
@@ -377,8 +366,8 @@ def test_the_result_has_a_draft_only_when_something_waits(world, model):
 
 
 def test_exec_speaks_of_its_draft_only_after_a_change(world):
-    assert "holdfast drafts land exec\n" in step(world, "touch a").stderr
-    assert step(world, "cat a").stderr == ""
+    assert "holdfast drafts land exec\n" in world.exec("touch a", "--mode", "draft", status=0).stderr
+    assert world.exec("cat a", "--mode", "draft", status=0).stderr == ""
 
 
 def test_review_says_that_ignored_output_stayed_and_names_the_draft_as_the_way(world):
@@ -412,7 +401,7 @@ def test_an_approver_is_asked_once_at_the_end(world, model, terminal, answer):
 
 
 def test_direct_mode_offers_no_draft_but_can_land_an_earlier_one(world, model):
-    step(world, "touch a")
+    drafted(world, "touch a")
     world.configure({"sandbox": "direct"})
     assert not world.run(model.script(say("Done.")), "--wait-for-approver", status=0).all("approval_request")
     land(world)
@@ -424,7 +413,7 @@ def account(world):
 
 
 def test_a_report_tells_drafting_from_landing_and_dropping(world):
-    step(world, "touch a b .envrc")
+    drafted(world, "touch a b .envrc")
     drafting = account(world)
     assert drafting["changed"] == drafting["refused"] == []
     assert [each["path"] for each in drafting["drafted"]] == [".envrc", "a", "b"]
@@ -479,7 +468,7 @@ def of_another_file(records):
 
 @pytest.mark.parametrize("change", [as_landed, as_landed_without_the_mark, of_another_file])
 def test_a_decision_for_the_draft_allows_nothing_else(world, change):
-    step(world, "touch a")
+    drafted(world, "touch a")
     statement = export(world)
     forge(world, statement, lambda records: None)
     verify(world)
@@ -531,14 +520,14 @@ def test_only_a_draft_without_source_is_pruned_after_undo_days(world, model):
     world.commit({".gitignore": "build/\n"})
     world.configure({"undo": {"days": 30}})
     source = turn(world, model, "a")
-    step(world, "mkdir build; touch build/o")
+    drafted(world, "mkdir build; touch build/o")
     age(world, 29)
     end_a_run_elsewhere(world)
     assert kept(world) == [source, "exec"]
 
     # A command that only reads it is a use too.
     age(world, 31)
-    step(world, "cat build/o")
+    drafted(world, "cat build/o")
     assert kept(world) == [source, "exec"]
 
     age(world, 3000)
@@ -547,7 +536,7 @@ def test_only_a_draft_without_source_is_pruned_after_undo_days(world, model):
 
 
 def test_a_damaged_draft_is_never_pruned(world):
-    step(world, "touch a")
+    drafted(world, "touch a")
     next(world.state.glob("drafts/*/exec/manifest")).write_text("holdfast-draft 99\n")
     age(world, 3000)
     end_a_run_elsewhere(world)
@@ -581,7 +570,7 @@ def test_a_draft_outlives_its_conversation_and_its_logs(world, model):
 
 def test_drafts_follow_a_renamed_folder_and_go_to_no_other(world, model):
     first = turn(world, model, "a")
-    step(world, "touch b")
+    drafted(world, "touch b")
     renamed = world.workspace.rename(world.root / "renamed")
     other = world.holdfast("drafts", "--json", cwd=world.outside, status=0)
     assert json.loads(other.stdout) == []
@@ -595,7 +584,7 @@ def test_drafts_follow_a_renamed_folder_and_go_to_no_other(world, model):
 
 
 def test_a_draft_stays_with_its_path_if_another_folder_takes_that(world):
-    step(world, "touch a")
+    drafted(world, "touch a")
     backup = world.workspace.rename(world.root / "backup")
     shutil.copytree(backup, world.workspace)
 
@@ -604,7 +593,7 @@ def test_a_draft_stays_with_its_path_if_another_folder_takes_that(world):
 
 
 def test_a_draft_with_only_a_commit_is_kept_follows_its_folder_and_lands(world):
-    step(world, "git commit --quiet --allow-empty --message Drafted")
+    drafted(world, "git commit --quiet --allow-empty --message Drafted")
     age(world, 3000)
     end_a_run_elsewhere(world)
     world.workspace = world.workspace.rename(world.root / "renamed")
@@ -617,7 +606,7 @@ def test_a_draft_with_only_a_commit_is_kept_follows_its_folder_and_lands(world):
 
 
 def test_yes_does_not_cover_a_guarded_path_that_is_only_in_a_commit(world):
-    step(world, "git switch -qc side && echo x > .envrc && git add .envrc && git commit -qm Side && git switch -q main")
+    drafted(world, "git switch -qc side && echo x > .envrc && git add .envrc && git commit -qm Side && git switch -q main")
 
     assert ".envrc is guarded" in land(world, status=3).stderr
     assert "side" not in world.git("branch")
@@ -629,18 +618,18 @@ def test_yes_does_not_cover_a_guarded_path_that_is_only_in_a_commit(world):
 
 
 def test_a_terminal_is_shown_a_commit_before_it_lands(world, terminal):
-    step(world, "echo committed-text > a && git add a && git commit -qm Subject && echo other-text > a")
+    drafted(world, "echo committed-text > a && git add a && git commit -qm Subject && echo other-text > a")
     terminal("drafts", "land").wait_for("committed-text", "other-text", "Subject", "Land it?")
 
 
 def test_a_part_of_a_draft_is_dropped_and_the_rest_stays(world):
     world.write("kept.txt", "mine\n")
-    step(world, "mkdir sub && echo a > sub/a && echo b > b && echo theirs > kept.txt")
+    drafted(world, "mkdir sub && echo a > sub/a && echo b > b && echo theirs > kept.txt")
 
     world.holdfast("drafts", "drop", "--yes", "--only", "sub", "--only", "kept.txt", status=0)
 
     assert [entry["files"] for entry in listed(world)] == [["b"]]
-    assert step(world, "cat kept.txt b; ls -d sub 2>/dev/null || true").stdout == "mine\nb\n"
+    assert drafted(world, "cat kept.txt b; ls -d sub 2>/dev/null || true") == "mine\nb\n"
     assert "holds nothing there" in world.holdfast("drafts", "drop", "--yes", "--only", "sub", status=2).stderr
 
 
@@ -657,7 +646,7 @@ def test_git_settings_that_hold_only_in_a_draft_are_listed_and_can_be_dropped(wo
 
 def test_picking_an_ignored_folder_approves_no_guarded_file_in_it(world):
     world.commit({".gitignore": "build/\n"})
-    step(world, "mkdir build && touch build/a.o build/.envrc")
+    drafted(world, "mkdir build && touch build/a.o build/.envrc")
 
     assert "build/.envrc is guarded" in land(world, "--with", "build", status=3).stderr
     assert not world.exists("build")
@@ -669,7 +658,18 @@ def test_picking_an_ignored_folder_approves_no_guarded_file_in_it(world):
 def test_picked_output_that_the_person_has_too_says_why_it_does_not_land(world):
     world.commit({".gitignore": "build/\n"})
     world.write("build/a.o", "old\n")
-    step(world, "echo new > build/a.o")
+    drafted(world, "echo new > build/a.o")
     world.write("build/a.o", "new\n")
 
     assert "build has nothing that differs from yours" in land(world, "--with", "build", status=1).stderr
+
+
+@pytest.mark.parametrize("op", ["land", "drop"])
+def test_a_draft_waits_for_a_command_that_began_before_it_held_anything(world, op):
+    first = world.start("exec", "--mode", "draft", "--", "sh", "-c", "echo > first; echo up; sleep 600")
+    wait_until(lambda: "up" in first.stdout)
+    drafted(world, "echo > second")
+    assert "a command is running in this draft" in world.holdfast("drafts", op, "--yes", status=1).stderr
+    first.signal(signal.SIGKILL)
+    wait_until(lambda: world.holdfast("drafts", op, "--yes").status == 0)
+    assert world.exists("second") == (op == "land")

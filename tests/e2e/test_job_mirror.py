@@ -1,6 +1,5 @@
 """The live copy that a job runs on, and what becomes of what the job writes there."""
 import datetime
-import json
 import os
 import random
 import shutil
@@ -11,6 +10,7 @@ import time
 import pytest
 
 from support import call, say, stall, wait_until
+from support.drafts import held, land
 from test_jobs import after, make_large, mirrored, output, start
 
 pytestmark = pytest.mark.sandbox
@@ -43,15 +43,6 @@ def last(request):
 def play(world, model, mode, *steps, status=0):
     model.script(*steps, say("Done."))
     return world.run(model, "--mode", mode, status=status)
-
-
-def drafted(world):
-    return [name for each in json.loads(world.holdfast("drafts", "--json", status=0).stdout)
-            for name in each["files"]]
-
-
-def land(world):
-    world.holdfast("drafts", "land", "--yes", status=0)
 
 
 def text_in_mirror(world, name):
@@ -95,7 +86,7 @@ def test_the_persons_edit_to_a_file_of_the_draft_reaches_the_job_merged(world, m
 
     play(world, model, "draft", shell("sed -i s/11/agent/ a.txt"), *serve(), after(save, STOP))
 
-    assert drafted(world) == ["a.txt"]
+    assert held(world) == ["a.txt"]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -179,7 +170,7 @@ def test_what_a_job_wrote_is_folded_in_when_it_ends(world, model, mode, ending):
 def test_what_would_ask_when_the_run_ends_waits_in_the_draft(world, model, mode, name):
     run = play(world, model, mode, *serve(f"echo x > {name}"))
 
-    assert not world.exists(name) and drafted(world) == [name] and run.result["draft"]["files"] == [name]
+    assert not world.exists(name) and held(world) == [name] and run.result["draft"]["files"] == [name]
 
 
 def test_a_run_that_is_cut_short_lands_nothing_of_a_job_and_loses_nothing(world, model):
@@ -191,14 +182,14 @@ def test_a_run_that_is_cut_short_lands_nothing_of_a_job_and_loses_nothing(world,
     run.signal(signal.SIGTERM)
     run.wait()
 
-    assert not world.exists("made") and drafted(world) == ["made"] and not mirrored(world, "")
+    assert not world.exists("made") and held(world) == ["made"] and not mirrored(world, "")
 
 
 def test_nothing_of_a_job_is_kept_in_plan(world, model):
     play(world, model, "plan", *serve("echo x > made && cat made"), STOP)
 
     assert model.saw("x\nup") and "thrown away" in model.tool_results[-1]
-    assert not world.exists("made") and not drafted(world)
+    assert not world.exists("made") and not held(world)
 
 
 @pytest.mark.parametrize("name", ["LICENSE", "vault/planted"])
@@ -208,7 +199,7 @@ def test_one_protected_path_discards_all_that_a_job_wrote(world, model, name):
 
     play(world, model, "draft", *serve(f"echo x > {name}; echo x > made"), STOP)
 
-    assert "all discarded" in model.tool_results[-1] and not drafted(world)
+    assert "all discarded" in model.tool_results[-1] and not held(world)
 
 
 @pytest.mark.parametrize("other", ["person", "agent"])
@@ -353,14 +344,21 @@ def test_a_large_folder_that_comes_later_is_not_copied_and_that_is_told(world, m
     assert "Job 1 may not see big" in model.tool_results[2] and "1100" in model.tool_results[-1]
 
 
-def test_in_a_shared_folder_the_job_gives_way_where_both_wrote(world, model):
-    make_large(world, "big")
+@pytest.mark.parametrize("shared", [True, False], ids=["shared", "outgrown"])
+def test_in_a_large_folder_the_jobs_version_is_kept_beside_where_both_wrote(world, model, shared):
+    if shared:
+        make_large(world, "big")
+    else:
+        world.commit({".gitignore": "big/\n"})
+    fill = "mkdir -p big/new; cd big; echo {} | tee both new/file; echo same > equal"
 
-    play(world, model, "draft", *serve("echo job > big/both; echo job > big/own"), shell("echo agent > big/both"), STOP,
-         shell("cat big/both big/own"))
+    play(world, model, "draft", *serve(fill.format("job") + "; echo job > own"),
+         shell(fill.format("agent") + "; seq 1100 | xargs touch"), STOP,
+         shell("cd big; grep -r . --include='*[a-z]*' | grep -v :x | sort"))
 
-    assert "somebody else changed it too: big/both" in model.tool_results[-2]
-    assert "agent\njob\n" in model.tool_results[-1]
+    assert "beside it: big/both.job-1, big/new" in model.tool_results[-2]
+    assert set(model.tool_results[-1].split("\n[")[0].split()) == {
+        "both:agent", "both.job-1:job", "equal:same", "new/file:agent", "new/file.job-1:job", "own:job"}
 
 
 @pytest.mark.parametrize("linked", [False, True])
@@ -436,7 +434,7 @@ def test_quitting_keeps_what_a_job_wrote_in_the_draft(world, model, terminal):
     screen.send("/quit")
 
     wait_until(lambda: world.audit("result") or world.audit("run_end"), screen.screen)
-    assert drafted(world) == ["made"] and not world.exists("made")
+    assert held(world) == ["made"] and not world.exists("made")
 
 
 def test_in_review_a_jobs_changes_ask_when_it_ends(world, model, terminal):

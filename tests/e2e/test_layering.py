@@ -63,8 +63,9 @@ RULES = {
         "futimens", "ioctl", "fork", "_exit", "recvmsg", "signal", "mknodat", "getenv"]),
     "plan": (FOUNDATION + ["os/descriptor", "os/file", "workspace/git_config", "workspace/kernel"], FILES + [
         "fnmatch", "getenv", "utimensat"]),
-    "tree": (FOUNDATION + SERVICE + ["os/file", "os/locks", "os/process", "confine", "policy", "decide/explanation",
-                                     "store/config", "store/layer_place", "workspace", "plan"], FILES + ATTRIBUTES + [
+    "tree": (FOUNDATION + SERVICE + ["os/file", "os/locks", "os/path_locks", "os/process", "confine", "policy",
+                                     "decide/explanation", "store/config", "store/layer_place", "store/state_folders",
+                                     "workspace", "plan"], FILES + ATTRIBUTES + [
         "statx", "chmod", "getenv", "getpid", "futimens", "symlinkat", "inotify_init1", "inotify_add_watch",
         "fnmatch", "linkat"]),
     "sandbox": (FOUNDATION + SERVICE + ["os/decoy", "os/file", "os/process", "plan"], FILES + SOCKETS + [

@@ -71,6 +71,11 @@ void agent_deliver(struct agent *agent, cJSON *message, struct view body, enum c
     agent->delivered += peer_backlog(agent->peer) - backlog;
 }
 
+void agent_warn(struct agent *agent, struct view words)
+{
+    agent_deliver(agent, message_new("stale"), words, CONTENT_TEXT);
+}
+
 static void request_free(struct request *request)
 {
     message_free(&request->message);

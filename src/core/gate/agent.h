@@ -89,6 +89,8 @@ uint64_t agent_delivered(const struct agent *agent);
 
 /* Sends a message to the agent; nothing else does. It masks secrets, counts the bytes, and takes `message`. */
 void agent_deliver(struct agent *agent, cJSON *message, struct view body, enum content content);
+/* Tells the model, with its next tool result or prompt, that something is not seen as it really is. */
+void agent_warn(struct agent *agent, struct view words);
 /* Marks the turn as stopped, tells the agent, and ends a request that is only waiting. `stop_reason` is a constant. */
 void agent_interrupt(struct agent *agent, const char *stop_reason);
 /* A budget has run out: the turn is stopped, and the agent learns it from the refusal. */

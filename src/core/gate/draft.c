@@ -245,9 +245,8 @@ bool draft_configure(struct draft *draft, const struct draft_setup *setup, struc
     draft_deny_folder(draft, draft->folders->config);
     draft_deny_folder(draft, draft->folders->state);
     AUTO_BUF struct buf fields = {0};
-    AUTO_MESSAGE struct message reply = {0};
     cJSON *order = draft_configure_order(draft, &fields);
-    return draft_await(draft, &reply, order, buf_view(&fields), err);
+    return draft_await(draft, &draft->parts.configured, order, buf_view(&fields), err);
 }
 
 void draft_close(struct draft **draft)
@@ -264,6 +263,7 @@ void draft_close(struct draft **draft)
         fd_close(&closing->layout.roots[i].fd);
     strings_free(&closing->layout_text);
     message_free(&closing->opened);
+    message_free(&closing->parts.configured);
     globs_free(&closing->hide);
     path_rules_free(&closing->rules);
     map_free(&closing->tracked, NULL);

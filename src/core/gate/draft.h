@@ -17,6 +17,8 @@ struct run;
 struct draft_parts {
     struct map published; /* the digests of the files whose content the clients have */
 
+    struct message configured; /* the worker's reply, which lists the jobs that dead runs have left */
+
     cJSON *steps;   /* see changes/undo_steps.h */
     bool restoring; /* an undo or a redo is under way */
 

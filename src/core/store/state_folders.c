@@ -54,15 +54,22 @@ static bool lock_scratch(int folder, const char *path, struct error *err)
     return true;
 }
 
+bool folders_remove_scratch(const char *path, struct error *err)
+{
+    AUTO_FREE char *jobs = string_format("%s/" SCRATCH_JOBS, path);
+    return (rmdir(jobs) != 0 && errno != ENOENT) || tree_remove(AT_FDCWD, path, err);
+}
+
 /* What cannot be removed now is tried again by the next run, and is no reason to stop this one. */
-static void remove_dead_runs(int scratch, const char *sockets, const struct strings *names)
+static void remove_dead_runs(const struct folders *folders, const struct strings *names)
 {
     for (size_t i = 0; i < names->count; i++) {
-        AUTO_FD int folder = open_folder(scratch, names->items[i], O_NOFOLLOW);
+        AUTO_FREE char *path = string_format("%s/%s", folders->scratch, names->items[i]);
+        AUTO_FD int folder = open_folder(AT_FDCWD, path, O_NOFOLLOW);
         if (folder < 0 || flock(folder, LOCK_EX | LOCK_NB) != 0)
             continue;
-        local_remove(sockets, names->items[i]);
-        (void)!tree_remove(scratch, names->items[i], NULL);
+        local_remove(folders->sockets, names->items[i]);
+        (void)!folders_remove_scratch(path, NULL);
     }
 }
 
@@ -79,7 +86,7 @@ bool folders_claim_scratch(char **path, int *lock, const struct folders *folders
     if (own < 0 || flock(own, LOCK_EX | LOCK_NB) != 0)
         return error_errno(err, "cannot create the folder %s/%s", folders->scratch, run_id);
     (void)flock(scratch, LOCK_UN);
-    remove_dead_runs(scratch, folders->sockets, &others);
+    remove_dead_runs(folders, &others);
     *path = string_format("%s/%s", folders->scratch, run_id);
     *lock = fd_take(&own);
     return true;

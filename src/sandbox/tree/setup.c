@@ -5,6 +5,8 @@
 #include "core/proto/tree.h"
 #include "core/store/config.h"
 #include "core/store/layer_place.h"
+#include "core/store/state_folders.h"
+#include "sandbox/tree/changes/salvage.h"
 #include "sandbox/tree/draft/draft_orders.h"
 #include "sandbox/tree/draft/shelf_upkeep.h"
 #include "sandbox/tree/repository/repository.h"
@@ -12,8 +14,6 @@
 #include "sandbox/tree/undo/undo_store.h"
 #include "sandbox/tree/workspace/moved.h"
 #include "sandbox/tree/workspace/recover.h"
-
-#include <fcntl.h>
 
 static void setup_reply(struct tree *tree, struct task *task, bool succeeded)
 {
@@ -154,7 +154,9 @@ static void setup_configure(void *context, struct task *task, struct message *or
     tracked->changed = setup_on_tracked;
     tracked->context = tree;
     draft_orders_use(tree, order->json);
-    setup_reply(tree, task, valid);
+    cJSON *reply = json_new_object();
+    salvage_list(reply, tree);
+    task_reply(task, valid ? NULL : &tree->failure, reply, VIEW(""));
 }
 
 static void setup_remove_scratch(void *context, struct task *task, struct message *order)
@@ -163,7 +165,7 @@ static void setup_remove_scratch(void *context, struct task *task, struct messag
     AUTO_FREE char *path = string_format("%s/%s", tree->folders.scratch, json_text(order->json, "run"));
     struct error err;
     shelf_upkeep_prune(tree, undo_limits_of(json_get(order->json, "undo")).days);
-    task_reply(task, tree_remove(AT_FDCWD, path, &err) ? NULL : &err, NULL, VIEW(""));
+    task_reply(task, folders_remove_scratch(path, &err) ? NULL : &err, NULL, VIEW(""));
 }
 
 const struct service_entry setup_orders[] = {

@@ -72,9 +72,8 @@ static bool link_receive(struct link *link, struct message *message, int timeout
     link->interrupted |= message_is(message, "interrupt");
     if (message_is(message, "job_ended"))
         jobs_note_ending(&link->jobs, message);
-    if (message_is(message, "job_stale"))
-        buf_format(&link->news, "\n\n[Holdfast: %s]", json_text(message->json, "words"));
-    buf_append_string(&link->news, json_text(message->json, "news"));
+    if (message_is(message, "stale"))
+        buf_format(&link->news, "\n\n[Holdfast: %s]", buf_string(&message->body));
     if (json_string(message->json, "mode"))
         string_replace(&link->mode, json_string(message->json, "mode"));
     if (message_is(message, "reply")) {

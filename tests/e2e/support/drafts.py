@@ -7,8 +7,8 @@ def drafted(world, script, status=0):
     return world.exec(script, "--mode", "draft", status=status).stdout
 
 
-def listed(world):
-    return json.loads(world.holdfast("drafts", "--json", status=0).stdout)
+def listed(world, **options):
+    return json.loads(world.holdfast("drafts", "--json", status=0, **options).stdout)
 
 
 def held(world, key="files"):
@@ -16,5 +16,5 @@ def held(world, key="files"):
     return [name for draft in listed(world) for name in draft[key]]
 
 
-def land(world, *flags, status=0):
-    return world.holdfast("drafts", "land", "--yes", *flags, status=status)
+def land(world, *flags, status=0, **options):
+    return world.holdfast("drafts", "land", "--yes", *flags, status=status, **options)

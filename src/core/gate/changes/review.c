@@ -112,9 +112,22 @@ void review_end_run(struct run *run, const char *stop_reason, int status, const 
     review_offer(run);
 }
 
+/* The screen shows conflicts by itself. */
+static void review_warn(struct run *run, struct view words)
+{
+    if (options_need_model(run_options(run)))
+        agent_warn(agents_find(run, NULL), words);
+    else
+        events_notice(run_events(run), "warning", "%.*s", VIEW_ARGS(words));
+}
+
 static bool review_hear(struct run *run, const struct message *notice)
 {
     struct draft_parts *parts = review_parts(run);
+    if (message_is(notice, "contested")) {
+        review_warn(run, buf_view(&notice->body));
+        return true;
+    }
     if (!message_is(notice, "draft"))
         return message_is(notice, "content") && reports_take_content(run, notice);
     if (json_true(notice->json, "revised") && (!parts->review || parts->review->request))
@@ -125,6 +138,22 @@ static bool review_hear(struct run *run, const struct message *notice)
                                             "git", "paused", NULL});
     events_emit(run_events(run), event, VIEW(""));
     return true;
+}
+
+void review_salvage(struct run *run)
+{
+    const cJSON *jobs = json_array(review_parts(run)->configured.json, "abandoned");
+    for (const cJSON *job = jobs ? jobs->child : NULL; job && drafts_are_used(run) && run_mode(run) != MODE_PLAN;
+         job = job->next) {
+        cJSON *order = message_new("salvage");
+        json_set(order, "job", json_copy(job));
+        landing_start(
+            run,
+            &(struct landing){.kind = LANDING_COMMAND, .action.origin.step = undo_start_step(run, "a recovered job")},
+            order, VIEW(""));
+        while (actions_first(run_actions(run)))
+            loop_turn(run_loop(run));
+    }
 }
 
 void review_enter(struct run *run)

@@ -277,6 +277,7 @@ static void execution_scan(void *context, const struct error *failure)
         execution_end(execution, OUTCOME_NOT_RUN, &err);
     } else {
         cJSON *order = execution_order("scan", execution);
+        json_set_bool(order, "plan", execution->planning);
         execution->exit_code = 128 + SIGKILL;
         execution->scan = worker_order(draft_worker(run_parts(run)->draft), execution->action.permit, order,
                                        view_of(run_scratch(run)), &handlers, execution);
@@ -383,6 +384,9 @@ static void execution_finished(struct action *action, const struct error *failur
     struct execution *execution = action->owner;
     if (failure && failure->kind == ERROR_NO_SANDBOX && !execution->server)
         actions_note_want(action->actions, failure);
+    /* A job's changes that were still waiting for an answer are left for the next start to recover. */
+    if (execution->scan && execution->refusal.kind == ERROR_INTERRUPTED && run_stop_reason(action->run))
+        order_send(execution->scan, message_new("keep"), VIEW(""));
     /* The tree worker then forgets the scan, and removes the overlay. */
     order_abandon(&execution->scan);
     execution->conclude(execution, failure);

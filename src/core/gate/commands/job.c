@@ -59,9 +59,7 @@ static void job_on_unfit(struct execution *execution, enum unfitness why, const 
 static void job_on_stale(struct execution *execution, const char *words)
 {
     const struct job *job = execution->owner;
-    cJSON *message = message_new("job_stale");
-    json_set_view(message, "words", view_of(words));
-    agent_deliver(job->agent, message, VIEW(""), CONTENT_TEXT);
+    agent_warn(job->agent, view_of(words));
     events_notice(run_events(job->run), "warning", "%s", words);
 }
 

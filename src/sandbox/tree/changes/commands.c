@@ -104,6 +104,19 @@ static bool commands_prepare(struct proposal *proposal, struct error *err)
     return true;
 }
 
+void commands_propose(struct proposal *proposal, int64_t number, int hangup)
+{
+    const struct overlay *overlay = scans_overlay(masks_scans(proposal->tree), number);
+    struct error err;
+    bool sound = (overlay || error_set(&err, ERROR_FAILED, "the workspace process ended while the command ran")) &&
+                 commands_gather(proposal, overlay, hangup, &err) &&
+                 (proposal_is_empty(proposal) || commands_prepare(proposal, &err));
+    if (sound && !proposal_is_empty(proposal))
+        proposal_offer(proposal);
+    else
+        proposal_end(proposal, sound ? NULL : &err, NULL);
+}
+
 void commands_serve_harvest(void *context, struct task *task, struct message *order)
 {
     struct tree *tree = context;
@@ -112,18 +125,10 @@ void commands_serve_harvest(void *context, struct task *task, struct message *or
     struct error err;
     proposal->conclude = commands_conclude;
     int64_t number = json_integer(proposal->order, "permit", 0);
-    if (!masks_finish_job(tree, number, task, &err)) {
-        proposal_end(proposal, &err, NULL);
-        return;
-    }
-    const struct overlay *overlay = scans_overlay(masks_scans(tree), number);
-    bool sound = (overlay || error_set(&err, ERROR_FAILED, "the workspace process ended while the command ran")) &&
-                 commands_gather(proposal, overlay, hangup, &err) &&
-                 (proposal_is_empty(proposal) || commands_prepare(proposal, &err));
-    if (sound && !proposal_is_empty(proposal))
-        proposal_offer(proposal);
+    if (masks_finish_job(tree, number, task, &err))
+        commands_propose(proposal, number, hangup);
     else
-        proposal_end(proposal, sound ? NULL : &err, NULL);
+        proposal_end(proposal, &err, NULL);
 }
 
 static void commands_note_direct(void *context, const struct error *failure)

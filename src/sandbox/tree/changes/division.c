@@ -257,6 +257,14 @@ static bool division_is_forbidden(const struct tree *tree, const struct change *
     return class == PATH_DENIED || class == PATH_SEALED || (class == PATH_HIDDEN && change->before.kind != NODE_ABSENT);
 }
 
+bool division_has_forbidden(const struct proposal *proposal)
+{
+    for (size_t i = 0; i < proposal->drafted.count; i++)
+        if (division_is_forbidden(proposal->tree, &proposal->drafted.items[i]))
+            return true;
+    return false;
+}
+
 /* The gate hears of output as its units, and of any file in one that it would refuse. */
 static void division_list_for_gate(struct changes *listed, struct strings *units, const struct proposal *proposal)
 {
@@ -353,6 +361,7 @@ static bool division_fold_locked(struct proposal *proposal, struct error *err)
     folding.since_ns = proposal->since_ns;
     folding.authored = proposal->kind == PROPOSAL_EDIT;
     folding.left = proposal->passes_over;
+    folding.revision.borrows = proposal->recoverable;
     bool has_source = false;
     for (size_t i = 0; i < proposal->parents.count; i++)
         if (!fold_add(&folding, &proposal->parents.items[i], err))

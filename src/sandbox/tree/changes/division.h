@@ -9,6 +9,8 @@ bool division_keeps_output(struct proposal *proposal);
 /* Moves what stays in the draft from the proposal's `changes` to its `drafted`. A command's clashes with other programs
  * are settled for the rest. */
 MUST_USE bool division_make(struct proposal *proposal, struct error *err);
+/* Whether the gate is bound to refuse what stays in the draft. */
+bool division_has_forbidden(const struct proposal *proposal);
 /* Reports what stays in the draft to the gate, and returns how many changes that was. Sets the proposal's
  * `drafted_summary` and `drafted_words`. */
 size_t division_report(struct proposal *proposal);

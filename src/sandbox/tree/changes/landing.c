@@ -103,7 +103,8 @@ static bool landing_change_both(struct proposal *proposal, const struct undo_lan
 {
     struct tree *tree = proposal->tree;
     bool from_draft = proposal->kind == PROPOSAL_DRAFT;
-    if (from_draft && (tree->draft->manifest.serial != proposal->serial || drafting_is_mounted(tree)))
+    if (from_draft && (tree->draft->manifest.serial != proposal->serial ||
+                       selection_must_wait(tree, json_get(proposal->order, "op"))))
         return error_set(err, ERROR_STALE, "nothing was landed, because the draft changed or came into use meanwhile");
     if (!division_check(proposal, err))
         return false;
@@ -156,10 +157,16 @@ static void landing_perform(struct proposal *proposal)
                       VIEW_ARGS(view_trim(buf_view(&proposal->forecast.warning))));
     if (landing_touches_git(&proposal->changes) || proposal->git)
         workspace_settle_tracked(proposal->tree->workspace);
+    /* What lands in the real tree leaves a job's layer, and what stayed behind would be half of its work. */
+    struct mirror *mirror = mirrors_find(proposal->tree, json_integer(proposal->order, "permit", 0));
+    if (proposal->changes.count || repository_lands(proposal->git))
+        mirror_forget(mirror);
+    proposal->recoverable = mirror_is_recoverable(mirror);
     if (!landing_change(proposal, &landing, &err)) {
         landing_reply(proposal, &err, NULL);
         return;
     }
+    mirror_forget(mirror);
     cJSON *report = message_new("landed");
     undo_step_write(report, &proposal->step, !landing.restoration && undo_land_has_record(&landing));
     if (proposal->kept_back)

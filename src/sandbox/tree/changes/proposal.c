@@ -5,6 +5,7 @@
 #include "sandbox/tree/changes/renames.h"
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/draft/catch_up.h"
+#include "sandbox/tree/draft/telling.h"
 #include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/undo/undo_restore.h"
 #include "sandbox/tree/workspace/change.h"
@@ -14,6 +15,8 @@
 
 void proposal_end(struct proposal *proposal, const struct error *failure, cJSON *fields)
 {
+    if (proposal->ending)
+        proposal->ending(proposal, failure);
     struct proposal **link = &proposal->tree->proposals;
     while (*link != proposal)
         link = &(*link)->next;
@@ -47,6 +50,7 @@ bool proposal_begin_step(struct proposal *proposal, struct error *err)
     struct tree *tree = proposal->tree;
     if (!catch_up(tree, CATCH_UP_TO_STEP, err))
         return false;
+    telling_warn(tree);
     proposal->serial = tree->draft ? tree->draft->manifest.serial : 0;
     proposal->since_ns = drafting_now_ns(tree);
     return true;

@@ -33,6 +33,7 @@ struct proposal {
     cJSON *drafted_summary;
     struct buf drafted_words;
     bool passes_over; /* it is output that `auto` does not land */
+    bool recoverable; /* it is a job's, whose layer stays whole until the fold has happened */
     int64_t serial;   /* of the draft, when the step began or the selection was made */
     int64_t since_ns; /* when the step began, by the clock that stamps files */
 
@@ -51,6 +52,9 @@ struct proposal {
     void (*recorded)(struct proposal *proposal);
     /* Unless NULL, tells the outcome through `landing` once the changes have landed and are on record. */
     void (*conclude)(struct proposal *proposal);
+    /* Unless NULL, called first when it ends. `failure` may be NULL. */
+    void (*ending)(struct proposal *proposal, const struct error *failure);
+    void *context; /* for these */
 
     size_t unmasked; /* how many of the changes the gate has checked for masks */
     bool offered;

@@ -165,3 +165,12 @@ void survey_free(struct survey *survey)
     buf_free(&survey->git);
     *survey = (struct survey){0};
 }
+
+bool survey_is_cache(const char *name)
+{
+    static const char *const beside_packages[] = {"node_modules/.vite", "node_modules/.cache", "node_modules/.tmp"};
+    for (size_t i = 0; i < COUNT_OF(beside_packages); i++)
+        if (view_find(view_of(name), view_of(beside_packages[i])) != NOT_FOUND)
+            return true;
+    return survey_is_disposable(name, false);
+}

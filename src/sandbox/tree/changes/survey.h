@@ -43,6 +43,8 @@ void survey_free(struct survey *survey);
 /* Whether a tool fills this path again at will, going by its name: a well-known cache, or with `dependencies` also a
  * folder of installed packages. */
 bool survey_is_disposable(const char *name, bool dependencies);
+/* Whether it is a cache, also one among installed packages, so that nobody need hear of a change to it. */
+bool survey_is_cache(const char *name);
 
 /* Adds `guarded`, `in_git`, `ignored`, `touched`, `renamed_from` and `renamed_to` to the description of the change at
  * `index`. */

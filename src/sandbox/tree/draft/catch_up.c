@@ -5,6 +5,7 @@
 #include "sandbox/tree/draft/build_times.h"
 #include "sandbox/tree/draft/merging.h"
 #include "sandbox/tree/draft/selection.h"
+#include "sandbox/tree/draft/shadowing.h"
 #include "sandbox/tree/draft/units.h"
 #include "sandbox/tree/reads/head.h"
 #include "sandbox/tree/repository/repository.h"
@@ -47,6 +48,8 @@ static void catch_up_suspect_name(struct suspects *suspects, struct manifest *ma
         path->seen = 0;
     if (unit && unit->summary)
         manifest_note(manifest, unit);
+    if (unit && fstatat(manifest->layer, name, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) == 0)
+        catch_up_suspect(suspects, unit);
     catch_up_suspect(suspects, path);
     catch_up_suspect(suspects, manifest_find(manifest, (struct view){name, path_parent_length(view_of(name))}));
 }
@@ -118,7 +121,14 @@ static const char *catch_up_check(struct merging *merging, struct draft_path *pa
     return conflict;
 }
 
-/* Returns whether any path is in conflict. */
+static void catch_up_note_contest(struct draft *draft, struct draft_path *path, bool contested)
+{
+    path->contested = contested;
+    path->warned &= contested;
+    draft->untold |= contested && !path->warned;
+}
+
+/* Returns whether any source is in conflict. */
 static bool catch_up_check_all(struct merging *merging, const struct suspects *suspects)
 {
     struct manifest *manifest = &merging->tree->draft->manifest;
@@ -126,19 +136,40 @@ static bool catch_up_check_all(struct merging *merging, const struct suspects *s
     size_t position = 0;
     for (const struct map_entry *entry; (entry = map_next(&suspects->paths, &position));) {
         struct draft_path *path = entry->value;
-        if (path->held.kind == HELD_OUTPUT && units_is_gone(merging->tree, path))
-            drafting_release(&merging->revision, manifest, path);
         if (path->held.kind == HELD_OUTPUT)
             continue;
         const char *obstacle = catch_up_check(merging, path, suspects->thorough, false);
         const char *conflict = path->held.kind == HELD_SOURCE ? obstacle : NULL;
-
+        catch_up_note_contest(merging->tree->draft, path, conflict != NULL);
         if (conflict != path->conflict)
             manifest_note(manifest, path);
         path->conflict = conflict;
         any |= conflict != NULL;
     }
     return any;
+}
+
+/* A unit may be gone once the draft has let go of the copies in it. */
+static bool catch_up_follow_output(struct tree *tree, const struct suspects *suspects, struct error *err)
+{
+    const struct manifest *manifest = &tree->draft->manifest;
+    AUTO_REVISION struct revision copies = revision_new("catch_up");
+    AUTO_REVISION struct revision units = revision_new("catch_up");
+    size_t position = 0;
+    for (const struct map_entry *entry; (entry = map_next(&suspects->paths, &position));) {
+        struct draft_path *path = entry->value;
+        if (path->held.kind == HELD_OUTPUT)
+            catch_up_note_contest(tree->draft, path, shadowing_follow(&copies, manifest, path));
+    }
+    if (copies.count && !drafting_commit(tree, &copies, false, err))
+        return false;
+    position = 0;
+    for (const struct map_entry *entry; (entry = map_next(&suspects->paths, &position));) {
+        const struct draft_path *path = entry->value;
+        if (path->held.kind == HELD_OUTPUT && units_is_gone(tree, path))
+            drafting_release(&units, manifest, path);
+    }
+    return !units.count || drafting_commit(tree, &units, false, err);
 }
 
 static char *catch_up_explain_pause(const char *from, const char *to)
@@ -166,7 +197,7 @@ static bool catch_up_merge(struct tree *tree, const struct suspects *suspects, b
     }
     if ((merging.revision.count || switched) && !drafting_commit(tree, &merging.revision, true, err))
         return false;
-    return !suspects->rules || units_sort(tree, err);
+    return catch_up_follow_output(tree, suspects, err) && (!suspects->rules || units_sort(tree, err));
 }
 
 static void catch_up_on_stirred(void *tree)

@@ -60,11 +60,11 @@ static void draft_orders_serve_summary(void *context, struct task *task, struct 
 }
 
 /* Catches up, and takes the lock of a draft that no command is using. */
-static bool draft_orders_take(struct tree *tree, struct error *err)
+static bool draft_orders_take(struct tree *tree, const cJSON *op, struct error *err)
 {
     if (!workspace_check_unmoved(tree->workspace, err) || !drafting_refresh(tree, err))
         return false;
-    if (drafting_is_mounted(tree))
+    if (selection_must_wait(tree, op))
         return error_set(err, ERROR_STALE, "a command is running in this draft; try again when it has ended");
     return catch_up(tree, CATCH_UP_TO_LAND, err) && drafting_lock(tree, false, err);
 }
@@ -116,12 +116,12 @@ static void draft_orders_land(struct tree *tree, struct task *task, struct messa
     struct error err;
     proposal->conclude = draft_orders_conclude_landing;
     /* The gate's own offer is no reason to follow the person to another branch, or to complain. */
-    if (offered && (!catch_up(tree, CATCH_UP_TO_READ, &err) || tree->draft->paused || drafting_is_mounted(tree) ||
+    if (offered && (!catch_up(tree, CATCH_UP_TO_READ, &err) || tree->draft->paused || selection_must_wait(tree, op) ||
                     (proposal->mode != MODE_AUTO && repository_facts_of(tree).under_way))) {
         proposal_end(proposal, NULL, NULL);
         return;
     }
-    bool chosen = draft_orders_take(tree, &err);
+    bool chosen = draft_orders_take(tree, op, &err);
     if (chosen) {
         chosen = draft_orders_choose(proposal, op, &err);
         repository_tell_notes(task, tree);
@@ -179,9 +179,9 @@ static bool draft_orders_drop(struct tree *tree, struct task *task, const cJSON 
     (void)!drafting_refresh(tree, NULL);
     int64_t count = (int64_t)(tree->draft->manifest.sources + tree->draft->manifest.units);
     bool dropped = false;
-    if (!json_array(op, "only") && !drafting_is_mounted(tree)) {
+    if (!json_array(op, "only") && !selection_must_wait(tree, op)) {
         dropped = drafting_remove(tree, err);
-    } else if (draft_orders_take(tree, err)) {
+    } else if (draft_orders_take(tree, op, err)) {
         dropped = draft_orders_withdraw(tree, op, &count, err);
         draft_orders_tell_of_commits(tree, task, op);
         drafting_unlock(tree);
@@ -201,7 +201,7 @@ static bool draft_orders_resolve(struct tree *tree, struct task *task, const cJS
 {
     AUTO_STRINGS struct strings names = {0};
     AUTO_BUF struct buf text = {0};
-    if (!draft_orders_take(tree, err))
+    if (!draft_orders_take(tree, op, err))
         return false;
     bool resolved = catch_up_resolve(&names, tree, op, err);
     drafting_unlock(tree);

@@ -3,10 +3,10 @@
 #include "core/os/clock.h"
 #include "core/os/descriptor.h"
 #include "core/os/file.h"
-#include "core/os/locks.h"
 #include "core/os/loop.h"
 #include "sandbox/tree/draft/label.h"
 #include "sandbox/tree/draft/layering.h"
+#include "sandbox/tree/draft/ranges.h"
 #include "sandbox/tree/draft/telling.h"
 #include "sandbox/tree/reads/head.h"
 #include "sandbox/tree/state.h"
@@ -18,7 +18,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 char *drafting_shelf(const struct tree *tree)
@@ -100,17 +99,35 @@ bool drafting_remove(struct tree *tree, struct error *err)
     return drafting_update_view(tree, manifest_remove(&tree->draft->manifest, err));
 }
 
-int drafting_hold_layer(const struct tree *tree)
+/* A draft has two bytes of the folder of all drafts to lock, so that it can be held before it exists. */
+static int64_t drafting_place_of_hold(const struct draft *draft)
+{
+    AUTO_FREE char *start = string_format("%.14s", digest_of(view_of(draft->manifest.folder)).hex);
+    return strtoll(start, NULL, 16) * 2;
+}
+
+int drafting_hold(const struct tree *tree)
 {
     label_renew(tree);
-    AUTO_FD int layer = drafting_has_layer(tree) ? beneath_open(tree->draft->manifest.layer, "", O_DIRECTORY) : -1;
-    return layer >= 0 && lock_file(layer, LOCK_KIND_SHARED, "the draft", NULL) ? fd_take(&layer) : -1;
+    AUTO_FD int folder = open(tree->folders.drafts, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool held = folder >= 0 && ranges_share(folder, drafting_place_of_hold(tree->draft), 1 + drafting_has_layer(tree));
+    return held ? fd_take(&folder) : -1;
+}
+
+static bool drafting_has_hold(const struct tree *tree, int byte)
+{
+    AUTO_FD int folder = open(tree->folders.drafts, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return folder >= 0 && ranges_is_shared(folder, drafting_place_of_hold(tree->draft) + byte);
+}
+
+bool drafting_is_held(const struct tree *tree)
+{
+    return tree->draft && drafting_has_hold(tree, 0);
 }
 
 bool drafting_is_mounted(const struct tree *tree)
 {
-    AUTO_FD int layer = drafting_has_layer(tree) ? beneath_open(tree->draft->manifest.layer, "", O_DIRECTORY) : -1;
-    return layer >= 0 && flock(layer, LOCK_EX | LOCK_NB) != 0;
+    return drafting_has_layer(tree) && drafting_has_hold(tree, 1);
 }
 
 static void drafting_on_stirred(void *context, int detail)

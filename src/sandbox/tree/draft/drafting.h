@@ -32,6 +32,7 @@ struct draft {
     struct manifest_cursor checked;
     uint64_t git_checked; /* the repository_identity by which output was last told from source */
     char *paused;         /* why no step is taken; else NULL */
+    bool untold;          /* a path has become `contested` since telling_warn last looked */
     /* These are build_times.c's. */
     int64_t built_ns; /* of the newest output that the person has made since the sources were last given a time */
     bool unsearched;  /* there may be newer */
@@ -57,9 +58,12 @@ MUST_USE bool drafting_remove(struct tree *tree, struct error *err);
 
 /* Whether there is a draft, and its layer has anything in it. */
 bool drafting_has_layer(const struct tree *tree);
-/* A descriptor that says, for as long as it is open, that a command has the layer mounted; or -1. */
-int drafting_hold_layer(const struct tree *tree);
-/* Whether a command of any process has. The layer must then change as little as it can. */
+/* A descriptor that says, for as long as it is open, that a command runs in the draft, and has its layer mounted if
+ * there is one; or -1. The draft need not exist. */
+int drafting_hold(const struct tree *tree);
+/* Whether a command of any process runs in it. What lands now would look to that command like the person's edit. */
+bool drafting_is_held(const struct tree *tree);
+/* Whether one has the layer mounted. That must then change as little as it can. */
 bool drafting_is_mounted(const struct tree *tree);
 /* A live draft is caught up and told of in a moment, from the loop. Accepts a tree without a draft. */
 void drafting_stir(struct tree *tree);

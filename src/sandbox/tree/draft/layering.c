@@ -2,6 +2,7 @@
 
 #include "core/os/descriptor.h"
 #include "core/os/file.h"
+#include "sandbox/tree/draft/linking.h"
 #include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/roots.h"
@@ -110,12 +111,22 @@ static bool layering_stage_copy(int kept, const char *object, const struct chang
            error_errno(err, "cannot put %s in the draft", name);
 }
 
+static bool layering_borrow(const char *source, int kept, const char *object)
+{
+    size_t length = path_parent_length(view_of(source));
+    AUTO_FREE char *path = view_copy((struct view){source, length});
+    AUTO_FD int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return folder >= 0 && linking_copy(folder, source + length + 1, kept, object);
+}
+
 /* A folder that moves in whole is output, and does not mix with one that the person makes under the same name. */
-static bool layering_stage_object(int kept, const char *object, const struct change *change, struct error *err)
+static bool layering_stage_object(int kept, const char *object, const struct change *change, bool borrows,
+                                  struct error *err)
 {
     if (!change->source || !change->source_movable)
         return layering_stage_copy(kept, object, change, err);
-    bool moved = layering_move(AT_FDCWD, change->source, kept, object);
+    bool moved =
+        borrows ? layering_borrow(change->source, kept, object) : layering_move(AT_FDCWD, change->source, kept, object);
     if (moved && change->after.kind == NODE_FOLDER) {
         AUTO_WIDENED struct widened folder = layering_widen(beneath_open(kept, object, O_DIRECTORY));
         moved = stack_mark_folder(folder.fd, true);
@@ -165,7 +176,7 @@ bool layering_stage(const struct manifest *manifest, struct revision *revision, 
         item->object = string_format("%s/%zu.new", own, i);
         if (ready && !layering_move(kept, ready, kept, item->object))
             return error_errno(err, "cannot put %s in the draft", item->name);
-        if (!ready && !layering_stage_object(kept, item->object, item->from, err))
+        if (!ready && !layering_stage_object(kept, item->object, item->from, revision->borrows, err))
             return false;
     }
     return !durable || layering_sync(kept, revision) ||

@@ -20,6 +20,9 @@ struct draft_path {
     const char *conflict; /* why it cannot land as things stand, or NULL */
     uint64_t seen;        /* stands for the real file as it was when that was decided; 0 if it has not been */
     cJSON *summary;       /* of output; NULL until it is needed */
+    int64_t classified;   /* the `serial` at which it was last searched for names that need a mask */
+    bool contested;       /* both sides have changed it, so the draft does not show the person's version */
+    bool warned;          /* of that */
 };
 
 struct manifest {

@@ -64,6 +64,7 @@ struct revision {
     cJSON *facts;
     struct revision_item *items; /* the commit sorts them by name */
     size_t count;
+    bool borrows; /* what could be moved in is linked, and so stays where it is too. Not stored */
 };
 
 #define AUTO_REVISION CLEANUP(revision_free)

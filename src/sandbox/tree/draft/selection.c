@@ -44,6 +44,12 @@ bool selection_covers(const cJSON *op, const char *name)
            !selection_lists(json_array(op, "leave"), name);
 }
 
+bool selection_must_wait(const struct tree *tree, const cJSON *op)
+{
+    /* The gate offers a draft for a mode in which steps land beside running commands anyway, or while it runs none. */
+    return json_true(op, "offer") ? drafting_is_mounted(tree) : drafting_is_held(tree);
+}
+
 bool selection_has_any(const struct tree *tree, enum mode mode)
 {
     size_t position = 0;

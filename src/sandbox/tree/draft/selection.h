@@ -17,3 +17,5 @@ bool selection_is_partial(const struct tree *tree, const cJSON *op, const struct
 /* Under the draft's lock, once those changes have landed. If this fails, or never happens, the next catch-up finds that
  * the real tree has the source already. */
 MUST_USE bool selection_settle(struct tree *tree, const struct changes *changes, enum mode mode, struct error *err);
+/* Whether a running command keeps `op` from changing the draft now. */
+bool selection_must_wait(const struct tree *tree, const cJSON *op);

@@ -216,6 +216,26 @@ void telling_catch_up(struct tree *tree)
     telling_flush(tree);
 }
 
+void telling_warn(struct tree *tree)
+{
+    if (!tree->draft || !tree->draft->untold)
+        return;
+    AUTO_FREE struct draft_path **paths = manifest_list(&tree->draft->manifest);
+    AUTO_STRINGS struct strings names = {0};
+    AUTO_BUF struct buf text = {0};
+    tree->draft->untold = false;
+    for (struct draft_path **each = paths; *each; each++) {
+        if ((*each)->contested && !(*each)->warned)
+            strings_add(&names, (*each)->name);
+        (*each)->warned = (*each)->contested;
+    }
+    repository_name_some(&text, "Both the draft and the real tree have changes to ", &names);
+    if (!names.count)
+        return;
+    buf_append_string(&text, ". Where both changed a file, only the draft's version is seen here.");
+    telling_send(tree, message_new("contested"), buf_view(&text));
+}
+
 cJSON *telling_summarise(struct tree *tree)
 {
     const struct draft *draft = tree->draft;

@@ -11,3 +11,6 @@ void telling_flush(struct tree *tree);
 void telling_catch_up(struct tree *tree);
 /* A new entry for a `draft_list`, about `tree->draft`. */
 NEVER_NULL cJSON *telling_summarise(struct tree *tree);
+/* Once it has been caught up for a read or a step: tells whoever works in the draft of each path that has newly become
+ * contested. Accepts a tree without a draft. */
+void telling_warn(struct tree *tree);

@@ -1,7 +1,9 @@
 #include "sandbox/tree/draft/underlay.h"
 
 #include "sandbox/tree/draft/catch_up.h"
+#include "sandbox/tree/draft/telling.h"
 #include "sandbox/tree/state.h"
+#include "sandbox/tree/workspace/traversal.h"
 
 #include <stdlib.h>
 
@@ -10,14 +12,37 @@ void underlay_free(struct draft_underlay *prepared)
     free(prepared->layer);
 }
 
-static void underlay_classify(struct tree *tree, const struct draft_path *path)
+static void underlay_note(struct draft *draft, const char *name)
 {
-    struct strings *unreadable = &tree->draft->unreadable;
+    if (!strings_contain(&draft->unreadable, name))
+        strings_add(&draft->unreadable, name);
+}
+
+/* The manifest does not know the names in output. A folder that cannot be entered could hold anything. */
+static void underlay_classify_within(struct tree *tree, const char *name)
+{
+    CLEANUP(traversal_release) struct traversal walk = {0};
+    if (!traversal_start(&walk, &(struct root){.fd = tree->draft->manifest.layer}, name, name))
+        return;
+    for (struct traversal_entry entry; traversal_next(&walk, &entry);) {
+        bool folder = entry.kind == NODE_FOLDER;
+        if (!workspace_may_read(tree->workspace, &tree->rules, entry.name, folder) ||
+            (folder && !traversal_enter(&walk, &entry)))
+            underlay_note(tree->draft, entry.name);
+    }
+}
+
+static void underlay_classify(struct tree *tree, struct draft_path *path)
+{
     enum node_kind kind = path->held.now.kind;
-    if (kind != NODE_ABSENT && kind != NODE_FOLDER &&
-        !workspace_may_read(tree->workspace, &tree->rules, path->name, false) &&
-        !strings_contain(unreadable, path->name))
-        strings_add(unreadable, path->name);
+    if (kind == NODE_ABSENT || (kind == NODE_FOLDER && path->held.kind != HELD_OUTPUT) ||
+        path->classified == path->serial)
+        return;
+    path->classified = path->serial;
+    if (!workspace_may_read(tree->workspace, &tree->rules, path->name, kind == NODE_FOLDER))
+        underlay_note(tree->draft, path->name);
+    else if (kind == NODE_FOLDER)
+        underlay_classify_within(tree, path->name);
 }
 
 /* A command may create a hidden file, and the policy may have become stricter since the draft took one. */
@@ -30,8 +55,9 @@ static void underlay_find_unreadable(struct tree *tree)
         for (const struct map_entry *entry; (entry = map_next(&draft->manifest.paths, &position));)
             underlay_classify(tree, entry->value);
     }
-    for (const struct draft_path *path; (path = manifest_next(&draft->manifest, &draft->classified));)
+    for (struct draft_path *path; (path = manifest_next(&draft->manifest, &draft->classified));)
         underlay_classify(tree, path);
+    strings_sort(&draft->unreadable);
 }
 
 bool underlay_prepare(struct draft_underlay *prepared, struct tree *tree, struct error *err)
@@ -40,8 +66,10 @@ bool underlay_prepare(struct draft_underlay *prepared, struct tree *tree, struct
     if (!draft)
         return true;
     /* Each `exec` is the person's own word that work goes on here, as a prompt is. */
-    return catch_up(tree, string_equal(draft->id, DRAFT_OF_EXEC) ? CATCH_UP_TO_FOLLOW : CATCH_UP_TO_STEP, err) &&
-           underlay_describe(prepared, tree, err);
+    if (!catch_up(tree, string_equal(draft->id, DRAFT_OF_EXEC) ? CATCH_UP_TO_FOLLOW : CATCH_UP_TO_STEP, err))
+        return false;
+    telling_warn(tree);
+    return underlay_describe(prepared, tree, err);
 }
 
 bool underlay_describe(struct draft_underlay *prepared, struct tree *tree, struct error *err)
@@ -49,14 +77,14 @@ bool underlay_describe(struct draft_underlay *prepared, struct tree *tree, struc
     struct draft *draft = tree->draft;
     if (!draft)
         return true;
-    prepared->underlay.serial = draft->manifest.serial;
-    prepared->underlay.tree = tree;
-    if (!drafting_has_layer(tree))
-        return true;
-    underlay_find_unreadable(tree);
-    int hold = drafting_hold_layer(tree);
-    prepared->layer = manifest_path(&draft->manifest, "layer", "");
-    prepared->underlay = (struct underlay){prepared->layer,        &tree->view.layout.roots[0], &draft->unreadable,
-                                           draft->manifest.serial, hold < 0 ? 0 : hold,         tree};
-    return hold >= 0 || error_errno(err, "cannot open the draft's layer in %s", draft->manifest.folder);
+    int hold = drafting_hold(tree);
+    if (hold < 0)
+        return error_errno(err, "cannot lock the draft in %s", tree->folders.drafts);
+    if (drafting_has_layer(tree)) {
+        underlay_find_unreadable(tree);
+        prepared->layer = manifest_path(&draft->manifest, "layer", "");
+    }
+    prepared->underlay = (struct underlay){
+        prepared->layer, &tree->view.layout.roots[0], &draft->unreadable, draft->manifest.serial, hold, tree};
+    return true;
 }

@@ -12,7 +12,7 @@ struct draft_underlay {
 
 #define AUTO_UNDERLAY CLEANUP(underlay_free)
 
-/* Catches the draft up. Give the result to scans_begin, which takes its hold on the layer. */
+/* Catches the draft up. Give the result to scans_begin, which takes its hold on the draft. */
 MUST_USE bool underlay_prepare(struct draft_underlay *prepared, struct tree *tree, struct error *err);
 /* The same for a draft as it stands. */
 MUST_USE bool underlay_describe(struct draft_underlay *prepared, struct tree *tree, struct error *err);

@@ -150,8 +150,9 @@ static bool units_promote(struct folding *folding, struct output_rules *rules, c
                           struct error *err)
 {
     AUTO_CHANGES struct changes changes = {0};
+    /* What is too large to be source stays output, since a command must be able to run and remove it. */
     if (!units_expand(&changes, folding->tree, unit, err))
-        return false;
+        return err->kind == ERROR_LIMIT;
     folding->since_ns = unit->held.since_ns;
     for (struct change *change = changes.items; change != END_OF(changes.items, changes.count); change++) {
         change->unit = 0;

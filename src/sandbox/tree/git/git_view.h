@@ -8,7 +8,7 @@
 struct git_view {
     struct buf masked;           /* fields: the absolute paths that the reader may not read */
     struct buf mounts;           /* as in struct git_question; empty if the draft is */
-    int hold;                    /* 0, or what drafting_hold_layer gave */
+    int hold;                    /* 0, or what drafting_hold gave */
     struct repository_view *git; /* or NULL */
 };
 

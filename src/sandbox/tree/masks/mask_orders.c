@@ -61,8 +61,10 @@ static void masks_report_unfit(const struct tree_masks *masks)
             continue;
         AUTO_FREE char *path = scans_inspect(masks->scans, order->number);
         order->exposed = path != NULL;
-        if (path)
-            task_report(order->task, message_new("exposed"), view_of(path));
+        if (!path)
+            continue;
+        mirror_forget(order->mirror);
+        task_report(order->task, message_new("exposed"), view_of(path));
     }
 }
 
@@ -139,9 +141,14 @@ static void masks_end(struct scan_order *order, const struct error *failure)
     free(order);
 }
 
-static void masks_on_cancel(void *order, struct message *message)
+static void masks_on_cancel(void *context, struct message *message)
 {
-    (void)message;
+    struct scan_order *order = context;
+    if (message_is(message, "keep") && mirror_is_recoverable(order->mirror)) {
+        scans_keep_layer(order->masks->scans, order->number);
+        mirror_leave(order->mirror);
+        order->mirror = NULL;
+    }
     masks_end(order, NULL);
 }
 
@@ -210,8 +217,14 @@ static void masks_scan(void *context, struct task *task, struct message *message
         masks_answer(order, NULL);
         return;
     }
-    const struct mirror_setup setup = {
-        context, task, json_integer(json, "job", 0), buf_string(&order->message.body), masks_answer, order};
+    const struct mirror_setup setup = {.tree = context,
+                                       .task = task,
+                                       .job = json_integer(json, "job", 0),
+                                       .action = order->number,
+                                       .planning = json_true(json, "plan"),
+                                       .scratch = buf_string(&order->message.body),
+                                       .built = masks_answer,
+                                       .context = order};
     struct error err;
     order->mirror = mirror_open(&setup, &err);
     if (!order->mirror)

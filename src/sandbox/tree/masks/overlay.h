@@ -14,7 +14,7 @@ struct overlay {
     int64_t began_ns;                  /* by the clock that stamps files; 0 if that may not be this machine's */
     int64_t began_steady_ms;
     int64_t serial;              /* of the draft at that time */
-    int hold;                    /* 0, or what drafting_hold_layer gave */
+    int hold;                    /* 0, or what drafting_hold gave */
     struct repository_view *git; /* through which the command sees git's directories, or NULL */
 };
 

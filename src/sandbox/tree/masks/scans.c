@@ -6,6 +6,7 @@
 #include "sandbox/tree/masks/masks.h"
 #include "sandbox/tree/masks/reserve.h"
 #include "sandbox/tree/masks/snapshot.h"
+#include "sandbox/tree/mirror/revival.h"
 #include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/repository/showing.h"
 #include "sandbox/tree/workspace/change.h"
@@ -125,7 +126,8 @@ static void scans_fit_masks(struct plan *plan, const struct underlay *underlay)
     const struct stack bare = stack_of_real(underlay->view);
     struct stat status;
     *plan = (struct plan){0};
-    for (size_t i = 0; i < underlay->unreadable->count; i++)
+    /* What a folder holds must get its mask while it can still be reached. */
+    for (size_t i = underlay->unreadable->count; i-- > 0;)
         scans_add_mask_if_shown(plan, underlay->view, underlay->unreadable->items[i]);
     for (const struct step *step = real.steps; step != END_OF(real.steps, real.step_count); step++) {
         const char *name = path_below(step->path, underlay->view->path);
@@ -193,7 +195,22 @@ bool scans_add_mirror(struct scans *scans, int64_t number, struct mirror *mirror
     mirror_plan(mirror, &plan, &scans->listing.roots[0]);
     buf_truncate(steps, 0);
     plan_encode_steps(steps, &plan);
-    return true;
+    return revival_prepare(mirror, scan->overlay.layers[0], &plan, err);
+}
+
+void scans_adopt(struct scans *scans, int64_t number, const char *layer)
+{
+    struct scan *scan = memory_new(1, sizeof *scan);
+    *scan =
+        (struct scan){.next = scans->list, .number = number, .overlaid = true, .overlay.layers = {string_copy(layer)}};
+    scans->list = scan;
+}
+
+void scans_keep_layer(struct scans *scans, int64_t number)
+{
+    struct scan *scan = scans_find(scans, number);
+    if (scan)
+        string_replace(&scan->overlay.layers[0], NULL);
 }
 
 bool scans_renew(struct scans *scans, int64_t number, int64_t serial, struct error *err)

@@ -18,9 +18,9 @@ void scans_free(struct scans *scans);
 struct underlay {
     const char *layer;                /* its path; NULL if the draft is empty */
     const struct root *view;          /* the work tree through it */
-    const struct strings *unreadable; /* the names in it that need a mask */
+    const struct strings *unreadable; /* the names in it that need a mask, sorted */
     int64_t serial;
-    int hold;          /* what drafting_hold_layer gave, which the scan takes; or 0 */
+    int hold;          /* what drafting_hold gave, which the scan takes; or 0 */
     struct tree *tree; /* whose draft has git directories of its own; NULL if there is no draft */
 };
 
@@ -28,9 +28,13 @@ struct underlay {
 MUST_USE bool scans_begin(struct scans *scans, int64_t number, const struct launch *launch, const char *scratch,
                           const struct underlay *underlay, struct buf *steps, struct error *err);
 /* For a job that has just been scanned: adds to its `steps` the ones for its mirror, which is lent. The job
- * lets go of the draft's layer, which may then change under it. */
+ * lets go of the draft, whose layer may then change under it. */
 MUST_USE bool scans_add_mirror(struct scans *scans, int64_t number, struct mirror *mirror, struct buf *steps,
                                struct error *err);
+/* Makes a scan for the work tree's layer of a job that another run has left. scans_renew completes it. */
+void scans_adopt(struct scans *scans, int64_t number, const char *layer);
+/* The work tree's layer stays on the disk when the scan is released. */
+void scans_keep_layer(struct scans *scans, int64_t number);
 /* Makes it as if the job had begun just now, on the draft of that serial. */
 MUST_USE bool scans_renew(struct scans *scans, int64_t number, int64_t serial, struct error *err);
 /* Forgets a scan. Its layers stay until scans_remove_layers. */

@@ -2,7 +2,9 @@
 
 #include "core/os/file.h"
 #include "sandbox/tree/changes/report.h"
+#include "sandbox/tree/changes/survey.h"
 #include "sandbox/tree/harvest/harvest.h"
+#include "sandbox/tree/mirror/joblog.h"
 #include "sandbox/tree/mirror/records.h"
 #include "sandbox/tree/mirror/sharing.h"
 #include "sandbox/tree/mirror/writing.h"
@@ -32,8 +34,8 @@ struct collection {
     int upper;
     struct narrow_folder *narrow;
     size_t narrow_count;
-    struct strings kept;     /* the names that the job's contested versions got */
-    struct strings left_out; /* those that were dropped */
+    struct strings kept; /* the names that the job's contested versions got */
+    int64_t since_ns;    /* what is being yielded to is newer than this */
     struct error *err;
 };
 
@@ -167,7 +169,9 @@ static bool collection_remove(struct collection *collection, const struct mirror
     if (collection_saw_all(collection, record, name)) {
         const char *leaf;
         AUTO_FD int parent = collection_reach_parent(collection, name, &leaf);
-        return (parent >= 0 && stack_make_whiteout(parent, leaf)) || collection_fail(collection, name);
+        /* If something stands there, an earlier collection has moved it out of the mirror. */
+        return (parent >= 0 && (stack_make_whiteout(parent, leaf) || errno == EEXIST)) ||
+               collection_fail(collection, name);
     }
     size_t position = 0;
     for (const struct map_entry *entry;
@@ -179,13 +183,42 @@ static bool collection_remove(struct collection *collection, const struct mirror
     return true;
 }
 
-static bool collection_contest(struct collection *collection, int folder, const char *leaf, const char *name, bool keep)
+/* Whether the job's entry would add nothing to what `shown` has under that name. */
+static bool collection_is_equal(int folder, const struct stack *shown, const char *leaf, int depth)
 {
-    if (sharing_is_cache(name))
+    struct stat own;
+    struct stat theirs;
+    int level = stack_find(shown, leaf, &theirs);
+    if (level < 0 || depth > HARVEST_MAX_DEPTH || fstatat(folder, leaf, &own, AT_SYMLINK_NOFOLLOW) != 0 ||
+        own.st_mode != theirs.st_mode)
+        return false;
+    if (!S_ISDIR(own.st_mode)) {
+        AUTO_BUF struct buf left = {0};
+        AUTO_BUF struct buf right = {0};
+        return own.st_size == theirs.st_size && records_load(&left, &own, folder, leaf) &&
+               records_load(&right, &theirs, shown->folders[level], leaf) &&
+               view_equal(buf_view(&left), buf_view(&right));
+    }
+    AUTO_FD int inner = beneath_open(folder, leaf, O_DIRECTORY);
+    AUTO_STACK struct stack below = STACK_EMPTY;
+    AUTO_STRINGS struct strings leaves = {0};
+    bool equal = inner >= 0 && stack_open(&below, shown, leaf) && fd_list(&leaves, inner, leaf, NULL);
+    for (size_t i = 0; equal && i < leaves.count; i++)
+        equal = collection_is_equal(inner, &below, leaves.items[i], depth + 1);
+    return equal;
+}
+
+/* Somebody else's version keeps the name. Two installs of one package leave nothing to keep beside it. */
+static bool collection_contest(struct collection *collection, int folder, const char *name)
+{
+    AUTO_STACK struct stack shown = STACK_EMPTY;
+    const char *slash = strrchr(name, '/');
+    const char *leaf = slash ? slash + 1 : name;
+    const char *same;
+    if (survey_is_cache(name) ||
+        (stack_open_parent(&shown, &collection->view, name, &same) && collection_is_equal(folder, &shown, leaf, 0)))
         return true;
-    if (!keep)
-        strings_add(&collection->left_out, name);
-    return !keep || writing_set_aside(collection->mirror, folder, leaf, name) || collection_fail(collection, name);
+    return writing_set_aside(collection->mirror, folder, leaf, name) || collection_fail(collection, name);
 }
 
 static bool collection_visit_folder(struct collection *collection, int folder, const char *name,
@@ -222,7 +255,7 @@ static bool collection_visit(struct collection *collection, const struct finding
         return true;
     if (!found->shown.st_mode || (!found->outgrown && collection_saw_all(collection, record, found->name)))
         return collection_take(collection, found->folder, found->leaf, found->name);
-    return same || collection_contest(collection, found->folder, found->leaf, found->name, !found->outgrown);
+    return same || collection_contest(collection, found->folder, found->name);
 }
 
 static bool collection_visit_folder(struct collection *collection, int folder, const char *name,
@@ -264,7 +297,7 @@ static bool collection_is_newer(const struct collection *collection, const struc
     struct stat status;
     if (stack_find(parent, leaf, &status) < 0)
         return false;
-    bool newer = status_changed_ns(&status) > collection->mirror->started_ns || depth > HARVEST_MAX_DEPTH;
+    bool newer = status_changed_ns(&status) > collection->since_ns || depth > HARVEST_MAX_DEPTH;
     if (!newer && S_ISDIR(status.st_mode) && stack_open(&folder, parent, leaf))
         (void)!stack_list(&leaves, &folder, leaf, NULL);
     for (size_t i = 0; !newer && i < leaves.count; i++)
@@ -272,9 +305,11 @@ static bool collection_is_newer(const struct collection *collection, const struc
     return newer;
 }
 
-/* Takes out of the upper layer whatever would replace somebody else's work in a shared part. */
-static bool collection_yield(struct collection *collection, int upper, const struct stack *below, const char *name,
-                             bool outermost)
+static bool collection_yield_within(struct collection *collection, int upper, const struct stack *below,
+                                    const char *name);
+
+/* Takes out of the upper layer whatever would replace somebody else's newer work. */
+static bool collection_yield(struct collection *collection, int upper, const struct stack *below, const char *name)
 {
     const char *slash = strrchr(name, '/');
     const char *leaf = slash ? slash + 1 : name;
@@ -286,29 +321,54 @@ static bool collection_yield(struct collection *collection, int upper, const str
     bool opaque = true;
     if (folder < 0 || !stack_read_opaque(&opaque, folder) || opaque || !stack_open(&shown, below, leaf))
         return !collection_is_newer(collection, below, leaf, 0) ||
-               (collection_contest(collection, upper, leaf, name, outermost) &&
+               ((stack_is_whiteout(&own) || collection_contest(collection, upper, name)) &&
                 tree_remove(upper, leaf, collection->err));
+    return collection_yield_within(collection, folder, &shown, name);
+}
+
+static bool collection_yield_within(struct collection *collection, int upper, const struct stack *below,
+                                    const char *name)
+{
     AUTO_STRINGS struct strings leaves = {0};
-    bool sound = collection_check_depth(collection, name) && fd_list(&leaves, folder, name, collection->err);
+    bool sound = collection_check_depth(collection, name) && fd_list(&leaves, upper, name, collection->err);
     for (size_t i = 0; sound && i < leaves.count; i++) {
         AUTO_FREE char *inner = path_join(name, leaves.items[i]);
-        sound = collection_yield(collection, folder, &shown, inner, false);
+        sound = collection_yield(collection, upper, below, inner);
     }
     return sound;
 }
 
 static bool collection_yield_shares(struct collection *collection)
 {
+    collection->since_ns = collection->mirror->started_ns;
     for (size_t i = 0; i < collection->mirror->share_count; i++) {
         const struct share *share = &collection->mirror->shares[i];
         const char *leaf;
         AUTO_FD int upper = share->git ? -1 : beneath_parent(collection->upper, share->name, &leaf);
         AUTO_STACK struct stack below = STACK_EMPTY;
         if (upper >= 0 && stack_open_parent(&below, &collection->view, share->name, &leaf) &&
-            !collection_yield(collection, upper, &below, share->name, true))
+            !collection_yield(collection, upper, &below, share->name))
             return false;
     }
     return true;
+}
+
+/* An earlier collection may have filled the upper layer, in part or whole, before its process died. */
+static bool collection_gather(struct collection *collection)
+{
+    struct mirror *mirror = collection->mirror;
+    AUTO_FD int top = beneath_open(mirror->copy, "", O_DIRECTORY);
+    if (!mirror->collected && !collection_yield_shares(collection))
+        return false;
+    collection->since_ns = mirror->collecting_ns;
+    if (mirror->collecting_ns && !collection_yield_within(collection, collection->upper, &collection->view, ""))
+        return false;
+    if (mirror->collected)
+        return true;
+    if (!mirror->collecting_ns && !joblog_note_collecting(mirror))
+        return collection_fail(collection, "the workspace");
+    return collection_visit_folder(collection, top, "", &mirror->root, false) &&
+           (joblog_note_collected(mirror) || collection_fail(collection, "the workspace"));
 }
 
 /* A free name beside `name`, or in the nearest folder above it that is left. The caller frees it. */
@@ -337,9 +397,13 @@ static bool collection_place_set_aside(struct collection *collection)
     const struct mirror *mirror = collection->mirror;
     for (size_t i = 0; i < mirror->set_aside.count; i++) {
         AUTO_FREE char *number = string_format("%zu", i);
+        /* It had gone, or an earlier collection has placed it. */
+        if (fstatat(mirror->aside, number, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) != 0 && errno == ENOENT)
+            continue;
         AUTO_FREE char *name = collection_name_beside(collection, mirror->set_aside.items[i]);
         strings_add(&collection->kept, name);
-        if (!collection_take(collection, mirror->aside, number, name))
+        if (!collection_take(collection, mirror->aside, number, name) ||
+            !tree_remove(mirror->aside, number, collection->err))
             return false;
     }
     return true;
@@ -366,24 +430,18 @@ bool collection_make(struct mirror *mirror, const char *layer, struct task *task
         return error_errno(err, "cannot open %s", path);
     struct collection collection = {
         .mirror = mirror, .view = stack_of(&mirror->setup.tree->view.layout.roots[0]), .upper = upper, .err = err};
-    AUTO_FD int top = beneath_open(mirror->copy, "", O_DIRECTORY);
-    bool made = collection_yield_shares(&collection) &&
-                collection_visit_folder(&collection, top, "", &mirror->root, false) &&
-                collection_place_set_aside(&collection);
+    bool made = collection_gather(&collection) && collection_place_set_aside(&collection);
     /* The deepest come last in the list, and must get their modes first. */
     for (size_t i = collection.narrow_count; i-- > 0;) {
         AUTO_FD int folder = beneath_open(upper, collection.narrow[i].name, O_DIRECTORY);
         (void)fchmod(folder, (mode_t)collection.narrow[i].mode);
         free(collection.narrow[i].name);
     }
-    if (made) {
+    if (made)
         collection_tell(task, "The job and somebody else changed the same file, so the job's version is beside it: ",
                         &collection.kept);
-        collection_tell(task,
-                        "Left out of the job's changes, because somebody else changed it too: ", &collection.left_out);
-    }
     free(collection.narrow);
     strings_free(&collection.kept);
-    strings_free(&collection.left_out);
+
     return made;
 }

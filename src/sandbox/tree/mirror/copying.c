@@ -2,8 +2,10 @@
 
 #include "core/os/clock.h"
 #include "core/os/descriptor.h"
+#include "sandbox/tree/changes/survey.h"
 #include "sandbox/tree/draft/output.h"
 #include "sandbox/tree/masks/mask_orders.h"
+#include "sandbox/tree/mirror/joblog.h"
 #include "sandbox/tree/mirror/records.h"
 #include "sandbox/tree/mirror/sharing.h"
 #include "sandbox/tree/mirror/writing.h"
@@ -67,9 +69,13 @@ static void copying_fail(struct mirror *mirror, const char *name)
         mirror->failure = err;
 }
 
-static struct mirrored *copying_record(struct visit *visit, struct mirrored fresh)
+static struct mirrored *copying_record(struct mirror *mirror, struct visit *visit, struct mirrored fresh)
 {
     void **slot = map_slot(&visit->parent->children, view_of(visit->leaf));
+    const struct mirrored *old = *slot;
+    if (!old || old->sum != fresh.sum || old->mode != fresh.mode || old->standing != fresh.standing ||
+        old->diverged != fresh.diverged)
+        joblog_note_record(mirror, visit->name, &fresh);
     if (!*slot)
         *slot = memory_new(1, sizeof fresh);
     fresh.children = ((struct mirrored *)*slot)->children;
@@ -111,6 +117,7 @@ static bool copying_retire(struct copying *copying, struct mirrored *parent, con
             (void)unlinkat(folder, leaf, 0);
     }
     records_free(record);
+    joblog_note_record(mirror, name, NULL);
     *map_slot(&parent->children, view_of(leaf)) = NULL;
     return true;
 }
@@ -150,7 +157,7 @@ static bool copying_deliver(struct copying *copying, const struct visit *visit, 
         contested = false;
     }
     fresh->diverged = contested && copying_is_output(copying, visit->name);
-    if (fresh->diverged && !sharing_is_cache(visit->name)) {
+    if (fresh->diverged && !survey_is_cache(visit->name)) {
         AUTO_FREE char *unit =
             view_copy((struct view){visit->name, (size_t)output_unit(&copying->rules, visit->name, false)});
         mirror_tell_stale(mirror, unit, "the job and somebody else both wrote there, and the job keeps its own");
@@ -187,7 +194,7 @@ static bool copying_visit_file(struct copying *copying, struct visit *visit, con
         fresh.origin = 0;
         fresh.diverged = true;
     }
-    copying_record(visit, fresh);
+    copying_record(copying->mirror, visit, fresh);
     return true;
 }
 
@@ -213,7 +220,7 @@ static void copying_visit_folder(struct copying *copying, struct visit *visit, c
 {
     fresh.mode = (visit->status.st_mode & 0777) | S_IRWXU;
     bool changed = !record || record->mode != fresh.mode;
-    record = copying_record(visit, fresh);
+    record = copying_record(copying->mirror, visit, fresh);
     AUTO_FD int folder = changed ? writing_reach(copying->mirror, view_of(visit->name)) : -1;
     if (changed && (folder < 0 || fchmod(folder, (mode_t)fresh.mode) != 0))
         copying_fail(copying->mirror, visit->name);
@@ -244,11 +251,13 @@ static struct mirrored copying_classify(struct copying *copying, const struct vi
     return fresh;
 }
 
-static void copying_outgrow(struct mirror *mirror, struct visit *visit, struct mirrored *record, struct mirrored fresh)
+static void copying_outgrow(struct mirror *mirror, struct visit *visit, const struct mirrored *record,
+                            struct mirrored fresh)
 {
-    record = record ? record : copying_record(visit, fresh);
-    record->standing = STANDING_OUTGROWN;
-    if (!sharing_is_cache(visit->name))
+    fresh = record ? *record : fresh;
+    fresh.standing = STANDING_OUTGROWN;
+    copying_record(mirror, visit, fresh);
+    if (!survey_is_cache(visit->name))
         mirror_tell_stale(mirror, visit->name,
                           string_equal(visit->leaf, ".git") ? "it is a new git directory"
                                                             : "it has become too large for the job to follow");
@@ -284,7 +293,7 @@ static void copying_update(struct copying *copying, struct visit *visit)
     } else if (fresh.kind == NODE_FOLDER) {
         copying_visit_folder(copying, visit, record, fresh);
     } else if (fresh.standing == STANDING_SHARED) {
-        if (!writing_put(mirror, copying_target(copying), visit->leaf, copying_record(visit, fresh), VIEW("")))
+        if (!writing_put(mirror, copying_target(copying), visit->leaf, copying_record(mirror, visit, fresh), VIEW("")))
             copying_fail(mirror, visit->name);
     } else if (fresh.kind != NODE_ABSENT && !copying_visit_file(copying, visit, record) && record) {
         (void)copying_retire(copying, visit->parent, visit->name);

@@ -6,6 +6,7 @@
 #include "sandbox/tree/draft/catch_up.h"
 #include "sandbox/tree/mirror/collection.h"
 #include "sandbox/tree/mirror/copying.h"
+#include "sandbox/tree/mirror/joblog.h"
 #include "sandbox/tree/mirror/records.h"
 #include "sandbox/tree/mirror/removal.h"
 #include "sandbox/tree/mirror/sharing.h"
@@ -54,6 +55,7 @@ static void mirror_hear_draft(struct mirror *mirror, struct map *queued)
     const struct draft *draft = mirror->setup.tree->draft;
     if (!mirror_knows_draft(mirror)) {
         string_replace(&mirror->draft, draft ? draft->id : NULL);
+        joblog_note_draft(mirror);
         mirror->cursor = (struct manifest_cursor){0};
         (void)(draft && manifest_restarts(&draft->manifest, &mirror->cursor));
         mirror_queue(mirror, queued, "");
@@ -153,6 +155,15 @@ static void mirror_on_stirred(void *tree)
     mirrors_stir(tree);
 }
 
+bool mirror_open_folders(struct mirror *mirror)
+{
+    AUTO_FD int folder = open(mirror->folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    /* A job may have locked its copy. */
+    return folder >= 0 && fchmodat(folder, "copy", 0700, 0) == 0 &&
+           (mirror->copy = beneath_open(folder, "copy", O_DIRECTORY)) >= 0 &&
+           (mirror->aside = beneath_open(folder, "aside", O_DIRECTORY)) >= 0;
+}
+
 static bool mirror_make_folders(struct mirror *mirror, const char *scratch, struct error *err)
 {
     /* By its real path, since mounts follow no link. */
@@ -164,15 +175,13 @@ static bool mirror_make_folders(struct mirror *mirror, const char *scratch, stru
     AUTO_FD int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     struct stat status;
     if (folder < 0 || mkdirat(folder, "copy", 0700) != 0 || mkdirat(folder, "aside", 0700) != 0 ||
-        (mirror->copy = beneath_open(folder, "copy", O_DIRECTORY)) < 0 ||
-        (mirror->aside = beneath_open(folder, "aside", O_DIRECTORY)) < 0 ||
-        fstat(mirror->setup.tree->layout->roots[0].fd, &status) != 0 ||
+        !mirror_open_folders(mirror) || fstat(mirror->setup.tree->layout->roots[0].fd, &status) != 0 ||
         fchmod(mirror->copy, (status.st_mode & 0777) | S_IRWXU) != 0)
         return error_errno(err, "cannot create a folder in %s", path);
     return true;
 }
 
-struct mirror *mirror_open(const struct mirror_setup *setup, struct error *err)
+struct mirror *mirror_new(const struct mirror_setup *setup)
 {
     struct tree *tree = setup->tree;
     struct mirror *mirror = memory_new(1, sizeof *mirror);
@@ -180,11 +189,19 @@ struct mirror *mirror_open(const struct mirror_setup *setup, struct error *err)
                               .next = tree->mirrors,
                               .copy = -1,
                               .aside = -1,
+                              .log = -1,
+                              .claim = -1,
                               .root.kind = NODE_FOLDER,
                               .outside = {.stirred = mirror_on_stirred, .context = tree}};
     tree->mirrors = mirror;
     outside_listen(tree, &mirror->outside);
-    if (!drafting_refresh(tree, err) || !mirror_make_folders(mirror, setup->scratch, err)) {
+    return mirror;
+}
+
+struct mirror *mirror_open(const struct mirror_setup *setup, struct error *err)
+{
+    struct mirror *mirror = mirror_new(setup);
+    if (!drafting_refresh(setup->tree, err) || !mirror_make_folders(mirror, setup->scratch, err)) {
         mirror_close(mirror);
         return NULL;
     }
@@ -213,14 +230,42 @@ bool mirror_finish(struct mirror *mirror, const char *layer, struct task *task, 
         return false;
     /* Nobody's work may depend on a notification. */
     mirror->outside.everything = true;
-    mirror_update(mirror);
+    if (!mirror->collected)
+        mirror_update(mirror);
     return collection_make(mirror, layer, task, err);
+}
+
+struct mirror *mirrors_find(const struct tree *tree, int64_t action)
+{
+    struct mirror *mirror = tree->mirrors;
+    while (mirror && mirror->setup.action != action)
+        mirror = mirror->next;
+    return mirror;
+}
+
+void mirror_forget(struct mirror *mirror)
+{
+    if (mirror)
+        joblog_remove(mirror);
+}
+
+bool mirror_is_recoverable(const struct mirror *mirror)
+{
+    return mirror && mirror->log_path;
 }
 
 void mirror_close(struct mirror *mirror)
 {
     if (!mirror)
         return;
+    joblog_remove(mirror);
+    if (mirror->folder)
+        removal_start(mirror->setup.tree->loop, mirror->folder);
+    mirror_leave(mirror);
+}
+
+void mirror_leave(struct mirror *mirror)
+{
     struct mirror **link = &mirror->setup.tree->mirrors;
     while (*link != mirror)
         link = &(*link)->next;
@@ -229,8 +274,9 @@ void mirror_close(struct mirror *mirror)
     watch_cancel(&mirror->working);
     fd_close(&mirror->copy);
     fd_close(&mirror->aside);
-    if (mirror->folder)
-        removal_start(mirror->setup.tree->loop, mirror->folder);
+    fd_close(&mirror->log);
+    fd_close(&mirror->claim);
+    free(mirror->log_path);
     for (size_t i = 0; i < mirror->share_count; i++)
         free(mirror->shares[i].name);
     free(mirror->shares);

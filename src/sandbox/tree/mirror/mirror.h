@@ -17,6 +17,8 @@ struct mirror_setup {
     struct tree *tree;
     struct task *task; /* gets a report `stale` for what the mirror cannot keep current; lent */
     int64_t job;
+    int64_t action; /* the gate's, by which its changes are harvested */
+    bool planning;  /* nothing that it writes is kept */
     const char *scratch;
     /* Called once, from the loop, when the copy is complete or has failed. It may close the mirror. */
     void (*built)(void *context, const struct error *failure);
@@ -27,6 +29,14 @@ struct mirror_setup {
 struct mirror *mirror_open(const struct mirror_setup *setup, struct error *err);
 /* Removes the copy. Takes NULL. */
 void mirror_close(struct mirror *mirror);
+/* Frees it, and leaves its files for a later run to recover. Its overlay's layer must stay too. */
+void mirror_leave(struct mirror *mirror);
+/* Whether a later run could. Takes NULL. */
+bool mirror_is_recoverable(const struct mirror *mirror);
+/* From now on none can. Takes NULL. */
+void mirror_forget(struct mirror *mirror);
+/* That of the job of this action, or NULL. */
+struct mirror *mirrors_find(const struct tree *tree, int64_t action);
 
 /* Once it is built, just before the launch: brings it up to date, which settles what is shared. */
 MUST_USE bool mirror_start(struct mirror *mirror, struct error *err);

@@ -31,15 +31,6 @@ bool sharing_is_large(const struct root *view, const char *name)
     return false;
 }
 
-bool sharing_is_cache(const char *name)
-{
-    static const char *const beside_packages[] = {"node_modules/.vite", "node_modules/.cache", "node_modules/.tmp"};
-    for (size_t i = 0; i < COUNT_OF(beside_packages); i++)
-        if (view_find(view_of(name), view_of(beside_packages[i])) != NOT_FOUND)
-            return true;
-    return survey_is_disposable(name, false);
-}
-
 static uint64_t sharing_print_one(const struct buf *name, uint64_t inode, unsigned mode)
 {
     const uint64_t facts[] = {records_sum(buf_view(name)), inode, mode};
@@ -49,7 +40,7 @@ static uint64_t sharing_print_one(const struct buf *name, uint64_t inode, unsign
 /* A write in place does show through an overlay, so only names and inodes count. */
 static uint64_t sharing_print_listed(const struct entry *entry, struct buf *name)
 {
-    if (!entry || ((entry->name[0] == '.' || entry->name[0] == '_') && sharing_is_cache(buf_string(name))))
+    if (!entry || ((entry->name[0] == '.' || entry->name[0] == '_') && survey_is_cache(buf_string(name))))
         return 0;
     uint64_t print = sharing_print_one(name, entry->stamp.inode, entry->stamp.mode);
     for (size_t i = 0; i < entry->child_count; i++) {
@@ -77,7 +68,7 @@ static uint64_t sharing_print_layer(int parent, const char *leaf, struct buf *na
 {
     struct stat status;
     if (parent < 0 || fstatat(parent, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0 || depth > TRAVERSAL_MAX_DEPTH ||
-        ((leaf[0] == '.' || leaf[0] == '_') && sharing_is_cache(buf_string(name))))
+        ((leaf[0] == '.' || leaf[0] == '_') && survey_is_cache(buf_string(name))))
         return 0;
     if (!S_ISDIR(status.st_mode))
         return sharing_print_one(name, status.st_ino, status.st_mode);

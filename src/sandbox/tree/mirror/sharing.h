@@ -6,8 +6,6 @@
 
 /* Whether the folder `name` holds too much to be copied. */
 bool sharing_is_large(const struct root *view, const char *name);
-/* Whether tools make what is at this name again by themselves, so that nobody need hear of a change to it. */
-bool sharing_is_cache(const char *name);
 /* Lists the shared parts, and notes what the draft has in them. */
 void sharing_begin(struct mirror *mirror);
 /* Notes that the draft has changed at, above or below `name`, where "" stands for anywhere. */

@@ -69,7 +69,19 @@ struct mirror {
     char *draft; /* the id of the one that `cursor` and `serial` are about */
     struct manifest_cursor cursor;
     int64_t serial;
+
+    /* These are joblog.c's. */
+    char *log_path; /* NULL while it has no log */
+    int log;
+    size_t log_length;
+    int claim;             /* the lock on a dead run's scratch folder, or -1 */
+    int64_t collecting_ns; /* when a process that has since died began to collect it; else 0 */
+    bool collected;        /* and that one got to the end */
 };
 
 /* Tells the person and the model, once for a name and all below it, that the job does not see it as it is. */
 void mirror_tell_stale(struct mirror *mirror, const char *name, const char *why);
+/* One that has no folder yet. */
+NEVER_NULL struct mirror *mirror_new(const struct mirror_setup *setup);
+/* Opens `copy` and `aside` in its folder. Failure sets errno. */
+MUST_USE bool mirror_open_folders(struct mirror *mirror);

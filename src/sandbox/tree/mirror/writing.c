@@ -2,6 +2,7 @@
 
 #include "core/os/clock.h"
 #include "core/os/descriptor.h"
+#include "sandbox/tree/mirror/joblog.h"
 #include "sandbox/tree/mirror/records.h"
 #include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/roots.h"
@@ -69,18 +70,22 @@ bool writing_put(const struct mirror *mirror, int folder, const char *leaf, stru
     return true;
 }
 
+/* It is noted first, since what is noted and not there is passed over. */
 bool writing_set_aside(struct mirror *mirror, int folder, const char *leaf, const char *name)
 {
     AUTO_FREE char *number = string_format("%zu", mirror->set_aside.count);
     AUTO_BUF struct buf content = {0};
     struct stat status = {.st_mode = S_IFREG};
-    if (records_load(&content, &status, folder, leaf)) {
-        struct mirrored own = {.kind = NODE_FILE, .mode = status.st_mode & 0777};
-        if (!writing_put(mirror, mirror->aside, number, &own, buf_view(&content)))
-            return false;
-    } else if (renameat(folder, leaf, mirror->aside, number) != 0) {
-        return errno == ENOENT;
-    }
+    if (!joblog_note_set_aside(mirror, name))
+        return false;
     strings_add(&mirror->set_aside, name);
-    return true;
+    if (!records_load(&content, &status, folder, leaf))
+        return renameat(folder, leaf, mirror->aside, number) == 0 || errno == ENOENT;
+    struct mirrored own = {.kind = NODE_FILE, .mode = status.st_mode & 0777};
+    if (writing_put(mirror, mirror->aside, number, &own, buf_view(&content)))
+        return true;
+    int cause = errno;
+    (void)unlinkat(mirror->aside, number, 0);
+    errno = cause;
+    return false;
 }

@@ -9,6 +9,7 @@
 #include "sandbox/tree/draft/catch_up.h"
 #include "sandbox/tree/draft/draft_orders.h"
 #include "sandbox/tree/draft/leftover.h"
+#include "sandbox/tree/draft/telling.h"
 #include "sandbox/tree/git/git_tools.h"
 #include "sandbox/tree/masks/mask_orders.h"
 #include "sandbox/tree/mirror/mirror.h"
@@ -71,6 +72,8 @@ static void main_serve(void *context, struct task *task, struct message *order)
         task_reply(task, &err, NULL, VIEW(""));
         return;
     }
+    if (main_begins_a_read(order))
+        telling_warn(tree);
     leftover_release(tree);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         for (const struct service_entry *entry = parts[i].orders; entry->type; entry++)

@@ -49,3 +49,10 @@ MUST_USE bool stack_read_opaque(bool *opaque, int folder);
  * once the real folder has gone. */
 MUST_USE bool stack_mark_folder(int folder, bool opaque);
 MUST_USE bool stack_make_whiteout(int folder, const char *leaf);
+
+/* An overlay neither shows a mark of this name nor copies it, so a command cannot set it, and a write drops it. */
+#define STACK_COPY_MARK "user.overlay.holdfast.copy"
+/* Marks an open file of a layer as a mere copy of the real file that has this status. */
+MUST_USE bool stack_mark_copy(int file, const struct stat *real);
+/* Whether the file has such a mark, and the real file is no longer that one. Its mode is 0 if there is none. */
+bool stack_is_outdated_copy(int folder, const char *leaf, const struct stat *real);

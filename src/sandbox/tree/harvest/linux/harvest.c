@@ -301,8 +301,10 @@ static bool harvest_take_output(struct harvest *harvest, const struct level *lev
                      upper_has_same_bytes(level->upper, seen->holder, seen->leaf);
     if (folder && !vetting_check(output, upper, change, harvest->setup->rules, harvest->err))
         return false;
-    if (!unchanged && (seen->upper.st_mode || seen->real.st_mode))
-        harvest_record(harvest, output, seen, true);
+    if (unchanged || (!seen->upper.st_mode && !seen->real.st_mode))
+        return true;
+    upper_mark_if_copy(level->upper, level->below.folders[STACK_REAL], seen->leaf, &seen->upper);
+    harvest_record(harvest, output, seen, true);
     return true;
 }
 

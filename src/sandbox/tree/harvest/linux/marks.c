@@ -2,6 +2,7 @@
 
 #include "core/base/buf.h"
 #include "core/base/digest.h"
+#include "sandbox/tree/workspace/stack.h"
 
 #include <errno.h>
 #include <linux/limits.h>
@@ -55,7 +56,8 @@ bool marks_strip(int file, const char *prefix)
     struct view rest = buf_view(&names);
     /* Security labels are the system's, and a command has no capability with which to set one. */
     for (struct view name; view_split(&rest, '\0', &name);)
-        if (view_starts(name, prefix) && !view_starts(name, "security.") && fremovexattr(file, name.data) != 0)
+        if (view_starts(name, prefix) && !view_starts(name, "security.") && !view_is(name, STACK_COPY_MARK) &&
+            fremovexattr(file, name.data) != 0)
             return false;
     return true;
 }

@@ -4,6 +4,7 @@
 #include "sandbox/tree/workspace/attributes.h"
 #include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/node.h"
+#include "sandbox/tree/workspace/stack.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -46,6 +47,19 @@ bool upper_has_same_bytes(int upper, int real, const char *leaf)
         if (count == 0)
             return true;
     }
+}
+
+/* A file with a second name would carry the mark there. Setting one needs the right to write. */
+void upper_mark_if_copy(int upper, int real, const char *leaf, const struct stat *status)
+{
+    struct stat original;
+    if (!S_ISREG(status->st_mode) || status->st_nlink != 1 ||
+        fstatat(real, leaf, &original, AT_SYMLINK_NOFOLLOW) != 0 || original.st_mode != status->st_mode ||
+        original.st_size != status->st_size || !upper_has_same_bytes(upper, real, leaf))
+        return;
+    AUTO_FD int fd = beneath_open(upper, leaf, 0);
+    (void)(fchmod(fd, status->st_mode | S_IWUSR) == 0 && stack_mark_copy(fd, &original));
+    (void)fchmod(fd, status->st_mode);
 }
 
 /* The overlay's attributes and the command's go, since no diff shows them. An access list is set aside in `attributes`:

@@ -1,6 +1,11 @@
 #include "sandbox/tree/workspace/stack.h"
 
+#include "core/os/descriptor.h"
+#include "core/os/file.h"
+#include "sandbox/tree/workspace/beneath.h"
+
 #include <errno.h>
+#include <string.h>
 #include <sys/xattr.h>
 
 #define OPAQUE "user.overlay.opaque"
@@ -25,4 +30,28 @@ bool stack_mark_folder(int folder, bool opaque)
 bool stack_make_whiteout(int folder, const char *leaf)
 {
     return mknodat(folder, leaf, S_IFCHR, 0) == 0;
+}
+
+struct original {
+    int64_t facts[4];
+};
+
+static struct original stack_original_of(const struct stat *real)
+{
+    return (struct original){{(int64_t)real->st_ino, real->st_size, status_modified_ns(real), status_changed_ns(real)}};
+}
+
+bool stack_mark_copy(int file, const struct stat *real)
+{
+    const struct original original = stack_original_of(real);
+    return fsetxattr(file, STACK_COPY_MARK, &original, sizeof original, 0) == 0;
+}
+
+bool stack_is_outdated_copy(int folder, const char *leaf, const struct stat *real)
+{
+    const struct original now = stack_original_of(real);
+    struct original then;
+    AUTO_FD int file = beneath_open(folder, leaf, 0);
+    return file >= 0 && fgetxattr(file, STACK_COPY_MARK, &then, sizeof then) == sizeof then &&
+           memcmp(&then, &now, sizeof now) != 0;
 }

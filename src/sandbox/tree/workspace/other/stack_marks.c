@@ -23,3 +23,16 @@ bool stack_make_whiteout(int folder, const char *leaf)
     errno = ENOTSUP;
     return false;
 }
+
+bool stack_mark_copy(int file, const struct stat *real)
+{
+    (void)file, (void)real;
+    errno = ENOTSUP;
+    return false;
+}
+
+bool stack_is_outdated_copy(int folder, const char *leaf, const struct stat *real)
+{
+    (void)folder, (void)leaf, (void)real;
+    return false;
+}

@@ -1,0 +1,8 @@
+/* Where a draft's output covers files of the person's. Output keeps no base, so it cannot be merged. */
+#pragma once
+
+#include "sandbox/tree/draft/drafting.h"
+
+/* Adds what lets go of each file in `unit` that is a mere copy of one which the person has since changed or removed.
+ * Returns whether anything else in it, but for caches, covers a file that they have changed. */
+bool shadowing_follow(struct revision *revision, const struct manifest *manifest, const struct draft_path *unit);

@@ -1,0 +1,93 @@
+#include "sandbox/tree/mirror/revival.h"
+
+#include "core/os/descriptor.h"
+#include "core/os/file.h"
+#include "sandbox/tree/masks/mask_orders.h"
+#include "sandbox/tree/mirror/joblog.h"
+#include "sandbox/tree/mirror/sharing.h"
+#include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/roots.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Words for the real file under a mask, or NULL if the job had no way to that. An inode's number is used again. */
+static char *revival_describe_mask(const struct mirror *mirror, const char *path)
+{
+    struct stat status;
+    if (!mirror_shares(mirror, path) || lstat(path, &status) != 0)
+        return NULL;
+    return string_format("%" PRIu64 " %" PRId64 " %s", (uint64_t)status.st_ino,
+                         S_ISDIR(status.st_mode) ? 0 : status_changed_ns(&status), path);
+}
+
+bool revival_prepare(struct mirror *mirror, const char *layer, const struct plan *plan, struct error *err)
+{
+    AUTO_STRINGS struct strings masks = {0};
+    if (mirror->setup.planning || !mirror->draft)
+        return true;
+    for (const struct step *step = plan->steps; step != END_OF(plan->steps, plan->step_count); step++) {
+        bool masking = step->kind == STEP_MASK_FILE || step->kind == STEP_MASK_FOLDER;
+        char *words = masking ? revival_describe_mask(mirror, step->path) : NULL;
+        if (words)
+            strings_take(&masks, words);
+    }
+    return joblog_begin(mirror, layer, &masks) ||
+           error_errno(err, "cannot write the job's log in %s", mirror->setup.scratch);
+}
+
+/* This stands in for the job's last inspection. It cannot tell a path that came after the job's death. */
+static bool revival_check_masks(struct mirror *mirror, const struct strings *masks, struct error *err)
+{
+    AUTO_STRINGS struct strings paths = {0};
+    if (!scans_masked(masks_scans(mirror->setup.tree), &(struct underlay){0}, &paths, err))
+        return false;
+    for (size_t i = 0; i < paths.count; i++) {
+        AUTO_FREE char *words = revival_describe_mask(mirror, paths.items[i]);
+        if (words && !strings_contain(masks, words))
+            return error_set(err, ERROR_DENIED, "the protected path %.300s may have come within its reach",
+                             paths.items[i]);
+    }
+    return true;
+}
+
+/* What the job did in git's directories is told from a view of them that died with the run. */
+static bool revival_drop_git(const struct mirror *mirror, const char *layer, struct error *err)
+{
+    AUTO_FREE char *path = path_join(layer, PLAN_LAYER_UPPER);
+    AUTO_FD int upper = chmod(path, 0700) == 0 ? open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
+    if (upper < 0)
+        return error_errno(err, "cannot open %s", path);
+    for (size_t i = 0; i < mirror->share_count; i++) {
+        const char *leaf;
+        AUTO_FD int parent = mirror->shares[i].git ? beneath_parent(upper, mirror->shares[i].name, &leaf) : -1;
+        if (parent >= 0 && !tree_remove(parent, leaf, err))
+            return false;
+    }
+    return true;
+}
+
+static bool revival_enter_draft(struct tree *tree, const char *id, struct error *err)
+{
+    drafting_close(tree->draft);
+    drafting_enter(tree, drafting_open(tree, id));
+    return tree->draft ? drafting_refresh(tree, err) : error_set(err, ERROR_FAILED, "its log is damaged");
+}
+
+bool revival_open(struct revived *revived, const struct mirror_setup *setup, const char *log, struct error *err)
+{
+    CLEANUP(joblog_facts_free) struct joblog_facts facts = {0};
+    struct mirror *mirror = revived->mirror = mirror_new(setup);
+    bool loaded = joblog_load(mirror, &facts, log, err);
+    revived->job = mirror->setup.job;
+    revived->layer = string_copy(facts.layer);
+    mirror->built = mirror->started = true;
+    if (!loaded || !revival_enter_draft(setup->tree, mirror->draft, err))
+        return false;
+    if (!mirror_open_folders(mirror))
+        return error_errno(err, "cannot open %s", mirror->folder);
+    sharing_begin(mirror);
+    return (mirror->collecting_ns || revival_check_masks(mirror, &facts.masks, err)) &&
+           revival_drop_git(mirror, facts.layer, err);
+}

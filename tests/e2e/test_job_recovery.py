@@ -1,0 +1,192 @@
+"""What a job wrote outlasts the death of its run: the next start has it judged, and puts it in the job's draft."""
+import itertools
+import os
+import signal
+import subprocess
+
+import pytest
+
+from support import PROGRAM, say, stall, wait_until
+from support.drafts import held, land, listed
+from support.programs import descendants, has_ended, process_of
+from test_job_mirror import describe, edit, serve, shell, text_in_mirror
+from test_jobs import make_large, start
+
+pytestmark = pytest.mark.sandbox
+
+WORK = "echo job >> a.txt; mv old.txt new.txt; rm -r gone; mkdir made out; echo x | tee made/file out/built big/own"
+SOURCE = ["a.txt", "gone/file", "made/file", "new.txt", "old.txt"]
+
+
+def prepare(world):
+    make_large(world, "big")
+    world.commit({".gitignore": "big/\nout/\n", "a.txt": "one\n", "old.txt": "moved\n", "gone/file": ""})
+
+
+def begin(world, model, script, *steps, mode="draft"):
+    pause = stall()
+    model.script(*serve(script), *steps, pause)
+    run = world.start_run(model, "--mode", mode)
+    wait_until(pause.reached.is_set)
+    return run
+
+
+def kill(run):
+    processes = descendants(run.process.pid)
+    run.signal(signal.SIGKILL)
+    run.wait()
+    wait_until(lambda: all(map(has_ended, processes)), "the end of its workers")
+
+
+def leftovers(world):
+    world.holdfast("drafts", status=0)
+    return os.listdir(world.state / "scratch")
+
+
+def check_landed(world):
+    land(world, "--with", "out", "--with", "big")
+    assert (world.read("a.txt"), world.read("new.txt")) == ("one\njob\n", "moved\n")
+    assert [world.read(name) for name in ("made/file", "out/built", "big/own")] == ["x\n"] * 3
+    assert not world.exists("old.txt") and not world.exists("gone")
+
+
+@pytest.mark.parametrize("mode", ["draft", "review", "auto"])
+def test_after_a_kill_the_next_start_puts_the_jobs_work_in_its_draft(world, model, mode):
+    prepare(world)
+    before = describe(world.workspace)
+    run = begin(world, model, WORK, mode=mode)
+    kill(run)
+
+    told = world.exec("true", status=0).stderr
+
+    [draft] = listed(world)
+    assert f"job 1. That is now in the draft {draft['id']}" in told and describe(world.workspace) == before
+    assert (draft["id"], draft["files"]) == (run.one("run_start")["session_id"], SOURCE)
+    assert leftovers(world) == []
+    check_landed(world)
+
+
+def test_it_is_recorded_can_be_undone_and_is_seen_by_the_resumed_conversation(world, model):
+    kill(begin(world, model, "echo job > made"))
+    model.script(shell("cat made"), say("Done."))
+
+    world.run(model, "--continue", status=0)
+
+    assert model.tool_results[-1].startswith("job\n") and world.audit("draft_change", path="made")
+    world.holdfast("undo", status=0)
+    assert held(world) == []
+
+
+def test_what_others_changed_before_or_after_the_kill_is_not_taken_for_the_jobs(world, model):
+    world.commit({name: "one\n" for name in ("agents", "early", "late", "both", "contested", "removed", "dropped")})
+    run = begin(world, model, "echo job | tee both contested", edit("agents", "one", "agent"))
+    for name in ("early", "contested", "added"):
+        world.write(name, "mine\n")
+        wait_until(lambda: text_in_mirror(world, name) == "mine\n")
+    world.path("removed").unlink()
+    wait_until(lambda: not text_in_mirror(world, "removed"))
+    kill(run)
+    for name in ("early", "late", "both", "removed"):
+        world.write(name, "later\n")
+    world.path("added").unlink()
+    world.path("dropped").unlink()
+
+    land(world)
+
+    assert {name: content for name, (content, _) in describe(world.workspace).items()} == {
+        "agents": "agent\n", "early": "later\n", "late": "later\n", "removed": "later\n", "both": "later\n",
+        "both.job-1": "job\n", "contested": "mine\n", "contested.job-1": "job\n"}
+
+
+def test_the_files_of_a_jobs_commit_are_recovered_without_it(world, model):
+    kill(begin(world, model, "echo job > made; git add made; git commit -qm 'By the job'"))
+    land(world)
+    assert world.git("status", "--short") == "?? made\n" and "By the job" not in world.git("log")
+
+
+def test_a_running_job_and_one_of_another_workspace_are_left_alone(world, model):
+    run = begin(world, model, "echo job > made")
+    assert listed(world) == []
+    kill(run)
+    other = world.write(world.root / "other/file", "").parent
+    subprocess.run(["git", "init", "-q", other], check=True)
+    assert "job" not in world.holdfast("drafts", cwd=other, status=0).stderr
+    assert "job" not in world.exec("true", "--mode", "plan", status=0).stderr
+    assert held(world) == ["made"]
+
+
+@pytest.mark.parametrize("script, mode", [("echo x > made", "plan"), ("true", "draft"),
+                                          ("echo x > made; mkdir private; echo x > private/a", "draft")])
+def test_nothing_is_recovered_that_would_not_have_been_kept(world, model, script, mode):
+    world.policy({"paths": {"deny": ["private/**"]}}, layer="user")
+    kill(begin(world, model, script, mode=mode))
+    world.holdfast("drafts", status=0)
+    assert bool(world.audit("policy_violation")) == ("private" in script)
+    assert listed(world) == [] and leftovers(world) == []
+
+
+@pytest.mark.parametrize("new", [True, False])
+def test_a_secret_without_a_mask_in_a_shared_folder_discards_it(world, model, new):
+    make_large(world, "big")
+    world.write("big/.env", "TOKEN=made-up")
+    kill(begin(world, model, "echo x > made"))
+    world.write("big/inner/.env" if new else ".env", "TOKEN=made-up")
+    told = world.holdfast("drafts", status=0).stderr
+    assert ("big/inner/.env may have come within its reach" in told) == new
+    assert held(world) == ([] if new else ["made"]) and leftovers(world) == []
+
+
+def test_a_damaged_log_is_named_and_kept_and_a_torn_last_note_is_passed_over(world, model):
+    kill(begin(world, model, "echo x > made"))
+    [log] = world.state.glob("scratch/*/jobs/1")
+    whole = log.read_bytes()
+    log.write_bytes(whole + b"2:?x")
+    assert f"its log is damaged. The next start tries again, unless you remove {log}" in \
+        world.holdfast("drafts", status=0).stderr
+    log.write_bytes(whole + b"40:r1 0 4")
+    assert held(world) == ["made"]
+
+
+def test_it_outlasts_the_workspace_process_too(world, model):
+    run = begin(world, model, "echo x > made")
+    os.kill(process_of(run.process.pid, "holdfast-tree"), signal.SIGKILL)
+    run.wait_for("exec_end", job=1)
+    run.signal(signal.SIGTERM)
+    run.wait()
+    assert held(world) == ["made"]
+
+
+@pytest.mark.parametrize("answer", [None, "n"])
+def test_a_request_that_is_unanswered_when_the_person_quits_is_recovered(world, model, terminal, answer):
+    model.script(start("echo up; until test -e go; do sleep 0.02; done; echo x > made"), say("Serving."))
+    screen = terminal(*model.flags, "--mode", "review")
+    screen.wait_for("Ask anything")
+    screen.send("serve")
+    screen.wait_for("Serving.")
+    world.write("go", "")
+    wait_until(lambda: world.audit("approval_request"))
+    if answer:
+        screen.answer(answer)
+        wait_until(lambda: world.audit("landing"))
+    processes = descendants(int(screen.query("pane_pid")))
+
+    screen.close()
+
+    wait_until(lambda: all(map(has_ended, processes)))
+    assert held(world) == ([] if answer else ["made"]) and not world.exists("made")
+
+
+@pytest.mark.parametrize("fault", ["signal=KILL", "error=ENOSPC"])
+@pytest.mark.parametrize("name", ["renameat", "mknodat", "linkat", "mkdirat"])
+def test_a_recovery_that_is_cut_short_again_and_again_loses_nothing(world, model, name, fault):
+    prepare(world)
+    kill(begin(world, model, WORK))
+    log = world.root / "strace"
+    for number in itertools.count(1):
+        assert number < 200
+        world.start("-f", "-o", log, f"--trace={name}", f"--inject={name}:{fault}:when={number}", PROGRAM, "drafts",
+                    program="strace").wait()
+        if not any(world.state.glob("scratch/*/jobs/*")):
+            break
+    assert number > 1 and held(world) == SOURCE
+    check_landed(world)
