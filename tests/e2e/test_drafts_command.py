@@ -296,8 +296,8 @@ def test_the_patch_makes_exactly_what_landing_makes(world, object_format):
 
 def test_the_patch_names_what_it_leaves_out_and_holds_nothing_that_is_denied(world):
     world.commit({"vault/key": "made-up-secret\n", "clash": "old\n", "private": "x\n", ".gitignore": "build/\n"})
-    drafted(world, "echo more >> vault/key; echo theirs > clash; chmod 600 private; mkdir empty build; echo o > build/o; "
-                "echo fine > a")
+    drafted(world, "echo more >> vault/key; echo theirs > clash; chmod 600 private; mkdir empty build; "
+                   "echo o > build/o; echo fine > a")
     world.write("clash", "mine\n")
     assert "made-up-secret" in world.holdfast("drafts", "diff", status=0).stdout
     world.policy({"version": 1, "paths": {"deny": ["vault/"]}}, "user")
@@ -606,7 +606,8 @@ def test_a_draft_with_only_a_commit_is_kept_follows_its_folder_and_lands(world):
 
 
 def test_yes_does_not_cover_a_guarded_path_that_is_only_in_a_commit(world):
-    drafted(world, "git switch -qc side && echo x > .envrc && git add .envrc && git commit -qm Side && git switch -q main")
+    drafted(world, "git switch -qc side && echo x > .envrc && git add .envrc && git commit -qm Side && "
+                   "git switch -q main")
 
     assert ".envrc is guarded" in land(world, status=3).stderr
     assert "side" not in world.git("branch")
