@@ -57,6 +57,30 @@ def test_what_is_output_follows_the_ignore_rules_as_they_change(world):
     assert world.exists("out/a") and not world.exists("out/b")
 
 
+@pytest.mark.parametrize("steps", [["mkdir -p env/lib; echo x > env/lib/a; printf '# A tool\\n*' > env/.gitignore"],
+                                   ["mkdir -p env/lib; echo x > env/lib/a", "echo '*' > env/.gitignore"]])
+def test_a_folder_that_ignores_itself_is_one_unit(world, steps):
+    for step in steps:
+        drafted(world, step)
+    assert (held(world), held(world, "ignored")) == ([], ["env"])
+    land(world, "--with", "env")
+    assert world.read("env/lib/a") == "x\n" and listed(world) == []
+    drafted(world, "rm -r env")
+    assert (held(world), held(world, "ignored")) == ([], ["env"])
+
+
+def test_it_is_none_if_it_excepts_a_file_or_held_the_persons_before(world):
+    world.write("mine/a", "old")
+    drafted(world, "mkdir logs; printf '*\\n!.gitignore\\n' > logs/.gitignore; echo '*' | tee mine/.gitignore mine/a")
+    assert held(world) == ["logs/.gitignore", "mine/a"]
+
+
+def test_it_is_source_again_within_the_run_once_that_file_goes(world, model):
+    model.script(call("shell", command="mkdir env; echo x > env/a; echo '*' > env/.gitignore"),
+                 call("shell", command="true"), call("shell", command="rm env/.gitignore"), say("Done."))
+    assert world.run(model, status=0).result["draft"]["files"] == ["env/a"]
+
+
 def test_what_a_file_tool_wrote_is_never_output(world, model):
     world.commit({".gitignore": "out/\n"})
     model.script(call("shell", command=plant(["out/built"])), call("write_file", path="out/config", content="one\n"),

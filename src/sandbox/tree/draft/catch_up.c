@@ -197,7 +197,8 @@ static bool catch_up_merge(struct tree *tree, const struct suspects *suspects, b
     }
     if ((merging.revision.count || switched) && !drafting_commit(tree, &merging.revision, true, err))
         return false;
-    return catch_up_follow_output(tree, suspects, err) && (!suspects->rules || units_sort(tree, err));
+    return catch_up_follow_output(tree, suspects, err) &&
+           ((!suspects->rules && units_are_ignored(tree, &suspects->paths)) || units_sort(tree, err));
 }
 
 static void catch_up_on_stirred(void *tree)

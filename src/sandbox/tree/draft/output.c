@@ -102,6 +102,11 @@ static bool output_passes_git_directory(const char *name)
     return false;
 }
 
+static bool output_is_covered(struct ignores *ignores, const struct stack *root, const char *name, bool folder)
+{
+    return ignores_cover(ignores, root, name, folder) || (folder && ignores_cover_all_in(root, name));
+}
+
 static bool output_is_ignored(struct output_rules *rules, const char *name, bool folder, bool fresh)
 {
     if (output_passes_git_directory(name))
@@ -109,8 +114,8 @@ static bool output_is_ignored(struct output_rules *rules, const char *name, bool
     if (!rules->loaded)
         output_load(rules);
     const struct stack real = stack_of_real(&rules->tree->layout->roots[0]);
-    bool by_real = ignores_cover(&rules->of_real, &real, name, folder);
-    bool by_draft = ignores_cover(&rules->of_draft, &rules->drafted, name, folder);
+    bool by_real = output_is_covered(&rules->of_real, &real, name, folder);
+    bool by_draft = output_is_covered(&rules->of_draft, &rules->drafted, name, folder);
     struct stat status;
     if (!by_real && !by_draft)
         return false;

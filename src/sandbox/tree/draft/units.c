@@ -1,14 +1,13 @@
 #include "sandbox/tree/draft/units.h"
 
 #include "core/os/descriptor.h"
+#include "core/os/file.h"
 #include "sandbox/tree/draft/fold.h"
 #include "sandbox/tree/draft/output.h"
 #include "sandbox/tree/harvest/harvest.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/change.h"
-
-#include "core/os/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -144,6 +143,18 @@ static int units_unit_of(struct output_rules *rules, const struct draft_path *pa
     const struct held *held = &path->held;
     bool folder = (held->now.kind == NODE_ABSENT ? held->base.kind : held->now.kind) == NODE_FOLDER;
     return (held->base.kind == NODE_ABSENT ? output_unit_of_new : output_unit)(rules, path->name, folder);
+}
+
+bool units_are_ignored(struct tree *tree, const struct map *paths)
+{
+    AUTO_OUTPUT_RULES struct output_rules rules = output_rules_of(tree, -1);
+    size_t position = 0;
+    for (const struct map_entry *entry; (entry = map_next(paths, &position));) {
+        const struct draft_path *path = entry->value;
+        if (path->held.kind == HELD_OUTPUT && path->held.now.kind == NODE_FOLDER && units_unit_of(&rules, path) < 0)
+            return false;
+    }
+    return true;
 }
 
 static bool units_promote(struct folding *folding, struct output_rules *rules, const struct draft_path *unit,

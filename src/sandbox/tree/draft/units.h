@@ -12,6 +12,9 @@ bool units_is_gone(const struct tree *tree, const struct draft_path *unit);
  * the draft first did has its `clash` set. */
 MUST_USE bool units_expand(struct changes *changes, struct tree *tree, const struct draft_path *unit,
                            struct error *err);
+/* Whether each of these paths that is output still should be. A folder may have lost the file by which it ignored
+ * itself. */
+bool units_are_ignored(struct tree *tree, const struct map *paths);
 /* Under the draft's lock, once the ignore rules or the index may have changed: source that is now ignored becomes
  * output, and output that no longer is becomes source. */
 MUST_USE bool units_sort(struct tree *tree, struct error *err);

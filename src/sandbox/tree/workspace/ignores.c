@@ -35,16 +35,34 @@ void ignores_add(struct ignores *ignores, struct view text, struct view folder)
 }
 
 /* As in git, a file that is a link or cannot be read ignores nothing. */
-static void ignores_load(struct ignores *ignores, const struct stack *from, const char *relative, struct view folder)
+static bool ignores_read(struct buf *text, const struct stack *from, const char *relative)
 {
     const char *leaf;
     AUTO_FD int parent = stack_parent(from, relative, &leaf);
     AUTO_FD int fd = -1;
-    AUTO_BUF struct buf text = {0};
     struct stat status;
-    if (parent >= 0 && regular_open(&fd, &status, parent, leaf, relative, NULL) &&
-        fd_read_all(&text, fd, MIB(1), relative, NULL))
+    return parent >= 0 && regular_open(&fd, &status, parent, leaf, relative, NULL) &&
+           fd_read_all(text, fd, MIB(1), relative, NULL);
+}
+
+static void ignores_load(struct ignores *ignores, const struct stack *from, const char *relative, struct view folder)
+{
+    AUTO_BUF struct buf text = {0};
+    if (ignores_read(&text, from, relative))
         ignores_add(ignores, buf_view(&text), folder);
+}
+
+bool ignores_cover_all_in(const struct stack *root, const char *folder)
+{
+    AUTO_FREE char *file = string_format("%s/.gitignore", folder);
+    AUTO_BUF struct buf text = {0};
+    bool all = false;
+    if (!ignores_read(&text, root, file))
+        return false;
+    struct view rest = buf_view(&text);
+    for (struct view line; view_split(&rest, '\n', &line);)
+        all = view_is(line, "*") || view_is(line, "*\r") || (all && !view_starts(line, "!"));
+    return all;
 }
 
 void ignores_load_excludes(struct ignores *ignores, const struct layout *layout)

@@ -27,5 +27,8 @@ void ignores_load_excludes(struct ignores *ignores, const struct layout *layout)
 /* Whether `name`, below the open folder `root`, is ignored or lies in an ignored folder. It loads the files on the way,
  * so names may come in any order, though sorted ones are quickest. */
 bool ignores_cover(struct ignores *ignores, const struct stack *root, const char *name, bool folder);
+/* Whether the folder's own file ignores all that it could ever hold, as that of a virtual environment or a cache does.
+ */
+bool ignores_cover_all_in(const struct stack *root, const char *folder);
 /* Forgets the files of folders that the walk has left, as it goes. */
 bool ignores_match(struct ignores *ignores, const char *name, bool folder);
