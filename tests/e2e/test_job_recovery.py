@@ -6,11 +6,11 @@ import subprocess
 
 import pytest
 
-from support import PROGRAM, say, stall, wait_until
+from support import PROGRAM, call, say, stall, wait_until
 from support.drafts import held, land, listed
 from support.programs import descendants, has_ended, process_of
 from test_job_mirror import describe, edit, serve, shell, text_in_mirror
-from test_jobs import make_large, start
+from test_jobs import after, make_large, start
 
 pytestmark = pytest.mark.sandbox
 
@@ -190,3 +190,83 @@ def test_a_recovery_that_is_cut_short_again_and_again_loses_nothing(world, model
             break
     assert number > 1 and held(world) == SOURCE
     check_landed(world)
+
+
+def test_a_file_that_the_person_touches_between_two_tries_is_not_taken_for_removed(world, model):
+    world.commit({"a.txt": "one\n", "z.txt": "one\n"})
+    kill(begin(world, model, "echo job | tee a.txt z.txt"))
+    world.start("-f", "-o", world.root / "strace", "--inject=renameat:error=ENOSPC:when=2", PROGRAM, "drafts",
+                program="strace").wait()
+    assert not any(world.state.glob("scratch/*/mirror-*/copy/a.txt")) and any(world.state.glob("scratch/*/jobs/1"))
+    world.path("a.txt").touch()
+
+    land(world)
+
+    assert [world.read(name) for name in ("a.txt", "a.txt.job-1", "z.txt")] == ["one\n", "job\n", "job\n"]
+
+
+def test_a_repository_that_the_job_made_outlasts_a_recovery_that_fails_late(world, model):
+    kill(begin(world, model, "git init -q inner; cd inner; echo x > made; git add .; git commit -qm Inner"))
+    (world.state / "drafts").chmod(0o500)
+    assert "Permission denied" in world.holdfast("drafts", "--json").stderr
+    (world.state / "drafts").chmod(0o700)
+    land(world, "--with", "inner/.git")
+    assert world.git("-C", "inner", "show", "HEAD:made") == "x\n"
+
+
+def test_auto_does_not_land_it_and_the_resumed_screen_says_what_happened(world, model, terminal):
+    kill(begin(world, model, "echo half > cut"))
+    model.script(shell("echo x > later"), say("Done."))
+    screen = terminal(*model.flags, "--mode", "auto", "--continue")
+    screen.wait_for("Resumed conversation", "An earlier run stopped")
+    screen.send("go on")
+    screen.wait_for("Done.", "Ready")
+    assert world.exists("later") and not world.exists("cut") and held(world) == ["cut"]
+
+
+def test_undo_after_a_kill_takes_back_the_last_step_and_not_the_recovery(world, model):
+    kill(begin(world, model, "echo job > made", shell("echo x > landed"), mode="auto"))
+    world.holdfast("undo", status=0)
+    assert not world.exists("landed") and held(world) == ["made"]
+
+
+def test_a_secret_that_the_draft_covers_in_a_shared_folder_is_no_obstacle(world, model):
+    make_large(world, "big")
+    pause = stall()
+    model.script(shell("mkdir big/new; echo x > big/new/a"),
+                 after(lambda: world.write("big/new/.env", "TOKEN=made-up"), shell("true")),
+                 *serve("echo x > made"), pause)
+    run = world.start_run(model)
+    wait_until(pause.reached.is_set)
+    kill(run)
+    assert held(world) == ["made"]
+
+
+@pytest.mark.parametrize("ending", ["killed", "stopped"])
+def test_a_draft_stays_paused_when_a_jobs_work_comes_in_on_another_branch(world, model, ending):
+    world.commit({"a.txt": "one\n"})
+    world.git("switch", "-qc", "other")
+    world.commit({"a.txt": "two\n"})
+    world.git("switch", "-q", "-")
+    if ending == "killed":
+        kill(begin(world, model, "echo x > made", shell("echo two > a.txt")))
+        world.git("switch", "-q", "other")
+    else:
+        model.script(*serve("echo x > made"), shell("echo two > a.txt"),
+                     after(lambda: world.git("switch", "-q", "other"), call("job", id=1, action="stop")), say("Done."))
+        world.run(model, status=0)
+    [draft] = listed(world)
+    assert draft["paused"] and draft["files"] == ["a.txt", "made"]
+
+
+def test_recovery_waits_for_a_worker_that_has_outlived_its_run(world, model):
+    run = begin(world, model, "echo x > made")
+    worker = process_of(run.process.pid, "holdfast-tree")
+    os.kill(worker, signal.SIGSTOP)
+    run.signal(signal.SIGKILL)
+    run.wait()
+    [log] = world.state.glob("scratch/*/jobs/1")
+    assert subprocess.run(["flock", "-n", log, "true"]).returncode == 1
+    later = world.start("drafts")
+    os.kill(worker, signal.SIGCONT)
+    assert "made" in later.wait(0).stdout

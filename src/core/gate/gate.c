@@ -215,12 +215,14 @@ struct gate_outcome gate_run(const struct gate_parts *parts)
     loop_hold(loop, false);
     if (!opened)
         run_fail(run, &err);
-    else if (!run_is_headless(run))
-        loop_timer(loop, FIRST_PROBE_MS, gate_on_first_probe, run);
     /* What follows tells the person things that belong after a resumed conversation, and comes before any op. */
     clients_hold(run);
     while (!run_stop_reason(run) && run_parts(run)->switching)
         loop_turn(loop);
+    if (!run_stop_reason(run))
+        review_salvage(run);
+    if (!run_stop_reason(run) && !run_is_headless(run))
+        loop_timer(loop, FIRST_PROBE_MS, gate_on_first_probe, run);
     if (!run_stop_reason(run))
         publication_start_standing(run);
     if (!run_stop_reason(run))

@@ -279,7 +279,6 @@ bool startup_open(struct run *run, struct error *err)
         mcp_roster_warn(run);
     if (!startup_open_backends(run, err))
         return false;
-    review_salvage(run);
     review_enter(run);
     if (run->endpoint.model)
         turns_configure(run);

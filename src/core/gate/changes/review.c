@@ -140,19 +140,28 @@ static bool review_hear(struct run *run, const struct message *notice)
     return true;
 }
 
+static void review_on_salvaged(struct landing *landing, const struct error *failure)
+{
+    (void)failure;
+    *(bool *)landing->context = true;
+}
+
+/* For `holdfast undo` the newest step must stay the one that the person means. */
 void review_salvage(struct run *run)
 {
-    const cJSON *jobs = json_array(review_parts(run)->configured.json, "abandoned");
-    for (const cJSON *job = jobs ? jobs->child : NULL; job && drafts_are_used(run) && run_mode(run) != MODE_PLAN;
-         job = job->next) {
+    const cJSON *job = NULL;
+    if (!drafts_are_used(run) || run_mode(run) == MODE_PLAN || run_options(run)->command == COMMAND_UNDO)
+        return;
+    cJSON_ArrayForEach(job, json_array(review_parts(run)->configured.json, "abandoned")) {
+        bool done = false;
+        struct landing landing = {.kind = LANDING_COMMAND, .done = review_on_salvaged, .context = &done};
+        landing.action.origin.step = undo_start_step(run, "a recovered job");
         cJSON *order = message_new("salvage");
         json_set(order, "job", json_copy(job));
-        landing_start(
-            run,
-            &(struct landing){.kind = LANDING_COMMAND, .action.origin.step = undo_start_step(run, "a recovered job")},
-            order, VIEW(""));
-        while (actions_first(run_actions(run)))
+        landing_start(run, &landing, order, VIEW(""));
+        while (!done)
             loop_turn(run_loop(run));
+        review_enter(run);
     }
 }
 

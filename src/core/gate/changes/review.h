@@ -4,8 +4,8 @@
 
 #include "core/gate/run.h"
 
-/* At start-up, before review_enter: has what the jobs of dead runs wrote judged, and put in their drafts. It runs the
- * loop meanwhile. */
+/* At start-up, before anything else uses the draft: has what the jobs of dead runs wrote judged, and put in their
+ * drafts. It runs the loop meanwhile. */
 void review_salvage(struct run *run);
 /* Works from now on in the draft of the first agent's conversation, or in that of `exec`. */
 void review_enter(struct run *run);

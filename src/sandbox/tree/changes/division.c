@@ -360,7 +360,8 @@ static bool division_fold_locked(struct proposal *proposal, struct error *err)
     AUTO_FOLDING struct folding folding = fold_new(proposal->tree, "step");
     folding.since_ns = proposal->since_ns;
     folding.authored = proposal->kind == PROPOSAL_EDIT;
-    folding.left = proposal->passes_over;
+    folding.left = proposal->passes_over || proposal->salvaged;
+    folding.source_left = proposal->salvaged;
     folding.revision.borrows = proposal->recoverable;
     bool has_source = false;
     for (size_t i = 0; i < proposal->parents.count; i++)

@@ -61,6 +61,7 @@ void salvage_serve(void *context, struct task *task, struct message *order)
     AUTO_FREE char *log = path_join(tree->folders.scratch, json_text(proposal->order, "job"));
     struct error err;
     proposal->mode = MODE_DRAFT;
+    proposal->salvaged = true;
     proposal->conclude = salvage_conclude;
     proposal->ending = salvage_on_ending;
     json_set_integer(proposal->order, "permit", number);

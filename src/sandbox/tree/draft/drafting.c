@@ -87,8 +87,13 @@ void drafting_unlock(struct tree *tree)
 
 bool drafting_commit(struct tree *tree, struct revision *revision, bool durable, struct error *err)
 {
+    const struct manifest *manifest = &tree->draft->manifest;
     head_read(tree);
-    json_set_view(revision->facts, "branch", head_branch(tree));
+    /* The person may have switched branch while the step ran. Whether the draft follows is for catch_up to decide. */
+    if (json_get(revision->facts, "step") && manifest->sources && manifest->branch)
+        json_set_view(revision->facts, "branch", view_of(manifest->branch));
+    else
+        json_set_view(revision->facts, "branch", head_branch(tree));
     drafting_stir(tree);
     return drafting_update_view(tree, manifest_commit(&tree->draft->manifest, revision, durable, err));
 }

@@ -104,7 +104,7 @@ static void fold_hold_source(struct folding *folding, struct revision_item *item
             .kind = HELD_SOURCE, .base = *real, .since_ns = folding->since_ns, .unbased = change->clash != CLASH_NONE};
     held.now = change->after;
     held.authored |= folding->authored;
-    held.left = false;
+    held.left = folding->source_left;
     if (change->attributes)
         held.attributes = change->attributes;
     fold_set_held(item, held_is_pending(&held) || held.now.kind == NODE_FILE ? held : (struct held){0});

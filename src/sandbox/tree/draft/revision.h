@@ -20,7 +20,7 @@ struct held {
     int64_t since_ns; /* a real file whose change time is below this has not changed since `base` was taken */
     bool authored;    /* a file tool wrote it, so it is source wherever it lies */
     bool unbased;     /* the real file changed while the command that wrote this one ran, so no base is known */
-    bool left;        /* `auto` passes it over: output that it has once, or source that has come back by itself */
+    bool left;        /* `auto` passes it over: output that it has once, or source that has come back or was salvaged */
     char *attributes; /* as in struct change */
 };
 

@@ -305,6 +305,17 @@ static bool collection_is_newer(const struct collection *collection, const struc
     return newer;
 }
 
+/* What an earlier collection has moved out of the mirror must not look removed by the job once it has yielded. */
+static bool collection_note_yield(const struct collection *collection, const char *name)
+{
+    struct mirrored *record = records_find(collection->mirror, view_of(name));
+    if (!record)
+        return true;
+    record->diverged = true;
+    joblog_note_record(collection->mirror, name, record);
+    return joblog_flush(collection->mirror) || collection_fail(collection, name);
+}
+
 static bool collection_yield_within(struct collection *collection, int upper, const struct stack *below,
                                     const char *name);
 
@@ -321,7 +332,8 @@ static bool collection_yield(struct collection *collection, int upper, const str
     bool opaque = true;
     if (folder < 0 || !stack_read_opaque(&opaque, folder) || opaque || !stack_open(&shown, below, leaf))
         return !collection_is_newer(collection, below, leaf, 0) ||
-               ((stack_is_whiteout(&own) || collection_contest(collection, upper, name)) &&
+               (collection_note_yield(collection, name) &&
+                (stack_is_whiteout(&own) || collection_contest(collection, upper, name)) &&
                 tree_remove(upper, leaf, collection->err));
     return collection_yield_within(collection, folder, &shown, name);
 }

@@ -38,12 +38,6 @@ enum joblog_tag {
     JOBLOG_COLLECTED = 'C',
 };
 
-static void joblog_add_number(struct buf *fields, char tag, int64_t number)
-{
-    AUTO_FREE char *text = string_format("%" PRId64, number);
-    field_add_tagged(fields, tag, view_of(text));
-}
-
 static void joblog_add_record(struct buf *fields, const char *name, const struct mirrored *record)
 {
     AUTO_FREE char *text =
@@ -66,64 +60,70 @@ static void joblog_add_below(struct buf *fields, const struct mirrored *folder, 
 }
 
 /* What a failure has added is cut off again, so that later notes can be read. */
-static bool joblog_append(struct mirror *mirror, const struct buf *fields)
+bool joblog_flush(struct mirror *mirror)
 {
-    if (!mirror->log_path)
-        return true;
-    if (fd_write_all(mirror->log, buf_view(fields), mirror->log_path, NULL)) {
-        mirror->log_length += fields->len;
-        return true;
-    }
+    bool written = !mirror->log_path || fd_write_all(mirror->log, buf_view(&mirror->unlogged), mirror->log_path, NULL);
     int cause = errno;
-    (void)!ftruncate(mirror->log, (off_t)mirror->log_length);
+    if (written) {
+        mirror->log_length += mirror->unlogged.len;
+        buf_free(&mirror->unlogged);
+    } else {
+        (void)!ftruncate(mirror->log, (off_t)mirror->log_length);
+    }
     errno = cause;
-    return false;
+    return written;
 }
 
+/* For what is done only if it could be noted. */
 static bool joblog_note(struct mirror *mirror, char tag, const char *text)
 {
-    AUTO_BUF struct buf fields = {0};
-    field_add_tagged(&fields, tag, view_of(text));
-    return joblog_append(mirror, &fields);
+    size_t length = mirror->unlogged.len;
+    field_add_tagged(&mirror->unlogged, tag, view_of(text));
+    if (joblog_flush(mirror))
+        return true;
+    buf_truncate(&mirror->unlogged, length);
+    return false;
 }
 
 /* With half of its records, a log would make the rest of the copy look like the job's work. So it comes whole. */
 bool joblog_begin(struct mirror *mirror, const char *layer, const struct strings *masks)
 {
-    AUTO_BUF struct buf fields = {0};
+    struct buf fields = {0};
     AUTO_BUF struct buf name = {0};
+    AUTO_FREE char *started = string_format("%" PRId64, mirror->started_ns);
     field_add(&fields, VIEW(HEADING));
     field_add(&fields, view_of(mirror->setup.tree->layout->roots[0].path));
     field_add_tagged(&fields, JOBLOG_MIRROR, view_of(strrchr(mirror->folder, '/') + 1));
     field_add_tagged(&fields, JOBLOG_LAYER, view_of(strrchr(layer, '/') + 1));
     field_add_tagged(&fields, JOBLOG_DRAFT, view_of(mirror->draft));
-    joblog_add_number(&fields, JOBLOG_STARTED, mirror->started_ns);
+    field_add_tagged(&fields, JOBLOG_STARTED, view_of(started));
     for (size_t i = 0; i < masks->count; i++)
         field_add_tagged(&fields, JOBLOG_MASK, view_of(masks->items[i]));
     joblog_add_below(&fields, &mirror->root, &name);
+    mirror->unlogged = fields;
     AUTO_FREE char *fresh = path_join(mirror->folder, "log");
     AUTO_FREE char *folder = path_join(mirror->setup.scratch, SCRATCH_JOBS);
     mirror->log_path = string_format("%s/%" PRId64, folder, mirror->setup.job);
     mirror->log = open(fresh, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    return mirror->log >= 0 && joblog_append(mirror, &fields) && (mkdir(folder, 0700) == 0 || errno == EEXIST) &&
-           rename(fresh, mirror->log_path) == 0;
+    return mirror->log >= 0 && lock_file(mirror->log, LOCK_KIND_SOLE, fresh, NULL) && joblog_flush(mirror) &&
+           (mkdir(folder, 0700) == 0 || errno == EEXIST) && rename(fresh, mirror->log_path) == 0;
 }
 
 void joblog_note_record(struct mirror *mirror, const char *name, const struct mirrored *record)
 {
-    AUTO_BUF struct buf fields = {0};
     if (!mirror->log_path)
         return;
     if (record)
-        joblog_add_record(&fields, name, record);
+        joblog_add_record(&mirror->unlogged, name, record);
     else
-        field_add_tagged(&fields, JOBLOG_GONE, view_of(name));
-    (void)joblog_append(mirror, &fields);
+        field_add_tagged(&mirror->unlogged, JOBLOG_GONE, view_of(name));
+    (void)!joblog_flush(mirror);
 }
 
 void joblog_note_draft(struct mirror *mirror)
 {
-    (void)joblog_note(mirror, JOBLOG_DRAFT, mirror->draft);
+    field_add_tagged(&mirror->unlogged, JOBLOG_DRAFT, view_of(mirror->draft));
+    (void)!joblog_flush(mirror);
 }
 
 bool joblog_note_set_aside(struct mirror *mirror, const char *name)
@@ -133,9 +133,8 @@ bool joblog_note_set_aside(struct mirror *mirror, const char *name)
 
 bool joblog_note_collecting(struct mirror *mirror)
 {
-    AUTO_BUF struct buf fields = {0};
-    joblog_add_number(&fields, JOBLOG_COLLECTING, drafting_now_ns(mirror->setup.tree));
-    return joblog_append(mirror, &fields);
+    AUTO_FREE char *now = string_format("%" PRId64, drafting_now_ns(mirror->setup.tree));
+    return joblog_note(mirror, JOBLOG_COLLECTING, now);
 }
 
 bool joblog_note_collected(struct mirror *mirror)
@@ -285,7 +284,13 @@ bool joblog_load(struct mirror *mirror, struct joblog_facts *facts, const char *
     struct view folder = {path, path_parent_length(view_of(path))};
     AUTO_FREE char *run = view_copy(view_slice(folder, 0, path_parent_length(folder)));
     AUTO_BUF struct buf text = {0};
-    if (!lock_folder(&mirror->claim, run, LOCK_KIND_SOLE, err) || !file_read(&text, path, MAX_LOG, err))
+    if (!lock_folder(&mirror->claim, run, LOCK_KIND_SOLE, err))
+        return false;
+    mirror->log = open(path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
+    if (mirror->log < 0)
+        return error_errno(err, "cannot open %s", path);
+    /* The dead run's worker may still be finishing an order. */
+    if (!lock_file(mirror->log, LOCK_KIND_SOLE, path, err) || !file_read(&text, path, MAX_LOG, err))
         return false;
     struct view fields = buf_view(&text);
     AUTO_FREE char *workspace = joblog_take_workspace(&fields);
@@ -298,9 +303,7 @@ bool joblog_load(struct mirror *mirror, struct joblog_facts *facts, const char *
         return error_set(err, ERROR_FAILED, "its log is damaged");
     mirror->log_path = string_copy(path);
     mirror->log_length = text.len - fields.len;
-    mirror->log = open(path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
-    return (mirror->log >= 0 && ftruncate(mirror->log, (off_t)mirror->log_length) == 0) ||
-           error_errno(err, "cannot write to %s", path);
+    return ftruncate(mirror->log, (off_t)mirror->log_length) == 0 || error_errno(err, "cannot write to %s", path);
 }
 
 void joblog_facts_free(struct joblog_facts *facts)

@@ -1,15 +1,17 @@
 /* A job's log is the file `jobs/NUMBER` in its run's scratch folder. It has what a mirror knows, so that a later run
- * can tell the job's changes from the rest if this one dies. A scratch folder is not removed while it holds one.
- * docs/jobs.md gives the format. Failures set errno, and a mirror without a log takes every note. */
+ * can tell the job's changes from the rest if this one dies. The worker that uses it holds its lock. A scratch folder
+ * is not removed while it holds one. docs/jobs.md gives the format. Failures set errno, and a mirror without a log
+ * takes every note. */
 #pragma once
 
 #include "sandbox/tree/mirror/state.h"
 
 /* Just before the launch. `masks` stand for the protected paths in the shared parts. */
 MUST_USE bool joblog_begin(struct mirror *mirror, const char *layer, const struct strings *masks);
-/* Takes NULL for a name that has gone. A note that is missed can at worst keep a needless version of that file. */
+/* Takes NULL for a name that has gone. If one of these two cannot be written, it waits for the next joblog_flush. */
 void joblog_note_record(struct mirror *mirror, const char *name, const struct mirrored *record);
 void joblog_note_draft(struct mirror *mirror);
+MUST_USE bool joblog_flush(struct mirror *mirror);
 MUST_USE bool joblog_note_set_aside(struct mirror *mirror, const char *name);
 MUST_USE bool joblog_note_collecting(struct mirror *mirror);
 MUST_USE bool joblog_note_collected(struct mirror *mirror);

@@ -7,7 +7,9 @@
 #include "sandbox/tree/mirror/sharing.h"
 #include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/roots.h"
+#include "sandbox/tree/workspace/stack.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -37,15 +39,32 @@ bool revival_prepare(struct mirror *mirror, const char *layer, const struct plan
            error_errno(err, "cannot write the job's log in %s", mirror->setup.scratch);
 }
 
-/* This stands in for the job's last inspection. It cannot tell a path that came after the job's death. */
+/* Such a file got no mask. Had the draft uncovered it, the job's next inspection would have ended its log. */
+static bool revival_is_covered(const struct tree *tree, const char *path)
+{
+    const char *name = path_below(path, tree->layout->roots[0].path);
+    const struct stack view = stack_of(&tree->view.layout.roots[0]);
+    AUTO_STACK struct stack parent = STACK_EMPTY;
+    const char *leaf;
+    struct stat status;
+    if (!name)
+        return false;
+    int level = stack_open_parent(&parent, &view, name, &leaf) ? stack_find(&parent, leaf, &status) : -1;
+    return level < 0 ? errno == ENOENT || errno == ENOTDIR : level != STACK_REAL && !S_ISDIR(status.st_mode);
+}
+
+/* This stands in for the job's last inspection, unless it had one. It cannot tell a path that came after its death. */
 static bool revival_check_masks(struct mirror *mirror, const struct strings *masks, struct error *err)
 {
     AUTO_STRINGS struct strings paths = {0};
-    if (!scans_masked(masks_scans(mirror->setup.tree), &(struct underlay){0}, &paths, err))
+    /* Whatever the cause, it is not the job's doing. */
+    if (!scans_masked(masks_scans(mirror->setup.tree), &(struct underlay){0}, &paths, err)) {
+        err->kind = ERROR_FAILED;
         return false;
-    for (size_t i = 0; i < paths.count; i++) {
+    }
+    for (size_t i = 0; !mirror->collecting_ns && i < paths.count; i++) {
         AUTO_FREE char *words = revival_describe_mask(mirror, paths.items[i]);
-        if (words && !strings_contain(masks, words))
+        if (words && !strings_contain(masks, words) && !revival_is_covered(mirror->setup.tree, paths.items[i]))
             return error_set(err, ERROR_DENIED, "the protected path %.300s may have come within its reach",
                              paths.items[i]);
     }
@@ -88,6 +107,5 @@ bool revival_open(struct revived *revived, const struct mirror_setup *setup, con
     if (!mirror_open_folders(mirror))
         return error_errno(err, "cannot open %s", mirror->folder);
     sharing_begin(mirror);
-    return (mirror->collecting_ns || revival_check_masks(mirror, &facts.masks, err)) &&
-           revival_drop_git(mirror, facts.layer, err);
+    return revival_check_masks(mirror, &facts.masks, err) && revival_drop_git(mirror, facts.layer, err);
 }

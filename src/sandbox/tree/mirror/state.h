@@ -74,6 +74,7 @@ struct mirror {
     char *log_path; /* NULL while it has no log */
     int log;
     size_t log_length;
+    struct buf unlogged;
     int claim;             /* the lock on a dead run's scratch folder, or -1 */
     int64_t collecting_ns; /* when a process that has since died began to collect it; else 0 */
     bool collected;        /* and that one got to the end */

@@ -50,7 +50,8 @@ enum gathering_fate gathering_fate_of(int upper, const struct site *site)
     return replaced ? GATHERING_REPLACED : GATHERING_CHANGED;
 }
 
-/* A file with a second name may also be one of the work tree's, which will be changed later. */
+/* A file with a second name may also be one of the work tree's, which will be changed later. The layer keeps its own,
+ * since a job's may have to be harvested again. */
 static bool gathering_take_object(const struct gathering *gathering, int folder, const char *leaf, const char *name,
                                   const struct stat *status)
 {
@@ -60,7 +61,7 @@ static bool gathering_take_object(const struct gathering *gathering, int folder,
     AUTO_FREE char *path = path_join(gathering->incoming, name);
     AUTO_FREE char *parent = view_copy((struct view){path, path_parent_length(view_of(path))});
     return folder_create(parent, gathering->err) &&
-           ((status->st_nlink == 1 && renameat(folder, leaf, AT_FDCWD, path) == 0 && chmod(path, 0444) == 0) ||
+           ((status->st_nlink == 1 && linkat(folder, leaf, AT_FDCWD, path, 0) == 0 && chmod(path, 0444) == 0) ||
             copy_file(path, folder, leaf, gathering->err));
 }
 
