@@ -5,14 +5,19 @@ import subprocess
 
 import pytest
 
-from support import call, say
+from support import call, say, wait_until
 from support.drafts import drafted, held, land, listed
-from test_jobs import after
+from test_jobs import after, output, start
 
 pytestmark = pytest.mark.sandbox
 
 PLANTED = ["__pycache__/a.pyc", "node_modules/.bin/git", ".claude/settings.local.json"]
-COUNT = "import sqlite3\nprint(*sqlite3.connect('app.db').execute('select count(*) from t').fetchone())\n"
+SQL = """import sqlite3, sys
+database = sqlite3.connect(sys.argv[1], isolation_level=None)
+database.executemany("insert into t values(?)", [(int(x),) for x in sys.argv[2:]])
+print(*[x for x, in database.execute("select x from t")])
+database.close()
+"""
 MAKEFILE = "out/app: source\n\t@mkdir -p out && cp source out/app\n"
 
 
@@ -173,41 +178,102 @@ def test_within_one_run_the_model_sees_the_persons_file_or_hears_once_that_it_do
     assert ["Both the draft" in each for each in model.tool_results] == [False, True, False, False]
 
 
-def test_a_query_of_the_persons_open_database_is_current_or_is_said_not_to_be(world):
-    world.commit({".gitignore": "*.db*\n", "count.py": COUNT})
-    with contextlib.closing(sqlite3.connect(world.path("app.db"), isolation_level=None)) as database:
+@contextlib.contextmanager
+def opened(world, name):
+    """The person's program, which has the database open."""
+    database = sqlite3.connect(world.path(name), isolation_level=None, check_same_thread=False)
+    yield database
+    database.close()
+
+
+def make_database(world, name, ignored):
+    world.commit({".gitignore": f"{ignored}\n", "sql.py": SQL})
+    world.path(name).parent.mkdir(exist_ok=True)
+    with opened(world, name) as database:
         database.executescript("pragma journal_mode=wal; create table t(x); insert into t values(1)")
-        assert drafted(world, "python3 count.py") == "1\n"
+
+
+DATABASES = [("app.db", "*.db*"), ("app.db", "*.db"), ("data/app.db", "data/")]
+
+
+@pytest.mark.parametrize("name, ignored", DATABASES)
+def test_the_drafts_database_is_not_mixed_with_the_persons_log(world, name, ignored):
+    make_database(world, name, ignored)
+    drafted(world, f"python3 sql.py {name} 9")
+    with opened(world, name) as database:
         database.execute("insert into t values(2)")
-        run = world.exec("python3 count.py", "--mode", "draft", status=0)
-        assert run.stdout == "2\n" or "have changes to app.db" in run.stderr
+        run = world.exec(f"python3 sql.py {name}", "--mode", "draft", status=0)
+        assert run.stdout == "1 9\n" and f"have changes to {name.split('/')[0]}" in run.stderr and held(world) == []
+        world.holdfast("drafts", "drop", "--yes", "--only", name, status=0)
+        assert drafted(world, f"python3 sql.py {name}") == "1 2\n" and held(world) == []
+        database.execute("insert into t values(3)")
+        run = world.exec(f"python3 sql.py {name}", "--mode", "draft", status=0)
+        assert run.stdout == "1 2\n" and "have changes to" in run.stderr
+        assert database.execute("select sum(x) from t").fetchone() == (6,)
+
+
+@pytest.mark.parametrize("name, ignored", DATABASES)
+@pytest.mark.parametrize("job", [False, True])
+def test_nor_is_it_within_one_run_or_in_a_job(world, model, name, ignored, job):
+    make_database(world, name, ignored)
+    write, read = f"python3 sql.py {name} 9", f"python3 sql.py {name}"
+    with opened(world, name) as database:
+        def insert():
+            database.execute("insert into t values(2)")
+        if job:
+            model.script(start(f"{write}; until test -e go; do sleep 0.02; done; {read}"),
+                         lambda request: output(wait_s=0 if "1 9" in request.tool_results[-1] else 30),
+                         after(insert, call("shell", command="touch go")), output(wait_s=30), say("Done."))
+        else:
+            model.script(call("shell", command=write), after(insert, call("shell", command=read)), say("Done."))
+        world.run(model, status=0)
+        assert database.total_changes == 1
+    assert "1 9\n" in model.tool_results[-1]
+
+
+def test_a_build_can_read_remake_and_remove_a_hidden_name_that_it_made_in_its_output(world, model):
+    world.commit({".gitignore": "build/\n"})
+    scripts = [plant(["build/deep/.env"]), "echo again > build/deep/.env", "cat build/deep/.env", "rm -r build; ls"]
+    model.script(*[call("shell", command=script) for script in scripts], say("Done."))
+    run = world.run(model, status=0)
+    assert "again" in model.tool_results[2] and not run.all("policy_violation") and held(world, "ignored") == []
 
 
 @pytest.mark.parametrize("name", ["new/deep/.env", "build/.env", "build/new/.env"])
-def test_a_hidden_name_in_output_is_masked_as_in_the_real_tree(world, name):
+def test_one_that_the_person_made_there_is_masked_for_the_model(world, model, terminal, name):
     world.commit({".gitignore": "build/\nnew/\n"})
     world.write("build/mine", "")
-    drafted(world, plant([name]))
-    assert drafted(world, f"cat {name} 2>/dev/null || echo masked") == "masked\n"
+    model.script(call("shell", command=f"touch $(dirname {name})/b"),
+                 call("shell", command=f"wc -w < {name} || echo masked"), say("Done."))
+    screen = terminal(*model.flags)
+    screen.wait_for("Ask anything")
+    screen.send("!" + plant([name]))
+    wait_until(lambda: world.audit("draft_change"))
+    screen.send("go")
+    screen.wait_for("Done.")
+    assert "masked" in model.tool_results[-1]
 
 
-def test_output_that_the_policy_has_since_denied_is_masked_within_one_run_too(world, model):
+def test_one_file_of_a_unit_can_be_dropped(world):
+    world.commit({".gitignore": "build/\n"})
+    world.write("build/a", "mine\n")
+    drafted(world, plant(["build/a", "build/b", "build/new/c"]))
+    names = ["build/a", "build/new/c", "build/new"]
+    world.holdfast("drafts", "drop", "--yes", *[word for name in names for word in ("--only", name)], status=0)
+    assert drafted(world, "cat build/*") == "mine\nplanted\n"
+    assert "holds nothing there" in world.holdfast("drafts", "drop", "--yes", "--only", "build/a", status=2).stderr
+
+
+def test_output_that_the_policy_has_since_denied_is_masked(world, model):
     world.commit({".gitignore": "out/\n"})
-    model.script(call("shell", command=plant(["out/private/a", "out/.env", "out/b"])),
+    model.script(call("shell", command=plant(["out/private/a", "out/b"])),
                  call("shell", command="grep -rls planted out"), say("Done."),
                  call("shell", command="grep -rls planted out"), say("Done."))
     world.run(model, status=0)
-    assert ".env" not in model.tool_results[-1] and "out/private/a" in model.tool_results[-1]
+    assert "out/private/a" in model.tool_results[-1]
     world.policy({"paths": {"deny": ["out/private/**"]}}, layer="user")
     world.run(model, "--continue", status=0)
     assert "private" not in model.tool_results[-1] and "out/b" in model.tool_results[-1]
-
-
-def test_installed_packages_in_output_keep_their_files_of_hidden_names(world):
-    names = ["node_modules/lib/.env", ".venv/lib/python3.11/site-packages/certifi/cacert.pem"]
-    world.commit({".gitignore": "node_modules/\n.venv/\n"})
-    drafted(world, plant([*names, ".venv/pyvenv.cfg"]))
-    assert drafted(world, "cat " + " ".join(names)) == "planted\n" * 2
 
 
 def test_output_too_long_to_be_read_stays_usable_and_does_not_land(world):

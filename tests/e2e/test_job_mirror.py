@@ -5,12 +5,14 @@ import random
 import shutil
 import signal
 import stat
+import subprocess
 import time
 
 import pytest
 
 from support import call, say, stall, wait_until
 from support.drafts import held, land
+from test_draft_output import MAKEFILE
 from test_jobs import after, make_large, mirrored, output, start
 
 pytestmark = pytest.mark.sandbox
@@ -475,3 +477,88 @@ def test_the_worker_answers_while_a_large_mirror_is_built(world, model, terminal
     assert datetime.datetime.strptime(folded["ts"], "%Y-%m-%dT%H:%M:%S.%f%z").timestamp() < copied
     screen.wait_for("Done.")
     wait_until(lambda: not copy.exists())
+
+
+@pytest.mark.parametrize("mode", ["draft", "auto"])
+@pytest.mark.parametrize("name", ["a.txt", "dev.log", "big/log"])
+def test_jobs_that_end_together_each_keep_their_version(world, model, mode, name):
+    make_large(world, "big")
+    world.commit({".gitignore": "big/\ndev.log*\n", "a.txt": ""})
+    steps = [start(f"echo {job} > {name}; echo up | tee own{job}; sleep 600") for job in (1, 2, 3)]
+
+    def have_written():
+        return all(mirrored(world, f"own{job}") for job in (1, 2, 3))
+
+    play(world, model, mode, *steps, after(lambda: wait_until(have_written), shell("true")))
+
+    if mode == "draft":
+        land(world, *[word for unit in held(world, "ignored") for word in ("--with", unit)])
+    assert sorted(path.read_text() for path in world.workspace.glob(f"{name}*")) == ["1\n", "2\n", "3\n"]
+    assert all(world.exists(f"own{job}") for job in (1, 2, 3))
+
+
+def test_a_save_while_a_jobs_request_waits_costs_neither_side(world, model, terminal):
+    world.commit({"a.txt": "one\n"})
+    model.script(start("echo up; until test -e go; do sleep 0.02; done; echo job > a.txt"), say("Serving."))
+    screen = terminal(*model.flags, "--mode", "review")
+    screen.wait_for("Ask anything")
+    screen.send("serve")
+    screen.wait_for("Serving.")
+    world.write("go", "")
+    wait_until(lambda: world.audit("approval_request"))
+
+    world.write("a.txt", "mine\n")
+    screen.answer("y")
+    wait_until(lambda: len(world.audit("approval_request")) == 2)
+    screen.wait_for("a.txt.job-1")
+    screen.answer("y")
+
+    wait_until(lambda: world.exists("a.txt.job-1"), screen.screen)
+    assert (world.read("a.txt"), world.read("a.txt.job-1")) == ("mine\n", "job\n")
+
+
+@pytest.fixture
+def project(world):
+    world.commit({".gitignore": "out/\n*.log\n*.db\n", "source": "one\n", "Makefile": MAKEFILE})
+    return lambda *flags: subprocess.run(["make", "-s", *flags], cwd=world.workspace, check=True)
+
+
+def test_a_job_does_not_take_the_persons_build_for_its_own(world, model, project):
+    play(world, model, "draft", edit("source", "one", "two"),
+         start("echo up; until test -e go; do sleep 0.02; done; make -s; cat out/app"),
+         after(project, shell("touch go")), output(wait_s=30))
+    assert "two\n" in model.tool_results[-1] and world.read("out/app") == "one\n"
+
+
+def test_the_persons_log_and_open_database_do_not_wake_a_jobs_watchers(world, model, project):
+    world.write("dev.log", "first\n")
+    times = []
+
+    def work():
+        times.append(mirrored(world, "source").stat().st_mtime_ns)
+        with open(world.path("dev.log"), "a") as log:
+            log.write("second\n")
+        with open(world.path("app.db"), "w", buffering=1) as database:
+            database.write("row\n")
+            wait_until(lambda: text_in_mirror(world, "app.db") and "second" in text_in_mirror(world, "dev.log"))
+            world.write("last", "")
+            wait_until(lambda: mirrored(world, "last"))
+            times.append(mirrored(world, "source").stat().st_mtime_ns)
+
+    play(world, model, "draft", edit("source", "one", "two"), *serve(), after(work, STOP))
+    assert times[0] == times[1]
+
+
+@pytest.mark.parametrize("lands", [False, True])
+def test_what_a_job_built_from_a_source_that_has_left_the_draft_is_built_again(world, model, project, lands):
+    def drop():
+        world.holdfast("drafts", "drop", "--yes", status=0)
+        wait_until(lambda: text_in_mirror(world, "source") == "one\n")
+
+    steps = [] if lands else [shell("make -s; cat out/app")]
+    play(world, model, "draft", edit("source", "one", "two"), *serve("make -s"), after(drop, STOP), *steps)
+
+    if lands:
+        land(world, "--with", "out")
+        project()
+    assert (world.read("out/app") if lands else model.tool_results[-1]).startswith("one\n")

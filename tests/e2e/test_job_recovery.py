@@ -1,8 +1,10 @@
 """What a job wrote outlasts the death of its run: the next start has it judged, and puts it in the job's draft."""
+import fcntl
 import itertools
 import os
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -60,7 +62,8 @@ def test_after_a_kill_the_next_start_puts_the_jobs_work_in_its_draft(world, mode
     told = world.exec("true", status=0).stderr
 
     [draft] = listed(world)
-    assert f"job 1. That is now in the draft {draft['id']}" in told and describe(world.workspace) == before
+    assert f"job 1. That is now in the draft {draft['id']}" in told and "Left out" not in told
+    assert describe(world.workspace) == before
     assert (draft["id"], draft["files"]) == (run.one("run_start")["session_id"], SOURCE)
     assert leftovers(world) == []
     check_landed(world)
@@ -147,9 +150,10 @@ def test_a_damaged_log_is_named_and_kept_and_a_torn_last_note_is_passed_over(wor
     assert held(world) == ["made"]
 
 
-def test_it_outlasts_the_workspace_process_too(world, model):
+@pytest.mark.parametrize("worker", ["holdfast-tree", "holdfast-launcher"])
+def test_it_outlasts_the_death_of_a_worker_too(world, model, worker):
     run = begin(world, model, "echo x > made")
-    os.kill(process_of(run.process.pid, "holdfast-tree"), signal.SIGKILL)
+    os.kill(process_of(run.process.pid, worker), signal.SIGKILL)
     run.wait_for("exec_end", job=1)
     run.signal(signal.SIGTERM)
     run.wait()
@@ -222,6 +226,11 @@ def test_auto_does_not_land_it_and_the_resumed_screen_says_what_happened(world, 
     screen.send("go on")
     screen.wait_for("Done.", "Ready")
     assert world.exists("later") and not world.exists("cut") and held(world) == ["cut"]
+    screen.send("/undo")
+    wait_until(lambda: not world.exists("later"), screen.screen)
+    screen.wait_for("Undid")
+    screen.send("/undo")
+    wait_until(lambda: held(world) == [], screen.screen)
 
 
 def test_undo_after_a_kill_takes_back_the_last_step_and_not_the_recovery(world, model):
@@ -259,14 +268,17 @@ def test_a_draft_stays_paused_when_a_jobs_work_comes_in_on_another_branch(world,
     assert draft["paused"] and draft["files"] == ["a.txt", "made"]
 
 
-def test_recovery_waits_for_a_worker_that_has_outlived_its_run(world, model):
+def test_recovery_waits_for_the_lock_that_the_jobs_worker_holds(world, model):
+    def is_locked(path):
+        return f":{path.stat().st_ino} " in Path("/proc/locks").read_text()
+
     run = begin(world, model, "echo x > made")
-    worker = process_of(run.process.pid, "holdfast-tree")
-    os.kill(worker, signal.SIGSTOP)
-    run.signal(signal.SIGKILL)
-    run.wait()
     [log] = world.state.glob("scratch/*/jobs/1")
-    assert subprocess.run(["flock", "-n", log, "true"]).returncode == 1
-    later = world.start("drafts")
-    os.kill(worker, signal.SIGCONT)
+    assert is_locked(log)
+    kill(run)
+    with open(log) as worker:
+        fcntl.flock(worker, fcntl.LOCK_EX)
+        later = world.start("drafts")
+        wait_until(lambda: world.audit("run_start", command="drafts") and is_locked(log.parent.parent))
+        assert later.status is None and log.exists()
     assert "made" in later.wait(0).stdout

@@ -384,8 +384,7 @@ static void execution_finished(struct action *action, const struct error *failur
     struct execution *execution = action->owner;
     if (failure && failure->kind == ERROR_NO_SANDBOX && !execution->server)
         actions_note_want(action->actions, failure);
-    /* A job's changes that were still waiting for an answer are left for the next start to recover. */
-    if (execution->scan && execution->refusal.kind == ERROR_INTERRUPTED && run_stop_reason(action->run))
+    if (execution->scan && execution->kept)
         order_send(execution->scan, message_new("keep"), VIEW(""));
     /* The tree worker then forgets the scan, and removes the overlay. */
     order_abandon(&execution->scan);

@@ -72,6 +72,8 @@ struct execution {
     struct error refusal; /* why its changes did not land; the message is empty if they did, or were not meant to */
     struct buf landed;    /* for the model: what landed, or was left out */
     bool discarded;       /* it made changes, and none of them landed */
+    bool kept;            /* they are a job's, and are left for the next start to recover */
+    int harvests;         /* how many have met a conflict */
 };
 
 MUST_USE bool execution_check_line(const char *line, struct error *err);

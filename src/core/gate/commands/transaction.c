@@ -5,10 +5,18 @@
 #include "core/gate/draft.h"
 #include "core/os/file.h"
 
+enum { MAX_HARVESTS = 10 };
+
 static void transaction_end(struct execution *execution, const struct error *refusal)
 {
+    /* Nobody has decided against them. */
+    execution->kept = refusal && execution->job && !execution->exposed &&
+                      (refusal->kind == ERROR_FAILED || refusal->kind == ERROR_STALE ||
+                       (refusal->kind == ERROR_INTERRUPTED && run_stop_reason(execution->action.run)));
     if (refusal)
-        error_format(&execution->refusal, refusal->kind, "the command's changes were all discarded: %s",
+        error_format(&execution->refusal, refusal->kind, "%s: %s",
+                     execution->kept ? "the job's changes wait for Holdfast's next start"
+                                     : "the command's changes were all discarded",
                      refusal->message);
     execution->discarded |= refusal != NULL;
     if (execution->discarded && execution->sent.len)
@@ -52,7 +60,10 @@ static void transaction_on_harvested(struct landing *landing, const struct error
     struct execution *execution = landing->context;
     fd_close(&execution->hangup);
     buf_append(&execution->landed, buf_view(&landing->words));
-    if (failure && !landing->proposed)
+    /* Other jobs may have ended with it. The next harvest puts its version of a contested file beside the other. */
+    if (failure && failure->kind == ERROR_STALE && execution->job && ++execution->harvests < MAX_HARVESTS)
+        transaction_settle(execution);
+    else if (failure && !landing->proposed)
         transaction_discard(execution, *failure);
     else
         transaction_end(execution, failure);
@@ -87,6 +98,7 @@ static bool transaction_harvest(struct execution *execution, struct error *err)
                                     .context = execution};
     cJSON *order = message_new("harvest");
     json_set_bool(order, "plan", execution->planning);
+    json_set_bool(order, "typed", execution->action.origin.who == BY_PERSON);
     json_set_bool(order, "closing", run_stop_reason(run) != NULL);
     json_set_bool(order, "failed", run_outcome(run)->failure.message[0]);
     json_set_view(order, "sent", buf_view(&execution->sent));

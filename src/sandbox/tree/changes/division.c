@@ -5,8 +5,8 @@
 #include "sandbox/tree/changes/omission.h"
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/draft/fold.h"
-
 #include "sandbox/tree/draft/selection.h"
+#include "sandbox/tree/mirror/mirror.h"
 #include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/node.h"
@@ -254,7 +254,12 @@ bool division_make(struct proposal *proposal, struct error *err)
 static bool division_is_forbidden(const struct tree *tree, const struct change *change)
 {
     enum path_class class = path_classify(&tree->rules, change->place.name, change->place.folder, NULL);
-    return class == PATH_DENIED || class == PATH_SEALED || (class == PATH_HIDDEN && change->before.kind != NODE_ABSENT);
+    const struct stack real = stack_of_real(&tree->layout->roots[0]);
+    if (class != PATH_HIDDEN || change->before.kind == NODE_ABSENT)
+        return class == PATH_DENIED || class == PATH_SEALED;
+    /* What a build has made within its output, the next may make again. The harvest refuses whatever had a mask. */
+    return change->unit <= 0 || !change->place.name[change->unit] ||
+           stack_look(&real, change->place.name, &(struct stat){0});
 }
 
 bool division_has_forbidden(const struct proposal *proposal)
@@ -336,6 +341,7 @@ size_t division_report(struct proposal *proposal)
 
 bool division_check(const struct proposal *proposal, struct error *err)
 {
+    bool of_job = mirrors_find(proposal->tree, json_integer(proposal->order, "permit", 0)) != NULL;
     for (size_t i = 0; i < proposal->drafted.count; i++) {
         const struct change *change = &proposal->drafted.items[i];
         for (struct view name = view_of(change->place.name); name.len; name.len = path_parent_length(name)) {
@@ -344,7 +350,8 @@ bool division_check(const struct proposal *proposal, struct error *err)
                 continue;
             bool own = !change->place.name[name.len];
             bool folder = path->held.kind == HELD_NONE || path->held.now.kind == NODE_FOLDER;
-            if (own ? path->held.kind != HELD_OUTPUT : !folder)
+            /* Of two builds the later wins. A job's output can wait to be sorted file by file. */
+            if (path->held.kind == HELD_OUTPUT ? of_job || (!own && !folder) : own || !folder)
                 return error_set(
                     err, ERROR_STALE,
                     "conflict: %s was changed in the draft meanwhile, by another step; look at it, then try again",
@@ -362,6 +369,7 @@ static bool division_fold_locked(struct proposal *proposal, struct error *err)
     folding.authored = proposal->kind == PROPOSAL_EDIT;
     folding.left = proposal->passes_over || proposal->salvaged;
     folding.source_left = proposal->salvaged;
+    folding.typed = json_true(proposal->order, "typed") && !string_equal(proposal->tree->draft->id, DRAFT_OF_EXEC);
     folding.revision.borrows = proposal->recoverable;
     bool has_source = false;
     for (size_t i = 0; i < proposal->parents.count; i++)

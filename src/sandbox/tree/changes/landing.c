@@ -29,7 +29,8 @@ static void landing_remark_on_hard_links(struct proposal *proposal)
     for (size_t i = 0; i < changes->count; i++) {
         const struct change *change = &changes->items[i];
         const struct remark *remark = &proposal->survey.remarks[i];
-        bool made_link = proposal->kind == PROPOSAL_COMMAND && change->source && !change->source_movable;
+        bool made_link =
+            proposal->kind == PROPOSAL_COMMAND && !proposal->recoverable && change->source && !change->source_movable;
         parted[i] = change->after.kind == NODE_FILE && (change->use.linked || made_link) && !remark->ignored &&
                     remark->showing == SHOWN_LISTED;
     }
@@ -157,11 +158,11 @@ static void landing_perform(struct proposal *proposal)
                       VIEW_ARGS(view_trim(buf_view(&proposal->forecast.warning))));
     if (landing_touches_git(&proposal->changes) || proposal->git)
         workspace_settle_tracked(proposal->tree->workspace);
-    /* What lands in the real tree leaves a job's layer, and what stayed behind would be half of its work. */
+    /* A job's layer stays whole until its work is safe, so that it can be harvested again. */
     struct mirror *mirror = mirrors_find(proposal->tree, json_integer(proposal->order, "permit", 0));
-    if (proposal->changes.count || repository_lands(proposal->git))
-        mirror_forget(mirror);
     proposal->recoverable = mirror_is_recoverable(mirror);
+    for (size_t i = 0; proposal->recoverable && i < proposal->changes.count; i++)
+        proposal->changes.items[i].source_movable = false;
     if (!landing_change(proposal, &landing, &err)) {
         landing_reply(proposal, &err, NULL);
         return;

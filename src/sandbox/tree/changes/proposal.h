@@ -34,7 +34,7 @@ struct proposal {
     struct buf drafted_words;
     bool passes_over; /* it is output that `auto` does not land */
     bool salvaged;    /* it is that of a job which was cut off, so `auto` lands none of it */
-    bool recoverable; /* it is a job's, whose layer stays whole until the fold has happened */
+    bool recoverable; /* it is a job's, whose layer stays whole until it has landed or been folded */
     int64_t serial;   /* of the draft, when the step began or the selection was made */
     int64_t since_ns; /* when the step began, by the clock that stamps files */
 

@@ -131,6 +131,21 @@ void build_times_renew(struct tree *tree)
     draft->built_ns = 0;
 }
 
+void build_times_renew_in(const struct tree *tree, int copy)
+{
+    if (!drafting_has_layer(tree))
+        return;
+    AUTO_FREE struct timed *files = memory_new(tree->draft->manifest.sources + 1, sizeof *files);
+    size_t count = build_times_list_sources(files, &tree->draft->manifest);
+    build_times_advance(tree, files, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, build_times_timespec(files[i].modified_ns)};
+        const char *leaf;
+        AUTO_FD int folder = beneath_parent(copy, ((const struct draft_path *)files[i].subject)->name, &leaf);
+        (void)(folder >= 0 && utimensat(folder, leaf, times, AT_SYMLINK_NOFOLLOW) == 0);
+    }
+}
+
 void build_times_stamp(const struct tree *tree, struct changes *changes)
 {
     AUTO_FREE struct timed *files = memory_new(changes->count + 1, sizeof *files);

@@ -13,3 +13,5 @@ void build_times_stamp(const struct tree *tree, struct changes *changes);
 /* Output that lands from the draft may have been made from source that stays behind. If any does, the output gets a
  * time so old that the next build makes it again. */
 void build_times_age_output(const struct tree *tree, struct changes *changes);
+/* Gives each of the draft's sources the present time in `copy`, the open folder of a job's mirror. */
+void build_times_renew_in(const struct tree *tree, int copy);

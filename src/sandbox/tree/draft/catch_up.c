@@ -3,6 +3,7 @@
 #include "core/os/clock.h"
 #include "core/os/descriptor.h"
 #include "sandbox/tree/draft/build_times.h"
+#include "sandbox/tree/draft/databases.h"
 #include "sandbox/tree/draft/merging.h"
 #include "sandbox/tree/draft/selection.h"
 #include "sandbox/tree/draft/shadowing.h"
@@ -39,6 +40,18 @@ static void catch_up_suspect(struct suspects *suspects, struct draft_path *path)
         *map_slot(&suspects->paths, view_of(path->name)) = path;
 }
 
+/* A database and its companions are looked at together. */
+static void catch_up_suspect_database(struct suspects *suspects, const struct manifest *manifest, const char *name)
+{
+    AUTO_FREE char *stem = view_copy(databases_stem(name).len ? databases_stem(name) : view_of(name));
+    if (databases_stem(name).len)
+        catch_up_suspect(suspects, manifest_find_unit(manifest, stem));
+    for (const char *const *ending = databases_endings; manifest->units && *ending; ending++) {
+        AUTO_FREE char *companion = string_format("%s%s", stem, *ending);
+        catch_up_suspect(suspects, manifest_find(manifest, view_of(companion)));
+    }
+}
+
 static void catch_up_suspect_name(struct suspects *suspects, struct manifest *manifest, const char *name)
 {
     struct draft_path *path = manifest_find(manifest, view_of(name));
@@ -51,6 +64,7 @@ static void catch_up_suspect_name(struct suspects *suspects, struct manifest *ma
     if (unit && fstatat(manifest->layer, name, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) == 0)
         catch_up_suspect(suspects, unit);
     catch_up_suspect(suspects, path);
+    catch_up_suspect_database(suspects, manifest, name);
     catch_up_suspect(suspects, manifest_find(manifest, (struct view){name, path_parent_length(view_of(name))}));
 }
 
@@ -65,8 +79,10 @@ static void catch_up_gather(struct suspects *suspects, struct draft *draft, bool
         catch_up_suspect_name(suspects, manifest, entry->key);
     }
     all |= manifest_restarts(manifest, &draft->checked) || draft->outside.everything || draft->paused;
-    for (struct draft_path *path; (path = manifest_next(manifest, &draft->checked));)
+    for (struct draft_path *path; (path = manifest_next(manifest, &draft->checked));) {
         catch_up_suspect(suspects, path);
+        catch_up_suspect_database(suspects, manifest, path->name);
+    }
     position = 0;
     for (const struct map_entry *entry; all && (entry = map_next(&manifest->paths, &position));)
         catch_up_suspect(suspects, entry->value);

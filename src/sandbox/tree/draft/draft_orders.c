@@ -12,6 +12,7 @@
 #include "sandbox/tree/draft/shelf.h"
 #include "sandbox/tree/draft/shelf_upkeep.h"
 #include "sandbox/tree/draft/telling.h"
+#include "sandbox/tree/draft/units.h"
 #include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/moved.h"
@@ -168,6 +169,10 @@ static bool draft_orders_withdraw(struct tree *tree, const cJSON *op, int64_t *c
     for (struct draft_path **each = paths; *each; each++)
         if (selection_covers(op, (*each)->name) && !merging_withdraw_within(&merging, *each, err))
             return false;
+    const cJSON *name = NULL;
+    cJSON_ArrayForEach(name, json_array(op, "only"))
+        if (cJSON_IsString(name) && selection_covers(op, name->valuestring))
+            units_drop_within(&merging.revision, manifest, name->valuestring);
     bool git = selection_covers(op, ".git") && repository_drop(&merging.revision, tree);
     *count = (int64_t)merging.revision.count + git;
     return *count ? drafting_commit(tree, &merging.revision, true, err)

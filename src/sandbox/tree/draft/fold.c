@@ -78,6 +78,7 @@ static void fold_hold_unit(struct folding *folding, const char *name, size_t len
     else if (first)
         item->held.now.kind = NODE_FOLDER;
     item->held.left &= folding->left;
+    item->held.typed |= folding->typed;
 }
 
 static void fold_set_edit(struct revision_item *item, const struct change *change, bool output)
@@ -167,6 +168,9 @@ void fold_add_in_place(struct folding *folding, const struct change *change)
 void fold_demote(struct folding *folding, const struct draft_path *path, size_t unit)
 {
     folding->since_ns = path->held.since_ns;
+    /* What had a mask keeps it. */
+    folding->typed = path->held.typed || !workspace_may_read(folding->tree->workspace, &folding->tree->rules,
+                                                             path->name, path->held.now.kind == NODE_FOLDER);
     fold_hold_unit(folding, path->name, unit, path->held.now.kind);
     struct revision_item *item = fold_item(folding, path->name);
     if (path->name[unit])

@@ -12,6 +12,7 @@ struct folding {
     bool authored;        /* a file tool made the changes */
     bool left;            /* `auto` passes the output over */
     bool source_left;     /* and the source */
+    bool typed;           /* as in struct held */
 };
 
 #define AUTO_FOLDING CLEANUP(fold_free)

@@ -1,6 +1,8 @@
 #include "sandbox/tree/draft/output.h"
 
+#include "core/os/descriptor.h"
 #include "sandbox/plan/git_settings.h"
+#include "sandbox/tree/draft/databases.h"
 #include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/git_reader.h"
@@ -104,7 +106,14 @@ static bool output_passes_git_directory(const char *name)
 
 static bool output_is_covered(struct ignores *ignores, const struct stack *root, const char *name, bool folder)
 {
-    return ignores_cover(ignores, root, name, folder) || (folder && ignores_cover_all_in(root, name));
+    if (ignores_cover(ignores, root, name, folder) || (folder && ignores_cover_all_in(root, name)))
+        return true;
+    /* People ignore a database, and forget its log. */
+    AUTO_FREE char *stem = view_copy(databases_stem(name));
+    const char *leaf;
+    struct stat status;
+    AUTO_FD int parent = *stem && !folder && stack_look(root, stem, &status) ? stack_parent(root, stem, &leaf) : -1;
+    return parent >= 0 && databases_is_one(parent, leaf, &status) && ignores_cover(ignores, root, stem, false);
 }
 
 static bool output_is_ignored(struct output_rules *rules, const char *name, bool folder, bool fresh)

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { FLAG_AUTHORED = 1, FLAG_UNBASED = 2, FLAG_LEFT = 4 };
+enum { FLAG_AUTHORED = 1, FLAG_UNBASED = 2, FLAG_LEFT = 4, FLAG_TYPED = 8 };
 
 /* The words of one line, and whether all that were taken so far were sound. */
 struct words {
@@ -48,6 +48,14 @@ struct revision_item *revision_add(struct revision *revision, const char *name, 
     struct revision_item *item = ARRAY_PUSH(revision->items, revision->count);
     *item = added;
     return item;
+}
+
+void revision_mention(struct revision *revision, const char *name, const struct held *held)
+{
+    for (size_t i = 0; i < revision->count; i++)
+        if (string_equal(revision->items[i].name, name))
+            return;
+    revision_add(revision, name, held, LAYER_KEEP);
 }
 
 struct former *former_copy(const struct former *former)
@@ -92,7 +100,8 @@ static void revision_write_item(struct buf *out, const struct revision_item *ite
     buf_format(out, " %d", (int)held->kind);
     if (held->kind != HELD_NONE) {
         buf_format(out, " %d %" PRIu64,
-                   held->authored * FLAG_AUTHORED | held->unbased * FLAG_UNBASED | held->left * FLAG_LEFT,
+                   held->authored * FLAG_AUTHORED | held->unbased * FLAG_UNBASED | held->left * FLAG_LEFT |
+                       held->typed * FLAG_TYPED,
                    (uint64_t)held->since_ns);
         revision_write_node(out, &held->base);
         revision_write_node(out, &held->now);
@@ -154,8 +163,7 @@ static struct node revision_take_node(struct words *words)
     return node;
 }
 
-/* Names are opened below a descriptor, and the last component of one is then used as it is. */
-static bool revision_is_plain_name(const char *name)
+bool revision_is_plain_name(const char *name)
 {
     struct view rest = view_of(name);
     for (struct view part; view_split(&rest, '/', &part);)
@@ -178,10 +186,11 @@ static bool revision_read_item(struct revision_item *item, struct view line)
     item->object = revision_take_text(&words);
     held->kind = (enum held_kind)revision_take_number(&words, HELD_OUTPUT);
     if (held->kind != HELD_NONE) {
-        uint64_t flags = revision_take_number(&words, FLAG_AUTHORED | FLAG_UNBASED | FLAG_LEFT);
+        uint64_t flags = revision_take_number(&words, FLAG_AUTHORED | FLAG_UNBASED | FLAG_LEFT | FLAG_TYPED);
         held->authored = flags & FLAG_AUTHORED;
         held->unbased = flags & FLAG_UNBASED;
         held->left = flags & FLAG_LEFT;
+        held->typed = flags & FLAG_TYPED;
         held->since_ns = (int64_t)revision_take_number(&words, UINT64_MAX);
         held->base = revision_take_node(&words);
         held->now = revision_take_node(&words);

@@ -21,6 +21,7 @@ struct held {
     bool authored;    /* a file tool wrote it, so it is source wherever it lies */
     bool unbased;     /* the real file changed while the command that wrote this one ran, so no base is known */
     bool left;        /* `auto` passes it over: output that it has once, or source that has come back or was salvaged */
+    bool typed;       /* output in which the person may have put a secret, in a draft that a model sees */
     char *attributes; /* as in struct change */
 };
 
@@ -74,6 +75,10 @@ void revision_free(struct revision *revision);
 /* Copies `held`, which is NULL for nothing. The result is valid until the next call. */
 NEVER_NULL struct revision_item *revision_add(struct revision *revision, const char *name, const struct held *held,
                                               enum layer_edit edit);
+/* Adds an item that changes nothing, unless there is one of that name. Readers hear of output only by its unit. */
+void revision_mention(struct revision *revision, const char *name, const struct held *held);
+/* Only such a name may be an item's, since it is opened below a descriptor and its last component is used as it is. */
+bool revision_is_plain_name(const char *name);
 /* NULL stays NULL. The caller frees it. */
 struct former *former_copy(const struct former *former);
 /* Whether the layer's earlier entry leaves, and is kept as SERIAL/INDEX. */

@@ -3,6 +3,7 @@
 #include "core/os/descriptor.h"
 #include "core/os/file.h"
 #include "sandbox/tree/changes/survey.h"
+#include "sandbox/tree/draft/databases.h"
 #include "sandbox/tree/harvest/harvest.h"
 #include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/stack.h"
@@ -40,6 +41,46 @@ static void shadowing_enter(struct shadowing *shadowing, int layer, int real, co
     }
 }
 
+/* A mere copy does not count, since the draft lets go of that when the real one changes. */
+static bool shadowing_has_own(int layer, int real, const char *leaf)
+{
+    struct stat theirs;
+    if (fstatat(real, leaf, &theirs, AT_SYMLINK_NOFOLLOW) != 0)
+        theirs = (struct stat){0};
+    return fstatat(layer, leaf, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) == 0 &&
+           !stack_is_outdated_copy(layer, leaf, &theirs);
+}
+
+/* That is true of an outdated copy, and of the removal of a companion of a database that the draft shares with the
+ * person. */
+static bool shadowing_is_needless(int layer, int real, const char *leaf, const struct stat *own,
+                                  const struct stat *theirs)
+{
+    if (!stack_is_whiteout(own))
+        return S_ISREG(own->st_mode) && stack_is_outdated_copy(layer, leaf, theirs);
+    AUTO_FREE char *stem = view_copy(databases_stem(leaf));
+    struct stat status;
+    return *stem && fstatat(real, stem, &status, AT_SYMLINK_NOFOLLOW) == 0 && databases_is_one(real, stem, &status) &&
+           !shadowing_has_own(layer, real, stem);
+}
+
+/* The companion of a database that is a unit by itself becomes one too. */
+static void shadowing_cover_companions(struct shadowing *shadowing, int layer, int real, const char *leaf)
+{
+    const struct draft_path *unit = shadowing->unit;
+    const struct held removal = {
+        .kind = HELD_OUTPUT, .base.kind = NODE_FILE, .since_ns = unit->held.since_ns, .left = true};
+    for (const char *const *ending = databases_endings; *ending; ending++) {
+        AUTO_FREE char *companion = string_format("%s%s", leaf, *ending);
+        AUTO_FREE char *name = string_format("%s%s", buf_string(&shadowing->name), *ending);
+        if (fstatat(real, companion, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) != 0 ||
+            fstatat(layer, companion, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) == 0)
+            continue;
+        revision_add(shadowing->revision, name, path_within(name, unit->name) ? NULL : &removal, LAYER_WHITEOUT);
+        shadowing->contested = true;
+    }
+}
+
 /* `layer` and `real` are the folders that hold `leaf`, or -1. */
 static void shadowing_visit(struct shadowing *shadowing, int layer, int real, const char *leaf, bool replaced,
                             int depth)
@@ -52,9 +93,13 @@ static void shadowing_visit(struct shadowing *shadowing, int layer, int real, co
         return;
     if (fstatat(real, leaf, &theirs, AT_SYMLINK_NOFOLLOW) != 0)
         theirs = (struct stat){0};
-    if (!replaced && S_ISREG(own.st_mode) && stack_is_outdated_copy(layer, leaf, &theirs))
+    if (!replaced && shadowing_is_needless(layer, real, leaf, &own, &theirs)) {
         revision_add(shadowing->revision, name, NULL, LAYER_NOTHING);
-    else if (theirs.st_mode && !(S_ISDIR(theirs.st_mode) && S_ISDIR(own.st_mode)))
+        return;
+    }
+    if (!replaced && databases_is_one(layer, leaf, &own))
+        shadowing_cover_companions(shadowing, layer, real, leaf);
+    if (theirs.st_mode && !(S_ISDIR(theirs.st_mode) && S_ISDIR(own.st_mode)))
         shadowing->contested |= status_changed_ns(&theirs) >= shadowing->unit->held.since_ns && !survey_is_cache(name);
     if (S_ISDIR(own.st_mode))
         shadowing_enter(shadowing, layer, real, leaf, replaced, depth);
@@ -71,8 +116,7 @@ bool shadowing_follow(struct revision *revision, const struct manifest *manifest
     if (layer >= 0)
         shadowing_visit(&shadowing, layer, real, leaf, false, 0);
     buf_free(&shadowing.name);
-    /* Readers of the manifest hear of output only by its unit. */
     if (revision->count > count && unit->held.now.kind == NODE_FOLDER)
-        revision_add(revision, unit->name, &unit->held, LAYER_KEEP);
+        revision_mention(revision, unit->name, &unit->held);
     return shadowing.contested;
 }

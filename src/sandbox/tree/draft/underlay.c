@@ -18,16 +18,23 @@ static void underlay_note(struct draft *draft, const char *name)
         strings_add(&draft->unreadable, name);
 }
 
+/* A hidden name that the model's own command has made holds nothing that it could not have printed, and a mask would
+ * break the next build. */
+static bool underlay_needs_mask(struct tree *tree, const struct draft_path *unit, const char *name, bool folder)
+{
+    return !workspace_may_read(tree->workspace, &tree->rules, name, folder) &&
+           (unit->held.typed || workspace_classify(tree->workspace, &tree->rules, name, folder, NULL) == PATH_DENIED);
+}
+
 /* The manifest does not know the names in output. A folder that cannot be entered could hold anything. */
-static void underlay_classify_within(struct tree *tree, const char *name)
+static void underlay_classify_within(struct tree *tree, const struct draft_path *unit)
 {
     CLEANUP(traversal_release) struct traversal walk = {0};
-    if (!traversal_start(&walk, &(struct root){.fd = tree->draft->manifest.layer}, name, name))
+    if (!traversal_start(&walk, &(struct root){.fd = tree->draft->manifest.layer}, unit->name, unit->name))
         return;
     for (struct traversal_entry entry; traversal_next(&walk, &entry);) {
         bool folder = entry.kind == NODE_FOLDER;
-        if (!workspace_may_read(tree->workspace, &tree->rules, entry.name, folder) ||
-            (folder && !traversal_enter(&walk, &entry)))
+        if (underlay_needs_mask(tree, unit, entry.name, folder) || (folder && !traversal_enter(&walk, &entry)))
             underlay_note(tree->draft, entry.name);
     }
 }
@@ -42,7 +49,7 @@ static void underlay_classify(struct tree *tree, struct draft_path *path)
     if (!workspace_may_read(tree->workspace, &tree->rules, path->name, kind == NODE_FOLDER))
         underlay_note(tree->draft, path->name);
     else if (kind == NODE_FOLDER)
-        underlay_classify_within(tree, path->name);
+        underlay_classify_within(tree, path);
 }
 
 /* A command may create a hidden file, and the policy may have become stricter since the draft took one. */

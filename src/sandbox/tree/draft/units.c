@@ -138,6 +138,30 @@ bool units_expand(struct changes *changes, struct tree *tree, const struct draft
     return !err->message[0];
 }
 
+/* The revision may take it out already, by this name or a shorter one. */
+static bool units_is_dropped(const struct revision *revision, const char *name)
+{
+    for (size_t i = 0; i < revision->count; i++)
+        if (revision->items[i].edit == LAYER_NOTHING && path_within(name, revision->items[i].name))
+            return true;
+    return false;
+}
+
+void units_drop_within(struct revision *revision, const struct manifest *manifest, const char *name)
+{
+    const struct draft_path *unit = manifest_find_unit(manifest, name);
+    const struct draft_path *path = manifest_find(manifest, view_of(name));
+    const char *leaf;
+    if (!unit || !revision_is_plain_name(name) || (path && (path->held.kind != HELD_NONE || path->sources_below)) ||
+        units_is_dropped(revision, name))
+        return;
+    AUTO_FD int parent = beneath_parent(manifest->layer, name, &leaf);
+    if (parent < 0 || fstatat(parent, leaf, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) != 0)
+        return;
+    revision_add(revision, name, NULL, LAYER_NOTHING);
+    revision_mention(revision, unit->name, &unit->held);
+}
+
 static int units_unit_of(struct output_rules *rules, const struct draft_path *path)
 {
     const struct held *held = &path->held;
@@ -165,6 +189,7 @@ static bool units_promote(struct folding *folding, struct output_rules *rules, c
     if (!units_expand(&changes, folding->tree, unit, err))
         return err->kind == ERROR_LIMIT;
     folding->since_ns = unit->held.since_ns;
+    folding->typed = unit->held.typed;
     for (struct change *change = changes.items; change != END_OF(changes.items, changes.count); change++) {
         change->unit = 0;
         change->unit = output_unit_of_change(rules, change);

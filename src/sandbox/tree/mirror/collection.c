@@ -35,7 +35,8 @@ struct collection {
     struct narrow_folder *narrow;
     size_t narrow_count;
     struct strings kept; /* the names that the job's contested versions got */
-    int64_t since_ns;    /* what is being yielded to is newer than this */
+    struct strings rewound;
+    int64_t since_ns; /* what is being yielded to is newer than this */
     struct error *err;
 };
 
@@ -251,8 +252,11 @@ static bool collection_visit(struct collection *collection, const struct finding
         (S_ISDIR(found->shown.st_mode) || (record && record->kind == NODE_FOLDER && !found->shown.st_mode)))
         return collection_enter(collection, found);
     bool same = record && records_match(record, found->folder, found->leaf, &found->own);
-    if (same && (record->kind == NODE_LINK || (found->own.st_mode & 0777) == record->mode))
+    if (same && (record->kind == NODE_LINK || (found->own.st_mode & 0777) == record->mode)) {
+        if (record->rewound && !found->outgrown && collection_saw_all(collection, record, found->name))
+            strings_add(&collection->rewound, found->name);
         return true;
+    }
     if (!found->shown.st_mode || (!found->outgrown && collection_saw_all(collection, record, found->name)))
         return collection_take(collection, found->folder, found->leaf, found->name);
     return same || collection_contest(collection, found->folder, found->name);
@@ -365,21 +369,35 @@ static bool collection_yield_shares(struct collection *collection)
     return true;
 }
 
-/* An earlier collection may have filled the upper layer, in part or whole, before its process died. */
+/* The job may have built from what such a file held before. The mirror's is newer than that output, and the workspace's
+ * is not. */
+static bool collection_take_rewound(struct collection *collection)
+{
+    AUTO_STRINGS struct strings written = {0};
+    bool taken = fd_list(&written, collection->upper, "the job's layer", collection->err);
+    for (size_t i = 0; taken && written.count && i < collection->rewound.count; i++) {
+        const char *leaf;
+        AUTO_FD int folder = beneath_parent(collection->mirror->copy, collection->rewound.items[i], &leaf);
+        taken = collection_take(collection, folder, leaf, collection->rewound.items[i]);
+    }
+    return taken;
+}
+
+/* An earlier collection may have filled the upper layer, in part or whole. */
 static bool collection_gather(struct collection *collection)
 {
     struct mirror *mirror = collection->mirror;
     AUTO_FD int top = beneath_open(mirror->copy, "", O_DIRECTORY);
     if (!mirror->collected && !collection_yield_shares(collection))
         return false;
-    collection->since_ns = mirror->collecting_ns;
+    collection->since_ns = mirror->collecting_ns - 1;
     if (mirror->collecting_ns && !collection_yield_within(collection, collection->upper, &collection->view, ""))
         return false;
     if (mirror->collected)
         return true;
     if (!mirror->collecting_ns && !joblog_note_collecting(mirror))
         return collection_fail(collection, "the workspace");
-    return collection_visit_folder(collection, top, "", &mirror->root, false) &&
+    return collection_visit_folder(collection, top, "", &mirror->root, false) && collection_take_rewound(collection) &&
            (joblog_note_collected(mirror) || collection_fail(collection, "the workspace"));
 }
 
@@ -438,7 +456,10 @@ bool collection_make(struct mirror *mirror, const char *layer, struct task *task
 {
     AUTO_FREE char *path = path_join(layer, PLAN_LAYER_UPPER);
     AUTO_FD int upper = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (upper < 0 || fchmod(mirror->copy, 0700) != 0)
+    struct stat top;
+    /* An earlier harvest has changed the layer's mode, which the job never could. */
+    if (upper < 0 || fchmod(mirror->copy, 0700) != 0 || fstat(mirror->setup.tree->layout->roots[0].fd, &top) != 0 ||
+        fchmod(upper, (top.st_mode & 0777) | S_IRWXU) != 0)
         return error_errno(err, "cannot open %s", path);
     struct collection collection = {
         .mirror = mirror, .view = stack_of(&mirror->setup.tree->view.layout.roots[0]), .upper = upper, .err = err};
@@ -454,6 +475,7 @@ bool collection_make(struct mirror *mirror, const char *layer, struct task *task
                         &collection.kept);
     free(collection.narrow);
     strings_free(&collection.kept);
+    strings_free(&collection.rewound);
 
     return made;
 }

@@ -3,6 +3,8 @@
 #include "core/os/clock.h"
 #include "core/os/descriptor.h"
 #include "sandbox/tree/changes/survey.h"
+#include "sandbox/tree/draft/build_times.h"
+#include "sandbox/tree/draft/databases.h"
 #include "sandbox/tree/draft/output.h"
 #include "sandbox/tree/masks/mask_orders.h"
 #include "sandbox/tree/mirror/joblog.h"
@@ -10,6 +12,8 @@
 #include "sandbox/tree/mirror/sharing.h"
 #include "sandbox/tree/mirror/writing.h"
 #include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/holders.h"
+#include "sandbox/tree/workspace/node.h"
 #include "sandbox/tree/workspace/traversal.h"
 
 #include <errno.h>
@@ -74,7 +78,7 @@ static struct mirrored *copying_record(struct mirror *mirror, struct visit *visi
     void **slot = map_slot(&visit->parent->children, view_of(visit->leaf));
     const struct mirrored *old = *slot;
     if (!old || old->sum != fresh.sum || old->mode != fresh.mode || old->standing != fresh.standing ||
-        old->diverged != fresh.diverged)
+        old->diverged != fresh.diverged || old->modified_ns != fresh.modified_ns)
         joblog_note_record(mirror, visit->name, &fresh);
     if (!*slot)
         *slot = memory_new(1, sizeof fresh);
@@ -139,6 +143,15 @@ static bool copying_is_alias(struct copying *copying, const struct visit *visit)
     return strings_contain(&copying->masked, path);
 }
 
+static bool copying_is_beside_own_database(const struct visit *visit, int folder)
+{
+    AUTO_FREE char *leaf = view_copy(databases_stem(visit->leaf));
+    const struct mirrored *record = map_get(&visit->parent->children, view_of(leaf));
+    struct stat status;
+    return *leaf && fstatat(folder, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           databases_is_one(folder, leaf, &status) && !records_match(record, folder, leaf, &status);
+}
+
 /* Source must be current in the mirror, so the job's version makes way. Its output stays, as it does on an overlay,
  * since a database would not survive being swapped under it. */
 static bool copying_deliver(struct copying *copying, const struct visit *visit, const struct mirrored *record,
@@ -156,6 +169,7 @@ static bool copying_deliver(struct copying *copying, const struct visit *visit, 
             return true;
         contested = false;
     }
+    contested |= mirror->started && copying_is_beside_own_database(visit, folder);
     fresh->diverged = contested && copying_is_output(copying, visit->name);
     if (fresh->diverged && !survey_is_cache(visit->name)) {
         AUTO_FREE char *unit =
@@ -164,6 +178,36 @@ static bool copying_deliver(struct copying *copying, const struct visit *visit, 
     }
     return fresh->diverged || ((!contested || writing_set_aside(mirror, folder, visit->leaf, visit->name)) &&
                                writing_put(mirror, folder, visit->leaf, fresh, content));
+}
+
+/* A build goes by times. What has only grown at its end is a log, and no product of one. */
+static void copying_note_time(struct copying *copying, const struct visit *visit, const struct mirrored *record,
+                              struct mirrored *fresh, struct view content)
+{
+    bool output = copying_is_output(copying, visit->name);
+    bool grown = record && record->size < content.len &&
+                 records_sum(view_slice(content, 0, (size_t)record->size)) == record->sum;
+    fresh->rewound = record && !output && fresh->modified_ns < record->modified_ns;
+    if (visit->level == STACK_REAL && !(grown && record->size) && !survey_is_cache(visit->name) &&
+        (output || node_is_object_code(copying->shown.folders[STACK_REAL], visit->leaf)) &&
+        !strings_contain(&copying->mirror->products, visit->name))
+        strings_add(&copying->mirror->products, visit->name);
+}
+
+/* The person has built from other sources than the draft's, so those must be newer than what has just come. Each time
+ * wakes the job's watchers, so a file that stays open, such as a database, counts only once it is closed. */
+static void copying_renew_sources(struct mirror *mirror)
+{
+    AUTO_STRINGS struct strings products = mirror->products;
+    mirror->products = (struct strings){0};
+    for (size_t i = 0; i < products.count; i++) {
+        const char *leaf;
+        AUTO_FD int folder = beneath_parent(mirror->setup.tree->layout->roots[0].fd, products.items[i], &leaf);
+        if (folder >= 0 && holders_ask_kernel(folder, leaf) == WRITERS_SOME)
+            strings_add(&mirror->products, products.items[i]);
+    }
+    if (mirror->products.count < products.count)
+        build_times_renew_in(mirror->setup.tree, mirror->copy);
 }
 
 /* Returns false if the workspace's file cannot be had. */
@@ -184,6 +228,7 @@ static bool copying_visit_file(struct copying *copying, struct visit *visit, con
     if (record && record->sum == fresh.sum && record->size == fresh.size && record->mode == fresh.mode) {
         fresh.diverged = record->diverged;
         fresh.identity = record->identity;
+        fresh.rewound = record->rewound;
         /* A `touch` is passed on. The new time that a file gets as it lands is not. */
         if (fresh.modified_ns > record->modified_ns && (fresh.drafted || !record->drafted))
             (void)utimensat(copying_target(copying), visit->leaf, NULL, AT_SYMLINK_NOFOLLOW);
@@ -193,6 +238,8 @@ static bool copying_visit_file(struct copying *copying, struct visit *visit, con
         fresh = record ? *record : fresh;
         fresh.origin = 0;
         fresh.diverged = true;
+    } else if (copying->mirror->started && !fresh.diverged && fresh.kind == NODE_FILE) {
+        copying_note_time(copying, visit, record, &fresh, buf_view(&content));
     }
     copying_record(copying->mirror, visit, fresh);
     return true;
@@ -349,6 +396,7 @@ void copying_advance(struct mirror *mirror, int64_t until_ms)
             copying_queue_children(&copying, "", &mirror->root);
     }
     copying_leave(&copying);
+    copying_renew_sources(mirror);
     strings_free(&copying.masked);
     output_rules_free(&copying.rules);
 }

@@ -40,9 +40,9 @@ enum joblog_tag {
 
 static void joblog_add_record(struct buf *fields, const char *name, const struct mirrored *record)
 {
-    AUTO_FREE char *text =
-        string_format("%d %d %u %d %" PRIu64 " %" PRIu64 " %s", (int)record->kind, (int)record->standing, record->mode,
-                      record->diverged, record->size, record->sum, name);
+    AUTO_FREE char *text = string_format("%d %d %u %d %d %" PRIu64 " %" PRIu64 " %" PRIu64 " %s", (int)record->kind,
+                                         (int)record->standing, record->mode, record->diverged, record->rewound,
+                                         record->size, record->sum, (uint64_t)record->modified_ns, name);
     field_add_tagged(fields, JOBLOG_RECORD, view_of(text));
 }
 
@@ -133,12 +133,14 @@ bool joblog_note_set_aside(struct mirror *mirror, const char *name)
 
 bool joblog_note_collecting(struct mirror *mirror)
 {
-    AUTO_FREE char *now = string_format("%" PRId64, drafting_now_ns(mirror->setup.tree));
+    mirror->collecting_ns = drafting_now_ns(mirror->setup.tree);
+    AUTO_FREE char *now = string_format("%" PRId64, mirror->collecting_ns);
     return joblog_note(mirror, JOBLOG_COLLECTING, now);
 }
 
 bool joblog_note_collected(struct mirror *mirror)
 {
+    mirror->collected = true;
     return joblog_note(mirror, JOBLOG_COLLECTED, "");
 }
 
@@ -207,7 +209,7 @@ static void **joblog_find_slot(struct mirror *mirror, struct view name)
 
 static bool joblog_take_record(struct mirror *mirror, struct view text)
 {
-    static const uint64_t most[] = {NODE_FOLDER, STANDING_OUTGROWN, 0777, 1, UINT64_MAX, UINT64_MAX};
+    static const uint64_t most[] = {NODE_FOLDER, STANDING_OUTGROWN, 0777, 1, 1, UINT64_MAX, UINT64_MAX, UINT64_MAX};
     uint64_t numbers[COUNT_OF(most)];
     struct view word;
     for (size_t i = 0; i < COUNT_OF(most); i++)
@@ -221,9 +223,10 @@ static bool joblog_take_record(struct mirror *mirror, struct view text)
                                 .standing = (enum standing)numbers[1],
                                 .mode = (unsigned)numbers[2],
                                 .diverged = numbers[3],
-                                .size = numbers[4],
-                                .sum = numbers[5],
-                                .modified_ns = INT64_MAX, /* no `touch` need be passed on any more */
+                                .rewound = numbers[4],
+                                .size = numbers[5],
+                                .sum = numbers[6],
+                                .modified_ns = (int64_t)numbers[7],
                                 .children = record->children};
     return true;
 }

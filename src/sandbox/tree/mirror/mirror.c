@@ -223,8 +223,6 @@ bool mirror_start(struct mirror *mirror, struct error *err)
 
 bool mirror_finish(struct mirror *mirror, const char *layer, struct task *task, struct error *err)
 {
-    if (mirror->finished)
-        return error_set(err, ERROR_FAILED, "the job's changes were collected already");
     mirror->finished = true;
     watch_cancel(&mirror->working);
     if (!catch_up(mirror->setup.tree, CATCH_UP_TO_READ, err))
@@ -287,6 +285,7 @@ void mirror_leave(struct mirror *mirror)
     strings_free(&mirror->told);
     strings_free(&mirror->pending);
     strings_free(&mirror->deferred);
+    strings_free(&mirror->products);
     free(mirror->folder);
     free(mirror->draft);
     free(mirror);

@@ -30,6 +30,7 @@ struct mirrored {
     bool drafted;        /* that was in the draft's layer */
     bool unit;           /* an outermost ignored folder */
     bool beside_secret;  /* a folder that has held a file which may not be read */
+    bool rewound;        /* source that got other content with an earlier time, as when the draft lets go of it */
     bool diverged;       /* ignored output that both sides changed; the mirror keeps the job's */
     struct map children; /* by leaf; a value is NULL once that name has gone */
 };
@@ -63,6 +64,7 @@ struct mirror {
     struct strings told;  /* the names that have been reported as stale */
 
     struct strings pending;  /* names to look at, the last first */
+    struct strings products; /* output of the person's that has come, and may still be being written */
     struct strings deferred; /* names to look at again when the mirror is next stirred */
     struct watch *working;
     struct outside_listener outside;
@@ -76,8 +78,8 @@ struct mirror {
     size_t log_length;
     struct buf unlogged;
     int claim;             /* the lock on a dead run's scratch folder, or -1 */
-    int64_t collecting_ns; /* when a process that has since died began to collect it; else 0 */
-    bool collected;        /* and that one got to the end */
+    int64_t collecting_ns; /* when its collection first began; else 0 */
+    bool collected;        /* all of the job's changes are in its layer */
 };
 
 /* Tells the person and the model, once for a name and all below it, that the job does not see it as it is. */

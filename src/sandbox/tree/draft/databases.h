@@ -1,0 +1,15 @@
+/* A SQLite database is one file and its companions, the log and the journal. SQLite applies whichever it finds beside
+ * the file, so a view with the draft's file and the person's log would be neither's database. */
+#pragma once
+
+#include "core/base/view.h"
+
+#include <sys/stat.h>
+
+/* What follows a database's name in that of a companion. It ends with NULL. */
+extern const char *const databases_endings[];
+
+/* The name of the database whose companion this would be; or an empty view. */
+struct view databases_stem(const char *name);
+/* Whether the entry, whose status is given, is such a database. */
+bool databases_is_one(int folder, const char *leaf, const struct stat *status);
