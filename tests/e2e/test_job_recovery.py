@@ -282,3 +282,19 @@ def test_recovery_waits_for_the_lock_that_the_jobs_worker_holds(world, model):
         wait_until(lambda: world.audit("run_start", command="drafts") and is_locked(log.parent.parent))
         assert later.status is None and log.exists()
     assert "made" in later.wait(0).stdout
+
+
+def test_a_log_that_has_been_written_anew_recovers_the_same(world, model):
+    names = [f"{number:0200}" for number in range(300)]
+    world.commit({"contested": "one\n"})
+    run = begin(world, model, "echo job | tee made contested")
+    [log] = world.state.glob("scratch/*/jobs/1")
+    for text in map(str, range(8)):
+        for name in ["contested", *names]:
+            world.write(name, text)
+        wait_until(lambda: all(text_in_mirror(world, name) == text for name in names[-2:]))
+    assert log.stat().st_size < 6 * 300 * 250
+    kill(run)
+    for name in names:
+        world.write(name, "later")
+    assert held(world) == ["contested.job-1", "made"]

@@ -21,6 +21,7 @@
 
 #define HEADING "holdfast-job 1"
 #define MAX_LOG MIB(2048)
+#define LOG_GROWTH KIB(256)
 /* How long a log waits for a workspace that is no longer there. */
 #define PATIENCE_MS (INT64_C(30) * 24 * 3600 * 1000)
 
@@ -86,27 +87,51 @@ static bool joblog_note(struct mirror *mirror, char tag, const char *text)
 }
 
 /* With half of its records, a log would make the rest of the copy look like the job's work. So it comes whole. */
+static bool joblog_write(struct mirror *mirror, const char *path)
+{
+    AUTO_BUF struct buf fields = {0};
+    AUTO_BUF struct buf name = {0};
+    buf_append(&fields, buf_view(&mirror->log_start));
+    field_add_tagged(&fields, JOBLOG_DRAFT, view_of(mirror->draft));
+    for (size_t i = 0; i < mirror->set_aside.count; i++)
+        field_add_tagged(&fields, JOBLOG_SET_ASIDE, view_of(mirror->set_aside.items[i]));
+    joblog_add_below(&fields, &mirror->root, &name);
+    AUTO_FREE char *fresh = path_join(mirror->folder, "log");
+    AUTO_FD int log = open(fresh, O_WRONLY | O_APPEND | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (log < 0 || !lock_file(log, LOCK_KIND_SOLE, fresh, NULL) || !fd_write_all(log, buf_view(&fields), fresh, NULL) ||
+        rename(fresh, path) != 0)
+        return false;
+    fd_close(&mirror->log);
+    buf_free(&mirror->unlogged);
+    mirror->log = fd_take(&log);
+    mirror->log_length = mirror->log_written = fields.len;
+    return true;
+}
+
 bool joblog_begin(struct mirror *mirror, const char *layer, const struct strings *masks)
 {
-    struct buf fields = {0};
-    AUTO_BUF struct buf name = {0};
+    struct buf *fields = &mirror->log_start;
     AUTO_FREE char *started = string_format("%" PRId64, mirror->started_ns);
-    field_add(&fields, VIEW(HEADING));
-    field_add(&fields, view_of(mirror->setup.tree->layout->roots[0].path));
-    field_add_tagged(&fields, JOBLOG_MIRROR, view_of(strrchr(mirror->folder, '/') + 1));
-    field_add_tagged(&fields, JOBLOG_LAYER, view_of(strrchr(layer, '/') + 1));
-    field_add_tagged(&fields, JOBLOG_DRAFT, view_of(mirror->draft));
-    field_add_tagged(&fields, JOBLOG_STARTED, view_of(started));
+    field_add(fields, VIEW(HEADING));
+    field_add(fields, view_of(mirror->setup.tree->layout->roots[0].path));
+    field_add_tagged(fields, JOBLOG_MIRROR, view_of(strrchr(mirror->folder, '/') + 1));
+    field_add_tagged(fields, JOBLOG_LAYER, view_of(strrchr(layer, '/') + 1));
+    field_add_tagged(fields, JOBLOG_STARTED, view_of(started));
     for (size_t i = 0; i < masks->count; i++)
-        field_add_tagged(&fields, JOBLOG_MASK, view_of(masks->items[i]));
-    joblog_add_below(&fields, &mirror->root, &name);
-    mirror->unlogged = fields;
-    AUTO_FREE char *fresh = path_join(mirror->folder, "log");
+        field_add_tagged(fields, JOBLOG_MASK, view_of(masks->items[i]));
     AUTO_FREE char *folder = path_join(mirror->setup.scratch, SCRATCH_JOBS);
     mirror->log_path = string_format("%s/%" PRId64, folder, mirror->setup.job);
-    mirror->log = open(fresh, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    return mirror->log >= 0 && lock_file(mirror->log, LOCK_KIND_SOLE, fresh, NULL) && joblog_flush(mirror) &&
-           (mkdir(folder, 0700) == 0 || errno == EEXIST) && rename(fresh, mirror->log_path) == 0;
+    return (mkdir(folder, 0700) == 0 || errno == EEXIST) && joblog_write(mirror, mirror->log_path);
+}
+
+void joblog_tend(struct mirror *mirror)
+{
+    if (!joblog_flush(mirror) || !mirror->log_path || mirror->finished ||
+        mirror->log_length < 2 * mirror->log_written + LOG_GROWTH)
+        return;
+    /* After a failure it is tried again only when it has grown as much once more. */
+    if (!joblog_write(mirror, mirror->log_path))
+        mirror->log_written = mirror->log_length;
 }
 
 void joblog_note_record(struct mirror *mirror, const char *name, const struct mirrored *record)

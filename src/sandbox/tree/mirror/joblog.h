@@ -12,6 +12,8 @@ MUST_USE bool joblog_begin(struct mirror *mirror, const char *layer, const struc
 void joblog_note_record(struct mirror *mirror, const char *name, const struct mirrored *record);
 void joblog_note_draft(struct mirror *mirror);
 MUST_USE bool joblog_flush(struct mirror *mirror);
+/* Between changes to the mirror: flushes, and writes the log anew once most of its notes are out of date. */
+void joblog_tend(struct mirror *mirror);
 MUST_USE bool joblog_note_set_aside(struct mirror *mirror, const char *name);
 MUST_USE bool joblog_note_collecting(struct mirror *mirror);
 MUST_USE bool joblog_note_collected(struct mirror *mirror);

@@ -76,7 +76,7 @@ static void mirror_hear(struct mirror *mirror)
 {
     struct map queued = {0};
     size_t position = 0;
-    (void)!joblog_flush(mirror);
+    joblog_tend(mirror);
     outside_collect(mirror->setup.tree);
     /* Without notifications this is asked for again and again, and a pass that is under way must get to its end. */
     if (mirror->outside.everything && !mirror->pending.count)
@@ -277,6 +277,7 @@ void mirror_leave(struct mirror *mirror)
     fd_close(&mirror->claim);
     free(mirror->log_path);
     buf_free(&mirror->unlogged);
+    buf_free(&mirror->log_start);
     for (size_t i = 0; i < mirror->share_count; i++)
         free(mirror->shares[i].name);
     free(mirror->shares);

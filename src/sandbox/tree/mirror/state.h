@@ -76,6 +76,8 @@ struct mirror {
     char *log_path; /* NULL while it has no log */
     int log;
     size_t log_length;
+    size_t log_written;   /* its length when it was last written whole */
+    struct buf log_start; /* the fields that never change */
     struct buf unlogged;
     int claim;             /* the lock on a dead run's scratch folder, or -1 */
     int64_t collecting_ns; /* when its collection first began; else 0 */
