@@ -439,15 +439,20 @@ def test_quitting_keeps_what_a_job_wrote_in_the_draft(world, model, terminal):
     assert held(world) == ["made"] and not world.exists("made")
 
 
-def test_in_review_a_jobs_changes_ask_when_it_ends(world, model, terminal):
-    model.script(start("echo up; until test -e go; do sleep 0.02; done; echo x > made"), say("Serving."))
+def end_in_review(world, model, terminal, script):
+    """A screen on which the request for what an ended job did is waiting."""
+    model.script(start(f"echo up; until test -e go; do sleep 0.02; done; {script}"), say("Serving."))
     screen = terminal(*model.flags, "--mode", "review")
     screen.wait_for("Ask anything")
     screen.send("serve")
     screen.wait_for("Serving.")
-
     world.write("go", "")
     wait_until(lambda: world.audit("approval_request"))
+    return screen
+
+
+def test_in_review_a_jobs_changes_ask_when_it_ends(world, model, terminal):
+    screen = end_in_review(world, model, terminal, "echo x > made")
     assert not world.exists("made")
     screen.answer("y")
 
@@ -499,13 +504,7 @@ def test_jobs_that_end_together_each_keep_their_version(world, model, mode, name
 
 def test_a_save_while_a_jobs_request_waits_costs_neither_side(world, model, terminal):
     world.commit({"a.txt": "one\n"})
-    model.script(start("echo up; until test -e go; do sleep 0.02; done; echo job > a.txt"), say("Serving."))
-    screen = terminal(*model.flags, "--mode", "review")
-    screen.wait_for("Ask anything")
-    screen.send("serve")
-    screen.wait_for("Serving.")
-    world.write("go", "")
-    wait_until(lambda: world.audit("approval_request"))
+    screen = end_in_review(world, model, terminal, "echo job > a.txt")
 
     world.write("a.txt", "mine\n")
     screen.answer("y")

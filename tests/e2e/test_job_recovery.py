@@ -11,8 +11,8 @@ import pytest
 from support import PROGRAM, call, say, stall, wait_until
 from support.drafts import held, land, listed
 from support.programs import descendants, has_ended, process_of
-from test_job_mirror import describe, edit, serve, shell, text_in_mirror
-from test_jobs import after, make_large, start
+from test_job_mirror import describe, edit, end_in_review, serve, shell, text_in_mirror
+from test_jobs import after, make_large
 
 pytestmark = pytest.mark.sandbox
 
@@ -162,13 +162,7 @@ def test_it_outlasts_the_death_of_a_worker_too(world, model, worker):
 
 @pytest.mark.parametrize("answer", [None, "n"])
 def test_a_request_that_is_unanswered_when_the_person_quits_is_recovered(world, model, terminal, answer):
-    model.script(start("echo up; until test -e go; do sleep 0.02; done; echo x > made"), say("Serving."))
-    screen = terminal(*model.flags, "--mode", "review")
-    screen.wait_for("Ask anything")
-    screen.send("serve")
-    screen.wait_for("Serving.")
-    world.write("go", "")
-    wait_until(lambda: world.audit("approval_request"))
+    screen = end_in_review(world, model, terminal, "echo x > made")
     if answer:
         screen.answer(answer)
         wait_until(lambda: world.audit("landing"))
@@ -289,12 +283,38 @@ def test_a_log_that_has_been_written_anew_recovers_the_same(world, model):
     world.commit({"contested": "one\n"})
     run = begin(world, model, "echo job | tee made contested")
     [log] = world.state.glob("scratch/*/jobs/1")
-    for text in map(str, range(8)):
+    os.link(log, world.root / "first")
+    for text in map(str, range(12)):
         for name in ["contested", *names]:
             world.write(name, text)
         wait_until(lambda: all(text_in_mirror(world, name) == text for name in names[-2:]))
-    assert log.stat().st_size < 6 * 300 * 250
+    wait_until(lambda: not log.samefile(world.root / "first"))
     kill(run)
     for name in names:
         world.write(name, "later")
     assert held(world) == ["contested.job-1", "made"]
+
+
+def test_a_job_that_was_seen_exposed_is_not_recovered_though_the_secret_has_gone(world, model):
+    make_large(world, "big")
+    run = begin(world, model, "echo x > made")
+    run.signal(signal.SIGSTOP)
+    secret = world.write("big/.env", "TOKEN=made-up")
+    wait_until(lambda: not any(world.state.glob("scratch/*/jobs/1")))
+    kill(run)
+    secret.unlink()
+    assert listed(world) == []
+
+
+def test_a_landing_of_a_jobs_work_that_meets_a_full_disk_leaves_all_of_it_for_the_next_start(world, model):
+    prepare(world)
+    before = describe(world.workspace)
+    model.script(*serve(WORK), call("job", id=1, action="stop"), say("Done."))
+
+    world.start("-f", "-o", world.root / "strace", "--trace=renameat2", "--inject=renameat2:error=ENOSPC:when=3",
+                PROGRAM, "run", *model.flags, "--mode", "auto", "go", program="strace").wait()
+
+    assert "wait for Holdfast's next start" in model.tool_results[-1] and describe(world.workspace) == before
+    land(world, "--with", "out", "--with", "big")
+    assert "one\njob\n" in [path.read_text() for path in world.workspace.glob("a.txt*")]
+    assert [world.read(name) for name in ("made/file", "out/built", "big/own")] == ["x\n"] * 3

@@ -66,6 +66,7 @@ class Site:
     """A workspace, an upper folder and a state folder, in memory so that syncs cost nothing."""
 
     def __init__(self, top, before=BEFORE, after=AFTER, staged=True):
+        self.before, self.after = before, after
         self.top = Path(tempfile.mkdtemp(dir=top))
         self.work, self.upper, self.state, self.log = (self.top / name for name in ("work", "upper", "state", "log"))
         self.names = b"".join(os.fsencode(name) + b"\0" for name in {**before, **after}
@@ -127,8 +128,8 @@ def top():
     remove_tree(folder)
 
 
-def landing_points(top, *faults, staged=True):
-    site = Site(top, staged=staged)
+def landing_points(top, *faults, staged=True, kind=Site):
+    site = kind(top, staged=staged)
     assert site.land(*faults).returncode == 0
     points = site.points()
     assert site.settled()
@@ -139,31 +140,44 @@ def last_move(top):
     return [point for point in landing_points(top) if point[0] == "renameat2"][-1]
 
 
-# As on NFS, where a swap takes three plain renames.
-@pytest.mark.parametrize("setting, staged", [([], True), ([], False), ([("error=EINVAL", "renameat2", "1+")], True)],
-                         ids=["swaps", "no staging folder", "plain renames"])
-def test_a_kill_at_any_step_leaves_all_or_nothing(top, setting, staged):
+def sweep_kills(top, kind, setting, staged):
+    """Kills a landing at each of its steps in turn. Returns how often that left the tree torn until recovery."""
     outcomes, torn = [], 0
-    for point in landing_points(top, *setting, staged=staged):
+    for point in landing_points(top, *setting, staged=staged, kind=kind):
         if setting and point[0] != "renameat":
             continue
-        site = Site(top, staged=staged)
+        site = kind(top, staged=staged)
         assert site.land(*setting, (KILL, *point)).returncode == -signal.SIGKILL
-        torn += survey(site.work) not in (BEFORE, AFTER)
+        torn += survey(site.work) not in (site.before, site.after)
         outcomes.append(site.settled())
-    assert torn > 10 and outcomes == sorted(outcomes) and not outcomes[0] and (setting or outcomes[-1])
+    assert outcomes == sorted(outcomes) and not outcomes[0] and (setting or outcomes[-1])
+    return torn
+
+
+def sweep_full_disks(top, kind, lasting):
+    """Fails each step of a landing in turn. Returns the outcomes that were seen: whether it landed."""
+    outcomes = set()
+    for name, number in landing_points(top, kind=kind):
+        site = kind(top)
+        landed = site.land((FULL, name, f"{number}{lasting}")).returncode == 0
+        assert landed or lasting or survey(site.work) == site.before, (name, number)
+        assert site.settled() == landed, (name, number)
+        outcomes.add(landed)
+    return outcomes
+
+
+# As on NFS, where a swap takes three plain renames.
+SETTINGS = [([], True), ([], False), ([("error=EINVAL", "renameat2", "1+")], True)]
+
+
+@pytest.mark.parametrize("setting, staged", SETTINGS, ids=["swaps", "no staging folder", "plain renames"])
+def test_a_kill_at_any_step_leaves_all_or_nothing(top, setting, staged):
+    assert sweep_kills(top, Site, setting, staged) > 10
 
 
 @pytest.mark.parametrize("lasting", ["", "+"], ids=["once", "from then on"])
 def test_a_full_disk_at_any_step_leaves_all_or_nothing(top, lasting):
-    outcomes = set()
-    for name, number in landing_points(top):
-        site = Site(top)
-        landed = site.land((FULL, name, f"{number}{lasting}")).returncode == 0
-        assert landed or lasting or survey(site.work) == BEFORE, (name, number)
-        assert site.settled() == landed, (name, number)
-        outcomes.add(landed)
-    assert outcomes == {True, False}
+    assert sweep_full_disks(top, Site, lasting) == {True, False}
 
 
 @pytest.mark.parametrize("fault", [KILL, FULL])

@@ -9,7 +9,8 @@ import pytest
 
 from support.waiting import PATIENCE, wait_until
 from support.world import remove_tree
-from test_landing import FULL, KILL, ODD, Site, survey, top  # noqa: F401
+from test_landing import FULL, KILL, ODD, SETTINGS, Site, landing_points, survey, sweep_full_disks, sweep_kills
+from test_landing import top  # noqa: F401
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="strace is Linux's")
 
@@ -58,47 +59,23 @@ class Move(Site):
         return tree == AFTER
 
 
-def landing_points(parent, *faults, **options):
-    site = Move(parent, **options)
-    assert site.land(*faults).returncode == 0
-    points = site.points()
-    assert site.settled()
-    return points
-
-
 def crashed(parent):
     """A landing that was killed at its last rename, when both folders had their new names."""
     site = Move(parent)
-    last = [point for point in landing_points(parent) if point[0] == "renameat2"][-1]
+    last = [point for point in landing_points(parent, kind=Move) if point[0] == "renameat2"][-1]
     assert site.land((KILL, *last)).returncode == -signal.SIGKILL
     assert (site.work / "new/lib/same").exists()
     return site
 
 
-@pytest.mark.parametrize("setting, staged", [([], True), ([], False), ([("error=EINVAL", "renameat2", "1+")], True)],
-                         ids=["staged", "no staging folder", "plain renames"])
+@pytest.mark.parametrize("setting, staged", SETTINGS, ids=["staged", "no staging folder", "plain renames"])
 def test_a_kill_at_any_step_of_a_rename_leaves_all_or_nothing(top, setting, staged):  # noqa: F811
-    outcomes, torn = [], 0
-    for point in landing_points(top, *setting, staged=staged):
-        if setting and point[0] != "renameat":
-            continue
-        site = Move(top, staged=staged)
-        assert site.land(*setting, (KILL, *point)).returncode == -signal.SIGKILL
-        torn += survey(site.work) not in (BEFORE, AFTER)
-        outcomes.append(site.settled())
-    assert torn > 8 and outcomes == sorted(outcomes) and not outcomes[0] and (setting or outcomes[-1])
+    assert sweep_kills(top, Move, setting, staged) > 8
 
 
 @pytest.mark.parametrize("lasting", ["", "+"], ids=["once", "from then on"])
 def test_a_full_disk_at_any_step_of_a_rename_leaves_all_or_nothing(top, lasting):  # noqa: F811
-    outcomes = set()
-    for name, number in landing_points(top):
-        site = Move(top)
-        landed = site.land((FULL, name, f"{number}{lasting}")).returncode == 0
-        assert landed or lasting or survey(site.work) == BEFORE, (name, number)
-        assert site.settled() == landed, (name, number)
-        outcomes.add(landed)
-    assert outcomes == {True, False}
+    assert sweep_full_disks(top, Move, lasting) == {True, False}
 
 
 @pytest.mark.parametrize("fault", [KILL, FULL])
