@@ -12,11 +12,11 @@ from test_jobs import after, output, start
 pytestmark = pytest.mark.sandbox
 
 PLANTED = ["__pycache__/a.pyc", "node_modules/.bin/git", ".claude/settings.local.json"]
-SQL = """import sqlite3, sys
+SQL = """import os, sqlite3, sys
 database = sqlite3.connect(sys.argv[1], isolation_level=None)
-database.executemany("insert into t values(?)", [(int(x),) for x in sys.argv[2:]])
-print(*[x for x, in database.execute("select x from t")])
-database.close()
+database.executemany("insert into t values(?)", [(int(x),) for x in sys.argv[2:] if x.isdigit()])
+print(*[x for x, in database.execute("select x from t")], flush=True)
+os._exit(0) if "crash" in sys.argv else database.close()
 """
 MAKEFILE = "out/app: source\n\t@mkdir -p out && cp source out/app\n"
 
@@ -231,6 +231,42 @@ def test_nor_is_it_within_one_run_or_in_a_job(world, model, name, ignored, job):
     assert "1 9\n" in model.tool_results[-1]
 
 
+@pytest.mark.parametrize("name, ignored", DATABASES)
+@pytest.mark.parametrize("op", ["land", "drop", "change"])
+def test_a_log_that_a_command_leaves_goes_with_its_database(world, name, ignored, op):
+    make_database(world, name, ignored)
+    drafted(world, f"python3 sql.py {name} 9 crash")
+    if op == "change":
+        with opened(world, name) as database:
+            database.execute("insert into t values(2)")
+        land(world, "--with", name, status=5)
+        land(world, "--with", f"{name}-wal", status=5)
+    else:
+        world.holdfast("drafts", op, "--yes", "--with" if op == "land" else "--only", name, status=0)
+    assert drafted(world, f"python3 sql.py {name}") == ("1\n" if op == "drop" else "1 9\n")
+    with opened(world, name) as database:
+        assert database.execute("select sum(x) from t").fetchone() == ({"land": 10, "drop": 1, "change": 3}[op],)
+
+
+def test_a_database_that_was_only_touched_leaves_the_persons_log_alone(world):
+    make_database(world, "data/app.db", "data/")
+    subprocess.run(["python3", "sql.py", "data/app.db", "2", "crash"], cwd=world.workspace, check=True)
+    drafted(world, "touch data/app.db data/other")
+    land(world, "--with", "data")
+    with opened(world, "data/app.db") as database:
+        assert database.execute("select sum(x) from t").fetchone() == (3,)
+
+
+def test_a_database_in_a_folder_that_was_made_anew_needs_no_covering(world):
+    make_database(world, "data/app.db", "data/")
+    drafted(world, "cp data/app.db /tmp; rm -r data; mkdir data; cp /tmp/app.db data; touch data/.keep; "
+                   "git add -f data/.keep")
+    with opened(world, "data/app.db") as database:
+        database.execute("insert into t values(2)")
+        lengths = [(listed(world), next(world.state.glob("drafts/*/exec/manifest")).stat().st_size) for _ in range(4)]
+    assert lengths[2] == lengths[3]
+
+
 def test_a_build_can_read_remake_and_remove_a_hidden_name_that_it_made_in_its_output(world, model):
     world.commit({".gitignore": "build/\n"})
     scripts = [plant(["build/deep/.env"]), "echo again > build/deep/.env", "cat build/deep/.env", "rm -r build; ls"]
@@ -362,3 +398,38 @@ def test_a_step_that_ends_the_ignoring_of_output_is_said_to_leave_source(world):
     drafted(world, plant(["out/a"]))
     said = world.exec(": > .gitignore", "--mode", "draft", status=0).stderr
     assert "out/a" in said and "ignored output" not in said
+
+
+def meanwhile(world, script, mode, work):
+    """Runs a script that stops at `pause` until the person has done some work."""
+    world.write("go", "")
+    run = world.start("exec", "--mode", mode, "--", "sh", "-c",
+                      f"pause() {{ echo up; until test -s go; do sleep 0.02; done; }}; {script}")
+    wait_until(lambda: "up" in run.stdout)
+    subprocess.run(work, shell=True, cwd=world.workspace, check=True)
+    world.write("go", "go")
+    run.wait(0)
+
+
+@pytest.mark.parametrize("mode", ["draft", "auto"])
+@pytest.mark.parametrize("built", [False, True])
+def test_output_made_from_a_source_that_the_person_replaced_meanwhile_is_built_again(world, mode, built):
+    world.commit({".gitignore": "out/\n", "source": "old\n", "Makefile": MAKEFILE})
+    if built:
+        world.write("out/other", "")
+    meanwhile(world, "cat source; pause; make", mode, "sed -i s/old/new/ source")
+    assert world.exec("make -s; cat out/app", "--mode", mode, status=0).stdout == "new\n"
+
+
+@pytest.mark.parametrize("more", ["", "; mkdir out2; echo x > out2/a"], ids=["source alone", "with output"])
+def test_a_source_that_lands_unasked_is_newer_than_what_the_person_built_meanwhile(world, more):
+    world.commit({".gitignore": "out*/\n", "source": "old\n", "Makefile": MAKEFILE})
+    meanwhile(world, f"echo new > source; pause{more}", "auto", "make -s")
+    subprocess.run(["make", "-s"], cwd=world.workspace, check=True)
+    assert world.read("out/app") == "new\n"
+
+
+def test_a_step_that_edits_and_builds_alone_leaves_nothing_to_build(world):
+    world.commit({".gitignore": "out/\n", "source": "old\n", "Makefile": MAKEFILE})
+    world.exec("echo new > source; make", status=0)
+    assert subprocess.run(["make", "-q"], cwd=world.workspace).returncode == 0

@@ -411,3 +411,24 @@ def test_a_request_is_withdrawn_when_the_draft_is_paused_and_land_asks_for_the_n
 
     screen.wait_for_absence("unlanded")
     assert "other\n" in world.read("a.txt") and world.exists("b.txt")
+
+
+@pytest.mark.parametrize("commits", [False, True])
+def test_in_review_a_save_while_the_request_waits_is_merged_with_the_step(world, model, terminal, commits):
+    world.commit({"list": "".join(f"{number}\n" for number in range(30))})
+    script = "sed -i s/^3$/three/ list; echo x > other" + ("; git add other; git commit -qm Other" if commits else "")
+    model.script(call("shell", command=script), say("Done."))
+    screen = terminal(*model.flags, "--mode", "review")
+    screen.wait_for("Ask anything")
+    screen.send("go")
+    screen.wait_for("y approve")
+
+    world.write("list", world.read("list").replace("25", "mine"))
+    screen.answer("y")
+    screen.wait_for("Done.", "y land")
+    assert "waits in the draft" in model.tool_results[-1] and not world.exists("other")
+    screen.answer("y")
+
+    wait_until(lambda: world.exists("other"), screen.screen)
+    assert {"three", "mine"} <= set(world.read("list").split())
+    wait_until(lambda: ("Other" in world.git("log")) == commits)

@@ -12,7 +12,7 @@ import pytest
 
 from support import call, say, stall, wait_until
 from support.drafts import held, land
-from test_draft_output import MAKEFILE
+from test_draft_output import MAKEFILE, make_database, opened
 from test_jobs import after, make_large, mirrored, output, start
 
 pytestmark = pytest.mark.sandbox
@@ -561,3 +561,75 @@ def test_what_a_job_built_from_a_source_that_has_left_the_draft_is_built_again(w
         land(world, "--with", "out")
         project()
     assert (world.read("out/app") if lands else model.tool_results[-1]).startswith("one\n")
+
+
+@pytest.mark.parametrize("name", ["app.db", "big/app.db"])
+@pytest.mark.parametrize("mode", ["draft", "auto"])
+@pytest.mark.parametrize("mine", [[], [2]])
+def test_a_stopped_jobs_database_and_its_log_stay_together(world, model, name, mode, mine):
+    make_large(world, "big")
+    make_database(world, name, "big/\n*.db*")
+
+    def insert():
+        for row in mine:
+            with opened(world, name) as database:
+                database.execute("insert into t values(?)", [row])
+
+    play(world, model, mode, *serve(f"python3 sql.py {name} 9 crash"), after(insert, STOP))
+
+    if mode == "draft":
+        land(world, "--with", f"{name}.job-1" if mine else name)
+    for file, rows in ({name: [1, 2], f"{name}.job-1": [1, 9]} if mine else {name: [1, 9]}).items():
+        with opened(world, file) as database:
+            assert [x for x, in database.execute("select x from t")] == rows
+
+
+def test_a_job_is_stopped_when_the_persons_command_puts_a_secret_in_a_shared_folder(world, model, terminal):
+    make_large(world, "big")
+    model.script(shell("echo x > big/built"), *serve(), say("Serving."))
+    screen = terminal(*model.flags)
+    screen.wait_for("Ask anything")
+    screen.send("serve")
+    screen.wait_for("Serving.", "Ready")
+    screen.send("!echo TOKEN=made-up > big/.env")
+    wait_until(lambda: world.audit("exec_end", job=1))
+    assert [each["path"] for each in world.audit("refusal")] == ["big/.env"]
+
+
+def test_a_quick_jobs_changes_are_collected_again_and_nothing_else_is_taken_for_its_own(world, model, terminal):
+    world.commit({"src/a": "one\n", "lib/b": "one\n", "older/b": "older\n"})
+    model.script(start("echo job | tee src/a src/new lib/b >/dev/null"), say("Started."))
+    screen = terminal(*model.flags, "--mode", "review")
+    screen.wait_for("Ask anything")
+    screen.send("start")
+    wait_until(lambda: world.audit("approval_request"))
+
+    world.path("src").chmod(0o700)
+    shutil.rmtree(world.path("lib"))
+    world.path("older").rename(world.path("lib"))
+    screen.answer("y")
+    wait_until(lambda: len(world.audit("approval_request")) == 2, screen.screen)
+    screen.wait_for("b.job-1")
+    screen.answer("y")
+
+    wait_until(lambda: world.exists("lib/b.job-1"), screen.screen)
+    assert [world.read(name) for name in ("src/a", "lib/b", "lib/b.job-1")] == ["job\n", "older\n", "job\n"]
+    assert world.path("src").stat().st_mode & 0o777 == 0o700
+
+
+def test_a_job_that_has_the_persons_database_open_is_said_not_to_follow_it(world, model):
+    make_database(world, "app.db", "*.db*")
+    world.commit({"read.py": "import sqlite3, time\nd = sqlite3.connect('app.db')\nd.execute('select x from t')\n"
+                             "print('up', flush=True)\ntime.sleep(600)\n"})
+    with opened(world, "app.db") as database:
+        database.execute("insert into t values(2)")
+        play(world, model, "auto", start("python3 read.py"), serve()[1],
+             after(lambda: database.execute("insert into t values(3)"), shell("true")), STOP)
+        assert database.execute("select sum(x) from t").fetchone() == (6,)
+    assert model.saw("Job 1 may not see app.db")
+
+
+def test_a_source_that_a_job_wrote_lands_newer_than_the_persons_build(world, model, project):
+    play(world, model, "auto", *serve("echo two > source"), after(project, STOP))
+    project()
+    assert world.read("out/app") == "two\n"

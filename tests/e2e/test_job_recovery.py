@@ -213,13 +213,15 @@ def test_a_repository_that_the_job_made_outlasts_a_recovery_that_fails_late(worl
 
 
 def test_auto_does_not_land_it_and_the_resumed_screen_says_what_happened(world, model, terminal):
-    kill(begin(world, model, "echo half > cut"))
+    world.commit({".gitignore": "out/\n"})
+    kill(begin(world, model, "mkdir out; echo half | tee cut out/cut", shell("mkdir out; echo x > out/built")))
     model.script(shell("echo x > later"), say("Done."))
     screen = terminal(*model.flags, "--mode", "auto", "--continue")
     screen.wait_for("Resumed conversation", "An earlier run stopped")
     screen.send("go on")
     screen.wait_for("Done.", "Ready")
     assert world.exists("later") and not world.exists("cut") and held(world) == ["cut"]
+    assert not world.exists("out/cut")
     screen.send("/undo")
     wait_until(lambda: not world.exists("later"), screen.screen)
     screen.wait_for("Undid")

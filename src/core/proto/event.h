@@ -46,7 +46,7 @@ enum event_trait {
     X(EVENT_DRAFT, "draft", 0, NULL)                                                                                   \
     X(EVENT_DRAFT_DROP, "draft_drop", 0, "draft count")                                                                \
     X(EVENT_RECOVERY, "recovery", 0, "outcome changes conflict_count conflicts.path")                                  \
-    X(EVENT_LANDING, "landing", 0, "action parent landed drafted draft summary.files kind")                            \
+    X(EVENT_LANDING, "landing", 0, "action parent landed drafted spared draft summary.files kind")                     \
     X(EVENT_EGRESS, "egress", 0,                                                                                       \
       "action parent direct inbound boundary host port via status outcome rule bytes_sent bytes_received")             \
     X(EVENT_MCP_SERVER, "mcp_server", 0, "name source transport state confinement pin tools withheld")                 \

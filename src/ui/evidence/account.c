@@ -285,7 +285,10 @@ static void account_on_landing(struct account *account, const cJSON *record)
         account_end_draft(account, record, "landed", json_integer(json_get(record, "summary"), "files", 0));
     if (json_true(record, "landed") || json_true(record, "drafted"))
         return;
-    account_tell(account, record, true, "the changes %s (%s)", of_draft ? "stay in the draft" : "were discarded",
+    account_tell(account, record, true, "the changes %s (%s)",
+                 of_draft                      ? "stay in the draft"
+                 : json_true(record, "spared") ? "were kept for another try"
+                                               : "were discarded",
                  json_text(record, "kind"));
     const char *phrase = decided_for(account, record)->phrase;
     for (size_t i = 0; i < COUNT_OF(discards); i++)

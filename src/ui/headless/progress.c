@@ -160,7 +160,8 @@ static void progress_on_landing(struct printer *printer, const cJSON *event)
         buf_append_string(&printer->err, of_command ? "  its changes landed\n" : "");
     } else if (of_command) {
         progress_complain(printer, "", message);
-        buf_append_string(&printer->err, "  its changes were all discarded\n");
+        buf_append_string(&printer->err, json_true(event, "spared") ? "  its changes are kept for another try\n"
+                                                                    : "  its changes were all discarded\n");
     }
 }
 

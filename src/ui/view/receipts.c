@@ -270,8 +270,10 @@ void receipts_tell_landing(struct story *story, const struct occurrence *event)
     }
     if (!json_get(event->json, "parent"))
         return;
-    struct entry *entry = story_add_receipt(story, TONE_WARNING, "■", "discarded");
-    line_add_string(&entry->headline, STYLE(TONE_PLAIN), "all of the command's changes");
+    bool spared = json_true(event->json, "spared");
+    struct entry *entry = story_add_receipt(story, TONE_WARNING, "■", spared ? "kept" : "discarded");
+    line_add_string(&entry->headline, STYLE(TONE_PLAIN),
+                    spared ? "the job's changes for another try" : "all of the command's changes");
     if (!summary && !json_is(event->json, "kind", "denied"))
         buf_append_string(&entry->text, json_text(event->json, "message"));
 }

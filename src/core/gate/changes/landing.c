@@ -281,6 +281,12 @@ static void landing_describe(struct action *action, cJSON *request)
         json_set_string(request, "program", action->opener->effects[0].text);
 }
 
+bool landing_spares_job(const struct run *run, const struct error *failure)
+{
+    return failure->kind == ERROR_FAILED || failure->kind == ERROR_STALE ||
+           (failure->kind == ERROR_INTERRUPTED && run_stop_reason(run));
+}
+
 static void landing_announce(const struct landing *landing, const struct error *failure)
 {
     cJSON *event = event_new(EVENT_LANDING);
@@ -293,6 +299,8 @@ static void landing_announce(const struct landing *landing, const struct error *
     json_copy_members(event, landing->description, (const char *const[]){"summary", "draft", NULL});
     if (failure)
         message_set_error(event, failure);
+    if (failure && landing->action.closing && landing_spares_job(landing->action.run, failure))
+        json_set_bool(event, "spared", true);
     events_emit(run_events(landing->action.run), event, VIEW(""));
 }
 

@@ -46,5 +46,8 @@ struct landing {
 
 /* Takes `order`, which has a type, and gives it to the tree worker. `landing` is copied. */
 void landing_start(struct run *run, const struct landing *given, cJSON *order, struct view body);
+/* Whether a job's changes that met this failure are tried again, now or by the next start, since nobody has decided
+ * against them. */
+bool landing_spares_job(const struct run *run, const struct error *failure);
 /* Masks the member `git`, which quotes commit messages. Takes NULL. */
 void landing_mask_git(struct run *run, cJSON *summary);

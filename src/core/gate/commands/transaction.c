@@ -7,12 +7,14 @@
 
 enum { MAX_HARVESTS = 10 };
 
+static bool transaction_spares(const struct execution *execution, const struct error *failure)
+{
+    return execution->job && !execution->exposed && landing_spares_job(execution->action.run, failure);
+}
+
 static void transaction_end(struct execution *execution, const struct error *refusal)
 {
-    /* Nobody has decided against them. */
-    execution->kept = refusal && execution->job && !execution->exposed &&
-                      (refusal->kind == ERROR_FAILED || refusal->kind == ERROR_STALE ||
-                       (refusal->kind == ERROR_INTERRUPTED && run_stop_reason(execution->action.run)));
+    execution->kept = refusal && transaction_spares(execution, refusal);
     if (refusal)
         error_format(&execution->refusal, refusal->kind, "%s: %s",
                      execution->kept ? "the job's changes wait for Holdfast's next start"
@@ -50,6 +52,8 @@ static void transaction_discard(struct execution *execution, struct error why)
     json_set_integer(event, "parent", execution->action.number);
     json_set_bool(event, "landed", false);
     message_set_error(event, &why);
+    if (!unmeant && transaction_spares(execution, &why))
+        json_set_bool(event, "spared", true);
     events_emit(events, event, VIEW(""));
     execution->discarded = true;
     transaction_end(execution, unmeant ? NULL : &why);
@@ -114,8 +118,8 @@ void transaction_settle(struct execution *execution)
     }
     struct error err;
     /* Being stopped is how a job usually ends. */
-    execution->interrupted |=
-        !execution->action.lasting && (execution->outcome == OUTCOME_STOPPED || execution->action.stopping);
+    execution->interrupted |= !execution->action.lasting && !execution->harvests &&
+                              (execution->outcome == OUTCOME_STOPPED || execution->action.stopping);
     /* From here on it is the landing that an interrupt stops. */
     execution->action.stopping = true;
     execution->planning |= run_mode(execution->action.run) == MODE_PLAN;

@@ -5,6 +5,7 @@
 #include "sandbox/tree/changes/made.h"
 #include "sandbox/tree/changes/proposal.h"
 #include "sandbox/tree/changes/report.h"
+#include "sandbox/tree/draft/build_times.h"
 #include "sandbox/tree/draft/drafting.h"
 #include "sandbox/tree/draft/output.h"
 #include "sandbox/tree/harvest/harvest.h"
@@ -13,8 +14,8 @@
 #include "sandbox/tree/undo/undo_land.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/moved.h"
-#include <fcntl.h>
 
+#include <fcntl.h>
 #include <string.h>
 
 static void commands_conclude(struct proposal *proposal)
@@ -104,6 +105,16 @@ static bool commands_prepare(struct proposal *proposal, struct error *err)
     return true;
 }
 
+static void commands_mind_saves(struct proposal *proposal, int64_t number)
+{
+    AUTO_STRINGS struct strings saved = {0};
+    if (!build_times_has_product(&proposal->changes) && !build_times_has_product(&proposal->drafted))
+        return;
+    scans_list_replaced(&saved, masks_scans(proposal->tree), number);
+    build_times_precede(proposal->tree, &proposal->changes, &saved, proposal->since_ns);
+    build_times_precede(proposal->tree, &proposal->drafted, &saved, proposal->since_ns);
+}
+
 void commands_propose(struct proposal *proposal, int64_t number, int hangup)
 {
     const struct overlay *overlay = scans_overlay(masks_scans(proposal->tree), number);
@@ -111,6 +122,8 @@ void commands_propose(struct proposal *proposal, int64_t number, int hangup)
     bool sound = (overlay || error_set(&err, ERROR_FAILED, "the workspace process ended while the command ran")) &&
                  commands_gather(proposal, overlay, hangup, &err) &&
                  (proposal_is_empty(proposal) || commands_prepare(proposal, &err));
+    if (sound)
+        commands_mind_saves(proposal, number);
     if (sound && !proposal_is_empty(proposal))
         proposal_offer(proposal);
     else

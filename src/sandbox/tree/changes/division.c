@@ -367,8 +367,8 @@ static bool division_fold_locked(struct proposal *proposal, struct error *err)
     AUTO_FOLDING struct folding folding = fold_new(proposal->tree, "step");
     folding.since_ns = proposal->since_ns;
     folding.authored = proposal->kind == PROPOSAL_EDIT;
-    folding.left = proposal->passes_over || proposal->salvaged;
-    folding.source_left = proposal->salvaged;
+    folding.left = proposal->passes_over;
+    folding.salvaged = proposal->salvaged;
     folding.typed = json_true(proposal->order, "typed") && !string_equal(proposal->tree->draft->id, DRAFT_OF_EXEC);
     folding.revision.borrows = proposal->recoverable;
     bool has_source = false;

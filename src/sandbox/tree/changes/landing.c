@@ -2,6 +2,7 @@
 
 #include "sandbox/tree/changes/division.h"
 #include "sandbox/tree/changes/omission.h"
+#include "sandbox/tree/changes/overtaking.h"
 #include "sandbox/tree/changes/proposal.h"
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/draft/build_times.h"
@@ -100,17 +101,20 @@ static bool landing_add_git(struct proposal *proposal, struct error *err)
 }
 
 /* The real tree comes first. Once that has changed the step stands, so a draft that cannot follow is only a warning. */
-static bool landing_change_both(struct proposal *proposal, const struct undo_landing *landing, struct error *err)
+static bool landing_change_both(struct proposal *proposal, const struct undo_landing *landing, const char *overtaken,
+                                struct error *err)
 {
     struct tree *tree = proposal->tree;
     bool from_draft = proposal->kind == PROPOSAL_DRAFT;
     if (from_draft && (tree->draft->manifest.serial != proposal->serial ||
                        selection_must_wait(tree, json_get(proposal->order, "op"))))
         return error_set(err, ERROR_STALE, "nothing was landed, because the draft changed or came into use meanwhile");
-    if (!division_check(proposal, err))
+    if (!division_check(proposal, err) || (overtaken && !overtaking_keep_back(proposal, overtaken, err)))
         return false;
     if (from_draft || (proposal->kind == PROPOSAL_COMMAND && proposal->approved))
         build_times_stamp(tree, &proposal->changes);
+    else if (proposal->kind == PROPOSAL_COMMAND)
+        build_times_stamp_step(tree, &proposal->changes, proposal->recoverable ? 0 : proposal->since_ns);
     if (from_draft)
         build_times_age_output(tree, &proposal->changes);
     if (repository_lands(proposal->git) && !landing_add_git(proposal, err))
@@ -136,11 +140,13 @@ static bool landing_change(struct proposal *proposal, const struct undo_landing 
     struct tree *tree = proposal->tree;
     if (proposal->kind == PROPOSAL_RESTORATION)
         return undo_restore_land(proposal, landing, err);
-    if (proposal->kind != PROPOSAL_DRAFT && !proposal->drafted.count && !proposal->git)
-        return landing_change_both(proposal, landing, err);
-    if (!workspace_check_unmoved(tree->workspace, err) || !drafting_lock(tree, proposal->drafted.count > 0, err))
+    const char *overtaken = overtaking_find(proposal);
+    if (proposal->kind != PROPOSAL_DRAFT && !proposal->drafted.count && !proposal->git && !overtaken)
+        return landing_change_both(proposal, landing, NULL, err);
+    if (!workspace_check_unmoved(tree->workspace, err) ||
+        !drafting_lock(tree, proposal->drafted.count > 0 || overtaken, err))
         return false;
-    bool changed = landing_change_both(proposal, landing, err);
+    bool changed = landing_change_both(proposal, landing, overtaken, err);
     drafting_unlock(tree);
     /* The screen hears what is left before it hears that the landing is over. */
     if (proposal->kind == PROPOSAL_DRAFT)

@@ -2,6 +2,7 @@
 
 #include "core/proto/fields.h"
 #include "sandbox/tree/changes/division.h"
+#include "sandbox/tree/changes/overtaking.h"
 #include "sandbox/tree/changes/renames.h"
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/draft/catch_up.h"
@@ -32,6 +33,7 @@ void proposal_end(struct proposal *proposal, const struct error *failure, cJSON 
     changes_free(&proposal->parents);
     json_free_variable(&proposal->drafted_summary);
     buf_free(&proposal->drafted_words);
+    buf_free(&proposal->bases);
     undo_record_free(&proposal->restoration);
     undo_drafts_free(&proposal->in_drafts);
     strings_free(&proposal->caveats);
@@ -99,6 +101,7 @@ static void proposal_send(struct proposal *proposal)
         for (size_t i = 0; i < proposal->changes.count; i++)
             proposal_load_if_judged_by_content(tree, &proposal->changes.items[i]);
     }
+    overtaking_prepare(proposal);
     survey_take(&survey, tree, &proposal->changes, proposal->kind != PROPOSAL_EDIT);
     undo_foresee(&proposal->forecast, tree, &proposal->step, &proposal->changes, &survey);
     proposal->survey = survey;

@@ -30,6 +30,7 @@ struct proposal {
     /* A step's part that stays in the draft: see division.h. */
     struct changes drafted;
     struct changes parents; /* the folders that a file tool's new files need there */
+    struct buf bases;       /* as fields; see overtaking.h */
     cJSON *drafted_summary;
     struct buf drafted_words;
     bool passes_over; /* it is output that `auto` does not land */
@@ -41,7 +42,7 @@ struct proposal {
     struct repository_work *git; /* what it does to git's directories, or NULL */
     /* While that lands: `changes`, and after them the changes to git's files. The items are lent. */
     struct changes with_git;
-    bool kept_back; /* the step was allowed to land, and went into the draft because git was in the way */
+    bool kept_back; /* the step was allowed to land, and went into the draft because something was in the way */
 
     struct undo_lock lock;
 

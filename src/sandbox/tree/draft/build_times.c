@@ -49,9 +49,8 @@ static struct timespec build_times_timespec(int64_t time_ns)
 
 /* Object code is output even where git does not ignore it. */
 static void build_times_consider(struct output_rules *rules, int folder, const char *leaf, const char *name,
-                                 int64_t since_ns)
+                                 int64_t since_ns, int64_t *newest_ns)
 {
-    int64_t *newest_ns = &rules->tree->draft->built_ns;
     struct stat status;
     if (fstatat(folder, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode) ||
         status_modified_ns(&status) <= *newest_ns || status_modified_ns(&status) < since_ns)
@@ -69,11 +68,11 @@ void build_times_note(struct tree *tree, const struct outside_listener *heard)
         const char *leaf;
         AUTO_FD int parent = beneath_parent(tree->layout->roots[0].fd, entry->key, &leaf);
         if (parent >= 0)
-            build_times_consider(&rules, parent, leaf, entry->key, 0);
+            build_times_consider(&rules, parent, leaf, entry->key, 0, &tree->draft->built_ns);
     }
 }
 
-static void build_times_search(struct tree *tree, int64_t since_ns)
+static void build_times_search(struct tree *tree, int64_t since_ns, int64_t *newest_ns)
 {
     AUTO_OUTPUT_RULES struct output_rules rules = output_rules_of(tree, -1);
     CLEANUP(traversal_release) struct traversal walk = {0};
@@ -81,7 +80,7 @@ static void build_times_search(struct tree *tree, int64_t since_ns)
         return;
     for (struct traversal_entry entry; traversal_next(&walk, &entry);)
         if (entry.kind == NODE_FILE)
-            build_times_consider(&rules, entry.folder, entry.leaf, entry.name, since_ns);
+            build_times_consider(&rules, entry.folder, entry.leaf, entry.name, since_ns, newest_ns);
         else if (entry.kind == NODE_FOLDER && !string_equal(entry.name, ".git"))
             (void)!traversal_enter(&walk, &entry);
 }
@@ -116,7 +115,7 @@ void build_times_renew(struct tree *tree)
         oldest_ns = taken_ns < oldest_ns ? taken_ns : oldest_ns;
     }
     if (draft->unsearched && count)
-        build_times_search(tree, oldest_ns);
+        build_times_search(tree, oldest_ns, &draft->built_ns);
     size_t stale = 0;
     for (size_t i = 0; i < count; i++)
         if (files[i].modified_ns <= draft->built_ns)
@@ -146,19 +145,115 @@ void build_times_renew_in(const struct tree *tree, int copy)
     }
 }
 
-void build_times_stamp(const struct tree *tree, struct changes *changes)
+static bool build_times_is_new_source(const struct change *change)
+{
+    return change->after.kind == NODE_FILE && change->unit < 0 && !change->after.compiled &&
+           !node_same_content(&change->before, &change->after);
+}
+
+static bool build_times_is_product(const struct change *change)
+{
+    return change->source && (change->unit > 0 || change->after.compiled);
+}
+
+/* Only those whose time lies in that span. */
+static void build_times_stamp_within(const struct tree *tree, struct changes *changes, int64_t from_ns, int64_t to_ns)
 {
     AUTO_FREE struct timed *files = memory_new(changes->count + 1, sizeof *files);
     size_t count = 0;
     for (struct change *change = changes->items; change != END_OF(changes->items, changes->count); change++)
-        if (change->after.kind == NODE_FILE && change->unit < 0 && !change->after.compiled &&
-            !node_same_content(&change->before, &change->after))
+        if (build_times_is_new_source(change) && change->after.modified_ns >= from_ns &&
+            change->after.modified_ns <= to_ns)
             files[count++] = (struct timed){change->after.modified_ns, change};
     build_times_advance(tree, files, count);
     for (size_t i = 0; i < count; i++) {
         struct change *change = files[i].subject;
         change->modified = build_times_timespec(files[i].modified_ns);
         change->after.modified_ns = files[i].modified_ns;
+    }
+}
+
+void build_times_stamp(const struct tree *tree, struct changes *changes)
+{
+    build_times_stamp_within(tree, changes, INT64_MIN, INT64_MAX);
+}
+
+bool build_times_has_product(const struct changes *changes)
+{
+    for (size_t i = 0; i < changes->count; i++)
+        if (build_times_is_product(&changes->items[i]))
+            return true;
+    return false;
+}
+
+/* A later time would have the step's own output made again, so with output it is given only where it is needed. */
+void build_times_stamp_step(struct tree *tree, struct changes *changes, int64_t began_ns)
+{
+    int64_t oldest_ns = INT64_MAX;
+    int64_t built_ns = 0;
+    for (const struct change *change = changes->items; change != END_OF(changes->items, changes->count); change++)
+        if (build_times_is_new_source(change) && change->after.modified_ns >= began_ns &&
+            change->after.modified_ns < oldest_ns)
+            oldest_ns = change->after.modified_ns;
+    bool builds = build_times_has_product(changes);
+    if (builds && oldest_ns != INT64_MAX)
+        build_times_search(tree, oldest_ns, &built_ns);
+    if (!builds || built_ns)
+        build_times_stamp_within(tree, changes, began_ns, drafting_now_ns(tree));
+}
+
+static void build_times_set_back(int folder, const char *leaf, int64_t time_ns)
+{
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, build_times_timespec(time_ns)};
+    struct stat status;
+    if (fstatat(folder, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode) &&
+        status_modified_ns(&status) > time_ns)
+        (void)utimensat(folder, leaf, times, AT_SYMLINK_NOFOLLOW);
+}
+
+static void build_times_set_back_below(const char *path, int64_t time_ns)
+{
+    CLEANUP(traversal_release) struct traversal walk = {0};
+    AUTO_FD int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0 || !traversal_start(&walk, &(struct root){.fd = folder}, "", ""))
+        return;
+    for (struct traversal_entry entry; traversal_next(&walk, &entry);)
+        if (entry.kind == NODE_FOLDER)
+            (void)!traversal_enter(&walk, &entry);
+        else
+            build_times_set_back(entry.folder, entry.leaf, time_ns);
+}
+
+/* The time of the first of those files that is source, or INT64_MAX. */
+static int64_t build_times_first_save(struct tree *tree, const struct strings *saved, int64_t began_ns)
+{
+    AUTO_OUTPUT_RULES struct output_rules rules = output_rules_of(tree, -1);
+    const struct stack real = stack_of_real(&tree->layout->roots[0]);
+    int64_t first_ns = INT64_MAX;
+    for (size_t i = 0; i < saved->count; i++) {
+        struct stat status;
+        if (output_unit(&rules, saved->items[i], false) <= 0 && stack_look(&real, saved->items[i], &status) &&
+            status_modified_ns(&status) >= began_ns && status_modified_ns(&status) < first_ns)
+            first_ns = status_modified_ns(&status);
+    }
+    return first_ns;
+}
+
+void build_times_precede(struct tree *tree, struct changes *changes, const struct strings *saved, int64_t began_ns)
+{
+    int64_t time_ns = build_times_first_save(tree, saved, began_ns) - 1;
+    for (struct change *change = changes->items;
+         time_ns < INT64_MAX - 1 && change != END_OF(changes->items, changes->count); change++) {
+        if (!build_times_is_product(change))
+            continue;
+        if (change->after.kind == NODE_FOLDER)
+            build_times_set_back_below(change->source, time_ns);
+        else
+            build_times_set_back(AT_FDCWD, change->source, time_ns);
+        if (change->after.modified_ns > time_ns) {
+            change->after.modified_ns = time_ns;
+            change->modified = build_times_timespec(time_ns);
+        }
     }
 }
 

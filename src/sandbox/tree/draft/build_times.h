@@ -10,6 +10,13 @@ void build_times_note(struct tree *tree, const struct outside_listener *heard);
 void build_times_renew(struct tree *tree);
 /* The same for sources that are about to land, since the person may have built while those waited. */
 void build_times_stamp(const struct tree *tree, struct changes *changes);
+/* For a step that lands unasked: the same for the sources that it wrote since `began_ns`, unless nobody can have built.
+ */
+void build_times_stamp_step(struct tree *tree, struct changes *changes, int64_t began_ns);
+/* Whether a command's changes bring output or object code. */
+bool build_times_has_product(const struct changes *changes);
+/* Makes that older than the sources among `saved`, the real files that were replaced while the command ran. */
+void build_times_precede(struct tree *tree, struct changes *changes, const struct strings *saved, int64_t began_ns);
 /* Output that lands from the draft may have been made from source that stays behind. If any does, the output gets a
  * time so old that the next build makes it again. */
 void build_times_age_output(const struct tree *tree, struct changes *changes);

@@ -43,7 +43,7 @@ static void catch_up_suspect(struct suspects *suspects, struct draft_path *path)
 /* A database and its companions are looked at together. */
 static void catch_up_suspect_database(struct suspects *suspects, const struct manifest *manifest, const char *name)
 {
-    AUTO_FREE char *stem = view_copy(databases_stem(name).len ? databases_stem(name) : view_of(name));
+    AUTO_FREE char *stem = view_copy(databases_group(name));
     if (databases_stem(name).len)
         catch_up_suspect(suspects, manifest_find_unit(manifest, stem));
     for (const char *const *ending = databases_endings; manifest->units && *ending; ending++) {

@@ -3,12 +3,14 @@
 #include "core/os/descriptor.h"
 #include "sandbox/tree/workspace/beneath.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { SMALLEST_PAGE = 512 };
 
 const char *const databases_endings[] = {"-wal", "-shm", "-journal", NULL};
+const char *const databases_log_endings[] = {"-wal", "-journal", NULL};
 
 struct view databases_stem(const char *name)
 {
@@ -18,6 +20,11 @@ struct view databases_stem(const char *name)
     return VIEW("");
 }
 
+struct view databases_group(const char *name)
+{
+    return databases_stem(name).len ? databases_stem(name) : view_of(name);
+}
+
 bool databases_is_one(int folder, const char *leaf, const struct stat *status)
 {
     static const char heading[] = "SQLite format 3";
@@ -25,4 +32,23 @@ bool databases_is_one(int folder, const char *leaf, const struct stat *status)
     AUTO_FD int fd =
         S_ISREG(status->st_mode) && status->st_size % SMALLEST_PAGE == 0 ? beneath_open(folder, leaf, 0) : -1;
     return fd >= 0 && read(fd, start, sizeof start) == sizeof start && memcmp(start, heading, sizeof start) == 0;
+}
+
+bool databases_has_log(int folder, const char *leaf)
+{
+    for (const char *const *ending = databases_log_endings; *ending; ending++) {
+        AUTO_FREE char *log = string_format("%s%s", leaf, *ending);
+        struct stat status;
+        if (fstatat(folder, log, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode) && status.st_size)
+            return true;
+    }
+    return false;
+}
+
+bool databases_is_logged(int folder, const char *leaf)
+{
+    AUTO_FREE char *stem = view_copy(databases_group(leaf));
+    struct stat status;
+    return fstatat(folder, stem, &status, AT_SYMLINK_NOFOLLOW) == 0 && databases_is_one(folder, stem, &status) &&
+           databases_has_log(folder, stem);
 }

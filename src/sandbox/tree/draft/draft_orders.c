@@ -5,6 +5,7 @@
 #include "sandbox/tree/changes/proposal.h"
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/draft/catch_up.h"
+
 #include "sandbox/tree/draft/export.h"
 #include "sandbox/tree/draft/leftover.h"
 #include "sandbox/tree/draft/merging.h"
@@ -166,9 +167,13 @@ static bool draft_orders_withdraw(struct tree *tree, const cJSON *op, int64_t *c
     const struct manifest *manifest = &tree->draft->manifest;
     AUTO_MERGING struct merging merging = merging_new(tree, "drop");
     AUTO_FREE struct draft_path **paths = manifest_list(manifest);
-    for (struct draft_path **each = paths; *each; each++)
-        if (selection_covers(op, (*each)->name) && !merging_withdraw_within(&merging, *each, err))
+    for (struct draft_path **each = paths; *each; each++) {
+        const char *own = (*each)->name;
+        bool covered = selection_covers(op, own) ||
+                       ((*each)->held.kind == HELD_OUTPUT && selection_lists_database(json_array(op, "only"), own));
+        if (covered && !merging_withdraw_within(&merging, *each, err))
             return false;
+    }
     const cJSON *name = NULL;
     cJSON_ArrayForEach(name, json_array(op, "only"))
         if (cJSON_IsString(name) && selection_covers(op, name->valuestring))

@@ -168,7 +168,7 @@ struct place drafting_place(const char *name, bool folder)
     return (struct place){0, borrowed.text, borrowed.text, folder};
 }
 
-static bool drafting_read_real(struct buf *text, struct tree *tree, const char *name, const struct node *node)
+bool drafting_read_real(struct buf *text, struct tree *tree, const char *name, const struct node *node)
 {
     const struct place place = drafting_place(name, false);
     struct reading reading = {0};

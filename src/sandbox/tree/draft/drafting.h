@@ -72,6 +72,8 @@ void drafting_stir(struct tree *tree);
 int64_t drafting_now_ns(const struct tree *tree);
 /* The place of a name in the work tree. It borrows the name. */
 struct place drafting_place(const char *name, bool folder);
+/* Appends the content of a real file, if that is still `node`'s and may be read. */
+bool drafting_read_real(struct buf *text, struct tree *tree, const char *name, const struct node *node);
 /* Keeps the content of `held`'s base for a later merge, if the real file still has it. */
 void drafting_keep_base(struct tree *tree, const char *name, const struct held *held);
 /* Keeps some content as a base is kept, and says whether it could. */

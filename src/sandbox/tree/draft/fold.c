@@ -77,7 +77,7 @@ static void fold_hold_unit(struct folding *folding, const char *name, size_t len
         item->held.now.kind = now;
     else if (first)
         item->held.now.kind = NODE_FOLDER;
-    item->held.left &= folding->left;
+    item->held.left = folding->salvaged || (item->held.left && folding->left);
     item->held.typed |= folding->typed;
 }
 
@@ -105,7 +105,7 @@ static void fold_hold_source(struct folding *folding, struct revision_item *item
             .kind = HELD_SOURCE, .base = *real, .since_ns = folding->since_ns, .unbased = change->clash != CLASH_NONE};
     held.now = change->after;
     held.authored |= folding->authored;
-    held.left = folding->source_left;
+    held.left = folding->salvaged;
     if (change->attributes)
         held.attributes = change->attributes;
     fold_set_held(item, held_is_pending(&held) || held.now.kind == NODE_FILE ? held : (struct held){0});

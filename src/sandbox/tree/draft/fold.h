@@ -11,7 +11,7 @@ struct folding {
     int64_t since_ns;     /* the real files were as the changes found them at this time */
     bool authored;        /* a file tool made the changes */
     bool left;            /* `auto` passes the output over */
-    bool source_left;     /* and the source */
+    bool salvaged;        /* it passes over all that the changes touch */
     bool typed;           /* as in struct held */
 };
 

@@ -112,10 +112,13 @@ static void reversal_describe(struct changes *changes, struct tree *tree, const 
     if (wish->held.kind == HELD_NONE)
         change.after = wish->object && wish->kind == WISH_SOURCE ? (struct node){.kind = NODE_FILE}
                                                                  : reversal_examine(tree->workspace, name);
-    if (wish->kind == WISH_UNIT)
-        change.unit = (int)strlen(name);
-    else if (node_same(&change.before, &change.after))
+    if (wish->kind != WISH_UNIT && node_same(&change.before, &change.after))
         return;
+    if (wish->kind == WISH_UNIT) {
+        change.unit = (int)strlen(name);
+        /* Of output only the kind is known. */
+        change.before.mode = change.after.mode = 0;
+    }
     bool folder = (change.after.kind == NODE_ABSENT ? change.before.kind : change.after.kind) == NODE_FOLDER;
     change.place = (struct place){0, string_copy(name), string_copy(name), folder};
     *ARRAY_PUSH(changes->items, changes->count) = change;

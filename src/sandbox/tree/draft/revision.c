@@ -50,12 +50,18 @@ struct revision_item *revision_add(struct revision *revision, const char *name, 
     return item;
 }
 
-void revision_mention(struct revision *revision, const char *name, const struct held *held)
+bool revision_has(const struct revision *revision, const char *name)
 {
     for (size_t i = 0; i < revision->count; i++)
         if (string_equal(revision->items[i].name, name))
-            return;
-    revision_add(revision, name, held, LAYER_KEEP);
+            return true;
+    return false;
+}
+
+void revision_mention(struct revision *revision, const char *name, const struct held *held)
+{
+    if (!revision_has(revision, name))
+        revision_add(revision, name, held, LAYER_KEEP);
 }
 
 struct former *former_copy(const struct former *former)

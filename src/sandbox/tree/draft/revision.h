@@ -75,6 +75,7 @@ void revision_free(struct revision *revision);
 /* Copies `held`, which is NULL for nothing. The result is valid until the next call. */
 NEVER_NULL struct revision_item *revision_add(struct revision *revision, const char *name, const struct held *held,
                                               enum layer_edit edit);
+bool revision_has(const struct revision *revision, const char *name);
 /* Adds an item that changes nothing, unless there is one of that name. Readers hear of output only by its unit. */
 void revision_mention(struct revision *revision, const char *name, const struct held *held);
 /* Only such a name may be an item's, since it is opened below a descriptor and its last component is used as it is. */

@@ -1,18 +1,22 @@
 #include "sandbox/tree/draft/selection.h"
 
 #include "core/base/utf8.h"
+#include "core/os/descriptor.h"
 #include "sandbox/tree/changes/omission.h"
 #include "sandbox/tree/changes/survey.h"
+#include "sandbox/tree/draft/databases.h"
 #include "sandbox/tree/draft/hunks.h"
 #include "sandbox/tree/draft/units.h"
 #include "sandbox/tree/draft/upkeep.h"
 #include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/state.h"
+#include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/node.h"
 #include "sandbox/tree/workspace/stack.h"
 #include "sandbox/tree/workspace/use.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,6 +37,17 @@ static bool selection_lists(const cJSON *list, const char *name)
         utf8_repair(&spelt, view_of(name));
     cJSON_ArrayForEach(item, list) {
         if (cJSON_IsString(item) && path_below(buf_string(&spelt), item->valuestring))
+            return true;
+    }
+    return false;
+}
+
+bool selection_lists_database(const cJSON *list, const char *name)
+{
+    const cJSON *item = NULL;
+    cJSON_ArrayForEach(item, list) {
+        if (cJSON_IsString(item) && !string_equal(item->valuestring, name) &&
+            view_equal(databases_group(item->valuestring), databases_group(name)))
             return true;
     }
     return false;
@@ -145,10 +160,19 @@ static const char *selection_find_obstacle(struct tree *tree, const struct chang
     return unreadable ? "it would replace a file that may not be read" : NULL;
 }
 
+static bool selection_has_log(const struct tree *tree, const struct draft_path *unit)
+{
+    const char *leaf;
+    AUTO_FD int folder = beneath_parent(tree->draft->manifest.layer, unit->name, &leaf);
+    return folder >= 0 && databases_has_log(folder, leaf);
+}
+
 static bool selection_add_unit(const struct choosing *choosing, const struct draft_path *unit, struct error *err)
 {
     struct tree *tree = choosing->tree;
-    bool named = selection_names_unit(choosing->op, unit->name);
+    const cJSON *with = json_array(choosing->op, "with");
+    bool along = selection_lists_database(with, unit->name);
+    bool named = along || selection_names_unit(choosing->op, unit->name);
     bool cache = selection_goes_with_folder(choosing, unit);
     if (!named && !cache && !(choosing->mode == MODE_AUTO && json_true(choosing->op, "offer") && !unit->held.left))
         return true;
@@ -159,8 +183,9 @@ static bool selection_add_unit(const struct choosing *choosing, const struct dra
     AUTO_FREE bool *left = memory_new(files.count + 1, sizeof *left);
     for (size_t i = 0; i < files.count; i++) {
         const struct change *change = &files.items[i];
-        left[i] = named ? !selection_lists(json_array(choosing->op, "with"), change->place.name)
-                        : path_classify_change(&tree->rules, change, NULL) == PATH_GUARDED;
+        left[i] =
+            named ? !selection_lists(with, change->place.name) && !selection_lists_database(with, change->place.name)
+                  : path_classify_change(&tree->rules, change, NULL) == PATH_GUARDED;
         const char *obstacle = left[i] ? NULL : selection_find_obstacle(tree, change, cache);
         if (obstacle)
             return selection_hold_up(choosing, unit->name, obstacle, err);
@@ -171,7 +196,7 @@ static bool selection_add_unit(const struct choosing *choosing, const struct dra
     if (!named && omission_name(&names, &files, left))
         strings_take(choosing->remarks, string_format("Guarded output stays in the draft: %s.", buf_string(&names)));
     changes_drop(&files, left);
-    if (named && !files.count)
+    if (named && !files.count && !along && !selection_has_log(tree, unit))
         strings_take(choosing->remarks, string_format("%.200s has nothing that differs from yours.", unit->name));
     for (size_t i = 0; i < files.count; i++) {
         *ARRAY_PUSH(choosing->changes->items, choosing->changes->count) = files.items[i];
@@ -344,6 +369,32 @@ static bool selection_forget_formers(struct tree *tree, struct error *err)
     return !revision.count || drafting_commit(tree, &revision, false, err);
 }
 
+static bool selection_equals_real(struct tree *tree, const char *name)
+{
+    const struct place place = drafting_place(name, false);
+    struct node own = {0};
+    struct node real = {0};
+    return workspace_examine(&tree->view, &own, &place, &(struct error){0}) &&
+           workspace_examine(tree->workspace, &real, &place, &(struct error){0}) && node_same_content(&own, &real);
+}
+
+/* A database that was held only for the sake of its log would cover that once it has landed. */
+static void selection_settle_databases(struct revision *revision, struct tree *tree, const struct changes *changes)
+{
+    const struct manifest *manifest = &tree->draft->manifest;
+    for (const struct change *change = changes->items; change != END_OF(changes->items, changes->count); change++) {
+        AUTO_FREE char *name =
+            change->unit > 0 && change->after.kind == NODE_FILE ? view_copy(databases_stem(change->place.name)) : NULL;
+        const char *leaf;
+        struct stat status;
+        AUTO_FD int folder = name && *name ? beneath_parent(manifest->layer, name, &leaf) : -1;
+        if (folder >= 0 && manifest_held(manifest, name)->kind != HELD_SOURCE && !revision_has(revision, name) &&
+            fstatat(folder, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 && databases_is_one(folder, leaf, &status) &&
+            selection_equals_real(tree, name))
+            revision_add(revision, name, NULL, LAYER_NOTHING);
+    }
+}
+
 bool selection_settle(struct tree *tree, const struct changes *changes, enum mode mode, struct error *err)
 {
     AUTO_REVISION struct revision revision = revision_new("landing");
@@ -355,6 +406,7 @@ bool selection_settle(struct tree *tree, const struct changes *changes, enum mod
         if (change->unit > 0)
             (void)map_slot(&units, (struct view){change->place.name, (size_t)change->unit});
     }
+    selection_settle_databases(&revision, tree, changes);
     bool settled = (!revision.count || drafting_commit(tree, &revision, false, err)) &&
                    selection_settle_units(tree, &units, mode, err) &&
                    (!changes->count || selection_forget_formers(tree, err));

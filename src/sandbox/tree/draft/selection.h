@@ -19,3 +19,5 @@ bool selection_is_partial(const struct tree *tree, const cJSON *op, const struct
 MUST_USE bool selection_settle(struct tree *tree, const struct changes *changes, enum mode mode, struct error *err);
 /* Whether a running command keeps `op` from changing the draft now. */
 bool selection_must_wait(const struct tree *tree, const cJSON *op);
+/* Whether the list has another file of the same database as `name`. They are picked and dropped together. */
+bool selection_lists_database(const cJSON *list, const char *name);

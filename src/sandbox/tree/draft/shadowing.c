@@ -4,8 +4,10 @@
 #include "core/os/file.h"
 #include "sandbox/tree/changes/survey.h"
 #include "sandbox/tree/draft/databases.h"
+#include "sandbox/tree/draft/layering.h"
 #include "sandbox/tree/harvest/harvest.h"
 #include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/roots.h"
 #include "sandbox/tree/workspace/stack.h"
 
 #include <fcntl.h>
@@ -41,14 +43,11 @@ static void shadowing_enter(struct shadowing *shadowing, int layer, int real, co
     }
 }
 
-/* A mere copy does not count, since the draft lets go of that when the real one changes. */
-static bool shadowing_has_own(int layer, int real, const char *leaf)
+/* A mere copy does not count. Beside no file at all, every copy is outdated. */
+static bool shadowing_has_own(int layer, const char *leaf)
 {
-    struct stat theirs;
-    if (fstatat(real, leaf, &theirs, AT_SYMLINK_NOFOLLOW) != 0)
-        theirs = (struct stat){0};
     return fstatat(layer, leaf, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) == 0 &&
-           !stack_is_outdated_copy(layer, leaf, &theirs);
+           !stack_is_outdated_copy(layer, leaf, &(struct stat){0});
 }
 
 /* That is true of an outdated copy, and of the removal of a companion of a database that the draft shares with the
@@ -61,7 +60,7 @@ static bool shadowing_is_needless(int layer, int real, const char *leaf, const s
     AUTO_FREE char *stem = view_copy(databases_stem(leaf));
     struct stat status;
     return *stem && fstatat(real, stem, &status, AT_SYMLINK_NOFOLLOW) == 0 && databases_is_one(real, stem, &status) &&
-           !shadowing_has_own(layer, real, stem);
+           !shadowing_has_own(layer, stem);
 }
 
 /* The companion of a database that is a unit by itself becomes one too. */
@@ -97,7 +96,7 @@ static void shadowing_visit(struct shadowing *shadowing, int layer, int real, co
         revision_add(shadowing->revision, name, NULL, LAYER_NOTHING);
         return;
     }
-    if (!replaced && databases_is_one(layer, leaf, &own))
+    if (!replaced && databases_is_one(layer, leaf, &own) && shadowing_has_own(layer, leaf))
         shadowing_cover_companions(shadowing, layer, real, leaf);
     if (theirs.st_mode && !(S_ISDIR(theirs.st_mode) && S_ISDIR(own.st_mode)))
         shadowing->contested |= status_changed_ns(&theirs) >= shadowing->unit->held.since_ns && !survey_is_cache(name);
@@ -114,7 +113,9 @@ bool shadowing_follow(struct revision *revision, const struct manifest *manifest
     size_t count = revision->count;
     buf_append_string(&shadowing.name, unit->name);
     if (layer >= 0)
-        shadowing_visit(&shadowing, layer, real, leaf, false, 0);
+        shadowing_visit(
+            &shadowing, layer, real, leaf,
+            layering_is_within_opaque(manifest, (struct view){unit->name, path_parent_length(view_of(unit->name))}), 0);
     buf_free(&shadowing.name);
     if (revision->count > count && unit->held.now.kind == NODE_FOLDER)
         revision_mention(revision, unit->name, &unit->held);

@@ -53,7 +53,7 @@ static void underlay_classify(struct tree *tree, struct draft_path *path)
 }
 
 /* A command may create a hidden file, and the policy may have become stricter since the draft took one. */
-static void underlay_find_unreadable(struct tree *tree)
+const struct strings *underlay_find_unreadable(struct tree *tree)
 {
     struct draft *draft = tree->draft;
     if (manifest_restarts(&draft->manifest, &draft->classified)) {
@@ -65,6 +65,7 @@ static void underlay_find_unreadable(struct tree *tree)
     for (struct draft_path *path; (path = manifest_next(&draft->manifest, &draft->classified));)
         underlay_classify(tree, path);
     strings_sort(&draft->unreadable);
+    return &draft->unreadable;
 }
 
 bool underlay_prepare(struct draft_underlay *prepared, struct tree *tree, struct error *err)
@@ -88,7 +89,7 @@ bool underlay_describe(struct draft_underlay *prepared, struct tree *tree, struc
     if (hold < 0)
         return error_errno(err, "cannot lock the draft in %s", tree->folders.drafts);
     if (drafting_has_layer(tree)) {
-        underlay_find_unreadable(tree);
+        (void)underlay_find_unreadable(tree);
         prepared->layer = manifest_path(&draft->manifest, "layer", "");
     }
     prepared->underlay = (struct underlay){

@@ -17,3 +17,5 @@ MUST_USE bool underlay_prepare(struct draft_underlay *prepared, struct tree *tre
 /* The same for a draft as it stands. */
 MUST_USE bool underlay_describe(struct draft_underlay *prepared, struct tree *tree, struct error *err);
 void underlay_free(struct draft_underlay *prepared);
+/* Lends the names in `tree->draft` that need a mask. Some may have gone since. */
+const struct strings *underlay_find_unreadable(struct tree *tree);

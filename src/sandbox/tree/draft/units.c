@@ -2,6 +2,7 @@
 
 #include "core/os/descriptor.h"
 #include "core/os/file.h"
+#include "sandbox/tree/draft/databases.h"
 #include "sandbox/tree/draft/fold.h"
 #include "sandbox/tree/draft/output.h"
 #include "sandbox/tree/harvest/harvest.h"
@@ -118,6 +119,17 @@ bool units_is_gone(const struct tree *tree, const struct draft_path *unit)
     return !stack_look(&stack, unit->name, &status) && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP);
 }
 
+/* SQLite would replay the draft's log into the person's newer file. */
+static bool units_is_log_of_changed(const struct tree *tree, const struct draft_path *unit, const char *name)
+{
+    AUTO_FREE char *stem = view_copy(databases_stem(name));
+    const char *leaf;
+    struct stat status;
+    AUTO_FD int folder = *stem ? beneath_parent(tree->layout->roots[0].fd, stem, &leaf) : -1;
+    return folder >= 0 && fstatat(folder, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           status_changed_ns(&status) >= unit->held.since_ns && databases_is_one(folder, leaf, &status);
+}
+
 bool units_expand(struct changes *changes, struct tree *tree, const struct draft_path *unit, struct error *err)
 {
     const struct manifest *manifest = &tree->draft->manifest;
@@ -130,6 +142,8 @@ bool units_expand(struct changes *changes, struct tree *tree, const struct draft
             continue;
         change->unit = (int)strlen(unit->name);
         change->source_movable = false;
+        if (units_is_log_of_changed(tree, unit, change->place.name))
+            change->clash = CLASH_CHANGED;
         *ARRAY_PUSH(changes->items, changes->count) = *change;
         *change = (struct change){0};
     }
@@ -147,7 +161,7 @@ static bool units_is_dropped(const struct revision *revision, const char *name)
     return false;
 }
 
-void units_drop_within(struct revision *revision, const struct manifest *manifest, const char *name)
+static void units_drop_entry(struct revision *revision, const struct manifest *manifest, const char *name)
 {
     const struct draft_path *unit = manifest_find_unit(manifest, name);
     const struct draft_path *path = manifest_find(manifest, view_of(name));
@@ -160,6 +174,16 @@ void units_drop_within(struct revision *revision, const struct manifest *manifes
         return;
     revision_add(revision, name, NULL, LAYER_NOTHING);
     revision_mention(revision, unit->name, &unit->held);
+}
+
+void units_drop_within(struct revision *revision, const struct manifest *manifest, const char *name)
+{
+    AUTO_FREE char *group = view_copy(databases_group(name));
+    units_drop_entry(revision, manifest, group);
+    for (const char *const *ending = databases_endings; *ending; ending++) {
+        AUTO_FREE char *companion = string_format("%s%s", group, *ending);
+        units_drop_entry(revision, manifest, companion);
+    }
 }
 
 static int units_unit_of(struct output_rules *rules, const struct draft_path *path)

@@ -12,7 +12,8 @@ bool units_is_gone(const struct tree *tree, const struct draft_path *unit);
  * the draft first did has its `clash` set. */
 MUST_USE bool units_expand(struct changes *changes, struct tree *tree, const struct draft_path *unit,
                            struct error *err);
-/* Adds what takes `name` out of the draft, if that lies within a unit and holds no source. */
+/* Adds what takes `name` out of the draft, if that lies within a unit and holds no source. A database takes its
+ * companions along. */
 void units_drop_within(struct revision *revision, const struct manifest *manifest, const char *name);
 /* Whether each of these paths that is output still should be. A folder may have lost the file by which it ignored
  * itself. */

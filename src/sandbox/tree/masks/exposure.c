@@ -76,7 +76,7 @@ char *exposure_find(const struct exposure *exposure, const struct listing *listi
         if (plan.steps[i].kind != STEP_PIN && exposure_lacks_mask(exposure, path))
             return string_copy(path_within(path, top) ? path + strlen(top) + 1 : path);
     }
-    return NULL;
+    return exposure->mirror ? mirror_find_unmasked(exposure->mirror, exposure->applied) : NULL;
 }
 
 static void exposure_free_inode(void *value)

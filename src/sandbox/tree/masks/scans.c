@@ -252,6 +252,32 @@ const struct overlay *scans_overlay(struct scans *scans, int64_t number)
     return &scan->overlay;
 }
 
+static void scans_gather_newer(struct strings *names, const struct entry *folder, int64_t since_ns, struct buf *name)
+{
+    for (const struct entry *entry = folder->children; entry != END_OF(folder->children, folder->child_count);
+         entry++) {
+        bool enters = S_ISDIR(entry->stamp.mode);
+        if (enters ? string_equal(entry->name, ".git") : entry->stamp.changed_ns < since_ns)
+            continue;
+        size_t length = listing_descend(name, entry->name);
+        if (enters)
+            scans_gather_newer(names, entry, since_ns, name);
+        else
+            strings_add(names, buf_string(name));
+        buf_truncate(name, length);
+    }
+}
+
+void scans_list_replaced(struct strings *names, struct scans *scans, int64_t number)
+{
+    const struct scan *scan = scans_find(scans, number);
+    AUTO_BUF struct buf name = {0};
+    if (scans->uncopied == scan)
+        scans->uncopied = NULL;
+    if (scan->overlay.began_ns && scans_refresh(scans, REFRESH_NAMES, NULL))
+        scans_gather_newer(names, &scans->listing.roots[0], scan->overlay.began_ns, &name);
+}
+
 /* Holdfast's own folders may lie in the workspace, where Holdfast writes them and no command can. */
 static void scans_drop_own_changes(struct changes *changes, const struct strings *own)
 {

@@ -49,6 +49,9 @@ char *scans_inspect(const struct scans *scans, int64_t number);
 
 /* The overlay of a command that has ended, lent until the next call of a function here. NULL if it has none. */
 const struct overlay *scans_overlay(struct scans *scans, int64_t number);
+/* After its harvest, since the overlay is then no longer lent: appends the real files that were created or replaced
+ * while the command ran. It may have gone on seeing the old ones. */
+void scans_list_replaced(struct strings *names, struct scans *scans, int64_t number);
 /* Appends what has changed where a program could write directly, without content or digests. */
 MUST_USE bool scans_changes(struct scans *scans, int64_t number, struct changes *changes, struct error *err);
 /* Appends the absolute path of each file and folder that would be masked for a command now. */

@@ -2,12 +2,12 @@
 
 #include "core/os/file.h"
 #include "sandbox/tree/changes/report.h"
-#include "sandbox/tree/changes/survey.h"
+
+#include "sandbox/tree/draft/databases.h"
 #include "sandbox/tree/harvest/harvest.h"
 #include "sandbox/tree/mirror/joblog.h"
 #include "sandbox/tree/mirror/records.h"
-#include "sandbox/tree/mirror/sharing.h"
-#include "sandbox/tree/mirror/writing.h"
+#include "sandbox/tree/mirror/yielding.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/stack.h"
@@ -36,7 +36,7 @@ struct collection {
     size_t narrow_count;
     struct strings kept; /* the names that the job's contested versions got */
     struct strings rewound;
-    int64_t since_ns; /* what is being yielded to is newer than this */
+
     struct error *err;
 };
 
@@ -44,7 +44,8 @@ struct collection {
 struct finding {
     const char *name;
     const char *leaf;
-    int folder; /* the mirror's */
+    int folder;                    /* the mirror's */
+    const struct mirrored *parent; /* either may be NULL */
     const struct mirrored *record;
     struct stat own;
     struct stat shown; /* by the workspace */
@@ -184,44 +185,6 @@ static bool collection_remove(struct collection *collection, const struct mirror
     return true;
 }
 
-/* Whether the job's entry would add nothing to what `shown` has under that name. */
-static bool collection_is_equal(int folder, const struct stack *shown, const char *leaf, int depth)
-{
-    struct stat own;
-    struct stat theirs;
-    int level = stack_find(shown, leaf, &theirs);
-    if (level < 0 || depth > HARVEST_MAX_DEPTH || fstatat(folder, leaf, &own, AT_SYMLINK_NOFOLLOW) != 0 ||
-        own.st_mode != theirs.st_mode)
-        return false;
-    if (!S_ISDIR(own.st_mode)) {
-        AUTO_BUF struct buf left = {0};
-        AUTO_BUF struct buf right = {0};
-        return own.st_size == theirs.st_size && records_load(&left, &own, folder, leaf) &&
-               records_load(&right, &theirs, shown->folders[level], leaf) &&
-               view_equal(buf_view(&left), buf_view(&right));
-    }
-    AUTO_FD int inner = beneath_open(folder, leaf, O_DIRECTORY);
-    AUTO_STACK struct stack below = STACK_EMPTY;
-    AUTO_STRINGS struct strings leaves = {0};
-    bool equal = inner >= 0 && stack_open(&below, shown, leaf) && fd_list(&leaves, inner, leaf, NULL);
-    for (size_t i = 0; equal && i < leaves.count; i++)
-        equal = collection_is_equal(inner, &below, leaves.items[i], depth + 1);
-    return equal;
-}
-
-/* Somebody else's version keeps the name. Two installs of one package leave nothing to keep beside it. */
-static bool collection_contest(struct collection *collection, int folder, const char *name)
-{
-    AUTO_STACK struct stack shown = STACK_EMPTY;
-    const char *slash = strrchr(name, '/');
-    const char *leaf = slash ? slash + 1 : name;
-    const char *same;
-    if (survey_is_cache(name) ||
-        (stack_open_parent(&shown, &collection->view, name, &same) && collection_is_equal(folder, &shown, leaf, 0)))
-        return true;
-    return writing_set_aside(collection->mirror, folder, leaf, name) || collection_fail(collection, name);
-}
-
 static bool collection_visit_folder(struct collection *collection, int folder, const char *name,
                                     const struct mirrored *record, bool outgrown);
 
@@ -241,6 +204,28 @@ static bool collection_enter(struct collection *collection, const struct finding
                                    found->outgrown || (record && record->standing == STANDING_OUTGROWN));
 }
 
+static bool collection_is_idle_index(const struct collection *collection, const struct finding *found)
+{
+    AUTO_FREE char *name = view_copy(databases_stem(found->name));
+    AUTO_FREE char *leaf = view_copy(databases_stem(found->leaf));
+    struct stat status;
+    /* A database that the job has written to has left the mirror by now. */
+    return records_find(collection->mirror, view_of(name)) &&
+           fstatat(found->folder, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           databases_is_one(found->folder, leaf, &status);
+}
+
+static bool collection_has_rival_companion(const struct finding *found)
+{
+    for (const char *const *ending = databases_endings; found->parent && *ending; ending++) {
+        AUTO_FREE char *leaf = string_format("%s%s", found->leaf, *ending);
+        const struct mirrored *record = map_get(&found->parent->children, view_of(leaf));
+        if (record && record->diverged)
+            return true;
+    }
+    return false;
+}
+
 static bool collection_visit(struct collection *collection, const struct finding *found)
 {
     const struct mirrored *record = found->record;
@@ -251,15 +236,20 @@ static bool collection_visit(struct collection *collection, const struct finding
     if (S_ISDIR(found->own.st_mode) &&
         (S_ISDIR(found->shown.st_mode) || (record && record->kind == NODE_FOLDER && !found->shown.st_mode)))
         return collection_enter(collection, found);
-    bool same = record && records_match(record, found->folder, found->leaf, &found->own);
+    /* The index of a log is of no use without that. */
+    if (view_ends(view_of(found->leaf), "-shm") && collection_is_idle_index(collection, found))
+        return true;
+    bool database = records_is_own_database(found->parent, found->folder, found->leaf);
+    bool same = !database && records_match(record, found->folder, found->leaf, &found->own);
     if (same && (record->kind == NODE_LINK || (found->own.st_mode & 0777) == record->mode)) {
         if (record->rewound && !found->outgrown && collection_saw_all(collection, record, found->name))
             strings_add(&collection->rewound, found->name);
         return true;
     }
-    if (!found->shown.st_mode || (!found->outgrown && collection_saw_all(collection, record, found->name)))
+    if (!found->shown.st_mode || (!found->outgrown && collection_saw_all(collection, record, found->name) &&
+                                  !(database && collection_has_rival_companion(found))))
         return collection_take(collection, found->folder, found->leaf, found->name);
-    return same || collection_contest(collection, found->folder, found->name);
+    return same || yielding_contest(collection->mirror, found->folder, found->name, collection->err);
 }
 
 static bool collection_visit_folder(struct collection *collection, int folder, const char *name,
@@ -280,90 +270,13 @@ static bool collection_visit_folder(struct collection *collection, int folder, c
         if (i && string_equal(leaf, leaves.items[i - 1]))
             continue;
         AUTO_FREE char *inner = path_join(name, leaf);
-        struct finding found = {.name = inner, .leaf = leaf, .folder = folder, .outgrown = outgrown};
+        struct finding found = {.name = inner, .leaf = leaf, .folder = folder, .parent = record, .outgrown = outgrown};
         found.record = record ? map_get(&record->children, view_of(leaf)) : NULL;
         if (fstatat(folder, leaf, &found.own, AT_SYMLINK_NOFOLLOW) != 0 && errno != ENOENT)
             return collection_fail(collection, inner);
         if (stack_find(&shown, leaf, &found.shown) < 0)
             found.shown.st_mode = 0;
         if (!collection_visit(collection, &found))
-            return false;
-    }
-    return true;
-}
-
-/* Whether anything at or below `leaf` has changed in the workspace since the job began. */
-static bool collection_is_newer(const struct collection *collection, const struct stack *parent, const char *leaf,
-                                int depth)
-{
-    AUTO_STACK struct stack folder = STACK_EMPTY;
-    AUTO_STRINGS struct strings leaves = {0};
-    struct stat status;
-    if (stack_find(parent, leaf, &status) < 0)
-        return false;
-    bool newer = status_changed_ns(&status) > collection->since_ns || depth > HARVEST_MAX_DEPTH;
-    if (!newer && S_ISDIR(status.st_mode) && stack_open(&folder, parent, leaf))
-        (void)!stack_list(&leaves, &folder, leaf, NULL);
-    for (size_t i = 0; !newer && i < leaves.count; i++)
-        newer = collection_is_newer(collection, &folder, leaves.items[i], depth + 1);
-    return newer;
-}
-
-/* What an earlier collection has moved out of the mirror must not look removed by the job once it has yielded. */
-static bool collection_note_yield(const struct collection *collection, const char *name)
-{
-    struct mirrored *record = records_find(collection->mirror, view_of(name));
-    if (!record)
-        return true;
-    record->diverged = true;
-    joblog_note_record(collection->mirror, name, record);
-    return joblog_flush(collection->mirror) || collection_fail(collection, name);
-}
-
-static bool collection_yield_within(struct collection *collection, int upper, const struct stack *below,
-                                    const char *name);
-
-/* Takes out of the upper layer whatever would replace somebody else's newer work. */
-static bool collection_yield(struct collection *collection, int upper, const struct stack *below, const char *name)
-{
-    const char *slash = strrchr(name, '/');
-    const char *leaf = slash ? slash + 1 : name;
-    struct stat own;
-    if (fstatat(upper, leaf, &own, AT_SYMLINK_NOFOLLOW) != 0)
-        return true;
-    AUTO_STACK struct stack shown = STACK_EMPTY;
-    AUTO_FD int folder = S_ISDIR(own.st_mode) ? beneath_open(upper, leaf, O_DIRECTORY) : -1;
-    bool opaque = true;
-    if (folder < 0 || !stack_read_opaque(&opaque, folder) || opaque || !stack_open(&shown, below, leaf))
-        return !collection_is_newer(collection, below, leaf, 0) ||
-               (collection_note_yield(collection, name) &&
-                (stack_is_whiteout(&own) || collection_contest(collection, upper, name)) &&
-                tree_remove(upper, leaf, collection->err));
-    return collection_yield_within(collection, folder, &shown, name);
-}
-
-static bool collection_yield_within(struct collection *collection, int upper, const struct stack *below,
-                                    const char *name)
-{
-    AUTO_STRINGS struct strings leaves = {0};
-    bool sound = collection_check_depth(collection, name) && fd_list(&leaves, upper, name, collection->err);
-    for (size_t i = 0; sound && i < leaves.count; i++) {
-        AUTO_FREE char *inner = path_join(name, leaves.items[i]);
-        sound = collection_yield(collection, upper, below, inner);
-    }
-    return sound;
-}
-
-static bool collection_yield_shares(struct collection *collection)
-{
-    collection->since_ns = collection->mirror->started_ns;
-    for (size_t i = 0; i < collection->mirror->share_count; i++) {
-        const struct share *share = &collection->mirror->shares[i];
-        const char *leaf;
-        AUTO_FD int upper = share->git ? -1 : beneath_parent(collection->upper, share->name, &leaf);
-        AUTO_STACK struct stack below = STACK_EMPTY;
-        if (upper >= 0 && stack_open_parent(&below, &collection->view, share->name, &leaf) &&
-            !collection_yield(collection, upper, &below, share->name))
             return false;
     }
     return true;
@@ -388,10 +301,9 @@ static bool collection_gather(struct collection *collection)
 {
     struct mirror *mirror = collection->mirror;
     AUTO_FD int top = beneath_open(mirror->copy, "", O_DIRECTORY);
-    if (!mirror->collected && !collection_yield_shares(collection))
+    if (!mirror->collected && !yielding_clear_shares(mirror, collection->upper, collection->err))
         return false;
-    collection->since_ns = mirror->collecting_ns - 1;
-    if (mirror->collecting_ns && !collection_yield_within(collection, collection->upper, &collection->view, ""))
+    if (mirror->collecting_ns && !yielding_clear_all(mirror, collection->upper, collection->err))
         return false;
     if (mirror->collected)
         return true;
@@ -412,10 +324,14 @@ static char *collection_name_beside(const struct collection *collection, const c
     struct stat status;
     while (*parent && !(stack_look(&result, parent, &status) && S_ISDIR(status.st_mode)))
         parent[path_parent_length(view_of(parent))] = '\0';
-    AUTO_FREE char *own = string_format("%.*s.job-%" PRId64, MAX_STEM, leaf, collection->mirror->setup.job);
+    /* A database's companions must go on being named after it. */
+    size_t stem = databases_group(leaf).len;
+    AUTO_FREE char *own =
+        string_format("%.*s.job-%" PRId64, (int)size_min(stem, MAX_STEM), leaf, collection->mirror->setup.job);
     AUTO_FREE char *first = path_join(parent, own);
     for (size_t number = 1;; number++) {
-        char *chosen = number == 1 ? string_copy(first) : string_format("%s-%zu", first, number);
+        char *chosen = number == 1 ? string_format("%s%s", first, leaf + stem)
+                                   : string_format("%s-%zu%s", first, number, leaf + stem);
         if (!stack_look(&result, chosen, &status) && !stack_look(&collection->view, chosen, &status))
             return chosen;
         free(chosen);

@@ -143,13 +143,12 @@ static bool copying_is_alias(struct copying *copying, const struct visit *visit)
     return strings_contain(&copying->masked, path);
 }
 
-static bool copying_is_beside_own_database(const struct visit *visit, int folder)
+/* A connection that the job has open to a log would not notice new content, so that database is the job's too. */
+static bool copying_meets_database(const struct visit *visit, int folder)
 {
-    AUTO_FREE char *leaf = view_copy(databases_stem(visit->leaf));
-    const struct mirrored *record = map_get(&visit->parent->children, view_of(leaf));
-    struct stat status;
-    return *leaf && fstatat(folder, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-           databases_is_one(folder, leaf, &status) && !records_match(record, folder, leaf, &status);
+    AUTO_FREE char *leaf = view_copy(databases_group(visit->leaf));
+    AUTO_FREE char *index = string_format("%s-shm", leaf);
+    return records_is_own_database(visit->parent, folder, leaf) || holders_ask_kernel(folder, index) == WRITERS_SOME;
 }
 
 /* Source must be current in the mirror, so the job's version makes way. Its output stays, as it does on an overlay,
@@ -169,7 +168,7 @@ static bool copying_deliver(struct copying *copying, const struct visit *visit, 
             return true;
         contested = false;
     }
-    contested |= mirror->started && copying_is_beside_own_database(visit, folder);
+    contested |= mirror->started && copying_meets_database(visit, folder);
     fresh->diverged = contested && copying_is_output(copying, visit->name);
     if (fresh->diverged && !survey_is_cache(visit->name)) {
         AUTO_FREE char *unit =

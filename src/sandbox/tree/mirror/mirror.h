@@ -49,6 +49,9 @@ void mirror_plan(struct mirror *mirror, struct plan *plan, const struct entry *l
 bool mirror_shares(const struct mirror *mirror, const char *path);
 /* Whether the draft has changed in a shared part since the start, and may have uncovered a real file there. */
 bool mirror_has_shifted(const struct mirror *mirror);
+/* A name of the draft's in a shared part that needs a mask, and is not among the paths that got one; or NULL. The
+ * caller frees it. */
+char *mirror_find_unmasked(const struct mirror *mirror, const struct map *applied);
 /* Reports the shared parts that have changed in the real tree, by a fresh listing. */
 void mirror_inspect(struct mirror *mirror, const struct entry *listed);
 

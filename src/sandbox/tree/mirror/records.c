@@ -1,9 +1,11 @@
 #include "sandbox/tree/mirror/records.h"
 
 #include "core/os/file.h"
+#include "sandbox/tree/draft/databases.h"
 #include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/node.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -72,4 +74,23 @@ bool records_match(const struct mirrored *record, int folder, const char *leaf, 
     struct stat again = *status;
     return record->identity == records_stamp(status) ||
            (records_load(&content, &again, folder, leaf) && records_sum(buf_view(&content)) == record->sum);
+}
+
+static bool records_is_own(const struct mirrored *parent, int folder, const char *leaf, const char *ending)
+{
+    AUTO_FREE char *name = string_format("%s%s", leaf, ending);
+    struct stat status;
+    return fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && status.st_size &&
+           !records_match(parent ? map_get(&parent->children, view_of(name)) : NULL, folder, name, &status);
+}
+
+bool records_is_own_database(const struct mirrored *parent, int folder, const char *leaf)
+{
+    struct stat status;
+    if (fstatat(folder, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0 || !databases_is_one(folder, leaf, &status))
+        return false;
+    bool own = records_is_own(parent, folder, leaf, "");
+    for (const char *const *ending = databases_log_endings; !own && *ending; ending++)
+        own = records_is_own(parent, folder, leaf, *ending);
+    return own;
 }

@@ -19,3 +19,6 @@ uint64_t records_stamp(const struct stat *status);
 MUST_USE bool records_load(struct buf *content, struct stat *status, int folder, const char *leaf);
 /* Whether the mirror's entry, whose status is given, has the content of `record`. That may be NULL. */
 bool records_match(const struct mirrored *record, int folder, const char *leaf, const struct stat *status);
+/* Whether the mirror's `leaf` is a database that the job has written to, be it only in its log. `parent` is the record
+ * of the open `folder`, and may be NULL. */
+bool records_is_own_database(const struct mirrored *parent, int folder, const char *leaf);

@@ -2,6 +2,7 @@
 
 #include "core/os/file.h"
 #include "sandbox/tree/changes/survey.h"
+#include "sandbox/tree/draft/underlay.h"
 #include "sandbox/tree/mirror/records.h"
 #include "sandbox/tree/mirror/writing.h"
 #include "sandbox/tree/state.h"
@@ -178,6 +179,23 @@ bool mirror_shares(const struct mirror *mirror, const char *path)
 bool mirror_has_shifted(const struct mirror *mirror)
 {
     return mirror->shifted;
+}
+
+char *mirror_find_unmasked(const struct mirror *mirror, const struct map *applied)
+{
+    struct tree *tree = mirror->setup.tree;
+    if (!mirror->shifted || !drafting_has_layer(tree))
+        return NULL;
+    const struct stack layer = {{-1, tree->draft->manifest.layer, -1}};
+    const struct strings *names = underlay_find_unreadable(tree);
+    for (size_t i = 0; i < names->count; i++) {
+        AUTO_FREE char *path = path_join(tree->layout->roots[0].path, names->items[i]);
+        struct stat status;
+        if (mirror_shares(mirror, path) && !map_has(applied, view_of(path)) &&
+            stack_look(&layer, names->items[i], &status) && !S_ISLNK(status.st_mode))
+            return string_copy(names->items[i]);
+    }
+    return NULL;
 }
 
 void mirror_inspect(struct mirror *mirror, const struct entry *listed)

@@ -91,6 +91,8 @@ void repository_list_added_by(struct strings *names, const struct repository_wor
 /* Decides whether the git changes land with `files`, or go into the draft if that is NULL. */
 MUST_USE bool repository_propose(struct repository_work *work, const struct changes *files, struct error *err);
 bool repository_lands(const struct repository_work *work);
+/* From now on it goes into the draft. Takes NULL. */
+void repository_keep_back(struct repository_work *work);
 /* Tells the gate of the effects, and returns how many there are. */
 size_t repository_report(struct repository_work *work, struct task *task);
 /* Adds `git` to the proposal's summary. */

@@ -358,6 +358,12 @@ bool repository_lands(const struct repository_work *work)
     return work && work->lands;
 }
 
+void repository_keep_back(struct repository_work *work)
+{
+    if (work)
+        work->lands = false;
+}
+
 size_t repository_report(struct repository_work *work, struct task *task)
 {
     return work ? git_effects_report(&work->effects, work->tree, task, !work->lands) : 0;

@@ -3,6 +3,7 @@
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "sandbox/plan/route.h"
+#include "sandbox/tree/draft/databases.h"
 #include "sandbox/tree/harvest/linux/marks.h"
 #include "sandbox/tree/harvest/linux/upper.h"
 #include "sandbox/tree/harvest/linux/vetting.h"
@@ -294,8 +295,10 @@ static bool harvest_take_output(struct harvest *harvest, const struct level *lev
             harvest_record(harvest, output, seen, false);
         return harvest_descend(harvest, level, seen);
     }
-    /* A file is copied up when it is merely opened for writing, and must not then cover the person's own. */
-    bool unchanged = S_ISREG(seen->upper.st_mode) && seen->upper.st_mode == seen->real.st_mode &&
+    /* A file is copied up when it is merely opened for writing, and must not then cover the person's own. A database
+     * and its log are only of use together. */
+    bool logged = S_ISREG(seen->upper.st_mode) && databases_is_logged(level->upper, seen->leaf);
+    bool unchanged = !logged && S_ISREG(seen->upper.st_mode) && seen->upper.st_mode == seen->real.st_mode &&
                      seen->upper.st_size == seen->real.st_size &&
                      status_modified_ns(&seen->upper) == status_modified_ns(&seen->real) &&
                      upper_has_same_bytes(level->upper, seen->holder, seen->leaf);
@@ -303,7 +306,8 @@ static bool harvest_take_output(struct harvest *harvest, const struct level *lev
         return false;
     if (unchanged || (!seen->upper.st_mode && !seen->real.st_mode))
         return true;
-    upper_mark_if_copy(level->upper, level->below.folders[STACK_REAL], seen->leaf, &seen->upper);
+    if (!logged)
+        upper_mark_if_copy(level->upper, level->below.folders[STACK_REAL], seen->leaf, &seen->upper);
     harvest_record(harvest, output, seen, true);
     return true;
 }
