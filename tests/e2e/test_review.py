@@ -112,8 +112,8 @@ def test_an_edit_made_while_the_request_waits_is_a_conflict(world, start):
     screen.wait_for("Proposes to land changes to 2 files")
     world.write("b", "mine\n")
     screen.answer("y")
-    screen.wait_for("discarded all of the command's changes")
-    assert (world.read("a"), world.read("b")) == ("one\n", "mine\n")
+    screen.wait_for("Conflict b cannot land")
+    assert (world.read("a"), world.read("b")) == ("one\n", "mine\n") and held(world) == ["a", "b"]
 
 
 def test_an_interrupted_commands_changes_are_discarded(world, start):

@@ -12,9 +12,17 @@
 /* Beyond this, an edit of the person's is a conflict. */
 #define MAX_BASES MIB(32)
 
+/* `exec` ends with its command, and its status must say that nothing landed. */
+static bool overtaking_applies(const struct proposal *proposal)
+{
+    const struct draft *draft = proposal->tree->draft;
+    return proposal->kind == PROPOSAL_COMMAND && proposal->mode != MODE_AUTO && draft &&
+           !string_equal(draft->id, DRAFT_OF_EXEC);
+}
+
 void overtaking_prepare(struct proposal *proposal)
 {
-    if (proposal->kind != PROPOSAL_COMMAND || !proposal->tree->draft || proposal->mode == MODE_AUTO)
+    if (!overtaking_applies(proposal))
         return;
     for (size_t i = 0; i < proposal->changes.count && proposal->bases.len < MAX_BASES; i++) {
         const struct change *change = &proposal->changes.items[i];
@@ -42,8 +50,7 @@ static bool overtaking_has_changed(const struct proposal *proposal, const struct
 const char *overtaking_find(const struct proposal *proposal)
 {
     const char *found = NULL;
-    if (proposal->kind != PROPOSAL_COMMAND || !proposal->tree->draft || !proposal->approved || proposal->recoverable ||
-        proposal->mode == MODE_AUTO)
+    if (!overtaking_applies(proposal) || !proposal->approved || proposal->recoverable)
         return NULL;
     for (size_t i = 0; i < proposal->changes.count; i++) {
         const struct change *change = &proposal->changes.items[i];

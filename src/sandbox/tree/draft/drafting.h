@@ -29,10 +29,10 @@ struct draft {
     /* These are catch_up.c's. */
     struct outside_listener outside;
     bool listening;
+    bool untold; /* a path has become `contested` since telling_warn last looked */
     struct manifest_cursor checked;
     uint64_t git_checked; /* the repository_identity by which output was last told from source */
     char *paused;         /* why no step is taken; else NULL */
-    bool untold;          /* a path has become `contested` since telling_warn last looked */
     /* These are build_times.c's. */
     int64_t built_ns; /* of the newest output that the person has made since the sources were last given a time */
     bool unsearched;  /* there may be newer */

@@ -240,7 +240,7 @@ static bool collection_visit(struct collection *collection, const struct finding
     if (view_ends(view_of(found->leaf), "-shm") && collection_is_idle_index(collection, found))
         return true;
     bool database = records_is_own_database(found->parent, found->folder, found->leaf);
-    bool same = !database && records_match(record, found->folder, found->leaf, &found->own);
+    bool same = record && !database && records_match(record, found->folder, found->leaf, &found->own);
     if (same && (record->kind == NODE_LINK || (found->own.st_mode & 0777) == record->mode)) {
         if (record->rewound && !found->outgrown && collection_saw_all(collection, record, found->name))
             strings_add(&collection->rewound, found->name);

@@ -123,7 +123,8 @@ static bool yielding_has_changed(const struct yielding *yielding, const struct s
     int level = stack_find(below, leaf, &status);
     if (level < 0)
         return record && record->rewound;
-    return !records_match(record, below->folders[level], leaf, &status) || (status.st_mode & 0777) != record->mode;
+    return !record || !records_match(record, below->folders[level], leaf, &status) ||
+           (status.st_mode & 0777) != record->mode;
 }
 
 static bool yielding_has_rival(const struct yielding *yielding, int upper, const struct stat *own,
