@@ -199,3 +199,11 @@ def test_in_auto_a_step_that_builds_on_a_draft_lands_with_it(world):
     drafted(world, "echo first > a")
     world.exec("cat a > b", status=0)
     assert (world.read("a"), world.read("b"), listed(world)) == ("first\n", "first\n", [])
+
+
+def test_a_folders_mode_can_be_set_back_to_the_real_ones(world):
+    world.commit({"folder/a": ""})
+    world.path("folder").chmod(0o755)
+    drafted(world, "chmod 700 folder")
+    drafted(world, "chmod 755 folder")
+    assert drafted(world, "stat -c %a folder") == "755\n" and held(world) == []

@@ -156,8 +156,10 @@ static bool harvest_is_change(const struct harvest *harvest, const struct level 
     const struct node *after = &seen->change.after;
     if (before->kind != after->kind || before->kind == NODE_ABSENT)
         return before->kind != after->kind;
+    /* The person may have changed a real folder's mode meanwhile. One of the draft's has stayed as it was. */
     if (before->kind == NODE_FOLDER)
-        return before->mode != after->mode && !(seen->listed && (seen->listed->stamp.mode & 0777) == after->mode);
+        return before->mode != after->mode &&
+               !(!seen->shadowed && seen->listed && (seen->listed->stamp.mode & 0777) == after->mode);
     if (before->mode != after->mode || before->size != after->size)
         return true;
     if (!node_same_content(before, after))
