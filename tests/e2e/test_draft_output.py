@@ -433,3 +433,17 @@ def test_a_step_that_edits_and_builds_alone_leaves_nothing_to_build(world):
     world.commit({".gitignore": "out/\n", "source": "old\n", "Makefile": MAKEFILE})
     world.exec("echo new > source; make", status=0)
     assert subprocess.run(["make", "-q"], cwd=world.workspace).returncode == 0
+
+
+@pytest.mark.parametrize("changed", [False, True])
+def test_undo_brings_a_log_back_only_beside_the_database_that_it_was_for(world, changed):
+    make_database(world, "app.db", "*.db*")
+    subprocess.run(["python3", "sql.py", "app.db", "2", "crash"], cwd=world.workspace, check=True)
+    world.exec("rm app.db-wal app.db-shm", status=0)
+    if changed:
+        with opened(world, "app.db") as database:
+            database.executemany("insert into t values(?)", [(10,)] * 50)
+    told = world.holdfast("undo", status=0).stderr
+    assert ("its database has changed since" in told) == changed
+    with opened(world, "app.db") as database:
+        assert database.execute("select sum(x) from t").fetchone() == (501 if changed else 3,)

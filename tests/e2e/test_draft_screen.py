@@ -427,8 +427,12 @@ def test_in_review_a_save_while_the_request_waits_is_merged_with_the_step(world,
     screen.answer("y")
     screen.wait_for("Done.", "y land")
     assert "waits in the draft" in model.tool_results[-1] and not world.exists("other")
+    asked = len(world.audit("approval_request"))
+    world.write("list", world.read("list").replace("15", "later"))
+    wait_until(lambda: len(world.audit("approval_request")) > asked, screen.screen)
+    screen.wait_for("y land")
     screen.answer("y")
 
     wait_until(lambda: world.exists("other"), screen.screen)
-    assert {"three", "mine"} <= set(world.read("list").split())
+    assert {"three", "mine", "later"} <= set(world.read("list").split())
     wait_until(lambda: ("Other" in world.git("log")) == commits)

@@ -488,7 +488,7 @@ def test_the_worker_answers_while_a_large_mirror_is_built(world, model, terminal
 @pytest.mark.parametrize("name", ["a.txt", "dev.log", "big/log"])
 def test_jobs_that_end_together_each_keep_their_version(world, model, mode, name):
     make_large(world, "big")
-    world.commit({".gitignore": "big/\ndev.log*\n", "a.txt": ""})
+    world.commit({".gitignore": "big/\ndev.log\n", "a.txt": ""})
     steps = [start(f"echo {job} > {name}; echo up | tee own{job}; sleep 600") for job in (1, 2, 3)]
 
     def have_written():
@@ -497,6 +497,7 @@ def test_jobs_that_end_together_each_keep_their_version(world, model, mode, name
     play(world, model, mode, *steps, after(lambda: wait_until(have_written), shell("true")))
 
     if mode == "draft":
+        assert any("job-" in each for each in held(world)) == (name == "a.txt")
         land(world, *[word for unit in held(world, "ignored") for word in ("--with", unit)])
     assert sorted(path.read_text() for path in world.workspace.glob(f"{name}*")) == ["1\n", "2\n", "3\n"]
     assert all(world.exists(f"own{job}") for job in (1, 2, 3))
@@ -568,7 +569,7 @@ def test_what_a_job_built_from_a_source_that_has_left_the_draft_is_built_again(w
 @pytest.mark.parametrize("mine", [[], [2]])
 def test_a_stopped_jobs_database_and_its_log_stay_together(world, model, name, mode, mine):
     make_large(world, "big")
-    make_database(world, name, "big/\n*.db*")
+    make_database(world, name, "big/\n*.db")
 
     def insert():
         for row in mine:
@@ -633,3 +634,23 @@ def test_a_source_that_a_job_wrote_lands_newer_than_the_persons_build(world, mod
     play(world, model, "auto", *serve("echo two > source"), after(project, STOP))
     project()
     assert world.read("out/app") == "two\n"
+
+
+@pytest.mark.parametrize("mode", ["draft", "auto"])
+def test_what_a_job_has_built_again_to_the_same_bytes_is_not_built_once_more(world, model, project, mode):
+    project()
+    play(world, model, mode, shell("sleep 0.02; touch source"), *serve("make -s"), STOP,
+         shell("make -q; echo status $?"))
+    assert "status 0" in model.tool_results[-1]
+
+
+@pytest.mark.parametrize("name", ["app.db", "big/app.db"])
+def test_in_auto_a_jobs_rows_are_kept_beside_a_database_that_the_person_has_open(world, model, name):
+    make_large(world, "big")
+    make_database(world, name, "big/\n*.db*")
+    with opened(world, name) as database:
+        database.execute("select x from t").fetchall()
+        play(world, model, "auto", *serve(f"python3 sql.py {name} 9"), STOP)
+        assert database.execute("select sum(x) from t").fetchone() == (1,)
+    with opened(world, f"{name}.job-1") as database:
+        assert database.execute("select sum(x) from t").fetchone() == (10,)

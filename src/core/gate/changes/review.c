@@ -78,10 +78,11 @@ void review_serve_query(struct run *run, const cJSON *op)
 void review_withdraw(struct run *run)
 {
     struct draft_parts *parts = review_parts(run);
-    if (parts->review && !parts->review->permit &&
-        (parts->review->request || ((struct landing *)parts->review->owner)->context))
+    bool waits = parts->review && !parts->review->permit &&
+                 (parts->review->request || ((struct landing *)parts->review->owner)->context);
+    if (waits)
         action_stop(parts->review);
-    parts->due |= run_mode(run) == MODE_DRAFT && !run_is_headless(run);
+    parts->due |= (run_mode(run) == MODE_DRAFT || (waits && run_mode(run) != MODE_PLAN)) && !run_is_headless(run);
 }
 
 static void review_offer(struct run *run)

@@ -138,7 +138,7 @@ void commands_serve_harvest(void *context, struct task *task, struct message *or
     struct error err;
     proposal->conclude = commands_conclude;
     int64_t number = json_integer(proposal->order, "permit", 0);
-    if (masks_finish_job(tree, number, task, &err))
+    if (masks_finish_job(tree, number, proposal->mode == MODE_AUTO, task, &err))
         commands_propose(proposal, number, hangup);
     else
         proposal_end(proposal, &err, NULL);

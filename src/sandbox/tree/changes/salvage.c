@@ -68,7 +68,7 @@ void salvage_serve(void *context, struct task *task, struct message *order)
     bool sound = revival_open(revived, &(struct mirror_setup){.tree = tree, .task = task, .action = number}, log, &err);
     if (sound)
         scans_adopt(masks_scans(tree), number, revived->layer);
-    if (sound && mirror_finish(revived->mirror, revived->layer, task, &err) &&
+    if (sound && mirror_finish(revived->mirror, revived->layer, false, task, &err) &&
         scans_renew(masks_scans(tree), number, tree->draft->manifest.serial, &err))
         commands_propose(proposal, number, -1);
     else

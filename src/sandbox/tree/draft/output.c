@@ -104,10 +104,24 @@ static bool output_passes_git_directory(const char *name)
     return false;
 }
 
+/* The name beside which a job's version has been put as `name`; or NULL. The caller frees it. */
+static char *output_find_original(const char *name)
+{
+    AUTO_FREE char *own = view_copy(databases_group(name));
+    const char *dot = strrchr(own, '.');
+    const char *number = dot && string_starts(dot, OUTPUT_JOB_MARK) ? dot + strlen(OUTPUT_JOB_MARK) : "";
+    return *number && !number[strspn(number, "0123456789-")] && dot != own && dot[-1] != '/'
+               ? view_copy((struct view){own, (size_t)(dot - own)})
+               : NULL;
+}
+
 static bool output_is_covered(struct ignores *ignores, const struct stack *root, const char *name, bool folder)
 {
     if (ignores_cover(ignores, root, name, folder) || (folder && ignores_cover_all_in(root, name)))
         return true;
+    AUTO_FREE char *original = folder ? NULL : output_find_original(name);
+    if (original)
+        return ignores_cover(ignores, root, original, false);
     /* People ignore a database, and forget its log. */
     AUTO_FREE char *stem = view_copy(databases_stem(name));
     const char *leaf;

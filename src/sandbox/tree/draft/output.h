@@ -8,6 +8,9 @@
 
 struct tree;
 
+/* With a number, it ends the name of a job's version of a contested file. That is output if the file is. */
+#define OUTPUT_JOB_MARK ".job-"
+
 /* Serves one pass over some names, and does not notice later changes to the rules. */
 struct output_rules {
     struct tree *tree;

@@ -12,4 +12,4 @@ NEVER_NULL struct scans *masks_scans(struct tree *tree);
 /* Before a harvest. If the action is a job on a mirror, what it did there moves to its overlay. `task` is the
  * harvest's.
  */
-MUST_USE bool masks_finish_job(struct tree *tree, int64_t number, struct task *task, struct error *err);
+MUST_USE bool masks_finish_job(struct tree *tree, int64_t number, bool lands, struct task *task, struct error *err);

@@ -4,6 +4,7 @@
 #include "sandbox/tree/changes/report.h"
 
 #include "sandbox/tree/draft/databases.h"
+#include "sandbox/tree/draft/output.h"
 #include "sandbox/tree/harvest/harvest.h"
 #include "sandbox/tree/mirror/joblog.h"
 #include "sandbox/tree/mirror/records.h"
@@ -204,6 +205,15 @@ static bool collection_enter(struct collection *collection, const struct finding
                                    found->outgrown || (record && record->standing == STANDING_OUTGROWN));
 }
 
+/* A build that has made the same bytes again has still made its output newer. The mirror itself gives later times to
+ * the draft's sources, and to each file that has no `identity`. */
+static bool collection_is_touched(const struct collection *collection, const struct finding *found)
+{
+    const struct draft *draft = collection->mirror->setup.tree->draft;
+    return found->record->identity && status_modified_ns(&found->own) > found->record->modified_ns &&
+           !(draft && manifest_held(&draft->manifest, found->name)->kind == HELD_SOURCE);
+}
+
 static bool collection_is_idle_index(const struct collection *collection, const struct finding *found)
 {
     AUTO_FREE char *name = view_copy(databases_stem(found->name));
@@ -242,12 +252,17 @@ static bool collection_visit(struct collection *collection, const struct finding
     bool database = records_is_own_database(found->parent, found->folder, found->leaf);
     bool same = record && !database && records_match(record, found->folder, found->leaf, &found->own);
     if (same && (record->kind == NODE_LINK || (found->own.st_mode & 0777) == record->mode)) {
-        if (record->rewound && !found->outgrown && collection_saw_all(collection, record, found->name))
+        if (found->outgrown || !collection_saw_all(collection, record, found->name))
+            return true;
+        if (collection_is_touched(collection, found))
+            return collection_take(collection, found->folder, found->leaf, found->name);
+        if (record->rewound)
             strings_add(&collection->rewound, found->name);
         return true;
     }
-    if (!found->shown.st_mode || (!found->outgrown && collection_saw_all(collection, record, found->name) &&
-                                  !(database && collection_has_rival_companion(found))))
+    if (!found->shown.st_mode ||
+        (!found->outgrown && collection_saw_all(collection, record, found->name) &&
+         !yielding_is_in_use(collection->mirror, found->name) && !(database && collection_has_rival_companion(found))))
         return collection_take(collection, found->folder, found->leaf, found->name);
     return same || yielding_contest(collection->mirror, found->folder, found->name, collection->err);
 }
@@ -326,8 +341,8 @@ static char *collection_name_beside(const struct collection *collection, const c
         parent[path_parent_length(view_of(parent))] = '\0';
     /* A database's companions must go on being named after it. */
     size_t stem = databases_group(leaf).len;
-    AUTO_FREE char *own =
-        string_format("%.*s.job-%" PRId64, (int)size_min(stem, MAX_STEM), leaf, collection->mirror->setup.job);
+    AUTO_FREE char *own = string_format("%.*s" OUTPUT_JOB_MARK "%" PRId64, (int)size_min(stem, MAX_STEM), leaf,
+                                        collection->mirror->setup.job);
     AUTO_FREE char *first = path_join(parent, own);
     for (size_t number = 1;; number++) {
         char *chosen = number == 1 ? string_format("%s%s", first, leaf + stem)

@@ -229,8 +229,10 @@ static bool copying_visit_file(struct copying *copying, struct visit *visit, con
         fresh.identity = record->identity;
         fresh.rewound = record->rewound;
         /* A `touch` is passed on. The new time that a file gets as it lands is not. */
-        if (fresh.modified_ns > record->modified_ns && (fresh.drafted || !record->drafted))
+        if (fresh.modified_ns > record->modified_ns && (fresh.drafted || !record->drafted)) {
             (void)utimensat(copying_target(copying), visit->leaf, NULL, AT_SYMLINK_NOFOLLOW);
+            fresh.identity = 0;
+        }
     } else if (!copying_deliver(copying, visit, record, &fresh, buf_view(&content))) {
         /* What is there now must not pass for the job's change to the present file. */
         copying_fail(copying->mirror, visit->name);

@@ -221,9 +221,10 @@ bool mirror_start(struct mirror *mirror, struct error *err)
     return true;
 }
 
-bool mirror_finish(struct mirror *mirror, const char *layer, struct task *task, struct error *err)
+bool mirror_finish(struct mirror *mirror, const char *layer, bool lands, struct task *task, struct error *err)
 {
     mirror->finished = true;
+    mirror->lands = lands;
     watch_cancel(&mirror->working);
     if (!catch_up(mirror->setup.tree, CATCH_UP_TO_READ, err))
         return false;

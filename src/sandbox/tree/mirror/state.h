@@ -58,6 +58,7 @@ struct mirror {
     bool built;
     bool started;
     bool finished;
+    bool lands; /* once it is: the mode has its changes land unasked */
     bool shifted;
     int64_t started_ns;
     struct error failure; /* the first before the start; else an empty message */

@@ -9,6 +9,7 @@
 #include "sandbox/tree/mirror/writing.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/holders.h"
 #include "sandbox/tree/workspace/stack.h"
 
 #include <fcntl.h>
@@ -93,6 +94,13 @@ bool yielding_contest(struct mirror *mirror, int folder, const char *name, struc
     return yielding_give_way(mirror, folder, name, logged, err);
 }
 
+bool yielding_is_in_use(const struct mirror *mirror, const char *name)
+{
+    const char *leaf;
+    AUTO_FD int folder = mirror->lands ? beneath_parent(mirror->setup.tree->layout->roots[0].fd, name, &leaf) : -1;
+    return folder >= 0 && holders_ask_kernel(folder, leaf) == WRITERS_SOME;
+}
+
 /* Whether anything at or below `leaf` is. */
 static bool yielding_is_newer(const struct yielding *yielding, const struct stack *parent, const char *leaf, int depth)
 {
@@ -130,7 +138,8 @@ static bool yielding_has_changed(const struct yielding *yielding, const struct s
 static bool yielding_has_rival(const struct yielding *yielding, int upper, const struct stat *own,
                                const struct stack *below, const char *name)
 {
-    bool changed = yielding_has_changed(yielding, below, name);
+    bool changed = yielding_has_changed(yielding, below, name) ||
+                   (S_ISREG(own->st_mode) && yielding_is_in_use(yielding->mirror, name));
     if (changed || !databases_is_one(upper, yielding_leaf_of(name), own))
         return changed;
     for (const char *const *ending = databases_endings; !changed && *ending; ending++) {

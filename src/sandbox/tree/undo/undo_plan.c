@@ -1,18 +1,23 @@
 #include "sandbox/tree/undo/undo_plan.h"
 
 #include "core/os/clock.h"
+#include "core/os/descriptor.h"
 #include "core/proto/git_part.h"
 #include "sandbox/tree/changes/git_changes.h"
 #include "sandbox/tree/changes/omission.h"
+#include "sandbox/tree/draft/databases.h"
 #include "sandbox/tree/undo/undo_branch.h"
 #include "sandbox/tree/undo/undo_split.h"
 #include "sandbox/tree/undo/undo_targets.h"
+#include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/git_reader.h"
 #include "sandbox/tree/workspace/node.h"
 #include "sandbox/tree/workspace/read.h"
 
 #include <stdlib.h>
+
+#include <fcntl.h>
 
 enum { MAX_POINTED = 10 };
 
@@ -30,6 +35,7 @@ static const char *const remarks[FATE_COUNT] = {
     [FATE_WRITTEN] = "Left as it is, because another program has it open for writing:",
     [FATE_ONLY_COPY] = "Left as it is, because it may hold what could not be restored:",
     [FATE_NO_ROOM] = "Left as it is, because there is no room to keep a copy (undo.maxBytes):",
+    [FATE_OUTDATED_LOG] = "Not restored, because its database has changed since:",
     [FATE_COMPANION] = "Left as it is, because it goes with something else that stays:",
 };
 
@@ -243,6 +249,23 @@ static void plan_leave_frozen(const struct planner *planner, struct trace *trace
         trace->target.fate = FATE_SKIPPED;
 }
 
+/* A step may remove a log and leave its database's bytes alone. SQLite would replay that log into a newer file. */
+static void plan_leave_outdated_log(const struct planner *planner, struct trace *trace)
+{
+    AUTO_FREE char *name = view_copy(databases_stem(trace->change.place.name));
+    if (!*name || trace->change.place.root != 0 || !target_is_going_back(&trace->target) ||
+        trace->change.after.kind != NODE_FILE)
+        return;
+    const struct trace *database = map_get(&planner->traces, view_of(name));
+    const char *leaf;
+    struct stat status;
+    AUTO_FD int folder = beneath_parent(planner->tree->layout->roots[0].fd, name, &leaf);
+    if ((!database || node_same_content(&database->change.before, &database->change.after)) && folder >= 0 &&
+        fstatat(folder, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        status_modified_ns(&status) > trace->target.changed_ns && databases_is_one(folder, leaf, &status))
+        trace->target.fate = FATE_OUTDATED_LOG;
+}
+
 /* What a folder holds has been decided by now. */
 static bool plan_leave_occupied(const struct planner *planner, struct trace *trace, struct error *err)
 {
@@ -352,6 +375,7 @@ static bool plan_take_back_all(struct planner *planner, const struct undo_log *l
     strings_sort(&planner->names);
     for (size_t i = planner->names.count; i-- > 0;) {
         plan_leave_frozen(planner, trace_at(planner, i));
+        plan_leave_outdated_log(planner, trace_at(planner, i));
         if (!plan_leave_occupied(planner, trace_at(planner, i), err))
             return false;
     }

@@ -21,6 +21,7 @@ enum fate {
     FATE_WRITTEN,
     FATE_ONLY_COPY,
     FATE_NO_ROOM,
+    FATE_OUTDATED_LOG,
     FATE_COMPANION,
     FATE_COUNT,
 };
