@@ -191,6 +191,10 @@ def test_settings_that_change_while_a_job_runs_are_used_and_the_job_goes_on(worl
     status, listing = call("git_status"), call("list_files")
     run = Run(world, model)
 
+    def wait_for_idle_worker():
+        """Only an idle one is replaced. It removes the mirror after it has answered the job's last order."""
+        wait_until(lambda: not any(world.state.glob("scratch/*/mirror-*")))
+
     def wait_for_one_worker():
         wait_until(lambda: len(running(run.process.pid, "holdfast-tree")) == alone[0])
 
@@ -199,7 +203,8 @@ def test_settings_that_change_while_a_job_runs_are_used_and_the_job_goes_on(worl
              after(lambda: alone.append(len(running(run.process.pid, "holdfast-tree"))), status),
              after(lambda: ignore_globally(world, "*.tmp"), status), listing,
              after(lambda: ignore_globally(world, "*.log"), status), listing,
-             output(), call("job", id=1, action="stop"), status, after(wait_for_one_worker, listing))
+             output(), call("job", id=1, action="stop"), after(wait_for_idle_worker, status),
+             after(wait_for_one_worker, listing))
     results = model.tool_results
     shown = [[name for name in ("one.tmp", "two.log") if name in results[step]] for step in (1, 2, 3, 4, 5, 8, 9)]
     assert shown == [["one.tmp", "two.log"], *[["two.log"]] * 2, *[["one.tmp"]] * 4], results
