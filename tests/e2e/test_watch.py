@@ -8,7 +8,7 @@ import struct
 
 import pytest
 
-from support import call, say, stall
+from support import call, say, stall, wait_until
 
 
 @pytest.mark.sandbox
@@ -120,7 +120,9 @@ def test_a_ninth_watcher_is_turned_away_until_one_leaves(world, model, terminal)
         ninth = terminal("watch")
         assert ninth.wait_for_exit() == 2
         assert "too many watchers" in ninth.screen(history=True)
-        clients[0].close()
+        # Its place is free only once the gate has closed its own end.
+        clients[0].shutdown(socket.SHUT_WR)
+        wait_until(lambda: not clients[0].recv(1 << 16))
         terminal("watch").wait_for("Watching read-only", "Still going.")
     waiting.release()
     run.wait(0)
