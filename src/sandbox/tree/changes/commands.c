@@ -111,8 +111,11 @@ static void commands_mind_saves(struct proposal *proposal, int64_t number)
     if (!build_times_has_product(&proposal->changes) && !build_times_has_product(&proposal->drafted))
         return;
     scans_list_replaced(&saved, masks_scans(proposal->tree), number);
-    build_times_precede(proposal->tree, &proposal->changes, &saved, proposal->since_ns);
-    build_times_precede(proposal->tree, &proposal->drafted, &saved, proposal->since_ns);
+    int64_t saved_ns = build_times_first_save(proposal->tree, &saved, proposal->since_ns);
+    if (saved_ns == INT64_MAX)
+        return;
+    build_times_precede(&proposal->changes, saved_ns);
+    build_times_precede(&proposal->drafted, saved_ns);
 }
 
 void commands_propose(struct proposal *proposal, int64_t number, int hangup)

@@ -1,5 +1,6 @@
 #include "sandbox/tree/changes/omission.h"
 
+#include "sandbox/tree/draft/databases.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/roots.h"
 
@@ -11,12 +12,8 @@ enum { MAX_NAMED = 5 };
 /* SQLite and DuckDB replay a journal into whatever database stands beside it. */
 static struct view omission_database_of(const char *name)
 {
-    static const char *const journals[] = {"-wal", "-shm", "-journal", ".wal"};
     struct view whole = view_of(name);
-    for (size_t i = 0; i < COUNT_OF(journals); i++)
-        if (view_ends(whole, journals[i]))
-            return view_slice(whole, 0, whole.len - strlen(journals[i]));
-    return whole;
+    return view_ends(whole, ".wal") ? view_slice(whole, 0, whole.len - strlen(".wal")) : databases_group(name);
 }
 
 void omission_add_companions(bool *left, const struct survey *survey, const bool *joins)

@@ -224,8 +224,7 @@ static void build_times_set_back_below(const char *path, int64_t time_ns)
             build_times_set_back(entry.folder, entry.leaf, time_ns);
 }
 
-/* The time of the first of those files that is source, or INT64_MAX. */
-static int64_t build_times_first_save(struct tree *tree, const struct strings *saved, int64_t began_ns)
+int64_t build_times_first_save(struct tree *tree, const struct strings *saved, int64_t began_ns)
 {
     AUTO_OUTPUT_RULES struct output_rules rules = output_rules_of(tree, -1);
     const struct stack real = stack_of_real(&tree->layout->roots[0]);
@@ -239,11 +238,10 @@ static int64_t build_times_first_save(struct tree *tree, const struct strings *s
     return first_ns;
 }
 
-void build_times_precede(struct tree *tree, struct changes *changes, const struct strings *saved, int64_t began_ns)
+void build_times_precede(struct changes *changes, int64_t saved_ns)
 {
-    int64_t time_ns = build_times_first_save(tree, saved, began_ns) - 1;
-    for (struct change *change = changes->items;
-         time_ns < INT64_MAX - 1 && change != END_OF(changes->items, changes->count); change++) {
+    int64_t time_ns = saved_ns - 1;
+    for (struct change *change = changes->items; change != END_OF(changes->items, changes->count); change++) {
         if (!build_times_is_product(change))
             continue;
         if (change->after.kind == NODE_FOLDER)

@@ -15,8 +15,10 @@ void build_times_stamp(const struct tree *tree, struct changes *changes);
 void build_times_stamp_step(struct tree *tree, struct changes *changes, int64_t began_ns);
 /* Whether a command's changes bring output or object code. */
 bool build_times_has_product(const struct changes *changes);
-/* Makes that older than the sources among `saved`, the real files that were replaced while the command ran. */
-void build_times_precede(struct tree *tree, struct changes *changes, const struct strings *saved, int64_t began_ns);
+/* The time of the first source among `saved`, the real files that were replaced while a command ran; or INT64_MAX. */
+int64_t build_times_first_save(struct tree *tree, const struct strings *saved, int64_t began_ns);
+/* Makes the command's output and object code older than that. */
+void build_times_precede(struct changes *changes, int64_t saved_ns);
 /* Output that lands from the draft may have been made from source that stays behind. If any does, the output gets a
  * time so old that the next build makes it again. */
 void build_times_age_output(const struct tree *tree, struct changes *changes);

@@ -34,6 +34,12 @@ bool databases_is_one(int folder, const char *leaf, const struct stat *status)
     return fd >= 0 && read(fd, start, sizeof start) == sizeof start && memcmp(start, heading, sizeof start) == 0;
 }
 
+bool databases_is_at(int folder, const char *leaf)
+{
+    struct stat status;
+    return fstatat(folder, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 && databases_is_one(folder, leaf, &status);
+}
+
 bool databases_has_log(int folder, const char *leaf)
 {
     for (const char *const *ending = databases_log_endings; *ending; ending++) {
@@ -48,7 +54,5 @@ bool databases_has_log(int folder, const char *leaf)
 bool databases_is_logged(int folder, const char *leaf)
 {
     AUTO_FREE char *stem = view_copy(databases_group(leaf));
-    struct stat status;
-    return fstatat(folder, stem, &status, AT_SYMLINK_NOFOLLOW) == 0 && databases_is_one(folder, stem, &status) &&
-           databases_has_log(folder, stem);
+    return databases_is_at(folder, stem) && databases_has_log(folder, stem);
 }

@@ -17,6 +17,8 @@ struct view databases_stem(const char *name);
 struct view databases_group(const char *name);
 /* Whether the entry, whose status is given, is such a database. */
 bool databases_is_one(int folder, const char *leaf, const struct stat *status);
+/* The same without a status. */
+bool databases_is_at(int folder, const char *leaf);
 /* Whether a companion of the database `leaf` holds data, without which the file is not the whole database. */
 bool databases_has_log(int folder, const char *leaf);
 /* Whether `leaf` is such a database, or one of its companions. */

@@ -386,11 +386,9 @@ static void selection_settle_databases(struct revision *revision, struct tree *t
         AUTO_FREE char *name =
             change->unit > 0 && change->after.kind == NODE_FILE ? view_copy(databases_stem(change->place.name)) : NULL;
         const char *leaf;
-        struct stat status;
         AUTO_FD int folder = name && *name ? beneath_parent(manifest->layer, name, &leaf) : -1;
         if (folder >= 0 && manifest_held(manifest, name)->kind != HELD_SOURCE && !revision_has(revision, name) &&
-            fstatat(folder, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 && databases_is_one(folder, leaf, &status) &&
-            selection_equals_real(tree, name))
+            databases_is_at(folder, leaf) && selection_equals_real(tree, name))
             revision_add(revision, name, NULL, LAYER_NOTHING);
     }
 }

@@ -58,9 +58,7 @@ static bool shadowing_is_needless(int layer, int real, const char *leaf, const s
     if (!stack_is_whiteout(own))
         return S_ISREG(own->st_mode) && stack_is_outdated_copy(layer, leaf, theirs);
     AUTO_FREE char *stem = view_copy(databases_stem(leaf));
-    struct stat status;
-    return *stem && fstatat(real, stem, &status, AT_SYMLINK_NOFOLLOW) == 0 && databases_is_one(real, stem, &status) &&
-           !shadowing_has_own(layer, stem);
+    return *stem && databases_is_at(real, stem) && !shadowing_has_own(layer, stem);
 }
 
 /* The companion of a database that is a unit by itself becomes one too. */

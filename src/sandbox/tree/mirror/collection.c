@@ -218,11 +218,8 @@ static bool collection_is_idle_index(const struct collection *collection, const 
 {
     AUTO_FREE char *name = view_copy(databases_stem(found->name));
     AUTO_FREE char *leaf = view_copy(databases_stem(found->leaf));
-    struct stat status;
     /* A database that the job has written to has left the mirror by now. */
-    return records_find(collection->mirror, view_of(name)) &&
-           fstatat(found->folder, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-           databases_is_one(found->folder, leaf, &status);
+    return records_find(collection->mirror, view_of(name)) && databases_is_at(found->folder, leaf);
 }
 
 static bool collection_has_rival_companion(const struct finding *found)

@@ -86,8 +86,7 @@ static bool records_is_own(const struct mirrored *parent, int folder, const char
 
 bool records_is_own_database(const struct mirrored *parent, int folder, const char *leaf)
 {
-    struct stat status;
-    if (fstatat(folder, leaf, &status, AT_SYMLINK_NOFOLLOW) != 0 || !databases_is_one(folder, leaf, &status))
+    if (!databases_is_at(folder, leaf))
         return false;
     bool own = records_is_own(parent, folder, leaf, "");
     for (const char *const *ending = databases_log_endings; !own && *ending; ending++)

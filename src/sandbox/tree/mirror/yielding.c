@@ -83,8 +83,7 @@ static bool yielding_give_way(struct mirror *mirror, int folder, const char *nam
 bool yielding_contest(struct mirror *mirror, int folder, const char *name, struct error *err)
 {
     const char *leaf = yielding_leaf_of(name);
-    struct stat own;
-    bool database = fstatat(folder, leaf, &own, AT_SYMLINK_NOFOLLOW) == 0 && databases_is_one(folder, leaf, &own);
+    bool database = databases_is_at(folder, leaf);
     bool logged = database && databases_has_log(folder, leaf);
     for (const char *const *ending = databases_endings; database && *ending; ending++) {
         AUTO_FREE char *companion = string_format("%s%s", name, *ending);
