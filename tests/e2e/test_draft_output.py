@@ -447,3 +447,12 @@ def test_undo_brings_a_log_back_only_beside_the_database_that_it_was_for(world, 
     assert ("its database has changed since" in told) == changed
     with opened(world, "app.db") as database:
         assert database.execute("select sum(x) from t").fetchone() == (501 if changed else 3,)
+
+
+@pytest.mark.parametrize("folder", ["", "out/"])
+@pytest.mark.parametrize("op, flag", [("land", "--with"), ("drop", "--only")])
+def test_a_file_that_is_only_named_like_a_log_does_not_go_with_its_neighbour(world, folder, op, flag):
+    world.commit({".gitignore": "dev*\nout/\n"})
+    drafted(world, plant([f"{folder}dev", f"{folder}dev-journal"]))
+    world.holdfast("drafts", op, "--yes", flag, f"{folder}dev", status=0)
+    assert not world.exists(f"{folder}dev-journal") and drafted(world, f"cat {folder}dev-journal") == "planted\n"

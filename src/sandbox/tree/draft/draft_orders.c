@@ -169,8 +169,8 @@ static bool draft_orders_withdraw(struct tree *tree, const cJSON *op, int64_t *c
     AUTO_FREE struct draft_path **paths = manifest_list(manifest);
     for (struct draft_path **each = paths; *each; each++) {
         const char *own = (*each)->name;
-        bool covered = selection_covers(op, own) ||
-                       ((*each)->held.kind == HELD_OUTPUT && selection_lists_database(json_array(op, "only"), own));
+        bool covered = selection_covers(op, own) || ((*each)->held.kind == HELD_OUTPUT &&
+                                                     selection_lists_database(tree, json_array(op, "only"), own));
         if (covered && !merging_withdraw_within(&merging, *each, err))
             return false;
     }

@@ -42,13 +42,13 @@ static bool selection_lists(const cJSON *list, const char *name)
     return false;
 }
 
-bool selection_lists_database(const cJSON *list, const char *name)
+bool selection_lists_database(const struct tree *tree, const cJSON *list, const char *name)
 {
     const cJSON *item = NULL;
     cJSON_ArrayForEach(item, list) {
         if (cJSON_IsString(item) && !string_equal(item->valuestring, name) &&
             view_equal(databases_group(item->valuestring), databases_group(name)))
-            return true;
+            return units_is_of_database(&tree->draft->manifest, name);
     }
     return false;
 }
@@ -171,7 +171,7 @@ static bool selection_add_unit(const struct choosing *choosing, const struct dra
 {
     struct tree *tree = choosing->tree;
     const cJSON *with = json_array(choosing->op, "with");
-    bool along = selection_lists_database(with, unit->name);
+    bool along = selection_lists_database(tree, with, unit->name);
     bool named = along || selection_names_unit(choosing->op, unit->name);
     bool cache = selection_goes_with_folder(choosing, unit);
     if (!named && !cache && !(choosing->mode == MODE_AUTO && json_true(choosing->op, "offer") && !unit->held.left))
@@ -183,9 +183,9 @@ static bool selection_add_unit(const struct choosing *choosing, const struct dra
     AUTO_FREE bool *left = memory_new(files.count + 1, sizeof *left);
     for (size_t i = 0; i < files.count; i++) {
         const struct change *change = &files.items[i];
-        left[i] =
-            named ? !selection_lists(with, change->place.name) && !selection_lists_database(with, change->place.name)
-                  : path_classify_change(&tree->rules, change, NULL) == PATH_GUARDED;
+        left[i] = named ? !selection_lists(with, change->place.name) &&
+                              !selection_lists_database(tree, with, change->place.name)
+                        : path_classify_change(&tree->rules, change, NULL) == PATH_GUARDED;
         const char *obstacle = left[i] ? NULL : selection_find_obstacle(tree, change, cache);
         if (obstacle)
             return selection_hold_up(choosing, unit->name, obstacle, err);

@@ -20,4 +20,4 @@ MUST_USE bool selection_settle(struct tree *tree, const struct changes *changes,
 /* Whether a running command keeps `op` from changing the draft now. */
 bool selection_must_wait(const struct tree *tree, const cJSON *op);
 /* Whether the list has another file of the same database as `name`. They are picked and dropped together. */
-bool selection_lists_database(const cJSON *list, const char *name);
+bool selection_lists_database(const struct tree *tree, const cJSON *list, const char *name);

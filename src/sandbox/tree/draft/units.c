@@ -176,8 +176,23 @@ static void units_drop_entry(struct revision *revision, const struct manifest *m
     revision_mention(revision, unit->name, &unit->held);
 }
 
+bool units_is_of_database(const struct manifest *manifest, const char *name)
+{
+    AUTO_FREE char *group = view_copy(databases_group(name));
+    const char *leaf;
+    AUTO_FD int own = beneath_parent(manifest->layer, group, &leaf);
+    if (own >= 0 && databases_is_at(own, leaf))
+        return true;
+    AUTO_FD int real = beneath_parent(manifest->real->fd, group, &leaf);
+    return real >= 0 && databases_is_at(real, leaf);
+}
+
 void units_drop_within(struct revision *revision, const struct manifest *manifest, const char *name)
 {
+    if (!units_is_of_database(manifest, name)) {
+        units_drop_entry(revision, manifest, name);
+        return;
+    }
     AUTO_FREE char *group = view_copy(databases_group(name));
     units_drop_entry(revision, manifest, group);
     for (const char *const *ending = databases_endings; *ending; ending++) {

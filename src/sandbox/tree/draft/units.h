@@ -12,6 +12,8 @@ bool units_is_gone(const struct tree *tree, const struct draft_path *unit);
  * the draft first did has its `clash` set. */
 MUST_USE bool units_expand(struct changes *changes, struct tree *tree, const struct draft_path *unit,
                            struct error *err);
+/* Whether it is a database of the draft's or the person's, or is named as the companion of one. */
+bool units_is_of_database(const struct manifest *manifest, const char *name);
 /* Adds what takes `name` out of the draft, if that lies within a unit and holds no source. A database takes its
  * companions along. */
 void units_drop_within(struct revision *revision, const struct manifest *manifest, const char *name);
