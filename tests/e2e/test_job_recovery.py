@@ -17,6 +17,7 @@ from test_jobs import after, make_large
 pytestmark = pytest.mark.sandbox
 
 WORK = "echo job >> a.txt; mv old.txt new.txt; rm -r gone; mkdir made out; echo x | tee made/file out/built big/own"
+COMMIT = "echo job > own; git add own; git commit -qm 'By the job'"
 SOURCE = ["a.txt", "gone/file", "made/file", "new.txt", "old.txt"]
 
 
@@ -43,6 +44,17 @@ def kill(run):
 def leftovers(world):
     world.holdfast("drafts", status=0)
     return os.listdir(world.state / "scratch")
+
+
+def cut_short_until_recovered(world, name, fault):
+    """Starts again and again, with the fault at an ever later call. Returns the number of starts."""
+    log = world.root / "strace"
+    for number in itertools.count(1):
+        assert number < 200, world.holdfast("drafts").stderr
+        world.start("-f", "-o", log, f"--trace={name}", f"--inject={name}:{fault}:when={number}", PROGRAM, "drafts",
+                    program="strace").wait()
+        if not any(world.state.glob("scratch/*/jobs/*")):
+            return number
 
 
 def check_landed(world):
@@ -101,10 +113,51 @@ def test_what_others_changed_before_or_after_the_kill_is_not_taken_for_the_jobs(
         "both.job-1": "job\n", "contested": "mine\n", "contested.job-1": "job\n"}
 
 
-def test_the_files_of_a_jobs_commit_are_recovered_without_it(world, model):
-    kill(begin(world, model, "echo job > made; git add made; git commit -qm 'By the job'"))
+@pytest.mark.parametrize("linked", [False, True])
+def test_its_commits_and_index_are_recovered_beside_the_drafts_and_the_persons(world, model, linked):
+    world.commit({"a.txt": "one\n"})
+    if linked:
+        world.git("worktree", "add", "--quiet", world.root / "linked")
+        world.workspace = world.root / "linked"
+    kill(begin(world, model, f"{COMMIT}; echo x > staged; git add staged",
+               shell("echo x > later; git add later; git commit -qm Later")))
+    world.write("a.txt", "mine\n")
+    world.git("commit", "-qam", "Mine")
+
     land(world)
-    assert world.git("status", "--short") == "?? made\n" and "By the job" not in world.git("log")
+
+    assert world.git("log", "-3", "--format=%s") == "By the job\nLater\nMine\n"
+    assert world.git("status", "--short") == "A  staged\n" and leftovers(world) == []
+
+
+def test_in_auto_a_recovered_commit_waits_with_its_files(world, model):
+    kill(begin(world, model, COMMIT, mode="auto"))
+    model.script(shell("echo x > later"), say("Done."))
+    world.run(model, "--continue", "--mode", "auto", status=0)
+    assert world.exists("later") and held(world) == ["own"] and "By the job" not in world.git("log")
+    land(world)
+    assert world.git("show", "HEAD:own") == "job\n"
+
+
+def test_a_recovered_commit_is_judged(world, model):
+    world.policy({"paths": {"deny": ["private"]}}, layer="user")
+    kill(begin(world, model, "echo x > private; git add private; git commit -qm Private; rm private"))
+    assert listed(world) == [] and world.audit("policy_violation") and leftovers(world) == []
+
+
+def test_torn_files_of_git_do_not_cost_it_the_rest(world, model):
+    kill(begin(world, model, f"{COMMIT}; : > .git/index"))
+    assert "without its git changes" in world.holdfast("drafts", status=0).stderr
+    land(world)
+    assert world.git("status", "--short") == "?? own\n"
+
+
+@pytest.mark.parametrize("name", ["renameat", "unlink"])
+def test_a_commit_is_recovered_once_however_often_that_is_cut_short(world, model, name):
+    kill(begin(world, model, COMMIT))
+    assert cut_short_until_recovered(world, name, "signal=KILL") > 1
+    land(world)
+    assert world.git("log", "--format=%s") == "By the job\nSet up\n" and world.git("status", "--short") == ""
 
 
 def test_a_running_job_and_one_of_another_workspace_are_left_alone(world, model):
@@ -179,14 +232,7 @@ def test_a_request_that_is_unanswered_when_the_person_quits_is_recovered(world, 
 def test_a_recovery_that_is_cut_short_again_and_again_loses_nothing(world, model, name, fault):
     prepare(world)
     kill(begin(world, model, WORK))
-    log = world.root / "strace"
-    for number in itertools.count(1):
-        assert number < 200
-        world.start("-f", "-o", log, f"--trace={name}", f"--inject={name}:{fault}:when={number}", PROGRAM, "drafts",
-                    program="strace").wait()
-        if not any(world.state.glob("scratch/*/jobs/*")):
-            break
-    assert number > 1 and held(world) == SOURCE
+    assert cut_short_until_recovered(world, name, fault) > 1 and held(world) == SOURCE
     check_landed(world)
 
 

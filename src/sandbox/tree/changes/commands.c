@@ -67,6 +67,22 @@ static bool commands_is_repository(void *context, size_t root, const char *relat
     return repository_claims(sorting->git, root, relative, is_new);
 }
 
+/* A power cut can leave git's files torn, which must not cost a recovered job its other work. */
+static bool commands_gather_git(struct proposal *proposal, struct error *err)
+{
+    const struct workspace *workspace = proposal->tree->workspace;
+    unsigned complaints = workspace->git_complaints;
+    if (repository_harvest(&proposal->git, proposal->task, err))
+        return true;
+    if (!proposal->salvaged || (err->kind != ERROR_INVALID && workspace->git_complaints == complaints))
+        return false;
+    report_notice(proposal->task, "warning", "A job of an earlier run is recovered without its git changes: %s.",
+                  err->message);
+    repository_end(proposal->git);
+    proposal->git = NULL;
+    return true;
+}
+
 static bool commands_gather(struct proposal *proposal, const struct overlay *overlay, int hangup, struct error *err)
 {
     struct tree *tree = proposal->tree;
@@ -91,7 +107,7 @@ static bool commands_gather(struct proposal *proposal, const struct overlay *ove
         report_notice(proposal->task, "warning", "Left out of the command's changes: %s", harvested.left_out);
     }
     *err = harvested.unlandable;
-    return !err->message[0] && repository_harvest(&proposal->git, proposal->task, err);
+    return !err->message[0] && commands_gather_git(proposal, err);
 }
 
 static bool commands_prepare(struct proposal *proposal, struct error *err)
@@ -99,10 +115,7 @@ static bool commands_prepare(struct proposal *proposal, struct error *err)
     struct tree *tree = proposal->tree;
     if (json_true(proposal->order, "plan"))
         return error_set(err, ERROR_USAGE, "nothing lands in plan mode");
-    if (!workspace_check_unmoved(tree->workspace, err))
-        return false;
-
-    return true;
+    return workspace_check_unmoved(tree->workspace, err);
 }
 
 static void commands_mind_saves(struct proposal *proposal, int64_t number)

@@ -6,6 +6,7 @@
 #include "sandbox/tree/masks/mask_orders.h"
 #include "sandbox/tree/mirror/joblog.h"
 #include "sandbox/tree/mirror/revival.h"
+#include "sandbox/tree/repository/repository.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -34,8 +35,9 @@ static void salvage_on_ending(struct proposal *proposal, const struct error *fai
     AUTO_FREE struct revived *revived = proposal->context;
     struct scans *scans = masks_scans(proposal->tree);
     bool hopeless = failure && (failure->kind == ERROR_DENIED || failure->kind == ERROR_LIMIT);
-    bool over = hopeless || (!failure && (proposal_is_empty(proposal) || division_has_forbidden(proposal) ||
-                                          !mirror_is_recoverable(revived->mirror)));
+    bool forbidden = division_has_forbidden(proposal) || repository_has_forbidden(proposal->git);
+    bool over =
+        hopeless || (!failure && (proposal_is_empty(proposal) || forbidden || !mirror_is_recoverable(revived->mirror)));
     if (hopeless)
         report_notice(proposal->task, "warning", "What job %" PRId64 " of an earlier run wrote was discarded: %s.",
                       revived->job, failure->message);
@@ -45,11 +47,12 @@ static void salvage_on_ending(struct proposal *proposal, const struct error *fai
                       "again, unless you remove %s/%s.",
                       failure->message, proposal->tree->folders.scratch, json_text(proposal->order, "job"));
     if (!over)
-        scans_keep_layer(scans, proposal->step.action);
+        scans_keep_layers(scans, proposal->step.action);
     scans_release(scans, proposal->step.action);
-    scans_remove_layers(scans);
+    /* The log goes first, so that no later start finds it beside half a layer. */
     (over ? mirror_close : mirror_leave)(revived->mirror);
-    free(revived->layer);
+    scans_remove_layers(scans);
+    overlay_free(&revived->overlay);
 }
 
 void salvage_serve(void *context, struct task *task, struct message *order)
@@ -66,9 +69,10 @@ void salvage_serve(void *context, struct task *task, struct message *order)
     proposal->ending = salvage_on_ending;
     json_set_integer(proposal->order, "permit", number);
     bool sound = revival_open(revived, &(struct mirror_setup){.tree = tree, .task = task, .action = number}, log, &err);
+    const char *layer = revived->overlay.layers[0];
     if (sound)
-        scans_adopt(masks_scans(tree), number, revived->layer);
-    if (sound && mirror_finish(revived->mirror, revived->layer, false, task, &err) &&
+        scans_adopt(masks_scans(tree), number, &revived->overlay);
+    if (sound && mirror_finish(revived->mirror, layer, false, task, &err) &&
         scans_renew(masks_scans(tree), number, tree->draft->manifest.serial, &err))
         commands_propose(proposal, number, -1);
     else

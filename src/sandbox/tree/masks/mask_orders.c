@@ -145,7 +145,7 @@ static void masks_on_cancel(void *context, struct message *message)
 {
     struct scan_order *order = context;
     if (message_is(message, "keep") && mirror_is_recoverable(order->mirror)) {
-        scans_keep_layer(order->masks->scans, order->number);
+        scans_keep_layers(order->masks->scans, order->number);
         mirror_leave(order->mirror);
         order->mirror = NULL;
     }

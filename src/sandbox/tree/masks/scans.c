@@ -195,22 +195,22 @@ bool scans_add_mirror(struct scans *scans, int64_t number, struct mirror *mirror
     mirror_plan(mirror, &plan, &scans->listing.roots[0]);
     buf_truncate(steps, 0);
     plan_encode_steps(steps, &plan);
-    return revival_prepare(mirror, scan->overlay.layers[0], &plan, err);
+    return revival_prepare(mirror, &scan->overlay, &plan, err);
 }
 
-void scans_adopt(struct scans *scans, int64_t number, const char *layer)
+void scans_adopt(struct scans *scans, int64_t number, struct overlay *overlay)
 {
     struct scan *scan = memory_new(1, sizeof *scan);
-    *scan =
-        (struct scan){.next = scans->list, .number = number, .overlaid = true, .overlay.layers = {string_copy(layer)}};
+    *scan = (struct scan){.next = scans->list, .number = number, .overlaid = true, .overlay = *overlay};
+    *overlay = (struct overlay){0};
     scans->list = scan;
 }
 
-void scans_keep_layer(struct scans *scans, int64_t number)
+void scans_keep_layers(struct scans *scans, int64_t number)
 {
     struct scan *scan = scans_find(scans, number);
-    if (scan)
-        string_replace(&scan->overlay.layers[0], NULL);
+    for (size_t i = 0; scan && i < COUNT_OF(scan->overlay.layers); i++)
+        string_replace(&scan->overlay.layers[i], NULL);
 }
 
 bool scans_renew(struct scans *scans, int64_t number, int64_t serial, struct error *err)

@@ -31,10 +31,10 @@ MUST_USE bool scans_begin(struct scans *scans, int64_t number, const struct laun
  * lets go of the draft, whose layer may then change under it. */
 MUST_USE bool scans_add_mirror(struct scans *scans, int64_t number, struct mirror *mirror, struct buf *steps,
                                struct error *err);
-/* Makes a scan for the work tree's layer of a job that another run has left. scans_renew completes it. */
-void scans_adopt(struct scans *scans, int64_t number, const char *layer);
-/* The work tree's layer stays on the disk when the scan is released. */
-void scans_keep_layer(struct scans *scans, int64_t number);
+/* Makes a scan that takes the overlay of a job which another run has left. scans_renew completes it. */
+void scans_adopt(struct scans *scans, int64_t number, struct overlay *overlay);
+/* Its layers stay on the disk when the scan is released. */
+void scans_keep_layers(struct scans *scans, int64_t number);
 /* Makes it as if the job had begun just now, on the draft of that serial. */
 MUST_USE bool scans_renew(struct scans *scans, int64_t number, int64_t serial, struct error *err);
 /* Forgets a scan. Its layers stay until scans_remove_layers. */

@@ -108,14 +108,15 @@ static bool joblog_write(struct mirror *mirror, const char *path)
     return true;
 }
 
-bool joblog_begin(struct mirror *mirror, const char *layer, const struct strings *masks)
+bool joblog_begin(struct mirror *mirror, char *const *layers, const struct strings *masks)
 {
     struct buf *fields = &mirror->log_start;
     AUTO_FREE char *started = string_format("%" PRId64, mirror->started_ns);
     field_add(fields, VIEW(HEADING));
     field_add(fields, view_of(mirror->setup.tree->layout->roots[0].path));
     field_add_tagged(fields, JOBLOG_MIRROR, view_of(strrchr(mirror->folder, '/') + 1));
-    field_add_tagged(fields, JOBLOG_LAYER, view_of(strrchr(layer, '/') + 1));
+    for (size_t i = 0; i < WORKSPACE_MAX_ROOTS && layers[i]; i++)
+        field_add_tagged(fields, JOBLOG_LAYER, view_of(strrchr(layers[i], '/') + 1));
     field_add_tagged(fields, JOBLOG_STARTED, view_of(started));
     for (size_t i = 0; i < masks->count; i++)
         field_add_tagged(fields, JOBLOG_MASK, view_of(masks->items[i]));
@@ -264,21 +265,17 @@ static bool joblog_take_time(int64_t *time_ns, struct view text)
     return sound;
 }
 
-static bool joblog_take_folder(char **folder, const char *run, struct view leaf)
-{
-    free(*folder);
-    *folder = string_format("%s/%.*s", run, VIEW_ARGS(leaf));
-    return joblog_is_leaf(leaf);
-}
-
 static bool joblog_take(struct mirror *mirror, struct joblog_facts *facts, const char *run, char tag, struct view text)
 {
     void **slot = tag == JOBLOG_GONE ? joblog_find_slot(mirror, text) : NULL;
     switch (tag) {
     case JOBLOG_MIRROR:
-        return joblog_take_folder(&mirror->folder, run, text);
+        free(mirror->folder);
+        mirror->folder = string_format("%s/%.*s", run, VIEW_ARGS(text));
+        return joblog_is_leaf(text);
     case JOBLOG_LAYER:
-        return joblog_take_folder(&facts->layer, run, text);
+        strings_take(&facts->layers, string_format("%s/%.*s", run, VIEW_ARGS(text)));
+        return joblog_is_leaf(text) && facts->layers.count <= WORKSPACE_MAX_ROOTS;
     case JOBLOG_STARTED:
         return joblog_take_time(&mirror->started_ns, text);
     case JOBLOG_COLLECTING:
@@ -327,7 +324,7 @@ bool joblog_load(struct mirror *mirror, struct joblog_facts *facts, const char *
     /* A last note that is not whole was being written when the process died. */
     for (struct view value, rest = fields; sound && field_next_tagged(&rest, &tag, &value); fields = rest)
         sound = joblog_take(mirror, facts, run, tag, value);
-    if (!sound || !mirror->folder || !facts->layer || !mirror->draft)
+    if (!sound || !mirror->folder || !facts->layers.count || !mirror->draft)
         return error_set(err, ERROR_FAILED, "its log is damaged");
     mirror->log_path = string_copy(path);
     mirror->log_length = text.len - fields.len;
@@ -336,6 +333,6 @@ bool joblog_load(struct mirror *mirror, struct joblog_facts *facts, const char *
 
 void joblog_facts_free(struct joblog_facts *facts)
 {
-    free(facts->layer);
+    strings_free(&facts->layers);
     strings_free(&facts->masks);
 }

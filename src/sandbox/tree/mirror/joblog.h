@@ -7,7 +7,7 @@
 #include "sandbox/tree/mirror/state.h"
 
 /* Just before the launch. `masks` stand for the protected paths in the shared parts. */
-MUST_USE bool joblog_begin(struct mirror *mirror, const char *layer, const struct strings *masks);
+MUST_USE bool joblog_begin(struct mirror *mirror, char *const *layers, const struct strings *masks);
 /* Takes NULL for a name that has gone. If one of these two cannot be written, it waits for the next joblog_flush. */
 void joblog_note_record(struct mirror *mirror, const char *name, const struct mirrored *record);
 void joblog_note_draft(struct mirror *mirror);
@@ -22,7 +22,7 @@ void joblog_remove(struct mirror *mirror);
 
 /* What a log says besides. */
 struct joblog_facts {
-    char *layer;
+    struct strings layers; /* by root */
     struct strings masks;
 };
 

@@ -1,16 +1,15 @@
 #include "sandbox/tree/mirror/revival.h"
 
-#include "core/os/descriptor.h"
 #include "core/os/file.h"
 #include "sandbox/tree/masks/mask_orders.h"
 #include "sandbox/tree/mirror/joblog.h"
 #include "sandbox/tree/mirror/sharing.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/roots.h"
 #include "sandbox/tree/workspace/stack.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -24,7 +23,7 @@ static char *revival_describe_mask(const struct mirror *mirror, const char *path
                          S_ISDIR(status.st_mode) ? 0 : status_changed_ns(&status), path);
 }
 
-bool revival_prepare(struct mirror *mirror, const char *layer, const struct plan *plan, struct error *err)
+bool revival_prepare(struct mirror *mirror, const struct overlay *overlay, const struct plan *plan, struct error *err)
 {
     AUTO_STRINGS struct strings masks = {0};
     if (mirror->setup.planning || !mirror->draft)
@@ -35,8 +34,9 @@ bool revival_prepare(struct mirror *mirror, const char *layer, const struct plan
         if (words)
             strings_take(&masks, words);
     }
-    return joblog_begin(mirror, layer, &masks) ||
-           error_errno(err, "cannot write the job's log in %s", mirror->setup.scratch);
+    return repository_preserve(overlay->git, overlay->layers, err) &&
+           (joblog_begin(mirror, overlay->layers, &masks) ||
+            error_errno(err, "cannot write the job's log in %s", mirror->setup.scratch));
 }
 
 /* Such a file got no mask. Had the draft uncovered it, the job's next inspection would have ended its log. */
@@ -71,22 +71,6 @@ static bool revival_check_masks(struct mirror *mirror, const struct strings *mas
     return true;
 }
 
-/* What the job did in git's directories is told from a view of them that died with the run. */
-static bool revival_drop_git(const struct mirror *mirror, const char *layer, struct error *err)
-{
-    AUTO_FREE char *path = path_join(layer, PLAN_LAYER_UPPER);
-    AUTO_FD int upper = chmod(path, 0700) == 0 ? open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
-    if (upper < 0)
-        return error_errno(err, "cannot open %s", path);
-    for (size_t i = 0; i < mirror->share_count; i++) {
-        const char *leaf;
-        AUTO_FD int parent = mirror->shares[i].git ? beneath_parent(upper, mirror->shares[i].name, &leaf) : -1;
-        if (parent >= 0 && !tree_remove(parent, leaf, err))
-            return false;
-    }
-    return true;
-}
-
 static bool revival_enter_draft(struct tree *tree, const char *id, struct error *err)
 {
     drafting_close(tree->draft);
@@ -100,12 +84,14 @@ bool revival_open(struct revived *revived, const struct mirror_setup *setup, con
     struct mirror *mirror = revived->mirror = mirror_new(setup);
     bool loaded = joblog_load(mirror, &facts, log, err);
     revived->job = mirror->setup.job;
-    revived->layer = string_copy(facts.layer);
+    for (size_t i = 0; loaded && i < facts.layers.count; i++)
+        revived->overlay.layers[i] = string_copy(facts.layers.items[i]);
     mirror->built = mirror->started = true;
     if (!loaded || !revival_enter_draft(setup->tree, mirror->draft, err))
         return false;
     if (!mirror_open_folders(mirror))
         return error_errno(err, "cannot open %s", mirror->folder);
     sharing_begin(mirror);
-    return revival_check_masks(mirror, &facts.masks, err) && revival_drop_git(mirror, facts.layer, err);
+    return revival_check_masks(mirror, &facts.masks, err) &&
+           repository_restore(&revived->overlay.git, setup->tree->layout, revived->overlay.layers, err);
 }

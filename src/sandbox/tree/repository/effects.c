@@ -286,6 +286,7 @@ size_t git_effects_report(struct git_effects *effects, struct tree *tree, struct
         enum path_class class = path_classify_change(&tree->rules, change, &why);
         bool refused = class == PATH_DENIED || class == PATH_SEALED ||
                        (class == PATH_HIDDEN && change->before.kind != NODE_ABSENT);
+        effects->forbidden |= refused;
         if (drafted && !refused && !change->place.folder)
             continue;
         bool listed = !drafted && (effect->shown || class == PATH_GUARDED);

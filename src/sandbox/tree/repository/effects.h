@@ -21,6 +21,7 @@ struct git_effects {
     struct git_effect *items; /* one for each change */
     struct map known;         /* a key for all that was looked at, also where it needed no effect */
     size_t loaded;
+    bool forbidden;       /* git_effects_report has sent one that the gate refuses */
     struct strings large; /* the ids of the LFS content that the versions point to */
 };
 

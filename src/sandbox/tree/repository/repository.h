@@ -6,6 +6,7 @@
 #include "core/proto/change.h"
 
 struct entry;
+struct layout;
 struct plan;
 struct repository_view;
 struct repository_work;
@@ -31,6 +32,11 @@ void repository_release(struct repository_view *view);
 void repository_plan(const struct repository_view *view, struct plan *plan);
 /* The folder to put topmost among the lower layers of an overlay on that root, or NULL. */
 const char *repository_layer(const struct repository_view *view, size_t root);
+/* Copies the view into a job's `layers`, of which there is one or NULL for each root. */
+MUST_USE bool repository_preserve(const struct repository_view *view, char *const *layers, struct error *err);
+/* That copy, as a view that serves only a harvest. Release it even after a failure. */
+MUST_USE bool repository_restore(struct repository_view **restored, const struct layout *layout, char *const *layers,
+                                 struct error *err);
 
 /* What the draft holds. */
 
@@ -95,6 +101,8 @@ bool repository_lands(const struct repository_work *work);
 void repository_keep_back(struct repository_work *work);
 /* Tells the gate of the effects, and returns how many there are. */
 size_t repository_report(struct repository_work *work, struct task *task);
+/* Whether one of those is on a path that policy forbids. */
+bool repository_has_forbidden(const struct repository_work *work);
 /* Adds `git` to the proposal's summary. */
 void repository_summarise(cJSON *summary, const struct repository_work *work);
 /* Appends words for the model, if the changes land when `landed` is set, or go into the draft when it is not. */

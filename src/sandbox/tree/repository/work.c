@@ -369,6 +369,11 @@ size_t repository_report(struct repository_work *work, struct task *task)
     return work ? git_effects_report(&work->effects, work->tree, task, !work->lands) : 0;
 }
 
+bool repository_has_forbidden(const struct repository_work *work)
+{
+    return work && work->effects.forbidden;
+}
+
 void repository_summarise(cJSON *summary, const struct repository_work *work)
 {
     if (work && work->text.len)

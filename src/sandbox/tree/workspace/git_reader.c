@@ -236,6 +236,8 @@ bool workspace_ask_git(struct workspace *workspace, struct buf *answer, const st
     bool answered = wait_for_answer(reader, question->limit_ms ? question->limit_ms : WAITING_LIMIT_MS, err);
     if (answered)
         buf_append(answer, buf_view(&reader->streams[ANSWER].bytes));
+    else if (reader->streams[REMARKS].bytes.len)
+        workspace->git_complaints++;
     git_reader_cancel(reader);
     return answered;
 }

@@ -13,7 +13,8 @@ struct workspace {
     int deputy;              /* what deputy_start gave; 0 if this process can look for itself */
     struct strings owned;    /* the text that `layout` points to */
     struct tracked tracked;
-    struct workspace *real; /* NULL unless this is a view of that one through a draft; only `layout` is then its own */
+    unsigned git_complaints; /* how often workspace_ask_git has failed with a cause that the reader itself gave */
+    struct workspace *real;  /* NULL unless this is a view of that one through a draft; only `layout` is then its own */
 };
 
 /* `helpers` is the folder of holdfast-reader and holdfast-git. A missing folder is ERROR_USAGE. */
