@@ -40,6 +40,14 @@ bool databases_is_at(int folder, const char *leaf)
     return fstatat(folder, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 && databases_is_one(folder, leaf, &status);
 }
 
+bool databases_look(struct stat *status, int root, const char *name)
+{
+    const char *leaf;
+    AUTO_FD int folder = *name ? beneath_parent(root, name, &leaf) : -1;
+    return folder >= 0 && fstatat(folder, leaf, status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           databases_is_one(folder, leaf, status);
+}
+
 bool databases_has_log(int folder, const char *leaf)
 {
     for (const char *const *ending = databases_log_endings; *ending; ending++) {

@@ -19,6 +19,8 @@ struct view databases_group(const char *name);
 bool databases_is_one(int folder, const char *leaf, const struct stat *status);
 /* The same without a status. */
 bool databases_is_at(int folder, const char *leaf);
+/* The same for a `name` beneath `root`, whose status it gives. */
+bool databases_look(struct stat *status, int root, const char *name);
 /* Whether a companion of the database `leaf` holds data, without which the file is not the whole database. */
 bool databases_has_log(int folder, const char *leaf);
 /* Whether `leaf` is such a database, or one of its companions. */

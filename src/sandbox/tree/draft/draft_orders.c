@@ -5,7 +5,6 @@
 #include "sandbox/tree/changes/proposal.h"
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/draft/catch_up.h"
-
 #include "sandbox/tree/draft/export.h"
 #include "sandbox/tree/draft/leftover.h"
 #include "sandbox/tree/draft/merging.h"

@@ -385,10 +385,9 @@ static void selection_settle_databases(struct revision *revision, struct tree *t
     for (const struct change *change = changes->items; change != END_OF(changes->items, changes->count); change++) {
         AUTO_FREE char *name =
             change->unit > 0 && change->after.kind == NODE_FILE ? view_copy(databases_stem(change->place.name)) : NULL;
-        const char *leaf;
-        AUTO_FD int folder = name && *name ? beneath_parent(manifest->layer, name, &leaf) : -1;
-        if (folder >= 0 && manifest_held(manifest, name)->kind != HELD_SOURCE && !revision_has(revision, name) &&
-            databases_is_at(folder, leaf) && selection_equals_real(tree, name))
+        if (name && databases_look(&(struct stat){0}, manifest->layer, name) &&
+            manifest_held(manifest, name)->kind != HELD_SOURCE && !revision_has(revision, name) &&
+            selection_equals_real(tree, name))
             revision_add(revision, name, NULL, LAYER_NOTHING);
     }
 }

@@ -41,17 +41,12 @@ static void shelf_upkeep_list(struct strings *folders, const struct tree *tree, 
     }
 }
 
-static const char *shelf_upkeep_id_of(const char *folder)
-{
-    return strrchr(folder, '/') + 1;
-}
-
 /* A draft of any workspace, under its lock, which the caller unlocks and closes. NULL unless it surely holds nothing to
  * land but output. */
 static struct draft *shelf_upkeep_open_spare(struct tree *tree, const char *folder)
 {
     struct draft *own = tree->draft;
-    struct draft *draft = drafting_open(tree, shelf_upkeep_id_of(folder));
+    struct draft *draft = drafting_open(tree, path_leaf(folder));
     if (!draft)
         return NULL;
     string_replace(&draft->manifest.folder, folder);
@@ -74,7 +69,7 @@ static struct draft *shelf_upkeep_open_spare(struct tree *tree, const char *fold
 static bool shelf_upkeep_take_over(const struct tree *tree, const char *folder)
 {
     AUTO_FREE char *shelf = drafting_shelf(tree);
-    AUTO_FREE char *target = path_join(shelf, shelf_upkeep_id_of(folder));
+    AUTO_FREE char *target = path_join(shelf, path_leaf(folder));
     AUTO_FD int label = label_claim(folder);
     if (label < 0 || !folder_create(shelf, NULL) || rename(folder, target) != 0)
         return false;
@@ -93,11 +88,11 @@ static void shelf_upkeep_warn(struct tree *tree, struct task *task, const char *
         report_notice(task, "warning",
                       "The draft %s was made in %.500s, which is no longer there. Put that folder back to land it, or "
                       "remove %.500s to drop it.",
-                      shelf_upkeep_id_of(folder), workspace, folder);
+                      path_leaf(folder), workspace, folder);
     } else {
         report_notice(task, "warning",
                       "The draft %s was made when this folder was %.500s. Another is there now, and lists it.",
-                      shelf_upkeep_id_of(folder), workspace);
+                      path_leaf(folder), workspace);
     }
 }
 

@@ -123,11 +123,9 @@ bool units_is_gone(const struct tree *tree, const struct draft_path *unit)
 static bool units_is_log_of_changed(const struct tree *tree, const struct draft_path *unit, const char *name)
 {
     AUTO_FREE char *stem = view_copy(databases_stem(name));
-    const char *leaf;
     struct stat status;
-    AUTO_FD int folder = *stem ? beneath_parent(tree->layout->roots[0].fd, stem, &leaf) : -1;
-    return folder >= 0 && fstatat(folder, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-           status_changed_ns(&status) >= unit->held.since_ns && databases_is_one(folder, leaf, &status);
+    return databases_look(&status, tree->layout->roots[0].fd, stem) &&
+           status_changed_ns(&status) >= unit->held.since_ns;
 }
 
 bool units_expand(struct changes *changes, struct tree *tree, const struct draft_path *unit, struct error *err)
@@ -179,12 +177,8 @@ static void units_drop_entry(struct revision *revision, const struct manifest *m
 bool units_is_of_database(const struct manifest *manifest, const char *name)
 {
     AUTO_FREE char *group = view_copy(databases_group(name));
-    const char *leaf;
-    AUTO_FD int own = beneath_parent(manifest->layer, group, &leaf);
-    if (own >= 0 && databases_is_at(own, leaf))
-        return true;
-    AUTO_FD int real = beneath_parent(manifest->real->fd, group, &leaf);
-    return real >= 0 && databases_is_at(real, leaf);
+    struct stat status;
+    return databases_look(&status, manifest->layer, group) || databases_look(&status, manifest->real->fd, group);
 }
 
 void units_drop_within(struct revision *revision, const struct manifest *manifest, const char *name)

@@ -2,7 +2,6 @@
 
 #include "core/os/file.h"
 #include "sandbox/tree/changes/report.h"
-
 #include "sandbox/tree/draft/databases.h"
 #include "sandbox/tree/draft/output.h"
 #include "sandbox/tree/harvest/harvest.h"

@@ -98,8 +98,7 @@ static bool copying_is_output(struct copying *copying, const char *name)
 static bool copying_retire(struct copying *copying, struct mirrored *parent, const char *name)
 {
     struct mirror *mirror = copying->mirror;
-    const char *slash = strrchr(name, '/');
-    const char *leaf = slash ? slash + 1 : name;
+    const char *leaf = path_leaf(name);
     struct mirrored *record = map_get(&parent->children, view_of(leaf));
     bool whole = !mirror->started || record->standing != STANDING_SHARED;
     size_t position = 0;

@@ -114,9 +114,9 @@ bool joblog_begin(struct mirror *mirror, char *const *layers, const struct strin
     AUTO_FREE char *started = string_format("%" PRId64, mirror->started_ns);
     field_add(fields, VIEW(HEADING));
     field_add(fields, view_of(mirror->setup.tree->layout->roots[0].path));
-    field_add_tagged(fields, JOBLOG_MIRROR, view_of(strrchr(mirror->folder, '/') + 1));
+    field_add_tagged(fields, JOBLOG_MIRROR, view_of(path_leaf(mirror->folder)));
     for (size_t i = 0; i < WORKSPACE_MAX_ROOTS && layers[i]; i++)
-        field_add_tagged(fields, JOBLOG_LAYER, view_of(strrchr(layers[i], '/') + 1));
+        field_add_tagged(fields, JOBLOG_LAYER, view_of(path_leaf(layers[i])));
     field_add_tagged(fields, JOBLOG_STARTED, view_of(started));
     for (size_t i = 0; i < masks->count; i++)
         field_add_tagged(fields, JOBLOG_MASK, view_of(masks->items[i]));

@@ -21,12 +21,6 @@ struct yielding {
     struct error *err;
 };
 
-static const char *yielding_leaf_of(const char *name)
-{
-    const char *slash = strrchr(name, '/');
-    return slash ? slash + 1 : name;
-}
-
 /* Whether the job's entry would add nothing to what `shown` has under that name. */
 static bool yielding_is_equal(int folder, const struct stack *shown, const char *leaf, int depth)
 {
@@ -68,7 +62,7 @@ static bool yielding_give_way(struct mirror *mirror, int folder, const char *nam
 {
     const struct stack view = stack_of(&mirror->setup.tree->view.layout.roots[0]);
     AUTO_STACK struct stack shown = STACK_EMPTY;
-    const char *leaf = yielding_leaf_of(name);
+    const char *leaf = path_leaf(name);
     const char *same;
     struct stat own;
     bool keeps =
@@ -82,7 +76,7 @@ static bool yielding_give_way(struct mirror *mirror, int folder, const char *nam
 
 bool yielding_contest(struct mirror *mirror, int folder, const char *name, struct error *err)
 {
-    const char *leaf = yielding_leaf_of(name);
+    const char *leaf = path_leaf(name);
     bool database = databases_is_at(folder, leaf);
     bool logged = database && databases_has_log(folder, leaf);
     for (const char *const *ending = databases_endings; database && *ending; ending++) {
@@ -122,7 +116,7 @@ static bool yielding_has_changed(const struct yielding *yielding, const struct s
     struct mirror *mirror = yielding->mirror;
     const struct mirrored *parent = records_find(mirror, (struct view){name, path_parent_length(view_of(name))});
     const struct mirrored *record = records_find(mirror, view_of(name));
-    const char *leaf = yielding_leaf_of(name);
+    const char *leaf = path_leaf(name);
     if (!mirror->collected || !parent || parent->standing != STANDING_COPIED ||
         (record && (record->standing != STANDING_COPIED || record->kind == NODE_FOLDER)))
         return yielding_is_newer(yielding, below, leaf, 0);
@@ -139,7 +133,7 @@ static bool yielding_has_rival(const struct yielding *yielding, int upper, const
 {
     bool changed = yielding_has_changed(yielding, below, name) ||
                    (S_ISREG(own->st_mode) && yielding_is_in_use(yielding->mirror, name));
-    if (changed || !databases_is_one(upper, yielding_leaf_of(name), own))
+    if (changed || !databases_is_one(upper, path_leaf(name), own))
         return changed;
     for (const char *const *ending = databases_endings; !changed && *ending; ending++) {
         AUTO_FREE char *companion = string_format("%s%s", name, *ending);
@@ -153,7 +147,7 @@ static bool yielding_clear_folder(const struct yielding *yielding, int upper, co
 
 static bool yielding_clear(const struct yielding *yielding, int upper, const struct stack *below, const char *name)
 {
-    const char *leaf = yielding_leaf_of(name);
+    const char *leaf = path_leaf(name);
     struct stat own;
     struct stat theirs;
     /* What the job did in a git directory is joined to the rest by git's own rules. */

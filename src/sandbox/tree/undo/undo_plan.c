@@ -15,9 +15,8 @@
 #include "sandbox/tree/workspace/node.h"
 #include "sandbox/tree/workspace/read.h"
 
-#include <stdlib.h>
-
 #include <fcntl.h>
+#include <stdlib.h>
 
 enum { MAX_POINTED = 10 };
 
@@ -257,12 +256,10 @@ static void plan_leave_outdated_log(const struct planner *planner, struct trace 
         trace->change.after.kind != NODE_FILE)
         return;
     const struct trace *database = map_get(&planner->traces, view_of(name));
-    const char *leaf;
     struct stat status;
-    AUTO_FD int folder = beneath_parent(planner->tree->layout->roots[0].fd, name, &leaf);
-    if ((!database || node_same_content(&database->change.before, &database->change.after)) && folder >= 0 &&
-        fstatat(folder, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-        status_modified_ns(&status) > trace->target.changed_ns && databases_is_one(folder, leaf, &status))
+    if ((!database || node_same_content(&database->change.before, &database->change.after)) &&
+        databases_look(&status, planner->tree->layout->roots[0].fd, name) &&
+        status_modified_ns(&status) > trace->target.changed_ns)
         trace->target.fate = FATE_OUTDATED_LOG;
 }
 

@@ -47,8 +47,7 @@ static bool rollback_vacate(const struct rollback *rollback, const struct step *
         return true;
     if (sight != SIGHT_OTHER && !rollback_is_in_the_way())
         return false;
-    const char *slash = strrchr(step->path, '/');
-    const char *leaf = slash ? slash + 1 : step->path;
+    const char *leaf = path_leaf(step->path);
     size_t length = size_min(strlen(leaf), MAX_RESCUED_NAME);
     while (length && (leaf[length] & 0xc0) == 0x80)
         length--;

@@ -23,6 +23,12 @@ size_t path_parent_length(struct view path)
     return path.len ? path.len - 1 : 0;
 }
 
+const char *path_leaf(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 static char *parent_of(const char *absolute)
 {
     return view_copy((struct view){absolute, size_max(path_parent_length(view_of(absolute)), 1)});

@@ -34,3 +34,5 @@ const struct layout *workspace_layout(const struct workspace *workspace);
 NEVER_NULL char *path_join(const char *folder, const char *name);
 /* The length of the folder part of `path`, without its slash; 0 if there is none. */
 size_t path_parent_length(struct view path);
+/* What follows its last slash, or all of it. */
+const char *path_leaf(const char *path);
