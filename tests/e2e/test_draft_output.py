@@ -1,7 +1,9 @@
 """Ignored output stays in the draft, and builds are right on both sides."""
 import contextlib
+import re
 import sqlite3
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -456,3 +458,20 @@ def test_a_file_that_is_only_named_like_a_log_does_not_go_with_its_neighbour(wor
     drafted(world, plant([f"{folder}dev", f"{folder}dev-journal"]))
     world.holdfast("drafts", op, "--yes", flag, f"{folder}dev", status=0)
     assert not world.exists(f"{folder}dev-journal") and drafted(world, f"cat {folder}dev-journal") == "planted\n"
+
+
+@pytest.mark.parametrize("name, ignored", DATABASES)
+@pytest.mark.parametrize("folded", [False, True])
+def test_undo_keeps_the_database_of_a_log_that_lands(world, name, ignored, folded):
+    make_database(world, name, ignored)
+    before = world.path(name).read_bytes()
+    drafted(world, f"python3 sql.py {name} 9 crash")
+    land(world, "--with", name)
+    assert world.path(name).read_bytes() == before
+    if folded:
+        with opened(world, name) as database:
+            assert database.execute("select sum(x) from t").fetchone() == (10,)
+    told = world.holdfast("undo", status=0).stderr
+    copy = re.search(rf"What {name} held before is in (\S+)\.\n", told)
+    assert (Path(copy[1]) if folded else world.path(name)).read_bytes() == before
+    assert not world.exists(f"{name}-wal") and bool(copy) == folded

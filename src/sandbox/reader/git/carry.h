@@ -35,14 +35,16 @@ enum carry_field {
 #define CARRY_LAND "land"
 /* The same for a repository that only the draft has. */
 #define CARRY_LAND_NEW "land new"
+/* Lists the versions that lead from the base's HEAD to the draft's. */
+#define CARRY_BETWEEN "between"
 /* Renews what the result's index remembers of files. The base and the draft are work trees, or empty. */
 #define CARRY_REFRESH "refresh"
 
 /* Begins a CARRY_STAYS that is no file's name. */
 #define CARRY_SETTING "the setting "
 
-/* Ends a CARRY_HELD whose reason is the person's own merge, rebase or the like. */
-#define CARRY_BUSY " is under way outside, and must be finished or aborted first"
+/* Ends a CARRY_HELD. Its reason is a merge, a rebase or the like, on either side. */
+#define CARRY_BUSY " must be finished or aborted first"
 
 /* The tags of the answer's fields. */
 enum carry_answer {

@@ -10,6 +10,8 @@
 #include "sandbox/tree/draft/output.h"
 #include "sandbox/tree/harvest/harvest.h"
 #include "sandbox/tree/masks/mask_orders.h"
+#include "sandbox/tree/mirror/mirror.h"
+#include "sandbox/tree/mirror/reuniting.h"
 #include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/undo/undo_land.h"
 #include "sandbox/tree/workspace/change.h"
@@ -138,8 +140,10 @@ void commands_propose(struct proposal *proposal, int64_t number, int hangup)
     bool sound = (overlay || error_set(&err, ERROR_FAILED, "the workspace process ended while the command ran")) &&
                  commands_gather(proposal, overlay, hangup, &err) &&
                  (proposal_is_empty(proposal) || commands_prepare(proposal, &err));
-    if (sound)
+    if (sound) {
+        reuniting_merge(&proposal->changes, mirrors_find(proposal->tree, number), proposal->git, proposal->task);
         commands_mind_saves(proposal, number);
+    }
     if (sound && !proposal_is_empty(proposal))
         proposal_offer(proposal);
     else

@@ -1,7 +1,6 @@
 #include "sandbox/tree/draft/label.h"
 
 #include "core/os/file.h"
-
 #include "sandbox/tree/state.h"
 
 #include <fcntl.h>
@@ -13,8 +12,7 @@
 
 #define HEADING "holdfast-draft-label 1\n"
 
-/* The line after the heading. The workspace's path follows it. */
-static char *label_identify(const struct tree *tree)
+char *label_identify(const struct tree *tree)
 {
     int root = tree->layout->roots[0].fd;
     struct stat status;

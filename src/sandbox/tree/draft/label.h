@@ -4,6 +4,8 @@
 
 #include "sandbox/tree/draft/drafting.h"
 
+/* Words that stand for the workspace's folder under any name; "" if this system has none. The caller frees them. */
+NEVER_NULL char *label_identify(const struct tree *tree);
 /* Once `tree->draft` exists: writes its label if it has none, and holds that until the draft is closed or removed. */
 void label_hold(struct tree *tree);
 /* Notes that a command uses `tree->draft` now, though it may change nothing. */

@@ -78,8 +78,7 @@ static bool merging_read_real(struct buf *text, struct tree *tree, const char *n
     return real->kind == NODE_FILE && real->size <= WORKSPACE_MAX_FILE && drafting_load_base(text, tree, &as_base);
 }
 
-/* `sides` are the base, the draft's text and the other. */
-static bool merging_ask(struct buf *merged, struct tree *tree, const struct buf *const sides[3], bool markers)
+bool merging_ask(struct buf *merged, struct tree *tree, const struct buf *const sides[3], bool markers)
 {
     AUTO_BUF struct buf texts = {0};
     for (size_t i = 0; i < 3; i++)

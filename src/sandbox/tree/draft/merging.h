@@ -17,6 +17,8 @@ struct merging {
 
 struct merging merging_new(struct tree *tree, const char *kind);
 void merging_free(struct merging *merging);
+/* `sides` are the base, the draft's text and the other. Without `markers` a conflict is a failure. */
+MUST_USE bool merging_ask(struct buf *merged, struct tree *tree, const struct buf *const sides[3], bool markers);
 /* Adds what brings `path` up to date with `real`. Returns NULL, or the words for a conflict. With `forcing` there is
  * none: the real file becomes the base, and text gets conflict markers. A change that the draft has let go of, or
  * merged, comes back as it was if the real file does, as after `git stash` and `git stash pop`. */

@@ -6,6 +6,7 @@
 #include "core/os/path_locks.h"
 #include "core/proto/fields.h"
 #include "core/store/state_folders.h"
+#include "sandbox/tree/draft/label.h"
 #include "sandbox/tree/mirror/records.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/beneath.h"
@@ -112,8 +113,10 @@ bool joblog_begin(struct mirror *mirror, char *const *layers, const struct strin
 {
     struct buf *fields = &mirror->log_start;
     AUTO_FREE char *started = string_format("%" PRId64, mirror->started_ns);
+    AUTO_FREE char *identity = label_identify(mirror->setup.tree);
     field_add(fields, VIEW(HEADING));
     field_add(fields, view_of(mirror->setup.tree->layout->roots[0].path));
+    field_add(fields, view_of(identity));
     field_add_tagged(fields, JOBLOG_MIRROR, view_of(path_leaf(mirror->folder)));
     for (size_t i = 0; i < WORKSPACE_MAX_ROOTS && layers[i]; i++)
         field_add_tagged(fields, JOBLOG_LAYER, view_of(path_leaf(layers[i])));
@@ -178,22 +181,28 @@ void joblog_remove(struct mirror *mirror)
 }
 
 /* NULL if it is no log of this version. The caller frees it. */
-static char *joblog_take_workspace(struct view *fields)
+static char *joblog_take_workspace(struct view *identity, struct view *fields)
 {
     struct view heading;
     struct view workspace;
-    return field_next(fields, &heading) && view_is(heading, HEADING) && field_next(fields, &workspace)
+    return field_next(fields, &heading) && view_is(heading, HEADING) && field_next(fields, &workspace) &&
+                   field_next(fields, identity)
                ? view_copy(workspace)
                : NULL;
 }
 
 static bool joblog_is_ours(const struct tree *tree, const char *path)
 {
-    char start[PATH_MAX + 64];
+    char start[PATH_MAX + 128];
+    struct view identity;
     struct stat status;
     AUTO_FD int log = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
     ssize_t count = log >= 0 && fstat(log, &status) == 0 ? read(log, start, sizeof start) : -1;
-    AUTO_FREE char *workspace = count > 0 ? joblog_take_workspace(&(struct view){start, (size_t)count}) : NULL;
+    AUTO_FREE char *workspace =
+        count > 0 ? joblog_take_workspace(&identity, &(struct view){start, (size_t)count}) : NULL;
+    AUTO_FREE char *own = label_identify(tree);
+    if (workspace && *own && view_is(identity, own))
+        return true;
     if (workspace && status_modified_ns(&status) / NS_PER_MS < clock_wall_ms() - PATIENCE_MS &&
         access(workspace, F_OK) != 0 && errno == ENOENT)
         (void)unlink(path);
@@ -318,7 +327,7 @@ bool joblog_load(struct mirror *mirror, struct joblog_facts *facts, const char *
     if (!lock_file(mirror->log, LOCK_KIND_SOLE, path, err) || !file_read(&text, path, MAX_LOG, err))
         return false;
     struct view fields = buf_view(&text);
-    AUTO_FREE char *workspace = joblog_take_workspace(&fields);
+    AUTO_FREE char *workspace = joblog_take_workspace(&(struct view){0}, &fields);
     bool sound = workspace && joblog_take_time(&mirror->setup.job, view_from(view_of(path), folder.len + 1));
     char tag;
     /* A last note that is not whole was being written when the process died. */

@@ -1,6 +1,7 @@
 #include "sandbox/tree/mirror/revival.h"
 
 #include "core/os/file.h"
+#include "sandbox/tree/draft/shelf_upkeep.h"
 #include "sandbox/tree/masks/mask_orders.h"
 #include "sandbox/tree/mirror/joblog.h"
 #include "sandbox/tree/mirror/sharing.h"
@@ -16,11 +17,12 @@
 /* Words for the real file under a mask, or NULL if the job had no way to that. An inode's number is used again. */
 static char *revival_describe_mask(const struct mirror *mirror, const char *path)
 {
+    const char *name = path_below(path, mirror->setup.tree->layout->roots[0].path);
     struct stat status;
     if (!mirror_shares(mirror, path) || lstat(path, &status) != 0)
         return NULL;
     return string_format("%" PRIu64 " %" PRId64 " %s", (uint64_t)status.st_ino,
-                         S_ISDIR(status.st_mode) ? 0 : status_changed_ns(&status), path);
+                         S_ISDIR(status.st_mode) ? 0 : status_changed_ns(&status), name ? name : path);
 }
 
 bool revival_prepare(struct mirror *mirror, const struct overlay *overlay, const struct plan *plan, struct error *err)
@@ -73,6 +75,7 @@ static bool revival_check_masks(struct mirror *mirror, const struct strings *mas
 
 static bool revival_enter_draft(struct tree *tree, const char *id, struct error *err)
 {
+    shelf_upkeep_follow(tree, NULL, id);
     drafting_close(tree->draft);
     drafting_enter(tree, drafting_open(tree, id));
     return tree->draft ? drafting_refresh(tree, err) : error_set(err, ERROR_FAILED, "its log is damaged");

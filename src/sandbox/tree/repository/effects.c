@@ -2,6 +2,7 @@
 
 #include "core/os/file.h"
 #include "sandbox/tree/changes/report.h"
+#include "sandbox/tree/repository/blob.h"
 #include "sandbox/tree/repository/following.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/change.h"
@@ -30,20 +31,6 @@ struct adding {
     struct map files; /* the changes that land with them, by name */
 };
 
-/* One side of a version. */
-struct blob {
-    struct node node;
-    uint64_t offset;
-    char *text; /* the content of a submodule's entry; else NULL */
-    char *file; /* unless NULL, it has the content */
-};
-
-static void blob_free(struct blob *blob)
-{
-    free(blob->text);
-    free(blob->file);
-}
-
 void git_effects_free(struct git_effects *effects)
 {
     for (size_t i = 0; i < effects->changes.count; i++) {
@@ -65,13 +52,6 @@ static struct change *effects_push(struct git_effects *effects, size_t root, cha
     struct change *change = ARRAY_PUSH(effects->changes.items, effects->changes.count);
     *change = (struct change){.place = {root, string_copy(name), name, false}, .unit = -1};
     return change;
-}
-
-static struct node effects_node_of(struct view content)
-{
-    if (!content.len)
-        return (struct node){0};
-    return (struct node){.kind = NODE_FILE, .mode = 0644, .size = content.len, .digest = digest_of(content)};
 }
 
 void git_effects_add_directory(struct git_effects *effects, const struct site *site, bool created)
@@ -100,44 +80,11 @@ static void effects_add_record(const struct adding *adding, struct view fields)
     struct change *change =
         effects_push(effects, adding->site->root, path_join(adding->site->name, name), string_copy(RECORDS));
     (void)map_slot(&effects->known, view_of(change->place.name));
-    change->before = effects_node_of(before);
+    change->before = blob_node_of(before);
     change->after =
-        after.len || before.len ? effects_node_of(after) : (struct node){NODE_FILE, 0644, .digest = digest_of(after)};
+        after.len || before.len ? blob_node_of(after) : (struct node){NODE_FILE, 0644, .digest = digest_of(after)};
     buf_append(&change->content, after);
     buf_append(&effects->items[effects->changes.count - 1].before, before);
-}
-
-static void effects_read_blob(struct blob *blob, struct view *fields)
-{
-    struct view parts[4] = {0};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        (void)field_next(fields, &parts[i]);
-    AUTO_FREE char *digest = view_copy(parts[2]);
-    if (view_is(parts[0], "160000")) {
-        blob->text = string_format("Subproject commit %s\n", digest);
-        blob->node = effects_node_of(view_of(blob->text));
-    } else if (parts[0].len) {
-        blob->node.kind = view_is(parts[0], "120000") ? NODE_LINK : NODE_FILE;
-        blob->node.mode = blob->node.kind == NODE_LINK ? 0777 : view_is(parts[0], "100755") ? 0755 : 0644;
-        (void)(view_to_number(parts[1], &blob->node.size) && view_to_number(parts[3], &blob->offset) &&
-               digest_parse(&blob->node.digest, digest));
-    }
-}
-
-static void effects_load(struct buf *out, const struct adding *adding, const struct blob *blob, size_t cap)
-{
-    if (blob->node.size > cap || !blob->node.digest.hex[0])
-        return;
-    size_t size = (size_t)blob->node.size;
-    if (blob->text)
-        buf_append_string(out, blob->text);
-    else if (blob->file)
-        (void)!file_read(out, blob->file, size, NULL);
-    else if (pread(adding->blobs, buf_reserve(out, size), size, (off_t)blob->offset) == (ssize_t)size)
-        buf_commit(out, size);
-    struct digest digest = digest_of(buf_view(out));
-    if (!digest_equal(&digest, &blob->node.digest))
-        buf_free(out);
 }
 
 char *git_effects_name_large(const char *id)
@@ -164,7 +111,7 @@ static void effects_follow_pointer(struct blob *large, const struct adding *addi
 {
     AUTO_BUF struct buf text = {0};
     if (blob->node.kind == NODE_FILE)
-        effects_load(&text, adding, blob, MAX_POINTER);
+        blob_load(&text, blob, adding->blobs, MAX_POINTER);
     struct view rest = view_from(buf_view(&text), strlen(POINTER "oid sha256:"));
     AUTO_FREE char *id = view_copy(view_slice(rest, 0, DIGEST_HEX));
     struct view size = view_trim(view_from(rest, DIGEST_HEX));
@@ -197,11 +144,11 @@ static void effects_add_version(struct adding *adding, struct view fields)
     AUTO_FREE char *where = field_take(&fields);
     AUTO_FREE char *from_real = field_take(&fields);
     AUTO_FREE char *name = path_join(adding->site->work_tree, path);
-    CLEANUP(blob_free) struct blob before = {0};
-    CLEANUP(blob_free) struct blob after = {0};
-    CLEANUP(blob_free) struct blob large = {0};
-    effects_read_blob(&before, &fields);
-    effects_read_blob(&after, &fields);
+    AUTO_BLOB struct blob before = {0};
+    AUTO_BLOB struct blob after = {0};
+    AUTO_BLOB struct blob large = {0};
+    blob_read(&before, &fields);
+    blob_read(&after, &fields);
     effects_follow_pointer(&large, adding, &after);
     AUTO_FREE char *key = string_format("%o %s %s", after.node.mode, after.node.digest.hex, name);
     (void)map_slot(&effects->known, view_of(key));
@@ -231,8 +178,8 @@ static void effects_add_version(struct adding *adding, struct view fields)
     if (!(adding->compares && effect->shown && effects->loaded < MAX_LOADED) && !guarded &&
         after.node.kind != NODE_LINK)
         return;
-    effects_load(&change->content, adding, brought, MAX_LOADED_FILE);
-    effects_load(&effect->before, adding, &before, MAX_LOADED_FILE);
+    blob_load(&change->content, brought, adding->blobs, MAX_LOADED_FILE);
+    blob_load(&effect->before, &before, adding->blobs, MAX_LOADED_FILE);
     effects->loaded += change->content.len + effect->before.len;
 }
 

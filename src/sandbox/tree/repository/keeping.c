@@ -74,9 +74,7 @@ static bool keeping_is_worth_pinning(int real, const struct copy_entry *entry)
     return S_ISDIR(pack.st_mode) || (size_t)pack.st_size <= MAX_PINNED;
 }
 
-/* The person may drop the commit that the draft builds on, and prune it. Such a commit is recent, so it is loose or in
- * a small pack. A second name keeps those files, and nothing ever writes through it. */
-static void keeping_pin(const char *store, const struct site *site, const struct layout *layout)
+void keeping_pin(const char *store, const struct site *site, const struct layout *layout)
 {
     AUTO_FREE char *directory = site_path(site, layout);
     AUTO_FD int real = site_open(site, layout);

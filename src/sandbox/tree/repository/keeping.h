@@ -17,6 +17,9 @@ MUST_USE bool keeping_copy(struct generation *copy, const char *folder, const st
 /* The absolute path of `name` in the draft's git folder. The caller frees it. */
 NEVER_NULL char *keeping_path(const struct tree *tree, const char *name);
 
+/* The person may drop the commit that the draft builds on, and prune it. Such a commit is recent, so it is loose or in
+ * a small pack. A second name in `store` keeps those files, and nothing ever writes through it. */
+void keeping_pin(const char *store, const struct site *site, const struct layout *layout);
 /* Moves a generation into the draft. It is the current one once `revision` has been committed. */
 MUST_USE bool keeping_add(struct generation *generation, struct revision *revision, const struct tree *tree,
                           struct error *err);

@@ -2,11 +2,11 @@
  * copy of it. */
 #include "core/os/file.h"
 #include "sandbox/tree/repository/copy.h"
+#include "sandbox/tree/repository/keeping.h"
 #include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/repository/showing.h"
 #include "sandbox/tree/workspace/roots.h"
 
-#define COPIES "git"
 #define SITES "git-sites"
 #define MAX_SITES_FILE MIB(32)
 
@@ -16,9 +16,11 @@ bool repository_preserve(const struct repository_view *view, char *const *layers
     for (size_t i = 0; view && i < view->sites.count; i++) {
         const struct site *site = &view->sites.items[i];
         AUTO_FREE char *shown = showing_path(view, site);
-        AUTO_FREE char *copy = string_format("%s/" COPIES "/%s", layers[site->root], site->relative);
-        if (!copy_again(copy, COPY_SHOWN, shown, COPY_SHOWN, site, err))
+        AUTO_FREE char *copy = string_format("%s/" SHOWING_PRESERVED "/%s", layers[site->root], site->relative);
+        if (!copy_again(copy, COPY_SHOWN, shown, COPY_SHOWN, site, err) ||
+            !copy_again(copy, COPY_OF_STORE, shown, COPY_OF_STORE, site, err))
             return false;
+        keeping_pin(copy, site, view->layout);
         site_write(&fields, site);
     }
     AUTO_FREE char *path = path_join(layers[0], SITES);
@@ -40,7 +42,7 @@ bool repository_restore(struct repository_view **restored, const struct layout *
             return error_set(err, ERROR_FAILED, "the git directories that it saw are not this workspace's");
         sites_add(&view->sites, &site);
         if (!view->layers[site.root])
-            view->layers[site.root] = path_join(layers[site.root], COPIES);
+            view->layers[site.root] = path_join(layers[site.root], SHOWING_PRESERVED);
     }
     return true;
 }

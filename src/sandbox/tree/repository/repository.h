@@ -5,6 +5,7 @@
 
 #include "core/proto/change.h"
 
+struct committed_search;
 struct entry;
 struct layout;
 struct plan;
@@ -32,7 +33,8 @@ void repository_release(struct repository_view *view);
 void repository_plan(const struct repository_view *view, struct plan *plan);
 /* The folder to put topmost among the lower layers of an overlay on that root, or NULL. */
 const char *repository_layer(const struct repository_view *view, size_t root);
-/* Copies the view into a job's `layers`, of which there is one or NULL for each root. */
+/* Copies the view into a job's `layers`, of which there is one or NULL for each root. The copy holds on to the objects
+ * that the job may build on, since the draft and the person can let go of them while it runs. */
 MUST_USE bool repository_preserve(const struct repository_view *view, char *const *layers, struct error *err);
 /* That copy, as a view that serves only a harvest. Release it even after a failure. */
 MUST_USE bool repository_restore(struct repository_view **restored, const struct layout *layout, char *const *layers,
@@ -51,7 +53,7 @@ struct repository_facts {
 MUST_USE bool repository_catch_up(struct tree *tree, struct error *err);
 /* As of the last catch-up. */
 struct repository_facts repository_facts_of(const struct tree *tree);
-/* ERROR_CHECK if the draft's git changes wait for a merge, a rebase or the like of the person's. */
+/* ERROR_CHECK if the draft's git changes wait for a merge, a rebase or the like, on either side. */
 MUST_USE bool repository_check_not_waiting(const struct tree *tree, struct error *err);
 /* Under the draft's lock: appends the name of each file that its commits or its index change. */
 void repository_list_changed(struct strings *names, struct tree *tree);
@@ -84,6 +86,8 @@ bool repository_claims(struct repository_work *work, size_t root, const char *re
 /* Reads what the command did to git, once its files have been harvested. Frees `*work` and leaves NULL if that is
  * nothing. The model and the person are told through `task` what will not land. */
 MUST_USE bool repository_harvest(struct repository_work **work, struct task *task, struct error *err);
+/* Then: looks at the files that differ between its HEAD before and after. */
+void repository_search_committed(struct repository_work *work, const struct committed_search *search);
 /* For a landing of the draft, under its lock. `*work` is NULL if no git change can land, and `remarks` says why. With
  * `partial` none does. */
 MUST_USE bool repository_begin_landing(struct repository_work **work, struct tree *tree, bool partial,

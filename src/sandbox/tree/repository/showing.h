@@ -4,6 +4,9 @@
 
 #include "sandbox/tree/repository/generation.h"
 
+/* The folder in a job's layer that has its copy of the view. */
+#define SHOWING_PRESERVED "git"
+
 /* It is shared, and its folder goes with the last user. */
 struct repository_view {
     int users;

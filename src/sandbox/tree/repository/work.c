@@ -3,11 +3,13 @@
 #include "sandbox/plan/plan.h"
 #include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/draft/drafting.h"
+#include "sandbox/tree/repository/committed.h"
 #include "sandbox/tree/repository/copy.h"
 #include "sandbox/tree/repository/delivery.h"
 #include "sandbox/tree/repository/following.h"
 #include "sandbox/tree/repository/gathering.h"
 #include "sandbox/tree/repository/keeping.h"
+#include "sandbox/tree/repository/missing.h"
 #include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/repository/showing.h"
 #include "sandbox/tree/state.h"
@@ -25,7 +27,7 @@ struct repository_work {
     /* Of a step. */
     struct repository_view *view;
     int uppers[WORKSPACE_MAX_ROOTS];
-    char *scratch;
+    char *layers[WORKSPACE_MAX_ROOTS];
     struct sites sites;   /* those of the view, and then the new ones */
     struct sites removed; /* nested ones that the step took away */
     /* For each site that it changed, the trusted copies from before and after it, as a base and a draft. */
@@ -33,6 +35,7 @@ struct repository_work {
     char *folder; /* NULL for a landing of the draft, and until a step needs one */
 
     struct generation generation; /* the draft's, with the step in it */
+    struct generation behind;     /* the entries that were held before the step */
     uint64_t joined_to;           /* the keeping_identity of that time; UINT64_MAX after a failure */
     struct git_effects effects;
     struct buf text;
@@ -48,17 +51,19 @@ void repository_end(struct repository_work *work)
         return;
     delivery_free(&work->delivery);
     (void)(work->folder && tree_remove(AT_FDCWD, work->folder, NULL));
-    for (size_t i = 0; i < COUNT_OF(work->uppers); i++)
+    for (size_t i = 0; i < COUNT_OF(work->uppers); i++) {
         fd_close(&work->uppers[i]);
+        free(work->layers[i]);
+    }
     repository_release(work->view);
     sites_free(&work->sites);
     sites_free(&work->removed);
     generation_free(&work->own);
     generation_free(&work->generation);
+    generation_free(&work->behind);
     git_effects_free(&work->effects);
     buf_free(&work->text);
     strings_free(&work->notes);
-    free(work->scratch);
     free(work->folder);
     free(work);
 }
@@ -75,8 +80,8 @@ struct repository_work *repository_begin_step(struct tree *tree, struct reposito
     if (!tree->draft)
         return NULL;
     struct repository_work *work = work_new(tree);
-    work->scratch = string_copy(layers[0]);
     for (size_t i = 0; i < tree->layout->root_count; i++) {
+        work->layers[i] = string_copy(layers[i]);
         AUTO_FREE char *upper = layers[i] ? path_join(layers[i], PLAN_LAYER_UPPER) : NULL;
         work->uppers[i] = upper ? open(upper, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     }
@@ -117,7 +122,7 @@ static bool work_make_folder(struct repository_work *work, struct error *err)
     if (work->folder)
         return true;
     /* Not in the command's layer, which may be removed while the proposal waits. */
-    AUTO_FREE char *folder = string_format("%s-git", work->scratch);
+    AUTO_FREE char *folder = string_format("%s-git", work->layers[0]);
     AUTO_FREE char *own = path_join(folder, "own");
     work->folder = string_copy(folder);
     return generation_begin(&work->own, own, "", err);
@@ -152,9 +157,11 @@ static bool work_gather(struct repository_work *work, const struct site *site, s
                          site->name);
     if (!known && !copy_empty(start, end, site, tree->layout, err))
         return false;
-    if (!known || access(incoming, F_OK) == 0 || !carrier_finds_same(tree->workspace, site, job, start, end))
-        generation_add(&work->own, site)->fresh = !known;
-    return true;
+    if (known && access(incoming, F_OK) != 0 && carrier_finds_same(tree->workspace, site, job, start, end))
+        return true;
+    generation_add(&work->own, site)->fresh = !known;
+    AUTO_FREE char *preserved = string_format("%s/" SHOWING_PRESERVED "/%s", work->layers[site->root], site->relative);
+    return access(preserved, F_OK) != 0 || copy_again(incoming, COPY_OF_STORE, preserved, COPY_OF_STORE, site, err);
 }
 
 static bool work_join_site(struct repository_work *work, const struct generation_entry *own, struct error *err)
@@ -178,6 +185,7 @@ static bool work_join(struct repository_work *work, struct strings *stayed, stru
     struct tree *tree = work->tree;
     struct generation *generation = &work->generation;
     AUTO_FREE char *folder = path_join(work->folder, "joined");
+    AUTO_FREE char *behind = path_join(work->folder, "behind");
     generation_free(generation);
     if (!drafting_lock(tree, false, err))
         return false;
@@ -185,6 +193,7 @@ static bool work_join(struct repository_work *work, struct strings *stayed, stru
     work->joined_to = UINT64_MAX;
     bool copied = keeping_copy(generation, folder, tree, err);
     drafting_unlock(tree);
+    copied = copied && missing_note(&work->behind, behind, generation, err);
     for (size_t i = 0; copied && stayed && i < generation->count; i++)
         strings_extend(stayed, &generation->entries[i].stays);
     for (size_t i = 0; copied && i < work->removed.count; i++)
@@ -230,7 +239,10 @@ static void work_tell_notes(struct repository_work *work, struct task *task)
 {
     const char *held = work_find_held(&work->generation);
     if (held)
-        strings_take(&work->notes, string_format("The draft's git changes cannot land yet: %s.", held));
+        strings_take(&work->notes,
+                     string_format("The draft's git changes cannot land yet: %s. Until then what was committed outside "
+                                   "looks uncommitted here. It comes back if git restores those files.",
+                                   held));
     for (size_t i = 0; i < size_min(work->notes.count, MAX_NAMED); i++) {
         report_words(task, "Git: ", work->notes.items[i], " ");
         report_notice(task, "warning", "Git: %s", work->notes.items[i]);
@@ -276,6 +288,19 @@ bool repository_harvest(struct repository_work **own, struct task *task, struct 
     repository_end(work);
     *own = NULL;
     return true;
+}
+
+void repository_search_committed(struct repository_work *work, const struct committed_search *search)
+{
+    for (size_t i = 0; work && i < work->own.count; i++) {
+        const struct site *site = &work->own.entries[i].site;
+        AUTO_FREE char *job = generation_path(&work->own, site, "job");
+        AUTO_FREE char *start = generation_path(&work->own, site, GENERATION_BASE);
+        AUTO_FREE char *end = generation_path(&work->own, site, GENERATION_DRAFT);
+        AUTO_FREE char *incoming = generation_path(&work->own, site, GENERATION_INCOMING);
+        committed_compare(work->tree->workspace,
+                          (struct carrier_question){NULL, site, job, start, end, .incoming = incoming}, search);
+    }
 }
 
 bool repository_begin_landing(struct repository_work **own, struct tree *tree, bool partial, struct strings *remarks,
@@ -458,6 +483,7 @@ void repository_folded(struct repository_work *work)
 {
     if (!work || !work->folder)
         return;
+    missing_restore(work->tree, &work->behind, &work->generation);
     if (work->landed)
         keeping_tidy(work->tree);
     keeping_refresh_indexes(work->tree);

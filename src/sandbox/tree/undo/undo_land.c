@@ -1,5 +1,7 @@
 #include "sandbox/tree/undo/undo_land.h"
 
+#include "sandbox/tree/draft/databases.h"
+#include "sandbox/tree/draft/drafting.h"
 #include "sandbox/tree/undo/undo_parts.h"
 #include "sandbox/tree/undo/undo_prune.h"
 #include "sandbox/tree/workspace/attributes.h"
@@ -98,6 +100,32 @@ static uint64_t record_keep_bases(struct undo_sizes *copied, const struct undo_s
     return room;
 }
 
+/* A log that lands changes its database too, when SQLite next opens that. So the database gets an entry whose `after`
+ * is unknown, with no digest and no size. */
+static void record_add_database(struct undo_record *record, struct undo_sizes *copied, uint64_t *room,
+                                struct tree *tree, const struct undo_store *store, struct undo_entry log)
+{
+    AUTO_FREE char *name = view_copy(databases_stem(log.name));
+    const struct place place = drafting_place(name, false);
+    struct undo_entry entry = {.rank = log.rank == RANK_OWN ? RANK_OWN : RANK_IGNORED, .part = log.part};
+    AUTO_BUF struct buf content = {0};
+    if (!log.after.size || !databases_look(&(struct stat){0}, tree->layout->roots[0].fd, name) ||
+        !workspace_may_read(tree->workspace, &tree->rules, name, false) ||
+        !workspace_examine(tree->workspace, &entry.before, &place, &(struct error){0}))
+        return;
+    for (size_t i = 0; i < record->count; i++)
+        if (string_equal(record->entries[i].name, name))
+            return;
+    entry.name = string_copy(name);
+    entry.after = (struct node){.kind = NODE_FILE, .mode = entry.before.mode};
+    entry.unkept = entry.before.size > *room || !drafting_read_real(&content, tree, name, &entry.before);
+    if (!entry.unkept)
+        undo_store_put(store, &entry.before.digest, buf_view(&content));
+    *room -= content.len;
+    copied->of[entry.rank] += content.len;
+    *ARRAY_PUSH(record->entries, record->count) = entry;
+}
+
 bool undo_land_has_record(const struct undo_landing *landing)
 {
     for (size_t i = 0; i < landing->changes->count; i++)
@@ -120,6 +148,9 @@ bool undo_land(struct tree *tree, const struct undo_store *store, const struct u
     uint64_t room = record_keep_bases(&copied, store, landing);
     if (landing->of_draft)
         undo_parts_add(&record, &copied, &room, tree, store, landing->changes);
+    for (size_t i = record.count; !landing->restoration && i-- > 0;)
+        if (view_ends(view_of(record.entries[i].name), "-wal"))
+            record_add_database(&record, &copied, &room, tree, store, record.entries[i]);
     if (!undo_store_begin(store, &record, copied, err))
         return error_prefix(err, "nothing was changed, because it could not be recorded for undo");
     if (!workspace_land(tree->workspace, landing->changes, &setup, err)) {

@@ -192,7 +192,7 @@ static enum fate plan_take_back_content(const struct planner *planner, struct tr
         return trace->part == GIT_PART_REF ? FATE_REFS_MOVED : FATE_GIT_MOVED;
     if (wanted->kind == NODE_ABSENT)
         return FATE_DELETED;
-    if (entry->after.kind == NODE_FILE && !entry->after.digest.hex[0])
+    if (entry->after.kind == NODE_FILE && entry->after.size && !entry->after.digest.hex[0])
         return FATE_UNCHECKED;
     if (plan_merge(planner, trace, entry))
         return FATE_MERGED;

@@ -94,10 +94,9 @@ static bool carry_must_wait(struct carry *carry)
     if (side_shares_operation(&carry->draft, &carry->real))
         return false;
     if (theirs && real_went_on && (refs_moved || (ours && draft_went_on)))
-        carry_say(carry, CARRY_HELD, "a %s" CARRY_BUSY, theirs);
+        carry_say(carry, CARRY_HELD, "a %s is under way outside, and" CARRY_BUSY, theirs);
     else if (ours && draft_went_on && (head_moved || real_went_on))
-        carry_say(carry, CARRY_HELD, "HEAD has moved outside, so the draft's %s must be finished or aborted first",
-                  ours);
+        carry_say(carry, CARRY_HELD, "HEAD has moved outside, so the draft's %s" CARRY_BUSY, ours);
     else
         return false;
     return true;
@@ -145,6 +144,8 @@ static bool carry_answer(char *const *fields, struct error *err)
         job = carry_compare;
     else if (string_equal(purpose, CARRY_REFRESH))
         job = carry_refresh;
+    else if (string_equal(purpose, CARRY_BETWEEN))
+        job = carry_list_between;
     return folder_create(made, err) && folder_create(empty, err) && job(&carry) &&
            fd_write_all(STDOUT_FILENO, buf_view(&carry.answer), "the answer", err);
 }

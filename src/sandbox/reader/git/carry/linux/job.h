@@ -42,5 +42,7 @@ MUST_USE bool carry_list_added(struct carry *carry);
 /* After it, `result` reads only the real objects and those whose hashes were checked. */
 MUST_USE bool carry_import(struct carry *carry, struct buf *tips);
 MUST_USE bool carry_describe(struct carry *carry);
+/* A whole job: see CARRY_BETWEEN. */
+MUST_USE bool carry_list_between(struct carry *carry);
 /* `tips` is what carry_import gave. */
 MUST_USE bool carry_list_versions(struct carry *carry, struct view tips, struct buf *text);

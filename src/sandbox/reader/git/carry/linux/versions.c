@@ -114,17 +114,11 @@ static char *versions_join_side(struct view mode, struct view id)
     return view_is(mode, "000000") ? string_copy("") : string_format("%.*s %.*s", VIEW_ARGS(mode), VIEW_ARGS(id));
 }
 
-static bool versions_add_committed(struct versions *versions, struct view tips)
+static bool versions_add_pairs(struct versions *versions, struct view pairs)
 {
     struct carry *carry = versions->carry;
-    AUTO_BUF struct buf pairs = {0};
     AUTO_BUF struct buf listing = {0};
-    if (!versions_list_pairs(&pairs, carry, tips))
-        return false;
-    if (!pairs.len)
-        return true;
-    if ((!carry->real.tree.count && !side_read_tree(&carry->real)) ||
-        !plumbing_run(&listing, &carry->result.git, buf_view(&pairs),
+    if (!plumbing_run(&listing, &carry->result.git, pairs,
                       "diff-tree --stdin -r -z --raw --root --no-renames --no-abbrev --ignore-submodules=none"))
         return false;
     struct view rest = buf_view(&listing);
@@ -144,6 +138,15 @@ static bool versions_add_committed(struct versions *versions, struct view tips)
             versions_add(versions, path, commit, view_of(before), view_of(after));
     }
     return true;
+}
+
+static bool versions_add_committed(struct versions *versions, struct view tips)
+{
+    struct carry *carry = versions->carry;
+    AUTO_BUF struct buf pairs = {0};
+    return versions_list_pairs(&pairs, carry, tips) &&
+           (!pairs.len || ((carry->real.tree.count || side_read_tree(&carry->real)) &&
+                           versions_add_pairs(versions, buf_view(&pairs))));
 }
 
 static void versions_keep_newest(struct versions *versions, struct buf *text)
@@ -247,6 +250,17 @@ static void versions_answer(struct versions *versions, const struct version *ver
     field_add_tagged(&versions->carry->answer, CARRY_VERSION, buf_view(&fields));
 }
 
+static bool versions_answer_all(struct versions *versions)
+{
+    if (versions->count > MAX_VERSIONS)
+        return error_set(versions->carry->err, ERROR_LIMIT, "the new commits change over %d paths", MAX_VERSIONS);
+    if (versions->count && !versions_read_blobs(versions))
+        return false;
+    for (size_t i = 0; i < versions->count; i++)
+        versions_answer(versions, &versions->items[i]);
+    return true;
+}
+
 bool carry_list_versions(struct carry *carry, struct view tips, struct buf *text)
 {
     CLEANUP(versions_free) struct versions versions = {.carry = carry};
@@ -255,11 +269,15 @@ bool carry_list_versions(struct carry *carry, struct view tips, struct buf *text
         return false;
     if (versions.count > MAX_EVERY_VERSION)
         versions_keep_newest(&versions, text);
-    if (versions.count > MAX_VERSIONS)
-        return error_set(carry->err, ERROR_LIMIT, "the new commits change over %d paths", MAX_VERSIONS);
-    if (versions.count && !versions_read_blobs(&versions))
+    return versions_answer_all(&versions);
+}
+
+bool carry_list_between(struct carry *carry)
+{
+    CLEANUP(versions_free) struct versions versions = {.carry = carry};
+    if (!side_read(&carry->base) || !side_read(&carry->draft))
         return false;
-    for (size_t i = 0; i < versions.count; i++)
-        versions_answer(&versions, &versions.items[i]);
-    return true;
+    AUTO_FREE char *pair = string_format("%s %s\n", carry->draft.commit, carry->base.commit);
+    return !*carry->draft.commit || !*carry->base.commit ||
+           (versions_add_pairs(&versions, view_of(pair)) && versions_answer_all(&versions));
 }

@@ -1,0 +1,43 @@
+#include "sandbox/tree/repository/committed.h"
+
+#include "core/os/file.h"
+#include "core/proto/fields.h"
+#include "sandbox/tree/draft/drafting.h"
+#include "sandbox/tree/repository/blob.h"
+#include "sandbox/tree/workspace/roots.h"
+
+#include <fcntl.h>
+
+static void committed_take(struct view fields, const struct site *site, int blobs,
+                           const struct committed_search *search)
+{
+    AUTO_FREE char *path = field_take(&fields);
+    AUTO_FREE char *name = path_join(site->work_tree, path);
+    AUTO_BLOB struct blob before = {0};
+    AUTO_BUF struct buf text = {0};
+    struct view unused;
+    if (!map_has(search->names, view_of(name)) || !field_next(&fields, &unused) || !field_next(&fields, &unused))
+        return;
+    blob_read(&before, &fields);
+    if (before.text)
+        return;
+    blob_load(&text, &before, blobs, DRAFT_MAX_MERGED);
+    search->found(search->context, name, &before.node, buf_view(&text));
+}
+
+void committed_compare(struct workspace *workspace, struct carrier_question question,
+                       const struct committed_search *search)
+{
+    AUTO_CARRIER_ANSWER struct carrier_answer answer = {0};
+    AUTO_FREE char *path = path_join(question.folder, CARRY_BLOBS);
+    question.purpose = CARRY_BETWEEN;
+    question.real = question.base;
+    AUTO_FD int blobs =
+        carrier_ask(&answer, workspace, &question, &(struct error){0}) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    struct view rest = buf_view(&answer.fields);
+    struct view value;
+    for (char tag; blobs >= 0 && field_next_tagged(&rest, &tag, &value);)
+        if (tag == CARRY_VERSION)
+            committed_take(value, question.site, blobs, search);
+    (void)!tree_remove(AT_FDCWD, question.folder, NULL);
+}

@@ -1,0 +1,62 @@
+#include "sandbox/tree/repository/missing.h"
+
+#include "sandbox/tree/draft/drafting.h"
+#include "sandbox/tree/repository/committed.h"
+#include "sandbox/tree/repository/copy.h"
+#include "sandbox/tree/state.h"
+
+struct restoring {
+    struct tree *tree;
+    struct revision *revision;
+};
+
+bool missing_note(struct generation *behind, const char *folder, const struct generation *generation, struct error *err)
+{
+    generation_free(behind);
+    for (size_t i = 0; i < generation->count; i++)
+        if (*generation->entries[i].held &&
+            !((behind->count || generation_begin(behind, folder, generation->store, err)) &&
+              generation_adopt(behind, generation, &generation->entries[i], err)))
+            return false;
+    return true;
+}
+
+static void missing_rebase(void *context, const char *name, const struct node *before, struct view text)
+{
+    const struct restoring *restoring = context;
+    struct tree *tree = restoring->tree;
+    struct held held = *manifest_held(&tree->draft->manifest, name);
+    bool added = before->kind == NODE_ABSENT;
+    if (held.kind != HELD_SOURCE || held.unbased || held.base.kind == NODE_FOLDER || held.now.kind == NODE_FOLDER ||
+        (added ? held.now.kind != NODE_ABSENT : !before->digest.hex[0]) ||
+        !workspace_may_read(tree->workspace, &tree->rules, name, false))
+        return;
+    held.base = *before;
+    held.since_ns = 0;
+    /* Git knows only whether a file is a program. */
+    if (held.now.kind == before->kind && !((held.now.mode ^ before->mode) & S_IXUSR))
+        held.base.mode = held.now.mode;
+    if (!added && text.len == before->size)
+        (void)drafting_keep_text(tree, text);
+    revision_add(restoring->revision, name, &held, held.now.kind == NODE_ABSENT ? LAYER_WHITEOUT : LAYER_KEEP);
+}
+
+void missing_restore(struct tree *tree, const struct generation *behind, const struct generation *now)
+{
+    AUTO_REVISION struct revision revision = revision_new("catch_up");
+    const struct committed_search search = {&tree->draft->manifest.paths, missing_rebase,
+                                            &(struct restoring){tree, &revision}};
+    for (size_t i = 0; i < behind->count; i++) {
+        const struct site *site = &behind->entries[i].site;
+        const struct generation_entry *entry = generation_find(now, site);
+        AUTO_FREE char *base = generation_path(behind, site, GENERATION_BASE);
+        AUTO_FREE char *real = generation_path(behind, site, "real");
+        AUTO_FREE char *job = generation_path(behind, site, "job");
+        AUTO_FREE char *store = generation_store_path(behind, site);
+        uint64_t stamp;
+        if (!(entry && *entry->held) && copy_real(&stamp, real, COPY_TRUSTED, site, tree->layout, &(struct error){0}))
+            committed_compare(tree->workspace, (struct carrier_question){NULL, site, job, base, real, .store = store},
+                              &search);
+    }
+    (void)!(revision.count && drafting_commit(tree, &revision, true, &(struct error){0}));
+}
