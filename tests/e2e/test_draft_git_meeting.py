@@ -1,4 +1,6 @@
 """Git work that outlasts what it began on: a job's, and a merge or rebase under which the person commits."""
+import shutil
+
 import pytest
 
 from support import stall, wait_until
@@ -6,7 +8,7 @@ from support.drafts import held, land, listed
 from test_draft_git import CONFLICT, LINES, assert_sound, outside, project, step, subjects  # noqa: F401
 from test_job_mirror import STOP, play, serve, shell
 from test_job_recovery import begin, kill
-from test_jobs import after
+from test_jobs import after, output, start
 
 pytestmark = pytest.mark.sandbox
 
@@ -67,6 +69,92 @@ def test_one_that_does_not_merge_stays_beside_the_persons(world, model):
     land(world)
     assert subjects(world) == ["Mine"] and subjects(world, "main-draft") == ["Job"]
     assert world.git("status", "--short") == "?? a.job-1\n" and "job\n" in world.read("a.job-1")
+
+
+def test_a_merged_version_is_not_said_to_lie_beside_the_file_also_if_that_name_was_taken(world, model):
+    world.commit({"a.job-1": "older\n"})
+    finish(world, model, "stop", "true", "sed -i 2s/.*/job/ a; git commit -qam Job",
+           lambda: outside(world, "sed -i 15s/.*/mine/ a; git commit -qam Mine"))
+    assert "the two were merged: a" in model.tool_results[-1] and "beside" not in model.tool_results[-1]
+    assert held(world) == ["a"]
+
+
+def wipe(world, model, commit, script, mode="draft"):
+    """Has a job run its script once its files have followed a commit of the person's, or one of the agent's."""
+    def signal():
+        outside(world, "touch go")
+
+    outside(world, "echo go >> .git/info/exclude")
+    committing = after(lambda: outside(world, commit), shell("true")) if isinstance(commit, str) else commit
+    play(world, model, mode, start(f"until ls | grep -qx go; do sleep 0.05; done; {script}; echo up; sleep 600"),
+         committing, after(signal, output(wait_s=30)), STOP)
+
+
+@pytest.mark.parametrize("change", ["sed -i 15s/.*/mine/ a", "git rm -q d/e/f", "echo mine > c; git add c",
+                                    "chmod +x a", "git mv a c", "ln -sf b link", "truncate -s 5M a"])
+@pytest.mark.parametrize("mode", ["draft", "auto"])
+def test_a_jobs_reset_does_not_revert_what_the_person_committed_meanwhile(world, model, change, mode):
+    outside(world, "mkdir -p d/e; echo f > d/e/f; ln -s a link; git add -A; git commit -qm Start")
+    wipe(world, model, f"{change}; git commit -qam Mine", "git reset -q --hard; git clean -qf; echo j > j", mode)
+    assert "so that was restored" in model.tool_results[-1]
+    if mode == "draft":
+        assert held(world) == ["j"]
+        land(world)
+    assert world.git("status", "--short") == "?? j\n" and world.path("d").exists() != ("rm" in change)
+
+
+def test_a_jobs_reset_does_not_revert_the_agents_commit_and_its_own_edit_stays(world, model):
+    wipe(world, model, shell("sed -i 15s/.*/agent/ a; git commit -qam Agent"),
+         "git checkout -q .; sed -i 2s/.*/job/ a")
+    land(world)
+    assert subjects(world) == ["Agent"] and world.git("diff", "-U0").splitlines()[-2:] == ["-1", "+job"]
+    assert "agent\n" in world.read("a")
+
+
+def test_a_job_that_only_builds_on_a_commit_is_left_alone_and_can_discard_an_uncommitted_edit(world, model):
+    wipe(world, model, "sed -i 15s/.*/mine/ a; git commit -qam Mine; echo edit >> b",
+         "git checkout -q b; echo job >> a")
+    assert "restored" not in model.tool_results[-1]
+    land(world)
+    assert world.git("diff", "--numstat") == "1\t0\ta\n"
+
+
+@pytest.mark.parametrize("form", [
+    "echo 'a text eol=crlf' > .gitattributes",
+    pytest.param("git lfs install; git lfs track a",
+                 marks=pytest.mark.skipif(not shutil.which("git-lfs"), reason="no LFS"))])
+@pytest.mark.parametrize("wiper", ["job", "rebase"])
+def test_a_commit_is_restored_where_git_stores_a_file_in_another_form(world, model, form, wiper):
+    outside(world, f"{form}; git add -A; git add --renormalize .; git commit -qm Form")
+    outside(world, "rm a .gitattributes; git checkout -q .")
+    mine = "sed -i 15s/^/mine/ a; git commit -qam Mine"
+    if wiper == "job":
+        wipe(world, model, mine, "git reset -q --hard")
+    else:
+        outside(world, "git switch -qc side; echo side > b; git commit -qam Side; git switch -q main; "
+                       "echo main > b; git commit -qam Main")
+        step(world, "! git rebase side")
+        outside(world, mine)
+        step(world, "git rebase --abort")
+    assert step(world, "grep -c mine a").stdout == "1\n"
+    assert held(world) == []
+
+
+def test_dropping_the_git_changes_of_a_rebase_brings_the_persons_commit_back(world):
+    outside(world, CONFLICT)
+    step(world, "! git rebase side")
+    outside(world, "echo mine >> b; git commit -qam Mine")
+    step(world, "git checkout -q b")
+    world.holdfast("drafts", "drop", "--yes", "--only", ".git", status=0)
+    assert step(world, "tail -1 b").stdout == "mine\n" and held(world) == ["a"]
+
+
+def test_a_drafts_step_can_be_undone_after_its_folder_is_renamed(world):
+    step(world, "echo one > c")
+    step(world, "echo two > d")
+    world.workspace = world.workspace.rename(world.root / "renamed")
+    world.holdfast("undo", status=0)
+    assert held(world) == ["c"]
 
 
 def test_a_job_follows_its_folder_when_that_is_renamed_after_the_kill(world, model):

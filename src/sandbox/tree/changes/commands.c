@@ -85,7 +85,8 @@ static bool commands_gather_git(struct proposal *proposal, struct error *err)
     return true;
 }
 
-static bool commands_gather(struct proposal *proposal, const struct overlay *overlay, int hangup, struct error *err)
+static bool commands_gather(struct proposal *proposal, const struct overlay *overlay, const struct mirror *mirror,
+                            int hangup, struct error *err)
 {
     struct tree *tree = proposal->tree;
     struct harvested harvested = {0};
@@ -109,7 +110,13 @@ static bool commands_gather(struct proposal *proposal, const struct overlay *ove
         report_notice(proposal->task, "warning", "Left out of the command's changes: %s", harvested.left_out);
     }
     *err = harvested.unlandable;
-    return !err->message[0] && commands_gather_git(proposal, err);
+    if (err->message[0])
+        return false;
+    reuniting_restore(&proposal->changes, mirror, proposal->git, proposal->task);
+    if (!commands_gather_git(proposal, err))
+        return false;
+    reuniting_merge(&proposal->changes, mirror, proposal->git, proposal->task);
+    return true;
 }
 
 static bool commands_prepare(struct proposal *proposal, struct error *err)
@@ -138,12 +145,10 @@ void commands_propose(struct proposal *proposal, int64_t number, int hangup)
     const struct overlay *overlay = scans_overlay(masks_scans(proposal->tree), number);
     struct error err;
     bool sound = (overlay || error_set(&err, ERROR_FAILED, "the workspace process ended while the command ran")) &&
-                 commands_gather(proposal, overlay, hangup, &err) &&
+                 commands_gather(proposal, overlay, mirrors_find(proposal->tree, number), hangup, &err) &&
                  (proposal_is_empty(proposal) || commands_prepare(proposal, &err));
-    if (sound) {
-        reuniting_merge(&proposal->changes, mirrors_find(proposal->tree, number), proposal->git, proposal->task);
+    if (sound)
         commands_mind_saves(proposal, number);
-    }
     if (sound && !proposal_is_empty(proposal))
         proposal_offer(proposal);
     else
@@ -158,7 +163,7 @@ void commands_serve_harvest(void *context, struct task *task, struct message *or
     struct error err;
     proposal->conclude = commands_conclude;
     int64_t number = json_integer(proposal->order, "permit", 0);
-    if (masks_finish_job(tree, number, proposal->mode == MODE_AUTO, task, &err))
+    if (masks_finish_job(tree, number, proposal->mode == MODE_AUTO, &err))
         commands_propose(proposal, number, hangup);
     else
         proposal_end(proposal, &err, NULL);

@@ -72,7 +72,7 @@ void salvage_serve(void *context, struct task *task, struct message *order)
     const char *layer = revived->overlay.layers[0];
     if (sound)
         scans_adopt(masks_scans(tree), number, &revived->overlay);
-    if (sound && mirror_finish(revived->mirror, layer, false, task, &err) &&
+    if (sound && mirror_finish(revived->mirror, layer, false, &err) &&
         scans_renew(masks_scans(tree), number, tree->draft->manifest.serial, &err))
         commands_propose(proposal, number, -1);
     else

@@ -164,6 +164,8 @@ static void draft_orders_tell_of_commits(struct tree *tree, struct task *task, c
 static bool draft_orders_withdraw(struct tree *tree, const cJSON *op, int64_t *count, struct error *err)
 {
     const struct manifest *manifest = &tree->draft->manifest;
+    if (selection_covers(op, ".git"))
+        repository_prepare_drop(tree);
     AUTO_MERGING struct merging merging = merging_new(tree, "drop");
     AUTO_FREE struct draft_path **paths = manifest_list(manifest);
     for (struct draft_path **each = paths; *each; each++) {

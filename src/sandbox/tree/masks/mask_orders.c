@@ -231,14 +231,14 @@ static void masks_scan(void *context, struct task *task, struct message *message
         masks_end(order, &err);
 }
 
-bool masks_finish_job(struct tree *tree, int64_t number, bool lands, struct task *task, struct error *err)
+bool masks_finish_job(struct tree *tree, int64_t number, bool lands, struct error *err)
 {
     struct scan_order *order = masks_find(masks_of(tree), number);
     const struct overlay *overlay = order && order->mirror ? scans_overlay(masks_scans(tree), number) : NULL;
     if (!overlay)
         return true;
     order->lasting = false;
-    return mirror_finish(order->mirror, overlay->layers[0], lands, task, err) &&
+    return mirror_finish(order->mirror, overlay->layers[0], lands, err) &&
            scans_renew(masks_scans(tree), number, tree->draft ? tree->draft->manifest.serial : 0, err);
 }
 

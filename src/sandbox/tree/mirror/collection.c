@@ -1,7 +1,6 @@
 #include "sandbox/tree/mirror/collection.h"
 
 #include "core/os/file.h"
-#include "sandbox/tree/changes/report.h"
 #include "sandbox/tree/draft/databases.h"
 #include "sandbox/tree/draft/output.h"
 #include "sandbox/tree/harvest/harvest.h"
@@ -20,7 +19,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_NAMED = 5, MAX_STEM = 200 };
+enum { MAX_STEM = 200 };
 
 /* A folder of the upper layer whose mode would not have let it be filled. */
 struct narrow_folder {
@@ -34,7 +33,6 @@ struct collection {
     int upper;
     struct narrow_folder *narrow;
     size_t narrow_count;
-    struct strings kept; /* the names that the job's contested versions got */
     struct strings rewound;
 
     struct error *err;
@@ -351,14 +349,15 @@ static char *collection_name_beside(const struct collection *collection, const c
 
 static bool collection_place_set_aside(struct collection *collection)
 {
-    const struct mirror *mirror = collection->mirror;
+    struct mirror *mirror = collection->mirror;
+    strings_free(&mirror->beside);
     for (size_t i = 0; i < mirror->set_aside.count; i++) {
         AUTO_FREE char *number = string_format("%zu", i);
         /* It had gone, or an earlier collection has placed it. */
         if (fstatat(mirror->aside, number, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) != 0 && errno == ENOENT)
             continue;
         AUTO_FREE char *name = collection_name_beside(collection, mirror->set_aside.items[i]);
-        strings_add(&collection->kept, name);
+        strings_add(&mirror->beside, name);
         if (!collection_take(collection, mirror->aside, number, name) ||
             !tree_remove(mirror->aside, number, collection->err))
             return false;
@@ -366,20 +365,7 @@ static bool collection_place_set_aside(struct collection *collection)
     return true;
 }
 
-static void collection_tell(struct task *task, const char *start, const struct strings *names)
-{
-    AUTO_BUF struct buf text = {0};
-    for (size_t i = 0; i < size_min(names->count, MAX_NAMED); i++)
-        buf_format(&text, "%s%.300s", i ? ", " : "", names->items[i]);
-    if (names->count > MAX_NAMED)
-        buf_format(&text, " and %zu more", names->count - MAX_NAMED);
-    if (!names->count)
-        return;
-    report_words(task, start, buf_string(&text), ". ");
-    report_notice(task, "warning", "%s%s.", start, buf_string(&text));
-}
-
-bool collection_make(struct mirror *mirror, const char *layer, struct task *task, struct error *err)
+bool collection_make(struct mirror *mirror, const char *layer, struct error *err)
 {
     AUTO_FREE char *path = path_join(layer, PLAN_LAYER_UPPER);
     AUTO_FD int upper = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -397,11 +383,7 @@ bool collection_make(struct mirror *mirror, const char *layer, struct task *task
         (void)fchmod(folder, (mode_t)collection.narrow[i].mode);
         free(collection.narrow[i].name);
     }
-    if (made)
-        collection_tell(task, "The job and somebody else changed the same file, so the job's version is beside it: ",
-                        &collection.kept);
     free(collection.narrow);
-    strings_free(&collection.kept);
     strings_free(&collection.rewound);
 
     return made;

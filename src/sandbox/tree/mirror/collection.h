@@ -5,5 +5,5 @@
 #include "sandbox/tree/mirror/state.h"
 
 /* The mirror must be up to date. Where somebody else changed a file too, theirs stays, and the job's version gets a
- * name beside it, of which `task` is told. It can be done again, also after its process has died. */
-MUST_USE bool collection_make(struct mirror *mirror, const char *layer, struct task *task, struct error *err);
+ * name beside it. It can be done again, also after its process has died. */
+MUST_USE bool collection_make(struct mirror *mirror, const char *layer, struct error *err);

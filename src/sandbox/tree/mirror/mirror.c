@@ -221,7 +221,7 @@ bool mirror_start(struct mirror *mirror, struct error *err)
     return true;
 }
 
-bool mirror_finish(struct mirror *mirror, const char *layer, bool lands, struct task *task, struct error *err)
+bool mirror_finish(struct mirror *mirror, const char *layer, bool lands, struct error *err)
 {
     mirror->finished = true;
     mirror->lands = lands;
@@ -232,7 +232,7 @@ bool mirror_finish(struct mirror *mirror, const char *layer, bool lands, struct 
     mirror->outside.everything = true;
     if (!mirror->collected)
         mirror_update(mirror);
-    return collection_make(mirror, layer, task, err);
+    return collection_make(mirror, layer, err);
 }
 
 struct mirror *mirrors_find(const struct tree *tree, int64_t action)
@@ -284,6 +284,7 @@ void mirror_leave(struct mirror *mirror)
     free(mirror->shares);
     map_free(&mirror->root.children, records_free);
     strings_free(&mirror->set_aside);
+    strings_free(&mirror->beside);
     strings_free(&mirror->told);
     strings_free(&mirror->pending);
     strings_free(&mirror->deferred);

@@ -1,12 +1,13 @@
 #include "sandbox/tree/mirror/reuniting.h"
 
-#include "sandbox/tree/changes/report.h"
+#include "sandbox/tree/changes/omission.h"
 #include "sandbox/tree/draft/merging.h"
 #include "sandbox/tree/draft/output.h"
 #include "sandbox/tree/mirror/yielding.h"
 #include "sandbox/tree/repository/committed.h"
 #include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/state.h"
+#include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/node.h"
 #include "sandbox/tree/workspace/read.h"
@@ -17,43 +18,148 @@
 
 struct reuniting {
     const struct mirror *mirror;
-    struct map beside; /* the changes that add the job's versions, by the names that those had */
+    struct changes *changes;
+    struct map own; /* the changes that bring the job's versions, by the names that those had */
+    bool *dropped;  /* one for each change */
     struct strings merged;
+    struct strings gone; /* the names beside files that are no longer needed */
 };
 
-static void reuniting_merge_file(void *context, const char *name, const struct node *before, struct view text)
+static void reuniting_free(struct reuniting *reuniting)
 {
-    struct reuniting *reuniting = context;
-    struct tree *tree = reuniting->mirror->setup.tree;
-    struct change *change = map_get(&reuniting->beside, view_of(name));
+    map_free(&reuniting->own, NULL);
+    free(reuniting->dropped);
+    strings_free(&reuniting->merged);
+    strings_free(&reuniting->gone);
+}
+
+#define AUTO_REUNITING CLEANUP(reuniting_free)
+
+/* Makes the change that gives `name` what `own` did to `before`, on top of what the workspace shows there. */
+static bool reuniting_combine(struct change *result, struct tree *tree, const char *name, const struct change *own,
+                              struct node *before, struct buf *text)
+{
     const struct place place = drafting_place(name, false);
     struct reading theirs = {0};
     struct node shown;
     struct error err;
-    AUTO_BUF struct buf base = {0};
-    AUTO_BUF struct buf own = {0};
+    AUTO_BUF struct buf bytes = {0};
     AUTO_BUF struct buf merged = {0};
-    buf_append(&base, text);
-    bool clean =
-        before->kind == NODE_FILE && before->size == text.len && !yielding_is_in_use(reuniting->mirror, name) &&
-        workspace_may_read(tree->workspace, &tree->rules, name, false) &&
-        workspace_examine(&tree->view, &shown, &place, &err) && shown.kind == NODE_FILE &&
-        shown.size <= DRAFT_MAX_MERGED && workspace_read(&tree->view, &theirs, &place, 1, &tree->rules, &err) &&
-        node_same_content(&shown, &theirs.node) && change_load(&own, change, DRAFT_MAX_MERGED, NULL) &&
-        merging_ask(&merged, tree, (const struct buf *const[]){&base, &own, &theirs.bytes}, false);
-    buf_free(&theirs.bytes);
-    if (!clean)
+    bool read = before->kind == NODE_FILE && own->after.kind == NODE_FILE &&
+                workspace_may_read(tree->workspace, &tree->rules, name, false) &&
+                workspace_examine(&tree->view, &shown, &place, &err) && shown.kind == NODE_FILE &&
+                shown.size <= DRAFT_MAX_MERGED && workspace_read(&tree->view, &theirs, &place, 1, &tree->rules, &err) &&
+                node_same_content(&shown, &theirs.node);
+    AUTO_BUF struct buf other = theirs.bytes;
+    if (!read)
+        return false;
+    if (node_same_content(before, &own->after))
+        buf_append(&merged, buf_view(&other));
+    else if (before->size != text->len || !change_load(&bytes, own, DRAFT_MAX_MERGED, NULL) ||
+             !merging_ask(&merged, tree, (const struct buf *const[]){text, &bytes, &other}, false))
+        return false;
+    unsigned mode = (own->after.mode ^ before->mode) & S_IXUSR ? own->after.mode : shown.mode;
+    int64_t now_ns = drafting_now_ns(tree);
+    /* Even the same content gets a new time, since the job may have built from its own. */
+    *result =
+        (struct change){.place = {0, string_copy(name), string_copy(name), false},
+                        .before = shown,
+                        .after = {NODE_FILE, mode, merged.len, digest_of(buf_view(&merged)), .modified_ns = now_ns},
+                        .exact_mode = true,
+                        .modified = timespec_of(now_ns),
+                        .unit = -1};
+    buf_append(&result->content, buf_view(&merged));
+    return true;
+}
+
+static void reuniting_match_line_ends(struct node *before, struct buf *text, const struct change *own)
+{
+    AUTO_BUF struct buf bytes = {0};
+    if (own->after.kind == NODE_FILE && change_load(&bytes, own, DRAFT_MAX_MERGED, NULL))
+        committed_match_line_ends(before, text, buf_view(&bytes));
+}
+
+static void reuniting_restore_file(void *context, const char *name, struct node *before, struct buf *text)
+{
+    struct reuniting *reuniting = context;
+    struct change *own = map_get(&reuniting->own, view_of(name));
+    struct change result;
+    reuniting_match_line_ends(before, text, own);
+    if (reuniting_combine(&result, reuniting->mirror->setup.tree, name, own, before, text)) {
+        if (node_same(&result.after, &own->after)) {
+            change_free(&result);
+            return;
+        }
+        change_free(own);
+        *own = result;
+    } else if (node_same_content(before, &own->after)) {
+        reuniting->dropped[own - reuniting->changes->items] = true;
+    } else {
         return;
-    unsigned mode = (change->after.mode ^ before->mode) & S_IXUSR ? change->after.mode : shown.mode;
-    change_free(change);
-    *change = (struct change){
-        .place = {0, string_copy(name), string_copy(name), false},
-        .before = shown,
-        .after = {NODE_FILE, mode, merged.len, digest_of(buf_view(&merged)), .modified_ns = drafting_now_ns(tree)},
-        .exact_mode = true,
-        .unit = -1};
-    buf_append(&change->content, buf_view(&merged));
+    }
+    if (!strings_contain(&reuniting->merged, name))
+        strings_add(&reuniting->merged, name);
+}
+
+/* Drops the new folders that held only what is dropped. The changes are in order of name. */
+static void reuniting_drop_emptied(bool *dropped, const struct changes *changes)
+{
+    struct map emptied = {0};
+    struct map filled = {0};
+    for (size_t i = changes->count; i-- > 0;) {
+        const struct change *change = &changes->items[i];
+        struct view name = view_of(change->place.name);
+        dropped[i] |= change->before.kind == NODE_ABSENT && map_has(&emptied, name) && !map_has(&filled, name);
+        (void)map_slot(dropped[i] ? &emptied : &filled, view_slice(name, 0, path_parent_length(name)));
+    }
+    map_free(&emptied, NULL);
+    map_free(&filled, NULL);
+}
+
+void reuniting_restore(struct changes *changes, const struct mirror *mirror, struct repository_work *git,
+                       struct task *task)
+{
+    if (!mirror || !changes->count)
+        return;
+    AUTO_REUNITING struct reuniting reuniting = {mirror, changes, .dropped = memory_new(changes->count, sizeof(bool))};
+    for (struct change *change = changes->items; change != END_OF(changes->items, changes->count); change++)
+        if (change->before.kind != NODE_FOLDER && change->after.kind != NODE_FOLDER)
+            *map_slot(&reuniting.own, view_of(change->place.name)) = change;
+    repository_search_missed(git, &(struct committed_search){&reuniting.own, reuniting_restore_file, &reuniting});
+    reuniting_drop_emptied(reuniting.dropped, changes);
+    omission_add_dependents(reuniting.dropped, changes);
+    changes_drop(changes, reuniting.dropped);
+    repository_tell_some(
+        task, "The job had taken back what was committed while it ran, so that was restored: ", &reuniting.merged);
+}
+
+static void reuniting_merge_file(void *context, const char *name, struct node *before, struct buf *text)
+{
+    struct reuniting *reuniting = context;
+    struct change *own = map_get(&reuniting->own, view_of(name));
+    struct change result;
+    reuniting_match_line_ends(before, text, own);
+    if (yielding_is_in_use(reuniting->mirror, name) ||
+        !reuniting_combine(&result, reuniting->mirror->setup.tree, name, own, before, text))
+        return;
     strings_add(&reuniting->merged, name);
+    strings_add(&reuniting->gone, own->place.name);
+    change_free(own);
+    *own = result;
+}
+
+/* The name beside which this change puts the job's version, or NULL. The caller frees it. */
+static char *reuniting_find_origin(const struct change *change, const struct mirror *mirror)
+{
+    AUTO_FREE char *mark = string_format(OUTPUT_JOB_MARK "%" PRId64, mirror->setup.job);
+    struct view name = view_of(change->place.name);
+    const char *dash = strrchr(name.data, '-');
+    /* A further number follows the mark if the first name was taken. */
+    if (dash && !view_ends(name, mark) && !dash[1 + strspn(dash + 1, "0123456789")])
+        name.len = (size_t)(dash - name.data);
+    if (change->before.kind != NODE_ABSENT || change->after.kind != NODE_FILE || !view_ends(name, mark))
+        return NULL;
+    return view_copy(view_slice(name, 0, name.len - strlen(mark)));
 }
 
 static int reuniting_compare(const void *left, const void *right)
@@ -64,28 +170,24 @@ static int reuniting_compare(const void *left, const void *right)
 void reuniting_merge(struct changes *changes, const struct mirror *mirror, struct repository_work *git,
                      struct task *task)
 {
-    if (!mirror || !git || !mirror->set_aside.count)
+    if (!mirror || !mirror->set_aside.count)
         return;
-    struct reuniting reuniting = {.mirror = mirror};
-    AUTO_FREE char *mark = string_format(OUTPUT_JOB_MARK "%" PRId64, mirror->setup.job);
-    AUTO_BUF struct buf text = {0};
+    AUTO_REUNITING struct reuniting reuniting = {.mirror = mirror};
+    AUTO_STRINGS struct strings beside = {0};
     for (struct change *change = changes->items; change != END_OF(changes->items, changes->count); change++) {
-        struct view name = view_of(change->place.name);
-        AUTO_FREE char *own = view_ends(name, mark) ? view_copy(view_slice(name, 0, name.len - strlen(mark))) : NULL;
-        if (own && change->before.kind == NODE_ABSENT && change->after.kind == NODE_FILE &&
-            strings_contain(&mirror->set_aside, own))
-            *map_slot(&reuniting.beside, view_of(own)) = change;
+        AUTO_FREE char *origin = reuniting_find_origin(change, mirror);
+        if (origin && strings_contain(&mirror->set_aside, origin))
+            *map_slot(&reuniting.own, view_of(origin)) = change;
     }
-    if (reuniting.beside.count)
-        repository_search_committed(git,
-                                    &(struct committed_search){&reuniting.beside, reuniting_merge_file, &reuniting});
-    repository_name_some(&text,
-                         "The job had committed its version, so that was merged in after all: ", &reuniting.merged);
-    if (text.len) {
+    if (reuniting.own.count)
+        repository_search_committed(git, &(struct committed_search){&reuniting.own, reuniting_merge_file, &reuniting});
+    if (reuniting.merged.count)
         qsort(changes->items, changes->count, sizeof *changes->items, reuniting_compare);
-        report_words(task, "", buf_string(&text), ". ");
-        report_notice(task, "warning", "%s.", buf_string(&text));
-    }
-    map_free(&reuniting.beside, NULL);
-    strings_free(&reuniting.merged);
+    for (size_t i = 0; i < mirror->beside.count; i++)
+        if (!strings_contain(&reuniting.gone, mirror->beside.items[i]))
+            strings_add(&beside, mirror->beside.items[i]);
+    repository_tell_some(
+        task, "The job committed a file that somebody else changed too, so the two were merged: ", &reuniting.merged);
+    repository_tell_some(
+        task, "The job and somebody else changed the same file, so the job's version is beside it: ", &beside);
 }

@@ -1,5 +1,6 @@
-/* A mirror keeps no bases, so a file that both sides changed is not merged. But if the job has committed it, git has
- * the base, and the commit will be merged too. The file must then be, or it would undo that commit. */
+/* A mirror keeps no bases, so it merges nothing. But git has the base of a file that either side committed while the
+ * job ran. The commits will be merged, and so must the file be, or it would undo one of them. Both functions take NULL
+ * for `mirror` and `git`. */
 #pragma once
 
 #include "core/proto/change.h"
@@ -8,7 +9,11 @@ struct mirror;
 struct repository_work;
 struct task;
 
-/* Where a merge is clean, turns the change that puts the job's version beside a file into one of that file. Takes NULL
- * for `mirror` and `git`. */
+/* A job's files follow others' commits and its HEAD does not, so `git reset --hard` or `git stash` takes those for
+ * edits and wipes them. This merges them in again. It comes before repository_harvest. */
+void reuniting_restore(struct changes *changes, const struct mirror *mirror, struct repository_work *git,
+                       struct task *task);
+/* After it: where the job committed a file and a merge is clean, turns the change that puts its version beside that
+ * file into one of the file. `task` is told of those, and of the versions that stay beside. */
 void reuniting_merge(struct changes *changes, const struct mirror *mirror, struct repository_work *git,
                      struct task *task);

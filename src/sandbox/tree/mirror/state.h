@@ -51,6 +51,7 @@ struct mirror {
     int copy;                 /* the open folder that the job sees */
     int aside;                /* holds, by number, the job's versions that had to make way for somebody else's */
     struct strings set_aside; /* the name that each had */
+    struct strings beside;    /* the names that the last collection gave them */
     struct mirrored root;
     struct share *shares;
     size_t share_count;

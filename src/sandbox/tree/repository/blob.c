@@ -4,7 +4,10 @@
 #include "core/proto/fields.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+#define POINTER "version https://git-lfs.github.com/spec/v1\noid sha256:"
 
 void blob_free(struct blob *blob)
 {
@@ -50,4 +53,17 @@ void blob_load(struct buf *out, const struct blob *blob, int blobs, size_t cap)
     struct digest digest = digest_of(buf_view(out));
     if (!digest_equal(&digest, &blob->node.digest))
         buf_free(out);
+}
+
+bool blob_follow_pointer(struct node *node, struct view text)
+{
+    struct view rest = view_from(text, strlen(POINTER));
+    AUTO_FREE char *id = view_copy(view_slice(rest, 0, DIGEST_HEX));
+    struct view size = view_trim(view_from(rest, DIGEST_HEX));
+    struct node large = *node;
+    if (!view_starts(text, POINTER) || !digest_parse(&large.digest, id) || !view_starts(size, "size ") ||
+        !view_to_number(view_from(size, strlen("size ")), &large.size))
+        return false;
+    *node = large;
+    return true;
 }

@@ -21,3 +21,5 @@ void blob_read(struct blob *blob, struct view *fields);
 /* Fills the empty `out`, unless the content is over `cap` or is not what the digest says. `blobs` is the job's open
  * CARRY_BLOBS. */
 void blob_load(struct buf *out, const struct blob *blob, int blobs, size_t cap);
+/* If `text` is a pointer of Git LFS, gives `node` the size and the SHA-256 of the content for which that stands. */
+bool blob_follow_pointer(struct node *node, struct view text);

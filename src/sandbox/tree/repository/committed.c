@@ -22,7 +22,27 @@ static void committed_take(struct view fields, const struct site *site, int blob
     if (before.text)
         return;
     blob_load(&text, &before, blobs, DRAFT_MAX_MERGED);
-    search->found(search->context, name, &before.node, buf_view(&text));
+    if (before.node.kind == NODE_FILE && blob_follow_pointer(&before.node, buf_view(&text)))
+        buf_free(&text);
+    search->found(search->context, name, &before.node, &text);
+}
+
+void committed_match_line_ends(struct node *before, struct buf *text, struct view file)
+{
+    struct view stored = buf_view(text);
+    if (before->kind != NODE_FILE || !stored.len || view_find(file, VIEW("\r\n")) == NOT_FOUND ||
+        view_find_byte(stored, '\r') != NOT_FOUND || view_find_byte(stored, '\0') != NOT_FOUND)
+        return;
+    struct buf written = {0};
+    for (size_t end; (end = view_find_byte(stored, '\n')) != NOT_FOUND; stored = view_from(stored, end + 1)) {
+        buf_append(&written, view_slice(stored, 0, end));
+        buf_append_string(&written, "\r\n");
+    }
+    buf_append(&written, stored);
+    buf_free(text);
+    *text = written;
+    before->size = text->len;
+    before->digest = digest_of(buf_view(text));
 }
 
 void committed_compare(struct workspace *workspace, struct carrier_question question,

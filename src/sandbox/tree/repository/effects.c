@@ -14,7 +14,6 @@
 #include <unistd.h>
 
 #define RECORDS "records"
-#define POINTER "version https://git-lfs.github.com/spec/v1\n"
 /* As for the diffs of files. */
 #define MAX_LOADED MIB(32)
 #define MAX_LOADED_FILE MIB(4)
@@ -106,19 +105,16 @@ char *git_effects_find_large(const struct generation *generation, const struct s
     return NULL;
 }
 
-/* A pointer of Git LFS stands for the content whose SHA-256 it gives. Leaves `large` empty for any other blob. */
+/* Leaves `large` empty unless the blob is a pointer of Git LFS. */
 static void effects_follow_pointer(struct blob *large, const struct adding *adding, const struct blob *blob)
 {
     AUTO_BUF struct buf text = {0};
     if (blob->node.kind == NODE_FILE)
         blob_load(&text, blob, adding->blobs, MAX_POINTER);
-    struct view rest = view_from(buf_view(&text), strlen(POINTER "oid sha256:"));
-    AUTO_FREE char *id = view_copy(view_slice(rest, 0, DIGEST_HEX));
-    struct view size = view_trim(view_from(rest, DIGEST_HEX));
     struct node node = blob->node;
-    if (!view_starts(buf_view(&text), POINTER "oid sha256:") || !digest_parse(&node.digest, id) ||
-        !view_starts(size, "size ") || !view_to_number(view_from(size, strlen("size ")), &node.size))
+    if (!blob_follow_pointer(&node, buf_view(&text)))
         return;
+    const char *id = node.digest.hex;
     *large = (struct blob){.node = node, .file = git_effects_find_large(adding->generation, adding->site, id)};
     if (large->file && !strings_contain(&adding->effects->large, id))
         strings_add(&adding->effects->large, id);

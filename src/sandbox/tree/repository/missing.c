@@ -1,9 +1,15 @@
 #include "sandbox/tree/repository/missing.h"
 
+#include "core/os/file.h"
 #include "sandbox/tree/draft/drafting.h"
 #include "sandbox/tree/repository/committed.h"
 #include "sandbox/tree/repository/copy.h"
+#include "sandbox/tree/repository/keeping.h"
+#include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/state.h"
+#include "sandbox/tree/workspace/read.h"
+
+#include <fcntl.h>
 
 struct restoring {
     struct tree *tree;
@@ -21,7 +27,7 @@ bool missing_note(struct generation *behind, const char *folder, const struct ge
     return true;
 }
 
-static void missing_rebase(void *context, const char *name, const struct node *before, struct view text)
+static void missing_rebase(void *context, const char *name, struct node *before, struct buf *text)
 {
     const struct restoring *restoring = context;
     struct tree *tree = restoring->tree;
@@ -31,13 +37,19 @@ static void missing_rebase(void *context, const char *name, const struct node *b
         (added ? held.now.kind != NODE_ABSENT : !before->digest.hex[0]) ||
         !workspace_may_read(tree->workspace, &tree->rules, name, false))
         return;
+    const struct place place = drafting_place(name, false);
+    struct reading now = {0};
+    if (held.now.kind == NODE_FILE && held.now.size <= DRAFT_MAX_MERGED &&
+        workspace_read(&tree->view, &now, &place, 1, &tree->rules, &(struct error){0}))
+        committed_match_line_ends(before, text, buf_view(&now.bytes));
+    buf_free(&now.bytes);
     held.base = *before;
     held.since_ns = 0;
     /* Git knows only whether a file is a program. */
     if (held.now.kind == before->kind && !((held.now.mode ^ before->mode) & S_IXUSR))
         held.base.mode = held.now.mode;
-    if (!added && text.len == before->size)
-        (void)drafting_keep_text(tree, text);
+    if (!added && text->len == before->size)
+        (void)drafting_keep_text(tree, buf_view(text));
     revision_add(restoring->revision, name, &held, held.now.kind == NODE_ABSENT ? LAYER_WHITEOUT : LAYER_KEEP);
 }
 
@@ -54,9 +66,19 @@ void missing_restore(struct tree *tree, const struct generation *behind, const s
         AUTO_FREE char *job = generation_path(behind, site, "job");
         AUTO_FREE char *store = generation_store_path(behind, site);
         uint64_t stamp;
-        if (!(entry && *entry->held) && copy_real(&stamp, real, COPY_TRUSTED, site, tree->layout, &(struct error){0}))
+        if (!*behind->entries[i].held || (entry && *entry->held))
+            continue;
+        if (copy_real(&stamp, real, COPY_TRUSTED, site, tree->layout, &(struct error){0}))
             committed_compare(tree->workspace, (struct carrier_question){NULL, site, job, base, real, .store = store},
                               &search);
+        (void)!tree_remove(AT_FDCWD, real, NULL);
     }
     (void)!(revision.count && drafting_commit(tree, &revision, true, &(struct error){0}));
+}
+
+void repository_prepare_drop(struct tree *tree)
+{
+    AUTO_GENERATION struct generation current = {0};
+    if (keeping_read(&current, tree, NULL))
+        missing_restore(tree, &current, &(struct generation){0});
 }

@@ -59,6 +59,8 @@ MUST_USE bool repository_check_not_waiting(const struct tree *tree, struct error
 void repository_list_changed(struct strings *names, struct tree *tree);
 /* Unless there are no names, appends `start`, the first few, and how many more there are. */
 void repository_name_some(struct buf *text, const char *start, const struct strings *names);
+/* Warns the person and the model with that sentence. */
+void repository_tell_some(struct task *task, const char *start, const struct strings *names);
 /* Tells the person what catching up has had to say, which is then forgotten. */
 void repository_tell_notes(struct task *task, const struct tree *tree);
 /* Appends the names that the draft's indexes track and the real ones do not. */
@@ -69,6 +71,8 @@ uint64_t repository_identity(const struct tree *tree);
 void repository_describe(cJSON *json, const struct tree *tree);
 /* Adds `draft_only`, the hooks and settings that never land, if there are any. */
 void repository_describe_stays(cJSON *json, const struct tree *tree);
+/* Under the draft's lock, before its git state is thrown away: see missing.h. */
+void repository_prepare_drop(struct tree *tree);
 /* Has `revision` throw the draft's git state away, and says whether there is any. */
 bool repository_drop(struct revision *revision, const struct tree *tree);
 /* Has `revision` put the draft's git state back to what it was before the revision with these `facts`. */
@@ -83,6 +87,9 @@ struct repository_work *repository_begin_step(struct tree *tree, struct reposito
 /* Whether the folder at this place of the upper layer is a git directory of the step's, and so no part of its files.
  * `is_new` says that nothing was there before, and that it is not in ignored output. */
 bool repository_claims(struct repository_work *work, size_t root, const char *relative, bool is_new);
+/* For a job, before repository_harvest: looks at the files that others have committed since it began, if it has written
+ * to git. */
+void repository_search_missed(struct repository_work *work, const struct committed_search *search);
 /* Reads what the command did to git, once its files have been harvested. Frees `*work` and leaves NULL if that is
  * nothing. The model and the person are told through `task` what will not land. */
 MUST_USE bool repository_harvest(struct repository_work **work, struct task *task, struct error *err);

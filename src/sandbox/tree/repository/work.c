@@ -217,7 +217,7 @@ void repository_name_some(struct buf *text, const char *start, const struct stri
         buf_format(text, " and %zu more", names->count - MAX_NAMED);
 }
 
-static void work_tell(struct task *task, const char *start, const struct strings *names)
+void repository_tell_some(struct task *task, const char *start, const struct strings *names)
 {
     AUTO_BUF struct buf text = {0};
     repository_name_some(&text, start, names);
@@ -258,7 +258,8 @@ static void work_tell_stays(const struct repository_work *work, struct task *tas
             if (!strings_contain(stayed, *name))
                 strings_take(&names, path_join(string_starts(*name, CARRY_SETTING) ? "" : entry->site.name, *name));
     }
-    work_tell(task, "Git's hooks, files and most settings never land, so these hold in the draft only: ", &names);
+    repository_tell_some(task,
+                         "Git's hooks, files and most settings never land, so these hold in the draft only: ", &names);
 }
 
 bool repository_harvest(struct repository_work **own, struct task *task, struct error *err)
@@ -280,7 +281,7 @@ bool repository_harvest(struct repository_work **own, struct task *task, struct 
     bool changed = work->own.count || (work->removed.count && keeping_identity(tree));
     if (changed && !(work_make_folder(work, err) && work_join(work, &stayed, err)))
         return false;
-    work_tell(task, "Left out of git's directory: ", &left_out);
+    repository_tell_some(task, "Left out of git's directory: ", &left_out);
     work_tell_stays(work, task, &stayed);
     work_tell_notes(work, task);
     if (changed && (work->generation.count || work->joined_to))
@@ -288,6 +289,46 @@ bool repository_harvest(struct repository_work **own, struct task *task, struct 
     repository_end(work);
     *own = NULL;
     return true;
+}
+
+static void work_search_missed_in(struct repository_work *work, const struct generation *now, const struct site *site,
+                                  const struct committed_search *search)
+{
+    const struct generation_entry *entry = generation_find(now, site);
+    AUTO_FREE char *shown = showing_path(work->view, site);
+    AUTO_FREE char *start = generation_path(now, site, "start");
+    AUTO_FREE char *draft = generation_path(now, site, GENERATION_DRAFT);
+    AUTO_FREE char *real = generation_path(now, site, "real");
+    AUTO_FREE char *job = generation_path(now, site, "job");
+    AUTO_FREE char *store = generation_store_path(now, site);
+    AUTO_FREE char *preserved = string_format("%s/" SHOWING_PRESERVED "/%s", work->layers[site->root], site->relative);
+    struct carrier_question question = {NULL, site, job, start, draft, .store = store, .incoming = preserved};
+    struct error err;
+    uint64_t stamp;
+    if (!copy_again(start, COPY_TRUSTED, shown, COPY_SHOWN, site, &err))
+        return;
+    if (entry)
+        committed_compare(work->tree->workspace, question, search);
+    question.draft = real;
+    if ((!entry || *entry->held) && copy_real(&stamp, real, COPY_TRUSTED, site, work->tree->layout, &err))
+        committed_compare(work->tree->workspace, question, search);
+}
+
+void repository_search_missed(struct repository_work *work, const struct committed_search *search)
+{
+    AUTO_GENERATION struct generation now = {0};
+    struct error err;
+    if (!work || !work->view || !work_make_folder(work, &err) || !repository_catch_up(work->tree, &err) ||
+        !drafting_lock(work->tree, false, &err))
+        return;
+    AUTO_FREE char *folder = path_join(work->folder, "missed");
+    bool copied = keeping_copy(&now, folder, work->tree, &err);
+    drafting_unlock(work->tree);
+    for (size_t i = 0; copied && i < work->view->sites.count; i++) {
+        const struct site *site = &work->view->sites.items[i];
+        if (gathering_fate_of(work->uppers[site->root], site) == GATHERING_CHANGED)
+            work_search_missed_in(work, &now, site, search);
+    }
 }
 
 void repository_search_committed(struct repository_work *work, const struct committed_search *search)

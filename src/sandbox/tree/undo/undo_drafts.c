@@ -4,6 +4,7 @@
 #include "sandbox/tree/draft/catch_up.h"
 #include "sandbox/tree/draft/reversal.h"
 #include "sandbox/tree/draft/shelf.h"
+#include "sandbox/tree/draft/shelf_upkeep.h"
 #include "sandbox/tree/draft/upkeep.h"
 
 #include <inttypes.h>
@@ -102,6 +103,7 @@ bool undo_drafts_add_records(struct undo_log *log, struct tree *tree, bool all, 
 {
     if (!all)
         return !tree->draft || undo_drafts_add_own(tree, log, err);
+    shelf_upkeep_follow(tree, NULL, NULL);
     AUTO_FREE char *shelf = drafting_shelf(tree);
     AUTO_STRINGS struct strings ids = {0};
     if (!folder_list(&ids, shelf, err))

@@ -7,6 +7,7 @@
 #include "sandbox/tree/changes/git_changes.h"
 #include "sandbox/tree/changes/survey.h"
 #include "sandbox/tree/undo/undo_targets.h"
+#include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/newer.h"
 
@@ -33,11 +34,6 @@ static void timing_free(struct timing *timing)
 {
     survey_free(&timing->survey);
     changes_free(&timing->newer);
-}
-
-static struct timespec times_from_ns(int64_t ns)
-{
-    return (struct timespec){.tv_sec = ns / NS_PER_SECOND, .tv_nsec = ns % NS_PER_SECOND};
 }
 
 static int times_compare(const void *left_item, const void *right_item)
@@ -166,7 +162,7 @@ static void times_keep_order(const struct timing *timing, struct changes *touche
     int64_t now_ns = clock_wall_ms() * NS_PER_MS;
     for (size_t i = 0; i < count; i++) {
         now_ns += i > 0 && order[i].old_ns > order[i - 1].old_ns ? NS_PER_US : 0;
-        order[i].change->modified = times_from_ns(now_ns);
+        order[i].change->modified = timespec_of(now_ns);
     }
 }
 
@@ -176,7 +172,7 @@ void undo_times_choose(struct targets *targets, struct changes *touches)
     times_look_around(&timing);
     for (size_t i = 0; i < targets->changes.count; i++)
         if (times_gets_old_time(&timing, i))
-            targets->changes.items[i].modified = times_from_ns(targets->changes.items[i].after.modified_ns);
+            targets->changes.items[i].modified = timespec_of(targets->changes.items[i].after.modified_ns);
     int64_t since_ns = times_find_oldest(&timing, true);
     if (!timing.has_makefile || since_ns == INT64_MAX)
         return;

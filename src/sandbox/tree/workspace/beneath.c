@@ -1,5 +1,6 @@
 #include "sandbox/tree/workspace/beneath.h"
 
+#include "core/os/clock.h"
 #include "core/os/file.h"
 
 #include <errno.h>
@@ -76,6 +77,11 @@ static int64_t nanoseconds_of(struct timespec time)
 int64_t status_changed_ns(const struct stat *status)
 {
     return nanoseconds_of(status_changed(status));
+}
+
+struct timespec timespec_of(int64_t ns)
+{
+    return (struct timespec){.tv_sec = ns / NS_PER_SECOND, .tv_nsec = ns % NS_PER_SECOND};
 }
 
 int64_t status_modified_ns(const struct stat *status)

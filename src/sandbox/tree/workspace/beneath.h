@@ -32,6 +32,7 @@ int64_t status_changed_ns(const struct stat *status);
 /* When the content last changed. */
 struct timespec status_modified(const struct stat *status);
 int64_t status_modified_ns(const struct stat *status);
+struct timespec timespec_of(int64_t ns);
 /* Whether `fd` is on a file system that this machine alone writes, by its own clock. */
 bool beneath_is_local(int fd);
 /* Whether what is made in one of these folders can be renamed into the other, and is stored as if made there. */
