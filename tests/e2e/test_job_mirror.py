@@ -47,6 +47,11 @@ def play(world, model, mode, *steps, status=0):
     return world.run(model, "--mode", mode, status=status)
 
 
+def enter_linked_tree(world):
+    world.git("worktree", "add", "--quiet", world.root / "linked")
+    world.workspace = world.root / "linked"
+
+
 def text_in_mirror(world, name):
     found = mirrored(world, name)
     return found and found.read_text()
@@ -367,8 +372,7 @@ def test_in_a_large_folder_the_jobs_version_is_kept_beside_where_both_wrote(worl
 def test_git_works_in_a_job(world, model, linked):
     world.commit({"a.txt": "a\n"})
     if linked:
-        world.git("worktree", "add", "--quiet", world.root / "linked")
-        world.workspace = world.root / "linked"
+        enter_linked_tree(world)
 
     play(world, model, "auto", *serve("git status -s; echo b > a.txt; git status -s; git commit -qam 'By the job'"),
          STOP)

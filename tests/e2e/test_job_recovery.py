@@ -11,7 +11,7 @@ import pytest
 from support import PROGRAM, call, say, stall, wait_until
 from support.drafts import held, land, listed
 from support.programs import descendants, has_ended, process_of
-from test_job_mirror import describe, edit, end_in_review, serve, shell, text_in_mirror
+from test_job_mirror import describe, edit, end_in_review, enter_linked_tree, serve, shell, text_in_mirror
 from test_jobs import after, make_large
 
 pytestmark = pytest.mark.sandbox
@@ -117,8 +117,7 @@ def test_what_others_changed_before_or_after_the_kill_is_not_taken_for_the_jobs(
 def test_its_commits_and_index_are_recovered_beside_the_drafts_and_the_persons(world, model, linked):
     world.commit({"a.txt": "one\n"})
     if linked:
-        world.git("worktree", "add", "--quiet", world.root / "linked")
-        world.workspace = world.root / "linked"
+        enter_linked_tree(world)
     kill(begin(world, model, f"{COMMIT}; echo x > staged; git add staged",
                shell("echo x > later; git add later; git commit -qm Later")))
     world.write("a.txt", "mine\n")

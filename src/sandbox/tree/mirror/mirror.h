@@ -63,6 +63,6 @@ void mirrors_follow_draft(struct tree *tree);
 void mirrors_stir(struct tree *tree);
 
 /* Once no process of the job is left: moves what it changed into the overlay's `layer`, as changes to the workspace as
- * it is now. The mirror follows nothing afterwards. Called
- * again, it has the layer give way to what has changed since. `lands` says that the changes will land unasked. */
+ * it is now. The mirror follows nothing afterwards. Called again, it has the layer give way to what has changed
+ * since. `lands` says that the changes will land unasked. */
 MUST_USE bool mirror_finish(struct mirror *mirror, const char *layer, bool lands, struct error *err);

@@ -35,7 +35,8 @@ static void reuniting_free(struct reuniting *reuniting)
 
 #define AUTO_REUNITING CLEANUP(reuniting_free)
 
-/* Makes the change that gives `name` what `own` did to `before`, on top of what the workspace shows there. */
+/* Makes the change that gives `name` what `own` did to `before`, on top of what the workspace shows there. Even if
+ * that fails, `before` and `text` get the line ends of `own`. */
 static bool reuniting_combine(struct change *result, struct tree *tree, const char *name, const struct change *own,
                               struct node *before, struct buf *text)
 {
@@ -45,6 +46,9 @@ static bool reuniting_combine(struct change *result, struct tree *tree, const ch
     struct error err;
     AUTO_BUF struct buf bytes = {0};
     AUTO_BUF struct buf merged = {0};
+    bool loaded = own->after.kind == NODE_FILE && change_load(&bytes, own, DRAFT_MAX_MERGED, NULL);
+    if (loaded)
+        committed_match_line_ends(before, text, buf_view(&bytes));
     bool read = before->kind == NODE_FILE && own->after.kind == NODE_FILE &&
                 workspace_may_read(tree->workspace, &tree->rules, name, false) &&
                 workspace_examine(&tree->view, &shown, &place, &err) && shown.kind == NODE_FILE &&
@@ -55,7 +59,7 @@ static bool reuniting_combine(struct change *result, struct tree *tree, const ch
         return false;
     if (node_same_content(before, &own->after))
         buf_append(&merged, buf_view(&other));
-    else if (before->size != text->len || !change_load(&bytes, own, DRAFT_MAX_MERGED, NULL) ||
+    else if (before->size != text->len || !loaded ||
              !merging_ask(&merged, tree, (const struct buf *const[]){text, &bytes, &other}, false))
         return false;
     unsigned mode = (own->after.mode ^ before->mode) & S_IXUSR ? own->after.mode : shown.mode;
@@ -72,19 +76,11 @@ static bool reuniting_combine(struct change *result, struct tree *tree, const ch
     return true;
 }
 
-static void reuniting_match_line_ends(struct node *before, struct buf *text, const struct change *own)
-{
-    AUTO_BUF struct buf bytes = {0};
-    if (own->after.kind == NODE_FILE && change_load(&bytes, own, DRAFT_MAX_MERGED, NULL))
-        committed_match_line_ends(before, text, buf_view(&bytes));
-}
-
 static void reuniting_restore_file(void *context, const char *name, struct node *before, struct buf *text)
 {
     struct reuniting *reuniting = context;
     struct change *own = map_get(&reuniting->own, view_of(name));
     struct change result;
-    reuniting_match_line_ends(before, text, own);
     if (reuniting_combine(&result, reuniting->mirror->setup.tree, name, own, before, text)) {
         if (node_same(&result.after, &own->after)) {
             change_free(&result);
@@ -138,7 +134,6 @@ static void reuniting_merge_file(void *context, const char *name, struct node *b
     struct reuniting *reuniting = context;
     struct change *own = map_get(&reuniting->own, view_of(name));
     struct change result;
-    reuniting_match_line_ends(before, text, own);
     if (yielding_is_in_use(reuniting->mirror, name) ||
         !reuniting_combine(&result, reuniting->mirror->setup.tree, name, own, before, text))
         return;

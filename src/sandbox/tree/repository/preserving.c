@@ -16,7 +16,7 @@ bool repository_preserve(const struct repository_view *view, char *const *layers
     for (size_t i = 0; view && i < view->sites.count; i++) {
         const struct site *site = &view->sites.items[i];
         AUTO_FREE char *shown = showing_path(view, site);
-        AUTO_FREE char *copy = string_format("%s/" SHOWING_PRESERVED "/%s", layers[site->root], site->relative);
+        AUTO_FREE char *copy = showing_preserved_path(layers, site);
         if (!copy_again(copy, COPY_SHOWN, shown, COPY_SHOWN, site, err) ||
             !copy_again(copy, COPY_OF_STORE, shown, COPY_OF_STORE, site, err))
             return false;

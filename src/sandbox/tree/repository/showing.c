@@ -28,6 +28,11 @@ char *showing_path(const struct repository_view *view, const struct site *site)
     return path_join(view->layers[site->root], site->relative);
 }
 
+char *showing_preserved_path(char *const *layers, const struct site *site)
+{
+    return string_format("%s/" SHOWING_PRESERVED "/%s", layers[site->root], site->relative);
+}
+
 /* Hides whatever state the real folder has, or comes to have, that the layer's lacks. `inner` is "" or the site's own
  * work tree's folder. */
 static bool showing_cover(const struct site *site, const char *shown, int real, const char *inner, struct error *err)

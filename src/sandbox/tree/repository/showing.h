@@ -24,3 +24,5 @@ struct repository_view *showing_make(struct sites *sites, const struct generatio
                                      struct error *err);
 /* The site's folder in its layer. The caller frees it. */
 NEVER_NULL char *showing_path(const struct repository_view *view, const struct site *site);
+/* The site's folder in the copy that a job's `layers` have of its view. The caller frees it. */
+NEVER_NULL char *showing_preserved_path(char *const *layers, const struct site *site);

@@ -160,7 +160,7 @@ static bool work_gather(struct repository_work *work, const struct site *site, s
     if (known && access(incoming, F_OK) != 0 && carrier_finds_same(tree->workspace, site, job, start, end))
         return true;
     generation_add(&work->own, site)->fresh = !known;
-    AUTO_FREE char *preserved = string_format("%s/" SHOWING_PRESERVED "/%s", work->layers[site->root], site->relative);
+    AUTO_FREE char *preserved = showing_preserved_path(work->layers, site);
     return access(preserved, F_OK) != 0 || copy_again(incoming, COPY_OF_STORE, preserved, COPY_OF_STORE, site, err);
 }
 
@@ -301,7 +301,7 @@ static void work_search_missed_in(struct repository_work *work, const struct gen
     AUTO_FREE char *real = generation_path(now, site, "real");
     AUTO_FREE char *job = generation_path(now, site, "job");
     AUTO_FREE char *store = generation_store_path(now, site);
-    AUTO_FREE char *preserved = string_format("%s/" SHOWING_PRESERVED "/%s", work->layers[site->root], site->relative);
+    AUTO_FREE char *preserved = showing_preserved_path(work->layers, site);
     struct carrier_question question = {NULL, site, job, start, draft, .store = store, .incoming = preserved};
     struct error err;
     uint64_t stamp;
@@ -317,18 +317,21 @@ static void work_search_missed_in(struct repository_work *work, const struct gen
 void repository_search_missed(struct repository_work *work, const struct committed_search *search)
 {
     AUTO_GENERATION struct generation now = {0};
+    CLEANUP(sites_free) struct sites written = {0};
     struct error err;
-    if (!work || !work->view || !work_make_folder(work, &err) || !repository_catch_up(work->tree, &err) ||
+    for (size_t i = 0; work && work->view && i < work->view->sites.count; i++) {
+        const struct site *site = &work->view->sites.items[i];
+        if (gathering_fate_of(work->uppers[site->root], site) == GATHERING_CHANGED)
+            sites_add(&written, site);
+    }
+    if (!work || !written.count || !work_make_folder(work, &err) || !repository_catch_up(work->tree, &err) ||
         !drafting_lock(work->tree, false, &err))
         return;
     AUTO_FREE char *folder = path_join(work->folder, "missed");
     bool copied = keeping_copy(&now, folder, work->tree, &err);
     drafting_unlock(work->tree);
-    for (size_t i = 0; copied && i < work->view->sites.count; i++) {
-        const struct site *site = &work->view->sites.items[i];
-        if (gathering_fate_of(work->uppers[site->root], site) == GATHERING_CHANGED)
-            work_search_missed_in(work, &now, site, search);
-    }
+    for (size_t i = 0; copied && i < written.count; i++)
+        work_search_missed_in(work, &now, &written.items[i], search);
 }
 
 void repository_search_committed(struct repository_work *work, const struct committed_search *search)

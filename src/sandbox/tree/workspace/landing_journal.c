@@ -181,8 +181,7 @@ static bool journal_get_root(struct landing_journal *journal, struct view rest)
 
 static bool journal_is_spare(const char *path)
 {
-    const char *slash = path ? strrchr(path, '/') : NULL;
-    return path && string_starts(slash ? slash + 1 : path, SPARE_PREFIX);
+    return path && string_starts(path_leaf(path), SPARE_PREFIX);
 }
 
 static bool journal_get_staging(struct landing_journal *journal, struct view rest)
