@@ -149,9 +149,13 @@ def test_dropping_the_git_changes_of_a_rebase_brings_the_persons_commit_back(wor
     assert step(world, "tail -1 b").stdout == "mine\n" and held(world) == ["a"]
 
 
-def test_a_drafts_step_can_be_undone_after_its_folder_is_renamed(world):
+@pytest.mark.parametrize("conversation", [False, True])
+def test_a_drafts_step_can_be_undone_after_its_folder_is_renamed(world, model, conversation):
     step(world, "echo one > c")
-    step(world, "echo two > d")
+    if conversation:
+        play(world, model, "draft", shell("echo two > d"))
+    else:
+        step(world, "echo two > d")
     world.workspace = world.workspace.rename(world.root / "renamed")
     world.holdfast("undo", status=0)
     assert held(world) == ["c"]
