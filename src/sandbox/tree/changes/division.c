@@ -151,11 +151,6 @@ static void division_tell_of_guarded(const struct proposal *proposal, const bool
             buf_string(&names));
 }
 
-static int division_compare(const void *left, const void *right)
-{
-    return strcmp(((const struct change *)left)->place.name, ((const struct change *)right)->place.name);
-}
-
 static void division_move(struct proposal *proposal, bool all)
 {
     struct changes *changes = &proposal->changes;
@@ -179,8 +174,7 @@ static void division_move(struct proposal *proposal, bool all)
     changes_drop(changes, stays);
     for (size_t i = 0; i < drafted->count; i++)
         drafted->items[i].drafted = true;
-    if (drafted->count)
-        qsort(drafted->items, drafted->count, sizeof *drafted->items, division_compare);
+    changes_sort(drafted);
 }
 
 /* A landing makes a file's missing folders by itself, and gives it the umask. A fold needs both as changes. */
@@ -230,8 +224,7 @@ static bool division_complete_edits(struct proposal *proposal, struct error *err
             if (string_equal(folder->place.name, proposal->drafted.items[i].place.name))
                 return error_set(err, ERROR_INVALID, "%s is named as a file and as a folder", folder->place.name);
     }
-    if (proposal->parents.count)
-        qsort(proposal->parents.items, proposal->parents.count, sizeof *proposal->parents.items, division_compare);
+    changes_sort(&proposal->parents);
     return true;
 }
 

@@ -42,11 +42,6 @@ static void build_times_advance(const struct tree *tree, struct timed *files, si
     }
 }
 
-static struct timespec build_times_timespec(int64_t time_ns)
-{
-    return (struct timespec){(time_t)(time_ns / NS_PER_SECOND), (long)(time_ns % NS_PER_SECOND)};
-}
-
 /* Object code is output even where git does not ignore it. */
 static void build_times_consider(struct output_rules *rules, int folder, const char *leaf, const char *name,
                                  int64_t since_ns, int64_t *newest_ns)
@@ -122,7 +117,7 @@ void build_times_renew(struct tree *tree)
             files[stale++] = files[i];
     build_times_advance(tree, files, stale);
     for (size_t i = 0; i < stale; i++) {
-        const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, build_times_timespec(files[i].modified_ns)};
+        const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, timespec_of(files[i].modified_ns)};
         (void)utimensat(draft->manifest.layer, ((const struct draft_path *)files[i].subject)->name, times,
                         AT_SYMLINK_NOFOLLOW);
     }
@@ -138,7 +133,7 @@ void build_times_renew_in(const struct tree *tree, int copy)
     size_t count = build_times_list_sources(files, &tree->draft->manifest);
     build_times_advance(tree, files, count);
     for (size_t i = 0; i < count; i++) {
-        const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, build_times_timespec(files[i].modified_ns)};
+        const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, timespec_of(files[i].modified_ns)};
         const char *leaf;
         AUTO_FD int folder = beneath_parent(copy, ((const struct draft_path *)files[i].subject)->name, &leaf);
         (void)(folder >= 0 && utimensat(folder, leaf, times, AT_SYMLINK_NOFOLLOW) == 0);
@@ -168,7 +163,7 @@ static void build_times_stamp_within(const struct tree *tree, struct changes *ch
     build_times_advance(tree, files, count);
     for (size_t i = 0; i < count; i++) {
         struct change *change = files[i].subject;
-        change->modified = build_times_timespec(files[i].modified_ns);
+        change->modified = timespec_of(files[i].modified_ns);
         change->after.modified_ns = files[i].modified_ns;
     }
 }
@@ -204,7 +199,7 @@ void build_times_stamp_step(struct tree *tree, struct changes *changes, int64_t 
 
 static void build_times_set_back(int folder, const char *leaf, int64_t time_ns)
 {
-    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, build_times_timespec(time_ns)};
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, timespec_of(time_ns)};
     struct stat status;
     if (fstatat(folder, leaf, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode) &&
         status_modified_ns(&status) > time_ns)
@@ -250,7 +245,7 @@ void build_times_precede(struct changes *changes, int64_t saved_ns)
             build_times_set_back(AT_FDCWD, change->source, time_ns);
         if (change->after.modified_ns > time_ns) {
             change->after.modified_ns = time_ns;
-            change->modified = build_times_timespec(time_ns);
+            change->modified = timespec_of(time_ns);
         }
     }
 }
@@ -282,7 +277,7 @@ void build_times_age_output(const struct tree *tree, struct changes *changes)
         struct change *change = &changes->items[i];
         if (change->after.kind == NODE_FILE && (change->unit > 0 || change->after.compiled)) {
             change->after.modified_ns = LONG_AGO_NS;
-            change->modified = build_times_timespec(LONG_AGO_NS);
+            change->modified = timespec_of(LONG_AGO_NS);
         }
     }
 }

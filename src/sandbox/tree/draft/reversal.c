@@ -1,6 +1,5 @@
 #include "sandbox/tree/draft/reversal_plan.h"
 
-#include "core/os/clock.h"
 #include "core/os/file.h"
 #include "sandbox/tree/draft/linking.h"
 #include "sandbox/tree/draft/merging.h"
@@ -130,8 +129,7 @@ static bool reversal_renew(const struct outlook *outlook, struct revision_item *
     struct held *held = &item->held;
     if (held->kind != HELD_SOURCE || held->now.kind != NODE_FILE || held->now.compiled)
         return true;
-    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT},
-                                     {outlook->now_ns / NS_PER_SECOND, outlook->now_ns % NS_PER_SECOND}};
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, timespec_of(outlook->now_ns)};
     held->now.modified_ns = outlook->now_ns;
     return utimensat(outlook->reversal->scratch, copy, times, AT_SYMLINK_NOFOLLOW) == 0;
 }

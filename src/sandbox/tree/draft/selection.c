@@ -277,11 +277,6 @@ static bool selection_check_named(const struct manifest *manifest, const cJSON *
     return true;
 }
 
-static int selection_compare(const void *left, const void *right)
-{
-    return strcmp(((const struct change *)left)->place.name, ((const struct change *)right)->place.name);
-}
-
 bool selection_make(struct changes *changes, struct strings *remarks, struct tree *tree, const cJSON *op,
                     enum mode mode, struct error *err)
 {
@@ -293,8 +288,7 @@ bool selection_make(struct changes *changes, struct strings *remarks, struct tre
     for (struct draft_path **each = paths; *each; each++)
         if (!((*each)->held.kind == HELD_SOURCE ? selection_add_source : selection_add_unit)(&choosing, *each, err))
             return false;
-    if (changes->count)
-        qsort(changes->items, changes->count, sizeof *changes->items, selection_compare);
+    changes_sort(changes);
     workspace_find_use(tree->workspace, changes);
     AUTO_FREE bool *left = memory_new(changes->count + 1, sizeof *left);
     for (size_t i = 0; i < changes->count; i++) {

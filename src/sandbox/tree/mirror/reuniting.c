@@ -157,11 +157,6 @@ static char *reuniting_find_origin(const struct change *change, const struct mir
     return view_copy(view_slice(name, 0, name.len - strlen(mark)));
 }
 
-static int reuniting_compare(const void *left, const void *right)
-{
-    return strcmp(((const struct change *)left)->place.name, ((const struct change *)right)->place.name);
-}
-
 void reuniting_merge(struct changes *changes, const struct mirror *mirror, struct repository_work *git,
                      struct task *task)
 {
@@ -177,7 +172,7 @@ void reuniting_merge(struct changes *changes, const struct mirror *mirror, struc
     if (reuniting.own.count)
         repository_search_committed(git, &(struct committed_search){&reuniting.own, reuniting_merge_file, &reuniting});
     if (reuniting.merged.count)
-        qsort(changes->items, changes->count, sizeof *changes->items, reuniting_compare);
+        changes_sort(changes);
     for (size_t i = 0; i < mirror->beside.count; i++)
         if (!strings_contain(&reuniting.gone, mirror->beside.items[i]))
             strings_add(&beside, mirror->beside.items[i]);

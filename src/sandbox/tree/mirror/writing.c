@@ -1,6 +1,5 @@
 #include "sandbox/tree/mirror/writing.h"
 
-#include "core/os/clock.h"
 #include "core/os/descriptor.h"
 #include "sandbox/tree/mirror/joblog.h"
 #include "sandbox/tree/mirror/records.h"
@@ -62,9 +61,7 @@ bool writing_put(const struct mirror *mirror, int folder, const char *leaf, stru
     /* A later change keeps the present time, since the job may have built from the old content a moment ago. */
     if (mirror->started)
         return true;
-    const struct timespec times[] = {
-        {.tv_nsec = UTIME_OMIT},
-        {(time_t)(fresh->modified_ns / NS_PER_SECOND), (long)(fresh->modified_ns % NS_PER_SECOND)}};
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, timespec_of(fresh->modified_ns)};
     if (futimens(fd, times) == 0 && fstat(fd, &status) == 0)
         fresh->identity = records_stamp(&status);
     return true;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static bool load_file(struct buf *out, int fd, size_t limit, const char *name, struct error *err)
@@ -38,6 +39,17 @@ void changes_free(struct changes *changes)
         change_free(&changes->items[i]);
     free(changes->items);
     *changes = (struct changes){0};
+}
+
+static int changes_compare(const void *left, const void *right)
+{
+    return strcmp(((const struct change *)left)->place.name, ((const struct change *)right)->place.name);
+}
+
+void changes_sort(struct changes *changes)
+{
+    if (changes->count)
+        qsort(changes->items, changes->count, sizeof *changes->items, changes_compare);
 }
 
 void changes_drop(struct changes *changes, const bool *dropped)

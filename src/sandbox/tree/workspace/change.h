@@ -8,6 +8,8 @@
 /* Appends the new content, from memory or from `source`. More than `cap` bytes is ERROR_LIMIT. */
 MUST_USE bool change_load(struct buf *out, const struct change *change, size_t cap, struct error *err);
 void changes_free(struct changes *changes);
+/* By name. */
+void changes_sort(struct changes *changes);
 /* Frees each change whose element of `dropped` is true, and keeps the order of the rest. */
 void changes_drop(struct changes *changes, const bool *dropped);
 /* Whether both are of one kind and, for a file or a link, are known to have the same content. Modes do not count. */

@@ -17,7 +17,6 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { MAX_REMARKS = 3, MAX_REMARK_NAME = 90 };
 /* Some file systems round their times down to one or two seconds. */
@@ -400,11 +399,6 @@ static bool harvest_visit_root(struct harvest *harvest, const struct entry *list
     return visited;
 }
 
-static int harvest_compare_names(const void *left, const void *right)
-{
-    return strcmp(((const struct change *)left)->place.name, ((const struct change *)right)->place.name);
-}
-
 static void harvest_conclude(struct harvest *harvest, bool whole)
 {
     struct harvested *harvested = harvest->harvested;
@@ -412,9 +406,7 @@ static void harvest_conclude(struct harvest *harvest, bool whole)
         changes_free(&harvested->changes);
         changes_free(&harvested->output);
     }
-    if (harvested->changes.count)
-        qsort(harvested->changes.items, harvested->changes.count, sizeof *harvested->changes.items,
-              harvest_compare_names);
+    changes_sort(&harvested->changes);
     if (harvest->remark_count > MAX_REMARKS)
         buf_format(&harvest->remarks, " and %zu more", harvest->remark_count - MAX_REMARKS);
     (void)snprintf(harvested->left_out, sizeof harvested->left_out, "%s", whole ? buf_string(&harvest->remarks) : "");
