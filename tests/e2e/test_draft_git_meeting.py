@@ -203,3 +203,48 @@ def test_a_file_that_was_restored_to_go_on_with_the_rebase_gets_the_persons_comm
     assert "looks uncommitted here" in step(world, "git checkout -q b; echo both > a; git add a").stderr
     assert step(world, "GIT_EDITOR=true git rebase --continue >&2; git status -s").stdout == ""
     assert step(world, "tail -1 b").stdout == "mine\n" and held(world) == ["a"]
+
+
+@pytest.mark.parametrize("change", ["git mv d e", "git rm -qr d", "git rm -qr d; echo mine > d; git add d",
+                                    "git rm -q b; mkdir b; echo mine > b/x; git add b"])
+def test_nothing_is_left_of_a_folder_or_a_file_that_the_persons_commit_took_away_in_mid_rebase(world, change):
+    outside(world, f"mkdir -p d/inner; echo f > d/inner/f; git add d; git commit -qm Folder; {CONFLICT}")
+    step(world, "! git rebase side")
+    outside(world, f"{change}; git commit -qam Mine")
+    step(world, "git clean -qfd; git rebase --abort")
+    listing = "find . -name .git -prune -o -printf '%y %p\\n' | sort"
+    assert step(world, listing).stdout == outside(world, listing) and held(world) == []
+
+
+FILTER = ("git config filter.coded.clean 'tr 0-9 A-J'; git config filter.coded.smudge 'tr A-J 0-9'; "
+          "echo 'a filter=coded' > .gitattributes; git add -A; git add --renormalize .; git commit -qm Form")
+
+
+@pytest.mark.parametrize("mode", ["draft", "auto"])
+def test_a_jobs_version_goes_beside_a_committed_file_whose_base_a_filter_hides(world, model, mode):
+    outside(world, FILTER)
+    world.commit({"a.job-1": "older\n"})
+    wipe(world, model, "sed -i 15s/^/mine/ a; git commit -qam Mine", "git reset -q --hard; echo job >> a", mode)
+    assert "the job's version is beside it: a.job-1-2" in model.tool_results[-1]
+    if mode == "draft":
+        land(world)
+    assert world.git("status", "--short") == "?? a.job-1-2\n" and world.read("a.job-1-2") == LINES + "job\n"
+
+
+@pytest.mark.parametrize("form", ["true", "echo 'a text eol=crlf' > .gitattributes; rm a; git checkout -q a"])
+def test_a_job_can_rewrite_the_line_that_was_committed_while_it_ran(world, model, form):
+    outside(world, form)
+    wipe(world, model, "sed -i 15s/^/mine/ a; git commit -qam Mine", "sed -i s/mine/job/ a; git tag v1")
+    land(world)
+    assert "job14" in world.read("a") and not world.exists("a.job-1")
+
+
+def test_an_aborted_rebase_is_in_conflict_with_a_commit_whose_base_a_filter_hides(world):
+    outside(world, f"{FILTER}; git switch -qc side; echo side > b; git commit -qam Side; git switch -q main; "
+                   "echo main > b; git commit -qam Main")
+    step(world, "! git rebase side")
+    outside(world, "sed -i 15s/^/mine/ a; git commit -qam Mine")
+    step(world, "git rebase --abort")
+    assert "conflict: a" in world.holdfast("drafts", status=0).stdout
+    land(world, status=5)
+    assert world.git("status", "--short") == ""

@@ -322,25 +322,31 @@ static bool collection_gather(struct collection *collection)
            (joblog_note_collected(mirror) || collection_fail(collection, "the workspace"));
 }
 
+char *collection_name_version(const struct mirror *mirror, const char *name, size_t attempt)
+{
+    const char *leaf = path_leaf(name);
+    /* A database's companions must go on being named after it. */
+    size_t stem = databases_group(leaf).len;
+    AUTO_FREE char *first =
+        string_format("%.*s" OUTPUT_JOB_MARK "%" PRId64, (int)((size_t)(leaf - name) + size_min(stem, MAX_STEM)), name,
+                      mirror->setup.job);
+    return attempt == 1 ? string_format("%s%s", first, leaf + stem)
+                        : string_format("%s-%zu%s", first, attempt, leaf + stem);
+}
+
 /* A free name beside `name`, or in the nearest folder above it that is left. The caller frees it. */
 static char *collection_name_beside(const struct collection *collection, const char *name)
 {
     struct stack result = collection->view;
     result.folders[STACK_UPPER] = collection->upper;
     struct view above = {name, path_parent_length(view_of(name))};
-    const char *leaf = name + above.len + (above.len > 0);
     AUTO_FREE char *parent = view_copy(above);
     struct stat status;
     while (*parent && !(stack_look(&result, parent, &status) && S_ISDIR(status.st_mode)))
         parent[path_parent_length(view_of(parent))] = '\0';
-    /* A database's companions must go on being named after it. */
-    size_t stem = databases_group(leaf).len;
-    AUTO_FREE char *own = string_format("%.*s" OUTPUT_JOB_MARK "%" PRId64, (int)size_min(stem, MAX_STEM), leaf,
-                                        collection->mirror->setup.job);
-    AUTO_FREE char *first = path_join(parent, own);
-    for (size_t number = 1;; number++) {
-        char *chosen = number == 1 ? string_format("%s%s", first, leaf + stem)
-                                   : string_format("%s-%zu%s", first, number, leaf + stem);
+    AUTO_FREE char *moved = path_join(parent, path_leaf(name));
+    for (size_t attempt = 1;; attempt++) {
+        char *chosen = collection_name_version(collection->mirror, moved, attempt);
         if (!stack_look(&result, chosen, &status) && !stack_look(&collection->view, chosen, &status))
             return chosen;
         free(chosen);

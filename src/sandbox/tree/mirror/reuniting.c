@@ -3,6 +3,7 @@
 #include "sandbox/tree/changes/omission.h"
 #include "sandbox/tree/draft/merging.h"
 #include "sandbox/tree/draft/output.h"
+#include "sandbox/tree/mirror/collection.h"
 #include "sandbox/tree/mirror/yielding.h"
 #include "sandbox/tree/repository/committed.h"
 #include "sandbox/tree/repository/repository.h"
@@ -11,10 +12,13 @@
 #include "sandbox/tree/workspace/change.h"
 #include "sandbox/tree/workspace/node.h"
 #include "sandbox/tree/workspace/read.h"
+#include "sandbox/tree/workspace/stack.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define BESIDE "The job and somebody else changed the same file, so the job's version is beside it: "
 
 struct reuniting {
     const struct mirror *mirror;
@@ -22,7 +26,8 @@ struct reuniting {
     struct map own; /* the changes that bring the job's versions, by the names that those had */
     bool *dropped;  /* one for each change */
     struct strings merged;
-    struct strings gone; /* the names beside files that are no longer needed */
+    struct strings doubted; /* the files of which it is unknown whether the job's version has the commit */
+    struct strings gone;    /* the names beside files that are no longer needed */
 };
 
 static void reuniting_free(struct reuniting *reuniting)
@@ -30,16 +35,19 @@ static void reuniting_free(struct reuniting *reuniting)
     map_free(&reuniting->own, NULL);
     free(reuniting->dropped);
     strings_free(&reuniting->merged);
+    strings_free(&reuniting->doubted);
     strings_free(&reuniting->gone);
 }
 
 #define AUTO_REUNITING CLEANUP(reuniting_free)
 
-/* Makes the change that gives `name` what `own` did to `before`, on top of what the workspace shows there. Even if
- * that fails, `before` and `text` get the line ends of `own`. */
+/* Makes the change that gives `name` what `own` did to the old `file`, on top of what the workspace shows there. Even
+ * if that fails, `file` gets the line ends of `own`. */
 static bool reuniting_combine(struct change *result, struct tree *tree, const char *name, const struct change *own,
-                              struct node *before, struct buf *text)
+                              struct committed_file *file)
 {
+    const struct node *before = &file->before.node;
+    const struct buf *text = &file->before.text;
     const struct place place = drafting_place(name, false);
     struct reading theirs = {0};
     struct node shown;
@@ -48,7 +56,7 @@ static bool reuniting_combine(struct change *result, struct tree *tree, const ch
     AUTO_BUF struct buf merged = {0};
     bool loaded = own->after.kind == NODE_FILE && change_load(&bytes, own, DRAFT_MAX_MERGED, NULL);
     if (loaded)
-        committed_match_line_ends(before, text, buf_view(&bytes));
+        committed_match_line_ends(file, buf_view(&bytes));
     bool read = before->kind == NODE_FILE && own->after.kind == NODE_FILE &&
                 workspace_may_read(tree->workspace, &tree->rules, name, false) &&
                 workspace_examine(&tree->view, &shown, &place, &err) && shown.kind == NODE_FILE &&
@@ -76,21 +84,54 @@ static bool reuniting_combine(struct change *result, struct tree *tree, const ch
     return true;
 }
 
-static void reuniting_restore_file(void *context, const char *name, struct node *before, struct buf *text)
+/* A conflict shows that the job built on the commit only if git stores the file as the work tree has it. Under a filter
+ * it does not, and the old version that git wrote back looks like any other edit. */
+static bool reuniting_is_in_doubt(struct tree *tree, const struct change *own, const struct committed_file *file)
+{
+    return file->before.node.kind == NODE_FILE && own->before.kind == NODE_FILE && own->after.kind == NODE_FILE &&
+           !node_same_content(&file->after.node, &own->before) &&
+           workspace_may_read(tree->workspace, &tree->rules, own->place.name, false);
+}
+
+/* Turns the change of `name` into one that adds the job's version beside it, and returns that name. */
+static const char *reuniting_move_beside(struct reuniting *reuniting, const char *name)
+{
+    const struct stack view = stack_of(&reuniting->mirror->setup.tree->view.layout.roots[0]);
+    struct change *own = map_get(&reuniting->own, view_of(name));
+    for (size_t attempt = 1;; attempt++) {
+        AUTO_FREE char *chosen = collection_name_version(reuniting->mirror, name, attempt);
+        if (map_has(&reuniting->own, view_of(chosen)) || stack_look(&view, chosen, &(struct stat){0}))
+            continue;
+        (void)map_slot(&reuniting->own, view_of(chosen));
+        string_replace(&own->place.relative, chosen);
+        string_replace(&own->place.name, chosen);
+        own->before = (struct node){0};
+        own->unit = 0;
+        own->clash = CLASH_NONE;
+        return own->place.name;
+    }
+}
+
+static void reuniting_restore_file(void *context, const char *name, struct committed_file *file)
 {
     struct reuniting *reuniting = context;
     struct change *own = map_get(&reuniting->own, view_of(name));
     struct change result;
-    if (reuniting_combine(&result, reuniting->mirror->setup.tree, name, own, before, text)) {
+    if (own->before.kind == NODE_FOLDER || own->after.kind == NODE_FOLDER)
+        return;
+    if (reuniting_combine(&result, reuniting->mirror->setup.tree, name, own, file)) {
         if (node_same(&result.after, &own->after)) {
             change_free(&result);
             return;
         }
         change_free(own);
         *own = result;
-    } else if (node_same_content(before, &own->after)) {
+    } else if (node_same_content(&file->before.node, &own->after)) {
         reuniting->dropped[own - reuniting->changes->items] = true;
     } else {
+        if (reuniting_is_in_doubt(reuniting->mirror->setup.tree, own, file) &&
+            !strings_contain(&reuniting->doubted, name))
+            strings_add(&reuniting->doubted, name);
         return;
     }
     if (!strings_contain(&reuniting->merged, name))
@@ -119,23 +160,27 @@ void reuniting_restore(struct changes *changes, const struct mirror *mirror, str
         return;
     AUTO_REUNITING struct reuniting reuniting = {mirror, changes, .dropped = memory_new(changes->count, sizeof(bool))};
     for (struct change *change = changes->items; change != END_OF(changes->items, changes->count); change++)
-        if (change->before.kind != NODE_FOLDER && change->after.kind != NODE_FOLDER)
-            *map_slot(&reuniting.own, view_of(change->place.name)) = change;
+        *map_slot(&reuniting.own, view_of(change->place.name)) = change;
     repository_search_missed(git, &(struct committed_search){&reuniting.own, reuniting_restore_file, &reuniting});
+    AUTO_STRINGS struct strings beside = {0};
+    for (size_t i = 0; i < reuniting.doubted.count; i++)
+        strings_add(&beside, reuniting_move_beside(&reuniting, reuniting.doubted.items[i]));
     reuniting_drop_emptied(reuniting.dropped, changes);
     omission_add_dependents(reuniting.dropped, changes);
     changes_drop(changes, reuniting.dropped);
+    changes_sort(changes);
+    repository_tell_some(task, BESIDE, &beside);
     repository_tell_some(
         task, "The job had taken back what was committed while it ran, so that was restored: ", &reuniting.merged);
 }
 
-static void reuniting_merge_file(void *context, const char *name, struct node *before, struct buf *text)
+static void reuniting_merge_file(void *context, const char *name, struct committed_file *file)
 {
     struct reuniting *reuniting = context;
     struct change *own = map_get(&reuniting->own, view_of(name));
     struct change result;
     if (yielding_is_in_use(reuniting->mirror, name) ||
-        !reuniting_combine(&result, reuniting->mirror->setup.tree, name, own, before, text))
+        !reuniting_combine(&result, reuniting->mirror->setup.tree, name, own, file))
         return;
     strings_add(&reuniting->merged, name);
     strings_add(&reuniting->gone, own->place.name);
@@ -178,6 +223,5 @@ void reuniting_merge(struct changes *changes, const struct mirror *mirror, struc
             strings_add(&beside, mirror->beside.items[i]);
     repository_tell_some(
         task, "The job committed a file that somebody else changed too, so the two were merged: ", &reuniting.merged);
-    repository_tell_some(
-        task, "The job and somebody else changed the same file, so the job's version is beside it: ", &beside);
+    repository_tell_some(task, BESIDE, &beside);
 }

@@ -10,7 +10,8 @@ struct repository_work;
 struct task;
 
 /* A job's files follow others' commits and its HEAD does not, so `git reset --hard` or `git stash` takes those for
- * edits and wipes them. This merges them in again. It comes before repository_harvest. */
+ * edits and wipes them. This merges them in again, or puts the job's version beside the file if git has no base for
+ * that. It comes before repository_harvest. */
 void reuniting_restore(struct changes *changes, const struct mirror *mirror, struct repository_work *git,
                        struct task *task);
 /* After it: where the job committed a file and a merge is clean, turns the change that puts its version beside that

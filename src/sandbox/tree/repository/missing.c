@@ -14,6 +14,7 @@
 struct restoring {
     struct tree *tree;
     struct revision *revision;
+    struct map folders; /* those that have their base already */
 };
 
 bool missing_note(struct generation *behind, const char *folder, const struct generation *generation, struct error *err)
@@ -27,21 +28,38 @@ bool missing_note(struct generation *behind, const char *folder, const struct ge
     return true;
 }
 
-static void missing_rebase(void *context, const char *name, struct node *before, struct buf *text)
+/* The folders above a file that was there before the commits were there too, so the draft has not made them. */
+static void missing_rebase_folders(struct restoring *restoring, const char *name)
 {
-    const struct restoring *restoring = context;
+    for (struct view above = view_of(name); (above.len = path_parent_length(above));) {
+        const struct draft_path *folder = manifest_find(&restoring->tree->draft->manifest, above);
+        if (!folder || !held_is_pending(&folder->held) || folder->held.now.kind != NODE_FOLDER ||
+            folder->held.base.kind == NODE_FOLDER || map_has(&restoring->folders, above))
+            continue;
+        struct held held = folder->held;
+        held.base = held.now;
+        (void)map_slot(&restoring->folders, above);
+        revision_add(restoring->revision, folder->name, &held, LAYER_KEEP);
+    }
+}
+
+static void missing_rebase(void *context, const char *name, struct committed_file *file)
+{
+    struct restoring *restoring = context;
+    const struct node *before = &file->before.node;
+    const struct buf *text = &file->before.text;
     struct tree *tree = restoring->tree;
     struct held held = *manifest_held(&tree->draft->manifest, name);
     bool added = before->kind == NODE_ABSENT;
-    if (held.kind != HELD_SOURCE || held.unbased || held.base.kind == NODE_FOLDER || held.now.kind == NODE_FOLDER ||
-        (added ? held.now.kind != NODE_ABSENT : !before->digest.hex[0]) ||
+    if (held.kind != HELD_SOURCE || held.unbased || held.now.kind == NODE_FOLDER ||
+        (added ? held.now.kind != NODE_ABSENT || held.base.kind == NODE_FOLDER : !before->digest.hex[0]) ||
         !workspace_may_read(tree->workspace, &tree->rules, name, false))
         return;
     const struct place place = drafting_place(name, false);
     struct reading now = {0};
     if (held.now.kind == NODE_FILE && held.now.size <= DRAFT_MAX_MERGED &&
         workspace_read(&tree->view, &now, &place, 1, &tree->rules, &(struct error){0}))
-        committed_match_line_ends(before, text, buf_view(&now.bytes));
+        committed_match_line_ends(file, buf_view(&now.bytes));
     buf_free(&now.bytes);
     held.base = *before;
     held.since_ns = 0;
@@ -50,14 +68,16 @@ static void missing_rebase(void *context, const char *name, struct node *before,
         held.base.mode = held.now.mode;
     if (!added && text->len == before->size)
         (void)drafting_keep_text(tree, buf_view(text));
+    if (!added)
+        missing_rebase_folders(restoring, name);
     revision_add(restoring->revision, name, &held, held.now.kind == NODE_ABSENT ? LAYER_WHITEOUT : LAYER_KEEP);
 }
 
 void missing_restore(struct tree *tree, const struct generation *behind, const struct generation *now)
 {
     AUTO_REVISION struct revision revision = revision_new("catch_up");
-    const struct committed_search search = {&tree->draft->manifest.paths, missing_rebase,
-                                            &(struct restoring){tree, &revision}};
+    struct restoring restoring = {.tree = tree, .revision = &revision};
+    const struct committed_search search = {&tree->draft->manifest.paths, missing_rebase, &restoring};
     for (size_t i = 0; i < behind->count; i++) {
         const struct site *site = &behind->entries[i].site;
         const struct generation_entry *entry = generation_find(now, site);
@@ -73,6 +93,7 @@ void missing_restore(struct tree *tree, const struct generation *behind, const s
                               &search);
         (void)!tree_remove(AT_FDCWD, real, NULL);
     }
+    map_free(&restoring.folders, NULL);
     (void)!(revision.count && drafting_commit(tree, &revision, true, &(struct error){0}));
 }
 
