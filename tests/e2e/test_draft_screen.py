@@ -4,6 +4,7 @@ import re
 import pytest
 
 from support import call, calls, say, stall, wait_until
+from support.drafts import held, listed
 
 SMALL = (80, 24)
 
@@ -436,3 +437,30 @@ def test_in_review_a_save_while_the_request_waits_is_merged_with_the_step(world,
     wait_until(lambda: world.exists("other"), screen.screen)
     assert {"three", "mine", "later"} <= set(world.read("list").split())
     wait_until(lambda: ("Other" in world.git("log")) == commits)
+
+
+def test_a_slow_switch_of_branch_pauses_the_draft_and_the_way_back_loses_nothing(world, start):
+    """A hook holds git between writing the files and moving HEAD, until the draft has let go of b.txt."""
+    world.git("switch", "-qc", "other")
+    world.commit({"b.txt": "fresh\n"})
+    world.git("switch", "-q", "main")
+    screen = start()
+    go_on = world.outside / "go on"
+    hook = world.write(".git/hooks/post-index-change",
+                       f"#!/bin/sh\nfor _ in $(seq 600); do test -e '{go_on}' || sleep 0.05; done\n", 0o755)
+
+    switch = world.start("switch", "-q", "other", program="git")
+    screen.wait_for("Proposes to land 1 file")
+    go_on.touch()
+    switch.wait(0)
+
+    screen.wait_for("paused")
+    hook.unlink()
+    assert held(world) == ["a.txt", "b.txt"] and "paused" in listed(world)[0]
+    world.git("switch", "-q", "main")
+    screen.wait_for_absence("paused")
+    screen.send("/land")
+    screen.wait_for("Proposes to land 2 files")
+    screen.answer("y")
+    screen.wait_for_absence("unlanded")
+    assert world.read("b.txt") == "fresh\n"

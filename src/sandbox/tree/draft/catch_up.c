@@ -4,11 +4,10 @@
 #include "core/os/descriptor.h"
 #include "sandbox/tree/draft/build_times.h"
 #include "sandbox/tree/draft/databases.h"
-#include "sandbox/tree/draft/merging.h"
+#include "sandbox/tree/draft/pausing.h"
 #include "sandbox/tree/draft/selection.h"
 #include "sandbox/tree/draft/shadowing.h"
 #include "sandbox/tree/draft/units.h"
-#include "sandbox/tree/reads/head.h"
 #include "sandbox/tree/repository/repository.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/beneath.h"
@@ -188,31 +187,13 @@ static bool catch_up_follow_output(struct tree *tree, const struct suspects *sus
     return !units.count || drafting_commit(tree, &units, false, err);
 }
 
-static char *catch_up_explain_pause(const char *from, const char *to)
-{
-    return string_format(
-        "the draft was last used on %s, and the work tree is now on %s, where its files differ. It is paused "
-        "until you switch back, send a prompt or land it",
-        *from ? from : "no branch", *to ? to : "no branch");
-}
-
 static bool catch_up_merge(struct tree *tree, const struct suspects *suspects, bool follows, struct error *err)
 {
-    struct draft *draft = tree->draft;
     AUTO_MERGING struct merging merging = merging_new(tree, "catch_up");
-    bool conflicts = catch_up_check_all(&merging, suspects);
-    head_read(tree);
-    AUTO_JSON cJSON *now = json_new_object();
-    json_set_view(now, "branch", head_branch(tree));
-    bool switched = draft->manifest.branch && !json_is(now, "branch", draft->manifest.branch);
-    string_replace(&draft->paused, NULL);
-    /* A merge with another branch would drop what that branch has already, and switching back would lose it. */
-    if (switched && !follows && draft->manifest.sources && (conflicts || merging.revision.count)) {
-        draft->paused = catch_up_explain_pause(draft->manifest.branch, json_text(now, "branch"));
-        return true;
-    }
-    if ((merging.revision.count || switched) && !drafting_commit(tree, &merging.revision, true, err))
+    if (!pausing_decide(&merging, catch_up_check_all(&merging, suspects), follows, err))
         return false;
+    if (tree->draft->paused)
+        return true;
     return catch_up_follow_output(tree, suspects, err) &&
            ((!suspects->rules && units_are_ignored(tree, &suspects->paths)) || units_sort(tree, err));
 }
@@ -225,14 +206,16 @@ static void catch_up_on_stirred(void *tree)
 static bool catch_up_locked(struct tree *tree, enum catch_up_reason reason, struct error *err)
 {
     struct draft *draft = tree->draft;
-    CLEANUP(suspects_free) struct suspects suspects = {.thorough = reason == CATCH_UP_TO_LAND};
-    catch_up_gather(&suspects, draft, reason >= CATCH_UP_TO_FOLLOW);
+    CLEANUP(suspects_free)
+    struct suspects suspects = {.thorough = reason == CATCH_UP_TO_LAND || reason == CATCH_UP_TO_OFFER};
+    bool follows = reason == CATCH_UP_TO_FOLLOW || reason == CATCH_UP_TO_LAND;
+    catch_up_gather(&suspects, draft, follows || suspects.thorough);
     build_times_note(tree, &draft->outside);
     outside_clear(&draft->outside);
-    bool merged = (!suspects.paths.count && !suspects.rules) ||
-                  catch_up_merge(tree, &suspects, reason >= CATCH_UP_TO_FOLLOW, err);
+    bool merged = (!suspects.paths.count && !suspects.rules && !draft->unsettled.count) ||
+                  catch_up_merge(tree, &suspects, follows, err);
     draft->outside.everything = !merged;
-    if (merged && reason != CATCH_UP_TO_READ && reason != CATCH_UP_TO_LAND)
+    if (merged && reason != CATCH_UP_TO_READ && !suspects.thorough)
         build_times_renew(tree);
     return merged;
 }

@@ -10,6 +10,7 @@ enum catch_up_reason {
     CATCH_UP_TO_STEP,   /* fails while the draft is paused, and sets the times that builds go by */
     CATCH_UP_TO_FOLLOW, /* the same, after the person has asked for work on the branch that they are on now */
     CATCH_UP_TO_LAND,   /* that too, and it reads every file, whatever its times say */
+    CATCH_UP_TO_OFFER,  /* reads every file too, but nobody has asked, so it fails while the draft is paused */
 };
 
 /* Accepts a tree without a draft. While a command has the layer mounted, this waits for a later call. */

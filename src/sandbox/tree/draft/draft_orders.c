@@ -67,7 +67,8 @@ static bool draft_orders_take(struct tree *tree, const cJSON *op, struct error *
         return false;
     if (selection_must_wait(tree, op))
         return error_set(err, ERROR_STALE, "a command is running in this draft; try again when it has ended");
-    return catch_up(tree, CATCH_UP_TO_LAND, err) && drafting_lock(tree, false, err);
+    return catch_up(tree, json_true(op, "offer") ? CATCH_UP_TO_OFFER : CATCH_UP_TO_LAND, err) &&
+           drafting_lock(tree, false, err);
 }
 
 /* Files that landed ahead of their commits would be unstaged changes, at which the person's rebase stops. */

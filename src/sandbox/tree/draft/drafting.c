@@ -43,6 +43,8 @@ void drafting_close(struct draft *draft)
     if (draft->listening)
         outside_leave(draft->tree, &draft->outside);
     watch_cancel(&draft->stirring);
+    watch_cancel(&draft->rechecking);
+    map_free(&draft->unsettled, NULL);
     telling_free(draft->telling);
     manifest_close(&draft->manifest);
     fd_close(&draft->label);
@@ -88,12 +90,13 @@ void drafting_unlock(struct tree *tree)
 bool drafting_commit(struct tree *tree, struct revision *revision, bool durable, struct error *err)
 {
     const struct manifest *manifest = &tree->draft->manifest;
-    head_read(tree);
-    /* The person may have switched branch while the step ran. Whether the draft follows is for catch_up to decide. */
-    if (json_get(revision->facts, "step") && manifest->sources && manifest->branch)
-        json_set_view(revision->facts, "branch", view_of(manifest->branch));
-    else
-        json_set_view(revision->facts, "branch", head_branch(tree));
+    /* The person may have switched branch meanwhile. Whether the draft follows is for pausing_decide to say. */
+    bool stays = (json_get(revision->facts, "step") || json_is(revision->facts, "kind", "catch_up")) &&
+                 (manifest->sources || tree->draft->unsettled.count) && manifest->branch;
+    if (!json_get(revision->facts, "branch")) {
+        head_read(tree);
+        json_set_view(revision->facts, "branch", stays ? view_of(manifest->branch) : head_branch(tree));
+    }
     drafting_stir(tree);
     return drafting_update_view(tree, manifest_commit(&tree->draft->manifest, revision, durable, err));
 }

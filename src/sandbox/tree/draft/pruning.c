@@ -207,8 +207,10 @@ static uint64_t pruning_sweep_bases(const struct pruning *pruning)
     for (const struct map_entry *entry; (entry = map_next(&pruning->manifest->paths, &position));) {
         struct draft_path *path = entry->value;
         *map_slot(&needed, view_of(path->held.base.digest.hex)) = path;
-        if (path->former)
-            *map_slot(&needed, view_of(path->former->now.digest.hex)) = path;
+        if (!path->former)
+            continue;
+        *map_slot(&needed, view_of(path->former->base.digest.hex)) = path;
+        *map_slot(&needed, view_of(path->former->now.digest.hex)) = path;
     }
     AUTO_STRINGS struct strings names = {0};
     uint64_t bytes = 0;
