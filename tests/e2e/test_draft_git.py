@@ -440,6 +440,43 @@ def test_a_branch_that_the_draft_started_follows_the_persons_commits(world):
     assert world.git("status", "--short", "--branch") == "## topic\n"
 
 
+@pytest.mark.parametrize("leave, back", [
+    ("git switch -q side", "git switch -qm main"),
+    ("git switch -q side", "git checkout -qf main"),
+    ("git switch -q --detach side", "git stash -q; git switch -q main; git stash drop -q"),
+    ("git switch -qc fix side", "git switch -qm main"),
+    ("git switch -q side; git branch -qD main", "git switch -qmc main {main}")])
+def test_the_persons_commit_never_lands_as_edits_on_other_history_that_the_draft_went_to(world, leave, back):
+    outside(world, "git branch side; sed -i 3s/^/main/ a; git commit -qam Main")
+    main = world.git("rev-parse", "HEAD").strip()
+    step(world, leave)
+    outside(world, "echo person | tee -a a b c; git add c; git commit -qam Person")
+    before = outside(world, STATE)
+    assert "switch back to main first" in step(world, "true").stderr
+
+    refusal = land(world, status=5).stderr
+
+    assert "main has moved outside" in refusal and outside(world, STATE) == before
+    assert (main in refusal) == ("{main}" in back)
+    step(world, back.format(main=main))
+    assert step(world, "git status -s; git log -1 --format=%s").stdout == "Person\n"
+    step(world, "git switch -q side")
+    land(world)
+    assert world.git("status", "--short", "--branch") == "## side\n" and subjects(world, "main") == ["Person", "Main"]
+    assert (world.read("a"), world.read("b"), world.exists("c")) == (LINES, LINES, False)
+
+
+def test_the_wait_for_a_branch_that_the_draft_left_ends_when_the_person_follows_it(world):
+    outside(world, "git branch side")
+    step(world, "git switch -q side; echo agent >> a; git commit -qam Agent")
+    outside(world, "echo person >> b; git commit -qam Person")
+    land(world, status=5)
+    outside(world, "git switch -q side")
+    land(world)
+    assert world.git("status", "--short", "--branch") == "## side\n" and world.read("b") == LINES
+    assert subjects(world) == ["Agent"] and subjects(world, "main") == ["Person"]
+
+
 def test_a_branch_switch_outside_leaves_the_drafts_commits_where_they_were_made(world):
     step(world, "echo agent >> a; git commit -qam Agent")
     outside(world, "git switch -qc other; echo person >> b; git commit -qam Person")

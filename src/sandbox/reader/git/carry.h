@@ -31,6 +31,8 @@ enum carry_field {
 #define CARRY_COMPARE "compare"
 /* Does to the result all that the draft did to its base. */
 #define CARRY_FOLLOW "follow"
+/* The same for a step, whose real side is the draft as it has become while the step ran. */
+#define CARRY_JOIN "join"
 /* The same for what may land, with its objects and a description. */
 #define CARRY_LAND "land"
 /* The same for a repository that only the draft has. */
@@ -45,6 +47,8 @@ enum carry_field {
 
 /* Ends a CARRY_HELD. Its reason is a merge, a rebase or the like, on either side. */
 #define CARRY_BUSY " must be finished or aborted first"
+/* Ends one too. The person has committed on a branch that the draft has left for other history. */
+#define CARRY_APART ", in a command of its own, and can then leave it again"
 
 /* The tags of the answer's fields. */
 enum carry_answer {

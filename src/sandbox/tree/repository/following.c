@@ -43,7 +43,7 @@ static bool following_carry(struct carrier_answer *answer, const struct generati
     AUTO_FREE char *own = generation_path(generation, site, GENERATION_DRAFT);
     AUTO_FREE char *store = generation_store_path(generation, site);
     AUTO_FREE char *incoming = generation_path(generation, site, GENERATION_INCOMING);
-    question.purpose = CARRY_FOLLOW;
+    question.purpose = new_base ? CARRY_FOLLOW : CARRY_JOIN;
     question.site = site;
     question.folder = job;
     question.store = store;

@@ -189,7 +189,7 @@ bool repository_check_not_waiting(const struct tree *tree, struct error *err)
     for (size_t i = 0; i < generation.count; i++) {
         const struct generation_entry *entry = &generation.entries[i];
         AUTO_BUF struct buf why = {0};
-        if (!view_ends(view_of(entry->held), CARRY_BUSY))
+        if (!view_ends(view_of(entry->held), CARRY_BUSY) && !view_ends(view_of(entry->held), CARRY_APART))
             continue;
         generation_label(&why, &entry->site, view_of(entry->held));
         return error_set(err, ERROR_CHECK,

@@ -112,7 +112,7 @@ static bool carry_over(struct carry *carry)
         carry->base = carry->real;
         carry->shares_base = true;
     }
-    if (carry_must_wait(carry))
+    if (carry_must_wait(carry) || (!carry->joining && carry_is_apart(carry)))
         return carry_list_added(carry);
     return carry_shallow(carry) && carry_refs(carry) && carry_stash(carry) && carry_files(carry) &&
            carry_settings(carry) && carry_index(carry) && (!carry->landing || carry_describe(carry));
@@ -133,6 +133,7 @@ static bool carry_answer(char *const *fields, struct error *err)
     CLEANUP(carry_free)
     struct carry carry = {.folder = fields[CARRY_FOLDER],
                           .landing = string_starts(purpose, CARRY_LAND),
+                          .joining = string_equal(purpose, CARRY_JOIN),
                           .fresh = string_equal(purpose, CARRY_LAND_NEW),
                           .err = err};
     side_open(&carry.base, &git, fields[CARRY_BASE], fields[CARRY_OWN]);

@@ -14,6 +14,7 @@ struct carry {
     struct side draft;
     struct side real;
     struct side result;
+    bool joining;     /* for CARRY_JOIN */
     bool shares_base; /* the base is the real side, and owns nothing */
     bool shares_tree; /* the result's tree is the draft's */
     struct buf answer;
@@ -28,6 +29,9 @@ MUST_USE bool carry_serve(struct error *err);
 PRINTF_LIKE(3, 4) void carry_say(struct carry *carry, enum carry_answer tag, const char *format, ...);
 /* Writes a new file in place of any that is there, which other copies may share. */
 MUST_USE bool carry_write(const char *path, struct view content, struct error *err);
+
+/* Says CARRY_HELD if the draft's HEAD cannot follow the person's commits, as its files do. */
+bool carry_is_apart(struct carry *carry);
 
 /* The stages, in order. Each reads `base`, `draft` and `real`, and changes `result`. */
 MUST_USE bool carry_shallow(struct carry *carry);

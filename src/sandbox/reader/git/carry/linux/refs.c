@@ -137,15 +137,42 @@ static bool refs_choose_one(struct map *wanted, struct carry *carry, const char 
     return true;
 }
 
+/* Whether the person has no branch of the name that a HEAD of the draft's gives. */
+static bool refs_is_own(const struct carry *carry, const char *head)
+{
+    const char *name = refs_is_symbolic(head) ? head + strlen(SIDE_SYMBOLIC) : NULL;
+    return !name || (!*texts_get(&carry->base.refs, name) && !*texts_get(&carry->real.refs, name));
+}
+
+bool carry_is_apart(struct carry *carry)
+{
+    const char *left = texts_get(&carry->base.refs, "HEAD");
+    const char *head = texts_get(&carry->draft.refs, "HEAD");
+    if (!refs_is_symbolic(left) || string_equal(left, head) || !*carry->base.commit ||
+        !string_equal(left, texts_get(&carry->real.refs, "HEAD")) ||
+        string_equal(carry->base.commit, carry->real.commit) ||
+        (refs_is_own(carry, head) && replay_descends(carry, carry->draft.commit, carry->base.commit)))
+        return false;
+    carry_say(carry, CARRY_NOTE,
+              "What was just committed to %.200s outside looks uncommitted on %.200s. Do not commit it there: switch "
+              "back to %.200s first.",
+              refs_shorten(left), refs_shorten(head), refs_shorten(left));
+    /* A branch that the draft has deleted cannot be switched to. */
+    bool gone = !*texts_get(&carry->draft.refs, left + strlen(SIDE_SYMBOLIC));
+    carry_say(carry, CARRY_HELD,
+              "%.200s has moved outside since the draft left it for %.200s, so the draft must %s%s" CARRY_APART,
+              refs_shorten(left), refs_shorten(head), gone ? "make it again and switch to it at " : "switch back to it",
+              gone ? carry->base.commit : "");
+    return true;
+}
+
 /* The draft's files follow the person's commits. So does a branch that it has started from the person's, or else those
  * commits would look like its own uncommitted edits. */
 static bool refs_follow_person(struct map *wanted, struct carry *carry, const char *head)
 {
     const char *name = refs_is_symbolic(head) ? head + strlen(SIDE_SYMBOLIC) : "HEAD";
-    bool own =
-        !refs_is_symbolic(head) || (!*texts_get(&carry->base.refs, name) && !*texts_get(&carry->real.refs, name));
     AUTO_FREE char *joined = NULL;
-    if (!own || !*carry->base.commit || string_equal(carry->base.commit, carry->real.commit) ||
+    if (!refs_is_own(carry, head) || !*carry->base.commit || string_equal(carry->base.commit, carry->real.commit) ||
         !string_equal(texts_get(wanted, name), carry->draft.commit))
         return true;
     if (string_equal(carry->draft.commit, carry->base.commit))
