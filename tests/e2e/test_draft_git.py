@@ -452,11 +452,10 @@ def test_the_persons_commit_never_lands_as_edits_on_other_history_that_the_draft
     step(world, leave)
     outside(world, "echo person | tee -a a b c; git add c; git commit -qam Person")
     before = outside(world, STATE)
-    assert "switch back to main first" in step(world, "true").stderr
 
     refusal = land(world, status=5).stderr
 
-    assert "main has moved outside" in refusal and outside(world, STATE) == before
+    assert "draft left main" in refusal and outside(world, STATE) == before
     assert (main in refusal) == ("{main}" in back)
     step(world, back.format(main=main))
     assert step(world, "git status -s; git log -1 --format=%s").stdout == "Person\n"
@@ -464,6 +463,65 @@ def test_the_persons_commit_never_lands_as_edits_on_other_history_that_the_draft
     land(world)
     assert world.git("status", "--short", "--branch") == "## side\n" and subjects(world, "main") == ["Person", "Main"]
     assert (world.read("a"), world.read("b"), world.exists("c")) == (LINES, LINES, False)
+
+
+@pytest.mark.parametrize("move", ["git switch -qc third", "git switch -q --detach",
+                                  "git switch -qc third; echo person >> b; git commit -qam Person"])
+def test_another_branchs_files_never_land_on_one_that_the_person_has_switched_to(world, move):
+    outside(world, "git branch side; sed -i 3s/^/main/ a; echo m > m; git add m; git commit -qam Main")
+    step(world, "git switch -q side; echo n > n; git add n; git commit -qm Agent")
+    outside(world, f"{move}; echo unsaved >> a")
+    before = outside(world, "git status -sb; git diff")
+
+    land(world, status=5)
+    step(world, "touch x", "auto", status=None)
+
+    assert outside(world, "git status -sb; git diff") == before
+    step(world, "rm x; git switch -q --merge main")
+    land(world)
+    assert outside(world, "git status -sb; git diff") == before and subjects(world, "side") == ["Agent"]
+
+
+def test_the_model_hears_before_it_can_commit_the_persons_work_on_the_other_branch(world, model):
+    def meanwhile(_):
+        outside(world, "echo person >> b; git commit -qam Person")
+        return call("shell", command="git commit -qam Everything")
+
+    outside(world, "git branch side")
+    model.script(call("shell", command="git switch -q side"), meanwhile,
+                 call("shell", command="git switch -q --merge main"), say("Done."))
+    world.run(model, status=0)
+
+    assert "was not run" in model.tool_results[1] and "git switch --merge" in model.tool_results[1]
+    assert drafts(world) == [] and subjects(world, "side") == []
+
+
+def test_a_reworded_commit_is_no_reason_to_wait(world):
+    outside(world, "git branch side; echo main >> b; git commit -qam Main")
+    step(world, "git switch -q side")
+    outside(world, "git commit -q --amend -m Reworded")
+    land(world)
+    assert world.git("status", "--short", "--branch") == "## side\n" and subjects(world, "main") == ["Reworded"]
+
+
+@pytest.mark.parametrize("there, back", [
+    ("git switch -q side; echo n > n; git add n; git commit -qm Agent", "git switch -q main"),
+    ("echo trial >> a; rm b", "git checkout -q a b; echo n > n")])
+def test_undoing_a_landing_does_not_bring_back_what_one_of_its_steps_did_and_the_next_took_back(world, there, back):
+    outside(world, "git branch side; sed -i 3s/^/main/ a; git commit -qam Main")
+    step(world, "echo earlier > e")
+    step(world, "rm e; echo earlier > f")
+    land(world)
+    before = outside(world, STATE)
+    step(world, there)
+    step(world, back)
+    land(world)
+
+    world.holdfast("undo", status=0)
+
+    assert outside(world, STATE) == before and drafts(world) == []
+    world.holdfast("undo", status=0)
+    assert world.git("status", "--short") == "" and drafts(world) == []
 
 
 def test_the_wait_for_a_branch_that_the_draft_left_ends_when_the_person_follows_it(world):

@@ -207,3 +207,20 @@ def test_a_folders_mode_can_be_set_back_to_the_real_ones(world):
     drafted(world, "chmod 700 folder")
     drafted(world, "chmod 755 folder")
     assert drafted(world, "stat -c %a folder") == "755\n" and held(world) == []
+
+
+@pytest.mark.parametrize("move", [("switch", "-qc", "topic"), ("branch", "-m", "topic"), ("switch", "-q", "--detach")])
+@pytest.mark.parametrize("merged_first", [False, True])
+def test_the_persons_commit_and_then_a_new_name_for_it_does_not_pause_the_draft(world, model, move, merged_first):
+    def commit(_):
+        world.commit({"a": LINES + "mine\n"})
+        return call("shell", command="true") if merged_first else switch(_)
+
+    def switch(_):
+        world.git(*move)
+        return call("shell", command="sed -n '1p;$p' a")
+
+    world.commit({"a": LINES})
+    model.script(call("shell", command="sed -i 1s/^/agent/ a"), commit, *[switch] * merged_first, say("Done."))
+    world.run(model, status=0)
+    assert model.tool_results[-1].startswith("agent1\nmine\n")

@@ -47,8 +47,9 @@ enum carry_field {
 
 /* Ends a CARRY_HELD. Its reason is a merge, a rebase or the like, on either side. */
 #define CARRY_BUSY " must be finished or aborted first"
-/* Ends one too. The person has committed on a branch that the draft has left for other history. */
-#define CARRY_APART ", in a command of its own, and can then leave it again"
+/* Ends one too. The draft has switched to other history, and the person has committed or switched since. Without
+ * --merge git refuses, or with --force loses uncommitted edits. */
+#define CARRY_APART ", so the draft must first switch back, with git switch --merge in a command of its own"
 
 /* The tags of the answer's fields. */
 enum carry_answer {

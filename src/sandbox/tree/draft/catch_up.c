@@ -77,7 +77,8 @@ static void catch_up_gather(struct suspects *suspects, struct draft *draft, bool
         all |= path && path->held.kind == HELD_NONE && path->sources_below;
         catch_up_suspect_name(suspects, manifest, entry->key);
     }
-    all |= manifest_restarts(manifest, &draft->checked) || draft->outside.everything || draft->paused;
+    all |= manifest_restarts(manifest, &draft->checked) || draft->outside.everything || draft->outside.head_moved ||
+           draft->paused;
     for (struct draft_path *path; (path = manifest_next(manifest, &draft->checked));) {
         catch_up_suspect(suspects, path);
         catch_up_suspect_database(suspects, manifest, path->name);
@@ -212,8 +213,7 @@ static bool catch_up_locked(struct tree *tree, enum catch_up_reason reason, stru
     catch_up_gather(&suspects, draft, follows || suspects.thorough);
     build_times_note(tree, &draft->outside);
     outside_clear(&draft->outside);
-    bool merged = (!suspects.paths.count && !suspects.rules && !draft->unsettled.count) ||
-                  catch_up_merge(tree, &suspects, follows, err);
+    bool merged = (!suspects.paths.count && !suspects.rules) || catch_up_merge(tree, &suspects, follows, err);
     draft->outside.everything = !merged;
     if (merged && reason != CATCH_UP_TO_READ && !suspects.thorough)
         build_times_renew(tree);

@@ -33,9 +33,10 @@ struct draft {
     struct manifest_cursor checked;
     uint64_t git_checked; /* the repository_identity by which output was last told from source */
     /* These are pausing.c's. */
-    char *paused;         /* why no step is taken; else NULL */
-    struct map unsettled; /* the names of what has followed the real tree while git was at work there */
-    struct watch *rechecking;
+    char *paused;        /* why no step is taken; else NULL */
+    struct map followed; /* a stamp of each real file that it has followed on this branch, as that was then */
+    /* This is repository.c's. */
+    bool warned_of_parting;
     /* These are build_times.c's. */
     int64_t built_ns; /* of the newest output that the person has made since the sources were last given a time */
     bool unsearched;  /* there may be newer */

@@ -4,9 +4,11 @@
 #include "core/os/loop.h"
 #include "sandbox/tree/state.h"
 #include "sandbox/tree/workspace/beneath.h"
+#include "sandbox/tree/workspace/git_reader.h"
 #include "sandbox/tree/workspace/traversal.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 
@@ -18,6 +20,7 @@ struct outside {
     struct outside_listener *listeners;
     int reports;        /* -1 where there are none */
     struct map folders; /* the name of each, by its number */
+    int git;            /* the number of git's directory, or -1 */
     size_t most;        /* how many there may be */
     bool lost;          /* the folders must be watched afresh */
     struct watch *readable;
@@ -27,7 +30,7 @@ struct outside {
 void outside_clear(struct outside_listener *listener)
 {
     map_free(&listener->names, NULL);
-    listener->everything = false;
+    listener->everything = listener->head_moved = false;
 }
 
 /* NULL stands for everything. */
@@ -79,6 +82,11 @@ static void outside_on_report(void *context, int number, const char *leaf, bool 
 {
     struct outside *outside = context;
     const char *parent = map_get(&outside->folders, (struct view){(const char *)&number, sizeof number});
+    bool in_git = number >= 0 && number == outside->git;
+    for (struct outside_listener *listener = outside->listeners; listener; listener = listener->next)
+        listener->head_moved |= in_git && string_equal(leaf, "HEAD");
+    if (in_git && !parent)
+        return;
     outside->lost |= !parent || moved;
     if (outside->lost || !*leaf)
         return;
@@ -130,6 +138,9 @@ static void outside_start(struct outside *outside)
             loop_descriptor(outside->tree->loop, outside->reports, POLLIN, outside_on_readable, outside);
     else
         outside_stop(outside);
+    AUTO_FREE char *path = git_reader_directory(outside->tree->layout);
+    AUTO_FD int git = outside->reports >= 0 ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    outside->git = git >= 0 ? outside_reports_add(outside->reports, git) : -1;
     outside_note(outside, NULL);
 }
 

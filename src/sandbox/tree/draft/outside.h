@@ -1,6 +1,6 @@
 /* Follows what happens to the real work tree. The kernel's notifications say which names to look at. Where there are
- * none, or some were lost, a listener is told to look at everything, so they only ever save work. Git's own directory
- * is left out. */
+ * none, or some were lost, a listener is told to look at everything, so they only ever save work. Of git's own
+ * directory only HEAD is followed. */
 #pragma once
 
 #include "core/base/map.h"
@@ -17,6 +17,7 @@ struct outside_listener {
     /* What has changed since the listener last called outside_clear. */
     struct map names; /* files, links and folders that came, went or changed; all that a new folder holds too */
     bool everything;  /* `names` is not complete. It is so at first */
+    bool head_moved;
 
     struct outside_listener *next;
 };

@@ -1,60 +1,89 @@
 #include "sandbox/tree/draft/pausing.h"
 
-#include "core/os/clock.h"
-#include "core/os/loop.h"
-#include "sandbox/tree/draft/telling.h"
+#include "sandbox/reader/git/notes.h"
 #include "sandbox/tree/reads/head.h"
-#include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/git_reader.h"
+#include "sandbox/tree/workspace/node.h"
 
-/* Git holds no lock between replacing the index and moving HEAD, which is given this long. */
-enum { HEAD_LAG_MS = 2000, RECHECK_MS = 200 };
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
 
-static bool pausing_git_is_at_work(const struct tree *tree)
+/* How the branch that the person has left differs from the one that they are on. */
+struct difference {
+    bool known;
+    struct map names; /* among other words of git's */
+};
+
+static void difference_free(struct difference *difference)
 {
-    AUTO_FREE char *folder = git_reader_directory(tree->layout);
-    AUTO_FREE char *lock = path_join(folder, "index.lock");
-    AUTO_FREE char *index = path_join(folder, "index");
+    map_free(&difference->names, NULL);
+}
+
+static void pausing_compare(struct difference *difference, struct tree *tree, const char *revision)
+{
+    const char *const fields[] = {"", "", "", revision, "HEAD"};
+    AUTO_BUF struct buf input = {0};
+    AUTO_BUF struct buf answer = {0};
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        field_add(&input, view_of(fields[i]));
+    const struct git_question question = {.job = "changes", .input = buf_view(&input)};
+    if (!workspace_ask_git(tree->workspace, &answer, &question, &(struct error){0}))
+        return;
+    struct view notes = buf_view(&answer);
+    struct view listing = {0};
+    struct view value;
+    difference->known = field_next(&notes, &listing);
+    for (char tag; field_next_tagged(&notes, &tag, &value);)
+        difference->known &= tag == GIT_NOTE_UNAPPLIED || tag == GIT_NOTE_REPLACED;
+    while (view_split(&listing, '\0', &value))
+        (void)map_slot(&difference->names, value);
+}
+
+/* Only the reflog knows a detached HEAD that was left, or a branch that was renamed. */
+static void pausing_find_difference(struct difference *difference, struct tree *tree)
+{
+    AUTO_FREE char *left = path_join("refs/heads", tree->draft->manifest.branch);
+    if (*tree->draft->manifest.branch)
+        pausing_compare(difference, tree, left);
+    if (!difference->known)
+        pausing_compare(difference, tree, "HEAD@{1}");
+}
+
+/* Stands for the real file as it is now. The caller frees it. */
+static char *pausing_stamp(const struct tree *tree, const char *name)
+{
     struct stat status;
-    return lstat(lock, &status) == 0 ||
-           (lstat(index, &status) == 0 &&
-            (drafting_now_ns(tree) - status_changed_ns(&status)) / NS_PER_MS < HEAD_LAG_MS);
+    bool found = fstatat(tree->layout->roots[0].fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+    return string_format("%" PRIx64, found ? status_identity(&status) : 0);
 }
 
-static void pausing_on_recheck(void *context, int detail)
+static void pausing_note_followed(struct tree *tree, const struct revision *revision)
 {
-    (void)detail;
-    struct draft *draft = context;
-    draft->rechecking = NULL;
-    if (draft->tree->draft == draft)
-        telling_catch_up(draft->tree);
+    for (size_t i = 0; i < revision->count; i++) {
+        if (!revision->items[i].former)
+            continue;
+        void **slot = map_slot(&tree->draft->followed, view_of(revision->items[i].name));
+        free(*slot);
+        *slot = pausing_stamp(tree, revision->items[i].name);
+    }
 }
 
-/* Nothing reports a change of HEAD, so it is read again until git has finished. */
-static void pausing_unsettle(struct draft *draft, const struct revision *revision)
-{
-    for (size_t i = 0; i < revision->count; i++)
-        if (revision->items[i].former)
-            (void)map_slot(&draft->unsettled, view_of(revision->items[i].name));
-    if (draft->unsettled.count && !draft->rechecking)
-        draft->rechecking = loop_timer(draft->tree->loop, RECHECK_MS, pausing_on_recheck, draft);
-}
-
-static bool pausing_take_back(bool *any, struct tree *tree, struct error *err)
+/* A file that the switch has changed, and that is still as the draft last followed it, was followed too soon. */
+static bool pausing_take_back(bool *any, struct tree *tree, const struct difference *difference, struct error *err)
 {
     struct draft *draft = tree->draft;
     AUTO_MERGING struct merging merging = merging_new(tree, "catch_up");
     size_t position = 0;
-    for (const struct map_entry *entry; (entry = map_next(&draft->unsettled, &position));) {
+    for (const struct map_entry *entry; (entry = map_next(&draft->followed, &position));) {
         const struct draft_path *path = manifest_find(&draft->manifest, view_of(entry->key));
-        if (path && path->former)
+        AUTO_FREE char *stamp = pausing_stamp(tree, entry->key);
+        if (path && path->former && string_equal(stamp, entry->value) &&
+            (!difference->known || map_has(&difference->names, view_of(entry->key))))
             (void)merging_follow(&merging, path, &path->former->base, false);
     }
     *any = merging.revision.count > 0;
-    if (*any && !drafting_commit(tree, &merging.revision, true, err))
-        return false;
-    map_free(&draft->unsettled, NULL);
-    return true;
+    return !*any || drafting_commit(tree, &merging.revision, true, err);
 }
 
 static char *pausing_explain(const char *from, const char *to)
@@ -70,22 +99,25 @@ bool pausing_decide(struct merging *merging, bool conflicts, bool follows, struc
     struct tree *tree = merging->tree;
     struct draft *draft = tree->draft;
     struct revision *revision = &merging->revision;
-    /* In this order, a switch that has touched the files is either seen at work or seen in HEAD. */
-    bool at_work = (revision->count || draft->unsettled.count) && pausing_git_is_at_work(tree);
     head_read(tree);
     json_set_view(revision->facts, "branch", head_branch(tree));
     bool switched = draft->manifest.branch && !json_is(revision->facts, "branch", draft->manifest.branch);
-    bool taken_back = false;
+    bool affected = draft->manifest.sources && (conflicts || revision->count);
     string_replace(&draft->paused, NULL);
-    if (switched && !follows && !pausing_take_back(&taken_back, tree, err))
-        return false;
-    if (switched && !follows && draft->manifest.sources && (conflicts || revision->count || taken_back)) {
-        draft->paused = pausing_explain(draft->manifest.branch, json_text(revision->facts, "branch"));
-        return true;
+    if (switched && !follows && (affected || draft->followed.count)) {
+        CLEANUP(difference_free) struct difference difference = {0};
+        bool taken_back = false;
+        pausing_find_difference(&difference, tree);
+        if (!pausing_take_back(&taken_back, tree, &difference, err))
+            return false;
+        if (taken_back || (affected && (!difference.known || difference.names.count))) {
+            draft->paused = pausing_explain(draft->manifest.branch, json_text(revision->facts, "branch"));
+            return true;
+        }
     }
-    if (at_work && !switched)
-        pausing_unsettle(draft, revision);
+    if (switched)
+        map_free(&draft->followed, free);
     else
-        map_free(&draft->unsettled, NULL);
+        pausing_note_followed(tree, revision);
     return !(revision->count || switched) || drafting_commit(tree, revision, true, err);
 }

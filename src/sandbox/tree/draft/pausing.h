@@ -1,8 +1,8 @@
 /* Pauses a draft when the person switches to a branch on which its files differ. A merge with that branch would drop
  * what it has already, and switching back would lose that.
  *
- * Git writes the files first and moves HEAD last, so a catch-up in between takes a switch for edits. What it merges
- * while git is at work is therefore unsettled: it is taken back if HEAD turns out to have moved. */
+ * Git writes the files first and moves HEAD last, so a catch-up in between takes a switch for edits. Once HEAD has
+ * moved, what the draft has merged of that switch is taken back. */
 #pragma once
 
 #include "sandbox/tree/draft/merging.h"

@@ -169,7 +169,8 @@ static bool masks_begin(struct tree *tree, struct launch_order *asked, const str
     if (scans_begin(masks_scans(tree), json_integer(message->json, "permit", 0), &asked->launch, scratch,
                     &draft.underlay, steps, err))
         return true;
-    return error_set(err, ERROR_NO_SANDBOX, "the sandbox could not be set up: %s", err->message);
+    return err->kind != ERROR_STALE &&
+           error_set(err, ERROR_NO_SANDBOX, "the sandbox could not be set up: %s", err->message);
 }
 
 static void masks_answer(void *context, const struct error *failure)

@@ -103,12 +103,28 @@ static uint64_t repository_find(struct sites *sites, struct tree *tree, const st
     return key;
 }
 
+/* A result would come too late for a command that commits everything. Whoever runs `exec` knows what they have done. */
+static bool repository_warn_of_parting(struct draft *draft, const struct generation *generation, struct error *err)
+{
+    const char *why = NULL;
+    for (size_t i = 0; i < generation->count; i++)
+        if (view_ends(view_of(generation->entries[i].held), CARRY_APART))
+            why = generation->entries[i].held;
+    bool warns = why && !draft->warned_of_parting && !string_equal(draft->id, DRAFT_OF_EXEC);
+    draft->warned_of_parting = why != NULL;
+    return !warns || error_set(err, ERROR_STALE,
+                               "the command was not run, but the next will be: %s. Until then what was committed "
+                               "outside looks uncommitted here, so do not commit that",
+                               why);
+}
+
 static bool repository_show_locked(struct tree *tree, const struct entry *listed, const char *scratch,
                                    struct error *err)
 {
     AUTO_GENERATION struct generation generation = {0};
     AUTO_SITES struct sites sites = {0};
-    if ((!tree->draft->paused && !keeping_catch_up(tree, false, err)) || !keeping_read(&generation, tree, err))
+    if ((!tree->draft->paused && !keeping_catch_up(tree, false, err)) || !keeping_read(&generation, tree, err) ||
+        !repository_warn_of_parting(tree->draft, &generation, err))
         return false;
     uint64_t key = repository_find(&sites, tree, &generation, listed);
     if (tree->git_view && tree->git_view->key == key)

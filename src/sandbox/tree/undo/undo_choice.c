@@ -138,15 +138,27 @@ static void choice_take_step(struct choice *choice, const struct undo_log *log, 
             choice_take(choice, log, open, i);
 }
 
+/* Whether a later step that is being taken back landed along with this one, which had nothing left to land. Its files
+ * would otherwise come back in the draft. */
+static bool choice_landed_as_nothing(const struct choice *choice, const struct undo_log *log, size_t index)
+{
+    const struct undo_record *step = &log->records[index];
+    for (const struct undo_record *later = step + 1; later != END_OF(log->records, log->count); later++)
+        if (step->cancelled && step->landing && later->landing == step->landing &&
+            string_equal(later->draft, step->draft) && strings_contain(&choice->record->reverts, later->id))
+            return true;
+    return false;
+}
+
 /* Takes the steps that landed together with `newest`. Returns how many there are, and sets `*oldest`. */
 static size_t choice_take_landing(struct choice *choice, const struct undo_log *log, bool *open,
                                   const struct undo_record *newest, const char **oldest)
 {
     size_t count = 0;
     for (size_t i = log->count; i-- > 0;) {
-        if (!open[i] || log->records[i].whole != newest->whole)
+        if (!open[i] || (log->records[i].whole != newest->whole && !choice_landed_as_nothing(choice, log, i)))
             continue;
-        choice_take_step(choice, log, open, &log->records[i], false);
+        choice_take_step(choice, log, open, &log->records[i], log->records[i].draft != NULL);
         *oldest = log->records[i].label;
         count++;
     }

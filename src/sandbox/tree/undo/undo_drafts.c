@@ -24,6 +24,14 @@ static bool undo_drafts_holds_source(const struct manifest *manifest, const stru
     return history_has_git_work(past);
 }
 
+static bool undo_drafts_had_source(const struct past *past)
+{
+    for (const struct past_item *item = past->items; item != END_OF(past->items, past->revision.count); item++)
+        if (!item->spent && held_is_pending(&item->item->held))
+            return true;
+    return false;
+}
+
 /* What the model is told of. */
 static void undo_drafts_add_entries(struct undo_record *record, const struct past *past)
 {
@@ -57,6 +65,7 @@ static struct undo_record undo_drafts_describe(const struct draft *draft, const 
     if (past->kind == PAST_STEP) {
         record.standing = history_is_live(past);
         record.holds_source = undo_drafts_holds_source(&draft->manifest, past);
+        record.cancelled = !record.holds_source && undo_drafts_had_source(past);
         return record;
     }
     record.kind = past->kind == PAST_UNDO ? UNDO_UNDO : UNDO_REDO;
@@ -88,10 +97,13 @@ static bool undo_drafts_add_own(struct tree *tree, void *context, struct error *
     bool loaded = history_load(&history, &tree->draft->manifest, err);
     drafting_unlock(tree);
     struct undo_log added = {0};
+    size_t landed = 0;
     for (size_t i = 0; loaded && i < history.count; i++) {
         const struct past *past = &history.revisions[i];
         if (past->kind <= PAST_REDO)
             *ARRAY_PUSH(added.records, added.count) = undo_drafts_describe(tree->draft, past);
+        for (; past->kind == PAST_LANDING && landed < added.count; landed++)
+            added.records[landed].landing = past->revision.serial;
         if (past->kind == PAST_SNAPSHOT && json_integer(past->revision.facts, "forgotten_ms", 0) > log->forgotten_ms)
             log->forgotten_ms = json_integer(past->revision.facts, "forgotten_ms", 0);
     }

@@ -70,6 +70,8 @@ struct undo_record {
     const char *whole; /* the id of the landing that it is a part of */
     char *draft;       /* the id of the draft that it is a revision of; `time_ms` is then its serial */
     bool holds_source; /* that draft has source of it that has yet to land */
+    bool cancelled;    /* or has none, because later steps put those files back */
+    int64_t landing;   /* the serial of the draft's next landing, or 0 */
 
     /* Worked out by undo_log_parse. */
     int64_t made_ms; /* when its step did the work, which may have landed later */

@@ -144,25 +144,30 @@ static bool refs_is_own(const struct carry *carry, const char *head)
     return !name || (!*texts_get(&carry->base.refs, name) && !*texts_get(&carry->real.refs, name));
 }
 
+/* Whether the person has changed branch, or the files of theirs. */
+static bool refs_person_has_moved(const struct carry *carry)
+{
+    const char *before = carry->base.commit;
+    const char *now = carry->real.commit;
+    return !string_equal(texts_get(&carry->base.refs, "HEAD"), texts_get(&carry->real.refs, "HEAD")) ||
+           (!string_equal(before, now) &&
+            (!*now || plumbing_status(NULL, &carry->real.git, VIEW(""), "diff-tree --quiet {} {}", before, now) != 0));
+}
+
 bool carry_is_apart(struct carry *carry)
 {
     const char *left = texts_get(&carry->base.refs, "HEAD");
     const char *head = texts_get(&carry->draft.refs, "HEAD");
-    if (!refs_is_symbolic(left) || string_equal(left, head) || !*carry->base.commit ||
-        !string_equal(left, texts_get(&carry->real.refs, "HEAD")) ||
-        string_equal(carry->base.commit, carry->real.commit) ||
+    const char *real = texts_get(&carry->real.refs, "HEAD");
+    if (string_equal(head, left) || string_equal(head, real) || !(refs_is_symbolic(left) || refs_is_symbolic(head)) ||
+        !*carry->base.commit || !refs_person_has_moved(carry) ||
         (refs_is_own(carry, head) && replay_descends(carry, carry->draft.commit, carry->base.commit)))
         return false;
-    carry_say(carry, CARRY_NOTE,
-              "What was just committed to %.200s outside looks uncommitted on %.200s. Do not commit it there: switch "
-              "back to %.200s first.",
-              refs_shorten(left), refs_shorten(head), refs_shorten(left));
-    /* A branch that the draft has deleted cannot be switched to. */
-    bool gone = !*texts_get(&carry->draft.refs, left + strlen(SIDE_SYMBOLIC));
-    carry_say(carry, CARRY_HELD,
-              "%.200s has moved outside since the draft left it for %.200s, so the draft must %s%s" CARRY_APART,
-              refs_shorten(left), refs_shorten(head), gone ? "make it again and switch to it at " : "switch back to it",
-              gone ? carry->base.commit : "");
+    /* The draft may have deleted that branch. */
+    bool gone = refs_is_symbolic(left) && !*texts_get(&carry->draft.refs, left + strlen(SIDE_SYMBOLIC));
+    carry_say(carry, CARRY_HELD, "HEAD has moved outside since the draft left %.200s%s%s for %.200s" CARRY_APART,
+              refs_shorten(left), gone ? " at " : "", gone ? carry->base.commit : "",
+              refs_is_symbolic(head) ? refs_shorten(head) : "a detached HEAD");
     return true;
 }
 
