@@ -277,7 +277,7 @@ def test_a_conflict_shows_before_the_question_and_the_model_resolves_it(world, m
     screen = start(then=[settle, say("Settled.")])
     world.write("a.txt", numbered("mine"))
     screen.send("/drafts")
-    screen.wait_for("1 conflict")
+    screen.wait_for("2 files, 1 conflict", "Esc closes")
     screen.keys("Escape")
     screen.wait_for(re.compile(r"Conflict a\.txt.*\n.*Proposes to land 1 file"))
 

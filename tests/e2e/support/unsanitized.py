@@ -52,6 +52,7 @@ UNSANITIZED = {
         "test_draft_model.py::test_a_model_that_forgets_the_persons_edits_is_caught",
         "test_draft_undo.py::test_a_compaction_that_is_cut_short_loses_nothing",
         "test_git_tools.py::test_each_comparison_shows_its_own_changes",
+        "test_job_recovery.py::test_a_commit_is_recovered_once_however_often_that_is_cut_short",
         "test_landing.py::test_a_full_disk_at_any_step_leaves_all_or_nothing[from then on]",
         "test_landing.py::test_a_kill_at_any_step_leaves_all_or_nothing[swaps]",
         "test_landing.py::test_recovery_survives_the_same_faults",
