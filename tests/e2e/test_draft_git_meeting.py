@@ -248,3 +248,11 @@ def test_an_aborted_rebase_is_in_conflict_with_a_commit_whose_base_a_filter_hide
     assert "conflict: a" in world.holdfast("drafts", status=0).stdout
     land(world, status=5)
     assert world.git("status", "--short") == ""
+
+
+def test_a_job_that_switches_branch_while_the_agent_commits_keeps_its_work(world, model):
+    outside(world, "git branch side")
+    wipe(world, model, shell("echo agent >> b; git commit -qam Agent"),
+         "git switch -q side; echo job > j; git add j; git commit -qm Job j")
+    land(world)
+    assert subjects(world, "side") == ["Job"] and subjects(world, "main") == ["Agent"]

@@ -224,3 +224,25 @@ def test_the_persons_commit_and_then_a_new_name_for_it_does_not_pause_the_draft(
     model.script(call("shell", command="sed -i 1s/^/agent/ a"), commit, *[switch] * merged_first, say("Done."))
     world.run(model, status=0)
     assert model.tool_results[-1].startswith("agent1\nmine\n")
+
+
+def test_a_switch_that_one_run_saw_half_done_is_taken_back_by_the_next(world):
+    """The two plumbing commands are the halves of `git switch`. Pruning must keep the base that comes back."""
+    world.configure({"undo": {"maxBytes": 0}})
+    world.commit({"a": LINES, "gone": "", "kept": ""})
+    world.git("switch", "-qc", "other")
+    world.path("gone").unlink()
+    world.commit({"a": "agent" + LINES})
+    world.git("switch", "-q", "main")
+    drafted(world, "sed -i 1s/^/agent/ a; rm gone; echo x > kept")
+    world.git("read-tree", "-mu", "main", "other")
+    drafted(world, "echo y > kept")
+    assert held(world) == ["kept"]
+
+    world.git("symbolic-ref", "HEAD", "refs/heads/other")
+
+    assert held(world) == ["a", "gone", "kept"] and "paused" in listed(world)[0]
+    world.git("switch", "-q", "main")
+    world.commit({"a": LINES + "mine\n"})
+    land(world)
+    assert world.read("a") == f"agent{LINES}mine\n" and not world.exists("gone")

@@ -43,7 +43,6 @@ void drafting_close(struct draft *draft)
     if (draft->listening)
         outside_leave(draft->tree, &draft->outside);
     watch_cancel(&draft->stirring);
-    map_free(&draft->followed, free);
     telling_free(draft->telling);
     manifest_close(&draft->manifest);
     fd_close(&draft->label);
@@ -91,7 +90,7 @@ bool drafting_commit(struct tree *tree, struct revision *revision, bool durable,
     const struct manifest *manifest = &tree->draft->manifest;
     /* The person may have switched branch meanwhile. Whether the draft follows is for pausing_decide to say. */
     bool stays = (json_get(revision->facts, "step") || json_is(revision->facts, "kind", "catch_up")) &&
-                 (manifest->sources || tree->draft->followed.count) && manifest->branch;
+                 (manifest->sources || manifest->formers) && manifest->branch;
     if (!json_get(revision->facts, "branch")) {
         head_read(tree);
         json_set_view(revision->facts, "branch", stays ? view_of(manifest->branch) : head_branch(tree));

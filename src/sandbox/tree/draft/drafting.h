@@ -32,9 +32,8 @@ struct draft {
     bool untold; /* a path has become `contested` since telling_warn last looked */
     struct manifest_cursor checked;
     uint64_t git_checked; /* the repository_identity by which output was last told from source */
-    /* These are pausing.c's. */
-    char *paused;        /* why no step is taken; else NULL */
-    struct map followed; /* a stamp of each real file that it has followed on this branch, as that was then */
+    /* This is pausing.c's. */
+    char *paused; /* why no step is taken; else NULL */
     /* This is repository.c's. */
     bool warned_of_parting;
     /* These are build_times.c's. */

@@ -20,8 +20,8 @@ struct outside {
     struct outside_listener *listeners;
     int reports;        /* -1 where there are none */
     struct map folders; /* the name of each, by its number */
-    int git;            /* the number of git's directory, or -1 */
     size_t most;        /* how many there may be */
+    int git;            /* the number of the folder in which git keeps HEAD, or -1 */
     bool lost;          /* the folders must be watched afresh */
     struct watch *readable;
     struct watch *settling;

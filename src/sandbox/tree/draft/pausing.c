@@ -1,13 +1,11 @@
 #include "sandbox/tree/draft/pausing.h"
 
+#include "core/os/clock.h"
 #include "sandbox/reader/git/notes.h"
 #include "sandbox/tree/reads/head.h"
+#include "sandbox/tree/workspace/beneath.h"
 #include "sandbox/tree/workspace/git_reader.h"
-#include "sandbox/tree/workspace/node.h"
-
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdlib.h>
+#include "sandbox/tree/workspace/stack.h"
 
 /* How the branch that the person has left differs from the one that they are on. */
 struct difference {
@@ -50,36 +48,25 @@ static void pausing_find_difference(struct difference *difference, struct tree *
         pausing_compare(difference, tree, "HEAD@{1}");
 }
 
-/* Stands for the real file as it is now. The caller frees it. */
-static char *pausing_stamp(const struct tree *tree, const char *name)
+/* Whether the real file is still as the draft last followed it. A serial is a time. */
+static bool pausing_has_followed(const struct tree *tree, const struct draft_path *path)
 {
+    const struct stack real = stack_of_real(&tree->layout->roots[0]);
     struct stat status;
-    bool found = fstatat(tree->layout->roots[0].fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
-    return string_format("%" PRIx64, found ? status_identity(&status) : 0);
+    if (stack_look(&real, path->name, &status))
+        return status_changed_ns(&status) / NS_PER_MS <= path->serial;
+    return (path->held.kind == HELD_SOURCE ? path->held.base.kind : path->former->now.kind) == NODE_ABSENT;
 }
 
-static void pausing_note_followed(struct tree *tree, const struct revision *revision)
-{
-    for (size_t i = 0; i < revision->count; i++) {
-        if (!revision->items[i].former)
-            continue;
-        void **slot = map_slot(&tree->draft->followed, view_of(revision->items[i].name));
-        free(*slot);
-        *slot = pausing_stamp(tree, revision->items[i].name);
-    }
-}
-
-/* A file that the switch has changed, and that is still as the draft last followed it, was followed too soon. */
+/* A file that the switch has changed, and that the draft has followed already, was followed too soon. */
 static bool pausing_take_back(bool *any, struct tree *tree, const struct difference *difference, struct error *err)
 {
-    struct draft *draft = tree->draft;
     AUTO_MERGING struct merging merging = merging_new(tree, "catch_up");
     size_t position = 0;
-    for (const struct map_entry *entry; (entry = map_next(&draft->followed, &position));) {
-        const struct draft_path *path = manifest_find(&draft->manifest, view_of(entry->key));
-        AUTO_FREE char *stamp = pausing_stamp(tree, entry->key);
-        if (path && path->former && string_equal(stamp, entry->value) &&
-            (!difference->known || map_has(&difference->names, view_of(entry->key))))
+    for (const struct map_entry *entry; (entry = map_next(&tree->draft->manifest.paths, &position));) {
+        const struct draft_path *path = entry->value;
+        if (path->former && (!difference->known || map_has(&difference->names, view_of(path->name))) &&
+            pausing_has_followed(tree, path))
             (void)merging_follow(&merging, path, &path->former->base, false);
     }
     *any = merging.revision.count > 0;
@@ -104,7 +91,7 @@ bool pausing_decide(struct merging *merging, bool conflicts, bool follows, struc
     bool switched = draft->manifest.branch && !json_is(revision->facts, "branch", draft->manifest.branch);
     bool affected = draft->manifest.sources && (conflicts || revision->count);
     string_replace(&draft->paused, NULL);
-    if (switched && !follows && (affected || draft->followed.count)) {
+    if (switched && !follows && (affected || draft->manifest.formers)) {
         CLEANUP(difference_free) struct difference difference = {0};
         bool taken_back = false;
         pausing_find_difference(&difference, tree);
@@ -115,9 +102,5 @@ bool pausing_decide(struct merging *merging, bool conflicts, bool follows, struc
             return true;
         }
     }
-    if (switched)
-        map_free(&draft->followed, free);
-    else
-        pausing_note_followed(tree, revision);
     return !(revision->count || switched) || drafting_commit(tree, revision, true, err);
 }
