@@ -496,6 +496,23 @@ def test_the_model_hears_before_it_can_commit_the_persons_work_on_the_other_bran
     assert drafts(world) == [] and subjects(world, "side") == []
 
 
+def test_a_branch_of_the_drafts_that_cannot_be_replayed_does_not_land_with_the_persons_commit_as_edits(world):
+    step(world, "git switch -qc topic; sed -i 1s/^/agent/ a; git commit -qam Agent; git revert --no-edit HEAD")
+    outside(world, "sed -i 1s/^/mine/ a; echo mine >> b; git commit -qam Mine")
+    assert "draft left main for topic" in land(world, status=5).stderr
+    step(world, "git switch -q --merge main")
+    land(world)
+    assert world.git("status", "--short", "--branch") == "## main\n" and subjects(world, "topic")[1:] == ["Agent"]
+
+
+def test_a_branch_of_the_drafts_that_has_the_persons_commit_already_does_not_wait(world):
+    outside(world, "git switch -qc ahead; echo ahead >> b; git commit -qam Ahead; git switch -q main")
+    step(world, "git switch -qc topic ahead")
+    outside(world, "git merge -q ahead")
+    land(world)
+    assert world.git("status", "--short", "--branch") == "## topic\n" and subjects(world) == ["Ahead"]
+
+
 def test_a_reworded_commit_is_no_reason_to_wait(world):
     outside(world, "git branch side; echo main >> b; git commit -qam Main")
     step(world, "git switch -q side")
@@ -855,6 +872,26 @@ def test_reftable(world, model):
     step(world, "git cherry-pick -m 1 stash", "auto", 1)
     outside(world, "git rev-parse CHERRY_PICK_HEAD; git cherry-pick --abort")
     assert_sound(world)
+
+
+@pytest.mark.skipif(not NEWER_GIT.exists(), reason="scripts/test installs a git with reftable")
+def test_a_switch_of_branch_pauses_a_draft_on_a_reftable_too(world, model, terminal):
+    world.env["PATH"] = f"{NEWER_GIT}:{world.env['PATH']}"
+    outside(world, "rm -rf .git; git init -q --ref-format=reftable; git config maintenance.auto false; git add -A; "
+                   "git commit -qm First; git switch -qc side; sed -i 1s/^/agent/ a; git commit -qam Side; "
+                   "git switch -q main")
+    model.script(call("shell", command="sed -i 1s/^/agent/ a"), say("Done."))
+    screen = terminal(*model.flags, "Go.")
+    screen.wait_for("Proposes to land 1 file")
+
+    outside(world, "git read-tree -mu main side")
+    screen.wait_for_absence("Proposes to land")
+    outside(world, "git symbolic-ref HEAD refs/heads/side")
+
+    screen.wait_for("paused")
+    outside(world, "git switch -q main; echo mine >> a; git commit -qam Mine")
+    land(world)
+    assert world.read("a") == f"agent{LINES}mine\n"
 
 
 @pytest.mark.parametrize("setup", [

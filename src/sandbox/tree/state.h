@@ -28,9 +28,10 @@ struct tree {
     struct error failure;    /* if it has a message, the worker could not be set up, and refuses every order */
     bool refused;            /* it has refused one that was more than a part of the set-up */
 
-    struct buf head;         /* the file HEAD, as it was last read */
-    uint64_t head_identity;  /* of that file at that time */
-    struct walk *names_walk; /* under way, for completion */
+    struct buf head;          /* the file HEAD, as it was last read */
+    uint64_t head_identity;   /* of that file at that time */
+    uint64_t tables_identity; /* of a reftable's list of tables, likewise */
+    struct walk *names_walk;  /* under way, for completion */
 
     /* Each type is private to its module. */
     struct proposal *proposals; /* the sets of changes that the gate has yet to let go of */

@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* An editor's save is several calls, and a checkout many, so listeners hear once they have had this long. */
 enum { SETTLE_MS = 30, MAX_NAMES = 100000 };
@@ -84,7 +85,7 @@ static void outside_on_report(void *context, int number, const char *leaf, bool 
     const char *parent = map_get(&outside->folders, (struct view){(const char *)&number, sizeof number});
     bool in_git = number >= 0 && number == outside->git;
     for (struct outside_listener *listener = outside->listeners; listener; listener = listener->next)
-        listener->head_moved |= in_git && string_equal(leaf, "HEAD");
+        listener->head_moved |= in_git && (string_equal(leaf, "HEAD") || string_equal(leaf, "tables.list"));
     if (in_git && !parent)
         return;
     outside->lost |= !parent || moved;
@@ -126,6 +127,14 @@ static void outside_on_readable(void *context, int events)
     outside_settle(outside);
 }
 
+static void outside_watch_head(struct outside *outside)
+{
+    AUTO_FREE char *directory = git_reader_directory(outside->tree->layout);
+    AUTO_FREE char *tables = path_join(directory, "reftable");
+    AUTO_FD int folder = open(access(tables, F_OK) == 0 ? tables : directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    outside->git = folder >= 0 && outside->reports >= 0 ? outside_reports_add(outside->reports, folder) : -1;
+}
+
 /* Another machine's writes are not reported. */
 static void outside_start(struct outside *outside)
 {
@@ -138,9 +147,7 @@ static void outside_start(struct outside *outside)
             loop_descriptor(outside->tree->loop, outside->reports, POLLIN, outside_on_readable, outside);
     else
         outside_stop(outside);
-    AUTO_FREE char *path = git_reader_directory(outside->tree->layout);
-    AUTO_FD int git = outside->reports >= 0 ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    outside->git = git >= 0 ? outside_reports_add(outside->reports, git) : -1;
+    outside_watch_head(outside);
     outside_note(outside, NULL);
 }
 

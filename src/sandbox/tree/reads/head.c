@@ -2,11 +2,15 @@
 
 #include "sandbox/tree/draft/catch_up.h"
 #include "sandbox/tree/undo/undo_news.h"
+#include "sandbox/tree/workspace/git_reader.h"
 #include "sandbox/tree/workspace/node.h"
 #include "sandbox/tree/workspace/read.h"
 #include "sandbox/tree/workspace/resolve.h"
 
 #include <string.h>
+
+/* With reftable the file names this impossible branch, and the real one is elsewhere. */
+#define HEAD_OF_REFTABLE "ref: refs/heads/.invalid"
 
 enum { SHORTEST_HASH = 40, LONGEST_HASH = 64 };
 
@@ -26,10 +30,26 @@ static struct view head_parse(bool *detached, const struct buf *bytes)
     struct view text = view_trim(buf_view(bytes));
     size_t digits = strspn(buf_string(bytes), "0123456789abcdef");
     *detached = digits == text.len && (digits == SHORTEST_HASH || digits == LONGEST_HASH);
-    /* With reftable the file names this impossible branch, and the real one is elsewhere. */
-    if (view_starts(text, branches) && !view_is(text, "ref: refs/heads/.invalid"))
+    if (view_starts(text, branches))
         return view_slice(view_from(text, strlen(branches)), 0, KIB(1));
     return *detached ? text : VIEW("");
+}
+
+/* Only git can read a reftable, so it is asked when that has changed. A detached HEAD is not told. */
+static void head_ask_git(struct tree *tree)
+{
+    AUTO_FREE char *folder = git_reader_directory(tree->layout);
+    AUTO_FREE char *list = path_join(folder, "reftable/tables.list");
+    struct stat status;
+    uint64_t earlier = tree->tables_identity;
+    tree->tables_identity = lstat(list, &status) == 0 ? status_identity(&status) : 0;
+    if (earlier && earlier == tree->tables_identity)
+        return;
+    AUTO_BUF struct buf name = {0};
+    buf_free(&tree->head);
+    if (tree->tables_identity &&
+        workspace_ask_git(tree->workspace, &name, &(struct git_question){.job = "head"}, &(struct error){0}))
+        buf_format(&tree->head, "ref: %s", buf_string(&name));
 }
 
 /* A git directory outside the work tree is the last root, and a linked worktree has a HEAD of its own there. */
@@ -45,8 +65,15 @@ void head_read(struct tree *tree)
     if (!workspace_resolve(tree->workspace, &place, path, false, &err) ||
         !workspace_read(tree->workspace, &reading, &place, 1, &tree->rules, &err))
         buf_free(&reading.bytes);
+    if (view_is(view_trim(buf_view(&reading.bytes)), HEAD_OF_REFTABLE)) {
+        buf_free(&reading.bytes);
+        tree->head_identity = 0;
+        head_ask_git(tree);
+        return;
+    }
     buf_free(&tree->head);
     tree->head = reading.bytes;
+    tree->tables_identity = 0;
 }
 
 struct view head_branch(const struct tree *tree)

@@ -1,4 +1,4 @@
-/* Which branch or commit the work tree is on. It is read from the file HEAD, without git. */
+/* Which branch or commit the work tree is on. It is read from the file HEAD, and only a reftable needs git. */
 #pragma once
 
 #include "sandbox/tree/state.h"

@@ -20,12 +20,12 @@
 
 static const struct job {
     const char *name;
-    job_answer *answer;
+    job_answer *answer;   /* may be NULL if there is a fallback */
     const char *fallback; /* the arguments with which git gives the same answer, where libgit2 cannot; may be NULL */
     tool_job *tool;       /* in place of both */
 } jobs[] = {
     {"tracked", .answer = tracked_answer, .fallback = "ls-files -z --cached --full-name"},
-
+    {"head", .fallback = "symbolic-ref --quiet HEAD"},
     {"refreshed", .answer = refreshed_answer},
     {"pending", .answer = pending_answer},
     {"owner", .tool = owner_find},
@@ -74,7 +74,7 @@ static bool reader_serve(const struct job *job, char *const *folders, struct err
     if (!confinement_enter(folders + 1, git, err))
         return false;
     const struct query query = {folders[0], folders[1], buf_view(&input)};
-    if (loaded && job->answer(&answer, &query))
+    if (loaded && job->answer && job->answer(&answer, &query))
         return fd_write_all(STDOUT_FILENO, buf_view(&answer), "the answer", err);
     return job->fallback ? become_git(git, job, &query, err) : error_set(err, ERROR_FAILED, "its format is unknown");
 }

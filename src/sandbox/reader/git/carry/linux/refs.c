@@ -154,6 +154,17 @@ static bool refs_person_has_moved(const struct carry *carry)
             (!*now || plumbing_status(NULL, &carry->real.git, VIEW(""), "diff-tree --quiet {} {}", before, now) != 0));
 }
 
+/* Whether the draft's own HEAD builds on the base and, if the person is still on that branch, on their commits too. */
+static bool refs_can_follow(struct carry *carry, bool same_branch)
+{
+    const char *base = carry->base.commit;
+    AUTO_FREE char *replayed = NULL;
+    return replay_descends(carry, carry->draft.commit, base) &&
+           (!same_branch || string_equal(carry->draft.commit, base) ||
+            replay_descends(carry, carry->draft.commit, carry->real.commit) ||
+            (replay_commits(&replayed, carry, base, carry->draft.commit, carry->real.commit) && replayed));
+}
+
 bool carry_is_apart(struct carry *carry)
 {
     const char *left = texts_get(&carry->base.refs, "HEAD");
@@ -161,7 +172,7 @@ bool carry_is_apart(struct carry *carry)
     const char *real = texts_get(&carry->real.refs, "HEAD");
     if (string_equal(head, left) || string_equal(head, real) || !(refs_is_symbolic(left) || refs_is_symbolic(head)) ||
         !*carry->base.commit || !refs_person_has_moved(carry) ||
-        (refs_is_own(carry, head) && replay_descends(carry, carry->draft.commit, carry->base.commit)))
+        (refs_is_own(carry, head) && refs_can_follow(carry, string_equal(real, left))))
         return false;
     /* The draft may have deleted that branch. */
     bool gone = refs_is_symbolic(left) && !*texts_get(&carry->draft.refs, left + strlen(SIDE_SYMBOLIC));
